@@ -3,6 +3,7 @@ package dev.neki.conformance.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.BackendMessage;
@@ -177,6 +178,6 @@ class SmallHeapTest {
     }
 
     private static String first(String sql) {
-        return client.query(sql).orThrow().rows().getFirst().text(0);
+        return Sql.value(client, sql);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Values;
@@ -184,8 +185,7 @@ class SoakTest {
 
     private static long value(Endpoint server, String sql) {
         try (WireClient client = WireClient.connect(server)) {
-            return Long.parseLong(
-                    requireNonNull(client.query(sql).orThrow().rows().getFirst().text(0)));
+            return Long.parseLong(requireNonNull(Sql.value(client, sql)));
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.server.embedded.Endpoint;
@@ -41,7 +42,7 @@ record Library(Endpoint endpoint) {
 
     private String value(String sql) {
         try (WireClient client = WireClient.connect(endpoint)) {
-            return requireNonNull(client.query(sql).orThrow().rows().getFirst().text(0));
+            return requireNonNull(Sql.value(client, sql));
         }
     }
 }

@@ -1,8 +1,7 @@
 package dev.neki.conformance.cluster;
 
-import static dev.neki.conformance.cluster.Queries.await;
-import static dev.neki.conformance.cluster.Queries.awaitRoles;
-import static dev.neki.conformance.cluster.Queries.value;
+import static dev.neki.conformance.fixture.Sql.await;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;
@@ -212,5 +211,13 @@ class FailoverTest {
         cluster.shards()
                 .values()
                 .forEach(server -> await(server.endpoint(), "SELECT count(*) FROM pg_prepared_xacts", "0"));
+    }
+
+    /** Waits until a router sees a shard's servers in these roles, in alphabetical order. */
+    private static void awaitRoles(Endpoint router, String shard, String roles) {
+        await(
+                router,
+                "SELECT string_agg(role, ' ' ORDER BY role) FROM __neki.servers WHERE shard_uid = '" + shard + "'",
+                roles);
     }
 }

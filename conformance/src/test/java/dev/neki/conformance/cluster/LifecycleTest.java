@@ -1,6 +1,6 @@
 package dev.neki.conformance.cluster;
 
-import static dev.neki.conformance.cluster.Queries.value;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,7 +1,7 @@
 package dev.neki.conformance.cluster;
 
-import static dev.neki.conformance.cluster.Queries.await;
-import static dev.neki.conformance.cluster.Queries.value;
+import static dev.neki.conformance.fixture.Sql.await;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.eval.ByteSink;
@@ -107,11 +108,7 @@ final class CopyTwins implements AutoCloseable {
 
     /** Checks on the shards themselves that each row is where its stored key belongs. */
     void assertPlaced(String table, KeyType... types) {
-        String json = router.query("SELECT __neki.get_data_topology()")
-                .orThrow()
-                .rows()
-                .getFirst()
-                .text(0);
+        String json = Sql.value(router, "SELECT __neki.get_data_topology()");
         Placement.Sharded placement = (Placement.Sharded)
                 Topology.fromJson(requireNonNull(json)).placement(endpoint.database(), "public", table);
         String keys = "SELECT " + String.join(", ", placement.columns()) + " FROM " + table;

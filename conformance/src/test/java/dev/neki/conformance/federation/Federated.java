@@ -1,10 +1,10 @@
 package dev.neki.conformance.federation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Comparison;
 import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Request;
@@ -22,7 +22,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** A session in a new database of a shared cluster, with a directory of its own behind the server {@code files}. */
 final class Federated implements AutoCloseable {
@@ -67,11 +66,7 @@ final class Federated implements AutoCloseable {
 
     /** Returns each row's fields with bars between them. */
     List<String> rows(String sql) {
-        return client.query(sql).orThrow().rows().stream()
-                .map(row -> IntStream.range(0, row.size())
-                        .mapToObj(index -> String.valueOf(row.text(index)))
-                        .collect(joining("|")))
-                .toList();
+        return Sql.rows(client, sql);
     }
 
     String explain(String sql) {

@@ -1,9 +1,9 @@
 package dev.neki.conformance.integrity;
 
-import static dev.neki.conformance.transaction.Sql.awaitLockWaits;
-import static dev.neki.conformance.transaction.Sql.meanwhile;
-import static dev.neki.conformance.transaction.Sql.state;
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.awaitLockWaits;
+import static dev.neki.conformance.fixture.Sql.meanwhile;
+import static dev.neki.conformance.fixture.Sql.state;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;

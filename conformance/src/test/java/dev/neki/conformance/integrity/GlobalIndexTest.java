@@ -1,7 +1,7 @@
 package dev.neki.conformance.integrity;
 
-import static dev.neki.conformance.transaction.Sql.state;
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.state;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 

@@ -1,10 +1,10 @@
 package dev.neki.conformance.integrity;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.cluster.LocalCluster;
@@ -13,7 +13,6 @@ import dev.neki.topology.ShardId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * A database of four shards in which tables are placed by their names: {@code a}, {@code b} and {@code c} by {@code id},
@@ -61,11 +60,7 @@ record KeyDatabase(LocalCluster cluster, Endpoint router) {
 
     /** Returns each row's fields, with spaces between. */
     static List<String> rows(Reply reply) {
-        return reply.orThrow().rows().stream()
-                .map(row -> IntStream.range(0, reply.columns().size())
-                        .mapToObj(row::text)
-                        .collect(joining(" ")))
-                .toList();
+        return Sql.rows(reply, " ");
     }
 
     List<String> problems() {

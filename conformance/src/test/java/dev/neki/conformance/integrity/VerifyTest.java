@@ -1,6 +1,6 @@
 package dev.neki.conformance.integrity;
 
-import static dev.neki.conformance.transaction.Sql.state;
+import static dev.neki.conformance.fixture.Sql.state;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;

@@ -4,15 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;
-import dev.neki.conformance.runner.Reply;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import java.util.Collection;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A connection to a router or a Postgres, with what the tests of workflows ask of it. */
@@ -35,12 +33,7 @@ public final class Database implements AutoCloseable {
 
     /** Returns the rows, each with its fields joined by bars. */
     public List<String> rows(String sql) {
-        Reply reply = client.query(sql).orThrow();
-        return reply.rows().stream()
-                .map(row -> IntStream.range(0, reply.columns().size())
-                        .mapToObj(field -> String.valueOf(row.text(field)))
-                        .collect(Collectors.joining("|")))
-                .toList();
+        return Sql.rows(client, sql);
     }
 
     public String value(String sql) {

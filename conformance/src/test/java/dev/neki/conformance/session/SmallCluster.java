@@ -2,14 +2,13 @@ package dev.neki.conformance.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
-import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
-import java.nio.file.Path;
 
 /**
  * Three shards that lend two connections each, behind two routers. The table {@code notes} is sharded, has the ids 1 to
@@ -36,14 +35,8 @@ final class SmallCluster {
     }
 
     private static LocalCluster start() {
-        Path directory = Directories.temporary();
-        LocalCluster cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(3), LocalClusterOptions.Transport.GRPC, SharedPostgres.PASSWORD)
-                .withPoolSize(POOL));
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            cluster.close();
-            Directories.delete(directory);
-        }));
+        LocalCluster cluster = SharedCluster.untilExit(
+                Topology.ofShards(3), LocalClusterOptions.Transport.GRPC, options -> options.withPoolSize(POOL));
         SharedPostgres.execute(
                 cluster.router(),
                 "CREATE TABLE notes (id int PRIMARY KEY, body text, hits int NOT NULL DEFAULT 0)",

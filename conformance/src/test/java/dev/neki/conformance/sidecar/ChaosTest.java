@@ -2,6 +2,7 @@ package dev.neki.conformance.sidecar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
@@ -35,7 +36,7 @@ class ChaosTest extends TransportContract {
                     .toList()
                     .forEach(CompletableFuture::join);
         }
-        Waiting.until(() -> {
+        Eventually.until(() -> {
             PoolStatistics pool = rig.clientPool();
             return pool.idle() == pool.open() && pool.waiting() == 0;
         });

@@ -3,6 +3,7 @@ package dev.neki.conformance.sidecar;
 import static dev.neki.conformance.sidecar.Borrower.bind;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Lease;
@@ -55,7 +56,7 @@ class EpochTest extends TransportContract {
                 inEpoch(1).run("SELECT id FROM items"),
                 inEpoch(1).after(List.of("BEGIN"), "INSERT INTO items VALUES (2)"),
                 inBlock.after(List.of("BEGIN", "SET LOCAL work_mem = '7MB'"), "SELECT id FROM items"));
-        Waiting.until(() -> rig.count("pg_locks WHERE relation = 'items'::regclass AND NOT granted") == 4);
+        Eventually.until(() -> rig.count("pg_locks WHERE relation = 'items'::regclass AND NOT granted") == 4);
         rig.execute("COMMIT");
         assertThat(stale)
                 .extracting(reply -> reply.ending() + reply.types)

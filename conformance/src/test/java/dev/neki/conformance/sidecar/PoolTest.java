@@ -3,6 +3,7 @@ package dev.neki.conformance.sidecar;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Sidecar;
@@ -19,7 +20,7 @@ class PoolTest extends TransportContract {
         rig.start(3);
         String count =
                 "SELECT current_user || ' ' || (count(*) <= 3) FROM pg_stat_activity WHERE usename IN ('pool_a', 'pool_b')";
-        Waiting.until(() -> rig.count("pg_stat_activity WHERE usename IN ('pool_a', 'pool_b')") == 0);
+        Eventually.until(() -> rig.count("pg_stat_activity WHERE usename IN ('pool_a', 'pool_b')") == 0);
         List<Transcript> replies = IntStream.range(0, 300)
                 .mapToObj(number -> rig.borrower(number % 3 == 0 ? Rig.ROLE_B : Rig.ROLE_A, number % 2)
                         .run(count))
@@ -52,7 +53,7 @@ class PoolTest extends TransportContract {
         List<Transcript> replies = new ArrayList<>();
         for (int number = 0; number < 5; number++) {
             replies.add(rig.borrower().run("INSERT INTO items SELECT count(*) FROM items RETURNING id"));
-            Waiting.until(() -> rig.clientPool().waiting() == replies.size());
+            Eventually.until(() -> rig.clientPool().waiting() == replies.size());
         }
         holder.keep = false;
         holder.send(List.of()).await();
@@ -67,7 +68,7 @@ class PoolTest extends TransportContract {
                 IntStream.range(0, 7).mapToObj(number -> rig.borrower()).toList();
         first.forEach(borrower -> borrower.query("BEGIN").await());
         Transcript newcomer = rig.borrower().run("SELECT 1");
-        Waiting.until(() -> rig.clientPool().waiting() == 1);
+        Eventually.until(() -> rig.clientPool().waiting() == 1);
         assertThat(Waiting.result(sidecar.waiters()))
                 .singleElement()
                 .extracting("owner", "holdsOthers")
@@ -88,7 +89,7 @@ class PoolTest extends TransportContract {
         String pid = loader.pid();
         loader.keep = false;
         assertThat(loader.query("LOAD 'plpgsql'").state()).isEqualTo("ok");
-        Waiting.until(() -> rig.count("pg_stat_activity WHERE pid = " + pid) == 0);
+        Eventually.until(() -> rig.count("pg_stat_activity WHERE pid = " + pid) == 0);
     }
 
     @Test
@@ -129,7 +130,7 @@ class PoolTest extends TransportContract {
     void anIdleConnectionRetires() {
         rig.start(Limits.builder().idleTimeout(Duration.ofMillis(10)));
         String pid = rig.borrower().pid();
-        Waiting.until(() -> rig.count("pg_stat_activity WHERE pid = " + pid) == 0
+        Eventually.until(() -> rig.count("pg_stat_activity WHERE pid = " + pid) == 0
                 && rig.clientPool().open() == 0);
     }
 
@@ -149,7 +150,7 @@ class PoolTest extends TransportContract {
         Borrower client = rig.borrower();
         String pid = client.pid();
         rig.execute("SELECT pg_terminate_backend(" + pid + ")");
-        Waiting.until(() -> rig.clientPool().open() == 0);
+        Eventually.until(() -> rig.clientPool().open() == 0);
         assertThat(client.pid()).isNotEqualTo(pid);
     }
 

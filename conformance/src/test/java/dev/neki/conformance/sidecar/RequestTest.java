@@ -4,6 +4,7 @@ import static dev.neki.conformance.sidecar.Borrower.bind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Limits;
@@ -211,7 +212,7 @@ class RequestTest extends TransportContract {
 
     private static Transcript startCopy(Borrower client) {
         Transcript copy = client.query("COPY items FROM STDIN");
-        Waiting.until(() -> copy.types.indexOf("G") >= 0);
+        Eventually.until(() -> copy.types.indexOf("G") >= 0);
         return copy;
     }
 

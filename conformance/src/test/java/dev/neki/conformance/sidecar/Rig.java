@@ -1,5 +1,6 @@
 package dev.neki.conformance.sidecar;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.pgwire.tls.Identity;
@@ -160,7 +161,7 @@ final class Rig implements AutoCloseable {
 
     /** Waits until a backend waits for something, such as {@code PgSleep} or {@code relation}. */
     void awaitWait(String event) {
-        Waiting.until(() ->
+        Eventually.until(() ->
                 count("pg_stat_activity WHERE datname = current_database() AND wait_event = '" + event + "'") > 0);
     }
 

@@ -3,6 +3,7 @@ package dev.neki.conformance.sidecar;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.pgwire.tls.ClientTls;
 import dev.neki.pgwire.tls.TlsContexts;
@@ -89,7 +90,7 @@ class ServerTest {
 
             client.query("BEGIN; PREPARE TRANSACTION 'neki:restart'").await();
             server.stop();
-            Waiting.until(() -> Waiting.state(sidecar.ready()).equals("08001"));
+            Eventually.until(() -> Waiting.state(sidecar.ready()).equals("08001"));
             assertThat(client.run("SELECT 1").ending()).isEqualTo("failed 08001 unsent");
             server.restart();
             assertThat(client.run("SELECT 1").value()).isEqualTo("1");

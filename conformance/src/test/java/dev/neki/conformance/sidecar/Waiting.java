@@ -6,10 +6,8 @@ import dev.neki.sidecar.Failures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 
-/** Waits with a deadline that only a hang reaches. */
+/** Waits for futures, with a deadline that only a hang reaches. */
 final class Waiting {
     private static final Duration DEADLINE = Duration.ofSeconds(60);
 
@@ -23,16 +21,6 @@ final class Waiting {
     static String state(CompletableFuture<?> future) {
         return result(future.handle((value, failure) ->
                 failure == null ? "ok" : Failures.of(failure).sqlState()));
-    }
-
-    static void until(BooleanSupplier condition) {
-        long deadline = System.nanoTime() + DEADLINE.toNanos();
-        while (!condition.getAsBoolean()) {
-            assertThat(deadline - System.nanoTime())
-                    .as("time left for the condition")
-                    .isPositive();
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
-        }
     }
 
     /** Gives futures the time to complete, and asserts that they have not. */

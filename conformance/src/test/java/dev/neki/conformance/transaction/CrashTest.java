@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.Sampling;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.transaction.Tripwire.Step;
 import dev.neki.server.embedded.Endpoint;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.neki.conformance.transaction;
 
-import static dev.neki.conformance.transaction.Sql.meanwhile;
-import static dev.neki.conformance.transaction.Sql.state;
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.meanwhile;
+import static dev.neki.conformance.fixture.Sql.state;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** Clients of two routers wait for each other in a circle. */
 class DeadlockTest {
-    private final Endpoint database = Sql.tables(SharedCluster.BY_ID_GRPC);
+    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
     private final List<WireClient> clients = new ArrayList<>();
 
     @AfterEach

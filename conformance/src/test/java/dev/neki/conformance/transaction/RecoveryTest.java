@@ -1,11 +1,12 @@
 package dev.neki.conformance.transaction;
 
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
@@ -18,8 +19,8 @@ class RecoveryTest {
 
     @Test
     void eachDatabaseFollowsItsOwnDecision() {
-        Endpoint decided = Sql.tables(CLUSTER);
-        Endpoint undecided = Sql.tables(CLUSTER);
+        Endpoint decided = FourKeys.tables(CLUSTER);
+        Endpoint undecided = FourKeys.tables(CLUSTER);
         SharedPostgres.execute(shard(1, decided), "BEGIN; SELECT __neki.decide('yes'); UPDATE t SET n = 1; COMMIT");
         prepare(decided, "yes");
         prepare(undecided, "no");
@@ -30,7 +31,7 @@ class RecoveryTest {
 
     @Test
     void aLateCommitterIsFenced() {
-        Endpoint database = Sql.tables(CLUSTER);
+        Endpoint database = FourKeys.tables(CLUSTER);
         prepare(database, "late");
         awaitRecovery();
         try (WireClient committer = WireClient.connect(shard(1, database))) {
@@ -40,7 +41,7 @@ class RecoveryTest {
 
     @Test
     void aDecisionThatIsNotYetCommittedIsWaitedFor() {
-        Endpoint database = Sql.tables(CLUSTER);
+        Endpoint database = FourKeys.tables(CLUSTER);
         try (WireClient committer = WireClient.connect(shard(1, database))) {
             value(
                     committer,
@@ -55,7 +56,7 @@ class RecoveryTest {
 
     @Test
     void aStalledCommitterIsRolledBack() {
-        Endpoint database = Sql.tables(CLUSTER);
+        Endpoint database = FourKeys.tables(CLUSTER);
         try (WireClient committer = WireClient.connect(shard(1, database))) {
             value(committer, "BEGIN; SELECT __neki.decide('stalled'); UPDATE t SET n = 1");
             prepare(database, "stalled");
@@ -67,7 +68,7 @@ class RecoveryTest {
     /** The check on the last shard waits for longer than recovery, or the decider's Postgres, would. */
     @Test
     void aSlowCommitIsLeftToItsRouter() {
-        Endpoint database = Sql.tables(SharedCluster.BY_ID_GRPC);
+        Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
         value(SharedCluster.secondRouter(), "SELECT 1");
         SharedPostgres.execute(
                 database,
@@ -79,7 +80,7 @@ class RecoveryTest {
 
     @Test
     void anotherProgramsTransactionIsLeftAloneAndOldDecisionsGo() {
-        Endpoint database = Sql.tables(CLUSTER);
+        Endpoint database = FourKeys.tables(CLUSTER);
         SharedPostgres.execute(shard(4, database), "BEGIN; PREPARE TRANSACTION 'theirs'");
         try (WireClient keepsItInUse = WireClient.connect(database)) {
             value(keepsItInUse, "UPDATE t SET n = 1");

@@ -1,7 +1,7 @@
 package dev.neki.conformance.transaction;
 
-import static dev.neki.conformance.transaction.Sql.state;
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.state;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 /** What a rollback to a savepoint must leave alone, while the shards are still fetching ahead for a cursor. */
 class SavepointTest {
-    private final WireClient client = WireClient.connect(Sql.tables(SharedCluster.BY_ID));
+    private final WireClient client = WireClient.connect(FourKeys.tables(SharedCluster.BY_ID));
 
     @BeforeEach
     void fill() {

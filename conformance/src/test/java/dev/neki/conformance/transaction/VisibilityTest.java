@@ -1,11 +1,12 @@
 package dev.neki.conformance.transaction;
 
-import static dev.neki.conformance.transaction.Sql.meanwhile;
-import static dev.neki.conformance.transaction.Sql.state;
-import static dev.neki.conformance.transaction.Sql.value;
+import static dev.neki.conformance.fixture.Sql.meanwhile;
+import static dev.neki.conformance.fixture.Sql.state;
+import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.server.embedded.Endpoint;
@@ -22,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class VisibilityTest {
     private static final int ROUNDS = 120;
 
-    private final Endpoint database = Sql.tables(SharedCluster.BY_ID_GRPC);
+    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
     private final WireClient client = WireClient.connect(database);
     private final WireClient other =
             WireClient.connect(SharedCluster.secondRouter().withDatabase(database.database()));

@@ -1,8 +1,7 @@
 package dev.neki.conformance.write;
 
+import static dev.neki.conformance.fixture.Sql.column;
 import static dev.neki.conformance.write.WriteCluster.CLUSTER;
-import static dev.neki.conformance.write.WriteCluster.column;
-import static dev.neki.conformance.write.WriteCluster.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.runner.WireClient;
@@ -77,7 +76,7 @@ class ConcurrentWritesTest {
     private static void atOnce(String sql) throws InterruptedException, ExecutionException {
         Callable<Boolean> rounds = () -> {
             try (WireClient own = WireClient.connect(CLUSTER.router())) {
-                IntStream.range(0, ROUNDS).forEach(round -> run(own, sql).orThrow());
+                IntStream.range(0, ROUNDS).forEach(round -> own.query(sql).orThrow());
             }
             return true;
         };

@@ -1,7 +1,7 @@
 package dev.neki.conformance.write;
 
+import static dev.neki.conformance.fixture.Sql.column;
 import static dev.neki.conformance.write.WriteCluster.CLUSTER;
-import static dev.neki.conformance.write.WriteCluster.column;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;

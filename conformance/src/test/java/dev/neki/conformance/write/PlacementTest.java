@@ -1,5 +1,6 @@
 package dev.neki.conformance.write;
 
+import static dev.neki.conformance.fixture.Sql.column;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
@@ -88,11 +89,5 @@ class PlacementTest {
                     .extracting(Diagnostic::sqlState)
                     .isEqualTo("42501");
         }
-    }
-
-    private static List<String> column(WireClient client, String sql) {
-        return client.query(sql).orThrow().rows().stream()
-                .map(row -> String.valueOf(row.text(0)))
-                .toList();
     }
 }

@@ -1,20 +1,16 @@
 package dev.neki.conformance.write;
 
+import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
-import dev.neki.conformance.runner.Reply;
-import dev.neki.conformance.runner.Request;
-import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.cluster.LocalCluster;
-import dev.neki.server.cluster.LocalClusterOptions;
 import dev.neki.server.cluster.LocalClusterOptions.Transport;
-import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -31,7 +27,7 @@ final class WriteCluster {
             .withSharded(table("spread"), List.of())
             .withReference(table("copied"));
 
-    static final LocalCluster CLUSTER = start();
+    static final LocalCluster CLUSTER = SharedCluster.untilExit(TOPOLOGY, Transport.LOCAL, UnaryOperator.identity());
 
     private WriteCluster() {}
 
@@ -54,27 +50,5 @@ final class WriteCluster {
                                         + ", n bigint DEFAULT 1, note text DEFAULT 'a');")
                                 .collect(Collectors.joining()));
         return database;
-    }
-
-    static Reply run(WireClient client, String sql) {
-        return client.run(new Request.Simple(sql, ""));
-    }
-
-    /** Returns the first field of each row of a statement that must succeed. */
-    static List<String> column(WireClient client, String sql) {
-        return run(client, sql).orThrow().rows().stream()
-                .map(row -> String.valueOf(row.text(0)))
-                .toList();
-    }
-
-    private static LocalCluster start() {
-        Path directory = Directories.temporary();
-        LocalCluster cluster = LocalCluster.start(
-                LocalClusterOptions.disposable(directory, TOPOLOGY, Transport.LOCAL, SharedPostgres.PASSWORD));
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            cluster.close();
-            Directories.delete(directory);
-        }));
-        return cluster;
     }
 }

@@ -1,9 +1,8 @@
 package dev.neki.conformance.write;
 
+import static dev.neki.conformance.fixture.Sql.column;
 import static dev.neki.conformance.write.WriteCluster.CLUSTER;
 import static dev.neki.conformance.write.WriteCluster.TABLES;
-import static dev.neki.conformance.write.WriteCluster.column;
-import static dev.neki.conformance.write.WriteCluster.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
@@ -72,7 +71,7 @@ class WriteSequenceTest {
     }
 
     private void compare(String sql) {
-        assertThat(Comparison.of(sql, run(router, sql), run(postgres, sql))).isEqualTo(Outcome.SAME);
+        assertThat(Comparison.of(sql, router.query(sql), postgres.query(sql))).isEqualTo(Outcome.SAME);
     }
 
     private void checkPlacement(String table) {
@@ -86,7 +85,7 @@ class WriteSequenceTest {
                             .isEqualTo(home.shard().equals(shard) ? column(postgres, contents) : List.of());
                 case Placement.Sharded sharded -> {
                     if (!sharded.columns().isEmpty()) {
-                        assertThat(run(client, "SELECT " + String.join(", ", sharded.columns()) + " FROM " + table)
+                        assertThat(client.query("SELECT " + String.join(", ", sharded.columns()) + " FROM " + table)
                                         .rows())
                                 .allMatch(
                                         row -> sharded.shardOf(key(row, sharded.columns()))
