@@ -36,10 +36,12 @@ final class RoundTrip {
     RoundTrip(WireClient client, String role, List<String> searchPath) {
         this.client = client;
         Catalog catalog = CatalogLoader.load(
-                Catalog.builtIn(),
-                sql -> client.query(sql).orThrow().rows().stream()
-                        .map(RoundTrip::texts)
-                        .toList());
+                        Catalog.builtIn(),
+                        List.of(),
+                        sql -> client.query(sql).orThrow().rows().stream()
+                                .map(RoundTrip::texts)
+                                .toList())
+                .catalog();
         binder = new Binder(catalog, catalog.searchPath(searchPath, role), role);
     }
 

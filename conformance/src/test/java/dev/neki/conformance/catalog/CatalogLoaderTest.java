@@ -2,6 +2,7 @@ package dev.neki.conformance.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -14,7 +15,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.server.catalog.CatalogLoader;
-import dev.neki.server.catalog.PrintedDefinitions;
+import dev.neki.server.catalog.LoadedCatalog;
 import dev.neki.server.catalog.SqlRunner;
 import dev.neki.server.catalog.StatisticsLoader;
 import dev.neki.topology.TableName;
@@ -43,6 +44,49 @@ class CatalogLoaderTest {
             ALTER TABLE customers ENABLE ROW LEVEL SECURITY;
             CREATE POLICY own ON customers FOR SELECT USING (id = 1);
             GRANT SELECT ON large TO PUBLIC""";
+
+    private static final String CHANGES = """
+            CREATE VIEW sums AS SELECT add(1), 'orders'::regclass, twice FROM customers JOIN early USING (id)
+            CREATE ROLE catalog_clerk; CREATE SCHEMA other; CREATE COLLATION other.plain FROM "C"; CREATE SEQUENCE other.numbers
+            CREATE TEXT SEARCH CONFIGURATION words (COPY = simple); CREATE TYPE pair AS (a int, b size)
+            CREATE OPERATOR ### (FUNCTION = add, LEFTARG = int, RIGHTARG = int)
+            CREATE FUNCTION pair(int) RETURNS pair LANGUAGE sql AS 'SELECT NULL::pair'; CREATE CAST (int AS pair) WITH FUNCTION pair
+            CREATE TABLE notes (id int DEFAULT nextval('other.numbers'), p pair DEFAULT '(1,large)', n int DEFAULT 1 ### 2)
+            CREATE TABLE texts (t text DEFAULT to_tsvector('words', 'a' COLLATE other.plain))
+            CREATE TABLE names (s regnamespace DEFAULT 'other', i regclass DEFAULT 'one_email')
+            CREATE TABLE casts (t text DEFAULT 1::pair::text)
+            ALTER TABLE customers RENAME id TO number
+            ALTER TABLE customers RENAME TO people
+            ALTER TABLE orders ADD twice int
+            ALTER TABLE orders RENAME TO sales
+            ALTER TYPE size RENAME VALUE 'large' TO 'big'
+            ALTER TYPE size ADD VALUE 'huge'
+            ALTER TYPE size RENAME TO extent
+            ALTER TYPE pair RENAME TO couple
+            ALTER FUNCTION add RENAME TO plus
+            ALTER OPERATOR ### (int, int) SET SCHEMA other
+            ALTER COLLATION other.plain RENAME TO bytes
+            ALTER TEXT SEARCH CONFIGURATION words RENAME TO terms
+            ALTER INDEX one_email RENAME TO email_once
+            ALTER SEQUENCE other.numbers INCREMENT 2
+            ALTER SEQUENCE other.numbers SET SCHEMA public
+            ALTER SEQUENCE numbers OWNED BY notes.id
+            ALTER SEQUENCE numbers OWNED BY NONE
+            ALTER SCHEMA other RENAME TO another
+            ALTER VIEW large RENAME COLUMN id TO key
+            ALTER POLICY own ON people TO catalog_clerk USING (number = 2)
+            GRANT UPDATE (n) ON notes TO catalog_clerk
+            REVOKE ALL ON FUNCTION plus FROM PUBLIC; GRANT ALL ON FUNCTION plus TO catalog_clerk
+            ALTER ROLE catalog_clerk RENAME TO catalog_reader
+            ALTER TABLE people DISABLE TRIGGER touch
+            ALTER TABLE sales ALTER CONSTRAINT orders_customer_fkey INITIALLY DEFERRED
+            ALTER DOMAIN positive ADD CHECK (VALUE < 9)
+            CREATE RULE quiet AS ON DELETE TO notes DO INSTEAD NOTHING
+            CREATE INDEX ON notes (n)
+            ALTER TABLE sales DETACH PARTITION early
+            CREATE TEMP TABLE scratch (id int)
+            ALTER SCHEMA public RENAME TO shop
+            DROP TYPE shop.extent CASCADE""";
 
     private final Connection connection;
     private final SqlRunner runner;
@@ -136,7 +180,11 @@ class CatalogLoaderTest {
     }
 
     private Catalog load() {
-        return CatalogLoader.load(Catalog.builtIn(), runner);
+        return loadAfter().catalog();
+    }
+
+    private LoadedCatalog loadAfter(LoadedCatalog... earlier) {
+        return CatalogLoader.load(Catalog.builtIn(), List.of(earlier), runner);
     }
 
     private static Relation table(Catalog catalog, String name) {
@@ -145,36 +193,42 @@ class CatalogLoaderTest {
 
     @Test
     void definitionsThatHaveNotChangedTakeNoLock() {
-        PrintedDefinitions definitions = new PrintedDefinitions();
-        Catalog first = CatalogLoader.load(Catalog.builtIn(), runner, definitions);
+        LoadedCatalog first = loadAfter();
+        runner.rows("GRANT SELECT ON customers, large TO pg_monitor");
         runner.rows("BEGIN");
-        Catalog second = CatalogLoader.load(first, runner, definitions);
+        Catalog second = loadAfter(first).catalog();
         assertThat(runner.rows("SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384"))
                 .isEmpty();
-        assertThat(printed(second)).isEqualTo(printed(first));
+        assertThat(printed(second)).isEqualTo(printed(first.catalog()));
     }
 
     @Test
-    void aDefinitionIsPrintedAgainWhenANameInItChanges() {
-        runner.rows(
-                "CREATE VIEW sums AS SELECT add(1), 'orders'::regclass, twice FROM customers JOIN early USING (id)");
-        PrintedDefinitions definitions = new PrintedDefinitions();
-        Catalog catalog = CatalogLoader.load(Catalog.builtIn(), runner, definitions);
-        for (String change : List.of(
-                "ALTER TABLE customers RENAME id TO number",
-                "ALTER TABLE customers RENAME TO people",
-                "ALTER TABLE orders ADD twice int",
-                "ALTER TABLE orders RENAME TO sales",
-                "ALTER TYPE size RENAME VALUE 'large' TO 'big'",
-                "ALTER TYPE size RENAME TO extent",
-                "ALTER FUNCTION add RENAME TO plus",
-                "ALTER VIEW large RENAME COLUMN id TO key",
-                "ALTER POLICY own ON people USING (number = 2)",
-                "ALTER SCHEMA public RENAME TO shop")) {
+    void objectsThatHaveNotChangedAreNotReadAgain() {
+        LoadedCatalog first = loadAfter();
+        runner.rows("CREATE TABLE fresh (id serial); CREATE SCHEMA other; ALTER TABLE orders ADD note text");
+        Catalog second = loadAfter(first).catalog();
+
+        assertThat(table(second, "customers")).isSameAs(table(first.catalog(), "customers"));
+        assertThat(table(second, "large")).isSameAs(table(first.catalog(), "large"));
+        assertThat(table(second, "early").column("note")).isPresent();
+    }
+
+    @Test
+    void aLoadThatTakesObjectsOverEqualsAWholeOne() {
+        runner.rows("BEGIN");
+        LoadedCatalog load = loadAfter();
+        for (String change : CHANGES.lines().toList()) {
             runner.rows(change);
-            catalog = CatalogLoader.load(catalog, runner, definitions);
-            assertThat(printed(catalog)).as(change).isEqualTo(printed(CatalogLoader.load(catalog, runner)));
+            load = loadAfter(load);
+            assertThat(everything(load.catalog())).as(change).isEqualTo(everything(load()));
         }
+        runner.rows("ROLLBACK");
+        assertThat(everything(loadAfter(load).catalog())).isEqualTo(everything(load()));
+    }
+
+    /** A relation equals any other with its OID, so the records are compared as JSON. */
+    private static String everything(Catalog catalog) {
+        return new ObjectMapper().valueToTree(catalog.userObjects()).toPrettyString();
     }
 
     private static List<List<Object>> printed(Catalog catalog) {

@@ -18,31 +18,47 @@ import java.util.stream.Collectors;
  */
 final class IsolatedQuery {
     /** The settings that decide how names resolve and how Postgres prints constants, and that JIT would only slow. */
-    private static final Map<String, String> FIXED = new TreeMap<>(Map.of(
+    private static final Map<String, String> FIXED = Map.of(
             "search_path", "pg_catalog, pg_temp",
             "DateStyle", "ISO",
             "IntervalStyle", "postgres",
             "extra_float_digits", "1",
             "standard_conforming_strings", "on",
             "quote_all_identifiers", "off",
-            "jit", "off"));
+            "jit", "off");
 
     private IsolatedQuery() {}
 
-    /** Returns the text of a query that is a resource of this package, between statements that return no rows. */
-    static String read(String resource) {
-        try (InputStream query = Objects.requireNonNull(IsolatedQuery.class.getResourceAsStream(resource))) {
-            return assign((name, value) -> "'neki_saved." + name + "', pg_catalog.current_setting('" + name + "')")
-                    + assign((name, value) -> "'" + name + "', '" + value + "'")
-                    + new String(query.readAllBytes(), UTF_8) + ";\n"
-                    + assign((name, value) -> "'" + name + "', pg_catalog.current_setting('neki_saved." + name + "')");
+    /** Returns the text of a resource of this package. */
+    static String resource(String name) {
+        try (InputStream query = Objects.requireNonNull(IsolatedQuery.class.getResourceAsStream(name))) {
+            return new String(query.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private static String assign(BiFunction<String, String, String> arguments) {
-        return FIXED.entrySet().stream()
+    /** Returns a query between statements that return no rows. */
+    static String of(String query) {
+        return of(query, Map.of());
+    }
+
+    /** Does the same, and fixes some more settings. */
+    static String of(String query, Map<String, String> more) {
+        Map<String, String> settings = new TreeMap<>(FIXED);
+        settings.putAll(more);
+        return assign(
+                        settings,
+                        (name, value) -> "'neki_saved." + name + "', pg_catalog.current_setting('" + name + "')")
+                + assign(settings, (name, value) -> "'" + name + "', '" + value + "'")
+                + query + ";\n"
+                + assign(
+                        settings,
+                        (name, value) -> "'" + name + "', pg_catalog.current_setting('neki_saved." + name + "')");
+    }
+
+    private static String assign(Map<String, String> settings, BiFunction<String, String, String> arguments) {
+        return settings.entrySet().stream()
                 .map(setting -> "pg_catalog.set_config(" + arguments.apply(setting.getKey(), setting.getValue())
                         + ", true) IS NULL")
                 .collect(Collectors.joining(" OR ", "SELECT WHERE ", ";\n"));

@@ -1,6 +1,7 @@
 package dev.neki.server.catalog;
 
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Runs SQL on one Postgres connection, blocking until it has finished. */
@@ -12,4 +13,11 @@ public interface SqlRunner {
      * @return the rows of all its statements in order, with their fields in text format
      */
     List<List<@Nullable String>> rows(String sql);
+
+    /** Returns the first field of each row, which must not be null. */
+    default List<String> values(String sql) {
+        return rows(sql).stream()
+                .map(row -> Objects.requireNonNull(row.getFirst()))
+                .toList();
+    }
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers each shard's estimates of row counts and distinct values, and combines them for whole tables. */
 public final class StatisticsLoader {
-    private static final String QUERY = IsolatedQuery.read("statistics.sql");
+    private static final String QUERY = IsolatedQuery.of(IsolatedQuery.resource("statistics.sql"));
 
     private StatisticsLoader() {}
 

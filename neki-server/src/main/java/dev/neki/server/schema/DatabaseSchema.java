@@ -7,8 +7,9 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
+import dev.neki.server.catalog.BuiltIns;
 import dev.neki.server.catalog.CatalogLoader;
-import dev.neki.server.catalog.PrintedDefinitions;
+import dev.neki.server.catalog.LoadedCatalog;
 import dev.neki.server.catalog.SqlRunner;
 import dev.neki.server.catalog.StatisticsLoader;
 import dev.neki.server.execution.InternalSql;
@@ -23,11 +24,14 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,7 +39,11 @@ import org.slf4j.LoggerFactory;
 /** One database's committed schema, which all sessions share. It is read again when a later epoch is heard of. */
 public final class DatabaseSchema {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseSchema.class);
-    private static final String STATE = "SELECT __neki.epoch(), __neki.topology(), __neki.moves()";
+
+    /** The last field tells whether the snapshot shows the epoch by whose names Postgres prints definitions. */
+    private static final String STATE = """
+            SELECT epoch, __neki.topology(), __neki.moves(), pg_catalog.strpos(prosrc, epoch::pg_catalog.text) OPERATOR(pg_catalog.>) 0
+            FROM __neki.epoch() epoch, pg_catalog.pg_proc WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid""";
 
     /** New statistics cost every cached plan, so they are taken only when some table's size is off by this factor. */
     private static final double NOTABLE_GROWTH = 1.5;
@@ -50,10 +58,12 @@ public final class DatabaseSchema {
     private final InternalSql sql;
     private final TopologyStore store;
     private final ShardId authoritative;
+    private final BuiltIns builtIns;
     private final ReentrantLock loading = new ReentrantLock();
     private final AtomicLong latestEpoch = new AtomicLong();
     private volatile @Nullable Schema loaded;
-    private volatile PrintedDefinitions definitions = new PrintedDefinitions();
+    private final AtomicReference<@Nullable LoadedCatalog> lastShared = new AtomicReference<>();
+    private final AtomicReference<@Nullable LoadedCatalog> lastOwn = new AtomicReference<>();
     private volatile @Nullable String secret;
     private volatile boolean expired;
     private volatile @Nullable String roles;
@@ -62,11 +72,12 @@ public final class DatabaseSchema {
     private volatile boolean unpublished;
     private Map<QualifiedName, TableStatistics> statistics = Map.of();
 
-    DatabaseSchema(String name, InternalSql sql, TopologyStore store, ShardId authoritative) {
+    DatabaseSchema(String name, InternalSql sql, TopologyStore store, ShardId authoritative, BuiltIns builtIns) {
         this.name = name;
         this.sql = sql;
         this.store = store;
         this.authoritative = authoritative;
+        this.builtIns = builtIns;
     }
 
     public String name() {
@@ -215,7 +226,7 @@ public final class DatabaseSchema {
         if (earlier == null) {
             secret = new SchemaInstaller(sql)
                     .install(name, store.read().orElseThrow().topology());
-            schema = read(CatalogLoader.loadBuiltIns(connection), connection, false);
+            schema = read(builtIns.of(connection), connection, false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
             schema = withStatistics(schema, statistics);
@@ -253,18 +264,22 @@ public final class DatabaseSchema {
         }
     }
 
-    private Schema read(Catalog earlier, SqlRunner connection, boolean uncommitted) {
+    private Schema read(Catalog base, SqlRunner connection, boolean uncommitted) {
         List<@Nullable String> state = connection.rows(STATE).getFirst();
         while (true) {
-            PrintedDefinitions printed = definitions.copy();
-            Catalog catalog = CatalogLoader.load(earlier, connection, printed);
+            List<LoadedCatalog> earlier = Stream.of(lastShared.get(), lastOwn.get())
+                    .filter(Objects::nonNull)
+                    .toList();
+            LoadedCatalog load = CatalogLoader.load(base, earlier, connection);
             List<@Nullable String> after = connection.rows(STATE).getFirst();
             if (after.equals(state)) {
-                definitions = printed;
+                if ("t".equals(state.getLast())) {
+                    (uncommitted ? lastOwn : lastShared).set(load);
+                }
                 long epoch = Long.parseLong(requireNonNull(state.get(0)));
                 Topology topology = Topology.fromJson(requireNonNull(state.get(1)));
                 long moves = Long.parseLong(requireNonNull(state.get(2)));
-                return new Schema(name, epoch, moves, catalog, topology, newIdentity(), uncommitted);
+                return new Schema(name, epoch, moves, load.catalog(), topology, newIdentity(), uncommitted);
             }
             state = after;
         }

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.catalog.BuiltIns;
 import dev.neki.server.execution.InternalSql;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
@@ -31,6 +32,7 @@ public final class Schemas {
     private final TopologyStore store;
     private final ShardId authoritative;
     private final String maintenanceDatabase;
+    private final BuiltIns builtIns = new BuiltIns();
     private final Map<String, DatabaseSchema> databases = new ConcurrentHashMap<>();
     private final Map<Long, Client> clients = new ConcurrentHashMap<>();
 
@@ -53,7 +55,8 @@ public final class Schemas {
 
     /** Returns a database's schema, which is read when it is first needed. */
     public DatabaseSchema of(String database) {
-        return databases.computeIfAbsent(database, name -> new DatabaseSchema(name, sql, store, authoritative));
+        return databases.computeIfAbsent(
+                database, name -> new DatabaseSchema(name, sql, store, authoritative, builtIns));
     }
 
     /** Returns the databases whose schema has been read. */

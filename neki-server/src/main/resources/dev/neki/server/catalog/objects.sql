@@ -1,23 +1,5 @@
--- One row per catalog object: its kind, a space, and the JSON of its record in dev.neki.planner.catalog.
--- It runs on Postgres 15 to 18, as any role, under search_path = pg_catalog, pg_temp. The loader replaces :wanted with a
--- comparison that picks either the built-in OIDs or the users'. A column that only some versions have is read by to_json.
+-- Types, functions and relations. Whatever these rows are made from must count in versions.sql.
 -- A definition that Postgres locks tables to print has only a mark and its place in the record, and a row of its own.
-WITH schemas AS MATERIALIZED (
-    SELECT oid, CASE WHEN oid = pg_my_temp_schema() THEN 'pg_temp' ELSE nspname END AS name
-    FROM pg_namespace
-    WHERE nspname !~ '^pg_(toast|temp_|neki$|neki_move$)' OR oid = pg_my_temp_schema()
-)
-SELECT 'database ' || json_build_object(
-    'name', d.datname,
-    'serverVersion', current_setting('server_version_num')::int,
-    'encoding', pg_encoding_to_char(d.encoding),
-    'collation', json_build_object(
-        'oid', 100, 'schema', 'pg_catalog', 'name', 'default', 'provider', d.datlocprovider, 'deterministic', true,
-        'locale', coalesce(to_json(d) ->> 'datlocale', to_json(d) ->> 'daticulocale', d.datcollate)))
-FROM pg_database d
-WHERE d.datname = current_database()
-
-UNION ALL
 SELECT concat('printed ', kind, nullif(part, 0), '.', CASE kind WHEN 'view' THEN relation ELSE object END, ' ', digest, ' ',
     CASE WHEN NOT :known::jsonb ? digest THEN to_json(CASE kind
         WHEN 'body' THEN pg_get_function_sqlbody(object)
@@ -71,16 +53,6 @@ FROM (
 ) digested
 
 UNION ALL
-SELECT 'role ' || json_build_object(
-    'name', r.rolname, 'superuser', r.rolsuper, 'bypassesRowSecurity', r.rolbypassrls,
-    'inherits', ARRAY(SELECT pg_get_userbyid(m.roleid) FROM pg_auth_members m
-                      WHERE m.member = r.oid AND coalesce((to_json(m) ->> 'inherit_option')::boolean, r.rolinherit)))
-FROM pg_roles r
-
-UNION ALL
-SELECT 'schema ' || json_build_object('oid', oid::int, 'name', name) FROM schemas
-
-UNION ALL
 SELECT 'type ' || json_build_object(
     'oid', t.oid::int, 'schema', s.name, 'name', t.typname, 'kind', t.typtype, 'category', t.typcategory,
     'preferred', t.typispreferred, 'length', t.typlen, 'delimiter', t.typdelim,
@@ -100,29 +72,6 @@ SELECT 'type ' || json_build_object(
         SELECT (SELECT amname FROM pg_am WHERE oid = opcmethod) FROM pg_opclass WHERE opcintype = t.oid AND opcdefault ORDER BY 1) END)
 FROM pg_type t JOIN schemas s ON s.oid = t.typnamespace
 WHERE t.oid :wanted
-
-UNION ALL
-SELECT 'collation ' || json_build_object(
-    'oid', c.oid::int, 'schema', s.name, 'name', c.collname, 'provider', c.collprovider,
-    'deterministic', c.collisdeterministic,
-    'locale', coalesce(to_json(c) ->> 'colllocale', to_json(c) ->> 'colliculocale', c.collcollate))
-FROM pg_collation c JOIN schemas s ON s.oid = c.collnamespace
-WHERE c.oid :wanted AND c.collprovider <> 'd' AND c.collencoding IN (-1, pg_char_to_encoding(getdatabaseencoding()))
-
-UNION ALL
-SELECT 'cast ' || json_build_object(
-    'source', castsource::int, 'target', casttarget::int, 'function', castfunc::int, 'context', castcontext,
-    'method', castmethod)
-FROM pg_cast
-WHERE oid :wanted
-
-UNION ALL
-SELECT 'operator ' || json_build_object(
-    'oid', o.oid::int, 'schema', s.name, 'name', o.oprname, 'left', o.oprleft::int, 'right', o.oprright::int,
-    'result', o.oprresult::int, 'function', o.oprcode::int, 'commutator', o.oprcom::int, 'negator', o.oprnegate::int,
-    'canMerge', o.oprcanmerge, 'canHash', o.oprcanhash)
-FROM pg_operator o JOIN schemas s ON s.oid = o.oprnamespace
-WHERE o.oid :wanted AND o.oprcode::oid <> 0
 
 UNION ALL
 SELECT 'function ' || json_build_object(
