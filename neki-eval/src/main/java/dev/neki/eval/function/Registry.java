@@ -78,11 +78,11 @@ final class Registry {
     }
 
     private static Optional<ScalarFunction> first(@Nullable List<Entry> entries, Collation collation) {
-        return entries == null
-                ? Optional.empty()
-                : entries.stream()
-                        .filter(entry -> entry.accepts().test(collation))
-                        .map(Entry::function)
-                        .findFirst();
+        for (Entry entry : entries == null ? List.<Entry>of() : entries) {
+            if (entry.accepts().test(collation)) {
+                return Optional.of(entry.function());
+            }
+        }
+        return Optional.empty();
     }
 }

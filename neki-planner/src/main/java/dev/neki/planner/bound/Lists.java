@@ -11,8 +11,18 @@ import org.jspecify.annotations.Nullable;
 final class Lists {
     private Lists() {}
 
+    /** Returns the list itself if no item changes, so that a rewrite which finds nothing to do copies nothing. */
+    @SuppressWarnings("ReferenceEquality") // Comparing whole subtrees would cost more than it saves.
     static <T> List<T> map(List<T> items, UnaryOperator<T> rewrite) {
-        return of(items, rewrite);
+        List<T> result = null;
+        for (int index = 0; index < items.size(); index++) {
+            T mapped = rewrite.apply(items.get(index));
+            if (mapped != items.get(index)) {
+                result = result == null ? new ArrayList<>(items) : result;
+                result.set(index, mapped);
+            }
+        }
+        return result == null ? items : Collections.unmodifiableList(result);
     }
 
     static <T, R> List<R> of(List<T> items, Function<T, R> part) {

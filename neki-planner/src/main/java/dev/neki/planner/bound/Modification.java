@@ -124,6 +124,11 @@ public sealed interface Modification extends Rel {
             Returning returning)
             implements Modification {
         @Override
+        public List<Rel> inputs() {
+            return List.of(source);
+        }
+
+        @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Insert(
                     target,

@@ -5,6 +5,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,10 +59,12 @@ public sealed interface Rel
 
     default List<Rel> inputs() {
         List<Rel> inputs = new ArrayList<>();
-        mapInputs(input -> {
-            inputs.add(input);
-            return input;
-        });
+        remap(
+                input -> {
+                    inputs.add(input);
+                    return input;
+                },
+                UnaryOperator.identity());
         return inputs;
     }
 
@@ -76,7 +79,7 @@ public sealed interface Rel
     }
 
     default Rel mapInputs(UnaryOperator<Rel> rewrite) {
-        return remap(rewrite, UnaryOperator.identity());
+        return inputs().isEmpty() ? this : remap(rewrite, UnaryOperator.identity());
     }
 
     default Rel mapScalars(UnaryOperator<Scalar> rewrite) {
@@ -123,6 +126,11 @@ public sealed interface Rel
         }
 
         @Override
+        public List<Scalar> scalars() {
+            return sample == null ? List.of() : sample.operands();
+        }
+
+        @Override
         public List<Column> outputs() {
             return Lists.of(columns, TableColumn::column);
         }
@@ -156,14 +164,42 @@ public sealed interface Rel
         }
     }
 
-    /** Rows of expressions; there may be no rows, or no columns. */
-    record Values(List<Column> outputs, List<List<Scalar>> rows) implements Rel {
+    /**
+     * Rows of expressions; there may be no rows, or no columns.
+     *
+     * @param scalars the different cells that are not {@linkplain Scalars#isInert inert}. A list may have many thousands
+     *     of rows and a tree is walked dozens of times, so walks see only these. A rewrite sees every cell
+     */
+    record Values(List<Column> outputs, List<List<Scalar>> rows, List<Scalar> scalars) implements Rel {
         /** What a SELECT without FROM reads. */
         public static final Values ONE_ROW = new Values(List.of(), List.of(List.of()));
 
+        public Values(List<Column> outputs, List<List<Scalar>> rows) {
+            this(
+                    outputs,
+                    rows,
+                    rows.stream()
+                            .flatMap(List::stream)
+                            .filter(cell -> !Scalars.isInert(cell))
+                            .distinct()
+                            .toList());
+        }
+
         @Override
-        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
-            return new Values(outputs, Lists.map(rows, row -> Lists.map(row, scalars)));
+        public List<Rel> inputs() {
+            return List.of();
+        }
+
+        /** Returns every cell, row by row. */
+        public Stream<Scalar> cells() {
+            return rows.stream().flatMap(List::stream);
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality") // Lists.map returns the very list if nothing changes.
+        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> rewrite) {
+            List<List<Scalar>> mapped = Lists.map(rows, row -> Lists.map(row, rewrite));
+            return mapped == rows ? this : new Values(outputs, mapped);
         }
     }
 
@@ -318,6 +354,11 @@ public sealed interface Rel
     record Aggregate(Rel input, List<Assignment> keys, List<List<Column>> groupingSets, List<Assignment> aggregates)
             implements Rel {
         @Override
+        public List<Scalar> scalars() {
+            return Lists.of(Lists.concat(keys, aggregates), Assignment::value);
+        }
+
+        @Override
         public List<Column> outputs() {
             return Assignment.columns(Lists.concat(keys, aggregates));
         }
@@ -371,6 +412,11 @@ public sealed interface Rel
     /** Orders rows. The binder makes each key a column. */
     record Sort(Rel input, List<SortKey> keys) implements Rel {
         @Override
+        public List<Scalar> scalars() {
+            return Lists.of(keys, SortKey::value);
+        }
+
+        @Override
         public List<Column> outputs() {
             return input.outputs();
         }
@@ -400,6 +446,11 @@ public sealed interface Rel
 
         public boolean isBarrier() {
             return count == null && Scalar.Constant.of("0", SqlType.BIGINT).equals(offset);
+        }
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of(input);
         }
 
         @Override

@@ -144,8 +144,15 @@ public sealed interface Scalar extends ScalarParent
         }
 
         @Override
+        public List<Scalar> children() {
+            return List.of(value);
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality") // A long VALUES list has a cast in nearly every row.
         public Scalar map(UnaryOperator<Scalar> rewrite) {
-            return new Cast(rewrite.apply(value), type, method, function, explicit);
+            Scalar mapped = rewrite.apply(value);
+            return mapped == value ? this : new Cast(mapped, type, method, function, explicit);
         }
     }
 
@@ -282,6 +289,11 @@ public sealed interface Scalar extends ScalarParent
     /** {@code value operator ANY (array)}, or {@code ALL}. An IN list has an {@link ArrayOf} as its array. */
     record ArrayComparison(OperatorRef operator, boolean all, Scalar value, Scalar array) implements Scalar {
         @Override
+        public List<Scalar> children() {
+            return List.of(value, array);
+        }
+
+        @Override
         public SqlType type() {
             return SqlType.BOOLEAN;
         }
@@ -294,6 +306,11 @@ public sealed interface Scalar extends ScalarParent
 
     /** {@code ARRAY[...]}. Elements that are arrays add a dimension. */
     record ArrayOf(List<Scalar> elements, SqlType type) implements Scalar {
+        @Override
+        public List<Scalar> children() {
+            return elements;
+        }
+
         @Override
         public Scalar map(UnaryOperator<Scalar> rewrite) {
             return new ArrayOf(Lists.map(elements, rewrite), type);

@@ -1,24 +1,36 @@
 package dev.neki.planner.bound;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.Volatility;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /** Builds and inspects expressions. Nothing here but {@link #volatility} looks inside the body of a subquery. */
 public final class Scalars {
+    /** The input functions skip punctuation, so {@code NOW()} counts too. */
+    private static final Pattern NOW = Pattern.compile("(?i)\\s*now\\s*(\\(\\))?\\s*");
+
+    private static final Set<Integer> NUMBERS =
+            Set.of(Oid.INT2, Oid.INT4, Oid.INT8, Oid.NUMERIC, Oid.FLOAT4, Oid.FLOAT8);
+
     private Scalars() {}
 
     /** Splits a condition at its ANDs. TRUE has no conjuncts. */
     public static List<Scalar> conjuncts(Scalar condition) {
-        List<Scalar> conjuncts = new ArrayList<>();
+        List<Scalar> conjuncts = new ArrayList<>(4);
+        addConjuncts(condition, conjuncts);
+        return conjuncts;
+    }
+
+    private static void addConjuncts(Scalar condition, List<Scalar> conjuncts) {
         if (condition instanceof Scalar.And and) {
-            and.terms().forEach(term -> conjuncts.addAll(conjuncts(term)));
-        } else if (!condition.equals(Scalar.TRUE)) {
+            and.terms().forEach(term -> addConjuncts(term, conjuncts));
+        } else if (!Scalar.TRUE.equals(condition)) {
             conjuncts.add(condition);
         }
-        return conjuncts;
     }
 
     /** Returns the flat conjunction of the terms, which is TRUE for none. */
@@ -45,12 +57,39 @@ public final class Scalars {
         if (test.test(scalar)) {
             return true;
         }
-        for (Scalar child : scalar.children()) {
-            if (any(child, test)) {
+        List<Scalar> children = scalar.children();
+        for (int index = 0; index < children.size(); index++) {
+            if (any(children.get(index), test)) {
                 return true;
             }
         }
         return false;
+    }
+
+    /**
+     * Whether this is a constant or a parameter, at most cast in a way that depends on nothing else. It reads nothing and
+     * does nothing, wherever it is evaluated.
+     */
+    static boolean isInert(Scalar scalar) {
+        return switch (scalar) {
+            case Scalar.Parameter parameter -> true;
+            case Scalar.Constant constant -> constant.text() == null || !isNow(constant.text());
+            case Scalar.Cast cast -> isArithmetic(cast) && isInert(cast.value());
+            default -> false;
+        };
+    }
+
+    /** Whether a date or time type reads this text as the time at which the transaction began. */
+    public static boolean isNow(String literal) {
+        boolean hasLetter = literal.indexOf('w') >= 0 || literal.indexOf('W') >= 0;
+        return hasLetter && NOW.matcher(literal).matches();
+    }
+
+    /** Whether the cast only applies a modifier, or turns one kind of number into another. */
+    private static boolean isArithmetic(Scalar.Cast cast) {
+        return cast.method() == Scalar.Cast.Method.MODIFIER
+                || (NUMBERS.contains(cast.type().oid())
+                        && NUMBERS.contains(cast.value().type().oid()));
     }
 
     public static boolean hasSubquery(Scalar scalar) {
@@ -58,7 +97,14 @@ public final class Scalars {
     }
 
     public static boolean returnsSet(Scalar scalar) {
-        return any(scalar, part -> functions(part).stream().anyMatch(FunctionRef::returnsSet));
+        return any(scalar, part -> {
+            for (FunctionRef function : functions(part)) {
+                if (function.returnsSet()) {
+                    return true;
+                }
+            }
+            return false;
+        });
     }
 
     /** Returns the functions that this node itself calls, apart from those that its children do. */
@@ -72,8 +118,7 @@ public final class Scalars {
             case Scalar.NullIf nullIf -> List.of(nullIf.equality().function());
             case Scalar.ArrayComparison comparison ->
                 List.of(comparison.operator().function());
-            case Scalar.Cast cast ->
-                Optional.ofNullable(cast.function()).stream().toList();
+            case Scalar.Cast cast -> cast.function() == null ? List.of() : List.of(cast.function());
             case Subquery.Quantified subquery ->
                 subquery.operators().stream().map(OperatorRef::function).toList();
             default -> List.of();
@@ -82,6 +127,9 @@ public final class Scalars {
 
     /** Returns the worst volatility in the expression, subqueries included. A subquery is at best stable. */
     public static Volatility volatility(Scalar scalar) {
+        if (scalar instanceof Column || scalar instanceof Scalar.Constant) {
+            return Volatility.IMMUTABLE;
+        }
         Volatility worst = switch (scalar) {
             case Scalar.Opaque opaque -> opaque.volatility();
             case Subquery subquery -> worse(Volatility.STABLE, Trees.volatility(subquery.query()));

@@ -287,10 +287,14 @@ public final class Catalog {
         return Optional.ofNullable(value != null ? value : second.get(key));
     }
 
-    private static <V> V required(int oid, Map<Integer, V> first, Map<Integer, V> second, String what) {
-        return find(oid, first, second)
-                .orElseThrow(() -> new IllegalArgumentException(
-                        "the catalog has no " + what + " with OID " + Integer.toUnsignedString(oid)));
+    private static <V> V required(Integer oid, Map<Integer, V> first, Map<Integer, V> second, String what) {
+        V value = first.get(oid);
+        value = value != null ? value : second.get(oid);
+        if (value == null) {
+            throw new IllegalArgumentException(
+                    "the catalog has no " + what + " with OID " + Integer.toUnsignedString(oid));
+        }
+        return value;
     }
 
     private static <V> List<V> both(String name, Map<String, List<V>> first, Map<String, List<V>> second) {

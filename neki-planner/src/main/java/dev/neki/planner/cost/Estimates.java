@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Estimates how many rows one statement's subtrees give. Not thread-safe. */
 public final class Estimates {
@@ -35,6 +36,7 @@ public final class Estimates {
     private static final double DEFAULT_SELECTIVITY = 0.25;
     private static final double NULL_SELECTIVITY = 0.1;
     private static final double MAX_ROWS = 1e18;
+    private static final Pattern DIGITS = Pattern.compile("\\d+");
 
     private final Catalog catalog;
     private final Localities localities;
@@ -150,6 +152,15 @@ public final class Estimates {
         Relation table = catalog.relation(scan.table().oid());
         Optional<TableStatistics> statistics = catalog.statistics(table);
         double count = Math.max(1, statistics.map(TableStatistics::rows).orElse(DEFAULT_ROWS));
+        Map<String, Boolean> leadsUniquely = new HashMap<>();
+        for (Index index : table.indexes()) {
+            if (index.isPlain()) {
+                leadsUniquely.merge(
+                        index.columns().getFirst(),
+                        index.unique() && index.keys().size() == 1,
+                        Boolean::logicalOr);
+            }
+        }
         for (TableColumn each : scan.columns()) {
             Column column = each.column();
             double values = statistics
@@ -161,11 +172,10 @@ public final class Estimates {
                     && statistics.flatMap(known -> known.column(column.name())).isPresent()) {
                 indexed.add(column);
             }
-            for (Index index : table.indexes()) {
-                if (index.isPlain() && index.columns().indexOf(column.name()) == 0) {
-                    indexed.add(column);
-                    values = index.unique() && index.keys().size() == 1 ? count : values;
-                }
+            Boolean unique = leadsUniquely.get(column.name());
+            if (unique != null) {
+                indexed.add(column);
+                values = unique ? count : values;
             }
             distinct.put(column, Math.min(count, values));
         }
@@ -206,7 +216,7 @@ public final class Estimates {
         Scalar count = limit.count() instanceof Scalar.Cast cast ? cast.value() : limit.count();
         return count instanceof Scalar.Constant constant
                         && constant.text() != null
-                        && constant.text().matches("\\d+")
+                        && DIGITS.matcher(constant.text()).matches()
                 ? Double.parseDouble(constant.text())
                 : FUNCTION_ROWS;
     }

@@ -42,11 +42,13 @@ record EffectFinder(Placements placements, Footprints footprints) {
                         default -> {}
                     }
                 },
-                scalar -> Scalars.functions(scalar).stream()
-                        .filter(function -> function.isBuiltIn() && function.volatility() == Volatility.VOLATILE)
-                        .map(FunctionRef::name)
-                        .flatMap(name -> catalog().functions(name).stream())
-                        .forEach(function -> found.add(calling(function))));
+                scalar -> {
+                    for (FunctionRef function : Scalars.functions(scalar)) {
+                        if (function.volatility() == Volatility.VOLATILE && function.isBuiltIn()) {
+                            catalog().functions(function.name()).forEach(overload -> found.add(calling(overload)));
+                        }
+                    }
+                });
         return found.stream().reduce(Effects.NONE, Effects::and);
     }
 

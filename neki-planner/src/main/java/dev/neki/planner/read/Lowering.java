@@ -71,10 +71,8 @@ final class Lowering {
     }
 
     private Lowered lowerTo(Rel rel, List<Column> columns) {
-        if (rel instanceof Rel.Values values && values.scalars().stream().allMatch(translator::canEvaluate)) {
-            List<List<Expr>> rows =
-                    values.rows().stream().map(row -> translate(row, List.of())).toList();
-            return node(rel, new Step.Values(rows), values.outputs());
+        if (rel instanceof Rel.Values values && translator.rows(values).isPresent()) {
+            return node(rel, new Step.Values(translator.rows(values).orElseThrow()), values.outputs());
         }
         if (rel instanceof Rel.Input input) {
             return new Lowered(source(input, Map.of()), input.outputs());
@@ -111,7 +109,10 @@ final class Lowering {
 
     /** Whether the subtree only computes over rows that the router already has, so that a request would be wasted. */
     private boolean isComputedWithoutShards(Rel rel) {
-        boolean computes = rel instanceof Rel.Project || rel instanceof Rel.Filter || rel instanceof Rel.Values;
+        if (rel instanceof Rel.Values values) {
+            return translator.rows(values).isPresent();
+        }
+        boolean computes = rel instanceof Rel.Project || rel instanceof Rel.Filter;
         return rel instanceof Rel.Input
                 || (computes
                         && rel.scalars().stream().allMatch(translator::canEvaluate)

@@ -13,6 +13,7 @@ import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.ValueFunction;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
@@ -115,7 +116,7 @@ public final class Mentions {
                         .hosts(placements, List.of(home))
                         .contains(home);
             case ValueFunction value -> readsClock |= CLOCKS.contains(value.kind());
-            case Literal literal -> readsClock |= RouterCalls.isNow(literal.value());
+            case Literal literal -> readsClock |= Scalars.isNow(literal.value());
             case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
             case Modification write -> {
                 modifies = true;

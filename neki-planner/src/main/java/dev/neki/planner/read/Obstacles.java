@@ -89,7 +89,7 @@ final class Obstacles {
             case Rel.Join join -> computing(join.scalars());
             case Rel.Filter filter -> computing(filter.scalars());
             case Rel.Project project -> computing(project.scalars());
-            case Rel.Values values -> computing(values.scalars());
+            case Rel.Values values -> computing(values.cells().toList());
             case Rel.Sort sort -> ordering(sort.keys());
             case Rel.Limit limit -> computing(limit.scalars()).or(() -> ordering(limit.ties()));
             case Rel.Distinct distinct -> comparing(distinct.keys()).or(() -> ordering(distinct.order()));

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReadPlanner {
     private final PlanContext context;
     private final Workspace workspace;
+    private @Nullable Effects statementEffects;
 
     public ReadPlanner(PlanContext context) {
         this.context = context;
@@ -37,7 +38,7 @@ public final class ReadPlanner {
 
     /** Plans a statement that only reads. */
     public Plan plan(BoundStatement statement, String text) {
-        Effects effects = effects(statement.root());
+        Effects effects = statementEffects();
         SystemColumns system = new SystemColumns(context);
         Rel query = system.apply(simplify(statement.root()));
         Locality locality = locality(query);
@@ -84,8 +85,8 @@ public final class ReadPlanner {
         // The shards can hold one snapshot only for a read that is a whole transaction. A read that locks rows does
         // without, since it follows them to their latest versions anyway, and must look up few so as to lock few.
         boolean holdsSnapshot =
-                !context.options().inTransaction() && !effects(context.root()).writes();
-        workspace.sideQueries().bindEarly(!holdsSnapshot && !effects(query).locksRows());
+                !context.options().inTransaction() && !statementEffects().writes();
+        workspace.sideQueries().bindEarly(!holdsSnapshot && !locksRows(query));
         OwnersRights rights = new OwnersRights(context);
         Rel tree = new Distribute(workspace).apply(rights.open(query, outputs), outputs);
         List<SideQueries.Value> values = workspace.sideQueries().takeValues();
@@ -103,6 +104,19 @@ public final class ReadPlanner {
         }
         workspace.sideQueries().bindEarly(false);
         return root;
+    }
+
+    private Effects statementEffects() {
+        if (statementEffects == null) {
+            statementEffects = effects(context.root());
+        }
+        return statementEffects;
+    }
+
+    private boolean locksRows(Rel query) {
+        return new EffectFinder(context.placements(), workspace.footprints())
+                .of(query)
+                .locksRows();
     }
 
     /** Returns the route of the whole statement: the client's text, unless a shard's clock would be the wrong one. */

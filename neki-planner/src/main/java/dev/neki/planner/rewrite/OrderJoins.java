@@ -4,10 +4,12 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.Locality;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -28,7 +30,18 @@ final class OrderJoins {
     private final List<Rel> parts = new ArrayList<>();
     private final List<Scalar> conjuncts = new ArrayList<>();
 
-    private record Candidate(int first, int second, Rel.Join join, List<Scalar> conjuncts) {}
+    /** The joins that have been weighed, by their left and right parts, so that what is known about each is found once. */
+    private final IdentityHashMap<Rel, IdentityHashMap<Rel, Pairing>> weighed = new IdentityHashMap<>();
+
+    /** A join of two parts, on all the conjuncts that read no other. It is connected if one of those reads both. */
+    private record Pairing(Rel.Join join, List<Scalar> conjuncts, boolean connected) {}
+
+    /** A pairing, and the places of its parts. */
+    private record Candidate(int first, int second, Pairing pairing) {
+        Rel.Join join() {
+            return pairing.join();
+        }
+    }
 
     OrderJoins(Workspace workspace, UnaryOperator<Rel> distribute) {
         this.workspace = workspace;
@@ -100,7 +113,10 @@ final class OrderJoins {
     }
 
     private void join(Candidate candidate) {
-        conjuncts.removeAll(candidate.conjuncts());
+        conjuncts.removeAll(candidate.pairing().conjuncts());
+        // A conjunct that reads one part or none may have been offered to other pairings too.
+        weighed.values()
+                .forEach(others -> others.values().removeIf(other -> !conjuncts.containsAll(other.conjuncts())));
         parts.set(candidate.first(), candidate.join());
         parts.remove(candidate.second());
     }
@@ -110,13 +126,10 @@ final class OrderJoins {
         int span = parts.size() > MAX_REORDERED ? 1 : parts.size();
         for (int first = 0; first < parts.size(); first++) {
             for (int second = first + 1; second < parts.size() && second <= first + span; second++) {
-                Set<Column> columns = new HashSet<>(parts.get(first).outputs());
-                columns.addAll(parts.get(second).outputs());
-                List<Scalar> on = conjuncts.stream()
-                        .filter(conjunct -> Conditions.readsOnly(conjunct, columns))
-                        .toList();
-                Rel.Join join = new Rel.Join(Rel.Join.Kind.INNER, parts.get(first), parts.get(second), Scalars.and(on));
-                candidates.add(new Candidate(first, second, join, on));
+                Rel left = parts.get(first);
+                Pairing pairing = weighed.computeIfAbsent(left, unused -> new IdentityHashMap<>())
+                        .computeIfAbsent(parts.get(second), right -> pair(left, right));
+                candidates.add(new Candidate(first, second, pairing));
             }
         }
         return candidates.stream()
@@ -125,10 +138,23 @@ final class OrderJoins {
                         candidate -> workspace.estimates().rows(candidate.join())));
     }
 
+    private Pairing pair(Rel left, Rel right) {
+        List<Column> leftColumns = left.outputs();
+        List<Column> rightColumns = right.outputs();
+        List<Scalar> on = new ArrayList<>();
+        boolean connected = false;
+        for (Scalar conjunct : conjuncts) {
+            Set<Column> read = Trees.freeColumns(conjunct);
+            if (read.stream().allMatch(column -> leftColumns.contains(column) || rightColumns.contains(column))) {
+                on.add(conjunct);
+                connected |= !Collections.disjoint(read, leftColumns) && !Collections.disjoint(read, rightColumns);
+            }
+        }
+        return new Pairing(new Rel.Join(Rel.Join.Kind.INNER, left, right, Scalars.and(on)), on, connected);
+    }
+
     private static boolean isConnected(Candidate candidate) {
-        return candidate.conjuncts().stream()
-                .anyMatch(conjunct -> candidate.join().inputs().stream()
-                        .allMatch(side -> Conditions.reads(conjunct, side.outputs())));
+        return candidate.pairing().connected();
     }
 
     private boolean isRoutable(Candidate candidate) {

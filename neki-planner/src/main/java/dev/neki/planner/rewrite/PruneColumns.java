@@ -19,7 +19,10 @@ public final class PruneColumns {
     private PruneColumns() {}
 
     public static Rel apply(Rel rel, Collection<Column> outputs) {
-        Set<Column> needed = new HashSet<>(outputs);
+        if (rel instanceof Rel.Scan scan && scan.sample() == null) {
+            return rel;
+        }
+        Set<Column> needed = outputs instanceof Set<Column> set ? set : new HashSet<>(outputs);
         Rel narrowed = narrowed(rel, needed);
         Set<Column> below = neededBelow(narrowed, needed);
         return narrowed.remap(input -> apply(input, below), PruneColumns::inSubqueries);

@@ -75,9 +75,19 @@ public final class PushFilters {
                                 .map(cte -> cte.withQuery(apply(cte.query())))
                                 .toList(),
                         push(with.body(), take(rest, conjunct -> true)));
-            default -> rel.map(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
+            default -> rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
         };
-        return filter(pushed, rest);
+        Rel result = filter(pushed, rest);
+        return isSameFilter(rel, result) ? rel : result;
+    }
+
+    /** A subtree that stays as it is stays the same object, so that its locality and its estimates need not be found again. */
+    @SuppressWarnings("ReferenceEquality") // Comparing whole subtrees would cost more than it saves.
+    private static boolean isSameFilter(Rel before, Rel after) {
+        return before instanceof Rel.Filter old
+                && after instanceof Rel.Filter made
+                && old.input() == made.input()
+                && old.condition().equals(made.condition());
     }
 
     /** Whether the expression can reveal nothing of a row but its own result, not even by failing. */
@@ -220,7 +230,9 @@ public final class PushFilters {
         List<Scalar> facts = new ArrayList<>(left);
         facts.addAll(known(join.left()));
         Rel inner = join.isLateral() ? implied.inCorrelated(join.right(), facts) : join.right();
-        return new Rel.Join(join.kind(), push(join.left(), left), push(inner, right), Scalars.and(on));
+        Scalar condition = Scalars.and(on);
+        return join.withInputs(List.of(push(join.left(), left), push(inner, right)))
+                .mapScalars(old -> old.equals(condition) ? old : condition);
     }
 
     private static List<Scalar> known(Rel... inputs) {
@@ -242,7 +254,10 @@ public final class PushFilters {
                 && !Conditions.rejectsNulls(condition, join.right().outputs());
         boolean keepsRight = (join.kind() == Rel.Join.Kind.RIGHT || join.kind() == Rel.Join.Kind.FULL)
                 && !Conditions.rejectsNulls(condition, join.left().outputs());
-        if (join.kind() == Rel.Join.Kind.SEMI || join.kind() == Rel.Join.Kind.ANTI || (keepsLeft && keepsRight)) {
+        if (join.kind() == Rel.Join.Kind.SEMI
+                || join.kind() == Rel.Join.Kind.ANTI
+                || join.kind() == Rel.Join.Kind.INNER
+                || (keepsLeft && keepsRight)) {
             return join;
         }
         return keepsRight

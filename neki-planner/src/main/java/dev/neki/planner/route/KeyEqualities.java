@@ -42,9 +42,12 @@ public record KeyEqualities(Catalog catalog) {
     public boolean isEquality(OperatorRef operator, List<Scalar> operands) {
         return operator.is("=")
                 && operands.size() == 2
-                && operands.stream()
-                        .mapToInt(operand -> operand.type().collation())
-                        .allMatch(oid -> oid == 0 || catalog.collation(oid).deterministic());
+                && isDeterministic(operands.getFirst().type())
+                && isDeterministic(operands.getLast().type());
+    }
+
+    private boolean isDeterministic(SqlType type) {
+        return type.collation() == 0 || catalog.collation(type.collation()).deterministic();
     }
 
     /** Returns the column whose value the expression has, beneath casts that lose nothing; otherwise null. */

@@ -3,9 +3,9 @@ package dev.neki.planner.route;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Recognizes the calls whose values come from the router, because each shard would give its own. */
 public final class RouterCalls {
@@ -17,9 +17,6 @@ public final class RouterCalls {
 
     private static final int TIMETZ = 1266;
     private static final Set<Integer> TIME_TYPES = Set.of(Oid.DATE, Oid.TIME, TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ);
-
-    /** The input functions skip punctuation, so {@code NOW()} counts too. */
-    private static final Pattern NOW = Pattern.compile("(?i)\\s*now\\s*(\\(\\))?\\s*");
 
     private RouterCalls() {}
 
@@ -41,14 +38,9 @@ public final class RouterCalls {
         return Trees.any(rel, RouterCalls::readsClock);
     }
 
-    /** Whether a date or time type reads this text as the time at which the transaction began. */
-    public static boolean isNow(String literal) {
-        return NOW.matcher(literal).matches();
-    }
-
     /** Whether this type reads this text as that time. */
     public static boolean isNow(int type, String text) {
-        return TIME_TYPES.contains(type) && isNow(text);
+        return TIME_TYPES.contains(type) && Scalars.isNow(text);
     }
 
     private static boolean calls(Scalar scalar, Set<String> names) {

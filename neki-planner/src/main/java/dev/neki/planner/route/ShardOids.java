@@ -3,6 +3,7 @@ package dev.neki.planner.route;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
+import java.util.List;
 import java.util.Set;
 
 /** Recognizes expressions that depend on how one shard numbers its tables, types and roles. */
@@ -40,6 +41,7 @@ public final class ShardOids {
                 return true;
             }
         }
-        return !comparesOwn(scalar) && scalar.children().stream().anyMatch(ShardOids::converts);
+        List<Scalar> children = scalar.children();
+        return !children.isEmpty() && !comparesOwn(scalar) && children.stream().anyMatch(ShardOids::converts);
     }
 }

@@ -26,11 +26,12 @@ final class SafeLiterals {
         SafeLiterals literals = new SafeLiterals();
         literals.visit(root);
         Set<Integer> seen = new HashSet<>();
-        Trees.walk(root, rel -> {}, scalar -> {
+        Trees.rewrite(root, scalar -> {
             // Binding repeats some operands, as that of BETWEEN, and may give each copy a type of its own.
             if (scalar instanceof Scalar.Constant constant && !seen.add(constant.position())) {
                 literals.found.remove(constant.position());
             }
+            return scalar;
         });
         return literals.found;
     }
@@ -45,7 +46,8 @@ final class SafeLiterals {
                 update.writes().forEach(write -> operand(write.value()));
                 yield List.of(update.condition());
             }
-            case Modification.Insert insert when insert.source() instanceof Rel.Values values -> values.scalars();
+            case Modification.Insert insert
+            when insert.source() instanceof Rel.Values values -> values.cells().toList();
             default -> List.of();
         };
         places.forEach(this::operand);

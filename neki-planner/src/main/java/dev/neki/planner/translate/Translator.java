@@ -9,6 +9,7 @@ import dev.neki.eval.type.Types;
 import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
+import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -18,14 +19,16 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToIntFunction;
 
-/** Translates bound expressions for the evaluator. */
+/** Translates bound expressions for the evaluator. Not thread-safe. */
 public final class Translator {
     private final Catalog catalog;
     private final RouterTypes types;
+    private final IdentityHashMap<Rel.Values, Optional<List<List<Expr>>>> lists = new IdentityHashMap<>();
 
     public Translator(Catalog catalog) {
         this.catalog = catalog;
@@ -63,6 +66,28 @@ public final class Translator {
     public Optional<Expr> find(Scalar scalar, ToIntFunction<Column> fields) {
         try {
             return Optional.of(new Pass(fields).expression(scalar));
+        } catch (Declined declined) {
+            return Optional.empty();
+        }
+    }
+
+    /** Translates a VALUES list, if the router can compute every cell. It may be long, so the answer is kept. */
+    public Optional<List<List<Expr>>> rows(Rel.Values list) {
+        return lists.computeIfAbsent(list, this::translateRows);
+    }
+
+    private Optional<List<List<Expr>>> translateRows(Rel.Values list) {
+        Pass pass = new Pass(column -> 0);
+        List<List<Expr>> rows = new ArrayList<>(list.rows().size());
+        try {
+            for (List<Scalar> row : list.rows()) {
+                List<Expr> cells = new ArrayList<>(row.size());
+                for (Scalar cell : row) {
+                    cells.add(pass.expression(cell));
+                }
+                rows.add(cells);
+            }
+            return Optional.of(rows);
         } catch (Declined declined) {
             return Optional.empty();
         }

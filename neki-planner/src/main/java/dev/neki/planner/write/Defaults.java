@@ -60,10 +60,10 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
     private Insert fill(Insert insert) {
         List<Attribute> missing = missing(kept(insert.columns(), insert.overriding()));
         boolean hasDefault = insert.source() instanceof Rel.Values values
-                && values.rows().stream()
-                        .anyMatch(row -> IntStream.range(0, row.size())
-                                .anyMatch(index -> row.get(index) instanceof Scalar.Default
-                                        && isNeeded(attribute(insert.columns().get(index)))));
+                && IntStream.range(0, insert.columns().size())
+                        .anyMatch(index ->
+                                values.rows().stream().anyMatch(row -> row.get(index) instanceof Scalar.Default)
+                                        && isNeeded(attribute(insert.columns().get(index))));
         Insert filled = missing.isEmpty() && !hasDefault ? insert : rewrite(insert, this::isNeeded, missing);
         OnConflict conflict = insert.onConflict();
         return conflict == null
@@ -100,12 +100,16 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         Rel source = Rel.Project.adding(insert.source(), added);
         if (insert.source() instanceof Rel.Values list && list.outputs().equals(insert.values())) {
             Map<Integer, Scalar> defaults = new HashMap<>();
+            List<Attribute> attributes =
+                    insert.columns().stream().map(this::attribute).toList();
+            Map<Integer, Boolean> spelled = new HashMap<>();
             List<List<Scalar>> rows = new ArrayList<>();
             for (List<Scalar> row : list.rows()) {
                 List<Scalar> filled = new ArrayList<>();
                 for (int position : positions) {
-                    Attribute column = attribute(insert.columns().get(position));
-                    boolean replaced = row.get(position) instanceof Scalar.Default && spelledOut.test(column);
+                    Attribute column = attributes.get(position);
+                    boolean replaced = row.get(position) instanceof Scalar.Default
+                            && spelled.computeIfAbsent(position, unused -> spelledOut.test(column));
                     filled.add(
                             replaced
                                     ? defaults.computeIfAbsent(position, unused -> valueOf(column))

@@ -162,6 +162,7 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
                             .map(column -> row.get(values.outputs().indexOf(column)))
                             .toList())
                     .distinct()
+                    .limit(MAX_DISTINCT_KEYS + 1)
                     .toList();
         }
         if (source instanceof Rel.Project project) {

@@ -3,8 +3,8 @@ package dev.neki.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.ByteSink;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Attribute;
-import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.write.CopyPlan;
 import dev.neki.planner.write.CopyPlan.Fill;
 import dev.neki.server.copy.DefaultValues.Source;
@@ -152,7 +152,7 @@ final class RowRewriter {
             return CopyEncoding.convert(
                     value, plan.given().get(field).type(), context.schema().catalog(), binaryText, UTF_8);
         }
-        if (!RouterCalls.isNow(new String(value, UTF_8))) {
+        if (!Scalars.isNow(new String(value, UTF_8))) {
             return null;
         }
         now = now == null ? new SideConnection(context).now().getBytes(UTF_8) : now;
