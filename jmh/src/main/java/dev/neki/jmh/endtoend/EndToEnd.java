@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 public final class EndToEnd implements Callable<Integer> {
     private static final String JOINED =
             " FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.created_at >= '2026-09-01'";
-    private static final List<Map.Entry<String, String>> QUERIES = List.of(
+    static final List<Map.Entry<String, String>> QUERIES = List.of(
             Map.entry("join", "SELECT c.name, o.total, o.created_at" + JOINED),
             Map.entry("join-avg", "SELECT c.name, avg(o.total)" + JOINED + " GROUP BY c.id, c.name"),
             Map.entry("group", "SELECT status, count(*), avg(total) FROM orders GROUP BY status"),

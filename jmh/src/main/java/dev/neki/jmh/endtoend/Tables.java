@@ -44,6 +44,12 @@ final class Tables {
         this.orders = lines.toString().getBytes(UTF_8);
     }
 
+    /** Returns the way in to a new database. */
+    static Target createDatabase(Target target, String name) throws SQLException {
+        execute(target, "CREATE DATABASE " + name);
+        return new Target(target.name(), target.endpoint().withDatabase(name), target.tls(), target.sharded(), true);
+    }
+
     void createShop(Target target) throws SQLException, IOException {
         execute(
                 target,
@@ -56,6 +62,10 @@ final class Tables {
                 "INSERT INTO customers SELECT n, 'Name ' || n, n || '@example.com', '2026-01-01'"
                         + " FROM generate_series(0, " + (customers - 1) + ") n");
         copyOrders(target);
+    }
+
+    int orderCount() {
+        return customers * ORDERS_PER_CUSTOMER;
     }
 
     /** Loads the orders anew, and returns the rows per second. */

@@ -38,11 +38,18 @@ final class Targets implements AutoCloseable {
         all.add(new Target("Relay", at(relay.port()), false, false, false));
         all.add(new Target("PgBouncer", startPgBouncer(), false, false, false));
         for (String transport : transports) {
-            Endpoint router = startCluster(launcher, transport);
+            Endpoint router = startCluster(launcher, transport, "");
             all.add(new Target(transport, router, false, true, true));
             all.add(new Target(transport + ", TLS", router, true, true, false));
         }
         return all;
+    }
+
+    /** Starts one cluster, whose router has a heap of this size, and returns the plain Postgres and that. */
+    List<Target> startWithHeap(Path launcher, String heap) {
+        return List.of(
+                new Target("Postgres", postgres.endpoint(), false, false, true),
+                new Target("local", startCluster(launcher, "local", "-Xmx" + heap), false, true, true));
     }
 
     @Override
@@ -53,12 +60,13 @@ final class Targets implements AutoCloseable {
         Directories.delete(directory);
     }
 
-    private Endpoint startCluster(Path launcher, String transport) {
+    private Endpoint startCluster(Path launcher, String transport, String javaOptions) {
         int port = EmbeddedPostgres.freePort();
         ChildProcess up = run(
                 transport,
                 "env",
                 "NEKI_PASSWORD=" + PASSWORD,
+                "NEKI_JAVA_OPTS=" + System.getenv().getOrDefault("NEKI_JAVA_OPTS", "") + " " + javaOptions,
                 launcher.toString(),
                 "up",
                 "--dir",
