@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What some code may do. Everything errs towards too much.
@@ -115,14 +116,7 @@ public record Footprint(
         if (obstacle(placements).isPresent()) {
             return List.of();
         }
-        boolean central = Stream.of(
-                        Trait.SEQUENCES,
-                        Trait.LARGE_OBJECTS,
-                        Trait.ADVISORY_LOCKS,
-                        Trait.REPORTS,
-                        Trait.NOTIFIES,
-                        Trait.UNREADABLE)
-                .anyMatch(this::has);
+        boolean central = centralNeed().isPresent();
         List<List<ShardId>> homes = union(reads, writes).stream()
                 .map(table -> placements.of(table).shards())
                 .toList();
@@ -130,6 +124,37 @@ public record Footprint(
                 .filter(shard -> !central || shard.equals(placements.topology().authoritativeShard()))
                 .filter(shard -> homes.stream().allMatch(home -> home.contains(shard)))
                 .toList();
+    }
+
+    /** Returns why not each of these shards is a host, as words that follow the code's name. */
+    public String shortfall(Placements placements, List<ShardId> shards) {
+        return obstacle(placements)
+                .or(this::centralNeed)
+                .or(() -> union(reads, writes).stream()
+                        .filter(table -> !placements.of(table).shards().containsAll(shards))
+                        .findFirst()
+                        .map(table ->
+                                "uses table \"" + table.name() + "\", which is not on every shard that would run it"))
+                .orElseThrow();
+    }
+
+    private Optional<String> centralNeed() {
+        return traits.stream()
+                .sorted()
+                .flatMap(trait -> Stream.ofNullable(centralNeed(trait)))
+                .findFirst();
+    }
+
+    private static @Nullable String centralNeed(Trait trait) {
+        return switch (trait) {
+            case SEQUENCES -> "uses a sequence, which only the authoritative shard can";
+            case LARGE_OBJECTS -> "uses a large object, which only the authoritative shard can";
+            case ADVISORY_LOCKS -> "uses an advisory lock, which only the authoritative shard can";
+            case NOTIFIES -> "sends a notification, which only the authoritative shard can";
+            case REPORTS -> "uses a view or function of __neki, which only the authoritative shard can";
+            case UNREADABLE -> "runs SQL that is not known beforehand";
+            default -> null;
+        };
     }
 
     /** Returns why no shard can run the code, as words that follow its name. */

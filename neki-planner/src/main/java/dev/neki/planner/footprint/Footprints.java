@@ -1,6 +1,5 @@
 package dev.neki.planner.footprint;
 
-import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
 import dev.neki.planner.bound.FunctionRef;
@@ -14,8 +13,8 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.topology.ShardId;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +30,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds {@link Footprint}s for one session's search path and role. It remembers them, and is not thread-safe. */
 public final class Footprints {
     private static final Set<String> CONTEXT_SETTINGS = Set.of("search_path", "role", "session_authorization");
-
-    private static final List<Integer> INTEGERS = List.of(Oid.INT2, Oid.INT4, Oid.INT8);
 
     private final Placements placements;
     private final Catalog catalog;
@@ -76,26 +74,15 @@ public final class Footprints {
                 .filter(each -> placements.of(each).key().size() == 1)
                 .findFirst()
                 .orElse(null);
-        if (table == null || function.variadic() != 0) {
+        if (table == null) {
             return Optional.empty();
         }
-        TablePlacement placement = placements.of(table);
-        int type = placement.key().getFirst().column().type();
-        List<Integer> types = INTEGERS.contains(type) ? INTEGERS : List.of(type);
+        List<ShardId> shards = placements.of(table).shards();
         return IntStream.range(0, function.argumentTypes().size())
-                .filter(input -> types.contains(function.argumentTypes().get(input)))
-                // PL/pgSQL numbers the output parameters too.
-                .filter(input -> function.parameters().stream()
-                        .limit(input + 1)
-                        .allMatch(parameter -> parameter.mode().isInput()))
-                .filter(input -> {
-                    String name = function.parameters().isEmpty()
-                            ? ""
-                            : function.parameters().get(input).name();
-                    Footprint near = explore(reach ->
-                            reach.function(function, new OwnKey.Argument(table, function.name(), input + 1, name)));
-                    return near.hosts(placements, placement.shards()).equals(placement.shards());
-                })
+                .filter(input -> OwnKey.Argument.of(placements, table, function, input, true)
+                        .map(key -> explore(reach -> reach.function(function, key)))
+                        .filter(near -> near.hosts(placements, shards).equals(shards))
+                        .isPresent())
                 .mapToObj(input -> new Keyed(input, table))
                 .findFirst();
     }
@@ -111,6 +98,11 @@ public final class Footprints {
      * triggers of a write. Its inputs and subqueries do not count, nor do the other built-ins, which the tree shows.
      */
     public Footprint hiddenIn(Rel rel) {
+        return hiddenIn(rel, call -> false);
+    }
+
+    /** Does the same, and leaves out the functions of some calls, though not their arguments. */
+    public Footprint hiddenIn(Rel rel, Predicate<Scalar.Call> leftOut) {
         Footprint found = switch (rel) {
             case Rel.Scan scan when scan.table().reader() == null -> ofScan(scan);
             case Modification write ->
@@ -118,15 +110,20 @@ public final class Footprints {
             default -> Footprint.NONE;
         };
         for (Scalar scalar : rel.scalars()) {
-            found = plus(found, hiddenIn(scalar));
+            found = plus(found, hiddenIn(scalar, leftOut));
         }
         return found;
     }
 
     /** Returns what an expression does out of sight, apart from the queries in it. */
     public Footprint hiddenIn(Scalar scalar) {
+        return hiddenIn(scalar, call -> false);
+    }
+
+    private Footprint hiddenIn(Scalar scalar, Predicate<Scalar.Call> leftOut) {
         Footprint found = Footprint.NONE;
-        for (FunctionRef function : Scalars.functions(scalar)) {
+        boolean skipped = scalar instanceof Scalar.Call call && leftOut.test(call);
+        for (FunctionRef function : skipped ? List.<FunctionRef>of() : Scalars.functions(scalar)) {
             if (!function.isBuiltIn()
                     || (scalar instanceof Scalar.Call && BuiltInTraits.runsQueries(function.name()))) {
                 found = plus(found, of(function, scalar instanceof Scalar.Call));
@@ -137,7 +134,7 @@ public final class Footprints {
                     found, explore(reach -> reach.type(catalog.type(cast.type().oid()))));
         }
         for (Scalar child : scalar.children()) {
-            found = plus(found, hiddenIn(child));
+            found = plus(found, hiddenIn(child, leftOut));
         }
         return found;
     }

@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.ColumnDefinition;
@@ -16,8 +17,12 @@ import dev.neki.parser.plpgsql.Iteration;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
 import java.util.List;
+import java.util.Optional;
 
 /** How some code spells the shard key on whose shard it runs. */
 sealed interface OwnKey {
@@ -59,17 +64,38 @@ sealed interface OwnKey {
      *
      * @param number from 1
      */
-    record Argument(Relation table, String function, int number, String name) implements OwnKey {
+    record Argument(Relation table, String function, int number, String name, boolean isAlwaysThere) implements OwnKey {
+        private static final List<Integer> INTEGERS = List.of(Oid.INT2, Oid.INT4, Oid.INT8);
+
+        /** Takes one of a function's inputs, counted from 0, for the table's key, if it can hold that unchanged. */
+        static Optional<OwnKey> of(
+                Placements placements, Relation table, PgFunction function, int input, boolean isAlwaysThere) {
+            List<TablePlacement.KeyColumn> key = placements.of(table).key();
+            if (key.size() != 1
+                    || function.variadic() != 0
+                    || input >= function.argumentTypes().size()) {
+                return Optional.empty();
+            }
+            int type = key.getFirst().column().type();
+            List<Integer> types = INTEGERS.contains(type) ? INTEGERS : List.of(type);
+            // PL/pgSQL numbers the output parameters too.
+            if (!types.contains(function.argumentTypes().get(input))
+                    || !function.parameters().stream()
+                            .limit(input + 1)
+                            .allMatch(parameter -> parameter.mode().isInput())) {
+                return Optional.empty();
+            }
+            String name = function.parameters().isEmpty()
+                    ? ""
+                    : function.parameters().get(input).name();
+            return Optional.of(new Argument(table, function.name(), input + 1, name, isAlwaysThere));
+        }
+
         @Override
         public boolean isSpelledBy(Expression value, Attribute column) {
             return value instanceof Parameter parameter
                     ? parameter.number() == number
                     : value.equals(ColumnRef.of(name)) || value.equals(ColumnRef.of(function, name));
-        }
-
-        @Override
-        public boolean isAlwaysThere() {
-            return true;
         }
 
         @Override

@@ -4,7 +4,6 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
-import dev.neki.parser.ast.TableRef;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -60,11 +59,11 @@ record Reach(
     private void code(Supplier<List<? extends Node>> parse, @Nullable OwnKey key) {
         try {
             List<? extends Node> code = parse.get();
-            Set<TableRef> byOwnKey = Collections.newSetFromMap(new IdentityHashMap<>());
+            Set<Node> byOwnKey = Collections.newSetFromMap(new IdentityHashMap<>());
             if (key != null) {
                 byOwnKey.addAll(new SameShardUses(this, key).find(code));
             }
-            new SyntaxReach(this, byOwnKey).read(code);
+            new SyntaxReach(this, key, byOwnKey).read(code);
         } catch (SqlSyntaxException malformed) {
             found.add(Trait.UNREADABLE);
         }
@@ -126,19 +125,14 @@ record Reach(
         });
     }
 
-    /** Follows a write that one shard makes by itself, with the defaults and foreign keys that the router cannot see. */
+    /** Follows a write that one shard makes by itself, with the foreign keys that the router cannot see. */
     void write(Relation table, Set<Event> events, boolean byOwnKey) {
         once("write " + events + byOwnKey, table.oid(), () -> {
             if (table.kind() != Relation.Kind.VIEW) {
                 found.write(table, byOwnKey);
             }
             consequences(table, events);
-            for (Relation part : catalog().withDescendants(table)) {
-                if (events.contains(Event.INSERT)) {
-                    part.columns().forEach(this::defaultOf);
-                }
-                foreignKeys(part, events, byOwnKey);
-            }
+            catalog().withDescendants(table).forEach(part -> foreignKeys(part, events, byOwnKey));
         });
     }
 
@@ -155,7 +149,7 @@ record Reach(
             definition(table);
             table.columns().forEach(this::defaultOf);
             if (!replaced) {
-                new SyntaxReach(inStoredText().asOwner(), Set.of()).writeThrough(table, events);
+                new SyntaxReach(inStoredText().asOwner(), null, Set.of()).writeThrough(table, events);
             }
         }
         // An update that moves a row between partitions deletes and inserts it.
@@ -186,11 +180,20 @@ record Reach(
             if (binds
                     && (reading
                             || events.contains(Event.valueOf(policy.command().name())))) {
-                OwnKey key = new OwnKey.Row(table, List.of(table.name()), true);
-                stored(policy.usingSql(), key);
-                stored(events.isEmpty() ? null : policy.checkSql(), key);
+                condition(table, policy.usingSql());
+                condition(table, events.isEmpty() ? null : policy.checkSql());
             }
         }
+    }
+
+    /** Follows the defaults of the columns that are not given a value. */
+    void defaults(Relation table, List<String> given) {
+        once(
+                "defaults " + given,
+                table.oid(),
+                () -> table.columns().stream()
+                        .filter(column -> !given.contains(column.name()))
+                        .forEach(this::defaultOf));
     }
 
     /** Follows a column's default, which gives a sequence away if it is an identity. */
@@ -300,12 +303,17 @@ record Reach(
     }
 
     private void stored(@Nullable String expression) {
-        stored(expression, null);
+        if (expression != null) {
+            inStoredText().code(() -> List.of(Parser.parseExpression(expression)));
+        }
     }
 
-    private void stored(@Nullable String expression, @Nullable OwnKey key) {
-        if (expression != null) {
-            inStoredText().code(() -> List.of(Parser.parseExpression(expression)), key);
+    private void condition(Relation table, @Nullable String policy) {
+        if (policy != null) {
+            inStoredText()
+                    .code(
+                            () -> List.of(RoutineSource.policy(table, policy)),
+                            new OwnKey.Row(table, List.of(table.name()), true));
         }
     }
 

@@ -3,15 +3,18 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.RoutineBody;
 import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Relation;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -45,6 +48,16 @@ public final class RoutineSource {
                 ? Stream.<Node>concat(Stream.ofNullable(rule.where()), rule.actions().stream())
                         .toList()
                 : List.of();
+    }
+
+    /** Returns a policy's condition, with the table's name before its columns, which Postgres writes only in subqueries. */
+    static Node policy(Relation table, String condition) {
+        return Trees.rewrite(
+                Parser.parseExpression(condition),
+                node -> !(node instanceof Query),
+                node -> node instanceof ColumnRef column && column.names().size() == 1 && !column.star()
+                        ? ColumnRef.of(table.name(), column.names().getFirst())
+                        : node);
     }
 
     /** Returns the WHEN condition of a CREATE TRIGGER. */

@@ -1,6 +1,7 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.Assignment;
 import dev.neki.parser.ast.Cast;
@@ -10,11 +11,15 @@ import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FromItem;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.InSubquery;
 import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.Join;
+import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
@@ -26,6 +31,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.topology.Placement;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
@@ -37,15 +43,18 @@ import org.jspecify.annotations.Nullable;
  * {@code UPDATE customers SET ... WHERE id = NEW.customer_id}. All such rows lie on the shard that runs the code.
  */
 record SameShardUses(Reach reach, OwnKey own) {
-    /** Returns those uses. They are the very nodes of the code: an equal one elsewhere may be unrestricted. */
-    List<TableRef> find(List<? extends Node> code) {
+    /**
+     * Returns the tables so used, and the arguments that pass the key on to a function. They are the very nodes of the
+     * code: an equal one elsewhere may be unrestricted.
+     */
+    List<Node> find(List<? extends Node> code) {
         List<Node> nodes = code.stream()
                 .flatMap(root -> Trees.findAll(root, Node.class).stream())
                 .toList();
         if (nodes.stream().anyMatch(this::obscuresNames)) {
             return List.of();
         }
-        List<TableRef> uses = usesIn(nodes);
+        List<Node> uses = usesIn(nodes);
         if (own instanceof OwnKey.Row row && row.names().contains("old") && uses.size() > countWithoutOld(row, nodes)) {
             reach.found().add(Footprint.Trait.FORMER_KEY);
         }
@@ -68,10 +77,10 @@ record SameShardUses(Reach reach, OwnKey own) {
                 };
     }
 
-    private List<TableRef> usesIn(List<Node> nodes) {
+    private List<Node> usesIn(List<Node> nodes) {
         boolean handles = nodes.stream().anyMatch(Step.Handler.class::isInstance);
         return nodes.stream()
-                .flatMap(node -> switch (node) {
+                .<Node>flatMap(node -> switch (node) {
                     case Select select -> tables(select.from()).filter(table -> isFiltered(table, select.where()));
                     case Delete delete ->
                         Stream.of(delete.table())
@@ -83,10 +92,58 @@ record SameShardUses(Reach reach, OwnKey own) {
                                         && isFiltered(table, update.where()));
                     case Insert insert ->
                         Stream.of(insert.table())
-                                .filter(table -> storesOwnKey(insert, handles || insert.onConflict() != null));
-                    default -> Stream.<TableRef>empty();
+                                .filter(table -> storesOwnKey(insert, handles || insert.onConflict() != null)
+                                        || storesAnywhere(insert, handles));
+                    case InSubquery in -> searched(in.operand(), in.query());
+                    case FunctionCall call -> call.arguments().stream().filter(this::passesKey);
+                    default -> Stream.empty();
                 })
                 .toList();
+    }
+
+    private boolean passesKey(Expression argument) {
+        List<TablePlacement.KeyColumn> key = reach.placements().of(own.table()).key();
+        return key.size() == 1
+                && own.isSpelledBy(
+                        argument instanceof NamedArgument named ? named.value() : argument,
+                        key.getFirst().column());
+    }
+
+    /** In {@code key IN (SELECT key FROM t)} the rows of other keys do not matter, unless either side may be NULL. */
+    private Stream<TableRef> searched(Expression value, Query query) {
+        if (own instanceof OwnKey.Row
+                && own.isAlwaysThere()
+                && query instanceof Select select
+                && select.equals(Select.of(select.items(), select.from(), select.where()))
+                && select.items().size() == 1
+                && select.from().size() == 1) {
+            Expression found = select.items().getFirst().expression();
+            return select.from().stream()
+                    .flatMap(item -> item instanceof TableRef table ? Stream.of(table) : Stream.empty())
+                    .filter(table -> eachKeyColumn(
+                            table,
+                            (theirs, ours) -> theirs.notNull()
+                                    && ours.notNull()
+                                    && isColumn(withoutRelabel(found, ours), table, theirs)
+                                    && own.isSpelledBy(withoutRelabel(value, ours), ours)));
+        }
+        return Stream.empty();
+    }
+
+    /** A table without a shard key takes a row on any shard. Each copy of a reference row would add one of its own. */
+    private boolean storesAnywhere(Insert insert, boolean handles) {
+        List<Relation> meant = reach.relations(insert.table().name());
+        if (meant.size() != 1
+                || insert.onConflict() != null
+                || !(reach.placements().of(own.table()).placement() instanceof Placement.Sharded)) {
+            return false;
+        }
+        TablePlacement theirs = reach.placements().of(meant.getFirst());
+        return theirs.placement() instanceof Placement.Sharded
+                && theirs.key().isEmpty()
+                && theirs.problem() == null
+                && reach.catalog().withDescendants(meant.getFirst()).stream()
+                        .allMatch(part -> !part.hasRules() && (!handles || keepsOwnConstraints(part)));
     }
 
     private static Stream<TableRef> tables(List<FromItem> items) {
@@ -100,26 +157,28 @@ record SameShardUses(Reach reach, OwnKey own) {
     }
 
     private boolean isFiltered(TableRef table, @Nullable Expression where) {
-        if (where == null || (table.alias() != null && !table.alias().columns().isEmpty())) {
-            return false;
-        }
-        String name =
-                table.alias() == null ? table.name().name() : table.alias().name();
-        return eachKeyColumn(
-                table, (theirs, ours) -> conjuncts(where).anyMatch(term -> equates(term, name, theirs, ours)));
+        return where != null
+                && eachKeyColumn(
+                        table, (theirs, ours) -> conjuncts(where).anyMatch(term -> equates(term, table, theirs, ours)));
     }
 
-    private boolean equates(Expression term, String table, Attribute theirs, Attribute ours) {
+    private boolean equates(Expression term, TableRef table, Attribute theirs, Attribute ours) {
         if (!(term instanceof OperatorCall call)
                 || !call.operator().equals(QualifiedName.of("="))
                 || call.left() == null) {
             return false;
         }
-        List<Expression> column = List.of(ColumnRef.of(theirs.name()), ColumnRef.of(table, theirs.name()));
         Expression left = withoutRelabel(call.left(), ours);
         Expression right = withoutRelabel(call.right(), ours);
-        return (column.contains(left) && own.isSpelledBy(right, ours))
-                || (column.contains(right) && own.isSpelledBy(left, ours));
+        return (isColumn(left, table, theirs) && own.isSpelledBy(right, ours))
+                || (isColumn(right, table, theirs) && own.isSpelledBy(left, ours));
+    }
+
+    private static boolean isColumn(Expression value, TableRef table, Attribute column) {
+        Alias alias = table.alias();
+        String name = alias == null ? table.name().name() : alias.name();
+        return (alias == null || alias.columns().isEmpty())
+                && (value.equals(ColumnRef.of(column.name())) || value.equals(ColumnRef.of(name, column.name())));
     }
 
     /** Postgres prints a comparison of {@code varchar} with casts to {@code text}. */

@@ -3,6 +3,7 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.ArrayComparison;
 import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.ColumnTarget;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.DdlStatement;
@@ -16,6 +17,7 @@ import dev.neki.parser.ast.KeywordCall;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Merge;
+import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.QualifiedName;
@@ -48,9 +50,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the catalog objects that SQL or PL/pgSQL names, and what it does by itself.
  *
+ * @param key the shard key on whose shard the code runs, if there is one
  * @param byOwnKey the {@link SameShardUses} of the code, by identity
  */
-record SyntaxReach(Reach reach, Set<TableRef> byOwnKey) {
+record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
     private static final Set<ValueFunction.Kind> CLOCKS = EnumSet.of(
             ValueFunction.Kind.CURRENT_DATE,
             ValueFunction.Kind.CURRENT_TIME,
@@ -71,7 +74,13 @@ record SyntaxReach(Reach reach, Set<TableRef> byOwnKey) {
                 if (statement instanceof Select select) {
                     select.from().stream()
                             .filter(TableRef.class::isInstance)
-                            .forEach(table -> write((TableRef) table, events));
+                            .map(TableRef.class::cast)
+                            .forEach(table -> {
+                                write(table, events);
+                                if (events.contains(Event.INSERT)) {
+                                    allDefaults(table);
+                                }
+                            });
                 }
             }
             return List.of();
@@ -92,10 +101,10 @@ record SyntaxReach(Reach reach, Set<TableRef> byOwnKey) {
             case Do block -> block(block);
             case TableRef table ->
                 reach.relations(table.name()).forEach(relation -> reach.read(relation, byOwnKey.contains(table)));
-            case Insert insert -> write(insert.table(), events(insert));
+            case Insert insert -> insert(insert);
             case Update update -> update(update);
             case Delete delete -> write(delete.table(), EnumSet.of(Event.DELETE));
-            case Merge merge -> write(merge.table(), EnumSet.of(Event.INSERT, Event.UPDATE, Event.DELETE));
+            case Merge merge -> merge(merge);
             case Truncate truncate -> truncate.tables().forEach(table -> write(table, EnumSet.of(Event.TRUNCATE)));
             case Copy copy -> found.add(Trait.UNREADABLE);
             case Select select -> select(select);
@@ -172,8 +181,7 @@ record SyntaxReach(Reach reach, Set<TableRef> byOwnKey) {
     private void update(Update update) {
         write(update.table(), EnumSet.of(Event.UPDATE));
         if (!Trees.findAll(update, DefaultValue.class).isEmpty()) {
-            reach.relations(update.table().name())
-                    .forEach(table -> table.columns().forEach(reach::defaultOf));
+            allDefaults(update.table());
         }
     }
 
@@ -183,7 +191,43 @@ record SyntaxReach(Reach reach, Set<TableRef> byOwnKey) {
         if (call.name().name().equals("set_config") && count > 0) {
             reach.found().set(constant(call.arguments().getFirst()).orElse(null));
         }
-        functions(call.name()).filter(function -> accepts(function, count)).forEach(reach::function);
+        functions(call.name())
+                .filter(function -> accepts(function, count))
+                .forEach(function -> reach.function(function, keyPassed(call, function)));
+    }
+
+    /** Returns the parameter by which a function knows the key at hand, if the call passes that. */
+    private @Nullable OwnKey keyPassed(FunctionCall call, PgFunction function) {
+        for (int place = 0; key != null && place < call.arguments().size(); place++) {
+            Expression argument = call.arguments().get(place);
+            int input = argument instanceof NamedArgument named
+                    ? function.inputNames().indexOf(named.name())
+                    : place;
+            if (input >= 0 && byOwnKey.contains(argument)) {
+                return OwnKey.Argument.of(reach.placements(), key.table(), function, input, key.isAlwaysThere())
+                        .orElse(null);
+            }
+        }
+        return null;
+    }
+
+    private void insert(Insert insert) {
+        write(insert.table(), events(insert));
+        boolean asksForDefaults = insert.overriding() != null
+                || !Trees.findAll(insert, DefaultValue.class).isEmpty();
+        List<String> given = asksForDefaults
+                ? List.of()
+                : insert.columns().stream().map(ColumnTarget::name).toList();
+        reach.relations(insert.table().name()).forEach(table -> reach.defaults(table, given));
+    }
+
+    private void merge(Merge merge) {
+        write(merge.table(), EnumSet.of(Event.INSERT, Event.UPDATE, Event.DELETE));
+        allDefaults(merge.table());
+    }
+
+    private void allDefaults(TableRef table) {
+        reach.relations(table.name()).forEach(relation -> reach.defaults(relation, List.of()));
     }
 
     private void session(SessionStatement statement) {

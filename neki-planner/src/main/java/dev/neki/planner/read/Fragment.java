@@ -102,7 +102,7 @@ final class Fragment {
                     : "a function in this query ";
             throw new RefusalException(
                     culprit + obstacle,
-                    "Functions and policies run on one shard and see only its rows. Write the query in the statement itself, or in a SQL function of one SELECT.");
+                    "Functions and policies run on one shard and see only its rows. Write the query in the statement itself or in a SQL function of one SELECT, or pass the function its shard key as a constant, a parameter or a key column.");
         });
         if (rel instanceof Rel.Lock lock
                 && Trees.scans(lock).stream()

@@ -6,7 +6,9 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -16,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Says on which shards one node's own functions, policies and locks do what they would on one server. */
 final class Hosts {
@@ -47,7 +50,8 @@ final class Hosts {
         return all;
     }
 
-    List<ShardId> of(Rel rel) {
+    /** Takes how the rows of the node's only input are spread, if they are. */
+    List<ShardId> of(Rel rel, @Nullable Partitioning rows) {
         List<ShardId> hosts = rel instanceof Rel.Lock lock ? locking(lock) : all;
         for (Scalar scalar : rel.scalars()) {
             if (scalar instanceof Column) {
@@ -62,7 +66,42 @@ final class Hosts {
             }
         }
         Footprint hidden = footprints.hiddenIn(rel);
+        if (rows != null
+                && !hidden.anywhere().isEmpty()
+                && hidden.obstacle(placements).isPresent()) {
+            hidden = footprints.hiddenIn(rel, call -> readsByKeyOf(rows, call));
+            hosts = among(hosts, rows.placement().shards());
+        }
         return hidden.equals(Footprint.NONE) ? hosts : hidden.hosts(placements, hosts);
+    }
+
+    /** Whether a call, such as {@code balance(customers.id)}, only reads what lies on the shard of each of the rows. */
+    private boolean readsByKeyOf(Partitioning rows, Scalar.Call call) {
+        if (call.function().oid() == 0
+                || call.function().isBuiltIn()
+                || !call.notation().names().isEmpty()) {
+            return false;
+        }
+        PgFunction function = placements.catalog().function(call.function().oid());
+        Footprints.Keyed keyed = footprints.keyed(function).orElse(null);
+        if (keyed == null
+                || keyed.input() >= call.arguments().size()
+                || footprints.of(function).mayWrite()) {
+            return false;
+        }
+        TablePlacement table = placements.of(keyed.table());
+        Column argument =
+                new KeyEqualities(placements.catalog()).column(call.arguments().get(keyed.input()));
+        return argument != null
+                && table.placement() instanceof Placement.Sharded sharded
+                && rows.key().size() == 1
+                && rows.placement().colocatedWith(sharded)
+                && rows.key()
+                        .getFirst()
+                        .type()
+                        .hashesLike(table.key().getFirst().type())
+                && (rows.key().getFirst().exact().contains(argument)
+                        || rows.key().getFirst().padded().contains(argument));
     }
 
     private boolean isCentral(FunctionRef function) {

@@ -204,7 +204,8 @@ public final class Localities {
         rel.inputs().forEach(input -> parts.add(of(input)));
         boolean repeatable =
                 !(rel instanceof Rel.Limit limit) || limit.isBarrier() || limit.input() instanceof Rel.Sort;
-        List<ShardId> hosts = shards.of(rel);
+        List<ShardId> hosts =
+                shards.of(rel, parts.size() == 1 ? parts.getFirst().spread() : null);
         for (Scalar scalar : rel.scalars()) {
             if (!(scalar instanceof Column)) {
                 SpreadRules.subqueries(scalar).forEach(subquery -> parts.add(of(subquery.query())));

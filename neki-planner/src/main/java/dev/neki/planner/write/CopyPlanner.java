@@ -192,7 +192,7 @@ public final class CopyPlanner {
         Footprint code = context.footprints().ofSyntax(where);
         String cause = null;
         if (!context.runsOnEach(code, target.placement().shards())) {
-            cause = code.obstacle(context.placements()).orElse("uses something that not all of its shards have");
+            cause = code.shortfall(context.placements(), target.placement().shards());
         } else if (target.isReference() && (code.has(Footprint.Trait.VOLATILE) || code.has(Footprint.Trait.CLOCK))) {
             cause = "could keep different rows in each copy of the table";
         }

@@ -61,11 +61,8 @@ final class Triggers {
                     .map(context.footprints()::ofDefault)
                     .reduce(context.footprints().ofWrite(table, events), Footprint::and);
             if (!code.hosts(context.placements(), placement.shards()).equals(placement.shards())) {
-                throw refusal(
-                        table,
-                        code.obstacle(context.placements())
-                                .orElse(
-                                        "uses a table, sequence, lock or notification that not all of its shards have"));
+                throw new RefusalException(
+                        subject(table) + code.shortfall(context.placements(), placement.shards()), remedy(code));
             }
             if (placement.shards().size() > 1) {
                 if (table.hasRules()) {
@@ -74,7 +71,9 @@ final class Triggers {
                             "Drop the rules, and write their statements out.");
                 }
                 if (placement.placement() instanceof Placement.Reference && code.has(Trait.VOLATILE)) {
-                    throw refusal(table, "calls a volatile function, which would make its copies differ");
+                    throw new RefusalException(
+                            subject(table) + "calls a volatile function, which would make its copies differ",
+                            "Compute the value in the statement or in a default, where all copies get the same.");
                 }
                 firing(table, events).forEach(trigger -> check(table, placement, trigger));
             }
@@ -152,20 +151,24 @@ final class Triggers {
 
     private void check(Relation table, TablePlacement placement, Trigger trigger) {
         PgFunction function = context.catalog().function(trigger.function());
+        String name = "trigger \"" + trigger.name() + "\" on \"" + table.name() + "\" ";
         if (trigger.transitionTables()) {
-            throw refusal(table, "has transition tables, which would hold only one shard's rows");
+            throw new RefusalException(
+                    name + "has transition tables, which would hold only one shard's rows",
+                    "Use a trigger FOR EACH ROW.");
         }
         if ((trigger.onInsert() || trigger.onUpdate())
                 && placement.key().stream()
                         .anyMatch(part -> context.footprints()
                                 .mayAssign(trigger, part.column().name()))) {
-            throw refusal(table, "may change its shard key");
+            throw new RefusalException(
+                    name + "may change the shard key",
+                    "Write it in PL/pgSQL, return NEW or OLD, and set the key in the statement or by a default.");
         }
         if (context.footprints().of(function).has(Trait.CLOCK)) {
             throw new RefusalException(
-                    "trigger \"" + trigger.name() + "\" on \"" + table.name()
-                            + "\" would read a different time on each shard",
-                    "Call now() in the body of the trigger's own PL/pgSQL function, and not in a default or in another function.");
+                    name + "would read a different time on each shard",
+                    "Call now() in the body of the trigger's own PL/pgSQL function, not in another function. In an INSERT there, name each column whose default reads the time, and give it now().");
         }
     }
 
@@ -213,12 +216,17 @@ final class Triggers {
                         .anyMatch(each -> columns.contains(each.target().name()));
     }
 
-    private static RefusalException refusal(Relation table, String cause) {
-        return new RefusalException(
-                (table.kind() == Relation.Kind.VIEW
-                                ? "a write through view \""
-                                : "a trigger, policy or constraint of \"")
-                        + table.name() + "\" " + cause,
-                "Code that runs on a shard sees only that shard. Let it use only reference tables and the rows that have its own row's shard key, or do this work in the application.");
+    private static String subject(Relation table) {
+        return (table.kind() == Relation.Kind.VIEW
+                        ? "a write through view \""
+                        : "a trigger, policy or constraint of \"")
+                + table.name() + "\" ";
+    }
+
+    private static String remedy(Footprint code) {
+        return "Code on a shard can read reference tables, use tables that are sharded alike by its own row's shard key, and insert into tables that are sharded at random."
+                + (code.has(Trait.SEQUENCES)
+                        ? " For the ids of rows that it inserts, use uuidv7() or gen_random_uuid()."
+                        : "");
     }
 }

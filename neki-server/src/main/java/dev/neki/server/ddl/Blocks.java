@@ -65,7 +65,7 @@ final class Blocks {
             hosts = shardOfKey(call.procedure()).stream().toList();
         }
         if (hosts.isEmpty()) {
-            throw refusal(what + footprint.obstacle(placements).orElse("uses tables on different shards"));
+            throw refusal(what + footprint.shortfall(placements, shards.all()));
         }
         return on(hosts.getFirst(), footprint, sql, Trait.WRITES);
     }

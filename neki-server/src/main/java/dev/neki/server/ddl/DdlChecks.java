@@ -225,9 +225,7 @@ final class DdlChecks {
         Placements placements = Names.placements(context);
         if (!code.hosts(placements, shards).equals(shards)) {
             throw PostgresException.unsupported(
-                    subject + " "
-                            + code.obstacle(placements)
-                                    .orElse("uses a table, sequence, lock or notification that not all shards have"),
+                    subject + " " + code.shortfall(placements, shards),
                     "Let it use only reference tables, or do this work in the application.");
         }
     }
