@@ -1,5 +1,6 @@
 package dev.neki.server;
 
+import dev.neki.server.frontend.Accounts;
 import dev.neki.server.activity.Census;
 import dev.neki.server.activity.Clients;
 import dev.neki.server.activity.PoolDeadlocks;
@@ -32,27 +33,28 @@ public final class Router implements AutoCloseable {
     /** A commit that is going well has ended long before this. */
     private static final Duration ORPHAN_AGE = Duration.ofSeconds(2);
 
-    private final InternalSql internalSql;
+    private final Accounts accounts;
     private final Sessions sessions;
-    private final ShardId authoritative;
+    
     private final StatementStatistics statistics = new StatementStatistics();
     private final TopologyStore.Watch watch;
     private final Workflows workflows;
     private final Chores chores = new Chores();
 
     private Router(RouterOptions options) {
-        authoritative = options.store()
+        ShardId authoritative = options.store()
                 .read()
                 .orElseThrow(() -> new IllegalArgumentException("the topology store is empty"))
                 .topology()
                 .authoritativeShard();
         Sidecars sidecars = new Sidecars(options.directory());
-        internalSql = new InternalConnections(sidecars, options.loops());
+        InternalSql internalSql = new InternalConnections(sidecars, options.loops());
         CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
         Schemas schemas = new Schemas(internalSql, options.store(), authoritative, options.maintenanceDatabase());
         Census census = new Census(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
         Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
-        workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas));
+        accounts = new Accounts(coordinator, internalSql, schemas);
+workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas));
         ActivityReports activity = new ActivityReports(census, statistics);
         AdminRunner admin = new AdminRunner(options.store(), activity.byName());
         admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
@@ -88,24 +90,18 @@ public final class Router implements AutoCloseable {
                 database -> database.refreshStatistics(false));
         chores.everyFor(
                 Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
-        watch = options.store()
+        chores.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
+watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
     }
 
-    /** Starts a router. It asks the shards nothing until it has work for them. */
+    /** Starts a router. It does not wait for any shard. */
     public static Router start(RouterOptions options) {
         return new Router(options);
     }
 
-    /** Returns the router's own connections. */
-    public InternalSql internalSql() {
-        return internalSql;
-    }
-
-    /** Returns the shard that has the roles and the schema. */
-    public ShardId authoritativeShard() {
-        return authoritative;
-    }
+    /** Returns who may log in. */
+ public Accounts accounts() { return accounts; }
 
     /** Returns what the clients' statements have cost. */
     public StatementStatistics statistics() {

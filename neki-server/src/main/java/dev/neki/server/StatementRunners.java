@@ -1,5 +1,6 @@
 package dev.neki.server;
 
+import dev.neki.server.failover.StatusViews;
 import dev.neki.eval.memory.MemoryPool;
 import dev.neki.parser.SourceStatement;
 import dev.neki.parser.ast.Copy;
@@ -21,7 +22,7 @@ import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.explain.ExplainRunner;
 import dev.neki.server.failover.ServerAdmin;
-import dev.neki.server.failover.SkewReport;
+
 import dev.neki.server.foreign.Connectors;
 import dev.neki.server.foreign.ddl.ForeignStatements;
 import dev.neki.server.integrity.PendingKeys;
@@ -44,6 +45,7 @@ final class StatementRunners implements Runners {
     private final WriteRunner writes;
     private final CopyRunner copies;
     private final AdminRunner admin;
+ private final StatusViews status;
     private final Connectors connectors;
     private final Schemas schemas;
     private final Sidecars sidecars;
@@ -58,8 +60,8 @@ final class StatementRunners implements Runners {
         this.explains = new ExplainRunner(queries);
         this.admin = admin;
         ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());
-        admin.addReport("servers", servers::servers);
-        admin.addReport("skew", new SkewReport(options.directory())::rows);
+        this.status = new StatusViews(servers);
+ status.reports().forEach(admin::addReport);
         admin.addAction("switchover", servers::switchOver);
         this.schemas = schemas;
         this.sidecars = sidecars;
@@ -106,7 +108,7 @@ final class StatementRunners implements Runners {
                 ? new ForeignStatements(
                                 connectors, schemas, context, new UtilityRunner(schemas, sidecars, context)::run)
                         .run(statement, utility.text())
-                : admin.run(utility.text(), names, context);
+                : status.runElsewhere(statement, utility.text(), names, context).orElseGet(() -> admin.run(utility.text(), names, context));
     }
 
     @Override

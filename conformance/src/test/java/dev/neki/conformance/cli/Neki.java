@@ -15,9 +15,9 @@ import java.util.List;
 import java.util.Map;
 
 /** The command line in a JVM of its own. */
-record Neki(Process process, Map<String, Endpoint> printed) implements AutoCloseable {
+public record Neki(Process process, Map<String, Endpoint> printed) implements AutoCloseable {
     /** Runs a command to its end. */
-    static Program run(String... arguments) {
+    public static Program run(String... arguments) {
         return Program.run(command(arguments));
     }
 

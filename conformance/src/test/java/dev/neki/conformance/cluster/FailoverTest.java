@@ -42,8 +42,7 @@ class FailoverTest {
     static void start() {
         cluster = LocalCluster.start(LocalClusterOptions.disposable(
                         directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, null)
-                .withReplicas(1)
-                .withShardSettings(Map.of("synchronous_standby_names", "*")));
+                .withReplicas(1));
         first = cluster.router();
         second = cluster.addRouter();
         SharedPostgres.execute(

@@ -172,7 +172,8 @@ class ReplicaReadsTest {
 
     private static void pauseReplay() {
         for (EmbeddedPostgres replica : cluster.shard(SHARD1).replicas()) {
-            await(replica.endpoint(), "SELECT pg_wal_replay_pause(); SELECT pg_get_wal_replay_pause_state()", "paused");
+            value(replica.endpoint(), "SELECT pg_wal_replay_pause()");
+ await(replica.endpoint(), "SELECT pg_get_wal_replay_pause_state()", "paused");
         }
     }
 

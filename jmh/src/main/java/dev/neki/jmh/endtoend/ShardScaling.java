@@ -110,7 +110,7 @@ public final class ShardScaling {
                         frontend,
                         loops,
                         Sockets.serverChannel(loops),
-                        new Accounts(router.internalSql(), router.authoritativeShard(), DATABASE),
+                        router.accounts(),
                         router.sessions())) {
             Endpoint endpoint = new Endpoint(
                     EmbeddedPostgres.HOST, listener.address().getPort(), EmbeddedPostgres.USER, PASSWORD, DATABASE);

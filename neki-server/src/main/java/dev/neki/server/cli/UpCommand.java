@@ -39,7 +39,7 @@ final class UpCommand implements Callable<Integer> {
     @Option(
             names = "--replicas",
             paramLabel = "N",
-            description = "How many replicas each shard has (default: 0, or as DIR has).")
+            description = "How many synchronous replicas each shard has (default: 0, or as DIR has).")
     @Nullable
     Integer replicas;
 
@@ -99,7 +99,7 @@ final class UpCommand implements Callable<Integer> {
                             + standbys.get(index).endpoint().url());
                 }
             });
-            cluster.followPromotions();
+            cluster.superviseReplicas();
         });
         return 0;
     }

@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
 /** Embedded Postgres shards with a router in front, all on loopback and kept in one directory. */
 public final class LocalCluster implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCluster.class);
-    private static final Duration PROMOTION_POLL = Duration.ofMillis(250);
+    
     private static final String HOST = EmbeddedPostgres.HOST;
     private static final int CONNECTOR_PORT = 6433;
 
@@ -111,23 +111,10 @@ public final class LocalCluster implements AutoCloseable {
         return Objects.requireNonNull(shards.get(name));
     }
 
-    /** From now on, whenever a replica is promoted, makes its shard's other servers replicas of it. */
-    public void followPromotions() {
-        ScheduledExecutorService timer = resources.add(Executors.newSingleThreadScheduledExecutor());
-        shards.forEach((name, shard) -> {
-            var unused = timer.scheduleWithFixedDelay(
-                    () -> {
-                        try {
-                            shard.followPromotion();
-                        } catch (RuntimeException failure) {
-                            LOG.error("{} lacks replicas until the next start: {}", name, failure.getMessage());
-                        }
-                    },
-                    0,
-                    PROMOTION_POLL.toMillis(),
-                    TimeUnit.MILLISECONDS);
-        });
-    }
+    /** From now on, restarts a replica that ends, and when one is promoted makes its shard's other servers its replicas. */
+    public void superviseReplicas() {
+resources.add(new ReplicaSupervisor(shards));
+}
 
     /** Starts one more router in this process, which stops with the cluster. Only {@code grpc} allows several. */
     public Endpoint addRouter() {

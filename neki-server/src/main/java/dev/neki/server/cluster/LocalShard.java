@@ -51,7 +51,9 @@ public final class LocalShard {
         Function<Path, EmbeddedPostgres> start = data -> {
             EmbeddedPostgres.Builder builder = builders.apply(data);
             if (directories.size() > 1) {
-                builder.defaultSetting("wal_keep_size", KEPT_WAL).defaultSetting("hot_standby_feedback", "on");
+                // Any replica may be promoted by hand, so a commit waits for all of them.
+ builder.defaultSetting("synchronous_standby_names", (directories.size() - 1) + " (*)")
+ .defaultSetting("wal_keep_size", KEPT_WAL).defaultSetting("hot_standby_feedback", "on");
             }
             EmbeddedPostgres server = resources.add(builder.start());
             servers.put(data.getFileName().toString(), server);
@@ -61,11 +63,8 @@ public final class LocalShard {
         onPrimary.accept(primary);
         for (Path data : directories) {
             if (!data.equals(leading)) {
-                if (!Standbys.isStandby(data) || Standbys.timeline(data) != Standbys.timeline(leading)) {
-                    Standbys.copy(primary, data);
-                }
-                Standbys.follow(primary, data);
-                var unused = start.apply(data);
+                makeStandby(data);
+ var unused = start.apply(data);
             }
         }
     }
@@ -93,20 +92,35 @@ public final class LocalShard {
             return false;
         }
         primary = promoted.get();
-        for (EmbeddedPostgres replica : replicas()) {
-            LOG.info(
-                    "making {} a replica of {}",
-                    replica.data().getFileName(),
-                    primary.data().getFileName());
-            replica.stop();
-            Standbys.copy(primary, replica.data());
-            Standbys.follow(primary, replica.data());
-            replica.restart();
-        }
+        replicas().forEach(EmbeddedPostgres::stop);
+        restartReplicas();
         return true;
     }
 
-    Map<String, EmbeddedPostgres> servers() {
+    /** Starts the other servers that have ended, as replicas of the primary. */
+    synchronized void restartReplicas() {
+        for (EmbeddedPostgres replica : replicas()) {
+            if (!replica.isRunning() && (primary.isRunning() || Standbys.isStandby(replica.data()))) {
+                LOG.info("starting {} as a replica of {}", replica.data().getFileName(), primary.data().getFileName());
+                makeStandby(replica.data());
+                replica.restart();
+            }
+        }
+    }
+
+    /** Copies a server that is new, or that a promotion has left behind. One that has been promoted since is kept. */
+    private void makeStandby(Path data) {
+        long timeline = Standbys.timeline(primary.data());
+        if (Files.exists(data) && !Standbys.isStandby(data) && Standbys.timeline(data) > timeline) {
+            return;
+        }
+        if (!Standbys.isStandby(data) || Standbys.timeline(data) != timeline) {
+            Standbys.copy(primary, data);
+        }
+        Standbys.follow(primary, data);
+    }
+
+Map<String, EmbeddedPostgres> servers() {
         return servers;
     }
 

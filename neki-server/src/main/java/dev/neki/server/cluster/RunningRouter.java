@@ -1,5 +1,6 @@
 package dev.neki.server.cluster;
 
+import dev.neki.server.directory.Shard;
 import dev.neki.server.Router;
 import dev.neki.server.RouterOptions;
 import dev.neki.server.config.FederationConfig;
@@ -60,10 +61,10 @@ public final class RunningRouter implements Service<RouterConfig> {
                 connectors)));
         slowStatements.setThreshold(config.slowStatementMillis());
         router.statistics().observe(slowStatements);
-        Accounts accounts = new Accounts(router.internalSql(), router.authoritativeShard(), database);
+        
         try {
             this.listener = resources.add(
-                    Listener.open(frontend, loops, Sockets.serverChannel(loops), accounts, router.sessions()));
+                    Listener.open(frontend, loops, Sockets.serverChannel(loops), router.accounts(), router.sessions()));
             this.address =
                     new HostAndPort(config.listen().host(), listener.address().getPort());
         } catch (IOException failure) {
@@ -104,14 +105,14 @@ public final class RunningRouter implements Service<RouterConfig> {
         router.sessions().drain(drainTime);
     }
 
-    /** Without the authoritative shard nobody can log in. Any other fails only the statements that need it. */
+    /** A shard that is down fails only the statements that need it. */
     private Optional<String> problem() {
         if (draining) {
             return Optional.of("draining");
         }
-        return links.directory().shard(router.authoritativeShard()).isServing()
+        return links.directory().shards().stream().anyMatch(Shard::isServing)
                 ? Optional.empty()
-                : Optional.of("the authoritative shard has no primary");
+                : Optional.of("no shard has a primary");
     }
 
     @Override

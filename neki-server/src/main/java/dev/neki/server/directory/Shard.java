@@ -38,6 +38,7 @@ public final class Shard {
     private volatile @Nullable Server primary;
     private volatile boolean serving = true;
     private volatile long outageStart;
+    private volatile boolean outageIsPlanned;
     private CompletableFuture<Void> change = new CompletableFuture<>();
 
     Shard(ShardId id, Supplier<FailoverLimits> limits, Lineages lineages) {
@@ -67,6 +68,11 @@ public final class Shard {
     /** Whether the primary has answered its last probe, and takes new transactions. */
     public boolean isServing() {
         return serving;
+    }
+
+    /** Whether it has lost its primary other than by a switchover, so that a request would wait for a promotion. */
+    public boolean awaitsFailover() {
+        return !serving && !outageIsPlanned && hasSeveralServers();
     }
 
     /** Whether commits here wait for a standby. */
@@ -163,6 +169,7 @@ public final class Shard {
             boolean up = state == null ? primary != null && primary.problem() == null : state.fence() == Fence.NONE;
             if (serving && !up) {
                 outageStart = System.nanoTime();
+ outageIsPlanned = state != null && state.fence() == Fence.PAUSED;
             }
             serving = up;
 

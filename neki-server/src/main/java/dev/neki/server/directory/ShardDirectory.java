@@ -48,7 +48,13 @@ public final class ShardDirectory implements AutoCloseable {
         return shard;
     }
 
-    public void setLimits(FailoverLimits wanted) {
+    /** Whether a shard is known, and {@link Shard#isServing}. */
+ public boolean isServing(ShardId name) {
+   Shard shard = known.get(name);
+   return shard != null && shard.isServing();
+ }
+
+ public void setLimits(FailoverLimits wanted) {
         limits = wanted;
     }
 

@@ -113,7 +113,9 @@ public final class ChildProcess implements AutoCloseable {
         return supervisor.onExit();
     }
 
-    /** Whether the process with this id is the one that was started. */
+    boolean isAlive() { return supervisor.isAlive(); }
+
+ /** Whether the process with this id is the one that was started. */
     boolean hasPid(long pid) {
         return ProcessHandle.of(pid)
                 .flatMap(ProcessHandle::parent)

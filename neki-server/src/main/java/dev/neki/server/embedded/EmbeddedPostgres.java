@@ -140,7 +140,10 @@ public final class EmbeddedPostgres implements AutoCloseable {
         return new Endpoint(HOST, port, USER, password, USER);
     }
 
-    /** Completes when the server that runs now has ended. */
+    /** Whether the server has not ended. */
+ public boolean isRunning() { return process.isAlive(); }
+
+ /** Completes when the server that runs now has ended. */
     public CompletableFuture<?> onExit() {
         return process.onExit();
     }

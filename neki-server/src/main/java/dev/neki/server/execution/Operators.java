@@ -1,5 +1,7 @@
 package dev.neki.server.execution;
 
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 
@@ -14,7 +16,9 @@ public final class Operators {
 
     /** Whether the current user is an operator. */
     public static boolean include(ExecutionContext context) {
-        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), IS_OPERATOR, Bindings.NONE);
+        Topology topology = context.schema().topology();
+ ShardId shard = context.internalSql().isServing(topology.authoritativeShard()) ? topology.authoritativeShard() : context.shards().preferred(topology.shards());
+ ShardCall call = ShardCall.read(shard, IS_OPERATOR, Bindings.NONE);
         return context.shards().run(call.with(ShardCall.Trait.DRAINED)).value().equals("t");
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.server.execution;
 
+import dev.neki.topology.ShardId;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -19,8 +20,11 @@ public final class ReportSettings {
 
     /** Makes a value what {@code __neki.report(name)} gives. */
     public static void put(ExecutionContext context, String name, Object value) {
-        ask(
-                context,
+ put(context, context.schema().topology().authoritativeShard(), name, value);
+ }
+
+ /** Does the same on another shard. */
+ public static void put(ExecutionContext context, ShardId shard, String name, Object value) { ask(context, shard,
                 "SELECT pg_catalog.set_config($1, $2, true) IS NULL",
                 PREFIX + name,
                 JSON.valueToTree(value).toString());
@@ -44,7 +48,11 @@ public final class ReportSettings {
 
     /** Runs SQL that reads none of the user's tables on the authoritative shard, as the client. */
     public static ShardResult ask(ExecutionContext context, String sql, String... values) {
-        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), sql, Bindings.ofText(values));
+        return ask(context, context.schema().topology().authoritativeShard(), sql, values);
+ }
+
+ private static ShardResult ask(ExecutionContext context, ShardId shard, String sql, String... values) {
+ ShardCall call = ShardCall.read(shard, sql, Bindings.ofText(values));
         return context.shards().run(call.with(ShardCall.Trait.DRAINED).with(ShardCall.Trait.ANY_EPOCH));
     }
 }

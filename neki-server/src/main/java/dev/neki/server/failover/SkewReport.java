@@ -1,5 +1,6 @@
 package dev.neki.server.failover;
 
+import dev.neki.sidecar.Failures;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The view {@code __neki.skew}: how each table's rows are spread. It is cheap on any size of data, since it counts only
  * small tables and takes Postgres's estimate for the rest, and it leaves out shards that are down.
  */
-public record SkewReport(ShardDirectory directory) {
+record SkewReport(ShardDirectory directory) {
     private static final int SMALL_ROWS = 100_000;
     private static final int MAX_COUNTED = 200;
     private static final String ESTIMATES = """
@@ -38,12 +39,12 @@ public record SkewReport(ShardDirectory directory) {
             JOIN pg_catalog.pg_namespace n ON n.oid = root.relnamespace
             WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND n.nspname !~ '^(pg_|information_schema$|__neki$)'""";
 
-    /** A row of the view. The skew is the fullest shard's rows over the mean, so 1 is even. */
+    /** A row of the view. The skew is the fullest shard's rows over the mean, so 1 is even. Both are null if some rows are out of reach. */
     public record Line(
             String schemaName,
             String tableName,
             boolean sharded,
-            long rows,
+            @Nullable Long rows,
             Map<String, Long> rowsPerShard,
             @Nullable Double skew) {}
 
@@ -52,9 +53,11 @@ public record SkewReport(ShardDirectory directory) {
         Schema schema = context.schema();
         Map<ShardId, Map<List<String>, Long>> counts = new HashMap<>();
         for (ShardId shard : schema.topology().shards()) {
-            if (directory.shard(shard).isServing()) {
-                counts.put(shard, count(context, shard));
-            }
+            try {
+ if (directory.isServing(shard)) { counts.put(shard, count(context, shard)); }
+ } catch (PostgresException failure) {
+ if (!Failures.isUnavailable(failure.diagnostic())) { throw failure; }
+ }
         }
         Placements placements = new Placements(schema.catalog(), schema.topology());
         List<Line> lines = new ArrayList<>();
@@ -70,13 +73,14 @@ public record SkewReport(ShardDirectory directory) {
                 LongSummaryStatistics sizes =
                         perShard.values().stream().mapToLong(Long::longValue).summaryStatistics();
                 boolean sharded = placed.placement() instanceof Placement.Sharded;
+ boolean whole = sharded ? perShard.size() == placed.shards().size() : !perShard.isEmpty();
                 lines.add(new Line(
                         table.schema(),
                         table.name(),
                         sharded,
-                        sharded ? sizes.getSum() : Math.max(0, sizes.getMax()),
+                        whole ? Long.valueOf(sharded ? sizes.getSum() : sizes.getMax()) : null,
                         perShard,
-                        sharded && sizes.getSum() > 0 ? (double) sizes.getMax() / sizes.getAverage() : null));
+                        whole && sharded && sizes.getSum() > 0 ? (double) sizes.getMax() / sizes.getAverage() : null));
             }
         }
         return lines;

@@ -1,5 +1,8 @@
 package dev.neki.server.frontend;
 
+import dev.neki.server.transaction.Coordinator;
+import dev.neki.server.schema.Schemas;
+import dev.neki.server.execution.Schema;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.server.execution.Bindings;
@@ -11,7 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Looks up roles on the authoritative shard. Nothing is cached, so a change holds from the next login on. */
+/** Looks up roles on the authoritative shard, or on another while that is down. Nothing is cached, so a change holds from the next login on. */
 public final class Accounts {
     /**
      * Gives a row for each role that the client's is a member of, and one row if there is no such role. The fifth
@@ -42,29 +45,53 @@ public final class Accounts {
             LEFT JOIN (membership JOIN pg_catalog.pg_authid granted USING (oid)) ON true
             """;
 
-    private final InternalSql sql;
-    private final ShardId shard;
-    private final String maintenanceDatabase;
+    /** A change of roles or privileges holds an exclusive lock until its commit has reached the shard. */
+    private static final String SETTLED_EPOCH = """
+            SELECT __neki.epoch() WHERE NOT EXISTS (
+              SELECT FROM pg_catalog.pg_locks WHERE pid IS NULL AND locktype = 'relation' AND mode = 'ExclusiveLock')""";
 
-    /** Reads the catalogs that all databases of a server share, through one database that always exists. */
-    public Accounts(InternalSql sql, ShardId authoritativeShard, String maintenanceDatabase) {
+    private final Coordinator coordinator;
+    private final InternalSql sql;
+    private final Schemas schemas;
+    private volatile @Nullable String mockSecret;
+
+    public Accounts(Coordinator coordinator, InternalSql sql, Schemas schemas) {
+        this.coordinator = coordinator;
         this.sql = sql;
-        this.shard = authoritativeShard;
-        this.maintenanceDatabase = maintenanceDatabase;
+        this.schemas = schemas;
     }
 
     /** Blocks. */
     Account lookUp(String role, String database) {
-        List<List<@Nullable String>> rows = sql.query(
-                        shard, maintenanceDatabase, LOOKUP, Bindings.ofText(role, database))
-                .text();
+        Schema schema = schemas.cached(database);
+        ShardId authoritative = coordinator.authoritative();
+        return schema == null
+            ? lookUp(authoritative, role, database)
+            : coordinator.onServing(schema.topology().shards(), shard ->
+                lookUp(shard.equals(authoritative) || isCurrent(shard, schema) ? shard : authoritative, role, database));
+    }
+
+    /** Whether a shard still belongs to the cluster, and has every change that the authoritative one has committed. */
+    private boolean isCurrent(ShardId shard, Schema schema) {
+        return sql.script(shard, schema.database(), SETTLED_EPOCH).text().equals(List.of(List.of(Long.toString(schema.epoch()))));
+    }
+
+    /** Reads the catalogs that all databases of a server share, through one database that always exists. */
+    private Account lookUp(ShardId shard, String role, String database) {
+        List<List<@Nullable String>> rows = sql.query(shard, schemas.maintenanceDatabase(), LOOKUP, Bindings.ofText(role, database)).text();
         List<@Nullable String> row = rows.getFirst();
         Set<String> memberOf =
                 rows.stream().map(List::getLast).filter(Objects::nonNull).collect(Collectors.toUnmodifiableSet());
-        ScramVerifier mock = ScramVerifier.mock(role, Bytes.utf8(Objects.requireNonNull(row.get(4))));
+        // Salts that changed with the shard would show which roles do not exist.
+ String secret = mockSecret;
+ if (secret == null || shard.equals(coordinator.authoritative())) {
+   secret = Objects.requireNonNull(row.get(4));
+   mockSecret = secret;
+ }
+ ScramVerifier mock = ScramVerifier.mock(role, Bytes.utf8(secret));
         return new Account(
                 role,
-                String.valueOf(row.get(5)),
+                shard.equals(coordinator.authoritative()) ? String.valueOf(row.get(5)) : row.get(5) + " on " + shard,
                 database,
                 ScramVerifier.parse(Objects.requireNonNullElse(row.get(0), "")).orElse(mock),
                 memberOf,

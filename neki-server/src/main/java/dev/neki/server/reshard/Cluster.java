@@ -17,11 +17,8 @@ public record Cluster(Coordinator coordinator, EventLoopGroup loops, InternalSql
 
     /** Returns a database's schema as it is committed now. */
     Schema current(String database) {
-        DatabaseSchema shared = schemas.of(database);
-        shared.get();
-        refresh(shared);
-        return shared.get();
-    }
+return schemas.of(database).current();
+}
 
     void refresh(DatabaseSchema database) {
         database.heardOf(Long.parseLong(sql.script(authoritative(), database.name(), "SELECT __neki.epoch()")

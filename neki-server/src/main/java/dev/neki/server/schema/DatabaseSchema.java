@@ -115,7 +115,15 @@ public final class DatabaseSchema {
         return Futures.await(read.completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
     }
 
-    /** Has the schema read again, although no epoch has begun. */
+    /** Returns the schema as it is committed now, whether or not a change has been heard of. */
+ public Schema current() {
+   if (wasRead()) {
+     heardOf(Long.parseLong(sql.script(authoritative, name, "SELECT __neki.epoch()").value()));
+   }
+   return get();
+ }
+
+ /** Has the schema read again, although no epoch has begun. */
     public void expire() {
         expired = true;
     }
@@ -149,10 +157,8 @@ public final class DatabaseSchema {
     /** Reads the schema again if the store has cast doubt on it, and publishes what the store could not take. */
     public void reconcile() {
         if (doubted || unpublished) {
-            heardOf(Long.parseLong(
-                    sql.script(authoritative, name, "SELECT __neki.epoch()").value()));
             doubted = false;
-            Schema schema = get();
+ Schema schema = current();
             if (unpublished) {
                 publish(schema);
             }

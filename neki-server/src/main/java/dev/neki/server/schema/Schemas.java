@@ -1,5 +1,8 @@
 package dev.neki.server.schema;
 
+import org.jspecify.annotations.Nullable;
+import dev.neki.server.execution.Schema;
+import java.util.stream.Stream;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.Diagnostic;
@@ -59,7 +62,24 @@ public final class Schemas {
                 database, name -> new DatabaseSchema(name, sql, store, authoritative, builtIns));
     }
 
-    /** Returns the databases whose schema has been read. */
+    /** Returns a database's schema if it is at hand. It leaves no trace, so the name may be a stranger's. */
+ public @Nullable Schema cached(String database) {
+   DatabaseSchema known = databases.get(database);
+   return known == null ? null : known.cached();
+ }
+
+ /** Reads the schemas that have changed, so that they are at hand if the authoritative shard goes down. */
+ public void keepCurrent() {
+   if (sql.isServing(authoritative)) {
+     of(maintenanceDatabase).current();
+ for (DatabaseSchema database : visited()) {
+   // A connection to a database without clients would be in the way of dropping or copying it.
+   if (clientsOf(database.name()).isEmpty() || database.name().equals(maintenanceDatabase)) { database.get(); } else { database.current(); }
+ }
+   }
+ }
+
+ /** Returns the databases whose schema has been read. */
     public Collection<DatabaseSchema> inUse() {
         return databases.values().stream().filter(DatabaseSchema::wasRead).toList();
     }

@@ -124,17 +124,11 @@ public final class Preparer {
     }
 
     private static Prepared describe(Session session, StatementText text, List<Integer> declaredTypes) {
-        // Under REPEATABLE READ, the snapshot that Parse takes must be one with the other shards'.
-        boolean takesSnapshot =
-                !(text.syntax() instanceof SessionStatement.Show || text.syntax() instanceof CursorStatement.Fetch);
         while (true) {
             Schema schema = session.schema().get();
-            // Elsewhere it could wait for the transaction's own locks, or miss its settings.
-            boolean inTransaction = !session.transaction().isPristine();
+            
             try {
-                Description description = new StatementShards(
-                                session.transaction(), StatementScope.ofEpoch(schema.epoch()))
-                        .describe(session.authoritative(), text.sql(), declaredTypes, inTransaction, takesSnapshot);
+                Description description = new Describer(session, schema).describe(text, declaredTypes);
                 return new Prepared(text, declaredTypes, description, basis(session, text, schema, description));
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());

@@ -1,5 +1,6 @@
 package dev.neki.server.statement;
 
+import dev.neki.topology.ShardId;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
@@ -48,7 +49,7 @@ public final class SessionStart {
         Map<String, String> options = new LinkedHashMap<>();
         startup.forEach((name, value) -> options.put(name.toLowerCase(Locale.ROOT), value));
         String encoding = options.remove(Watched.CLIENT_ENCODING);
-        services.schemas().of(login.database()).get();
+        List<ShardId> shards = services.schemas().of(login.database()).get().topology().shards();
         Map<String, String> lasting = new LinkedHashMap<>(options);
         StringBuilder first = new StringBuilder();
         for (String name : CHECKED_EACH_TIME) {
@@ -57,12 +58,7 @@ public final class SessionStart {
                 first.append(SettingSql.setLocal(name, value)).append("; ");
             }
         }
-        ShardResult shown = InternalConnections.runOnce(
-                services.coordinator().sidecars().of(services.coordinator().authoritative()),
-                loop,
-                login,
-                new Settings(lasting),
-                List.of(new Command.Query(first + WATCHED)));
+        ShardResult shown = services.coordinator().onServing(shards, shard -> InternalConnections.runOnce(services.coordinator().sidecars().of(shard), loop, login, new Settings(lasting), List.of(new Command.Query(first + WATCHED))));
         Map<String, String> watched = new HashMap<>();
         Routing.SETTINGS.forEach(name -> watched.put(name, ""));
         for (List<@Nullable String> row : shown.text()) {

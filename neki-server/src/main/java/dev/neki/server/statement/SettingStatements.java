@@ -196,8 +196,8 @@ final class SettingStatements {
     /** Runs a SET LOCAL on one shard, and takes over what it has done. */
     private void apply(String name, String setLocal, boolean local, boolean resets) {
         if (name.equals("seed")) {
-            onShard(setLocal);
-            session.held().keepToTheEnd(shard());
+            onShard(session.authoritative(), setLocal);
+ session.held().keepToTheEnd(session.authoritative());
             return;
         }
         List<String> names = new ArrayList<>(List.of(name));
@@ -256,16 +256,17 @@ final class SettingStatements {
     }
 
     private List<String> onShard(String script) {
-        ShardCall call =
-                ShardCall.script(shard(), script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
+ return onShard(shard(), script); }
+
+ private ShardId shard() { return session.services().coordinator().serving(Describer.shardsFor(session)); }
+
+ private List<String> onShard(ShardId shard, String script) { ShardCall call = ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
         return context.shards().run(call).text().stream()
                 .map(row -> requireNonNull(row.getFirst()))
                 .toList();
     }
 
-    private ShardId shard() {
-        return session.authoritative();
-    }
+    
 
     private void warnOutsideBlock(String command) {
         if (!session.block().inBlock()) {

@@ -21,7 +21,7 @@ public final class DirectCalls {
     /** Whether {@link #prepare} may be used now. */
     public boolean isPossible(boolean alone) {
         return transaction.failure() == null
-                && (alone || !transaction.snapshots().isDue());
+                && (alone || !transaction.snapshots().mayBlock());
     }
 
     /**

@@ -40,7 +40,7 @@ public final class InternalConnections implements InternalSql {
 
     @Override
     public boolean isServing(ShardId shard) {
-        return sidecars.directory().shard(shard).isServing();
+        return sidecars.directory().isServing(shard);
     }
 
     @Override

@@ -79,7 +79,10 @@ final class Snapshots {
         return onlyShard;
     }
 
-    /** Whether {@link #beforeQuery} would block. */
+    /** Whether {@link #beforeQuery} may block. */
+ boolean mayBlock() { return isDue() || !unreachable.isEmpty(); }
+
+ /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
     boolean isDue() {
         return !held && transaction.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
     }
@@ -90,20 +93,23 @@ final class Snapshots {
         queried = true;
         if (isDue()) {
             opened = transaction.client().shards();
-            hold(reachable(opened));
+            unreachable.clear();
+ hold(reachable(opened, shard));
         }
         if (!opened.isEmpty() && !opened.contains(shard)) {
-            throw Diagnostic.error(
-                            SqlState.SERIALIZATION_FAILURE,
-                            "shard " + shard + " was added after the transaction took its snapshot")
-                    .withHint("The transaction might succeed if retried.")
-                    .toException();
+            throw notInSnapshot(shard, "was added after");
         }
         if (unreachable.contains(shard)) {
-            throw new PostgresException(
-                    SqlState.UNABLE_TO_CONNECT, "shard " + shard + " was down when the transaction took its snapshot");
-        }
-    }
+            // The client hears that it may try again only once that can succeed.
+ require(transaction.participant(shard));
+ throw notInSnapshot(shard, "was down when");
+ }
+ }
+
+ private static PostgresException notInSnapshot(ShardId shard, String why) {
+   return Diagnostic.error(SqlState.SERIALIZATION_FAILURE, "shard " + shard + " " + why + " the transaction took its snapshot")
+     .withHint("The transaction might succeed if retried.").toException();
+ }
 
     /** Comes before a statement that reads or writes the user's rows on a shard. */
     void beforeAccess(ShardId shard) {
@@ -228,35 +234,37 @@ final class Snapshots {
                 if (!transaction.participant(shard).isJoined()) {
                     Participant participant = transaction.join(shard);
                     chain = chain.thenCompose(before ->
-                            before.error() == null ? borrow(participant) : CompletableFuture.completedFuture(before));
+                            before.error() == null ? Loans.start(participant) : CompletableFuture.completedFuture(before));
                 }
             }
             chain.join().result();
         }
     }
 
-    private static CompletableFuture<Answer> borrow(Participant participant) {
-        Answer answer = new Answer();
-        participant.hold(true, answer);
-        return answer.whenDone();
-    }
-
-    private List<ShardId> reachable(List<ShardId> shards) {
+    private List<ShardId> reachable(List<ShardId> shards, ShardId needed) {
         List<ShardId> found = new ArrayList<>();
         for (ShardId shard : shards) {
             Participant participant = transaction.participant(shard);
-            PostgresException error =
-                    participant.isJoined() ? null : borrow(participant).join().error();
-            if (error == null) {
+            if (shard.equals(needed)) {
+                require(participant);
+            }
+            if (participant.isJoined() || Loans.unlessDown(participant, transaction)) {
                 transaction.join(shard);
                 found.add(shard);
-            } else if (error.sqlState().startsWith("08") || error.sqlState().equals(SqlState.CANNOT_CONNECT_NOW)) {
-                unreachable.add(shard);
             } else {
-                throw error;
+                unreachable.add(shard);
             }
         }
         return found;
+    }
+
+    /** Waits for a shard as any statement does that needs it. */
+    private void require(Participant participant) {
+        if (!participant.isJoined()) {
+            Answer loan = Loans.start(participant).join();
+ if (loan.error() == null) { transaction.join(participant.shard()); } else { participant.leave(); }
+ transaction.monitor().throwIfFailed(); loan.result();
+        }
     }
 
     private Sidecars.Leases enter(Collection<ShardId> shards) {

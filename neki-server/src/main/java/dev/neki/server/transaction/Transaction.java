@@ -216,11 +216,8 @@ public final class Transaction {
             Participant participant = participant(shard);
             if (!participant.isJoined()) {
                 participant.renewIfUnsound();
-                reserved.add(participant);
-                Answer answer = new Answer();
-                participant.hold(true, answer);
-                answer.await();
-                monitor.throwIfFailed();
+                if (Loans.unlessDown(participant, this)) { reserved.add(participant); }
+ monitor.throwIfFailed();
             }
         }
     }
@@ -312,7 +309,7 @@ public final class Transaction {
         }
     }
 
-    /** Returns one of these shards, and if it can one that is already in use. */
+    /** Returns one of these shards, and if it can one that is already in use, or else one that is up. */
     public ShardId preferred(List<ShardId> candidates) {
         Participant only = snapshots.onlyShard();
         if (only != null && candidates.contains(only.shard())) {
@@ -323,7 +320,7 @@ public final class Transaction {
                 return participant.shard();
             }
         }
-        return candidates.contains(coordinator.authoritative()) ? coordinator.authoritative() : candidates.getFirst();
+        return coordinator.serving(candidates);
     }
 
     /** Blocks until no request is unanswered. */
