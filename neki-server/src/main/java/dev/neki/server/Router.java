@@ -1,6 +1,5 @@
 package dev.neki.server;
 
-import dev.neki.server.frontend.Accounts;
 import dev.neki.server.activity.Census;
 import dev.neki.server.activity.Clients;
 import dev.neki.server.activity.PoolDeadlocks;
@@ -10,6 +9,7 @@ import dev.neki.server.admin.AdminRunner;
 import dev.neki.server.advice.Advisor;
 import dev.neki.server.backup.RestorePoints;
 import dev.neki.server.execution.InternalSql;
+import dev.neki.server.frontend.Accounts;
 import dev.neki.server.reshard.Cluster;
 import dev.neki.server.reshard.Workflows;
 import dev.neki.server.schema.DatabaseSchema;
@@ -35,7 +35,7 @@ public final class Router implements AutoCloseable {
 
     private final Accounts accounts;
     private final Sessions sessions;
-    
+
     private final StatementStatistics statistics = new StatementStatistics();
     private final TopologyStore.Watch watch;
     private final Workflows workflows;
@@ -54,7 +54,7 @@ public final class Router implements AutoCloseable {
         Census census = new Census(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
         Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
-workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas));
+        workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas));
         ActivityReports activity = new ActivityReports(census, statistics);
         AdminRunner admin = new AdminRunner(options.store(), activity.byName());
         admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
@@ -91,7 +91,7 @@ workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSq
         chores.everyFor(
                 Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
         chores.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
-watch = options.store()
+        watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
     }
 
@@ -101,7 +101,9 @@ watch = options.store()
     }
 
     /** Returns who may log in. */
- public Accounts accounts() { return accounts; }
+    public Accounts accounts() {
+        return accounts;
+    }
 
     /** Returns what the clients' statements have cost. */
     public StatementStatistics statistics() {

@@ -1,6 +1,5 @@
 package dev.neki.server;
 
-import dev.neki.server.failover.StatusViews;
 import dev.neki.eval.memory.MemoryPool;
 import dev.neki.parser.SourceStatement;
 import dev.neki.parser.ast.Copy;
@@ -22,7 +21,7 @@ import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.explain.ExplainRunner;
 import dev.neki.server.failover.ServerAdmin;
-
+import dev.neki.server.failover.StatusViews;
 import dev.neki.server.foreign.Connectors;
 import dev.neki.server.foreign.ddl.ForeignStatements;
 import dev.neki.server.integrity.PendingKeys;
@@ -45,7 +44,7 @@ final class StatementRunners implements Runners {
     private final WriteRunner writes;
     private final CopyRunner copies;
     private final AdminRunner admin;
- private final StatusViews status;
+    private final StatusViews status;
     private final Connectors connectors;
     private final Schemas schemas;
     private final Sidecars sidecars;
@@ -61,7 +60,7 @@ final class StatementRunners implements Runners {
         this.admin = admin;
         ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());
         this.status = new StatusViews(servers);
- status.reports().forEach(admin::addReport);
+        status.reports().forEach(admin::addReport);
         admin.addAction("switchover", servers::switchOver);
         this.schemas = schemas;
         this.sidecars = sidecars;
@@ -108,7 +107,8 @@ final class StatementRunners implements Runners {
                 ? new ForeignStatements(
                                 connectors, schemas, context, new UtilityRunner(schemas, sidecars, context)::run)
                         .run(statement, utility.text())
-                : status.runElsewhere(statement, utility.text(), names, context).orElseGet(() -> admin.run(utility.text(), names, context));
+                : status.runElsewhere(statement, utility.text(), names, context)
+                        .orElseGet(() -> admin.run(utility.text(), names, context));
     }
 
     @Override

@@ -18,7 +18,6 @@ import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;

@@ -173,7 +173,7 @@ class ReplicaReadsTest {
     private static void pauseReplay() {
         for (EmbeddedPostgres replica : cluster.shard(SHARD1).replicas()) {
             value(replica.endpoint(), "SELECT pg_wal_replay_pause()");
- await(replica.endpoint(), "SELECT pg_get_wal_replay_pause_state()", "paused");
+            await(replica.endpoint(), "SELECT pg_get_wal_replay_pause_state()", "paused");
         }
     }
 

@@ -1,24 +1,25 @@
 package dev.neki.conformance.cluster;
-import dev.neki.pgwire.FrontendMessage;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.neki.conformance.cli.Neki;
-import dev.neki.pgwire.BackendMessage;
-import dev.neki.conformance.runner.WireClient;
-import org.junit.jupiter.api.io.TempDir;
-import java.sql.SQLException;
-import dev.neki.topology.ShardId;
-import dev.neki.server.cluster.LocalCluster;
+import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
+import dev.neki.conformance.runner.WireClient;
+import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.FrontendMessage;
+import dev.neki.server.cluster.LocalCluster;
+import dev.neki.server.cluster.LocalClusterOptions;
+import dev.neki.server.cluster.LocalShard;
+import dev.neki.server.embedded.Endpoint;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import java.util.List;
-import dev.neki.server.cluster.LocalClusterOptions;
-import dev.neki.conformance.fixture.SharedPostgres;
-import java.nio.file.Path;
-import dev.neki.server.cluster.LocalShard;
-import dev.neki.topology.Topology;
-import dev.neki.server.embedded.Endpoint;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A shard that is down fails only the statements that need it. Note 2 lies on shard1, and note 1 on shard2. */
 class ShardDownTest {
@@ -33,7 +34,8 @@ class ShardDownTest {
         try (LocalCluster cluster = start(0)) {
             Endpoint router = cluster.router();
             // From here on the shards give different numbers to the same things.
-            SharedPostgres.execute(cluster.shard(FIRST).primary().endpoint(), "CREATE TYPE gap AS ENUM ()", "DROP TYPE gap");
+            SharedPostgres.execute(
+                    cluster.shard(FIRST).primary().endpoint(), "CREATE TYPE gap AS ENUM ()", "DROP TYPE gap");
             SharedPostgres.execute(
                     router,
                     "CREATE TYPE mood AS ENUM ('calm')",
@@ -50,13 +52,24 @@ class ShardDownTest {
             cluster.shard(FIRST).primary().kill();
 
             try (WireClient client = WireClient.connect(router)) {
-                assertThat(Sql.value(client, "SET TimeZone = 'Asia/Tokyo'; UPDATE notes SET body = 'on' WHERE id = 1")).isEqualTo("UPDATE 1");
-                assertThat(Sql.value(client, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT body FROM notes WHERE id = 1")).isEqualTo("on");
-                assertThat(Sql.state(client, "SELECT body FROM notes WHERE id = 2")).startsWith("08");
-                assertThat(Sql.value(client, "ROLLBACK; SELECT name FROM kinds")).isEqualTo("only");
-                assertThat(Sql.value(client, "SELECT mood FROM moods WHERE id = 1")).isEqualTo("calm");
-                assertThat(Sql.state(client, "SELECT nothing FROM notes WHERE id = 1")).isEqualTo("42703");
-                for (String needy : List.of("TABLE notes", "SELECT oid FROM pg_class", "SELECT 'notes'::regclass::oid", "CREATE TABLE more ()")) {
+                assertThat(Sql.value(client, "SET TimeZone = 'Asia/Tokyo'; UPDATE notes SET body = 'on' WHERE id = 1"))
+                        .isEqualTo("UPDATE 1");
+                assertThat(Sql.value(
+                                client, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT body FROM notes WHERE id = 1"))
+                        .isEqualTo("on");
+                assertThat(Sql.state(client, "SELECT body FROM notes WHERE id = 2"))
+                        .startsWith("08");
+                assertThat(Sql.value(client, "ROLLBACK; SELECT name FROM kinds"))
+                        .isEqualTo("only");
+                assertThat(Sql.value(client, "SELECT mood FROM moods WHERE id = 1"))
+                        .isEqualTo("calm");
+                assertThat(Sql.state(client, "SELECT nothing FROM notes WHERE id = 1"))
+                        .isEqualTo("42703");
+                for (String needy : List.of(
+                        "TABLE notes",
+                        "SELECT oid FROM pg_class",
+                        "SELECT 'notes'::regclass::oid",
+                        "CREATE TABLE more ()")) {
                     assertThat(Sql.state(client, needy)).as(needy).startsWith("08");
                 }
             }
@@ -64,12 +77,16 @@ class ShardDownTest {
             try (WireClient clerk = WireClient.connect(router.withLogin("clerk", "new"))) {
                 assertThat(Sql.state(clerk, "TABLE __neki.servers")).isEqualTo("42501");
             }
-            assertThatThrownBy(() -> WireClient.connect(router.withLogin("clerk", "old"))).hasMessageContaining("password authentication failed");
-            assertThat(status(router)).containsPattern("shard1 +\\| down").containsPattern("public.notes \\| +\\| +\\| shard2: 1\n");
+            assertThatThrownBy(() -> WireClient.connect(router.withLogin("clerk", "old")))
+                    .hasMessageContaining("password authentication failed");
+            assertThat(status(router))
+                    .containsPattern("shard1 +\\| down")
+                    .containsPattern("public.notes \\| +\\| +\\| shard2: 1\n");
 
             // As after a commit that has not reached this shard, which might be that of a new password.
             Endpoint second = cluster.shard(SECOND).primary().endpoint();
-            SharedPostgres.execute(second, "BEGIN; LOCK __neki.epoch_lock IN EXCLUSIVE MODE; PREPARE TRANSACTION 'doubt'");
+            SharedPostgres.execute(
+                    second, "BEGIN; LOCK __neki.epoch_lock IN EXCLUSIVE MODE; PREPARE TRANSACTION 'doubt'");
             assertThatThrownBy(() -> WireClient.connect(router)).hasMessageContaining("shard1");
         }
     }
@@ -82,26 +99,35 @@ class ShardDownTest {
             second.primary().stop();
 
             // A wait for the failover would end in the timeout.
-            client.query("SET statement_timeout = '20s'; BEGIN ISOLATION LEVEL REPEATABLE READ").orThrow();
-            assertThat(Sql.value(client, "UPDATE notes SET body = 'free' WHERE id = 2")).isEqualTo("UPDATE 1");
-            assertThat(status(cluster.router())).containsPattern("shard2 +\\| down").containsPattern("shard2-2 +\\| replica");
+            client.query("SET statement_timeout = '20s'; BEGIN ISOLATION LEVEL REPEATABLE READ")
+                    .orThrow();
+            assertThat(Sql.value(client, "UPDATE notes SET body = 'free' WHERE id = 2"))
+                    .isEqualTo("UPDATE 1");
+            assertThat(status(cluster.router()))
+                    .containsPattern("shard2 +\\| down")
+                    .containsPattern("shard2-2 +\\| replica");
 
-            CompletableFuture<String> needy = Sql.meanwhile(() -> Sql.state(client, "SELECT body FROM notes WHERE id = 1"));
+            CompletableFuture<String> needy =
+                    Sql.meanwhile(() -> Sql.state(client, "SELECT body FROM notes WHERE id = 1"));
             SharedPostgres.execute(second.replicas().getFirst().endpoint(), "SELECT pg_promote()");
             cluster.superviseReplicas();
             assertThat(needy.join()).isEqualTo("40001");
-            assertThat(Sql.value(client, "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM notes")).isEqualTo("2");
+            assertThat(Sql.value(client, "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM notes"))
+                    .isEqualTo("2");
 
             // Commits wait for the replicas, so one that ends is started again.
             cluster.shard(FIRST).replicas().getFirst().kill();
-            assertThat(Sql.value(client, "UPDATE notes SET body = 'safe'; COMMIT")).isEqualTo("COMMIT");
-            assertThat(Sql.column(client, "SELECT synchronous FROM __neki.servers WHERE role = 'primary'")).containsExactly("t", "t");
+            assertThat(Sql.value(client, "UPDATE notes SET body = 'safe'; COMMIT"))
+                    .isEqualTo("COMMIT");
+            assertThat(Sql.column(client, "SELECT synchronous FROM __neki.servers WHERE role = 'primary'"))
+                    .containsExactly("t", "t");
         }
     }
 
     private LocalCluster start(int replicas) {
         LocalCluster cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.LOCAL, null).withReplicas(replicas));
+                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.LOCAL, null)
+                .withReplicas(replicas));
         SharedPostgres.execute(
                 cluster.router(),
                 "CREATE TABLE notes (id int PRIMARY KEY, body text)",
@@ -112,8 +138,11 @@ class ShardDownTest {
 
     private static List<BackendMessage> describe(Endpoint router, String sql) {
         try (WireClient client = WireClient.connect(router)) {
-            client.send(new FrontendMessage.Parse("", sql, List.of()), new FrontendMessage.Describe(FrontendMessage.Target.STATEMENT, ""), FrontendMessage.Sync.INSTANCE);
- return List.of(client.read(), client.read(), client.read());
+            client.send(
+                    new FrontendMessage.Parse("", sql, List.of()),
+                    new FrontendMessage.Describe(FrontendMessage.Target.STATEMENT, ""),
+                    FrontendMessage.Sync.INSTANCE);
+            return List.of(client.read(), client.read(), client.read());
         }
     }
 

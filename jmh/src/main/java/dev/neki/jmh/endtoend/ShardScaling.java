@@ -14,7 +14,6 @@ import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.foreign.Connectors;
-import dev.neki.server.frontend.Accounts;
 import dev.neki.server.frontend.FrontendOptions;
 import dev.neki.server.frontend.Listener;
 import dev.neki.sidecar.Limits;
@@ -107,11 +106,7 @@ public final class ShardScaling {
                 Router router =
                         Router.start(new RouterOptions(store, reachable, loops, DATABASE, directory, connectors));
                 Listener listener = Listener.open(
-                        frontend,
-                        loops,
-                        Sockets.serverChannel(loops),
-                        router.accounts(),
-                        router.sessions())) {
+                        frontend, loops, Sockets.serverChannel(loops), router.accounts(), router.sessions())) {
             Endpoint endpoint = new Endpoint(
                     EmbeddedPostgres.HOST, listener.address().getPort(), EmbeddedPostgres.USER, PASSWORD, DATABASE);
             Target target = new Target(shards + " shards", endpoint, false, true, true);

@@ -1,24 +1,24 @@
 package dev.neki.server.cli;
 
-import java.util.stream.Collectors;
-import java.util.Objects;
-import java.util.HashMap;
-import java.util.TreeMap;
-import java.util.Locale;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.sql.ResultSet;
-import java.util.List;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import java.util.Map;
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import dev.neki.server.demo.RowTable;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -27,13 +27,16 @@ import picocli.CommandLine.Mixin;
 @SuppressWarnings("NullAway.Init") // Picocli fills the mixin in.
 final class StatusCommand implements Callable<Integer> {
     /** Any shard can answer these, since they call no function. */
-    private static final String TABLES = "SELECT schema_name, table_name, rows, skew, rows_per_shard FROM __neki.skew ORDER BY 1, 2";
+    private static final String TABLES =
+            "SELECT schema_name, table_name, rows, skew, rows_per_shard FROM __neki.skew ORDER BY 1, 2";
+
     private static final String SERVERS = """
             SELECT shard_uid, spare, server, role, synchronous, timeline, lag_seconds, pool_in_use, pool_size, pool_waiting, problem
             FROM __neki.servers ORDER BY role <> 'primary', server""";
 
     /** Puts shard10 after shard9. */
-    private static final Comparator<String> BY_NUMBER = Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+    private static final Comparator<String> BY_NUMBER =
+            Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
     @Mixin
     RouterAccess router;
@@ -60,7 +63,9 @@ final class StatusCommand implements Callable<Integer> {
                     table.getString("schema_name") + "." + table.getString("table_name"),
                     text(table, "rows"),
                     text(table, "skew"),
-                    perShard.entrySet().stream().map(shard -> shard.getKey() + ": " + shard.getValue()).collect(Collectors.joining(", "))));
+                    perShard.entrySet().stream()
+                            .map(shard -> shard.getKey() + ": " + shard.getValue())
+                            .collect(Collectors.joining(", "))));
         }
         return format(List.of("table", "rows", "skew", "rows per shard"), lines);
     }
@@ -70,16 +75,23 @@ final class StatusCommand implements Callable<Integer> {
         while (server.next()) {
             String shard = server.getString("shard_uid");
             String role = server.getString("role");
-            byShard.computeIfAbsent(shard, absent -> new ArrayList<>()).add(List.of(
-                    shard + (server.getBoolean("spare") ? " (spare)" : ""),
-                    server.getString("server"),
-                    role + (server.getBoolean("synchronous") ? ", synchronous" : ""),
-                    text(server, "timeline"),
-                    text(server, "lag_seconds").isEmpty() ? "" : String.format(Locale.ROOT, "%.1f s", server.getDouble("lag_seconds")),
-                    text(server, "pool_size").isEmpty() ? "" : text(server, "pool_in_use") + "/" + text(server, "pool_size"),
-                    text(server, "pool_waiting"),
-                    role.equals("primary") ? rowsOfShards.getOrDefault(shard, 0L).toString() : "",
-                    text(server, "problem")));
+            byShard.computeIfAbsent(shard, absent -> new ArrayList<>())
+                    .add(List.of(
+                            shard + (server.getBoolean("spare") ? " (spare)" : ""),
+                            server.getString("server"),
+                            role + (server.getBoolean("synchronous") ? ", synchronous" : ""),
+                            text(server, "timeline"),
+                            text(server, "lag_seconds").isEmpty()
+                                    ? ""
+                                    : String.format(Locale.ROOT, "%.1f s", server.getDouble("lag_seconds")),
+                            text(server, "pool_size").isEmpty()
+                                    ? ""
+                                    : text(server, "pool_in_use") + "/" + text(server, "pool_size"),
+                            text(server, "pool_waiting"),
+                            role.equals("primary")
+                                    ? rowsOfShards.getOrDefault(shard, 0L).toString()
+                                    : "",
+                            text(server, "problem")));
         }
         return format(
                 List.of("shard", "server", "role", "timeline", "lag", "pool", "waiting", "rows", "problem"),

@@ -22,14 +22,11 @@ import dev.neki.topology.Topology;
 import dev.neki.topology.store.FileTopologyStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +36,7 @@ import org.slf4j.LoggerFactory;
 /** Embedded Postgres shards with a router in front, all on loopback and kept in one directory. */
 public final class LocalCluster implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCluster.class);
-    
+
     private static final String HOST = EmbeddedPostgres.HOST;
     private static final int CONNECTOR_PORT = 6433;
 
@@ -113,8 +110,8 @@ public final class LocalCluster implements AutoCloseable {
 
     /** From now on, restarts a replica that ends, and when one is promoted makes its shard's other servers its replicas. */
     public void superviseReplicas() {
-resources.add(new ReplicaSupervisor(shards));
-}
+        resources.add(new ReplicaSupervisor(shards));
+    }
 
     /** Starts one more router in this process, which stops with the cluster. Only {@code grpc} allows several. */
     public Endpoint addRouter() {

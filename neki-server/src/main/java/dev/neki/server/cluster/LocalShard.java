@@ -52,8 +52,9 @@ public final class LocalShard {
             EmbeddedPostgres.Builder builder = builders.apply(data);
             if (directories.size() > 1) {
                 // Any replica may be promoted by hand, so a commit waits for all of them.
- builder.defaultSetting("synchronous_standby_names", (directories.size() - 1) + " (*)")
- .defaultSetting("wal_keep_size", KEPT_WAL).defaultSetting("hot_standby_feedback", "on");
+                builder.defaultSetting("synchronous_standby_names", (directories.size() - 1) + " (*)")
+                        .defaultSetting("wal_keep_size", KEPT_WAL)
+                        .defaultSetting("hot_standby_feedback", "on");
             }
             EmbeddedPostgres server = resources.add(builder.start());
             servers.put(data.getFileName().toString(), server);
@@ -64,7 +65,7 @@ public final class LocalShard {
         for (Path data : directories) {
             if (!data.equals(leading)) {
                 makeStandby(data);
- var unused = start.apply(data);
+                var unused = start.apply(data);
             }
         }
     }
@@ -101,7 +102,10 @@ public final class LocalShard {
     synchronized void restartReplicas() {
         for (EmbeddedPostgres replica : replicas()) {
             if (!replica.isRunning() && (primary.isRunning() || Standbys.isStandby(replica.data()))) {
-                LOG.info("starting {} as a replica of {}", replica.data().getFileName(), primary.data().getFileName());
+                LOG.info(
+                        "starting {} as a replica of {}",
+                        replica.data().getFileName(),
+                        primary.data().getFileName());
                 makeStandby(replica.data());
                 replica.restart();
             }
@@ -120,7 +124,7 @@ public final class LocalShard {
         Standbys.follow(primary, data);
     }
 
-Map<String, EmbeddedPostgres> servers() {
+    Map<String, EmbeddedPostgres> servers() {
         return servers;
     }
 

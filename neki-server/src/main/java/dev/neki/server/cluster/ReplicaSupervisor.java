@@ -1,12 +1,13 @@
 package dev.neki.server.cluster;
-import org.slf4j.LoggerFactory;
+
 import dev.neki.topology.ShardId;
-import java.util.Map;
-import org.slf4j.Logger;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.Map;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps the replicas of a local cluster running and following their shard's primary, whose commits wait for them. */
 final class ReplicaSupervisor implements AutoCloseable {
@@ -17,7 +18,8 @@ final class ReplicaSupervisor implements AutoCloseable {
     private final ScheduledThreadPoolExecutor timer;
 
     ReplicaSupervisor(Map<ShardId, LocalShard> shards) {
-        timer = new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().daemon().factory(), new ThreadPoolExecutor.DiscardPolicy());
+        timer = new ScheduledThreadPoolExecutor(
+                1, Thread.ofPlatform().daemon().factory(), new ThreadPoolExecutor.DiscardPolicy());
         timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         shards.forEach((name, shard) -> timer.execute(() -> check(name, shard)));
     }

@@ -1,14 +1,13 @@
 package dev.neki.server.cluster;
 
-import dev.neki.server.directory.Shard;
 import dev.neki.server.Router;
 import dev.neki.server.RouterOptions;
 import dev.neki.server.config.FederationConfig;
 import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.RouterConfig;
+import dev.neki.server.directory.Shard;
 import dev.neki.server.embedded.Directories;
 import dev.neki.server.foreign.Connectors;
-import dev.neki.server.frontend.Accounts;
 import dev.neki.server.frontend.FrontendOptions;
 import dev.neki.server.frontend.Listener;
 import dev.neki.server.monitoring.RouterMetrics;
@@ -61,7 +60,7 @@ public final class RunningRouter implements Service<RouterConfig> {
                 connectors)));
         slowStatements.setThreshold(config.slowStatementMillis());
         router.statistics().observe(slowStatements);
-        
+
         try {
             this.listener = resources.add(
                     Listener.open(frontend, loops, Sockets.serverChannel(loops), router.accounts(), router.sessions()));

@@ -169,7 +169,7 @@ public final class Shard {
             boolean up = state == null ? primary != null && primary.problem() == null : state.fence() == Fence.NONE;
             if (serving && !up) {
                 outageStart = System.nanoTime();
- outageIsPlanned = state != null && state.fence() == Fence.PAUSED;
+                outageIsPlanned = state != null && state.fence() == Fence.PAUSED;
             }
             serving = up;
 

@@ -49,12 +49,12 @@ public final class ShardDirectory implements AutoCloseable {
     }
 
     /** Whether a shard is known, and {@link Shard#isServing}. */
- public boolean isServing(ShardId name) {
-   Shard shard = known.get(name);
-   return shard != null && shard.isServing();
- }
+    public boolean isServing(ShardId name) {
+        Shard shard = known.get(name);
+        return shard != null && shard.isServing();
+    }
 
- public void setLimits(FailoverLimits wanted) {
+    public void setLimits(FailoverLimits wanted) {
         limits = wanted;
     }
 

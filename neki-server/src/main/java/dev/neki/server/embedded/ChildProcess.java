@@ -113,9 +113,11 @@ public final class ChildProcess implements AutoCloseable {
         return supervisor.onExit();
     }
 
-    boolean isAlive() { return supervisor.isAlive(); }
+    boolean isAlive() {
+        return supervisor.isAlive();
+    }
 
- /** Whether the process with this id is the one that was started. */
+    /** Whether the process with this id is the one that was started. */
     boolean hasPid(long pid) {
         return ProcessHandle.of(pid)
                 .flatMap(ProcessHandle::parent)

@@ -141,9 +141,11 @@ public final class EmbeddedPostgres implements AutoCloseable {
     }
 
     /** Whether the server has not ended. */
- public boolean isRunning() { return process.isAlive(); }
+    public boolean isRunning() {
+        return process.isAlive();
+    }
 
- /** Completes when the server that runs now has ended. */
+    /** Completes when the server that runs now has ended. */
     public CompletableFuture<?> onExit() {
         return process.onExit();
     }

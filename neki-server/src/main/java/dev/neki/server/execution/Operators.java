@@ -1,9 +1,9 @@
 package dev.neki.server.execution;
 
-import dev.neki.topology.ShardId;
-import dev.neki.topology.Topology;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
 
 /** Who may change the cluster: superusers, and roles that have the privileges of {@code neki_operator}. */
 public final class Operators {
@@ -17,8 +17,10 @@ public final class Operators {
     /** Whether the current user is an operator. */
     public static boolean include(ExecutionContext context) {
         Topology topology = context.schema().topology();
- ShardId shard = context.internalSql().isServing(topology.authoritativeShard()) ? topology.authoritativeShard() : context.shards().preferred(topology.shards());
- ShardCall call = ShardCall.read(shard, IS_OPERATOR, Bindings.NONE);
+        ShardId shard = context.internalSql().isServing(topology.authoritativeShard())
+                ? topology.authoritativeShard()
+                : context.shards().preferred(topology.shards());
+        ShardCall call = ShardCall.read(shard, IS_OPERATOR, Bindings.NONE);
         return context.shards().run(call.with(ShardCall.Trait.DRAINED)).value().equals("t");
     }
 

@@ -1,12 +1,12 @@
 package dev.neki.server.execution;
 
-import dev.neki.topology.ShardId;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.topology.ShardId;
 
 /** Hands rows to the SQL of the schema {@code __neki}, through settings of the transaction on the authoritative shard. */
 public final class ReportSettings {
@@ -20,11 +20,14 @@ public final class ReportSettings {
 
     /** Makes a value what {@code __neki.report(name)} gives. */
     public static void put(ExecutionContext context, String name, Object value) {
- put(context, context.schema().topology().authoritativeShard(), name, value);
- }
+        put(context, context.schema().topology().authoritativeShard(), name, value);
+    }
 
- /** Does the same on another shard. */
- public static void put(ExecutionContext context, ShardId shard, String name, Object value) { ask(context, shard,
+    /** Does the same on another shard. */
+    public static void put(ExecutionContext context, ShardId shard, String name, Object value) {
+        ask(
+                context,
+                shard,
                 "SELECT pg_catalog.set_config($1, $2, true) IS NULL",
                 PREFIX + name,
                 JSON.valueToTree(value).toString());
@@ -49,10 +52,10 @@ public final class ReportSettings {
     /** Runs SQL that reads none of the user's tables on the authoritative shard, as the client. */
     public static ShardResult ask(ExecutionContext context, String sql, String... values) {
         return ask(context, context.schema().topology().authoritativeShard(), sql, values);
- }
+    }
 
- private static ShardResult ask(ExecutionContext context, ShardId shard, String sql, String... values) {
- ShardCall call = ShardCall.read(shard, sql, Bindings.ofText(values));
+    private static ShardResult ask(ExecutionContext context, ShardId shard, String sql, String... values) {
+        ShardCall call = ShardCall.read(shard, sql, Bindings.ofText(values));
         return context.shards().run(call.with(ShardCall.Trait.DRAINED).with(ShardCall.Trait.ANY_EPOCH));
     }
 }

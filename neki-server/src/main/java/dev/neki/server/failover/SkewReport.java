@@ -1,6 +1,5 @@
 package dev.neki.server.failover;
 
-import dev.neki.sidecar.Failures;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
@@ -13,6 +12,7 @@ import dev.neki.server.directory.ShardDirectory;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.Operators;
 import dev.neki.server.execution.Schema;
+import dev.neki.sidecar.Failures;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -54,10 +54,14 @@ record SkewReport(ShardDirectory directory) {
         Map<ShardId, Map<List<String>, Long>> counts = new HashMap<>();
         for (ShardId shard : schema.topology().shards()) {
             try {
- if (directory.isServing(shard)) { counts.put(shard, count(context, shard)); }
- } catch (PostgresException failure) {
- if (!Failures.isUnavailable(failure.diagnostic())) { throw failure; }
- }
+                if (directory.isServing(shard)) {
+                    counts.put(shard, count(context, shard));
+                }
+            } catch (PostgresException failure) {
+                if (!Failures.isUnavailable(failure.diagnostic())) {
+                    throw failure;
+                }
+            }
         }
         Placements placements = new Placements(schema.catalog(), schema.topology());
         List<Line> lines = new ArrayList<>();
@@ -73,7 +77,7 @@ record SkewReport(ShardDirectory directory) {
                 LongSummaryStatistics sizes =
                         perShard.values().stream().mapToLong(Long::longValue).summaryStatistics();
                 boolean sharded = placed.placement() instanceof Placement.Sharded;
- boolean whole = sharded ? perShard.size() == placed.shards().size() : !perShard.isEmpty();
+                boolean whole = sharded ? perShard.size() == placed.shards().size() : !perShard.isEmpty();
                 lines.add(new Line(
                         table.schema(),
                         table.name(),

@@ -1,24 +1,26 @@
 package dev.neki.server.failover;
+
 import static java.util.Objects.requireNonNull;
-import dev.neki.server.execution.StatementRuns;
-import dev.neki.parser.ast.Trees;
-import dev.neki.server.execution.ReportSettings;
-import dev.neki.parser.ast.TableRef;
-import java.util.Optional;
-import dev.neki.topology.ShardId;
-import dev.neki.topology.Topology;
-import dev.neki.server.execution.ShardCall;
-import java.util.Map;
-import dev.neki.server.execution.StatementRun;
-import dev.neki.server.execution.ExecutionContext;
-import java.util.Set;
-import dev.neki.planner.catalog.Placements;
-import dev.neki.server.admin.Report;
-import dev.neki.server.execution.ShardCall.Trait;
-import dev.neki.parser.ast.TypeName;
+
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.server.admin.Report;
+import dev.neki.server.execution.ExecutionContext;
+import dev.neki.server.execution.ReportSettings;
+import dev.neki.server.execution.ShardCall;
+import dev.neki.server.execution.ShardCall.Trait;
+import dev.neki.server.execution.StatementRun;
+import dev.neki.server.execution.StatementRuns;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** The views behind {@code neki status}, which are wanted most when a shard is down, even the authoritative one. */
 public final class StatusViews {
@@ -34,7 +36,8 @@ public final class StatusViews {
     }
 
     /** Has another shard run a query of these views while the authoritative one is down, if any shard would give the same. */
-    public Optional<StatementRun> runElsewhere(Statement statement, String sql, Set<String> names, ExecutionContext context) {
+    public Optional<StatementRun> runElsewhere(
+            Statement statement, String sql, Set<String> names, ExecutionContext context) {
         Topology topology = context.schema().topology();
         if (context.internalSql().isServing(topology.authoritativeShard())
                 || !reports.keySet().containsAll(names)
@@ -42,7 +45,8 @@ public final class StatusViews {
             return Optional.empty();
         }
         ShardId shard = context.shards().preferred(topology.shards());
-        names.forEach(name -> ReportSettings.put(context, shard, name, requireNonNull(reports.get(name)).rows(context)));
+        names.forEach(name -> ReportSettings.put(
+                context, shard, name, requireNonNull(reports.get(name)).rows(context)));
         ShardCall call = ShardCall.read(shard, sql, context.bindings()).with(Trait.ONCE);
         return Optional.of(StatementRuns.of(context.shards().run(call)));
     }
@@ -52,6 +56,7 @@ public final class StatusViews {
                 && Trees.findAll(statement, FunctionCall.class).isEmpty()
                 && Trees.findAll(statement, TypeName.class).isEmpty()
                 && Trees.findAll(statement, TableRef.class).stream()
-                        .allMatch(table -> Placements.INTERNAL_SCHEMA.equals(table.name().schema()));
+                        .allMatch(table ->
+                                Placements.INTERNAL_SCHEMA.equals(table.name().schema()));
     }
 }

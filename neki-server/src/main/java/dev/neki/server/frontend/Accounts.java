@@ -1,12 +1,12 @@
 package dev.neki.server.frontend;
 
-import dev.neki.server.transaction.Coordinator;
-import dev.neki.server.schema.Schemas;
-import dev.neki.server.execution.Schema;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.InternalSql;
+import dev.neki.server.execution.Schema;
+import dev.neki.server.schema.Schemas;
+import dev.neki.server.transaction.Coordinator;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Objects;
@@ -66,29 +66,37 @@ public final class Accounts {
         Schema schema = schemas.cached(database);
         ShardId authoritative = coordinator.authoritative();
         return schema == null
-            ? lookUp(authoritative, role, database)
-            : coordinator.onServing(schema.topology().shards(), shard ->
-                lookUp(shard.equals(authoritative) || isCurrent(shard, schema) ? shard : authoritative, role, database));
+                ? lookUp(authoritative, role, database)
+                : coordinator.onServing(
+                        schema.topology().shards(),
+                        shard -> lookUp(
+                                shard.equals(authoritative) || isCurrent(shard, schema) ? shard : authoritative,
+                                role,
+                                database));
     }
 
     /** Whether a shard still belongs to the cluster, and has every change that the authoritative one has committed. */
     private boolean isCurrent(ShardId shard, Schema schema) {
-        return sql.script(shard, schema.database(), SETTLED_EPOCH).text().equals(List.of(List.of(Long.toString(schema.epoch()))));
+        return sql.script(shard, schema.database(), SETTLED_EPOCH)
+                .text()
+                .equals(List.of(List.of(Long.toString(schema.epoch()))));
     }
 
     /** Reads the catalogs that all databases of a server share, through one database that always exists. */
     private Account lookUp(ShardId shard, String role, String database) {
-        List<List<@Nullable String>> rows = sql.query(shard, schemas.maintenanceDatabase(), LOOKUP, Bindings.ofText(role, database)).text();
+        List<List<@Nullable String>> rows = sql.query(
+                        shard, schemas.maintenanceDatabase(), LOOKUP, Bindings.ofText(role, database))
+                .text();
         List<@Nullable String> row = rows.getFirst();
         Set<String> memberOf =
                 rows.stream().map(List::getLast).filter(Objects::nonNull).collect(Collectors.toUnmodifiableSet());
         // Salts that changed with the shard would show which roles do not exist.
- String secret = mockSecret;
- if (secret == null || shard.equals(coordinator.authoritative())) {
-   secret = Objects.requireNonNull(row.get(4));
-   mockSecret = secret;
- }
- ScramVerifier mock = ScramVerifier.mock(role, Bytes.utf8(secret));
+        String secret = mockSecret;
+        if (secret == null || shard.equals(coordinator.authoritative())) {
+            secret = Objects.requireNonNull(row.get(4));
+            mockSecret = secret;
+        }
+        ScramVerifier mock = ScramVerifier.mock(role, Bytes.utf8(secret));
         return new Account(
                 role,
                 shard.equals(coordinator.authoritative()) ? String.valueOf(row.get(5)) : row.get(5) + " on " + shard,

@@ -17,8 +17,8 @@ public record Cluster(Coordinator coordinator, EventLoopGroup loops, InternalSql
 
     /** Returns a database's schema as it is committed now. */
     Schema current(String database) {
-return schemas.of(database).current();
-}
+        return schemas.of(database).current();
+    }
 
     void refresh(DatabaseSchema database) {
         database.heardOf(Long.parseLong(sql.script(authoritative(), database.name(), "SELECT __neki.epoch()")

@@ -116,14 +116,15 @@ public final class DatabaseSchema {
     }
 
     /** Returns the schema as it is committed now, whether or not a change has been heard of. */
- public Schema current() {
-   if (wasRead()) {
-     heardOf(Long.parseLong(sql.script(authoritative, name, "SELECT __neki.epoch()").value()));
-   }
-   return get();
- }
+    public Schema current() {
+        if (wasRead()) {
+            heardOf(Long.parseLong(
+                    sql.script(authoritative, name, "SELECT __neki.epoch()").value()));
+        }
+        return get();
+    }
 
- /** Has the schema read again, although no epoch has begun. */
+    /** Has the schema read again, although no epoch has begun. */
     public void expire() {
         expired = true;
     }
@@ -158,7 +159,7 @@ public final class DatabaseSchema {
     public void reconcile() {
         if (doubted || unpublished) {
             doubted = false;
- Schema schema = current();
+            Schema schema = current();
             if (unpublished) {
                 publish(schema);
             }

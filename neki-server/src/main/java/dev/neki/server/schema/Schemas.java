@@ -1,14 +1,12 @@
 package dev.neki.server.schema;
 
-import org.jspecify.annotations.Nullable;
-import dev.neki.server.execution.Schema;
-import java.util.stream.Stream;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.catalog.BuiltIns;
 import dev.neki.server.execution.InternalSql;
+import dev.neki.server.execution.Schema;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
 import java.time.Duration;
@@ -20,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The databases that the router's clients use: the schema of each, and who is connected to it. */
 public final class Schemas {
@@ -63,23 +62,27 @@ public final class Schemas {
     }
 
     /** Returns a database's schema if it is at hand. It leaves no trace, so the name may be a stranger's. */
- public @Nullable Schema cached(String database) {
-   DatabaseSchema known = databases.get(database);
-   return known == null ? null : known.cached();
- }
+    public @Nullable Schema cached(String database) {
+        DatabaseSchema known = databases.get(database);
+        return known == null ? null : known.cached();
+    }
 
- /** Reads the schemas that have changed, so that they are at hand if the authoritative shard goes down. */
- public void keepCurrent() {
-   if (sql.isServing(authoritative)) {
-     of(maintenanceDatabase).current();
- for (DatabaseSchema database : visited()) {
-   // A connection to a database without clients would be in the way of dropping or copying it.
-   if (clientsOf(database.name()).isEmpty() || database.name().equals(maintenanceDatabase)) { database.get(); } else { database.current(); }
- }
-   }
- }
+    /** Reads the schemas that have changed, so that they are at hand if the authoritative shard goes down. */
+    public void keepCurrent() {
+        if (sql.isServing(authoritative)) {
+            of(maintenanceDatabase).current();
+            for (DatabaseSchema database : visited()) {
+                // A connection to a database without clients would be in the way of dropping or copying it.
+                if (clientsOf(database.name()).isEmpty() || database.name().equals(maintenanceDatabase)) {
+                    database.get();
+                } else {
+                    database.current();
+                }
+            }
+        }
+    }
 
- /** Returns the databases whose schema has been read. */
+    /** Returns the databases whose schema has been read. */
     public Collection<DatabaseSchema> inUse() {
         return databases.values().stream().filter(DatabaseSchema::wasRead).toList();
     }

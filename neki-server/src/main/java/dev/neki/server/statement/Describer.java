@@ -1,19 +1,20 @@
 package dev.neki.server.statement;
-import dev.neki.planner.catalog.Relation;
-import dev.neki.pgwire.SqlState;
-import java.util.List;
-import dev.neki.pgwire.ColumnDescription;
-import dev.neki.server.transaction.Description;
-import dev.neki.server.execution.Bindings;
-import dev.neki.server.transaction.StatementScope;
-import dev.neki.topology.ShardId;
-import dev.neki.parser.ast.SessionStatement;
-import dev.neki.server.transaction.StatementShards;
-import dev.neki.planner.catalog.Attribute;
-import dev.neki.server.execution.Schema;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.server.execution.TypeOids;
+
 import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.SessionStatement;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.server.execution.Bindings;
+import dev.neki.server.execution.Schema;
+import dev.neki.server.execution.TypeOids;
+import dev.neki.server.transaction.Description;
+import dev.neki.server.transaction.StatementScope;
+import dev.neki.server.transaction.StatementShards;
+import dev.neki.topology.ShardId;
+import java.util.List;
 
 /**
  * Has Postgres describe a statement. That is the authoritative shard's job. While it is down another does it, whose
@@ -29,8 +30,10 @@ record Describer(Session session, Schema schema) {
 
     /** Returns the shards that know all that the session can name. */
     static List<ShardId> shardsFor(Session session) {
- Schema schema = session.schema().shared().cached();
- return schema == null || session.schema().hasTemporary() || session.transaction().joinedShards().contains(session.authoritative())
+        Schema schema = session.schema().shared().cached();
+        return schema == null
+                        || session.schema().hasTemporary()
+                        || session.transaction().joinedShards().contains(session.authoritative())
                 ? List.of(session.authoritative())
                 : schema.topology().shards();
     }
@@ -54,8 +57,12 @@ record Describer(Session session, Schema schema) {
     private Description renumbered(Description description, ShardId shard) {
         List<ColumnDescription> columns = description.columns();
         return new Description(
-                description.parameterTypes().stream().map(type -> type(type, shard)).toList(),
-                columns == null ? null : columns.stream().map(column -> column(column, shard)).toList());
+                description.parameterTypes().stream()
+                        .map(type -> type(type, shard))
+                        .toList(),
+                columns == null
+                        ? null
+                        : columns.stream().map(column -> column(column, shard)).toList());
     }
 
     private int type(int oid, ShardId shard) {
@@ -63,7 +70,10 @@ record Describer(Session session, Schema schema) {
             return oid;
         }
         List<String> name = names(shard, TYPE_NAMES, Integer.toUnsignedString(oid));
-        return schema.catalog().type(name.get(0), name.get(1)).orElseThrow(() -> unknown(name)).oid();
+        return schema.catalog()
+                .type(name.get(0), name.get(1))
+                .orElseThrow(() -> unknown(name))
+                .oid();
     }
 
     private ColumnDescription column(ColumnDescription column, ShardId shard) {
@@ -71,21 +81,36 @@ record Describer(Session session, Schema schema) {
         int number = column.columnNumber();
         if (TypeOids.isUserDefined(table)) {
             List<String> name = names(shard, COLUMN_NAMES, Integer.toUnsignedString(table), Integer.toString(number));
-            Relation relation = schema.catalog().relation(name.get(0), name.get(1)).orElseThrow(() -> unknown(name));
+            Relation relation =
+                    schema.catalog().relation(name.get(0), name.get(1)).orElseThrow(() -> unknown(name));
             table = relation.oid();
             number = relation.column(name.get(2)).map(Attribute::number).orElse(number);
         }
         return new ColumnDescription(
-                column.name(), table, number, type(column.typeOid(), shard), column.typeSize(), column.typeModifier(), column.binary());
+                column.name(),
+                table,
+                number,
+                type(column.typeOid(), shard),
+                column.typeSize(),
+                column.typeModifier(),
+                column.binary());
     }
 
     private List<String> names(ShardId shard, String query, String... numbers) {
-        return session.services().internalSql().query(shard, schema.database(), query, Bindings.ofText(numbers)).text().getFirst()
-                .stream().map(String::valueOf).toList();
+        return session
+                .services()
+                .internalSql()
+                .query(shard, schema.database(), query, Bindings.ofText(numbers))
+                .text()
+                .getFirst()
+                .stream()
+                .map(String::valueOf)
+                .toList();
     }
 
     private PostgresException unknown(List<String> name) {
         return new PostgresException(
-                SqlState.UNABLE_TO_CONNECT, "cannot describe " + String.join(".", name) + " while " + session.authoritative() + " is down");
+                SqlState.UNABLE_TO_CONNECT,
+                "cannot describe " + String.join(".", name) + " while " + session.authoritative() + " is down");
     }
 }

@@ -45,7 +45,14 @@ public final class NamedStatement {
     /** Returns the statement for a Describe, which no shard's answer would show to be out of date. It blocks. */
     public Prepared latest(Session session) {
         if (mayMissAChange(session)) {
-            String epoch = session.services().coordinator().onServing(Describer.shardsFor(session), shard -> session.services().internalSql().script(shard, session.database(), "SELECT __neki.epoch()").value());
+            String epoch = session.services()
+                    .coordinator()
+                    .onServing(
+                            Describer.shardsFor(session),
+                            shard -> session.services()
+                                    .internalSql()
+                                    .script(shard, session.database(), "SELECT __neki.epoch()")
+                                    .value());
             session.schema().heardOf(Long.parseLong(epoch));
         }
         return current(session, true);

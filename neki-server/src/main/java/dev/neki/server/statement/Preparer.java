@@ -14,8 +14,6 @@ import dev.neki.server.execution.Schema;
 import dev.neki.server.settings.SettingValues;
 import dev.neki.server.transaction.Description;
 import dev.neki.server.transaction.StaleSchemaException;
-import dev.neki.server.transaction.StatementScope;
-import dev.neki.server.transaction.StatementShards;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -126,7 +124,7 @@ public final class Preparer {
     private static Prepared describe(Session session, StatementText text, List<Integer> declaredTypes) {
         while (true) {
             Schema schema = session.schema().get();
-            
+
             try {
                 Description description = new Describer(session, schema).describe(text, declaredTypes);
                 return new Prepared(text, declaredTypes, description, basis(session, text, schema, description));

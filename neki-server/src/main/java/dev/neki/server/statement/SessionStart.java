@@ -1,6 +1,5 @@
 package dev.neki.server.statement;
 
-import dev.neki.topology.ShardId;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
@@ -13,6 +12,7 @@ import dev.neki.server.transaction.InternalConnections;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
+import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,7 +49,8 @@ public final class SessionStart {
         Map<String, String> options = new LinkedHashMap<>();
         startup.forEach((name, value) -> options.put(name.toLowerCase(Locale.ROOT), value));
         String encoding = options.remove(Watched.CLIENT_ENCODING);
-        List<ShardId> shards = services.schemas().of(login.database()).get().topology().shards();
+        List<ShardId> shards =
+                services.schemas().of(login.database()).get().topology().shards();
         Map<String, String> lasting = new LinkedHashMap<>(options);
         StringBuilder first = new StringBuilder();
         for (String name : CHECKED_EACH_TIME) {
@@ -58,7 +59,15 @@ public final class SessionStart {
                 first.append(SettingSql.setLocal(name, value)).append("; ");
             }
         }
-        ShardResult shown = services.coordinator().onServing(shards, shard -> InternalConnections.runOnce(services.coordinator().sidecars().of(shard), loop, login, new Settings(lasting), List.of(new Command.Query(first + WATCHED))));
+        ShardResult shown = services.coordinator()
+                .onServing(
+                        shards,
+                        shard -> InternalConnections.runOnce(
+                                services.coordinator().sidecars().of(shard),
+                                loop,
+                                login,
+                                new Settings(lasting),
+                                List.of(new Command.Query(first + WATCHED))));
         Map<String, String> watched = new HashMap<>();
         Routing.SETTINGS.forEach(name -> watched.put(name, ""));
         for (List<@Nullable String> row : shown.text()) {

@@ -197,7 +197,7 @@ final class SettingStatements {
     private void apply(String name, String setLocal, boolean local, boolean resets) {
         if (name.equals("seed")) {
             onShard(session.authoritative(), setLocal);
- session.held().keepToTheEnd(session.authoritative());
+            session.held().keepToTheEnd(session.authoritative());
             return;
         }
         List<String> names = new ArrayList<>(List.of(name));
@@ -256,17 +256,19 @@ final class SettingStatements {
     }
 
     private List<String> onShard(String script) {
- return onShard(shard(), script); }
+        return onShard(shard(), script);
+    }
 
- private ShardId shard() { return session.services().coordinator().serving(Describer.shardsFor(session)); }
+    private ShardId shard() {
+        return session.services().coordinator().serving(Describer.shardsFor(session));
+    }
 
- private List<String> onShard(ShardId shard, String script) { ShardCall call = ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
+    private List<String> onShard(ShardId shard, String script) {
+        ShardCall call = ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
         return context.shards().run(call).text().stream()
                 .map(row -> requireNonNull(row.getFirst()))
                 .toList();
     }
-
-    
 
     private void warnOutsideBlock(String command) {
         if (!session.block().inBlock()) {

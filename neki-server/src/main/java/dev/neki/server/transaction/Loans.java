@@ -1,9 +1,10 @@
 package dev.neki.server.transaction;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.directory.Shard;
+import dev.neki.sidecar.Failures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import dev.neki.server.directory.Shard;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.sidecar.Failures;
 
 /** Borrows connections ahead of their use, from shards that the transaction may turn out not to need. */
 final class Loans {

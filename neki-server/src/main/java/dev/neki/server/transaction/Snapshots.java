@@ -80,9 +80,11 @@ final class Snapshots {
     }
 
     /** Whether {@link #beforeQuery} may block. */
- boolean mayBlock() { return isDue() || !unreachable.isEmpty(); }
+    boolean mayBlock() {
+        return isDue() || !unreachable.isEmpty();
+    }
 
- /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
+    /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
     boolean isDue() {
         return !held && transaction.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
     }
@@ -94,22 +96,25 @@ final class Snapshots {
         if (isDue()) {
             opened = transaction.client().shards();
             unreachable.clear();
- hold(reachable(opened, shard));
+            hold(reachable(opened, shard));
         }
         if (!opened.isEmpty() && !opened.contains(shard)) {
             throw notInSnapshot(shard, "was added after");
         }
         if (unreachable.contains(shard)) {
             // The client hears that it may try again only once that can succeed.
- require(transaction.participant(shard));
- throw notInSnapshot(shard, "was down when");
- }
- }
+            require(transaction.participant(shard));
+            throw notInSnapshot(shard, "was down when");
+        }
+    }
 
- private static PostgresException notInSnapshot(ShardId shard, String why) {
-   return Diagnostic.error(SqlState.SERIALIZATION_FAILURE, "shard " + shard + " " + why + " the transaction took its snapshot")
-     .withHint("The transaction might succeed if retried.").toException();
- }
+    private static PostgresException notInSnapshot(ShardId shard, String why) {
+        return Diagnostic.error(
+                        SqlState.SERIALIZATION_FAILURE,
+                        "shard " + shard + " " + why + " the transaction took its snapshot")
+                .withHint("The transaction might succeed if retried.")
+                .toException();
+    }
 
     /** Comes before a statement that reads or writes the user's rows on a shard. */
     void beforeAccess(ShardId shard) {
@@ -233,8 +238,9 @@ final class Snapshots {
             for (ShardId shard : shards.stream().sorted().toList()) {
                 if (!transaction.participant(shard).isJoined()) {
                     Participant participant = transaction.join(shard);
-                    chain = chain.thenCompose(before ->
-                            before.error() == null ? Loans.start(participant) : CompletableFuture.completedFuture(before));
+                    chain = chain.thenCompose(before -> before.error() == null
+                            ? Loans.start(participant)
+                            : CompletableFuture.completedFuture(before));
                 }
             }
             chain.join().result();
@@ -262,8 +268,13 @@ final class Snapshots {
     private void require(Participant participant) {
         if (!participant.isJoined()) {
             Answer loan = Loans.start(participant).join();
- if (loan.error() == null) { transaction.join(participant.shard()); } else { participant.leave(); }
- transaction.monitor().throwIfFailed(); loan.result();
+            if (loan.error() == null) {
+                transaction.join(participant.shard());
+            } else {
+                participant.leave();
+            }
+            transaction.monitor().throwIfFailed();
+            loan.result();
         }
     }
 

@@ -216,8 +216,10 @@ public final class Transaction {
             Participant participant = participant(shard);
             if (!participant.isJoined()) {
                 participant.renewIfUnsound();
-                if (Loans.unlessDown(participant, this)) { reserved.add(participant); }
- monitor.throwIfFailed();
+                if (Loans.unlessDown(participant, this)) {
+                    reserved.add(participant);
+                }
+                monitor.throwIfFailed();
             }
         }
     }
