@@ -85,7 +85,7 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
         Mentions mentions = new Mentions(statement, placements, footprints, searchPath);
-        if (mentions.needsNoBinding(options.inTransaction())) {
+        if (mentions.needsNoBinding(options.sharesTime(placements.topology()))) {
             return untouched(text, mentions);
         }
         BoundStatement bound;

@@ -18,7 +18,6 @@ import dev.neki.server.copy.CopyRunner;
 import dev.neki.server.ddl.UtilityRunner;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.StatementRun;
-import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.explain.ExplainRunner;
 import dev.neki.server.failover.ServerAdmin;
 import dev.neki.server.failover.StatusViews;
@@ -68,12 +67,11 @@ final class StatementRunners implements Runners {
 
     @Override
     public StatementRun start(Plan plan, ExecutionContext context) {
-        StatementRun run = open(plan, context);
         Upkeep upkeep = plan.effects().upkeep();
-        StatementRun settled = upkeep == Upkeep.NONE ? run : writes.settled(run, upkeep, context);
-        return plan.effects().drawsOnShard()
-                ? StatementRuns.around(() -> {}, settled, () -> ShardDraws.collect(context, ""))
-                : settled;
+        return ShardDraws.of(plan.effects().needs(), "", context).around(true, context, () -> {
+            StatementRun run = open(plan, context);
+            return upkeep == Upkeep.NONE ? run : writes.settled(run, upkeep, context);
+        });
     }
 
     private StatementRun open(Plan plan, ExecutionContext context) {

@@ -41,7 +41,8 @@ class MovedRowsTest {
                 "DELETE FROM by_id WHERE note = 'moved'",
                 "WITH changed AS (UPDATE by_id SET n = 1 RETURNING 1) SELECT count(*) FROM changed",
                 "SELECT id FROM by_id WHERE note = 'moved' FOR UPDATE",
-                "SELECT id FROM by_id WHERE note = 'moved' ORDER BY n LIMIT 21 FOR SHARE"
+                "SELECT id FROM by_id WHERE note = 'moved' ORDER BY n LIMIT 21 FOR SHARE",
+                "DECLARE c CURSOR FOR SELECT id FROM by_id ORDER BY note FOR UPDATE; FETCH 1 FROM c"
             })
     void missingTheRowIsASerializationFailure(String sql) {
         assertThat(afterTheMove(sql).error()).extracting(Diagnostic::sqlState).isEqualTo("40001");

@@ -39,6 +39,16 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> theTimeAndCurrvalInCode() {
+        return play("time.sql");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> writesAtCursors() {
+        return play("cursors.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> placesOfRows() {
         return play("ctid.sql");
     }

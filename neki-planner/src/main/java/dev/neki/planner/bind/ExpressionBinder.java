@@ -108,7 +108,9 @@ record ExpressionBinder(Scope scope) {
             case JsonExpression json -> new DocumentBinder(this).json(json);
             case XmlExpression xml -> new DocumentBinder(this).xml(xml);
             case CurrentOf current ->
-                throw BindException.refusal("WHERE CURRENT OF is not supported", "Name the row by its key.");
+                throw BindException.refusal(
+                        "WHERE CURRENT OF cannot be used here",
+                        "Declare the cursor FOR UPDATE and use it in a plain UPDATE or DELETE, or name the row by its key.");
             case DefaultValue value -> throw misplaced("DEFAULT");
             case GroupingSet set -> throw misplaced("a grouping set");
             case NamedArgument argument -> throw misplaced("a named argument");

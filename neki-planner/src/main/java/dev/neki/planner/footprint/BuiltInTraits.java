@@ -19,6 +19,8 @@ final class BuiltInTraits {
     private static final Map<Trait, Pattern> BY_NAME = Map.of(
             Trait.SEQUENCES,
             Pattern.compile("nextval|currval|lastval|setval"),
+            Trait.DRAWN_VALUES,
+            Pattern.compile("currval|lastval"),
             Trait.CLOCK,
             Pattern.compile("now|(transaction|statement)_timestamp"),
             Trait.SESSION_STATE,

@@ -31,14 +31,6 @@ public record Footprint(
         Set<Statement> definitions) {
     public static final Footprint NONE = new Footprint(Set.of(), Set.of(), Set.of(), Set.of(), Set.of(), Set.of());
 
-    /** The setting from which a trigger reads the time at which the router began the transaction. */
-    public static final String TRANSACTION_TIME = "__neki.transaction_time";
-
-    /** The same for the statement. */
-    public static final String STATEMENT_TIME = "__neki.statement_time";
-
-    static final List<String> TIME_SETTINGS = List.of(TRANSACTION_TIME, STATEMENT_TIME);
-
     /** Something that code does besides using tables that it names. */
     public enum Trait {
         /** Runs SQL that cannot be read beforehand, and so may do anything. */
@@ -51,10 +43,14 @@ public record Footprint(
         ENDS_TRANSACTION,
         /** Calls {@code nextval} or its kin. */
         SEQUENCES,
+        /** Calls {@code currval} or {@code lastval}. */
+        DRAWN_VALUES,
         /** Reads the time at which the transaction or the statement began. */
         CLOCK,
         /** Reads that time from a setting, which the router must make first. */
         ROUTER_CLOCK,
+        /** Does so for the time of the statement. */
+        ROUTER_STATEMENT_CLOCK,
         /** Finds rows by the shard key that an updated row had before. */
         FORMER_KEY,
         /** Uses large objects. */
@@ -124,6 +120,12 @@ public record Footprint(
                 .filter(shard -> !central || shard.equals(placements.topology().authoritativeShard()))
                 .filter(shard -> homes.stream().allMatch(home -> home.contains(shard)))
                 .toList();
+    }
+
+    /** Whether the authoritative shard can run the code, and no other. */
+    public boolean isCentral(Placements placements) {
+        return hosts(placements, placements.topology().shards())
+                .equals(List.of(placements.topology().authoritativeShard()));
     }
 
     /** Returns why not each of these shards is a host, as words that follow the code's name. */

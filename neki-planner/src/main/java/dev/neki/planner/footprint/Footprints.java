@@ -156,6 +156,19 @@ public final class Footprints {
         return explore(reach -> reach.consequences(table, events));
     }
 
+    /** Returns what each of the users' functions does, and each table's triggers, rules and policies, for any role. */
+    public Stream<Footprint> ofStoredCode() {
+        Stream<Consumer<Reach>> routines = catalog.userObjects().functions().stream()
+                .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
+                .map(function -> reach -> reach.function(function));
+        Stream<Consumer<Reach>> tables = catalog.userObjects().relations().stream()
+                .filter(table -> table.hasRules()
+                        || !table.triggers().isEmpty()
+                        || !table.policies().isEmpty())
+                .map(table -> reach -> reach.consequences(table, EnumSet.allOf(Event.class)));
+        return Stream.concat(routines, tables).map(start -> explore(start, searchPath, null));
+    }
+
     /** Returns what a column's default does. */
     public Footprint ofDefault(Attribute column) {
         return explore(reach -> reach.defaultOf(column));

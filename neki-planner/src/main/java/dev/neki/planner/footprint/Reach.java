@@ -2,8 +2,10 @@ package dev.neki.planner.footprint;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -101,7 +103,7 @@ record Reach(
     /** Follows the checks of a domain, and the users' casts to a type. */
     void type(PgType type) {
         once("type", type.oid(), () -> {
-            type.checks().forEach(this::stored);
+            type.checks().forEach(this::check);
             IntStream.of(type.base(), type.element())
                     .filter(oid -> oid != 0)
                     .forEach(oid -> type(catalog().type(oid)));
@@ -160,7 +162,7 @@ record Reach(
                     .filter(trigger -> trigger.isEnabled() && all.stream().anyMatch(event -> fires(trigger, event)))
                     .forEach(trigger -> trigger(part, trigger));
             if (all.contains(Event.INSERT) || all.contains(Event.UPDATE)) {
-                part.checks().forEach(check -> stored(check.conditionSql()));
+                part.checks().forEach(check -> check(check.conditionSql()));
                 part.columns().stream().filter(Attribute::isGenerated).forEach(this::defaultOf);
                 part.columns().forEach(column -> type(catalog().type(column.type())));
             }
@@ -300,6 +302,13 @@ record Reach(
                     .inStoredText()
                     .code(() -> Parser.parse(sql));
         }
+    }
+
+    /** Postgres takes a check for immutable, and so promises nothing about the time that one reads. */
+    private void check(String condition) {
+        inStoredText()
+                .code(() -> List.of(Trees.rewrite(
+                        Parser.parseExpression(condition), node -> ClockCalls.isClock(node) ? Literal.NULL : node)));
     }
 
     private void stored(@Nullable String expression) {

@@ -36,7 +36,8 @@ public final class RoutineSource {
         return body instanceof RoutineBody.Atomic atomic ? atomic.steps() : List.of(body);
     }
 
-    static List<Node> procedural(String code) {
+    /** Returns the code of a function or a block in PL/pgSQL. */
+    public static List<Node> procedural(String code) {
         return List.of(Plpgsql.parse(code));
     }
 

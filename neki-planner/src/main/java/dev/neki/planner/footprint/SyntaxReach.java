@@ -13,7 +13,6 @@ import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Insert;
-import dev.neki.parser.ast.KeywordCall;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Merge;
@@ -54,12 +53,6 @@ import org.jspecify.annotations.Nullable;
  * @param byOwnKey the {@link SameShardUses} of the code, by identity
  */
 record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
-    private static final Set<ValueFunction.Kind> CLOCKS = EnumSet.of(
-            ValueFunction.Kind.CURRENT_DATE,
-            ValueFunction.Kind.CURRENT_TIME,
-            ValueFunction.Kind.CURRENT_TIMESTAMP,
-            ValueFunction.Kind.LOCALTIME,
-            ValueFunction.Kind.LOCALTIMESTAMP);
 
     void read(List<? extends Node> code) {
         for (Node root : code) {
@@ -89,8 +82,13 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
 
     private boolean visit(Node node) {
         Exploration found = reach.found();
-        if (node instanceof KeywordCall call && asksRouterForTime(call)) {
+        Optional<String> time = ClockCalls.settingOf(node)
+                .filter(name -> Trees.findAll(node, TableRef.class).isEmpty());
+        if (time.isPresent()) {
             found.add(Trait.ROUTER_CLOCK);
+            if (time.get().equals(ClockCalls.STATEMENT_TIME)) {
+                found.add(Trait.ROUTER_STATEMENT_CLOCK);
+            }
             return false;
         }
         switch (node) {
@@ -121,7 +119,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
                 reach.schemas(type.name())
                         .flatMap(schema -> catalog().type(schema, type.name().name()).stream())
                         .forEach(reach::type);
-            case ValueFunction function when CLOCKS.contains(function.kind()) -> found.add(Trait.CLOCK);
+            case ValueFunction function when ClockCalls.isClock(function) -> found.add(Trait.CLOCK);
             case SettingStatement setting -> found.set(name(setting));
             case SessionStatement session -> session(session);
             case CursorStatement.Declare cursor -> found.add(Trait.SESSION_STATE);
@@ -129,17 +127,6 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
         }
         // What DDL mentions is not run, and a statement of DDL fits no single shard anyway.
         return !(node instanceof DdlStatement);
-    }
-
-    /** Such a COALESCE reads the shard's clock only where no router has set the time. */
-    private static boolean asksRouterForTime(KeywordCall call) {
-        return call.kind() == KeywordCall.Kind.COALESCE
-                && call.arguments().size() == 2
-                && Trees.findAll(call.arguments().getFirst(), Literal.class).stream()
-                        .findFirst()
-                        .filter(name -> Footprint.TIME_SETTINGS.contains(name.value()))
-                        .isPresent()
-                && Trees.findAll(call, TableRef.class).isEmpty();
     }
 
     private void dynamic(Expression command) {

@@ -4,6 +4,7 @@ import dev.neki.topology.TableName;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
  * @param changesSession whether it may change a setting, or take an advisory lock that outlives the transaction
  * @param tables the user's tables that it reads or writes, those under views included
  * @param upkeep what the keys that it changes ask of the router
- * @param drawsOnShard whether the authoritative shard may call sequence functions for it, out of the router's sight
+ * @param needs what it needs of sequences and the time
  * @param watched the rows that it changes or locks on several shards, and would miss if they moved meanwhile
  */
 public record Effects(
@@ -23,33 +24,49 @@ public record Effects(
         boolean changesSession,
         Set<TableName> tables,
         Upkeep upkeep,
-        boolean drawsOnShard,
+        Set<Requirement> needs,
         List<WatchedRows> watched) {
     /** The effects of a statement that touches no table and changes nothing. */
     public static final Effects NONE = new Effects(false, false, false, Set.of());
 
-    /** What leaving a sequence to the shard adds. */
-    public static final Effects DRAWS_ON_SHARD =
-            new Effects(false, false, false, Set.of(), Upkeep.NONE, true, List.of());
-
     public Effects {
         tables = Set.copyOf(tables);
+        needs = Set.copyOf(needs);
         watched = List.copyOf(watched);
     }
 
     /** Returns the effects of changing or locking these rows, apart from the change or the lock itself. */
     public static Effects watching(List<WatchedRows> rows) {
-        return new Effects(false, false, false, Set.of(), Upkeep.NONE, false, rows);
+        return new Effects(false, false, false, Set.of(), Upkeep.NONE, Set.of(), rows);
     }
 
     /** Makes the effects of a statement that needs no upkeep. */
     public Effects(boolean writes, boolean locksRows, boolean changesSession, Set<TableName> tables) {
-        this(writes, locksRows, changesSession, tables, Upkeep.NONE, false, List.of());
+        this(writes, locksRows, changesSession, tables, Upkeep.NONE, Set.of(), List.of());
     }
 
     /** Returns these effects, with that upkeep too. */
     public Effects and(Upkeep more) {
-        return new Effects(writes, locksRows, changesSession, tables, upkeep.and(more), drawsOnShard, watched);
+        return new Effects(writes, locksRows, changesSession, tables, upkeep.and(more), needs, watched);
+    }
+
+    /** Returns these effects, with those needs too. */
+    public Effects needing(Set<Requirement> more) {
+        return more.isEmpty()
+                ? this
+                : new Effects(
+                        writes,
+                        locksRows,
+                        changesSession,
+                        tables,
+                        upkeep,
+                        Stream.concat(needs.stream(), more.stream()).collect(Collectors.toSet()),
+                        watched);
+    }
+
+    /** Whether the authoritative shard may call sequence functions for it, out of the router's sight. */
+    public boolean drawsOnShard() {
+        return needs.contains(Requirement.DRAWS_ON_SHARD);
     }
 
     /** Whether it may read or change what is stored, as {@code SELECT 1} does not. */
@@ -67,7 +84,7 @@ public record Effects(
                 changesSession || other.changesSession,
                 all,
                 upkeep.and(other.upkeep),
-                drawsOnShard || other.drawsOnShard,
+                needing(other.needs).needs,
                 Stream.concat(watched.stream(), other.watched.stream()).toList());
     }
 }

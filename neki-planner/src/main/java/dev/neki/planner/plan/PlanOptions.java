@@ -1,5 +1,6 @@
 package dev.neki.planner.plan;
 
+import dev.neki.topology.Topology;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param searchPath the elements of {@code search_path}, unquoted
  * @param parameterTypes type OIDs of the parameters: those that Postgres described, or else those that the client
  *     declared, with 0 for unspecified
- * @param inTransaction whether the transaction began before this statement, so that a shard's clock will not do for
- *     {@code now()}
+ * @param inTransaction whether the transaction began before this statement
  * @param forcedJoin for tests: the algorithm to use wherever it applies
  * @param forceFinish for tests: leave all that the shards cannot do to level 3
  * @param forceSpill for tests: give the operators no memory
@@ -45,6 +45,11 @@ public record PlanOptions(
     public static PlanOptions of(
             List<String> searchPath, String role, List<Integer> parameterTypes, boolean inTransaction) {
         return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false);
+    }
+
+    /** Whether a statement on one shard must get {@code now()} from the router, since others of its transaction may meet another clock. */
+    public boolean sharesTime(Topology topology) {
+        return inTransaction && topology.shards().size() > 1;
     }
 
     /** Returns these options with other parameter types. */

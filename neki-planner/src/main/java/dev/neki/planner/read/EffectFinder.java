@@ -13,7 +13,9 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Upkeep;
+import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.TableName;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -24,10 +26,11 @@ import java.util.stream.Stream;
 record EffectFinder(Placements placements, Footprints footprints) {
     static final Effects WRITES = new Effects(true, false, false, Set.of());
     static final Effects LOCKS = new Effects(false, true, false, Set.of());
+    private static final Effects READS_TIME = Effects.NONE.needing(Set.of(Requirement.TIME));
     private static final Effects CHANGES_SESSION = new Effects(false, false, true, Set.of());
 
     Effects of(Rel root) {
-        Set<Effects> found = new LinkedHashSet<>(Set.of(hidden(footprints.hiddenInTree(root))));
+        Set<Effects> found = new LinkedHashSet<>(Set.of(hidden(root)));
         Trees.walk(
                 root,
                 rel -> {
@@ -43,6 +46,9 @@ record EffectFinder(Placements placements, Footprints footprints) {
                     }
                 },
                 scalar -> {
+                    if (RouterCalls.readsClock(scalar)) {
+                        found.add(READS_TIME);
+                    }
                     for (FunctionRef function : Scalars.functions(scalar)) {
                         if (function.volatility() == Volatility.VOLATILE && function.isBuiltIn()) {
                             catalog().functions(function.name()).forEach(overload -> found.add(calling(overload)));
@@ -64,9 +70,33 @@ record EffectFinder(Placements placements, Footprints footprints) {
     }
 
     private Effects hidden(Footprint code) {
-        return code.has(Footprint.Trait.SEQUENCES) || code.has(Footprint.Trait.UNREADABLE)
-                ? of(code).and(Effects.DRAWS_ON_SHARD)
-                : of(code);
+        return of(code).needing(Requirement.of(code, placements));
+    }
+
+    private Effects hidden(Rel root) {
+        Footprint code = footprints.hiddenInTree(root);
+        Set<Requirement> needs = Requirement.of(code, placements);
+        if (needs.contains(Requirement.TIME_IN_CODE) && !needsTimeBeforeWriting(root)) {
+            needs.remove(Requirement.TIME_IN_CODE);
+            needs.add(Requirement.TIME_IN_TRIGGERS);
+        }
+        return of(code).needing(needs);
+    }
+
+    /** Whether code may read the router's time before the statement has a row to write. */
+    private boolean needsTimeBeforeWriting(Rel root) {
+        return Trees.nodes(root).stream().anyMatch(rel -> switch (rel) {
+            case Modification write -> {
+                Relation table = catalog().relation(write.target().table().oid());
+                yield table.rowSecurity()
+                        || table.hasRules()
+                        || table.triggers().stream().anyMatch(trigger -> !trigger.forEachRow())
+                        || write.scalars().stream()
+                                .anyMatch(value -> footprints.hiddenIn(value).has(Footprint.Trait.ROUTER_CLOCK));
+            }
+            case Rel.ViewScan view -> footprints.hiddenInTree(view).has(Footprint.Trait.ROUTER_CLOCK);
+            default -> footprints.hiddenIn(rel).has(Footprint.Trait.ROUTER_CLOCK);
+        });
     }
 
     private Effects of(Footprint footprint) {

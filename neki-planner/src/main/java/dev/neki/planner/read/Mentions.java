@@ -20,27 +20,20 @@ import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.ClockCalls;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * What the names in a statement say about it, without binding. That is enough to send it untouched to the one shard that
  * has all it names, so the catalog queries of tools and drivers work whatever syntax and types they use.
  */
 public final class Mentions {
-    private static final Set<ValueFunction.Kind> CLOCKS = EnumSet.of(
-            ValueFunction.Kind.CURRENT_DATE,
-            ValueFunction.Kind.CURRENT_TIME,
-            ValueFunction.Kind.CURRENT_TIMESTAMP,
-            ValueFunction.Kind.LOCALTIME,
-            ValueFunction.Kind.LOCALTIMESTAMP);
 
     private final Placements placements;
     private final Catalog catalog;
@@ -77,8 +70,8 @@ public final class Mentions {
     }
 
     /** Whether binding could change nothing: the statement is confined, only reads, and needs no time from the router. */
-    public boolean needsNoBinding(boolean inTransaction) {
-        return isConfined() && !hasCopies && !modifies && !(readsClock && inTransaction);
+    public boolean needsNoBinding(boolean sharesTime) {
+        return isConfined() && !hasCopies && !modifies && !(readsClock && sharesTime);
     }
 
     /** Whether the statement writes a table, at its top or in a WITH. */
@@ -115,7 +108,7 @@ public final class Mentions {
                         .ofSyntax(type)
                         .hosts(placements, List.of(home))
                         .contains(home);
-            case ValueFunction value -> readsClock |= CLOCKS.contains(value.kind());
+            case ValueFunction value -> readsClock |= ClockCalls.isClock(value);
             case Literal literal -> readsClock |= Scalars.isNow(literal.value());
             case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
             case Modification write -> {
@@ -145,7 +138,7 @@ public final class Mentions {
     }
 
     private void call(QualifiedName name) {
-        readsClock |= RouterCalls.CLOCK_FUNCTIONS.contains(name.name());
+        readsClock |= ClockCalls.FUNCTIONS.contains(name.name());
         confined &= !RouterCalls.SEQUENCE_FUNCTIONS.contains(name.name());
         catalog.functions(name.name()).forEach(this::note);
     }

@@ -121,7 +121,8 @@ public final class ReadPlanner {
 
     /** Returns the route of the whole statement: the client's text, unless a shard's clock would be the wrong one. */
     private Route whole(BoundStatement statement, String text, ShardSelector shards, boolean scattered) {
-        boolean sharesTime = scattered || context.options().inTransaction();
+        boolean sharesTime =
+                scattered || context.options().sharesTime(context.placements().topology());
         return sharesTime && RouterCalls.readsClock(statement.root())
                 ? context.route(statement.root(), statement.outputs(), statement.names(), shards)
                 : Route.verbatim(text, shards);

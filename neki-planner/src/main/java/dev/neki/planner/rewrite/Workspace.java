@@ -27,7 +27,7 @@ public record Workspace(
     public static Workspace of(
             Placements placements, Footprints footprints, PlanOptions options, Ids ids, int parameterCount) {
         Catalog catalog = placements.catalog();
-        Localities localities = new Localities(placements, footprints, options.inTransaction());
+        Localities localities = new Localities(placements, footprints, options.sharesTime(placements.topology()));
         Estimates estimates = new Estimates(catalog, localities);
         Translator translator = new Translator(catalog);
         return new Workspace(

@@ -5,15 +5,13 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.footprint.ClockCalls;
 import java.util.Set;
 
 /** Recognizes the calls whose values come from the router, because each shard would give its own. */
 public final class RouterCalls {
     /** The functions of {@code pg_catalog} that use a sequence. */
     public static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval", "setval");
-
-    /** The functions of {@code pg_catalog} that give the time at which the transaction or the statement began. */
-    public static final Set<String> CLOCK_FUNCTIONS = Set.of("now", "transaction_timestamp", "statement_timestamp");
 
     private static final int TIMETZ = 1266;
     private static final Set<Integer> TIME_TYPES = Set.of(Oid.DATE, Oid.TIME, TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ);
@@ -27,7 +25,7 @@ public final class RouterCalls {
 
     /** Whether this node is a call of {@code now()} or its kin, or the literal {@code 'now'} of a date or time type. */
     public static boolean readsClock(Scalar scalar) {
-        return calls(scalar, CLOCK_FUNCTIONS)
+        return calls(scalar, ClockCalls.FUNCTIONS)
                 || (scalar instanceof Scalar.Constant constant
                         && constant.text() != null
                         && isNow(constant.type().oid(), constant.text()));

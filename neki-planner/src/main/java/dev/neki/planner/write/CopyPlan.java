@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param marked the defaults of given columns that the router puts in place of the DEFAULT option's marker
  * @param timed the given columns in which the value {@code now} must become the router's time
  * @param where the condition as the shards get it
- * @param clockSql what each shard must run first, with the transaction's and the statement's time as its parameters
+ *
  * @param effects what the code that the shards run may do to the session
  * @param divisible whether a shard may take its rows in several COPY statements, with the same effect as in one
  */
@@ -29,7 +29,7 @@ public record CopyPlan(
         List<Fill> marked,
         List<Attribute> timed,
         @Nullable Expression where,
-        @Nullable String clockSql,
+
         boolean divisible,
         Effects effects) {
     public CopyPlan {

@@ -1,12 +1,7 @@
 package dev.neki.planner.write;
 
-import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.FunctionCall;
-import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.parser.ast.Trees;
-import dev.neki.parser.ast.ValueFunction;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
@@ -25,30 +20,19 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.typing.TypeNames;
 import dev.neki.planner.write.CopyPlan.Fill;
 import dev.neki.topology.KeyType;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Plans one COPY FROM. It is refused where an INSERT of the same rows would be. */
 public final class CopyPlanner {
-    private static final String SET_CLOCK =
-            "SELECT pg_catalog.set_config('%s', $1, true), pg_catalog.set_config('%s', $2, true)"
-                    .formatted(Footprint.TRANSACTION_TIME, Footprint.STATEMENT_TIME);
-    private static final Map<ValueFunction.Kind, String> CLOCK_TYPES = Map.of(
-            ValueFunction.Kind.CURRENT_TIMESTAMP, "timestamptz",
-            ValueFunction.Kind.LOCALTIMESTAMP, "timestamp",
-            ValueFunction.Kind.CURRENT_DATE, "date",
-            ValueFunction.Kind.CURRENT_TIME, "timetz",
-            ValueFunction.Kind.LOCALTIME, "time");
-
     private final WriteContext context;
     private final Catalog catalog;
     private final WriteTarget target;
@@ -84,12 +68,10 @@ public final class CopyPlanner {
      * @param marksDefaults whether the statement has the DEFAULT option
      */
     public CopyPlan plan(List<Attribute> given, boolean marksDefaults, @Nullable Expression where) {
-        Triggers triggers = new Triggers(context, insert);
-        triggers.check();
+        new Triggers(context, insert).check();
         new WriteChecks(context, target).check(insert);
-        boolean ownClock = onlyAuthoritative && !context.inTransaction();
-        Expression condition =
-                where == null || ownClock ? where : (Expression) Trees.rewrite(where, CopyPlanner::timed);
+        boolean ownClock = onlyAuthoritative && !context.sharesTime();
+        Expression condition = where == null || ownClock ? where : (Expression) StoredClock.adaptTree(where);
         if (condition != null) {
             check(condition);
         }
@@ -119,16 +101,16 @@ public final class CopyPlanner {
                                 !ownClock && catalog.baseType(column.type()).category() == 'D')
                         .toList(),
                 condition,
-                !ownClock && (triggers.readClock() || !Objects.equals(condition, where)) ? SET_CLOCK : null,
                 isDivisible(),
                 effects(
                         defaulted.stream()
                                 .filter(column -> !needed.contains(column))
                                 .toList(),
-                        condition));
+                        condition,
+                        ownClock));
     }
 
-    private Effects effects(List<Attribute> leftToShards, @Nullable Expression where) {
+    private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {
         Footprint code = context.footprints().hiddenIn(insert);
         boolean draws = false;
         for (Attribute column : leftToShards) {
@@ -137,10 +119,16 @@ public final class CopyPlanner {
             draws |= Scalars.any(value, RouterCalls::usesSequence);
         }
         code = where == null ? code : code.and(context.footprints().ofSyntax(where));
-        Effects effects = new Effects(true, false, code.mayChangeSession(), Set.of());
-        return draws || code.has(Footprint.Trait.SEQUENCES) || code.has(Footprint.Trait.UNREADABLE)
-                ? effects.and(Effects.DRAWS_ON_SHARD)
-                : effects;
+        Set<Requirement> needs = Requirement.of(code, context.placements());
+        if (draws) {
+            needs.add(Requirement.DRAWS_ON_SHARD);
+        }
+        if (ownClock) {
+            needs.retainAll(Set.of(Requirement.DRAWS_ON_SHARD, Requirement.DRAWN_ON_SHARD));
+        } else {
+            needs.add(Requirement.TIME);
+        }
+        return new Effects(true, false, code.mayChangeSession(), Set.of()).needing(needs);
     }
 
     private boolean isNeeded(Attribute column) {
@@ -148,7 +136,7 @@ public final class CopyPlanner {
             return false;
         }
         return !onlyAuthoritative
-                || context.inTransaction()
+                || context.sharesTime()
                 || !context.isLocalTo(target, context.defaultOf(target, column));
     }
 
@@ -201,26 +189,6 @@ public final class CopyPlanner {
                     "the WHERE condition of COPY into \"" + target.relation().name() + "\" " + cause,
                     "Copy into a temporary table, and use INSERT … SELECT.");
         }
-    }
-
-    /** Has a call of the clock read the time that {@link #SET_CLOCK} sets. */
-    private static Node timed(Node node) {
-        if (node instanceof ValueFunction value && CLOCK_TYPES.containsKey(value.kind())) {
-            String precision = value.precision() == null ? "" : "(" + value.precision() + ")";
-            return setting(Footprint.TRANSACTION_TIME, "::pg_catalog." + CLOCK_TYPES.get(value.kind()) + precision);
-        }
-        if (node instanceof FunctionCall call
-                && call.arguments().isEmpty()
-                && (call.name().schema() == null || call.name().isSystem())
-                && RouterCalls.CLOCK_FUNCTIONS.contains(call.name().name())) {
-            boolean ofStatement = call.name().name().equals("statement_timestamp");
-            return setting(ofStatement ? Footprint.STATEMENT_TIME : Footprint.TRANSACTION_TIME, "");
-        }
-        return node;
-    }
-
-    private static Expression setting(String name, String cast) {
-        return Parser.parseExpression("pg_catalog.current_setting('" + name + "')::pg_catalog.timestamptz" + cast);
     }
 
     /** Statement triggers, AFTER triggers and the checks of a table's references to itself wait for a statement's end. */

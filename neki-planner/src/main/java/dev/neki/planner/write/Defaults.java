@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.route.RouterCalls;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -190,8 +191,11 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         if (Scalars.any(value, RouterCalls::usesSequence)) {
             return sequences;
         }
+        Footprint code = context.footprints().hiddenIn(value);
         return !context.isLocalTo(target, value)
-                || !context.footprints().hiddenIn(value).writes().isEmpty()
+                || !code.writes().isEmpty()
+                || code.has(Footprint.Trait.CLOCK)
+                || code.has(Footprint.Trait.ROUTER_CLOCK)
                 || Scalars.any(value, RouterCalls::readsClock)
                 || (target.isReference() && Scalars.volatility(value) != Volatility.IMMUTABLE);
     }

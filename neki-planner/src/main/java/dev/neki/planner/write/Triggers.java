@@ -13,6 +13,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.footprint.ClockCalls;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
@@ -96,8 +97,8 @@ final class Triggers {
                         context.expressions()
                                 .operator(
                                         "||",
-                                        setting(Footprint.TRANSACTION_TIME, "now"),
-                                        setting(Footprint.STATEMENT_TIME, "statement_timestamp")));
+                                        setting(ClockCalls.TRANSACTION_TIME, "now"),
+                                        setting(ClockCalls.STATEMENT_TIME, "statement_timestamp")));
         Scalar set = new Scalar.Is(
                 new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(times)), times.column()),
                 Scalar.Is.Test.NOT_NULL);

@@ -119,8 +119,9 @@ final class WriteContext {
                         .anyMatch(write -> new Triggers(this, write).readClock());
     }
 
-    boolean inTransaction() {
-        return plan.options().inTransaction();
+    /** Whether even one shard's clock will not do for the statement. */
+    boolean sharesTime() {
+        return plan.options().sharesTime(placements().topology());
     }
 
     WriteTarget target(Rel.Scan scan) {

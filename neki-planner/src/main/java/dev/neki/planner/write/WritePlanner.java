@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
@@ -16,6 +17,7 @@ import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Plans a statement that writes: as a route if the shards can run it whole, and otherwise in stages. */
 public final class WritePlanner {
@@ -59,9 +61,10 @@ public final class WritePlanner {
         if (needsRouter) {
             return distributed(statement, text);
         }
-        if (WriteTrees.usesSequence(root)
+        boolean routerDraws = WriteTrees.usesSequence(root)
                 && !effects.drawsOnShard()
-                && context.placements().topology().shards().size() > 1) {
+                && context.placements().topology().shards().size() > 1;
+        if (routerDraws || (context.sharesTime() && !canRoute(statement, filled(root, false)))) {
             try {
                 return distributed(statement, text);
             } catch (RefusalException onlyTheShardCan) {
@@ -75,11 +78,13 @@ public final class WritePlanner {
         Rel root = statement.root();
         Rel timed = filled(root, false);
         ShardSelector home = ShardSelector.of(shard);
+        Effects all = effects.needing(context.effects(timed).needs())
+                .needing(WriteTrees.usesSequence(filled(root, true)) ? Set.of(Requirement.DRAWS_ON_SHARD) : Set.of());
         return new RoutePlan(
-                context.inTransaction() && canRoute(statement, timed)
+                context.sharesTime() && canRoute(statement, timed)
                         ? route(statement, timed, text, home)
                         : Route.verbatim(text, home),
-                WriteTrees.usesSequence(filled(root, true)) ? effects.and(Effects.DRAWS_ON_SHARD) : effects);
+                all);
     }
 
     private Plan distributed(BoundStatement statement, String text) {

@@ -1,6 +1,5 @@
 package dev.neki.server.copy;
 
-import dev.neki.eval.EvalContext;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
@@ -74,15 +73,11 @@ public final class CopyRunner {
             context.routing().checkFanout(Fanout.MULTI);
         }
         target.lock(context, true);
-        setClock(plan, context);
+        context.readyClock(plan.effects().needs(), shards);
         if (plan.effects().changesSession()) {
             shards.forEach(context::changeSession);
         }
-        String tag = store(copy, plan, alone, sql, context);
-        if (plan.effects().drawsOnShard()) {
-            ShardDraws.collect(context, "");
-        }
-        return tag;
+        return ShardDraws.of(plan.effects().needs(), "", context).during(() -> store(copy, plan, alone, sql, context));
     }
 
     /** Runs a COPY FROM, which its one shard may be able to do alone. */
@@ -101,19 +96,6 @@ public final class CopyRunner {
         }
         Charset charset = CopyEncoding.of(options, context).orElseThrow(() -> rejected(sql, context));
         return "COPY " + new Load(context, copy, plan, charset, sequences.functions(context)).run(spillDirectory);
-    }
-
-    private static void setClock(CopyPlan plan, ExecutionContext context) {
-        String sql = plan.clockSql();
-        if (sql != null) {
-            EvalContext clock = context.evaluation();
-            Bindings times = Bindings.ofText(
-                    clock.transactionTime().toString(), clock.statementTime().toString());
-            context.shards()
-                    .runAll(plan.placement().shards().stream()
-                            .map(shard -> ShardCall.read(shard, sql, times).with(ShardCall.Trait.DRAINED))
-                            .toList());
-        }
     }
 
     private static String export(Copy copy, CopyTarget target, String sql, ExecutionContext context) {

@@ -10,6 +10,7 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
@@ -20,9 +21,10 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.typing.TypeNames;
-import dev.neki.planner.write.TriggerClock;
+import dev.neki.planner.write.StoredClock;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
@@ -33,6 +35,7 @@ import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Runs DO and CALL: on one shard that has all that the code touches, or on every shard if it is only DDL. */
@@ -67,7 +70,12 @@ final class Blocks {
         if (hosts.isEmpty()) {
             throw refusal(what + footprint.shortfall(placements, shards.all()));
         }
-        return on(hosts.getFirst(), footprint, sql, Trait.WRITES);
+        Statement timed = context.isWholeTransaction()
+                ? null
+                : StoredClock.adapt(statement).orElse(null);
+        return timed == null
+                ? on(hosts.getFirst(), footprint, sql, Trait.WRITES)
+                : on(hosts.getFirst(), Names.footprints(context).ofSyntax(timed), timed.toSql(), Trait.WRITES);
     }
 
     /** Finds the shard of a procedure that uses sharded tables only for the shard key in one of its arguments. */
@@ -125,14 +133,17 @@ final class Blocks {
         if (footprint.mayChangeSession()) {
             context.changeSession(shard);
         }
-        ShardCall call = ShardCall.read(shard, sql, context.bindings());
-        ShardResult result = context.shards()
-                .run(call.with(trait).with(Trait.DRAINED).with(Trait.VERBATIM).with(Trait.ONCE));
-        if (trait == Trait.WRITES
-                && (footprint.has(Footprint.Trait.SEQUENCES) || footprint.has(Footprint.Trait.UNREADABLE))) {
-            ShardDraws.collect(context, sql);
+        Set<Requirement> needs = Requirement.of(footprint, placements);
+        if (!context.isWholeTransaction() && !shards.others().isEmpty()) {
+            context.readyClock(needs, List.of(shard));
         }
-        return result;
+        ShardCall call = ShardCall.read(shard, sql, context.bindings())
+                .with(trait)
+                .with(Trait.DRAINED)
+                .with(Trait.VERBATIM)
+                .with(Trait.ONCE);
+        return ShardDraws.of(trait == Trait.WRITES ? needs : Set.of(), sql, context)
+                .during(() -> context.shards().run(call));
     }
 
     private ShardResult everywhere(Do block, Footprint footprint, String sql) {
@@ -171,8 +182,8 @@ final class Blocks {
         StringBuilder body = new StringBuilder(block.body());
         for (Embedded.Sql embedded : inner.reversed()) {
             Statement statement = embedded.statement();
-            String replacement = statement instanceof CreateFunction function
-                    ? TriggerClock.adapt(function).orElse(null)
+            String replacement = statement instanceof CreateFunction || statement instanceof RuleStatement
+                    ? StoredClock.adapt(statement).map(Statement::toSql).orElse(null)
                     : Passwords.areIn(statement)
                             ? Passwords.salted(statement, shards).toSql()
                             : keys.adapt(statement).orElse(null);

@@ -21,7 +21,7 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.write.TriggerClock;
+import dev.neki.planner.write.StoredClock;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
@@ -147,10 +147,9 @@ public final class UtilityRunner {
         if (shards.others().isEmpty()) {
             return sql;
         }
-        if (statement instanceof CreateFunction function) {
-            return TriggerClock.adapt(function).orElse(sql);
-        }
-        return Passwords.areIn(statement) ? Passwords.salted(statement, shards).toSql() : sql;
+        return Passwords.areIn(statement)
+                ? Passwords.salted(statement, shards).toSql()
+                : StoredClock.adapt(statement).map(Statement::toSql).orElse(sql);
     }
 
     private ShardResult createFromQuery(CreateTableAs create, String sql) {

@@ -5,9 +5,11 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +81,9 @@ public interface ExecutionContext {
 
     /** Says that this statement is about to run code that may leave settings or locks on a shard's connection. */
     void changeSession(ShardId shard);
+
+    /** Settles the transaction's time for work without a plan on these shards, before {@link #evaluation} is asked for it. */
+    void readyClock(Set<Requirement> needs, List<ShardId> shards);
 
     /** Sends the client a notice. */
     void notice(Diagnostic notice);

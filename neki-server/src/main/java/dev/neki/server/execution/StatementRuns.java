@@ -29,38 +29,6 @@ public final class StatementRuns {
         return ofRows(lines.stream().map(List::of).toList(), tag);
     }
 
-    /** Returns a run that does one thing before another gives its first rows, and one more after its last. */
-    public static StatementRun around(Runnable before, StatementRun run, Runnable after) {
-        return new StatementRun() {
-            private boolean begun;
-            private boolean ended;
-
-            @Override
-            public @Nullable RowBatch next() {
-                if (!begun) {
-                    begun = true;
-                    before.run();
-                }
-                RowBatch rows = run.next();
-                if (rows == null && !ended) {
-                    ended = true;
-                    after.run();
-                }
-                return rows;
-            }
-
-            @Override
-            public String tag(long rowsSent) {
-                return run.tag(rowsSent);
-            }
-
-            @Override
-            public void close() {
-                run.close();
-            }
-        };
-    }
-
     /** Returns a run of a shard's rows and tag. */
     public static StatementRun of(ShardResult result) {
         Iterator<RowBatch> batches = result.batches().iterator();

@@ -6,7 +6,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.ClockCalls;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.ShardCall;
@@ -25,7 +25,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
     /** The triggers that an action sets off read the router's time. */
     private static final String ACT = """
             SELECT __neki.call_key($1, $2, $3)
-            WHERE pg_catalog.concat(pg_catalog.set_config('%s', $4, true), pg_catalog.set_config('%s', $5, true)) IS NOT NULL""".formatted(Footprint.TRANSACTION_TIME, Footprint.STATEMENT_TIME);
+            WHERE pg_catalog.concat(pg_catalog.set_config('%s', $4, true), pg_catalog.set_config('%s', $5, true)) IS NOT NULL""".formatted(ClockCalls.TRANSACTION_TIME, ClockCalls.STATEMENT_TIME);
 
     /** Returns the shards on which it may have changed rows. */
     Set<ShardId> run(List<Change> removed) {

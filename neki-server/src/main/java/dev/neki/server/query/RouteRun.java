@@ -80,10 +80,7 @@ public final class RouteRun implements StatementRun {
             ExecutionContext context,
             Function<Plan, StatementRun> others,
             Function<Supplier<StatementRun>, StatementRun> spread) {
-        ShardSelector selector = plan.route().shards();
-        List<ShardId> shards = selector instanceof ShardSelector.AnyOf any
-                ? List.of(choose(any.candidates(), plan.effects(), context))
-                : selector.select(context.bindings());
+        List<ShardId> shards = shardsOf(plan, context);
         RouteRun narrowed = shards.size() > 1 ? byGlobalIndex(plan, context) : null;
         if (narrowed != null) {
             return narrowed;
@@ -94,6 +91,14 @@ public final class RouteRun implements StatementRun {
             return route.get();
         }
         return fallback != null ? others.apply(fallback) : spread.apply(route);
+    }
+
+    /** Returns the shards that a plan's route selects. */
+    public static List<ShardId> shardsOf(RoutePlan plan, ExecutionContext context) {
+        ShardSelector selector = plan.route().shards();
+        return selector instanceof ShardSelector.AnyOf any
+                ? List.of(choose(any.candidates(), plan.effects(), context))
+                : selector.select(context.bindings());
     }
 
     /** Starts a plan on the shards that global indexes name, if it can be run there. */

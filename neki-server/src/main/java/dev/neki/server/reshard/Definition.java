@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.CreateFunction;
+import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.write.TriggerClock;
+import dev.neki.planner.write.StoredClock;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
@@ -71,11 +72,8 @@ record Definition(String key, boolean creates, String sql, String undo, String s
 
     /** Returns what DDL through a router would have made of it on several shards, if that differs. */
     Optional<String> forSeveralShards() {
-        return creates
-                        && key.startsWith("function ")
-                        && sql.contains("RETURNS trigger")
-                        && Parser.parse(sql).getFirst() instanceof CreateFunction function
-                ? TriggerClock.adapt(function)
+        return creates && key.startsWith("function ") && Parser.parse(sql).getFirst() instanceof CreateFunction function
+                ? StoredClock.adapt(function).map(Statement::toSql)
                 : Optional.empty();
     }
 

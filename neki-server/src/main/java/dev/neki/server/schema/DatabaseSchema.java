@@ -2,6 +2,8 @@ package dev.neki.server.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
@@ -59,6 +61,8 @@ public final class DatabaseSchema {
     private final TopologyStore store;
     private final ShardId authoritative;
     private final BuiltIns builtIns;
+    private final LoadingCache<String, Topology> topologies =
+            Caffeine.newBuilder().maximumSize(2).build(Topology::fromJson);
     private final ReentrantLock loading = new ReentrantLock();
     private final AtomicLong latestEpoch = new AtomicLong();
     private volatile @Nullable Schema loaded;
@@ -284,7 +288,7 @@ public final class DatabaseSchema {
                     (uncommitted ? lastOwn : lastShared).set(load);
                 }
                 long epoch = Long.parseLong(requireNonNull(state.get(0)));
-                Topology topology = Topology.fromJson(requireNonNull(state.get(1)));
+                Topology topology = topologies.get(requireNonNull(state.get(1)));
                 long moves = Long.parseLong(requireNonNull(state.get(2)));
                 return new Schema(name, epoch, moves, load.catalog(), topology, newIdentity(), uncommitted);
             }

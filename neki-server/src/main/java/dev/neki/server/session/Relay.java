@@ -69,14 +69,14 @@ final class Relay implements Reply {
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
                 : route.shards().select(portal.bindings());
-        if (shards.size() > 1) {
+        if (shards.size() > 1 || !session.clock().admits(planned, prepared.schema(), shards.getFirst())) {
             return false;
         }
         Bindings bindings = RouteCalls.bindings(
                 route,
                 portal.bindings(),
-                session.block().transactionTime(),
-                session.block().statementTime());
+                session.clock().transactionTime(),
+                session.clock().statementTime());
         boolean writes = planned.plan().effects().writes();
         flow = calls.prepare(shards.getFirst(), alone, planned.plan().effects());
         running = statement;

@@ -34,6 +34,7 @@ final class Cursor {
     private final Scrolling scrolling;
     private final boolean holds;
     private final Semaphore spools;
+    private @Nullable LockedRows lockedRows;
     private boolean scrolls;
     private @Nullable RowSpool spool;
     private long spoolStart;
@@ -49,8 +50,24 @@ final class Cursor {
         this.holds = holds;
     }
 
+    /** Whether closing it has work to do. */
+    boolean isOpen() {
+        return lockedRows != null || portal.isOpen();
+    }
+
     Portal portal() {
         return portal;
+    }
+
+    /** Does what DECLARE does. The rows come from {@code locked}, if that is given, and the portal only describes them. */
+    void open(@Nullable LockedRows locked) {
+        lockedRows = locked;
+        (locked == null ? portal : locked.portal()).open();
+    }
+
+    @Nullable
+    LockedRows lockedRows() {
+        return lockedRows;
     }
 
     boolean holds() {
@@ -63,7 +80,7 @@ final class Cursor {
     }
 
     void close() {
-        portal.close();
+        (lockedRows == null ? portal : lockedRows.portal()).close();
         dropSpool();
     }
 
@@ -158,7 +175,7 @@ final class Cursor {
     }
 
     private @Nullable RowBatch take(long most) {
-        RowBatch rows = portal.next(most);
+        RowBatch rows = lockedRows == null ? portal.next(most) : lockedRows.next(most);
         exhausted = rows == null;
         taken += rows == null ? 0 : rows.count();
         return rows;

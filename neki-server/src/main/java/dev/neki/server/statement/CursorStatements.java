@@ -89,7 +89,7 @@ final class CursorStatements {
             return StatementRuns.done("DECLARE CURSOR");
         }
         session.portals().declare(declare.name(), portal, scrolling, declare.hold(), sql);
-        portal.open();
+        requireNonNull(session.portals().cursor(declare.name())).open(LockedRows.of(portal, session, context));
         return StatementRuns.done("DECLARE CURSOR");
     }
 

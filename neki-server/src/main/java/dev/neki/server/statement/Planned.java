@@ -15,10 +15,18 @@ public final class Planned {
     private final Plan plan;
     private final long preparedScope;
     private final boolean needsOperator;
+    private final @Nullable TimeUse time;
     private final @Nullable ShardStatement direct;
 
-    Planned(Plan plan, long preparedScope, List<Integer> clientTypes, boolean needsOperator, boolean needsSession) {
+    Planned(
+            Plan plan,
+            boolean alone,
+            long preparedScope,
+            List<Integer> clientTypes,
+            boolean needsOperator,
+            boolean needsSession) {
         this.plan = plan;
+        this.time = TimeUse.isIn(plan.effects().needs()) ? TimeUse.of(plan, alone) : null;
         this.needsOperator = needsOperator;
         this.preparedScope = preparedScope;
         this.direct = plan instanceof RoutePlan routed
@@ -38,6 +46,12 @@ public final class Planned {
     /** Whether it writes past the router's checks, and so could leave rows where no query finds them. */
     boolean needsOperator() {
         return needsOperator;
+    }
+
+    /** Returns how it comes by the time, or null if it reads none. */
+    @Nullable
+    TimeUse time() {
+        return time;
     }
 
     long preparedScope() {

@@ -212,7 +212,10 @@ public final class Portal {
         if (run == null) {
             Prepared prepared =
                     prepared().text().isPlanned() || context != null ? statement.current(session) : prepared();
-            context = new StatementContext(session, prepared, bindings, use);
+            PositionedWrite keyed = PositionedWrite.of(prepared, bindings, session);
+            context = keyed == null
+                    ? new StatementContext(session, prepared, bindings, use)
+                    : new StatementContext(session, keyed.prepared(), keyed.bindings(), use);
             run = context.start();
         }
         return run;

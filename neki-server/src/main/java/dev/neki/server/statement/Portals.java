@@ -117,7 +117,7 @@ public final class Portals {
         return (unnamed == null || !unnamed.isOpen())
                 && (made == committed
                         || byName.values().stream()
-                                .noneMatch(entry -> entry.cursor().portal().isOpen()));
+                                .noneMatch(entry -> entry.cursor().isOpen()));
     }
 
     List<OwnSession.CursorLine> lines() {
@@ -141,6 +141,12 @@ public final class Portals {
         return entry == null || !entry.declared()
                 ? bindings
                 : bindings.withResultFormats(entry.cursor().portal().bindings().resultFormats());
+    }
+
+    /** Whether this cursor has outlived the transaction that declared it. */
+    boolean isFromEarlierTransaction(String name) {
+        Entry entry = byName.get(name);
+        return entry != null && entry.number() <= committed;
     }
 
     /** Whether DECLARE has made the portal of this name. */

@@ -151,6 +151,7 @@ public final class Prepared {
         Plan plan = chosen == null ? planner.plan(syntax, sql, options) : planner.direct(syntax, sql, options, chosen);
         Planned made = new Planned(
                 plan,
+                isAlone,
                 readsClock ? ShardStatement.ONCE : on.preparedScope(),
                 fixedTypes(),
                 chosen != null && plan.effects().writes(),

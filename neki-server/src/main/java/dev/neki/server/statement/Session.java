@@ -39,6 +39,7 @@ public final class Session implements TransactionClient {
     private final Transaction transaction;
     private final SessionSchema schema;
     private final TransactionBlock block;
+    private final TransactionClock clock = new TransactionClock(this);
     private final Progress progress;
     private final HeldState held = new HeldState(this);
     private final ReplicaReads replicaReads = new ReplicaReads();
@@ -87,6 +88,10 @@ public final class Session implements TransactionClient {
 
     public SessionSchema schema() {
         return schema;
+    }
+
+    public TransactionClock clock() {
+        return clock;
     }
 
     public TransactionBlock block() {

@@ -2,6 +2,7 @@ package dev.neki.server.statement;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.Settings;
@@ -13,8 +14,11 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ClientCopy;
 import dev.neki.server.execution.ExecutionContext;
@@ -27,6 +31,7 @@ import dev.neki.server.execution.Shards;
 import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.TypeOids;
 import dev.neki.server.query.NowParameters;
+import dev.neki.server.query.RouteRun;
 import dev.neki.server.settings.SettingValues;
 import dev.neki.server.standin.StandIns;
 import dev.neki.server.standin.Substitution;
@@ -38,6 +43,7 @@ import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,8 +62,8 @@ final class StatementContext implements ExecutionContext {
         final @Nullable SetConfigCalls setConfig;
         final StatementShards shards;
         final SettingValues settings;
-        final Instant transactionTime;
-        final Instant statementTime;
+        Instant transactionTime;
+        Instant statementTime;
         Schema schema;
         boolean schemaChanged;
         boolean schemaStale;
@@ -82,8 +88,8 @@ final class StatementContext implements ExecutionContext {
                 session.schema().requireSnapshotFits(schema);
             }
             this.settings = session.sessionSettings().current();
-            this.transactionTime = session.block().transactionTime();
-            this.statementTime = session.block().statementTime();
+            this.transactionTime = session.clock().transactionTime();
+            this.statementTime = session.clock().statementTime();
             this.setConfig = SetConfigCalls.of(prepared.sessionCalls().setConfig(), bindings);
             Effects effects =
                     planned == null || setConfig != null ? null : planned.plan().effects();
@@ -106,8 +112,9 @@ final class StatementContext implements ExecutionContext {
     private StatementContext(Attempt attempt, Session session, Bindings bindings, boolean top) {
         this.attempt = attempt;
         this.session = session;
-        this.bindings =
-                NowParameters.resolve(bindings, attempt.transactionTime, () -> attempt.settings.get("timezone"));
+        this.bindings = attempt.schema.topology().shards().size() == 1
+                ? bindings
+                : NowParameters.resolve(bindings, attempt.transactionTime, () -> attempt.settings.get("timezone"));
         this.top = top;
     }
 
@@ -131,6 +138,7 @@ final class StatementContext implements ExecutionContext {
             if (attempt.planned.needsOperator()) {
                 Operators.require(this, "write while " + Routing.SHARD + " is set");
             }
+            readyClock(attempt.planned.plan(), attempt.use.alone());
         }
         if (changesSession()) {
             session.held().beforeChange();
@@ -201,6 +209,7 @@ final class StatementContext implements ExecutionContext {
         }
         session.transaction().rollBack();
         session.schema().endTransaction();
+        session.clock().reset();
         return true;
     }
 
@@ -320,6 +329,43 @@ final class StatementContext implements ExecutionContext {
     }
 
     @Override
+    public void readyClock(Set<Requirement> needs, List<ShardId> shards) {
+        if (TimeUse.isIn(needs)) {
+            readyClock(new TimeUse(needs, false, false), shards, () -> {});
+        }
+    }
+
+    private void readyClock(Plan plan, boolean alone) {
+        if (!TimeUse.isIn(plan.effects().needs())) {
+            return;
+        }
+        List<ShardId> all = schema().topology().shards();
+        List<ShardId> shards = all;
+        Plan chosen = plan;
+        if (plan instanceof RoutePlan routed) {
+            shards = RouteRun.shardsOf(routed, this);
+            chosen = shards.size() > 1 ? requireNonNullElse(routed.fallback(), plan) : plan;
+        }
+        // Such a plan counts on being the first to use the shards.
+        boolean holds = alone
+                && chosen instanceof OperatorPlan
+                && !plan.effects().writes()
+                && !plan.effects().locksRows();
+        readyClock(TimeUse.of(chosen, alone), shards, () -> {
+            if (holds) {
+                shards().holdSnapshot(all);
+            }
+        });
+    }
+
+    private void readyClock(TimeUse use, List<ShardId> shards, Runnable beforeCall) {
+        TransactionClock clock = session.clock();
+        clock.prepare(use, shards.size() == 1 ? shards.getFirst() : null, this, beforeCall);
+        attempt.transactionTime = clock.transactionTime();
+        attempt.statementTime = clock.statementTime();
+    }
+
+    @Override
     public void notice(Diagnostic notice) {
         session.notice(notice);
     }
@@ -355,7 +401,9 @@ final class StatementContext implements ExecutionContext {
         if (attempt.planned == null && plan.effects().changesSession()) {
             changeSession(session.authoritative());
         }
-        return session.services().runners().start(plan, withBindings(own));
+        StatementContext part = new StatementContext(attempt, session, own, false);
+        part.readyClock(plan, false);
+        return session.services().runners().start(plan, part);
     }
 
     @Override

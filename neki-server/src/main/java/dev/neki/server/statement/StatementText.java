@@ -79,9 +79,11 @@ public record StatementText(String sql, @Nullable Statement syntax, boolean isPl
                 };
     }
 
-    /** Whether its result is that of a cursor or a prepared statement, and so can change at any time. */
+    /** Whether its result or its row is that of a cursor or a prepared statement, and so can change at any time. */
     boolean refersToSession() {
-        return syntax instanceof CursorStatement.Fetch || syntax instanceof SessionStatement.Execute;
+        return syntax instanceof CursorStatement.Fetch
+                || syntax instanceof SessionStatement.Execute
+                || PositionedWrite.cursorOf(syntax) != null;
     }
 
     /** Whether it may run in a transaction that has failed. */

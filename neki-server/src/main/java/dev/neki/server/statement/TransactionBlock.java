@@ -283,6 +283,7 @@ public final class TransactionBlock {
             }
             session.sessionSettings().end(committed);
             session.schema().endTransaction();
+            session.clock().reset();
             session.held().endTransaction();
             savepoints.clear();
             inherited = null;

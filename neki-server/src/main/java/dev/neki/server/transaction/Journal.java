@@ -13,6 +13,10 @@ final class Journal {
         entries.add(sql);
     }
 
+    boolean contains(String sql) {
+        return entries.contains(sql);
+    }
+
     boolean isEmpty() {
         return entries.isEmpty();
     }

@@ -15,6 +15,7 @@ final class ReplicaParticipants {
     private final EventLoop loop;
     private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
     private @Nullable Participant streaming;
+    private boolean avoided;
 
     ReplicaParticipants(Transaction transaction, EventLoop loop) {
         this.transaction = transaction;
@@ -26,7 +27,7 @@ final class ReplicaParticipants {
     Participant forRead(ShardId shard, boolean alone) {
         TransactionClient client = transaction.client();
         Settings settings = client.replicaSettings();
-        if (settings == null) {
+        if (settings == null || avoided) {
             return null;
         }
         Isolation isolation = transaction.characteristics().isolation();
@@ -69,7 +70,13 @@ final class ReplicaParticipants {
         }
     }
 
+    /** Keeps the rest of the transaction on the primaries. */
+    void avoid() {
+        avoided = true;
+    }
+
     void reset() {
+        avoided = false;
         streaming = null;
         transaction.client().replicaReads().endTransaction();
     }

@@ -103,6 +103,14 @@ public final class Transaction {
         }
     }
 
+    /** Replays a SET LOCAL, unless it is in force. Replicas do not get it, so the transaction reads from none after it. */
+    public void setOnPrimaries(String sql) {
+        replicas.avoid();
+        if (!journal.contains(sql)) {
+            replay(sql);
+        }
+    }
+
     public List<ShardId> joinedShards() {
         return joined.stream().map(Participant::shard).toList();
     }

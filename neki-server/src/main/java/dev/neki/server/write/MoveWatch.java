@@ -7,11 +7,11 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.WatchedRows;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ExecutionContext;
+import dev.neki.server.execution.RunWatch;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardResult;
 import dev.neki.server.execution.ShardRows;
 import dev.neki.server.execution.StatementRun;
-import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
  * <p>Each shard counts the transactions that have moved rows of a table away. If a count has grown when the statement
  * ends, the statement looks for a row that passes its conditions and that another transaction has written since it began.
  */
-public final class MoveWatch {
+public final class MoveWatch implements RunWatch {
     private static final String COUNT =
             "SELECT __neki.moves($1), pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())";
 
@@ -53,15 +53,10 @@ public final class MoveWatch {
             return start.get();
         }
         MoveWatch watch = new MoveWatch(plan, context);
-        if (watch.spots.isEmpty()) {
-            return start.get();
-        }
-        if (plan.effects().writes()) {
-            return StatementRuns.around(watch::begin, start.get(), watch::end);
-        }
         // A read takes its snapshot as it starts.
-        watch.begin();
-        return StatementRuns.around(() -> {}, start.get(), watch::end);
+        return watch.spots.isEmpty()
+                ? start.get()
+                : watch.around(!plan.effects().writes(), context, start);
     }
 
     /** Counts the transaction among those that move rows of the table away from the shard. */
@@ -73,12 +68,14 @@ public final class MoveWatch {
                 .with(ShardCall.Trait.SECRET);
     }
 
-    private void begin() {
+    @Override
+    public void begin() {
         context.shards().connect(spots.stream().map(Spot::shard).distinct().toList());
         before = counts();
     }
 
-    private void end() {
+    @Override
+    public void check() {
         List<ShardResult> after = counts();
         IntStream.range(0, spots.size())
                 .filter(index ->
