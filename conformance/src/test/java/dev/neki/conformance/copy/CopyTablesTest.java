@@ -82,6 +82,21 @@ class CopyTablesTest {
     }
 
     @Test
+    void relativeTimesAreTheRoutersAlsoWhereAnEscapeHidesThem() {
+        List<String> keys =
+                List.of("n\\157w", "now()", "(NOW)", "today", "Tomorrow 10:30", "09:00 yesterday", "tod\\141y UTC");
+        twins.sharded("relative", "(at timestamptz, n int, day date)", "at");
+        twins.execute("BEGIN", "SET LOCAL TimeZone = 'Pacific/Apia'", "SET LOCAL DateStyle = 'SQL, DMY'");
+        twins.same(
+                "COPY relative FROM STDIN",
+                lines(keys.size(), line -> keys.get(line % keys.size()) + "\t" + line + "\ttomorrow"));
+        twins.same(
+                "SELECT n, at = now(), CASE WHEN at <> now() THEN at - CURRENT_DATE END, day - CURRENT_DATE FROM relative ORDER BY n");
+        twins.execute("COMMIT");
+        twins.assertPlaced("relative", KeyType.TIMESTAMPTZ);
+    }
+
+    @Test
     void aRowMayReferToOneInALaterBatch() {
         twins.execute("CREATE SEQUENCE tags");
         twins.sharded(

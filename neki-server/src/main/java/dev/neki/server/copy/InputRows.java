@@ -7,7 +7,7 @@ final class InputRows {
     /** The row may have line breaks inside quotes. */
     static final int BROKEN = 1;
 
-    /** The letters of {@code now} occur in the row. */
+    /** One of the {@link RelativeTimes} may occur in the row. */
     static final int MENTIONS_NOW = 2;
 
     /** The data ends with the row, and no line break follows it. */

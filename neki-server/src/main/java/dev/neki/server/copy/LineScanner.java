@@ -49,6 +49,8 @@ final class LineScanner implements RowScanner {
         special['\\'] = !csv || !strictMarker;
         special['w'] = findsNow;
         special['W'] = findsNow;
+        special['y'] = findsNow;
+        special['Y'] = findsNow;
         special[quote & 0xFF] |= csv;
     }
 
@@ -136,7 +138,7 @@ final class LineScanner implements RowScanner {
             } else if (next == '\n' || next == '\r') {
                 flags |= InputRows.BROKEN;
                 innerBreaks += next == counted ? 1 : 0;
-            } else if ((next | ' ') == 'w') {
+            } else if ((next | ' ') == 'w' || (next | ' ') == 'y') {
                 noteNow(bytes, from, at);
             }
         }
@@ -144,7 +146,7 @@ final class LineScanner implements RowScanner {
     }
 
     private void noteNow(byte[] bytes, int start, int at) {
-        if (at - start >= 2 && (bytes[at - 2] | ' ') == 'n' && (bytes[at - 1] | ' ') == 'o') {
+        if (RelativeTimes.mayEndAt(bytes, start, at)) {
             flags |= InputRows.MENTIONS_NOW;
         }
     }

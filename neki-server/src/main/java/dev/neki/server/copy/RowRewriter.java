@@ -3,7 +3,6 @@ package dev.neki.server.copy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.ByteSink;
-import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.write.CopyPlan;
 import dev.neki.planner.write.CopyPlan.Fill;
@@ -33,7 +32,8 @@ final class RowRewriter {
     private final Fields fields;
     private final ByteSink out = new ByteSink();
     private final InputRows rewritten = new InputRows();
-    private byte @Nullable [] now;
+    private final RelativeTimes times;
+    private final boolean editsAll;
 
     /** Makes a rewriter. The client's connections must be free. */
     RowRewriter(ExecutionContext context, SequenceFunctions sequences, CopyPlan plan, CopyOptions options) {
@@ -49,6 +49,14 @@ final class RowRewriter {
         this.usesConnections = plan.fills().stream().anyMatch(defaults::usesConnections);
         this.fields = new Fields(plan.given().size());
         this.timed = new boolean[plan.given().size()];
+        this.times = new RelativeTimes(new SideConnection(context)::now);
+        // Quotes or escapes can hide a word from the scanner, and a key that two servers read differently misplaces its
+        // row.
+        this.editsAll = !plan.marked().isEmpty()
+                || !binaryText.equals(UTF_8)
+                || (!binary
+                        && plan.placement().key().stream()
+                                .anyMatch(part -> plan.timed().contains(part.column())));
         plan.timed().forEach(column -> timed[plan.given().indexOf(column)] = true);
     }
 
@@ -59,7 +67,6 @@ final class RowRewriter {
 
     /** Returns the rows as the shards get them, which hold until the next call. */
     InputRows rewrite(InputRows rows) {
-        boolean editsAll = !plan.marked().isEmpty() || !binaryText.equals(UTF_8);
         if (plan.added().isEmpty() && !editsAll && !mentionsNow(rows)) {
             return rows;
         }
@@ -152,10 +159,11 @@ final class RowRewriter {
             return CopyEncoding.convert(
                     value, plan.given().get(field).type(), context.schema().catalog(), binaryText, UTF_8);
         }
-        if (!Scalars.isNow(new String(value, UTF_8))) {
-            return null;
-        }
-        now = now == null ? new SideConnection(context).now().getBytes(UTF_8) : now;
-        return now;
+        return times.spellOut(
+                value,
+                context.schema()
+                        .catalog()
+                        .baseType(plan.given().get(field).type())
+                        .oid());
     }
 }
