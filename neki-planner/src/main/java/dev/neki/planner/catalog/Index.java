@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keys the key, without INCLUDE columns
  * @param predicateSql the condition of a partial index
+ * @param building whether it is not valid yet, but writes must already keep its global index
  * @param constraint the name of the primary key, unique or exclusion constraint
  */
 public record Index(
@@ -22,6 +23,7 @@ public record Index(
         boolean exclusion,
         boolean nullsNotDistinct,
         boolean valid,
+        boolean building,
         @Nullable String constraint,
         boolean deferrable,
         boolean initiallyDeferred) {

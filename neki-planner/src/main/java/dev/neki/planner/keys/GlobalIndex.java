@@ -90,6 +90,11 @@ public record GlobalIndex(
         return backing != null && backing.nullsNotDistinct();
     }
 
+    /** Whether some rows may still lack their entries. */
+    public boolean isBuilding() {
+        return backing != null && backing.building();
+    }
+
     public boolean deferrable() {
         return backing != null && backing.deferrable();
     }
@@ -110,6 +115,6 @@ public record GlobalIndex(
 
     /** Whether the router can find the rows of a key from its values alone. */
     public boolean servesLookups() {
-        return locatesRows() && parts.stream().allMatch(part -> part.hashing() == Hashing.ROUTER);
+        return locatesRows() && !isBuilding() && parts.stream().allMatch(part -> part.hashing() == Hashing.ROUTER);
     }
 }

@@ -42,15 +42,16 @@ public record GlobalKeys(Placements placements) {
         TablePlacement rows = placements.of(table);
         Map<String, GlobalIndex> found = new LinkedHashMap<>();
         for (Index index : table.indexes()) {
-            if (index.unique() && !index.exclusion() && index.valid() && !isLocal(index, rows)) {
+            if (index.unique() && !index.exclusion() && (index.valid() || index.building()) && !isLocal(index, rows)) {
                 GlobalIndex global = index(index.name(), table, index, true, index.keys());
-                found.putIfAbsent(global.id(), global);
+                found.merge(global.id(), global, (first, second) -> first.isBuilding() ? second : first);
             }
         }
         for (SecondaryIndex declared : placements.topology().secondaryIndexes(rootName(table))) {
             boolean covered = found.values().stream()
                     .anyMatch(index -> index.predicateSql() == null
                             && !index.deferrable()
+                            && !index.isBuilding()
                             && index.parts().stream()
                                     .map(part -> part.key().column())
                                     .toList()

@@ -131,6 +131,7 @@ record TableReader(SchemaDraft draft) {
                 false,
                 statement.nullsNotDistinct(),
                 true,
+                false,
                 null,
                 false,
                 false));
@@ -218,6 +219,7 @@ record TableReader(SchemaDraft draft) {
                         true,
                         false,
                         true,
+                        false,
                         name,
                         constraint.deferrable(),
                         isDeferred(constraint)));
@@ -259,6 +261,7 @@ record TableReader(SchemaDraft draft) {
                 false,
                 key.nullsNotDistinct(),
                 true,
+                false,
                 name,
                 constraint.deferrable(),
                 isDeferred(constraint)));

@@ -12,6 +12,8 @@ import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
 import dev.neki.server.execution.ShardResult;
+import dev.neki.server.integrity.ConcurrentBuild;
+import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,6 +48,20 @@ final class ConcurrentIndexes {
                 index.where());
     }
 
+    /**
+     * Whether a unique index has to be built in one transaction. Filling a global index piece by piece needs fresh
+     * snapshots, and entries that tell which shard's row they stand for.
+     */
+    boolean mustBlockWrites(CreateIndex index) {
+        return index.unique()
+                && Names.relation(index.table().name(), context)
+                        .filter(table -> table.kind() == Relation.Kind.TABLE)
+                        .map(Names.placements(context)::of)
+                        .filter(rows -> rows.placement() instanceof Placement.Sharded
+                                && (rows.key().isEmpty() || context.shards().hasTransactionSnapshot()))
+                        .isPresent();
+    }
+
     ShardResult create(CreateIndex index, String sql) {
         Relation table = Names.relation(index.table().name(), context).orElse(null);
         String given = index.name();
@@ -72,8 +88,31 @@ final class ConcurrentIndexes {
                 rest,
                 "DROP INDEX CONCURRENTLY IF EXISTS "
                         + QualifiedName.of(table.schema(), name).toSql());
-        on(rest, named);
-        return shards.first(named, Trait.STANDALONE);
+        if (!index.unique()) {
+            on(rest, named);
+            return shards.first(named, Trait.STANDALONE);
+        }
+        ConcurrentBuild build = new ConcurrentBuild(context, table, name);
+        createUnique(rest, named, QualifiedName.of(table.schema(), name));
+        ShardResult result = shards.first(named, Trait.STANDALONE);
+        build.run();
+        return result;
+    }
+
+    /** A unique index that clients cannot see would still reject their rows, so a failure leaves none behind. */
+    private void createUnique(List<ShardId> targets, String sql, QualifiedName name) {
+        try {
+            targets.forEach(shard -> on(List.of(shard), sql));
+        } catch (PostgresException failure) {
+            for (ShardId shard : shards.others()) {
+                context.internalSql()
+                        .script(
+                                shard,
+                                context.schema().database(),
+                                "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql());
+            }
+            throw failure;
+        }
     }
 
     /** Lets Postgres choose the name. */

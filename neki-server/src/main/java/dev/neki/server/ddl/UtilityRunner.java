@@ -174,9 +174,8 @@ public final class UtilityRunner {
                 .isPresent();
     }
 
-    /** A unique index must hold from one moment on for all shards, so it is built in a transaction. */
     private ShardResult createConcurrently(CreateIndex index, String sql) {
-        if (index.unique() && !shards.others().isEmpty()) {
+        if (new ConcurrentIndexes(context).mustBlockWrites(index)) {
             CreateIndex plain = ConcurrentIndexes.with(index, false, index.name());
             return define(plain, plain.toSql(), false);
         }

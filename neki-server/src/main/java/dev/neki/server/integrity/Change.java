@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.eval.row.Row;
 import dev.neki.topology.ShardId;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 
 /**
@@ -42,6 +43,18 @@ record Change(ShardId shard, Kind kind, long weight, JsonNode key, JsonNode newK
 
     static Change scanned(ShardId shard, Kind kind, Row row) {
         return new Change(shard, kind, 1, json(row, 0), KeyCalls.JSON.nullNode(), bytes(row, 1), bytes(row, 2));
+    }
+
+    /** Reads an entry that {@link IndexScript#listed} has written. */
+    static Change listed(ShardId shard, JsonNode entry) {
+        return new Change(
+                shard,
+                Kind.ENTRY,
+                1,
+                entry.path(0),
+                KeyCalls.JSON.nullNode(),
+                HexFormat.of().parseHex(entry.path(1).asText()),
+                HexFormat.of().parseHex(entry.path(2).asText()));
     }
 
     /** Returns about how much memory it takes. */

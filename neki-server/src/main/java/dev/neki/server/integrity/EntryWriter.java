@@ -52,14 +52,25 @@ final class EntryWriter {
     /** Takes a change. All that remove a key come before any that adds it. */
     void add(Change change) {
         Entry entry = Entry.of(index, change);
-        Batch batch = batches.computeIfAbsent(
-                index.entries().shardAt(entry.hash()), unused -> new Batch(new ArrayList<>(), new ArrayList<>()));
+        Batch batch = batchOf(entry);
         (change.weight() < 0 ? batch.removed() : batch.added())
                 .addAll(Collections.nCopies((int) Math.abs(change.weight()), entry));
         bytes += change.size() * Math.abs(change.weight());
         if (bytes >= KeyCalls.BATCH_BYTES) {
             flush();
         }
+    }
+
+    /** Gives a locked row its entry, which it may have already. */
+    void replace(Change change) {
+        Entry entry = Entry.of(index, change);
+        batchOf(entry).removed().add(entry);
+        add(change);
+    }
+
+    private Batch batchOf(Entry entry) {
+        return batches.computeIfAbsent(
+                index.entries().shardAt(entry.hash()), unused -> new Batch(new ArrayList<>(), new ArrayList<>()));
     }
 
     /** Writes in the order of shards and hashes, so that two batches cannot each hold a key that the other waits for. */

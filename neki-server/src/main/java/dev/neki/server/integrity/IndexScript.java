@@ -41,7 +41,7 @@ final class IndexScript {
     String write() {
         return "LOCK TABLE ONLY " + KeySql.table(index.table()) + " IN SHARE ROW EXCLUSIVE MODE;\n" + table()
                 + readers() + writer() + triggers()
-                + (index.backing() == null ? "" : KeyedMove.script(index, placements, this::hasKey, anchor));
+                + (index.backing() == null ? "" : locker() + KeyedMove.script(index, placements, this::hasKey, anchor));
     }
 
     /** Returns the select list of a row's entry, over the table's columns: as {@link Change#scanned} reads it. */
@@ -56,6 +56,11 @@ final class IndexScript {
                 .map(part -> sql.hashable(
                         Quoting.identifier(part.column().name()), part.column().type())));
         return key + " AS key, " + hashed + " AS hashed, " + shardKey + " AS shard_key";
+    }
+
+    /** Returns the columns of {@link #entry} as one JSON array, which {@link Change#listed} reads. */
+    static String listed() {
+        return "jsonb_build_array(key, encode(hashed, 'hex'), encode(shard_key, 'hex'))";
     }
 
     /** Returns the condition for a row to have an entry. */
@@ -163,6 +168,37 @@ final class IndexScript {
     }
 
     /**
+     * Locks the rows of some keys, and returns their entries and how many keys it has got through. It waits only while it
+     * holds no row, so that no client's transaction can deadlock with it.
+     */
+    private String locker() {
+        String row = "FROM ONLY " + KeySql.table(index.table()) + " WHERE " + hasKey("__neki_key");
+        String body = """
+                DECLARE
+                    __neki_key jsonb;
+                    __neki_entry jsonb;
+                    __neki_entries jsonb[] := '{}';
+                    __neki_taken integer := 0;
+                BEGIN
+                    FOR __neki_key IN SELECT jsonb_array_elements($1) LOOP
+                        IF __neki_taken = 0 THEN
+                            PERFORM %1$s FOR SHARE;
+                        END IF;
+                        SELECT %2$s INTO __neki_entry FROM (SELECT %3$s %1$s FOR SHARE SKIP LOCKED) entry;
+                        IF FOUND THEN
+                            __neki_entries := __neki_entries || __neki_entry;
+                        ELSE
+                            EXIT WHEN EXISTS (SELECT %1$s);
+                        END IF;
+                        __neki_taken := __neki_taken + 1;
+                    END LOOP;
+                    RETURN jsonb_build_object('taken', __neki_taken, 'entries', __neki_entries);
+                END""".formatted(row, listed(), entry());
+        return KeySql.function(
+                index.id() + "_lock", byIndex() + " SET row_security = off", body, index.table(), anchor);
+    }
+
+    /**
      * Equal entries of an index that is not unique stand for any of their rows, so each writer takes one that is free.
      * If another has just taken the only one that the snapshot shows, a second look finds the one that it left.
      */
@@ -178,7 +214,8 @@ final class IndexScript {
                             DELETE FROM %1$s WHERE ctid = (
                                 SELECT ctid FROM %1$s stored WHERE %2$s AND stored.owner = given.owner LIMIT 1 FOR UPDATE SKIP LOCKED);
                             EXIT WHEN FOUND;
-                            IF NOT pg_neki.is_as_seen('%1$s') THEN
+                            IF NOT pg_neki.is_as_seen('%1$s')
+                                OR current_setting('transaction_isolation') NOT LIKE 'read %%' AND NOT pg_neki.is_filled('%3$s') THEN
                                 RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent build of an index';
                             END IF;
                         END LOOP;
@@ -186,7 +223,7 @@ final class IndexScript {
                     INSERT INTO %1$s
                     SELECT (added).* FROM (SELECT literal::%1$s AS added FROM jsonb_array_elements_text($1 -> 'added') literal OFFSET 0) entries;
                     RETURN NULL;
-                END""".formatted(entries, sameKey("given"));
+                END""".formatted(entries, sameKey("given"), index.id());
         return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
     }
 

@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -40,7 +41,8 @@ record KeyAudit(KeyCalls calls, Consumer<Problem> report) {
             shards.forEach(shard -> report.accept(Problem.of(
                     BROKEN_INDEX, index.table(), shard, "\"" + index.name() + "\" is not kept on this shard")));
             if (shards.isEmpty() && readable.contains(index.table())) {
-                KeyInstaller.withAllRows(calls, List.of(index.table()), () -> compare(index));
+                KeyInstaller.withAllRows(calls, index.table(), () -> compare(index))
+                        .ifPresent(report);
             }
         }
         for (CrossShardKey key : keys.foreignKeys().values()) {
@@ -60,7 +62,7 @@ record KeyAudit(KeyCalls calls, Consumer<Problem> report) {
         }
     }
 
-    private void compare(GlobalIndex index) {
+    private Optional<Problem> compare(GlobalIndex index) {
         long[] sums = new long[GROUPS];
         long[] counts = new long[2];
         List<ShardCall> scans = Stream.of("_scan", "_stored")
@@ -85,11 +87,9 @@ record KeyAudit(KeyCalls calls, Consumer<Problem> report) {
             });
         }
         long differing = Arrays.stream(sums).filter(sum -> sum != 0).count();
-        if (differing > 0) {
-            String detail = "\"%s\" has %d entries for %d rows, and at least %d of them are missing, left over or wrong"
-                    .formatted(index.name(), counts[1], counts[0], differing);
-            report.accept(Problem.of(BROKEN_INDEX, index.table(), null, detail));
-        }
+        String detail = "\"%s\" has %d entries for %d rows, and at least %d of them are missing, left over or wrong"
+                .formatted(index.name(), counts[1], counts[0], differing);
+        return differing == 0 ? Optional.empty() : Optional.of(Problem.of(BROKEN_INDEX, index.table(), null, detail));
     }
 
     private void findOrphans(CrossShardKey key) {

@@ -31,6 +31,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,30 @@ public final class KeyInstaller {
         }
     }
 
+    /** Has writes keep a new index from now on, and says that its entries are not all there. */
+    void begin(GlobalIndex index) {
+        Helpers helpers = helpersOf(index);
+        calls.install(
+                calls.allShards(),
+                helpers.script() + new Helpers(helpers.script(), "", helpers.anchors()).registration(index.id()));
+    }
+
+    /** Says that every row of an index that was begun has its entry. */
+    void complete(GlobalIndex index) {
+        calls.install(
+                calls.allShards(),
+                "UPDATE pg_neki.installed SET placement = %s WHERE id = '%s'"
+                        .formatted(Quoting.string(helpersOf(index).placement()), index.id()));
+    }
+
+    private Helpers helpersOf(GlobalIndex index) {
+        return requireNonNull(helpers(Keys.of(calls.context().schema())).get(index.id()));
+    }
+
+    static String removal(String id) {
+        return "SELECT pg_neki.forget(" + Quoting.string(id) + ");\n";
+    }
+
     /** Does REINDEX's part beyond the shards' own indexes. */
     public void reindex(MaintenanceStatement.Reindex reindex) {
         ExecutionContext context = calls.context();
@@ -111,6 +136,10 @@ public final class KeyInstaller {
                     case SCHEMA -> index.table().schema().equals(name.name());
                     case SYSTEM, DATABASE -> true;
                 };
+        if (Keys.of(context.schema()).indexes().values().stream().anyMatch(GlobalIndex::isBuilding)) {
+            // The shards may have just made such an index valid.
+            context.changeSchema();
+        }
         calls.install(calls.allShards(), "DELETE FROM pg_neki.changes WHERE writer <> pg_current_xact_id()");
         repair(covered.and(index -> !reindex.concurrently()));
     }
@@ -210,14 +239,23 @@ public final class KeyInstaller {
         for (String id : ids) {
             Helpers helpers = wanted.get(id);
             if (helpers == null) {
-                removals.append("SELECT pg_neki.forget(")
-                        .append(Quoting.string(id))
-                        .append(");\n");
+                removals.append(removal(id));
                 continue;
             }
             List<@Nullable Installed> states = installed.values().stream()
                     .<@Nullable Installed>map(own -> own.get(id))
                     .toList();
+            GlobalIndex index = Keys.of(calls.context().schema()).indexes().get(id);
+            if (index != null
+                    && index.isBuilding()
+                    && !stale.contains(id)
+                    && states.stream()
+                            .allMatch(
+                                    state -> state != null && state.placement().isEmpty())) {
+                // Filling it is left to its own statement, or to REINDEX.
+                begin(index);
+                continue;
+            }
             boolean built = !stale.contains(id)
                     && states.stream()
                             .allMatch(
@@ -225,7 +263,6 @@ public final class KeyInstaller {
             if (!built || !states.stream().allMatch(helpers.installed()::equals)) {
                 additions.append(helpers.script()).append(helpers.registration(id));
             }
-            GlobalIndex index = Keys.of(calls.context().schema()).indexes().get(id);
             if (index != null && !built) {
                 unbuilt.add(index);
                 additions
@@ -244,7 +281,7 @@ public final class KeyInstaller {
         new UnseenCommits(calls).requireCurrent(index.table(), index.rows().shards());
         EntryWriter.clear(calls, index);
         EntryWriter writer = new EntryWriter(calls, index, true);
-        withAllRows(calls, List.of(index.table()), () -> {
+        withAllRows(calls, index.table(), () -> {
             List<ShardRows> scans = index.rows().shards().stream()
                     .map(shard -> calls.shards().start(calls.scan(shard, index.id() + "_scan")))
                     .toList();
@@ -252,23 +289,20 @@ public final class KeyInstaller {
                 new RowCursor(rows, Change.SCAN_WIDTH)
                         .forEach(row -> writer.add(Change.scanned(rows.shard(), Change.Kind.ENTRY, row)));
             }
+            return writer;
         });
         writer.flush();
     }
 
-    /** Runs work for which the tables' owners must see all rows. No other transaction sees their policies lifted. */
-    static void withAllRows(KeyCalls calls, List<Relation> tables, Runnable work) {
-        String forced = tables.stream()
-                .filter(Relation::forceRowSecurity)
-                .map(KeySql::regclass)
-                .collect(joining(", "));
-        String force = "UPDATE pg_class SET relforcerowsecurity = %b WHERE oid IN (%s)";
-        if (!forced.isEmpty()) {
-            calls.install(calls.allShards(), force.formatted(false, forced));
+    /** Runs work for which the table's owner must see all rows. No other transaction sees its policies lifted. */
+    static <T> T withAllRows(KeyCalls calls, Relation table, Supplier<T> work) {
+        if (!table.forceRowSecurity()) {
+            return work.get();
         }
-        work.run();
-        if (!forced.isEmpty()) {
-            calls.install(calls.allShards(), force.formatted(true, forced));
-        }
+        String force = "UPDATE pg_class SET relforcerowsecurity = %b WHERE oid = %s";
+        calls.install(calls.allShards(), force.formatted(false, KeySql.regclass(table)));
+        T result = work.get();
+        calls.install(calls.allShards(), force.formatted(true, KeySql.regclass(table)));
+        return result;
     }
 }

@@ -81,8 +81,12 @@ final class Keys {
             return;
         }
         String sql =
-                "SELECT id FROM pg_catalog.unnest($1::pg_catalog.text[]) AS id WHERE __neki.epoch() = $2 EXCEPT SELECT id FROM pg_neki.installed";
-        String ids = Stream.concat(indexes.keySet().stream(), foreignKeys.keySet().stream())
+                "SELECT id FROM pg_catalog.unnest($1::pg_catalog.text[]) AS id WHERE __neki.epoch() = $2 EXCEPT SELECT id FROM pg_neki.installed WHERE placement <> '' OR id LIKE 'f%'";
+        String ids = Stream.concat(
+                        indexes.values().stream()
+                                .filter(index -> !index.isBuilding())
+                                .map(GlobalIndex::id),
+                        foreignKeys.keySet().stream())
                 .collect(joining(",", "{", "}"));
         ShardResult lacking = context.internalSql()
                 .query(

@@ -1,11 +1,9 @@
 package dev.neki.server.integrity;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.execution.Schema;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -35,22 +33,13 @@ public final class OnlineKeys {
     /** Returns a query for the entries of some rows, as one JSON array whose elements {@link #entry} reads. */
     public static String entriesOf(String rows, GlobalIndex index, Schema schema) {
         IndexScript script = script(index, schema);
-        return "SELECT coalesce(json_agg(json_build_array(key, encode(hashed, 'hex'), encode(shard_key, 'hex'))), '[]')"
+        return "SELECT coalesce(json_agg(" + IndexScript.listed() + "), '[]')"
                 + " FROM (SELECT " + script.entry() + " FROM (" + rows + " OFFSET 0) watched WHERE " + script.hasEntry()
                 + ") entries";
     }
 
     public static StoredEntry entry(GlobalIndex index, JsonNode element) {
-        Entry entry = Entry.of(
-                index,
-                new Change(
-                        index.rows().shards().getFirst(),
-                        Change.Kind.ENTRY,
-                        1,
-                        element.path(0),
-                        KeyCalls.JSON.nullNode(),
-                        HexFormat.of().parseHex(element.path(1).asText()),
-                        HexFormat.of().parseHex(element.path(2).asText())));
+        Entry entry = Entry.of(index, Change.listed(index.rows().shards().getFirst(), element));
         return new StoredEntry(entry.hash(), entry.owner(), entry.literal());
     }
 
@@ -66,9 +55,7 @@ public final class OnlineKeys {
         StringBuilder script = new StringBuilder();
         earlier.keySet().stream()
                 .filter(id -> !wanted.containsKey(id))
-                .forEach(id -> script.append("SELECT pg_neki.forget(")
-                        .append(Quoting.string(id))
-                        .append(");\n"));
+                .forEach(id -> script.append(KeyInstaller.removal(id)));
         wanted.forEach((id, helpers) -> {
             KeyInstaller.Helpers had = earlier.get(id);
             if (had == null || !statements(had).equals(statements(helpers))) {

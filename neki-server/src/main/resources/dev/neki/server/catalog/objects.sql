@@ -156,6 +156,9 @@ SELECT 'relation ' || json_build_object(
             'predicateSql', CASE WHEN i.indpred IS NOT NULL THEN :mark || 'predicate.' || i.indexrelid END,
             'unique', i.indisunique, 'primary', i.indisprimary,
             'exclusion', i.indisexclusion, 'nullsNotDistinct', i.indnullsnotdistinct, 'valid', i.indisvalid,
+            'building', CASE WHEN NOT i.indisvalid THEN EXISTS (
+                SELECT FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = i.indexrelid
+                  AND classid = 'pg_proc'::regclass AND deptype = 'i') END,
             'constraint', (SELECT conname FROM pg_constraint
                            WHERE conrelid = r.oid AND conindid = i.indexrelid AND contype IN ('p', 'u', 'x')),
             'deferrable', NOT i.indimmediate,

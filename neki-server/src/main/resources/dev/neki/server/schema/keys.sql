@@ -21,6 +21,9 @@ CREATE INDEX ON pg_neki.changes (writer);
 -- triggers it has.
 CREATE TABLE pg_neki.installed (id text PRIMARY KEY, script text NOT NULL, placement text NOT NULL, triggers bigint NOT NULL);
 
+-- The keys of the rows that a concurrent build has yet to give their entries. Meanwhile the index has no placement.
+CREATE TABLE pg_neki.unfilled (id text COLLATE "C", position bigint, key text[], PRIMARY KEY (id, position));
+
 CREATE VIEW pg_neki.trigger_counts AS
 SELECT split_part(tgname, '_', 4) AS id, count(*) AS triggers FROM pg_trigger WHERE starts_with(tgname, '__neki_') GROUP BY 1;
 
@@ -82,6 +85,12 @@ BEGIN
     RETURN EXISTS (SELECT FROM pg_class WHERE oid = entries AND relfilenode = pg_relation_filenode(entries));
 END $$;
 
+-- Whether every row had its entry by the caller's snapshot.
+CREATE FUNCTION pg_neki.is_filled(wanted text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM pg_neki.installed WHERE id = wanted AND placement <> '');
+END $$;
+
 -- Returns where the rows with these hashes of a key are. A row of nulls says that the index cannot tell, because it has
 -- been built or dropped since the caller's snapshot.
 CREATE FUNCTION __neki.find_entries(secret text, id text, hashes bigint[])
@@ -91,7 +100,7 @@ BEGIN
     PERFORM __neki.require_router(secret);
     RETURN QUERY EXECUTE format(
         'SELECT DISTINCT ON (hash, owner) hash, owner, xmin::text FROM pg_neki.%I WHERE hash = ANY ($1)', id) USING hashes;
-    IF NOT pg_neki.is_as_seen(format('pg_neki.%I', id)::regclass) THEN
+    IF NOT (pg_neki.is_as_seen(format('pg_neki.%I', id)::regclass) AND pg_neki.is_filled(id)) THEN
         RETURN NEXT;
     END IF;
 EXCEPTION WHEN undefined_table THEN
@@ -284,6 +293,7 @@ BEGIN
     END IF;
     DELETE FROM pg_neki.installed WHERE id = gone;
     DELETE FROM pg_neki.changes WHERE id = gone;
+    DELETE FROM pg_neki.unfilled WHERE id = gone;
 END $$;
 
 -- Empties an index. A lookup may hold its lock while it waits for the caller's table, so this waits for none.
@@ -300,6 +310,40 @@ BEGIN
     EXECUTE format('TRUNCATE pg_neki.%I', id ->> 0);
     RETURN NULL;
 END $$;
+
+CREATE FUNCTION pg_neki.list_unfilled(given jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM pg_neki.unfilled WHERE id = given ->> 0;
+    EXECUTE format('INSERT INTO pg_neki.unfilled SELECT $1, row_number() OVER (), key FROM pg_neki.%I()', given ->> 0 || '_scan')
+    USING given ->> 0;
+    RETURN NULL;
+END $$;
+
+-- Takes some keys off the list, and returns the entries of their rows, which it locks. It returns null at the list's end.
+CREATE FUNCTION pg_neki.take_unfilled(given jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
+DECLARE
+    keys jsonb;
+    first bigint;
+    locked jsonb;
+BEGIN
+    SELECT jsonb_agg(key), min(position) INTO keys, first
+    FROM (SELECT * FROM pg_neki.unfilled WHERE id = given ->> 0 ORDER BY position LIMIT 1000) next;
+    IF keys IS NULL THEN
+        RETURN NULL;
+    END IF;
+    -- The rows are found by the shard's own index, which is whole, and which only this transaction sees as valid.
+    PERFORM pg_neki.mark_index((given ->> 1)::regclass, true);
+    EXECUTE format('SELECT pg_neki.%I($1)', given ->> 0 || '_lock') INTO locked USING keys;
+    PERFORM pg_neki.mark_index((given ->> 1)::regclass, false);
+    DELETE FROM pg_neki.unfilled WHERE id = given ->> 0 AND position >= first AND position < first + (locked ->> 'taken')::int;
+    RETURN locked -> 'entries';
+END $$;
+
+CREATE FUNCTION pg_neki.mark_index(marked regclass, valid boolean) RETURNS void LANGUAGE sql AS $$
+    UPDATE pg_index SET indisvalid = valid WHERE indexrelid = marked;
+    SELECT pg_neki.reload(indrelid) FROM pg_index WHERE indexrelid = marked;
+$$;
 
 -- Marks a foreign key as valid or not, with those that stand for it on partitions.
 CREATE FUNCTION pg_neki.mark_valid(key oid, valid boolean) RETURNS void LANGUAGE sql AS $$
