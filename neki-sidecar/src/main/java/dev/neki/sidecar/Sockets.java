@@ -35,7 +35,7 @@ public final class Sockets {
                 threads,
                 new ThreadPerTaskExecutor(new DefaultThreadFactory("neki-loop", true)),
                 Sockets::chooser,
-                Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+                Epoll.isAvailable() ? EpollIoHandler.newFactory(0, BriefPolling::new) : NioIoHandler.newFactory());
     }
 
     public static Class<? extends ServerChannel> serverChannel(EventLoopGroup loops) {

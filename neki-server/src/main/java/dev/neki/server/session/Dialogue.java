@@ -160,7 +160,7 @@ final class Dialogue {
             session.block().endImplicit();
             ready();
         } else {
-            offload(session.block()::endImplicit);
+            commit(session.block()::endImplicit);
         }
     }
 
@@ -203,6 +203,30 @@ final class Dialogue {
             output.writeNotifications();
             output.flush();
         }
+    }
+
+    /** Runs work that does nothing but commit. If it can, the event loop has the shards commit, and no thread waits. */
+    void commit(Runnable work) {
+        if (!session.block().canStartCommit()) {
+            offload(work);
+            return;
+        }
+        suspend();
+        var unused = session.transaction().startCommit().whenCompleteAsync((done, failure) -> afterCommit(work), loop);
+    }
+
+    private void afterCommit(Runnable work) {
+        if (!session.block().endsAtOnce()) {
+            resumeWith(work);
+            return;
+        }
+        try {
+            work.run();
+        } catch (RuntimeException failure) {
+            resumeWithFailure(failure);
+            return;
+        }
+        resume();
     }
 
     /** Runs blocking work on a virtual thread. The next step follows it. */

@@ -3,6 +3,7 @@ package dev.neki.server.session;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.statement.Portal;
 import dev.neki.server.statement.Session;
 
@@ -29,6 +30,12 @@ record Fused(Portal portal, Style style, int maxRows) {
                 : syntax == null && session.block().endsAtOnce();
         if (atOnce) {
             run(session, output);
+        } else if (syntax instanceof TransactionStatement.Commit
+                && current
+                && session.block().status() == TransactionStatus.IN_TRANSACTION) {
+            portal.open();
+            opened(output);
+            dialogue.commit(() -> execute(session, output));
         } else if (!current || !relay.tryStart(this)) {
             dialogue.offload(() -> run(session, output));
         }
@@ -38,6 +45,10 @@ record Fused(Portal portal, Style style, int maxRows) {
     void run(Session session, ClientOutput output) {
         portal.open();
         opened(output);
+        execute(session, output);
+    }
+
+    private void execute(Session session, ClientOutput output) {
         String tag = Results.send(portal, maxRows, output);
         if (style == Style.LAST_OF_SIMPLE
                 || (portal.use().alone() && portal.prepared().text().commitsAtOnce())) {

@@ -16,8 +16,8 @@ import dev.neki.server.statement.Planned;
 import dev.neki.server.statement.Portal;
 import dev.neki.server.statement.Prepared;
 import dev.neki.server.statement.Session;
+import dev.neki.server.transaction.Commit;
 import dev.neki.server.transaction.DirectCalls;
-import dev.neki.server.transaction.Transaction;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.ShardStatement;
@@ -159,7 +159,7 @@ final class Relay implements Reply {
     private Diagnostic forClient(Diagnostic diagnostic) {
         PostgresException canceled = session.transaction().failure();
         if (diagnostic.isFatal() && commitsWrite) {
-            return Transaction.outcomeUnknown(diagnostic).diagnostic();
+            return Commit.outcomeUnknown(diagnostic.message()).diagnostic();
         }
         if (canceled != null) {
             return canceled.diagnostic();

@@ -99,9 +99,16 @@ public final class TransactionBlock {
 
     /** Whether {@link #endImplicit} and {@link #abort} would not block. */
     public boolean endsAtOnce() {
-        return session.transaction().isEmpty()
-                && session.portals().endAtOnce()
-                && !session.held().isUnchecked();
+        return session.transaction().endsAtOnce() && onlyShardsHaveWork();
+    }
+
+    /** Whether the shards may commit before the statement or the Sync that asks for it has run. */
+    public boolean canStartCommit() {
+        return session.transaction().canStartCommit() && onlyShardsHaveWork();
+    }
+
+    private boolean onlyShardsHaveWork() {
+        return session.portals().endAtOnce() && !session.held().isUnchecked();
     }
 
     /** Commits, unless the client has begun a transaction. */

@@ -41,6 +41,10 @@ final class Answer implements Reply {
         return BackendMessage.read(buffer.slice(offset, length), UTF_8);
     }
 
+    static CompletableFuture<Void> whenAllDone(List<Answer> answers) {
+        return CompletableFuture.allOf(answers.stream().map(Answer::whenDone).toArray(CompletableFuture<?>[]::new));
+    }
+
     CompletableFuture<Answer> whenDone() {
         return done;
     }

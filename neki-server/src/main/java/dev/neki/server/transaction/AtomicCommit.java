@@ -1,32 +1,40 @@
 package dev.neki.server.transaction;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.execution.Bindings;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
+import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Commits a transaction that has written on several shards.
  *
  * <pre>
  * decider   write the decision, run deferred checks  |       |  COMMIT  |                   |
- * others    PREPARE TRANSACTION                      | enter |          |  COMMIT PREPARED  | leave the gates
+ * others    PREPARE TRANSACTION                      | enter |          |  COMMIT PREPARED  | leave the gate
  * </pre>
  *
  * The decider's COMMIT is the commit. Before it, any failure rolls everything back; after it, recovery finishes what
- * this cannot.
+ * this cannot. The decider needs no gate, since whoever has seen the transaction anywhere also finds it there.
+ *
+ * <p>The steps run on the event loop. Only those that follow a failure take a thread.
  */
 final class AtomicCommit {
     static final String DECIDE = "SELECT __neki.decide($1)";
@@ -47,6 +55,7 @@ final class AtomicCommit {
 
     private final Coordinator coordinator;
     private final TransactionClient client;
+    private final EventLoop loop;
     private final String database;
     private final List<Participant> writers;
     private final Participant decider;
@@ -55,100 +64,82 @@ final class AtomicCommit {
     private final TransactionName name;
     private final long started = System.nanoTime();
     private final List<Participant> prepared = new ArrayList<>();
+    private Map<ShardId, Lease> gates = Map.of();
+    private boolean inDoubt;
 
     /** Takes the writers with the decider first. If the transaction has turned READ ONLY, it is prepared as well. */
-    AtomicCommit(
-            Coordinator coordinator,
-            TransactionClient client,
-            long owner,
-            List<Participant> writers,
-            boolean readOnly) {
-        this.coordinator = coordinator;
-        this.client = client;
+    AtomicCommit(Transaction transaction, List<Participant> writers) {
+        this.coordinator = transaction.coordinator();
+        this.client = transaction.client();
+        this.loop = transaction.loop();
         this.database = client.login().database();
         this.writers = writers;
         this.decider = writers.getFirst();
-        this.deciderCanWrite = !readOnly;
+        this.deciderCanWrite = !transaction.characteristics().readOnly();
         byte[] random = new byte[16];
         RANDOM.nextBytes(random);
         this.token = HexFormat.of().formatHex(random);
-        this.name = TransactionName.of(owner, token, decider.shard());
+        this.name = TransactionName.of(transaction.owner(), token, decider.shard());
     }
 
-    /** Returns if the transaction has committed. Otherwise the caller rolls back the shards that are still in it. */
-    void run() {
+    /** Succeeds if the transaction has committed. Otherwise the caller rolls back the shards that are still in it. */
+    CompletableFuture<Void> start() {
         coordinator.recovery().live().add(name);
-        try {
-            Sidecars.Leases gates = prepareAndEnter();
-            boolean finished = false;
-            try {
-                PostgresException refusal = decide();
-                finished = finish(refusal == null);
-                if (refusal != null) {
-                    throw refusal;
+        CompletableFuture<Void> decided = prepareAndEnter().thenCompose(entered -> decide());
+        return decided.handle((done, refusal) -> refusal == null)
+                .thenComposeAsync(this::finish, this::onLoop)
+                .whenComplete((done, failure) -> coordinator.recovery().live().remove(name))
+                .thenCompose(finished -> decided);
+    }
+
+    private CompletableFuture<?> prepareAndEnter() {
+        Future<?> heartbeat = loop.scheduleWithFixedDelay(
+                this::showLife, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
+        return prepare()
+                .thenCompose(done -> coordinator
+                        .sidecars()
+                        .startLease(
+                                prepared.stream().map(Participant::shard).toList(),
+                                sidecar -> sidecar.enterToCommit(database, name.toString())))
+                .thenAccept(entered -> gates = entered.byShard())
+                .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
+    }
+
+    private CompletableFuture<Void> prepare() {
+        List<Answer> answers = writers.stream().map(this::sendFirstPhase).toList();
+        return Answer.whenAllDone(answers).thenRun(() -> {
+            for (int index = deciderCanWrite ? 1 : 0; index < writers.size(); index++) {
+                Answer answer = answers.get(index);
+                if (answer.error() == null || answer.inDoubt()) {
+                    writers.get(index).leave();
+                    prepared.add(writers.get(index));
                 }
-            } finally {
-                if (finished) {
-                    gates.startRelease();
-                } else {
-                    gates.abandon();
-                }
             }
-        } finally {
-            coordinator.recovery().live().remove(name);
-        }
+            answers.forEach(Commit::requireNoRollback);
+        });
     }
 
-    private Sidecars.Leases prepareAndEnter() {
-        try {
-            prepare();
-            List<ShardId> shards = writers.stream().map(Participant::shard).toList();
-            return awaitAlive(coordinator
-                    .sidecars()
-                    .startLease(shards, sidecar -> sidecar.enterToCommit(database, name.toString())));
-        } catch (RuntimeException failure) {
-            finish(false);
-            throw failure;
+    private Answer sendFirstPhase(Participant writer) {
+        Answer answer = new Answer(client::notice);
+        if (deciderCanWrite && writer.equals(decider)) {
+            // Its COMMIT comes inside the other shards' gates, for which a snapshot taker may wait. So it waits here.
+            Command bind = new Command.Bind(
+                    "", DECIDE_STATEMENT, Bindings.ofText(token).encode());
+            List<Command> commands = List.of(bind, EXECUTE, CHECK_DEFERRED, EXECUTE);
+            writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, answer);
+        } else {
+            // The connection is kept, since the pool may fill up with clients that wait for our locks.
+            Command prepare = new Command.Query(durability(writer) + "PREPARE TRANSACTION " + name.literal());
+            writer.send(List.of(prepare), Request.ANY_EPOCH, true, Request.Wait.NOBODY, answer);
         }
+        return answer;
     }
 
-    private void prepare() {
-        List<Answer> answers = new ArrayList<>();
-        for (Participant writer : writers) {
-            Answer answer = new Answer(client::notice);
-            answers.add(answer);
-            if (deciderCanWrite && writer.equals(decider)) {
-                Command bind = new Command.Bind(
-                        "", DECIDE_STATEMENT, Bindings.ofText(token).encode());
-                writer.send(List.of(bind, EXECUTE, CHECK_DEFERRED, EXECUTE), answer);
-            } else {
-                // The connection is kept, since the pool may fill up with clients that wait for our locks.
-                Command prepare = new Command.Query(durability(writer) + "PREPARE TRANSACTION " + name.literal());
-                writer.send(List.of(prepare), Request.ANY_EPOCH, true, Request.Wait.NOBODY, answer);
-            }
+    /** Shows the decider, whose Postgres would otherwise roll it back, that the router lives. */
+    private void showLife() {
+        if (deciderCanWrite && decider.line().isIdle()) {
+            decider.send(List.of(new Command.Query("")), new Answer());
         }
-        awaitAlive(
-                CompletableFuture.allOf(answers.stream().map(Answer::whenDone).toArray(CompletableFuture<?>[]::new)));
-        for (int index = deciderCanWrite ? 1 : 0; index < writers.size(); index++) {
-            Answer answer = answers.get(index);
-            if (answer.error() == null || answer.inDoubt()) {
-                writers.get(index).leave();
-                prepared.add(writers.get(index));
-            }
-        }
-        for (Answer answer : answers) {
-            Transaction.requireNoRollback(answer.result());
-        }
-    }
-
-    /** Waits, and meanwhile shows the decider, whose Postgres would otherwise roll it back, that the router lives. */
-    private <T> T awaitAlive(CompletableFuture<T> step) {
-        while (!Futures.endsWithin(step, HEARTBEAT)) {
-            if (deciderCanWrite && decider.line().isIdle()) {
-                decider.send(List.of(new Command.Query("")), new Answer());
-            }
-        }
-        return Futures.await(step);
     }
 
     /** PREPARE always waits for the disk, but for a standby only if the client's settings say so. */
@@ -158,53 +149,62 @@ final class AtomicCommit {
                 : "";
     }
 
-    /** Returns null if the transaction has committed, or else why it has not. It throws if that cannot be known. */
-    private @Nullable PostgresException decide() {
-        try {
-            if (deciderCanWrite) {
-                Answer answer = Transaction.end(decider, "COMMIT", client).await();
-                Transaction.requireNoRollback(answer.result());
-            } else {
-                coordinator.recovery().decide(database, name, token);
-            }
-            return null;
-        } catch (PostgresException failure) {
-            return askDecider(failure) ? null : failure;
-        }
+    private CompletableFuture<Void> decide() {
+        CompletableFuture<Void> decision = deciderCanWrite
+                ? decider.commit(Request.Wait.NOBODY).whenDone().thenAccept(Commit::requireNoRollback)
+                : blocking(() -> coordinator.recovery().decide(database, name, token));
+        return decision.exceptionallyCompose(failure -> blocking(() -> askDecider(Futures.unwrap(failure))));
     }
 
-    private boolean askDecider(PostgresException cause) {
+    /** Returns if the transaction has committed after all. */
+    private void askDecider(RuntimeException cause) {
+        inDoubt = true;
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         do {
+            boolean committed;
             try {
-                if (coordinator.recovery().settle(database, name)) {
-                    return true;
-                }
-                // Later on, a missing decision may be one that has been carried out and forgotten.
-                if (System.nanoTime() - started < CommitRecovery.RETENTION.toNanos()) {
-                    return false;
-                }
-                break;
+                committed = coordinator.recovery().settle(database, name);
             } catch (PostgresException unreachable) {
                 LockSupport.parkNanos(RETRY_PAUSE.toNanos());
+                continue;
             }
+            // Later on, a missing decision may be one that has been carried out and forgotten.
+            inDoubt = !committed && System.nanoTime() - started >= CommitRecovery.RETENTION.toNanos();
+            if (committed) {
+                return;
+            } else if (!inDoubt) {
+                throw cause;
+            }
+            break;
         } while (System.nanoTime() < deadline);
-        throw Transaction.outcomeUnknown(cause.diagnostic());
+        throw Commit.outcomeUnknown(String.valueOf(cause.getMessage()));
     }
 
-    /** Ends the prepared parts, and tells whether all have ended. */
-    private boolean finish(boolean commit) {
-        String sql = (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name.literal();
-        List<Answer> answers = prepared.stream()
-                .map(participant -> Transaction.end(participant, sql, client))
-                .toList();
-        boolean finished = true;
-        for (int index = 0; index < prepared.size(); index++) {
-            if (answers.get(index).await().error() != null) {
-                finished &= finishAsSuperuser(prepared.get(index), commit);
-            }
+    /** Ends the prepared parts, unless the outcome is not known. They then stay in their gates until recovery comes. */
+    private CompletableFuture<Void> finish(boolean commit) {
+        if (inDoubt) {
+            gates.values().forEach(Lease::abandon);
+            return completedFuture(null);
         }
-        return finished;
+        String sql = (commit ? "COMMIT" : "ROLLBACK") + " PREPARED " + name.literal();
+        return CompletableFuture.allOf(prepared.stream()
+                .map(part -> part.end(sql).whenDone().thenCompose(answer -> {
+                    if (answer.error() != null) {
+                        return blocking(() -> leaveGate(part, finishAsSuperuser(part, commit)));
+                    }
+                    leaveGate(part, true);
+                    return completedFuture(null);
+                }))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void leaveGate(Participant part, boolean finished) {
+        Lease gate = gates.get(part.shard());
+        if (gate != null && finished) {
+            var unused = gate.release();
+        } else if (gate != null) {
+            gate.abandon();
+        }
     }
 
     /** The client's connection may be gone, or the transaction may belong to a role that it set only locally. */
@@ -222,5 +222,13 @@ final class AtomicCommit {
             }
             return false;
         }
+    }
+
+    private void onLoop(Runnable step) {
+        Futures.runOn(loop, step);
+    }
+
+    private static CompletableFuture<Void> blocking(Runnable work) {
+        return CompletableFuture.runAsync(work, Thread::startVirtualThread);
     }
 }

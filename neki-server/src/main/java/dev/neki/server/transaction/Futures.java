@@ -1,6 +1,7 @@
 package dev.neki.server.transaction;
 
 import dev.neki.pgwire.PostgresException;
+import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -18,12 +19,27 @@ public final class Futures {
                         .join();
     }
 
+    /** Runs a step on an event loop, at once if this is its thread. */
+    static void runOn(EventLoop loop, Runnable step) {
+        if (loop.inEventLoop()) {
+            step.run();
+        } else {
+            loop.execute(step);
+        }
+    }
+
+    /** Returns what a future has failed with, which is a {@link PostgresException} as itself. */
+    static RuntimeException unwrap(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return cause instanceof PostgresException known ? known : new CompletionException(cause);
+    }
+
     /** Blocks for the result, and throws a {@link PostgresException} as itself. */
     public static <T> T await(CompletableFuture<T> future) {
         try {
             return future.join();
         } catch (CompletionException failure) {
-            throw failure.getCause() instanceof PostgresException cause ? cause : failure;
+            throw unwrap(failure);
         }
     }
 }

@@ -170,21 +170,35 @@ final class Participant implements Conversation.Listener {
         line.send(request(epoch, first, all, keep, waitsFor), needsTransaction, reply);
     }
 
-    /** Leaves the transaction by a statement such as COMMIT, which a shard that has not begun is spared. */
-    void end(String sql, Reply reply) {
-        boolean unused = joined && !begun;
-        boolean needsTransaction = begun;
-        Wait waitsFor = wrote && sql.equals("COMMIT") ? Wait.SNAPSHOT_TAKERS : Wait.NOBODY;
-        leave();
+    /** Whether the shard is still in the transaction, and can be told its end. */
+    boolean needsEnd() {
+        return joined && !line.isBroken();
+    }
+
+    Answer commit(Wait waitsFor) {
+        Epilogue after = joined && !begun ? null : epilogue;
+        Answer answer = new Answer(client::notice);
         // The sidecar resets a connection as soon as it is outside a transaction, so a chained one keeps it as it is.
-        Epilogue after = sql.equals("COMMIT") && !unused ? epilogue : null;
-        List<Command> commands =
-                unused ? List.of() : List.of(new Command.Query(after == null ? sql : sql + " AND CHAIN"));
-        line.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, reply);
+        end(after == null ? "COMMIT" : "COMMIT AND CHAIN", waitsFor, answer);
         if (after != null) {
             List<Command> query = List.of(new Command.Query(after.sql() + "; ROLLBACK"));
             line.send(request(Request.ANY_EPOCH, List.of(), query, false, Wait.NOBODY), true, after.answer());
         }
+        return answer;
+    }
+
+    /** Leaves the transaction by a statement such as ROLLBACK, which a shard that has not begun is spared. */
+    Answer end(String sql) {
+        Answer answer = new Answer();
+        end(sql, Wait.NOBODY, answer);
+        return answer;
+    }
+
+    private void end(String sql, Wait waitsFor, Answer answer) {
+        List<Command> commands = joined && !begun ? List.of() : List.of(new Command.Query(sql));
+        boolean needsTransaction = begun;
+        leave();
+        line.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, answer);
     }
 
     /** Starts afresh if the connection was lost, or may still be in a transaction. */

@@ -80,11 +80,7 @@ final class ShardLine implements Reply, DirectCalls.ShardFlow {
 
     /** Uses the conversation on its own thread. */
     void use(Consumer<Conversation> action) {
-        if (loop.inEventLoop()) {
-            action.accept(conversation);
-        } else {
-            loop.execute(() -> action.accept(conversation));
-        }
+        Futures.runOn(loop, () -> action.accept(conversation));
     }
 
     boolean isIdle() {

@@ -4,9 +4,10 @@ import dev.neki.server.directory.ShardDirectory;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Sidecar;
 import dev.neki.topology.ShardId;
-import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -39,10 +40,11 @@ public final class Sidecars {
 
     /** Does the same without blocking. */
     CompletableFuture<Leases> startLease(Collection<ShardId> wanted, Function<Sidecar, CompletableFuture<Lease>> take) {
-        Leases held = new Leases(new ArrayList<>());
+        Leases held = new Leases(new LinkedHashMap<>());
         CompletableFuture<?> chain = CompletableFuture.completedFuture(held);
         for (ShardId shard : new TreeSet<>(wanted)) {
-            chain = chain.thenCompose(earlier -> take.apply(of(shard))).thenAccept(held.leases()::add);
+            chain = chain.thenCompose(earlier -> take.apply(of(shard)))
+                    .thenAccept(lease -> held.byShard().put(shard, lease));
         }
         return chain.whenComplete((all, denied) -> {
                     if (denied != null) {
@@ -53,20 +55,20 @@ public final class Sidecars {
     }
 
     /** Leases on several shards, which end together. */
-    public record Leases(List<Lease> leases) {
+    public record Leases(Map<ShardId, Lease> byShard) {
         /** Gives them back, and tells whether all were held without a break. */
         public boolean release() {
             return startRelease().stream().allMatch(CompletableFuture::join);
         }
 
         /** Gives them back, and does not wait. */
-        List<CompletableFuture<Boolean>> startRelease() {
-            return leases.stream().map(Lease::release).toList();
+        private List<CompletableFuture<Boolean>> startRelease() {
+            return byShard.values().stream().map(Lease::release).toList();
         }
 
         /** Gives them up with the work unfinished. */
         public void abandon() {
-            leases.forEach(Lease::abandon);
+            byShard.values().forEach(Lease::abandon);
         }
     }
 }

@@ -81,7 +81,7 @@ final class SpreadWrite {
             transaction.coordinator().turns().deadlockedAt(table);
             streams.forEach(ShardStream::close);
             streams.clear();
-            transaction.restartAfterFailure();
+            transaction.rollBackShards();
             bind();
         }
     }

@@ -10,9 +10,13 @@ import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -31,7 +35,7 @@ public final class Transaction {
     private final TransactionClient client;
     private final Monitor monitor = new Monitor();
     private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>();
-    private final List<Participant> joined = new ArrayList<>();
+    private final Set<Participant> joined = new LinkedHashSet<>();
     private final AtomicInteger holdings = new AtomicInteger();
     private final List<Participant> reserved = new ArrayList<>();
     private final Journal journal = new Journal();
@@ -40,6 +44,7 @@ public final class Transaction {
     private final ReplicaParticipants replicas;
     private @Nullable Characteristics initial;
     private @Nullable Characteristics current;
+    private @Nullable CompletableFuture<Void> commit;
     private long lastNumber;
     private volatile boolean deciding;
 
@@ -153,6 +158,23 @@ public final class Transaction {
         hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
     }
 
+    /** Whether {@link #startCommit} may be used now. */
+    public boolean canStartCommit() {
+        return hooks.isEmpty() && monitor.failure() == null && isIdle();
+    }
+
+    /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
+    public CompletableFuture<Void> startCommit() {
+        deciding = true;
+        commit = Commit.start(this, List.copyOf(joined));
+        return commit;
+    }
+
+    /** Whether {@link #commit} would not block. */
+    public boolean endsAtOnce() {
+        return isEmpty() || (commit != null && commit.state() == Future.State.SUCCESS && isIdle());
+    }
+
     /** Commits on every shard, or else rolls back and throws. */
     public void commit() {
         if (isEmpty()) {
@@ -161,30 +183,31 @@ public final class Transaction {
         }
         boolean committed = false;
         try {
-            List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
-            awaitIdle();
-            deciding = true;
-            monitor.throwIfFailed();
-            commitWriters();
+            Futures.await(commit != null ? commit : prepareToCommit());
             committed = true;
-            // Row locks and advisory locks go only now, when whoever waits for them will see the writes.
-            endAll("COMMIT");
+            dropAll();
         } catch (PostgresException failure) {
             // A shard knows only that it was cancelled, and not why.
             PostgresException reason = monitor.failure();
             throw reason != null && failure.sqlState().equals(SqlState.QUERY_CANCELED) ? reason : failure;
         } finally {
             if (!committed) {
-                stopRunning();
-                endAll("ROLLBACK");
+                rollBackShards();
             }
             finish(committed);
         }
     }
 
+    private CompletableFuture<Void> prepareToCommit() {
+        List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
+        awaitIdle();
+        deciding = true;
+        monitor.throwIfFailed();
+        return startCommit();
+    }
+
     public void rollBack() {
-        stopRunning();
-        endAll("ROLLBACK");
+        rollBackShards();
         finish(false);
     }
 
@@ -265,6 +288,10 @@ public final class Transaction {
         return coordinator;
     }
 
+    EventLoop loop() {
+        return loop;
+    }
+
     TransactionClient client() {
         return client;
     }
@@ -314,9 +341,7 @@ public final class Transaction {
 
     /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
     void enlist(Participant participant) {
-        if (!joined.contains(participant)) {
-            joined.add(participant);
-        }
+        joined.add(participant);
     }
 
     /** Returns one of these shards, and if it can one that is already in use, or else one that is up. */
@@ -340,28 +365,32 @@ public final class Transaction {
                 participant.line().letFinish();
             }
         }
-        monitor.awaitRegardless(() -> replicas.isIdle()
-                && joined.stream().allMatch(participant -> participant.line().isIdle()));
+        monitor.awaitRegardless(this::isIdle);
+    }
+
+    private boolean isIdle() {
+        return replicas.isIdle()
+                && joined.stream().allMatch(participant -> participant.line().isIdle());
     }
 
     /** Ends the transaction on a shard where it has only read the catalog, for a statement that must be outside one. */
     void leaveUnwritten(ShardId shard) {
         Participant participant = participant(shard);
         if (!participant.wrote()) {
-            end(participant, "ROLLBACK", client).await().result();
+            participant.end("ROLLBACK").await().result();
         }
     }
 
     /** Rolls back on the shards a transaction that has only taken snapshots, so that it can take them again. */
     void restart() {
         awaitIdle();
-        endAll("ROLLBACK");
+        rollBackIdleShards();
     }
 
-    /** Does the same for a transaction whose first statement has failed. */
-    void restartAfterFailure() {
-        stopRunning();
-        endAll("ROLLBACK");
+    /** Stops what runs, and rolls back on the shards. The journal stays, so the transaction can start again. */
+    void rollBackShards() {
+        stopRunning(0);
+        rollBackIdleShards();
     }
 
     private Characteristics fixCharacteristics() {
@@ -371,44 +400,7 @@ public final class Transaction {
         return first;
     }
 
-    private void commitWriters() {
-        List<Participant> writers = new ArrayList<>();
-        for (Participant participant : joined) {
-            if (participant.wrote()) {
-                writers.add(participant.shard().equals(coordinator.authoritative()) ? 0 : writers.size(), participant);
-            } else if (participant.line().isBroken()) {
-                throw new PostgresException(
-                        SqlState.CONNECTION_FAILURE, "lost the connection to " + participant.shard());
-            }
-        }
-        if (writers.size() > 1) {
-            new AtomicCommit(
-                            coordinator,
-                            client,
-                            owner,
-                            writers,
-                            characteristics().readOnly())
-                    .run();
-            return;
-        }
-        // The one shard of a SERIALIZABLE transaction may refuse to commit it, even if it has only read.
-        Participant only = writers.isEmpty() ? snapshots.onlyShard() : writers.getFirst();
-        if (only != null) {
-            Answer answer = end(only, "COMMIT", client).await();
-            PostgresException error = answer.error();
-            if (error != null && answer.inDoubt()) {
-                throw outcomeUnknown(error.diagnostic());
-            }
-            requireNoRollback(answer.result());
-        }
-    }
-
-    /** Cancels what still runs, waits for it, and forgets the failure. */
-    private void stopRunning() {
-        stopRunning(0);
-    }
-
-    /** Does the same, but lets the streams from before a savepoint's number finish their requests. */
+    /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
     private void stopRunning(long after) {
         replicas.abandon();
         for (Participant participant : joined) {
@@ -420,14 +412,12 @@ public final class Transaction {
         monitor.clear();
     }
 
-    private void endAll(String sql) {
-        List<Answer> answers = new ArrayList<>();
-        for (Participant participant : joined) {
-            if (participant.isJoined() && !participant.line().isBroken()) {
-                answers.add(end(participant, sql, client));
-            }
-        }
-        answers.forEach(Answer::await);
+    private void rollBackIdleShards() {
+        joined.stream().filter(Participant::needsEnd).forEach(participant -> participant.end("ROLLBACK"));
+        dropAll();
+    }
+
+    private void dropAll() {
         awaitIdle();
         List.copyOf(joined).forEach(this::drop);
     }
@@ -456,29 +446,8 @@ public final class Transaction {
         replicas.reset();
         initial = null;
         current = null;
+        commit = null;
         deciding = false;
         monitor.clear();
-    }
-
-    /** Sends the statement that ends a shard's transaction. */
-    static Answer end(Participant participant, String sql, TransactionClient client) {
-        Answer answer = new Answer(sql.equals("COMMIT") ? client::notice : notice -> {});
-        participant.end(sql, answer);
-        return answer;
-    }
-
-    /** Postgres answers COMMIT and PREPARE with ROLLBACK, and no error, in a transaction that has failed. */
-    static void requireNoRollback(ShardResult result) {
-        if (result.tag().equals("ROLLBACK")) {
-            throw new PostgresException("40000", "the transaction was rolled back, because it had failed on a shard");
-        }
-    }
-
-    /** Returns the error for a commit whose reply was lost. */
-    public static PostgresException outcomeUnknown(Diagnostic cause) {
-        return Diagnostic.error(SqlState.TRANSACTION_RESOLUTION_UNKNOWN, "the outcome of the transaction is unknown")
-                .withDetail(cause.message())
-                .withHint("It has committed wholly or not at all. Check which before you repeat it.")
-                .toException();
     }
 }

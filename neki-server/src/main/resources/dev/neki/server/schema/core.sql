@@ -100,29 +100,33 @@ END $$;
 
 -- Has the caller's COMMIT or PREPARE wait for the disk and for the synchronous standbys. If that wait is cancelled,
 -- Postgres only warns, and the router must hear the warning.
-CREATE FUNCTION __neki.make_durable() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION __neki.make_durable() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    IF current_setting('synchronous_commit') IN ('off', 'local') THEN
-        PERFORM set_config('synchronous_commit', 'on', true);
+    IF pg_catalog.current_setting('synchronous_commit') OPERATOR(pg_catalog.=) ANY ('{off,local}'::pg_catalog.text[]) THEN
+        PERFORM pg_catalog.set_config('synchronous_commit', 'on', true);
     END IF;
-    IF current_setting('client_min_messages') = 'error' THEN
-        PERFORM set_config('client_min_messages', 'warning', true);
+    IF pg_catalog.current_setting('client_min_messages') OPERATOR(pg_catalog.=) 'error' THEN
+        PERFORM pg_catalog.set_config('client_min_messages', 'warning', true);
     END IF;
 END $$;
 
 -- Makes the caller's commit the commit of the transaction whose key is the token's hash, and makes that commit durable.
-CREATE FUNCTION __neki.decide(token text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- Every commit across shards runs it. So it qualifies each name in place of setting a search path, and it assigns,
+-- which needs no executor, where it could PERFORM.
+CREATE FUNCTION __neki.decide(token text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    unused pg_catalog.text;
 BEGIN
-    INSERT INTO __neki.decisions (key, committed) VALUES (encode(sha256(convert_to(token, 'UTF8')), 'hex'), true)
+    INSERT INTO __neki.decisions (key, committed)
+    VALUES (pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to(token, 'UTF8')), 'hex'), true)
     ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RAISE serialization_failure USING MESSAGE = 'the commit took so long that recovery has rolled it back',
             HINT = 'The transaction might succeed if retried.';
     END IF;
     -- Recovery waits for this row, so a router that stalls must not keep it pending for longer than a gate's lease.
-    PERFORM set_config('idle_in_transaction_session_timeout', '4s', true);
-    PERFORM __neki.make_durable();
+    unused := pg_catalog.set_config('idle_in_transaction_session_timeout', '4s', true);
+    unused := __neki.make_durable();
 END $$;
 
 -- Returns whether a transaction has committed, and if it has not, keeps it from ever doing so. It always writes: a

@@ -133,7 +133,11 @@ final class RemoteSidecar implements Sidecar {
     }
 
     private CompletableFuture<Lease> acquire(Acquire.Builder acquire) {
-        return RemoteLease.acquire(link(loops.next()), acquire);
+        Link own = links.values().stream()
+                .filter(link -> link.loop().inEventLoop())
+                .findAny()
+                .orElseGet(() -> link(loops.next()));
+        return RemoteLease.acquire(own, acquire);
     }
 
     private CompletableFuture<Inventory> inspect() {

@@ -11,6 +11,7 @@ import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.gate.Epoch;
 import dev.neki.sidecar.pool.Batch;
 import dev.neki.sidecar.pool.Connection;
@@ -30,6 +31,9 @@ import org.slf4j.LoggerFactory;
 final class Exchange implements Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
     private static final long NOT_TURNED_BACK = -1;
+    private static final Command.Bind BEGIN = new Command.Bind(
+            "", new ShardStatement("BEGIN", List.of(), ShardStatement.FIXED), new byte[3 * Short.BYTES]);
+    private static final Command EXECUTE = new Command.Execute("", 0);
 
     private final LocalConversation conversation;
     private final Request request;
@@ -131,7 +135,7 @@ final class Exchange implements Receiver {
         transmit(
                 batch -> {
                     for (int index = 0; index < statements.size(); index++) {
-                        batch.run(statements.get(index));
+                        addOwn(batch, statements.get(index));
                     }
                     for (int index = 0; index < commands.size(); index++) {
                         batch.add(commands.get(index));
@@ -141,6 +145,15 @@ final class Exchange implements Receiver {
                     }
                 },
                 this);
+    }
+
+    /** Nearly every transaction starts with a plain BEGIN, before which no portal is open. */
+    private static void addOwn(Batch batch, String statement) {
+        if (statement.equals(BEGIN.statement().sql())) {
+            batch.add(BEGIN).add(EXECUTE);
+        } else {
+            batch.run(statement);
+        }
     }
 
     /** Runs statements whose replies are dropped, and then says that the request's epoch is over. */
