@@ -214,3 +214,32 @@ SELECT id FROM orders WHERE total > (SELECT avg(total) FROM orders) ORDER BY id 
 SELECT count(*) FROM (SELECT FROM orders FOR UPDATE) s;
 SELECT * FROM paid_orders ORDER BY id LIMIT 2 FOR UPDATE;
 WITH o AS (SELECT id FROM orders ORDER BY id LIMIT 2 FOR UPDATE) SELECT * FROM o;
+-- # unreached subqueries
+SELECT id, CASE WHEN name = 'nobody' THEN (SELECT max(status::int) FROM orders) END FROM customers;
+SELECT id, CASE WHEN id = 2 THEN (SELECT max(status::int) FROM orders) END FROM customers;
+SELECT id, CASE WHEN id = 2 THEN (SELECT max(id + 1) FROM orders) END FROM customers;
+SELECT COALESCE((SELECT max(id) FROM customers), (SELECT max(status::int) FROM orders));
+SELECT COALESCE((SELECT max(id) FROM customers WHERE id < 0), (SELECT max(id * 2) FROM orders));
+SELECT (SELECT 1 / count(*) FROM orders WHERE status::int = 1) FROM customers WHERE name = 'nobody';
+SELECT id FROM customers WHERE name <> 'nobody' OR id IN (SELECT status::int FROM orders);
+SELECT id FROM customers WHERE CASE WHEN name = 'nobody' THEN EXISTS (SELECT FROM orders WHERE 1 / (id - id) = 1) ELSE true END;
+SELECT CASE WHEN id = 2 THEN 0 WHEN 1 / (id - 2) > 5 THEN (SELECT status::int FROM orders) END FROM customers;
+SELECT CASE WHEN $1 THEN ARRAY(SELECT status::int FROM orders) END; -- [false]
+SELECT count(CASE WHEN c.id < 0 THEN (SELECT max(status::int) FROM orders) END) FROM customers c JOIN orders o ON o.customer_id = c.id;
+-- # in pieces
+SELECT repeat(c.name, o.id::int % 3) AS long FROM customers c JOIN orders o ON o.customer_id = c.id ORDER BY o.id;
+SELECT repeat(c.country, o.id::int % 3), count(*), max(repeat(c.name, o.id::int % 2)) FROM customers c JOIN orders o ON o.customer_id = c.id GROUP BY 1;
+SELECT count(*) FILTER (WHERE repeat(c.name, o.id::int % 2) = '') FROM customers c JOIN orders o ON o.customer_id = c.id;
+SELECT o.id, rank() OVER (ORDER BY o.id) FROM customers c JOIN orders o ON o.customer_id = c.id WHERE repeat(c.name, o.id::int % 2) = '';
+SELECT generate_series(c.id, o.id % 5) AS n FROM customers c JOIN orders o ON o.customer_id = c.id ORDER BY 1 LIMIT 30;
+-- # correlated locks
+SELECT c.id, l.id FROM customers c, LATERAL (SELECT id FROM orders WHERE customer_id = c.id ORDER BY total + c.id, id LIMIT 2 OFFSET 1 FOR UPDATE) l;
+SELECT c.id, l.id FROM customers c LEFT JOIN LATERAL (SELECT id FROM orders WHERE customer_id < c.id AND status > c.country FOR SHARE) l ON true WHERE c.id < 5;
+SELECT id, (SELECT total FROM orders WHERE customer_id = c.id ORDER BY id DESC LIMIT 1 FOR UPDATE) FROM customers c;
+-- # order that queries rely on
+SELECT id FROM customers WHERE id = 2 UNION ALL SELECT id FROM customers WHERE id = 1 LIMIT 1;
+SELECT id FROM customers WHERE id = $1 UNION ALL SELECT id FROM customers WHERE id = $2 UNION ALL SELECT id FROM orders WHERE id = 6 LIMIT 1; -- [1, 2]
+SELECT k + 1 FROM (SELECT 1 AS k FROM customers UNION ALL SELECT 2 FROM orders) u LIMIT 30 OFFSET 20;
+SELECT ARRAY(SELECT (SELECT count(*) FROM orders WHERE customer_id = g) FROM generate_series(1, 30) g);
+SELECT array_agg((SELECT name FROM customers WHERE id = u.id)) FROM unnest(ARRAY[32, 1, 6, 2, 9, 3]) u (id);
+SELECT string_agg(name, ',') FROM (SELECT (SELECT name FROM customers WHERE id = k) FROM (VALUES (32), (1), (6), (2)) v (k)) s;

@@ -78,6 +78,15 @@ class CsvFilesTest {
         assertThat(inferred(", header 'false'")).containsExactly("007|", "8|null");
     }
 
+    @Test
+    void aRowOfUnitsIsNotTakenForData() {
+        db.write("sales.csv", layouts().findFirst().orElseThrow().replace("Day\n", "Day\n,,EUR,yyyy-mm-dd\n"));
+        assertThat(db.error("CREATE FOREIGN TABLE inferred () SERVER files OPTIONS (path 'sales.csv')"))
+                .contains("line 2 looks like a row of units");
+        assertThat(inferred(", units 'true'")).isEqualTo(ROWS);
+        assertThat(inferred(", units 'false'")).hasSize(3);
+    }
+
     static Stream<Arguments> faults() {
         String header = "order_id;name;total;day\n";
         return Stream.of(
@@ -89,6 +98,7 @@ class CsvFilesTest {
                 Arguments.of(header + "1.23E+15;a;1;\n", "column \"order_id\""),
                 Arguments.of(header + "1;a;1;\nTotal;1\n", "line 3 has 2 fields where the table has 4"),
                 Arguments.of(header + "1;a;1;\n;Total;1;\n", "line 3 looks like a row of totals"),
+                Arguments.of(header + "1;a;1;\n;Subtotal north;1;\n2;b;1;\n", "line 3 looks like a row of subtotals"),
                 Arguments.of(header + "1;a;b;1;2024-01-01\n", "line 2 has 5 fields"),
                 Arguments.of(header + "1;\"a;1;\n2;b;1;\n", "line 2 has a quote that is never closed"),
                 Arguments.of(header + "1;a;1;\n" + header, "line 3 repeats the header"),

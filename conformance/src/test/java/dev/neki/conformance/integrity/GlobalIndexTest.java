@@ -24,6 +24,7 @@ class GlobalIndexTest {
                 "CREATE TABLE a (id int PRIMARY KEY, k int UNIQUE, email varchar(20), live bool, n int)",
                 "CREATE UNIQUE INDEX by_email ON a (lower(email)) WHERE live",
                 "CREATE TABLE b (id int REFERENCES a, k int REFERENCES a (k))",
+                "CREATE TABLE plain (n int)",
                 "INSERT INTO a SELECT g, -g, 'E' || g, true FROM generate_series(1, 40) g");
 
         assertThat(shardsLocked(database, "SELECT * FROM a WHERE n = 1")).isEqualTo(4);
@@ -34,9 +35,14 @@ class GlobalIndexTest {
                     "SELECT * FROM a JOIN b USING (id) WHERE a.k = -%d ORDER BY n LIMIT 1",
                     "SELECT id FROM a WHERE lower(email) = 'e%d' AND live FOR UPDATE",
                     "UPDATE a SET n = 1 WHERE k = -%d",
+                    "SELECT n FROM a WHERE k = -%d UNION SELECT 1 ORDER BY 1",
                     "INSERT INTO a VALUES (10%d, 10%1$d)".formatted(key))) {
                 assertThat(shardsLocked(database, sql.formatted(key))).as(sql).isBetween(1, 2);
             }
+            String staged = "INSERT INTO plain SELECT n FROM a WHERE k = -%d AND n = 0".formatted(key);
+            assertThat(shardsLocked(database, staged))
+                    .as("those, and the shard of plain")
+                    .isBetween(1, 3);
         }
         assertThat(shardsLocked(database, "UPDATE a SET n = 2 WHERE id = 1")).isEqualTo(1);
         assertThat(String.join("\n", database.rows("EXPLAIN SELECT * FROM a WHERE k = 5")))

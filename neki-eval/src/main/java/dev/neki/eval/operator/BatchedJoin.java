@@ -2,7 +2,6 @@ package dev.neki.eval.operator;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.eval.EvalContext;
-import dev.neki.eval.EvalException;
 import dev.neki.eval.expression.Operand;
 import dev.neki.eval.memory.Account;
 import dev.neki.eval.memory.Arena;
@@ -16,6 +15,7 @@ import dev.neki.eval.row.RowSource;
 import dev.neki.eval.type.ArrayValue;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,10 @@ public final class BatchedJoin implements RowSource {
     private static final int MAX_BATCH_BYTES = 2 * 1024 * 1024;
 
     /** The keys of a batch are in memory, and go to the shards as one value. */
-    private static final int MAX_KEYS = 1_000_000;
+    private static final int MAX_KEYS = 100_000;
+
+    /** About what a key takes as an object and as text, beside its own bytes. */
+    private static final int KEY_OVERHEAD = 64;
 
     private final JoinSpec spec;
     private final RowSource left;
@@ -43,7 +46,7 @@ public final class BatchedJoin implements RowSource {
     private final Operand key;
     private final Spool batch;
     private int batchRows = FIRST_BATCH_ROWS;
-    private boolean oneBatch;
+    private @Nullable RowSource whole;
     private @Nullable RowSource joined;
 
     /**
@@ -69,9 +72,13 @@ public final class BatchedJoin implements RowSource {
         this.batch = new Spool(left.columns(), account, MAX_BATCH_BYTES);
     }
 
-    /** Makes one batch of all left rows, for a right side that can be opened only once. */
-    public BatchedJoin inOneBatch() {
-        oneBatch = true;
+    /**
+     * Makes one batch of all left rows, for a right side that can be opened only once.
+     *
+     * @param allRight the right rows of all keys, which are read in place of a lookup if the keys are too many
+     */
+    public BatchedJoin inOneBatch(RowSource allRight) {
+        whole = allRight;
         return this;
     }
 
@@ -95,38 +102,41 @@ public final class BatchedJoin implements RowSource {
             if (batch.rows() == 0) {
                 return null;
             }
-            RowSource right = keys.isEmpty() ? Values.none(rightColumns) : lookup.apply(ArrayValue.of(keys));
+            account.release();
+            RowSource right = keys == null
+                    ? Objects.requireNonNull(whole)
+                    : keys.isEmpty() ? Values.none(rightColumns) : lookup.apply(ArrayValue.of(keys));
             joined = new HashJoin(spec, batch.read(), right, true, context, account.child());
         }
     }
 
-    /** Fills the batch, and returns its distinct keys. */
-    private List<@Nullable Object> readBatch() {
+    /** Fills the batch, and returns its distinct keys, or null if they are too many for the one batch. */
+    private @Nullable List<@Nullable Object> readBatch() {
         List<@Nullable Object> keys = new ArrayList<>();
-        KeyTable seen = new KeyTable(new Arena());
+        Arena arena = new Arena();
+        KeyTable seen = new KeyTable(arena);
         ByteSink bytes = new ByteSink();
         Row row = reader.row();
+        boolean tooMany = false;
         batch.clear();
-        for (int size = 0;
-                (oneBatch || (size < MAX_BATCH_BYTES && batch.rows() < batchRows)) && reader.advance();
+        for (long size = 0;
+                (whole != null || (size < MAX_BATCH_BYTES && batch.rows() < batchRows)) && reader.advance();
                 size += row.end() - row.start()) {
             batch.add(row);
-            if (key.load(row)) {
+            if (!tooMany && key.load(row)) {
                 bytes.truncate(0);
                 key.writeKey(bytes);
                 if (seen.find(bytes) == Arena.NONE) {
                     seen.add(bytes, 0);
                     keys.add(key.value());
+                    tooMany = whole != null
+                            && (keys.size() > MAX_KEYS
+                                    || !account.fits(2 * arena.bytes() + (long) KEY_OVERHEAD * keys.size()));
                 }
-            }
-            if (keys.size() > MAX_KEYS) {
-                throw new EvalException(
-                        "53400",
-                        "a join expected a few keys to look up and found more than " + MAX_KEYS + "; run ANALYZE");
             }
         }
         batchRows = Math.min(4 * batchRows, MAX_BATCH_ROWS);
-        return keys;
+        return tooMany ? null : keys;
     }
 
     @Override
@@ -136,5 +146,8 @@ public final class BatchedJoin implements RowSource {
         }
         account.close();
         left.close();
+        if (whole != null) {
+            whole.close();
+        }
     }
 }

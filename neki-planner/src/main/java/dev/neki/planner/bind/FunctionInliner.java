@@ -1,7 +1,6 @@
 package dev.neki.planner.bind;
 
 import dev.neki.eval.type.Oid;
-import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
@@ -10,14 +9,11 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
-import dev.neki.planner.typing.ResolvedCall;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -185,11 +181,7 @@ final class FunctionInliner {
     }
 
     private Rel numbered(Rel rows, Column ordinality) {
-        ResolvedCall number =
-                binding.functions().resolve(PgSchema.CATALOG, "row_number", List.of(), Arguments.POSITIONAL);
-        WindowSpec whole = new WindowSpec(List.of(), List.of(), null);
-        Scalar call =
-                new Scalar.WindowCall(number.function(), List.of(), Arguments.POSITIONAL, null, whole, number.type());
+        Scalar call = new Expressions(binding.catalog()).rowNumber(List.of(), List.of());
         return new Rel.Window(rows, List.of(new Assignment(ordinality, call)));
     }
 

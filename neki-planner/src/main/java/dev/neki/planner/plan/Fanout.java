@@ -66,7 +66,7 @@ public enum Fanout {
             if (operator.step() instanceof Step.Fetch fetch) {
                 add(fetch.route());
             }
-            operator.step().inputs().forEach(this::add);
+            operator.step().usualInputs().forEach(this::add);
         }
 
         private void add(Route route) {

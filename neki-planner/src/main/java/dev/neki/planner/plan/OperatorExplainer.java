@@ -25,8 +25,11 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
         if (operator.step() instanceof Step.Fetch fetch && !fetch.order().isEmpty()) {
             node = node.with("Merge Key", order(fetch.order(), names(List.of(operator))));
         }
-        for (Operator input : operator.step().inputs()) {
-            node = node.withChild(explain(input));
+        List<Operator> inputs = operator.step().inputs();
+        for (int index = 0; index < inputs.size(); index++) {
+            Explanation input = explain(inputs.get(index));
+            boolean spare = index >= operator.step().usualInputs().size();
+            node = node.withChild(spare ? Explanation.of("If the keys are many", input) : input);
         }
         return node;
     }

@@ -13,6 +13,11 @@ public sealed interface Step {
     /** Returns the operators whose rows this one reads. */
     List<Operator> inputs();
 
+    /** Returns those of them that are not a spare, which is read only if an estimate proves far too low. */
+    default List<Operator> usualInputs() {
+        return inputs();
+    }
+
     /** A step with one input. Unless it says otherwise, it keeps that input's fields and order. */
     sealed interface Unary extends Step {
         /** Returns the only input. */
@@ -185,7 +190,8 @@ public sealed interface Step {
      *
      * @param parameter the array's number, counted from 1 and past the client's
      * @param arrayType the array's type
-     * @param once whether all left rows make one batch, so that the right runs only once
+     * @param whole null if the right can run any number of times. Otherwise all left rows make one batch, and if their
+     *     keys are too many to send, this runs in the right's place: the same without the test for them
      */
     record BatchedJoin(
             JoinType type,
@@ -195,8 +201,18 @@ public sealed interface Step {
             @Nullable Expr condition,
             int parameter,
             int arrayType,
-            boolean once)
-            implements Join {}
+            @Nullable Operator whole)
+            implements Join {
+        @Override
+        public List<Operator> inputs() {
+            return whole == null ? List.of(left, right) : List.of(left, right, whole);
+        }
+
+        @Override
+        public List<Operator> usualInputs() {
+            return List.of(left, right);
+        }
+    }
 
     /**
      * Runs the source, which has one field of a type that the evaluator knows and at most one row, and then gives the

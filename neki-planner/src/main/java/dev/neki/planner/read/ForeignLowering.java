@@ -14,7 +14,6 @@ import dev.neki.planner.plan.ForeignRead;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Conditions;
-import dev.neki.planner.rewrite.ForeignChains;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.KeyEqualities;
 import java.util.ArrayList;
@@ -31,16 +30,6 @@ record ForeignLowering(Workspace workspace) {
         return rel instanceof Rel.Filter filter
                 ? takes(filter.input()) && isOffered(filter.condition())
                 : rel instanceof Rel.Scan scan && scan.isForeign();
-    }
-
-    /** Returns the fetch that finishes a subtree as one that runs in pieces, if a shard can compute it row by row. */
-    Step.Fetch inPiecesIfRowWise(Rel rel, Step.Fetch fetch) {
-        return new Step.Fetch(
-                fetch.route(),
-                fetch.inputs(),
-                fetch.order(),
-                fetch.finishReason(),
-                ForeignChains.isRowWise(rel, workspace));
     }
 
     /** Returns the step of a subtree that it takes, whose fields are {@code outputs}. */

@@ -65,17 +65,19 @@ final class Fragment {
         Set<Column> below = PruneColumns.neededBelow(rel, needed);
         return new ForeignLowering(workspace)
                 .withOfferedBelow(rel)
-                .map(input -> below(input, below), this::inSubqueries);
+                .map(
+                        input -> below(input, below, Trees.isClosed(rel) && obstacles.goesInPieces(rel)),
+                        this::inSubqueries);
     }
 
     private Scalar inSubqueries(Scalar scalar) {
         Scalar mapped = scalar.map(this::inSubqueries);
         return mapped instanceof Subquery subquery
-                ? subquery.withQuery(below(subquery.query(), PruneColumns.neededBy(subquery)))
+                ? subquery.withQuery(below(subquery.query(), PruneColumns.neededBy(subquery), false))
                 : mapped;
     }
 
-    private Rel below(Rel rel, Collection<Column> needed) {
+    private Rel below(Rel rel, Collection<Column> needed, boolean chainGoesOn) {
         if (!Trees.isClosed(rel)) {
             return inside(rel, needed);
         }
@@ -85,7 +87,7 @@ final class Fragment {
             return rel;
         }
         List<Column> columns = rel.outputs().stream().filter(needed::contains).toList();
-        if (obstacles.of(rel).isPresent()
+        if ((obstacles.of(rel).isPresent() && !isThinnedInPieces(rel, chainGoesOn))
                 || !columns.stream()
                         .allMatch(column -> workspace.translator().types().canSend(column.type()))) {
             return inside(rel, needed);
@@ -93,6 +95,11 @@ final class Fragment {
         Rel.Input input = new Rel.Input(workspace.ids().next(), columns);
         sources.put(input, rel);
         return input;
+    }
+
+    /** A filter that goes in pieces runs by itself first, so that only the rows that pass it count towards the budget. */
+    private boolean isThinnedInPieces(Rel rel, boolean chainGoesOn) {
+        return !chainGoesOn && rel instanceof Rel.Filter && obstacles.goesInPieces(rel);
     }
 
     private void refuseUnmovable(Rel rel) {

@@ -48,6 +48,7 @@ final class JoinLowering {
             JoinType type,
             Operator left,
             Operator right,
+            List<Column> rightLayout,
             List<JoinKey> keys,
             @Nullable Expr condition) {}
 
@@ -72,9 +73,7 @@ final class JoinLowering {
                     () -> build(
                             join,
                             equi,
-                            join.left(),
-                            join.right(),
-                            needed,
+                            lowerBoth(join, join.left(), join.right(), needed),
                             sides -> new Step.HashJoin(
                                     sides.type(),
                                     sides.left(),
@@ -101,9 +100,7 @@ final class JoinLowering {
                 () -> build(
                         join,
                         none,
-                        join.left(),
-                        join.right(),
-                        needed,
+                        lowerBoth(join, join.left(), join.right(), needed),
                         sides -> new Step.NestedLoopJoin(
                                 sides.type(), sides.left(), sides.right(), sides.condition(), left < right))));
         JoinAlgorithm forced = workspace.options().forcedJoin();
@@ -134,9 +131,7 @@ final class JoinLowering {
                 () -> build(
                         join,
                         equi,
-                        left,
-                        right,
-                        needed,
+                        lowerBoth(join, left, right, needed),
                         sides -> new Step.MergeJoin(
                                 sides.type(), sides.left(), sides.right(), sides.keys(), sides.condition()))));
     }
@@ -155,6 +150,7 @@ final class JoinLowering {
     private void batched(Rel.Join join, Set<Column> needed, List<Option> options) {
         if (join.kind() == Rel.Join.Kind.FULL
                 || join.kind() == Rel.Join.Kind.RIGHT
+                || !lowering.looksUp()
                 || !workspace.sideQueries().passesValues()
                 || !canRunAgain(join.right())) {
             return;
@@ -187,9 +183,7 @@ final class JoinLowering {
                     () -> build(
                             join,
                             equi.startingWith(key),
-                            join.left(),
-                            lookup,
-                            needed,
+                            once ? lowerForSpare(join, lookup, needed) : lowerBoth(join, join.left(), lookup, needed),
                             sides -> new Step.BatchedJoin(
                                     sides.type(),
                                     sides.left(),
@@ -198,7 +192,9 @@ final class JoinLowering {
                                     sides.condition(),
                                     keys.number(),
                                     array.oid(),
-                                    once))));
+                                    once
+                                            ? lowering.withoutLookups().exactly(join.right(), sides.rightLayout())
+                                            : null))));
         }
     }
 
@@ -233,15 +229,21 @@ final class JoinLowering {
         return workspace.localities().markPerShard(new Rel.Distinct(values, List.copyOf(read), List.of()), values);
     }
 
-    private Lowered build(
-            Rel.Join join,
-            EquiJoin equi,
-            Rel leftInput,
-            Rel rightInput,
-            Set<Column> needed,
-            Function<Sides, Step> step) {
-        Lowered left = lowering.lower(leftInput, needed);
-        Lowered right = lowering.lower(withoutRepeats(join, rightInput), needed);
+    private List<Lowered> lowerBoth(Rel.Join join, Rel left, Rel right, Set<Column> needed) {
+        return List.of(lowering.lower(left, needed), lowering.lower(withoutRepeats(join, right), needed));
+    }
+
+    /** Gives the lookup no field but those needed, so that the spare can have the same. */
+    private List<Lowered> lowerForSpare(Rel.Join join, Rel lookup, Set<Column> needed) {
+        Lowered left = lowering.lower(join.left(), needed);
+        Rel right = withoutRepeats(join, lookup);
+        List<Column> columns = right.outputs().stream().filter(needed::contains).toList();
+        return List.of(left, new Lowered(lowering.exactly(right, columns), columns));
+    }
+
+    private Lowered build(Rel.Join join, EquiJoin equi, List<Lowered> inputs, Function<Sides, Step> step) {
+        Lowered left = inputs.getFirst();
+        Lowered right = inputs.getLast();
         List<Column> both = new ArrayList<>(left.layout());
         both.addAll(right.layout());
         List<JoinKey> keys = equi.keys().stream()
@@ -254,7 +256,7 @@ final class JoinLowering {
         JoinType type = JoinType.valueOf(join.kind().name());
         return lowering.node(
                 join,
-                step.apply(new Sides(type, left.operator(), right.operator(), keys, condition)),
+                step.apply(new Sides(type, left.operator(), right.operator(), right.layout(), keys, condition)),
                 type.pairsRows() ? both : left.layout());
     }
 }

@@ -17,6 +17,7 @@ import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
 import dev.neki.planner.rewrite.ExtractSequenceCalls;
 import dev.neki.planner.rewrite.PruneColumns;
+import dev.neki.planner.rewrite.RowWise;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.translate.Translator;
@@ -36,12 +37,27 @@ final class Lowering {
     private final Workspace workspace;
     private final Translator translator;
     private final Obstacles obstacles;
+    private final boolean looksUp;
 
     Lowering(PlanContext context) {
+        this(context, true);
+    }
+
+    private Lowering(PlanContext context, boolean looksUp) {
+        this.looksUp = looksUp;
         this.context = context;
         this.workspace = context.workspace();
         this.translator = workspace.translator();
         this.obstacles = new Obstacles(workspace);
+    }
+
+    /** Returns a lowering that makes no batched joins. */
+    Lowering withoutLookups() {
+        return new Lowering(context, false);
+    }
+
+    boolean looksUp() {
+        return looksUp;
     }
 
     /** Completes the rewrites of a query, and returns an operator whose fields are exactly {@code outputs}. */
@@ -85,7 +101,7 @@ final class Lowering {
         if (locality.isRoutable() && !isComputedWithoutShards(rel)) {
             return fetch(rel, columns, workspace.localities().shardsOf(rel), List.of());
         }
-        Optional<String> obstacle = obstacles.of(rel).or(() -> obstacles.ofForeignRows(rel));
+        Optional<String> obstacle = obstacles.of(rel);
         if (obstacle.isPresent()) {
             return finish(rel, columns, obstacle.get());
         }
@@ -119,7 +135,8 @@ final class Lowering {
                         && rel.inputs().stream().allMatch(this::isComputedWithoutShards));
     }
 
-    private Operator exactly(Rel rel, List<Column> columns) {
+    /** Returns an operator whose fields are these of the subtree's outputs. */
+    Operator exactly(Rel rel, List<Column> columns) {
         Lowered lowered = lowerTo(rel, columns.stream().distinct().toList());
         return lowered.layout().equals(columns)
                 ? lowered.operator()
@@ -151,12 +168,8 @@ final class Lowering {
         Fragment fragment = new Fragment(context, obstacles, shard);
         Rel cut = fragment.cut(rel, columns);
         Route route = context.route(cut, columns, List.of(), ShardSelector.of(shard));
-        return node(
-                rel,
-                new ForeignLowering(workspace)
-                        .inPiecesIfRowWise(
-                                rel, new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason)),
-                columns);
+        boolean inPieces = RowWise.isChain(cut, Rel.Input.class::isInstance, workspace);
+        return node(rel, new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, inPieces), columns);
     }
 
     private List<Operator> sources(Rel rel, Map<Rel.Input, Rel> cut) {

@@ -6,7 +6,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.rewrite.ExtractSequenceCalls;
-import dev.neki.planner.rewrite.ForeignChains;
+import dev.neki.planner.rewrite.RowWise;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.translate.Translator;
@@ -38,9 +38,9 @@ final class Obstacles {
         return reason;
     }
 
-    /** Returns why a shard computes a node over a foreign table's rows. It gets them in pieces, so what is above can stay. */
-    Optional<String> ofForeignRows(Rel rel) {
-        return ForeignChains.isRowWise(rel, workspace) ? computing(rel.scalars()) : Optional.empty();
+    /** Whether all that is left to level 3 at the top of this subtree is row-wise, so that any number of rows can pass. */
+    boolean goesInPieces(Rel rel) {
+        return of(rel).isPresent() && RowWise.isChain(rel, leaf -> of(leaf).isEmpty(), workspace);
     }
 
     /** Says why the shards cannot run a node whose inputs they can, and nothing for any other node. */
@@ -73,11 +73,13 @@ final class Obstacles {
         if (workspace.options().forceFinish()) {
             return Optional.of("level 3 is forced");
         }
-        if (ForeignChains.isRowWise(rel, workspace)) {
-            return Optional.empty();
-        }
-        // What stands on a part that Postgres finishes costs least there too.
-        return own(rel).or(() -> rel.inputs().size() == 1 ? of(rel.inputs().getFirst()) : Optional.empty());
+
+        // What stands on a part that Postgres finishes costs least there too, but must not keep that from going in
+        // pieces.
+        boolean follows = rel.inputs().size() == 1
+                && (RowWise.isRowWise(rel, workspace)
+                        || !goesInPieces(rel.inputs().getFirst()));
+        return own(rel).or(() -> follows ? of(rel.inputs().getFirst()) : Optional.empty());
     }
 
     private Optional<String> own(Rel rel) {

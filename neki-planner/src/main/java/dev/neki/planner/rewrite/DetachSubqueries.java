@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
@@ -49,7 +50,7 @@ final class DetachSubqueries {
                 || workspace.localities().isRoutable(rel)) {
             return rel;
         }
-        Rel detached = rel.mapScalars(scalar -> uncorrelated(scalar, false));
+        Rel detached = rel.mapScalars(scalar -> uncorrelated(scalar, rel, List.of()));
         if (workspace.localities().isRoutable(detached)) {
             return detached;
         }
@@ -65,10 +66,27 @@ final class DetachSubqueries {
             return rest;
         }
         Rel input = rel.inputs().getFirst();
+        Assignment place = isList(input)
+                ? workspace.ids().assign("place", workspace.expressions().rowNumber(List.of(), List.of()))
+                : null;
+        input = place == null ? input : new Rel.Window(input, List.of(place));
         for (Decorrelate.Joined join : joins) {
             input = join(input, join);
         }
-        return rest.withInputs(List.of(input));
+        return rest.withInputs(
+                List.of(place == null ? input : new Rel.Sort(input, List.of(SortKey.ascending(place.column())))));
+    }
+
+    /** Whether the rows are those of a function or of VALUES, whose order Postgres keeps and so the joins must restore. */
+    private static boolean isList(Rel rel) {
+        return switch (rel) {
+            case Rel.FunctionScan scan -> true;
+            case Rel.Values values -> values.rows().size() > 1;
+            case Rel.Project project ->
+                project.returnsSet() ? project.input().equals(Rel.Values.ONE_ROW) : isList(project.input());
+            case Rel.Filter filter -> isList(filter.input());
+            default -> false;
+        };
     }
 
     /** A join loses its input's order. */
@@ -106,17 +124,19 @@ final class DetachSubqueries {
         return lookup.get().values().getFirst();
     }
 
-    /** {@code guarded} says that a CASE or its kin may keep Postgres from evaluating this part. */
-    private Scalar uncorrelated(Scalar scalar, boolean guarded) {
-        boolean guards = guarded
-                || scalar instanceof Scalar.Case
-                || scalar instanceof Scalar.Choice
-                || scalar instanceof Scalar.Or;
-        Scalar mapped = scalar.map(child -> uncorrelated(child, guards));
+    /** {@code guards} are the conditions under which Postgres evaluates this part of the owner's expression. */
+    private Scalar uncorrelated(Scalar scalar, Rel owner, List<Scalar> guards) {
+        if (!Scalars.hasSubquery(scalar)) {
+            return scalar;
+        }
+        // The terms of a condition are evaluated in any order, so none guards another.
+        Scalar mapped = scalar instanceof Scalar.And && !(owner instanceof Rel.Project)
+                ? scalar.map(term -> uncorrelated(term, owner, guards))
+                : Guards.map(scalar, guards, (child, reached) -> uncorrelated(child, owner, reached));
         if (!(mapped instanceof Subquery subquery) || !Trees.isClosed(subquery.query())) {
             return mapped;
         }
-        Rel query = subquery.query();
+        Rel query = new GateSubqueries(workspace, owner).apply(subquery.query(), guards);
         List<Column> columns = PruneColumns.neededBy(subquery);
         if (subquery instanceof Subquery.Exists) {
             Assignment count =
@@ -125,7 +145,8 @@ final class DetachSubqueries {
             Scalar rows = value(counted, count.column());
             return workspace.expressions().operator(">", rows, Bounds.of(0));
         }
-        if (guarded && query instanceof Rel.Project project && mayFail(project)) {
+        boolean gated = !query.equals(subquery.query());
+        if ((gated || !guards.isEmpty()) && query instanceof Rel.Project project && mayFail(project)) {
             // The select list stays behind the guard, as in CASE WHEN ... THEN (SELECT 1 / count(*) ...) END.
             List<Column> operands = List.copyOf(Trees.freeColumns(new Scalar.And(project.scalars())));
             return subquery.withQuery(project.withInputs(List.of(detach(project.input(), operands))));

@@ -59,8 +59,9 @@ public record Distribute(Workspace workspace) {
         if (closed && OrderJoins.accepts(rel)) {
             return new OrderJoins(workspace, this::restructure).apply(rel);
         }
+        Rel node = closed && rel instanceof Rel.Limit limit ? new LimitBranches(workspace).apply(limit) : rel;
         return new DetachSubqueries(workspace, this::restructure)
-                .apply(unionAsDistinct(rel.mapInputs(this::restructure), closed));
+                .apply(unionAsDistinct(node.mapInputs(this::restructure), closed));
     }
 
     /** Gives the conjuncts that read no outer column a filter of their own, which can run before the correlated rest. */

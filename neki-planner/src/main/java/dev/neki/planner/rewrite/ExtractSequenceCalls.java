@@ -169,20 +169,6 @@ public record ExtractSequenceCalls(Workspace workspace) {
             List<Scalar> reached = new ArrayList<>(guards);
             return switch (scalar) {
                 case Scalar.Call call when RouterCalls.usesSequence(call) -> call(call, guards);
-                case Scalar.Case choice -> {
-                    List<Scalar.Case.When> branches = new ArrayList<>();
-                    for (Scalar.Case.When when : choice.branches()) {
-                        Scalar condition = extract(when.condition(), List.copyOf(reached));
-                        reached.add(condition);
-                        branches.add(new Scalar.Case.When(condition, extract(when.result(), List.copyOf(reached))));
-                        reached.set(reached.size() - 1, new Scalar.Is(condition, Scalar.Is.Test.NOT_TRUE));
-                    }
-                    yield new Scalar.Case(branches, extract(choice.otherwise(), reached), choice.type());
-                }
-                case Scalar.Choice choice
-                when choice.kind() == Scalar.Choice.Kind.COALESCE -> inTurn(choice, reached, Scalar.Is.Test.NULL);
-                case Scalar.And and -> inTurn(and, reached, Scalar.Is.Test.NOT_FALSE);
-                case Scalar.Or or -> inTurn(or, reached, Scalar.Is.Test.NOT_TRUE);
                 case Scalar.AggregateCall call
                 when call.filter() != null -> {
                     Scalar filter = extract(call.filter(), guards);
@@ -192,16 +178,8 @@ public record ExtractSequenceCalls(Workspace workspace) {
                             .withFilter(filter);
                 }
                 case Scalar.WindowCall call when call.filter() != null -> call;
-                default -> scalar.map(child -> extract(child, guards));
+                default -> Guards.map(scalar, guards, this::extract);
             };
-        }
-
-        private Scalar inTurn(Scalar scalar, List<Scalar> reached, Scalar.Is.Test goesOn) {
-            return scalar.map(child -> {
-                Scalar value = extract(child, List.copyOf(reached));
-                reached.add(new Scalar.Is(value, goesOn));
-                return value;
-            });
         }
 
         private Scalar call(Scalar.Call call, List<Scalar> guards) {

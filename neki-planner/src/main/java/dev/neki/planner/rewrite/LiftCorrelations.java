@@ -1,18 +1,14 @@
 package dev.neki.planner.rewrite;
 
-import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.route.KeyEqualities;
-import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -167,14 +163,7 @@ final class LiftCorrelations {
             return Optional.empty();
         }
         return keys(workspace, input).map(keys -> {
-            Scalar call = new Scalar.WindowCall(
-                    Expressions.reference(
-                            workspace.catalog().functions("row_number").getFirst()),
-                    List.of(),
-                    Arguments.POSITIONAL,
-                    null,
-                    new WindowSpec(List.copyOf(keys), input.order(), null),
-                    SqlType.BIGINT);
+            Scalar call = workspace.expressions().rowNumber(List.copyOf(keys), input.order());
             Assignment number = workspace.ids().assign("row_number", call);
             Scalar first = workspace.expressions().operator("<=", number.column(), Bounds.of(count));
             return new Lifted(

@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.route.KeyEqualities;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +61,8 @@ record NarrowCorrelated(Workspace workspace) {
         return isDetermined(rel) ? rel : null;
     }
 
-    private static boolean isDetermined(Rel rel) {
+    /** Whether two reads in one snapshot give the same rows, unless a function is volatile. */
+    static boolean isDetermined(Rel rel) {
         return Trees.nodes(rel).stream()
                 .allMatch(node -> node instanceof Rel.Scan
                         || node instanceof Rel.Filter
@@ -74,6 +76,10 @@ record NarrowCorrelated(Workspace workspace) {
     private Rel narrow(Rel rel, Rel outer, Set<Column> used) {
         if (Trees.isClosed(rel)) {
             return rel;
+        }
+        Optional<Rel> locked = new LockCorrelated(workspace, outer, used).apply(rel);
+        if (locked.isPresent()) {
+            return locked.get();
         }
         if (!(rel instanceof Rel.Filter filter && Trees.isClosed(filter.input()))) {
             UnaryOperator<Rel> below = input -> narrow(input, outer, used);

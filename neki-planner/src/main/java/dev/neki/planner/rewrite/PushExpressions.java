@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 record PushExpressions(Workspace workspace) {
     Rel apply(Rel rel) {
         boolean closed = Trees.isClosed(rel);
-        if (closed && (workspace.localities().isRoutable(rel) || ForeignChains.isRowWise(rel, workspace))) {
+        if (closed && (workspace.localities().isRoutable(rel) || RowWise.isOverForeignScan(rel, workspace))) {
             return rel;
         }
         Rel mapped = rel.mapInputs(this::apply);
@@ -35,11 +36,34 @@ record PushExpressions(Workspace workspace) {
         List<Rel> inputs = new ArrayList<>(mapped.inputs());
         Rel pushed =
                 mapped.mapScalars(scalar -> push(scalar, mapped, inputs, true)).withInputs(inputs);
+        if (pushed instanceof Rel.Aggregate aggregate
+                && aggregate.groupingSets().isEmpty()) {
+            return withOperandsBelow(aggregate);
+        }
         return pushed instanceof Rel.Join join
                         && join.kind() == Rel.Join.Kind.INNER
                         && !workspace.translator().canEvaluate(join.condition())
                 ? withResidualAbove(join)
                 : pushed;
+    }
+
+    /** Lets the router group, if all that it lacks is operands: a shard can compute those for a few rows at a time. */
+    private Rel withOperandsBelow(Rel.Aggregate aggregate) {
+        List<Assignment> operands = new ArrayList<>();
+        UnaryOperator<Scalar> lowered = operand -> {
+            if (workspace.translator().canEvaluate(operand) || !isMovable(operand)) {
+                return operand;
+            }
+            operands.add(workspace.ids().assign("value", operand));
+            return operands.getLast().column();
+        };
+        Rel.Aggregate top = (Rel.Aggregate) aggregate.mapScalars(value -> value instanceof Scalar.AggregateCall call
+                ? (call.filter() == null ? call.map(lowered) : call.withFilter(lowered.apply(call.filter())))
+                : lowered.apply(value));
+        boolean inRouter = !operands.isEmpty()
+                && top.keys().stream().allMatch(key -> workspace.translator().canEquate(key.value()))
+                && top.aggregates().stream().allMatch(workspace.aggregates()::canEvaluate);
+        return inRouter ? top.withInputs(List.of(Rel.Project.adding(top.input(), operands))) : aggregate;
     }
 
     /** Lets the router join by the equalities that it can compute, so that only their matches go to level 3. */
@@ -124,7 +148,7 @@ record PushExpressions(Workspace workspace) {
             return workspace.localities().isRoutable(computed) ? computed : null;
         }
         Rel withValue = Rel.Project.adding(rel, List.of(value));
-        if (ForeignChains.isRowWise(withValue, workspace)) {
+        if (RowWise.isOverForeignScan(withValue, workspace)) {
             return withValue;
         }
         Scalar scalar = value.value();

@@ -2,11 +2,8 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.Localities;
-import dev.neki.planner.typing.Expressions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +17,13 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 record TrimOnShards(Workspace workspace) {
-    private static final Scalar MAX_COUNT = Scalar.Constant.of(String.valueOf(Long.MAX_VALUE), SqlType.NUMERIC);
 
     Rel apply(Rel rel) {
         Localities localities = workspace.localities();
         if (localities.isRoutable(rel) && Trees.isClosed(rel)) {
             return rel;
         }
-        if (Trees.isClosed(rel) && rel.scalars().stream().allMatch(TrimOnShards::isRepeatable)) {
+        if (Trees.isClosed(rel) && rel.scalars().stream().allMatch(Bounds::isRepeatable)) {
             Rel trimmed = switch (rel) {
                 case Rel.Limit limit -> limit(limit);
                 case Rel.Lock lock -> ordered(lock, lock);
@@ -49,7 +45,8 @@ record TrimOnShards(Workspace workspace) {
         if (count == null) {
             return null;
         }
-        Rel.Limit each = new Rel.Limit(limit.input(), total(count, limit.offset()), null, limit.ties());
+        Rel.Limit each = new Rel.Limit(
+                limit.input(), Bounds.total(workspace.expressions(), count, limit.offset()), null, limit.ties());
         Rel input = isScattered(limit.input())
                 ? workspace.localities().markPerShard(each, limit.input())
                 : ordered(each, limit.input());
@@ -68,27 +65,5 @@ record TrimOnShards(Workspace workspace) {
 
     private boolean isScattered(Rel rel) {
         return workspace.localities().of(rel).isScattered();
-    }
-
-    private static boolean isRepeatable(Scalar scalar) {
-        return !Scalars.isVolatile(scalar) && !Scalars.hasSubquery(scalar);
-    }
-
-    /** Returns {@code count + offset} without overflow. The router raises the error for a negative offset. */
-    private Scalar total(Scalar count, @Nullable Scalar offset) {
-        if (offset == null) {
-            return count;
-        }
-        Long rows = Bounds.constant(count);
-        Long first = Bounds.constant(offset);
-        if (rows != null && first != null && rows >= 0) {
-            long sum = rows + Math.max(0, first);
-            return Bounds.of(sum < 0 ? Long.MAX_VALUE : sum);
-        }
-        Expressions build = workspace.expressions();
-        Scalar skipped = new Scalar.Choice(Scalar.Choice.Kind.GREATEST, List.of(offset, Bounds.of(0)), SqlType.BIGINT);
-        Scalar sum = build.operator("+", build.cast(count, SqlType.NUMERIC), build.cast(skipped, SqlType.NUMERIC));
-        return build.cast(
-                new Scalar.Choice(Scalar.Choice.Kind.LEAST, List.of(sum, MAX_COUNT), SqlType.NUMERIC), SqlType.BIGINT);
     }
 }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Hosts {
     /** The functions that tell about, or change, the one backend or server that the client takes for its own. */
     private static final Pattern ABOUT_THE_SERVER = Pattern.compile(
-            "set_config|pg_backend_pid|txid_.*|pg_current_.*|inet_(client|server)_.*|pg_postmaster_start_time|pg_my_temp_schema");
+            "set_config|pg_backend_pid|txid_.*|pg_current_.*|inet_(client|server)_.*|pg_(postmaster_start|conf_load)_time|pg_my_temp_schema");
 
     private final Placements placements;
     private final Footprints footprints;
@@ -108,13 +108,17 @@ final class Hosts {
         if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
             return false;
         }
-        return ABOUT_THE_SERVER.matcher(function.name()).matches()
-                || (function.volatility() == Volatility.VOLATILE
-                        && placements.catalog().functions(function.name()).stream()
-                                .map(footprints::of)
-                                .anyMatch(does -> does.mayWrite()
-                                        || does.mayChangeSession()
-                                        || does.has(Footprint.Trait.ADVISORY_LOCKS)));
+        return ABOUT_THE_SERVER.matcher(function.name()).matches() || leavesTrace(function);
+    }
+
+    /** Whether a call of this built-in may write, take an advisory lock or change the session. */
+    boolean leavesTrace(FunctionRef function) {
+        return function.isBuiltIn()
+                && function.volatility() == Volatility.VOLATILE
+                && placements.catalog().functions(function.name()).stream()
+                        .map(footprints::of)
+                        .anyMatch(does ->
+                                does.mayWrite() || does.mayChangeSession() || does.has(Footprint.Trait.ADVISORY_LOCKS));
     }
 
     /** Everyone who locks a row of a reference table must lock the same copy, or they would not exclude each other. */

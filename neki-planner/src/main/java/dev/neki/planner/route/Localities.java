@@ -17,6 +17,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -39,6 +40,7 @@ public final class Localities {
 
     private final Set<Rel.Input> lateInputs = new HashSet<>();
     private final Set<Column> mergedResults = new HashSet<>();
+    private final Set<Scalar> perShardCounts = Collections.newSetFromMap(new IdentityHashMap<>());
 
     public Localities(Placements placements, Footprints footprints, boolean inTransaction) {
         this.inTransaction = inTransaction;
@@ -99,6 +101,16 @@ public final class Localities {
                 .anyMatch(scan -> !Catalog.isBuiltInOid(scan.table().oid()));
     }
 
+    /** Whether this node calls a built-in that may write, take an advisory lock or change the session. */
+    public boolean leavesTrace(Scalar node) {
+        return node instanceof Scalar.Call call && shards.leavesTrace(call.function());
+    }
+
+    /** Declares that each shard may apply a LIMIT with this very count to its own rows, however the node is rebuilt. */
+    public void markPerShard(Scalar.Constant count) {
+        perShardCounts.add(count);
+    }
+
     /** Declares that each shard may apply this very node, such as a LIMIT, to its own part of {@code rows}. */
     public Rel markPerShard(Rel node, Rel rows) {
         known.put(node, of(rows));
@@ -125,6 +137,12 @@ public final class Localities {
             case Rel.Scan scan -> scan.isForeign() ? Locality.on(List.of()) : scan(scan);
             case Rel.ViewScan view -> view(view);
             case Rel.With with -> with(with);
+            case Rel.Limit limit
+            when perShardCounts.contains(limit.count()) ->
+                of(
+                        limit.input() instanceof Rel.Lock lock && lock.input() instanceof Rel.Sort sort
+                                ? lock.withInputs(sort.inputs())
+                                : limit.input());
             case Rel.Aggregate aggregate
             when aggregate.aggregates().stream().anyMatch(call -> mergedResults.contains(call.column())) ->
                 Locality.on(List.of());

@@ -4,7 +4,9 @@ import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
@@ -46,6 +48,18 @@ public final class Expressions {
 
     public Scalar call(String name, Scalar... arguments) {
         return call(name, List.of(arguments));
+    }
+
+    /** Builds {@code row_number()} over a window. */
+    public Scalar rowNumber(List<Scalar> partition, List<SortKey> order) {
+        ResolvedCall call = functions.resolve(PgSchema.CATALOG, "row_number", List.of(), Arguments.POSITIONAL);
+        return new Scalar.WindowCall(
+                call.function(),
+                List.of(),
+                Arguments.POSITIONAL,
+                null,
+                new WindowSpec(partition, order, null),
+                call.type());
     }
 
     /** Converts as CAST does, and returns a value that has the type already as it is. */

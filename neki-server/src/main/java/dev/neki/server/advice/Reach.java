@@ -38,7 +38,7 @@ enum Reach {
 
     private static Stream<Route> routes(Operator operator) {
         Stream<Route> own = operator.step() instanceof Step.Fetch fetch ? Stream.of(fetch.route()) : Stream.of();
-        return Stream.concat(own, operator.step().inputs().stream().flatMap(Reach::routes));
+        return Stream.concat(own, operator.step().usualInputs().stream().flatMap(Reach::routes));
     }
 
     private static boolean isOneShard(ShardSelector selector) {

@@ -49,11 +49,16 @@ public final class GlobalLookups {
 
     /** Returns the shards to send to. Where no row matches, that is the shard that has said so. */
     public List<ShardId> shards() {
-        List<ShardId> matching = matching(found);
-        return matching.isEmpty() ? List.of(calls.shards().preferred(selector.candidates())) : matching;
+        return shards(selector);
     }
 
-    /** Opens a read on those shards, or returns null if they are no longer the right ones. */
+    /** Returns the same for a part of the selector. */
+    public List<ShardId> shards(ShardSelector part) {
+        List<ShardId> matching = resolved(part, found).matching(calls.context().bindings());
+        return matching.isEmpty() ? List.of(calls.shards().preferred(part.candidates())) : matching;
+    }
+
+    /** Opens reads on those shards and any others in one snapshot, or returns null if they are no longer the right ones. */
     public @Nullable List<ShardRows> open(List<ShardCall> reads) {
         Shards shards = calls.shards();
         if (shards.hasTransactionSnapshot()) {
@@ -80,7 +85,10 @@ public final class GlobalLookups {
                             .toList()))
                     .toList();
             right = now.stream().allMatch(EntryLookup.Found::usable)
-                    && reads.stream().map(ShardCall::shard).toList().containsAll(matching(now));
+                    && lookups.keySet().stream()
+                            .allMatch(part -> resolved(part, found)
+                                    .candidates()
+                                    .containsAll(resolved(part, now).candidates()));
         }
         if (!right) {
             streams.forEach(ShardRows::close);

@@ -61,8 +61,18 @@ final class FetchSource implements RowSource {
                 .toList();
     }
 
-    /** Runs the inputs, if there are any, and returns the call for each shard. */
-    List<ShardCall> calls() {
+    ShardSelector selector() {
+        return fetch.route().shards();
+    }
+
+    /** Returns the shards that may have rows, as far as the parameters that are known by now tell. */
+    List<ShardId> shards() {
+        boolean keysKnown = settings(fetch.route()).isEmpty() || selector() instanceof ShardSelector.AnyOf;
+        return keysKnown ? run.select(selector()) : selector().candidates();
+    }
+
+    /** Runs the inputs, if there are any, and returns the call for each of these shards. */
+    List<ShardCall> calls(List<ShardId> shards) {
         Route route = fetch.route();
         Map<RouteParameter, Bindings.Parameter> filled = arrays.fill(inputs);
         List<Bindings.Parameter> parameters =
@@ -74,9 +84,7 @@ final class FetchSource implements RowSource {
                 });
         Bindings bindings =
                 new Bindings(parameters, columns.stream().map(Column::format).toList());
-        boolean keysKnown = settings(route).isEmpty() || route.shards() instanceof ShardSelector.AnyOf;
-        List<ShardId> shards =
-                keysKnown ? run.select(route.shards()) : route.shards().candidates();
+
         List<ShardCall> calls = shards.stream()
                 .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
                         .withIf(drained, ShardCall.Trait.DRAINED)
@@ -102,7 +110,7 @@ final class FetchSource implements RowSource {
     @Override
     public @Nullable RowBatch next() {
         if (!opened) {
-            read(run.openLate(calls()));
+            read(run.openLate(calls(shards())));
         }
         if (settingsSentAt != run.lateValues().rollbacks()) {
             settingsSentAt = run.lateValues().rollbacks();

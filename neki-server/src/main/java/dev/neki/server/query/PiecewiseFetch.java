@@ -68,7 +68,7 @@ final class PiecewiseFetch implements RowSource {
 
         @Override
         public @Nullable RowBatch next() {
-            if (bytes >= PIECE_BYTES) {
+            if (bytes >= Math.min(PIECE_BYTES, run.memory().queryLimit())) {
                 return null;
             }
             RowBatch batch = input.next();

@@ -40,7 +40,7 @@ final class QueryRun {
     private final ForeignSources foreign;
     private final LateValues lateValues;
     private final EvalContext evaluation;
-    private final List<FetchSource> early = new ArrayList<>();
+    private final EarlyRoutes early = new EarlyRoutes();
     private final List<ShardId> usedShards = new ArrayList<>();
     private @Nullable SequenceFunctions sequenceFunctions;
     private boolean snapshotHeld;
@@ -86,7 +86,7 @@ final class QueryRun {
             if (conceals) {
                 Permits.hideParameters(usedShards, context.shards());
             }
-            openEarlyRoutes();
+            early.open(context, conceals);
             foreign.prepare();
             parameters.readClientValues();
             return rows;
@@ -135,20 +135,8 @@ final class QueryRun {
         operator.step().inputs().forEach(input -> collectRoutes(input, routes));
     }
 
-    private void openEarlyRoutes() {
-        List<List<ShardCall>> calls = early.stream().map(FetchSource::calls).toList();
-        List<ShardRows> streams = context.shards()
-                .openTogether(calls.stream().flatMap(List::stream).toList());
-        int next = 0;
-        for (int index = 0; index < calls.size(); index++) {
-            early.get(index).read(streams.subList(next, next + calls.get(index).size()));
-            next += calls.get(index).size();
-        }
-    }
-
-    /** Has a route opened with the others, when the statement starts. */
-    void openEarly(FetchSource fetch) {
-        early.add(fetch);
+    EarlyRoutes early() {
+        return early;
     }
 
     /** Opens the calls of a route that had to wait for other rows. */

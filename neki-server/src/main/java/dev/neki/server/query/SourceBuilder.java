@@ -148,7 +148,7 @@ final class SourceBuilder {
         }
         FetchSource source = new FetchSource(fetch, columns, inputs, drained || permitted, run, run.figures(operator));
         if (!repeated && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
-            run.openEarly(source);
+            run.early().add(source);
         }
         return permitted && !drained ? stored(source, run.account(operator)) : source;
     }
@@ -303,15 +303,18 @@ final class SourceBuilder {
                         context,
                         run.account(operator));
             case Step.BatchedJoin batched
-            when batched.once() -> {
+            when batched.whole() != null -> {
                 RowSource keyed = build(join.left(), left, true);
                 RowSource found = build(join.right(), right, drained);
+                RowSource whole = conform(
+                        build(batched.whole(), right, drained),
+                        found.columns().stream().map(Column::format).toList());
                 Function<ArrayValue, RowSource> lookup = array -> {
                     run.parameters().set(batched.parameter(), batched.arrayType(), array);
                     return found;
                 };
                 BatchedJoin once = new BatchedJoin(spec, keyed, found.columns(), lookup, context, run.account(operator))
-                        .inOneBatch();
+                        .inOneBatch(whole);
                 yield new Deferred(once.columns(), List.of(once, found), () -> once);
             }
             case Step.BatchedJoin batched -> {

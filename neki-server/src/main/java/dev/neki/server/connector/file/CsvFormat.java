@@ -12,9 +12,11 @@ import dev.neki.sidecar.connector.TableDescription;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -23,18 +25,22 @@ import org.jspecify.annotations.Nullable;
 /** CSV as spreadsheets and people write it. Titles above the header and rows without a value are passed over. */
 final class CsvFormat implements FileFormat {
     private static final int MAX_FOOTER = 100;
+    private static final Pattern FIGURE = Pattern.compile("\\s*[-+]?\\.?\\d[-\\d.,:/ eETZ+]*");
 
     private final Options options;
     private final List<ForeignColumn> declared;
     private final CsvLayouts layouts;
     private final @Nullable String nullText;
     private final @Nullable Integer footer;
+    private final @Nullable Boolean units;
 
     CsvFormat(Options options, List<ForeignColumn> declared) {
         this.options = options;
         this.declared = declared;
         this.layouts = new CsvLayouts(options, declared);
         this.footer = options.integer("footer", 0, MAX_FOOTER).orElse(null);
+        this.units =
+                options.choice("units", "true", "false").map(Boolean::valueOf).orElse(null);
         this.nullText = options.find("null").orElse(null);
     }
 
@@ -49,21 +55,28 @@ final class CsvFormat implements FileFormat {
         List<TypeGuess> guesses = Stream.generate(() -> new TypeGuess(spelling))
                 .limit(layout.width())
                 .toList();
-        boolean[] used = new boolean[layout.width()];
-        try (CsvRows records = new CsvRows(file, layout, footer)) {
-            int rows = 0;
+
+        try (CsvRows records = rows(file, layout)) {
+            CsvRows.Line first = records.next();
+            int rows = first == null ? 0 : 1;
             for (CsvRows.Line row; rows < TypeGuess.SAMPLE && (row = records.next()) != null; rows++) {
-                for (int index = 0; index < layout.width(); index++) {
-                    String field = row.field(index);
-                    if (field != null && !field.isBlank() && !field.equals(nullText)) {
-                        guesses.get(index).add(field);
-                        used[index] = true;
-                    }
+                guess(row, guesses);
+            }
+            if (first != null) {
+                if (units == null
+                        && declared.isEmpty()
+                        && !layout.header().isEmpty()
+                        && looksLikeUnits(first, guesses)) {
+                    throw records.malformed(
+                            first,
+                            "looks like a row of units",
+                            "Set the option units to 'true' to leave it out, or to 'false' to read it.");
                 }
+                guess(first, guesses);
             }
             List<String> names = names(layout);
             List<ForeignColumn> columns = IntStream.range(0, layout.width())
-                    .filter(index -> used[index]
+                    .filter(index -> guesses.get(index).hasValues()
                             || layout.header().isEmpty()
                             || !layout.header().get(index).isEmpty())
                     .mapToObj(index -> ForeignColumn.of(
@@ -71,6 +84,32 @@ final class CsvFormat implements FileFormat {
                     .toList();
             return new TableDescription(columns, OptionalLong.of(records.text().extrapolate(rows, files)));
         }
+    }
+
+    private CsvRows rows(Path file, CsvLayout layout) throws IOException {
+        int before = layout.before() + (Boolean.TRUE.equals(units) ? 1 : 0);
+        return new CsvRows(file, new CsvLayout(layout.syntax(), before, layout.header(), layout.width()), footer);
+    }
+
+    private void guess(CsvRows.Line row, List<TypeGuess> guesses) {
+        for (int index = 0; index < guesses.size(); index++) {
+            filled(row, index).ifPresent(guesses.get(index)::add);
+        }
+    }
+
+    /** Whether the first row has words, and no figure, in the columns whose other values are numbers or dates. */
+    private boolean looksLikeUnits(CsvRows.Line first, List<TypeGuess> others) {
+        List<String> odd = IntStream.range(0, others.size())
+                .filter(index -> others.get(index).isFigures())
+                .boxed()
+                .flatMap(index -> filled(first, index).stream())
+                .toList();
+        return !odd.isEmpty()
+                && odd.stream().noneMatch(field -> FIGURE.matcher(field).matches());
+    }
+
+    private Optional<String> filled(CsvRows.Line row, int index) {
+        return Optional.ofNullable(row.field(index)).filter(field -> !field.isBlank() && !field.equals(nullText));
     }
 
     @Override
@@ -96,7 +135,7 @@ final class CsvFormat implements FileFormat {
                         TextValues.isString(column.type()),
                         spelling.forType(column.type())))
                 .toList();
-        try (CsvRows records = new CsvRows(file, layout, footer);
+        try (CsvRows records = rows(file, layout);
                 BatchBuilder batch = new BatchBuilder(scan.columns(), index -> ArrowType.Utf8.INSTANCE, sink)) {
             long left = scan.limit().orElse(Long.MAX_VALUE);
             for (CsvRows.Line row; left > 0 && (row = records.next()) != null; left--) {

@@ -15,6 +15,8 @@ final class CsvRows implements AutoCloseable {
     private static final Pattern TOTAL =
             Pattern.compile("(?i)\\s*((grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|summa):?\\s*");
 
+    private static final Pattern SUBTOTAL =
+            Pattern.compile("(?i)\\s*(sub-?totals?|zwischensumme|sous-total|delsumma)\\b.*");
     private final Path file;
     private final CsvLayout layout;
     private final CsvRecords records;
@@ -79,17 +81,27 @@ final class CsvRows implements AutoCloseable {
             throw malformed(row, "repeats the header", "Remove the line, or keep the parts in files of their own.");
         }
         // A query that sums a column would otherwise count everything twice.
-        if (footer == null
-                && ahead.isEmpty()
-                && width > 1
-                && fields.stream()
-                        .filter(field -> !isEmpty(field))
-                        .limit(1)
-                        .anyMatch(first -> TOTAL.matcher(String.valueOf(first)).matches())) {
+        if (footer == null && width > 1) {
+            refuseTotals(row);
+        }
+    }
+
+    private void refuseTotals(Line row) {
+        String label = row.fields().stream()
+                .filter(field -> !isEmpty(field))
+                .findFirst()
+                .orElse("");
+        if (ahead.isEmpty() && TOTAL.matcher(label).matches()) {
             throw malformed(
                     row,
                     "looks like a row of totals",
                     "Set the option footer to '1' to leave it out, or to '0' to read it.");
+        }
+        if (SUBTOTAL.matcher(label).matches()) {
+            throw malformed(
+                    row,
+                    "looks like a row of subtotals",
+                    "Remove it, or set the option footer to '0' and filter it out.");
         }
     }
 

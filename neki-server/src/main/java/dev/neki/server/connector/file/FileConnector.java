@@ -132,6 +132,7 @@ final class FileConnector implements Connector {
                         "header",
                         "skip",
                         "footer",
+                        "units",
                         "null",
                         "encoding",
                         "decimal",

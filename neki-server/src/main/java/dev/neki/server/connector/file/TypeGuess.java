@@ -50,6 +50,15 @@ final class TypeGuess {
         List.of(kinds).forEach(possible::remove);
     }
 
+    boolean hasValues() {
+        return seen;
+    }
+
+    /** Whether it has seen values, and all are numbers, dates or times. */
+    boolean isFigures() {
+        return seen && !possible.isEmpty() && !possible.containsKey(Kind.BOOLEAN);
+    }
+
     String type() {
         return possible.keySet().stream()
                 .filter(kind -> seen)

@@ -1,0 +1,51 @@
+package dev.neki.planner.rewrite;
+
+import dev.neki.planner.bound.Scalar;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/** Knows which parts of an expression Postgres skips: those of CASE, COALESCE, AND and OR, once the result is settled. */
+final class Guards {
+    private Guards() {}
+
+    /**
+     * Applies a rewrite to each child in turn, with the conditions under which Postgres evaluates it. Those are the
+     * node's own, and then tests of the children that have been rewritten before.
+     */
+    static Scalar map(Scalar scalar, List<Scalar> guards, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
+        List<Scalar> reached = new ArrayList<>(guards);
+        return switch (scalar) {
+            case Scalar.Case choice -> branches(choice, reached, rewrite);
+            case Scalar.Choice choice
+            when choice.kind() == Scalar.Choice.Kind.COALESCE -> inTurn(choice, reached, Scalar.Is.Test.NULL, rewrite);
+            case Scalar.And and -> inTurn(and, reached, Scalar.Is.Test.NOT_FALSE, rewrite);
+            case Scalar.Or or -> inTurn(or, reached, Scalar.Is.Test.NOT_TRUE, rewrite);
+            default -> scalar.map(child -> rewrite.apply(child, guards));
+        };
+    }
+
+    private static Scalar branches(
+            Scalar.Case choice, List<Scalar> reached, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
+        List<Scalar.Case.When> branches = new ArrayList<>();
+        for (Scalar.Case.When when : choice.branches()) {
+            Scalar condition = rewrite.apply(when.condition(), List.copyOf(reached));
+            reached.add(condition);
+            branches.add(new Scalar.Case.When(condition, rewrite.apply(when.result(), List.copyOf(reached))));
+            reached.set(reached.size() - 1, new Scalar.Is(condition, Scalar.Is.Test.NOT_TRUE));
+        }
+        return new Scalar.Case(branches, rewrite.apply(choice.otherwise(), reached), choice.type());
+    }
+
+    private static Scalar inTurn(
+            Scalar scalar,
+            List<Scalar> reached,
+            Scalar.Is.Test goesOn,
+            BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
+        return scalar.map(child -> {
+            Scalar value = rewrite.apply(child, List.copyOf(reached));
+            reached.add(new Scalar.Is(value, goesOn));
+            return value;
+        });
+    }
+}
