@@ -179,6 +179,14 @@ INSERT INTO plain VALUES (1);
 TRUNCATE plain;
 TABLE emptied;
 
+-- # isolation after DDL, with temporary tables
+CREATE TEMP TABLE scratch (id int);
+CREATE TABLE lasting (id int);
+BEGIN;
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+SELECT count(*) FROM accounts;
+COMMIT;
+
 -- # refused
 ALTER TABLE accounts ALTER id TYPE text;
 

@@ -49,6 +49,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> keysThatShardsDecide() {
+        return play("strays.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> placesOfRows() {
         return play("ctid.sql");
     }

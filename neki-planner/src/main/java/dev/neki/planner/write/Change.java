@@ -11,14 +11,12 @@ import org.jspecify.annotations.Nullable;
  * @param takesLocks whether it locks rows that the source has not, as ON CONFLICT does. The shards then run it one after
  *     another, so that two such statements cannot each hold a shard that the other waits for
  * @param upsert for ON CONFLICT on global indexes: how a row that has a conflict finds another destination
+ * @param relocation for a statement after which a row may be on the wrong shard
  */
 public record Change(
         Route statement,
         Destination destination,
         @Nullable Move move,
         boolean takesLocks,
-        @Nullable Upsert upsert) {
-    Change(Route statement, Destination destination, @Nullable Move move, boolean takesLocks) {
-        this(statement, destination, move, takesLocks, null);
-    }
-}
+        @Nullable Upsert upsert,
+        @Nullable Relocation relocation) {}

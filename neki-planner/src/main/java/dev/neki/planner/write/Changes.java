@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,26 +39,29 @@ record Changes(
         boolean moves = target.isRekeyedBy(writes);
         Map<Integer, Integer> keyFields = new HashMap<>();
         List<Write> local = localize(writes, moves, List.of(), keyFields);
-        Returning returned = localReturning();
+        Relocation relocation = relocation(Event.UPDATE, null);
+        Returning returned = localReturning(relocation);
         Route statement = route(new Modification.Update(target.scan(), local, cargo.input(), rows.match(), returned));
         if (!moves) {
-            return new Change(statement, rows.location(), null, false);
+            return new Change(statement, rows.location(), null, false, null, relocation);
         }
         Destination destination = target.destination(target.placement().key().stream()
                 .map(part -> keyFields.computeIfAbsent(
                         part.column().number(),
                         unused -> cargo.field(context.withoutDomain(target.column(part.column())))))
                 .toList());
-        return new Change(statement, destination, new Moves(context, rows, cargo).plan(), false);
+        return new Change(statement, destination, new Moves(context, rows, cargo).plan(), false, null, relocation);
     }
 
     Change delete(MatchedRows rows) {
-        Returning returned = localReturning();
+        Returning returned = localReturning(null);
         return new Change(
                 route(new Modification.Delete(target.scan(), cargo.input(), rows.match(), returned)),
                 rows.location(),
                 null,
-                false);
+                false,
+                null,
+                null);
     }
 
     /** Inserts a row for each of the source's, whose values are these writes. */
@@ -67,7 +71,8 @@ record Changes(
         List<Write> local = arbiters == null
                 ? localize(writes, true, List.of(), keyFields)
                 : localize(arbiters.complete(writes), true, arbiters.columns(), keyFields);
-        Returning returned = localReturning();
+        Relocation relocation = relocation(Event.INSERT, conflict);
+        Returning returned = localReturning(relocation);
         Rel.Input input = cargo.input();
         Modification statement;
         if (returned.values().stream()
@@ -98,7 +103,8 @@ record Changes(
                 target.destination(key),
                 null,
                 conflict != null,
-                arbiters == null ? null : arbiters.plan(local, input));
+                arbiters == null ? null : arbiters.plan(local, input),
+                relocation);
     }
 
     /** The values of the {@code known} columns are computed by the source, since two statements must agree on them. */
@@ -149,11 +155,21 @@ record Changes(
                         .allMatch(column -> own.contains(column) || context.canSend(column.type()));
     }
 
-    private Returning localReturning() {
+    private @Nullable Relocation relocation(Event event, Modification.@Nullable OnConflict conflict) {
+        Strays strays = new Strays(context, target);
+        Set<Event> events =
+                conflict == null || conflict.writes().isEmpty() ? Set.of(event) : Set.of(event, Event.UPDATE);
+        return strays.areMadeBy(events, conflict) ? strays.relocation(events.contains(Event.UPDATE)) : null;
+    }
+
+    private Returning localReturning(@Nullable Relocation relocation) {
         Set<Column> own = ownColumns();
+        List<Assignment> places = relocation == null ? List.of() : new Strays(context, target).fields();
         return new Returning(
-                returning.values().stream()
-                        .map(each -> new Assignment(each.column(), cargo.localize(each.value(), own)))
+                Stream.concat(
+                                returning.values().stream()
+                                        .map(each -> new Assignment(each.column(), cargo.localize(each.value(), own))),
+                                places.stream())
                         .toList(),
                 returning.before(),
                 returning.after());

@@ -68,7 +68,7 @@ public final class CopyPlanner {
      * @param marksDefaults whether the statement has the DEFAULT option
      */
     public CopyPlan plan(List<Attribute> given, boolean marksDefaults, @Nullable Expression where) {
-        new Triggers(context, insert).check();
+        new Triggers(context, insert).check(false);
         new WriteChecks(context, target).check(insert);
         boolean ownClock = onlyAuthoritative && !context.sharesTime();
         Expression condition = where == null || ownClock ? where : (Expression) StoredClock.adaptTree(where);

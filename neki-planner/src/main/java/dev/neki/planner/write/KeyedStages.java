@@ -94,7 +94,9 @@ final class KeyedStages {
         OnConflict conflict = insert.onConflict() == null
                 ? null
                 : new ConflictClause(context, target, cargo).localize(insert.onConflict());
-        Change change = changes(target, insert.returning()).insert(writes, insert.overriding(), conflict);
+        Strays strays = new Strays(context, target);
+        Change change = changes(strays.mayResultFrom(insert) ? strays.addressed() : target, insert.returning())
+                .insert(writes, insert.overriding(), conflict);
         return new Stage.Keyed(
                 context.ids().next(),
                 target.relation().name(),

@@ -10,10 +10,12 @@ import java.util.List;
  *
  * @param guards what must hold on the old shard
  * @param followers the rows to which the update will cascade, those that refer to others of them first
+ * @param rows one for the table, and one for each that inherits from it
  * @param silenced whether carrying rows would fire triggers, which must be kept from it
  */
-public record Move(List<Guard> guards, List<Follower> followers, Carriage rows, boolean silenced) {
+public record Move(List<Guard> guards, List<Follower> followers, List<Carriage> rows, boolean silenced) {
     public Move {
+        rows = List.copyOf(rows);
         guards = List.copyOf(guards);
         followers = List.copyOf(followers);
     }

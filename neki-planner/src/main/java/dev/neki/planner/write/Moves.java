@@ -1,22 +1,15 @@
 package dev.neki.planner.write;
 
-import dev.neki.eval.type.Oid;
-import dev.neki.planner.bound.Column;
-import dev.neki.planner.bound.Modification;
-import dev.neki.planner.bound.Modification.Returning;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
-import dev.neki.planner.plan.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +21,7 @@ final class Moves {
     private final WriteContext context;
     private final MatchedRows rows;
     private final Cargo cargo;
+    private final Carriages carriages;
     private final List<Move.Guard> guards = new ArrayList<>();
     private final List<Move.Follower> followers = new ArrayList<>();
 
@@ -38,34 +32,33 @@ final class Moves {
         this.context = context;
         this.rows = rows;
         this.cargo = cargo;
+        this.carriages = new Carriages(context);
     }
 
     Move plan() {
         Relation table = rows.target().relation();
         obstacle(table).ifPresent(cause -> {
             throw new RefusalException(
-                    "cannot change the shard key of \"" + table.name() + "\", " + cause,
+                    "cannot change the shard key of \"" + table.name() + "\", which " + cause,
                     "Delete the row and insert a new one.");
         });
         Leaving updated = new Leaving(rows.target(), cargo.input(), List.of(rows.match()), List.of(table));
         addReferrers(updated);
-        boolean silenced = triggers(table).findAny().isPresent()
-                || family(table)
-                        .anyMatch(part -> !part.foreignKeys().isEmpty()
-                                || !context.catalog().foreignKeysTo(part).isEmpty());
-        return new Move(guards, followers, carriage(updated), silenced);
+        return new Move(guards, followers, carriages.of(table, cargo.input()), carriages.fireTriggers(table));
     }
 
     private Optional<String> obstacle(Relation table) {
-        if ((table.kind() == Relation.Kind.TABLE && family(table).count() > 1)
-                || triggers(table).anyMatch(trigger -> trigger.firing() != Trigger.Firing.ORIGIN)) {
-            return Optional.of("which has inheriting tables or triggers that fire on replicas");
+        if (carriages.hasHeirs(table)
+                && family(table)
+                        .anyMatch(part -> !part.isTable()
+                                || !context.catalog().foreignKeysTo(part).isEmpty())) {
+            return Optional.of("has inheriting tables, and a foreign key to one of them or a foreign table among them");
         }
         return context.footprints()
                         .ofWrite(table, Set.of(Footprints.Event.UPDATE))
                         .has(Footprint.Trait.FORMER_KEY)
-                ? Optional.of("whose trigger uses the rows of the old key")
-                : Optional.empty();
+                ? Optional.of("has a trigger that uses the rows of the old key")
+                : carriages.obstacle(table);
     }
 
     private void addReferrers(Leaving parent) {
@@ -86,9 +79,16 @@ final class Moves {
             Leaving child = referring(parent, key, referrer);
             if (key.onUpdate() == ForeignKey.Action.CASCADE
                     && !parent.path().contains(referrer)
+                    && !carriages.hasHeirs(referrer)
                     && obstacle(referrer).isEmpty()) {
                 addReferrers(child);
-                followers.add(new Move.Follower(carriage(child), key));
+                followers.add(new Move.Follower(
+                        carriages.of(
+                                child.table(),
+                                child.others(),
+                                Scalars.and(child.conditions()),
+                                RowAddress.place(rows.target())),
+                        key));
             } else {
                 Rel found = new Rel.Join(
                         Rel.Join.Kind.INNER, child.others(), child.table().scan(), Scalars.and(child.conditions()));
@@ -100,9 +100,7 @@ final class Moves {
     }
 
     private Leaving referring(Leaving parent, ForeignKey key, Relation referrer) {
-        WriteTarget child = context.target(context.binder().scan(referrer, context.ids()))
-                .withColumn(context.ids(), RowAddress.TABLEOID, "tableoid", Oid.INT4)
-                .withColumn(context.ids(), RowAddress.CTID, "ctid", Oid.TID);
+        WriteTarget child = carriages.addressed(referrer, carriages.hasHeirs(referrer));
         List<Scalar> terms = new ArrayList<>(parent.conditions());
         for (int part = 0; part < key.columns().size(); part++) {
             terms.add(context.expressions()
@@ -119,65 +117,11 @@ final class Moves {
                 Stream.concat(parent.path().stream(), Stream.of(referrer)).toList());
     }
 
-    private Move.Carriage carriage(Leaving leaving) {
-        WriteTarget table = leaving.table();
-        List<Attribute> stored = table.relation().columns().stream()
-                .filter(column -> !column.isGenerated())
-                .toList();
-        List<Column> leader = address(rows.target());
-        List<Column> contents = Stream.concat(leader.stream(), stored.stream().map(table::column))
-                .toList();
-        Modification take = new Modification.Delete(
-                table.scan(), leaving.others(), Scalars.and(leaving.conditions()), returning(contents));
-        Rel.Input taken = new Rel.Input(
-                context.ids().next(),
-                contents.stream()
-                        .map(column -> context.ids().column(column.name(), column.type()))
-                        .toList());
-        Modification put = new Modification.Insert(
-                table.scan(),
-                stored.stream()
-                        .map(column -> new Modification.Target(column.number(), column.name(), null))
-                        .toList(),
-                taken,
-                taken.outputs().subList(leader.size(), contents.size()),
-                Modification.Overriding.SYSTEM_VALUE,
-                null,
-                returning(address(table)));
-        return new Move.Carriage(
-                context.catalog().root(table.relation()).oid(), route(take), route(put), stored.size());
-    }
-
-    private static List<Column> address(WriteTarget table) {
-        return Stream.of(RowAddress.TABLEOID, RowAddress.CTID)
-                .map(number -> table.findColumn(number).orElseThrow())
-                .toList();
-    }
-
     private Scalar column(WriteTarget table, String name) {
         return context.withoutDomain(table.column(table.relation().column(name).orElseThrow()));
     }
 
     private Stream<Relation> family(Relation table) {
         return context.catalog().withDescendants(table).stream();
-    }
-
-    private Stream<Trigger> triggers(Relation table) {
-        return family(table)
-                .flatMap(part -> part.triggers().stream())
-                .filter(trigger -> trigger.isEnabled() && (trigger.onInsert() || trigger.onDelete()));
-    }
-
-    private Returning returning(List<Column> columns) {
-        return new Returning(
-                columns.stream()
-                        .map(column -> context.ids().assign(column.name(), context.toWire(column)))
-                        .toList(),
-                List.of(),
-                List.of());
-    }
-
-    private Route route(Modification write) {
-        return context.route(write, write.outputs(), rows.target().allShards());
     }
 }

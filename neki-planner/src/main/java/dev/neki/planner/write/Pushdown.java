@@ -46,6 +46,7 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
     Optional<Reach> of(Modification write) {
         if (target.isReference()
                 || Arbiters.areGlobal(context, target, write)
+                || new Strays(context, target).mayResultFrom(write)
                 || !context.runsOnEach(
                         context.footprints().hiddenInTree(withCtes(write)),
                         target.placement().shards())) {

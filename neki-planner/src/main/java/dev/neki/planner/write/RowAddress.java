@@ -40,12 +40,20 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
                     context.expressions().call("hashtextextended", text, Scalar.Constant.of("0", SqlType.BIGINT)),
                     identity);
         }
-        // The OID means nothing but to the shard that it comes from, so it travels as the integer with the same bytes.
-        WriteTarget target = plain.withColumn(ids, TABLEOID, "tableoid", Oid.INT4)
-                .withColumn(ids, CTID, "ctid", Oid.TID)
-                .withColumn(ids, XMIN, "xmin", Oid.XID);
-        List<Scalar> identity = List.of(column(target, TABLEOID), column(target, CTID));
+        WriteTarget target = withPlace(ids, plain).withColumn(ids, XMIN, "xmin", Oid.XID);
+        List<Scalar> identity = List.copyOf(place(target));
         return new RowAddress(target, identity, column(target, XMIN), key.isEmpty() ? identity : key);
+    }
+
+    /** Returns the target with the columns of {@link #place}. */
+    static WriteTarget withPlace(Ids ids, WriteTarget target) {
+        // The OID means nothing but to the shard that it comes from, so it travels as the integer with the same bytes.
+        return target.withColumn(ids, TABLEOID, "tableoid", Oid.INT4).withColumn(ids, CTID, "ctid", Oid.TID);
+    }
+
+    /** Returns the columns that say where a row is stored on its shard. */
+    static List<Column> place(WriteTarget target) {
+        return List.of(column(target, TABLEOID), column(target, CTID));
     }
 
     /** Returns the identity and then the version, which are the first fields of a source's rows. */

@@ -76,9 +76,15 @@ public record StagedWrite(
         }
         for (Change change : keyed.changes()) {
             if (change.move() != null) {
-                node = node.withChild(step("Move Rows", change.move().rows().put(), change.destination()));
+                node = node.withChild(
+                        step("Move Rows", change.move().rows().getFirst().put(), change.destination()));
             }
             node = node.withChild(step("Write Rows", change.statement(), change.destination()));
+            Relocation relocation = change.relocation();
+            if (relocation != null) {
+                node = node.withChild(
+                        step("Move Rows", relocation.move().rows().getFirst().put(), relocation.destination()));
+            }
         }
         return node;
     }

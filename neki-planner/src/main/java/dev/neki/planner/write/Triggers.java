@@ -26,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -45,8 +46,12 @@ final class Triggers {
         reach(context.target(write.target()).relation(), Footprints.events(write));
     }
 
-    /** Refuses the write unless all that code does on each shard what it would do on one server. */
-    void check() {
+    /**
+     * Refuses the write unless all that code does on each shard what it would do on one server.
+     *
+     * @param relocates whether the caller carries {@link Strays} to their shards
+     */
+    void check(boolean relocates) {
         Relation named = context.target(write.target()).relation();
         if (Footprints.selectsByRule(named, Footprints.events(write))) {
             throw new RefusalException(
@@ -76,7 +81,7 @@ final class Triggers {
                             subject(table) + "calls a volatile function, which would make its copies differ",
                             "Compute the value in the statement or in a default, where all copies get the same.");
                 }
-                firing(table, events).forEach(trigger -> check(table, placement, trigger));
+                firing(table, events).forEach(trigger -> check(table, trigger, relocates && table.equals(named)));
             }
         });
     }
@@ -150,7 +155,7 @@ final class Triggers {
                 Scalar.TRUE);
     }
 
-    private void check(Relation table, TablePlacement placement, Trigger trigger) {
+    private void check(Relation table, Trigger trigger, boolean relocates) {
         PgFunction function = context.catalog().function(trigger.function());
         String name = "trigger \"" + trigger.name() + "\" on \"" + table.name() + "\" ";
         if (trigger.transitionTables()) {
@@ -158,13 +163,15 @@ final class Triggers {
                     name + "has transition tables, which would hold only one shard's rows",
                     "Use a trigger FOR EACH ROW.");
         }
-        if ((trigger.onInsert() || trigger.onUpdate())
-                && placement.key().stream()
-                        .anyMatch(part -> context.footprints()
-                                .mayAssign(trigger, part.column().name()))) {
-            throw new RefusalException(
-                    name + "may change the shard key",
-                    "Write it in PL/pgSQL, return NEW or OLD, and set the key in the statement or by a default.");
+        if (Strays.assignsKey(context, table, trigger)) {
+            (relocates
+                            ? new Strays(context, context.target(write.target())).obstacle(write)
+                            : Optional.of("COPY and the actions of foreign keys cannot follow"))
+                    .ifPresent(cause -> {
+                        throw new RefusalException(
+                                name + "may change the shard key, which " + cause,
+                                "Write it in PL/pgSQL, return NEW or OLD, and set the key in the statement or by a default.");
+                    });
         }
         if (context.footprints().of(function).has(Trait.CLOCK)) {
             throw new RefusalException(

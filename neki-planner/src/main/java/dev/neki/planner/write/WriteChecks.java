@@ -28,7 +28,7 @@ record WriteChecks(WriteContext context, WriteTarget target) {
             case Modification.Insert insert -> {
                 checkInsert(insert.overriding(), given(insert));
                 if (insert.onConflict() != null) {
-                    checkConflict(insert.onConflict());
+                    checkConflict(insert, insert.onConflict());
                     checkUpdate(insert.onConflict().writes());
                 }
             }
@@ -158,27 +158,19 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         }
     }
 
-    /** Under a global index the proposed shard key may be another, and the existing row must then take all of it. */
-    private void checkConflict(OnConflict clause) {
+    private void checkConflict(Modification.Insert insert, OnConflict clause) {
         if (!target.isSharded()) {
             return;
         }
-        Arbiters arbiters = new Arbiters(context, target, clause);
-        arbiters.check();
-        boolean followsProposed = arbiters.isEmpty()
-                || target.placement().key().stream()
-                        .allMatch(part -> clause.writes().stream()
-                                .anyMatch(write ->
-                                        write.target().number() == part.column().number()
-                                                && Arbiters.isProposed(clause, write)));
-        List<Write> changing = clause.writes().stream()
-                .filter(write -> !followsProposed || !Arbiters.isProposed(clause, write))
-                .toList();
-        if (target.isRekeyedBy(changing)) {
-            throw new RefusalException(
-                    "ON CONFLICT DO UPDATE cannot change the shard key of \""
-                            + target.relation().name() + "\"",
-                    "Use MERGE, or an UPDATE of its own.");
+        new Arbiters(context, target, clause).check();
+        Strays strays = new Strays(context, target);
+        if (strays.isRekeyedBy(clause)) {
+            strays.obstacle(insert).ifPresent(cause -> {
+                throw new RefusalException(
+                        "ON CONFLICT DO UPDATE changes the shard key of \""
+                                + target.relation().name() + "\", which " + cause,
+                        "Use MERGE, or an UPDATE of its own.");
+            });
         }
     }
 }

@@ -35,7 +35,7 @@ public final class WritePlanner {
     public Plan plan(BoundStatement statement, String text) {
         Rel root = statement.root();
         ShardId authoritative = context.placements().topology().authoritativeShard();
-        WriteTrees.find(root, Modification.class).forEach(write -> new Triggers(context, write).check());
+        WriteTrees.find(root, Modification.class).forEach(write -> new Triggers(context, write).check(true));
         if (Trees.scans(root).stream()
                 .allMatch(scan -> !scan.isForeign()
                         && context.target(scan).placement().shards().equals(List.of(authoritative)))) {

@@ -49,7 +49,12 @@ public final class SessionSchema {
 
     /** Returns the schema, or the shared one in place of reading its own, which would take a snapshot. */
     Schema getWithoutSnapshot() {
-        Schema schema = cached() == null ? shared.cached() : null;
+        if (cached() != null) {
+            return get();
+        }
+        Schema schema = shared.cached() == null && temporary && !transaction.hasQueried()
+                ? shared.getUnlessBlocked()
+                : shared.cached();
         return schema == null ? get() : schema;
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.server.write;
 
+import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
@@ -9,12 +10,15 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.write.Change;
 import dev.neki.planner.write.Destination;
 import dev.neki.planner.write.ExistingRows;
+import dev.neki.planner.write.Relocation;
 import dev.neki.planner.write.Stage;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardResult;
 import dev.neki.server.execution.Shards;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +26,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Applies the changes of one {@link Stage.Keyed} to the rows of its source, a batch at a time. */
 final class KeyedWriter {
@@ -50,7 +55,7 @@ final class KeyedWriter {
             ShardId shard = calls.context()
                     .shards()
                     .preferred(change.statement().shards().candidates());
-            var unused = calls.run(calls.write(shard, change.statement(), new Rows(0), List.of(), output.formats()));
+            var unused = calls.run(calls.write(shard, change.statement(), new Rows(0), List.of(), formats(change)));
         }
         return count;
     }
@@ -120,7 +125,7 @@ final class KeyedWriter {
         ExistingRows existing = stage.existing();
         boolean moved = change.move() != null
                 && existing != null
-                && new RowMover(calls, change.move(), stage.table())
+                && new RowMover(calls, change.move(), stage.table(), true)
                         .move(rows, chosen, existing.location(), change.destination());
         send(change, rows, Batches.split(rows, chosen, change.destination()), moved)
                 .run();
@@ -130,7 +135,7 @@ final class KeyedWriter {
     private Runnable send(Change change, Rows rows, SortedMap<ShardId, List<Integer>> parts, boolean moved) {
         List<Integer> chosen = parts.values().stream().flatMap(List::stream).toList();
         List<ShardCall> statements = parts.entrySet().stream()
-                .map(part -> calls.write(part.getKey(), change.statement(), rows, part.getValue(), output.formats()))
+                .map(part -> calls.write(part.getKey(), change.statement(), rows, part.getValue(), formats(change)))
                 .toList();
         Shards shards = calls.context().shards();
         shards.connect(change.destination() instanceof Destination.Each each ? each.shards() : parts.keySet());
@@ -157,7 +162,36 @@ final class KeyedWriter {
                     SqlState.SERIALIZATION_FAILURE,
                     "could not serialize access to \"" + stage.table() + "\" due to concurrent update");
         }
-        return () -> keep(parts, results, affected, affected == chosen.size());
+        List<ShardResult> returned = change.relocation() == null
+                ? results
+                : relocate(change.relocation(), List.copyOf(parts.keySet()), results);
+        return () -> keep(parts, returned, affected, affected == chosen.size());
+    }
+
+    private List<Format> formats(Change change) {
+        int added = change.relocation() == null ? 0 : change.relocation().fields();
+        return Stream.concat(output.formats().stream(), Collections.nCopies(added, Format.BINARY).stream())
+                .toList();
+    }
+
+    /** Carries the written rows to the shards of their keys, and returns the results with the client's fields alone. */
+    private List<ShardResult> relocate(Relocation relocation, List<ShardId> shards, List<ShardResult> results) {
+        int visible = output.columns().size();
+        RowMover mover = new RowMover(calls, relocation.move(), stage.table(), relocation.existing());
+        List<ShardResult> returned = new ArrayList<>();
+        for (int part = 0; part < results.size(); part++) {
+            Rows written = Rows.of(results.get(part), visible + relocation.fields());
+            Rows places = written.fields(visible, written.width());
+            mover.move(
+                    places,
+                    Batches.all(places),
+                    new Destination.Each(List.of(shards.get(part))),
+                    relocation.destination());
+            returned.add(new ShardResult(
+                    visible == 0 ? List.of() : written.fields(0, visible).batches(),
+                    results.get(part).tag()));
+        }
+        return returned;
     }
 
     private void keep(SortedMap<ShardId, List<Integer>> parts, List<ShardResult> results, long affected, boolean all) {

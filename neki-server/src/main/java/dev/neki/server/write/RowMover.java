@@ -5,6 +5,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.plan.Route;
 import dev.neki.planner.write.Destination;
 import dev.neki.planner.write.Move;
 import dev.neki.server.execution.Bindings;
@@ -17,10 +18,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Carries locked rows to the shards of their new keys, and points the source's rows to them there. */
-record RowMover(BatchCalls calls, Move move, String table) {
+/** Carries locked rows to the shards of their new keys, and points the source's rows to them there.
+ *
+ * @param existing whether other transactions may know the rows, and so must learn that rows have moved
+ */
+record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
     /** A row's {@code tableoid} and {@code ctid}. */
     private static final int ADDRESS = 2;
 
@@ -44,26 +49,43 @@ record RowMover(BatchCalls calls, Move move, String table) {
         Batches.split(rows, leaving, location).forEach((origin, part) -> {
             move.guards().forEach(guard -> check(guard, origin, rows, part));
             move.followers().forEach(follower -> bring(follower, origin, rows, part, destination));
-            calls.run(MoveWatch.noting(move.rows().table(), origin, calls.context()));
-            Rows taken = Rows.of(
-                    silently(calls.write(origin, move.rows().take(), rows, part), part.size()),
-                    ADDRESS + move.rows().columns());
-            Map<ByteBuffer, Integer> takenAt = new HashMap<>();
-            for (int index = 0; index < taken.size(); index++) {
-                takenAt.put(Rows.prefix(taken.get(index), ADDRESS), index);
+            if (existing) {
+                calls.run(MoveWatch.noting(move.rows().getFirst().table(), origin, calls.context()));
             }
-            Batches.split(rows, part, destination).forEach((target, arriving) -> {
-                List<Integer> contents = arriving.stream()
-                        .map(index -> Objects.requireNonNull(takenAt.get(Rows.prefix(rows.get(index), ADDRESS))))
-                        .toList();
-                Rows addresses = Rows.of(
-                        silently(calls.write(target, move.rows().put(), taken, contents), contents.size()), ADDRESS);
-                for (int position = 0; position < arriving.size(); position++) {
-                    rows.replacePrefix(arriving.get(position), addresses.get(position));
-                }
-            });
+            carry(origin, rows, part, destination);
         });
         return !leaving.isEmpty();
+    }
+
+    /** Takes all rows before any gets its new address, which on the old shard may be another's. */
+    private void carry(ShardId origin, Rows rows, List<Integer> leaving, Destination destination) {
+        Map<ByteBuffer, Integer> byAddress = new HashMap<>();
+        leaving.forEach(index -> byAddress.put(Rows.prefix(rows.get(index), ADDRESS), index));
+        List<Rows> loads = move.rows().stream()
+                .map(carriage -> Rows.of(
+                        silently(calls.write(origin, carriage.take(), rows, leaving)), ADDRESS + carriage.columns()))
+                .toList();
+        if (loads.stream().mapToInt(Rows::size).sum() != leaving.size()) {
+            throw forbidden("row security does not let it delete the row, or a trigger has changed the row again");
+        }
+        for (int member = 0; member < loads.size(); member++) {
+            Rows taken = loads.get(member);
+            Route put = move.rows().get(member).put();
+            List<Integer> sources = Batches.all(taken).stream()
+                    .map(index -> Objects.requireNonNull(byAddress.get(Rows.prefix(taken.get(index), ADDRESS))))
+                    .toList();
+            Batches.all(taken).stream()
+                    .collect(Collectors.groupingBy(
+                            index -> Batches.shardOf(rows.get(sources.get(index)), destination),
+                            TreeMap::new,
+                            Collectors.toList()))
+                    .forEach((target, arriving) -> {
+                        Rows addresses = Rows.of(silently(calls.write(target, put, taken, arriving)), ADDRESS);
+                        for (int position = 0; position < arriving.size(); position++) {
+                            rows.replacePrefix(sources.get(arriving.get(position)), addresses.get(position));
+                        }
+                    });
+        }
     }
 
     /** Sends the referring rows ahead, as they come. The update on the new shard then cascades to them. */
@@ -82,8 +104,7 @@ record RowMover(BatchCalls calls, Move move, String table) {
                 Batches.all(taken).stream()
                         .collect(Collectors.groupingBy(
                                 index -> Objects.requireNonNull(targets.get(Rows.prefix(taken.get(index), ADDRESS)))))
-                        .forEach((target, arriving) ->
-                                silently(calls.write(target, carriage.put(), taken, arriving), arriving.size()));
+                        .forEach((target, arriving) -> silently(calls.write(target, carriage.put(), taken, arriving)));
             }
         } catch (PostgresException failure) {
             throw explained(failure);
@@ -140,10 +161,9 @@ record RowMover(BatchCalls calls, Move move, String table) {
                 .toException();
     }
 
-    private ShardResult silently(ShardCall call, int expected) {
-        ShardResult result;
+    private ShardResult silently(ShardCall call) {
         try {
-            result = move.silenced()
+            return move.silenced()
                     ? calls.context()
                             .shards()
                             .runAll(List.of(setting(call.shard(), SILENCE), call, setting(call.shard(), RESTORE)))
@@ -152,10 +172,6 @@ record RowMover(BatchCalls calls, Move move, String table) {
         } catch (PostgresException failure) {
             throw explained(failure);
         }
-        if (result.count() != expected) {
-            throw forbidden("row security does not let it delete the row");
-        }
-        return result;
     }
 
     private PostgresException explained(PostgresException failure) {

@@ -73,6 +73,25 @@ final class Rows {
         return view;
     }
 
+    /** Returns the rows with only a range of their fields. */
+    Rows fields(int from, int to) {
+        Rows narrow = new Rows(to - from);
+        for (int index = 0; index < size(); index++) {
+            RowWriter writer = new RowWriter();
+            writer.beginRow(to - from);
+            writer.copyFields(get(index), from, to);
+            writer.endRow();
+            narrow.add(writer.sink().toArray());
+        }
+        return narrow;
+    }
+
+    List<RowBatch> batches() {
+        return messages.stream()
+                .map(message -> new RowBatch(message, 0, message.length))
+                .toList();
+    }
+
     /** Gives a row the fields of another, narrower one in place of its first. */
     void replacePrefix(int index, Row prefix) {
         RowWriter writer = new RowWriter();

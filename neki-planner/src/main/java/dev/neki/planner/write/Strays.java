@@ -1,0 +1,167 @@
+package dev.neki.planner.write;
+
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Modification.OnConflict;
+import dev.neki.planner.bound.Modification.Write;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.catalog.Policy;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.topology.Placement;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows whose shard key is decided on the shard: by a BEFORE trigger, or by ON CONFLICT DO UPDATE. They are written
+ * where the statement's own values send them, and then get a {@link Relocation}.
+ *
+ * <p>Valid where nothing looks for other rows of the new key while the row is on the wrong shard: no foreign key, no code
+ * that uses sharded tables, and no ON CONFLICT for a row that a trigger has changed.
+ */
+record Strays(WriteContext context, WriteTarget target) {
+    /** Whether the write may leave a row on a shard that its key does not name. */
+    boolean mayResultFrom(Modification write) {
+        return areMadeBy(Footprints.events(write), conflictOf(write));
+    }
+
+    /** Whether such changes may. */
+    boolean areMadeBy(Set<Event> events, @Nullable OnConflict clause) {
+        return assigning(events).findAny().isPresent() || (clause != null && isRekeyedBy(clause));
+    }
+
+    /** Whether a trigger of the table may give a row another shard key. */
+    static boolean assignsKey(WriteContext context, Relation table, Trigger trigger) {
+        return (trigger.onInsert() || trigger.onUpdate())
+                && context.placements().of(table).key().stream()
+                        .anyMatch(part -> context.footprints()
+                                .mayAssign(trigger, part.column().name()));
+    }
+
+    /** Under a global index the proposed shard key may be another, and the existing row must then take all of it. */
+    boolean isRekeyedBy(OnConflict clause) {
+        if (!target.isRekeyedBy(clause.writes())) {
+            return false;
+        }
+        boolean followsProposed = new Arbiters(context, target, clause).isEmpty()
+                || target.placement().key().stream()
+                        .allMatch(part -> clause.writes().stream()
+                                .anyMatch(write ->
+                                        write.target().number() == part.column().number()
+                                                && Arbiters.isProposed(clause, write)));
+        List<Write> changing = clause.writes().stream()
+                .filter(write -> !followsProposed || !Arbiters.isProposed(clause, write))
+                .toList();
+        return target.isRekeyedBy(changing);
+    }
+
+    /** Returns why the write's rows cannot be carried afterwards, as words that follow "which". */
+    Optional<String> obstacle(Modification write) {
+        Relation table = target.relation();
+        Set<Event> events = Footprints.events(write);
+        OnConflict clause = conflictOf(write);
+        Footprint code = context.footprints().ofWrite(table, events);
+        if (clause != null
+                && (assigning(Set.of(Event.INSERT)).findAny().isPresent()
+                        || Arbiters.areGlobal(context, target, write))) {
+            return Optional.of("ON CONFLICT would have to know beforehand");
+        }
+        if (family().anyMatch(this::hasKeyToShardedRows)
+                || Stream.concat(code.reads().stream(), code.writes().stream()).anyMatch(this::isSharded)) {
+            return Optional.of("a foreign key, trigger or policy would use on the wrong shard");
+        }
+        if (assigning(events)
+                .anyMatch(trigger -> !context.catalog()
+                        .function(trigger.function())
+                        .language()
+                        .equals("plpgsql"))) {
+            return Optional.of("only PL/pgSQL may do");
+        }
+        if (!seesWhatItWrites(table)) {
+            return Optional.of("this role may not read back");
+        }
+        return new Carriages(context).obstacle(table).map(cause -> "would move rows of a table that " + cause);
+    }
+
+    /** Returns the target with the columns that {@link #fields} reads. */
+    WriteTarget addressed() {
+        return RowAddress.withPlace(context.ids(), target);
+    }
+
+    /** Returns what the statement must return besides, for a target that is {@link #addressed}. */
+    List<Assignment> fields() {
+        Stream<Scalar> key = target.keyColumns().stream().map(context::withoutDomain);
+        return Stream.concat(RowAddress.place(target).stream(), key)
+                .map(value -> context.ids().assign("place", value))
+                .toList();
+    }
+
+    /** Plans the carrying, for such a target. */
+    Relocation relocation(boolean existing) {
+        List<Column> place = RowAddress.place(target).stream()
+                .map(column -> context.ids().column(column.name(), column.type()))
+                .toList();
+        Carriages carriages = new Carriages(context);
+        Move move = new Move(
+                List.of(),
+                List.of(),
+                carriages.of(target.relation(), new Rel.Input(context.ids().next(), place)),
+                carriages.fireTriggers(target.relation()));
+        int fields = place.size() + target.keyColumns().size();
+        return new Relocation(
+                move,
+                fields,
+                target.destination(IntStream.range(place.size(), fields).boxed().toList()),
+                existing);
+    }
+
+    /** An update that moves a row between partitions inserts it. */
+    private Stream<Trigger> assigning(Set<Event> events) {
+        boolean updates = events.contains(Event.UPDATE);
+        boolean inserts = events.contains(Event.INSERT)
+                || (updates && target.relation().kind() == Relation.Kind.PARTITIONED_TABLE);
+        return target.placement().shards().size() == 1
+                ? Stream.empty()
+                : family().flatMap(part -> part.triggers().stream())
+                        .filter(trigger -> trigger.isEnabled()
+                                && ((inserts && trigger.onInsert()) || (updates && trigger.onUpdate()))
+                                && assignsKey(context, target.relation(), trigger));
+    }
+
+    private boolean hasKeyToShardedRows(Relation table) {
+        return !context.catalog().foreignKeysTo(table).isEmpty()
+                || table.foreignKeys().stream()
+                        .map(key -> context.placements().of(context.catalog().relation(key.referenced())))
+                        .anyMatch(referenced -> !(referenced.placement() instanceof Placement.Reference));
+    }
+
+    private boolean isSharded(Relation table) {
+        return context.placements().of(table).placement() instanceof Placement.Sharded;
+    }
+
+    private boolean seesWhatItWrites(Relation table) {
+        return context.may("SELECT", table)
+                && (!context.catalog().isBoundByPolicies(context.binder().role(), table)
+                        || table.policies().stream()
+                                .allMatch(policy -> policy.command() == Policy.Command.ALL
+                                        && (policy.checkSql() == null
+                                                || policy.checkSql().equals(policy.usingSql()))));
+    }
+
+    private Stream<Relation> family() {
+        return context.catalog().withDescendants(target.relation()).stream();
+    }
+
+    private static @Nullable OnConflict conflictOf(Modification write) {
+        return write instanceof Modification.Insert insert ? insert.onConflict() : null;
+    }
+}
