@@ -5,7 +5,6 @@ import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Player;
 import dev.neki.conformance.runner.Script;
 import dev.neki.conformance.runner.WireClient;
-import dev.neki.server.cli.CommandLines;
 import dev.neki.server.embedded.StartupException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -18,7 +17,6 @@ import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -28,13 +26,17 @@ import picocli.CommandLine.Spec;
 
 /** Plays scripts on two servers, and reports where the first answers otherwise than the second. */
 @Command(
-        name = "neki compare",
+        name = "compare",
         sortOptions = false,
         description = "Runs SQL scripts on two servers, and reports where their answers differ. "
                 + "Writes in a script change both.",
         footer = "%nThe exit status is 0 only if every case is the same.")
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
-public final class CompareCommand implements Callable<Integer> {
+final class CompareCommand implements Callable<Integer> {
+    /** The launcher says where the scripts are. */
+    private static final Path SHOP =
+            Path.of(System.getenv().getOrDefault("NEKI_SHOP", "src/test/resources/scripts/shop"));
+
     private static final List<String> SHOP_SCRIPTS = List.of("reads.sql", "writes.sql", "session.sql");
     private static final String SHOP_WOULD_DROP = """
             SELECT FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_namespace n ON n.oid = d.refobjid
@@ -59,9 +61,6 @@ public final class CompareCommand implements Callable<Integer> {
     @Option(names = "--replace", description = "Lets --shop drop what those schemas hold, on both servers.")
     private boolean replace;
 
-    @Option(names = "--shop-directory", hidden = true, defaultValue = "src/test/resources/scripts/shop")
-    private Path shopDirectory;
-
     @Option(names = "--only", paramLabel = "REGEX", description = "Only cases whose group and SQL match.")
     private Pattern only = Pattern.compile("");
 
@@ -70,14 +69,6 @@ public final class CompareCommand implements Callable<Integer> {
 
     @Spec
     private CommandSpec command;
-
-    public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
-    }
-
-    static CommandLine commandLine() {
-        return CommandLines.of(new CompareCommand()).registerConverter(Server.class, Server::parse);
-    }
 
     @Override
     public Integer call() {
@@ -103,7 +94,7 @@ public final class CompareCommand implements Callable<Integer> {
     private Map<Path, Script> readScripts() {
         List<Path> all = new ArrayList<>(files);
         if (shop) {
-            SHOP_SCRIPTS.forEach(name -> all.add(shopDirectory.resolve(name)));
+            SHOP_SCRIPTS.forEach(name -> all.add(SHOP.resolve(name)));
         }
         if (all.isEmpty()) {
             throw new ParameterException(command.commandLine(), "give a SCRIPT, or --shop");

@@ -5,15 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.cli.ServerUrl;
 import dev.neki.server.embedded.Endpoint;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
-import java.util.List;
-import java.util.Properties;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 import org.postgresql.jdbc.SslMode;
@@ -24,29 +22,14 @@ import picocli.CommandLine.TypeConversionException;
 
 /** One side of a comparison: a login, and how to encrypt its connections. The options mean what they do to libpq. */
 record Server(Endpoint endpoint, SslMode mode, SSLSocketFactory tls) {
-    private static final List<String> OPTIONS = List.of("sslmode", "sslrootcert", "sslcert", "sslkey");
-
     /** Reads a URL. Its errors never show the password. */
     static Server parse(String url) {
-        String[] parts = url.split("\\?", 2);
         try {
-            Endpoint endpoint = Endpoint.parse(parts[0]);
-            Properties options = options(parts.length > 1 ? parts[1] : "");
-            return new Server(endpoint, SslMode.of(options), new LibPQFactory(options));
+            ServerUrl given = ServerUrl.parse(url);
+            return new Server(given.endpoint(), SslMode.of(given.tls()), new LibPQFactory(given.tls()));
         } catch (IllegalArgumentException | PSQLException invalid) {
             throw new TypeConversionException(invalid.getMessage());
         }
-    }
-
-    private static Properties options(String query) {
-        Properties options = new Properties();
-        new QueryStringDecoder(query, false).parameters().forEach((name, values) -> {
-            if (!OPTIONS.contains(name)) {
-                throw new IllegalArgumentException("a URL's options are " + String.join(", ", OPTIONS));
-            }
-            options.setProperty(name, values.getLast());
-        });
-        return options;
     }
 
     WireClient connect() {

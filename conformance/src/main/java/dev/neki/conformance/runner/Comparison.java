@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 public final class Comparison {
     private static final int FIRST_USER_OID = 16_384;
     private static final Pattern INNERMOST_PARENTHESES = Pattern.compile("\\([^()]*\\)");
+    private static final Pattern QUOTED_OR_COMMENT = Pattern.compile(
+            "(?s)--[^\\n]*+|/\\*.*?\\*/|\"[^\"]*+\"|\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|(?<tag>\\$(?:[a-zA-Z_]\\w*+)?\\$).*?\\k<tag>");
     private static final Pattern ORDER_BY = Pattern.compile("(?i)\\bORDER\\s+BY\\b");
 
     private Comparison() {}
@@ -33,7 +35,7 @@ public final class Comparison {
         }
         Optional<String> difference = difference("status", List.of(router.status()), List.of(postgres.status()));
         if (error == null) {
-            boolean ordered = isOrdered(sql);
+            boolean ordered = isOrdered(QUOTED_OR_COMMENT.matcher(sql).replaceAll(" "));
             difference = difference
                     .or(() -> difference("columns", columns(router), columns(postgres)))
                     .or(() -> difference("rows", rows(router, ordered), rows(postgres, ordered)))

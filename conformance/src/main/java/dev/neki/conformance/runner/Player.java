@@ -52,7 +52,7 @@ public final class Player {
         return new Recording(record(each.requests()), record(script.after()));
     }
 
-    /** Runs what was recorded on a router, up to the first difference. */
+    /** Runs what was recorded on a router, and returns the first difference. */
     public Outcome check(Recording recording) {
         try {
             setUp();
@@ -100,14 +100,16 @@ public final class Player {
             return Outcome.SAME;
         }
         try (WireClient client = database.get()) {
+            Outcome first = Outcome.SAME;
+            // Without a setup, the next case starts from what the rest of this one leaves.
             for (Exchange exchange : exchanges) {
-                Outcome outcome =
-                        Comparison.of(exchange.request().sql(), client.run(exchange.request()), exchange.reply());
-                if (outcome.verdict() != Verdict.SAME) {
-                    return outcome;
+                if (first.verdict() == Verdict.SAME) {
+                    first = Comparison.of(exchange.request().sql(), client.run(exchange.request()), exchange.reply());
+                } else if (script.setup().isEmpty()) {
+                    client.run(exchange.request());
                 }
             }
-            return Outcome.SAME;
+            return first;
         }
     }
 }

@@ -43,7 +43,9 @@ final class ScriptReader {
     }
 
     private void readLines(boolean withDirectives) throws IOException {
-        for (String line : Files.readAllLines(file)) {
+        // Editors on Windows start a file with a byte order mark.
+        for (String line :
+                Files.readString(file).replaceFirst("^\\uFEFF", "").lines().toList()) {
             lineNumber++;
             Matcher directive = DIRECTIVE.matcher(line);
             if (!statement.isEmpty() || !(line.isBlank() || line.startsWith("--"))) {

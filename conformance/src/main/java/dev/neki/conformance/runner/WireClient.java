@@ -2,7 +2,6 @@ package dev.neki.conformance.runner;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.primitives.Ints;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.ColumnDescription;
@@ -24,6 +23,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -120,7 +120,9 @@ public final class WireClient implements AutoCloseable {
 
     private static FrontendMessage hashed(Endpoint endpoint, int salt) {
         return new FrontendMessage.Password(Bytes.wrap(MD5Digest.encode(
-                endpoint.user().getBytes(UTF_8), endpoint.password().getBytes(UTF_8), Ints.toByteArray(salt))));
+                endpoint.user().getBytes(UTF_8),
+                endpoint.password().getBytes(UTF_8),
+                ByteBuffer.allocate(Integer.BYTES).putInt(salt).array())));
     }
 
     /** Sends messages in one write. */

@@ -76,6 +76,24 @@ class CompareCommandTest {
     }
 
     @Test
+    void goesOnAfterADifferenceAndOrdersOnlyByARealOrderBy() throws IOException {
+        Path script = script("""
+                \uFEFF-- # mine
+                SELECT amount FROM price;
+                CREATE TABLE later AS SELECT 'a' AS name UNION ALL SELECT 'b';
+
+                SELECT name, 'order by' FROM (SELECT * FROM later, price ORDER BY name = 'a' AND scale(amount) = 1, name) -- order by
+                ;
+
+                SELECT name || '(' FROM later, price ORDER BY name = 'a' AND scale(amount) = 1, name || ')';
+                """);
+
+        assertThat(compare(OTHER.url(), REFERENCE.url(), script).output())
+                .contains("WRONG " + script + ":2", "WRONG " + script + ":8")
+                .containsPattern("1 +0 +0 +2 +mine.sql: mine");
+    }
+
+    @Test
     void runsTheShopOverTlsButDropsNothingUnasked() {
         String router = SharedCluster.BY_ID.freshDatabase().url() + "?sslmode=require";
         String postgres = SharedPostgres.freshDatabase("CREATE TABLE mine ()").url();
@@ -123,6 +141,7 @@ class CompareCommandTest {
         assertOneLine(compare(url, url, script, "--only", "nothing"), "no case");
         assertOneLine(compare(url, url, script, "--junit", directory), "cannot write");
         assertOneLine(compare(url + "?colour=red", url, script), "options are sslmode");
+        assertOneLine(compare("postgresql://me@my_db:99999/app", url, script), "a port is at most");
         assertOneLine(compare(url + "?sslmode=require", url, script), "does not offer TLS");
         assertOneLine(compare(url, OTHER.withLogin("postgres", "mistaken").url(), script), OTHER + ": password");
         assertOneLine(compare(url, url, script("SELECT 'open;")), "line 1: the last statement");
@@ -139,10 +158,12 @@ class CompareCommandTest {
 
     private static Program compare(Object... arguments) {
         StringWriter output = new StringWriter();
-        int status = CompareCommand.commandLine()
+        int status = MainWithCompare.commandLine()
                 .setOut(new PrintWriter(output))
                 .setErr(new PrintWriter(output))
-                .execute(Stream.of(arguments).map(String::valueOf).toArray(String[]::new));
+                .execute(Stream.concat(Stream.of("compare"), Stream.of(arguments))
+                        .map(String::valueOf)
+                        .toArray(String[]::new));
         return new Program(status, output.toString());
     }
 }

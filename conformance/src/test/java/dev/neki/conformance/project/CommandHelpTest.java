@@ -2,8 +2,8 @@ package dev.neki.conformance.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.compare.MainWithCompare;
 import dev.neki.conformance.fixture.Program;
-import dev.neki.server.cli.Main;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.stream.Stream;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Model.CommandSpec;
 /** Every command explains itself. */
 class CommandHelpTest {
     static Stream<String> commands() {
-        return withSubcommands(Main.commandLine()).map(CommandSpec::qualifiedName);
+        return withSubcommands(MainWithCompare.commandLine()).map(CommandSpec::qualifiedName);
     }
 
     @ParameterizedTest
@@ -34,7 +34,7 @@ class CommandHelpTest {
 
     @Test
     void everyOptionAndParameterIsDescribed() {
-        assertThat(withSubcommands(Main.commandLine())
+        assertThat(withSubcommands(MainWithCompare.commandLine())
                         .flatMap(command -> command.args().stream()
                                 .filter(argument -> argument.description().length == 0)
                                 .map(argument -> command.qualifiedName() + " " + argument.paramLabel())))
@@ -54,7 +54,7 @@ class CommandHelpTest {
 
     private static Program run(String line) {
         StringWriter output = new StringWriter();
-        int status = Main.commandLine()
+        int status = MainWithCompare.commandLine()
                 .setOut(new PrintWriter(output))
                 .setErr(new PrintWriter(output))
                 .execute(line.substring("neki ".length()).split(" ", -1));

@@ -72,6 +72,16 @@ class CompatibilityTest {
             text.append("\n### ").append(title).append("\n\n| Message | Hint |\n|---|---|\n");
             lines.forEach(text::append);
         });
+        text.append("\n### Causes\n\n| Of | The message says |\n|---|---|\n");
+        for (Cause cause : Cause.values()) {
+            assertThat(cause.texts()).as(cause.title).isNotEmpty();
+            cause.texts()
+                    .forEach(each -> text.append("| ")
+                            .append(cause.title)
+                            .append(" | ")
+                            .append(cell(each))
+                            .append(" |\n"));
+        }
         return text.toString();
     }
 

@@ -9,6 +9,7 @@ import com.sun.source.tree.MemberSelectTree;
 import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.ParenthesizedTree;
+import com.sun.source.tree.ReturnTree;
 import com.sun.source.tree.SwitchExpressionTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 record Wording(TreePath place, Map<String, List<String>> arguments) {
     static final String UNKNOWN = "…";
+
+    /** Stands for one of the texts that {@link Cause} lists. */
+    static final String CAUSE = "[cause](#causes)";
+
+    private static final Pattern GIVES_CAUSE =
+            Pattern.compile("cause|obstacle|problem|(?s:.*\\.(obstacle|shortfall|problem)\\(.*)");
 
     /** Returns a wording for each call that the place's file makes of the method around it, or one if it makes none. */
     static List<Wording> at(TreePath place) {
@@ -84,9 +92,26 @@ record Wording(TreePath place, Map<String, List<String>> arguments) {
                 texts(method.getExpression()).stream()
                         .map(format -> format.replaceAll("%[\\d$,]*[sd]", UNKNOWN))
                         .toList();
+            case MethodInvocationTree call
+            when returned(call).isPresent() -> texts(returned(call).orElseThrow());
             case IdentifierTree variable -> valuesOf(variable.getName().toString());
-            default -> List.of(UNKNOWN);
+            default -> unknown(expression.toString());
         };
+    }
+
+    /** Returns the expression that a call's method returns, if that is in this file and is nothing but a sum of texts. */
+    private Optional<Tree> returned(MethodInvocationTree call) {
+        return find(new TreePath(place.getCompilationUnit()), MethodTree.class).stream()
+                .map(path -> (MethodTree) path.getLeaf())
+                .filter(method ->
+                        method.getName().contentEquals(call.getMethodSelect().toString())
+                                && String.valueOf(method.getReturnType()).equals("String")
+                                && method.getBody() != null)
+                .flatMap(method -> method.getBody().getStatements().stream().limit(1))
+                .flatMap(first ->
+                        first instanceof ReturnTree only ? Stream.<Tree>of(only.getExpression()) : Stream.empty())
+                .filter(value -> value.getKind() == Tree.Kind.PLUS)
+                .findFirst();
     }
 
     private List<String> anyOf(Stream<? extends Tree> choices) {
@@ -104,7 +129,11 @@ record Wording(TreePath place, Map<String, List<String>> arguments) {
                 .flatMap(root -> find(root, Tree.class).stream())
                 .flatMap(path -> Stream.ofNullable(valueGiven(path.getLeaf(), variable)))
                 .filter(value -> value.getKind() != Tree.Kind.NULL_LITERAL));
-        return texts.isEmpty() ? List.of(UNKNOWN) : texts;
+        return texts.isEmpty() ? unknown(variable) : texts;
+    }
+
+    private static List<String> unknown(String expression) {
+        return List.of(GIVES_CAUSE.matcher(expression).matches() ? CAUSE : UNKNOWN);
     }
 
     /** Returns what a declaration or an assignment gives to a variable, unless that builds on the variable itself. */

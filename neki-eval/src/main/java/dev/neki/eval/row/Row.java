@@ -1,6 +1,8 @@
 package dev.neki.eval.row;
 
 import dev.neki.eval.BigEndian;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A reusable view of one DataRow message. It finds the fields only when one is asked for. */
 public final class Row {
@@ -61,6 +63,11 @@ public final class Row {
     /** Returns where the field's value starts. */
     public int offset(int field) {
         return position(field) + 4;
+    }
+
+    /** Returns a copy of the field's value, or null for NULL. */
+    public byte @Nullable [] copy(int field) {
+        return isNull(field) ? null : Arrays.copyOfRange(bytes, offset(field), offset(field) + length(field));
     }
 
     /** Returns where the field's length word starts; for the field after the last, the row's end. */

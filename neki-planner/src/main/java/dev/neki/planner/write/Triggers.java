@@ -232,9 +232,7 @@ final class Triggers {
     }
 
     private static String remedy(Footprint code) {
-        return "Code on a shard can read reference tables, use tables that are sharded alike by its own row's shard key, and insert into tables that are sharded at random."
-                + (code.has(Trait.SEQUENCES)
-                        ? " For the ids of rows that it inserts, use uuidv7() or gen_random_uuid()."
-                        : "");
+        return "Code on a shard can read reference tables, use its own row's shard key in tables sharded alike, and insert into tables sharded at random. "
+                + (code.has(Trait.SEQUENCES) ? "Give new rows ids from uuidv7()." : "Do the rest in the application.");
     }
 }

@@ -23,7 +23,10 @@ public final class CommandLines {
 
     /** Returns the command line of an object that has picocli's annotations. */
     public static CommandLine of(Object command) {
-        CommandLine commandLine = new CommandLine(command);
+        return withManners(new CommandLine(command));
+    }
+
+    static CommandLine withManners(CommandLine commandLine) {
         addHelp(commandLine);
         return commandLine
                 .setCaseInsensitiveEnumValuesAllowed(true)

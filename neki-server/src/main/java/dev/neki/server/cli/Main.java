@@ -1,5 +1,6 @@
 package dev.neki.server.cli;
 
+import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import picocli.CommandLine;
@@ -10,8 +11,7 @@ import picocli.CommandLine.Command;
         name = "neki",
         description = "Many Postgres servers that look like one.",
         synopsisSubcommandLabel = "COMMAND",
-        footer = "%nEach command has its own --help. In a clone of the sources, `./neki compare` also compares two"
-                + " servers' answers.",
+        footer = "%nEach command has its own --help.",
         subcommands = {
             DemoCommand.class,
             UpCommand.class,
@@ -32,12 +32,23 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        GRPC_LOG.setLevel(Level.SEVERE);
-        System.exit(commandLine().execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+        CommandLine commands = commandLine();
+        commands.getCommandSpec()
+                .usageMessage()
+                .footer("%nEach command has its own --help, and so has `./neki compare`, which compares two servers.");
+        run(commands, arguments);
     }
 
-    /** Returns all commands, ready to parse arguments and to run. */
-    public static CommandLine commandLine() {
-        return CommandLines.of(new Main());
+    /** Runs the command that the arguments name, and ends the process with its status. */
+    public static void run(CommandLine commands, String[] arguments) {
+        GRPC_LOG.setLevel(Level.SEVERE);
+        System.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+    }
+
+    /** Returns the server's commands and any others, ready to parse arguments and to run. */
+    public static CommandLine commandLine(Object... others) {
+        CommandLine commands = new CommandLine(new Main());
+        List.of(others).forEach(commands::addSubcommand);
+        return CommandLines.withManners(commands);
     }
 }

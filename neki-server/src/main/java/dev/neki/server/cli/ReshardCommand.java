@@ -46,53 +46,44 @@ final class ReshardCommand {
         boolean noSwitch;
     }
 
+    static final class Group {
+        @Option(names = "--group", paramLabel = "UID", description = "The shard group, if the topology has several.")
+        @Nullable
+        String uid;
+    }
+
+    static final class Destination {
+        @Option(names = "--to", paramLabel = "SHARD", required = true, description = "The shard that gets the rows.")
+        String shard;
+    }
+
     @Command(description = "Splits a group's keys evenly between these shards.")
     void spread(
             @Mixin Start start,
-            @Option(
-                            names = "--group",
-                            paramLabel = "UID",
-                            description = "The shard group, if the topology has several.")
-                    @Nullable
-                    String group,
+            @Mixin Group group,
             @Parameters(paramLabel = "SHARD", arity = "1..*", description = "All shards that are to hold its rows.")
                     String[] shards)
             throws SQLException {
-        start(start, "reshard(?, ?", shards, group);
+        start(start, "reshard(?, ?", shards, group.uid);
     }
 
     @Command(description = "Moves a range of keys to a shard, which splits or merges ranges.")
     void range(
             @Mixin Start start,
-            @Option(
-                            names = "--group",
-                            paramLabel = "UID",
-                            description = "The shard group, if the topology has several.")
-                    @Nullable
-                    String group,
+            @Mixin Group group,
             @Option(names = "--start", paramLabel = "HEX", description = "Inclusive; open by default.") @Nullable
                     String from,
             @Option(names = "--end", paramLabel = "HEX", description = "Exclusive; open by default.") @Nullable
                     String to,
-            @Option(
-                            names = "--to",
-                            paramLabel = "SHARD",
-                            required = true,
-                            description = "The shard that gets the rows.")
-                    String shard)
+            @Mixin Destination destination)
             throws SQLException {
-        start(start, "move_range(?, ?, ?, ?", from, to, shard, group);
+        start(start, "move_range(?, ?, ?, ?", from, to, destination.shard, group.uid);
     }
 
     @Command(description = "Moves the rows of one key, in all tables of its group, to a shard.")
     void tenant(
             @Mixin Start start,
-            @Option(
-                            names = "--to",
-                            paramLabel = "SHARD",
-                            required = true,
-                            description = "The shard that gets the rows.")
-                    String shard,
+            @Mixin Destination destination,
             @Parameters(index = "0", paramLabel = "TABLE", description = "A sharded table.") String table,
             @Parameters(
                             index = "1..*",
@@ -101,7 +92,7 @@ final class ReshardCommand {
                             description = "A value for each column of its key.")
                     String[] key)
             throws SQLException {
-        start(start, "move_tenant(?::regclass, ?, ?", table, key, shard);
+        start(start, "move_tenant(?::regclass, ?, ?", table, key, destination.shard);
     }
 
     @Command(description = "Shards a table by other columns.")

@@ -1,7 +1,6 @@
 package dev.neki.server.cli;
 
 import dev.neki.server.cluster.LocalCluster;
-import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -27,7 +26,9 @@ final class RouterAccess {
 
     Connection connect() throws SQLException {
         try {
-            return (url == null ? LocalCluster.routerIn(directory) : Endpoint.parse(url)).connect();
+            return url == null
+                    ? LocalCluster.routerIn(directory).connect()
+                    : ServerUrl.parse(url).connect();
         } catch (IllegalArgumentException malformed) {
             throw new StartupException("--url: " + malformed.getMessage());
         }

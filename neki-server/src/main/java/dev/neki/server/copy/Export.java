@@ -21,7 +21,6 @@ import dev.neki.server.execution.InnerQuery;
 import dev.neki.server.execution.StatementRun;
 import dev.neki.server.transaction.StaleSchemaException;
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -143,13 +142,13 @@ final class Export {
     private void putConverted(Row row, Charset charset) {
         out.putShort(row.width());
         for (int field = 0; field < row.width(); field++) {
-            int start = row.offset(field);
+            byte[] value = row.copy(field);
             BinaryFormat.putField(
                     out,
-                    row.isNull(field)
+                    value == null
                             ? null
                             : CopyEncoding.convert(
-                                    Arrays.copyOfRange(row.bytes(), start, start + row.length(field)),
+                                    value,
                                     columns.get(field).typeOid(),
                                     context.schema().catalog(),
                                     UTF_8,

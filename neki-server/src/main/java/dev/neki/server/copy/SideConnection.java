@@ -11,7 +11,6 @@ import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.Schema;
 import dev.neki.server.execution.ShardResult;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -59,10 +58,7 @@ record SideConnection(ExecutionContext context) {
         Row row = new Row(1);
         for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
             row.point(batch.bytes(), offset);
-            values.add(
-                    row.isNull(0)
-                            ? null
-                            : Arrays.copyOfRange(row.bytes(), row.offset(0), row.offset(0) + row.length(0)));
+            values.add(row.copy(0));
         }
         return values;
     }

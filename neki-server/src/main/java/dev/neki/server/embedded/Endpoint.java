@@ -9,10 +9,17 @@ import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** All that a client needs to log in to a Postgres or a router. {@link #toString} leaves out the password. */
 public record Endpoint(String host, int port, String user, String password, String database) {
     private static final int DEFAULT_PORT = 5432;
+    private static final int MAX_PORT = 65_535;
+
+    /** {@link URI} finds no host in a name with an underscore, as containers often have. */
+    private static final Pattern AUTHORITY =
+            Pattern.compile("(?<login>[^@]+)@(?<host>[\\w.-]+|\\[[^]]+])(?::(?<port>\\d{1,9}))?");
 
     /** Reads {@code postgresql://user:password@host:port/database}, in which the password and port are optional. */
     public static Endpoint parse(String url) {
@@ -24,14 +31,19 @@ public record Endpoint(String host, int port, String user, String password, Stri
             throw new IllegalArgumentException("not a URL: " + malformed.getReason() + " at " + malformed.getIndex());
         }
         boolean postgres = "postgresql".equals(uri.getScheme()) || "postgres".equals(uri.getScheme());
-        if (!postgres || uri.getHost() == null || uri.getRawUserInfo() == null || uri.getRawQuery() != null) {
+        Matcher authority = AUTHORITY.matcher(String.valueOf(uri.getRawAuthority()));
+        if (!postgres || !authority.matches() || uri.getRawQuery() != null) {
             throw new IllegalArgumentException("expected a URL like postgresql://user:password@host:port/database");
         }
-        String[] login = uri.getRawUserInfo().split(":", 2);
+        String[] login = authority.group("login").split(":", 2);
         String user = decode(login[0]);
+        int port = authority.group("port") == null ? DEFAULT_PORT : Integer.parseInt(authority.group("port"));
+        if (port > MAX_PORT) {
+            throw new IllegalArgumentException("a port is at most " + MAX_PORT + ", not " + port);
+        }
         return new Endpoint(
-                uri.getHost(),
-                uri.getPort() < 0 ? DEFAULT_PORT : uri.getPort(),
+                authority.group("host"),
+                port,
                 user,
                 login.length > 1 ? decode(login[1]) : "",
                 uri.getPath().length() > 1 ? uri.getPath().substring(1) : user);

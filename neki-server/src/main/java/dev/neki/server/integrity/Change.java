@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.eval.row.Row;
 import dev.neki.topology.ShardId;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * A key that a shard has noted, or that a scan has found there.
@@ -78,9 +78,7 @@ record Change(ShardId shard, Kind kind, long weight, JsonNode key, JsonNode newK
     }
 
     static byte[] bytes(Row row, int field) {
-        return row.isNull(field)
-                ? new byte[0]
-                : Arrays.copyOfRange(row.bytes(), row.offset(field), row.offset(field) + row.length(field));
+        return Objects.requireNonNullElse(row.copy(field), new byte[0]);
     }
 
     static String text(Row row, int field) {

@@ -36,8 +36,7 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
                 new RowCursor(rows, placement.key().size()).forEach(row -> {
                     List<KeyValue> key = IntStream.range(0, row.width())
                             .mapToObj(part -> Records.value(
-                                    row.isNull(part) ? null : Change.bytes(row, part),
-                                    placement.key().get(part).type()))
+                                    row.copy(part), placement.key().get(part).type()))
                             .toList();
                     misplaced[0] += sharded.shardOf(key).equals(rows.shard()) ? 0 : 1;
                 });

@@ -139,17 +139,14 @@ public final class RowPlacement {
         }
         if (to.key().isEmpty()) {
             // Any shard will do, but every copy of a reference row must choose the same one.
-            int choice = keysOnly ? 0 : Arrays.hashCode(field(row, 0));
+            int choice = keysOnly ? 0 : Arrays.hashCode(row.copy(0));
             return List.of(to.shards().get(Math.floorMod(choice, to.shards().size())));
         }
         List<KeyValue> key = new ArrayList<>(to.key().size());
         for (TablePlacement.KeyColumn part : to.key()) {
-            key.add(row.isNull(key.size()) ? KeyValue.NULL : part.type().fromBinary(field(row, key.size())));
+            byte[] value = row.copy(key.size());
+            key.add(value == null ? KeyValue.NULL : part.type().fromBinary(value));
         }
         return List.of(sharded.shardOf(key));
-    }
-
-    private static byte[] field(Row row, int index) {
-        return Arrays.copyOfRange(row.bytes(), row.offset(index), row.offset(index) + row.length(index));
     }
 }

@@ -1,8 +1,8 @@
-# From the repository's root: docker build -f neki-server/src/distribution/Dockerfile -t neki .
+# From the repository's root: docker build -f conformance/src/distribution/Dockerfile -t neki .
 FROM maven:3.9-eclipse-temurin-21 AS build
 WORKDIR /source
 COPY . .
-RUN mvn -B -ntp -Dquick -Dmaven.test.skip -Pdistribution -pl neki-server -am package \
+RUN mvn -B -ntp -Dquick -Dmaven.test.skip -Pdistribution -pl conformance -am package \
     && mkdir /opt/neki \
     && tar -xzf neki-server/target/neki-*.tar.gz -C /opt/neki --strip-components=1
 

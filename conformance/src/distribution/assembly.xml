@@ -35,6 +35,13 @@
         <include>docs/**</include>
       </includes>
     </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/src/test/resources/scripts/shop</directory>
+      <outputDirectory>shop</outputDirectory>
+      <excludes>
+        <exclude>refused.txt</exclude>
+      </excludes>
+    </fileSet>
   </fileSets>
 
   <dependencySets>

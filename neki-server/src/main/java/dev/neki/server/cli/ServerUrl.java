@@ -1,0 +1,43 @@
+package dev.neki.server.cli;
+
+import dev.neki.server.embedded.Endpoint;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+
+/**
+ * A server's URL as a command takes it. Without a password it has that of {@code PGPASSWORD}.
+ *
+ * @param tls how to encrypt, in options that mean what they do to pgjdbc
+ */
+public record ServerUrl(Endpoint endpoint, Properties tls) {
+    private static final List<String> OPTIONS = List.of("sslmode", "sslrootcert", "sslcert", "sslkey");
+
+    /** Reads a URL, or throws an {@code IllegalArgumentException} that does not show the password. */
+    public static ServerUrl parse(String url) {
+        String[] parts = url.split("\\?", 2);
+        Endpoint given = Endpoint.parse(parts[0]);
+        Properties tls = new Properties();
+        new QueryStringDecoder(parts.length > 1 ? parts[1] : "", false)
+                .parameters()
+                .forEach((name, values) -> {
+                    if (!OPTIONS.contains(name)) {
+                        throw new IllegalArgumentException("a URL's options are " + String.join(", ", OPTIONS));
+                    }
+                    tls.setProperty(name, values.getLast());
+                });
+        return new ServerUrl(
+                given.password().isEmpty()
+                        ? given.withLogin(given.user(), Objects.requireNonNullElse(System.getenv("PGPASSWORD"), ""))
+                        : given,
+                tls);
+    }
+
+    Connection connect() throws SQLException {
+        return DriverManager.getConnection(endpoint.jdbcUrl(), tls);
+    }
+}
