@@ -10,12 +10,12 @@ import dev.neki.server.advice.Advisor;
 import dev.neki.server.backup.RestorePoints;
 import dev.neki.server.execution.InternalSql;
 import dev.neki.server.frontend.Accounts;
+import dev.neki.server.listen.SharedListeners;
 import dev.neki.server.reshard.Cluster;
 import dev.neki.server.reshard.Workflows;
 import dev.neki.server.schema.DatabaseSchema;
 import dev.neki.server.schema.Schemas;
 import dev.neki.server.session.Sessions;
-import dev.neki.server.statement.Notifiers;
 import dev.neki.server.statement.PlanCache;
 import dev.neki.server.statement.RoleKeys;
 import dev.neki.server.statement.Services;
@@ -70,7 +70,7 @@ public final class Router implements AutoCloseable {
                 statistics,
                 census,
                 new RoleKeys(),
-                new Notifiers(),
+                new SharedListeners(coordinator, options.loops()),
                 new StatementRunners(options, schemas, sidecars, admin)));
 
         DeadlockDetector deadlocks = new DeadlockDetector(sidecars, internalSql, options.maintenanceDatabase());

@@ -10,6 +10,9 @@ public final class Failures {
     public static final Diagnostic CANCELED =
             Diagnostic.error(SqlState.QUERY_CANCELED, "canceling statement due to user request");
 
+    public static final Diagnostic LOCK_TIMEOUT =
+            Diagnostic.error(SqlState.LOCK_NOT_AVAILABLE, "canceling statement due to lock timeout");
+
     private Failures() {}
 
     /** Returns the error for a request whose caller has not waited for the last one. */

@@ -28,4 +28,7 @@ public sealed interface Login {
      * a fixed search path of {@code pg_catalog} whatever the database's defaults are.
      */
     record Internal(String database) implements Login {}
+
+    /** The same superuser, to hear notifications for a router's clients. Its connections count as the clients'. */
+    record Listening(String database) implements Login {}
 }

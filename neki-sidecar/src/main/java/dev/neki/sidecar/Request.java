@@ -1,5 +1,6 @@
 package dev.neki.sidecar;
 
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -17,6 +18,7 @@ import java.util.List;
  * @param dirties the request may leave state on the connection (settings, a role, temporary objects, locks, LISTEN,
  *     prepared statements), so it is wiped before anyone else borrows it
  * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve
+ * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
  */
 public record Request(
         Login login,
@@ -27,9 +29,24 @@ public record Request(
         boolean keep,
         Wait waitsFor,
         boolean dirties,
-        boolean holdsOthers) {
+        boolean holdsOthers,
+        Duration lockTimeout) {
     /** Skips the check of the epoch. */
     public static final long ANY_EPOCH = -1;
+
+    /** Makes a request without a lock timeout. */
+    public Request(
+            Login login,
+            Settings settings,
+            long epoch,
+            List<String> prelude,
+            List<Command> commands,
+            boolean keep,
+            Wait waitsFor,
+            boolean dirties,
+            boolean holdsOthers) {
+        this(login, settings, epoch, prelude, commands, keep, waitsFor, dirties, holdsOthers, Duration.ZERO);
+    }
 
     /** Whom a request that does not enter the gate lets finish first. */
     public enum Wait {

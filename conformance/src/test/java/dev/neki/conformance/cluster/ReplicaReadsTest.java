@@ -70,16 +70,16 @@ class ReplicaReadsTest {
 
     @Test
     void readsAreSpreadOverTheReplicas() {
-        Set<String> ports = new HashSet<>();
+        Set<String> directories = new HashSet<>();
         Set<String> wanted = cluster.shard(SHARD1).replicas().stream()
-                .map(server -> Integer.toString(server.port()))
+                .map(server -> value(server.endpoint(), "SHOW data_directory"))
                 .collect(Collectors.toSet());
         Eventually.until(
                 () -> {
-                    ports.add(value(client, "SELECT current_setting('port') FROM notes WHERE id = 2"));
-                    return ports.containsAll(wanted);
+                    directories.add(value(client, "SELECT current_setting('data_directory') FROM notes WHERE id = 2"));
+                    return directories.containsAll(wanted);
                 },
-                () -> wanted + " among " + ports);
+                () -> wanted + " among " + directories);
         assertThat(value(cluster.router(), ON_REPLICA)).isEqualTo("f");
     }
 

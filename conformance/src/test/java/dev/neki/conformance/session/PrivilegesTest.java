@@ -9,15 +9,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.scram.ScramVerifier;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** No SQL lets a role gain another's rights, or see its state. */
 class PrivilegesTest {
     private static final String WHO = "SELECT DISTINCT current_user, session_user FROM notes";
+
+    @BeforeEach
+    void startAlone() {
+        SmallCluster.awaitNoClients();
+    }
 
     @Test
     void aRoleCannotBecomeAnother() {
@@ -61,6 +68,12 @@ class PrivilegesTest {
             assertThat(eve.run("ALTER ROLE eve PASSWORD 'new'").ask(WHO)).isEqualTo("eve,eve");
             assertThatThrownBy(() -> new Talk(ROUTER.withLogin("eve", "old")))
                     .hasMessageContaining("password authentication failed");
+            try (Talk elsewhere = new Talk(SmallCluster.OTHER_ROUTER)) {
+                elsewhere.run("ALTER ROLE eve PASSWORD '"
+                        + ScramVerifier.compute("unseen", 4096).format() + "'");
+                assertThat(eve.ask(WHO)).isEqualTo("eve,eve");
+            }
+
             admin.run("DROP OWNED BY eve; DROP ROLE eve; CREATE ROLE eve SUPERUSER LOGIN PASSWORD 'new'");
             assertThat(Talk.once(ROUTER.withLogin("eve", "new"), WHO)).isEqualTo("eve,eve");
             assertThat(eve.ask(WHO)).isEqualTo("FATAL 28P01");
@@ -82,7 +95,9 @@ class PrivilegesTest {
                     "SET app.secret = x; SET work_mem = 999",
                     "SELECT set_config('app.secret', body, false) FROM notes",
                     "UPDATE pg_settings SET setting = '999' WHERE name = 'work_mem'",
-                    "CREATE TEMP TABLE left_over (); LISTEN left_over; SELECT pg_advisory_lock(9)",
+                    "CREATE TEMP TABLE left_over (); SELECT pg_advisory_lock(9)",
+                    "LISTEN left_over",
+                    "DO 'BEGIN LISTEN left_over; END'",
                     "DO 'BEGIN SET work_mem = 999; PREPARE p AS SELECT 1; EXECUTE ''DECLARE c CURSOR WITH HOLD FOR SELECT 1''; END'")) {
                 try (Talk first = new Talk(ANN)) {
                     first.run(leaves, "SELECT count(*) FROM notes");

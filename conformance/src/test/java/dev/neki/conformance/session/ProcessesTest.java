@@ -10,12 +10,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.neki.pgwire.BackendMessage;
 import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 import org.postgresql.largeobject.LargeObject;
@@ -26,6 +27,11 @@ class ProcessesTest {
     private static final String SLEEP = "SELECT pg_sleep(600) FROM notes";
     private static final String SLEEPERS = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
 
+    @BeforeEach
+    void startAlone() {
+        SmallCluster.awaitNoClients();
+    }
+
     @Test
     void theProcessIdIsTheOneFromTheLogin() {
         try (Talk client = new Talk(ANN)) {
@@ -33,6 +39,56 @@ class ProcessesTest {
                     .isEqualTo(pid(client));
             assertThat(client.ask("SELECT pid, state FROM __neki.clients WHERE pid = pg_backend_pid()"))
                     .isEqualTo(pid(client) + ",active");
+        }
+    }
+
+    @Test
+    void theConnectionIsTheOneToTheRouter() throws SQLException {
+        String port = Integer.toString(ANN.port());
+        try (Talk client = new Talk(ANN).run("SET idle_session_timeout = '1h'")) {
+            assertThat(List.of(
+                            "SHOW port",
+                            "SELECT DISTINCT inet_server_port() FROM notes",
+                            "SELECT current_setting(lower('PORT')) FROM notes WHERE id = 2",
+                            "SELECT setting FROM pg_settings WHERE name = 'port'"))
+                    .allSatisfy(sql -> assertThat(client.ask(sql)).isEqualTo(port));
+            assertThat(
+                            client.ask(
+                                    "SELECT host(inet_server_addr()), system_user, ssl, current_setting(lower('idle_session_timeout')) FROM pg_stat_ssl WHERE pid = pg_backend_pid()"))
+                    .isEqualTo("127.0.0.1,scram-sha-256:ann,f,1h");
+            String query =
+                    "SELECT FROM notes LIMIT 0; select current_query() /* as sent */ FROM notes HAVING count(*) > 0";
+            assertThat(client.ask(query)).isEqualTo(query);
+        }
+        try (Connection encrypted = DriverManager.getConnection(
+                        "jdbc:postgresql://127.0.0.1:" + port + "/postgres?sslmode=require", "ann", "ann");
+                ResultSet row = encrypted
+                        .createStatement()
+                        .executeQuery("SELECT version FROM pg_stat_ssl WHERE ssl AND pid = pg_backend_pid()")) {
+            assertThat(row.next()).isTrue();
+            assertThat(row.getString(1)).startsWith("TLSv1.");
+        }
+    }
+
+    @Test
+    void aSettingThatAQueryComputesFromAnyShardBecomesTheSessions() {
+        try (Talk client = new Talk(ANN)) {
+            for (String id : List.of(idOn(1), idOn(2), idOn(3))) {
+                for (String form : List.of(
+                        "SELECT set_config('app.org', (SELECT id::text FROM notes WHERE body = 'note %s'), %s)",
+                        "SELECT set_config('app.org', id::text, %2$s) FROM notes WHERE body = 'note %1$s'",
+                        "SELECT set_config('app.org', id::text, %2$s) FROM notes WHERE id = %1$s")) {
+                    String shown = "SELECT DISTINCT current_setting('app.org') FROM notes";
+                    assertThat(client.run("SET app.org = none", "BEGIN", form.formatted(id, true))
+                                    .ask(shown))
+                            .as(form)
+                            .isEqualTo(id);
+                    assertThat(client.run("COMMIT").ask(shown)).as(form).isEqualTo("none");
+                    assertThat(client.run(form.formatted(id, false)).ask(shown))
+                            .as(form)
+                            .isEqualTo(id);
+                }
+            }
         }
     }
 
@@ -101,28 +157,6 @@ class ProcessesTest {
                     .isEqualTo("2");
             holder.run("COMMIT");
             assertThat(waiter.answer()).isEqualTo("UPDATE 1");
-        }
-    }
-
-    @Test
-    void notificationsComeAtCommitAndNameTheirSender() {
-        try (Talk listener = new Talk(ANN).run("LISTEN news");
-                Talk sender = new Talk(BOB)) {
-            sender.run("BEGIN", "NOTIFY news, 'undone'", "ROLLBACK");
-            sender.run(
-                    "BEGIN",
-                    "UPDATE notes SET hits = hits",
-                    "NOTIFY news, 'one'",
-                    "SELECT pg_notify('news', 'two')",
-                    "COMMIT");
-            for (String payload : List.of("one", "two")) {
-                assertThat(listener.wire.read())
-                        .isEqualTo(new BackendMessage.NotificationResponse(sender.key.processId(), "news", payload));
-            }
-            listener.send("SELECT pg_notify('news', body) FROM notes WHERE id = 2");
-            assertThat(Stream.generate(listener.wire::read)
-                            .takeWhile(message -> !(message instanceof BackendMessage.ReadyForQuery)))
-                    .contains(new BackendMessage.NotificationResponse(listener.key.processId(), "news", "note 2"));
         }
     }
 

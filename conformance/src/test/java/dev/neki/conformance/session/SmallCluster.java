@@ -11,7 +11,7 @@ import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 
 /**
- * Three shards that lend two connections each, behind two routers. The table {@code notes} is sharded, has the ids 1 to
+ * Three shards that lend two connections each, of which one may be kept, behind two routers. The table {@code notes} is sharded, has the ids 1 to
  * 30, and is open to the roles {@code ann} and {@code bob}, whose passwords are their names.
  */
 final class SmallCluster {
@@ -23,6 +23,13 @@ final class SmallCluster {
     static final Endpoint BOB = ROUTER.withLogin("bob", "bob");
 
     private SmallCluster() {}
+
+    /** Waits until the clients of earlier tests have given back what they kept. */
+    static void awaitNoClients() {
+        try (Talk watcher = new Talk(ROUTER)) {
+            watcher.await("SELECT count(*) FROM __neki.clients", "1");
+        }
+    }
 
     /** Returns an id whose row lies on a shard, counted from 1. */
     static String idOn(int shard) {

@@ -20,11 +20,17 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Many clients on two connections for each shard. */
 class SmallPoolTest {
     private static final String HELD = "SELECT shards FROM __neki.clients WHERE pid = ";
+
+    @BeforeEach
+    void startAlone() {
+        SmallCluster.awaitNoClients();
+    }
 
     @Test
     void statementsThatSpanShardsDoNotDeadlock() throws Exception {
@@ -51,6 +57,24 @@ class SmallPoolTest {
                     .toList()) {
                 done.get();
             }
+        }
+    }
+
+    @Test
+    void aKeptConnectionDoesNotHideADeadlockOverTheOthers() {
+        String first = "SELECT 1 FROM notes WHERE id = " + idOn(1);
+        String second = "SELECT 1 FROM notes WHERE id = " + idOn(2);
+        try (Talk listener = new Talk(ANN).run("LISTEN news");
+                Talk one = new Talk(ANN).run(first, second);
+                Talk two = new Talk(ANN);
+                Talk three = new Talk(ANN)) {
+            two.run("BEGIN", second);
+            three.run("BEGIN", second);
+            one.run("BEGIN", first).send(second + "; COMMIT");
+            two.send(first + "; COMMIT");
+            three.send(first + "; COMMIT");
+            assertThat(List.of(one.answer(), two.answer(), three.answer())).containsOnly("1", "40P01");
+            assertThat(listener.ask(first)).isEqualTo("1");
         }
     }
 
@@ -82,6 +106,10 @@ class SmallPoolTest {
                     "BEGIN; SELECT set_config('app.x', lower('Z'), true); ROLLBACK",
                     "SELECT pg_advisory_lock(1 / 0)",
                     "BEGIN; LISTEN nothing; ROLLBACK",
+                    "LISTEN news",
+                    "UNLISTEN *",
+                    "DO 'BEGIN LISTEN news; END'",
+                    "UNLISTEN news",
                     "BEGIN; CREATE TEMP TABLE brief (); ROLLBACK",
                     "DECLARE kept CURSOR WITH HOLD FOR TABLE notes",
                     "PREPARE kept AS TABLE notes")) {
@@ -93,8 +121,6 @@ class SmallPoolTest {
             Map.of(
                             "SELECT pg_advisory_lock(1)",
                             "SELECT pg_advisory_unlock(1)",
-                            "LISTEN news",
-                            "UNLISTEN *",
                             "CREATE TEMP TABLE kept ()",
                             "DROP TABLE kept")
                     .forEach((take, release) -> {
@@ -107,6 +133,33 @@ class SmallPoolTest {
                                 .as(release)
                                 .isEqualTo("{}");
                     });
+        }
+    }
+
+    @Test
+    void sessionsThatKeepAConnectionLeaveSomeForOthers() {
+        try (Talk holder = new Talk(ANN).run("SELECT pg_advisory_lock(1)");
+                Talk other = new Talk(OTHER_ROUTER)) {
+            for (String keeps : List.of(
+                    "SELECT pg_advisory_lock(2)",
+                    "CREATE TEMP TABLE kept ()",
+                    "LISTEN news",
+                    "SELECT setseed(0)",
+                    "LOAD 'plpgsql'")) {
+                assertThat(other.ask(keeps)).as(keeps).isEqualTo("53300");
+            }
+            assertThat(other.run("BEGIN", "SAVEPOINT a").ask("SELECT pg_advisory_lock(2)"))
+                    .isEqualTo("53300");
+            other.run(
+                    "ROLLBACK TO a",
+                    "SELECT pg_advisory_xact_lock(3), count(*) FROM notes",
+                    "COMMIT",
+                    "SELECT set_config('app.x', lower('Y'), false)");
+            assertThat(Talk.once(BOB, "SELECT objid FROM pg_locks WHERE locktype = 'advisory'"))
+                    .isEqualTo("1");
+
+            holder.run("SELECT pg_advisory_lock(4)", "CREATE TEMP TABLE more ()", "DISCARD ALL");
+            assertThat(other.ask("SELECT pg_try_advisory_lock(1)")).isEqualTo("t");
         }
     }
 

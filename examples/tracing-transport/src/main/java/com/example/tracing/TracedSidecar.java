@@ -54,6 +54,11 @@ record TracedSidecar(String shard, Sidecar sidecar) implements Sidecar {
     }
 
     @Override
+    public CompletableFuture<Void> pin(long owner) {
+        return sidecar.pin(owner);
+    }
+
+    @Override
     public boolean isShared() {
         return sidecar.isShared();
     }

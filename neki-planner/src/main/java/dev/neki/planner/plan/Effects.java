@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * @param changesSession whether it may change a setting, or take an advisory lock that outlives the transaction
  * @param tables the user's tables that it reads or writes, those under views included
  * @param upkeep what the keys that it changes ask of the router
- * @param needs what it needs of sequences and the time
+ * @param needs what it needs of sequences, the time and the process id
  * @param watched the rows that it changes or locks on several shards, and would miss if they moved meanwhile
  */
 public record Effects(
@@ -69,7 +69,12 @@ public record Effects(
         return needs.contains(Requirement.DRAWS_ON_SHARD);
     }
 
-    /** Whether it may read or change what is stored, as {@code SELECT 1} does not. */
+    /** Whether it may send a notification. */
+public boolean notifies() {
+return needs.contains(Requirement.SENDER);
+}
+
+/** Whether it may read or change what is stored, as {@code SELECT 1} does not. */
     public boolean usesData() {
         return writes || !tables.isEmpty();
     }

@@ -6,7 +6,7 @@ import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** What a statement needs of the two things that a session has once and each shard for itself: sequences and the time. */
+/** What a statement needs of the things that a session has once and each shard for itself: sequences, the time and a process id. */
 public enum Requirement {
     /** The authoritative shard may call sequence functions for it, out of the router's sight. */
     DRAWS_ON_SHARD,
@@ -23,7 +23,9 @@ public enum Requirement {
     /** Its hidden code reads the clock of the shard that runs it. */
     SHARD_TIME,
     /** Such code runs on the authoritative shard, wherever the rest of the statement does. */
-    AUTHORITATIVE_TIME;
+    AUTHORITATIVE_TIME,
+/** It may send notifications, which name their sender. */
+SENDER;
 
     /** Returns what some hidden code needs, with {@link #TIME_IN_CODE} also for triggers. */
     public static Set<Requirement> of(Footprint code, Placements placements) {
@@ -43,6 +45,9 @@ public enum Requirement {
         if (code.has(Trait.CLOCK)) {
             needs.add(code.isCentral(placements) ? AUTHORITATIVE_TIME : SHARD_TIME);
         }
-        return needs;
+        if (code.has(Trait.NOTIFIES)) {
+needs.add(SENDER);
+}
+return needs;
     }
 }

@@ -124,7 +124,7 @@ public final class CopyPlanner {
             needs.add(Requirement.DRAWS_ON_SHARD);
         }
         if (ownClock) {
-            needs.retainAll(Set.of(Requirement.DRAWS_ON_SHARD, Requirement.DRAWN_ON_SHARD));
+            needs.retainAll(Set.of(Requirement.DRAWS_ON_SHARD, Requirement.DRAWN_ON_SHARD, Requirement.SENDER));
         } else {
             needs.add(Requirement.TIME);
         }

@@ -1,8 +1,6 @@
 package dev.neki.server.activity;
 
 import dev.neki.pgwire.Diagnostic;
-import io.netty.util.NetUtil;
-import java.net.InetSocketAddress;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -36,18 +34,13 @@ public interface Client {
             String database,
             String role,
             String applicationName,
-            InetSocketAddress address,
+            Link link,
             Instant connectedAt,
             String state,
             @Nullable Instant transactionStart,
             @Nullable Instant statementStart,
             Instant stateChange,
-            String query) {
-        /** Returns the client's address as {@code inet} reads it. */
-        public String host() {
-            return NetUtil.toAddressString(address.getAddress());
-        }
-    }
+            String query) {}
 
     /** Returns since when it has been running a statement, or null if it is not. This is cheaper than its status. */
     @Nullable

@@ -102,16 +102,20 @@ public final class PoolDeadlocks {
         return unordered.isEmpty() ? stuck : unordered;
     }
 
+    /** Leaves out those who keep their connections, since the queue gains nothing when they go on. */
     private Map<ShardId, Set<Long>> borrowersOfFullPools() {
         Map<ShardId, List<PoolStatistics>> pools = census.ask(Sidecar::statistics);
         Map<ShardId, Set<Long>> borrowers = new HashMap<>();
         census.ask(Sidecar::backends).forEach((shard, backends) -> {
             Set<Long> owners = backends.stream()
+                    .filter(backend -> !backend.pinned())
                     .map(Sidecar.Backend::owner)
                     .filter(owner -> owner > 0)
                     .collect(Collectors.toSet());
+            long lent = owners.size()
+                    + backends.stream().filter(Sidecar.Backend::pinned).count();
             if (pools.getOrDefault(shard, List.of()).stream()
-                    .anyMatch(pool -> pool.pool().equals("client") && pool.capacity() <= owners.size())) {
+                    .anyMatch(pool -> pool.pool().equals("client") && pool.capacity() <= lent)) {
                 borrowers.put(shard, owners);
             }
         });

@@ -14,6 +14,7 @@ public final class Progress {
 
     private final StatementStatistics statistics;
     private @Nullable StatementCounters running;
+    private String wholeText = "";
     private volatile String text = "";
     private volatile long idleSince = System.currentTimeMillis();
 
@@ -23,6 +24,7 @@ public final class Progress {
 
     /** Takes note of the text that the client has asked to run. */
     public void received(String sql) {
+        wholeText = sql;
         text = sql.length() > MAX_TEXT ? sql.substring(0, MAX_TEXT) : sql;
         idleSince = 0;
     }
@@ -44,8 +46,14 @@ public final class Progress {
 
     /** Takes note that the session waits for its client. */
     public void idle() {
+        wholeText = "";
         running = null;
         idleSince = System.currentTimeMillis();
+    }
+
+    /** Returns the text that is running, to the session itself. */
+    public String wholeText() {
+        return wholeText;
     }
 
     /** Returns the last text, without anything from the first word on that may lead to a secret. */

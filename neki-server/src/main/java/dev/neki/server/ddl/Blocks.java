@@ -133,6 +133,12 @@ final class Blocks {
         if (footprint.mayChangeSession()) {
             context.changeSession(shard);
         }
+        if (trait != Trait.STANDALONE && footprint.mayChangeSession()) {
+            context.mayListen();
+        }
+        if (trait != Trait.STANDALONE && footprint.has(Footprint.Trait.NOTIFIES)) {
+            context.mayNotify();
+        }
         Set<Requirement> needs = Requirement.of(footprint, placements);
         if (!context.isWholeTransaction() && !shards.others().isEmpty()) {
             context.readyClock(needs, List.of(shard));

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.DatabaseStatement;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.PrivilegeStatement;
+import dev.neki.parser.ast.RoleOption;
 import dev.neki.parser.ast.RoleStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.server.execution.TransactionHook;
@@ -17,11 +18,17 @@ record PoolRefresh(Schemas schemas, Sidecars sidecars) implements TransactionHoo
     static boolean follows(Statement statement) {
         return statement instanceof RoleStatement.AlterRoleSetting
                 || statement instanceof DatabaseStatement.AlterDatabaseSetting
-                || statement instanceof RoleStatement.AlterRole
+                || (statement instanceof RoleStatement.AlterRole alter
+                        && !alter.options().stream().allMatch(PoolRefresh::concernsOnlyLogins))
                 || statement instanceof RoleStatement.AlterGroup
                 || statement instanceof RoleStatement.DropRole
                 || statement instanceof PrivilegeStatement.RevokeRole
                 || (statement instanceof ObjectStatement.Rename rename && rename.kind() == ObjectKind.ROLE);
+    }
+
+    /** The sessions from before such a change can open no connection, and so need those that they have. */
+    private static boolean concernsOnlyLogins(RoleOption option) {
+        return option instanceof RoleOption.Password || option instanceof RoleOption.ValidUntil;
     }
 
     @Override

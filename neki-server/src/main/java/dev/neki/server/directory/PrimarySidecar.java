@@ -72,6 +72,11 @@ final class PrimarySidecar implements Sidecar {
     }
 
     @Override
+    public CompletableFuture<Void> pin(long owner) {
+        return onPrimary(sidecar -> sidecar.pin(owner));
+    }
+
+    @Override
     public boolean isShared() {
         Server primary = shard.primary();
         return primary == null || primary.sidecar().isShared();

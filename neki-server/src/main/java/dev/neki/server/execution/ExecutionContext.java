@@ -85,6 +85,12 @@ public interface ExecutionContext {
     /** Settles the transaction's time for work without a plan on these shards, before {@link #evaluation} is asked for it. */
     void readyClock(Set<Requirement> needs, List<ShardId> shards);
 
+    /** Says that this statement is about to run code that may send a notification. */
+    void mayNotify();
+
+    /** Says that this statement is about to run code that may LISTEN or UNLISTEN, and will not commit. */
+    void mayListen();
+
     /** Sends the client a notice. */
     void notice(Diagnostic notice);
 

@@ -9,6 +9,7 @@ import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.codec.FrontendDecoder;
+import dev.neki.server.activity.Link;
 import dev.neki.server.statement.Services;
 import dev.neki.server.statement.Session;
 import dev.neki.server.statement.SessionStart;
@@ -16,6 +17,7 @@ import dev.neki.server.transaction.Transaction;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Optional;
@@ -45,7 +47,12 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     void start(Services services, ClientLogin login, int processId, long owner, Runnable gone) {
         whenGone = gone;
         channel.pipeline().addLast(this);
-        ClientEnd end = new ClientEnd(input, output, (InetSocketAddress) channel.remoteAddress(), this::cancel);
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        Link link = new Link(
+                (InetSocketAddress) channel.remoteAddress(),
+                (InetSocketAddress) channel.localAddress(),
+                tls == null ? null : tls.engine().getSession());
+        ClientEnd end = new ClientEnd(input, output, link, this::cancel);
         Thread.startVirtualThread(() -> {
             try {
                 Session session = SessionStart.open(

@@ -7,14 +7,15 @@ import dev.neki.pgwire.Formats;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.activity.Link;
 import dev.neki.server.execution.ClientCopy;
 import dev.neki.server.statement.ClientLink;
-import java.net.InetSocketAddress;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,12 +23,12 @@ import org.jspecify.annotations.Nullable;
 final class ClientEnd implements ClientLink, ClientCopy {
     private final ClientInput input;
     private final ClientOutput output;
-    private final InetSocketAddress address;
+    private final Link link;
     private final Consumer<Diagnostic> canceler;
     private final Queue<FrontendMessage> taken = new ArrayDeque<>();
 
-    ClientEnd(ClientInput input, ClientOutput output, InetSocketAddress address, Consumer<Diagnostic> canceler) {
-        this.address = address;
+    ClientEnd(ClientInput input, ClientOutput output, Link link, Consumer<Diagnostic> canceler) {
+        this.link = link;
         this.canceler = canceler;
         this.input = input;
         this.output = output;
@@ -44,13 +45,18 @@ final class ClientEnd implements ClientLink, ClientCopy {
     }
 
     @Override
-    public InetSocketAddress address() {
-        return address;
+    public Link link() {
+        return link;
     }
 
     @Override
     public void notification(BackendMessage.NotificationResponse notification) {
         output.notification(notification);
+    }
+
+    @Override
+    public void dropNotifications(Set<String> channels) {
+        output.dropNotifications(channels);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.pgwire.codec.LateFlush;
@@ -12,6 +13,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import java.nio.charset.Charset;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -41,7 +43,7 @@ final class ClientOutput {
     private volatile @Nullable Thread writer;
     private Runnable whenWritable = () -> {};
     private Runnable whenNotified = () -> {};
-    private final Queue<BackendMessage> notifications = new ConcurrentLinkedQueue<>();
+    private final Queue<BackendMessage.NotificationResponse> notifications = new ConcurrentLinkedQueue<>();
 
     ClientOutput(Channel channel) {
         this.channel = channel;
@@ -133,10 +135,20 @@ final class ClientOutput {
         }
     }
 
+    void dropNotifications(Set<String> channels) {
+        notifications.removeIf(notification -> channels.contains(notification.channel()));
+    }
+
+    /** One that the client's encoding cannot spell ends the session, as it does in Postgres. */
     void writeNotifications() {
-        for (BackendMessage next = notifications.poll(); next != null; next = notifications.poll()) {
-            notificationBytes.set(0);
-            write(next);
+        try {
+            for (BackendMessage next = notifications.poll(); next != null; next = notifications.poll()) {
+                notificationBytes.set(0);
+                write(next);
+            }
+        } catch (PostgresException untranslatable) {
+            flush();
+            terminate(untranslatable.diagnostic());
         }
     }
 

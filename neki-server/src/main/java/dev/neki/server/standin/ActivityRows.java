@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +65,28 @@ record ActivityRows(Census census, ExecutionContext context) {
         return List.copyOf(rows.values());
     }
 
+    /** Returns the rows of {@code pg_stat_ssl}, which are those of this router's clients. */
+    List<ObjectNode> encryption() {
+        ReportSettings.ask(context, "SELECT FROM pg_catalog.pg_stat_ssl LIMIT 0");
+        Viewer viewer = new Viewer(context);
+        return census.clients().all().stream()
+                .map(Client::status)
+                .filter(status -> viewer.sees(status.role()))
+                .map(ActivityRows::encryption)
+                .toList();
+    }
+
+    private static ObjectNode encryption(Client.Status status) {
+        SSLSession tls = status.link().tls();
+        ObjectNode row =
+                JsonNodeFactory.instance.objectNode().put("pid", status.pid()).put("ssl", tls != null);
+        return tls == null
+                ? row
+                : row.put("version", tls.getProtocol())
+                        .put("cipher", tls.getCipherSuite())
+                        .put("bits", tls.getCipherSuite().contains("_128_") ? 128 : 256);
+    }
+
     private static ObjectNode row(Client.Status status) {
         boolean waits = !status.state().equals("active");
         return JsonNodeFactory.instance
@@ -72,8 +95,8 @@ record ActivityRows(Census census, ExecutionContext context) {
                 .put("pid", status.pid())
                 .put("usename", status.role())
                 .put("application_name", status.applicationName())
-                .put("client_addr", status.host())
-                .put("client_port", status.address().getPort())
+                .put("client_addr", status.link().clientHost())
+                .put("client_port", status.link().client().getPort())
                 .put("backend_start", status.connectedAt().toString())
                 .put("xact_start", Objects.toString(status.transactionStart(), null))
                 .put("query_start", Objects.toString(status.statementStart(), null))

@@ -3,6 +3,7 @@ package dev.neki.server.standin;
 import dev.neki.server.activity.Client;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the stand-ins need from the session that uses them. */
@@ -12,6 +13,12 @@ public interface OwnSession extends Client {
 
     /** Returns the timeouts among them in milliseconds, as {@code pg_settings} has them. */
     Map<String, Long> ownTimeouts();
+
+    /** Returns the text that the client has sent. */
+    String query();
+
+    /** Returns the channels on which it listens. */
+    Set<String> channels();
 
     /** Returns the rows of {@code pg_prepared_statements}. */
     List<PreparedLine> preparedStatements();

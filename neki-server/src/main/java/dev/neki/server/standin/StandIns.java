@@ -5,6 +5,7 @@ import dev.neki.server.activity.Client;
 import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.ReportSettings;
 import dev.neki.server.execution.StatementRun;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
@@ -34,12 +35,26 @@ public final class StandIns {
             case Substitution.SESSION -> {
                 Client.Status status = session.status();
                 yield Map.of(
-                        "pid", status.pid(),
-                        "address", status.host(),
-                        "port", status.address().getPort(),
-                        "settings", session.ownSettings(),
-                        "timeouts", session.ownTimeouts());
+                        "pid",
+                        status.pid(),
+                        "address",
+                        status.link().clientHost(),
+                        "port",
+                        status.link().client().getPort(),
+                        "server_address",
+                        status.link().serverHost(),
+                        "server_port",
+                        status.link().server().getPort(),
+                        "role",
+                        status.role(),
+                        "settings",
+                        session.ownSettings(),
+                        "timeouts",
+                        session.ownTimeouts());
             }
+            case "current_query" -> List.of(session.query());
+            case "pg_listening_channels" -> session.channels();
+            case "pg_stat_ssl" -> new ActivityRows(census, context).encryption();
             case "pg_prepared_statements" -> session.preparedStatements();
             case "pg_cursors" -> session.cursors();
             case "pg_stat_activity" -> new ActivityRows(census, context).all();

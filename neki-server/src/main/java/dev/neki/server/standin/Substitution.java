@@ -8,11 +8,11 @@ import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
-import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Update;
+import dev.neki.parser.ast.ValueFunction;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -36,21 +36,34 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
     static final String SESSION = "session";
     static final String SIGNALS = "signals";
 
-    private static final Pattern MAY_APPLY = Pattern.compile("(?i)pg_|current_setting|inet_client_");
-    private static final Map<String, String> FUNCTIONS = Map.of(
-            "pg_backend_pid", SESSION,
-            "pg_client_encoding", SESSION,
-            "inet_client_addr", SESSION,
-            "inet_client_port", SESSION,
-            "pg_blocking_pids", "pg_blocking_pids",
-            "pg_cancel_backend", SIGNALS,
-            "pg_terminate_backend", SIGNALS);
+    private static final Pattern MAY_APPLY =
+            Pattern.compile("(?i)pg_|current_setting|current_query|inet_(client|server)_|system_user");
+    private static final Map<String, String> FUNCTIONS = Map.ofEntries(
+            Map.entry("pg_backend_pid", SESSION),
+            Map.entry("pg_client_encoding", SESSION),
+            Map.entry("inet_client_addr", SESSION),
+            Map.entry("inet_client_port", SESSION),
+            Map.entry("inet_server_addr", SESSION),
+            Map.entry("inet_server_port", SESSION),
+            Map.entry("system_user", SESSION),
+            Map.entry("current_query", "current_query"),
+            Map.entry("pg_listening_channels", "pg_listening_channels"),
+            Map.entry("pg_blocking_pids", "pg_blocking_pids"),
+            Map.entry("pg_cancel_backend", SIGNALS),
+            Map.entry("pg_terminate_backend", SIGNALS));
     private static final Map<String, String> VIEWS = Map.of(
-            "pg_stat_activity", "pg_stat_activity",
-            "pg_locks", "pg_locks",
-            "pg_prepared_statements", "pg_prepared_statements",
-            "pg_cursors", "pg_cursors",
-            "pg_settings", SESSION);
+            "pg_stat_activity",
+            "pg_stat_activity",
+            "pg_locks",
+            "pg_locks",
+            "pg_stat_ssl",
+            "pg_stat_ssl",
+            "pg_prepared_statements",
+            "pg_prepared_statements",
+            "pg_cursors",
+            "pg_cursors",
+            "pg_settings",
+            SESSION);
 
     /** Whether a text may have something to replace. This is quick. */
     public static boolean mayApply(String sql) {
@@ -103,6 +116,10 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 reports.add(VIEWS.get(table.name().name()));
                 return table.withName(standIn(table.name()));
             }
+            if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {
+                reports.add(SESSION);
+                return FunctionCall.of(QualifiedName.of(Placements.INTERNAL_SCHEMA, "system_user"), List.of());
+            }
             return node instanceof FunctionCall call && call.form() == FunctionCall.Form.PLAIN && call.over() == null
                     ? replace(call)
                     : node;
@@ -127,13 +144,12 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 arguments.addFirst(Parser.parseExpression("(SELECT __neki.report('" + name + "'))"));
                 return FunctionCall.of(standIn(call.name()), arguments);
             }
-            String setting = name.equals("current_setting") && !call.arguments().isEmpty()
-                    ? constant(call.arguments().getFirst())
-                    : null;
-            if (setting != null && ownSettings.contains(setting.toLowerCase(Locale.ROOT)) && isOriginal(call)) {
-                reports.add(SESSION);
-                return Parser.parseExpression(
-                        "(SELECT __neki.own_setting(%s) AS current_setting)".formatted(Quoting.string(setting)));
+            if (name.equals("current_setting") && !call.arguments().isEmpty() && isOriginal(call)) {
+                String setting = constant(call.arguments().getFirst());
+                if (setting == null || ownSettings.contains(setting.toLowerCase(Locale.ROOT))) {
+                    reports.add(SESSION);
+                    return FunctionCall.of(standIn(call.name()), call.arguments());
+                }
             }
             return call;
         }

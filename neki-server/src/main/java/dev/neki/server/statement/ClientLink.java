@@ -2,9 +2,10 @@ package dev.neki.server.statement;
 
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.activity.Link;
 import dev.neki.server.execution.ClientCopy;
-import java.net.InetSocketAddress;
 import java.nio.charset.Charset;
+import java.util.Set;
 
 /** What a session needs from the client's connection. */
 public interface ClientLink {
@@ -14,10 +15,13 @@ public interface ClientLink {
     /** Sends a notification when the client is next outside a transaction; on the event loop. */
     void notification(BackendMessage.NotificationResponse notification);
 
+    /** Forgets the notifications on these channels that have not been sent; on the event loop. */
+    void dropNotifications(Set<String> channels);
+
     /** Fails the running statement, if there is one. Any thread may call it. */
     void cancel(Diagnostic reason);
 
-    InetSocketAddress address();
+    Link link();
 
     /** Ends the connection with this error. Any thread may call it. */
     void terminate(Diagnostic cause);

@@ -31,6 +31,7 @@ public final class Planned {
         this.preparedScope = preparedScope;
         this.direct = plan instanceof RoutePlan routed
                         && !plan.effects().changesSession()
+                        && !plan.effects().notifies()
                         && plan.effects().upkeep() == Upkeep.NONE
                         && !plan.effects().drawsOnShard()
                         && !needsOperator

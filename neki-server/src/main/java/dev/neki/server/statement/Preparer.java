@@ -118,7 +118,11 @@ public final class Preparer {
                         settings.searchPath(), settings.currentUser(), description.parameterTypes(), false)
                 .forcing(settings.forcedPlan());
         return new Prepared.Basis(
-                schema, settings.planningKey(), options, settings.routing(), SessionCalls.in(text, schema, settings));
+                schema,
+                settings.planningKey(),
+                options,
+                settings.routing(),
+                SessionCalls.in(text, schema, settings, session.ownSettings().keySet()));
     }
 
     private static Prepared describe(Session session, StatementText text, List<Integer> declaredTypes) {

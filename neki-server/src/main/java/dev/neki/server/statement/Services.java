@@ -3,6 +3,7 @@ package dev.neki.server.statement;
 import dev.neki.server.activity.Census;
 import dev.neki.server.activity.StatementStatistics;
 import dev.neki.server.execution.InternalSql;
+import dev.neki.server.listen.SharedListeners;
 import dev.neki.server.schema.Schemas;
 import dev.neki.server.transaction.Coordinator;
 
@@ -15,5 +16,5 @@ public record Services(
         StatementStatistics statistics,
         Census census,
         RoleKeys keys,
-        Notifiers notifiers,
+        SharedListeners listeners,
         Runners runners) {}

@@ -9,6 +9,7 @@ import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.activity.Progress;
 import dev.neki.server.execution.Routing;
 import dev.neki.server.execution.ShardCall;
+import dev.neki.server.execution.Shards;
 import dev.neki.server.replica.ReplicaReads;
 import dev.neki.server.settings.SessionSettings;
 import dev.neki.server.transaction.Characteristics;
@@ -33,7 +34,7 @@ public final class Session implements TransactionClient {
     private final Services services;
     private final Supplier<String> latestKey;
     private final SessionOutside outside;
-    private final Notifications notifications = new Notifications(this);
+    private final Notifications notifications;
     private final ClientLink client;
     private final SessionSettings settings;
     private final Transaction transaction;
@@ -63,6 +64,7 @@ public final class Session implements TransactionClient {
         this.progress = new Progress(services.statistics());
         this.transaction = new Transaction(services.coordinator(), loop, owner, this);
         this.schema = new SessionSchema(services, login.database(), transaction);
+        this.notifications = new Notifications(this, loop);
         this.block = new TransactionBlock(this);
         this.latestKey = latestKey;
         this.outside = new SessionOutside(this, login.role());
@@ -138,8 +140,22 @@ public final class Session implements TransactionClient {
         portals.close(cursor);
         if (block.status() != TransactionStatus.FAILED) {
             ShardCall call = ShardCall.script(authoritative(), "CLOSE " + Quoting.identifier(cursor));
-            new StatementShards(transaction, StatementScope.UNPLANNED).run(call.with(ShardCall.Trait.NO_SNAPSHOT));
+            ownCalls().run(call.with(ShardCall.Trait.NO_SNAPSHOT));
         }
+    }
+
+    /** Returns the transaction, for calls of the router's own that are no part of a statement. */
+    Shards ownCalls() {
+        return new StatementShards(transaction, StatementScope.UNPLANNED);
+    }
+
+    /** Returns the settings whose values on a shard are not the client's, as SHOW spells them. */
+    Map<String, String> ownSettings() {
+        Map<String, String> own = new HashMap<>(settings.current().routersOwn());
+        if (routing().shard() == null) {
+            own.put("port", Integer.toString(client.link().server().getPort()));
+        }
+        return own;
     }
 
     NamedStatements statements() {
@@ -174,6 +190,7 @@ public final class Session implements TransactionClient {
     /** Rolls back, and gives back all that the session holds. It blocks. */
     public void close() {
         try {
+            notifications.close();
             portals.closeAfter(0);
             transaction.close();
         } finally {
@@ -250,7 +267,7 @@ public final class Session implements TransactionClient {
 
     @Override
     public void notification(ByteBuf buffer, int offset, int length) {
-        notifications.received(
+        notifications.heardOnConnection(
                 (BackendMessage.NotificationResponse) BackendMessage.read(buffer.slice(offset, length), UTF_8));
     }
 

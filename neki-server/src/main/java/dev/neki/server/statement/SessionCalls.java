@@ -8,6 +8,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.server.execution.Schema;
 import dev.neki.server.settings.SettingValues;
 import dev.neki.server.standin.Substitution;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,15 +16,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param substitution null if it needs no stand-in
  * @param setConfig null unless it only calls {@code set_config}
- * @param notifications null unless it only calls {@code pg_notify}
+ *
  */
 record SessionCalls(
-        @Nullable Substitution substitution,
-        @Nullable ConstantCalls setConfig,
-        @Nullable ConstantCalls notifications) {
-    static final SessionCalls NONE = new SessionCalls(null, null, null);
+        @Nullable Substitution substitution, @Nullable ConstantCalls setConfig) {
+    static final SessionCalls NONE = new SessionCalls(null, null);
 
-    static SessionCalls in(StatementText text, Schema schema, SettingValues settings) {
+    static SessionCalls in(StatementText text, Schema schema, SettingValues settings, Set<String> ownSettings) {
         Statement syntax = text.syntax();
         boolean runsNow = syntax instanceof Query
                 || syntax instanceof Modification
@@ -38,11 +37,8 @@ record SessionCalls(
                         syntax,
                         schema,
                         schema.catalog().searchPath(settings.searchPath(), settings.currentUser()),
-                        settings.routersOwn().keySet())
+                        ownSettings)
                 : null;
-        return new SessionCalls(
-                substitution,
-                ConstantCalls.of(syntax, "set_config", schema.catalog()),
-                ConstantCalls.of(syntax, "pg_notify", schema.catalog()));
+        return new SessionCalls(substitution, ConstantCalls.of(syntax, "set_config", schema.catalog()));
     }
 }

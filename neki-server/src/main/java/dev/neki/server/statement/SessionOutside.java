@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A session as other sessions, and its own stand-ins, see it. Other threads read fields that may be a moment old. */
@@ -42,7 +43,7 @@ final class SessionOutside implements OwnSession {
                 session.database(),
                 role,
                 session.sessionSettings().current().get("application_name"),
-                session.client().address(),
+                session.client().link(),
                 connectedAt,
                 idleSince == null ? "active" : state,
                 idleSince == null || block == TransactionStatus.IN_TRANSACTION
@@ -74,12 +75,22 @@ final class SessionOutside implements OwnSession {
 
     @Override
     public Map<String, String> ownSettings() {
-        return session.sessionSettings().current().routersOwn();
+        return session.ownSettings();
     }
 
     @Override
     public Map<String, Long> ownTimeouts() {
         return session.sessionSettings().current().ownTimeouts();
+    }
+
+    @Override
+    public String query() {
+        return session.progress().wholeText();
+    }
+
+    @Override
+    public Set<String> channels() {
+        return session.notifications().channels();
     }
 
     @Override

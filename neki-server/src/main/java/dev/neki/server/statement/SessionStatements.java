@@ -19,13 +19,11 @@ import dev.neki.server.execution.ExecutionContext;
 import dev.neki.server.execution.Routing;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
-import dev.neki.server.execution.ShardResult;
 import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.integrity.PendingKeys;
 import dev.neki.topology.ShardId;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -73,7 +71,7 @@ final class SessionStatements {
     }
 
     private static StatementRun run(Session session, SessionStatement statement, String sql, ExecutionContext context) {
-        ShardCall call = ShardCall.script(session.authoritative(), sql).with(Trait.NO_SNAPSHOT);
+
         return switch (statement) {
             case SessionStatement.Show show -> new SettingStatements(session, context).show(show.name(), sql);
             case SessionStatement.Prepare prepare -> new PreparedStatements(session, context).prepare(prepare, sql);
@@ -82,21 +80,17 @@ final class SessionStatements {
             case SessionStatement.Discard discard -> discard(session, discard.target(), context);
             case SessionStatement.SetConstraints constraints -> setConstraints(session, constraints, context);
             case SessionStatement.Listen listen -> {
-                session.held().beforeChange();
-                ShardResult result = context.shards().run(call.with(Trait.WRITES));
-                session.notifications().listened();
-                session.held().recheckAtCommit();
-                yield StatementRuns.of(result);
+                session.notifications().listen(listen.channel());
+                yield StatementRuns.done("LISTEN");
             }
             case SessionStatement.Unlisten unlisten -> {
-                StatementRun run = StatementRuns.of(context.shards().run(call.with(Trait.WRITES)));
-                session.held().recheckAtCommit();
-                yield run;
+                session.notifications().unlisten(unlisten.channel());
+                yield StatementRuns.done("UNLISTEN");
             }
             case SessionStatement.Notify notify -> {
-                ShardResult result = context.shards().run(call.with(Trait.WRITES));
-                session.notifications().sent(notify.channel(), Objects.requireNonNullElse(notify.payload(), ""));
-                yield StatementRuns.of(result);
+                context.mayNotify();
+                ShardCall call = ShardCall.script(session.authoritative(), sql).with(Trait.NO_SNAPSHOT);
+                yield StatementRuns.of(context.shards().run(call.with(Trait.WRITES)));
             }
             case SessionStatement.Load load -> load(session, sql, context);
         };
@@ -110,7 +104,7 @@ final class SessionStatements {
                 .runAll(shards.stream()
                         .map(shard -> ShardCall.script(shard, sql).with(Trait.NO_SNAPSHOT))
                         .toList());
-        shards.forEach(session.held()::keepToTheEnd);
+        session.held().keepToTheEnd(shards);
         return StatementRuns.done("LOAD");
     }
 
@@ -143,6 +137,7 @@ final class SessionStatements {
                 session.portals().closeCursors();
                 session.statements().removeNamed();
                 session.forgetState();
+                session.notifications().unlisten(null);
                 session.held().discard();
                 session.sessionSettings().discard();
             }

@@ -85,7 +85,7 @@ final class SettingStatements {
     }
 
     StatementRun show(String name, String sql) {
-        String own = settings.current().routersOwn().get(lower(name));
+        String own = session.ownSettings().get(lower(name));
         if (own != null) {
             return StatementRuns.ofLines(List.of(own), "SHOW");
         }
@@ -96,7 +96,7 @@ final class SettingStatements {
         if (!lower(name).equals("all")) {
             return StatementRuns.of(shown);
         }
-        Map<String, String> routers = settings.current().routersOwn();
+        Map<String, String> routers = session.ownSettings();
         return StatementRuns.ofRows(
                 shown.text().stream()
                         .map(row -> Arrays.asList(row.get(0), routers.getOrDefault(row.get(0), row.get(1)), row.get(2)))
@@ -122,7 +122,7 @@ final class SettingStatements {
 
     /** Returns a setting as SHOW spells it. */
     String valueOf(String name) {
-        String own = settings.current().routersOwn().get(name);
+        String own = session.ownSettings().get(name);
         return own != null ? own : onShard("SHOW " + SettingSql.name(name)).getFirst();
     }
 
@@ -197,7 +197,7 @@ final class SettingStatements {
     private void apply(String name, String setLocal, boolean local, boolean resets) {
         if (name.equals("seed")) {
             onShard(session.authoritative(), setLocal);
-            session.held().keepToTheEnd(session.authoritative());
+            session.held().keepToTheEnd(List.of(session.authoritative()));
             return;
         }
         List<String> names = new ArrayList<>(List.of(name));

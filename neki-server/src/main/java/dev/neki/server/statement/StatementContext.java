@@ -42,13 +42,17 @@ import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at one statement, or at a part of it that has bindings of its own. */
 final class StatementContext implements ExecutionContext {
+    private static final Pattern LISTEN = Pattern.compile("(?i)\\b(un)?listen\\b");
+
     private final Attempt attempt;
     private final Session session;
     private final Bindings bindings;
@@ -70,8 +74,7 @@ final class StatementContext implements ExecutionContext {
         boolean usedClient;
         boolean temporaryChanged;
 
-        @Nullable
-        ShardId sessionShard;
+        final Set<ShardId> sessionShards = new HashSet<>();
 
         Attempt(Session session, Prepared prepared, Bindings bindings, Portal.Use use) {
             this.prepared = prepared;
@@ -142,6 +145,12 @@ final class StatementContext implements ExecutionContext {
         }
         if (changesSession()) {
             session.held().beforeChange();
+            mayListen();
+        }
+        if (attempt.planned != null
+                && attempt.planned.plan().effects().notifies()
+                && routing().shard() == null) {
+            mayNotify();
         }
         return attempt.planned == null
                 ? SessionStatements.start(session, attempt.prepared, this)
@@ -154,22 +163,17 @@ final class StatementContext implements ExecutionContext {
         if (attempt.schemaChanged) {
             session.schema().invalidate();
         }
-        ShardId shard = changesSession() ? attempt.shards.firstShard() : attempt.sessionShard;
-        if (shard != null) {
-            session.held().afterChange(attempt.shards, shard, sourcesOfNames());
+        Set<ShardId> changed = changesSession() ? attempt.shards.used() : attempt.sessionShards;
+        if (!changed.isEmpty()) {
+            session.held().afterChange(changed, sourcesOfNames());
         } else if (attempt.temporaryChanged) {
             session.held().recheckAtCommit();
-        }
-        ConstantCalls notifications = attempt.prepared.sessionCalls().notifications();
-        List<List<String>> sent = notifications == null ? null : notifications.arguments(bindings);
-        if (sent != null) {
-            sent.forEach(call -> session.notifications().sent(call.get(0), call.get(1)));
         }
     }
 
     /** Returns how many shards the statement has used. */
     int shardsUsed() {
-        return attempt.shards.shardsUsed();
+        return attempt.shards.used().size();
     }
 
     @Override
@@ -210,6 +214,7 @@ final class StatementContext implements ExecutionContext {
         session.transaction().rollBack();
         session.schema().endTransaction();
         session.clock().reset();
+        session.notifications().restartTransaction();
         return true;
     }
 
@@ -325,7 +330,17 @@ final class StatementContext implements ExecutionContext {
     public void changeSession(ShardId shard) {
         session.held().beforeChange();
         session.transaction().markDirty(shard);
-        attempt.sessionShard = attempt.sessionShard == null ? shard : attempt.sessionShard;
+        attempt.sessionShards.add(shard);
+    }
+
+    @Override
+    public void mayNotify() {
+        session.notifications().sign();
+    }
+
+    @Override
+    public void mayListen() {
+        session.notifications().lendIf(() -> sourcesOfNames().stream().anyMatch(LISTEN.asPredicate()));
     }
 
     @Override
@@ -390,7 +405,12 @@ final class StatementContext implements ExecutionContext {
         StatementText text = StatementText.parse(sql, attempt.settings.standardConformingStrings());
         Substitution substitution = attempt.prepared.sessionCalls().substitution() == null
                 ? null
-                : SessionCalls.in(text, schema, attempt.settings).substitution();
+                : SessionCalls.in(
+                                text,
+                                schema,
+                                attempt.settings,
+                                session.ownSettings().keySet())
+                        .substitution();
         Statement syntax = substitution == null ? requireNonNull(text.syntax()) : substitution.statement();
         return Planner.of(schema.catalog(), schema.topology())
                 .plan(syntax, substitution == null ? sql : syntax.toSql(), options);
@@ -400,6 +420,10 @@ final class StatementContext implements ExecutionContext {
     public StatementRun start(Plan plan, Bindings own) {
         if (attempt.planned == null && plan.effects().changesSession()) {
             changeSession(session.authoritative());
+            mayListen();
+        }
+        if (attempt.planned == null && plan.effects().notifies()) {
+            mayNotify();
         }
         StatementContext part = new StatementContext(attempt, session, own, false);
         part.readyClock(plan, false);

@@ -30,7 +30,12 @@ public final class TransactionBlock {
     private boolean used;
     private boolean severalStatements;
 
-    private record Named(String name, Savepoint savepoint, SessionSettings.Mark settings, long portals) {}
+    private record Named(
+            String name,
+            Savepoint savepoint,
+            SessionSettings.Mark settings,
+            Notifications.Mark channels,
+            long portals) {}
 
     TransactionBlock(Session session) {
         this.session = session;
@@ -48,6 +53,7 @@ public final class TransactionBlock {
     /** Reads the clock for a statement that has arrived. */
     public void startStatement() {
         session.held().startStatement();
+        session.notifications().noteStatement();
         statementTime = Instant.now().truncatedTo(ChronoUnit.MICROS);
         if (transactionTime == null) {
             transactionTime = statementTime;
@@ -71,6 +77,7 @@ public final class TransactionBlock {
 
     /** Takes note that a statement has run in the transaction. */
     public void markUsed() {
+        session.notifications().noteStatement();
         used = true;
     }
 
@@ -108,7 +115,7 @@ public final class TransactionBlock {
     }
 
     private boolean onlyShardsHaveWork() {
-        return session.portals().endAtOnce() && !session.held().isUnchecked();
+        return session.portals().endAtOnce() && !session.held().isUnchecked() && session.notifications().isSettled();
     }
 
     /** Commits, unless the client has begun a transaction. */
@@ -247,6 +254,7 @@ public final class TransactionBlock {
                 name,
                 session.transaction().savepoint(),
                 session.sessionSettings().mark(),
+                session.notifications().mark(),
                 session.portals().mark()));
         return "SAVEPOINT";
     }
@@ -271,6 +279,7 @@ public final class TransactionBlock {
     private void undoTo(Named target) {
         session.portals().closeAfter(target.portals());
         session.sessionSettings().rollBackTo(target.settings());
+        session.notifications().rollBackTo(target.channels());
         session.schema().invalidate();
         session.transaction().rollBackTo(target.savepoint());
     }
@@ -280,6 +289,8 @@ public final class TransactionBlock {
         try {
             if (commit) {
                 session.portals().beforeCommit();
+                session.held().beforeCommit();
+                session.notifications().beforeCommit();
                 session.transaction().commit();
                 committed = true;
             }
@@ -292,6 +303,7 @@ public final class TransactionBlock {
             session.schema().endTransaction();
             session.clock().reset();
             session.held().endTransaction();
+            session.notifications().endTransaction(committed);
             savepoints.clear();
             inherited = null;
             status = TransactionStatus.IDLE;

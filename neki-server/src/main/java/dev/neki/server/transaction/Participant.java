@@ -221,7 +221,16 @@ final class Participant implements Conversation.Listener {
         boolean holdsOthers = !holding && holdings.get() > 0;
         setHolding(joined || keep || pinned);
         return new Request(
-                client.login(), client.settings(), epoch, first, commands, keep || pinned, waits, dirties, holdsOthers);
+                client.login(),
+                client.settings(),
+                epoch,
+                first,
+                commands,
+                keep || pinned,
+                waits,
+                dirties,
+                holdsOthers,
+                client.lockTimeout());
     }
 
     private void setHolding(boolean value) {

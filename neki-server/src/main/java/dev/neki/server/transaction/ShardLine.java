@@ -254,7 +254,8 @@ final class ShardLine implements Reply, DirectCalls.ShardFlow {
                 request.keep(),
                 request.waitsFor(),
                 request.dirties(),
-                request.holdsOthers());
+                request.holdsOthers(),
+                request.lockTimeout());
     }
 
     private Reply take() {

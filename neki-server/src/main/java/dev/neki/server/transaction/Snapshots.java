@@ -8,6 +8,7 @@ import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.Routing;
 import dev.neki.server.transaction.Characteristics.Isolation;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
@@ -296,7 +297,7 @@ final class Snapshots {
         var unused = entry.whenComplete((lease, failure) -> monitor.wake());
         try {
             if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
-                throw new PostgresException(SqlState.LOCK_NOT_AVAILABLE, "canceling statement due to lock timeout");
+                throw Failures.LOCK_TIMEOUT.toException();
             }
             return entry;
         } catch (PostgresException givenUp) {

@@ -15,13 +15,13 @@ import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One statement's use of the transaction. */
 public final class StatementShards implements Shards {
@@ -36,7 +36,6 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> used = new HashSet<>();
     private int calls;
     private int turn;
-    private @Nullable ShardId firstShard;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
         this.transaction = transaction;
@@ -277,14 +276,9 @@ public final class StatementShards implements Shards {
         return transaction.hook(type, initial);
     }
 
-    /** Returns how many shards the statement has called. */
-    public int shardsUsed() {
-        return used.size();
-    }
-
-    /** Returns the shard of the statement's first call. */
-    public @Nullable ShardId firstShard() {
-        return firstShard;
+    /** Returns the shards that the statement has called. */
+    public Set<ShardId> used() {
+        return Collections.unmodifiableSet(used);
     }
 
     /** Waits for the writes that nobody has waited for, so that their errors are this statement's. */
@@ -324,7 +318,7 @@ public final class StatementShards implements Shards {
     }
 
     private ShardStream register(ShardCall call, Participant participant, String portal) {
-        firstShard = firstShard == null ? call.shard() : firstShard;
+
         calls++;
         used.add(call.shard());
         ShardStream stream = new ShardStream(call, participant, portal, transaction);

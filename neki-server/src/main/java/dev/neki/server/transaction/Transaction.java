@@ -114,6 +114,13 @@ public final class Transaction {
         if (!journal.contains(sql)) {
             replay(sql);
         }
+}
+
+    /** Has one shard run a statement before its next request, and take part in the commit. */
+    public void writeFirst(ShardId shard, String sql) {
+        Participant participant = join(shard);
+        participant.later(sql);
+        participant.markWritten();
     }
 
     public List<ShardId> joinedShards() {

@@ -36,11 +36,26 @@ RETURN (__neki.report('session') ->> 'address')::inet;
 CREATE FUNCTION __neki.inet_client_port() RETURNS integer LANGUAGE sql STABLE
 RETURN (__neki.report('session') ->> 'port')::integer;
 
-CREATE FUNCTION __neki.own_setting(name text) RETURNS text LANGUAGE sql STABLE
-RETURN __neki.report('session') -> 'settings' ->> lower(name);
+CREATE FUNCTION __neki.inet_server_addr() RETURNS inet LANGUAGE sql STABLE
+RETURN (__neki.report('session') ->> 'server_address')::inet;
+
+CREATE FUNCTION __neki.inet_server_port() RETURNS integer LANGUAGE sql STABLE
+RETURN (__neki.report('session') ->> 'server_port')::integer;
+
+CREATE FUNCTION __neki."system_user"() RETURNS text LANGUAGE sql STABLE
+RETURN 'scram-sha-256:' || (__neki.report('session') ->> 'role');
+
+CREATE FUNCTION __neki.current_query() RETURNS text LANGUAGE sql STABLE
+RETURN __neki.report('current_query') ->> 0;
+
+CREATE FUNCTION __neki.pg_listening_channels() RETURNS SETOF text LANGUAGE sql STABLE
+RETURN jsonb_array_elements_text(__neki.report('pg_listening_channels'));
+
+CREATE FUNCTION __neki.current_setting(name text, missing_ok boolean DEFAULT false) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN coalesce(__neki.report('session') -> 'settings' ->> lower(name), current_setting(name, missing_ok));
 
 CREATE FUNCTION __neki.pg_client_encoding() RETURNS name LANGUAGE sql STABLE
-RETURN __neki.own_setting('client_encoding')::name;
+RETURN __neki.current_setting('client_encoding')::name;
 
 CREATE FUNCTION __neki.pg_blocking_pids(pid integer) RETURNS integer[] LANGUAGE sql STABLE STRICT
 RETURN ARRAY(SELECT jsonb_array_elements_text(__neki.report('pg_blocking_pids') -> pid::text)::integer);
@@ -70,6 +85,9 @@ RETURN coalesce(__neki.signal(pid, true), pg_terminate_backend(pid, timeout));
 CREATE VIEW __neki.pg_stat_activity AS
 SELECT * FROM jsonb_populate_recordset(NULL::pg_stat_activity, __neki.report('pg_stat_activity'));
 
+CREATE VIEW __neki.pg_stat_ssl AS
+SELECT * FROM jsonb_populate_recordset(NULL::pg_stat_ssl, __neki.report('pg_stat_ssl'));
+
 CREATE VIEW __neki.pg_locks AS
 SELECT * FROM jsonb_populate_recordset(NULL::pg_locks, __neki.report('pg_locks'));
 
@@ -91,7 +109,7 @@ SELECT name, coalesce(own -> 'timeouts' ->> name, own -> 'settings' ->> name, se
 FROM __neki.report('session') AS own, pg_settings;
 
 GRANT SELECT ON __neki.pg_stat_activity, __neki.pg_locks, __neki.pg_prepared_statements, __neki.pg_cursors,
-    __neki.pg_settings TO PUBLIC;
+    __neki.pg_settings, __neki.pg_stat_ssl TO PUBLIC;
 
 -- The first argument has what the other shards add.
 CREATE FUNCTION __neki.pg_relation_size(others jsonb, relation regclass, fork text DEFAULT 'main') RETURNS bigint LANGUAGE sql STABLE STRICT

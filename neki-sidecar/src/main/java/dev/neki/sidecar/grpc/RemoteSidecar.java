@@ -14,6 +14,7 @@ import dev.neki.sidecar.grpc.v1.Interruption;
 import dev.neki.sidecar.grpc.v1.Inventory;
 import dev.neki.sidecar.grpc.v1.Nothing;
 import dev.neki.sidecar.grpc.v1.Outcome;
+import dev.neki.sidecar.grpc.v1.Owner;
 import dev.neki.sidecar.grpc.v1.SidecarServiceGrpc;
 import dev.neki.sidecar.grpc.v1.SidecarServiceGrpc.SidecarServiceStub;
 import dev.neki.sidecar.grpc.v1.State;
@@ -93,6 +94,12 @@ final class RemoteSidecar implements Sidecar {
                 .build();
         return this.<Outcome>call((stub, reply) -> stub.interrupt(request, reply))
                 .thenAccept(RemoteSidecar::check);
+    }
+
+    @Override
+    public CompletableFuture<Void> pin(long owner) {
+        Owner request = Owner.newBuilder().setOwner(owner).build();
+        return this.<Outcome>call((stub, reply) -> stub.pin(request, reply)).thenAccept(RemoteSidecar::check);
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.neki.sidecar.grpc.v1.Interruption;
 import dev.neki.sidecar.grpc.v1.Inventory;
 import dev.neki.sidecar.grpc.v1.Nothing;
 import dev.neki.sidecar.grpc.v1.Outcome;
+import dev.neki.sidecar.grpc.v1.Owner;
 import dev.neki.sidecar.grpc.v1.RouterFrame;
 import dev.neki.sidecar.grpc.v1.SidecarFrame;
 import dev.neki.sidecar.grpc.v1.SidecarServiceGrpc;
@@ -61,6 +62,11 @@ final class SidecarEndpoint extends SidecarServiceGrpc.SidecarServiceImplBase {
     @Override
     public void interrupt(Interruption request, StreamObserver<Outcome> reply) {
         answer(outcome(sidecar.interrupt(request.getOwner(), request.getTerminate())), reply);
+    }
+
+    @Override
+    public void pin(Owner request, StreamObserver<Outcome> reply) {
+        answer(outcome(sidecar.pin(request.getOwner())), reply);
     }
 
     @Override

@@ -48,7 +48,8 @@ final class Translation {
                             case ANYBODY -> Work.Wait.ANYBODY;
                         })
                 .setDirties(request.dirties())
-                .setHoldsOthers(request.holdsOthers());
+                .setHoldsOthers(request.holdsOthers())
+                .setLockTimeoutMillis(request.lockTimeout().toMillis());
         request.prelude().forEach(work::addPrelude);
         for (Command command : request.commands()) {
             work.addSteps(step(command));
@@ -75,7 +76,8 @@ final class Translation {
                     case ANYBODY, UNRECOGNIZED -> Request.Wait.ANYBODY;
                 },
                 work.getDirties(),
-                work.getHoldsOthers());
+                work.getHoldsOthers(),
+                Duration.ofMillis(work.getLockTimeoutMillis()));
     }
 
     static Session session(Login login, Settings settings) {
@@ -83,6 +85,7 @@ final class Translation {
         switch (login) {
             case Login.Client client -> session.setRole(client.role()).setClientKey(client.clientKey());
             case Login.Internal internal -> session.setInternal(true);
+            case Login.Listening listening -> session.setListening(true);
         }
         settings.values()
                 .forEach((name, value) -> session.addSettings(
@@ -91,6 +94,9 @@ final class Translation {
     }
 
     static Login login(Session session) {
+        if (session.getListening()) {
+            return new Login.Listening(session.getDatabase());
+        }
         return session.getInternal()
                 ? new Login.Internal(session.getDatabase())
                 : new Login.Client(session.getDatabase(), session.getRole(), session.getClientKey());
@@ -196,7 +202,8 @@ final class Translation {
                     .setPid(backend.pid())
                     .setDatabase(backend.database())
                     .setRole(backend.role())
-                    .setOwner(backend.owner()));
+                    .setOwner(backend.owner())
+                    .setPinned(backend.pinned()));
         }
         for (PoolStatistics pool : pools) {
             inventory.addPools(Inventory.Pool.newBuilder()
@@ -218,7 +225,11 @@ final class Translation {
     static List<Sidecar.Backend> backends(Inventory inventory) {
         return inventory.getBackendsList().stream()
                 .map(backend -> new Sidecar.Backend(
-                        backend.getPid(), backend.getDatabase(), backend.getRole(), backend.getOwner()))
+                        backend.getPid(),
+                        backend.getDatabase(),
+                        backend.getRole(),
+                        backend.getOwner(),
+                        backend.getPinned()))
                 .toList();
     }
 

@@ -13,6 +13,7 @@ import dev.neki.sidecar.pool.Slot;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -211,11 +212,23 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             Database database = sidecar.database(request.login().database());
             Gate gate = database.gate();
             if (!gateAwaited && gate.holds(request.waitsFor())) {
-                await(exchange, gate.awaitThoseInside(), () -> admit(exchange, true));
+                await(exchange, awaitThoseInside(gate, request), () -> admit(exchange, true));
             } else {
                 connect(exchange, database);
             }
         }
+    }
+
+    private CompletableFuture<Void> awaitThoseInside(Gate gate, Request request) {
+        CompletableFuture<Void> left = gate.awaitThoseInside();
+        if (request.lockTimeout().isPositive() && request.waitsFor() != Request.Wait.SNAPSHOT_TAKERS) {
+            Future<?> timer = loop.schedule(
+                    () -> left.completeExceptionally(Failures.LOCK_TIMEOUT.toException()),
+                    request.lockTimeout().toNanos(),
+                    TimeUnit.NANOSECONDS);
+            var unused = left.whenComplete((done, failure) -> timer.cancel(false));
+        }
+        return left;
     }
 
     private void connect(Exchange exchange, Database database) {

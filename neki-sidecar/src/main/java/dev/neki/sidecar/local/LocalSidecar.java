@@ -111,7 +111,8 @@ final class LocalSidecar implements Sidecar {
                         connection.key().processId(),
                         connection.login().database(),
                         connector.role(connection.login()),
-                        connection.owner()))
+                        connection.owner(),
+                        connection.isPinned()))
                 .toList());
     }
 
@@ -131,6 +132,11 @@ final class LocalSidecar implements Sidecar {
                     }
                 }));
         return CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public CompletableFuture<Void> pin(long owner) {
+        return clients.pin(owner);
     }
 
     @Override
@@ -185,7 +191,7 @@ final class LocalSidecar implements Sidecar {
     }
 
     Pool pool(Login login) {
-        return login instanceof Login.Client ? clients : internal;
+        return login instanceof Login.Internal ? internal : clients;
     }
 
     Database database(String name) {

@@ -57,6 +57,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private boolean paused;
     private volatile long owner;
     private volatile boolean racing;
+    private volatile boolean pinned;
 
     Connection(String shard, Login login, Channel channel, Greeting greeting, int preparedStatements) {
         this.shard = shard;
@@ -103,6 +104,18 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     public void hold(long owner, Conversation.@Nullable Listener holder) {
         this.owner = owner;
         this.holder = holder;
+        if (owner == 0 && pinned) {
+            pinned = false;
+        }
+    }
+
+    /** Whether its holder has leave to keep it for good. Any thread may call it. */
+    public boolean isPinned() {
+        return pinned;
+    }
+
+    void pin() {
+        pinned = true;
     }
 
     /** Acts on the event loop, if this owner still holds the connection then. Any thread may call it. */

@@ -176,7 +176,7 @@ public final class Connector {
     }
 
     private FrontendMessage.Startup startup(Login login) {
-        Map<String, String> parameters = new HashMap<>(login instanceof Login.Internal ? INTERNAL_SETTINGS : Map.of());
+        Map<String, String> parameters = new HashMap<>(login instanceof Login.Client ? Map.of() : INTERNAL_SETTINGS);
         parameters.put("user", role(login));
         parameters.put("database", login.database());
         parameters.put("client_encoding", "UTF8");
@@ -184,11 +184,9 @@ public final class Connector {
     }
 
     private Secret secret(Login login) {
-        return switch (login) {
-            case Login.Client client ->
-                new Secret.Keys(Bytes.wrap(Base64.getDecoder().decode(client.clientKey())), null);
-            case Login.Internal internal -> new Secret.Password(server.password());
-        };
+        return login instanceof Login.Client client
+                ? new Secret.Keys(Bytes.wrap(Base64.getDecoder().decode(client.clientKey())), null)
+                : new Secret.Password(server.password());
     }
 
     private Diagnostic describe(Throwable failure) {

@@ -37,6 +37,7 @@ public final class Pool {
 
     private final String name;
     private final int capacity;
+    private final int maxPinned;
     private final Limits limits;
     private final Connector connector;
     private final Set<Slot> all = new HashSet<>();
@@ -60,6 +61,7 @@ public final class Pool {
         this.lines = new WaitingLines(capacity - reserve);
         this.name = name;
         this.capacity = capacity;
+        this.maxPinned = (capacity - reserve) * 3 / 4;
         this.limits = limits;
         this.connector = connector;
     }
@@ -106,6 +108,19 @@ public final class Pool {
             idle.add(slot);
             dispatch();
         }
+    }
+
+    /** Lets an owner keep the connection that it holds, unless that would leave too few for other borrowers. */
+    public synchronized CompletableFuture<Void> pin(long owner) {
+        List<Connection> open = connections();
+        if (open.stream()
+                        .filter(other -> other.isPinned() && other.owner() != owner)
+                        .count()
+                >= maxPinned) {
+            return CompletableFuture.failedFuture(tooManyPinned().toException());
+        }
+        open.stream().filter(own -> own.owner() == owner).forEach(Connection::pin);
+        return CompletableFuture.completedFuture(null);
     }
 
     /** Retires idle connections that are due, and fails borrowers that have waited too long. */
@@ -293,8 +308,18 @@ public final class Pool {
     }
 
     private synchronized void retryOrFail(Waiter waiter, Throwable failure) {
-        if (!Failures.of(failure).sqlState().equals(SqlState.TOO_MANY_CONNECTIONS)
-                || ++waiter.refusals > MAX_REFUSALS) {
+        String state = Failures.of(failure).sqlState();
+        // Connections from before a change of password serve the sessions from before it.
+        if (state.equals(SqlState.INVALID_PASSWORD)
+                && System.nanoTime() - waiter.since < limits.queueTimeout().toNanos()
+                && all.stream()
+                        .anyMatch(slot ->
+                                !slot.doomed && slot.connection().login().equals(waiter.login))) {
+            waiter.refusals = Math.min(waiter.refusals + 1, MAX_REFUSALS);
+            enqueueLater(waiter);
+            return;
+        }
+        if (!state.equals(SqlState.TOO_MANY_CONNECTIONS) || ++waiter.refusals > MAX_REFUSALS) {
             waiter.loop.execute(() -> waiter.result.completeExceptionally(failure));
             return;
         }
@@ -302,6 +327,10 @@ public final class Pool {
         retireIdle(slot -> !slot.connection().login().equals(waiter.login)
                 && (connector.role(slot.connection().login()).equals(role)
                         || slot.connection().login().database().equals(waiter.login.database())));
+        enqueueLater(waiter);
+    }
+
+    private void enqueueLater(Waiter waiter) {
         var unused = waiter.loop.schedule(() -> enqueue(waiter, true), 10L << waiter.refusals, TimeUnit.MILLISECONDS);
     }
 
@@ -371,6 +400,14 @@ public final class Pool {
         return Diagnostic.error(SqlState.TOO_MANY_CONNECTIONS, message)
                 .withDetail("%d of its %d %s connections are in use.".formatted(size - idle.size(), capacity, name))
                 .withHint("End transactions sooner, or give the sidecar more connections.");
+    }
+
+    private Diagnostic tooManyPinned() {
+        return Diagnostic.error(
+                        SqlState.TOO_MANY_CONNECTIONS, "too many sessions keep a connection to " + connector.shard())
+                .withDetail("Temporary tables, session advisory locks and listening may keep %d of its %d connections."
+                        .formatted(maxPinned, capacity))
+                .withHint("Release them sooner, use pg_advisory_xact_lock, or give the sidecar more connections.");
     }
 
     private static void retire(Slot slot) {
