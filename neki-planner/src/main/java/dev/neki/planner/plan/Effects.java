@@ -70,11 +70,11 @@ public record Effects(
     }
 
     /** Whether it may send a notification. */
-public boolean notifies() {
-return needs.contains(Requirement.SENDER);
-}
+    public boolean notifies() {
+        return needs.contains(Requirement.SENDER);
+    }
 
-/** Whether it may read or change what is stored, as {@code SELECT 1} does not. */
+    /** Whether it may read or change what is stored, as {@code SELECT 1} does not. */
     public boolean usesData() {
         return writes || !tables.isEmpty();
     }

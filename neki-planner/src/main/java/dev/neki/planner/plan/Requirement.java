@@ -24,8 +24,8 @@ public enum Requirement {
     SHARD_TIME,
     /** Such code runs on the authoritative shard, wherever the rest of the statement does. */
     AUTHORITATIVE_TIME,
-/** It may send notifications, which name their sender. */
-SENDER;
+    /** It may send notifications, which name their sender. */
+    SENDER;
 
     /** Returns what some hidden code needs, with {@link #TIME_IN_CODE} also for triggers. */
     public static Set<Requirement> of(Footprint code, Placements placements) {
@@ -46,8 +46,8 @@ SENDER;
             needs.add(code.isCentral(placements) ? AUTHORITATIVE_TIME : SHARD_TIME);
         }
         if (code.has(Trait.NOTIFIES)) {
-needs.add(SENDER);
-}
-return needs;
+            needs.add(SENDER);
+        }
+        return needs;
     }
 }

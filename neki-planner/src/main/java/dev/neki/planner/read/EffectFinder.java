@@ -66,7 +66,9 @@ record EffectFinder(Placements placements, Footprints footprints) {
     Effects calling(PgFunction function) {
         return function.isBuiltIn() && function.name().equals("set_config")
                 ? CHANGES_SESSION
-                : function.isBuiltIn() && !function.name().equals("pg_notify") ? of(footprints.of(function)) : hidden(footprints.of(function));
+                : function.isBuiltIn() && !function.name().equals("pg_notify")
+                        ? of(footprints.of(function))
+                        : hidden(footprints.of(function));
     }
 
     private Effects hidden(Footprint code) {

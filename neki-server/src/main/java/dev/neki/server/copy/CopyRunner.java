@@ -77,9 +77,9 @@ public final class CopyRunner {
         if (plan.effects().changesSession()) {
             shards.forEach(context::changeSession);
         }
-if (plan.effects().notifies()) {
-context.mayNotify();
-}
+        if (plan.effects().notifies()) {
+            context.mayNotify();
+        }
         return ShardDraws.of(plan.effects().needs(), "", context).during(() -> store(copy, plan, alone, sql, context));
     }
 

@@ -115,7 +115,9 @@ public final class TransactionBlock {
     }
 
     private boolean onlyShardsHaveWork() {
-        return session.portals().endAtOnce() && !session.held().isUnchecked() && session.notifications().isSettled();
+        return session.portals().endAtOnce()
+                && !session.held().isUnchecked()
+                && session.notifications().isSettled();
     }
 
     /** Commits, unless the client has begun a transaction. */

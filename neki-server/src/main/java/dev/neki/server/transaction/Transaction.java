@@ -114,7 +114,7 @@ public final class Transaction {
         if (!journal.contains(sql)) {
             replay(sql);
         }
-}
+    }
 
     /** Has one shard run a statement before its next request, and take part in the commit. */
     public void writeFirst(ShardId shard, String sql) {
