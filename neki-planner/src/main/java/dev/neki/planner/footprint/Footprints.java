@@ -188,6 +188,25 @@ public final class Footprints {
                 && RowChanges.mayAssign(catalog.function(trigger.function()), column);
     }
 
+    /** Returns the triggers that such changes of a table fire on it, or on one of its partitions or heirs. */
+    public static Stream<Trigger> firing(Relation table, Relation part, Set<Event> events) {
+        // An update that moves a row between partitions deletes and inserts it.
+        boolean moves = table.kind() == Relation.Kind.PARTITIONED_TABLE && events.contains(Event.UPDATE);
+        return part.triggers().stream()
+                .filter(trigger -> trigger.isEnabled()
+                        && (events.stream().anyMatch(event -> fires(trigger, event))
+                                || (moves && (trigger.onInsert() || trigger.onDelete()))));
+    }
+
+    static boolean fires(Trigger trigger, Event event) {
+        return switch (event) {
+            case INSERT -> trigger.onInsert();
+            case UPDATE -> trigger.onUpdate();
+            case DELETE -> trigger.onDelete();
+            case TRUNCATE -> trigger.onTruncate();
+        };
+    }
+
     /** Returns the kinds of change that a write may make. */
     public static Set<Event> events(Modification write) {
         return switch (write) {

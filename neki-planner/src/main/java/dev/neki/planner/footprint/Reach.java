@@ -43,8 +43,6 @@ record Reach(
         Exploration found) {
     private static final Set<String> TALK_TO_THE_ROUTER = Set.of("report", "request", "signal");
 
-    private static final Set<Event> ROW_EVENTS = EnumSet.of(Event.INSERT, Event.UPDATE, Event.DELETE);
-
     Catalog catalog() {
         return placements.catalog();
     }
@@ -146,7 +144,7 @@ record Reach(
         policies(table, events);
         boolean replaced = table.triggers().stream()
                 .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD
-                        && events.stream().allMatch(event -> fires(trigger, event)));
+                        && events.stream().allMatch(event -> Footprints.fires(trigger, event)));
         if (table.kind() == Relation.Kind.VIEW && !table.isSystem()) {
             definition(table);
             table.columns().forEach(this::defaultOf);
@@ -154,14 +152,10 @@ record Reach(
                 new SyntaxReach(inStoredText().asOwner(), null, Set.of()).writeThrough(table, events);
             }
         }
-        // An update that moves a row between partitions deletes and inserts it.
-        Set<Event> all =
-                table.kind() == Relation.Kind.PARTITIONED_TABLE && events.contains(Event.UPDATE) ? ROW_EVENTS : events;
+
         for (Relation part : catalog().withDescendants(table)) {
-            part.triggers().stream()
-                    .filter(trigger -> trigger.isEnabled() && all.stream().anyMatch(event -> fires(trigger, event)))
-                    .forEach(trigger -> trigger(part, trigger));
-            if (all.contains(Event.INSERT) || all.contains(Event.UPDATE)) {
+            Footprints.firing(table, part, events).forEach(trigger -> trigger(part, trigger));
+            if (events.contains(Event.INSERT) || events.contains(Event.UPDATE)) {
                 part.checks().forEach(check -> check(check.conditionSql()));
                 part.columns().stream().filter(Attribute::isGenerated).forEach(this::defaultOf);
                 part.columns().forEach(column -> type(catalog().type(column.type())));
@@ -350,14 +344,5 @@ record Reach(
 
     private void once(String step, int oid, Runnable action) {
         found.once(List.of(step, oid, String.valueOf(path), String.valueOf(role)), action);
-    }
-
-    private static boolean fires(Trigger trigger, Event event) {
-        return switch (event) {
-            case INSERT -> trigger.onInsert();
-            case UPDATE -> trigger.onUpdate();
-            case DELETE -> trigger.onDelete();
-            case TRUNCATE -> trigger.onTruncate();
-        };
     }
 }

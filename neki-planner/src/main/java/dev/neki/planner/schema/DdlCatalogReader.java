@@ -60,30 +60,7 @@ public final class DdlCatalogReader implements DdlReader {
             case DatabaseStatement.CreateSchema schema
             when schema.name() != null && schema.elements().isEmpty() -> draft.addSchema(schema.name());
             case TypeStatement.CreateEnum type ->
-                draft.add(new PgType(
-                        draft.nextOid(),
-                        draft.schemaOf(type.name()),
-                        type.name().name(),
-                        PgType.Kind.ENUM,
-                        'E',
-                        false,
-                        4,
-                        ',',
-                        0,
-                        draft.nextOid(),
-                        0,
-                        -1,
-                        false,
-                        null,
-                        List.of(),
-                        0,
-                        0,
-                        0,
-                        0,
-                        0,
-                        type.labels(),
-                        true,
-                        List.of()));
+                draft.add(draft.newType(type.name()).enumeration(type.labels()));
             case TypeStatement.CreateComposite type -> {
                 RelationDraft fields =
                         draft.create(draft.schemaOf(type.name()), type.name().name(), Relation.Kind.COMPOSITE_TYPE);
@@ -181,29 +158,6 @@ public final class DdlCatalogReader implements DdlReader {
                 checks.add(check.condition().toSql());
             }
         }
-        draft.add(new PgType(
-                draft.nextOid(),
-                draft.schemaOf(domain.name()),
-                domain.name().name(),
-                PgType.Kind.DOMAIN,
-                base.category(),
-                false,
-                base.length(),
-                base.delimiter(),
-                0,
-                draft.nextOid(),
-                base.oid(),
-                type.modifier(),
-                notNull,
-                defaultSql,
-                checks,
-                type.collation(),
-                0,
-                0,
-                0,
-                0,
-                List.of(),
-                base.binary(),
-                List.of()));
+        draft.add(draft.newType(domain.name()).domain(base, type, notNull, defaultSql, checks));
     }
 }

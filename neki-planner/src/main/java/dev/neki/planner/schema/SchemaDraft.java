@@ -80,36 +80,18 @@ final class SchemaDraft {
                 .name();
     }
 
+    /** Gives a type that is about to be added its OIDs. */
+    DraftTypes newType(QualifiedName name) {
+        return new DraftTypes(nextOid(), nextOid(), schemaOf(name), name.name());
+    }
+
     /** Adds a type, and the array type whose OID it names. */
     void add(PgType type) {
         if (catalog().type(type.schema(), type.name()).isPresent()) {
             throw new BindException("42710", "type \"" + type.name() + "\" already exists");
         }
         types.add(type);
-        types.add(new PgType(
-                type.array(),
-                type.schema(),
-                "_" + type.name(),
-                PgType.Kind.BASE,
-                'A',
-                false,
-                -1,
-                ',',
-                type.oid(),
-                0,
-                0,
-                -1,
-                false,
-                null,
-                List.of(),
-                type.collation(),
-                0,
-                0,
-                0,
-                0,
-                List.of(),
-                true,
-                List.of()));
+        types.add(DraftTypes.arrayOf(type));
         catalog = null;
     }
 
@@ -129,30 +111,7 @@ final class SchemaDraft {
         RelationDraft relation =
                 new RelationDraft(nextOid(), schema, name, kind, kind == Relation.Kind.SEQUENCE ? 0 : nextOid());
         if (relation.rowType != 0) {
-            add(new PgType(
-                    relation.rowType,
-                    schema,
-                    name,
-                    PgType.Kind.COMPOSITE,
-                    'C',
-                    false,
-                    -1,
-                    ',',
-                    0,
-                    nextOid(),
-                    0,
-                    -1,
-                    false,
-                    null,
-                    List.of(),
-                    0,
-                    relation.oid,
-                    0,
-                    0,
-                    0,
-                    List.of(),
-                    true,
-                    List.of()));
+            add(new DraftTypes(relation.rowType, nextOid(), schema, name).composite(relation.oid));
         }
         relations.put(relation.oid, relation);
         save(relation);

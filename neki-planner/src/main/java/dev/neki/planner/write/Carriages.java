@@ -9,9 +9,11 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.Route;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -99,9 +101,7 @@ record Carriages(WriteContext context) {
     }
 
     private Stream<Trigger> triggers(Relation table) {
-        return context.catalog().withDescendants(table).stream()
-                .flatMap(part -> part.triggers().stream())
-                .filter(trigger -> trigger.isEnabled() && (trigger.onInsert() || trigger.onDelete()));
+        return context.firing(table, Set.of(Event.INSERT, Event.DELETE));
     }
 
     private Returning returning(List<Column> columns) {

@@ -193,11 +193,7 @@ public final class CopyPlanner {
 
     /** Statement triggers, AFTER triggers and the checks of a table's references to itself wait for a statement's end. */
     private boolean isDivisible() {
-        Relation root = target.relation();
-        while (!root.parents().isEmpty()) {
-            root = catalog.relation(root.parents().getFirst());
-        }
-        List<Relation> family = catalog.withDescendants(root);
+        List<Relation> family = catalog.withDescendants(catalog.root(target.relation()));
         return family.stream()
                         .flatMap(table -> table.triggers().stream())
                         .noneMatch(trigger -> trigger.onInsert()

@@ -124,17 +124,11 @@ record Strays(WriteContext context, WriteTarget target) {
                 existing);
     }
 
-    /** An update that moves a row between partitions inserts it. */
     private Stream<Trigger> assigning(Set<Event> events) {
-        boolean updates = events.contains(Event.UPDATE);
-        boolean inserts = events.contains(Event.INSERT)
-                || (updates && target.relation().kind() == Relation.Kind.PARTITIONED_TABLE);
         return target.placement().shards().size() == 1
                 ? Stream.empty()
-                : family().flatMap(part -> part.triggers().stream())
-                        .filter(trigger -> trigger.isEnabled()
-                                && ((inserts && trigger.onInsert()) || (updates && trigger.onUpdate()))
-                                && assignsKey(context, target.relation(), trigger));
+                : context.firing(target.relation(), events)
+                        .filter(trigger -> assignsKey(context, target.relation(), trigger));
     }
 
     private boolean hasKeyToShardedRows(Relation table) {

@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * The code that a write sets off on its shards: triggers, policies, checks and generated columns, of its table and of
@@ -81,7 +80,8 @@ final class Triggers {
                             subject(table) + "calls a volatile function, which would make its copies differ",
                             "Compute the value in the statement or in a default, where all copies get the same.");
                 }
-                firing(table, events).forEach(trigger -> check(table, trigger, relocates && table.equals(named)));
+                context.firing(table, events)
+                        .forEach(trigger -> check(table, trigger, relocates && table.equals(named)));
             }
         });
     }
@@ -178,17 +178,6 @@ final class Triggers {
                     name + "would read a different time on each shard",
                     "Call now() in the body of the trigger's own PL/pgSQL function, not in another function. In an INSERT there, name each column whose default reads the time, and give it now().");
         }
-    }
-
-    private Stream<Trigger> firing(Relation table, Set<Event> events) {
-        // An update that moves a row between partitions deletes and inserts it.
-        boolean all = table.kind() == Relation.Kind.PARTITIONED_TABLE && events.contains(Event.UPDATE);
-        return context.catalog().withDescendants(table).stream()
-                .flatMap(part -> part.triggers().stream())
-                .filter(trigger -> trigger.isEnabled()
-                        && ((trigger.onInsert() && (all || events.contains(Event.INSERT)))
-                                || (trigger.onUpdate() && events.contains(Event.UPDATE))
-                                || (trigger.onDelete() && (all || events.contains(Event.DELETE)))));
     }
 
     private void reach(Relation table, Set<Event> events) {

@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -35,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What planning one write needs from the binder and from the planning of reads. Not thread-safe. */
 final class WriteContext {
@@ -122,6 +124,11 @@ final class WriteContext {
     /** Whether even one shard's clock will not do for the statement. */
     boolean sharesTime() {
         return plan.options().sharesTime(placements().topology());
+    }
+
+    /** Returns the triggers that such changes of a table fire, on its partitions and heirs too. */
+    Stream<Trigger> firing(Relation table, Set<Footprints.Event> events) {
+        return catalog().withDescendants(table).stream().flatMap(part -> Footprints.firing(table, part, events));
     }
 
     WriteTarget target(Rel.Scan scan) {

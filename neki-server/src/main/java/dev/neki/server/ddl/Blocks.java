@@ -47,7 +47,7 @@ final class Blocks {
     Blocks(ExecutionContext context) {
         this.context = context;
         this.shards = new Broadcast(context);
-        this.placements = Names.placements(context);
+        this.placements = context.schema().placements();
     }
 
     ShardResult run(Statement statement, String sql) {

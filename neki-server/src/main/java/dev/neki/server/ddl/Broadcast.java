@@ -60,6 +60,14 @@ public final class Broadcast {
                         .toList());
     }
 
+    /** Runs SQL that cannot be in a transaction on some of the other shards at once. */
+    void standalone(List<ShardId> shards, String sql) {
+        context.shards()
+                .runAll(shards.stream()
+                        .map(shard -> script(shard, sql, Trait.STANDALONE, Trait.QUIET))
+                        .toList());
+    }
+
     /** Calls a helper of {@code __neki} that takes the router's secret, and then these arguments. */
     public void helper(List<ShardId> shards, String name, String... arguments) {
         String[] values =
@@ -78,7 +86,7 @@ public final class Broadcast {
     }
 
     /** DDL names its objects itself, so no change of the schema can make it out of date. */
-    static ShardCall script(ShardId shard, String sql, Trait... traits) {
+    private static ShardCall script(ShardId shard, String sql, Trait... traits) {
         ShardCall call = ShardCall.script(shard, sql).with(Trait.ANY_EPOCH);
         for (Trait trait : traits) {
             call = call.with(trait);

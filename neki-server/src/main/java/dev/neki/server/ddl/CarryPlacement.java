@@ -69,6 +69,9 @@ final class CarryPlacement {
     private void columns() {
         for (Relation table : edit.tables()) {
             Relation old = table.parents().isEmpty() ? edit.earlier(table).orElse(table) : table;
+            if (old.columns().equals(table.columns())) {
+                continue;
+            }
             for (Attribute column : table.columns()) {
                 old.columns().stream()
                         .filter(was ->

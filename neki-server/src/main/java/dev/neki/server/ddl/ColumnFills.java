@@ -53,7 +53,7 @@ final class ColumnFills {
         this.context = context;
         this.statement = statement;
         this.table = table;
-        this.placements = Names.placements(context);
+        this.placements = context.schema().placements();
     }
 
     /** Runs the statement and returns true, or returns false if the shards can run it as it is. */

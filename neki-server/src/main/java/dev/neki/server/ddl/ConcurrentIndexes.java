@@ -9,7 +9,6 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.execution.ExecutionContext;
-import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
 import dev.neki.server.execution.ShardResult;
 import dev.neki.server.integrity.ConcurrentBuild;
@@ -56,7 +55,7 @@ final class ConcurrentIndexes {
         return index.unique()
                 && Names.relation(index.table().name(), context)
                         .filter(table -> table.kind() == Relation.Kind.TABLE)
-                        .map(Names.placements(context)::of)
+                        .map(context.schema().placements()::of)
                         .filter(rows -> rows.placement() instanceof Placement.Sharded
                                 && (rows.key().isEmpty() || context.shards().hasTransactionSnapshot()))
                         .isPresent();
@@ -84,12 +83,12 @@ final class ConcurrentIndexes {
         }
         String named = with(index, true, name).toSql();
         // What is there under this name is left from an attempt that failed.
-        on(
+        shards.standalone(
                 rest,
                 "DROP INDEX CONCURRENTLY IF EXISTS "
                         + QualifiedName.of(table.schema(), name).toSql());
         if (!index.unique()) {
-            on(rest, named);
+            shards.standalone(rest, named);
             return shards.first(named, Trait.STANDALONE);
         }
         ConcurrentBuild build = new ConcurrentBuild(context, table, name);
@@ -102,7 +101,7 @@ final class ConcurrentIndexes {
     /** A unique index that clients cannot see would still reject their rows, so a failure leaves none behind. */
     private void createUnique(List<ShardId> targets, String sql, QualifiedName name) {
         try {
-            targets.forEach(shard -> on(List.of(shard), sql));
+            targets.forEach(shard -> shards.standalone(List.of(shard), sql));
         } catch (PostgresException failure) {
             for (ShardId shard : shards.others()) {
                 context.internalSql()
@@ -118,7 +117,7 @@ final class ConcurrentIndexes {
     /** Lets Postgres choose the name. */
     private String createUnnamed(ShardId shard, Relation table, String sql) {
         List<String> before = indexNames(shard, table);
-        on(List.of(shard), sql);
+        shards.standalone(List.of(shard), sql);
         List<String> made = new ArrayList<>(indexNames(shard, table));
         made.removeAll(before);
         if (made.size() != 1) {
@@ -138,14 +137,9 @@ final class ConcurrentIndexes {
 
     ShardResult drop(ObjectStatement.Drop drop, String sql) {
         ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
-        on(shards.others(), new ObjectStatement.Drop(drop.kind(), true, true, drop.objects(), drop.cascade()).toSql());
+        shards.standalone(
+                shards.others(),
+                new ObjectStatement.Drop(drop.kind(), true, true, drop.objects(), drop.cascade()).toSql());
         return result;
-    }
-
-    private void on(List<ShardId> targets, String sql) {
-        List<ShardCall> calls = targets.stream()
-                .map(shard -> Broadcast.script(shard, sql, Trait.STANDALONE, Trait.QUIET))
-                .toList();
-        context.shards().runAll(calls);
     }
 }

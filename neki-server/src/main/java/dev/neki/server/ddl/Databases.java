@@ -42,7 +42,7 @@ final class Databases {
         List<ShardId> lacking = shards.others().stream()
                 .filter(shard -> !exists(shard, create.name()))
                 .toList();
-        on(lacking, sql);
+        shards.standalone(lacking, sql);
         ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
         release(create.name());
         return result;
@@ -53,7 +53,7 @@ final class Databases {
         if (!name.equals(context.schema().database()) && exists(shards.authoritative(), name)) {
             requireOwner(name);
             vacate(name, "database", drop.force());
-            on(shards.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
+            shards.standalone(shards.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
         }
         ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
         release(name);
@@ -63,7 +63,7 @@ final class Databases {
     ShardResult create(DatabaseStatement.CreateTablespace create, String sql) {
         String exists = "SELECT EXISTS (SELECT FROM pg_tablespace WHERE spcname = $1)";
         if (!ask(shards.authoritative(), exists, create.name())) {
-            on(
+            shards.standalone(
                     shards.others().stream()
                             .filter(shard -> !ask(shard, exists, create.name()))
                             .toList(),
@@ -73,7 +73,7 @@ final class Databases {
     }
 
     ShardResult drop(DatabaseStatement.DropTablespace drop, String sql) {
-        on(shards.others(), new DatabaseStatement.DropTablespace(true, drop.name()).toSql());
+        shards.standalone(shards.others(), new DatabaseStatement.DropTablespace(true, drop.name()).toSql());
         return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
     }
 
@@ -122,12 +122,5 @@ final class Databases {
                 .query(shard, schemas.maintenanceDatabase(), sql, Bindings.ofText(values))
                 .value()
                 .equals("t");
-    }
-
-    private void on(List<ShardId> targets, String sql) {
-        context.shards()
-                .runAll(targets.stream()
-                        .map(shard -> Broadcast.script(shard, sql, Trait.STANDALONE, Trait.QUIET))
-                        .toList());
     }
 }

@@ -51,7 +51,7 @@ final class DdlChecks {
             case TypeStatement.AlterDomainConstraint alter ->
                 Names.footprints(context)
                         .ofSyntax(alter.action())
-                        .obstacle(Names.placements(context))
+                        .obstacle(context.schema().placements())
                         .ifPresent(cause -> {
                             throw PostgresException.unsupported(
                                     "a new constraint of domain \""
@@ -84,8 +84,8 @@ final class DdlChecks {
                 ? create.inherits().stream()
                 : Trees.findAll(statement, TableAction.Inherit.class).stream().map(TableAction.Inherit::parent);
         if (parents.flatMap(parent -> Names.relation(parent.name(), context).stream())
-                .anyMatch(
-                        parent -> Names.placements(context).of(parent).shards().size() > 1)) {
+                .anyMatch(parent ->
+                        context.schema().placements().of(parent).shards().size() > 1)) {
             throw PostgresException.unsupported(
                     "a temporary table cannot inherit from one that is on several shards",
                     "Copy the columns with LIKE.");
@@ -122,7 +122,8 @@ final class DdlChecks {
             case ObjectStatement about when about.kind() == ObjectKind.EVENT_TRIGGER -> true;
             case Truncate truncate ->
                 emptied(truncate, context).stream()
-                        .allMatch(table -> Names.placements(context)
+                        .allMatch(table -> context.schema()
+                                .placements()
                                 .of(table)
                                 .shards()
                                 .equals(List.of(context.schema().topology().authoritativeShard())));
@@ -182,7 +183,7 @@ final class DdlChecks {
                 .map(PgType::defaultSql)
                 .map(sql -> Names.footprints(context).ofSyntax(Parser.parseExpression(sql)))
                 .orElse(Footprint.NONE);
-        Placements placements = Names.placements(context);
+        Placements placements = context.schema().placements();
         List<ShardId> shards = placements.of(table).shards();
         boolean differs = code.has(Footprint.Trait.CLOCK)
                 || (code.has(Footprint.Trait.VOLATILE)
@@ -197,7 +198,7 @@ final class DdlChecks {
     /** The authoritative shard computes the new values of its own tables. {@link ColumnFills} sees to the others. */
     private static void checkNewValues(AlterTable alter, Relation table, ExecutionContext context) {
         List<ShardId> home = List.of(context.schema().topology().authoritativeShard());
-        if (!Names.placements(context).of(table).shards().equals(home)) {
+        if (!context.schema().placements().of(table).shards().equals(home)) {
             return;
         }
         Stream.concat(
@@ -215,14 +216,14 @@ final class DdlChecks {
         for (ConstraintBody.Check check : Trees.findAll(alter, ConstraintBody.Check.class)) {
             requireOnEach(
                     Names.footprints(context).ofSyntax(check),
-                    Names.placements(context).of(table).shards(),
+                    context.schema().placements().of(table).shards(),
                     "a new constraint of \"" + table.name() + "\"",
                     context);
         }
     }
 
     private static void requireOnEach(Footprint code, List<ShardId> shards, String subject, ExecutionContext context) {
-        Placements placements = Names.placements(context);
+        Placements placements = context.schema().placements();
         if (!code.hosts(placements, shards).equals(shards)) {
             throw PostgresException.unsupported(
                     subject + " " + code.shortfall(placements, shards),

@@ -2,7 +2,6 @@ package dev.neki.server.ddl;
 
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.server.execution.ExecutionContext;
@@ -20,14 +19,9 @@ public final class Names {
         return context.schema().catalog().searchPath(context.searchPath(), context.currentUser());
     }
 
-    /** Returns where the tables are. */
-    static Placements placements(ExecutionContext context) {
-        return new Placements(context.schema().catalog(), context.schema().topology());
-    }
-
     /** Returns the means to find what code does for the session. */
     static Footprints footprints(ExecutionContext context) {
-        return new Footprints(placements(context), path(context), context.currentUser());
+        return new Footprints(context.schema().placements(), path(context), context.currentUser());
     }
 
     /** Finds the relation that a name means to the session. */

@@ -16,11 +16,11 @@ import java.util.Optional;
  */
 public record SchemaEdit(ExecutionContext context, Schema before, Schema after, List<Statement> statements) {
     public Placements placementsBefore() {
-        return new Placements(before.catalog(), before.topology());
+        return before.placements();
     }
 
     public Placements placementsAfter() {
-        return new Placements(after.catalog(), after.topology());
+        return after.placements();
     }
 
     /** Returns the users' lasting tables as they are now. */

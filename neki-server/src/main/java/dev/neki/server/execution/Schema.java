@@ -1,6 +1,7 @@
 package dev.neki.server.execution;
 
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.topology.Topology;
 
 /**
@@ -17,4 +18,9 @@ public record Schema(
         Catalog catalog,
         Topology topology,
         long identity,
-        boolean uncommitted) {}
+        boolean uncommitted) {
+    /** Returns where the tables are. */
+    public Placements placements() {
+        return new Placements(catalog, topology);
+    }
+}

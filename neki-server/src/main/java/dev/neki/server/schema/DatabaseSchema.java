@@ -2,16 +2,10 @@ package dev.neki.server.schema;
 
 import static java.util.Objects.requireNonNull;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.server.catalog.BuiltIns;
-import dev.neki.server.catalog.CatalogLoader;
-import dev.neki.server.catalog.LoadedCatalog;
 import dev.neki.server.catalog.SqlRunner;
 import dev.neki.server.catalog.StatisticsLoader;
 import dev.neki.server.execution.InternalSql;
@@ -26,14 +20,10 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,11 +31,6 @@ import org.slf4j.LoggerFactory;
 /** One database's committed schema, which all sessions share. It is read again when a later epoch is heard of. */
 public final class DatabaseSchema {
     private static final Logger LOG = LoggerFactory.getLogger(DatabaseSchema.class);
-
-    /** The last field tells whether the snapshot shows the epoch by whose names Postgres prints definitions. */
-    private static final String STATE = """
-            SELECT epoch, __neki.topology(), __neki.moves(), pg_catalog.strpos(prosrc, epoch::pg_catalog.text) OPERATOR(pg_catalog.>) 0
-            FROM __neki.epoch() epoch, pg_catalog.pg_proc WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid""";
 
     /** New statistics cost every cached plan, so they are taken only when some table's size is off by this factor. */
     private static final double NOTABLE_GROWTH = 1.5;
@@ -61,13 +46,11 @@ public final class DatabaseSchema {
     private final TopologyStore store;
     private final ShardId authoritative;
     private final BuiltIns builtIns;
-    private final LoadingCache<String, Topology> topologies =
-            Caffeine.newBuilder().maximumSize(2).build(Topology::fromJson);
+    private final SchemaReader reader;
     private final ReentrantLock loading = new ReentrantLock();
     private final AtomicLong latestEpoch = new AtomicLong();
     private volatile @Nullable Schema loaded;
-    private final AtomicReference<@Nullable LoadedCatalog> lastShared = new AtomicReference<>();
-    private final AtomicReference<@Nullable LoadedCatalog> lastOwn = new AtomicReference<>();
+
     private volatile @Nullable String secret;
     private volatile boolean expired;
     private volatile @Nullable String roles;
@@ -78,6 +61,7 @@ public final class DatabaseSchema {
 
     DatabaseSchema(String name, InternalSql sql, TopologyStore store, ShardId authoritative, BuiltIns builtIns) {
         this.name = name;
+        this.reader = new SchemaReader(name);
         this.sql = sql;
         this.store = store;
         this.authoritative = authoritative;
@@ -206,7 +190,7 @@ public final class DatabaseSchema {
 
     /** Reads the schema as a client's own connection sees it: with its uncommitted DDL and temporary objects. */
     public Schema loadThrough(SqlRunner connection) {
-        return read(loaded == null ? get().catalog() : loaded.catalog(), connection, true);
+        return reader.read(loaded == null ? get().catalog() : loaded.catalog(), connection, true);
     }
 
     /**
@@ -237,12 +221,12 @@ public final class DatabaseSchema {
         if (earlier == null) {
             secret = new SchemaInstaller(sql)
                     .install(name, store.read().orElseThrow().topology());
-            schema = read(builtIns.of(connection), connection, false);
+            schema = reader.read(builtIns.of(connection), connection, false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
             schema = withStatistics(schema, statistics);
         } else {
-            schema = read(earlier.catalog(), connection, false);
+            schema = reader.read(earlier.catalog(), connection, false);
         }
         if (earlier == null || !schema.topology().equals(earlier.topology())) {
             publish(schema);
@@ -275,33 +259,12 @@ public final class DatabaseSchema {
         }
     }
 
-    private Schema read(Catalog base, SqlRunner connection, boolean uncommitted) {
-        List<@Nullable String> state = connection.rows(STATE).getFirst();
-        while (true) {
-            List<LoadedCatalog> earlier = Stream.of(lastShared.get(), lastOwn.get())
-                    .filter(Objects::nonNull)
-                    .toList();
-            LoadedCatalog load = CatalogLoader.load(base, earlier, connection);
-            List<@Nullable String> after = connection.rows(STATE).getFirst();
-            if (after.equals(state)) {
-                if ("t".equals(state.getLast())) {
-                    (uncommitted ? lastOwn : lastShared).set(load);
-                }
-                long epoch = Long.parseLong(requireNonNull(state.get(0)));
-                Topology topology = topologies.get(requireNonNull(state.get(1)));
-                long moves = Long.parseLong(requireNonNull(state.get(2)));
-                return new Schema(name, epoch, moves, load.catalog(), topology, newIdentity(), uncommitted);
-            }
-            state = after;
-        }
-    }
-
     private @Nullable Map<QualifiedName, TableStatistics> readStatistics(Schema schema) {
         try {
             if (!schema.topology().shards().stream().allMatch(sql::isServing)) {
                 return null;
             }
-            return StatisticsLoader.load(new Placements(schema.catalog(), schema.topology()), this::runner);
+            return StatisticsLoader.load(schema.placements(), this::runner);
         } catch (PostgresException unreachable) {
             LOG.debug("cannot read the statistics of {}: {}", name, unreachable.getMessage());
             return null;
@@ -323,16 +286,11 @@ public final class DatabaseSchema {
                 schema.moves(),
                 schema.catalog().withStatistics(tables),
                 schema.topology(),
-                newIdentity(),
+                SchemaReader.newIdentity(),
                 false);
     }
 
     private SqlRunner runner(ShardId shard) {
         return text -> sql.script(shard, name, text).text();
-    }
-
-    /** Identities name prepared statements on connections that other routers share, so they are random. */
-    private static long newIdentity() {
-        return ThreadLocalRandom.current().nextLong();
     }
 }

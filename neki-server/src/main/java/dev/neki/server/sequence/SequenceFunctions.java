@@ -131,7 +131,7 @@ public final class SequenceFunctions {
     /** The authoritative shard calls the defaults of its own tables itself, and runs any code at all while it has every table. A reserved block would then leave a gap. */
     private boolean isCalledOnShard(Relation sequence) {
         Schema schema = context.schema();
-        Placements placements = new Placements(schema.catalog(), schema.topology());
+        Placements placements = schema.placements();
         return owners(sequence, column -> true)
                         .anyMatch(table -> placements.of(table).placement() instanceof Placement.Single)
                 || schema.catalog().userObjects().relations().stream()

@@ -128,8 +128,7 @@ record Sizes(ExecutionContext context) {
                     "SELECT pg_catalog.to_regclass(n)::pg_catalog.oid FROM pg_catalog.unnest($1::pg_catalog.text[]) AS n";
             ReportSettings.ask(context, sql, array(names.stream())).text().forEach(row -> oids.add(row.getFirst()));
         }
-        Placements placements =
-                new Placements(context.schema().catalog(), context.schema().topology());
+        Placements placements = context.schema().placements();
         Map<ShardId, List<StoredObject>> byShard = new HashMap<>();
         StoredObject.all(context.schema().catalog())
                 .filter(object -> names == null || oids.contains(Integer.toUnsignedString(object.oid())))

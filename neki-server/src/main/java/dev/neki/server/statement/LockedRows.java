@@ -63,8 +63,7 @@ final class LockedRows {
             return null;
         }
         int visible = requireNonNull(plain.prepared().columns()).size();
-        Placements placements =
-                new Placements(context.schema().catalog(), context.schema().topology());
+        Placements placements = context.schema().placements();
         List<String> added = new ArrayList<>();
         List<Source> sources = new ArrayList<>();
         for (TableRef used :

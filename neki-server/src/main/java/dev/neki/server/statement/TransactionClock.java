@@ -145,7 +145,7 @@ public final class TransactionClock {
 
     private static Set<Requirement> storedNeeds(ExecutionContext context) {
         Catalog catalog = context.schema().catalog();
-        Placements placements = new Placements(catalog, context.schema().topology());
+        Placements placements = context.schema().placements();
         List<String> path = catalog.searchPath(context.searchPath(), context.currentUser());
         return new Footprints(placements, path, context.currentUser())
                 .ofStoredCode()
