@@ -80,7 +80,7 @@
                   <goal>exec</goal>
                 </goals>
                 <configuration>
-                  <commandlineArgs>--enable-native-access=ALL-UNNAMED -classpath %classpath ${benchmark.main} ${benchmark}</commandlineArgs>
+                  <commandlineArgs>--enable-native-access=ALL-UNNAMED -XX:+IgnoreUnrecognizedVMOptions -XX:+UseParallelGC -XX:+UseCompactObjectHeaders -Dio.netty.leakDetection.level=disabled -Dio.netty.noUnsafe=false -classpath %classpath ${benchmark.main} ${benchmark}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -1,8 +1,11 @@
 package dev.neki.sidecar;
 
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,10 +18,18 @@ public final class Settings {
     public static final Settings NONE = new Settings(Map.of());
 
     private final Map<String, String> values;
+
+    /** Names and values in turn, sorted by name. The pool compares these for each request. */
+    private final String[] sorted;
+
     private final int hash;
 
     public Settings(Map<String, String> values) {
         this.values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
+        this.sorted = new TreeMap<>(values)
+                .entrySet().stream()
+                        .flatMap(setting -> Stream.of(setting.getKey(), setting.getValue()))
+                        .toArray(String[]::new);
         this.hash = values.hashCode();
     }
 
@@ -28,7 +39,8 @@ public final class Settings {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return this == other || (other instanceof Settings that && hash == that.hash && values.equals(that.values));
+        return this == other
+                || (other instanceof Settings that && hash == that.hash && Arrays.equals(sorted, that.sorted));
     }
 
     @Override

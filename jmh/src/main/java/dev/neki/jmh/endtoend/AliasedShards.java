@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A router in this process, with any number of shards that are all one Postgres, and a table of items sharded on them. */
 final class AliasedShards {
-    static final String POINT_QUERY = "\\set id random(1, 1000)\nSELECT n FROM items WHERE id = :id";
+    static final String POINT_QUERY = "\\set id random(1, 1000)\nSELECT n FROM items WHERE id = :id;\n";
 
     private static final String DATABASE = EmbeddedPostgres.USER;
     private static final String PASSWORD = "benchmark";

@@ -10,7 +10,7 @@ import java.util.Locale;
 
 /** Prints the router's processor time for a point query and a scatter as shards grow. Their replies are canned. */
 public final class ShardScaling {
-    private static final String SCATTER = "SELECT n FROM items";
+    private static final String SCATTER = "SELECT n FROM items;\n";
     private static final int POINT_QUERIES = 100_000;
     private static final int SCATTER_REQUESTS = 100_000;
     private static final int CLIENTS = 4;

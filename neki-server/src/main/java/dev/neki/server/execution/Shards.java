@@ -50,7 +50,7 @@ public interface Shards {
      */
     boolean holdSnapshot(Collection<ShardId> shards);
 
-    /** Blocks until {@link ShardRows#next} will not block for one of these, and returns it. It prefetches them all. */
+    /** Blocks until {@link ShardRows#next} will not block for one of these, and returns it. They take turns at that. */
     ShardRows awaitAny(List<ShardRows> streams);
 
     /** Starts a {@code COPY … FROM STDIN}. The shard takes no other call until it is finished. */

@@ -38,11 +38,8 @@ public final class RouteCalls {
         return parameters(route, context, RouteCalls::outsideTree);
     }
 
-    /** Returns the same, with the client's result formats, for a route that the event loop sends. */
+    /** Returns the same, with the client's result formats, for a rewritten route that the event loop sends. */
     public static Bindings bindings(Route route, Bindings client, Instant transactionTime, Instant statementTime) {
-        if (route.verbatim()) {
-            return client;
-        }
         List<Bindings.Parameter> parameters = new ArrayList<>(route.parameters().size());
         for (RouteParameter parameter : route.parameters()) {
             parameters.add(parameter(parameter, client, transactionTime, statementTime, RouteCalls::outsideTree));

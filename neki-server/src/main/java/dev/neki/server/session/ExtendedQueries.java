@@ -30,7 +30,6 @@ import dev.neki.server.statement.Preparer;
 import dev.neki.server.statement.Session;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** The messages of the extended protocol. */
@@ -133,7 +132,7 @@ final class ExtendedQueries {
             }
             parameters[index] = new Bindings.Parameter(types.get(index), format, value);
         }
-        return new Bindings(Arrays.asList(parameters), formats(bind.resultFormats()));
+        return new Bindings(List.of(parameters), formats(bind.resultFormats()));
     }
 
     private static List<Format> formats(Formats codes) {

@@ -72,11 +72,13 @@ final class Relay implements Reply {
         if (shards.size() > 1 || !session.clock().admits(planned, prepared.schema(), shards.getFirst())) {
             return false;
         }
-        Bindings bindings = RouteCalls.bindings(
-                route,
-                portal.bindings(),
-                session.clock().transactionTime(),
-                session.clock().statementTime());
+        Bindings bindings = route.verbatim()
+                ? portal.bindings()
+                : RouteCalls.bindings(
+                        route,
+                        portal.bindings(),
+                        session.clock().transactionTime(),
+                        session.clock().statementTime());
         boolean writes = planned.plan().effects().writes();
         flow = calls.prepare(shards.getFirst(), alone, planned.plan().effects());
         running = statement;

@@ -19,13 +19,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The transaction as the client sees it: implicit, begun with BEGIN, or failed; its savepoints; and its clock. */
 public final class TransactionBlock {
+    private static final long NOT_STARTED = -1;
     private static final int MAX_SAVEPOINTS = 250_000;
 
     private final Session session;
     private final List<Named> savepoints = new ArrayList<>();
     private TransactionStatus status = TransactionStatus.IDLE;
-    private @Nullable Instant transactionTime;
-    private Instant statementTime = Instant.EPOCH;
+    private long transactionMicros = NOT_STARTED;
+    private long statementMicros;
     private @Nullable Characteristics inherited;
     private boolean used;
     private boolean severalStatements;
@@ -54,18 +55,19 @@ public final class TransactionBlock {
     public void startStatement() {
         session.held().startStatement();
         session.notifications().noteStatement();
-        statementTime = Instant.now().truncatedTo(ChronoUnit.MICROS);
-        if (transactionTime == null) {
-            transactionTime = statementTime;
+        statementMicros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+        if (transactionMicros == NOT_STARTED) {
+            transactionMicros = statementMicros;
         }
     }
 
     public Instant transactionTime() {
-        return transactionTime == null ? statementTime : transactionTime;
+        return Instant.EPOCH.plus(
+                transactionMicros == NOT_STARTED ? statementMicros : transactionMicros, ChronoUnit.MICROS);
     }
 
     public Instant statementTime() {
-        return statementTime;
+        return Instant.EPOCH.plus(statementMicros, ChronoUnit.MICROS);
     }
 
     /** Whether a statement that the transaction's end follows would be all of it. */
@@ -231,7 +233,7 @@ public final class TransactionBlock {
         boolean commit = command.equals("COMMIT") && status != TransactionStatus.FAILED;
         Characteristics characteristics = session.transaction().characteristics();
         end(commit);
-        transactionTime = severalStatements || chain ? statementTime : null;
+        transactionMicros = severalStatements || chain ? statementMicros : NOT_STARTED;
         if (chain) {
             status = TransactionStatus.IN_TRANSACTION;
             inherit(characteristics);
@@ -309,7 +311,7 @@ public final class TransactionBlock {
             savepoints.clear();
             inherited = null;
             status = TransactionStatus.IDLE;
-            transactionTime = null;
+            transactionMicros = NOT_STARTED;
             used = false;
         }
     }

@@ -36,6 +36,7 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> used = new HashSet<>();
     private int calls;
     private int turn;
+    private int forgetAt;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
         this.transaction = transaction;
@@ -113,7 +114,7 @@ public final class StatementShards implements Shards {
         if (reads.stream().map(ShardCall::shard).distinct().count() < reads.size()) {
             takeOneSnapshotPerShard();
         }
-        List<ShardRows> streams = new ArrayList<>();
+        List<ShardStream> streams = new ArrayList<>();
         SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
         if (!scope.alone()) {
             reads.forEach(call -> snapshots.beforeQuery(call.shard()));
@@ -129,8 +130,8 @@ public final class StatementShards implements Shards {
         if (!binds.isEmpty()) {
             snapshots.bind(binds, scope.epoch());
         }
-        open.forEach(ShardStream::markWriter);
-        return streams;
+        streams.forEach(ShardStream::markWriter);
+        return new ArrayList<>(streams);
     }
 
     @Override
@@ -168,10 +169,8 @@ public final class StatementShards implements Shards {
     public ShardRows awaitAny(List<ShardRows> streams) {
         while (true) {
             for (int tried = 0; tried < streams.size(); tried++) {
-                streams.get(tried).prefetch();
-            }
-            for (int tried = 0; tried < streams.size(); tried++) {
                 turn = (turn + 1) % streams.size();
+                streams.get(turn).prefetch();
                 if (((ShardStream) streams.get(turn)).isReady()) {
                     return streams.get(turn);
                 }
@@ -325,15 +324,22 @@ public final class StatementShards implements Shards {
         if (scope.changesSession()) {
             participant.markDirty();
         }
-        // A statement may make any number of calls, so those that are over are not remembered one by one.
-        open.removeIf(ShardStream::isClosed);
-        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasTurnedBack());
+        if (open.size() >= forgetAt) {
+            forgetFinished();
+        }
         open.add(stream);
         if (call.is(Trait.WRITES)) {
             writes.add(stream);
             written.add(call.shard());
         }
         return stream;
+    }
+
+    /** A statement may make any number of calls, so those that are over are not remembered one by one. */
+    private void forgetFinished() {
+        open.removeIf(ShardStream::isClosed);
+        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasTurnedBack());
+        forgetAt = 2 * open.size();
     }
 
     private List<Command> commands(ShardStream stream) {
