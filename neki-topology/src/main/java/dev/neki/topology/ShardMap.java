@@ -40,10 +40,17 @@ public final class ShardMap {
 
     /** Returns the shards that own some position in one of the two maps and not in the other, sorted. */
     public List<ShardId> shardsChangedIn(ShardMap other) {
+        return Stream.concat(shardsLosingIn(other).stream(), other.shardsLosingIn(this).stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Returns the shards that own some position here and not in the other map, sorted. */
+    public List<ShardId> shardsLosingIn(ShardMap other) {
         return LongStream.concat(Arrays.stream(starts), Arrays.stream(other.starts))
                 .filter(start -> !shardAt(start).equals(other.shardAt(start)))
-                .boxed()
-                .flatMap(start -> Stream.of(shardAt(start), other.shardAt(start)))
+                .mapToObj(this::shardAt)
                 .distinct()
                 .sorted()
                 .toList();

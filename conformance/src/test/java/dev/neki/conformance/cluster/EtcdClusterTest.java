@@ -10,14 +10,9 @@ import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.transaction.Bank;
-import dev.neki.pgwire.scram.ScramVerifier;
-import dev.neki.pgwire.tls.Identity;
 import dev.neki.server.cluster.RunningRouter;
 import dev.neki.server.cluster.RunningSidecar;
-import dev.neki.server.config.JsonFile;
-import dev.neki.server.config.RouterConfig;
 import dev.neki.server.config.SidecarConfig;
-import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.topology.PublishedTopology;
@@ -27,11 +22,8 @@ import dev.neki.topology.store.EtcdTopologyStore;
 import dev.neki.topology.store.TopologyStore;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.options.DeleteOption;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -43,15 +35,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Two routers that know two shards only from etcd. */
 class EtcdClusterTest {
-    private static final String TLS =
-            "{\"certificate\": \"all.crt\", \"key\": \"all.key\", \"trusted\": [\"all.crt\"]}";
-    private static final String VERIFIER =
-            ScramVerifier.compute(SharedPostgres.PASSWORD).format();
-    private static final Deque<AutoCloseable> STARTED = new ArrayDeque<>();
-
     @TempDir
     private static Path directory;
 
+    private static EtcdCluster cluster;
     private static EtcdServer etcd;
     private static Endpoint first;
     private static Endpoint second;
@@ -59,25 +46,21 @@ class EtcdClusterTest {
     @BeforeAll
     static void start() throws Exception {
         assumeTrue(Program.exists("etcd"), "etcd is not installed");
-        etcd = keep(new EtcdServer(directory));
-        Identity.generate(List.of("127.0.0.1")).write(directory.resolve("all.crt"), directory.resolve("all.key"));
-        Files.writeString(
-                directory.resolve("topology.json"), Topology.ofShards(2).toJson());
-        keep(RunningSidecar.start(sidecar("shard1"), directory));
-        keep(RunningSidecar.start(sidecar("shard2"), directory));
-        first = router("\"topology\": \"topology.json\",");
-        second = router("");
+        cluster = new EtcdCluster(directory);
+        etcd = cluster.etcd;
+        first = cluster.firstRouter();
+        second = EtcdCluster.login(cluster.router(""));
     }
 
     @AfterAll
     static void stop() throws Exception {
-        while (!STARTED.isEmpty()) {
-            STARTED.pop().close();
+        if (cluster != null) {
+            cluster.close();
         }
     }
 
     @Test
-    void routersServeWhileEtcdIsDownAndPublishAfterwards() {
+    void routersStartAndServeWhileEtcdIsDownAndPublishAfterwards() {
         Bank.createSharded(first);
         try (Bank bank = Bank.open(Duration.ofMillis(50), first, second)) {
             bank.awaitProgress(5);
@@ -89,6 +72,10 @@ class EtcdClusterTest {
                     "SELECT __neki.shard_table('unpublished')",
                     "INSERT INTO unpublished VALUES (1), (2)");
             assertThat(value(second, "SELECT id FROM unpublished WHERE id = 1")).isEqualTo("1");
+            try (RunningRouter late = cluster.router("")) {
+                assertThat(value(EtcdCluster.login(late), "SELECT count(*) FROM unpublished"))
+                        .isEqualTo("2");
+            }
             bank.audit(second);
             assertThat(value(first, "SELECT * FROM __neki.verify()")).isNull();
         } finally {
@@ -125,7 +112,7 @@ class EtcdClusterTest {
     @Test
     void routersFollowRegistrations() {
         String spares = "SELECT string_agg(shard_uid || ' ' || role, ', ') FROM __neki.servers WHERE spare";
-        SidecarConfig config = sidecar("shard3");
+        SidecarConfig config = cluster.server("shard3", "a");
         try (RunningSidecar sidecar = RunningSidecar.start(config, directory)) {
             await(second, spares, "shard3 primary");
         }
@@ -167,34 +154,5 @@ class EtcdClusterTest {
                 .isInstanceOf(StartupException.class)
                 .hasMessageStartingWith("cannot use etcd")
                 .hasMessageNotContaining("authentication failed");
-    }
-
-    private static SidecarConfig sidecar(String shard) {
-        EmbeddedPostgres server = keep(EmbeddedPostgres.builder(directory.resolve(shard), SharedPostgres.PASSWORD)
-                .verifier(VERIFIER)
-                .disposable()
-                .start());
-        return JsonFile.parse(
-                "sidecar",
-                """
-                {"name": "%s", "server": "a", "listen": "127.0.0.1:0", "tls": %s, "etcd": %s, "postgres": {"url": "%s"}}
-                """.formatted(
-                                shard,
-                                TLS,
-                                JsonFile.format(etcd.config("/neki")),
-                                server.endpoint().url()),
-                SidecarConfig.class);
-    }
-
-    private static Endpoint router(String fields) {
-        String json = "{%s \"listen\": \"127.0.0.1:0\", \"sidecar_tls\": %s, \"etcd\": %s}"
-                .formatted(fields, TLS, JsonFile.format(etcd.config("/neki")));
-        RunningRouter router = keep(RunningRouter.start(JsonFile.parse("router", json, RouterConfig.class), directory));
-        return new Endpoint("127.0.0.1", router.address().port(), "postgres", SharedPostgres.PASSWORD, "postgres");
-    }
-
-    private static <T extends AutoCloseable> T keep(T resource) {
-        STARTED.push(resource);
-        return resource;
     }
 }

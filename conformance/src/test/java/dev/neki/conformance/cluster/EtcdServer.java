@@ -42,7 +42,8 @@ final class EtcdServer implements AutoCloseable {
     }
 
     EtcdConfig config(String prefix, String password, String trusted) {
-        return new EtcdConfig(List.of(url), prefix, "root", password, List.of(trusted), "client.crt", "client.key");
+        return new EtcdConfig(
+                List.of(url), prefix, "root", password, List.of(trusted), "client.crt", "client.key", null);
     }
 
     Client client() throws IOException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.topology.ShardId;
 import java.util.List;
@@ -147,6 +148,47 @@ class KeyChangeTest {
         both("UPDATE orders SET total = 0 WHERE id = 7");
         other.run("INSERT INTO orders SELECT n, n FROM generate_series(901, 910) n", "COMMIT");
         postgres.run("INSERT INTO orders SELECT n, n FROM generate_series(900, 910) n");
+        router.await("stage = 'done'");
+        assertSame();
+    }
+
+    @Test
+    void theSwitchWaitsForAFunctionThatHasNotReachedItsTableYet() {
+        both(ORDERS, ROWS);
+        router.run("""
+       CREATE FUNCTION late_count() RETURNS bigint LANGUAGE plpgsql AS $$
+       BEGIN
+           PERFORM pg_advisory_xact_lock(7);
+           RETURN (SELECT count(*) FROM orders);
+       END $$""", UNTIL_READY);
+        try (Database first = shard("shard1")) {
+            first.run("SELECT pg_advisory_lock(7)");
+            CompletableFuture<String> count = Sql.meanwhile(() -> other.value("SELECT late_count()"));
+            Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+            router.run("SELECT __neki.switch_workflow(wait => false)");
+            router.await("waiting_for LIKE '%may call a function that uses tables'");
+            first.run("SELECT pg_advisory_unlock(7)");
+            assertThat(count.join()).isEqualTo("200");
+        }
+        router.await("stage = 'done'");
+        assertThat(other.error("SELECT late_count()")).startsWith("0A000");
+        assertSame();
+    }
+
+    @Test
+    void aCopyGivesWayToDdlThatWaitsForItsTable() {
+        create(ORDERS, ROWS, "UPDATE orders SET name = repeat('x', 100000)");
+        try (Database second = shard("shard2")) {
+            // The copy stalls here at its first batch, with the table still being read.
+            second.run("ALTER FUNCTION __neki.write_shadow RENAME TO write_now", """
+         CREATE FUNCTION __neki.write_shadow(text, boolean, text[]) RETURNS void LANGUAGE sql SET lock_timeout = 0
+         AS 'SELECT pg_advisory_xact_lock_shared(7); SELECT __neki.write_now($1, $2, $3)'""", "SELECT pg_advisory_lock(7)");
+            router.run("SELECT __neki.change_shard_key('orders', '{customer_id}', wait => false)");
+            Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+            assertThat(second.value("SELECT count(*) FROM pg_locks WHERE relation = 'orders'::regclass"))
+                    .isNotEqualTo("0");
+            both("ALTER TABLE orders ADD note text DEFAULT 'late'");
+        }
         router.await("stage = 'done'");
         assertSame();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.transaction.Bank;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
@@ -13,6 +14,7 @@ import dev.neki.topology.Topology;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -142,33 +144,6 @@ class SplitTest {
     }
 
     @Test
-    void aTenantMovesToAShardOfItsOwnAndOnToABusyOne() {
-        router.run(
-                "CREATE TABLE notes (tenant text, n int, PRIMARY KEY (tenant, n))",
-                "SELECT __neki.shard_table('notes', 'tenant')",
-                "INSERT INTO notes SELECT t, n FROM unnest('{acme,b,c,d,e,f}'::text[]) t, generate_series(1, 10) n");
-        String files = "SELECT pg_relation_filenode('notes')";
-        try (Database second = shard("shard2", "postgres");
-                Database third = shard("shard3", "postgres")) {
-            String untouched = second.value(files);
-            router.run("SELECT __neki.move_tenant('notes', '{acme}', 'shard3')");
-            assertThat(third.rows("SELECT tenant, count(*) FROM notes GROUP BY 1"))
-                    .containsExactly("acme|10");
-            assertThat(second.value(files)).isEqualTo(untouched);
-
-            router.run(
-                    "INSERT INTO notes VALUES ('acme', 11)", "SELECT __neki.move_tenant('notes', '{acme}', 'shard2')");
-            assertThat(second.value("SELECT count(*) FROM notes WHERE tenant = 'acme'"))
-                    .isEqualTo("11");
-            assertThat(third.value("SELECT count(*) FROM notes")).isEqualTo("0");
-        }
-        assertThat(router.value("SELECT count(*), count(*) FILTER (WHERE tenant = 'acme') FROM notes"))
-                .isEqualTo("61|11");
-        assertThat(router.rows("SELECT shard_uid FROM __neki.list_shards()")).containsExactly("shard1", "shard2");
-        router.run("DROP TABLE notes");
-    }
-
-    @Test
     void aJoiningShardMissesNoDdl() {
         try (Database late = new Database(secondRouter)) {
             late.run("BEGIN", "CREATE TABLE meanwhile (id int PRIMARY KEY)");
@@ -186,6 +161,42 @@ class SplitTest {
             router.assertNoLeftovers(cluster.shards().values());
         }
         router.run("DROP TABLE meanwhile");
+        router.move(TO_TWO);
+    }
+
+    @Test
+    void noDatabaseComesOrGoesWhileRangesMove() {
+        try (Database second = shard("shard2", "postgres");
+                Database late = new Database(secondRouter)) {
+            router.run("CREATE DATABASE closed ALLOW_CONNECTIONS false");
+            assertThat(router.error("SELECT __neki." + TO_FOUR))
+                    .startsWith("55000")
+                    .contains("\"closed\"");
+            router.run("DROP DATABASE closed");
+
+            second.run("BEGIN", "LOCK TABLE pg_database IN SHARE MODE");
+            CompletableFuture<String> overtaken = Sql.meanwhile(() -> late.error("CREATE DATABASE overtaken"));
+            Sql.await(second.endpoint(), "SELECT count(*) FROM pg_locks WHERE NOT granted", "1");
+            router.run("SELECT __neki.move_range('f0', NULL, 'shard4', auto_switch => false)");
+            second.run("COMMIT");
+            assertThat(overtaken.join()).startsWith("55006");
+            assertThat(second.rows("SELECT FROM pg_database WHERE datname = 'overtaken'"))
+                    .isEmpty();
+            for (String refused : List.of(
+                    "CREATE DATABASE overtaken",
+                    "DROP DATABASE template1",
+                    "ALTER DATABASE template1 RENAME TO other")) {
+                assertThat(late.error(refused)).startsWith("55006");
+            }
+
+            router.run("SELECT __neki.cancel_workflow()");
+            late.run("CREATE DATABASE overtaken");
+            try (Database made = new Database(secondRouter.withDatabase("overtaken"))) {
+                assertThat(made.rows("SELECT shard_uid FROM __neki.list_shards()"))
+                        .containsExactly("shard1", "shard2", "shard4");
+            }
+            late.run("DROP DATABASE overtaken WITH (FORCE)");
+        }
         router.move(TO_TWO);
     }
 

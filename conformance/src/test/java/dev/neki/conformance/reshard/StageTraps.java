@@ -1,6 +1,7 @@
 package dev.neki.conformance.reshard;
 
 import dev.neki.conformance.fixture.Eventually;
+import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import java.util.HashSet;
 import java.util.List;
@@ -50,6 +51,19 @@ public final class StageTraps implements AutoCloseable {
             left.remove(step);
             shard.run("SELECT pg_advisory_unlock(" + key(step) + ")");
         }
+    }
+
+    /** Starts a workflow, and returns when it waits at a step. The end of this object's connection lets it go on. */
+    public void stopAt(String step, Runnable start) {
+        shard.run("SELECT pg_advisory_lock(" + key(step) + ")");
+        start.run();
+        Eventually.until(() -> isReached(step), () -> "the workflow to reach " + step);
+    }
+
+    /** Does what {@link #close} does, on the successor of a server that has been killed. */
+    public void closeOn(Endpoint successor) {
+        shard.close();
+        SharedPostgres.execute(successor, "DROP FUNCTION pg_neki.trap CASCADE");
     }
 
     private boolean isReached(String step) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,16 +55,23 @@ final class EtcdRegistry implements Lineages {
         var unused = etcd.listen(this::exchangeLineages);
     }
 
-    /** Registers a server now, and again whenever etcd has lost it. */
+    /** Registers a server as soon as etcd answers, and again whenever etcd has lost it. */
     static void register(Etcd etcd, String shard, ServerConfig server) {
         String key = keyOf(shard, server);
         String value = JsonFile.format(new Registration(VERSION, shard, server));
-        etcd.update(key, old -> value.equals(old) ? null : value);
-        var unused = etcd.listen(() -> {
-            if (!etcd.values().containsKey(key)) {
+        AtomicBoolean registered = new AtomicBoolean();
+        Runnable register = () -> {
+            if (!registered.get()) {
+                etcd.update(key, old -> value.equals(old) ? null : value);
+                registered.set(true);
+            } else if (!etcd.values().containsKey(key)) {
                 etcd.update(key, old -> old == null ? value : null);
             }
-        });
+        };
+        if (etcd.isReachable()) {
+            register.run();
+        }
+        var unused = etcd.listen(register);
     }
 
     /** Removes a registration, and tells whether it was there. */

@@ -62,7 +62,8 @@ public final class RunningSidecar implements Service<SidecarConfig> {
                             sidecar));
         }
         if (config.etcd() != null) {
-            EtcdRegistry.register(resources.add(config.etcd().open(base)), config.name(), config.registration(address));
+            EtcdRegistry.register(
+                    EtcdCopy.open(config.etcd(), base, resources), config.name(), config.registration(address));
         }
     }
 

@@ -40,7 +40,7 @@ record SharedState(
             }
             return new SharedState(new FileTopologyStore(file), resources.add(new LineageFile(file)), null, List::of);
         }
-        Etcd etcd = resources.add(address.open(base));
+        Etcd etcd = EtcdCopy.open(address, base, resources);
         try {
             TopologyStore store = new EtcdTopologyStore(etcd);
             if (store.read().isEmpty()) {

@@ -13,6 +13,9 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param prefix of the keys, which sets one cluster apart from others
  * @param trusted certificate files that etcd's must match; without them, the JVM's authorities are trusted
  * @param certificate with {@code key}, what etcd sees of this client
+ * @param copyDirectory where a copy of the keys is kept, from which a process starts while etcd is down
  */
 public record EtcdConfig(
         List<String> endpoints,
@@ -32,7 +36,9 @@ public record EtcdConfig(
         @Nullable String password,
         @Nullable List<String> trusted,
         @Nullable String certificate,
-        @Nullable String key) {
+        @Nullable String key,
+        @Nullable String copyDirectory) {
+    private static final String DEFAULT_PREFIX = "/neki";
     private static final Pattern ENDPOINT = Pattern.compile("https?://(\\[[0-9a-fA-F:]+]|[\\w.-]+):\\d{1,5}");
 
     public EtcdConfig {
@@ -51,8 +57,20 @@ public record EtcdConfig(
 
     /** Connects and reads. Paths are relative to a directory, and their files are read at each new connection. */
     public Etcd open(Path base) {
+        return open(base, null);
+    }
+
+    /** Returns the file of the copy, which is another for each cluster. */
+    public Path copyFile(Path base) {
+        UUID cluster = UUID.nameUUIDFromBytes(
+                (new TreeSet<>(endpoints) + requireNonNullElse(prefix, DEFAULT_PREFIX)).getBytes(UTF_8));
+        return base.resolve(requireNonNullElse(copyDirectory, "")).resolve("etcd-" + cluster + ".json");
+    }
+
+    /** Connects and reads, or else starts from a copy of the keys if there is one. */
+    public Etcd open(Path base, @Nullable Map<String, String> copy) {
         try {
-            return Etcd.open(() -> client(base), requireNonNullElse(prefix, "/neki"));
+            return Etcd.open(() -> client(base), requireNonNullElse(prefix, DEFAULT_PREFIX), copy);
         } catch (UncheckedIOException failure) {
             throw new StartupException(failure.getMessage() + " (at " + String.join(", ", endpoints) + ")", failure);
         }

@@ -13,6 +13,7 @@ import dev.neki.server.schema.Schemas;
 import dev.neki.server.transaction.Futures;
 import dev.neki.server.transaction.Sidecars;
 import dev.neki.topology.ShardId;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -38,22 +39,35 @@ final class Databases {
         }
         String template =
                 Option.find(create.options(), "template").map(Option::text).orElse("template1");
+        SteadyShards steady = SteadyShards.require(context, schemas);
         vacate(template, "source database", false);
-        List<ShardId> lacking = shards.others().stream()
+        List<ShardId> lacking = steady.others().stream()
                 .filter(shard -> !exists(shard, create.name()))
                 .toList();
-        shards.standalone(lacking, sql);
-        ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
-        release(create.name());
-        return result;
+        List<ShardId> made = new ArrayList<>(lacking);
+        try {
+            shards.standalone(lacking, sql);
+            ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+            made.addFirst(shards.authoritative());
+            release(create.name());
+            steady.requireStill(context, schemas);
+            return result;
+        } catch (PostgresException failure) {
+            if (failure.sqlState().equals(SqlState.OBJECT_IN_USE) && !steady.stillHold(context, schemas)) {
+                String undo = new DatabaseStatement.DropDatabase(true, create.name(), true).toSql();
+                made.forEach(shard -> context.internalSql().script(shard, schemas.maintenanceDatabase(), undo));
+            }
+            throw failure;
+        }
     }
 
     ShardResult drop(DatabaseStatement.DropDatabase drop, String sql) {
         String name = drop.name();
         if (!name.equals(context.schema().database()) && exists(shards.authoritative(), name)) {
             requireOwner(name);
+            SteadyShards steady = SteadyShards.require(context, schemas);
             vacate(name, "database", drop.force());
-            shards.standalone(shards.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
+            shards.standalone(steady.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
         }
         ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
         release(name);
@@ -84,8 +98,13 @@ final class Databases {
         return shards.everywhere(sql, Trait.STANDALONE);
     }
 
+    void beforeRename(String database) {
+        SteadyShards unused = SteadyShards.require(context, schemas);
+        vacate(database, "database", false);
+    }
+
     /** Waits, as Postgres does, for the database's other clients to leave, and closes the pool's connections to it. */
-    void vacate(String database, String noun, boolean force) {
+    private void vacate(String database, String noun, boolean force) {
         int own = database.equals(context.schema().database()) ? 1 : 0;
         int others = schemas.awaitNoClients(database, own, force);
         if (others > 0) {
@@ -102,7 +121,11 @@ final class Databases {
 
     private void release(String database) {
         schemas.forget(database);
-        sidecars.shards().forEach(shard -> Futures.await(sidecars.of(shard).closeIdle(database)));
+        // A spare may be down.
+        sidecars.shards().stream()
+                .filter(shard ->
+                        shards.all().contains(shard) || context.internalSql().isServing(shard))
+                .forEach(shard -> Futures.await(sidecars.of(shard).closeIdle(database)));
     }
 
     /** Comes before other clients are thrown out. */

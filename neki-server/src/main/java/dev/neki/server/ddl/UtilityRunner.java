@@ -103,7 +103,7 @@ public final class UtilityRunner {
                 && rename.kind() == ObjectKind.DATABASE
                 && rename.object() instanceof ObjectName.Named named
                 && !named.name().name().equals(context.schema().database())) {
-            databases().vacate(named.name().name(), "database", false);
+            databases().beforeRename(named.name().name());
         }
         if (PoolRefresh.follows(statement)) {
             context.shards().hook(PoolRefresh.class, () -> new PoolRefresh(schemas, sidecars));

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicReference;
 final class Checksums {
     private static final String SUM = """
             SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(%s)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
-            FROM ONLY %s""";
+            FROM %s""";
     private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM ";
     private static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
 
@@ -31,7 +31,9 @@ final class Checksums {
     static void verify(Transfer transfer, Work reader, Site site) {
         Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
                 ? ofEntries(transfer, entries, reader, site)
-                : total(reader.each(transfer.sources(), SUM.formatted(transfer.columnList(), transfer.source()))
+                : total(reader.each(
+                                transfer.sources(),
+                                SUM.formatted(transfer.columnList(), SourceRows.fromClause(transfer, reader)))
                         .values());
         Map<ShardId, List<List<String>>> shadows = site.each(
                 transfer.receivers(),
@@ -61,7 +63,7 @@ final class Checksums {
                     work,
                     (added, entry) -> total.accumulateAndGet(
                             new Checksum(1, BigInteger.valueOf(entry.hash() ^ (entry.owner() >> 1))), Checksum::plus));
-            TableCopy.scan(transfer, reader, pipe, count -> {});
+            SourceRows.scan(transfer, reader, pipe, count -> {});
         }
         return requireNonNull(total.get());
     }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 @JsonSubTypes({
     @JsonSubTypes.Type(value = Goal.Table.class, name = "table"),
     @JsonSubTypes.Type(value = Goal.Ranges.class, name = "ranges"),
+    @JsonSubTypes.Type(value = Goal.Tenant.class, name = "tenant"),
     @JsonSubTypes.Type(value = Goal.Document.class, name = "document"),
     @JsonSubTypes.Type(value = Goal.Import.class, name = "import")
 })
@@ -56,6 +57,24 @@ sealed interface Goal {
         @Override
         public Topology target(Schema schema) {
             return schema.topology().withRangesOf(Topology.fromJson(topology));
+        }
+
+        @Override
+        public @Nullable String onlyDatabase() {
+            return null;
+        }
+    }
+
+    /** Reaches key ranges that differ in so few rows that the switch itself can move them. */
+    record Tenant(String topology) implements Goal {
+        /** Returns the way to the same end that does not depend on that. */
+        Ranges byRewriting() {
+            return new Ranges(topology);
+        }
+
+        @Override
+        public Topology target(Schema schema) {
+            return byRewriting().target(schema);
         }
 
         @Override

@@ -17,6 +17,9 @@ interface Leg {
     /** Readies the shards of a move that starts afresh. */
     default void prepare() {}
 
+    /** Throws if the filled shadows cannot be switched to in this way. */
+    default void checkCopies(MovePlan plan) {}
+
     /** Stops the writes that the switch's own locks do not. */
     default void fence(MovePlan plan) {}
 

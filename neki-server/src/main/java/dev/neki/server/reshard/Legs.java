@@ -28,6 +28,9 @@ final class Legs implements AutoCloseable {
 
     /** Throws if any table of any database cannot be moved, or a shard is unknown. */
     void check() {
+        if (goal.onlyDatabase() == null) {
+            cluster.requireOpenDatabases();
+        }
         Interruptions none = new Interruptions();
         for (Schema schema : unfinished(none)) {
             Site site = Site.of(cluster, schema.database(), none);
@@ -90,6 +93,7 @@ final class Legs implements AutoCloseable {
                 }
             }
         }
+        cluster.dropSlotOnReplicas(name);
         return hasSwitched(site);
     }
 
@@ -126,7 +130,10 @@ final class Legs implements AutoCloseable {
     }
 
     private Leg mainLeg(Site site) {
-        return source == null ? new PlacementLeg(site, goal) : new ImportLeg(source.site(site.interruptions()));
+        if (source != null) {
+            return new ImportLeg(source.site(site.interruptions()));
+        }
+        return goal instanceof Goal.Tenant tenant ? new TenantLeg(site, tenant) : new PlacementLeg(site, goal);
     }
 
     private List<Schema> unfinished(Interruptions interruptions) {

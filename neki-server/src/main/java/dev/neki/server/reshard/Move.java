@@ -61,6 +61,7 @@ final class Move {
                 follow(copied, false);
                 continue;
             }
+            leg.checkCopies(plan);
             boolean verified = ledger.copies().values().stream().allMatch(Ledger.Copy::verified);
             if (!verified) {
                 status.enter(Workflow.Stage.FOLLOWING);

@@ -83,7 +83,8 @@ record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 Names.sql(table),
                 targets,
                 new Transfer.Rows(to),
-                rows);
+                rows,
+                false);
     }
 
     static Transfer newEntries(GlobalIndex index, Schema after, List<ShardId> sources, long rows) {
@@ -104,7 +105,8 @@ record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 entryTable(index),
                 index.entries().shards(),
                 new Transfer.NewEntries(index, after),
-                rows);
+                rows,
+                false);
     }
 
     private static Transfer entries(GlobalIndex index, Placement.Sharded from, Schema schema) {
@@ -123,7 +125,8 @@ record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 entryTable(index),
                 targets,
                 new Transfer.Entries(index),
-                estimate(schema, index.table(), from, sources));
+                estimate(schema, index.table(), from, sources),
+                false);
     }
 
     static String entryTable(GlobalIndex index) {

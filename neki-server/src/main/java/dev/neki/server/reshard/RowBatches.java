@@ -36,10 +36,11 @@ final class RowBatches {
     RowPipe.Sink sink(Transfer transfer) {
         Set<ShardId> receivers = Set.copyOf(transfer.receivers());
         return (shard, added, literal) -> {
-            if (!receivers.contains(shard)) {
+            if (receivers.contains(shard)) {
+                add(new Destination(shard, transfer.name(), added), literal);
+            } else if (!transfer.sources().contains(shard) || !transfer.inPlace()) {
                 throw new PostgresException("XX001", "table " + transfer.source() + " has a row on the wrong shard");
             }
-            add(new Destination(shard, transfer.name(), added), literal);
         };
     }
 

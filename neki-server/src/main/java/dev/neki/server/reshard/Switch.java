@@ -159,7 +159,10 @@ final class Switch {
                 plan.shards(),
                 "SELECT __neki.swap_shadows($2), __neki.drop_log_triggers(), __neki.install_keys($1, $4), __neki.store_topology($1, $3, ''), __neki.note_move($1)",
                 secret,
-                ledger.copies().keySet(),
+                plan.transfers().stream()
+                        .filter(transfer -> !transfer.inPlace())
+                        .map(Transfer::name)
+                        .toList(),
                 plan.target().toJson(),
                 keys);
         if (!leg.joins()) {

@@ -2,17 +2,8 @@ package dev.neki.server.reshard;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.eval.row.Row;
-import dev.neki.eval.row.RowBatch;
-import dev.neki.server.execution.Bindings;
-import dev.neki.server.execution.ShardCall;
-import dev.neki.server.execution.ShardRows;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Fills one shadow on all its shards from one snapshot of its sources, and indexes it, in one transaction. */
 record TableCopy(Site site, ChangeLog changes, Ledger ledger, Status status) {
@@ -32,7 +23,7 @@ record TableCopy(Site site, ChangeLog changes, Ledger ledger, Status status) {
                 Map<String, Ledger.Source> sources = requireNonNull(
                         changes.sources(reader, List.of(transfer)).get(transfer.name()));
                 changes.flush(transfer.sources());
-                long rows = scan(
+                long rows = SourceRows.scan(
                         transfer,
                         reader,
                         RowPipe.of(transfer, writer, batches.sink(transfer)),
@@ -44,42 +35,5 @@ record TableCopy(Site site, ChangeLog changes, Ledger ledger, Status status) {
             ledger.save(writer, transfer.name(), copy);
             writer.commit();
         }
-    }
-
-    /** Reads all sources at once into a pipe, and returns the number of rows. */
-    static long scan(Transfer transfer, Work reader, RowPipe pipe, LongConsumer progress) {
-        String sql = "SELECT " + transfer.columnList() + " FROM ONLY " + transfer.source();
-        List<ShardRows> streams = new ArrayList<>();
-        transfer.sources()
-                .forEach(source -> streams.add(reader.shards().start(ShardCall.read(source, sql, Bindings.NONE))));
-        Row row = new Row(transfer.columns().size());
-        long count = 0;
-        while (!streams.isEmpty()) {
-            ShardRows stream = reader.shards().awaitAny(streams);
-            RowBatch batch = stream.next();
-            if (batch == null) {
-                streams.remove(stream);
-                continue;
-            }
-            for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
-                row.point(batch.bytes(), offset);
-                pipe.add(true, fields(row));
-                count++;
-            }
-            progress.accept(count);
-        }
-        pipe.finish();
-        return count;
-    }
-
-    static byte[] @Nullable [] fields(Row row) {
-        byte[] @Nullable [] fields = new byte[row.width()][];
-        for (int index = 0; index < fields.length; index++) {
-            if (!row.isNull(index)) {
-                fields[index] =
-                        Arrays.copyOfRange(row.bytes(), row.offset(index), row.offset(index) + row.length(index));
-            }
-        }
-        return fields;
     }
 }

@@ -21,6 +21,7 @@ import java.util.stream.Collectors;
  * @param table the table whose files the shadow replaces
  * @param targets the shards where it does, some of which may be left with no rows
  * @param expectedRows an estimate
+ * @param inPlace whether the shadow has only the rows that its one target gains, and replaces no files
  */
 record Transfer(
         String name,
@@ -31,7 +32,8 @@ record Transfer(
         String table,
         List<ShardId> targets,
         Content content,
-        long expectedRows) {
+        long expectedRows,
+        boolean inPlace) {
 
     /** What a shadow's rows are. */
     sealed interface Content {}
@@ -62,8 +64,23 @@ record Transfer(
         Object where = placement() instanceof Placement.Sharded sharded
                 ? List.of(sharded.index(), sharded.map().describe())
                 : placement().shards();
-        return List.of(content.getClass().getSimpleName(), columns, sources, targets, where)
+        return List.of(content.getClass().getSimpleName(), columns, sources, targets, where, inPlace)
                 .toString();
+    }
+
+    /** Returns the transfer of only those rows that go from these shards to that one. */
+    Transfer inPlace(List<ShardId> losers, ShardId gainer) {
+        return new Transfer(name, base, source, columns, losers, table, List.of(gainer), content, 0, true);
+    }
+
+    /** Returns the same transfer of only the columns that place a row. */
+    Transfer keys() {
+        List<String> key = content instanceof Rows rows
+                ? rows.placement().key().stream()
+                        .map(part -> part.column().name())
+                        .toList()
+                : List.of("hash");
+        return new Transfer(name, base, source, key, sources, table, targets, content, expectedRows, inPlace);
     }
 
     String shadow() {

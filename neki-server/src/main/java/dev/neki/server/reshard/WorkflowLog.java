@@ -36,8 +36,8 @@ final class WorkflowLog {
                 "stage", Workflow.Stage.STARTING,
                 "may_switch", maySwitch));
         List<List<String>> added = run("""
-                INSERT INTO __neki.workflow_log (id, format, goal, state)
-                SELECT coalesce(max(id), 0) + 1, $1, $2, $3 FROM __neki.workflow_log ON CONFLICT DO NOTHING RETURNING id""", FORMAT, Json.write(goal), state);
+                INSERT INTO __neki.workflow_log (id, format, goal, state, all_databases)
+                SELECT coalesce(max(id), 0) + 1, $1, $2, $3, $4 FROM __neki.workflow_log ON CONFLICT DO NOTHING RETURNING id""", FORMAT, Json.write(goal), state, goal.onlyDatabase() == null);
         if (added.isEmpty()) {
             throw Diagnostic.error(SqlState.OBJECT_IN_USE, "another workflow is running")
                     .withHint("Wait for it to end, or call __neki.cancel_workflow().")
@@ -64,6 +64,10 @@ final class WorkflowLog {
                         .getFirst()
                         .getFirst(),
                 Goal.class);
+    }
+
+    void replaceGoal(long id, Goal goal) {
+        run("UPDATE __neki.workflow_log SET goal = $2 WHERE id = $1 AND finished_at IS NULL", id, Json.write(goal));
     }
 
     /** Changes some fields of a workflow that has not ended. An empty string stands for null. */

@@ -151,7 +151,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
             key.add(keyValue(table, column, request.path("key").path(key.size()).textValue(), context));
         }
         ShardId shard = new ShardId(required(request, "shard"));
-        Goal goal = new Goal.Ranges(topology.withKeyOn(name, key, shard).toJson());
+        Goal goal = new Goal.Tenant(topology.withKeyOn(name, key, shard).toJson());
         start(goal, "move one key of " + Names.sql(table) + " to " + shard, request, context);
     }
 
@@ -175,7 +175,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
                 .getFirst();
         Row row = new Row(1);
         row.point(batch.bytes(), batch.start());
-        byte[] binary = TableCopy.fields(row)[0];
+        byte[] binary = SourceRows.fields(row)[0];
         return binary == null ? KeyValue.NULL : keyType.fromBinary(binary);
     }
 

@@ -57,13 +57,14 @@ final class WorkflowRun implements Runnable {
             if (!holds(lock, name) || status.read().hasEnded()) {
                 return;
             }
-            try (Legs legs = new Legs(cluster, log.goal(id), name)) {
-                while (holds(lock, name) && !status.read().hasEnded()) {
+            Goal goal = log.goal(id);
+            try (Legs legs = new Legs(cluster, goal, name)) {
+                while (holds(lock, name) && !status.read().hasEnded() && goal.equals(log.goal(id))) {
                     try {
                         step(legs, status);
                     } catch (RuntimeException failure) {
                         lasting.check();
-                        recover(failure, status);
+                        recover(failure, goal, status);
                     }
                 }
             }
@@ -172,14 +173,19 @@ final class WorkflowRun implements Runnable {
         status.write(Map.of("leg", "", "committed", switched || status.known().committed()));
     }
 
-    /** DDL can cause any error, so one counts only when it comes again with no DDL in between. */
-    private void recover(RuntimeException failure, Status status) {
+    /** DDL or a failover can cause any error, so one counts only when it comes again with neither in between. */
+    private void recover(RuntimeException failure, Goal goal, Status status) {
         Diagnostic cause = failure instanceof PostgresException known
                 ? known.diagnostic()
                 : Diagnostic.error(SqlState.INTERNAL_ERROR, String.valueOf(failure.getMessage()));
         Workflow workflow = status.read();
         if (!PASSING.matcher(cause.sqlState()).matches() && workflow.failure() == null) {
-            List<Object> error = List.of(cause.sqlState(), epoch(workflow.leg()));
+            List<Object> error = List.of(cause.sqlState(), epoch(workflow.leg()), cluster.promotions());
+            if (error.equals(lastError) && goal instanceof Goal.Tenant tenant) {
+                LOG.info("workflow {} rewrites its tables, after: {}", id, cause.message());
+                log.replaceGoal(id, tenant.byRewriting());
+                return;
+            }
             if (error.equals(lastError)) {
                 LOG.error(
                         "workflow {} has failed: {}",

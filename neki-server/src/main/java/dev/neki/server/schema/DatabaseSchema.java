@@ -45,6 +45,7 @@ public final class DatabaseSchema {
     private final InternalSql sql;
     private final TopologyStore store;
     private final ShardId authoritative;
+    private final String maintenanceDatabase;
     private final BuiltIns builtIns;
     private final SchemaReader reader;
     private final ReentrantLock loading = new ReentrantLock();
@@ -59,7 +60,14 @@ public final class DatabaseSchema {
     private volatile boolean unpublished;
     private Map<QualifiedName, TableStatistics> statistics = Map.of();
 
-    DatabaseSchema(String name, InternalSql sql, TopologyStore store, ShardId authoritative, BuiltIns builtIns) {
+    DatabaseSchema(
+            String name,
+            InternalSql sql,
+            TopologyStore store,
+            ShardId authoritative,
+            String maintenanceDatabase,
+            BuiltIns builtIns) {
+        this.maintenanceDatabase = maintenanceDatabase;
         this.name = name;
         this.reader = new SchemaReader(name);
         this.sql = sql;
@@ -174,7 +182,8 @@ public final class DatabaseSchema {
     }
 
     /** Returns the shards of the topology that is committed now, without reading the catalog. */
-    List<ShardId> committedShards() {
+    public List<ShardId> committedShards() {
+ if (!wasRead()) { get(); }
         return Topology.fromJson(sql.script(authoritative, name, "SELECT __neki.topology()")
                         .value())
                 .shards();
@@ -220,7 +229,7 @@ public final class DatabaseSchema {
         Schema schema;
         if (earlier == null) {
             secret = new SchemaInstaller(sql)
-                    .install(name, store.read().orElseThrow().topology());
+                    .install(name, store.read().orElseThrow().topology(), maintenanceDatabase);
             schema = reader.read(builtIns.of(connection), connection, false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;

@@ -44,13 +44,14 @@ public final class SchemaInstaller {
     }
 
     /** Installs what is missing, and returns the database's secret. */
-    String install(String database, Topology topology) {
-        ShardId authoritative = topology.authoritativeShard();
+    String install(String database, Topology published, String maintenanceDatabase) {
+        ShardId authoritative = published.authoritativeShard();
         String secret = secret(authoritative, database);
         if (secret != null) {
-            adopt(database, topology, secret);
+            adopt(database, authoritative, secret);
             return secret;
         }
+        Topology topology = withCommittedShards(published, maintenanceDatabase);
         byte[] random = new byte[32];
         new SecureRandom().nextBytes(random);
         // Routers that install at the same time go in the same order, so all take the secret of the first shard.
@@ -63,9 +64,20 @@ public final class SchemaInstaller {
         return install(authoritative, database, topology, secret);
     }
 
-    /** Gives a database that was copied or renamed the placement that its tables had under the old name. */
-    private void adopt(String database, Topology published, String secret) {
+    /** The store is behind if shards have joined or left while it was down. */
+    private Topology withCommittedShards(Topology published, String maintenanceDatabase) {
         ShardId authoritative = published.authoritativeShard();
+        if (secret(authoritative, maintenanceDatabase) == null) {
+            return published;
+        }
+        Topology committed =
+                Topology.fromJson(sql.script(authoritative, maintenanceDatabase, "SELECT __neki.topology()")
+                        .value());
+        return committed.shards().equals(published.shards()) ? published : published.withRangesOf(committed);
+    }
+
+    /** Gives a database that was copied or renamed the placement that its tables had under the old name. */
+    private void adopt(String database, ShardId authoritative, String secret) {
         String query = "SELECT database, topology, greatest(__neki.epoch() + 1,"
                 + " (extract(epoch FROM clock_timestamp()) * 1000000)::bigint) FROM __neki.state";
         List<@Nullable String> state =
@@ -78,7 +90,7 @@ public final class SchemaInstaller {
         String update = "UPDATE __neki.state SET database = current_database(), topology = $1"
                 + " WHERE database <> current_database() RETURNING __neki.advance_epoch($2, $3)";
         Bindings bindings = Bindings.ofText(inherited.toJson(), secret, state.get(2));
-        published.shards().stream()
+        inherited.shards().stream()
                 .sorted(Comparator.comparing(authoritative::equals))
                 .forEach(shard -> sql.query(shard, database, update, bindings));
     }

@@ -58,7 +58,7 @@ public final class Schemas {
     /** Returns a database's schema, which is read when it is first needed. */
     public DatabaseSchema of(String database) {
         return databases.computeIfAbsent(
-                database, name -> new DatabaseSchema(name, sql, store, authoritative, builtIns));
+                database, name -> new DatabaseSchema(name, sql, store, authoritative, maintenanceDatabase, builtIns));
     }
 
     /** Returns a database's schema if it is at hand. It leaves no trace, so the name may be a stranger's. */

@@ -5,6 +5,7 @@ CREATE TABLE __neki.workflow_log (
     format integer NOT NULL,
     goal jsonb,
     state jsonb NOT NULL,
+    all_databases boolean NOT NULL,
     hold_until timestamptz,
     started_at timestamptz NOT NULL DEFAULT now(),
     finished_at timestamptz

@@ -72,12 +72,21 @@ public final class Etcd implements AutoCloseable {
      * @param clients gives a new client after each failure, which so has a new login and no back-off
      */
     public static Etcd open(Supplier<Client> clients, String prefix) {
+        return open(clients, prefix, null);
+    }
+
+    /** Does the same, but if it cannot read the keys it starts as in an outage, from their last {@link #values}. */
+    public static Etcd open(Supplier<Client> clients, String prefix, @Nullable Map<String, String> lastValues) {
         Etcd etcd = new Etcd(clients, prefix);
         try {
             etcd.readAll();
         } catch (RuntimeException failure) {
-            etcd.client.close();
-            throw failure;
+            if (lastValues == null || !(failure instanceof UncheckedIOException down)) {
+                etcd.client.close();
+                throw failure;
+            }
+            etcd.values = Map.copyOf(lastValues);
+            etcd.noteOutage(down);
         }
         etcd.follower.start();
         return etcd;
@@ -199,11 +208,15 @@ public final class Etcd implements AutoCloseable {
         news.drainPermits();
     }
 
-    private void reconnect(UncheckedIOException failure) throws InterruptedException {
+    private void noteOutage(UncheckedIOException failure) {
         if (outage == null && !closed) {
             LOG.log(System.Logger.Level.WARNING, "{0}; going on with what it last held", failure.getMessage());
         }
         outage = failure;
+    }
+
+    private void reconnect(UncheckedIOException failure) throws InterruptedException {
+        noteOutage(failure);
         Thread.sleep(RETRY);
         try {
             Client old = client;
