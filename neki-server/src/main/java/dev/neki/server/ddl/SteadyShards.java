@@ -28,7 +28,7 @@ record SteadyShards(List<ShardId> others, String workflow) {
     static SteadyShards require(ExecutionContext context, Schemas schemas) {
         DatabaseSchema maintenance = schemas.of(schemas.maintenanceDatabase());
         ShardId authoritative = context.schema().topology().authoritativeShard();
- List<ShardId> before = maintenance.committedShards();
+        List<ShardId> before = maintenance.committedShards();
         List<@Nullable String> last = context.internalSql()
                 .script(authoritative, maintenance.name(), LAST)
                 .text()

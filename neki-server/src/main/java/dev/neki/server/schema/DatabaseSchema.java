@@ -183,7 +183,9 @@ public final class DatabaseSchema {
 
     /** Returns the shards of the topology that is committed now, without reading the catalog. */
     public List<ShardId> committedShards() {
- if (!wasRead()) { get(); }
+        if (!wasRead()) {
+            get();
+        }
         return Topology.fromJson(sql.script(authoritative, name, "SELECT __neki.topology()")
                         .value())
                 .shards();
