@@ -11,6 +11,7 @@ import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.CommandTags;
 import dev.neki.server.execution.StatementRun;
 import dev.neki.server.transaction.StaleSchemaException;
+import dev.neki.server.transaction.Transaction;
 import dev.neki.server.transaction.Turns;
 import java.util.List;
 import java.util.Objects;
@@ -35,6 +36,7 @@ public final class Portal {
     private long nanos;
     private long relayedAt;
     private boolean done;
+    private boolean first;
 
     /**
      * How the client goes on to use a portal, as far as it has said.
@@ -221,9 +223,9 @@ public final class Portal {
         return run;
     }
 
-    /** Returns the table of a write that is a whole transaction, and so can start again after a deadlock. */
-    private Turns.@Nullable Table writtenAlone() {
-        return use.alone() && prepared().text().syntax() instanceof Modification write
+    /** Returns the table of a write that loses nothing by starting its transaction again after a deadlock. */
+    private Turns.@Nullable Table restartableWrite() {
+        return first && prepared().text().syntax() instanceof Modification write
                 ? new Turns.Table(
                         session.login().database(), write.table().name().name())
                 : null;
@@ -235,10 +237,17 @@ public final class Portal {
 
     private <T> T retrying(Supplier<T> work) {
         session.progress().running(prepared().counters(session));
+        if (context == null) {
+            Transaction transaction = session.transaction();
+            first = use.alone()
+                    || (use.drained()
+                            && transaction.isEmpty()
+                            && !transaction.characteristics().isolation().hasTransactionSnapshot());
+        }
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             try {
-                Turns.Table table = sent == 0 ? writtenAlone() : null;
+                Turns.Table table = sent == 0 ? restartableWrite() : null;
                 return table == null ? work.get() : turns().take(table, work);
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());
@@ -247,16 +256,19 @@ public final class Portal {
                     throw stale;
                 }
             } catch (PostgresException failure) {
-                Turns.Table table = writtenAlone();
+                Turns.Table table = restartableWrite();
                 if (PoolDeadlocks.caused(session.transaction().failure())) {
                     prepared().connectFirstFromNowOn();
+                    if (!use.alone()) {
+                        throw failure;
+                    }
                 } else if (table != null && failure.sqlState().equals(SqlState.DEADLOCK_DETECTED)) {
                     turns().deadlockedAt(table);
                 } else {
                     throw failure;
                 }
                 close();
-                if (sent > 0 || attempt == MAX_ATTEMPTS || context == null || !context.undoWholeTransaction()) {
+                if (sent > 0 || attempt == MAX_ATTEMPTS || context == null || !context.undoTransaction()) {
                     throw failure;
                 }
             } finally {

@@ -203,15 +203,19 @@ final class StatementContext implements ExecutionContext {
     /** Undoes an attempt whose plan was out of date, and tells whether another may follow. */
     boolean undo() {
         boolean hadNoEffect = attempt.shards.canRetry();
-        return attempt.use.alone() ? undoWholeTransaction() : hadNoEffect && !attempt.usedClient;
+        return attempt.use.alone() ? undoTransaction() : hadNoEffect && !attempt.usedClient;
     }
 
-    /** Rolls back if the statement is all of its transaction and can be run again, and tells whether it has. */
-    boolean undoWholeTransaction() {
-        if (attempt.usedClient || !attempt.use.alone()) {
+    /** Undoes a statement that is the first of its transaction, if it can be run again, and tells whether it has. */
+    boolean undoTransaction() {
+        if (attempt.usedClient) {
             return false;
         }
-        session.transaction().rollBack();
+        if (attempt.use.alone()) {
+            session.transaction().rollBack();
+        } else {
+            session.transaction().startAgain();
+        }
         session.schema().endTransaction();
         session.clock().reset();
         session.notifications().restartTransaction();

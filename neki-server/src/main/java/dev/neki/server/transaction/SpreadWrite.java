@@ -1,7 +1,5 @@
 package dev.neki.server.transaction;
 
-import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
 import dev.neki.server.execution.ShardRows;
@@ -21,29 +19,23 @@ import java.util.stream.Collectors;
  * every shard has given its {@link StartSignal}, so a write that then waits for a row holds up no commit.
  */
 final class SpreadWrite {
-    private static final int MAX_ATTEMPTS = 20;
 
     private final Transaction transaction;
     private final StatementShards statement;
     private final List<ShardCall> calls;
-    private final Turns.Table table;
+
     private final boolean gated;
-    private final boolean repeatable;
+
     private final SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
-    private final List<ShardStream> streams = new ArrayList<>();
 
     SpreadWrite(Transaction transaction, StatementShards statement, List<ShardCall> writes) {
         StartSignal signal =
                 StartSignal.of(writes.getFirst().sql(), transaction.client().standardConformingStrings());
         this.transaction = transaction;
         this.statement = statement;
-        this.table = new Turns.Table(transaction.client().login().database(), signal.target());
+
         this.gated = !statement.hasTransactionSnapshot();
-        // A statement that is a whole transaction is run again by its portal.
-        this.repeatable = gated
-                && !statement.isAlone()
-                && transaction.isEmpty()
-                && writes.getFirst().is(Trait.DRAINED);
+
         this.calls = writes.stream()
                 .map(call -> (gated ? signalling(call, signal) : call).with(Trait.DRAINED))
                 .toList();
@@ -66,27 +58,9 @@ final class SpreadWrite {
         transaction.snapshots().bindApart(binds, statement.epoch());
     }
 
-    /** Returns when every shard has done its writes. If nothing else is lost by it, a deadlock's victim starts again. */
+    /** Returns when every shard has done its writes. */
     List<ShardRows> run() {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return repeatable ? transaction.coordinator().turns().take(table, this::execute) : execute();
-            } catch (PostgresException failure) {
-                if (!repeatable
-                        || attempt == MAX_ATTEMPTS
-                        || !failure.sqlState().equals(SqlState.DEADLOCK_DETECTED)) {
-                    throw failure;
-                }
-            }
-            transaction.coordinator().turns().deadlockedAt(table);
-            streams.forEach(ShardStream::close);
-            streams.clear();
-            transaction.rollBackShards();
-            bind();
-        }
-    }
-
-    private List<ShardRows> execute() {
+        List<ShardStream> streams = new ArrayList<>();
         for (ShardCall call : calls) {
             String portal =
                     binds.getOrDefault(call.shard(), List.of()).getFirst().portal();

@@ -8,7 +8,6 @@ import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.Merge;
-import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SetOperation;
@@ -28,9 +27,8 @@ import org.jspecify.annotations.Nullable;
  * Postgres takes the snapshot of a write at Execute, and sends nothing until the write has ended. It evaluates the added
  * condition once, before it reads a row, and the function's notice leaves at once.
  *
- * @param target the name of the table that is written
  */
-record StartSignal(String sql, String target) {
+record StartSignal(String sql) {
     /** The SQLSTATE of the notice. */
     static final String STARTED = "NK001";
 
@@ -65,9 +63,7 @@ record StartSignal(String sql, String target) {
             case Query query -> signalling(query);
             default -> statement;
         };
-        return new StartSignal(
-                signalling.toSql(),
-                statement instanceof Modification write ? write.table().name().name() : "");
+        return new StartSignal(signalling.toSql());
     }
 
     private static Query signalling(Query query) {

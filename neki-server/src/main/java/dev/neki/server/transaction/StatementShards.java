@@ -297,10 +297,6 @@ public final class StatementShards implements Shards {
         return adopt(call, named ? transaction.nextPortal() : "");
     }
 
-    boolean isAlone() {
-        return scope.alone();
-    }
-
     long epoch() {
         return scope.epoch();
     }

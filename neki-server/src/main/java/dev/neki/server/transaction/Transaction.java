@@ -218,6 +218,12 @@ public final class Transaction {
         finish(false);
     }
 
+    /** Undoes a first statement that has failed. The journal stays, so the transaction can run it again. */
+    public void startAgain() {
+        rollBackShards();
+        takeHooks().forEach(hook -> hook.afterEnd(false));
+    }
+
     /**
      * Fails the running statement with this error, and stops its work on every shard. Any thread may call it. A commit
      * that has begun goes on, unless it is waiting for a lock.
@@ -394,8 +400,7 @@ public final class Transaction {
         rollBackIdleShards();
     }
 
-    /** Stops what runs, and rolls back on the shards. The journal stays, so the transaction can start again. */
-    void rollBackShards() {
+    private void rollBackShards() {
         stopRunning(0);
         rollBackIdleShards();
     }
@@ -437,10 +442,15 @@ public final class Transaction {
     }
 
     private void finish(boolean committed) {
-        List<TransactionHook> ended = List.copyOf(hooks.values());
-        hooks.clear();
+        List<TransactionHook> ended = takeHooks();
         reset();
         ended.forEach(hook -> hook.afterEnd(committed));
+    }
+
+    private List<TransactionHook> takeHooks() {
+        List<TransactionHook> all = List.copyOf(hooks.values());
+        hooks.clear();
+        return all;
     }
 
     private void reset() {
