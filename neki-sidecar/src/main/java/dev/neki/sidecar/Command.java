@@ -11,7 +11,10 @@ public sealed interface Command {
     record Bind(String portal, ShardStatement statement, byte[] arguments) implements Command {}
 
     /** Runs a portal, for at most {@code maxRows} rows unless that is 0. */
-    record Execute(String portal, int maxRows) implements Command {}
+    record Execute(String portal, int maxRows) implements Command {
+        /** Runs the unnamed portal to its end. */
+        public static final Execute UNNAMED = new Execute("", 0);
+    }
 
     /** Asks for ParameterDescription, then RowDescription or NoData. */
     record DescribeStatement(ShardStatement statement) implements Command {}

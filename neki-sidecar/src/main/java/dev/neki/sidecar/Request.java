@@ -48,6 +48,11 @@ public record Request(
         this(login, settings, epoch, prelude, commands, keep, waitsFor, dirties, holdsOthers, Duration.ZERO);
     }
 
+    /** Whether it only borrows or gives back a connection. */
+    public boolean isEmpty() {
+        return commands.isEmpty() && prelude.isEmpty();
+    }
+
     /** Whom a request that does not enter the gate lets finish first. */
     public enum Wait {
         NOBODY,

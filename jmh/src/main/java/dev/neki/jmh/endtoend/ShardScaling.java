@@ -7,9 +7,11 @@ import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Prints the router's processor time for a point query and a scatter as shards grow. Their replies are canned. */
 public final class ShardScaling {
+    private static final List<Integer> SHARDS = List.of(4, 64, 256, 1024);
     private static final String SCATTER = "SELECT n FROM items;\n";
     private static final int POINT_QUERIES = 100_000;
     private static final int SCATTER_REQUESTS = 100_000;
@@ -20,7 +22,9 @@ public final class ShardScaling {
 
     public static void main(String[] arguments) throws IOException, SQLException {
         System.out.println("| Shards | Point query | Scatter | Scatter, for each shard |\n|---|---|---|---|");
-        for (int shards : List.of(4, 64, 256, 1024)) {
+        for (int shards : arguments.length == 0
+                ? SHARDS
+                : Stream.of(arguments).map(Integer::valueOf).toList()) {
             AliasedShards.run(shards, CannedConversation::inFrontOf, router -> {
                 Target target = new Target(shards + " shards", router, false, true, true);
                 double point = micros(target, AliasedShards.POINT_QUERY, POINT_QUERIES);

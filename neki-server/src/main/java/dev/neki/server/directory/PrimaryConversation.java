@@ -69,10 +69,7 @@ final class PrimaryConversation implements Conversation, Reply {
         }
         if (broken != null) {
             to.failed(broken, false);
-        } else if (!hasConnection
-                && !next.keep()
-                && next.commands().isEmpty()
-                && next.prelude().isEmpty()) {
+        } else if (!hasConnection && !next.keep() && next.isEmpty()) {
             to.ready((byte) 'I');
         } else {
             request = next;

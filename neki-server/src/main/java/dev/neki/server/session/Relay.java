@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a cached statement on one shard without leaving the event loop, and copies the reply to the client as it is. */
 final class Relay implements Reply {
-    private static final Command EXECUTE = new Command.Execute("", 0);
 
     private final Dialogue dialogue;
     private final Session session;
@@ -89,7 +88,7 @@ final class Relay implements Reply {
         rowsSent = 0;
         portal.startRelay();
         dialogue.suspend();
-        List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), EXECUTE);
+        List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), Command.Execute.UNNAMED);
         calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
         return true;
     }

@@ -40,7 +40,6 @@ final class AtomicCommit {
     static final String DECIDE = "SELECT __neki.decide($1)";
 
     private static final ShardStatement DECIDE_STATEMENT = new ShardStatement(DECIDE, List.of(), ShardStatement.FIXED);
-    private static final Command EXECUTE = new Command.Execute("", 0);
 
     /** A deferred check may wait for a lock, which nobody may do inside the gate. */
     private static final Command CHECK_DEFERRED = new Command.Bind(
@@ -125,7 +124,7 @@ final class AtomicCommit {
             // Its COMMIT comes inside the other shards' gates, for which a snapshot taker may wait. So it waits here.
             Command bind = new Command.Bind(
                     "", DECIDE_STATEMENT, Bindings.ofText(token).encode());
-            List<Command> commands = List.of(bind, EXECUTE, CHECK_DEFERRED, EXECUTE);
+            List<Command> commands = List.of(bind, Command.Execute.UNNAMED, CHECK_DEFERRED, Command.Execute.UNNAMED);
             writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, answer);
         } else {
             // The connection is kept, since the pool may fill up with clients that wait for our locks.

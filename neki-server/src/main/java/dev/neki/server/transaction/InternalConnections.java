@@ -66,7 +66,7 @@ public final class InternalConnections implements InternalSql {
 
     private static List<Command> commands(String sql, Bindings bindings) {
         ShardStatement statement = new ShardStatement(sql, bindings.types(), ShardStatement.ONCE);
-        return List.of(new Command.Bind("", statement, bindings.encode()), new Command.Execute("", 0));
+        return List.of(new Command.Bind("", statement, bindings.encode()), Command.Execute.UNNAMED);
     }
 
     @Override

@@ -10,7 +10,6 @@ import dev.neki.sidecar.Request;
 import dev.neki.sidecar.Request.Wait;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.EventLoop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -38,18 +37,11 @@ final class Participant implements Conversation.Listener {
 
     private record Epilogue(String sql, Consumer<ShardResult> reader, Answer answer) {}
 
-    Participant(
-            ShardId shard,
-            ShardLine.Opener sidecar,
-            EventLoop loop,
-            long owner,
-            TransactionClient client,
-            Monitor monitor,
-            AtomicInteger holdings) {
+    Participant(ShardId shard, ShardLine.Opener sidecar, Transaction transaction, AtomicInteger holdings) {
         this.holdings = holdings;
         this.shard = shard;
-        this.client = client;
-        this.line = new ShardLine(sidecar, loop, owner, this, monitor);
+        this.client = transaction.client();
+        this.line = new ShardLine(sidecar, transaction.loop(), transaction.owner(), this, transaction.monitor());
     }
 
     ShardId shard() {

@@ -3,7 +3,6 @@ package dev.neki.server.transaction;
 import dev.neki.server.transaction.Characteristics.Isolation;
 import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
-import io.netty.channel.EventLoop;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,14 +11,12 @@ import org.jspecify.annotations.Nullable;
 /** A session's lines to the shards' replicas. A read there is a transaction of its own, and joins nothing. */
 final class ReplicaParticipants {
     private final Transaction transaction;
-    private final EventLoop loop;
     private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
     private @Nullable Participant streaming;
     private boolean avoided;
 
-    ReplicaParticipants(Transaction transaction, EventLoop loop) {
+    ReplicaParticipants(Transaction transaction) {
         this.transaction = transaction;
-        this.loop = loop;
     }
 
     /** Returns where a statement that only reads one shard goes, if that is not the primary. */
@@ -40,15 +37,7 @@ final class ReplicaParticipants {
             transaction.snapshots().beforeQuery(shard);
         }
         return participants.computeIfAbsent(
-                shard,
-                absent -> new Participant(
-                        shard,
-                        client.replicaReads()::open,
-                        loop,
-                        transaction.owner(),
-                        client,
-                        transaction.monitor(),
-                        new AtomicInteger()));
+                shard, absent -> new Participant(shard, client.replicaReads()::open, transaction, new AtomicInteger()));
     }
 
     /** Has the transaction's end stop and wait for a read that a thread may leave unfinished. */

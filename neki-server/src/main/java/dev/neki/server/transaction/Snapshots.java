@@ -38,7 +38,7 @@ final class Snapshots {
                     "",
                     new ShardStatement("SELECT pg_catalog.pg_current_snapshot()", List.of(), ShardStatement.FIXED),
                     Bindings.NONE.encode()),
-            new Command.Execute("", 0));
+            Command.Execute.UNNAMED);
 
     private final Transaction transaction;
     private final List<ShardId> unreachable = new ArrayList<>();

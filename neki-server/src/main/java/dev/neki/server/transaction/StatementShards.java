@@ -64,7 +64,7 @@ public final class StatementShards implements Shards {
      */
     public boolean canRetry() {
         open.forEach(ShardStream::close);
-        transaction.awaitIdle();
+        transaction.participants().awaitIdle();
         PostgresException failure = transaction.failure();
         if (failure != null && !(failure instanceof StaleSchemaException)) {
             throw failure;
@@ -103,7 +103,7 @@ public final class StatementShards implements Shards {
         }
         Participant participant = transaction.participant(call.shard());
         ShardStream stream = new ShardStream(call, participant, "", transaction);
-        transaction.enlist(participant);
+        transaction.participants().enlist(participant);
         stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.NOBODY);
         return stream;
     }
@@ -226,7 +226,7 @@ public final class StatementShards implements Shards {
         Savepoint savepoint = transaction.savepoint();
         try {
             T result = work.get();
-            transaction.awaitIdle();
+            transaction.participants().awaitIdle();
             transaction.monitor().throwIfFailed();
             transaction.release(savepoint);
             return result;

@@ -5,19 +5,13 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.execution.ShardResult;
 import dev.neki.server.execution.TransactionHook;
-import dev.neki.sidecar.Command;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,14 +28,11 @@ public final class Transaction {
     private final long owner;
     private final TransactionClient client;
     private final Monitor monitor = new Monitor();
-    private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>();
-    private final Set<Participant> joined = new LinkedHashSet<>();
-    private final AtomicInteger holdings = new AtomicInteger();
-    private final List<Participant> reserved = new ArrayList<>();
     private final Journal journal = new Journal();
     private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
     private final Snapshots snapshots = new Snapshots(this);
     private final ReplicaParticipants replicas;
+    private final Participants participants;
     private @Nullable Characteristics initial;
     private @Nullable Characteristics current;
     private @Nullable CompletableFuture<Void> commit;
@@ -54,7 +45,8 @@ public final class Transaction {
         this.loop = loop;
         this.owner = owner;
         this.client = client;
-        this.replicas = new ReplicaParticipants(this, loop);
+        this.replicas = new ReplicaParticipants(this);
+        this.participants = new Participants(this, replicas);
     }
 
     public long owner() {
@@ -63,7 +55,7 @@ public final class Transaction {
 
     /** Whether ending the transaction now has nothing to do, on any shard. */
     public boolean isEmpty() {
-        return joined.isEmpty() && hooks.isEmpty() && replicas.isEmpty();
+        return participants.isEmpty() && hooks.isEmpty();
     }
 
     /** Whether a statement sent outside any transaction would mean the same as one sent inside this one. */
@@ -82,7 +74,7 @@ public final class Transaction {
 
     /** Changes the characteristics. The caller has checked that Postgres would allow it. */
     public void setCharacteristics(Characteristics wanted) {
-        if (joined.isEmpty() && journal.isEmpty()) {
+        if (participants.enlisted().isEmpty() && journal.isEmpty()) {
             initial = wanted;
         } else if (!wanted.equals(characteristics())) {
             boolean onlyAccess = wanted.equals(characteristics().withReadOnly(wanted.readOnly()));
@@ -101,7 +93,7 @@ public final class Transaction {
     public void replay(String sql, @Nullable ShardId done) {
         fixCharacteristics();
         journal.add(sql);
-        for (Participant participant : joined) {
+        for (Participant participant : participants.enlisted()) {
             if (!participant.shard().equals(done)) {
                 participant.later(sql);
             }
@@ -124,7 +116,7 @@ public final class Transaction {
     }
 
     public List<ShardId> joinedShards() {
-        return joined.stream().map(Participant::shard).toList();
+        return participants.enlisted().stream().map(Participant::shard).toList();
     }
 
     /** Has a query run on a shard's connection just after the commit there, unless that shard is prepared. */
@@ -141,45 +133,33 @@ public final class Transaction {
     public void release(Savepoint savepoint) {
         journal.release(savepoint);
         current = savepoint.characteristics();
-        joined.forEach(participant -> participant.later(savepoint.release()));
+        participants.enlisted().forEach(participant -> participant.later(savepoint.release()));
     }
 
     /** Undoes everything since a savepoint, which stays. */
     public void rollBackTo(Savepoint savepoint) {
-        stopRunning(savepoint.number());
+        participants.stopRunning(savepoint.number());
         journal.rollBackTo(savepoint);
         current = savepoint.characteristics();
-        List<Answer> answers = new ArrayList<>();
-        for (Participant participant : List.copyOf(joined)) {
-            if (participant.hasBegun() && !participant.line().inTransaction()) {
-                // Its BEGIN never ran, so it has nothing to lose and may join again.
-                drop(participant);
-            } else if (!participant.dropUnsentAfter(savepoint.create())) {
-                Answer answer = new Answer();
-                participant.send(List.of(new Command.Query(savepoint.rollBack())), answer);
-                answers.add(answer);
-            }
-        }
-        answers.forEach(Answer::await);
-        answers.forEach(Answer::result);
+        participants.rollBackTo(savepoint);
         hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
     }
 
     /** Whether {@link #startCommit} may be used now. */
     public boolean canStartCommit() {
-        return hooks.isEmpty() && monitor.failure() == null && isIdle();
+        return hooks.isEmpty() && monitor.failure() == null && participants.areIdle();
     }
 
     /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
     public CompletableFuture<Void> startCommit() {
         deciding = true;
-        commit = Commit.start(this, List.copyOf(joined));
+        commit = Commit.start(this, List.copyOf(participants.enlisted()));
         return commit;
     }
 
     /** Whether {@link #commit} would not block. */
     public boolean endsAtOnce() {
-        return isEmpty() || (commit != null && commit.state() == Future.State.SUCCESS && isIdle());
+        return isEmpty() || (commit != null && commit.state() == Future.State.SUCCESS && participants.areIdle());
     }
 
     /** Commits on every shard, or else rolls back and throws. */
@@ -192,7 +172,7 @@ public final class Transaction {
         try {
             Futures.await(commit != null ? commit : prepareToCommit());
             committed = true;
-            dropAll();
+            participants.dropAll();
         } catch (PostgresException failure) {
             // A shard knows only that it was cancelled, and not why.
             PostgresException reason = monitor.failure();
@@ -207,7 +187,7 @@ public final class Transaction {
 
     private CompletableFuture<Void> prepareToCommit() {
         List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
-        awaitIdle();
+        participants.awaitIdle();
         deciding = true;
         monitor.throwIfFailed();
         return startCommit();
@@ -231,8 +211,7 @@ public final class Transaction {
     public void cancel(Diagnostic reason) {
         monitor.fail(reason.toException());
         if (!deciding || isStuck()) {
-            participants.values().forEach(participant -> participant.line().cancel());
-            replicas.cancel();
+            participants.cancel();
         }
     }
 
@@ -256,16 +235,7 @@ public final class Transaction {
 
     /** Borrows, in shard order and until the transaction ends, connections that it may need. A shard may be down. */
     public void reserve(List<ShardId> shards) {
-        for (ShardId shard : shards.stream().sorted().toList()) {
-            Participant participant = participant(shard);
-            if (!participant.isJoined()) {
-                participant.renewIfUnsound();
-                if (Loans.unlessDown(participant, this)) {
-                    reserved.add(participant);
-                }
-                monitor.throwIfFailed();
-            }
-        }
+        shards.stream().sorted().forEachOrdered(participants::reserve);
     }
 
     /** Has the connection of a shard's next request wiped before anyone else borrows it. */
@@ -276,8 +246,7 @@ public final class Transaction {
     /** Gives back every connection, at the session's end. */
     public void close() {
         rollBack();
-        participants.values().forEach(participant -> participant.line().close());
-        replicas.close();
+        participants.close();
     }
 
     public <T extends TransactionHook> T hook(Class<T> type, Supplier<T> make) {
@@ -291,10 +260,7 @@ public final class Transaction {
 
     /** Whether some request has been unanswered for {@code deadlock_timeout}. Any thread may call it. */
     boolean isStuck() {
-        return participants.values().stream()
-                .map(Participant::line)
-                .anyMatch(line -> !line.isIdle()
-                        && line.hasWaited(client.deadlockTimeout().toNanos()));
+        return participants.haveWaited(client.deadlockTimeout());
     }
 
     Coordinator coordinator() {
@@ -331,13 +297,11 @@ public final class Transaction {
     }
 
     Participant participant(ShardId shard) {
-        Participant known = participants.get(shard);
-        if (known == null) {
-            known = new Participant(
-                    shard, coordinator.sidecars().of(shard)::open, loop, owner, client, monitor, holdings);
-            participants.put(shard, known);
-        }
-        return known;
+        return participants.of(shard);
+    }
+
+    Participants participants() {
+        return participants;
     }
 
     /** Returns a shard's participant, which is in the transaction from its next request on. */
@@ -347,14 +311,9 @@ public final class Transaction {
             participant.renewIfUnsound();
             Characteristics first = fixCharacteristics();
             participant.join(journal.after(first.equals(client.defaults()) ? "BEGIN" : "BEGIN " + first.toSql()));
-            enlist(participant);
+            participants.enlist(participant);
         }
         return participant;
-    }
-
-    /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
-    void enlist(Participant participant) {
-        joined.add(participant);
     }
 
     /** Returns one of these shards, and if it can one that is already in use, or else one that is up. */
@@ -363,27 +322,12 @@ public final class Transaction {
         if (only != null && candidates.contains(only.shard())) {
             return only.shard();
         }
-        for (Participant participant : joined) {
+        for (Participant participant : participants.enlisted()) {
             if (candidates.contains(participant.shard())) {
                 return participant.shard();
             }
         }
         return coordinator.serving(candidates);
-    }
-
-    /** Blocks until no request is unanswered. */
-    void awaitIdle() {
-        for (Participant participant : joined) {
-            if (!participant.line().isIdle()) {
-                participant.line().letFinish();
-            }
-        }
-        monitor.awaitRegardless(this::isIdle);
-    }
-
-    private boolean isIdle() {
-        return replicas.isIdle()
-                && joined.stream().allMatch(participant -> participant.line().isIdle());
     }
 
     /** Ends the transaction on a shard where it has only read the catalog, for a statement that must be outside one. */
@@ -396,13 +340,13 @@ public final class Transaction {
 
     /** Rolls back on the shards a transaction that has only taken snapshots, so that it can take them again. */
     void restart() {
-        awaitIdle();
-        rollBackIdleShards();
+        participants.awaitIdle();
+        participants.rollBack();
     }
 
     private void rollBackShards() {
-        stopRunning(0);
-        rollBackIdleShards();
+        participants.stopRunning(0);
+        participants.rollBack();
     }
 
     private Characteristics fixCharacteristics() {
@@ -410,35 +354,6 @@ public final class Transaction {
         initial = first;
         current = current == null ? first : current;
         return first;
-    }
-
-    /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
-    private void stopRunning(long after) {
-        replicas.abandon();
-        for (Participant participant : joined) {
-            if (!participant.line().isIdle()) {
-                participant.line().abandon(after);
-            }
-        }
-        awaitIdle();
-        monitor.clear();
-    }
-
-    private void rollBackIdleShards() {
-        joined.stream().filter(Participant::needsEnd).forEach(participant -> participant.end("ROLLBACK"));
-        dropAll();
-    }
-
-    private void dropAll() {
-        awaitIdle();
-        List.copyOf(joined).forEach(this::drop);
-    }
-
-    private void drop(Participant participant) {
-        participant.leave();
-        participant.renewIfUnsound();
-        participant.readEpilogue();
-        joined.remove(participant);
     }
 
     private void finish(boolean committed) {
@@ -454,13 +369,9 @@ public final class Transaction {
     }
 
     private void reset() {
-        if (!reserved.isEmpty()) {
-            reserved.forEach(participant -> participant.hold(false, new Answer()));
-            reserved.clear();
-        }
+        participants.reset();
         journal.clear();
         snapshots.reset();
-        replicas.reset();
         initial = null;
         current = null;
         commit = null;

@@ -47,10 +47,7 @@ final class RemoteConversation implements Conversation, PooledStream.User {
         }
         if (broken != null) {
             next.failed(broken, false);
-        } else if (stream == null
-                && !request.keep()
-                && request.commands().isEmpty()
-                && request.prelude().isEmpty()) {
+        } else if (stream == null && !request.keep() && request.isEmpty()) {
             next.ready((byte) 'I');
         } else {
             reply = next;

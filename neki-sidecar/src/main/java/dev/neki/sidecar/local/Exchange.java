@@ -33,7 +33,6 @@ final class Exchange implements Receiver {
     private static final long NOT_TURNED_BACK = -1;
     private static final Command.Bind BEGIN = new Command.Bind(
             "", new ShardStatement("BEGIN", List.of(), ShardStatement.FIXED), new byte[3 * Short.BYTES]);
-    private static final Command EXECUTE = new Command.Execute("", 0);
 
     private final LocalConversation conversation;
     private final Request request;
@@ -59,11 +58,6 @@ final class Exchange implements Receiver {
 
     Request request() {
         return request;
-    }
-
-    /** Whether the request only borrows or gives back a connection. */
-    boolean isEmpty() {
-        return request.commands().isEmpty() && request.prelude().isEmpty();
     }
 
     boolean hasStarted() {
@@ -150,7 +144,7 @@ final class Exchange implements Receiver {
     /** Nearly every transaction starts with a plain BEGIN, before which no portal is open. */
     private static void addOwn(Batch batch, String statement) {
         if (statement.equals(BEGIN.statement().sql())) {
-            batch.add(BEGIN).add(EXECUTE);
+            batch.add(BEGIN).add(Command.Execute.UNNAMED);
         } else {
             batch.run(statement);
         }

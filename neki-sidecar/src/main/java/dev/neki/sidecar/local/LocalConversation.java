@@ -204,7 +204,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
         Request request = exchange.request();
         if (broken != null) {
             fail(broken, false);
-        } else if (exchange.isEmpty() && (slot != null || !request.keep())) {
+        } else if (exchange.request().isEmpty() && (slot != null || !request.keep())) {
             finish(exchange, slot == null ? (byte) 'I' : exchange.touch(slot.connection()));
         } else if (!sidecar.isReady()) {
             await(exchange, sidecar.ready(), () -> admit(exchange, gateAwaited));
@@ -271,7 +271,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             connectionLost(connection.cause(), false);
         } else if (refusal != null) {
             fail(refusal, false);
-        } else if (exchange.isEmpty()) {
+        } else if (exchange.request().isEmpty()) {
             finish(exchange, exchange.touch(connection));
         } else {
             exchange.start(connection, database.epoch());
