@@ -7,9 +7,11 @@ module dev.neki.planner {
     requires static org.jspecify;
 
     exports dev.neki.planner;
-    exports dev.neki.planner.bound;
     exports dev.neki.planner.catalog;
     exports dev.neki.planner.plan;
+    exports dev.neki.planner.template;
+    exports dev.neki.planner.bound to
+            dev.neki.server;
     exports dev.neki.planner.bind to
             dev.neki.server;
     exports dev.neki.planner.footprint to
@@ -19,8 +21,6 @@ module dev.neki.planner {
     exports dev.neki.planner.read to
             dev.neki.server;
     exports dev.neki.planner.route to
-            dev.neki.server;
-    exports dev.neki.planner.template to
             dev.neki.server;
     exports dev.neki.planner.typing to
             dev.neki.server;

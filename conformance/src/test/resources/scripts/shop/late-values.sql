@@ -31,6 +31,11 @@ ROLLBACK TO fetched;
 SELECT id FROM customers WHERE id < (SELECT min(id) + 3 FROM orders);
 FETCH ALL FROM outer_rows;
 COMMIT;
+
+BEGIN;
+SET LOCAL array_nulls = off;
+SELECT max(status) = ANY ('{NULL}') FROM orders;
+COMMIT;
 SELECT nextval('tag_seq'), nextval('tag_seq');
 SELECT total FROM orders WHERE id = currval('tag_seq');
 SELECT id, (SELECT count(*) FROM orders WHERE customer_id = c.id + lastval()) FROM customers c;

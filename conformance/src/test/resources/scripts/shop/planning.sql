@@ -243,3 +243,7 @@ SELECT k + 1 FROM (SELECT 1 AS k FROM customers UNION ALL SELECT 2 FROM orders) 
 SELECT ARRAY(SELECT (SELECT count(*) FROM orders WHERE customer_id = g) FROM generate_series(1, 30) g);
 SELECT array_agg((SELECT name FROM customers WHERE id = u.id)) FROM unnest(ARRAY[32, 1, 6, 2, 9, 3]) u (id);
 SELECT string_agg(name, ',') FROM (SELECT (SELECT name FROM customers WHERE id = k) FROM (VALUES (32), (1), (6), (2)) v (k)) s;
+-- # long lists in the router
+SELECT n, n IN (1, 2, 3, 4, 5, 6, 7, 8, 9), n NOT IN (1, 2, 3, 4, 5, 6, 7, 8, 9, NULL) FROM (SELECT NULLIF(count(*), 7) AS n FROM orders GROUP BY customer_id) s;
+SELECT max(total) = ANY ($1), max(total) <> ALL ($1) FROM orders GROUP BY id % 90; -- ["{1,2,3,4,5,6,7,8,19.5,181.2500,74.75}"]
+SELECT max(code) IN ('a', 'b ', 'c', 'd', 'e', 'f', 'g', 'ab', 'ab  ', 'x'), max(amount)::smallint = ANY ('{1,2,3,4,5,6,7,8,9,5000000000}'::bigint[]) FROM events GROUP BY customer_id;

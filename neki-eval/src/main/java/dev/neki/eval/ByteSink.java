@@ -27,10 +27,12 @@ public final class ByteSink {
         return length;
     }
 
+    /** Keeps only the first bytes. */
     public void truncate(int newLength) {
         length = newLength;
     }
 
+    /** Returns a copy of what has been written. */
     public byte[] toArray() {
         return Arrays.copyOf(bytes, length);
     }

@@ -22,6 +22,7 @@ public record Fingerprint(long value) {
     private static final long FNV_PRIME = 0x100000001b3L;
     private static final Parameter ANY_VALUE = new Parameter(1);
 
+    /** Returns a statement's fingerprint. */
     public static Fingerprint of(Statement statement) {
         String normal = Trees.rewrite(Parameterized.of(statement).statement(), Fingerprint::normalize)
                 .toSql();

@@ -19,6 +19,7 @@ public interface Evaluator {
         return evaluate(row) instanceof Boolean truth && truth;
     }
 
+    /** Prepares an expression for rows of these columns. It throws nothing until a row needs a value. */
     static Evaluator compile(Expr expr, List<Column> input, EvalContext context) {
         return new ExprCompiler(input, context).compile(expr);
     }

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an expression into a tree of closures. */
 final class ExprCompiler {
+    /** A longer IN list is hashed. */
+    private static final int MAX_SEARCHED = 8;
+
     private final List<Column> input;
     private final EvalContext context;
     private int fieldsRead;
@@ -143,8 +146,20 @@ final class ExprCompiler {
     private Evaluator quantified(Expr.Quantified test) {
         Evaluator left = compile(test.left());
         Evaluator right = compile(test.array());
+        List<Integer> types = test.operator().argumentTypes();
+        boolean hashes = test.operator().symbol().equals(test.all() ? "<>" : "=")
+                && Types.sameFamily(types.getFirst(), types.getLast())
+                && ExprTrees.readsNoField(test.array());
+        Evaluator set = new Once(row -> right.evaluate(row) instanceof ArrayValue array
+                        && array.elements().size() > MAX_SEARCHED
+                ? new ValueSet(array, Types.get(types.getLast()), Types.get(types.getFirst()))
+                : null);
         return row -> {
             Object value = left.evaluate(row);
+            if (hashes && set.evaluate(row) instanceof ValueSet values) {
+                Boolean found = values.contains(value);
+                return found == null ? null : found != test.all();
+            }
             if (!(right.evaluate(row) instanceof ArrayValue array)) {
                 return null;
             }

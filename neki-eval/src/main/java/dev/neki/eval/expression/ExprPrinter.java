@@ -16,6 +16,7 @@ public final class ExprPrinter {
         this.fieldNames = fieldNames;
     }
 
+    /** Prints an expression, with the name that the function gives for each field's index. */
     public static String print(Expr expr, IntFunction<String> fieldNames) {
         return new ExprPrinter(fieldNames).text(expr);
     }

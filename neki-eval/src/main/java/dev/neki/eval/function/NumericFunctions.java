@@ -2,6 +2,7 @@ package dev.neki.eval.function;
 
 import dev.neki.eval.EvalException;
 import dev.neki.eval.type.Numeric;
+import dev.neki.eval.type.NumericModifier;
 import dev.neki.eval.type.Oid;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -76,13 +77,13 @@ final class NumericFunctions {
                 .stripTrailingZeros());
     }
 
-    /** Applies a type modifier, which holds the precision above a signed scale of 11 bits. */
+    /** Applies a type modifier. */
     private static Numeric fit(Numeric value, int modifier) {
         if (modifier < 4 || value.isNaN()) {
             return value;
         }
-        int precision = (modifier - 4) >> 16;
-        int scale = (((modifier - 4) & 0x7FF) ^ 1024) - 1024;
+        int precision = NumericModifier.of(modifier).precision();
+        int scale = NumericModifier.of(modifier).scale();
         if (value.isInfinite()) {
             throw fieldOverflow(precision, scale, "cannot hold an infinite value");
         }

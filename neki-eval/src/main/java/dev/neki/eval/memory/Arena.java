@@ -24,6 +24,7 @@ public final class Arena {
     private int capacity;
     private long bytes;
 
+    /** Returns the address of so many new bytes. */
     public long allocate(int size) {
         if (size > capacity - used) {
             addPage(size);
@@ -46,6 +47,7 @@ public final class Arena {
         bytes += capacity;
     }
 
+    /** Returns the array in which a piece lies, at its {@link #offset}. */
     public byte[] page(long address) {
         return pages[(int) (address >>> OFFSET_BITS)];
     }

@@ -29,6 +29,7 @@ public final class HashDistinct extends WritingOperator {
     private KeyTable seen = new KeyTable(arena);
     private @Nullable Partitions overflow;
 
+    /** Takes keys whose NULLs are equal. It closes its input and the account. */
     public HashDistinct(RowSource input, List<Expr> keys, EvalContext context, Account account) {
         super(input.columns());
         this.input = input;

@@ -35,6 +35,7 @@ public final class HashJoin extends WritingOperator {
         record Rest(RowReader build, Spool probe, ProbeStates states) implements Task {}
     }
 
+    /** Makes a join that holds the left side if {@code buildLeft}, and otherwise the right. It closes its inputs and the account. */
     public HashJoin(
             JoinSpec spec, RowSource left, RowSource right, boolean buildLeft, EvalContext context, Account account) {
         super(spec.columns(left.columns(), right.columns()));

@@ -17,7 +17,7 @@ public record JoinKey(Expr left, Expr right, Nulls nulls) {
         NEVER_MATCH,
         /** As under IS NOT DISTINCT FROM. */
         MATCH,
-        /** As under IN and NOT IN, where the outcome is unknown. For one key at most of an ANTI or MARK join. */
+        /** As under IN and NOT IN, where the outcome is unknown. For one key at most of an ANTI join. */
         UNKNOWN
     }
 }

@@ -1,7 +1,6 @@
 package dev.neki.eval.operator;
 
 import dev.neki.eval.EvalContext;
-import dev.neki.eval.EvalException;
 import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.Row;
@@ -68,12 +67,9 @@ final class JoinOutput {
         return condition.test(pair);
     }
 
-    /** Writes a pair that matches, given how the left row had matched before. */
-    void pair(Row left, Row right, int leftState) {
-        if (type == JoinType.SINGLE && leftState == MATCHED) {
-            throw new EvalException("21000", "more than one row returned by a subquery used as an expression");
-        }
-        write(left, right, MATCHED);
+    /** Writes a pair that matches. */
+    void pair(Row left, Row right) {
+        write(left, right);
     }
 
     /** Tells whether {@link #finish} may write anything for a side. */
@@ -85,12 +81,12 @@ final class JoinOutput {
 
     /** Writes what is due for a row that has met all of the other side. */
     void finish(boolean left, Row row, int state) {
-        if (finishes(left) && (type == JoinType.MARK || state == (type == JoinType.SEMI ? MATCHED : UNMATCHED))) {
-            write(left ? row : null, left ? null : row, state);
+        if (finishes(left) && state == (type == JoinType.SEMI ? MATCHED : UNMATCHED)) {
+            write(left ? row : null, left ? null : row);
         }
     }
 
-    private void write(@Nullable Row left, @Nullable Row right, int state) {
+    private void write(@Nullable Row left, @Nullable Row right) {
         out.beginRow(width);
         for (int index = 0; index < ranges.length; index += 2) {
             int from = ranges[index];
@@ -99,9 +95,7 @@ final class JoinOutput {
                 out.copyFields(left, from, to);
             } else if (from >= leftWidth && right != null) {
                 out.copyFields(right, from - leftWidth, to - leftWidth);
-            } else if (type == JoinType.MARK && state != UNKNOWN) {
-                out.sink().putInt(1);
-                out.sink().putByte(state == MATCHED ? 1 : 0);
+
             } else {
                 for (int field = from; field < to; field++) {
                     out.putNull();

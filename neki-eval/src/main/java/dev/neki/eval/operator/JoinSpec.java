@@ -1,9 +1,7 @@
 package dev.neki.eval.operator;
 
-import dev.neki.eval.Format;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.row.Column;
-import dev.neki.eval.type.Oid;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param keys none for a nested loop
  * @param condition what a pair must also pass, over the left's fields followed by the right's
- * @param output the fields to give, as indexes into those that the type describes; a mark is in binary
+ * @param output the fields to give, as indexes into those that the type describes
  */
 public record JoinSpec(
         JoinType type, List<JoinKey> keys, @Nullable Expr condition, List<Integer> output) {
@@ -33,7 +31,7 @@ public record JoinSpec(
     /** Returns the columns that the join gives. */
     public List<Column> columns(List<Column> left, List<Column> right) {
         List<Column> all = new ArrayList<>(left);
-        all.addAll(type.pairsRows() ? right : List.of(new Column(Oid.BOOL, Format.BINARY)));
+        all.addAll(type.pairsRows() ? right : List.of());
         return output.stream().map(all::get).toList();
     }
 }

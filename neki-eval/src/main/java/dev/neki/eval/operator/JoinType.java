@@ -9,17 +9,14 @@ public enum JoinType {
     LEFT,
     RIGHT,
     FULL,
-    /** As LEFT, but a second match raises 21000, as a scalar subquery does. */
-    SINGLE,
+
     /** The left rows that have a match; only their fields. */
     SEMI,
     /** The left rows that have no match, not even an unknown one; only their fields. */
-    ANTI,
-    /** Every left row's fields, and a bool that says whether it has a match: NULL if it has only unknown ones. */
-    MARK;
+    ANTI;
 
     /** Tells whether the output has the right side's fields. */
     public boolean pairsRows() {
-        return this != SEMI && this != ANTI && this != MARK;
+        return this != SEMI && this != ANTI;
     }
 }

@@ -37,6 +37,7 @@ public final class MergeJoin extends WritingOperator {
         FINISH_GROUP
     }
 
+    /** Makes a join whose keys never match NULLs. It closes its inputs and the account. */
     public MergeJoin(JoinSpec spec, RowSource left, RowSource right, EvalContext context, Account account) {
         super(spec.columns(left.columns(), right.columns()));
         this.leftSource = left;
@@ -109,7 +110,7 @@ public final class MergeJoin extends WritingOperator {
         }
         if (output.passes(row, member.row())) {
             if (pairs) {
-                output.pair(row, member.row(), leftState);
+                output.pair(row, member.row());
             }
             if (output.finishes(false)) {
                 memberStates.set(memberNumber, JoinOutput.MATCHED);

@@ -110,7 +110,7 @@ final class ProbePass {
         for (; chain != Arena.NONE && !out.isFull(); chain = table.next(chain, JoinTable.BY_KEY), work++) {
             table.point(chain, built);
             if (output.passes(left, right)) {
-                output.pair(left, right, buildLeft ? table.state(chain) : probeState);
+                output.pair(left, right);
                 table.setState(chain, JoinOutput.MATCHED);
                 probeState = JoinOutput.MATCHED;
             }

@@ -15,6 +15,7 @@ public final class Project extends WritingOperator {
     private final RowReader reader;
     private final FieldWriter fields;
 
+    /** Takes a format for each value. A field that has its format already is copied. */
     public Project(RowSource input, List<Expr> values, List<Format> formats, EvalContext context) {
         super(FieldWriter.columns(values, formats));
         this.input = input;

@@ -18,6 +18,7 @@ public final class SortedMerge extends WritingOperator {
     /** The input whose row was written last. */
     private @Nullable Head current;
 
+    /** Takes at least one input, all with the same columns, and closes them. */
     public SortedMerge(List<RowSource> inputs, List<SortKey> order, EvalContext context) {
         super(inputs.getFirst().columns());
         this.inputs = List.copyOf(inputs);

@@ -19,6 +19,7 @@ public final class Values extends WritingOperator {
         this.context = context;
     }
 
+    /** Returns a source of these columns without rows. */
     public static RowSource none(List<Column> columns) {
         return new Values(columns, List.of(), EvalContext.CONSTANT);
     }

@@ -19,6 +19,7 @@ public final class Row {
     private int end;
     private int located;
 
+    /** Makes a view for rows of so many fields. Call {@link #point} before reading it. */
     public Row(int width) {
         positions = new int[width + 1];
     }

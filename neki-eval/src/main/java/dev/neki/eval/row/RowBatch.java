@@ -1,6 +1,10 @@
 package dev.neki.eval.row;
 
 import dev.neki.eval.BigEndian;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whole DataRow messages, back to back in part of an array, as a shard sends them and a client gets them.
@@ -14,6 +18,7 @@ public final class RowBatch {
     private final int start;
     private final int end;
 
+    /** Wraps the bytes from {@code start} up to but not including {@code end}, without copying them. */
     public RowBatch(byte[] bytes, int start, int end) {
         this.bytes = bytes;
         this.start = start;
@@ -48,6 +53,18 @@ public final class RowBatch {
             count++;
         }
         return count;
+    }
+
+    /** Returns a copy of one field of each row, with null for NULL. */
+    public List<byte @Nullable []> column(int index) {
+        List<byte @Nullable []> fields = new ArrayList<>();
+        Row row = new Row(index + 1);
+        for (int offset = start; offset < end; offset = row.end()) {
+            row.point(bytes, offset);
+            fields.add(
+                    row.isNull(index) ? null : Arrays.copyOfRange(bytes, row.offset(index), row.position(index + 1)));
+        }
+        return fields;
     }
 
     /** Returns the offset past the first {@code rows} rows, or the end if there are fewer. */

@@ -14,12 +14,14 @@ public final class RowWriter {
     private final ByteSink sink = new ByteSink(256);
     private int rowStart = -1;
 
+    /** Starts a row. Write exactly so many fields, and then call {@link #endRow}. */
     public void beginRow(int width) {
         rowStart = sink.reserve(Row.HEADER);
         sink.array()[rowStart] = 'D';
         BigEndian.setShort(sink.array(), rowStart + 5, width);
     }
 
+    /** Completes the row that was begun. */
     public void endRow() {
         BigEndian.setInt(sink.array(), rowStart + 1, sink.length() - rowStart - 1);
         rowStart = -1;
@@ -44,11 +46,22 @@ public final class RowWriter {
         sink.putInt(-1);
     }
 
+    /** Writes a field that is already in its format; null is NULL. */
+    public void putField(byte @Nullable [] field) {
+        if (field == null) {
+            putNull();
+        } else {
+            putField(field, 0, field.length);
+        }
+    }
+
+    /** Writes a field that is already in its format. */
     public void putField(byte[] bytes, int offset, int length) {
         sink.putInt(length);
         sink.put(bytes, offset, length);
     }
 
+    /** Writes a value, as the Java object of the column's type, in the column's format; null is NULL. */
     public void putValue(@Nullable Object value, Column column, Settings settings) {
         if (value == null) {
             putNull();
@@ -69,6 +82,7 @@ public final class RowWriter {
         return sink;
     }
 
+    /** Tells whether the batch is large enough to {@link #take}. More rows may still be written. */
     public boolean isFull() {
         return sink.length() >= BATCH_BYTES;
     }

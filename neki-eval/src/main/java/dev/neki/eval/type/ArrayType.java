@@ -94,7 +94,8 @@ public final class ArrayType extends ValueType {
         List<@Nullable Object> elements = new ArrayList<>();
         for (String item : items.get()) {
             Object value = item == null ? null : element.parse(item, settings).orElse(null);
-            if (item != null && value == null) {
+            // Under array_nulls = off, NULL is a word, which a string can hold.
+            if (value == null && (item != null || element instanceof TextType)) {
                 return Optional.empty();
             }
             elements.add(value);

@@ -20,10 +20,12 @@ public final class Calendar {
 
     private Calendar() {}
 
+    /** Returns the day of a finite {@code date}. */
     public static LocalDate toDate(long days) {
         return LocalDate.ofEpochDay(days + UNIX_EPOCH_DAYS);
     }
 
+    /** Returns the value of a {@code date}. */
     public static long toDays(LocalDate date) {
         return date.toEpochDay() - UNIX_EPOCH_DAYS;
     }

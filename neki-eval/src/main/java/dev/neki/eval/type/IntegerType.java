@@ -7,11 +7,33 @@ import java.util.Optional;
 
 /** {@code smallint}, {@code integer} and {@code bigint}. */
 public final class IntegerType extends LongType {
+    /** What {@link #parsePlain} returns for a text that it leaves to {@link #parse}. */
+    public static final long NOT_PLAIN = Long.MIN_VALUE;
+
+    private static final int MAX_DIGITS = 19;
+
     private final long min;
 
     IntegerType(int oid, String name, int width) {
         super(oid, name, width);
         this.min = -1L << (width * 8 - 1);
+    }
+
+    /** Reads the usual spelling without making a string: digits, perhaps after a minus sign, within the type's range. */
+    public long parsePlain(byte[] text) {
+        int first = text.length > 0 && text[0] == '-' ? 1 : 0;
+        if (text.length == first || text.length - first > MAX_DIGITS) {
+            return NOT_PLAIN;
+        }
+        long magnitude = 0;
+        for (int index = first; index < text.length; index++) {
+            int digit = text[index] - '0';
+            if (digit < 0 || digit > 9) {
+                return NOT_PLAIN;
+            }
+            magnitude = magnitude * 10 + digit;
+        }
+        return magnitude < 0 || magnitude > ~min ? NOT_PLAIN : first == 0 ? magnitude : -magnitude;
     }
 
     /** Returns the value, or throws if it is out of the type's range. */

@@ -47,6 +47,7 @@ public final class Types {
         return List.copyOf(BY_OID.values());
     }
 
+    /** Returns a type, or nothing if its values can only be copied. */
     public static Optional<ValueType> find(int oid) {
         return Optional.ofNullable(BY_OID.get(oid));
     }

@@ -5,7 +5,6 @@ import dev.neki.eval.EvalException;
 import dev.neki.eval.Format;
 import dev.neki.eval.Settings;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.Optional;
 
 /**
@@ -96,13 +95,6 @@ public abstract class ValueType {
     /** Returns an OID that is shared by the types whose values compare with this one's without a cast. */
     public int family() {
         return oid;
-    }
-
-    /** Returns a hash that is the same for values that compare equal. It is not stable across versions. */
-    public final int hash(Object value) {
-        ByteSink sink = new ByteSink(16);
-        writeKey(value, sink);
-        return Arrays.hashCode(sink.toArray());
     }
 
     /** Reads a field that Postgres sent. The text format needs {@link #canReadOutput}. */

@@ -4,7 +4,6 @@ import static dev.neki.eval.operator.Tables.CONTEXT;
 import static dev.neki.eval.operator.Tables.field;
 import static dev.neki.eval.operator.Tables.source;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.row.RowSource;
@@ -165,13 +164,13 @@ class JoinTest {
     private JoinSpec spec(JoinType type, int keyCount, boolean anyNulls) {
         List<JoinKey> keys = new ArrayList<>();
         for (int index = 0; index < keyCount; index++) {
-            boolean mayBeUnknown = index == 0 && (type == JoinType.ANTI || type == JoinType.MARK);
+            boolean mayBeUnknown = index == 0 && type == JoinType.ANTI;
             keys.add(new JoinKey(
                     field(index),
                     field(index),
                     List.of(JoinKey.Nulls.values()).get(anyNulls ? random.nextInt(mayBeUnknown ? 3 : 2) : 0)));
         }
-        int width = type.pairsRows() ? 2 * WIDTH : type == JoinType.MARK ? WIDTH + 1 : WIDTH;
+        int width = type.pairsRows() ? 2 * WIDTH : WIDTH;
         IntStream output = random.nextBoolean() ? IntStream.range(0, width) : random.ints(random.nextInt(5), 0, width);
         return new JoinSpec(
                 type,
@@ -181,16 +180,7 @@ class JoinTest {
     }
 
     private static void check(JoinSpec spec, List<List<Long>> left, List<List<Long>> right, RowSource join) {
-        boolean ambiguous = spec.type() == JoinType.SINGLE
-                && left.stream()
-                        .anyMatch(row -> right.stream()
-                                        .filter(other -> Boolean.TRUE.equals(matches(spec, row, other)))
-                                        .count()
-                                > 1);
-        if (ambiguous) {
-            assertThatThrownBy(() -> Tables.drain(join)).hasFieldOrPropertyWithValue("sqlState", "21000");
-            return;
-        }
+
         List<List<Long>> expected = definition(spec, left, right).stream()
                 .map(row -> spec.output().stream().map(row::get).toList())
                 .toList();
@@ -209,8 +199,7 @@ class JoinTest {
             if (type.pairsRows()) {
                 boolean padded = partners.isEmpty() && type != JoinType.INNER && type != JoinType.RIGHT;
                 (padded ? List.of(nulls) : partners).forEach(other -> rows.add(concat(row, other)));
-            } else if (type == JoinType.MARK) {
-                rows.add(concat(row, !partners.isEmpty() ? List.of(1L) : unknown ? nulls : List.of(0L)));
+
             } else if (type == JoinType.SEMI ? !partners.isEmpty() : partners.isEmpty() && !unknown) {
                 rows.add(row);
             }

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 
 /**
  * Binds statements for one role and search path. Thread-safe. Every method may throw
- * {@link dev.neki.planner.bound.BindException}.
+ * {@link dev.neki.planner.plan.BindException}.
  *
  * @param searchPath the schemas as {@link Catalog#searchPath} returns them
  */

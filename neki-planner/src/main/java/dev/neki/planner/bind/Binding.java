@@ -1,12 +1,12 @@
 package dev.neki.planner.bind;
 
 import dev.neki.parser.ast.QualifiedName;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Conversions;
 import dev.neki.planner.typing.FunctionResolver;
 import dev.neki.planner.typing.OperatorResolver;

@@ -79,8 +79,6 @@ final class CteInlining {
     }
 
     private static boolean contains(Rel root, Class<? extends Rel> kind) {
-        List<Rel> all = new ArrayList<>();
-        Trees.walk(root, all::add, scalar -> {});
-        return all.stream().anyMatch(kind::isInstance);
+        return Trees.nodes(root).stream().anyMatch(kind::isInstance);
     }
 }

@@ -1,10 +1,10 @@
 package dev.neki.planner.bind;
 
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeRules;
 import java.util.ArrayList;
 import java.util.List;

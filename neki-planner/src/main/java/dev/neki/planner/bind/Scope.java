@@ -1,9 +1,9 @@
 package dev.neki.planner.bind;
 
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

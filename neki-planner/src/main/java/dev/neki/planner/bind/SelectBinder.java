@@ -5,10 +5,10 @@ import dev.neki.parser.ast.ResultClauses;
 import dev.neki.parser.ast.Select;
 import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Assignment;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 
 /** Binds one SELECT as far as its select list, and leaves the rest to {@link ResultBinder}. */

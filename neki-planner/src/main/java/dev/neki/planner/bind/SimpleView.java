@@ -50,8 +50,7 @@ record SimpleView(Relation view, Rel.Scan scan, List<Scalar> values, List<Scalar
                         shielded);
             case Rel.Project project
             when !project.returnsSet() -> {
-                Map<Column, Scalar> computed = new HashMap<>();
-                project.assignments().forEach(each -> computed.put(each.column(), each.value()));
+                Map<Column, Scalar> computed = project.values();
                 yield flatten(
                         view,
                         project.input(),

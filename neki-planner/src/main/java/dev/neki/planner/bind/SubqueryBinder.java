@@ -9,7 +9,6 @@ import dev.neki.parser.ast.RowConstructor;
 import dev.neki.parser.ast.Subquery;
 import dev.neki.parser.ast.SubqueryComparison;
 import dev.neki.planner.bound.Assignment;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -19,6 +18,7 @@ import dev.neki.planner.bound.Subquery.Exists;
 import dev.neki.planner.bound.Subquery.Quantified;
 import dev.neki.planner.bound.Subquery.Single;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 
 /** Binds queries that stand in expressions. */

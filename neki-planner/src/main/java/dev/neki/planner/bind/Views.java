@@ -3,13 +3,13 @@ package dev.neki.planner.bind;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Statement;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Objects;
 

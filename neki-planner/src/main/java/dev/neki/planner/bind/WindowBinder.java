@@ -1,11 +1,11 @@
 package dev.neki.planner.bind;
 
 import dev.neki.parser.ast.Window;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.WindowSpec;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 
 /** Binds what follows OVER. */

@@ -2,7 +2,6 @@ package dev.neki.planner.bind;
 
 import dev.neki.parser.ast.TableRef;
 import dev.neki.planner.bind.Source.Field;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -10,6 +9,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

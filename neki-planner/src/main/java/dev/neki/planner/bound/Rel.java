@@ -3,6 +3,7 @@ package dev.neki.planner.bound;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -23,15 +24,8 @@ public sealed interface Rel
                 Rel.FunctionScan,
                 Rel.Input,
                 Rel.CteScan,
-                Rel.Filter,
-                Rel.Project,
+                Rel.Unary,
                 Rel.Join,
-                Rel.Aggregate,
-                Rel.Window,
-                Rel.Distinct,
-                Rel.Sort,
-                Rel.Limit,
-                Rel.Lock,
                 Rel.SetOperation,
                 Rel.With {
     List<Column> outputs();
@@ -91,6 +85,21 @@ public sealed interface Rel
         return mapInputs(old -> next.next());
     }
 
+    /** A node with one input. Unless it says otherwise, it has that input's columns. */
+    sealed interface Unary extends Rel {
+        Rel input();
+
+        @Override
+        default List<Rel> inputs() {
+            return List.of(input());
+        }
+
+        @Override
+        default List<Column> outputs() {
+            return input().outputs();
+        }
+    }
+
     /**
      * Reads a table, a sequence, a materialized view or a system view.
      *
@@ -107,13 +116,7 @@ public sealed interface Rel
             @Nullable Template sample) implements Rel {
         /** Returns this scan on behalf of a role, or with null as the statement's own. */
         public Scan readBy(@Nullable String reader) {
-            return new Scan(
-                    id,
-                    new TableRef(table.oid(), table.schema(), table.name(), reader, table.access()),
-                    alias,
-                    columns,
-                    only,
-                    sample);
+            return new Scan(id, table.readBy(reader), alias, columns, only, sample);
         }
 
         /** Whether a connector reads the table, so that no shard can. */
@@ -243,17 +246,7 @@ public sealed interface Rel
     }
 
     /** Keeps the rows for which the condition is true. */
-    record Filter(Rel input, Scalar condition) implements Rel {
-        @Override
-        public List<Column> outputs() {
-            return input.outputs();
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input);
-        }
-
+    record Filter(Rel input, Scalar condition) implements Unary {
         @Override
         public List<Scalar> scalars() {
             return List.of(condition);
@@ -266,7 +259,7 @@ public sealed interface Rel
     }
 
     /** Computes exactly these columns. */
-    record Project(Rel input, List<Assignment> assignments) implements Rel {
+    record Project(Rel input, List<Assignment> assignments) implements Unary {
         /** Returns the projection that only selects {@code columns}. */
         public static Project keeping(Rel input, List<Column> columns) {
             return new Project(
@@ -278,6 +271,11 @@ public sealed interface Rel
             return new Project(input, Lists.concat(keeping(input, input.outputs()).assignments, more));
         }
 
+        /** Returns the value of each column. */
+        public Map<Column, Scalar> values() {
+            return Assignment.byColumn(assignments);
+        }
+
         /** Tells whether a set-returning call makes this yield other than one row for each row of its input. */
         public boolean returnsSet() {
             return assignments.stream().anyMatch(assignment -> Scalars.returnsSet(assignment.value()));
@@ -286,11 +284,6 @@ public sealed interface Rel
         @Override
         public List<Column> outputs() {
             return Assignment.columns(assignments);
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input);
         }
 
         @Override
@@ -352,7 +345,7 @@ public sealed interface Rel
      * @param aggregates each an {@link Scalar.AggregateCall} or a {@link Scalar.Grouping}
      */
     record Aggregate(Rel input, List<Assignment> keys, List<List<Column>> groupingSets, List<Assignment> aggregates)
-            implements Rel {
+            implements Unary {
         @Override
         public List<Scalar> scalars() {
             return Lists.of(Lists.concat(keys, aggregates), Assignment::value);
@@ -361,11 +354,6 @@ public sealed interface Rel
         @Override
         public List<Column> outputs() {
             return Assignment.columns(Lists.concat(keys, aggregates));
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input);
         }
 
         @Override
@@ -379,7 +367,7 @@ public sealed interface Rel
     }
 
     /** Adds a column for each {@link Scalar.WindowCall}. */
-    record Window(Rel input, List<Assignment> calls) implements Rel {
+    record Window(Rel input, List<Assignment> calls) implements Unary {
         @Override
         public List<Column> outputs() {
             return Lists.concat(input.outputs(), Assignment.columns(calls));
@@ -397,12 +385,7 @@ public sealed interface Rel
      * @param order for DISTINCT ON, the row kept is the first in this order, which starts with the keys if it is not
      *     empty. The output is in no order: a {@link Sort} above says that.
      */
-    record Distinct(Rel input, List<Scalar> keys, List<SortKey> order) implements Rel {
-        @Override
-        public List<Column> outputs() {
-            return input.outputs();
-        }
-
+    record Distinct(Rel input, List<Scalar> keys, List<SortKey> order) implements Unary {
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Distinct(inputs.apply(input), Lists.map(keys, scalars), SortKey.map(order, scalars));
@@ -410,20 +393,10 @@ public sealed interface Rel
     }
 
     /** Orders rows. The binder makes each key a column. */
-    record Sort(Rel input, List<SortKey> keys) implements Rel {
+    record Sort(Rel input, List<SortKey> keys) implements Unary {
         @Override
         public List<Scalar> scalars() {
             return Lists.of(keys, SortKey::value);
-        }
-
-        @Override
-        public List<Column> outputs() {
-            return input.outputs();
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input);
         }
 
         @Override
@@ -438,7 +411,7 @@ public sealed interface Rel
      * @param ties for WITH TIES, the keys of the sort below; otherwise empty
      */
     record Limit(
-            Rel input, @Nullable Scalar count, @Nullable Scalar offset, List<SortKey> ties) implements Rel {
+            Rel input, @Nullable Scalar count, @Nullable Scalar offset, List<SortKey> ties) implements Unary {
         /** Returns all of the input's rows behind {@code OFFSET 0}, which Postgres lets no condition pass. */
         public static Limit barrier(Rel input) {
             return new Limit(input, null, Scalar.Constant.of("0", SqlType.BIGINT), List.of());
@@ -446,16 +419,6 @@ public sealed interface Rel
 
         public boolean isBarrier() {
             return count == null && Scalar.Constant.of("0", SqlType.BIGINT).equals(offset);
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input);
-        }
-
-        @Override
-        public List<Column> outputs() {
-            return input.outputs();
         }
 
         @Override
@@ -469,7 +432,7 @@ public sealed interface Rel
     }
 
     /** FOR UPDATE and its kin: locks the rows of the given scans that lie behind each row that passes. */
-    record Lock(Rel input, List<Target> targets) implements Rel {
+    record Lock(Rel input, List<Target> targets) implements Unary {
         /** The lock on the {@link Scan} or {@link ViewScan} whose id is {@code scan}. */
         public record Target(int scan, Strength strength, Waiting waiting) {}
 
@@ -486,11 +449,6 @@ public sealed interface Rel
             WAIT,
             SKIP_LOCKED,
             NOWAIT
-        }
-
-        @Override
-        public List<Column> outputs() {
-            return input.outputs();
         }
 
         @Override
@@ -511,6 +469,10 @@ public sealed interface Rel
 
         /** An input, and its columns that match the outputs by position and type OID. */
         public record Branch(Rel input, List<Column> columns) {}
+
+        public boolean isUnionAll() {
+            return all && kind == SetOperation.Kind.UNION;
+        }
 
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {

@@ -1,5 +1,7 @@
 package dev.neki.planner.bound;
 
+import dev.neki.eval.type.Oid;
+
 /**
  * The type of a value.
  *
@@ -15,15 +17,15 @@ public record SqlType(int oid, int modifier, int collation) {
     public static final SqlType UNINFERRED = of(0);
 
     /** Postgres's own {@code unknown}: a string literal or NULL that nothing has given a type. */
-    public static final SqlType LITERAL = of(705);
+    public static final SqlType LITERAL = of(Oid.UNKNOWN);
 
-    public static final SqlType BOOLEAN = of(16);
-    public static final SqlType BIGINT = of(20);
-    public static final SqlType INTEGER = of(23);
-    public static final SqlType NUMERIC = of(1700);
-    public static final SqlType DOUBLE = of(701);
-    public static final SqlType RECORD = of(2249);
-    public static final SqlType TEXT = new SqlType(25, -1, DEFAULT_COLLATION);
+    public static final SqlType BOOLEAN = of(Oid.BOOL);
+    public static final SqlType BIGINT = of(Oid.INT8);
+    public static final SqlType INTEGER = of(Oid.INT4);
+    public static final SqlType NUMERIC = of(Oid.NUMERIC);
+    public static final SqlType DOUBLE = of(Oid.FLOAT8);
+    public static final SqlType RECORD = of(Oid.RECORD);
+    public static final SqlType TEXT = new SqlType(Oid.TEXT, -1, DEFAULT_COLLATION);
 
     /** Returns the type with no modifier and no collation. */
     public static SqlType of(int oid) {

@@ -18,4 +18,8 @@ public record TableRef(
     public TableRef(int oid, String schema, String name) {
         this(oid, schema, name, null, null);
     }
+
+    TableRef readBy(@Nullable String role) {
+        return new TableRef(oid, schema, name, role, access);
+    }
 }

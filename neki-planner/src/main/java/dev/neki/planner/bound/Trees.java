@@ -1,6 +1,7 @@
 package dev.neki.planner.bound;
 
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
@@ -55,6 +56,13 @@ public final class Trees {
         List<Rel> nodes = new ArrayList<>();
         walk(rel, nodes::add, scalar -> {});
         return nodes;
+    }
+
+    /** Returns the scans whose rows a lock takes. */
+    public static List<Rel.Scan> lockedScans(Rel.Lock lock) {
+        return scans(lock.input()).stream()
+                .filter(scan -> lock.targets().stream().anyMatch(target -> target.scan() == scan.id()))
+                .toList();
     }
 
     /** Returns every scan: those in subqueries, those behind view scans and the targets of writes too. */

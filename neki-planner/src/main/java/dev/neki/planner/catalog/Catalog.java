@@ -162,6 +162,7 @@ public final class Catalog {
         return path.stream().filter(user.schemas::containsKey).toList();
     }
 
+    /** Returns the type with an OID of this snapshot. */
     public PgType type(int oid) {
         return required(oid, builtIn.types, user.types, "type");
     }
@@ -175,6 +176,7 @@ public final class Catalog {
         return find(new QualifiedName(schema, name), builtIn.typesByName, user.typesByName);
     }
 
+    /** Returns the first type of this name on a search path. */
     public Optional<PgType> type(List<String> path, String name) {
         return first(path, schema -> type(schema, name));
     }
@@ -186,6 +188,17 @@ public final class Catalog {
             type = type(type.base());
         }
         return type;
+    }
+
+    /** Returns the modifier of a column's values: its own, or else that of the nearest domain that has one, or -1. */
+    public int baseTypmod(Attribute column) {
+        int typmod = column.typmod();
+        for (PgType type = type(column.type());
+                typmod < 0 && type.kind() == PgType.Kind.DOMAIN;
+                type = type(type.base())) {
+            typmod = type.baseTypmod();
+        }
+        return typmod;
     }
 
     /** Returns a collation; {@link PgCollation#DEFAULT} has the database's provider and locale. */
@@ -202,10 +215,12 @@ public final class Catalog {
         return find(new QualifiedName(schema, name), builtIn.collationsByName, user.collationsByName);
     }
 
+    /** Returns the first collation of this name on a search path. */
     public Optional<PgCollation> collation(List<String> path, String name) {
         return first(path, schema -> collation(schema, name));
     }
 
+    /** Returns the row of {@code pg_cast} for two type OIDs. Casts through text have none. */
     public Optional<PgCast> cast(int source, int target) {
         return find(new ObjectIndex.CastKey(source, target), builtIn.casts, user.casts);
     }
@@ -241,6 +256,7 @@ public final class Catalog {
         return find(new QualifiedName(schema, name), builtIn.relationsByName, user.relationsByName);
     }
 
+    /** Returns the first relation of this name on a search path. */
     public Optional<Relation> relation(List<String> path, String name) {
         return first(path, schema -> relation(schema, name));
     }
@@ -268,6 +284,7 @@ public final class Catalog {
         return List.copyOf(user.referrers.getOrDefault(referenced.oid(), List.of()));
     }
 
+    /** Returns what {@link #withStatistics} has given for a table, over all shards. */
     public Optional<TableStatistics> statistics(Relation relation) {
         return Optional.ofNullable(statistics.get(QualifiedName.of(relation)));
     }

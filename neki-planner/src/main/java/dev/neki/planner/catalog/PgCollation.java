@@ -23,13 +23,4 @@ public record PgCollation(
         @JsonProperty("i")
         ICU
     }
-
-    /** Whether strings sort as their UTF-8 bytes do. */
-    public boolean sortsByBytes() {
-        return switch (provider) {
-            case BUILTIN -> true;
-            case LIBC -> locale.equals("C") || locale.equals("POSIX");
-            case ICU -> false;
-        };
-    }
 }

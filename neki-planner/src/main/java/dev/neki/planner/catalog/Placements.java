@@ -16,6 +16,7 @@ public record Placements(Catalog catalog, Topology topology) {
     /** The schema of the router's own tables and functions. */
     public static final String INTERNAL_SCHEMA = "__neki";
 
+    /** Returns where a relation's rows are. */
     public TablePlacement of(Relation relation) {
         Placement placement = declared(relation);
         if (!(placement instanceof Placement.Sharded sharded)) {

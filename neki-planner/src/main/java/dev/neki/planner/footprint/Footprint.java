@@ -3,9 +3,11 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -75,6 +77,30 @@ public record Footprint(
 
     public boolean has(Trait trait) {
         return traits.contains(trait);
+    }
+
+    /** Returns what this code needs, with {@link Requirement#TIME_IN_CODE} also for triggers. */
+    public Set<Requirement> requirements(Placements placements) {
+        Set<Requirement> needs = EnumSet.noneOf(Requirement.class);
+        if (has(Trait.SEQUENCES) || has(Trait.UNREADABLE)) {
+            needs.add(Requirement.DRAWS_ON_SHARD);
+        }
+        if (has(Trait.DRAWN_VALUES)) {
+            needs.add(Requirement.DRAWN_ON_SHARD);
+        }
+        if (has(Trait.ROUTER_CLOCK)) {
+            needs.add(Requirement.TIME_IN_CODE);
+        }
+        if (has(Trait.ROUTER_STATEMENT_CLOCK)) {
+            needs.add(Requirement.STATEMENT_TIME);
+        }
+        if (has(Trait.CLOCK)) {
+            needs.add(isCentral(placements) ? Requirement.AUTHORITATIVE_TIME : Requirement.SHARD_TIME);
+        }
+        if (has(Trait.NOTIFIES)) {
+            needs.add(Requirement.SENDER);
+        }
+        return needs;
     }
 
     public boolean mayWrite() {

@@ -1,6 +1,7 @@
 package dev.neki.planner.plan;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,13 @@ public record Operator(
         @Nullable String notPushed) {
     public Operator {
         fields = List.copyOf(fields);
+    }
+
+    /** Returns the steps of one kind in this tree, parents first. */
+    public <T extends Step> Stream<T> steps(Class<T> kind) {
+        return Stream.concat(
+                Stream.of(step).filter(kind::isInstance).map(kind::cast),
+                step.inputs().stream().flatMap(input -> input.steps(kind)));
     }
 
     /** Makes an operator that needs no reason. */

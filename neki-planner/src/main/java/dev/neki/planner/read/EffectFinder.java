@@ -72,12 +72,12 @@ record EffectFinder(Placements placements, Footprints footprints) {
     }
 
     private Effects hidden(Footprint code) {
-        return of(code).needing(Requirement.of(code, placements));
+        return of(code).needing(code.requirements(placements));
     }
 
     private Effects hidden(Rel root) {
         Footprint code = footprints.hiddenInTree(root);
-        Set<Requirement> needs = Requirement.of(code, placements);
+        Set<Requirement> needs = code.requirements(placements);
         if (needs.contains(Requirement.TIME_IN_CODE) && !needsTimeBeforeWriting(root)) {
             needs.remove(Requirement.TIME_IN_CODE);
             needs.add(Requirement.TIME_IN_TRIGGERS);

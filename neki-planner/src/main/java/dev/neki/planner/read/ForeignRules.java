@@ -35,8 +35,8 @@ public final class ForeignRules {
     }
 
     private static void refuseLock(Rel.Lock lock) {
-        for (Rel.Scan scan : Trees.scans(lock.input())) {
-            if (scan.isForeign() && lock.targets().stream().anyMatch(target -> target.scan() == scan.id())) {
+        for (Rel.Scan scan : Trees.lockedScans(lock)) {
+            if (scan.isForeign()) {
                 throw new RefusalException(
                         "the rows of foreign table \"" + scan.table().name() + "\" cannot be locked",
                         "Name the other tables in FOR UPDATE OF.");

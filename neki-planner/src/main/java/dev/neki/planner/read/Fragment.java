@@ -112,8 +112,7 @@ final class Fragment {
                     "Functions and policies run on one shard and see only its rows. Write the query in the statement itself or in a SQL function of one SELECT, or pass the function its shard key as a constant, a parameter or a key column.");
         });
         if (rel instanceof Rel.Lock lock
-                && Trees.scans(lock).stream()
-                        .filter(scan -> lock.targets().stream().anyMatch(target -> target.scan() == scan.id()))
+                && Trees.lockedScans(lock).stream()
                         .anyMatch(scan ->
                                 !workspace.localities().of(scan).wholeOn().contains(shard))) {
             throw new RefusalException(

@@ -97,9 +97,7 @@ final class Obstacles {
             case Rel.Distinct distinct -> comparing(distinct.keys()).or(() -> ordering(distinct.order()));
             case Rel.Aggregate aggregate -> aggregating(aggregate);
             case Rel.SetOperation operation ->
-                operation.kind() == Rel.SetOperation.Kind.UNION && operation.all()
-                        ? Optional.empty()
-                        : comparing(operation.outputs());
+                operation.isUnionAll() ? Optional.empty() : comparing(operation.outputs());
             case Rel.Window window -> Optional.of("a window is not partitioned by the shard key");
             case Rel.With with -> Optional.of("a common table expression needs rows of several shards");
             default -> Optional.of("it needs rows of several shards");

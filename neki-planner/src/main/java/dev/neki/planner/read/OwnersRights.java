@@ -1,11 +1,11 @@
 package dev.neki.planner.read;
 
 import dev.neki.planner.bind.Binder;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;

@@ -70,8 +70,7 @@ final class SystemColumns {
     private void refuseAmbiguousPlaces(Rel rel) {
         List<Scalar> compared = new ArrayList<>();
         switch (rel) {
-            case Rel.SetOperation operation
-            when !operation.all() || operation.kind() != Rel.SetOperation.Kind.UNION -> compared.addAll(rel.outputs());
+            case Rel.SetOperation operation when !operation.isUnionAll() -> compared.addAll(rel.outputs());
             case Rel.Aggregate aggregate -> compared.addAll(rel.scalars());
             case Rel.Distinct distinct -> compared.addAll(distinct.keys());
             default -> {}

@@ -40,6 +40,13 @@ public final class Conditions {
         return columns.containsAll(Trees.freeColumns(scalar));
     }
 
+    /** Removes and returns the conjuncts that can filter a closed input once for all outer rows. */
+    static List<Scalar> takeUncorrelated(List<Scalar> conjuncts, Rel input) {
+        return take(
+                conjuncts,
+                conjunct -> !Scalars.isVolatile(conjunct) && Trees.isClosed(new Rel.Filter(input, conjunct)));
+    }
+
     /** Removes the items that pass the test from the list, and returns them. */
     public static <T> List<T> take(List<T> items, Predicate<T> test) {
         List<T> taken = new ArrayList<>();

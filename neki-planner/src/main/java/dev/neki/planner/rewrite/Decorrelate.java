@@ -123,9 +123,7 @@ record Decorrelate(Workspace workspace) {
         Scalar row = new Scalar.Row(List.copyOf(outputs), List.of(), SqlType.RECORD);
         Rel body = query;
         while (body instanceof Rel.Project project && !project.returnsSet()) {
-            Map<Column, Scalar> values = new HashMap<>();
-            project.assignments().forEach(each -> values.put(each.column(), each.value()));
-            row = Trees.substitute(row, values);
+            row = Trees.substitute(row, project.values());
             body = project.input();
         }
         if (!(body instanceof Rel.Aggregate aggregate)

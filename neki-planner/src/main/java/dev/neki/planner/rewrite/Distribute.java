@@ -67,9 +67,7 @@ public record Distribute(Workspace workspace) {
     /** Gives the conjuncts that read no outer column a filter of their own, which can run before the correlated rest. */
     private Rel aroundClosedPart(Rel.Filter filter) {
         List<Scalar> correlated = Scalars.conjuncts(filter.condition());
-        List<Scalar> own = Conditions.take(
-                correlated,
-                conjunct -> !Scalars.isVolatile(conjunct) && Trees.isClosed(new Rel.Filter(filter.input(), conjunct)));
+        List<Scalar> own = Conditions.takeUncorrelated(correlated, filter.input());
         Rel input = restructure(Conditions.filter(filter.input(), own));
         return new DetachSubqueries(workspace, this::restructure).apply(Conditions.filter(input, correlated));
     }

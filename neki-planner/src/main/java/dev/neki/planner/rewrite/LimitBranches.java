@@ -30,8 +30,7 @@ record LimitBranches(Workspace workspace) {
         return switch (rel) {
             case Rel.Project project when !project.returnsSet() -> project.mapInputs(input -> limited(input, count));
             case Rel.SetOperation union
-            when union.all() && union.kind() == Rel.SetOperation.Kind.UNION ->
-                union.mapInputs(branch -> new Rel.Limit(branch, count.get(), null, List.of()));
+            when union.isUnionAll() -> union.mapInputs(branch -> new Rel.Limit(branch, count.get(), null, List.of()));
             default -> rel;
         };
     }

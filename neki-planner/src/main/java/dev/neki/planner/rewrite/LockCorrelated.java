@@ -58,8 +58,7 @@ record LockCorrelated(Workspace workspace, Rel outer, Set<Column> used) {
             case Rel.Sort sort when count != null && order.isEmpty() -> below(sort, count, sort.keys());
             case Rel.Project project
             when count != null && !project.returnsSet() -> {
-                Map<Column, Scalar> values = new HashMap<>();
-                project.assignments().forEach(each -> values.put(each.column(), each.value()));
+                Map<Column, Scalar> values = project.values();
                 yield below(
                         project,
                         count,
@@ -107,13 +106,10 @@ record LockCorrelated(Workspace workspace, Rel outer, Set<Column> used) {
         Rel input = workspace
                 .sideQueries()
                 .ship(found, Stream.concat(sent.stream(), columns.stream()).toList());
-        return Optional.of(
-                Conditions.filter(input, copies.stream().map(this::isSame).toList()));
-    }
-
-    private Scalar isSame(Assignment copy) {
-        Scalar.Operation equal = workspace.expressions().operator("=", copy.column(), copy.value());
-        return new Scalar.Not(new Scalar.DistinctFrom(
-                equal.operator(), equal.operands().getFirst(), equal.operands().getLast()));
+        return Optional.of(Conditions.filter(
+                input,
+                copies.stream()
+                        .map(copy -> workspace.expressions().notDistinct(copy.column(), copy.value()))
+                        .toList()));
     }
 }

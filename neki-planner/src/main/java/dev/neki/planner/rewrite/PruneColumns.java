@@ -94,8 +94,7 @@ public final class PruneColumns {
                                 aggregate.groupingSets(),
                                 calls.isEmpty() ? List.of(aggregate.aggregates().getFirst()) : calls);
             }
-            case Rel.SetOperation union
-            when union.all() && union.kind() == Rel.SetOperation.Kind.UNION && !readsCte(union) -> union(union, needed);
+            case Rel.SetOperation union when union.isUnionAll() && !readsCte(union) -> union(union, needed);
             default -> rel;
         };
     }

@@ -7,9 +7,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -153,9 +151,7 @@ record PushExpressions(Workspace workspace) {
         }
         Scalar scalar = value.value();
         if (rel instanceof Rel.Project project && !project.returnsSet()) {
-            Map<Column, Scalar> sources = new HashMap<>();
-            project.assignments().forEach(each -> sources.put(each.column(), each.value()));
-            Scalar below = Trees.substitute(scalar, sources);
+            Scalar below = Trees.substitute(scalar, project.values());
             Rel input = isMovable(below) ? supply(project.input(), new Assignment(value.column(), below)) : null;
             List<Assignment> assignments = new ArrayList<>(project.assignments());
             assignments.add(Assignment.identity(value.column()));

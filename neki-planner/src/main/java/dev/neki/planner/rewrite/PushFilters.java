@@ -67,8 +67,7 @@ public final class PushFilters {
             when limit.isBarrier() -> Rel.Limit.barrier(push(limit.input(), take(rest, this::isLeakproof)));
             case Rel.Sort sort -> through(sort, rest, unchanged(sort.outputs()));
             case Rel.Lock lock -> through(lock, rest, unchanged(lock.outputs()));
-            case Rel.SetOperation operation
-            when operation.all() && operation.kind() == Rel.SetOperation.Kind.UNION -> union(operation, rest);
+            case Rel.SetOperation operation when operation.isUnionAll() -> union(operation, rest);
             case Rel.With with ->
                 new Rel.With(
                         with.ctes().stream()

@@ -24,10 +24,7 @@ record PushLocks(Workspace workspace) {
         Rel input = lock.input();
         if (input instanceof Rel.Filter filter && !Trees.isClosed(filter) && Trees.isClosed(filter.input())) {
             List<Scalar> correlated = Scalars.conjuncts(filter.condition());
-            List<Scalar> own = Conditions.take(
-                    correlated,
-                    conjunct ->
-                            !Scalars.isVolatile(conjunct) && Trees.isClosed(new Rel.Filter(filter.input(), conjunct)));
+            List<Scalar> own = Conditions.takeUncorrelated(correlated, filter.input());
             return Conditions.filter(lock(Conditions.filter(filter.input(), own), lock.targets()), correlated);
         }
         if (input instanceof Rel.Sort sort

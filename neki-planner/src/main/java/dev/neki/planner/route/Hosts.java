@@ -124,12 +124,11 @@ final class Hosts {
     /** Everyone who locks a row of a reference table must lock the same copy, or they would not exclude each other. */
     private List<ShardId> locking(Rel.Lock lock) {
         List<ShardId> hosts = all;
-        for (Rel.Scan scan : Trees.scans(lock.input())) {
+        for (Rel.Scan scan : Trees.lockedScans(lock)) {
             Placement placement = placements
                     .of(placements.catalog().relation(scan.table().oid()))
                     .placement();
-            if (placement instanceof Placement.Reference
-                    && lock.targets().stream().anyMatch(target -> target.scan() == scan.id())) {
+            if (placement instanceof Placement.Reference) {
                 hosts = among(hosts, List.of(placement.shards().getFirst()));
             }
         }

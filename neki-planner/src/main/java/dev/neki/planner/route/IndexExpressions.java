@@ -1,7 +1,6 @@
 package dev.neki.planner.route;
 
 import dev.neki.planner.bind.Binder;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -9,6 +8,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Optional;
 

@@ -8,6 +8,7 @@ import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprPrinter;
 import dev.neki.eval.type.ArrayValue;
+import dev.neki.eval.type.IntegerType;
 import dev.neki.eval.type.Oid;
 import dev.neki.eval.type.Types;
 import dev.neki.planner.plan.Arguments;
@@ -26,6 +27,11 @@ import org.jspecify.annotations.Nullable;
  * @param nullMatches whether NULL is a key to look for, as under IS NOT DISTINCT FROM
  */
 record KeyExpression(Expr expression, KeyType type, boolean nullMatches) implements KeySource {
+    /** The commonest keys are read without a look-up of their type. */
+    private static final IntegerType BIGINT = (IntegerType) Types.get(Oid.INT8);
+
+    private static final IntegerType INTEGER = (IntegerType) Types.get(Oid.INT4);
+
     @Override
     public @Nullable List<KeyValue> values(Arguments arguments) {
         Object value;
@@ -76,21 +82,12 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches) impleme
         if (arguments.isBinary(number - 1)) {
             return Types.get(oid).decode(bytes, 0, bytes.length);
         }
-        long plain = oid == Oid.INT4 || oid == Oid.INT8 ? plainDigits(bytes) : -1;
-        if (plain >= 0) {
+        IntegerType integer = oid == Oid.INT8 ? BIGINT : oid == Oid.INT4 ? INTEGER : null;
+        long plain = integer == null ? IntegerType.NOT_PLAIN : integer.parsePlain(bytes);
+        if (plain != IntegerType.NOT_PLAIN) {
             return plain;
         }
         return Literals.parse(oid, new String(bytes, UTF_8))
                 .orElseThrow(() -> new EvalException("22P02", "only Postgres can read parameter $" + number));
-    }
-
-    /** Reads the commonest key without making a string: up to nine digits, which fit either type. Else it gives -1. */
-    private static long plainDigits(byte[] text) {
-        long value = text.length == 0 || text.length > 9 ? -1 : 0;
-        for (int index = 0; index < text.length && value >= 0; index++) {
-            int digit = text[index] - '0';
-            value = digit < 0 || digit > 9 ? -1 : 10 * value + digit;
-        }
-        return value;
     }
 }

@@ -13,8 +13,8 @@ public final class RouterCalls {
     /** The functions of {@code pg_catalog} that use a sequence. */
     public static final Set<String> SEQUENCE_FUNCTIONS = Set.of("nextval", "currval", "lastval", "setval");
 
-    private static final int TIMETZ = 1266;
-    private static final Set<Integer> TIME_TYPES = Set.of(Oid.DATE, Oid.TIME, TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ);
+    private static final Set<Integer> TIME_TYPES =
+            Set.of(Oid.DATE, Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ);
 
     private RouterCalls() {}
 

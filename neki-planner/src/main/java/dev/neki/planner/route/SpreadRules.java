@@ -315,8 +315,8 @@ final class SpreadRules {
             }
             shards.add(input.shards());
         }
-        boolean concatenates = operation.kind() == Rel.SetOperation.Kind.UNION && operation.all();
-        return rows != null && (concatenates || rows.isDeterminedBy(operation.outputs()))
+
+        return rows != null && (operation.isUnionAll() || rows.isDeterminedBy(operation.outputs()))
                 ? new Spread(rows, Selectors.union(shards))
                 : null;
     }

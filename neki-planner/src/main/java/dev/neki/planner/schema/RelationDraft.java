@@ -1,12 +1,12 @@
 package dev.neki.planner.schema;
 
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeNames;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.neki.planner.sql;
 
 import dev.neki.parser.ast.Quoting;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeNames;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

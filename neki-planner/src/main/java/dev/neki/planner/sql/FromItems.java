@@ -2,7 +2,6 @@ package dev.neki.planner.sql;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Modification;
@@ -13,6 +12,7 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeNames;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -56,8 +56,7 @@ final class ModificationPrinter {
                 "DELETE FROM " + scanned + join(" USING ", delete.using(), write) + where(delete.condition());
             case Merge merge -> "MERGE INTO " + scanned + merge(merge);
         };
-        Map<Column, Scalar> returned = write.returning().values().stream()
-                .collect(Collectors.toMap(Assignment::column, Assignment::value, (first, second) -> first));
+        Map<Column, Scalar> returned = Assignment.byColumn(write.returning().values());
         List<Scalar> values = outputs.stream()
                 .map(column -> joined.inline(returned.getOrDefault(column, column)))
                 .toList();

@@ -1,7 +1,6 @@
 package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalar.Cast;
@@ -11,6 +10,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

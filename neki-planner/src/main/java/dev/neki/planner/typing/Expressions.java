@@ -15,7 +15,7 @@ import java.util.List;
 
 /**
  * Builds typed expressions from Postgres's own operators and functions, with the implicit casts that they need. A call
- * that does not resolve throws {@link dev.neki.planner.bound.BindException}.
+ * that does not resolve throws {@link dev.neki.planner.plan.BindException}.
  */
 public final class Expressions {
     private final Conversions conversions;
@@ -31,6 +31,13 @@ public final class Expressions {
 
     public Scalar.Operation operator(String symbol, Scalar left, Scalar right) {
         return operators.apply(PgSchema.CATALOG, symbol, List.of(left, right));
+    }
+
+    /** Builds {@code left IS NOT DISTINCT FROM right}. */
+    public Scalar notDistinct(Scalar left, Scalar right) {
+        Scalar.Operation equal = operator("=", left, right);
+        return new Scalar.Not(new Scalar.DistinctFrom(
+                equal.operator(), equal.operands().getFirst(), equal.operands().getLast()));
     }
 
     /** Builds {@code value = ANY (array)}. */

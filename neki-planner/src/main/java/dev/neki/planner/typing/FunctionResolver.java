@@ -2,7 +2,6 @@ package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Arguments;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalar.Cast.Method;
 import dev.neki.planner.bound.SqlType;
@@ -10,6 +9,7 @@ import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Overloads.Candidate;
 import java.util.List;
 import java.util.Optional;

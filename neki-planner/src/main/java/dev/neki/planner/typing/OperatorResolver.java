@@ -1,13 +1,13 @@
 package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.OperatorRef;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Overloads.Candidate;
 import java.util.ArrayList;
 import java.util.Comparator;

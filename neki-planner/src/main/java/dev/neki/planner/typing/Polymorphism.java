@@ -1,9 +1,9 @@
 package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

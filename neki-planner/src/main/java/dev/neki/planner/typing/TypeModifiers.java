@@ -1,5 +1,6 @@
 package dev.neki.planner.typing;
 
+import dev.neki.eval.type.NumericModifier;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.IntervalFields;
 import java.util.Arrays;
@@ -21,7 +22,7 @@ public final class TypeModifiers {
         return switch (type) {
             case Oid.VARCHAR, Oid.BPCHAR -> OptionalInt.of(first + HEADER);
             case Oid.BIT, Oid.VARBIT -> OptionalInt.of(first);
-            case Oid.NUMERIC -> OptionalInt.of(((first << 16) | (scale & 0x7FF)) + HEADER);
+            case Oid.NUMERIC -> OptionalInt.of(new NumericModifier(first, scale).pack());
             case Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ -> OptionalInt.of(Math.min(first, MAX_PRECISION));
             case Oid.INTERVAL ->
                 OptionalInt.of((first << 16) | (numbers.size() > 1 ? Math.min(scale, MAX_PRECISION) : ANY_PRECISION));
@@ -34,11 +35,13 @@ public final class TypeModifiers {
         if (modifier < 0) {
             return "";
         }
-        int unpadded = modifier - HEADER;
+
         return switch (type) {
-            case Oid.VARCHAR, Oid.BPCHAR -> "(" + unpadded + ")";
+            case Oid.VARCHAR, Oid.BPCHAR -> "(" + (modifier - HEADER) + ")";
             case Oid.BIT, Oid.VARBIT, Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ -> "(" + modifier + ")";
-            case Oid.NUMERIC -> "(" + (unpadded >> 16) + "," + (((unpadded & 0x7FF) ^ 1024) - 1024) + ")";
+            case Oid.NUMERIC ->
+                "(" + NumericModifier.of(modifier).precision() + ","
+                        + NumericModifier.of(modifier).scale() + ")";
             case Oid.INTERVAL -> {
                 String fields = Arrays.stream(IntervalFields.values())
                         .filter(each -> each.mask() == modifier >> 16)

@@ -119,7 +119,7 @@ public final class CopyPlanner {
             draws |= Scalars.any(value, RouterCalls::usesSequence);
         }
         code = where == null ? code : code.and(context.footprints().ofSyntax(where));
-        Set<Requirement> needs = Requirement.of(code, context.placements());
+        Set<Requirement> needs = code.requirements(context.placements());
         if (draws) {
             needs.add(Requirement.DRAWS_ON_SHARD);
         }

@@ -23,7 +23,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -167,11 +166,9 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
                     .toList();
         }
         if (source instanceof Rel.Project project) {
-            Map<Column, Scalar> values =
-                    project.assignments().stream().collect(Collectors.toMap(Assignment::column, Assignment::value));
+            Map<Column, Scalar> values = project.values();
             if (project.input() instanceof Rel.Project inner) {
-                Map<Column, Scalar> below =
-                        inner.assignments().stream().collect(Collectors.toMap(Assignment::column, Assignment::value));
+                Map<Column, Scalar> below = inner.values();
                 values.replaceAll((column, value) -> Trees.substitute(value, below));
             }
             return List.of(key.stream()
@@ -185,12 +182,7 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
     ShardSelector shardOf(List<Scalar> key) {
         List<Scalar> terms = new ArrayList<>();
         for (int part = 0; part < key.size(); part++) {
-            Scalar.Operation equal =
-                    context.expressions().operator("=", target.keyColumns().get(part), key.get(part));
-            terms.add(new Scalar.Not(new Scalar.DistinctFrom(
-                    equal.operator(),
-                    equal.operands().getFirst(),
-                    equal.operands().getLast())));
+            terms.add(context.expressions().notDistinct(target.keyColumns().get(part), key.get(part)));
         }
         boolean computable =
                 key.stream().allMatch(value -> Trees.freeColumns(value).isEmpty() && !Scalars.hasSubquery(value));

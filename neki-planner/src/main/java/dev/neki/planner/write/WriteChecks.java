@@ -1,6 +1,5 @@
 package dev.neki.planner.write;
 
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Modification.Merge;
 import dev.neki.planner.bound.Modification.OnConflict;
@@ -13,6 +12,7 @@ import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
 import java.util.HashSet;
 import java.util.List;

@@ -42,8 +42,9 @@ class CatalogTest {
 
     @Test
     void resolvesTheDefaultCollationToTheDatabaseLocale() {
-        assertThat(catalog.collation(PgCollation.DEFAULT).sortsByBytes()).isTrue();
-        assertThat(catalog.collation("pg_catalog", "en-x-icu").orElseThrow().sortsByBytes())
-                .isFalse();
+        assertThat(catalog.collation(PgCollation.DEFAULT).provider()).isEqualTo(PgCollation.Provider.BUILTIN);
+        assertThat(catalog.collation(PgCollation.DEFAULT).locale()).isEqualTo("C.UTF-8");
+        assertThat(catalog.collation("pg_catalog", "en-x-icu").orElseThrow().provider())
+                .isEqualTo(PgCollation.Provider.ICU);
     }
 }

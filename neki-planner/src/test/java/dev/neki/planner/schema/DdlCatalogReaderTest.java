@@ -3,13 +3,13 @@ package dev.neki.planner.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgCollation;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -2,10 +2,10 @@ package dev.neki.server.advice;
 
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.planner.Planner;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;

@@ -2,8 +2,8 @@ package dev.neki.server.cli;
 
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.planner.Planner;
-import dev.neki.planner.bound.BindException;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.server.config.TopologyFile;

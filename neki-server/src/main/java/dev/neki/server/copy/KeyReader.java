@@ -4,12 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Format;
 import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.type.IntegerType;
 import dev.neki.eval.type.Oid;
+import dev.neki.eval.type.Types;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.TablePlacement;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * types itself, and has Postgres read all others, a batch at a time.
  */
 final class KeyReader {
-    private static final int MAX_DIGITS = 19;
+    private static final IntegerType BIGINT = (IntegerType) Types.get(Oid.INT8);
     private static final int MAX_NAME_BYTES = 63;
     private static final int UUID_CHARACTERS = 36;
     private static final int TYPMOD_OFFSET = 4;
@@ -59,20 +60,10 @@ final class KeyReader {
         this.context = context;
         this.type = key.type();
         this.stored = catalog.type(type.oid());
-        this.typmod = typmod(key.column(), catalog);
+        this.typmod = catalog.baseTypmod(key.column());
         this.binary = options.isBinary();
         this.skipsErrors = options.skipsErrors();
         this.sql = sql(catalog);
-    }
-
-    private static int typmod(Attribute column, Catalog catalog) {
-        int found = column.typmod();
-        for (PgType type = catalog.type(column.type());
-                found < 0 && type.kind() == PgType.Kind.DOMAIN;
-                type = catalog.type(type.base())) {
-            found = type.baseTypmod();
-        }
-        return found;
     }
 
     private String sql(Catalog catalog) {
@@ -129,19 +120,8 @@ final class KeyReader {
     }
 
     private static @Nullable KeyValue integer(byte[] field) {
-        int first = field.length > 0 && field[0] == '-' ? 1 : 0;
-        if (field.length == first || field.length - first > MAX_DIGITS) {
-            return null;
-        }
-        long value = 0;
-        for (int at = first; at < field.length; at++) {
-            int digit = field[at] - '0';
-            if (digit < 0 || digit > 9) {
-                return null;
-            }
-            value = value * 10 + digit;
-        }
-        return value < 0 ? null : KeyValue.ofLong(first == 0 ? value : -value);
+        long value = BIGINT.parsePlain(field);
+        return value == IntegerType.NOT_PLAIN ? null : KeyValue.ofLong(value);
     }
 
     private static @Nullable KeyValue uuid(byte[] field) {

@@ -139,7 +139,7 @@ final class Blocks {
         if (trait != Trait.STANDALONE && footprint.has(Footprint.Trait.NOTIFIES)) {
             context.mayNotify();
         }
-        Set<Requirement> needs = Requirement.of(footprint, placements);
+        Set<Requirement> needs = footprint.requirements(placements);
         if (!context.isWholeTransaction() && !shards.others().isEmpty()) {
             context.readyClock(needs, List.of(shard));
         }

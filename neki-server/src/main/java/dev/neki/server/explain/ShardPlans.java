@@ -1,7 +1,6 @@
 package dev.neki.server.explain;
 
 import dev.neki.planner.plan.Explanation;
-import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Route;
@@ -57,15 +56,8 @@ final class ShardPlans {
             add(route.route());
             collect(route.fallback());
         } else if (plan instanceof OperatorPlan operators) {
-            collect(operators.root());
+            operators.root().steps(Step.Fetch.class).forEach(fetch -> add(fetch.route()));
         }
-    }
-
-    private void collect(Operator operator) {
-        if (operator.step() instanceof Step.Fetch fetch) {
-            add(fetch.route());
-        }
-        operator.step().inputs().forEach(this::collect);
     }
 
     private void add(Route route) {

@@ -77,7 +77,7 @@ public final class ForeignRows {
                 connectors,
                 context);
         if (!cast.isEmpty()) {
-            rows = new PostgresCasts(rows, relation.name(), cast, layout, context);
+            rows = PostgresCasts.over(rows, relation.name(), cast, layout, context);
         }
         if (!pushdown.rest().isEmpty()) {
             rows = new Filter(rows, new Expr.And(pushdown.rest()), evaluation);

@@ -137,9 +137,6 @@ public final class ForeignExplainer {
     }
 
     private void collect(Operator operator) {
-        if (operator.step() instanceof Step.ForeignScan scan) {
-            scans.add(scan);
-        }
-        operator.step().inputs().forEach(this::collect);
+        operator.steps(Step.ForeignScan.class).forEach(scans::add);
     }
 }

@@ -4,6 +4,7 @@ import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprTrees;
 import dev.neki.eval.operator.SortKey;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class Needs {
     private final List<Need> needs;
     private final ParameterValues parameters;
+
+    /** Starts with no need of any of so many fields. */
+    static Needs none(int width, ParameterValues parameters) {
+        return new Needs(Collections.nCopies(width, Need.NOTHING), parameters);
+    }
 
     Needs(List<Need> initial, ParameterValues parameters) {
         this.needs = new ArrayList<>(initial);

@@ -106,8 +106,7 @@ final class QueryRun {
 
     /** Finds every shard that may be used, so that a route that can run anywhere runs on one of them. */
     private void chooseShards(Operator root) {
-        List<Route> routes = new ArrayList<>();
-        collectRoutes(root, routes);
+        List<Route> routes = root.steps(Step.Fetch.class).map(Step.Fetch::route).toList();
         conceals = routes.stream().anyMatch(Permits::areNeededBy);
         Set<ShardId> shards = new TreeSet<>();
         for (Route route : routes) {
@@ -126,13 +125,6 @@ final class QueryRun {
                 usedShards.add(context.shards().preferred(any.candidates()));
             }
         }
-    }
-
-    private static void collectRoutes(Operator operator, List<Route> routes) {
-        if (operator.step() instanceof Step.Fetch fetch) {
-            routes.add(fetch.route());
-        }
-        operator.step().inputs().forEach(input -> collectRoutes(input, routes));
     }
 
     EarlyRoutes early() {

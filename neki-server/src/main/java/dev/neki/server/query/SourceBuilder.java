@@ -8,16 +8,11 @@ import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.memory.Account;
 import dev.neki.eval.memory.Spool;
-import dev.neki.eval.operator.BatchedJoin;
 import dev.neki.eval.operator.Concat;
 import dev.neki.eval.operator.Filter;
 import dev.neki.eval.operator.HashAggregate;
 import dev.neki.eval.operator.HashDistinct;
-import dev.neki.eval.operator.HashJoin;
-import dev.neki.eval.operator.JoinKey;
-import dev.neki.eval.operator.JoinSpec;
 import dev.neki.eval.operator.Limit;
-import dev.neki.eval.operator.MergeJoin;
 import dev.neki.eval.operator.Project;
 import dev.neki.eval.operator.SetOperation;
 import dev.neki.eval.operator.Sort;
@@ -26,17 +21,14 @@ import dev.neki.eval.operator.Values;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
-import dev.neki.eval.type.ArrayValue;
 import dev.neki.eval.type.Oid;
-import dev.neki.eval.type.Types;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
@@ -50,6 +42,7 @@ final class SourceBuilder {
     private final boolean repeated;
     private final EvalContext context;
     private final Settings settings;
+    private final OutputFormats output;
 
     /** How many operators that may stop reading early stand above the one that is being built. */
     private int stoppers;
@@ -65,17 +58,22 @@ final class SourceBuilder {
         this.repeated = repeated;
         this.context = run.evaluation();
         this.settings = context.settings();
+        this.output = new OutputFormats(run);
     }
 
     /** Returns an operator's rows in just these formats. */
     RowSource exactly(Operator operator, List<Format> formats, boolean drained) {
         List<Need> needs = formats.stream().map(Need::of).toList();
-        return conform(build(operator, needs, drained && !mayAskShard(operator, needs)), formats);
+        return output.conform(build(operator, needs, drained && !output.mayAskShard(operator, needs)), formats);
     }
 
-    private RowSource build(Operator operator, List<Need> needs, boolean drained) {
-        int stops = operator.step() instanceof Step.Limit || operator.step() instanceof Step.Join ? 1 : 0;
-        stoppers += stops;
+    /** Returns a builder for the right side of a batched join. */
+    SourceBuilder forEachBatch() {
+        return new SourceBuilder(run, supplied, true);
+    }
+
+    RowSource build(Operator operator, List<Need> needs, boolean drained) {
+
         RowSource source = switch (operator.step()) {
             case Step.Fetch fetch -> fetch(operator, fetch, needs, drained);
             case Step.ForeignScan scan -> run.foreign().source(operator, scan, needs);
@@ -101,7 +99,7 @@ final class SourceBuilder {
                         context,
                         run.account(operator));
             case Step.TopN top -> topN(operator, top, needs);
-            case Step.Limit limit -> limit(limit, needs);
+            case Step.Limit limit -> stopping(() -> limit(limit, needs));
             case Step.Distinct distinct -> distinct(operator, distinct, needs, drained);
             case Step.Aggregate aggregate -> aggregate(operator, aggregate, needs);
             case Step.Concat concat -> new Concat(alike(operator, needs, drained));
@@ -130,7 +128,7 @@ final class SourceBuilder {
                         stoppers == 0);
             }
         };
-        stoppers -= stops;
+
         return run.measured(operator, source);
     }
 
@@ -169,11 +167,11 @@ final class SourceBuilder {
         List<Expr> values = project.values();
         if (below.step() instanceof Step.Join join && values.stream().allMatch(Expr.Field.class::isInstance)) {
             // The join writes only the fields that are wanted, which saves copying every row a second time.
-            List<Integer> output =
+            List<Integer> fields =
                     values.stream().map(value -> ((Expr.Field) value).index()).toList();
-            return run.measured(below, join(below, join, output, needs, drained));
+            return run.measured(below, join(below, join, fields, needs, drained));
         }
-        Needs wanted = nothing(below.fields().size());
+        Needs wanted = Needs.none(below.fields().size(), run.parameters());
         for (int index = 0; index < values.size(); index++) {
             wanted.passes(values.get(index), needs.get(index));
         }
@@ -238,7 +236,7 @@ final class SourceBuilder {
 
     private RowSource aggregate(Operator operator, Step.Aggregate aggregate, List<Need> needs) {
         List<Expr> keys = aggregate.keys();
-        Needs wanted = nothing(aggregate.input().fields().size());
+        Needs wanted = Needs.none(aggregate.input().fields().size(), run.parameters());
         for (int index = 0; index < keys.size(); index++) {
             wanted.passes(keys.get(index), needs.get(index).and(Need.VALUE));
         }
@@ -263,76 +261,6 @@ final class SourceBuilder {
                 .mapToObj(index -> format(origins.get(index), input, needs.get(index)))
                 .toList();
         return new HashAggregate(input, keys, aggregate.calls(), formats, context, run.account(operator));
-    }
-
-    /** Builds a join that gives the fields at {@code output}, of which {@code needs} speaks. */
-    private RowSource join(Operator operator, Step.Join join, List<Integer> output, List<Need> needs, boolean drained) {
-        List<JoinKey> keys = switch (join) {
-            case Step.HashJoin hash -> hash.keys();
-            case Step.MergeJoin merge -> merge.keys();
-            case Step.BatchedJoin batched -> batched.keys();
-            case Step.NestedLoopJoin loop -> List.of();
-        };
-        int leftWidth = join.left().fields().size();
-        int width = leftWidth + join.right().fields().size();
-        Needs wanted = nothing(width).evaluates(join.condition());
-        keys.forEach(key -> wanted.evaluates(key.left()).evaluatesAt(leftWidth, key.right()));
-        for (int index = 0; index < output.size(); index++) {
-            if (output.get(index) < leftWidth || join.type().pairsRows()) {
-                wanted.passes(new Expr.Field(output.get(index), 0), needs.get(index));
-            }
-        }
-        List<Need> left = wanted.list().subList(0, leftWidth);
-        List<Need> right = wanted.list().subList(leftWidth, width);
-        JoinSpec spec = new JoinSpec(join.type(), keys, join.condition(), output);
-        Function<Boolean, RowSource> hashed = buildLeft -> new HashJoin(
-                spec,
-                build(join.left(), left, buildLeft || drained),
-                build(join.right(), right, !buildLeft || drained),
-                buildLeft,
-                context,
-                run.account(operator));
-        return switch (join) {
-            case Step.HashJoin hash -> hashed.apply(hash.buildLeft());
-            case Step.NestedLoopJoin loop -> hashed.apply(loop.buildLeft());
-            case Step.MergeJoin merge ->
-                new MergeJoin(
-                        spec,
-                        build(join.left(), left, false),
-                        build(join.right(), right, false),
-                        context,
-                        run.account(operator));
-            case Step.BatchedJoin batched
-            when batched.whole() != null -> {
-                RowSource keyed = build(join.left(), left, true);
-                RowSource found = build(join.right(), right, drained);
-                RowSource whole = conform(
-                        build(batched.whole(), right, drained),
-                        found.columns().stream().map(Column::format).toList());
-                Function<ArrayValue, RowSource> lookup = array -> {
-                    run.parameters().set(batched.parameter(), batched.arrayType(), array);
-                    return found;
-                };
-                BatchedJoin once = new BatchedJoin(spec, keyed, found.columns(), lookup, context, run.account(operator))
-                        .inOneBatch(whole);
-                yield new Deferred(once.columns(), List.of(once, found), () -> once);
-            }
-            case Step.BatchedJoin batched -> {
-                SourceBuilder lookups = new SourceBuilder(run, supplied, true);
-                try (RowSource sample = lookups.build(join.right(), right, drained)) {
-                    yield new BatchedJoin(
-                            spec,
-                            build(join.left(), left, false),
-                            sample.columns(),
-                            array -> {
-                                run.parameters().set(batched.parameter(), batched.arrayType(), array);
-                                return lookups.build(join.right(), right, drained);
-                            },
-                            context,
-                            run.account(operator));
-                }
-            }
-        };
     }
 
     private RowSource let(Step.Let let, List<Need> needs, boolean drained) {
@@ -361,33 +289,9 @@ final class SourceBuilder {
                 .mapToObj(index -> needs.get(index).and(Need.of(formats.get(index))))
                 .toList();
         return operator.step().inputs().stream()
-                .map(input -> conform(build(input, wanted, drained && !mayAskShard(operator, wanted)), formats))
+                .map(input ->
+                        output.conform(build(input, wanted, drained && !output.mayAskShard(operator, wanted)), formats))
                 .toList();
-    }
-
-    /** Tells whether a {@link PostgresFormatter} may be needed, whose calls come between the reads of these rows. */
-    private boolean mayAskShard(Operator operator, List<Need> needs) {
-        boolean anyBinary = needs.stream().anyMatch(Need::binary);
-        return IntStream.range(0, needs.size())
-                .filter(index -> needs.get(index).text())
-                .anyMatch(index -> Types.find(operator.fields().get(index).type())
-                        .map(type -> !type.canPrint(settings))
-                        .orElse(anyBinary));
-    }
-
-    private RowSource conform(RowSource source, List<Format> formats) {
-        List<Column> asked = new ArrayList<>();
-        for (Column column : source.columns()) {
-            boolean unprintable = formats.get(asked.size()) == Format.TEXT
-                    && Types.find(column.type())
-                            .filter(type -> type.canPrint(settings))
-                            .isEmpty();
-            asked.add(unprintable ? new Column(column.type(), Format.TEXT) : column);
-        }
-        return Project.reformat(
-                asked.equals(source.columns()) ? source : new PostgresFormatter(source, asked, run.context()),
-                formats,
-                context);
     }
 
     private List<Column> columns(Operator operator, List<Need> needs, FormatRule rule) {
@@ -399,15 +303,23 @@ final class SourceBuilder {
                 .toList();
     }
 
-    private Needs needs(List<Need> initial) {
-        return new Needs(initial, run.parameters());
-    }
-
-    private Needs nothing(int width) {
-        return needs(Collections.nCopies(width, Need.NOTHING));
-    }
-
     private interface FormatRule {
         Format apply(Need need, int type, Settings settings);
+    }
+
+    /** Builds a join that gives the fields at {@code fields}. Like a limit, it may stop reading early. */
+    private RowSource join(Operator operator, Step.Join join, List<Integer> fields, List<Need> needs, boolean drained) {
+        return stopping(() -> new JoinSources(this, run, operator, join).build(fields, needs, drained));
+    }
+
+    private RowSource stopping(Supplier<RowSource> operator) {
+        stoppers++;
+        RowSource source = operator.get();
+        stoppers--;
+        return source;
+    }
+
+    private Needs needs(List<Need> initial) {
+        return new Needs(initial, run.parameters());
     }
 }

@@ -5,7 +5,7 @@ import dev.neki.parser.SqlSyntaxException;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.bound.BindException;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.topology.InvalidTopologyException;
 import org.slf4j.Logger;

@@ -149,7 +149,7 @@ public final class TransactionClock {
         List<String> path = catalog.searchPath(context.searchPath(), context.currentUser());
         return new Footprints(placements, path, context.currentUser())
                 .ofStoredCode()
-                .flatMap(code -> Requirement.of(code, placements).stream())
+                .flatMap(code -> code.requirements(placements).stream())
                 .filter(need -> need == Requirement.SHARD_TIME || need == Requirement.AUTHORITATIVE_TIME)
                 .collect(Collectors.toSet());
     }

@@ -30,8 +30,8 @@ final class Fitting {
             Oid.TIMESTAMP,
             Oid.TIMESTAMPTZ);
 
-    /** What Postgres adds to the modifier of a string or a numeric. */
-    static final int MODIFIER_OFFSET = 4;
+    /** What Postgres adds to the modifier of a string. */
+    private static final int MODIFIER_OFFSET = 4;
 
     private static final int MAX_SHOWN = 60;
 

@@ -1,6 +1,7 @@
 package dev.neki.server.foreign.value;
 
 import dev.neki.eval.type.Numeric;
+import dev.neki.eval.type.NumericModifier;
 import dev.neki.eval.type.Oid;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -52,11 +53,9 @@ final class NumberFitting {
         if (modifier < 0 || number.isNaN()) {
             return number;
         }
-        // The precision is in the upper half, and the scale is a signed number in the lowest eleven bits.
-        int precision = (modifier - Fitting.MODIFIER_OFFSET) >> 16;
-        int scale = (modifier - Fitting.MODIFIER_OFFSET) << 21 >> 21;
-        BigDecimal rounded = number.decimal().setScale(scale, RoundingMode.DOWN);
-        if (number.isInfinite() || rounded.precision() > precision) {
+        NumericModifier limits = NumericModifier.of(modifier);
+        BigDecimal rounded = number.decimal().setScale(limits.scale(), RoundingMode.DOWN);
+        if (number.isInfinite() || rounded.precision() > limits.precision()) {
             throw Fitting.misfit("22003", number.toString(), "is out of range");
         }
         if (rounded.compareTo(number.decimal()) != 0) {

@@ -3,11 +3,10 @@ package dev.neki.server.foreign.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.Format;
+import dev.neki.eval.operator.ConvertColumns;
 import dev.neki.eval.row.Column;
-import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
-import dev.neki.eval.row.RowWriter;
 import dev.neki.eval.type.ArrayValue;
 import dev.neki.eval.type.Oid;
 import dev.neki.eval.type.Types;
@@ -20,75 +19,44 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Has a shard read the text of those columns whose types the router cannot: JSON, arrays, enums and the like. */
-public final class PostgresCasts implements RowSource {
+public final class PostgresCasts {
     private static final ValueType TEXTS = Types.arrayOf(Oid.TEXT).orElseThrow();
     private static final Pattern MODIFIER = Pattern.compile("\\([-\\d,]+\\)|(?<=^interval) [a-z ]+");
 
-    private final RowSource input;
-    private final String table;
-    private final List<Target> targets;
-    private final List<Column> columns;
-    private final ExecutionContext context;
-    private final RowWriter out = new RowWriter();
+    private PostgresCasts() {}
 
     /** Takes rows whose targets are text, and gives rows of these columns. */
-    public PostgresCasts(
+    public static RowSource over(
             RowSource input, String table, List<Target> targets, List<Column> columns, ExecutionContext context) {
-        this.input = input;
-        this.table = table;
-        this.targets = targets;
-        this.columns = columns;
-        this.context = context;
+        Map<Integer, ConvertColumns.Conversion> casts = new HashMap<>();
+        targets.forEach(target -> casts.put(
+                target.field(),
+                fields -> convert(
+                        fields, table, target, columns.get(target.field()).format(), context)));
+        return new ConvertColumns(input, columns, casts);
     }
 
-    @Override
-    public List<Column> columns() {
-        return columns;
-    }
-
-    @Override
-    public @Nullable RowBatch next() {
-        RowBatch batch = input.next();
-        if (batch == null) {
-            return null;
-        }
-        List<Row> rows = rows(batch, columns.size());
-        Map<Integer, List<Row>> converted = new HashMap<>();
-        targets.forEach(target -> converted.put(target.field(), convert(target, rows)));
-        for (int index = 0; index < rows.size(); index++) {
-            out.beginRow(columns.size());
-            for (int field = 0; field < columns.size(); field++) {
-                List<Row> values = converted.get(field);
-                if (values == null) {
-                    out.copyFields(rows.get(index), field, field + 1);
-                } else {
-                    out.copyFields(values.get(index), 0, 1);
-                }
-            }
-            out.endRow();
-        }
-        return out.take();
-    }
-
-    private List<Row> convert(Target target, List<Row> rows) {
-        int field = target.field();
+    private static List<byte @Nullable []> convert(
+            List<byte @Nullable []> fields, String table, Target target, Format format, ExecutionContext context) {
         List<@Nullable Object> texts = new ArrayList<>();
-        rows.forEach(row -> texts.add(
-                row.isNull(field) ? null : new String(row.bytes(), row.offset(field), row.length(field), UTF_8)));
+        fields.forEach(field -> texts.add(field == null ? null : new String(field, UTF_8)));
         Bindings bindings = new Bindings(
                 List.of(new Bindings.Parameter(TEXTS.oid(), Format.BINARY, TEXTS.encode(ArrayValue.of(texts)))),
-                List.of(columns.get(field).format(), Format.BINARY));
+                List.of(format, Format.BINARY));
         ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), sql(target), bindings);
-        List<Row> values = new ArrayList<>();
+        List<byte @Nullable []> values = new ArrayList<>();
+        List<byte @Nullable []> changed = new ArrayList<>();
         try {
-            context.shards()
-                    .run(call.with(ShardCall.Trait.DRAINED))
-                    .batches()
-                    .forEach(batch -> values.addAll(rows(batch, 2)));
+            for (RowBatch batch :
+                    context.shards().run(call.with(ShardCall.Trait.DRAINED)).batches()) {
+                values.addAll(batch.column(0));
+                changed.addAll(batch.column(1));
+            }
         } catch (PostgresException failure) {
             throw failure.sqlState().startsWith("22")
                     ? target.misfit(
@@ -96,7 +64,7 @@ public final class PostgresCasts implements RowSource {
                     : failure;
         }
         for (int index = 0; index < values.size(); index++) {
-            if (values.get(index).bytes()[values.get(index).offset(1)] != 0) {
+            if (Objects.requireNonNull(changed.get(index))[0] != 0) {
                 throw target.misfit(
                         table,
                         "22003",
@@ -116,21 +84,5 @@ public final class PostgresCasts implements RowSource {
                 .replaceFirst("^character(?! varying)", "bpchar");
         return "SELECT %s, %s FROM pg_catalog.unnest($1) AS v"
                 .formatted(value, target.modifier() < 0 ? "false" : value + " IS DISTINCT FROM v::" + bare);
-    }
-
-    private static List<Row> rows(RowBatch batch, int width) {
-        List<Row> rows = new ArrayList<>();
-        for (int offset = batch.start();
-                offset < batch.end();
-                offset = rows.getLast().end()) {
-            rows.add(new Row(width));
-            rows.getLast().point(batch.bytes(), offset);
-        }
-        return rows;
-    }
-
-    @Override
-    public void close() {
-        input.close();
     }
 }

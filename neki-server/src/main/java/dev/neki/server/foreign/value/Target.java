@@ -4,7 +4,6 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.PgType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record Target(int field, String name, int type, int modifier, String typeName, boolean notNull) {
     public static Target of(int field, Attribute column, String typeName, Catalog catalog) {
-        PgType type = catalog.type(column.type());
-        int modifier = column.typmod();
-        while (type.kind() == PgType.Kind.DOMAIN) {
-            modifier = Math.max(modifier, type.baseTypmod());
-            type = catalog.type(type.base());
-        }
-        return new Target(field, column.name(), type.oid(), modifier, typeName, column.notNull());
+        return new Target(
+                field,
+                column.name(),
+                catalog.baseType(column.type()).oid(),
+                catalog.baseTypmod(column),
+                typeName,
+                column.notNull());
     }
 
     /** Whether its values arrive as text, for a shard to read. */

@@ -1,4 +1,4 @@
-package dev.neki.planner.bound;
+package dev.neki.planner.plan;
 
 import org.jspecify.annotations.Nullable;
 
