@@ -6,7 +6,10 @@
     WHERE oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S', 'c')
     UNION ALL SELECT oid, typnamespace, true, tableoid, xmin, ctid, '' FROM pg_type WHERE oid >= 16384
     -- A call that stands for a cast is printed with the name of its result's type.
-    UNION ALL SELECT oid, pronamespace, true, tableoid, xmin, ctid, format_type(prorettype, NULL) FROM pg_proc WHERE oid >= 16384
+    UNION ALL SELECT oid, pronamespace, true, tableoid, xmin, ctid, format_type(prorettype, NULL) FROM pg_proc
+    WHERE oid >= 16384 AND oid IS DISTINCT FROM (SELECT to_regproc('__neki.epoch')::oid)
+    -- Every commit of DDL gives this one another body, on which no plan depends.
+    UNION ALL SELECT oid, pronamespace, true, 0, '0', '(0,0)', '' FROM pg_proc WHERE oid = (SELECT to_regproc('__neki.epoch')::oid)
     UNION ALL SELECT oid, oprnamespace, false, tableoid, xmin, ctid, '' FROM pg_operator WHERE oid >= 16384
     UNION ALL SELECT oid, opcnamespace, false, tableoid, xmin, ctid, '' FROM pg_opclass WHERE oid >= 16384
     UNION ALL SELECT oid, collnamespace, false, tableoid, xmin, ctid, '' FROM pg_collation WHERE oid >= 16384
