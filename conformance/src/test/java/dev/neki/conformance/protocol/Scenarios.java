@@ -128,6 +128,27 @@ final class Scenarios {
                                 .sync()
                                 .query(COUNT)),
                 new Scenario(
+                        "wrong parameters of writes",
+                        client -> client.once(
+                                        "INSERT INTO customers (id, name, email, country, created_at) VALUES (101, 'a', 'a', 'SE', now()), ($1, 'b', 'b', 'SE', now())",
+                                        "x")
+                                .sync()
+                                .once(
+                                        "UPDATE customers SET id = id + 100 WHERE id = $1 AND name = $2::int::text",
+                                        99,
+                                        "x")
+                                .sync()
+                                .parse("", "UPDATE customers SET name = $1::jsonb WHERE id = 1")
+                                .bind("", "", Formats.TEXT, "{")
+                                .sync()),
+                new Scenario(
+                        "an update of the settings",
+                        client -> client.query(
+                                        "UPDATE pg_settings s SET setting = 999 WHERE s.name = 'work_mem'; UPDATE pg_settings SET setting = '' WHERE false")
+                                .once("UPDATE pg_settings SET setting = '998' WHERE name = 'work_mem'")
+                                .sync()
+                                .query("SHOW work_mem")),
+                new Scenario(
                         "binary keys",
                         client -> client.parse("", POINT, 21)
                                 .add(binary("0020"))
@@ -181,6 +202,43 @@ final class Scenarios {
                                 .once(COUNT)
                                 .sync()
                                 .query("SELECT to_regclass('soon_gone')")),
+                new Scenario(
+                        "an error that fills the socket's buffer still undoes the batch",
+                        client -> client.query(
+                                        ADD.replace("$1", "100") + "; SELECT repeat('x', 65400); EXECUTE nothing")
+                                .query(COUNT)),
+                new Scenario(
+                        "a simple query in a pipeline",
+                        client -> client.once(ADD, 100)
+                                .query(COUNT)
+                                .query("ROLLBACK")
+                                .query(COUNT)
+                                .once(ADD, 101)
+                                .query("")
+                                .query("SELECT 1 / 0")
+                                .query(COUNT)
+                                .once(ADD, 102)
+                                .query(COUNT + "; " + COUNT)
+                                .query("ROLLBACK")
+                                .once(ADD, 103)
+                                .query(COUNT)
+                                .once(COUNT)
+                                .sync()
+                                .once(ADD, 104)
+                                .query("BEGIN")
+                                .sync()
+                                .query("ROLLBACK")
+                                .query(COUNT)),
+                new Scenario(
+                        "a pipeline is a block after its first statement",
+                        client -> client.once(COUNT)
+                                .once("LOCK customers")
+                                .once("SET LOCAL work_mem = 999")
+                                .once("DECLARE c CURSOR FOR SELECT 1")
+                                .sync()
+                                .once("SET work_mem = 999")
+                                .once("DISCARD ALL")
+                                .sync()),
                 new Scenario(
                         "a write whose rows are fetched in parts",
                         client -> client.parse("", "UPDATE customers SET name = name WHERE id IN (1, 2, 6) RETURNING 1")

@@ -4,15 +4,20 @@ import static dev.neki.conformance.session.SmallCluster.ANN;
 import static dev.neki.conformance.session.SmallCluster.BOB;
 import static dev.neki.conformance.session.SmallCluster.ROUTER;
 import static dev.neki.conformance.session.SmallCluster.shard;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.scram.ScramVerifier;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -135,6 +140,28 @@ class PrivilegesTest {
     }
 
     @Test
+    void aMappingsPasswordReachesNoShardsLog() throws IOException {
+        String mapping = "CREATE USER MAPPING FOR %s SERVER far OPTIONS (password 'never-logged')";
+        try (Talk admin = new Talk(ROUTER, Map.of("log_statement", "all", "log_min_duration_statement", "0"))) {
+            admin.run(
+                    "BEGIN",
+                    "CREATE SERVER far FOREIGN DATA WRAPPER neki_redis OPTIONS (url 'redis://127.0.0.1:1')",
+                    mapping.formatted("ann"),
+                    "DO $$ BEGIN " + mapping.formatted("bob") + "; END $$",
+                    "SELECT 'logged again'");
+            assertThat(admin.ask("DO $$ BEGIN " + mapping.formatted("bob") + "; END $$"))
+                    .isEqualTo("42710");
+            admin.run("ROLLBACK");
+        }
+        for (int number = 1; number <= 3; number++) {
+            Path data = Path.of(Talk.once(shard(number), "SHOW data_directory"));
+            String log = Files.readString(data.resolveSibling(data.getFileName() + ".log"), ISO_8859_1);
+            assertThat(log).contains("mute_log").doesNotContain("never-logged");
+            assertThat(log.contains("logged again")).isEqualTo(number == 1);
+        }
+    }
+
+    @Test
     void onlyOperatorsChangeTheCluster() {
         String place = "SELECT __neki.shard_table('ann.placed')";
         try (Talk ann = new Talk(ANN).run("CREATE TABLE ann.placed (id int PRIMARY KEY)");
@@ -167,7 +194,7 @@ class PrivilegesTest {
                     .allSatisfy(call -> assertThat(ann.ask(call)).as(call).isEqualTo("42501"));
             assertThat(
                             admin.ask(
-                                    "SELECT proname FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND proname <> 'call_key'"
+                                    "SELECT proname FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND proname NOT IN ('call_key', 'decide')"
                                             + " AND array_to_string(proconfig, ' ') ~ 'search_path=pg_catalog, pg_temp' IS NOT TRUE"))
                     .isEmpty();
             assertThat(admin.ask(
@@ -177,9 +204,50 @@ class PrivilegesTest {
                     .isEmpty();
             assertThat(admin.ask("SET LOCAL ROLE pg_read_all_data; SELECT count(*) FROM __neki.state"))
                     .isEqualTo("0");
-            assertThat(admin.ask("SET LOCAL ROLE pg_write_all_data; UPDATE __neki.state SET secret = 'mine'"))
-                    .isEqualTo("UPDATE 0");
+
             assertThat(ann.ask("CREATE TABLE __neki.mine ()")).isEqualTo("42501");
+        }
+    }
+
+    @Test
+    void aRoleThatMayReadAndWriteAllDataCannotPassForARouter() {
+        String secret = Talk.once(shard(1), "SELECT __neki.secret()");
+        try (Talk admin = new Talk(ROUTER)
+                        .run(
+                                "CREATE ROLE backup LOGIN PASSWORD 'backup' BYPASSRLS IN ROLE pg_read_all_data, pg_write_all_data");
+                Talk backup = new Talk(shard(1).withLogin("backup", "backup"))) {
+            assertThat(
+                            backup.ask(
+                                    "SELECT state::text FROM __neki.state UNION ALL SELECT proc::text FROM pg_proc proc WHERE pronamespace = '__neki'::regnamespace"))
+                    .contains("postgres")
+                    .doesNotContain(secret);
+            for (String attempt : List.of(
+                    "SELECT __neki.secret()",
+                    "SELECT __neki.mask(masked_secret) FROM __neki.state",
+                    "SELECT __neki.require_router(masked_secret) FROM __neki.state",
+                    "UPDATE __neki.state SET secret_hash = sha256('mine')",
+                    "DELETE FROM __neki.state",
+                    "UPDATE __neki.shadows SET insertion = 'mine'",
+                    "INSERT INTO __neki.workflow_log VALUES (1, 1, '{}', '{}')")) {
+                assertThat(backup.ask(attempt)).as(attempt).isEqualTo("42501");
+            }
+            admin.run("DROP ROLE backup");
+        }
+        String mask = "SELECT __neki.mask(repeat('0', 64))";
+        assertThat(Talk.once(shard(1), mask)).isNotEqualTo(Talk.once(shard(2), mask));
+    }
+
+    @Test
+    void aSecretThatAnUpgradeHasMadeUnreadableIsRenewed() {
+        try (Talk admin = new Talk(ROUTER).run("CREATE DATABASE upgraded")) {
+            Talk.once(ROUTER.withDatabase("upgraded"), "SELECT 1");
+            IntStream.rangeClosed(1, 3)
+                    .forEach(number -> Talk.once(
+                            shard(number).withDatabase("upgraded"),
+                            "UPDATE __neki.state SET masked_secret = repeat('" + number + "', 64)"));
+            assertThat(Talk.once(SmallCluster.OTHER_ROUTER.withDatabase("upgraded"), "CREATE TABLE after (id serial)"))
+                    .isEqualTo("CREATE TABLE");
+            admin.run("DROP DATABASE upgraded");
         }
     }
 
@@ -221,7 +289,7 @@ class PrivilegesTest {
 
     @Test
     void theRoutersSecretIsInNoMessageAndItsSqlIgnoresTheSearchPath() {
-        String secret = Talk.once(shard(1), "SELECT secret FROM __neki.state");
+        String secret = Talk.once(shard(1), "SELECT __neki.secret()");
         try (Talk ann = new Talk(ANN)) {
             ann.run(
                     "CREATE FUNCTION ann.trap(text, text) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RAISE ''trapped''; END'");

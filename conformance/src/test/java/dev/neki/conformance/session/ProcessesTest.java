@@ -123,6 +123,24 @@ class ProcessesTest {
         }
     }
 
+    /** The cursor reads ahead, so a shard is at work for it while the statement that is cancelled ends. */
+    @Test
+    void aLateCancelNeverFailsTheNextStatement() {
+        try (Talk client = new Talk(ANN)) {
+            for (int round = 0; round < 30; round++) {
+                client.run(
+                        "BEGIN",
+                        "DECLARE ahead NO SCROLL CURSOR FOR SELECT pg_sleep((n / 257) * 0.05) FROM notes, generate_series(1, 257) n WHERE id = "
+                                + idOn(2),
+                        "FETCH ahead");
+                client.send("SHOW client_encoding; ".repeat(1 + round)).cancel();
+                assertThat(client.answer().equals("57014") ? "25P02" : "1")
+                        .isEqualTo(client.ask("SELECT 1 FROM notes WHERE id = " + idOn(2)));
+                client.run("ROLLBACK");
+            }
+        }
+    }
+
     @Test
     void terminatingEndsTheClientAndFreesItsLocks() {
         try (Talk holder = new Talk(ANN).run("SELECT pg_advisory_lock(5)");

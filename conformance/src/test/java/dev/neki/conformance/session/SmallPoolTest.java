@@ -18,9 +18,11 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Many clients on two connections for each shard. */
@@ -278,6 +280,53 @@ class SmallPoolTest {
     void aQueryTooLargeToPlanIsRefusedAtOnce() {
         String sum = "SELECT 1" + ",1".repeat((int) (Runtime.getRuntime().maxMemory() / 1024));
         assertThat(Talk.once(ANN, sum)).isEqualTo("54000");
+    }
+
+    @Test
+    @Tag("long")
+    void channelsHaveALimit() {
+        try (Talk client = new Talk(ANN)) {
+            assertThat(client.ask(IntStream.rangeClosed(0, 10_000)
+                            .mapToObj(number -> "LISTEN c" + number)
+                            .collect(Collectors.joining(";"))))
+                    .isEqualTo("54000");
+            assertThat(client.ask("SELECT count(*) FROM pg_listening_channels()"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void savepointsAndSettingsHaveLimits() {
+        try (Talk client = new Talk(ANN).run("BEGIN", "SAVEPOINT a; ".repeat(250_000))) {
+            assertThat(client.ask("SAVEPOINT b")).isEqualTo("54000");
+            client.run("ROLLBACK");
+            String settings = IntStream.range(0, 500)
+                    .mapToObj(number -> "set_config('app.%1$s" + number + "', 'x', false)")
+                    .collect(Collectors.joining(", ", "SELECT ", ""));
+            Stream.of("a", "b", "c", "d").forEach(prefix -> client.run(settings.formatted(prefix)));
+            assertThat(client.ask("SET app.more = x")).isEqualTo("54000");
+            assertThat(client.run("DISCARD ALL").ask("SELECT count(*) FROM notes"))
+                    .isEqualTo("30");
+        }
+    }
+
+    @Test
+    void preparedTextAndCollectedResultsHaveLimits() {
+        int size = (int) (Runtime.getRuntime().maxMemory() / 64 / 3);
+        try (Talk client = new Talk(ANN)) {
+            List<String> states = IntStream.range(0, 3)
+                    .mapToObj(number -> {
+                        client.wire.send(
+                                new FrontendMessage.Parse("s" + number, " ".repeat(size), List.of()),
+                                FrontendMessage.Sync.INSTANCE);
+                        Diagnostic error = client.wire.reply("").error();
+                        return error == null ? "ok" : error.sqlState();
+                    })
+                    .toList();
+            assertThat(states).containsExactly("ok", "ok", "54000");
+            assertThat(client.ask("SELECT repeat('x', 1000000) FROM __neki.list_shards(), generate_series(1, 23)"))
+                    .isEqualTo("54000");
+        }
     }
 
     @Test

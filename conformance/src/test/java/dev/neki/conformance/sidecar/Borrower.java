@@ -17,6 +17,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoop;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +34,7 @@ final class Borrower implements Conversation.Listener {
     Request.Wait waitsFor = Request.Wait.NOBODY;
     boolean dirties;
     boolean holdsOthers;
+    Duration lockTimeout = Duration.ZERO;
 
     private final EventLoop loop;
     private final Conversation conversation;
@@ -69,7 +71,16 @@ final class Borrower implements Conversation.Listener {
 
     Transcript send(List<String> prelude, Command... commands) {
         Request request = new Request(
-                login, new Settings(settings), epoch, prelude, List.of(commands), keep, waitsFor, dirties, holdsOthers);
+                login,
+                new Settings(settings),
+                epoch,
+                prelude,
+                List.of(commands),
+                keep,
+                waitsFor,
+                dirties,
+                holdsOthers,
+                lockTimeout);
         Transcript transcript = new Transcript();
         use(open -> open.send(request, transcript));
         return transcript;

@@ -98,6 +98,19 @@ class GateTest extends TransportContract {
     }
 
     @Test
+    void aLockTimeoutEndsTheWaitForACommitter() {
+        Sidecar sidecar =
+                rig.start(Limits.builder().lease(Duration.ofMinutes(10)).gateTimeout(Duration.ofMinutes(10)));
+        Lease committer = sidecar.enterToCommit(DATABASE, NAME).join();
+        Borrower reader = rig.borrower();
+        reader.waitsFor = Request.Wait.COMMITTERS;
+        reader.lockTimeout = Duration.ofMillis(20);
+        assertThat(reader.run("SELECT 1").await().error.sqlState()).isEqualTo("55P03");
+        assertThat(committer.release().join()).isTrue();
+        assertThat(reader.run("SELECT 1").value()).isEqualTo("1");
+    }
+
+    @Test
     void aCommitInDoubtAtStartFailsReadersInTime() {
         rig.execute("BEGIN; PREPARE TRANSACTION '" + NAME + "'");
         try {

@@ -150,9 +150,7 @@ record Provisioning(Cluster cluster, Interruptions interruptions, ShardId spare)
                     });
             if (schema != null) {
                 work.write(
-                        there,
-                        "SELECT __neki.install_keys(secret, $1) FROM __neki.state",
-                        OnlineKeys.transition(null, schema));
+                        there, "SELECT __neki.install_keys(__neki.secret(), $1)", OnlineKeys.transition(null, schema));
             }
         });
     }

@@ -34,7 +34,8 @@ public final class SchemaInstaller {
             "verify.sql",
             "activity.sql",
             "foreign.sql",
-            "reshard.sql");
+            "reshard.sql",
+            "guards.sql");
     private static final List<String> RACE_LOST = List.of("42P06", SqlState.UNIQUE_VIOLATION);
 
     private final InternalSql sql;
@@ -48,6 +49,7 @@ public final class SchemaInstaller {
         ShardId authoritative = published.authoritativeShard();
         String secret = secret(authoritative, database);
         if (secret != null) {
+            renewIfUnreadable(database, authoritative, secret);
             adopt(database, authoritative, secret);
             return secret;
         }
@@ -62,6 +64,21 @@ public final class SchemaInstaller {
             }
         }
         return install(authoritative, database, topology, secret);
+    }
+
+    /** After pg_upgrade the mask is another. What it uncovers is as random as the old secret, and takes its place. */
+    private void renewIfUnreadable(String database, ShardId authoritative, String secret) {
+        String isReadable = "SELECT secret_hash = sha256(convert_to(__neki.secret(), 'UTF8')) FROM __neki.state";
+        if (sql.script(authoritative, database, isReadable).value().equals("f")) {
+            String renew =
+                    "UPDATE __neki.state SET masked_secret = __neki.mask($1), secret_hash = sha256(convert_to($1, 'UTF8'))";
+            Topology.fromJson(sql.script(authoritative, database, "SELECT __neki.topology()")
+                            .value())
+                    .shards()
+                    .stream()
+                    .sorted(Comparator.comparing(authoritative::equals))
+                    .forEach(shard -> sql.query(shard, database, renew, Bindings.ofText(secret)));
+        }
     }
 
     /** The store is behind if shards have joined or left while it was down. */
@@ -112,7 +129,7 @@ public final class SchemaInstaller {
     public static String script(Topology topology, String secret) {
         String scripts =
                 SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n", "", read("undumped.sql")));
-        return "%s INSERT INTO __neki.state VALUES (%d, %s, current_database(), %s)"
+        return "%s INSERT INTO __neki.state VALUES (%d, __neki.mask(%3$s), sha256(convert_to(%3$s, 'UTF8')), current_database(), %4$s)"
                 .formatted(scripts, FORMAT, Quoting.string(secret), Quoting.string(topology.toJson()));
     }
 
@@ -122,7 +139,7 @@ public final class SchemaInstaller {
                 .equals("t")) {
             return null;
         }
-        List<@Nullable String> state = sql.script(shard, database, "SELECT format, secret FROM __neki.state")
+        List<@Nullable String> state = sql.script(shard, database, "SELECT format, __neki.secret() FROM __neki.state")
                 .text()
                 .getFirst();
         if (!Integer.toString(FORMAT).equals(state.get(0))) {

@@ -59,7 +59,11 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
                         services, login.login(), login.roleOid(), login.settings(), channel.eventLoop(), owner, end);
                 channel.eventLoop().execute(() -> begin(session, processId));
             } catch (RuntimeException failure) {
-                output.terminate(Errors.of(failure));
+                try {
+                    output.terminate(Errors.of(failure));
+                } catch (RuntimeException second) {
+                    output.terminate(Errors.ofUnreported(second));
+                }
                 gone.run();
             }
         });

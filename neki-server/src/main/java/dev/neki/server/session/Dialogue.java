@@ -96,7 +96,7 @@ final class Dialogue {
                 }
                 handle(message);
             }
-        } catch (RuntimeException | StackOverflowError failure) {
+        } catch (RuntimeException | Error failure) {
             fail(failure);
         }
         return true;
@@ -111,6 +111,7 @@ final class Dialogue {
             output.close();
         } else if (message instanceof FrontendMessage.Sync) {
             skipping = false;
+            session.block().sync();
             readyIsDue = true;
         } else if (!skipping) {
             handleRequest(message);
@@ -249,14 +250,23 @@ final class Dialogue {
     }
 
     void resume() {
-        release();
-        finishResuming();
+        PostgresException late = session.transaction().takeLateCancel();
+        if (late == null) {
+            release();
+            finishResuming();
+        } else {
+            resumeWithFailure(late);
+        }
     }
 
     void resumeWithFailure(Throwable failure) {
         release();
         if (!closed) {
+            // Sending the error may make the channel writable again, and no step may come between it and the abort.
+            boolean nested = proceeding;
+            proceeding = true;
             fail(failure);
+            proceeding = nested;
         }
         finishResuming();
     }
@@ -281,12 +291,22 @@ final class Dialogue {
         if (closed) {
             dispose();
         } else if (!busy) {
-            session.transaction().forgetCancel();
+
             proceed();
         }
     }
 
+    /** A client that cannot be told of a failure is dropped, since it would otherwise wait for ever. */
     private void fail(Throwable failure) {
+        try {
+            report(failure);
+        } catch (RuntimeException | Error second) {
+            output.terminate(Errors.ofUnreported(second));
+            close();
+        }
+    }
+
+    private void report(Throwable failure) {
         // A shard that is cancelled does not know why.
         PostgresException reason =
                 failure instanceof PostgresException known && known.sqlState().equals(SqlState.QUERY_CANCELED)

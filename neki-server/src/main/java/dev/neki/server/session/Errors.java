@@ -20,6 +20,12 @@ final class Errors {
 
     private Errors() {}
 
+    /** Returns the last words for a failure that has come about while another was being reported. */
+    static Diagnostic ofUnreported(Throwable failure) {
+        LOG.error("an error could not be reported", failure);
+        return Diagnostic.fatal(SqlState.INTERNAL_ERROR, "the router could not report an error; see its log");
+    }
+
     static Diagnostic of(Throwable failure) {
         String message = String.valueOf(failure.getMessage());
         return switch (failure) {

@@ -8,6 +8,7 @@ import dev.neki.server.statement.Portal;
 import dev.neki.server.statement.Prepared;
 import dev.neki.server.statement.Preparer;
 import dev.neki.server.statement.Session;
+import dev.neki.server.statement.SettingsUpdate;
 import dev.neki.server.statement.StatementText;
 import dev.neki.server.statement.Templates;
 import java.util.ArrayDeque;
@@ -24,6 +25,7 @@ final class SimpleQueries {
     private final Queue<SourceStatement> remaining = new ArrayDeque<>();
     private @Nullable SourceStatement current;
     private @Nullable Prepared prepared;
+    private @Nullable String tag;
     private boolean templated;
     private boolean started;
 
@@ -38,7 +40,7 @@ final class SimpleQueries {
         started = true;
         current = null;
         session.removeStatement("");
-        session.block().startStatement();
+        session.block().startQuery();
         session.progress().received(sql);
         Templates.Match match = Templates.match(session, sql);
         templated = match != null;
@@ -94,6 +96,12 @@ final class SimpleQueries {
         if (statement.parameterTypes().size() > bindings.count()) {
             throw Diagnostic.error("42P02", "there is no parameter $1").toException();
         }
+        String standIn = SettingsUpdate.query(statement);
+        if (standIn != null) {
+            tag = SettingsUpdate.TAG;
+            dialogue.offload(() -> prepared = Preparer.prepare(session, standIn, List.of()));
+            return;
+        }
         boolean last = remaining.isEmpty();
         boolean alone = last && current == null && session.block().isFresh();
         Portal portal = new Portal(
@@ -101,6 +109,10 @@ final class SimpleQueries {
                 new NamedStatement(statement),
                 session.portals().inSimpleQuery(statement, bindings),
                 Portal.Use.of(alone, true));
+        if (tag != null) {
+            portal.standFor(tag);
+            tag = null;
+        }
         session.portals().add("", portal);
         // The tag of a relayed statement goes out at once, so one that a commit must follow is not relayed.
         boolean commitFollows = last && !alone && session.block().isImplicit();
@@ -112,6 +124,7 @@ final class SimpleQueries {
     Diagnostic abandon(Diagnostic error) {
         SourceStatement failed = current;
         remaining.clear();
+        tag = null;
         prepared = null;
         current = null;
         if (templated) {

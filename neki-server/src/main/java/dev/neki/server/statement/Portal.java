@@ -37,6 +37,7 @@ public final class Portal {
     private long relayedAt;
     private boolean done;
     private boolean first;
+    private @Nullable String fixedTag;
 
     /**
      * How the client goes on to use a portal, as far as it has said.
@@ -69,6 +70,11 @@ public final class Portal {
 
     public Bindings bindings() {
         return bindings;
+    }
+
+    /** Has it end with the tag of the statement that it stands for. */
+    public void standFor(String tag) {
+        fixedTag = tag;
     }
 
     /** Returns the columns, or null if there are no rows, and takes it that the client hears of them. */
@@ -160,7 +166,7 @@ public final class Portal {
     }
 
     private String tag(long rows) {
-        String tag = tags.apply(rows);
+        String tag = fixedTag == null ? tags.apply(rows) : fixedTag;
         close();
         return tag;
     }
@@ -248,7 +254,7 @@ public final class Portal {
             long start = System.nanoTime();
             try {
                 Turns.Table table = sent == 0 ? restartableWrite() : null;
-                return table == null ? work.get() : turns().take(table, work);
+                return table == null ? work.get() : turns().take(table, session.transaction(), work);
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());
                 close();

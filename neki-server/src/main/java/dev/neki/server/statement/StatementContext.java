@@ -143,6 +143,9 @@ final class StatementContext implements ExecutionContext {
             }
             readyClock(attempt.planned.plan(), attempt.use.alone());
         }
+        if (bindsLate()) {
+            ParameterCheck.run(session, this);
+        }
         if (changesSession()) {
             session.held().beforeChange();
             mayListen();
@@ -179,6 +182,15 @@ final class StatementContext implements ExecutionContext {
     @Override
     public Routing routing() {
         return attempt.settings.routing();
+    }
+
+    /** Whether it is a write that sends nothing to a shard until it is executed. */
+    private boolean bindsLate() {
+        Plan plan = attempt.planned == null ? null : attempt.planned.plan();
+        return plan != null
+                && bindings.count() > 0
+                && plan.effects().writes()
+                && !(plan instanceof RoutePlan routed && routed.fallback() == null && isDrained());
     }
 
     private boolean changesSession() {

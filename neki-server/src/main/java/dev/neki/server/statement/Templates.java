@@ -59,6 +59,7 @@ public final class Templates {
                 query.text().isPlanned() ? shape(session, query.text().sql()) : null;
         if (shape == null
                 || query.schema().uncommitted()
+                || SettingsUpdate.query(query) != null
                 || !query.parameterTypes().isEmpty()) {
             return;
         }

@@ -23,6 +23,10 @@ public final class TransactionBlock {
     private static final int MAX_SAVEPOINTS = 250_000;
 
     private final Session session;
+
+    /** From Postgres 18 on, the statements that follow another before a Sync are in a block. */
+    private final boolean pipelineIsBlock;
+
     private final List<Named> savepoints = new ArrayList<>();
     private TransactionStatus status = TransactionStatus.IDLE;
     private long transactionMicros = NOT_STARTED;
@@ -30,6 +34,8 @@ public final class TransactionBlock {
     private @Nullable Characteristics inherited;
     private boolean used;
     private boolean severalStatements;
+    private boolean pipelined;
+    private boolean awaitsSync;
 
     private record Named(
             String name,
@@ -40,6 +46,8 @@ public final class TransactionBlock {
 
     TransactionBlock(Session session) {
         this.session = session;
+        String version = session.sessionSettings().atLogin().get("server_version");
+        this.pipelineIsBlock = Integer.parseInt(version.replaceFirst("\\D.*", "")) >= 18;
     }
 
     public TransactionStatus status() {
@@ -53,11 +61,29 @@ public final class TransactionBlock {
 
     /** Reads the clock for a statement that has arrived. */
     public void startStatement() {
+        pipelined |= used && pipelineIsBlock;
         session.held().startStatement();
         session.notifications().noteStatement();
         statementMicros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
         if (transactionMicros == NOT_STARTED) {
             transactionMicros = statementMicros;
+        }
+    }
+
+    /** Does the same for a simple query. One that comes in a pipeline leaves the commit to the Sync. */
+    public void startQuery() {
+        startStatement();
+        if (pipelined && status == TransactionStatus.IDLE) {
+            awaitsSync = true;
+            status = TransactionStatus.IN_TRANSACTION;
+        }
+    }
+
+    /** Makes a transaction that only {@link #startQuery} has kept open an implicit one again. */
+    public void sync() {
+        if (awaitsSync) {
+            awaitsSync = false;
+            status = TransactionStatus.IDLE;
         }
     }
 
@@ -86,11 +112,14 @@ public final class TransactionBlock {
     /** Says whether the statements come from a simple query that has several, which counts as a block. */
     public void setSeveralStatements(boolean several) {
         severalStatements = several;
+        if (several) {
+            sync();
+        }
     }
 
     /** Whether statements that need a transaction block, such as LOCK, may run. */
     public boolean inBlock() {
-        return status != TransactionStatus.IDLE || severalStatements;
+        return status != TransactionStatus.IDLE || severalStatements || pipelined;
     }
 
     /** Throws if the transaction has failed, unless the statement is one that ends it or goes back. */
@@ -131,6 +160,7 @@ public final class TransactionBlock {
 
     /** Undoes the statement that has failed, and with it the transaction or what followed the last savepoint. */
     public void abort() {
+        sync();
         if (status == TransactionStatus.IDLE) {
             end(false);
             return;
@@ -164,6 +194,7 @@ public final class TransactionBlock {
 
     /** Runs a statement, and returns its tag. */
     public String run(TransactionStatement statement) {
+        sync();
         return switch (statement) {
             case TransactionStatement.Begin begin -> begin(begin);
             case TransactionStatement.Commit commit -> finish("COMMIT", commit.chain());
@@ -313,6 +344,7 @@ public final class TransactionBlock {
             status = TransactionStatus.IDLE;
             transactionMicros = NOT_STARTED;
             used = false;
+            pipelined = false;
         }
     }
 

@@ -96,6 +96,11 @@ final class ShardLine implements Reply, DirectCalls.ShardFlow {
         return inTransaction;
     }
 
+    /** Whether its transaction had failed at its last answer; on the event loop. */
+    boolean isAborted() {
+        return aborted;
+    }
+
     /** Whether a connection has been lost since the last {@link #renew}. */
     boolean isBroken() {
         return broken;

@@ -38,6 +38,7 @@ public final class Transaction {
     private @Nullable CompletableFuture<Void> commit;
     private long lastNumber;
     private volatile boolean deciding;
+    private volatile @Nullable PostgresException canceled;
 
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
@@ -209,7 +210,11 @@ public final class Transaction {
      * that has begun goes on, unless it is waiting for a lock.
      */
     public void cancel(Diagnostic reason) {
-        monitor.fail(reason.toException());
+        PostgresException failure = reason.toException();
+        if (monitor.failure() == null) {
+            canceled = failure;
+        }
+        monitor.fail(failure);
         if (!deciding || isStuck()) {
             participants.cancel();
         }
@@ -220,12 +225,22 @@ public final class Transaction {
         return monitor.failure();
     }
 
-    /** Forgets a {@link #cancel} that came too late for its statement. */
-    public void forgetCancel() {
+    /**
+     * Forgets a {@link #cancel} that came too late for its statement. If it may have stopped something else of the
+     * transaction's, such as a cursor that reads ahead, it returns the error instead, which the statement must raise.
+     */
+    public @Nullable PostgresException takeLateCancel() {
         PostgresException failure = monitor.failure();
-        if (failure != null && failure.sqlState().equals(SqlState.QUERY_CANCELED)) {
-            monitor.clear();
+        if (failure == null || !(failure.equals(canceled) || failure.sqlState().equals(SqlState.QUERY_CANCELED))) {
+            return null;
         }
+        if (!participants.areIdle()
+                || participants.enlisted().stream()
+                        .anyMatch(participant -> participant.line().isAborted())) {
+            return failure;
+        }
+        monitor.clear();
+        return null;
     }
 
     /** Keeps the session's connection to a shard from its next request on, or lets it go when the transaction ends. */

@@ -2,11 +2,13 @@
 CREATE SCHEMA __neki;
 GRANT USAGE ON SCHEMA __neki TO PUBLIC;
 
--- One row. The secret is the same on all shards, and proves to a helper that a router calls it. The
--- database is the one that the topology was written for, which a copy or a rename leaves behind.
+-- One row. The secret is the same on all shards, and proves to a helper that a router calls it. Some roles can read
+-- every table, so it is kept masked, and checked by its hash. The database is the one that the topology was written
+-- for, which a copy or a rename leaves behind.
 CREATE TABLE __neki.state (
     format integer NOT NULL,
-    secret text NOT NULL,
+    masked_secret text NOT NULL,
+    secret_hash bytea NOT NULL,
     database name NOT NULL,
     topology text NOT NULL,
     moves bigint NOT NULL DEFAULT 0,
@@ -39,10 +41,21 @@ AS 'SELECT ''1''::pg_catalog.int8 FROM (SELECT pg_catalog.count(*) FROM __neki.e
 -- Counts the commits that have moved rows between shards.
 CREATE FUNCTION __neki.moves() RETURNS bigint LANGUAGE sql AS 'SELECT 0::pg_catalog.int8';
 
+-- Masks 64 hex digits, or unmasks them. The mask comes from the random nonce in the server's control file, which its
+-- standbys and base backups share and no table shows. These bytes lie inside the nonce in Postgres 15 to 18.
+CREATE FUNCTION __neki.mask(digits text) RETURNS text LANGUAGE sql STRICT
+RETURN encode(substr(varbit_send(('x' || digits)::bit(256)
+    # ('x' || encode(sha256(pg_read_binary_file('global/pg_control', 260, 24)), 'hex'))::bit(256)), 5), 'hex');
+
+CREATE FUNCTION __neki.secret() RETURNS text LANGUAGE sql
+RETURN (SELECT __neki.mask(masked_secret) FROM __neki.state);
+
+REVOKE ALL ON FUNCTION __neki.mask, __neki.secret FROM PUBLIC;
+
 CREATE FUNCTION __neki.require_router(secret text) RETURNS void
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF secret IS DISTINCT FROM (SELECT s.secret FROM __neki.state s) THEN
+    IF sha256(convert_to(secret, 'UTF8')) IS DISTINCT FROM (SELECT secret_hash FROM __neki.state) THEN
         RAISE insufficient_privilege USING MESSAGE = 'only a router may call this function';
     END IF;
 END $$;

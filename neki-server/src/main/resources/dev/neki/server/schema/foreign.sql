@@ -51,6 +51,22 @@ EXCEPTION WHEN OTHERS OR query_canceled THEN
     END CASE;
 END $$;
 
+-- Keeps statements, their parameters and the context of their errors out of the log, or lets them in again.
+CREATE FUNCTION __neki.mute_log(secret text, muted boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    quiet jsonb := '{"log_statement": "none", "log_min_error_statement": "panic", "log_error_verbosity": "terse",
+        "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_parameter_max_length": "0"}';
+BEGIN
+    PERFORM __neki.require_router(secret);
+    IF muted THEN
+        PERFORM set_config('__neki.unmuted_log', jsonb_object_agg(name, current_setting(name))::text, true)
+        FROM jsonb_object_keys(quiet) name;
+    END IF;
+    PERFORM set_config(key, CASE WHEN muted THEN value ELSE current_setting('__neki.unmuted_log')::jsonb ->> key END, true)
+    FROM jsonb_each_text(quiet);
+END $$;
+
 CREATE FUNCTION __neki.options_as_json(options text[]) RETURNS jsonb
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_object_agg(option_name, option_value), '{}') FROM pg_options_to_table(options)

@@ -8,7 +8,7 @@ DECLARE
 BEGIN
     GET DIAGNOSTICS callers = PG_CONTEXT;
     IF strpos(callers, chr(10)) > 0 OR permit IS DISTINCT FROM
-            (SELECT encode(sha256(convert_to(current_query() || query || s.secret, 'UTF8')), 'hex') FROM __neki.state s) THEN
+            encode(sha256(convert_to(current_query() || query || __neki.secret(), 'UTF8')), 'hex') THEN
         RAISE insufficient_privilege USING MESSAGE = 'only a router may call this function';
     END IF;
     RETURN QUERY EXECUTE query USING arguments;

@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.server.ddl.Broadcast;
 import dev.neki.server.ddl.Names;
 import dev.neki.server.execution.ExecutionContext;
+import dev.neki.server.execution.Operators;
 import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.foreign.Connectors;
@@ -21,10 +22,14 @@ import dev.neki.sidecar.connector.InstalledConnectors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /** Adds the connectors' part to the DDL that concerns them, and leaves all other statements to the usual runner. */
 public final class ForeignStatements {
     private static final String PREFIX = "neki_";
+
+    private static final Pattern OPTIONS = Pattern.compile("(?is)\\bserver\\b.*\\boptions\\s*\\(");
 
     private final ExecutionContext context;
     private final BiFunction<Statement, String, StatementRun> usual;
@@ -68,13 +73,27 @@ public final class ForeignStatements {
             }
             case MaintenanceStatement.Analyze analyze -> analyze(analyze, sql);
             case Do block
-            when block.body().contains(PREFIX) && block.language().equals("plpgsql") -> {
-                Trees.findAll(Plpgsql.parse(block.body()), ForeignDataStatement.CreateServer.class)
-                        .forEach(this::ensureWrapper);
-                yield usual.apply(statement, sql);
-            }
+            when block.language().equals("plpgsql")
+                    && (block.body().contains(PREFIX)
+                            || OPTIONS.matcher(block.body()).find()) -> inBlock(block, sql);
             default -> usual.apply(statement, sql);
         };
+    }
+
+    /** Only an operator can give credentials, and nobody else may keep a statement out of the log. */
+    private StatementRun inBlock(Do block, String sql) {
+        Trees.findAll(Plpgsql.parse(block.body()), ForeignDataStatement.CreateServer.class)
+                .forEach(this::ensureWrapper);
+        return OPTIONS.matcher(block.body()).find() && Operators.include(context)
+                ? muted(() -> usual.apply(block, sql))
+                : usual.apply(block, sql);
+    }
+
+    private StatementRun muted(Supplier<StatementRun> statement) {
+        everywhere("mute_log", "true");
+        StatementRun done = statement.get();
+        everywhere("mute_log", "false");
+        return done;
     }
 
     /** A connector in a process of its own may have any name with the prefix. */
@@ -91,8 +110,10 @@ public final class ForeignStatements {
     /** Runs a statement that may hold credentials. */
     private StatementRun unlogged(String sql, String tag) {
         context.changeSchema();
-        everywhere("run_unlogged", sql);
-        return StatementRuns.done(tag);
+        return muted(() -> {
+            everywhere("run_unlogged", sql);
+            return StatementRuns.done(tag);
+        });
     }
 
     private void everywhere(String helper, String argument) {
