@@ -8,6 +8,7 @@ import dev.neki.conformance.fixture.Shop;
 import dev.neki.conformance.reshard.Database;
 import dev.neki.server.embedded.Endpoint;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The example's orders go from their own id to their customer's, on the command line's advice. */
@@ -26,6 +27,11 @@ class ReshardCommandTest {
                     JOIN,
                     "SELECT * FROM orders WHERE status = 'paid'",
                     "SELECT sum(total) FROM orders WHERE customer_id = 1");
+
+            router.run("CREATE TABLE zones (code text PRIMARY KEY)", "SELECT __neki.reference_table('zones')");
+            IntStream.range(0, 20).forEach(number -> router.run("INSERT INTO zones VALUES ('zone " + number + "')"));
+            assertThat(router.rows("SELECT placement FROM __neki.advice WHERE table_name = 'zones'"))
+                    .containsExactly("reference");
 
             Program advice = Neki.run("advise", "--url", endpoint.url());
             assertThat(advice.output().lines().skip(2).findFirst().orElse(advice.output()))

@@ -12,6 +12,9 @@ import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -165,7 +168,7 @@ class SplitTest {
     }
 
     @Test
-    void noDatabaseComesOrGoesWhileRangesMove() {
+    void noDatabaseComesOrGoesWhileRangesMove() throws SQLException {
         try (Database second = shard("shard2", "postgres");
                 Database late = new Database(secondRouter)) {
             router.run("CREATE DATABASE closed ALLOW_CONNECTIONS false");
@@ -190,6 +193,12 @@ class SplitTest {
             }
 
             router.run("SELECT __neki.cancel_workflow()");
+            try (Connection connection = secondRouter.connect();
+                    Statement statement = connection.createStatement()) {
+                // Some databases might have a shard that others have not.
+                statement.execute("SELECT __neki.create_restore_point('unsettled')");
+                assertThat((Iterable<Throwable>) statement.getWarnings()).hasSize(4);
+            }
             late.run("CREATE DATABASE overtaken");
             try (Database made = new Database(secondRouter.withDatabase("overtaken"))) {
                 assertThat(made.rows("SELECT shard_uid FROM __neki.list_shards()"))

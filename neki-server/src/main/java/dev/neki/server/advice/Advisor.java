@@ -40,6 +40,9 @@ public record Advisor(StatementStatistics statistics) implements Report {
     private static final double MAX_REFERENCE_ROWS = 100_000;
 
     private static final double MAX_REFERENCE_SHARE = 0.05;
+    /** Sharding a reference table of fewer rows than this spreads no load, whatever its statements are. */
+    private static final double FEW_ROWS = 1000;
+
     /** So much skew may come from the sample. */
     private static final double HARMLESS_SKEW = 0.5;
 
@@ -111,7 +114,8 @@ public record Advisor(StatementStatistics statistics) implements Report {
         for (Relation table : tables) {
             Sample sample = requireNonNull(samples.get(table));
             List<String> assumed = assumedKey(table, schema);
-            List<@Nullable List<String>> ways = new ArrayList<>(requireNonNull(keys.get(table)));
+            List<@Nullable List<String>> ways = new ArrayList<>(
+                    assumed == null && sample.estimatedRows() < FEW_ROWS ? Set.of() : requireNonNull(keys.get(table)));
             if (assumed == null
                     || sample.estimatedRows() <= Math.min(MAX_REFERENCE_ROWS, largest * MAX_REFERENCE_SHARE)) {
                 ways.add(null);

@@ -15,11 +15,11 @@ import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Some columns of a table, from a few hundred of its pages. */
@@ -27,7 +27,7 @@ final class Sample {
     private static final double PAGES = 400;
 
     private final List<String> columns;
-    private final List<List<byte @Nullable []>> rows = new ArrayList<>();
+    private final List<byte[] @Nullable []> rows = new ArrayList<>();
     private final double fraction;
 
     Sample(Relation table, List<String> columns, Schema schema, InternalSql sql) {
@@ -72,8 +72,8 @@ final class Sample {
         return (double) Collections.max(counts.values()) * sharded.shards().size() / rows.size();
     }
 
-    private KeyValue value(List<byte @Nullable []> row, TablePlacement.KeyColumn part) {
-        byte[] field = row.get(columns.indexOf(part.column().name()));
+    private KeyValue value(byte[] @Nullable [] row, TablePlacement.KeyColumn part) {
+        byte[] field = row[columns.indexOf(part.column().name())];
         return field == null ? KeyValue.NULL : part.type().fromBinary(field);
     }
 
@@ -81,15 +81,7 @@ final class Sample {
         Row row = new Row(columns.size());
         for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
             row.point(batch.bytes(), offset);
-            List<byte @Nullable []> fields = new ArrayList<>();
-            for (int index = 0; index < columns.size(); index++) {
-                fields.add(
-                        row.isNull(index)
-                                ? null
-                                : Arrays.copyOfRange(
-                                        row.bytes(), row.offset(index), row.offset(index) + row.length(index)));
-            }
-            rows.add(fields);
+            rows.add(IntStream.range(0, columns.size()).mapToObj(row::copy).toArray(byte[][]::new));
         }
     }
 }

@@ -78,12 +78,13 @@ public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas)
         }
     }
 
-    /** While shards join or leave, databases differ in theirs, and a spare may already take part in commits. */
+    /** From the start of a workflow that changes key ranges until one is done, databases differ in theirs, and a spare may already take part in commits. */
     private List<ShardId> shards(ExecutionContext context) {
-        String running = "SELECT FROM __neki.workflow_log WHERE finished_at IS NULL";
+        String unsettled =
+                "SELECT FROM __neki.workflow_log WHERE state ->> 'stage' <> 'DONE' AND id = (SELECT max(id) FROM __neki.workflow_log WHERE all_databases)";
         schemas.of(schemas.maintenanceDatabase()).get();
         ShardId authoritative = context.schema().topology().authoritativeShard();
-        return ask(authoritative, running).count() > 0
+        return ask(authoritative, unsettled).count() > 0
                 ? sql.shards()
                 : Topology.fromJson(
                                 ask(authoritative, "SELECT __neki.topology()").value())

@@ -1,16 +1,7 @@
 package dev.neki.server.cluster;
 
-import dev.neki.server.cluster.LocalClusterOptions.Transport;
-import dev.neki.server.config.ConnectorConfig;
-import dev.neki.server.config.FederationConfig;
 import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.JsonFile;
-import dev.neki.server.config.PoolConfig;
-import dev.neki.server.config.PostgresConfig;
-import dev.neki.server.config.RouterConfig;
-import dev.neki.server.config.ServerConfig;
-import dev.neki.server.config.SidecarConfig;
-import dev.neki.server.config.TlsConfig;
 import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
@@ -29,7 +20,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,14 +28,13 @@ public final class LocalCluster implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCluster.class);
 
     private static final String HOST = EmbeddedPostgres.HOST;
-    private static final int CONNECTOR_PORT = 6433;
 
     private final Resources resources;
     private final LocalClusterOptions options;
     private final ClusterDirectory directory;
     private final Map<ShardId, LocalShard> shards = new LinkedHashMap<>();
     private final Endpoint router;
-    private @Nullable RouterConfig routerConfig;
+    private final LocalRouting routing;
     private volatile boolean closing;
 
     private LocalCluster(Resources resources, LocalClusterOptions options) {
@@ -64,7 +53,8 @@ public final class LocalCluster implements AutoCloseable {
         new FileTopologyStore(directory.publishedTopology())
                 .publish(new PublishedTopology(0, Topology.fromJson(manifest.firstTopology())));
 
-        int port = startRouter(names).port();
+        this.routing = new LocalRouting(options, directory, resources, shards, this::reportEnd);
+        int port = routing.startRouter().port();
         this.router = new Endpoint(HOST, port, EmbeddedPostgres.USER, manifest.password(), EmbeddedPostgres.USER);
         Path login = ClusterDirectory.routerLogin(directory.root());
         JsonFile.write(login, router);
@@ -115,9 +105,7 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Starts one more router in this process, which stops with the cluster. Only {@code grpc} allows several. */
     public Endpoint addRouter() {
-        HostAndPort address = resources
-                .add(RunningRouter.start(Objects.requireNonNull(routerConfig), directory.root()))
-                .address();
+        HostAndPort address = routing.startRouterHere();
         return new Endpoint(HOST, address.port(), router.user(), router.password(), router.database());
     }
 
@@ -154,72 +142,6 @@ public final class LocalCluster implements AutoCloseable {
             reportEnd(shard.primary().onExit(), name.name());
         }
         return shard;
-    }
-
-    private HostAndPort startRouter(List<ShardId> names) {
-        boolean remote = options.transport() == Transport.GRPC;
-        TlsConfig sidecarTls = remote ? tls("sidecar", "router") : null;
-        TlsConfig routerTls = remote ? tls("router", "sidecar") : null;
-        List<ServerConfig> links = Together.map(names, name -> {
-            List<ServerConfig> servers = Together.map(
-                    List.copyOf(shard(name).servers().entrySet()),
-                    server -> link(name, server.getKey(), postgres(server.getValue()), sidecarTls));
-            return servers.getFirst().withReplicas(servers.subList(1, servers.size()));
-        });
-        Map<String, ServerConfig> linksByName = new LinkedHashMap<>();
-        names.forEach(name -> linksByName.put(name.name(), links.get(linksByName.size())));
-        RouterConfig config = RouterConfig.withDefaultLimits(
-                new HostAndPort(HOST, options.port()),
-                directory.publishedTopology(),
-                linksByName,
-                tls("server", null),
-                routerTls,
-                directory.spill(),
-                federation());
-        routerConfig = config;
-        return remote && !options.disposable()
-                ? spawn("router", "router", config)
-                : resources.add(RunningRouter.start(config, directory.root())).address();
-    }
-
-    /** Lets foreign tables read {@link #files}, and writes the config of a connector process that the router trusts. */
-    private FederationConfig federation() {
-        List<String> files = List.of(files().toString());
-        JsonFile.write(
-                directory.processFile("connector.json"),
-                new ConnectorConfig(new HostAndPort(HOST, CONNECTOR_PORT), tls("connector", "router"), files));
-        return new FederationConfig(files, tls("router", "connector"));
-    }
-
-    /** Starts a sidecar for a server, if the router is to reach it over TLS. */
-    private ServerConfig link(ShardId shard, String server, PostgresConfig postgres, @Nullable TlsConfig tls) {
-        if (tls == null) {
-            return new ServerConfig(null, postgres, server, null, null);
-        }
-        SidecarConfig config = new SidecarConfig(shard.name(), new HostAndPort(HOST, 0), tls, postgres);
-        HostAndPort address = options.disposable()
-                ? resources.add(RunningSidecar.start(config, directory.root())).address()
-                : spawn("sidecar", server + "-sidecar", config);
-        return new ServerConfig(address, null, server, null, null);
-    }
-
-    private HostAndPort spawn(String command, String name, Object config) {
-        NekiProcess started = resources.add(NekiProcess.start(command, name, config, directory));
-        reportEnd(started.process().onExit(), name);
-        return started.address();
-    }
-
-    private PostgresConfig postgres(EmbeddedPostgres shard) {
-        return new PostgresConfig(
-                shard.endpoint().url(), shard.socket().toString(), null, PoolConfig.ofSize(options.poolSize()));
-    }
-
-    private TlsConfig tls(String own, @Nullable String peer) {
-        directory.ensureIdentity(own);
-        return new TlsConfig(
-                directory.certificate(own).toString(),
-                directory.key(own).toString(),
-                peer == null ? null : List.of(directory.certificate(peer).toString()));
     }
 
     /** The delay is for Ctrl-C, which the terminal sends to the children at the same moment as to this process. */

@@ -75,80 +75,45 @@ public record LocalClusterOptions(
 
     /** Changes how many connections each shard lends to clients. */
     public LocalClusterOptions withPoolSize(int size) {
-        return new LocalClusterOptions(
-                directory,
-                port,
-                shards,
-                replicas,
-                topology,
-                transport,
-                postgresBin,
-                size,
-                shardSettings,
-                password,
-                disposable);
+        return with(shards, replicas, postgresBin, size, shardSettings);
     }
 
     /** Runs the shards with the programs of an installed Postgres. */
     public LocalClusterOptions withPostgresBin(Path programs) {
-        return new LocalClusterOptions(
-                directory,
-                port,
-                shards,
-                replicas,
-                topology,
-                transport,
-                programs,
-                poolSize,
-                shardSettings,
-                password,
-                disposable);
+        return with(shards, replicas, programs, poolSize, shardSettings);
     }
 
     /** Changes the server parameters that every shard starts with. */
     public LocalClusterOptions withShardSettings(Map<String, String> settings) {
-        return new LocalClusterOptions(
-                directory,
-                port,
-                shards,
-                replicas,
-                topology,
-                transport,
-                postgresBin,
-                poolSize,
-                settings,
-                password,
-                disposable);
+        return with(shards, replicas, postgresBin, poolSize, settings);
     }
 
     /** Changes the number of shards. Those that the topology does not name are spares. */
     public LocalClusterOptions withShards(int count) {
-        return new LocalClusterOptions(
-                directory,
-                port,
-                count,
-                replicas,
-                topology,
-                transport,
-                postgresBin,
-                poolSize,
-                shardSettings,
-                password,
-                disposable);
+        return with(count, replicas, postgresBin, poolSize, shardSettings);
     }
 
     /** Changes how many replicas each shard has. */
     public LocalClusterOptions withReplicas(int count) {
+        return with(shards, count, postgresBin, poolSize, shardSettings);
+    }
+
+    private LocalClusterOptions with(
+            @Nullable Integer shardCount,
+            @Nullable Integer replicaCount,
+            @Nullable Path programs,
+            @Nullable Integer pool,
+            Map<String, String> settings) {
         return new LocalClusterOptions(
                 directory,
                 port,
-                shards,
-                count,
+                shardCount,
+                replicaCount,
                 topology,
                 transport,
-                postgresBin,
-                poolSize,
-                shardSettings,
+                programs,
+                pool,
+                settings,
                 password,
                 disposable);
     }

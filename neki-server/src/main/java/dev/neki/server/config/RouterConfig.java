@@ -148,6 +148,8 @@ public record RouterConfig(
                 Optional.ofNullable(maxClients),
                 "maintenance_database",
                 Optional.ofNullable(maintenanceDatabase),
+                "federation",
+                Optional.ofNullable(federation),
                 "spill_directory",
                 Optional.ofNullable(spillDirectory));
     }

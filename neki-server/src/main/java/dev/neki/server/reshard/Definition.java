@@ -1,8 +1,5 @@
 package dev.neki.server.reshard;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.Statement;
@@ -12,10 +9,8 @@ import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardCall.Trait;
 import dev.neki.server.execution.Shards;
+import dev.neki.server.execution.SqlFiles;
 import dev.neki.topology.ShardId;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +25,9 @@ import java.util.Optional;
  * @param subject the key of the role or database that a global one concerns
  */
 record Definition(String key, boolean creates, String sql, String undo, String subject) {
-    private static final String SCHEMA = resource("definitions.sql");
-    private static final String GLOBALS = resource("globals.sql");
-    private static final String DEFINE = resource("define.sql");
+    private static final String SCHEMA = SqlFiles.read(Definition.class, "definitions.sql");
+    private static final String GLOBALS = SqlFiles.read(Definition.class, "globals.sql");
+    private static final String DEFINE = SqlFiles.read(Definition.class, "define.sql");
 
     /** Reads a database's schema, by key, in an order in which most of it can be made. */
     static Map<String, Definition> ofSchema(Work work, ShardId server) {
@@ -91,13 +86,5 @@ record Definition(String key, boolean creates, String sql, String undo, String s
                     new Definition(row.getFirst(), row.get(1).equals("t"), row.get(2), row.get(3), row.get(4)));
         }
         return byKey;
-    }
-
-    private static String resource(String name) {
-        try (InputStream in = requireNonNull(Definition.class.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
     }
 }

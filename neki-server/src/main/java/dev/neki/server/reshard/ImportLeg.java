@@ -39,7 +39,7 @@ record ImportLeg(Site origin) implements Leg {
     public MovePlan plan(Schema schema) {
         Placements placements = new Placements(schema.catalog(), schema.topology());
         List<Transfer> transfers = new ArrayList<>();
-        for (List<String> theirs : origin.rows(PlainServer.ID, PlainServer.TABLES)) {
+        for (List<String> theirs : origin.rows(PlainServer.ID, StoredTables.QUERY)) {
             Relation own = schema.catalog()
                     .relation(theirs.get(1), theirs.get(2))
                     .filter(table -> table.kind() == Relation.Kind.TABLE)
@@ -66,7 +66,7 @@ record ImportLeg(Site origin) implements Leg {
             throw PostgresException.unsupported("large objects cannot be imported", "Store them as bytea.");
         }
         List<String> tables = plan.transfers().stream().map(Transfer::table).toList();
-        PlainServer.firstWithRows(work, plan.shards(), tables).ifPresent(table -> {
+        StoredTables.firstWithRows(work, plan.shards(), tables).ifPresent(table -> {
             throw Diagnostic.error(
                             SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "table " + table + " has rows in the cluster")
                     .withHint("An import fills empty tables.")

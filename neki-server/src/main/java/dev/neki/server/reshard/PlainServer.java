@@ -19,21 +19,11 @@ import dev.neki.topology.ShardId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A Postgres outside the cluster, which the router reaches through a sidecar of its own. */
 final class PlainServer implements AutoCloseable {
     static final ShardId ID = new ShardId("the source");
-
-    /** Lists the users' tables that have files: name for SQL, schema, name, estimated rows, and the stored columns. */
-    static final String TABLES = """
-            SELECT c.oid::regclass, nspname, relname, greatest(reltuples, 0)::int8,
-                to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''))
-            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-            WHERE relkind = 'r' AND nspname !~ '^(pg_|__neki$|information_schema$)'
-            AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
-            ORDER BY 2, 3""";
 
     private final Cluster cluster;
     private final Sidecar sidecar;
@@ -71,14 +61,6 @@ final class PlainServer implements AutoCloseable {
         Coordinator own =
                 new Coordinator(new Sidecars(directory), cluster.coordinator().recovery(), ID);
         return new Site(own, cluster.loops(), database, interruptions);
-    }
-
-    /** Returns one of these tables that has a row on one of these servers. */
-    static Optional<String> firstWithRows(Work work, List<ShardId> servers, List<String> tables) {
-        return tables.stream()
-                .filter(table -> work.each(servers, "SELECT FROM ONLY " + table + " LIMIT 1").values().stream()
-                        .anyMatch(rows -> !rows.isEmpty()))
-                .findFirst();
     }
 
     @Override

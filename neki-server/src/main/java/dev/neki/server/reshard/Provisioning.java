@@ -177,10 +177,10 @@ record Provisioning(Cluster cluster, Interruptions interruptions, ShardId spare)
                 throw unfit("it is a shard already");
             }
         }
-        List<String> tables = work.rows(spare, PlainServer.TABLES).stream()
+        List<String> tables = work.rows(spare, StoredTables.QUERY).stream()
                 .map(List::getFirst)
                 .toList();
-        PlainServer.firstWithRows(work, List.of(spare), tables).ifPresent(table -> {
+        StoredTables.firstWithRows(work, List.of(spare), tables).ifPresent(table -> {
             throw unfit("its table " + table + " has rows");
         });
     }

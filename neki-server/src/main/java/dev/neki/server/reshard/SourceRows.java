@@ -12,7 +12,6 @@ import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.ShardRows;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -20,6 +19,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads those rows of a transfer's sources that its shadows are to have. */
@@ -103,22 +103,11 @@ final class SourceRows {
             }
             for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
                 row.point(batch.bytes(), offset);
-                rows.accept(fields(row));
+                rows.accept(IntStream.range(0, row.width()).mapToObj(row::copy).toArray(byte[][]::new));
                 count++;
             }
             progress.accept(count);
         }
         return count;
-    }
-
-    static byte[] @Nullable [] fields(Row row) {
-        byte[] @Nullable [] fields = new byte[row.width()][];
-        for (int index = 0; index < fields.length; index++) {
-            if (!row.isNull(index)) {
-                fields[index] =
-                        Arrays.copyOfRange(row.bytes(), row.offset(index), row.offset(index) + row.length(index));
-            }
-        }
-        return fields;
     }
 }

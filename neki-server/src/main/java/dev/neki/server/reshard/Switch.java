@@ -5,6 +5,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.integrity.OnlineKeys;
 import dev.neki.server.schema.DatabaseSchema;
 import dev.neki.server.schema.SchemaChange;
+import dev.neki.server.transaction.Sidecars;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /**
  * Puts the shadows in place, in one transaction with the new topology.
@@ -54,13 +56,12 @@ final class Switch {
 
     /** Returns whether it has switched. If not, nothing has changed. */
     boolean attempt(MovePlan plan) {
-        Duration budget = budget();
         status.enter(Workflow.Stage.SWITCHING);
         if (System.nanoTime() - notBefore < 0) {
             return false;
         }
         Fence fence = new Fence(site, plan);
-        Optional<String> obstacle = fence.obstacle(budget.dividedBy(2));
+        Optional<String> obstacle = fence.obstacle(budget().dividedBy(2));
         if (obstacle.isPresent()) {
             foiledBy(obstacle.get());
             status.waitingFor(obstacle.get());
@@ -69,49 +70,59 @@ final class Switch {
         String keys = OnlineKeys.transition(plan.schema(), plan.after());
         leg.fence(plan);
         DatabaseSchema database = cluster.schemas().of(site.database());
-        Map<String, Object> outcome = new HashMap<>();
         try (Work work = site.begin()) {
+            Sidecars sidecars = cluster.coordinator().sidecars();
             work.shards()
                     .hook(
                             SchemaChange.class,
-                            () -> new SchemaChange(
-                                    database,
-                                    plan.schema(),
-                                    plan.shards(),
-                                    cluster.coordinator().sidecars(),
-                                    work.shards()));
-            long start = System.nanoTime();
-            status.hold(Map.of(), budget);
-            try {
-                obstacle = drain(fence, start + budget.toNanos() / 2);
-                if (obstacle.isEmpty()
-                        && (status.known().committed() || !status.known().cancelled())) {
-                    fence.lock(work, budget.dividedBy(5));
-                    obstacle = switchOver(plan, fence, work, database.secret(), keys);
-                    if (obstacle.isEmpty()) {
-                        work.commit();
-                        outcome.put("switches", status.known().switches() + 1);
-                        outcome.put("committed", status.known().committed() || !leg.joins());
-                    }
+                            () -> new SchemaChange(database, plan.schema(), plan.shards(), sidecars, work.shards()));
+            return whileHeld(fence, work, () -> switchOver(plan, fence, work, database.secret(), keys));
+        }
+    }
+
+    /** Holds the clients, and commits the work if the locks can be had in time and the swap names no obstacle. */
+    private boolean whileHeld(Fence fence, Work work, Supplier<Optional<String>> swap) {
+        Duration budget = budget();
+        Optional<String> obstacle = Optional.empty();
+        boolean switched = false;
+        long start = System.nanoTime();
+        status.hold(Map.of(), budget);
+        try {
+            obstacle = drain(fence, start + budget.toNanos() / 2);
+            if (obstacle.isEmpty()
+                    && (status.known().committed() || !status.known().cancelled())) {
+                fence.lock(work, budget.dividedBy(5));
+                obstacle = swap.get();
+                if (obstacle.isEmpty()) {
+                    work.commit();
+                    switched = true;
                 }
-            } catch (PostgresException failure) {
-                if (!TIMEOUTS.contains(failure.sqlState())) {
-                    throw failure;
-                }
-                obstacle = Optional.of("another try, after: " + failure.getMessage());
-                lastObstacle = "";
-            } finally {
-                work.close();
-                long pause = Duration.ofNanos(System.nanoTime() - start).toMillis();
-                outcome.put("pause_ms", Math.max(pause, status.known().pauseMs()));
-                outcome.put("waiting_for", obstacle.orElse(""));
-                // Clients get twice as long to work as they have been held.
-                notBefore = System.nanoTime() + Duration.ofMillis(2 * pause).toNanos();
-                status.hold(outcome, Duration.ZERO);
             }
+        } catch (PostgresException failure) {
+            if (!TIMEOUTS.contains(failure.sqlState())) {
+                throw failure;
+            }
+            obstacle = Optional.of("another try, after: " + failure.getMessage());
+            lastObstacle = "";
+        } finally {
+            work.close();
+            release(Duration.ofNanos(System.nanoTime() - start), obstacle.orElse(""), switched);
         }
         obstacle.ifPresent(this::foiledBy);
-        return outcome.containsKey("switches");
+        return switched;
+    }
+
+    /** Lets the clients go on, for twice as long as they have been held. */
+    private void release(Duration pause, String obstacle, boolean switched) {
+        Workflow known = status.known();
+        Map<String, Object> outcome =
+                new HashMap<>(Map.of("pause_ms", Math.max(pause.toMillis(), known.pauseMs()), "waiting_for", obstacle));
+        if (switched) {
+            outcome.put("switches", known.switches() + 1);
+            outcome.put("committed", known.committed() || !leg.joins());
+        }
+        notBefore = System.nanoTime() + pause.multipliedBy(2).toNanos();
+        status.hold(outcome, Duration.ZERO);
     }
 
     /** Returns how long clients may be held. It grows only if their own transactions keep being too long for it. */

@@ -175,7 +175,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
                 .getFirst();
         Row row = new Row(1);
         row.point(batch.bytes(), batch.start());
-        byte[] binary = SourceRows.fields(row)[0];
+        byte[] binary = row.copy(0);
         return binary == null ? KeyValue.NULL : keyType.fromBinary(binary);
     }
 

@@ -1,6 +1,5 @@
 package dev.neki.server.schema;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
@@ -8,11 +7,9 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.InternalSql;
+import dev.neki.server.execution.SqlFiles;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.security.SecureRandom;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -152,10 +149,6 @@ public final class SchemaInstaller {
     }
 
     private static String read(String name) {
-        try (InputStream in = requireNonNull(SchemaInstaller.class.getResourceAsStream(name))) {
-            return new String(in.readAllBytes(), UTF_8);
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
+        return SqlFiles.read(SchemaInstaller.class, name);
     }
 }
