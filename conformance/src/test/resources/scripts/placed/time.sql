@@ -78,6 +78,10 @@ CREATE FUNCTION draw() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN nextva
 DECLARE c CURSOR FOR SELECT draw();
 FETCH 1 FROM c;
 SELECT currval('numbers');
+DECLARE wide CURSOR FOR SELECT repeat('x', 1000), draw() > 0 FROM generate_series(1, 5000);
+MOVE 1 IN wide;
+MOVE ALL IN wide;
+SELECT currval('numbers');
 COMMIT;
 DISCARD SEQUENCES;
 SELECT current('logs_id_seq');
