@@ -8,6 +8,7 @@ module dev.neki.planner {
 
     exports dev.neki.planner;
     exports dev.neki.planner.catalog;
+    exports dev.neki.planner.keys;
     exports dev.neki.planner.plan;
     exports dev.neki.planner.template;
     exports dev.neki.planner.bound to
@@ -15,8 +16,6 @@ module dev.neki.planner {
     exports dev.neki.planner.bind to
             dev.neki.server;
     exports dev.neki.planner.footprint to
-            dev.neki.server;
-    exports dev.neki.planner.keys to
             dev.neki.server;
     exports dev.neki.planner.read to
             dev.neki.server;

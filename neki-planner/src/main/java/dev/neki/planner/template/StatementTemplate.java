@@ -35,7 +35,10 @@ public record StatementTemplate(
         fixed = Map.copyOf(fixed);
     }
 
-    /** Makes the template of a statement, unless it has parameters already or no literal that may become one. */
+    /**
+     * Makes the template of a statement, unless it has parameters already or no literal that may become one. Outside
+     * the planner, call {@code Planner.template}, which binds the statement first.
+     */
     public static Optional<StatementTemplate> of(Statement statement, BoundStatement bound, QueryShape shape) {
         if (!bound.parameters().isEmpty() || shape.literals().size() > MAX_LITERALS) {
             return Optional.empty();
