@@ -1,7 +1,5 @@
 package dev.neki.conformance.runner;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -15,10 +13,6 @@ import java.util.List;
 public record Script(List<Request> setup, List<Request> after, boolean readOnly, List<Case> cases) {
     /** Reads a script, and the files that it names. A malformed one is an {@code IllegalArgumentException}. */
     public static Script read(Path file) {
-        try {
-            return ScriptReader.read(file);
-        } catch (IOException failure) {
-            throw new UncheckedIOException("cannot read " + file + ": " + failure, failure);
-        }
+        return ScriptReader.read(file);
     }
 }

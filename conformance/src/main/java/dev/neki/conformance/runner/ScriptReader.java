@@ -6,8 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.pgwire.Values;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.neki.server.config.TextFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,16 +35,14 @@ final class ScriptReader {
         this.file = file;
     }
 
-    static Script read(Path file) throws IOException {
+    static Script read(Path file) {
         ScriptReader reader = new ScriptReader(file);
         reader.readLines(true);
         return new Script(reader.setup, reader.after, reader.readOnly, List.copyOf(reader.cases));
     }
 
-    private void readLines(boolean withDirectives) throws IOException {
-        // Editors on Windows start a file with a byte order mark.
-        for (String line :
-                Files.readString(file).replaceFirst("^\\uFEFF", "").lines().toList()) {
+    private void readLines(boolean withDirectives) {
+        for (String line : TextFile.read(file).lines().toList()) {
             lineNumber++;
             Matcher directive = DIRECTIVE.matcher(line);
             if (!statement.isEmpty() || !(line.isBlank() || line.startsWith("--"))) {
@@ -63,7 +60,7 @@ final class ScriptReader {
         endCase();
     }
 
-    private void apply(String directive, String argument) throws IOException {
+    private void apply(String directive, String argument) {
         switch (directive) {
             case "setup:" -> setup = include(argument);
             case "after:" -> after = include(argument);
@@ -72,7 +69,7 @@ final class ScriptReader {
         }
     }
 
-    private List<Request> include(String name) throws IOException {
+    private List<Request> include(String name) {
         ScriptReader reader = new ScriptReader(file.resolveSibling(name));
         reader.readLines(false);
         return reader.cases.stream().flatMap(each -> each.requests().stream()).toList();

@@ -1,5 +1,6 @@
 package dev.neki.conformance.compare;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Program;
@@ -138,6 +139,9 @@ class CompareCommandTest {
 
         assertOneLine(compare(url, url), "give a SCRIPT");
         assertOneLine(compare(url, url, directory.resolve("absent.sql")), "cannot read");
+        assertOneLine(
+                compare(url, url, Files.writeString(directory.resolve("wide.sql"), "SELECT 1;", UTF_16)),
+                "not in UTF-8");
         assertOneLine(compare(url, url, script, "--only", "nothing"), "no case");
         assertOneLine(compare(url, url, script, "--junit", directory), "cannot write");
         assertOneLine(compare(url + "?colour=red", url, script), "options are sslmode");

@@ -12,6 +12,7 @@ import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.CreateView;
 import dev.neki.parser.ast.DatabaseStatement;
 import dev.neki.parser.ast.DdlStatement;
+import dev.neki.parser.ast.ExtensionStatement;
 import dev.neki.parser.ast.ForeignDataStatement;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectStatement;
@@ -116,6 +117,7 @@ public final class DdlCatalogReader implements DdlReader {
             default -> {
                 return statement instanceof PrivilegeStatement
                         || statement instanceof RoleStatement
+                        || statement instanceof ExtensionStatement.CreateExtension
                         || (statement instanceof ForeignDataStatement
                                 && !(statement instanceof ForeignDataStatement.ImportSchema))
                         || statement instanceof RelationStatement

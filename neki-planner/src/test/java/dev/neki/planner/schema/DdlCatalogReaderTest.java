@@ -66,7 +66,7 @@ class DdlCatalogReaderTest {
 
     @Test
     void namesWhatItCannotRead() {
-        assertThatThrownBy(() -> Catalog.fromDdl("CREATE TABLE a (id missing)"))
+        assertThatThrownBy(() -> Catalog.fromDdl("CREATE EXTENSION other; CREATE TABLE a (id missing)"))
                 .isInstanceOf(BindException.class)
                 .hasMessageContaining("missing");
         assertThatThrownBy(() -> Catalog.fromDdl("CREATE TABLE a (); CREATE TABLE a ()"))

@@ -6,6 +6,8 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.embedded.StartupException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.OptionSpec;
@@ -72,6 +74,10 @@ public final class CommandLines {
         if (failure instanceof PostgresException refusal) {
             String hint = refusal.diagnostic().hint();
             return refusal.getMessage() + (hint == null ? "" : ". " + hint);
+        }
+        ServerErrorMessage error = failure instanceof PSQLException reported ? reported.getServerErrorMessage() : null;
+        if (error != null) {
+            return error.getMessage() + (error.getHint() == null ? "" : ". " + error.getHint());
         }
         if (failure instanceof StartupException
                 || failure instanceof UncheckedIOException

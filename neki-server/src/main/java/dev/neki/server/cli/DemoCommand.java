@@ -22,6 +22,8 @@ final class DemoCommand implements Callable<Integer> {
         if (customers < 1 || customers > MAX_CUSTOMERS) {
             throw new StartupException("--customers must be from 1 to " + MAX_CUSTOMERS + ", not " + customers);
         }
+        // The router's log of slow statements would break into the progress bars.
+        System.setProperty("NEKI_LOG", System.getenv().getOrDefault("NEKI_LOG", "WARN"));
         Demo.run(customers, System.out);
         return 0;
     }

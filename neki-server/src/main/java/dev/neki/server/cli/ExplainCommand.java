@@ -6,10 +6,9 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.server.config.TextFile;
 import dev.neki.server.config.TopologyFile;
 import dev.neki.server.embedded.StartupException;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -54,9 +53,7 @@ final class ExplainCommand implements Runnable {
 
     private Catalog catalog() {
         try {
-            return Catalog.fromDdl(Files.readString(schema));
-        } catch (IOException unreadable) {
-            throw new StartupException("cannot read " + schema + ": " + unreadable);
+            return Catalog.fromDdl(TextFile.read(schema));
         } catch (SqlSyntaxException | BindException invalid) {
             throw new StartupException(schema + ": " + invalid.getMessage());
         }

@@ -7,8 +7,6 @@ import dev.neki.server.access.InvalidRuleException;
 import dev.neki.server.directory.FailoverLimits;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.frontend.FrontendOptions;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -177,11 +175,9 @@ public record RouterConfig(
 
     private static AccessRules readRules(Path file) {
         try {
-            return AccessRules.parse(Files.readString(file));
+            return AccessRules.parse(TextFile.read(file));
         } catch (InvalidRuleException invalid) {
             throw new StartupException(file + ": " + invalid.getMessage(), invalid);
-        } catch (IOException failure) {
-            throw JsonFile.unreadable(file, failure);
         }
     }
 }

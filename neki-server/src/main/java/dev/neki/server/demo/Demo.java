@@ -68,7 +68,7 @@ public final class Demo {
             demo.show("3. The average per customer, with each table sharded by its own id.", DemoShop.BY_ID, AVERAGE);
             demo.show("4. The same, co-located.", DemoShop.COLOCATED, AVERAGE);
         }
-        out.println("\nFor a cluster that keeps its data, run ./neki up");
+        out.println("\nFor a cluster that keeps its data, run neki up");
     }
 
     private void show(String title, String schema, String sql) throws SQLException {
