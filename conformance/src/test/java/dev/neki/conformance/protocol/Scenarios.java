@@ -468,6 +468,19 @@ final class Scenarios {
                                 .query("RESET search_path")
                                 .query(COUNT)),
                 new Scenario(
+                        "a policy sees the tenant and the time zone on a shard that joins late",
+                        client -> client.query(
+                                        "ALTER TABLE customers ENABLE ROW LEVEL SECURITY; CREATE POLICY tenant ON customers USING (id % 7 = current_setting('app.tenant')::int)")
+                                .query("BEGIN")
+                                .once(POINT, 1)
+                                .sync()
+                                .query(
+                                        "SET LOCAL app.tenant = 3; SET LOCAL TimeZone = 'Asia/Tokyo'; SET LOCAL ROLE pg_read_all_data")
+                                .query("SELECT id, created_at FROM customers ORDER BY id")
+                                .query("COMMIT")
+                                .query(
+                                        "DROP POLICY tenant ON customers; ALTER TABLE customers DISABLE ROW LEVEL SECURITY")),
+                new Scenario(
                         "a local setting reaches a shard that joins late",
                         client -> client.query("BEGIN")
                                 .once(POINT, 1)

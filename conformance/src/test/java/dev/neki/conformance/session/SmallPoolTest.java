@@ -8,11 +8,16 @@ import static dev.neki.conformance.session.SmallCluster.idOn;
 import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Formats;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.Values;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
@@ -60,6 +65,36 @@ class SmallPoolTest {
                 done.get();
             }
         }
+    }
+
+    @Test
+    void preparedTransactionsGetTheirOwnRepliesHoweverLateTheyCome() {
+        List<Integer> ids =
+                Stream.of(1, 2, 3).map(number -> Integer.valueOf(idOn(number))).toList();
+        Stream.generate(() -> Sql.meanwhile(() -> withDelays(ids)))
+                .limit(4)
+                .toList()
+                .forEach(client -> assertThat(client.join()).containsOnly(1).hasSize(24));
+    }
+
+    private static List<Integer> withDelays(List<Integer> ids) {
+        List<Integer> counts = new ArrayList<>();
+        try (Connection connection = ANN.connect("prepareThreshold=1");
+                PreparedStatement update = connection.prepareStatement(
+                        "UPDATE notes SET hits = hits WHERE id = ? AND pg_sleep(random() / 200) IS NOT NULL")) {
+            connection.setAutoCommit(false);
+            for (int round = 0; round < 8; round++) {
+                for (int id : ids) {
+                    update.setInt(1, id);
+                    update.addBatch();
+                }
+                IntStream.of(update.executeBatch()).forEach(counts::add);
+                connection.commit();
+            }
+        } catch (SQLException failure) {
+            throw new AssertionError(failure);
+        }
+        return counts;
     }
 
     @Test

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The text syntax of arrays, apart from that of their elements. */
-final class ArrayText {
+public final class ArrayText {
     private final String text;
     private int index = 1;
 
@@ -111,6 +111,11 @@ final class ArrayText {
         boolean plain = !item.isEmpty()
                 && !InputText.lower(item).equals("null")
                 && item.chars().noneMatch(each -> "{},\"\\".indexOf(each) >= 0 || InputText.isSpace((char) each));
-        return plain ? item : "\"" + item.replace("\\", "\\\\").replace("\"", "\\\"") + "\"";
+        return plain ? item : inQuotes(item);
+    }
+
+    /** Returns an element of an array, or a field of a record, in the quotes that make any text one. */
+    public static String inQuotes(String item) {
+        return '"' + item.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 }

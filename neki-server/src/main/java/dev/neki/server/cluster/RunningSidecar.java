@@ -39,7 +39,7 @@ public final class RunningSidecar implements Service<SidecarConfig> {
         Ports.requireFree(config.listen());
         EventLoopGroup loops = resources.eventLoops(null);
         this.sidecar = resources.add(Transport.connect(config.postgres().sidecar(config.name(), base), loops));
-        Together.await(sidecar.ready());
+        Futures.await(sidecar.ready());
         // A fenced server takes no statement, and still needs its sidecar for the fence to be lifted.
         if (Futures.await(sidecar.state()).fence() == Fence.NONE) {
             ServerChecks.checkSettings(config.name(), sidecar, config.postgres(), true, loops);

@@ -9,6 +9,7 @@ import dev.neki.server.directory.Shard;
 import dev.neki.server.directory.ShardDirectory;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
+import dev.neki.server.transaction.Futures;
 import dev.neki.server.transaction.InternalConnections;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
@@ -85,7 +86,7 @@ final class ServerChecks {
         List<PostgresException> authoritative = new ArrayList<>();
         links.servers().forEach((link, server) -> {
             try {
-                Together.await(requireNonNull(attempts.get(link)));
+                Futures.await(requireNonNull(attempts.get(link)));
                 PostgresConfig postgres = link.config().postgres();
                 if (postgres != null) {
                     checkSettings(

@@ -1,8 +1,8 @@
 package dev.neki.server.cluster;
 
+import dev.neki.server.transaction.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 
 /** Does the same slow thing for several shards at once. */
@@ -14,16 +14,7 @@ final class Together {
         List<CompletableFuture<R>> results = items.stream()
                 .map(item -> CompletableFuture.supplyAsync(() -> task.apply(item), Thread.ofPlatform()::start))
                 .toList();
-        await(CompletableFuture.allOf(results.toArray(CompletableFuture[]::new)));
+        Futures.await(CompletableFuture.allOf(results.toArray(CompletableFuture[]::new)));
         return results.stream().map(CompletableFuture::join).toList();
-    }
-
-    /** Waits, and throws the failure itself in place of its wrapper. */
-    static void await(CompletableFuture<?> future) {
-        try {
-            future.join();
-        } catch (CompletionException wrapper) {
-            throw wrapper.getCause() instanceof RuntimeException failure ? failure : wrapper;
-        }
     }
 }

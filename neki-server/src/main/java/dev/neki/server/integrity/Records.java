@@ -1,5 +1,6 @@
 package dev.neki.server.integrity;
 
+import dev.neki.eval.type.ArrayText;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import java.nio.ByteBuffer;
@@ -43,9 +44,7 @@ final class Records {
     static void append(StringBuilder text, @Nullable String field) {
         text.append(',');
         if (field != null) {
-            text.append('"')
-                    .append(field.replace("\\", "\\\\").replace("\"", "\\\""))
-                    .append('"');
+            text.append(ArrayText.inQuotes(field));
         }
     }
 }

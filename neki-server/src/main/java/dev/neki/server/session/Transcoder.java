@@ -14,7 +14,6 @@ import dev.neki.pgwire.Text;
 import dev.neki.server.execution.TypeOids;
 import dev.neki.server.statement.Portal;
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 
@@ -39,12 +38,12 @@ public final class Transcoder {
             int start = out.reserve(Integer.BYTES);
             out.putShort(columns.size());
             for (int field = 0; field < columns.size(); field++) {
-                if (row.isNull(field)) {
+                byte[] value = row.copy(field);
+                if (value == null) {
                     out.putInt(-1);
                     continue;
                 }
-                byte[] value =
-                        Arrays.copyOfRange(row.bytes(), row.offset(field), row.offset(field) + row.length(field));
+
                 Format format = portal.bindings().resultFormat(field);
                 byte[] converted = convert(value, columns.get(field).typeOid(), format, UTF_8, client);
                 out.putInt(converted.length);

@@ -2,6 +2,7 @@ package dev.neki.server.standin;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.eval.type.ArrayText;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.planner.catalog.Placements;
@@ -141,7 +142,6 @@ record Sizes(ExecutionContext context) {
     }
 
     private static String array(Stream<String> elements) {
-        return elements.map(element -> '"' + element.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
-                .collect(Collectors.joining(",", "{", "}"));
+        return elements.map(ArrayText::inQuotes).collect(Collectors.joining(",", "{", "}"));
     }
 }

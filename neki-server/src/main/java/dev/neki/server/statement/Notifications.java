@@ -120,8 +120,11 @@ final class Notifications implements Subscriber {
         now = mark;
     }
 
+    /** Takes note that the shards have rolled back a statement that will run again. */
     void restartTransaction() {
-        now = committed;
+        if (now.lent()) {
+            now = new Mark(now.channels(), false);
+        }
     }
 
     /** Whether the transaction's end has nothing to do here. */

@@ -28,7 +28,7 @@ public final class Portal {
     private final NamedStatement statement;
     private final Bindings bindings;
     private final Use use;
-    private @Nullable StatementContext context;
+    private @Nullable StatementAttempt current;
     private @Nullable StatementRun run;
     private @Nullable RowBatch rest;
     private LongFunction<String> tags = rows -> "SELECT 0";
@@ -149,7 +149,7 @@ public final class Portal {
         if (batch == null) {
             StatementRun ended = started();
             tags = ended::tag;
-            StatementContext finished = Objects.requireNonNull(context);
+            StatementAttempt finished = Objects.requireNonNull(current);
             finished.finish();
             markDone(nanos, sent, finished.shardsUsed());
             return null;
@@ -219,12 +219,12 @@ public final class Portal {
     private StatementRun started() {
         if (run == null) {
             Prepared prepared =
-                    prepared().text().isPlanned() || context != null ? statement.current(session) : prepared();
+                    prepared().text().isPlanned() || current != null ? statement.current(session) : prepared();
             PositionedWrite keyed = PositionedWrite.of(prepared, bindings, session);
-            context = keyed == null
-                    ? new StatementContext(session, prepared, bindings, use)
-                    : new StatementContext(session, keyed.prepared(), keyed.bindings(), use);
-            run = context.start();
+            current = keyed == null
+                    ? new StatementAttempt(session, prepared, bindings, use)
+                    : new StatementAttempt(session, keyed.prepared(), keyed.bindings(), use);
+            run = current.start();
         }
         return run;
     }
@@ -243,7 +243,7 @@ public final class Portal {
 
     private <T> T retrying(Supplier<T> work) {
         session.progress().running(prepared().counters(session));
-        if (context == null) {
+        if (current == null) {
             Transaction transaction = session.transaction();
             first = use.alone()
                     || (use.drained()
@@ -258,7 +258,7 @@ public final class Portal {
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());
                 close();
-                if (sent > 0 || attempt == MAX_ATTEMPTS || context == null || !context.undo()) {
+                if (sent > 0 || attempt == MAX_ATTEMPTS || current == null || !current.undo()) {
                     throw stale;
                 }
             } catch (PostgresException failure) {
@@ -274,7 +274,7 @@ public final class Portal {
                     throw failure;
                 }
                 close();
-                if (sent > 0 || attempt == MAX_ATTEMPTS || context == null || !context.undoTransaction()) {
+                if (sent > 0 || attempt == MAX_ATTEMPTS || current == null || !current.undoTransaction()) {
                     throw failure;
                 }
             } finally {

@@ -30,7 +30,6 @@ import dev.neki.server.execution.StatementRun;
 import dev.neki.server.execution.StatementRuns;
 import dev.neki.server.execution.TypeOids;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -221,10 +220,8 @@ final class PreparedStatements {
         row.point(batch.bytes(), batch.start());
         List<Bindings.Parameter> parameters = new ArrayList<>();
         for (int index = 0; index < types.size(); index++) {
-            byte[] value = row.isNull(index)
-                    ? null
-                    : Arrays.copyOfRange(row.bytes(), row.offset(index), row.offset(index) + row.length(index));
-            parameters.add(new Bindings.Parameter(types.get(index), formats.get(index), value));
+
+            parameters.add(new Bindings.Parameter(types.get(index), formats.get(index), row.copy(index)));
         }
         return new Bindings(parameters, List.of());
     }

@@ -9,7 +9,6 @@ import dev.neki.server.execution.ShardCall;
 import dev.neki.server.execution.StatementRun;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
@@ -40,10 +39,9 @@ final class ReformattedRun implements StatementRun {
             for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
                 row.point(batch.bytes(), offset);
                 for (int field = 0; field < columns.size(); field++) {
-                    byte[] value = row.isNull(field)
-                            ? null
-                            : Arrays.copyOfRange(row.bytes(), row.offset(field), row.offset(field) + row.length(field));
-                    values.add(new Bindings.Parameter(columns.get(field).typeOid(), stored.resultFormat(field), value));
+
+                    values.add(new Bindings.Parameter(
+                            columns.get(field).typeOid(), stored.resultFormat(field), row.copy(field)));
                 }
                 if (row.end() == batch.end()
                         || values.size() + columns.size()

@@ -8,9 +8,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.settings.SessionSettings;
 import dev.neki.server.transaction.Characteristics;
-import dev.neki.server.transaction.Characteristics.Isolation;
 import dev.neki.server.transaction.Savepoint;
-import dev.neki.server.transaction.Transaction;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -208,40 +206,9 @@ public final class TransactionBlock {
         };
     }
 
-    /** Applies the modes of BEGIN or SET TRANSACTION, by Postgres's rules. */
+    /** Applies the modes of BEGIN or SET TRANSACTION. */
     void setModes(List<TransactionMode> modes) {
-        Transaction transaction = session.transaction();
-        Characteristics before = transaction.characteristics();
-        Characteristics after = before;
-        for (TransactionMode mode : modes) {
-            after = with(after, mode);
-        }
-        if (after.isolation() != before.isolation()) {
-            requireBeforeQuery("SET TRANSACTION ISOLATION LEVEL must be called before any query");
-            requireTopLevel("SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction");
-        }
-        if (before.readOnly() && !after.readOnly()) {
-            requireTopLevel("cannot set transaction read-write mode inside a read-only transaction");
-            requireBeforeQuery("transaction read-write mode must be set before any query");
-        }
-        if (modes.contains(TransactionMode.DEFERRABLE) || modes.contains(TransactionMode.NOT_DEFERRABLE)) {
-            requireTopLevel("SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction");
-            requireBeforeQuery("SET TRANSACTION [NOT] DEFERRABLE must be called before any query");
-        }
-        transaction.setCharacteristics(after);
-    }
-
-    static Characteristics with(Characteristics characteristics, TransactionMode mode) {
-        return switch (mode) {
-            case ISOLATION_LEVEL_READ_UNCOMMITTED -> characteristics.withIsolation(Isolation.READ_UNCOMMITTED);
-            case ISOLATION_LEVEL_READ_COMMITTED -> characteristics.withIsolation(Isolation.READ_COMMITTED);
-            case ISOLATION_LEVEL_REPEATABLE_READ -> characteristics.withIsolation(Isolation.REPEATABLE_READ);
-            case ISOLATION_LEVEL_SERIALIZABLE -> characteristics.withIsolation(Isolation.SERIALIZABLE);
-            case READ_ONLY -> characteristics.withReadOnly(true);
-            case READ_WRITE -> characteristics.withReadOnly(false);
-            case DEFERRABLE -> characteristics.withDeferrable(true);
-            case NOT_DEFERRABLE -> characteristics.withDeferrable(false);
-        };
+        new ModeChange(session.transaction(), !savepoints.isEmpty()).apply(modes);
     }
 
     private String begin(TransactionStatement.Begin begin) {
@@ -366,18 +333,6 @@ public final class TransactionBlock {
     static PostgresException needsBlock(String command) {
         return new PostgresException(
                 SqlState.NO_ACTIVE_SQL_TRANSACTION, command + " can only be used in transaction blocks");
-    }
-
-    private void requireBeforeQuery(String message) {
-        if (session.transaction().hasQueried()) {
-            throw new PostgresException(SqlState.ACTIVE_SQL_TRANSACTION, message);
-        }
-    }
-
-    private void requireTopLevel(String message) {
-        if (!savepoints.isEmpty()) {
-            throw new PostgresException(SqlState.ACTIVE_SQL_TRANSACTION, message);
-        }
     }
 
     private static PostgresException clientTwoPhase() {

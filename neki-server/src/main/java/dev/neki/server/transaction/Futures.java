@@ -1,6 +1,5 @@
 package dev.neki.server.transaction;
 
-import dev.neki.pgwire.PostgresException;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -28,13 +27,13 @@ public final class Futures {
         }
     }
 
-    /** Returns what a future has failed with, which is a {@link PostgresException} as itself. */
+    /** Returns what a future has failed with, which is an unchecked exception as itself. */
     static RuntimeException unwrap(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-        return cause instanceof PostgresException known ? known : new CompletionException(cause);
+        return cause instanceof RuntimeException known ? known : new CompletionException(cause);
     }
 
-    /** Blocks for the result, and throws a {@link PostgresException} as itself. */
+    /** Blocks for the result, and throws an unchecked failure as itself. */
     public static <T> T await(CompletableFuture<T> future) {
         try {
             return future.join();
