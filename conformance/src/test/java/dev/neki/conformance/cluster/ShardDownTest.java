@@ -105,6 +105,7 @@ class ShardDownTest {
                     .isEqualTo("UPDATE 1");
             assertThat(status(cluster.router()))
                     .containsPattern("shard2 +\\| down")
+                    .contains("there is no such socket")
                     .containsPattern("shard2-2 +\\| replica");
 
             CompletableFuture<String> needy =

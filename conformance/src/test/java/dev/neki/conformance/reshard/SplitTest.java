@@ -210,6 +210,17 @@ class SplitTest {
     }
 
     @Test
+    void everyTableIsCheckedBeforeAnyMoves() {
+        router.run(
+                "CREATE TABLE early (id int PRIMARY KEY)",
+                "CREATE UNLOGGED TABLE late (id int PRIMARY KEY)",
+                "SELECT __neki.shard_table('early'), __neki.shard_table('late')");
+        assertThat(router.error("SELECT __neki." + TO_FOUR)).startsWith("0A000").contains("late is unlogged");
+        assertThat(router.rows("SELECT shard_uid FROM __neki.list_shards()")).containsExactly("shard1", "shard2");
+        router.run("DROP TABLE early, late");
+    }
+
+    @Test
     void aServerThatHasOtherDataIsLeftAlone() {
         assertThat(router.error("SELECT __neki.reshard('{shard1,shard9}')")).startsWith("42704");
         try (Database spare = shard("shard4", "postgres")) {

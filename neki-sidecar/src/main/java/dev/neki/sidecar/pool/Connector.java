@@ -32,6 +32,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
+import java.io.FileNotFoundException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -195,8 +196,9 @@ public final class Connector {
                     .withSeverity(Diagnostic.Severity.ERROR)
                     .with(Diagnostic.Field.WHERE, "logging in to " + shard);
         }
+        // Netty says nothing of a Unix socket that is gone.
+        String reason = failure instanceof FileNotFoundException ? "there is no such socket" : failure.getMessage();
         return Diagnostic.error(
-                SqlState.UNABLE_TO_CONNECT,
-                "could not connect to " + shard + " at " + server + ": " + failure.getMessage());
+                SqlState.UNABLE_TO_CONNECT, "could not connect to " + shard + " at " + server + ": " + reason);
     }
 }
