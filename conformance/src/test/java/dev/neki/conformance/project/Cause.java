@@ -12,6 +12,8 @@ import java.util.Map;
 enum Cause {
     CODE("Code that no shard can run", "footprint/Footprint.java", "obstacle|shortfall|centralNeed"),
     MOVE("A row that cannot move", "write/Moves.java", "obstacle"),
+    CARRIAGE("A row that cannot move", "write/Carriages.java", "obstacle"),
+    STRAY("A key that a trigger or ON CONFLICT sets", "write/Strays.java", "obstacle"),
     KEY("A column that cannot be a shard key", "catalog/Placements.java", ".*");
 
     final String title;

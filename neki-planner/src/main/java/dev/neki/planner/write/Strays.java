@@ -79,11 +79,7 @@ record Strays(WriteContext context, WriteTarget target) {
                 || Stream.concat(code.reads().stream(), code.writes().stream()).anyMatch(this::isSharded)) {
             return Optional.of("a foreign key, trigger or policy would use on the wrong shard");
         }
-        if (assigning(events)
-                .anyMatch(trigger -> !context.catalog()
-                        .function(trigger.function())
-                        .language()
-                        .equals("plpgsql"))) {
+        if (!assigning(events).allMatch(this::isReadable)) {
             return Optional.of("only PL/pgSQL may do");
         }
         if (!seesWhatItWrites(table)) {
@@ -129,6 +125,10 @@ record Strays(WriteContext context, WriteTarget target) {
                 ? Stream.empty()
                 : context.firing(target.relation(), events)
                         .filter(trigger -> assignsKey(context, target.relation(), trigger));
+    }
+
+    private boolean isReadable(Trigger trigger) {
+        return context.catalog().function(trigger.function()).language().equals("plpgsql");
     }
 
     private boolean hasKeyToShardedRows(Relation table) {
