@@ -42,7 +42,7 @@ class SoakTest {
     private static final long MEGABYTE = 1 << 20;
 
     /** The mean time between one client's operations. */
-    private static final Duration PAUSE = Duration.ofSeconds(Long.getLong("neki.soak.pause", 240));
+    private static final Duration PAUSE = Duration.ofSeconds(Long.getLong("neki.soak.pause", 60));
 
     /** Every so many clients run a transfer at one instant, each minute, which is far more than the pools hold. */
     private static final int RUSH_EVERY = 100;
