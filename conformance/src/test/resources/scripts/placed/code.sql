@@ -75,6 +75,9 @@ SELECT name FROM accounts WHERE total(id) > 90 ORDER BY total(id), id LIMIT 3;
 SELECT total(id) FROM accounts WHERE id = $1; -- [6]
 SELECT sum(total(account)), count(DISTINCT total(a.id)) FROM accounts a LEFT JOIN entries ON account = id AND n > 9;
 
+CREATE FUNCTION among(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM generate_series(1, 3) g, unnest(ARRAY[1, 2]) u, (SELECT 1) s, entries WHERE account = who $$;
+SELECT among(6);
+
 -- # block
 DO $$ DECLARE t record; BEGIN FOR t IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP EXECUTE format('CREATE INDEX ON %I ((1))', t.tablename); EXECUTE 'COMMENT ON TABLE ' || quote_ident(t.tablename) || ' IS ' || quote_literal(t.tablename); END LOOP; END $$;
 SELECT indexname, obj_description(tablename::regclass) FROM pg_indexes WHERE schemaname = 'public';
@@ -119,6 +122,31 @@ SELECT total(n) FROM entries;
 
 CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
 SELECT sum(total(id)) OVER (ORDER BY name) FROM accounts;
+
+CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM generate_series(1, 8) who, entries WHERE account = who $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(generate_series int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM generate_series(1, 8), entries WHERE account = generate_series $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(ordinality int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM generate_series(1, 8) WITH ORDINALITY, entries WHERE account = ordinality $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM (SELECT who UNION SELECT 1) s, entries WHERE account = who $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(column1 int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM (VALUES (1)) v, entries WHERE account = column1 $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(id int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM unnest(ARRAY[jsonb_populate_record(NULL::accounts, '{"id": 1}')]), entries WHERE account = id $$;
+SELECT hidden(6);
+
+CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM JSON_TABLE('[0]', '$[*]' COLUMNS (who FOR ORDINALITY)), entries WHERE account = who $$;
+SELECT hidden(6);
+
+CREATE FUNCTION everyone(OUT who int) RETURNS SETOF int LANGUAGE sql IMMUTABLE AS 'SELECT generate_series(1, 8)';
+CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM everyone(), entries WHERE account = who $$;
+SELECT hidden(6);
 
 CREATE FUNCTION wipe(who int) RETURNS void LANGUAGE sql AS 'DELETE FROM accounts WHERE id = who';
 CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM wipe(NEW.account), wipe(NEW.n); RETURN NULL; END $$;

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.Sampling;
+import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.transaction.Tripwire.Step;
 import dev.neki.server.embedded.Endpoint;
@@ -32,6 +33,7 @@ class CrashTest {
     @TempDir
     private static Path directory;
 
+    private static volatile CompletableFuture<Boolean> finishing = CompletableFuture.completedFuture(true);
     private static ProcessCluster cluster;
 
     private enum Victim {
@@ -69,6 +71,36 @@ class CrashTest {
                                 }))));
     }
 
+    /** A Bind folds the function, and so must come after the commit on the shards that have only prepared it. */
+    @Test
+    void aWriteFollowsAChangeOfSchemaThatOnlyTheDeciderHasCommitted() {
+        String define =
+                "CREATE OR REPLACE FUNCTION fixed() RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN %d; END'";
+        SharedPostgres.execute(
+                router(0),
+                define.formatted(1),
+                "CREATE TABLE folded (id int PRIMARY KEY, n int)",
+                "SELECT __neki.shard_table('folded')",
+                "INSERT INTO folded SELECT generate_series(1, 30)");
+        Sql.value(router(1), "UPDATE folded SET n = 0");
+        CompletableFuture<Boolean> mayFinish = new CompletableFuture<>();
+        finishing = mayFinish;
+        CompletableFuture<String> change = Sql.meanwhile(() -> Sql.value(router(0), define.formatted(2)));
+        try {
+            Eventually.until(
+                    () -> Sql.value(cluster.servers.getFirst().endpoint(), "SELECT fixed()")
+                            .equals("2"),
+                    () -> "the decider to commit");
+        } finally {
+            var unused = mayFinish.completeOnTimeout(true, 1500, TimeUnit.MILLISECONDS);
+        }
+        assertThat(Sql.value(router(1), "SELECT prosrc FROM pg_proc WHERE proname = 'fixed'"))
+                .contains("2");
+        Sql.value(router(1), "UPDATE folded SET n = fixed()");
+        change.join();
+        assertThat(Sql.value(router(1), "SELECT min(n) FROM folded")).isEqualTo("2");
+    }
+
     @Tag("long")
     @Test
     void atRandomForTenMinutes() {
@@ -103,6 +135,9 @@ class CrashTest {
     }
 
     private static void observe(Step step, int shard) {
+        if (step == Step.FINISHING) {
+            finishing.join();
+        }
         Trap trap = TRAP.get();
         if (trap == null || trap.step() != step || !TRAP.compareAndSet(trap, null)) {
             return;

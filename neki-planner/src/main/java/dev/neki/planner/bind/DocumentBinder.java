@@ -23,6 +23,7 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Expressions;
+import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -7,6 +7,7 @@ import dev.neki.parser.ast.SelectItem;
 import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.plan.BindException;
+import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

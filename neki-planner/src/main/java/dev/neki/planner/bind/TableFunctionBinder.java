@@ -19,6 +19,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.BindException;
+import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

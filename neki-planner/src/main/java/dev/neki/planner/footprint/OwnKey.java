@@ -3,14 +3,11 @@ package dev.neki.planner.footprint;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.Call;
-import dev.neki.parser.ast.ColumnDefinition;
 import dev.neki.parser.ast.ColumnRef;
-import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.KeywordCall;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Parameter;
-import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.plpgsql.Declaration;
 import dev.neki.parser.plpgsql.Iteration;
@@ -100,25 +97,20 @@ sealed interface OwnKey {
 
         @Override
         public boolean isObscuredBy(Node node, Reach reach) {
-            return switch (node) {
-                case Alias alias ->
-                    alias.name().equals(function) || alias.columns().contains(name);
-                case SelectItem item -> name.equals(item.alias());
-                case CommonTable common -> common.columns().contains(name);
-                case ColumnDefinition column -> true;
-                case TableRef used ->
-                    used.name().name().equals(function)
-                            || reach.relations(used.name()).stream()
-                                    .anyMatch(each -> each.column(name).isPresent());
-                case Target target ->
-                    target.name().contains(name) || target.name().contains("$" + number);
-                case Declaration.Alias alias -> true;
-                case Declaration declaration ->
-                    declaration.name().equals(name) || declaration.name().equals(function);
-                case Iteration.Range range -> range.variable().equals(name);
-                case Call call -> true;
-                default -> false;
-            };
+            return new ColumnNames(reach, name).mayComeFrom(node)
+                    || switch (node) {
+                        case Alias alias -> alias.name().equals(function);
+                        case TableRef used -> used.name().name().equals(function);
+                        case Target target ->
+                            target.name().contains(name) || target.name().contains("$" + number);
+                        case Declaration.Alias alias -> true;
+                        case Declaration declaration ->
+                            declaration.name().equals(name)
+                                    || declaration.name().equals(function);
+                        case Iteration.Range range -> range.variable().equals(name);
+                        case Call call -> true;
+                        default -> false;
+                    };
         }
     }
 }

@@ -155,7 +155,7 @@ final class Snapshots {
             List<Answer> answers = new ArrayList<>();
             boolean unbroken;
             try {
-                shards.forEach(shard -> answers.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, shards.size())));
+                shards.forEach(shard -> answers.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, isGated(shards))));
                 await(answers, Long.MAX_VALUE);
             } finally {
                 unbroken = gates.release();
@@ -173,7 +173,7 @@ final class Snapshots {
     void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
         boolean lasting = transaction.characteristics().isolation().hasTransactionSnapshot();
         if (held || (lasting && binds.size() == 1)) {
-            await(sendAll(binds, epoch, false), Long.MAX_VALUE);
+            bindApart(binds, epoch);
             return;
         }
         long patience = FIRST_PATIENCE.toNanos();
@@ -183,7 +183,7 @@ final class Snapshots {
             List<Answer> answers;
             boolean inTime;
             try {
-                answers = sendAll(binds, epoch, !lasting);
+                answers = sendAll(binds, epoch, isGated(binds.keySet()), !lasting);
                 inTime = binds.size() == 1 || await(answers, patience);
             } catch (RuntimeException failure) {
                 gates.release();
@@ -205,9 +205,9 @@ final class Snapshots {
         throw noSnapshot();
     }
 
-    /** Opens portals whose snapshots come later. */
+    /** Opens portals outside the gates. Each Bind waits as a read does, since it looks up and folds what DDL has changed. */
     void bindApart(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
-        await(sendAll(binds, epoch, false), Long.MAX_VALUE);
+        await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
     }
 
     /** Starts writes that are bound and give a {@link StartSignal}, so that they take their snapshots together. */
@@ -279,12 +279,16 @@ final class Snapshots {
         }
     }
 
+    private static boolean isGated(Collection<ShardId> shards) {
+        return shards.size() > 1;
+    }
+
     private Sidecars.Leases enter(Collection<ShardId> shards) {
         String database = transaction.client().login().database();
         return transaction
                 .coordinator()
                 .sidecars()
-                .lease(shards.size() > 1 ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
+                .lease(isGated(shards) ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
     }
 
     /** Waits at a gate as for a lock: until the statement is cancelled, or for {@code lock_timeout}. */
@@ -307,7 +311,7 @@ final class Snapshots {
     }
 
     /** In READ COMMITTED each Bind takes its own snapshot, so the shard's is read before and after several. */
-    private List<Answer> sendAll(Map<ShardId, List<Command.Bind>> binds, long epoch, boolean compare) {
+    private List<Answer> sendAll(Map<ShardId, List<Command.Bind>> binds, long epoch, boolean inGates, boolean compare) {
         List<Answer> answers = new ArrayList<>();
         binds.forEach((shard, own) -> {
             List<Command> commands = new ArrayList<>(own);
@@ -318,16 +322,14 @@ final class Snapshots {
                 commands.addAll(own);
                 commands.addAll(READ_SNAPSHOT);
             }
-            answers.add(send(shard, commands, epoch, binds.size()));
+            answers.add(send(shard, commands, epoch, inGates));
         });
         return answers;
     }
 
-    private Answer send(ShardId shard, List<Command> commands, long epoch, int shardCount) {
+    private Answer send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
         Answer answer = new Answer(transaction.client()::notice);
-        transaction
-                .join(shard)
-                .send(commands, epoch, false, shardCount == 1 ? readWait() : Request.Wait.NOBODY, answer);
+        transaction.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), answer);
         return answer;
     }
 

@@ -104,7 +104,7 @@ public final class StatementShards implements Shards {
         Participant participant = transaction.participant(call.shard());
         ShardStream stream = new ShardStream(call, participant, "", transaction);
         transaction.participants().enlist(participant);
-        stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.NOBODY);
+        stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
         return stream;
     }
 

@@ -1,4 +1,4 @@
-package dev.neki.planner.bind;
+package dev.neki.planner.typing;
 
 import dev.neki.parser.ast.ArrayConstructor;
 import dev.neki.parser.ast.Case;
@@ -23,12 +23,12 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** Names a result column that has no alias, as Postgres does. */
-final class OutputNames {
+public final class OutputNames {
     private static final String NAMELESS = "?column?";
 
     private OutputNames() {}
 
-    static String of(Expression expression) {
+    public static String of(Expression expression) {
         return strong(expression).or(() -> weak(expression)).orElse(NAMELESS);
     }
 
