@@ -238,7 +238,7 @@ class PrivilegesTest {
     }
 
     @Test
-    void aSecretThatAnUpgradeHasMadeUnreadableIsRenewed() {
+    void aSecretThatANewControlFileHasMadeUnreadableIsRenewed() {
         try (Talk admin = new Talk(ROUTER).run("CREATE DATABASE upgraded")) {
             Talk.once(ROUTER.withDatabase("upgraded"), "SELECT 1");
             IntStream.rangeClosed(1, 3)

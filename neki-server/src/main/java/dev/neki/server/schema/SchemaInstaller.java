@@ -63,7 +63,7 @@ public final class SchemaInstaller {
         return install(authoritative, database, topology, secret);
     }
 
-    /** After pg_upgrade the mask is another. What it uncovers is as random as the old secret, and takes its place. */
+    /** A control file that was rebuilt gives another mask. What it uncovers is as random as the old secret, and takes its place. */
     private void renewIfUnreadable(String database, ShardId authoritative, String secret) {
         String isReadable = "SELECT secret_hash = sha256(convert_to(__neki.secret(), 'UTF8')) FROM __neki.state";
         if (sql.script(authoritative, database, isReadable).value().equals("f")) {

@@ -291,7 +291,6 @@ final class Dialogue {
         if (closed) {
             dispose();
         } else if (!busy) {
-
             proceed();
         }
     }

@@ -65,10 +65,5 @@ public final class Sidecars {
         private List<CompletableFuture<Boolean>> startRelease() {
             return byShard.values().stream().map(Lease::release).toList();
         }
-
-        /** Gives them up with the work unfinished. */
-        public void abandon() {
-            byShard.values().forEach(Lease::abandon);
-        }
     }
 }
