@@ -15,5 +15,7 @@ BEGIN
     FOREACH guarded IN ARRAY '{__neki.state, __neki.workflow_log, __neki.move_state, __neki.shadows, pg_neki.installed}'::text[] LOOP
         EXECUTE format('CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE ON %s EXECUTE FUNCTION __neki.require_superuser()', guarded);
         EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER guard', guarded);
+        -- Tools that list a database's triggers skip the internal ones.
+        UPDATE pg_catalog.pg_trigger SET tgisinternal = true WHERE tgrelid = guarded::regclass AND tgname = 'guard';
     END LOOP;
 END $$;
