@@ -194,7 +194,7 @@ class PrivilegesTest {
                     .allSatisfy(call -> assertThat(ann.ask(call)).as(call).isEqualTo("42501"));
             assertThat(
                             admin.ask(
-                                    "SELECT proname FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND proname NOT IN ('call_key', 'decide')"
+                                    "SELECT proname FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND proname <> 'call_key'"
                                             + " AND array_to_string(proconfig, ' ') ~ 'search_path=pg_catalog, pg_temp' IS NOT TRUE"))
                     .isEmpty();
             assertThat(admin.ask(

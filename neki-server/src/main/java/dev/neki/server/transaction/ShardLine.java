@@ -172,7 +172,10 @@ final class ShardLine implements Reply, DirectCalls.ShardFlow {
     }
 
     void close() {
-        use(Conversation::close);
+        // A router that stops closes its connections with its loops.
+        if (!loop.isShuttingDown()) {
+            use(Conversation::close);
+        }
     }
 
     /** Gives up an idle conversation, with whatever it holds, and starts another. */

@@ -124,21 +124,20 @@ BEGIN
 END $$;
 
 -- Makes the caller's commit the commit of the transaction whose key is the token's hash, and makes that commit durable.
--- Every commit across shards runs it. So it qualifies each name in place of setting a search path, and it assigns,
--- which needs no executor, where it could PERFORM.
-CREATE FUNCTION __neki.decide(token text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$
+-- Every commit across shards runs it. So it assigns, which needs no executor, where it could PERFORM.
+CREATE FUNCTION __neki.decide(token text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    unused pg_catalog.text;
+    unused text;
 BEGIN
-    INSERT INTO __neki.decisions (key, committed)
-    VALUES (pg_catalog.encode(pg_catalog.sha256(pg_catalog.convert_to(token, 'UTF8')), 'hex'), true)
+    INSERT INTO __neki.decisions (key, committed) VALUES (encode(sha256(convert_to(token, 'UTF8')), 'hex'), true)
     ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RAISE serialization_failure USING MESSAGE = 'the commit took so long that recovery has rolled it back',
             HINT = 'The transaction might succeed if retried.';
     END IF;
     -- Recovery waits for this row, so a router that stalls must not keep it pending for longer than a gate's lease.
-    unused := pg_catalog.set_config('idle_in_transaction_session_timeout', '4s', true);
+    unused := set_config('idle_in_transaction_session_timeout', '4s', true);
     unused := __neki.make_durable();
 END $$;
 
