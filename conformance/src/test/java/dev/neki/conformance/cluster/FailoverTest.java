@@ -119,9 +119,10 @@ class FailoverTest {
             open.query("BEGIN; UPDATE notes SET body = 'doomed' WHERE id = 1").orThrow();
             promote("shard2");
             awaitRoles(first, "shard2", "deposed primary");
+            // A router shows the new roles before the sidecar has raised its fence.
+            await(old.endpoint(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name LIKE 'neki_deposed%'", "1");
             assertThat(open.query("COMMIT").error()).isNotNull();
         }
-        await(old.endpoint(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name LIKE 'neki_deposed%'", "1");
         shard("shard2").replicas().getFirst().stop();
         old.restart();
         Endpoint late = cluster.addRouter();
