@@ -120,7 +120,10 @@ class FailoverTest {
             promote("shard2");
             awaitRoles(first, "shard2", "deposed primary");
             // A router shows the new roles before the sidecar has raised its fence.
-            await(old.endpoint(), "SELECT count(*) FROM pg_replication_slots WHERE slot_name LIKE 'neki_deposed%'", "1");
+            await(
+                    old.endpoint(),
+                    "SELECT count(*) FROM pg_replication_slots WHERE slot_name LIKE 'neki_deposed%'",
+                    "1");
             assertThat(open.query("COMMIT").error()).isNotNull();
         }
         shard("shard2").replicas().getFirst().stop();

@@ -50,6 +50,10 @@ public final class PushFilters {
         Rel pushed = switch (rel) {
             case Rel.Filter filter -> {
                 List<Scalar> own = Conditions.factored(inSubqueries(filter.condition(), filter, incoming));
+                if (own.stream().anyMatch(PushFilters::isFalse)) {
+                    // Postgres folds such a condition, and so runs none of its subqueries.
+                    own.removeIf(Scalars::hasSubquery);
+                }
                 List<Scalar> pinned = take(own, Scalars::isVolatile);
                 own.addAll(incoming);
                 rest = pinned;
@@ -78,6 +82,10 @@ public final class PushFilters {
         };
         Rel result = filter(pushed, rest);
         return isSameFilter(rel, result) ? rel : result;
+    }
+
+    private static boolean isFalse(Scalar conjunct) {
+        return conjunct instanceof Scalar.Constant constant && "false".equals(constant.text());
     }
 
     /** A subtree that stays as it is stays the same object, so that its locality and its estimates need not be found again. */
