@@ -27,6 +27,13 @@ import dev.neki.server.transaction.Sidecars;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
 import java.time.Duration;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.neki.sidecar.local.LocalAddress;
+import dev.neki.server.config.PostgresConfig;
+import dev.neki.server.config.PoolConfig;
+import dev.neki.server.embedded.StartupException;
 
 /** The router behind the listener: sessions, what they share, and the work that it does in the background. */
 public final class Router implements AutoCloseable {
@@ -54,7 +61,8 @@ public final class Router implements AutoCloseable {
         Census census = new Census(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
         Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
-        workflows = Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas));
+        workflows = 
+                Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));
         ActivityReports activity = new ActivityReports(census, statistics);
         AdminRunner admin = new AdminRunner(options.store(), activity.byName());
         admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
@@ -93,6 +101,15 @@ public final class Router implements AutoCloseable {
         chores.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
         watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
+    }
+
+    private static LocalAddress importSource(String name, String url, @Nullable String trusted) {
+        try {
+            return new PostgresConfig(url, null, trusted == null ? null : List.of(trusted), PoolConfig.ofSize(1))
+                    .sidecar(name, Path.of(""));
+        } catch (StartupException unreadable) {
+            throw new IllegalArgumentException(unreadable.getMessage(), unreadable);
+        }
     }
 
     /** Starts a router. It does not wait for any shard. */

@@ -11,7 +11,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.execution.Bindings;
 import dev.neki.server.execution.ExecutionContext;
-import dev.neki.server.session.Transcoder;
+import dev.neki.server.execution.ClientEncoding;
 import java.nio.charset.Charset;
 import java.util.Optional;
 
@@ -61,6 +61,6 @@ final class CopyEncoding {
                 .map(known -> catalog.baseType(type))
                 .map(known -> known.kind() == PgType.Kind.ENUM ? Oid.TEXT : known.oid())
                 .orElse(type);
-        return Transcoder.convert(value, base, Format.BINARY, from, to);
+        return ClientEncoding.convert(value, base, Format.BINARY, from, to);
     }
 }

@@ -1,6 +1,5 @@
 package dev.neki.server.directory;
 
-import dev.neki.planner.bound.Rel.Lock.Waiting;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Fence;
 import dev.neki.sidecar.Lease;

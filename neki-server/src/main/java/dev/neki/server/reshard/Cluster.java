@@ -22,7 +22,8 @@ import java.util.List;
 import java.util.Objects;
 
 /** The parts of a router that workflows use. */
-public record Cluster(Coordinator coordinator, EventLoopGroup loops, InternalSql sql, Schemas schemas) {
+public record Cluster(
+        Coordinator coordinator, EventLoopGroup loops, InternalSql sql, Schemas schemas, ImportSources sources) {
     ShardId authoritative() {
         return coordinator.authoritative();
     }

@@ -2,13 +2,10 @@ package dev.neki.server.reshard;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.config.PoolConfig;
-import dev.neki.server.config.PostgresConfig;
 import dev.neki.server.directory.Lineage;
 import dev.neki.server.directory.Lineages;
 import dev.neki.server.directory.Server;
 import dev.neki.server.directory.ShardDirectory;
-import dev.neki.server.embedded.StartupException;
 import dev.neki.server.transaction.Coordinator;
 import dev.neki.server.transaction.Futures;
 import dev.neki.server.transaction.Sidecars;
@@ -16,7 +13,6 @@ import dev.neki.sidecar.Sidecar;
 import dev.neki.sidecar.Transport;
 import dev.neki.sidecar.local.LocalAddress;
 import dev.neki.topology.ShardId;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -44,12 +40,10 @@ final class PlainServer implements AutoCloseable {
     PlainServer(Cluster cluster, Goal.Import source) {
         this.cluster = cluster;
         try {
-            List<String> trusted = source.trusted() == null ? null : List.of(source.trusted());
-            LocalAddress address = new PostgresConfig(source.url(), null, trusted, PoolConfig.ofSize(1))
-                    .sidecar(ID.name(), Path.of(""));
+            LocalAddress address = cluster.sources().sidecar(ID.name(), source.url(), source.trusted());
             this.database = address.server().database();
             this.sidecar = Transport.connect(address, cluster.loops());
-        } catch (IllegalArgumentException | StartupException invalid) {
+        } catch (IllegalArgumentException invalid) {
             throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, String.valueOf(invalid.getMessage()));
         }
         this.directory = new ShardDirectory(cluster.loops(), new NoLineages());

@@ -21,6 +21,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.Values;
 import dev.neki.server.execution.Bindings;
+import dev.neki.server.execution.ClientEncoding;
 import dev.neki.server.execution.CommandTags;
 import dev.neki.server.statement.FunctionCalls;
 import dev.neki.server.statement.NamedStatement;
@@ -128,7 +129,7 @@ final class ExtendedQueries {
             Format format = bind.parameterFormats().isBinary(index) ? Format.BINARY : Format.TEXT;
             byte[] value = bind.parameters().bytes(index);
             if (value != null && !output.charset().equals(UTF_8)) {
-                value = Transcoder.convert(value, types.get(index), format, output.charset(), UTF_8);
+                value = ClientEncoding.convert(value, types.get(index), format, output.charset(), UTF_8);
             }
             parameters[index] = new Bindings.Parameter(types.get(index), format, value);
         }

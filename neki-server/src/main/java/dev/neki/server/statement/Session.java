@@ -6,6 +6,7 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.TransactionStatus;
+import dev.neki.planner.plan.Fanout;
 import dev.neki.server.activity.Progress;
 import dev.neki.server.execution.Routing;
 import dev.neki.server.execution.ShardCall;
@@ -105,6 +106,10 @@ public final class Session implements TransactionClient {
     }
 
     @Override
+    public boolean isLimitedToOneShard() {
+        return routing().fanout() == Fanout.SINGLE;
+    }
+
     public Routing routing() {
         return settings.current().routing();
     }

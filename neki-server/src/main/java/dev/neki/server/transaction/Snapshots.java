@@ -3,9 +3,7 @@ package dev.neki.server.transaction;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.plan.Fanout;
 import dev.neki.server.execution.Bindings;
-import dev.neki.server.execution.Routing;
 import dev.neki.server.transaction.Characteristics.Isolation;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
@@ -128,8 +126,8 @@ final class Snapshots {
                             "a SERIALIZABLE transaction cannot span shards",
                             "Keep the transaction to one shard key, or use REPEATABLE READ.")
                     : PostgresException.unsupported(
-                            "a REPEATABLE READ transaction cannot span shards when " + Routing.FANOUT + " is single",
-                            "Keep the transaction to one shard key, or RESET " + Routing.FANOUT + " before it begins.");
+                            "a REPEATABLE READ transaction cannot span shards when __neki.fanout is single",
+                            "Keep the transaction to one shard key, or RESET __neki.fanout before it begins.");
         }
         onlyShard = transaction.join(shard);
     }
@@ -140,7 +138,7 @@ final class Snapshots {
                 ? confined
                 : isSerializable()
                         || (transaction.characteristics().isolation() == Isolation.REPEATABLE_READ
-                                && transaction.client().routing().fanout() == Fanout.SINGLE);
+                                && transaction.client().isLimitedToOneShard());
     }
 
     private boolean isSerializable() {

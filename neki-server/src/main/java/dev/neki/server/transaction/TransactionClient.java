@@ -1,7 +1,6 @@
 package dev.neki.server.transaction;
 
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.server.execution.Routing;
 import dev.neki.server.replica.ReplicaReads;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
@@ -18,8 +17,8 @@ public interface TransactionClient {
     /** Returns the settings that hold outside the transaction. */
     Settings settings();
 
-    /** Returns where the session lets its statements run now. It costs a few reads of fields. */
-    Routing routing();
+    /** Whether the session has set {@code __neki.fanout} to {@code single}. */
+    boolean isLimitedToOneShard();
 
     /** Returns the settings for a read on a replica, or null if the session's reads may not go there now. */
     @Nullable

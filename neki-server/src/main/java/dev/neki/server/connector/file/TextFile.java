@@ -2,7 +2,6 @@ package dev.neki.server.connector.file;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.neki.server.config.JsonFile;
 import dev.neki.server.connector.Options;
 import dev.neki.sidecar.connector.ConnectorException;
 import java.io.BufferedInputStream;
@@ -16,6 +15,8 @@ import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -71,12 +72,15 @@ final class TextFile extends Reader {
                         "it is not text in the expected encoding",
                         "Save it as UTF-8, or set the option encoding, such as 'windows-1252'.");
             case EOFException cut -> malformed(file, "it is cut short", null);
-            default ->
-                new ConnectorException(
-                        ConnectorException.FAILED,
-                        "cannot read \"" + file.getFileName() + "\": " + JsonFile.reason(failure),
-                        null);
+            case NoSuchFileException missing -> unreadable(file, "there is no such file");
+            case AccessDeniedException denied -> unreadable(file, "permission denied");
+            default -> unreadable(file, String.valueOf(failure.getMessage()));
         };
+    }
+
+    private static ConnectorException unreadable(Path file, String reason) {
+        return new ConnectorException(
+                ConnectorException.FAILED, "cannot read \"" + file.getFileName() + "\": " + reason, null);
     }
 
     static ConnectorException malformed(Path file, String problem, @Nullable String hint) {
