@@ -111,8 +111,39 @@
       </dependency>
       <dependency>
         <groupId>dev.neki</groupId>
+        <artifactId>neki-coordinator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
+        <artifactId>neki-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
+        <artifactId>neki-frontend</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
+        <artifactId>neki-workflows</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
+        <artifactId>neki-connectors</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
         <artifactId>neki-server</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <!-- gRPC brings the flavour for Android, which lacks the stream collectors. -->
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.6.0-jre</version>
       </dependency>
       <dependency>
         <groupId>com.google.protobuf</groupId>

@@ -34,10 +34,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <!-- TPC-H's generator needs the full Guava, and gRPC brings the one for Android. -->
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
-      <version>33.6.0-jre</version>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
@@ -87,63 +85,6 @@
   </build>
 
   <profiles>
-    <profile>
-      <!-- neki-server/target/neki-VERSION.tar.gz: the server, compare, and the Postgres of the platform that builds it. -->
-      <id>distribution</id>
-      <activation>
-        <property>
-          <name>!quick</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>exec-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>shell-completion</id>
-                <phase>prepare-package</phase>
-                <goals>
-                  <goal>exec</goal>
-                </goals>
-                <configuration>
-                  <arguments>
-                    <argument>-classpath</argument>
-                    <classpath/>
-                    <argument>dev.neki.conformance.compare.MainWithCompare</argument>
-                    <argument>completion</argument>
-                  </arguments>
-                  <outputFile>${project.build.directory}/neki.bash</outputFile>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-assembly-plugin</artifactId>
-            <version>3.7.1</version>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>single</goal>
-                </goals>
-                <configuration>
-                  <descriptors>
-                    <descriptor>src/distribution/assembly.xml</descriptor>
-                  </descriptors>
-                  <outputDirectory>${project.basedir}/../neki-server/target</outputDirectory>
-                  <finalName>neki-${project.version}</finalName>
-                  <appendAssemblyId>false</appendAssemblyId>
-                  <attach>false</attach>
-                  <tarLongFileMode>posix</tarLongFileMode>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
     <profile>
       <!-- Installs the libraries into a repository under target/, and builds examples/ against it as an outsider does. -->
       <id>examples</id>

@@ -7,7 +7,7 @@ import dev.neki.parser.ast.Query;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.TransactionStatus;
-import dev.neki.server.execution.CommandTags;
+import dev.neki.server.coordinator.call.CommandTags;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

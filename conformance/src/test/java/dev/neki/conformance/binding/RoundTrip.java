@@ -21,7 +21,7 @@ import dev.neki.planner.sql.SqlText;
 import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.typing.TypeNames;
 import dev.neki.planner.typing.TypeRules;
-import dev.neki.server.catalog.CatalogLoader;
+import dev.neki.server.engine.catalog.CatalogLoader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

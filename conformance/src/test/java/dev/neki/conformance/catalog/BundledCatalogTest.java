@@ -8,7 +8,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.CatalogRows;
-import dev.neki.server.catalog.CatalogLoader;
+import dev.neki.server.engine.catalog.CatalogLoader;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.neki.conformance.catalog;
 
-import dev.neki.server.catalog.SqlRunner;
+import dev.neki.server.engine.catalog.SqlRunner;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

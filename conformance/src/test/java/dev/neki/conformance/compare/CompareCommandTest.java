@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.server.cli.Main;
 import dev.neki.server.embedded.EmbeddedPostgres;
+import dev.neki.server.cli.Main;
 import dev.neki.server.embedded.Endpoint;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -162,7 +164,7 @@ class CompareCommandTest {
 
     private static Program compare(Object... arguments) {
         StringWriter output = new StringWriter();
-        int status = MainWithCompare.commandLine()
+        int status = Main.commandLine()
                 .setOut(new PrintWriter(output))
                 .setErr(new PrintWriter(output))
                 .execute(Stream.concat(Stream.of("compare"), Stream.of(arguments))

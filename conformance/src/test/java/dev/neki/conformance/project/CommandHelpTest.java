@@ -2,7 +2,7 @@ package dev.neki.conformance.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.neki.conformance.compare.MainWithCompare;
+import dev.neki.server.cli.Main;
 import dev.neki.conformance.fixture.Program;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Model.CommandSpec;
 /** Every command explains itself. */
 class CommandHelpTest {
     static Stream<String> commands() {
-        return withSubcommands(MainWithCompare.commandLine()).map(CommandSpec::qualifiedName);
+        return withSubcommands(Main.commandLine()).map(CommandSpec::qualifiedName);
     }
 
     @ParameterizedTest
@@ -34,7 +34,7 @@ class CommandHelpTest {
 
     @Test
     void everyOptionAndParameterIsDescribed() {
-        assertThat(withSubcommands(MainWithCompare.commandLine())
+        assertThat(withSubcommands(Main.commandLine())
                         .flatMap(command -> command.args().stream()
                                 .filter(argument -> argument.description().length == 0)
                                 .map(argument -> command.qualifiedName() + " " + argument.paramLabel())))
@@ -54,7 +54,7 @@ class CommandHelpTest {
 
     private static Program run(String line) {
         StringWriter output = new StringWriter();
-        int status = MainWithCompare.commandLine()
+        int status = Main.commandLine()
                 .setOut(new PrintWriter(output))
                 .setErr(new PrintWriter(output))
                 .execute(line.substring("neki ".length()).split(" ", -1));

@@ -1,0 +1,141 @@
+package dev.neki.server;
+
+import dev.neki.server.config.PoolConfig;
+import dev.neki.server.config.PostgresConfig;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.transaction.CommitRecovery;
+import dev.neki.server.coordinator.transaction.Coordinator;
+import dev.neki.server.coordinator.transaction.DeadlockDetector;
+import dev.neki.server.coordinator.transaction.InternalConnections;
+import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.embedded.StartupException;
+import dev.neki.server.engine.activity.Census;
+import dev.neki.server.engine.activity.Clients;
+import dev.neki.server.engine.activity.PoolDeadlocks;
+import dev.neki.server.engine.activity.StatementStatistics;
+import dev.neki.server.engine.admin.ActivityReports;
+import dev.neki.server.engine.admin.AdminRunner;
+import dev.neki.server.engine.notification.SharedListeners;
+import dev.neki.server.engine.schema.DatabaseSchema;
+import dev.neki.server.engine.schema.Schemas;
+import dev.neki.server.engine.statement.PlanCache;
+import dev.neki.server.engine.statement.RoleKeys;
+import dev.neki.server.engine.statement.Services;
+import dev.neki.server.frontend.login.Accounts;
+import dev.neki.server.frontend.protocol.Sessions;
+import dev.neki.server.workflows.advice.Advisor;
+import dev.neki.server.workflows.reshard.Cluster;
+import dev.neki.server.workflows.reshard.Workflows;
+import dev.neki.server.workflows.restorepoint.RestorePoints;
+import dev.neki.sidecar.local.LocalAddress;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.store.TopologyStore;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The router behind the listener: sessions, what they share, and the work that it does in the background. */
+public final class Router implements AutoCloseable {
+    /** A commit that is going well has ended long before this. */
+    private static final Duration ORPHAN_AGE = Duration.ofSeconds(2);
+
+    private final Accounts accounts;
+    private final Sessions sessions;
+
+    private final StatementStatistics statistics = new StatementStatistics();
+    private final TopologyStore.Watch watch;
+    private final Workflows workflows;
+    private final Chores chores = new Chores();
+
+    private Router(RouterOptions options) {
+        ShardId authoritative = options.store()
+                .read()
+                .orElseThrow(() -> new IllegalArgumentException("the topology store is empty"))
+                .topology()
+                .authoritativeShard();
+        Sidecars sidecars = new Sidecars(options.directory());
+        InternalSql internalSql = new InternalConnections(sidecars, options.loops());
+        CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
+        Schemas schemas = new Schemas(internalSql, options.store(), authoritative, options.maintenanceDatabase());
+        Census census = new Census(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
+        Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
+        accounts = new Accounts(coordinator, internalSql, schemas);
+        workflows = 
+                Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));
+        ActivityReports activity = new ActivityReports(census, statistics);
+        AdminRunner admin = new AdminRunner(options.store(), activity.byName());
+        admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
+        admin.addReport("workflows", workflows.report());
+        admin.addReport("advice", new Advisor(statistics));
+        admin.addAction("create_restore_point", new RestorePoints(sidecars, internalSql, schemas));
+        workflows.actions(options.store()).forEach(admin::addAction);
+        sessions = new Sessions(new Services(
+                coordinator,
+                internalSql,
+                schemas,
+                new PlanCache(),
+                statistics,
+                census,
+                new RoleKeys(),
+                new SharedListeners(coordinator, options.loops()),
+                new StatementRunners(options, schemas, sidecars, admin)));
+
+        DeadlockDetector deadlocks = new DeadlockDetector(sidecars, internalSql, options.maintenanceDatabase());
+        chores.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
+        chores.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(census)::check);
+        chores.every(Duration.ofSeconds(1), "recover commits", () -> recovery.recover(ORPHAN_AGE));
+        chores.everyFor(
+                Duration.ofSeconds(10),
+                "forget decisions",
+                schemas::visited,
+                database -> recovery.forgetDecisions(
+                        database.name(), database.get().topology().shards()));
+        chores.everyFor(
+                Duration.ofSeconds(10),
+                "read statistics",
+                schemas::visited,
+                database -> database.refreshStatistics(false));
+        chores.everyFor(
+                Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
+        chores.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
+        watch = options.store()
+                .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
+    }
+
+    private static LocalAddress importSource(String name, String url, @Nullable String trusted) {
+        try {
+            return new PostgresConfig(url, null, trusted == null ? null : List.of(trusted), PoolConfig.ofSize(1))
+                    .sidecar(name, Path.of(""));
+        } catch (StartupException unreadable) {
+            throw new IllegalArgumentException(unreadable.getMessage(), unreadable);
+        }
+    }
+
+    /** Starts a router. It does not wait for any shard. */
+    public static Router start(RouterOptions options) {
+        return new Router(options);
+    }
+
+    /** Returns who may log in. */
+    public Accounts accounts() {
+        return accounts;
+    }
+
+    /** Returns what the clients' statements have cost. */
+    public StatementStatistics statistics() {
+        return statistics;
+    }
+
+    /** Returns where clients go once they have logged in. */
+    public Sessions sessions() {
+        return sessions;
+    }
+
+    @Override
+    public void close() {
+        watch.close();
+        workflows.close();
+        chores.close();
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * How the engine sends SQL to shards: {@link dev.neki.server.coordinator.call.Shards} inside a client's transaction, and
+ * {@link dev.neki.server.coordinator.call.InternalSql} outside it. The package {@code transaction} implements both.
+ */
+@NullMarked
+package dev.neki.server.coordinator.call;
+
+import org.jspecify.annotations.NullMarked;

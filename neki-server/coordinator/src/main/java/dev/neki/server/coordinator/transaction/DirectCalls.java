@@ -1,0 +1,75 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.planner.plan.Effects;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.Request;
+import dev.neki.topology.ShardId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a statement to one shard from the event loop, with no thread to wait for it. Nothing here blocks. */
+public final class DirectCalls {
+    private final Transaction transaction;
+    private boolean commits;
+    private @Nullable Participant replica;
+
+    public DirectCalls(Transaction transaction) {
+        this.transaction = transaction;
+    }
+
+    /** Whether {@link #prepare} may be used now. */
+    public boolean isPossible(boolean alone) {
+        return transaction.failure() == null
+                && (alone || !transaction.snapshots().mayBlock());
+    }
+
+    /**
+     * Makes a shard ready for {@link #send}, or throws.
+     *
+     * @param alone whether the statement is a whole transaction, which then commits with the request
+     */
+    public ShardFlow prepare(ShardId shard, boolean alone, Effects effects) {
+        boolean writes = effects.writes();
+        commits = alone && writes;
+        replica = writes || effects.locksRows() ? null : transaction.replicas().forRead(shard, alone);
+        if (replica != null) {
+            return replica.line();
+        }
+        if (commits) {
+            transaction.client().replicaReads().noteWrite();
+        }
+        if (alone) {
+            Participant participant = transaction.participant(shard);
+            participant.renewIfUnsound();
+            return participant.line();
+        }
+        transaction.snapshots().beforeQuery(shard);
+        if (effects.usesData()) {
+            transaction.snapshots().beforeAccess(shard);
+        }
+        Participant participant = transaction.join(shard);
+        if (writes) {
+            participant.markWritten();
+        }
+        return participant.line();
+    }
+
+    /** Sends the commands. The reply may come before this returns. */
+    public void send(ShardId shard, List<Command> commands, long epoch, Reply reply) {
+        (replica == null ? transaction.participant(shard) : replica)
+                .send(
+                        commands,
+                        epoch,
+                        false,
+                        commits ? Request.Wait.ANYBODY : transaction.snapshots().readWait(),
+                        reply);
+    }
+
+    /** Slows the shard while the client is behind. */
+    public interface ShardFlow {
+        void pause();
+
+        void resume();
+    }
+}

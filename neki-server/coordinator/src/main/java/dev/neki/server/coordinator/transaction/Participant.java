@@ -1,0 +1,247 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.Request.Wait;
+import dev.neki.topology.ShardId;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One shard's part in a session's transactions. Statements that need no answer ride along with the next request. */
+final class Participant implements Conversation.Listener {
+    private final ShardId shard;
+    private final TransactionClient client;
+    private final ShardLine line;
+    private final List<String> prelude = new ArrayList<>();
+    private final List<Command> closes = new ArrayList<>();
+
+    /** How many of the session's participants keep a connection, or have asked to. */
+    private final AtomicInteger holdings;
+
+    private boolean holding;
+    private boolean joined;
+    private boolean begun;
+    private boolean wrote;
+    private boolean dirty;
+    private volatile boolean pinned;
+    private @Nullable Epilogue epilogue;
+
+    private record Epilogue(String sql, Consumer<ShardResult> reader, Answer answer) {}
+
+    Participant(ShardId shard, ShardLine.Opener sidecar, Transaction transaction, AtomicInteger holdings) {
+        this.holdings = holdings;
+        this.shard = shard;
+        this.client = transaction.client();
+        this.line = new ShardLine(sidecar, transaction.loop(), transaction.owner(), this, transaction.monitor());
+    }
+
+    ShardId shard() {
+        return shard;
+    }
+
+    ShardLine line() {
+        return line;
+    }
+
+    boolean isJoined() {
+        return joined;
+    }
+
+    /** Whether BEGIN has gone to the shard. */
+    boolean hasBegun() {
+        return begun;
+    }
+
+    boolean wrote() {
+        return wrote;
+    }
+
+    /** Enters the transaction with the next request, by the statements that bring a late shard up to date. */
+    void join(List<String> journal) {
+        joined = true;
+        prelude.addAll(journal);
+    }
+
+    /** Forgets the transaction, whose end is the caller's to send. */
+    void leave() {
+        setHolding(pinned);
+        joined = false;
+        begun = false;
+        wrote = false;
+        prelude.clear();
+        closes.clear();
+    }
+
+    void later(String sql) {
+        prelude.add(sql);
+    }
+
+    /** Drops what has not been sent, and tells whether it held this statement. */
+    boolean dropUnsentAfter(String sql) {
+        int index = prelude.lastIndexOf(sql);
+        prelude.subList(index + 1, prelude.size()).clear();
+        return index >= 0;
+    }
+
+    void closeLater(String portal) {
+        if (begun) {
+            closes.add(new Command.ClosePortal(portal));
+        }
+    }
+
+    /** Closes the finished portals now. A simple query cannot carry that along, and DDL fails while one reads its table. */
+    void closePortals() {
+        if (!closes.isEmpty()) {
+            List<Command> commands = List.copyOf(closes);
+            closes.clear();
+            line.send(request(Request.ANY_EPOCH, List.of(), commands, false, Wait.NOBODY), true, new Answer());
+        }
+    }
+
+    void markWritten() {
+        wrote = true;
+        client.replicaReads().noteWrite();
+    }
+
+    /** Has the connection wiped after the next request, before anyone else borrows it. */
+    void markDirty() {
+        dirty = true;
+    }
+
+    /** Keeps the connection between transactions, or lets it go once it is outside one. */
+    void setPinned(boolean value) {
+        boolean letsGo = pinned && !value && !joined;
+        dirty |= value && !pinned;
+        pinned = value;
+        if (letsGo) {
+            Answer released = new Answer();
+            hold(false, released);
+            released.await();
+        }
+    }
+
+    void queryAfterCommit(String sql, Consumer<ShardResult> reader) {
+        epilogue = new Epilogue(sql, reader, new Answer());
+    }
+
+    /** Passes on the result of the query that has followed a commit. */
+    void readEpilogue() {
+        Epilogue done = epilogue;
+        epilogue = null;
+        if (done != null && done.answer().whenDone().isDone() && done.answer().error() == null) {
+            done.reader().accept(done.answer().result());
+        }
+    }
+
+    /** Sends commands that neither the epoch nor the gate bears on. */
+    void send(List<Command> commands, Reply reply) {
+        send(commands, Request.ANY_EPOCH, false, Wait.NOBODY, reply);
+    }
+
+    /** Sends commands, after whatever has waited for a request. */
+    void send(List<Command> commands, long epoch, boolean keep, Wait waitsFor, Reply reply) {
+        List<Command> all = commands;
+        if (!closes.isEmpty() && !commands.isEmpty() && !(commands.getFirst() instanceof Command.Query)) {
+            all = new ArrayList<>(commands);
+            all.addAll(closes);
+            closes.clear();
+        }
+        List<String> first = prelude.isEmpty() ? List.of() : List.copyOf(prelude);
+        prelude.clear();
+        boolean needsTransaction = begun;
+        begun = joined;
+        line.send(request(epoch, first, all, keep, waitsFor), needsTransaction, reply);
+    }
+
+    /** Whether the shard is still in the transaction, and can be told its end. */
+    boolean needsEnd() {
+        return joined && !line.isBroken();
+    }
+
+    Answer commit(Wait waitsFor) {
+        Epilogue after = joined && !begun ? null : epilogue;
+        Answer answer = new Answer(client::notice);
+        // The sidecar resets a connection as soon as it is outside a transaction, so a chained one keeps it as it is.
+        end(after == null ? "COMMIT" : "COMMIT AND CHAIN", waitsFor, answer);
+        if (after != null) {
+            List<Command> query = List.of(new Command.Query(after.sql() + "; ROLLBACK"));
+            line.send(request(Request.ANY_EPOCH, List.of(), query, false, Wait.NOBODY), true, after.answer());
+        }
+        return answer;
+    }
+
+    /** Leaves the transaction by a statement such as ROLLBACK, which a shard that has not begun is spared. */
+    Answer end(String sql) {
+        Answer answer = new Answer();
+        end(sql, Wait.NOBODY, answer);
+        return answer;
+    }
+
+    private void end(String sql, Wait waitsFor, Answer answer) {
+        List<Command> commands = joined && !begun ? List.of() : List.of(new Command.Query(sql));
+        boolean needsTransaction = begun;
+        leave();
+        line.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, answer);
+    }
+
+    /** Starts afresh if the connection was lost, or may still be in a transaction. */
+    void renewIfUnsound() {
+        if (pinned && line.isBroken()) {
+            client.stateLost(Diagnostic.fatal(SqlState.CONNECTION_FAILURE, "lost the connection to " + shard));
+        } else if (line.isBroken() || line.inTransaction()) {
+            line.renew();
+        }
+    }
+
+    /** Borrows a connection, or gives one back, without asking the shard anything. */
+    void hold(boolean keep, Reply reply) {
+        line.send(request(Request.ANY_EPOCH, List.of(), List.of(), keep, Wait.NOBODY), false, reply);
+    }
+
+    private Request request(long epoch, List<String> first, List<Command> commands, boolean keep, Wait waits) {
+        boolean dirties = dirty;
+        dirty = false;
+        boolean holdsOthers = !holding && holdings.get() > 0;
+        setHolding(joined || keep || pinned);
+        return new Request(
+                client.login(),
+                client.settings(),
+                epoch,
+                first,
+                commands,
+                keep || pinned,
+                waits,
+                dirties,
+                holdsOthers,
+                client.lockTimeout());
+    }
+
+    private void setHolding(boolean value) {
+        if (holding != value) {
+            holding = value;
+            holdings.addAndGet(value ? 1 : -1);
+        }
+    }
+
+    @Override
+    public void notification(ByteBuf buffer, int offset, int length) {
+        client.notification(buffer, offset, length);
+    }
+
+    @Override
+    public void lost(Diagnostic cause) {
+        if (pinned) {
+            client.stateLost(cause);
+        }
+        line.markBroken();
+    }
+}

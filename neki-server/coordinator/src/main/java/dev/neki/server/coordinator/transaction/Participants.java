@@ -1,0 +1,151 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.sidecar.Command;
+import dev.neki.topology.ShardId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A session's lines to the shards, and which of them its transaction has to wait for, stop and end. */
+final class Participants {
+    private final Transaction transaction;
+    private final ReplicaParticipants replicas;
+    private final Map<ShardId, Participant> all = new ConcurrentHashMap<>();
+    private final Set<Participant> enlisted = new LinkedHashSet<>();
+    private final List<Participant> reserved = new ArrayList<>();
+    private final AtomicInteger holdings = new AtomicInteger();
+
+    Participants(Transaction transaction, ReplicaParticipants replicas) {
+        this.transaction = transaction;
+        this.replicas = replicas;
+    }
+
+    Participant of(ShardId shard) {
+        Participant known = all.get(shard);
+        if (known == null) {
+            known = new Participant(shard, transaction.coordinator().sidecars().of(shard)::open, transaction, holdings);
+            all.put(shard, known);
+        }
+        return known;
+    }
+
+    /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
+    void enlist(Participant participant) {
+        enlisted.add(participant);
+    }
+
+    /** Returns those on primaries, in the order in which they came. The caller only reads it. */
+    Collection<Participant> enlisted() {
+        return enlisted;
+    }
+
+    boolean isEmpty() {
+        return enlisted.isEmpty() && replicas.isEmpty();
+    }
+
+    /** Borrows a connection until {@link #reset}, unless the shard is down. */
+    void reserve(ShardId shard) {
+        Participant participant = of(shard);
+        if (!participant.isJoined()) {
+            participant.renewIfUnsound();
+            if (Loans.unlessDown(participant, transaction)) {
+                reserved.add(participant);
+            }
+            transaction.monitor().throwIfFailed();
+        }
+    }
+
+    boolean areIdle() {
+        return replicas.isIdle()
+                && enlisted.stream().allMatch(participant -> participant.line().isIdle());
+    }
+
+    /** Blocks until no request is unanswered. */
+    void awaitIdle() {
+        for (Participant participant : enlisted) {
+            if (!participant.line().isIdle()) {
+                participant.line().letFinish();
+            }
+        }
+        transaction.monitor().awaitRegardless(this::areIdle);
+    }
+
+    /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
+    void stopRunning(long after) {
+        replicas.abandon();
+        for (Participant participant : enlisted) {
+            if (!participant.line().isIdle()) {
+                participant.line().abandon(after);
+            }
+        }
+        awaitIdle();
+        transaction.monitor().clear();
+    }
+
+    /** Takes idle shards back to a savepoint. */
+    void rollBackTo(Savepoint savepoint) {
+        List<Answer> answers = new ArrayList<>();
+        for (Participant participant : List.copyOf(enlisted)) {
+            if (participant.hasBegun() && !participant.line().inTransaction()) {
+                // Its BEGIN never ran, so it has nothing to lose and may join again.
+                drop(participant);
+            } else if (!participant.dropUnsentAfter(savepoint.create())) {
+                Answer answer = new Answer();
+                participant.send(List.of(new Command.Query(savepoint.rollBack())), answer);
+                answers.add(answer);
+            }
+        }
+        answers.forEach(Answer::await);
+        answers.forEach(Answer::result);
+    }
+
+    /** Rolls back on idle shards, and drops them. */
+    void rollBack() {
+        enlisted.stream().filter(Participant::needsEnd).forEach(participant -> participant.end("ROLLBACK"));
+        dropAll();
+    }
+
+    /** Waits for the shards, which have been sent the transaction's end, and forgets them. */
+    void dropAll() {
+        awaitIdle();
+        List.copyOf(enlisted).forEach(this::drop);
+    }
+
+    private void drop(Participant participant) {
+        participant.leave();
+        participant.renewIfUnsound();
+        participant.readEpilogue();
+        enlisted.remove(participant);
+    }
+
+    /** Gives back what was borrowed for a transaction that has ended. */
+    void reset() {
+        if (!reserved.isEmpty()) {
+            reserved.forEach(participant -> participant.hold(false, new Answer()));
+            reserved.clear();
+        }
+        replicas.reset();
+    }
+
+    /** Whether some request has been unanswered for so long. Any thread may call it. */
+    boolean haveWaited(Duration time) {
+        return all.values().stream().anyMatch(participant -> participant.line().hasWaited(time.toNanos()));
+    }
+
+    /** Any thread may call it. */
+    void cancel() {
+        all.values().forEach(participant -> participant.line().cancel());
+        replicas.cancel();
+    }
+
+    void close() {
+        all.values().forEach(participant -> participant.line().close());
+        replicas.close();
+    }
+}

@@ -1,0 +1,81 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.sidecar.Settings;
+import dev.neki.topology.ShardId;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A session's lines to the shards' replicas. A read there is a transaction of its own, and joins nothing. */
+final class ReplicaParticipants {
+    private final Transaction transaction;
+    private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
+    private @Nullable Participant streaming;
+    private boolean avoided;
+
+    ReplicaParticipants(Transaction transaction) {
+        this.transaction = transaction;
+    }
+
+    /** Returns where a statement that only reads one shard goes, if that is not the primary. */
+    @Nullable
+    Participant forRead(ShardId shard, boolean alone) {
+        TransactionClient client = transaction.client();
+        Settings settings = client.replicaSettings();
+        if (settings == null || avoided) {
+            return null;
+        }
+        Isolation isolation = transaction.characteristics().isolation();
+        if ((alone ? isolation == Isolation.SERIALIZABLE : isolation.hasTransactionSnapshot())
+                || !client.replicaReads()
+                        .choose(transaction.coordinator().sidecars().directory().shard(shard), settings)) {
+            return null;
+        }
+        if (!alone) {
+            transaction.snapshots().beforeQuery(shard);
+        }
+        return participants.computeIfAbsent(
+                shard, absent -> new Participant(shard, client.replicaReads()::open, transaction, new AtomicInteger()));
+    }
+
+    /** Has the transaction's end stop and wait for a read that a thread may leave unfinished. */
+    void enlist(Participant participant) {
+        streaming = participant;
+    }
+
+    boolean isEmpty() {
+        return streaming == null;
+    }
+
+    boolean isIdle() {
+        return streaming == null || streaming.line().isIdle();
+    }
+
+    void abandon() {
+        if (streaming != null && !isIdle()) {
+            streaming.line().abandon(0);
+        }
+    }
+
+    /** Keeps the rest of the transaction on the primaries. */
+    void avoid() {
+        avoided = true;
+    }
+
+    void reset() {
+        avoided = false;
+        streaming = null;
+        transaction.client().replicaReads().endTransaction();
+    }
+
+    /** Any thread may call it. */
+    void cancel() {
+        participants.values().forEach(participant -> participant.line().cancel());
+    }
+
+    void close() {
+        participants.values().forEach(participant -> participant.line().close());
+    }
+}

@@ -1,0 +1,23 @@
+package dev.neki.server.coordinator.transaction;
+
+/**
+ * A savepoint, as the shards know it.
+ *
+ * @param number grows within a session, so that a client may use a name twice
+ * @param characteristics those that its end restores
+ */
+public record Savepoint(long number, Characteristics characteristics) {
+    static final String CREATE = "SAVEPOINT s";
+
+    String create() {
+        return CREATE + number;
+    }
+
+    String release() {
+        return "RELEASE s" + number;
+    }
+
+    String rollBack() {
+        return "ROLLBACK TO s" + number;
+    }
+}

@@ -1,0 +1,373 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
+import dev.neki.topology.ShardId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes snapshots on several shards so that together they show each transaction whole or not at all.
+ *
+ * <p>They are taken inside the shards' gates, where no commit that spans shards is under way. A Bind may wait there for
+ * a table lock whose holder waits for the gate. So the gates are left after a short while, and once the Binds are
+ * through, and hold their locks, they are done again.
+ */
+final class Snapshots {
+    private static final Duration FIRST_PATIENCE = Duration.ofMillis(50);
+    private static final Duration MOST_PATIENCE = Duration.ofSeconds(2);
+    private static final int MAX_ATTEMPTS = 200;
+    private static final List<Command> READ_SNAPSHOT = List.of(
+            new Command.Bind(
+                    "",
+                    new ShardStatement("SELECT pg_catalog.pg_current_snapshot()", List.of(), ShardStatement.FIXED),
+                    Bindings.NONE.encode()),
+            Command.Execute.UNNAMED);
+
+    private final Transaction transaction;
+    private final List<ShardId> unreachable = new ArrayList<>();
+    private List<ShardId> opened = List.of();
+    private boolean queried;
+    private boolean held;
+    private boolean confined;
+    private @Nullable Participant onlyShard;
+
+    Snapshots(Transaction transaction) {
+        this.transaction = transaction;
+    }
+
+    void reset() {
+        queried = false;
+        held = false;
+        onlyShard = null;
+        opened = List.of();
+        unreachable.clear();
+    }
+
+    boolean hasQueried() {
+        return queried;
+    }
+
+    /** Whether the shards' transactions keep snapshots that were taken together. */
+    boolean isHeld() {
+        return held;
+    }
+
+    /** Returns whom a read that stays outside the gate must wait for. */
+    Request.Wait readWait() {
+        return held ? Request.Wait.NOBODY : Request.Wait.COMMITTERS;
+    }
+
+    /** Returns the shard that the transaction must keep to, once it has used a table there. */
+    @Nullable
+    Participant onlyShard() {
+        return onlyShard;
+    }
+
+    /** Whether {@link #beforeQuery} may block. */
+    boolean mayBlock() {
+        return isDue() || !unreachable.isEmpty();
+    }
+
+    /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
+    boolean isDue() {
+        return !held && transaction.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
+    }
+
+    /** Comes before anything that makes a shard take a snapshot. The first time, REPEATABLE READ opens every shard. */
+    void beforeQuery(ShardId shard) {
+        confined = keepsToOneShard();
+        queried = true;
+        if (isDue()) {
+            opened = transaction.client().shards();
+            unreachable.clear();
+            hold(reachable(opened, shard));
+        }
+        if (!opened.isEmpty() && !opened.contains(shard)) {
+            throw notInSnapshot(shard, "was added after");
+        }
+        if (unreachable.contains(shard)) {
+            // The client hears that it may try again only once that can succeed.
+            require(transaction.participant(shard));
+            throw notInSnapshot(shard, "was down when");
+        }
+    }
+
+    private static PostgresException notInSnapshot(ShardId shard, String why) {
+        return Diagnostic.error(
+                        SqlState.SERIALIZATION_FAILURE,
+                        "shard " + shard + " " + why + " the transaction took its snapshot")
+                .withHint("The transaction might succeed if retried.")
+                .toException();
+    }
+
+    /** Comes before a statement that reads or writes the user's rows on a shard. */
+    void beforeAccess(ShardId shard) {
+        if (!keepsToOneShard()) {
+            return;
+        }
+        if (onlyShard != null && !onlyShard.shard().equals(shard)) {
+            throw isSerializable()
+                    ? PostgresException.unsupported(
+                            "a SERIALIZABLE transaction cannot span shards",
+                            "Keep the transaction to one shard key, or use REPEATABLE READ.")
+                    : PostgresException.unsupported(
+                            "a REPEATABLE READ transaction cannot span shards when __neki.fanout is single",
+                            "Keep the transaction to one shard key, or RESET __neki.fanout before it begins.");
+        }
+        onlyShard = transaction.join(shard);
+    }
+
+    /** Whether the transaction's snapshot is one shard's own. Its first query settles that. */
+    private boolean keepsToOneShard() {
+        return queried
+                ? confined
+                : isSerializable()
+                        || (transaction.characteristics().isolation() == Isolation.REPEATABLE_READ
+                                && transaction.client().isLimitedToOneShard());
+    }
+
+    private boolean isSerializable() {
+        return transaction.characteristics().isolation() == Isolation.SERIALIZABLE;
+    }
+
+    /** Has these shards, whose transactions are REPEATABLE READ and have not queried, take their snapshots. */
+    void hold(Collection<ShardId> shards) {
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            connect(shards);
+            Sidecars.Leases gates = enter(shards);
+            List<Answer> answers = new ArrayList<>();
+            boolean unbroken;
+            try {
+                shards.forEach(shard -> answers.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, isGated(shards))));
+                await(answers, Long.MAX_VALUE);
+            } finally {
+                unbroken = gates.release();
+            }
+            if (unbroken) {
+                held = true;
+                return;
+            }
+            transaction.restart();
+        }
+        throw noSnapshot();
+    }
+
+    /** Opens portals, of which a shard may have several, in one snapshot. */
+    void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+        boolean lasting = transaction.characteristics().isolation().hasTransactionSnapshot();
+        if (held || (lasting && binds.size() == 1)) {
+            bindApart(binds, epoch);
+            return;
+        }
+        long patience = FIRST_PATIENCE.toNanos();
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            connect(binds.keySet());
+            Sidecars.Leases gates = enter(binds.keySet());
+            List<Answer> answers;
+            boolean inTime;
+            try {
+                answers = sendAll(binds, epoch, isGated(binds.keySet()), !lasting);
+                inTime = binds.size() == 1 || await(answers, patience);
+            } catch (RuntimeException failure) {
+                gates.release();
+                throw failure;
+            }
+            boolean unbroken = gates.release();
+            await(answers, Long.MAX_VALUE);
+            if (inTime && unbroken && answers.stream().allMatch(Snapshots::sawOneSnapshot)) {
+                held = lasting;
+                return;
+            }
+            patience = inTime ? patience : Math.min(2 * patience, MOST_PATIENCE.toNanos());
+            if (lasting) {
+                transaction.restart();
+            } else {
+                closePortals(binds);
+            }
+        }
+        throw noSnapshot();
+    }
+
+    /** Opens portals outside the gates. Each Bind waits as a read does, since it looks up and folds what DDL has changed. */
+    void bindApart(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+        await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
+    }
+
+    /** Starts writes that are bound and give a {@link StartSignal}, so that they take their snapshots together. */
+    void startTogether(List<ShardStream> writes) {
+        Sidecars.Leases gates = enter(writes.stream().map(ShardStream::shard).toList());
+        boolean unbroken;
+        try {
+            writes.forEach(ShardStream::prefetch);
+            transaction.monitor().await(() -> writes.stream().allMatch(ShardStream::hasStarted));
+        } finally {
+            unbroken = gates.release();
+        }
+        if (!unbroken) {
+            throw noSnapshot();
+        }
+    }
+
+    /** Takes over snapshots that the shards' transactions have imported. */
+    void adopt() {
+        confined = isSerializable();
+        queried = true;
+        held = true;
+    }
+
+    /** Borrows a connection from each shard, in shard order. */
+    void connect(Collection<ShardId> shards) {
+        if (shards.size() > 1) {
+            CompletableFuture<Answer> chain = CompletableFuture.completedFuture(new Answer());
+            for (ShardId shard : shards.stream().sorted().toList()) {
+                if (!transaction.participant(shard).isJoined()) {
+                    Participant participant = transaction.join(shard);
+                    chain = chain.thenCompose(before -> before.error() == null
+                            ? Loans.start(participant)
+                            : CompletableFuture.completedFuture(before));
+                }
+            }
+            chain.join().result();
+        }
+    }
+
+    private List<ShardId> reachable(List<ShardId> shards, ShardId needed) {
+        List<ShardId> found = new ArrayList<>();
+        for (ShardId shard : shards) {
+            Participant participant = transaction.participant(shard);
+            if (shard.equals(needed)) {
+                require(participant);
+            }
+            if (participant.isJoined() || Loans.unlessDown(participant, transaction)) {
+                transaction.join(shard);
+                found.add(shard);
+            } else {
+                unreachable.add(shard);
+            }
+        }
+        return found;
+    }
+
+    /** Waits for a shard as any statement does that needs it. */
+    private void require(Participant participant) {
+        if (!participant.isJoined()) {
+            Answer loan = Loans.start(participant).join();
+            if (loan.error() == null) {
+                transaction.join(participant.shard());
+            } else {
+                participant.leave();
+            }
+            transaction.monitor().throwIfFailed();
+            loan.result();
+        }
+    }
+
+    private static boolean isGated(Collection<ShardId> shards) {
+        return shards.size() > 1;
+    }
+
+    private Sidecars.Leases enter(Collection<ShardId> shards) {
+        String database = transaction.client().login().database();
+        return transaction
+                .coordinator()
+                .sidecars()
+                .lease(isGated(shards) ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
+    }
+
+    /** Waits at a gate as for a lock: until the statement is cancelled, or for {@code lock_timeout}. */
+    private CompletableFuture<Lease> admitted(CompletableFuture<Lease> entry) {
+        if (entry.isDone()) {
+            return entry;
+        }
+        Monitor monitor = transaction.monitor();
+        Duration timeout = transaction.client().lockTimeout();
+        var unused = entry.whenComplete((lease, failure) -> monitor.wake());
+        try {
+            if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
+                throw Failures.LOCK_TIMEOUT.toException();
+            }
+            return entry;
+        } catch (PostgresException givenUp) {
+            var unusedRelease = entry.thenCompose(Lease::release);
+            throw givenUp;
+        }
+    }
+
+    /** In READ COMMITTED each Bind takes its own snapshot, so the shard's is read before and after several. */
+    private List<Answer> sendAll(Map<ShardId, List<Command.Bind>> binds, long epoch, boolean inGates, boolean compare) {
+        List<Answer> answers = new ArrayList<>();
+        binds.forEach((shard, own) -> {
+            List<Command> commands = new ArrayList<>(own);
+            if (compare && own.size() > 1) {
+                // The epoch is checked after the leading Binds, which must therefore be those that take the locks.
+                own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
+                commands.addAll(READ_SNAPSHOT);
+                commands.addAll(own);
+                commands.addAll(READ_SNAPSHOT);
+            }
+            answers.add(send(shard, commands, epoch, inGates));
+        });
+        return answers;
+    }
+
+    private Answer send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
+        Answer answer = new Answer(transaction.client()::notice);
+        transaction.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), answer);
+        return answer;
+    }
+
+    private void closePortals(Map<ShardId, List<Command.Bind>> binds) {
+        binds.forEach((shard, own) -> {
+            List<Command> closes = own.stream()
+                    .<Command>map(bind -> new Command.ClosePortal(bind.portal()))
+                    .toList();
+            transaction.join(shard).send(closes, new Answer());
+        });
+    }
+
+    private static boolean sawOneSnapshot(Answer answer) {
+        return answer.result().text().stream().distinct().count() <= 1;
+    }
+
+    private boolean await(List<Answer> answers, long nanos) {
+        Monitor monitor = transaction.monitor();
+        return monitor.await(
+                () -> {
+                    boolean all = true;
+                    for (Answer answer : answers) {
+                        boolean done = answer.whenDone().isDone();
+                        PostgresException error = done ? answer.error() : null;
+                        if (error != null) {
+                            monitor.fail(
+                                    error instanceof StaleSchemaException
+                                            ? error
+                                            : error.diagnostic().withPosition(0).toException());
+                        }
+                        all &= done;
+                    }
+                    return all || monitor.failure() != null;
+                },
+                nanos);
+    }
+
+    private static PostgresException noSnapshot() {
+        return Diagnostic.error(SqlState.SERIALIZATION_FAILURE, "could not take one snapshot for the whole statement")
+                .withHint("The transaction might succeed if retried, or under REPEATABLE READ.")
+                .toException();
+    }
+}

@@ -1,0 +1,25 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
+
+/**
+ * What the transaction must know about a statement.
+ *
+ * @param epoch the epoch that it is planned in
+ * @param preparedScope the scope of its statements on the shards
+ * @param alone whether it is a whole transaction by itself
+ * @param onlyReads whether it neither writes nor locks rows
+ * @param usesData whether it may read or change what is stored
+ * @param changesSession whether it may leave state on a connection
+ */
+public record StatementScope(
+        long epoch, long preparedScope, boolean alone, boolean onlyReads, boolean usesData, boolean changesSession) {
+    /** The scope of the router's own statements in a client's transaction, which no schema bears on. */
+    public static final StatementScope UNPLANNED = ofEpoch(Request.ANY_EPOCH);
+
+    /** Returns a scope for statements that are not kept prepared. */
+    public static StatementScope ofEpoch(long epoch) {
+        return new StatementScope(epoch, ShardStatement.ONCE, false, false, true, false);
+    }
+}

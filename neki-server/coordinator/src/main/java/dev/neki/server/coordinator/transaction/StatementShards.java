@@ -1,0 +1,367 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardCopy;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** One statement's use of the transaction. */
+public final class StatementShards implements Shards {
+    private final Transaction transaction;
+    private final Snapshots snapshots;
+    private final StatementScope scope;
+    private final List<ShardStream> writes = new ArrayList<>();
+    private final List<ShardStream> open = new ArrayList<>();
+    private final Set<ShardId> written = new HashSet<>();
+    private final Set<ShardId> locked = new HashSet<>();
+    private boolean wrote;
+    private final Set<ShardId> used = new HashSet<>();
+    private int calls;
+    private int turn;
+    private int forgetAt;
+
+    public StatementShards(Transaction transaction, StatementScope scope) {
+        this.transaction = transaction;
+        this.snapshots = transaction.snapshots();
+        this.scope = scope;
+    }
+
+    /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
+    public Description describe(
+            ShardId shard, String sql, List<Integer> types, boolean inTransaction, boolean takesSnapshot) {
+        if (inTransaction && takesSnapshot) {
+            snapshots.beforeQuery(shard);
+        }
+        Participant participant = inTransaction ? transaction.join(shard) : transaction.participant(shard);
+        Answer answer = new Answer(transaction.client()::notice);
+        Command describe = new Command.DescribeStatement(new ShardStatement(sql, types, ShardStatement.ONCE));
+        Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
+        participant.send(List.of(describe), scope.epoch(), false, waits, answer);
+        return awaitAlone(participant, answer).description();
+    }
+
+    /**
+     * After a {@link StaleSchemaException}, waits for the calls that are still out and tells whether the statement has
+     * had no effect, so that it may be planned again inside the same transaction.
+     */
+    public boolean canRetry() {
+        open.forEach(ShardStream::close);
+        transaction.participants().awaitIdle();
+        PostgresException failure = transaction.failure();
+        if (failure != null && !(failure instanceof StaleSchemaException)) {
+            throw failure;
+        }
+        transaction.monitor().clear();
+        return !wrote && writes.stream().allMatch(ShardStream::wasTurnedBack);
+    }
+
+    @Override
+    public ShardRows start(ShardCall call) {
+        transaction.monitor().throwIfFailed();
+        if (call.is(Trait.STANDALONE)) {
+            return standalone(call);
+        }
+        if (call.is(Trait.SCRIPT)) {
+            transaction.participant(call.shard()).closePortals();
+        }
+        Participant replica =
+                call.is(Trait.WHOLE_READ) ? transaction.replicas().forRead(call.shard(), scope.alone()) : null;
+        if (replica != null) {
+            ShardStream read = register(call, replica, "");
+            transaction.replicas().enlist(replica);
+            read.send(commands(read), scope.epoch(), Request.Wait.NOBODY);
+            return read;
+        }
+        ShardStream stream = stream(call, !call.is(Trait.DRAINED));
+        Request.Wait waits = call.is(Trait.NO_SNAPSHOT) ? Request.Wait.NOBODY : snapshots.readWait();
+        stream.send(commands(stream), call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch(), waits);
+        return stream;
+    }
+
+    private ShardRows standalone(ShardCall call) {
+        wrote = true;
+        if (transaction.participant(call.shard()).isJoined()) {
+            transaction.leaveUnwritten(call.shard());
+        }
+        Participant participant = transaction.participant(call.shard());
+        ShardStream stream = new ShardStream(call, participant, "", transaction);
+        transaction.participants().enlist(participant);
+        stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
+        return stream;
+    }
+
+    @Override
+    public List<ShardRows> openTogether(List<ShardCall> reads) {
+        transaction.monitor().throwIfFailed();
+        if (reads.stream().map(ShardCall::shard).distinct().count() < reads.size()) {
+            takeOneSnapshotPerShard();
+        }
+        List<ShardStream> streams = new ArrayList<>();
+        SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
+        if (!scope.alone()) {
+            reads.forEach(call -> snapshots.beforeQuery(call.shard()));
+        }
+        if (scope.usesData()) {
+            reads.forEach(call -> snapshots.beforeAccess(call.shard()));
+        }
+        for (ShardCall call : reads) {
+            ShardStream stream = register(call, transaction.participant(call.shard()), transaction.nextPortal());
+            streams.add(stream);
+            binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>()).add(bind(call, stream.portal()));
+        }
+        if (!binds.isEmpty()) {
+            snapshots.bind(binds, scope.epoch());
+        }
+        streams.forEach(ShardStream::markWriter);
+        return new ArrayList<>(streams);
+    }
+
+    @Override
+    public Supplier<List<ShardRows>> writeTogether(List<ShardCall> calls) {
+        transaction.monitor().throwIfFailed();
+        SpreadWrite write = new SpreadWrite(transaction, this, calls);
+        write.bind();
+        return write::run;
+    }
+
+    @Override
+    public boolean holdSnapshot(Collection<ShardId> shards) {
+        takeOneSnapshotPerShard();
+        if (!hasTransactionSnapshot()) {
+            return false;
+        }
+        if (snapshots.isDue()) {
+            if (scope.alone()) {
+                snapshots.hold(shards.stream().distinct().toList());
+            } else {
+                shards.forEach(snapshots::beforeQuery);
+            }
+        }
+        return true;
+    }
+
+    /** A read that is a transaction of its own sees the same under REPEATABLE READ. */
+    private void takeOneSnapshotPerShard() {
+        if (scope.alone() && scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot()) {
+            transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
+        }
+    }
+
+    @Override
+    public ShardRows awaitAny(List<ShardRows> streams) {
+        while (true) {
+            for (int tried = 0; tried < streams.size(); tried++) {
+                turn = (turn + 1) % streams.size();
+                streams.get(turn).prefetch();
+                if (((ShardStream) streams.get(turn)).isReady()) {
+                    return streams.get(turn);
+                }
+            }
+            transaction
+                    .monitor()
+                    .await(() -> streams.stream()
+                            .map(ShardStream.class::cast)
+                            .anyMatch(stream -> stream.isReady() || !stream.isRunning()));
+        }
+    }
+
+    @Override
+    public ShardCopy copyIn(ShardCall script) {
+        transaction.monitor().throwIfFailed();
+        ShardStream stream = stream(script.with(Trait.WRITES), false);
+        snapshots.beforeAccess(script.shard());
+        CopyStream copy = stream.asCopy();
+        // Its table cannot have changed since it was locked, and a COPY that has read from the client cannot start
+        // again.
+        long epoch = locked.contains(script.shard()) ? Request.ANY_EPOCH : scope.epoch();
+        stream.send(commands(stream), epoch, snapshots.readWait());
+        copy.awaitStart();
+        return copy;
+    }
+
+    @Override
+    public void lockFor(ShardId shard, String sql) {
+        snapshots.beforeQuery(shard);
+        snapshots.beforeAccess(shard);
+        try {
+            describe(shard, sql, List.of(), true, true);
+            locked.add(shard);
+        } catch (PostgresException failure) {
+            throw failure instanceof StaleSchemaException
+                    ? failure
+                    : failure.diagnostic().withPosition(0).toException();
+        }
+    }
+
+    @Override
+    public void connect(Collection<ShardId> shards) {
+        snapshots.connect(shards);
+    }
+
+    @Override
+    public ShardId preferred(List<ShardId> candidates) {
+        return transaction.preferred(candidates);
+    }
+
+    @Override
+    public <T> T attempt(Supplier<T> work) {
+        Savepoint savepoint = transaction.savepoint();
+        try {
+            T result = work.get();
+            transaction.participants().awaitIdle();
+            transaction.monitor().throwIfFailed();
+            transaction.release(savepoint);
+            return result;
+        } catch (RuntimeException failure) {
+            transaction.rollBackTo(savepoint);
+            transaction.release(savepoint);
+            throw failure;
+        }
+    }
+
+    @Override
+    public boolean hasTransactionSnapshot() {
+        return transaction.characteristics().isolation().hasTransactionSnapshot();
+    }
+
+    @Override
+    public boolean isSerializable() {
+        return transaction.characteristics().isolation() == Isolation.SERIALIZABLE;
+    }
+
+    @Override
+    public int calls() {
+        return calls;
+    }
+
+    @Override
+    public Set<ShardId> written() {
+        return Set.copyOf(written);
+    }
+
+    @Override
+    public void commitSoFar() {
+        if (!scope.alone()) {
+            throw new IllegalStateException("the statement is a part of a longer transaction");
+        }
+        transaction.commit();
+    }
+
+    @Override
+    public boolean isReadOnly() {
+        return transaction.characteristics().readOnly();
+    }
+
+    @Override
+    public <T extends TransactionHook> T hook(Class<T> type, Supplier<T> initial) {
+        return transaction.hook(type, initial);
+    }
+
+    /** Returns the shards that the statement has called. */
+    public Set<ShardId> used() {
+        return Collections.unmodifiableSet(used);
+    }
+
+    /** Waits for the writes that nobody has waited for, so that their errors are this statement's. */
+    public void awaitWrites() {
+        if (!writes.isEmpty()) {
+            transaction.monitor().await(() -> writes.stream().noneMatch(ShardStream::isRunning));
+        }
+    }
+
+    private ShardStream stream(ShardCall call, boolean named) {
+        if (!call.is(Trait.NO_SNAPSHOT)) {
+            snapshots.beforeQuery(call.shard());
+        }
+        if (scope.usesData() && !call.is(Trait.SCRIPT) && !call.is(Trait.ANY_EPOCH)) {
+            snapshots.beforeAccess(call.shard());
+        }
+        return adopt(call, named ? transaction.nextPortal() : "");
+    }
+
+    long epoch() {
+        return scope.epoch();
+    }
+
+    /** Makes a call whose portal is bound a part of the statement. */
+    ShardStream adopt(ShardCall call, String portal) {
+        if (call.is(Trait.SECRET)) {
+            // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
+            transaction.join(call.shard()).later("SET LOCAL log_parameter_max_length_on_error = 0");
+        }
+        ShardStream stream = register(call, transaction.join(call.shard()), portal);
+        stream.markWriter();
+        return stream;
+    }
+
+    private ShardStream register(ShardCall call, Participant participant, String portal) {
+
+        calls++;
+        used.add(call.shard());
+        ShardStream stream = new ShardStream(call, participant, portal, transaction);
+        if (scope.changesSession()) {
+            participant.markDirty();
+        }
+        if (open.size() >= forgetAt) {
+            forgetFinished();
+        }
+        open.add(stream);
+        if (call.is(Trait.WRITES)) {
+            writes.add(stream);
+            written.add(call.shard());
+        }
+        return stream;
+    }
+
+    /** A statement may make any number of calls, so those that are over are not remembered one by one. */
+    private void forgetFinished() {
+        open.removeIf(ShardStream::isClosed);
+        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasTurnedBack());
+        forgetAt = 2 * open.size();
+    }
+
+    private List<Command> commands(ShardStream stream) {
+        return stream.call().is(Trait.SCRIPT)
+                ? List.of(new Command.Query(stream.call().sql()))
+                : List.of(bind(stream.call(), stream.portal()), stream.execute());
+    }
+
+    Command.Bind bind(ShardCall call, String portal) {
+        List<Integer> types = call.bindings().types().stream()
+                .map(type -> TypeOids.isUserDefined(type) ? transaction.client().typeOnShard(call.shard(), type) : type)
+                .toList();
+        long statementScope = call.is(Trait.ONCE) ? ShardStatement.ONCE : scope.preparedScope();
+        return new Command.Bind(
+                portal,
+                new ShardStatement(call.sql(), types, statementScope),
+                call.bindings().encode());
+    }
+
+    /** Waits for an answer from a shard that may be outside the transaction, and so outside its clean-up. */
+    private Answer awaitAlone(Participant participant, Answer answer) {
+        answer.await();
+        if (!participant.isJoined()) {
+            participant.renewIfUnsound();
+        }
+        transaction.monitor().throwIfFailed();
+        return answer;
+    }
+}

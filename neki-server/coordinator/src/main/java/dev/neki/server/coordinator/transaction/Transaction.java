@@ -1,0 +1,396 @@
+package dev.neki.server.coordinator.transaction;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.topology.ShardId;
+import io.netty.channel.EventLoop;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's transactions on the shards, one after another. Nothing begins on a shard until the shard is used.
+ *
+ * <p>One thread uses it at a time, except where a method says otherwise. Methods that end or undo work block, unless no
+ * shard has joined.
+ */
+public final class Transaction {
+    private final Coordinator coordinator;
+    private final EventLoop loop;
+    private final long owner;
+    private final TransactionClient client;
+    private final Monitor monitor = new Monitor();
+    private final Journal journal = new Journal();
+    private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
+    private final Snapshots snapshots = new Snapshots(this);
+    private final ReplicaParticipants replicas;
+    private final Participants participants;
+    private @Nullable Characteristics initial;
+    private @Nullable Characteristics current;
+    private @Nullable CompletableFuture<Void> commit;
+    private long lastNumber;
+    private volatile boolean deciding;
+    private volatile @Nullable PostgresException canceled;
+
+    /** Makes the transactions of the session that the cluster knows as {@code owner}. */
+    public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
+        this.coordinator = coordinator;
+        this.loop = loop;
+        this.owner = owner;
+        this.client = client;
+        this.replicas = new ReplicaParticipants(this);
+        this.participants = new Participants(this, replicas);
+    }
+
+    public long owner() {
+        return owner;
+    }
+
+    /** Whether ending the transaction now has nothing to do, on any shard. */
+    public boolean isEmpty() {
+        return participants.isEmpty() && hooks.isEmpty();
+    }
+
+    /** Whether a statement sent outside any transaction would mean the same as one sent inside this one. */
+    public boolean isPristine() {
+        return isEmpty() && journal.isEmpty() && (current == null || current.equals(client.defaults()));
+    }
+
+    public Characteristics characteristics() {
+        return current == null ? client.defaults() : current;
+    }
+
+    /** Whether a query has run, after which the isolation level is fixed. */
+    public boolean hasQueried() {
+        return snapshots.hasQueried();
+    }
+
+    /** Changes the characteristics. The caller has checked that Postgres would allow it. */
+    public void setCharacteristics(Characteristics wanted) {
+        if (participants.enlisted().isEmpty() && journal.isEmpty()) {
+            initial = wanted;
+        } else if (!wanted.equals(characteristics())) {
+            boolean onlyAccess = wanted.equals(characteristics().withReadOnly(wanted.readOnly()));
+            String access = wanted.readOnly() ? Journal.READ_ONLY : "SET TRANSACTION READ WRITE";
+            replay(onlyAccess ? access : "SET TRANSACTION " + wanted.toSql());
+        }
+        current = wanted;
+    }
+
+    /** Has every shard that is or will be in the transaction run a statement, before its next request. */
+    public void replay(String sql) {
+        replay(sql, null);
+    }
+
+    /** Does the same, but for a shard where the statement has already had its effect. */
+    public void replay(String sql, @Nullable ShardId done) {
+        fixCharacteristics();
+        journal.add(sql);
+        for (Participant participant : participants.enlisted()) {
+            if (!participant.shard().equals(done)) {
+                participant.later(sql);
+            }
+        }
+    }
+
+    /** Replays a SET LOCAL, unless it is in force. Replicas do not get it, so the transaction reads from none after it. */
+    public void setOnPrimaries(String sql) {
+        replicas.avoid();
+        if (!journal.contains(sql)) {
+            replay(sql);
+        }
+    }
+
+    /** Has one shard run a statement before its next request, and take part in the commit. */
+    public void writeFirst(ShardId shard, String sql) {
+        Participant participant = join(shard);
+        participant.later(sql);
+        participant.markWritten();
+    }
+
+    public List<ShardId> joinedShards() {
+        return participants.enlisted().stream().map(Participant::shard).toList();
+    }
+
+    /** Has a query run on a shard's connection just after the commit there, unless that shard is prepared. */
+    public void queryAfterCommit(ShardId shard, String sql, Consumer<ShardResult> reader) {
+        join(shard).queryAfterCommit(sql, reader);
+    }
+
+    public Savepoint savepoint() {
+        Savepoint savepoint = new Savepoint(++lastNumber, characteristics());
+        replay(savepoint.create());
+        return savepoint;
+    }
+
+    public void release(Savepoint savepoint) {
+        journal.release(savepoint);
+        current = savepoint.characteristics();
+        participants.enlisted().forEach(participant -> participant.later(savepoint.release()));
+    }
+
+    /** Undoes everything since a savepoint, which stays. */
+    public void rollBackTo(Savepoint savepoint) {
+        participants.stopRunning(savepoint.number());
+        journal.rollBackTo(savepoint);
+        current = savepoint.characteristics();
+        participants.rollBackTo(savepoint);
+        hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
+    }
+
+    /** Whether {@link #startCommit} may be used now. */
+    public boolean canStartCommit() {
+        return hooks.isEmpty() && monitor.failure() == null && participants.areIdle();
+    }
+
+    /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
+    public CompletableFuture<Void> startCommit() {
+        deciding = true;
+        commit = Commit.start(this, List.copyOf(participants.enlisted()));
+        return commit;
+    }
+
+    /** Whether {@link #commit} would not block. */
+    public boolean endsAtOnce() {
+        return isEmpty() || (commit != null && commit.state() == Future.State.SUCCESS && participants.areIdle());
+    }
+
+    /** Commits on every shard, or else rolls back and throws. */
+    public void commit() {
+        if (isEmpty()) {
+            reset();
+            return;
+        }
+        boolean committed = false;
+        try {
+            Futures.await(commit != null ? commit : prepareToCommit());
+            committed = true;
+            participants.dropAll();
+        } catch (PostgresException failure) {
+            // A shard knows only that it was cancelled, and not why.
+            PostgresException reason = monitor.failure();
+            throw reason != null && failure.sqlState().equals(SqlState.QUERY_CANCELED) ? reason : failure;
+        } finally {
+            if (!committed) {
+                rollBackShards();
+            }
+            finish(committed);
+        }
+    }
+
+    private CompletableFuture<Void> prepareToCommit() {
+        List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
+        participants.awaitIdle();
+        deciding = true;
+        monitor.throwIfFailed();
+        return startCommit();
+    }
+
+    public void rollBack() {
+        rollBackShards();
+        finish(false);
+    }
+
+    /** Undoes a first statement that has failed. The journal stays, so the transaction can run it again. */
+    public void startAgain() {
+        rollBackShards();
+        takeHooks().forEach(hook -> hook.afterEnd(false));
+    }
+
+    /**
+     * Fails the running statement with this error, and stops its work on every shard. Any thread may call it. A commit
+     * that has begun goes on, unless it is waiting for a lock.
+     */
+    public void cancel(Diagnostic reason) {
+        PostgresException failure = reason.toException();
+        if (monitor.failure() == null) {
+            canceled = failure;
+        }
+        monitor.fail(failure);
+        if (!deciding || isStuck()) {
+            participants.cancel();
+        }
+    }
+
+    /** Returns the error that has failed the running statement, if there is one. Any thread may call it. */
+    public @Nullable PostgresException failure() {
+        return monitor.failure();
+    }
+
+    /**
+     * Forgets a {@link #cancel} that came too late for its statement. If it may have stopped something else of the
+     * transaction's, such as a cursor that reads ahead, it returns the error instead, which the statement must raise.
+     */
+    public @Nullable PostgresException takeLateCancel() {
+        PostgresException failure = monitor.failure();
+        if (failure == null || !(failure.equals(canceled) || failure.sqlState().equals(SqlState.QUERY_CANCELED))) {
+            return null;
+        }
+        if (!participants.areIdle()
+                || participants.enlisted().stream()
+                        .anyMatch(participant -> participant.line().isAborted())) {
+            return failure;
+        }
+        monitor.clear();
+        return null;
+    }
+
+    /** Keeps the session's connection to a shard from its next request on, or lets it go when the transaction ends. */
+    public void pin(ShardId shard, boolean pinned) {
+        participant(shard).setPinned(pinned);
+    }
+
+    /** Borrows, in shard order and until the transaction ends, connections that it may need. A shard may be down. */
+    public void reserve(List<ShardId> shards) {
+        shards.stream().sorted().forEachOrdered(participants::reserve);
+    }
+
+    /** Has the connection of a shard's next request wiped before anyone else borrows it. */
+    public void markDirty(ShardId shard) {
+        participant(shard).markDirty();
+    }
+
+    /** Gives back every connection, at the session's end. */
+    public void close() {
+        rollBack();
+        participants.close();
+    }
+
+    public <T extends TransactionHook> T hook(Class<T> type, Supplier<T> make) {
+        return type.cast(hooks.computeIfAbsent(type, absent -> make.get()));
+    }
+
+    /** Takes note that every shard's transaction has imported its part of one snapshot. */
+    public void snapshotImported() {
+        snapshots.adopt();
+    }
+
+    /** Whether some request has been unanswered for {@code deadlock_timeout}. Any thread may call it. */
+    boolean isStuck() {
+        return participants.haveWaited(client.deadlockTimeout());
+    }
+
+    Coordinator coordinator() {
+        return coordinator;
+    }
+
+    EventLoop loop() {
+        return loop;
+    }
+
+    TransactionClient client() {
+        return client;
+    }
+
+    Monitor monitor() {
+        return monitor;
+    }
+
+    ReplicaParticipants replicas() {
+        return replicas;
+    }
+
+    Snapshots snapshots() {
+        return snapshots;
+    }
+
+    /** Returns a number that orders a stream among the savepoints. */
+    long nextNumber() {
+        return ++lastNumber;
+    }
+
+    String nextPortal() {
+        return "__neki_" + ++lastNumber;
+    }
+
+    Participant participant(ShardId shard) {
+        return participants.of(shard);
+    }
+
+    Participants participants() {
+        return participants;
+    }
+
+    /** Returns a shard's participant, which is in the transaction from its next request on. */
+    Participant join(ShardId shard) {
+        Participant participant = participant(shard);
+        if (!participant.isJoined()) {
+            participant.renewIfUnsound();
+            Characteristics first = fixCharacteristics();
+            participant.join(journal.after(first.equals(client.defaults()) ? "BEGIN" : "BEGIN " + first.toSql()));
+            participants.enlist(participant);
+        }
+        return participant;
+    }
+
+    /** Returns one of these shards, and if it can one that is already in use, or else one that is up. */
+    public ShardId preferred(List<ShardId> candidates) {
+        Participant only = snapshots.onlyShard();
+        if (only != null && candidates.contains(only.shard())) {
+            return only.shard();
+        }
+        for (Participant participant : participants.enlisted()) {
+            if (candidates.contains(participant.shard())) {
+                return participant.shard();
+            }
+        }
+        return coordinator.serving(candidates);
+    }
+
+    /** Ends the transaction on a shard where it has only read the catalog, for a statement that must be outside one. */
+    void leaveUnwritten(ShardId shard) {
+        Participant participant = participant(shard);
+        if (!participant.wrote()) {
+            participant.end("ROLLBACK").await().result();
+        }
+    }
+
+    /** Rolls back on the shards a transaction that has only taken snapshots, so that it can take them again. */
+    void restart() {
+        participants.awaitIdle();
+        participants.rollBack();
+    }
+
+    private void rollBackShards() {
+        participants.stopRunning(0);
+        participants.rollBack();
+    }
+
+    private Characteristics fixCharacteristics() {
+        Characteristics first = initial == null ? client.defaults() : initial;
+        initial = first;
+        current = current == null ? first : current;
+        return first;
+    }
+
+    private void finish(boolean committed) {
+        List<TransactionHook> ended = takeHooks();
+        reset();
+        ended.forEach(hook -> hook.afterEnd(committed));
+    }
+
+    private List<TransactionHook> takeHooks() {
+        List<TransactionHook> all = List.copyOf(hooks.values());
+        hooks.clear();
+        return all;
+    }
+
+    private void reset() {
+        participants.reset();
+        journal.clear();
+        snapshots.reset();
+        initial = null;
+        current = null;
+        commit = null;
+        deciding = false;
+        monitor.clear();
+    }
+}

@@ -1,0 +1,105 @@
+package dev.neki.server.engine.admin;
+
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.ShardIndex;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The view {@code __neki.tables}. It counts the rows of each table that the client may read. */
+final class TableReport {
+    private TableReport() {}
+
+    record Line(
+            String schemaName,
+            String tableName,
+            String placement,
+            @Nullable String shardIndex,
+            @Nullable List<String> shardKey,
+            List<String> shards,
+            @Nullable Long rows,
+            @Nullable Map<String, Long> rowsPerShard,
+            List<String> globalIndexes,
+            @Nullable String problem) {}
+
+    static List<Line> rows(ExecutionContext context) {
+        Catalog catalog = context.schema().catalog();
+        Placements placements = new Placements(catalog, context.schema().topology());
+        return catalog.userObjects().relations().stream()
+                .filter(table -> table.isTable()
+                        && !table.isTemporary()
+                        && !table.schema().equals(Placements.INTERNAL_SCHEMA))
+                .map(table -> line(context, table, placements.of(table)))
+                .toList();
+    }
+
+    private static Line line(ExecutionContext context, Relation table, TablePlacement placed) {
+        Map<String, Long> counts = mayRead(context, table) ? count(context, table, placed.shards()) : null;
+        Placement.Sharded sharded = placed.placement() instanceof Placement.Sharded spread ? spread : null;
+        Long rows = null;
+        if (counts != null) {
+            rows = sharded == null
+                    ? counts.values().iterator().next()
+                    : counts.values().stream().mapToLong(Long::longValue).sum();
+        }
+        return new Line(
+                table.schema(),
+                table.name(),
+                switch (placed.placement()) {
+                    case Placement.Single single -> "unsharded";
+                    case Placement.Reference reference -> "reference";
+                    case Placement.Sharded spread -> "sharded";
+                },
+                sharded == null ? null : type(sharded.index()),
+                sharded == null ? null : sharded.columns(),
+                placed.shards().stream().map(ShardId::name).toList(),
+                rows,
+                counts,
+                new GlobalKeys(new Placements(
+                                context.schema().catalog(), context.schema().topology()))
+                        .indexesOf(table).stream().map(GlobalIndex::name).toList(),
+                placed.problem());
+    }
+
+    private static boolean mayRead(ExecutionContext context, Relation table) {
+        String sql = "SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT')"
+                + " AND pg_catalog.has_schema_privilege($2, 'USAGE')";
+        return AdminRunner.ask(context, sql, Integer.toUnsignedString(table.oid()), table.schema())
+                .equals("t");
+    }
+
+    private static Map<String, Long> count(ExecutionContext context, Relation table, List<ShardId> shards) {
+        String sql = "SELECT pg_catalog.count(*) FROM " + Names.sql(table);
+        List<ShardRows> streams = context.shards()
+                .openTogether(shards.stream()
+                        .map(shard -> ShardCall.read(shard, sql, Bindings.NONE).with(ShardCall.Trait.ONCE))
+                        .toList());
+        streams.forEach(ShardRows::prefetch);
+        Map<String, Long> counts = new TreeMap<>();
+        streams.forEach(rows ->
+                counts.put(rows.shard().name(), Long.parseLong(rows.collect().value())));
+        return counts;
+    }
+
+    private static String type(ShardIndex index) {
+        return switch (index) {
+            case ShardIndex.Hash hash -> "xxhash";
+            case ShardIndex.Modulo modulo -> "modulo";
+            case ShardIndex.Range range -> "range";
+            case ShardIndex.Random random -> "random";
+        };
+    }
+}

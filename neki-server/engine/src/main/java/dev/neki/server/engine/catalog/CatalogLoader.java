@@ -1,0 +1,130 @@
+package dev.neki.server.engine.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.CatalogRows;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.catalog.LoadedCatalog.Origin;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads catalog snapshots from Postgres 15 to 18. A load asks for the version of each type, function and relation, and
+ * then for those that no earlier load has in that version; the caller makes sure that no DDL has committed in between.
+ * It works as any role and under any settings, also inside a transaction, whose own DDL and temporary objects it then
+ * sees.
+ *
+ * <p>Postgres takes a share lock on a table to print a view, policy, check or index expression over it, so a load that
+ * meets one for the first time waits for another transaction that holds such a table exclusively.
+ */
+public final class CatalogLoader {
+    private static final String SCHEMAS = IsolatedQuery.resource("schemas.sql");
+    private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql");
+    private static final String OBJECTS = IsolatedQuery.of(SCHEMAS + IsolatedQuery.resource("objects.sql"));
+
+    /** The catalog's own statistics lag far behind a migration, and would make these joins quadratic. */
+    private static final String SURVEY = IsolatedQuery.of(
+            OUTLINE.replace(":wanted", ">= 16384") + ";\n" + SCHEMAS + IsolatedQuery.resource("versions.sql"),
+            Map.of("enable_nestloop", "off"));
+
+    private final List<LoadedCatalog> earlier;
+    private final List<String> rows = new ArrayList<>();
+    private final Map<Integer, Origin> origins = new HashMap<>();
+    private final Map<Integer, LoadedCatalog> unchanged = new HashMap<>();
+    private final Map<Integer, String> changed = new HashMap<>();
+
+    private CatalogLoader(List<LoadedCatalog> earlier) {
+        this.earlier = earlier;
+    }
+
+    /**
+     * Loads the connection's database.
+     *
+     * @param base gives the built-ins and the statistics
+     * @param earlier loads of the same database, by any connection, that may have some of its objects
+     */
+    public static LoadedCatalog load(Catalog base, List<LoadedCatalog> earlier, SqlRunner connection) {
+        CatalogLoader loader = new CatalogLoader(earlier);
+        connection.rows(SURVEY).forEach(loader::note);
+        if (!loader.changed.isEmpty()) {
+            loader.readChanged(connection);
+        }
+        return loader.assemble(base);
+    }
+
+    /** Returns the built-ins as the rows that the planner bundles. */
+    public static List<String> builtInRows(SqlRunner connection) {
+        String query = IsolatedQuery.of(OUTLINE) + OBJECTS;
+        return new PrintedDefinitions(Map.of()).load(query.replace(":wanted", "< 16384"), connection);
+    }
+
+    private void note(List<@Nullable String> row) {
+        String first = requireNonNull(row.getFirst());
+        if (row.size() == 1) {
+            rows.add(first);
+            return;
+        }
+        int oid = Integer.parseUnsignedInt(first);
+        String version = requireNonNull(row.getLast());
+        for (LoadedCatalog load : earlier) {
+            if (load.origin(oid).version().equals(version)) {
+                unchanged.put(oid, load);
+                origins.put(oid, load.origin(oid));
+                return;
+            }
+        }
+        changed.put(oid, version);
+    }
+
+    private void readChanged(SqlRunner connection) {
+        Map<String, String> known = new HashMap<>();
+        for (LoadedCatalog load : earlier) {
+            changed.keySet().forEach(oid -> known.putAll(load.origin(oid).definitions()));
+        }
+        String wanted = changed.keySet().stream()
+                .map(Integer::toUnsignedString)
+                .collect(Collectors.joining(",", "= ANY ('{", "}'::oid[])"));
+        PrintedDefinitions definitions = new PrintedDefinitions(known);
+        rows.addAll(definitions.load(OBJECTS.replace(":wanted", wanted), connection));
+        changed.forEach((oid, version) -> origins.put(oid, new Origin(version, definitions.of(oid))));
+    }
+
+    private LoadedCatalog assemble(Catalog base) {
+        CatalogRows decoded = CatalogRows.decode(rows);
+        CatalogObjects read = decoded.objects();
+        CatalogObjects all = new CatalogObjects(
+                read.roles(),
+                read.schemas(),
+                withUnchanged(read, CatalogObjects::types, PgType::oid),
+                read.collations(),
+                read.casts(),
+                read.operators(),
+                withUnchanged(read, CatalogObjects::functions, PgFunction::oid),
+                withUnchanged(read, CatalogObjects::relations, Relation::oid));
+        return new LoadedCatalog(base.withUserObjects(decoded.database(), all), origins);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Each object is taken from the one load that was chosen for it.
+    private <T> List<T> withUnchanged(
+            CatalogObjects read, Function<CatalogObjects, List<T>> kind, ToIntFunction<T> oid) {
+        List<T> objects = new ArrayList<>(kind.apply(read));
+        for (LoadedCatalog load : earlier.stream().distinct().toList()) {
+            kind.apply(load.catalog().userObjects()).stream()
+                    .filter(object -> unchanged.get(oid.applyAsInt(object)) == load)
+                    .forEach(objects::add);
+        }
+        objects.sort(Comparator.comparingLong(object -> Integer.toUnsignedLong(oid.applyAsInt(object))));
+        return objects;
+    }
+}

@@ -1,0 +1,33 @@
+package dev.neki.server.engine.catalog;
+
+import dev.neki.planner.catalog.Catalog;
+import java.util.Map;
+
+/** A catalog, with what lets a later load take over its objects that have not changed. */
+public final class LoadedCatalog {
+    private final Catalog catalog;
+    private final Map<Integer, Origin> origins;
+
+    /**
+     * What an object was made from.
+     *
+     * @param version as {@code versions.sql} gives it
+     * @param definitions see {@link PrintedDefinitions#of}
+     */
+    record Origin(String version, Map<String, String> definitions) {
+        static final Origin UNKNOWN = new Origin("", Map.of());
+    }
+
+    LoadedCatalog(Catalog catalog, Map<Integer, Origin> origins) {
+        this.catalog = catalog;
+        this.origins = origins;
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    Origin origin(int oid) {
+        return origins.getOrDefault(oid, Origin.UNKNOWN);
+    }
+}

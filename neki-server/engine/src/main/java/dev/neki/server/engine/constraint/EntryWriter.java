@@ -1,0 +1,130 @@
+package dev.neki.server.engine.constraint;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Adds and removes the entries of one global index, a batch at a time. A shard's own unique index on its entries makes a
+ * second writer of a key wait for the first, and then fail.
+ */
+final class EntryWriter {
+    private static final Pattern STORED_KEY = Pattern.compile("\\(hash, [^)]*\\)=\\(-?\\d+, (.*)\\)", Pattern.DOTALL);
+
+    private final KeyCalls calls;
+    private final GlobalIndex index;
+    private final boolean building;
+    private final SortedMap<ShardId, Batch> batches = new TreeMap<>();
+    private long bytes;
+
+    private record Batch(List<Entry> removed, List<Entry> added) {}
+
+    EntryWriter(KeyCalls calls, GlobalIndex index, boolean building) {
+        this.calls = calls;
+        this.index = index;
+        this.building = building;
+    }
+
+    static void clear(KeyCalls calls, GlobalIndex index) {
+        JsonNode id = KeyCalls.JSON.createArrayNode().add(index.id());
+        calls.shards()
+                .runAll(calls.allShards().stream()
+                        .map(shard -> calls.function(shard, "clear", id).with(ShardCall.Trait.WRITES))
+                        .toList());
+    }
+
+    /** Takes a change. All that remove a key come before any that adds it. */
+    void add(Change change) {
+        Entry entry = Entry.of(index, change);
+        Batch batch = batchOf(entry);
+        (change.weight() < 0 ? batch.removed() : batch.added())
+                .addAll(Collections.nCopies((int) Math.abs(change.weight()), entry));
+        bytes += change.size() * Math.abs(change.weight());
+        if (bytes >= KeyCalls.BATCH_BYTES) {
+            flush();
+        }
+    }
+
+    /** Gives a locked row its entry, which it may have already. */
+    void replace(Change change) {
+        Entry entry = Entry.of(index, change);
+        batchOf(entry).removed().add(entry);
+        add(change);
+    }
+
+    private Batch batchOf(Entry entry) {
+        return batches.computeIfAbsent(
+                index.entries().shardAt(entry.hash()), unused -> new Batch(new ArrayList<>(), new ArrayList<>()));
+    }
+
+    /** Writes in the order of shards and hashes, so that two batches cannot each hold a key that the other waits for. */
+    void flush() {
+        calls.shards().connect(batches.keySet());
+        List<ShardCall> writes = batches.entrySet().stream()
+                .map(batch -> {
+                    ObjectNode argument = KeyCalls.JSON.createObjectNode();
+                    argument.set("removed", literals(batch.getValue().removed()));
+                    argument.set("added", literals(batch.getValue().added()));
+                    return calls.function(batch.getKey(), index.id() + "_change", argument)
+                            .with(ShardCall.Trait.WRITES);
+                })
+                .toList();
+        batches.clear();
+        bytes = 0;
+        try {
+            if (building) {
+                calls.shards().runAll(writes);
+            } else {
+                writes.forEach(calls.shards()::run);
+            }
+        } catch (PostgresException failure) {
+            throw failure.sqlState().equals(SqlState.UNIQUE_VIOLATION) ? duplicate(failure.diagnostic()) : failure;
+        }
+    }
+
+    private static ArrayNode literals(List<Entry> entries) {
+        ArrayNode literals = KeyCalls.JSON.createArrayNode();
+        entries.stream()
+                .sorted(Comparator.comparingLong(Entry::hash))
+                .map(Entry::literal)
+                .forEach(literals::add);
+        return literals;
+    }
+
+    private PostgresException duplicate(Diagnostic stored) {
+        Matcher values = STORED_KEY.matcher(String.valueOf(stored.detail()));
+        String names = index.parts().stream()
+                .map(part -> Violations.label(calls.context(), part))
+                .collect(joining(", "));
+        String key = values.find() && Violations.mayShow(calls.context(), index.table())
+                ? "Key (" + names + ")=(" + values.group(1) + ")"
+                : null;
+        Diagnostic error = building
+                ? Diagnostic.error(SqlState.UNIQUE_VIOLATION, "could not create unique index \"" + index.name() + "\"")
+                        .withDetail(key == null ? "Duplicate keys exist." : key + " is duplicated.")
+                : Diagnostic.error(
+                                SqlState.UNIQUE_VIOLATION,
+                                "duplicate key value violates unique constraint \"" + index.name() + "\"")
+                        .withDetail(key == null ? null : key + " already exists.");
+        return Violations.of(
+                error.with(Diagnostic.Field.ROUTINE, building ? null : stored.field(Diagnostic.Field.ROUTINE)),
+                index.table(),
+                index.name());
+    }
+}

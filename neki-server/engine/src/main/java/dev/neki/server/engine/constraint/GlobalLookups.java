@@ -1,0 +1,160 @@
+package dev.neki.server.engine.constraint;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Narrows a route by the global indexes that its selector names.
+ *
+ * <p>The entries are read before the statement has its snapshot, so they are read again. One row's entry that is the
+ * same version before and after the statement is bound has held in between. Other entries are read in its snapshot.
+ */
+public final class GlobalLookups {
+    private final KeyCalls calls;
+    private final ShardSelector selector;
+    private final Map<ShardSelector, EntryLookup> lookups = new LinkedHashMap<>();
+    private final List<EntryLookup.Found> found;
+
+    private GlobalLookups(ExecutionContext context, ShardSelector selector, boolean writes) {
+        this.calls = new KeyCalls(context);
+        this.selector = selector;
+        collect(selector);
+        // Whatever SERIALIZABLE does not read on the rows' shards, it cannot keep others from changing.
+        if (context.shards().isSerializable() || (writes && !isOfOneRow())) {
+            lookups.clear();
+        }
+        this.found = lookUp();
+    }
+
+    /** Reads the entries, if the selector has any to read. */
+    public static Optional<GlobalLookups> of(ShardSelector selector, Effects effects, ExecutionContext context) {
+        return Optional.of(new GlobalLookups(context, selector, effects.writes()))
+                .filter(made -> !made.found.isEmpty() && made.found.stream().allMatch(EntryLookup.Found::usable));
+    }
+
+    /** Returns the shards to send to. Where no row matches, that is the shard that has said so. */
+    public List<ShardId> shards() {
+        return shards(selector);
+    }
+
+    /** Returns the same for a part of the selector. */
+    public List<ShardId> shards(ShardSelector part) {
+        List<ShardId> matching = resolved(part, found).matching(calls.context().bindings());
+        return matching.isEmpty() ? List.of(calls.shards().preferred(part.candidates())) : matching;
+    }
+
+    /** Opens reads on those shards and any others in one snapshot, or returns null if they are no longer the right ones. */
+    public @Nullable List<ShardRows> open(List<ShardCall> reads) {
+        Shards shards = calls.shards();
+        if (shards.hasTransactionSnapshot()) {
+            return shards.openTogether(reads);
+        }
+        List<ShardRows> streams;
+        boolean right;
+        if (isOfOneRow() && !found.getFirst().shards().isEmpty()) {
+            streams = shards.openTogether(reads);
+            right = lookUp().equals(found);
+        } else {
+            List<List<ShardCall>> again =
+                    lookups.values().stream().map(EntryLookup::reads).toList();
+            List<ShardRows> all = shards.openTogether(
+                    Stream.concat(reads.stream(), again.stream().flatMap(List::stream))
+                            .toList());
+            all.subList(reads.size(), all.size()).forEach(ShardRows::prefetch);
+            streams = all.subList(0, reads.size());
+            Iterator<ShardRows> rest = all.listIterator(reads.size());
+            Iterator<List<ShardCall>> counts = again.iterator();
+            List<EntryLookup.Found> now = lookups.values().stream()
+                    .map(lookup -> lookup.read(counts.next().stream()
+                            .map(call -> rest.next().collect())
+                            .toList()))
+                    .toList();
+            right = now.stream().allMatch(EntryLookup.Found::usable)
+                    && lookups.keySet().stream()
+                            .allMatch(part -> resolved(part, found)
+                                    .candidates()
+                                    .containsAll(resolved(part, now).candidates()));
+        }
+        if (!right) {
+            streams.forEach(ShardRows::close);
+        }
+        return right ? streams : null;
+    }
+
+    /** Throws if a write has missed its row, because that has left the shard since its entry was read. */
+    public void confirmWrite() {
+        if (!calls.shards().hasTransactionSnapshot()
+                && !found.getFirst().shards().isEmpty()
+                && !shards().containsAll(matching(lookUp()))) {
+            throw new PostgresException(
+                    SqlState.SERIALIZATION_FAILURE,
+                    "tuple to be locked was already moved to another shard due to concurrent update");
+        }
+    }
+
+    private boolean isOfOneRow() {
+        return lookups.size() == 1
+                && lookups.values().stream()
+                        .allMatch(lookup ->
+                                lookup.index().unique() && lookup.hashes().size() == 1);
+    }
+
+    private List<EntryLookup.Found> lookUp() {
+        return lookups.values().stream().map(EntryLookup::run).toList();
+    }
+
+    private void collect(ShardSelector part) {
+        switch (part) {
+            case ShardSelector.ByGlobalKey byKey -> {
+                List<Long> hashes = byKey.hashes(calls.context().bindings());
+                if (hashes != null) {
+                    lookups.put(part, new EntryLookup(calls, byKey.index(), hashes));
+                }
+            }
+            case ShardSelector.Union union -> union.parts().forEach(this::collect);
+            case ShardSelector.Intersection all -> all.parts().forEach(this::collect);
+            default -> {}
+        }
+    }
+
+    private List<ShardId> matching(List<EntryLookup.Found> entries) {
+        return resolved(selector, entries).matching(calls.context().bindings());
+    }
+
+    private ShardSelector resolved(ShardSelector part, List<EntryLookup.Found> entries) {
+        int position = List.copyOf(lookups.keySet()).indexOf(part);
+        if (position >= 0) {
+            return new ShardSelector.Fixed(entries.get(position).shards().values().stream()
+                    .flatMap(Set::stream)
+                    .distinct()
+                    .sorted()
+                    .toList());
+        }
+        return switch (part) {
+            case ShardSelector.Union union ->
+                new ShardSelector.Union(union.parts().stream()
+                        .map(each -> resolved(each, entries))
+                        .toList());
+            case ShardSelector.Intersection all ->
+                new ShardSelector.Intersection(all.parts().stream()
+                        .map(each -> resolved(each, entries))
+                        .toList());
+            default -> part;
+        };
+    }
+}

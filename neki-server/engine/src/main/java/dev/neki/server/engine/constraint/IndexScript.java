@@ -1,0 +1,299 @@
+package dev.neki.server.engine.constraint;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.keys.GlobalIndex.Part;
+import dev.neki.planner.typing.TypeNames;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the helpers of one global index. */
+final class IndexScript {
+    private final GlobalIndex index;
+    private final Placements placements;
+    private final KeySql sql;
+    private final String entries;
+    private final String anchor;
+
+    IndexScript(GlobalIndex index, Placements placements) {
+        this.placements = placements;
+        Relation table = index.table();
+        this.index = index;
+        this.sql = new KeySql(placements.catalog());
+        this.entries = "pg_neki." + index.id();
+        this.anchor = "'pg_class', "
+                + Quoting.string(
+                        TypeNames.qualified(table.schema(), index.backing() == null ? table.name() : index.name()))
+                + "::regclass";
+    }
+
+    /** Returns the script, which keeps the entries that are there. */
+    String write() {
+        return "LOCK TABLE ONLY " + KeySql.table(index.table()) + " IN SHARE ROW EXCLUSIVE MODE;\n" + table()
+                + readers() + writer() + triggers()
+                + (index.backing() == null ? "" : locker() + KeyedMove.script(index, placements, this::hasKey, anchor));
+    }
+
+    /** Returns the select list of a row's entry, over the table's columns: as {@link Change#scanned} reads it. */
+    String entry() {
+        String key = KeySql.array(storedParts().stream()
+                .map(part -> sql.text(value(part), part.type().oid())));
+        String hashed = KeySql.binary(index.hashedParts().stream()
+                .map(part -> part.hashing() == GlobalIndex.Hashing.ROUTER
+                        ? value(part)
+                        : "pg_catalog.hash_record(ROW(" + value(part) + "))"));
+        String shardKey = KeySql.binary(index.rows().key().stream()
+                .map(part -> sql.hashable(
+                        Quoting.identifier(part.column().name()), part.column().type())));
+        return key + " AS key, " + hashed + " AS hashed, " + shardKey + " AS shard_key";
+    }
+
+    /** Returns the columns of {@link #entry} as one JSON array, which {@link Change#listed} reads. */
+    static String listed() {
+        return "jsonb_build_array(key, encode(hashed, 'hex'), encode(shard_key, 'hex'))";
+    }
+
+    /** Returns the condition for a row to have an entry. */
+    String hasEntry() {
+        String notNull = index.nullsNotDistinct()
+                ? "true"
+                : index.parts().stream()
+                        .map(this::value)
+                        .collect(joining(", ", "pg_catalog.num_nulls(", ") OPERATOR(pg_catalog.=) 0"));
+        // The key of a row outside a partial index may not even be computable.
+        return index.predicateSql() == null
+                ? notNull
+                : "CASE WHEN " + index.predicateSql() + " THEN " + notNull + " END";
+    }
+
+    /** Returns the condition that a row has the key which a JSON array gives as text. */
+    private String hasKey(String array) {
+        return IntStream.range(0, index.parts().size())
+                .mapToObj(position -> {
+                    Part part = index.parts().get(position);
+                    return equal(
+                            part,
+                            value(part),
+                            "(%s ->> %d)::%s"
+                                    .formatted(
+                                            array,
+                                            position,
+                                            sql.type(part.type().oid())));
+                })
+                .collect(joining(
+                        " AND ", index.predicateSql() == null ? "" : "(" + index.predicateSql() + ") AND ", ""));
+    }
+
+    private String equal(Part part, String left, String right) {
+        if (part.key().equality() == 0) {
+            return "record_eq(ROW(" + left + "), ROW(" + right + "))";
+        }
+        String equal = left + " " + sql.operator(part.key().equality()) + " " + right;
+        return index.nullsNotDistinct() ? "(" + equal + " OR num_nulls(" + left + ", " + right + ") = 2)" : equal;
+    }
+
+    private String value(Part part) {
+        return "((" + part.sql() + ")" + sql.collate(part.key().collation()) + ")";
+    }
+
+    /** The hash is all that a lookup needs, so only a unique index stores its keys. */
+    private List<Part> storedParts() {
+        return index.unique() ? index.parts() : List.of();
+    }
+
+    private String each(String separator, BiFunction<String, Part, String> piece) {
+        return IntStream.range(0, storedParts().size())
+                .mapToObj(part ->
+                        separator + piece.apply("k" + (part + 1), storedParts().get(part)))
+                .collect(joining());
+    }
+
+    String table() {
+        String columns = each(
+                ", ",
+                (name, part) -> name + " " + sql.type(part.type().oid())
+                        + sql.collate(part.key().collation()));
+        String key = index.unique()
+                ? each(
+                        ", ",
+                        (name, part) -> name + " "
+                                + Objects.requireNonNullElse(part.key().operatorClass(), ""))
+                : ", owner";
+        return """
+                CREATE TABLE IF NOT EXISTS %1$s (hash bigint NOT NULL, owner bigint NOT NULL%2$s);
+                CREATE %3$s INDEX IF NOT EXISTS %4$s_key ON %1$s (hash%5$s) %6$s;
+                UPDATE pg_class SET relreplident = 'f' WHERE oid = '%1$s'::regclass;
+                SELECT pg_neki.tie('pg_class', '%1$s'::regclass, %7$s);
+                """.formatted(
+                        entries,
+                        columns,
+                        index.unique() ? "UNIQUE" : "",
+                        index.id(),
+                        key,
+                        index.nullsNotDistinct() ? "NULLS NOT DISTINCT" : "",
+                        anchor);
+    }
+
+    private String readers() {
+        String scan = "BEGIN RETURN QUERY SELECT " + entry() + " FROM ONLY " + KeySql.table(index.table()) + " WHERE "
+                + hasEntry() + "; END";
+        String storedKey = KeySql.array(IntStream.range(0, storedParts().size())
+                .mapToObj(part -> sql.text(
+                        "k" + (part + 1), storedParts().get(part).type().oid())));
+        String stored = "BEGIN RETURN QUERY SELECT " + storedKey + ", int8send(hash), int8send(owner) FROM " + entries
+                + "; END";
+        // For each of some entries: the owner of the stored one with its key, or else that of the first given one.
+        String owners = """
+                BEGIN RETURN (
+                    SELECT jsonb_agg(owner ORDER BY position) FROM (
+                        SELECT position, coalesce(
+                            (SELECT stored.owner FROM %1$s stored WHERE %2$s LIMIT 1),
+                            first_value((given).owner) OVER (PARTITION BY (given).hash%3$s ORDER BY position)) AS owner
+                        FROM (SELECT literal::%1$s AS given, position
+                              FROM jsonb_array_elements_text($1) WITH ORDINALITY AS e (literal, position) OFFSET 0) entries) found);
+                END""".formatted(entries, sameKey("(given)"), each(", ", (name, part) -> "(given)." + name));
+        return KeySql.function(index.id() + "_scan", KeySql.SCAN, scan, index.table(), anchor)
+                + KeySql.function(index.id() + "_stored", KeySql.SCAN, stored, null, anchor)
+                + KeySql.function(index.id() + "_owners", byIndex(), owners, null, anchor);
+    }
+
+    /**
+     * Locks the rows of some keys, and returns their entries and how many keys it has got through. It waits only while it
+     * holds no row, so that no client's transaction can deadlock with it.
+     */
+    private String locker() {
+        String row = "FROM ONLY " + KeySql.table(index.table()) + " WHERE " + hasKey("__neki_key");
+        String body = """
+                DECLARE
+                    __neki_key jsonb;
+                    __neki_entry jsonb;
+                    __neki_entries jsonb[] := '{}';
+                    __neki_taken integer := 0;
+                BEGIN
+                    FOR __neki_key IN SELECT jsonb_array_elements($1) LOOP
+                        IF __neki_taken = 0 THEN
+                            PERFORM %1$s FOR SHARE;
+                        END IF;
+                        SELECT %2$s INTO __neki_entry FROM (SELECT %3$s %1$s FOR SHARE SKIP LOCKED) entry;
+                        IF FOUND THEN
+                            __neki_entries := __neki_entries || __neki_entry;
+                        ELSE
+                            EXIT WHEN EXISTS (SELECT %1$s);
+                        END IF;
+                        __neki_taken := __neki_taken + 1;
+                    END LOOP;
+                    RETURN jsonb_build_object('taken', __neki_taken, 'entries', __neki_entries);
+                END""".formatted(row, listed(), entry());
+        return KeySql.function(
+                index.id() + "_lock", byIndex() + " SET row_security = off", body, index.table(), anchor);
+    }
+
+    /**
+     * Equal entries of an index that is not unique stand for any of their rows, so each writer takes one that is free.
+     * If another has just taken the only one that the snapshot shows, a second look finds the one that it left.
+     */
+    private String writer() {
+        String body = """
+                DECLARE
+                    entry_text text;
+                    given %1$s;
+                BEGIN
+                    FOR entry_text IN SELECT jsonb_array_elements_text($1 -> 'removed') LOOP
+                        given := entry_text::%1$s;
+                        FOR look IN 1..2 LOOP
+                            DELETE FROM %1$s WHERE ctid = (
+                                SELECT ctid FROM %1$s stored WHERE %2$s AND stored.owner = given.owner LIMIT 1 FOR UPDATE SKIP LOCKED);
+                            EXIT WHEN FOUND;
+                            IF NOT pg_neki.is_as_seen('%1$s')
+                                OR current_setting('transaction_isolation') NOT LIKE 'read %%' AND NOT pg_neki.is_filled('%3$s') THEN
+                                RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent build of an index';
+                            END IF;
+                        END LOOP;
+                    END LOOP;
+                    INSERT INTO %1$s
+                    SELECT (added).* FROM (SELECT literal::%1$s AS added FROM jsonb_array_elements_text($1 -> 'added') literal OFFSET 0) entries;
+                    RETURN NULL;
+                END""".formatted(entries, sameKey("given"), index.id());
+        return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
+    }
+
+    /** The table's statistics say nothing of how it has grown since a plan was made. */
+    private static String byIndex() {
+        return "(jsonb) RETURNS jsonb " + KeySql.SAFE_PATH + " SET enable_seqscan = off SET jit = off";
+    }
+
+    private String sameKey(String given) {
+        return "stored.hash = " + given + ".hash"
+                + each(" AND ", (name, part) -> equal(part, "stored." + name, given + "." + name));
+    }
+
+    private String triggers() {
+        boolean computed = index.predicateSql() != null
+                || index.parts().stream().anyMatch(part -> part.key().column() == null);
+        Function<String, String> entryOf = row -> "SELECT " + entry() + " FROM ("
+                + index.watchedColumns().stream()
+                        .map(name -> KeySql.column(row, name) + " AS " + Quoting.identifier(name))
+                        .collect(joining(", ", "SELECT ", ""))
+                + ") watched WHERE " + hasEntry();
+        BiFunction<String, Integer, String> note = (row, weight) ->
+                "INSERT INTO pg_neki.changes (id, kind, weight, key, hashed, shard_key) SELECT '%s', 'ENTRY', %d, * FROM (%s) entry;"
+                        .formatted(
+                                index.id(),
+                                weight,
+                                computed
+                                        ? "SELECT * FROM pg_neki." + index.id() + "_entry(" + row + ")"
+                                        : entryOf.apply(row));
+        // An expression may change the search path, so what follows one relies on none.
+        String body = """
+                BEGIN
+                    %s
+                    IF TG_OP = 'TRUNCATE' THEN
+                        INSERT INTO pg_neki.changes (id, kind, weight) VALUES ('%s', 'TRUNCATED', 1);
+                    END IF;
+                    IF TG_OP IN ('DELETE', 'UPDATE') THEN %s END IF;
+                    IF TG_OP OPERATOR(pg_catalog.=) ANY ('{INSERT,UPDATE}') THEN %s END IF;
+                    RETURN NULL;
+                END""".formatted(KeySql.UNLESS_RAW, index.id(), note.apply("OLD", -1), note.apply("NEW", 1));
+        // A plan for given values would compute the key before it has tested the predicate.
+        String script = computed
+                ? KeySql.function(
+                        index.id() + "_entry",
+                        "(__neki_row record) RETURNS TABLE (key text[], hashed bytea, shard_key bytea) SET plan_cache_mode = force_generic_plan",
+                        "BEGIN RETURN QUERY " + entryOf.apply("__neki_row") + "; END",
+                        index.table(),
+                        anchor)
+                : "";
+        return script
+                + KeySql.function(index.id() + "_note", "() RETURNS trigger " + KeySql.SAFE_PATH, body, null, anchor)
+                + watch("rows", "INSERT OR DELETE", null)
+                + watch("update", "UPDATE", KeySql.changed(index.watchedColumns()))
+                + watch("truncate", "TRUNCATE", null);
+    }
+
+    private String watch(String name, String event, @Nullable String condition) {
+        Index backing = index.backing();
+        String table = KeySql.regclass(index.table());
+        String timing = backing == null || !backing.deferrable() || event.equals("TRUNCATE")
+                ? "NULL"
+                : "pg_neki.constraint_of(" + table + ", " + Quoting.string(requireNonNull(backing.constraint())) + ")";
+        return "SELECT pg_neki.watch(%s, '%s_%s', '%s', %s, '%2$s_note', 'A', %s, %s);\n"
+                .formatted(
+                        table,
+                        index.id(),
+                        name,
+                        event,
+                        condition == null ? "NULL" : Quoting.string(condition),
+                        timing,
+                        anchor);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.neki.server.engine.constraint;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.engine.execution.Schema;
+import java.util.List;
+
+/** Refuses the constraints that neither the shards nor the router can keep. */
+final class KeyRules {
+    private KeyRules() {}
+
+    static void check(Schema schema) {
+        Keys keys = Keys.of(schema);
+        Placements placements = keys.placements();
+        Catalog catalog = schema.catalog();
+        for (Relation table : catalog.userObjects().relations()) {
+            for (Index index : table.indexes()) {
+                if (index.exclusion() && !new GlobalKeys(placements).isLocal(index, placements.of(table))) {
+                    throw PostgresException.unsupported(
+                            "exclusion constraint \"" + index.name() + "\" cannot hold across shards",
+                            "Include each column of the shard key WITH =, or keep the table on one shard.");
+                }
+            }
+        }
+        keys.indexes().values().forEach(index -> check(catalog, index));
+        keys.foreignKeys().values().forEach(key -> check(catalog, key));
+    }
+
+    private static void check(Catalog catalog, GlobalIndex index) {
+        if (!index.columns().stream()
+                .allMatch(name -> index.table().column(name).isPresent())) {
+            throw PostgresException.unsupported(
+                    "unique index \"" + index.name() + "\" reads whole rows, and cannot hold across shards",
+                    "Name the columns that it needs, or include the shard key.");
+        }
+        // Reading such a value runs the domain's checks, which must not run with the router's rights.
+        if (index.unique() && index.parts().stream().anyMatch(part -> mayNestDomain(catalog, part.type()))) {
+            throw PostgresException.unsupported(
+                    "unique index \"" + index.name()
+                            + "\" has a domain inside an array, a range or a composite type, and cannot hold across shards",
+                    "Index the value cast to a type without domains, or include the shard key.");
+        }
+    }
+
+    private static boolean mayNestDomain(Catalog catalog, PgType type) {
+        return switch (type.kind()) {
+            case DOMAIN -> true;
+            case BASE -> type.isArray() && mayNestDomain(catalog, catalog.type(type.element()));
+            case RANGE -> mayNestDomain(catalog, catalog.type(type.subtype()));
+            case MULTIRANGE -> mayNestDomain(catalog, catalog.type(type.range()));
+            case COMPOSITE ->
+                catalog.relation(type.relation()).columns().stream()
+                        .anyMatch(column -> mayNestDomain(catalog, catalog.type(column.type())));
+            case ENUM, PSEUDO -> false;
+        };
+    }
+
+    private static void check(Catalog catalog, CrossShardKey key) {
+        String refused = "foreign key \"" + key.name() + "\" cannot hold across shards: ";
+        String hint = "Shard both tables by the key's columns, or refer to a reference table.";
+        if (key.definition().equalities().stream()
+                .anyMatch(operator -> !catalog.operator(operator).canMerge()
+                        && !catalog.operator(operator).name().equals("="))) {
+            throw PostgresException.unsupported(refused + "it has a PERIOD", hint);
+        }
+        for (Relation table : List.of(key.referrer().table(), key.referenced().table())) {
+            if (catalog.isBoundByPolicies(table.owner(), table)) {
+                throw PostgresException.unsupported(
+                        refused + "row security is forced on the owner of \"" + table.name() + "\"", hint);
+            }
+        }
+    }
+}

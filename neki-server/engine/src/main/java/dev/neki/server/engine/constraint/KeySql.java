@@ -1,0 +1,116 @@
+package dev.neki.server.engine.constraint;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCollation;
+import dev.neki.planner.catalog.PgOperator;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.typing.TypeNames;
+import dev.neki.topology.KeyType;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the pieces of SQL that the helpers of all keys are made of. They mean the same under any search path. */
+record KeySql(Catalog catalog) {
+    static final String SAFE_PATH = "SET search_path = pg_catalog, pg_temp";
+
+    /** The router's own copying of rows changes no key. Only a superuser can set the first of these. */
+    static final String UNLESS_RAW = """
+            IF current_setting('session_replication_role') = 'replica' AND current_setting('__neki.raw_rows', true) = 'on' THEN
+                RETURN NULL;
+            END IF;
+            """;
+
+    static final String SCAN = "() RETURNS TABLE (key text[], hashed bytea, shard_key bytea) STABLE " + SAFE_PATH
+            + " SET row_security = off";
+
+    private static final Set<KeyType> NEED_SETTINGS = EnumSet.of(
+            KeyType.FLOAT4, KeyType.FLOAT8, KeyType.DATE, KeyType.TIMESTAMP, KeyType.TIMESTAMPTZ, KeyType.INTERVAL);
+
+    static String table(Relation table) {
+        return TypeNames.qualified(table.schema(), table.name());
+    }
+
+    /** Names the rows that a constraint covers: those of partitions, and not those of inheriting tables. */
+    static String rowsOf(Relation table) {
+        return (table.kind() == Relation.Kind.PARTITIONED_TABLE ? "" : "ONLY ") + table(table);
+    }
+
+    static String regclass(Relation table) {
+        return Quoting.string(table(table)) + "::regclass";
+    }
+
+    static String column(String row, String name) {
+        return row + "." + Quoting.identifier(name);
+    }
+
+    /** Returns whether an update has changed any of the columns in any way. */
+    static String changed(List<String> columns) {
+        return Stream.of("OLD", "NEW")
+                .map(row -> columns.stream().map(name -> column(row, name)).collect(joining(", ", "ROW(", ")")))
+                .collect(joining(", ", "record_image_ne(", ")"));
+    }
+
+    /**
+     * Defines a function of {@code pg_neki}.
+     *
+     * @param owner the table as whose owner it runs; null for a superuser, where it runs none of a user's code
+     * @param anchor the catalog and OID of the object that it is dropped with
+     */
+    static String function(String name, String signature, String body, @Nullable Relation owner, String anchor) {
+        return """
+                CREATE OR REPLACE FUNCTION pg_neki.%s%s LANGUAGE plpgsql SECURITY DEFINER AS %s;
+                SELECT pg_neki.adopt('%1$s', %s, %s); -- %x
+                """.formatted(
+                        name,
+                        signature,
+                        Quoting.string("#variable_conflict use_column\n" + body),
+                        owner == null ? "NULL" : regclass(owner),
+                        anchor,
+                        owner == null ? 0 : owner.owner().hashCode());
+    }
+
+    String type(int oid) {
+        PgType type = catalog.baseType(oid);
+        return TypeNames.qualified(type.schema(), type.name());
+    }
+
+    String collate(int collation) {
+        return collation == 0 ? "" : " COLLATE " + new TypeNames(catalog).collation(collation);
+    }
+
+    String operator(int oid) {
+        PgOperator operator = catalog.operator(oid);
+        return "OPERATOR(" + Quoting.identifier(operator.schema()) + "." + operator.name() + ")";
+    }
+
+    /** Returns a value as text, by its type's output function and not by a cast, which a user may have written. */
+    String text(String value, int type) {
+        boolean plain = KeyType.ofOid(catalog.baseType(type).oid())
+                .filter(known -> !NEED_SETTINGS.contains(known))
+                .isPresent();
+        return (plain
+                        ? "CASE WHEN " + value + " IS NOT NULL THEN pg_catalog.format('%s', " + value + ") END"
+                        : "__neki.exact_text(" + value + ")")
+                + collate(PgCollation.DEFAULT);
+    }
+
+    static String array(Stream<String> texts) {
+        return texts.collect(joining(", ", "ARRAY[", "]::pg_catalog.text[]"));
+    }
+
+    /** Returns a value in the form that the router hashes, which for an enum is its label. */
+    String hashable(String value, int type) {
+        return catalog.baseType(type).kind() == PgType.Kind.ENUM ? text(value, type) : value;
+    }
+
+    static String binary(Stream<String> values) {
+        return values.collect(joining(", ", "pg_catalog.record_send(ROW(", "))"));
+    }
+}

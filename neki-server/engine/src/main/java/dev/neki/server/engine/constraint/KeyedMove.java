@@ -1,0 +1,115 @@
+package dev.neki.server.engine.constraint;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.topology.ShardId;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Carries the rows that have some keys of a global index to another shard, unchanged and with no user's trigger firing. */
+record KeyedMove(KeyCalls calls, GlobalIndex index) {
+    void run(List<Change> keys, ShardId from, ShardId to) {
+        Relation table = index.table();
+        if (table.triggers().stream()
+                .anyMatch(trigger -> (trigger.onInsert() || trigger.onDelete())
+                        && trigger.isEnabled()
+                        && trigger.firing() != Trigger.Firing.ORIGIN)) {
+            throw refusal("it has triggers that fire on replicas");
+        }
+        JsonNode taken = KeyCalls.result(call(from, "_take", ForeignKeyChecks.json(keys)));
+        if (taken.isTextual()) {
+            throw refusal("rows of \"" + taken.asText() + "\" refer to it");
+        }
+        if (!taken.isEmpty()) {
+            var unused = call(to, "_put", taken);
+        }
+    }
+
+    /** Writes the functions that it calls. They run as the table's owner, since the client only updates the rows. */
+    static String script(GlobalIndex index, Placements placements, Function<String, String> hasKey, String anchor) {
+        Relation table = index.table();
+        Catalog catalog = placements.catalog();
+        String name = KeySql.table(table);
+        // The rows that refer to a row by its shard key would be left behind.
+        String guards = catalog.foreignKeysTo(table).stream()
+                .filter(new GlobalKeys(placements)::isLocal)
+                .map(key -> "IF EXISTS (SELECT FROM %s referrer WHERE %s) THEN RETURN to_jsonb(%s::text); END IF;"
+                        .formatted(
+                                KeySql.rowsOf(catalog.relation(key.relation())),
+                                refers(key, catalog),
+                                Quoting.string(catalog.relation(key.relation()).name())))
+                .sorted()
+                .collect(joining("\n"));
+        String take = """
+                DECLARE
+                    __neki_key jsonb;
+                    __neki_row record;
+                    __neki_taken text[];
+                BEGIN
+                    FOR __neki_key IN SELECT jsonb_array_elements($1) LOOP
+                        DELETE FROM ONLY %s taken WHERE %s RETURNING taken.* INTO __neki_row;
+                        CONTINUE WHEN NOT FOUND;
+                        %s
+                        __neki_taken := __neki_taken || __neki.exact_text(__neki_row);
+                    END LOOP;
+                    RETURN to_jsonb(__neki_taken);
+                END""".formatted(name, hasKey.apply("__neki_key"), guards);
+        List<String> stored = table.columns().stream()
+                .filter(column -> !column.isGenerated())
+                .map(column -> Quoting.identifier(column.name()))
+                .toList();
+        String put = """
+                BEGIN
+                    INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE
+                    SELECT %s FROM (SELECT literal::%1$s AS moved FROM jsonb_array_elements_text($1) literal OFFSET 0) given;
+                    RETURN NULL;
+                END""".formatted(
+                        name,
+                        String.join(", ", stored),
+                        stored.stream().map(column -> "(moved)." + column).collect(joining(", ")));
+        String signature = "(jsonb) RETURNS jsonb " + KeySql.SAFE_PATH + " SET row_security = off";
+        return KeySql.function(index.id() + "_take", signature, take, table, anchor)
+                + KeySql.function(index.id() + "_put", signature, put, table, anchor);
+    }
+
+    private static String refers(ForeignKey key, Catalog catalog) {
+        return IntStream.range(0, key.columns().size())
+                .mapToObj(part ->
+                        KeySql.column("__neki_row", key.referencedColumns().get(part)) + " "
+                                + new KeySql(catalog).operator(key.equalities().get(part)) + " "
+                                + KeySql.column("referrer", key.columns().get(part)))
+                .collect(joining(" AND "));
+    }
+
+    private ShardResult call(ShardId shard, String function, JsonNode argument) {
+        return calls.shards()
+                .run(calls.call(
+                                shard,
+                                "SELECT __neki.call_key_silently($1, $2, $3)",
+                                List.of(),
+                                index.id() + function,
+                                argument.toString())
+                        .with(Trait.DRAINED)
+                        .with(Trait.WRITES));
+    }
+
+    private PostgresException refusal(String cause) {
+        return PostgresException.unsupported(
+                "ON CONFLICT DO UPDATE cannot move a row of \"" + index.table().name() + "\" to another shard: "
+                        + cause,
+                "Leave the shard key out of the SET list.");
+    }
+}

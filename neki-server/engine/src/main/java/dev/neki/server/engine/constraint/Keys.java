@@ -1,0 +1,111 @@
+package dev.neki.server.engine.constraint;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Schema;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** All the keys of one schema that the router keeps, by id. */
+final class Keys {
+    private static final Cache<Schema, Keys> KNOWN =
+            Caffeine.newBuilder().weakKeys().build();
+
+    private final Placements placements;
+    private final Map<String, GlobalIndex> indexes = new LinkedHashMap<>();
+    private final Map<String, CrossShardKey> foreignKeys = new LinkedHashMap<>();
+    private final boolean deferrable;
+    private volatile boolean confirmed;
+
+    private Keys(Schema schema) {
+        placements = new Placements(schema.catalog(), schema.topology());
+        GlobalKeys keys = new GlobalKeys(placements);
+        List<Relation> tables = schema.catalog().userObjects().relations();
+        for (Relation table : tables) {
+            keys.indexesOf(table).forEach(index -> indexes.put(index.id(), index));
+            table.foreignKeys().stream()
+                    .filter(key -> !keys.isLocal(key))
+                    .map(key -> CrossShardKey.of(placements, key))
+                    .forEach(key -> foreignKeys.put(key.id(), key));
+        }
+        deferrable = indexes.values().stream().anyMatch(GlobalIndex::deferrable)
+                || foreignKeys.values().stream()
+                        .anyMatch(key -> key.definition().deferrable())
+                || tables.stream().flatMap(table -> table.triggers().stream()).anyMatch(Trigger::deferrable);
+    }
+
+    static Keys of(Schema schema) {
+        return KNOWN.get(schema, Keys::new);
+    }
+
+    Placements placements() {
+        return placements;
+    }
+
+    Map<String, GlobalIndex> indexes() {
+        return indexes;
+    }
+
+    Map<String, CrossShardKey> foreignKeys() {
+        return foreignKeys;
+    }
+
+    boolean isEmpty() {
+        return indexes.isEmpty() && foreignKeys.isEmpty();
+    }
+
+    /** Whether a key may yet change, or be noted, when the transaction commits. */
+    boolean hasDeferrable() {
+        return deferrable;
+    }
+
+    /** Throws if the shards note no changes of some key, as for a table that was there before the router. */
+    void requireInstalled(ExecutionContext context) {
+        Schema schema = context.schema();
+        if (confirmed || schema.uncommitted() || isEmpty()) {
+            return;
+        }
+        String sql =
+                "SELECT id FROM pg_catalog.unnest($1::pg_catalog.text[]) AS id WHERE __neki.epoch() = $2 EXCEPT SELECT id FROM pg_neki.installed WHERE placement <> '' OR id LIKE 'f%'";
+        String ids = Stream.concat(
+                        indexes.values().stream()
+                                .filter(index -> !index.isBuilding())
+                                .map(GlobalIndex::id),
+                        foreignKeys.keySet().stream())
+                .collect(joining(",", "{", "}"));
+        ShardResult lacking = context.internalSql()
+                .query(
+                        schema.topology().authoritativeShard(),
+                        schema.database(),
+                        sql,
+                        Bindings.ofText(ids, Long.toString(schema.epoch())));
+        if (lacking.count() > 0) {
+            GlobalIndex index = indexes.get(lacking.value());
+            String name = index == null
+                    ? requireNonNull(foreignKeys.get(lacking.value())).name()
+                    : index.name();
+            throw Diagnostic.error(
+                            SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                            "constraint \"" + name
+                                    + "\" does not hold across shards yet, because it was not made through the router")
+                    .withHint("Run REINDEX DATABASE through the router.")
+                    .toException();
+        }
+        confirmed = true;
+    }
+}

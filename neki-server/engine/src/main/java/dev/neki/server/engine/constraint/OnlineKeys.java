@@ -1,0 +1,79 @@
+package dev.neki.server.engine.constraint;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.server.engine.execution.Schema;
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a workflow needs to take the keys from one topology to another. It fills the tables of entries itself. */
+public final class OnlineKeys {
+    private OnlineKeys() {}
+
+    /** An entry as the text of a row of its index's table, and the hash that places it. */
+    public record StoredEntry(long hash, long owner, String literal) {}
+
+    /** Throws if a constraint cannot hold under the schema's topology. */
+    public static void check(Schema schema) {
+        KeyRules.check(schema);
+    }
+
+    /** Returns the global indexes by id. */
+    public static Map<String, GlobalIndex> indexes(Schema schema) {
+        return Collections.unmodifiableMap(Keys.of(schema).indexes());
+    }
+
+    /** Returns the statements that make an index's table of entries, which does no harm before it is needed. */
+    public static String table(GlobalIndex index, Schema schema) {
+        return script(index, schema).table();
+    }
+
+    /** Returns a query for the entries of some rows, as one JSON array whose elements {@link #entry} reads. */
+    public static String entriesOf(String rows, GlobalIndex index, Schema schema) {
+        IndexScript script = script(index, schema);
+        return "SELECT coalesce(json_agg(" + IndexScript.listed() + "), '[]')"
+                + " FROM (SELECT " + script.entry() + " FROM (" + rows + " OFFSET 0) watched WHERE " + script.hasEntry()
+                + ") entries";
+    }
+
+    public static StoredEntry entry(GlobalIndex index, JsonNode element) {
+        Entry entry = Entry.of(index, Change.listed(index.rows().shards().getFirst(), element));
+        return new StoredEntry(entry.hash(), entry.owner(), entry.literal());
+    }
+
+    /**
+     * Returns the script for {@code __neki.install_keys} that gives a shard the helpers of another topology. It reads no
+     * rows, and leaves alone the helpers that stay as they are.
+     *
+     * @param before null for a shard that has none
+     */
+    public static String transition(@Nullable Schema before, Schema after) {
+        Map<String, KeyInstaller.Helpers> earlier = before == null ? Map.of() : KeyInstaller.helpers(Keys.of(before));
+        Map<String, KeyInstaller.Helpers> wanted = new TreeMap<>(KeyInstaller.helpers(Keys.of(after)));
+        StringBuilder script = new StringBuilder();
+        earlier.keySet().stream()
+                .filter(id -> !wanted.containsKey(id))
+                .forEach(id -> script.append(KeyInstaller.removal(id)));
+        wanted.forEach((id, helpers) -> {
+            KeyInstaller.Helpers had = earlier.get(id);
+            if (had == null || !statements(had).equals(statements(helpers))) {
+                script.append(helpers.script());
+            }
+            if (!helpers.equals(had)) {
+                script.append(helpers.registration(id));
+            }
+        });
+        return script.toString();
+    }
+
+    /** A script starts with a comment that changes with the placement. */
+    private static String statements(KeyInstaller.Helpers helpers) {
+        return helpers.script().substring(helpers.script().indexOf('\n'));
+    }
+
+    private static IndexScript script(GlobalIndex index, Schema schema) {
+        return new IndexScript(index, Keys.of(schema).placements());
+    }
+}

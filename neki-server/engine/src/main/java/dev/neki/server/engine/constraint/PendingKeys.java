@@ -1,0 +1,63 @@
+package dev.neki.server.engine.constraint;
+
+import dev.neki.planner.plan.Upkeep;
+import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Settles a transaction's keys after each statement and at commit. What is deferred waits in the shards' own queues of
+ * trigger events, so savepoints and SET CONSTRAINTS need no state here but the shards to ask.
+ */
+public final class PendingKeys implements TransactionHook {
+    private final Set<ShardId> shards = new TreeSet<>();
+    private ExecutionContext latest;
+    private boolean timingChanged;
+
+    private PendingKeys(ExecutionContext context) {
+        this.latest = context;
+    }
+
+    /** Acts on the keys that a statement, or a part of one, has changed. */
+    public static void settle(ExecutionContext context, Upkeep upkeep) {
+        Set<ShardId> written = context.shards().written();
+        if (written.isEmpty() || context.shards().isReadOnly()) {
+            return;
+        }
+        Keys keys = Keys.of(context.schema());
+        keys.requireInstalled(context);
+        if (keys.hasDeferrable()) {
+            PendingKeys pending = of(context);
+            boolean waits = upkeep == Upkeep.AT_COMMIT && !pending.timingChanged;
+            pending.shards.addAll(waits ? written : new Settlement(context).run(written, false));
+        } else if (!keys.isEmpty()) {
+            new Settlement(context).run(written, false);
+        }
+    }
+
+    /** Acts on the keys that SET CONSTRAINTS has just made immediate. */
+    public static void constraintsSet(ExecutionContext context) {
+        PendingKeys pending = of(context);
+        pending.timingChanged = true;
+        pending.run(false);
+    }
+
+    @Override
+    public void beforeCommit() {
+        run(true);
+    }
+
+    private static PendingKeys of(ExecutionContext context) {
+        PendingKeys pending = context.shards().hook(PendingKeys.class, () -> new PendingKeys(context));
+        pending.latest = context;
+        return pending;
+    }
+
+    private void run(boolean ending) {
+        if (!shards.isEmpty() && !Keys.of(latest.schema()).isEmpty()) {
+            shards.addAll(new Settlement(latest).run(Set.copyOf(shards), ending));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.neki.server.engine.constraint;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+
+/**
+ * Acts on the keys that a transaction has changed. An action changes more rows, so it goes in rounds until none is left:
+ * level by level, as Postgres fires the triggers of a cascade.
+ */
+final class Settlement {
+    /** The most bytes of keys that one cascade of updates may have, which cannot be cut into batches. */
+    private static final long MAX_CASCADE_BYTES = 256 << 20;
+
+    private final KeyCalls calls;
+    private final Keys keys;
+
+    Settlement(ExecutionContext context) {
+        this.calls = new KeyCalls(context);
+        this.keys = Keys.of(context.schema());
+    }
+
+    /**
+     * Settles what these shards have noted, and returns the shards whose rows have changed, these included.
+     *
+     * @param ending whether the transaction is about to commit, so that nothing stays deferred
+     */
+    Set<ShardId> run(Set<ShardId> written, boolean ending) {
+        Set<ShardId> all = new TreeSet<>();
+        for (Set<ShardId> round = written; !round.isEmpty(); ) {
+            all.addAll(round);
+            if (ending) {
+                calls.shards()
+                        .runAll(round.stream()
+                                .map(shard -> ShardCall.read(shard, "SET CONSTRAINTS ALL IMMEDIATE", Bindings.NONE)
+                                        .with(Trait.DRAINED)
+                                        .with(Trait.ANY_EPOCH)
+                                        .with(Trait.NO_SNAPSHOT))
+                                .toList());
+            }
+            ChangeFeed feed = new ChangeFeed(calls, round, false);
+            round = new TreeSet<>();
+            for (String id = feed.nextId(); id != null; id = feed.nextId()) {
+                calls.context().checkCanceled();
+                CrossShardKey key = keys.foreignKeys().get(id);
+                if (key == null) {
+                    index(id, feed, (index, change) -> {});
+                } else {
+                    round.addAll(foreignKey(key, feed));
+                }
+            }
+        }
+        return all;
+    }
+
+    /** Brings only the global indexes up to date, and shows each change to a listener first. */
+    void entries(Set<ShardId> written, BiConsumer<GlobalIndex, Change> listener) {
+        ChangeFeed feed = new ChangeFeed(calls, written, true);
+        for (String id = feed.nextId(); id != null; id = feed.nextId()) {
+            index(id, feed, listener);
+        }
+    }
+
+    private void index(String id, ChangeFeed feed, BiConsumer<GlobalIndex, Change> listener) {
+        GlobalIndex index = keys.indexes().get(id);
+        if (index == null) {
+            throw Diagnostic.error(
+                            SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                            "shard " + feed.peek().shard() + " keeps a key that the schema does not have")
+                    .withHint("Its schema was changed without the router. Run REINDEX DATABASE through the router.")
+                    .toException();
+        }
+        if (feed.peek().kind() == Change.Kind.TRUNCATED) {
+            feed.takeRun(change -> {});
+            EntryWriter.clear(calls, index);
+            return;
+        }
+        EntryWriter writer = new EntryWriter(calls, index, false);
+        feed.takeRun(change -> {
+            listener.accept(index, change);
+            writer.add(change);
+        });
+        writer.flush();
+    }
+
+    private Set<ShardId> foreignKey(CrossShardKey key, ChangeFeed feed) {
+        Change.Kind kind = feed.peek().kind();
+        boolean removes = kind == Change.Kind.DELETED || kind == Change.Kind.UPDATED;
+        boolean whole = kind == Change.Kind.UPDATED && key.definition().onUpdate() == ForeignKey.Action.CASCADE;
+        Set<ShardId> changed = new TreeSet<>();
+        ForeignKeyChecks checks = new ForeignKeyChecks(calls, key);
+        ChangeBatch batch = new ChangeBatch(whole ? MAX_CASCADE_BYTES : KeyCalls.BATCH_BYTES, changes -> {
+            if (whole && changes.stream().mapToLong(Change::size).sum() >= MAX_CASCADE_BYTES) {
+                throw Diagnostic.error(
+                                "53400",
+                                "foreign key \"" + key.name() + "\" would cascade more than "
+                                        + (MAX_CASCADE_BYTES >> 20) + " MB of keys across shards")
+                        .withHint("Update fewer rows in each statement.")
+                        .toException();
+            }
+            if (removes) {
+                changed.addAll(new ForeignKeyActions(calls, key, kind == Change.Kind.DELETED).run(changes));
+            } else if (kind == Change.Kind.MOVED) {
+                checks.absent(changes, key.referrer(), true);
+            } else {
+                checks.requireReferenced(changes, true);
+            }
+        });
+        // Every copy of a reference table notes the same.
+        CrossShardKey.Side source = removes ? key.referenced() : key.referrer();
+        feed.takeRun(change -> {
+            if (!(source.placement().placement() instanceof Placement.Reference)
+                    || source.distinctShards().contains(change.shard())) {
+                batch.add(change);
+            }
+        });
+        batch.flush();
+        return changed;
+    }
+}

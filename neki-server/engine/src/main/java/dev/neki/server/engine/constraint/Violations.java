@@ -1,0 +1,95 @@
+package dev.neki.server.engine.constraint;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.KeywordCall;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.server.engine.constraint.CrossShardKey.Side;
+import dev.neki.server.engine.execution.ExecutionContext;
+import java.util.regex.Pattern;
+
+/** Words the errors of constraints as Postgres does. Applications and ORMs read their fields, and their text too. */
+final class Violations {
+    private static final String RESTRICT_VIOLATION = "23001";
+
+    private Violations() {}
+
+    /** Whether the client may see a table's values in an error. */
+    static boolean mayShow(ExecutionContext context, Relation table) {
+        Catalog catalog = context.schema().catalog();
+        return catalog.hasPrivilege(context.currentUser(), table, "SELECT")
+                && !catalog.isBoundByPolicies(context.currentUser(), table);
+    }
+
+    /** Returns a part of a key without the parentheses and schemas that the catalog's text has and the client needs not. */
+    static String label(ExecutionContext context, GlobalIndex.Part part) {
+        if (part.key().column() != null) {
+            return part.sql();
+        }
+        Expression expression = Parser.parseExpression(part.sql());
+        String text = expression.toSql();
+        for (String schema : context.searchPath()) {
+            text = text.replaceAll("(?<![\\w\"])" + Pattern.quote(Quoting.identifier(schema) + "."), "");
+        }
+        return expression instanceof FunctionCall || expression instanceof KeywordCall ? text : "(" + text + ")";
+    }
+
+    static PostgresException partitionReferenced(ExecutionContext context, CrossShardKey key, Change orphan) {
+        Relation table = key.referrer().table();
+        String message = "removing partition \"%s\" violates foreign key constraint \"%s\""
+                .formatted(key.referenced().table().name(), key.name());
+        String detail =
+                shown(context, key.referenced(), orphan) + " is still referenced from table \"" + table.name() + "\".";
+        return of(Diagnostic.error(SqlState.FOREIGN_KEY_VIOLATION, message).withDetail(detail), table, key.name());
+    }
+
+    static PostgresException of(Diagnostic error, Relation table, String constraint) {
+        return error.with(Diagnostic.Field.SCHEMA, table.schema())
+                .with(Diagnostic.Field.TABLE, table.name())
+                .with(Diagnostic.Field.CONSTRAINT, constraint)
+                .toException();
+    }
+
+    static PostgresException notPresent(ExecutionContext context, CrossShardKey key, Change missing) {
+        Relation table = key.referrer().table();
+        String detail = missing.hasNull()
+                ? "MATCH FULL does not allow mixing of null and nonnull key values."
+                : shown(context, key.referrer(), missing) + " is not present in table \""
+                        + key.referenced().table().name() + "\".";
+        String message = "insert or update on table \"%s\" violates foreign key constraint \"%s\""
+                .formatted(table.name(), key.name());
+        return of(Diagnostic.error(SqlState.FOREIGN_KEY_VIOLATION, message).withDetail(detail), table, key.name());
+    }
+
+    static PostgresException stillReferenced(
+            ExecutionContext context, CrossShardKey key, Change removed, boolean restricted) {
+        Relation table = key.referrer().table();
+        boolean restricts = restricted && context.schema().catalog().database().serverVersion() >= 180_000;
+        String message = "update or delete on table \"%s\" violates %sforeign key constraint \"%s\" on table \"%s\""
+                .formatted(
+                        key.referenced().table().name(),
+                        restricts ? "RESTRICT setting of " : "",
+                        key.name(),
+                        table.name());
+        String detail = "%s is %sreferenced from table \"%s\"."
+                .formatted(shown(context, key.referenced(), removed), restricts ? "" : "still ", table.name());
+        return of(
+                Diagnostic.error(restricts ? RESTRICT_VIOLATION : SqlState.FOREIGN_KEY_VIOLATION, message)
+                        .withDetail(detail),
+                table,
+                key.name());
+    }
+
+    private static String shown(ExecutionContext context, Side side, Change key) {
+        return mayShow(context, side.table())
+                ? "Key (" + String.join(", ", side.names()) + ")=(" + key.describe() + ")"
+                : "Key";
+    }
+}

@@ -1,0 +1,89 @@
+package dev.neki.server.engine.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Schema;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The relation that a COPY names, with the columns that it copies. */
+record CopyTarget(Relation table, List<Attribute> columns, TablePlacement placement) {
+    private static final String UNDEFINED_COLUMN = "42703";
+    private static final String INVALID_COLUMN_REFERENCE = "42P10";
+
+    /** Resolves the names; to nothing if one is wrong, so that Postgres will reject the statement. */
+    static Optional<CopyTarget> of(Copy copy, ExecutionContext context) {
+        Schema schema = context.schema();
+        Catalog catalog = schema.catalog();
+        QualifiedName name = requireNonNull(copy.table()).name();
+        Optional<Relation> found = name.schema() == null
+                ? catalog.relation(catalog.searchPath(context.searchPath(), context.currentUser()), name.name())
+                : catalog.relation(name.schema(), name.name());
+        if (found.isEmpty()
+                || (name.parts().size() > 2 && !name.parts().getFirst().equals(schema.database()))) {
+            return Optional.empty();
+        }
+        Relation table = found.get();
+        List<Attribute> stored =
+                table.columns().stream().filter(column -> !column.isGenerated()).toList();
+        List<Attribute> listed = copy.columns().stream()
+                .distinct()
+                .flatMap(column -> table.column(column).stream())
+                .filter(column -> !column.isGenerated())
+                .toList();
+        return listed.size() < copy.columns().size()
+                ? Optional.empty()
+                : Optional.of(new CopyTarget(
+                        table,
+                        listed.isEmpty() ? stored : listed,
+                        new Placements(catalog, schema.topology()).of(table)));
+    }
+
+    String sql() {
+        return QualifiedName.of(table.schema(), table.name()).toSql();
+    }
+
+    /** Returns the query that gives what COPY TO of the table gives. */
+    Statement asQuery() {
+        String items = columns.stream()
+                .map(column -> Quoting.identifier(column.name()))
+                .collect(Collectors.joining(", "));
+        return Parser.parse("SELECT " + items + " FROM ONLY " + sql()).getFirst();
+    }
+
+    /** Raises the errors of FORCE_QUOTE that name the table, which {@link #asQuery} would hide. */
+    void checkForceQuote(CopyOptions options) {
+        for (String name : options.isCsv() ? options.names("force_quote") : List.<String>of()) {
+            Attribute column = table.column(name)
+                    .orElseThrow(() -> new PostgresException(
+                            UNDEFINED_COLUMN,
+                            "column \"" + name + "\" of relation \"" + table.name() + "\" does not exist"));
+            if (!columns.contains(column)) {
+                throw new PostgresException(
+                        INVALID_COLUMN_REFERENCE, "FORCE_QUOTE column \"" + name + "\" not referenced by COPY");
+            }
+        }
+    }
+
+    /** Takes the table's lock on its shards, and makes sure that the schema has not changed before that. */
+    void lock(ExecutionContext context, boolean forWriting) {
+        context.shards().connect(placement.shards());
+        if (table.isTable()) {
+            String statement = (forWriting ? "DELETE FROM ONLY " : "SELECT FROM ONLY ") + sql();
+            placement.shards().forEach(shard -> context.shards().lockFor(shard, statement));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+package dev.neki.server.engine.copy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.neki.parser.ast.Copy;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.write.CopyPlan;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.engine.execution.ClientCopy;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.placement.RawAccess;
+import dev.neki.server.engine.sequence.SequenceFunctions;
+import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One COPY FROM STDIN whose rows the router reads: it cuts them out, completes them and deals them to the shards. */
+final class Load {
+    private static final int BATCH_BYTES = 128 * 1024;
+
+    /** A batch for which the shards' COPY statements have to end first. */
+    private static final int LARGE_BATCH_BYTES = 2 * 1024 * 1024;
+
+    private static final Set<String> LEVELS_ABOVE_NOTICE = Set.of("warning", "error");
+    private static final Set<String> QUIET_VERBOSITIES = Set.of("default", "silent");
+
+    private final ExecutionContext context;
+    private final Copy copy;
+    private final CopyPlan plan;
+    private final CopyOptions options;
+    private final Charset charset;
+    private final List<String> given;
+    private final List<String> sent;
+    private final RowFormat sentFormat;
+    private final RowRewriter rewriter;
+    private final @Nullable RowRouter router;
+
+    Load(ExecutionContext context, Copy copy, CopyPlan plan, Charset charset, SequenceFunctions sequences) {
+        this.context = context;
+        this.copy = copy;
+        this.plan = plan;
+        this.charset = charset;
+        this.given = plan.given().stream().map(Attribute::name).toList();
+        this.sent = plan.sent().stream().map(Attribute::name).toList();
+        CopyOptions written = new CopyOptions(copy.options());
+        this.options = plan.added().isEmpty() ? written : written.withStarAs(given);
+        this.sentFormat = RowFormat.of(options, sent);
+        this.rewriter = new RowRewriter(context, sequences, plan, options);
+        this.router = plan.placement().placement() instanceof Placement.Sharded sharded
+                ? new RowRouter(context, plan, sharded, options, sentFormat)
+                : null;
+    }
+
+    /** Returns how many rows were stored. */
+    long run(Path spillDirectory) {
+        if (!CopyNotices.countsEachSkip(options)) {
+            return run(spillDirectory, true);
+        }
+        ShardCall show = ShardCall.script(plan.placement().shards().getFirst(), "SHOW client_min_messages")
+                .with(ShardCall.Trait.ANY_EPOCH);
+        return LEVELS_ABOVE_NOTICE.contains(context.shards().run(show).value())
+                ? RawAccess.withNotices(context, () -> run(spillDirectory, false))
+                : run(spillDirectory, true);
+    }
+
+    private long run(Path spillDirectory, boolean clientHears) {
+        try (Feeds feeds = feeds(spillDirectory, clientHears)) {
+            feeds.start();
+            ClientCopy client = context.clientCopy();
+            client.beginIn(options.wireFormat(), given.size());
+            pump(new CopyInput(client, options.isBinary() ? UTF_8 : charset), scanner(), feeds);
+            return feeds.finish();
+        }
+    }
+
+    private void pump(CopyInput input, RowScanner scanner, Feeds feeds) {
+        int batchBytes = rewriter.usesConnections() ? LARGE_BATCH_BYTES : BATCH_BYTES;
+        int wanted = batchBytes;
+        InputRows rows = new InputRows();
+        while (!scanner.isDone()) {
+            boolean flowing = input.fill(wanted);
+            rows.clear();
+            rows.setBytes(input.bytes());
+            PostgresException fault = null;
+            try {
+                scanner.scan(input, rows);
+                if (scanner.isDone()) {
+                    input.drain();
+                } else if (rows.isFull()) {
+                    wanted = 0;
+                } else {
+                    input.throwIfBroken();
+                    wanted = Math.max(batchBytes, input.enoughForMore());
+                }
+            } catch (PostgresException malformed) {
+                fault = malformed;
+            }
+            deal(rows, feeds);
+            if (fault != null) {
+                throw feeds.failure(fault, scanner.line());
+            }
+            if (!flowing) {
+                feeds.flush();
+            }
+            feeds.check();
+        }
+    }
+
+    private void deal(InputRows rows, Feeds feeds) {
+        if (rows.count() == 0) {
+            return;
+        }
+        if (rewriter.usesConnections()) {
+            feeds.release();
+        }
+        InputRows complete = rewriter.rewrite(rows);
+        if (router == null) {
+            feeds.addToAll(complete);
+        } else {
+            feeds.add(complete, router.route(complete));
+        }
+    }
+
+    private RowScanner scanner() {
+        return options.isBinary()
+                ? new TupleScanner(given.size())
+                : new LineScanner(
+                        options,
+                        context.schema().catalog().database().serverVersion(),
+                        !plan.timed().isEmpty(),
+                        options.hasHeader() ? new HeaderMatch(options, given) : null);
+    }
+
+    private Feeds feeds(Path spillDirectory, boolean clientHears) {
+        String sql = shardStatement().toSql();
+        boolean copies = router == null;
+        boolean allHold = rewriter.usesConnections() && !plan.divisible();
+        List<Feed> feeds = new ArrayList<>();
+        for (ShardId shard : plan.placement().shards()) {
+            boolean follows = copies && !feeds.isEmpty();
+            ShardCall call = ShardCall.script(shard, sql).withIf(follows, ShardCall.Trait.QUIET);
+            feeds.add(new Feed(context.shards(), call, options, allHold || follows, spillDirectory));
+        }
+        CopyContext places =
+                new CopyContext(plan.table().name(), sentFormat, plan.added().size());
+        return new Feeds(context, feeds, copies, places, new CopyNotices(context, options, places, clientHears));
+    }
+
+    private Copy shardStatement() {
+        CopyOptions own = options;
+        if (options.hasHeader()) {
+            own = own.with(CopyOptions.HEADER, "false");
+        }
+        if (options.find(CopyOptions.ENCODING).isPresent() && !options.isBinary()) {
+            own = own.with(CopyOptions.ENCODING, "UTF8");
+        }
+        if (CopyNotices.countsEachSkip(options) && QUIET_VERBOSITIES.contains(options.verbosity())) {
+            own = own.with(CopyOptions.VERBOSITY, "verbose");
+        }
+        return new Copy(copy.table(), sent, null, true, false, null, own.all(), plan.where());
+    }
+}

@@ -1,0 +1,96 @@
+package dev.neki.server.engine.ddl;
+
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Sends one statement's SQL to the authoritative shard, to the others, or to all. */
+public final class Broadcast {
+    private final ExecutionContext context;
+    private final ShardId authoritative;
+    private final List<ShardId> others;
+
+    public Broadcast(ExecutionContext context) {
+        Topology topology = context.schema().topology();
+        this.context = context;
+        this.authoritative = topology.authoritativeShard();
+        this.others = topology.shards().stream()
+                .filter(shard -> !shard.equals(topology.authoritativeShard()))
+                .toList();
+    }
+
+    public ShardId authoritative() {
+        return authoritative;
+    }
+
+    public List<ShardId> others() {
+        return others;
+    }
+
+    public List<ShardId> all() {
+        return Stream.concat(Stream.of(authoritative), others.stream()).toList();
+    }
+
+    /**
+     * Returns the authoritative shard's result. That shard goes first, so its errors and notices are the client's, and
+     * two statements that want the same locks queue there and cannot deadlock on the others.
+     */
+    public ShardResult everywhere(String sql, Trait... traits) {
+        ShardResult result = first(sql, traits);
+        rest(sql, traits);
+        return result;
+    }
+
+    /** Runs SQL on the authoritative shard alone. */
+    public ShardResult first(String sql, Trait... traits) {
+        return context.shards().run(script(authoritative, sql, traits));
+    }
+
+    /** Runs SQL on all other shards at once. */
+    public void rest(String sql, Trait... traits) {
+        context.shards()
+                .runAll(others.stream()
+                        .map(shard -> script(shard, sql, traits).with(Trait.QUIET))
+                        .toList());
+    }
+
+    /** Runs SQL that cannot be in a transaction on some of the other shards at once. */
+    void standalone(List<ShardId> shards, String sql) {
+        context.shards()
+                .runAll(shards.stream()
+                        .map(shard -> script(shard, sql, Trait.STANDALONE, Trait.QUIET))
+                        .toList());
+    }
+
+    /** Calls a helper of {@code __neki} that takes the router's secret, and then these arguments. */
+    public void helper(List<ShardId> shards, String name, String... arguments) {
+        String[] values =
+                Stream.concat(Stream.of(context.secret()), Stream.of(arguments)).toArray(String[]::new);
+        StringBuilder sql = new StringBuilder("SELECT __neki." + name + "($1");
+        for (int number = 2; number <= values.length; number++) {
+            sql.append(", $").append(number);
+        }
+        String call = sql.append(')').toString();
+        context.shards()
+                .runAll(shards.stream()
+                        .map(shard -> ShardCall.write(shard, call, Bindings.ofText(values))
+                                .with(Trait.SECRET)
+                                .with(Trait.ANY_EPOCH))
+                        .toList());
+    }
+
+    /** DDL names its objects itself, so no change of the schema can make it out of date. */
+    private static ShardCall script(ShardId shard, String sql, Trait... traits) {
+        ShardCall call = ShardCall.script(shard, sql).with(Trait.ANY_EPOCH);
+        for (Trait trait : traits) {
+            call = call.with(trait);
+        }
+        return call;
+    }
+}

@@ -1,0 +1,145 @@
+package dev.neki.server.engine.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.ast.CreateIndex;
+import dev.neki.parser.ast.ObjectStatement;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.constraint.ConcurrentBuild;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds and drops indexes outside any transaction. An index is on the authoritative shard, where clients see it, only
+ * while it is on all others, and a statement that has failed halfway can be repeated.
+ */
+final class ConcurrentIndexes {
+    private final ExecutionContext context;
+    private final Broadcast shards;
+
+    ConcurrentIndexes(ExecutionContext context) {
+        this.context = context;
+        this.shards = new Broadcast(context);
+    }
+
+    static CreateIndex with(CreateIndex index, boolean concurrently, @Nullable String name) {
+        return new CreateIndex(
+                index.unique(),
+                concurrently,
+                index.ifNotExists(),
+                name,
+                index.table(),
+                index.method(),
+                index.keys(),
+                index.include(),
+                index.nullsNotDistinct(),
+                index.storage(),
+                index.tablespace(),
+                index.where());
+    }
+
+    /**
+     * Whether a unique index has to be built in one transaction. Filling a global index piece by piece needs fresh
+     * snapshots, and entries that tell which shard's row they stand for.
+     */
+    boolean mustBlockWrites(CreateIndex index) {
+        return index.unique()
+                && Names.relation(index.table().name(), context)
+                        .filter(table -> table.kind() == Relation.Kind.TABLE)
+                        .map(context.schema().placements()::of)
+                        .filter(rows -> rows.placement() instanceof Placement.Sharded
+                                && (rows.key().isEmpty() || context.shards().hasTransactionSnapshot()))
+                        .isPresent();
+    }
+
+    ShardResult create(CreateIndex index, String sql) {
+        Relation table = Names.relation(index.table().name(), context).orElse(null);
+        String given = index.name();
+        boolean taken = table != null
+                && given != null
+                && (Names.tableOfIndex(QualifiedName.of(table.schema(), given), context)
+                                .isPresent()
+                        || context.schema()
+                                .catalog()
+                                .relation(table.schema(), given)
+                                .isPresent());
+        if (table == null || taken || shards.others().isEmpty()) {
+            return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+        }
+        String name = given;
+        List<ShardId> rest = shards.others();
+        if (name == null) {
+            name = createUnnamed(rest.getFirst(), table, sql);
+            rest = rest.subList(1, rest.size());
+        }
+        String named = with(index, true, name).toSql();
+        // What is there under this name is left from an attempt that failed.
+        shards.standalone(
+                rest,
+                "DROP INDEX CONCURRENTLY IF EXISTS "
+                        + QualifiedName.of(table.schema(), name).toSql());
+        if (!index.unique()) {
+            shards.standalone(rest, named);
+            return shards.first(named, Trait.STANDALONE);
+        }
+        ConcurrentBuild build = new ConcurrentBuild(context, table, name);
+        createUnique(rest, named, QualifiedName.of(table.schema(), name));
+        ShardResult result = shards.first(named, Trait.STANDALONE);
+        build.run();
+        return result;
+    }
+
+    /** A unique index that clients cannot see would still reject their rows, so a failure leaves none behind. */
+    private void createUnique(List<ShardId> targets, String sql, QualifiedName name) {
+        try {
+            targets.forEach(shard -> shards.standalone(List.of(shard), sql));
+        } catch (PostgresException failure) {
+            for (ShardId shard : shards.others()) {
+                context.internalSql()
+                        .script(
+                                shard,
+                                context.schema().database(),
+                                "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql());
+            }
+            throw failure;
+        }
+    }
+
+    /** Lets Postgres choose the name. */
+    private String createUnnamed(ShardId shard, Relation table, String sql) {
+        List<String> before = indexNames(shard, table);
+        shards.standalone(List.of(shard), sql);
+        List<String> made = new ArrayList<>(indexNames(shard, table));
+        made.removeAll(before);
+        if (made.size() != 1) {
+            throw PostgresException.unsupported(
+                    "another index was made on the table at the same time", "Give the index a name.");
+        }
+        return made.getFirst();
+    }
+
+    private List<String> indexNames(ShardId shard, Relation table) {
+        String sql = "SELECT indexname FROM pg_indexes WHERE schemaname = %s AND tablename = %s"
+                .formatted(Quoting.string(table.schema()), Quoting.string(table.name()));
+        return context.internalSql().script(shard, context.schema().database(), sql).text().stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .toList();
+    }
+
+    ShardResult drop(ObjectStatement.Drop drop, String sql) {
+        ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+        shards.standalone(
+                shards.others(),
+                new ObjectStatement.Drop(drop.kind(), true, true, drop.objects(), drop.cascade()).toSql());
+        return result;
+    }
+}

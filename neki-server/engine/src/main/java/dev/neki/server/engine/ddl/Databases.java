@@ -1,0 +1,149 @@
+package dev.neki.server.engine.ddl;
+
+import dev.neki.parser.ast.DatabaseStatement;
+import dev.neki.parser.ast.Option;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.schema.Schemas;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Creates and drops databases and tablespaces, which no transaction can. The authoritative shard comes last, so a statement that has
+ * failed halfway can be repeated.
+ */
+final class Databases {
+    private final ExecutionContext context;
+    private final Broadcast shards;
+    private final Schemas schemas;
+    private final Sidecars sidecars;
+
+    Databases(ExecutionContext context, Schemas schemas, Sidecars sidecars) {
+        this.context = context;
+        this.shards = new Broadcast(context);
+        this.schemas = schemas;
+        this.sidecars = sidecars;
+    }
+
+    ShardResult create(DatabaseStatement.CreateDatabase create, String sql) {
+        if (exists(shards.authoritative(), create.name())) {
+            return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+        }
+        String template =
+                Option.find(create.options(), "template").map(Option::text).orElse("template1");
+        SteadyShards steady = SteadyShards.require(context, schemas);
+        vacate(template, "source database", false);
+        List<ShardId> lacking = steady.others().stream()
+                .filter(shard -> !exists(shard, create.name()))
+                .toList();
+        List<ShardId> made = new ArrayList<>(lacking);
+        try {
+            shards.standalone(lacking, sql);
+            ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+            made.addFirst(shards.authoritative());
+            release(create.name());
+            steady.requireStill(context, schemas);
+            return result;
+        } catch (PostgresException failure) {
+            if (failure.sqlState().equals(SqlState.OBJECT_IN_USE) && !steady.stillHold(context, schemas)) {
+                String undo = new DatabaseStatement.DropDatabase(true, create.name(), true).toSql();
+                made.forEach(shard -> context.internalSql().script(shard, schemas.maintenanceDatabase(), undo));
+            }
+            throw failure;
+        }
+    }
+
+    ShardResult drop(DatabaseStatement.DropDatabase drop, String sql) {
+        String name = drop.name();
+        if (!name.equals(context.schema().database()) && exists(shards.authoritative(), name)) {
+            requireOwner(name);
+            SteadyShards steady = SteadyShards.require(context, schemas);
+            vacate(name, "database", drop.force());
+            shards.standalone(steady.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
+        }
+        ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+        release(name);
+        return result;
+    }
+
+    ShardResult create(DatabaseStatement.CreateTablespace create, String sql) {
+        String exists = "SELECT EXISTS (SELECT FROM pg_tablespace WHERE spcname = $1)";
+        if (!ask(shards.authoritative(), exists, create.name())) {
+            shards.standalone(
+                    shards.others().stream()
+                            .filter(shard -> !ask(shard, exists, create.name()))
+                            .toList(),
+                    sql);
+        }
+        return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+    }
+
+    ShardResult drop(DatabaseStatement.DropTablespace drop, String sql) {
+        shards.standalone(shards.others(), new DatabaseStatement.DropTablespace(true, drop.name()).toSql());
+        return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+    }
+
+    ShardResult relocate(DatabaseStatement.AlterDatabase alter, String sql) {
+        if (!alter.name().equals(context.schema().database())) {
+            vacate(alter.name(), "database", false);
+        }
+        return shards.everywhere(sql, Trait.STANDALONE);
+    }
+
+    void beforeRename(String database) {
+        SteadyShards unused = SteadyShards.require(context, schemas);
+        vacate(database, "database", false);
+    }
+
+    /** Waits, as Postgres does, for the database's other clients to leave, and closes the pool's connections to it. */
+    private void vacate(String database, String noun, boolean force) {
+        int own = database.equals(context.schema().database()) ? 1 : 0;
+        int others = schemas.awaitNoClients(database, own, force);
+        if (others > 0) {
+            throw Diagnostic.error(
+                            SqlState.OBJECT_IN_USE, noun + " \"" + database + "\" is being accessed by other users")
+                    .withDetail(
+                            others == 1
+                                    ? "There is 1 other session using the database."
+                                    : "There are " + others + " other sessions using the database.")
+                    .toException();
+        }
+        release(database);
+    }
+
+    private void release(String database) {
+        schemas.forget(database);
+        // A spare may be down.
+        sidecars.shards().stream()
+                .filter(shard ->
+                        shards.all().contains(shard) || context.internalSql().isServing(shard))
+                .forEach(shard -> Futures.await(sidecars.of(shard).closeIdle(database)));
+    }
+
+    /** Comes before other clients are thrown out. */
+    private void requireOwner(String database) {
+        String sql = "SELECT pg_has_role($1, datdba, 'USAGE') FROM pg_database WHERE datname = $2";
+        if (!ask(shards.authoritative(), sql, context.currentUser(), database)) {
+            throw new PostgresException(SqlState.INSUFFICIENT_PRIVILEGE, "must be owner of database " + database);
+        }
+    }
+
+    private boolean exists(ShardId shard, String database) {
+        return ask(shard, "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)", database);
+    }
+
+    private boolean ask(ShardId shard, String sql, String... values) {
+        return context.internalSql()
+                .query(shard, schemas.maintenanceDatabase(), sql, Bindings.ofText(values))
+                .value()
+                .equals("t");
+    }
+}

@@ -1,0 +1,206 @@
+package dev.neki.server.engine.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.IntoClause;
+import dev.neki.parser.ast.MaintenanceStatement.RefreshMaterializedView;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SetOperation;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableStorage;
+import dev.neki.parser.ast.With;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a table or a materialized view empty on every shard, and then fills it with an INSERT that the router plans. */
+final class FromQuery {
+    /** A query without rows that has a table's columns. */
+    private static final String SHAPE = """
+            SELECT pg_catalog.concat('SELECT ', pg_catalog.string_agg(
+                pg_catalog.format('NULL::%s%s AS %I', pg_catalog.format_type(atttypid, atttypmod),
+                    CASE WHEN attcollation OPERATOR(pg_catalog.<>) 0
+                        THEN pg_catalog.concat(' COLLATE ', attcollation::pg_catalog.regcollation) END, attname),
+                ', ' ORDER BY attnum))
+            FROM pg_catalog.pg_attribute WHERE attrelid OPERATOR(pg_catalog.=) $1 AND attnum OPERATOR(pg_catalog.>) 0""";
+
+    private final ExecutionContext context;
+    private final Broadcast shards;
+
+    FromQuery(ExecutionContext context) {
+        this.context = context;
+        this.shards = new Broadcast(context);
+    }
+
+    /** Returns a SELECT INTO as the CREATE TABLE AS that it stands for. */
+    static CreateTableAs asCreate(Query query) {
+        List<IntoClause> found = new ArrayList<>();
+        Query source = withoutInto(query, found);
+        IntoClause into = found.getFirst();
+        TableStorage storage = new TableStorage(null, List.of(), null, null);
+        return new CreateTableAs(into.persistence(), false, false, into.table(), List.of(), storage, source, true);
+    }
+
+    private static Query withoutInto(Query query, List<IntoClause> found) {
+        if (query instanceof SetOperation operation) {
+            List<Query> operands = new ArrayList<>(operation.operands());
+            operands.set(0, withoutInto(operands.getFirst(), found));
+            return new SetOperation(operation.with(), operation.kind(), operation.all(), operands, operation.clauses());
+        }
+        Select select = (Select) query;
+        found.add(requireNonNull(select.into()));
+        return select.withInto(null);
+    }
+
+    /** Returns the command tag. */
+    String create(CreateTableAs create, boolean temporary) {
+        Set<Integer> earlier = relations().stream().map(Relation::oid).collect(Collectors.toSet());
+        String tag;
+        if (temporary) {
+            context.changeTemporarySchema();
+            tag = createFirst(create);
+            context.changeTemporarySchema();
+        } else {
+            tag = new SchemaEditor(context).edit(List.of(create), keys -> createEverywhere(create, earlier));
+        }
+        Relation made = made(earlier);
+        if (made == null || !create.withData()) {
+            return tag;
+        }
+        long rows = create.materializedView()
+                ? fill(made)
+                : insert(made, create.source().toSql(), context.bindings());
+        return "SELECT " + rows;
+    }
+
+    private String createFirst(CreateTableAs create) {
+        ShardCall call = ShardCall.write(shards.authoritative(), empty(create, create.source()), context.bindings());
+        return context.shards().run(call.with(Trait.ONCE).with(Trait.ANY_EPOCH)).tag();
+    }
+
+    /** The other shards get only the columns, since the query may read temporary tables or take parameters. */
+    private String createEverywhere(CreateTableAs create, Set<Integer> earlier) {
+        String tag = createFirst(create);
+        context.changeSchema();
+        Relation made = made(earlier);
+        if (made != null) {
+            Statement source = create.materializedView()
+                    ? create.source()
+                    : Parser.parse(context.shards()
+                                    .run(ShardCall.read(shards.authoritative(), SHAPE, Bindings.ofText(oid(made))))
+                                    .value())
+                            .getFirst();
+            shards.rest(empty(create, source), Trait.WRITES);
+        }
+        return tag;
+    }
+
+    /** Returns the command tag. */
+    String refresh(RefreshMaterializedView refresh) {
+        Relation view = Names.relation(refresh.view().name(), context).orElse(null);
+        if (view == null
+                || view.kind() != Relation.Kind.MATERIALIZED_VIEW
+                || !refresh.withData()
+                || lacksKey(refresh, view)
+                || isLocal(view)) {
+            return shards.first(refresh.toSql(), Trait.WRITES).tag();
+        }
+        String tag = shards.first(new RefreshMaterializedView(false, refresh.view(), false).toSql(), Trait.WRITES)
+                .tag();
+        fill(view);
+        return tag;
+    }
+
+    /** Postgres has its own error for that. */
+    private static boolean lacksKey(RefreshMaterializedView refresh, Relation view) {
+        return refresh.concurrently() && view.uniqueIndexes().isEmpty();
+    }
+
+    private boolean isLocal(Relation view) {
+        return context.plan(requireNonNull(view.viewSql()), List.of()) instanceof RoutePlan plan
+                && plan.fallback() == null
+                && plan.route().shards().select(Bindings.NONE).equals(List.of(shards.authoritative()));
+    }
+
+    private long fill(Relation view) {
+        if (!view.owner().equals(context.currentUser())) {
+            throw PostgresException.unsupported(
+                    "only its owner can refresh a materialized view that spans shards",
+                    "SET ROLE to the owner, with whose rights the query must run.");
+        }
+        List<ShardId> home = List.of(shards.authoritative());
+        Topology topology = context.schema().topology();
+        Topology unsharded = topology.withUnsharded(Names.declared(view, context.schema()));
+        // While it is a table, a default or a declaration of its name must not place it elsewhere.
+        boolean placed = !topology.placement(Names.declared(view, context.schema()))
+                .shards()
+                .equals(home);
+        context.changeSchema();
+        if (placed) {
+            shards.helper(home, "store_topology", unsharded.toJson(), topology.toJson());
+        }
+        shards.helper(home, "open_materialized_view", oid(view), "true");
+        context.changeSchema();
+        long rows = insert(view, requireNonNull(view.viewSql()), Bindings.NONE);
+        shards.helper(home, "open_materialized_view", oid(view), "false");
+        if (placed) {
+            shards.helper(home, "store_topology", topology.toJson(), "");
+        }
+        context.changeSchema();
+        return rows;
+    }
+
+    private long insert(Relation table, String query, Bindings bindings) {
+        Query source = (Query) Parser.parse(query).getFirst();
+        // A WITH that writes must stand at the top.
+        With with = source.with();
+        String insert = "%s INSERT INTO %s SELECT * FROM (%s) AS source"
+                .formatted(
+                        with == null ? "" : with.toSql(),
+                        Names.sql(table),
+                        source.withCommonTables(null).toSql());
+        return OwnStatements.write(context, insert, bindings);
+    }
+
+    private static String empty(CreateTableAs create, Statement source) {
+        return new CreateTableAs(
+                        create.persistence(),
+                        create.materializedView(),
+                        create.ifNotExists(),
+                        create.table(),
+                        create.columns(),
+                        create.storage(),
+                        source,
+                        false)
+                .toSql();
+    }
+
+    private @Nullable Relation made(Set<Integer> earlier) {
+        return relations().stream()
+                .filter(relation -> !earlier.contains(relation.oid()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private List<Relation> relations() {
+        return context.schema().catalog().userObjects().relations();
+    }
+
+    private static String oid(Relation relation) {
+        return Integer.toUnsignedString(relation.oid());
+    }
+}

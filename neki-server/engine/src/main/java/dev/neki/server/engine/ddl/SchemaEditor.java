@@ -1,0 +1,76 @@
+package dev.neki.server.engine.ddl;
+
+import dev.neki.parser.ast.Statement;
+import dev.neki.server.engine.constraint.KeyEdit;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.topology.Topology;
+import java.util.List;
+import java.util.function.Function;
+
+/** Changes the schema or the topology on every shard, in the client's transaction, with all that must follow. */
+public final class SchemaEditor {
+    private final ExecutionContext context;
+    private final Broadcast shards;
+
+    public SchemaEditor(ExecutionContext context) {
+        this.context = context;
+        this.shards = new Broadcast(context);
+    }
+
+    /** Runs work that sends these statements to every shard, each as {@link KeyEdit#adapt} gives it. */
+    public <T> T edit(List<Statement> statements, Function<KeyEdit, T> work) {
+        Schema before = context.schema();
+        SequenceTwins twins = new SequenceTwins(context, statements);
+        KeyEdit keys = new KeyEdit(context, statements);
+        context.changeSchema();
+        twins.before(shards);
+        T result = keys.run(work);
+        context.changeSchema();
+        ForeignInheritance.refuse(context.schema().catalog());
+        Topology carried = CarryPlacement.topology(new SchemaEdit(context, before, context.schema(), statements));
+        store(carried);
+        SchemaEdit edit = new SchemaEdit(context, before, context.schema(), statements);
+        if (!shards.others().isEmpty()) {
+            twins.after(edit, shards);
+            DdlChecks.eventTriggers(edit, shards);
+
+            StrandedRows.refuse(edit);
+            keys.after();
+        }
+        return result;
+    }
+
+    /**
+     * Changes the topology.
+     *
+     * @param movesRows moves the rows of tables that it places anew; otherwise those must be where it wants them
+     */
+    public void place(Topology topology, boolean movesRows) {
+        Schema before = context.schema();
+        KeyEdit keys = new KeyEdit(context, List.of());
+        context.changeSchema();
+        store(topology);
+        SchemaEdit edit = new SchemaEdit(context, before, context.schema(), List.of());
+        DdlChecks.eventTriggers(edit, shards);
+        StrandedRows.lockReplaced(edit, shards);
+        if (movesRows) {
+            StrandedRows.move(edit);
+        } else {
+            StrandedRows.refuse(edit);
+        }
+        keys.after();
+    }
+
+    private void store(Topology topology) {
+        if (!topology.equals(context.schema().topology())) {
+            shards.helper(
+                    List.of(shards.authoritative()),
+                    "store_topology",
+                    topology.toJson(),
+                    context.schema().topology().toJson());
+            shards.helper(shards.others(), "store_topology", topology.toJson(), "");
+            context.changeSchema();
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package dev.neki.server.engine.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Does the router's own work on rows under settings of its own. If the work fails, the rollback restores them. */
+public final class RawAccess {
+    /** Under these, a value's text reads back as the same value. */
+    private static final Map<String, String> EXACT_TEXT = Map.of(
+            "extra_float_digits",
+            "3",
+            "datestyle",
+            "ISO",
+            "intervalstyle",
+            "postgres",
+            "array_nulls",
+            "on",
+            "xmloption",
+            "content");
+
+    /** No trigger fires, and a policy that would hide rows is an error. */
+    private static final Map<String, String> SILENT =
+            Map.of("session_replication_role", "replica", "row_security", "off");
+
+    private RawAccess() {}
+
+    /** Runs work that changes rows which, to the client, stay as they are. */
+    public static <T> T during(ExecutionContext context, Supplier<T> work) {
+        return with(context, SILENT, work);
+    }
+
+    /** Runs such work that only changes which shards have the rows, and so no key. */
+    static <T> T moving(ExecutionContext context, Supplier<T> work) {
+        set(context, List.of("__neki.raw_rows"), List.of("on"));
+        T result = during(context, work);
+        set(context, List.of("__neki.raw_rows"), List.of("off"));
+        return result;
+    }
+
+    /** Runs work that carries values as text. */
+    public static <T> T withExactText(ExecutionContext context, Supplier<T> work) {
+        return with(context, EXACT_TEXT, work);
+    }
+
+    /** Runs work that must hear the shards' notices, whatever the client wants to hear. */
+    public static <T> T withNotices(ExecutionContext context, Supplier<T> work) {
+        return with(context, Map.of("client_min_messages", "notice"), work);
+    }
+
+    private static <T> T with(ExecutionContext context, Map<String, String> settings, Supplier<T> work) {
+        List<String> names = List.copyOf(settings.keySet());
+        ShardId first = context.schema().topology().authoritativeShard();
+        String show =
+                String.join("; ", names.stream().map(name -> "SHOW " + name).toList());
+        List<String> before = context.shards().run(ShardCall.script(first, show).with(Trait.ANY_EPOCH)).text().stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .toList();
+        set(
+                context,
+                names,
+                names.stream().map(name -> requireNonNull(settings.get(name))).toList());
+        T result = work.get();
+        set(context, names, before);
+        return result;
+    }
+
+    private static void set(ExecutionContext context, List<String> names, List<String> values) {
+        List<String> calls = new ArrayList<>();
+        List<String> arguments = new ArrayList<>(List.of(context.secret()));
+        for (int index = 0; index < names.size(); index++) {
+            arguments.add(values.get(index));
+            calls.add("__neki.set_local($1, '" + names.get(index) + "', $" + arguments.size() + ")");
+        }
+        Bindings bindings = Bindings.ofText(arguments.toArray(String[]::new));
+        context.shards()
+                .runAll(context.schema().topology().shards().stream()
+                        .map(shard -> ShardCall.read(shard, "SELECT " + String.join(", ", calls), bindings)
+                                .with(Trait.DRAINED)
+                                .with(Trait.SECRET)
+                                .with(Trait.ANY_EPOCH))
+                        .toList());
+    }
+}

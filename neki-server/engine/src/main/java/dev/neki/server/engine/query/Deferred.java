@@ -1,0 +1,43 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An operator that is made when its first row is asked for, by which time the parameters that it needs are set. */
+final class Deferred implements RowSource {
+    private final List<Column> columns;
+    private final List<RowSource> inputs;
+    private final Supplier<RowSource> factory;
+    private @Nullable RowSource source;
+
+    Deferred(List<Column> columns, List<RowSource> inputs, Supplier<RowSource> factory) {
+        this.columns = columns;
+        this.inputs = inputs;
+        this.factory = factory;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return columns;
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        if (source == null) {
+            source = factory.get();
+        }
+        return source.next();
+    }
+
+    @Override
+    public void close() {
+        if (source != null) {
+            source.close();
+        }
+        inputs.forEach(RowSource::close);
+    }
+}

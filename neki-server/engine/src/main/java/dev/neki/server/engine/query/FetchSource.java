@@ -1,0 +1,165 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.operator.SortedMerge;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RouteParameter;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.Step;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a route: merged if the shards' are in order, and otherwise as they arrive. */
+final class FetchSource implements RowSource {
+    private final Step.Fetch fetch;
+    private final List<Column> columns;
+    private final List<RowSource> inputs;
+    private final boolean drained;
+    private final QueryRun run;
+    private final Figures figures;
+    private final InputArrays arrays;
+    private final Map<ShardRows, RowSource> sources = new HashMap<>();
+    private final List<ShardRows> streams = new ArrayList<>();
+    private @Nullable RowSource merged;
+    private boolean opened;
+    private int settingsSentAt = -1;
+
+    FetchSource(
+            Step.Fetch fetch,
+            List<Column> columns,
+            List<RowSource> inputs,
+            boolean drained,
+            QueryRun run,
+            Figures figures) {
+        this.fetch = fetch;
+        this.columns = columns;
+        this.inputs = inputs;
+        this.drained = drained;
+        this.run = run;
+        this.figures = figures;
+        this.arrays = new InputArrays(fetch, run);
+    }
+
+    static boolean readsComputed(Route route) {
+        return route.parameters().stream().anyMatch(RouteParameter.Computed.class::isInstance);
+    }
+
+    static List<RouteParameter.Setting> settings(Route route) {
+        return route.parameters().stream()
+                .filter(RouteParameter.Setting.class::isInstance)
+                .map(RouteParameter.Setting.class::cast)
+                .toList();
+    }
+
+    ShardSelector selector() {
+        return fetch.route().shards();
+    }
+
+    /** Returns the shards that may have rows, as far as the parameters that are known by now tell. */
+    List<ShardId> shards() {
+        boolean keysKnown = settings(fetch.route()).isEmpty() || selector() instanceof ShardSelector.AnyOf;
+        return keysKnown ? run.select(selector()) : selector().candidates();
+    }
+
+    /** Runs the inputs, if there are any, and returns the call for each of these shards. */
+    List<ShardCall> calls(List<ShardId> shards) {
+        Route route = fetch.route();
+        Map<RouteParameter, Bindings.Parameter> filled = arrays.fill(inputs);
+        List<Bindings.Parameter> parameters =
+                RouteCalls.parameters(route, run.context(), parameter -> switch (parameter) {
+                    case RouteParameter.Computed computed -> run.parameters().encoded(computed.number());
+                    case RouteParameter.Setting setting -> run.lateValues().name(setting);
+                    case RouteParameter.Permit permit -> Permits.issue(route, permit, run.context());
+                    default -> Objects.requireNonNull(filled.get(parameter));
+                });
+        Bindings bindings =
+                new Bindings(parameters, columns.stream().map(Column::format).toList());
+
+        List<ShardCall> calls = shards.stream()
+                .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
+                        .withIf(drained, ShardCall.Trait.DRAINED)
+                        .withIf(run.conceals(), ShardCall.Trait.SECRET)
+                        .withIf(run.writes(), ShardCall.Trait.WRITES))
+                .toList();
+        figures.requested(calls.size(), arrays.bytes());
+        return calls;
+    }
+
+    /** Takes the streams of its calls. */
+    void read(List<ShardRows> opening) {
+        opened = true;
+        streams.addAll(opening);
+        streams.forEach(stream -> sources.put(stream, new ShardSource(stream, columns, run.context(), figures)));
+    }
+
+    @Override
+    public List<Column> columns() {
+        return columns;
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        if (!opened) {
+            read(run.openLate(calls(shards())));
+        }
+        if (settingsSentAt != run.lateValues().rollbacks()) {
+            settingsSentAt = run.lateValues().rollbacks();
+            sendSettings();
+        }
+        run.context().checkCanceled();
+        if (merged == null && !fetch.order().isEmpty() && streams.size() > 1) {
+            streams.forEach(ShardRows::prefetch);
+            merged = new SortedMerge(streams.stream().map(this::source).toList(), fetch.order(), run.evaluation());
+        }
+        if (merged != null) {
+            return merged.next();
+        }
+        while (!streams.isEmpty()) {
+            ShardRows stream = streams.size() == 1
+                    ? streams.getFirst()
+                    : run.context().shards().awaitAny(streams);
+            RowBatch batch = source(stream).next();
+            if (batch != null) {
+                return batch;
+            }
+            streams.remove(stream);
+        }
+        return null;
+    }
+
+    /** Gives the values that the route was bound without, and drops the shards that they rule out. */
+    private void sendSettings() {
+        List<RouteParameter.Setting> settings = settings(fetch.route());
+        if (settings.isEmpty()) {
+            return;
+        }
+        if (streams.size() > 1 && merged == null) {
+            List<ShardId> selected = run.select(fetch.route().shards());
+            streams.removeIf(stream -> !selected.contains(stream.shard()));
+        }
+        run.lateValues().send(settings, streams.stream().map(ShardRows::shard).toList());
+    }
+
+    private RowSource source(ShardRows stream) {
+        return Objects.requireNonNull(sources.get(stream));
+    }
+
+    @Override
+    public void close() {
+        opened = true;
+        sources.values().forEach(RowSource::close);
+        streams.clear();
+        inputs.forEach(RowSource::close);
+        arrays.close();
+    }
+}

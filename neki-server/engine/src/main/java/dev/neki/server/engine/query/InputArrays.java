@@ -1,0 +1,185 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.ByteSink;
+import dev.neki.eval.EvalContext;
+import dev.neki.eval.Format;
+import dev.neki.eval.expression.Expr;
+import dev.neki.eval.expression.Operand;
+import dev.neki.eval.memory.Account;
+import dev.neki.eval.memory.Usage;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.Row;
+import dev.neki.eval.row.RowReader;
+import dev.neki.eval.row.RowSource;
+import dev.neki.eval.type.Oid;
+import dev.neki.eval.type.Types;
+import dev.neki.eval.type.ValueType;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Field;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RouteParameter;
+import dev.neki.planner.plan.Step;
+import dev.neki.server.coordinator.call.Bindings;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the rows of a route's inputs into one binary array for each field, to be sent as its parameters. */
+final class InputArrays implements AutoCloseable {
+    /** What a route may always take, however small the pool is or however much of it is in use. */
+    private static final long MIN_BUDGET = 8L << 20;
+
+    /** Half of what one message to Postgres can hold. */
+    private static final long MAX_BUDGET = 512L << 20;
+
+    private static final int HEADER = 20;
+
+    private final Step.Fetch fetch;
+    private final QueryRun run;
+    private final long budget;
+    private @Nullable Account account;
+    private long bytes;
+
+    InputArrays(Step.Fetch fetch, QueryRun run) {
+        this.fetch = fetch;
+        this.run = run;
+        this.budget = Math.clamp(run.memory().queryLimit() / 2, MIN_BUDGET, MAX_BUDGET);
+    }
+
+    /** Returns what a route wants of each field of one of its inputs. */
+    static List<Need> needs(Route route, int input, List<Field> fields) {
+        List<Need> needs = new ArrayList<>(Collections.nCopies(fields.size(), Need.NOTHING));
+        for (RouteParameter.InputColumn column : columns(route, input)) {
+            boolean asText = column.elementType() == Oid.TEXT
+                    && Types.find(fields.get(column.field()).type()).isEmpty();
+            needs.set(column.field(), Need.of(asText ? Format.TEXT : Format.BINARY));
+        }
+        return needs;
+    }
+
+    private static List<RouteParameter.InputColumn> columns(Route route, int input) {
+        return route.parameters().stream()
+                .<RouteParameter.InputColumn>mapMulti((parameter, found) -> {
+                    if (parameter instanceof RouteParameter.InputColumn column && column.input() == input) {
+                        found.accept(column);
+                    }
+                })
+                .distinct()
+                .toList();
+    }
+
+    Map<RouteParameter, Bindings.Parameter> fill(List<RowSource> inputs) {
+        Map<RouteParameter, Bindings.Parameter> arrays = new HashMap<>();
+        for (int input = 0; input < inputs.size(); input++) {
+            try (RowSource source = inputs.get(input)) {
+                List<Builder> builders = columns(fetch.route(), input).stream()
+                        .map(column -> new Builder(column, source.columns()))
+                        .toList();
+                long rows = 0;
+                for (RowReader reader = new RowReader(source); reader.advance(); rows++) {
+                    for (Builder builder : builders) {
+                        bytes += builder.add(reader.row());
+                    }
+                    charge();
+                }
+                for (Builder builder : builders) {
+                    arrays.put(builder.column, builder.finish(rows));
+                }
+                arrays.put(
+                        new RouteParameter.InputRows(input),
+                        new Bindings.Parameter(
+                                Oid.INT8, Format.BINARY, Types.get(Oid.INT8).encode(rows)));
+            }
+        }
+        return arrays;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    /** The arrays have a workspace of their own: they cannot spill, so the query's operators must not crowd them out. */
+    private void charge() {
+        if (bytes <= MIN_BUDGET) {
+            return;
+        }
+        if (bytes > budget) {
+            throw Diagnostic.error(
+                            SqlState.CONFIGURATION_LIMIT_EXCEEDED,
+                            "the rows that one shard needs to finish this statement exceed " + (budget >> 20) + " MB")
+                    .withDetail(
+                            fetch.finishReason() == null
+                                    ? null
+                                    : "The router cannot finish it itself: " + fetch.finishReason() + ".")
+                    .withHint("Read fewer rows or columns, filter on the shard key, or give the router a larger heap.")
+                    .toException();
+        }
+        if (account == null) {
+            account = run.memory().open(run.context()::checkCanceled).account(new Usage());
+        }
+        if (!account.fits(bytes)) {
+            throw Diagnostic.error("53200", "the router has no memory left for the rows that finish this statement")
+                    .withHint("Try again when fewer large statements run, or give the router a larger heap.")
+                    .toException();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (account != null) {
+            account.close();
+        }
+    }
+
+    private final class Builder {
+        private final RouteParameter.InputColumn column;
+        private final Operand field;
+        private final Format format;
+        private final ByteSink array = new ByteSink();
+
+        Builder(RouteParameter.InputColumn column, List<Column> input) {
+            Column source = input.get(column.field());
+            this.column = column;
+            this.format = column.elementType() == Oid.TEXT ? Format.TEXT : Format.BINARY;
+            // A type that the evaluator knows comes in binary, and is printed under settings that lose nothing.
+            Optional<ValueType> known = Types.find(source.type());
+            boolean printed = format == Format.TEXT && source.format() == Format.BINARY;
+            if (known.isEmpty() && format == Format.TEXT) {
+                TextRoundTrip.require(source.type(), run.context());
+            }
+            this.field = new Operand(
+                    new Expr.Field(column.field(), source.type()),
+                    input,
+                    printed ? EvalContext.CONSTANT : run.evaluation());
+            array.reserve(HEADER);
+        }
+
+        /** Returns the bytes added. */
+        int add(Row row) {
+            int before = array.length();
+            if (field.load(row)) {
+                field.writeField(format, array);
+            } else {
+                array.putInt(-1);
+            }
+            return array.length() - before;
+        }
+
+        /** Postgres finds the NULLs itself, so the flag that tells of them stays 0. */
+        Bindings.Parameter finish(long rows) {
+            ByteBuffer.wrap(array.array())
+                    .putInt(1)
+                    .putInt(0)
+                    .putInt(column.elementType())
+                    .putInt((int) rows)
+                    .putInt(1);
+            return new Bindings.Parameter(column.type(), Format.BINARY, array.toArray());
+        }
+    }
+}

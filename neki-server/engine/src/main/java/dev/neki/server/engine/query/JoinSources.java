@@ -1,0 +1,95 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.expression.Expr;
+import dev.neki.eval.operator.BatchedJoin;
+import dev.neki.eval.operator.HashJoin;
+import dev.neki.eval.operator.JoinKey;
+import dev.neki.eval.operator.JoinSpec;
+import dev.neki.eval.operator.MergeJoin;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowSource;
+import dev.neki.eval.type.ArrayValue;
+import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Step;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Builds the evaluator's operator for one join. */
+record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.Join join) {
+    /** What the join computes, and what it wants of each side's fields. */
+    private record Sides(JoinSpec spec, List<Need> left, List<Need> right) {}
+
+    /** Builds a join that gives the fields at {@code output}, of which {@code needs} speaks. */
+    RowSource build(List<Integer> output, List<Need> needs, boolean drained) {
+        return switch (join) {
+            case Step.HashJoin hash -> hashed(sides(hash.keys(), output, needs), hash.buildLeft(), drained);
+            case Step.NestedLoopJoin loop -> hashed(sides(List.of(), output, needs), loop.buildLeft(), drained);
+            case Step.MergeJoin merge -> merged(sides(merge.keys(), output, needs));
+            case Step.BatchedJoin batched -> {
+                Sides sides = sides(batched.keys(), output, needs);
+                Operator whole = batched.whole();
+                yield whole == null ? inBatches(batched, sides, drained) : inOneBatch(batched, whole, sides, drained);
+            }
+        };
+    }
+
+    private Sides sides(List<JoinKey> keys, List<Integer> output, List<Need> needs) {
+        int leftWidth = join.left().fields().size();
+        int width = leftWidth + join.right().fields().size();
+        Needs wanted = Needs.none(width, run.parameters()).evaluates(join.condition());
+        keys.forEach(key -> wanted.evaluates(key.left()).evaluatesAt(leftWidth, key.right()));
+        for (int index = 0; index < output.size(); index++) {
+            wanted.passes(new Expr.Field(output.get(index), 0), needs.get(index));
+        }
+        return new Sides(
+                new JoinSpec(join.type(), keys, join.condition(), output),
+                wanted.list().subList(0, leftWidth),
+                wanted.list().subList(leftWidth, width));
+    }
+
+    private RowSource hashed(Sides sides, boolean buildLeft, boolean drained) {
+        RowSource left = builder.build(join.left(), sides.left(), buildLeft || drained);
+        RowSource right = builder.build(join.right(), sides.right(), !buildLeft || drained);
+        return new HashJoin(sides.spec(), left, right, buildLeft, run.evaluation(), run.account(operator));
+    }
+
+    private RowSource merged(Sides sides) {
+        RowSource left = builder.build(join.left(), sides.left(), false);
+        RowSource right = builder.build(join.right(), sides.right(), false);
+        return new MergeJoin(sides.spec(), left, right, run.evaluation(), run.account(operator));
+    }
+
+    private RowSource inBatches(Step.BatchedJoin batched, Sides sides, boolean drained) {
+        SourceBuilder lookups = builder.forEachBatch();
+        try (RowSource sample = lookups.build(join.right(), sides.right(), drained)) {
+            return batched(
+                    batched,
+                    sides,
+                    builder.build(join.left(), sides.left(), false),
+                    sample.columns(),
+                    () -> lookups.build(join.right(), sides.right(), drained));
+        }
+    }
+
+    private RowSource inOneBatch(Step.BatchedJoin batched, Operator whole, Sides sides, boolean drained) {
+        RowSource left = builder.build(join.left(), sides.left(), true);
+        RowSource found = builder.build(join.right(), sides.right(), drained);
+        RowSource spare = new OutputFormats(run)
+                .conform(
+                        builder.build(whole, sides.right(), drained),
+                        found.columns().stream().map(Column::format).toList());
+        BatchedJoin once =
+                batched(batched, sides, left, found.columns(), () -> found).inOneBatch(spare);
+        return new Deferred(once.columns(), List.of(once, found), () -> once);
+    }
+
+    private BatchedJoin batched(
+            Step.BatchedJoin step, Sides sides, RowSource left, List<Column> rightColumns, Supplier<RowSource> right) {
+        Function<ArrayValue, RowSource> lookup = keys -> {
+            run.parameters().set(step.parameter(), step.arrayType(), keys);
+            return right.get();
+        };
+        return new BatchedJoin(sides.spec(), left, rightColumns, lookup, run.evaluation(), run.account(operator));
+    }
+}

@@ -1,0 +1,48 @@
+package dev.neki.server.engine.query;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.neki.eval.type.Oid;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RouteParameter;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.topology.ShardId;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.List;
+
+/** Lets routes call {@code __neki.read_table}, and keeps what they carry from the client. */
+final class Permits {
+    /** Under any other value, a function of the client's finds the statement's parameters in its error context. */
+    private static final String HIDE_PARAMETERS =
+            "SELECT FROM pg_catalog.set_config('log_parameter_max_length_on_error', '0', true)";
+
+    private Permits() {}
+
+    static boolean areNeededBy(Route route) {
+        return route.parameters().stream().anyMatch(RouteParameter.Permit.class::isInstance);
+    }
+
+    /** Prepares the shards that the statement uses, before any permit or hidden row goes to them. */
+    static void hideParameters(List<ShardId> used, Shards shards) {
+        shards.connect(used);
+        var unused = shards.runAll(used.stream()
+                .map(shard ->
+                        ShardCall.read(shard, HIDE_PARAMETERS, Bindings.NONE).with(ShardCall.Trait.DRAINED))
+                .toList());
+    }
+
+    static Bindings.Parameter issue(Route route, RouteParameter.Permit permit, ExecutionContext context) {
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256")
+                    .digest((route.sql() + permit.query() + context.secret()).getBytes(UTF_8));
+            return Bindings.Parameter.text(Oid.TEXT, HexFormat.of().formatHex(hash));
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Step;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a route once for each piece of its input, so that any number of rows can pass through a shard. */
+final class PiecewiseFetch implements RowSource {
+    private static final int PIECE_BYTES = 512 * 1024;
+
+    private final Step.Fetch fetch;
+    private final List<Column> columns;
+    private final RowSource input;
+    private final QueryRun run;
+    private final Figures figures;
+    private @Nullable RowSource current;
+    private boolean exhausted;
+
+    PiecewiseFetch(Step.Fetch fetch, List<Column> columns, RowSource input, QueryRun run, Figures figures) {
+        this.fetch = fetch;
+        this.columns = columns;
+        this.input = input;
+        this.run = run;
+        this.figures = figures;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return columns;
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        while (current != null || !exhausted) {
+            if (current == null) {
+                current = new FetchSource(fetch, columns, List.of(new Piece()), false, run, figures);
+            }
+            RowBatch batch = current.next();
+            if (batch != null) {
+                return batch;
+            }
+            current.close();
+            current = null;
+        }
+        return null;
+    }
+
+    @Override
+    public void close() {
+        exhausted = true;
+        if (current != null) {
+            current.close();
+        }
+        input.close();
+    }
+
+    /** The input's next rows. Closing it leaves the input open. */
+    private final class Piece implements RowSource {
+        private int bytes;
+
+        @Override
+        public List<Column> columns() {
+            return input.columns();
+        }
+
+        @Override
+        public @Nullable RowBatch next() {
+            if (bytes >= Math.min(PIECE_BYTES, run.memory().queryLimit())) {
+                return null;
+            }
+            RowBatch batch = input.next();
+            exhausted = batch == null;
+            bytes += batch == null ? 0 : batch.length();
+            return batch;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

@@ -1,0 +1,211 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.EvalContext;
+import dev.neki.eval.EvalException;
+import dev.neki.eval.Format;
+import dev.neki.eval.memory.Account;
+import dev.neki.eval.memory.MemoryPool;
+import dev.neki.eval.memory.Workspace;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.Step;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.foreign.Connectors;
+import dev.neki.server.engine.sequence.SequenceFunctions;
+import dev.neki.server.engine.sequence.Sequences;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** What the operators of one execution share. */
+final class QueryRun {
+    private final ExecutionContext context;
+    private final MemoryPool memory;
+    private final Sequences sequences;
+    private final boolean writes;
+    private final @Nullable IdentityHashMap<Operator, Figures> figures;
+    private final Workspace workspace;
+    private final ParameterValues parameters;
+    private final ForeignSources foreign;
+    private final LateValues lateValues;
+    private final EvalContext evaluation;
+    private final EarlyRoutes early = new EarlyRoutes();
+    private final List<ShardId> usedShards = new ArrayList<>();
+    private @Nullable SequenceFunctions sequenceFunctions;
+    private boolean snapshotHeld;
+    private boolean conceals;
+    private int rowsAtHand;
+
+    /**
+     * Prepares an execution.
+     *
+     * @param figures where to count what each operator does, under EXPLAIN ANALYZE
+     */
+    QueryRun(
+            ExecutionContext context,
+            MemoryPool memory,
+            Sequences sequences,
+            Connectors connectors,
+            boolean writes,
+            @Nullable IdentityHashMap<Operator, Figures> figures) {
+        this.context = context;
+        this.memory = memory;
+        this.sequences = sequences;
+        this.writes = writes;
+        this.figures = figures;
+        this.workspace = memory.open(context::checkCanceled);
+        this.parameters = new ParameterValues(context);
+        this.foreign = new ForeignSources(this, connectors);
+        this.lateValues = new LateValues(context.shards(), parameters);
+        this.evaluation = context.evaluation().withParameters(parameters);
+    }
+
+    QueryRows start(
+            Operator root,
+            List<Format> formats,
+            boolean holdsSnapshot,
+            boolean drained,
+            IntFunction<RowSource> supplied) {
+        QueryRows rows = null;
+        try {
+            SourceBuilder builder = new SourceBuilder(this, supplied, false);
+            rows = new QueryRows(builder.exactly(root, formats, drained), this::close);
+            chooseShards(root);
+            snapshotHeld = holdsSnapshot && context.shards().holdSnapshot(usedShards);
+            if (conceals) {
+                Permits.hideParameters(usedShards, context.shards());
+            }
+            early.open(context, conceals);
+            foreign.prepare();
+            parameters.readClientValues();
+            return rows;
+        } catch (RuntimeException failure) {
+            if (rows != null) {
+                rows.close();
+            }
+            close();
+            throw failure instanceof EvalException error ? QueryRunner.toPostgres(error) : failure;
+        }
+    }
+
+    private void close() {
+        lateValues.close();
+        workspace.close();
+    }
+
+    /** Finds every shard that may be used, so that a route that can run anywhere runs on one of them. */
+    private void chooseShards(Operator root) {
+        List<Route> routes = root.steps(Step.Fetch.class).map(Step.Fetch::route).toList();
+        conceals = routes.stream().anyMatch(Permits::areNeededBy);
+        Set<ShardId> shards = new TreeSet<>();
+        for (Route route : routes) {
+            if (!(route.shards() instanceof ShardSelector.AnyOf)) {
+                shards.addAll(
+                        FetchSource.readsComputed(route)
+                                        || !FetchSource.settings(route).isEmpty()
+                                ? route.shards().candidates()
+                                : route.shards().select(parameters));
+            }
+        }
+        usedShards.addAll(shards);
+        for (Route route : routes) {
+            if (route.shards() instanceof ShardSelector.AnyOf any
+                    && Collections.disjoint(any.candidates(), usedShards)) {
+                usedShards.add(context.shards().preferred(any.candidates()));
+            }
+        }
+    }
+
+    EarlyRoutes early() {
+        return early;
+    }
+
+    /** Opens the calls of a route that had to wait for other rows. */
+    List<ShardRows> openLate(List<ShardCall> calls) {
+        Shards shards = context.shards();
+        return snapshotHeld || calls.size() == 1
+                ? calls.stream().map(shards::start).toList()
+                : shards.openTogether(calls);
+    }
+
+    List<ShardId> select(ShardSelector selector) {
+        if (selector instanceof ShardSelector.AnyOf any) {
+            List<ShardId> inUse =
+                    any.candidates().stream().filter(usedShards::contains).toList();
+            return List.of(context.shards().preferred(inUse.isEmpty() ? any.candidates() : inUse));
+        }
+        return selector.select(parameters);
+    }
+
+    ExecutionContext context() {
+        return context;
+    }
+
+    EvalContext evaluation() {
+        return evaluation;
+    }
+
+    ParameterValues parameters() {
+        return parameters;
+    }
+
+    LateValues lateValues() {
+        return lateValues;
+    }
+
+    ForeignSources foreign() {
+        return foreign;
+    }
+
+    MemoryPool memory() {
+        return memory;
+    }
+
+    /** Whether the statement's calls may carry rows that the client has no right to see. */
+    boolean conceals() {
+        return conceals;
+    }
+
+    boolean writes() {
+        return writes;
+    }
+
+    /** Returns how many rows, the present one included, are about to pass the calls of sequences. */
+    int rowsAtHand() {
+        return rowsAtHand;
+    }
+
+    void setRowsAtHand(int rows) {
+        rowsAtHand = rows;
+    }
+
+    SequenceFunctions sequenceFunctions() {
+        if (sequenceFunctions == null) {
+            sequenceFunctions = sequences.functions(context);
+        }
+        return sequenceFunctions;
+    }
+
+    Figures figures(Operator operator) {
+        return figures == null ? new Figures() : figures.computeIfAbsent(operator, unused -> new Figures());
+    }
+
+    RowSource measured(Operator operator, RowSource source) {
+        return figures == null ? source : figures(operator).measure(source);
+    }
+
+    Account account(Operator operator) {
+        return workspace.account(figures(operator).usage());
+    }
+}

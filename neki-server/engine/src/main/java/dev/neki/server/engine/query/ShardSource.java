@@ -1,0 +1,44 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.execution.ExecutionContext;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One shard's rows, with the OIDs inside binary values turned into those that clients know. */
+final class ShardSource implements RowSource {
+    private final ShardRows stream;
+    private final List<Column> columns;
+    private final EmbeddedOids oids;
+    private final Figures figures;
+
+    ShardSource(ShardRows stream, List<Column> columns, ExecutionContext context, Figures figures) {
+        this.stream = stream;
+        this.columns = columns;
+        this.oids = EmbeddedOids.fromShard(stream.shard(), columns, context);
+        this.figures = figures;
+    }
+
+    @Override
+    public List<Column> columns() {
+        return columns;
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        RowBatch batch = stream.next();
+        if (batch != null) {
+            figures.received(batch);
+            oids.translate(batch);
+        }
+        return batch;
+    }
+
+    @Override
+    public void close() {
+        stream.close();
+    }
+}

@@ -1,0 +1,325 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.EvalContext;
+import dev.neki.eval.Format;
+import dev.neki.eval.Settings;
+import dev.neki.eval.aggregate.AggregateCall;
+import dev.neki.eval.expression.Evaluator;
+import dev.neki.eval.expression.Expr;
+import dev.neki.eval.memory.Account;
+import dev.neki.eval.memory.Spool;
+import dev.neki.eval.operator.Concat;
+import dev.neki.eval.operator.Filter;
+import dev.neki.eval.operator.HashAggregate;
+import dev.neki.eval.operator.HashDistinct;
+import dev.neki.eval.operator.Limit;
+import dev.neki.eval.operator.Project;
+import dev.neki.eval.operator.SetOperation;
+import dev.neki.eval.operator.Sort;
+import dev.neki.eval.operator.SortedDistinct;
+import dev.neki.eval.operator.Values;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowReader;
+import dev.neki.eval.row.RowSource;
+import dev.neki.eval.type.Oid;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Step;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/**
+ * Turns a plan's operators into the evaluator's. Two things pass down the tree: the {@link Need} of each field, and
+ * whether the rows are <em>drained</em>, which is read to their end in one go with no other route read in between. A
+ * shard may then send them without stopping to be asked for more.
+ */
+final class SourceBuilder {
+    private final QueryRun run;
+    private final IntFunction<RowSource> supplied;
+    private final boolean repeated;
+    private final EvalContext context;
+    private final Settings settings;
+    private final OutputFormats output;
+
+    /** How many operators that may stop reading early stand above the one that is being built. */
+    private int stoppers;
+
+    /**
+     * Makes a builder.
+     *
+     * @param repeated whether the tree is built anew for each batch of a join, so that its routes cannot open early
+     */
+    SourceBuilder(QueryRun run, IntFunction<RowSource> supplied, boolean repeated) {
+        this.run = run;
+        this.supplied = supplied;
+        this.repeated = repeated;
+        this.context = run.evaluation();
+        this.settings = context.settings();
+        this.output = new OutputFormats(run);
+    }
+
+    /** Returns an operator's rows in just these formats. */
+    RowSource exactly(Operator operator, List<Format> formats, boolean drained) {
+        List<Need> needs = formats.stream().map(Need::of).toList();
+        return output.conform(build(operator, needs, drained && !output.mayAskShard(operator, needs)), formats);
+    }
+
+    /** Returns a builder for the right side of a batched join. */
+    SourceBuilder forEachBatch() {
+        return new SourceBuilder(run, supplied, true);
+    }
+
+    RowSource build(Operator operator, List<Need> needs, boolean drained) {
+
+        RowSource source = switch (operator.step()) {
+            case Step.Fetch fetch -> fetch(operator, fetch, needs, drained);
+            case Step.ForeignScan scan -> run.foreign().source(operator, scan, needs);
+            case Step.Values values -> {
+                values.rows().forEach(row -> row.forEach(run.parameters()::expect));
+                yield new Values(columns(operator, needs, Need::computed), values.rows(), context);
+            }
+            case Step.Supplied rows -> supplied.apply(rows.id());
+            case Step.Filter filter ->
+                new Filter(
+                        build(
+                                filter.input(),
+                                needs(needs).evaluates(filter.condition()).list(),
+                                drained),
+                        filter.condition(),
+                        context);
+            case Step.Project project -> project(project, needs, drained);
+            case Step.Sort sort ->
+                new Sort(
+                        build(sort.input(), needs(needs).orders(sort.keys()).list(), true),
+                        sort.keys(),
+                        Long.MAX_VALUE,
+                        context,
+                        run.account(operator));
+            case Step.TopN top -> topN(operator, top, needs);
+            case Step.Limit limit -> stopping(() -> limit(limit, needs));
+            case Step.Distinct distinct -> distinct(operator, distinct, needs, drained);
+            case Step.Aggregate aggregate -> aggregate(operator, aggregate, needs);
+            case Step.Concat concat -> new Concat(alike(operator, needs, drained));
+            case Step.SetOperation operation -> {
+                List<RowSource> sides =
+                        alike(operator, needs.stream().map(Need.VALUE::and).toList(), true);
+                yield new SetOperation(
+                        operation.intersect(),
+                        operation.all(),
+                        sides.get(0),
+                        sides.get(1),
+                        context,
+                        run.account(operator));
+            }
+            case Step.Join join ->
+                join(operator, join, IntStream.range(0, needs.size()).boxed().toList(), needs, drained);
+            case Step.Let let -> let(let, needs, drained);
+            case Step.SequenceCall call -> {
+                Needs input = needs(needs.subList(0, needs.size() - 1));
+                call.arguments().forEach(input::evaluates);
+                yield new SequenceCalls(
+                        build(call.input(), input.list(), false),
+                        call,
+                        needs.getLast().computed(Oid.INT8, settings),
+                        run,
+                        stoppers == 0);
+            }
+        };
+
+        return run.measured(operator, source);
+    }
+
+    private RowSource fetch(Operator operator, Step.Fetch fetch, List<Need> needs, boolean drained) {
+        List<Column> columns =
+                columns(operator, needs(needs).orders(fetch.order()).list(), Need::fetched);
+        List<RowSource> inputs = new ArrayList<>();
+        for (Operator input : fetch.inputs()) {
+            inputs.add(
+                    build(input, InputArrays.needs(fetch.route(), inputs.size(), input.fields()), !fetch.inPieces()));
+        }
+        boolean permitted = Permits.areNeededBy(fetch.route());
+        if (fetch.inPieces()) {
+            return new PiecewiseFetch(fetch, columns, inputs.getFirst(), run, run.figures(operator));
+        }
+        FetchSource source = new FetchSource(fetch, columns, inputs, drained || permitted, run, run.figures(operator));
+        if (!repeated && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
+            run.early().add(source);
+        }
+        return permitted && !drained ? stored(source, run.account(operator)) : source;
+    }
+
+    /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
+    private static RowSource stored(RowSource source, Account account) {
+        return new Deferred(source.columns(), List.of(source), () -> {
+            Spool rows = new Spool(source.columns(), account);
+            for (RowReader reader = new RowReader(source); reader.advance(); ) {
+                rows.add(reader.row());
+            }
+            return rows.read();
+        });
+    }
+
+    private RowSource project(Step.Project project, List<Need> needs, boolean drained) {
+        Operator below = project.input();
+        List<Expr> values = project.values();
+        if (below.step() instanceof Step.Join join && values.stream().allMatch(Expr.Field.class::isInstance)) {
+            // The join writes only the fields that are wanted, which saves copying every row a second time.
+            List<Integer> fields =
+                    values.stream().map(value -> ((Expr.Field) value).index()).toList();
+            return run.measured(below, join(below, join, fields, needs, drained));
+        }
+        Needs wanted = Needs.none(below.fields().size(), run.parameters());
+        for (int index = 0; index < values.size(); index++) {
+            wanted.passes(values.get(index), needs.get(index));
+        }
+        RowSource input = build(below, wanted.list(), drained);
+        List<Format> formats = IntStream.range(0, values.size())
+                .mapToObj(index -> format(values.get(index), input, needs.get(index)))
+                .toList();
+        return new Project(input, values, formats, context);
+    }
+
+    private Format format(Expr value, RowSource input, Need need) {
+        return value instanceof Expr.Field field
+                ? input.columns().get(field.index()).format()
+                : need.computed(value.type(), settings);
+    }
+
+    private RowSource topN(Operator operator, Step.TopN top, List<Need> needs) {
+        RowSource input = build(
+                top.input(),
+                needs(needs)
+                        .orders(top.keys())
+                        .evaluates(top.count())
+                        .evaluates(top.offset())
+                        .list(),
+                true);
+        return new Deferred(input.columns(), List.of(input), () -> {
+            long offset = Limit.offset(top.offset(), context);
+            long count = Limit.count(top.count(), context);
+            long wanted = count + offset < 0 ? Long.MAX_VALUE : count + offset;
+            return new Limit(
+                    new Sort(input, top.keys(), wanted, context, run.account(operator)),
+                    count,
+                    offset,
+                    List.of(),
+                    context);
+        });
+    }
+
+    private RowSource limit(Step.Limit limit, List<Need> needs) {
+        RowSource input = build(
+                limit.input(),
+                needs(needs)
+                        .orders(limit.ties())
+                        .evaluates(limit.count())
+                        .evaluates(limit.offset())
+                        .list(),
+                false);
+        return new Deferred(input.columns(), List.of(input), () -> {
+            long offset = Limit.offset(limit.offset(), context);
+            return new Limit(input, Limit.count(limit.count(), context), offset, limit.ties(), context);
+        });
+    }
+
+    private RowSource distinct(Operator operator, Step.Distinct distinct, List<Need> needs, boolean drained) {
+        Needs wanted = needs(needs);
+        distinct.keys().forEach(wanted::evaluates);
+        RowSource input = build(distinct.input(), wanted.list(), drained);
+        return distinct.sorted()
+                ? new SortedDistinct(input, distinct.keys(), context)
+                : new HashDistinct(input, distinct.keys(), context, run.account(operator));
+    }
+
+    private RowSource aggregate(Operator operator, Step.Aggregate aggregate, List<Need> needs) {
+        List<Expr> keys = aggregate.keys();
+        Needs wanted = Needs.none(aggregate.input().fields().size(), run.parameters());
+        for (int index = 0; index < keys.size(); index++) {
+            wanted.passes(keys.get(index), needs.get(index).and(Need.VALUE));
+        }
+        // What each result is a copy of: a key, the winner of min or max, or else a value made here.
+        List<Expr> origins = new ArrayList<>(keys);
+        for (AggregateCall call : aggregate.calls()) {
+            String name = call.function().name();
+            boolean copies = name.equals("min") || name.equals("max");
+            Need need = copies
+                    ? needs.get(origins.size()).and(Need.VALUE)
+                    : name.equals("count")
+                                    && !call.distinct()
+                                    && !call.function().merging()
+                            ? Need.NOTHING
+                            : Need.VALUE;
+            call.arguments().forEach(argument -> wanted.passes(argument, need));
+            wanted.evaluates(call.filter());
+            origins.add(copies ? call.arguments().getFirst() : new Expr.Constant(null, call.type()));
+        }
+        RowSource input = build(aggregate.input(), wanted.list(), true);
+        List<Format> formats = IntStream.range(0, origins.size())
+                .mapToObj(index -> format(origins.get(index), input, needs.get(index)))
+                .toList();
+        return new HashAggregate(input, keys, aggregate.calls(), formats, context, run.account(operator));
+    }
+
+    private RowSource let(Step.Let let, List<Need> needs, boolean drained) {
+        RowSource source = build(let.source(), List.of(Need.VALUE), true);
+        RowSource body = build(let.body(), needs, drained);
+        int type = let.source().fields().getFirst().type();
+        return new Deferred(body.columns(), List.of(source, body), () -> {
+            RowReader reader = new RowReader(source);
+            Object value = reader.advance()
+                    ? Evaluator.compile(new Expr.Field(0, type), source.columns(), context)
+                            .evaluate(reader.row())
+                    : null;
+            if (reader.advance()) {
+                throw new PostgresException("21000", "more than one row returned by a subquery used as an expression");
+            }
+            run.parameters().set(let.parameter(), type, value);
+            return body;
+        });
+    }
+
+    /** Builds the inputs of a set operation, all in the same formats. */
+    private List<RowSource> alike(Operator operator, List<Need> needs, boolean drained) {
+        List<Column> columns = columns(operator, needs, Need::fetched);
+        List<Format> formats = columns.stream().map(Column::format).toList();
+        List<Need> wanted = IntStream.range(0, needs.size())
+                .mapToObj(index -> needs.get(index).and(Need.of(formats.get(index))))
+                .toList();
+        return operator.step().inputs().stream()
+                .map(input ->
+                        output.conform(build(input, wanted, drained && !output.mayAskShard(operator, wanted)), formats))
+                .toList();
+    }
+
+    private List<Column> columns(Operator operator, List<Need> needs, FormatRule rule) {
+        return IntStream.range(0, needs.size())
+                .mapToObj(index -> {
+                    int type = operator.fields().get(index).type();
+                    return new Column(type, rule.apply(needs.get(index), type, settings));
+                })
+                .toList();
+    }
+
+    private interface FormatRule {
+        Format apply(Need need, int type, Settings settings);
+    }
+
+    /** Builds a join that gives the fields at {@code fields}. Like a limit, it may stop reading early. */
+    private RowSource join(Operator operator, Step.Join join, List<Integer> fields, List<Need> needs, boolean drained) {
+        return stopping(() -> new JoinSources(this, run, operator, join).build(fields, needs, drained));
+    }
+
+    private RowSource stopping(Supplier<RowSource> operator) {
+        stoppers++;
+        RowSource source = operator.get();
+        stoppers--;
+        return source;
+    }
+
+    private Needs needs(List<Need> initial) {
+        return new Needs(initial, run.parameters());
+    }
+}

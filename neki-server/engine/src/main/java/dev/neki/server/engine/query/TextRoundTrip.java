@@ -1,0 +1,57 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.Settings;
+import dev.neki.eval.type.Oid;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.server.engine.execution.ExecutionContext;
+import java.util.function.Predicate;
+
+/** Checks that values which travel between shards as text arrive unchanged under the client's settings. */
+public final class TextRoundTrip {
+    private TextRoundTrip() {}
+
+    /** Refuses the statement unless values of the type read back from their text as they were. */
+    public static void require(int type, ExecutionContext context) {
+        Settings settings = context.evaluation().settings();
+        Catalog catalog = context.schema().catalog();
+        if (settings.extraFloatDigits() <= 0
+                && holds(
+                        catalog,
+                        type,
+                        member ->
+                                member.category() == 'G' || member.oid() == Oid.FLOAT4 || member.oid() == Oid.FLOAT8)) {
+            throw refusal("extra_float_digits is below 1", "SET extra_float_digits = 1.");
+        }
+        // Other styles print a zone's abbreviation, which may read back as another zone's.
+        if (!settings.isoDates() && holds(catalog, type, member -> member.oid() == Oid.TIMESTAMPTZ)) {
+            throw refusal("DateStyle is not ISO", "SET DateStyle = ISO.");
+        }
+    }
+
+    /** Tells whether a type is, or may contain, one that passes the test. */
+    private static boolean holds(Catalog catalog, int oid, Predicate<PgType> test) {
+        if (catalog.findType(oid).isEmpty()) {
+            return true;
+        }
+        PgType type = catalog.baseType(oid);
+        if (type.isArray()) {
+            return holds(catalog, type.element(), test);
+        }
+        return switch (type.kind()) {
+            case PSEUDO -> true;
+            case RANGE -> holds(catalog, type.subtype(), test);
+            case MULTIRANGE -> holds(catalog, type.range(), test);
+            case COMPOSITE ->
+                catalog.relation(type.relation()).columns().stream()
+                        .anyMatch(column -> holds(catalog, column.type(), test));
+            case BASE, DOMAIN, ENUM -> test.test(type);
+        };
+    }
+
+    private static PostgresException refusal(String cause, String hint) {
+        return PostgresException.unsupported(
+                "this statement moves values between shards as text, which would change them while " + cause, hint);
+    }
+}

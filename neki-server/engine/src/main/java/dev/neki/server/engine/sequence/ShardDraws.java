@@ -1,0 +1,156 @@
+package dev.neki.server.engine.sequence;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.RunWatch;
+import dev.neki.server.engine.execution.Schema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps {@code currval} and {@code lastval} right around a statement for which the authoritative shard calls sequence
+ * functions itself.
+ *
+ * <p>Afterwards the router reads what the shard has drawn. The other way round there is no means to tell a connection a
+ * value, so it is made to forget those that may not be the session's, and code that then asks for one is refused.
+ */
+public final class ShardDraws implements RunWatch {
+    private static final Pattern CALLS = Pattern.compile("(?i)\\b(?:setval|currval|lastval)\\b");
+
+    /** Which of those words the functions of each catalog hold. */
+    private static final Cache<Catalog, Set<String>> STORED =
+            Caffeine.newBuilder().weakKeys().build();
+
+    private final ExecutionContext context;
+    private final boolean asks;
+    private final String sql;
+    private final SessionValues session;
+
+    /** What the transaction's connection to the authoritative shard has. */
+    private static final class OnConnection implements TransactionHook {
+        /** The shard keeps reporting a value, which the router's own later draws must not lose to. */
+        final Map<Integer, Long> reported = new HashMap<>();
+
+        /** The session's {@link SessionValues#version} as of which the connection has no value that differs. */
+        long agreesWith = -1;
+    }
+
+    private ShardDraws(ExecutionContext context, boolean asks, String sql) {
+        this.context = context;
+        this.asks = asks;
+        this.sql = sql;
+        this.session = context.sessionState(SessionValues.class, SessionValues::new);
+    }
+
+    /**
+     * Returns the watch for a statement.
+     *
+     * @param sql the statement's text, where it may itself hold code
+     */
+    public static RunWatch of(Set<Requirement> needs, String sql, ExecutionContext context) {
+        return needs.contains(Requirement.DRAWS_ON_SHARD)
+                ? new ShardDraws(context, needs.contains(Requirement.DRAWN_ON_SHARD), sql)
+                : RunWatch.NONE;
+    }
+
+    /** Forgetting also drops a sequence's cached values, so it is done only where some code may ask. */
+    @Override
+    public void begin() {
+        OnConnection connection = connection();
+        boolean mayAskLater = connection.agreesWith < 0 && (mentions("currval") || mentions("lastval"));
+        if ((asks || mayAskLater) && connection.agreesWith != session.version()) {
+            ShardCall forget = ShardCall.script(context.schema().topology().authoritativeShard(), "DISCARD SEQUENCES");
+            context.shards().run(forget.with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH));
+            connection.reported.clear();
+            connection.agreesWith = session.version();
+        }
+    }
+
+    @Override
+    public void check() {
+        Schema schema = context.schema();
+        ShardCall call = ShardCall.read(
+                schema.topology().authoritativeShard(),
+                "SELECT * FROM __neki.drawn($1)",
+                Bindings.ofText(context.secret()));
+        List<List<@Nullable String>> rows = context.shards()
+                .run(call.with(Trait.SECRET).with(Trait.DRAINED).with(Trait.ANY_EPOCH))
+                .text();
+        OnConnection connection = connection();
+        boolean agreed = connection.agreesWith == session.version();
+        for (List<@Nullable String> row : rows) {
+            int sequence = Integer.parseUnsignedInt(Objects.requireNonNull(row.get(0)));
+            Long value = row.get(1) == null ? null : Long.valueOf(row.get(1));
+            if (value != null && !value.equals(connection.reported.put(sequence, value))) {
+                if ("t".equals(row.get(2))) {
+                    session.drew(sequence, value);
+                } else {
+                    session.set(sequence, value);
+                }
+            }
+        }
+        connection.agreesWith = agreed ? session.version() : connection.agreesWith;
+        if (!rows.isEmpty() && schema.topology().shards().size() > 1 && mentions("setval")) {
+            // Routers check their blocks again in a new epoch.
+            context.changeSchema();
+        }
+    }
+
+    @Override
+    public PostgresException explain(PostgresException failure) {
+        if (!failure.sqlState().equals(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE)) {
+            return failure;
+        }
+        Catalog catalog = context.schema().catalog();
+        boolean sessionHasIt = switch (String.valueOf(failure.diagnostic().field(Diagnostic.Field.ROUTINE))) {
+            case "lastval" -> catalog.findRelation(session.lastDrawn()).isPresent();
+            case "currval_oid" ->
+                session.sequences().stream()
+                        .flatMap(oid -> catalog.findRelation(oid).stream())
+                        .anyMatch(sequence -> failure.diagnostic().message().contains('"' + sequence.name() + '"'));
+            default -> false;
+        };
+        return sessionHasIt
+                ? PostgresException.unsupported(
+                        "currval and lastval in a function or a block know only what its transaction has drawn on the shard",
+                        "Pass the value as an argument, or take it from RETURNING.")
+                : failure;
+    }
+
+    private OnConnection connection() {
+        return context.shards().hook(OnConnection.class, OnConnection::new);
+    }
+
+    private boolean mentions(String function) {
+        Set<String> stored = STORED.get(
+                context.schema().catalog(),
+                catalog -> catalog.userObjects().functions().stream()
+                        .filter(each -> !each.schema().equals(Placements.INTERNAL_SCHEMA))
+                        .flatMap(each -> callsIn(each.body()))
+                        .collect(Collectors.toSet()));
+        return stored.contains(function) || callsIn(sql).anyMatch(function::equals);
+    }
+
+    private static Stream<String> callsIn(String code) {
+        return CALLS.matcher(code).results().map(call -> call.group().toLowerCase(Locale.ROOT));
+    }
+}

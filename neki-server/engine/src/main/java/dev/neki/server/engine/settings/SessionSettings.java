@@ -1,0 +1,165 @@
+package dev.neki.server.engine.settings;
+
+import com.github.benmanes.caffeine.cache.Interner;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.engine.execution.Routing;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A session's settings through its transactions: a rollback undoes SET, and a commit ends SET LOCAL. */
+public final class SessionSettings {
+    private static final String INVALID_NAME = "42602";
+
+    /** Thousands of clients of one application start alike. */
+    private static final Interner<Map<String, String>> AT_LOGIN = Interner.newWeakInterner();
+
+    private final SettingValues atLogin;
+    private final Map<String, String> customDefaults = new HashMap<>();
+    private boolean learnt;
+    private SettingValues committed;
+    private @Nullable SettingValues lastReported;
+    private Mark now;
+
+    /**
+     * The settings at a savepoint.
+     *
+     * @param effective those in force
+     * @param lasting those that a commit would leave
+     */
+    public record Mark(SettingValues effective, SettingValues lasting) {}
+
+    /** Starts from the client's startup options and the values that its first connection shows. */
+    public SessionSettings(String role, Map<String, String> options, Map<String, String> watched) {
+        this.atLogin = new SettingValues(role, new LinkedHashMap<>(options), AT_LOGIN.intern(Map.copyOf(watched)));
+        this.committed = atLogin;
+        this.now = new Mark(atLogin, atLogin);
+    }
+
+    /** Returns the settings in force. */
+    public SettingValues current() {
+        return now.effective();
+    }
+
+    /** Returns those that held before the transaction. */
+    public SettingValues committed() {
+        return committed;
+    }
+
+    /** Returns those that RESET goes back to. */
+    public SettingValues atLogin() {
+        return atLogin;
+    }
+
+    /** Returns the names of the settings that the client has set, now or for after the transaction. */
+    public Set<String> overriddenNames() {
+        Set<String> names = new TreeSet<>(now.effective().overrides().keySet());
+        names.addAll(now.lasting().overrides().keySet());
+        return names;
+    }
+
+    /** Goes back to the settings at login. */
+    public void discard() {
+        now = new Mark(atLogin, atLogin);
+    }
+
+    public void apply(SettingChange change, boolean local) {
+        now = new Mark(
+                now.effective().with(change),
+                local ? now.lasting() : now.lasting().with(change));
+    }
+
+    /** Whether this is a custom setting, such as {@code app.tenant}, that the session has not used before. */
+    public boolean isNewCustom(String name) {
+        return name.contains(".")
+                && !Routing.SETTINGS.contains(name)
+                && !customDefaults.containsKey(name)
+                && !atLogin.overrides().containsKey(name);
+    }
+
+    /**
+     * Takes note of a custom setting's value when it is not set. Once a session of Postgres has used the name, it has
+     * that value and is no longer unknown, so each connection must be given it.
+     */
+    public void learnCustom(String name, String initial) {
+        if (customDefaults.size() < SettingValues.MAX_SETTINGS / 2) {
+            learnt |= customDefaults.putIfAbsent(name, initial) == null;
+        }
+    }
+
+    /** Does work for which the shards are not given one of the settings that held before the transaction. */
+    public <T> T without(String name, Supplier<T> work) {
+        SettingValues whole = committed;
+        committed = whole.with(new SettingChange(Map.of(), Set.of(name), Map.of()));
+        try {
+            return work.get();
+        } finally {
+            committed = whole;
+        }
+    }
+
+    /**
+     * Drops the custom settings that this error calls invalid. A connection refuses a name under the prefix of a
+     * library that it has loaded, and Postgres drops such a setting when it loads the library.
+     */
+    public void dropRefused(Diagnostic error) {
+        if (error.sqlState().equals(INVALID_NAME)) {
+            Set<String> refused = new HashSet<>(committed.overrides().keySet());
+            refused.removeIf(name -> !name.contains(".") || !error.message().contains('"' + name + '"'));
+            customDefaults.keySet().removeAll(refused);
+            SettingChange dropped = new SettingChange(Map.of(), refused, Map.of());
+            committed = committed.with(dropped);
+            apply(dropped, false);
+        }
+    }
+
+    public Mark mark() {
+        return now;
+    }
+
+    public void rollBackTo(Mark mark) {
+        now = mark;
+    }
+
+    /** Ends the transaction. */
+    @SuppressWarnings("ReferenceEquality") // Most transactions set nothing, and then cost nothing here.
+    public void end(boolean commit) {
+        if (now.effective() != committed || learnt) {
+            learnt = false;
+            committed = withCustomDefaults(commit ? now.lasting() : committed);
+            now = new Mark(committed, committed);
+        }
+    }
+
+    /** Passes on each reported setting whose value the client has not been told. */
+    @SuppressWarnings("ReferenceEquality") // As above.
+    public void report(BiConsumer<String, String> client) {
+        SettingValues told = lastReported;
+        if (told == current()) {
+            return;
+        }
+        lastReported = current();
+        for (String name : Watched.REPORTED) {
+            String key = name.toLowerCase(Locale.ROOT);
+            String value = current().watched().get(key);
+            if (value != null && (told == null || !value.equals(told.watched().get(key)))) {
+                client.accept(name, value);
+            }
+        }
+    }
+
+    private SettingValues withCustomDefaults(SettingValues values) {
+        Map<String, String> missing = new HashMap<>(customDefaults);
+        missing.keySet().removeAll(values.overrides().keySet());
+        return missing.isEmpty() || missing.size() + values.overrides().size() > SettingValues.MAX_SETTINGS
+                ? values
+                : values.with(new SettingChange(missing, Set.of(), Map.of()));
+    }
+}

@@ -1,0 +1,214 @@
+package dev.neki.server.engine.settings;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Interner;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.neki.pgwire.Encodings;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.transaction.Characteristics;
+import dev.neki.server.engine.execution.Routing;
+import dev.neki.sidecar.Settings;
+import java.nio.charset.Charset;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** All of a session's settings at one moment. Immutable; names are in lower case. */
+public final class SettingValues {
+    static final int MAX_SETTINGS = 2000;
+
+    private static final Pattern DURATION = Pattern.compile("(\\d+)(ms|s|min|h|d|)");
+    private static final LoadingCache<List<String>, Long> PLANNING_KEYS = Caffeine.newBuilder()
+            .maximumSize(10_000)
+            .build(values -> ThreadLocalRandom.current().nextLong());
+
+    /** The pool compares settings for each statement, which is quickest if equal ones are the same. */
+    private static final Interner<Settings> SHARED = Interner.newWeakInterner();
+
+    private final String login;
+    private final Map<String, String> overrides;
+    private final Map<String, String> watched;
+    private final Settings forShards;
+    private final Characteristics defaults;
+    private final Routing routing;
+    private final long planningKey;
+    private final Duration statementTimeout;
+    private final Duration idleSessionTimeout;
+    private final Duration idleInTransactionTimeout;
+    private final Duration transactionTimeout;
+    private final Duration lockTimeout;
+    private final Charset charset;
+    private final boolean standardStrings;
+
+    /**
+     * Makes a set of values.
+     *
+     * @param overrides what the client has set
+     * @param watched the value of each {@linkplain Watched watched} setting, whoever has set it
+     */
+    SettingValues(String login, Map<String, String> overrides, Map<String, String> watched) {
+        this.login = login;
+        this.overrides = overrides;
+        this.watched = watched;
+        Map<String, String> sent = new LinkedHashMap<>(overrides);
+        sent.remove(Watched.CLIENT_ENCODING);
+        for (String timeout : Watched.OWN_TIMEOUTS) {
+            if (!duration(timeout).isZero()) {
+                sent.put(timeout, "0");
+            }
+        }
+        this.forShards = SHARED.intern(new Settings(sent));
+        this.defaults = new Characteristics(
+                Characteristics.Isolation.of(get("default_transaction_isolation")),
+                isOn("default_transaction_read_only"),
+                isOn("default_transaction_deferrable"));
+        this.routing = Routing.parse(get(Routing.SHARD), get(Routing.FANOUT), get(Routing.TARGET));
+        List<String> planning = new ArrayList<>(List.of(login, get(Routing.SHARD)));
+        Watched.PLANNING.forEach(name -> planning.add(get(name)));
+        planning.add(forcedPlan());
+        this.planningKey = PLANNING_KEYS.get(planning);
+        this.statementTimeout = duration("statement_timeout");
+        this.idleSessionTimeout = duration(Watched.IDLE_SESSION_TIMEOUT);
+        this.idleInTransactionTimeout = duration(Watched.IDLE_IN_TRANSACTION_TIMEOUT);
+        this.transactionTimeout = duration(Watched.TRANSACTION_TIMEOUT);
+        this.lockTimeout = duration("lock_timeout");
+        this.charset = Encodings.charset(get(Watched.CLIENT_ENCODING)).orElseThrow();
+        this.standardStrings = isOn("standard_conforming_strings");
+    }
+
+    /** Returns a watched setting as SHOW spells it. */
+    public String get(String name) {
+        return requireNonNull(watched.get(name), name);
+    }
+
+    /** Returns what the client has set. */
+    public Map<String, String> overrides() {
+        return overrides;
+    }
+
+    Map<String, String> watched() {
+        return watched;
+    }
+
+    /** Returns what shard connections must have. Encodings and idle timeouts are the router's business. */
+    public Settings forShards() {
+        return forShards;
+    }
+
+    public Routing routing() {
+        return routing;
+    }
+
+    /** Returns the settings that the router keeps to itself, as SHOW spells them. */
+    public Map<String, String> routersOwn() {
+        Map<String, String> own = new HashMap<>(routing.shown());
+        watched.keySet().stream().filter(Watched::isRoutersOwn).forEach(name -> own.put(name, get(name)));
+        return own;
+    }
+
+    public Characteristics transactionDefaults() {
+        return defaults;
+    }
+
+    /** Returns a number that two sessions share only if a statement's text means the same to both. */
+    public long planningKey() {
+        return planningKey;
+    }
+
+    /** Returns the value of {@code __neki.force_plan}, which is empty unless the session has set it. */
+    public String forcedPlan() {
+        return overrides.getOrDefault("__neki.force_plan", "");
+    }
+
+    public Duration statementTimeout() {
+        return statementTimeout;
+    }
+
+    public Duration deadlockTimeout() {
+        return duration("deadlock_timeout");
+    }
+
+    public boolean standardConformingStrings() {
+        return standardStrings;
+    }
+
+    public Charset charset() {
+        return charset;
+    }
+
+    public Duration idleSessionTimeout() {
+        return idleSessionTimeout;
+    }
+
+    public Duration idleInTransactionTimeout() {
+        return idleInTransactionTimeout;
+    }
+
+    public Duration lockTimeout() {
+        return lockTimeout;
+    }
+
+    public Duration transactionTimeout() {
+        return transactionTimeout;
+    }
+
+    /** Returns the timeouts that the router keeps to itself, in milliseconds. */
+    public Map<String, Long> ownTimeouts() {
+        return Watched.OWN_TIMEOUTS.stream()
+                .collect(Collectors.toMap(name -> name, name -> duration(name).toMillis()));
+    }
+
+    public String currentUser() {
+        return get("role").equals("none") ? get("session_authorization") : get("role");
+    }
+
+    /** Returns the elements of {@code search_path}, unquoted. */
+    public List<String> searchPath() {
+        return SettingSql.elements(get("search_path"));
+    }
+
+    private Duration duration(String name) {
+        Matcher parts = DURATION.matcher(watched.getOrDefault(name, "0"));
+        if (!parts.matches()) {
+            throw new IllegalStateException(name + " is not a duration: " + get(name));
+        }
+        long amount = Long.parseLong(parts.group(1));
+        return switch (parts.group(2)) {
+            case "s" -> Duration.ofSeconds(amount);
+            case "min" -> Duration.ofMinutes(amount);
+            case "h" -> Duration.ofHours(amount);
+            case "d" -> Duration.ofDays(amount);
+            default -> Duration.ofMillis(amount);
+        };
+    }
+
+    SettingValues with(SettingChange change) {
+        Map<String, String> newOverrides = new LinkedHashMap<>(overrides);
+        newOverrides.keySet().removeAll(change.reset());
+        newOverrides.putAll(change.set());
+        if (newOverrides.size() > MAX_SETTINGS && newOverrides.size() > overrides.size()) {
+            throw new PostgresException(
+                    SqlState.PROGRAM_LIMIT_EXCEEDED, "a client may change at most " + MAX_SETTINGS + " settings");
+        }
+        if (change.watched().isEmpty()) {
+            return new SettingValues(login, newOverrides, watched);
+        }
+        Map<String, String> newWatched = new HashMap<>(watched);
+        newWatched.putAll(change.watched());
+        return new SettingValues(login, newOverrides, newWatched);
+    }
+
+    private boolean isOn(String name) {
+        return get(name).equals("on");
+    }
+}

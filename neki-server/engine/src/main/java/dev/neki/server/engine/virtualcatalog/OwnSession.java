@@ -1,0 +1,46 @@
+package dev.neki.server.engine.virtualcatalog;
+
+import dev.neki.server.engine.activity.Client;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What the stand-ins need from the session that uses them. */
+public interface OwnSession extends Client {
+    /** Returns the settings that the router keeps to itself, as SHOW spells them. */
+    Map<String, String> ownSettings();
+
+    /** Returns the timeouts among them in milliseconds, as {@code pg_settings} has them. */
+    Map<String, Long> ownTimeouts();
+
+    /** Returns the text that the client has sent. */
+    String query();
+
+    /** Returns the channels on which it listens. */
+    Set<String> channels();
+
+    /** Returns the rows of {@code pg_prepared_statements}. */
+    List<PreparedLine> preparedStatements();
+
+    /** Returns the rows of {@code pg_cursors}. */
+    List<CursorLine> cursors();
+
+    /** A prepared statement. Its types are OIDs as text. */
+    record PreparedLine(
+            String name,
+            String statement,
+            String prepareTime,
+            List<String> parameterTypes,
+            @Nullable List<String> resultTypes,
+            boolean fromSql) {}
+
+    /** A cursor or a named portal. */
+    record CursorLine(
+            String name,
+            String statement,
+            boolean isHoldable,
+            boolean isBinary,
+            boolean isScrollable,
+            String creationTime) {}
+}

@@ -1,0 +1,66 @@
+package dev.neki.server.engine.virtualcatalog;
+
+import dev.neki.server.engine.activity.Census;
+import dev.neki.server.engine.activity.Client;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.ReportSettings;
+import dev.neki.server.engine.execution.StatementRun;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Runs statements that have stand-ins. */
+public final class StandIns {
+    private final Census census;
+
+    public StandIns(Census census) {
+        this.census = census;
+    }
+
+    /** Reports what the stand-ins read, starts the statement, and sends the signals that it asks for. */
+    public StatementRun run(
+            Substitution substitution, OwnSession session, ExecutionContext context, Supplier<StatementRun> statement) {
+        for (String name : substitution.reports()) {
+            if (!name.equals(Substitution.SIGNALS)) {
+                ReportSettings.put(context, name, report(name, substitution, session, context));
+            }
+        }
+        return substitution.reports().contains(Substitution.SIGNALS)
+                ? new Signals(census, session, context).around(statement)
+                : statement.get();
+    }
+
+    private Object report(String name, Substitution substitution, OwnSession session, ExecutionContext context) {
+        return switch (name) {
+            case Substitution.SESSION -> {
+                Client.Status status = session.status();
+                yield Map.of(
+                        "pid",
+                        status.pid(),
+                        "address",
+                        status.link().clientHost(),
+                        "port",
+                        status.link().client().getPort(),
+                        "server_address",
+                        status.link().serverHost(),
+                        "server_port",
+                        status.link().server().getPort(),
+                        "role",
+                        status.role(),
+                        "settings",
+                        session.ownSettings(),
+                        "timeouts",
+                        session.ownTimeouts());
+            }
+            case "current_query" -> List.of(session.query());
+            case "pg_listening_channels" -> session.channels();
+            case "pg_stat_ssl" -> new ActivityRows(census, context).encryption();
+            case "pg_prepared_statements" -> session.preparedStatements();
+            case "pg_cursors" -> session.cursors();
+            case "pg_stat_activity" -> new ActivityRows(census, context).all();
+            case "pg_locks" -> new LockRows(census, context).all();
+            case "pg_blocking_pids" -> new LockRows(census, context).blockers();
+            default -> new Sizes(context).onOtherShards(name, substitution.sizes());
+        };
+    }
+}

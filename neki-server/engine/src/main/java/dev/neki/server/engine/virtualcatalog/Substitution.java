@@ -1,0 +1,180 @@
+package dev.neki.server.engine.virtualcatalog;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.CommonTable;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.Update;
+import dev.neki.parser.ast.ValueFunction;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.execution.Schema;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement with stand-ins in place of the originals.
+ *
+ * @param reports what the stand-ins read
+ * @param sizes the calls of size functions, as the client wrote them
+ */
+public record Substitution(Statement statement, Set<String> reports, List<FunctionCall> sizes) {
+    static final String SESSION = "session";
+    static final String SIGNALS = "signals";
+
+    private static final Pattern MAY_APPLY =
+            Pattern.compile("(?i)pg_|current_setting|current_query|inet_(client|server)_|system_user");
+    private static final Map<String, String> FUNCTIONS = Map.ofEntries(
+            Map.entry("pg_backend_pid", SESSION),
+            Map.entry("pg_client_encoding", SESSION),
+            Map.entry("inet_client_addr", SESSION),
+            Map.entry("inet_client_port", SESSION),
+            Map.entry("inet_server_addr", SESSION),
+            Map.entry("inet_server_port", SESSION),
+            Map.entry("system_user", SESSION),
+            Map.entry("current_query", "current_query"),
+            Map.entry("pg_listening_channels", "pg_listening_channels"),
+            Map.entry("pg_blocking_pids", "pg_blocking_pids"),
+            Map.entry("pg_cancel_backend", SIGNALS),
+            Map.entry("pg_terminate_backend", SIGNALS));
+    private static final Map<String, String> VIEWS = Map.of(
+            "pg_stat_activity",
+            "pg_stat_activity",
+            "pg_locks",
+            "pg_locks",
+            "pg_stat_ssl",
+            "pg_stat_ssl",
+            "pg_prepared_statements",
+            "pg_prepared_statements",
+            "pg_cursors",
+            "pg_cursors",
+            "pg_settings",
+            SESSION);
+
+    /** Whether a text may have something to replace. This is quick. */
+    public static boolean mayApply(String sql) {
+        return MAY_APPLY.matcher(sql).find();
+    }
+
+    /**
+     * Returns the substitution, or null if the statement names no original.
+     *
+     * @param path as {@link Catalog#searchPath} returns it
+     * @param ownSettings the names of the settings that the router keeps to itself
+     */
+    public static @Nullable Substitution of(
+            Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
+        Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
+        Statement rewritten = (Statement) Trees.rewrite(statement, rewriter::replace);
+        return rewriter.reports.isEmpty()
+                ? null
+                : new Substitution(rewritten, Set.copyOf(rewriter.reports), List.copyOf(rewriter.sizes));
+    }
+
+    /** Returns the string that an expression is, perhaps under casts. */
+    static @Nullable String constant(Expression expression) {
+        Expression inner = expression;
+        while (inner instanceof Cast cast) {
+            inner = cast.operand();
+        }
+        return inner instanceof Literal literal && literal.kind() == Literal.Kind.STRING ? literal.value() : null;
+    }
+
+    private static final class Rewriter {
+        private final Set<String> reports = new HashSet<>();
+        private final List<FunctionCall> sizes = new ArrayList<>();
+        private final Set<String> hidden = new HashSet<>();
+        private final Schema schema;
+        private final List<String> path;
+        private final Set<String> ownSettings;
+
+        Rewriter(Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
+            this.schema = schema;
+            this.path = path;
+            this.ownSettings = ownSettings;
+            Trees.findAll(statement, CommonTable.class).forEach(table -> hidden.add(table.name()));
+            Trees.findAll(statement, Update.class)
+                    .forEach(update -> hidden.add(update.table().name().name()));
+        }
+
+        Node replace(Node node) {
+            if (node instanceof TableRef table && VIEWS.containsKey(table.name().name()) && isOriginal(table)) {
+                reports.add(VIEWS.get(table.name().name()));
+                return table.withName(standIn(table.name()));
+            }
+            if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {
+                reports.add(SESSION);
+                return FunctionCall.of(QualifiedName.of(Placements.INTERNAL_SCHEMA, "system_user"), List.of());
+            }
+            return node instanceof FunctionCall call && call.form() == FunctionCall.Form.PLAIN && call.over() == null
+                    ? replace(call)
+                    : node;
+        }
+
+        private Node replace(FunctionCall call) {
+            String name = call.name().name();
+            if (name.equals("pg_log_backend_memory_contexts") && isOriginal(call)) {
+                throw PostgresException.unsupported(
+                        "the router's process ids name clients, which have no backend of their own",
+                        "Call it on a shard.");
+            }
+            if (FUNCTIONS.containsKey(name) && isOriginal(call)) {
+                reports.add(FUNCTIONS.get(name));
+                return FunctionCall.of(standIn(call.name()), call.arguments());
+            }
+            if (Sizes.FUNCTIONS.contains(name) && schema.topology().shards().size() > 1 && isOriginal(call)) {
+                reports.add(name);
+                sizes.add(call);
+                // As a subquery, the report is read once and not for each row.
+                List<Expression> arguments = new ArrayList<>(call.arguments());
+                arguments.addFirst(Parser.parseExpression("(SELECT __neki.report('" + name + "'))"));
+                return FunctionCall.of(standIn(call.name()), arguments);
+            }
+            if (name.equals("current_setting") && !call.arguments().isEmpty() && isOriginal(call)) {
+                String setting = constant(call.arguments().getFirst());
+                if (setting == null || ownSettings.contains(setting.toLowerCase(Locale.ROOT))) {
+                    reports.add(SESSION);
+                    return FunctionCall.of(standIn(call.name()), call.arguments());
+                }
+            }
+            return call;
+        }
+
+        private boolean isOriginal(TableRef table) {
+            QualifiedName name = table.name();
+            return !hidden.contains(name.name())
+                    && (name.schema() == null
+                            ? schema.catalog()
+                                    .relation(path, name.name())
+                                    .filter(Relation::isSystem)
+                                    .isPresent()
+                            : name.isSystem());
+        }
+
+        private boolean isOriginal(FunctionCall call) {
+            QualifiedName name = call.name();
+            return name.schema() == null
+                    ? schema.catalog().functions(name.name()).stream()
+                            .noneMatch(function -> !function.isBuiltIn() && path.contains(function.schema()))
+                    : name.isSystem();
+        }
+
+        private static QualifiedName standIn(QualifiedName original) {
+            return QualifiedName.of(Placements.INTERNAL_SCHEMA, original.name());
+        }
+    }
+}

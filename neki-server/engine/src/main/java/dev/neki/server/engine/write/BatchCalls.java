@@ -1,0 +1,51 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.Format;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RouteParameter;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.query.RouteCalls;
+import dev.neki.topology.ShardId;
+import java.util.List;
+
+/** Makes the calls for a write's routes, binding fields of rows as their arrays. */
+record BatchCalls(ExecutionContext context) {
+    private static final List<Format> BINARY = List.of(Format.BINARY);
+
+    ShardCall read(ShardId shard, Route route, Rows rows, List<Integer> chosen) {
+        return call(shard, route, rows, chosen, BINARY);
+    }
+
+    ShardCall write(ShardId shard, Route route, Rows rows, List<Integer> chosen) {
+        return write(shard, route, rows, chosen, BINARY);
+    }
+
+    ShardCall write(ShardId shard, Route route, Rows rows, List<Integer> chosen, List<Format> formats) {
+        return call(shard, route, rows, chosen, formats).with(ShardCall.Trait.WRITES);
+    }
+
+    ShardResult run(ShardCall call) {
+        return context.shards().run(call);
+    }
+
+    private ShardCall call(ShardId shard, Route route, Rows rows, List<Integer> chosen, List<Format> formats) {
+        List<Bindings.Parameter> parameters = route.parameters().stream()
+                .map(parameter -> bind(parameter, rows, chosen))
+                .toList();
+        return RouteCalls.call(route, shard, new Bindings(parameters, formats), context)
+                .with(ShardCall.Trait.DRAINED);
+    }
+
+    private Bindings.Parameter bind(RouteParameter parameter, Rows rows, List<Integer> chosen) {
+        if (parameter instanceof RouteParameter.InputColumn column) {
+            return new Bindings.Parameter(
+                    column.type(), Format.BINARY, rows.array(chosen, column.field(), column.elementType()));
+        }
+        return parameter instanceof RouteParameter.InputRows
+                ? Bindings.Parameter.text(parameter.type(), Integer.toString(chosen.size()))
+                : RouteCalls.parameter(parameter, context);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.BigEndian;
+import dev.neki.eval.row.Row;
+import dev.neki.eval.row.RowReader;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.write.Destination;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Cuts rows into batches of a bounded size, and a batch into the parts for each shard. */
+final class Batches {
+    /** Most statements fit in one batch, so that each shard sees them as one statement too. */
+    static final int MAX_BYTES = 8 << 20;
+
+    private Batches() {}
+
+    /** Reads the source to its end and closes it, passing on the rows that the test accepts. */
+    static void forEach(RowSource source, Predicate<Row> test, Consumer<Rows> action) {
+        try (source) {
+            RowReader reader = new RowReader(source);
+            Rows batch = new Rows(reader.row().width());
+            while (reader.advance()) {
+                if (test.test(reader.row())) {
+                    batch.add(reader.row());
+                }
+                if (batch.bytes() >= MAX_BYTES) {
+                    action.accept(batch);
+                    batch = new Rows(batch.width());
+                }
+            }
+            if (batch.size() > 0) {
+                action.accept(batch);
+            }
+        }
+    }
+
+    static List<Integer> all(Rows rows) {
+        return IntStream.range(0, rows.size()).boxed().toList();
+    }
+
+    /** Groups the chosen rows by shard, keeping their order. Of several copies, the first stands for all. */
+    static SortedMap<ShardId, List<Integer>> split(Rows rows, List<Integer> chosen, Destination destination) {
+        SortedMap<ShardId, List<Integer>> parts = new TreeMap<>();
+        for (int index : chosen) {
+            parts.computeIfAbsent(shardOf(rows.get(index), destination), unused -> new ArrayList<>())
+                    .add(index);
+        }
+        return parts;
+    }
+
+    static ShardId shardOf(Row row, Destination destination) {
+        return switch (destination) {
+            case Destination.Each each -> each.shards().getFirst();
+            case Destination.ByKey byKey -> byKey.shardOf(row);
+            case Destination.Numbered numbered -> numbered.shards().get(integer(row, numbered.field()));
+        };
+    }
+
+    static int integer(Row row, int field) {
+        return BigEndian.getInt(row.bytes(), row.offset(field));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.Format;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.Row;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Upkeep;
+import dev.neki.server.engine.constraint.PendingKeys;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.query.QueryRunner;
+import dev.neki.server.engine.query.RowStore;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a statement to its end and settles its keys, so that no row is returned by one that a constraint then fails. */
+final class SettledRun implements StatementRun {
+    private final StatementRun run;
+    private final Upkeep upkeep;
+    private final QueryRunner queries;
+    private final ExecutionContext context;
+    private @Nullable RowStore store;
+    private @Nullable RowSource rows;
+    private boolean settled;
+
+    SettledRun(StatementRun run, Upkeep upkeep, QueryRunner queries, ExecutionContext context) {
+        this.run = run;
+        this.upkeep = upkeep;
+        this.queries = queries;
+        this.context = context;
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        if (!settled) {
+            for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
+                keep(batch);
+            }
+            settled = true;
+            PendingKeys.settle(context, upkeep);
+            rows = store == null ? null : store.open();
+        }
+        return rows == null ? null : rows.next();
+    }
+
+    private void keep(RowBatch batch) {
+        if (store == null) {
+            int width = ByteBuffer.wrap(batch.bytes()).getShort(batch.start() + Row.HEADER - Short.BYTES);
+            store = queries.store(Collections.nCopies(width, new Column(0, Format.TEXT)), context);
+        }
+        store.add(batch);
+    }
+
+    @Override
+    public String tag(long rowsSent) {
+        return run.tag(rowsSent);
+    }
+
+    @Override
+    public void close() {
+        run.close();
+        if (store != null) {
+            store.close();
+            store = null;
+            rows = null;
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.Format;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.row.RowSource;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.write.ExistingRows;
+import dev.neki.planner.write.Stage;
+import dev.neki.planner.write.StagedWrite;
+import dev.neki.server.coordinator.call.CommandTags;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.query.QueryRunner;
+import dev.neki.server.engine.query.RowStore;
+import dev.neki.server.engine.query.TextRoundTrip;
+import dev.neki.topology.ShardId;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One execution of a {@link StagedWrite}. */
+final class WriteRun implements StatementRun {
+    /** Each attempt keeps the locks of the last, so only rows that keep appearing or have no key can use them all up. */
+    private static final int MAX_READS = 100;
+
+    private final StagedWrite plan;
+    private final QueryRunner queries;
+    private final ExecutionContext context;
+    private final BatchCalls calls;
+    private final Map<Integer, RowStore> stores = new HashMap<>();
+    private @Nullable RowSource result;
+    private long count;
+
+    WriteRun(StagedWrite plan, QueryRunner queries, ExecutionContext context) {
+        this.plan = plan;
+        this.queries = queries;
+        this.context = context;
+        this.calls = new BatchCalls(context);
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        if (result == null) {
+            plan.sentAsText().forEach(type -> TextRoundTrip.require(type, context));
+            for (Stage stage : plan.stages()) {
+                long rows = EarlyChecks.excusing(
+                        plan.splitKeys().getOrDefault(stage.id(), Set.of()),
+                        "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
+                        () -> run(stage));
+                count = stage.id() == plan.counted() ? rows : count;
+            }
+            result = rowsOf(plan.result());
+        }
+        return result.next();
+    }
+
+    @Override
+    public String tag(long rowsSent) {
+        return plan.command() + " " + (plan.command().equals("SELECT") ? rowsSent : count);
+    }
+
+    @Override
+    public void close() {
+        stores.values().forEach(RowStore::close);
+        stores.clear();
+    }
+
+    private long run(Stage stage) {
+        List<Column> columns = IntStream.range(0, stage.types().size())
+                .mapToObj(field -> new Column(
+                        stage.types().get(field),
+                        stage.id() == plan.result() ? context.bindings().resultFormat(field) : Format.BINARY))
+                .toList();
+        StageOutput output = new StageOutput(columns, queries.store(columns, context), context);
+        stores.put(stage.id(), output.store());
+        return switch (stage) {
+            case Stage.Read read -> read(read.source(), output.formats(), output.store());
+            case Stage.CheckView check -> {
+                if (read(check.source(), List.of(), output.store()) > 0) {
+                    throw new PostgresException(
+                            "44000", "new row violates check option for view \"" + check.view() + "\"");
+                }
+                yield 0;
+            }
+            case Stage.Refused refused -> throw PostgresException.unsupported(refused.message(), refused.hint());
+            case Stage.Pushed pushed -> push(pushed.route(), output);
+            case Stage.Keyed keyed -> write(keyed, output);
+        };
+    }
+
+    private long read(Operator source, List<Format> formats, RowStore store) {
+        try (RowSource rows = queries.open(source, context, formats, this::rowsOf)) {
+            for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                store.add(batch);
+            }
+        }
+        return store.rows();
+    }
+
+    /** Shards take their turns in order, so that two such statements cannot each hold a shard that the other waits for. */
+    private long push(Route route, StageOutput output) {
+        long affected = 0;
+        for (ShardId shard : route.shards().select(context.bindings())) {
+            try (ShardRows rows =
+                    context.shards().start(calls.write(shard, route, new Rows(0), List.of(), output.formats()))) {
+                for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                    output.translate(shard, batch);
+                    output.store().add(batch);
+                }
+                affected += CommandTags.count(rows.tag());
+            }
+        }
+        return affected;
+    }
+
+    /** The source is read to its end first, so that it never sees a row that this statement has written. */
+    private long write(Stage.Keyed stage, StageOutput output) {
+        List<Column> columns = stage.source().fields().stream()
+                .map(field -> new Column(field.type(), Format.BINARY))
+                .toList();
+        ExistingRows existing = stage.existing();
+        for (int attempt = 0; attempt < MAX_READS; attempt++) {
+            try (RowStore source = queries.store(columns, context)) {
+                read(stage.source(), Collections.nCopies(columns.size(), Format.BINARY), source);
+                if (existing == null
+                        || existing.lock() == null
+                        || new RowLocks(calls, existing, existing.lock()).confirm(source.open())) {
+                    return new KeyedWriter(calls, stage, output).write(source.open());
+                }
+            }
+        }
+        throw Diagnostic.error(
+                        SqlState.SERIALIZATION_FAILURE,
+                        "could not serialize access to \"" + stage.table() + "\" due to concurrent update")
+                .withDetail("The rows to change were read " + MAX_READS
+                        + " times, and each time one of them could not be locked as it was read.")
+                .toException();
+    }
+
+    private RowSource rowsOf(int stage) {
+        return Objects.requireNonNull(stores.get(stage)).open();
+    }
+}

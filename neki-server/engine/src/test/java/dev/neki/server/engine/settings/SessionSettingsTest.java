@@ -1,0 +1,79 @@
+package dev.neki.server.engine.settings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** What a commit, a rollback and a savepoint leave of the settings. */
+class SessionSettingsTest {
+    private final SessionSettings settings = new SessionSettings("ann", Map.of("work_mem", "1MB"), atLogin());
+
+    @Test
+    void aCommitKeepsTheLastSettingThatWasNotLocal() {
+        set("work_mem", "2MB", false);
+        set("work_mem", "3MB", true);
+        assertThat(settings.current().overrides()).containsEntry("work_mem", "3MB");
+        assertThat(settings.committed().overrides()).containsEntry("work_mem", "1MB");
+        settings.end(true);
+        assertThat(settings.current().overrides()).containsEntry("work_mem", "2MB");
+    }
+
+    @Test
+    void aRollbackUndoesSettingsButNotTheirNames() {
+        SessionSettings.Mark mark = settings.mark();
+        settings.learnCustom("app.tenant", "");
+        set("app.tenant", "acme", false);
+        settings.rollBackTo(mark);
+        set("work_mem", "2MB", false);
+        settings.end(false);
+        assertThat(settings.current().forShards().values()).isEqualTo(Map.of("work_mem", "1MB", "app.tenant", ""));
+    }
+
+    @Test
+    void shardsAreNotToldOfTheRoutersOwnSettings() {
+        set("idle_session_timeout", "5min", false);
+        set("client_encoding", "LATIN1", false);
+        assertThat(settings.current().idleSessionTimeout()).hasMinutes(5);
+        assertThat(settings.current().forShards().values())
+                .isEqualTo(Map.of("work_mem", "1MB", "idle_session_timeout", "0"));
+    }
+
+    @Test
+    void plansAreSharedOnlyWhereTextMeansTheSame() {
+        long key = settings.current().planningKey();
+        set("work_mem", "2MB", false);
+        assertThat(settings.current().planningKey()).isEqualTo(key);
+        set("role", "bob", false);
+        assertThat(settings.current().planningKey()).isNotEqualTo(key);
+        assertThat(new SessionSettings("bob", Map.of(), atLogin()).current().planningKey())
+                .isNotEqualTo(key);
+    }
+
+    @Test
+    void aClientCannotChangeSettingsWithoutEnd() {
+        Map<String, String> many = IntStream.range(0, SettingValues.MAX_SETTINGS)
+                .boxed()
+                .collect(Collectors.toMap(number -> "app.n" + number, number -> ""));
+        assertThatThrownBy(() -> settings.apply(new SettingChange(many, Set.of(), Map.of()), false))
+                .hasMessageContaining("at most 2000 settings");
+    }
+
+    private void set(String name, String value, boolean local) {
+        Map<String, String> change = Map.of(name, value);
+        settings.apply(new SettingChange(change, Set.of(), Watched.ALL.contains(name) ? change : Map.of()), local);
+    }
+
+    private static Map<String, String> atLogin() {
+        Map<String, String> values = new HashMap<>();
+        Watched.ALL.forEach(name -> values.put(name, name.endsWith("timeout") ? "0" : ""));
+        values.put("client_encoding", "UTF8");
+        values.put("default_transaction_isolation", "read committed");
+        return values;
+    }
+}

@@ -1,0 +1,12 @@
+package dev.neki.server.frontend.protocol;
+
+import dev.neki.pgwire.ProtocolVersion;
+import dev.neki.sidecar.Login;
+import java.util.Map;
+
+/**
+ * A client that has proved who it is.
+ *
+ * @param settings those of its startup packet, with the ones in {@code options}
+ */
+public record ClientLogin(Login.Client login, String roleOid, Map<String, String> settings, ProtocolVersion version) {}

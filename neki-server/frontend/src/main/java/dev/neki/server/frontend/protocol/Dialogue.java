@@ -1,0 +1,367 @@
+package dev.neki.server.frontend.protocol;
+
+import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.FrontendMessage;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.pgwire.TransactionStatus;
+import dev.neki.server.coordinator.transaction.StaleSchemaException;
+import dev.neki.server.engine.statement.Session;
+import io.netty.channel.EventLoop;
+import java.util.function.BiConsumer;
+
+/**
+ * Takes a client's messages one at a time, on the event loop.
+ *
+ * <p>A step ends at once, or leaves the session busy with a shard's reply or a virtual thread. Until that is done the
+ * event loop touches neither the session nor the output.
+ */
+final class Dialogue {
+    private final Session session;
+    private final EventLoop loop;
+    private final ClientInput input;
+    private final ClientOutput output;
+    private final Runnable whenGone;
+    private final Timeouts timeouts;
+    private final ExtendedQueries extended;
+    private final SimpleQueries simple;
+    private final BiConsumer<String, String> reportSetting;
+    private boolean busy;
+    private boolean proceeding;
+    private boolean skipping;
+    private boolean readyIsDue;
+    private boolean idle;
+    private boolean draining;
+    private boolean closed;
+
+    Dialogue(Session session, EventLoop loop, ClientInput input, ClientOutput output, Runnable whenGone) {
+        this.session = session;
+        this.loop = loop;
+        this.input = input;
+        this.output = output;
+        this.whenGone = whenGone;
+        this.timeouts = new Timeouts(session, loop, this::cancel, output::terminate);
+        Relay relay = new Relay(this, session, output);
+        this.extended = new ExtendedQueries(this, session, input, output, relay);
+        this.simple = new SimpleQueries(this, session, output, relay);
+        this.reportSetting = (name, value) -> output.write(new BackendMessage.ParameterStatus(name, value));
+        output.setListeners(relay::clientCaughtUp, this::deliverNotifications);
+    }
+
+    Session session() {
+        return session;
+    }
+
+    void greet(BackendMessage.BackendKeyData key) {
+        adoptEncoding();
+        session.sessionSettings().report(reportSetting);
+        output.write(key);
+        ready();
+        proceed();
+    }
+
+    /** Handles what can be handled now. */
+    void proceed() {
+        if (busy) {
+            input.serveTaker();
+            return;
+        }
+        if (proceeding) {
+            return;
+        }
+        proceeding = true;
+        try {
+            while (!busy && !closed && output.isWritable() && step()) {
+                if (!busy && output.isFull()) {
+                    output.flush();
+                }
+            }
+        } finally {
+            proceeding = false;
+        }
+    }
+
+    private boolean step() {
+        try {
+            if (simple.hasNext()) {
+                simple.next();
+            } else if (readyIsDue) {
+                endBatch();
+            } else {
+                input.resume(output.charset());
+                FrontendMessage message = input.poll();
+                if (message == null) {
+                    return false;
+                }
+                handle(message);
+            }
+        } catch (RuntimeException | Error failure) {
+            fail(failure);
+        }
+        return true;
+    }
+
+    private void handle(FrontendMessage message) {
+        if (idle) {
+            idle = false;
+            timeouts.stop();
+        }
+        if (message instanceof FrontendMessage.Terminate) {
+            output.close();
+        } else if (message instanceof FrontendMessage.Sync) {
+            skipping = false;
+            session.block().sync();
+            readyIsDue = true;
+        } else if (!skipping) {
+            handleRequest(message);
+        }
+    }
+
+    private void handleRequest(FrontendMessage message) {
+        switch (message) {
+            case FrontendMessage.Bind bind -> extended.bind(bind);
+            case FrontendMessage.Parse parse -> extended.parse(parse);
+            case FrontendMessage.Describe describe -> extended.describe(describe);
+            case FrontendMessage.Execute execute -> extended.execute(execute);
+            case FrontendMessage.Close close -> extended.close(close);
+            case FrontendMessage.Flush flush -> output.flush();
+            case FrontendMessage.Query query -> {
+                readyIsDue = true;
+                simple.start(query.sql());
+            }
+            case FrontendMessage.FunctionCall call -> {
+                readyIsDue = true;
+                extended.call(call);
+            }
+            case FrontendMessage.Malformed malformed -> {
+                readyIsDue = malformed.type() == 'Q' || malformed.type() == 'F' || malformed.type() == 'S';
+                throw malformed.error().toException();
+            }
+            // What is left of a COPY that has failed is dropped, as Postgres drops it.
+            case FrontendMessage.CopyData data -> {}
+            case FrontendMessage.CopyDone done -> {}
+            case FrontendMessage.CopyFail fail -> {}
+            case FrontendMessage.Sync sync -> throw unexpected();
+            case FrontendMessage.Terminate terminate -> throw unexpected();
+            case FrontendMessage.Opening opening -> throw unexpected();
+            case FrontendMessage.Credential credential -> throw unexpected();
+        }
+    }
+
+    private static PostgresException unexpected() {
+        return Diagnostic.fatal(SqlState.PROTOCOL_VIOLATION, "invalid frontend message type")
+                .toException();
+    }
+
+    private void endBatch() {
+        if (session.block().status() != TransactionStatus.IDLE) {
+            ready();
+        } else if (session.block().endsAtOnce()) {
+            session.block().endImplicit();
+            ready();
+        } else {
+            commit(session.block()::endImplicit);
+        }
+    }
+
+    private void ready() {
+        readyIsDue = false;
+        idle = true;
+        session.progress().idle();
+        simple.finish();
+        adoptEncoding();
+        session.sessionSettings().report(reportSetting);
+        TransactionStatus status = session.block().status();
+        if (status == TransactionStatus.IDLE) {
+            output.writeNotifications();
+        }
+        output.ready(status);
+        output.flushSoon();
+        timeouts.startIdle();
+        if (draining) {
+            drain(false);
+        }
+    }
+
+    /** Ends the session now, or else when it is next idle outside a transaction. */
+    void drain(boolean atOnce) {
+        draining = true;
+        if (!closed && (atOnce || (idle && session.block().status() == TransactionStatus.IDLE))) {
+            output.terminate(
+                    Diagnostic.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command"));
+            close();
+        }
+    }
+
+    /** Converts text from now on as the session's {@code client_encoding} says. */
+    void adoptEncoding() {
+        output.setCharset(session.sessionSettings().current().charset());
+    }
+
+    private void deliverNotifications() {
+        if (idle && !closed && session.block().status() == TransactionStatus.IDLE) {
+            output.writeNotifications();
+            output.flush();
+        }
+    }
+
+    /** Runs work that does nothing but commit. If it can, the event loop has the shards commit, and no thread waits. */
+    void commit(Runnable work) {
+        if (!session.block().canStartCommit()) {
+            offload(work);
+            return;
+        }
+        suspend();
+        var unused = session.transaction().startCommit().whenCompleteAsync((done, failure) -> afterCommit(work), loop);
+    }
+
+    private void afterCommit(Runnable work) {
+        if (!session.block().endsAtOnce()) {
+            resumeWith(work);
+            return;
+        }
+        try {
+            work.run();
+        } catch (RuntimeException failure) {
+            resumeWithFailure(failure);
+            return;
+        }
+        resume();
+    }
+
+    /** Runs blocking work on a virtual thread. The next step follows it. */
+    void offload(Runnable work) {
+        suspend();
+        Thread.startVirtualThread(() -> {
+            try {
+                work.run();
+                loop.execute(this::resume);
+            } catch (RuntimeException | Error failure) {
+                loop.execute(() -> resumeWithFailure(failure));
+            }
+        });
+    }
+
+    /** Leaves the session to somebody who calls {@link #resume} or {@link #resumeWithFailure} on the event loop. */
+    void suspend() {
+        busy = true;
+        timeouts.startStatement();
+    }
+
+    void resume() {
+        PostgresException late = session.transaction().takeLateCancel();
+        if (late == null) {
+            release();
+            finishResuming();
+        } else {
+            resumeWithFailure(late);
+        }
+    }
+
+    void resumeWithFailure(Throwable failure) {
+        release();
+        if (!closed) {
+            // Sending the error may make the channel writable again, and no step may come between it and the abort.
+            boolean nested = proceeding;
+            proceeding = true;
+            fail(failure);
+            proceeding = nested;
+        }
+        finishResuming();
+    }
+
+    /** Goes from waiting for a shard to blocking work, with no step in between. */
+    void resumeWith(Runnable work) {
+        release();
+        if (closed) {
+            finishResuming();
+        } else {
+            offload(work);
+        }
+    }
+
+    private void release() {
+        busy = false;
+        timeouts.stop();
+        input.interrupt(null);
+    }
+
+    private void finishResuming() {
+        if (closed) {
+            dispose();
+        } else if (!busy) {
+            proceed();
+        }
+    }
+
+    /** A client that cannot be told of a failure is dropped, since it would otherwise wait for ever. */
+    private void fail(Throwable failure) {
+        try {
+            report(failure);
+        } catch (RuntimeException | Error second) {
+            output.terminate(Errors.ofUnreported(second));
+            close();
+        }
+    }
+
+    private void report(Throwable failure) {
+        // A shard that is cancelled does not know why.
+        PostgresException reason =
+                failure instanceof PostgresException known && known.sqlState().equals(SqlState.QUERY_CANCELED)
+                        ? session.transaction().failure()
+                        : null;
+        Diagnostic error =
+                simple.abandon(Errors.of(reason == null || reason instanceof StaleSchemaException ? failure : reason));
+        session.progress().failed(error.sqlState());
+        session.sessionSettings().dropRefused(error);
+        if (error.isFatal()) {
+            output.flush();
+            output.terminate(error);
+            close();
+            return;
+        }
+        skipping = !readyIsDue;
+        output.write(new BackendMessage.ErrorResponse(error));
+        output.flush();
+        if (session.block().endsAtOnce()) {
+            session.block().abort();
+        } else {
+            offload(session.block()::abort);
+        }
+    }
+
+    /** Fails the running statement, if there is one. */
+    void cancel(Diagnostic reason) {
+        if (busy) {
+            session.transaction().cancel(reason);
+            input.interrupt(reason);
+        }
+    }
+
+    /** Ends the session, as soon as what it is running has stopped. */
+    void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (busy) {
+            cancel(Errors.CONNECTION_LOST);
+        } else {
+            dispose();
+        }
+    }
+
+    private void dispose() {
+        busy = true;
+        timeouts.close();
+        output.flush();
+        Thread.startVirtualThread(() -> {
+            try {
+                session.close();
+            } finally {
+                whenGone.run();
+            }
+        });
+    }
+}

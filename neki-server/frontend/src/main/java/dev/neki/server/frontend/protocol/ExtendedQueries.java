@@ -1,0 +1,239 @@
+package dev.neki.server.frontend.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.eval.Format;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.Bytes;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.Formats;
+import dev.neki.pgwire.Frames;
+import dev.neki.pgwire.FrontendMessage;
+import dev.neki.pgwire.FrontendMessage.Bind;
+import dev.neki.pgwire.FrontendMessage.Close;
+import dev.neki.pgwire.FrontendMessage.Describe;
+import dev.neki.pgwire.FrontendMessage.Execute;
+import dev.neki.pgwire.FrontendMessage.Parse;
+import dev.neki.pgwire.FrontendMessage.Target;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.pgwire.Values;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.CommandTags;
+import dev.neki.server.engine.execution.ClientEncoding;
+import dev.neki.server.engine.statement.FunctionCalls;
+import dev.neki.server.engine.statement.NamedStatement;
+import dev.neki.server.engine.statement.Portal;
+import dev.neki.server.engine.statement.Prepared;
+import dev.neki.server.engine.statement.Preparer;
+import dev.neki.server.engine.statement.Session;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The messages of the extended protocol. */
+final class ExtendedQueries {
+    private static final List<Format> ALL_BINARY = List.of(Format.BINARY);
+
+    private final Dialogue dialogue;
+    private final Session session;
+    private final ClientInput input;
+    private final ClientOutput output;
+    private final Relay relay;
+
+    ExtendedQueries(Dialogue dialogue, Session session, ClientInput input, ClientOutput output, Relay relay) {
+        this.dialogue = dialogue;
+        this.session = session;
+        this.input = input;
+        this.output = output;
+        this.relay = relay;
+    }
+
+    void parse(Parse parse) {
+        if (parse.name().isEmpty()) {
+            session.removeStatement("");
+        }
+        Prepared cached = Preparer.cached(session, parse.sql(), parse.parameterTypes());
+        if (cached == null) {
+            dialogue.offload(() -> parsed(parse, Preparer.prepare(session, parse.sql(), parse.parameterTypes())));
+        } else {
+            session.block().checkNotFailed(cached);
+            parsed(parse, cached);
+        }
+    }
+
+    private void parsed(Parse parse, Prepared prepared) {
+        session.addStatement(parse.name(), new NamedStatement(prepared));
+        output.write(BackendMessage.ParseComplete.INSTANCE);
+    }
+
+    /** Looks ahead, since a Bind that its Execute follows needs one request to a shard, and none for BEGIN and COMMIT. */
+    void bind(Bind bind) {
+        NamedStatement statement = session.statement(bind.statement());
+        Bindings bindings = bindings(bind, statement.last());
+        session.block().checkNotFailed(statement.last());
+        session.block().startStatement();
+        session.progress().received(statement.last().text().sql());
+        int described = input.peek(0) instanceof Describe describe
+                        && describe.target() == Target.PORTAL
+                        && describe.name().equals(bind.portal())
+                ? 1
+                : 0;
+        if (input.peek(described) instanceof Execute execute && execute.portal().equals(bind.portal())) {
+            boolean alone = (input.peek(described + 1) instanceof FrontendMessage.Sync
+                            || statement.last().text().commitsAtOnce())
+                    && session.block().isFresh();
+            int maxRows = statement.last().columns() == null
+                            && statement.last().text().isPlanned()
+                    ? 0
+                    : Math.max(0, execute.maxRows());
+            Portal portal = new Portal(session, statement, bindings, Portal.Use.of(alone, maxRows == 0));
+            session.portals().add(bind.portal(), portal);
+            input.skip(described + 1);
+            Fused.Style style = described == 1 ? Fused.Style.BIND_DESCRIBE_EXECUTE : Fused.Style.BIND_EXECUTE;
+            new Fused(portal, style, maxRows)
+                    .start(dialogue, session, output, relay, statement.cached(session) != null);
+            return;
+        }
+        Portal portal = new Portal(session, statement, bindings, Portal.Use.of(false, false));
+        session.portals().add(bind.portal(), portal);
+        dialogue.offload(() -> {
+            portal.open();
+            output.write(BackendMessage.BindComplete.INSTANCE);
+        });
+    }
+
+    private Bindings bindings(Bind bind, Prepared prepared) {
+        int count = bind.parameters().size();
+        List<Integer> types = prepared.parameterTypes();
+        if (!bind.parameterFormats().fits(count)) {
+            throw violation(
+                    "bind message has %d parameter formats but %d parameters",
+                    bind.parameterFormats().size(), count);
+        }
+        if (count != types.size()) {
+            throw violation(
+                    "bind message supplies %d parameters, but prepared statement \"%s\" requires %d",
+                    count, bind.statement(), types.size());
+        }
+        List<ColumnDescription> columns = prepared.columns();
+        if (columns != null && !bind.resultFormats().fits(columns.size())) {
+            throw violation(
+                    "bind message has %d result formats but query has %d columns",
+                    bind.resultFormats().size(), columns.size());
+        }
+        Bindings.Parameter[] parameters = new Bindings.Parameter[count];
+        for (int index = 0; index < count; index++) {
+            Format format = bind.parameterFormats().isBinary(index) ? Format.BINARY : Format.TEXT;
+            byte[] value = bind.parameters().bytes(index);
+            if (value != null && !output.charset().equals(UTF_8)) {
+                value = ClientEncoding.convert(value, types.get(index), format, output.charset(), UTF_8);
+            }
+            parameters[index] = new Bindings.Parameter(types.get(index), format, value);
+        }
+        return new Bindings(List.of(parameters), formats(bind.resultFormats()));
+    }
+
+    private static List<Format> formats(Formats codes) {
+        if (!codes.anyBinary()) {
+            return List.of();
+        }
+        if (codes.size() == 1) {
+            return ALL_BINARY;
+        }
+        List<Format> formats = new ArrayList<>(codes.size());
+        for (int index = 0; index < codes.size(); index++) {
+            formats.add(codes.isBinary(index) ? Format.BINARY : Format.TEXT);
+        }
+        return formats;
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.
+    private static PostgresException violation(String format, Object... arguments) {
+        return new PostgresException(SqlState.PROTOCOL_VIOLATION, format.formatted(arguments));
+    }
+
+    void describe(Describe describe) {
+        if (describe.target() == Target.PORTAL) {
+            Portal portal = session.portals().get(describe.name());
+            if (portal.prepared().columns() != null) {
+                session.block().checkNotFailed(portal.prepared());
+            }
+            Results.describe(portal, output);
+            return;
+        }
+        NamedStatement statement = session.statement(describe.name());
+        if (statement.last().columns() != null) {
+            session.block().checkNotFailed(statement.last());
+        }
+        if (statement.cached(session) == null || statement.mayMissAChange(session)) {
+            dialogue.offload(() -> described(statement, statement.latest(session)));
+        } else {
+            described(statement, statement.last());
+        }
+    }
+
+    private void described(NamedStatement statement, Prepared prepared) {
+        output.write(new BackendMessage.ParameterDescription(prepared.parameterTypes()));
+        Results.describe(statement.describe(), Bindings.NONE, output);
+    }
+
+    void execute(Execute execute) {
+        Portal portal = session.portals().get(execute.portal());
+        session.block().checkNotFailed(portal.prepared());
+        dialogue.offload(() -> {
+            if (session.portals().isDeclared(execute.portal())) {
+                Portal fetch = session.portals().asFetch(session, execute.portal(), execute.maxRows());
+                long rows = CommandTags.count(requireNonNull(Results.send(fetch, 0, output)));
+                Results.complete(fetch, rows > 0 && rows == execute.maxRows() ? null : "SELECT " + rows, output);
+                return;
+            }
+            Results.complete(portal, Results.send(portal, execute.maxRows(), output), output);
+            dialogue.adoptEncoding();
+        });
+    }
+
+    /** Answers the older protocol's call of a function, which is bound as a statement is. */
+    void call(FrontendMessage.FunctionCall call) {
+        session.block().startStatement();
+        dialogue.offload(() -> {
+            Prepared prepared = FunctionCalls.prepare(
+                    session, call.functionOid(), call.arguments().size());
+            Bind bind = new Bind(
+                    "",
+                    "",
+                    call.argumentFormats(),
+                    call.arguments(),
+                    call.binaryResult() ? Formats.BINARY : Formats.TEXT);
+            Portal portal = new Portal(
+                    session, new NamedStatement(prepared), bindings(bind, prepared), Portal.Use.of(false, true));
+            session.portals().add("", portal);
+            portal.open();
+            portal.execute(0, rows -> {
+                RowBatch row =
+                        output.charset().equals(UTF_8) ? rows : Transcoder.toClient(rows, portal, output.charset());
+                Values result = Values.read(Unpooled.wrappedBuffer(row.bytes(), row.start(), row.length())
+                        .skipBytes(Frames.HEADER));
+                byte[] value = result.bytes(0);
+                output.write(new BackendMessage.FunctionCallResponse(value == null ? null : Bytes.wrap(value)));
+            });
+        });
+    }
+
+    void close(Close close) {
+        if (close.target() == Target.STATEMENT) {
+            session.removeStatement(close.name());
+        } else if (session.portals().isOnShard(close.name())) {
+            dialogue.offload(() -> {
+                session.closeOnShard(close.name());
+                output.write(BackendMessage.CloseComplete.INSTANCE);
+            });
+            return;
+        } else {
+            session.portals().close(close.name());
+        }
+        output.write(BackendMessage.CloseComplete.INSTANCE);
+    }
+}

@@ -1,0 +1,210 @@
+package dev.neki.server.frontend.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.eval.Format;
+import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.transaction.Commit;
+import dev.neki.server.coordinator.transaction.DirectCalls;
+import dev.neki.server.engine.query.RouteCalls;
+import dev.neki.server.engine.statement.Planned;
+import dev.neki.server.engine.statement.Portal;
+import dev.neki.server.engine.statement.Prepared;
+import dev.neki.server.engine.statement.Session;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.ShardStatement;
+import dev.neki.topology.ShardId;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a cached statement on one shard without leaving the event loop, and copies the reply to the client as it is. */
+final class Relay implements Reply {
+
+    private final Dialogue dialogue;
+    private final Session session;
+    private final ClientOutput output;
+    private final DirectCalls calls;
+    private @Nullable Fused running;
+    private DirectCalls.@Nullable ShardFlow flow;
+    private @Nullable Diagnostic error;
+    private boolean verbatim;
+    private boolean commitsWrite;
+    private int tagStart;
+    private long rowsSent;
+
+    Relay(Dialogue dialogue, Session session, ClientOutput output) {
+        this.dialogue = dialogue;
+        this.session = session;
+        this.output = output;
+        this.calls = new DirectCalls(session.transaction());
+    }
+
+    /** Starts the statement if it can be run this way. */
+    boolean tryStart(Fused statement) {
+        Portal portal = statement.portal();
+        Prepared prepared = portal.prepared();
+        boolean alone = portal.use().alone();
+        Planned planned = prepared.cachedPlan(alone);
+        ShardStatement direct = planned == null ? null : planned.direct();
+        if (planned == null
+                || direct == null
+                || !portal.use().drained()
+                || !calls.isPossible(alone)
+                || !output.charset().equals(UTF_8)
+                || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
+            return false;
+        }
+        Route route = ((RoutePlan) planned.plan()).route();
+        List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
+                ? List.of(session.transaction().preferred(any.candidates()))
+                : route.shards().select(portal.bindings());
+        if (shards.size() > 1 || !session.clock().admits(planned, prepared.schema(), shards.getFirst())) {
+            return false;
+        }
+        Bindings bindings = route.verbatim()
+                ? portal.bindings()
+                : RouteCalls.bindings(
+                        route,
+                        portal.bindings(),
+                        session.clock().transactionTime(),
+                        session.clock().statementTime());
+        boolean writes = planned.plan().effects().writes();
+        flow = calls.prepare(shards.getFirst(), alone, planned.plan().effects());
+        running = statement;
+        verbatim = route.verbatim();
+        commitsWrite = alone && writes;
+        error = null;
+        tagStart = -1;
+        rowsSent = 0;
+        portal.startRelay();
+        dialogue.suspend();
+        List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), Command.Execute.UNNAMED);
+        calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
+        return true;
+    }
+
+    private static boolean hasBinary(Bindings bindings) {
+        return bindings.resultFormats().contains(Format.BINARY)
+                || bindings.parameters().stream().anyMatch(parameter -> parameter.format() == Format.BINARY);
+    }
+
+    void clientCaughtUp() {
+        if (flow != null) {
+            flow.resume();
+        }
+    }
+
+    @Override
+    public void rows(ByteBuf buffer, int offset, int length, int count) {
+        rowsSent += count;
+        output.buffer().writeBytes(buffer, offset, length);
+        flushIfFull();
+    }
+
+    private void flushIfFull() {
+        if (output.isFull()) {
+            output.flush();
+            if (!output.isWritable() && flow != null && session.transaction().failure() == null) {
+                flow.pause();
+            }
+        }
+    }
+
+    @Override
+    public void message(byte type, ByteBuf buffer, int offset, int length) {
+        switch (type) {
+            case '2' -> requireNonNull(running).opened(output);
+            case 'E' -> error = forClient(((BackendMessage.ErrorResponse) decode(buffer, offset, length)).diagnostic());
+            case 'N' -> {
+                Diagnostic notice = ((BackendMessage.NoticeResponse) decode(buffer, offset, length)).diagnostic();
+                byte[] tag = takeTag();
+                output.write(new BackendMessage.NoticeResponse(verbatim ? notice : notice.withPosition(0)));
+                flushIfFull();
+                if (tag.length > 0) {
+                    tagStart = output.buffer().writerIndex();
+                    output.buffer().writeBytes(tag);
+                }
+            }
+            default -> {
+                tagStart = output.buffer().writerIndex();
+                output.buffer().writeBytes(buffer, offset, length);
+            }
+        }
+    }
+
+    /** Takes back a simple query's last tag, which says that it has committed, and so follows all that the commit says. */
+    private byte[] takeTag() {
+        if (tagStart < 0 || requireNonNull(running).style() != Fused.Style.LAST_OF_SIMPLE) {
+            return new byte[0];
+        }
+        ByteBuf buffer = output.buffer();
+        byte[] tag = ByteBufUtil.getBytes(buffer, tagStart, buffer.writerIndex() - tagStart);
+        buffer.writerIndex(tagStart);
+        return tag;
+    }
+
+    private static BackendMessage decode(ByteBuf buffer, int offset, int length) {
+        return BackendMessage.read(buffer.slice(offset, length), UTF_8);
+    }
+
+    private Diagnostic forClient(Diagnostic diagnostic) {
+        PostgresException canceled = session.transaction().failure();
+        if (diagnostic.isFatal() && commitsWrite) {
+            return Commit.outcomeUnknown(diagnostic.message()).diagnostic();
+        }
+        if (canceled != null) {
+            return canceled.diagnostic();
+        }
+        return (verbatim ? diagnostic : diagnostic.withPosition(0)).withSeverity(Diagnostic.Severity.ERROR);
+    }
+
+    @Override
+    public void ready(byte status) {
+        Fused statement = finish();
+        if (error == null) {
+            statement.portal().endRelay(rowsSent);
+            session.block().markUsed();
+            dialogue.resume();
+        } else {
+            failWith(statement, error);
+        }
+    }
+
+    @Override
+    public void turnedBack(long epoch, byte status) {
+        Fused statement = finish();
+        session.schema().heardOf(epoch);
+        dialogue.resumeWith(() -> statement.run(session, output));
+    }
+
+    @Override
+    public void failed(Diagnostic cause, boolean sent) {
+        Diagnostic.Severity severity = sent ? Diagnostic.Severity.FATAL : Diagnostic.Severity.ERROR;
+        failWith(finish(), error == null ? forClient(cause.withSeverity(severity)) : error);
+    }
+
+    private void failWith(Fused statement, Diagnostic cause) {
+        if (tagStart >= 0 && statement.style() == Fused.Style.LAST_OF_SIMPLE) {
+            // A simple query's last tag says that it has committed.
+            output.buffer().writerIndex(tagStart);
+        }
+        dialogue.resumeWithFailure(cause.toException());
+    }
+
+    private Fused finish() {
+        Fused statement = requireNonNull(running);
+        running = null;
+        flow = null;
+        return statement;
+    }
+}

@@ -1,0 +1,148 @@
+package dev.neki.server.frontend.protocol;
+
+import dev.neki.parser.SourceStatement;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.statement.NamedStatement;
+import dev.neki.server.engine.statement.Portal;
+import dev.neki.server.engine.statement.Prepared;
+import dev.neki.server.engine.statement.Preparer;
+import dev.neki.server.engine.statement.Session;
+import dev.neki.server.engine.statement.SettingsUpdate;
+import dev.neki.server.engine.statement.StatementText;
+import dev.neki.server.engine.statement.Templates;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a Query message's statements in turn. Each is prepared only when the one before it has run. */
+final class SimpleQueries {
+    private final Dialogue dialogue;
+    private final Session session;
+    private final ClientOutput output;
+    private final Relay relay;
+    private final Queue<SourceStatement> remaining = new ArrayDeque<>();
+    private @Nullable SourceStatement current;
+    private @Nullable Prepared prepared;
+    private @Nullable String tag;
+    private boolean templated;
+    private boolean started;
+
+    SimpleQueries(Dialogue dialogue, Session session, ClientOutput output, Relay relay) {
+        this.dialogue = dialogue;
+        this.session = session;
+        this.output = output;
+        this.relay = relay;
+    }
+
+    void start(String sql) {
+        started = true;
+        current = null;
+        session.removeStatement("");
+        session.block().startQuery();
+        session.progress().received(sql);
+        Templates.Match match = Templates.match(session, sql);
+        templated = match != null;
+        if (match != null) {
+            run(match.prepared(), match.bindings());
+            return;
+        }
+        Prepared cached = Preparer.cached(session, sql, List.of());
+        if (cached != null) {
+            run(cached, Bindings.NONE);
+        } else {
+            dialogue.offload(() -> split(sql));
+        }
+    }
+
+    private void split(String sql) {
+        List<SourceStatement> statements =
+                StatementText.split(sql, session.sessionSettings().current().standardConformingStrings());
+        if (statements.size() > 1) {
+            session.block().setSeveralStatements(true);
+            remaining.addAll(statements);
+        } else {
+            StatementText text = new StatementText(
+                    sql, statements.isEmpty() ? null : statements.getFirst().statement());
+            Prepared only = Preparer.prepare(session, text, List.of());
+            Templates.learn(session, only);
+            prepared = only;
+        }
+    }
+
+    boolean hasNext() {
+        return prepared != null || !remaining.isEmpty();
+    }
+
+    void next() {
+        Prepared ready = prepared;
+        prepared = null;
+        if (ready == null) {
+            SourceStatement source = remaining.remove();
+            current = source;
+            StatementText text = new StatementText(source.text(), source.statement());
+            ready = Preparer.cached(session, text.sql(), List.of());
+            if (ready == null) {
+                dialogue.offload(() -> prepared = Preparer.prepare(session, text, List.of()));
+                return;
+            }
+        }
+        run(ready, Bindings.NONE);
+    }
+
+    private void run(Prepared statement, Bindings bindings) {
+        session.block().checkNotFailed(statement);
+        if (statement.parameterTypes().size() > bindings.count()) {
+            throw Diagnostic.error("42P02", "there is no parameter $1").toException();
+        }
+        String standIn = SettingsUpdate.query(statement);
+        if (standIn != null) {
+            tag = SettingsUpdate.TAG;
+            dialogue.offload(() -> prepared = Preparer.prepare(session, standIn, List.of()));
+            return;
+        }
+        boolean last = remaining.isEmpty();
+        boolean alone = last && current == null && session.block().isFresh();
+        Portal portal = new Portal(
+                session,
+                new NamedStatement(statement),
+                session.portals().inSimpleQuery(statement, bindings),
+                Portal.Use.of(alone, true));
+        if (tag != null) {
+            portal.standFor(tag);
+            tag = null;
+        }
+        session.portals().add("", portal);
+        // The tag of a relayed statement goes out at once, so one that a commit must follow is not relayed.
+        boolean commitFollows = last && !alone && session.block().isImplicit();
+        new Fused(portal, last ? Fused.Style.LAST_OF_SIMPLE : Fused.Style.SIMPLE, 0)
+                .start(dialogue, session, output, relay, !commitFollows && Preparer.isCurrent(session, statement));
+    }
+
+    /** Drops the statements that are left, and returns the error with its position counted in the whole query. */
+    Diagnostic abandon(Diagnostic error) {
+        SourceStatement failed = current;
+        remaining.clear();
+        tag = null;
+        prepared = null;
+        current = null;
+        if (templated) {
+            return error.withPosition(0);
+        }
+        return failed == null || error.position() == 0
+                ? error
+                : error.withPosition(error.position() + failed.source().codePointCount(0, failed.start()));
+    }
+
+    /** Forgets the query that has ended. */
+    void finish() {
+        if (started) {
+            started = false;
+            session.portals().close("");
+        }
+        templated = false;
+        session.block().setSeveralStatements(false);
+        current = null;
+    }
+}

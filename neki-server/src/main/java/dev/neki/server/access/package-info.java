@@ -1,5 +1,0 @@
-/** Who may log in from where: rules in the syntax of Postgres's {@code pg_hba.conf}. */
-@NullMarked
-package dev.neki.server.access;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What a router's clients are doing, and what their statements have cost. */
-@NullMarked
-package dev.neki.server.activity;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads a catalog snapshot and table statistics from running Postgres servers, over any connection. */
-@NullMarked
-package dev.neki.server.catalog;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The connector {@code neki_file}: CSV, JSON Lines and Parquet files under the configured directories, a split for each. */
-@NullMarked
-package dev.neki.server.connector.file;
-
-import org.jspecify.annotations.NullMarked;

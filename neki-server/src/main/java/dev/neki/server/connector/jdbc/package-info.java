@@ -1,5 +1,0 @@
-/** The connector {@code neki_jdbc}: tables of PostgreSQL, MySQL and MariaDB, split by ranges of an integer key. */
-@NullMarked
-package dev.neki.server.connector.jdbc;
-
-import org.jspecify.annotations.NullMarked;

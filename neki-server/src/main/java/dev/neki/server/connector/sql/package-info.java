@@ -1,5 +1,0 @@
-/** Writes a scan as a SELECT and reads its result, for any source that has a JDBC driver. */
-@NullMarked
-package dev.neki.server.connector.sql;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** DDL, and the other statements that every shard runs alike. */
-@NullMarked
-package dev.neki.server.ddl;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What an operator does with the servers of a shard through SQL: look at them, and hand the role of primary on. */
-@NullMarked
-package dev.neki.server.failover;
-
-import org.jspecify.annotations.NullMarked;

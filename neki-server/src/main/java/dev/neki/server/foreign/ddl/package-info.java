@@ -1,5 +1,0 @@
-/** The statements that define foreign servers, user mappings and foreign tables, and that estimate their sizes. */
-@NullMarked
-package dev.neki.server.foreign.ddl;
-
-import org.jspecify.annotations.NullMarked;

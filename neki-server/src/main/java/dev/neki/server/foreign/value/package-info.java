@@ -1,5 +1,0 @@
-/** Turns a connector's Arrow batches into rows of the declared types. A value that would have to change is an error. */
-@NullMarked
-package dev.neki.server.foreign.value;
-
-import org.jspecify.annotations.NullMarked;

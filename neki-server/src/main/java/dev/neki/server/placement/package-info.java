@@ -1,5 +1,0 @@
-/** Checks and changes which shard a table's rows are on. */
-@NullMarked
-package dev.neki.server.placement;
-
-import org.jspecify.annotations.NullMarked;

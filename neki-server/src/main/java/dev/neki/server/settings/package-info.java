@@ -1,5 +1,0 @@
-/** A session's settings. The router keeps them, with Postgres's rules for transactions and savepoints, and Postgres checks and spells each value. */
-@NullMarked
-package dev.neki.server.settings;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.neki</groupId>
+    <artifactId>neki-server-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>neki-workflows</artifactId>
+  <name>neki-workflows</name>
+  <description>Resharding, import, switchover, restore points and advice.</description>
+
+  <properties>
+    <neki.module.name>dev.neki.server.workflows</neki.module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.neki</groupId>
+      <artifactId>neki-engine</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,218 @@
+package dev.neki.server.workflows.advice;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.engine.activity.StatementStatistics;
+import dev.neki.server.engine.admin.Report;
+import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Operators;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.topology.Placement;
+import dev.neki.topology.TableName;
+import dev.neki.topology.Topology;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The view {@code __neki.advice}. Each candidate changes one table, in a layout where every other table that is not a
+ * reference table is hashed over one group: by its shard key, or else by its primary key.
+ */
+public record Advisor(StatementStatistics statistics) implements Report {
+    private static final int FEWEST_SHARDS = 4;
+    /** A reference table is small by itself, and beside the largest table. */
+    private static final double MAX_REFERENCE_ROWS = 100_000;
+
+    private static final double MAX_REFERENCE_SHARE = 0.05;
+    /** Sharding a reference table of fewer rows than this spreads no load, whatever its statements are. */
+    private static final double FEW_ROWS = 1000;
+
+    /** So much skew may come from the sample. */
+    private static final double HARMLESS_SKEW = 0.5;
+
+    record Line(
+            int rank,
+            String schemaName,
+            String tableName,
+            String placement,
+            @Nullable List<String> shardKey,
+            boolean isCurrent,
+            long gain,
+            long calls,
+            long singleShardCalls,
+            long colocatedCalls,
+            long localForeignKeys,
+            double skew) {}
+
+    /**
+     * One way to place a table.
+     *
+     * @param key null for a reference table
+     */
+    private record Candidate(
+            Relation table, @Nullable List<String> key, Workload.Tally tally, long localKeys, double skew) {
+        double worth() {
+            long served =
+                    2 * tally.singleShard() + tally.colocated() + localKeys - (key == null ? 2 * tally.writes() : 0);
+            return served / Math.max(1, skew - HARMLESS_SKEW);
+        }
+    }
+
+    private record Ranked(Candidate candidate, boolean isCurrent, double gain) {}
+
+    @Override
+    public List<Line> rows(ExecutionContext context) {
+        Operators.require(context, "read the advice");
+        Schema schema = context.schema();
+        List<Relation> tables = schema.catalog().userObjects().relations().stream()
+                .filter(table -> table.isTable()
+                        && table.parents().isEmpty()
+                        && !table.isTemporary()
+                        && !table.schema().equals(Placements.INTERNAL_SCHEMA))
+                .toList();
+        Topology base = Topology.ofShards(
+                Math.max(FEWEST_SHARDS, schema.topology().shards().size()));
+        for (Relation table : tables) {
+            base = placed(base, table, assumedKey(table, schema), schema);
+        }
+        Workload workload = new Workload(schema.catalog(), base, statistics.all());
+        Map<Relation, Set<List<String>>> keys = new HashMap<>();
+        Map<Relation, Sample> samples = new HashMap<>();
+        for (Relation table : tables) {
+            context.checkCanceled();
+            Set<List<String>> own = keys(table, schema, base, workload);
+            keys.put(table, own);
+            samples.put(
+                    table,
+                    new Sample(
+                            table,
+                            own.stream().flatMap(List::stream).distinct().toList(),
+                            schema,
+                            context.internalSql()));
+        }
+        double largest = samples.values().stream()
+                .mapToDouble(Sample::estimatedRows)
+                .max()
+                .orElse(0);
+        List<Ranked> ranked = new ArrayList<>();
+        for (Relation table : tables) {
+            Sample sample = requireNonNull(samples.get(table));
+            List<String> assumed = assumedKey(table, schema);
+            List<@Nullable List<String>> ways = new ArrayList<>(
+                    assumed == null && sample.estimatedRows() < FEW_ROWS ? Set.of() : requireNonNull(keys.get(table)));
+            if (assumed == null
+                    || sample.estimatedRows() <= Math.min(MAX_REFERENCE_ROWS, largest * MAX_REFERENCE_SHARE)) {
+                ways.add(null);
+            }
+            double now = weigh(table, assumed, base, schema, workload, sample).worth();
+            boolean isPlaced =
+                    !(schema.topology().placement(Names.declared(table, schema)) instanceof Placement.Single);
+            for (List<String> key : ways) {
+                context.checkCanceled();
+                Candidate candidate = weigh(table, key, base, schema, workload, sample);
+                ranked.add(new Ranked(candidate, isPlaced && Objects.equals(key, assumed), candidate.worth() - now));
+            }
+        }
+        ranked.sort(Comparator.comparingDouble(Ranked::gain)
+                .reversed()
+                .thenComparing(each -> !each.isCurrent())
+                .thenComparingDouble(each -> each.candidate().skew()));
+        return IntStream.range(0, ranked.size())
+                .mapToObj(place -> line(place + 1, ranked.get(place)))
+                .toList();
+    }
+
+    private static @Nullable List<String> assumedKey(Relation table, Schema schema) {
+        TablePlacement now = new Placements(schema.catalog(), schema.topology()).of(table);
+        List<String> primary = table.primaryKey().map(Index::columns).orElse(List.of());
+        return switch (now.placement()) {
+            case Placement.Reference reference -> null;
+            case Placement.Sharded sharded -> now.problem() == null ? sharded.columns() : List.of();
+            case Placement.Single single -> fits(table, primary, Topology.ofShards(2), schema) ? primary : List.of();
+        };
+    }
+
+    /** Returns the keys worth trying: those of constraints, and each column that a statement names. */
+    private static Set<List<String>> keys(Relation table, Schema schema, Topology base, Workload workload) {
+        Set<String> words = workload.on(Names.declared(table, schema)).stream()
+                .flatMap(use -> Stream.of(use.sql().toLowerCase(Locale.ROOT).split("[^\\p{L}\\p{N}_$]+", -1)))
+                .collect(Collectors.toSet());
+        Set<List<String>> keys = new LinkedHashSet<>();
+        Stream.ofNullable(assumedKey(table, schema)).forEach(keys::add);
+        table.foreignKeys().forEach(key -> keys.add(key.columns()));
+        table.primaryKey().ifPresent(key -> {
+            keys.add(key.columns());
+            key.columns().forEach(column -> keys.add(List.of(column)));
+        });
+        table.columns().stream()
+                .filter(column -> words.contains(column.name().toLowerCase(Locale.ROOT)))
+                .forEach(column -> keys.add(List.of(column.name())));
+        keys.removeIf(key -> !fits(table, key, base, schema));
+        return keys;
+    }
+
+    private static boolean fits(Relation table, List<String> key, Topology base, Schema schema) {
+        TablePlacement placed = new Placements(schema.catalog(), placed(base, table, key, schema)).of(table);
+        return placed.problem() == null
+                && placed.key().stream().noneMatch(part -> part.column().isGenerated());
+    }
+
+    private static Candidate weigh(
+            Relation table,
+            @Nullable List<String> key,
+            Topology base,
+            Schema schema,
+            Workload workload,
+            Sample sample) {
+        Topology layout = placed(base, table, key, schema);
+        Placements placements = new Placements(schema.catalog(), layout);
+        long localKeys = Stream.concat(table.foreignKeys().stream(), schema.catalog().foreignKeysTo(table).stream())
+                .distinct()
+                .filter(new GlobalKeys(placements)::isLocal)
+                .count();
+        return new Candidate(
+                table,
+                key,
+                workload.tally(Names.declared(table, schema), layout),
+                localKeys,
+                sample.skew(placements.of(table)));
+    }
+
+    private static Topology placed(Topology base, Relation table, @Nullable List<String> key, Schema schema) {
+        TableName name = Names.declared(table, schema);
+        return key == null ? base.withReference(name) : base.withSharded(name, key);
+    }
+
+    private static Line line(int rank, Ranked ranked) {
+        Candidate candidate = ranked.candidate();
+        return new Line(
+                rank,
+                candidate.table().schema(),
+                candidate.table().name(),
+                candidate.key() == null ? "reference" : "sharded",
+                candidate.key(),
+                ranked.isCurrent(),
+                Math.round(ranked.gain()),
+                candidate.tally().calls(),
+                candidate.tally().singleShard(),
+                candidate.tally().colocated(),
+                candidate.localKeys(),
+                candidate.skew());
+    }
+}

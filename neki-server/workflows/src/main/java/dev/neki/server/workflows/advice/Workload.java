@@ -1,0 +1,92 @@
+package dev.neki.server.workflows.advice;
+
+import dev.neki.parser.SqlSyntaxException;
+import dev.neki.planner.Planner;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.RefusalException;
+import dev.neki.server.engine.activity.StatementCounters;
+import dev.neki.topology.TableName;
+import dev.neki.topology.Topology;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The statements that the router has recorded for a database, and the queries of its views. */
+final class Workload {
+    /** The most called statements of a table decide. */
+    private static final int MAX_STATEMENTS = 200;
+
+    private final Catalog catalog;
+    private final Map<TableName, List<Use>> byTable = new HashMap<>();
+
+    record Use(String sql, PlanOptions options, long calls, boolean writes) {}
+
+    /** How many calls a layout serves in each way. */
+    record Tally(long calls, long singleShard, long colocated, long writes) {}
+
+    Workload(Catalog catalog, Topology layout, List<StatementCounters> recorded) {
+        this.catalog = catalog;
+        for (StatementCounters statement : recorded) {
+            StatementCounters.Sample sample = statement.sample();
+            if (sample != null
+                    && statement.key().database().equals(catalog.database().name())) {
+                PlanOptions options =
+                        PlanOptions.of(sample.searchPath(), statement.key().role(), sample.parameterTypes(), false);
+                add(sample.sql(), options, statement.totals().calls(), layout);
+            }
+        }
+        for (Relation view : catalog.userObjects().relations()) {
+            if (view.viewSql() != null && !view.schema().equals(Placements.INTERNAL_SCHEMA)) {
+                add(view.viewSql(), PlanOptions.of(List.of(), view.owner(), List.of(), false), 1, layout);
+            }
+        }
+    }
+
+    List<Use> on(TableName table) {
+        return byTable.getOrDefault(table, List.of()).stream()
+                .sorted(Comparator.comparingLong(Use::calls).reversed())
+                .limit(MAX_STATEMENTS)
+                .toList();
+    }
+
+    Tally tally(TableName table, Topology layout) {
+        Map<Reach, Long> calls = on(table).stream()
+                .collect(Collectors.groupingBy(
+                        use -> plan(use.sql(), use.options(), layout)
+                                .map(Reach::of)
+                                .orElse(Reach.SPREAD),
+                        Collectors.summingLong(Use::calls)));
+        return new Tally(
+                on(table).stream().mapToLong(Use::calls).sum(),
+                calls.getOrDefault(Reach.SINGLE_SHARD, 0L),
+                calls.getOrDefault(Reach.COLOCATED, 0L),
+                on(table).stream().filter(Use::writes).mapToLong(Use::calls).sum());
+    }
+
+    /** A statement that this layout refuses has a plan where all tables are on one shard. */
+    private void add(String sql, PlanOptions options, long calls, Topology layout) {
+        plan(sql, options, layout)
+                .or(() -> plan(sql, options, Topology.ofShards(2)))
+                .ifPresent(plan -> plan.effects()
+                        .tables()
+                        .forEach(table -> byTable.computeIfAbsent(table, absent -> new ArrayList<>())
+                                .add(new Use(sql, options, calls, plan.effects().writes()))));
+    }
+
+    private Optional<Plan> plan(String sql, PlanOptions options, Topology layout) {
+        try {
+            return Optional.of(Planner.of(catalog, layout).plan(sql, options));
+        } catch (RefusalException | BindException | SqlSyntaxException unplanned) {
+            return Optional.empty();
+        }
+    }
+}

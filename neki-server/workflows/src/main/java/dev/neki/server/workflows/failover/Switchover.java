@@ -1,0 +1,130 @@
+package dev.neki.server.workflows.failover;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.primary.Role;
+import dev.neki.server.coordinator.primary.Server;
+import dev.neki.server.coordinator.primary.ServerView;
+import dev.neki.server.coordinator.primary.Shard;
+import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.ServerState;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a replica the primary, and loses nothing.
+ *
+ * <pre>
+ * pause the primary's sidecar  =&gt;  wait until the replica has replayed all  =&gt;  promote it
+ * </pre>
+ *
+ * All routers hold new statements from the pause on, and see the promotion by their probes. Up to the promotion, a
+ * failure lifts the pause.
+ */
+final class Switchover {
+    /** How long open transactions may go on, while new ones already wait. */
+    private static final Duration DRAIN = Duration.ofSeconds(5);
+
+    private static final Duration CATCH_UP = Duration.ofSeconds(10);
+    private static final Duration PROMOTION = Duration.ofSeconds(60);
+    private static final Duration POLL = Duration.ofMillis(10);
+
+    private final Shard shard;
+    private final @Nullable String wanted;
+    private final Server old;
+    private final long timeline;
+    private final Server heir;
+
+    /** Finds the two servers, or throws. Without a name, it takes the replica that is furthest. */
+    Switchover(Shard shard, @Nullable String wanted) {
+        shard.probe().join();
+        this.shard = shard;
+        this.wanted = wanted;
+        this.old = shard.views().stream()
+                .filter(view -> view.role() == Role.PRIMARY)
+                .map(ServerView::server)
+                .findFirst()
+                .orElseThrow(() -> refusal("shard " + shard.id() + " has no primary to switch over from"));
+        this.timeline = requireNonNull(old.state()).timeline();
+        this.heir = shard.replicas().stream()
+                .map(ServerView::server)
+                .filter(server -> wanted == null || server.name().equals(wanted))
+                .max(Comparator.comparingLong(
+                        server -> requireNonNull(server.state()).position()))
+                .orElseThrow(() -> refusal("shard " + shard.id() + " has no replica"
+                        + (wanted == null ? "" : " \"" + wanted + "\"") + " that keeps up with its primary"));
+    }
+
+    /** Returns what to tell the operator. */
+    Diagnostic run(Consumer<Server> promote) {
+        long start = System.nanoTime();
+        URI patroni = old.patroni();
+        try {
+            long end = Futures.await(old.sidecar().fence(Fence.PAUSED, timeline, DRAIN))
+                    .position();
+            boolean caughtUp = await(CATCH_UP, () -> {
+                ServerState state = heir.answer();
+                return state != null && state.standby() && state.position() >= end;
+            });
+            if (!caughtUp
+                    || System.nanoTime() - start
+                            > Shard.LONGEST_PAUSE.dividedBy(2).toNanos()) {
+                throw refusal(heir + " did not catch up in time, so " + old + " stays the primary of " + shard.id());
+            }
+            if (patroni != null) {
+                // Patroni shuts the primary down before it promotes, so lifting the pause is safe whatever it has done.
+                new Patroni(patroni).switchOver(old.name(), wanted);
+            }
+        } catch (PostgresException failure) {
+            if (!failure.sqlState().equals(SqlState.OBJECT_IN_USE)) {
+                old.sidecar()
+                        .fence(Fence.NONE, timeline, Duration.ZERO)
+                        .handle((state, down) -> true)
+                        .join();
+            }
+            throw failure;
+        }
+        if (patroni == null) {
+            promote.accept(heir);
+        }
+        if (!await(PROMOTION, () -> shard.isServing() && !old.equals(shard.primary()))) {
+            throw refusal("no replica of " + shard.id() + " has become its primary yet");
+        }
+        return Diagnostic.notice(shard.primary() + " is now the primary of " + shard.id())
+                .withHint(
+                        patroni == null
+                                ? "Unless neki up runs them, make the shard's other servers standbys of it."
+                                : null);
+    }
+
+    private boolean await(Duration patience, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - deadline > 0) {
+                return false;
+            }
+            // A third server that hangs must not hold the others' answers up.
+            shard.probe()
+                    .completeOnTimeout(null, POLL.multipliedBy(10).toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return true;
+    }
+
+    private PostgresException refusal(String message) {
+        return Diagnostic.error(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, message)
+                .withDetail(shard.roles())
+                .toException();
+    }
+}

@@ -1,0 +1,95 @@
+package dev.neki.server.workflows.reshard;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.typing.TypeNames;
+import dev.neki.server.engine.constraint.OnlineKeys;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a new global index's entries from its table's rows. The authoritative shard computes the keys, in batches. */
+final class EntryMaker implements RowPipe {
+    private static final int BATCH_BYTES = 256 * 1024;
+
+    private final Transfer transfer;
+    private final Transfer.NewEntries entries;
+    private final Work work;
+    private final BiConsumer<Boolean, OnlineKeys.StoredEntry> sink;
+    private final Map<Boolean, TextArray> batches = new HashMap<>();
+
+    EntryMaker(
+            Transfer transfer,
+            Transfer.NewEntries entries,
+            Work work,
+            BiConsumer<Boolean, OnlineKeys.StoredEntry> sink) {
+        this.transfer = transfer;
+        this.entries = entries;
+        this.work = work;
+        this.sink = sink;
+    }
+
+    /** Makes the table of entries where it is missing, and the type as which the source's rows are read. */
+    static void prepare(Transfer transfer, Transfer.NewEntries entries, Site site) {
+        site.commit(work -> {
+            work.each(transfer.targets(), "SELECT to_regclass($1)", transfer.table())
+                    .forEach((shard, found) -> {
+                        if (found.getFirst().getFirst().isEmpty()) {
+                            work.script(List.of(shard), OnlineKeys.table(entries.index(), entries.schema()));
+                        }
+                    });
+            work.write(
+                    List.of(entries.schema().topology().authoritativeShard()),
+                    "SELECT __neki.create_row_type($1, $2, $3)",
+                    transfer.name() + "_source",
+                    transfer.source(),
+                    transfer.columns());
+        });
+    }
+
+    @Override
+    public void add(boolean added, byte[] @Nullable [] fields) {
+        TextArray batch = batches.computeIfAbsent(added, absent -> new TextArray());
+        batch.add(RowPipe.literal(fields));
+        if (batch.bytes() >= BATCH_BYTES) {
+            finish();
+        }
+    }
+
+    @Override
+    public void finish() {
+        String query = OnlineKeys.entriesOf(rows(), entries.index(), entries.schema());
+        batches.forEach((added, batch) -> {
+            String json = work.rows(
+                            entries.schema().topology().authoritativeShard(),
+                            "SELECT __neki.run_as(relowner, $2, $3) FROM pg_class WHERE oid = $1::regclass",
+                            transfer.source(),
+                            query,
+                            batch)
+                    .getFirst()
+                    .getFirst();
+            Json.read(json, JsonNode.class)
+                    .forEach(element -> sink.accept(added, OnlineKeys.entry(entries.index(), element)));
+        });
+        batches.clear();
+    }
+
+    /** Logical decoding may leave generated columns out, so they are computed again. */
+    private String rows() {
+        TypeNames types = new TypeNames(entries.schema().catalog());
+        String generated = transfer.base().columns().stream()
+                .filter(column ->
+                        column.isGenerated() && entries.index().watchedColumns().contains(column.name()))
+                .map(column -> ", (%s)::%s AS %s"
+                        .formatted(
+                                column.defaultSql(),
+                                types.name(new SqlType(column.type(), column.typmod(), 0)),
+                                Quoting.identifier(column.name())))
+                .collect(Collectors.joining());
+        return "SELECT *" + generated + " FROM unnest($1::" + transfer.shadow() + "_source[])";
+    }
+}

@@ -1,0 +1,23 @@
+package dev.neki.server.workflows.reshard;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.topology.Topology;
+
+/** Moves a database's rows to where the goal's topology wants them. All its shards have joined. */
+record PlacementLeg(Site origin, Goal goal) implements Leg {
+    @Override
+    public MovePlan plan(Schema schema) {
+        Topology target = goal.target(schema);
+        if (goal instanceof Goal.Table table) {
+            String problem = new Placements(schema.catalog(), target)
+                    .of(schema.catalog().relation(table.table()))
+                    .problem();
+            if (problem != null) {
+                throw PostgresException.unsupported(problem, "Name other columns as the shard key.");
+            }
+        }
+        return MovePlan.of(schema, target);
+    }
+}

@@ -1,0 +1,128 @@
+package dev.neki.server.workflows.reshard;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.engine.admin.Action;
+import dev.neki.server.engine.admin.Report;
+import dev.neki.server.engine.schema.DatabaseSchema;
+import dev.neki.topology.store.TopologyStore;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A router's part in the cluster's workflow: it watches the log, holds clients for a switch, and runs it if nobody does. */
+public final class Workflows implements AutoCloseable {
+    static final Duration IDLE_POLL = Duration.ofMillis(500);
+    static final Duration BUSY_POLL = Duration.ofMillis(20);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Workflows.class);
+
+    private final Cluster cluster;
+    private final WorkflowLog log;
+    private final Thread watcher = Thread.ofVirtual().name("neki-workflows").unstarted(this::watch);
+    private volatile boolean closed;
+    private volatile @Nullable Running running;
+    private List<Long> lastSwitch = List.of();
+    private long lastChore;
+    private @Nullable DatabaseSchema held;
+
+    private record Running(long id, WorkflowRun run, Thread thread) {}
+
+    private Workflows(Cluster cluster) {
+        this.cluster = cluster;
+        this.log = new WorkflowLog(cluster);
+        this.lastChore = System.nanoTime() - IDLE_POLL.toNanos();
+    }
+
+    /** Starts to watch. */
+    public static Workflows start(Cluster cluster) {
+        Workflows workflows = new Workflows(cluster);
+        workflows.watcher.start();
+        return workflows;
+    }
+
+    /** Returns what carries out the SQL functions, by the kind of their request. */
+    public Map<String, Action> actions(TopologyStore store) {
+        return new WorkflowRequests(cluster, store, new WorkflowControl(cluster, log, this::wake)).actions();
+    }
+
+    /** Returns the view {@code __neki.workflows}. */
+    public Report report() {
+        return context -> log.all().stream().map(WorkflowLine::of).toList();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        wake();
+        Running last = running;
+        if (last != null) {
+            last.run().abandon();
+        }
+    }
+
+    private void wake() {
+        LockSupport.unpark(watcher);
+    }
+
+    private void watch() {
+        while (!closed) {
+            boolean busy = false;
+            try {
+                busy = log.latest().map(this::follow).orElse(false);
+            } catch (PostgresException unreachable) {
+                LOG.debug("cannot watch the workflows: {}", unreachable.getMessage());
+            } catch (RuntimeException failure) {
+                if (!closed) {
+                    LOG.error("cannot watch the workflows", failure);
+                }
+            }
+            LockSupport.parkNanos((busy ? BUSY_POLL : IDLE_POLL).toNanos());
+        }
+        close();
+    }
+
+    /** Returns whether the workflow is running. */
+    private boolean follow(Workflow workflow) {
+        Workflow.CurrentLeg leg = workflow.leg();
+        List<Long> latestSwitch = List.of(workflow.id(), (long) workflow.switches());
+        if (!latestSwitch.equals(lastSwitch)) {
+            lastSwitch = latestSwitch;
+            cluster.schemas().inUse().forEach(cluster::refresh);
+        }
+        if (leg != null && workflow.holdMs() > 0) {
+            held = cluster.schemas().of(leg.database());
+            held.hold(Duration.ofMillis(workflow.holdMs()));
+        } else if (held != null) {
+            held.hold(Duration.ZERO);
+            held = null;
+        }
+        if (workflow.hasEnded()) {
+            return false;
+        }
+        Running current = running;
+        boolean runs = current != null
+                && current.id() == workflow.id()
+                && current.thread().isAlive();
+        if (current != null && runs && workflow.cancelled() && !workflow.committed()) {
+            current.run().cancel();
+        }
+        if (System.nanoTime() - lastChore >= IDLE_POLL.toNanos() || current == null || current.id() != workflow.id()) {
+            lastChore = System.nanoTime();
+            if (current == null || !runs) {
+                WorkflowRun run = new WorkflowRun(cluster, log, workflow.id(), this::wake);
+                running = new Running(
+                        workflow.id(),
+                        run,
+                        Thread.ofVirtual().name("neki-workflow").start(run));
+            } else if (leg != null
+                    && (workflow.stage() == Workflow.Stage.COPYING || workflow.stage() == Workflow.Stage.VERIFYING)) {
+                current.run().giveWayToDdl(leg);
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,105 @@
+package dev.neki.server.workflows.restorepoint;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.engine.admin.Action;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Operators;
+import dev.neki.server.engine.schema.Schemas;
+import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Carries out {@code __neki.create_restore_point}.
+ *
+ * <p>The points are written inside the gates of all databases, where no commit is between its decision and its end. So
+ * a transaction has either committed on all its shards before their points, or has no decision before any, and commit
+ * recovery rolls back what it has prepared.
+ */
+public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas) implements Action {
+    private static final int MAX_NAME_BYTES = 63;
+
+    @Override
+    public void carryOut(JsonNode request, ExecutionContext context) {
+        Operators.require(context, "create a restore point");
+        String name = request.path("name").asText();
+        if (name.isEmpty() || name.getBytes(UTF_8).length > MAX_NAME_BYTES) {
+            throw new PostgresException(
+                    SqlState.INVALID_PARAMETER_VALUE,
+                    "a restore point's name must have from 1 to " + MAX_NAME_BYTES + " bytes");
+        }
+        List<String> databases = ask(
+                        context.schema().topology().authoritativeShard(),
+                        "SELECT datname FROM pg_catalog.pg_database WHERE datallowconn ORDER BY 1")
+                .text()
+                .stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .toList();
+        List<ShardId> shards = shards(context);
+        // This opens the connections, so that the gates are held for one round trip only.
+        everywhere(shards, "SELECT 1");
+        List<Sidecars.Leases> gates = new ArrayList<>();
+        List<String> positions;
+        boolean unbroken = true;
+        try {
+            databases.forEach(
+                    database -> gates.add(sidecars.lease(shards, sidecar -> sidecar.enterToSnapshot(database))));
+            positions = everywhere(shards, "SELECT pg_catalog.pg_create_restore_point($1)", name);
+        } finally {
+            for (Sidecars.Leases gate : gates) {
+                unbroken &= gate.release();
+            }
+        }
+        if (!unbroken) {
+            throw Diagnostic.error(
+                            SqlState.SERIALIZATION_FAILURE,
+                            "restore point \"" + name + "\" took too long, and is not consistent")
+                    .withHint("Do not restore to it. Try again under another name.")
+                    .toException();
+        }
+        // Ending the segment makes the point durable, and hands it to the archiver.
+        everywhere(shards, "SELECT pg_catalog.pg_switch_wal()");
+        for (int index = 0; index < shards.size(); index++) {
+            context.notice(Diagnostic.notice(
+                    "restore point \"" + name + "\" is at " + positions.get(index) + " on " + shards.get(index)));
+        }
+    }
+
+    /** From the start of a workflow that changes key ranges until one is done, databases differ in theirs, and a spare may already take part in commits. */
+    private List<ShardId> shards(ExecutionContext context) {
+        String unsettled =
+                "SELECT FROM __neki.workflow_log WHERE state ->> 'stage' <> 'DONE' AND id = (SELECT max(id) FROM __neki.workflow_log WHERE all_databases)";
+        schemas.of(schemas.maintenanceDatabase()).get();
+        ShardId authoritative = context.schema().topology().authoritativeShard();
+        return ask(authoritative, unsettled).count() > 0
+                ? sql.shards()
+                : Topology.fromJson(
+                                ask(authoritative, "SELECT __neki.topology()").value())
+                        .shards();
+    }
+
+    private List<String> everywhere(List<ShardId> shards, String query, String... arguments) {
+        List<CompletableFuture<String>> answers = shards.stream()
+                .map(shard -> CompletableFuture.supplyAsync(
+                        () -> ask(shard, query, arguments).value(), Thread::startVirtualThread))
+                .toList();
+        return answers.stream().map(Futures::await).toList();
+    }
+
+    private ShardResult ask(ShardId shard, String query, String... arguments) {
+        return sql.query(shard, schemas.maintenanceDatabase(), query, Bindings.ofText(arguments));
+    }
+}
