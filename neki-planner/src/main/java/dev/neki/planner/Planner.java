@@ -22,9 +22,9 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.read.ForeignRules;
-import dev.neki.planner.read.Mentions;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
+import dev.neki.planner.read.UnboundReferences;
 import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.write.KeyedCall;
 import dev.neki.planner.write.WritePlanner;
@@ -84,7 +84,7 @@ public final class Planner {
         }
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
-        Mentions mentions = new Mentions(statement, placements, footprints, searchPath);
+        UnboundReferences mentions = new UnboundReferences(statement, placements, footprints, searchPath);
         if (mentions.needsNoBinding(options.sharesTime(placements.topology()))) {
             return untouched(text, mentions);
         }
@@ -137,13 +137,13 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
         Footprint does = footprints.ofSyntax(statement);
-        Effects effects = new Mentions(statement, placements, footprints, searchPath)
+        Effects effects = new UnboundReferences(statement, placements, footprints, searchPath)
                 .effects()
                 .and(new Effects(does.mayWrite(), false, does.mayChangeSession(), Set.of()));
         return new RoutePlan(Route.verbatim(text, ShardSelector.of(shard)), effects);
     }
 
-    private Plan untouched(String text, Mentions mentions) {
+    private Plan untouched(String text, UnboundReferences mentions) {
         ShardSelector home = ShardSelector.of(placements.topology().authoritativeShard());
         return new RoutePlan(Route.verbatim(text, home), mentions.effects());
     }

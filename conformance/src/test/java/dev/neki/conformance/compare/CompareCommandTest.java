@@ -8,7 +8,6 @@ import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.server.cli.Main;
 import dev.neki.server.embedded.EmbeddedPostgres;
-import dev.neki.server.cli.Main;
 import dev.neki.server.embedded.Endpoint;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -2,8 +2,8 @@ package dev.neki.conformance.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.neki.server.cli.Main;
 import dev.neki.conformance.fixture.Program;
+import dev.neki.server.cli.Main;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.stream.Stream;

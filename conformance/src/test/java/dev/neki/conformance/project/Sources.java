@@ -23,7 +23,19 @@ record Sources(List<CompilationUnitTree> units, Trees trees) {
 
     /** Returns the files under the published modules' {@code src/main} whose names end so, sorted. */
     static List<Path> files(String suffix) {
-        return Stream.of("parser", "pgwire", "topology", "eval", "planner", "sidecar", "server/coordinator", "server/engine", "server/frontend", "server/workflows", "server/connectors", "server/app")
+        return Stream.of(
+                        "parser",
+                        "pgwire",
+                        "topology",
+                        "eval",
+                        "planner",
+                        "sidecar",
+                        "server/coordinator",
+                        "server/engine",
+                        "server/frontend",
+                        "server/workflows",
+                        "server/connectors",
+                        "server/app")
                 .flatMap(module -> under(ROOT.resolve("neki-" + module + "/src/main"), suffix).stream())
                 .toList();
     }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * @param locksRows whether it has a clause such as FOR UPDATE
  * @param changesSession whether it may change a setting, or take an advisory lock that outlives the transaction
  * @param tables the user's tables that it reads or writes, those under views included
- * @param upkeep what the keys that it changes ask of the router
+ * @param maintenance what the keys that it changes ask of the router
  * @param needs what it needs of sequences, the time and the process id
  * @param watched the rows that it changes or locks on several shards, and would miss if they moved meanwhile
  */
@@ -23,7 +23,7 @@ public record Effects(
         boolean locksRows,
         boolean changesSession,
         Set<TableName> tables,
-        Upkeep upkeep,
+        ConstraintMaintenance maintenance,
         Set<Requirement> needs,
         List<WatchedRows> watched) {
     /** The effects of a statement that touches no table and changes nothing. */
@@ -37,17 +37,17 @@ public record Effects(
 
     /** Returns the effects of changing or locking these rows, apart from the change or the lock itself. */
     public static Effects watching(List<WatchedRows> rows) {
-        return new Effects(false, false, false, Set.of(), Upkeep.NONE, Set.of(), rows);
+        return new Effects(false, false, false, Set.of(), ConstraintMaintenance.NONE, Set.of(), rows);
     }
 
     /** Makes the effects of a statement that needs no upkeep. */
     public Effects(boolean writes, boolean locksRows, boolean changesSession, Set<TableName> tables) {
-        this(writes, locksRows, changesSession, tables, Upkeep.NONE, Set.of(), List.of());
+        this(writes, locksRows, changesSession, tables, ConstraintMaintenance.NONE, Set.of(), List.of());
     }
 
     /** Returns these effects, with that upkeep too. */
-    public Effects and(Upkeep more) {
-        return new Effects(writes, locksRows, changesSession, tables, upkeep.and(more), needs, watched);
+    public Effects and(ConstraintMaintenance more) {
+        return new Effects(writes, locksRows, changesSession, tables, maintenance.and(more), needs, watched);
     }
 
     /** Returns these effects, with those needs too. */
@@ -59,7 +59,7 @@ public record Effects(
                         locksRows,
                         changesSession,
                         tables,
-                        upkeep,
+                        maintenance,
                         Stream.concat(needs.stream(), more.stream()).collect(Collectors.toSet()),
                         watched);
     }
@@ -88,7 +88,7 @@ public record Effects(
                 locksRows || other.locksRows,
                 changesSession || other.changesSession,
                 all,
-                upkeep.and(other.upkeep),
+                maintenance.and(other.maintenance),
                 needing(other.needs).needs,
                 Stream.concat(watched.stream(), other.watched.stream()).toList());
     }

@@ -12,9 +12,9 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Requirement;
-import dev.neki.planner.plan.Upkeep;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.TableName;
 import java.util.Collection;
@@ -37,7 +37,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
                     switch (rel) {
                         case Modification write ->
                             found.add(WRITES.and(of(write.target()))
-                                    .and(new UpkeepFinder(placements, footprints).of(write)));
+                                    .and(new ConstraintMaintenanceFinder(placements, footprints).of(write)));
                         case Rel.Lock lock -> found.add(LOCKS);
                         case Rel.Scan scan ->
                             found.add(reading(catalog().relation(scan.table().oid())));
@@ -109,9 +109,9 @@ record EffectFinder(Placements placements, Footprints footprints) {
     }
 
     /** Returns the upkeep that any change to these tables may need. */
-    Upkeep writing(Collection<Relation> tables) {
-        UpkeepFinder finder = new UpkeepFinder(placements, footprints);
-        return tables.stream().map(finder::ofAny).reduce(Upkeep.NONE, Upkeep::and);
+    ConstraintMaintenance writing(Collection<Relation> tables) {
+        ConstraintMaintenanceFinder finder = new ConstraintMaintenanceFinder(placements, footprints);
+        return tables.stream().map(finder::ofAny).reduce(ConstraintMaintenance.NONE, ConstraintMaintenance::and);
     }
 
     private Catalog catalog() {

@@ -54,7 +54,7 @@ public final class WritePlanner {
     private Plan onAuthoritativeShard(BoundStatement statement, String text, ShardId shard, Rel withDefaults) {
         Rel root = statement.root();
         Effects effects =
-                context.effects(root).and(context.effects(withDefaults).upkeep());
+                context.effects(root).and(context.effects(withDefaults).maintenance());
         boolean needsRouter = WriteTrees.find(root, Scalar.Call.class).stream()
                 .anyMatch(call ->
                         RouterCalls.usesSequence(call) && !call.function().is("nextval"));

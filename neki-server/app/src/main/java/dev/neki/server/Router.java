@@ -9,8 +9,8 @@ import dev.neki.server.coordinator.transaction.DeadlockDetector;
 import dev.neki.server.coordinator.transaction.InternalConnections;
 import dev.neki.server.coordinator.transaction.Sidecars;
 import dev.neki.server.embedded.StartupException;
-import dev.neki.server.engine.activity.Census;
 import dev.neki.server.engine.activity.Clients;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.PoolDeadlocks;
 import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.admin.ActivityReports;
@@ -46,7 +46,7 @@ public final class Router implements AutoCloseable {
     private final StatementStatistics statistics = new StatementStatistics();
     private final TopologyStore.Watch watch;
     private final Workflows workflows;
-    private final Chores chores = new Chores();
+    private final PeriodicTasks tasks = new PeriodicTasks();
 
     private Router(RouterOptions options) {
         ShardId authoritative = options.store()
@@ -58,12 +58,13 @@ public final class Router implements AutoCloseable {
         InternalSql internalSql = new InternalConnections(sidecars, options.loops());
         CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
         Schemas schemas = new Schemas(internalSql, options.store(), authoritative, options.maintenanceDatabase());
-        Census census = new Census(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
+        ClusterActivity clusterActivity =
+                new ClusterActivity(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
         Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
-        workflows = 
+        workflows =
                 Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));
-        ActivityReports activity = new ActivityReports(census, statistics);
+        ActivityReports activity = new ActivityReports(clusterActivity, statistics);
         AdminRunner admin = new AdminRunner(options.store(), activity.byName());
         admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
         admin.addReport("workflows", workflows.report());
@@ -76,29 +77,29 @@ public final class Router implements AutoCloseable {
                 schemas,
                 new PlanCache(),
                 statistics,
-                census,
+                clusterActivity,
                 new RoleKeys(),
                 new SharedListeners(coordinator, options.loops()),
                 new StatementRunners(options, schemas, sidecars, admin)));
 
         DeadlockDetector deadlocks = new DeadlockDetector(sidecars, internalSql, options.maintenanceDatabase());
-        chores.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
-        chores.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(census)::check);
-        chores.every(Duration.ofSeconds(1), "recover commits", () -> recovery.recover(ORPHAN_AGE));
-        chores.everyFor(
+        tasks.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
+        tasks.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(clusterActivity)::check);
+        tasks.every(Duration.ofSeconds(1), "recover commits", () -> recovery.recover(ORPHAN_AGE));
+        tasks.everyFor(
                 Duration.ofSeconds(10),
                 "forget decisions",
                 schemas::visited,
                 database -> recovery.forgetDecisions(
                         database.name(), database.get().topology().shards()));
-        chores.everyFor(
+        tasks.everyFor(
                 Duration.ofSeconds(10),
                 "read statistics",
                 schemas::visited,
                 database -> database.refreshStatistics(false));
-        chores.everyFor(
+        tasks.everyFor(
                 Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
-        chores.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
+        tasks.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
         watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
     }
@@ -136,6 +137,6 @@ public final class Router implements AutoCloseable {
     public void close() {
         watch.close();
         workflows.close();
-        chores.close();
+        tasks.close();
     }
 }

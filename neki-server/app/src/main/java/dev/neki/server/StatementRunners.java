@@ -7,10 +7,10 @@ import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
-import dev.neki.planner.plan.Upkeep;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.server.coordinator.transaction.Sidecars;
 import dev.neki.server.engine.admin.AdminNames;
@@ -27,7 +27,7 @@ import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.query.RouteRun;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.sequence.Sequences;
-import dev.neki.server.engine.sequence.ShardDraws;
+import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.server.engine.statement.Runners;
 import dev.neki.server.engine.write.MoveWatch;
 import dev.neki.server.engine.write.WriteRunner;
@@ -67,10 +67,10 @@ final class StatementRunners implements Runners {
 
     @Override
     public StatementRun start(Plan plan, ExecutionContext context) {
-        Upkeep upkeep = plan.effects().upkeep();
-        return ShardDraws.of(plan.effects().needs(), "", context).around(true, context, () -> {
+        ConstraintMaintenance maintenance = plan.effects().maintenance();
+        return ShardSequenceCalls.of(plan.effects().needs(), "", context).around(true, context, () -> {
             StatementRun run = open(plan, context);
-            return upkeep == Upkeep.NONE ? run : writes.settled(run, upkeep, context);
+            return maintenance == ConstraintMaintenance.NONE ? run : writes.settled(run, maintenance, context);
         });
     }
 
@@ -88,7 +88,7 @@ final class StatementRunners implements Runners {
         boolean spread = context.schema().topology().shards().size() > 1;
         StatementRun done = run(utility, context);
         if (spread) {
-            PendingKeys.settle(context, Upkeep.AT_ONCE);
+            PendingKeys.settle(context, ConstraintMaintenance.AT_ONCE);
         }
         return done;
     }

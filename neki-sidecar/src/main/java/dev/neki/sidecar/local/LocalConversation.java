@@ -266,7 +266,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
         connection.hold(owner, this);
         connection.setPaused(paused);
         // The connection is marked as lent first: a fence then either is seen here, or closes it.
-        Diagnostic refusal = held ? null : sidecar.standing().refusal(exchange.request());
+        Diagnostic refusal = held ? null : sidecar.roleMonitor().refusal(exchange.request());
         if (!connection.isAlive()) {
             connectionLost(connection.cause(), false);
         } else if (refusal != null) {

@@ -48,8 +48,8 @@ final class LocalSidecar implements Sidecar {
     private final Pool internal;
     private final Pool own;
     private final Inquiries inquiries;
-    private final Standing standing;
-    private final Tenure tenure;
+    private final RoleMonitor roleMonitor;
+    private final LeaderLock leaderLock;
     private final Map<String, Database> databases = new ConcurrentHashMap<>();
     private @Nullable Future<?> sweeper;
     private boolean resolving;
@@ -64,8 +64,9 @@ final class LocalSidecar implements Sidecar {
         this.own = new Pool("sidecar", OWN_CONNECTIONS, 0, limits, connector);
         this.inquiries = new Inquiries(own, loop, address.server().database());
         int connections = limits.clientConnections() + limits.internalConnections() + OWN_CONNECTIONS;
-        this.standing = new Standing(address.name(), inquiries, List.of(clients, internal), this::adopt);
-        this.tenure = new Tenure(address, connections, connector, loop, standing, this::adopt, this::standDown);
+        this.roleMonitor = new RoleMonitor(address.name(), inquiries, List.of(clients, internal), this::adopt);
+        this.leaderLock =
+                new LeaderLock(address, connections, connector, loop, roleMonitor, this::adopt, this::standDown);
     }
 
     static LocalSidecar start(LocalAddress address, EventLoopGroup loops) {
@@ -78,7 +79,7 @@ final class LocalSidecar implements Sidecar {
 
     @Override
     public CompletableFuture<Void> ready() {
-        return tenure.ensure();
+        return leaderLock.ensure();
     }
 
     @Override
@@ -160,12 +161,12 @@ final class LocalSidecar implements Sidecar {
 
     @Override
     public CompletableFuture<ServerState> state() {
-        return ready().thenCompose(held -> standing.read());
+        return ready().thenCompose(held -> roleMonitor.read());
     }
 
     @Override
     public CompletableFuture<ServerState> fence(Fence fence, long timeline, Duration patience) {
-        return standing.fence(fence, timeline, patience);
+        return roleMonitor.fence(fence, timeline, patience);
     }
 
     @Override
@@ -173,17 +174,17 @@ final class LocalSidecar implements Sidecar {
         Objects.requireNonNull(sweeper).cancel(false);
         if (!loop.isShuttingDown()) {
             pools().forEach(Pool::close);
-            tenure.close();
+            leaderLock.close();
             databases.values().forEach(database -> database.gate().close(Failures.closed(address.name())));
         }
     }
 
     boolean isReady() {
-        return tenure.isHeld();
+        return leaderLock.isHeld();
     }
 
-    Standing standing() {
-        return standing;
+    RoleMonitor roleMonitor() {
+        return roleMonitor;
     }
 
     Connector connector() {

@@ -20,26 +20,26 @@ class GateModelTest {
         Random random = new Random(1);
         Gate gate = new Gate("shard1", Limits.DEFAULT);
         List<Visit> visits = new ArrayList<>();
-        int turns = 0;
+        int contention = 0;
         boolean committing = false;
         for (int step = 0; step < 5000; step++) {
             List<Visit> inside =
                     visits.stream().filter(visit -> visit.lease().isDone()).toList();
             assertThat(inside).allMatch(visit -> visit.commits() == gate.holds(Request.Wait.COMMITTERS));
             assertThat(inside.isEmpty()).isEqualTo(visits.isEmpty());
-            turns += committing == gate.holds(Request.Wait.COMMITTERS) ? 0 : 1;
+            contention += committing == gate.holds(Request.Wait.COMMITTERS) ? 0 : 1;
             committing = gate.holds(Request.Wait.COMMITTERS);
-            int now = turns;
+            int now = contention;
             assertThat(visits).allMatch(visit -> visit.lease().isDone() || now - visit.arrival() < 2);
             if (inside.isEmpty() || (visits.size() < 20 && random.nextBoolean())) {
                 boolean commits = random.nextBoolean();
-                visits.add(new Visit(commits, turns, gate.enter(commits ? "neki:" + step : null)));
+                visits.add(new Visit(commits, contention, gate.enter(commits ? "neki:" + step : null)));
             } else {
                 Visit leaving = inside.get(random.nextInt(inside.size()));
                 visits.remove(leaving);
                 assertThat(leaving.lease().join().release()).isCompletedWithValue(true);
             }
         }
-        assertThat(turns).isGreaterThan(100);
+        assertThat(contention).isGreaterThan(100);
     }
 }

@@ -45,7 +45,8 @@ public final class Main {
             // The launcher in the sources builds that plug-in only when it is asked for.
             commands.getCommandSpec()
                     .usageMessage()
-                    .footer("%nEach command has its own --help, and so has `./neki compare`, which compares two servers.");
+                    .footer(
+                            "%nEach command has its own --help, and so has `./neki compare`, which compares two servers.");
         }
         return CommandLines.withManners(commands);
     }

@@ -30,7 +30,7 @@ public final class Shard {
     private final Supplier<FailoverLimits> limits;
     private final Lineages lineages;
     private final Sidecar sidecar = new PrimarySidecar(this);
-    private final Succession succession = new Succession();
+    private final PrimaryResolver succession = new PrimaryResolver();
     private final WalHistory history = new WalHistory();
     private final Map<Server, Role> logged = new HashMap<>();
     private volatile List<Server> servers = List.of();

@@ -19,7 +19,7 @@ public final class Commit {
         return CompletableFuture.supplyAsync(
                         () -> writers(transaction, participants), step -> Futures.runOn(transaction.loop(), step))
                 .thenCompose(writers -> writers.size() > 1
-                        ? new AtomicCommit(transaction, writers).start()
+                        ? new TwoPhaseCommit(transaction, writers).start()
                         : alone(transaction, writers))
                 // Row locks and advisory locks go only now, when whoever waits for them will see the writes.
                 .thenCompose(committed -> Answer.whenAllDone(participants.stream()

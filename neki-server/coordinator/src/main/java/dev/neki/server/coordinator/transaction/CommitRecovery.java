@@ -92,7 +92,7 @@ public final class CommitRecovery {
 
     /** Records that a transaction commits, for a decider whose own transaction cannot. */
     void decide(String database, TransactionName name, String token) {
-        sql.query(name.decider(), database, AtomicCommit.DECIDE, Bindings.ofText(token));
+        sql.query(name.decider(), database, TwoPhaseCommit.DECIDE, Bindings.ofText(token));
     }
 
     /** Ends a prepared transaction, unless somebody else already has. */

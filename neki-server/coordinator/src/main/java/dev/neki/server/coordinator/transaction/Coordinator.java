@@ -12,9 +12,10 @@ import java.util.function.Function;
  *
  * @param authoritative the shard that has temporary tables and notifications, and so cannot prepare
  */
-public record Coordinator(Sidecars sidecars, CommitRecovery recovery, ShardId authoritative, Turns turns) {
+public record Coordinator(
+        Sidecars sidecars, CommitRecovery recovery, ShardId authoritative, WriteContentionQueue contention) {
     public Coordinator(Sidecars sidecars, CommitRecovery recovery, ShardId authoritative) {
-        this(sidecars, recovery, authoritative, new Turns());
+        this(sidecars, recovery, authoritative, new WriteContentionQueue());
     }
 
     /** Returns the authoritative shard if it is among these and up, or else one that is up, if any is. */

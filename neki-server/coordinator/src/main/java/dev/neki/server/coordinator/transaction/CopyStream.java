@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** The sending side of a COPY FROM STDIN, beside the stream that takes the shard's replies. */
 final class CopyStream implements ShardCopy {
     private final ShardStream stream;
-    private final ShardLine line;
+    private final ShardConnection line;
     private final Monitor monitor;
     private final Queue<Diagnostic> notices = new ConcurrentLinkedQueue<>();
     private volatile BackendMessage.@Nullable CopyInResponse response;
     private volatile @Nullable Diagnostic error;
     private volatile boolean hasRoom = true;
 
-    CopyStream(ShardStream stream, ShardLine line, Monitor monitor) {
+    CopyStream(ShardStream stream, ShardConnection line, Monitor monitor) {
         this.stream = stream;
         this.line = line;
         this.monitor = monitor;

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Participant implements Conversation.Listener {
     private final ShardId shard;
     private final TransactionClient client;
-    private final ShardLine line;
+    private final ShardConnection line;
     private final List<String> prelude = new ArrayList<>();
     private final List<Command> closes = new ArrayList<>();
 
@@ -37,18 +37,18 @@ final class Participant implements Conversation.Listener {
 
     private record Epilogue(String sql, Consumer<ShardResult> reader, Answer answer) {}
 
-    Participant(ShardId shard, ShardLine.Opener sidecar, Transaction transaction, AtomicInteger holdings) {
+    Participant(ShardId shard, ShardConnection.Opener sidecar, Transaction transaction, AtomicInteger holdings) {
         this.holdings = holdings;
         this.shard = shard;
         this.client = transaction.client();
-        this.line = new ShardLine(sidecar, transaction.loop(), transaction.owner(), this, transaction.monitor());
+        this.line = new ShardConnection(sidecar, transaction.loop(), transaction.owner(), this, transaction.monitor());
     }
 
     ShardId shard() {
         return shard;
     }
 
-    ShardLine line() {
+    ShardConnection line() {
         return line;
     }
 

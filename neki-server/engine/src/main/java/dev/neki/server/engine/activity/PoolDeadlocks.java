@@ -32,10 +32,10 @@ public final class PoolDeadlocks {
             .withDetail("Transactions on different shards were waiting for each other's connections.")
             .withHint("Retry the transaction, or give the sidecars more connections.");
 
-    private final Census census;
+    private final ClusterActivity clusterActivity;
 
-    public PoolDeadlocks(Census census) {
-        this.census = census;
+    public PoolDeadlocks(ClusterActivity clusterActivity) {
+        this.clusterActivity = clusterActivity;
     }
 
     /** Whether this is the error of a victim. */
@@ -46,7 +46,7 @@ public final class PoolDeadlocks {
     /** Looks for a cycle if a statement of this router has run for long enough. */
     public void check() {
         Instant due = Instant.now().minus(PATIENCE);
-        if (census.clients().all().stream()
+        if (clusterActivity.clients().all().stream()
                 .map(Client::busySince)
                 .noneMatch(since -> since != null && since.isBefore(due))) {
             return;
@@ -54,7 +54,7 @@ public final class PoolDeadlocks {
         // The shards are not read at one instant, but waits that are there both times were all there in between.
         Set<Long> stuck = stuckInQueues();
         if (!stuck.isEmpty() && stuck.equals(stuckInQueues())) {
-            Client victim = census.clients().find(Collections.max(stuck));
+            Client victim = clusterActivity.clients().find(Collections.max(stuck));
             if (victim != null) {
                 victim.cancel(DEADLOCK);
             }
@@ -66,7 +66,7 @@ public final class PoolDeadlocks {
         Map<Long, Set<ShardId>> queued = new HashMap<>();
         long longest = 0;
         for (Map.Entry<ShardId, List<Sidecar.Waiting>> queue :
-                census.ask(Sidecar::waiters).entrySet()) {
+                clusterActivity.ask(Sidecar::waiters).entrySet()) {
             for (Sidecar.Waiting waiting : queue.getValue()) {
                 if (waiting.holdsOthers()) {
                     queued.computeIfAbsent(waiting.owner(), owner -> new HashSet<>())
@@ -80,8 +80,9 @@ public final class PoolDeadlocks {
         }
         Map<ShardId, Set<Long>> borrowers = borrowersOfFullPools();
         Map<Long, Set<Long>> blockers = new HashMap<>();
-        for (Census.Sighting wait :
-                longest < PATIENCE_WITH_LOCKS.toNanos() / 1000 ? List.<Census.Sighting>of() : census.lockWaits()) {
+        for (ClusterActivity.Sighting wait : longest < PATIENCE_WITH_LOCKS.toNanos() / 1000
+                ? List.<ClusterActivity.Sighting>of()
+                : clusterActivity.lockWaits()) {
             wait.blockers()
                     .forEach(pid -> blockers.computeIfAbsent(wait.owner(), owner -> new HashSet<>())
                             .add(wait.ownerOf(pid)));
@@ -104,9 +105,9 @@ public final class PoolDeadlocks {
 
     /** Leaves out those who keep their connections, since the queue gains nothing when they go on. */
     private Map<ShardId, Set<Long>> borrowersOfFullPools() {
-        Map<ShardId, List<PoolStatistics>> pools = census.ask(Sidecar::statistics);
+        Map<ShardId, List<PoolStatistics>> pools = clusterActivity.ask(Sidecar::statistics);
         Map<ShardId, Set<Long>> borrowers = new HashMap<>();
-        census.ask(Sidecar::backends).forEach((shard, backends) -> {
+        clusterActivity.ask(Sidecar::backends).forEach((shard, backends) -> {
             Set<Long> owners = backends.stream()
                     .filter(backend -> !backend.pinned())
                     .map(Sidecar.Backend::owner)

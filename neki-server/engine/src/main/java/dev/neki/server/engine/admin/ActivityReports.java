@@ -1,8 +1,8 @@
 package dev.neki.server.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.neki.server.engine.activity.Census;
 import dev.neki.server.engine.activity.Client;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.StatementCounters;
 import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.activity.Viewer;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class ActivityReports {
     private static final double NANOS_PER_MILLI = 1e6;
 
-    private final Census census;
+    private final ClusterActivity clusterActivity;
     private final StatementStatistics statistics;
 
     record ClientLine(
@@ -71,8 +71,8 @@ public final class ActivityReports {
             long shards,
             long multiShardCalls) {}
 
-    public ActivityReports(Census census, StatementStatistics statistics) {
-        this.census = census;
+    public ActivityReports(ClusterActivity clusterActivity, StatementStatistics statistics) {
+        this.clusterActivity = clusterActivity;
         this.statistics = statistics;
     }
 
@@ -97,13 +97,14 @@ public final class ActivityReports {
 
     private List<ClientLine> clients(ExecutionContext context) {
         Map<Long, List<String>> held = new HashMap<>();
-        census.ask(Sidecar::backends)
+        clusterActivity
+                .ask(Sidecar::backends)
                 .forEach((shard, backends) ->
                         backends.forEach(backend -> held.computeIfAbsent(backend.owner(), owner -> new ArrayList<>())
                                 .add(shard.name())));
         Viewer viewer = new Viewer(context);
         List<ClientLine> lines = new ArrayList<>();
-        for (Client client : census.clients().all()) {
+        for (Client client : clusterActivity.clients().all()) {
             Client.Status status = client.status();
             if (viewer.sees(status.role())) {
                 lines.add(new ClientLine(
@@ -126,7 +127,8 @@ public final class ActivityReports {
 
     private List<PoolLine> pools() {
         List<PoolLine> lines = new ArrayList<>();
-        census.ask(Sidecar::statistics)
+        clusterActivity
+                .ask(Sidecar::statistics)
                 .forEach((shard, pools) -> pools.forEach(pool -> lines.add(new PoolLine(
                         shard.name(),
                         pool.pool(),
@@ -146,7 +148,8 @@ public final class ActivityReports {
     /** Anyone may see who waits, as in {@code pg_locks}. */
     private List<WaitLine> waits() {
         List<WaitLine> lines = new ArrayList<>();
-        census.ask(Sidecar::waiters)
+        clusterActivity
+                .ask(Sidecar::waiters)
                 .forEach((shard, queue) -> queue.forEach(waiting -> lines.add(new WaitLine(
                         Client.processId(waiting.owner()),
                         shard.name(),
@@ -154,7 +157,7 @@ public final class ActivityReports {
                         waiting.micros() / 1000.0,
                         null,
                         List.of()))));
-        for (Census.Sighting wait : census.lockWaits()) {
+        for (ClusterActivity.Sighting wait : clusterActivity.lockWaits()) {
             JsonNode row = wait.row();
             lines.add(new WaitLine(
                     wait.visiblePid(row.path("pid").asInt()),

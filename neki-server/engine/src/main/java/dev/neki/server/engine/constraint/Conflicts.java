@@ -58,7 +58,7 @@ public final class Conflicts {
 
     /** Brings the global indexes up to date with what the statement has written so far. */
     public static void settle(ExecutionContext context) {
-        new Settlement(context).entries(context.shards().written(), (index, change) -> {});
+        new CheckQueue(context).entries(context.shards().written(), (index, change) -> {});
     }
 
     /** Returns the shard of the conflict for each proposed row, by its position, that has one away from its own shard. */
@@ -92,7 +92,7 @@ public final class Conflicts {
      */
     public boolean confirm() {
         Set<Long> strays = new HashSet<>();
-        new Settlement(calls.context()).entries(calls.shards().written(), (index, change) -> {
+        new CheckQueue(calls.context()).entries(calls.shards().written(), (index, change) -> {
             Entry entry = change.weight() > 0 && upsert.arbiters().contains(index) ? Entry.of(index, change) : null;
             if (entry != null && !index.shardOfRow(entry.owner()).equals(change.shard())) {
                 strays.add(entry.hash());

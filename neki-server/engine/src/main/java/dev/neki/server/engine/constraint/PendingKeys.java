@@ -1,6 +1,6 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.planner.plan.Upkeep;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.ShardId;
@@ -21,7 +21,7 @@ public final class PendingKeys implements TransactionHook {
     }
 
     /** Acts on the keys that a statement, or a part of one, has changed. */
-    public static void settle(ExecutionContext context, Upkeep upkeep) {
+    public static void settle(ExecutionContext context, ConstraintMaintenance maintenance) {
         Set<ShardId> written = context.shards().written();
         if (written.isEmpty() || context.shards().isReadOnly()) {
             return;
@@ -30,10 +30,10 @@ public final class PendingKeys implements TransactionHook {
         keys.requireInstalled(context);
         if (keys.hasDeferrable()) {
             PendingKeys pending = of(context);
-            boolean waits = upkeep == Upkeep.AT_COMMIT && !pending.timingChanged;
-            pending.shards.addAll(waits ? written : new Settlement(context).run(written, false));
+            boolean waits = maintenance == ConstraintMaintenance.AT_COMMIT && !pending.timingChanged;
+            pending.shards.addAll(waits ? written : new CheckQueue(context).run(written, false));
         } else if (!keys.isEmpty()) {
-            new Settlement(context).run(written, false);
+            new CheckQueue(context).run(written, false);
         }
     }
 
@@ -57,7 +57,7 @@ public final class PendingKeys implements TransactionHook {
 
     private void run(boolean ending) {
         if (!shards.isEmpty() && !Keys.of(latest.schema()).isEmpty()) {
-            shards.addAll(new Settlement(latest).run(Set.copyOf(shards), ending));
+            shards.addAll(new CheckQueue(latest).run(Set.copyOf(shards), ending));
         }
     }
 }

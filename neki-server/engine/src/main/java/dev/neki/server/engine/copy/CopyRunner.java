@@ -20,7 +20,7 @@ import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.execution.StatementRuns;
 import dev.neki.server.engine.sequence.Sequences;
-import dev.neki.server.engine.sequence.ShardDraws;
+import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
@@ -80,7 +80,8 @@ public final class CopyRunner {
         if (plan.effects().notifies()) {
             context.mayNotify();
         }
-        return ShardDraws.of(plan.effects().needs(), "", context).during(() -> store(copy, plan, alone, sql, context));
+        return ShardSequenceCalls.of(plan.effects().needs(), "", context)
+                .during(() -> store(copy, plan, alone, sql, context));
     }
 
     /** Runs a COPY FROM, which its one shard may be able to do alone. */

@@ -30,7 +30,7 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.sequence.ShardDraws;
+import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Objects;
@@ -148,7 +148,7 @@ final class Blocks {
                 .with(Trait.DRAINED)
                 .with(Trait.VERBATIM)
                 .with(Trait.ONCE);
-        return ShardDraws.of(trait == Trait.WRITES ? needs : Set.of(), sql, context)
+        return ShardSequenceCalls.of(trait == Trait.WRITES ? needs : Set.of(), sql, context)
                 .during(() -> context.shards().run(call));
     }
 

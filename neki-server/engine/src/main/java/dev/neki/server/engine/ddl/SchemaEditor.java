@@ -21,7 +21,7 @@ public final class SchemaEditor {
     /** Runs work that sends these statements to every shard, each as {@link KeyEdit#adapt} gives it. */
     public <T> T edit(List<Statement> statements, Function<KeyEdit, T> work) {
         Schema before = context.schema();
-        SequenceTwins twins = new SequenceTwins(context, statements);
+        DisabledSequences twins = new DisabledSequences(context, statements);
         KeyEdit keys = new KeyEdit(context, statements);
         context.changeSchema();
         twins.before(shards);

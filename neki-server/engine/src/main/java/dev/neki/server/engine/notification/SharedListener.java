@@ -8,7 +8,7 @@ import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.BackendMessage.NotificationResponse;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.server.coordinator.transaction.StandingConnection;
+import dev.neki.server.coordinator.transaction.DedicatedConnection;
 import dev.neki.sidecar.Conversation;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
  * query has been answered, the subscribers have been given all that was committed before it. Each method blocks.
  */
 public final class SharedListener {
-    private final Function<Conversation.Listener, StandingConnection> opener;
+    private final Function<Conversation.Listener, DedicatedConnection> opener;
     private final ReentrantLock lock = new ReentrantLock();
     private @Nullable Line line;
     private volatile long asked;
 
-    SharedListener(Function<Conversation.Listener, StandingConnection> opener) {
+    SharedListener(Function<Conversation.Listener, DedicatedConnection> opener) {
         this.opener = opener;
     }
 
@@ -103,7 +103,7 @@ public final class SharedListener {
     private final class Line implements Conversation.Listener {
         private final Map<String, Set<Subscriber>> subscribers = new ConcurrentHashMap<>();
         private final Signatures signatures = new Signatures();
-        private final StandingConnection connection = opener.apply(this);
+        private final DedicatedConnection connection = opener.apply(this);
         private volatile @Nullable Diagnostic loss;
 
         void add(Subscriber subscriber, Collection<String> channels) {

@@ -1,7 +1,7 @@
 package dev.neki.server.engine.notification;
 
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.coordinator.transaction.StandingConnection;
+import dev.neki.server.coordinator.transaction.DedicatedConnection;
 import dev.neki.sidecar.Login;
 import io.netty.channel.EventLoopGroup;
 import java.util.Map;
@@ -21,7 +21,7 @@ public final class SharedListeners {
     public SharedListener of(String database) {
         return byDatabase.computeIfAbsent(
                 database,
-                absent -> new SharedListener(listener -> StandingConnection.open(
+                absent -> new SharedListener(listener -> DedicatedConnection.open(
                         coordinator.sidecars().of(coordinator.authoritative()),
                         loops.next(),
                         new Login.Listening(database),

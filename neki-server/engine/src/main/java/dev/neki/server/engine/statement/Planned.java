@@ -1,10 +1,10 @@
 package dev.neki.server.engine.statement;
 
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
-import dev.neki.planner.plan.Upkeep;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.sidecar.ShardStatement;
 import java.util.List;
@@ -32,7 +32,7 @@ public final class Planned {
         this.direct = plan instanceof RoutePlan routed
                         && !plan.effects().changesSession()
                         && !plan.effects().notifies()
-                        && plan.effects().upkeep() == Upkeep.NONE
+                        && plan.effects().maintenance() == ConstraintMaintenance.NONE
                         && !plan.effects().drawsOnShard()
                         && !needsOperator
                         && !needsSession

@@ -10,7 +10,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.transaction.StaleSchemaException;
 import dev.neki.server.coordinator.transaction.Transaction;
-import dev.neki.server.coordinator.transaction.Turns;
+import dev.neki.server.coordinator.transaction.WriteContentionQueue;
 import dev.neki.server.engine.activity.PoolDeadlocks;
 import dev.neki.server.engine.execution.StatementRun;
 import java.util.List;
@@ -230,15 +230,15 @@ public final class Portal {
     }
 
     /** Returns the table of a write that loses nothing by starting its transaction again after a deadlock. */
-    private Turns.@Nullable Table restartableWrite() {
+    private WriteContentionQueue.@Nullable Table restartableWrite() {
         return first && prepared().text().syntax() instanceof Modification write
-                ? new Turns.Table(
+                ? new WriteContentionQueue.Table(
                         session.login().database(), write.table().name().name())
                 : null;
     }
 
-    private Turns turns() {
-        return session.services().coordinator().turns();
+    private WriteContentionQueue contention() {
+        return session.services().coordinator().contention();
     }
 
     private <T> T retrying(Supplier<T> work) {
@@ -253,8 +253,8 @@ public final class Portal {
         for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             try {
-                Turns.Table table = sent == 0 ? restartableWrite() : null;
-                return table == null ? work.get() : turns().take(table, session.transaction(), work);
+                WriteContentionQueue.Table table = sent == 0 ? restartableWrite() : null;
+                return table == null ? work.get() : contention().take(table, session.transaction(), work);
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());
                 close();
@@ -262,14 +262,14 @@ public final class Portal {
                     throw stale;
                 }
             } catch (PostgresException failure) {
-                Turns.Table table = restartableWrite();
+                WriteContentionQueue.Table table = restartableWrite();
                 if (PoolDeadlocks.caused(session.transaction().failure())) {
                     prepared().connectFirstFromNowOn();
                     if (!use.alone()) {
                         throw failure;
                     }
                 } else if (table != null && failure.sqlState().equals(SqlState.DEADLOCK_DETECTED)) {
-                    turns().deadlockedAt(table);
+                    contention().deadlockedAt(table);
                 } else {
                     throw failure;
                 }

@@ -2,7 +2,7 @@ package dev.neki.server.engine.statement;
 
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.engine.activity.Census;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.notification.SharedListeners;
 import dev.neki.server.engine.schema.Schemas;
@@ -14,7 +14,7 @@ public record Services(
         Schemas schemas,
         PlanCache plans,
         StatementStatistics statistics,
-        Census census,
+        ClusterActivity clusterActivity,
         RoleKeys keys,
         SharedListeners listeners,
         Runners runners) {}

@@ -69,7 +69,7 @@ public final class Session implements TransactionClient {
         this.block = new TransactionBlock(this);
         this.latestKey = latestKey;
         this.outside = new SessionOutside(this, login.role());
-        services.census().clients().add(outside);
+        services.clusterActivity().clients().add(outside);
         services.schemas().connected(owner, login.database(), client::terminate);
     }
 
@@ -199,7 +199,7 @@ public final class Session implements TransactionClient {
             portals.closeAfter(0);
             transaction.close();
         } finally {
-            services.census().clients().remove(outside);
+            services.clusterActivity().clients().remove(outside);
             services.schemas().disconnected(transaction.owner());
         }
     }

@@ -19,8 +19,8 @@ import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.query.RouteRun;
 import dev.neki.server.engine.settings.SettingValues;
-import dev.neki.server.engine.virtualcatalog.StandIns;
 import dev.neki.server.engine.virtualcatalog.Substitution;
+import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
 import java.time.Instant;
@@ -95,7 +95,7 @@ final class StatementAttempt {
         Substitution substitution = prepared.sessionCalls().substitution();
         return substitution == null
                 ? startStatement()
-                : new StandIns(session.services().census())
+                : new VirtualCatalog(session.services().clusterActivity())
                         .run(substitution, session.outside(), context, this::startStatement);
     }
 

@@ -2,8 +2,8 @@ package dev.neki.server.engine.virtualcatalog;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.neki.server.engine.activity.Census;
 import dev.neki.server.engine.activity.Client;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.Viewer;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.ReportSettings;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * The rows of {@code pg_stat_activity}: this router's clients, other routers' while they hold a connection, and the
  * authoritative server's processes that are not pooled.
  */
-record ActivityRows(Census census, ExecutionContext context) {
+record ActivityRows(ClusterActivity clusterActivity, ExecutionContext context) {
     /** The sidecar's own connections are in no pool that it lists. */
     private static final String PROCESSES =
             "SELECT * FROM pg_stat_activity WHERE application_name <> 'neki' OR usename <> SESSION_USER";
@@ -36,12 +36,13 @@ record ActivityRows(Census census, ExecutionContext context) {
                 .text()
                 .forEach(row -> databases.put(row.get(0), row.get(1)));
         Map<Integer, ObjectNode> rows = new LinkedHashMap<>();
-        for (Client client : census.clients().all()) {
+        for (Client client : clusterActivity.clients().all()) {
             Client.Status status = client.status();
             rows.put(status.pid(), row(status));
         }
         ShardId authoritative = context.schema().topology().authoritativeShard();
-        for (Census.Sighting process : census.read(census.maintenanceDatabase(), PROCESSES)) {
+        for (ClusterActivity.Sighting process :
+                clusterActivity.read(clusterActivity.maintenanceDatabase(), PROCESSES)) {
             int pid = process.visiblePid(process.row().path("pid").asInt());
             boolean home = process.shard().equals(authoritative);
             if (process.owner() != 0) {
@@ -69,7 +70,7 @@ record ActivityRows(Census census, ExecutionContext context) {
     List<ObjectNode> encryption() {
         ReportSettings.ask(context, "SELECT FROM pg_catalog.pg_stat_ssl LIMIT 0");
         Viewer viewer = new Viewer(context);
-        return census.clients().all().stream()
+        return clusterActivity.clients().all().stream()
                 .map(Client::status)
                 .filter(status -> viewer.sees(status.role()))
                 .map(ActivityRows::encryption)

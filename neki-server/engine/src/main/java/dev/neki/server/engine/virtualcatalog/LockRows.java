@@ -2,7 +2,7 @@ package dev.neki.server.engine.virtualcatalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.neki.server.engine.activity.Census;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.ReportSettings;
 import dev.neki.topology.ShardId;
@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The locks of all shards, under clients' process ids and the authoritative shard's OIDs. */
-record LockRows(Census census, ExecutionContext context) {
+record LockRows(ClusterActivity clusterActivity, ExecutionContext context) {
     /** The sidecar's own connections, which hold its advisory lock, are in no pool that it lists. */
     private static final String LOCKS = """
             SELECT l.*, d.datname, c.relnamespace::regnamespace::text || '.' || quote_ident(c.relname) AS name
@@ -49,7 +49,8 @@ record LockRows(Census census, ExecutionContext context) {
         StoredObject.all(context.schema().catalog()).forEach(object -> oids.put(object.sql(), object.oid()));
         ShardId authoritative = context.schema().topology().authoritativeShard();
         Map<List<JsonNode>, ObjectNode> rows = new LinkedHashMap<>();
-        for (Census.Sighting lock : census.read(context.schema().database(), LOCKS)) {
+        for (ClusterActivity.Sighting lock :
+                clusterActivity.read(context.schema().database(), LOCKS)) {
             ObjectNode row = lock.row();
             boolean home = lock.shard().equals(authoritative);
             if (lock.isRoutersOwn() || (!home && !translate(lock, oids, database))) {
@@ -64,7 +65,7 @@ record LockRows(Census census, ExecutionContext context) {
     }
 
     /** Gives another shard's lock the OIDs that clients know, and tells whether it is worth showing. */
-    private boolean translate(Census.Sighting lock, Map<String, Integer> oids, String database) {
+    private boolean translate(ClusterActivity.Sighting lock, Map<String, Integer> oids, String database) {
         ObjectNode row = lock.row();
         if (lock.owner() == 0 || !row.hasNonNull("database")) {
             return lock.owner() != 0;
@@ -81,7 +82,7 @@ record LockRows(Census census, ExecutionContext context) {
     /** Returns, by process id, those that each waiting process waits for. */
     Map<Integer, Set<Integer>> blockers() {
         Map<Integer, Set<Integer>> blockers = new HashMap<>();
-        for (Census.Sighting wait : census.lockWaits()) {
+        for (ClusterActivity.Sighting wait : clusterActivity.lockWaits()) {
             Set<Integer> own = blockers.computeIfAbsent(
                     wait.visiblePid(wait.row().path("pid").asInt()), pid -> new LinkedHashSet<>());
             wait.blockers().map(wait::visiblePid).forEach(own::add);

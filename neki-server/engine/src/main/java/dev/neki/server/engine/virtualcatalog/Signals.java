@@ -7,8 +7,8 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.activity.Census;
 import dev.neki.server.engine.activity.Client;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.Viewer;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.ReportSettings;
@@ -39,25 +39,26 @@ final class Signals {
 
     private static final Duration POLL = Duration.ofMillis(5);
 
-    private final Census census;
+    private final ClusterActivity clusterActivity;
     private final Client self;
     private final ExecutionContext context;
     private final Map<Integer, Long> owners = new HashMap<>();
     private final Map<Integer, Boolean> allowed = new HashMap<>();
 
-    Signals(Census census, Client self, ExecutionContext context) {
-        this.census = census;
+    Signals(ClusterActivity clusterActivity, Client self, ExecutionContext context) {
+        this.clusterActivity = clusterActivity;
         this.self = self;
         this.context = context;
     }
 
     StatementRun around(Supplier<StatementRun> statement) {
         Viewer viewer = new Viewer(context);
-        census.clients()
+        clusterActivity
+                .clients()
                 .all()
                 .forEach(client ->
                         add(client.owner(), viewer.maySignal(client.status().role())));
-        census.ask(Sidecar::backends).values().stream()
+        clusterActivity.ask(Sidecar::backends).values().stream()
                 .flatMap(List::stream)
                 .filter(backend -> backend.owner() > 0)
                 .forEach(backend -> add(backend.owner(), viewer.maySignal(backend.role())));
@@ -84,11 +85,12 @@ final class Signals {
                         SqlState.INSUFFICIENT_PRIVILEGE, "permission denied to signal process " + pid);
             }
             long owner = requireNonNull(owners.get(pid));
-            Client client = census.clients().find(owner);
+            Client client = clusterActivity.clients().find(owner);
             if (owner == self.owner()) {
                 own = terminate ? TERMINATED : CANCELED;
             } else if (client == null) {
-                census.ask(sidecar -> sidecar.interrupt(owner, terminate).thenApply(done -> true));
+                clusterActivity.ask(
+                        sidecar -> sidecar.interrupt(owner, terminate).thenApply(done -> true));
             } else if (terminate) {
                 client.terminate(TERMINATED);
                 ending.add(owner);
@@ -97,7 +99,7 @@ final class Signals {
             }
         }
         long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (ending.stream().anyMatch(owner -> census.clients().find(owner) != null)
+        while (ending.stream().anyMatch(owner -> clusterActivity.clients().find(owner) != null)
                 && System.nanoTime() < deadline) {
             context.checkCanceled();
             LockSupport.parkNanos(POLL.toNanos());

@@ -1,6 +1,6 @@
 package dev.neki.server.engine.write;
 
-import dev.neki.planner.plan.Upkeep;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.planner.write.StagedWrite;
 import dev.neki.server.engine.execution.ExecutionContext;
@@ -21,7 +21,7 @@ public final class WriteRunner {
     }
 
     /** Returns a run that also acts on the keys that the given one changes, before it gives the first row. */
-    public StatementRun settled(StatementRun run, Upkeep upkeep, ExecutionContext context) {
-        return new SettledRun(run, upkeep, queries, context);
+    public StatementRun settled(StatementRun run, ConstraintMaintenance maintenance, ExecutionContext context) {
+        return new ConstraintCheckingRun(run, maintenance, queries, context);
     }
 }

@@ -20,7 +20,7 @@ record Account(
         String database,
         ScramVerifier verifier,
         Set<String> memberOf,
-        Standing standing,
+        Standing roleMonitor,
         int roleLimit,
         int databaseLimit) {
 
@@ -36,7 +36,7 @@ record Account(
 
     /** Throws unless the role may enter. */
     void checkStanding() {
-        switch (standing) {
+        switch (roleMonitor) {
             case WELCOME -> {}
             case NO_LOGIN ->
                 throw new PostgresException(

@@ -33,7 +33,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     private final Bytes cancelKey;
     private final ClientInput input;
     private final ClientOutput output;
-    private volatile @Nullable Dialogue dialogue;
+    private volatile @Nullable ProtocolHandler handler;
     private Runnable whenGone = () -> {};
 
     ClientConnection(Channel channel, Bytes cancelKey) {
@@ -70,8 +70,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void begin(Session session, int processId) {
-        Dialogue started = new Dialogue(session, channel.eventLoop(), input, output, whenGone);
-        dialogue = started;
+        ProtocolHandler started = new ProtocolHandler(session, channel.eventLoop(), input, output, whenGone);
+        handler = started;
         if (channel.isActive()) {
             started.greet(new BackendMessage.BackendKeyData(processId, cancelKey));
         } else {
@@ -84,11 +84,11 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     Optional<Transaction> transaction() {
-        return Optional.ofNullable(dialogue).map(running -> running.session().transaction());
+        return Optional.ofNullable(handler).map(running -> running.session().transaction());
     }
 
     void drain(boolean atOnce) {
-        Dialogue running = dialogue;
+        ProtocolHandler running = handler;
         if (running != null) {
             channel.eventLoop().execute(() -> running.drain(atOnce));
         }
@@ -99,7 +99,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void cancel(Diagnostic reason) {
-        Dialogue running = dialogue;
+        ProtocolHandler running = handler;
         if (running != null) {
             channel.eventLoop().execute(() -> running.cancel(reason));
         }
@@ -118,7 +118,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void proceed() {
-        Dialogue running = dialogue;
+        ProtocolHandler running = handler;
         if (running != null) {
             running.proceed();
         }
@@ -134,7 +134,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     public void channelInactive(ChannelHandlerContext context) {
         input.interrupt(Errors.CONNECTION_LOST);
         output.writabilityChanged();
-        Dialogue running = dialogue;
+        ProtocolHandler running = handler;
         if (running != null) {
             running.close();
         }

@@ -37,14 +37,14 @@ import java.util.List;
 final class ExtendedQueries {
     private static final List<Format> ALL_BINARY = List.of(Format.BINARY);
 
-    private final Dialogue dialogue;
+    private final ProtocolHandler handler;
     private final Session session;
     private final ClientInput input;
     private final ClientOutput output;
     private final Relay relay;
 
-    ExtendedQueries(Dialogue dialogue, Session session, ClientInput input, ClientOutput output, Relay relay) {
-        this.dialogue = dialogue;
+    ExtendedQueries(ProtocolHandler handler, Session session, ClientInput input, ClientOutput output, Relay relay) {
+        this.handler = handler;
         this.session = session;
         this.input = input;
         this.output = output;
@@ -57,7 +57,7 @@ final class ExtendedQueries {
         }
         Prepared cached = Preparer.cached(session, parse.sql(), parse.parameterTypes());
         if (cached == null) {
-            dialogue.offload(() -> parsed(parse, Preparer.prepare(session, parse.sql(), parse.parameterTypes())));
+            handler.offload(() -> parsed(parse, Preparer.prepare(session, parse.sql(), parse.parameterTypes())));
         } else {
             session.block().checkNotFailed(cached);
             parsed(parse, cached);
@@ -92,14 +92,15 @@ final class ExtendedQueries {
             Portal portal = new Portal(session, statement, bindings, Portal.Use.of(alone, maxRows == 0));
             session.portals().add(bind.portal(), portal);
             input.skip(described + 1);
-            Fused.Style style = described == 1 ? Fused.Style.BIND_DESCRIBE_EXECUTE : Fused.Style.BIND_EXECUTE;
-            new Fused(portal, style, maxRows)
-                    .start(dialogue, session, output, relay, statement.cached(session) != null);
+            BindAndExecute.Style style =
+                    described == 1 ? BindAndExecute.Style.BIND_DESCRIBE_EXECUTE : BindAndExecute.Style.BIND_EXECUTE;
+            new BindAndExecute(portal, style, maxRows)
+                    .start(handler, session, output, relay, statement.cached(session) != null);
             return;
         }
         Portal portal = new Portal(session, statement, bindings, Portal.Use.of(false, false));
         session.portals().add(bind.portal(), portal);
-        dialogue.offload(() -> {
+        handler.offload(() -> {
             portal.open();
             output.write(BackendMessage.BindComplete.INSTANCE);
         });
@@ -169,7 +170,7 @@ final class ExtendedQueries {
             session.block().checkNotFailed(statement.last());
         }
         if (statement.cached(session) == null || statement.mayMissAChange(session)) {
-            dialogue.offload(() -> described(statement, statement.latest(session)));
+            handler.offload(() -> described(statement, statement.latest(session)));
         } else {
             described(statement, statement.last());
         }
@@ -183,7 +184,7 @@ final class ExtendedQueries {
     void execute(Execute execute) {
         Portal portal = session.portals().get(execute.portal());
         session.block().checkNotFailed(portal.prepared());
-        dialogue.offload(() -> {
+        handler.offload(() -> {
             if (session.portals().isDeclared(execute.portal())) {
                 Portal fetch = session.portals().asFetch(session, execute.portal(), execute.maxRows());
                 long rows = CommandTags.count(requireNonNull(Results.send(fetch, 0, output)));
@@ -191,14 +192,14 @@ final class ExtendedQueries {
                 return;
             }
             Results.complete(portal, Results.send(portal, execute.maxRows(), output), output);
-            dialogue.adoptEncoding();
+            handler.adoptEncoding();
         });
     }
 
     /** Answers the older protocol's call of a function, which is bound as a statement is. */
     void call(FrontendMessage.FunctionCall call) {
         session.block().startStatement();
-        dialogue.offload(() -> {
+        handler.offload(() -> {
             Prepared prepared = FunctionCalls.prepare(
                     session, call.functionOid(), call.arguments().size());
             Bind bind = new Bind(
@@ -226,7 +227,7 @@ final class ExtendedQueries {
         if (close.target() == Target.STATEMENT) {
             session.removeStatement(close.name());
         } else if (session.portals().isOnShard(close.name())) {
-            dialogue.offload(() -> {
+            handler.offload(() -> {
                 session.closeOnShard(close.name());
                 output.write(BackendMessage.CloseComplete.INSTANCE);
             });

@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 /** Runs a cached statement on one shard without leaving the event loop, and copies the reply to the client as it is. */
 final class Relay implements Reply {
 
-    private final Dialogue dialogue;
+    private final ProtocolHandler handler;
     private final Session session;
     private final ClientOutput output;
     private final DirectCalls calls;
-    private @Nullable Fused running;
+    private @Nullable BindAndExecute running;
     private DirectCalls.@Nullable ShardFlow flow;
     private @Nullable Diagnostic error;
     private boolean verbatim;
@@ -42,15 +42,15 @@ final class Relay implements Reply {
     private int tagStart;
     private long rowsSent;
 
-    Relay(Dialogue dialogue, Session session, ClientOutput output) {
-        this.dialogue = dialogue;
+    Relay(ProtocolHandler handler, Session session, ClientOutput output) {
+        this.handler = handler;
         this.session = session;
         this.output = output;
         this.calls = new DirectCalls(session.transaction());
     }
 
     /** Starts the statement if it can be run this way. */
-    boolean tryStart(Fused statement) {
+    boolean tryStart(BindAndExecute statement) {
         Portal portal = statement.portal();
         Prepared prepared = portal.prepared();
         boolean alone = portal.use().alone();
@@ -87,7 +87,7 @@ final class Relay implements Reply {
         tagStart = -1;
         rowsSent = 0;
         portal.startRelay();
-        dialogue.suspend();
+        handler.suspend();
         List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), Command.Execute.UNNAMED);
         calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
         return true;
@@ -144,7 +144,7 @@ final class Relay implements Reply {
 
     /** Takes back a simple query's last tag, which says that it has committed, and so follows all that the commit says. */
     private byte[] takeTag() {
-        if (tagStart < 0 || requireNonNull(running).style() != Fused.Style.LAST_OF_SIMPLE) {
+        if (tagStart < 0 || requireNonNull(running).style() != BindAndExecute.Style.LAST_OF_SIMPLE) {
             return new byte[0];
         }
         ByteBuf buffer = output.buffer();
@@ -170,11 +170,11 @@ final class Relay implements Reply {
 
     @Override
     public void ready(byte status) {
-        Fused statement = finish();
+        BindAndExecute statement = finish();
         if (error == null) {
             statement.portal().endRelay(rowsSent);
             session.block().markUsed();
-            dialogue.resume();
+            handler.resume();
         } else {
             failWith(statement, error);
         }
@@ -182,9 +182,9 @@ final class Relay implements Reply {
 
     @Override
     public void turnedBack(long epoch, byte status) {
-        Fused statement = finish();
+        BindAndExecute statement = finish();
         session.schema().heardOf(epoch);
-        dialogue.resumeWith(() -> statement.run(session, output));
+        handler.resumeWith(() -> statement.run(session, output));
     }
 
     @Override
@@ -193,16 +193,16 @@ final class Relay implements Reply {
         failWith(finish(), error == null ? forClient(cause.withSeverity(severity)) : error);
     }
 
-    private void failWith(Fused statement, Diagnostic cause) {
-        if (tagStart >= 0 && statement.style() == Fused.Style.LAST_OF_SIMPLE) {
+    private void failWith(BindAndExecute statement, Diagnostic cause) {
+        if (tagStart >= 0 && statement.style() == BindAndExecute.Style.LAST_OF_SIMPLE) {
             // A simple query's last tag says that it has committed.
             output.buffer().writerIndex(tagStart);
         }
-        dialogue.resumeWithFailure(cause.toException());
+        handler.resumeWithFailure(cause.toException());
     }
 
-    private Fused finish() {
-        Fused statement = requireNonNull(running);
+    private BindAndExecute finish() {
+        BindAndExecute statement = requireNonNull(running);
         running = null;
         flow = null;
         return statement;

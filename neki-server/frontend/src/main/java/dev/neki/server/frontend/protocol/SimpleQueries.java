@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a Query message's statements in turn. Each is prepared only when the one before it has run. */
 final class SimpleQueries {
-    private final Dialogue dialogue;
+    private final ProtocolHandler handler;
     private final Session session;
     private final ClientOutput output;
     private final Relay relay;
@@ -29,8 +29,8 @@ final class SimpleQueries {
     private boolean templated;
     private boolean started;
 
-    SimpleQueries(Dialogue dialogue, Session session, ClientOutput output, Relay relay) {
-        this.dialogue = dialogue;
+    SimpleQueries(ProtocolHandler handler, Session session, ClientOutput output, Relay relay) {
+        this.handler = handler;
         this.session = session;
         this.output = output;
         this.relay = relay;
@@ -52,7 +52,7 @@ final class SimpleQueries {
         if (cached != null) {
             run(cached, Bindings.NONE);
         } else {
-            dialogue.offload(() -> split(sql));
+            handler.offload(() -> split(sql));
         }
     }
 
@@ -84,7 +84,7 @@ final class SimpleQueries {
             StatementText text = new StatementText(source.text(), source.statement());
             ready = Preparer.cached(session, text.sql(), List.of());
             if (ready == null) {
-                dialogue.offload(() -> prepared = Preparer.prepare(session, text, List.of()));
+                handler.offload(() -> prepared = Preparer.prepare(session, text, List.of()));
                 return;
             }
         }
@@ -99,7 +99,7 @@ final class SimpleQueries {
         String standIn = SettingsUpdate.query(statement);
         if (standIn != null) {
             tag = SettingsUpdate.TAG;
-            dialogue.offload(() -> prepared = Preparer.prepare(session, standIn, List.of()));
+            handler.offload(() -> prepared = Preparer.prepare(session, standIn, List.of()));
             return;
         }
         boolean last = remaining.isEmpty();
@@ -116,8 +116,8 @@ final class SimpleQueries {
         session.portals().add("", portal);
         // The tag of a relayed statement goes out at once, so one that a commit must follow is not relayed.
         boolean commitFollows = last && !alone && session.block().isImplicit();
-        new Fused(portal, last ? Fused.Style.LAST_OF_SIMPLE : Fused.Style.SIMPLE, 0)
-                .start(dialogue, session, output, relay, !commitFollows && Preparer.isCurrent(session, statement));
+        new BindAndExecute(portal, last ? BindAndExecute.Style.LAST_OF_SIMPLE : BindAndExecute.Style.SIMPLE, 0)
+                .start(handler, session, output, relay, !commitFollows && Preparer.isCurrent(session, statement));
     }
 
     /** Drops the statements that are left, and returns the error with its position counted in the whole query. */

@@ -35,7 +35,8 @@ final class Transcoder {
                 }
 
                 Format format = portal.bindings().resultFormat(field);
-                byte[] converted = ClientEncoding.convert(value, columns.get(field).typeOid(), format, UTF_8, client);
+                byte[] converted =
+                        ClientEncoding.convert(value, columns.get(field).typeOid(), format, UTF_8, client);
                 out.putInt(converted.length);
                 out.put(converted);
             }

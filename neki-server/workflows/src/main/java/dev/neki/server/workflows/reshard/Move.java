@@ -21,13 +21,13 @@ final class Move {
 
     private final Cluster cluster;
     private final Site site;
-    private final Leg leg;
+    private final MigrationPhase leg;
     private final Status status;
     private final ChangeLog changes;
     private final Ledger ledger;
     private long applied;
 
-    Move(Cluster cluster, Site site, Leg leg, Status status) {
+    Move(Cluster cluster, Site site, MigrationPhase leg, Status status) {
         this.cluster = cluster;
         this.site = site;
         this.leg = leg;

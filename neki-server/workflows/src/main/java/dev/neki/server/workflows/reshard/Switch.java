@@ -35,7 +35,7 @@ final class Switch {
 
     private final Cluster cluster;
     private final Site site;
-    private final Leg leg;
+    private final MigrationPhase leg;
     private final Status status;
     private final ChangeLog changes;
     private final Ledger ledger;
@@ -45,7 +45,7 @@ final class Switch {
     /** Every router has noticed the workflow by then. */
     private long notBefore = System.nanoTime() + Workflows.IDLE_POLL.toNanos();
 
-    Switch(Cluster cluster, Site site, Leg leg, Status status, ChangeLog changes, Ledger ledger) {
+    Switch(Cluster cluster, Site site, MigrationPhase leg, Status status, ChangeLog changes, Ledger ledger) {
         this.cluster = cluster;
         this.site = site;
         this.leg = leg;

@@ -4,7 +4,6 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.coordinator.replica.ReplicaReads;
 import dev.neki.server.coordinator.transaction.Characteristics;
 import dev.neki.server.coordinator.transaction.TransactionClient;
-import dev.neki.server.engine.execution.Routing;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
@@ -53,8 +52,8 @@ record WorkflowClient(Login login, Characteristics defaults, ReplicaReads replic
     }
 
     @Override
-    public Routing routing() {
-        return Routing.parse("", "", "");
+    public boolean isLimitedToOneShard() {
+        return false;
     }
 
     @Override

@@ -16,7 +16,7 @@ record WorkflowControl(Cluster cluster, WorkflowLog log, Runnable wake) {
 
     /** If the statement is cancelled while it waits, so is the workflow. */
     void start(Goal goal, String description, boolean autoSwitch, boolean wait, ExecutionContext context) {
-        try (Legs legs = new Legs(cluster, goal, "neki_move_unstarted")) {
+        try (MigrationPhases legs = new MigrationPhases(cluster, goal, "neki_move_unstarted")) {
             legs.check();
         }
         long id = log.add(goal, description, autoSwitch);

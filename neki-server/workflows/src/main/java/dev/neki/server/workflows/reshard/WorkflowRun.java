@@ -58,7 +58,7 @@ final class WorkflowRun implements Runnable {
                 return;
             }
             Goal goal = log.goal(id);
-            try (Legs legs = new Legs(cluster, goal, name)) {
+            try (MigrationPhases legs = new MigrationPhases(cluster, goal, name)) {
                 while (holds(lock, name) && !status.read().hasEnded() && goal.equals(log.goal(id))) {
                     try {
                         step(legs, status);
@@ -107,7 +107,7 @@ final class WorkflowRun implements Runnable {
                 .equals("t");
     }
 
-    private void step(Legs legs, Status status) {
+    private void step(MigrationPhases legs, Status status) {
         moving = new Interruptions();
         lasting.check();
         Workflow workflow = status.known();
@@ -118,7 +118,7 @@ final class WorkflowRun implements Runnable {
             }
             return;
         }
-        Legs.Next next = legs.next(moving);
+        MigrationPhases.Next next = legs.next(moving);
         if (next == null) {
             cleanUp(legs, status);
             status.finish(Workflow.Stage.DONE);
@@ -148,11 +148,11 @@ final class WorkflowRun implements Runnable {
         }
     }
 
-    private Move move(Legs.Next next, Status status) {
+    private Move move(MigrationPhases.Next next, Status status) {
         return new Move(cluster, next.site(), next.leg(), status);
     }
 
-    private void cleanUp(Legs legs, Status status) {
+    private void cleanUp(MigrationPhases legs, Status status) {
         Workflow.CurrentLeg leg = status.known().leg();
         if (leg == null) {
             return;

@@ -10,7 +10,7 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.planner.plan.Upkeep;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Finds whether a write can change a global index or a foreign key that spans shards. It errs towards yes. */
-final class UpkeepFinder {
+final class ConstraintMaintenanceFinder {
     private static final Set<Event> ALL = Set.of(Event.INSERT, Event.UPDATE, Event.DELETE);
 
     private final GlobalKeys keys;
@@ -26,14 +26,14 @@ final class UpkeepFinder {
     private final Footprints footprints;
     private final Set<Relation> seen = new HashSet<>();
 
-    UpkeepFinder(Placements placements, Footprints footprints) {
+    ConstraintMaintenanceFinder(Placements placements, Footprints footprints) {
         this.keys = new GlobalKeys(placements);
         this.catalog = placements.catalog();
         this.footprints = footprints;
     }
 
     /** What the write's triggers change does not count. */
-    Upkeep of(Modification write) {
+    ConstraintMaintenance of(Modification write) {
         List<Modification.Write> writes = switch (write) {
             case Modification.Update update -> update.writes();
             case Modification.Merge merge ->
@@ -52,17 +52,17 @@ final class UpkeepFinder {
     }
 
     /** Takes any change to the table, with all that its triggers do. */
-    Upkeep ofAny(Relation table) {
+    ConstraintMaintenance ofAny(Relation table) {
         if (!seen.add(table)) {
-            return Upkeep.NONE;
+            return ConstraintMaintenance.NONE;
         }
         return footprints.ofWrite(table, ALL).writes().stream()
                 .map(this::ofAny)
-                .reduce(of(table, ALL, Set.of()), Upkeep::and);
+                .reduce(of(table, ALL, Set.of()), ConstraintMaintenance::and);
     }
 
-    private Upkeep of(Relation table, Set<Event> events, Set<String> assigned) {
-        Upkeep found = Upkeep.NONE;
+    private ConstraintMaintenance of(Relation table, Set<Event> events, Set<String> assigned) {
+        ConstraintMaintenance found = ConstraintMaintenance.NONE;
         boolean inserts = events.contains(Event.INSERT);
         boolean deletes = events.contains(Event.DELETE);
         for (Relation part : catalog.withDescendants(table)) {
@@ -70,12 +70,13 @@ final class UpkeepFinder {
                     && columns.stream().anyMatch(column -> assigned.contains(column) || changesUnasked(part, column));
             for (GlobalIndex index : keys.indexesOf(part)) {
                 if (inserts || deletes || updates.test(index.watchedColumns())) {
-                    found = Upkeep.AT_ONCE;
+                    found = ConstraintMaintenance.AT_ONCE;
                 }
             }
             for (ForeignKey key : part.foreignKeys()) {
                 if (!keys.isLocal(key) && (inserts || updates.test(key.columns()))) {
-                    found = found.and(key.initiallyDeferred() ? Upkeep.AT_COMMIT : Upkeep.AT_ONCE);
+                    found = found.and(
+                            key.initiallyDeferred() ? ConstraintMaintenance.AT_COMMIT : ConstraintMaintenance.AT_ONCE);
                 }
             }
             for (ForeignKey key : catalog.foreignKeysTo(part)) {
@@ -90,11 +91,13 @@ final class UpkeepFinder {
         return found;
     }
 
-    private Upkeep ofAction(ForeignKey key, ForeignKey.Action action) {
+    private ConstraintMaintenance ofAction(ForeignKey key, ForeignKey.Action action) {
         if (keys.isLocal(key)) {
-            return action.changesRows() ? ofAny(catalog.relation(key.relation())) : Upkeep.NONE;
+            return action.changesRows() ? ofAny(catalog.relation(key.relation())) : ConstraintMaintenance.NONE;
         }
-        return key.initiallyDeferred() && action == ForeignKey.Action.NO_ACTION ? Upkeep.AT_COMMIT : Upkeep.AT_ONCE;
+        return key.initiallyDeferred() && action == ForeignKey.Action.NO_ACTION
+                ? ConstraintMaintenance.AT_COMMIT
+                : ConstraintMaintenance.AT_ONCE;
     }
 
     private boolean changesUnasked(Relation table, String column) {

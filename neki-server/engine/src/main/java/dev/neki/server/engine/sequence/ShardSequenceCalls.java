@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Afterwards the router reads what the shard has drawn. The other way round there is no means to tell a connection a
  * value, so it is made to forget those that may not be the session's, and code that then asks for one is refused.
  */
-public final class ShardDraws implements RunWatch {
+public final class ShardSequenceCalls implements RunWatch {
     private static final Pattern CALLS = Pattern.compile("(?i)\\b(?:setval|currval|lastval)\\b");
 
     /** Which of those words the functions of each catalog hold. */
@@ -54,7 +54,7 @@ public final class ShardDraws implements RunWatch {
         long agreesWith = -1;
     }
 
-    private ShardDraws(ExecutionContext context, boolean asks, String sql) {
+    private ShardSequenceCalls(ExecutionContext context, boolean asks, String sql) {
         this.context = context;
         this.asks = asks;
         this.sql = sql;
@@ -68,7 +68,7 @@ public final class ShardDraws implements RunWatch {
      */
     public static RunWatch of(Set<Requirement> needs, String sql, ExecutionContext context) {
         return needs.contains(Requirement.DRAWS_ON_SHARD)
-                ? new ShardDraws(context, needs.contains(Requirement.DRAWN_ON_SHARD), sql)
+                ? new ShardSequenceCalls(context, needs.contains(Requirement.DRAWN_ON_SHARD), sql)
                 : RunWatch.NONE;
     }
 

@@ -1,7 +1,7 @@
 package dev.neki.planner.plan;
 
 /** When the router must act on the keys that a statement changes, for the constraints that span shards. */
-public enum Upkeep {
+public enum ConstraintMaintenance {
     /** The statement can change no such key. */
     NONE,
     /** It can change only keys that are initially deferred. */
@@ -10,7 +10,7 @@ public enum Upkeep {
     AT_ONCE;
 
     /** Returns the sooner of the two. */
-    public Upkeep and(Upkeep other) {
+    public ConstraintMaintenance and(ConstraintMaintenance other) {
         return compareTo(other) >= 0 ? this : other;
     }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Tells from the servers' answers which is a shard's primary. Each promotion starts a later timeline, so it is the one
  * that is no standby and is on the latest timeline that any router has seen.
  */
-final class Succession {
+final class PrimaryResolver {
     private @Nullable Lineage lineage;
 
     @Nullable

@@ -13,11 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Keeps each sequence's twins on the other shards at their bound, where a call fails and so gives no duplicate. */
-final class SequenceTwins {
+final class DisabledSequences {
     private final List<Relation> altered = new ArrayList<>();
     private boolean restarts;
 
-    SequenceTwins(ExecutionContext context, List<Statement> statements) {
+    DisabledSequences(ExecutionContext context, List<Statement> statements) {
         for (Statement statement : statements) {
             restarts |= statement instanceof Truncate truncate && truncate.restartIdentity();
             if (statement instanceof RelationStatement.AlterSequence alter) {

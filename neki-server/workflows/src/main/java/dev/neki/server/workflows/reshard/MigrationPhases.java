@@ -10,16 +10,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out the legs that a goal still needs, and clears up after them. */
-final class Legs implements AutoCloseable {
+final class MigrationPhases implements AutoCloseable {
     private final Cluster cluster;
     private final Goal goal;
     private final String name;
     private final @Nullable PlainServer source;
 
     /** A leg, and the database that it is in. */
-    record Next(Schema schema, Site site, Leg leg) {}
+    record Next(Schema schema, Site site, MigrationPhase leg) {}
 
-    Legs(Cluster cluster, Goal goal, String name) {
+    MigrationPhases(Cluster cluster, Goal goal, String name) {
         this.cluster = cluster;
         this.goal = goal;
         this.name = name;
@@ -42,10 +42,10 @@ final class Legs implements AutoCloseable {
                             .toException();
                 }
             }
-            Leg leg = mainLeg(site);
+            MigrationPhase leg = mainLeg(site);
             MovePlan plan = leg.plan(schema);
             new Publication(leg.origin(), name).check(plan.transfers());
-            if (leg instanceof ImportLeg importing) {
+            if (leg instanceof ImportPhase importing) {
                 try (Work work = site.begin()) {
                     importing.check(plan, work);
                 }
@@ -63,7 +63,7 @@ final class Legs implements AutoCloseable {
                     .toList();
             if (!newcomers.isEmpty()) {
                 Site site = Site.of(cluster, schema.database(), interruptions);
-                return new Next(schema, site, new JoinLeg(cluster, site, schema, newcomers));
+                return new Next(schema, site, new JoinShardsPhase(cluster, site, schema, newcomers));
             }
         }
         if (schemas.isEmpty()) {
@@ -103,7 +103,7 @@ final class Legs implements AutoCloseable {
             Site origin = source.site(interruptions);
             new ChangeLog(origin, name).close(PlainServer.ID);
             if (!switched) {
-                new ImportLeg(origin).unfence();
+                new ImportPhase(origin).unfence();
             }
         }
     }
@@ -129,11 +129,11 @@ final class Legs implements AutoCloseable {
         site.rows(shard, "SELECT __neki.drop_unused_entries()");
     }
 
-    private Leg mainLeg(Site site) {
+    private MigrationPhase mainLeg(Site site) {
         if (source != null) {
-            return new ImportLeg(source.site(site.interruptions()));
+            return new ImportPhase(source.site(site.interruptions()));
         }
-        return goal instanceof Goal.Tenant tenant ? new TenantLeg(site, tenant) : new PlacementLeg(site, goal);
+        return goal instanceof Goal.Tenant tenant ? new TenantMovePhase(site, tenant) : new PlacementPhase(site, goal);
     }
 
     private List<Schema> unfinished(Interruptions interruptions) {

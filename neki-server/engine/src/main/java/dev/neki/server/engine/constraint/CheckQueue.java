@@ -18,14 +18,14 @@ import java.util.function.BiConsumer;
  * Acts on the keys that a transaction has changed. An action changes more rows, so it goes in rounds until none is left:
  * level by level, as Postgres fires the triggers of a cascade.
  */
-final class Settlement {
+final class CheckQueue {
     /** The most bytes of keys that one cascade of updates may have, which cannot be cut into batches. */
     private static final long MAX_CASCADE_BYTES = 256 << 20;
 
     private final KeyCalls calls;
     private final Keys keys;
 
-    Settlement(ExecutionContext context) {
+    CheckQueue(ExecutionContext context) {
         this.calls = new KeyCalls(context);
         this.keys = Keys.of(context.schema());
     }

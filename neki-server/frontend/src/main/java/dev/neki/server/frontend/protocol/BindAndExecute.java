@@ -12,7 +12,7 @@ import dev.neki.server.engine.statement.Session;
  *
  * @param maxRows the most rows to send, or 0 for all
  */
-record Fused(Portal portal, Style style, int maxRows) {
+record BindAndExecute(Portal portal, Style style, int maxRows) {
     /** The messages that the step answers. */
     enum Style {
         BIND_EXECUTE,
@@ -23,7 +23,7 @@ record Fused(Portal portal, Style style, int maxRows) {
     }
 
     /** Takes the step on the event loop if it can, and otherwise hands it to a virtual thread. */
-    void start(Dialogue dialogue, Session session, ClientOutput output, Relay relay, boolean current) {
+    void start(ProtocolHandler handler, Session session, ClientOutput output, Relay relay, boolean current) {
         Statement syntax = portal.prepared().text().syntax();
         boolean atOnce = syntax instanceof TransactionStatement control
                 ? session.block().runsAtOnce(control)
@@ -35,9 +35,9 @@ record Fused(Portal portal, Style style, int maxRows) {
                 && session.block().status() == TransactionStatus.IN_TRANSACTION) {
             portal.open();
             opened(output);
-            dialogue.commit(() -> execute(session, output));
+            handler.commit(() -> execute(session, output));
         } else if (!current || !relay.tryStart(this)) {
-            dialogue.offload(() -> run(session, output));
+            handler.offload(() -> run(session, output));
         }
     }
 

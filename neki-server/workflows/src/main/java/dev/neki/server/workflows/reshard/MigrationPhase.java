@@ -3,7 +3,7 @@ package dev.neki.server.workflows.reshard;
 import dev.neki.server.engine.execution.Schema;
 
 /** What sets one kind of move apart from the others. */
-interface Leg {
+interface MigrationPhase {
     /** Returns where the rows come from. */
     Site origin();
 

@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * <p>A fence is kept on the server as an empty replication slot, such as {@code neki_deposed_1} for timeline 1. A slot
  * outlasts restarts, writes no WAL, and reaches no standby or backup.
  */
-final class Standing {
-    private static final Logger LOG = LoggerFactory.getLogger(Standing.class);
+final class RoleMonitor {
+    private static final Logger LOG = LoggerFactory.getLogger(RoleMonitor.class);
     private static final long DRAIN_POLL_MILLIS = 5;
     private static final Duration DRAIN_TURN = Duration.ofMillis(250);
 
@@ -74,7 +74,7 @@ final class Standing {
      *
      * @param onPromotion takes the rows of {@link Inquiries#PREPARED}, before anybody hears of the promotion
      */
-    Standing(String shard, Inquiries inquiries, List<Pool> lending, Consumer<List<Values>> onPromotion) {
+    RoleMonitor(String shard, Inquiries inquiries, List<Pool> lending, Consumer<List<Values>> onPromotion) {
         this.shard = shard;
         this.inquiries = inquiries;
         this.lending = lending;

@@ -36,7 +36,7 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>The steps run on the event loop. Only those that follow a failure take a thread.
  */
-final class AtomicCommit {
+final class TwoPhaseCommit {
     static final String DECIDE = "SELECT __neki.decide($1)";
 
     private static final ShardStatement DECIDE_STATEMENT = new ShardStatement(DECIDE, List.of(), ShardStatement.FIXED);
@@ -67,7 +67,7 @@ final class AtomicCommit {
     private boolean inDoubt;
 
     /** Takes the writers with the decider first. If the transaction has turned READ ONLY, it is prepared as well. */
-    AtomicCommit(Transaction transaction, List<Participant> writers) {
+    TwoPhaseCommit(Transaction transaction, List<Participant> writers) {
         this.coordinator = transaction.coordinator();
         this.client = transaction.client();
         this.loop = transaction.loop();

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * <p>One Postgres gives two such writes their rows in one order. Shards may each favour another, which is a deadlock.
  * Turns only make that rare, so nobody waits long for one.
  */
-public final class Turns {
+public final class WriteContentionQueue {
     private static final Duration MEMORY = Duration.ofSeconds(30);
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 

@@ -17,7 +17,7 @@ import java.util.function.BiConsumer;
  * <p>A step ends at once, or leaves the session busy with a shard's reply or a virtual thread. Until that is done the
  * event loop touches neither the session nor the output.
  */
-final class Dialogue {
+final class ProtocolHandler {
     private final Session session;
     private final EventLoop loop;
     private final ClientInput input;
@@ -35,7 +35,7 @@ final class Dialogue {
     private boolean draining;
     private boolean closed;
 
-    Dialogue(Session session, EventLoop loop, ClientInput input, ClientOutput output, Runnable whenGone) {
+    ProtocolHandler(Session session, EventLoop loop, ClientInput input, ClientOutput output, Runnable whenGone) {
         this.session = session;
         this.loop = loop;
         this.input = input;

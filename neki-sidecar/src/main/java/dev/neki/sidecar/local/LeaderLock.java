@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The right to serve a Postgres server: an advisory lock, held by a connection that does nothing else. Two sidecars
  * would each have a gate and a cap of their own, so neither would hold. Any thread may call it.
  */
-final class Tenure {
+final class LeaderLock {
     /** The key spells "nekiside". The timeout lets a sidecar that has just stopped finish leaving. */
     private static final List<String> LOCK =
             List.of("SET lock_timeout = '2s'", "SELECT pg_catalog.pg_advisory_lock(7954882417471874149)");
@@ -32,7 +32,7 @@ final class Tenure {
     private final int connections;
     private final Connector connector;
     private final EventLoop loop;
-    private final Standing standing;
+    private final RoleMonitor roleMonitor;
     private final Consumer<List<Values>> onGain;
     private final Runnable onLoss;
     private volatile boolean held;
@@ -46,19 +46,19 @@ final class Tenure {
      * @param connections how many connections the pools may open
      * @param onGain takes the rows of {@link Inquiries#PREPARED}, before any request is served
      */
-    Tenure(
+    LeaderLock(
             LocalAddress address,
             int connections,
             Connector connector,
             EventLoop loop,
-            Standing standing,
+            RoleMonitor roleMonitor,
             Consumer<List<Values>> onGain,
             Runnable onLoss) {
         this.address = address;
         this.connections = connections + 1;
         this.connector = connector;
         this.loop = loop;
-        this.standing = standing;
+        this.roleMonitor = roleMonitor;
         this.onGain = onGain;
         this.onLoss = onLoss;
     }
@@ -99,7 +99,7 @@ final class Tenure {
                     LOCK.forEach(batch::run);
                     batch.sync();
                 }))
-                .thenCompose(locked -> standing.read())
+                .thenCompose(locked -> roleMonitor.read())
                 .thenComposeAsync(
                         state -> candidate.query(
                                 batch -> batch.run(Inquiries.PREPARED).sync()),

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Fills empty tables from those of a plain Postgres, which refuses writes from the switch on. */
-record ImportLeg(Site origin) implements Leg {
+record ImportPhase(Site origin) implements MigrationPhase {
     private static final List<ShardId> SOURCE = List.of(PlainServer.ID);
     private static final String REFUSE_WRITES = """
             SET LOCAL lock_timeout = '500ms';

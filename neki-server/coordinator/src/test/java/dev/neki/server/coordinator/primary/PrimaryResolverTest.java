@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class SuccessionTest {
-    private final Succession succession = new Succession();
+class PrimaryResolverTest {
+    private final PrimaryResolver succession = new PrimaryResolver();
     private final Server one = new Server("one", null, null);
     private final Server two = new Server("two", null, null);
     private final List<Server> both = List.of(one, two);

@@ -6,7 +6,7 @@ import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.Topology;
 
 /** Moves a database's rows to where the goal's topology wants them. All its shards have joined. */
-record PlacementLeg(Site origin, Goal goal) implements Leg {
+record PlacementPhase(Site origin, Goal goal) implements MigrationPhase {
     @Override
     public MovePlan plan(Schema schema) {
         Topology target = goal.target(schema);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A table is rewritten as in any other move if something of the user's would notice those statements, or if no index
  * finds a key's rows.
  */
-record TenantLeg(Site origin, Goal.Tenant goal) implements Leg {
+record TenantMovePhase(Site origin, Goal.Tenant goal) implements MigrationPhase {
     private static final long MAX_ROWS = 20_000;
     private static final long MAX_BYTES = 32L << 20;
 

@@ -5,7 +5,7 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
-import dev.neki.planner.plan.Upkeep;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.server.engine.constraint.PendingKeys;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
@@ -16,18 +16,19 @@ import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a statement to its end and settles its keys, so that no row is returned by one that a constraint then fails. */
-final class SettledRun implements StatementRun {
+final class ConstraintCheckingRun implements StatementRun {
     private final StatementRun run;
-    private final Upkeep upkeep;
+    private final ConstraintMaintenance maintenance;
     private final QueryRunner queries;
     private final ExecutionContext context;
     private @Nullable RowStore store;
     private @Nullable RowSource rows;
     private boolean settled;
 
-    SettledRun(StatementRun run, Upkeep upkeep, QueryRunner queries, ExecutionContext context) {
+    ConstraintCheckingRun(
+            StatementRun run, ConstraintMaintenance maintenance, QueryRunner queries, ExecutionContext context) {
         this.run = run;
-        this.upkeep = upkeep;
+        this.maintenance = maintenance;
         this.queries = queries;
         this.context = context;
     }
@@ -39,7 +40,7 @@ final class SettledRun implements StatementRun {
                 keep(batch);
             }
             settled = true;
-            PendingKeys.settle(context, upkeep);
+            PendingKeys.settle(context, maintenance);
             rows = store == null ? null : store.open();
         }
         return rows == null ? null : rows.next();

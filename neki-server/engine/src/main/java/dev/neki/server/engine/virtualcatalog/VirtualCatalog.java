@@ -1,7 +1,7 @@
 package dev.neki.server.engine.virtualcatalog;
 
-import dev.neki.server.engine.activity.Census;
 import dev.neki.server.engine.activity.Client;
+import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.ReportSettings;
 import dev.neki.server.engine.execution.StatementRun;
@@ -10,11 +10,11 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /** Runs statements that have stand-ins. */
-public final class StandIns {
-    private final Census census;
+public final class VirtualCatalog {
+    private final ClusterActivity clusterActivity;
 
-    public StandIns(Census census) {
-        this.census = census;
+    public VirtualCatalog(ClusterActivity clusterActivity) {
+        this.clusterActivity = clusterActivity;
     }
 
     /** Reports what the stand-ins read, starts the statement, and sends the signals that it asks for. */
@@ -26,7 +26,7 @@ public final class StandIns {
             }
         }
         return substitution.reports().contains(Substitution.SIGNALS)
-                ? new Signals(census, session, context).around(statement)
+                ? new Signals(clusterActivity, session, context).around(statement)
                 : statement.get();
     }
 
@@ -54,12 +54,12 @@ public final class StandIns {
             }
             case "current_query" -> List.of(session.query());
             case "pg_listening_channels" -> session.channels();
-            case "pg_stat_ssl" -> new ActivityRows(census, context).encryption();
+            case "pg_stat_ssl" -> new ActivityRows(clusterActivity, context).encryption();
             case "pg_prepared_statements" -> session.preparedStatements();
             case "pg_cursors" -> session.cursors();
-            case "pg_stat_activity" -> new ActivityRows(census, context).all();
-            case "pg_locks" -> new LockRows(census, context).all();
-            case "pg_blocking_pids" -> new LockRows(census, context).blockers();
+            case "pg_stat_activity" -> new ActivityRows(clusterActivity, context).all();
+            case "pg_locks" -> new LockRows(clusterActivity, context).all();
+            case "pg_blocking_pids" -> new LockRows(clusterActivity, context).blockers();
             default -> new Sizes(context).onOtherShards(name, substitution.sizes());
         };
     }

@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Asks the shards and their sidecars what goes on there, and whose work it is. A shard that is down is left out. */
-public record Census(Sidecars sidecars, InternalSql sql, String maintenanceDatabase, Clients clients) {
-    private static final Logger LOG = LoggerFactory.getLogger(Census.class);
+public record ClusterActivity(Sidecars sidecars, InternalSql sql, String maintenanceDatabase, Clients clients) {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterActivity.class);
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String LOCK_WAITS = """
             SELECT pid, pg_blocking_pids(pid) AS blockers, locktype, mode,

@@ -11,23 +11,23 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /** A connection that the router keeps for itself. One thread uses it at a time, and each call blocks. */
-public final class StandingConnection {
+public final class DedicatedConnection {
     private final EventLoop loop;
     private final Login login;
     private final Conversation conversation;
 
-    private StandingConnection(EventLoop loop, Login login, Conversation conversation) {
+    private DedicatedConnection(EventLoop loop, Login login, Conversation conversation) {
         this.loop = loop;
         this.login = login;
         this.conversation = conversation;
     }
 
     /** Borrows a connection, with the sidecar's leave to keep it. The listener is called on the loop. */
-    public static StandingConnection open(
+    public static DedicatedConnection open(
             Sidecar sidecar, EventLoop loop, Login login, Conversation.Listener listener) {
         // Clients' owners are positive.
         long owner = ThreadLocalRandom.current().nextLong(Long.MIN_VALUE, InternalConnections.OWNER);
-        StandingConnection connection = new StandingConnection(loop, login, sidecar.open(loop, owner, listener));
+        DedicatedConnection connection = new DedicatedConnection(loop, login, sidecar.open(loop, owner, listener));
         try {
             connection.send(List.of(), true).result();
             Futures.await(sidecar.pin(owner));

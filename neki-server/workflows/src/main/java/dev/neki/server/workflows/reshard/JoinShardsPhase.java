@@ -11,7 +11,7 @@ import java.util.List;
  * Makes spare servers idle shards of a database: they get its schema and its reference tables, and from the switch on
  * its DDL. DDL before that makes the leg start afresh.
  */
-final class JoinLeg implements Leg {
+final class JoinShardsPhase implements MigrationPhase {
     private static final String INDEXES = """
             SELECT count(*), sum(hashtext(indexrelid::regclass::text)) FROM pg_index JOIN pg_class c ON c.oid = indrelid
             WHERE c.oid >= 16384 AND relnamespace::regnamespace::text !~ '^(pg_|__neki$)'""";
@@ -22,7 +22,7 @@ final class JoinLeg implements Leg {
     private final Schema schema;
     private List<String> adaptations = List.of();
 
-    JoinLeg(Cluster cluster, Site site, Schema schema, List<ShardId> newcomers) {
+    JoinShardsPhase(Cluster cluster, Site site, Schema schema, List<ShardId> newcomers) {
         this.cluster = cluster;
         this.site = site;
         this.schema = schema;

@@ -33,7 +33,7 @@ import java.util.Optional;
  * What the names in a statement say about it, without binding. That is enough to send it untouched to the one shard that
  * has all it names, so the catalog queries of tools and drivers work whatever syntax and types they use.
  */
-public final class Mentions {
+public final class UnboundReferences {
 
     private final Placements placements;
     private final Catalog catalog;
@@ -47,7 +47,8 @@ public final class Mentions {
     private boolean readsClock;
     private boolean modifies;
 
-    public Mentions(Statement statement, Placements placements, Footprints footprints, List<String> searchPath) {
+    public UnboundReferences(
+            Statement statement, Placements placements, Footprints footprints, List<String> searchPath) {
         this.footprints = footprints;
         this.finder = new EffectFinder(placements, footprints);
         this.placements = placements;
