@@ -42,7 +42,7 @@
         <plugin>
           <artifactId>maven-javadoc-plugin</artifactId>
           <configuration>
-            <excludePackageNames>*.bind:*.cost:*.footprint:*.keys:*.read:*.rewrite:*.route:*.schema:*.sql:*.template:*.translate:*.typing:*.write</excludePackageNames>
+            <excludePackageNames>dev.neki.planner.bind:dev.neki.planner.bound:dev.neki.planner.cost:dev.neki.planner.read:dev.neki.planner.rewrite:dev.neki.planner.route:dev.neki.planner.schema:dev.neki.planner.sql:dev.neki.planner.translate:dev.neki.planner.typing:dev.neki.planner.write</excludePackageNames>
           </configuration>
         </plugin>
       </plugins>

@@ -8,23 +8,12 @@ module dev.neki.planner {
 
     exports dev.neki.planner;
     exports dev.neki.planner.catalog;
+    exports dev.neki.planner.clock;
+    exports dev.neki.planner.footprint;
     exports dev.neki.planner.keys;
     exports dev.neki.planner.plan;
+    exports dev.neki.planner.plan.write;
     exports dev.neki.planner.template;
-    exports dev.neki.planner.bound to
-            dev.neki.server;
-    exports dev.neki.planner.bind to
-            dev.neki.server;
-    exports dev.neki.planner.footprint to
-            dev.neki.server;
-    exports dev.neki.planner.read to
-            dev.neki.server;
-    exports dev.neki.planner.route to
-            dev.neki.server;
-    exports dev.neki.planner.typing to
-            dev.neki.server;
-    exports dev.neki.planner.write to
-            dev.neki.server;
 
     opens dev.neki.planner.catalog to
             com.fasterxml.jackson.databind;

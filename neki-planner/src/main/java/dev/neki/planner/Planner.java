@@ -3,13 +3,17 @@ package dev.neki.planner;
 import dev.neki.parser.Parser;
 import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -21,11 +25,14 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.read.ForeignRules;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.read.UnboundReferences;
 import dev.neki.planner.template.StatementTemplate;
+import dev.neki.planner.typing.TypeRules;
+import dev.neki.planner.write.CopyPlanner;
 import dev.neki.planner.write.KeyedCall;
 import dev.neki.planner.write.WritePlanner;
 import dev.neki.topology.ShardId;
@@ -33,6 +40,7 @@ import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Plans queries and writes for one database of a cluster. It does no I/O, and is thread-safe.
@@ -141,6 +149,32 @@ public final class Planner {
                 .effects()
                 .and(new Effects(does.mayWrite(), false, does.mayChangeSession(), Set.of()));
         return new RoutePlan(Route.verbatim(text, ShardSelector.of(shard)), effects);
+    }
+
+    /**
+     * Plans a COPY FROM. It is refused where an INSERT of the same rows would be.
+     *
+     * @param columns the columns of the client's data, in order
+     * @param marksDefaults whether the statement has the DEFAULT option
+     */
+    public CopyPlan planCopy(
+            Relation table,
+            List<Attribute> columns,
+            boolean marksDefaults,
+            @Nullable Expression where,
+            PlanOptions options) {
+        checkWritable(table);
+        return new CopyPlanner(placements, options, table).plan(columns, marksDefaults, where);
+    }
+
+    /** Throws {@link RefusalException} for a relation that no statement can write: a foreign table of a connector. */
+    public static void checkWritable(Relation table) {
+        ForeignRules.refuseWrite(table);
+    }
+
+    /** Whether Postgres converts a value between the types with these OIDs in an assignment, with no explicit cast. */
+    public boolean isAssignable(int sourceType, int targetType) {
+        return new TypeRules(placements.catalog()).converts(sourceType, targetType, PgCast.Context.ASSIGNMENT);
     }
 
     private Plan untouched(String text, UnboundReferences mentions) {

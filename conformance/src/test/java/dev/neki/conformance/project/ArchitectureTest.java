@@ -1,11 +1,15 @@
 package dev.neki.conformance.project;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
+import com.sun.source.tree.ExportsTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.util.TreePath;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -15,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import javax.lang.model.element.Modifier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -51,6 +57,27 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage(
                         "java.net..", "java.nio.channels..", "java.nio.file..", "java.sql..", "dev.neki.topology.store")
+                .check(classes);
+    }
+
+    /** The server runs on the class path, where nothing else would keep it out of the libraries' internal packages. */
+    @Test
+    void theServerUsesOnlyWhatTheLibrariesExport() {
+        String[] exported = Sources.JAVA.units().stream()
+                .map(CompilationUnitTree::getModule)
+                .filter(Objects::nonNull)
+                .flatMap(module -> module.getDirectives().stream())
+                .flatMap(directive -> directive instanceof ExportsTree exports && exports.getModuleNames() == null
+                        ? Stream.of(exports.getPackageName().toString())
+                        : Stream.empty())
+                .toArray(String[]::new);
+        noClasses()
+                .that()
+                .resideInAPackage("dev.neki.server..")
+                .should()
+                .dependOnClassesThat(resideInAPackage("dev.neki..")
+                        .and(resideOutsideOfPackage("dev.neki.server.."))
+                        .and(resideOutsideOfPackages(exported)))
                 .check(classes);
     }
 

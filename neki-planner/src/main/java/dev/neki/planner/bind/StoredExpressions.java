@@ -8,8 +8,8 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.typing.Expressions;
-import dev.neki.planner.typing.TypeNames;
 import java.util.List;
 
 /** Binds the expressions that the catalog holds as text. */

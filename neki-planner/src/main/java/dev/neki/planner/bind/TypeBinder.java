@@ -6,8 +6,8 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.TypeModifiers;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.TypeModifiers;
 import java.util.List;
 import java.util.OptionalInt;
 

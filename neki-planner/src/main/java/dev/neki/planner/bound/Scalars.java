@@ -2,16 +2,14 @@ package dev.neki.planner.bound;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.clock.NowLiteral;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 
 /** Builds and inspects expressions. Nothing here but {@link #volatility} looks inside the body of a subquery. */
 public final class Scalars {
-    /** The input functions skip punctuation, so {@code NOW()} counts too. */
-    private static final Pattern NOW = Pattern.compile("(?i)\\s*now\\s*(\\(\\))?\\s*");
 
     private static final Set<Integer> NUMBERS =
             Set.of(Oid.INT2, Oid.INT4, Oid.INT8, Oid.NUMERIC, Oid.FLOAT4, Oid.FLOAT8);
@@ -73,16 +71,10 @@ public final class Scalars {
     static boolean isInert(Scalar scalar) {
         return switch (scalar) {
             case Scalar.Parameter parameter -> true;
-            case Scalar.Constant constant -> constant.text() == null || !isNow(constant.text());
+            case Scalar.Constant constant -> constant.text() == null || !NowLiteral.matches(constant.text());
             case Scalar.Cast cast -> isArithmetic(cast) && isInert(cast.value());
             default -> false;
         };
-    }
-
-    /** Whether a date or time type reads this text as the time at which the transaction began. */
-    public static boolean isNow(String literal) {
-        boolean hasLetter = literal.indexOf('w') >= 0 || literal.indexOf('W') >= 0;
-        return hasLetter && NOW.matcher(literal).matches();
     }
 
     /** Whether the cast only applies a modifier, or turns one kind of number into another. */

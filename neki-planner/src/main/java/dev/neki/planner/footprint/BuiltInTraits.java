@@ -19,7 +19,7 @@ final class BuiltInTraits {
     private static final Map<Trait, Pattern> BY_NAME = Map.of(
             Trait.SEQUENCES,
             Pattern.compile("nextval|currval|lastval|setval"),
-            Trait.DRAWN_VALUES,
+            Trait.CURRVAL,
             Pattern.compile("currval|lastval"),
             Trait.CLOCK,
             Pattern.compile("now|(transaction|statement)_timestamp"),

@@ -46,7 +46,7 @@ public record Footprint(
         /** Calls {@code nextval} or its kin. */
         SEQUENCES,
         /** Calls {@code currval} or {@code lastval}. */
-        DRAWN_VALUES,
+        CURRVAL,
         /** Reads the time at which the transaction or the statement began. */
         CLOCK,
         /** Reads that time from a setting, which the router must make first. */
@@ -83,10 +83,10 @@ public record Footprint(
     public Set<Requirement> requirements(Placements placements) {
         Set<Requirement> needs = EnumSet.noneOf(Requirement.class);
         if (has(Trait.SEQUENCES) || has(Trait.UNREADABLE)) {
-            needs.add(Requirement.DRAWS_ON_SHARD);
+            needs.add(Requirement.SEQUENCE_CALLS_ON_SHARD);
         }
-        if (has(Trait.DRAWN_VALUES)) {
-            needs.add(Requirement.DRAWN_ON_SHARD);
+        if (has(Trait.CURRVAL)) {
+            needs.add(Requirement.CURRVAL_ON_SHARD);
         }
         if (has(Trait.ROUTER_CLOCK)) {
             needs.add(Requirement.TIME_IN_CODE);

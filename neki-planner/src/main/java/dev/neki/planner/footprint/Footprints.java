@@ -2,15 +2,10 @@ package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
-import dev.neki.planner.bound.FunctionRef;
-import dev.neki.planner.bound.Modification;
-import dev.neki.planner.bound.Rel;
-import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
@@ -93,62 +88,6 @@ public final class Footprints {
     }
 
     /**
-     * Returns what one operator does out of sight: in the users' functions and the query-running built-ins that its
-     * expressions call, in the policies of a table that it scans, behind a view that it scans by name, and in the
-     * triggers of a write. Its inputs and subqueries do not count, nor do the other built-ins, which the tree shows.
-     */
-    public Footprint hiddenIn(Rel rel) {
-        return hiddenIn(rel, call -> false);
-    }
-
-    /** Does the same, and leaves out the functions of some calls, though not their arguments. */
-    public Footprint hiddenIn(Rel rel, Predicate<Scalar.Call> leftOut) {
-        Footprint found = switch (rel) {
-            case Rel.Scan scan when scan.table().reader() == null -> ofScan(scan);
-            case Modification write ->
-                ofWrite(catalog.relation(write.target().table().oid()), events(write));
-            default -> Footprint.NONE;
-        };
-        for (Scalar scalar : rel.scalars()) {
-            found = plus(found, hiddenIn(scalar, leftOut));
-        }
-        return found;
-    }
-
-    /** Returns what an expression does out of sight, apart from the queries in it. */
-    public Footprint hiddenIn(Scalar scalar) {
-        return hiddenIn(scalar, call -> false);
-    }
-
-    private Footprint hiddenIn(Scalar scalar, Predicate<Scalar.Call> leftOut) {
-        Footprint found = Footprint.NONE;
-        boolean skipped = scalar instanceof Scalar.Call call && leftOut.test(call);
-        for (FunctionRef function : skipped ? List.<FunctionRef>of() : Scalars.functions(scalar)) {
-            if (!function.isBuiltIn()
-                    || (scalar instanceof Scalar.Call && BuiltInTraits.runsQueries(function.name()))) {
-                found = plus(found, of(function, scalar instanceof Scalar.Call));
-            }
-        }
-        if (scalar instanceof Scalar.Cast cast && cast.method() == Scalar.Cast.Method.DOMAIN) {
-            found = plus(
-                    found, explore(reach -> reach.type(catalog.type(cast.type().oid()))));
-        }
-        for (Scalar child : scalar.children()) {
-            found = plus(found, hiddenIn(child, leftOut));
-        }
-        return found;
-    }
-
-    /** Returns what all operators of a tree do out of sight, those in subqueries and behind views too. */
-    public Footprint hiddenInTree(Rel root) {
-        Footprint[] found = {Footprint.NONE};
-        Consumer<Rel> add = rel -> found[0] =
-                plus(found[0], rel instanceof Rel.ViewScan view ? hiddenInTree(view.definition()) : hiddenIn(rel));
-        Trees.walk(root, add, scalar -> {});
-        return found[0];
-    }
-
-    /**
      * Returns what changing a table sets off: its triggers, policies, checks and generated columns, and for a view the
      * write to its tables. The change itself, its defaults and its foreign keys do not count.
      */
@@ -167,6 +106,31 @@ public final class Footprints {
                         || !table.policies().isEmpty())
                 .map(table -> reach -> reach.consequences(table, EnumSet.allOf(Event.class)));
         return Stream.concat(routines, tables).map(start -> explore(start, searchPath, null));
+    }
+
+    /** Returns what reading a table sets off: the conditions of its row security policies. */
+    public Footprint ofScan(Relation table) {
+        return scans.computeIfAbsent(table.oid(), oid -> explore(reach -> reach.policies(table, Set.of())));
+    }
+
+    /** Returns what a domain's checks do when a value is cast to it. */
+    public Footprint ofDomain(PgType domain) {
+        return explore(reach -> reach.type(domain));
+    }
+
+    /** Returns what a call by this name may do, if it is not known which of the overloads it means. */
+    public Footprint ofAnyFunction(String name) {
+        return ofAny(name, function -> function.name().equals(name));
+    }
+
+    /** Does the same for an operator whose operands' types are not known, and which any user's operator may thus be. */
+    public Footprint ofAnyOperator(String name) {
+        return ofAny(name, this::implementsOperator);
+    }
+
+    /** Whether the built-in function of this name runs a query, as {@code query_to_xml} does. */
+    public static boolean runsQueries(String builtIn) {
+        return BuiltInTraits.runsQueries(builtIn);
     }
 
     /** Returns what a column's default does. */
@@ -207,39 +171,11 @@ public final class Footprints {
         };
     }
 
-    /** Returns the kinds of change that a write may make. */
-    public static Set<Event> events(Modification write) {
-        return switch (write) {
-            case Modification.Insert insert ->
-                insert.onConflict() == null || insert.onConflict().writes().isEmpty()
-                        ? EnumSet.of(Event.INSERT)
-                        : EnumSet.of(Event.INSERT, Event.UPDATE);
-            case Modification.Update update -> EnumSet.of(Event.UPDATE);
-            case Modification.Delete delete -> EnumSet.of(Event.DELETE);
-            case Modification.Merge merge -> {
-                Set<Event> events = EnumSet.noneOf(Event.class);
-                merge.actions().stream()
-                        .filter(when -> when.action() != Modification.Merge.Action.NOTHING)
-                        .forEach(when -> events.add(Event.valueOf(when.action().name())));
-                yield events;
-            }
-        };
-    }
-
-    private Footprint ofScan(Rel.Scan scan) {
-        return scans.computeIfAbsent(
-                scan.table().oid(), oid -> explore(reach -> reach.policies(catalog.relation(oid), Set.of())));
-    }
-
-    private Footprint of(FunctionRef function, boolean byName) {
-        if (function.oid() != 0) {
-            return of(catalog.function(function.oid()));
-        }
-        // Which overload is meant is not known. An operator's candidates are functions of many names.
+    private Footprint ofAny(String name, Predicate<PgFunction> isCandidate) {
         return catalog.userObjects().functions().stream()
-                .filter(each -> byName ? each.name().equals(function.name()) : implementsOperator(each))
+                .filter(isCandidate)
                 .map(this::of)
-                .reduce(explore(reach -> catalog.functions(function.name()).forEach(reach::function)), Footprint::and);
+                .reduce(explore(reach -> catalog.functions(name).forEach(reach::function)), Footprint::and);
     }
 
     private boolean implementsOperator(PgFunction function) {
@@ -258,9 +194,5 @@ public final class Footprints {
         Exploration exploration = new Exploration();
         start.accept(new Reach(placements, path, user, exploration));
         return exploration.finish();
-    }
-
-    private static Footprint plus(Footprint first, Footprint second) {
-        return second.equals(Footprint.NONE) ? first : first.and(second);
     }
 }

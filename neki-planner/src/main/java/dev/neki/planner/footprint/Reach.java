@@ -17,6 +17,7 @@ import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.keys.GlobalKeys;

@@ -36,6 +36,7 @@ import dev.neki.parser.plpgsql.Step;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import java.util.EnumSet;

@@ -65,8 +65,8 @@ public record Effects(
     }
 
     /** Whether the authoritative shard may call sequence functions for it, out of the router's sight. */
-    public boolean drawsOnShard() {
-        return needs.contains(Requirement.DRAWS_ON_SHARD);
+    public boolean callsSequencesOnShard() {
+        return needs.contains(Requirement.SEQUENCE_CALLS_ON_SHARD);
     }
 
     /** Whether it may send a notification. */

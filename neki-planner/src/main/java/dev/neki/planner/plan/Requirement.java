@@ -3,9 +3,9 @@ package dev.neki.planner.plan;
 /** What a statement needs of the things that a session has once and each shard for itself: sequences, the time and a process id. */
 public enum Requirement {
     /** The authoritative shard may call sequence functions for it, out of the router's sight. */
-    DRAWS_ON_SHARD,
+    SEQUENCE_CALLS_ON_SHARD,
     /** Among those may be {@code currval} or {@code lastval}. */
-    DRAWN_ON_SHARD,
+    CURRVAL_ON_SHARD,
     /** It reads the time itself, or in a view or a default. A route that is not the client's text gets the router's. */
     TIME,
     /** Its triggers read the time from a setting, which a route that is not the client's text makes by itself. */

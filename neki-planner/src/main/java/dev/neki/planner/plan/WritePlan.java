@@ -2,7 +2,7 @@ package dev.neki.planner.plan;
 
 import java.util.List;
 
-/** An INSERT, UPDATE, DELETE or MERGE that one route cannot do. The package {@code write} has its kinds. */
+/** An INSERT, UPDATE, DELETE or MERGE that one route cannot do. The package {@code plan.write} has its implementation. */
 public non-sealed interface WritePlan extends Plan {
     /** Returns the routes by which shards write their own rows. */
     List<Route> routes();

@@ -11,6 +11,7 @@ import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.route.BoundFootprints;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -45,10 +46,10 @@ final class ConstraintMaintenanceFinder {
         Set<String> assigned = writes.stream().map(each -> each.target().name()).collect(Collectors.toSet());
         Relation table = catalog.relation(write.target().table().oid());
         // An update that moves a row between partitions deletes and inserts it, and so does one that changes its shard.
-        boolean moves = Footprints.events(write).contains(Event.UPDATE)
+        boolean moves = BoundFootprints.events(write).contains(Event.UPDATE)
                 && (table.kind() == Relation.Kind.PARTITIONED_TABLE
                         || assigned.stream().anyMatch(keys.placements().of(table)::isKeyColumn));
-        return of(table, moves ? ALL : Footprints.events(write), assigned);
+        return of(table, moves ? ALL : BoundFootprints.events(write), assigned);
     }
 
     /** Takes any change to the table, with all that its triggers do. */

@@ -15,6 +15,7 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.TableName;
 import java.util.Collection;
@@ -76,7 +77,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
     }
 
     private Effects hidden(Rel root) {
-        Footprint code = footprints.hiddenInTree(root);
+        Footprint code = bound().ofTree(root);
         Set<Requirement> needs = code.requirements(placements);
         if (needs.contains(Requirement.TIME_IN_CODE) && !needsTimeBeforeWriting(root)) {
             needs.remove(Requirement.TIME_IN_CODE);
@@ -94,10 +95,10 @@ record EffectFinder(Placements placements, Footprints footprints) {
                         || table.hasRules()
                         || table.triggers().stream().anyMatch(trigger -> !trigger.forEachRow())
                         || write.scalars().stream()
-                                .anyMatch(value -> footprints.hiddenIn(value).has(Footprint.Trait.ROUTER_CLOCK));
+                                .anyMatch(value -> bound().of(value).has(Footprint.Trait.ROUTER_CLOCK));
             }
-            case Rel.ViewScan view -> footprints.hiddenInTree(view).has(Footprint.Trait.ROUTER_CLOCK);
-            default -> footprints.hiddenIn(rel).has(Footprint.Trait.ROUTER_CLOCK);
+            case Rel.ViewScan view -> bound().ofTree(view).has(Footprint.Trait.ROUTER_CLOCK);
+            default -> bound().of(rel).has(Footprint.Trait.ROUTER_CLOCK);
         });
     }
 
@@ -116,5 +117,9 @@ record EffectFinder(Placements placements, Footprints footprints) {
 
     private Catalog catalog() {
         return placements.catalog();
+    }
+
+    private BoundFootprints bound() {
+        return new BoundFootprints(placements.catalog(), footprints);
     }
 }

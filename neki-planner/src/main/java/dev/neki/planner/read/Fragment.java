@@ -103,7 +103,7 @@ final class Fragment {
     }
 
     private void refuseUnmovable(Rel rel) {
-        workspace.footprints().hiddenIn(rel).obstacle(placements).ifPresent(obstacle -> {
+        workspace.boundFootprints().of(rel).obstacle(placements).ifPresent(obstacle -> {
             String culprit = rel instanceof Rel.Scan scan
                     ? "a policy of table \"" + scan.table().name() + "\" "
                     : "a function in this query ";

@@ -69,7 +69,7 @@ record MovableRows(PlanContext context, ReadPlanner reads) {
                 .filter(term -> !Scalars.hasSubquery(term)
                         && !Scalars.isVolatile(term)
                         && scan.outputs().containsAll(Trees.freeColumns(term))
-                        && context.workspace().footprints().hiddenIn(term).equals(Footprint.NONE))
+                        && context.workspace().boundFootprints().of(term).equals(Footprint.NONE))
                 .toList());
         ShardSelector shards = Objects.requireNonNullElse(
                 reads.locality(reads.simplify(new Rel.Filter(scan, own))).reach(),

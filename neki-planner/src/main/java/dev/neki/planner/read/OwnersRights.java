@@ -79,8 +79,8 @@ final class OwnersRights {
             case Rel.Scan scan
             when scan.table().reader() == null && !scan.isForeign() -> {
                 if (workspace
-                                .footprints()
-                                .hiddenIn(scan)
+                                .boundFootprints()
+                                .of(scan)
                                 .obstacle(context.placements())
                                 .isPresent()
                         && scan.sample() == null) {
@@ -164,7 +164,7 @@ final class OwnersRights {
         // With other logging settings, a function could read the parameters that carry the hidden rows.
         Effects effects = new EffectFinder(context.placements(), workspace.footprints()).of(query);
         if (effects.changesSession()
-                || !workspace.footprints().hiddenInTree(query).writes().isEmpty()) {
+                || !workspace.boundFootprints().ofTree(query).writes().isEmpty()) {
             throw new RefusalException(
                     "a query cannot call a function that writes or changes the session while it reads a view or a policy that needs several shards",
                     "Call the function in a statement of its own.");

@@ -12,13 +12,13 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.rewrite.Conditions;
 import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.sql.SqlWriter;
-import dev.neki.planner.typing.TypeNames;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -145,7 +145,7 @@ final class PermittedReads {
                         .build()
                 : Template.builder().operand(value).text("::pg_catalog.text").build();
         arguments.add(new Scalar.Opaque(text, SqlType.TEXT, Volatility.STABLE));
-        String type = new TypeNames(workspace.catalog()).name(value.type().withModifier(-1));
+        String type = new TypeNames(workspace.catalog()).name(value.type().oid());
         return new Scalar.Opaque(
                 Template.builder().text("$1[" + arguments.size() + "]::" + type).build(),
                 value.type(),

@@ -13,14 +13,14 @@ import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.ValueFunction;
-import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.footprint.ClockCalls;
+import dev.neki.planner.clock.ClockCalls;
+import dev.neki.planner.clock.NowLiteral;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.route.RouterCalls;
@@ -110,7 +110,7 @@ public final class UnboundReferences {
                         .hosts(placements, List.of(home))
                         .contains(home);
             case ValueFunction value -> readsClock |= ClockCalls.isClock(value);
-            case Literal literal -> readsClock |= Scalars.isNow(literal.value());
+            case Literal literal -> readsClock |= NowLiteral.matches(literal.value());
             case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
             case Modification write -> {
                 modifies = true;

@@ -32,7 +32,7 @@ final class PlaceSequenceCalls {
                         scalar -> scalar instanceof Scalar.Call call
                                 && (call.function().is("nextval")
                                         || call.function().is("setval")))
-                && !workspace.footprints().hiddenInTree(query).has(Footprint.Trait.SEQUENCES);
+                && !workspace.boundFootprints().ofTree(query).has(Footprint.Trait.SEQUENCES);
     }
 
     static Rel apply(Workspace workspace, Rel query) {

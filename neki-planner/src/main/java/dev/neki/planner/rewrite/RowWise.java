@@ -16,7 +16,7 @@ public final class RowWise {
         if (!(rel instanceof Rel.Filter || rel instanceof Rel.Project)) {
             return false;
         }
-        Footprint hidden = workspace.footprints().hiddenIn(rel);
+        Footprint hidden = workspace.boundFootprints().of(rel);
         return hidden.reads().isEmpty()
                 && !hidden.mayWrite()
                 && !hidden.has(Footprint.Trait.ADVISORY_LOCKS)

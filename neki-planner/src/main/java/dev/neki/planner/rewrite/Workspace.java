@@ -6,6 +6,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.cost.Estimates;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.Localities;
 import dev.neki.planner.translate.Aggregates;
 import dev.neki.planner.translate.Translator;
@@ -41,5 +42,9 @@ public record Workspace(
                 translator,
                 new Aggregates(translator),
                 new SideQueries(ids, localities, estimates, parameterCount));
+    }
+
+    public BoundFootprints boundFootprints() {
+        return new BoundFootprints(catalog, footprints);
     }
 }

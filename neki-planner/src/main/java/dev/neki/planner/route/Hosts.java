@@ -28,11 +28,13 @@ final class Hosts {
 
     private final Placements placements;
     private final Footprints footprints;
+    private final BoundFootprints bound;
     private final List<ShardId> all;
 
     Hosts(Placements placements, Footprints footprints) {
         this.placements = placements;
         this.footprints = footprints;
+        this.bound = new BoundFootprints(placements.catalog(), footprints);
         ShardId first = placements.topology().authoritativeShard();
         this.all = placements.topology().shards().stream()
                 .sorted(Comparator.comparing(shard -> !shard.equals(first)))
@@ -65,11 +67,11 @@ final class Hosts {
                 hosts = among(hosts, List.of(all.getFirst()));
             }
         }
-        Footprint hidden = footprints.hiddenIn(rel);
+        Footprint hidden = bound.of(rel);
         if (rows != null
                 && !hidden.anywhere().isEmpty()
                 && hidden.obstacle(placements).isPresent()) {
-            hidden = footprints.hiddenIn(rel, call -> readsByKeyOf(rows, call));
+            hidden = bound.of(rel, call -> readsByKeyOf(rows, call));
             hosts = among(hosts, rows.placement().shards());
         }
         return hidden.equals(Footprint.NONE) ? hosts : hidden.hosts(placements, hosts);

@@ -2,9 +2,10 @@ package dev.neki.planner.sql;
 
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Cte;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.TypeNames;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,6 +40,10 @@ final class Draft {
 
     boolean forDisplay() {
         return forDisplay;
+    }
+
+    String typeName(SqlType type) {
+        return types.name(type.oid(), type.modifier());
     }
 
     TypeNames types() {

@@ -12,8 +12,8 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.TypeNames;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -113,8 +113,7 @@ record FromItems(Draft draft, Scope outer) {
             boolean viaText = travelsAsText(column);
             Slot slot = new Slot.InputColumn(input.id(), input.outputs().indexOf(column), column.type(), viaText);
             SqlType carried = SqlType.of(viaText ? Oid.TEXT : column.type().oid());
-            arrays.add("pg_catalog.unnest(" + draft.placeholder(slot) + "::"
-                    + draft.types().name(carried) + "[])");
+            arrays.add("pg_catalog.unnest(" + draft.placeholder(slot) + "::" + draft.typeName(carried) + "[])");
             elements.add("element" + arrays.size());
             String element = alias + "." + elements.getLast();
             values.add(restore(element, column.type(), viaText));
@@ -152,7 +151,7 @@ record FromItems(Draft draft, Scope outer) {
             Column column = each.column();
             // Without the cast, a select list would spread the star.
             String field =
-                    each.number() == 0 ? "*::" + draft.types().name(column.type()) : Quoting.identifier(column.name());
+                    each.number() == 0 ? "*::" + draft.typeName(column.type()) : Quoting.identifier(column.name());
             references.put(column, alias + "." + field);
         }
         return Collections.unmodifiableMap(references);
@@ -170,8 +169,7 @@ record FromItems(Draft draft, Scope outer) {
 
     private String restore(String element, SqlType type, boolean viaText) {
         PgType definition = draft.catalog().type(type.oid());
-        String value =
-                viaText || type.modifier() >= 0 ? element + "::" + draft.types().name(type) : element;
+        String value = viaText || type.modifier() >= 0 ? element + "::" + draft.typeName(type) : element;
         if (definition.kind() == PgType.Kind.DOMAIN) {
             // An outer join pads even a NOT NULL domain with nulls, and a cast would reject those.
             value = "(SELECT " + value + " WHERE " + element + " IS NOT NULL)";
@@ -195,7 +193,7 @@ record FromItems(Draft draft, Scope outer) {
 
     private String definition(Column column) {
         int collation = column.type().collation();
-        return Quoting.identifier(column.name()) + " " + draft.types().name(column.type())
+        return Quoting.identifier(column.name()) + " " + draft.typeName(column.type())
                 + (collation == 0 ? "" : " COLLATE " + draft.types().collation(collation));
     }
 

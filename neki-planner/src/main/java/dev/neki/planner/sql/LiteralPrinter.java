@@ -49,7 +49,7 @@ record LiteralPrinter(Draft draft) {
         if (!type.isInferred() || type.oid() == Oid.UNKNOWN) {
             return value;
         }
-        String cast = value + "::" + draft.types().name(type);
+        String cast = value + "::" + draft.typeName(type);
         boolean collates = type.collation() != 0
                 && type.collation() != draft.catalog().type(type.oid()).collation();
         // The subquery makes the collation implicit, as that of a column is.

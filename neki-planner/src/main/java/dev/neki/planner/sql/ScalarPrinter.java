@@ -14,7 +14,7 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
-import dev.neki.planner.typing.TypeNames;
+import dev.neki.planner.catalog.TypeNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -47,13 +47,13 @@ record ScalarPrinter(Draft draft, Scope scope) {
             case Scalar.ArrayComparison comparison -> arrayComparison(comparison);
             case Scalar.ArrayOf array ->
                 array.elements().isEmpty()
-                        ? "ARRAY[]::" + draft.types().name(array.type())
+                        ? "ARRAY[]::" + draft.typeName(array.type())
                         : "ARRAY[" + list(array.elements()) + "]";
             case Scalar.Row row -> row(row);
             case Scalar.AggregateCall call -> aggregate(call);
             case Scalar.Grouping grouping -> "GROUPING(" + list(grouping.keys()) + ")";
             case Scalar.WindowCall call -> window(call);
-            case Scalar.Default unused -> "DEFAULT";
+            case Scalar.Default keyword -> "DEFAULT";
             case Scalar.Opaque opaque -> template(opaque.template());
             case Subquery subquery -> subquery(subquery);
         };
@@ -190,7 +190,7 @@ record ScalarPrinter(Draft draft, Scope scope) {
         }
         // A cast would cut an array's strings that are too long, where storing the array must fail.
         boolean defersLength = !cast.explicit() && isArrayOfStrings(type);
-        return value + "::" + draft.types().name(defersLength ? cast.type().withModifier(-1) : cast.type());
+        return value + "::" + draft.typeName(defersLength ? cast.type().withModifier(-1) : cast.type());
     }
 
     private boolean isArrayOfStrings(int type) {
@@ -222,8 +222,7 @@ record ScalarPrinter(Draft draft, Scope scope) {
 
     private String row(Scalar.Row row) {
         if (row.names().isEmpty()) {
-            String cast =
-                    row.type().oid() == Oid.RECORD ? "" : "::" + draft.types().name(row.type());
+            String cast = row.type().oid() == Oid.RECORD ? "" : "::" + draft.typeName(row.type());
             return "ROW(" + list(row.fields()) + ")" + cast;
         }
         String alias = draft.alias("fields");

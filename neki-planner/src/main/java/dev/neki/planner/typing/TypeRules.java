@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.TypeNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -122,7 +123,7 @@ public record TypeRules(Catalog catalog) {
 
     /** Returns the type's name for an error message. */
     public String describe(int type) {
-        return type == 0 ? "unknown" : new TypeNames(catalog).name(SqlType.of(type));
+        return type == 0 ? "unknown" : new TypeNames(catalog).name(type);
     }
 
     /** Tells whether the source is a composite and the target {@code record}, or both are arrays of those. */

@@ -15,6 +15,7 @@ import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.write.Upsert;
 import dev.neki.planner.route.IndexExpressions;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -11,6 +11,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.write.Move;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -41,7 +42,7 @@ record Carriages(WriteContext context) {
     }
 
     /** Returns the carriages for the rows whose {@code tableoid} and {@code ctid} are the input's first columns. */
-    List<Move.Carriage> of(Relation table, Rel.Input input) {
+    List<Move.Transfer> of(Relation table, Rel.Input input) {
         List<Relation> members = hasHeirs(table) ? context.catalog().withDescendants(table) : List.of(table);
         return members.stream()
                 .filter(Relation::isTable)
@@ -73,7 +74,7 @@ record Carriages(WriteContext context) {
      *
      * @param leader the place of the updated row that each of them is or follows
      */
-    Move.Carriage of(WriteTarget table, Rel others, Scalar condition, List<Column> leader) {
+    Move.Transfer of(WriteTarget table, Rel others, Scalar condition, List<Column> leader) {
         List<Attribute> stored = table.relation().columns().stream()
                 .filter(column -> !column.isGenerated())
                 .toList();
@@ -96,7 +97,7 @@ record Carriages(WriteContext context) {
                 Modification.Overriding.SYSTEM_VALUE,
                 null,
                 returning(RowAddress.place(arrival)));
-        return new Move.Carriage(
+        return new Move.Transfer(
                 context.catalog().root(table.relation()).oid(), route(take, table), route(put, table), stored.size());
     }
 

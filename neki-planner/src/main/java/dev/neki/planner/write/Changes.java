@@ -16,6 +16,9 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.write.Change;
+import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.Relocation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,7 +51,7 @@ record Changes(
         Destination destination = target.destination(target.placement().key().stream()
                 .map(part -> keyFields.computeIfAbsent(
                         part.column().number(),
-                        unused -> cargo.field(context.withoutDomain(target.column(part.column())))))
+                        absent -> cargo.field(context.withoutDomain(target.column(part.column())))))
                 .toList());
         return new Change(statement, destination, new Moves(context, rows, cargo).plan(), false, null, relocation);
     }

@@ -34,7 +34,7 @@ record ConflictClause(WriteContext context, WriteTarget target, Cargo cargo) {
     private Scalar localize(Scalar value, OnConflict clause) {
         if (RouterCalls.usesSequence(value)
                 || !context.runsOnEach(
-                        context.footprints().hiddenIn(value), target.placement().shards())
+                        context.boundFootprints().of(value), target.placement().shards())
                 || (target.isReference() && !(value instanceof Scalar.Default) && Scalars.isVolatile(value))) {
             throw new RefusalException(
                     "ON CONFLICT DO UPDATE on \"" + target.relation().name()

@@ -9,22 +9,23 @@ import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.clock.StoredClock;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
-import dev.neki.planner.typing.TypeNames;
-import dev.neki.planner.write.CopyPlan.Fill;
 import dev.neki.topology.KeyType;
 import java.util.List;
 import java.util.Optional;
@@ -111,20 +112,21 @@ public final class CopyPlanner {
     }
 
     private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {
-        Footprint code = context.footprints().hiddenIn(insert);
+        Footprint code = context.boundFootprints().of(insert);
         boolean draws = false;
         for (Attribute column : leftToShards) {
             Scalar value = context.defaultOf(target, column);
-            code = code.and(context.footprints().hiddenIn(value));
+            code = code.and(context.boundFootprints().of(value));
             draws |= Scalars.any(value, RouterCalls::usesSequence);
         }
         code = where == null ? code : code.and(context.footprints().ofSyntax(where));
         Set<Requirement> needs = code.requirements(context.placements());
         if (draws) {
-            needs.add(Requirement.DRAWS_ON_SHARD);
+            needs.add(Requirement.SEQUENCE_CALLS_ON_SHARD);
         }
         if (ownClock) {
-            needs.retainAll(Set.of(Requirement.DRAWS_ON_SHARD, Requirement.DRAWN_ON_SHARD, Requirement.SENDER));
+            needs.retainAll(
+                    Set.of(Requirement.SEQUENCE_CALLS_ON_SHARD, Requirement.CURRVAL_ON_SHARD, Requirement.SENDER));
         } else {
             needs.add(Requirement.TIME);
         }
@@ -152,8 +154,7 @@ public final class CopyPlanner {
             return new Fill.NextValue(column, name.text());
         }
         // The type's modifier and its domain's checks are left to the shard, which applies them as an assignment does.
-        String sql = "CAST((%s) AS %s)"
-                .formatted(defaultSql(column).orElse("NULL"), new TypeNames(catalog).name(SqlType.of(type)));
+        String sql = "CAST((%s) AS %s)".formatted(defaultSql(column).orElse("NULL"), new TypeNames(catalog).name(type));
         return Scalars.isVolatile(value) ? new Fill.EachRow(column, sql) : new Fill.Once(column, sql);
     }
 

@@ -110,10 +110,10 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
                 for (int position : positions) {
                     Attribute column = attributes.get(position);
                     boolean replaced = row.get(position) instanceof Scalar.Default
-                            && spelled.computeIfAbsent(position, unused -> spelledOut.test(column));
+                            && spelled.computeIfAbsent(position, absent -> spelledOut.test(column));
                     filled.add(
                             replaced
-                                    ? defaults.computeIfAbsent(position, unused -> valueOf(column))
+                                    ? defaults.computeIfAbsent(position, absent -> valueOf(column))
                                     : row.get(position));
                 }
                 added.forEach(each -> filled.add(each.value()));
@@ -191,7 +191,7 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         if (Scalars.any(value, RouterCalls::usesSequence)) {
             return sequences;
         }
-        Footprint code = context.footprints().hiddenIn(value);
+        Footprint code = context.boundFootprints().of(value);
         return !context.isLocalTo(target, value)
                 || !code.writes().isEmpty()
                 || code.has(Footprint.Trait.CLOCK)

@@ -12,6 +12,7 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
 import java.util.List;

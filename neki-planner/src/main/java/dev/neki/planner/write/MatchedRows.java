@@ -7,6 +7,8 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;

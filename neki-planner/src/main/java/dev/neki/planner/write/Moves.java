@@ -10,6 +10,7 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.Move;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -47,7 +47,7 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
                 || Arbiters.areGlobal(context, target, write)
                 || new Strays(context, target).mayResultFrom(write)
                 || !context.runsOnEach(
-                        context.footprints().hiddenInTree(withCtes(write)),
+                        context.boundFootprints().ofTree(withCtes(write)),
                         target.placement().shards())) {
             return Optional.empty();
         }

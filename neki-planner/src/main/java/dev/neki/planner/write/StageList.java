@@ -11,6 +11,7 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
+import dev.neki.planner.plan.write.Stage;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashSet;

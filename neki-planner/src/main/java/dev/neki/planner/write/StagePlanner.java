@@ -14,6 +14,8 @@ import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.StagedWrite;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -184,7 +186,7 @@ final class StagePlanner {
         targets.forEach((earlier, table) -> Stream.concat(
                         keysBetween(table, target.relation()), keysBetween(target.relation(), table))
                 .forEach(key -> splitKeys
-                        .computeIfAbsent(earlier, unused -> new HashSet<>())
+                        .computeIfAbsent(earlier, absent -> new HashSet<>())
                         .add(key)));
         targets.put(stage.id(), target.relation());
         lastWrite = stage.id();

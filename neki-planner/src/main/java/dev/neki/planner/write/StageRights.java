@@ -6,8 +6,8 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.route.BoundFootprints;
 import java.util.List;
 
 /** Refuses the writes in stages for which the role has the rights, but not for the steps that the router adds. */
@@ -30,7 +30,7 @@ record StageRights(WriteContext context, WriteTarget target) {
     void checkChange(Modification write) {
         Relation table = target.relation();
         boolean allowed =
-                Footprints.events(write).stream().allMatch(event -> context.mayOnSomeColumn(event.name(), table));
+                BoundFootprints.events(write).stream().allMatch(event -> context.mayOnSomeColumn(event.name(), table));
         if (allowed && !context.may("SELECT", table)) {
             throw new RefusalException(
                     "this write across shards must read the rows of \"" + table.name() + "\", which this role may not",

@@ -11,8 +11,10 @@ import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprint;
-import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.planner.plan.write.Move;
+import dev.neki.planner.plan.write.Relocation;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 record Strays(WriteContext context, WriteTarget target) {
     /** Whether the write may leave a row on a shard that its key does not name. */
     boolean mayResultFrom(Modification write) {
-        return areMadeBy(Footprints.events(write), conflictOf(write));
+        return areMadeBy(BoundFootprints.events(write), conflictOf(write));
     }
 
     /** Whether such changes may. */
@@ -67,7 +69,7 @@ record Strays(WriteContext context, WriteTarget target) {
     /** Returns why the write's rows cannot be carried afterwards, as words that follow "which". */
     Optional<String> obstacle(Modification write) {
         Relation table = target.relation();
-        Set<Event> events = Footprints.events(write);
+        Set<Event> events = BoundFootprints.events(write);
         OnConflict clause = conflictOf(write);
         Footprint code = context.footprints().ofWrite(table, events);
         if (clause != null

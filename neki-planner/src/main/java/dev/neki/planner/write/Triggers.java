@@ -13,12 +13,13 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.footprint.ClockCalls;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.typing.Expressions;
 import dev.neki.topology.Placement;
 import java.util.EnumSet;
@@ -42,7 +43,7 @@ final class Triggers {
     Triggers(WriteContext context, Modification write) {
         this.context = context;
         this.write = write;
-        reach(context.target(write.target()).relation(), Footprints.events(write));
+        reach(context.target(write.target()).relation(), BoundFootprints.events(write));
     }
 
     /**
@@ -52,7 +53,7 @@ final class Triggers {
      */
     void check(boolean relocates) {
         Relation named = context.target(write.target()).relation();
-        if (Footprints.selectsByRule(named, Footprints.events(write))) {
+        if (Footprints.selectsByRule(named, BoundFootprints.events(write))) {
             throw new RefusalException(
                     "a rule on \"" + named.name() + "\" makes this write return the rows of a query",
                     "Use a trigger, or call the query yourself.");
@@ -181,7 +182,7 @@ final class Triggers {
     }
 
     private void reach(Relation table, Set<Event> events) {
-        if (!changed.computeIfAbsent(table, unused -> EnumSet.noneOf(Event.class))
+        if (!changed.computeIfAbsent(table, firstSeen -> EnumSet.noneOf(Event.class))
                 .addAll(events)) {
             return;
         }

@@ -24,6 +24,7 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.sql.SqlWriter;
@@ -75,6 +76,10 @@ final class WriteContext {
         return binder;
     }
 
+    BoundFootprints boundFootprints() {
+        return new BoundFootprints(catalog(), footprints());
+    }
+
     Footprints footprints() {
         return plan.workspace().footprints();
     }
@@ -88,7 +93,7 @@ final class WriteContext {
     boolean isLocalTo(WriteTarget target, Scalar value) {
         return !Scalars.hasSubquery(value)
                 && !Scalars.any(value, RouterCalls::usesSequence)
-                && runsOnEach(footprints().hiddenIn(value), target.placement().shards())
+                && runsOnEach(boundFootprints().of(value), target.placement().shards())
                 && !Scalars.any(value, part -> isCentral(part, target));
     }
 
@@ -139,7 +144,7 @@ final class WriteContext {
     Scalar defaultOf(WriteTarget target, Attribute column) {
         return defaults.computeIfAbsent(
                 List.of(target.relation().oid(), column.number()),
-                unused -> binder.defaultOf(target.relation(), column, ids()));
+                absent -> binder.defaultOf(target.relation(), column, ids()));
     }
 
     Locality locality(Rel query) {

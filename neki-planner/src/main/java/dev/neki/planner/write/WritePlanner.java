@@ -12,6 +12,7 @@ import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.ShardId;
@@ -40,7 +41,7 @@ public final class WritePlanner {
                 .allMatch(scan -> !scan.isForeign()
                         && context.target(scan).placement().shards().equals(List.of(authoritative)))) {
             Rel withDefaults = filled(root, true);
-            if (context.runsOnEach(context.footprints().hiddenInTree(withDefaults), List.of(authoritative))) {
+            if (context.runsOnEach(context.boundFootprints().ofTree(withDefaults), List.of(authoritative))) {
                 return onAuthoritativeShard(statement, text, authoritative, withDefaults);
             }
         }
@@ -62,7 +63,7 @@ public final class WritePlanner {
             return distributed(statement, text);
         }
         boolean routerDraws = WriteTrees.usesSequence(root)
-                && !effects.drawsOnShard()
+                && !effects.callsSequencesOnShard()
                 && context.placements().topology().shards().size() > 1;
         if (routerDraws || (context.sharesTime() && !canRoute(statement, filled(root, false)))) {
             try {
@@ -79,7 +80,10 @@ public final class WritePlanner {
         Rel timed = filled(root, false);
         ShardSelector home = ShardSelector.of(shard);
         Effects all = effects.needing(context.effects(timed).needs())
-                .needing(WriteTrees.usesSequence(filled(root, true)) ? Set.of(Requirement.DRAWS_ON_SHARD) : Set.of());
+                .needing(
+                        WriteTrees.usesSequence(filled(root, true))
+                                ? Set.of(Requirement.SEQUENCE_CALLS_ON_SHARD)
+                                : Set.of());
         return new RoutePlan(
                 context.sharesTime() && canRoute(statement, timed)
                         ? route(statement, timed, text, home)

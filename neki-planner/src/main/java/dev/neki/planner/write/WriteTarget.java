@@ -10,6 +10,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.Destination;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
 import java.util.List;

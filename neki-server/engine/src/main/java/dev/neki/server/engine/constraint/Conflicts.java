@@ -7,11 +7,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.keys.GlobalIndex;
-import dev.neki.planner.typing.TypeNames;
-import dev.neki.planner.write.Upsert;
+import dev.neki.planner.plan.write.Upsert;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
@@ -129,16 +128,16 @@ public final class Conflicts {
                     (int) ByteBuffer.wrap(Change.bytes(row, Change.SCAN_WIDTH)).getLong() - 1;
             ShardId home = index.shardOfRow(entry.owner());
             if (upsert.rekeys()
-                    && !homes.computeIfAbsent(key.key(), unused -> home).equals(home)) {
+                    && !homes.computeIfAbsent(key.key(), absent -> home).equals(home)) {
                 throw Diagnostic.error("21000", "ON CONFLICT DO UPDATE command cannot affect row a second time")
                         .withHint(
                                 "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
                         .toException();
             }
             ShardId shard = index.entries().shardAt(entry.hash());
-            asked.computeIfAbsent(shard, unused -> new ArrayList<>())
+            asked.computeIfAbsent(shard, absent -> new ArrayList<>())
                     .add(new Conflict(position, index, key, home, home));
-            literals.computeIfAbsent(shard, unused -> KeyCalls.JSON.createArrayNode())
+            literals.computeIfAbsent(shard, absent -> KeyCalls.JSON.createArrayNode())
                     .add(entry.literal());
         });
         calls.shards().connect(asked.keySet());
@@ -173,7 +172,7 @@ public final class Conflicts {
                 .map(column -> ", (%s)::%s%s AS %s"
                         .formatted(
                                 column.defaultSql(),
-                                new TypeNames(catalog).name(Binder.typeOf(column)),
+                                new TypeNames(catalog).name(column),
                                 sql.collate(column.collation()),
                                 Quoting.identifier(column.name())))
                 .collect(joining());

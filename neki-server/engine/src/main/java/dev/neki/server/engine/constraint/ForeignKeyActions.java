@@ -6,7 +6,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.footprint.ClockCalls;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;

@@ -8,7 +8,7 @@ import dev.neki.planner.catalog.PgCollation;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.typing.TypeNames;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.topology.KeyType;
 import java.util.EnumSet;
 import java.util.List;

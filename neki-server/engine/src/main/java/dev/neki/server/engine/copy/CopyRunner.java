@@ -3,15 +3,13 @@ package dev.neki.server.engine.copy;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Fanout;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
-import dev.neki.planner.read.ForeignRules;
-import dev.neki.planner.write.CopyPlan;
-import dev.neki.planner.write.CopyPlanner;
+import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.execution.ExecutionContext;
@@ -53,7 +51,7 @@ public final class CopyRunner {
 
     private String load(Copy copy, CopyTarget target, String sql, ExecutionContext context) {
         Relation table = target.table();
-        ForeignRules.refuseWrite(table);
+        Planner.checkWritable(table);
         if (!table.isTable() && table.kind() != Relation.Kind.VIEW) {
             throw rejected(sql, context);
         }
@@ -61,8 +59,8 @@ public final class CopyRunner {
         CopyOptions options = new CopyOptions(copy.options());
         PlanOptions planning =
                 PlanOptions.of(context.searchPath(), context.currentUser(), List.of(), !context.isWholeTransaction());
-        CopyPlan plan = new CopyPlanner(new Placements(schema.catalog(), schema.topology()), planning, table)
-                .plan(target.columns(), options.defaultMarker() != null, copy.where());
+        CopyPlan plan = Planner.of(schema.catalog(), schema.topology())
+                .planCopy(table, target.columns(), options.defaultMarker() != null, copy.where(), planning);
         List<ShardId> shards = plan.placement().shards();
         boolean alone = shards.size() == 1 && plan.fills().isEmpty();
         if (copy.file() != null

@@ -9,8 +9,8 @@ import dev.neki.parser.Parser;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.write.CopyPlan;
-import dev.neki.planner.write.CopyPlan.Fill;
+import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
@@ -80,8 +80,8 @@ final class DefaultValues {
     }
 
     private byte[] encode(long value, int width) {
-        int unused = Long.SIZE - Byte.SIZE * width;
-        if (value << unused >> unused != value) {
+        int spareBits = Long.SIZE - Byte.SIZE * width;
+        if (value << spareBits >> spareBits != value) {
             throw new PostgresException(
                     NUMERIC_VALUE_OUT_OF_RANGE, (width == Short.BYTES ? "smallint" : "integer") + " out of range");
         }

@@ -10,11 +10,10 @@ import dev.neki.eval.type.Types;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.TablePlacement;
-import dev.neki.planner.typing.TypeNames;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -67,7 +66,7 @@ final class KeyReader {
     }
 
     private String sql(Catalog catalog) {
-        String name = new TypeNames(catalog).name(new SqlType(type.oid(), typmod, 0));
+        String name = new TypeNames(catalog).name(type.oid(), typmod);
         // An interval's modifier decides how its text is read, and a cast applies it only afterwards.
         String value = type == KeyType.INTERVAL && !binary
                 ? "pg_catalog.interval_in(pg_catalog.textout(field), 0, " + typmod + ")"

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.neki.parser.ast.Copy;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
-import dev.neki.planner.write.CopyPlan;
+import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.execution.ClientCopy;
 import dev.neki.server.engine.execution.ExecutionContext;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.planner.catalog.Attribute;
-import dev.neki.planner.write.CopyPlan;
-import dev.neki.planner.write.CopyPlan.Fill;
+import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.server.engine.copy.DefaultValues.Source;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.sequence.SequenceFunctions;

@@ -15,16 +15,15 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.clock.StoredClock;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.RoutePlan;
-import dev.neki.planner.typing.TypeNames;
-import dev.neki.planner.write.StoredClock;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -111,7 +110,7 @@ final class Blocks {
                         Quoting.identifier(
                                 placements.of(table).key().getFirst().column().name()),
                         key.toSql(),
-                        new TypeNames(placements.catalog()).name(SqlType.of(type)));
+                        new TypeNames(placements.catalog()).name(type));
         List<ShardId> selected = context.plan(lookup, context.bindings().types()) instanceof RoutePlan plan
                 ? plan.route().shards().select(context.bindings())
                 : List.of();

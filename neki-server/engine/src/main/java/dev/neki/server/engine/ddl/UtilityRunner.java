@@ -21,7 +21,7 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.write.StoredClock;
+import dev.neki.planner.clock.StoredClock;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;

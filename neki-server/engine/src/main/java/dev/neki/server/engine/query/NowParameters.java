@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.Format;
 import dev.neki.eval.type.Oid;
-import dev.neki.planner.route.RouterCalls;
+import dev.neki.planner.clock.NowLiteral;
 import dev.neki.server.coordinator.call.Bindings;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -43,6 +43,6 @@ public final class NowParameters {
         return value != null
                 && value.length <= MAX_LENGTH
                 && parameter.format() == Format.TEXT
-                && RouterCalls.isNow(parameter.type(), new String(value, UTF_8));
+                && NowLiteral.matches(parameter.type(), new String(value, UTF_8));
     }
 }

@@ -67,8 +67,8 @@ public final class ShardSequenceCalls implements RunWatch {
      * @param sql the statement's text, where it may itself hold code
      */
     public static RunWatch of(Set<Requirement> needs, String sql, ExecutionContext context) {
-        return needs.contains(Requirement.DRAWS_ON_SHARD)
-                ? new ShardSequenceCalls(context, needs.contains(Requirement.DRAWN_ON_SHARD), sql)
+        return needs.contains(Requirement.SEQUENCE_CALLS_ON_SHARD)
+                ? new ShardSequenceCalls(context, needs.contains(Requirement.CURRVAL_ON_SHARD), sql)
                 : RunWatch.NONE;
     }
 

@@ -18,7 +18,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
-import dev.neki.planner.write.Destination;
+import dev.neki.planner.plan.write.Destination;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.ddl.Names;
 import dev.neki.server.engine.execution.ExecutionContext;

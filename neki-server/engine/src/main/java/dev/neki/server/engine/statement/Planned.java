@@ -33,7 +33,7 @@ public final class Planned {
                         && !plan.effects().changesSession()
                         && !plan.effects().notifies()
                         && plan.effects().maintenance() == ConstraintMaintenance.NONE
-                        && !plan.effects().drawsOnShard()
+                        && !plan.effects().callsSequencesOnShard()
                         && !needsOperator
                         && !needsSession
                 ? statement(routed.route(), clientTypes, preparedScope)

@@ -20,10 +20,9 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.typing.TypeRules;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.execution.ExecutionContext;
@@ -191,7 +190,7 @@ final class PreparedStatements {
         for (int index = 0; index < types.size(); index++) {
             int type = given.get(index).typeOid();
             if (!isUntyped(arguments.get(index))
-                    && !new TypeRules(catalog).converts(type, types.get(index), PgCast.Context.ASSIGNMENT)) {
+                    && !Planner.of(catalog, context.schema().topology()).isAssignable(type, types.get(index))) {
                 throw Diagnostic.error(
                                 "42804",
                                 "parameter $%d of type %s cannot be coerced to the expected type %s"

@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.footprint.ClockCalls;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.server.coordinator.call.Bindings;
@@ -133,7 +133,7 @@ public final class TransactionClock {
         }
         Schema schema = context.schema();
         Set<Requirement> stored = isSpread(schema)
-                ? STORED.get(schema.catalog(), unused -> storedNeeds(context))
+                ? STORED.get(schema.catalog(), absent -> storedNeeds(context))
                 : Set.of(Requirement.AUTHORITATIVE_TIME);
         if (stored.contains(Requirement.AUTHORITATIVE_TIME)) {
             return schema.topology().authoritativeShard();

@@ -4,7 +4,7 @@ import dev.neki.eval.BigEndian;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
-import dev.neki.planner.write.Destination;
+import dev.neki.planner.plan.write.Destination;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +49,7 @@ final class Batches {
     static SortedMap<ShardId, List<Integer>> split(Rows rows, List<Integer> chosen, Destination destination) {
         SortedMap<ShardId, List<Integer>> parts = new TreeMap<>();
         for (int index : chosen) {
-            parts.computeIfAbsent(shardOf(rows.get(index), destination), unused -> new ArrayList<>())
+            parts.computeIfAbsent(shardOf(rows.get(index), destination), absent -> new ArrayList<>())
                     .add(index);
         }
         return parts;

@@ -7,11 +7,11 @@ import dev.neki.eval.row.RowSource;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.write.Change;
-import dev.neki.planner.write.Destination;
-import dev.neki.planner.write.ExistingRows;
-import dev.neki.planner.write.Relocation;
-import dev.neki.planner.write.Stage;
+import dev.neki.planner.plan.write.Change;
+import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.ExistingRows;
+import dev.neki.planner.plan.write.Relocation;
+import dev.neki.planner.plan.write.Stage;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.Shards;
@@ -55,7 +55,7 @@ final class KeyedWriter {
             ShardId shard = calls.context()
                     .shards()
                     .preferred(change.statement().shards().candidates());
-            var unused = calls.run(calls.write(shard, change.statement(), new Rows(0), List.of(), formats(change)));
+            calls.run(calls.write(shard, change.statement(), new Rows(0), List.of(), formats(change)));
         }
         return count;
     }

@@ -2,7 +2,7 @@ package dev.neki.server.engine.write;
 
 import dev.neki.eval.row.RowSource;
 import dev.neki.planner.plan.Route;
-import dev.neki.planner.write.ExistingRows;
+import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.HashSet;

@@ -6,8 +6,8 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.plan.Route;
-import dev.neki.planner.write.Destination;
-import dev.neki.planner.write.Move;
+import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.Move;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -62,8 +62,8 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
         Map<ByteBuffer, Integer> byAddress = new HashMap<>();
         leaving.forEach(index -> byAddress.put(Rows.prefix(rows.get(index), ADDRESS), index));
         List<Rows> loads = move.rows().stream()
-                .map(carriage -> Rows.of(
-                        silently(calls.write(origin, carriage.take(), rows, leaving)), ADDRESS + carriage.columns()))
+                .map(transfer -> Rows.of(
+                        silently(calls.write(origin, transfer.take(), rows, leaving)), ADDRESS + transfer.columns()))
                 .toList();
         if (loads.stream().mapToInt(Rows::size).sum() != leaving.size()) {
             throw forbidden("row security does not let it delete the row, or a trigger has changed the row again");
@@ -94,24 +94,24 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
         Map<ByteBuffer, ShardId> targets = new HashMap<>();
         leaving.forEach(index ->
                 targets.put(Rows.prefix(rows.get(index), ADDRESS), Batches.shardOf(rows.get(index), destination)));
-        Move.Carriage carriage = follower.rows();
+        Move.Transfer transfer = follower.rows();
         boolean any = false;
         calls.run(setting(origin, SILENCE));
-        try (ShardRows stream = calls.context().shards().start(calls.write(origin, carriage.take(), rows, leaving))) {
+        try (ShardRows stream = calls.context().shards().start(calls.write(origin, transfer.take(), rows, leaving))) {
             for (RowBatch batch = stream.next(); batch != null; batch = stream.next()) {
                 any = true;
-                Rows taken = Rows.of(new ShardResult(List.of(batch), ""), ADDRESS + carriage.columns());
+                Rows taken = Rows.of(new ShardResult(List.of(batch), ""), ADDRESS + transfer.columns());
                 Batches.all(taken).stream()
                         .collect(Collectors.groupingBy(
                                 index -> Objects.requireNonNull(targets.get(Rows.prefix(taken.get(index), ADDRESS)))))
-                        .forEach((target, arriving) -> silently(calls.write(target, carriage.put(), taken, arriving)));
+                        .forEach((target, arriving) -> silently(calls.write(target, transfer.put(), taken, arriving)));
             }
         } catch (PostgresException failure) {
             throw explained(failure);
         }
         calls.run(setting(origin, RESTORE));
         if (any) {
-            calls.run(MoveWatch.noting(carriage.table(), origin, calls.context()));
+            calls.run(MoveWatch.noting(transfer.table(), origin, calls.context()));
             if (calls.run(ShardCall.read(
                                     origin,
                                     SUSPENDED,

@@ -3,8 +3,8 @@ package dev.neki.server.engine.write;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.write.Change;
-import dev.neki.planner.write.Upsert;
+import dev.neki.planner.plan.write.Change;
+import dev.neki.planner.plan.write.Upsert;
 import dev.neki.server.engine.constraint.Conflicts;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.ShardId;
@@ -94,7 +94,7 @@ record UpsertWriter(
         SortedMap<ShardId, List<Integer>> parts = new TreeMap<>();
         for (int position = 0; position < chosen.size(); position++) {
             ShardId own = Batches.shardOf(rows.get(chosen.get(position)), change.destination());
-            parts.computeIfAbsent(elsewhere.getOrDefault(position, own), unused -> new ArrayList<>())
+            parts.computeIfAbsent(elsewhere.getOrDefault(position, own), absent -> new ArrayList<>())
                     .add(chosen.get(position));
         }
         Runnable keep = send.apply(parts);

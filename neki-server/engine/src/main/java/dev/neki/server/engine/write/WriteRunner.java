@@ -2,7 +2,7 @@ package dev.neki.server.engine.write;
 
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.WritePlan;
-import dev.neki.planner.write.StagedWrite;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;

@@ -4,7 +4,7 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.write.StoredClock;
+import dev.neki.planner.clock.StoredClock;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;

@@ -2,8 +2,7 @@ package dev.neki.server.workflows.reshard;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.typing.TypeNames;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import java.util.HashMap;
 import java.util.List;
@@ -85,10 +84,7 @@ final class EntryMaker implements RowPipe {
                 .filter(column ->
                         column.isGenerated() && entries.index().watchedColumns().contains(column.name()))
                 .map(column -> ", (%s)::%s AS %s"
-                        .formatted(
-                                column.defaultSql(),
-                                types.name(new SqlType(column.type(), column.typmod(), 0)),
-                                Quoting.identifier(column.name())))
+                        .formatted(column.defaultSql(), types.name(column), Quoting.identifier(column.name())))
                 .collect(Collectors.joining());
         return "SELECT *" + generated + " FROM unnest($1::" + transfer.shadow() + "_source[])";
     }

@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.plan.Route;
@@ -13,7 +13,7 @@ import java.util.List;
  * @param rows one for the table, and one for each that inherits from it
  * @param silenced whether carrying rows would fire triggers, which must be kept from it
  */
-public record Move(List<Guard> guards, List<Follower> followers, List<Carriage> rows, boolean silenced) {
+public record Move(List<Guard> guards, List<Follower> followers, List<Transfer> rows, boolean silenced) {
     public Move {
         rows = List.copyOf(rows);
         guards = List.copyOf(guards);
@@ -24,7 +24,7 @@ public record Move(List<Guard> guards, List<Follower> followers, List<Carriage> 
     public record Guard(Route referrers, ForeignKey key) {}
 
     /** The rows that refer to leaving ones by a key that cascades. */
-    public record Follower(Carriage rows, ForeignKey key) {}
+    public record Follower(Transfer rows, ForeignKey key) {}
 
     /**
      * The statements that carry one table's rows.
@@ -35,5 +35,5 @@ public record Move(List<Guard> guards, List<Follower> followers, List<Carriage> 
      * @param put inserts the rows that {@code take} has returned, and returns their new {@code tableoid} and {@code ctid}
      * @param columns how many columns a row has, without generated ones
      */
-    public record Carriage(int table, Route take, Route put, int columns) {}
+    public record Transfer(int table, Route take, Route put, int columns) {}
 }

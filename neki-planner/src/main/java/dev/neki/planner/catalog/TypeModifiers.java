@@ -1,4 +1,4 @@
-package dev.neki.planner.typing;
+package dev.neki.planner.catalog;
 
 import dev.neki.eval.type.NumericModifier;
 import dev.neki.eval.type.Oid;

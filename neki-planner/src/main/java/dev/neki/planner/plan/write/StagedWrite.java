@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Explanation;
@@ -39,7 +39,7 @@ public record StagedWrite(
     }
 
     /** Returns the plan that only refuses, as the fallback of a route that is right on one shard. */
-    static StagedWrite refusing(RefusalException refusal, Effects effects) {
+    public static StagedWrite refusing(RefusalException refusal, Effects effects) {
         return new StagedWrite(
                 List.of(new Stage.Refused(0, String.valueOf(refusal.getMessage()), refusal.hint())),
                 0,

@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 /**
  * Carries rows to their shards after a statement has given them keys that the router could not know beforehand. The

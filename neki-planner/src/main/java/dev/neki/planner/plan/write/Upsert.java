@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.keys.GlobalIndex;

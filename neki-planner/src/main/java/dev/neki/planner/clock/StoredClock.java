@@ -1,6 +1,7 @@
-package dev.neki.planner.write;
+package dev.neki.planner.clock;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.CreateFunction;
@@ -15,8 +16,6 @@ import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
-import dev.neki.planner.footprint.ClockCalls;
-import dev.neki.planner.footprint.RoutineSource;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -77,7 +76,7 @@ public final class StoredClock {
     }
 
     /** Postgres keeps such code as a tree, so its layout does not matter. */
-    static Node adaptTree(Node code) {
+    public static Node adaptTree(Node code) {
         boolean named = givesColumnsNames(code);
         return Trees.rewrite(
                 code,
@@ -91,7 +90,7 @@ public final class StoredClock {
             return body;
         }
         Function<String, List<? extends Node>> parse =
-                language.equals("sql") ? Parser::parse : RoutineSource::procedural;
+                language.equals("sql") ? Parser::parse : text -> List.of(Plpgsql.parse(text));
         try {
             List<? extends Node> code = parse.apply(body);
             boolean named = code.stream().anyMatch(StoredClock::givesColumnsNames);

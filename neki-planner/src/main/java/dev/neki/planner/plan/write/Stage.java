@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;

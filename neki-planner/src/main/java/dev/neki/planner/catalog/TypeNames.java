@@ -1,12 +1,7 @@
-package dev.neki.planner.typing;
+package dev.neki.planner.catalog;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.PgCollation;
-import dev.neki.planner.catalog.PgSchema;
-import dev.neki.planner.catalog.PgType;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -19,16 +14,26 @@ public final class TypeNames {
         this.catalog = catalog;
     }
 
-    /** Returns the type with its modifier, as a cast names it. */
-    public String name(SqlType type) {
-        PgType definition = catalog.type(type.oid());
-        if (definition.isArray() && catalog.type(definition.element()).array() == type.oid()) {
-            return name(SqlType.of(definition.element()).withModifier(type.modifier())) + "[]";
-        }
-        return names.computeIfAbsent(type.oid(), oid -> bareName(definition))
-                + TypeModifiers.print(type.oid(), type.modifier());
+    /** Returns the type with no modifier, as a cast names it. */
+    public String name(int type) {
+        return name(type, -1);
     }
 
+    /** Returns a column's type with its modifier. */
+    public String name(Attribute column) {
+        return name(column.type(), column.typmod());
+    }
+
+    /** Returns the type with its modifier, which is Postgres's typmod, or -1 for none. */
+    public String name(int type, int modifier) {
+        PgType definition = catalog.type(type);
+        if (definition.isArray() && catalog.type(definition.element()).array() == type) {
+            return name(definition.element(), modifier) + "[]";
+        }
+        return names.computeIfAbsent(type, oid -> bareName(definition)) + TypeModifiers.print(type, modifier);
+    }
+
+    /** Returns the collation as COLLATE names it. */
     public String collation(int oid) {
         PgCollation collation = catalog.collation(oid);
         return oid == PgCollation.DEFAULT
@@ -36,6 +41,7 @@ public final class TypeNames {
                 : qualified(collation.schema(), collation.name());
     }
 
+    /** Returns {@code schema.name}, with quotes where they are needed. */
     public static String qualified(String schema, String name) {
         return Quoting.identifier(schema) + "." + Quoting.identifier(name);
     }

@@ -1,4 +1,4 @@
-package dev.neki.planner.footprint;
+package dev.neki.planner.clock;
 
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.KeywordCall;

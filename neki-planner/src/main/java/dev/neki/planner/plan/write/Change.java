@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.plan.write;
 
 import dev.neki.planner.plan.Route;
 import org.jspecify.annotations.Nullable;
