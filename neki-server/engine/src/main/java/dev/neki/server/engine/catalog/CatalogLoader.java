@@ -31,12 +31,22 @@ import org.jspecify.annotations.Nullable;
 public final class CatalogLoader {
     private static final String SCHEMAS = IsolatedQuery.resource("schemas.sql");
     private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql");
-    private static final String OBJECTS = IsolatedQuery.of(SCHEMAS + IsolatedQuery.resource("objects.sql"));
+    private static final String OBJECTS = SCHEMAS + IsolatedQuery.resource("objects.sql");
+    private static final String CHANGED_OBJECTS = OBJECTS.replace(":wanted", "= ANY ($3::oid[])");
 
     /** The catalog's own statistics lag far behind a migration, and would make these joins quadratic. */
-    private static final String SURVEY = IsolatedQuery.of(
-            OUTLINE.replace(":wanted", ">= 16384") + ";\n" + SCHEMAS + IsolatedQuery.resource("versions.sql"),
+    private static final List<RecurringStatement> SURVEY = IsolatedQuery.of(
+            List.of(
+                    RecurringStatement.of(OUTLINE.replace(":wanted", ">= 16384")),
+                    RecurringStatement.of(SCHEMAS + IsolatedQuery.resource("versions.sql"))),
             Map.of("enable_nestloop", "off"));
+
+    /** Up to so many changed objects are looked up by a plan that is made once and suits a catalog of any size. */
+    private static final int FEW = 50;
+
+    private static final Map<String, String> LOOK_UP_FEW =
+            Map.of("plan_cache_mode", "force_generic_plan", "enable_seqscan", "off");
+    private static final Map<String, String> READ_MANY = Map.of("plan_cache_mode", "force_custom_plan");
 
     private final List<LoadedCatalog> earlier;
     private final List<String> rows = new ArrayList<>();
@@ -65,8 +75,12 @@ public final class CatalogLoader {
 
     /** Returns the built-ins as the rows that the planner bundles. */
     public static List<String> builtInRows(SqlRunner connection) {
-        String query = IsolatedQuery.of(OUTLINE) + OBJECTS;
-        return new PrintedDefinitions(Map.of()).load(query.replace(":wanted", "< 16384"), connection);
+        PrintedDefinitions definitions = new PrintedDefinitions(Map.of());
+        List<RecurringStatement> queries = List.of(
+                RecurringStatement.of(OUTLINE.replace(":wanted", "< 16384")),
+                RecurringStatement.of(
+                        OBJECTS.replace(":wanted", "< 16384"), definitions.digests(), definitions.mark()));
+        return definitions.complete(connection.rows(IsolatedQuery.of(queries, Map.of())));
     }
 
     private void note(List<@Nullable String> row) {
@@ -92,11 +106,13 @@ public final class CatalogLoader {
         for (LoadedCatalog load : earlier) {
             changed.keySet().forEach(oid -> known.putAll(load.origin(oid).definitions()));
         }
-        String wanted = changed.keySet().stream()
-                .map(Integer::toUnsignedString)
-                .collect(Collectors.joining(",", "= ANY ('{", "}'::oid[])"));
+        String wanted =
+                changed.keySet().stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"));
         PrintedDefinitions definitions = new PrintedDefinitions(known);
-        rows.addAll(definitions.load(OBJECTS.replace(":wanted", wanted), connection));
+        RecurringStatement query =
+                RecurringStatement.of(CHANGED_OBJECTS, definitions.digests(), definitions.mark(), wanted);
+        rows.addAll(definitions.complete(
+                connection.rows(IsolatedQuery.of(List.of(query), changed.size() <= FEW ? LOOK_UP_FEW : READ_MANY))));
         changed.forEach((oid, version) -> origins.put(oid, new Origin(version, definitions.of(oid))));
     }
 

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -13,8 +15,7 @@ import java.util.stream.Collectors;
 
 /**
  * Shields one of our queries from the settings of the connection that it borrows, which may be inside a client's
- * transaction. The settings are saved, fixed and put back within the one round trip, and all changes are local to the
- * transaction.
+ * transaction. The settings are saved, fixed and put back, and all changes are local to the transaction.
  */
 final class IsolatedQuery {
     /** The settings that decide how names resolve and how Postgres prints constants, and that JIT would only slow. */
@@ -40,27 +41,30 @@ final class IsolatedQuery {
 
     /** Returns a query between statements that return no rows. */
     static String of(String query) {
-        return of(query, Map.of());
+        return of(List.of(RecurringStatement.of(query)), Map.of()).stream()
+                .map(RecurringStatement::sql)
+                .collect(Collectors.joining(";\n"));
     }
 
-    /** Does the same, and fixes some more settings. */
-    static String of(String query, Map<String, String> more) {
+    /** Does the same for several queries, and fixes some more settings. */
+    static List<RecurringStatement> of(List<RecurringStatement> queries, Map<String, String> more) {
         Map<String, String> settings = new TreeMap<>(FIXED);
         settings.putAll(more);
-        return assign(
-                        settings,
-                        (name, value) -> "'neki_saved." + name + "', pg_catalog.current_setting('" + name + "')")
-                + assign(settings, (name, value) -> "'" + name + "', '" + value + "'")
-                + query + ";\n"
-                + assign(
-                        settings,
-                        (name, value) -> "'" + name + "', pg_catalog.current_setting('neki_saved." + name + "')");
+        List<RecurringStatement> statements = new ArrayList<>();
+        statements.add(assign(
+                settings, (name, value) -> "'neki_saved." + name + "', pg_catalog.current_setting('" + name + "')"));
+        statements.add(assign(settings, (name, value) -> "'" + name + "', '" + value + "'"));
+        statements.addAll(queries);
+        statements.add(assign(
+                settings, (name, value) -> "'" + name + "', pg_catalog.current_setting('neki_saved." + name + "')"));
+        return List.copyOf(statements);
     }
 
-    private static String assign(Map<String, String> settings, BiFunction<String, String, String> arguments) {
-        return settings.entrySet().stream()
+    private static RecurringStatement assign(
+            Map<String, String> settings, BiFunction<String, String, String> arguments) {
+        return RecurringStatement.of(settings.entrySet().stream()
                 .map(setting -> "pg_catalog.set_config(" + arguments.apply(setting.getKey(), setting.getValue())
                         + ", true) IS NULL")
-                .collect(Collectors.joining(" OR ", "SELECT WHERE ", ";\n"));
+                .collect(Collectors.joining(" OR ", "SELECT WHERE ", "")));
     }
 }

@@ -3,10 +3,12 @@ package dev.neki.server.engine.catalog;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The SQL of views, checks, policies and their kin in one run of {@code objects.sql}, each under a digest of all that it
@@ -30,16 +32,25 @@ final class PrintedDefinitions {
         this.known = known;
     }
 
-    /** Runs the query, and returns the rows of objects with each definition in its place. */
-    List<String> load(String query, SqlRunner connection) {
-        String digests = known.keySet().stream()
-                .map(digest -> "\"" + digest + "\":0")
-                .collect(Collectors.joining(",", "'{", "}'"));
-        Map<Boolean, List<String>> rows =
-                connection.values(query.replace(":known", digests).replace(":mark", "'" + mark + "'")).stream()
-                        .collect(Collectors.partitioningBy(row -> row.startsWith(ROW)));
+    /** Returns the query's first parameter: a JSON object whose keys are the digests that need not be printed. */
+    String digests() {
+        return known.keySet().stream().map(digest -> "\"" + digest + "\":0").collect(Collectors.joining(",", "{", "}"));
+    }
+
+    /** Returns the query's second parameter, which no user's text can contain, and which marks a definition's place. */
+    String mark() {
+        return mark;
+    }
+
+    /** Takes the query's result, and returns the rows of objects with each definition in its place. */
+    List<String> complete(List<List<@Nullable String>> result) {
+        Map<Boolean, List<String>> rows = result.stream()
+                .map(row -> Objects.requireNonNull(row.getFirst()))
+                .collect(Collectors.partitioningBy(row -> row.startsWith(ROW)));
         rows.getOrDefault(true, List.of()).forEach(this::note);
-        return rows.getOrDefault(false, List.of()).stream().map(this::complete).toList();
+        return rows.getOrDefault(false, List.of()).stream()
+                .map(this::completeRow)
+                .toList();
     }
 
     /** Returns the definitions in an object that has been loaded, as JSON by digest. */
@@ -56,7 +67,7 @@ final class PrintedDefinitions {
         }
     }
 
-    private String complete(String row) {
+    private String completeRow(String row) {
         Map<String, String> used = new HashMap<>();
         String whole = places.matcher(row).replaceAll(place -> {
             Definition definition = byPlace.get(place.group(1));

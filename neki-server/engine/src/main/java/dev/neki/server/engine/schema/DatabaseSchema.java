@@ -11,6 +11,7 @@ import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
 import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.schema.SchemaReader.Reading;
 import dev.neki.topology.InvalidTopologyException;
 import dev.neki.topology.PublishedTopology;
 import dev.neki.topology.ShardId;
@@ -201,7 +202,15 @@ public final class DatabaseSchema {
 
     /** Reads the schema as a client's own connection sees it: with its uncommitted DDL and temporary objects. */
     public Schema loadThrough(SqlRunner connection) {
-        return reader.read(loaded == null ? get().catalog() : loaded.catalog(), connection, true);
+        return reader.schemaOf(readThrough(connection, null), true);
+    }
+
+    Reading readThrough(SqlRunner connection, @Nullable Reading previous) {
+        return reader.read(loaded == null ? get().catalog() : loaded.catalog(), connection, true, previous);
+    }
+
+    SchemaReader reader() {
+        return reader;
     }
 
     /**
@@ -225,19 +234,23 @@ public final class DatabaseSchema {
     }
 
     private Schema load() {
-        String rolesBefore = sql.script(authoritative, name, ROLES).value();
         SqlRunner connection = runner(authoritative);
         Schema earlier = loaded;
+        Reading committed = earlier == null || expired ? null : reader.takeCommitted(earlier.catalog(), connection);
+        String rolesBefore =
+                committed == null ? sql.script(authoritative, name, ROLES).value() : roles;
         Schema schema;
         if (earlier == null) {
             secret = new SchemaInstaller(sql)
                     .install(name, store.read().orElseThrow().topology(), maintenanceDatabase);
-            schema = reader.read(builtIns.of(connection), connection, false);
+            schema = reader.schemaOf(reader.read(builtIns.of(connection), connection, false, null), false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
             schema = withStatistics(schema, statistics);
+        } else if (committed != null) {
+            schema = withStatistics(reader.schemaOf(committed, false), statistics);
         } else {
-            schema = reader.read(earlier.catalog(), connection, false);
+            schema = reader.schemaOf(reader.read(earlier.catalog(), connection, false, null), false);
         }
         if (earlier == null || !schema.topology().equals(earlier.topology())) {
             publish(schema);

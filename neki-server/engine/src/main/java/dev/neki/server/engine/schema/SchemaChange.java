@@ -10,14 +10,33 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.schema.SchemaReader.Reading;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a transaction's commit start a new epoch on every shard. The sidecars hear of it before it takes any lock. */
+/**
+ * Makes a transaction's commit start a new epoch on every shard. The sidecars hear of it before it takes any lock.
+ *
+ * <p>It also keeps the catalog as the transaction last read it. While neither this transaction nor another changes
+ * anything, that serves the next statement, and after the commit it serves all sessions.
+ */
 public final class SchemaChange implements TransactionHook {
-    private static final String ADVANCE = "SELECT __neki.advance_epoch($1, $2), __neki.moves()";
+    private static final String ADVANCE = "SELECT __neki.advance_epoch($1, $2)";
+
+    /**
+     * Also tells what this transaction had written by then, and whether the epoch that it replaces is {@code $3}. The
+     * statement's snapshot shows the row of {@code __neki.epoch} from before the call, which bears this transaction's
+     * ID as its deleter unless another has replaced it first.
+     */
+    private static final String ADVANCE_FIRST = """
+            SELECT %s, __neki.advance_epoch($1, $2), __neki.moves(),
+                (SELECT xmax OPERATOR(pg_catalog.=) pg_catalog.xid(pg_catalog.pg_current_xact_id())
+                    AND pg_catalog.strpos(prosrc, pg_catalog.quote_literal($3::pg_catalog.text)) OPERATOR(pg_catalog.>) 0
+                FROM pg_catalog.pg_proc
+                WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid)""".formatted(SchemaVersion.OWN_WRITES);
 
     private final DatabaseSchema database;
     private final Schema before;
@@ -25,6 +44,8 @@ public final class SchemaChange implements TransactionHook {
     private final Shards shards;
     private final Sidecars.Leases announcement;
     private long epoch;
+    private boolean ended;
+    private @Nullable Reading lastRead;
 
     /** Takes the schema that the change starts from, and the shards that are to get the epoch. */
     public SchemaChange(
@@ -36,12 +57,34 @@ public final class SchemaChange implements TransactionHook {
         this.announcement = sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
     }
 
+    /** Returns the schema as the transaction's connection to the authoritative shard sees it now. */
+    public Schema read(SqlRunner connection) {
+        Reading reading = database.readThrough(connection, lastRead);
+        lastRead = ended ? null : reading;
+        return database.reader().schemaOf(reading, true);
+    }
+
+    @Override
+    public void afterRollbackToSavepoint() {
+        lastRead = null;
+    }
+
     @Override
     public void beforeCommit() {
         ShardId first = before.topology().authoritativeShard();
-        List<@Nullable String> started = shards.run(advance(first, null)).text().getFirst();
-        String next = requireNonNull(started.getFirst());
-        if (!Long.toString(before.moves()).equals(started.getLast())
+        SchemaVersion read = lastRead == null ? null : lastRead.version();
+        String epochRead = read == null ? null : Long.toString(read.epoch());
+        List<@Nullable String> started = shards.run(call(first, ADVANCE_FIRST, database.secret(), null, epochRead))
+                .text()
+                .getFirst();
+        String ownWrites = started.get(0);
+        String next = requireNonNull(started.get(1));
+        String moves = started.get(2);
+        boolean followsEpochRead = "t".equals(started.get(3));
+        if (read == null || ownWrites == null || !ownWrites.equals(read.ownWrites()) || !followsEpochRead) {
+            lastRead = null;
+        }
+        if (!Long.toString(before.moves()).equals(moves)
                 && !database.committedShards().equals(before.topology().shards())) {
             database.heardOf(before.epoch() + 1);
             throw Diagnostic.error(
@@ -52,7 +95,7 @@ public final class SchemaChange implements TransactionHook {
         }
         List<ShardCall> others = members.stream()
                 .filter(shard -> !shard.equals(first))
-                .map(shard -> advance(shard, next))
+                .map(shard -> call(shard, ADVANCE, database.secret(), next))
                 .toList();
         shards.runAll(others);
         epoch = Long.parseLong(next);
@@ -61,13 +104,18 @@ public final class SchemaChange implements TransactionHook {
     @Override
     public void afterEnd(boolean committed) {
         if (committed) {
+            if (lastRead != null) {
+                database.reader().committed(epoch, lastRead);
+            }
             database.heardOf(epoch);
         }
+        ended = true;
+        lastRead = null;
         announcement.release();
     }
 
-    private ShardCall advance(ShardId shard, @Nullable String given) {
-        return ShardCall.write(shard, ADVANCE, Bindings.ofText(database.secret(), given))
+    private static ShardCall call(ShardId shard, String sql, @Nullable String... arguments) {
+        return ShardCall.write(shard, sql, Bindings.ofText(arguments))
                 .with(Trait.SECRET)
                 .with(Trait.ANY_EPOCH)
                 .with(Trait.ONCE);

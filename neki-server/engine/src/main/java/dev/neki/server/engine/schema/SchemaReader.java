@@ -1,10 +1,9 @@
 package dev.neki.server.engine.schema;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.server.engine.catalog.CatalogLoader;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
@@ -19,18 +18,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one database's catalog and topology as of one epoch, building on its earlier reads. Any thread may call it. */
 final class SchemaReader {
-    /** The last field tells whether the snapshot shows the epoch by whose names Postgres prints definitions. */
-    private static final String STATE = """
-            SELECT epoch, __neki.topology(), __neki.moves(),
-                pg_catalog.strpos(prosrc, epoch::pg_catalog.text) OPERATOR(pg_catalog.>) 0
-            FROM __neki.epoch() epoch, pg_catalog.pg_proc
-            WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid""";
-
     private final String database;
     private final AtomicReference<@Nullable LoadedCatalog> lastCommitted = new AtomicReference<>();
     private final AtomicReference<@Nullable LoadedCatalog> lastUncommitted = new AtomicReference<>();
+    private final AtomicReference<@Nullable Committed> justCommitted = new AtomicReference<>();
     private final LoadingCache<String, Topology> topologies =
             Caffeine.newBuilder().maximumSize(2).build(Topology::fromJson);
+
+    /** A catalog, with the version that the connection showed both before and after it was loaded. */
+    record Reading(SchemaVersion version, LoadedCatalog load) {}
+
+    private record Committed(long epoch, LoadedCatalog load) {}
 
     SchemaReader(String database) {
         this.database = database;
@@ -42,29 +40,73 @@ final class SchemaReader {
     }
 
     /**
-     * Returns the schema that a connection to the authoritative shard sees.
+     * Reads the catalog that a connection to the authoritative shard sees.
      *
      * @param base gives the built-ins and the statistics
      * @param uncommitted whether the connection is a client's
+     * @param previous the last reading on that connection, if it has not rolled back to a savepoint since
      */
-    Schema read(Catalog base, SqlRunner connection, boolean uncommitted) {
-        List<@Nullable String> state = connection.rows(STATE).getFirst();
+    Reading read(Catalog base, SqlRunner connection, boolean uncommitted, @Nullable Reading previous) {
+        SchemaVersion version = SchemaVersion.read(connection);
+        if (previous != null && version.ownWrites() != null && version.equals(previous.version())) {
+            return previous;
+        }
         while (true) {
             List<LoadedCatalog> earlier = Stream.of(lastCommitted.get(), lastUncommitted.get())
                     .filter(Objects::nonNull)
                     .toList();
             LoadedCatalog load = CatalogLoader.load(base, earlier, connection);
-            List<@Nullable String> after = connection.rows(STATE).getFirst();
-            if (after.equals(state)) {
-                if ("t".equals(state.getLast())) {
+            SchemaVersion after = SchemaVersion.read(connection);
+            if (after.equals(version)) {
+                if (version.inSnapshot()) {
                     (uncommitted ? lastUncommitted : lastCommitted).set(load);
                 }
-                long epoch = Long.parseLong(requireNonNull(state.get(0)));
-                Topology topology = topologies.get(requireNonNull(state.get(1)));
-                long moves = Long.parseLong(requireNonNull(state.get(2)));
-                return new Schema(database, epoch, moves, load.catalog(), topology, newIdentity(), uncommitted);
+                return new Reading(version, load);
             }
-            state = after;
+            version = after;
         }
+    }
+
+    /** Takes note that a transaction has committed, as an epoch, exactly what its last reading shows. */
+    void committed(long epoch, Reading reading) {
+        justCommitted.set(new Committed(epoch, reading.load()));
+    }
+
+    /**
+     * Returns the committed catalog without loading it, or null. That works when the transaction that began the latest
+     * epoch has left its own reading here, and neither temporary objects nor other roles are in it.
+     *
+     * @param earlier has the roles that the caller knows to be current
+     */
+    @Nullable
+    Reading takeCommitted(Catalog earlier, SqlRunner connection) {
+        Committed committed = justCommitted.getAndSet(null);
+        if (committed == null) {
+            return null;
+        }
+        Catalog catalog = committed.load().catalog();
+        if (catalog.schema(PgSchema.TEMPORARY).isPresent()
+                || !catalog.userObjects().roles().equals(earlier.userObjects().roles())) {
+            return null;
+        }
+        SchemaVersion version = SchemaVersion.read(connection);
+        if (version.epoch() != committed.epoch() || !version.inSnapshot()) {
+            return null;
+        }
+        lastCommitted.set(committed.load());
+        return new Reading(version, committed.load());
+    }
+
+    /** Returns what a reading shows, under a new identity. */
+    Schema schemaOf(Reading reading, boolean uncommitted) {
+        SchemaVersion version = reading.version();
+        return new Schema(
+                database,
+                version.epoch(),
+                version.moves(),
+                reading.load().catalog(),
+                topologies.get(version.topology()),
+                newIdentity(),
+                uncommitted);
     }
 }

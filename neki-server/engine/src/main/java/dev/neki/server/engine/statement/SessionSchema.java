@@ -2,7 +2,6 @@ package dev.neki.server.engine.statement;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.StatementScope;
@@ -13,6 +12,7 @@ import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.SchemaChange;
 import dev.neki.server.engine.schema.ShardTypes;
+import dev.neki.server.engine.schema.TransactionConnection;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +23,7 @@ public final class SessionSchema {
     private final DatabaseSchema shared;
     private final Transaction transaction;
     private @Nullable Schema own;
+    private @Nullable SchemaChange change;
     private long moves;
     private boolean changing;
     private boolean temporary;
@@ -101,7 +102,8 @@ public final class SessionSchema {
             // The shared read may be waiting for a table that this very transaction has locked.
             changing = true;
         }
-        own = shared.loadThrough(ownConnection(services.coordinator().authoritative()));
+        SqlRunner connection = ownConnection(services.coordinator().authoritative());
+        own = change == null ? shared.loadThrough(connection) : change.read(connection);
         return own;
     }
 
@@ -120,8 +122,7 @@ public final class SessionSchema {
     }
 
     void beginChange() {
-
-        transaction.hook(SchemaChange.class, () -> {
+        change = transaction.hook(SchemaChange.class, () -> {
             Schema before = get();
             return new SchemaChange(
                     shared,
@@ -155,6 +156,7 @@ public final class SessionSchema {
 
     void endTransaction() {
         invalidate();
+        change = null;
         changing = false;
     }
 
@@ -169,8 +171,7 @@ public final class SessionSchema {
     }
 
     private SqlRunner ownConnection(ShardId shard) {
-        return sql -> shards().run(ShardCall.script(shard, sql).with(ShardCall.Trait.QUIET))
-                .text();
+        return new TransactionConnection(transaction, shard);
     }
 
     private Shards shards() {

@@ -1,7 +1,7 @@
 -- Types, functions and relations. Whatever these rows are made from must count in versions.sql.
 -- A definition that Postgres locks tables to print has only a mark and its place in the record, and a row of its own.
 SELECT concat('printed ', kind, nullif(part, 0), '.', CASE kind WHEN 'view' THEN relation ELSE object END, ' ', digest, ' ',
-    CASE WHEN NOT :known::jsonb ? digest THEN to_json(CASE kind
+    CASE WHEN NOT $1::jsonb ? digest THEN to_json(CASE kind
         WHEN 'body' THEN pg_get_function_sqlbody(object)
         WHEN 'view' THEN rtrim(pg_get_viewdef(relation), ';')
         WHEN 'rule' THEN pg_get_ruledef(object)
@@ -84,7 +84,7 @@ SELECT 'function ' || json_build_object(
     'result', p.prorettype::int, 'returnsSet', p.proretset, 'volatility', p.provolatile, 'strict', p.proisstrict,
     'leakproof', p.proleakproof, 'securityDefiner', p.prosecdef,
     'language', (SELECT lanname FROM pg_language WHERE oid = p.prolang),
-    'body', CASE WHEN p.prosqlbody IS NULL THEN p.prosrc ELSE :mark || 'body.' || p.oid END,
+    'body', CASE WHEN p.prosqlbody IS NULL THEN p.prosrc ELSE $2::text || 'body.' || p.oid END,
     'standardBody', p.prosqlbody IS NOT NULL, 'config', p.proconfig,
     -- The empty name keeps the list from being empty where no role has the right.
     'executors', CASE WHEN p.oid >= 16384 AND NOT has_function_privilege('public', p.oid, 'EXECUTE') THEN
@@ -117,14 +117,14 @@ SELECT 'relation ' || json_build_object(
         FROM pg_attribute, aclexplode(attacl) WHERE r.oid >= 16384 AND attrelid = r.oid AND attacl IS NOT NULL),
     'parents', ARRAY(SELECT inhparent::int FROM pg_inherits WHERE inhrelid = r.oid ORDER BY inhseqno),
     'rules', CASE WHEN r.relhasrules AND r.oid >= 16384 THEN
-        ARRAY(SELECT :mark || 'rule.' || oid FROM pg_rewrite WHERE ev_class = r.oid AND ev_type <> '1' ORDER BY rulename) END,
-    'viewSql', CASE WHEN r.relkind IN ('v', 'm') AND r.oid >= 16384 THEN :mark || 'view.' || r.oid END,
+        ARRAY(SELECT $2::text || 'rule.' || oid FROM pg_rewrite WHERE ev_class = r.oid AND ev_type <> '1' ORDER BY rulename) END,
+    'viewSql', CASE WHEN r.relkind IN ('v', 'm') AND r.oid >= 16384 THEN $2::text || 'view.' || r.oid END,
     'columns', ARRAY(
         SELECT json_build_object(
             'number', a.attnum, 'name', a.attname, 'type', a.atttypid::int, 'typmod', a.atttypmod,
             'collation', a.attcollation::int, 'notNull', a.attnotnull,
             'defaultSql', CASE WHEN a.atthasdef THEN (
-                SELECT CASE WHEN a.attgenerated = '' THEN pg_get_expr(adbin, 0) ELSE :mark || 'generated.' || oid END
+                SELECT CASE WHEN a.attgenerated = '' THEN pg_get_expr(adbin, 0) ELSE $2::text || 'generated.' || oid END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum) END,
             'identity', coalesce(nullif(a.attidentity, ''), 'n'), 'generated', coalesce(nullif(a.attgenerated, ''), 'n'),
             'sequence', CASE WHEN a.atthasdef OR a.attidentity <> '' THEN (
@@ -140,7 +140,7 @@ SELECT 'relation ' || json_build_object(
             'keys', ARRAY(
                 SELECT json_build_object(
                     'column', (SELECT attname FROM pg_attribute WHERE attrelid = r.oid AND attnum = i.indkey[k.attnum - 1]),
-                    'expressionSql', CASE WHEN i.indkey[k.attnum - 1] = 0 THEN :mark || 'key' || k.attnum || '.' || i.indexrelid END,
+                    'expressionSql', CASE WHEN i.indkey[k.attnum - 1] = 0 THEN $2::text || 'key' || k.attnum || '.' || i.indexrelid END,
                     'type', k.atttypid::int, 'collation', k.attcollation::int,
                     'equality', CASE WHEN i.indisexclusion THEN (
                         SELECT conexclop[k.attnum]::int FROM pg_constraint
@@ -153,7 +153,7 @@ SELECT 'relation ' || json_build_object(
                         SELECT format('%s.%I', opcnamespace::regnamespace, opcname) FROM pg_opclass
                         WHERE oid = i.indclass[k.attnum - 1]) END)
                 FROM pg_attribute k WHERE k.attrelid = i.indexrelid AND k.attnum <= i.indnkeyatts ORDER BY k.attnum),
-            'predicateSql', CASE WHEN i.indpred IS NOT NULL THEN :mark || 'predicate.' || i.indexrelid END,
+            'predicateSql', CASE WHEN i.indpred IS NOT NULL THEN $2::text || 'predicate.' || i.indexrelid END,
             'unique', i.indisunique, 'primary', i.indisprimary,
             'exclusion', i.indisexclusion, 'nullsNotDistinct', i.indnullsnotdistinct, 'valid', i.indisvalid,
             'building', CASE WHEN NOT i.indisvalid THEN EXISTS (
@@ -181,7 +181,7 @@ SELECT 'relation ' || json_build_object(
         FROM pg_constraint f WHERE f.conrelid = r.oid AND f.contype = 'f'
           AND coalesce((to_json(f) ->> 'conenforced')::boolean, true) ORDER BY f.oid) END,
     'checks', CASE WHEN r.relchecks > 0 THEN ARRAY(
-        SELECT json_build_object('name', conname, 'conditionSql', :mark || 'check.' || oid)
+        SELECT json_build_object('name', conname, 'conditionSql', $2::text || 'check.' || oid)
         FROM pg_constraint WHERE conrelid = r.oid AND contype = 'c' ORDER BY conname) END,
     'triggers', CASE WHEN r.relhastriggers THEN ARRAY(
         SELECT json_build_object(
@@ -192,13 +192,13 @@ SELECT 'relation ' || json_build_object(
             'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = r.oid AND attnum = ANY (g.tgattr) ORDER BY attnum),
             'firing', g.tgenabled, 'transitionTables', g.tgoldtable IS NOT NULL OR g.tgnewtable IS NOT NULL,
             'deferrable', g.tgdeferrable,
-            'definitionSql', CASE WHEN g.tgqual IS NOT NULL THEN :mark || 'trigger.' || g.oid END)
+            'definitionSql', CASE WHEN g.tgqual IS NOT NULL THEN $2::text || 'trigger.' || g.oid END)
         FROM pg_trigger g WHERE g.tgrelid = r.oid AND NOT g.tgisinternal ORDER BY g.tgname) END,
     'policies', CASE WHEN r.relrowsecurity THEN ARRAY(
         SELECT json_build_object(
             'name', polname, 'command', polcmd, 'permissive', polpermissive,
             'roles', ARRAY(SELECT pg_get_userbyid(role) FROM unnest(polroles) role WHERE role <> 0),
-            'usingSql', :mark || 'using.' || oid, 'checkSql', :mark || 'permits.' || oid)
+            'usingSql', $2::text || 'using.' || oid, 'checkSql', $2::text || 'permits.' || oid)
         FROM pg_policy WHERE polrelid = r.oid ORDER BY polname) END,
     'sequence', CASE WHEN r.relkind = 'S' THEN (
         SELECT json_build_object(
