@@ -49,6 +49,15 @@ public final class Parser {
         return true;
     }
 
+    /** Tells whether a text begins with DO. Only its first token is read, so the text may have been cut short. */
+    public static boolean startsWithDo(String sql) {
+        try {
+            return new Scanner(sql, true).scan() == GrammarConstants.DO;
+        } catch (SqlSyntaxException cutInFirstToken) {
+            return false;
+        }
+    }
+
     /** Parses a text that is one expression. */
     public static Expression parseExpression(String sql) {
         return run(sql, true, Grammar::Expression);

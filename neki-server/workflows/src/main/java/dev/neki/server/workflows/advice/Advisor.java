@@ -43,10 +43,10 @@ public record Advisor(StatementStatistics statistics) implements Report {
     /** Sharding a reference table of fewer rows than this spreads no load, whatever its statements are. */
     private static final double FEW_ROWS = 1000;
 
-    /** So much skew may come from the sample. */
+    /** Skew of up to this much may be sampling noise, and is not penalized. */
     private static final double HARMLESS_SKEW = 0.5;
 
-    record Line(
+    record Row(
             int rank,
             String schemaName,
             String tableName,
@@ -67,7 +67,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
      */
     private record Candidate(
             Relation table, @Nullable List<String> key, Workload.Tally tally, long localKeys, double skew) {
-        double worth() {
+        double score() {
             long served =
                     2 * tally.singleShard() + tally.colocated() + localKeys - (key == null ? 2 * tally.writes() : 0);
             return served / Math.max(1, skew - HARMLESS_SKEW);
@@ -77,7 +77,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
     private record Ranked(Candidate candidate, boolean isCurrent, double gain) {}
 
     @Override
-    public List<Line> rows(ExecutionContext context) {
+    public List<Row> rows(ExecutionContext context) {
         Operators.require(context, "read the advice");
         Schema schema = context.schema();
         List<Relation> tables = schema.catalog().userObjects().relations().stream()
@@ -114,19 +114,20 @@ public record Advisor(StatementStatistics statistics) implements Report {
         for (Relation table : tables) {
             Sample sample = requireNonNull(samples.get(table));
             List<String> assumed = assumedKey(table, schema);
-            List<@Nullable List<String>> ways = new ArrayList<>(
+            List<@Nullable List<String>> options = new ArrayList<>(
                     assumed == null && sample.estimatedRows() < FEW_ROWS ? Set.of() : requireNonNull(keys.get(table)));
             if (assumed == null
                     || sample.estimatedRows() <= Math.min(MAX_REFERENCE_ROWS, largest * MAX_REFERENCE_SHARE)) {
-                ways.add(null);
+                options.add(null);
             }
-            double now = weigh(table, assumed, base, schema, workload, sample).worth();
+            double now =
+                    evaluate(table, assumed, base, schema, workload, sample).score();
             boolean isPlaced =
                     !(schema.topology().placement(Names.declared(table, schema)) instanceof Placement.Single);
-            for (List<String> key : ways) {
+            for (List<String> key : options) {
                 context.checkCanceled();
-                Candidate candidate = weigh(table, key, base, schema, workload, sample);
-                ranked.add(new Ranked(candidate, isPlaced && Objects.equals(key, assumed), candidate.worth() - now));
+                Candidate candidate = evaluate(table, key, base, schema, workload, sample);
+                ranked.add(new Ranked(candidate, isPlaced && Objects.equals(key, assumed), candidate.score() - now));
             }
         }
         ranked.sort(Comparator.comparingDouble(Ranked::gain)
@@ -173,7 +174,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
                 && placed.key().stream().noneMatch(part -> part.column().isGenerated());
     }
 
-    private static Candidate weigh(
+    private static Candidate evaluate(
             Relation table,
             @Nullable List<String> key,
             Topology base,
@@ -199,9 +200,9 @@ public record Advisor(StatementStatistics statistics) implements Report {
         return key == null ? base.withReference(name) : base.withSharded(name, key);
     }
 
-    private static Line line(int rank, Ranked ranked) {
+    private static Row line(int rank, Ranked ranked) {
         Candidate candidate = ranked.candidate();
-        return new Line(
+        return new Row(
                 rank,
                 candidate.table().schema(),
                 candidate.table().name(),

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 
 /** The statements that the router has recorded for a database, and the queries of its views. */
 final class Workload {
-    /** The most called statements of a table decide. */
+    /** Only this many of a table's statements are considered, the most frequently called first. */
     private static final int MAX_STATEMENTS = 200;
 
     private final Catalog catalog;
@@ -72,7 +72,10 @@ final class Workload {
                 on(table).stream().filter(Use::writes).mapToLong(Use::calls).sum());
     }
 
-    /** A statement that this layout refuses has a plan where all tables are on one shard. */
+    /**
+     * Records a statement under each of its tables. If the layout refuses it, it is planned with all tables on one
+     * shard to find them.
+     */
     private void add(String sql, PlanOptions options, long calls, Topology layout) {
         plan(sql, options, layout)
                 .or(() -> plan(sql, options, Topology.ofShards(2)))

@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The view {@code __neki.servers} and the function {@code __neki.switchover}. */
 public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String maintenanceDatabase) {
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration STATISTICS_TIMEOUT = Duration.ofSeconds(2);
 
     /** A row of the view. A spare is a shard that the database's topology does not use. */
-    public record Line(
+    public record Row(
             String shardUid,
             boolean spare,
             String server,
@@ -44,17 +44,17 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
             @Nullable String problem) {}
 
     /** Returns every server as of now. */
-    public List<Line> servers(ExecutionContext context) {
+    public List<Row> servers(ExecutionContext context) {
         Operators.require(context, "list the servers");
         directory.probe();
         List<ShardId> used = context.schema().topology().shards();
-        List<CompletableFuture<Line>> lines = new ArrayList<>();
+        List<CompletableFuture<Row>> lines = new ArrayList<>();
         for (Shard shard : directory.shards()) {
             for (ServerView view : shard.views()) {
                 lines.add(view.server()
                         .sidecar()
                         .statistics()
-                        .orTimeout(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                        .orTimeout(STATISTICS_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                         .handle((pools, down) -> line(
                                 shard.id(), !used.contains(shard.id()), view, down == null ? pools.getFirst() : null)));
             }
@@ -91,10 +91,10 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
                 List.of(new Command.Query("SELECT pg_catalog.pg_promote(false)")));
     }
 
-    private static Line line(ShardId shard, boolean spare, ServerView view, @Nullable PoolStatistics clients) {
+    private static Row line(ShardId shard, boolean spare, ServerView view, @Nullable PoolStatistics clients) {
         ServerState state = view.server().answer();
         Diagnostic problem = view.server().problem();
-        return new Line(
+        return new Row(
                 shard.name(),
                 spare,
                 view.server().name(),

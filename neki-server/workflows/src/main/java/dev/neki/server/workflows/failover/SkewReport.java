@@ -40,7 +40,7 @@ record SkewReport(ShardDirectory directory) {
             WHERE c.relkind = 'r' AND c.relpersistence <> 't' AND n.nspname !~ '^(pg_|information_schema$|__neki$)'""";
 
     /** A row of the view. The skew is the fullest shard's rows over the mean, so 1 is even. Both are null if some rows are out of reach. */
-    public record Line(
+    public record Row(
             String schemaName,
             String tableName,
             boolean sharded,
@@ -48,7 +48,7 @@ record SkewReport(ShardDirectory directory) {
             Map<String, Long> rowsPerShard,
             @Nullable Double skew) {}
 
-    public List<Line> rows(ExecutionContext context) {
+    public List<Row> rows(ExecutionContext context) {
         Operators.require(context, "see the rows of all tables");
         Schema schema = context.schema();
         Map<ShardId, Map<List<String>, Long>> counts = new HashMap<>();
@@ -64,7 +64,7 @@ record SkewReport(ShardDirectory directory) {
             }
         }
         Placements placements = new Placements(schema.catalog(), schema.topology());
-        List<Line> lines = new ArrayList<>();
+        List<Row> lines = new ArrayList<>();
         for (Relation table : schema.catalog().userObjects().relations()) {
             List<String> key = List.of(table.schema(), table.name());
             if (table.isTable() && counts.values().stream().anyMatch(tables -> tables.containsKey(key))) {
@@ -78,7 +78,7 @@ record SkewReport(ShardDirectory directory) {
                         perShard.values().stream().mapToLong(Long::longValue).summaryStatistics();
                 boolean sharded = placed.placement() instanceof Placement.Sharded;
                 boolean whole = sharded ? perShard.size() == placed.shards().size() : !perShard.isEmpty();
-                lines.add(new Line(
+                lines.add(new Row(
                         table.schema(),
                         table.name(),
                         sharded,

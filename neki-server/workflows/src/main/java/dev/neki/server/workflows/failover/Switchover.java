@@ -41,22 +41,25 @@ final class Switchover {
 
     private final Shard shard;
     private final @Nullable String wanted;
-    private final Server old;
+    private final Server primary;
     private final long timeline;
-    private final Server heir;
+    private final Server candidate;
 
-    /** Finds the two servers, or throws. Without a name, it takes the replica that is furthest. */
+    /**
+     * Finds the primary and the replica to promote, or throws. Without a name, it picks the replica that has replayed
+     * the most.
+     */
     Switchover(Shard shard, @Nullable String wanted) {
         shard.probe().join();
         this.shard = shard;
         this.wanted = wanted;
-        this.old = shard.views().stream()
+        this.primary = shard.views().stream()
                 .filter(view -> view.role() == Role.PRIMARY)
                 .map(ServerView::server)
                 .findFirst()
                 .orElseThrow(() -> refusal("shard " + shard.id() + " has no primary to switch over from"));
-        this.timeline = requireNonNull(old.state()).timeline();
-        this.heir = shard.replicas().stream()
+        this.timeline = requireNonNull(primary.state()).timeline();
+        this.candidate = shard.replicas().stream()
                 .map(ServerView::server)
                 .filter(server -> wanted == null || server.name().equals(wanted))
                 .max(Comparator.comparingLong(
@@ -68,26 +71,27 @@ final class Switchover {
     /** Returns what to tell the operator. */
     Diagnostic run(Consumer<Server> promote) {
         long start = System.nanoTime();
-        URI patroni = old.patroni();
+        URI patroni = primary.patroni();
         try {
-            long end = Futures.await(old.sidecar().fence(Fence.PAUSED, timeline, DRAIN))
+            long end = Futures.await(primary.sidecar().fence(Fence.PAUSED, timeline, DRAIN))
                     .position();
             boolean caughtUp = await(CATCH_UP, () -> {
-                ServerState state = heir.answer();
+                ServerState state = candidate.answer();
                 return state != null && state.standby() && state.position() >= end;
             });
             if (!caughtUp
                     || System.nanoTime() - start
                             > Shard.LONGEST_PAUSE.dividedBy(2).toNanos()) {
-                throw refusal(heir + " did not catch up in time, so " + old + " stays the primary of " + shard.id());
+                throw refusal(
+                        candidate + " did not catch up in time, so " + primary + " stays the primary of " + shard.id());
             }
             if (patroni != null) {
                 // Patroni shuts the primary down before it promotes, so lifting the pause is safe whatever it has done.
-                new Patroni(patroni).switchOver(old.name(), wanted);
+                new Patroni(patroni).switchOver(primary.name(), wanted);
             }
         } catch (PostgresException failure) {
             if (!failure.sqlState().equals(SqlState.OBJECT_IN_USE)) {
-                old.sidecar()
+                primary.sidecar()
                         .fence(Fence.NONE, timeline, Duration.ZERO)
                         .handle((state, down) -> true)
                         .join();
@@ -95,9 +99,9 @@ final class Switchover {
             throw failure;
         }
         if (patroni == null) {
-            promote.accept(heir);
+            promote.accept(candidate);
         }
-        if (!await(PROMOTION, () -> shard.isServing() && !old.equals(shard.primary()))) {
+        if (!await(PROMOTION, () -> shard.isServing() && !primary.equals(shard.primary()))) {
             throw refusal("no replica of " + shard.id() + " has become its primary yet");
         }
         return Diagnostic.notice(shard.primary() + " is now the primary of " + shard.id())
@@ -107,8 +111,8 @@ final class Switchover {
                                 : null);
     }
 
-    private boolean await(Duration patience, BooleanSupplier condition) {
-        long deadline = System.nanoTime() + patience.toNanos();
+    private boolean await(Duration timeout, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + timeout.toNanos();
         while (!condition.getAsBoolean()) {
             if (System.nanoTime() - deadline > 0) {
                 return false;

@@ -5,6 +5,11 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.phase.Cutover;
+import dev.neki.server.workflows.reshard.state.Goal;
+import dev.neki.server.workflows.reshard.state.Workflow;
+import dev.neki.server.workflows.reshard.state.WorkflowLog;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -14,10 +19,10 @@ import java.util.function.Predicate;
 record WorkflowControl(Cluster cluster, WorkflowLog log, Runnable wake) {
     private static final Duration POLL = Duration.ofMillis(30);
 
-    /** If the statement is cancelled while it waits, so is the workflow. */
+    /** Starts a workflow. If the client's statement is cancelled while it waits, the workflow is cancelled too. */
     void start(Goal goal, String description, boolean autoSwitch, boolean wait, ExecutionContext context) {
-        try (MigrationPhases legs = new MigrationPhases(cluster, goal, "neki_move_unstarted")) {
-            legs.check();
+        try (PhasePlanner phases = new PhasePlanner(cluster, goal, "neki_move_unstarted")) {
+            phases.check();
         }
         long id = log.add(goal, description, autoSwitch);
         wake.run();
@@ -35,10 +40,10 @@ record WorkflowControl(Cluster cluster, WorkflowLog log, Runnable wake) {
         }
     }
 
-    /** Takes the longest pause, or 0 to leave that to the workflow. */
+    /** Approves the cutover. {@code maxPauseMs} limits the pause, and 0 lets the workflow choose. */
     void letSwitch(long maxPauseMs, boolean wait, ExecutionContext context) {
         if (maxPauseMs != 0
-                && (maxPauseMs < Switch.FIRST_BUDGET.toMillis()
+                && (maxPauseMs < Cutover.FIRST_BUDGET.toMillis()
                         || maxPauseMs > Duration.ofHours(1).toMillis())) {
             throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, "max_pause must be from a second to an hour");
         }

@@ -20,6 +20,12 @@ import dev.neki.server.engine.ddl.Names;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Operators;
 import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.access.Interruptions;
+import dev.neki.server.workflows.reshard.importing.SchemaImport;
+import dev.neki.server.workflows.reshard.state.Goal;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
@@ -96,7 +102,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
                 "SELECT coalesce(sum(pg_table_size(oid)) FILTER (WHERE pg_relation_size(oid) > 0), 0), bool_or(relpersistence = 'u')"
                         + " FROM pg_class WHERE oid = ANY ($1::regclass[])";
         List<List<String>> sizes =
-                Site.of(cluster, schema.database(), new Interruptions())
+                AdminDatabase.of(cluster, schema.database(), new Interruptions())
                         .each(now.shards(), size, tables)
                         .values()
                         .stream()
@@ -166,7 +172,9 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         String spelling = "SELECT pg_catalog.format_type($1, $2)";
         String typeName = context.shards()
                 .run(ShardCall.read(
-                        shard, spelling, Work.bind(Integer.toUnsignedString(column.type()), column.typmod())))
+                        shard,
+                        spelling,
+                        AdminTransaction.bind(Integer.toUnsignedString(column.type()), column.typmod())))
                 .value();
         Bindings value = Bindings.ofText(text).withResultFormats(List.of(Format.BINARY));
         RowBatch batch = context.shards()
@@ -200,7 +208,9 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         start(source(request, context), "import into " + context.schema().database(), request, context);
     }
 
-    /** The router dials the address, and the source's definitions run as the caller, so operators may not. */
+    /**
+     * Requires a superuser, because the router connects to the given address and runs the source's DDL as the caller.
+     */
     private static Goal.Import source(JsonNode request, ExecutionContext context) {
         Schema schema = context.schema();
         if (!schema.catalog().role(context.currentUser()).map(PgRole::superuser).orElse(false)) {

@@ -6,6 +6,16 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.access.Interruptions;
+import dev.neki.server.workflows.reshard.access.WorkflowClient;
+import dev.neki.server.workflows.reshard.phase.PhaseRunner;
+import dev.neki.server.workflows.reshard.state.Goal;
+import dev.neki.server.workflows.reshard.state.Workflow;
+import dev.neki.server.workflows.reshard.state.WorkflowLog;
+import dev.neki.server.workflows.reshard.state.WorkflowProgress;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.List;
@@ -23,8 +33,11 @@ import org.slf4j.LoggerFactory;
 final class WorkflowRun implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkflowRun.class);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(300);
-    /** A lost server, a conflict, a lock that was not had, a shutdown, a full pool, and a deposed primary. */
-    private static final Pattern PASSING = Pattern.compile("(08|40|57).*|55006|55P03|53300|25006");
+    /**
+     * The SQLSTATEs that are always retried: connection failures, conflicts, cancellation and shutdown, an object in
+     * use, a lock timeout, too many connections, and a demoted primary.
+     */
+    private static final Pattern TRANSIENT = Pattern.compile("(08|40|57).*|55006|55P03|53300|25006");
 
     private static final int SOURCE_CLEANUP_ATTEMPTS = 20;
     private static final String BLOCKS_DDL = """
@@ -36,8 +49,8 @@ final class WorkflowRun implements Runnable {
     private final WorkflowLog log;
     private final long id;
     private final Runnable announce;
-    private final Interruptions lasting = new Interruptions();
-    private volatile Interruptions moving = new Interruptions();
+    private final Interruptions runInterruptions = new Interruptions();
+    private volatile Interruptions phaseInterruptions = new Interruptions();
     private List<Object> lastError = List.of();
     private int sourceCleanups;
 
@@ -50,21 +63,22 @@ final class WorkflowRun implements Runnable {
 
     @Override
     public void run() {
-        try (Work lock = Site.of(cluster, cluster.schemas().maintenanceDatabase(), lasting)
+        try (AdminTransaction lock = AdminDatabase.of(
+                        cluster, cluster.schemas().maintenanceDatabase(), runInterruptions)
                 .begin()) {
-            Status status = new Status(log, id, announce);
-            String name = status.known().name();
-            if (!holds(lock, name) || status.read().hasEnded()) {
+            WorkflowProgress progress = new WorkflowProgress(log, id, announce);
+            String name = progress.known().name();
+            if (!holds(lock, name) || progress.read().hasEnded()) {
                 return;
             }
             Goal goal = log.goal(id);
-            try (MigrationPhases legs = new MigrationPhases(cluster, goal, name)) {
-                while (holds(lock, name) && !status.read().hasEnded() && goal.equals(log.goal(id))) {
+            try (PhasePlanner phases = new PhasePlanner(cluster, goal, name)) {
+                while (holds(lock, name) && !progress.read().hasEnded() && goal.equals(log.goal(id))) {
                     try {
-                        step(legs, status);
+                        step(phases, progress);
                     } catch (RuntimeException failure) {
-                        lasting.check();
-                        recover(failure, goal, status);
+                        runInterruptions.check();
+                        recover(failure, goal, progress);
                     }
                 }
             }
@@ -73,33 +87,40 @@ final class WorkflowRun implements Runnable {
         }
     }
 
-    /** Stops the move that runs, so that the cancellation is noticed. */
+    /** Interrupts the running phase, so that the loop notices the cancellation. */
     void cancel() {
-        moving.end(Diagnostic.error(SqlState.QUERY_CANCELED, "the workflow has been cancelled"));
+        phaseInterruptions.end(Diagnostic.error(SqlState.QUERY_CANCELED, "the workflow has been cancelled"));
     }
 
     /** Stops at once, and leaves the workflow to another router. */
     void abandon() {
         Diagnostic reason = Diagnostic.error(SqlState.ADMIN_SHUTDOWN, "the router is stopping");
-        lasting.end(reason);
-        moving.end(reason);
+        runInterruptions.end(reason);
+        phaseInterruptions.end(reason);
     }
 
-    /** All of a table's clients queue behind DDL that waits for it, so a long read is given up and done again. */
-    void giveWayToDdl(Workflow.CurrentLeg leg) {
-        for (String shard : leg.members()) {
-            Bindings application = Work.bind(WorkflowClient.APPLICATION);
+    /**
+     * Interrupts the phase if one of its long reads blocks DDL, since all clients of the table queue behind that DDL.
+     * The read is retried later.
+     */
+    void giveWayToDdl(Workflow.CurrentPhase phase) {
+        for (String shard : phase.members()) {
+            Bindings application = AdminTransaction.bind(WorkflowClient.APPLICATION);
             if (cluster.sql()
-                            .query(new ShardId(shard), leg.database(), BLOCKS_DDL, application)
+                            .query(new ShardId(shard), phase.database(), BLOCKS_DDL, application)
                             .count()
                     > 0) {
-                moving.interrupt(Diagnostic.error(SqlState.QUERY_CANCELED, "DDL on " + shard + " needs a table"));
+                phaseInterruptions.interrupt(
+                        Diagnostic.error(SqlState.QUERY_CANCELED, "DDL on " + shard + " needs a table"));
             }
         }
     }
 
-    /** A simple query leaves no snapshot behind to hold back vacuum. */
-    private boolean holds(Work lock, String name) {
+    /**
+     * Takes or confirms the advisory lock. It uses the simple protocol, which leaves no snapshot that would hold back
+     * vacuum.
+     */
+    private boolean holds(AdminTransaction lock, String name) {
         String sql = "SELECT pg_try_advisory_xact_lock(hashtextextended(" + Quoting.string(name) + ", 0))";
         return lock.shards()
                 .run(ShardCall.script(cluster.authoritative(), sql))
@@ -107,80 +128,90 @@ final class WorkflowRun implements Runnable {
                 .equals("t");
     }
 
-    private void step(MigrationPhases legs, Status status) {
-        moving = new Interruptions();
-        lasting.check();
-        Workflow workflow = status.known();
+    private void step(PhasePlanner phases, WorkflowProgress progress) {
+        phaseInterruptions = new Interruptions();
+        runInterruptions.check();
+        Workflow workflow = progress.known();
         if (workflow.failure() != null || (workflow.cancelled() && !workflow.committed())) {
-            cleanUp(legs, status);
-            if (workflow.failure() != null || !status.known().committed()) {
-                status.finish(workflow.failure() != null ? Workflow.Stage.FAILED : Workflow.Stage.CANCELLED);
+            cleanUp(phases, progress);
+            if (workflow.failure() != null || !progress.known().committed()) {
+                progress.finish(workflow.failure() != null ? Workflow.Stage.FAILED : Workflow.Stage.CANCELLED);
             }
             return;
         }
-        MigrationPhases.Next next = legs.next(moving);
+        PhasePlanner.Next next = phases.next(phaseInterruptions);
         if (next == null) {
-            cleanUp(legs, status);
-            status.finish(Workflow.Stage.DONE);
+            cleanUp(phases, progress);
+            progress.finish(Workflow.Stage.DONE);
             return;
         }
-        Workflow.CurrentLeg leg = new Workflow.CurrentLeg(
+        Workflow.CurrentPhase phase = new Workflow.CurrentPhase(
                 next.schema().database(),
-                next.leg().joins(),
+                next.phase().joins(),
                 next.schema().topology().shards().stream().map(ShardId::name).toList());
-        if (!leg.equals(workflow.leg()) || leg.joins() || !move(next, status).resume()) {
-            if (workflow.leg() != null) {
-                // The switch may have committed after all, so the next leg is worked out again.
-                cleanUp(legs, status);
+        if (!phase.equals(workflow.phase())
+                || phase.joins()
+                || !runner(next, progress).resume()) {
+            if (workflow.phase() != null) {
+                // The cutover may have committed despite an error, so the next phase is determined again after cleaning
+                // up.
+                cleanUp(phases, progress);
                 return;
             }
-            status.write(Map.of("leg", leg, "tables_copied", 0, "rows_copied", 0));
-            if (leg.joins()) {
-                status.enter(Workflow.Stage.JOINING);
+            progress.write(Map.of(Workflow.PHASE_FIELD, phase, "tables_copied", 0, "rows_copied", 0));
+            if (phase.joins()) {
+                progress.enter(Workflow.Stage.JOINING);
             }
-            next.leg().prepare();
+            next.phase().prepare();
         }
-        Move move = move(next, status);
-        if (move.resume()) {
-            move.run();
+        PhaseRunner runner = runner(next, progress);
+        if (runner.resume()) {
+            runner.run();
         } else {
-            cleanUp(legs, status);
+            cleanUp(phases, progress);
         }
     }
 
-    private Move move(MigrationPhases.Next next, Status status) {
-        return new Move(cluster, next.site(), next.leg(), status);
+    private PhaseRunner runner(PhasePlanner.Next next, WorkflowProgress progress) {
+        return new PhaseRunner(cluster, next.admin(), next.phase(), progress);
     }
 
-    private void cleanUp(MigrationPhases legs, Status status) {
-        Workflow.CurrentLeg leg = status.known().leg();
-        if (leg == null) {
+    private void cleanUp(PhasePlanner phases, WorkflowProgress progress) {
+        Workflow.CurrentPhase phase = progress.known().phase();
+        if (phase == null) {
             return;
         }
-        status.enter(Workflow.Stage.CLEANING);
-        boolean switched = legs.cleanUp(leg, lasting);
+        progress.enter(Workflow.Stage.CLEANING);
+        boolean switched = phases.cleanUp(phase, runInterruptions);
         try {
-            legs.cleanUpSource(switched, lasting);
+            phases.cleanUpSource(switched, runInterruptions);
         } catch (PostgresException unreachable) {
             if (++sourceCleanups < SOURCE_CLEANUP_ATTEMPTS) {
                 throw unreachable;
             }
             LOG.warn(
                     "drop the slot and the publication {} on the imported server: {}",
-                    status.known().name(),
+                    progress.known().name(),
                     unreachable.getMessage());
         }
-        status.write(Map.of("leg", "", "committed", switched || status.known().committed()));
+        progress.write(Map.of(
+                Workflow.PHASE_FIELD,
+                "",
+                "committed",
+                switched || progress.known().committed()));
     }
 
-    /** DDL or a failover can cause any error, so one counts only when it comes again with neither in between. */
-    private void recover(RuntimeException failure, Goal goal, Status status) {
+    /**
+     * Decides between retrying and failing. DDL or a failover can cause almost any error, so the workflow fails only if
+     * the same error occurs twice with neither in between.
+     */
+    private void recover(RuntimeException failure, Goal goal, WorkflowProgress progress) {
         Diagnostic cause = failure instanceof PostgresException known
                 ? known.diagnostic()
                 : Diagnostic.error(SqlState.INTERNAL_ERROR, String.valueOf(failure.getMessage()));
-        Workflow workflow = status.read();
-        if (!PASSING.matcher(cause.sqlState()).matches() && workflow.failure() == null) {
-            List<Object> error = List.of(cause.sqlState(), epoch(workflow.leg()), cluster.promotions());
+        Workflow workflow = progress.read();
+        if (!TRANSIENT.matcher(cause.sqlState()).matches() && workflow.failure() == null) {
+            List<Object> error = List.of(cause.sqlState(), epoch(workflow.phase()), cluster.promotions());
             if (error.equals(lastError) && goal instanceof Goal.Tenant tenant) {
                 LOG.info("workflow {} rewrites its tables, after: {}", id, cause.message());
                 log.replaceGoal(id, tenant.byRewriting());
@@ -192,20 +223,20 @@ final class WorkflowRun implements Runnable {
                         id,
                         cause.message(),
                         failure instanceof PostgresException ? null : failure);
-                status.write(Map.of(
+                progress.write(Map.of(
                         "failure",
                         new Workflow.Failure(cause.sqlState(), cause.message(), cause.detail(), cause.hint())));
                 return;
             }
             lastError = error;
         }
-        status.waitingFor("another try, after: " + cause.message());
+        progress.waitingFor("another try, after: " + cause.message());
         LockSupport.parkNanos(RETRY_PAUSE.toNanos());
     }
 
-    private long epoch(Workflow.@Nullable CurrentLeg leg) {
-        return leg == null || !cluster.databases(false).contains(leg.database())
+    private long epoch(Workflow.@Nullable CurrentPhase phase) {
+        return phase == null || !cluster.databases(false).contains(phase.database())
                 ? 0
-                : cluster.current(leg.database()).epoch();
+                : cluster.current(phase.database()).epoch();
     }
 }

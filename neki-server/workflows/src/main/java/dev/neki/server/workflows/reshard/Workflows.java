@@ -4,6 +4,9 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.engine.admin.Action;
 import dev.neki.server.engine.admin.Report;
 import dev.neki.server.engine.schema.DatabaseSchema;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.state.Workflow;
+import dev.neki.server.workflows.reshard.state.WorkflowLog;
 import dev.neki.topology.store.TopologyStore;
 import java.time.Duration;
 import java.util.List;
@@ -13,10 +16,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A router's part in the cluster's workflow: it watches the log, holds clients for a switch, and runs it if nobody does. */
+/**
+ * A router's part in the cluster's workflow. It polls the {@link WorkflowLog}, holds new transactions during a cutover,
+ * and runs the workflow if no other router does.
+ */
 public final class Workflows implements AutoCloseable {
-    static final Duration IDLE_POLL = Duration.ofMillis(500);
-    static final Duration BUSY_POLL = Duration.ofMillis(20);
 
     private static final Logger LOG = LoggerFactory.getLogger(Workflows.class);
 
@@ -26,7 +30,7 @@ public final class Workflows implements AutoCloseable {
     private volatile boolean closed;
     private volatile @Nullable Running running;
     private List<Long> lastSwitch = List.of();
-    private long lastChore;
+    private long lastSupervision;
     private @Nullable DatabaseSchema held;
 
     private record Running(long id, WorkflowRun run, Thread thread) {}
@@ -34,7 +38,7 @@ public final class Workflows implements AutoCloseable {
     private Workflows(Cluster cluster) {
         this.cluster = cluster;
         this.log = new WorkflowLog(cluster);
-        this.lastChore = System.nanoTime() - IDLE_POLL.toNanos();
+        this.lastSupervision = System.nanoTime() - WorkflowLog.IDLE_POLL.toNanos();
     }
 
     /** Starts to watch. */
@@ -51,7 +55,7 @@ public final class Workflows implements AutoCloseable {
 
     /** Returns the view {@code __neki.workflows}. */
     public Report report() {
-        return context -> log.all().stream().map(WorkflowLine::of).toList();
+        return context -> log.all().stream().map(WorkflowViewRow::of).toList();
     }
 
     @Override
@@ -80,21 +84,21 @@ public final class Workflows implements AutoCloseable {
                     LOG.error("cannot watch the workflows", failure);
                 }
             }
-            LockSupport.parkNanos((busy ? BUSY_POLL : IDLE_POLL).toNanos());
+            LockSupport.parkNanos((busy ? WorkflowLog.BUSY_POLL : WorkflowLog.IDLE_POLL).toNanos());
         }
         close();
     }
 
     /** Returns whether the workflow is running. */
     private boolean follow(Workflow workflow) {
-        Workflow.CurrentLeg leg = workflow.leg();
+        Workflow.CurrentPhase phase = workflow.phase();
         List<Long> latestSwitch = List.of(workflow.id(), (long) workflow.switches());
         if (!latestSwitch.equals(lastSwitch)) {
             lastSwitch = latestSwitch;
             cluster.schemas().inUse().forEach(cluster::refresh);
         }
-        if (leg != null && workflow.holdMs() > 0) {
-            held = cluster.schemas().of(leg.database());
+        if (phase != null && workflow.holdMs() > 0) {
+            held = cluster.schemas().of(phase.database());
             held.hold(Duration.ofMillis(workflow.holdMs()));
         } else if (held != null) {
             held.hold(Duration.ZERO);
@@ -110,17 +114,19 @@ public final class Workflows implements AutoCloseable {
         if (current != null && runs && workflow.cancelled() && !workflow.committed()) {
             current.run().cancel();
         }
-        if (System.nanoTime() - lastChore >= IDLE_POLL.toNanos() || current == null || current.id() != workflow.id()) {
-            lastChore = System.nanoTime();
+        if (System.nanoTime() - lastSupervision >= WorkflowLog.IDLE_POLL.toNanos()
+                || current == null
+                || current.id() != workflow.id()) {
+            lastSupervision = System.nanoTime();
             if (current == null || !runs) {
                 WorkflowRun run = new WorkflowRun(cluster, log, workflow.id(), this::wake);
                 running = new Running(
                         workflow.id(),
                         run,
                         Thread.ofVirtual().name("neki-workflow").start(run));
-            } else if (leg != null
+            } else if (phase != null
                     && (workflow.stage() == Workflow.Stage.COPYING || workflow.stage() == Workflow.Stage.VERIFYING)) {
-                current.run().giveWayToDdl(leg);
+                current.run().giveWayToDdl(phase);
             }
         }
         return true;

@@ -1,17 +1,20 @@
 /**
- * Workflows that move rows while clients go on.
+ * Workflows that move rows while clients continue to read and write. This package has their life cycle.
  *
- * <p>A {@link dev.neki.server.workflows.reshard.Goal} is reached in legs, each a move in one database. A move fills a shadow of
- * each table from a snapshot, keeps it current from logical decoding, verifies it, and exchanges its files with the
- * table's in the transaction that commits the new topology. No client reads a shadow, so no row is ever in two places.
+ * <p>{@code WorkflowRequests} turns a client's call into a goal, and {@code WorkflowControl} records it. One router's
+ * {@link dev.neki.server.workflows.reshard.Workflows} starts a {@code WorkflowRun}, which asks {@code PhasePlanner} for
+ * one migration phase after another. A phase fills a <em>shadow table</em> for each table from a snapshot, keeps it
+ * current through logical decoding, verifies it, and exchanges its files with the table's in the transaction that
+ * commits the new topology. No client reads a shadow table, so no statement sees a row twice.
  *
  * <pre>
- * WorkflowRequests, WorkflowControl    a client's call becomes a Goal in the WorkflowLog
- * Workflows, WorkflowRun, Legs         one router takes it up, and works out each next Leg
- * MovePlan, Transfer                   what a leg moves
- * Move                                 TableCopy, then a Round after another, Checksums, and the Switch behind its Fence
- * ChangeLog, Publication, Ledger       what the sources have logged, and what the shadows have of it
- * Site, Work                           the transactions in which all this runs
+ * state          the stored goal and progress
+ * phase          the loop of one phase, its kinds, and the cutover
+ * replication    the initial copy, and catching up from replication slots
+ * rows           which rows move, and their way to the shadow tables
+ * schema         provisioning of spare servers
+ * importing      a plain Postgres as the source
+ * access         the transactions in which all of this runs
  * </pre>
  */
 @NullMarked

@@ -25,9 +25,10 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Carries out {@code __neki.create_restore_point}.
  *
- * <p>The points are written inside the gates of all databases, where no commit is between its decision and its end. So
- * a transaction has either committed on all its shards before their points, or has no decision before any, and commit
- * recovery rolls back what it has prepared.
+ * <p>The restore points are written while holding the snapshot gates of all databases, so no two-phase commit is
+ * between its decision and its last COMMIT PREPARED. A transaction has thus either committed on all its shards before
+ * their restore points, or has no decision before any of them, in which case commit recovery rolls it back after a
+ * restore.
  */
 public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas) implements Action {
     private static final int MAX_NAME_BYTES = 63;
@@ -53,17 +54,17 @@ public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas)
         everywhere(shards, "SELECT 1");
         List<Sidecars.Leases> gates = new ArrayList<>();
         List<String> positions;
-        boolean unbroken = true;
+        boolean gatesHeld = true;
         try {
             databases.forEach(
                     database -> gates.add(sidecars.lease(shards, sidecar -> sidecar.enterToSnapshot(database))));
             positions = everywhere(shards, "SELECT pg_catalog.pg_create_restore_point($1)", name);
         } finally {
             for (Sidecars.Leases gate : gates) {
-                unbroken &= gate.release();
+                gatesHeld &= gate.release();
             }
         }
-        if (!unbroken) {
+        if (!gatesHeld) {
             throw Diagnostic.error(
                             SqlState.SERIALIZATION_FAILURE,
                             "restore point \"" + name + "\" took too long, and is not consistent")
@@ -78,13 +79,16 @@ public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas)
         }
     }
 
-    /** From the start of a workflow that changes key ranges until one is done, databases differ in theirs, and a spare may already take part in commits. */
+    /**
+     * Returns the shards that need a restore point. While a change of key ranges is unfinished, that is every known
+     * server: the databases' topologies differ, and a spare may already take part in commits.
+     */
     private List<ShardId> shards(ExecutionContext context) {
-        String unsettled =
+        String unfinished =
                 "SELECT FROM __neki.workflow_log WHERE state ->> 'stage' <> 'DONE' AND id = (SELECT max(id) FROM __neki.workflow_log WHERE all_databases)";
         schemas.of(schemas.maintenanceDatabase()).get();
         ShardId authoritative = context.schema().topology().authoritativeShard();
-        return ask(authoritative, unsettled).count() > 0
+        return ask(authoritative, unfinished).count() > 0
                 ? sql.shards()
                 : Topology.fromJson(
                                 ask(authoritative, "SELECT __neki.topology()").value())

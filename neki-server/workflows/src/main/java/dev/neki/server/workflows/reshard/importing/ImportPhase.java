@@ -1,0 +1,115 @@
+package dev.neki.server.workflows.reshard.importing;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.StoredTables;
+import dev.neki.server.workflows.reshard.phase.MigrationPhase;
+import dev.neki.server.workflows.reshard.rows.MovePlan;
+import dev.neki.server.workflows.reshard.rows.Transfer;
+import dev.neki.server.workflows.reshard.state.WorkflowJson;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Fills empty tables from those of a plain Postgres, which refuses writes from the switch on. */
+public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
+    private static final List<ShardId> SOURCE = List.of(SourceServer.ID);
+    private static final String REFUSE_WRITES = """
+            SET LOCAL lock_timeout = '500ms';
+            CREATE SCHEMA IF NOT EXISTS neki_moved;
+            CREATE OR REPLACE FUNCTION neki_moved.refuse() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN
+                RAISE read_only_sql_transaction USING MESSAGE = 'this database has moved to another cluster';
+            END $$;
+            DO $$
+            DECLARE
+                name regclass;
+            BEGIN
+                FOR name IN SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                    WHERE relkind IN ('r', 'p') AND nspname !~ '^(pg_|information_schema$)'
+                LOOP
+                    EXECUTE format('CREATE OR REPLACE TRIGGER neki_moved BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s'
+                        ' EXECUTE FUNCTION neki_moved.refuse(); ALTER TABLE %1$s ENABLE ALWAYS TRIGGER neki_moved', name);
+                END LOOP;
+            END $$""";
+
+    @Override
+    public MovePlan plan(Schema schema) {
+        Placements placements = new Placements(schema.catalog(), schema.topology());
+        List<Transfer> transfers = new ArrayList<>();
+        for (List<String> theirs : origin.rows(SourceServer.ID, StoredTables.QUERY)) {
+            Relation own = schema.catalog()
+                    .relation(theirs.get(1), theirs.get(2))
+                    .filter(table -> table.kind() == Relation.Kind.TABLE)
+                    .orElseThrow(() -> mismatch("the cluster has no table " + theirs.getFirst()));
+            TablePlacement placement = placements.of(own);
+            Transfer transfer =
+                    MovePlan.rows(own, SOURCE, placement.shards(), placement, Long.parseLong(theirs.get(3)));
+            if (!Set.of(WorkflowJson.read(theirs.get(4), String[].class)).equals(Set.copyOf(transfer.columns()))) {
+                throw mismatch("table " + theirs.getFirst() + " has other columns in the cluster");
+            }
+            transfers.add(transfer);
+            new GlobalKeys(placements)
+                    .indexesOf(own)
+                    .forEach(index ->
+                            transfers.add(MovePlan.newEntries(index, schema, SOURCE, transfer.expectedRows())));
+        }
+        return new MovePlan(schema, schema, transfers);
+    }
+
+    /** Throws if the import would leave something out, or replace rows. */
+    public void check(MovePlan plan, AdminTransaction transaction) {
+        if (!origin.rows(SourceServer.ID, "SELECT FROM pg_largeobject_metadata LIMIT 1")
+                .isEmpty()) {
+            throw PostgresException.unsupported("large objects cannot be imported", "Store them as bytea.");
+        }
+        List<String> tables = plan.transfers().stream().map(Transfer::table).toList();
+        StoredTables.firstWithRows(transaction, plan.shards(), tables).ifPresent(table -> {
+            throw Diagnostic.error(
+                            SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "table " + table + " has rows in the cluster")
+                    .withHint("An import fills empty tables.")
+                    .toException();
+        });
+    }
+
+    @Override
+    public void fence(MovePlan plan) {
+        origin.commit(transaction -> transaction.script(SOURCE, REFUSE_WRITES));
+    }
+
+    /** Lets the source take writes again, after an import that has not switched. */
+    public void unfence() {
+        origin.commit(transaction -> transaction.script(SOURCE, "DROP SCHEMA IF EXISTS neki_moved CASCADE"));
+    }
+
+    @Override
+    public void beforeSwap(MovePlan plan, AdminTransaction transaction) {
+        if (plan(plan.schema()).transfers().size() != plan.transfers().size()) {
+            throw new PostgresException(SqlState.OBJECT_IN_USE, "the source's tables have changed");
+        }
+        check(plan, transaction);
+        List<List<String>> sequences = origin.rows(
+                SourceServer.ID,
+                "SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences WHERE last_value IS NOT NULL");
+        transaction.write(
+                List.of(plan.target().authoritativeShard()),
+                "SELECT setval(to_regclass(name), value::int8) FROM unnest($1, $2) AS s (name, value)",
+                sequences.stream().map(List::getFirst).toList(),
+                sequences.stream().map(List::getLast).toList());
+    }
+
+    private static PostgresException mismatch(String what) {
+        return Diagnostic.error(SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, what)
+                .withHint("Call __neki.import_schema first, and change neither schema until the switch.")
+                .toException();
+    }
+}

@@ -1,0 +1,81 @@
+package dev.neki.server.workflows.reshard.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
+import java.math.BigInteger;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Compares shadows with their sources, by the number of rows and the sum of the rows' hashes. */
+public final class Checksums {
+    private static final String SUM = """
+            SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
+            FROM (%s) AS copied""";
+    private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM ";
+    private static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
+
+    private Checksums() {}
+
+    private record Checksum(long rows, BigInteger sum) {
+        Checksum plus(Checksum other) {
+            return new Checksum(rows + other.rows, sum.add(other.sum));
+        }
+    }
+
+    /** Throws unless the shadow tables hold exactly the rows that the reader's snapshot shows in the sources. */
+    public static void verify(Transfer transfer, AdminTransaction reader, AdminDatabase admin) {
+        Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
+                ? ofEntries(transfer, entries, reader, admin)
+                : total(reader.each(
+                                transfer.sources(),
+                                SUM.formatted(SourceRows.query(transfer, reader).toSql()))
+                        .values());
+        Map<ShardId, List<List<String>>> shadows = admin.each(
+                transfer.receivers(),
+                transfer.content() instanceof Transfer.NewEntries
+                        ? ENTRY_SUM + transfer.shadow()
+                        : SUM.formatted(
+                                transfer.selectFrom(transfer.shadowName()).toSql()));
+        List<Checksum> wholes = transfer.placement() instanceof Placement.Sharded
+                ? List.of(total(shadows.values()))
+                : shadows.values().stream().map(rows -> total(List.of(rows))).toList();
+        for (Checksum found : wholes) {
+            if (!found.equals(wanted)) {
+                throw Diagnostic.error("XX001", "the copy of table " + transfer.source() + " differs from the table")
+                        .withDetail("The table has %d rows with checksum %s, and the copy %d with %s."
+                                .formatted(wanted.rows(), wanted.sum(), found.rows(), found.sum()))
+                        .toException();
+            }
+        }
+    }
+
+    /** Sums the entries of a new global index. Only the router can derive them from the rows, so it scans the table. */
+    private static Checksum ofEntries(
+            Transfer transfer, Transfer.NewEntries entries, AdminTransaction reader, AdminDatabase admin) {
+        AtomicReference<Checksum> total = new AtomicReference<>(EMPTY);
+        try (AdminTransaction transaction = admin.begin()) {
+            RowPipe pipe = new IndexEntryBuilder(
+                    transfer,
+                    entries,
+                    transaction,
+                    (added, entry) -> total.accumulateAndGet(
+                            new Checksum(1, BigInteger.valueOf(entry.hash() ^ (entry.owner() >> 1))), Checksum::plus));
+            SourceRows.scan(transfer, reader, pipe, count -> {});
+        }
+        return requireNonNull(total.get());
+    }
+
+    private static Checksum total(Collection<List<List<String>>> results) {
+        return results.stream()
+                .map(List::getFirst)
+                .map(row -> new Checksum(Long.parseLong(row.getFirst()), new BigInteger(row.get(1))))
+                .reduce(EMPTY, Checksum::plus);
+    }
+}

@@ -1,0 +1,144 @@
+package dev.neki.server.workflows.reshard.rows;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.neki.eval.row.Row;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.parser.ast.And;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.IsTest;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.OperatorCall;
+import dev.neki.parser.ast.Or;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.ResultClauses;
+import dev.neki.parser.ast.Select;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the source rows that a transfer must copy. */
+public final class SourceRows {
+    /** Moving one tenant moves several keys only under a modulo index, or if their hashes collide. */
+    private static final int MAX_KEYS = 1000;
+
+    private SourceRows() {}
+
+    /** Reads all sources at once into a pipe, and returns the number of rows. */
+    public static long scan(Transfer transfer, AdminTransaction reader, RowPipe pipe, LongConsumer progress) {
+        Select query = query(transfer, reader);
+        long count = read(transfer, transfer.sources(), query, reader, fields -> pipe.add(true, fields), progress);
+        pipe.finish();
+        return count;
+    }
+
+    /** Returns a query of the transfer's columns in the rows that it must copy. */
+    static Select query(Transfer transfer, AdminTransaction reader) {
+        Select all = transfer.selectFrom(transfer.sourceName());
+        return transfer.inPlace()
+                ? all.withWhere(movingKeys(transfer, transfer.sources(), transfer.sourceName(), reader))
+                : all;
+    }
+
+    /**
+     * Returns a condition that matches the keys which move to the transfer's targets. Only the router can compute a
+     * key's shard, so this reads all distinct keys of the table.
+     */
+    public static Expression movingKeys(
+            Transfer transfer, List<ShardId> shards, QualifiedName table, AdminTransaction transaction) {
+        Transfer keys = transfer.keys();
+        Set<Expression> conditions = new LinkedHashSet<>();
+        Select all = keys.selectFrom(table);
+        Select distinct = new Select(
+                null,
+                true,
+                List.of(),
+                all.items(),
+                null,
+                all.from(),
+                null,
+                List.of(),
+                false,
+                null,
+                List.of(),
+                ResultClauses.NONE);
+        AtomicBoolean arrives = new AtomicBoolean();
+        RowPipe router = RowPipe.of(
+                keys,
+                transaction,
+                (shard, added, literal) -> arrives.set(keys.targets().contains(shard)));
+        read(
+                keys,
+                shards,
+                distinct,
+                transaction,
+                fields -> {
+                    router.add(true, fields);
+                    if (arrives.get()
+                            && conditions.add(equalTo(keys.columns(), fields))
+                            && conditions.size() > MAX_KEYS) {
+                        throw new PostgresException(
+                                SqlState.PROGRAM_LIMIT_EXCEEDED,
+                                "more than " + MAX_KEYS + " keys of " + table.toSql() + " move");
+                    }
+                },
+                count -> {});
+        return conditions.isEmpty() ? Literal.FALSE : Or.of(List.copyOf(conditions));
+    }
+
+    private static Expression equalTo(List<String> columns, byte[] @Nullable [] fields) {
+        List<Expression> all = new ArrayList<>();
+        for (int index = 0; index < fields.length; index++) {
+            byte[] field = fields[index];
+            ColumnRef column = ColumnRef.of(columns.get(index));
+            all.add(
+                    field == null
+                            ? new IsTest(column, IsTest.Kind.NULL, false)
+                            : OperatorCall.of(column, "=", Literal.of(new String(field, UTF_8))));
+        }
+        return And.of(all);
+    }
+
+    private static long read(
+            Transfer transfer,
+            List<ShardId> shards,
+            Select query,
+            AdminTransaction reader,
+            Consumer<byte[] @Nullable []> rows,
+            LongConsumer progress) {
+        List<ShardRows> streams = new ArrayList<>();
+        shards.forEach(
+                shard -> streams.add(reader.shards().start(ShardCall.read(shard, query.toSql(), Bindings.NONE))));
+        Row row = new Row(transfer.columns().size());
+        long count = 0;
+        while (!streams.isEmpty()) {
+            ShardRows stream = reader.shards().awaitAny(streams);
+            RowBatch batch = stream.next();
+            if (batch == null) {
+                streams.remove(stream);
+                continue;
+            }
+            for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
+                row.point(batch.bytes(), offset);
+                rows.accept(IntStream.range(0, row.width()).mapToObj(row::copy).toArray(byte[][]::new));
+                count++;
+            }
+            progress.accept(count);
+        }
+        return count;
+    }
+}
