@@ -32,10 +32,6 @@
     </dependency>
     <dependency>
       <groupId>dev.neki</groupId>
-      <artifactId>neki-planner</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.neki</groupId>
       <artifactId>neki-sidecar</artifactId>
     </dependency>
     <dependency>
@@ -47,4 +43,36 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The coordinator passes SQL on as text, and knows neither trees nor plans. -->
+            <id>allowed-modules</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>dev.neki</exclude>
+                  </excludes>
+                  <includes>
+                    <include>dev.neki:neki-pgwire</include>
+                    <include>dev.neki:neki-topology</include>
+                    <include>dev.neki:neki-eval</include>
+                    <include>dev.neki:neki-sidecar</include>
+                  </includes>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

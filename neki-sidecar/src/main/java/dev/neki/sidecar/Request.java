@@ -10,7 +10,8 @@ import java.util.List;
  *     transaction, in a way that no failure or rollback of this request undoes
  * @param epoch the epoch in which the work was planned, or {@link #ANY_EPOCH}
  * @param prelude statements without parameters to run first, such as BEGIN, SET LOCAL and SAVEPOINT. Their replies are
- *     dropped; an error in one is delivered and skips the rest of the request
+ *     dropped; an error in one is delivered and skips the rest of the request. If a request that starts outside a
+ *     transaction is rejected as stale, they may be rolled back and run again
  * @param commands extended-protocol commands, or a single {@link Command.Query}. With no commands and no prelude, the
  *     request only borrows or gives back a connection, and Postgres is not asked
  * @param keep keeps the connection afterwards, even outside a transaction

@@ -17,21 +17,22 @@ import io.netty.channel.EventLoop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
-import java.util.regex.Pattern;
 
 /**
- * Stops a request once it holds its table locks, and reads the epoch before it executes.
+ * Pauses a request once it holds its table locks, and reads the epoch before it executes.
  *
  * <pre>
- * prelude, SAVEPOINT, Binds, Flush  =>  read the epoch  =>  RELEASE, the other commands, Sync
- *                                                       or  ROLLBACK TO, RELEASE, Sync
+ * prelude, SAVEPOINT, Binds, Flush  =>  read the epoch  =>  current: RELEASE, the other commands, Sync
+ *                                                           stale:   ROLLBACK TO, RELEASE, Sync
  * </pre>
  *
- * A Bind may fail just because the schema has changed. The savepoint, which only a transaction block needs, lets such
- * a request be turned back too. Replies are held until it is known that the request stands.
+ * A Bind may fail only because the schema has changed. The savepoint lets such a request be rejected as stale too,
+ * without failing its transaction. A connection that was outside a transaction has no earlier work to protect, so it
+ * gets no savepoint: a stale request is rolled back whole, and its prelude runs again. Replies are buffered until the
+ * epoch is known to be current.
  */
 final class EpochCheck implements Receiver {
-    private static final Pattern BEGIN = Pattern.compile("\\s*(BEGIN|START)\\b", Pattern.CASE_INSENSITIVE);
+
     private static final String SAVEPOINT = "SAVEPOINT __neki_epoch";
     private static final String RELEASE = "RELEASE " + SAVEPOINT;
     private static final String ROLL_BACK = "ROLLBACK TO " + SAVEPOINT;
@@ -53,8 +54,7 @@ final class EpochCheck implements Receiver {
         this.connection = connection;
         this.epoch = epoch;
         this.loop = loop;
-        this.inBlock = connection.status() != 'I'
-                || request.prelude().stream().anyMatch(sql -> BEGIN.matcher(sql).lookingAt());
+        this.inBlock = connection.status() != 'I';
         this.binds = (int) request.commands().stream()
                 .takeWhile(Command.Bind.class::isInstance)
                 .count();
@@ -128,7 +128,14 @@ final class EpochCheck implements Receiver {
     }
 
     private void undo(long newer) {
-        exchange.turnBack(newer, inBlock ? List.of(ROLL_BACK, RELEASE) : List.of());
+        List<String> statements = new ArrayList<>();
+        if (inBlock) {
+            statements.addAll(List.of(ROLL_BACK, RELEASE));
+        } else if (!request.prelude().isEmpty()) {
+            statements.add("ROLLBACK");
+            statements.addAll(request.prelude());
+        }
+        exchange.turnBack(newer, statements);
     }
 
     private void deliverHeld() {

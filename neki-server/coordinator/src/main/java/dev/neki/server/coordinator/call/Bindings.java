@@ -3,7 +3,6 @@ package dev.neki.server.coordinator.call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.Format;
-import dev.neki.planner.plan.Arguments;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param resultFormats none for all text, one for all columns alike, or one for each
  */
-public record Bindings(List<Parameter> parameters, List<Format> resultFormats) implements Arguments {
+public record Bindings(List<Parameter> parameters, List<Format> resultFormats) {
     public static final Bindings NONE = new Bindings(List.of(), List.of());
 
     /** The most parameters that the protocol can carry. */
@@ -54,17 +53,14 @@ public record Bindings(List<Parameter> parameters, List<Format> resultFormats) i
         return parameters.stream().map(Parameter::type).toList();
     }
 
-    @Override
     public int count() {
         return parameters.size();
     }
 
-    @Override
     public boolean isBinary(int index) {
         return parameters.get(index).format() == Format.BINARY;
     }
 
-    @Override
     public byte @Nullable [] value(int index) {
         return parameters.get(index).value();
     }

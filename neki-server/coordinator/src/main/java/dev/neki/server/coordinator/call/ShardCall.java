@@ -6,6 +6,9 @@ import java.util.Set;
 
 /** One statement for one shard. Its parameter types are OIDs as clients see them; the transaction translates them. */
 public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait> traits) {
+    /** The SQLSTATE of the notice that a {@link Trait#SIGNALS_START} call raises. No client sees that notice. */
+    public static final String START_SIGNAL = "NK001";
+
     /** What the transaction must know about a call. */
     public enum Trait {
         /** It may change data, so the shard takes part in the atomic commit. */
@@ -29,7 +32,9 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
         /** It is all that its statement does, is drained, and neither writes nor locks, so a replica may run it. */
         WHOLE_READ,
         /** A parameter is a secret, so notices are dropped and errors lose their context. */
-        SECRET
+        SECRET,
+        /** It raises a notice with the SQLSTATE {@link #START_SIGNAL} as soon as it has taken its snapshot. */
+        SIGNALS_START
     }
 
     /** Makes a call that changes no data, although it may lock rows. */

@@ -39,6 +39,8 @@ public interface Shards {
     /**
      * Binds one write on several shards. The result runs it, so that it sees each transaction whole or not at all, and
      * returns when the writes are done and only their rows are left to read.
+     *
+     * @param calls each has {@link ShardCall.Trait#SIGNALS_START}, unless {@link #hasTransactionSnapshot}
      */
     Supplier<List<ShardRows>> writeTogether(List<ShardCall> calls);
 
@@ -88,6 +90,9 @@ public interface Shards {
 
     /** Whether the transaction is READ ONLY. */
     boolean isReadOnly();
+
+    /** Returns {@code standard_conforming_strings} as the shards have it, for a caller that rewrites a call's SQL. */
+    boolean standardConformingStrings();
 
     /** Returns the transaction's one hook of this type, making it if need be. */
     <T extends TransactionHook> T hook(Class<T> type, Supplier<T> initial);

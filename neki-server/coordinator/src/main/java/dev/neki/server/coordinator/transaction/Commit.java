@@ -6,21 +6,38 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Request;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Commits on the shards that have written, and then on the rest. It runs on the event loop, and nothing in it blocks. */
 public final class Commit {
-    private Commit() {}
+    private final SessionContext session;
+    private final CommitRecovery recovery;
+    private final ShardId authoritative;
 
-    /** Succeeds if the transaction has committed. Its participants must have no request out. */
-    static CompletableFuture<Void> start(Transaction transaction, List<Participant> participants) {
-        return CompletableFuture.supplyAsync(
-                        () -> writers(transaction, participants), step -> Futures.runOn(transaction.loop(), step))
+    /** Makes the commits of one session. */
+    public Commit(SessionContext session, CommitRecovery recovery, ShardId authoritative) {
+        this.session = session;
+        this.recovery = recovery;
+        this.authoritative = authoritative;
+    }
+
+    /**
+     * Starts a commit. The result succeeds if the transaction has committed.
+     *
+     * @param participants none of them may have a request outstanding
+     * @param readOnly whether the transaction is READ ONLY by now, although it may have written before
+     * @param onlyShard the shard to which the transaction's isolation level has confined it, if any
+     */
+    public CompletableFuture<Void> start(
+            List<Participant> participants, boolean readOnly, @Nullable Participant onlyShard) {
+        return CompletableFuture.supplyAsync(() -> writers(participants), step -> Futures.runOn(session.loop(), step))
                 .thenCompose(writers -> writers.size() > 1
-                        ? new TwoPhaseCommit(transaction, writers).start()
-                        : alone(transaction, writers))
+                        ? new TwoPhaseCommit(session, recovery, writers, readOnly).start()
+                        : commitInOnePhase(writers.isEmpty() ? onlyShard : writers.getFirst()))
                 // Row locks and advisory locks go only now, when whoever waits for them will see the writes.
                 .thenCompose(committed -> Answer.whenAllDone(participants.stream()
                         .filter(Participant::needsEnd)
@@ -29,12 +46,11 @@ public final class Commit {
     }
 
     /** The authoritative shard comes first. */
-    private static List<Participant> writers(Transaction transaction, List<Participant> participants) {
+    private List<Participant> writers(List<Participant> participants) {
         List<Participant> writers = new ArrayList<>();
         for (Participant participant : participants) {
             if (participant.wrote()) {
-                boolean first =
-                        participant.shard().equals(transaction.coordinator().authoritative());
+                boolean first = participant.shard().equals(authoritative);
                 writers.add(first ? 0 : writers.size(), participant);
             } else if (participant.line().isBroken()) {
                 throw new PostgresException(
@@ -44,9 +60,8 @@ public final class Commit {
         return writers;
     }
 
-    private static CompletableFuture<Void> alone(Transaction transaction, List<Participant> writers) {
-        // The one shard of a SERIALIZABLE transaction may refuse to commit it, even if it has only read.
-        Participant only = writers.isEmpty() ? transaction.snapshots().onlyShard() : writers.getFirst();
+    /** The one shard of a SERIALIZABLE transaction may refuse the commit, even if it has only read. */
+    private static CompletableFuture<Void> commitInOnePhase(@Nullable Participant only) {
         if (only == null) {
             return completedFuture(null);
         }

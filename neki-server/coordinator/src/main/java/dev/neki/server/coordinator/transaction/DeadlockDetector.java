@@ -50,9 +50,9 @@ public final class DeadlockDetector {
     }
 
     /** Looks for cycles if any of this router's transactions has waited long enough, and fails their victims. */
-    public void check(Collection<Transaction> transactions) {
-        List<Transaction> waiting =
-                transactions.stream().filter(Transaction::isStuck).toList();
+    public void check(Collection<? extends LockWaiter> transactions) {
+        List<? extends LockWaiter> waiting =
+                transactions.stream().filter(LockWaiter::isStuck).toList();
         if (waiting.isEmpty()) {
             return;
         }
@@ -63,7 +63,7 @@ public final class DeadlockDetector {
         // The shards are not read at one instant, but waits that are there both times were all there in between.
         waits.retainAll(read());
         Set<Long> victims = new WaitGraph(waits).victims();
-        for (Transaction transaction : waiting) {
+        for (LockWaiter transaction : waiting) {
             if (victims.contains(transaction.owner())) {
                 transaction.cancel(Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
                         .withDetail("Transactions were waiting for each other's locks on different shards."));

@@ -1,6 +1,5 @@
 package dev.neki.server.coordinator.transaction;
 
-import dev.neki.planner.plan.Effects;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -28,11 +27,12 @@ public final class DirectCalls {
      * Makes a shard ready for {@link #send}, or throws.
      *
      * @param alone whether the statement is a whole transaction, which then commits with the request
+     * @param usesData whether it may read or change stored rows, as {@code SELECT 1} does not
      */
-    public ShardFlow prepare(ShardId shard, boolean alone, Effects effects) {
-        boolean writes = effects.writes();
+    public FlowControl prepare(ShardId shard, boolean alone, Access access, boolean usesData) {
+        boolean writes = access == Access.WRITE;
         commits = alone && writes;
-        replica = writes || effects.locksRows() ? null : transaction.replicas().forRead(shard, alone);
+        replica = access == Access.READ ? transaction.replicaForRead(shard, alone) : null;
         if (replica != null) {
             return replica.line();
         }
@@ -45,7 +45,7 @@ public final class DirectCalls {
             return participant.line();
         }
         transaction.snapshots().beforeQuery(shard);
-        if (effects.usesData()) {
+        if (usesData) {
             transaction.snapshots().beforeAccess(shard);
         }
         Participant participant = transaction.join(shard);
@@ -66,10 +66,12 @@ public final class DirectCalls {
                         reply);
     }
 
-    /** Slows the shard while the client is behind. */
-    public interface ShardFlow {
-        void pause();
-
-        void resume();
+    /** The most that a statement may do to rows. */
+    public enum Access {
+        /** It only reads, so a replica may run it. */
+        READ,
+        /** It locks rows, as FOR UPDATE does. */
+        LOCK,
+        WRITE
     }
 }

@@ -20,8 +20,8 @@ final class Loans {
     }
 
     /** Returns whether the participant has a connection now. It waits for a switchover, and not for a failover. */
-    static boolean unlessDown(Participant participant, Transaction transaction) {
-        Shard shard = transaction.coordinator().sidecars().directory().shard(participant.shard());
+    static boolean unlessDown(Participant participant, SessionContext session) {
+        Shard shard = session.sidecars().directory().shard(participant.shard());
         if (shard.awaitsFailover()) {
             return false;
         }
@@ -38,7 +38,7 @@ final class Loans {
             return true;
         }
         participant.leave();
-        transaction.monitor().throwIfFailed();
+        session.monitor().throwIfFailed();
         if (givenUp || Failures.isUnavailable(error.diagnostic())) {
             return false;
         }

@@ -21,7 +21,7 @@ final class Participant implements Conversation.Listener {
     private final ShardId shard;
     private final TransactionClient client;
     private final ShardConnection line;
-    private final List<String> prelude = new ArrayList<>();
+    private final List<PreludeStatement> prelude = new ArrayList<>();
     private final List<Command> closes = new ArrayList<>();
 
     /** How many of the session's participants keep a connection, or have asked to. */
@@ -37,11 +37,11 @@ final class Participant implements Conversation.Listener {
 
     private record Epilogue(String sql, Consumer<ShardResult> reader, Answer answer) {}
 
-    Participant(ShardId shard, ShardConnection.Opener sidecar, Transaction transaction, AtomicInteger holdings) {
+    Participant(ShardId shard, ShardConnection.Opener sidecar, SessionContext session, AtomicInteger holdings) {
         this.holdings = holdings;
         this.shard = shard;
-        this.client = transaction.client();
-        this.line = new ShardConnection(sidecar, transaction.loop(), transaction.owner(), this, transaction.monitor());
+        this.client = session.client();
+        this.line = new ShardConnection(sidecar, session.loop(), session.owner(), this, session.monitor());
     }
 
     ShardId shard() {
@@ -66,7 +66,7 @@ final class Participant implements Conversation.Listener {
     }
 
     /** Enters the transaction with the next request, by the statements that bring a late shard up to date. */
-    void join(List<String> journal) {
+    void join(List<PreludeStatement> journal) {
         joined = true;
         prelude.addAll(journal);
     }
@@ -81,13 +81,13 @@ final class Participant implements Conversation.Listener {
         closes.clear();
     }
 
-    void later(String sql) {
-        prelude.add(sql);
+    void later(PreludeStatement statement) {
+        prelude.add(statement);
     }
 
     /** Drops what has not been sent, and tells whether it held this statement. */
-    boolean dropUnsentAfter(String sql) {
-        int index = prelude.lastIndexOf(sql);
+    boolean dropUnsentAfter(Savepoint savepoint) {
+        int index = prelude.lastIndexOf(savepoint.create());
         prelude.subList(index + 1, prelude.size()).clear();
         return index >= 0;
     }
@@ -155,7 +155,9 @@ final class Participant implements Conversation.Listener {
             all.addAll(closes);
             closes.clear();
         }
-        List<String> first = prelude.isEmpty() ? List.of() : List.copyOf(prelude);
+        List<String> first = prelude.isEmpty()
+                ? List.of()
+                : prelude.stream().map(PreludeStatement::sql).toList();
         prelude.clear();
         boolean needsTransaction = begun;
         begun = joined;

@@ -14,25 +14,44 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** A session's lines to the shards, and which of them its transaction has to wait for, stop and end. */
 final class Participants {
-    private final Transaction transaction;
+    private final SessionContext session;
+    private final Journal journal;
     private final ReplicaParticipants replicas;
     private final Map<ShardId, Participant> all = new ConcurrentHashMap<>();
     private final Set<Participant> enlisted = new LinkedHashSet<>();
     private final List<Participant> reserved = new ArrayList<>();
     private final AtomicInteger holdings = new AtomicInteger();
 
-    Participants(Transaction transaction, ReplicaParticipants replicas) {
-        this.transaction = transaction;
+    Participants(SessionContext session, Journal journal, ReplicaParticipants replicas) {
+        this.session = session;
+        this.journal = journal;
         this.replicas = replicas;
     }
 
     Participant of(ShardId shard) {
         Participant known = all.get(shard);
         if (known == null) {
-            known = new Participant(shard, transaction.coordinator().sidecars().of(shard)::open, transaction, holdings);
+            known = new Participant(shard, session.sidecars().of(shard)::open, session, holdings);
             all.put(shard, known);
         }
         return known;
+    }
+
+    /** Returns a shard's participant, which is in the transaction from its next request on. */
+    Participant join(ShardId shard) {
+        Participant participant = of(shard);
+        if (!participant.isJoined()) {
+            participant.renewIfUnsound();
+            participant.join(journal.forJoiningShard());
+            enlist(participant);
+        }
+        return participant;
+    }
+
+    /** Rolls back a transaction that has only taken snapshots, so that it can take them again. */
+    void restart() {
+        awaitIdle();
+        rollBack();
     }
 
     /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
@@ -54,10 +73,10 @@ final class Participants {
         Participant participant = of(shard);
         if (!participant.isJoined()) {
             participant.renewIfUnsound();
-            if (Loans.unlessDown(participant, transaction)) {
+            if (Loans.unlessDown(participant, session)) {
                 reserved.add(participant);
             }
-            transaction.monitor().throwIfFailed();
+            session.monitor().throwIfFailed();
         }
     }
 
@@ -73,7 +92,7 @@ final class Participants {
                 participant.line().letFinish();
             }
         }
-        transaction.monitor().awaitRegardless(this::areIdle);
+        session.monitor().awaitRegardless(this::areIdle);
     }
 
     /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
@@ -85,7 +104,7 @@ final class Participants {
             }
         }
         awaitIdle();
-        transaction.monitor().clear();
+        session.monitor().clear();
     }
 
     /** Takes idle shards back to a savepoint. */
@@ -95,7 +114,7 @@ final class Participants {
             if (participant.hasBegun() && !participant.line().inTransaction()) {
                 // Its BEGIN never ran, so it has nothing to lose and may join again.
                 drop(participant);
-            } else if (!participant.dropUnsentAfter(savepoint.create())) {
+            } else if (!participant.dropUnsentAfter(savepoint)) {
                 Answer answer = new Answer();
                 participant.send(List.of(new Command.Query(savepoint.rollBack())), answer);
                 answers.add(answer);

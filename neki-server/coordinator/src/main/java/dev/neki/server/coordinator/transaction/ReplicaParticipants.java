@@ -10,34 +10,31 @@ import org.jspecify.annotations.Nullable;
 
 /** A session's lines to the shards' replicas. A read there is a transaction of its own, and joins nothing. */
 final class ReplicaParticipants {
-    private final Transaction transaction;
+    private final SessionContext session;
     private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
     private @Nullable Participant streaming;
     private boolean avoided;
 
-    ReplicaParticipants(Transaction transaction) {
-        this.transaction = transaction;
+    ReplicaParticipants(SessionContext session) {
+        this.session = session;
     }
 
     /** Returns where a statement that only reads one shard goes, if that is not the primary. */
     @Nullable
-    Participant forRead(ShardId shard, boolean alone) {
-        TransactionClient client = transaction.client();
+    Participant forRead(ShardId shard, boolean alone, Isolation isolation) {
+        TransactionClient client = session.client();
         Settings settings = client.replicaSettings();
         if (settings == null || avoided) {
             return null;
         }
-        Isolation isolation = transaction.characteristics().isolation();
+
         if ((alone ? isolation == Isolation.SERIALIZABLE : isolation.hasTransactionSnapshot())
-                || !client.replicaReads()
-                        .choose(transaction.coordinator().sidecars().directory().shard(shard), settings)) {
+                || !client.replicaReads().choose(session.sidecars().directory().shard(shard), settings)) {
             return null;
         }
-        if (!alone) {
-            transaction.snapshots().beforeQuery(shard);
-        }
+
         return participants.computeIfAbsent(
-                shard, absent -> new Participant(shard, client.replicaReads()::open, transaction, new AtomicInteger()));
+                shard, absent -> new Participant(shard, client.replicaReads()::open, session, new AtomicInteger()));
     }
 
     /** Has the transaction's end stop and wait for a read that a thread may leave unfinished. */
@@ -67,7 +64,7 @@ final class ReplicaParticipants {
     void reset() {
         avoided = false;
         streaming = null;
-        transaction.client().replicaReads().endTransaction();
+        session.client().replicaReads().endTransaction();
     }
 
     /** Any thread may call it. */

@@ -7,14 +7,12 @@ package dev.neki.server.coordinator.transaction;
  * @param characteristics those that its end restores
  */
 public record Savepoint(long number, Characteristics characteristics) {
-    static final String CREATE = "SAVEPOINT s";
-
-    String create() {
-        return CREATE + number;
+    public PreludeStatement create() {
+        return new PreludeStatement.CreateSavepoint(number);
     }
 
-    String release() {
-        return "RELEASE s" + number;
+    public PreludeStatement release() {
+        return new PreludeStatement.Opaque("RELEASE s" + number);
     }
 
     String rollBack() {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It sends one request at a time. So when a BEGIN is lost, to a cancel or a full pool, the requests behind it fail
  * here and do not run outside the transaction. A SAVEPOINT that is lost in the same way goes with the next request.
  */
-final class ShardConnection implements Reply, DirectCalls.ShardFlow {
+final class ShardConnection implements Reply, FlowControl {
     private static final Diagnostic NOT_IN_TRANSACTION =
             Diagnostic.error(SqlState.CONNECTION_FAILURE, "the transaction's connection to a shard was lost");
     private static final Diagnostic ABANDONED =

@@ -51,13 +51,13 @@ final class ShardStream implements ShardRows, Reply {
     private long fetchedBytes;
 
     /** Makes a stream for a portal, which is the unnamed one if the call is drained in the request that opens it. */
-    ShardStream(ShardCall call, Participant participant, String portal, Transaction transaction) {
+    ShardStream(ShardCall call, Participant participant, String portal, long number, SessionContext session) {
         this.call = call;
         this.participant = participant;
         this.portal = portal;
-        this.monitor = transaction.monitor();
-        this.client = transaction.client();
-        this.number = transaction.nextNumber();
+        this.monitor = session.monitor();
+        this.client = session.client();
+        this.number = number;
     }
 
     ShardCall call() {
@@ -109,7 +109,7 @@ final class ShardStream implements ShardRows, Reply {
         }
     }
 
-    /** Whether a write has given its {@link StartSignal}, or has ended with no need for it. */
+    /** Whether a write has given its start signal, or has ended with no need for it. */
     boolean hasStarted() {
         return started || isReady();
     }
@@ -236,7 +236,7 @@ final class ShardStream implements ShardRows, Reply {
         if (message instanceof BackendMessage.ErrorResponse response) {
             fail(response.diagnostic());
         } else if (message instanceof BackendMessage.NoticeResponse response) {
-            if (response.diagnostic().sqlState().equals(StartSignal.STARTED)) {
+            if (response.diagnostic().sqlState().equals(ShardCall.START_SIGNAL)) {
                 started = true;
                 monitor.wake();
             } else if (!call.is(Trait.QUIET) && !call.is(Trait.SECRET)) {

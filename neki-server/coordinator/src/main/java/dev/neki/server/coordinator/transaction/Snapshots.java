@@ -38,7 +38,9 @@ final class Snapshots {
                     Bindings.NONE.encode()),
             Command.Execute.UNNAMED);
 
-    private final Transaction transaction;
+    private final SessionContext session;
+    private final Participants participants;
+    private final Journal journal;
     private final List<ShardId> unreachable = new ArrayList<>();
     private List<ShardId> opened = List.of();
     private boolean queried;
@@ -46,8 +48,10 @@ final class Snapshots {
     private boolean confined;
     private @Nullable Participant onlyShard;
 
-    Snapshots(Transaction transaction) {
-        this.transaction = transaction;
+    Snapshots(SessionContext session, Participants participants, Journal journal) {
+        this.session = session;
+        this.participants = participants;
+        this.journal = journal;
     }
 
     void reset() {
@@ -85,7 +89,7 @@ final class Snapshots {
 
     /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
     boolean isDue() {
-        return !held && transaction.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
+        return !held && journal.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
     }
 
     /** Comes before anything that makes a shard take a snapshot. The first time, REPEATABLE READ opens every shard. */
@@ -93,7 +97,7 @@ final class Snapshots {
         confined = keepsToOneShard();
         queried = true;
         if (isDue()) {
-            opened = transaction.client().shards();
+            opened = session.client().shards();
             unreachable.clear();
             hold(reachable(opened, shard));
         }
@@ -102,7 +106,7 @@ final class Snapshots {
         }
         if (unreachable.contains(shard)) {
             // The client hears that it may try again only once that can succeed.
-            require(transaction.participant(shard));
+            require(participants.of(shard));
             throw notInSnapshot(shard, "was down when");
         }
     }
@@ -129,7 +133,7 @@ final class Snapshots {
                             "a REPEATABLE READ transaction cannot span shards when __neki.fanout is single",
                             "Keep the transaction to one shard key, or RESET __neki.fanout before it begins.");
         }
-        onlyShard = transaction.join(shard);
+        onlyShard = participants.join(shard);
     }
 
     /** Whether the transaction's snapshot is one shard's own. Its first query settles that. */
@@ -137,12 +141,12 @@ final class Snapshots {
         return queried
                 ? confined
                 : isSerializable()
-                        || (transaction.characteristics().isolation() == Isolation.REPEATABLE_READ
-                                && transaction.client().isLimitedToOneShard());
+                        || (journal.characteristics().isolation() == Isolation.REPEATABLE_READ
+                                && session.client().isLimitedToOneShard());
     }
 
     private boolean isSerializable() {
-        return transaction.characteristics().isolation() == Isolation.SERIALIZABLE;
+        return journal.characteristics().isolation() == Isolation.SERIALIZABLE;
     }
 
     /** Has these shards, whose transactions are REPEATABLE READ and have not queried, take their snapshots. */
@@ -162,14 +166,14 @@ final class Snapshots {
                 held = true;
                 return;
             }
-            transaction.restart();
+            participants.restart();
         }
         throw noSnapshot();
     }
 
     /** Opens portals, of which a shard may have several, in one snapshot. */
     void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
-        boolean lasting = transaction.characteristics().isolation().hasTransactionSnapshot();
+        boolean lasting = journal.characteristics().isolation().hasTransactionSnapshot();
         if (held || (lasting && binds.size() == 1)) {
             bindApart(binds, epoch);
             return;
@@ -195,7 +199,7 @@ final class Snapshots {
             }
             patience = inTime ? patience : Math.min(2 * patience, MOST_PATIENCE.toNanos());
             if (lasting) {
-                transaction.restart();
+                participants.restart();
             } else {
                 closePortals(binds);
             }
@@ -208,13 +212,13 @@ final class Snapshots {
         await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
     }
 
-    /** Starts writes that are bound and give a {@link StartSignal}, so that they take their snapshots together. */
+    /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
     void startTogether(List<ShardStream> writes) {
         Sidecars.Leases gates = enter(writes.stream().map(ShardStream::shard).toList());
         boolean unbroken;
         try {
             writes.forEach(ShardStream::prefetch);
-            transaction.monitor().await(() -> writes.stream().allMatch(ShardStream::hasStarted));
+            session.monitor().await(() -> writes.stream().allMatch(ShardStream::hasStarted));
         } finally {
             unbroken = gates.release();
         }
@@ -235,8 +239,8 @@ final class Snapshots {
         if (shards.size() > 1) {
             CompletableFuture<Answer> chain = CompletableFuture.completedFuture(new Answer());
             for (ShardId shard : shards.stream().sorted().toList()) {
-                if (!transaction.participant(shard).isJoined()) {
-                    Participant participant = transaction.join(shard);
+                if (!participants.of(shard).isJoined()) {
+                    Participant participant = participants.join(shard);
                     chain = chain.thenCompose(before -> before.error() == null
                             ? Loans.start(participant)
                             : CompletableFuture.completedFuture(before));
@@ -249,12 +253,12 @@ final class Snapshots {
     private List<ShardId> reachable(List<ShardId> shards, ShardId needed) {
         List<ShardId> found = new ArrayList<>();
         for (ShardId shard : shards) {
-            Participant participant = transaction.participant(shard);
+            Participant participant = participants.of(shard);
             if (shard.equals(needed)) {
                 require(participant);
             }
-            if (participant.isJoined() || Loans.unlessDown(participant, transaction)) {
-                transaction.join(shard);
+            if (participant.isJoined() || Loans.unlessDown(participant, session)) {
+                participants.join(shard);
                 found.add(shard);
             } else {
                 unreachable.add(shard);
@@ -268,11 +272,11 @@ final class Snapshots {
         if (!participant.isJoined()) {
             Answer loan = Loans.start(participant).join();
             if (loan.error() == null) {
-                transaction.join(participant.shard());
+                participants.join(participant.shard());
             } else {
                 participant.leave();
             }
-            transaction.monitor().throwIfFailed();
+            session.monitor().throwIfFailed();
             loan.result();
         }
     }
@@ -282,10 +286,8 @@ final class Snapshots {
     }
 
     private Sidecars.Leases enter(Collection<ShardId> shards) {
-        String database = transaction.client().login().database();
-        return transaction
-                .coordinator()
-                .sidecars()
+        String database = session.client().login().database();
+        return session.sidecars()
                 .lease(isGated(shards) ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
     }
 
@@ -294,8 +296,8 @@ final class Snapshots {
         if (entry.isDone()) {
             return entry;
         }
-        Monitor monitor = transaction.monitor();
-        Duration timeout = transaction.client().lockTimeout();
+        Monitor monitor = session.monitor();
+        Duration timeout = session.client().lockTimeout();
         var unused = entry.whenComplete((lease, failure) -> monitor.wake());
         try {
             if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
@@ -326,8 +328,8 @@ final class Snapshots {
     }
 
     private Answer send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
-        Answer answer = new Answer(transaction.client()::notice);
-        transaction.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), answer);
+        Answer answer = new Answer(session.client()::notice);
+        participants.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), answer);
         return answer;
     }
 
@@ -336,7 +338,7 @@ final class Snapshots {
             List<Command> closes = own.stream()
                     .<Command>map(bind -> new Command.ClosePortal(bind.portal()))
                     .toList();
-            transaction.join(shard).send(closes, new Answer());
+            participants.join(shard).send(closes, new Answer());
         });
     }
 
@@ -345,7 +347,7 @@ final class Snapshots {
     }
 
     private boolean await(List<Answer> answers, long nanos) {
-        Monitor monitor = transaction.monitor();
+        Monitor monitor = session.monitor();
         return monitor.await(
                 () -> {
                     boolean all = true;

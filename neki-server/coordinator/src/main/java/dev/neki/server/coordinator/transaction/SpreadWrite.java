@@ -7,16 +7,14 @@ import dev.neki.sidecar.Command;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /**
  * One write that several shards run, each on its own rows, in one snapshot.
  *
  * <p>It is bound outside the gates, since that may wait for a table lock, and started inside them. They are left when
- * every shard has given its {@link StartSignal}, so a write that then waits for a row holds up no commit.
+ * every shard has given its start signal, so a write that then waits for a row holds up no commit.
  */
 final class SpreadWrite {
 
@@ -29,22 +27,16 @@ final class SpreadWrite {
     private final SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
 
     SpreadWrite(Transaction transaction, StatementShards statement, List<ShardCall> writes) {
-        StartSignal signal =
-                StartSignal.of(writes.getFirst().sql(), transaction.client().standardConformingStrings());
+
         this.transaction = transaction;
         this.statement = statement;
 
         this.gated = !statement.hasTransactionSnapshot();
 
-        this.calls = writes.stream()
-                .map(call -> (gated ? signalling(call, signal) : call).with(Trait.DRAINED))
-                .toList();
-    }
-
-    private static ShardCall signalling(ShardCall call, StartSignal signal) {
-        Set<Trait> traits =
-                call.traits().stream().filter(trait -> trait != Trait.VERBATIM).collect(Collectors.toSet());
-        return new ShardCall(call.shard(), signal.sql(), call.bindings(), traits);
+        this.calls = writes.stream().map(call -> call.with(Trait.DRAINED)).toList();
+        if (gated && !calls.stream().allMatch(call -> call.is(Trait.SIGNALS_START))) {
+            throw new IllegalArgumentException("a write that gives no start signal would hold the gates until it ends");
+        }
     }
 
     /** Opens the portals, and so takes the table locks and checks the epoch. */

@@ -83,7 +83,7 @@ public final class StatementShards implements Shards {
             transaction.participant(call.shard()).closePortals();
         }
         Participant replica =
-                call.is(Trait.WHOLE_READ) ? transaction.replicas().forRead(call.shard(), scope.alone()) : null;
+                call.is(Trait.WHOLE_READ) ? transaction.replicaForRead(call.shard(), scope.alone()) : null;
         if (replica != null) {
             ShardStream read = register(call, replica, "");
             transaction.replicas().enlist(replica);
@@ -102,7 +102,7 @@ public final class StatementShards implements Shards {
             transaction.leaveUnwritten(call.shard());
         }
         Participant participant = transaction.participant(call.shard());
-        ShardStream stream = new ShardStream(call, participant, "", transaction);
+        ShardStream stream = new ShardStream(call, participant, "", transaction.nextNumber(), transaction.session());
         transaction.participants().enlist(participant);
         stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
         return stream;
@@ -271,6 +271,11 @@ public final class StatementShards implements Shards {
     }
 
     @Override
+    public boolean standardConformingStrings() {
+        return transaction.client().standardConformingStrings();
+    }
+
+    @Override
     public <T extends TransactionHook> T hook(Class<T> type, Supplier<T> initial) {
         return transaction.hook(type, initial);
     }
@@ -305,7 +310,9 @@ public final class StatementShards implements Shards {
     ShardStream adopt(ShardCall call, String portal) {
         if (call.is(Trait.SECRET)) {
             // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
-            transaction.join(call.shard()).later("SET LOCAL log_parameter_max_length_on_error = 0");
+            transaction
+                    .join(call.shard())
+                    .later(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
         }
         ShardStream stream = register(call, transaction.join(call.shard()), portal);
         stream.markWriter();
@@ -316,7 +323,8 @@ public final class StatementShards implements Shards {
 
         calls++;
         used.add(call.shard());
-        ShardStream stream = new ShardStream(call, participant, portal, transaction);
+        ShardStream stream =
+                new ShardStream(call, participant, portal, transaction.nextNumber(), transaction.session());
         if (scope.changesSession()) {
             participant.markDirty();
         }

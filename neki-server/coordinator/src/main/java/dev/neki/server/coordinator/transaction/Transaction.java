@@ -5,6 +5,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.coordinator.transaction.PreludeStatement.Opaque;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
 import java.util.LinkedHashMap;
@@ -22,19 +23,18 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread uses it at a time, except where a method says otherwise. Methods that end or undo work block, unless no
  * shard has joined.
  */
-public final class Transaction {
+public final class Transaction implements LockWaiter {
     private final Coordinator coordinator;
-    private final EventLoop loop;
-    private final long owner;
+    private final SessionContext session;
     private final TransactionClient client;
     private final Monitor monitor = new Monitor();
-    private final Journal journal = new Journal();
+    private final Journal journal;
     private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
-    private final Snapshots snapshots = new Snapshots(this);
+    private final Snapshots snapshots;
+    private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
-    private @Nullable Characteristics initial;
-    private @Nullable Characteristics current;
+
     private @Nullable CompletableFuture<Void> commit;
     private long lastNumber;
     private volatile boolean deciding;
@@ -43,15 +43,18 @@ public final class Transaction {
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
         this.coordinator = coordinator;
-        this.loop = loop;
-        this.owner = owner;
+        this.session = new SessionContext(coordinator.sidecars(), loop, owner, client, monitor);
         this.client = client;
-        this.replicas = new ReplicaParticipants(this);
-        this.participants = new Participants(this, replicas);
+        this.journal = new Journal(client);
+        this.replicas = new ReplicaParticipants(session);
+        this.participants = new Participants(session, journal, replicas);
+        this.snapshots = new Snapshots(session, participants, journal);
+        this.commits = new Commit(session, coordinator.recovery(), coordinator.authoritative());
     }
 
+    @Override
     public long owner() {
-        return owner;
+        return session.owner();
     }
 
     /** Whether ending the transaction now has nothing to do, on any shard. */
@@ -61,11 +64,11 @@ public final class Transaction {
 
     /** Whether a statement sent outside any transaction would mean the same as one sent inside this one. */
     public boolean isPristine() {
-        return isEmpty() && journal.isEmpty() && (current == null || current.equals(client.defaults()));
+        return isEmpty() && journal.isDefault();
     }
 
     public Characteristics characteristics() {
-        return current == null ? client.defaults() : current;
+        return journal.characteristics();
     }
 
     /** Whether a query has run, after which the isolation level is fixed. */
@@ -76,13 +79,16 @@ public final class Transaction {
     /** Changes the characteristics. The caller has checked that Postgres would allow it. */
     public void setCharacteristics(Characteristics wanted) {
         if (participants.enlisted().isEmpty() && journal.isEmpty()) {
-            initial = wanted;
+            journal.beginWith(wanted);
         } else if (!wanted.equals(characteristics())) {
             boolean onlyAccess = wanted.equals(characteristics().withReadOnly(wanted.readOnly()));
-            String access = wanted.readOnly() ? Journal.READ_ONLY : "SET TRANSACTION READ WRITE";
-            replay(onlyAccess ? access : "SET TRANSACTION " + wanted.toSql());
+            replay(
+                    onlyAccess
+                            ? new PreludeStatement.SetAccessMode(wanted.readOnly())
+                            : new Opaque("SET TRANSACTION " + wanted.toSql()),
+                    null);
+            journal.changeTo(wanted);
         }
-        current = wanted;
     }
 
     /** Has every shard that is or will be in the transaction run a statement, before its next request. */
@@ -92,11 +98,14 @@ public final class Transaction {
 
     /** Does the same, but for a shard where the statement has already had its effect. */
     public void replay(String sql, @Nullable ShardId done) {
-        fixCharacteristics();
-        journal.add(sql);
+        replay(new Opaque(sql), done);
+    }
+
+    private void replay(PreludeStatement statement, @Nullable ShardId done) {
+        journal.add(statement);
         for (Participant participant : participants.enlisted()) {
             if (!participant.shard().equals(done)) {
-                participant.later(sql);
+                participant.later(statement);
             }
         }
     }
@@ -104,7 +113,7 @@ public final class Transaction {
     /** Replays a SET LOCAL, unless it is in force. Replicas do not get it, so the transaction reads from none after it. */
     public void setOnPrimaries(String sql) {
         replicas.avoid();
-        if (!journal.contains(sql)) {
+        if (!journal.contains(new Opaque(sql))) {
             replay(sql);
         }
     }
@@ -112,7 +121,7 @@ public final class Transaction {
     /** Has one shard run a statement before its next request, and take part in the commit. */
     public void writeFirst(ShardId shard, String sql) {
         Participant participant = join(shard);
-        participant.later(sql);
+        participant.later(new Opaque(sql));
         participant.markWritten();
     }
 
@@ -127,13 +136,12 @@ public final class Transaction {
 
     public Savepoint savepoint() {
         Savepoint savepoint = new Savepoint(++lastNumber, characteristics());
-        replay(savepoint.create());
+        replay(savepoint.create(), null);
         return savepoint;
     }
 
     public void release(Savepoint savepoint) {
         journal.release(savepoint);
-        current = savepoint.characteristics();
         participants.enlisted().forEach(participant -> participant.later(savepoint.release()));
     }
 
@@ -141,7 +149,6 @@ public final class Transaction {
     public void rollBackTo(Savepoint savepoint) {
         participants.stopRunning(savepoint.number());
         journal.rollBackTo(savepoint);
-        current = savepoint.characteristics();
         participants.rollBackTo(savepoint);
         hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
     }
@@ -154,7 +161,8 @@ public final class Transaction {
     /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
     public CompletableFuture<Void> startCommit() {
         deciding = true;
-        commit = Commit.start(this, List.copyOf(participants.enlisted()));
+        commit = commits.start(
+                List.copyOf(participants.enlisted()), characteristics().readOnly(), snapshots.onlyShard());
         return commit;
     }
 
@@ -209,6 +217,7 @@ public final class Transaction {
      * Fails the running statement with this error, and stops its work on every shard. Any thread may call it. A commit
      * that has begun goes on, unless it is waiting for a lock.
      */
+    @Override
     public void cancel(Diagnostic reason) {
         PostgresException failure = reason.toException();
         if (monitor.failure() == null) {
@@ -273,17 +282,21 @@ public final class Transaction {
         snapshots.adopt();
     }
 
-    /** Whether some request has been unanswered for {@code deadlock_timeout}. Any thread may call it. */
-    boolean isStuck() {
+    /**
+     * Runs a multi-shard write that takes row locks, for a transaction that holds none yet. If such writes have lately
+     * deadlocked on this table, it first waits for those that came before it.
+     */
+    public <T> T queueForWrite(WriteContentionQueue.Table table, Supplier<T> write) {
+        return coordinator.contention().runInOrder(table, monitor, client.lockTimeout(), write);
+    }
+
+    @Override
+    public boolean isStuck() {
         return participants.haveWaited(client.deadlockTimeout());
     }
 
-    Coordinator coordinator() {
-        return coordinator;
-    }
-
-    EventLoop loop() {
-        return loop;
+    SessionContext session() {
+        return session;
     }
 
     TransactionClient client() {
@@ -296,6 +309,16 @@ public final class Transaction {
 
     ReplicaParticipants replicas() {
         return replicas;
+    }
+
+    /** Returns the replica for a statement that only reads one shard, or null if it must go to the primary. */
+    @Nullable
+    Participant replicaForRead(ShardId shard, boolean alone) {
+        Participant replica = replicas.forRead(shard, alone, characteristics().isolation());
+        if (replica != null && !alone) {
+            snapshots.beforeQuery(shard);
+        }
+        return replica;
     }
 
     Snapshots snapshots() {
@@ -321,14 +344,7 @@ public final class Transaction {
 
     /** Returns a shard's participant, which is in the transaction from its next request on. */
     Participant join(ShardId shard) {
-        Participant participant = participant(shard);
-        if (!participant.isJoined()) {
-            participant.renewIfUnsound();
-            Characteristics first = fixCharacteristics();
-            participant.join(journal.after(first.equals(client.defaults()) ? "BEGIN" : "BEGIN " + first.toSql()));
-            participants.enlist(participant);
-        }
-        return participant;
+        return participants.join(shard);
     }
 
     /** Returns one of these shards, and if it can one that is already in use, or else one that is up. */
@@ -353,22 +369,9 @@ public final class Transaction {
         }
     }
 
-    /** Rolls back on the shards a transaction that has only taken snapshots, so that it can take them again. */
-    void restart() {
-        participants.awaitIdle();
-        participants.rollBack();
-    }
-
     private void rollBackShards() {
         participants.stopRunning(0);
         participants.rollBack();
-    }
-
-    private Characteristics fixCharacteristics() {
-        Characteristics first = initial == null ? client.defaults() : initial;
-        initial = first;
-        current = current == null ? first : current;
-        return first;
     }
 
     private void finish(boolean committed) {
@@ -387,8 +390,6 @@ public final class Transaction {
         participants.reset();
         journal.clear();
         snapshots.reset();
-        initial = null;
-        current = null;
         commit = null;
         deciding = false;
         monitor.clear();

@@ -52,7 +52,8 @@ final class TwoPhaseCommit {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(100);
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    private final Coordinator coordinator;
+    private final Sidecars sidecars;
+    private final CommitRecovery recovery;
     private final TransactionClient client;
     private final EventLoop loop;
     private final String database;
@@ -67,27 +68,28 @@ final class TwoPhaseCommit {
     private boolean inDoubt;
 
     /** Takes the writers with the decider first. If the transaction has turned READ ONLY, it is prepared as well. */
-    TwoPhaseCommit(Transaction transaction, List<Participant> writers) {
-        this.coordinator = transaction.coordinator();
-        this.client = transaction.client();
-        this.loop = transaction.loop();
+    TwoPhaseCommit(SessionContext session, CommitRecovery recovery, List<Participant> writers, boolean readOnly) {
+        this.sidecars = session.sidecars();
+        this.recovery = recovery;
+        this.client = session.client();
+        this.loop = session.loop();
         this.database = client.login().database();
         this.writers = writers;
         this.decider = writers.getFirst();
-        this.deciderCanWrite = !transaction.characteristics().readOnly();
+        this.deciderCanWrite = !readOnly;
         byte[] random = new byte[16];
         RANDOM.nextBytes(random);
         this.token = HexFormat.of().formatHex(random);
-        this.name = TransactionName.of(transaction.owner(), token, decider.shard());
+        this.name = TransactionName.of(session.owner(), token, decider.shard());
     }
 
     /** Succeeds if the transaction has committed. Otherwise the caller rolls back the shards that are still in it. */
     CompletableFuture<Void> start() {
-        coordinator.recovery().live().add(name);
+        recovery.live().add(name);
         CompletableFuture<Void> decided = prepareAndEnter().thenCompose(entered -> decide());
         return decided.handle((done, refusal) -> refusal == null)
                 .thenComposeAsync(this::finish, this::onLoop)
-                .whenComplete((done, failure) -> coordinator.recovery().live().remove(name))
+                .whenComplete((done, failure) -> recovery.live().remove(name))
                 .thenCompose(finished -> decided);
     }
 
@@ -95,11 +97,9 @@ final class TwoPhaseCommit {
         Future<?> heartbeat = loop.scheduleWithFixedDelay(
                 this::showLife, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
         return prepare()
-                .thenCompose(done -> coordinator
-                        .sidecars()
-                        .startLease(
-                                prepared.stream().map(Participant::shard).toList(),
-                                sidecar -> sidecar.enterToCommit(database, name.toString())))
+                .thenCompose(done -> sidecars.startLease(
+                        prepared.stream().map(Participant::shard).toList(),
+                        sidecar -> sidecar.enterToCommit(database, name.toString())))
                 .thenAccept(entered -> gates = entered.byShard())
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
     }
@@ -143,15 +143,13 @@ final class TwoPhaseCommit {
 
     /** PREPARE always waits for the disk, but for a standby only if the client's settings say so. */
     private String durability(Participant writer) {
-        return coordinator.sidecars().directory().shard(writer.shard()).mayBeSynchronous()
-                ? "SELECT __neki.make_durable(); "
-                : "";
+        return sidecars.directory().shard(writer.shard()).mayBeSynchronous() ? "SELECT __neki.make_durable(); " : "";
     }
 
     private CompletableFuture<Void> decide() {
         CompletableFuture<Void> decision = deciderCanWrite
                 ? decider.commit(Request.Wait.NOBODY).whenDone().thenAccept(Commit::requireNoRollback)
-                : blocking(() -> coordinator.recovery().decide(database, name, token));
+                : blocking(() -> recovery.decide(database, name, token));
         return decision.exceptionallyCompose(failure -> blocking(() -> askDecider(Futures.unwrap(failure))));
     }
 
@@ -162,7 +160,7 @@ final class TwoPhaseCommit {
         do {
             boolean committed;
             try {
-                committed = coordinator.recovery().settle(database, name);
+                committed = recovery.settle(database, name);
             } catch (PostgresException unreachable) {
                 LockSupport.parkNanos(RETRY_PAUSE.toNanos());
                 continue;
@@ -209,7 +207,7 @@ final class TwoPhaseCommit {
     /** The client's connection may be gone, or the transaction may belong to a role that it set only locally. */
     private boolean finishAsSuperuser(Participant participant, boolean commit) {
         try {
-            coordinator.recovery().finish(participant.shard(), database, name, commit);
+            recovery.finish(participant.shard(), database, name, commit);
             return true;
         } catch (PostgresException unreachable) {
             if (commit) {

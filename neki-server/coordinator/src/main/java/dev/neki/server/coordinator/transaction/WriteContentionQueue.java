@@ -28,13 +28,12 @@ public final class WriteContentionQueue {
     }
 
     /** Runs work that takes row locks, for a transaction that holds none yet. A cancel or lock_timeout ends the wait. */
-    public <T> T take(Table table, Transaction transaction, Supplier<T> work) {
+    public <T> T runInOrder(Table table, Monitor own, Duration timeout, Supplier<T> work) {
         Queue<Monitor> line = contended.getIfPresent(table);
         if (line == null) {
             return work.get();
         }
-        Monitor own = transaction.monitor();
-        Duration timeout = transaction.client().lockTimeout();
+
         Duration patience = timeout.isPositive() && timeout.compareTo(PATIENCE) < 0 ? timeout : PATIENCE;
         line.add(own);
         try {

@@ -7,6 +7,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.Iterator;
@@ -54,7 +55,8 @@ public final class GlobalLookups {
 
     /** Returns the same for a part of the selector. */
     public List<ShardId> shards(ShardSelector part) {
-        List<ShardId> matching = resolved(part, found).matching(calls.context().bindings());
+        List<ShardId> matching =
+                resolved(part, found).matching(BoundArguments.of(calls.context().bindings()));
         return matching.isEmpty() ? List.of(calls.shards().preferred(part.candidates())) : matching;
     }
 
@@ -121,7 +123,8 @@ public final class GlobalLookups {
     private void collect(ShardSelector part) {
         switch (part) {
             case ShardSelector.ByGlobalKey byKey -> {
-                List<Long> hashes = byKey.hashes(calls.context().bindings());
+                List<Long> hashes =
+                        byKey.hashes(BoundArguments.of(calls.context().bindings()));
                 if (hashes != null) {
                     lookups.put(part, new EntryLookup(calls, byKey.index(), hashes));
                 }
@@ -133,7 +136,8 @@ public final class GlobalLookups {
     }
 
     private List<ShardId> matching(List<EntryLookup.Found> entries) {
-        return resolved(selector, entries).matching(calls.context().bindings());
+        return resolved(selector, entries)
+                .matching(BoundArguments.of(calls.context().bindings()));
     }
 
     private ShardSelector resolved(ShardSelector part, List<EntryLookup.Found> entries) {

@@ -5,12 +5,12 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Fanout;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
-import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.InnerQuery;
@@ -140,7 +140,7 @@ public final class CopyRunner {
                 && !plan.effects().changesSession()
                 && (plan.route().shards() instanceof ShardSelector.AnyOf any
                         ? any.candidates().contains(authoritative)
-                        : plan.route().shards().select(Bindings.NONE).equals(List.of(authoritative))))) {
+                        : plan.route().shards().select(Arguments.NONE).equals(List.of(authoritative))))) {
             throw needsClient();
         }
         context.shards().lockFor(authoritative, statement.toSql());

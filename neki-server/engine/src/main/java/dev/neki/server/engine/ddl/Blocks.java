@@ -28,6 +28,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.KeyEdit;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.topology.ShardId;
@@ -112,7 +113,7 @@ final class Blocks {
                         key.toSql(),
                         new TypeNames(placements.catalog()).name(type));
         List<ShardId> selected = context.plan(lookup, context.bindings().types()) instanceof RoutePlan plan
-                ? plan.route().shards().select(context.bindings())
+                ? plan.route().shards().select(BoundArguments.of(context.bindings()))
                 : List.of();
         return selected.size() == 1 ? Optional.of(selected.getFirst()) : Optional.empty();
     }

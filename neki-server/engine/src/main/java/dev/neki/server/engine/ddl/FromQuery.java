@@ -14,6 +14,7 @@ import dev.neki.parser.ast.TableStorage;
 import dev.neki.parser.ast.With;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -133,7 +134,7 @@ final class FromQuery {
     private boolean isLocal(Relation view) {
         return context.plan(requireNonNull(view.viewSql()), List.of()) instanceof RoutePlan plan
                 && plan.fallback() == null
-                && plan.route().shards().select(Bindings.NONE).equals(List.of(shards.authoritative()));
+                && plan.route().shards().select(Arguments.NONE).equals(List.of(shards.authoritative()));
     }
 
     private long fill(Relation view) {

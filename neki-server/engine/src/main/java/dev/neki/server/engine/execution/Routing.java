@@ -56,7 +56,7 @@ public record Routing(@Nullable ShardId shard, Fanout fanout, Target target) {
 
     /** Throws if an execution of the plan would reach wider than allowed. */
     public void checkFanout(Plan plan, Bindings bindings, Topology topology) {
-        checkFanout(fanout == Fanout.SCATTER ? fanout : Fanout.of(plan, bindings, topology));
+        checkFanout(fanout == Fanout.SCATTER ? fanout : Fanout.of(plan, BoundArguments.of(bindings), topology));
     }
 
     /** Throws if a statement that reaches so widely is not allowed. */

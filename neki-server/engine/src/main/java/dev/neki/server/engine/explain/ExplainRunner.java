@@ -14,6 +14,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.execution.StatementRuns;
@@ -114,7 +115,11 @@ public final class ExplainRunner {
             return queries.analyze(operators, context);
         }
         if (plan instanceof RoutePlan route && route.fallback() != null) {
-            boolean several = route.route().shards().select(context.bindings()).size() > 1;
+            boolean several = route.route()
+                            .shards()
+                            .select(BoundArguments.of(context.bindings()))
+                            .size()
+                    > 1;
             return measure(several ? route.fallback() : new RoutePlan(route.route(), route.effects()), context);
         }
         long rows = 0;

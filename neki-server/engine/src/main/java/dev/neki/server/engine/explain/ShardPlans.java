@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
@@ -98,7 +99,7 @@ final class ShardPlans {
                     : route.shards().candidates().getFirst();
             return List.of(ShardCall.script(shard, options.planOnly(sql, true)));
         }
-        return route.shards().select(context.bindings()).stream()
+        return route.shards().select(BoundArguments.of(context.bindings())).stream()
                 .map(shard -> call(route, shard, options.planOnly(sql, false), context))
                 .toList();
     }

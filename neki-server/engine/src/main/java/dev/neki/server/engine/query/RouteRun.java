@@ -15,6 +15,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.constraint.GlobalLookups;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.topology.ShardId;
@@ -54,6 +55,10 @@ public final class RouteRun implements StatementRun {
         if (lookups != null && !effects.writes()) {
             streams.addAll(Objects.requireNonNullElse(lookups.open(calls), List.of()));
         } else if (effects.writes() && shards.size() > 1) {
+            if (!context.shards().hasTransactionSnapshot()) {
+                boolean standardStrings = context.shards().standardConformingStrings();
+                calls.replaceAll(call -> StartSignal.addTo(call, standardStrings));
+            }
             unstarted = context.shards().writeTogether(calls);
         } else if (context.isDrained() && shards.size() == 1) {
             // One shard's call needs no Bind ahead of its Execute, unless the client may do other things in between.
@@ -98,7 +103,7 @@ public final class RouteRun implements StatementRun {
         ShardSelector selector = plan.route().shards();
         return selector instanceof ShardSelector.AnyOf any
                 ? List.of(choose(any.candidates(), plan.effects(), context))
-                : selector.select(context.bindings());
+                : selector.select(BoundArguments.of(context.bindings()));
     }
 
     /** Starts a plan on the shards that global indexes name, if it can be run there. */

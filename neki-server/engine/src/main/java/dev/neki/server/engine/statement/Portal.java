@@ -254,7 +254,7 @@ public final class Portal {
             long start = System.nanoTime();
             try {
                 WriteContentionQueue.Table table = sent == 0 ? restartableWrite() : null;
-                return table == null ? work.get() : contention().take(table, session.transaction(), work);
+                return table == null ? work.get() : session.transaction().queueForWrite(table, work);
             } catch (StaleSchemaException stale) {
                 session.schema().heardOf(stale.epoch());
                 close();

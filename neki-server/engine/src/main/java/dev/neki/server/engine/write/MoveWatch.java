@@ -9,6 +9,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.RunWatch;
 import dev.neki.server.engine.execution.StatementRun;
@@ -39,7 +40,7 @@ public final class MoveWatch implements RunWatch {
     private MoveWatch(Plan plan, ExecutionContext context) {
         this.context = context;
         for (WatchedRows rows : plan.effects().watched()) {
-            List<ShardId> shards = rows.shards().select(context.bindings());
+            List<ShardId> shards = rows.shards().select(BoundArguments.of(context.bindings()));
             // A row that leaves the only shard has a key that the statement does not ask for.
             if (shards.size() > 1) {
                 shards.forEach(shard -> spots.add(new Spot(rows, shard)));

@@ -14,6 +14,7 @@ import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
@@ -111,7 +112,7 @@ final class WriteRun implements StatementRun {
     /** Shards take their turns in order, so that two such statements cannot each hold a shard that the other waits for. */
     private long push(Route route, StageOutput output) {
         long affected = 0;
-        for (ShardId shard : route.shards().select(context.bindings())) {
+        for (ShardId shard : route.shards().select(BoundArguments.of(context.bindings()))) {
             try (ShardRows rows =
                     context.shards().start(calls.write(shard, route, new Rows(0), List.of(), output.formats()))) {
                 for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {

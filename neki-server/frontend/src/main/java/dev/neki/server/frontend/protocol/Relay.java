@@ -7,12 +7,15 @@ import dev.neki.eval.Format;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.transaction.Commit;
 import dev.neki.server.coordinator.transaction.DirectCalls;
+import dev.neki.server.coordinator.transaction.FlowControl;
+import dev.neki.server.engine.execution.BoundArguments;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.server.engine.statement.Planned;
 import dev.neki.server.engine.statement.Portal;
@@ -34,8 +37,13 @@ final class Relay implements Reply {
     private final Session session;
     private final ClientOutput output;
     private final DirectCalls calls;
+    private Bindings routed = Bindings.NONE;
+
+    /** One view serves every statement, so that choosing a shard allocates none. */
+    private final BoundArguments arguments = () -> routed;
+
     private @Nullable BindAndExecute running;
-    private DirectCalls.@Nullable ShardFlow flow;
+    private @Nullable FlowControl flow;
     private @Nullable Diagnostic error;
     private boolean verbatim;
     private boolean commitsWrite;
@@ -67,7 +75,7 @@ final class Relay implements Reply {
         Route route = ((RoutePlan) planned.plan()).route();
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
-                : route.shards().select(portal.bindings());
+                : selectShards(route, portal.bindings());
         if (shards.size() > 1 || !session.clock().admits(planned, prepared.schema(), shards.getFirst())) {
             return false;
         }
@@ -78,11 +86,11 @@ final class Relay implements Reply {
                         portal.bindings(),
                         session.clock().transactionTime(),
                         session.clock().statementTime());
-        boolean writes = planned.plan().effects().writes();
-        flow = calls.prepare(shards.getFirst(), alone, planned.plan().effects());
+        Effects effects = planned.plan().effects();
+        flow = calls.prepare(shards.getFirst(), alone, access(effects), effects.usesData());
         running = statement;
         verbatim = route.verbatim();
-        commitsWrite = alone && writes;
+        commitsWrite = alone && effects.writes();
         error = null;
         tagStart = -1;
         rowsSent = 0;
@@ -91,6 +99,22 @@ final class Relay implements Reply {
         List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), Command.Execute.UNNAMED);
         calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
         return true;
+    }
+
+    private List<ShardId> selectShards(Route route, Bindings bindings) {
+        routed = bindings;
+        try {
+            return route.shards().select(arguments);
+        } finally {
+            routed = Bindings.NONE;
+        }
+    }
+
+    private static DirectCalls.Access access(Effects effects) {
+        if (effects.writes()) {
+            return DirectCalls.Access.WRITE;
+        }
+        return effects.locksRows() ? DirectCalls.Access.LOCK : DirectCalls.Access.READ;
     }
 
     private static boolean hasBinary(Bindings bindings) {

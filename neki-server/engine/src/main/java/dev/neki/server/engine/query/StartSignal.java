@@ -1,4 +1,4 @@
-package dev.neki.server.coordinator.transaction;
+package dev.neki.server.engine.query;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
@@ -13,40 +13,49 @@ import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Update;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A write that says when it has its snapshot.
+ * Rewrites a write so that it reports when it has taken its snapshot.
  *
  * <pre>
  * UPDATE t SET … WHERE c    =>    UPDATE t SET … WHERE (SELECT __neki.started()) AND c
  * </pre>
  *
  * Postgres takes the snapshot of a write at Execute, and sends nothing until the write has ended. It evaluates the added
- * condition once, before it reads a row, and the function's notice leaves at once.
- *
+ * condition once, before it reads a row, and the function's notice is sent at once. The coordinator holds the shards'
+ * gates until every shard has sent it.
  */
-record StartSignal(String sql) {
-    /** The SQLSTATE of the notice. */
-    static final String STARTED = "NK001";
+final class StartSignal {
 
     private static final Expression SIGNAL = Parser.parseExpression("(SELECT __neki.started())");
     private static final long MAX_CHARACTERS = 500_000;
-    private static final LoadingCache<Text, StartSignal> KNOWN = Caffeine.newBuilder()
+    private static final LoadingCache<Text, String> KNOWN = Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(MAX_CHARACTERS)
-            .weigher((Text text, StartSignal signal) -> signal.sql().length())
+            .weigher((Text text, String rewritten) -> rewritten.length())
             .build(StartSignal::rewrite);
 
     private record Text(String sql, boolean standardStrings) {}
 
-    static StartSignal of(String sql, boolean standardConformingStrings) {
-        return KNOWN.get(new Text(sql, standardConformingStrings));
+    private StartSignal() {}
+
+    /** Returns a call that gives the signal. Its text is no longer the client's, so positions in errors are dropped. */
+    static ShardCall addTo(ShardCall write, boolean standardConformingStrings) {
+        Set<Trait> traits = EnumSet.of(Trait.SIGNALS_START);
+        traits.addAll(write.traits());
+        traits.remove(Trait.VERBATIM);
+        String sql = KNOWN.get(new Text(write.sql(), standardConformingStrings));
+        return new ShardCall(write.shard(), sql, write.bindings(), traits);
     }
 
-    private static StartSignal rewrite(Text text) {
+    private static String rewrite(Text text) {
         Statement statement = Parser.parse(text.sql(), text.standardStrings()).getFirst();
         Statement signalling = switch (statement) {
             case Update update -> update.withWhere(before(update.where()));
@@ -63,7 +72,7 @@ record StartSignal(String sql) {
             case Query query -> signalling(query);
             default -> statement;
         };
-        return new StartSignal(signalling.toSql());
+        return signalling.toSql();
     }
 
     private static Query signalling(Query query) {
