@@ -12,7 +12,7 @@ import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.WritePlan;
-import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.admin.AdminNames;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.constraint.PendingKeys;

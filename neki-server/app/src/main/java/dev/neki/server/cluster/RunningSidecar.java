@@ -2,7 +2,7 @@ package dev.neki.server.cluster;
 
 import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.SidecarConfig;
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.monitoring.SidecarMetrics;
 import dev.neki.sidecar.Fence;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.config.PostgresConfig;
+import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
-import dev.neki.server.coordinator.transaction.Futures;
-import dev.neki.server.coordinator.transaction.InternalConnections;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.sidecar.Command;

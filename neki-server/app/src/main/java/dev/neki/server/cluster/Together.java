@@ -1,6 +1,6 @@
 package dev.neki.server.cluster;
 
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

@@ -1,6 +1,9 @@
 package dev.neki.server.coordinator.transaction;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.commit.CommitRecovery;
+import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.sidecar.Failures;
 import dev.neki.topology.ShardId;

@@ -1,5 +1,7 @@
 package dev.neki.server.coordinator.transaction;
 
+import dev.neki.server.coordinator.connection.FlowControl;
+import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -34,15 +36,15 @@ public final class DirectCalls {
         commits = alone && writes;
         replica = access == Access.READ ? transaction.replicaForRead(shard, alone) : null;
         if (replica != null) {
-            return replica.line();
+            return replica.connection();
         }
         if (commits) {
             transaction.client().replicaReads().noteWrite();
         }
         if (alone) {
             Participant participant = transaction.participant(shard);
-            participant.renewIfUnsound();
-            return participant.line();
+            participant.reconnectIfUnusable();
+            return participant.connection();
         }
         transaction.snapshots().beforeQuery(shard);
         if (usesData) {
@@ -52,7 +54,7 @@ public final class DirectCalls {
         if (writes) {
             participant.markWritten();
         }
-        return participant.line();
+        return participant.connection();
     }
 
     /** Sends the commands. The reply may come before this returns. */

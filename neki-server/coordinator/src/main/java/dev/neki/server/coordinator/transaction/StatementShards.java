@@ -1,14 +1,23 @@
 package dev.neki.server.coordinator.transaction;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardCopy;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.call.TypeOids;
-import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
+import dev.neki.server.coordinator.participant.Participant;
+import dev.neki.server.coordinator.participant.PreludeStatement;
+import dev.neki.server.coordinator.participant.Savepoint;
+import dev.neki.server.coordinator.snapshot.Snapshots;
+import dev.neki.server.coordinator.stream.CopyStream;
+import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
@@ -35,7 +44,7 @@ public final class StatementShards implements Shards {
     private boolean wrote;
     private final Set<ShardId> used = new HashSet<>();
     private int calls;
-    private int turn;
+    private int nextStream;
     private int forgetAt;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
@@ -51,11 +60,11 @@ public final class StatementShards implements Shards {
             snapshots.beforeQuery(shard);
         }
         Participant participant = inTransaction ? transaction.join(shard) : transaction.participant(shard);
-        Answer answer = new Answer(transaction.client()::notice);
+        BufferedReply reply = new BufferedReply(transaction.client()::notice);
         Command describe = new Command.DescribeStatement(new ShardStatement(sql, types, ShardStatement.ONCE));
         Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
-        participant.send(List.of(describe), scope.epoch(), false, waits, answer);
-        return awaitAlone(participant, answer).description();
+        participant.send(List.of(describe), scope.epoch(), false, waits, reply);
+        return awaitAlone(participant, reply).description();
     }
 
     /**
@@ -70,7 +79,7 @@ public final class StatementShards implements Shards {
             throw failure;
         }
         transaction.monitor().clear();
-        return !wrote && writes.stream().allMatch(ShardStream::wasTurnedBack);
+        return !wrote && writes.stream().allMatch(ShardStream::wasRejectedAsStale);
     }
 
     @Override
@@ -99,7 +108,7 @@ public final class StatementShards implements Shards {
     private ShardRows standalone(ShardCall call) {
         wrote = true;
         if (transaction.participant(call.shard()).isJoined()) {
-            transaction.leaveUnwritten(call.shard());
+            transaction.endIfUnwritten(call.shard());
         }
         Participant participant = transaction.participant(call.shard());
         ShardStream stream = new ShardStream(call, participant, "", transaction.nextNumber(), transaction.session());
@@ -137,7 +146,7 @@ public final class StatementShards implements Shards {
     @Override
     public Supplier<List<ShardRows>> writeTogether(List<ShardCall> calls) {
         transaction.monitor().throwIfFailed();
-        SpreadWrite write = new SpreadWrite(transaction, this, calls);
+        MultiShardWrite write = new MultiShardWrite(transaction, this, calls);
         write.bind();
         return write::run;
     }
@@ -169,10 +178,10 @@ public final class StatementShards implements Shards {
     public ShardRows awaitAny(List<ShardRows> streams) {
         while (true) {
             for (int tried = 0; tried < streams.size(); tried++) {
-                turn = (turn + 1) % streams.size();
-                streams.get(turn).prefetch();
-                if (((ShardStream) streams.get(turn)).isReady()) {
-                    return streams.get(turn);
+                nextStream = (nextStream + 1) % streams.size();
+                streams.get(nextStream).prefetch();
+                if (((ShardStream) streams.get(nextStream)).isReady()) {
+                    return streams.get(nextStream);
                 }
             }
             transaction
@@ -312,7 +321,7 @@ public final class StatementShards implements Shards {
             // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
             transaction
                     .join(call.shard())
-                    .later(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
+                    .defer(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
         }
         ShardStream stream = register(call, transaction.join(call.shard()), portal);
         stream.markWriter();
@@ -342,7 +351,7 @@ public final class StatementShards implements Shards {
     /** A statement may make any number of calls, so those that are over are not remembered one by one. */
     private void forgetFinished() {
         open.removeIf(ShardStream::isClosed);
-        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasTurnedBack());
+        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasRejectedAsStale());
         forgetAt = 2 * open.size();
     }
 
@@ -364,12 +373,12 @@ public final class StatementShards implements Shards {
     }
 
     /** Waits for an answer from a shard that may be outside the transaction, and so outside its clean-up. */
-    private Answer awaitAlone(Participant participant, Answer answer) {
-        answer.await();
+    private BufferedReply awaitAlone(Participant participant, BufferedReply reply) {
+        reply.await();
         if (!participant.isJoined()) {
-            participant.renewIfUnsound();
+            participant.reconnectIfUnusable();
         }
         transaction.monitor().throwIfFailed();
-        return answer;
+        return reply;
     }
 }

@@ -5,7 +5,22 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.coordinator.transaction.PreludeStatement.Opaque;
+import dev.neki.server.coordinator.commit.Commit;
+import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.deadlock.LockWaiter;
+import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
+import dev.neki.server.coordinator.participant.Characteristics;
+import dev.neki.server.coordinator.participant.Journal;
+import dev.neki.server.coordinator.participant.Participant;
+import dev.neki.server.coordinator.participant.Participants;
+import dev.neki.server.coordinator.participant.PreludeStatement;
+import dev.neki.server.coordinator.participant.PreludeStatement.Opaque;
+import dev.neki.server.coordinator.participant.ReplicaParticipants;
+import dev.neki.server.coordinator.participant.Savepoint;
+import dev.neki.server.coordinator.participant.SessionContext;
+import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
 import java.util.LinkedHashMap;
@@ -27,7 +42,7 @@ public final class Transaction implements LockWaiter {
     private final Coordinator coordinator;
     private final SessionContext session;
     private final TransactionClient client;
-    private final Monitor monitor = new Monitor();
+    private final StatementMonitor monitor = new StatementMonitor();
     private final Journal journal;
     private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
     private final Snapshots snapshots;
@@ -105,7 +120,7 @@ public final class Transaction implements LockWaiter {
         journal.add(statement);
         for (Participant participant : participants.enlisted()) {
             if (!participant.shard().equals(done)) {
-                participant.later(statement);
+                participant.defer(statement);
             }
         }
     }
@@ -121,7 +136,7 @@ public final class Transaction implements LockWaiter {
     /** Has one shard run a statement before its next request, and take part in the commit. */
     public void writeFirst(ShardId shard, String sql) {
         Participant participant = join(shard);
-        participant.later(new Opaque(sql));
+        participant.defer(new Opaque(sql));
         participant.markWritten();
     }
 
@@ -142,7 +157,7 @@ public final class Transaction implements LockWaiter {
 
     public void release(Savepoint savepoint) {
         journal.release(savepoint);
-        participants.enlisted().forEach(participant -> participant.later(savepoint.release()));
+        participants.enlisted().forEach(participant -> participant.defer(savepoint.release()));
     }
 
     /** Undoes everything since a savepoint, which stays. */
@@ -245,7 +260,7 @@ public final class Transaction implements LockWaiter {
         }
         if (!participants.areIdle()
                 || participants.enlisted().stream()
-                        .anyMatch(participant -> participant.line().isAborted())) {
+                        .anyMatch(participant -> participant.connection().isAborted())) {
             return failure;
         }
         monitor.clear();
@@ -303,7 +318,7 @@ public final class Transaction implements LockWaiter {
         return client;
     }
 
-    Monitor monitor() {
+    StatementMonitor monitor() {
         return monitor;
     }
 
@@ -362,7 +377,7 @@ public final class Transaction implements LockWaiter {
     }
 
     /** Ends the transaction on a shard where it has only read the catalog, for a statement that must be outside one. */
-    void leaveUnwritten(ShardId shard) {
+    void endIfUnwritten(ShardId shard) {
         Participant participant = participant(shard);
         if (!participant.wrote()) {
             participant.end("ROLLBACK").await().result();

@@ -1,4 +1,7 @@
-/** A client's transaction over many shards: joining shards as they are needed, shared snapshots, the atomic commit, and the background work that ends what a crash or a deadlock has left. */
+/**
+ * A client's transaction over many shards, as the engine uses it. The packages {@code participant}, {@code snapshot},
+ * {@code stream} and {@code commit} do the work.
+ */
 @NullMarked
 package dev.neki.server.coordinator.transaction;
 

@@ -15,7 +15,7 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.Text;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.transaction.StaleSchemaException;
+import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.engine.execution.ClientCopy;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.InnerQuery;

@@ -8,7 +8,7 @@ import dev.neki.parser.ast.RoleOption;
 import dev.neki.parser.ast.RoleStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;

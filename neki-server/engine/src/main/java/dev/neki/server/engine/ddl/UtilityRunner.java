@@ -25,7 +25,7 @@ import dev.neki.planner.clock.StoredClock;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.KeyInstaller;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.StatementRun;

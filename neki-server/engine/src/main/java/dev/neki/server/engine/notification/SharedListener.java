@@ -8,7 +8,7 @@ import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.BackendMessage.NotificationResponse;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.server.coordinator.transaction.DedicatedConnection;
+import dev.neki.server.coordinator.connection.DedicatedConnection;
 import dev.neki.sidecar.Conversation;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;

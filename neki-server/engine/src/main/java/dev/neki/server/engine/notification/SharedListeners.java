@@ -1,7 +1,7 @@
 package dev.neki.server.engine.notification;
 
+import dev.neki.server.coordinator.connection.DedicatedConnection;
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.coordinator.transaction.DedicatedConnection;
 import dev.neki.sidecar.Login;
 import io.netty.channel.EventLoopGroup;
 import java.util.Map;

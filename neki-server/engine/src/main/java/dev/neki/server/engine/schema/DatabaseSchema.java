@@ -6,7 +6,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.server.coordinator.call.InternalSql;
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;

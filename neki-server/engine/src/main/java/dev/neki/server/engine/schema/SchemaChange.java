@@ -9,7 +9,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.schema.SchemaReader.Reading;

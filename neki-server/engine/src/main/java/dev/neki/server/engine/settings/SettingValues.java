@@ -8,7 +8,7 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.transaction.Characteristics;
+import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.engine.execution.Routing;
 import dev.neki.sidecar.Settings;
 import java.nio.charset.Charset;

@@ -4,7 +4,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.settings.SettingSql;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.settings.Watched;

@@ -3,8 +3,8 @@ package dev.neki.server.engine.statement;
 import dev.neki.parser.ast.TransactionMode;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.transaction.Characteristics;
-import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.server.coordinator.participant.Characteristics;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.transaction.Transaction;
 import java.util.List;
 

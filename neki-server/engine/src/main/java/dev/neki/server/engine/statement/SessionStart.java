@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.coordinator.transaction.InternalConnections;
+import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.engine.execution.Routing;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingSql;

@@ -13,7 +13,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Routing;
 import dev.neki.server.engine.execution.StatementRun;

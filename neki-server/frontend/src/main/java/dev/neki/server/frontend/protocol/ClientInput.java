@@ -3,7 +3,7 @@ package dev.neki.server.frontend.protocol;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.codec.FrontendDecoder;
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import io.netty.channel.EventLoop;
 import java.nio.charset.Charset;
 import java.time.Duration;

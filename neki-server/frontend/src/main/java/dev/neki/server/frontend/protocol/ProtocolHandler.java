@@ -6,7 +6,7 @@ import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
-import dev.neki.server.coordinator.transaction.StaleSchemaException;
+import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.engine.statement.Session;
 import io.netty.channel.EventLoop;
 import java.util.function.BiConsumer;

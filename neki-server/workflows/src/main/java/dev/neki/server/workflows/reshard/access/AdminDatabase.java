@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.coordinator.transaction.Characteristics.Isolation;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoopGroup;

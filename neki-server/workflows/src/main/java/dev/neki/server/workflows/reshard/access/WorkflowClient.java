@@ -1,9 +1,9 @@
 package dev.neki.server.workflows.reshard.access;
 
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.coordinator.participant.Characteristics;
+import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
-import dev.neki.server.coordinator.transaction.Characteristics;
-import dev.neki.server.coordinator.transaction.TransactionClient;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;

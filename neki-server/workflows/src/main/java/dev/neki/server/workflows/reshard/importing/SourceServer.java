@@ -2,13 +2,13 @@ package dev.neki.server.workflows.reshard.importing;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.primary.Lineage;
 import dev.neki.server.coordinator.primary.Lineages;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.coordinator.transaction.Futures;
-import dev.neki.server.coordinator.transaction.Sidecars;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.access.Interruptions;

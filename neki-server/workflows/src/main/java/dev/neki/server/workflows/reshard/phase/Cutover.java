@@ -2,7 +2,7 @@ package dev.neki.server.workflows.reshard.phase;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.transaction.Sidecars;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.SchemaChange;

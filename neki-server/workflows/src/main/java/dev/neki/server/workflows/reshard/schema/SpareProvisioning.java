@@ -4,7 +4,7 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.transaction.Futures;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.schema.SchemaInstaller;

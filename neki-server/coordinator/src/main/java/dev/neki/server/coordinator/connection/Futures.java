@@ -1,0 +1,44 @@
+package dev.neki.server.coordinator.connection;
+
+import io.netty.channel.EventLoop;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+
+/** Joins the futures of the sidecar's interface to blocking code. */
+public final class Futures {
+    private Futures() {}
+
+    /** Blocks for at most so long, and tells whether the future has ended, well or not. */
+    public static boolean endsWithin(CompletableFuture<?> future, Duration patience) {
+        return future.isDone()
+                || future.handle((value, failure) -> true)
+                        .completeOnTimeout(false, patience.toNanos(), TimeUnit.NANOSECONDS)
+                        .join();
+    }
+
+    /** Runs a step on an event loop, at once if this is its thread. */
+    public static void runOn(EventLoop loop, Runnable step) {
+        if (loop.inEventLoop()) {
+            step.run();
+        } else {
+            loop.execute(step);
+        }
+    }
+
+    /** Returns what a future has failed with, which is an unchecked exception as itself. */
+    public static RuntimeException unwrap(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+        return cause instanceof RuntimeException known ? known : new CompletionException(cause);
+    }
+
+    /** Blocks for the result, and throws an unchecked failure as itself. */
+    public static <T> T await(CompletableFuture<T> future) {
+        try {
+            return future.join();
+        } catch (CompletionException failure) {
+            throw unwrap(failure);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.neki.server.coordinator.connection;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Login;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.Settings;
+import dev.neki.sidecar.ShardStatement;
+import dev.neki.sidecar.Sidecar;
+import dev.neki.topology.ShardId;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import java.util.List;
+
+/** Runs each of the router's own statements in a conversation of its own. */
+public final class InternalConnections implements InternalSql {
+    /** Stands for the router itself where a sidecar lists who has borrowed a connection. */
+    public static final long OWNER = -1;
+
+    private static final Conversation.Listener IGNORING_LISTENER = new Conversation.Listener() {
+        @Override
+        public void notification(ByteBuf buffer, int offset, int length) {}
+
+        @Override
+        public void lost(Diagnostic cause) {}
+    };
+
+    private final Sidecars sidecars;
+    private final EventLoopGroup loops;
+
+    public InternalConnections(Sidecars sidecars, EventLoopGroup loops) {
+        this.sidecars = sidecars;
+        this.loops = loops;
+    }
+
+    @Override
+    public boolean isServing(ShardId shard) {
+        return sidecars.directory().isServing(shard);
+    }
+
+    @Override
+    public List<ShardId> shards() {
+        return sidecars.shards();
+    }
+
+    @Override
+    public ShardResult query(ShardId shard, String database, String sql, Bindings bindings) {
+        return run(shard, database, commands(sql, bindings));
+    }
+
+    @Override
+    public ShardResult queryLatest(ShardId shard, String database, String sql, Bindings bindings) {
+        return runOnce(
+                sidecars.of(shard),
+                loops.next(),
+                new Login.Internal(database),
+                Settings.NONE,
+                commands(sql, bindings),
+                Request.Wait.COMMITTERS);
+    }
+
+    private static List<Command> commands(String sql, Bindings bindings) {
+        ShardStatement statement = new ShardStatement(sql, bindings.types(), ShardStatement.ONCE);
+        return List.of(new Command.Bind("", statement, bindings.encode()), Command.Execute.UNNAMED);
+    }
+
+    @Override
+    public ShardResult script(ShardId shard, String database, String sql) {
+        return run(shard, database, List.of(new Command.Query(sql)));
+    }
+
+    private ShardResult run(ShardId shard, String database, List<Command> commands) {
+        return runOnce(sidecars.of(shard), loops.next(), new Login.Internal(database), Settings.NONE, commands);
+    }
+
+    /** Blocks for the result of commands that are a transaction of their own. */
+    public static ShardResult runOnce(
+            Sidecar sidecar, EventLoop loop, Login login, Settings settings, List<Command> commands) {
+        return runOnce(sidecar, loop, login, settings, commands, Request.Wait.NOBODY);
+    }
+
+    private static ShardResult runOnce(
+            Sidecar sidecar,
+            EventLoop loop,
+            Login login,
+            Settings settings,
+            List<Command> commands,
+            Request.Wait waits) {
+        Request request =
+                new Request(login, settings, Request.ANY_EPOCH, List.of(), commands, false, waits, false, false);
+        BufferedReply reply = new BufferedReply();
+        loop.execute(() -> {
+            Conversation conversation = sidecar.open(loop, OWNER, IGNORING_LISTENER);
+            var unused = reply.whenDone().thenRunAsync(conversation::close, loop);
+            conversation.send(request, reply);
+        });
+        return reply.await().result();
+    }
+}

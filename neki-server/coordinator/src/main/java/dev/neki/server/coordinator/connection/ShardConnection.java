@@ -1,0 +1,288 @@
+package dev.neki.server.coordinator.connection;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.stream.ShardStream;
+import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.Request;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.EventLoop;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's conversation with one shard, which any thread may use.
+ *
+ * <p>It sends one request at a time. So when a BEGIN is lost, to a cancel or a full pool, the requests behind it fail
+ * here and do not run outside the transaction. A SAVEPOINT that is lost in the same way goes with the next request.
+ */
+public final class ShardConnection implements Reply, FlowControl {
+    private static final Diagnostic NOT_IN_TRANSACTION =
+            Diagnostic.error(SqlState.CONNECTION_FAILURE, "the transaction's connection to a shard was lost");
+    private static final Diagnostic ABANDONED =
+            Diagnostic.error(SqlState.QUERY_CANCELED, "canceling statement due to an error on another shard");
+
+    private final Opener sidecar;
+    private final EventLoop loop;
+    private final long owner;
+    private final Conversation.Listener listener;
+    private final StatementMonitor monitor;
+    private final AtomicInteger outstanding = new AtomicInteger();
+    private final List<Waiting> waiting = new ArrayList<>(0);
+    private Conversation conversation;
+    private @Nullable Reply current;
+    private boolean paused;
+    private boolean abandoned;
+    private boolean finishing;
+    private boolean aborted;
+
+    /** The prelude of the running request, or of the last one if that has never reached the shard. */
+    private List<String> unsentPrelude = List.of();
+
+    private volatile boolean inTransaction;
+    private volatile boolean broken;
+    private volatile long sentAt;
+
+    private record Waiting(Request request, boolean needsTransaction, Reply reply, boolean abandoned) {
+        Waiting abandon() {
+            return new Waiting(request, needsTransaction, reply, true);
+        }
+    }
+
+    /** Starts a conversation with the shard's primary, or with its replicas. */
+    public interface Opener {
+        Conversation open(EventLoop loop, long owner, Conversation.Listener listener);
+    }
+
+    public ShardConnection(
+            Opener sidecar, EventLoop loop, long owner, Conversation.Listener listener, StatementMonitor monitor) {
+        this.sidecar = sidecar;
+        this.loop = loop;
+        this.owner = owner;
+        this.listener = listener;
+        this.monitor = monitor;
+        this.conversation = sidecar.open(loop, owner, listener);
+    }
+
+    /** Sends a request after those before it. One that needs a transaction fails unsent if the shard is in none. */
+    public void send(Request request, boolean needsTransaction, Reply reply) {
+        outstanding.incrementAndGet();
+        if (loop.inEventLoop()) {
+            enqueue(request, needsTransaction, reply);
+        } else {
+            loop.execute(() -> enqueue(request, needsTransaction, reply));
+        }
+    }
+
+    /** Uses the conversation on its own thread. */
+    public void use(Consumer<Conversation> action) {
+        Futures.runOn(loop, () -> action.accept(conversation));
+    }
+
+    public boolean isIdle() {
+        return outstanding.get() == 0;
+    }
+
+    public boolean hasWaited(long nanos) {
+        return !isIdle() && System.nanoTime() - sentAt >= nanos;
+    }
+
+    /** Whether the shard was in a transaction at its last answer. */
+    public boolean inTransaction() {
+        return inTransaction;
+    }
+
+    /** Whether its transaction had failed at its last answer; on the event loop. */
+    public boolean isAborted() {
+        return aborted;
+    }
+
+    /** Whether a connection has been lost since the last {@link #reconnect}. */
+    public boolean isBroken() {
+        return broken;
+    }
+
+    /** Slows the shard, on the event loop. A request that waits its turn needs the running one to end, and wins. */
+    @Override
+    public void pause() {
+        if (!paused && !finishing && current != null && waiting.isEmpty()) {
+            paused = true;
+            conversation.pause();
+        }
+    }
+
+    @Override
+    public void resume() {
+        if (!loop.inEventLoop()) {
+            loop.execute(this::resume);
+        } else if (paused) {
+            paused = false;
+            conversation.resume();
+        }
+    }
+
+    /** Cancels the running request, if there is one. */
+    public void cancel() {
+        if (!loop.inEventLoop()) {
+            loop.execute(this::cancel);
+        } else if (current != null) {
+            resume();
+            conversation.cancel();
+        }
+    }
+
+    /**
+     * Stops what runs or waits, and drops the rows that still come, before a rollback.
+     *
+     * @param after the number of a savepoint, or 0. Streams from before it run on, since their cursors outlive the rollback
+     */
+    public void abandon(long after) {
+        use(running -> {
+            waiting.replaceAll(next -> outlives(next.reply(), after) ? next : next.abandon());
+            if (current != null && !outlives(current, after)) {
+                abandoned = true;
+                if (current instanceof ShardStream stream) {
+                    stream.markAbandoned();
+                }
+                resume();
+                running.endCopy(false);
+                running.cancel();
+            }
+        });
+    }
+
+    private static boolean outlives(Reply reply, long savepoint) {
+        return reply instanceof ShardStream stream && stream.number() < savepoint;
+    }
+
+    /** Lets what has been sent run to its end, though nobody reads its rows meanwhile. */
+    public void letFinish() {
+        use(running -> {
+            finishing = current != null;
+            resume();
+        });
+    }
+
+    public void markBroken() {
+        broken = true;
+    }
+
+    public void close() {
+        // A router that stops closes its connections with its loops.
+        if (!loop.isShuttingDown()) {
+            use(Conversation::close);
+        }
+    }
+
+    /** Gives up an idle conversation, with whatever it holds, and starts another. */
+    public void reconnect() {
+        broken = false;
+        inTransaction = false;
+        use(old -> {
+            old.close();
+            conversation = sidecar.open(loop, owner, listener);
+        });
+    }
+
+    private void enqueue(Request request, boolean needsTransaction, Reply reply) {
+        if (current == null && waiting.isEmpty()) {
+            start(request, needsTransaction, reply, false);
+        } else {
+            waiting.add(new Waiting(request, needsTransaction, reply, false));
+            resume();
+        }
+    }
+
+    private void start(Request given, boolean needsTransaction, Reply reply, boolean dropped) {
+        Request request = unsentPrelude.isEmpty() || !needsTransaction || aborted ? given : after(unsentPrelude, given);
+        unsentPrelude = request.prelude();
+        current = reply;
+        sentAt = System.nanoTime();
+        if (dropped || (needsTransaction && !inTransaction)) {
+            take().failed(dropped ? ABANDONED : NOT_IN_TRANSACTION, false);
+            completeRequest();
+        } else {
+            conversation.send(request, this);
+        }
+    }
+
+    @Override
+    public void rows(ByteBuf buffer, int offset, int length, int count) {
+        if (!abandoned) {
+            Objects.requireNonNull(current).rows(buffer, offset, length, count);
+        }
+    }
+
+    @Override
+    public void message(byte type, ByteBuf buffer, int offset, int length) {
+        Objects.requireNonNull(current).message(type, buffer, offset, length);
+    }
+
+    @Override
+    public void ready(byte status) {
+        recordStatus(status);
+        take().ready(status);
+        completeRequest();
+    }
+
+    @Override
+    public void turnedBack(long epoch, byte status) {
+        recordStatus(status);
+        take().turnedBack(epoch, status);
+        completeRequest();
+    }
+
+    @Override
+    public void failed(Diagnostic cause, boolean sent) {
+        if (sent) {
+            unsentPrelude = List.of();
+            broken = true;
+        }
+        take().failed(cause, sent);
+        completeRequest();
+    }
+
+    private void recordStatus(byte status) {
+        inTransaction = status != 'I';
+        aborted = status == 'E';
+        unsentPrelude = List.of();
+    }
+
+    private static Request after(List<String> prelude, Request request) {
+        return new Request(
+                request.login(),
+                request.settings(),
+                request.epoch(),
+                Stream.concat(prelude.stream(), request.prelude().stream()).toList(),
+                request.commands(),
+                request.keep(),
+                request.waitsFor(),
+                request.dirties(),
+                request.holdsOthers(),
+                request.lockTimeout());
+    }
+
+    private Reply take() {
+        Reply reply = Objects.requireNonNull(current);
+        current = null;
+        abandoned = false;
+        finishing &= !waiting.isEmpty();
+        resume();
+        return reply;
+    }
+
+    private void completeRequest() {
+        outstanding.decrementAndGet();
+        monitor.wake();
+        if (current == null && !waiting.isEmpty()) {
+            Waiting next = waiting.removeFirst();
+            start(next.request(), next.needsTransaction(), next.reply(), next.abandoned());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.neki.server.coordinator.connection;
+
+import dev.neki.server.coordinator.primary.ShardDirectory;
+import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.Sidecar;
+import dev.neki.topology.ShardId;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** The sidecar of every shard that the router can reach, which is that of the shard's primary at each moment. */
+public final class Sidecars {
+    private final ShardDirectory directory;
+
+    public Sidecars(ShardDirectory directory) {
+        this.directory = directory;
+    }
+
+    public ShardDirectory directory() {
+        return directory;
+    }
+
+    /** Returns the shards, sorted. Spares are among them. */
+    public List<ShardId> shards() {
+        return directory.names();
+    }
+
+    public Sidecar of(ShardId shard) {
+        return directory.shard(shard).sidecar();
+    }
+
+    /** Takes a lease from each shard in shard order, and blocks for them. If one is denied, none is held. */
+    public Leases lease(Collection<ShardId> wanted, Function<Sidecar, CompletableFuture<Lease>> take) {
+        return Futures.await(startLease(wanted, take));
+    }
+
+    /** Does the same without blocking. */
+    public CompletableFuture<Leases> startLease(
+            Collection<ShardId> wanted, Function<Sidecar, CompletableFuture<Lease>> take) {
+        Leases held = new Leases(new LinkedHashMap<>());
+        CompletableFuture<?> chain = CompletableFuture.completedFuture(held);
+        for (ShardId shard : new TreeSet<>(wanted)) {
+            chain = chain.thenCompose(earlier -> take.apply(of(shard)))
+                    .thenAccept(lease -> held.byShard().put(shard, lease));
+        }
+        return chain.whenComplete((all, denied) -> {
+                    if (denied != null) {
+                        held.startRelease();
+                    }
+                })
+                .thenApply(all -> held);
+    }
+
+    /** Leases on several shards, which end together. */
+    public record Leases(Map<ShardId, Lease> byShard) {
+        /** Gives them back, and tells whether all were held without a break. */
+        public boolean release() {
+            return startRelease().stream().allMatch(CompletableFuture::join);
+        }
+
+        /** Gives them back, and does not wait. */
+        private List<CompletableFuture<Boolean>> startRelease() {
+            return byShard.values().stream().map(Lease::release).toList();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.neki.server.coordinator.connection;
+
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.StaleSchemaException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where a session's one blocking thread waits for the event loop, and learns of the first failure on any shard. */
+public final class StatementMonitor {
+    private final AtomicReference<@Nullable PostgresException> failure = new AtomicReference<>();
+    private volatile @Nullable Thread waiter;
+
+    public void wake() {
+        LockSupport.unpark(waiter);
+    }
+
+    /** Records a failure, unless an earlier one explains it. A plan that is out of date explains nothing. */
+    public void fail(PostgresException cause) {
+        failure.updateAndGet(first -> first == null || first instanceof StaleSchemaException ? cause : first);
+        wake();
+    }
+
+    public @Nullable PostgresException failure() {
+        return failure.get();
+    }
+
+    public void throwIfFailed() {
+        PostgresException cause = failure.get();
+        if (cause != null) {
+            throw cause;
+        }
+    }
+
+    public void clear() {
+        failure.set(null);
+    }
+
+    /** Blocks for the condition, and throws as soon as anything fails. */
+    public void await(BooleanSupplier condition) {
+        await(condition, Long.MAX_VALUE);
+    }
+
+    /** Does the same for at most so long, and tells whether the condition came true. */
+    public boolean await(BooleanSupplier condition, long nanos) {
+        boolean met = park(() -> failure.get() != null || condition.getAsBoolean(), nanos);
+        throwIfFailed();
+        return met;
+    }
+
+    /** Blocks for the condition, whatever fails meanwhile. */
+    public void awaitRegardless(BooleanSupplier condition) {
+        park(condition, Long.MAX_VALUE);
+    }
+
+    private boolean park(BooleanSupplier condition, long nanos) {
+        if (condition.getAsBoolean()) {
+            return true;
+        }
+        long start = System.nanoTime();
+        waiter = Thread.currentThread();
+        try {
+            while (!condition.getAsBoolean()) {
+                if (nanos == Long.MAX_VALUE) {
+                    LockSupport.park(this);
+                } else {
+                    long left = nanos - (System.nanoTime() - start);
+                    if (left <= 0) {
+                        return false;
+                    }
+                    LockSupport.parkNanos(this, left);
+                }
+            }
+            return true;
+        } finally {
+            waiter = null;
+        }
+    }
+}

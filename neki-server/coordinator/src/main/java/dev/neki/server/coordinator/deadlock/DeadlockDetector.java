@@ -1,0 +1,110 @@
+package dev.neki.server.coordinator.deadlock;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.commit.TransactionName;
+import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.InternalConnections;
+import dev.neki.server.coordinator.connection.ParallelShardTask;
+import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.sidecar.Sidecar;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Breaks cycles of lock waits that span shards, which no one shard can see.
+ *
+ * <p>Every router joins the shards' wait graphs in the same way and picks the same victims, and fails only those that
+ * are its own clients.
+ */
+public final class DeadlockDetector {
+    /** A prepared transaction has no process, so it is found by the lock that it holds on the same object. */
+    private static final String WAITS = """
+            WITH locks AS MATERIALIZED (
+                SELECT *, ROW(locktype, database, relation, page, tuple, transactionid, classid, objid, objsubid)::pg_catalog.text
+                    AS object
+                FROM pg_catalog.pg_locks)
+            SELECT l.pid, b.pid, p.gid, l.waitstart
+            FROM locks l
+            CROSS JOIN pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) AS b (pid)
+            LEFT JOIN (locks held
+                JOIN locks own USING (virtualtransaction)
+                JOIN pg_catalog.pg_prepared_xacts p ON p.transaction = own.transactionid)
+            ON b.pid = 0 AND held.pid IS NULL AND held.object = l.object
+            WHERE NOT l.granted""";
+
+    private final ParallelShardTask readers = new ParallelShardTask("read the lock waits");
+    private final Sidecars sidecars;
+    private final InternalSql sql;
+    private final String maintenanceDatabase;
+
+    public DeadlockDetector(Sidecars sidecars, InternalSql sql, String maintenanceDatabase) {
+        this.sidecars = sidecars;
+        this.sql = sql;
+        this.maintenanceDatabase = maintenanceDatabase;
+    }
+
+    /** Looks for cycles if any of this router's transactions has waited long enough, and fails their victims. */
+    public void check(Collection<? extends LockWaiter> transactions) {
+        List<? extends LockWaiter> waiting =
+                transactions.stream().filter(LockWaiter::isStuck).toList();
+        if (waiting.isEmpty()) {
+            return;
+        }
+        Set<WaitGraph.Wait> waits = read();
+        if (new WaitGraph(waits).victims().isEmpty()) {
+            return;
+        }
+        // The shards are not read at one instant, but waits that are there both times were all there in between.
+        waits.retainAll(read());
+        Set<Long> victims = new WaitGraph(waits).victims();
+        for (LockWaiter transaction : waiting) {
+            if (victims.contains(transaction.owner())) {
+                transaction.cancel(Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
+                        .withDetail("Transactions were waiting for each other's locks on different shards."));
+            }
+        }
+    }
+
+    private Set<WaitGraph.Wait> read() {
+        return new HashSet<>(readers.gather(sidecars.shards(), this::read));
+    }
+
+    private List<WaitGraph.Wait> read(ShardId shard) {
+        List<WaitGraph.Wait> waits = new ArrayList<>();
+        List<List<@Nullable String>> rows =
+                sql.script(shard, maintenanceDatabase, WAITS).text();
+        if (rows.isEmpty()) {
+            return waits;
+        }
+        Map<String, Long> owners = new HashMap<>();
+        for (Sidecar.Backend backend : Futures.await(sidecars.of(shard).backends())) {
+            if (backend.owner() != 0 && backend.owner() != InternalConnections.OWNER) {
+                owners.put(Integer.toString(backend.pid()), backend.owner());
+            }
+        }
+        for (List<@Nullable String> row : rows) {
+            String prepared = row.get(2);
+            Long waiter = owners.get(requireNonNull(row.get(0)));
+            Long holder = prepared == null
+                    ? owners.get(requireNonNull(row.get(1)))
+                    : TransactionName.parse(prepared)
+                            .map(TransactionName::owner)
+                            .orElse(null);
+            if (waiter != null && holder != null) {
+                waits.add(new WaitGraph.Wait(shard, waiter, holder, String.valueOf(row.get(3))));
+            }
+        }
+        return waits;
+    }
+}

@@ -1,0 +1,62 @@
+package dev.neki.server.coordinator.deadlock;
+
+import dev.neki.topology.ShardId;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Which session waits for which, on all shards. */
+final class WaitGraph {
+    /**
+     * One session's wait for another.
+     *
+     * @param since when it began, by the shard's clock, which tells it from a later wait for the same session
+     */
+    record Wait(ShardId shard, long waiter, long holder, String since) {}
+
+    private final Map<Long, List<Wait>> byWaiter = new HashMap<>();
+
+    WaitGraph(Collection<Wait> waits) {
+        waits.forEach(wait -> byWaiter.computeIfAbsent(wait.waiter(), waiter -> new ArrayList<>())
+                .add(wait));
+    }
+
+    /** Returns the sessions to fail: the highest of each cycle. A cycle within one shard is that shard's to break. */
+    Set<Long> victims() {
+        Set<Long> victims = new HashSet<>();
+        for (long session :
+                byWaiter.keySet().stream().sorted(Comparator.reverseOrder()).toList()) {
+            boolean local = waitsOf(session).stream()
+                    .anyMatch(own -> isOnCycle(session, wait -> wait.shard().equals(own.shard())));
+            if (!local && isOnCycle(session, wait -> !victims.contains(wait.holder()))) {
+                victims.add(session);
+            }
+        }
+        return victims;
+    }
+
+    private boolean isOnCycle(long session, Predicate<Wait> counts) {
+        Set<Long> seen = new HashSet<>();
+        Deque<Long> pending = new ArrayDeque<>(List.of(session));
+        while (!pending.isEmpty()) {
+            for (Wait wait : waitsOf(pending.pop())) {
+                if (counts.test(wait) && seen.add(wait.holder())) {
+                    pending.push(wait.holder());
+                }
+            }
+        }
+        return seen.contains(session);
+    }
+
+    private List<Wait> waitsOf(long session) {
+        return byWaiter.getOrDefault(session, List.of());
+    }
+}

@@ -1,0 +1,253 @@
+package dev.neki.server.coordinator.participant;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.ShardConnection;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.Request.Wait;
+import dev.neki.topology.ShardId;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One shard's part in a session's transactions. Statements that need no answer ride along with the next request. */
+public final class Participant implements Conversation.Listener {
+    private final ShardId shard;
+    private final TransactionClient client;
+    private final ShardConnection connection;
+    private final List<PreludeStatement> prelude = new ArrayList<>();
+    private final List<Command> closes = new ArrayList<>();
+
+    /** How many of the session's participants keep a connection, or have asked to. */
+    private final AtomicInteger heldConnections;
+
+    private boolean holding;
+    private boolean joined;
+    private boolean begun;
+    private boolean wrote;
+    private boolean dirty;
+    private volatile boolean pinned;
+    private @Nullable AfterCommitQuery afterCommit;
+
+    private record AfterCommitQuery(String sql, Consumer<ShardResult> reader, BufferedReply reply) {}
+
+    public Participant(
+            ShardId shard, ShardConnection.Opener sidecar, SessionContext session, AtomicInteger heldConnections) {
+        this.heldConnections = heldConnections;
+        this.shard = shard;
+        this.client = session.client();
+        this.connection = new ShardConnection(sidecar, session.loop(), session.owner(), this, session.monitor());
+    }
+
+    public ShardId shard() {
+        return shard;
+    }
+
+    public ShardConnection connection() {
+        return connection;
+    }
+
+    public boolean isJoined() {
+        return joined;
+    }
+
+    /** Whether BEGIN has gone to the shard. */
+    boolean hasBegun() {
+        return begun;
+    }
+
+    public boolean wrote() {
+        return wrote;
+    }
+
+    /** Enters the transaction with the next request, by the statements that bring a late shard up to date. */
+    public void join(List<PreludeStatement> journal) {
+        joined = true;
+        prelude.addAll(journal);
+    }
+
+    /** Forgets the transaction, whose end is the caller's to send. */
+    public void forgetTransaction() {
+        setHolding(pinned);
+        joined = false;
+        begun = false;
+        wrote = false;
+        prelude.clear();
+        closes.clear();
+    }
+
+    public void defer(PreludeStatement statement) {
+        prelude.add(statement);
+    }
+
+    /** Drops what has not been sent, and tells whether it held this statement. */
+    boolean dropUnsentAfter(Savepoint savepoint) {
+        int index = prelude.lastIndexOf(savepoint.create());
+        prelude.subList(index + 1, prelude.size()).clear();
+        return index >= 0;
+    }
+
+    public void closeLater(String portal) {
+        if (begun) {
+            closes.add(new Command.ClosePortal(portal));
+        }
+    }
+
+    /** Closes the finished portals now. A simple query cannot carry that along, and DDL fails while one reads its table. */
+    public void closePortals() {
+        if (!closes.isEmpty()) {
+            List<Command> commands = List.copyOf(closes);
+            closes.clear();
+            connection.send(
+                    request(Request.ANY_EPOCH, List.of(), commands, false, Wait.NOBODY), true, new BufferedReply());
+        }
+    }
+
+    public void markWritten() {
+        wrote = true;
+        client.replicaReads().noteWrite();
+    }
+
+    /** Has the connection wiped after the next request, before anyone else borrows it. */
+    public void markDirty() {
+        dirty = true;
+    }
+
+    /** Keeps the connection between transactions, or lets it go once it is outside one. */
+    public void setPinned(boolean value) {
+        boolean letsGo = pinned && !value && !joined;
+        dirty |= value && !pinned;
+        pinned = value;
+        if (letsGo) {
+            BufferedReply released = new BufferedReply();
+            hold(false, released);
+            released.await();
+        }
+    }
+
+    public void queryAfterCommit(String sql, Consumer<ShardResult> reader) {
+        afterCommit = new AfterCommitQuery(sql, reader, new BufferedReply());
+    }
+
+    /** Passes on the result of the query that has followed a commit. */
+    void deliverAfterCommitQuery() {
+        AfterCommitQuery done = afterCommit;
+        afterCommit = null;
+        if (done != null && done.reply().whenDone().isDone() && done.reply().error() == null) {
+            done.reader().accept(done.reply().result());
+        }
+    }
+
+    /** Sends commands that neither the epoch nor the gate bears on. */
+    public void send(List<Command> commands, Reply reply) {
+        send(commands, Request.ANY_EPOCH, false, Wait.NOBODY, reply);
+    }
+
+    /** Sends commands, after whatever has waited for a request. */
+    public void send(List<Command> commands, long epoch, boolean keep, Wait waitsFor, Reply reply) {
+        List<Command> all = commands;
+        if (!closes.isEmpty() && !commands.isEmpty() && !(commands.getFirst() instanceof Command.Query)) {
+            all = new ArrayList<>(commands);
+            all.addAll(closes);
+            closes.clear();
+        }
+        List<String> first = prelude.isEmpty()
+                ? List.of()
+                : prelude.stream().map(PreludeStatement::sql).toList();
+        prelude.clear();
+        boolean needsTransaction = begun;
+        begun = joined;
+        connection.send(request(epoch, first, all, keep, waitsFor), needsTransaction, reply);
+    }
+
+    /** Whether the shard is still in the transaction, and can be told its end. */
+    public boolean needsEnd() {
+        return joined && !connection.isBroken();
+    }
+
+    public BufferedReply commit(Wait waitsFor) {
+        AfterCommitQuery after = joined && !begun ? null : afterCommit;
+        BufferedReply reply = new BufferedReply(client::notice);
+        // The sidecar resets a connection as soon as it is outside a transaction, so a chained one keeps it as it is.
+        end(after == null ? "COMMIT" : "COMMIT AND CHAIN", waitsFor, reply);
+        if (after != null) {
+            List<Command> query = List.of(new Command.Query(after.sql() + "; ROLLBACK"));
+            connection.send(request(Request.ANY_EPOCH, List.of(), query, false, Wait.NOBODY), true, after.reply());
+        }
+        return reply;
+    }
+
+    /** Leaves the transaction by a statement such as ROLLBACK, which a shard that has not begun is spared. */
+    public BufferedReply end(String sql) {
+        BufferedReply reply = new BufferedReply();
+        end(sql, Wait.NOBODY, reply);
+        return reply;
+    }
+
+    private void end(String sql, Wait waitsFor, BufferedReply reply) {
+        List<Command> commands = joined && !begun ? List.of() : List.of(new Command.Query(sql));
+        boolean needsTransaction = begun;
+        forgetTransaction();
+        connection.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, reply);
+    }
+
+    /** Starts afresh if the connection was lost, or may still be in a transaction. */
+    public void reconnectIfUnusable() {
+        if (pinned && connection.isBroken()) {
+            client.stateLost(Diagnostic.fatal(SqlState.CONNECTION_FAILURE, "lost the connection to " + shard));
+        } else if (connection.isBroken() || connection.inTransaction()) {
+            connection.reconnect();
+        }
+    }
+
+    /** Borrows a connection, or gives one back, without asking the shard anything. */
+    public void hold(boolean keep, Reply reply) {
+        connection.send(request(Request.ANY_EPOCH, List.of(), List.of(), keep, Wait.NOBODY), false, reply);
+    }
+
+    private Request request(long epoch, List<String> first, List<Command> commands, boolean keep, Wait waits) {
+        boolean dirties = dirty;
+        dirty = false;
+        boolean holdsOthers = !holding && heldConnections.get() > 0;
+        setHolding(joined || keep || pinned);
+        return new Request(
+                client.login(),
+                client.settings(),
+                epoch,
+                first,
+                commands,
+                keep || pinned,
+                waits,
+                dirties,
+                holdsOthers,
+                client.lockTimeout());
+    }
+
+    private void setHolding(boolean value) {
+        if (holding != value) {
+            holding = value;
+            heldConnections.addAndGet(value ? 1 : -1);
+        }
+    }
+
+    @Override
+    public void notification(ByteBuf buffer, int offset, int length) {
+        client.notification(buffer, offset, length);
+    }
+
+    @Override
+    public void lost(Diagnostic cause) {
+        if (pinned) {
+            client.stateLost(cause);
+        }
+        connection.markBroken();
+    }
+}

@@ -1,0 +1,173 @@
+package dev.neki.server.coordinator.participant;
+
+import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.sidecar.Command;
+import dev.neki.topology.ShardId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A session's lines to the shards, and which of them its transaction has to wait for, stop and end. */
+public final class Participants {
+    private final SessionContext session;
+    private final Journal journal;
+    private final ReplicaParticipants replicas;
+    private final Map<ShardId, Participant> all = new ConcurrentHashMap<>();
+    private final Set<Participant> enlisted = new LinkedHashSet<>();
+    private final List<Participant> reserved = new ArrayList<>();
+    private final AtomicInteger heldConnections = new AtomicInteger();
+
+    public Participants(SessionContext session, Journal journal, ReplicaParticipants replicas) {
+        this.session = session;
+        this.journal = journal;
+        this.replicas = replicas;
+    }
+
+    public Participant of(ShardId shard) {
+        Participant known = all.get(shard);
+        if (known == null) {
+            known = new Participant(shard, session.sidecars().of(shard)::open, session, heldConnections);
+            all.put(shard, known);
+        }
+        return known;
+    }
+
+    /** Returns a shard's participant, which is in the transaction from its next request on. */
+    public Participant join(ShardId shard) {
+        Participant participant = of(shard);
+        if (!participant.isJoined()) {
+            participant.reconnectIfUnusable();
+            participant.join(journal.forJoiningShard());
+            enlist(participant);
+        }
+        return participant;
+    }
+
+    /** Rolls back a transaction that has only taken snapshots, so that it can take them again. */
+    public void restart() {
+        awaitIdle();
+        rollBack();
+    }
+
+    /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
+    public void enlist(Participant participant) {
+        enlisted.add(participant);
+    }
+
+    /** Returns those on primaries, in the order in which they came. The caller only reads it. */
+    public Collection<Participant> enlisted() {
+        return enlisted;
+    }
+
+    public boolean isEmpty() {
+        return enlisted.isEmpty() && replicas.isEmpty();
+    }
+
+    /** Borrows a connection until {@link #reset}, unless the shard is down. */
+    public void reserve(ShardId shard) {
+        Participant participant = of(shard);
+        if (!participant.isJoined()) {
+            participant.reconnectIfUnusable();
+            if (EarlyCheckout.tryUnlessDown(participant, session)) {
+                reserved.add(participant);
+            }
+            session.monitor().throwIfFailed();
+        }
+    }
+
+    public boolean areIdle() {
+        return replicas.isIdle()
+                && enlisted.stream()
+                        .allMatch(participant -> participant.connection().isIdle());
+    }
+
+    /** Blocks until no request is unanswered. */
+    public void awaitIdle() {
+        for (Participant participant : enlisted) {
+            if (!participant.connection().isIdle()) {
+                participant.connection().letFinish();
+            }
+        }
+        session.monitor().awaitRegardless(this::areIdle);
+    }
+
+    /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
+    public void stopRunning(long after) {
+        replicas.abandon();
+        for (Participant participant : enlisted) {
+            if (!participant.connection().isIdle()) {
+                participant.connection().abandon(after);
+            }
+        }
+        awaitIdle();
+        session.monitor().clear();
+    }
+
+    /** Takes idle shards back to a savepoint. */
+    public void rollBackTo(Savepoint savepoint) {
+        List<BufferedReply> replies = new ArrayList<>();
+        for (Participant participant : List.copyOf(enlisted)) {
+            if (participant.hasBegun() && !participant.connection().inTransaction()) {
+                // Its BEGIN never ran, so it has nothing to lose and may join again.
+                drop(participant);
+            } else if (!participant.dropUnsentAfter(savepoint)) {
+                BufferedReply reply = new BufferedReply();
+                participant.send(List.of(new Command.Query(savepoint.rollBack())), reply);
+                replies.add(reply);
+            }
+        }
+        replies.forEach(BufferedReply::await);
+        replies.forEach(BufferedReply::result);
+    }
+
+    /** Rolls back on idle shards, and drops them. */
+    public void rollBack() {
+        enlisted.stream().filter(Participant::needsEnd).forEach(participant -> participant.end("ROLLBACK"));
+        dropAll();
+    }
+
+    /** Waits for the shards, which have been sent the transaction's end, and forgets them. */
+    public void dropAll() {
+        awaitIdle();
+        List.copyOf(enlisted).forEach(this::drop);
+    }
+
+    private void drop(Participant participant) {
+        participant.forgetTransaction();
+        participant.reconnectIfUnusable();
+        participant.deliverAfterCommitQuery();
+        enlisted.remove(participant);
+    }
+
+    /** Gives back what was borrowed for a transaction that has ended. */
+    public void reset() {
+        if (!reserved.isEmpty()) {
+            reserved.forEach(participant -> participant.hold(false, new BufferedReply()));
+            reserved.clear();
+        }
+        replicas.reset();
+    }
+
+    /** Whether some request has been unanswered for so long. Any thread may call it. */
+    public boolean haveWaited(Duration time) {
+        return all.values().stream()
+                .anyMatch(participant -> participant.connection().hasWaited(time.toNanos()));
+    }
+
+    /** Any thread may call it. */
+    public void cancel() {
+        all.values().forEach(participant -> participant.connection().cancel());
+        replicas.cancel();
+    }
+
+    public void close() {
+        all.values().forEach(participant -> participant.connection().close());
+        replicas.close();
+    }
+}

@@ -1,0 +1,77 @@
+package dev.neki.server.coordinator.participant;
+
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
+import dev.neki.sidecar.Settings;
+import dev.neki.topology.ShardId;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** A session's lines to the shards' replicas. A read there is a transaction of its own, and joins nothing. */
+public final class ReplicaParticipants {
+    private final SessionContext session;
+    private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
+    private @Nullable Participant streaming;
+    private boolean avoided;
+
+    public ReplicaParticipants(SessionContext session) {
+        this.session = session;
+    }
+
+    /** Returns where a statement that only reads one shard goes, if that is not the primary. */
+    public @Nullable Participant forRead(ShardId shard, boolean alone, Isolation isolation) {
+        TransactionClient client = session.client();
+        Settings settings = client.replicaSettings();
+        if (settings == null || avoided) {
+            return null;
+        }
+
+        if ((alone ? isolation == Isolation.SERIALIZABLE : isolation.hasTransactionSnapshot())
+                || !client.replicaReads().choose(session.sidecars().directory().shard(shard), settings)) {
+            return null;
+        }
+
+        return participants.computeIfAbsent(
+                shard, absent -> new Participant(shard, client.replicaReads()::open, session, new AtomicInteger()));
+    }
+
+    /** Has the transaction's end stop and wait for a read that a thread may leave unfinished. */
+    public void enlist(Participant participant) {
+        streaming = participant;
+    }
+
+    public boolean isEmpty() {
+        return streaming == null;
+    }
+
+    public boolean isIdle() {
+        return streaming == null || streaming.connection().isIdle();
+    }
+
+    public void abandon() {
+        if (streaming != null && !isIdle()) {
+            streaming.connection().abandon(0);
+        }
+    }
+
+    /** Keeps the rest of the transaction on the primaries. */
+    public void avoid() {
+        avoided = true;
+    }
+
+    public void reset() {
+        avoided = false;
+        streaming = null;
+        session.client().replicaReads().endTransaction();
+    }
+
+    /** Any thread may call it. */
+    public void cancel() {
+        participants.values().forEach(participant -> participant.connection().cancel());
+    }
+
+    public void close() {
+        participants.values().forEach(participant -> participant.connection().close());
+    }
+}

@@ -1,0 +1,385 @@
+package dev.neki.server.coordinator.snapshot;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
+import dev.neki.server.coordinator.participant.EarlyCheckout;
+import dev.neki.server.coordinator.participant.Journal;
+import dev.neki.server.coordinator.participant.Participant;
+import dev.neki.server.coordinator.participant.Participants;
+import dev.neki.server.coordinator.participant.SessionContext;
+import dev.neki.server.coordinator.stream.ShardStream;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
+import dev.neki.topology.ShardId;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes snapshots on several shards so that together they show each transaction whole or not at all.
+ *
+ * <p>They are taken inside the shards' gates, where no commit that spans shards is under way. A Bind may wait there for
+ * a table lock whose holder waits for the gate. So the gates are left after a short while, and once the Binds are
+ * through, and hold their locks, they are done again.
+ */
+public final class Snapshots {
+    private static final Duration FIRST_PATIENCE = Duration.ofMillis(50);
+    private static final Duration MOST_PATIENCE = Duration.ofSeconds(2);
+    private static final int MAX_ATTEMPTS = 200;
+    private static final List<Command> READ_SNAPSHOT = List.of(
+            new Command.Bind(
+                    "",
+                    new ShardStatement("SELECT pg_catalog.pg_current_snapshot()", List.of(), ShardStatement.FIXED),
+                    Bindings.NONE.encode()),
+            Command.Execute.UNNAMED);
+
+    private final SessionContext session;
+    private final Participants participants;
+    private final Journal journal;
+    private final List<ShardId> unreachable = new ArrayList<>();
+    private List<ShardId> opened = List.of();
+    private boolean queried;
+    private boolean held;
+    private boolean confined;
+    private @Nullable Participant onlyShard;
+
+    public Snapshots(SessionContext session, Participants participants, Journal journal) {
+        this.session = session;
+        this.participants = participants;
+        this.journal = journal;
+    }
+
+    public void reset() {
+        queried = false;
+        held = false;
+        onlyShard = null;
+        opened = List.of();
+        unreachable.clear();
+    }
+
+    public boolean hasQueried() {
+        return queried;
+    }
+
+    /** Whether the shards' transactions keep snapshots that were taken together. */
+    boolean isHeld() {
+        return held;
+    }
+
+    /** Returns whom a read that stays outside the gate must wait for. */
+    public Request.Wait readWait() {
+        return held ? Request.Wait.NOBODY : Request.Wait.COMMITTERS;
+    }
+
+    /** Returns the shard that the transaction must keep to, once it has used a table there. */
+    public @Nullable Participant onlyShard() {
+        return onlyShard;
+    }
+
+    /** Whether {@link #beforeQuery} may block. */
+    public boolean mayBlock() {
+        return isDue() || !unreachable.isEmpty();
+    }
+
+    /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
+    public boolean isDue() {
+        return !held && journal.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
+    }
+
+    /** Comes before anything that makes a shard take a snapshot. The first time, REPEATABLE READ opens every shard. */
+    public void beforeQuery(ShardId shard) {
+        confined = keepsToOneShard();
+        queried = true;
+        if (isDue()) {
+            opened = session.client().shards();
+            unreachable.clear();
+            hold(reachable(opened, shard));
+        }
+        if (!opened.isEmpty() && !opened.contains(shard)) {
+            throw notInSnapshot(shard, "was added after");
+        }
+        if (unreachable.contains(shard)) {
+            // The client hears that it may try again only once that can succeed.
+            require(participants.of(shard));
+            throw notInSnapshot(shard, "was down when");
+        }
+    }
+
+    private static PostgresException notInSnapshot(ShardId shard, String why) {
+        return Diagnostic.error(
+                        SqlState.SERIALIZATION_FAILURE,
+                        "shard " + shard + " " + why + " the transaction took its snapshot")
+                .withHint("The transaction might succeed if retried.")
+                .toException();
+    }
+
+    /** Comes before a statement that reads or writes the user's rows on a shard. */
+    public void beforeAccess(ShardId shard) {
+        if (!keepsToOneShard()) {
+            return;
+        }
+        if (onlyShard != null && !onlyShard.shard().equals(shard)) {
+            throw isSerializable()
+                    ? PostgresException.unsupported(
+                            "a SERIALIZABLE transaction cannot span shards",
+                            "Keep the transaction to one shard key, or use REPEATABLE READ.")
+                    : PostgresException.unsupported(
+                            "a REPEATABLE READ transaction cannot span shards when __neki.fanout is single",
+                            "Keep the transaction to one shard key, or RESET __neki.fanout before it begins.");
+        }
+        onlyShard = participants.join(shard);
+    }
+
+    /** Whether the transaction's snapshot is one shard's own. Its first query settles that. */
+    private boolean keepsToOneShard() {
+        return queried
+                ? confined
+                : isSerializable()
+                        || (journal.characteristics().isolation() == Isolation.REPEATABLE_READ
+                                && session.client().isLimitedToOneShard());
+    }
+
+    private boolean isSerializable() {
+        return journal.characteristics().isolation() == Isolation.SERIALIZABLE;
+    }
+
+    /** Has these shards, whose transactions are REPEATABLE READ and have not queried, take their snapshots. */
+    public void hold(Collection<ShardId> shards) {
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            connect(shards);
+            Sidecars.Leases gates = enter(shards);
+            List<BufferedReply> replies = new ArrayList<>();
+            boolean unbroken;
+            try {
+                shards.forEach(shard -> replies.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, isGated(shards))));
+                await(replies, Long.MAX_VALUE);
+            } finally {
+                unbroken = gates.release();
+            }
+            if (unbroken) {
+                held = true;
+                return;
+            }
+            participants.restart();
+        }
+        throw noSnapshot();
+    }
+
+    /** Opens portals, of which a shard may have several, in one snapshot. */
+    public void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+        boolean lasting = journal.characteristics().isolation().hasTransactionSnapshot();
+        if (held || (lasting && binds.size() == 1)) {
+            bindOutsideGates(binds, epoch);
+            return;
+        }
+        long patience = FIRST_PATIENCE.toNanos();
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            connect(binds.keySet());
+            Sidecars.Leases gates = enter(binds.keySet());
+            List<BufferedReply> replies;
+            boolean inTime;
+            try {
+                replies = sendAll(binds, epoch, isGated(binds.keySet()), !lasting);
+                inTime = binds.size() == 1 || await(replies, patience);
+            } catch (RuntimeException failure) {
+                gates.release();
+                throw failure;
+            }
+            boolean unbroken = gates.release();
+            await(replies, Long.MAX_VALUE);
+            if (inTime && unbroken && replies.stream().allMatch(Snapshots::sawOneSnapshot)) {
+                held = lasting;
+                return;
+            }
+            patience = inTime ? patience : Math.min(2 * patience, MOST_PATIENCE.toNanos());
+            if (lasting) {
+                participants.restart();
+            } else {
+                closePortals(binds);
+            }
+        }
+        throw noSnapshot();
+    }
+
+    /** Opens portals outside the gates. Each Bind waits as a read does, since it looks up and folds what DDL has changed. */
+    public void bindOutsideGates(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+        await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
+    }
+
+    /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
+    public void startTogether(List<ShardStream> writes) {
+        Sidecars.Leases gates = enter(writes.stream().map(ShardStream::shard).toList());
+        boolean unbroken;
+        try {
+            writes.forEach(ShardStream::prefetch);
+            session.monitor().await(() -> writes.stream().allMatch(ShardStream::hasStarted));
+        } finally {
+            unbroken = gates.release();
+        }
+        if (!unbroken) {
+            throw noSnapshot();
+        }
+    }
+
+    /** Takes over snapshots that the shards' transactions have imported. */
+    public void adopt() {
+        confined = isSerializable();
+        queried = true;
+        held = true;
+    }
+
+    /** Borrows a connection from each shard, in shard order. */
+    public void connect(Collection<ShardId> shards) {
+        if (shards.size() > 1) {
+            CompletableFuture<BufferedReply> chain = CompletableFuture.completedFuture(new BufferedReply());
+            for (ShardId shard : shards.stream().sorted().toList()) {
+                if (!participants.of(shard).isJoined()) {
+                    Participant participant = participants.join(shard);
+                    chain = chain.thenCompose(before -> before.error() == null
+                            ? EarlyCheckout.start(participant)
+                            : CompletableFuture.completedFuture(before));
+                }
+            }
+            chain.join().result();
+        }
+    }
+
+    private List<ShardId> reachable(List<ShardId> shards, ShardId needed) {
+        List<ShardId> found = new ArrayList<>();
+        for (ShardId shard : shards) {
+            Participant participant = participants.of(shard);
+            if (shard.equals(needed)) {
+                require(participant);
+            }
+            if (participant.isJoined() || EarlyCheckout.tryUnlessDown(participant, session)) {
+                participants.join(shard);
+                found.add(shard);
+            } else {
+                unreachable.add(shard);
+            }
+        }
+        return found;
+    }
+
+    /** Waits for a shard as any statement does that needs it. */
+    private void require(Participant participant) {
+        if (!participant.isJoined()) {
+            BufferedReply checkout = EarlyCheckout.start(participant).join();
+            if (checkout.error() == null) {
+                participants.join(participant.shard());
+            } else {
+                participant.forgetTransaction();
+            }
+            session.monitor().throwIfFailed();
+            checkout.result();
+        }
+    }
+
+    private static boolean isGated(Collection<ShardId> shards) {
+        return shards.size() > 1;
+    }
+
+    private Sidecars.Leases enter(Collection<ShardId> shards) {
+        String database = session.client().login().database();
+        return session.sidecars()
+                .lease(isGated(shards) ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
+    }
+
+    /** Waits at a gate as for a lock: until the statement is cancelled, or for {@code lock_timeout}. */
+    private CompletableFuture<Lease> admitted(CompletableFuture<Lease> entry) {
+        if (entry.isDone()) {
+            return entry;
+        }
+        StatementMonitor monitor = session.monitor();
+        Duration timeout = session.client().lockTimeout();
+        var unused = entry.whenComplete((lease, failure) -> monitor.wake());
+        try {
+            if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
+                throw Failures.LOCK_TIMEOUT.toException();
+            }
+            return entry;
+        } catch (PostgresException givenUp) {
+            var unusedRelease = entry.thenCompose(Lease::release);
+            throw givenUp;
+        }
+    }
+
+    /** In READ COMMITTED each Bind takes its own snapshot, so the shard's is read before and after several. */
+    private List<BufferedReply> sendAll(
+            Map<ShardId, List<Command.Bind>> binds, long epoch, boolean inGates, boolean compare) {
+        List<BufferedReply> replies = new ArrayList<>();
+        binds.forEach((shard, own) -> {
+            List<Command> commands = new ArrayList<>(own);
+            if (compare && own.size() > 1) {
+                // The epoch is checked after the leading Binds, which must therefore be those that take the locks.
+                own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
+                commands.addAll(READ_SNAPSHOT);
+                commands.addAll(own);
+                commands.addAll(READ_SNAPSHOT);
+            }
+            replies.add(send(shard, commands, epoch, inGates));
+        });
+        return replies;
+    }
+
+    private BufferedReply send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
+        BufferedReply reply = new BufferedReply(session.client()::notice);
+        participants.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), reply);
+        return reply;
+    }
+
+    private void closePortals(Map<ShardId, List<Command.Bind>> binds) {
+        binds.forEach((shard, own) -> {
+            List<Command> closes = own.stream()
+                    .<Command>map(bind -> new Command.ClosePortal(bind.portal()))
+                    .toList();
+            participants.join(shard).send(closes, new BufferedReply());
+        });
+    }
+
+    private static boolean sawOneSnapshot(BufferedReply reply) {
+        return reply.result().text().stream().distinct().count() <= 1;
+    }
+
+    private boolean await(List<BufferedReply> replies, long nanos) {
+        StatementMonitor monitor = session.monitor();
+        return monitor.await(
+                () -> {
+                    boolean all = true;
+                    for (BufferedReply reply : replies) {
+                        boolean done = reply.whenDone().isDone();
+                        PostgresException error = done ? reply.error() : null;
+                        if (error != null) {
+                            monitor.fail(
+                                    error instanceof StaleSchemaException
+                                            ? error
+                                            : error.diagnostic().withPosition(0).toException());
+                        }
+                        all &= done;
+                    }
+                    return all || monitor.failure() != null;
+                },
+                nanos);
+    }
+
+    private static PostgresException noSnapshot() {
+        return Diagnostic.error(SqlState.SERIALIZATION_FAILURE, "could not take one snapshot for the whole statement")
+                .withHint("The transaction might succeed if retried, or under REPEATABLE READ.")
+                .toException();
+    }
+}

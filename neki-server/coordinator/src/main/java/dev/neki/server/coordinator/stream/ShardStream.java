@@ -1,0 +1,283 @@
+package dev.neki.server.coordinator.stream;
+
+import dev.neki.eval.row.RowBatch;
+import dev.neki.pgwire.BackendMessage;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.participant.Participant;
+import dev.neki.server.coordinator.participant.SessionContext;
+import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Reply;
+import dev.neki.sidecar.Request;
+import dev.neki.topology.ShardId;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of one call, on their way from the event loop to the thread that runs the statement.
+ *
+ * <p>Unless the call is drained, its portal runs a batch at a time. The connection is then free between batches, for
+ * the statement's other portals and for the statements that a client runs while a cursor is open.
+ */
+public final class ShardStream implements ShardRows, Reply {
+    private static final int FIRST_FETCH_ROWS = 256;
+    private static final int FETCH_GROWTH = 8;
+    private static final int FETCH_BYTES = 512 * 1024;
+    private static final int PAUSE_BYTES = 4 * FETCH_BYTES;
+
+    private final ShardCall call;
+    private final Participant participant;
+    private final StatementMonitor monitor;
+    private final TransactionClient client;
+    private final String portal;
+    private final long number;
+    private final Queue<RowBatch> batches = new ConcurrentLinkedQueue<>();
+    private final AtomicLong buffered = new AtomicLong();
+    private final RowCoalescer coalescer = new RowCoalescer(this::enqueue);
+    private volatile boolean running;
+    private volatile boolean closed;
+    private volatile boolean turnedBack;
+    private volatile boolean abandoned;
+    private volatile @Nullable CopyStream copy;
+    private volatile boolean bound;
+    private volatile boolean started;
+    private volatile @Nullable String tag;
+    private int fetchRows = FIRST_FETCH_ROWS;
+    private long fetchedBytes;
+
+    /** Makes a stream for a portal, which is the unnamed one if the call is drained in the request that opens it. */
+    public ShardStream(ShardCall call, Participant participant, String portal, long number, SessionContext session) {
+        this.call = call;
+        this.participant = participant;
+        this.portal = portal;
+        this.monitor = session.monitor();
+        this.client = session.client();
+        this.number = number;
+    }
+
+    public ShardCall call() {
+        return call;
+    }
+
+    public long number() {
+        return number;
+    }
+
+    /** Takes note that a rollback has dropped some of the rows. */
+    public void markAbandoned() {
+        abandoned = true;
+    }
+
+    public String portal() {
+        return portal;
+    }
+
+    /** Returns the command that asks for the next rows. */
+    public Command execute() {
+        return new Command.Execute(portal, call.is(Trait.DRAINED) ? 0 : fetchRows);
+    }
+
+    public void send(List<Command> commands, long epoch, Request.Wait waitsFor) {
+        running = true;
+        participant.send(commands, epoch, false, waitsFor, this);
+    }
+
+    public boolean isRunning() {
+        return running;
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /** Makes the sending side of a COPY FROM STDIN. Call it before the request is sent. */
+    public CopyStream asCopy() {
+        CopyStream made = new CopyStream(this, participant.connection(), monitor);
+        copy = made;
+        return made;
+    }
+
+    /** Makes the shard a part of the atomic commit, if the call may write. */
+    public void markWriter() {
+        if (call.is(Trait.WRITES)) {
+            participant.markWritten();
+        }
+    }
+
+    /** Whether a write has given its start signal, or has ended with no need for it. */
+    public boolean hasStarted() {
+        return started || isReady();
+    }
+
+    public boolean wasRejectedAsStale() {
+        return turnedBack;
+    }
+
+    /** Whether {@link #next} would return at once. */
+    public boolean isReady() {
+        return !batches.isEmpty() || (!running && tag != null);
+    }
+
+    @Override
+    public ShardId shard() {
+        return participant.shard();
+    }
+
+    @Override
+    public void awaitBound() {
+        monitor.awaitRegardless(() -> bound || !running || monitor.failure() != null);
+        if (!bound) {
+            monitor.throwIfFailed();
+        }
+    }
+
+    @Override
+    public void prefetch() {
+        if (!running && tag == null && !closed && buffered.get() <= FETCH_BYTES && monitor.failure() == null) {
+            if (fetchedBytes > 0) {
+                long fitting = (long) fetchRows * FETCH_BYTES / fetchedBytes;
+                fetchRows = Math.clamp(fitting, 1, fetchRows * FETCH_GROWTH);
+                fetchedBytes = 0;
+            }
+            send(List.of(execute()), Request.ANY_EPOCH, Request.Wait.NOBODY);
+        }
+    }
+
+    @Override
+    public @Nullable RowBatch next() {
+        while (!closed) {
+            monitor.throwIfFailed();
+            if (abandoned) {
+                throw PostgresException.unsupported(
+                        "the cursor cannot go on, because a part of its query began after a savepoint that was rolled back",
+                        "Fetch from it outside the savepoint, or declare it WITH HOLD and commit first.");
+            }
+            boolean ended = !running && tag != null;
+            RowBatch batch = batches.poll();
+            if (batch != null) {
+                long left = buffered.addAndGet(-batch.length());
+                if (left <= FETCH_BYTES && left + batch.length() > FETCH_BYTES) {
+                    participant.connection().resume();
+                }
+                prefetch();
+                return batch;
+            }
+            if (ended) {
+                close();
+            } else {
+                prefetch();
+                monitor.await(() -> !batches.isEmpty() || !running);
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public String tag() {
+        String known = tag;
+        return known == null ? "" : known;
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        batches.clear();
+        if (running) {
+            participant.connection().resume();
+        }
+        if (!portal.isEmpty()) {
+            participant.closeLater(portal);
+        }
+    }
+
+    @Override
+    public void rows(ByteBuf buffer, int offset, int length, int count) {
+        if (closed) {
+            return;
+        }
+        fetchedBytes += length;
+        coalescer.add(buffer, offset, length);
+    }
+
+    private void enqueue(RowBatch batch) {
+        if (closed) {
+            return;
+        }
+        long total = buffered.addAndGet(batch.length());
+        batches.add(batch);
+        if (total > PAUSE_BYTES) {
+            participant.connection().pause();
+        }
+        monitor.wake();
+    }
+
+    @Override
+    public void message(byte type, ByteBuf buffer, int offset, int length) {
+        if (type == '2') {
+            bound = true;
+            monitor.wake();
+        }
+        if (type != 'C' && type != 'I' && type != 'E' && type != 'N' && type != 'G') {
+            return;
+        }
+        BackendMessage message = BufferedReply.decode(buffer, offset, length);
+        CopyStream copying = copy;
+        if (copying != null && copying.take(message)) {
+            return;
+        }
+        if (message instanceof BackendMessage.ErrorResponse response) {
+            fail(response.diagnostic());
+        } else if (message instanceof BackendMessage.NoticeResponse response) {
+            if (response.diagnostic().sqlState().equals(ShardCall.START_SIGNAL)) {
+                started = true;
+                monitor.wake();
+            } else if (!call.is(Trait.QUIET) && !call.is(Trait.SECRET)) {
+                client.notice(forClient(response.diagnostic()));
+            }
+        } else {
+            tag = message instanceof BackendMessage.CommandComplete complete ? complete.tag() : "";
+        }
+    }
+
+    @Override
+    public void ready(byte status) {
+        coalescer.flush();
+        running = false;
+    }
+
+    @Override
+    public void turnedBack(long epoch, byte status) {
+        turnedBack = true;
+        monitor.fail(new StaleSchemaException(epoch));
+        running = false;
+    }
+
+    @Override
+    public void failed(Diagnostic cause, boolean sent) {
+        fail(cause);
+        running = false;
+    }
+
+    private void fail(Diagnostic cause) {
+        monitor.fail(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
+    }
+
+    private Diagnostic forClient(Diagnostic diagnostic) {
+        Diagnostic safe = call.is(Trait.SECRET) ? diagnostic.with(Diagnostic.Field.WHERE, null) : diagnostic;
+        return call.is(Trait.VERBATIM) ? safe : safe.withPosition(0);
+    }
+}

@@ -1,8 +1,0 @@
-package dev.neki.server.coordinator.transaction;
-
-/** Stops reading from a shard while the client is behind, which slows the shard. Call it on the event loop. */
-public interface FlowControl {
-    void pause();
-
-    void resume();
-}
