@@ -47,6 +47,24 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>scripted-shards</id>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <!-- Under maven.test.skip the jar is empty, but the modules that depend on it must still find it. -->
+              <skip>false</skip>
+              <includes>
+                <include>dev/neki/server/coordinator/scripted/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>
         <executions>
           <execution>

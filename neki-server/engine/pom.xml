@@ -24,6 +24,13 @@
     </dependency>
     <dependency>
       <groupId>dev.neki</groupId>
+      <artifactId>neki-coordinator</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.neki</groupId>
       <artifactId>neki-parser</artifactId>
     </dependency>
     <dependency>
