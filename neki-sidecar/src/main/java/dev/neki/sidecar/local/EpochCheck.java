@@ -145,7 +145,7 @@ final class EpochCheck implements Receiver {
     }
 
     private void read(Runnable stands, LongConsumer turnedBack) {
-        var unused = epoch.read()
+        epoch.read()
                 .thenAcceptAsync(
                         latest -> {
                             // A connection that has died reports that itself.
@@ -159,12 +159,9 @@ final class EpochCheck implements Receiver {
                             }
                         },
                         loop)
-                .whenCompleteAsync(
-                        (done, failure) -> {
-                            if (failure != null) {
-                                exchange.abort(Failures.of(failure));
-                            }
-                        },
-                        loop);
+                .exceptionally(failure -> {
+                    loop.execute(() -> exchange.abort(Failures.of(failure)));
+                    return null;
+                });
     }
 }

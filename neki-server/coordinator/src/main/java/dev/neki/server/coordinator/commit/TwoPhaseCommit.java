@@ -204,7 +204,7 @@ final class TwoPhaseCommit {
     private void exitGate(Participant part, boolean finished) {
         Lease gate = gates.get(part.shard());
         if (gate != null && finished) {
-            var unused = gate.release();
+            Futures.detach(gate.release());
         } else if (gate != null) {
             gate.abandon();
         }

@@ -5,10 +5,22 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Joins the futures of the sidecar's interface to blocking code. */
 public final class Futures {
+    private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
+
     private Futures() {}
+
+    /** Lets a future run on with nobody to wait for it. A failure is only logged. */
+    public static void detach(CompletableFuture<?> future) {
+        future.exceptionally(failure -> {
+            LOG.debug("a background step failed", failure);
+            return null;
+        });
+    }
 
     /** Blocks for at most so long, and tells whether the future has ended, well or not. */
     public static boolean endsWithin(CompletableFuture<?> future, Duration patience) {

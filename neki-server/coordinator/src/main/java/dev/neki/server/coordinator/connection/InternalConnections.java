@@ -96,7 +96,7 @@ public final class InternalConnections implements InternalSql {
         BufferedReply reply = new BufferedReply();
         loop.execute(() -> {
             Conversation conversation = sidecar.open(loop, OWNER, IGNORING_LISTENER);
-            var unused = reply.whenDone().thenRunAsync(conversation::close, loop);
+            Futures.detach(reply.whenDone().thenRunAsync(conversation::close, loop));
             conversation.send(request, reply);
         });
         return reply.await().result();

@@ -6,6 +6,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
@@ -307,14 +308,14 @@ public final class Snapshots {
         }
         StatementMonitor monitor = session.monitor();
         Duration timeout = session.client().lockTimeout();
-        var unused = entry.whenComplete((lease, failure) -> monitor.wake());
+        Futures.detach(entry.whenComplete((lease, failure) -> monitor.wake()));
         try {
             if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
                 throw Failures.LOCK_TIMEOUT.toException();
             }
             return entry;
         } catch (PostgresException givenUp) {
-            var unusedRelease = entry.thenCompose(Lease::release);
+            Futures.detach(entry.thenCompose(Lease::release));
             throw givenUp;
         }
     }

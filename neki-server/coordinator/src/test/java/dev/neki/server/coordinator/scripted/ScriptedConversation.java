@@ -43,6 +43,7 @@ final class ScriptedConversation implements Conversation {
     private @Nullable CompletableFuture<Void> awaited;
     private @Nullable CompletableFuture<Void> copyEnd;
     private @Nullable Diagnostic broken;
+    private long waits;
     private boolean keep;
     private boolean stale;
     private boolean muted;
@@ -252,11 +253,12 @@ final class ScriptedConversation implements Conversation {
 
     private void await(CompletableFuture<Void> condition, Consumer<Diagnostic> onFailure) {
         awaited = condition;
+        long wait = ++waits;
         condition
                 .handle((done, failure) -> failure)
                 .thenAcceptAsync(
                         failure -> {
-                            if (condition.equals(awaited)) {
+                            if (awaited != null && wait == waits) {
                                 awaited = null;
                                 if (failure != null) {
                                     onFailure.accept(Failures.of(failure));

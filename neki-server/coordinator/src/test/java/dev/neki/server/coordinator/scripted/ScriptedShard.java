@@ -196,7 +196,7 @@ public final class ScriptedShard implements Sidecar {
 
     @Nullable
     Fault takeFault(ReceivedStatement statement, boolean atBind) {
-        for (Fault fault : faults) {
+        for (Fault fault : List.copyOf(faults)) {
             if (fault.atBind == atBind && fault.matches.test(statement) && faults.remove(fault)) {
                 return fault;
             }

@@ -99,7 +99,7 @@ final class Databases {
     }
 
     void beforeRename(String database) {
-        SteadyShards unused = SteadyShards.require(context, schemas);
+        SteadyShards.require(context, schemas);
         vacate(database, "database", false);
     }
 

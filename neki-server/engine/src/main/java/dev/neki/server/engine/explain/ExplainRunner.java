@@ -68,7 +68,7 @@ public final class ExplainRunner {
         if (foreign.hasScans()) {
             // No shard can plan the whole statement, so each route's rights are checked by planning that alone.
             check(options, Parser.parse("SELECT").getFirst(), shard, context.withBindings(Bindings.NONE));
-            Explanation unused = new ShardPlans(plan, options, context).addTo(plan.explanation());
+            new ShardPlans(plan, options, context).addTo(plan.explanation());
         } else {
             check(options, statement, shard, context);
         }

@@ -110,7 +110,7 @@ final class ClientInput {
             resume(charset);
             if (!next.isDone()) {
                 Future<?> timer = loop.schedule(() -> giveUp(next), patience.toNanos(), TimeUnit.NANOSECONDS);
-                var unused = next.whenComplete((messages, failure) -> timer.cancel(false));
+                Futures.detach(next.whenComplete((messages, failure) -> timer.cancel(false)));
             }
         });
         return Futures.await(next);

@@ -7,6 +7,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.statement.Session;
 import io.netty.channel.EventLoop;
 import java.util.function.BiConsumer;
@@ -213,7 +214,8 @@ final class ProtocolHandler {
             return;
         }
         suspend();
-        var unused = session.transaction().startCommit().whenCompleteAsync((done, failure) -> afterCommit(work), loop);
+        Futures.detach(
+                session.transaction().startCommit().whenCompleteAsync((done, failure) -> afterCommit(work), loop));
     }
 
     private void afterCommit(Runnable work) {
