@@ -92,9 +92,9 @@ public final class Planner {
         }
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
-        UnboundReferences mentions = new UnboundReferences(statement, placements, footprints, searchPath);
-        if (mentions.needsNoBinding(options.sharesTime(placements.topology()))) {
-            return untouched(text, mentions);
+        UnboundReferences references = new UnboundReferences(statement, placements, footprints, searchPath);
+        if (references.needsNoBinding(options.sharesTime(placements.topology()))) {
+            return untouched(text, references);
         }
         BoundStatement bound;
         try {
@@ -102,16 +102,16 @@ public final class Planner {
             bound = binder.inline(
                     binder.bind(statement, options.parameterTypes()),
                     function -> footprints.of(function).obstacle(placements).isPresent()
-                            && !(mentions.modifies() && function.volatility() == Volatility.VOLATILE));
+                            && !(references.modifies() && function.volatility() == Volatility.VOLATILE));
         } catch (BindException unbound) {
-            if (mentions.isConfined()) {
-                return untouched(text, mentions);
+            if (references.isConfined()) {
+                return untouched(text, references);
             }
             throw unbound;
         }
         ForeignRules.check(bound.root(), placements.catalog());
         PlanContext context = new PlanContext(placements, footprints, options, bound);
-        if (mentions.modifies()) {
+        if (references.modifies()) {
             return new WritePlanner(context).plan(bound, text);
         }
         try {
@@ -177,8 +177,8 @@ public final class Planner {
         return new TypeRules(placements.catalog()).converts(sourceType, targetType, PgCast.Context.ASSIGNMENT);
     }
 
-    private Plan untouched(String text, UnboundReferences mentions) {
+    private Plan untouched(String text, UnboundReferences references) {
         ShardSelector home = ShardSelector.of(placements.topology().authoritativeShard());
-        return new RoutePlan(Route.verbatim(text, home), mentions.effects());
+        return new RoutePlan(Route.verbatim(text, home), references.effects());
     }
 }

@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Binds the constructs that bring values to one type: casts, CASE, ARRAY, COALESCE and its kin. */
+/** Binds the constructs that bring values to one type: casts, CASE, ARRAY, COALESCE and the like. */
 record ConstructorBinder(ExpressionBinder expressions) {
     /** A simple CASE repeats its operand in each branch only while that is this small. */
     private static final int MAX_REPEATED_NODES = 16;

@@ -49,7 +49,7 @@ final class GroupBinder {
         boolean fixed = scalar instanceof Scalar.Constant || scalar instanceof Scalar.Parameter;
         Column key = fixed && sets.size() == 1 ? null : keys.get(scalar);
         if (key != null) {
-            return Level.standIn(key, scalar);
+            return Level.placeholder(key, scalar);
         }
         if (scalar instanceof Column column) {
             return column(column);

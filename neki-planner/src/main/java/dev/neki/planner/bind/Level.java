@@ -94,7 +94,7 @@ final class Level {
     }
 
     /** Returns a column that stands for {@code value}, with the same say in the choice of a collation. */
-    static Scalar standIn(Column column, Scalar value) {
+    static Scalar placeholder(Column column, Scalar value) {
         return Scalars.hasExplicitCollation(value) ? new Scalar.Collate(column, column.type()) : column;
     }
 
@@ -105,6 +105,6 @@ final class Level {
             column = list.getLast().column();
             calls.put(call, column);
         }
-        return standIn(column, call);
+        return placeholder(column, call);
     }
 }

@@ -431,7 +431,7 @@ public sealed interface Rel
         }
     }
 
-    /** FOR UPDATE and its kin: locks the rows of the given scans that lie behind each row that passes. */
+    /** FOR UPDATE and the like: locks the rows of the given scans that lie behind each row that passes. */
     record Lock(Rel input, List<Target> targets) implements Unary {
         /** The lock on the {@link Scan} or {@link ViewScan} whose id is {@code scan}. */
         public record Target(int scan, Strength strength, Waiting waiting) {}

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A typed expression. Implicit casts are nodes, so each operand has the type that its operator takes.
  *
  * <p>Syntax that only abbreviates is gone: BETWEEN is two comparisons, an IN list is an {@link ArrayComparison}, row
- * equality is an {@link And}, and {@code CURRENT_DATE} and its kin are calls and casts of {@code now()}.
+ * equality is an {@link And}, and {@code CURRENT_DATE} and the like are calls and casts of {@code now()}.
  */
 public sealed interface Scalar extends ScalarParent
         permits Column,

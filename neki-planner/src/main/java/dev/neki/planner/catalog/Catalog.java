@@ -266,7 +266,7 @@ public final class Catalog {
         return List.copyOf(user.children.getOrDefault(parent.oid(), List.of()));
     }
 
-    /** Returns a table and all that a scan of it reads: its partitions or heirs, at any depth. */
+    /** Returns a table and all that a scan of it reads: its partitions or inheritance children, at any depth. */
     public List<Relation> withDescendants(Relation parent) {
         return Stream.concat(
                         Stream.of(parent), children(parent).stream().flatMap(child -> withDescendants(child).stream()))

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Places a catalog's relations by a topology. Partitions and heirs follow their parent. The system's relations, those
+ * Places a catalog's relations by a topology. Partitions and inheritance children follow their parent. The system's relations, those
  * of {@code __neki}, temporary tables, foreign tables, sequences and materialized views lie on the authoritative shard.
  * A view has no rows of its own, and gets that shard too: place the tables beneath it instead.
  */

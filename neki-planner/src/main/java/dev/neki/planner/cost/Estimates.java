@@ -268,12 +268,12 @@ public final class Estimates {
         return value instanceof Scalar.Call ? Math.min(most, DEFAULT_DISTINCT) : most;
     }
 
-    /** Returns the expected number of different values in this many draws. */
-    private double groupsAmong(double draws, Collection<? extends Scalar> values) {
+    /** Returns the expected number of different values among this many rows. */
+    private double groupsAmong(double samples, Collection<? extends Scalar> values) {
         double possible = 1;
         for (Scalar value : values) {
             possible = Math.min(MAX_ROWS, possible * distinct(value));
         }
-        return Math.max(1, -possible * Math.expm1(-draws / possible));
+        return Math.max(1, -possible * Math.expm1(-samples / possible));
     }
 }

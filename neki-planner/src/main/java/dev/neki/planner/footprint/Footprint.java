@@ -16,11 +16,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What some code may do. Everything errs towards too much.
+ * What some code may do. It is an upper bound: the code may do less, and never more.
  *
  * @param reads the users' tables, sequences and materialized views that it reads
  * @param writes those that it changes, or in which it locks rows
- * @param anywhere those of both whose rows it may want whatever their shard key, and not only for the key at hand
+ * @param anywhere those of both whose rows it may want whatever their shard key, and not only those with the key that it runs for
  * @param settings the settings that it changes by name, in lower case
  * @param definitions the DDL that it runs, with a stand-in for each name or value that it computes
  */
@@ -43,7 +43,7 @@ public record Footprint(
         COMPUTED_DDL,
         /** Commits or rolls back. */
         ENDS_TRANSACTION,
-        /** Calls {@code nextval} or its kin. */
+        /** Calls {@code nextval}, {@code currval}, {@code lastval} or {@code setval}. */
         SEQUENCES,
         /** Calls {@code currval} or {@code lastval}. */
         CURRVAL,

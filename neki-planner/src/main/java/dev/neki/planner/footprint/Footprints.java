@@ -152,7 +152,7 @@ public final class Footprints {
                 && RowChanges.mayAssign(catalog.function(trigger.function()), column);
     }
 
-    /** Returns the triggers that such changes of a table fire on it, or on one of its partitions or heirs. */
+    /** Returns the triggers that such changes of a table fire on it, or on one of its partitions or inheritance children. */
     public static Stream<Trigger> firing(Relation table, Relation part, Set<Event> events) {
         // An update that moves a row between partitions deletes and inserts it.
         boolean moves = table.kind() == Relation.Kind.PARTITIONED_TABLE && events.contains(Event.UPDATE);

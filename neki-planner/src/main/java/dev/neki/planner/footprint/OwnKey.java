@@ -21,7 +21,10 @@ import dev.neki.planner.catalog.TablePlacement;
 import java.util.List;
 import java.util.Optional;
 
-/** How some code spells the shard key on whose shard it runs. */
+/**
+ * The expression by which stored code names the shard key of the shard that it runs on: {@code NEW.id} in a trigger, or
+ * a parameter of a function that is routed by it.
+ */
 sealed interface OwnKey {
     /** Returns the table whose key it is. */
     Relation table();
@@ -32,7 +35,7 @@ sealed interface OwnKey {
     /** Whether such an expression is null only where the key is. */
     boolean isAlwaysThere();
 
-    /** Whether this part of the code may give the spelling another meaning or value. */
+    /** Whether this part of the code may shadow that name, or assign to it. */
     boolean isObscuredBy(Node node, Reach reach);
 
     /** The key of the row that a trigger or a policy is about, which goes by these names. */

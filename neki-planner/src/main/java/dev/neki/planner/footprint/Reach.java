@@ -32,7 +32,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows catalog objects to the code that they carry.
+ * Walks from catalog objects to the code that they run, and adds what it finds to a footprint: from a table to its
+ * triggers and policies, from a function to its body, and so on.
  *
  * @param path the schemas in which names are found, or null where code changes that as it runs
  * @param role who runs the code, or null where that is some object's owner
@@ -193,7 +194,7 @@ record Reach(
                         .forEach(this::defaultOf));
     }
 
-    /** Follows a column's default, which gives a sequence away if it is an identity. */
+    /** Follows a column's default. That of an identity column uses a sequence. */
     void defaultOf(Attribute column) {
         if (column.isIdentity()) {
             found.add(Trait.SEQUENCES);

@@ -39,7 +39,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds where code uses a sharded table only by the shard key at hand, as in
+ * Finds where code uses a sharded table only by the shard key that it runs for, as in
  * {@code UPDATE customers SET ... WHERE id = NEW.customer_id}. All such rows lie on the shard that runs the code.
  */
 record SameShardUses(Reach reach, OwnKey own) {

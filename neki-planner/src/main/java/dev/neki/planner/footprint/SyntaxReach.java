@@ -126,7 +126,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
             case CursorStatement.Declare cursor -> found.add(Trait.SESSION_STATE);
             default -> {}
         }
-        // What DDL mentions is not run, and a statement of DDL fits no single shard anyway.
+        // DDL does not run the code that it contains, and no single shard can run DDL anyway.
         return !(node instanceof DdlStatement);
     }
 
@@ -184,7 +184,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
                 .forEach(function -> reach.function(function, keyPassed(call, function)));
     }
 
-    /** Returns the parameter by which a function knows the key at hand, if the call passes that. */
+    /** Returns the parameter by which a function gets the caller's shard key, if the call passes that. */
     private @Nullable OwnKey keyPassed(FunctionCall call, PgFunction function) {
         for (int place = 0; key != null && place < call.arguments().size(); place++) {
             Expression argument = call.arguments().get(place);

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * @param locksRows whether it has a clause such as FOR UPDATE
  * @param changesSession whether it may change a setting, or take an advisory lock that outlives the transaction
  * @param tables the user's tables that it reads or writes, those under views included
- * @param maintenance what the keys that it changes ask of the router
+ * @param maintenance when the router must maintain the cross-shard constraints whose keys it changes
  * @param needs what it needs of sequences, the time and the process id
  * @param watched the rows that it changes or locks on several shards, and would miss if they moved meanwhile
  */
@@ -40,12 +40,12 @@ public record Effects(
         return new Effects(false, false, false, Set.of(), ConstraintMaintenance.NONE, Set.of(), rows);
     }
 
-    /** Makes the effects of a statement that needs no upkeep. */
+    /** Makes the effects of a statement that needs no constraint maintenance. */
     public Effects(boolean writes, boolean locksRows, boolean changesSession, Set<TableName> tables) {
         this(writes, locksRows, changesSession, tables, ConstraintMaintenance.NONE, Set.of(), List.of());
     }
 
-    /** Returns these effects, with that upkeep too. */
+    /** Returns these effects, with that constraint maintenance too. */
     public Effects and(ConstraintMaintenance more) {
         return new Effects(writes, locksRows, changesSession, tables, maintenance.and(more), needs, watched);
     }
@@ -64,7 +64,7 @@ public record Effects(
                         watched);
     }
 
-    /** Whether the authoritative shard may call sequence functions for it, out of the router's sight. */
+    /** Whether the authoritative shard may call sequence functions for it, in code that the router does not run. */
     public boolean callsSequencesOnShard() {
         return needs.contains(Requirement.SEQUENCE_CALLS_ON_SHARD);
     }

@@ -1,8 +1,11 @@
 package dev.neki.planner.plan;
 
-/** What a statement needs of the things that a session has once and each shard for itself: sequences, the time and a process id. */
+/**
+ * Session state that a statement uses, and that the router must keep consistent because each shard has its own:
+ * sequence values, the time and the process id.
+ */
 public enum Requirement {
-    /** The authoritative shard may call sequence functions for it, out of the router's sight. */
+    /** The authoritative shard may call sequence functions for it, in code that the router does not run. */
     SEQUENCE_CALLS_ON_SHARD,
     /** Among those may be {@code currval} or {@code lastval}. */
     CURRVAL_ON_SHARD,
@@ -14,7 +17,7 @@ public enum Requirement {
     TIME_IN_CODE,
     /** Some of that is the statement's time. */
     STATEMENT_TIME,
-    /** Its hidden code reads the clock of the shard that runs it. */
+    /** Its functions or triggers read the clock of the shard that runs it. */
     SHARD_TIME,
     /** Such code runs on the authoritative shard, wherever the rest of the statement does. */
     AUTHORITATIVE_TIME,

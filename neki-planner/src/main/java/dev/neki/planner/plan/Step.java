@@ -13,7 +13,7 @@ public sealed interface Step {
     /** Returns the operators whose rows this one reads. */
     List<Operator> inputs();
 
-    /** Returns those of them that are not a spare, which is read only if an estimate proves far too low. */
+    /** Returns the inputs without a batched join's fallback, which runs only if there are too many keys. */
     default List<Operator> usualInputs() {
         return inputs();
     }

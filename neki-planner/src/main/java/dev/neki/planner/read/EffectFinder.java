@@ -109,7 +109,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
                 .and(writing(footprint.writes()));
     }
 
-    /** Returns the upkeep that any change to these tables may need. */
+    /** Returns the constraint maintenance that any change to these tables may need. */
     ConstraintMaintenance writing(Collection<Relation> tables) {
         ConstraintMaintenanceFinder finder = new ConstraintMaintenanceFinder(placements, footprints);
         return tables.stream().map(finder::ofAny).reduce(ConstraintMaintenance.NONE, ConstraintMaintenance::and);

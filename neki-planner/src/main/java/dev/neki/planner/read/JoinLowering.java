@@ -183,7 +183,9 @@ final class JoinLowering {
                     () -> build(
                             join,
                             equi.startingWith(key),
-                            once ? lowerForSpare(join, lookup, needed) : lowerBoth(join, join.left(), lookup, needed),
+                            once
+                                    ? lowerForFallback(join, lookup, needed)
+                                    : lowerBoth(join, join.left(), lookup, needed),
                             sides -> new Step.BatchedJoin(
                                     sides.type(),
                                     sides.left(),
@@ -233,8 +235,8 @@ final class JoinLowering {
         return List.of(lowering.lower(left, needed), lowering.lower(withoutRepeats(join, right), needed));
     }
 
-    /** Gives the lookup no field but those needed, so that the spare can have the same. */
-    private List<Lowered> lowerForSpare(Rel.Join join, Rel lookup, Set<Column> needed) {
+    /** Gives the lookup no field but those needed, so that its fallback, a read of the whole side, can have the same. */
+    private List<Lowered> lowerForFallback(Rel.Join join, Rel lookup, Set<Column> needed) {
         Lowered left = lowering.lower(join.left(), needed);
         Rel right = withoutRepeats(join, lookup);
         List<Column> columns = right.outputs().stream().filter(needed::contains).toList();

@@ -81,7 +81,7 @@ public final class PlanContext {
     }
 
     /**
-     * Writes a query or a write as a route, with the router's time for {@code now()} and its kin. Its inputs are
+     * Writes a query or a write as a route, with the router's time for {@code now()} and the like. Its inputs are
      * numbered as {@link #inputs} lists them.
      *
      * @param names the names of the result's columns, or none where they do not matter

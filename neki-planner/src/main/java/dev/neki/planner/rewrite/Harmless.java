@@ -10,7 +10,6 @@ import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -76,10 +75,24 @@ final class Harmless {
             "date_pl_interval",
             "date_mi_interval");
 
-    private static final Pattern AGGREGATES =
-            Pattern.compile("count|sum|avg|min|max|bool_(and|or)|every|bit_.*|(jsonb?|string|array)_agg");
+    private static final Set<String> AGGREGATES = Set.of(
+            "count",
+            "sum",
+            "avg",
+            "min",
+            "max",
+            "bool_and",
+            "bool_or",
+            "every",
+            "bit_and",
+            "bit_or",
+            "bit_xor",
+            "json_agg",
+            "jsonb_agg",
+            "string_agg",
+            "array_agg");
 
-    private static final Pattern COMPARISON = Pattern.compile("[=<>]|<>|<=|>=");
+    private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     /** The cast functions that take every value of their source; {@code numeric} also applies a modifier, which does not. */
     private static final Set<String> CASTS = Set.of("text", "date", "time", "timestamp", "timestamptz", "numeric");
@@ -138,7 +151,7 @@ final class Harmless {
     }
 
     private static boolean isComparison(FunctionRef function, String symbol) {
-        return function.isBuiltIn() && COMPARISON.matcher(symbol).matches();
+        return function.isBuiltIn() && COMPARISONS.contains(symbol);
     }
 
     private static boolean isHarmless(Scalar.Cast cast) {
@@ -158,7 +171,7 @@ final class Harmless {
     static boolean isHarmlessAggregate(Scalar scalar) {
         return scalar instanceof Scalar.AggregateCall call
                 && call.function().isBuiltIn()
-                && AGGREGATES.matcher(call.function().name()).matches()
+                && AGGREGATES.contains(call.function().name())
                 && !(call.function().is("array_agg")
                         && call.type().oid()
                                 == call.arguments().getFirst().type().oid())

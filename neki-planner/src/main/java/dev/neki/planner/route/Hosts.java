@@ -17,14 +17,21 @@ import dev.neki.topology.ShardId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Says on which shards one node's own functions, policies and locks do what they would on one server. */
 final class Hosts {
     /** The functions that tell about, or change, the one backend or server that the client takes for its own. */
-    private static final Pattern ABOUT_THE_SERVER = Pattern.compile(
-            "set_config|pg_backend_pid|txid_.*|pg_current_.*|inet_(client|server)_.*|pg_(postmaster_start|conf_load)_time|pg_my_temp_schema");
+    private static final Set<String> ABOUT_THE_SERVER = Set.of(
+            "set_config",
+            "pg_backend_pid",
+            "inet_client_addr",
+            "inet_client_port",
+            "inet_server_addr",
+            "inet_server_port",
+            "pg_postmaster_start_time",
+            "pg_conf_load_time",
+            "pg_my_temp_schema");
 
     private final Placements placements;
     private final Footprints footprints;
@@ -110,7 +117,11 @@ final class Hosts {
         if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
             return false;
         }
-        return ABOUT_THE_SERVER.matcher(function.name()).matches() || leavesTrace(function);
+        String name = function.name();
+        return ABOUT_THE_SERVER.contains(name)
+                || name.startsWith("txid_")
+                || name.startsWith("pg_current_")
+                || leavesTrace(function);
     }
 
     /** Whether a call of this built-in may write, take an advisory lock or change the session. */

@@ -19,7 +19,7 @@ public final class RouterCalls {
         return calls(scalar, SEQUENCE_FUNCTIONS);
     }
 
-    /** Whether this node is a call of {@code now()} or its kin, or the literal {@code 'now'} of a date or time type. */
+    /** Whether this node is a call of {@code now()} or a similar function, or the literal {@code 'now'} of a date or time type. */
     public static boolean readsClock(Scalar scalar) {
         return calls(scalar, ClockCalls.FUNCTIONS)
                 || (scalar instanceof Scalar.Constant constant
@@ -27,7 +27,7 @@ public final class RouterCalls {
                         && NowLiteral.matches(constant.type().oid(), constant.text()));
     }
 
-    /** Whether the tree calls {@code now()} or its kin. */
+    /** Whether the tree calls {@code now()} or a similar function. */
     public static boolean readsClock(Rel rel) {
         return Trees.any(rel, RouterCalls::readsClock);
     }

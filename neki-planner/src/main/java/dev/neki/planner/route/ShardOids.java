@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** Recognizes expressions that depend on how one shard numbers its tables, types and roles. */
 public final class ShardOids {
-    /** {@code regclass} and its kin, which are numbers inside and names in text. */
+    /** {@code regclass} and the like, which are numbers inside and names in text. */
     private static final Set<Integer> NAMED = Set.of(24, 2202, 2203, 2204, 2205, 2206, 4089, 4096, 4191);
 
     private static final Set<Integer> NUMBERS = Set.of(Oid.OID, Oid.INT4, Oid.INT8);

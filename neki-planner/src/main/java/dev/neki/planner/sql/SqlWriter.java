@@ -31,7 +31,7 @@ public record SqlWriter(Catalog catalog) {
      * Tells whether an input's column of this type is sent as text. An array cannot hold arrays, would check a domain
      * on rows that an outer join has padded, is spread by {@code unnest} if it holds composites, and in binary names
      * its element type by an OID that only built-in types share between shards. Nor do shards agree on the OID in a
-     * {@code regclass} and its kin.
+     * {@code regclass} and the like.
      */
     public boolean travelsAsText(SqlType type) {
         PgType definition = catalog.type(type.oid());

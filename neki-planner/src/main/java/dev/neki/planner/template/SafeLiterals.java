@@ -17,6 +17,8 @@ import java.util.Set;
  * no two parameters for equal.
  */
 final class SafeLiterals {
+    private static final Set<String> PLAIN_OPERATORS = Set.of("=", "<>", "<", "<=", ">", ">=", "+", "-");
+
     private final Map<Integer, Scalar.Constant> found = new HashMap<>();
 
     private SafeLiterals() {}
@@ -77,7 +79,7 @@ final class SafeLiterals {
             case Scalar.Operation operation ->
                 operation.operator().oid() != 0
                         && operation.operator().function().isBuiltIn()
-                        && operation.operator().symbol().matches("[=<>+-]|<>|<=|>=");
+                        && PLAIN_OPERATORS.contains(operation.operator().symbol());
             case Scalar.ArrayComparison comparison -> comparison.operator().is("=");
             default ->
                 scalar instanceof Scalar.And

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What the arguments of one call make of {@code anyelement}, {@code anycompatible} and their kin. */
+/** What the arguments of one call make of {@code anyelement}, {@code anycompatible} and the like. */
 public final class Polymorphism {
     private final TypeRules rules;
     private final Catalog catalog;

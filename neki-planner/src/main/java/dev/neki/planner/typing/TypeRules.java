@@ -88,7 +88,7 @@ public record TypeRules(Catalog catalog) {
                 || inherits(source, target);
     }
 
-    /** Returns the type that UNION, CASE and their kin give to values of these types, if their categories agree. */
+    /** Returns the type that UNION, CASE and the like give to values of these types, if their categories agree. */
     public OptionalInt common(List<Integer> types) {
         int first = types.getFirst();
         if (types.contains(0)) {
@@ -136,7 +136,7 @@ public record TypeRules(Catalog catalog) {
         return isComposite(source)
                 && catalog.type(target).kind() == PgType.Kind.COMPOSITE
                 && catalog.withDescendants(catalog.relation(catalog.type(target).relation())).stream()
-                        .anyMatch(heir -> heir.rowType() == base(source));
+                        .anyMatch(child -> child.rowType() == base(source));
     }
 
     Optional<Path> path(int source, int target, Context context) {

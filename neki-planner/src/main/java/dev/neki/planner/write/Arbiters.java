@@ -27,7 +27,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The global indexes among those that an ON CONFLICT clause picks. A shard finds the conflicts on the others itself. */
+/**
+ * The arbiter indexes of an ON CONFLICT clause that are global, so that a conflicting row may be on another shard. A
+ * shard finds conflicts on the other arbiters by itself.
+ */
 final class Arbiters {
     private final WriteContext context;
     private final WriteTarget target;
@@ -98,7 +101,7 @@ final class Arbiters {
                 .toList();
     }
 
-    /** Returns a new row's writes with those columns among them. */
+    /** Returns a new row's writes, with the default added for each of {@link #columns} that it leaves out. */
     List<Write> complete(List<Write> writes) {
         List<Write> all = new ArrayList<>(writes);
         for (Attribute column : columns()) {
@@ -180,7 +183,10 @@ final class Arbiters {
                 .toList();
     }
 
-    /** Where Postgres proves more than equal terms show, every index of the target's shape may be meant. */
+    /**
+     * Infers the arbiters from the conflict target. Postgres can prove more matches of expressions and predicates than
+     * this does. So if no index matches exactly, all with the same plain columns are taken.
+     */
     private List<GlobalIndex> inferred(List<GlobalIndex> all) {
         Set<Scalar> wanted = clause.arbiter().stream()
                 .map(key -> IndexExpressions.plain(key.value()))
@@ -201,7 +207,7 @@ final class Arbiters {
                 .collect(Collectors.toSet());
     }
 
-    /** Returns a key's columns, with one mark for all its expressions. */
+    /** Returns a key's plain columns, and TRUE in place of its expressions if it has any. */
     private static Set<Scalar> shape(Set<Scalar> key) {
         return key.stream()
                 .map(value -> value instanceof Column ? value : Scalar.TRUE)

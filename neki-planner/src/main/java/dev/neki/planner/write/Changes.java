@@ -31,35 +31,37 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the statements that change a batch of rows. A new value is left to the shard where it can be, and the source
- * then only supplies the columns of other tables that it uses.
+ * Builds the statements that change a batch of rows. The shard computes a new value where it can, and the batch then
+ * holds only the columns of other tables that the value uses. Otherwise the source computes the value.
  *
- * @param guard wraps a value that the source computes, so that it is computed only for the rows of this change
+ * @param guard wraps a value that the source computes, so that in a MERGE it is computed only for the rows of this WHEN
+ *     clause
  */
 record Changes(
-        WriteContext context, WriteTarget target, Cargo cargo, Returning returning, UnaryOperator<Scalar> guard) {
+        WriteContext context, WriteTarget target, BatchValues batch, Returning returning, UnaryOperator<Scalar> guard) {
     Change update(MatchedRows rows, List<Write> writes) {
         boolean moves = target.isRekeyedBy(writes);
         Map<Integer, Integer> keyFields = new HashMap<>();
         List<Write> local = localize(writes, moves, List.of(), keyFields);
         Relocation relocation = relocation(Event.UPDATE, null);
         Returning returned = localReturning(relocation);
-        Route statement = route(new Modification.Update(target.scan(), local, cargo.input(), rows.match(), returned));
+        Route statement = route(new Modification.Update(target.scan(), local, batch.input(), rows.match(), returned));
         if (!moves) {
             return new Change(statement, rows.location(), null, false, null, relocation);
         }
         Destination destination = target.destination(target.placement().key().stream()
                 .map(part -> keyFields.computeIfAbsent(
                         part.column().number(),
-                        absent -> cargo.field(context.withoutDomain(target.column(part.column())))))
+                        absent -> batch.field(context.withoutDomain(target.column(part.column())))))
                 .toList());
-        return new Change(statement, destination, new Moves(context, rows, cargo).plan(), false, null, relocation);
+        return new Change(
+                statement, destination, new MovePlanner(context, rows, batch).plan(), false, null, relocation);
     }
 
     Change delete(MatchedRows rows) {
         Returning returned = localReturning(null);
         return new Change(
-                route(new Modification.Delete(target.scan(), cargo.input(), rows.match(), returned)),
+                route(new Modification.Delete(target.scan(), batch.input(), rows.match(), returned)),
                 rows.location(),
                 null,
                 false,
@@ -76,7 +78,7 @@ record Changes(
                 : localize(arbiters.complete(writes), true, arbiters.columns(), keyFields);
         Relocation relocation = relocation(Event.INSERT, conflict);
         Returning returned = localReturning(relocation);
-        Rel.Input input = cargo.input();
+        Rel.Input input = batch.input();
         Modification statement;
         if (returned.values().stream()
                 .flatMap(each -> Trees.freeColumns(each.value()).stream())
@@ -110,23 +112,30 @@ record Changes(
                 relocation);
     }
 
-    /** The values of the {@code known} columns are computed by the source, since two statements must agree on them. */
+    /**
+     * Decides for each new value whether the shard or the source computes it, and returns the writes for the shard.
+     *
+     * @param needsKey whether the router needs the new shard key. Its fields are then added to {@code keyFields}, by
+     *     column number
+     * @param known the columns that the search for conflicts reads too. The source computes them, so that both
+     *     statements get the same value
+     */
     private List<Write> localize(
             List<Write> writes, boolean needsKey, List<Attribute> known, Map<Integer, Integer> keyFields) {
         List<Write> local = new ArrayList<>();
         for (Write write : writes) {
             Scalar value = write.value();
             if (needsKey && target.placement().isKeyColumn(write.target().name())) {
-                int field = cargo.field(guard.apply(context.withoutDomain(value)));
+                int field = batch.field(guard.apply(context.withoutDomain(value)));
                 keyFields.put(write.target().number(), field);
-                value = cargo.received(field);
+                value = batch.received(field);
             } else {
                 value = staysLocal(value)
                                 && !(known.contains(
                                                 target.attribute(write.target().number()))
                                         && Scalars.volatility(value) != Volatility.IMMUTABLE)
-                        ? cargo.localize(value, ownColumns())
-                        : cargo.carry(guard.apply(context.withoutDomain(value)));
+                        ? batch.localize(value, ownColumns())
+                        : batch.send(guard.apply(context.withoutDomain(value)));
             }
             local.add(new Write(localize(write.target()), value));
         }
@@ -144,8 +153,8 @@ record Changes(
                                 path.fragments(),
                                 path.operands().stream()
                                         .map(operand -> staysLocal(operand)
-                                                ? cargo.localize(operand, ownColumns())
-                                                : cargo.carry(guard.apply(operand)))
+                                                ? batch.localize(operand, ownColumns())
+                                                : batch.send(guard.apply(operand)))
                                         .toList()));
     }
 
@@ -159,20 +168,20 @@ record Changes(
     }
 
     private @Nullable Relocation relocation(Event event, Modification.@Nullable OnConflict conflict) {
-        Strays strays = new Strays(context, target);
+        RekeyedRows rekeyed = new RekeyedRows(context, target);
         Set<Event> events =
                 conflict == null || conflict.writes().isEmpty() ? Set.of(event) : Set.of(event, Event.UPDATE);
-        return strays.areMadeBy(events, conflict) ? strays.relocation(events.contains(Event.UPDATE)) : null;
+        return rekeyed.areMadeBy(events, conflict) ? rekeyed.relocation(events.contains(Event.UPDATE)) : null;
     }
 
     private Returning localReturning(@Nullable Relocation relocation) {
         Set<Column> own = ownColumns();
-        List<Assignment> places = relocation == null ? List.of() : new Strays(context, target).fields();
+        List<Assignment> addresses = relocation == null ? List.of() : new RekeyedRows(context, target).fields();
         return new Returning(
                 Stream.concat(
                                 returning.values().stream()
-                                        .map(each -> new Assignment(each.column(), cargo.localize(each.value(), own))),
-                                places.stream())
+                                        .map(each -> new Assignment(each.column(), batch.localize(each.value(), own))),
+                                addresses.stream())
                         .toList(),
                 returning.before(),
                 returning.after());

@@ -16,8 +16,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Makes an ON CONFLICT clause fit to run on each shard, where it sees only the existing row and the proposed one. */
-record ConflictClause(WriteContext context, WriteTarget target, Cargo cargo) {
+/**
+ * Rewrites an ON CONFLICT clause for the shard's statement. The clause can see only the existing row and EXCLUDED, so
+ * the source computes its uncorrelated subqueries, and what needs other shards otherwise is refused.
+ */
+record ConflictClause(WriteContext context, WriteTarget target, BatchValues batch) {
     OnConflict localize(OnConflict clause) {
         List<Write> writes = clause.writes().stream()
                 .map(write -> new Write(write.target(), localize(write.value(), clause)))
@@ -45,10 +48,10 @@ record ConflictClause(WriteContext context, WriteTarget target, Cargo cargo) {
             return value.map(child -> localize(child, clause));
         }
         if (Trees.freeColumns(subquery).isEmpty()) {
-            // Every row carries the same value, and the clause cannot see the row that it came with.
-            Column carried = cargo.carry(subquery);
-            Rel first = new Rel.Limit(cargo.input(), Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
-            return new Subquery.Single(first, carried);
+            // The clause cannot name the batch's current row. All rows have the same value, so it reads the first.
+            Column sent = batch.send(subquery);
+            Rel first = new Rel.Limit(batch.input(), Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
+            return new Subquery.Single(first, sent);
         }
         Map<Column, Column> sameRow = new HashMap<>();
         clause.excluded()

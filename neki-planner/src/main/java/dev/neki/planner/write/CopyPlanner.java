@@ -113,15 +113,15 @@ public final class CopyPlanner {
 
     private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {
         Footprint code = context.boundFootprints().of(insert);
-        boolean draws = false;
+        boolean callsSequence = false;
         for (Attribute column : leftToShards) {
             Scalar value = context.defaultOf(target, column);
             code = code.and(context.boundFootprints().of(value));
-            draws |= Scalars.any(value, RouterCalls::usesSequence);
+            callsSequence |= Scalars.any(value, RouterCalls::usesSequence);
         }
         code = where == null ? code : code.and(context.footprints().ofSyntax(where));
         Set<Requirement> needs = code.requirements(context.placements());
-        if (draws) {
+        if (callsSequence) {
             needs.add(Requirement.SEQUENCE_CALLS_ON_SHARD);
         }
         if (ownClock) {
@@ -192,7 +192,10 @@ public final class CopyPlanner {
         }
     }
 
-    /** Statement triggers, AFTER triggers and the checks of a table's references to itself wait for a statement's end. */
+    /**
+     * Whether a shard may get its rows in several COPY statements. It may not if something happens once for each
+     * statement or at its end: a statement trigger, an AFTER trigger, or the check of a self-referencing foreign key.
+     */
     private boolean isDivisible() {
         List<Relation> family = catalog.withDescendants(catalog.root(target.relation()));
         return family.stream()

@@ -26,10 +26,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Spells out the column defaults that a shard cannot be left to compute: a shard key, a sequence's next value, the time,
- * code that writes tables or needs other shards, and anything but a constant in a table with several copies. A write that uses none of them is returned as it is.
+ * Writes into a statement the column defaults that a shard must not compute by itself. Those are the defaults of shard
+ * key columns, those that call {@code nextval} or read the time, those whose code writes tables or needs other shards,
+ * and any that is not immutable in a reference table. A write that uses none of them is returned as it is.
  *
- * @param sequences whether to spell out calls of sequences. The authoritative shard can make those itself
+ * @param sequences whether to include defaults that call sequences. The authoritative shard can compute those itself
  */
 record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
     Modification fill(Modification write) {
@@ -53,7 +54,9 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         };
     }
 
-    /** Returns the values of one new row with every DEFAULT spelled out, as a row that travels in arrays needs. */
+    /**
+     * Returns the insert with each DEFAULT replaced by its expression, since the keyword cannot be sent in an array.
+     */
     Insert spellOut(Insert insert) {
         return rewrite(insert, column -> true, missing(insert.columns()));
     }

@@ -28,18 +28,21 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans one write as a {@link Stage.Keyed}: a read of the rows and their new values, and then statements over arrays. */
+/**
+ * Plans one write as a {@link Stage.Keyed}: a source query for the rows and their new values, and the statements that
+ * apply a batch of them on a shard.
+ */
 final class KeyedStages {
     private final WriteContext context;
     private final WriteTarget target;
     private final StageList stages;
-    private final Cargo cargo;
+    private final BatchValues batch;
 
     KeyedStages(WriteContext context, WriteTarget target, StageList stages) {
         this.context = context;
         this.target = target;
         this.stages = stages;
-        this.cargo = new Cargo(context);
+        this.batch = new BatchValues(context);
     }
 
     Stage plan(Modification write) {
@@ -58,7 +61,7 @@ final class KeyedStages {
                 MatchedRows rows = new MatchedRows(
                         context,
                         target,
-                        cargo,
+                        batch,
                         target.isRekeyedBy(update.writes()) ? Strength.UPDATE : Strength.NO_KEY_UPDATE);
                 Rel source = matching(rows, write, update.from(), update.condition());
                 yield stage(
@@ -70,7 +73,7 @@ final class KeyedStages {
                         List.of(changes(rows.target(), write.returning()).update(rows, update.writes())));
             }
             case Modification.Delete delete -> {
-                MatchedRows rows = new MatchedRows(context, target, cargo, Strength.UPDATE);
+                MatchedRows rows = new MatchedRows(context, target, batch, Strength.UPDATE);
                 Rel source = matching(rows, write, delete.using(), delete.condition());
                 yield stage(
                         write,
@@ -96,16 +99,16 @@ final class KeyedStages {
                 .toList();
         OnConflict conflict = insert.onConflict() == null
                 ? null
-                : new ConflictClause(context, target, cargo).localize(insert.onConflict());
-        Strays strays = new Strays(context, target);
-        Change change = changes(strays.mayResultFrom(insert) ? strays.addressed() : target, insert.returning())
+                : new ConflictClause(context, target, batch).localize(insert.onConflict());
+        RekeyedRows rekeyed = new RekeyedRows(context, target);
+        Change change = changes(rekeyed.mayResultFrom(insert) ? rekeyed.addressed() : target, insert.returning())
                 .insert(writes, insert.overriding(), conflict);
         return new Stage.Keyed(
                 context.ids().next(),
                 target.relation().name(),
                 ownKeys(),
                 conflictFields(insert),
-                cargo.source(single ? Rel.Values.ONE_ROW : insert.source()),
+                batch.source(single ? Rel.Values.ONE_ROW : insert.source()),
                 null,
                 -1,
                 List.of(change),
@@ -131,7 +134,7 @@ final class KeyedStages {
                 .noneMatch(when -> when.action() == Merge.Action.DELETE
                         || (when.action() == Merge.Action.UPDATE && target.isRekeyedBy(when.writes())));
         MatchedRows rows =
-                new MatchedRows(context, target, cargo, keepsKeys ? Strength.NO_KEY_UPDATE : Strength.UPDATE);
+                new MatchedRows(context, target, batch, keepsKeys ? Strength.NO_KEY_UPDATE : Strength.UPDATE);
         boolean allSources = has(merge, Merge.Match.NOT_MATCHED_BY_TARGET);
         boolean allTargets = has(merge, Merge.Match.NOT_MATCHED_BY_SOURCE);
         Assignment present = context.ids().assign("present", Scalar.TRUE);
@@ -160,7 +163,7 @@ final class KeyedStages {
             Changes writer = new Changes(
                     context,
                     rows.target(),
-                    cargo,
+                    batch,
                     withAction(merge.returning(), when.action()),
                     value -> only(chosen, value));
             switch (when.action()) {
@@ -178,7 +181,7 @@ final class KeyedStages {
                 new Rel.Filter(decided, new Scalar.Is(choice, Scalar.Is.Test.NOT_NULL)),
                 rows,
                 Repeats.ERROR,
-                cargo.field(choice),
+                batch.field(choice),
                 changes);
     }
 
@@ -190,7 +193,7 @@ final class KeyedStages {
                 target.relation().name(),
                 ownKeys(),
                 List.of(),
-                cargo.source(source),
+                batch.source(source),
                 existing,
                 choice,
                 changes,
@@ -223,7 +226,7 @@ final class KeyedStages {
                 insert.columns().stream().map(Modification.Target::name).toList();
         List<Integer> fields = columns.stream()
                 .map(given::indexOf)
-                .map(place -> place < 0 ? -1 : cargo.find(insert.values().get(place)))
+                .map(place -> place < 0 ? -1 : batch.find(insert.values().get(place)))
                 .toList();
         return fields.contains(-1) ? List.of() : fields;
     }
@@ -244,7 +247,7 @@ final class KeyedStages {
     }
 
     private Changes changes(WriteTarget written, Returning returning) {
-        return new Changes(context, written, cargo, returning, UnaryOperator.identity());
+        return new Changes(context, written, batch, returning, UnaryOperator.identity());
     }
 
     private static Set<Column> usedColumns(Modification write) {

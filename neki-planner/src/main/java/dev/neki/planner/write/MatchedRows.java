@@ -16,18 +16,22 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * The rows of a write's target, as its source reads them, and the statements that find those rows again.
+ * The existing rows that an UPDATE, DELETE or MERGE changes: how the source query reads them, and how the shard's
+ * statement finds them again. They are read in one of three ways.
  *
- * <p>They are read in one of three ways. When the condition looks only at the row, the shard locks it as it reads it, and
- * rechecks it as any update would. When the condition needs other rows, it is read unlocked and locked afterwards. And
- * when it cannot be read then, because an earlier stage changes the table, no key tells the row's shard or
- * policies let fewer rows be locked than read, a stage at the
- * start reads and locks every row that passes the conditions on the row alone.
+ * <ul>
+ * <li>If the condition looks only at the row, the shard locks it while reading it, and rechecks the condition after a
+ * concurrent update, as an UPDATE would.
+ * <li>If the condition needs other rows, the row is read without a lock, and locked afterwards.
+ * <li>A stage at the start of the statement reads and locks every row that passes the conditions on the row alone. That
+ * is needed if an earlier stage changes the table, if the table has no shard key, or if policies allow fewer rows to be
+ * locked than read.
+ * </ul>
  */
 final class MatchedRows {
     private final WriteContext context;
     private final RowAddress address;
-    private final Cargo cargo;
+    private final BatchValues batch;
     private final Rel.Lock.Strength strength;
     private final List<Assignment> fields = new ArrayList<>();
     private final Destination location;
@@ -35,10 +39,10 @@ final class MatchedRows {
     private final boolean canLock;
     private boolean locked;
 
-    MatchedRows(WriteContext context, WriteTarget target, Cargo cargo, Rel.Lock.Strength strength) {
+    MatchedRows(WriteContext context, WriteTarget target, BatchValues batch, Rel.Lock.Strength strength) {
         this.context = context;
         this.address = RowAddress.of(context, target);
-        this.cargo = cargo;
+        this.batch = batch;
         this.strength = strength;
         this.canLock = new StageRights(context, target).canLock();
         for (Scalar field : address.fields()) {
@@ -46,13 +50,13 @@ final class MatchedRows {
                     field instanceof Column column
                             ? Assignment.identity(column)
                             : context.ids().assign("row", field));
-            cargo.append(fields.getLast().column());
+            batch.append(fields.getLast().column());
         }
         shardNumber = context.ids().column("shard", SqlType.INTEGER);
         location = target.isKeyless()
-                ? new Destination.Numbered(target.placement().shards(), cargo.field(shardNumber))
+                ? new Destination.Numbered(target.placement().shards(), batch.field(shardNumber))
                 : target.destination(target.keyColumns().stream()
-                        .map(column -> cargo.field(context.withoutDomain(column)))
+                        .map(column -> batch.field(context.withoutDomain(column)))
                         .toList());
     }
 
@@ -102,12 +106,12 @@ final class MatchedRows {
         return stages.readFirstOnEach(shards, parts, columns);
     }
 
-    /** Returns the condition that joins a row on its shard to the element of the arrays that is about it. */
+    /** Returns the condition by which the shard's statement joins a stored row to its row in the batch. */
     Scalar match() {
         List<Scalar> all = address.fields();
         int compared = target().isReference() ? all.size() : all.size() - 1;
         return Scalars.and(IntStream.range(0, compared)
-                .mapToObj(field -> equal(all.get(field), cargo.received(field)))
+                .mapToObj(field -> equal(all.get(field), batch.received(field)))
                 .toList());
     }
 
@@ -120,9 +124,9 @@ final class MatchedRows {
         List<Scalar> terms = new ArrayList<>();
         for (Scalar value : address.lasting()) {
             int field = address.identity().indexOf(value);
-            terms.add(equal(value, field >= 0 ? cargo.received(field) : cargo.carry(value)));
+            terms.add(equal(value, field >= 0 ? batch.received(field) : batch.send(value)));
         }
-        Rel found = lock(new Rel.Join(Rel.Join.Kind.INNER, target().scan(), cargo.input(), Scalars.and(terms)));
+        Rel found = lock(new Rel.Join(Rel.Join.Kind.INNER, target().scan(), batch.input(), Scalars.and(terms)));
         List<Assignment> versions = address.fields().stream()
                 .map(field -> context.ids().assign("row", context.toWire(field)))
                 .toList();

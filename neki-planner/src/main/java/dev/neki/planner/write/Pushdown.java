@@ -32,20 +32,20 @@ import org.jspecify.annotations.Nullable;
  * values, runs on each shard alone, and every row stays on the shard where it is computed.
  */
 record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
-    /** A longer VALUES list hardly ever lies on one shard unless its keys are the same expression. */
+    /** A VALUES list with more distinct keys than this is planned in stages, since it will hardly lie on one shard. */
     private static final int MAX_DISTINCT_KEYS = 64;
 
     /**
      * The shards that can run a write.
      *
-     * @param onlyIfOne whether that is so only when the selector picks a single one
+     * @param onlyIfOne whether the route is right only for parameters that select a single shard
      */
     record Reach(ShardSelector shards, boolean onlyIfOne) {}
 
     Optional<Reach> of(Modification write) {
         if (target.isReference()
                 || Arbiters.areGlobal(context, target, write)
-                || new Strays(context, target).mayResultFrom(write)
+                || new RekeyedRows(context, target).mayResultFrom(write)
                 || !context.runsOnEach(
                         context.boundFootprints().ofTree(withCtes(write)),
                         target.placement().shards())) {
@@ -178,7 +178,10 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
         return List.of();
     }
 
-    /** A row goes to the shard where a query would look for its key: any shard, if the router cannot compute that. */
+    /**
+     * Returns the shard of a row with this key, found as for a query by that key. If the router cannot compute the key,
+     * it returns all shards.
+     */
     ShardSelector shardOf(List<Scalar> key) {
         List<Scalar> terms = new ArrayList<>();
         for (int part = 0; part < key.size(); part++) {

@@ -12,13 +12,15 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The expressions by which a shard finds a row again after the router has read it. Where a row is stored once, that is
- * its physical address. The copies of a reference table agree only on values, so there it is the primary key, or failing
- * that the whole row.
+ * The expressions by which a shard finds a row again after the router has read it. For a row that is stored once, that
+ * is its physical address: {@code tableoid} and {@code ctid}. The copies of a reference table have different addresses,
+ * so there it is the primary key, or the whole row if there is none.
  *
- * @param target the target, with the system columns that these use
+ * @param target the target, with the system columns that the expressions use
+ * @param identity finds the version of the row that was read
  * @param version differs after any change of the row
- * @param lasting finds the row even after another transaction has changed it, if anything does
+ * @param lasting finds the row even after another transaction has updated it: the primary key if there is one, and
+ *     otherwise the same as {@code identity}
  */
 record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, List<Scalar> lasting) {
     static final int WHOLE_ROW = 0;
@@ -40,19 +42,19 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
                     context.expressions().call("hashtextextended", text, Scalar.Constant.of("0", SqlType.BIGINT)),
                     identity);
         }
-        WriteTarget target = withPlace(ids, plain).withColumn(ids, XMIN, "xmin", Oid.XID);
-        List<Scalar> identity = List.copyOf(place(target));
+        WriteTarget target = withAddress(ids, plain).withColumn(ids, XMIN, "xmin", Oid.XID);
+        List<Scalar> identity = List.copyOf(address(target));
         return new RowAddress(target, identity, column(target, XMIN), key.isEmpty() ? identity : key);
     }
 
-    /** Returns the target with the columns of {@link #place}. */
-    static WriteTarget withPlace(Ids ids, WriteTarget target) {
+    /** Returns the target with the columns of {@link #address}. */
+    static WriteTarget withAddress(Ids ids, WriteTarget target) {
         // The OID means nothing but to the shard that it comes from, so it travels as the integer with the same bytes.
         return target.withColumn(ids, TABLEOID, "tableoid", Oid.INT4).withColumn(ids, CTID, "ctid", Oid.TID);
     }
 
     /** Returns the columns that say where a row is stored on its shard. */
-    static List<Column> place(WriteTarget target) {
+    static List<Column> address(WriteTarget target) {
         return List.of(column(target, TABLEOID), column(target, CTID));
     }
 
@@ -65,7 +67,10 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
         return target.findColumn(number).orElseThrow();
     }
 
-    /** Returns the primary key's columns if it holds at all times, over heirs too, under Postgres's own equality. */
+    /**
+     * Returns the primary key's columns, or none if they may not identify a row: the key is deferrable, the table has
+     * inheritance children, or a column's type has an equality that the router does not know.
+     */
     private static List<Scalar> primaryKey(WriteContext context, WriteTarget target) {
         Relation table = target.relation();
         if (table.kind() == Relation.Kind.TABLE

@@ -21,8 +21,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The stages of one statement, as they are planned. All parts of a statement see the tables as they were when it began,
- * but a stage sees what earlier ones wrote. So what a later stage reads of a written table is read before any write.
+ * The stages of one statement, as they are planned. In Postgres, all parts of a statement see the tables as they were
+ * when it began. But each stage is a statement of its own on the shards, and sees what earlier stages wrote. So when a
+ * later stage reads a table that an earlier one writes, that read is moved before all writes.
  */
 final class StageList {
     private final WriteContext context;
@@ -106,6 +107,6 @@ final class StageList {
     private Rel keepFirst(Operator source, List<Column> wire, List<Column> columns) {
         Stage stage = new Stage.Read(context.ids().next(), source);
         first.add(stage);
-        return Stash.of(stage.id(), wire).read(context, columns);
+        return StageResult.of(stage.id(), wire).read(context, columns);
     }
 }

@@ -32,7 +32,7 @@ final class StagePlanner {
     private final WriteContext context;
     private final StageList stages;
     private final Map<Integer, Rel.CteScan> scanned = new HashMap<>();
-    private final Map<Integer, Stash> ctes = new HashMap<>();
+    private final Map<Integer, StageResult> ctes = new HashMap<>();
     private final Map<Integer, Relation> targets = new LinkedHashMap<>();
     private final Map<Integer, Set<String>> splitKeys = new HashMap<>();
     private int lastWrite;
@@ -64,8 +64,12 @@ final class StagePlanner {
                 effects);
     }
 
-    /** Adds the stages that give these columns of a part, for the router to keep or else for the client. */
-    private Stash stage(Rel part, List<Column> outputs, boolean kept) {
+    /**
+     * Adds the stages that produce these columns of one part of the statement.
+     *
+     * @param kept whether the router keeps the rows for a later stage, rather than sending them to the client
+     */
+    private StageResult stage(Rel part, List<Column> outputs, boolean kept) {
         if (part instanceof Rel.With with
                 && !WriteTrees.find(with, Modification.class).isEmpty()) {
             with.ctes().forEach(this::define);
@@ -74,7 +78,7 @@ final class StagePlanner {
         Rel resolved = WriteTrees.replace(
                 part,
                 rel -> rel instanceof Rel.CteScan scan
-                        ? Optional.ofNullable(ctes.get(scan.cte())).map(stash -> stash.read(context, scan.outputs()))
+                        ? Optional.ofNullable(ctes.get(scan.cte())).map(stored -> stored.read(context, scan.outputs()))
                         : Optional.empty());
         return resolved instanceof Modification write ? write(write, outputs, kept) : read(resolved, outputs, kept);
     }
@@ -94,16 +98,16 @@ final class StagePlanner {
         }
     }
 
-    private Stash read(Rel query, List<Column> outputs, boolean kept) {
+    private StageResult read(Rel query, List<Column> outputs, boolean kept) {
         Rel rows = stages.asOfStart(query);
         Rel root = kept ? context.toWire(rows, outputs) : rows;
         List<Column> fields = kept ? root.outputs() : outputs;
         Stage stage = new Stage.Read(context.ids().next(), context.operator(root, fields));
         stages.add(stage);
-        return Stash.of(stage.id(), fields);
+        return StageResult.of(stage.id(), fields);
     }
 
-    private Stash write(Modification write, List<Column> outputs, boolean kept) {
+    private StageResult write(Modification write, List<Column> outputs, boolean kept) {
         Returning returning = write.returning();
         Map<Column, Scalar> values = new HashMap<>();
         returning.values().forEach(each -> values.put(each.column(), each.value()));
@@ -148,7 +152,7 @@ final class StagePlanner {
             needed.put(action, Scalar.Constant.of("", SqlType.TEXT));
         }
         List<Column> columns = List.copyOf(needed.keySet());
-        Stash returned = write(write, List.copyOf(needed.values()), true, columns);
+        StageResult returned = write(write, List.copyOf(needed.values()), true, columns);
         for (Modification.ViewCheck check : checks) {
             Rel failing = new Rel.Filter(
                     returned.read(context, columns), new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE));
@@ -160,7 +164,7 @@ final class StagePlanner {
                 : read(new Rel.Project(returned.read(context, columns), computed), outputs, kept);
     }
 
-    private Stash write(Modification original, List<Scalar> values, boolean kept, List<Column> names) {
+    private StageResult write(Modification original, List<Scalar> values, boolean kept, List<Column> names) {
         List<Assignment> returned = IntStream.range(0, values.size())
                 .mapToObj(index -> context.ids()
                         .assign(names.get(index).name(), kept ? context.toWire(values.get(index)) : values.get(index)))
@@ -190,7 +194,7 @@ final class StagePlanner {
                         .add(key)));
         targets.put(stage.id(), target.relation());
         lastWrite = stage.id();
-        return Stash.of(stage.id(), write.outputs());
+        return StageResult.of(stage.id(), write.outputs());
     }
 
     private static Stream<String> keysBetween(Relation referrer, Relation referenced) {

@@ -10,9 +10,12 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.route.BoundFootprints;
 import java.util.List;
 
-/** Refuses the writes in stages for which the role has the rights, but not for the steps that the router adds. */
+/**
+ * Refuses a staged write that the role may do in Postgres, but that needs more privileges here. The steps that the
+ * router adds, such as reading and locking the rows, run as that role.
+ */
 record StageRights(WriteContext context, WriteTarget target) {
-    /** A value that the router fills in looks to the shard like one that the client has given. */
+    /** Checks INSERT on the columns whose defaults the router fills in, since the shard takes them for given values. */
     void checkFilled(List<Attribute> filled) {
         Relation table = target.relation();
         for (Attribute column : filled) {
@@ -58,7 +61,7 @@ record StageRights(WriteContext context, WriteTarget target) {
         return context.mayOnSomeColumn("UPDATE", target.relation());
     }
 
-    /** A plain read obeys the policies for SELECT, and one that locks obeys those for UPDATE too. */
+    /** Whether SELECT and SELECT FOR UPDATE may see different rows, since the latter also obeys UPDATE policies. */
     boolean locksOtherRowsThanItReads() {
         return context.catalog().isBoundByPolicies(context.binder().role(), target.relation())
                 && target.relation().policies().stream()
@@ -66,7 +69,10 @@ record StageRights(WriteContext context, WriteTarget target) {
                                 policy.command() != Policy.Command.ALL && policy.command() != Policy.Command.INSERT);
     }
 
-    /** Without locks, a row that is not deleted must be one that another transaction has changed. */
+    /**
+     * Whether a BEFORE DELETE trigger may skip rows. If the router cannot lock rows, it takes a short row count for a
+     * concurrent change, and could not tell the two apart.
+     */
     private boolean skipsRows() {
         return context.catalog().withDescendants(target.relation()).stream()
                 .flatMap(table -> table.triggers().stream())

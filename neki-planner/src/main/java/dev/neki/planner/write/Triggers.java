@@ -49,7 +49,7 @@ final class Triggers {
     /**
      * Refuses the write unless all that code does on each shard what it would do on one server.
      *
-     * @param relocates whether the caller carries {@link Strays} to their shards
+     * @param relocates whether the caller moves {@link RekeyedRows} to their shards
      */
     void check(boolean relocates) {
         Relation named = context.target(write.target()).relation();
@@ -164,9 +164,9 @@ final class Triggers {
                     name + "has transition tables, which would hold only one shard's rows",
                     "Use a trigger FOR EACH ROW.");
         }
-        if (Strays.assignsKey(context, table, trigger)) {
+        if (RekeyedRows.assignsKey(context, table, trigger)) {
             (relocates
-                            ? new Strays(context, context.target(write.target())).obstacle(write)
+                            ? new RekeyedRows(context, context.target(write.target())).obstacle(write)
                             : Optional.of("COPY and the actions of foreign keys cannot follow"))
                     .ifPresent(cause -> {
                         throw new RefusalException(

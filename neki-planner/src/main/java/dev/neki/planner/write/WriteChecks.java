@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -81,7 +82,7 @@ record WriteChecks(WriteContext context, WriteTarget target) {
     private void checkUpdate(List<Write> writes) {
         List<String> assigned =
                 writes.stream().map(write -> write.target().name()).toList();
-        refuseGeneratedKey(expression -> assigned.stream().anyMatch(expression::contains));
+        refuseGeneratedKey(expression -> !Collections.disjoint(assigned, GlobalKeys.columnsIn(expression)));
         for (Write write : writes) {
             if (target.attribute(write.target().number()).identity() == Attribute.Identity.ALWAYS
                     && write.value() instanceof Scalar.Default) {
@@ -124,7 +125,10 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         }
     }
 
-    /** To the router, a row that moves to another partition is one deleted and another inserted. */
+    /**
+     * Refuses an update that may move a referenced row to another partition. The router would see a delete and an
+     * insert, and apply the foreign key's ON DELETE action in place of its ON UPDATE.
+     */
     private void refuseChangeOfPartition(ForeignKey key, List<String> assigned) {
         if (target.relation().kind() == Relation.Kind.PARTITIONED_TABLE
                 && (key.onDelete().changesRows() || key.onUpdate() != key.onDelete())
@@ -163,9 +167,9 @@ record WriteChecks(WriteContext context, WriteTarget target) {
             return;
         }
         new Arbiters(context, target, clause).check();
-        Strays strays = new Strays(context, target);
-        if (strays.isRekeyedBy(clause)) {
-            strays.obstacle(insert).ifPresent(cause -> {
+        RekeyedRows rekeyed = new RekeyedRows(context, target);
+        if (rekeyed.isRekeyedBy(clause)) {
+            rekeyed.obstacle(insert).ifPresent(cause -> {
                 throw new RefusalException(
                         "ON CONFLICT DO UPDATE changes the shard key of \""
                                 + target.relation().name() + "\", which " + cause,

@@ -84,7 +84,7 @@ final class WriteContext {
         return plan.workspace().footprints();
     }
 
-    /** Whether each of these shards has all that some hidden code uses. */
+    /** Whether each of these shards has all that the code uses. */
     boolean runsOnEach(Footprint code, List<ShardId> shards) {
         return code.hosts(placements(), shards).equals(shards);
     }
@@ -126,12 +126,12 @@ final class WriteContext {
                         .anyMatch(write -> new Triggers(this, write).readClock());
     }
 
-    /** Whether even one shard's clock will not do for the statement. */
+    /** Whether the statement must get {@code now()} from the router even if it runs on a single shard. */
     boolean sharesTime() {
         return plan.options().sharesTime(placements().topology());
     }
 
-    /** Returns the triggers that such changes of a table fire, on its partitions and heirs too. */
+    /** Returns the triggers that such changes of a table fire, on its partitions and inheritance children too. */
     Stream<Trigger> firing(Relation table, Set<Footprints.Event> events) {
         return catalog().withDescendants(table).stream().flatMap(part -> Footprints.firing(table, part, events));
     }
@@ -177,7 +177,7 @@ final class WriteContext {
         return new RouterTypes(catalog()).canSend(type);
     }
 
-    /** Returns a value as the type beneath its domain, which can be null and hashes as that type does. */
+    /** Casts a value to its domain's base type, which allows NULL and is what the shard key hashes. */
     Scalar withoutDomain(Scalar value) {
         SqlType type = value.type();
         int base = type.isInferred() ? catalog().baseType(type.oid()).oid() : type.oid();

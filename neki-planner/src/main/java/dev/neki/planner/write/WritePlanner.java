@@ -40,17 +40,19 @@ public final class WritePlanner {
         if (Trees.scans(root).stream()
                 .allMatch(scan -> !scan.isForeign()
                         && context.target(scan).placement().shards().equals(List.of(authoritative)))) {
-            Rel withDefaults = filled(root, true);
+            Rel withDefaults = fillDefaults(root, true);
             if (context.runsOnEach(context.boundFootprints().ofTree(withDefaults), List.of(authoritative))) {
                 return onAuthoritativeShard(statement, text, authoritative, withDefaults);
             }
         }
-        return distributed(RowIdentities.qualify(context, statement), text);
+        return distributed(QualifyCtids.qualify(context, statement), text);
     }
 
     /**
-     * The shard can run anything on its own tables, and draws their defaults itself. The router makes the calls that the
-     * statement spells out where it has a part in them: it knows {@code currval}, and with several shards it holds blocks.
+     * Plans a write that uses only tables of the authoritative shard. That shard can run it whole, and calls {@code
+     * nextval} for defaults itself. The router still takes over sequence calls that are written in the statement,
+     * because it keeps the session's {@code currval}, and with several shards it caches blocks of values. It also takes
+     * over if it must supply the time and cannot do so in one route.
      */
     private Plan onAuthoritativeShard(BoundStatement statement, String text, ShardId shard, Rel withDefaults) {
         Rel root = statement.root();
@@ -62,10 +64,10 @@ public final class WritePlanner {
         if (needsRouter) {
             return distributed(statement, text);
         }
-        boolean routerDraws = WriteTrees.usesSequence(root)
+        boolean routerCallsNextval = WriteTrees.usesSequence(root)
                 && !effects.callsSequencesOnShard()
                 && context.placements().topology().shards().size() > 1;
-        if (routerDraws || (context.sharesTime() && !canRoute(statement, filled(root, false)))) {
+        if (routerCallsNextval || (context.sharesTime() && !canRoute(statement, fillDefaults(root, false)))) {
             try {
                 return distributed(statement, text);
             } catch (RefusalException onlyTheShardCan) {
@@ -77,11 +79,11 @@ public final class WritePlanner {
 
     private Plan onShard(BoundStatement statement, String text, ShardId shard, Effects effects) {
         Rel root = statement.root();
-        Rel timed = filled(root, false);
+        Rel timed = fillDefaults(root, false);
         ShardSelector home = ShardSelector.of(shard);
         Effects all = effects.needing(context.effects(timed).needs())
                 .needing(
-                        WriteTrees.usesSequence(filled(root, true))
+                        WriteTrees.usesSequence(fillDefaults(root, true))
                                 ? Set.of(Requirement.SEQUENCE_CALLS_ON_SHARD)
                                 : Set.of());
         return new RoutePlan(
@@ -91,10 +93,11 @@ public final class WritePlanner {
                 all);
     }
 
+    /** Plans a route if the shards can run the write as it is, and stages otherwise. */
     private Plan distributed(BoundStatement statement, String text) {
         List<Modification> writes = WriteTrees.find(statement.root(), Modification.class);
         writes.forEach(write -> new WriteChecks(context, context.target(write.target())).check(write));
-        Rel root = filled(statement.root(), true);
+        Rel root = fillDefaults(statement.root(), true);
         Effects effects = context.effects(root);
         Rel body = root instanceof Rel.With with ? with.body() : root;
         Pushdown.Reach reach = body instanceof Modification write && writes.size() == 1 && canRoute(statement, root)
@@ -114,6 +117,7 @@ public final class WritePlanner {
                 effects);
     }
 
+    /** Returns the plan for parameters that select several shards. A refusal is put off until that happens. */
     private Plan fallback(Rel root, BoundStatement statement, Effects effects) {
         try {
             return new StagePlanner(context).plan(root, statement, effects);
@@ -122,7 +126,10 @@ public final class WritePlanner {
         }
     }
 
-    /** Only the client's own text, which names the view, makes a shard apply the view's rules. */
+    /**
+     * Whether one route can run the write. A write through a view can only be sent as the client's own text, because a
+     * generated statement names the table, and would skip the view's check option and rights.
+     */
     private boolean canRoute(BoundStatement statement, Rel root) {
         return WriteTrees.find(root, Modification.class).stream()
                         .allMatch(write -> write.returning().view() == null)
@@ -139,7 +146,7 @@ public final class WritePlanner {
                 : context.route(root, statement.outputs(), statement.names(), shards);
     }
 
-    private Rel filled(Rel root, boolean sequences) {
+    private Rel fillDefaults(Rel root, boolean sequences) {
         return WriteTrees.replace(
                 root,
                 rel -> rel instanceof Modification write

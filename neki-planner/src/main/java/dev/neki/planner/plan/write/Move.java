@@ -5,13 +5,13 @@ import dev.neki.planner.plan.Route;
 import java.util.List;
 
 /**
- * Carries rows unchanged to the shard of their new key, where the update then runs as any other: with its triggers,
+ * Moves rows unchanged to the shard of their new key. The UPDATE then runs there as any other, with its triggers,
  * checks, cascades and RETURNING.
  *
- * @param guards what must hold on the old shard
- * @param followers the rows to which the update will cascade, those that refer to others of them first
- * @param rows one for the table, and one for each that inherits from it
- * @param silenced whether carrying rows would fire triggers, which must be kept from it
+ * @param guards queries that must find no row on the old shard
+ * @param followers the referencing rows to which the update will cascade. Rows come before those that they reference
+ * @param rows the statements for the table, and for each of its inheritance children
+ * @param silenced whether the move's DELETE and INSERT would fire triggers, which the executor must then suppress
  */
 public record Move(List<Guard> guards, List<Follower> followers, List<Transfer> rows, boolean silenced) {
     public Move {
@@ -27,7 +27,7 @@ public record Move(List<Guard> guards, List<Follower> followers, List<Transfer> 
     public record Follower(Transfer rows, ForeignKey key) {}
 
     /**
-     * The statements that carry one table's rows.
+     * The statements that move one table's rows.
      *
      * @param table the OID of the table, or of the root of its partitions
      * @param take deletes the rows. For each it returns the {@code tableoid} and {@code ctid} of the updated row that it

@@ -48,7 +48,7 @@ public sealed interface Stage {
      * statement takes as {@link RouteParameter.InputColumn}s. Its rows are those of RETURNING.
      *
      * @param existing null if it only inserts
-     * @param ownKeys the foreign keys from the table to itself
+     * @param ownKeys the names of the table's self-referencing foreign keys
      * @param conflict for ON CONFLICT DO UPDATE, the fields that no two rows may share
      * @param choice the integer field that says which of the changes a row is for, from 0; -1 if there is only one
      */

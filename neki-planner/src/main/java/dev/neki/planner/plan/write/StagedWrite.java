@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param result the stage whose rows the client gets. All other stages give their rows in binary
  * @param counted the stage whose row count ends the command tag
  * @param command the command tag without that count, such as {@code INSERT 0}
- * @param splitKeys by stage, the foreign keys whose other table a later stage writes
+ * @param splitKeys for a stage's id, the foreign keys between its table and one that a later stage writes
  * @param sentAsText the types whose values pass through the router in their text form
  */
 public record StagedWrite(

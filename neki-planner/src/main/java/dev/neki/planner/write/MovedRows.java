@@ -18,16 +18,19 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes the statements that take rows from one shard, and put them unchanged on another. */
-record Carriages(WriteContext context) {
-    /** Returns why a table's rows cannot be carried, as words that follow its name. */
+/**
+ * Builds the statements that move rows unchanged between shards: a DELETE ... RETURNING for the old shard, and an
+ * INSERT for the new one. They must not fire the table's triggers, since to the user no row is deleted or inserted.
+ */
+record MovedRows(WriteContext context) {
+    /** Returns why a table's rows cannot be moved, as a phrase that follows the table's name in an error message. */
     Optional<String> obstacle(Relation table) {
         return triggers(table).anyMatch(trigger -> trigger.firing() != Trigger.Firing.ORIGIN)
                 ? Optional.of("has triggers that fire on replicas")
                 : Optional.empty();
     }
 
-    /** Whether carrying the table's rows would fire triggers, those of foreign keys included. */
+    /** Whether deleting and inserting the table's rows would fire triggers, those of foreign keys included. */
     boolean fireTriggers(Relation table) {
         return triggers(table).findAny().isPresent()
                 || context.catalog().withDescendants(table).stream()
@@ -35,44 +38,51 @@ record Carriages(WriteContext context) {
                                 || !context.catalog().foreignKeysTo(part).isEmpty());
     }
 
-    /** Whether other tables inherit from this one. They may have more columns, and no insert into it reaches them. */
-    boolean hasHeirs(Relation table) {
+    /**
+     * Whether the table has inheritance children. Each needs statements of its own, because a child may have more
+     * columns, and an INSERT into the parent never reaches it.
+     */
+    boolean hasInheritanceChildren(Relation table) {
         return table.kind() == Relation.Kind.TABLE
                 && !context.catalog().children(table).isEmpty();
     }
 
-    /** Returns the carriages for the rows whose {@code tableoid} and {@code ctid} are the input's first columns. */
+    /**
+     * Returns the statements that move the rows whose {@code tableoid} and {@code ctid} are the input's first columns.
+     */
     List<Move.Transfer> of(Relation table, Rel.Input input) {
-        List<Relation> members = hasHeirs(table) ? context.catalog().withDescendants(table) : List.of(table);
+        List<Relation> members =
+                hasInheritanceChildren(table) ? context.catalog().withDescendants(table) : List.of(table);
         return members.stream()
                 .filter(Relation::isTable)
                 .map(member -> {
-                    WriteTarget target = addressed(member, hasHeirs(member));
-                    List<Column> place = RowAddress.place(target);
-                    Scalar match = Scalars.and(IntStream.range(0, place.size())
+                    WriteTarget target = addressed(member, hasInheritanceChildren(member));
+                    List<Column> address = RowAddress.address(target);
+                    Scalar match = Scalars.and(IntStream.range(0, address.size())
                             .<Scalar>mapToObj(field -> context.expressions()
                                     .operator(
                                             "=",
-                                            place.get(field),
+                                            address.get(field),
                                             input.outputs().get(field)))
                             .toList());
-                    return of(target, input, match, place);
+                    return of(target, input, match, address);
                 })
                 .toList();
     }
 
-    /** Returns a scan of a table that gives its rows' places. */
+    /** Returns a scan of a table that also gives each row's {@code tableoid} and {@code ctid}. */
     WriteTarget addressed(Relation table, boolean only) {
         Rel.Scan scan = context.binder().scan(table, context.ids());
-        return RowAddress.withPlace(
+        return RowAddress.withAddress(
                 context.ids(),
                 context.target(new Rel.Scan(scan.id(), scan.table(), scan.alias(), scan.columns(), only, null)));
     }
 
     /**
-     * Returns the carriage for the rows that a condition joins to other relations.
+     * Returns the statements that move the rows which a condition joins to other relations.
      *
-     * @param leader the place of the updated row that each of them is or follows
+     * @param leader the {@code tableoid} and {@code ctid} of the updated row that causes each move: the row itself, or
+     *     the one that it references
      */
     Move.Transfer of(WriteTarget table, Rel others, Scalar condition, List<Column> leader) {
         List<Attribute> stored = table.relation().columns().stream()
@@ -96,7 +106,7 @@ record Carriages(WriteContext context) {
                 taken.outputs().subList(leader.size(), contents.size()),
                 Modification.Overriding.SYSTEM_VALUE,
                 null,
-                returning(RowAddress.place(arrival)));
+                returning(RowAddress.address(arrival)));
         return new Move.Transfer(
                 context.catalog().root(table.relation()).oid(), route(take, table), route(put, table), stored.size());
     }

@@ -25,29 +25,30 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Lets a write match a table's rows with each other by {@code ctid}, which means another row on each shard.
+ * Lets a write match a table's rows with each other by {@code ctid}. Each shard numbers its own rows, so equal {@code
+ * ctid}s mean the same row only if the keys are equal too.
  *
  * <pre>
- * a.ctid = b.ctid               =>   a.ctid = b.ctid AND a.id = b.id
- * ctid IN (SELECT ctid FROM …)  =>   (ctid, id) IN (SELECT ctid, id FROM …)
+ * a.ctid = b.ctid               =&gt;   a.ctid = b.ctid AND a.id = b.id
+ * ctid IN (SELECT ctid FROM …)  =&gt;   (ctid, id) IN (SELECT ctid, id FROM …)
  * </pre>
  *
- * Valid because the added columns are never null and tell the shard. The copies of a reference row lie at different
- * places, so there the primary key stands alone. Any other use of a {@code ctid} is refused.
+ * Valid because the added columns are never null and determine the shard. The copies of a reference row have different
+ * {@code ctid}s, so there only the primary key is compared. Any other use of a {@code ctid} is refused.
  */
-final class RowIdentities {
+final class QualifyCtids {
     private final WriteContext context;
     private final Map<Column, Identity> identities = new HashMap<>();
     private final Map<Integer, Cte> widened = new HashMap<>();
 
-    /** The columns that go with a {@code ctid}, and whether it counts itself. */
-    private record Identity(int table, List<Column> key, boolean withPlace) {
-        List<Column> with(Column place) {
-            return withPlace ? Stream.concat(Stream.of(place), key.stream()).toList() : key;
+    /** The key columns to compare along with a {@code ctid}, and whether the {@code ctid} itself is compared too. */
+    private record Identity(int table, List<Column> key, boolean withCtid) {
+        List<Column> with(Column ctid) {
+            return withCtid ? Stream.concat(Stream.of(ctid), key.stream()).toList() : key;
         }
     }
 
-    private RowIdentities(WriteContext context) {
+    private QualifyCtids(WriteContext context) {
         this.context = context;
     }
 
@@ -59,10 +60,10 @@ final class RowIdentities {
                 .allMatch(scan -> context.target(scan).placement().shards().size() == 1)) {
             return statement;
         }
-        RowIdentities rewrite = new RowIdentities(context);
+        QualifyCtids rewrite = new QualifyCtids(context);
         scans.forEach(scan -> rewrite.register(context.target(scan)));
         Rel root = rewrite.rewrite(statement.root());
-        if (statement.outputs().stream().anyMatch(RowIdentities::isPlace)) {
+        if (statement.outputs().stream().anyMatch(QualifyCtids::isCtid)) {
             throw refusal();
         }
         return new BoundStatement(
@@ -102,9 +103,9 @@ final class RowIdentities {
             }
             case Rel.CteScan scan -> widen(scan);
             default -> {
-                // The inputs come first, because they say which columns hold a place.
+                // The inputs come first, because they say which columns hold a ctid.
                 Rel mapped = rel.map(this::rewrite, UnaryOperator.identity()).mapScalars(this::rewrite);
-                if (usesPlaces(mapped)) {
+                if (usesCtids(mapped)) {
                     throw refusal();
                 }
                 yield mapped;
@@ -112,10 +113,10 @@ final class RowIdentities {
         };
     }
 
-    /** Whether an operator does more with places, outside its expressions, than pass them on. */
-    private static boolean usesPlaces(Rel rel) {
+    /** Whether an operator, apart from its expressions, does more with a {@code ctid} than pass it on. */
+    private static boolean usesCtids(Rel rel) {
         if (rel instanceof Modification.Insert insert) {
-            return insert.values().stream().anyMatch(RowIdentities::isPlace);
+            return insert.values().stream().anyMatch(QualifyCtids::isCtid);
         }
         boolean passes = rel instanceof Rel.Scan
                 || rel instanceof Rel.Filter
@@ -123,7 +124,7 @@ final class RowIdentities {
                 || rel instanceof Rel.Sort
                 || rel instanceof Rel.Limit
                 || rel instanceof Rel.Lock;
-        return !passes && rel.outputs().stream().anyMatch(RowIdentities::isPlace);
+        return !passes && rel.outputs().stream().anyMatch(QualifyCtids::isCtid);
     }
 
     private Rel widen(Rel.Project project) {
@@ -151,9 +152,8 @@ final class RowIdentities {
         Rel query = rewrite(cte.query());
         List<Column> columns = new ArrayList<>(cte.columns());
         List<String> names = new ArrayList<>(cte.names());
-        for (Column place :
-                cte.columns().stream().filter(RowIdentities::isPlace).toList()) {
-            for (Column part : identityOf(place).key()) {
+        for (Column ctid : cte.columns().stream().filter(QualifyCtids::isCtid).toList()) {
+            for (Column part : identityOf(ctid).key()) {
                 if (!columns.contains(part)) {
                     columns.add(part);
                     names.add("key_" + context.ids().next());
@@ -167,7 +167,7 @@ final class RowIdentities {
 
     private Rel widen(Rel.CteScan scan) {
         Cte cte = widened.get(scan.cte());
-        if (cte == null || scan.outputs().stream().noneMatch(RowIdentities::isPlace)) {
+        if (cte == null || scan.outputs().stream().noneMatch(QualifyCtids::isCtid)) {
             return scan;
         }
         List<Column> outputs = new ArrayList<>(scan.outputs());
@@ -181,7 +181,7 @@ final class RowIdentities {
                 List<Column> key = inner.key().stream()
                         .map(part -> outputs.get(cte.columns().indexOf(part)))
                         .toList();
-                identities.put(outputs.get(index), new Identity(inner.table(), key, inner.withPlace()));
+                identities.put(outputs.get(index), new Identity(inner.table(), key, inner.withCtid()));
             }
         }
         return new Rel.CteScan(scan.cte(), scan.alias(), outputs);
@@ -190,7 +190,7 @@ final class RowIdentities {
     private Scalar rewrite(Scalar scalar) {
         if (scalar instanceof Scalar.Operation test
                 && test.operator().is("=")
-                && test.operands().stream().allMatch(RowIdentities::isPlace)) {
+                && test.operands().stream().allMatch(QualifyCtids::isCtid)) {
             return Scalars.and(List.copyOf(
                     equalities(test.operands().getFirst(), test.operands().getLast())));
         }
@@ -198,28 +198,28 @@ final class RowIdentities {
                 && !in.all()
                 && in.values().size() == 1
                 && in.operators().getFirst().is("=")
-                && isPlace(in.values().getFirst())) {
+                && isCtid(in.values().getFirst())) {
             return among(in.values().getFirst(), in.query(), in.columns().getFirst());
         }
         if (scalar instanceof Scalar.ArrayComparison any
                 && !any.all()
                 && any.operator().is("=")
-                && isPlace(any.value())
+                && isCtid(any.value())
                 && any.array() instanceof Subquery.Collect list) {
             return among(any.value(), list.query(), list.column());
         }
-        if (isPlace(scalar) || (scalar instanceof Subquery.Collect list && isPlace(list.column()))) {
+        if (isCtid(scalar) || (scalar instanceof Subquery.Collect list && isCtid(list.column()))) {
             throw refusal();
         }
         Scalar mapped = scalar.map(this::rewrite);
         return mapped instanceof Subquery subquery ? subquery.withQuery(rewrite(subquery.query())) : mapped;
     }
 
-    private Scalar among(Scalar place, Rel query, Column column) {
+    private Scalar among(Scalar ctid, Rel query, Column column) {
         Rel wide = rewrite(query);
-        List<Scalar.Operation> tests = equalities(place, column);
+        List<Scalar.Operation> tests = equalities(ctid, column);
         return new Subquery.Quantified(
-                List.copyOf(identityOf(place).with((Column) place)),
+                List.copyOf(identityOf(ctid).with((Column) ctid)),
                 tests.stream().map(Scalar.Operation::operator).toList(),
                 false,
                 wide,
@@ -237,15 +237,15 @@ final class RowIdentities {
                 .toList();
     }
 
-    private Identity identityOf(Scalar place) {
-        Identity identity = place instanceof Column column ? identities.get(column) : null;
+    private Identity identityOf(Scalar ctid) {
+        Identity identity = ctid instanceof Column column ? identities.get(column) : null;
         if (identity == null) {
             throw refusal();
         }
         return identity;
     }
 
-    private static boolean isPlace(Scalar value) {
+    private static boolean isCtid(Scalar value) {
         return value.type().oid() == Oid.TID;
     }
 

@@ -14,9 +14,9 @@ import java.util.Map;
  *
  * @param wireTypes the type of each field, which is text for a value that cannot travel in binary
  */
-record Stash(int stage, List<SqlType> wireTypes) {
-    static Stash of(int stage, List<Column> fields) {
-        return new Stash(stage, fields.stream().map(Column::type).toList());
+record StageResult(int stage, List<SqlType> wireTypes) {
+    static StageResult of(int stage, List<Column> fields) {
+        return new StageResult(stage, fields.stream().map(Column::type).toList());
     }
 
     /** Returns a relation that gives the rows under these columns, one for each field. */

@@ -24,19 +24,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows whose shard key is decided on the shard: by a BEFORE trigger, or by ON CONFLICT DO UPDATE. They are written
- * where the statement's own values send them, and then get a {@link Relocation}.
+ * Plans for rows whose final shard key is known only on the shard, because a BEFORE trigger or ON CONFLICT DO UPDATE
+ * assigns it. Such a row is first written on the shard that the statement's own values point to. The statement returns
+ * its final key, and a {@link Relocation} then moves it if that is another shard's.
  *
- * <p>Valid where nothing looks for other rows of the new key while the row is on the wrong shard: no foreign key, no code
- * that uses sharded tables, and no ON CONFLICT for a row that a trigger has changed.
+ * <p>Valid only if nothing looks for other rows with the new key while the row is still on the wrong shard. That rules
+ * out foreign keys, code that uses sharded tables, and ON CONFLICT for a row that a trigger has changed.
  */
-record Strays(WriteContext context, WriteTarget target) {
-    /** Whether the write may leave a row on a shard that its key does not name. */
+record RekeyedRows(WriteContext context, WriteTarget target) {
+    /** Whether the write may leave a row on a shard that its key does not belong to. */
     boolean mayResultFrom(Modification write) {
         return areMadeBy(BoundFootprints.events(write), conflictOf(write));
     }
 
-    /** Whether such changes may. */
+    /** Whether these kinds of change, with this ON CONFLICT clause, may leave a row on the wrong shard. */
     boolean areMadeBy(Set<Event> events, @Nullable OnConflict clause) {
         return assigning(events).findAny().isPresent() || (clause != null && isRekeyedBy(clause));
     }
@@ -49,7 +50,11 @@ record Strays(WriteContext context, WriteTarget target) {
                                 .mayAssign(trigger, part.column().name()));
     }
 
-    /** Under a global index the proposed shard key may be another, and the existing row must then take all of it. */
+    /**
+     * Whether DO UPDATE may give the existing row a key that the router does not know beforehand. Assigning the key
+     * from EXCLUDED does not count. With a global index as the arbiter, though, the existing row may have another key
+     * than the proposed one, so there it must assign all of the key's columns that way.
+     */
     boolean isRekeyedBy(OnConflict clause) {
         if (!target.isRekeyedBy(clause.writes())) {
             return false;
@@ -66,7 +71,7 @@ record Strays(WriteContext context, WriteTarget target) {
         return target.isRekeyedBy(changing);
     }
 
-    /** Returns why the write's rows cannot be carried afterwards, as words that follow "which". */
+    /** Returns why the rows cannot be moved after the write, as a phrase that follows "which" in an error message. */
     Optional<String> obstacle(Modification write) {
         Relation table = target.relation();
         Set<Event> events = BoundFootprints.events(write);
@@ -87,38 +92,45 @@ record Strays(WriteContext context, WriteTarget target) {
         if (!seesWhatItWrites(table)) {
             return Optional.of("this role may not read back");
         }
-        return new Carriages(context).obstacle(table).map(cause -> "would move rows of a table that " + cause);
+        return new MovedRows(context).obstacle(table).map(cause -> "would move rows of a table that " + cause);
     }
 
     /** Returns the target with the columns that {@link #fields} reads. */
     WriteTarget addressed() {
-        return RowAddress.withPlace(context.ids(), target);
+        return RowAddress.withAddress(context.ids(), target);
     }
 
-    /** Returns what the statement must return besides, for a target that is {@link #addressed}. */
+    /**
+     * Returns what to add to RETURNING: each row's address and final shard key. The target must be {@link #addressed}.
+     */
     List<Assignment> fields() {
         Stream<Scalar> key = target.keyColumns().stream().map(context::withoutDomain);
-        return Stream.concat(RowAddress.place(target).stream(), key)
+        return Stream.concat(RowAddress.address(target).stream(), key)
                 .map(value -> context.ids().assign("place", value))
                 .toList();
     }
 
-    /** Plans the carrying, for such a target. */
+    /**
+     * Plans the move that follows the statement. The target must be {@link #addressed}.
+     *
+     * @param existing whether the statement may update rows, and not only insert them
+     */
     Relocation relocation(boolean existing) {
-        List<Column> place = RowAddress.place(target).stream()
+        List<Column> address = RowAddress.address(target).stream()
                 .map(column -> context.ids().column(column.name(), column.type()))
                 .toList();
-        Carriages carriages = new Carriages(context);
+        MovedRows movedRows = new MovedRows(context);
         Move move = new Move(
                 List.of(),
                 List.of(),
-                carriages.of(target.relation(), new Rel.Input(context.ids().next(), place)),
-                carriages.fireTriggers(target.relation()));
-        int fields = place.size() + target.keyColumns().size();
+                movedRows.of(target.relation(), new Rel.Input(context.ids().next(), address)),
+                movedRows.fireTriggers(target.relation()));
+        int fields = address.size() + target.keyColumns().size();
         return new Relocation(
                 move,
                 fields,
-                target.destination(IntStream.range(place.size(), fields).boxed().toList()),
+                target.destination(
+                        IntStream.range(address.size(), fields).boxed().toList()),
                 existing);
     }
 

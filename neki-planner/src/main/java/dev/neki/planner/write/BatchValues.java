@@ -14,17 +14,24 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The values that a write's source computes for each row, and that the shard's statement receives in arrays. Each has
- * a field in the source's rows, and a column at the same position in the {@link Rel.Input} that the statement reads.
+ * The values that the router sends to a shard for each row of a write. The source query computes them, and the shard's
+ * statement receives one array for each.
+ *
+ * <pre>
+ * source:   SELECT order_id + 1, line FROM items
+ * shard:    INSERT INTO items SELECT * FROM unnest($1, $2)
+ * </pre>
+ *
+ * A value's field number is the same in the source's rows and in the {@link Rel.Input} that the statement reads.
  */
-final class Cargo {
+final class BatchValues {
     private final WriteContext context;
     private final int inputId;
     private final List<Assignment> sent = new ArrayList<>();
     private final List<Column> received = new ArrayList<>();
     private final Map<Scalar, Integer> fields = new HashMap<>();
 
-    Cargo(WriteContext context) {
+    BatchValues(WriteContext context) {
         this.context = context;
         this.inputId = context.ids().next();
     }
@@ -50,7 +57,7 @@ final class Cargo {
     }
 
     /** Adds a value, and returns the column by which the shard's statement reads it. */
-    Column carry(Scalar value) {
+    Column send(Scalar value) {
         return received(field(value));
     }
 
@@ -58,15 +65,18 @@ final class Cargo {
         return received.get(field);
     }
 
-    /** Returns the expression for the shard's statement, with all columns but the statement's own carried to it. */
+    /**
+     * Rewrites an expression for the shard's statement: each column that is not among {@code own}, which that statement
+     * reads itself, is sent with the batch.
+     */
     Scalar localize(Scalar value, Set<Column> own) {
-        Map<Column, Column> carried = new HashMap<>();
+        Map<Column, Column> replacements = new HashMap<>();
         for (Column column : Trees.freeColumns(value)) {
             if (!own.contains(column)) {
-                carried.put(column, carry(column));
+                replacements.put(column, send(column));
             }
         }
-        return Trees.substitute(value, carried);
+        return Trees.substitute(value, replacements);
     }
 
     /** Returns the values that have been added so far, as the shard's statement reads them. */

@@ -17,23 +17,31 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Writes the statements that carry a table's rows to another shard, with the co-located rows that must follow them. */
-final class Moves {
+/**
+ * Plans the move of rows whose shard key an UPDATE assigns. Co-located rows that reference them by ON UPDATE CASCADE
+ * move with them. Any other referencing row must not exist, which a guard query checks.
+ */
+final class MovePlanner {
     private final WriteContext context;
     private final MatchedRows rows;
-    private final Cargo cargo;
-    private final Carriages carriages;
+    private final BatchValues batch;
+    private final MovedRows movedRows;
     private final List<Move.Guard> guards = new ArrayList<>();
     private final List<Move.Follower> followers = new ArrayList<>();
 
-    /** A table, and the other relations and the conditions that pick its leaving rows. */
+    /**
+     * The rows of one table that leave their shard.
+     *
+     * @param others the relations that the conditions join the table to
+     * @param path the tables that lead here by foreign keys from the updated one, to detect cycles
+     */
     private record Leaving(WriteTarget table, Rel others, List<Scalar> conditions, List<Relation> path) {}
 
-    Moves(WriteContext context, MatchedRows rows, Cargo cargo) {
+    MovePlanner(WriteContext context, MatchedRows rows, BatchValues batch) {
         this.context = context;
         this.rows = rows;
-        this.cargo = cargo;
-        this.carriages = new Carriages(context);
+        this.batch = batch;
+        this.movedRows = new MovedRows(context);
     }
 
     Move plan() {
@@ -43,13 +51,13 @@ final class Moves {
                     "cannot change the shard key of \"" + table.name() + "\", which " + cause,
                     "Delete the row and insert a new one.");
         });
-        Leaving updated = new Leaving(rows.target(), cargo.input(), List.of(rows.match()), List.of(table));
+        Leaving updated = new Leaving(rows.target(), batch.input(), List.of(rows.match()), List.of(table));
         addReferrers(updated);
-        return new Move(guards, followers, carriages.of(table, cargo.input()), carriages.fireTriggers(table));
+        return new Move(guards, followers, movedRows.of(table, batch.input()), movedRows.fireTriggers(table));
     }
 
     private Optional<String> obstacle(Relation table) {
-        if (carriages.hasHeirs(table)
+        if (movedRows.hasInheritanceChildren(table)
                 && family(table)
                         .anyMatch(part -> !part.isTable()
                                 || !context.catalog().foreignKeysTo(part).isEmpty())) {
@@ -59,7 +67,7 @@ final class Moves {
                         .ofWrite(table, Set.of(Footprints.Event.UPDATE))
                         .has(Footprint.Trait.FORMER_KEY)
                 ? Optional.of("has a trigger that uses the rows of the old key")
-                : carriages.obstacle(table);
+                : movedRows.obstacle(table);
     }
 
     private void addReferrers(Leaving parent) {
@@ -80,15 +88,15 @@ final class Moves {
             Leaving child = referring(parent, key, referrer);
             if (key.onUpdate() == ForeignKey.Action.CASCADE
                     && !parent.path().contains(referrer)
-                    && !carriages.hasHeirs(referrer)
+                    && !movedRows.hasInheritanceChildren(referrer)
                     && obstacle(referrer).isEmpty()) {
                 addReferrers(child);
                 followers.add(new Move.Follower(
-                        carriages.of(
+                        movedRows.of(
                                 child.table(),
                                 child.others(),
                                 Scalars.and(child.conditions()),
-                                RowAddress.place(rows.target())),
+                                RowAddress.address(rows.target())),
                         key));
             } else {
                 Rel found = new Rel.Join(
@@ -101,7 +109,7 @@ final class Moves {
     }
 
     private Leaving referring(Leaving parent, ForeignKey key, Relation referrer) {
-        WriteTarget child = carriages.addressed(referrer, carriages.hasHeirs(referrer));
+        WriteTarget child = movedRows.addressed(referrer, movedRows.hasInheritanceChildren(referrer));
         List<Scalar> terms = new ArrayList<>(parent.conditions());
         for (int part = 0; part < key.columns().size(); part++) {
             terms.add(context.expressions()
