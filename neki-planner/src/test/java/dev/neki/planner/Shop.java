@@ -17,6 +17,11 @@ public final class Shop {
 
     private Shop() {}
 
+    /** Returns the shop's catalog with more objects. */
+    static Catalog catalogWith(String ddl) {
+        return ddl.isEmpty() ? CATALOG : Catalog.fromDdl(resource("schema.sql") + ddl);
+    }
+
     private static String resource(String name) {
         try (InputStream stream = Objects.requireNonNull(Shop.class.getResourceAsStream("/shop/" + name))) {
             return new String(stream.readAllBytes(), UTF_8);

@@ -30,7 +30,18 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the cheapest of the router's algorithms for one join, and builds it. */
+/**
+ * Picks the cheapest of the router's algorithms for one join, and builds it. A hash or merge join needs an equality. So
+ * does a batched join, which reads only the right rows that the left's keys ask for:
+ *
+ * <pre>
+ * Join(c.id = o.customer_id)          BatchedJoin($1 = a batch of c.id)
+ *   c, o                        =&gt;      c, Route(o WHERE customer_id = ANY ($1))
+ * </pre>
+ *
+ * That is not valid for a full join, which needs the other right rows too, or if the right side may give other rows
+ * each time it runs.
+ */
 final class JoinLowering {
     /** Dropping repeats on the shards pays if it leaves at most this share of the rows. */
     private static final double WORTHWHILE_SHARE = 0.5;

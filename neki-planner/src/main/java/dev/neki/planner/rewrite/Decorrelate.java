@@ -14,7 +14,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Turns correlated subqueries and lateral joins into joins with queries that read no outer column, and so run once. */
+/**
+ * Turns correlated subqueries and lateral joins into joins with queries that read no outer column, and so run once.
+ *
+ * <pre>
+ * Filter(EXISTS (o WHERE o.customer_id = c.id))          SemiJoin(o.customer_id = c.id)
+ *   c                                               =&gt;     c, o
+ * </pre>
+ *
+ * Valid if {@link LiftCorrelations} can move all conditions on outer columns to the subquery's top. A subquery that
+ * gives a value must also be known to have at most one row, since a join would not raise Postgres's error for a second.
+ */
 record Decorrelate(Workspace workspace) {
     /** The right side of a join, and its condition. */
     record Joined(Rel.Join.Kind kind, Rel right, Scalar condition) {}

@@ -16,7 +16,15 @@ import java.util.function.UnaryOperator;
 
 /**
  * Removes the subqueries that the shards cannot run beside their outer rows. One that reads no outer column runs first,
- * and comes back as a parameter or as rows that go along with the route. Others become joins where they can.
+ * and comes back as a parameter or as rows that go along with the route. Others go to {@link Decorrelate}.
+ *
+ * <pre>
+ * Filter(total &gt; (SELECT avg(total) FROM orders))          Let $1 = SELECT avg(total) FROM orders
+ *   orders                                            =&gt;     Route(orders WHERE total &gt; $1)
+ * </pre>
+ *
+ * Valid because Postgres too computes an uncorrelated subquery once. It does so only on demand, though, so {@link
+ * GateSubqueries} guards one that may fail.
  */
 final class DetachSubqueries {
     private final Workspace workspace;

@@ -9,7 +9,14 @@ import dev.neki.planner.route.RouterCalls;
 import java.util.List;
 import java.util.Optional;
 
-/** Applies the rewrites, in order, to a query that no single route can run. */
+/**
+ * Applies the rewrites, in order, to a query that no single route can run. It makes one small rewrite itself, which is
+ * always valid, because the router has no operator for UNION:
+ *
+ * <pre>
+ * Union(a, b)    =&gt;    Distinct(UnionAll(a, b))
+ * </pre>
+ */
 public record Distribute(Workspace workspace) {
     /** Rewrites a query whose filters are pushed down. Values that it cuts out are left in the side queries. */
     public Rel apply(Rel query, List<Column> outputs) {

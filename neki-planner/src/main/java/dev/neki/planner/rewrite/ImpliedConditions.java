@@ -12,7 +12,16 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Derives {@code b = 1} from {@code a = b AND a = 1}, and likewise for a list of values, so that both tables are pruned. */
+/**
+ * Copies a column's value, or list of values, to the columns that equal it, so that each table's shards are pruned.
+ *
+ * <pre>
+ * a = b AND a = 1    =&gt;    a = b AND a = 1 AND b = 1
+ * </pre>
+ *
+ * Valid if the value is the same for all rows, and the equalities are Postgres's own, between types that hash alike.
+ * Nothing is derived for the preserved side of an outer join, whose rows stay whether or not they match.
+ */
 final class ImpliedConditions {
     private final Workspace workspace;
     private final KeyEqualities equalities;

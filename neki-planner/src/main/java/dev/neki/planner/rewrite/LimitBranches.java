@@ -13,6 +13,8 @@ import java.util.function.Supplier;
  * Limit(n, offset k)          Limit(n, offset k)
  *   UnionAll(a, b)      =&gt;      UnionAll(Limit(n + k) a, Limit(n + k) b)
  * </pre>
+ *
+ * Valid if no sort lies between the two, and if the bounds have the same value however often they are computed.
  */
 record LimitBranches(Workspace workspace) {
     Rel apply(Rel.Limit limit) {

@@ -19,6 +19,12 @@ import java.util.function.UnaryOperator;
 /**
  * Reorders a tree of inner joins and the filters over it. First it joins whatever can share a route, co-located tables
  * before reference tables. Then it joins the rest in the router, each time the pair with the fewest rows in its result.
+ *
+ * <pre>
+ * Join(Join(orders, customers), items)    =&gt;    Join(Route(orders JOIN items), customers)
+ * </pre>
+ *
+ * Outer and lateral joins keep their place, and so does a volatile condition.
  */
 final class OrderJoins {
     /** Past this many inputs, only neighbours are paired, which keeps planning quadratic. */

@@ -20,6 +20,8 @@ import java.util.List;
  * (SELECT nextval('s') + c.id)    =&gt;   nextval('s') + c.id, and likewise under LATERAL
  * a JOIN b ON nextval('s') &gt; 0    =&gt;   a JOIN b WHERE nextval('s') &gt; 0
  * </pre>
+ *
+ * A call under CASE or COALESCE, or in the condition of an outer join, stays where it is.
  */
 final class PlaceSequenceCalls {
     private final Workspace workspace;

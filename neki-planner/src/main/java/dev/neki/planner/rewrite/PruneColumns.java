@@ -14,7 +14,16 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Drops the columns that nothing reads. Values that are volatile or return sets stay, as they do in Postgres. */
+/**
+ * Drops the columns that nothing reads, so that they are neither computed nor sent.
+ *
+ * <pre>
+ * Project(status, n)                            Project(status, n)
+ *   Aggregate(status; n = count, m = max)  =&gt;     Aggregate(status; n = count)
+ * </pre>
+ *
+ * Values that are volatile or return sets stay, as they do in Postgres.
+ */
 public final class PruneColumns {
     private PruneColumns() {}
 

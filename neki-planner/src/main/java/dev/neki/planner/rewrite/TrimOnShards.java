@@ -11,10 +11,13 @@ import org.jspecify.annotations.Nullable;
  * Lets each shard drop the rows that cannot be in the result, before the router does the same for all.
  *
  * <pre>
- * Limit(n, offset k)          Limit(n, offset k)          Distinct         Distinct
- *   Sort                =>      Sort                        rows      =>     each shard: Distinct
- *     rows                        each shard: Limit(n + k), Sort               rows
+ * Limit(n, offset k)          Limit(n, offset k)                      Distinct         Distinct
+ *   Sort                =&gt;      Sort                                    rows      =&gt;     each shard: Distinct
+ *     rows                        each shard: Limit(n + k), Sort                           rows
  * </pre>
+ *
+ * Valid if the shards give final rows, and not partial aggregates, and if the bounds have the same value wherever they
+ * are computed.
  */
 record TrimOnShards(Workspace workspace) {
 

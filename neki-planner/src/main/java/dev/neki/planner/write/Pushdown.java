@@ -28,8 +28,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether shards can run a write as it is. That holds when the query for the rows to write, with their new
- * values, runs on each shard alone, and every row stays on the shard where it is computed.
+ * Decides whether the shards can run a write as it is, so that no row passes through the router.
+ *
+ * <pre>
+ * DELETE FROM items USING orders WHERE orders.id = order_id    =&gt;    the same text, on each shard
+ * </pre>
+ *
+ * Valid if each shard alone can run the query for the rows to write, with their new values, and every row stays on the
+ * shard where it is computed.
  */
 record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
     /** A VALUES list with more distinct keys than this is planned in stages, since it will hardly lie on one shard. */
