@@ -133,7 +133,7 @@ final class OrderJoins {
         for (int first = 0; first < parts.size(); first++) {
             for (int second = first + 1; second < parts.size() && second <= first + span; second++) {
                 Rel left = parts.get(first);
-                Pairing pairing = weighed.computeIfAbsent(left, unused -> new IdentityHashMap<>())
+                Pairing pairing = weighed.computeIfAbsent(left, part -> new IdentityHashMap<>())
                         .computeIfAbsent(parts.get(second), right -> pair(left, right));
                 candidates.add(new Candidate(first, second, pairing));
             }
