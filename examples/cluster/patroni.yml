@@ -6,6 +6,8 @@ bootstrap:
     ttl: 30
     # A commit waits for a standby, and only that standby may be promoted.
     synchronous_mode: true
+    # Without this, Patroni turns synchronous replication off while no standby is up, and those commits can be lost.
+    synchronous_mode_strict: true
     # A primary that has crashed is replaced at once, and one that cannot reach etcd goes on.
     master_start_timeout: 0
     failsafe_mode: true

@@ -6,7 +6,8 @@ public final class InvalidTopologyException extends RuntimeException {
 
     private final String path;
 
-    InvalidTopologyException(String path, String cause) {
+    /** Takes the JSON path of the fault, which is {@code $} for the whole document. */
+    public InvalidTopologyException(String path, String cause) {
         super(path + ": " + cause);
         this.path = path;
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.pgwire.tls.ClientTls;
 import dev.neki.pgwire.tls.TlsContexts;
 import dev.neki.server.embedded.Directories;
@@ -24,9 +25,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A sidecar's hold on its Postgres, and the ways of connecting to it. */
 class ServerTest {
@@ -108,6 +111,53 @@ class ServerTest {
         } finally {
             Directories.delete(directory);
         }
+    }
+
+    @Test
+    void channelBindingStandsInForATrustedCertificate(@TempDir Path directory) throws IOException {
+        ScramVerifier verifier = ScramVerifier.compute("other");
+        Login client = new Login.Client(
+                "postgres",
+                "app",
+                Base64.getEncoder()
+                        .encodeToString(verifier.check("other").orElseThrow().array()));
+        Path data = directory.resolve("data");
+        try (EmbeddedPostgres server =
+                EmbeddedPostgres.builder(data, "secret").disposable().start()) {
+            SharedPostgres.execute(server.endpoint(), "CREATE ROLE app LOGIN PASSWORD '" + verifier.format() + "'");
+            Sidecar sidecar = rig.open(
+                    Rig.address(server.endpoint()).withTls(new ClientTls(TlsContexts.encryptingClient(), false, true)),
+                    Limits.DEFAULT);
+            assertThatThrownBy(() -> Waiting.result(sidecar.ready())).hasMessageContaining("?sslmode=disable");
+            enableTls(server, data);
+            String encrypted = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+            assertThat(new Borrower(sidecar, Rig.loop(0), 1, client)
+                            .run(encrypted)
+                            .value())
+                    .isEqualTo("t");
+
+            // A certificate that no login with the password has seen is not believed on a client's key alone.
+            Files.delete(data.resolve("server.crt"));
+            Files.delete(data.resolve("server.key"));
+            Rig.ROUTER.write(data.resolve("server.crt"), data.resolve("server.key"));
+            Files.setOwner(data.resolve("server.key"), Files.getOwner(data));
+            Files.writeString(
+                    data.resolve("pg_hba.conf"), "host all postgres all trust\nhost all all all scram-sha-256\n");
+            SharedPostgres.execute(server.endpoint(), "SELECT pg_reload_conf()");
+            Eventually.until(() -> opensNoConnection(sidecar, client));
+
+            Files.writeString(data.resolve("pg_hba.conf"), "host all all all scram-sha-256\n");
+            SharedPostgres.execute(server.endpoint(), "SELECT pg_reload_conf()");
+            Eventually.until(() -> !opensNoConnection(sidecar, client));
+        }
+    }
+
+    private static boolean opensNoConnection(Sidecar sidecar, Login login) {
+        Waiting.result(sidecar.closeIdle(login.database()));
+        return new Borrower(sidecar, Rig.loop(0), 2, login)
+                .run("SELECT 1")
+                .ending()
+                .equals("failed 08001 unsent");
     }
 
     /** Postgres reads a key only from a file that is its own. */

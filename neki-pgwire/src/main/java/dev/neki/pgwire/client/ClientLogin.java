@@ -38,14 +38,22 @@ import org.jspecify.annotations.Nullable;
 public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessage> {
     private final Startup startup;
     private final Secret secret;
+    private final boolean requiresBinding;
     private final Promise<Greeting> outcome;
     private final Map<String, String> parameters = new HashMap<>();
     private @Nullable ScramClient exchange;
     private @Nullable BackendKeyData key;
+    private boolean bound;
     private boolean authenticated;
 
     public ClientLogin(Startup startup, Secret secret, Promise<Greeting> outcome) {
+        this(startup, secret, false, outcome);
+    }
+
+    /** With {@code requiresBinding}, it fails unless the server uses SCRAM with channel binding. */
+    public ClientLogin(Startup startup, Secret secret, boolean requiresBinding, Promise<Greeting> outcome) {
         super(BackendMessage.class);
+        this.requiresBinding = requiresBinding;
         this.startup = startup;
         this.secret = secret;
         this.outcome = outcome;
@@ -74,9 +82,12 @@ public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessag
     private void authenticate(ChannelHandlerContext context, Authentication request) {
         ScramClient running = exchange;
         if (running == null && request instanceof AuthenticationOk) {
+            checkBinding();
             authenticated = true;
         } else if (running == null && request instanceof AuthenticationSasl offer) {
             exchange = new ScramClient(secret, offer, ChannelBinding.of(context.channel()));
+            bound = exchange.bindsChannel();
+            checkBinding();
             send(context, exchange.first());
         } else if (running != null && request instanceof AuthenticationSaslContinue challenge) {
             send(context, running.prove(challenge));
@@ -89,6 +100,13 @@ public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessag
                     "Use scram-sha-256 in its pg_hba.conf, and set the role's password anew if it is stored as MD5.");
         } else {
             throw unexpected(request);
+        }
+    }
+
+    private void checkBinding() {
+        if (requiresBinding && !bound) {
+            throw new PostgresException(
+                    SqlState.UNABLE_TO_CONNECT, "the server does not use scram-sha-256 with channel binding");
         }
     }
 

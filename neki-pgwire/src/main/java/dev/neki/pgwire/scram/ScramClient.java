@@ -42,6 +42,11 @@ public final class ScramClient {
         }
     }
 
+    /** Whether the exchange is bound to the TLS channel. */
+    public boolean bindsChannel() {
+        return binding != null;
+    }
+
     public SaslInitialResponse first() {
         return new SaslInitialResponse(mechanism, Bytes.utf8(header + "n=,r=" + nonce));
     }

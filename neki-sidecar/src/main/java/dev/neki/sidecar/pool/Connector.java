@@ -13,7 +13,9 @@ import dev.neki.pgwire.client.ClientLogin;
 import dev.neki.pgwire.client.Greeting;
 import dev.neki.pgwire.codec.BackendDecoder;
 import dev.neki.pgwire.scram.Secret;
+import dev.neki.pgwire.tls.ChannelBinding;
 import dev.neki.pgwire.tls.ClientTls;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.PostgresAddress;
@@ -38,9 +40,12 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** Opens connections to one Postgres server, and sends it cancel requests. Results complete on the given loop. */
 public final class Connector {
@@ -64,6 +69,14 @@ public final class Connector {
     private final PostgresAddress server;
     private final Limits limits;
 
+    /** A ClientKey of the sidecar's own role that this server has refused. */
+    private volatile @Nullable String unfitKey;
+
+    /** The hash of the certificate that the last login with the password has seen, if channel binding is required. */
+    private volatile @Nullable Bytes provenBinding;
+
+    private record Opened(Connection connection, @Nullable Bytes binding) {}
+
     public Connector(String shard, PostgresAddress server, Limits limits) {
         this.shard = shard;
         this.server = server;
@@ -80,22 +93,82 @@ public final class Connector {
 
     /** Connects and logs in. Call it on the loop. */
     public CompletableFuture<Connection> connect(Login login, EventLoop loop) {
-        Promise<Greeting> greeting = loop.newPromise();
-        ClientLogin handler;
+        if (!(login instanceof Login.Client client)) {
+            return connectWithPassword(login, loop);
+        }
+        if (!client.role().equals(server.user())) {
+            return connectWithKey(client, loop);
+        }
+        // Servers that were each given the same password have different salts, so the key from a client's login opens
+        // only one of them. For this role the sidecar has the password, and the router has already checked the client.
+        if (client.clientKey().equals(unfitKey)) {
+            return connectWithPassword(login, loop);
+        }
+        return connectWithKey(client, loop).exceptionallyCompose(failure -> {
+            if (!Failures.of(failure).sqlState().equals(SqlState.INVALID_PASSWORD)) {
+                return CompletableFuture.failedFuture(failure);
+            }
+            unfitKey = client.clientKey();
+            return connectWithPassword(login, loop);
+        });
+    }
+
+    /** With a password, SCRAM also proves that the server knows it, and channel binding that the certificate is its. */
+    private CompletableFuture<Connection> connectWithPassword(Login login, EventLoop loop) {
+        return logIn(login, new Secret.Password(server.password()), loop)
+                .whenComplete((opened, failure) -> unfitKey = failure == null ? unfitKey : null)
+                .thenApply(opened -> {
+                    provenBinding = opened.binding();
+                    return opened.connection();
+                });
+    }
+
+    /**
+     * A ClientKey cannot check the server's signature. So where nothing else vouches for the certificate, it must be
+     * one that a login with the password has seen. A new certificate gets one such login.
+     */
+    private CompletableFuture<Connection> connectWithKey(Login.Client login, EventLoop loop) {
+        Secret key;
         try {
-            handler = new ClientLogin(startup(login), secret(login), greeting);
+            key = new Secret.Keys(Bytes.wrap(Base64.getDecoder().decode(login.clientKey())), null);
         } catch (IllegalArgumentException notBase64) {
             return CompletableFuture.failedFuture(
                     new PostgresException(SqlState.INVALID_PASSWORD, "the ClientKey of " + login + " is not Base64"));
         }
+        return logIn(login, key, loop).thenCompose(opened -> {
+            if (Objects.equals(opened.binding(), provenBinding)) {
+                return CompletableFuture.completedFuture(opened.connection());
+            }
+            return connectWithPassword(new Login.Internal(server.database()), loop)
+                    .thenApply(witness -> {
+                        witness.terminate();
+                        if (!Objects.equals(opened.binding(), provenBinding)) {
+                            throw describe(new SSLException("it shows two different certificates"))
+                                    .toException();
+                        }
+                        return opened.connection();
+                    })
+                    .whenComplete((connection, failure) -> {
+                        if (failure != null) {
+                            opened.connection().terminate();
+                        }
+                    });
+        });
+    }
+
+    private CompletableFuture<Opened> logIn(Login login, Secret secret, EventLoop loop) {
+        boolean bound =
+                server.socket() == null && server.tls() != null && server.tls().requiresBinding();
+        Promise<Greeting> greeting = loop.newPromise();
+        ClientLogin handler = new ClientLogin(startup(login), secret, bound, greeting);
         Channel channel = open(loop, greeting, new BackendDecoder(MAX_LOGIN_MESSAGE, UTF_8), handler);
-        CompletableFuture<Connection> result = new CompletableFuture<>();
+        CompletableFuture<Opened> result = new CompletableFuture<>();
         greeting.addListener(outcome -> {
             if (outcome.isSuccess()) {
                 Connection connection =
                         new Connection(shard, login, channel, greeting.getNow(), limits.preparedStatements());
                 channel.pipeline().addLast(connection).remove(BackendDecoder.class);
-                result.complete(connection);
+                result.complete(new Opened(connection, bound ? ChannelBinding.of(channel) : null));
             } else {
                 result.completeExceptionally(describe(outcome.cause()).toException());
             }
@@ -184,20 +257,21 @@ public final class Connector {
         return new FrontendMessage.Startup(ProtocolVersion.V3_0, parameters);
     }
 
-    private Secret secret(Login login) {
-        return login instanceof Login.Client client
-                ? new Secret.Keys(Bytes.wrap(Base64.getDecoder().decode(client.clientKey())), null)
-                : new Secret.Password(server.password());
-    }
-
     private Diagnostic describe(Throwable failure) {
+        if (failure instanceof PostgresException own && own.sqlState().equals(SqlState.UNABLE_TO_CONNECT)) {
+            return unreachable(own.diagnostic().message()
+                    + "; give it ssl = on and scram-sha-256 logins, or end its URL in ?sslmode=disable");
+        }
         if (failure instanceof PostgresException refusal) {
             return refusal.diagnostic()
                     .withSeverity(Diagnostic.Severity.ERROR)
                     .with(Diagnostic.Field.WHERE, "logging in to " + shard);
         }
         // Netty says nothing of a Unix socket that is gone.
-        String reason = failure instanceof FileNotFoundException ? "there is no such socket" : failure.getMessage();
+        return unreachable(failure instanceof FileNotFoundException ? "there is no such socket" : failure.getMessage());
+    }
+
+    private Diagnostic unreachable(@Nullable String reason) {
         return Diagnostic.error(
                 SqlState.UNABLE_TO_CONNECT, "could not connect to " + shard + " at " + server + ": " + reason);
     }

@@ -31,6 +31,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,14 @@ public final class Etcd implements AutoCloseable {
 
     /** A watch may die without a word, so the keys are read this often anyway. */
     private static final Duration REREAD = Duration.ofSeconds(10);
+
+    /** The default of etcd's {@code --max-request-bytes}. */
+    private static final int DEFAULT_REQUEST_LIMIT = 1536 * 1024;
+
+    private static final int ALWAYS_FITS = 16 * 1024;
+
+    /** What etcd says of a request over its limit, and what its gRPC server says of one far over it. */
+    private static final Pattern TOO_LARGE = Pattern.compile("request is too large|message larger than max");
 
     private final Supplier<Client> clients;
     private final String prefix;
@@ -158,6 +167,30 @@ public final class Etcd implements AutoCloseable {
                 return true;
             }
         }
+    }
+
+    /**
+     * Tells whether etcd would take this value, and changes nothing. Its limit is a setting of its own, so it is sent a
+     * write under a condition that never holds. During an outage, the limit is taken to be etcd's default.
+     */
+    public boolean hasRoomFor(String key, String value) {
+        ByteSequence name = bytes(prefix + key);
+        ByteSequence content = bytes(value);
+        try {
+            if (content.size() > ALWAYS_FITS && isReachable()) {
+                await(client.getKVClient()
+                        .txn()
+                        .If(new Cmp(name, Cmp.Op.LESS, CmpTarget.version(0)))
+                        .Then(Op.put(name, content, PutOption.DEFAULT))
+                        .commit());
+                return true;
+            }
+        } catch (UncheckedIOException failure) {
+            if (TOO_LARGE.matcher(String.valueOf(failure.getMessage())).find()) {
+                return false;
+            }
+        }
+        return content.size() + name.size() + ALWAYS_FITS <= DEFAULT_REQUEST_LIMIT;
     }
 
     /** Removes a key, and tells whether it was there. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.topology.InvalidTopologyException;
 import dev.neki.topology.PublishedTopology;
+import dev.neki.topology.Topology;
 import io.etcd.jetcd.Watch;
 import java.util.Objects;
 import java.util.Optional;
@@ -52,7 +53,19 @@ public final class EtcdTopologyStore implements TopologyStore {
     }
 
     @Override
+    public void requireRoomFor(Topology topology) {
+        String json = new PublishedTopology(Long.MAX_VALUE, topology).toJson();
+        if (!etcd.hasRoomFor(KEY, json)) {
+            throw new InvalidTopologyException(
+                    "$",
+                    "the topology has " + json.getBytes(UTF_8).length
+                            + " bytes, which is more than etcd takes; raise its --max-request-bytes, or name fewer tables");
+        }
+    }
+
+    @Override
     public boolean publish(PublishedTopology published) {
+        requireRoomFor(published.topology());
         boolean done = etcd.update(KEY, old -> {
             PublishedTopology present = old == null ? null : saw(parse(old));
             return present != null && present.epoch() >= published.epoch() ? null : published.toJson();

@@ -1,6 +1,7 @@
 package dev.neki.topology.store;
 
 import dev.neki.topology.PublishedTopology;
+import dev.neki.topology.Topology;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -20,6 +21,12 @@ public interface TopologyStore {
 
     /** Stores a topology durably, unless one of the same or a later epoch is there. Returns whether it did. */
     boolean publish(PublishedTopology published);
+
+    /**
+     * Throws an {@code InvalidTopologyException} if the store cannot take a topology of this size, and stores nothing.
+     * Call it before a change commits elsewhere. It works while the store is down.
+     */
+    default void requireRoomFor(Topology topology) {}
 
     /**
      * Calls the listener, on a thread of the store, with what is published now and then with later epochs. It may skip

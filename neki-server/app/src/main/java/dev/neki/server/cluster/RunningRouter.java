@@ -41,7 +41,7 @@ public final class RunningRouter implements Service<RouterConfig> {
         SharedState shared = SharedState.open(config, base, resources);
 
         EventLoopGroup loops = resources.eventLoops(config.threads());
-        this.links = resources.add(new ShardLinks(shared, loops, base));
+        this.links = resources.add(new ShardLinks(shared, loops, base, config.patroniLogin()));
         links.configure(config);
         ServerChecks.checkAll(links, shared.topology(), loops);
         if (shared.etcd() != null) {

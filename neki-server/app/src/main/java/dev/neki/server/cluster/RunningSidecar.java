@@ -19,9 +19,12 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A sidecar that serves routers over gRPC. */
 public final class RunningSidecar implements Service<SidecarConfig> {
+    private static final Logger LOG = LoggerFactory.getLogger(RunningSidecar.class);
     private static final Duration ANSWER_TIME = Duration.ofSeconds(3);
 
     private final Resources resources;
@@ -60,6 +63,11 @@ public final class RunningSidecar implements Service<SidecarConfig> {
                             new ShardId(config.name()),
                             config.registration(address).label(),
                             sidecar));
+        }
+        if (config.patroni() != null
+                && !config.patroni().equals(config.patroni().withoutLogin())) {
+            LOG.warn(
+                    "the login in the field patroni is not registered in etcd; give it to the routers as patroni_login");
         }
         if (config.etcd() != null) {
             EtcdRegistry.register(

@@ -9,7 +9,6 @@ import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
-import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
@@ -42,7 +41,7 @@ final class ServerChecks {
     static void checkSettings(
             String name, Sidecar sidecar, PostgresConfig config, boolean sharded, EventLoopGroup loops) {
         Map<String, String> settings = new HashMap<>();
-        Login login = new Login.Internal(Endpoint.parse(config.url()).database());
+        Login login = new Login.Internal(config.login().database());
         InternalConnections.runOnce(sidecar, loops.next(), login, Settings.NONE, List.of(new Command.Query(SETTINGS)))
                 .text()
                 .forEach(row -> settings.put(requireNonNull(row.get(0)), requireNonNull(row.get(1))));

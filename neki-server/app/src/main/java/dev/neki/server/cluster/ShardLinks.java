@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.server.config.HostAndPort;
+import dev.neki.server.config.PatroniLogin;
 import dev.neki.server.config.PatroniUrl;
 import dev.neki.server.config.PostgresConfig;
 import dev.neki.server.config.RouterConfig;
@@ -37,6 +38,7 @@ final class ShardLinks implements AutoCloseable {
     private final SharedState shared;
     private final EventLoopGroup loops;
     private final Path base;
+    private final @Nullable PatroniLogin patroniLogin;
     private Map<Link, Server> servers = Map.of();
     private Map<String, ServerConfig> configured = Map.of();
     private @Nullable MutualTls tls;
@@ -44,7 +46,8 @@ final class ShardLinks implements AutoCloseable {
 
     record Link(ShardId shard, ServerConfig config) {}
 
-    ShardLinks(SharedState shared, EventLoopGroup loops, Path base) {
+    ShardLinks(SharedState shared, EventLoopGroup loops, Path base, @Nullable PatroniLogin patroniLogin) {
+        this.patroniLogin = patroniLogin;
         this.directory = new ShardDirectory(loops, shared.lineages());
         this.shared = shared;
         this.loops = loops;
@@ -137,7 +140,9 @@ final class ShardLinks implements AutoCloseable {
                 server = new Server(
                         link.config().label(),
                         Transport.connect(requireNonNull(added.get(link)), loops),
-                        patroni == null ? null : patroni.uri());
+                        patroni == null
+                                ? null
+                                : patroni.orWithLogin(patroniLogin).uri());
                 if (!before.isEmpty()) {
                     LOG.info("{}: added {}", link.shard(), server);
                 }

@@ -80,6 +80,7 @@ public record EtcdConfig(
         ClientBuilder builder = Client.builder()
                 .endpoints(endpoints.stream().map(URI::create).toList())
                 .loadBalancerPolicy("round_robin")
+                .maxInboundMessageSize(Integer.MAX_VALUE)
                 .waitForReady(false)
                 .retryMaxAttempts(1);
         if (user != null && password != null) {

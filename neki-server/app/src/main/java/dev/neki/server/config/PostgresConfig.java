@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A Postgres server, and the pool in front of it.
  *
- * @param url a superuser's login
+ * @param url a superuser's login. Off loopback, connections use TLS with channel binding, unless it ends in {@code
+ *     ?sslmode=disable}
  * @param socket the file of a Unix socket, to use in place of the URL's host and port
  * @param trusted certificate files; with them, connections use TLS and check the server's name
  */
@@ -26,7 +27,12 @@ public record PostgresConfig(
         @Nullable PoolConfig pool) {
     public PostgresConfig {
         JsonFile.require(url, "url");
-        Endpoint unused = Endpoint.parse(url);
+        if (PostgresUrl.parse(url).sslMode() != null && socket != null) {
+            throw new IllegalArgumentException("socket excludes the URL's option sslmode");
+        }
+        if ("disable".equals(PostgresUrl.parse(url).sslMode()) && trusted != null) {
+            throw new IllegalArgumentException("trusted excludes sslmode=disable");
+        }
         if (trusted != null && (trusted.isEmpty() || socket != null)) {
             throw new IllegalArgumentException("trusted must name at least one certificate file, and excludes socket");
         }
@@ -34,7 +40,7 @@ public record PostgresConfig(
 
     /** Describes a sidecar in this process. Paths are relative to a directory. */
     public LocalAddress sidecar(String name, Path base) {
-        Endpoint login = Endpoint.parse(url);
+        Endpoint login = login();
         PostgresAddress server = new PostgresAddress(
                 login.host(),
                 login.port(),
@@ -42,13 +48,18 @@ public record PostgresConfig(
                 login.password(),
                 login.database(),
                 socket == null ? null : base.resolve(socket),
-                trusted == null ? null : tls(base, trusted));
+                socket == null ? tls(base) : null);
         return new LocalAddress(name, server, pool == null ? Limits.DEFAULT : pool.limits());
+    }
+
+    /** Returns the login that the URL names. */
+    public Endpoint login() {
+        return PostgresUrl.parse(url).login();
     }
 
     /** Returns where the server listens, for messages and as its name unless it has one. */
     public String location() {
-        Endpoint login = Endpoint.parse(url);
+        Endpoint login = login();
         return socket != null ? socket : login.host() + ":" + login.port();
     }
 
@@ -57,16 +68,21 @@ public record PostgresConfig(
         return (pool == null ? Limits.DEFAULT : pool.limits()).clientConnections();
     }
 
-    private static ClientTls tls(Path base, List<String> files) {
+    private @Nullable ClientTls tls(Path base) {
         try {
-            return new ClientTls(TlsContexts.verifyingClient(TlsConfig.readCertificates(base, files)), false);
+            if (trusted != null) {
+                return new ClientTls(TlsContexts.verifyingClient(TlsConfig.readCertificates(base, trusted)), false);
+            }
+            return PostgresUrl.parse(url).requiresTls()
+                    ? new ClientTls(TlsContexts.encryptingClient(), false, true)
+                    : null;
         } catch (SSLException failure) {
-            throw new StartupException("cannot trust " + files + ": " + failure.getMessage(), failure);
+            throw new StartupException("cannot set up TLS for " + location() + ": " + failure.getMessage(), failure);
         }
     }
 
     @Override
     public String toString() {
-        return Endpoint.parse(url).toString();
+        return login().toString();
     }
 }

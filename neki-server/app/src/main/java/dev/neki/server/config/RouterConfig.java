@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param tls the certificate that clients see; without it, one is generated at each start
  * @param sidecarTls the certificate that sidecars see, and theirs
  * @param accessRules a file in the syntax of {@code pg_hba.conf}
+ * @param patroniLogin for each server whose {@code patroni} URL has no login, as none in etcd has
  */
 public record RouterConfig(
         HostAndPort listen,
@@ -45,7 +46,8 @@ public record RouterConfig(
         @Nullable Integer drainSeconds,
         @Nullable Integer failoverHoldSeconds,
         @Nullable Integer maxReplicaLagSeconds,
-        @Nullable Integer maxMessageBytes)
+        @Nullable Integer maxMessageBytes,
+        @Nullable PatroniLogin patroniLogin)
         implements ProcessConfig {
     private static final int MAX_THREADS = 1024;
     private static final int MAX_HOLD_SECONDS = 3600;
@@ -118,6 +120,7 @@ public record RouterConfig(
                 0,
                 null,
                 null,
+                null,
                 null);
     }
 
@@ -144,6 +147,8 @@ public record RouterConfig(
                 Optional.ofNullable(threads),
                 "max_clients",
                 Optional.ofNullable(maxClients),
+                "patroni_login",
+                Optional.ofNullable(patroniLogin),
                 "maintenance_database",
                 Optional.ofNullable(maintenanceDatabase),
                 "federation",

@@ -50,9 +50,14 @@ public record SidecarConfig(
         this(name, listen, tls, postgres, null, null, null, null, null, 0);
     }
 
-    /** Returns how routers reach it once it listens on an address. */
+    /** Returns how routers reach it once it listens on an address. This goes into etcd, so it holds no password. */
     public ServerConfig registration(HostAndPort bound) {
-        return new ServerConfig(requireNonNullElse(advertise, bound), null, server, patroni, null);
+        return new ServerConfig(
+                requireNonNullElse(advertise, bound),
+                null,
+                server,
+                patroni == null ? null : patroni.withoutLogin(),
+                null);
     }
 
     @Override

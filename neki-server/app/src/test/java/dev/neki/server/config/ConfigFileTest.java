@@ -3,6 +3,7 @@ package dev.neki.server.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.pgwire.tls.ClientTls;
 import dev.neki.server.embedded.StartupException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -85,6 +86,53 @@ class ConfigFileTest {
         assertThat(config.toString()).doesNotContain("hunter2");
         assertThatThrownBy(() -> JsonFile.read(file, RouterConfig.class, "R_", Map.of("R_THREADS", "hunter2")))
                 .hasMessageEndingWith("config.json with R_THREADS: $.threads: must be an integer");
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            db1/postgres,                       true
+            192.0.2.7:5433/postgres,            true
+            [2001:db8::1]/postgres,             true
+            127.0.0.1.example.com/postgres,     true
+            localhost/postgres?sslmode=require, true
+            localhost/postgres,                 false
+            127.8.0.1/postgres,                 false
+            [::1]:5432/postgres,                false
+            db1/postgres?sslmode=disable,       false
+            """)
+    void offLoopbackTlsWithChannelBindingIsTheDefault(String where, boolean encrypted) {
+        ClientTls tls = new PostgresConfig("postgresql://u:p@" + where, null, null, null)
+                .sidecar("a", directory)
+                .server()
+                .tls();
+        assertThat(tls != null && tls.requiresBinding()).isEqualTo(encrypted);
+        assertThat(tls == null).isEqualTo(!encrypted);
+    }
+
+    @Test
+    void aUrlCannotAskForTlsThatMayFallBack() {
+        assertThatThrownBy(
+                        () -> new PostgresConfig("postgresql://u:hunter2@db/postgres?sslmode=prefer", null, null, null))
+                .hasMessageContaining("require or disable")
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void aRegistrationHasNoPasswordAndTheRouterAddsItsOwn() throws IOException {
+        SidecarConfig config = read("""
+                {"name": "a", "listen": "127.0.0.1:7432", "postgres": {"url": "postgresql://u:p@db/postgres"},
+                 "tls": {"certificate": "s.crt", "key": "s.key", "trusted": ["r.crt"]},
+                 "patroni": "https://admin:hunter2@db:8008"}
+                """, SidecarConfig.class);
+        ServerConfig registered = config.registration(config.listen());
+        assertThat(JsonFile.format(registered)).contains("https://db:8008").doesNotContain("hunter2");
+        assertThat(registered
+                        .patroni()
+                        .orWithLogin(new PatroniLogin("admin", "a b+@/%"))
+                        .uri())
+                .hasUserInfo("admin:a b+@/%")
+                .hasHost("db")
+                .hasPort(8008);
     }
 
     @Test

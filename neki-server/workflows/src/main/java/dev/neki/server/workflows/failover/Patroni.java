@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Failures;
@@ -42,6 +43,12 @@ record Patroni(URI api) {
         try (HttpClient client =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build()) {
             HttpResponse<String> response = client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+            if (response.statusCode() == HttpURLConnection.HTTP_UNAUTHORIZED) {
+                throw Diagnostic.error(
+                                SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "Patroni at " + origin + " asks for a login")
+                        .withHint("Give its user and password as patroni_login in the router's config.")
+                        .toException();
+            }
             if (response.statusCode() != HttpURLConnection.HTTP_OK) {
                 throw new PostgresException(
                         SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
