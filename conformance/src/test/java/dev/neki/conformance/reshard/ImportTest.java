@@ -1,5 +1,6 @@
 package dev.neki.conformance.reshard;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
@@ -44,6 +45,66 @@ class ImportTest {
             assertThat(source.rows(
                             "SELECT pubname FROM pg_publication UNION ALL SELECT slot_name FROM pg_replication_slots"))
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void sequencesSettingsPrivilegesAndExtensionsComeAlong() {
+        try (Database source = new Database(SharedPostgres.freshDatabase());
+                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+            String name = source.endpoint().database();
+            source.run(
+                    "CREATE ROLE import_reader",
+                    "CREATE SEQUENCE restarted; ALTER SEQUENCE restarted RESTART WITH 5000",
+                    "CREATE SEQUENCE uncalled; SELECT setval('uncalled', 70, false)",
+                    "CREATE SEQUENCE called; SELECT nextval('called')",
+                    "ALTER DATABASE " + name + " SET work_mem = '7MB'",
+                    "ALTER ROLE postgres IN DATABASE " + name + " SET search_path = public, \"a, b\"",
+                    "REVOKE CONNECT ON DATABASE " + name + " FROM PUBLIC",
+                    "GRANT CREATE ON DATABASE " + name + " TO import_reader; GRANT CREATE ON SCHEMA public TO import_reader",
+                    "CREATE EXTENSION pg_trgm VERSION '1.4'; REVOKE EXECUTE ON FUNCTION show_trgm FROM PUBLIC",
+                    "CREATE TABLE systems (id int PRIMARY KEY); INSERT INTO systems VALUES (1), (990001)");
+            String url = Quoting.string(source.endpoint().url());
+            router.run("SELECT __neki.import_schema(" + url + ")", "INSERT INTO systems VALUES (1), (2)");
+            // No bundled extension has a table, so both sides give it one, with rows that it might have come with.
+            source.run("ALTER EXTENSION pg_trgm ADD TABLE systems");
+            router.run("ALTER EXTENSION pg_trgm ADD TABLE systems");
+            router.run("SELECT __neki.import_rows(" + url + ")", "SELECT __neki.switch_workflow()");
+
+            String probe = """
+                    SELECT nextval('restarted'), nextval('uncalled'), nextval('called'), current_setting('work_mem'),
+                        current_setting('search_path'), has_database_privilege('import_reader', current_database(), 'CONNECT'),
+                        has_database_privilege('import_reader', current_database(), 'CREATE'),
+                        has_schema_privilege('import_reader', 'public', 'CREATE'),
+                        has_function_privilege('import_reader', 'show_trgm(text)', 'EXECUTE'),
+                        (SELECT extversion FROM pg_extension WHERE extname = 'pg_trgm'),
+                        (SELECT array_agg(id ORDER BY id) FROM systems)""";
+            try (Database before = new Database(source.endpoint());
+                    Database after = new Database(router.endpoint())) {
+                assertThat(after.rows(probe)).isEqualTo(before.rows(probe));
+            }
+        }
+    }
+
+    @Test
+    void aSourceWithAnotherLocaleOrExtensionVersionIsRefused() {
+        String locale = " TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";
+        SharedPostgres.execute(SharedPostgres.server().endpoint(), "CREATE DATABASE import_english" + locale);
+        SharedPostgres.execute(SharedCluster.BY_ID_GRPC.router(), "CREATE DATABASE import_english" + locale);
+        try (Database source = new Database(SharedPostgres.server().endpoint().withDatabase("import_english"));
+                Database unlike = new Database(SharedCluster.BY_ID_GRPC.freshDatabase());
+                Database alike = new Database(SharedCluster.BY_ID_GRPC.router().withDatabase("import_english"))) {
+            source.run("CREATE EXTENSION pg_trgm VERSION '1.4'");
+            String url = Quoting.string(source.endpoint().url());
+            for (String function : List.of("import_schema", "import_rows")) {
+                assertThat(unlike.error("SELECT __neki." + function + "(" + url + ")"))
+                        .startsWith("0A000")
+                        .contains("ICU locale en-US");
+            }
+            alike.run("CREATE EXTENSION pg_trgm VERSION '1.5'");
+            assertThat(alike.error("SELECT __neki.import_schema(" + url + ")"))
+                    .isEqualTo("0A000 extension \"pg_trgm\" has version 1.4 on the source, and 1.5 in the cluster");
+            alike.run("DROP EXTENSION pg_trgm", "SELECT __neki.import_schema(" + url + ")");
         }
     }
 }

@@ -14,7 +14,7 @@ import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;
 
 /** Closes the pooled connections once defaults or roles have changed, since they keep what they were given before. */
-record PoolRefresh(Schemas schemas, Sidecars sidecars) implements TransactionHook {
+public record PoolRefresh(Schemas schemas, Sidecars sidecars) implements TransactionHook {
     static boolean follows(Statement statement) {
         return statement instanceof RoleStatement.AlterRoleSetting
                 || statement instanceof DatabaseStatement.AlterDatabaseSetting

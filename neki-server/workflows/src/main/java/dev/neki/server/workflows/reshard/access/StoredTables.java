@@ -6,16 +6,44 @@ import java.util.Optional;
 
 /** Lists a server's tables directly, for spares and import sources, which the router's catalog does not describe. */
 public final class StoredTables {
-    /** Lists the users' tables that have files: name for SQL, schema, name, estimated rows, and the stored columns. */
-    public static final String QUERY = """
+    private static final String QUERY = """
             SELECT c.oid::regclass, nspname, relname, greatest(reltuples, 0)::int8,
-                to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''))
-            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '')),
+                owned
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
+                LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')) e (owned)
             WHERE relkind = 'r' AND nspname !~ '^(pg_|__neki$|information_schema$)'
-            AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
+            AND (NOT owned OR relpersistence = 'p' OR c.oid IN (SELECT unnest(extconfig) FROM pg_extension))
             ORDER BY 2, 3""";
 
+    /**
+     * A table that has files.
+     *
+     * @param sqlName its name as SQL spells it
+     * @param columnsJson an array of the names of the columns that are not generated
+     * @param ofExtension whether an extension has made it, and may have put rows into it
+     */
+    public record Table(String sqlName, String schema, String name, long estimatedRows, String columnsJson, boolean ofExtension) {}
+
     private StoredTables() {}
+
+    /** Lists a server's tables, but for the system's and an extension's unlogged working tables. */
+    public static List<Table> list(AdminTransaction transaction, ShardId server) {
+        return transaction.rows(server, QUERY).stream()
+                .map(row -> new Table(
+                        row.get(0),
+                        row.get(1),
+                        row.get(2),
+                        Long.parseLong(row.get(3)),
+                        row.get(4),
+                        row.get(5).equals("t")))
+                .toList();
+    }
+
+    /** Returns the names of the tables that no extension has made. */
+    public static List<String> ofUsers(AdminTransaction transaction, ShardId server) {
+        return list(transaction, server).stream().filter(table -> !table.ofExtension()).map(Table::sqlName).toList();
+    }
 
     /** Returns one of these tables that has a row on one of these servers. */
     public static Optional<String> firstWithRows(

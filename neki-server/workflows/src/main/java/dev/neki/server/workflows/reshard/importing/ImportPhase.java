@@ -1,5 +1,9 @@
 package dev.neki.server.workflows.reshard.importing;
 
+import java.util.stream.Collectors;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.server.engine.ddl.Names;
+import java.util.HashSet;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -23,6 +27,9 @@ import java.util.Set;
 /** Fills empty tables from those of a plain Postgres, which refuses writes from the switch on. */
 public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
     private static final List<ShardId> SOURCE = List.of(SourceServer.ID);
+    private static final String SEQUENCES =
+            "SELECT format('%I.%I', schemaname, sequencename) FROM pg_sequences WHERE schemaname !~ '^(pg_|__neki$)'";
+    private static final int SEQUENCES_PER_QUERY = 200;
     private static final String REFUSE_WRITES = """
             SET LOCAL lock_timeout = '500ms';
             CREATE SCHEMA IF NOT EXISTS neki_moved;
@@ -46,16 +53,20 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
     public MovePlan plan(Schema schema) {
         Placements placements = new Placements(schema.catalog(), schema.topology());
         List<Transfer> transfers = new ArrayList<>();
-        for (List<String> theirs : origin.rows(SourceServer.ID, StoredTables.QUERY)) {
+        List<StoredTables.Table> tables;
+        try (AdminTransaction source = origin.begin()) {
+            tables = StoredTables.list(source, SourceServer.ID);
+        }
+        for (StoredTables.Table theirs : tables) {
             Relation own = schema.catalog()
-                    .relation(theirs.get(1), theirs.get(2))
+                    .relation(theirs.schema(), theirs.name())
                     .filter(table -> table.kind() == Relation.Kind.TABLE)
-                    .orElseThrow(() -> mismatch("the cluster has no table " + theirs.getFirst()));
+                    .orElseThrow(() -> mismatch("the cluster has no table " + theirs.sqlName()));
             TablePlacement placement = placements.of(own);
             Transfer transfer =
-                    MovePlan.rows(own, SOURCE, placement.shards(), placement, Long.parseLong(theirs.get(3)));
-            if (!Set.of(WorkflowJson.read(theirs.get(4), String[].class)).equals(Set.copyOf(transfer.columns()))) {
-                throw mismatch("table " + theirs.getFirst() + " has other columns in the cluster");
+                    MovePlan.rows(own, SOURCE, placement.shards(), placement, theirs.estimatedRows());
+            if (!Set.of(WorkflowJson.read(theirs.columnsJson(), String[].class)).equals(Set.copyOf(transfer.columns()))) {
+                throw mismatch("table " + theirs.sqlName() + " has other columns in the cluster");
             }
             transfers.add(transfer);
             new GlobalKeys(placements)
@@ -66,13 +77,28 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
         return new MovePlan(schema, schema, transfers);
     }
 
-    /** Throws if the import would leave something out, or replace rows. */
+    /** Throws if the import would leave something out, change what rows mean, or replace rows of a user's table. */
     public void check(MovePlan plan, AdminTransaction transaction) {
         if (!origin.rows(SourceServer.ID, "SELECT FROM pg_largeobject_metadata LIMIT 1")
                 .isEmpty()) {
             throw PostgresException.unsupported("large objects cannot be imported", "Store them as bytea.");
         }
-        List<String> tables = plan.transfers().stream().map(Transfer::table).toList();
+        ShardId authoritative = plan.target().authoritativeShard();
+        Set<String> ofExtensions = new HashSet<>();
+        try (AdminTransaction source = origin.begin()) {
+            SourceChecks.requireSameLocale(source, transaction, authoritative, plan.schema().database());
+            SourceChecks.requireSameExtensionVersions(source, transaction, authoritative);
+            SourceChecks.requireSamePartitionOrder(source, transaction, authoritative);
+            StoredTables.list(source, SourceServer.ID).stream()
+                    .filter(StoredTables.Table::ofExtension)
+                    .forEach(table -> plan.schema().catalog().relation(table.schema(), table.name())
+                            .ifPresent(own -> ofExtensions.add(Names.sql(own))));
+        }
+        // The rows that an extension comes with give way to the source's, which has them and its users' too.
+        List<String> tables = plan.transfers().stream()
+                .map(Transfer::table)
+                .filter(table -> !ofExtensions.contains(table))
+                .toList();
         StoredTables.firstWithRows(transaction, plan.shards(), tables).ifPresent(table -> {
             throw Diagnostic.error(
                             SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "table " + table + " has rows in the cluster")
@@ -97,14 +123,24 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
             throw new PostgresException(SqlState.OBJECT_IN_USE, "the source's tables have changed");
         }
         check(plan, transaction);
-        List<List<String>> sequences = origin.rows(
-                SourceServer.ID,
-                "SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences WHERE last_value IS NOT NULL");
-        transaction.write(
-                List.of(plan.target().authoritativeShard()),
-                "SELECT setval(to_regclass(name), value::int8) FROM unnest($1, $2) AS s (name, value)",
-                sequences.stream().map(List::getFirst).toList(),
-                sequences.stream().map(List::getLast).toList());
+        copySequences(plan.target().authoritativeShard(), transaction);
+    }
+
+    /** Reads each sequence itself, as {@code pg_sequences} shows no value for one that is restarted but not called. */
+    private void copySequences(ShardId authoritative, AdminTransaction transaction) {
+        List<String> names = origin.column(SourceServer.ID, SEQUENCES);
+        for (int from = 0; from < names.size(); from += SEQUENCES_PER_QUERY) {
+            String query = names.subList(from, Math.min(names.size(), from + SEQUENCES_PER_QUERY)).stream()
+                    .map(name -> "SELECT " + Quoting.string(name) + ", last_value, is_called FROM " + name)
+                    .collect(Collectors.joining(" UNION ALL "));
+            List<List<String>> states = origin.rows(SourceServer.ID, query);
+            transaction.write(
+                    List.of(authoritative),
+                    "SELECT setval(to_regclass(name), value::int8, called::bool) FROM unnest($1, $2, $3) AS s (name, value, called)",
+                    states.stream().map(List::getFirst).toList(),
+                    states.stream().map(state -> state.get(1)).toList(),
+                    states.stream().map(List::getLast).toList());
+        }
     }
 
     private static PostgresException mismatch(String what) {

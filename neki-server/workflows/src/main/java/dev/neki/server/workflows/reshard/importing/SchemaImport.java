@@ -1,5 +1,8 @@
 package dev.neki.server.workflows.reshard.importing;
 
+import dev.neki.server.engine.ddl.PoolRefresh;
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
 import dev.neki.server.engine.ddl.SchemaEditor;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -14,7 +17,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Creates, in the client's transaction, those of a plain Postgres's roles and objects that the cluster lacks. */
+/**
+ * Creates, in the client's transaction, those of a plain Postgres's roles and objects that the cluster lacks, and gives
+ * the database the owner, privileges and settings that the source's has.
+ */
 public final class SchemaImport {
     private SchemaImport() {}
 
@@ -25,19 +31,18 @@ public final class SchemaImport {
                 AdminTransaction theirs = server.connect(none).snapshot(List.of(SourceServer.ID));
                 AdminTransaction own =
                         AdminDatabase.of(cluster, source.database(), none).begin()) {
-            Set<String> known = new HashSet<>(
-                    ObjectDefinition.ofGlobals(own, cluster.authoritative()).keySet());
-            ObjectDefinition.ofGlobals(theirs, SourceServer.ID).values().stream()
-                    .filter(global -> global.subject().startsWith("role ") && !known.contains(global.subject()))
-                    .filter(global -> !global.sql().contains(" IN DATABASE "))
-                    .forEach(missing::add);
-            Set<String> present =
-                    ObjectDefinition.ofSchema(own, cluster.authoritative()).keySet();
+            SourceChecks.requireSameLocale(theirs, own, cluster.authoritative(), source.database());
+            SourceChecks.requireSameExtensionVersions(theirs, own, cluster.authoritative());
+            missing.addAll(globals(
+                    ObjectDefinition.ofGlobalsAs(theirs, SourceServer.ID, source.database()),
+                    ObjectDefinition.ofGlobalsAs(own, cluster.authoritative(), source.database())));
+            Map<String, ObjectDefinition> present = ObjectDefinition.ofSchema(own, cluster.authoritative());
             ObjectDefinition.ofSchema(theirs, SourceServer.ID).values().stream()
-                    .filter(object ->
-                            !present.contains(object.key()) && !object.key().matches("(\\w+ (of|on) )?publication .*"))
+                    .filter(object -> isWanted(object, present.get(object.key())))
                     .forEach(missing::add);
         }
+        context.shards()
+                .hook(PoolRefresh.class, () -> new PoolRefresh(cluster.schemas(), cluster.coordinator().sidecars()));
         List<ShardId> shards = context.schema().topology().shards();
         List<String> statements = missing.stream()
                 .map(definition -> definition
@@ -49,5 +54,28 @@ public final class SchemaImport {
             ObjectDefinition.run(context.shards(), shards, statements);
             return statements;
         });
+    }
+
+    /** Returns the roles that are missing here, and the database's owner, privileges and settings. */
+    private static List<ObjectDefinition> globals(Map<String, ObjectDefinition> theirs, Map<String, ObjectDefinition> own) {
+        String database = theirs.keySet().stream()
+                .filter(key -> key.startsWith("database "))
+                .findFirst()
+                .orElseThrow();
+        String scope = " DATABASE " + database.substring("database ".length());
+        return theirs.values().stream()
+                .filter(global -> !global.equals(own.get(global.key())))
+                .filter(global -> global.key().equals("attributes of " + database)
+                        || (global.key().startsWith("setting ") && global.key().endsWith(scope))
+                        || (global.subject().startsWith("role ") && !own.containsKey(global.subject())))
+                .toList();
+    }
+
+    /** Every database starts with a schema {@code public}, so its owner and privileges here are not a user's choice. */
+    private static boolean isWanted(ObjectDefinition theirs, @Nullable ObjectDefinition own) {
+        if (own == null) {
+            return !theirs.key().matches("(\\w+ (of|on) )?publication .*");
+        }
+        return !theirs.equals(own) && theirs.key().matches("\\w+ (of|on) schema public");
     }
 }

@@ -191,9 +191,7 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                 throw cannotJoin("it is a shard already");
             }
         }
-        List<String> tables = transaction.rows(spare, StoredTables.QUERY).stream()
-                .map(List::getFirst)
-                .toList();
+        List<String> tables = StoredTables.ofUsers(transaction, spare);
         StoredTables.firstWithRows(transaction, List.of(spare), tables).ifPresent(table -> {
             throw cannotJoin("its table " + table + " has rows");
         });

@@ -80,7 +80,8 @@ WITH schemas AS (
 ), creations (phase, class, oid, sql) AS (
     SELECT 1, o.class, o.oid, 'CREATE SCHEMA ' || identity FROM objects o WHERE class = 'pg_namespace'::regclass
     UNION ALL
-    SELECT 2, tableoid, oid, format('CREATE EXTENSION %I SCHEMA %s', extname, extnamespace::regnamespace) FROM pg_extension
+    SELECT 2, tableoid, oid, format('CREATE EXTENSION %I SCHEMA %s VERSION %L', extname, extnamespace::regnamespace, extversion)
+    FROM pg_extension
     UNION ALL
     SELECT 3, tableoid, oid, format('CREATE COLLATION %s (PROVIDER = %s, DETERMINISTIC = %s, %s)', oid::regcollation,
         CASE collprovider WHEN 'i' THEN 'icu' WHEN 'b' THEN 'builtin' ELSE 'libc' END, collisdeterministic::text,
@@ -213,6 +214,17 @@ WITH schemas AS (
     SELECT key, CASE WHEN class = 'pg_class'::regclass AND word <> 'SEQUENCE' THEN 'TABLE' WHEN class = 'pg_proc'::regclass THEN 'ROUTINE'
         WHEN word = 'SERVER' THEN 'FOREIGN SERVER' ELSE word END || ' ' || identity, '', acl, owner
     FROM objects WHERE acl IS NOT NULL
+    UNION ALL
+    -- An extension makes its own objects, but not what has been granted or revoked on them since.
+    SELECT i.type || ' ' || i.identity, CASE i.type WHEN 'sequence' THEN 'SEQUENCE' WHEN 'schema' THEN 'SCHEMA'
+        ELSE CASE class WHEN 'pg_class'::regclass THEN 'TABLE' ELSE 'ROUTINE' END END || ' ' || i.identity, '', acl, owner
+    FROM candidates c
+    JOIN pg_depend d ON d.classid = c.class AND d.objid = c.oid AND d.deptype = 'e' AND d.refobjid >= 16384
+    LEFT JOIN pg_init_privs p ON p.classoid = c.class AND p.objoid = c.oid AND p.objsubid = 0,
+        pg_identify_object(c.class, c.oid, 0) i,
+        coalesce(initprivs, acldefault(CASE i.type WHEN 'sequence' THEN 's' WHEN 'schema' THEN 'n'
+            ELSE CASE class WHEN 'pg_class'::regclass THEN 'r' ELSE 'f' END END::"char", owner)) initial
+    WHERE class IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_namespace'::regclass) AND NOT (acl @> initial AND acl <@ initial)
     UNION ALL
     SELECT format('column %I of %s', attname, key), 'TABLE ' || identity, format(' (%I)', attname), attacl, relowner
     FROM relations r JOIN columns ON attrelid = r.oid WHERE attacl IS NOT NULL

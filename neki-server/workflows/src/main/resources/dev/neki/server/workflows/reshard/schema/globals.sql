@@ -1,9 +1,11 @@
 -- What a server has outside its databases, in the form of definitions.sql. Two more columns give the
--- statement that undoes a property, and the key of the role or database that the row concerns.
+-- statement that undoes a property, and the key of the role or database that the row concerns. Unless $1 is empty, the
+-- only database is the current one, and it goes by the name $1.
 WITH roles AS (
     SELECT *, oid::regrole::text AS name FROM pg_authid WHERE rolname !~ '^pg_'
 ), databases AS (
-    SELECT *, quote_ident(datname) AS name, to_json(d) AS fields FROM pg_database d WHERE datallowconn
+    SELECT *, quote_ident(coalesce(nullif($1, ''), datname::text)) AS name, to_json(d) AS fields
+    FROM pg_database d WHERE datallowconn AND ($1 = '' OR datname = current_database())
 ), settings AS (
     SELECT CASE WHEN setrole = 0 AND setdatabase <> 0 THEN 'DATABASE ' || d.name
         ELSE concat('ROLE ', coalesce(nullif(setrole, 0)::regrole::text, 'ALL'), ' IN DATABASE ' || d.name) END AS scope,
