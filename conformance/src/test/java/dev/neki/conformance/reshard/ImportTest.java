@@ -1,11 +1,11 @@
 package dev.neki.conformance.reshard;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.parser.ast.Quoting;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ImportTest {
@@ -61,7 +61,8 @@ class ImportTest {
                     "ALTER DATABASE " + name + " SET work_mem = '7MB'",
                     "ALTER ROLE postgres IN DATABASE " + name + " SET search_path = public, \"a, b\"",
                     "REVOKE CONNECT ON DATABASE " + name + " FROM PUBLIC",
-                    "GRANT CREATE ON DATABASE " + name + " TO import_reader; GRANT CREATE ON SCHEMA public TO import_reader",
+                    "GRANT CREATE ON DATABASE " + name
+                            + " TO import_reader; GRANT CREATE ON SCHEMA public TO import_reader",
                     "CREATE EXTENSION pg_trgm VERSION '1.4'; REVOKE EXECUTE ON FUNCTION show_trgm FROM PUBLIC",
                     "CREATE TABLE systems (id int PRIMARY KEY); INSERT INTO systems VALUES (1), (990001)");
             String url = Quoting.string(source.endpoint().url());

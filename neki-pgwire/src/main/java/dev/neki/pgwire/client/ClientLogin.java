@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * BackendDecoder}. At the first ReadyForQuery it leaves the pipeline and then completes its promise; on a failure it
  * closes the channel.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close to the pipeline.
 public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessage> {
     private final Startup startup;
     private final Secret secret;
@@ -129,7 +130,7 @@ public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessag
     public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
         Throwable cause = failure.getCause();
         outcome.tryFailure(failure instanceof DecoderException && cause != null ? cause : failure);
-        var unused = context.close();
+        context.close();
     }
 
     private static PostgresException unexpected(BackendMessage message) {
@@ -141,7 +142,7 @@ public final class ClientLogin extends SimpleChannelInboundHandler<BackendMessag
         ByteBuf out = context.alloc().buffer();
         try {
             FrontendMessage.write(out, message, UTF_8);
-            var unused = context.writeAndFlush(out.retain(), context.voidPromise());
+            context.writeAndFlush(out.retain(), context.voidPromise());
         } finally {
             out.release();
         }

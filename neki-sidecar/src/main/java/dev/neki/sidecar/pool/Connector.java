@@ -48,6 +48,7 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Opens connections to one Postgres server, and sends it cancel requests. Results complete on the given loop. */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close to the pipeline.
 public final class Connector {
     private static final int MAX_LOGIN_MESSAGE = 65_535;
     private static final WriteBufferWaterMark WRITE_BUFFER = new WriteBufferWaterMark(256 * 1024, 1024 * 1024);
@@ -186,7 +187,7 @@ public final class Connector {
             public void channelActive(ChannelHandlerContext context) {
                 ByteBuf out = context.alloc().ioBuffer();
                 FrontendMessage.write(out, new FrontendMessage.CancelRequest(key.processId(), key.secretKey()), UTF_8);
-                var unused = context.writeAndFlush(out);
+                context.writeAndFlush(out);
                 sent = true;
             }
 
@@ -201,7 +202,7 @@ public final class Connector {
                 if (!sent) {
                     taken.tryFailure(failure);
                 }
-                var unused = context.close();
+                context.close();
             }
         });
         return taken;
@@ -243,7 +244,7 @@ public final class Connector {
         outcome.addListener(done -> {
             deadline.cancel(false);
             if (!done.isSuccess() && connecting.channel().isRegistered()) {
-                var unused = connecting.channel().close();
+                connecting.channel().close();
             }
         });
         return connecting.channel();

@@ -235,7 +235,7 @@ public final class Etcd implements AutoCloseable {
                     .build();
             try (Watch.Watcher watcher = client.getWatchClient()
                     .watch(bytes(prefix), later, event -> refresh(), error -> afterPause.execute(this::refresh))) {
-                var unused = news.tryAcquire(REREAD.toMillis(), TimeUnit.MILLISECONDS);
+                news.tryAcquire(REREAD.toMillis(), TimeUnit.MILLISECONDS);
             }
         }
         news.drainPermits();

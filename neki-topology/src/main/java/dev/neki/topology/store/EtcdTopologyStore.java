@@ -28,8 +28,8 @@ public final class EtcdTopologyStore implements TopologyStore {
     /** Uses an etcd, which stays the caller's to close. */
     public EtcdTopologyStore(Etcd etcd) {
         this.etcd = etcd;
-        var unused = read();
-        var unusedWatch = etcd.listen(() -> read().filter(this::isLost).ifPresent(this::publish));
+        read();
+        etcd.listen(() -> read().filter(this::isLost).ifPresent(this::publish));
     }
 
     @Override

@@ -23,7 +23,8 @@ public final class StoredTables {
      * @param columnsJson an array of the names of the columns that are not generated
      * @param ofExtension whether an extension has made it, and may have put rows into it
      */
-    public record Table(String sqlName, String schema, String name, long estimatedRows, String columnsJson, boolean ofExtension) {}
+    public record Table(
+            String sqlName, String schema, String name, long estimatedRows, String columnsJson, boolean ofExtension) {}
 
     private StoredTables() {}
 
@@ -42,7 +43,10 @@ public final class StoredTables {
 
     /** Returns the names of the tables that no extension has made. */
     public static List<String> ofUsers(AdminTransaction transaction, ShardId server) {
-        return list(transaction, server).stream().filter(table -> !table.ofExtension()).map(Table::sqlName).toList();
+        return list(transaction, server).stream()
+                .filter(table -> !table.ofExtension())
+                .map(Table::sqlName)
+                .toList();
     }
 
     /** Returns one of these tables that has a row on one of these servers. */

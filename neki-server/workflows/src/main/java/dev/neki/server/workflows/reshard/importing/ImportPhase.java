@@ -1,9 +1,6 @@
 package dev.neki.server.workflows.reshard.importing;
 
-import java.util.stream.Collectors;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.server.engine.ddl.Names;
-import java.util.HashSet;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -11,6 +8,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.engine.ddl.Names;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
@@ -21,8 +19,10 @@ import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.server.workflows.reshard.state.WorkflowJson;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Fills empty tables from those of a plain Postgres, which refuses writes from the switch on. */
 public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
@@ -63,9 +63,9 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
                     .filter(table -> table.kind() == Relation.Kind.TABLE)
                     .orElseThrow(() -> mismatch("the cluster has no table " + theirs.sqlName()));
             TablePlacement placement = placements.of(own);
-            Transfer transfer =
-                    MovePlan.rows(own, SOURCE, placement.shards(), placement, theirs.estimatedRows());
-            if (!Set.of(WorkflowJson.read(theirs.columnsJson(), String[].class)).equals(Set.copyOf(transfer.columns()))) {
+            Transfer transfer = MovePlan.rows(own, SOURCE, placement.shards(), placement, theirs.estimatedRows());
+            if (!Set.of(WorkflowJson.read(theirs.columnsJson(), String[].class))
+                    .equals(Set.copyOf(transfer.columns()))) {
                 throw mismatch("table " + theirs.sqlName() + " has other columns in the cluster");
             }
             transfers.add(transfer);
@@ -86,12 +86,15 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
         ShardId authoritative = plan.target().authoritativeShard();
         Set<String> ofExtensions = new HashSet<>();
         try (AdminTransaction source = origin.begin()) {
-            SourceChecks.requireSameLocale(source, transaction, authoritative, plan.schema().database());
+            SourceChecks.requireSameLocale(
+                    source, transaction, authoritative, plan.schema().database());
             SourceChecks.requireSameExtensionVersions(source, transaction, authoritative);
             SourceChecks.requireSamePartitionOrder(source, transaction, authoritative);
             StoredTables.list(source, SourceServer.ID).stream()
                     .filter(StoredTables.Table::ofExtension)
-                    .forEach(table -> plan.schema().catalog().relation(table.schema(), table.name())
+                    .forEach(table -> plan.schema()
+                            .catalog()
+                            .relation(table.schema(), table.name())
                             .ifPresent(own -> ofExtensions.add(Names.sql(own))));
         }
         // The rows that an extension comes with give way to the source's, which has them and its users' too.

@@ -1,8 +1,6 @@
 package dev.neki.server.workflows.reshard.importing;
 
 import dev.neki.server.engine.ddl.PoolRefresh;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
 import dev.neki.server.engine.ddl.SchemaEditor;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -13,9 +11,9 @@ import dev.neki.server.workflows.reshard.schema.ObjectDefinition;
 import dev.neki.server.workflows.reshard.state.Goal;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates, in the client's transaction, those of a plain Postgres's roles and objects that the cluster lacks, and gives
@@ -42,7 +40,10 @@ public final class SchemaImport {
                     .forEach(missing::add);
         }
         context.shards()
-                .hook(PoolRefresh.class, () -> new PoolRefresh(cluster.schemas(), cluster.coordinator().sidecars()));
+                .hook(
+                        PoolRefresh.class,
+                        () -> new PoolRefresh(
+                                cluster.schemas(), cluster.coordinator().sidecars()));
         List<ShardId> shards = context.schema().topology().shards();
         List<String> statements = missing.stream()
                 .map(definition -> definition
@@ -57,7 +58,8 @@ public final class SchemaImport {
     }
 
     /** Returns the roles that are missing here, and the database's owner, privileges and settings. */
-    private static List<ObjectDefinition> globals(Map<String, ObjectDefinition> theirs, Map<String, ObjectDefinition> own) {
+    private static List<ObjectDefinition> globals(
+            Map<String, ObjectDefinition> theirs, Map<String, ObjectDefinition> own) {
         String database = theirs.keySet().stream()
                 .filter(key -> key.startsWith("database "))
                 .findFirst()

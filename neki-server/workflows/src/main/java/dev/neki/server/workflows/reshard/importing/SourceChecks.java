@@ -39,14 +39,17 @@ final class SourceChecks {
      * Another collation would order and match text differently, and leave rows in partitions where no query looks for
      * them. A database's locale cannot change, so the hint says how to make one that fits.
      */
-    static void requireSameLocale(AdminTransaction source, AdminTransaction cluster, ShardId authoritative, String database) {
+    static void requireSameLocale(
+            AdminTransaction source, AdminTransaction cluster, ShardId authoritative, String database) {
         String theirs = source.rows(SourceServer.ID, LOCALE).getFirst().getFirst();
         String own = cluster.rows(authoritative, LOCALE).getFirst().getFirst();
         if (!spelling(theirs).equals(spelling(own))) {
-            ObjectDefinition fitting = ObjectDefinition.ofGlobalsAs(source, SourceServer.ID, "imported").get("database imported");
+            ObjectDefinition fitting = ObjectDefinition.ofGlobalsAs(source, SourceServer.ID, "imported")
+                    .get("database imported");
             throw PostgresException.unsupported(
                     "the source has " + theirs + ", but database \"" + database + "\" has " + own,
-                    "Import into a database like the source: " + requireNonNull(fitting).sql() + ".");
+                    "Import into a database like the source: "
+                            + requireNonNull(fitting).sql() + ".");
         }
     }
 

@@ -42,7 +42,8 @@ public record ObjectDefinition(String key, boolean creates, String sql, String u
     }
 
     /** Reads a server's roles and only the transaction's database, as if that had the given name. */
-    public static Map<String, ObjectDefinition> ofGlobalsAs(AdminTransaction transaction, ShardId server, String database) {
+    public static Map<String, ObjectDefinition> ofGlobalsAs(
+            AdminTransaction transaction, ShardId server, String database) {
         return read(transaction.rows(server, GLOBALS, database));
     }
 
