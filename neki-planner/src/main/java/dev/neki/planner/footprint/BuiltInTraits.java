@@ -86,6 +86,12 @@ final class BuiltInTraits {
                 traits.add(trait);
             }
         });
+        if (name.equals("setval")) {
+            traits.add(Trait.SETVAL);
+        }
+        if (name.equals("setseed")) {
+            traits.add(Trait.SEEDS);
+        }
         if (name.equals("age") && count == 1) {
             traits.add(Trait.CLOCK);
         }

@@ -47,6 +47,8 @@ public record Footprint(
         SEQUENCES,
         /** Calls {@code currval} or {@code lastval}. */
         CURRVAL,
+        /** Calls {@code setval}. */
+        SETVAL,
         /** Reads the time at which the transaction or the statement began. */
         CLOCK,
         /** Reads that time from a setting, which the router must make first. */
@@ -67,6 +69,10 @@ public record Footprint(
         UNNAMED_SETTINGS,
         /** Leaves state in the session other than settings: advisory locks, cursors, a seed, LISTEN. */
         SESSION_STATE,
+        /** Runs LISTEN or UNLISTEN. */
+        LISTENS,
+        /** Calls {@code setseed}. */
+        SEEDS,
         /** Takes or releases an advisory lock, which excludes others only on the same shard. */
         ADVISORY_LOCKS,
         /** Uses what the router has reported, which only the authoritative shard has. */
@@ -87,6 +93,9 @@ public record Footprint(
         }
         if (has(Trait.CURRVAL)) {
             needs.add(Requirement.CURRVAL_ON_SHARD);
+        }
+        if (has(Trait.SETVAL)) {
+            needs.add(Requirement.SETVAL_ON_SHARD);
         }
         if (has(Trait.ROUTER_CLOCK)) {
             needs.add(Requirement.TIME_IN_CODE);

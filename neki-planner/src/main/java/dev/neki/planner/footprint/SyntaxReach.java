@@ -224,7 +224,12 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
             case SessionStatement.Execute execute -> reach.found().add(Trait.UNREADABLE);
             case SessionStatement.Show show -> {}
             case SessionStatement.SetConstraints constraints -> {}
-            default -> reach.found().add(Trait.SESSION_STATE);
+            default -> {
+                reach.found().add(Trait.SESSION_STATE);
+                if (statement instanceof SessionStatement.Listen || statement instanceof SessionStatement.Unlisten) {
+                    reach.found().add(Trait.LISTENS);
+                }
+            }
         }
     }
 

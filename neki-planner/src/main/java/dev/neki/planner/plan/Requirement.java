@@ -9,6 +9,8 @@ public enum Requirement {
     SEQUENCE_CALLS_ON_SHARD,
     /** Among those may be {@code currval} or {@code lastval}. */
     CURRVAL_ON_SHARD,
+    /** Among those may be {@code setval}. */
+    SETVAL_ON_SHARD,
     /** It reads the time itself, or in a view or a default. A route that is not the client's text gets the router's. */
     TIME,
     /** Its triggers read the time from a setting, which a route that is not the client's text makes by itself. */

@@ -125,8 +125,11 @@ public final class CopyPlanner {
             needs.add(Requirement.SEQUENCE_CALLS_ON_SHARD);
         }
         if (ownClock) {
-            needs.retainAll(
-                    Set.of(Requirement.SEQUENCE_CALLS_ON_SHARD, Requirement.CURRVAL_ON_SHARD, Requirement.SENDER));
+            needs.retainAll(Set.of(
+                    Requirement.SEQUENCE_CALLS_ON_SHARD,
+                    Requirement.CURRVAL_ON_SHARD,
+                    Requirement.SETVAL_ON_SHARD,
+                    Requirement.SENDER));
         } else {
             needs.add(Requirement.TIME);
         }

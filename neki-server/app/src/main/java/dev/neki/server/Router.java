@@ -9,21 +9,16 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.deadlock.DeadlockDetector;
 import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.embedded.StartupException;
-import dev.neki.server.engine.activity.Clients;
-import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.activity.PoolDeadlocks;
 import dev.neki.server.engine.activity.StatementStatistics;
-import dev.neki.server.engine.admin.ActivityReports;
 import dev.neki.server.engine.admin.AdminRunner;
-import dev.neki.server.engine.notification.SharedListeners;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
-import dev.neki.server.engine.statement.PlanCache;
-import dev.neki.server.engine.statement.RoleKeys;
-import dev.neki.server.engine.statement.Services;
+import dev.neki.server.engine.session.Engine;
 import dev.neki.server.frontend.login.Accounts;
 import dev.neki.server.frontend.protocol.Sessions;
 import dev.neki.server.workflows.advice.Advisor;
+import dev.neki.server.workflows.failover.ServerAdmin;
 import dev.neki.server.workflows.reshard.Workflows;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.restorepoint.RestorePoints;
@@ -43,7 +38,7 @@ public final class Router implements AutoCloseable {
     private final Accounts accounts;
     private final Sessions sessions;
 
-    private final StatementStatistics statistics = new StatementStatistics();
+    private final Engine engine;
     private final TopologyStore.Watch watch;
     private final Workflows workflows;
     private final PeriodicTasks tasks = new PeriodicTasks();
@@ -58,33 +53,28 @@ public final class Router implements AutoCloseable {
         InternalSql internalSql = new InternalConnections(sidecars, options.loops());
         CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
         Schemas schemas = new Schemas(internalSql, options.store(), authoritative, options.maintenanceDatabase());
-        ClusterActivity clusterActivity =
-                new ClusterActivity(sidecars, internalSql, options.maintenanceDatabase(), new Clients());
+
         Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
         workflows =
                 Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));
-        ActivityReports activity = new ActivityReports(clusterActivity, statistics);
-        AdminRunner admin = new AdminRunner(options.store(), activity.byName());
-        admin.addAction("reset_statements", (request, context) -> activity.resetStatements(context));
-        admin.addReport("workflows", workflows.report());
-        admin.addReport("advice", new Advisor(statistics));
-        admin.addAction("create_restore_point", new RestorePoints(sidecars, internalSql, schemas));
-        workflows.actions(options.store()).forEach(admin::addAction);
-        sessions = new Sessions(new Services(
+        engine = new Engine(
                 coordinator,
                 internalSql,
                 schemas,
-                new PlanCache(),
-                statistics,
-                clusterActivity,
-                new RoleKeys(),
-                new SharedListeners(coordinator, options.loops()),
-                new StatementRunners(options, schemas, sidecars, admin)));
+                new Engine.Resources(options.store(), options.loops(), options.spillDirectory(), options.connectors()));
+        AdminRunner admin = engine.admin();
+        admin.addReport("workflows", workflows.report());
+        workflows.actions(options.store()).forEach(admin::addAction);
+        admin.addReport("advice", new Advisor(engine.statistics()));
+        admin.addAction("create_restore_point", new RestorePoints(sidecars, internalSql, schemas));
+        ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());
+        servers.register(admin);
+        sessions = new Sessions(engine);
 
         DeadlockDetector deadlocks = new DeadlockDetector(sidecars, internalSql, options.maintenanceDatabase());
         tasks.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
-        tasks.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(clusterActivity)::check);
+        tasks.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(engine.activity())::check);
         tasks.every(Duration.ofSeconds(1), "recover commits", () -> recovery.recover(ORPHAN_AGE));
         tasks.everyFor(
                 Duration.ofSeconds(10),
@@ -125,7 +115,7 @@ public final class Router implements AutoCloseable {
 
     /** Returns what the clients' statements have cost. */
     public StatementStatistics statistics() {
-        return statistics;
+        return engine.statistics();
     }
 
     /** Returns where clients go once they have logged in. */

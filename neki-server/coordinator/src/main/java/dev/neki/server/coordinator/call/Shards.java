@@ -70,9 +70,6 @@ public interface Shards {
     /** Returns one of these shards, and if it can one that the transaction already uses. */
     ShardId preferred(List<ShardId> candidates);
 
-    /** Runs work under a savepoint. If it throws, its effects on the shards are undone and the transaction goes on. */
-    <T> T attempt(Supplier<T> work);
-
     /** Whether one snapshot holds for the whole transaction: REPEATABLE READ or SERIALIZABLE. */
     boolean hasTransactionSnapshot();
 

@@ -14,7 +14,6 @@ import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
-import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.ShardStream;
@@ -31,12 +30,14 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One statement's use of the transaction. */
 public final class StatementShards implements Shards {
     private final Transaction transaction;
     private final Snapshots snapshots;
     private final StatementScope scope;
+    private final @Nullable StatementShards caller;
     private final List<ShardStream> writes = new ArrayList<>();
     private final List<ShardStream> open = new ArrayList<>();
     private final Set<ShardId> written = new HashSet<>();
@@ -48,9 +49,19 @@ public final class StatementShards implements Shards {
     private int forgetAt;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
+        this(transaction, scope, null);
+    }
+
+    private StatementShards(Transaction transaction, StatementScope scope, @Nullable StatementShards caller) {
+        this.caller = caller;
         this.transaction = transaction;
         this.snapshots = transaction.snapshots();
         this.scope = scope;
+    }
+
+    /** Returns the shards for a statement that runs inside this one. Its calls count as this statement's too. */
+    public StatementShards nested(StatementScope inner) {
+        return new StatementShards(transaction, inner, this);
     }
 
     /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
@@ -231,22 +242,6 @@ public final class StatementShards implements Shards {
     }
 
     @Override
-    public <T> T attempt(Supplier<T> work) {
-        Savepoint savepoint = transaction.savepoint();
-        try {
-            T result = work.get();
-            transaction.participants().awaitIdle();
-            transaction.monitor().throwIfFailed();
-            transaction.release(savepoint);
-            return result;
-        } catch (RuntimeException failure) {
-            transaction.rollBackTo(savepoint);
-            transaction.release(savepoint);
-            throw failure;
-        }
-    }
-
-    @Override
     public boolean hasTransactionSnapshot() {
         return transaction.characteristics().isolation().hasTransactionSnapshot();
     }
@@ -330,13 +325,18 @@ public final class StatementShards implements Shards {
 
     private ShardStream register(ShardCall call, Participant participant, String portal) {
 
-        calls++;
-        used.add(call.shard());
         ShardStream stream =
                 new ShardStream(call, participant, portal, transaction.nextNumber(), transaction.session());
         if (scope.changesSession()) {
             participant.markDirty();
         }
+        track(call, stream);
+        return stream;
+    }
+
+    private void track(ShardCall call, ShardStream stream) {
+        calls++;
+        used.add(call.shard());
         if (open.size() >= forgetAt) {
             forgetFinished();
         }
@@ -345,7 +345,9 @@ public final class StatementShards implements Shards {
             writes.add(stream);
             written.add(call.shard());
         }
-        return stream;
+        if (caller != null) {
+            caller.track(call, stream);
+        }
     }
 
     /** A statement may make any number of calls, so those that are over are not remembered one by one. */

@@ -160,6 +160,12 @@ public final class Transaction implements LockWaiter {
         participants.enlisted().forEach(participant -> participant.defer(savepoint.release()));
     }
 
+    /** Waits for all calls that are still out, and throws the error if one has failed. */
+    public void awaitCalls() {
+        participants.awaitIdle();
+        monitor.throwIfFailed();
+    }
+
     /** Undoes everything since a savepoint, which stays. */
     public void rollBackTo(Savepoint savepoint) {
         participants.stopRunning(savepoint.number());

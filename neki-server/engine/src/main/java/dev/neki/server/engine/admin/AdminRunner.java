@@ -1,18 +1,31 @@
 package dev.neki.server.engine.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.Verification;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.ReportSettings;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.execution.StatementRuns;
+import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * Runs a statement that names something in {@code __neki}.
@@ -26,6 +39,7 @@ public final class AdminRunner {
     private final TopologyStore store;
     private final Map<String, Report> reports = new HashMap<>();
     private final Map<String, Action> actions = new HashMap<>();
+    private final Set<String> statusViews = new HashSet<>();
 
     /** Takes the reports besides those of the topology, by the name of their view or function. */
     public AdminRunner(TopologyStore store, Map<String, Report> more) {
@@ -52,13 +66,34 @@ public final class AdminRunner {
         reports.put(name, report);
     }
 
+    /** Adds the report behind a view that is wanted most when a shard is down, even the authoritative one. */
+    public void addStatusView(String name, Report report) {
+        addReport(name, report);
+        statusViews.add(name);
+    }
+
     /** Says what carries out the requests of a kind. */
     public void addAction(String kind, Action action) {
         actions.put(kind, action);
     }
 
-    /** Runs a statement, given the names that it uses in {@code __neki}. */
-    public StatementRun run(String sql, Set<String> names, ExecutionContext context) {
+    /**
+     * Runs a statement to its end.
+     *
+     * @param names those that it uses in {@code __neki}
+     * @param query starts the statement's own plan
+     */
+    public StatementRun run(
+            Statement statement,
+            String sql,
+            Set<String> names,
+            ExecutionContext context,
+            Supplier<StatementRun> query) {
+        if (!context.internalSql().isServing(context.schema().topology().authoritativeShard())
+                && statusViews.containsAll(names)
+                && usesNothingElse(statement)) {
+            return onAnyShard(sql, names, context);
+        }
         for (String name : names) {
             Report report = reports.get(name);
             if (report != null) {
@@ -66,8 +101,7 @@ public final class AdminRunner {
             }
         }
         ReportSettings.put(context, REQUESTS, List.of());
-        ShardResult result = StatementRuns.collect(
-                context.start(context.plan(sql, context.bindings().types()), context.bindings()));
+        ShardResult result = StatementRuns.collect(query.get());
         JsonNode requests = ReportSettings.get(context, REQUESTS);
         ReportSettings.remove(context, REQUESTS);
         for (JsonNode request : requests) {
@@ -82,6 +116,24 @@ public final class AdminRunner {
             }
         }
         return StatementRuns.of(result);
+    }
+
+    private StatementRun onAnyShard(String sql, Set<String> names, ExecutionContext context) {
+        ShardId shard = context.shards().preferred(context.schema().topology().shards());
+        names.forEach(name -> ReportSettings.put(
+                context, shard, name, requireNonNull(reports.get(name)).rows(context)));
+        return StatementRuns.of(context.shards()
+                .run(ShardCall.read(shard, sql, context.bindings()).with(ShardCall.Trait.ONCE)));
+    }
+
+    /** Whether every shard would give the same answer. */
+    private static boolean usesNothingElse(Statement statement) {
+        return statement instanceof Query
+                && Trees.findAll(statement, FunctionCall.class).isEmpty()
+                && Trees.findAll(statement, TypeName.class).isEmpty()
+                && Trees.findAll(statement, TableRef.class).stream()
+                        .allMatch(table ->
+                                Placements.INTERNAL_SCHEMA.equals(table.name().schema()));
     }
 
     static String ask(ExecutionContext context, String sql, String... values) {

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.constraint;
 
 import dev.neki.eval.EvalContext;
+import dev.neki.parser.Parser;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -12,7 +13,6 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Set;
@@ -95,9 +95,10 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
         ExecutionContext context = calls.context();
         Catalog catalog = context.schema().catalog();
         Relation table = key.referrer().table();
-        if (catalog.isBoundByPolicies(context.currentUser(), table)
+        if (catalog.isBoundByPolicies(context.frame().role(), table)
                 || !Stream.of("SELECT", "UPDATE")
-                        .allMatch(privilege -> catalog.hasPrivilege(context.currentUser(), table, privilege))) {
+                        .allMatch(privilege ->
+                                catalog.hasPrivilege(context.frame().role(), table, privilege))) {
             throw PostgresException.unsupported(
                     "the action of foreign key \"" + key.name() + "\" would change the shard key of \"" + table.name()
                             + "\", which this role may not update in full",
@@ -116,11 +117,8 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                 List.of(Bindings.Parameter.text(
                         jsonb, ForeignKeyChecks.json(used).toString())),
                 List.of());
-        try (StatementRun run = context.start(context.plan(sql, List.of(jsonb)), bindings)) {
-            while (run.next() != null) {
-                context.checkCanceled();
-            }
-        }
+        context.execute(Parser.parse(sql).getFirst(), bindings, context.frame().part())
+                .complete();
         return calls.shards().written();
     }
 }

@@ -71,7 +71,8 @@ final class ForeignKeyValidation {
     ForeignKeyValidation(ExecutionContext context) {
         this.calls = new KeyCalls(context);
         this.before = context.schema();
-        this.path = before.catalog().searchPath(context.searchPath(), context.currentUser());
+        this.path = before.catalog()
+                .searchPath(context.frame().searchPath(), context.frame().role());
     }
 
     /** Returns a statement as the shards should get it. It is given an edit's statements in order. */

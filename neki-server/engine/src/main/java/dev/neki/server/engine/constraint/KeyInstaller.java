@@ -122,8 +122,10 @@ public final class KeyInstaller {
             return;
         }
         String schema = name == null ? null : name.schema();
-        List<String> path =
-                schema == null ? catalog.searchPath(context.searchPath(), context.currentUser()) : List.of(schema);
+        List<String> path = schema == null
+                ? catalog.searchPath(
+                        context.frame().searchPath(), context.frame().role())
+                : List.of(schema);
         Predicate<GlobalIndex> covered = index -> name == null
                 || switch (reindex.scope()) {
                     case INDEX ->

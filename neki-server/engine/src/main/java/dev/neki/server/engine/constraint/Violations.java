@@ -24,8 +24,8 @@ final class Violations {
     /** Whether the client may see a table's values in an error. */
     static boolean mayShow(ExecutionContext context, Relation table) {
         Catalog catalog = context.schema().catalog();
-        return catalog.hasPrivilege(context.currentUser(), table, "SELECT")
-                && !catalog.isBoundByPolicies(context.currentUser(), table);
+        return catalog.hasPrivilege(context.frame().role(), table, "SELECT")
+                && !catalog.isBoundByPolicies(context.frame().role(), table);
     }
 
     /** Returns a part of a key without the parentheses and schemas that the catalog's text has and the client needs not. */
@@ -35,7 +35,7 @@ final class Violations {
         }
         Expression expression = Parser.parseExpression(part.sql());
         String text = expression.toSql();
-        for (String schema : context.searchPath()) {
+        for (String schema : context.frame().searchPath()) {
             text = text.replaceAll("(?<![\\w\"])" + Pattern.quote(Quoting.identifier(schema) + "."), "");
         }
         return expression instanceof FunctionCall || expression instanceof KeywordCall ? text : "(" + text + ")";

@@ -26,7 +26,7 @@ final class CopyEncoding {
         String named = options.find(CopyOptions.ENCODING).orElse(null);
         // The binary format ignores the option.
         if (named == null || options.isBinary()) {
-            return Optional.of(context.clientCharset());
+            return Optional.of(context.client().charset());
         }
         String name = new SideConnection(context)
                 .query(CANONICAL, Bindings.ofText(named))
@@ -42,7 +42,7 @@ final class CopyEncoding {
     /** Returns the statement for a shard that exchanges text or CSV with the client unconverted. */
     static String forRelay(Copy copy, String sql, ExecutionContext context) {
         CopyOptions options = new CopyOptions(copy.options());
-        Charset client = context.clientCharset();
+        Charset client = context.client().charset();
         return client.equals(UTF_8) || options.find(CopyOptions.ENCODING).isPresent()
                 ? sql
                 : options.with(CopyOptions.ENCODING, Encodings.name(client))
@@ -52,7 +52,7 @@ final class CopyEncoding {
 
     /** Whether a shard can exchange the data with the client unconverted. */
     static boolean canRelay(CopyOptions options, ExecutionContext context) {
-        return !options.isBinary() || context.clientCharset().equals(UTF_8);
+        return !options.isBinary() || context.client().charset().equals(UTF_8);
     }
 
     /** Converts the text in a binary value. */

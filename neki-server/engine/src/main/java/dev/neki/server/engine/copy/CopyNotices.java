@@ -99,7 +99,7 @@ final class CopyNotices {
 
     private void send(Diagnostic notice) {
         if (clientHears || notice.severity() != Diagnostic.Severity.NOTICE) {
-            context.notice(notice);
+            context.client().notice(notice);
         }
     }
 

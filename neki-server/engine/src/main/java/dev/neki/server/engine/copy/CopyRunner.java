@@ -3,29 +3,18 @@ package dev.neki.server.engine.copy;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.Planner;
-import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.Arguments;
-import dev.neki.planner.plan.Fanout;
-import dev.neki.planner.plan.PlanOptions;
-import dev.neki.planner.plan.RoutePlan;
-import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.engine.execution.Execution;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.InnerQuery;
-import dev.neki.server.engine.execution.Schema;
-import dev.neki.server.engine.execution.StatementRun;
-import dev.neki.server.engine.execution.StatementRuns;
 import dev.neki.server.engine.sequence.Sequences;
-import dev.neki.server.engine.sequence.ShardSequenceCalls;
-import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Runs the COPY statements of all of a router's sessions. */
+/** Runs the COPY plans of all of a router's sessions. */
 public final class CopyRunner {
     private final Sequences sequences;
     private final Path spillDirectory;
@@ -35,117 +24,74 @@ public final class CopyRunner {
         this.spillDirectory = spillDirectory;
     }
 
-    /** Runs a COPY to its end. */
-    public StatementRun run(Copy copy, String sql, ExecutionContext context) {
-        return StatementRuns.done(
-                copy.query() == null ? ofTable(copy, sql, context) : ofQuery(copy, copy.query(), sql, context));
+    /** Runs a COPY to its end, and returns its command tag. */
+    public String run(CopyStatementPlan plan, ExecutionContext context) {
+        return switch (plan) {
+            case CopyStatementPlan.Into into -> load(into, context);
+            case CopyStatementPlan.OutOfAuthoritative out -> exportTable(out, context);
+            case CopyStatementPlan.OutOfQuery out -> exportQuery(out.copy(), out.query(), out.sql(), context);
+            case CopyStatementPlan.OutOnServer out -> {
+                ShardId authoritative = context.schema().topology().authoritativeShard();
+                context.shards().lockFor(authoritative, out.query().toSql());
+                String text = CopyEncoding.forRelay(out.copy(), out.sql(), context);
+                yield new Relay(context, authoritative).onServer(text, text.equals(out.sql()));
+            }
+            case CopyStatementPlan.Invalid invalid -> throw rejected(invalid.sql(), context);
+        };
     }
 
-    private String ofTable(Copy copy, String sql, ExecutionContext context) {
-        CopyTarget target = CopyTarget.of(copy, context).orElse(null);
-        if (target == null) {
-            throw rejected(sql, context);
-        }
-        return copy.from() ? load(copy, target, sql, context) : export(copy, target, sql, context);
-    }
-
-    private String load(Copy copy, CopyTarget target, String sql, ExecutionContext context) {
-        Relation table = target.table();
-        Planner.checkWritable(table);
-        if (!table.isTable() && table.kind() != Relation.Kind.VIEW) {
-            throw rejected(sql, context);
-        }
-        Schema schema = context.schema();
+    private String load(CopyStatementPlan.Into plan, ExecutionContext context) {
+        plan.target().lock(context, true);
+        Copy copy = plan.copy();
+        String sql = plan.sql();
+        CopyPlan rows = plan.rows();
         CopyOptions options = new CopyOptions(copy.options());
-        PlanOptions planning =
-                PlanOptions.of(context.searchPath(), context.currentUser(), List.of(), !context.isWholeTransaction());
-        CopyPlan plan = Planner.of(schema.catalog(), schema.topology())
-                .planCopy(table, target.columns(), options.defaultMarker() != null, copy.where(), planning);
-        List<ShardId> shards = plan.placement().shards();
-        boolean alone = shards.size() == 1 && plan.fills().isEmpty();
-        if (copy.file() != null
-                && !(alone && shards.equals(List.of(schema.topology().authoritativeShard())))) {
-            throw needsClient();
-        }
-        if (plan.placement().placement() instanceof Placement.Sharded) {
-            context.routing().checkFanout(Fanout.MULTI);
-        }
-        target.lock(context, true);
-        context.readyClock(plan.effects().needs(), shards);
-        if (plan.effects().changesSession()) {
-            shards.forEach(context::changeSession);
-        }
-        if (plan.effects().notifies()) {
-            context.mayNotify();
-        }
-        return ShardSequenceCalls.of(plan.effects().needs(), "", context)
-                .during(() -> store(copy, plan, alone, sql, context));
-    }
-
-    /** Runs a COPY FROM, which its one shard may be able to do alone. */
-    private String store(Copy copy, CopyPlan plan, boolean alone, String sql, ExecutionContext context) {
-        CopyOptions options = new CopyOptions(copy.options());
-        Relay relay = new Relay(context, plan.placement().shards().getFirst());
+        Relay relay = new Relay(context, rows.placement().shards().getFirst());
         Copy timed = new Copy(
-                copy.table(), copy.columns(), null, true, copy.program(), copy.file(), copy.options(), plan.where());
+                copy.table(), copy.columns(), null, true, copy.program(), copy.file(), copy.options(), rows.where());
         String text = timed.equals(copy) ? sql : timed.toSql();
         if (copy.file() != null) {
             return relay.onServer(CopyEncoding.forRelay(timed, text, context), text.equals(sql));
         }
-        if (alone && (plan.timed().isEmpty() || options.isBinary()) && CopyEncoding.canRelay(options, context)) {
+        if (plan.needsOneShard()
+                && (rows.timed().isEmpty() || options.isBinary())
+                && CopyEncoding.canRelay(options, context)) {
             String relayed = CopyEncoding.forRelay(timed, text, context);
             return relay.in(relayed, relayed.equals(sql));
         }
         Charset charset = CopyEncoding.of(options, context).orElseThrow(() -> rejected(sql, context));
-        return "COPY " + new Load(context, copy, plan, charset, sequences.functions(context)).run(spillDirectory);
+        return "COPY " + new Load(context, copy, rows, charset, sequences.functions(context)).run(spillDirectory);
     }
 
-    private static String export(Copy copy, CopyTarget target, String sql, ExecutionContext context) {
-        Relation table = target.table();
-        if (table.kind() != Relation.Kind.TABLE && table.kind() != Relation.Kind.MATERIALIZED_VIEW) {
-            throw rejected(sql, context);
-        }
+    private static String exportTable(CopyStatementPlan.OutOfAuthoritative plan, ExecutionContext context) {
+        Copy copy = plan.copy();
+        CopyTarget target = plan.target();
         CopyOptions options = new CopyOptions(copy.options());
-        ShardId authoritative = context.schema().topology().authoritativeShard();
-        boolean alone = !(target.placement().placement() instanceof Placement.Sharded)
-                && target.placement().shards().contains(authoritative)
-                && !context.schema().catalog().isBoundByPolicies(context.currentUser(), table);
-        if (!alone || (copy.file() == null && !CopyEncoding.canRelay(options, context))) {
+        if (copy.file() == null && !CopyEncoding.canRelay(options, context)) {
             target.checkForceQuote(options);
-            return ofQuery(copy, target.asQuery(), sql, context);
+            return exportQuery(copy, target.asQuery(), plan.sql(), context);
         }
+        ShardId authoritative = context.schema().topology().authoritativeShard();
         context.shards().lockFor(authoritative, "SELECT FROM ONLY " + target.sql());
         Relay relay = new Relay(context, authoritative);
-        String text = CopyEncoding.forRelay(copy, sql, context);
+        String text = CopyEncoding.forRelay(copy, plan.sql(), context);
+        boolean verbatim = text.equals(plan.sql());
         return copy.file() == null
                 ? relay.out(
-                        text,
-                        text.equals(sql),
-                        options.wireFormat(),
-                        target.columns().size())
-                : relay.onServer(text, text.equals(sql));
+                        text, verbatim, options.wireFormat(), target.columns().size())
+                : relay.onServer(text, verbatim);
     }
 
-    private static String ofQuery(Copy copy, Statement statement, String sql, ExecutionContext context) {
-        InnerQuery query = context.query(statement, true);
-        if (query.columns() == null) {
-            throw rejected(sql, context);
+    private static String exportQuery(Copy copy, Statement statement, String sql, ExecutionContext context) {
+        CopyOptions options = new CopyOptions(copy.options());
+        Bindings formats = Bindings.NONE.withResultFormats(List.of(options.wireFormat()));
+        try (Execution query =
+                context.execute(statement, formats, context.frame().inPlace(true))) {
+            if (query.columns() == null) {
+                throw rejected(sql, context);
+            }
+            return "COPY " + new Export(context, options, query, copy.table() != null).run();
         }
-        if (copy.file() == null) {
-            return "COPY " + new Export(context, new CopyOptions(copy.options()), query, copy.table() != null).run();
-        }
-        ShardId authoritative = context.schema().topology().authoritativeShard();
-        if (!(context.plan(statement.toSql(), List.of()) instanceof RoutePlan plan
-                && plan.route().verbatim()
-                && !plan.effects().changesSession()
-                && (plan.route().shards() instanceof ShardSelector.AnyOf any
-                        ? any.candidates().contains(authoritative)
-                        : plan.route().shards().select(Arguments.NONE).equals(List.of(authoritative))))) {
-            throw needsClient();
-        }
-        context.shards().lockFor(authoritative, statement.toSql());
-        String text = CopyEncoding.forRelay(copy, sql, context);
-        return new Relay(context, authoritative).onServer(text, text.equals(sql));
     }
 
     /** Has Postgres raise its own error for a statement that cannot be right. */
@@ -154,11 +100,5 @@ public final class CopyRunner {
         context.shards().copyIn(ShardCall.script(authoritative, sql).with(ShardCall.Trait.VERBATIM));
         return PostgresException.unsupported(
                 "COPY is not supported for this relation", "Use INSERT, or COPY (SELECT …) TO.");
-    }
-
-    private static PostgresException needsClient() {
-        return PostgresException.unsupported(
-                "COPY with a file or a program on the server needs rows that the authoritative shard handles alone",
-                "Use STDIN or STDOUT, or psql's \\copy.");
     }
 }

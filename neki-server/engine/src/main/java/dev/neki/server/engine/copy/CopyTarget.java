@@ -14,24 +14,23 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The relation that a COPY names, with the columns that it copies. */
-record CopyTarget(Relation table, List<Attribute> columns, TablePlacement placement) {
+public record CopyTarget(Relation table, List<Attribute> columns, TablePlacement placement) {
     private static final String UNDEFINED_COLUMN = "42703";
     private static final String INVALID_COLUMN_REFERENCE = "42P10";
 
     /** Resolves the names; to nothing if one is wrong, so that Postgres will reject the statement. */
-    static Optional<CopyTarget> of(Copy copy, ExecutionContext context) {
-        Schema schema = context.schema();
+    static Optional<CopyTarget> of(Copy copy, Names names) {
+        Schema schema = names.schema();
         Catalog catalog = schema.catalog();
         QualifiedName name = requireNonNull(copy.table()).name();
-        Optional<Relation> found = name.schema() == null
-                ? catalog.relation(catalog.searchPath(context.searchPath(), context.currentUser()), name.name())
-                : catalog.relation(name.schema(), name.name());
+        Optional<Relation> found = names.relation(name);
         if (found.isEmpty()
                 || (name.parts().size() > 2 && !name.parts().getFirst().equals(schema.database()))) {
             return Optional.empty();

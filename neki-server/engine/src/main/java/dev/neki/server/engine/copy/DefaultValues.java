@@ -100,8 +100,8 @@ final class DefaultValues {
         String sql = "SELECT %s FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)"
                 .formatted(format == Format.TEXT ? exactText(column, expression) : expression);
         Bindings bindings = Bindings.ofText(Integer.toString(count)).withResultFormats(List.of(format));
-        try (StatementRun run =
-                context.query(Parser.parse(sql).getFirst(), false).open(bindings)) {
+        try (StatementRun run = context.execute(
+                Parser.parse(sql).getFirst(), bindings, context.frame().part())) {
             for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
                 values.addAll(SideConnection.firstFields(batch));
             }

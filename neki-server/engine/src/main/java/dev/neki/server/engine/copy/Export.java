@@ -17,9 +17,8 @@ import dev.neki.pgwire.Text;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.engine.execution.ClientCopy;
+import dev.neki.server.engine.execution.Execution;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.InnerQuery;
-import dev.neki.server.engine.execution.StatementRun;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -31,7 +30,7 @@ final class Export {
 
     private final ExecutionContext context;
     private final CopyOptions options;
-    private final InnerQuery query;
+    private final Execution query;
     private final List<ColumnDescription> columns;
     private final List<String> names;
     private final boolean binary;
@@ -39,7 +38,7 @@ final class Export {
     private final ByteSink out = new ByteSink();
     private int message;
 
-    Export(ExecutionContext context, CopyOptions options, InnerQuery query, boolean ofTable) {
+    Export(ExecutionContext context, CopyOptions options, Execution query, boolean ofTable) {
         this.ofTable = ofTable;
         this.context = context;
         this.options = options;
@@ -53,18 +52,16 @@ final class Export {
     long run() {
         checkOptions();
         Charset charset = CopyEncoding.of(options, context).orElseThrow();
-        try (StatementRun run = query.open(Bindings.NONE.withResultFormats(List.of(options.wireFormat())))) {
-            RowBatch first = run.next();
-            if (ofTable && query.epoch() != context.schema().epoch()) {
-                // The table's columns may be other ones now.
-                throw new StaleSchemaException(query.epoch());
-            }
-            ClientCopy client = context.clientCopy();
-            client.beginOut(options.wireFormat(), columns.size());
-            long count = send(first, run, client, charset);
-            client.endOut();
-            return count;
+        RowBatch first = query.next();
+        if (ofTable && query.epoch() != context.schema().epoch()) {
+            // The table's columns may be other ones now.
+            throw new StaleSchemaException(query.epoch());
         }
+        ClientCopy client = context.client().copy();
+        client.beginOut(options.wireFormat(), columns.size());
+        long count = send(first, client, charset);
+        client.endOut();
+        return count;
     }
 
     /** Has Postgres check the options, on a query with the same columns and no rows. */
@@ -85,7 +82,7 @@ final class Export {
         }
     }
 
-    private long send(@Nullable RowBatch first, StatementRun run, ClientCopy client, Charset charset) {
+    private long send(@Nullable RowBatch first, ClientCopy client, Charset charset) {
         RowFormat format = RowFormat.of(options, names);
         boolean converts = !charset.equals(UTF_8);
         Row row = new Row(columns.size());
@@ -97,7 +94,7 @@ final class Export {
             RowFormat.of(options, List.of()).putRow(out, header());
             nextMessage(charset, client);
         }
-        for (RowBatch batch = first; batch != null; batch = run.next()) {
+        for (RowBatch batch = first; batch != null; batch = query.next()) {
             for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
                 row.point(batch.bytes(), offset);
                 if (binary && converts) {

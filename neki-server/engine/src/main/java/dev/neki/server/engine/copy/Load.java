@@ -72,7 +72,7 @@ final class Load {
     private long run(Path spillDirectory, boolean clientHears) {
         try (Feeds feeds = feeds(spillDirectory, clientHears)) {
             feeds.start();
-            ClientCopy client = context.clientCopy();
+            ClientCopy client = context.client().copy();
             client.beginIn(options.wireFormat(), given.size());
             pump(new CopyInput(client, options.isBinary() ? UTF_8 : charset), scanner(), feeds);
             return feeds.finish();

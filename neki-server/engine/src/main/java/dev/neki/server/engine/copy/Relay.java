@@ -19,7 +19,7 @@ record Relay(ExecutionContext context, ShardId shard) {
     /** Runs a COPY FROM STDIN, and returns its tag. */
     String in(String sql, boolean verbatim) {
         ShardCopy copy = context.shards().copyIn(call(sql, verbatim));
-        ClientCopy client = context.clientCopy();
+        ClientCopy client = context.client().copy();
         client.beginIn(copy.format(), copy.columns());
         try {
             byte[] data = {};
@@ -65,7 +65,7 @@ record Relay(ExecutionContext context, ShardId shard) {
     private void passNotices(ShardCopy copy) {
         context.checkCanceled();
         for (Diagnostic notice = copy.nextNotice(); notice != null; notice = copy.nextNotice()) {
-            context.notice(notice);
+            context.client().notice(notice);
         }
     }
 
@@ -73,7 +73,7 @@ record Relay(ExecutionContext context, ShardId shard) {
     String out(String sql, boolean verbatim, Format format, int columns) {
         try (ShardRows rows = context.shards().start(call(sql, verbatim))) {
             RowBatch batch = rows.next();
-            ClientCopy client = context.clientCopy();
+            ClientCopy client = context.client().copy();
             client.beginOut(format, columns);
             for (; batch != null; batch = rows.next()) {
                 client.write(batch.bytes(), batch.start(), batch.length());

@@ -45,7 +45,7 @@ final class RowRewriter {
         this.binary = options.isBinary();
         this.delimiter = options.delimiter();
         this.defaultMarker = options.defaultMarker();
-        this.binaryText = binary ? context.clientCharset() : UTF_8;
+        this.binaryText = binary ? context.client().charset() : UTF_8;
         this.usesConnections = plan.fills().stream().anyMatch(defaults::usesConnections);
         this.fields = new Fields(plan.given().size());
         this.timed = new boolean[plan.given().size()];

@@ -3,6 +3,7 @@ package dev.neki.server.engine.ddl;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.util.HashMap;

@@ -12,7 +12,7 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.ConcurrentBuild;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.topology.Placement;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,26 +47,13 @@ final class ConcurrentIndexes {
                 index.where());
     }
 
-    /**
-     * Whether a unique index has to be built in one transaction. Filling a global index piece by piece needs fresh
-     * snapshots, and entries that tell which shard's row they stand for.
-     */
-    boolean mustBlockWrites(CreateIndex index) {
-        return index.unique()
-                && Names.relation(index.table().name(), context)
-                        .filter(table -> table.kind() == Relation.Kind.TABLE)
-                        .map(context.schema().placements()::of)
-                        .filter(rows -> rows.placement() instanceof Placement.Sharded
-                                && (rows.key().isEmpty() || context.shards().hasTransactionSnapshot()))
-                        .isPresent();
-    }
-
     ShardResult create(CreateIndex index, String sql) {
-        Relation table = Names.relation(index.table().name(), context).orElse(null);
+        Relation table = Names.of(context).relation(index.table().name()).orElse(null);
         String given = index.name();
         boolean taken = table != null
                 && given != null
-                && (Names.tableOfIndex(QualifiedName.of(table.schema(), given), context)
+                && (Names.of(context)
+                                .tableOfIndex(QualifiedName.of(table.schema(), given))
                                 .isPresent()
                         || context.schema()
                                 .catalog()

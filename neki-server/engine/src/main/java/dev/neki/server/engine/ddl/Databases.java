@@ -33,7 +33,30 @@ final class Databases {
         this.sidecars = sidecars;
     }
 
-    ShardResult create(DatabaseStatement.CreateDatabase create, String sql) {
+    /** Whether a statement is one of those that no transaction can hold. */
+    static boolean needsNoTransaction(DatabaseStatement statement) {
+        return statement instanceof DatabaseStatement.CreateDatabase
+                || statement instanceof DatabaseStatement.DropDatabase
+                || statement instanceof DatabaseStatement.CreateTablespace
+                || statement instanceof DatabaseStatement.DropTablespace
+                || (statement instanceof DatabaseStatement.AlterDatabase alter
+                        && Option.find(alter.options(), "tablespace").isPresent());
+    }
+
+    ShardResult run(DatabaseStatement statement, String sql) {
+        return switch (statement) {
+            case DatabaseStatement.CreateDatabase create -> create(create, sql);
+            case DatabaseStatement.DropDatabase drop -> drop(drop, sql);
+            case DatabaseStatement.CreateTablespace create -> create(create, sql);
+            case DatabaseStatement.DropTablespace drop -> drop(drop, sql);
+            case DatabaseStatement.AlterDatabase alter -> relocate(alter, sql);
+            default ->
+                throw new IllegalArgumentException(
+                        "a transaction can hold " + statement.getClass().getSimpleName());
+        };
+    }
+
+    private ShardResult create(DatabaseStatement.CreateDatabase create, String sql) {
         if (exists(shards.authoritative(), create.name())) {
             return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
         }
@@ -61,7 +84,7 @@ final class Databases {
         }
     }
 
-    ShardResult drop(DatabaseStatement.DropDatabase drop, String sql) {
+    private ShardResult drop(DatabaseStatement.DropDatabase drop, String sql) {
         String name = drop.name();
         if (!name.equals(context.schema().database()) && exists(shards.authoritative(), name)) {
             requireOwner(name);
@@ -74,7 +97,7 @@ final class Databases {
         return result;
     }
 
-    ShardResult create(DatabaseStatement.CreateTablespace create, String sql) {
+    private ShardResult create(DatabaseStatement.CreateTablespace create, String sql) {
         String exists = "SELECT EXISTS (SELECT FROM pg_tablespace WHERE spcname = $1)";
         if (!ask(shards.authoritative(), exists, create.name())) {
             shards.standalone(
@@ -86,12 +109,12 @@ final class Databases {
         return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
     }
 
-    ShardResult drop(DatabaseStatement.DropTablespace drop, String sql) {
+    private ShardResult drop(DatabaseStatement.DropTablespace drop, String sql) {
         shards.standalone(shards.others(), new DatabaseStatement.DropTablespace(true, drop.name()).toSql());
         return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
     }
 
-    ShardResult relocate(DatabaseStatement.AlterDatabase alter, String sql) {
+    private ShardResult relocate(DatabaseStatement.AlterDatabase alter, String sql) {
         if (!alter.name().equals(context.schema().database())) {
             vacate(alter.name(), "database", false);
         }
@@ -131,7 +154,7 @@ final class Databases {
     /** Comes before other clients are thrown out. */
     private void requireOwner(String database) {
         String sql = "SELECT pg_has_role($1, datdba, 'USAGE') FROM pg_database WHERE datname = $2";
-        if (!ask(shards.authoritative(), sql, context.currentUser(), database)) {
+        if (!ask(shards.authoritative(), sql, context.frame().role(), database)) {
             throw new PostgresException(SqlState.INSUFFICIENT_PRIVILEGE, "must be owner of database " + database);
         }
     }

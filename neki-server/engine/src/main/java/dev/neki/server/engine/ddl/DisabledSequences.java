@@ -9,10 +9,14 @@ import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps each sequence's twins on the other shards at their bound, where a call fails and so gives no duplicate. */
+/**
+ * Keeps the copies of each sequence on the other shards disabled. Only the authoritative shard gives out values; the copies
+ * are held at their bound, where a call fails and so gives no duplicate.
+ */
 final class DisabledSequences {
     private final List<Relation> altered = new ArrayList<>();
     private boolean restarts;
@@ -21,11 +25,14 @@ final class DisabledSequences {
         for (Statement statement : statements) {
             restarts |= statement instanceof Truncate truncate && truncate.restartIdentity();
             if (statement instanceof RelationStatement.AlterSequence alter) {
-                Names.relation(alter.sequence().name(), context)
+                Names.of(context)
+                        .relation(alter.sequence().name())
                         .filter(sequence -> sequence.sequence() != null)
                         .ifPresent(altered::add);
             } else if (statement instanceof AlterTable alter) {
-                Names.relation(alter.table().name(), context).ifPresent(table -> addIdentities(context, table, alter));
+                Names.of(context)
+                        .relation(alter.table().name())
+                        .ifPresent(table -> addIdentities(context, table, alter));
             }
         }
     }

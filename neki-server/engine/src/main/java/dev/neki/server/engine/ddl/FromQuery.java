@@ -3,23 +3,29 @@ package dev.neki.server.engine.ddl;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Alias;
+import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.DerivedTable;
+import dev.neki.parser.ast.FromItem;
+import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.IntoClause;
 import dev.neki.parser.ast.MaintenanceStatement.RefreshMaterializedView;
+import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableStorage;
-import dev.neki.parser.ast.With;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.Arguments;
-import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
@@ -72,9 +78,8 @@ final class FromQuery {
         Set<Integer> earlier = relations().stream().map(Relation::oid).collect(Collectors.toSet());
         String tag;
         if (temporary) {
-            context.changeTemporarySchema();
             tag = createFirst(create);
-            context.changeTemporarySchema();
+            context.changeSchema();
         } else {
             tag = new SchemaEditor(context).edit(List.of(create), keys -> createEverywhere(create, earlier));
         }
@@ -82,9 +87,7 @@ final class FromQuery {
         if (made == null || !create.withData()) {
             return tag;
         }
-        long rows = create.materializedView()
-                ? fill(made)
-                : insert(made, create.source().toSql(), context.bindings());
+        long rows = create.materializedView() ? fill(made) : insert(made, (Query) create.source(), context.bindings());
         return "SELECT " + rows;
     }
 
@@ -110,35 +113,21 @@ final class FromQuery {
         return tag;
     }
 
+    /** Returns the query that fills a materialized view. */
+    static Query queryOf(Relation view) {
+        return (Query) Parser.parse(requireNonNull(view.viewSql())).getFirst();
+    }
+
     /** Returns the command tag. */
-    String refresh(RefreshMaterializedView refresh) {
-        Relation view = Names.relation(refresh.view().name(), context).orElse(null);
-        if (view == null
-                || view.kind() != Relation.Kind.MATERIALIZED_VIEW
-                || !refresh.withData()
-                || lacksKey(refresh, view)
-                || isLocal(view)) {
-            return shards.first(refresh.toSql(), Trait.WRITES).tag();
-        }
+    String refresh(RefreshMaterializedView refresh, Relation view) {
         String tag = shards.first(new RefreshMaterializedView(false, refresh.view(), false).toSql(), Trait.WRITES)
                 .tag();
         fill(view);
         return tag;
     }
 
-    /** Postgres has its own error for that. */
-    private static boolean lacksKey(RefreshMaterializedView refresh, Relation view) {
-        return refresh.concurrently() && view.uniqueIndexes().isEmpty();
-    }
-
-    private boolean isLocal(Relation view) {
-        return context.plan(requireNonNull(view.viewSql()), List.of()) instanceof RoutePlan plan
-                && plan.fallback() == null
-                && plan.route().shards().select(Arguments.NONE).equals(List.of(shards.authoritative()));
-    }
-
     private long fill(Relation view) {
-        if (!view.owner().equals(context.currentUser())) {
+        if (!view.owner().equals(context.frame().role())) {
             throw PostgresException.unsupported(
                     "only its owner can refresh a materialized view that spans shards",
                     "SET ROLE to the owner, with whose rights the query must run.");
@@ -156,7 +145,7 @@ final class FromQuery {
         }
         shards.helper(home, "open_materialized_view", oid(view), "true");
         context.changeSchema();
-        long rows = insert(view, requireNonNull(view.viewSql()), Bindings.NONE);
+        long rows = insert(view, queryOf(view), Bindings.NONE);
         shards.helper(home, "open_materialized_view", oid(view), "false");
         if (placed) {
             shards.helper(home, "store_topology", topology.toJson(), "");
@@ -165,16 +154,20 @@ final class FromQuery {
         return rows;
     }
 
-    private long insert(Relation table, String query, Bindings bindings) {
-        Query source = (Query) Parser.parse(query).getFirst();
+    private long insert(Relation table, Query source, Bindings bindings) {
+        FromItem rows = new DerivedTable(false, source.withCommonTables(null), Alias.of("source"));
+        SelectItem all = new SelectItem(new ColumnRef(List.of(), true, Position.NONE), null);
         // A WITH that writes must stand at the top.
-        With with = source.with();
-        String insert = "%s INSERT INTO %s SELECT * FROM (%s) AS source"
-                .formatted(
-                        with == null ? "" : with.toSql(),
-                        Names.sql(table),
-                        source.withCommonTables(null).toSql());
-        return OwnStatements.write(context, insert, bindings);
+        Insert insert = new Insert(
+                source.with(),
+                Names.reference(table),
+                List.of(),
+                null,
+                Select.of(List.of(all), List.of(rows), null),
+                null,
+                null);
+        return CommandTags.count(
+                context.execute(insert, bindings, context.frame().part()).complete());
     }
 
     private static String empty(CreateTableAs create, Statement source) {

@@ -8,13 +8,13 @@ import dev.neki.pgwire.scram.ScramVerifier;
 import java.util.regex.Pattern;
 
 /** Gives a role one verifier for all shards, so that the key from a client's login opens each of them. */
-final class Passwords {
+public final class Passwords {
     private static final Pattern MD5 = Pattern.compile("md5[0-9a-f]{32}");
 
     private Passwords() {}
 
     /** Returns the statement with each password replaced by its verifier. */
-    static Statement salted(Statement statement, Broadcast shards) {
+    public static Statement salted(Statement statement, Broadcast shards) {
         return (Statement) Trees.rewrite(statement, node -> {
             String password = node instanceof RoleOption.Password option ? option.password() : null;
             if (password == null
@@ -39,7 +39,8 @@ final class Passwords {
         });
     }
 
-    static boolean areIn(Statement statement) {
+    /** Whether a statement sets a password. */
+    public static boolean areIn(Statement statement) {
         return !Trees.findAll(statement, RoleOption.Password.class).isEmpty();
     }
 }

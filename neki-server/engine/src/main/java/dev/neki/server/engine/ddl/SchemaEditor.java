@@ -21,10 +21,10 @@ public final class SchemaEditor {
     /** Runs work that sends these statements to every shard, each as {@link KeyEdit#adapt} gives it. */
     public <T> T edit(List<Statement> statements, Function<KeyEdit, T> work) {
         Schema before = context.schema();
-        DisabledSequences twins = new DisabledSequences(context, statements);
+        DisabledSequences sequences = new DisabledSequences(context, statements);
         KeyEdit keys = new KeyEdit(context, statements);
         context.changeSchema();
-        twins.before(shards);
+        sequences.before(shards);
         T result = keys.run(work);
         context.changeSchema();
         ForeignInheritance.refuse(context.schema().catalog());
@@ -32,8 +32,8 @@ public final class SchemaEditor {
         store(carried);
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), statements);
         if (!shards.others().isEmpty()) {
-            twins.after(edit, shards);
-            DdlChecks.eventTriggers(edit, shards);
+            sequences.after(edit, shards);
+            EventTriggers.check(edit, shards);
 
             StrandedRows.refuse(edit);
             keys.after();
@@ -52,7 +52,7 @@ public final class SchemaEditor {
         context.changeSchema();
         store(topology);
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), List.of());
-        DdlChecks.eventTriggers(edit, shards);
+        EventTriggers.check(edit, shards);
         StrandedRows.lockReplaced(edit, shards);
         if (movesRows) {
             StrandedRows.move(edit);

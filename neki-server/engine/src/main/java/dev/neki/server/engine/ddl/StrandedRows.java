@@ -11,6 +11,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.placement.RowPlacement;
 import dev.neki.topology.Placement;
 import java.util.List;
@@ -24,7 +25,7 @@ final class StrandedRows {
         for (Relation table : suspects(edit)) {
             TablePlacement now = edit.placementsAfter().of(table);
             RowPlacement rows = new RowPlacement(edit.context(), table, earlier(edit, table), now);
-            // A table that has become a partition or an heir is placed as its parent is.
+            // A table that has become a partition or an inheritance child is placed as its parent is.
             boolean adopted = !edit.before()
                     .catalog()
                     .root(edit.earlier(table).orElseThrow())
@@ -52,7 +53,7 @@ final class StrandedRows {
         }
     }
 
-    /** Keeps out all statements that are planned with the old placement, until the new epoch turns them back. */
+    /** Keeps out all statements that are planned with the old placement, until they are rejected as stale in the new epoch. */
     static void lockReplaced(SchemaEdit edit, Broadcast shards) {
         String tables = edit.tables().stream()
                 .filter(table -> isSuspect(edit, table))

@@ -20,29 +20,30 @@ import dev.neki.parser.ast.TypeStatement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Tells the DDL of temporary objects, which only the session's connection to the authoritative shard has. */
-final class TemporaryObjects {
+public final class TemporaryObjects {
     private static final Set<ObjectKind> RELATIONS =
             Set.of(ObjectKind.TABLE, ObjectKind.VIEW, ObjectKind.SEQUENCE, ObjectKind.INDEX);
 
     private static final Set<String> UNDEFINED = Set.of("42P01", "42704", "42883", "3F000");
 
-    private final ExecutionContext context;
+    private final Names names;
     private final boolean hasAny;
 
-    TemporaryObjects(ExecutionContext context) {
-        this.context = context;
-        this.hasAny = context.schema().catalog().schema(PgSchema.TEMPORARY).isPresent()
-                && context.schema().uncommitted();
+    public TemporaryObjects(Names names) {
+        this.names = names;
+        this.hasAny = names.schema().catalog().schema(PgSchema.TEMPORARY).isPresent()
+                && names.schema().uncommitted();
     }
 
-    boolean concern(Statement statement) {
+    /** Whether a statement makes, changes or uses a temporary object. */
+    public boolean concern(Statement statement) {
         return switch (statement) {
             case CreateTable create ->
                 creates(create.persistence(), create.table().name());
@@ -88,8 +89,8 @@ final class TemporaryObjects {
             Map<Boolean, List<ObjectName>> kinds =
                     drop.objects().stream().collect(Collectors.groupingBy(name -> isTemporary(drop.kind(), name)));
             return kinds.values().stream()
-                    .<Statement>map(names -> new ObjectStatement.Drop(
-                            drop.kind(), drop.concurrently(), drop.ifExists(), names, drop.cascade()))
+                    .<Statement>map(objects -> new ObjectStatement.Drop(
+                            drop.kind(), drop.concurrently(), drop.ifExists(), objects, drop.cascade()))
                     .toList();
         }
         if (statement instanceof Truncate truncate) {
@@ -110,8 +111,8 @@ final class TemporaryObjects {
     }
 
     private boolean creates(Persistence persistence, QualifiedName name) {
-        String schema = name.schema() == null && !context.searchPath().isEmpty()
-                ? context.searchPath().getFirst()
+        String schema = name.schema() == null && !names.searchPath().isEmpty()
+                ? names.searchPath().getFirst()
                 : name.schema();
         return persistence == Persistence.TEMPORARY || PgSchema.TEMPORARY.equals(schema);
     }
@@ -134,9 +135,9 @@ final class TemporaryObjects {
 
     private boolean isTemporary(QualifiedName name) {
         return PgSchema.TEMPORARY.equals(name.schema())
-                || (context.schema().uncommitted()
-                        && Names.relation(name, context)
-                                .or(() -> Names.tableOfIndex(name, context))
+                || (names.schema().uncommitted()
+                        && names.relation(name)
+                                .or(() -> names.tableOfIndex(name))
                                 .filter(Relation::isTemporary)
                                 .isPresent());
     }

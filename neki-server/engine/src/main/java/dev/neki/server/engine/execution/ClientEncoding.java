@@ -1,9 +1,14 @@
 package dev.neki.server.engine.execution;
 
 import dev.neki.eval.Format;
+import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.Text;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
 import java.util.Set;
 
@@ -38,5 +43,24 @@ public final class ClientEncoding {
             }
         }
         return true;
+    }
+
+    /** Returns Postgres's own name for an encoding, or throws. */
+    public static String canonicalName(InternalSql internalSql, ShardId shard, String database, String alias) {
+        String sql = "SELECT pg_catalog.pg_encoding_to_char(pg_catalog.pg_char_to_encoding($1))";
+        String name = Encodings.charset(alias).isPresent()
+                ? alias
+                : internalSql
+                        .query(shard, database, sql, Bindings.ofText(alias))
+                        .value();
+        if (name.isEmpty()) {
+            throw new PostgresException(
+                    SqlState.INVALID_PARAMETER_VALUE,
+                    "invalid value for parameter \"client_encoding\": \"" + alias + "\"");
+        }
+        if (Encodings.charset(name).isEmpty()) {
+            throw PostgresException.unsupported("the client encoding " + name + " is not supported", "Use UTF8.");
+        }
+        return name;
     }
 }

@@ -47,8 +47,13 @@ public record Routing(@Nullable ShardId shard, Fanout fanout, Target target) {
         return Map.of(SHARD, shard == null ? "" : shard.name(), FANOUT, word(fanout), TARGET, word(target));
     }
 
-    /** Throws unless the topology has the chosen shard. */
-    public void checkShard(Topology topology) {
+    /** Returns the routing of a statement that the router has written, which reaches as widely as it must. */
+    public Routing withAnyFanout() {
+        return new Routing(shard, Fanout.SCATTER, target);
+    }
+
+    /** Throws if a shard is chosen that the topology lacks. */
+    public static void checkShard(@Nullable ShardId shard, Topology topology) {
         if (shard != null && !topology.shards().contains(shard)) {
             throw invalid(SHARD, shard.name(), topology.shards().stream().map(ShardId::name));
         }

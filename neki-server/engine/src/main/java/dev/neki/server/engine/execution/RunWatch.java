@@ -66,7 +66,7 @@ public interface RunWatch {
                 } catch (PostgresException failure) {
                     throw explain(failure);
                 }
-                if (!ended && (rows == null || !context.isDrained())) {
+                if (!ended && (rows == null || !context.frame().isDrained())) {
                     ended = rows == null;
                     check();
                 }

@@ -1,7 +1,7 @@
 package dev.neki.server.engine.explain;
 
+import com.google.common.collect.Lists;
 import dev.neki.eval.row.RowBatch;
-import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
@@ -11,7 +11,6 @@ import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
-import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.execution.BoundArguments;
@@ -25,23 +24,29 @@ import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs EXPLAIN. A topology of one shard is plain Postgres, so there Postgres answers unless NEKI_PLAN is given. */
 public final class ExplainRunner {
     private final QueryRunner queries;
+    private final ExecutionContext context;
+    private final Function<Plan, StatementRun> parts;
 
-    public ExplainRunner(QueryRunner queries) {
+    /** Takes the context of the EXPLAIN, and what starts a plan in it with the plan's effects. */
+    public ExplainRunner(QueryRunner queries, ExecutionContext context, Function<Plan, StatementRun> parts) {
         this.queries = queries;
+        this.context = context;
+        this.parts = parts;
     }
 
     /**
      * Explains a statement.
      *
-     * @param plan null for a statement that the planner does not take
-     * @param context has the statement's own parameters
+     * @param plan null for a statement that is no query and no write
+     * @param unmeasured the explanation of the statement's plan
      */
-    public StatementRun run(Explain explain, Statement statement, @Nullable Plan plan, ExecutionContext context) {
+    public StatementRun run(Explain explain, Statement statement, @Nullable Plan plan, Explanation unmeasured) {
         ExplainOptions options = new ExplainOptions(explain.options());
         if (options.analyze() && (plan == null || plan.effects().changesSession())) {
             throw PostgresException.unsupported(
@@ -61,56 +66,61 @@ public final class ExplainRunner {
                             options.analyze() && plan != null && plan.effects().writes(), Trait.WRITES)));
         }
         if (plan == null) {
-            throw PostgresException.unsupported(
-                    "the router has no plan for this kind of statement", "Explain the query inside it alone.");
+            check(options, planOnly(statement, options, shard));
+            return output(unmeasured, options);
         }
         ForeignExplainer foreign = queries.foreignScans(plan, context);
         if (foreign.hasScans()) {
             // No shard can plan the whole statement, so each route's rights are checked by planning that alone.
-            check(options, Parser.parse("SELECT").getFirst(), shard, context.withBindings(Bindings.NONE));
-            new ShardPlans(plan, options, context).addTo(plan.explanation());
+            check(options);
+            Explanation unused = new ShardPlans(plan, options, context).addTo(plan.explanation());
         } else {
-            check(options, statement, shard, context);
+            check(options, planOnly(statement, options, shard));
         }
-        Explanation explanation = options.analyze() ? analyze(plan, options, context) : plan.explanation();
+        Explanation explanation = options.analyze() ? analyze(plan, options) : unmeasured;
         explanation = foreign.addTo(explanation);
         if (options.shardPlans()) {
             explanation = new ShardPlans(plan, options, context).addTo(explanation);
         }
+        return output(explanation, options);
+    }
+
+    private static StatementRun output(Explanation whole, ExplainOptions options) {
+        Explanation explanation = whole;
         explanation = options.isOn("costs", true) ? explanation : without("Estimated Rows", explanation);
         explanation = options.isOn("timing", true) ? explanation : without("Actual Total Time", explanation);
         return StatementRuns.ofLines(
                 options.format().equals("json") ? List.of(explanation.toJson()) : explanation.lines(), "EXPLAIN");
     }
 
-    /** Has Postgres check the options, and the client's right to the tables whose sizes the plan shows. */
-    private static void check(ExplainOptions options, Statement statement, ShardId shard, ExecutionContext context) {
+    /** Returns a call that has Postgres check the client's right to the tables whose sizes the plan shows. */
+    private ShardCall planOnly(Statement statement, ExplainOptions options, ShardId shard) {
         Route whole = Route.verbatim(statement.toSql(), ShardSelector.of(shard));
-        context.shards()
-                .runAll(List.of(
-                        ShardCall.script(shard, options.inFull("SELECT")),
-                        ShardPlans.call(
-                                        whole,
-                                        shard,
-                                        options.planOnly(whole.sql(), options.isOn("generic_plan", false)),
-                                        context)
-                                .with(Trait.ANY_EPOCH)));
+        return ShardPlans.call(
+                        whole, shard, options.planOnly(whole.sql(), options.isOn("generic_plan", false)), context)
+                .with(Trait.ANY_EPOCH);
+    }
+
+    /** Has Postgres check the options, and make these calls. */
+    private void check(ExplainOptions options, ShardCall... more) {
+        ShardId shard = context.schema().topology().authoritativeShard();
+        context.shards().runAll(Lists.asList(ShardCall.script(shard, options.inFull("SELECT")), more));
         if (!List.of("text", "json").contains(options.format())) {
             throw PostgresException.unsupported(
                     "the router's plan has no format " + options.format(), "Use FORMAT TEXT or FORMAT JSON.");
         }
     }
 
-    private Explanation analyze(Plan plan, ExplainOptions options, ExecutionContext context) {
+    private Explanation analyze(Plan plan, ExplainOptions options) {
         int callsBefore = context.shards().calls();
         long start = System.nanoTime();
-        Explanation explanation = measure(plan, context);
+        Explanation explanation = measure(plan);
         BigDecimal millis = BigDecimal.valueOf((System.nanoTime() - start) / 1000, 3);
         explanation = explanation.with("Total Requests", context.shards().calls() - callsBefore);
         return options.isOn("summary", true) ? explanation.with("Execution Time", millis) : explanation;
     }
 
-    private Explanation measure(Plan plan, ExecutionContext context) {
+    private Explanation measure(Plan plan) {
         if (plan instanceof OperatorPlan operators) {
             return queries.analyze(operators, context);
         }
@@ -120,11 +130,11 @@ public final class ExplainRunner {
                             .select(BoundArguments.of(context.bindings()))
                             .size()
                     > 1;
-            return measure(several ? route.fallback() : new RoutePlan(route.route(), route.effects()), context);
+            return measure(several ? route.fallback() : new RoutePlan(route.route(), route.effects()));
         }
         long rows = 0;
         long bytes = 0;
-        try (StatementRun run = context.start(plan, context.bindings())) {
+        try (StatementRun run = parts.apply(plan)) {
             for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
                 rows += batch.count();
                 bytes += batch.length();

@@ -46,7 +46,7 @@ public final class Definitions {
                 "SELECT __neki.foreign_source($1, $2, $3)",
                 context.secret(),
                 server,
-                context.currentUser());
+                context.frame().role());
     }
 
     private static <T> Optional<T> read(Class<T> type, ExecutionContext context, String sql, String... values) {

@@ -66,7 +66,7 @@ public final class QueryRunner {
                 effects.writes(),
                 figures);
         boolean holds = plan.readsLate() && !effects.writes() && !effects.locksRows();
-        return run.start(plan.root(), formats, holds, context.isDrained() || figures != null, id -> {
+        return run.start(plan.root(), formats, holds, context.frame().isDrained() || figures != null, id -> {
             throw new IllegalArgumentException("only a write plan supplies rows");
         });
     }

@@ -50,7 +50,7 @@ public final class RouteRun implements StatementRun {
         for (ShardId shard : shards) {
             calls.add(RouteCalls.call(route, shard, bindings, context)
                     .withIf(effects.writes(), Trait.WRITES)
-                    .withIf(context.isDrained(), Trait.DRAINED));
+                    .withIf(context.frame().isDrained(), Trait.DRAINED));
         }
         if (lookups != null && !effects.writes()) {
             streams.addAll(Objects.requireNonNullElse(lookups.open(calls), List.of()));
@@ -60,7 +60,7 @@ public final class RouteRun implements StatementRun {
                 calls.replaceAll(call -> StartSignal.addTo(call, standardStrings));
             }
             unstarted = context.shards().writeTogether(calls);
-        } else if (context.isDrained() && shards.size() == 1) {
+        } else if (context.frame().isDrained() && shards.size() == 1) {
             // One shard's call needs no Bind ahead of its Execute, unless the client may do other things in between.
             // What earlier calls have reported for the statement is on the primary.
             boolean onlyReads = !effects.writes()
@@ -131,7 +131,8 @@ public final class RouteRun implements StatementRun {
 
     private static List<Column> columnsToTranslate(ExecutionContext context) {
         List<Column> columns = new ArrayList<>();
-        for (ColumnDescription column : Objects.requireNonNullElse(context.columns(), List.<ColumnDescription>of())) {
+        for (ColumnDescription column :
+                Objects.requireNonNullElse(context.frame().columns(), List.<ColumnDescription>of())) {
             columns.add(new Column(column.typeOid(), context.bindings().resultFormat(columns.size())));
         }
         Catalog catalog = context.schema().catalog();

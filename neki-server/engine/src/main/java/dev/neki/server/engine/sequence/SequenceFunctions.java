@@ -152,7 +152,7 @@ public final class SequenceFunctions {
     private boolean holds(Relation relation, String... anyOf) {
         return Stream.of(anyOf)
                 .anyMatch(privilege ->
-                        context.schema().catalog().hasPrivilege(context.currentUser(), relation, privilege));
+                        context.schema().catalog().hasPrivilege(context.frame().role(), relation, privilege));
     }
 
     private void require(Relation sequence, String... anyOf) {

@@ -37,7 +37,8 @@ final class SequenceNames {
         }
         String schema = parts.group(1);
         List<String> path = schema == null
-                ? catalog.searchPath(context.searchPath(), context.currentUser())
+                ? catalog.searchPath(
+                        context.frame().searchPath(), context.frame().role())
                 : List.of(unquoted(schema));
         return catalog.relation(path, unquoted(parts.group(2)));
     }

@@ -6,24 +6,22 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.engine.execution.CodeWords;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.RunWatch;
 import dev.neki.server.engine.execution.Schema;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,15 +32,12 @@ import org.jspecify.annotations.Nullable;
  * value, so it is made to forget those that may not be the session's, and code that then asks for one is refused.
  */
 public final class ShardSequenceCalls implements RunWatch {
-    private static final Pattern CALLS = Pattern.compile("(?i)\\b(?:setval|currval|lastval)\\b");
-
-    /** Which of those words the functions of each catalog hold. */
-    private static final Cache<Catalog, Set<String>> STORED =
+    /** Whether any stored code of each catalog may call {@code currval} or {@code lastval}. */
+    private static final Cache<Catalog, Boolean> ASKED =
             Caffeine.newBuilder().weakKeys().build();
 
     private final ExecutionContext context;
-    private final boolean asks;
-    private final String sql;
+    private final Set<Requirement> needs;
     private final SessionValues session;
 
     /** What the transaction's connection to the authoritative shard has. */
@@ -54,21 +49,16 @@ public final class ShardSequenceCalls implements RunWatch {
         long agreesWith = -1;
     }
 
-    private ShardSequenceCalls(ExecutionContext context, boolean asks, String sql) {
+    private ShardSequenceCalls(ExecutionContext context, Set<Requirement> needs) {
         this.context = context;
-        this.asks = asks;
-        this.sql = sql;
+        this.needs = needs;
         this.session = context.sessionState(SessionValues.class, SessionValues::new);
     }
 
-    /**
-     * Returns the watch for a statement.
-     *
-     * @param sql the statement's text, where it may itself hold code
-     */
-    public static RunWatch of(Set<Requirement> needs, String sql, ExecutionContext context) {
+    /** Returns the watch for a statement. */
+    public static RunWatch of(Set<Requirement> needs, ExecutionContext context) {
         return needs.contains(Requirement.SEQUENCE_CALLS_ON_SHARD)
-                ? new ShardSequenceCalls(context, needs.contains(Requirement.CURRVAL_ON_SHARD), sql)
+                ? new ShardSequenceCalls(context, needs)
                 : RunWatch.NONE;
     }
 
@@ -76,8 +66,10 @@ public final class ShardSequenceCalls implements RunWatch {
     @Override
     public void begin() {
         OnConnection connection = connection();
-        boolean mayAskLater = connection.agreesWith < 0 && (mentions("currval") || mentions("lastval"));
-        if ((asks || mayAskLater) && connection.agreesWith != session.version()) {
+        boolean mayAskLater =
+                connection.agreesWith < 0 && ASKED.get(context.schema().catalog(), this::hasCodeThatAsks);
+        if ((needs.contains(Requirement.CURRVAL_ON_SHARD) || mayAskLater)
+                && connection.agreesWith != session.version()) {
             ShardCall forget = ShardCall.script(context.schema().topology().authoritativeShard(), "DISCARD SEQUENCES");
             context.shards().run(forget.with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH));
             connection.reported.clear();
@@ -109,7 +101,7 @@ public final class ShardSequenceCalls implements RunWatch {
             }
         }
         connection.agreesWith = agreed ? session.version() : connection.agreesWith;
-        if (!rows.isEmpty() && schema.topology().shards().size() > 1 && mentions("setval")) {
+        if (!rows.isEmpty() && schema.topology().shards().size() > 1 && needs.contains(Requirement.SETVAL_ON_SHARD)) {
             // Routers check their blocks again in a new epoch.
             context.changeSchema();
         }
@@ -140,17 +132,10 @@ public final class ShardSequenceCalls implements RunWatch {
         return context.shards().hook(OnConnection.class, OnConnection::new);
     }
 
-    private boolean mentions(String function) {
-        Set<String> stored = STORED.get(
-                context.schema().catalog(),
-                catalog -> catalog.userObjects().functions().stream()
-                        .filter(each -> !each.schema().equals(Placements.INTERNAL_SCHEMA))
-                        .flatMap(each -> callsIn(each.body()))
-                        .collect(Collectors.toSet()));
-        return stored.contains(function) || callsIn(sql).anyMatch(function::equals);
-    }
-
-    private static Stream<String> callsIn(String code) {
-        return CALLS.matcher(code).results().map(call -> call.group().toLowerCase(Locale.ROOT));
+    private boolean hasCodeThatAsks(Catalog catalog) {
+        Footprint code = Names.of(context).footprints().ofStoredCode().reduce(Footprint.NONE, Footprint::and);
+        return code.has(Footprint.Trait.CURRVAL)
+                || (code.has(Footprint.Trait.UNREADABLE)
+                        && CodeWords.bodies(catalog).anyMatch(body -> CodeWords.hasAny(body, "currval", "lastval")));
     }
 }

@@ -3,6 +3,7 @@ package dev.neki.server.engine.settings;
 import com.github.benmanes.caffeine.cache.Interner;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.engine.execution.Routing;
+import dev.neki.server.engine.transaction.TransactionalState;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -15,37 +16,48 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A session's settings through its transactions: a rollback undoes SET, and a commit ends SET LOCAL. */
-public final class SessionSettings {
+public final class SessionSettings implements TransactionalState {
     private static final String INVALID_NAME = "42602";
 
     /** Thousands of clients of one application start alike. */
     private static final Interner<Map<String, String>> AT_LOGIN = Interner.newWeakInterner();
 
     private final SettingValues atLogin;
+    private final int port;
     private final Map<String, String> customDefaults = new HashMap<>();
     private boolean learnt;
     private SettingValues committed;
     private @Nullable SettingValues lastReported;
-    private Mark now;
+    private Values now;
 
     /**
-     * The settings at a savepoint.
+     * The settings at one moment of a transaction.
      *
      * @param effective those in force
      * @param lasting those that a commit would leave
      */
-    public record Mark(SettingValues effective, SettingValues lasting) {}
+    private record Values(SettingValues effective, SettingValues lasting) {}
 
-    /** Starts from the client's startup options and the values that its first connection shows. */
-    public SessionSettings(String role, Map<String, String> options, Map<String, String> watched) {
+    /**
+     * Starts from the client's startup options and the values that its first connection shows.
+     *
+     * @param port the router's port to which the client has connected
+     */
+    public SessionSettings(String role, Map<String, String> options, Map<String, String> watched, int port) {
+        this.port = port;
         this.atLogin = new SettingValues(role, new LinkedHashMap<>(options), AT_LOGIN.intern(Map.copyOf(watched)));
         this.committed = atLogin;
-        this.now = new Mark(atLogin, atLogin);
+        this.now = new Values(atLogin, atLogin);
     }
 
     /** Returns the settings in force. */
     public SettingValues current() {
         return now.effective();
+    }
+
+    /** Returns the settings whose values on a shard are not the client's, as SHOW spells them. */
+    public Map<String, String> routersOwn() {
+        return current().routersOwn(port);
     }
 
     /** Returns those that held before the transaction. */
@@ -67,11 +79,11 @@ public final class SessionSettings {
 
     /** Goes back to the settings at login. */
     public void discard() {
-        now = new Mark(atLogin, atLogin);
+        now = new Values(atLogin, atLogin);
     }
 
     public void apply(SettingChange change, boolean local) {
-        now = new Mark(
+        now = new Values(
                 now.effective().with(change),
                 local ? now.lasting() : now.lasting().with(change));
     }
@@ -120,21 +132,19 @@ public final class SessionSettings {
         }
     }
 
+    @Override
     public Mark mark() {
-        return now;
+        Values saved = now;
+        return () -> now = saved;
     }
 
-    public void rollBackTo(Mark mark) {
-        now = mark;
-    }
-
-    /** Ends the transaction. */
+    @Override
     @SuppressWarnings("ReferenceEquality") // Most transactions set nothing, and then cost nothing here.
-    public void end(boolean commit) {
+    public void afterEnd(boolean commit) {
         if (now.effective() != committed || learnt) {
             learnt = false;
             committed = withCustomDefaults(commit ? now.lasting() : committed);
-            now = new Mark(committed, committed);
+            now = new Values(committed, committed);
         }
     }
 

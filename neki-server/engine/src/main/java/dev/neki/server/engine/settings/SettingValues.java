@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Interner;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.google.common.base.CharMatcher;
 import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -48,6 +50,7 @@ public final class SettingValues {
     private final Duration transactionTimeout;
     private final Duration lockTimeout;
     private final Charset charset;
+    private final List<String> searchPath;
     private final boolean standardStrings;
 
     /**
@@ -83,6 +86,7 @@ public final class SettingValues {
         this.transactionTimeout = duration(Watched.TRANSACTION_TIMEOUT);
         this.lockTimeout = duration("lock_timeout");
         this.charset = Encodings.charset(get(Watched.CLIENT_ENCODING)).orElseThrow();
+        this.searchPath = List.copyOf(SettingSql.elements(get("search_path")));
         this.standardStrings = isOn("standard_conforming_strings");
     }
 
@@ -109,11 +113,28 @@ public final class SettingValues {
         return routing;
     }
 
-    /** Returns the settings that the router keeps to itself, as SHOW spells them. */
-    public Map<String, String> routersOwn() {
+    Map<String, String> routersOwn(int port) {
         Map<String, String> own = new HashMap<>(routing.shown());
         watched.keySet().stream().filter(Watched::isRoutersOwn).forEach(name -> own.put(name, get(name)));
+        if (routing.shard() == null) {
+            own.put("port", Integer.toString(port));
+        }
         return own;
+    }
+
+    /** Returns these values for a statement that the router has written, which is planned whatever shard the client has chosen. */
+    public SettingValues withoutChosenShard() {
+        return routing.shard() == null
+                ? this
+                : with(new SettingChange(Map.of(), Set.of(Routing.SHARD), Map.of(Routing.SHARD, "")));
+    }
+
+    /** Returns the major version of the shards' Postgres. */
+    public int majorVersion() {
+        return Integer.parseInt(CharMatcher.inRange('0', '9')
+                .negate()
+                .replaceFrom(get("server_version"), ' ')
+                .split(" ", 2)[0]);
     }
 
     public Characteristics transactionDefaults() {
@@ -174,7 +195,7 @@ public final class SettingValues {
 
     /** Returns the elements of {@code search_path}, unquoted. */
     public List<String> searchPath() {
-        return SettingSql.elements(get("search_path"));
+        return searchPath;
     }
 
     private Duration duration(String name) {

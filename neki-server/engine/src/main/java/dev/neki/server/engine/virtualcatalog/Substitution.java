@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +35,6 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
     static final String SESSION = "session";
     static final String SIGNALS = "signals";
 
-    private static final Pattern MAY_APPLY =
-            Pattern.compile("(?i)pg_|current_setting|current_query|inet_(client|server)_|system_user");
     private static final Map<String, String> FUNCTIONS = Map.ofEntries(
             Map.entry("pg_backend_pid", SESSION),
             Map.entry("pg_client_encoding", SESSION),
@@ -64,11 +61,6 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             "pg_cursors",
             "pg_settings",
             SESSION);
-
-    /** Whether a text may have something to replace. This is quick. */
-    public static boolean mayApply(String sql) {
-        return MAY_APPLY.matcher(sql).find();
-    }
 
     /**
      * Returns the substitution, or null if the statement names no original.

@@ -57,7 +57,7 @@ record UpsertWriter(
             }
             earlier = elsewhere;
             try {
-                context.shards().attempt(() -> attempt(rows, chosen, conflicts)).run();
+                context.inSubtransaction(() -> attempt(rows, chosen, conflicts)).run();
                 return;
             } catch (PostgresException thrown) {
                 if (!thrown.sqlState().startsWith("23")) {

@@ -3,6 +3,7 @@ package dev.neki.server.engine.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.server.engine.transaction.TransactionalState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 /** What a commit, a rollback and a savepoint leave of the settings. */
 class SessionSettingsTest {
-    private final SessionSettings settings = new SessionSettings("ann", Map.of("work_mem", "1MB"), atLogin());
+    private final SessionSettings settings = new SessionSettings("ann", Map.of("work_mem", "1MB"), atLogin(), 5432);
 
     @Test
     void aCommitKeepsTheLastSettingThatWasNotLocal() {
@@ -20,18 +21,18 @@ class SessionSettingsTest {
         set("work_mem", "3MB", true);
         assertThat(settings.current().overrides()).containsEntry("work_mem", "3MB");
         assertThat(settings.committed().overrides()).containsEntry("work_mem", "1MB");
-        settings.end(true);
+        settings.afterEnd(true);
         assertThat(settings.current().overrides()).containsEntry("work_mem", "2MB");
     }
 
     @Test
     void aRollbackUndoesSettingsButNotTheirNames() {
-        SessionSettings.Mark mark = settings.mark();
+        TransactionalState.Mark mark = settings.mark();
         settings.learnCustom("app.tenant", "");
         set("app.tenant", "acme", false);
-        settings.rollBackTo(mark);
+        mark.rollBack();
         set("work_mem", "2MB", false);
-        settings.end(false);
+        settings.afterEnd(false);
         assertThat(settings.current().forShards().values()).isEqualTo(Map.of("work_mem", "1MB", "app.tenant", ""));
     }
 
@@ -51,7 +52,9 @@ class SessionSettingsTest {
         assertThat(settings.current().planningKey()).isEqualTo(key);
         set("role", "bob", false);
         assertThat(settings.current().planningKey()).isNotEqualTo(key);
-        assertThat(new SessionSettings("bob", Map.of(), atLogin()).current().planningKey())
+        assertThat(new SessionSettings("bob", Map.of(), atLogin(), 5432)
+                        .current()
+                        .planningKey())
                 .isNotEqualTo(key);
     }
 

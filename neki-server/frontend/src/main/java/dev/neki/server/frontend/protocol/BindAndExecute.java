@@ -4,8 +4,8 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.TransactionStatus;
-import dev.neki.server.engine.statement.Portal;
-import dev.neki.server.engine.statement.Session;
+import dev.neki.server.engine.portal.Portal;
+import dev.neki.server.engine.session.Session;
 
 /**
  * A portal that is opened and run in one step, because the client has asked for both.
@@ -51,11 +51,12 @@ record BindAndExecute(Portal portal, Style style, int maxRows) {
     private void execute(Session session, ClientOutput output) {
         String tag = Results.send(portal, maxRows, output);
         if (style == Style.LAST_OF_SIMPLE
-                || (portal.use().alone() && portal.prepared().text().commitsAtOnce())) {
+                || (portal.invocation().wholeTransaction()
+                        && portal.prepared().text().commitsAtOnce())) {
             session.block().endImplicit();
         }
         Results.complete(portal, tag, output);
-        output.setCharset(session.sessionSettings().current().charset());
+        output.setCharset(session.settings().current().charset());
     }
 
     /** Writes what comes before the rows. */

@@ -11,9 +11,9 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.codec.FrontendDecoder;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.activity.Link;
-import dev.neki.server.engine.statement.Services;
-import dev.neki.server.engine.statement.Session;
-import dev.neki.server.engine.statement.SessionStart;
+import dev.neki.server.engine.session.Engine;
+import dev.neki.server.engine.session.Session;
+import dev.neki.server.engine.session.SessionStart;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -44,7 +44,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         this.output = new ClientOutput(channel);
     }
 
-    void start(Services services, ClientLogin login, int processId, long owner, Runnable gone) {
+    void start(Engine engine, ClientLogin login, int processId, long owner, Runnable gone) {
         whenGone = gone;
         channel.pipeline().addLast(this);
         SslHandler tls = channel.pipeline().get(SslHandler.class);
@@ -56,7 +56,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         Thread.startVirtualThread(() -> {
             try {
                 Session session = SessionStart.open(
-                        services, login.login(), login.roleOid(), login.settings(), channel.eventLoop(), owner, end);
+                        engine, login.login(), login.roleOid(), login.settings(), channel.eventLoop(), owner, end);
                 channel.eventLoop().execute(() -> begin(session, processId));
             } catch (RuntimeException failure) {
                 try {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Format;
 import dev.neki.eval.row.RowBatch;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.ColumnDescription;
@@ -23,12 +24,12 @@ import dev.neki.pgwire.Values;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.engine.execution.ClientEncoding;
-import dev.neki.server.engine.statement.FunctionCalls;
-import dev.neki.server.engine.statement.NamedStatement;
-import dev.neki.server.engine.statement.Portal;
-import dev.neki.server.engine.statement.Prepared;
-import dev.neki.server.engine.statement.Preparer;
-import dev.neki.server.engine.statement.Session;
+import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.portal.Portal;
+import dev.neki.server.engine.prepare.FastPathCalls;
+import dev.neki.server.engine.prepare.NamedStatement;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.session.Session;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,29 +54,29 @@ final class ExtendedQueries {
 
     void parse(Parse parse) {
         if (parse.name().isEmpty()) {
-            session.removeStatement("");
+            session.statements().remove("");
         }
-        Prepared cached = Preparer.cached(session, parse.sql(), parse.parameterTypes());
+        Prepared cached = session.preparer().cached(parse.sql(), parse.parameterTypes());
         if (cached == null) {
-            handler.offload(() -> parsed(parse, Preparer.prepare(session, parse.sql(), parse.parameterTypes())));
+            handler.offload(() -> parsed(parse, session.preparer().prepare(parse.sql(), parse.parameterTypes())));
         } else {
-            session.block().checkNotFailed(cached);
+            session.preparer().requireAllowed(cached.text());
             parsed(parse, cached);
         }
     }
 
     private void parsed(Parse parse, Prepared prepared) {
-        session.addStatement(parse.name(), new NamedStatement(prepared));
+        session.statements().add(parse.name(), new NamedStatement(session.preparer(), prepared), null);
         output.write(BackendMessage.ParseComplete.INSTANCE);
     }
 
     /** Looks ahead, since a Bind that its Execute follows needs one request to a shard, and none for BEGIN and COMMIT. */
     void bind(Bind bind) {
-        NamedStatement statement = session.statement(bind.statement());
+        NamedStatement statement = session.statements().get(bind.statement());
         Bindings bindings = bindings(bind, statement.last());
-        session.block().checkNotFailed(statement.last());
+        session.preparer().requireAllowed(statement.last().text());
         session.block().startStatement();
-        session.progress().received(statement.last().text().sql());
+        session.meter().progress().received(statement.last().text().sql());
         int described = input.peek(0) instanceof Describe describe
                         && describe.target() == Target.PORTAL
                         && describe.name().equals(bind.portal())
@@ -86,19 +87,19 @@ final class ExtendedQueries {
                             || statement.last().text().commitsAtOnce())
                     && session.block().isFresh();
             int maxRows = statement.last().columns() == null
-                            && statement.last().text().isPlanned()
+                            && statement.last().text().isDml()
                     ? 0
                     : Math.max(0, execute.maxRows());
-            Portal portal = new Portal(session, statement, bindings, Portal.Use.of(alone, maxRows == 0));
+            Portal portal = session.newPortal(statement, bindings, Invocation.top(alone, maxRows == 0));
             session.portals().add(bind.portal(), portal);
             input.skip(described + 1);
             BindAndExecute.Style style =
                     described == 1 ? BindAndExecute.Style.BIND_DESCRIBE_EXECUTE : BindAndExecute.Style.BIND_EXECUTE;
             new BindAndExecute(portal, style, maxRows)
-                    .start(handler, session, output, relay, statement.cached(session) != null);
+                    .start(handler, session, output, relay, statement.cached() != null);
             return;
         }
-        Portal portal = new Portal(session, statement, bindings, Portal.Use.of(false, false));
+        Portal portal = session.newPortal(statement, bindings, Invocation.top(false, false));
         session.portals().add(bind.portal(), portal);
         handler.offload(() -> {
             portal.open();
@@ -160,17 +161,17 @@ final class ExtendedQueries {
         if (describe.target() == Target.PORTAL) {
             Portal portal = session.portals().get(describe.name());
             if (portal.prepared().columns() != null) {
-                session.block().checkNotFailed(portal.prepared());
+                session.preparer().requireAllowed(portal.prepared().text());
             }
             Results.describe(portal, output);
             return;
         }
-        NamedStatement statement = session.statement(describe.name());
+        NamedStatement statement = session.statements().get(describe.name());
         if (statement.last().columns() != null) {
-            session.block().checkNotFailed(statement.last());
+            session.preparer().requireAllowed(statement.last().text());
         }
-        if (statement.cached(session) == null || statement.mayMissAChange(session)) {
-            handler.offload(() -> described(statement, statement.latest(session)));
+        if (statement.cached() == null || statement.mayMissAChange()) {
+            handler.offload(() -> described(statement, statement.latest()));
         } else {
             described(statement, statement.last());
         }
@@ -183,10 +184,10 @@ final class ExtendedQueries {
 
     void execute(Execute execute) {
         Portal portal = session.portals().get(execute.portal());
-        session.block().checkNotFailed(portal.prepared());
+        session.preparer().requireAllowed(portal.prepared().text());
         handler.offload(() -> {
             if (session.portals().isDeclared(execute.portal())) {
-                Portal fetch = session.portals().asFetch(session, execute.portal(), execute.maxRows());
+                Portal fetch = asFetch(portal, execute);
                 long rows = CommandTags.count(requireNonNull(Results.send(fetch, 0, output)));
                 Results.complete(fetch, rows > 0 && rows == execute.maxRows() ? null : "SELECT " + rows, output);
                 return;
@@ -196,20 +197,36 @@ final class ExtendedQueries {
         });
     }
 
+    /** Returns a FETCH that does what Execute does to a cursor, whose position it thus keeps. It blocks. */
+    private Portal asFetch(Portal cursor, Execute execute) {
+        String sql = "FETCH " + (execute.maxRows() > 0 ? execute.maxRows() : "ALL") + " FROM "
+                + Quoting.identifier(execute.portal());
+        NamedStatement fetch =
+                new NamedStatement(session.preparer(), session.preparer().prepare(sql, List.of()));
+        return session.newPortal(
+                fetch, Bindings.NONE.withResultFormats(cursor.bindings().resultFormats()), Invocation.top(false, true));
+    }
+
     /** Answers the older protocol's call of a function, which is bound as a statement is. */
     void call(FrontendMessage.FunctionCall call) {
         session.block().startStatement();
         handler.offload(() -> {
-            Prepared prepared = FunctionCalls.prepare(
-                    session, call.functionOid(), call.arguments().size());
+            session.block().requireNotFailed();
+            Prepared prepared = FastPathCalls.prepare(
+                    session.preparer(),
+                    session.schema().get().catalog(),
+                    call.functionOid(),
+                    call.arguments().size());
             Bind bind = new Bind(
                     "",
                     "",
                     call.argumentFormats(),
                     call.arguments(),
                     call.binaryResult() ? Formats.BINARY : Formats.TEXT);
-            Portal portal = new Portal(
-                    session, new NamedStatement(prepared), bindings(bind, prepared), Portal.Use.of(false, true));
+            Portal portal = session.newPortal(
+                    new NamedStatement(session.preparer(), prepared),
+                    bindings(bind, prepared),
+                    Invocation.top(false, true));
             session.portals().add("", portal);
             portal.open();
             portal.execute(0, rows -> {
@@ -225,7 +242,7 @@ final class ExtendedQueries {
 
     void close(Close close) {
         if (close.target() == Target.STATEMENT) {
-            session.removeStatement(close.name());
+            session.statements().remove(close.name());
         } else if (session.portals().isOnShard(close.name())) {
             handler.offload(() -> {
                 session.closeOnShard(close.name());

@@ -8,7 +8,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.Futures;
-import dev.neki.server.engine.statement.Session;
+import dev.neki.server.engine.session.Session;
 import io.netty.channel.EventLoop;
 import java.util.function.BiConsumer;
 
@@ -56,7 +56,7 @@ final class ProtocolHandler {
 
     void greet(BackendMessage.BackendKeyData key) {
         adoptEncoding();
-        session.sessionSettings().report(reportSetting);
+        session.settings().report(reportSetting);
         output.write(key);
         ready();
         proceed();
@@ -169,10 +169,10 @@ final class ProtocolHandler {
     private void ready() {
         readyIsDue = false;
         idle = true;
-        session.progress().idle();
+        session.meter().progress().idle();
         simple.finish();
         adoptEncoding();
-        session.sessionSettings().report(reportSetting);
+        session.settings().report(reportSetting);
         TransactionStatus status = session.block().status();
         if (status == TransactionStatus.IDLE) {
             output.writeNotifications();
@@ -197,7 +197,7 @@ final class ProtocolHandler {
 
     /** Converts text from now on as the session's {@code client_encoding} says. */
     void adoptEncoding() {
-        output.setCharset(session.sessionSettings().current().charset());
+        output.setCharset(session.settings().current().charset());
     }
 
     private void deliverNotifications() {
@@ -315,8 +315,8 @@ final class ProtocolHandler {
                         : null;
         Diagnostic error =
                 simple.abandon(Errors.of(reason == null || reason instanceof StaleSchemaException ? failure : reason));
-        session.progress().failed(error.sqlState());
-        session.sessionSettings().dropRefused(error);
+        session.meter().progress().failed(error.sqlState());
+        session.settings().dropRefused(error);
         if (error.isFatal()) {
             output.flush();
             output.terminate(error);

@@ -9,21 +9,19 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Route;
-import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.commit.Commit;
 import dev.neki.server.coordinator.connection.FlowControl;
 import dev.neki.server.coordinator.transaction.DirectCalls;
 import dev.neki.server.engine.execution.BoundArguments;
+import dev.neki.server.engine.portal.Portal;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.prepare.RelayPlan;
 import dev.neki.server.engine.query.RouteCalls;
-import dev.neki.server.engine.statement.Planned;
-import dev.neki.server.engine.statement.Portal;
-import dev.neki.server.engine.statement.Prepared;
-import dev.neki.server.engine.statement.Session;
+import dev.neki.server.engine.session.Session;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
-import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -49,6 +47,7 @@ final class Relay implements Reply {
     private boolean commitsWrite;
     private int tagStart;
     private long rowsSent;
+    private long startedAt;
 
     Relay(ProtocolHandler handler, Session session, ClientOutput output) {
         this.handler = handler;
@@ -61,22 +60,20 @@ final class Relay implements Reply {
     boolean tryStart(BindAndExecute statement) {
         Portal portal = statement.portal();
         Prepared prepared = portal.prepared();
-        boolean alone = portal.use().alone();
-        Planned planned = prepared.cachedPlan(alone);
-        ShardStatement direct = planned == null ? null : planned.direct();
+        boolean alone = portal.invocation().wholeTransaction();
+        RelayPlan planned = prepared.relayPlan(alone);
         if (planned == null
-                || direct == null
-                || !portal.use().drained()
+                || !portal.invocation().drained()
                 || !calls.isPossible(alone)
                 || !output.charset().equals(UTF_8)
                 || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
             return false;
         }
-        Route route = ((RoutePlan) planned.plan()).route();
+        Route route = planned.route();
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
                 : selectShards(route, portal.bindings());
-        if (shards.size() > 1 || !session.clock().admits(planned, prepared.schema(), shards.getFirst())) {
+        if (shards.size() > 1 || !session.clock().admits(planned.time(), prepared.schema(), shards.getFirst())) {
             return false;
         }
         Bindings bindings = route.verbatim()
@@ -86,7 +83,7 @@ final class Relay implements Reply {
                         portal.bindings(),
                         session.clock().transactionTime(),
                         session.clock().statementTime());
-        Effects effects = planned.plan().effects();
+        Effects effects = planned.effects();
         flow = calls.prepare(shards.getFirst(), alone, access(effects), effects.usesData());
         running = statement;
         verbatim = route.verbatim();
@@ -94,9 +91,11 @@ final class Relay implements Reply {
         error = null;
         tagStart = -1;
         rowsSent = 0;
-        portal.startRelay();
+        session.meter().running(prepared);
+        startedAt = System.nanoTime();
         handler.suspend();
-        List<Command> commands = List.of(new Command.Bind("", direct, bindings.encode()), Command.Execute.UNNAMED);
+        List<Command> commands =
+                List.of(new Command.Bind("", planned.statement(), bindings.encode()), Command.Execute.UNNAMED);
         calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
         return true;
     }
@@ -196,7 +195,8 @@ final class Relay implements Reply {
     public void ready(byte status) {
         BindAndExecute statement = finish();
         if (error == null) {
-            statement.portal().endRelay(rowsSent);
+            statement.portal().markRelayed();
+            session.meter().completed(statement.portal().prepared(), System.nanoTime() - startedAt, rowsSent, 1);
             session.block().markUsed();
             handler.resume();
         } else {

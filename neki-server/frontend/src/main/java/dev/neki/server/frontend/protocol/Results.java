@@ -7,7 +7,7 @@ import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.statement.Portal;
+import dev.neki.server.engine.portal.Portal;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

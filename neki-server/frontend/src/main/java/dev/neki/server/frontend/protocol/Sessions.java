@@ -3,7 +3,7 @@ package dev.neki.server.frontend.protocol;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.ProtocolVersion;
 import dev.neki.server.coordinator.transaction.Transaction;
-import dev.neki.server.engine.statement.Services;
+import dev.neki.server.engine.session.Engine;
 import io.netty.channel.Channel;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -25,12 +25,12 @@ public final class Sessions {
 
     private static final Duration DRAIN_POLL = Duration.ofMillis(50);
 
-    private final Services services;
+    private final Engine engine;
     private final long router = RANDOM.nextInt(1, Integer.MAX_VALUE);
     private final Map<Integer, ClientConnection> byProcessId = new ConcurrentHashMap<>();
 
-    public Sessions(Services services) {
-        this.services = services;
+    public Sessions(Engine engine) {
+        this.engine = engine;
     }
 
     /** Takes over a channel on its event loop, just after AuthenticationOk. Its pipeline has a FrontendDecoder. */
@@ -42,7 +42,7 @@ public final class Sessions {
             ClientConnection connection = new ClientConnection(channel, Bytes.wrap(key));
             if (byProcessId.putIfAbsent(processId, connection) == null) {
                 connection.start(
-                        services, login, processId, router << 32 | processId, () -> byProcessId.remove(processId));
+                        engine, login, processId, router << 32 | processId, () -> byProcessId.remove(processId));
                 return;
             }
         }

@@ -3,14 +3,14 @@ package dev.neki.server.frontend.protocol;
 import dev.neki.parser.SourceStatement;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.statement.NamedStatement;
-import dev.neki.server.engine.statement.Portal;
-import dev.neki.server.engine.statement.Prepared;
-import dev.neki.server.engine.statement.Preparer;
-import dev.neki.server.engine.statement.Session;
-import dev.neki.server.engine.statement.SettingsUpdate;
-import dev.neki.server.engine.statement.StatementText;
-import dev.neki.server.engine.statement.Templates;
+import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.portal.Portal;
+import dev.neki.server.engine.prepare.NamedStatement;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.prepare.SettingsUpdate;
+import dev.neki.server.engine.prepare.StatementText;
+import dev.neki.server.engine.prepare.Templates;
+import dev.neki.server.engine.session.Session;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -39,16 +39,16 @@ final class SimpleQueries {
     void start(String sql) {
         started = true;
         current = null;
-        session.removeStatement("");
+        session.statements().remove("");
         session.block().startQuery();
-        session.progress().received(sql);
-        Templates.Match match = Templates.match(session, sql);
+        session.meter().progress().received(sql);
+        Templates.Match match = Templates.match(session.preparer(), sql);
         templated = match != null;
         if (match != null) {
             run(match.prepared(), match.bindings());
             return;
         }
-        Prepared cached = Preparer.cached(session, sql, List.of());
+        Prepared cached = session.preparer().cached(sql, List.of());
         if (cached != null) {
             run(cached, Bindings.NONE);
         } else {
@@ -58,15 +58,15 @@ final class SimpleQueries {
 
     private void split(String sql) {
         List<SourceStatement> statements =
-                StatementText.split(sql, session.sessionSettings().current().standardConformingStrings());
+                StatementText.split(sql, session.settings().current().standardConformingStrings());
         if (statements.size() > 1) {
             session.block().setSeveralStatements(true);
             remaining.addAll(statements);
         } else {
             StatementText text = new StatementText(
                     sql, statements.isEmpty() ? null : statements.getFirst().statement());
-            Prepared only = Preparer.prepare(session, text, List.of());
-            Templates.learn(session, only);
+            Prepared only = session.preparer().prepare(text, List.of());
+            Templates.learn(session.preparer(), only);
             prepared = only;
         }
     }
@@ -82,9 +82,9 @@ final class SimpleQueries {
             SourceStatement source = remaining.remove();
             current = source;
             StatementText text = new StatementText(source.text(), source.statement());
-            ready = Preparer.cached(session, text.sql(), List.of());
+            ready = session.preparer().cached(text.sql(), List.of());
             if (ready == null) {
-                handler.offload(() -> prepared = Preparer.prepare(session, text, List.of()));
+                handler.offload(() -> prepared = session.preparer().prepare(text, List.of()));
                 return;
             }
         }
@@ -92,23 +92,22 @@ final class SimpleQueries {
     }
 
     private void run(Prepared statement, Bindings bindings) {
-        session.block().checkNotFailed(statement);
+        session.preparer().requireAllowed(statement.text());
         if (statement.parameterTypes().size() > bindings.count()) {
             throw Diagnostic.error("42P02", "there is no parameter $1").toException();
         }
         String standIn = SettingsUpdate.query(statement);
         if (standIn != null) {
             tag = SettingsUpdate.TAG;
-            handler.offload(() -> prepared = Preparer.prepare(session, standIn, List.of()));
+            handler.offload(() -> prepared = session.preparer().prepare(standIn, List.of()));
             return;
         }
         boolean last = remaining.isEmpty();
         boolean alone = last && current == null && session.block().isFresh();
-        Portal portal = new Portal(
-                session,
-                new NamedStatement(statement),
+        Portal portal = session.newPortal(
+                new NamedStatement(session.preparer(), statement),
                 session.portals().inSimpleQuery(statement, bindings),
-                Portal.Use.of(alone, true));
+                Invocation.top(alone, true));
         if (tag != null) {
             portal.standFor(tag);
             tag = null;
@@ -117,7 +116,12 @@ final class SimpleQueries {
         // The tag of a relayed statement goes out at once, so one that a commit must follow is not relayed.
         boolean commitFollows = last && !alone && session.block().isImplicit();
         new BindAndExecute(portal, last ? BindAndExecute.Style.LAST_OF_SIMPLE : BindAndExecute.Style.SIMPLE, 0)
-                .start(handler, session, output, relay, !commitFollows && Preparer.isCurrent(session, statement));
+                .start(
+                        handler,
+                        session,
+                        output,
+                        relay,
+                        !commitFollows && session.preparer().isCurrent(statement));
     }
 
     /** Drops the statements that are left, and returns the error with its position counted in the whole query. */

@@ -3,8 +3,8 @@ package dev.neki.server.frontend.protocol;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
+import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.settings.SettingValues;
-import dev.neki.server.engine.statement.Session;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,12 +43,12 @@ final class Timeouts {
 
     void startStatement() {
         timeTransaction(true);
-        start(session.sessionSettings().current().statementTimeout(), cancel, STATEMENT);
+        start(session.settings().current().statementTimeout(), cancel, STATEMENT);
     }
 
     void startIdle() {
         timeTransaction(session.block().status() != TransactionStatus.IDLE);
-        SettingValues settings = session.sessionSettings().current();
+        SettingValues settings = session.settings().current();
         if (session.block().status() == TransactionStatus.IDLE) {
             start(settings.idleSessionTimeout(), terminate, IDLE);
         } else {
@@ -71,7 +71,7 @@ final class Timeouts {
 
     /** Keeps one timer for each transaction, from when the timeout is first in force in it. */
     private void timeTransaction(boolean running) {
-        Duration timeout = session.sessionSettings().current().transactionTimeout();
+        Duration timeout = session.settings().current().transactionTimeout();
         Instant wanted = running && !timeout.isZero() ? session.block().transactionTime() : null;
         if (!Objects.equals(wanted, timedTransaction)) {
             if (transactionTimer != null) {

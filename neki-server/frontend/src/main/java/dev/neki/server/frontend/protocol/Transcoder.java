@@ -10,7 +10,7 @@ import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.server.engine.execution.ClientEncoding;
-import dev.neki.server.engine.statement.Portal;
+import dev.neki.server.engine.portal.Portal;
 import java.nio.charset.Charset;
 import java.util.List;
 

@@ -9,7 +9,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
-import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;

@@ -9,6 +9,7 @@ import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
+import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Operators;
 import dev.neki.sidecar.Command;
@@ -65,7 +66,7 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
     /** Carries out a call of the function. */
     public void switchOver(JsonNode request, ExecutionContext context) {
         Operators.require(context, "switch a shard over");
-        if (context.inTransactionBlock() || !context.isWholeTransaction()) {
+        if (context.frame().inTransactionBlock() || !context.frame().isWholeTransaction()) {
             throw new PostgresException(
                     SqlState.ACTIVE_SQL_TRANSACTION, "__neki.switchover cannot run inside a transaction block");
         }
@@ -79,7 +80,7 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
         Switchover switchover = new Switchover(shard, request.path("server").textValue());
         // A pause of the authoritative shard would wait for the caller's own transaction.
         context.shards().commitSoFar();
-        context.notice(switchover.run(this::promote));
+        context.client().notice(switchover.run(this::promote));
     }
 
     private void promote(Server replica) {
@@ -106,5 +107,12 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
                 clients == null ? null : clients.open() - clients.idle(),
                 clients == null ? null : clients.waiting(),
                 problem == null ? null : problem.message());
+    }
+
+    /** Adds the views behind {@code neki status}, and the function that hands the role of primary on. */
+    public void register(AdminRunner admin) {
+        admin.addStatusView("servers", this::servers);
+        admin.addStatusView("skew", new SkewReport(directory)::rows);
+        admin.addAction("switchover", this::switchOver);
     }
 }

@@ -107,8 +107,9 @@ record SkewReport(ShardDirectory directory) {
                     .text()
                     .forEach(row -> exact.put(requireNonNull(row.get(0)), number(row.get(1))));
         } catch (PostgresException lockedOrDropped) {
-            context.notice(
-                    Diagnostic.notice("all numbers of " + shard + " are estimates: " + lockedOrDropped.getMessage()));
+            context.client()
+                    .notice(Diagnostic.notice(
+                            "all numbers of " + shard + " are estimates: " + lockedOrDropped.getMessage()));
         }
         Map<List<String>, Long> counts = new HashMap<>();
         tables.forEach(row -> counts.merge(

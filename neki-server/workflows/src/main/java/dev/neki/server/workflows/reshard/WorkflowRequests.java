@@ -16,8 +16,8 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.admin.Action;
 import dev.neki.server.engine.admin.PlacementRequests;
-import dev.neki.server.engine.ddl.Names;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Operators;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -73,7 +73,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
     }
 
     private static boolean isOnItsOwn(JsonNode request, ExecutionContext context) {
-        return context.isWholeTransaction()
+        return context.frame().isWholeTransaction()
                 && request.path(Action.ALONE).asBoolean()
                 && !context.shards().isReadOnly();
     }
@@ -213,7 +213,10 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
      */
     private static Goal.Import source(JsonNode request, ExecutionContext context) {
         Schema schema = context.schema();
-        if (!schema.catalog().role(context.currentUser()).map(PgRole::superuser).orElse(false)) {
+        if (!schema.catalog()
+                .role(context.frame().role())
+                .map(PgRole::superuser)
+                .orElse(false)) {
             throw new PostgresException(SqlState.INSUFFICIENT_PRIVILEGE, "only a superuser may import");
         }
         return new Goal.Import(

@@ -74,8 +74,9 @@ public record RestorePoints(Sidecars sidecars, InternalSql sql, Schemas schemas)
         // Ending the segment makes the point durable, and hands it to the archiver.
         everywhere(shards, "SELECT pg_catalog.pg_switch_wal()");
         for (int index = 0; index < shards.size(); index++) {
-            context.notice(Diagnostic.notice(
-                    "restore point \"" + name + "\" is at " + positions.get(index) + " on " + shards.get(index)));
+            context.client()
+                    .notice(Diagnostic.notice("restore point \"" + name + "\" is at " + positions.get(index) + " on "
+                            + shards.get(index)));
         }
     }
 

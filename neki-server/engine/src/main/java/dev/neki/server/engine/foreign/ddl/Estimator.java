@@ -30,10 +30,11 @@ record Estimator(Schemas schemas, ExecutionContext context) {
         for (int index = 0; index < declared.size(); index++) {
             int found = names.find(declared.get(index).name());
             if (found < 0) {
-                context.notice(Diagnostic.warning(
-                        ConnectorException.COLUMN_NOT_FOUND,
-                        "the source of foreign table \"" + relation.name() + "\" shows no column \""
-                                + declared.get(index).name() + "\""));
+                context.client()
+                        .notice(Diagnostic.warning(
+                                ConnectorException.COLUMN_NOT_FOUND,
+                                "the source of foreign table \"" + relation.name() + "\" shows no column \""
+                                        + declared.get(index).name() + "\""));
             } else if (description.columns().get(found).keys() > 0) {
                 keys.put(
                         relation.columns().get(index).name(),

@@ -16,9 +16,9 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.ddl.Broadcast;
-import dev.neki.server.engine.ddl.Names;
 import dev.neki.server.engine.ddl.SchemaEditor;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.foreign.Definitions;
 import dev.neki.server.engine.foreign.Pushdown;
@@ -73,7 +73,7 @@ final class TableDefiner {
             if (relation.columns().isEmpty() || FAULTS_OF_DEFINITION.contains(failure.sqlState())) {
                 throw failure;
             }
-            context.notice(failure.diagnostic().withSeverity(Diagnostic.Severity.WARNING));
+            context.client().notice(failure.diagnostic().withSeverity(Diagnostic.Severity.WARNING));
             return;
         }
         if (relation.columns().isEmpty() && !description.columns().isEmpty()) {
@@ -89,12 +89,13 @@ final class TableDefiner {
     }
 
     void analyze(Relation relation) {
-        if (context.schema().catalog().hasPrivilegesOf(context.currentUser(), relation.owner())) {
+        if (context.schema().catalog().hasPrivilegesOf(context.frame().role(), relation.owner())) {
             ForeignTable table = definition(relation);
             estimator.store(relation, table.columns(), describe(table));
         } else {
-            context.notice(Diagnostic.warning(
-                    SqlState.WARNING, "permission denied to analyze \"" + relation.name() + "\", skipping it"));
+            context.client()
+                    .notice(Diagnostic.warning(
+                            SqlState.WARNING, "permission denied to analyze \"" + relation.name() + "\", skipping it"));
         }
     }
 
@@ -157,7 +158,7 @@ final class TableDefiner {
     }
 
     private ForeignTable definition(Relation relation) {
-        return Definitions.table(relation.oid(), context.currentUser(), List.of(), context);
+        return Definitions.table(relation.oid(), context.frame().role(), List.of(), context);
     }
 
     private TableDescription describe(ForeignTable table) {

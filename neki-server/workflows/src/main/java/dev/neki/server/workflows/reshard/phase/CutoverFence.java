@@ -4,7 +4,7 @@ import dev.neki.parser.Parser;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.constraint.OnlineKeys;
-import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.WorkflowClient;

@@ -11,7 +11,7 @@ import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.engine.constraint.OnlineKeys;
-import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;

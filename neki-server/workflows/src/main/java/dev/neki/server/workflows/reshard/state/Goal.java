@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;

@@ -1,0 +1,94 @@
+package dev.neki.server.engine.copy;
+
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.Planner;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Arguments;
+import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.topology.Placement;
+import java.util.List;
+
+/** Chooses how a COPY statement runs. */
+public record CopyStatementPlanner(PlanningContext context) {
+    /** Plans a statement, or refuses it. */
+    public CopyStatementPlan plan(Copy copy, String sql) {
+        if (copy.query() != null) {
+            return ofQuery(copy, copy.query(), sql);
+        }
+        return CopyTarget.of(copy, context.names())
+                .map(target -> copy.from() ? into(copy, target, sql) : outOf(copy, target, sql))
+                .orElseGet(() -> new CopyStatementPlan.Invalid(sql));
+    }
+
+    private CopyStatementPlan into(Copy copy, CopyTarget target, String sql) {
+        Relation table = target.table();
+        Planner.checkWritable(table);
+        if (!table.isTable() && table.kind() != Relation.Kind.VIEW) {
+            return new CopyStatementPlan.Invalid(sql);
+        }
+        PlanOptions options =
+                PlanOptions.of(context.searchPath(), context.role(), List.of(), !context.wholeTransaction());
+        CopyPlan rows = context.planner()
+                .planCopy(
+                        table,
+                        target.columns(),
+                        new CopyOptions(copy.options()).defaultMarker() != null,
+                        copy.where(),
+                        options);
+        CopyStatementPlan.Into plan = new CopyStatementPlan.Into(copy, sql, target, rows);
+        if (copy.file() != null
+                && !(plan.needsOneShard() && rows.placement().shards().contains(context.authoritative()))) {
+            throw needsClient();
+        }
+        return plan;
+    }
+
+    private CopyStatementPlan outOf(Copy copy, CopyTarget target, String sql) {
+        Relation table = target.table();
+        if (table.kind() != Relation.Kind.TABLE && table.kind() != Relation.Kind.MATERIALIZED_VIEW) {
+            return new CopyStatementPlan.Invalid(sql);
+        }
+        if (!(target.placement().placement() instanceof Placement.Sharded)
+                && target.placement().shards().contains(context.authoritative())
+                && !context.schema().catalog().isBoundByPolicies(context.role(), table)) {
+            return new CopyStatementPlan.OutOfAuthoritative(copy, sql, target);
+        }
+        target.checkForceQuote(new CopyOptions(copy.options()));
+        return ofQuery(copy, target.asQuery(), sql);
+    }
+
+    private CopyStatementPlan ofQuery(Copy copy, Statement query, String sql) {
+        if (copy.file() == null) {
+            return new CopyStatementPlan.OutOfQuery(copy, sql, query);
+        }
+        if (query instanceof Modification write && write.returning() == null) {
+            return new CopyStatementPlan.Invalid(sql);
+        }
+        if (!runsOnAuthoritative(query)) {
+            throw needsClient();
+        }
+        return new CopyStatementPlan.OutOnServer(copy, sql, query);
+    }
+
+    private boolean runsOnAuthoritative(Statement query) {
+        return context.planPart(query) instanceof RoutePlan plan
+                && plan.route().verbatim()
+                && !plan.effects().changesSession()
+                && (plan.route().shards() instanceof ShardSelector.AnyOf any
+                        ? any.candidates().contains(context.authoritative())
+                        : plan.route().shards().select(Arguments.NONE).equals(List.of(context.authoritative())));
+    }
+
+    private static PostgresException needsClient() {
+        return PostgresException.unsupported(
+                "COPY with a file or a program on the server needs rows that the authoritative shard handles alone",
+                "Use STDIN or STDOUT, or psql's \\copy.");
+    }
+}

@@ -1,0 +1,170 @@
+package dev.neki.server.engine.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.ast.AlterTable;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.ColumnChange;
+import dev.neki.parser.ast.Constraint;
+import dev.neki.parser.ast.ConstraintBody;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.TableAction;
+import dev.neki.parser.ast.TableColumn;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.server.engine.execution.Names;
+import dev.neki.topology.Placement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the adding of columns whose values the shards cannot each compute for themselves.
+ *
+ * <p>A default that reads the clock is computed once. One that draws from a sequence, or is volatile on a reference
+ * table, is added bare; then an UPDATE that the router plans fills it, and only then come its constraints.
+ */
+final class ColumnFillPlanner {
+    private static final Set<String> SERIALS =
+            Set.of("smallserial", "serial", "bigserial", "serial2", "serial4", "serial8");
+
+    private final Names names;
+    private final Relation table;
+    private final Placements placements;
+    private final List<TableAction> first = new ArrayList<>();
+    private final List<TableAction> defaults = new ArrayList<>();
+    private final List<TableAction> last = new ArrayList<>();
+    private final List<String> filled = new ArrayList<>();
+    private final List<String> numbered = new ArrayList<>();
+    private final Map<String, Expression> constants = new LinkedHashMap<>();
+
+    private ColumnFillPlanner(Names names, Relation table) {
+        this.names = names;
+        this.table = table;
+        this.placements = names.schema().placements();
+    }
+
+    /** Returns the plan, or nothing if the shards can run the statement as it is. */
+    static Optional<DdlPlan> plan(AlterTable statement, Names names) {
+        return names.relation(statement.table().name())
+                .flatMap(table -> new ColumnFillPlanner(names, table).plan(statement));
+    }
+
+    private Optional<DdlPlan> plan(AlterTable statement) {
+        if (!placements.of(table).shards().equals(List.of(placements.topology().authoritativeShard()))) {
+            statement.actions().forEach(this::sort);
+        }
+        return defaults.isEmpty() && filled.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new DdlPlan.AddFilledColumns(
+                        statement, table, first, constants, defaults, numbered, filled, last));
+    }
+
+    private void sort(TableAction action) {
+        if (action instanceof TableAction.AddColumn add
+                && table.column(add.column().name()).isEmpty()) {
+            first.add(new TableAction.AddColumn(add.ifNotExists(), adapt(add.column())));
+            return;
+        }
+        if (action instanceof TableAction.AlterColumn alter
+                && alter.change() instanceof ColumnChange.SetType type
+                && type.using() != null
+                && (needsRouter(footprint(type.using()))
+                        || footprint(type.using()).has(Footprint.Trait.CLOCK))) {
+            throw PostgresException.unsupported(
+                    "this USING expression would not give the same values on every shard",
+                    "Change the type, and then set the values with UPDATE.");
+        }
+        boolean waits = !filled.isEmpty()
+                && (action instanceof TableAction.AddConstraint
+                        || (action instanceof TableAction.AlterColumn alter && filled.contains(alter.name())));
+        (waits ? last : first).add(action);
+    }
+
+    private TableColumn adapt(TableColumn column) {
+        Expression value = null;
+        boolean numbers =
+                column.type() != null && SERIALS.contains(column.type().name().name());
+        for (Constraint constraint : column.constraints()) {
+            numbers |= constraint.body() instanceof ConstraintBody.Identity;
+            value = constraint.body() instanceof ConstraintBody.Default given ? given.value() : value;
+        }
+        Footprint footprint = value == null ? Footprint.NONE : footprint(value);
+        if (numbers) {
+            numbered.add(column.name());
+        } else if (needsRouter(footprint) || footprint.has(Footprint.Trait.CLOCK)) {
+            defaults.add(new TableAction.AlterColumn(column.name(), new ColumnChange.SetDefault(value)));
+            if (!footprint.has(Footprint.Trait.VOLATILE) && !footprint.has(Footprint.Trait.SEQUENCES)) {
+                constants.put(column.name(), new Cast(requireNonNull(value), requireNonNull(column.type())));
+                return column;
+            }
+        } else {
+            return column;
+        }
+        filled.add(column.name());
+        return bare(column, numbers);
+    }
+
+    private boolean needsRouter(Footprint footprint) {
+        return footprint.has(Footprint.Trait.SEQUENCES)
+                || !footprint
+                        .hosts(placements, placements.of(table).shards())
+                        .equals(placements.of(table).shards())
+                || (footprint.has(Footprint.Trait.VOLATILE)
+                        && placements.of(table).placement() instanceof Placement.Reference);
+    }
+
+    /** Leaves out the default, and puts off each constraint that the values before the fill may break. */
+    private TableColumn bare(TableColumn column, boolean numbers) {
+        List<Constraint> kept = new ArrayList<>();
+        for (Constraint constraint : column.constraints()) {
+            ConstraintBody body = onTable(constraint.body(), column.name());
+            if (body != null) {
+                last.add(new TableAction.AddConstraint(
+                        new Constraint(constraint.name(), body, constraint.attributes(), constraint.position())));
+            } else if (constraint.body() instanceof ConstraintBody.NotNull && !numbers) {
+                last.add(new TableAction.AlterColumn(column.name(), new ColumnChange.SetNotNull(true)));
+            } else if (constraint.body() instanceof ConstraintBody.Identity identity && identity.always()) {
+                // The fill gives it values, which GENERATED ALWAYS would not take.
+                kept.add(new Constraint(
+                        constraint.name(),
+                        new ConstraintBody.Identity(false, identity.options()),
+                        constraint.attributes(),
+                        constraint.position()));
+                last.add(new TableAction.AlterColumn(
+                        column.name(), new ColumnChange.AlterIdentity(List.of(new ColumnChange.SetGenerated(true)))));
+            } else if (numbers || !(constraint.body() instanceof ConstraintBody.Default)) {
+                kept.add(constraint);
+            }
+        }
+        return column.withConstraints(kept);
+    }
+
+    private static @Nullable ConstraintBody onTable(ConstraintBody body, String column) {
+        return switch (body) {
+            case ConstraintBody.Key key ->
+                new ConstraintBody.Key(key.primary(), key.nullsNotDistinct(), List.of(column), false, key.index());
+            case ConstraintBody.ForeignKey key ->
+                new ConstraintBody.ForeignKey(
+                        new ConstraintBody.KeyColumns(List.of(column), null),
+                        key.table(),
+                        key.referenced(),
+                        key.matchFull(),
+                        key.onUpdate(),
+                        key.onDelete());
+            case ConstraintBody.Check check -> check;
+            default -> null;
+        };
+    }
+
+    private Footprint footprint(Node expression) {
+        return names.footprints().ofSyntax(expression);
+    }
+}

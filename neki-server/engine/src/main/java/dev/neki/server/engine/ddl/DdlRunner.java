@@ -1,0 +1,102 @@
+package dev.neki.server.engine.ddl;
+
+import dev.neki.parser.ast.CreateFunction;
+import dev.neki.parser.ast.MaintenanceStatement;
+import dev.neki.parser.ast.Statement;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.engine.constraint.KeyInstaller;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.schema.Schemas;
+import dev.neki.server.engine.transaction.TransactionBlock;
+import java.util.List;
+
+/** Runs the DDL and maintenance plans of all of a router's sessions. */
+public record DdlRunner(Schemas schemas, Sidecars sidecars) {
+    /** Runs a plan to its end, and returns the authoritative shard's result. */
+    public ShardResult run(DdlPlan plan, ExecutionContext context) {
+        Broadcast shards = new Broadcast(context);
+        return switch (plan) {
+            case DdlPlan.Define define -> define(define, shards, context);
+            case DdlPlan.OnAuthoritative only ->
+                shards.first(only.sql(), trait(only.outsideTransaction()), Trait.VERBATIM);
+            case DdlPlan.InParts parts ->
+                parts.parts().stream().map(part -> run(part, context)).toList().getFirst();
+            case DdlPlan.AddFilledColumns add -> tag(new ColumnFills(add, context).run());
+            case DdlPlan.CreateOnOnlyShard create ->
+                context.shards()
+                        .run(ShardCall.write(shards.authoritative(), create.sql(), context.bindings())
+                                .with(Trait.ONCE)
+                                .with(Trait.VERBATIM));
+            case DdlPlan.CreateAndInsert create ->
+                tag(new FromQuery(context).create(create.create(), create.temporary()));
+            case DdlPlan.RefreshByInsert refresh ->
+                tag(new FromQuery(context).refresh(refresh.refresh(), refresh.view()));
+            case DdlPlan.CreateIndexConcurrently create ->
+                new ConcurrentIndexes(context).create(create.index(), create.sql());
+            case DdlPlan.DropIndexConcurrently drop -> new ConcurrentIndexes(context).drop(drop.drop(), drop.sql());
+            case DdlPlan.OnEachServer each ->
+                new Databases(context, schemas, sidecars).run(each.statement(), each.sql());
+            case DdlPlan.LockTables lock -> lock(lock, shards, context);
+            case DdlPlan.Maintain maintain -> maintain(maintain, shards, context);
+        };
+    }
+
+    private ShardResult define(DdlPlan.Define plan, Broadcast shards, ExecutionContext context) {
+        Statement statement = plan.statement();
+        if (plan.renamedDatabase() != null) {
+            new Databases(context, schemas, sidecars).beforeRename(plan.renamedDatabase());
+        }
+        String salted = Passwords.areIn(statement) && !shards.others().isEmpty()
+                ? Passwords.salted(statement, shards).toSql()
+                : plan.sql();
+        TemporaryObjects temporary = new TemporaryObjects(Names.of(context));
+        return new SchemaEditor(context).edit(List.of(statement), keys -> {
+            String text = keys.adapt(statement).orElse(salted);
+            boolean verbatim = plan.verbatim() && text.equals(plan.sql());
+            ShardResult result = shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
+            if (!plan.authoritativeOnly()) {
+                // The first shard has checked the body, which may name temporary tables.
+                String unchecked = statement instanceof CreateFunction ? "SET LOCAL check_function_bodies = off; " : "";
+                temporary.unlessNeeded(() -> shards.rest(unchecked + text, Trait.WRITES));
+            }
+            return result;
+        });
+    }
+
+    private static ShardResult lock(DdlPlan.LockTables plan, Broadcast shards, ExecutionContext context) {
+        if (!context.frame().inTransactionBlock()) {
+            throw TransactionBlock.needsBlock("LOCK TABLE");
+        }
+        ShardResult result = shards.first(plan.sql(), Trait.NO_SNAPSHOT, Trait.VERBATIM);
+        if (plan.onOthers() != null) {
+            shards.rest(plan.onOthers(), Trait.NO_SNAPSHOT);
+        }
+        return result;
+    }
+
+    private ShardResult maintain(DdlPlan.Maintain plan, Broadcast shards, ExecutionContext context) {
+        MaintenanceStatement statement = plan.statement();
+        ShardResult result = shards.first(plan.sql(), trait(plan.outsideTransaction()), Trait.VERBATIM);
+        shards.rest(plan.sql(), trait(plan.outsideTransaction()));
+        if (statement instanceof MaintenanceStatement.Reindex reindex
+                && !shards.others().isEmpty()) {
+            new KeyInstaller(context).reindex(reindex);
+        }
+        if (statement instanceof MaintenanceStatement.Analyze || statement instanceof MaintenanceStatement.Vacuum) {
+            schemas.of(context.schema().database()).refreshStatistics(true);
+        }
+        return result;
+    }
+
+    private static Trait trait(boolean outsideTransaction) {
+        return outsideTransaction ? Trait.STANDALONE : Trait.WRITES;
+    }
+
+    private static ShardResult tag(String tag) {
+        return new ShardResult(List.of(), tag);
+    }
+}

@@ -1,0 +1,14 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.server.engine.execution.StatementRun;
+
+/** One try at one statement, with one plan. */
+interface Attempt {
+    StatementContext context();
+
+    /** Applies the effects that come first, and starts the statement's own work. */
+    StatementRun start();
+
+    /** Does what follows a statement that has run to its end. */
+    void finish();
+}

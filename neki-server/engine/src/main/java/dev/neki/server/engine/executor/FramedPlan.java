@@ -1,0 +1,15 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.server.engine.execution.Frame;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.plan.StatementPlan;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.settings.SettingValues;
+
+/**
+ * What one attempt at a statement runs.
+ *
+ * @param schema the schema that the plan was made with
+ * @param settings those in force when the attempt began
+ */
+record FramedPlan(Prepared prepared, StatementPlan plan, Schema schema, SettingValues settings, Frame frame) {}

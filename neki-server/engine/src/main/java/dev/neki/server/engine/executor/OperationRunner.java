@@ -1,0 +1,77 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.planner.plan.OperatorPlan;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.WritePlan;
+import dev.neki.server.engine.admin.AdminRunner;
+import dev.neki.server.engine.copy.CopyRunner;
+import dev.neki.server.engine.ddl.DdlRunner;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.execution.StatementRuns;
+import dev.neki.server.engine.explain.ExplainRunner;
+import dev.neki.server.engine.foreign.Connectors;
+import dev.neki.server.engine.foreign.ddl.ForeignDdlRunner;
+import dev.neki.server.engine.plan.CommandPlan;
+import dev.neki.server.engine.plan.Operation;
+import dev.neki.server.engine.query.QueryRunner;
+import dev.neki.server.engine.query.RouteRun;
+import dev.neki.server.engine.routine.BlockRunner;
+import dev.neki.server.engine.write.MoveWatch;
+import dev.neki.server.engine.write.WriteRunner;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Hands each kind of {@link Operation} to the package that does it. All of a router's sessions share it. */
+public record OperationRunner(
+        QueryRunner queries,
+        WriteRunner writes,
+        CopyRunner copies,
+        DdlRunner ddl,
+        Connectors connectors,
+        AdminRunner admin) {
+
+    /**
+     * Starts a statement's own work. A query or a write has done nothing yet when this returns; the others are done.
+     *
+     * @param commands runs what acts on the session's own state
+     * @param parts starts a query or a write that is one step of the statement, with its effects
+     */
+    StatementRun start(
+            Operation operation,
+            ExecutionContext context,
+            Function<CommandPlan, StatementRun> commands,
+            Function<Plan, StatementRun> parts) {
+        return switch (operation) {
+            case Operation.Dml dml -> start(dml.plan(), context);
+            case Operation.Command command -> commands.apply(command.plan());
+            case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
+            case Operation.ForeignDdl foreign ->
+                StatementRuns.of(new ForeignDdlRunner(connectors, ddl, context).run(foreign.plan()));
+            case Operation.Block block -> StatementRuns.of(BlockRunner.run(block.plan(), context));
+            case Operation.Copying copying -> StatementRuns.done(copies.run(copying.plan(), context));
+            case Operation.Admin use ->
+                admin.run(use.statement(), use.sql(), use.names(), context, () -> parts.apply(use.plan()));
+            case Operation.Explaining explaining ->
+                new ExplainRunner(queries, context, parts)
+                        .run(
+                                explaining.explain(),
+                                explaining.statement(),
+                                explaining.target().dml(),
+                                explaining.target().explanation());
+            case Operation.OnlySetConfig undecided ->
+                throw new IllegalArgumentException("the plan has not been given its arguments");
+        };
+    }
+
+    /** Starts a query or a write. */
+    StatementRun start(Plan plan, ExecutionContext context) {
+        Function<Supplier<StatementRun>, StatementRun> watched = start -> MoveWatch.start(plan, context, start);
+        return switch (plan) {
+            case RoutePlan route -> RouteRun.start(route, context, fallback -> start(fallback, context), watched);
+            case OperatorPlan operators -> watched.apply(() -> queries.start(operators, context));
+            case WritePlan write -> watched.apply(() -> writes.start(write, context));
+        };
+    }
+}

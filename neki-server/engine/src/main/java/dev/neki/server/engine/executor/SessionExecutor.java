@@ -1,0 +1,104 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TransactionStatement;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.command.CommandRunner;
+import dev.neki.server.engine.execution.Execution;
+import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.plan.StatementPlan;
+import dev.neki.server.engine.prepare.Executor;
+import dev.neki.server.engine.prepare.NamedStatement;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.prepare.Preparer;
+
+/**
+ * Runs one session's statements, at the top or nested. Each execution passes through the same layers:
+ *
+ * <pre>
+ * RetryingExecution     tries again after a stale epoch, or after a deadlock of a transaction's first write
+ *   FramePlanner        gives one attempt its schema, its plan and its frame
+ *   EffectApplier       prepares for the plan's effects, and follows them up
+ *     OperationRunner   hands the plan's own work to the package that does it
+ * </pre>
+ */
+public final class SessionExecutor implements Executor {
+    private final Preparer preparer;
+    private final FramePlanner planner;
+    private final EffectApplier effects;
+    private final OperationRunner operations;
+    private final CommandRunner commands;
+    private final StatementContext.Factory contexts;
+    private final RetryingExecution.Rules retries;
+
+    public SessionExecutor(
+            Preparer preparer,
+            FramePlanner planner,
+            EffectApplier effects,
+            OperationRunner operations,
+            CommandRunner commands,
+            StatementContext.Factory contexts,
+            RetryingExecution.Rules retries) {
+        this.preparer = preparer;
+        this.planner = planner;
+        this.effects = effects;
+        this.operations = operations;
+        this.commands = commands;
+        this.contexts = contexts;
+        this.retries = retries;
+    }
+
+    @Override
+    public Execution execute(NamedStatement statement, Bindings bindings, Invocation invocation) {
+        if (statement.last().text().syntax() instanceof TransactionStatement control) {
+            return new TransactionControlExecution(retries.block(), control);
+        }
+        // A nested statement is all of its transaction only if its caller has done nothing before it.
+        Invocation actual =
+                invocation.caller() != null && !retries.shards().transaction().isEmpty()
+                        ? new Invocation(invocation.caller(), false, invocation.drained(), invocation.internal())
+                        : invocation;
+        return new RetryingExecution(statement, actual, retries, prepared -> attempt(prepared, bindings, actual));
+    }
+
+    private Attempt attempt(Prepared prepared, Bindings bindings, Invocation invocation) {
+        FramedPlan framed = planner.plan(prepared, bindings, invocation);
+        StatementContext context = contexts.create(framed, bindings, this::executeNested);
+        return new Attempt() {
+            @Override
+            public StatementContext context() {
+                return context;
+            }
+
+            @Override
+            public StatementRun start() {
+                return effects.around(framed, context, () -> run(framed.plan(), context));
+            }
+
+            @Override
+            public void finish() {
+                effects.afterStatement(framed.plan(), context);
+            }
+        };
+    }
+
+    private StatementRun run(StatementPlan plan, StatementContext context) {
+        return operations.start(
+                plan.operation(),
+                context,
+                command -> commands.start(command, context, this),
+                part -> effects.aroundPart(part, plan.onSession(), context, () -> operations.start(part, context)));
+    }
+
+    private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {
+        Preparer inner = invocation.internal() ? preparer.ofInternalStatements() : preparer;
+        NamedStatement prepared = inner.prepareInner(statement, bindings.types());
+        int wanted = prepared.last().parameterTypes().size();
+        if (wanted > bindings.count()) {
+            throw new PostgresException("42P02", "there is no parameter $" + wanted);
+        }
+        return execute(prepared, bindings, invocation);
+    }
+}

@@ -1,0 +1,207 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.eval.EvalContext;
+import dev.neki.eval.Settings;
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.execution.ClientChannel;
+import dev.neki.server.engine.execution.ClientCopy;
+import dev.neki.server.engine.execution.Execution;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Frame;
+import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.execution.SessionLocals;
+import dev.neki.server.engine.execution.StatementEffects;
+import dev.neki.server.engine.plan.Operation;
+import dev.neki.server.engine.query.NowParameters;
+import dev.neki.server.engine.schema.SessionSchema;
+import dev.neki.server.engine.settings.SettingValues;
+import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.transaction.TransactionalStates;
+import java.nio.charset.Charset;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The {@link ExecutionContext} of one attempt at one statement. */
+public final class StatementContext implements ExecutionContext {
+    private final Factory session;
+    private final FramedPlan framed;
+    private final Bindings bindings;
+    private final Nesting nesting;
+    private Schema schema;
+    private Instant transactionTime;
+    private Instant statementTime;
+    private boolean schemaStale;
+    private boolean schemaChanged;
+    private boolean usedClient;
+
+    /** Prepares a statement inside another. */
+    interface Nesting {
+        Execution execute(Statement statement, Bindings bindings, Invocation invocation);
+    }
+
+    /** Makes the contexts of one session's statements. */
+    public record Factory(
+            SessionShards shards,
+            TransactionalStates states,
+            SessionSchema schema,
+            TransactionClock clock,
+            SessionLocals locals,
+            ClientChannel client) {
+        StatementContext create(FramedPlan framed, Bindings bindings, Nesting nesting) {
+            return new StatementContext(this, framed, bindings, nesting);
+        }
+    }
+
+    private StatementContext(Factory session, FramedPlan framed, Bindings given, Nesting nesting) {
+        this.session = session;
+        this.framed = framed;
+        this.nesting = nesting;
+        this.schema = framed.schema();
+        this.transactionTime = session.clock().transactionTime();
+        this.statementTime = session.clock().statementTime();
+        // EXPLAIN's one column is the same in either format, and the statement that it explains has other columns.
+        Bindings own =
+                framed.plan().operation() instanceof Operation.Explaining ? given.withResultFormats(List.of()) : given;
+        this.bindings = schema.topology().shards().size() == 1
+                ? own
+                : NowParameters.resolve(
+                        own, transactionTime, () -> framed.settings().get("timezone"));
+    }
+
+    @Override
+    public Frame frame() {
+        return framed.frame();
+    }
+
+    @Override
+    public Schema schema() {
+        if (schemaStale) {
+            schema = session.schema().get();
+            schemaStale = false;
+        }
+        return schema;
+    }
+
+    @Override
+    public Shards shards() {
+        return frame().shards();
+    }
+
+    @Override
+    public Bindings bindings() {
+        return bindings;
+    }
+
+    @Override
+    public EvalContext evaluation() {
+        SettingValues values = framed.settings();
+        Settings settings = new Settings(
+                values.get("timezone"),
+                values.get("datestyle"),
+                values.get("intervalstyle"),
+                Integer.parseInt(values.get("extra_float_digits")),
+                values.get("bytea_output"));
+        return new EvalContext(settings, transactionTime, statementTime, EvalContext.Parameters.NONE);
+    }
+
+    @Override
+    public ClientChannel client() {
+        return new ClientChannel() {
+            @Override
+            public void notice(Diagnostic notice) {
+                session.client().notice(notice);
+            }
+
+            @Override
+            public ClientCopy copy() {
+                usedClient = true;
+                return session.client().copy();
+            }
+
+            @Override
+            public Charset charset() {
+                return session.client().charset();
+            }
+        };
+    }
+
+    @Override
+    public InternalSql internalSql() {
+        return session.shards().internalSql();
+    }
+
+    @Override
+    public TypeOids typeOids() {
+        return session.schema().types(schema());
+    }
+
+    @Override
+    public String secret() {
+        return session.schema().shared().secret();
+    }
+
+    @Override
+    public void changeSchema() {
+        StatementEffects effects = framed.plan().effects();
+        if (effects.has(StatementEffects.Flag.CHANGES_TEMPORARY_OBJECTS)) {
+            // If it changes lasting objects too, the executor has begun that change already.
+            session.schema().invalidate();
+        } else {
+            session.schema().beginChange();
+        }
+        schemaChanged = true;
+        schemaStale = true;
+    }
+
+    @Override
+    public void checkCanceled() {
+        PostgresException failure = session.shards().transaction().failure();
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    @Override
+    public <T> T sessionState(Class<T> type, Supplier<T> initial) {
+        return session.locals().get(type, initial);
+    }
+
+    @Override
+    public Execution execute(Statement statement, Bindings own, Invocation invocation) {
+        return nesting.execute(statement, own, invocation);
+    }
+
+    @Override
+    public <T> T inSubtransaction(Supplier<T> work) {
+        return session.states().inSubtransaction(work);
+    }
+
+    /** Takes the transaction's time again, once the clock has settled it for this statement. */
+    void readClock() {
+        transactionTime = session.clock().transactionTime();
+        statementTime = session.clock().statementTime();
+    }
+
+    /** Returns the epoch that the statement was planned in. */
+    long epoch() {
+        return framed.schema().epoch();
+    }
+
+    boolean hasChangedSchema() {
+        return schemaChanged;
+    }
+
+    /** Whether it has exchanged COPY data with the client, which cannot be done twice. */
+    boolean hasUsedClient() {
+        return usedClient;
+    }
+}

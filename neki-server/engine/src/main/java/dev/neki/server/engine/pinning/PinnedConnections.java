@@ -1,0 +1,245 @@
+package dev.neki.server.engine.pinning;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.engine.execution.SessionChanges;
+import dev.neki.server.engine.schema.SessionSchema;
+import dev.neki.server.engine.settings.SessionSettings;
+import dev.neki.server.engine.settings.SettingSql;
+import dev.neki.server.engine.settings.SettingValues;
+import dev.neki.server.engine.settings.Watched;
+import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.transaction.TransactionalState;
+import dev.neki.topology.ShardId;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows what a session's functions and statements leave on a pooled connection.
+ *
+ * <p>Settings are read back and become the session's. Advisory locks and temporary objects cannot move, so they pin the
+ * connection to the session. That needs a permit to pin from the sidecar, which gives one only while enough connections
+ * are left for everybody else.
+ */
+public final class PinnedConnections implements TransactionalState {
+    private static final Logger LOG = LoggerFactory.getLogger(PinnedConnections.class);
+    private static final String UNLOCK_ALL = "SELECT pg_catalog.pg_advisory_unlock_all()";
+
+    private final SessionShards session;
+    private final SessionSchema schema;
+    private final SessionSettings sessionSettings;
+    private final Consumer<Diagnostic> terminate;
+    private final SettingsReadback settings;
+    private final Set<ShardId> keptToTheEnd = new HashSet<>();
+    private boolean hasPermit;
+    private boolean unchecked;
+    private boolean inDoubt;
+    private boolean listens;
+    private volatile int backend;
+
+    /** Takes what ends the session, for when it has state that it may not keep. */
+    public PinnedConnections(
+            SessionShards session, SessionSchema schema, SessionSettings settings, Consumer<Diagnostic> terminate) {
+        this.session = session;
+        this.schema = schema;
+        this.sessionSettings = settings;
+        this.terminate = terminate;
+        this.settings = new SettingsReadback(settings, session.transaction());
+    }
+
+    /** Keeps connections for the rest of the session, for state that cannot be read back: a library, or a seed. */
+    public void keepToTheEnd(Collection<ShardId> shards) {
+        shards.forEach(this::askPermit);
+        keptToTheEnd.addAll(shards);
+        shards.forEach(shard -> session.transaction().pin(shard, true));
+    }
+
+    /** After a change, the transaction's end must ask whether the connection is still needed. */
+    @Override
+    public boolean endsAtOnce() {
+        return !unchecked;
+    }
+
+    /** Whether code has left the connection listening. */
+    public boolean listens() {
+        return listens;
+    }
+
+    /** Returns the process id of the authoritative shard's connection on which code has last run. For any thread. */
+    public int backend() {
+        return backend;
+    }
+
+    /** Lets the connection go when the transaction commits, if it then holds nothing. */
+    public void recheckAtCommit() {
+        readAtCommit(session.authoritative());
+    }
+
+    /** Comes before a statement that may take a lock which outlives even its failure. */
+    public void beforeChange() {
+        unchecked = true;
+        session.transaction().pin(session.authoritative(), true);
+    }
+
+    /** Takes over what a statement's code has left on the connections that it has used. */
+    public void afterChange(SessionChanges changes) {
+        Set<ShardId> shards = changes.shards();
+        if (changes.seeds()) {
+            keepToTheEnd(shards.contains(session.authoritative()) ? List.of(session.authoritative()) : shards);
+        }
+        SettingValues before = sessionSettings.current();
+        Set<String> names = settings.namesToRead(changes.settingNames());
+        // A shard is told of the others' changes, so all are read first.
+        Map<ShardId, ConnectionState> found = new TreeMap<>();
+        shards.forEach(shard -> found.put(shard, readAfterStatement(shard, names)));
+        ConnectionState home = found.get(session.authoritative());
+        if (home != null) {
+            pinIfNeeded(home);
+        }
+        found.forEach((shard, readback) -> {
+            if (settings.afterStatement(before, shard, readback.settings()) || shards.size() == 1) {
+                readAtCommit(shard);
+            }
+        });
+        recheckAtCommit();
+    }
+
+    private ConnectionState readAfterStatement(ShardId shard, Set<String> names) {
+        ConnectionState first = read(shard, names);
+        Map<String, String> own = SettingsReadback.routersOwnIn(first.settings());
+        if (own.isEmpty()) {
+            return first;
+        }
+        own.keySet().forEach(name -> run(shard, SettingSql.setLocal(name, Watched.onShards(name))));
+        ConnectionState second = read(shard, names);
+        second.settings().putAll(own);
+        return second;
+    }
+
+    private void pinIfNeeded(ConnectionState home) {
+        backend = home.backend();
+        if (home.temporary()) {
+            schema.beginTemporaryChange();
+        }
+        if (home.holds()) {
+            try {
+                requirePermit();
+            } catch (PostgresException refused) {
+                // A session without a permit has no lock from before, and a rollback would not release the new one.
+                run(session.authoritative(), UNLOCK_ALL);
+                throw refused;
+            }
+        }
+    }
+
+    private void readAtCommit(ShardId shard) {
+        session.transaction().queryAfterCommit(shard, ConnectionState.query(settings.changed()), result -> {
+            ConnectionState readback = ConnectionState.of(result);
+            if (shard.equals(session.authoritative())) {
+                keepIfNeeded(readback);
+            }
+            settings.afterCommit(readback.settings());
+        });
+    }
+
+    /** Fails a commit that would leave temporary objects on a connection which the session may not keep. */
+    @Override
+    public void beforeCommit() {
+        if (unchecked && schema.hasTemporary()) {
+            try {
+                requirePermit();
+            } catch (PostgresException refused) {
+                if (read(session.authoritative(), Set.of()).temporary()) {
+                    throw refused;
+                }
+            }
+        }
+    }
+
+    /** Lets the connection go if a transaction that was not read back has left nothing on it. It then blocks. */
+    @Override
+    public void afterEnd(boolean committed) {
+        settings.endTransaction();
+        if (unchecked) {
+            try {
+                keepIfNeeded(read(session.authoritative(), Set.of()));
+            } catch (PostgresException failure) {
+                unchecked = false;
+                inDoubt = true;
+                LOG.debug("cannot tell what a connection holds, so it is kept: {}", failure.getMessage());
+            } finally {
+                session.transaction().rollBack();
+            }
+        }
+    }
+
+    /** Has a check that has failed tried again, once for each statement. */
+    @Override
+    public void onStatement() {
+        unchecked |= inDoubt;
+        inDoubt = false;
+    }
+
+    /** Gives the connection back, to be wiped. */
+    public void discard() {
+        schema.dropTemporary();
+        unchecked = false;
+        if (keptToTheEnd.contains(session.authoritative())) {
+            run(session.authoritative(), "DISCARD TEMP; " + UNLOCK_ALL);
+        } else {
+            hasPermit = false;
+            session.transaction().pin(session.authoritative(), false);
+        }
+    }
+
+    private void keepIfNeeded(ConnectionState home) {
+        unchecked = false;
+        listens = home.listens();
+        if (!home.temporary()) {
+            schema.dropTemporary();
+        }
+        boolean needed = home.temporary() || home.holds() || keptToTheEnd.contains(session.authoritative());
+        hasPermit &= needed;
+        if (needed) {
+            try {
+                requirePermit();
+            } catch (PostgresException refused) {
+                terminate.accept(refused.diagnostic());
+            }
+        }
+        session.transaction().pin(session.authoritative(), needed || listens);
+    }
+
+    private void requirePermit() {
+        if (!hasPermit) {
+            askPermit(session.authoritative());
+            hasPermit = true;
+        }
+    }
+
+    private void askPermit(ShardId shard) {
+        Futures.await(session.coordinator()
+                .sidecars()
+                .of(shard)
+                .pin(session.transaction().owner()));
+    }
+
+    private ConnectionState read(ShardId shard, Set<String> names) {
+        return ConnectionState.of(run(shard, ConnectionState.query(names)));
+    }
+
+    private ShardResult run(ShardId shard, String script) {
+        return session.ownCalls().run(ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT));
+    }
+}

@@ -1,0 +1,221 @@
+package dev.neki.server.engine.plan;
+
+import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.CurrentOf;
+import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.Delete;
+import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Option;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SessionStatement;
+import dev.neki.parser.ast.SetOperation;
+import dev.neki.parser.ast.SettingStatement;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TransactionStatement;
+import dev.neki.parser.ast.Update;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.server.engine.admin.AdminNames;
+import dev.neki.server.engine.copy.CopyStatementPlan;
+import dev.neki.server.engine.copy.CopyStatementPlanner;
+import dev.neki.server.engine.ddl.DdlPlan;
+import dev.neki.server.engine.ddl.DdlPlanner;
+import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.execution.Routing;
+import dev.neki.server.engine.execution.SessionEffects;
+import dev.neki.server.engine.execution.StatementEffects;
+import dev.neki.server.engine.foreign.ddl.ForeignDdlPlan;
+import dev.neki.server.engine.foreign.ddl.ForeignDdlPlanner;
+import dev.neki.server.engine.routine.BlockPlan;
+import dev.neki.server.engine.routine.BlockPlanner;
+import dev.neki.server.engine.virtualcatalog.Substitution;
+import dev.neki.topology.ShardId;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Plans any statement. It does no I/O, and throws a refusal for one whose result the router cannot match. */
+public record StatementPlanner(PlanningContext context) {
+    /** Whether a statement is a query or a write that needs nothing of the schema {@code __neki}. */
+    public static boolean isDml(@Nullable Statement statement, String sql) {
+        return statement != null
+                && readsOrWrites(statement)
+                && !CommandPlan.ExportSnapshot.matches(statement)
+                && AdminNames.in(statement, sql).isEmpty();
+    }
+
+    /** Returns the cursor that an UPDATE or a DELETE names in WHERE CURRENT OF, or null if there is none. */
+    public static @Nullable String cursorOf(@Nullable Statement statement) {
+        Expression where = switch (statement) {
+            case Update update -> update.where();
+            case Delete delete -> delete.where();
+            case null, default -> null;
+        };
+        return where instanceof CurrentOf current ? current.cursor() : null;
+    }
+
+    /** Plans a statement, given with the text that the shards get where nothing has to change. */
+    public StatementPlan plan(Statement statement, String sql) {
+        return switch (statement) {
+            case TransactionStatement control -> command(new CommandPlan.TransactionControl(control));
+            case SettingStatement setting -> command(new CommandPlan.Setting(setting));
+            case CursorStatement cursor -> command(new CommandPlan.CursorCommand(cursor, sql));
+            case SessionStatement session ->
+                StatementPlan.of(
+                        new Operation.Command(new CommandPlan.SessionCommand(session, sql)), effectsOf(session));
+            case Query query
+            when CommandPlan.ExportSnapshot.matches(query) -> command(new CommandPlan.ExportSnapshot());
+            case CreateTableAs create
+            when create.source() instanceof SessionStatement.Execute execute ->
+                command(new CommandPlan.WithPrepared(create, execute));
+            case Explain explain -> explain(explain);
+            default -> isDml(statement, sql) ? queryOrWrite(statement, sql) : utility(statement, sql);
+        };
+    }
+
+    private StatementPlan queryOrWrite(Statement statement, String sql) {
+        String cursor = cursorOf(statement);
+        if (cursor != null && context.session().routerCursors().contains(cursor)) {
+            return command(new CommandPlan.WriteAtCursor((Modification) statement, cursor));
+        }
+        StatementPlan plan = dml(statement, sql);
+        ConstantCalls calls =
+                ConstantCalls.of(statement, "set_config", context.schema().catalog());
+        return calls == null ? plan : StatementPlan.of(new Operation.OnlySetConfig(calls, plan), StatementEffects.NONE);
+    }
+
+    private StatementPlan dml(Statement statement, String sql) {
+        Substitution substitution = substitution(statement);
+        Statement planned = substitution == null ? statement : substitution.statement();
+        String text = substitution == null ? sql : planned.toSql();
+        // The virtual catalog's reports are set in the transaction before the statement runs.
+        PlanOptions options =
+                substitution == null ? context.options() : context.options().withinTransaction();
+        ShardId chosen = context.session().chosenShard();
+        Routing.checkShard(chosen, context.schema().topology());
+        Plan plan = chosen == null
+                ? context.planner().plan(planned, text, options)
+                : context.planner().direct(planned, text, options, chosen);
+        StatementEffects effects = StatementEffects.of(plan.effects());
+        if (chosen != null && plan.effects().writes()) {
+            effects = effects.and(StatementEffects.of(StatementEffects.Flag.BYPASSES_ROUTING));
+        }
+        return new StatementPlan(
+                new Operation.Dml(plan), effects, onSession(plan.effects(), statement, sql), substitution);
+    }
+
+    /** Making a cursor or a table adds nothing to the plan of its query, but only that query could be analyzed. */
+    private StatementPlan explain(Explain explain) {
+        Statement inner = switch (explain.statement()) {
+            case CursorStatement.Declare declare -> declare.query();
+            case CreateTableAs create
+            when Option.find(explain.options(), "analyze").filter(Option::isOn).isEmpty() -> create.source();
+            default -> explain.statement();
+        };
+        if (inner instanceof SessionStatement.Execute execute) {
+            return command(new CommandPlan.WithPrepared(explain, execute));
+        }
+        String sql = inner.toSql();
+        StatementPlan target = isDml(inner, sql) ? dml(inner, sql) : plan(inner, sql);
+        return new StatementPlan(
+                new Operation.Explaining(explain, inner, target),
+                StatementEffects.NONE,
+                SessionEffects.NONE,
+                target.substitution());
+    }
+
+    /** Plans a statement that may write on any shard in ways of its own, and so may change keys that span shards. */
+    private StatementPlan utility(Statement statement, String sql) {
+        if (context.session().chosenShard() != null && !(statement instanceof Query)) {
+            throw PostgresException.unsupported(
+                    "only queries and INSERT, UPDATE, DELETE and MERGE can go to the shard that " + Routing.SHARD
+                            + " names",
+                    "RESET " + Routing.SHARD + " first.");
+        }
+        StatementEffects keys = context.isSharded()
+                ? StatementEffects.of(Effects.NONE.and(ConstraintMaintenance.AT_ONCE))
+                : StatementEffects.NONE;
+        if (readsOrWrites(statement)) {
+            Substitution substitution = substitution(statement);
+            Plan plan = substitution == null
+                    ? context.planPart(statement, sql)
+                    : context.planPart(substitution.statement());
+            Operation admin = new Operation.Admin(statement, sql, AdminNames.in(statement, sql), plan);
+            return new StatementPlan(admin, keys, onSession(plan.effects(), statement, sql), substitution);
+        }
+        StatementPlan own = byKind(statement, sql);
+        return new StatementPlan(
+                own.operation(),
+                own.effects().and(keys),
+                onSession(own.effects().onData(), statement, sql),
+                null);
+    }
+
+    private StatementPlan byKind(Statement statement, String sql) {
+        ForeignDdlPlan foreign =
+                new ForeignDdlPlanner(context).plan(statement, sql).orElse(null);
+        if (foreign != null) {
+            return StatementPlan.of(new Operation.ForeignDdl(foreign), foreign.effects());
+        }
+        if (statement instanceof Copy copy) {
+            CopyStatementPlan plan = new CopyStatementPlanner(context).plan(copy, sql);
+            return StatementPlan.of(new Operation.Copying(plan), plan.effects());
+        }
+        if (statement instanceof Do || statement instanceof Call) {
+            BlockPlan plan = new BlockPlanner(context).plan(statement, sql);
+            return StatementPlan.of(new Operation.Block(plan), plan.effects());
+        }
+        DdlPlan plan = new DdlPlanner(context).plan(statement, sql);
+        return StatementPlan.of(new Operation.Ddl(plan), plan.effects());
+    }
+
+    private StatementEffects effectsOf(SessionStatement statement) {
+        return switch (statement) {
+            case SessionStatement.Notify notify ->
+                StatementEffects.of(Effects.NONE.needing(Set.of(Requirement.SENDER)));
+            case SessionStatement.Discard discard
+            when discard.target() == SessionStatement.Discard.Target.TEMP
+                    && context.session().temporaryObjects() ->
+                StatementEffects.of(StatementEffects.Flag.CHANGES_TEMPORARY_OBJECTS);
+            default -> StatementEffects.NONE;
+        };
+    }
+
+    private SessionEffects onSession(Effects effects, Statement statement, String sql) {
+        return effects.changesSession() ? SessionEffects.of(statement, sql, context.names()) : SessionEffects.NONE;
+    }
+
+    /** A session that has chosen a shard wants that server's own answers. */
+    private @Nullable Substitution substitution(Statement statement) {
+        return context.session().chosenShard() == null
+                ? Substitution.of(
+                        statement,
+                        context.schema(),
+                        context.names().path(),
+                        context.session().ownSettings())
+                : null;
+    }
+
+    private static StatementPlan command(CommandPlan plan) {
+        return StatementPlan.of(new Operation.Command(plan), StatementEffects.NONE);
+    }
+
+    /** SELECT INTO is a query by its syntax, and DDL by its meaning. */
+    private static boolean readsOrWrites(Statement statement) {
+        Statement first = statement;
+        while (first instanceof SetOperation operation) {
+            first = operation.operands().getFirst();
+        }
+        return statement instanceof Modification
+                || (statement instanceof Query && !(first instanceof Select select && select.into() != null));
+    }
+}

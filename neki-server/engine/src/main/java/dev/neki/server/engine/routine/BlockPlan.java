@@ -1,0 +1,79 @@
+package dev.neki.server.engine.routine;
+
+import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.plpgsql.Embedded;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Arguments;
+import dev.neki.planner.plan.Explanation;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.server.engine.execution.StatementEffects;
+import dev.neki.topology.ShardId;
+import java.util.List;
+
+/** How a DO block or a CALL runs. {@link BlockPlanner} makes it, and {@link BlockRunner} runs it. */
+public sealed interface BlockPlan {
+    StatementEffects effects();
+
+    Explanation explanation();
+
+    /** Returns the plan for one execution's parameters, or throws if they allow none. */
+    default BlockPlan forArguments(Arguments arguments) {
+        return this;
+    }
+
+    /** One shard has all that the code touches, and runs it. */
+    record OnShard(ShardId shard, String sql, StatementEffects effects) implements BlockPlan {
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("Block on One Shard")
+                    .with("Shard", shard.name())
+                    .with("SQL", sql);
+        }
+    }
+
+    /**
+     * A procedure that uses sharded tables only for the shard key in one of its arguments runs on that key's shard.
+     *
+     * @param effects those of the code, with no shard yet
+     * @param shortfall why the procedure is refused if the argument selects no single shard
+     */
+    record OnShardOfKey(ShardSelector selector, String sql, StatementEffects effects, String shortfall)
+            implements BlockPlan {
+        @Override
+        public BlockPlan forArguments(Arguments arguments) {
+            List<ShardId> selected = selector.select(arguments);
+            if (selected.size() != 1) {
+                throw refusal(shortfall);
+            }
+            return new OnShard(selected.getFirst(), sql, effects.on(selected));
+        }
+
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("Block on One Shard")
+                    .with("Shard", "by the key in an argument")
+                    .with("SQL", sql);
+        }
+    }
+
+    /**
+     * A DO block that holds only DDL runs on every shard.
+     *
+     * @param embedded the statements that the block spells out, with their places in its body
+     * @param definitions all the DDL that it may run, that of the functions which it calls included
+     */
+    record DdlOnAllShards(
+            Do block, String sql, List<Embedded.Sql> embedded, List<Statement> definitions, StatementEffects effects)
+            implements BlockPlan {
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("DDL Block on All Shards").with("Statements", definitions.size());
+        }
+    }
+
+    /** Returns the refusal of code that no shard can run. */
+    static PostgresException refusal(String message) {
+        return PostgresException.unsupported(message, "Send its statements to the router one by one.");
+    }
+}

@@ -1,0 +1,196 @@
+package dev.neki.server.engine.schema;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.catalog.SqlRunner;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.transaction.TransactionalState;
+import dev.neki.topology.ShardId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The schema as one session sees it: the shared one, unless the session has uncommitted DDL or temporary objects. */
+public final class SessionSchema implements TransactionalState {
+    private final SessionShards session;
+    private final DatabaseSchema shared;
+    private final Transaction transaction;
+    private @Nullable Schema own;
+    private @Nullable SchemaChange change;
+    private long moves;
+    private boolean changing;
+    private boolean temporary;
+
+    public SessionSchema(DatabaseSchema shared, SessionShards session) {
+        this.session = session;
+        this.shared = shared;
+        this.transaction = session.transaction();
+    }
+
+    /** Returns the schema if that takes no I/O. */
+    public @Nullable Schema cached() {
+        Schema schema = atHand();
+        return schema == null || schema.moves() != moves || (shared.isHeld() && transaction.isEmpty()) ? null : schema;
+    }
+
+    private @Nullable Schema atHand() {
+        if (!changing && !temporary) {
+            return shared.cached();
+        }
+        Schema known = own;
+        return known != null && known.epoch() >= shared.latestEpoch() ? known : null;
+    }
+
+    /** Returns the schema, or the shared one in place of reading its own, which would take a snapshot. */
+    public Schema getWithoutSnapshot() {
+        if (cached() != null) {
+            return get();
+        }
+        Schema schema = shared.cached() == null && temporary && !transaction.hasQueried()
+                ? shared.getUnlessBlocked()
+                : shared.cached();
+        return schema == null ? get() : schema;
+    }
+
+    /** Returns the schema, reading it if need be. */
+    public Schema get() {
+        if (transaction.isEmpty()) {
+            shared.awaitRelease();
+        }
+        Schema schema = read();
+        if (!transaction.hasQueried()
+                || !transaction.characteristics().isolation().hasTransactionSnapshot()) {
+            moves = schema.moves();
+        }
+        return schema;
+    }
+
+    /** Throws if rows have moved since the transaction's snapshot, which would not show them in their new places. */
+    public void requireSnapshotFits(Schema schema) {
+        if (schema.moves() == moves) {
+            return;
+        }
+        if (transaction.joinedShards().stream()
+                .anyMatch(shard -> !ownConnection(shard)
+                        .rows("SELECT __neki.snapshot_shows_moves()")
+                        .equals(List.of(List.of("t"))))) {
+            throw Diagnostic.error(
+                            SqlState.SERIALIZATION_FAILURE, "could not serialize access due to concurrent resharding")
+                    .withHint("The transaction might succeed if retried.")
+                    .toException();
+        }
+        moves = schema.moves();
+    }
+
+    private Schema read() {
+        Schema schema = atHand();
+        if (schema != null) {
+            return schema;
+        }
+        if (!changing && !temporary) {
+            schema = transaction.isPristine() ? shared.get() : shared.getUnlessBlocked();
+            if (schema != null) {
+                return schema;
+            }
+            // The shared read may be waiting for a table that this very transaction has locked.
+            changing = true;
+        }
+        SqlRunner connection = ownConnection(session.authoritative());
+        own = change == null ? shared.loadThrough(connection) : change.read(connection);
+        return own;
+    }
+
+    /** Takes note that a shard has rejected a request as stale, because it has reached this epoch. */
+    public void heardOf(long epoch) {
+        shared.heardOf(epoch);
+    }
+
+    /** Returns the committed schema, which all sessions of the database share. */
+    public DatabaseSchema shared() {
+        return shared;
+    }
+
+    /** Whether the session may have temporary objects. */
+    public boolean hasTemporary() {
+        return temporary;
+    }
+
+    /** Plans the transaction from its own catalog from now on, and has its commit start a new epoch on every shard. */
+    public void beginChange() {
+
+        change = transaction.hook(SchemaChange.class, () -> {
+            Schema before = get();
+            return new SchemaChange(
+                    shared,
+                    before,
+                    before.topology().shards(),
+                    session.coordinator().sidecars(),
+                    session.ownCalls());
+        });
+        changing = true;
+        own = null;
+    }
+
+    /** Pins the connection to the authoritative shard, and plans the session from the catalog that it sees there. */
+    public void beginTemporaryChange() {
+        transaction.pin(session.authoritative(), true);
+        temporary = true;
+        changing = true;
+        own = null;
+    }
+
+    /** Takes note that the session has no temporary objects left. */
+    public void dropTemporary() {
+        temporary = false;
+        own = null;
+    }
+
+    /** Forgets what the transaction's own DDL may have changed, or a rollback undone. */
+    public void invalidate() {
+        if (changing) {
+            own = null;
+        }
+    }
+
+    @Override
+    public Mark mark() {
+        return this::invalidate;
+    }
+
+    @Override
+    public void afterRestart() {
+        afterEnd(false);
+    }
+
+    @Override
+    public void afterEnd(boolean committed) {
+        invalidate();
+        change = null;
+        changing = false;
+    }
+
+    /** Returns the shards that know all that the session can name. Only the authoritative one has its temporary objects. */
+    public List<ShardId> shardsThatKnowAllNames() {
+        Schema schema = shared.cached();
+        return schema == null || temporary || transaction.joinedShards().contains(session.authoritative())
+                ? List.of(session.authoritative())
+                : schema.topology().shards();
+    }
+
+    /** Returns the mapping between the OIDs of types that clients see and the other shards' own. */
+    public TypeOids types(Schema schema) {
+        return new ShardTypes(
+                schema,
+                shard -> schema.uncommitted()
+                        ? ownConnection(shard)
+                        : sql -> session.internalSql()
+                                .script(shard, schema.database(), sql)
+                                .text());
+    }
+
+    private SqlRunner ownConnection(ShardId shard) {
+        return new TransactionConnection(transaction, shard);
+    }
+}
