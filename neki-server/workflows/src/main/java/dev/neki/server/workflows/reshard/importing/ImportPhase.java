@@ -8,7 +8,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.server.engine.ddl.Names;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;

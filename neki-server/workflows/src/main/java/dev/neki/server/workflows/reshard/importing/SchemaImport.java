@@ -1,8 +1,8 @@
 package dev.neki.server.workflows.reshard.importing;
 
-import dev.neki.server.engine.ddl.PoolRefresh;
 import dev.neki.server.engine.ddl.SchemaEditor;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.role.PoolRefresh;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
