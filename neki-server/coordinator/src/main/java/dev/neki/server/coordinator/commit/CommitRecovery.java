@@ -24,8 +24,7 @@ import org.slf4j.LoggerFactory;
  * transaction's key. That waits for a decision that is still uncommitted, and makes one that comes later fail.
  */
 public final class CommitRecovery {
-    /** How long a decision is kept at least, so that a router that has lost a commit's reply can still ask. */
-    static final Duration RETENTION = Duration.ofSeconds(30);
+    private static final Duration DEFAULT_RETENTION = Duration.ofSeconds(30);
 
     private static final Logger LOG = LoggerFactory.getLogger(CommitRecovery.class);
 
@@ -48,13 +47,25 @@ public final class CommitRecovery {
     private final ParallelShardTask rounds = new ParallelShardTask("list the prepared transactions");
     private final InternalSql sql;
     private final String maintenanceDatabase;
+    private final Duration retention;
     private final Set<TransactionName> live = ConcurrentHashMap.newKeySet();
 
     private record Prepared(TransactionName name, String database) {}
 
     public CommitRecovery(InternalSql sql, String maintenanceDatabase) {
+        this(sql, maintenanceDatabase, DEFAULT_RETENTION);
+    }
+
+    /** Makes one that keeps each decision for at least this long. All routers must use the same time. */
+    public CommitRecovery(InternalSql sql, String maintenanceDatabase, Duration retention) {
+        this.retention = retention;
         this.sql = sql;
         this.maintenanceDatabase = maintenanceDatabase;
+    }
+
+    /** Returns how long a decision is kept at least, so that a router that has lost a commit's reply can look it up. */
+    Duration retention() {
+        return retention;
     }
 
     /** Returns the commits that this router is working on, which recovery leaves alone. */
@@ -121,7 +132,7 @@ public final class CommitRecovery {
         shards.forEach(shard -> sql.script(shard, database, AWAIT_STANDBYS));
         String keys = "{" + String.join(",", needed) + "}";
         for (int index = 0; index < snapshots.size(); index++) {
-            Bindings bindings = Bindings.ofText(keys, snapshots.get(index), RETENTION.toString());
+            Bindings bindings = Bindings.ofText(keys, snapshots.get(index), retention.toString());
             sql.query(shards.get(index), database, FORGET, bindings);
         }
     }

@@ -54,7 +54,7 @@ final class TwoPhaseCommit {
             Bindings.NONE.encode());
 
     private static final Duration HEARTBEAT = Duration.ofSeconds(1);
-    private static final Duration PATIENCE = CommitRecovery.RETENTION.dividedBy(3);
+
     private static final Duration RETRY_PAUSE = Duration.ofMillis(100);
     private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -162,7 +162,7 @@ final class TwoPhaseCommit {
     /** Returns if the transaction has committed after all. */
     private void askDecider(RuntimeException cause) {
         inDoubt = true;
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + recovery.retention().dividedBy(3).toNanos();
         do {
             boolean committed;
             try {
@@ -172,7 +172,8 @@ final class TwoPhaseCommit {
                 continue;
             }
             // Later on, a missing decision may be one that has been carried out and forgotten.
-            inDoubt = !committed && System.nanoTime() - started >= CommitRecovery.RETENTION.toNanos();
+            inDoubt = !committed
+                    && System.nanoTime() - started >= recovery.retention().toNanos();
             if (committed) {
                 return;
             } else if (!inDoubt) {

@@ -41,11 +41,13 @@ public final class ShardConnection implements Reply, FlowControl {
     private boolean abandoned;
     private boolean finishing;
     private boolean aborted;
+    private boolean currentKeeps;
 
     /** The prelude of the running request, or of the last one if that has never reached the shard. */
     private List<String> unsentPrelude = List.of();
 
     private volatile boolean inTransaction;
+    private volatile boolean kept;
     private volatile boolean broken;
     private volatile long sentAt;
 
@@ -101,6 +103,11 @@ public final class ShardConnection implements Reply, FlowControl {
     /** Whether its transaction had failed at its last answer; on the event loop. */
     public boolean isAborted() {
         return aborted;
+    }
+
+    /** Whether the sidecar keeps the connection for the session, as the last request that it completed has asked. */
+    public boolean isKept() {
+        return kept;
     }
 
     /** Whether a connection has been lost since the last {@link #reconnect}. */
@@ -184,6 +191,7 @@ public final class ShardConnection implements Reply, FlowControl {
     public void reconnect() {
         broken = false;
         inTransaction = false;
+        kept = false;
         use(old -> {
             old.close();
             conversation = sidecar.open(loop, owner, listener);
@@ -203,6 +211,7 @@ public final class ShardConnection implements Reply, FlowControl {
         Request request = unsentPrelude.isEmpty() || !needsTransaction || aborted ? given : after(unsentPrelude, given);
         unsentPrelude = request.prelude();
         current = reply;
+        currentKeeps = request.keep();
         sentAt = System.nanoTime();
         if (dropped || (needsTransaction && !inTransaction)) {
             take().failed(dropped ? ABANDONED : NOT_IN_TRANSACTION, false);
@@ -251,6 +260,7 @@ public final class ShardConnection implements Reply, FlowControl {
     private void recordStatus(byte status) {
         inTransaction = status != 'I';
         aborted = status == 'E';
+        kept = currentKeeps;
         unsentPrelude = List.of();
     }
 

@@ -208,6 +208,16 @@ public final class Participant implements Conversation.Listener {
         }
     }
 
+    /**
+     * Gives back a connection that was kept for a request which has never followed, as after a PREPARE that failed or a
+     * BEGIN that was canceled. Otherwise an idle session would occupy a place in the pool.
+     */
+    void releaseIfKept() {
+        if (!pinned && connection.isKept()) {
+            connection.reconnect();
+        }
+    }
+
     /** Borrows a connection, or gives one back, without asking the shard anything. */
     public void hold(boolean keep, Reply reply) {
         connection.send(request(Request.ANY_EPOCH, List.of(), List.of(), keep, Wait.NOBODY), false, reply);

@@ -141,6 +141,7 @@ public final class Participants {
     private void drop(Participant participant) {
         participant.forgetTransaction();
         participant.reconnectIfUnusable();
+        participant.releaseIfKept();
         participant.deliverAfterCommitQuery();
         enlisted.remove(participant);
     }

@@ -46,13 +46,18 @@ public final class ScriptedCluster implements AutoCloseable {
     private final Coordinator coordinator;
 
     public ScriptedCluster(int size) {
+        this(size, TIMEOUT.multipliedBy(3));
+    }
+
+    /** Sets how long commit decisions are kept. With zero, a commit whose reply is lost asks for its outcome only once. */
+    public ScriptedCluster(int size, Duration retention) {
         for (int number = 1; number <= size; number++) {
             ShardId id = new ShardId("shard" + number);
             shards.add(new ScriptedShard(id, id.toString(), false, this));
             servers.put(id, List.of(new Server(id.toString(), shards.getLast(), null)));
         }
         directory.setServers(servers);
-        coordinator = new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE), shard(1).id());
+        coordinator = new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE, retention), shard(1).id());
     }
 
     /** Returns a shard's primary, counted from 1. */
