@@ -4,7 +4,7 @@ import dev.neki.pgwire.Diagnostic;
 import io.netty.buffer.ByteBuf;
 
 /**
- * Takes the server's answer to one request, undecoded.
+ * Takes the server's reply to one request, undecoded.
  *
  * <p>Buffers are borrowed for the length of the call: copy what you need, and leave their indexes alone. A range holds
  * whole messages, each with its type byte and length. Exactly one of {@link #ready}, {@link #turnedBack} and {@link
@@ -24,8 +24,9 @@ public interface Reply {
     void ready(byte status);
 
     /**
-     * The request names an epoch older than the database's. Its {@link Request#prelude} has run, so a transaction that
-     * this opened is open; nothing else has had any effect, and no message was delivered.
+     * The request was rejected as stale, because it names an epoch older than the database's. Its {@link
+     * Request#prelude} has run, so a transaction that this opened is open; nothing else has had any effect, and no
+     * message was delivered.
      */
     void turnedBack(long epoch, byte status);
 

@@ -68,9 +68,9 @@ public interface Sidecar extends AutoCloseable {
     CompletableFuture<Void> interrupt(long owner, boolean terminate);
 
     /**
-     * Asks leave for a conversation to keep the clients' connection that it now holds for as long as it likes, and not
-     * just for a transaction. The leave ends when it gives the connection back. It fails with 53300 if so many are kept
-     * that too few would be left for everybody else.
+     * Permits a conversation to keep the client connection that it now holds for as long as it likes, and not just for
+     * a transaction. The permit ends when it gives the connection back. It fails with 53300 if so many are pinned that
+     * too few would be left for everybody else.
      */
     CompletableFuture<Void> pin(long owner);
 
@@ -110,7 +110,7 @@ public interface Sidecar extends AutoCloseable {
      * One pooled connection.
      *
      * @param owner the owner of the conversation that has borrowed it, or 0 while it is idle
-     * @param pinned whether the owner has leave to keep it; see {@link #pin}
+     * @param pinned whether the owner has a permit to keep it; see {@link #pin}
      */
     record Backend(int pid, String database, String role, long owner, boolean pinned) {}
 

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a sidecar knows of one database's epoch. A value can be trusted only if nothing could have changed it since the
+ * A sidecar's cache of one database's epoch. A value is trusted only if no schema change can have committed since the
  * read began. Any thread may call it.
  */
 public final class Epoch {
@@ -57,13 +57,13 @@ public final class Epoch {
         return result;
     }
 
-    /** Stops trusting the last value, and any read that has begun. */
+    /** Invalidates the cached value, and the result of any read that has already begun. */
     public synchronized void doubt() {
         trusted = UNKNOWN;
         doubts++;
     }
 
-    /** Trusts no value until the lease has ended. */
+    /** Announces a schema change. No value is cached until the lease has ended. */
     public synchronized Lease announce() {
         announced++;
         doubt();

@@ -17,10 +17,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one database's snapshot takers and committers apart. The two kinds take turns: once one of the other kind
- * waits, no more are let in, and when the gate empties, all of that kind go in together.
+ * Keeps one database's snapshot takers and committers apart, like a fair lock with two shared modes. The two kinds
+ * alternate: once one of the other kind waits, no more are admitted, and when the gate empties, all that wait of that
+ * other kind enter together.
  *
- * <p>A committer that is gone without leaving is an orphan. It stays inside until its prepared transaction has ended.
+ * <p>A committer whose lease is abandoned or expires is an orphan. It stays inside until its prepared transaction has
+ * ended, so that no snapshot sees a part of that transaction.
  *
  * <p>Any thread may call it. Futures complete outside its lock.
  */
@@ -29,15 +31,15 @@ public final class Gate {
     private final Limits limits;
 
     /** In the order of entry. All are of one kind. */
-    private final LinkedHashSet<Visitor> inside = new LinkedHashSet<>();
+    private final LinkedHashSet<Holder> inside = new LinkedHashSet<>();
 
-    private final Deque<Visitor> waiting = new ArrayDeque<>();
-    private final Deque<Bystander> bystanders = new ArrayDeque<>();
+    private final Deque<Holder> waiting = new ArrayDeque<>();
+    private final Deque<OutsideWaiter> outsiders = new ArrayDeque<>();
     private long lastTicket;
     private volatile Request.Wait occupants = Request.Wait.NOBODY;
 
-    /** Waits outside for the visitors up to a ticket. */
-    private record Bystander(long ticket, long since, CompletableFuture<Void> result) {}
+    /** A request that does not enter, and waits until the holders up to a ticket have left. */
+    private record OutsideWaiter(long ticket, long since, CompletableFuture<Void> result) {}
 
     public Gate(String shard, Limits limits) {
         this.shard = shard;
@@ -52,23 +54,25 @@ public final class Gate {
 
     /** Enters to commit a transaction, or with null to take a snapshot. */
     public CompletableFuture<Lease> enter(@Nullable String transaction) {
-        Visitor visitor = new Visitor(transaction);
-        change(after -> waiting.add(visitor));
-        return visitor.result;
+        Holder holder = new Holder(transaction);
+        change(after -> waiting.add(holder));
+        return holder.result;
     }
 
     /** Completes when those who are inside now have left, whoever has come in since. */
     public CompletableFuture<Void> awaitThoseInside() {
         CompletableFuture<Void> result = new CompletableFuture<>();
-        change(after -> bystanders.add(new Bystander(lastTicket, System.nanoTime(), result)));
+        change(after -> outsiders.add(new OutsideWaiter(lastTicket, System.nanoTime(), result)));
         return result;
     }
 
-    /** Takes in a prepared transaction whose committer is unknown. Snapshots that are being taken lose their leases. */
+    /**
+     * Adds a prepared transaction whose committer is unknown, as an orphan. It breaks the leases of snapshot takers.
+     */
     public void adopt(String transaction) {
         change(after -> {
-            inside.removeIf(visitor -> !visitor.commits());
-            Visitor orphan = new Visitor(transaction);
+            inside.removeIf(holder -> !holder.commits());
+            Holder orphan = new Holder(transaction);
             orphan.orphaned = true;
             admit(orphan, after);
         });
@@ -77,31 +81,31 @@ public final class Gate {
     /** Returns the orphans' transactions. */
     public synchronized List<String> orphans() {
         return inside.stream()
-                .filter(visitor -> visitor.orphaned)
-                .map(visitor -> Objects.requireNonNull(visitor.transaction))
+                .filter(holder -> holder.orphaned)
+                .map(holder -> Objects.requireNonNull(holder.transaction))
                 .toList();
     }
 
-    /** Lets go of the orphans whose transactions have ended. */
+    /** Removes the orphans whose transactions have ended. */
     public void resolve(Set<String> ended) {
-        change(after -> inside.removeIf(visitor -> visitor.orphaned && ended.contains(visitor.transaction)));
+        change(after -> inside.removeIf(holder -> holder.orphaned && ended.contains(holder.transaction)));
     }
 
     /** Ends leases that have run out, and fails those who have waited too long. */
     public void sweep() {
         long now = System.nanoTime();
         change(after -> {
-            for (Visitor visitor : List.copyOf(inside)) {
-                if (now - visitor.since > limits.lease().toNanos()) {
-                    visitor.lapse();
+            for (Holder holder : List.copyOf(inside)) {
+                if (now - holder.since > limits.lease().toNanos()) {
+                    holder.expire();
                 }
             }
-            long patience = limits.gateTimeout().toNanos();
-            while (!waiting.isEmpty() && now - waiting.getFirst().since > patience) {
+            long timeoutNanos = limits.gateTimeout().toNanos();
+            while (!waiting.isEmpty() && now - waiting.getFirst().since > timeoutNanos) {
                 fail(waiting.removeFirst().result, timeout(), after);
             }
-            while (!bystanders.isEmpty() && now - bystanders.getFirst().since() > patience) {
-                fail(bystanders.removeFirst().result(), timeout(), after);
+            while (!outsiders.isEmpty() && now - outsiders.getFirst().since() > timeoutNanos) {
+                fail(outsiders.removeFirst().result(), timeout(), after);
             }
         });
     }
@@ -109,15 +113,18 @@ public final class Gate {
     /** Fails all who wait, and breaks every lease. */
     public void close(Diagnostic cause) {
         change(after -> {
-            waiting.forEach(visitor -> fail(visitor.result, cause, after));
-            bystanders.forEach(bystander -> fail(bystander.result(), cause, after));
+            waiting.forEach(holder -> fail(holder.result, cause, after));
+            outsiders.forEach(outsider -> fail(outsider.result(), cause, after));
             waiting.clear();
-            bystanders.clear();
-            List.copyOf(inside).forEach(Visitor::lapse);
+            outsiders.clear();
+            List.copyOf(inside).forEach(Holder::expire);
         });
     }
 
-    /** Makes a change under the lock, lets in whoever can then go, and tells them afterwards. */
+    /**
+     * Makes a change under the lock and admits whoever can then enter. Their futures complete after the lock is
+     * released.
+     */
     private void change(Consumer<List<Runnable>> action) {
         List<Runnable> after = new ArrayList<>();
         synchronized (this) {
@@ -126,10 +133,10 @@ public final class Gate {
             occupants = inside.isEmpty()
                     ? Request.Wait.NOBODY
                     : inside.getFirst().commits() ? Request.Wait.COMMITTERS : Request.Wait.SNAPSHOT_TAKERS;
-            while (!bystanders.isEmpty()
-                    && (inside.isEmpty() || bystanders.getFirst().ticket() < inside.getFirst().ticket)) {
-                Bystander bystander = bystanders.removeFirst();
-                after.add(() -> bystander.result().complete(null));
+            while (!outsiders.isEmpty()
+                    && (inside.isEmpty() || outsiders.getFirst().ticket() < inside.getFirst().ticket)) {
+                OutsideWaiter outsider = outsiders.removeFirst();
+                after.add(() -> outsider.result().complete(null));
             }
         }
         after.forEach(Runnable::run);
@@ -140,23 +147,24 @@ public final class Gate {
             return;
         }
         boolean commits = (inside.isEmpty() ? waiting.getFirst() : inside.getFirst()).commits();
-        // Holding committers back would not make an orphan leave sooner.
-        if (inside.stream().allMatch(visitor -> visitor.orphaned)) {
-            waiting.stream().filter(visitor -> visitor.commits() == commits).forEach(visitor -> admit(visitor, after));
-            waiting.removeIf(visitor -> visitor.commits() == commits);
+        // When only orphans are inside, committers may overtake waiting snapshot takers. Holding them back would not
+        // make an orphan leave sooner.
+        if (inside.stream().allMatch(holder -> holder.orphaned)) {
+            waiting.stream().filter(holder -> holder.commits() == commits).forEach(holder -> admit(holder, after));
+            waiting.removeIf(holder -> holder.commits() == commits);
         }
         while (!waiting.isEmpty() && waiting.getFirst().commits() == commits) {
             admit(waiting.removeFirst(), after);
         }
     }
 
-    private void admit(Visitor visitor, List<Runnable> after) {
-        visitor.ticket = ++lastTicket;
-        visitor.since = System.nanoTime();
-        inside.add(visitor);
+    private void admit(Holder holder, List<Runnable> after) {
+        holder.ticket = ++lastTicket;
+        holder.since = System.nanoTime();
+        inside.add(holder);
         after.add(() -> {
-            if (!visitor.result.complete(visitor)) {
-                var unused = visitor.release();
+            if (!holder.result.complete(holder)) {
+                var unused = holder.release();
             }
         });
     }
@@ -173,14 +181,14 @@ public final class Gate {
         after.add(() -> result.completeExceptionally(cause.toException()));
     }
 
-    private final class Visitor implements Lease {
+    private final class Holder implements Lease {
         final @Nullable String transaction;
         final CompletableFuture<Lease> result = new CompletableFuture<>();
         long since = System.nanoTime();
         long ticket;
         boolean orphaned;
 
-        Visitor(@Nullable String transaction) {
+        Holder(@Nullable String transaction) {
             this.transaction = transaction;
         }
 
@@ -188,7 +196,7 @@ public final class Gate {
             return transaction != null;
         }
 
-        void lapse() {
+        void expire() {
             if (commits()) {
                 orphaned = true;
             } else {
@@ -205,7 +213,7 @@ public final class Gate {
 
         @Override
         public void abandon() {
-            change(after -> lapse());
+            change(after -> expire());
         }
     }
 }

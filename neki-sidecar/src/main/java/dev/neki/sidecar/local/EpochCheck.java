@@ -44,7 +44,7 @@ final class EpochCheck implements Receiver {
     private final EventLoop loop;
     private final boolean inBlock;
     private final int binds;
-    private final ByteBuf held = Unpooled.buffer();
+    private final ByteBuf buffered = Unpooled.buffer();
     private int statementsLeft;
     private int bindsLeft;
 
@@ -62,7 +62,7 @@ final class EpochCheck implements Receiver {
 
     void start() {
         if (binds == 0) {
-            read(exchange::run, newer -> exchange.turnBack(newer, request.prelude()));
+            read(exchange::run, newer -> exchange.rejectAsStale(newer, request.prelude()));
             return;
         }
         List<String> statements = new ArrayList<>(request.prelude());
@@ -93,7 +93,7 @@ final class EpochCheck implements Receiver {
             statementsLeft -= type == 'C' || type == 'I' ? 1 : 0;
             return;
         }
-        held.writeBytes(buffer, offset, length);
+        buffered.writeBytes(buffer, offset, length);
         if (type == 'E') {
             connection.append(FrontendMessage.Sync.INSTANCE);
         } else if (type == '2' && --bindsLeft == 0) {
@@ -101,11 +101,11 @@ final class EpochCheck implements Receiver {
         }
     }
 
-    /** Comes only after an error. */
+    /** Called only after an error, since no Sync is sent otherwise. */
     @Override
     public void ready(byte status) {
         Runnable report = () -> {
-            deliverHeld();
+            deliverBuffered();
             exchange.ready(status);
         };
         if (statementsLeft > 0) {
@@ -121,7 +121,7 @@ final class EpochCheck implements Receiver {
     }
 
     private void execute() {
-        deliverHeld();
+        deliverBuffered();
         exchange.proceed(
                 inBlock ? List.of(RELEASE) : List.of(),
                 request.commands().subList(binds, request.commands().size()));
@@ -135,16 +135,16 @@ final class EpochCheck implements Receiver {
             statements.add("ROLLBACK");
             statements.addAll(request.prelude());
         }
-        exchange.turnBack(newer, statements);
+        exchange.rejectAsStale(newer, statements);
     }
 
-    private void deliverHeld() {
-        for (int offset = 0; offset < held.writerIndex(); offset += Frames.size(held, offset)) {
-            exchange.message(held.getByte(offset), held, offset, Frames.size(held, offset));
+    private void deliverBuffered() {
+        for (int offset = 0; offset < buffered.writerIndex(); offset += Frames.size(buffered, offset)) {
+            exchange.message(buffered.getByte(offset), buffered, offset, Frames.size(buffered, offset));
         }
     }
 
-    private void read(Runnable stands, LongConsumer turnedBack) {
+    private void read(Runnable onCurrent, LongConsumer onStale) {
         epoch.read()
                 .thenAcceptAsync(
                         latest -> {
@@ -153,9 +153,9 @@ final class EpochCheck implements Receiver {
                                 return;
                             }
                             if (latest > request.epoch()) {
-                                turnedBack.accept(latest);
+                                onStale.accept(latest);
                             } else {
-                                stands.run();
+                                onCurrent.run();
                             }
                         },
                         loop)

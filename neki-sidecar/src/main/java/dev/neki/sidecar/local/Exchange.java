@@ -25,12 +25,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One request on one connection. Usually that is one write, whose replies are passed on. Settings that differ cost a
- * round trip before it, as does the prelude of a simple query; an epoch in doubt goes through {@link EpochCheck}.
+ * Runs one request on one connection. Usually that is a single write, whose replies are passed on. It costs an extra
+ * round trip first if the connection's settings differ, or if a simple query has a prelude. If the epoch is not known
+ * for certain, the request goes through {@link EpochCheck}.
  */
 final class Exchange implements Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
-    private static final long NOT_TURNED_BACK = -1;
+    private static final long NOT_STALE = -1;
     private static final Command.Bind BEGIN = new Command.Bind(
             "", new ShardStatement("BEGIN", List.of(), ShardStatement.FIXED), new byte[3 * Short.BYTES]);
 
@@ -39,10 +40,13 @@ final class Exchange implements Receiver {
     private @Nullable Reply reply;
     private @Nullable Connection connection;
 
-    /** How many statements at the start of the batch in flight are not the request's commands. */
-    private int unreported;
+    /**
+     * How many statements at the start of the running batch are the prelude's or the sidecar's, whose replies are
+     * dropped.
+     */
+    private int repliesToDrop;
 
-    private long newerEpoch = NOT_TURNED_BACK;
+    private long newerEpoch = NOT_STALE;
     private @Nullable Runnable copyReady;
     private boolean queryFollows;
     private boolean copying;
@@ -68,7 +72,9 @@ final class Exchange implements Receiver {
         return failed;
     }
 
-    /** Does all that an empty request does to a connection, and returns its status. */
+    /**
+     * Marks the connection as dirty if the request says so, and returns its status. An empty request does nothing else.
+     */
     byte touch(Connection lent) {
         if (request.dirties()) {
             lent.session().markDirty();
@@ -86,7 +92,8 @@ final class Exchange implements Receiver {
             if (!lent.isAlive()) {
                 conversation.connectionLost(lent.cause(), false);
             } else if (failure != null || cancelled) {
-                // The last borrower's timeouts may have caused it, so they must not meet the next one.
+                // The previous session's timeouts may have caused the failure. Reset the connection, so that the next
+                // session does not meet them too.
                 lent.session().markDirty();
                 conversation.fail(failure != null ? Failures.of(failure) : Failures.CANCELED, false);
             } else {
@@ -101,7 +108,8 @@ final class Exchange implements Receiver {
             run();
             return;
         }
-        // The mark comes before the read: whoever announces a change then either is seen here, or sees the mark.
+        // Mark the connection before reading the cached epoch. Then either we see an announced change here, or its
+        // announcer sees the mark and waits for this request.
         lent.setRacing(true);
         long trusted = epoch.trusted();
         if (trusted == request.epoch()) {
@@ -110,7 +118,7 @@ final class Exchange implements Receiver {
         }
         lent.setRacing(false);
         if (trusted > request.epoch()) {
-            turnBack(trusted, request.prelude());
+            rejectAsStale(trusted, request.prelude());
         } else {
             new EpochCheck(this, lent, epoch, conversation.loop()).start();
         }
@@ -118,14 +126,15 @@ final class Exchange implements Receiver {
 
     /** Runs the whole request. */
     void run() {
-        // After an error the server skips all up to a Sync, which a simple query does not have.
+        // A simple query must wait for its prelude to succeed. In one batch, an error in the prelude would make the
+        // server skip everything up to a Sync, and a simple query has none.
         queryFollows = !request.prelude().isEmpty() && isQuery();
         proceed(request.prelude(), queryFollows ? List.of() : request.commands());
     }
 
     /** Runs statements whose replies are dropped, then commands, and ends the request. */
     void proceed(List<String> statements, List<Command> commands) {
-        unreported = statements.size();
+        repliesToDrop = statements.size();
         transmit(
                 batch -> {
                     for (int index = 0; index < statements.size(); index++) {
@@ -141,7 +150,10 @@ final class Exchange implements Receiver {
                 this);
     }
 
-    /** Nearly every transaction starts with a plain BEGIN, before which no portal is open. */
+    /**
+     * Adds a statement whose reply is dropped. A plain BEGIN is common, so it stays prepared. It may use the unnamed
+     * portal, because no portal is open before it.
+     */
     private static void addOwn(Batch batch, String statement) {
         if (statement.equals(BEGIN.statement().sql())) {
             batch.add(BEGIN).add(Command.Execute.UNNAMED);
@@ -150,8 +162,8 @@ final class Exchange implements Receiver {
         }
     }
 
-    /** Runs statements whose replies are dropped, and then says that the request's epoch is over. */
-    void turnBack(long epoch, List<String> statements) {
+    /** Runs statements whose replies are dropped, and then rejects the request as stale. */
+    void rejectAsStale(long epoch, List<String> statements) {
         newerEpoch = epoch;
         proceed(statements, List.of());
     }
@@ -219,7 +231,7 @@ final class Exchange implements Receiver {
 
     @Override
     public void rows(ByteBuf buffer, int offset, int length, int count) {
-        if (unreported == 0 && reply != null) {
+        if (repliesToDrop == 0 && reply != null) {
             reply.rows(buffer, offset, length, count);
         }
     }
@@ -233,7 +245,7 @@ final class Exchange implements Receiver {
         } else if (type == 'C' && loadsLibrary(buffer, offset)) {
             connection().session().markSpent();
         } else if (type == 'G' || type == 'W') {
-            if (type == 'W' || !isQuery() || unreported > 0) {
+            if (type == 'W' || !isQuery() || repliesToDrop > 0) {
                 abort(Diagnostic.error(SqlState.FEATURE_NOT_SUPPORTED, "COPY FROM STDIN cannot run here")
                         .withHint("Send it as a statement of its own."));
                 return;
@@ -243,8 +255,8 @@ final class Exchange implements Receiver {
                 endCopy(false);
             }
         }
-        if (unreported > 0) {
-            unreported -= type == 'C' || type == 'I' ? 1 : 0;
+        if (repliesToDrop > 0) {
+            repliesToDrop -= type == 'C' || type == 'I' ? 1 : 0;
         } else if (reply != null) {
             reply.message(type, buffer, offset, length);
         }
@@ -252,8 +264,8 @@ final class Exchange implements Receiver {
 
     private void onError(Diagnostic error) {
         failed = true;
-        unreported = 0;
-        newerEpoch = NOT_TURNED_BACK;
+        repliesToDrop = 0;
+        newerEpoch = NOT_STALE;
         copying = false;
         // A statement may have been deallocated unseen, or its result type may have changed under it.
         boolean deallocated = error.sqlState().equals(SqlState.INVALID_SQL_STATEMENT_NAME);
@@ -301,11 +313,14 @@ final class Exchange implements Receiver {
         conversation.connectionLost(cause, true);
     }
 
-    /** Makes the last callback. The connection may be another's by now, so a failure in it must stop here. */
+    /**
+     * Makes the last callback. Another session may have the connection by now, so an exception must not propagate to
+     * it.
+     */
     void reportEnd(byte status) {
         Reply last = end();
         try {
-            if (last != null && newerEpoch == NOT_TURNED_BACK) {
+            if (last != null && newerEpoch == NOT_STALE) {
                 last.ready(status);
             } else if (last != null) {
                 last.turnedBack(newerEpoch, status);

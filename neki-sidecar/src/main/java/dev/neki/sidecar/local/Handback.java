@@ -7,11 +7,11 @@ import dev.neki.sidecar.pool.Pool;
 import dev.neki.sidecar.pool.Slot;
 import java.util.concurrent.CompletableFuture;
 
-/** Returns a borrowed connection to its pool with nothing of the borrower's on it. */
+/** Returns a connection to its pool, without any state that its session has left. */
 final class Handback {
     private Handback() {}
 
-    /** Rolls back and wipes as needed. A connection on which that fails is closed. No batch may be in flight. */
+    /** Rolls back and resets as needed. A connection on which that fails is closed. No batch may be in flight. */
     static void end(Pool pool, Slot slot) {
         Connection connection = slot.connection();
         connection.hold(0, null);

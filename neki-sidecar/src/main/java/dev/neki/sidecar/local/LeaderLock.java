@@ -15,8 +15,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The right to serve a Postgres server: an advisory lock, held by a connection that does nothing else. Two sidecars
- * would each have a gate and a cap of their own, so neither would hold. Any thread may call it.
+ * Ensures that only one sidecar serves a Postgres server, by an advisory lock on a connection that does nothing else.
+ * Two sidecars would each have their own gate and connection limit, so neither would be enforced. Any thread may call
+ * it.
  */
 final class LeaderLock {
     /** The key spells "nekiside". The timeout lets a sidecar that has just stopped finish leaving. */
@@ -44,7 +45,7 @@ final class LeaderLock {
      * Starts without the lock.
      *
      * @param connections how many connections the pools may open
-     * @param onGain takes the rows of {@link Inquiries#PREPARED}, before any request is served
+     * @param onGain takes the rows of {@link ServerQueries#PREPARED}, before any request is served
      */
     LeaderLock(
             LocalAddress address,
@@ -102,7 +103,7 @@ final class LeaderLock {
                 .thenCompose(locked -> roleMonitor.read())
                 .thenComposeAsync(
                         state -> candidate.query(
-                                batch -> batch.run(Inquiries.PREPARED).sync()),
+                                batch -> batch.run(ServerQueries.PREPARED).sync()),
                         loop)
                 .thenAccept(onGain.andThen(prepared -> keep(candidate)))
                 .exceptionallyAsync(

@@ -18,8 +18,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a conversation's requests one at a time, and decides when it has a connection. A request waits for the sidecar's
- * lock, for those in the gate, and for a connection, in that order; then its {@link Exchange} talks to Postgres.
+ * Runs a conversation's requests one at a time, and decides when to check out and return its connection. A request
+ * waits for the leader lock, for the gate and for a connection, in that order. Then its {@link Exchange} talks to
+ * Postgres.
  */
 final class LocalConversation implements Conversation, Conversation.Listener {
     /** Postgres ignores a cancel that comes between two messages, so it is repeated after 0.1, 0.4 and 1.6 s. */
@@ -155,7 +156,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
         }
     }
 
-    /** Ends the outstanding request, if there is one, without an answer from Postgres. */
+    /** Fails the outstanding request, if there is one, without a reply from Postgres. */
     void fail(Diagnostic cause, boolean sent) {
         Exchange failed = current != null ? current : next;
         CompletableFuture<?> abandoned = awaited;
@@ -247,14 +248,14 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             start(exchange, idle, database);
             return;
         }
-        CompletableFuture<Slot> loan =
+        CompletableFuture<Slot> checkout =
                 pool.borrow(request.login(), request.settings(), loop, owner, request.holdsOthers());
-        awaited = loan;
-        var unused = loan.whenComplete((lent, failure) -> {
+        awaited = checkout;
+        var unused = checkout.whenComplete((lent, failure) -> {
             if (failure == null) {
                 awaited = null;
                 start(exchange, lent, database);
-            } else if (!loan.isCancelled()) {
+            } else if (!checkout.isCancelled()) {
                 fail(Failures.of(failure), false);
             }
         });
@@ -265,7 +266,8 @@ final class LocalConversation implements Conversation, Conversation.Listener {
         slot = lent;
         connection.hold(owner, this);
         connection.setPaused(paused);
-        // The connection is marked as lent first: a fence then either is seen here, or closes it.
+        // The connection was marked as checked out first. So either we see a new fence here, or the fence sees the
+        // connection and closes it.
         Diagnostic refusal = held ? null : sidecar.roleMonitor().refusal(exchange.request());
         if (!connection.isAlive()) {
             connectionLost(connection.cause(), false);

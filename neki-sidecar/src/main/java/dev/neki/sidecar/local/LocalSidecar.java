@@ -38,7 +38,7 @@ final class LocalSidecar implements Sidecar {
     private static final int OWN_CONNECTIONS = 2;
     private static final int SWEEP_MILLIS = 100;
 
-    /** Most requests answer within this time, so that Postgres need not be asked about them. */
+    /** Most requests end within this time, so until then we poll our own state and do not query pg_stat_activity. */
     private static final long RACE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final LocalAddress address;
@@ -47,7 +47,7 @@ final class LocalSidecar implements Sidecar {
     private final Pool clients;
     private final Pool internal;
     private final Pool own;
-    private final Inquiries inquiries;
+    private final ServerQueries queries;
     private final RoleMonitor roleMonitor;
     private final LeaderLock leaderLock;
     private final Map<String, Database> databases = new ConcurrentHashMap<>();
@@ -62,11 +62,11 @@ final class LocalSidecar implements Sidecar {
         this.clients = new Pool("client", limits.clientConnections(), limits.reserve(), limits, connector);
         this.internal = new Pool("internal", limits.internalConnections(), 0, limits, connector);
         this.own = new Pool("sidecar", OWN_CONNECTIONS, 0, limits, connector);
-        this.inquiries = new Inquiries(own, loop, address.server().database());
+        this.queries = new ServerQueries(own, loop, address.server().database());
         int connections = limits.clientConnections() + limits.internalConnections() + OWN_CONNECTIONS;
-        this.roleMonitor = new RoleMonitor(address.name(), inquiries, List.of(clients, internal), this::adopt);
+        this.roleMonitor = new RoleMonitor(address.name(), queries, List.of(clients, internal), this::adopt);
         this.leaderLock =
-                new LeaderLock(address, connections, connector, loop, roleMonitor, this::adopt, this::standDown);
+                new LeaderLock(address, connections, connector, loop, roleMonitor, this::adopt, this::closeConnections);
     }
 
     static LocalSidecar start(LocalAddress address, EventLoopGroup loops) {
@@ -101,7 +101,7 @@ final class LocalSidecar implements Sidecar {
     public CompletableFuture<Lease> announceEpochChange(String database) {
         return ready().thenCompose(held -> {
             Lease lease = database(database).epoch().announce();
-            return awaitRacers(database, System.nanoTime()).thenApply(passed -> lease);
+            return awaitUncheckedRequests(database, System.nanoTime()).thenApply(passed -> lease);
         });
     }
 
@@ -205,7 +205,7 @@ final class LocalSidecar implements Sidecar {
         return new Database(
                 gate,
                 new Epoch(
-                        () -> inquiries.epoch(name),
+                        () -> queries.epoch(name),
                         () -> !gate.orphans().isEmpty(),
                         address.limits().lease()));
     }
@@ -219,7 +219,7 @@ final class LocalSidecar implements Sidecar {
      * Waits for the requests that trusted the epoch before a change was announced, until they have asked for their
      * locks. Otherwise the change could overtake one, which would then run unchecked in the new epoch.
      */
-    private CompletableFuture<Void> awaitRacers(String database, long since) {
+    private CompletableFuture<Void> awaitUncheckedRequests(String database, long since) {
         List<Integer> pids = connections()
                 .filter(connection ->
                         connection.isRacing() && connection.login().database().equals(database))
@@ -232,20 +232,24 @@ final class LocalSidecar implements Sidecar {
         Executor later = CompletableFuture.delayedExecutor(waited < RACE_NANOS ? 1 : 20, TimeUnit.MILLISECONDS, loop);
         CompletableFuture<Boolean> passed = waited < RACE_NANOS
                 ? CompletableFuture.completedFuture(false)
-                : inquiries.areUnderWay(pids).exceptionally(failure -> false);
+                : queries.areUnderWay(pids).exceptionally(failure -> false);
         return passed.thenComposeAsync(
-                done -> done ? CompletableFuture.completedFuture(null) : awaitRacers(database, since), later);
+                done -> done ? CompletableFuture.completedFuture(null) : awaitUncheckedRequests(database, since),
+                later);
     }
 
     private void adopt(List<Values> prepared) {
         for (Values transaction : prepared) {
-            database(Objects.requireNonNull(transaction.text(1))).gate().adopt(Inquiries.first(transaction));
+            database(Objects.requireNonNull(transaction.text(1))).gate().adopt(ServerQueries.first(transaction));
         }
         databases.values().forEach(database -> database.epoch().doubt());
     }
 
-    /** Another sidecar may take over, and needs the slots. After a restart of Postgres the connections are dead. */
-    private void standDown() {
+    /**
+     * Closes the pooled connections after the leader lock is lost. Another sidecar may take over and need their slots,
+     * and if Postgres has restarted they are dead anyway.
+     */
+    private void closeConnections() {
         if (!loop.isShuttingDown()) {
             pools().forEach(pool -> {
                 var unused = pool.retire(login -> true);
@@ -262,8 +266,7 @@ final class LocalSidecar implements Sidecar {
         }
         if (!orphans.isEmpty() && !resolving) {
             resolving = true;
-            var unused = inquiries
-                    .preparedTransactions()
+            var unused = queries.preparedTransactions()
                     .whenCompleteAsync(
                             (prepared, failure) -> {
                                 resolving = false;

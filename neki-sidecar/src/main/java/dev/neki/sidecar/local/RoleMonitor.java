@@ -24,17 +24,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows whether the server is a primary, and whether it may be used. Any thread may call it.
+ * Tracks whether the server is a primary, and whether it is fenced. Any thread may call it.
  *
- * <p>A fence is kept on the server as an empty replication slot, such as {@code neki_deposed_1} for timeline 1. A slot
- * outlasts restarts, writes no WAL, and reaches no standby or backup.
+ * <p>A fence is stored on the server as an empty replication slot, such as {@code neki_deposed_1} for timeline 1. A
+ * slot survives restarts, writes no WAL, and reaches no standby or backup.
  */
 final class RoleMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(RoleMonitor.class);
     private static final long DRAIN_POLL_MILLIS = 5;
-    private static final Duration DRAIN_TURN = Duration.ofMillis(250);
+    private static final Duration DRAIN_INTERVAL = Duration.ofMillis(250);
 
-    /** The prepared transactions are read before the WAL positions, so that one which has ended lies before those. */
+    /**
+     * Reads the prepared transactions before the WAL positions, so that the positions cover the end of any that is not
+     * listed.
+     */
     private static final String STATE = """
             WITH facts AS MATERIALIZED (SELECT pg_catalog.pg_is_in_recovery() AS standby,
               (SELECT pg_catalog.clock_timestamp() - pg_catalog.min(prepared) FROM pg_catalog.pg_prepared_xact()
@@ -54,16 +57,16 @@ final class RoleMonitor {
                 WHERE slot_name ~ '^neki_(paused|deposed)_[0-9]+$'), ' ')
             FROM facts""";
 
-    /** A commit that waits for the disk takes along the earlier ones that did not. */
+    /** Flushes the WAL: a synchronous commit also makes the earlier asynchronous ones durable. */
     private static final String FLUSH = "SELECT pg_catalog.set_config('synchronous_commit', 'local', true),"
             + " pg_catalog.pg_logical_emit_message(true, 'neki', '')";
 
     private final String shard;
-    private final Inquiries inquiries;
-    private final List<Pool> lending;
+    private final ServerQueries queries;
+    private final List<Pool> pools;
     private final Consumer<List<Values>> onPromotion;
     private volatile @Nullable Diagnostic refusal;
-    private volatile boolean lenient;
+    private volatile boolean admitsOpenTransactions;
     private CompletableFuture<?> last = CompletableFuture.completedFuture(null);
     private Fence fence = Fence.NONE;
     private long fencedTimeline;
@@ -72,28 +75,28 @@ final class RoleMonitor {
     /**
      * Starts without a fence.
      *
-     * @param onPromotion takes the rows of {@link Inquiries#PREPARED}, before anybody hears of the promotion
+     * @param onPromotion takes the rows of {@link ServerQueries#PREPARED}, before anybody hears of the promotion
      */
-    RoleMonitor(String shard, Inquiries inquiries, List<Pool> lending, Consumer<List<Values>> onPromotion) {
+    RoleMonitor(String shard, ServerQueries queries, List<Pool> pools, Consumer<List<Values>> onPromotion) {
         this.shard = shard;
-        this.inquiries = inquiries;
-        this.lending = lending;
+        this.queries = queries;
+        this.pools = pools;
         this.onPromotion = onPromotion;
     }
 
-    /** Returns why no connection may be lent now, if none may. It takes no lock. */
+    /** Returns the error for a checkout that the fence refuses, or null if it may go ahead. It takes no lock. */
     @Nullable
     Diagnostic refusal(Request request) {
-        return lenient && request.holdsOthers() ? null : refusal;
+        return admitsOpenTransactions && request.holdsOthers() ? null : refusal;
     }
 
     CompletableFuture<ServerState> read() {
-        return inTurn(() -> readNow(false));
+        return serially(() -> readNow(false));
     }
 
-    CompletableFuture<ServerState> fence(Fence wanted, long timeline, Duration patience) {
+    CompletableFuture<ServerState> fence(Fence wanted, long timeline, Duration timeout) {
         if (wanted == Fence.NONE) {
-            return inTurn(() -> readNow(true));
+            return serially(() -> readNow(true));
         }
         if (wanted == Fence.PAUSED && !claimPause(timeline)) {
             return CompletableFuture.failedFuture(new PostgresException(
@@ -104,12 +107,12 @@ final class RoleMonitor {
         if (reason == null) {
             return read();
         }
-        CompletableFuture<Void> quiet = awaitReturns(System.nanoTime(), patience)
-                .thenCompose(returned -> CompletableFuture.allOf(lending.stream()
+        CompletableFuture<Void> quiet = awaitDrained(System.nanoTime(), timeout)
+                .thenCompose(returned -> CompletableFuture.allOf(pools.stream()
                         .map(pool -> pool.sever(reason.withSeverity(Diagnostic.Severity.FATAL)))
                         .toArray(CompletableFuture<?>[]::new)));
         return wanted == Fence.PAUSED
-                ? quiet.thenCompose(severed -> inquiries.atHome(FLUSH, Values.NONE))
+                ? quiet.thenCompose(severed -> queries.onServer(FLUSH, Values.NONE))
                         .thenCompose(flushed -> read())
                 : quiet.thenCompose(severed -> read());
     }
@@ -145,39 +148,42 @@ final class RoleMonitor {
     }
 
     /**
-     * A borrower may wait, on another shard, for a transaction that the fence keeps out. So every other turn lets in
-     * those that have begun elsewhere. Always doing so would never let a busy server come to rest.
+     * Waits until all connections are back, or for the timeout.
+     *
+     * <p>A session that holds one may be waiting, on another shard, for a transaction that the fence keeps out. So in
+     * every other interval we admit transactions that have begun on another shard. If we always did, a busy server
+     * would never drain.
      */
-    private CompletableFuture<Void> awaitReturns(long start, Duration patience) {
+    private CompletableFuture<Void> awaitDrained(long start, Duration timeout) {
         long waited = System.nanoTime() - start;
-        boolean goesOn = waited < patience.toNanos()
-                && lending.stream()
+        boolean goesOn = waited < timeout.toNanos()
+                && pools.stream()
                         .flatMap(pool -> pool.connections().stream())
                         .anyMatch(connection -> connection.owner() != 0);
-        setLenient(goesOn && waited / DRAIN_TURN.toNanos() % 2 == 1);
+        setAdmitsOpenTransactions(goesOn && waited / DRAIN_INTERVAL.toNanos() % 2 == 1);
         return goesOn
                 ? CompletableFuture.runAsync(
                                 () -> {}, CompletableFuture.delayedExecutor(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS))
-                        .thenCompose(later -> awaitReturns(start, patience))
+                        .thenCompose(later -> awaitDrained(start, timeout))
                 : CompletableFuture.completedFuture(null);
     }
 
-    private synchronized void setLenient(boolean wanted) {
-        lenient = wanted && fence != Fence.DEPOSED;
+    private synchronized void setAdmitsOpenTransactions(boolean wanted) {
+        admitsOpenTransactions = wanted && fence != Fence.DEPOSED;
     }
 
-    private synchronized CompletableFuture<ServerState> inTurn(Supplier<CompletableFuture<ServerState>> step) {
+    private synchronized CompletableFuture<ServerState> serially(Supplier<CompletableFuture<ServerState>> step) {
         CompletableFuture<ServerState> result =
-                last.handle((done, failure) -> true).thenCompose(turn -> step.get());
+                last.handle((done, failure) -> true).thenCompose(previous -> step.get());
         last = result;
         return result.copy();
     }
 
     private CompletableFuture<ServerState> readNow(boolean liftsPause) {
-        return inquiries.atHome(STATE, Values.NONE).thenCompose(rows -> {
+        return queries.onServer(STATE, Values.NONE).thenCompose(rows -> {
             Values row = rows.getFirst();
             CompletableFuture<Void> adopted = wasStandby() && !isTrue(row, 1)
-                    ? inquiries.atHome(Inquiries.PREPARED, Values.NONE).thenAccept(onPromotion)
+                    ? queries.onServer(ServerQueries.PREPARED, Values.NONE).thenAccept(onPromotion)
                     : CompletableFuture.completedFuture(null);
             List<String> slots = Pattern.compile(" ")
                     .splitAsStream(requireNonNull(row.text(7)))
@@ -216,7 +222,7 @@ final class RoleMonitor {
         return known;
     }
 
-    /** Makes the slots say what the fence is. */
+    /** Creates and drops replication slots so that they match the fence. */
     private CompletableFuture<?> record(ServerState state, List<String> slots) {
         CompletableFuture<?> steps = CompletableFuture.completedFuture(null);
         if (state.fence() == Fence.DRAINING) {
@@ -224,13 +230,13 @@ final class RoleMonitor {
         }
         String wanted = slot(state.fence(), state.timeline());
         if (state.fence() != Fence.NONE && !slots.contains(wanted)) {
-            steps = inquiries.atHome(
+            steps = queries.onServer(
                     "SELECT pg_catalog.pg_create_physical_replication_slot($1)", Values.ofText(wanted));
         }
         for (String slot : slots) {
             if (!slot.equals(wanted)) {
                 steps = steps.thenCompose(done ->
-                        inquiries.atHome("SELECT pg_catalog.pg_drop_replication_slot($1)", Values.ofText(slot)));
+                        queries.onServer("SELECT pg_catalog.pg_drop_replication_slot($1)", Values.ofText(slot)));
             }
         }
         return steps;

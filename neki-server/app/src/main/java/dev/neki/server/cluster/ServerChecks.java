@@ -112,7 +112,9 @@ final class ServerChecks {
             throw authoritative.getFirst();
         }
         down.forEach(failure -> LOG.warn("starting without a server: {}", failure.getMessage()));
-        for (int round = 0; round < FIRST_PROBES && up.stream().anyMatch(server -> server.answer() == null); round++) {
+        for (int round = 0;
+                round < FIRST_PROBES && up.stream().anyMatch(server -> server.currentState() == null);
+                round++) {
             directory.probe();
         }
         for (Shard shard : directory.shards()) {

@@ -11,13 +11,16 @@ public interface InternalSql {
     /** Returns the names of all shards that the router can reach, sorted. */
     List<ShardId> shards();
 
-    /** Whether a shard's primary has answered its last probe. A call to one that has not may wait for a failover. */
+    /** Whether a shard's primary has responded to its last probe. If not, a call to it may wait for a failover. */
     boolean isServing(ShardId shard);
 
     /** Runs one statement. */
     ShardResult query(ShardId shard, String database, String sql, Bindings bindings);
 
-    /** Runs one statement that must miss no commit which has been seen on another shard. */
+    /**
+     * Runs one statement after the two-phase commits that are finishing on the shard, so that it sees every transaction
+     * that is already visible on another shard.
+     */
     ShardResult queryLatest(ShardId shard, String database, String sql, Bindings bindings);
 
     /** Runs a simple query, which may hold several statements. */

@@ -11,9 +11,9 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
 
     /** What the transaction must know about a call. */
     public enum Trait {
-        /** It may change data, so the shard takes part in the atomic commit. */
+        /** It may change data, so the shard counts as a writer when the transaction commits. */
         WRITES,
-        /** Its rows are read to their end before any other call's on that shard, so the shard need not stop for more. */
+        /** All its rows are read before those of any other call on that shard, so one Execute fetches them all. */
         DRAINED,
         /** It is the client's own text, so the positions in its errors are kept. */
         VERBATIM,
@@ -25,11 +25,11 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
         SCRIPT,
         /** It takes no snapshot, as SHOW and LOCK take none. */
         NO_SNAPSHOT,
-        /** It does not depend on the schema that the router knows, so it is never turned back. */
+        /** It does not depend on the schema that the router knows, so it is never rejected as stale. */
         ANY_EPOCH,
         /** It cannot run in a transaction block, as VACUUM cannot, and takes effect at once. */
         STANDALONE,
-        /** It is all that its statement does, is drained, and neither writes nor locks, so a replica may run it. */
+        /** It is its statement's only call, is drained, and neither writes nor locks, so a replica may run it. */
         WHOLE_READ,
         /** A parameter is a secret, so notices are dropped and errors lose their context. */
         SECRET,

@@ -23,7 +23,7 @@ public interface ShardCopy {
     void end(boolean complete);
 
     /** Blocks at most so long for the shard to finish or fail, and tells whether it has. */
-    boolean awaitEnd(Duration patience);
+    boolean awaitEnd(Duration timeout);
 
     @Nullable
     Diagnostic error();

@@ -52,7 +52,9 @@ public interface Shards {
      */
     boolean holdSnapshot(Collection<ShardId> shards);
 
-    /** Blocks until {@link ShardRows#next} will not block for one of these, and returns it. They take turns at that. */
+    /**
+     * Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
+     */
     ShardRows awaitAny(List<ShardRows> streams);
 
     /** Starts a {@code COPY … FROM STDIN}. The shard takes no other call until it is finished. */
@@ -64,7 +66,7 @@ public interface Shards {
      */
     void lockFor(ShardId shard, String sql);
 
-    /** Borrows connections to these shards in shard order, so that statements cannot deadlock on a small pool. */
+    /** Checks out connections to these shards in shard order, so that statements cannot deadlock on a small pool. */
     void connect(Collection<ShardId> shards);
 
     /** Returns one of these shards, and if it can one that the transaction already uses. */

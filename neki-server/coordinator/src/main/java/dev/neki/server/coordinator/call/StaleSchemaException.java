@@ -4,7 +4,10 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 
-/** A shard has turned a request back. The client sees this only where the statement cannot be planned again. */
+/**
+ * A shard has rejected a request as stale: it was planned before a schema change. The client sees this error only if
+ * the statement cannot be planned again.
+ */
 public final class StaleSchemaException extends PostgresException {
     private static final long serialVersionUID = 1;
 

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Commits on the shards that have written, and then on the rest. It runs on the event loop, and nothing in it blocks. */
+/**
+ * Commits a session's transactions: in one phase if at most one shard has written, and otherwise by {@link
+ * TwoPhaseCommit}. Shards that have only read commit afterwards. It runs on the event loop, and never blocks.
+ */
 public final class Commit {
     private final SessionContext session;
     private final CommitRecovery recovery;
@@ -42,14 +45,18 @@ public final class Commit {
                 .thenCompose(writers -> writers.size() > 1
                         ? new TwoPhaseCommit(session, recovery, writers, readOnly).start()
                         : commitInOnePhase(writers.isEmpty() ? onlyShard : writers.getFirst()))
-                // Row locks and advisory locks go only now, when whoever waits for them will see the writes.
+                // The readers release their row locks and advisory locks only now, so that whoever waits for those
+                // locks sees the writes.
                 .thenCompose(committed -> BufferedReply.whenAllDone(participants.stream()
                         .filter(Participant::needsEnd)
                         .map(reader -> reader.commit(Request.Wait.NOBODY))
                         .toList()));
     }
 
-    /** The authoritative shard comes first. */
+    /**
+     * Returns the writers, with the authoritative shard first. It must be the deciding shard, because Postgres cannot
+     * prepare a transaction that has used temporary tables or notifications.
+     */
     private List<Participant> writers(List<Participant> participants) {
         List<Participant> writers = new ArrayList<>();
         for (Participant participant : participants) {
@@ -80,7 +87,10 @@ public final class Commit {
                 });
     }
 
-    /** Postgres answers COMMIT and PREPARE with ROLLBACK, and no error, in a transaction that has failed. */
+    /**
+     * Throws unless a COMMIT or PREPARE has succeeded. In a transaction that has failed, Postgres raises no error for
+     * them, and only replies with the tag ROLLBACK.
+     */
     static void requireNoRollback(BufferedReply reply) {
         if (reply.result().tag().equals("ROLLBACK")) {
             throw new PostgresException("40000", "the transaction was rolled back, because it had failed on a shard");

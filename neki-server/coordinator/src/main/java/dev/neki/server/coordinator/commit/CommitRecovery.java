@@ -18,10 +18,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Ends prepared transactions that their router has not, and removes the decisions that nobody needs.
+ * Finishes the two-phase commits that a router has left prepared, and deletes the decision records that are no longer
+ * needed.
  *
- * <p>Any number of routers may do this at any time. To learn an outcome, recovery tries to record "aborted" under the
- * transaction's key. That waits for a decision that is still uncommitted, and makes one that comes later fail.
+ * <p>Any number of routers may do this at any time. To learn an outcome, recovery tries to insert "aborted" under the
+ * transaction's key on the deciding shard. The insert waits for a decision that is not committed yet, and makes a
+ * decision that comes later fail.
  */
 public final class CommitRecovery {
     private static final Duration DEFAULT_RETENTION = Duration.ofSeconds(30);
@@ -31,24 +33,30 @@ public final class CommitRecovery {
     private static final String PREPARED = "SELECT gid, database FROM pg_catalog.pg_prepared_xacts"
             + " WHERE prepared <= pg_catalog.clock_timestamp() - $1::pg_catalog.interval";
 
-    /** An abort is kept while any transaction that is older might still try to commit under that key. */
-    private static final String FORGET = """
+    /**
+     * Deletes old decisions. An abort is kept while an older transaction is open, which might still try to commit under
+     * that key.
+     */
+    private static final String DELETE_DECISIONS = """
             DELETE FROM __neki.decisions
             WHERE key <> ALL ($1::pg_catalog.text[])
               AND pg_catalog.pg_visible_in_snapshot(writer, $2::pg_catalog.pg_snapshot)
               AND decided_at < pg_catalog.clock_timestamp() - $3::pg_catalog.interval
               AND (committed OR decided_at < (SELECT pg_catalog.min(xact_start) FROM pg_catalog.pg_stat_activity))""";
 
-    /** A part that has ended on a primary would be prepared again on a promoted standby that had not heard of it. */
+    /**
+     * Waits until the synchronous standbys have replayed the ends of prepared transactions. Otherwise a standby that is
+     * promoted could still have one prepared, after its decision has been deleted.
+     */
     private static final String AWAIT_STANDBYS =
             "SELECT __neki.make_durable(), pg_catalog.pg_logical_emit_message(true, 'neki', '')"
                     + " WHERE pg_catalog.current_setting('synchronous_standby_names') <> ''";
 
-    private final ParallelShardTask rounds = new ParallelShardTask("list the prepared transactions");
+    private final ParallelShardTask scan = new ParallelShardTask("list the prepared transactions");
     private final InternalSql sql;
     private final String maintenanceDatabase;
     private final Duration retention;
-    private final Set<TransactionName> live = ConcurrentHashMap.newKeySet();
+    private final Set<TransactionName> inProgress = ConcurrentHashMap.newKeySet();
 
     private record Prepared(TransactionName name, String database) {}
 
@@ -69,13 +77,13 @@ public final class CommitRecovery {
     }
 
     /** Returns the commits that this router is working on, which recovery leaves alone. */
-    Set<TransactionName> live() {
-        return live;
+    Set<TransactionName> inProgress() {
+        return inProgress;
     }
 
     /** Ends every transaction that has been prepared for this long, as far as the shards can be reached. */
     public void recover(Duration age) {
-        rounds.gather(sql.shards(), shard -> {
+        scan.gather(sql.shards(), shard -> {
             List<Prepared> found = prepared(shard, age);
             found.forEach(prepared -> recover(shard, prepared));
             return found;
@@ -83,7 +91,7 @@ public final class CommitRecovery {
     }
 
     private void recover(ShardId shard, Prepared prepared) {
-        if (live.contains(prepared.name())) {
+        if (inProgress.contains(prepared.name())) {
             return;
         }
         try {
@@ -95,14 +103,14 @@ public final class CommitRecovery {
         }
     }
 
-    /** Returns whether a transaction has committed, and makes sure that it never will if it has not. */
+    /** Returns whether a transaction has committed. If it has not, this records an abort, so that it never can. */
     boolean settle(String database, TransactionName name) {
         return sql.query(name.decider(), database, "SELECT __neki.settle($1)", Bindings.ofText(name.key()))
                 .value()
                 .equals("t");
     }
 
-    /** Records that a transaction commits, for a decider whose own transaction cannot. */
+    /** Records the decision to commit in a separate transaction, for a deciding shard whose own is READ ONLY. */
     void decide(String database, TransactionName name, String token) {
         sql.query(name.decider(), database, TwoPhaseCommit.DECIDE, Bindings.ofText(token));
     }
@@ -120,7 +128,8 @@ public final class CommitRecovery {
 
     /** Removes, from the shards that have a database, its decisions whose transactions have ended on every shard. */
     public void forgetDecisions(String database, List<ShardId> shards) {
-        // Only a decision that was committed before the shards are asked is known to have all its parts prepared.
+        // The snapshots come first, and only decisions that are visible in them are deleted. A later decision may
+        // belong to a transaction that was prepared after we listed the prepared ones.
         List<String> snapshots = shards.stream()
                 .map(shard -> sql.script(shard, database, "SELECT pg_catalog.pg_current_snapshot()")
                         .value())
@@ -133,7 +142,7 @@ public final class CommitRecovery {
         String keys = "{" + String.join(",", needed) + "}";
         for (int index = 0; index < snapshots.size(); index++) {
             Bindings bindings = Bindings.ofText(keys, snapshots.get(index), retention.toString());
-            sql.query(shards.get(index), database, FORGET, bindings);
+            sql.query(shards.get(index), database, DELETE_DECISIONS, bindings);
         }
     }
 

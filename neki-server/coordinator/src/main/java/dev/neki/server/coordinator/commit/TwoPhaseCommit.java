@@ -30,24 +30,26 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Commits a transaction that has written on several shards.
+ * The two-phase commit of a transaction that has written on several shards. One of them, the deciding shard or decider,
+ * is not prepared: it stores the decision in its own transaction.
  *
  * <pre>
- * decider   write the decision, run deferred checks  |       |  COMMIT  |                   |
- * others    PREPARE TRANSACTION                      | enter |          |  COMMIT PREPARED  | leave the gate
+ * decider   write the decision, run deferred checks |            | COMMIT |                 |
+ * others    PREPARE TRANSACTION                     | enter gate |        | COMMIT PREPARED | exit gate
  * </pre>
  *
- * The decider's COMMIT is the commit. Before it, any failure rolls everything back; after it, recovery finishes what
- * this cannot. The decider needs no gate, since whoever has seen the transaction anywhere also finds it there.
+ * <p>The deciding shard's COMMIT is the commit point. Before it, any failure rolls everything back. After it, {@link
+ * CommitRecovery} finishes what this class cannot. The deciding shard needs no gate: it commits first, so a reader who
+ * has seen the transaction on any shard also finds it there.
  *
- * <p>The steps run on the event loop. Only those that follow a failure take a thread.
+ * <p>The steps run on the event loop. Only those that block, such as the ones after a failure, take a thread.
  */
 final class TwoPhaseCommit {
     static final String DECIDE = "SELECT __neki.decide($1)";
 
     private static final ShardStatement DECIDE_STATEMENT = new ShardStatement(DECIDE, List.of(), ShardStatement.FIXED);
 
-    /** A deferred check may wait for a lock, which nobody may do inside the gate. */
+    /** Runs the deferred checks before COMMIT. They may wait for a lock, which must not happen while we hold a gate. */
     private static final Command CHECK_DEFERRED = new Command.Bind(
             "",
             new ShardStatement("SET CONSTRAINTS ALL IMMEDIATE", List.of(), ShardStatement.FIXED),
@@ -65,7 +67,7 @@ final class TwoPhaseCommit {
     private final String database;
     private final List<Participant> writers;
     private final Participant decider;
-    private final boolean deciderCanWrite;
+    private final boolean decidesInTransaction;
     private final String token;
     private final TransactionName name;
     private final long started = System.nanoTime();
@@ -73,7 +75,13 @@ final class TwoPhaseCommit {
     private Map<ShardId, Lease> gates = Map.of();
     private boolean inDoubt;
 
-    /** Takes the writers with the decider first. If the transaction has turned READ ONLY, it is prepared as well. */
+    /**
+     * Makes a commit that has not started.
+     *
+     * @param writers the deciding shard comes first
+     * @param readOnly whether the transaction has become READ ONLY since it wrote. The deciding shard then cannot store
+     *     the decision in it, and is prepared like the others
+     */
     TwoPhaseCommit(SessionContext session, CommitRecovery recovery, List<Participant> writers, boolean readOnly) {
         this.sidecars = session.sidecars();
         this.recovery = recovery;
@@ -82,7 +90,7 @@ final class TwoPhaseCommit {
         this.database = client.login().database();
         this.writers = writers;
         this.decider = writers.getFirst();
-        this.deciderCanWrite = !readOnly;
+        this.decidesInTransaction = !readOnly;
         byte[] random = new byte[16];
         RANDOM.nextBytes(random);
         this.token = HexFormat.of().formatHex(random);
@@ -91,15 +99,15 @@ final class TwoPhaseCommit {
 
     /** Succeeds if the transaction has committed. Otherwise the caller rolls back the shards that are still in it. */
     CompletableFuture<Void> start() {
-        recovery.live().add(name);
-        CompletableFuture<Void> decided = prepareAndEnter().thenCompose(entered -> decide());
-        return decided.handle((done, refusal) -> refusal == null)
+        recovery.inProgress().add(name);
+        CompletableFuture<Void> decided = prepareAndEnterGates().thenCompose(entered -> decide());
+        return decided.handle((done, failure) -> failure == null)
                 .thenComposeAsync(this::finish, this::onLoop)
-                .whenComplete((done, failure) -> recovery.live().remove(name))
+                .whenComplete((done, failure) -> recovery.inProgress().remove(name))
                 .thenCompose(finished -> decided);
     }
 
-    private CompletableFuture<?> prepareAndEnter() {
+    private CompletableFuture<?> prepareAndEnterGates() {
         Future<?> heartbeat = loop.scheduleWithFixedDelay(
                 this::sendHeartbeat, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
         return prepare()
@@ -113,7 +121,7 @@ final class TwoPhaseCommit {
     private CompletableFuture<Void> prepare() {
         List<BufferedReply> replies = writers.stream().map(this::sendFirstPhase).toList();
         return BufferedReply.whenAllDone(replies).thenRun(() -> {
-            for (int index = deciderCanWrite ? 1 : 0; index < writers.size(); index++) {
+            for (int index = decidesInTransaction ? 1 : 0; index < writers.size(); index++) {
                 BufferedReply reply = replies.get(index);
                 if (reply.error() == null || reply.inDoubt()) {
                     writers.get(index).forgetTransaction();
@@ -126,41 +134,52 @@ final class TwoPhaseCommit {
 
     private BufferedReply sendFirstPhase(Participant writer) {
         BufferedReply reply = new BufferedReply(client::notice);
-        if (deciderCanWrite && writer.equals(decider)) {
-            // Its COMMIT comes inside the other shards' gates, for which a snapshot taker may wait. So it waits here.
+        if (decidesInTransaction && writer.equals(decider)) {
+            // The deciding shard waits for snapshot takers now, before we hold any gate. If it waited at COMMIT, a
+            // taker that is blocked on one of our gates would deadlock with us.
             Command bind = new Command.Bind(
                     "", DECIDE_STATEMENT, Bindings.ofText(token).encode());
             List<Command> commands = List.of(bind, Command.Execute.UNNAMED, CHECK_DEFERRED, Command.Execute.UNNAMED);
             writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, reply);
         } else {
-            // The connection is kept, since the pool may fill up with clients that wait for our locks.
+            // We keep the connection for COMMIT PREPARED. Otherwise the pool could fill up with clients that wait for
+            // our locks, and leave none with which to release them.
             Command prepare = new Command.Query(durability(writer) + "PREPARE TRANSACTION " + name.literal());
             writer.send(List.of(prepare), Request.ANY_EPOCH, true, Request.Wait.NOBODY, reply);
         }
         return reply;
     }
 
-    /** Shows the decider, whose Postgres would otherwise roll it back, that the router lives. */
+    /**
+     * Keeps the deciding shard's transaction from timing out. {@code __neki.decide} sets a short idle timeout, so that
+     * a router that has died does not hold up recovery.
+     */
     private void sendHeartbeat() {
-        if (deciderCanWrite && decider.connection().isIdle()) {
+        if (decidesInTransaction && decider.connection().isIdle()) {
             decider.send(List.of(new Command.Query("")), new BufferedReply());
         }
     }
 
-    /** PREPARE always waits for the disk, but for a standby only if the client's settings say so. */
+    /**
+     * Returns the SQL that makes PREPARE wait for a synchronous standby, whatever the client's {@code
+     * synchronous_commit} is. It always waits for the local disk.
+     */
     private String durability(Participant writer) {
         return sidecars.directory().shard(writer.shard()).mayBeSynchronous() ? "SELECT __neki.make_durable(); " : "";
     }
 
     private CompletableFuture<Void> decide() {
-        CompletableFuture<Void> decision = deciderCanWrite
+        CompletableFuture<Void> decision = decidesInTransaction
                 ? decider.commit(Request.Wait.NOBODY).whenDone().thenAccept(Commit::requireNoRollback)
                 : blocking(() -> recovery.decide(database, name, token));
-        return decision.exceptionallyCompose(failure -> blocking(() -> askDecider(Futures.unwrap(failure))));
+        return decision.exceptionallyCompose(failure -> blocking(() -> lookUpOutcome(Futures.unwrap(failure))));
     }
 
-    /** Returns if the transaction has committed after all. */
-    private void askDecider(RuntimeException cause) {
+    /**
+     * Looks up the outcome after the deciding step has failed. It returns if the transaction has committed after all,
+     * and otherwise throws the cause, or 08007 if the outcome cannot be found out.
+     */
+    private void lookUpOutcome(RuntimeException cause) {
         inDoubt = true;
         long deadline = System.nanoTime() + recovery.retention().dividedBy(3).toNanos();
         do {
@@ -171,7 +190,8 @@ final class TwoPhaseCommit {
                 LockSupport.parkNanos(RETRY_PAUSE.toNanos());
                 continue;
             }
-            // Later on, a missing decision may be one that has been carried out and forgotten.
+            // After the retention time, a missing decision proves nothing: recovery may have committed the transaction
+            // and deleted the record.
             inDoubt = !committed
                     && System.nanoTime() - started >= recovery.retention().toNanos();
             if (committed) {
@@ -184,7 +204,10 @@ final class TwoPhaseCommit {
         throw Commit.outcomeUnknown(String.valueOf(cause.getMessage()));
     }
 
-    /** Ends the prepared parts, unless the outcome is not known. They then stay in their gates until recovery comes. */
+    /**
+     * Runs the second phase. If the outcome is unknown, the prepared transactions stay, and keep their gates closed to
+     * readers until recovery ends them.
+     */
     private CompletableFuture<Void> finish(boolean commit) {
         if (inDoubt) {
             gates.values().forEach(Lease::abandon);
@@ -211,7 +234,10 @@ final class TwoPhaseCommit {
         }
     }
 
-    /** The client's connection may be gone, or the transaction may belong to a role that it set only locally. */
+    /**
+     * Ends a prepared transaction on one of the router's own connections, and tells whether that worked. The client's
+     * connection may be gone, or the transaction may belong to a role that the client took with SET LOCAL.
+     */
     private boolean finishAsSuperuser(Participant participant, boolean commit) {
         try {
             recovery.finish(participant.shard(), database, name, commit);

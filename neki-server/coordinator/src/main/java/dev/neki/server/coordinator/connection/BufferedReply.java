@@ -19,7 +19,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The whole reply to one small request. An error in it stays here, and does not fail the session's other waits. */
+/**
+ * Collects the whole reply to one small request. An error is stored here, and does not fail the session's other waits.
+ */
 public final class BufferedReply implements Reply {
     private final Consumer<Diagnostic> notices;
     private final CompletableFuture<BufferedReply> done = new CompletableFuture<>();

@@ -22,7 +22,7 @@ public final class DedicatedConnection {
         this.conversation = conversation;
     }
 
-    /** Borrows a connection, with the sidecar's leave to keep it. The listener is called on the loop. */
+    /** Checks out a connection and pins it. The listener is called on the loop. */
     public static DedicatedConnection open(
             Sidecar sidecar, EventLoop loop, Login login, Conversation.Listener listener) {
         // Clients' owners are positive.
@@ -43,13 +43,13 @@ public final class DedicatedConnection {
         send(List.of(new Command.Query(sql)), true).result();
     }
 
-    /** Gives the connection back, to be wiped. */
+    /** Returns the connection to the pool, which resets it. */
     public void close() {
         send(List.of(), false);
         loop.execute(conversation::close);
     }
 
-    /** It may use the pool's reserve, since the session that waits for it may hold a connection. */
+    /** The request may use the pool's reserve, because the session that waits for it may itself hold a connection. */
     private BufferedReply send(List<Command> commands, boolean keep) {
         boolean dirties = commands.isEmpty();
         Request request = new Request(

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Joins the futures of the sidecar's interface to blocking code. */
+/** Lets blocking code use the futures that sidecars return. */
 public final class Futures {
     private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
 
@@ -22,11 +22,11 @@ public final class Futures {
         });
     }
 
-    /** Blocks for at most so long, and tells whether the future has ended, well or not. */
-    public static boolean endsWithin(CompletableFuture<?> future, Duration patience) {
+    /** Blocks until the future completes or the timeout passes, and tells whether it has completed, normally or not. */
+    public static boolean endsWithin(CompletableFuture<?> future, Duration timeout) {
         return future.isDone()
                 || future.handle((value, failure) -> true)
-                        .completeOnTimeout(false, patience.toNanos(), TimeUnit.NANOSECONDS)
+                        .completeOnTimeout(false, timeout.toNanos(), TimeUnit.NANOSECONDS)
                         .join();
     }
 
@@ -39,7 +39,7 @@ public final class Futures {
         }
     }
 
-    /** Returns what a future has failed with, which is an unchecked exception as itself. */
+    /** Returns the cause of a future's failure, wrapped only if it is not a {@link RuntimeException}. */
     public static RuntimeException unwrap(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
         return cause instanceof RuntimeException known ? known : new CompletionException(cause);

@@ -19,7 +19,7 @@ import java.util.List;
 
 /** Runs each of the router's own statements in a conversation of its own. */
 public final class InternalConnections implements InternalSql {
-    /** Stands for the router itself where a sidecar lists who has borrowed a connection. */
+    /** The owner of the router's own connections in a sidecar's list of backends. */
     public static final long OWNER = -1;
 
     private static final Conversation.Listener IGNORING_LISTENER = new Conversation.Listener() {

@@ -13,26 +13,26 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Does a repeated job on all shards at once, so that one that is down or hangs does not hold up the rest. */
+/** Runs a periodic task on all shards in parallel, so that a shard that is down or hangs does not delay the others. */
 public final class ParallelShardTask {
     private static final Logger LOG = LoggerFactory.getLogger(ParallelShardTask.class);
-    private static final Duration PATIENCE = Duration.ofSeconds(1);
+    private static final Duration TIMEOUT = Duration.ofSeconds(1);
 
     private final String job;
-    private final Set<ShardId> busy = ConcurrentHashMap.newKeySet();
+    private final Set<ShardId> running = ConcurrentHashMap.newKeySet();
 
     public ParallelShardTask(String job) {
         this.job = job;
     }
 
-    /** Returns what the shards have found in time. One that is still at its last round sits this one out. */
+    /** Returns the results that arrive before the timeout. A shard whose previous run has not ended is skipped. */
     public <T> List<T> gather(Collection<ShardId> shards, Function<ShardId, List<T>> work) {
-        List<CompletableFuture<List<T>>> running = shards.stream()
-                .filter(busy::add)
+        List<CompletableFuture<List<T>>> results = shards.stream()
+                .filter(running::add)
                 .map(shard -> CompletableFuture.supplyAsync(() -> run(shard, work), Thread::startVirtualThread)
-                        .completeOnTimeout(List.of(), PATIENCE.toNanos(), TimeUnit.NANOSECONDS))
+                        .completeOnTimeout(List.of(), TIMEOUT.toNanos(), TimeUnit.NANOSECONDS))
                 .toList();
-        return running.stream().flatMap(found -> found.join().stream()).toList();
+        return results.stream().flatMap(found -> found.join().stream()).toList();
     }
 
     private <T> List<T> run(ShardId shard, Function<ShardId, List<T>> work) {
@@ -42,7 +42,7 @@ public final class ParallelShardTask {
             LOG.debug("cannot {} on {}: {}", job, shard, unreachable.getMessage());
             return List.of();
         } finally {
-            busy.remove(shard);
+            running.remove(shard);
         }
     }
 }

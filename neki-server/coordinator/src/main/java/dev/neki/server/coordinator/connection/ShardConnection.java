@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A session's conversation with one shard, which any thread may use.
  *
- * <p>It sends one request at a time. So when a BEGIN is lost, to a cancel or a full pool, the requests behind it fail
- * here and do not run outside the transaction. A SAVEPOINT that is lost in the same way goes with the next request.
+ * <p>It queues requests and sends one at a time. If a BEGIN never runs, because of a cancel or a full pool, the
+ * requests behind it therefore fail here and do not run outside the transaction. A SAVEPOINT that is lost in the same
+ * way is sent again with the next request.
  */
 public final class ShardConnection implements Reply, FlowControl {
     private static final Diagnostic NOT_IN_TRANSACTION =
@@ -95,12 +96,12 @@ public final class ShardConnection implements Reply, FlowControl {
         return !isIdle() && System.nanoTime() - sentAt >= nanos;
     }
 
-    /** Whether the shard was in a transaction at its last answer. */
+    /** Whether the shard was in a transaction at its last ReadyForQuery. */
     public boolean inTransaction() {
         return inTransaction;
     }
 
-    /** Whether its transaction had failed at its last answer; on the event loop. */
+    /** Whether its transaction had failed at its last ReadyForQuery. Call it on the event loop. */
     public boolean isAborted() {
         return aborted;
     }
@@ -115,7 +116,7 @@ public final class ShardConnection implements Reply, FlowControl {
         return broken;
     }
 
-    /** Slows the shard, on the event loop. A request that waits its turn needs the running one to end, and wins. */
+    /** Does nothing while another request is queued, since that one can start only when the running one has ended. */
     @Override
     public void pause() {
         if (!paused && !finishing && current != null && waiting.isEmpty()) {
@@ -145,9 +146,10 @@ public final class ShardConnection implements Reply, FlowControl {
     }
 
     /**
-     * Stops what runs or waits, and drops the rows that still come, before a rollback.
+     * Cancels the running and the queued requests before a rollback, and discards the rows that still arrive.
      *
-     * @param after the number of a savepoint, or 0. Streams from before it run on, since their cursors outlive the rollback
+     * @param after the number of a savepoint, or 0. Streams that were opened before it go on, because their cursors
+     *     survive the rollback
      */
     public void abandon(long after) {
         use(running -> {
@@ -168,7 +170,9 @@ public final class ShardConnection implements Reply, FlowControl {
         return reply instanceof ShardStream stream && stream.number() < savepoint;
     }
 
-    /** Lets what has been sent run to its end, though nobody reads its rows meanwhile. */
+    /**
+     * Turns off backpressure until the queued requests have ended, for a caller that waits without reading their rows.
+     */
     public void letFinish() {
         use(running -> {
             finishing = current != null;
@@ -187,7 +191,7 @@ public final class ShardConnection implements Reply, FlowControl {
         }
     }
 
-    /** Gives up an idle conversation, with whatever it holds, and starts another. */
+    /** Closes an idle conversation, which rolls back and releases its connection, and opens a new one. */
     public void reconnect() {
         broken = false;
         inTransaction = false;

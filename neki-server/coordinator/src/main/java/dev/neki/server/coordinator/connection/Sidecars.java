@@ -12,7 +12,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** The sidecar of every shard that the router can reach, which is that of the shard's primary at each moment. */
+/** Finds the sidecar of each shard's current primary, and takes leases from several in a deadlock-free order. */
 public final class Sidecars {
     private final ShardDirectory directory;
 

@@ -7,7 +7,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Where a session's one blocking thread waits for the event loop, and learns of the first failure on any shard. */
+/**
+ * Lets the thread that runs a session's statement wait for the event loop. It also holds the statement's first failure
+ * on any shard, which ends the waits.
+ */
 public final class StatementMonitor {
     private final AtomicReference<@Nullable PostgresException> failure = new AtomicReference<>();
     private volatile @Nullable Thread waiter;
@@ -16,7 +19,10 @@ public final class StatementMonitor {
         LockSupport.unpark(waiter);
     }
 
-    /** Records a failure, unless an earlier one explains it. A plan that is out of date explains nothing. */
+    /**
+     * Records the first failure. Only a {@link StaleSchemaException} is replaced, since a retry must not hide a real
+     * error.
+     */
     public void fail(PostgresException cause) {
         failure.updateAndGet(first -> first == null || first instanceof StaleSchemaException ? cause : first);
         wake();
@@ -42,7 +48,7 @@ public final class StatementMonitor {
         await(condition, Long.MAX_VALUE);
     }
 
-    /** Does the same for at most so long, and tells whether the condition came true. */
+    /** Does the same with a timeout, and tells whether the condition came true. */
     public boolean await(BooleanSupplier condition, long nanos) {
         boolean met = park(() -> failure.get() != null || condition.getAsBoolean(), nanos);
         throwIfFailed();

@@ -22,10 +22,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Breaks cycles of lock waits that span shards, which no one shard can see.
+ * Breaks cycles of lock waits that span shards, which no single Postgres can see.
  *
- * <p>Every router joins the shards' wait graphs in the same way and picks the same victims, and fails only those that
- * are its own clients.
+ * <p>Every router merges the shards' wait graphs in the same way and so picks the same victims. Each one cancels only
+ * the victims that are its own clients.
  */
 public final class DeadlockDetector {
     /** A prepared transaction has no process, so it is found by the lock that it holds on the same object. */
@@ -65,7 +65,8 @@ public final class DeadlockDetector {
         if (new WaitGraph(waits).victims().isEmpty()) {
             return;
         }
-        // The shards are not read at one instant, but waits that are there both times were all there in between.
+        // The shards are not read at one instant, so the cycle may never have existed. Waits that appear in two
+        // readings did all exist together, between the two.
         waits.retainAll(read());
         Set<Long> victims = new WaitGraph(waits).victims();
         for (LockWaiter transaction : waiting) {

@@ -29,7 +29,9 @@ final class WaitGraph {
                 .add(wait));
     }
 
-    /** Returns the sessions to fail: the highest of each cycle. A cycle within one shard is that shard's to break. */
+    /**
+     * Returns the sessions to cancel: the highest owner in each cycle. A cycle within one shard is left to Postgres.
+     */
     Set<Long> victims() {
         Set<Long> victims = new HashSet<>();
         for (long session :

@@ -9,17 +9,19 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 
 /**
- * Lets writes that span shards take turns at a table, for as long as they keep meeting there.
+ * Runs multi-shard writes to a table one at a time, once they have deadlocked there and for as long as they keep
+ * coming.
  *
- * <p>One Postgres gives two such writes their rows in one order. Shards may each favour another, which is a deadlock.
- * Turns only make that rare, so nobody waits long for one.
+ * <p>On one Postgres, two such writes meet the rows in the same order. On shards, each write may be first on a
+ * different shard, which is a deadlock. The queue only makes that rare and is not needed for correctness, so a write
+ * that has waited for a short while goes ahead anyway.
  */
 public final class WriteContentionQueue {
-    private static final Duration MEMORY = Duration.ofSeconds(30);
-    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final Duration CONTENTION_EXPIRY = Duration.ofSeconds(30);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(2);
 
     private final Cache<Table, Queue<StatementMonitor>> contended =
-            Caffeine.newBuilder().expireAfterAccess(MEMORY).build();
+            Caffeine.newBuilder().expireAfterAccess(CONTENTION_EXPIRY).build();
 
     /** A table that is written, by the last part of its name. */
     public record Table(String database, String name) {}
@@ -35,10 +37,10 @@ public final class WriteContentionQueue {
             return work.get();
         }
 
-        Duration patience = timeout.isPositive() && timeout.compareTo(PATIENCE) < 0 ? timeout : PATIENCE;
+        Duration wait = timeout.isPositive() && timeout.compareTo(MAX_WAIT) < 0 ? timeout : MAX_WAIT;
         waiting.add(own);
         try {
-            own.await(() -> own.equals(waiting.peek()), patience.toNanos());
+            own.await(() -> own.equals(waiting.peek()), wait.toNanos());
             return work.get();
         } finally {
             waiting.remove(own);

@@ -8,20 +8,23 @@ import dev.neki.sidecar.Failures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** Borrows connections ahead of their use, from shards that the transaction may turn out not to need. */
+/** Checks out connections before their first use, from shards that the transaction may turn out not to need. */
 public final class EarlyCheckout {
     private static final Duration POLL = Duration.ofMillis(50);
 
     private EarlyCheckout() {}
 
-    /** Starts to borrow a connection, which the participant keeps. */
+    /** Starts a checkout. The participant keeps the connection until its next request. */
     public static CompletableFuture<BufferedReply> start(Participant participant) {
         BufferedReply reply = new BufferedReply();
         participant.hold(true, reply);
         return reply.whenDone();
     }
 
-    /** Returns whether the participant has a connection now. It waits for a switchover, and not for a failover. */
+    /**
+     * Checks out a connection, or returns false if the shard is down. It waits for a planned switchover, which is
+     * short, but not for a failover.
+     */
     public static boolean tryUnlessDown(Participant participant, SessionContext session) {
         Shard shard = session.sidecars().directory().shard(participant.shard());
         if (shard.awaitsFailover()) {

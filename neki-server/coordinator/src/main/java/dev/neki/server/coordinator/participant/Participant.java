@@ -18,7 +18,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One shard's part in a session's transactions. Statements that need no answer ride along with the next request. */
+/**
+ * One shard's part in a session's transactions. Statements whose results nobody needs, such as BEGIN and SAVEPOINT, are
+ * deferred and sent as the prelude of the next request, which saves their round trips.
+ */
 public final class Participant implements Conversation.Listener {
     private final ShardId shard;
     private final TransactionClient client;
@@ -68,13 +71,13 @@ public final class Participant implements Conversation.Listener {
         return wrote;
     }
 
-    /** Enters the transaction with the next request, by the statements that bring a late shard up to date. */
+    /** Joins the transaction. The journal's statements are sent with the next request. */
     public void join(List<PreludeStatement> journal) {
         joined = true;
         prelude.addAll(journal);
     }
 
-    /** Forgets the transaction, whose end is the caller's to send. */
+    /** Resets the state of the transaction here. The caller sends the statement that ends it on the shard. */
     public void forgetTransaction() {
         setHolding(pinned);
         joined = false;
@@ -88,7 +91,10 @@ public final class Participant implements Conversation.Listener {
         prelude.add(statement);
     }
 
-    /** Drops what has not been sent, and tells whether it held this statement. */
+    /**
+     * Discards the deferred statements after a savepoint, and tells whether the savepoint itself is still unsent. If
+     * so, the shard has nothing to roll back.
+     */
     boolean dropUnsentAfter(Savepoint savepoint) {
         int index = prelude.lastIndexOf(savepoint.create());
         prelude.subList(index + 1, prelude.size()).clear();
@@ -101,7 +107,10 @@ public final class Participant implements Conversation.Listener {
         }
     }
 
-    /** Closes the finished portals now. A simple query cannot carry that along, and DDL fails while one reads its table. */
+    /**
+     * Closes the finished portals now, ahead of a simple query. That cannot carry Close messages, and DDL fails while
+     * an open portal reads its table.
+     */
     public void closePortals() {
         if (!closes.isEmpty()) {
             List<Command> commands = List.copyOf(closes);
@@ -116,7 +125,7 @@ public final class Participant implements Conversation.Listener {
         client.replicaReads().noteWrite();
     }
 
-    /** Has the connection wiped after the next request, before anyone else borrows it. */
+    /** Has the sidecar reset the connection of the next request before another session gets it. */
     public void markDirty() {
         dirty = true;
     }
@@ -146,12 +155,12 @@ public final class Participant implements Conversation.Listener {
         }
     }
 
-    /** Sends commands that neither the epoch nor the gate bears on. */
+    /** Sends commands with no check of the epoch and no wait at the gate. */
     public void send(List<Command> commands, Reply reply) {
         send(commands, Request.ANY_EPOCH, false, Wait.NOBODY, reply);
     }
 
-    /** Sends commands, after whatever has waited for a request. */
+    /** Sends commands, with the deferred statements before them and the pending closes of portals after them. */
     public void send(List<Command> commands, long epoch, boolean keep, Wait waitsFor, Reply reply) {
         List<Command> all = commands;
         if (!closes.isEmpty() && !commands.isEmpty() && !(commands.getFirst() instanceof Command.Query)) {
@@ -176,7 +185,8 @@ public final class Participant implements Conversation.Listener {
     public BufferedReply commit(Wait waitsFor) {
         AfterCommitQuery after = joined && !begun ? null : afterCommit;
         BufferedReply reply = new BufferedReply(client::notice);
-        // The sidecar resets a connection as soon as it is outside a transaction, so a chained one keeps it as it is.
+        // The sidecar resets a connection as soon as it is outside a transaction. AND CHAIN keeps it inside one for the
+        // query that follows.
         end(after == null ? "COMMIT" : "COMMIT AND CHAIN", waitsFor, reply);
         if (after != null) {
             List<Command> query = List.of(new Command.Query(after.sql() + "; ROLLBACK"));
@@ -185,7 +195,10 @@ public final class Participant implements Conversation.Listener {
         return reply;
     }
 
-    /** Leaves the transaction by a statement such as ROLLBACK, which a shard that has not begun is spared. */
+    /**
+     * Ends the transaction with a statement such as ROLLBACK. A shard that has not got its BEGIN is not sent this
+     * either.
+     */
     public BufferedReply end(String sql) {
         BufferedReply reply = new BufferedReply();
         end(sql, Wait.NOBODY, reply);
@@ -199,7 +212,10 @@ public final class Participant implements Conversation.Listener {
         connection.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, reply);
     }
 
-    /** Starts afresh if the connection was lost, or may still be in a transaction. */
+    /**
+     * Reconnects if the connection was lost or may still be in a transaction. A pinned connection has state that cannot
+     * be restored, so its loss is reported to the session.
+     */
     public void reconnectIfUnusable() {
         if (pinned && connection.isBroken()) {
             client.stateLost(Diagnostic.fatal(SqlState.CONNECTION_FAILURE, "lost the connection to " + shard));
@@ -218,7 +234,7 @@ public final class Participant implements Conversation.Listener {
         }
     }
 
-    /** Borrows a connection, or gives one back, without asking the shard anything. */
+    /** Checks out a connection, or returns one, without sending anything to Postgres. */
     public void hold(boolean keep, Reply reply) {
         connection.send(request(Request.ANY_EPOCH, List.of(), List.of(), keep, Wait.NOBODY), false, reply);
     }

@@ -13,7 +13,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A session's lines to the shards, and which of them its transaction has to wait for, stop and end. */
+/**
+ * A session's participants on the primaries, and which of them its current transaction must wait for, cancel and end.
+ */
 public final class Participants {
     private final SessionContext session;
     private final Journal journal;
@@ -55,12 +57,12 @@ public final class Participants {
         rollBack();
     }
 
-    /** Has the transaction's end wait for a shard, and stop its work, whether or not the shard has joined. */
+    /** Makes the end of the transaction cancel and wait for a shard's requests, even if the shard has not joined. */
     public void enlist(Participant participant) {
         enlisted.add(participant);
     }
 
-    /** Returns those on primaries, in the order in which they came. The caller only reads it. */
+    /** Returns the enlisted participants in the order of their first use. The caller must not change the collection. */
     public Collection<Participant> enlisted() {
         return enlisted;
     }
@@ -69,7 +71,7 @@ public final class Participants {
         return enlisted.isEmpty() && replicas.isEmpty();
     }
 
-    /** Borrows a connection until {@link #reset}, unless the shard is down. */
+    /** Checks out a connection until {@link #reset}, unless the shard is down. */
     public void reserve(ShardId shard) {
         Participant participant = of(shard);
         if (!participant.isJoined()) {
@@ -87,7 +89,7 @@ public final class Participants {
                         .allMatch(participant -> participant.connection().isIdle());
     }
 
-    /** Blocks until no request is unanswered. */
+    /** Blocks until no request is outstanding. */
     public void awaitIdle() {
         for (Participant participant : enlisted) {
             if (!participant.connection().isIdle()) {
@@ -97,7 +99,11 @@ public final class Participants {
         session.monitor().awaitRegardless(this::areIdle);
     }
 
-    /** Cancels what still runs, but for the streams from before a savepoint's number; waits; and forgets the failure. */
+    /**
+     * Cancels the running requests, waits for them to end, and clears the statement's failure.
+     *
+     * @param after the number of a savepoint, or 0. Streams that were opened before it are not canceled
+     */
     public void stopRunning(long after) {
         replicas.abandon();
         for (Participant participant : enlisted) {
@@ -109,7 +115,7 @@ public final class Participants {
         session.monitor().clear();
     }
 
-    /** Takes idle shards back to a savepoint. */
+    /** Rolls back to a savepoint on every shard. No request may be outstanding. */
     public void rollBackTo(Savepoint savepoint) {
         List<BufferedReply> replies = new ArrayList<>();
         for (Participant participant : List.copyOf(enlisted)) {
@@ -126,7 +132,7 @@ public final class Participants {
         replies.forEach(BufferedReply::result);
     }
 
-    /** Rolls back on idle shards, and drops them. */
+    /** Rolls back on every shard, and removes them from the transaction. No request may be outstanding. */
     public void rollBack() {
         enlisted.stream().filter(Participant::needsEnd).forEach(participant -> participant.end("ROLLBACK"));
         dropAll();
@@ -146,7 +152,7 @@ public final class Participants {
         enlisted.remove(participant);
     }
 
-    /** Gives back what was borrowed for a transaction that has ended. */
+    /** Returns the reserved connections, after the transaction has ended. */
     public void reset() {
         if (!reserved.isEmpty()) {
             reserved.forEach(participant -> participant.hold(false, new BufferedReply()));
@@ -155,7 +161,7 @@ public final class Participants {
         replicas.reset();
     }
 
-    /** Whether some request has been unanswered for so long. Any thread may call it. */
+    /** Whether some request has been outstanding for this long. Any thread may call it. */
     public boolean haveWaited(Duration time) {
         return all.values().stream()
                 .anyMatch(participant -> participant.connection().hasWaited(time.toNanos()));

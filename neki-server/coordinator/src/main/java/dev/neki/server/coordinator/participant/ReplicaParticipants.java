@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** A session's lines to the shards' replicas. A read there is a transaction of its own, and joins nothing. */
+/** A session's connections to the shards' replicas. A read there runs outside the session's transaction. */
 public final class ReplicaParticipants {
     private final SessionContext session;
     private final Map<ShardId, Participant> participants = new ConcurrentHashMap<>(0);
@@ -19,7 +19,11 @@ public final class ReplicaParticipants {
         this.session = session;
     }
 
-    /** Returns where a statement that only reads one shard goes, if that is not the primary. */
+    /**
+     * Returns the replica for a statement that only reads one shard, or null if it must go to the primary.
+     *
+     * @param alone whether the statement is a whole transaction
+     */
     public @Nullable Participant forRead(ShardId shard, boolean alone, Isolation isolation) {
         TransactionClient client = session.client();
         Settings settings = client.replicaSettings();
@@ -36,7 +40,7 @@ public final class ReplicaParticipants {
                 shard, absent -> new Participant(shard, client.replicaReads()::open, session, new AtomicInteger()));
     }
 
-    /** Has the transaction's end stop and wait for a read that a thread may leave unfinished. */
+    /** Makes the end of the transaction cancel and wait for a read whose rows may be left unread. */
     public void enlist(Participant participant) {
         streaming = participant;
     }

@@ -1,10 +1,10 @@
 package dev.neki.server.coordinator.participant;
 
 /**
- * A savepoint, as the shards know it.
+ * A savepoint. The shards know it by its number, and not by the client's name for it.
  *
- * @param number grows within a session, so that a client may use a name twice
- * @param characteristics those that its end restores
+ * @param number unique within a session, so that a client may use a name twice
+ * @param characteristics those that a release or a rollback restores
  */
 public record Savepoint(long number, Characteristics characteristics) {
     public PreludeStatement create() {

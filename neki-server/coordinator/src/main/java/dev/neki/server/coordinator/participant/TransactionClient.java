@@ -49,6 +49,6 @@ public interface TransactionClient {
     /** Takes a borrowed NotificationResponse, on the event loop. */
     void notification(ByteBuf buffer, int offset, int length);
 
-    /** Hears, on the event loop, that a connection with state that cannot be made again is gone. */
+    /** Reports, on the event loop, the loss of a pinned connection, whose state cannot be restored. */
     void stateLost(Diagnostic cause);
 }

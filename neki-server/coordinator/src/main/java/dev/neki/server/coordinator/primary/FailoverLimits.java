@@ -3,7 +3,7 @@ package dev.neki.server.coordinator.primary;
 import java.time.Duration;
 
 /**
- * How patient a router is with a shard that has replicas.
+ * The time limits for a shard that has replicas.
  *
  * @param hold how long new statements wait, from the moment that the shard has no primary
  * @param maxLag how far behind a replica may be and still be read

@@ -26,8 +26,11 @@ final class PrimaryConversation implements Conversation, Reply {
     /** The function of Postgres that warns, and lets a commit succeed, when its wait for a standby is cancelled. */
     private static final String WAIT_FOR_STANDBY = "SyncRepWaitForLSN";
 
-    /** How often a transaction that has begun elsewhere tries a primary, which may let it in while it drains. */
-    private static final Duration KNOCK = Duration.ofMillis(50);
+    /**
+     * How often a transaction that has begun on another shard retries a paused primary, which may admit it while it
+     * drains.
+     */
+    private static final Duration RETRY_WHILE_PAUSED = Duration.ofMillis(50);
 
     private final Shard shard;
     private final EventLoop loop;
@@ -117,7 +120,7 @@ final class PrimaryConversation implements Conversation, Reply {
             return;
         }
         if (holdsOthers()) {
-            chance = chance.copy().completeOnTimeout(null, KNOCK.toMillis(), TimeUnit.MILLISECONDS);
+            chance = chance.copy().completeOnTimeout(null, RETRY_WHILE_PAUSED.toMillis(), TimeUnit.MILLISECONDS);
         }
         long wait = ++waits;
         waiting = true;

@@ -7,8 +7,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells from the servers' answers which is a shard's primary. Each promotion starts a later timeline, so it is the one
- * that is no standby and is on the latest timeline that any router has seen.
+ * Works out a shard's primary from the states that its servers report. Each promotion starts a later timeline, so the
+ * primary is the server that is no standby and is on the latest timeline that any router has seen.
  */
 final class PrimaryResolver {
     private @Nullable Lineage lineage;
@@ -18,12 +18,13 @@ final class PrimaryResolver {
         return lineage;
     }
 
-    /** Returns the primary, which may not answer at present, or null if there is none or it is in dispute. */
+    /** Returns the primary, which may not respond at present, or null if there is none or it is in dispute. */
     @Nullable
     Server choose(List<Server> servers, @Nullable Server current, @Nullable Lineage kept) {
         learn(servers, kept);
-        List<Server> claimants =
-                servers.stream().filter(server -> mayLead(server.answer())).toList();
+        List<Server> claimants = servers.stream()
+                .filter(server -> mayLead(server.currentState()))
+                .toList();
         if (claimants.isEmpty()) {
             return current != null && servers.contains(current) && mayLead(current.state()) ? current : null;
         }

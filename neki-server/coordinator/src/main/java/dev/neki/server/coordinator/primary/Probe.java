@@ -10,8 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** One question to a server about its state, whose outcome goes to its shard. */
-record Probe(Shard shard, Server server, long sentAt, CompletableFuture<ServerState> answer) {
+/** One request for a server's state. The outcome is reported to its shard. */
+record Probe(Shard shard, Server server, long sentAt, CompletableFuture<ServerState> response) {
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
     private static final Duration WHILE_HOLDING = Duration.ofMillis(50);
     private static final Duration AMONG_SEVERAL = Duration.ofMillis(200);
@@ -21,16 +21,16 @@ record Probe(Shard shard, Server server, long sentAt, CompletableFuture<ServerSt
         return new Probe(shard, server, System.nanoTime(), server.sidecar().state());
     }
 
-    /** Waits for the answer, or for so long that the server counts as down. It never fails. */
+    /** Completes when the server has responded, or has taken so long that it counts as down. It never fails. */
     CompletableFuture<Void> outcome() {
-        return answer.copy()
+        return response.copy()
                 .orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .handle((state, failure) -> {
                     if (server.isRetired()) {
                         return null;
                     }
                     if (failure == null) {
-                        shard.answered(server, sentAt, state);
+                        shard.recordState(server, sentAt, state);
                     } else {
                         shard.failed(
                                 server,
@@ -44,11 +44,14 @@ record Probe(Shard shard, Server server, long sentAt, CompletableFuture<ServerSt
                 });
     }
 
-    /** Goes on probing until the server is retired. A server that hangs has one question at a time. */
+    /**
+     * Keeps probing until the server is retired. A server that hangs gets no new probe until it has responded to the
+     * last.
+     */
     void repeat(EventLoop loop) {
         var unused = outcome().whenComplete((done, failure) -> {
             Duration pause = shard.isHolding() ? WHILE_HOLDING : shard.hasSeveralServers() ? AMONG_SEVERAL : ALONE;
-            boolean late = !answer.isDone();
+            boolean late = !response.isDone();
             var unusedTimer = loop.schedule(
                     () -> {
                         if (!server.isRetired()) {

@@ -16,7 +16,7 @@ public final class Server {
     private volatile @Nullable ServerState state;
     private volatile @Nullable Diagnostic problem;
     private volatile boolean retired;
-    private long answeredAt;
+    private long stateAt;
     private long unpausedAt;
 
     /**
@@ -42,36 +42,36 @@ public final class Server {
         return patroni;
     }
 
-    /** Returns its last answer, however old. */
+    /** Returns the last state that it has reported, however old. */
     public @Nullable ServerState state() {
         return state;
     }
 
-    /** Returns why the last probe had no answer, if it had none. */
+    /** Returns why the last probe failed, if it did. */
     public @Nullable Diagnostic problem() {
         return problem;
     }
 
-    /** Returns its answer to the last probe, if it gave one. */
-    public @Nullable ServerState answer() {
+    /** Returns its state, or null if the last probe failed. */
+    public @Nullable ServerState currentState() {
         return problem == null ? state : null;
     }
 
-    /** Returns for how long its answers have said that it is paused. */
+    /** Returns for how long it has been reporting that it is paused. */
     Duration pausedFor() {
-        return Duration.ofNanos(answeredAt - unpausedAt);
+        return Duration.ofNanos(stateAt - unpausedAt);
     }
 
-    /** Takes the answer to a probe that was sent at that time, unless a later one has been answered. */
-    void answered(long sentAt, ServerState answer) {
-        if (state != null && sentAt - answeredAt < 0) {
+    /** Records the result of a probe that was sent at that time, unless that of a later probe is already here. */
+    void recordState(long sentAt, ServerState reported) {
+        if (state != null && sentAt - stateAt < 0) {
             return;
         }
-        if (state == null || state.fence() != Fence.PAUSED || answer.fence() != Fence.PAUSED) {
+        if (state == null || state.fence() != Fence.PAUSED || reported.fence() != Fence.PAUSED) {
             unpausedAt = sentAt;
         }
-        answeredAt = sentAt;
-        state = answer;
+        stateAt = sentAt;
+        state = reported;
         problem = null;
     }
 

@@ -30,7 +30,7 @@ public final class Shard {
     private final Supplier<FailoverLimits> limits;
     private final Lineages lineages;
     private final Sidecar sidecar = new PrimarySidecar(this);
-    private final PrimaryResolver succession = new PrimaryResolver();
+    private final PrimaryResolver resolver = new PrimaryResolver();
     private final WalHistory history = new WalHistory();
     private final Map<Server, Role> logged = new HashMap<>();
     private volatile List<Server> servers = List.of();
@@ -65,7 +65,7 @@ public final class Shard {
         return primary;
     }
 
-    /** Whether the primary has answered its last probe, and takes new transactions. */
+    /** Whether the primary has responded to its last probe, and takes new transactions. */
     public boolean isServing() {
         return serving;
     }
@@ -95,7 +95,7 @@ public final class Shard {
                 .toList();
     }
 
-    /** Asks every server for its state now. The result waits for the answers, but not for long, and never fails. */
+    /** Asks every server for its state now. The result waits for the responses, but not for long, and never fails. */
     public CompletableFuture<Void> probe() {
         return CompletableFuture.allOf(servers.stream()
                 .map(server -> Probe.send(this, server).outcome())
@@ -125,7 +125,10 @@ public final class Shard {
         return hasSeveralServers() && now - start < hold && (serving || now - outageStart < hold);
     }
 
-    /** Completes at the next probe that finds the shard serving, or the time of holding over. */
+    /**
+     * Completes at the next probe after which requests need no longer wait: the shard serves, or the hold has timed
+     * out.
+     */
     synchronized CompletableFuture<Void> nextChance() {
         return change;
     }
@@ -147,8 +150,8 @@ public final class Shard {
                 0);
     }
 
-    void answered(Server server, long sentAt, ServerState state) {
-        update(() -> server.answered(sentAt, state), server, sentAt);
+    void recordState(Server server, long sentAt, ServerState state) {
+        update(() -> server.recordState(sentAt, state), server, sentAt);
         superviseFence(server);
     }
 
@@ -162,7 +165,7 @@ public final class Shard {
         synchronized (this) {
             news.run();
             choosePrimary();
-            ServerState state = primary == null ? null : primary.answer();
+            ServerState state = primary == null ? null : primary.currentState();
             if (state != null && Objects.equals(sampled, primary)) {
                 history.add(sentAt, state);
             }
@@ -185,11 +188,11 @@ public final class Shard {
         }
     }
 
-    /** A shard of one server has no other to go to, and that one refuses by itself what it may not do. */
+    /** A shard's only server is always its primary. If it is fenced, its own sidecar refuses the requests. */
     private void choosePrimary() {
         Lineage kept = lineages.of(id);
-        Server chosen = succession.choose(servers, primary, kept);
-        Lineage lineage = succession.lineage();
+        Server chosen = resolver.choose(servers, primary, kept);
+        Lineage lineage = resolver.lineage();
         if (!hasSeveralServers()) {
             chosen = servers.isEmpty() ? null : servers.getFirst();
         } else if (lineage != null && chosen != null && lineage.supersedes(kept)) {
@@ -211,20 +214,20 @@ public final class Shard {
     }
 
     private Role roleOf(Server server) {
-        ServerState state = server.answer();
+        ServerState state = server.currentState();
         if (state == null || state.fence() == Fence.DRAINING) {
             return Role.DOWN;
         }
         if (server.equals(primary) && !state.standby() && state.fence() != Fence.DEPOSED) {
             return state.fence() == Fence.PAUSED ? Role.PAUSED : Role.PRIMARY;
         }
-        if (succession.isForeign(state)) {
+        if (resolver.isForeign(state)) {
             return Role.FOREIGN;
         }
         if (state.standby()) {
-            return succession.follows(state) ? Role.REPLICA : Role.STRAY;
+            return resolver.follows(state) ? Role.REPLICA : Role.STRAY;
         }
-        return succession.isDeposed(state) ? Role.DEPOSED : Role.DISPUTED;
+        return resolver.isDeposed(state) ? Role.DEPOSED : Role.DISPUTED;
     }
 
     private void logChanges() {
@@ -256,7 +259,7 @@ public final class Shard {
     }
 
     private synchronized @Nullable Fence fenceFor(Server server, ServerState state) {
-        if (state.fence() != Fence.DEPOSED && succession.isDeposed(state)) {
+        if (state.fence() != Fence.DEPOSED && resolver.isDeposed(state)) {
             return Fence.DEPOSED;
         }
         boolean forgotten = server.pausedFor().compareTo(LONGEST_PAUSE) > 0

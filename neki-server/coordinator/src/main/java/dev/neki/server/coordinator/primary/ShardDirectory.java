@@ -75,7 +75,7 @@ public final class ShardDirectory implements AutoCloseable {
         names = servers.keySet().stream().sorted().toList();
     }
 
-    /** Asks every server for its state now, and waits for the answers for a few seconds at most. */
+    /** Asks every server for its state now, and waits for the responses for a few seconds at most. */
     public void probe() {
         shards().stream().map(Shard::probe).toList().forEach(CompletableFuture::join);
     }

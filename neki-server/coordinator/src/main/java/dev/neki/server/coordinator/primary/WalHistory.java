@@ -20,11 +20,11 @@ final class WalHistory {
      * How far a replica is.
      *
      * @param lag how long the primary has been ahead of it, as far as the probes show
-     * @param completeAsOf it shows every commit that had been answered by then, if there is such a moment
+     * @param completeAsOf it shows every commit that had been acknowledged by then, if there is such a moment
      */
     record Progress(Duration lag, OptionalLong completeAsOf) {}
 
-    /** Takes the answer to a probe that was sent at that time. */
+    /** Records the result of a probe that was sent at that time. */
     void add(long sentAt, ServerState state) {
         if (samples.size() == MAX_SAMPLES) {
             samples.removeLast();
@@ -44,7 +44,8 @@ final class WalHistory {
             return null;
         }
         Sample complete = find(state -> state.inserted() <= replayed);
-        // A transaction that is still prepared may have been answered, and be left to recovery.
+        // A transaction that is still prepared may already have been reported to its client as committed, with the rest
+        // left to recovery.
         return new Progress(
                 Duration.ofNanos(samples.getFirst().at() - reached.at()),
                 complete == null

@@ -27,8 +27,9 @@ import org.jspecify.annotations.Nullable;
  * read the epoch, Bind (locks and snapshot), read the epoch, Execute
  * </pre>
  *
- * No change is announced to a replica, and it may be behind the plan as well as ahead of it, hence the two readings.
- * Nothing is passed on before the first row. Until then any failure turns the read back, for the primary to run.
+ * <p>The epoch is read twice, because schema changes are not announced to a replica, and it may be behind the plan as
+ * well as ahead of it. Messages are buffered until the first row. Up to then any failure rejects the read as stale, and
+ * the statement is retried on the primary.
  */
 final class ReplicaConversation implements Conversation, Reply {
     private static final String PORTAL = "__neki_epoch";
@@ -204,7 +205,7 @@ final class ReplicaConversation implements Conversation, Reply {
         }
     }
 
-    /** Delivers what was held back. From then on the replica's answer is the statement's. */
+    /** Delivers the buffered messages. From then on the read can no longer fall back to the primary. */
     private Reply pass() {
         Reply to = requireNonNull(reply);
         if (phase == Phase.HOLDING) {

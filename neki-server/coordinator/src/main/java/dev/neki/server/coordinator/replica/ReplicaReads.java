@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Picks the replicas for one session's reads, so that it sees its own writes. The session's thread calls it. */
 public final class ReplicaReads {
-    private int turn = ThreadLocalRandom.current().nextInt();
+    private int nextReplica = ThreadLocalRandom.current().nextInt();
     private boolean writing;
     private boolean hasWritten;
     private long wroteAt;
@@ -44,13 +44,13 @@ public final class ReplicaReads {
         declined = false;
         choice = fit.isEmpty()
                 ? null
-                : new Choice(fit.get(Math.floorMod(turn++, fit.size())).server(), settings);
+                : new Choice(fit.get(Math.floorMod(nextReplica++, fit.size())).server(), settings);
         return !fit.isEmpty();
     }
 
     /**
-     * Starts a conversation whose requests are one Bind and one Execute. One that its replica cannot answer is turned
-     * back, and the next call of {@link #choose} then leaves it to the primary.
+     * Starts a conversation whose requests are one Bind and one Execute. A request that its replica cannot serve is
+     * rejected as stale, and the next call of {@link #choose} then picks no replica.
      */
     public Conversation open(EventLoop loop, long owner, Conversation.Listener listener) {
         return new ReplicaConversation(this, loop, owner, listener);

@@ -1,4 +1,6 @@
-/** Sends reads to replicas for a session that asks for it, and gives back to the primary those that they cannot answer. */
+/**
+ * Sends reads to replicas for a session that asks for it, and falls back to the primary when a replica cannot serve one.
+ */
 @NullMarked
 package dev.neki.server.coordinator.replica;
 

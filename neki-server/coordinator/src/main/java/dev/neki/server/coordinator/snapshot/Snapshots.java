@@ -34,13 +34,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Takes snapshots on several shards so that together they show each transaction whole or not at all.
  *
- * <p>They are taken inside the shards' gates, where no commit that spans shards is under way. A Bind may wait there for
- * a table lock whose holder waits for the gate. So the gates are left after a short while, and once the Binds are
- * through, and hold their locks, they are done again.
+ * <p>The snapshots are taken inside the shards' gates, where no two-phase commit is in its second phase. A Bind takes
+ * its snapshot there, but may also wait for a table lock whose holder waits for the gate. To avoid that deadlock we
+ * leave the gates after a short timeout, let the Binds get their locks, and then bind again inside the gates.
  */
 public final class Snapshots {
-    private static final Duration FIRST_PATIENCE = Duration.ofMillis(50);
-    private static final Duration MOST_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration FIRST_BIND_TIMEOUT = Duration.ofMillis(50);
+    private static final Duration MAX_BIND_TIMEOUT = Duration.ofSeconds(2);
     private static final int MAX_ATTEMPTS = 200;
     private static final List<Command> READ_SNAPSHOT = List.of(
             new Command.Bind(
@@ -82,31 +82,37 @@ public final class Snapshots {
         return held;
     }
 
-    /** Returns whom a read that stays outside the gate must wait for. */
+    /**
+     * Returns what a read outside the gate must wait for: commits that are finishing, unless its snapshot is already
+     * taken.
+     */
     public Request.Wait readWait() {
         return held ? Request.Wait.NOBODY : Request.Wait.COMMITTERS;
     }
 
-    /** Returns the shard that the transaction must keep to, once it has used a table there. */
+    /** Returns the shard to which the transaction is confined, once it has used a table there. */
     public @Nullable Participant onlyShard() {
         return onlyShard;
     }
 
     /** Whether {@link #beforeQuery} may block. */
     public boolean mayBlock() {
-        return isDue() || !unreachable.isEmpty();
+        return needsSnapshots() || !unreachable.isEmpty();
     }
 
     /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
-    public boolean isDue() {
-        return !held && journal.characteristics().isolation() == Isolation.REPEATABLE_READ && !keepsToOneShard();
+    public boolean needsSnapshots() {
+        return !held && journal.characteristics().isolation() == Isolation.REPEATABLE_READ && !isConfinedToOneShard();
     }
 
-    /** Comes before anything that makes a shard take a snapshot. The first time, REPEATABLE READ opens every shard. */
+    /**
+     * Call it before anything that makes a shard take a snapshot. Under REPEATABLE READ, the first call takes the
+     * snapshots of all shards.
+     */
     public void beforeQuery(ShardId shard) {
-        confined = keepsToOneShard();
+        confined = isConfinedToOneShard();
         queried = true;
-        if (isDue()) {
+        if (needsSnapshots()) {
             opened = session.client().shards();
             unreachable.clear();
             hold(reachable(opened, shard));
@@ -115,7 +121,7 @@ public final class Snapshots {
             throw notInSnapshot(shard, "was added after");
         }
         if (unreachable.contains(shard)) {
-            // The client hears that it may try again only once that can succeed.
+            // This fails while the shard is still down, so the client is told to retry only when a retry can succeed.
             require(participants.of(shard));
             throw notInSnapshot(shard, "was down when");
         }
@@ -129,9 +135,11 @@ public final class Snapshots {
                 .toException();
     }
 
-    /** Comes before a statement that reads or writes the user's rows on a shard. */
+    /**
+     * Call it before a statement uses the user's rows on a shard. It throws if the transaction is confined to another.
+     */
     public void beforeAccess(ShardId shard) {
-        if (!keepsToOneShard()) {
+        if (!isConfinedToOneShard()) {
             return;
         }
         if (onlyShard != null && !onlyShard.shard().equals(shard)) {
@@ -146,8 +154,8 @@ public final class Snapshots {
         onlyShard = participants.join(shard);
     }
 
-    /** Whether the transaction's snapshot is one shard's own. Its first query settles that. */
-    private boolean keepsToOneShard() {
+    /** Whether the transaction is confined to one shard, whose own snapshot it uses. Its first query fixes that. */
+    private boolean isConfinedToOneShard() {
         return queried
                 ? confined
                 : isSerializable()
@@ -159,11 +167,11 @@ public final class Snapshots {
         return journal.characteristics().isolation() == Isolation.SERIALIZABLE;
     }
 
-    /** Has these shards, whose transactions are REPEATABLE READ and have not queried, take their snapshots. */
+    /** Takes the transaction's snapshots on these shards. It must be REPEATABLE READ, and must not have run a query. */
     public void hold(Collection<ShardId> shards) {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(shards);
-            Sidecars.Leases gates = enter(shards);
+            Sidecars.Leases gates = enterGates(shards);
             List<BufferedReply> replies = new ArrayList<>();
             boolean unbroken;
             try {
@@ -183,20 +191,20 @@ public final class Snapshots {
 
     /** Opens portals, of which a shard may have several, in one snapshot. */
     public void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
-        boolean lasting = journal.characteristics().isolation().hasTransactionSnapshot();
-        if (held || (lasting && binds.size() == 1)) {
+        boolean transactionSnapshot = journal.characteristics().isolation().hasTransactionSnapshot();
+        if (held || (transactionSnapshot && binds.size() == 1)) {
             bindOutsideGates(binds, epoch);
             return;
         }
-        long patience = FIRST_PATIENCE.toNanos();
+        long timeout = FIRST_BIND_TIMEOUT.toNanos();
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(binds.keySet());
-            Sidecars.Leases gates = enter(binds.keySet());
+            Sidecars.Leases gates = enterGates(binds.keySet());
             List<BufferedReply> replies;
             boolean inTime;
             try {
-                replies = sendAll(binds, epoch, isGated(binds.keySet()), !lasting);
-                inTime = binds.size() == 1 || await(replies, patience);
+                replies = sendAll(binds, epoch, isGated(binds.keySet()), !transactionSnapshot);
+                inTime = binds.size() == 1 || await(replies, timeout);
             } catch (RuntimeException failure) {
                 gates.release();
                 throw failure;
@@ -204,11 +212,11 @@ public final class Snapshots {
             boolean unbroken = gates.release();
             await(replies, Long.MAX_VALUE);
             if (inTime && unbroken && replies.stream().allMatch(Snapshots::sawOneSnapshot)) {
-                held = lasting;
+                held = transactionSnapshot;
                 return;
             }
-            patience = inTime ? patience : Math.min(2 * patience, MOST_PATIENCE.toNanos());
-            if (lasting) {
+            timeout = inTime ? timeout : Math.min(2 * timeout, MAX_BIND_TIMEOUT.toNanos());
+            if (transactionSnapshot) {
                 participants.restart();
             } else {
                 closePortals(binds);
@@ -217,14 +225,18 @@ public final class Snapshots {
         throw noSnapshot();
     }
 
-    /** Opens portals outside the gates. Each Bind waits as a read does, since it looks up and folds what DDL has changed. */
+    /**
+     * Opens portals outside the gates. Each Bind still waits for commits that are finishing, because it reads the
+     * catalog, and must see DDL that has committed on another shard.
+     */
     public void bindOutsideGates(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
         await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
     }
 
     /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
     public void startTogether(List<ShardStream> writes) {
-        Sidecars.Leases gates = enter(writes.stream().map(ShardStream::shard).toList());
+        Sidecars.Leases gates =
+                enterGates(writes.stream().map(ShardStream::shard).toList());
         boolean unbroken;
         try {
             writes.forEach(ShardStream::prefetch);
@@ -237,14 +249,14 @@ public final class Snapshots {
         }
     }
 
-    /** Takes over snapshots that the shards' transactions have imported. */
+    /** Records that the shards' transactions have imported their snapshots, so that none is taken here. */
     public void adopt() {
         confined = isSerializable();
         queried = true;
         held = true;
     }
 
-    /** Borrows a connection from each shard, in shard order. */
+    /** Checks out a connection from each shard, in shard order, so that sessions cannot deadlock on full pools. */
     public void connect(Collection<ShardId> shards) {
         if (shards.size() > 1) {
             CompletableFuture<BufferedReply> chain = CompletableFuture.completedFuture(new BufferedReply());
@@ -277,7 +289,7 @@ public final class Snapshots {
         return found;
     }
 
-    /** Waits for a shard as any statement does that needs it. */
+    /** Checks out a connection to a shard that the statement needs, even if that means waiting for a failover. */
     private void require(Participant participant) {
         if (!participant.isJoined()) {
             BufferedReply checkout = EarlyCheckout.start(participant).join();
@@ -295,14 +307,14 @@ public final class Snapshots {
         return shards.size() > 1;
     }
 
-    private Sidecars.Leases enter(Collection<ShardId> shards) {
+    private Sidecars.Leases enterGates(Collection<ShardId> shards) {
         String database = session.client().login().database();
         return session.sidecars()
-                .lease(isGated(shards) ? shards : List.of(), sidecar -> admitted(sidecar.enterToSnapshot(database)));
+                .lease(isGated(shards) ? shards : List.of(), sidecar -> awaitEntry(sidecar.enterToSnapshot(database)));
     }
 
     /** Waits at a gate as for a lock: until the statement is cancelled, or for {@code lock_timeout}. */
-    private CompletableFuture<Lease> admitted(CompletableFuture<Lease> entry) {
+    private CompletableFuture<Lease> awaitEntry(CompletableFuture<Lease> entry) {
         if (entry.isDone()) {
             return entry;
         }
@@ -320,14 +332,21 @@ public final class Snapshots {
         }
     }
 
-    /** In READ COMMITTED each Bind takes its own snapshot, so the shard's is read before and after several. */
+    /**
+     * Sends each shard its Binds.
+     *
+     * @param compare whether to read the shard's snapshot before and after several Binds. Under READ COMMITTED each
+     *     takes its own, and they are the same only if nothing has committed in between
+     */
     private List<BufferedReply> sendAll(
             Map<ShardId, List<Command.Bind>> binds, long epoch, boolean inGates, boolean compare) {
         List<BufferedReply> replies = new ArrayList<>();
         binds.forEach((shard, own) -> {
             List<Command> commands = new ArrayList<>(own);
             if (compare && own.size() > 1) {
-                // The epoch is checked after the leading Binds, which must therefore be those that take the locks.
+                // The sidecar checks the epoch after a request's leading Binds, which must be the ones that take the
+                // table locks. So we bind once for the locks, close the portals, and bind again between the two
+                // readings.
                 own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
                 commands.addAll(READ_SNAPSHOT);
                 commands.addAll(own);

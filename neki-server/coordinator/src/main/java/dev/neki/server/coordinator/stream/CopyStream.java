@@ -33,7 +33,7 @@ public final class CopyStream implements ShardCopy {
         monitor.await(() -> response != null || !stream.isRunning());
     }
 
-    /** Hears a reply on the event loop, and tells whether it has taken it. */
+    /** Handles a message on the event loop if it concerns the COPY, and tells whether it did. */
     boolean take(BackendMessage message) {
         if (message instanceof BackendMessage.CopyInResponse start) {
             response = start;
@@ -76,8 +76,8 @@ public final class CopyStream implements ShardCopy {
     }
 
     @Override
-    public boolean awaitEnd(Duration patience) {
-        boolean ended = monitor.await(() -> !stream.isRunning(), patience.toNanos());
+    public boolean awaitEnd(Duration timeout) {
+        boolean ended = monitor.await(() -> !stream.isRunning(), timeout.toNanos());
         if (ended) {
             stream.close();
         }

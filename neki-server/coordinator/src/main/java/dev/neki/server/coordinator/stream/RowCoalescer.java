@@ -5,8 +5,8 @@ import io.netty.buffer.ByteBuf;
 import java.util.function.Consumer;
 
 /**
- * Gathers a shard's rows into batches, on the event loop. Postgres sends 8 KB at a time, and waking the statement's
- * thread for each piece costs more than all else that a relay does. The first piece passes at once.
+ * Merges a shard's rows into larger batches, on the event loop. Postgres sends 8 KB at a time, and waking the
+ * statement's thread for each piece would cost more than the rest of the work. The first piece is passed on at once.
  */
 final class RowCoalescer {
     private static final int BATCH_BYTES = 128 * 1024;

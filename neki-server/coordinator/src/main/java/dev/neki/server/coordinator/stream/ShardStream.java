@@ -47,7 +47,7 @@ public final class ShardStream implements ShardRows, Reply {
     private final RowCoalescer coalescer = new RowCoalescer(this::enqueue);
     private volatile boolean running;
     private volatile boolean closed;
-    private volatile boolean turnedBack;
+    private volatile boolean rejectedAsStale;
     private volatile boolean abandoned;
     private volatile @Nullable CopyStream copy;
     private volatile boolean bound;
@@ -108,7 +108,7 @@ public final class ShardStream implements ShardRows, Reply {
         return made;
     }
 
-    /** Makes the shard a part of the atomic commit, if the call may write. */
+    /** Marks the shard as a writer for the commit, if the call may write. */
     public void markWriter() {
         if (call.is(Trait.WRITES)) {
             participant.markWritten();
@@ -121,7 +121,7 @@ public final class ShardStream implements ShardRows, Reply {
     }
 
     public boolean wasRejectedAsStale() {
-        return turnedBack;
+        return rejectedAsStale;
     }
 
     /** Whether {@link #next} would return at once. */
@@ -261,7 +261,7 @@ public final class ShardStream implements ShardRows, Reply {
 
     @Override
     public void turnedBack(long epoch, byte status) {
-        turnedBack = true;
+        rejectedAsStale = true;
         monitor.fail(new StaleSchemaException(epoch));
         running = false;
     }

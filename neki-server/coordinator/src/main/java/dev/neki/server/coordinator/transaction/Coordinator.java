@@ -30,7 +30,10 @@ public record Coordinator(
                 : candidates.stream().filter(directory::isServing).findFirst().orElse(first);
     }
 
-    /** Has the {@link #serving} one of these shards do what each can, and another if it turns out to be down. */
+    /**
+     * Runs work that any of these shards can do on the {@link #serving} one, and on another if that turns out to be
+     * down.
+     */
     public <T> T onServing(List<ShardId> candidates, Function<ShardId, T> work) {
         ShardId first = serving(candidates);
         try {

@@ -9,7 +9,7 @@ import dev.neki.topology.ShardId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Sends a statement to one shard from the event loop, with no thread to wait for it. Nothing here blocks. */
+/** Sends a statement to one shard from the event loop, without a thread that waits for it. Nothing here blocks. */
 public final class DirectCalls {
     private final Transaction transaction;
     private boolean commits;

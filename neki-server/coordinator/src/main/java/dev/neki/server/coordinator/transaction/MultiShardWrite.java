@@ -14,8 +14,9 @@ import java.util.TreeMap;
 /**
  * One write that several shards run, each on its own rows, in one snapshot.
  *
- * <p>It is bound outside the gates, since that may wait for a table lock, and started inside them. They are left when
- * every shard has given its start signal, so a write that then waits for a row holds up no commit.
+ * <p>It is bound outside the gates, because a Bind may wait for a table lock, and started inside them. We leave the
+ * gates as soon as every shard has signaled that it has its snapshot, so a write that then waits for a row lock delays
+ * no commit.
  */
 final class MultiShardWrite {
 

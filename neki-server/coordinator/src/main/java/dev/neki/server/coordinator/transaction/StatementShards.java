@@ -75,7 +75,7 @@ public final class StatementShards implements Shards {
         Command describe = new Command.DescribeStatement(new ShardStatement(sql, types, ShardStatement.ONCE));
         Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
         participant.send(List.of(describe), scope.epoch(), false, waits, reply);
-        return awaitAlone(participant, reply).description();
+        return awaitAndReconnect(participant, reply).description();
     }
 
     /**
@@ -168,7 +168,7 @@ public final class StatementShards implements Shards {
         if (!hasTransactionSnapshot()) {
             return false;
         }
-        if (snapshots.isDue()) {
+        if (snapshots.needsSnapshots()) {
             if (scope.alone()) {
                 snapshots.hold(shards.stream().distinct().toList());
             } else {
@@ -178,7 +178,10 @@ public final class StatementShards implements Shards {
         return true;
     }
 
-    /** A read that is a transaction of its own sees the same under REPEATABLE READ. */
+    /**
+     * Raises a read that is a whole transaction to REPEATABLE READ. Its result is the same, and its calls share
+     * snapshots.
+     */
     private void takeOneSnapshotPerShard() {
         if (scope.alone() && scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot()) {
             transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
@@ -209,8 +212,8 @@ public final class StatementShards implements Shards {
         ShardStream stream = stream(script.with(Trait.WRITES), false);
         snapshots.beforeAccess(script.shard());
         CopyStream copy = stream.asCopy();
-        // Its table cannot have changed since it was locked, and a COPY that has read from the client cannot start
-        // again.
+        // Skip the epoch check if the table is already locked: it cannot have changed, and a COPY that has read the
+        // client's data cannot be retried.
         long epoch = locked.contains(script.shard()) ? Request.ANY_EPOCH : scope.epoch();
         stream.send(commands(stream), epoch, snapshots.readWait());
         copy.awaitStart();
@@ -310,7 +313,7 @@ public final class StatementShards implements Shards {
         return scope.epoch();
     }
 
-    /** Makes a call whose portal is bound a part of the statement. */
+    /** Adds a call to the statement, and its shard to the transaction. The portal may already be bound. */
     ShardStream adopt(ShardCall call, String portal) {
         if (call.is(Trait.SECRET)) {
             // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
@@ -350,7 +353,7 @@ public final class StatementShards implements Shards {
         }
     }
 
-    /** A statement may make any number of calls, so those that are over are not remembered one by one. */
+    /** Drops the streams that have ended, so that a statement with very many calls needs bounded memory. */
     private void forgetFinished() {
         open.removeIf(ShardStream::isClosed);
         wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasRejectedAsStale());
@@ -374,8 +377,11 @@ public final class StatementShards implements Shards {
                 call.bindings().encode());
     }
 
-    /** Waits for an answer from a shard that may be outside the transaction, and so outside its clean-up. */
-    private BufferedReply awaitAlone(Participant participant, BufferedReply reply) {
+    /**
+     * Waits for a reply from a shard that may not have joined. No rollback will then reconnect it, so that is done
+     * here.
+     */
+    private BufferedReply awaitAndReconnect(Participant participant, BufferedReply reply) {
         reply.await();
         if (!participant.isJoined()) {
             participant.reconnectIfUnusable();

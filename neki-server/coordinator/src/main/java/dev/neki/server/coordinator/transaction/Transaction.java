@@ -77,7 +77,7 @@ public final class Transaction implements LockWaiter {
         return participants.isEmpty() && hooks.isEmpty();
     }
 
-    /** Whether a statement sent outside any transaction would mean the same as one sent inside this one. */
+    /** Whether the transaction has no state yet, so that a statement would mean the same outside it. */
     public boolean isPristine() {
         return isEmpty() && journal.isDefault();
     }
@@ -111,7 +111,7 @@ public final class Transaction implements LockWaiter {
         replay(sql, null);
     }
 
-    /** Does the same, but for a shard where the statement has already had its effect. */
+    /** Does the same, except on one shard where the statement has already run. */
     public void replay(String sql, @Nullable ShardId done) {
         replay(new Opaque(sql), done);
     }
@@ -125,7 +125,9 @@ public final class Transaction implements LockWaiter {
         }
     }
 
-    /** Replays a SET LOCAL, unless it is in force. Replicas do not get it, so the transaction reads from none after it. */
+    /**
+     * Replays a SET LOCAL, unless it is already in force. Replicas do not get it, so later reads stay on the primaries.
+     */
     public void setOnPrimaries(String sql) {
         replicas.avoid();
         if (!journal.contains(new Opaque(sql))) {
@@ -256,8 +258,8 @@ public final class Transaction implements LockWaiter {
     }
 
     /**
-     * Forgets a {@link #cancel} that came too late for its statement. If it may have stopped something else of the
-     * transaction's, such as a cursor that reads ahead, it returns the error instead, which the statement must raise.
+     * Clears a {@link #cancel} that arrived after its statement had ended. If it may have stopped other work of the
+     * transaction, such as a cursor that reads ahead, this returns the error instead, and the caller must raise it.
      */
     public @Nullable PostgresException takeLateCancel() {
         PostgresException failure = monitor.failure();
@@ -278,12 +280,15 @@ public final class Transaction implements LockWaiter {
         participant(shard).setPinned(pinned);
     }
 
-    /** Borrows, in shard order and until the transaction ends, connections that it may need. A shard may be down. */
+    /**
+     * Checks out connections that the transaction may need, in shard order, until it ends. Shards that are down are
+     * skipped.
+     */
     public void reserve(List<ShardId> shards) {
         shards.stream().sorted().forEachOrdered(participants::reserve);
     }
 
-    /** Has the connection of a shard's next request wiped before anyone else borrows it. */
+    /** Has the sidecar reset the connection of a shard's next request before another session gets it. */
     public void markDirty(ShardId shard) {
         participant(shard).markDirty();
     }

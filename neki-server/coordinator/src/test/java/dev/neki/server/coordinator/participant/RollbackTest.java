@@ -74,17 +74,15 @@ class RollbackTest extends TransactionFixture {
     }
 
     @Test
-    void aFailedAttemptIsUndoneOnAllShardsAndTheTransactionGoesOn() {
+    void aFailedStatementIsUndoneOnAllShardsAndTheTransactionGoesOn() {
         write(1);
         shard(3).on(LATER).fails("23505");
-        assertFails(
-                "23505",
-                () -> statement().attempt(() -> {
-                    write(1, LATER);
-                    write(2, LATER);
-                    write(3, LATER);
-                    return true;
-                }));
+        Savepoint savepoint = transaction.savepoint();
+        write(1, LATER);
+        write(2, LATER);
+        assertFails("23505", () -> write(3, LATER));
+        transaction.rollBackTo(savepoint);
+        transaction.release(savepoint);
         write(3);
         transaction.commit();
         assertThat(cluster.shards())

@@ -56,6 +56,6 @@ class PrimaryResolverTest {
     }
 
     private void answer(Server server, long system, boolean standby, long timeline) {
-        server.answered(++clock, new ServerState(system, standby, timeline, 0, 0, Duration.ZERO, false, Fence.NONE));
+        server.recordState(++clock, new ServerState(system, standby, timeline, 0, 0, Duration.ZERO, false, Fence.NONE));
     }
 }

@@ -93,7 +93,7 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
     }
 
     private static Row line(ShardId shard, boolean spare, ServerView view, @Nullable PoolStatistics clients) {
-        ServerState state = view.server().answer();
+        ServerState state = view.server().currentState();
         Diagnostic problem = view.server().problem();
         return new Row(
                 shard.name(),

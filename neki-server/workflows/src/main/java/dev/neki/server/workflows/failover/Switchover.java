@@ -76,7 +76,7 @@ final class Switchover {
             long end = Futures.await(primary.sidecar().fence(Fence.PAUSED, timeline, DRAIN))
                     .position();
             boolean caughtUp = await(CATCH_UP, () -> {
-                ServerState state = candidate.answer();
+                ServerState state = candidate.currentState();
                 return state != null && state.standby() && state.position() >= end;
             });
             if (!caughtUp

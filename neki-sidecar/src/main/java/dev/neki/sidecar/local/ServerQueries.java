@@ -15,8 +15,11 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 
-/** The sidecar's own questions to Postgres. They have a pool to themselves, as borrowers of the others wait on them. */
-final class Inquiries {
+/**
+ * The sidecar's own queries. They have a separate pool, because sessions that hold the other pools' connections wait
+ * for them.
+ */
+final class ServerQueries {
     /** Lists the routers' prepared transactions: name and database. */
     static final String PREPARED =
             "SELECT gid, database FROM pg_catalog.pg_prepared_xacts WHERE pg_catalog.starts_with(gid, '"
@@ -31,36 +34,37 @@ final class Inquiries {
 
     private final Pool pool;
     private final EventLoop loop;
-    private final String home;
+    private final String maintenanceDatabase;
 
-    Inquiries(Pool pool, EventLoop loop, String home) {
+    ServerQueries(Pool pool, EventLoop loop, String maintenanceDatabase) {
         this.pool = pool;
         this.loop = loop;
-        this.home = home;
+        this.maintenanceDatabase = maintenanceDatabase;
     }
 
     CompletableFuture<Long> epoch(String database) {
-        return ask(database, HAS_EPOCH, Values.NONE)
+        return query(database, HAS_EPOCH, Values.NONE)
                 .thenCompose(function -> function.getFirst().isNull(0)
                         ? CompletableFuture.completedFuture(0L)
-                        : ask(database, "SELECT __neki.epoch()", Values.NONE)
+                        : query(database, "SELECT __neki.epoch()", Values.NONE)
                                 .thenApply(rows -> Long.parseLong(first(rows.getFirst()))));
     }
 
     CompletableFuture<Set<String>> preparedTransactions() {
-        return ask(home, PREPARED, Values.NONE)
-                .thenApply(rows -> rows.stream().map(Inquiries::first).collect(Collectors.toSet()));
+        return query(maintenanceDatabase, PREPARED, Values.NONE)
+                .thenApply(rows -> rows.stream().map(ServerQueries::first).collect(Collectors.toSet()));
     }
 
     /** Tells whether all these backends have run their statements for long enough to have asked for their locks. */
     CompletableFuture<Boolean> areUnderWay(Collection<Integer> pids) {
         String array = pids.stream().map(String::valueOf).collect(Collectors.joining(",", "{", "}"));
-        return ask(home, UNDER_WAY, Values.ofText(array)).thenApply(rows -> rows.size() == pids.size());
+        return query(maintenanceDatabase, UNDER_WAY, Values.ofText(array))
+                .thenApply(rows -> rows.size() == pids.size());
     }
 
     /** Runs a statement that concerns the whole server. */
-    CompletableFuture<List<Values>> atHome(String sql, Values parameters) {
-        return ask(home, sql, parameters);
+    CompletableFuture<List<Values>> onServer(String sql, Values parameters) {
+        return query(maintenanceDatabase, sql, parameters);
     }
 
     static String first(Values row) {
@@ -68,15 +72,15 @@ final class Inquiries {
     }
 
     /** Tries twice, as the connection may have died since it was last used. */
-    private CompletableFuture<List<Values>> ask(String database, String sql, Values parameters) {
-        return askOnce(database, sql, parameters).exceptionallyCompose(failure -> {
+    private CompletableFuture<List<Values>> query(String database, String sql, Values parameters) {
+        return queryOnce(database, sql, parameters).exceptionallyCompose(failure -> {
             Diagnostic cause = Failures.of(failure);
             boolean lost = cause.sqlState().startsWith("08") || cause.sqlState().startsWith("57P");
-            return lost ? askOnce(database, sql, parameters) : CompletableFuture.failedFuture(failure);
+            return lost ? queryOnce(database, sql, parameters) : CompletableFuture.failedFuture(failure);
         });
     }
 
-    private CompletableFuture<List<Values>> askOnce(String database, String sql, Values parameters) {
+    private CompletableFuture<List<Values>> queryOnce(String database, String sql, Values parameters) {
         return pool.borrow(new Login.Internal(database), Settings.NONE, loop, 0, false)
                 .thenComposeAsync(
                         slot -> slot.connection()
