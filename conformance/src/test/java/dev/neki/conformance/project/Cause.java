@@ -11,9 +11,9 @@ import java.util.Map;
 /** The kinds of cause that several refusals share, each with the methods that word it. */
 enum Cause {
     CODE("Code that no shard can run", "footprint/Footprint.java", "obstacle|shortfall|centralNeed"),
-    MOVE("A row that cannot move", "write/Moves.java", "obstacle"),
-    CARRIAGE("A row that cannot move", "write/Carriages.java", "obstacle"),
-    STRAY("A key that a trigger or ON CONFLICT sets", "write/Strays.java", "obstacle"),
+    MOVE("A row that cannot move", "write/MovePlanner.java", "obstacle"),
+    MOVED_ROW("A row that cannot move", "write/MovedRows.java", "obstacle"),
+    REKEYED_ROW("A key that a trigger or ON CONFLICT sets", "write/RekeyedRows.java", "obstacle"),
     KEY("A column that cannot be a shard key", "catalog/Placements.java", ".*");
 
     final String title;
