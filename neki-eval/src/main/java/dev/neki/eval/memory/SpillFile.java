@@ -30,8 +30,13 @@ public final class SpillFile implements AutoCloseable {
 
     /** Returns the position at which the bytes were written. */
     public long append(byte[] bytes, int length) {
+        return append(bytes, 0, length);
+    }
+
+    /** Appends a range of an array, and returns the position at which it was written. */
+    public long append(byte[] bytes, int offset, int length) {
         long position = size;
-        ByteBuffer buffer = ByteBuffer.wrap(bytes, 0, length);
+        ByteBuffer buffer = ByteBuffer.wrap(bytes, offset, length);
         try {
             while (buffer.hasRemaining()) {
                 size += channel.write(buffer, size);

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * A key that a shard has noted, or that a scan has found there.
+ * A change of a key that a shard's capture trigger has recorded, or a key that a scan has found.
  *
  * @param weight for an entry, how many rows have gained the key; negative if they have lost it
  * @param key the values as text

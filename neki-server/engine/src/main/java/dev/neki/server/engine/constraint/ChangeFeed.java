@@ -9,14 +9,17 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the changes that some shards have noted, and merges them into the order in which the router acts on them. */
+/**
+ * Consumes the key changes that shards have recorded, and merges them into the order in which the router must process
+ * them.
+ */
 final class ChangeFeed {
     private static final String TAKE = "SELECT * FROM __neki.take_changes($1, $2)";
     private static final int WIDTH = 8;
 
     private final List<Head> heads = new ArrayList<>();
 
-    /** A shard's next change. Its step sorts as the changes do, and is the same for those that form a batch. */
+    /** A shard's next change. {@code step} is its sort key, and is equal for the changes that form one batch. */
     private record Head(RowCursor rows, String step, String id, Change change) {}
 
     ChangeFeed(KeyCalls calls, Collection<ShardId> shards, boolean entriesOnly) {

@@ -15,8 +15,9 @@ import java.util.TreeSet;
 import java.util.function.BiConsumer;
 
 /**
- * Acts on the keys that a transaction has changed. An action changes more rows, so it goes in rounds until none is left:
- * level by level, as Postgres fires the triggers of a cascade.
+ * Processes the key changes of a transaction: it maintains global indexes, checks foreign keys and runs their actions.
+ * An action changes more rows, so it repeats until no change is left, one level at a time, as Postgres fires the
+ * triggers of a cascade.
  */
 final class CheckQueue {
     /** The most bytes of keys that one cascade of updates may have, which cannot be cut into batches. */
@@ -31,7 +32,7 @@ final class CheckQueue {
     }
 
     /**
-     * Settles what these shards have noted, and returns the shards whose rows have changed, these included.
+     * Processes the changes recorded on these shards. Returns them together with the shards that actions have changed.
      *
      * @param ending whether the transaction is about to commit, so that nothing stays deferred
      */
@@ -99,7 +100,7 @@ final class CheckQueue {
         boolean whole = kind == Change.Kind.UPDATED && key.definition().onUpdate() == ForeignKey.Action.CASCADE;
         Set<ShardId> changed = new TreeSet<>();
         ForeignKeyChecks checks = new ForeignKeyChecks(calls, key);
-        ChangeBatch batch = new ChangeBatch(whole ? MAX_CASCADE_BYTES : KeyCalls.BATCH_BYTES, changes -> {
+        KeyChangeBuffer batch = new KeyChangeBuffer(whole ? MAX_CASCADE_BYTES : KeyCalls.BATCH_BYTES, changes -> {
             if (whole && changes.stream().mapToLong(Change::size).sum() >= MAX_CASCADE_BYTES) {
                 throw Diagnostic.error(
                                 "53400",
@@ -116,7 +117,7 @@ final class CheckQueue {
                 checks.requireReferenced(changes, true);
             }
         });
-        // Every copy of a reference table notes the same.
+        // Every copy of a reference table records the same changes, so only one copy's are used.
         CrossShardKey.Side source = removes ? key.referenced() : key.referrer();
         feed.takeRun(change -> {
             if (!(source.placement().placement() instanceof Placement.Reference)

@@ -42,13 +42,15 @@ public final class ConcurrentBuild {
         this.name = TypeNames.qualified(table.schema(), index);
     }
 
-    /** Comes once every shard has the index. It leaves its last transaction to the statement. */
+    /**
+     * Call this once every shard has built the index. The last transaction is left open for the statement to commit.
+     */
     public void run() {
         List<List<@Nullable String>> hidden = context.internalSql()
                 .query(before.topology().authoritativeShard(), before.database(), HIDE, Bindings.ofText(name))
                 .text();
         if (hidden.isEmpty()) {
-            // IF NOT EXISTS has met what an earlier attempt left.
+            // The index is invalid already: IF NOT EXISTS has found the remains of an earlier attempt.
             return;
         }
         int oid = Integer.parseInt(String.valueOf(hidden.getFirst().getFirst()));
@@ -71,7 +73,7 @@ public final class ConcurrentBuild {
         if (now != null && now.rows().equals(index.rows())) {
             new KeyInstaller(context).complete(now);
         } else {
-            // The rows have been placed anew meanwhile, so the lists were of no use.
+            // The table has been resharded meanwhile, so the lists of keys are out of date and the index is rebuilt.
             new KeyInstaller(context)
                     .repair(each -> each.table().oid() == index.table().oid());
         }

@@ -34,7 +34,7 @@ public final class Conflicts {
     private final KeyCalls calls;
     private final Upsert upsert;
     private final Catalog catalog;
-    private final Set<Long> staying;
+    private final Set<Long> unmovedKeys;
     private final List<Conflict> found = new ArrayList<>();
 
     /** The shard of the row that has a proposed row's key: an existing one, or else the first proposed one. */
@@ -44,11 +44,11 @@ public final class Conflicts {
      * Looks the rows up.
      *
      * @param proposed the call of {@link Upsert#proposed} for them
-     * @param staying the hashes of the keys whose rows an update of the shard key is expected to pass over, by its WHERE
-     *     or a trigger. It starts empty, and {@link #confirm} corrects it for the next guess
+     * @param unmovedKeys the hashes of the keys whose rows are expected not to move, because the WHERE clause or a trigger
+     *     skips their update. It starts empty, and {@link #confirm} corrects it for the next attempt
      */
-    public Conflicts(ExecutionContext context, Upsert upsert, ShardCall proposed, Set<Long> staying) {
-        this.staying = staying;
+    public Conflicts(ExecutionContext context, Upsert upsert, ShardCall proposed, Set<Long> unmovedKeys) {
+        this.unmovedKeys = unmovedKeys;
         this.calls = new KeyCalls(context);
         this.upsert = upsert;
         this.catalog = context.schema().catalog();
@@ -56,11 +56,14 @@ public final class Conflicts {
     }
 
     /** Brings the global indexes up to date with what the statement has written so far. */
-    public static void settle(ExecutionContext context) {
+    public static void updateIndexes(ExecutionContext context) {
         new CheckQueue(context).entries(context.shards().written(), (index, change) -> {});
     }
 
-    /** Returns the shard of the conflict for each proposed row, by its position, that has one away from its own shard. */
+    /**
+     * Returns, by the position of the proposed row, the shard of each conflicting row that is not on the proposed row's
+     * shard.
+     */
     public Map<Integer, ShardId> elsewhere() {
         Map<Integer, ShardId> shards = new HashMap<>();
         found.stream()
@@ -69,45 +72,49 @@ public final class Conflicts {
         return shards;
     }
 
-    /** Carries the existing rows that are to get the proposed rows' shard keys to those shards, and returns where from. */
-    public Set<ShardId> fetchExisting() {
-        Collection<List<Conflict>> ways = found.stream()
+    /**
+     * Moves the existing rows that will get a proposed row's shard key to that key's shard. Returns the shards that
+     * they left.
+     */
+    public Set<ShardId> moveExistingRows() {
+        Collection<List<Conflict>> groups = found.stream()
                 .filter(this::moves)
                 .collect(Collectors.groupingBy(
                         conflict -> List.of(conflict.index().id(), conflict.holder(), conflict.home())))
                 .values();
-        for (List<Conflict> way : ways) {
-            Conflict first = way.getFirst();
-            new KeyedMove(calls, first.index())
-                    .run(way.stream().map(Conflict::key).toList(), first.holder(), first.home());
+        for (List<Conflict> group : groups) {
+            Conflict first = group.getFirst();
+            new ConflictingRowMover(calls, first.index())
+                    .run(group.stream().map(Conflict::key).toList(), first.holder(), first.home());
         }
-        return ways.stream().map(way -> way.getFirst().holder()).collect(Collectors.toSet());
+        return groups.stream().map(group -> group.getFirst().holder()).collect(Collectors.toSet());
     }
 
     /**
-     * Enters what the shards have written in the indexes, which throws for a conflict that was missed.
+     * Updates the global indexes with what the shards have written, which throws if a conflict was missed.
      *
      * @return false if a row has ended up on the wrong shard
      */
     public boolean confirm() {
-        Set<Long> strays = new HashSet<>();
+        Set<Long> misplaced = new HashSet<>();
         new CheckQueue(calls.context()).entries(calls.shards().written(), (index, change) -> {
             Entry entry = change.weight() > 0 && upsert.arbiters().contains(index) ? Entry.of(index, change) : null;
             if (entry != null && !index.shardOfRow(entry.owner()).equals(change.shard())) {
-                strays.add(entry.hash());
+                misplaced.add(entry.hash());
             }
         });
-        for (Long hash : strays) {
-            if (!staying.remove(hash)) {
-                staying.add(hash);
+        for (Long hash : misplaced) {
+            if (!unmovedKeys.remove(hash)) {
+                unmovedKeys.add(hash);
             }
         }
-        return strays.isEmpty();
+        return misplaced.isEmpty();
     }
 
     private boolean moves(Conflict conflict) {
         return upsert.rekeys()
-                && !staying.contains(Entry.of(conflict.index(), conflict.key()).hash());
+                && !unmovedKeys.contains(
+                        Entry.of(conflict.index(), conflict.key()).hash());
     }
 
     private void lookUp(GlobalIndex index, ShardCall proposed) {

@@ -23,7 +23,7 @@ record EntryLookup(KeyCalls calls, GlobalIndex index, Collection<Long> hashes) {
     private static final String FIND = "SELECT * FROM __neki.find_entries($1, $2, $3)";
 
     /**
-     * What the index has said.
+     * The result of a lookup.
      *
      * @param shards those of the rows, for each hash that has an entry
      * @param versions the transactions that wrote the entries
@@ -65,7 +65,7 @@ record EntryLookup(KeyCalls calls, GlobalIndex index, Collection<Long> hashes) {
                     return new Found(Map.of(), Set.of(), false);
                 }
                 versions.add(requireNonNull(row.get(2)));
-                found.computeIfAbsent(Long.parseLong(requireNonNull(row.get(0))), unused -> new TreeSet<>())
+                found.computeIfAbsent(Long.parseLong(requireNonNull(row.get(0))), absent -> new TreeSet<>())
                         .add(index.shardOfRow(Long.parseLong(requireNonNull(row.get(1)))));
             }
         }

@@ -17,12 +17,11 @@ import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** Does what a foreign key says when referenced rows are deleted, or get another key. */
 record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
-    /** The triggers that an action sets off read the router's time. */
+    /** Passes the router's transaction and statement time, for the triggers that the action fires. */
     private static final String ACT = """
             SELECT __neki.call_key($1, $2, $3)
             WHERE pg_catalog.concat(pg_catalog.set_config('%s', $4, true), pg_catalog.set_config('%s', $5, true)) IS NOT NULL""".formatted(ClockCalls.TRANSACTION_TIME, ClockCalls.STATEMENT_TIME);
@@ -37,7 +36,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
             changed = assignsShardKey() ? rekey(checks.inUse(removed, source)) : onShards(removed);
         }
         if (action != ForeignKey.Action.CASCADE && action != ForeignKey.Action.SET_NULL) {
-            // Under RESTRICT it does not help that another row has taken the key's place.
+            // Unlike NO ACTION, RESTRICT fails even if another row now has the removed key.
             boolean restricts = action == ForeignKey.Action.RESTRICT;
             List<Change> used = checks.inUse(removed, source);
             List<Change> broken = restricts ? used : checks.absent(used, source, true);
@@ -62,7 +61,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                         .anyMatch(key.referrer().placement()::isKeyColumn);
     }
 
-    /** Shards take their turns in order, as they do for any write. These are the client's rows, in its isolation. */
+    /** Runs the action on one shard after another, in the same order as any write, to avoid deadlocks. */
     private Set<ShardId> onShards(List<Change> removed) {
         Side referrer = key.referrer();
         SortedMap<ShardId, List<Change>> parts = ForeignKeyChecks.split(
@@ -87,7 +86,9 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
         return parts.keySet();
     }
 
-    /** Rows that may have to move are updated by a statement that the router plans, which runs as the client. */
+    /**
+     * Runs an action that changes the shard key, so that rows may move. The router plans it as an UPDATE by the client.
+     */
     private Set<ShardId> rekey(List<Change> used) {
         if (used.isEmpty()) {
             return Set.of();
@@ -104,14 +105,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                             + "\", which this role may not update in full",
                     "Run the statement as the owner of that table.");
         }
-        ForeignKeyScript script = new ForeignKeyScript(key, catalog);
-        int width = key.definition().columns().size();
-        IntFunction<String> text = part -> "given.key::pg_catalog.jsonb OPERATOR(pg_catalog.->>) " + part;
-        String sql = "UPDATE %s found SET %s FROM pg_catalog.jsonb_array_elements_text($1) AS given (key) WHERE %s"
-                .formatted(
-                        KeySql.rowsOf(table),
-                        script.assignments(action(), deleted, part -> text.apply(width + part)),
-                        script.matches(key.referrer(), key.referenced(), text));
+        String sql = new ReferrerUpdate(key, catalog).build(action(), deleted).toSql();
         int jsonb = catalog.type(PgSchema.CATALOG, "jsonb").orElseThrow().oid();
         Bindings bindings = new Bindings(
                 List.of(Bindings.Parameter.text(

@@ -29,7 +29,10 @@ import java.util.stream.Collectors;
  * then stays until the transaction ends, and a row that another transaction is deleting is waited for.
  */
 record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
-    /** A row that moves can be missed on both of its shards, so a key that is not found is looked for again. */
+    /**
+     * A row that is moving can be missed on both of its shards, so a key that is not found is searched for a second
+     * time.
+     */
     private static final int SCATTERED_LOOKS = 2;
 
     /** Throws unless each referring key has its row, or no row refers to it any more. */
@@ -51,7 +54,7 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
 
     /** Passes on all keys that rows refer to, in batches. */
     void scan(Consumer<List<Change>> action) {
-        ChangeBatch batch = new ChangeBatch(KeyCalls.BATCH_BYTES, action);
+        KeyChangeBuffer batch = new KeyChangeBuffer(KeyCalls.BATCH_BYTES, action);
         List<ShardRows> scans = key.referrer().distinctShards().stream()
                 .map(shard -> calls.shards().start(calls.scan(shard, key.id() + "_scan")))
                 .toList();
@@ -91,7 +94,7 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
     static SortedMap<ShardId, List<Change>> split(List<Change> keys, Function<Change, List<ShardId>> targets) {
         SortedMap<ShardId, List<Change>> parts = new TreeMap<>();
         keys.forEach(change -> targets.apply(change)
-                .forEach(shard -> parts.computeIfAbsent(shard, unused -> new ArrayList<>())
+                .forEach(shard -> parts.computeIfAbsent(shard, absent -> new ArrayList<>())
                         .add(change)));
         return parts;
     }

@@ -16,8 +16,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Writes the helpers of one foreign key. Those that read or change rows take a JSON array of keys, each an array of
- * texts, and return the positions of the keys that they have found, from 1.
+ * Writes the SQL that defines one foreign key's helper functions and capture triggers. The functions that read or
+ * change rows take a JSON array of keys, each an array of texts, and return the 1-based positions of the keys that they
+ * found.
  */
 final class ForeignKeyScript {
     private static final String KEYS = "pg_catalog.jsonb_array_elements($1) WITH ORDINALITY AS given (key, position)";
@@ -67,7 +68,7 @@ final class ForeignKeyScript {
     }
 
     /** Returns the condition that a row of one side, called {@code found}, has a key that comes from either side. */
-    String matches(Side searched, Side source, IntFunction<String> text) {
+    private String matches(Side searched, Side source, IntFunction<String> text) {
         return IntStream.range(0, searched.columns().size())
                 .mapToObj(part -> {
                     PgOperator operator =
@@ -83,7 +84,7 @@ final class ForeignKeyScript {
     }
 
     /** Returns the assignments of an action that updates the referring rows. */
-    String assignments(ForeignKey.Action action, boolean onDelete, IntFunction<String> newText) {
+    private String assignments(ForeignKey.Action action, boolean onDelete, IntFunction<String> newText) {
         List<String> columns = assigned(definition, onDelete);
         return IntStream.range(0, columns.size())
                 .mapToObj(part -> Quoting.identifier(columns.get(part)) + " = "
@@ -136,8 +137,8 @@ final class ForeignKeyScript {
         String mixed =
                 "BEGIN RETURN to_jsonb(EXISTS (SELECT FROM %s found WHERE num_nulls(%s) > 0 AND num_nonnulls(%2$s) > 0)); END"
                         .formatted(rows, columns(referrer, "found"));
-        // The first key that a row refers to which a given transaction or a later one wrote, and whether it is as
-        // written.
+        // Finds the first key that is referenced by a row written by a given or a later transaction, and whether that
+        // row has been neither locked nor deleted since.
         String recent = """
                 BEGIN RETURN (
                     SELECT jsonb_build_array(given.position, found.xmax = 0)
@@ -183,8 +184,8 @@ final class ForeignKeyScript {
     }
 
     /**
-     * A referring row that moves locks its referenced row. Otherwise whoever deletes that could look on the new shard
-     * before the move and on the old one after it.
+     * A referencing row that moves locks its referenced row. Otherwise a concurrent deletion of that row could search
+     * the new shard before the move and the old shard after it, and miss the reference.
      */
     private String triggers() {
         Side referrer = key.referrer();

@@ -32,15 +32,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Validates foreign keys in the shards' place, since each would look for the referenced rows among its own.
+ * Validates cross-shard foreign keys in the router, since a shard would look for the referenced rows only among its
+ * own. Statements are rewritten so that the shards skip validation. Afterwards the router checks the rows, or lets the
+ * shards do it if the key turns out to be local.
  *
  * <pre>
  * ADD FOREIGN KEY …           =>  ADD FOREIGN KEY … NOT VALID
  * VALIDATE CONSTRAINT         =>  an action that only takes the lock
  * ALTER TYPE, ATTACH PARTITION    run while the key is marked as not valid
  * </pre>
- *
- * Afterwards the router checks the rows, or has the shards do so if the key turns out to be theirs.
  */
 final class ForeignKeyValidation {
     private static final TableAction ONLY_LOCK = ((AlterTable)
@@ -111,12 +111,15 @@ final class ForeignKeyValidation {
         return new AlterTable(alter.kind(), alter.ifExists(), alter.table(), actions);
     }
 
-    /** Comes before the adapted statements run. */
+    /** Marks keys as not valid. Call it before the adapted statements run. */
     void suspend() {
         suspended.forEach(key -> mark(before.catalog().relation(key.table()), key.name(), false));
     }
 
-    /** Returns the error to report for one of the shards'. A key that they have had to validate may be sound. */
+    /**
+     * Turns a shard's violation into a refusal if the shard had to validate a cross-shard key by itself, since the key
+     * may hold.
+     */
     PostgresException explain(PostgresException failure) {
         return leftToShards && failure.sqlState().equals(SqlState.FOREIGN_KEY_VIOLATION)
                 ? PostgresException.unsupported(
@@ -127,7 +130,7 @@ final class ForeignKeyValidation {
                 : failure;
     }
 
-    /** Comes after the helpers are installed. */
+    /** Validates the keys. Call it after their helpers are installed. */
     void finish() {
         Schema after = calls.context().schema();
         Set<Integer> earlier = keysOf(before).map(ForeignKey::oid).collect(Collectors.toSet());
@@ -274,7 +277,10 @@ final class ForeignKeyValidation {
                         .anyMatch(addition -> addition.table() == table.oid() && name.equals(addition.name()));
     }
 
-    /** Whether a key that is about to be validated can be NOT VALID meanwhile. If not, that is noted. */
+    /**
+     * Whether a key of this table can be NOT VALID until the router has validated it. If not, validation is left to the
+     * shards.
+     */
     private boolean mayBeInvalid(Relation table) {
         boolean may = table.kind() == Relation.Kind.TABLE
                 || before.catalog().database().serverVersion() >= 180_000;

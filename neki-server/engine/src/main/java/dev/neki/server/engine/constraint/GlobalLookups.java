@@ -20,10 +20,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Narrows a route by the global indexes that its selector names.
+ * Uses global indexes to send a route to fewer shards.
  *
- * <p>The entries are read before the statement has its snapshot, so they are read again. One row's entry that is the
- * same version before and after the statement is bound has held in between. Other entries are read in its snapshot.
+ * <p>The index entries are read before the statement has its snapshot, so they must be confirmed. For a single row, it
+ * is enough that its entry has the same version before and after the statement is bound. Otherwise the entries are read
+ * again in the statement's snapshot.
  */
 public final class GlobalLookups {
     private final KeyCalls calls;
@@ -35,7 +36,7 @@ public final class GlobalLookups {
         this.calls = new KeyCalls(context);
         this.selector = selector;
         collect(selector);
-        // Whatever SERIALIZABLE does not read on the rows' shards, it cannot keep others from changing.
+        // SERIALIZABLE needs predicate locks on every shard that could hold a matching row, so no shard may be skipped.
         if (context.shards().isSerializable() || (writes && !isOfOneRow())) {
             lookups.clear();
         }
@@ -48,7 +49,9 @@ public final class GlobalLookups {
                 .filter(made -> !made.found.isEmpty() && made.found.stream().allMatch(EntryLookup.Found::usable));
     }
 
-    /** Returns the shards to send to. Where no row matches, that is the shard that has said so. */
+    /**
+     * Returns the shards that have matching rows. If none has, it returns one shard, so that the statement still runs.
+     */
     public List<ShardId> shards() {
         return shards(selector);
     }

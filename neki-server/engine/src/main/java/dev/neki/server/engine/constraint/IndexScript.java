@@ -17,7 +17,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the helpers of one global index. */
+/** Writes the SQL that defines one global index's entry table, helper functions and capture triggers. */
 final class IndexScript {
     private final GlobalIndex index;
     private final Placements placements;
@@ -41,7 +41,9 @@ final class IndexScript {
     String write() {
         return "LOCK TABLE ONLY " + KeySql.table(index.table()) + " IN SHARE ROW EXCLUSIVE MODE;\n" + table()
                 + readers() + writer() + triggers()
-                + (index.backing() == null ? "" : locker() + KeyedMove.script(index, placements, this::hasKey, anchor));
+                + (index.backing() == null
+                        ? ""
+                        : locker() + ConflictingRowMover.script(index, placements, this::hasKey, anchor));
     }
 
     /** Returns the select list of a row's entry, over the table's columns: as {@link Change#scanned} reads it. */
@@ -199,8 +201,8 @@ final class IndexScript {
     }
 
     /**
-     * Equal entries of an index that is not unique stand for any of their rows, so each writer takes one that is free.
-     * If another has just taken the only one that the snapshot shows, a second look finds the one that it left.
+     * In a non-unique index, equal entries are interchangeable, so a writer deletes any one that is not locked. If
+     * another writer has just deleted the only one in its snapshot, a second try finds the one that remains.
      */
     private String writer() {
         String body = """
@@ -227,7 +229,7 @@ final class IndexScript {
         return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
     }
 
-    /** The table's statistics say nothing of how it has grown since a plan was made. */
+    /** Forces index scans, because a cached plan may date from when the entry table was empty. */
     private static String byIndex() {
         return "(jsonb) RETURNS jsonb " + KeySql.SAFE_PATH + " SET enable_seqscan = off SET jit = off";
     }

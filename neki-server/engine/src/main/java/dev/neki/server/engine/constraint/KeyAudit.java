@@ -24,7 +24,7 @@ record KeyAudit(KeyCalls calls, Consumer<Problem> report) {
     private static final String BROKEN_INDEX = "broken global index";
     private static final String BROKEN_KEY = "broken foreign key";
 
-    /** Entries are summed in so many groups, which tells about how many differ in a fixed space. */
+    /** Entries are checksummed in this many buckets, which estimates how many differ in constant memory. */
     private static final int GROUPS = 1 << 16;
 
     void check(Keys keys, List<Relation> readable) {

@@ -19,8 +19,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Calls the helpers on the shards, in the client's transaction. No epoch turns these calls back: whoever changes a key's
- * helpers first locks its tables on every shard, and so waits for the transactions that have changed the key.
+ * Calls the helper functions of cross-shard keys, in the client's transaction. These calls skip the check of the schema
+ * epoch. That is safe because DDL that changes a key's helpers first locks its tables on every shard, and so waits for
+ * the transactions that have changed the key.
  */
 record KeyCalls(ExecutionContext context) {
     static final ObjectMapper JSON = new ObjectMapper(JsonFactory.builder()

@@ -73,7 +73,10 @@ public final class KeyEdit {
         }
     }
 
-    /** Only a superuser may switch internal triggers, which an owner must not run into where Postgres would have none. */
+    /**
+     * Rewrites ENABLE or DISABLE TRIGGER ALL to USER if the table's only internal triggers are the router's. Only a
+     * superuser may toggle internal triggers, and on plain Postgres the table's owner would meet none.
+     */
     private Statement forOwners(AlterTable alter) {
         List<Relation> tables = validation
                 .table(alter.table())

@@ -36,7 +36,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives every shard the helpers that the schema's keys need, takes away the others, and builds new global indexes. */
+/**
+ * Installs on every shard the helper functions and triggers that the schema's cross-shard keys need, drops those no
+ * longer needed, and builds new global indexes.
+ */
 public final class KeyInstaller {
     private final KeyCalls calls;
 
@@ -88,7 +91,7 @@ public final class KeyInstaller {
         }
     }
 
-    /** Has writes keep a new index from now on, and says that its entries are not all there. */
+    /** Makes writes maintain a new index from now on, and records that it is incomplete. */
     void begin(GlobalIndex index) {
         Helpers helpers = helpersOf(index);
         calls.install(
@@ -96,7 +99,7 @@ public final class KeyInstaller {
                 helpers.script() + new Helpers(helpers.script(), "", helpers.anchors()).registration(index.id()));
     }
 
-    /** Says that every row of an index that was begun has its entry. */
+    /** Records that an index started by {@link #begin} is complete. */
     void complete(GlobalIndex index) {
         calls.install(
                 calls.allShards(),
@@ -112,7 +115,7 @@ public final class KeyInstaller {
         return "SELECT pg_neki.forget(" + Quoting.string(id) + ");\n";
     }
 
-    /** Does REINDEX's part beyond the shards' own indexes. */
+    /** Rebuilds the global indexes that a REINDEX covers. The shards have rebuilt their own. */
     public void reindex(MaintenanceStatement.Reindex reindex) {
         ExecutionContext context = calls.context();
         Catalog catalog = context.schema().catalog();
@@ -146,7 +149,7 @@ public final class KeyInstaller {
         repair(covered.and(index -> !reindex.concurrently()));
     }
 
-    /** Puts right whatever any shard lacks or has too much, and builds these indexes anew. */
+    /** Installs missing helpers and drops surplus ones on every shard, and rebuilds the selected indexes. */
     public void repair(Predicate<GlobalIndex> rebuilt) {
         Keys now = Keys.of(calls.context().schema());
         Map<String, Helpers> wanted = helpers(now);
@@ -179,7 +182,8 @@ public final class KeyInstaller {
                             index.entries().map().describe(),
                             index.table().indexes().stream().map(Index::oid).toList()));
         });
-        // Writing the script again waits for the transactions that would look for rows where they were.
+        // The placement is part of the script's fingerprint, so a move reinstalls it. Its lock then waits for the
+        // transactions that would look for rows in their old place.
         keys.foreignKeys().forEach((id, key) -> {
             ForeignKey definition = key.definition();
             String facts = Stream.of(key.referrer(), key.referenced())
@@ -205,7 +209,10 @@ public final class KeyInstaller {
         return helpers;
     }
 
-    /** Returns what each shard has. If all keys are to be judged by it, it must be of the schema's epoch. */
+    /**
+     * Returns the helpers installed on each shard. Set {@code inEpoch} to compare all keys, which requires the current
+     * schema epoch.
+     */
     Map<ShardId, Map<String, Installed>> installed(boolean inEpoch) {
         List<ShardCall> reads = calls.allShards().stream()
                 .map(shard -> ShardCall.read(
@@ -296,7 +303,10 @@ public final class KeyInstaller {
         writer.flush();
     }
 
-    /** Runs work for which the table's owner must see all rows. No other transaction sees its policies lifted. */
+    /**
+     * Runs work that must see all rows as the table's owner, by lifting FORCE ROW LEVEL SECURITY within this
+     * transaction only.
+     */
     static <T> T withAllRows(KeyCalls calls, Relation table, Supplier<T> work) {
         if (!table.forceRowSecurity()) {
             return work.get();

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 record KeySql(Catalog catalog) {
     static final String SAFE_PATH = "SET search_path = pg_catalog, pg_temp";
 
-    /** The router's own copying of rows changes no key. Only a superuser can set the first of these. */
+    /**
+     * Skips a capture trigger while the router moves rows, which changes no key. Only a superuser can set the first
+     * setting.
+     */
     static final String UNLESS_RAW = """
             IF current_setting('session_replication_role') = 'replica' AND current_setting('__neki.raw_rows', true) = 'on' THEN
                 RETURN NULL;

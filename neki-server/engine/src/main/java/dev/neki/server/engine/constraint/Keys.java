@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** All the keys of one schema that the router keeps, by id. */
+/** The global indexes and cross-shard foreign keys of one schema, by id. */
 final class Keys {
     private static final Cache<Schema, Keys> KNOWN =
             Caffeine.newBuilder().weakKeys().build();
@@ -69,12 +69,12 @@ final class Keys {
         return indexes.isEmpty() && foreignKeys.isEmpty();
     }
 
-    /** Whether a key may yet change, or be noted, when the transaction commits. */
+    /** Whether deferred constraints or triggers may still record key changes at commit. */
     boolean hasDeferrable() {
         return deferrable;
     }
 
-    /** Throws if the shards note no changes of some key, as for a table that was there before the router. */
+    /** Throws if a key has no capture triggers on the shards, as when its table was created without the router. */
     void requireInstalled(ExecutionContext context) {
         Schema schema = context.schema();
         if (confirmed || schema.uncommitted() || isEmpty()) {

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a workflow needs to take the keys from one topology to another. It fills the tables of entries itself. */
+/** The operations on cross-shard keys that a resharding workflow needs. The workflow fills the entry tables itself. */
 public final class OnlineKeys {
     private OnlineKeys() {}
 

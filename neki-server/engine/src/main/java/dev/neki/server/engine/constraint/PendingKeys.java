@@ -8,8 +8,8 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Settles a transaction's keys after each statement and at commit. What is deferred waits in the shards' own queues of
- * trigger events, so savepoints and SET CONSTRAINTS need no state here but the shards to ask.
+ * Runs the {@link CheckQueue} after each statement and at commit. Deferred changes wait in the shards' own trigger
+ * queues, so savepoints and SET CONSTRAINTS need no state here except which shards to ask.
  */
 public final class PendingKeys implements TransactionHook {
     private final Set<ShardId> shards = new TreeSet<>();
@@ -20,8 +20,8 @@ public final class PendingKeys implements TransactionHook {
         this.latest = context;
     }
 
-    /** Acts on the keys that a statement, or a part of one, has changed. */
-    public static void settle(ExecutionContext context, ConstraintMaintenance maintenance) {
+    /** Maintains and checks the cross-shard keys that a statement, or a part of one, has changed. */
+    public static void check(ExecutionContext context, ConstraintMaintenance maintenance) {
         Set<ShardId> written = context.shards().written();
         if (written.isEmpty() || context.shards().isReadOnly()) {
             return;

@@ -15,8 +15,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes up for a snapshot that lasts the whole transaction. Postgres checks constraints against the latest rows whatever
- * the isolation level, which SQL cannot do, so a connection of the router's own looks at what has committed since.
+ * Checks constraints against rows that a REPEATABLE READ or SERIALIZABLE snapshot cannot see. Postgres checks
+ * constraints against the latest committed rows at any isolation level. Plain SQL cannot, so a separate connection
+ * looks at what has committed since the snapshot.
  */
 record UnseenCommits(KeyCalls calls) {
     private static final String SNAPSHOT = "SELECT pg_catalog.pg_current_snapshot()";

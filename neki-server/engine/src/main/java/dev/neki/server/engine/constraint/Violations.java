@@ -15,7 +15,7 @@ import dev.neki.server.engine.constraint.CrossShardKey.Side;
 import dev.neki.server.engine.execution.ExecutionContext;
 import java.util.regex.Pattern;
 
-/** Words the errors of constraints as Postgres does. Applications and ORMs read their fields, and their text too. */
+/** Builds constraint violations with Postgres's exact text and fields, since applications and ORMs parse both. */
 final class Violations {
     private static final String RESTRICT_VIOLATION = "23001";
 

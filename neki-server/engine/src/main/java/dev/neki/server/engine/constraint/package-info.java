@@ -1,6 +1,6 @@
 /**
- * Keeps the unique and foreign keys that span shards. Hidden triggers note each changed key on the row's shard, whatever
- * wrote the row. After the statement, or at commit, the router takes those notes and acts on them in the same
+ * Enforces the unique and foreign keys that span shards. Hidden capture triggers record each changed key on the row's
+ * shard, whatever wrote the row. After the statement, or at commit, the router consumes those records in the same
  * transaction: it writes the entries of global indexes, locks referenced rows, and runs the actions of foreign keys.
  */
 @NullMarked

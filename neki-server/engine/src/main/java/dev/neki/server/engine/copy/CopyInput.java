@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The client's data that is not yet cut into rows, with text converted to UTF-8. */
 final class CopyInput {
-    /** How long a silent client is waited for before the shards are looked after. */
-    static final Duration PATIENCE = Duration.ofMillis(50);
+    /** How long to wait for the client's data before checking the shards for errors and notices. */
+    static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
     /** A row is held whole, and copied a few times. */
     private static final int MAX_ROW_BYTES =
@@ -39,7 +39,7 @@ final class CopyInput {
     }
 
     /**
-     * Reads until so many bytes wait, or the data ends or breaks off.
+     * Reads until {@code wanted} bytes are buffered, or the data ends or fails.
      *
      * @return false if the client paused first
      */
@@ -52,7 +52,7 @@ final class CopyInput {
         }
         try {
             while (available() < wanted && !ended && failure == null) {
-                byte[] data = client.read(PATIENCE);
+                byte[] data = client.read(POLL_INTERVAL);
                 if (data != null && data.length == 0) {
                     return false;
                 }
@@ -65,7 +65,7 @@ final class CopyInput {
         return true;
     }
 
-    /** Returns how many bytes to wait for when those that wait are less than one row. */
+    /** Returns how many bytes to buffer when those buffered do not make a whole row. */
     int enoughForMore() {
         if (available() > MAX_ROW_BYTES) {
             throw new PostgresException(
@@ -79,18 +79,18 @@ final class CopyInput {
     void drain() {
         while (!ended) {
             throwIfBroken();
-            ended = client.read(PATIENCE) == null;
+            ended = client.read(POLL_INTERVAL) == null;
         }
     }
 
-    /** Throws what broke the data off: CopyFail, a cancel, or bytes that are not of the encoding. */
+    /** Throws the error that ended the data: CopyFail, a cancel request, or bytes that are invalid in the encoding. */
     void throwIfBroken() {
         if (failure != null) {
             throw failure;
         }
     }
 
-    /** Whether nothing follows the bytes that wait. */
+    /** Whether the buffered bytes are the last. */
     boolean isEnded() {
         return ended;
     }

@@ -24,18 +24,19 @@ final class CopyNotices {
 
     private final ExecutionContext context;
     private final CopyOptions options;
-    private final CopyContext places;
-    private final boolean clientHears;
-    private final List<Report> waiting = new ArrayList<>();
+    private final CopyErrorContext errorContext;
+    private final boolean clientWantsNotices;
+    private final List<LineDiagnostic> waiting = new ArrayList<>();
     private long skipped;
     private long passedSkips;
 
-    /** With a limit on skipped rows the shards report each one, even if the client hears no notices. */
-    CopyNotices(ExecutionContext context, CopyOptions options, CopyContext places, boolean clientHears) {
+    /** Under REJECT_LIMIT the shards report each skipped row, even if the client does not want notices. */
+    CopyNotices(
+            ExecutionContext context, CopyOptions options, CopyErrorContext errorContext, boolean clientWantsNotices) {
         this.context = context;
         this.options = options;
-        this.places = places;
-        this.clientHears = clientHears;
+        this.errorContext = errorContext;
+        this.clientWantsNotices = clientWantsNotices;
     }
 
     static boolean countsEachSkip(CopyOptions options) {
@@ -49,12 +50,12 @@ final class CopyNotices {
         } else if (isSkip(notice) && number.find()) {
             long line = lines.toClient(Long.parseLong(number.group()));
             skipped += countsEachSkip(options) ? 1 : 0;
-            waiting.add(new Report(notice.withMessage(number.replaceFirst(Long.toString(line))), line));
+            waiting.add(new LineDiagnostic(notice.withMessage(number.replaceFirst(Long.toString(line))), line));
         } else {
-            waiting.add(places.translate(notice, lines));
+            waiting.add(errorContext.translate(notice, lines));
         }
         if (waiting.size() >= MAX_WAITING && !isOverLimit()) {
-            passOn(Report.AT_END);
+            passOn(LineDiagnostic.AT_END);
         }
     }
 
@@ -63,22 +64,22 @@ final class CopyNotices {
     }
 
     /** Returns the error at the first skipped row past the limit. */
-    Report overLimit() {
-        Report row = waiting.stream()
+    LineDiagnostic overLimit() {
+        LineDiagnostic row = waiting.stream()
                 .filter(report -> isSkip(report.diagnostic()))
-                .sorted(Comparator.comparingLong(Report::line))
+                .sorted(Comparator.comparingLong(LineDiagnostic::line))
                 .skip(options.rejectLimit() - passedSkips)
                 .findFirst()
                 .orElseThrow();
         String message =
                 "skipped more than REJECT_LIMIT (" + options.rejectLimit() + ") rows due to data type incompatibility";
-        return places.at(Diagnostic.error(INVALID_TEXT_REPRESENTATION, message), row.line());
+        return errorContext.at(Diagnostic.error(INVALID_TEXT_REPRESENTATION, message), row.line());
     }
 
     /** Sends the waiting notices up to a line, and drops the rest. */
     void passOn(long lastLine) {
-        waiting.sort(Comparator.comparingLong(Report::line));
-        for (Report report : waiting) {
+        waiting.sort(Comparator.comparingLong(LineDiagnostic::line));
+        for (LineDiagnostic report : waiting) {
             Diagnostic notice = report.diagnostic();
             passedSkips += isSkip(notice) ? 1 : 0;
             if (report.line() <= lastLine
@@ -90,7 +91,7 @@ final class CopyNotices {
     }
 
     void finish() {
-        passOn(Report.AT_END);
+        passOn(LineDiagnostic.AT_END);
         if (skipped > 0 && !options.verbosity().equals("silent")) {
             send(Diagnostic.notice(skipped + (skipped == 1 ? " row was" : " rows were")
                     + " skipped due to data type incompatibility"));
@@ -98,7 +99,7 @@ final class CopyNotices {
     }
 
     private void send(Diagnostic notice) {
-        if (clientHears || notice.severity() != Diagnostic.Severity.NOTICE) {
+        if (clientWantsNotices || notice.severity() != Diagnostic.Severity.NOTICE) {
             context.client().notice(notice);
         }
     }

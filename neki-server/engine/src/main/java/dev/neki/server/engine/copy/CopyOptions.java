@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A COPY's options. It takes wrong ones in silence: Postgres checks them all, and raises its own errors. */
+/** The options of a COPY. Invalid ones are accepted here: Postgres checks them all, and raises its own errors. */
 record CopyOptions(List<Option> all) {
     static final String HEADER = "header";
     static final String ENCODING = "encoding";

@@ -2,11 +2,14 @@ package dev.neki.server.engine.copy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.parser.Parser;
+import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.QualifiedName;
-import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -18,14 +21,15 @@ import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** The relation that a COPY names, with the columns that it copies. */
 public record CopyTarget(Relation table, List<Attribute> columns, TablePlacement placement) {
     private static final String UNDEFINED_COLUMN = "42703";
     private static final String INVALID_COLUMN_REFERENCE = "42P10";
 
-    /** Resolves the names; to nothing if one is wrong, so that Postgres will reject the statement. */
+    /**
+     * Resolves the table and its columns. It returns nothing if a name is wrong, and Postgres then reports the error.
+     */
     static Optional<CopyTarget> of(Copy copy, Names names) {
         Schema schema = names.schema();
         Catalog catalog = schema.catalog();
@@ -57,10 +61,14 @@ public record CopyTarget(Relation table, List<Attribute> columns, TablePlacement
 
     /** Returns the query that gives what COPY TO of the table gives. */
     Statement asQuery() {
-        String items = columns.stream()
-                .map(column -> Quoting.identifier(column.name()))
-                .collect(Collectors.joining(", "));
-        return Parser.parse("SELECT " + items + " FROM ONLY " + sql()).getFirst();
+        List<SelectItem> items = columns.stream()
+                .map(column -> new SelectItem(ColumnRef.of(column.name()), null))
+                .toList();
+        return Select.of(items, List.of(only()), null);
+    }
+
+    private TableRef only() {
+        return new TableRef(QualifiedName.of(table.schema(), table.name()), true, null, null);
     }
 
     /** Raises the errors of FORCE_QUOTE that name the table, which {@link #asQuery} would hide. */
@@ -81,7 +89,10 @@ public record CopyTarget(Relation table, List<Attribute> columns, TablePlacement
     void lock(ExecutionContext context, boolean forWriting) {
         context.shards().connect(placement.shards());
         if (table.isTable()) {
-            String statement = (forWriting ? "DELETE FROM ONLY " : "SELECT FROM ONLY ") + sql();
+            Statement locking = forWriting
+                    ? new Delete(null, only(), List.of(), null, null)
+                    : Select.of(List.of(), List.of(only()), null);
+            String statement = locking.toSql();
             placement.shards().forEach(shard -> context.shards().lockFor(shard, statement));
         }
     }

@@ -17,6 +17,7 @@ import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.batch.BinaryArray;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
@@ -149,10 +150,12 @@ final class KeyReader {
         return values;
     }
 
-    /** Finds by halves the first field that fails the COPY, and tells whether there is none. */
+    /** Bisects the fields to find the first that Postgres rejects, and returns true if there is none. */
     private boolean askUntilRejected(List<byte @Nullable []> fields, List<KeyValue> values) {
         PgType element = binary ? stored : context.schema().catalog().type(Oid.TEXT);
-        Bindings bindings = new Bindings(List.of(SideConnection.array(element, fields)), List.of(Format.BINARY));
+        BinaryArray array = new BinaryArray(element.oid());
+        fields.forEach(array::add);
+        Bindings bindings = new Bindings(List.of(array.toParameter(element.array())), List.of(Format.BINARY));
         ShardResult result;
         try {
             result = new SideConnection(context).query(sql, bindings);

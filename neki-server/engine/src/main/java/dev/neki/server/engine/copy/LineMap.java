@@ -14,7 +14,7 @@ import java.nio.file.Path;
 final class LineMap implements AutoCloseable {
     private static final int READ_BYTES = 4096;
 
-    private final Spool steps;
+    private final ByteSpool steps;
     private long lastAdded;
 
     // The reader, which goes on from the last lookup.
@@ -25,7 +25,7 @@ final class LineMap implements AutoCloseable {
     private long clientLine;
 
     LineMap(Path spillDirectory) {
-        this.steps = new Spool(spillDirectory);
+        this.steps = new ByteSpool(spillDirectory);
     }
 
     boolean isEmpty() {

@@ -20,11 +20,17 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One COPY FROM STDIN whose rows the router reads: it cuts them out, completes them and deals them to the shards. */
+/**
+ * One COPY FROM STDIN that the router parses: it splits the data into rows, adds defaults, and routes each row to its
+ * shard.
+ */
 final class Load {
     private static final int BATCH_BYTES = 128 * 1024;
 
-    /** A batch for which the shards' COPY statements have to end first. */
+    /**
+     * The batch size when defaults need the client's connections, so that each batch must first end the shards' COPY
+     * statements.
+     */
     private static final int LARGE_BATCH_BYTES = 2 * 1024 * 1024;
 
     private static final Set<String> LEVELS_ABOVE_NOTICE = Set.of("warning", "error");
@@ -69,8 +75,8 @@ final class Load {
                 : run(spillDirectory, true);
     }
 
-    private long run(Path spillDirectory, boolean clientHears) {
-        try (Feeds feeds = feeds(spillDirectory, clientHears)) {
+    private long run(Path spillDirectory, boolean clientWantsNotices) {
+        try (ShardFeeds feeds = feeds(spillDirectory, clientWantsNotices)) {
             feeds.start();
             ClientCopy client = context.client().copy();
             client.beginIn(options.wireFormat(), given.size());
@@ -79,7 +85,7 @@ final class Load {
         }
     }
 
-    private void pump(CopyInput input, RowScanner scanner, Feeds feeds) {
+    private void pump(CopyInput input, RowScanner scanner, ShardFeeds feeds) {
         int batchBytes = rewriter.usesConnections() ? LARGE_BATCH_BYTES : BATCH_BYTES;
         int wanted = batchBytes;
         InputRows rows = new InputRows();
@@ -101,7 +107,7 @@ final class Load {
             } catch (PostgresException malformed) {
                 fault = malformed;
             }
-            deal(rows, feeds);
+            distribute(rows, feeds);
             if (fault != null) {
                 throw feeds.failure(fault, scanner.line());
             }
@@ -112,7 +118,7 @@ final class Load {
         }
     }
 
-    private void deal(InputRows rows, Feeds feeds) {
+    private void distribute(InputRows rows, ShardFeeds feeds) {
         if (rows.count() == 0) {
             return;
         }
@@ -137,19 +143,24 @@ final class Load {
                         options.hasHeader() ? new HeaderMatch(options, given) : null);
     }
 
-    private Feeds feeds(Path spillDirectory, boolean clientHears) {
+    private ShardFeeds feeds(Path spillDirectory, boolean clientWantsNotices) {
         String sql = shardStatement().toSql();
         boolean copies = router == null;
         boolean allHold = rewriter.usesConnections() && !plan.divisible();
-        List<Feed> feeds = new ArrayList<>();
+        List<ShardFeed> feeds = new ArrayList<>();
         for (ShardId shard : plan.placement().shards()) {
             boolean follows = copies && !feeds.isEmpty();
             ShardCall call = ShardCall.script(shard, sql).withIf(follows, ShardCall.Trait.QUIET);
-            feeds.add(new Feed(context.shards(), call, options, allHold || follows, spillDirectory));
+            feeds.add(new ShardFeed(context.shards(), call, options, allHold || follows, spillDirectory));
         }
-        CopyContext places =
-                new CopyContext(plan.table().name(), sentFormat, plan.added().size());
-        return new Feeds(context, feeds, copies, places, new CopyNotices(context, options, places, clientHears));
+        CopyErrorContext errorContext = new CopyErrorContext(
+                plan.table().name(), sentFormat, plan.added().size());
+        return new ShardFeeds(
+                context,
+                feeds,
+                copies,
+                errorContext,
+                new CopyNotices(context, options, errorContext, clientWantsNotices));
     }
 
     private Copy shardStatement() {

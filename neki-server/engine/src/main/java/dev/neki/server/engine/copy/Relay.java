@@ -28,7 +28,7 @@ record Relay(ExecutionContext context, ShardId shard) {
                     copy.write(data, data.length);
                 }
                 passNotices(copy);
-                data = client.read(CopyInput.PATIENCE);
+                data = client.read(CopyInput.POLL_INTERVAL);
             }
         } catch (PostgresException broken) {
             throw earlier(copy, broken);
@@ -42,7 +42,10 @@ record Relay(ExecutionContext context, ShardId shard) {
         return copy.tag();
     }
 
-    /** Returns the shard's error in the data before it broke off, or else the cause with the shard's line. */
+    /**
+     * Returns the shard's error if the data had one before it was cut off, or else the cause with the shard's line
+     * number.
+     */
     private PostgresException earlier(ShardCopy copy, PostgresException cause) {
         copy.end(false);
         awaitEnd(copy);
@@ -56,7 +59,7 @@ record Relay(ExecutionContext context, ShardId shard) {
     }
 
     private void awaitEnd(ShardCopy copy) {
-        while (!copy.awaitEnd(CopyInput.PATIENCE)) {
+        while (!copy.awaitEnd(CopyInput.POLL_INTERVAL)) {
             passNotices(copy);
         }
         passNotices(copy);

@@ -50,8 +50,8 @@ final class RowRewriter {
         this.fields = new Fields(plan.given().size());
         this.timed = new boolean[plan.given().size()];
         this.times = new RelativeTimes(new SideConnection(context)::now);
-        // Quotes or escapes can hide a word from the scanner, and a key that two servers read differently misplaces its
-        // row.
+        // Quotes or escapes can hide a word such as "now" from the scanner. In a shard key that would misplace the row,
+        // so every row is then inspected.
         this.editsAll = !plan.marked().isEmpty()
                 || !binaryText.equals(UTF_8)
                 || (!binary

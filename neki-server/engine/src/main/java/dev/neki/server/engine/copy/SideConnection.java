@@ -1,11 +1,8 @@
 package dev.neki.server.engine.copy;
 
-import dev.neki.eval.ByteSink;
 import dev.neki.eval.EvalContext;
-import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
-import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.execution.ExecutionContext;
@@ -38,18 +35,6 @@ record SideConnection(ExecutionContext context) {
                                 clock.settings().timeZone(),
                                 clock.transactionTime().toString()))
                 .value();
-    }
-
-    /** Returns values in a type's binary format as one array parameter. */
-    static Bindings.Parameter array(PgType element, List<byte @Nullable []> values) {
-        ByteSink out = new ByteSink();
-        out.putInt(1);
-        out.putInt(1);
-        out.putInt(element.oid());
-        out.putInt(values.size());
-        out.putInt(1);
-        values.forEach(value -> BinaryFormat.putField(out, value));
-        return new Bindings.Parameter(element.array(), Format.BINARY, out.toArray());
     }
 
     /** Returns the first field of each row. */

@@ -238,7 +238,7 @@ public final class EffectApplier {
             StatementRun run = work.get();
             return onData.maintenance() == ConstraintMaintenance.NONE
                     ? run
-                    : shared.writes().settled(run, onData.maintenance(), context);
+                    : shared.writes().checkingConstraints(run, onData.maintenance(), context);
         });
     }
 }

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Does the router's own work on rows under settings of its own. If the work fails, the rollback restores them. */
+/**
+ * Runs the router's own statements in the client's transaction under temporarily changed settings. If the work fails,
+ * the rollback restores them.
+ */
 public final class RawAccess {
     /** Under these, a value's text reads back as the same value. */
     private static final Map<String, String> EXACT_TEXT = Map.of(
@@ -33,12 +36,15 @@ public final class RawAccess {
 
     private RawAccess() {}
 
-    /** Runs work that changes rows which, to the client, stay as they are. */
+    /** Runs work with triggers and row security off, for changes that the client must not observe. */
     public static <T> T during(ExecutionContext context, Supplier<T> work) {
         return with(context, SILENT, work);
     }
 
-    /** Runs such work that only changes which shards have the rows, and so no key. */
+    /**
+     * Like {@link #during}, and also suspends the triggers that maintain cross-shard keys, since moving rows changes no
+     * key.
+     */
     static <T> T moving(ExecutionContext context, Supplier<T> work) {
         set(context, List.of("__neki.raw_rows"), List.of("on"));
         T result = during(context, work);
@@ -46,12 +52,12 @@ public final class RawAccess {
         return result;
     }
 
-    /** Runs work that carries values as text. */
+    /** Runs work under settings in which every value survives a round trip through text. */
     public static <T> T withExactText(ExecutionContext context, Supplier<T> work) {
         return with(context, EXACT_TEXT, work);
     }
 
-    /** Runs work that must hear the shards' notices, whatever the client wants to hear. */
+    /** Runs work that needs the shards' notices, whatever the client's {@code client_min_messages} is. */
     public static <T> T withNotices(ExecutionContext context, Supplier<T> work) {
         return with(context, Map.of("client_min_messages", "notice"), work);
     }

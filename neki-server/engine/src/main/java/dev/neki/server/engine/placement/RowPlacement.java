@@ -1,5 +1,7 @@
 package dev.neki.server.engine.placement;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
@@ -7,12 +9,12 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.batch.ArrayBatchWriter;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
@@ -20,16 +22,20 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 
-/** Compares where the rows of one table, without its children, are with where a placement wants them. */
+/**
+ * Counts or moves the rows of one table, without its inheritance children, that are not where a placement wants them.
+ *
+ * <p>It moves a whole table offline: in the client's transaction, under an exclusive lock. A resharding workflow does
+ * the same online, through shadow tables.
+ */
 public final class RowPlacement {
+    private static final int BATCH_BYTES = 256 * 1024;
+
     private final ExecutionContext context;
     private final Relation table;
-    private final String name;
+    private final QualifiedName name;
     private final Placement from;
     private final TablePlacement to;
 
@@ -37,7 +43,7 @@ public final class RowPlacement {
     public RowPlacement(ExecutionContext context, Relation table, Placement from, TablePlacement to) {
         this.context = context;
         this.table = table;
-        this.name = QualifiedName.of(table.schema(), table.name()).toSql();
+        this.name = QualifiedName.of(table.schema(), table.name());
         this.from = from;
         this.to = to;
     }
@@ -74,34 +80,23 @@ public final class RowPlacement {
     }
 
     private boolean copyAndDelete() {
-        List<String> columns = table.columns().stream()
-                .filter(column -> column.generated() == Attribute.Generated.NONE)
-                .map(column -> Quoting.identifier(column.name()))
-                .toList();
-        String insert = ("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM"
-                        + " (SELECT moved::%1$s AS r FROM pg_catalog.unnest($1::pg_catalog.text[]) AS moved OFFSET 0) AS rows")
-                .formatted(
-                        name,
-                        String.join(", ", columns),
-                        columns.stream().map(column -> "(r)." + column).collect(Collectors.joining(", ")));
-        String delete = "DELETE FROM ONLY " + name + " WHERE ctid OPERATOR(pg_catalog.=) ANY ($1::pg_catalog.tid[])";
-        Map<ShardId, TextBatch> inserts = new HashMap<>();
-        Map<ShardId, TextBatch> deletes = new HashMap<>();
+        String insert = MoveStatements.insert(table).toSql();
+        String delete = MoveStatements.delete(table).toSql();
+        ArrayBatchWriter inserts = new ArrayBatchWriter(context.shards(), BATCH_BYTES);
+        ArrayBatchWriter deletes = new ArrayBatchWriter(context.shards(), BATCH_BYTES);
         int text = to.key().size();
         scan(List.of("(t.*)::pg_catalog.text", "t.ctid"), (shard, row, holders, targets) -> {
             for (ShardId target : targets) {
                 if (!holders.contains(target) && shard.equals(holders.getFirst())) {
-                    inserts.computeIfAbsent(target, each -> new TextBatch(context, each, insert))
-                            .add(row, text);
+                    inserts.add(new ArrayBatchWriter.Target(target, insert, List.of()), requireNonNull(row.copy(text)));
                 }
             }
             if (!targets.contains(shard)) {
-                deletes.computeIfAbsent(shard, each -> new TextBatch(context, each, delete))
-                        .add(row, text + 1);
+                deletes.add(new ArrayBatchWriter.Target(shard, delete, List.of()), requireNonNull(row.copy(text + 1)));
             }
         });
-        deletes.values().forEach(TextBatch::finish);
-        inserts.values().forEach(TextBatch::finish);
+        deletes.finish();
+        inserts.finish();
         return true;
     }
 
@@ -114,7 +109,7 @@ public final class RowPlacement {
         List<Format> formats = new ArrayList<>(Collections.nCopies(items.size(), Format.BINARY));
         items.addAll(expressions);
         formats.addAll(Collections.nCopies(expressions.size(), Format.TEXT));
-        String sql = "SELECT " + String.join(", ", items) + " FROM ONLY " + name + " AS t";
+        String sql = "SELECT " + String.join(", ", items) + " FROM ONLY " + name.toSql() + " AS t";
         Bindings bindings = new Bindings(List.of(), formats);
         Row row = new Row(items.size());
         for (ShardRows rows : context.shards()

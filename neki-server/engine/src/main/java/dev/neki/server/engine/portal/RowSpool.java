@@ -1,21 +1,21 @@
 package dev.neki.server.engine.portal;
 
+import dev.neki.eval.EvalException;
+import dev.neki.eval.memory.SpillFile;
 import dev.neki.eval.row.RowBatch;
-import dev.neki.pgwire.PostgresException;
-import java.io.EOFException;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
+import dev.neki.server.engine.query.QueryRunner;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** Rows in a temporary file, read from any row on. The file has no name, so it cannot outlive the process. */
+/**
+ * A cursor's rows in a temporary file, which can be read from any row on. Unlike a {@code RowStore}, it allows random
+ * access, can grow while it is read, and outlives the statement and its memory account.
+ */
 final class RowSpool {
-    private final FileChannel file;
+    private final SpillFile file;
     private final NavigableMap<Long, Extent> byFirstRow = new TreeMap<>();
     private long rows;
     private long length;
@@ -26,24 +26,17 @@ final class RowSpool {
 
     RowSpool() {
         try {
-            file = FileChannel.open(
-                    Files.createTempFile("neki-cursor", null),
-                    StandardOpenOption.READ,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.DELETE_ON_CLOSE);
-        } catch (IOException failure) {
-            throw failed(failure);
+            file = new SpillFile(Path.of(System.getProperty("java.io.tmpdir")));
+        } catch (EvalException failure) {
+            throw QueryRunner.toPostgres(failure);
         }
     }
 
     void append(RowBatch batch) {
-        ByteBuffer bytes = ByteBuffer.wrap(batch.bytes(), batch.start(), batch.length());
         try {
-            while (bytes.hasRemaining()) {
-                file.write(bytes);
-            }
-        } catch (IOException failure) {
-            throw failed(failure);
+            file.append(batch.bytes(), batch.start(), batch.length());
+        } catch (EvalException failure) {
+            throw QueryRunner.toPostgres(failure);
         }
         byFirstRow.put(rows, new Extent(length, batch.length()));
         rows += batch.count();
@@ -55,17 +48,13 @@ final class RowSpool {
         Map.Entry<Long, Extent> entry = Objects.requireNonNull(byFirstRow.floorEntry(first));
         Extent extent = entry.getValue();
         if (extent.offset() != loadedOffset) {
-            ByteBuffer bytes = ByteBuffer.allocate(extent.length());
+            byte[] bytes = new byte[extent.length()];
             try {
-                while (bytes.hasRemaining()) {
-                    if (file.read(bytes, extent.offset() + bytes.position()) < 0) {
-                        throw new EOFException();
-                    }
-                }
-            } catch (IOException failure) {
-                throw failed(failure);
+                file.read(extent.offset(), bytes, bytes.length);
+            } catch (EvalException failure) {
+                throw QueryRunner.toPostgres(failure);
             }
-            loaded = new RowBatch(bytes.array(), 0, extent.length());
+            loaded = new RowBatch(bytes, 0, extent.length());
             loadedOffset = extent.offset();
         }
         RowBatch rest = new RowBatch(loaded.bytes(), loaded.offsetAfter(first - entry.getKey()), loaded.end());
@@ -79,12 +68,8 @@ final class RowSpool {
     void close() {
         try {
             file.close();
-        } catch (IOException failure) {
-            throw failed(failure);
+        } catch (EvalException failure) {
+            throw QueryRunner.toPostgres(failure);
         }
-    }
-
-    private static PostgresException failed(IOException cause) {
-        return new PostgresException("58030", "could not use a cursor's temporary file: " + cause.getMessage());
     }
 }

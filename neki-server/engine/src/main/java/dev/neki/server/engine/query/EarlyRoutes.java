@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that wait for no other rows. They open together when the statement starts, and so share its snapshot. */
+/**
+ * The routes that depend on no other operator's rows. They open together when the statement starts, and so share its
+ * snapshot.
+ */
 final class EarlyRoutes {
     private final List<FetchSource> routes = new ArrayList<>();
 
@@ -21,13 +24,14 @@ final class EarlyRoutes {
     }
 
     /**
-     * Opens them: those that can on the shards that global indexes name, and if the entries change meanwhile, on all.
+     * Opens the routes. Those with a global index go only to the shards that it names, unless its entries change
+     * meanwhile.
      *
-     * @param conceals whether some are read on another role's behalf, which the client may not be able to look up
+     * @param carriesHiddenRows whether some routes read as another role, in which case the client may not use the indexes
      */
-    void open(ExecutionContext context, boolean conceals) {
+    void open(ExecutionContext context, boolean carriesHiddenRows) {
         List<FetchSource> indexed = routes.stream()
-                .filter(route -> !conceals && route.selector() instanceof ShardSelector.ByGlobalKey)
+                .filter(route -> !carriesHiddenRows && route.selector() instanceof ShardSelector.ByGlobalKey)
                 .toList();
         ShardSelector all = new ShardSelector.Union(
                 indexed.stream().map(FetchSource::selector).toList());

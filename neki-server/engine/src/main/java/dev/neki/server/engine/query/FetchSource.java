@@ -19,14 +19,14 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a route: merged if the shards' are in order, and otherwise as they arrive. */
+/** The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive. */
 final class FetchSource implements RowSource {
     private final Step.Fetch fetch;
     private final List<Column> columns;
     private final List<RowSource> inputs;
     private final boolean drained;
     private final QueryRun run;
-    private final Figures figures;
+    private final OperatorStatistics statistics;
     private final InputArrays arrays;
     private final Map<ShardRows, RowSource> sources = new HashMap<>();
     private final List<ShardRows> streams = new ArrayList<>();
@@ -40,13 +40,13 @@ final class FetchSource implements RowSource {
             List<RowSource> inputs,
             boolean drained,
             QueryRun run,
-            Figures figures) {
+            OperatorStatistics statistics) {
         this.fetch = fetch;
         this.columns = columns;
         this.inputs = inputs;
         this.drained = drained;
         this.run = run;
-        this.figures = figures;
+        this.statistics = statistics;
         this.arrays = new InputArrays(fetch, run);
     }
 
@@ -88,10 +88,10 @@ final class FetchSource implements RowSource {
         List<ShardCall> calls = shards.stream()
                 .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
                         .withIf(drained, ShardCall.Trait.DRAINED)
-                        .withIf(run.conceals(), ShardCall.Trait.SECRET)
+                        .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
                         .withIf(run.writes(), ShardCall.Trait.WRITES))
                 .toList();
-        figures.requested(calls.size(), arrays.bytes());
+        statistics.requested(calls.size(), arrays.bytes());
         return calls;
     }
 
@@ -99,7 +99,7 @@ final class FetchSource implements RowSource {
     void read(List<ShardRows> opening) {
         opened = true;
         streams.addAll(opening);
-        streams.forEach(stream -> sources.put(stream, new ShardSource(stream, columns, run.context(), figures)));
+        streams.forEach(stream -> sources.put(stream, new ShardSource(stream, columns, run.context(), statistics)));
     }
 
     @Override
@@ -137,7 +137,7 @@ final class FetchSource implements RowSource {
         return null;
     }
 
-    /** Gives the values that the route was bound without, and drops the shards that they rule out. */
+    /** Sends the values that were unknown when the route was bound, and drops the shards that they rule out. */
     private void sendSettings() {
         List<RouteParameter.Setting> settings = settings(fetch.route());
         if (settings.isEmpty()) {

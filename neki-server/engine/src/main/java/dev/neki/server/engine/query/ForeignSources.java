@@ -55,10 +55,10 @@ final class ForeignSources {
                             .get(layout.size())
                             .computed(type, run.evaluation().settings())));
         }
-        return new Deferred(layout.subList(0, needs.size()), List.of(), () -> {
+        return new LazySource(layout.subList(0, needs.size()), List.of(), () -> {
             Pushdown pushdown = Pushdown.negotiate(
                     scan, requireNonNull(tables.get(read)), connectors, run.evaluation(), run.context());
-            run.figures(operator).requested(pushdown.splits().size(), 0);
+            run.statistics(operator).requested(pushdown.splits().size(), 0);
             return ForeignRows.open(read, pushdown, layout, needs.size(), connectors, run.evaluation(), run.context());
         });
     }

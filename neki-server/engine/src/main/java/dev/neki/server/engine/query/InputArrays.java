@@ -1,6 +1,5 @@
 package dev.neki.server.engine.query;
 
-import dev.neki.eval.ByteSink;
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.Format;
 import dev.neki.eval.expression.Expr;
@@ -21,7 +20,7 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.Step;
 import dev.neki.server.coordinator.call.Bindings;
-import java.nio.ByteBuffer;
+import dev.neki.server.engine.batch.BinaryArray;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -30,15 +29,16 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the rows of a route's inputs into one binary array for each field, to be sent as its parameters. */
+/**
+ * Collects the rows of a route's inputs into one array parameter for each field. The shard's query needs all of them at
+ * once, so they cannot be sent in batches, and are charged to the memory pool instead.
+ */
 final class InputArrays implements AutoCloseable {
     /** What a route may always take, however small the pool is or however much of it is in use. */
     private static final long MIN_BUDGET = 8L << 20;
 
     /** Half of what one message to Postgres can hold. */
     private static final long MAX_BUDGET = 512L << 20;
-
-    private static final int HEADER = 20;
 
     private final Step.Fetch fetch;
     private final QueryRun run;
@@ -89,7 +89,7 @@ final class InputArrays implements AutoCloseable {
                     charge();
                 }
                 for (Builder builder : builders) {
-                    arrays.put(builder.column, builder.finish(rows));
+                    arrays.put(builder.column, builder.finish());
                 }
                 arrays.put(
                         new RouteParameter.InputRows(input),
@@ -141,7 +141,7 @@ final class InputArrays implements AutoCloseable {
         private final RouteParameter.InputColumn column;
         private final Operand field;
         private final Format format;
-        private final ByteSink array = new ByteSink();
+        private final BinaryArray array;
 
         Builder(RouteParameter.InputColumn column, List<Column> input) {
             Column source = input.get(column.field());
@@ -157,29 +157,22 @@ final class InputArrays implements AutoCloseable {
                     new Expr.Field(column.field(), source.type()),
                     input,
                     printed ? EvalContext.CONSTANT : run.evaluation());
-            array.reserve(HEADER);
+            this.array = new BinaryArray(column.elementType());
         }
 
         /** Returns the bytes added. */
         int add(Row row) {
-            int before = array.length();
+            int before = array.bytes();
             if (field.load(row)) {
-                field.writeField(format, array);
+                field.writeField(format, array.nextElement());
             } else {
-                array.putInt(-1);
+                array.add(null);
             }
-            return array.length() - before;
+            return array.bytes() - before;
         }
 
-        /** Postgres finds the NULLs itself, so the flag that tells of them stays 0. */
-        Bindings.Parameter finish(long rows) {
-            ByteBuffer.wrap(array.array())
-                    .putInt(1)
-                    .putInt(0)
-                    .putInt(column.elementType())
-                    .putInt((int) rows)
-                    .putInt(1);
-            return new Bindings.Parameter(column.type(), Format.BINARY, array.toArray());
+        Bindings.Parameter finish() {
+            return array.toParameter(column.type());
         }
     }
 }

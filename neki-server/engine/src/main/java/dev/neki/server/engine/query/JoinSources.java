@@ -81,7 +81,7 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
                         found.columns().stream().map(Column::format).toList());
         BatchedJoin once =
                 batched(batched, sides, left, found.columns(), () -> found).inOneBatch(spare);
-        return new Deferred(once.columns(), List.of(once, found), () -> once);
+        return new LazySource(once.columns(), List.of(once, found), () -> once);
     }
 
     private BatchedJoin batched(

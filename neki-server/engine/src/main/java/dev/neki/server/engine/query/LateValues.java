@@ -70,10 +70,10 @@ final class LateValues implements AutoCloseable {
             targets.forEach(
                     shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
         }
-        var unused = shards.runAll(calls);
+        shards.runAll(calls);
     }
 
-    /** Postgres reads the text of the default settings alike under any others. */
+    /** Prints under the default settings, since Postgres parses that text the same way under any others. */
     private String print(RouteParameter.Setting setting) {
         ValueType array = Types.get(setting.arrayType());
         Object value = parameters.value(setting.number(), 0);

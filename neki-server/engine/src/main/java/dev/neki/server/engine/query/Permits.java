@@ -15,7 +15,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 
-/** Lets routes call {@code __neki.read_table}, and keeps what they carry from the client. */
+/**
+ * Issues the permits with which a route calls {@code __neki.read_table}, and hides them and the rows read from the
+ * client.
+ */
 final class Permits {
     /** Under any other value, a function of the client's finds the statement's parameters in its error context. */
     private static final String HIDE_PARAMETERS =
@@ -30,7 +33,7 @@ final class Permits {
     /** Prepares the shards that the statement uses, before any permit or hidden row goes to them. */
     static void hideParameters(List<ShardId> used, Shards shards) {
         shards.connect(used);
-        var unused = shards.runAll(used.stream()
+        shards.runAll(used.stream()
                 .map(shard ->
                         ShardCall.read(shard, HIDE_PARAMETERS, Bindings.NONE).with(ShardCall.Trait.DRAINED))
                 .toList());

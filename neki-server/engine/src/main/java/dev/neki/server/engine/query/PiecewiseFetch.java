@@ -15,16 +15,17 @@ final class PiecewiseFetch implements RowSource {
     private final List<Column> columns;
     private final RowSource input;
     private final QueryRun run;
-    private final Figures figures;
+    private final OperatorStatistics statistics;
     private @Nullable RowSource current;
     private boolean exhausted;
 
-    PiecewiseFetch(Step.Fetch fetch, List<Column> columns, RowSource input, QueryRun run, Figures figures) {
+    PiecewiseFetch(
+            Step.Fetch fetch, List<Column> columns, RowSource input, QueryRun run, OperatorStatistics statistics) {
         this.fetch = fetch;
         this.columns = columns;
         this.input = input;
         this.run = run;
-        this.figures = figures;
+        this.statistics = statistics;
     }
 
     @Override
@@ -36,7 +37,7 @@ final class PiecewiseFetch implements RowSource {
     public @Nullable RowBatch next() {
         while (current != null || !exhausted) {
             if (current == null) {
-                current = new FetchSource(fetch, columns, List.of(new Piece()), false, run, figures);
+                current = new FetchSource(fetch, columns, List.of(new Piece()), false, run, statistics);
             }
             RowBatch batch = current.next();
             if (batch != null) {

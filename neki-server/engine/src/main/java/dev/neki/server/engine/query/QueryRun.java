@@ -34,7 +34,7 @@ final class QueryRun {
     private final MemoryPool memory;
     private final Sequences sequences;
     private final boolean writes;
-    private final @Nullable IdentityHashMap<Operator, Figures> figures;
+    private final @Nullable IdentityHashMap<Operator, OperatorStatistics> statistics;
     private final Workspace workspace;
     private final ParameterValues parameters;
     private final ForeignSources foreign;
@@ -44,13 +44,13 @@ final class QueryRun {
     private final List<ShardId> usedShards = new ArrayList<>();
     private @Nullable SequenceFunctions sequenceFunctions;
     private boolean snapshotHeld;
-    private boolean conceals;
-    private int rowsAtHand;
+    private boolean carriesHiddenRows;
+    private int rowsLeftInBatch;
 
     /**
      * Prepares an execution.
      *
-     * @param figures where to count what each operator does, under EXPLAIN ANALYZE
+     * @param statistics where to count what each operator does, under EXPLAIN ANALYZE
      */
     QueryRun(
             ExecutionContext context,
@@ -58,12 +58,12 @@ final class QueryRun {
             Sequences sequences,
             Connectors connectors,
             boolean writes,
-            @Nullable IdentityHashMap<Operator, Figures> figures) {
+            @Nullable IdentityHashMap<Operator, OperatorStatistics> statistics) {
         this.context = context;
         this.memory = memory;
         this.sequences = sequences;
         this.writes = writes;
-        this.figures = figures;
+        this.statistics = statistics;
         this.workspace = memory.open(context::checkCanceled);
         this.parameters = new ParameterValues(context);
         this.foreign = new ForeignSources(this, connectors);
@@ -83,10 +83,10 @@ final class QueryRun {
             rows = new QueryRows(builder.exactly(root, formats, drained), this::close);
             chooseShards(root);
             snapshotHeld = holdsSnapshot && context.shards().holdSnapshot(usedShards);
-            if (conceals) {
+            if (carriesHiddenRows) {
                 Permits.hideParameters(usedShards, context.shards());
             }
-            early.open(context, conceals);
+            early.open(context, carriesHiddenRows);
             foreign.prepare();
             parameters.readClientValues();
             return rows;
@@ -107,7 +107,7 @@ final class QueryRun {
     /** Finds every shard that may be used, so that a route that can run anywhere runs on one of them. */
     private void chooseShards(Operator root) {
         List<Route> routes = root.steps(Step.Fetch.class).map(Step.Fetch::route).toList();
-        conceals = routes.stream().anyMatch(Permits::areNeededBy);
+        carriesHiddenRows = routes.stream().anyMatch(Permits::areNeededBy);
         Set<ShardId> shards = new TreeSet<>();
         for (Route route : routes) {
             if (!(route.shards() instanceof ShardSelector.AnyOf)) {
@@ -173,21 +173,21 @@ final class QueryRun {
     }
 
     /** Whether the statement's calls may carry rows that the client has no right to see. */
-    boolean conceals() {
-        return conceals;
+    boolean carriesHiddenRows() {
+        return carriesHiddenRows;
     }
 
     boolean writes() {
         return writes;
     }
 
-    /** Returns how many rows, the present one included, are about to pass the calls of sequences. */
-    int rowsAtHand() {
-        return rowsAtHand;
+    /** Returns how many rows of the current batch, this one included, have yet to pass the sequence calls. */
+    int rowsLeftInBatch() {
+        return rowsLeftInBatch;
     }
 
-    void setRowsAtHand(int rows) {
-        rowsAtHand = rows;
+    void setRowsLeftInBatch(int rows) {
+        rowsLeftInBatch = rows;
     }
 
     SequenceFunctions sequenceFunctions() {
@@ -197,15 +197,17 @@ final class QueryRun {
         return sequenceFunctions;
     }
 
-    Figures figures(Operator operator) {
-        return figures == null ? new Figures() : figures.computeIfAbsent(operator, unused -> new Figures());
+    OperatorStatistics statistics(Operator operator) {
+        return statistics == null
+                ? new OperatorStatistics()
+                : statistics.computeIfAbsent(operator, absent -> new OperatorStatistics());
     }
 
     RowSource measured(Operator operator, RowSource source) {
-        return figures == null ? source : figures(operator).measure(source);
+        return statistics == null ? source : statistics(operator).measure(source);
     }
 
     Account account(Operator operator) {
-        return workspace.account(figures(operator).usage());
+        return workspace.account(statistics(operator).usage());
     }
 }

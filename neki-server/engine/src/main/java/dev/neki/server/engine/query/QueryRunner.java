@@ -42,18 +42,20 @@ public final class QueryRunner {
 
     /** Runs a plan to its end, drops the rows, and returns its explanation with what each operator did. */
     public Explanation analyze(OperatorPlan plan, ExecutionContext context) {
-        IdentityHashMap<Operator, Figures> figures = new IdentityHashMap<>();
-        try (StatementRun run = start(plan, context, figures)) {
+        IdentityHashMap<Operator, OperatorStatistics> statistics = new IdentityHashMap<>();
+        try (StatementRun run = start(plan, context, statistics)) {
             while (run.next() != null) {
                 context.checkCanceled();
             }
         }
-        return plan.explanation(
-                operator -> figures.getOrDefault(operator, new Figures()).properties());
+        return plan.explanation(operator ->
+                statistics.getOrDefault(operator, new OperatorStatistics()).properties());
     }
 
     private StatementRun start(
-            OperatorPlan plan, ExecutionContext context, @Nullable IdentityHashMap<Operator, Figures> figures) {
+            OperatorPlan plan,
+            ExecutionContext context,
+            @Nullable IdentityHashMap<Operator, OperatorStatistics> statistics) {
         List<Format> formats = IntStream.range(0, plan.root().fields().size())
                 .mapToObj(context.bindings()::resultFormat)
                 .toList();
@@ -64,9 +66,9 @@ public final class QueryRunner {
                 sequences,
                 connectors,
                 effects.writes(),
-                figures);
+                statistics);
         boolean holds = plan.readsLate() && !effects.writes() && !effects.locksRows();
-        return run.start(plan.root(), formats, holds, context.frame().isDrained() || figures != null, id -> {
+        return run.start(plan.root(), formats, holds, context.frame().isDrained() || statistics != null, id -> {
             throw new IllegalArgumentException("only a write plan supplies rows");
         });
     }

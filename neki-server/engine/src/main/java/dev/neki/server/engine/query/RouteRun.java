@@ -61,8 +61,9 @@ public final class RouteRun implements StatementRun {
             }
             unstarted = context.shards().writeTogether(calls);
         } else if (context.frame().isDrained() && shards.size() == 1) {
-            // One shard's call needs no Bind ahead of its Execute, unless the client may do other things in between.
-            // What earlier calls have reported for the statement is on the primary.
+            // On one shard, Bind and Execute can go together, unless the client may do other things in between. The
+            // read may use a replica only if it is the statement's first call, since earlier calls left their state on
+            // the primary.
             boolean onlyReads = !effects.writes()
                     && !effects.locksRows()
                     && !effects.changesSession()
@@ -120,7 +121,7 @@ public final class RouteRun implements StatementRun {
             }
             return run.streams.isEmpty() ? null : run;
         }
-        // A route that is right on any shards and has changed a row has found the one that was looked up.
+        // If a route that is correct on any set of shards has changed a row, it has found the row that was looked up.
         run.atEnd = () -> {
             if (run.count == 0 || plan.fallback() != null) {
                 lookups.confirmWrite();

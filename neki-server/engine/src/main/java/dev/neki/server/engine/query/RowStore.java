@@ -10,7 +10,11 @@ import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
 import java.util.List;
 
-/** Rows that are added once and then read any number of times. Past a megabyte they go to a temporary file. */
+/**
+ * A statement's intermediate rows, which are added once and then read in order any number of times. Past a megabyte
+ * they go to a temporary file. It is the evaluator's {@link Spool} with a workspace of its own, for use outside an
+ * operator tree.
+ */
 public final class RowStore implements AutoCloseable {
     private static final int MEMORY_BYTES = 1024 * 1024;
 

@@ -35,7 +35,7 @@ final class SequenceCalls implements RowSource {
     /**
      * Makes the operator.
      *
-     * @param readToEnd whether no operator above stops early, so that values may be drawn for all rows at hand
+     * @param readToEnd whether no operator above stops early, so that values may be fetched for a whole batch of rows
      */
     SequenceCalls(RowSource input, Step.SequenceCall call, Format format, QueryRun run, boolean readToEnd) {
         this.counts = !followsCall(call.input());
@@ -64,9 +64,9 @@ final class SequenceCalls implements RowSource {
         }
         Row row = reader.row();
         if (counts) {
-            run.setRowsAtHand(
+            run.setRowsLeftInBatch(
                     sameBatch
-                            ? run.rowsAtHand() - 1
+                            ? run.rowsLeftInBatch() - 1
                             : new RowBatch(row.bytes(), row.start(), reader.batchEnd()).count());
         }
         Long result = call(row);
@@ -94,7 +94,7 @@ final class SequenceCalls implements RowSource {
         }
         SequenceFunctions functions = run.sequenceFunctions();
         return switch (function) {
-            case NEXTVAL -> functions.nextval((String) values.getFirst(), exact ? run.rowsAtHand() : 1);
+            case NEXTVAL -> functions.nextval((String) values.getFirst(), exact ? run.rowsLeftInBatch() : 1);
             case CURRVAL -> functions.currval((String) values.getFirst());
             case LASTVAL -> functions.lastval();
             case SETVAL ->

@@ -13,13 +13,13 @@ final class ShardSource implements RowSource {
     private final ShardRows stream;
     private final List<Column> columns;
     private final EmbeddedOids oids;
-    private final Figures figures;
+    private final OperatorStatistics statistics;
 
-    ShardSource(ShardRows stream, List<Column> columns, ExecutionContext context, Figures figures) {
+    ShardSource(ShardRows stream, List<Column> columns, ExecutionContext context, OperatorStatistics statistics) {
         this.stream = stream;
         this.columns = columns;
         this.oids = EmbeddedOids.fromShard(stream.shard(), columns, context);
-        this.figures = figures;
+        this.statistics = statistics;
     }
 
     @Override
@@ -31,7 +31,7 @@ final class ShardSource implements RowSource {
     public @Nullable RowBatch next() {
         RowBatch batch = stream.next();
         if (batch != null) {
-            figures.received(batch);
+            statistics.received(batch);
             oids.translate(batch);
         }
         return batch;

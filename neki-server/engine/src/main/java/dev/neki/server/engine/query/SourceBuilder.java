@@ -45,7 +45,7 @@ final class SourceBuilder {
     private final OutputFormats output;
 
     /** How many operators that may stop reading early stand above the one that is being built. */
-    private int stoppers;
+    private int limitsAbove;
 
     /**
      * Makes a builder.
@@ -125,7 +125,7 @@ final class SourceBuilder {
                         call,
                         needs.getLast().computed(Oid.INT8, settings),
                         run,
-                        stoppers == 0);
+                        limitsAbove == 0);
             }
         };
 
@@ -142,9 +142,10 @@ final class SourceBuilder {
         }
         boolean permitted = Permits.areNeededBy(fetch.route());
         if (fetch.inPieces()) {
-            return new PiecewiseFetch(fetch, columns, inputs.getFirst(), run, run.figures(operator));
+            return new PiecewiseFetch(fetch, columns, inputs.getFirst(), run, run.statistics(operator));
         }
-        FetchSource source = new FetchSource(fetch, columns, inputs, drained || permitted, run, run.figures(operator));
+        FetchSource source =
+                new FetchSource(fetch, columns, inputs, drained || permitted, run, run.statistics(operator));
         if (!repeated && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
             run.early().add(source);
         }
@@ -153,7 +154,7 @@ final class SourceBuilder {
 
     /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
     private static RowSource stored(RowSource source, Account account) {
-        return new Deferred(source.columns(), List.of(source), () -> {
+        return new LazySource(source.columns(), List.of(source), () -> {
             Spool rows = new Spool(source.columns(), account);
             for (RowReader reader = new RowReader(source); reader.advance(); ) {
                 rows.add(reader.row());
@@ -197,7 +198,7 @@ final class SourceBuilder {
                         .evaluates(top.offset())
                         .list(),
                 true);
-        return new Deferred(input.columns(), List.of(input), () -> {
+        return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(top.offset(), context);
             long count = Limit.count(top.count(), context);
             long wanted = count + offset < 0 ? Long.MAX_VALUE : count + offset;
@@ -219,7 +220,7 @@ final class SourceBuilder {
                         .evaluates(limit.offset())
                         .list(),
                 false);
-        return new Deferred(input.columns(), List.of(input), () -> {
+        return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(limit.offset(), context);
             return new Limit(input, Limit.count(limit.count(), context), offset, limit.ties(), context);
         });
@@ -240,7 +241,7 @@ final class SourceBuilder {
         for (int index = 0; index < keys.size(); index++) {
             wanted.passes(keys.get(index), needs.get(index).and(Need.VALUE));
         }
-        // What each result is a copy of: a key, the winner of min or max, or else a value made here.
+        // The origin of each output column: a grouping key, the argument of min or max, or a value computed here.
         List<Expr> origins = new ArrayList<>(keys);
         for (AggregateCall call : aggregate.calls()) {
             String name = call.function().name();
@@ -267,7 +268,7 @@ final class SourceBuilder {
         RowSource source = build(let.source(), List.of(Need.VALUE), true);
         RowSource body = build(let.body(), needs, drained);
         int type = let.source().fields().getFirst().type();
-        return new Deferred(body.columns(), List.of(source, body), () -> {
+        return new LazySource(body.columns(), List.of(source, body), () -> {
             RowReader reader = new RowReader(source);
             Object value = reader.advance()
                     ? Evaluator.compile(new Expr.Field(0, type), source.columns(), context)
@@ -313,9 +314,9 @@ final class SourceBuilder {
     }
 
     private RowSource stopping(Supplier<RowSource> operator) {
-        stoppers++;
+        limitsAbove++;
         RowSource source = operator.get();
-        stoppers--;
+        limitsAbove--;
         return source;
     }
 

@@ -20,32 +20,33 @@ import java.util.stream.Stream;
  * read. The methods may block, and fail as Postgres's functions do.
  */
 public final class SequenceFunctions {
-    private static final int MAX_DRAW = 65_536;
+    private static final int MAX_FETCH = 65_536;
 
     private final ExecutionContext context;
-    private final Function<Relation, Reserve> reserves;
+    private final Function<Relation, SequenceCache> caches;
     private final SessionValues session;
     private final Map<String, Source> sources = new HashMap<>();
 
-    SequenceFunctions(ExecutionContext context, Function<Relation, Reserve> reserves) {
+    SequenceFunctions(ExecutionContext context, Function<Relation, SequenceCache> caches) {
         this.context = context;
-        this.reserves = reserves;
+        this.caches = caches;
         this.session = context.sessionState(SessionValues.class, SessionValues::new);
     }
 
     /**
      * Returns the next value.
      *
-     * @param expected how many values the statement is sure to take now, this one included, so that they are drawn at once
+     * @param expected how many values the statement is sure to take now, this one included, so that they are fetched
+     *     together
      */
     public long nextval(String name, int expected) {
         Source source = sources.computeIfAbsent(name, this::open);
         long value = source.next(expected);
-        session.drew(source.sequence.relation().oid(), value);
+        session.recordNextval(source.sequence.relation().oid(), value);
         return value;
     }
 
-    /** Whether drawing from a sequence makes calls on the client's own connection. */
+    /** Whether {@code nextval} of this sequence makes calls on the client's own connection. */
     public boolean usesClientConnection(String name) {
         return isPrivate(SequenceNames.resolve(name, context));
     }
@@ -59,7 +60,7 @@ public final class SequenceFunctions {
 
     public long lastval() {
         Relation sequence =
-                context.schema().catalog().findRelation(session.lastDrawn()).orElseThrow(() -> undefined("lastval"));
+                context.schema().catalog().findRelation(session.lastSequence()).orElseThrow(() -> undefined("lastval"));
         require(sequence, "SELECT", "USAGE");
         return session.current(sequence.oid()).orElseThrow();
     }
@@ -69,10 +70,10 @@ public final class SequenceFunctions {
         require(sequence, "UPDATE");
         requireWritable(sequence, "setval");
         stored(sequence).set(value, called);
-        reserves.apply(sequence).revoke();
+        caches.apply(sequence).invalidate();
         sources.clear();
         if (!sequence.isTemporary() && !isCalledOnShard(sequence)) {
-            // Other routers check their blocks again in a new epoch.
+            // A new schema epoch makes the other routers validate their cached blocks.
             context.changeSchema();
         }
         if (called) {
@@ -93,25 +94,25 @@ public final class SequenceFunctions {
     /** Where one statement gets one sequence's values. */
     private final class Source {
         private final StoredSequence sequence;
-        private final Reserve reserve;
+        private final SequenceCache cache;
         private final boolean shared;
-        private Block own;
+        private ValueBlock own;
 
         Source(Relation relation) {
             sequence = stored(relation);
-            reserve = reserves.apply(relation);
+            cache = caches.apply(relation);
             shared = !isPrivate(relation)
-                    && !reserve.isCalledOnShard(context.schema().identity(), () -> isCalledOnShard(relation));
-            own = shared ? Block.EMPTY : reserve.remainder(sequence);
+                    && !cache.isCalledOnShard(context.schema().identity(), () -> isCalledOnShard(relation));
+            own = shared ? ValueBlock.EMPTY : cache.remainder(sequence);
         }
 
         long next(int expected) {
             if (shared) {
-                return reserve.next(sequence, context.schema().identity(), expected);
+                return cache.next(sequence, context.schema().identity(), expected);
             }
             OptionalLong value = own.take();
             if (value.isEmpty()) {
-                own = sequence.draw(Math.clamp(expected, 1, MAX_DRAW));
+                own = sequence.fetch(Math.clamp(expected, 1, MAX_FETCH));
                 value = own.take();
             }
             return value.orElseThrow();
@@ -121,14 +122,17 @@ public final class SequenceFunctions {
     private StoredSequence stored(Relation sequence) {
         return isPrivate(sequence)
                 ? StoredSequence.inTransaction(sequence, context)
-                : StoredSequence.apart(sequence, context);
+                : StoredSequence.outsideTransaction(sequence, context);
     }
 
     private boolean isPrivate(Relation sequence) {
         return sequence.isTemporary() || context.schema().uncommitted();
     }
 
-    /** The authoritative shard calls the defaults of its own tables itself, and runs any code at all while it has every table. A reserved block would then leave a gap. */
+    /**
+     * Whether the authoritative shard may call {@code nextval} itself, in which case a cached block would leave a gap.
+     * It does so for the defaults of its own tables, and for any code while no table is sharded.
+     */
     private boolean isCalledOnShard(Relation sequence) {
         Schema schema = context.schema();
         Placements placements = schema.placements();

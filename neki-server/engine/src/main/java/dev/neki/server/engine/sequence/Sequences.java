@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The blocks that one router has reserved, of all sequences in all databases. It is safe for any number of threads. */
 public final class Sequences {
-    private final Map<Key, Reserve> reserves = new ConcurrentHashMap<>();
+    private final Map<Key, SequenceCache> caches = new ConcurrentHashMap<>();
 
     private record Key(String database, int sequence) {}
 
@@ -14,7 +14,7 @@ public final class Sequences {
     public SequenceFunctions functions(ExecutionContext context) {
         return new SequenceFunctions(
                 context,
-                sequence -> reserves.computeIfAbsent(
-                        new Key(context.schema().database(), sequence.oid()), unused -> new Reserve()));
+                sequence -> caches.computeIfAbsent(
+                        new Key(context.schema().database(), sequence.oid()), absent -> new SequenceCache()));
     }
 }

@@ -8,12 +8,12 @@ import java.util.Set;
 /** What {@code currval} and {@code lastval} report in one session. Sequences are known by OID. */
 final class SessionValues {
     private final Map<Integer, Long> current = new HashMap<>();
-    private int lastDrawn;
+    private int lastSequence;
     private long version;
 
-    void drew(int sequence, long value) {
+    void recordNextval(int sequence, long value) {
         current.put(sequence, value);
-        lastDrawn = sequence;
+        lastSequence = sequence;
         version++;
     }
 
@@ -37,7 +37,7 @@ final class SessionValues {
     }
 
     /** Returns the sequence of the last {@code nextval}, or 0. */
-    int lastDrawn() {
-        return lastDrawn;
+    int lastSequence() {
+        return lastSequence;
     }
 }

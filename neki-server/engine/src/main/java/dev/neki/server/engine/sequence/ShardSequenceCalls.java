@@ -25,11 +25,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps {@code currval} and {@code lastval} right around a statement for which the authoritative shard calls sequence
+ * Keeps {@code currval} and {@code lastval} correct around a statement in which the authoritative shard calls sequence
  * functions itself.
  *
- * <p>Afterwards the router reads what the shard has drawn. The other way round there is no means to tell a connection a
- * value, so it is made to forget those that may not be the session's, and code that then asks for one is refused.
+ * <p>After the statement, the router reads the values that the shard's {@code nextval} calls returned. There is no way
+ * to pass the router's values to a connection, so before the statement the connection discards values that may be out
+ * of date, and code that then asks for one is refused.
  */
 public final class ShardSequenceCalls implements RunWatch {
     /** Whether any stored code of each catalog may call {@code currval} or {@code lastval}. */
@@ -40,12 +41,17 @@ public final class ShardSequenceCalls implements RunWatch {
     private final Set<Requirement> needs;
     private final SessionValues session;
 
-    /** What the transaction's connection to the authoritative shard has. */
+    /** The sequence state of the transaction's connection to the authoritative shard. */
     private static final class OnConnection implements TransactionHook {
-        /** The shard keeps reporting a value, which the router's own later draws must not lose to. */
+        /**
+         * The values already seen. The shard reports them again each time, and they must not replace the router's newer
+         * ones.
+         */
         final Map<Integer, Long> reported = new HashMap<>();
 
-        /** The session's {@link SessionValues#version} as of which the connection has no value that differs. */
+        /**
+         * The last {@link SessionValues#version} at which the connection had no value that differs from the session's.
+         */
         long agreesWith = -1;
     }
 
@@ -62,7 +68,10 @@ public final class ShardSequenceCalls implements RunWatch {
                 : RunWatch.NONE;
     }
 
-    /** Forgetting also drops a sequence's cached values, so it is done only where some code may ask. */
+    /**
+     * DISCARD SEQUENCES also drops a sequence's cached values, so it is sent only if some code may call currval or
+     * lastval.
+     */
     @Override
     public void begin() {
         OnConnection connection = connection();
@@ -94,7 +103,7 @@ public final class ShardSequenceCalls implements RunWatch {
             Long value = row.get(1) == null ? null : Long.valueOf(row.get(1));
             if (value != null && !value.equals(connection.reported.put(sequence, value))) {
                 if ("t".equals(row.get(2))) {
-                    session.drew(sequence, value);
+                    session.recordNextval(sequence, value);
                 } else {
                     session.set(sequence, value);
                 }
@@ -102,7 +111,7 @@ public final class ShardSequenceCalls implements RunWatch {
         }
         connection.agreesWith = agreed ? session.version() : connection.agreesWith;
         if (!rows.isEmpty() && schema.topology().shards().size() > 1 && needs.contains(Requirement.SETVAL_ON_SHARD)) {
-            // Routers check their blocks again in a new epoch.
+            // A new schema epoch makes all routers validate their cached blocks.
             context.changeSchema();
         }
     }
@@ -114,7 +123,7 @@ public final class ShardSequenceCalls implements RunWatch {
         }
         Catalog catalog = context.schema().catalog();
         boolean sessionHasIt = switch (String.valueOf(failure.diagnostic().field(Diagnostic.Field.ROUTINE))) {
-            case "lastval" -> catalog.findRelation(session.lastDrawn()).isPresent();
+            case "lastval" -> catalog.findRelation(session.lastSequence()).isPresent();
             case "currval_oid" ->
                 session.sequences().stream()
                         .flatMap(oid -> catalog.findRelation(oid).stream())

@@ -12,10 +12,10 @@ import java.util.function.BiFunction;
 /** A sequence on the authoritative shard, reached over one kind of connection. */
 record StoredSequence(Relation relation, BiFunction<String, Bindings, ShardResult> connection) {
     /**
-     * Calls {@code nextval} up to $2 times, but not past the bound, where the error would waste the values before it.
-     * Only the first value may meet the bound, and then fails or wraps as it does for anyone.
+     * Calls {@code nextval} up to $2 times, but not past the sequence's limit, where an error would waste the earlier
+     * values. Only the first call may pass the limit, and it then fails or cycles as usual.
      */
-    private static final String DRAW = """
+    private static final String FETCH = """
             SELECT pg_catalog.nextval($1::pg_catalog.oid)
             FROM pg_catalog.generate_series(1, GREATEST(1, LEAST($2::pg_catalog.numeric, pg_catalog.div(
                 pg_catalog.numeric_sub(
@@ -23,8 +23,8 @@ record StoredSequence(Relation relation, BiFunction<String, Bindings, ShardResul
                     COALESCE(pg_catalog.pg_sequence_last_value($1::pg_catalog.oid), $3::pg_catalog.numeric)),
                 $4::pg_catalog.numeric)))::pg_catalog.int4)""";
 
-    /** Reaches the sequence outside the client's transaction, so that a draw is durable before its values are used. */
-    static StoredSequence apart(Relation relation, ExecutionContext context) {
+    /** Uses a connection outside the client's transaction, so that fetched values are durable before they are used. */
+    static StoredSequence outsideTransaction(Relation relation, ExecutionContext context) {
         Schema schema = context.schema();
         return new StoredSequence(
                 relation,
@@ -32,7 +32,7 @@ record StoredSequence(Relation relation, BiFunction<String, Bindings, ShardResul
                         .query(schema.topology().authoritativeShard(), schema.database(), sql, bindings));
     }
 
-    /** Reaches the sequence as the client sees it, with its own DDL and temporary objects. */
+    /** Uses the client's connection, which sees the client's uncommitted DDL and temporary sequences. */
     static StoredSequence inTransaction(Relation relation, ExecutionContext context) {
         return new StoredSequence(
                 relation,
@@ -44,30 +44,33 @@ record StoredSequence(Relation relation, BiFunction<String, Bindings, ShardResul
         return Objects.requireNonNull(relation.sequence());
     }
 
-    /** Draws at least one value, and at most {@code count}. */
-    Block draw(int count) {
+    /** Fetches at least one value, and at most {@code count}. */
+    ValueBlock fetch(int count) {
         Relation.Sequence parameters = parameters();
         long bound = parameters.increment() > 0 ? parameters.max() : parameters.min();
-        ShardResult drawn = connection.apply(
-                DRAW,
+        ShardResult fetched = run(
+                FETCH,
                 Bindings.ofText(
                         oid(), Integer.toString(count), Long.toString(bound), Long.toString(parameters.increment())));
-        return new Block(drawn.text().stream()
+        return new ValueBlock(fetched.text().stream()
                 .mapToLong(row -> Long.parseLong(Objects.requireNonNull(row.getFirst())))
                 .toArray());
     }
 
-    /** Whether the sequence still stands where drawing the block left it, so that nobody has set or restarted it. */
-    boolean endsWith(Block block) {
-        ShardResult last = connection.apply(
-                "SELECT pg_catalog.pg_sequence_last_value($1::pg_catalog.oid)", Bindings.ofText(oid()));
+    /** Whether the sequence's last value is still the block's last, which shows that nobody has set or restarted it. */
+    boolean endsWith(ValueBlock block) {
+        ShardResult last = run("SELECT pg_catalog.pg_sequence_last_value($1::pg_catalog.oid)", Bindings.ofText(oid()));
         return Long.toString(block.end()).equals(last.text().getFirst().getFirst());
     }
 
     void set(long value, boolean called) {
-        var unused = connection.apply(
+        run(
                 "SELECT pg_catalog.setval($1::pg_catalog.oid, $2::pg_catalog.int8, $3::pg_catalog.bool)",
                 Bindings.ofText(oid(), Long.toString(value), Boolean.toString(called)));
+    }
+
+    private ShardResult run(String sql, Bindings bindings) {
+        return connection.apply(sql, bindings);
     }
 
     private String oid() {

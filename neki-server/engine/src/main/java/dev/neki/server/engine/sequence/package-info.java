@@ -1,6 +1,6 @@
 /**
  * {@code nextval}, {@code currval}, {@code lastval} and {@code setval} in the router. A sequence lives on the
- * authoritative shard, from which each router draws blocks of values ahead of need.
+ * authoritative shard, and each router fetches and caches blocks of its values.
  */
 @NullMarked
 package dev.neki.server.engine.sequence;

@@ -11,19 +11,19 @@ import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import java.util.List;
 
-/** Makes the calls for a write's routes, binding fields of rows as their arrays. */
+/** Builds the shard calls of a staged write. Each field of the chosen rows is bound as one array parameter. */
 record BatchCalls(ExecutionContext context) {
     private static final List<Format> BINARY = List.of(Format.BINARY);
 
-    ShardCall read(ShardId shard, Route route, Rows rows, List<Integer> chosen) {
+    ShardCall read(ShardId shard, Route route, RowBuffer rows, List<Integer> chosen) {
         return call(shard, route, rows, chosen, BINARY);
     }
 
-    ShardCall write(ShardId shard, Route route, Rows rows, List<Integer> chosen) {
+    ShardCall write(ShardId shard, Route route, RowBuffer rows, List<Integer> chosen) {
         return write(shard, route, rows, chosen, BINARY);
     }
 
-    ShardCall write(ShardId shard, Route route, Rows rows, List<Integer> chosen, List<Format> formats) {
+    ShardCall write(ShardId shard, Route route, RowBuffer rows, List<Integer> chosen, List<Format> formats) {
         return call(shard, route, rows, chosen, formats).with(ShardCall.Trait.WRITES);
     }
 
@@ -31,7 +31,7 @@ record BatchCalls(ExecutionContext context) {
         return context.shards().run(call);
     }
 
-    private ShardCall call(ShardId shard, Route route, Rows rows, List<Integer> chosen, List<Format> formats) {
+    private ShardCall call(ShardId shard, Route route, RowBuffer rows, List<Integer> chosen, List<Format> formats) {
         List<Bindings.Parameter> parameters = route.parameters().stream()
                 .map(parameter -> bind(parameter, rows, chosen))
                 .toList();
@@ -39,10 +39,9 @@ record BatchCalls(ExecutionContext context) {
                 .with(ShardCall.Trait.DRAINED);
     }
 
-    private Bindings.Parameter bind(RouteParameter parameter, Rows rows, List<Integer> chosen) {
+    private Bindings.Parameter bind(RouteParameter parameter, RowBuffer rows, List<Integer> chosen) {
         if (parameter instanceof RouteParameter.InputColumn column) {
-            return new Bindings.Parameter(
-                    column.type(), Format.BINARY, rows.array(chosen, column.field(), column.elementType()));
+            return rows.array(chosen, column.field(), column.elementType()).toParameter(column.type());
         }
         return parameter instanceof RouteParameter.InputRows
                 ? Bindings.Parameter.text(parameter.type(), Integer.toString(chosen.size()))

@@ -15,7 +15,10 @@ import java.nio.ByteBuffer;
 import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a statement to its end and settles its keys, so that no row is returned by one that a constraint then fails. */
+/**
+ * Runs a statement to its end and checks its cross-shard constraints before returning any row, so that the client gets
+ * no rows from a statement that then fails.
+ */
 final class ConstraintCheckingRun implements StatementRun {
     private final StatementRun run;
     private final ConstraintMaintenance maintenance;
@@ -23,7 +26,7 @@ final class ConstraintCheckingRun implements StatementRun {
     private final ExecutionContext context;
     private @Nullable RowStore store;
     private @Nullable RowSource rows;
-    private boolean settled;
+    private boolean checked;
 
     ConstraintCheckingRun(
             StatementRun run, ConstraintMaintenance maintenance, QueryRunner queries, ExecutionContext context) {
@@ -35,12 +38,12 @@ final class ConstraintCheckingRun implements StatementRun {
 
     @Override
     public @Nullable RowBatch next() {
-        if (!settled) {
+        if (!checked) {
             for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
                 keep(batch);
             }
-            settled = true;
-            PendingKeys.settle(context, maintenance);
+            checked = true;
+            PendingKeys.check(context, maintenance);
             rows = store == null ? null : store.open();
         }
         return rows == null ? null : rows.next();

@@ -48,14 +48,14 @@ final class KeyedWriter {
 
     /** Writes the rows, which are locked already, and returns how many the statement has affected. */
     long write(RowSource source) {
-        Batches.forEach(source, this::isFirstForItsRow, this::write);
+        StageBatches.forEach(source, this::isFirstForItsRow, this::write);
         if (!sent && stage.choice() < 0) {
             // An empty batch still checks privileges and the transaction's mode, and fires statement triggers.
             Change change = stage.changes().getFirst();
             ShardId shard = calls.context()
                     .shards()
                     .preferred(change.statement().shards().candidates());
-            calls.run(calls.write(shard, change.statement(), new Rows(0), List.of(), formats(change)));
+            calls.run(calls.write(shard, change.statement(), new RowBuffer(0), List.of(), formats(change)));
         }
         return count;
     }
@@ -65,8 +65,8 @@ final class KeyedWriter {
         if (existing == null
                 || existing.repeats() == ExistingRows.Repeats.IMPOSSIBLE
                 || row.isNull(existing.width())
-                || changed.add(
-                        new Address(Batches.shardOf(row, existing.location()), Rows.prefix(row, existing.width())))) {
+                || changed.add(new Address(
+                        StageBatches.shardOf(row, existing.location()), RowBuffer.prefix(row, existing.width())))) {
             return true;
         }
         if (existing.repeats() == ExistingRows.Repeats.ERROR) {
@@ -77,17 +77,17 @@ final class KeyedWriter {
         return false;
     }
 
-    private void write(Rows rows) {
+    private void write(RowBuffer rows) {
         calls.context().checkCanceled();
         sent = true;
-        Map<Integer, List<Integer>> byChange = Batches.all(rows).stream()
+        Map<Integer, List<Integer>> byChange = StageBatches.all(rows).stream()
                 .collect(Collectors.groupingBy(
-                        index -> stage.choice() < 0 ? 0 : Batches.integer(rows.get(index), stage.choice()),
+                        index -> stage.choice() < 0 ? 0 : StageBatches.integer(rows.get(index), stage.choice()),
                         TreeMap::new,
                         Collectors.toList()));
-        boolean more = rows.bytes() >= Batches.MAX_BYTES;
+        boolean more = rows.bytes() >= StageBatches.MAX_BYTES;
         refuseRepeats(rows, more);
-        EarlyChecks.excusing(
+        EarlyForeignKeyChecks.refusingViolations(
                 more || byChange.size() > 1 ? stage.ownKeys() : Set.of(),
                 "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                 () -> {
@@ -96,15 +96,15 @@ final class KeyedWriter {
                 });
     }
 
-    /** A shard notices a second proposal for one row only within a batch. */
-    private void refuseRepeats(Rows rows, boolean more) {
+    /** ON CONFLICT DO UPDATE must not affect a row twice, but a shard can detect that only within one batch. */
+    private void refuseRepeats(RowBuffer rows, boolean more) {
         if (stage.conflict().isEmpty() || (!more && proposed.isEmpty())) {
             return;
         }
-        List<List<ByteBuffer>> keys = Batches.all(rows).stream()
+        List<List<ByteBuffer>> keys = StageBatches.all(rows).stream()
                 .filter(index -> stage.conflict().stream().noneMatch(rows.get(index)::isNull))
                 .map(index -> stage.conflict().stream()
-                        .map(field -> Rows.field(rows.get(index), field))
+                        .map(field -> RowBuffer.field(rows.get(index), field))
                         .toList())
                 .toList();
         if (keys.stream().anyMatch(proposed::contains)) {
@@ -116,7 +116,7 @@ final class KeyedWriter {
         proposed.addAll(keys);
     }
 
-    private void apply(Change change, Rows rows, List<Integer> chosen) {
+    private void apply(Change change, RowBuffer rows, List<Integer> chosen) {
         if (change.upsert() != null) {
             new UpsertWriter(calls, change, change.upsert(), parts -> send(change, rows, parts, false))
                     .write(rows, chosen);
@@ -125,14 +125,14 @@ final class KeyedWriter {
         ExistingRows existing = stage.existing();
         boolean moved = change.move() != null
                 && existing != null
-                && new RowMover(calls, change.move(), stage.table(), true)
+                && new UpdatedRowMover(calls, change.move(), stage.table(), true)
                         .move(rows, chosen, existing.location(), change.destination());
-        send(change, rows, Batches.split(rows, chosen, change.destination()), moved)
+        send(change, rows, StageBatches.split(rows, chosen, change.destination()), moved)
                 .run();
     }
 
-    /** Writes each shard's rows, and returns what adds the results to the statement's. */
-    private Runnable send(Change change, Rows rows, SortedMap<ShardId, List<Integer>> parts, boolean moved) {
+    /** Writes each shard's rows. Returns an action that adds the results to the statement's output and row count. */
+    private Runnable send(Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts, boolean moved) {
         List<Integer> chosen = parts.values().stream().flatMap(List::stream).toList();
         List<ShardCall> statements = parts.entrySet().stream()
                 .map(part -> calls.write(part.getKey(), change.statement(), rows, part.getValue(), formats(change)))
@@ -174,17 +174,20 @@ final class KeyedWriter {
                 .toList();
     }
 
-    /** Carries the written rows to the shards of their keys, and returns the results with the client's fields alone. */
+    /**
+     * Moves the written rows to the shards of their stored keys, and returns the results without the router's extra
+     * fields.
+     */
     private List<ShardResult> relocate(Relocation relocation, List<ShardId> shards, List<ShardResult> results) {
         int visible = output.columns().size();
-        RowMover mover = new RowMover(calls, relocation.move(), stage.table(), relocation.existing());
+        UpdatedRowMover mover = new UpdatedRowMover(calls, relocation.move(), stage.table(), relocation.existing());
         List<ShardResult> returned = new ArrayList<>();
         for (int part = 0; part < results.size(); part++) {
-            Rows written = Rows.of(results.get(part), visible + relocation.fields());
-            Rows places = written.fields(visible, written.width());
+            RowBuffer written = RowBuffer.of(results.get(part), visible + relocation.fields());
+            RowBuffer places = written.fields(visible, written.width());
             mover.move(
                     places,
-                    Batches.all(places),
+                    StageBatches.all(places),
                     new Destination.Each(List.of(shards.get(part))),
                     relocation.destination());
             returned.add(new ShardResult(
@@ -208,7 +211,10 @@ final class KeyedWriter {
         }
     }
 
-    /** The first copy's row locks order the writers. A count that differs shows one that those locks did not stop. */
+    /**
+     * Repeats a write on the other copies of a reference table. Row locks on the first copy serialize the writers, so a
+     * different row count reveals a concurrent write that those locks did not block.
+     */
     private void repeatOnCopies(List<ShardCall> repeats, long affected) {
         if (calls.context().shards().runAll(repeats).stream().anyMatch(result -> result.count() != affected)) {
             throw new PostgresException(
@@ -221,7 +227,7 @@ final class KeyedWriter {
     private void returnInOrder(List<List<Integer>> parts, List<ShardResult> results) {
         SortedMap<Integer, byte[]> ordered = new TreeMap<>();
         for (int part = 0; part < parts.size(); part++) {
-            Rows rows = Rows.of(results.get(part), 0);
+            RowBuffer rows = RowBuffer.of(results.get(part), 0);
             for (int position = 0; position < rows.size(); position++) {
                 ordered.put(parts.get(part).get(position), rows.message(position));
             }

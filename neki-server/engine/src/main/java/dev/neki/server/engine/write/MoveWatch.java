@@ -32,10 +32,10 @@ public final class MoveWatch implements RunWatch {
             "SELECT __neki.moves($1), pg_catalog.pg_snapshot_xmin(pg_catalog.pg_current_snapshot())";
 
     private final ExecutionContext context;
-    private final List<Spot> spots = new ArrayList<>();
+    private final List<WatchedShard> watched = new ArrayList<>();
     private List<ShardResult> before = List.of();
 
-    private record Spot(WatchedRows rows, ShardId shard) {}
+    private record WatchedShard(WatchedRows rows, ShardId shard) {}
 
     private MoveWatch(Plan plan, ExecutionContext context) {
         this.context = context;
@@ -43,25 +43,28 @@ public final class MoveWatch implements RunWatch {
             List<ShardId> shards = rows.shards().select(BoundArguments.of(context.bindings()));
             // A row that leaves the only shard has a key that the statement does not ask for.
             if (shards.size() > 1) {
-                shards.forEach(shard -> spots.add(new Spot(rows, shard)));
+                shards.forEach(shard -> watched.add(new WatchedShard(rows, shard)));
             }
         }
     }
 
-    /** Starts a plan, under watch if it needs that. Postgres itself fails such a statement under REPEATABLE READ. */
+    /**
+     * Starts a plan, and watches it if necessary. Under REPEATABLE READ it is not: Postgres then fails such a statement
+     * itself.
+     */
     public static StatementRun start(Plan plan, ExecutionContext context, Supplier<StatementRun> start) {
         if (plan.effects().watched().isEmpty() || context.shards().hasTransactionSnapshot()) {
             return start.get();
         }
         MoveWatch watch = new MoveWatch(plan, context);
         // A read takes its snapshot as it starts.
-        return watch.spots.isEmpty()
+        return watch.watched.isEmpty()
                 ? start.get()
                 : watch.around(!plan.effects().writes(), context, start);
     }
 
-    /** Counts the transaction among those that move rows of the table away from the shard. */
-    static ShardCall noting(int table, ShardId shard, ExecutionContext context) {
+    /** Returns the call that records that this transaction moves rows of the table away from the shard. */
+    static ShardCall recordMove(int table, ShardId shard, ExecutionContext context) {
         return ShardCall.write(
                         shard,
                         "SELECT __neki.note_move($1, $2)",
@@ -71,29 +74,30 @@ public final class MoveWatch implements RunWatch {
 
     @Override
     public void begin() {
-        context.shards().connect(spots.stream().map(Spot::shard).distinct().toList());
+        context.shards()
+                .connect(watched.stream().map(WatchedShard::shard).distinct().toList());
         before = counts();
     }
 
     @Override
     public void check() {
         List<ShardResult> after = counts();
-        IntStream.range(0, spots.size())
+        IntStream.range(0, watched.size())
                 .filter(index ->
                         !before.get(index).value().equals(after.get(index).value()))
-                .mapToObj(index -> spots.get(index).rows())
+                .mapToObj(index -> watched.get(index).rows())
                 .distinct()
                 .forEach(this::requireNoneMissed);
     }
 
     private List<ShardResult> counts() {
         return context.shards()
-                .runAll(spots.stream()
-                        .map(spot -> ShardCall.read(
-                                        spot.shard(),
+                .runAll(watched.stream()
+                        .map(each -> ShardCall.read(
+                                        each.shard(),
                                         COUNT,
                                         Bindings.ofText(Integer.toUnsignedString(
-                                                spot.rows().table())))
+                                                each.rows().table())))
                                 .with(ShardCall.Trait.DRAINED))
                         .toList());
     }
@@ -116,8 +120,8 @@ public final class MoveWatch implements RunWatch {
 
     private List<ShardCall> newerRows(WatchedRows rows, Route versions) {
         Bindings bindings = new Bindings(RouteCalls.parameters(versions, context), List.of());
-        return IntStream.range(0, spots.size())
-                .filter(index -> spots.get(index).rows().equals(rows))
+        return IntStream.range(0, watched.size())
+                .filter(index -> watched.get(index).rows().equals(rows))
                 .mapToObj(index -> {
                     String oldest = Objects.requireNonNull(
                             before.get(index).text().getFirst().getLast());
@@ -126,7 +130,7 @@ public final class MoveWatch implements RunWatch {
                                     .formatted(versions.sql(), Long.parseLong(oldest));
                     return RouteCalls.call(
                                     new Route(sql, versions.parameters(), versions.shards()),
-                                    spots.get(index).shard(),
+                                    watched.get(index).shard(),
                                     bindings,
                                     context)
                             .with(ShardCall.Trait.ONCE);

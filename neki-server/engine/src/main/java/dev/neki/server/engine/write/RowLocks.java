@@ -19,21 +19,22 @@ record RowLocks(BatchCalls calls, ExistingRows existing, Route lock) {
     boolean confirm(RowSource source) {
         int width = existing.width() + 1;
         Set<ShardId> changed = new HashSet<>();
-        Batches.forEach(
+        StageBatches.forEach(
                 source,
                 row -> !row.isNull(existing.width()),
                 rows ->
                         // One shard at a time and in order, so that two such statements do not deadlock.
-                        Batches.split(rows, Batches.all(rows), existing.location())
+                        StageBatches.split(rows, StageBatches.all(rows), existing.location())
                                 .forEach((shard, part) -> {
-                                    Rows locked = Rows.of(calls.run(calls.read(shard, lock, rows, part)), width);
+                                    RowBuffer locked =
+                                            RowBuffer.of(calls.run(calls.read(shard, lock, rows, part)), width);
                                     Set<ByteBuffer> versions = new HashSet<>();
                                     for (int index = 0; index < locked.size(); index++) {
-                                        versions.add(Rows.prefix(locked.get(index), width));
+                                        versions.add(RowBuffer.prefix(locked.get(index), width));
                                     }
                                     if (!part.stream()
-                                            .allMatch(
-                                                    index -> versions.contains(Rows.prefix(rows.get(index), width)))) {
+                                            .allMatch(index ->
+                                                    versions.contains(RowBuffer.prefix(rows.get(index), width)))) {
                                         changed.add(shard);
                                     }
                                 }));

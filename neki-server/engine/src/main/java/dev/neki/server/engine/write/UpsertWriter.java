@@ -18,39 +18,43 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * Inserts rows with ON CONFLICT on global indexes.
+ * Runs INSERT ... ON CONFLICT where the arbiter is a global index.
  *
- * <p>Each row goes to the shard of the row that the indexes say it conflicts with, or else to its own. A wrong guess shows
- * when the result is entered in the indexes: as a duplicate, or as a row on the wrong shard. The batch is then undone and
- * guessed again. So rows are locked before their entries, as by every other write, and two upserts do not deadlock.
+ * <p>Each row is sent to the shard of the row that it conflicts with, according to an unlocked read of the indexes, or
+ * else to its own shard. If that guess is wrong, updating the indexes reveals a duplicate or a row on the wrong shard,
+ * and the batch is rolled back and tried again. Guessing means that rows are locked before their index entries, as in
+ * every other write, so two upserts do not deadlock.
  *
- * @param send writes each shard's rows, and returns what passes their results on
+ * @param send writes each shard's rows, and returns an action that adds the results to the statement's
  */
 record UpsertWriter(
         BatchCalls calls, Change change, Upsert upsert, Function<SortedMap<ShardId, List<Integer>>, Runnable> send) {
-    /** Undoes an attempt as a violated constraint would. No client gets it. */
-    private static final String STRAY = "23N00";
+    /** An internal SQLSTATE in the class of constraint violations, which rolls an attempt back. No client sees it. */
+    private static final String MISPLACED = "23N00";
 
     private static final int MAX_GUESSES = 100;
 
-    /** A guess that fails twice in the same way can be a race, where the error can be the statement's own. */
+    /**
+     * If the proposed rows can collide with each other, a repeated duplicate may be a race or the statement's own
+     * error. After this many attempts it is reported.
+     */
     private static final int MAX_REPEATS_IF_COLLIDING = 3;
 
-    void write(Rows rows, List<Integer> chosen) {
-        Conflicts.settle(calls.context());
+    void write(RowBuffer rows, List<Integer> chosen) {
+        Conflicts.updateIndexes(calls.context());
         guess(rows, chosen);
     }
 
-    private void guess(Rows rows, List<Integer> chosen) {
+    private void guess(RowBuffer rows, List<Integer> chosen) {
         ExecutionContext context = calls.context();
-        ShardId any = Batches.shardOf(rows.get(chosen.getFirst()), change.destination());
+        ShardId any = StageBatches.shardOf(rows.get(chosen.getFirst()), change.destination());
         Map<Integer, ShardId> earlier = null;
         PostgresException failure = null;
-        Set<Long> staying = new HashSet<>();
+        Set<Long> unmovedKeys = new HashSet<>();
         for (int guesses = 0; guesses < MAX_GUESSES; guesses++) {
             context.checkCanceled();
             Conflicts conflicts =
-                    new Conflicts(context, upsert, calls.read(any, upsert.proposed(), rows, chosen), staying);
+                    new Conflicts(context, upsert, calls.read(any, upsert.proposed(), rows, chosen), unmovedKeys);
             Map<Integer, ShardId> elsewhere = conflicts.elsewhere();
             if (failure != null && elsewhere.equals(earlier)) {
                 rethrowUnlessRace(failure, guesses);
@@ -65,7 +69,8 @@ record UpsertWriter(
                 }
                 failure = thrown;
             }
-            // With several indexes, whether a row conflicts can hang on whether an earlier one was skipped.
+            // With several indexes, whether a row conflicts can depend on whether an earlier row was skipped, so the
+            // batch is halved.
             if (!upsert.updates() && chosen.size() > 1) {
                 guess(rows, chosen.subList(0, chosen.size() / 2));
                 guess(rows, chosen.subList(chosen.size() / 2, chosen.size()));
@@ -80,7 +85,7 @@ record UpsertWriter(
                 .toException();
     }
 
-    private Runnable attempt(Rows rows, List<Integer> chosen, Conflicts conflicts) {
+    private Runnable attempt(RowBuffer rows, List<Integer> chosen, Conflicts conflicts) {
         Map<Integer, ShardId> elsewhere = conflicts.elsewhere();
         ExecutionContext context = calls.context();
         int table = context.schema()
@@ -88,18 +93,18 @@ record UpsertWriter(
                 .root(upsert.arbiters().getFirst().table())
                 .oid();
         context.shards()
-                .runAll(conflicts.fetchExisting().stream()
-                        .map(origin -> MoveWatch.noting(table, origin, context))
+                .runAll(conflicts.moveExistingRows().stream()
+                        .map(origin -> MoveWatch.recordMove(table, origin, context))
                         .toList());
         SortedMap<ShardId, List<Integer>> parts = new TreeMap<>();
         for (int position = 0; position < chosen.size(); position++) {
-            ShardId own = Batches.shardOf(rows.get(chosen.get(position)), change.destination());
+            ShardId own = StageBatches.shardOf(rows.get(chosen.get(position)), change.destination());
             parts.computeIfAbsent(elsewhere.getOrDefault(position, own), absent -> new ArrayList<>())
                     .add(chosen.get(position));
         }
         Runnable keep = send.apply(parts);
         if (!conflicts.confirm()) {
-            throw new PostgresException(STRAY, "a row was left on the wrong shard");
+            throw new PostgresException(MISPLACED, "a row was left on the wrong shard");
         }
         return keep;
     }
@@ -108,12 +113,14 @@ record UpsertWriter(
         String constraint = failure.diagnostic().field(Diagnostic.Field.CONSTRAINT);
         boolean duplicate = failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)
                 && upsert.arbiters().stream().anyMatch(index -> index.name().equals(constraint));
-        boolean stray = failure.sqlState().equals(STRAY);
-        boolean lasting = calls.context().shards().hasTransactionSnapshot();
-        if (!stray && (!duplicate || (upsert.mayCollide() && (lasting || guesses >= MAX_REPEATS_IF_COLLIDING)))) {
+        boolean misplaced = failure.sqlState().equals(MISPLACED);
+        boolean hasTransactionSnapshot = calls.context().shards().hasTransactionSnapshot();
+        if (!misplaced
+                && (!duplicate
+                        || (upsert.mayCollide() && (hasTransactionSnapshot || guesses >= MAX_REPEATS_IF_COLLIDING)))) {
             throw failure;
         }
-        if (lasting) {
+        if (hasTransactionSnapshot) {
             throw new PostgresException(
                     SqlState.SERIALIZATION_FAILURE, "could not serialize access due to concurrent update");
         }

@@ -32,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 
 /** One execution of a {@link StagedWrite}. */
 final class WriteRun implements StatementRun {
-    /** Each attempt keeps the locks of the last, so only rows that keep appearing or have no key can use them all up. */
+    /**
+     * Each attempt keeps the locks of the previous one, so only rows that keep appearing, or have no key, can exhaust
+     * this limit.
+     */
     private static final int MAX_READS = 100;
 
     private final StagedWrite plan;
@@ -55,7 +58,7 @@ final class WriteRun implements StatementRun {
         if (result == null) {
             plan.sentAsText().forEach(type -> TextRoundTrip.require(type, context));
             for (Stage stage : plan.stages()) {
-                long rows = EarlyChecks.excusing(
+                long rows = EarlyForeignKeyChecks.refusingViolations(
                         plan.splitKeys().getOrDefault(stage.id(), Set.of()),
                         "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                         () -> run(stage));
@@ -109,12 +112,12 @@ final class WriteRun implements StatementRun {
         return store.rows();
     }
 
-    /** Shards take their turns in order, so that two such statements cannot each hold a shard that the other waits for. */
+    /** Runs on one shard after another, in a fixed order, so that two such statements cannot deadlock across shards. */
     private long push(Route route, StageOutput output) {
         long affected = 0;
         for (ShardId shard : route.shards().select(BoundArguments.of(context.bindings()))) {
             try (ShardRows rows =
-                    context.shards().start(calls.write(shard, route, new Rows(0), List.of(), output.formats()))) {
+                    context.shards().start(calls.write(shard, route, new RowBuffer(0), List.of(), output.formats()))) {
                 for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
                     output.translate(shard, batch);
                     output.store().add(batch);

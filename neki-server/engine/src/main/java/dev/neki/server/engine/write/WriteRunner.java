@@ -20,8 +20,9 @@ public final class WriteRunner {
         return new WriteRun((StagedWrite) plan, queries, context);
     }
 
-    /** Returns a run that also acts on the keys that the given one changes, before it gives the first row. */
-    public StatementRun settled(StatementRun run, ConstraintMaintenance maintenance, ExecutionContext context) {
+    /** Wraps a run so that cross-shard constraints are maintained and checked before its first row is returned. */
+    public StatementRun checkingConstraints(
+            StatementRun run, ConstraintMaintenance maintenance, ExecutionContext context) {
         return new ConstraintCheckingRun(run, maintenance, queries, context);
     }
 }

@@ -2,6 +2,7 @@ package dev.neki.server.workflows.reshard.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -15,6 +16,7 @@ import dev.neki.server.coordinator.replica.ReplicaReads;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.batch.BinaryArray;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
@@ -109,12 +111,12 @@ public final class AdminTransaction implements AutoCloseable {
 
     private static Bindings.Parameter parameter(Object argument) {
         if (argument instanceof Collection<?> values) {
-            TextArray array = new TextArray();
+            BinaryArray array = new BinaryArray(Oid.TEXT);
             values.forEach(value -> array.add(value.toString().getBytes(UTF_8)));
-            return array.toParameter();
+            return array.toParameter(BinaryArray.TEXT_ARRAY);
         }
-        return argument instanceof TextArray array
-                ? array.toParameter()
+        return argument instanceof BinaryArray array
+                ? array.toParameter(BinaryArray.TEXT_ARRAY)
                 : Bindings.Parameter.text(0, argument.toString());
     }
 }

@@ -1,12 +1,13 @@
 package dev.neki.server.workflows.reshard.rows;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.TypeNames;
+import dev.neki.server.engine.batch.BinaryArray;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
-import dev.neki.server.workflows.reshard.access.TextArray;
 import dev.neki.server.workflows.reshard.state.WorkflowJson;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +27,7 @@ public final class IndexEntryBuilder implements RowPipe {
     private final Transfer.NewEntries entries;
     private final AdminTransaction transaction;
     private final BiConsumer<Boolean, OnlineKeys.StoredEntry> sink;
-    private final Map<Boolean, TextArray> batches = new HashMap<>();
+    private final Map<Boolean, BinaryArray> batches = new HashMap<>();
 
     IndexEntryBuilder(
             Transfer transfer,
@@ -60,7 +61,7 @@ public final class IndexEntryBuilder implements RowPipe {
 
     @Override
     public void add(boolean added, byte[] @Nullable [] fields) {
-        TextArray batch = batches.computeIfAbsent(added, absent -> new TextArray());
+        BinaryArray batch = batches.computeIfAbsent(added, absent -> new BinaryArray(Oid.TEXT));
         batch.add(RowPipe.literal(fields));
         if (batch.bytes() >= BATCH_BYTES) {
             finish();

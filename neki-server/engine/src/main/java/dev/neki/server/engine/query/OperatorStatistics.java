@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What one operator did, over all the times that it ran. */
-final class Figures {
+/** What EXPLAIN ANALYZE shows for one operator, summed over all its executions. */
+final class OperatorStatistics {
     private final Usage usage = new Usage();
     private long rows;
     private long nanos;

@@ -3,14 +3,14 @@ package dev.neki.server.engine.sequence;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Values that have been drawn from a sequence and not yet given out. Any thread may take one. */
-final class Block {
-    static final Block EMPTY = new Block(new long[0]);
+/** Values that {@code nextval} has returned on the shard and the router has not handed out yet. Thread-safe. */
+final class ValueBlock {
+    static final ValueBlock EMPTY = new ValueBlock(new long[0]);
 
     private final long[] values;
     private final AtomicInteger taken = new AtomicInteger();
 
-    Block(long[] values) {
+    ValueBlock(long[] values) {
         this.values = values;
     }
 
@@ -19,7 +19,7 @@ final class Block {
         return position < values.length ? OptionalLong.of(values[position]) : OptionalLong.empty();
     }
 
-    boolean isSpent() {
+    boolean isExhausted() {
         return taken.get() == values.length;
     }
 
@@ -27,7 +27,7 @@ final class Block {
         return values.length;
     }
 
-    /** Returns the value that was drawn last. */
+    /** Returns the block's last value, at which the sequence stood after the fetch. */
     long end() {
         return values[values.length - 1];
     }

@@ -19,8 +19,14 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/** Carries the rows that have some keys of a global index to another shard, unchanged and with no user's trigger firing. */
-record KeyedMove(KeyCalls calls, GlobalIndex index) {
+/**
+ * Moves the existing rows that an upsert conflicts with to the shard of their new shard key, before the upsert updates
+ * them. No user's trigger fires.
+ *
+ * <p>It finds rows by their key in a global index, and works through helper functions that run as the table's owner.
+ * {@code UpdatedRowMover} cannot do this: it needs the rows' addresses, and the client's right to delete and insert.
+ */
+record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
     void run(List<Change> keys, ShardId from, ShardId to) {
         Relation table = index.table();
         if (table.triggers().stream()
@@ -34,7 +40,7 @@ record KeyedMove(KeyCalls calls, GlobalIndex index) {
             throw refusal("rows of \"" + taken.asText() + "\" refer to it");
         }
         if (!taken.isEmpty()) {
-            var unused = call(to, "_put", taken);
+            call(to, "_put", taken);
         }
     }
 

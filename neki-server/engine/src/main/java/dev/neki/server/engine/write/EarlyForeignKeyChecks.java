@@ -6,12 +6,18 @@ import dev.neki.pgwire.SqlState;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** A shard checks a foreign key after each of its statements, where Postgres would wait for the end of the client's. */
-final class EarlyChecks {
-    private EarlyChecks() {}
+/**
+ * Handles foreign keys that fail only because a write is split into several shard statements. A shard checks a key
+ * after each of those, whereas Postgres would wait for the end of the client's statement.
+ */
+final class EarlyForeignKeyChecks {
+    private EarlyForeignKeyChecks() {}
 
-    /** Runs a part of a write, and refuses the whole if the part breaks one of these keys, which the rest might mend. */
-    static <T> T excusing(Set<String> keys, String hint, Supplier<T> part) {
+    /**
+     * Runs one part of a write. If it violates one of these keys, which a later part might have satisfied, the
+     * violation becomes a refusal.
+     */
+    static <T> T refusingViolations(Set<String> keys, String hint, Supplier<T> part) {
         try {
             return part.get();
         } catch (PostgresException failure) {

@@ -4,14 +4,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Gathers changes, and passes them on in lists of a bounded size. */
-final class ChangeBatch {
+/**
+ * Buffers key changes, and passes them to an action in lists of bounded size. It sends nothing to shards itself: the
+ * action decides which shards each list concerns.
+ */
+final class KeyChangeBuffer {
     private final long limit;
     private final Consumer<List<Change>> action;
     private final List<Change> changes = new ArrayList<>();
     private long bytes;
 
-    ChangeBatch(long limit, Consumer<List<Change>> action) {
+    KeyChangeBuffer(long limit, Consumer<List<Change>> action) {
         this.limit = limit;
         this.action = action;
     }

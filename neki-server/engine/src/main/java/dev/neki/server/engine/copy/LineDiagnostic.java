@@ -8,7 +8,7 @@ import dev.neki.pgwire.SqlState;
  *
  * @param line the client's line that it concerns, or {@link #AT_END}
  */
-record Report(Diagnostic diagnostic, long line) {
+record LineDiagnostic(Diagnostic diagnostic, long line) {
     static final long AT_END = Long.MAX_VALUE;
 
     /** Postgres stores rows a thousand at a time, and only then finds duplicate keys. */

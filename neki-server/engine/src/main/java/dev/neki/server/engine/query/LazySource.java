@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An operator that is made when its first row is asked for, by which time the parameters that it needs are set. */
-final class Deferred implements RowSource {
+/** An operator that is created when its first row is requested, by which time the parameters that it needs are set. */
+final class LazySource implements RowSource {
     private final List<Column> columns;
     private final List<RowSource> inputs;
     private final Supplier<RowSource> factory;
     private @Nullable RowSource source;
 
-    Deferred(List<Column> columns, List<RowSource> inputs, Supplier<RowSource> factory) {
+    LazySource(List<Column> columns, List<RowSource> inputs, Supplier<RowSource> factory) {
         this.columns = columns;
         this.inputs = inputs;
         this.factory = factory;

@@ -12,31 +12,36 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The COPY statements on all of a table's shards, which end, fail and report as one. */
-final class Feeds implements AutoCloseable {
-    /** How long, after an error, the other shards get to find one on an earlier line. */
-    private static final Duration LAST_CHANCE = Duration.ofSeconds(10);
+final class ShardFeeds implements AutoCloseable {
+    /** How long the other shards get, after an error, to report one on an earlier line. */
+    private static final Duration EARLIER_ERROR_TIMEOUT = Duration.ofSeconds(10);
 
     private final ExecutionContext context;
-    private final List<Feed> feeds;
+    private final List<ShardFeed> feeds;
     private final boolean copies;
-    private final CopyContext places;
+    private final CopyErrorContext errorContext;
     private final CopyNotices notices;
 
     /**
      * Takes a feed for each shard.
      *
-     * @param copies whether all get the same rows, so that the first speaks for all
+     * @param copies whether all shards get the same rows, so that only the first one's notices and count are reported
      */
-    Feeds(ExecutionContext context, List<Feed> feeds, boolean copies, CopyContext places, CopyNotices notices) {
+    ShardFeeds(
+            ExecutionContext context,
+            List<ShardFeed> feeds,
+            boolean copies,
+            CopyErrorContext errorContext,
+            CopyNotices notices) {
         this.context = context;
         this.feeds = feeds;
         this.copies = copies;
-        this.places = places;
+        this.errorContext = errorContext;
         this.notices = notices;
     }
 
     void start() {
-        feeds.stream().filter(feed -> !feed.holds()).forEach(Feed::start);
+        feeds.stream().filter(feed -> !feed.holds()).forEach(ShardFeed::start);
     }
 
     /** Sends each row to the shard at its index. */
@@ -47,7 +52,7 @@ final class Feeds implements AutoCloseable {
     }
 
     void addToAll(InputRows rows) {
-        for (Feed feed : feeds) {
+        for (ShardFeed feed : feeds) {
             for (int row = 0; row < rows.count(); row++) {
                 feed.add(rows, row);
             }
@@ -55,7 +60,7 @@ final class Feeds implements AutoCloseable {
     }
 
     void flush() {
-        feeds.forEach(Feed::flush);
+        feeds.forEach(ShardFeed::flush);
     }
 
     /** Throws if the statement has failed anywhere. */
@@ -75,7 +80,7 @@ final class Feeds implements AutoCloseable {
     long finish() {
         release();
         // Writers of a reference table queue at its first copy, so that they cannot deadlock over the others.
-        for (Feed feed : feeds) {
+        for (ShardFeed feed : feeds) {
             if (feed.holds()) {
                 feed.sendHeld();
                 complete(List.of(feed));
@@ -84,27 +89,27 @@ final class Feeds implements AutoCloseable {
         notices.finish();
         return copies
                 ? feeds.getFirst().stored()
-                : feeds.stream().mapToLong(Feed::stored).sum();
+                : feeds.stream().mapToLong(ShardFeed::stored).sum();
     }
 
-    private void complete(List<Feed> running) {
+    private void complete(List<ShardFeed> running) {
         running.forEach(feed -> feed.end(true));
-        for (Feed feed : running) {
-            while (!feed.awaitEnd(CopyInput.PATIENCE)) {
+        for (ShardFeed feed : running) {
+            while (!feed.awaitEnd(CopyInput.POLL_INTERVAL)) {
                 check();
             }
         }
         check();
-        running.forEach(Feed::settle);
+        running.forEach(ShardFeed::recordResult);
     }
 
     /** Returns the error to raise for a fault that the router has found on a line. */
     PostgresException failure(PostgresException cause, long line) {
-        return cause.diagnostic().isFatal() ? cause : earliest(places.at(cause.diagnostic(), line));
+        return cause.diagnostic().isFatal() ? cause : earliest(errorContext.at(cause.diagnostic(), line));
     }
 
     private boolean hasFailed() {
-        for (Feed feed : feeds) {
+        for (ShardFeed feed : feeds) {
             for (Diagnostic notice = feed.nextNotice(); notice != null; notice = feed.nextNotice()) {
                 if (!copies || feed.equals(feeds.getFirst())) {
                     notices.add(notice, feed.lines());
@@ -115,16 +120,17 @@ final class Feeds implements AutoCloseable {
     }
 
     /** Lets each shard read the rows that it has been sent, and returns the error that one Postgres would meet first. */
-    private PostgresException earliest(@Nullable Report own) {
-        List<Feed> sound = feeds.stream().filter(feed -> feed.error() == null).toList();
-        sound.forEach(feed -> feed.end(false));
-        long deadline = System.nanoTime() + LAST_CHANCE.toNanos();
-        sound.forEach(feed -> feed.awaitEnd(Duration.ofNanos(Math.max(0, deadline - System.nanoTime()))));
-        List<Report> errors = new ArrayList<>();
-        for (Feed feed : feeds) {
+    private PostgresException earliest(@Nullable LineDiagnostic own) {
+        List<ShardFeed> running =
+                feeds.stream().filter(feed -> feed.error() == null).toList();
+        running.forEach(feed -> feed.end(false));
+        long deadline = System.nanoTime() + EARLIER_ERROR_TIMEOUT.toNanos();
+        running.forEach(feed -> feed.awaitEnd(Duration.ofNanos(Math.max(0, deadline - System.nanoTime()))));
+        List<LineDiagnostic> errors = new ArrayList<>();
+        for (ShardFeed feed : feeds) {
             Diagnostic error = feed.error();
-            if (error != null && !(sound.contains(feed) && error.sqlState().equals(SqlState.QUERY_CANCELED))) {
-                errors.add(places.translate(error, feed.lines()));
+            if (error != null && !(running.contains(feed) && error.sqlState().equals(SqlState.QUERY_CANCELED))) {
+                errors.add(errorContext.translate(error, feed.lines()));
             }
         }
         if (hasFailed() && notices.isOverLimit()) {
@@ -133,14 +139,14 @@ final class Feeds implements AutoCloseable {
         if (own != null) {
             errors.add(own);
         }
-        Report first = Collections.min(
-                errors, Comparator.comparingLong(Report::raisedAt).thenComparingLong(Report::line));
+        LineDiagnostic first = Collections.min(
+                errors, Comparator.comparingLong(LineDiagnostic::raisedAt).thenComparingLong(LineDiagnostic::line));
         notices.passOn(first.line());
         return first.diagnostic().toException();
     }
 
     @Override
     public void close() {
-        feeds.forEach(Feed::close);
+        feeds.forEach(ShardFeed::close);
     }
 }

@@ -1,27 +1,27 @@
 package dev.neki.server.engine.write;
 
-import dev.neki.eval.ByteSink;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowWriter;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.batch.BinaryArray;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** A batch of DataRow messages that can be read in any order, one array each. */
-final class Rows {
+final class RowBuffer {
     private final List<byte[]> messages = new ArrayList<>();
     private final Row view;
     private long bytes;
 
-    Rows(int width) {
+    RowBuffer(int width) {
         view = new Row(width);
     }
 
-    static Rows of(ShardResult result, int width) {
-        Rows rows = new Rows(width);
+    static RowBuffer of(ShardResult result, int width) {
+        RowBuffer rows = new RowBuffer(width);
         for (RowBatch batch : result.batches()) {
             for (int start = batch.start(); start < batch.end(); ) {
                 int end = RowBatch.endOfRow(batch.bytes(), start);
@@ -67,15 +67,15 @@ final class Rows {
         return messages.get(index);
     }
 
-    /** Returns a view of a row, which holds until the next call. */
+    /** Returns a view of a row, which is valid until the next call. */
     Row get(int index) {
         view.point(messages.get(index), 0);
         return view;
     }
 
     /** Returns the rows with only a range of their fields. */
-    Rows fields(int from, int to) {
-        Rows narrow = new Rows(to - from);
+    RowBuffer fields(int from, int to) {
+        RowBuffer narrow = new RowBuffer(to - from);
         for (int index = 0; index < size(); index++) {
             RowWriter writer = new RowWriter();
             writer.beginRow(to - from);
@@ -92,7 +92,7 @@ final class Rows {
                 .toList();
     }
 
-    /** Gives a row the fields of another, narrower one in place of its first. */
+    /** Replaces a row's first fields with all fields of a narrower row. */
     void replacePrefix(int index, Row prefix) {
         RowWriter writer = new RowWriter();
         writer.beginRow(width());
@@ -102,18 +102,10 @@ final class Rows {
         messages.set(index, writer.sink().toArray());
     }
 
-    /** Returns one field of the chosen rows as an array in Postgres's binary format. */
-    byte[] array(List<Integer> chosen, int field, int elementType) {
-        ByteSink array = new ByteSink();
-        array.putInt(1); // dimensions
-        array.putInt(1); // may have nulls
-        array.putInt(elementType);
-        array.putInt(chosen.size());
-        array.putInt(1); // lower bound
-        for (int index : chosen) {
-            Row row = get(index);
-            array.put(row.bytes(), row.position(field), Integer.BYTES + Math.max(0, row.length(field)));
-        }
-        return array.toArray();
+    /** Returns one field of the chosen rows as an array. */
+    BinaryArray array(List<Integer> chosen, int field, int elementType) {
+        BinaryArray array = new BinaryArray(elementType);
+        chosen.forEach(index -> array.add(get(index), field));
+        return array;
     }
 }

@@ -14,25 +14,28 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** Cuts rows into batches of a bounded size, and a batch into the parts for each shard. */
-final class Batches {
-    /** Most statements fit in one batch, so that each shard sees them as one statement too. */
+/**
+ * Cuts the source rows of a staged write into batches of bounded size, and splits a batch by shard. A batch keeps whole
+ * rows in memory, because a write looks at them several times: to lock, move and change them.
+ */
+final class StageBatches {
+    /** Large enough for most statements to fit in one batch, so that each shard also runs them as one statement. */
     static final int MAX_BYTES = 8 << 20;
 
-    private Batches() {}
+    private StageBatches() {}
 
     /** Reads the source to its end and closes it, passing on the rows that the test accepts. */
-    static void forEach(RowSource source, Predicate<Row> test, Consumer<Rows> action) {
+    static void forEach(RowSource source, Predicate<Row> test, Consumer<RowBuffer> action) {
         try (source) {
             RowReader reader = new RowReader(source);
-            Rows batch = new Rows(reader.row().width());
+            RowBuffer batch = new RowBuffer(reader.row().width());
             while (reader.advance()) {
                 if (test.test(reader.row())) {
                     batch.add(reader.row());
                 }
                 if (batch.bytes() >= MAX_BYTES) {
                     action.accept(batch);
-                    batch = new Rows(batch.width());
+                    batch = new RowBuffer(batch.width());
                 }
             }
             if (batch.size() > 0) {
@@ -41,12 +44,12 @@ final class Batches {
         }
     }
 
-    static List<Integer> all(Rows rows) {
+    static List<Integer> all(RowBuffer rows) {
         return IntStream.range(0, rows.size()).boxed().toList();
     }
 
-    /** Groups the chosen rows by shard, keeping their order. Of several copies, the first stands for all. */
-    static SortedMap<ShardId, List<Integer>> split(Rows rows, List<Integer> chosen, Destination destination) {
+    /** Groups the chosen rows by shard, keeping their order. Rows of a reference table go under its first shard. */
+    static SortedMap<ShardId, List<Integer>> split(RowBuffer rows, List<Integer> chosen, Destination destination) {
         SortedMap<ShardId, List<Integer>> parts = new TreeMap<>();
         for (int index : chosen) {
             parts.computeIfAbsent(shardOf(rows.get(index), destination), absent -> new ArrayList<>())

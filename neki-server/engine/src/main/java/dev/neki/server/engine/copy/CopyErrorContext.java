@@ -9,13 +9,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads and writes the line of an error's context that says where a COPY was: {@code COPY orders, line 7: "…"}. */
-final class CopyContext {
+final class CopyErrorContext {
     private final String table;
     private final RowFormat format;
     private final int addedFields;
     private final Pattern place;
 
-    CopyContext(String table, RowFormat format, int addedFields) {
+    CopyErrorContext(String table, RowFormat format, int addedFields) {
         this.table = table;
         this.format = format;
         this.addedFields = addedFields;
@@ -23,22 +23,24 @@ final class CopyContext {
     }
 
     /** Returns the router's own error at a line, which is 0 before the first. */
-    Report at(Diagnostic error, long line) {
-        return new Report(line == 0 ? error : error.with(Field.WHERE, "COPY " + table + ", line " + line), line);
+    LineDiagnostic at(Diagnostic error, long line) {
+        return new LineDiagnostic(
+                line == 0 ? error : error.with(Field.WHERE, "COPY " + table + ", line " + line), line);
     }
 
     /** Returns a shard's diagnostic with the client's line number, and without the fields that the router added. */
-    Report translate(Diagnostic diagnostic, LineMap lines) {
+    LineDiagnostic translate(Diagnostic diagnostic, LineMap lines) {
         String context = Objects.requireNonNullElse(diagnostic.field(Field.WHERE), "");
         Matcher found = place.matcher(context);
         if (!found.find()) {
-            return new Report(diagnostic, Report.AT_END);
+            return new LineDiagnostic(diagnostic, LineDiagnostic.AT_END);
         }
         long line = lines.toClient(Long.parseLong(found.group(1)));
         String rest = found.group(2) == null || addedFields == 0
                 ? context.substring(found.end(1))
                 : withoutAdded(context.substring(found.end()));
-        return new Report(diagnostic.with(Field.WHERE, context.substring(0, found.start(1)) + line + rest), line);
+        return new LineDiagnostic(
+                diagnostic.with(Field.WHERE, context.substring(0, found.start(1)) + line + rest), line);
     }
 
     private String withoutAdded(String quoted) {

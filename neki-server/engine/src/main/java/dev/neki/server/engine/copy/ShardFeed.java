@@ -11,8 +11,8 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One shard's rows, on their way into its COPY. After {@link #settle}, more rows start another COPY. */
-final class Feed implements AutoCloseable {
+/** Buffers and sends the rows of one shard's COPY. After {@link #recordResult}, further rows start another COPY. */
+final class ShardFeed implements AutoCloseable {
     private static final int SEND_BYTES = 64 * 1024;
     private static final int SLACK_BYTES = 2 * 1024;
 
@@ -21,21 +21,21 @@ final class Feed implements AutoCloseable {
     private final boolean binary;
     private final boolean csv;
     private final Path spillDirectory;
-    private final @Nullable Spool held;
+    private final @Nullable ByteSpool held;
     private ByteSink buffer = new ByteSink();
     private LineMap lines;
     private boolean begun;
     private @Nullable ShardCopy copy;
     private long stored;
 
-    /** Makes a feed which, if it holds its rows, leaves the shard's connection free until it is ended. */
-    Feed(Shards shards, ShardCall call, CopyOptions options, boolean holds, Path spillDirectory) {
+    /** If {@code holds} is set, rows are spooled until the end, which leaves the shard's connection free until then. */
+    ShardFeed(Shards shards, ShardCall call, CopyOptions options, boolean holds, Path spillDirectory) {
         this.shards = shards;
         this.call = call;
         this.binary = options.isBinary();
         this.csv = options.isCsv();
         this.spillDirectory = spillDirectory;
-        this.held = holds ? new Spool(spillDirectory) : null;
+        this.held = holds ? new ByteSpool(spillDirectory) : null;
         this.lines = new LineMap(spillDirectory);
     }
 
@@ -107,7 +107,9 @@ final class Feed implements AutoCloseable {
         }
     }
 
-    /** Ends the data, if the shard is to get any now. Unless it is complete, the shard parses it and then fails. */
+    /**
+     * Ends the running COPY, if any. If the data is not {@code complete}, the shard parses what it has and then fails.
+     */
     void end(boolean complete) {
         flush();
         if (copy != null) {
@@ -115,12 +117,12 @@ final class Feed implements AutoCloseable {
         }
     }
 
-    boolean awaitEnd(Duration patience) {
-        return copy == null || copy.awaitEnd(patience);
+    boolean awaitEnd(Duration timeout) {
+        return copy == null || copy.awaitEnd(timeout);
     }
 
-    /** Takes the count of a COPY that has ended well. */
-    void settle() {
+    /** Adds the row count of a COPY that has succeeded, and prepares for the next. */
+    void recordResult() {
         if (copy != null) {
             stored += CommandTags.count(copy.tag());
             copy = null;

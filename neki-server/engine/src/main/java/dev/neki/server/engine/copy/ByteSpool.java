@@ -6,8 +6,11 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes that are written once and read back in order. Past a megabyte they wait in a file. */
-final class Spool implements AutoCloseable {
+/**
+ * Bytes that are written once and read back in order. Past a megabyte they go to a temporary file. COPY data is not in
+ * the form of rows, so it cannot use the evaluator's row spool.
+ */
+final class ByteSpool implements AutoCloseable {
     private static final int MEMORY_BYTES = 1 << 20;
 
     private final Path directory;
@@ -15,7 +18,7 @@ final class Spool implements AutoCloseable {
     private @Nullable SpillFile file;
     private long spilled;
 
-    Spool(Path directory) {
+    ByteSpool(Path directory) {
         this.directory = directory;
     }
 

@@ -21,18 +21,23 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Carries locked rows to the shards of their new keys, and points the source's rows to them there.
+/**
+ * Moves the rows whose shard key an UPDATE or MERGE changes. It deletes the locked rows on their old shard, inserts
+ * them on the new one, and stores their new addresses in the batch, so that the update then finds them there.
  *
- * @param existing whether other transactions may know the rows, and so must learn that rows have moved
+ * <p>It runs with the client's privileges, and finds rows by {@code ctid}. An upsert has no addresses and uses
+ * {@code ConflictingRowMover}. Whole tables are moved by {@code RowPlacement} or by a resharding workflow.
+ *
+ * @param existing whether other transactions can see the rows, and so must be able to detect that they have moved
  */
-record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
+record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existing) {
     /** A row's {@code tableoid} and {@code ctid}. */
     private static final int ADDRESS = 2;
 
-    private static final String SILENCE = """
+    private static final String DISABLE_TRIGGERS = """
             SELECT pg_catalog.set_config('neki_saved.replication_role', pg_catalog.current_setting('session_replication_role'), true),
                    __neki.set_local($1, 'session_replication_role', 'replica')""";
-    private static final String RESTORE =
+    private static final String RESTORE_TRIGGERS =
             "SELECT __neki.set_local($1, 'session_replication_role', pg_catalog.current_setting('neki_saved.replication_role'))";
 
     private static final String SUSPENDED = """
@@ -41,46 +46,48 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
       WHERE c.conname OPERATOR(pg_catalog.=) $1 AND t.tgenabled OPERATOR(pg_catalog.<>) 'O')""";
 
     /** Moves those of the chosen rows that are not at their destination, and returns whether there were any. */
-    boolean move(Rows rows, List<Integer> chosen, Destination location, Destination destination) {
+    boolean move(RowBuffer rows, List<Integer> chosen, Destination location, Destination destination) {
         List<Integer> leaving = chosen.stream()
-                .filter(index -> !Batches.shardOf(rows.get(index), location)
-                        .equals(Batches.shardOf(rows.get(index), destination)))
+                .filter(index -> !StageBatches.shardOf(rows.get(index), location)
+                        .equals(StageBatches.shardOf(rows.get(index), destination)))
                 .toList();
-        Batches.split(rows, leaving, location).forEach((origin, part) -> {
+        StageBatches.split(rows, leaving, location).forEach((origin, part) -> {
             move.guards().forEach(guard -> check(guard, origin, rows, part));
-            move.followers().forEach(follower -> bring(follower, origin, rows, part, destination));
+            move.followers().forEach(follower -> moveReferrers(follower, origin, rows, part, destination));
             if (existing) {
-                calls.run(MoveWatch.noting(move.rows().getFirst().table(), origin, calls.context()));
+                calls.run(MoveWatch.recordMove(move.rows().getFirst().table(), origin, calls.context()));
             }
-            carry(origin, rows, part, destination);
+            moveRows(origin, rows, part, destination);
         });
         return !leaving.isEmpty();
     }
 
-    /** Takes all rows before any gets its new address, which on the old shard may be another's. */
-    private void carry(ShardId origin, Rows rows, List<Integer> leaving, Destination destination) {
+    /** Deletes all rows before it stores any new address, since a new address may equal another row's old one. */
+    private void moveRows(ShardId origin, RowBuffer rows, List<Integer> leaving, Destination destination) {
         Map<ByteBuffer, Integer> byAddress = new HashMap<>();
-        leaving.forEach(index -> byAddress.put(Rows.prefix(rows.get(index), ADDRESS), index));
-        List<Rows> loads = move.rows().stream()
-                .map(transfer -> Rows.of(
-                        silently(calls.write(origin, transfer.take(), rows, leaving)), ADDRESS + transfer.columns()))
+        leaving.forEach(index -> byAddress.put(RowBuffer.prefix(rows.get(index), ADDRESS), index));
+        List<RowBuffer> deleted = move.rows().stream()
+                .map(transfer -> RowBuffer.of(
+                        withoutTriggers(calls.write(origin, transfer.take(), rows, leaving)),
+                        ADDRESS + transfer.columns()))
                 .toList();
-        if (loads.stream().mapToInt(Rows::size).sum() != leaving.size()) {
+        if (deleted.stream().mapToInt(RowBuffer::size).sum() != leaving.size()) {
             throw forbidden("row security does not let it delete the row, or a trigger has changed the row again");
         }
-        for (int member = 0; member < loads.size(); member++) {
-            Rows taken = loads.get(member);
+        for (int member = 0; member < deleted.size(); member++) {
+            RowBuffer taken = deleted.get(member);
             Route put = move.rows().get(member).put();
-            List<Integer> sources = Batches.all(taken).stream()
-                    .map(index -> Objects.requireNonNull(byAddress.get(Rows.prefix(taken.get(index), ADDRESS))))
+            List<Integer> sources = StageBatches.all(taken).stream()
+                    .map(index -> Objects.requireNonNull(byAddress.get(RowBuffer.prefix(taken.get(index), ADDRESS))))
                     .toList();
-            Batches.all(taken).stream()
+            StageBatches.all(taken).stream()
                     .collect(Collectors.groupingBy(
-                            index -> Batches.shardOf(rows.get(sources.get(index)), destination),
+                            index -> StageBatches.shardOf(rows.get(sources.get(index)), destination),
                             TreeMap::new,
                             Collectors.toList()))
                     .forEach((target, arriving) -> {
-                        Rows addresses = Rows.of(silently(calls.write(target, put, taken, arriving)), ADDRESS);
+                        RowBuffer addresses =
+                                RowBuffer.of(withoutTriggers(calls.write(target, put, taken, arriving)), ADDRESS);
                         for (int position = 0; position < arriving.size(); position++) {
                             rows.replacePrefix(sources.get(arriving.get(position)), addresses.get(position));
                         }
@@ -88,30 +95,31 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
         }
     }
 
-    /** Sends the referring rows ahead, as they come. The update on the new shard then cascades to them. */
-    private void bring(
-            Move.Follower follower, ShardId origin, Rows rows, List<Integer> leaving, Destination destination) {
+    /** Streams the referencing rows to the new shard first. The update there then cascades to them. */
+    private void moveReferrers(
+            Move.Follower follower, ShardId origin, RowBuffer rows, List<Integer> leaving, Destination destination) {
         Map<ByteBuffer, ShardId> targets = new HashMap<>();
-        leaving.forEach(index ->
-                targets.put(Rows.prefix(rows.get(index), ADDRESS), Batches.shardOf(rows.get(index), destination)));
+        leaving.forEach(index -> targets.put(
+                RowBuffer.prefix(rows.get(index), ADDRESS), StageBatches.shardOf(rows.get(index), destination)));
         Move.Transfer transfer = follower.rows();
         boolean any = false;
-        calls.run(setting(origin, SILENCE));
+        calls.run(setting(origin, DISABLE_TRIGGERS));
         try (ShardRows stream = calls.context().shards().start(calls.write(origin, transfer.take(), rows, leaving))) {
             for (RowBatch batch = stream.next(); batch != null; batch = stream.next()) {
                 any = true;
-                Rows taken = Rows.of(new ShardResult(List.of(batch), ""), ADDRESS + transfer.columns());
-                Batches.all(taken).stream()
-                        .collect(Collectors.groupingBy(
-                                index -> Objects.requireNonNull(targets.get(Rows.prefix(taken.get(index), ADDRESS)))))
-                        .forEach((target, arriving) -> silently(calls.write(target, transfer.put(), taken, arriving)));
+                RowBuffer taken = RowBuffer.of(new ShardResult(List.of(batch), ""), ADDRESS + transfer.columns());
+                StageBatches.all(taken).stream()
+                        .collect(Collectors.groupingBy(index ->
+                                Objects.requireNonNull(targets.get(RowBuffer.prefix(taken.get(index), ADDRESS)))))
+                        .forEach((target, arriving) ->
+                                withoutTriggers(calls.write(target, transfer.put(), taken, arriving)));
             }
         } catch (PostgresException failure) {
             throw explained(failure);
         }
-        calls.run(setting(origin, RESTORE));
+        calls.run(setting(origin, RESTORE_TRIGGERS));
         if (any) {
-            calls.run(MoveWatch.noting(transfer.table(), origin, calls.context()));
+            calls.run(MoveWatch.recordMove(transfer.table(), origin, calls.context()));
             if (calls.run(ShardCall.read(
                                     origin,
                                     SUSPENDED,
@@ -127,7 +135,7 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
         }
     }
 
-    private void check(Move.Guard guard, ShardId origin, Rows rows, List<Integer> leaving) {
+    private void check(Move.Guard guard, ShardId origin, RowBuffer rows, List<Integer> leaving) {
         if (calls.run(calls.read(origin, guard.referrers(), rows, leaving)).count() == 0) {
             return;
         }
@@ -161,12 +169,15 @@ record RowMover(BatchCalls calls, Move move, String table, boolean existing) {
                 .toException();
     }
 
-    private ShardResult silently(ShardCall call) {
+    private ShardResult withoutTriggers(ShardCall call) {
         try {
             return move.silenced()
                     ? calls.context()
                             .shards()
-                            .runAll(List.of(setting(call.shard(), SILENCE), call, setting(call.shard(), RESTORE)))
+                            .runAll(List.of(
+                                    setting(call.shard(), DISABLE_TRIGGERS),
+                                    call,
+                                    setting(call.shard(), RESTORE_TRIGGERS)))
                             .get(1)
                     : calls.run(call);
         } catch (PostgresException failure) {
