@@ -1,7 +1,9 @@
 package dev.neki.conformance.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
@@ -10,15 +12,14 @@ import dev.neki.server.cluster.RunningRouter;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.Standbys;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A router dies in a switchover, after it has paused the primary. Note 1 lies on shard2. */
-@Tag("long")
 class ForgottenPauseTest {
     @Test
     void anotherRouterLiftsThePause(@TempDir Path directory) throws Exception {
+        assumeTrue(Program.exists("etcd"), "etcd is not installed");
         try (EtcdCluster cluster = new EtcdCluster(directory)) {
             Standbys.copy(cluster.servers.getLast(), directory.resolve("shard2-b"));
             Standbys.follow(cluster.servers.getLast(), directory.resolve("shard2-b"));

@@ -1,8 +1,10 @@
 package dev.neki.conformance.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.neki.conformance.fixture.Eventually;
+import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.reshard.Database;
@@ -17,12 +19,10 @@ import dev.neki.topology.Topology;
 import dev.neki.topology.store.Etcd;
 import java.nio.file.Path;
 import java.time.Duration;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Kills etcd and primaries at each step of a workflow, under the bank through two routers. */
-@Tag("long")
 class WorkflowOutageTest {
     private static final Duration PACE = Duration.ofMillis(200);
     private static final String SPREAD = "SELECT __neki.reshard('{shard1,shard2,shard3}', wait => false)";
@@ -34,6 +34,7 @@ class WorkflowOutageTest {
 
     @Test
     void aShardJoinsWhileEtcdDiesAtEachStep() throws Exception {
+        assumeTrue(Program.exists("etcd"), "etcd is not installed");
         try (EtcdCluster cluster = new EtcdCluster(directory)) {
             cluster.start(cluster.server("shard3", "a"));
             Endpoint first = cluster.firstRouter();

@@ -81,7 +81,7 @@ class ForeignTypesTest {
                 List.of("word = 'a'", "word <> 'a'", "word IN ('ss', '😀')", "word > 'B'", "NOT word = ANY ('{}')"));
         Random random = new Random(10);
         Stream.generate(() -> condition(random, 2))
-                .limit(Boolean.getBoolean("long") ? 300 : 20)
+                .limit(Boolean.getBoolean("neki.long") ? 300 : 20)
                 .forEach(conditions::add);
         try (WireClient postgres = WireClient.connect(copy)) {
             for (String condition : conditions) {

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ConcurrentKeysTest {
     private static final SharedCluster CLUSTER = SharedCluster.BY_ID;
     private static final int CLIENTS = 4;
-    private static final int ROUNDS = Boolean.getBoolean("long") ? 600 : 40;
+    private static final int ROUNDS = Boolean.getBoolean("neki.long") ? 600 : 40;
 
     private static final String TABLES = """
             CREATE TABLE a (id int PRIMARY KEY, k int UNIQUE, n int DEFAULT 0);

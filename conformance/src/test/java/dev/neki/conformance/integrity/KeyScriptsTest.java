@@ -56,14 +56,13 @@ class KeyScriptsTest {
         return play(SharedCluster.BY_ID, "foreign.sql");
     }
 
-    @Tag("long")
     @TestFactory
     Stream<DynamicTest> allOverGrpc() {
         return FILES.stream().flatMap(file -> play(SharedCluster.BY_ID_GRPC, file));
     }
 
     /** The oldest shards, compared with a database of one of them. */
-    @Tag("long")
+    @Tag("clients")
     @Test
     void allOnPostgres15() {
         Path directory = Directories.temporary();

@@ -9,12 +9,10 @@ import dev.neki.server.embedded.Endpoint;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /** The router's replies match those of Postgres, message for message. */
 class ProtocolTest {
-    @Tag("long")
     @TestFactory
     Stream<DynamicTest> onOneShard() {
         return compare(SharedCluster.ONE_SHARD);

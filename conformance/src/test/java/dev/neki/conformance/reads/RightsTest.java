@@ -3,7 +3,6 @@ package dev.neki.conformance.reads;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import dev.neki.conformance.fixture.Sampling;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Shop;
@@ -51,7 +50,7 @@ class RightsTest {
 
     @TestFactory
     Stream<DynamicTest> whatOneShardWouldGetWrongIsRefused() {
-        return Sampling.oneIn(3, play("out-of-reach.sql", Verdict.REFUSED));
+        return play("out-of-reach.sql", Verdict.REFUSED);
     }
 
     @Test

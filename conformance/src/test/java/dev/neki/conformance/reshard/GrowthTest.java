@@ -28,7 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A cluster of one shard grows, by each of the commands in the manual, on the oldest Postgres and on the newest. */
-@Tag("long")
+@Tag("clients")
 class GrowthTest {
     private static final Path OLDEST = Path.of("/usr/lib/postgresql/15/bin");
 

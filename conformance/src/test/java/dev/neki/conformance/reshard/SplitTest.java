@@ -22,7 +22,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -97,7 +96,6 @@ class SplitTest {
         dropBank();
     }
 
-    @Tag("long")
     @Test
     void newShardsGetEveryDatabaseWithItsRolesAndObjects() {
         router.run("CREATE DATABASE village");

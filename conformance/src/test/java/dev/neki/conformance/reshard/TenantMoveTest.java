@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -92,7 +91,6 @@ class TenantMoveTest {
         assertSame();
     }
 
-    @Tag("long")
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -107,7 +105,6 @@ class TenantMoveTest {
         assertThat(rows("shard1", "SELECT FROM notes WHERE tenant = 'acme'")).isEmpty();
     }
 
-    @Tag("long")
     @Test
     void aShardThatLosesItsLastTenantLeaves() {
         router.run(

@@ -3,10 +3,9 @@ package dev.neki.conformance.scripts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import dev.neki.conformance.fixture.Sampling;
 import dev.neki.conformance.fixture.SharedCluster;
-import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Shop;
+import dev.neki.conformance.fixture.ShopPlayer;
 import dev.neki.conformance.runner.Case;
 import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Outcome.Verdict;
@@ -23,7 +22,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
@@ -49,7 +47,7 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> reads() {
-        return play("reads.sql", SharedCluster.BY_ID, SharedCluster.COLOCATED);
+        return play("reads.sql", SharedCluster.values());
     }
 
     @TestFactory
@@ -59,7 +57,7 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> shapes() {
-        return play("shapes.sql", SharedCluster.BY_ID);
+        return play("shapes.sql", SharedCluster.values());
     }
 
     @TestFactory
@@ -74,27 +72,19 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> writes() {
-        return Sampling.oneIn(10, play("writes.sql", SharedCluster.COLOCATED));
+        return play("writes.sql", SharedCluster.values());
     }
 
     @TestFactory
     Stream<DynamicTest> session() {
-        return Sampling.oneIn(3, play("session.sql", SharedCluster.BY_ID));
-    }
-
-    @Tag("long")
-    @TestFactory
-    Stream<DynamicTest> everyCaseOnEveryCluster() {
-        return Stream.of("reads.sql", "shapes.sql", "writes.sql", "session.sql")
-                .flatMap(file -> play(file, SharedCluster.values()));
+        return play("session.sql", SharedCluster.values());
     }
 
     private static Stream<DynamicTest> play(String file, SharedCluster... clusters) {
         Script script = Script.read(Shop.file(file));
-        // Cases can see the database's name, so it is the same on both sides.
-        Player postgres = new Player(script, SharedPostgres.server().endpoint());
-        List<Player> routers = Stream.of(clusters)
-                .map(cluster -> new Player(script, cluster.router()))
+        ShopPlayer postgres = ShopPlayer.onPostgres(script);
+        List<ShopPlayer> routers = Stream.of(clusters)
+                .map(cluster -> ShopPlayer.on(cluster, script))
                 .toList();
         return script.cases().stream()
                 .map(each -> dynamicTest(each.name(), () -> {
@@ -109,7 +99,9 @@ class ShopScriptsTest {
                     assertThat(surprises)
                             .as("outcomes that refused.txt does not lead one to expect")
                             .isEmpty();
-                }));
+                }))
+                .onClose(postgres::close)
+                .onClose(() -> routers.forEach(ShopPlayer::close));
     }
 
     /** A refusal depends on the layout, and not on the transport. */

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.neki.conformance.fixture.Eventually;
-import dev.neki.conformance.fixture.Sampling;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.transaction.Tripwire.Step;
@@ -58,17 +57,15 @@ class CrashTest {
     /** All transfers go through the first router. While it is dead, only the second can recover them. */
     @TestFactory
     Stream<DynamicTest> atEachStep() {
-        return Sampling.oneIn(
-                3,
-                Stream.of(Victim.values())
-                        .flatMap(victim -> Stream.of(Step.values())
-                                .map(step -> dynamicTest(victim + " " + step, () -> {
-                                    try (Bank bank = newBank(router(0))) {
-                                        bank.watch(router(1));
-                                        crash(bank, step, victim, 0);
-                                        audit(bank);
-                                    }
-                                }))));
+        return Stream.of(Victim.values())
+                .flatMap(victim -> Stream.of(Step.values())
+                        .map(step -> dynamicTest(victim + " " + step, () -> {
+                            try (Bank bank = newBank(router(0))) {
+                                bank.watch(router(1));
+                                crash(bank, step, victim, 0);
+                                audit(bank);
+                            }
+                        })));
     }
 
     /** A Bind folds the function, and so must come after the commit on the shards that have only prepared it. */

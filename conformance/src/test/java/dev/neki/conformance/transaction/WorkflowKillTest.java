@@ -10,13 +10,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kills real routers and sidecars at each step of a change of the shard key, under the bank. */
-@Tag("long")
 class WorkflowKillTest {
     @TempDir
     Path directory;

@@ -2,7 +2,6 @@ package dev.neki.conformance.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.neki.conformance.fixture.Sampling;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Shop;
@@ -25,12 +24,12 @@ class PlacedScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> schemaChanges() {
-        return Sampling.oneIn(2, play("ddl.sql"));
+        return play("ddl.sql");
     }
 
     @TestFactory
     Stream<DynamicTest> triggersAndFunctions() {
-        return Sampling.oneIn(2, play("code.sql"));
+        return play("code.sql");
     }
 
     @TestFactory
