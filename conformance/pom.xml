@@ -79,6 +79,8 @@
         <configuration>
           <!-- Many tests wait for timers and servers, so two JVMs, each with clusters of its own, share the classes. -->
           <forkCount>2</forkCount>
+          <!-- The slow packages start first, so that both JVMs end at about the same time. -->
+          <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>
     </plugins>
@@ -90,6 +92,28 @@
       <id>examples</id>
       <build>
         <plugins>
+          <plugin>
+            <!-- Maven may be on an older JDK, and the examples have no toolchain. -->
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <exportAntProperties>true</exportAntProperties>
+                  <target>
+                    <exec executable="sh" outputproperty="examples.jdk" failonerror="true">
+                      <arg file="${project.basedir}/../neki"/>
+                      <arg value="--java-home"/>
+                    </exec>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-invoker-plugin</artifactId>
             <version>3.9.1</version>
@@ -108,6 +132,7 @@
                   <goals>
                     <goal>test</goal>
                   </goals>
+                  <javaHome>${examples.jdk}</javaHome>
                   <mavenOpts>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</mavenOpts>
                   <noLog>true</noLog>
                 </configuration>

@@ -14,5 +14,7 @@
     <module>cross-shard-report</module>
     <module>tiny-server</module>
     <module>tracing-transport</module>
+    <module>test-cluster</module>
+    <module>local-pool</module>
   </modules>
 </project>

@@ -23,4 +23,9 @@
     <module>app</module>
     <module>distribution</module>
   </modules>
+
+  <properties>
+    <!-- Only app has an API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
 </project>

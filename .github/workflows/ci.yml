@@ -29,4 +29,4 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: test-reports
-          path: "*/target/surefire-reports"
+          path: "**/target/surefire-reports"

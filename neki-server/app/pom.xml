@@ -15,9 +15,15 @@
 
   <properties>
     <neki.module.name>dev.neki.server</neki.module.name>
+    <maven.javadoc.skip>false</maven.javadoc.skip>
   </properties>
 
   <dependencies>
+    <dependency>
+      <!-- It comes first, so that the versions in its published POM win over those that jetcd asks for. -->
+      <groupId>dev.neki</groupId>
+      <artifactId>neki-engine</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.neki</groupId>
       <artifactId>neki-sidecar</artifactId>
@@ -31,6 +37,7 @@
       <artifactId>neki-workflows</artifactId>
     </dependency>
     <dependency>
+      <!-- Users exclude it to be rid of the drivers, so the published POM must not name those itself. -->
       <groupId>dev.neki</groupId>
       <artifactId>neki-connectors</artifactId>
       <scope>runtime</scope>
@@ -38,6 +45,22 @@
     <dependency>
       <groupId>io.etcd</groupId>
       <artifactId>jetcd-core</artifactId>
+    </dependency>
+    <dependency>
+      <!-- Only jetcd needs these three. Naming them gives users the version that the rest of Netty has. -->
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http3</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-classes-quic</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-resolver-dns</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -99,14 +122,6 @@
           <configuration>
             <subpackages>dev.neki.server.cluster:dev.neki.server.config:dev.neki.server.embedded</subpackages>
             <additionalOptions>-sourcepath '${project.build.sourceDirectory}'</additionalOptions>
-          </configuration>
-        </plugin>
-        <plugin>
-          <!-- Naming every dependency keeps users on one version of Netty, where gRPC asks for an older one. -->
-          <groupId>org.codehaus.mojo</groupId>
-          <artifactId>flatten-maven-plugin</artifactId>
-          <configuration>
-            <flattenDependencyMode>all</flattenDependencyMode>
           </configuration>
         </plugin>
       </plugins>

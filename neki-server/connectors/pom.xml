@@ -79,4 +79,36 @@
       <version>2.20.0</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- A connector needs no more of the router than one from another project can have. -->
+            <id>allowed-modules</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>dev.neki</exclude>
+                  </excludes>
+                  <includes>
+                    <include>dev.neki:neki-parser</include>
+                    <include>dev.neki:neki-pgwire</include>
+                    <include>dev.neki:neki-eval</include>
+                    <include>dev.neki:neki-sidecar</include>
+                  </includes>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

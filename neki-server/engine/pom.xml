@@ -55,4 +55,51 @@
       <scope>runtime</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <!-- Naming every dependency keeps users of neki-server on one version of Netty and of Jackson. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>flatten-maven-plugin</artifactId>
+          <configuration>
+            <flattenDependencyMode>all</flattenDependencyMode>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The frontend, the workflows and the connectors register with the engine, which does not know them. -->
+            <id>allowed-modules</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>dev.neki</exclude>
+                  </excludes>
+                  <includes>
+                    <include>dev.neki:neki-parser</include>
+                    <include>dev.neki:neki-pgwire</include>
+                    <include>dev.neki:neki-topology</include>
+                    <include>dev.neki:neki-eval</include>
+                    <include>dev.neki:neki-planner</include>
+                    <include>dev.neki:neki-sidecar</include>
+                    <include>dev.neki:neki-coordinator</include>
+                  </includes>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

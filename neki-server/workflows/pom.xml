@@ -23,4 +23,40 @@
       <artifactId>neki-engine</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The workflows know neither the frontend nor the connectors. -->
+            <id>allowed-modules</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>dev.neki</exclude>
+                  </excludes>
+                  <includes>
+                    <include>dev.neki:neki-parser</include>
+                    <include>dev.neki:neki-pgwire</include>
+                    <include>dev.neki:neki-topology</include>
+                    <include>dev.neki:neki-eval</include>
+                    <include>dev.neki:neki-planner</include>
+                    <include>dev.neki:neki-sidecar</include>
+                    <include>dev.neki:neki-coordinator</include>
+                    <include>dev.neki:neki-engine</include>
+                  </includes>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

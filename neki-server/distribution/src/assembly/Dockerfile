@@ -2,7 +2,7 @@
 FROM maven:3.9-eclipse-temurin-21 AS build
 WORKDIR /source
 COPY . .
-RUN mvn -B -ntp -Dquick -Dmaven.test.skip -Pdistribution -pl conformance -am package \
+RUN mvn -B -ntp -Dquick -Dmaven.test.skip -Pdistribution -pl neki-server/distribution -am package \
     && mkdir /opt/neki \
     && tar -xzf neki-server/target/neki-*.tar.gz -C /opt/neki --strip-components=1
 

@@ -47,6 +47,7 @@
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
       <scope>runtime</scope>
       <fileMode>0644</fileMode>
     </dependencySet>

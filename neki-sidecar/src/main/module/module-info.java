@@ -2,16 +2,19 @@
 module dev.neki.sidecar {
     requires transitive dev.neki.pgwire;
     requires com.google.common;
-    requires com.google.protobuf;
-    requires io.grpc;
-    requires io.grpc.netty;
-    requires io.grpc.protobuf;
-    requires io.grpc.stub;
     requires io.netty.codec.http2;
     requires io.netty.handler.proxy;
     requires io.netty.transport.classes.epoll;
     requires io.netty.transport.unix.common;
+    // gRPC and protobuf may be left out. They are automatic modules, as this small one is, and requiring one automatic
+    // module resolves all that are on the module path. So a program that has them need not name them.
+    requires io.perfmark;
     requires org.slf4j;
+    requires static com.google.protobuf;
+    requires static io.grpc;
+    requires static io.grpc.netty;
+    requires static io.grpc.protobuf;
+    requires static io.grpc.stub;
     requires static org.apache.arrow.memory.core;
     requires static org.apache.arrow.vector;
     requires static org.jspecify;
