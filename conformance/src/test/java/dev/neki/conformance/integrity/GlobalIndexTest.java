@@ -102,7 +102,7 @@ class GlobalIndexTest {
 
             assertThat(state(client, "INSERT INTO a VALUES (2, 1)")).isEqualTo("23505");
             for (String sql : List.of(
-                    "TABLE pg_neki.changes",
+                    "TABLE __neki.key_changes",
                     "SELECT __neki.take_changes('guess', false)",
                     "SELECT __neki.install_keys(NULL, 'SELECT')",
                     "SELECT __neki.call_key_silently('', 'clear', '[]')")) {
@@ -115,7 +115,7 @@ class GlobalIndexTest {
     private static int shardsLocked(KeyDatabase database, String sql) {
         String locks =
                 "SELECT count(*) FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_database d ON d.oid = database"
-                        + " WHERE datname = current_database() AND relnamespace::regnamespace::text IN ('public', 'pg_neki')";
+                        + " WHERE datname = current_database() AND (relnamespace = 'public'::regnamespace OR relname ~ '^u[0-9a-f]{32}')";
         try (WireClient client = WireClient.connect(database.router())) {
             value(client, "BEGIN");
             client.query(sql).orThrow();

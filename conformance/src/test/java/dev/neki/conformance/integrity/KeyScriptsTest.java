@@ -127,7 +127,7 @@ class KeyScriptsTest {
         assertThat(database.problems()).isEmpty();
         for (int shard = 1; shard <= 4; shard++) {
             try (WireClient direct = WireClient.connect(database.shard(shard))) {
-                assertThat(KeyDatabase.rows(direct.query("TABLE pg_neki.changes")))
+                assertThat(KeyDatabase.rows(direct.query("TABLE __neki.key_changes")))
                         .isEmpty();
             }
         }

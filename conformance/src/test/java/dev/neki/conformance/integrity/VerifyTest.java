@@ -27,7 +27,7 @@ class VerifyTest {
 
     private static final String EACH_INDEX = """
             DO $$ DECLARE entries text; BEGIN
-                FOR entries IN SELECT id FROM pg_neki.installed WHERE id LIKE 'u%%' LOOP EXECUTE format('%s', 'pg_neki.' || entries); END LOOP;
+                FOR entries IN SELECT id FROM __neki.key_helpers WHERE id LIKE 'u%%' LOOP EXECUTE format('%s', '__neki.' || entries); END LOOP;
             END $$""";
 
     private final KeyDatabase database = KeyDatabase.on(SharedCluster.BY_ID, SCHEMA);

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TenantMoveTest {
     private static final List<String> TABLES = List.of("tenants", "notes", "watched", "unindexed", "keyless");
     private static final String FILES = """
-            SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('public', 'pg_neki')
+            SELECT relname FROM pg_class WHERE relkind = 'r' AND (relnamespace = 'public'::regnamespace OR relname ~ '^u[0-9a-f]{32}')
             AND relfilenode <> oid ORDER BY 1""";
 
     @TempDir

@@ -17,13 +17,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** No SQL lets a role gain another's rights, or see its state. */
 class PrivilegesTest {
+    private static final String KEY = "SELECT encode(pg_neki.key(salt), 'hex') FROM __neki.key_salts";
     private static final String WHO = "SELECT DISTINCT current_user, session_user FROM notes";
 
     @BeforeEach
@@ -211,21 +211,21 @@ class PrivilegesTest {
 
     @Test
     void aRoleThatMayReadAndWriteAllDataCannotPassForARouter() {
-        String secret = Talk.once(shard(1), "SELECT __neki.secret()");
+        String key = Talk.once(shard(1), KEY);
         try (Talk admin = new Talk(ROUTER)
                         .run(
                                 "CREATE ROLE backup LOGIN PASSWORD 'backup' BYPASSRLS IN ROLE pg_read_all_data, pg_write_all_data");
                 Talk backup = new Talk(shard(1).withLogin("backup", "backup"))) {
             assertThat(
                             backup.ask(
-                                    "SELECT state::text FROM __neki.state UNION ALL SELECT proc::text FROM pg_proc proc WHERE pronamespace = '__neki'::regnamespace"))
+                                    "SELECT state::text FROM __neki.state UNION ALL SELECT salts::text FROM __neki.key_salts salts UNION ALL SELECT proc::text FROM pg_proc proc WHERE pronamespace = '__neki'::regnamespace"))
                     .contains("postgres")
-                    .doesNotContain(secret);
+                    .doesNotContain(key);
             for (String attempt : List.of(
-                    "SELECT __neki.secret()",
-                    "SELECT __neki.mask(masked_secret) FROM __neki.state",
-                    "SELECT __neki.require_router(masked_secret) FROM __neki.state",
-                    "UPDATE __neki.state SET secret_hash = sha256('mine')",
+                    KEY,
+                    "SELECT pg_neki.keys()",
+                    "SELECT __neki.require_permit(encode(salt, 'hex')) FROM __neki.key_salts",
+                    "UPDATE __neki.key_salts SET salt = 'mine'",
                     "DELETE FROM __neki.state",
                     "UPDATE __neki.shadows SET insertion = 'mine'",
                     "INSERT INTO __neki.workflow_log VALUES (1, 1, '{}', '{}')")) {
@@ -233,22 +233,8 @@ class PrivilegesTest {
             }
             admin.run("DROP ROLE backup");
         }
-        String mask = "SELECT __neki.mask(repeat('0', 64))";
-        assertThat(Talk.once(shard(1), mask)).isNotEqualTo(Talk.once(shard(2), mask));
-    }
-
-    @Test
-    void aSecretThatANewControlFileHasMadeUnreadableIsRenewed() {
-        try (Talk admin = new Talk(ROUTER).run("CREATE DATABASE upgraded")) {
-            Talk.once(ROUTER.withDatabase("upgraded"), "SELECT 1");
-            IntStream.rangeClosed(1, 3)
-                    .forEach(number -> Talk.once(
-                            shard(number).withDatabase("upgraded"),
-                            "UPDATE __neki.state SET masked_secret = repeat('" + number + "', 64)"));
-            assertThat(Talk.once(SmallCluster.OTHER_ROUTER.withDatabase("upgraded"), "CREATE TABLE after (id serial)"))
-                    .isEqualTo("CREATE TABLE");
-            admin.run("DROP DATABASE upgraded");
-        }
+        String ofOneSalt = "SELECT pg_neki.key('salt')";
+        assertThat(Talk.once(shard(1), ofOneSalt)).isNotEqualTo(Talk.once(shard(2), ofOneSalt));
     }
 
     @Test
@@ -289,7 +275,7 @@ class PrivilegesTest {
 
     @Test
     void theRoutersSecretIsInNoMessageAndItsSqlIgnoresTheSearchPath() {
-        String secret = Talk.once(shard(1), "SELECT __neki.secret()");
+        String secret = Talk.once(shard(1), KEY);
         try (Talk ann = new Talk(ANN)) {
             ann.run(
                     "CREATE FUNCTION ann.trap(text, text) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RAISE ''trapped''; END'");

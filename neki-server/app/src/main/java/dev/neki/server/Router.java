@@ -7,6 +7,7 @@ import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.deadlock.DeadlockDetector;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.engine.activity.PoolDeadlocks;
@@ -52,9 +53,10 @@ public final class Router implements AutoCloseable {
         Sidecars sidecars = new Sidecars(options.directory());
         InternalSql internalSql = new InternalConnections(sidecars, options.loops());
         CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
-        Schemas schemas = new Schemas(internalSql, options.store(), authoritative, options.maintenanceDatabase());
+        ShardKeys keys = new ShardKeys(internalSql);
+        Schemas schemas = new Schemas(internalSql, keys, options.store(), authoritative, options.maintenanceDatabase());
 
-        Coordinator coordinator = new Coordinator(sidecars, recovery, authoritative);
+        Coordinator coordinator = new Coordinator(sidecars, recovery, keys, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
         workflows =
                 Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));

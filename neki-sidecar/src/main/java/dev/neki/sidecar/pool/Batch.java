@@ -22,9 +22,11 @@ public final class Batch {
 
     private final ByteBuf out;
     private final StatementCache statements;
+    private final Backend backend;
     private @Nullable ShardStatement unnamed;
 
-    Batch(ByteBuf out, StatementCache statements) {
+    Batch(ByteBuf out, StatementCache statements, Backend backend) {
+        this.backend = backend;
         this.out = out;
         this.statements = statements;
     }
@@ -39,7 +41,8 @@ public final class Batch {
 
     public Batch add(Command command) {
         switch (command) {
-            case Command.Bind bind -> {
+            case Command.Bind given -> {
+                Command.Bind bind = backend.permit(given);
                 byte[] name = prepare(bind.statement());
                 int start = Frames.begin(out, 'B');
                 Text.writeTerminated(out, bind.portal(), UTF_8);

@@ -37,6 +37,7 @@ import org.slf4j.LoggerFactory;
  * A logged-in connection to Postgres. It has one batch in flight at a time, and keeps track of its prepared statements,
  * settings and transaction status. Unless a method says otherwise, it is for the channel's event loop.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports a failed write or close to the pipeline.
 public final class Connection extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final int EXIT_SECONDS = 2;
@@ -53,6 +54,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private Conversation.@Nullable Listener holder;
     private @Nullable Receiver receiver;
     private @Nullable Diagnostic death;
+    private Backend backend = Backend.UNKNOWN;
     private byte status = 'I';
     private boolean paused;
     private volatile long owner;
@@ -151,7 +153,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     public void send(Consumer<Batch> compose, Receiver receiver) {
         ByteBuf out = channel.alloc().ioBuffer();
         try {
-            Batch batch = new Batch(out, statements);
+            Batch batch = new Batch(out, statements, backend);
             batch.closeEvicted();
             compose.accept(batch);
         } catch (RuntimeException failure) {
@@ -175,6 +177,21 @@ public final class Connection extends ChannelInboundHandlerAdapter {
             rows.completeExceptionally(failure);
         }
         return rows;
+    }
+
+    /** Learns which backend it has. If Postgres does not tell, the connection serves all but the calls that need permits. */
+    CompletableFuture<Connection> identify() {
+        return query(batch -> batch.add(new FrontendMessage.Query(Backend.IDENTIFY)))
+                .handle((rows, failure) -> {
+                    if (failure == null) {
+                        backend = new Backend(String.valueOf(rows.getFirst().text(0)));
+                    } else if (isAlive()) {
+                        LOG.warn("cannot identify a backend of {}: {}", shard, failure.getMessage());
+                    } else {
+                        throw cause().toException();
+                    }
+                    return this;
+                });
     }
 
     /** Replaces the session's settings, outside a transaction. On failure it keeps those that it had. */
@@ -204,7 +221,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     /** Writes CopyData, and tells whether there is room for more. */
     public boolean copyData(byte[] data, int length) {
         ByteBuf header = channel.alloc().ioBuffer(Frames.HEADER).writeByte('d').writeInt(length + Integer.BYTES);
-        var unused = channel.write(header, channel.voidPromise());
+        channel.write(header, channel.voidPromise());
         write(Unpooled.wrappedBuffer(data, 0, length));
         return channel.isWritable();
     }
@@ -224,7 +241,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
         if (channel.isActive()) {
             setPaused(false);
             append(FrontendMessage.Terminate.INSTANCE);
-            var unused = channel.eventLoop().schedule(() -> abort(cause()), EXIT_SECONDS, TimeUnit.SECONDS);
+            channel.eventLoop().schedule(() -> abort(cause()), EXIT_SECONDS, TimeUnit.SECONDS);
         }
     }
 
@@ -233,7 +250,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
         if (death == null) {
             death = cause;
         }
-        var unused = channel.close();
+        channel.close();
     }
 
     /** Returns why the connection is no longer alive. */
@@ -246,7 +263,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private void write(ByteBuf out) {
-        var unused = channel.writeAndFlush(out, channel.voidPromise());
+        channel.writeAndFlush(out, channel.voidPromise());
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.neki.sidecar.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Failures;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.SequencedSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The lock is never held during I/O or a callback.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback hands its outcome to a waiter itself.
 public final class Pool {
     /** A role's own connection limit may leave no room for a new connection, while an old one is about to be free. */
     private static final int MAX_REFUSALS = 6;
@@ -88,7 +92,7 @@ public final class Pool {
     public CompletableFuture<Slot> borrow(
             Login login, Settings settings, EventLoop loop, long owner, boolean holdsOthers) {
         Waiter waiter = new Waiter(login, settings, loop, owner, holdsOthers);
-        var unused = waiter.result.whenComplete((slot, failure) -> leave(waiter, slot != null));
+        waiter.result.whenComplete((slot, failure) -> leave(waiter, slot != null));
         enqueue(waiter, false);
         return waiter.result;
     }
@@ -295,15 +299,22 @@ public final class Pool {
 
     private void open(Waiter waiter) {
         waiter.loop.execute(() -> {
-            var unused = connector.connect(waiter.login, waiter.loop).whenComplete((connection, failure) -> {
-                if (failure == null) {
-                    lend(admit(connection), waiter);
-                } else {
-                    withdrawGrant(waiter);
-                    vacate();
-                    retryOrFail(waiter, failure);
-                }
-            });
+            connector
+                    .connect(waiter.login, waiter.loop)
+                    .thenCompose(Connection::identify)
+                    .whenComplete((connection, failure) -> {
+                        if (failure == null) {
+                            lend(admit(connection), waiter);
+                        } else {
+                            withdrawGrant(waiter);
+                            vacate();
+                            retryOrFail(
+                                    waiter,
+                                    failure instanceof CompletionException
+                                            ? requireNonNull(failure.getCause())
+                                            : failure);
+                        }
+                    });
         });
     }
 
@@ -331,7 +342,7 @@ public final class Pool {
     }
 
     private void enqueueLater(Waiter waiter) {
-        var unused = waiter.loop.schedule(() -> enqueue(waiter, true), 10L << waiter.refusals, TimeUnit.MILLISECONDS);
+        waiter.loop.schedule(() -> enqueue(waiter, true), 10L << waiter.refusals, TimeUnit.MILLISECONDS);
     }
 
     private synchronized void withdrawGrant(Waiter waiter) {
@@ -347,7 +358,7 @@ public final class Pool {
         Slot slot = new Slot(connection);
         all.add(slot);
         opened++;
-        var unused = connection.whenClosed().thenRun(() -> remove(slot));
+        connection.whenClosed().thenRun(() -> remove(slot));
         if (closed) {
             slot.loop().execute(() -> connection.abort(Failures.closed(connector.shard())));
         }

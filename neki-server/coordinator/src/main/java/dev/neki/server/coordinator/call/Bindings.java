@@ -3,6 +3,7 @@ package dev.neki.server.coordinator.call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.Format;
+import dev.neki.eval.type.Oid;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,9 +24,22 @@ public record Bindings(List<Parameter> parameters, List<Format> resultFormats) {
      * One parameter's value.
      *
      * @param type the OID as clients see it, or 0 to let Postgres infer it
+     * @param isPermit whether the transaction is to send a permit in its place, for the subject that is its value
      */
     @SuppressWarnings("ArrayRecordComponent") // Raw protocol bytes, never compared or changed.
-    public record Parameter(int type, Format format, byte @Nullable [] value) {
+    public record Parameter(int type, Format format, byte @Nullable [] value, boolean isPermit) {
+        /** The first argument of a helper in {@code __neki}, which proves that the router calls it. */
+        public static final Parameter PERMIT = permit("");
+
+        public Parameter(int type, Format format, byte @Nullable [] value) {
+            this(type, format, value, false);
+        }
+
+        /** Stands for a permit that is good for one subject only. */
+        public static Parameter permit(String subject) {
+            return new Parameter(Oid.TEXT, Format.TEXT, subject.getBytes(UTF_8), true);
+        }
+
         public static Parameter text(int type, @Nullable String value) {
             return new Parameter(type, Format.TEXT, value == null ? null : value.getBytes(UTF_8));
         }
@@ -38,6 +52,17 @@ public record Bindings(List<Parameter> parameters, List<Format> resultFormats) {
             parameters.add(Parameter.text(0, value));
         }
         return new Bindings(parameters, List.of());
+    }
+
+    /** Makes the same after a permit, which is {@code $1}. */
+    public static Bindings withPermit(@Nullable String... values) {
+        List<Parameter> parameters = new ArrayList<>(ofText(values).parameters());
+        parameters.addFirst(Parameter.PERMIT);
+        return new Bindings(parameters, List.of());
+    }
+
+    public boolean hasPermits() {
+        return parameters.stream().anyMatch(Parameter::isPermit);
     }
 
     public Bindings withResultFormats(List<Format> formats) {

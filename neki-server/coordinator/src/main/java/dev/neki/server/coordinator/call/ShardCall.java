@@ -31,7 +31,7 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
         STANDALONE,
         /** It is its statement's only call, is drained, and neither writes nor locks, so a replica may run it. */
         WHOLE_READ,
-        /** A parameter is a secret, so notices are dropped and errors lose their context. */
+        /** What it carries is hidden from the client, so notices are dropped and errors lose their context. */
         SECRET,
         /** It raises a notice with the SQLSTATE {@link #START_SIGNAL} as soon as it has taken its snapshot. */
         SIGNALS_START

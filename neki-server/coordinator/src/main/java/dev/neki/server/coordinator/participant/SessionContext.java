@@ -2,6 +2,7 @@ package dev.neki.server.coordinator.participant;
 
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import io.netty.channel.EventLoop;
 
 /**
@@ -11,4 +12,9 @@ import io.netty.channel.EventLoop;
  * @param owner identifies the session in the whole cluster
  */
 public record SessionContext(
-        Sidecars sidecars, EventLoop loop, long owner, TransactionClient client, StatementMonitor monitor) {}
+        Sidecars sidecars,
+        ShardKeys keys,
+        EventLoop loop,
+        long owner,
+        TransactionClient client,
+        StatementMonitor monitor) {}

@@ -4,6 +4,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.sidecar.Failures;
 import dev.neki.topology.ShardId;
@@ -16,9 +17,13 @@ import java.util.function.Function;
  * @param authoritative the shard that has temporary tables and notifications, and so cannot prepare
  */
 public record Coordinator(
-        Sidecars sidecars, CommitRecovery recovery, ShardId authoritative, WriteContentionQueue contention) {
-    public Coordinator(Sidecars sidecars, CommitRecovery recovery, ShardId authoritative) {
-        this(sidecars, recovery, authoritative, new WriteContentionQueue());
+        Sidecars sidecars,
+        CommitRecovery recovery,
+        ShardKeys keys,
+        ShardId authoritative,
+        WriteContentionQueue contention) {
+    public Coordinator(Sidecars sidecars, CommitRecovery recovery, ShardKeys keys, ShardId authoritative) {
+        this(sidecars, recovery, keys, authoritative, new WriteContentionQueue());
     }
 
     /** Returns the authoritative shard if it is among these and up, or else one that is up, if any is. */

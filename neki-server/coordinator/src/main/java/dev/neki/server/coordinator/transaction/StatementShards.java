@@ -14,6 +14,7 @@ import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
+import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.ShardStream;
@@ -315,7 +316,7 @@ public final class StatementShards implements Shards {
 
     /** Adds a call to the statement, and its shard to the transaction. The portal may already be bound. */
     ShardStream adopt(ShardCall call, String portal) {
-        if (call.is(Trait.SECRET)) {
+        if (call.is(Trait.SECRET) || call.bindings().hasPermits()) {
             // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
             transaction
                     .join(call.shard())
@@ -371,10 +372,13 @@ public final class StatementShards implements Shards {
                 .map(type -> TypeOids.isUserDefined(type) ? transaction.client().typeOnShard(call.shard(), type) : type)
                 .toList();
         long statementScope = call.is(Trait.ONCE) ? ShardStatement.ONCE : scope.preparedScope();
-        return new Command.Bind(
-                portal,
-                new ShardStatement(call.sql(), types, statementScope),
-                call.bindings().encode());
+        ShardStatement statement = new ShardStatement(call.sql(), types, statementScope);
+        if (!call.bindings().hasPermits()) {
+            return new Command.Bind(portal, statement, call.bindings().encode());
+        }
+        ShardKey key =
+                transaction.session().keys().get(transaction.client().login().database(), call.shard());
+        return key.bind(portal, statement, call.bindings());
     }
 
     /**

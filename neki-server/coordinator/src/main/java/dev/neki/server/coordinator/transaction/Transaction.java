@@ -58,7 +58,7 @@ public final class Transaction implements LockWaiter {
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
         this.coordinator = coordinator;
-        this.session = new SessionContext(coordinator.sidecars(), loop, owner, client, monitor);
+        this.session = new SessionContext(coordinator.sidecars(), coordinator.keys(), loop, owner, client, monitor);
         this.client = client;
         this.journal = new Journal(client);
         this.replicas = new ReplicaParticipants(session);

@@ -5,6 +5,7 @@ import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.coordinator.primary.Lineage;
 import dev.neki.server.coordinator.primary.Lineages;
 import dev.neki.server.coordinator.primary.Server;
@@ -57,7 +58,11 @@ public final class ScriptedCluster implements AutoCloseable {
             servers.put(id, List.of(new Server(id.toString(), shards.getLast(), null)));
         }
         directory.setServers(servers);
-        coordinator = new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE, retention), shard(1).id());
+        coordinator = new Coordinator(
+                sidecars,
+                new CommitRecovery(internalSql, DATABASE, retention),
+                new ShardKeys(internalSql),
+                shard(1).id());
     }
 
     /** Returns a shard's primary, counted from 1. */

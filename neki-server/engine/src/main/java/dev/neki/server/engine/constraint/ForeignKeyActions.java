@@ -72,8 +72,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
         calls.shards().connect(parts.keySet());
         EvalContext clock = calls.context().evaluation();
         parts.forEach((shard, keys) -> {
-            Bindings arguments = Bindings.ofText(
-                    calls.context().secret(),
+            Bindings arguments = Bindings.withPermit(
                     key.id() + (deleted ? "_deleted" : "_updated"),
                     ForeignKeyChecks.json(keys).toString(),
                     clock.transactionTime().toString(),

@@ -190,7 +190,7 @@ final class ForeignKeyScript {
     private String triggers() {
         Side referrer = key.referrer();
         Side referenced = key.referenced();
-        String note = "INSERT INTO pg_neki.changes (id, kind, weight, key, hashed, new_key) VALUES ('" + key.id()
+        String note = "INSERT INTO __neki.key_changes (id, kind, weight, key, hashed, new_key) VALUES ('" + key.id()
                 + "', %s, 1, %s, %s);";
         String referred = note.formatted(
                 "CASE WHEN TG_OP = 'INSERT' OR " + KeySql.changed(referrer.names())

@@ -30,7 +30,7 @@ final class IndexScript {
         Relation table = index.table();
         this.index = index;
         this.sql = new KeySql(placements.catalog());
-        this.entries = "pg_neki." + index.id();
+        this.entries = "__neki." + index.id();
         this.anchor = "'pg_class', "
                 + Quoting.string(
                         TypeNames.qualified(table.schema(), index.backing() == null ? table.name() : index.name()))
@@ -135,7 +135,7 @@ final class IndexScript {
                 CREATE TABLE IF NOT EXISTS %1$s (hash bigint NOT NULL, owner bigint NOT NULL%2$s);
                 CREATE %3$s INDEX IF NOT EXISTS %4$s_key ON %1$s (hash%5$s) %6$s;
                 UPDATE pg_class SET relreplident = 'f' WHERE oid = '%1$s'::regclass;
-                SELECT pg_neki.tie('pg_class', '%1$s'::regclass, %7$s);
+                SELECT pg_neki.protect('%1$s'), pg_neki.tie('pg_class', '%1$s'::regclass, %7$s);
                 """.formatted(
                         entries,
                         columns,
@@ -248,7 +248,7 @@ final class IndexScript {
                         .collect(joining(", ", "SELECT ", ""))
                 + ") watched WHERE " + hasEntry();
         BiFunction<String, Integer, String> note = (row, weight) ->
-                "INSERT INTO pg_neki.changes (id, kind, weight, key, hashed, shard_key) SELECT '%s', 'ENTRY', %d, * FROM (%s) entry;"
+                "INSERT INTO __neki.key_changes (id, kind, weight, key, hashed, shard_key) SELECT '%s', 'ENTRY', %d, * FROM (%s) entry;"
                         .formatted(
                                 index.id(),
                                 weight,
@@ -260,7 +260,7 @@ final class IndexScript {
                 BEGIN
                     %s
                     IF TG_OP = 'TRUNCATE' THEN
-                        INSERT INTO pg_neki.changes (id, kind, weight) VALUES ('%s', 'TRUNCATED', 1);
+                        INSERT INTO __neki.key_changes (id, kind, weight) VALUES ('%s', 'TRUNCATED', 1);
                     END IF;
                     IF TG_OP IN ('DELETE', 'UPDATE') THEN %s END IF;
                     IF TG_OP OPERATOR(pg_catalog.=) ANY ('{INSERT,UPDATE}') THEN %s END IF;

@@ -15,7 +15,6 @@ import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,11 +78,9 @@ record KeyCalls(ExecutionContext context) {
         }
     }
 
-    /** Makes a call whose first parameter is the router's secret. */
+    /** Makes a call whose first parameter is a permit. */
     ShardCall call(ShardId shard, String sql, List<Format> formats, String... arguments) {
-        String[] values =
-                Stream.concat(Stream.of(context.secret()), Stream.of(arguments)).toArray(String[]::new);
-        return ShardCall.read(shard, sql, Bindings.ofText(values).withResultFormats(formats))
+        return ShardCall.read(shard, sql, Bindings.withPermit(arguments).withResultFormats(formats))
                 .with(Trait.SECRET)
                 .with(Trait.ANY_EPOCH);
     }

@@ -103,7 +103,7 @@ public final class KeyInstaller {
     void complete(GlobalIndex index) {
         calls.install(
                 calls.allShards(),
-                "UPDATE pg_neki.installed SET placement = %s WHERE id = '%s'"
+                "UPDATE __neki.key_helpers SET placement = %s WHERE id = '%s'"
                         .formatted(Quoting.string(helpersOf(index).placement()), index.id()));
     }
 
@@ -145,7 +145,7 @@ public final class KeyInstaller {
             // The shards may have just made such an index valid.
             context.changeSchema();
         }
-        calls.install(calls.allShards(), "DELETE FROM pg_neki.changes WHERE writer <> pg_current_xact_id()");
+        calls.install(calls.allShards(), "DELETE FROM __neki.key_changes WHERE writer <> pg_current_xact_id()");
         repair(covered.and(index -> !reindex.concurrently()));
     }
 
@@ -215,10 +215,7 @@ public final class KeyInstaller {
      */
     Map<ShardId, Map<String, Installed>> installed(boolean inEpoch) {
         List<ShardCall> reads = calls.allShards().stream()
-                .map(shard -> ShardCall.read(
-                                shard,
-                                "SELECT * FROM __neki.installed_keys($1)",
-                                Bindings.ofText(calls.context().secret()))
+                .map(shard -> ShardCall.read(shard, "SELECT * FROM __neki.installed_keys($1)", Bindings.withPermit())
                         .with(ShardCall.Trait.SECRET)
                         .with(ShardCall.Trait.DRAINED)
                         .withIf(!inEpoch, ShardCall.Trait.ANY_EPOCH))
@@ -275,7 +272,7 @@ public final class KeyInstaller {
             if (index != null && !built) {
                 unbuilt.add(index);
                 additions
-                        .append("DELETE FROM pg_neki.changes WHERE id = '")
+                        .append("DELETE FROM __neki.key_changes WHERE id = '")
                         .append(id)
                         .append("';\n");
             }

@@ -81,7 +81,7 @@ final class Keys {
             return;
         }
         String sql =
-                "SELECT id FROM pg_catalog.unnest($1::pg_catalog.text[]) AS id WHERE __neki.epoch() = $2 EXCEPT SELECT id FROM pg_neki.installed WHERE placement <> '' OR id LIKE 'f%'";
+                "SELECT id FROM pg_catalog.unnest($1::pg_catalog.text[]) AS id WHERE __neki.epoch() = $2 EXCEPT SELECT id FROM __neki.key_helpers WHERE placement <> '' OR id LIKE 'f%'";
         String ids = Stream.concat(
                         indexes.values().stream()
                                 .filter(index -> !index.isBuilding())

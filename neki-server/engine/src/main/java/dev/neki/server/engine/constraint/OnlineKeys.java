@@ -68,6 +68,17 @@ public final class OnlineKeys {
         return script.toString();
     }
 
+    /** Returns the script that makes all of a shard's helpers again. Its entries stay, and so does whether they are whole. */
+    public static String renewal(Schema schema) {
+        StringBuilder script = new StringBuilder();
+        new TreeMap<>(KeyInstaller.helpers(Keys.of(schema)))
+                .forEach((id, helpers) -> script.append(helpers.script())
+                        .append(
+                                "SELECT pg_neki.register('%1$s', '%2$s', coalesce((SELECT placement FROM __neki.key_helpers WHERE id = '%1$s'), ''));\n"
+                                        .formatted(id, helpers.installed().fingerprint())));
+        return script.toString();
+    }
+
     /** A script starts with a comment that changes with the placement. */
     private static String statements(KeyInstaller.Helpers helpers) {
         return helpers.script().substring(helpers.script().indexOf('\n'));

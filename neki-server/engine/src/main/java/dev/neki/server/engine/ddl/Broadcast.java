@@ -68,18 +68,16 @@ public final class Broadcast {
                         .toList());
     }
 
-    /** Calls a helper of {@code __neki} that takes the router's secret, and then these arguments. */
+    /** Calls a helper of {@code __neki} that takes a permit, and then these arguments. */
     public void helper(List<ShardId> shards, String name, String... arguments) {
-        String[] values =
-                Stream.concat(Stream.of(context.secret()), Stream.of(arguments)).toArray(String[]::new);
         StringBuilder sql = new StringBuilder("SELECT __neki." + name + "($1");
-        for (int number = 2; number <= values.length; number++) {
+        for (int number = 2; number <= arguments.length + 1; number++) {
             sql.append(", $").append(number);
         }
         String call = sql.append(')').toString();
         context.shards()
                 .runAll(shards.stream()
-                        .map(shard -> ShardCall.write(shard, call, Bindings.ofText(values))
+                        .map(shard -> ShardCall.write(shard, call, Bindings.withPermit(arguments))
                                 .with(Trait.SECRET)
                                 .with(Trait.ANY_EPOCH))
                         .toList());

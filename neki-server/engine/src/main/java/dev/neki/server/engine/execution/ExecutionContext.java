@@ -40,12 +40,6 @@ public interface ExecutionContext {
     TypeOids typeOids();
 
     /**
-     * Returns what proves to a SECURITY DEFINER helper in {@code __neki} that the router calls it. Pass it only as a
-     * parameter of a call that is marked {@link ShardCall.Trait#SECRET}.
-     */
-    String secret();
-
-    /**
      * Says that the catalog has changed or is about to, so that the next call of {@link #schema} reads it again through
      * the client's own connection. The transaction's commit then starts a new epoch on every shard, unless the
      * statement's plan says that it changes only temporary objects.

@@ -145,11 +145,6 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
-    public String secret() {
-        return session.schema().shared().secret();
-    }
-
-    @Override
     public void changeSchema() {
         StatementEffects effects = framed.plan().effects();
         if (effects.has(StatementEffects.Flag.CHANGES_TEMPORARY_OBJECTS)) {

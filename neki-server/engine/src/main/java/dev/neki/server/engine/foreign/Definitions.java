@@ -31,7 +31,6 @@ public final class Definitions {
                         ForeignTable.class,
                         context,
                         "SELECT __neki.foreign_table($1, $2, $3, $4)",
-                        context.secret(),
                         Integer.toUnsignedString(oid),
                         role,
                         columns)
@@ -44,13 +43,13 @@ public final class Definitions {
                 Source.class,
                 context,
                 "SELECT __neki.foreign_source($1, $2, $3)",
-                context.secret(),
                 server,
                 context.frame().role());
     }
 
     private static <T> Optional<T> read(Class<T> type, ExecutionContext context, String sql, String... values) {
-        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), sql, Bindings.ofText(values));
+        ShardCall call =
+                ShardCall.read(context.schema().topology().authoritativeShard(), sql, Bindings.withPermit(values));
         String json = context.shards()
                 .run(call.with(ShardCall.Trait.DRAINED).with(ShardCall.Trait.SECRET))
                 .text()

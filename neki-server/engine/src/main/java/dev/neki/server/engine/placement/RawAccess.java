@@ -81,12 +81,10 @@ public final class RawAccess {
 
     private static void set(ExecutionContext context, List<String> names, List<String> values) {
         List<String> calls = new ArrayList<>();
-        List<String> arguments = new ArrayList<>(List.of(context.secret()));
         for (int index = 0; index < names.size(); index++) {
-            arguments.add(values.get(index));
-            calls.add("__neki.set_local($1, '" + names.get(index) + "', $" + arguments.size() + ")");
+            calls.add("__neki.set_local($1, '" + names.get(index) + "', $" + (index + 2) + ")");
         }
-        Bindings bindings = Bindings.ofText(arguments.toArray(String[]::new));
+        Bindings bindings = Bindings.withPermit(values.toArray(String[]::new));
         context.shards()
                 .runAll(context.schema().topology().shards().stream()
                         .map(shard -> ShardCall.read(shard, "SELECT " + String.join(", ", calls), bindings)

@@ -1,18 +1,11 @@
 package dev.neki.server.engine.query;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.neki.eval.type.Oid;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.topology.ShardId;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.List;
 
 /**
@@ -37,15 +30,5 @@ final class Permits {
                 .map(shard ->
                         ShardCall.read(shard, HIDE_PARAMETERS, Bindings.NONE).with(ShardCall.Trait.DRAINED))
                 .toList());
-    }
-
-    static Bindings.Parameter issue(Route route, RouteParameter.Permit permit, ExecutionContext context) {
-        try {
-            byte[] hash = MessageDigest.getInstance("SHA-256")
-                    .digest((route.sql() + permit.query() + context.secret()).getBytes(UTF_8));
-            return Bindings.Parameter.text(Oid.TEXT, HexFormat.of().formatHex(hash));
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException(impossible);
-        }
     }
 }

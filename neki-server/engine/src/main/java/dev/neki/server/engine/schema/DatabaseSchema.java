@@ -7,6 +7,7 @@ import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
@@ -40,10 +41,14 @@ public final class DatabaseSchema {
   SELECT md5(concat(ARRAY(SELECT (rolname, rolsuper, rolinherit, rolbypassrls) FROM pg_roles ORDER BY oid),
       ARRAY(SELECT m::text FROM pg_auth_members m ORDER BY 1)))""";
 
+    /** Changes when the keys are rotated, and when a shard joins, which may bring another key than it once had. */
+    private static final String KEYS_VERSION = "SELECT concat(rotated_at, ' ', __neki.moves()) FROM __neki.key_salts";
+
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
     private final String name;
     private final InternalSql sql;
+    private final ShardKeys keys;
     private final TopologyStore store;
     private final ShardId authoritative;
     private final String maintenanceDatabase;
@@ -53,17 +58,18 @@ public final class DatabaseSchema {
     private final AtomicLong latestEpoch = new AtomicLong();
     private volatile @Nullable Schema loaded;
 
-    private volatile @Nullable String secret;
     private volatile boolean expired;
     private volatile @Nullable String roles;
     private volatile CompletableFuture<Boolean> hold = CompletableFuture.completedFuture(true);
     private volatile boolean doubted;
     private volatile boolean unpublished;
+    private String keysVersion = "";
     private Map<QualifiedName, TableStatistics> statistics = Map.of();
 
     DatabaseSchema(
             String name,
             InternalSql sql,
+            ShardKeys keys,
             TopologyStore store,
             ShardId authoritative,
             String maintenanceDatabase,
@@ -72,6 +78,7 @@ public final class DatabaseSchema {
         this.name = name;
         this.reader = new SchemaReader(name);
         this.sql = sql;
+        this.keys = keys;
         this.store = store;
         this.authoritative = authoritative;
         this.builtIns = builtIns;
@@ -192,14 +199,6 @@ public final class DatabaseSchema {
                 .shards();
     }
 
-    /** Returns what the database's helpers take as proof that a router calls them. */
-    public String secret() {
-        if (secret == null) {
-            get();
-        }
-        return requireNonNull(secret);
-    }
-
     /** Reads the schema as a client's own connection sees it: with its uncommitted DDL and temporary objects. */
     public Schema loadThrough(SqlRunner connection) {
         return reader.schemaOf(readThrough(connection, null), true);
@@ -241,8 +240,9 @@ public final class DatabaseSchema {
                 committed == null ? sql.script(authoritative, name, ROLES).value() : roles;
         Schema schema;
         if (earlier == null) {
-            secret = new SchemaInstaller(sql)
-                    .install(name, store.read().orElseThrow().topology(), maintenanceDatabase);
+            SchemaUpgrade upgrade = new SchemaUpgrade(sql, authoritative, maintenanceDatabase, builtIns);
+            new SchemaInstaller(sql, maintenanceDatabase, upgrade)
+                    .install(name, store.read().orElseThrow().topology());
             schema = reader.schemaOf(reader.read(builtIns.of(connection), connection, false, null), false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
@@ -251,6 +251,11 @@ public final class DatabaseSchema {
             schema = withStatistics(reader.schemaOf(committed, false), statistics);
         } else {
             schema = reader.schemaOf(reader.read(earlier.catalog(), connection, false, null), false);
+        }
+        String version = sql.script(authoritative, name, KEYS_VERSION).value();
+        if (!version.equals(keysVersion)) {
+            keys.forget(name);
+            keysVersion = version;
         }
         if (earlier == null || !schema.topology().equals(earlier.topology())) {
             publish(schema);

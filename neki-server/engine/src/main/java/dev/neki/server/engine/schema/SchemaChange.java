@@ -74,9 +74,8 @@ public final class SchemaChange implements TransactionHook {
         ShardId first = before.topology().authoritativeShard();
         SchemaVersion read = lastRead == null ? null : lastRead.version();
         String epochRead = read == null ? null : Long.toString(read.epoch());
-        List<@Nullable String> started = shards.run(call(first, ADVANCE_FIRST, database.secret(), null, epochRead))
-                .text()
-                .getFirst();
+        List<@Nullable String> started =
+                shards.run(call(first, ADVANCE_FIRST, null, epochRead)).text().getFirst();
         String ownWrites = started.get(0);
         String next = requireNonNull(started.get(1));
         String moves = started.get(2);
@@ -95,7 +94,7 @@ public final class SchemaChange implements TransactionHook {
         }
         List<ShardCall> others = members.stream()
                 .filter(shard -> !shard.equals(first))
-                .map(shard -> call(shard, ADVANCE, database.secret(), next))
+                .map(shard -> call(shard, ADVANCE, next))
                 .toList();
         shards.runAll(others);
         epoch = Long.parseLong(next);
@@ -115,7 +114,7 @@ public final class SchemaChange implements TransactionHook {
     }
 
     private static ShardCall call(ShardId shard, String sql, @Nullable String... arguments) {
-        return ShardCall.write(shard, sql, Bindings.ofText(arguments))
+        return ShardCall.write(shard, sql, Bindings.withPermit(arguments))
                 .with(Trait.SECRET)
                 .with(Trait.ANY_EPOCH)
                 .with(Trait.ONCE);

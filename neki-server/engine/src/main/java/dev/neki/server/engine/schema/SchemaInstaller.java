@@ -10,19 +10,35 @@ import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.engine.execution.SqlFiles;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
-import java.security.SecureRandom;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Creates the schema {@code __neki} in a database. The authoritative shard gets it last, and so vouches for all. */
+/**
+ * Creates the router's schemas in a database. The authoritative shard gets them last, and so vouches for all.
+ *
+ * <p>The same scripts install a shard and, run again by {@link SchemaUpgrade}, bring one up to date that has an earlier
+ * format or has been through pg_upgrade. To add to them:
+ *
+ * <ul>
+ *   <li><b>Objects</b> go in a file that is listed in {@code SCRIPTS}. Every statement must bear repeating: CREATE OR
+ *       REPLACE, IF NOT EXISTS, ON CONFLICT DO NOTHING. Tables go in {@code __neki}, and so does what a client's connection
+ *       names. Functions that only our own SECURITY DEFINER functions or superusers call go in {@code pg_neki}; only
+ *       function bodies that are strings may name those. Write no GRANT: {@code privileges.sql} sets them all.
+ *   <li><b>A change to format 1's objects</b> that those scripts cannot make goes in {@code from-format-1.sql}.
+ *   <li><b>A change that needs the catalog or the topology</b>, such as to users' stored code, goes in {@code
+ *       SchemaUpgrade.REPAIRS}.
+ *   <li><b>A function with more rights than its caller</b> takes a permit or a signature, as {@code permits.sql} explains.
+ * </ul>
+ */
 public final class SchemaInstaller {
-    private static final int FORMAT = 1;
+    static final int FORMAT = 2;
+
     private static final List<String> SCRIPTS = List.of(
             "core.sql",
-            "reads.sql",
+            "permits.sql",
+            "guards.sql",
             "ddl.sql",
             "writes.sql",
             "keys.sql",
@@ -32,56 +48,79 @@ public final class SchemaInstaller {
             "activity.sql",
             "foreign.sql",
             "reshard.sql",
-            "guards.sql");
+            "reads.sql",
+            "privileges.sql");
+
+    /** No event trigger hears of the scripts, and no default of the database affects them. */
+    static final String SETTINGS = """
+            SET LOCAL session_replication_role = replica; SET LOCAL search_path = pg_catalog, pg_temp;
+            SET LOCAL default_tablespace = ''; SET LOCAL default_table_access_method = heap;
+            SET LOCAL client_min_messages = warning;
+            """;
+
     private static final List<String> RACE_LOST = List.of("42P06", SqlState.UNIQUE_VIOLATION);
 
     private final InternalSql sql;
+    private final String maintenanceDatabase;
+    private final SchemaUpgrade upgrade;
 
-    SchemaInstaller(InternalSql sql) {
+    SchemaInstaller(InternalSql sql, String maintenanceDatabase, SchemaUpgrade upgrade) {
         this.sql = sql;
+        this.maintenanceDatabase = maintenanceDatabase;
+        this.upgrade = upgrade;
     }
 
-    /** Installs what is missing, and returns the database's secret. */
-    String install(String database, Topology published, String maintenanceDatabase) {
+    /** Installs what is missing, and upgrades what is old. */
+    void install(String database, Topology published) {
         ShardId authoritative = published.authoritativeShard();
-        String secret = secret(authoritative, database);
-        if (secret != null) {
-            renewIfUnreadable(database, authoritative, secret);
-            adopt(database, authoritative, secret);
-            return secret;
+        if (isInstalled(sql, authoritative, database)) {
+            upgrade.run(database);
+            adopt(database, authoritative);
+            return;
         }
-        Topology topology = withCommittedShards(published, maintenanceDatabase);
-        byte[] random = new byte[32];
-        new SecureRandom().nextBytes(random);
-        // Routers that install at the same time go in the same order, so all take the secret of the first shard.
-        secret = HexFormat.of().formatHex(random);
-        for (ShardId shard : topology.shards()) {
-            if (!shard.equals(authoritative)) {
-                secret = install(shard, database, topology, secret);
-            }
+        Topology topology = withCommittedShards(published);
+        boolean allNew = true;
+        for (ShardId shard : authoritativeLast(topology)) {
+            allNew &= create(shard, database, topology);
         }
-        return install(authoritative, database, topology, secret);
+        if (!allNew) {
+            // The router that was here before may have been of an earlier release.
+            upgrade.run(database);
+        }
     }
 
-    /** A control file that was rebuilt gives another mask. What it uncovers is as random as the old secret, and takes its place. */
-    private void renewIfUnreadable(String database, ShardId authoritative, String secret) {
-        String isReadable = "SELECT secret_hash = sha256(convert_to(__neki.secret(), 'UTF8')) FROM __neki.state";
-        if (sql.script(authoritative, database, isReadable).value().equals("f")) {
-            String renew =
-                    "UPDATE __neki.state SET masked_secret = __neki.mask($1), secret_hash = sha256(convert_to($1, 'UTF8'))";
-            Topology.fromJson(sql.script(authoritative, database, "SELECT __neki.topology()")
-                            .value())
-                    .shards()
-                    .stream()
-                    .sorted(Comparator.comparing(authoritative::equals))
-                    .forEach(shard -> sql.query(shard, database, renew, Bindings.ofText(secret)));
-        }
+    /** Returns the statements that install one shard, as a superuser. */
+    public static String script(Topology topology) {
+        return SETTINGS + "CREATE SCHEMA __neki;\n" + objects()
+                + "INSERT INTO __neki.state (format, database, topology) VALUES (%d, current_database(), %s)"
+                        .formatted(FORMAT, Quoting.string(topology.toJson()));
+    }
+
+    /** Returns the statements that remove the router's objects from one database of one server, whatever their format. */
+    public static String removal() {
+        return read("uninstall.sql");
+    }
+
+    static String objects() {
+        return SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n"));
+    }
+
+    static boolean isInstalled(InternalSql sql, ShardId shard, String database) {
+        return sql.script(shard, database, "SELECT to_regclass('__neki.state') IS NOT NULL")
+                .value()
+                .equals("t");
+    }
+
+    static List<ShardId> authoritativeLast(Topology topology) {
+        return topology.shards().stream()
+                .sorted(Comparator.comparing(topology.authoritativeShard()::equals))
+                .toList();
     }
 
     /** The store is behind if shards have joined or left while it was down. */
-    private Topology withCommittedShards(Topology published, String maintenanceDatabase) {
+    private Topology withCommittedShards(Topology published) {
         ShardId authoritative = published.authoritativeShard();
-        if (secret(authoritative, maintenanceDatabase) == null) {
+        if (!isInstalled(sql, authoritative, maintenanceDatabase)) {
             return published;
         }
         Topology committed =
@@ -91,7 +130,7 @@ public final class SchemaInstaller {
     }
 
     /** Gives a database that was copied or renamed the placement that its tables had under the old name. */
-    private void adopt(String database, ShardId authoritative, String secret) {
+    private void adopt(String database, ShardId authoritative) {
         String query = "SELECT database, topology, greatest(__neki.epoch() + 1,"
                 + " (extract(epoch FROM clock_timestamp()) * 1000000)::bigint) FROM __neki.state";
         List<@Nullable String> state =
@@ -102,53 +141,25 @@ public final class SchemaInstaller {
         }
         Topology inherited = Topology.fromJson(requireNonNull(state.get(1))).withDatabaseCopied(former, database);
         String update = "UPDATE __neki.state SET database = current_database(), topology = $1"
-                + " WHERE database <> current_database() RETURNING __neki.advance_epoch($2, $3)";
-        Bindings bindings = Bindings.ofText(inherited.toJson(), secret, state.get(2));
-        inherited.shards().stream()
-                .sorted(Comparator.comparing(authoritative::equals))
-                .forEach(shard -> sql.query(shard, database, update, bindings));
+                + " WHERE database <> current_database() RETURNING pg_neki.start_epoch($2)";
+        Bindings bindings = Bindings.ofText(inherited.toJson(), state.get(2));
+        authoritativeLast(inherited).forEach(shard -> sql.query(shard, database, update, bindings));
     }
 
-    private String install(ShardId shard, String database, Topology topology, String secret) {
+    /** Returns false if the shard has been installed already, as by a router that starts at the same time. */
+    private boolean create(ShardId shard, String database, Topology topology) {
         try {
-            sql.script(shard, database, script(topology, secret));
-            return secret;
+            sql.script(shard, database, script(topology));
+            return true;
         } catch (PostgresException failure) {
-            String existing = RACE_LOST.contains(failure.sqlState()) ? secret(shard, database) : null;
-            if (existing == null) {
-                throw failure;
+            if (RACE_LOST.contains(failure.sqlState()) && isInstalled(sql, shard, database)) {
+                return false;
             }
-            return existing;
+            throw failure;
         }
     }
 
-    /** Returns the statements that install it on one shard. */
-    public static String script(Topology topology, String secret) {
-        String scripts =
-                SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n", "", read("undumped.sql")));
-        return "%s INSERT INTO __neki.state VALUES (%d, __neki.mask(%3$s), sha256(convert_to(%3$s, 'UTF8')), current_database(), %4$s)"
-                .formatted(scripts, FORMAT, Quoting.string(secret), Quoting.string(topology.toJson()));
-    }
-
-    private @Nullable String secret(ShardId shard, String database) {
-        if (sql.script(shard, database, "SELECT pg_catalog.to_regclass('__neki.state') IS NULL")
-                .value()
-                .equals("t")) {
-            return null;
-        }
-        List<@Nullable String> state = sql.script(shard, database, "SELECT format, __neki.secret() FROM __neki.state")
-                .text()
-                .getFirst();
-        if (!Integer.toString(FORMAT).equals(state.get(0))) {
-            throw new PostgresException(
-                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
-                    "the schema __neki of database \"%s\" on %s has format %s, and this release reads format %d"
-                            .formatted(database, shard, state.get(0), FORMAT));
-        }
-        return state.get(1);
-    }
-
-    private static String read(String name) {
+    static String read(String name) {
         return SqlFiles.read(SchemaInstaller.class, name);
     }
 }

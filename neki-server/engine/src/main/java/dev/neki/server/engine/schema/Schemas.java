@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.ShardId;
@@ -31,6 +32,7 @@ public final class Schemas {
     private static final Duration AFTERCARE = Duration.ofSeconds(45);
 
     private final InternalSql sql;
+    private final ShardKeys keys;
     private final TopologyStore store;
     private final ShardId authoritative;
     private final String maintenanceDatabase;
@@ -43,7 +45,9 @@ public final class Schemas {
 
     private record Client(String database, Consumer<Diagnostic> terminate) {}
 
-    public Schemas(InternalSql sql, TopologyStore store, ShardId authoritative, String maintenanceDatabase) {
+    public Schemas(
+            InternalSql sql, ShardKeys keys, TopologyStore store, ShardId authoritative, String maintenanceDatabase) {
+        this.keys = keys;
         this.sql = sql;
         this.store = store;
         this.authoritative = authoritative;
@@ -58,7 +62,8 @@ public final class Schemas {
     /** Returns a database's schema, which is read when it is first needed. */
     public DatabaseSchema of(String database) {
         return databases.computeIfAbsent(
-                database, name -> new DatabaseSchema(name, sql, store, authoritative, maintenanceDatabase, builtIns));
+                database,
+                name -> new DatabaseSchema(name, sql, keys, store, authoritative, maintenanceDatabase, builtIns));
     }
 
     /** Returns a database's schema if it is at hand. It leaves no trace, so the name may be a stranger's. */

@@ -90,9 +90,7 @@ public final class ShardSequenceCalls implements RunWatch {
     public void check() {
         Schema schema = context.schema();
         ShardCall call = ShardCall.read(
-                schema.topology().authoritativeShard(),
-                "SELECT * FROM __neki.drawn($1)",
-                Bindings.ofText(context.secret()));
+                schema.topology().authoritativeShard(), "SELECT * FROM __neki.drawn($1)", Bindings.withPermit());
         List<List<@Nullable String>> rows = context.shards()
                 .run(call.with(Trait.SECRET).with(Trait.DRAINED).with(Trait.ANY_EPOCH))
                 .text();

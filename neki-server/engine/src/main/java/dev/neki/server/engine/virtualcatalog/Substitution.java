@@ -3,6 +3,7 @@ package dev.neki.server.engine.virtualcatalog;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.CommonTable;
+import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
@@ -71,8 +72,12 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
     public static @Nullable Substitution of(
             Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
         Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
-        Statement rewritten = (Statement) Trees.rewrite(statement, rewriter::replace);
-        return rewriter.reports.isEmpty()
+        // A materialized view would keep the filters in its definition.
+        Statement visible = statement instanceof CreateTableAs create && create.materializedView()
+                ? statement
+                : OwnObjects.hide(statement, schema.catalog(), path);
+        Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
+        return rewritten.equals(statement)
                 ? null
                 : new Substitution(rewritten, Set.copyOf(rewriter.reports), List.copyOf(rewriter.sizes));
     }

@@ -66,9 +66,7 @@ public final class MoveWatch implements RunWatch {
     /** Returns the call that records that this transaction moves rows of the table away from the shard. */
     static ShardCall recordMove(int table, ShardId shard, ExecutionContext context) {
         return ShardCall.write(
-                        shard,
-                        "SELECT __neki.note_move($1, $2)",
-                        Bindings.ofText(context.secret(), Integer.toUnsignedString(table)))
+                        shard, "SELECT __neki.note_move($1, $2)", Bindings.withPermit(Integer.toUnsignedString(table)))
                 .with(ShardCall.Trait.SECRET);
     }
 

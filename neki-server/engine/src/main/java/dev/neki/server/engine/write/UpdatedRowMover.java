@@ -192,7 +192,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
     }
 
     private ShardCall setting(ShardId shard, String sql) {
-        return ShardCall.read(shard, sql, Bindings.ofText(calls.context().secret()))
+        return ShardCall.read(shard, sql, Bindings.withPermit())
                 .with(ShardCall.Trait.DRAINED)
                 .with(ShardCall.Trait.SECRET);
     }

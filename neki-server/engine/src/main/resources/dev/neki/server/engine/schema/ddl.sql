@@ -1,11 +1,11 @@
 -- Only the authoritative shard's sequences give values. On the other shards these make a sequence stand at its bound,
 -- so that a call which has missed the router fails, and put it back at its start for DDL that checks its position.
-CREATE FUNCTION __neki.exhaust_sequences(secret text) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.exhaust_sequences(permit text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     twin record;
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     FOR twin IN
         SELECT s.seqrelid::regclass AS name, s.seqcycle, CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE s.seqmin END AS bound
         FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
@@ -20,19 +20,19 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION __neki.restart_sequence(secret text, name text) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.restart_sequence(permit text, name text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     EXECUTE format('ALTER SEQUENCE %s RESTART', name::regclass);
 END $$;
 
 -- No statement can write to a materialized view, so for as long as the router fills one, it is a table. The caller
 -- holds its exclusive lock.
-CREATE FUNCTION __neki.open_materialized_view(secret text, view oid, open boolean) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.open_materialized_view(permit text, view oid, open boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     UPDATE pg_class
     SET relkind = CASE WHEN open THEN 'r' ELSE 'm' END::"char", relhasrules = NOT open, relispopulated = true
     WHERE oid = view;

@@ -1,7 +1,7 @@
 -- Foreign servers, user mappings and foreign tables are Postgres's own objects, under wrappers that have no handler.
 
 -- The wrappers' validator. A server decides where the router connects, and a mapping as whom, so both need an operator.
-CREATE FUNCTION __neki.check_foreign_options(options text[], catalog oid) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.check_foreign_options(options text[], catalog oid) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF catalog IN ('pg_foreign_server'::regclass, 'pg_user_mapping'::regclass)
@@ -22,10 +22,10 @@ END $$;
 
 -- A wrapper is made along with its first server, so a database without one dumps as any other does. Its
 -- validator says who may use it.
-CREATE FUNCTION __neki.ensure_wrapper(secret text, wrapper text) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.ensure_wrapper(permit text, wrapper text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     IF NOT EXISTS (SELECT FROM pg_foreign_data_wrapper WHERE fdwname = wrapper) THEN
         EXECUTE format('CREATE FOREIGN DATA WRAPPER %I VALIDATOR __neki.check_foreign_options', wrapper);
         EXECUTE format('GRANT USAGE ON FOREIGN DATA WRAPPER %I TO PUBLIC', wrapper);
@@ -33,13 +33,13 @@ BEGIN
 END $$;
 
 -- Runs a statement as the caller. Being a parameter, it stays out of pg_stat_activity and of the log of errors and DDL.
-CREATE FUNCTION __neki.run_unlogged(secret text, statement text) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.run_unlogged(permit text, statement text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     detail text;
     hint text;
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     EXECUTE statement;
 EXCEPTION WHEN OTHERS OR query_canceled THEN
     -- The error's context would quote the statement.
@@ -52,13 +52,13 @@ EXCEPTION WHEN OTHERS OR query_canceled THEN
 END $$;
 
 -- Keeps statements, their parameters and the context of their errors out of the log, or lets them in again.
-CREATE FUNCTION __neki.mute_log(secret text, muted boolean) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.mute_log(permit text, muted boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     quiet jsonb := '{"log_statement": "none", "log_min_error_statement": "panic", "log_error_verbosity": "terse",
         "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_parameter_max_length": "0"}';
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     IF muted THEN
         PERFORM set_config('__neki.unmuted_log', jsonb_object_agg(name, current_setting(name))::text, true)
         FROM jsonb_object_keys(quiet) name;
@@ -67,16 +67,14 @@ BEGIN
     FROM jsonb_each_text(quiet);
 END $$;
 
-CREATE FUNCTION __neki.options_as_json(options text[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION __neki.options_as_json(options text[]) RETURNS jsonb
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_object_agg(option_name, option_value), '{}') FROM pg_options_to_table(options)
 $$;
 
 -- Returns a server with a role's credentials, or null if it is not a connector's.
-CREATE FUNCTION __neki.foreign_source(secret text, server name, reader name) RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pg_neki.foreign_source(server name, reader name) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
     RETURN (
         SELECT jsonb_build_object(
             'connector', w.fdwname, 'options', __neki.options_as_json(s.srvoptions),
@@ -88,11 +86,18 @@ BEGIN
         WHERE s.srvname = server AND w.fdwhandler = 0 AND starts_with(w.fdwname, 'neki_'));
 END $$;
 
--- Returns a foreign table for its connector, if the role may read the named columns, or any when none are named.
-CREATE FUNCTION __neki.foreign_table(secret text, relation oid, reader name, named text[]) RETURNS jsonb
+CREATE OR REPLACE FUNCTION __neki.foreign_source(permit text, server name, reader name) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
+    RETURN pg_neki.foreign_source(server, reader);
+END $$;
+
+-- Returns a foreign table for its connector, if the role may read the named columns, or any when none are named.
+CREATE OR REPLACE FUNCTION __neki.foreign_table(permit text, relation oid, reader name, named text[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
     IF NOT has_any_column_privilege(reader, relation, 'SELECT') OR EXISTS (
             SELECT FROM pg_attribute WHERE attrelid = relation AND attname = ANY (named)
                 AND NOT has_column_privilege(reader, relation, attnum, 'SELECT')) THEN
@@ -101,7 +106,7 @@ BEGIN
     END IF;
     RETURN (
         SELECT jsonb_build_object(
-            'source', __neki.foreign_source(secret, s.srvname, reader), 'schema', n.nspname, 'name', r.relname,
+            'source', pg_neki.foreign_source(s.srvname, reader), 'schema', n.nspname, 'name', r.relname,
             'options', __neki.options_as_json(f.ftoptions),
             'columns', ARRAY(
                 SELECT jsonb_build_object(
@@ -117,12 +122,12 @@ BEGIN
 END $$;
 
 -- Keeps a connector's estimates: the rows, and the distinct values of each column by which they can be looked up.
-CREATE FUNCTION __neki.store_foreign_estimates(secret text, relation regclass, total real, keys jsonb) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.store_foreign_estimates(permit text, relation regclass, total real, keys jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     entry record;
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     FOR entry IN SELECT * FROM jsonb_each_text(keys) LOOP
         EXECUTE format('ALTER FOREIGN TABLE %s ALTER COLUMN %I SET (n_distinct = %s)', relation, entry.key, entry.value::bigint);
     END LOOP;

@@ -1,11 +1,7 @@
--- Keys that span shards. What the router makes for each lies in pg_neki, where only a superuser can name anything, and
--- which tools skip as they do the system's schemas.
-SET LOCAL allow_system_table_mods = on;
-CREATE SCHEMA pg_neki;
-SET LOCAL allow_system_table_mods = off;
+-- Keys that span shards. The router makes functions in pg_neki for each, and for an index a table of entries in __neki.
 
 -- The keys that open transactions have changed. The router takes a transaction's rows before it commits.
-CREATE UNLOGGED TABLE pg_neki.changes (
+CREATE UNLOGGED TABLE IF NOT EXISTS __neki.key_changes (
     writer xid8 NOT NULL DEFAULT pg_current_xact_id(),
     id text COLLATE "C" NOT NULL,
     kind text COLLATE "C" NOT NULL,
@@ -15,36 +11,37 @@ CREATE UNLOGGED TABLE pg_neki.changes (
     hashed bytea,
     shard_key bytea
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
-CREATE INDEX ON pg_neki.changes (writer);
+CREATE INDEX IF NOT EXISTS key_changes_writer ON __neki.key_changes (writer);
 
 -- The fingerprint of the script that made each key's helpers, how an index's entries are placed, and how many hidden
 -- triggers it has.
-CREATE TABLE pg_neki.installed (id text PRIMARY KEY, script text NOT NULL, placement text NOT NULL, triggers bigint NOT NULL);
+CREATE TABLE IF NOT EXISTS __neki.key_helpers (id text PRIMARY KEY, script text NOT NULL, placement text NOT NULL, triggers bigint NOT NULL);
 
 -- The keys of the rows that a concurrent build has yet to give their entries. Meanwhile the index has no placement.
-CREATE TABLE pg_neki.unfilled (id text COLLATE "C", position bigint, key text[], PRIMARY KEY (id, position));
+CREATE TABLE IF NOT EXISTS __neki.unfilled_keys (id text COLLATE "C", position bigint, key text[], PRIMARY KEY (id, position));
 
-CREATE VIEW pg_neki.trigger_counts AS
+CREATE OR REPLACE VIEW pg_neki.trigger_counts AS
 SELECT split_part(tgname, '_', 4) AS id, count(*) AS triggers FROM pg_trigger WHERE starts_with(tgname, '__neki_') GROUP BY 1;
 
 -- Its trigger has the condition that silences a foreign key's own triggers.
-CREATE TABLE pg_neki.model (unused integer);
-CREATE TRIGGER never BEFORE UPDATE ON pg_neki.model FOR EACH ROW WHEN (false)
+CREATE TABLE IF NOT EXISTS __neki.model_trigger (unused integer);
+DROP TRIGGER IF EXISTS never ON __neki.model_trigger;
+CREATE TRIGGER never BEFORE UPDATE ON __neki.model_trigger FOR EACH ROW WHEN (false)
 EXECUTE FUNCTION suppress_redundant_updates_trigger();
-UPDATE pg_trigger SET tgisinternal = true WHERE tgrelid = 'pg_neki.model'::regclass;
+UPDATE pg_trigger SET tgisinternal = true WHERE tgrelid = '__neki.model_trigger'::regclass;
 
 -- Removes and returns this transaction's changes, in the order in which the router acts on them. What an index has both
 -- gained and lost cancels out.
-CREATE FUNCTION __neki.take_changes(secret text, entries_only boolean)
+CREATE OR REPLACE FUNCTION __neki.take_changes(permit text, entries_only boolean)
 RETURNS TABLE (step text, id text, kind text, weight bigint, key text, new_key text, hashed bytea, shard_key bytea)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 SET enable_bitmapscan = off SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     RETURN QUERY
     WITH taken AS (
-        DELETE FROM pg_neki.changes
+        DELETE FROM __neki.key_changes
         WHERE writer = pg_current_xact_id_if_assigned() AND (kind = 'ENTRY' OR NOT entries_only)
         RETURNING ctid AS place, *)
     SELECT CASE WHEN kind = 'TRUNCATED' THEN '0' || id
@@ -61,46 +58,46 @@ BEGIN
 END $$;
 
 -- Calls one of a key's functions. It leaves the search path alone, for the triggers that an action sets off.
-CREATE FUNCTION __neki.call_key(secret text, name text, argument jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION __neki.call_key(permit text, name text, argument jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     result pg_catalog.jsonb;
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     EXECUTE pg_catalog.format('SELECT pg_neki.%I($1)', name) INTO result USING argument;
     RETURN result;
 END $$;
 
 -- Returns what one of a key's scans gives, in the caller's snapshot.
-CREATE FUNCTION __neki.scan_key(secret text, name text) RETURNS TABLE (key text, hashed bytea, shard_key bytea)
+CREATE OR REPLACE FUNCTION __neki.scan_key(permit text, name text) RETURNS TABLE (key text, hashed bytea, shard_key bytea)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     RETURN QUERY EXECUTE format('SELECT to_json(key)::text, hashed, shard_key FROM pg_neki.%I()', name);
 END $$;
 
 -- Whether the caller's snapshot shows the storage that a table has now, and so the rows that it had then.
-CREATE FUNCTION pg_neki.is_as_seen(entries regclass) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION pg_neki.is_as_seen(entries regclass) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM pg_class WHERE oid = entries AND relfilenode = pg_relation_filenode(entries));
 END $$;
 
 -- Whether every row had its entry by the caller's snapshot.
-CREATE FUNCTION pg_neki.is_filled(wanted text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION pg_neki.is_filled(wanted text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM pg_neki.installed WHERE id = wanted AND placement <> '');
+    RETURN EXISTS (SELECT FROM __neki.key_helpers WHERE id = wanted AND placement <> '');
 END $$;
 
 -- Returns where the rows with these hashes of a key are. A row of nulls says that the index cannot tell, because it has
 -- been built or dropped since the caller's snapshot.
-CREATE FUNCTION __neki.find_entries(secret text, id text, hashes bigint[])
+CREATE OR REPLACE FUNCTION __neki.find_entries(permit text, id text, hashes bigint[])
 RETURNS TABLE (hash bigint, owner bigint, version text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     RETURN QUERY EXECUTE format(
-        'SELECT DISTINCT ON (hash, owner) hash, owner, xmin::text FROM pg_neki.%I WHERE hash = ANY ($1)', id) USING hashes;
-    IF NOT (pg_neki.is_as_seen(format('pg_neki.%I', id)::regclass) AND pg_neki.is_filled(id)) THEN
+        'SELECT DISTINCT ON (hash, owner) hash, owner, xmin::text FROM __neki.%I WHERE hash = ANY ($1)', id) USING hashes;
+    IF NOT (pg_neki.is_as_seen(format('__neki.%I', id)::regclass) AND pg_neki.is_filled(id)) THEN
         RETURN NEXT;
     END IF;
 EXCEPTION WHEN undefined_table THEN
@@ -108,38 +105,43 @@ EXCEPTION WHEN undefined_table THEN
 END $$;
 
 -- Calls one of a key's functions that changes rows which, to the client, stay as they are.
-CREATE FUNCTION __neki.call_key_silently(secret text, name text, argument jsonb) RETURNS jsonb
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica
-AS 'SELECT __neki.call_key(secret, name, argument)';
-
--- Runs a script that makes or removes helpers. No event trigger hears of it.
-CREATE FUNCTION __neki.install_keys(secret text, script text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica
-SET default_tablespace = '' SET default_table_access_method = heap AS $$
+CREATE OR REPLACE FUNCTION __neki.call_key_silently(permit text, name text, argument jsonb) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
+DECLARE
+    result jsonb;
 BEGIN
-    PERFORM __neki.require_router(secret);
-    EXECUTE script;
+    PERFORM __neki.require_permit(permit);
+    EXECUTE format('SELECT pg_neki.%I($1)', name) INTO result USING argument;
+    RETURN result;
+END $$;
+
+-- Runs a script that makes or removes helpers.
+CREATE OR REPLACE FUNCTION __neki.install_keys(permit text, script text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
+    PERFORM pg_neki.run_script(script);
 END $$;
 
 -- Returns the keys whose helpers are here. DDL that drops a key's index or constraint takes its helpers along.
-CREATE FUNCTION __neki.installed_keys(secret text) RETURNS TABLE (id text, script text, placement text)
+CREATE OR REPLACE FUNCTION __neki.installed_keys(permit text) RETURNS TABLE (id text, script text, placement text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
-    RETURN QUERY SELECT i.id, i.script, i.placement FROM pg_neki.installed i LEFT JOIN pg_neki.trigger_counts now ON now.id = i.id
+    PERFORM __neki.require_permit(permit);
+    RETURN QUERY SELECT i.id, i.script, i.placement FROM __neki.key_helpers i LEFT JOIN pg_neki.trigger_counts now ON now.id = i.id
     WHERE i.triggers = coalesce(now.triggers, 0) AND to_regproc(format('pg_neki.%I', i.id || '_scan')) IS NOT NULL
-      AND (i.id LIKE 'f%' OR to_regclass(format('pg_neki.%I', i.id)) IS NOT NULL);
+      AND (i.id LIKE 'f%' OR to_regclass(format('__neki.%I', i.id)) IS NOT NULL);
 END $$;
 
 -- Returns a value as text that reads back as the same value under any settings.
-CREATE FUNCTION __neki.exact_text(value anyelement) RETURNS text LANGUAGE plpgsql STABLE STRICT
+CREATE OR REPLACE FUNCTION __neki.exact_text(value anyelement) RETURNS text LANGUAGE plpgsql STABLE STRICT
 SET search_path = pg_catalog, pg_temp SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 BEGIN
     RETURN format('%s', value);
 END $$;
 
 -- Returns the first transaction that has committed and that a snapshot does not show, if there is one.
-CREATE FUNCTION pg_neki.first_unseen(taken pg_snapshot) RETURNS xid8
+CREATE OR REPLACE FUNCTION pg_neki.first_unseen(taken pg_snapshot) RETURNS xid8
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     first xid8 := (SELECT running FROM pg_snapshot_xip(taken) running WHERE pg_xact_status(running) = 'committed' ORDER BY 1 LIMIT 1);
@@ -155,7 +157,7 @@ END $$;
 
 -- Calls one of a key's functions on a connection of the router's own, and undoes whatever a user's code does to that
 -- connection. A wait is for a table lock, which may be held by the client that asks.
-CREATE FUNCTION pg_neki.look(name text, argument jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pg_neki.look(name text, argument jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '2s' AS $$
 DECLARE
     result jsonb;
@@ -168,7 +170,7 @@ END $$;
 
 -- Makes an object go, silently, when its anchor does, and stand in the way of no change to a column. It hangs on a
 -- function that is a part of the anchor. pg_dump does not see that one, and so finds no table that must follow an index.
-CREATE FUNCTION pg_neki.tie(class regclass, object oid, anchor_class regclass, anchor oid) RETURNS void
+CREATE OR REPLACE FUNCTION pg_neki.tie(class regclass, object oid, anchor_class regclass, anchor oid) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     link oid;
@@ -179,6 +181,7 @@ BEGIN
     IF link IS NULL THEN
         EXECUTE format('CREATE FUNCTION pg_neki.%I() RETURNS void LANGUAGE sql AS %L', link_name, '');
         link := format('pg_neki.%I', link_name)::regproc;
+        PERFORM pg_neki.hand_over(link, NULL);
         INSERT INTO pg_depend VALUES ('pg_proc'::regclass, link, 0, anchor_class, anchor, 0, 'i');
     END IF;
     DELETE FROM pg_depend WHERE classid = class AND objid = object AND objsubid = 0
@@ -187,16 +190,15 @@ BEGIN
 END $$;
 
 -- Finishes a function. Those that may set off a user's code run as the owner of a table, as Postgres's own checks do.
-CREATE FUNCTION pg_neki.adopt(name text, runs_as regclass, anchor_class regclass, anchor oid) RETURNS void
+CREATE OR REPLACE FUNCTION pg_neki.adopt(name text, runs_as regclass, anchor_class regclass, anchor oid) RETURNS void
 LANGUAGE sql AS $$
-    UPDATE pg_proc SET proacl = '{}', proowner = coalesce((SELECT relowner FROM pg_class WHERE oid = runs_as), proowner)
-    WHERE oid = format('pg_neki.%I', name)::regproc;
+    SELECT pg_neki.hand_over(format('pg_neki.%I', name)::regproc, (SELECT relowner FROM pg_class WHERE oid = runs_as));
     SELECT pg_neki.tie('pg_proc', format('pg_neki.%I', name)::regproc, anchor_class, anchor);
 $$;
 
 -- Makes a hidden trigger, deferred with a constraint if one is given. It keeps the OID of one that is there, which may
 -- have events pending.
-CREATE FUNCTION pg_neki.watch(
+CREATE OR REPLACE FUNCTION pg_neki.watch(
     watched regclass, name text, event text, condition text, function text, firing "char", timing oid,
     anchor_class regclass, anchor oid) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -217,26 +219,27 @@ BEGIN
 END $$;
 
 -- Makes every session read a table's triggers again, which a change to pg_trigger alone does not.
-CREATE FUNCTION pg_neki.reload(changed regclass) RETURNS void
+CREATE OR REPLACE FUNCTION pg_neki.reload(changed regclass) RETURNS void
 LANGUAGE sql AS 'UPDATE pg_class SET relname = relname WHERE oid = changed';
 
-CREATE FUNCTION pg_neki.constraint_of(owner regclass, name text) RETURNS oid
+CREATE OR REPLACE FUNCTION pg_neki.constraint_of(owner regclass, name text) RETURNS oid
 LANGUAGE sql STABLE AS 'SELECT oid FROM pg_constraint WHERE conrelid = owner AND conname = name';
 
-CREATE FUNCTION pg_neki.native_triggers(key oid) RETURNS SETOF pg_trigger LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION pg_neki.native_triggers(key oid) RETURNS SETOF pg_trigger LANGUAGE sql STABLE AS $$
     SELECT * FROM pg_trigger WHERE tgconstraint = key AND tgconstrrelid <> 0
 $$;
 
 -- Silences a foreign key's own triggers, or lets them fire again. They stay in the catalog, and as enabled as they were.
-CREATE FUNCTION pg_neki.silence(key oid, silent boolean) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.silence(key oid, silent boolean) RETURNS void LANGUAGE sql AS $$
     UPDATE pg_trigger
-    SET tgqual = (SELECT model.tgqual FROM pg_trigger model WHERE model.tgrelid = 'pg_neki.model'::regclass AND silent)
+    SET tgqual = (SELECT model.tgqual FROM pg_trigger model WHERE model.tgrelid = '__neki.model_trigger'::regclass
+                  AND model.tgname = 'never' AND silent)
     WHERE oid IN (SELECT oid FROM pg_neki.native_triggers(key));
     SELECT pg_neki.reload(tgrelid) FROM pg_neki.native_triggers(key);
 $$;
 
 -- Puts a hidden trigger in the place of each of a foreign key's own.
-CREATE FUNCTION pg_neki.watch_foreign_key(id text, key oid, referrer_changed text, referenced_changed text) RETURNS void
+CREATE OR REPLACE FUNCTION pg_neki.watch_foreign_key(id text, key oid, referrer_changed text, referenced_changed text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     native record;
@@ -258,7 +261,7 @@ BEGIN
     PERFORM pg_neki.silence(key, true);
 END $$;
 
-CREATE FUNCTION pg_neki.unwatch(id text, kept text[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.unwatch(id text, kept text[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     stale record;
 BEGIN
@@ -269,14 +272,14 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION pg_neki.register(made text, fingerprint text, placed text) RETURNS void LANGUAGE sql AS $$
-    INSERT INTO pg_neki.installed
+CREATE OR REPLACE FUNCTION pg_neki.register(made text, fingerprint text, placed text) RETURNS void LANGUAGE sql AS $$
+    INSERT INTO __neki.key_helpers
     VALUES (made, fingerprint, placed, coalesce((SELECT triggers FROM pg_neki.trigger_counts WHERE id = made), 0))
     ON CONFLICT (id) DO UPDATE SET script = excluded.script, placement = excluded.placement, triggers = excluded.triggers
 $$;
 
 -- Removes whatever is left of a key's helpers. A foreign key that is still there is the shard's own again.
-CREATE FUNCTION pg_neki.forget(gone text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.forget(gone text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     stale regproc;
 BEGIN
@@ -288,39 +291,39 @@ BEGIN
     FOR stale IN SELECT oid FROM pg_proc WHERE pronamespace = 'pg_neki'::regnamespace AND starts_with(proname, gone || '_') LOOP
         EXECUTE format('DROP FUNCTION %s', stale);
     END LOOP;
-    IF to_regclass(format('pg_neki.%I', gone)) IS NOT NULL THEN
-        EXECUTE format('DROP TABLE pg_neki.%I', gone);
+    IF to_regclass(format('__neki.%I', gone)) IS NOT NULL THEN
+        EXECUTE format('DROP TABLE __neki.%I', gone);
     END IF;
-    DELETE FROM pg_neki.installed WHERE id = gone;
-    DELETE FROM pg_neki.changes WHERE id = gone;
-    DELETE FROM pg_neki.unfilled WHERE id = gone;
+    DELETE FROM __neki.key_helpers WHERE id = gone;
+    DELETE FROM __neki.key_changes WHERE id = gone;
+    DELETE FROM __neki.unfilled_keys WHERE id = gone;
 END $$;
 
 -- Empties an index. A lookup may hold its lock while it waits for the caller's table, so this waits for none.
-CREATE FUNCTION pg_neki.clear(id jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pg_neki.clear(id jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF current_setting('transaction_isolation') IN ('read committed', 'read uncommitted') THEN
         BEGIN
-            EXECUTE format('LOCK TABLE pg_neki.%I NOWAIT', id ->> 0);
+            EXECUTE format('LOCK TABLE __neki.%I NOWAIT', id ->> 0);
         EXCEPTION WHEN lock_not_available THEN
-            EXECUTE format('DELETE FROM pg_neki.%I', id ->> 0);
+            EXECUTE format('DELETE FROM __neki.%I', id ->> 0);
             RETURN NULL;
         END;
     END IF;
-    EXECUTE format('TRUNCATE pg_neki.%I', id ->> 0);
+    EXECUTE format('TRUNCATE __neki.%I', id ->> 0);
     RETURN NULL;
 END $$;
 
-CREATE FUNCTION pg_neki.list_unfilled(given jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pg_neki.list_unfilled(given jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    DELETE FROM pg_neki.unfilled WHERE id = given ->> 0;
-    EXECUTE format('INSERT INTO pg_neki.unfilled SELECT $1, row_number() OVER (), key FROM pg_neki.%I()', given ->> 0 || '_scan')
+    DELETE FROM __neki.unfilled_keys WHERE id = given ->> 0;
+    EXECUTE format('INSERT INTO __neki.unfilled_keys SELECT $1, row_number() OVER (), key FROM pg_neki.%I()', given ->> 0 || '_scan')
     USING given ->> 0;
     RETURN NULL;
 END $$;
 
 -- Takes some keys off the list, and returns the entries of their rows, which it locks. It returns null at the list's end.
-CREATE FUNCTION pg_neki.take_unfilled(given jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION pg_neki.take_unfilled(given jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
 DECLARE
     keys jsonb;
@@ -328,31 +331,33 @@ DECLARE
     locked jsonb;
 BEGIN
     SELECT jsonb_agg(key), min(position) INTO keys, first
-    FROM (SELECT * FROM pg_neki.unfilled WHERE id = given ->> 0 ORDER BY position LIMIT 1000) next;
+    FROM (SELECT * FROM __neki.unfilled_keys WHERE id = given ->> 0 ORDER BY position LIMIT 1000) next;
     IF keys IS NULL THEN
         RETURN NULL;
     END IF;
     -- The rows are found by the shard's own index, which is whole, and which only this transaction sees as valid.
     PERFORM pg_neki.mark_index((given ->> 1)::regclass, true);
     EXECUTE format('SELECT pg_neki.%I($1)', given ->> 0 || '_lock') INTO locked USING keys;
+    -- The index's expressions may have changed it.
+    SET LOCAL search_path = pg_catalog, pg_temp;
     PERFORM pg_neki.mark_index((given ->> 1)::regclass, false);
-    DELETE FROM pg_neki.unfilled WHERE id = given ->> 0 AND position >= first AND position < first + (locked ->> 'taken')::int;
+    DELETE FROM __neki.unfilled_keys WHERE id = given ->> 0 AND position >= first AND position < first + (locked ->> 'taken')::int;
     RETURN locked -> 'entries';
 END $$;
 
-CREATE FUNCTION pg_neki.mark_index(marked regclass, valid boolean) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.mark_index(marked regclass, valid boolean) RETURNS void LANGUAGE sql AS $$
     UPDATE pg_index SET indisvalid = valid WHERE indexrelid = marked;
     SELECT pg_neki.reload(indrelid) FROM pg_index WHERE indexrelid = marked;
 $$;
 
 -- Marks a foreign key as valid or not, with those that stand for it on partitions.
-CREATE FUNCTION pg_neki.mark_valid(key oid, valid boolean) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.mark_valid(key oid, valid boolean) RETURNS void LANGUAGE sql AS $$
     WITH RECURSIVE tree AS (SELECT key AS oid UNION ALL SELECT c.oid FROM pg_constraint c JOIN tree ON c.conparentid = tree.oid)
     UPDATE pg_constraint SET convalidated = valid WHERE oid IN (SELECT oid FROM tree)
 $$;
 
 -- DISABLE TRIGGER ALL does not switch a unique index off.
-CREATE FUNCTION pg_neki.keep_indexes_on() RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION pg_neki.keep_indexes_on() RETURNS void LANGUAGE sql AS $$
     WITH enabled AS (
         UPDATE pg_trigger SET tgenabled = 'A' WHERE starts_with(tgname, '__neki_u') AND tgenabled <> 'A' RETURNING tgrelid)
     SELECT pg_neki.reload(tgrelid) FROM enabled GROUP BY tgrelid

@@ -1,6 +1,6 @@
 -- Workflows, which move rows while clients go on. Only the log of the maintenance database on the authoritative shard
 -- is used. One workflow runs at a time.
-CREATE TABLE __neki.workflow_log (
+CREATE TABLE IF NOT EXISTS __neki.workflow_log (
     id bigint PRIMARY KEY,
     format integer NOT NULL,
     goal jsonb,
@@ -10,28 +10,27 @@ CREATE TABLE __neki.workflow_log (
     started_at timestamptz NOT NULL DEFAULT now(),
     finished_at timestamptz
 );
-CREATE UNIQUE INDEX one_workflow_at_a_time ON __neki.workflow_log ((true)) WHERE finished_at IS NULL;
+CREATE UNIQUE INDEX IF NOT EXISTS one_workflow_at_a_time ON __neki.workflow_log ((true)) WHERE finished_at IS NULL;
 
 -- One row. Each step of a move replaces the revision on all shards at once. The authoritative shard also keeps what has
 -- been copied, and the name of the last workflow that has switched this database.
-CREATE TABLE __neki.move_state (
+CREATE TABLE IF NOT EXISTS __neki.move_state (
     revision bigint NOT NULL,
     copies jsonb NOT NULL,
     switched_by text NOT NULL,
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row)
 );
-INSERT INTO __neki.move_state VALUES (0, '{}', '');
+INSERT INTO __neki.move_state VALUES (0, '{}', '') ON CONFLICT DO NOTHING;
 
 -- Holds the shadows. Tools such as pg_dump skip a schema with this prefix.
 SET LOCAL allow_system_table_mods = on;
-CREATE SCHEMA pg_neki_move;
+CREATE SCHEMA IF NOT EXISTS pg_neki_move;
 SET LOCAL allow_system_table_mods = off;
-GRANT USAGE ON SCHEMA pg_neki_move TO PUBLIC;
 
 -- A shadow has the rows that its original will have on this shard after the switch, in files that fit the original.
 -- The first two statements take rows as an array of record literals, and count them. The third makes an index for the
 -- second.
-CREATE TABLE __neki.shadows (
+CREATE TABLE IF NOT EXISTS __neki.shadows (
     name text PRIMARY KEY,
     original oid NOT NULL,
     shadow oid NOT NULL,
@@ -44,21 +43,14 @@ CREATE TABLE __neki.shadows (
 );
 
 -- The rows that one transaction adds to shadows (1) and takes from them (-1).
-CREATE UNLOGGED TABLE __neki.changes (shadow text NOT NULL, sign integer NOT NULL, literal text COLLATE "C" NOT NULL);
+CREATE UNLOGGED TABLE IF NOT EXISTS __neki.changes (shadow text NOT NULL, sign integer NOT NULL, literal text COLLATE "C" NOT NULL);
 
 -- Carries the changes of a table that logical decoding cannot give whole. Its rows matter only in the WAL.
-CREATE TABLE __neki.logged_rows (source oid NOT NULL, added boolean NOT NULL, literal text NOT NULL);
+CREATE TABLE IF NOT EXISTS __neki.logged_rows (source oid NOT NULL, added boolean NOT NULL, literal text NOT NULL);
 ALTER TABLE __neki.logged_rows REPLICA IDENTITY FULL;
 
--- Without a policy, this keeps out the roles that may read or write all data.
-ALTER TABLE __neki.workflow_log ENABLE ROW LEVEL SECURITY;
-ALTER TABLE __neki.move_state ENABLE ROW LEVEL SECURITY;
-ALTER TABLE __neki.shadows ENABLE ROW LEVEL SECURITY;
-ALTER TABLE __neki.changes ENABLE ROW LEVEL SECURITY;
-ALTER TABLE __neki.logged_rows ENABLE ROW LEVEL SECURITY;
-
 -- Its settings are those of a workflow's connections.
-CREATE FUNCTION __neki.log_row() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION __neki.log_row() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET DateStyle = 'ISO, MDY' SET IntervalStyle = postgres SET TimeZone = UTC SET extra_float_digits = 3 SET bytea_output = hex
 SET lc_monetary = 'C' SET quote_all_identifiers = off AS $$
 BEGIN
@@ -70,10 +62,9 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-REVOKE EXECUTE ON FUNCTION __neki.log_row FROM PUBLIC;
 
 -- Clients queue behind the lock that these two need, so they give up soon.
-CREATE FUNCTION __neki.log_by_trigger(source regclass, publication name) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.log_by_trigger(source regclass, publication name) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '300ms' SET deadlock_timeout = '10ms' AS $$
 BEGIN
     IF EXISTS (SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = source AND pubname = publication) THEN
@@ -86,7 +77,7 @@ BEGIN
     PERFORM pg_neki.reload(source);
 END $$;
 
-CREATE FUNCTION __neki.drop_log_triggers() RETURNS void
+CREATE OR REPLACE FUNCTION __neki.drop_log_triggers() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '300ms' SET deadlock_timeout = '10ms' AS $$
 DECLARE
     source regclass;
@@ -97,7 +88,7 @@ BEGIN
 END $$;
 
 -- Changes with everything that a table's files depend on. It takes no lock.
-CREATE FUNCTION __neki.shape(relation oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.shape(relation oid) RETURNS text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT encode(sha256(convert_to(ROW(c.relfilenode, c.relowner,
         ARRAY(SELECT ROW(attname, atttypid, atttypmod, attcollation, attgenerated)::text
               FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
@@ -107,11 +98,11 @@ CREATE FUNCTION __neki.shape(relation oid) RETURNS text LANGUAGE sql STABLE SET 
 $$;
 
 -- Finds rows in a shadow that has no primary key. Workflows fix the settings that a row's text depends on.
-CREATE FUNCTION __neki.row_hash(anyelement) RETURNS bigint LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION __neki.row_hash(anyelement) RETURNS bigint LANGUAGE sql IMMUTABLE
 AS 'SELECT pg_catalog.hashtextextended($1::pg_catalog.text COLLATE pg_catalog."C", 0)';
 
 -- Makes the type as which record literals with these columns of a table are read.
-CREATE FUNCTION __neki.create_row_type(name text, model regclass, columns text[]) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.create_row_type(name text, model regclass, columns text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     EXECUTE format('DROP TYPE IF EXISTS pg_neki_move.%I; CREATE TYPE pg_neki_move.%1$I AS (%2$s)', name, (
@@ -121,7 +112,7 @@ BEGIN
 END $$;
 
 -- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included.
-CREATE FUNCTION __neki.create_shadow(name text, original regclass) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     shadow text := format('pg_neki_move.%I', name);
@@ -134,7 +125,6 @@ DECLARE
     own text;
     same text;
     finder text;
-    readers text;
 BEGIN
     PERFORM __neki.drop_shadow(name);
     SELECT string_agg(definition, ', ' ORDER BY attnum),
@@ -165,11 +155,7 @@ BEGIN
         array_to_string(ARRAY(SELECT option FROM unnest(base.reloptions) option WHERE option LIKE 'fillfactor=%')
             || 'autovacuum_enabled=off'::text, ', '));
     EXECUTE format('ALTER TABLE %s %s REPLICA IDENTITY FULL, ENABLE ROW LEVEL SECURITY, OWNER TO %s', shadow, alterations, base.relowner::regrole);
-    SELECT string_agg(DISTINCT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'), ', ') INTO readers
-    FROM pg_class, aclexplode(relacl) WHERE oid = shadow::regclass AND grantee <> relowner;
-    IF readers IS NOT NULL THEN
-        EXECUTE format('REVOKE ALL ON %s FROM %s', shadow, readers);
-    END IF;
+    PERFORM pg_neki.revoke_all('TABLE ' || shadow, relacl, relowner) FROM pg_class WHERE oid = shadow::regclass;
     PERFORM __neki.create_row_type(name || '_row', original, plain_columns);
 
     SELECT string_agg(format('s.%I OPERATOR(%s.%s) (gone.r).%1$I', a.attname, o.oprnamespace::regnamespace, o.oprname), ' AND ')
@@ -196,7 +182,7 @@ BEGIN
 END $$;
 
 -- Gives a filled shadow a twin of each index of its original.
-CREATE FUNCTION __neki.index_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.index_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
     model record;
@@ -219,7 +205,7 @@ BEGIN
     UPDATE __neki.shadows SET shape = __neki.shape(original) || __neki.shape(shadow) WHERE name = wanted;
 END $$;
 
-CREATE FUNCTION __neki.drop_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.drop_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     dropped regclass;
 BEGIN
@@ -231,12 +217,12 @@ BEGIN
 END $$;
 
 -- Returns the shadows whose files still fit their originals.
-CREATE FUNCTION __neki.fitting_shadows() RETURNS SETOF text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION __neki.fitting_shadows() RETURNS SETOF text LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS 'SELECT name FROM __neki.shadows WHERE shape = __neki.shape(original) || __neki.shape(shadow)';
 
 -- Returns a query's one value. A table's owner chooses the code of its domains, indexes and generated columns, so that
 -- runs as the owner, inside a function which nobody has had the time to alter.
-CREATE FUNCTION __neki.run_as(owner oid, query text, literals text[]) RETURNS text
+CREATE OR REPLACE FUNCTION __neki.run_as(owner oid, query text, literals text[]) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     result text;
@@ -255,7 +241,7 @@ BEGIN
     RETURN result;
 END $$;
 
-CREATE FUNCTION __neki.write_shadow(wanted text, adds boolean, literals text[]) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.write_shadow(wanted text, adds boolean, literals text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
@@ -266,13 +252,13 @@ BEGIN
 END $$;
 
 -- Drops what was made for global indexes that no switch has installed.
-CREATE FUNCTION __neki.drop_unused_entries() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.drop_unused_entries() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     unused pg_class;
 BEGIN
     FOR unused IN
         SELECT * FROM pg_class WHERE relnamespace = 'pg_neki_move'::regnamespace AND relkind = 'c'
-        OR relnamespace = 'pg_neki'::regnamespace AND relname ~ '^u[0-9a-f]{32}$' AND relname NOT IN (SELECT id FROM pg_neki.installed)
+        OR relnamespace = '__neki'::regnamespace AND relname ~ '^u[0-9a-f]{32}$' AND relname NOT IN (SELECT id FROM __neki.key_helpers)
     LOOP
         EXECUTE format('DROP %s %s', CASE unused.relkind WHEN 'c' THEN 'TYPE' ELSE 'TABLE' END, unused.oid::regclass);
     END LOOP;
@@ -280,7 +266,7 @@ END $$;
 
 -- Applies the net effect of the staged changes. Rows go before others come, so keys that are unique before and after
 -- never collide, in whatever order the sources have made their changes.
-CREATE FUNCTION __neki.apply_changes() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.apply_changes() RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     batch record;
 BEGIN
@@ -302,7 +288,7 @@ END $$;
 
 -- Exchanges the files of two tables or indexes, as Postgres does at the end of CLUSTER. Everything that names either by
 -- its OID stays as it is. The caller holds both exclusive locks.
-CREATE FUNCTION __neki.swap_files(one oid, other oid) RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.swap_files(one oid, other oid) RETURNS void LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     UPDATE pg_depend d SET refobjid = CASE d.refobjid WHEN one THEN other ELSE one END
     WHERE d.classid = 'pg_class'::regclass AND d.refclassid = 'pg_class'::regclass AND d.deptype = 'i'
     AND d.objid = ANY (ARRAY(SELECT reltoastrelid FROM pg_class WHERE oid IN (one, other) AND reltoastrelid <> 0));
@@ -314,7 +300,7 @@ CREATE FUNCTION __neki.swap_files(one oid, other oid) RETURNS void LANGUAGE sql 
     FROM pg_class o WHERE c.oid IN (one, other) AND o.oid IN (one, other) AND o.oid <> c.oid;
 $$;
 
-CREATE FUNCTION __neki.swap_shadows(names text[]) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION __neki.swap_shadows(names text[]) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows;
 BEGIN
@@ -329,53 +315,51 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION __neki.reshard(shards text[], shard_group text DEFAULT NULL, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
+CREATE OR REPLACE FUNCTION __neki.reshard(shards text[], shard_group text DEFAULT NULL, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'reshard', 'shards', shards, 'group', shard_group, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.move_range(
+CREATE OR REPLACE FUNCTION __neki.move_range(
     range_start text, range_end text, shard text, shard_group text DEFAULT NULL, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'move_range', 'start', range_start, 'end', range_end, 'shard', shard, 'group', shard_group, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.move_tenant("table" regclass, key text[], shard text, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
+CREATE OR REPLACE FUNCTION __neki.move_tenant("table" regclass, key text[], shard text, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'move_tenant', 'table', "table"::oid, 'key', key, 'shard', shard, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.change_shard_key("table" regclass, columns text[], wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
+CREATE OR REPLACE FUNCTION __neki.change_shard_key("table" regclass, columns text[], wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'change_shard_key', 'table', "table"::oid, 'columns', columns, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.move_to_topology(topology json, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
+CREATE OR REPLACE FUNCTION __neki.move_to_topology(topology json, wait boolean DEFAULT true, auto_switch boolean DEFAULT true)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'move_to_topology', 'document', topology::text, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.import_schema(url text, trusted_certificate text DEFAULT NULL) RETURNS void LANGUAGE sql
+CREATE OR REPLACE FUNCTION __neki.import_schema(url text, trusted_certificate text DEFAULT NULL) RETURNS void LANGUAGE sql
 RETURN __neki.request(jsonb_build_object('kind', 'import_schema', 'url', url, 'trusted', trusted_certificate));
 
-CREATE FUNCTION __neki.import_rows(url text, trusted_certificate text DEFAULT NULL, wait boolean DEFAULT true, auto_switch boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION __neki.import_rows(url text, trusted_certificate text DEFAULT NULL, wait boolean DEFAULT true, auto_switch boolean DEFAULT false)
 RETURNS void LANGUAGE sql RETURN __neki.request(jsonb_build_object(
     'kind', 'import_rows', 'url', url, 'trusted', trusted_certificate, 'wait', wait, 'auto_switch', auto_switch));
 
-CREATE FUNCTION __neki.switch_workflow(max_pause interval DEFAULT NULL, wait boolean DEFAULT true) RETURNS void LANGUAGE sql
+CREATE OR REPLACE FUNCTION __neki.switch_workflow(max_pause interval DEFAULT NULL, wait boolean DEFAULT true) RETURNS void LANGUAGE sql
 RETURN __neki.request(jsonb_build_object(
     'kind', 'switch_workflow', 'max_pause_ms', (extract(epoch FROM max_pause) * 1000)::bigint, 'wait', wait));
 
-CREATE FUNCTION __neki.cancel_workflow(wait boolean DEFAULT true) RETURNS void LANGUAGE sql
+CREATE OR REPLACE FUNCTION __neki.cancel_workflow(wait boolean DEFAULT true) RETURNS void LANGUAGE sql
 RETURN __neki.request(jsonb_build_object('kind', 'cancel_workflow', 'wait', wait));
 
-CREATE VIEW __neki.workflows AS
+CREATE OR REPLACE VIEW __neki.workflows AS
 SELECT * FROM jsonb_to_recordset(__neki.report('workflows')) AS w (
     id bigint, description text, stage text, database text, tables_copied integer, tables integer, rows_copied bigint,
     rows_expected bigint, changes_applied bigint, lag_ms bigint, pause_ms bigint, waiting_for text, error text,
     started_at timestamptz, finished_at timestamptz);
-GRANT SELECT ON __neki.workflows TO PUBLIC;
 
-CREATE FUNCTION __neki.create_restore_point(name text) RETURNS void LANGUAGE sql STRICT
+CREATE OR REPLACE FUNCTION __neki.create_restore_point(name text) RETURNS void LANGUAGE sql STRICT
 RETURN __neki.request(jsonb_build_object('kind', 'create_restore_point', 'name', name));
 
-CREATE VIEW __neki.advice AS
+CREATE OR REPLACE VIEW __neki.advice AS
 SELECT * FROM jsonb_to_recordset(__neki.report('advice')) AS a (
     rank integer, schema_name text, table_name text, placement text, shard_key text[], is_current boolean, gain bigint,
     calls bigint, single_shard_calls bigint, colocated_calls bigint, local_foreign_keys integer, skew numeric(8, 2));
-GRANT SELECT ON __neki.advice TO PUBLIC;

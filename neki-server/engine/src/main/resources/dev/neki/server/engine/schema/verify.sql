@@ -1,12 +1,18 @@
-CREATE FUNCTION __neki.verify() RETURNS TABLE (problem text, relation text, shard text, detail text) LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION __neki.verify() RETURNS TABLE (problem text, relation text, shard text, detail text) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM jsonb_to_recordset(__neki.report('verify')) AS p (problem text, relation text, shard text, detail text);
 END;
 
 -- One row for each object that every shard must have alike, with no OID in it.
-CREATE FUNCTION __neki.describe_schema(secret text) RETURNS TABLE (relation text, object text, definition text)
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-    SELECT __neki.require_router(secret);
+CREATE OR REPLACE FUNCTION __neki.describe_schema(permit text) RETURNS TABLE (relation text, object text, definition text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
+    RETURN QUERY SELECT * FROM pg_neki.describe_schema();
+END $$;
+
+CREATE OR REPLACE FUNCTION pg_neki.describe_schema() RETURNS TABLE (relation text, object text, definition text)
+LANGUAGE sql STABLE AS $$
     WITH schemas AS (SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '__neki')),
     relations AS (
         SELECT c.*, s.nspname || '.' || c.relname AS name FROM pg_class c JOIN schemas s ON s.oid = c.relnamespace

@@ -1,11 +1,11 @@
 -- How many transactions have moved rows of a table away from this shard: the sum of the table's rows here. Each mover
 -- adds a row of its own, so that none waits for another, and folds the older rows into it.
-CREATE TABLE __neki.movers (relation oid NOT NULL, mover xid8 NOT NULL, moves bigint NOT NULL, PRIMARY KEY (relation, mover));
+CREATE TABLE IF NOT EXISTS __neki.movers (relation oid NOT NULL, mover xid8 NOT NULL, moves bigint NOT NULL, PRIMARY KEY (relation, mover));
 
-CREATE FUNCTION __neki.note_move(secret text, moved oid) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.note_move(permit text, moved oid) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     IF NOT EXISTS (SELECT FROM __neki.movers WHERE relation = moved AND mover = pg_current_xact_id()) THEN
         WITH folded AS (
             DELETE FROM __neki.movers
@@ -17,7 +17,7 @@ BEGIN
 END $$;
 
 -- Returns that count, without the caller's own transaction.
-CREATE FUNCTION __neki.moves(moved oid) RETURNS numeric
+CREATE OR REPLACE FUNCTION __neki.moves(moved oid) RETURNS numeric
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN (SELECT coalesce(sum(moves), 0) - count(*) FILTER (WHERE mover = pg_current_xact_id_if_assigned())
@@ -25,7 +25,7 @@ BEGIN
 END $$;
 
 -- Whether a row's xmin is that of a committed transaction, and not older than the given one.
-CREATE FUNCTION __neki.committed_since(writer xid, oldest xid8) RETURNS boolean
+CREATE OR REPLACE FUNCTION __neki.committed_since(writer xid, oldest xid8) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     whole xid8 := (oldest::text::bigint + ((writer::text::bigint - oldest::text::bigint) & 4294967295))::text::xid8;
@@ -34,10 +34,10 @@ BEGIN
 END $$;
 
 -- Returns currval of each sequence that the transaction has used on this connection, and whether it is lastval.
-CREATE FUNCTION __neki.drawn(secret text) RETURNS TABLE (sequence oid, value bigint, latest boolean)
+CREATE OR REPLACE FUNCTION __neki.drawn(permit text) RETURNS TABLE (sequence oid, value bigint, latest boolean)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    PERFORM __neki.require_router(secret);
+    PERFORM __neki.require_permit(permit);
     FOR sequence IN
         SELECT DISTINCT relation FROM pg_locks JOIN pg_sequence ON seqrelid = relation
         WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock'

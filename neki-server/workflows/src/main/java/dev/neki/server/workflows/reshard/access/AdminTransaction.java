@@ -110,6 +110,9 @@ public final class AdminTransaction implements AutoCloseable {
     }
 
     private static Bindings.Parameter parameter(Object argument) {
+        if (argument instanceof Bindings.Parameter given) {
+            return given;
+        }
         if (argument instanceof Collection<?> values) {
             BinaryArray array = new BinaryArray(Oid.TEXT);
             values.forEach(value -> array.add(value.toString().getBytes(UTF_8)));

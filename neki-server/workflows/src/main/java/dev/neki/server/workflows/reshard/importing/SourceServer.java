@@ -58,8 +58,11 @@ public final class SourceServer implements AutoCloseable {
 
     public AdminDatabase connect(Interruptions interruptions) {
         Futures.await(sidecar.ready());
-        Coordinator own =
-                new Coordinator(new Sidecars(directory), cluster.coordinator().recovery(), ID);
+        Coordinator own = new Coordinator(
+                new Sidecars(directory),
+                cluster.coordinator().recovery(),
+                cluster.coordinator().keys(),
+                ID);
         return new AdminDatabase(own, cluster.loops(), database, interruptions);
     }
 

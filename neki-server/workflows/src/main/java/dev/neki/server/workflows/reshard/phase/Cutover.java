@@ -2,6 +2,7 @@ package dev.neki.server.workflows.reshard.phase;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.schema.DatabaseSchema;
@@ -100,7 +101,7 @@ public final class Cutover {
                             SchemaChange.class,
                             () -> new SchemaChange(
                                     database, plan.schema(), plan.shards(), sidecars, transaction.shards()));
-            return whileHeld(fence, transaction, () -> switchOver(plan, fence, transaction, database.secret(), keys));
+            return whileHeld(fence, transaction, () -> switchOver(plan, fence, transaction, keys));
         }
     }
 
@@ -178,8 +179,7 @@ public final class Cutover {
         return obstacle;
     }
 
-    private Optional<String> switchOver(
-            MovePlan plan, CutoverFence fence, AdminTransaction transaction, String secret, String keys) {
+    private Optional<String> switchOver(MovePlan plan, CutoverFence fence, AdminTransaction transaction, String keys) {
         ShardId authoritative = cluster.authoritative();
         transaction.script(List.of(authoritative), "LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE");
         String epoch = transaction
@@ -202,7 +202,7 @@ public final class Cutover {
         transaction.write(
                 plan.shards(),
                 "SELECT __neki.swap_shadows($2), __neki.drop_log_triggers(), __neki.install_keys($1, $4), __neki.store_topology($1, $3, ''), __neki.note_move($1)",
-                secret,
+                Bindings.Parameter.PERMIT,
                 plan.transfers().stream()
                         .filter(transfer -> !transfer.inPlace())
                         .map(Transfer::name)

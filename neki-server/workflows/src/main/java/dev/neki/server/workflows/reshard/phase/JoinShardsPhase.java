@@ -2,6 +2,7 @@ package dev.neki.server.workflows.reshard.phase;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
@@ -76,10 +77,7 @@ public final class JoinShardsPhase implements MigrationPhase {
             throw changed();
         }
         ObjectDefinition.run(transaction.shards(), plan.shards(), adaptations);
-        transaction.write(
-                newShards,
-                "SELECT __neki.exhaust_sequences($1)",
-                cluster.schemas().of(admin.database()).secret());
+        transaction.write(newShards, "SELECT __neki.exhaust_sequences($1)", Bindings.Parameter.PERMIT);
     }
 
     private static PostgresException changed() {

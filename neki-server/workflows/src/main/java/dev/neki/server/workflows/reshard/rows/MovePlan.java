@@ -135,7 +135,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
     }
 
     public static QualifiedName entryTable(GlobalIndex index) {
-        return QualifiedName.of("pg_neki", index.id());
+        return QualifiedName.of("__neki", index.id());
     }
 
     private static QualifiedName nameOf(Relation table) {

@@ -40,13 +40,6 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                 ' WHERE classid = ''pg_default_acl''::regclass AND objid NOT IN (SELECT oid FROM pg_default_acl) AND dbid = ' || oid
             FROM pg_database WHERE datname = current_database()""";
 
-    /** The objects of {@code __neki} are members of an extension, which must not go with them. */
-    private static final String UNINSTALL = """
-            DELETE FROM pg_depend WHERE deptype = 'e' AND objid >= 16384 AND refclassid = 'pg_extension'::regclass
-            AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'plpgsql');
-            DROP SCHEMA IF EXISTS __neki, pg_neki, pg_neki_move CASCADE;
-            DROP FUNCTION IF EXISTS information_schema._neki_needs_plpgsql""";
-
     public void run(Schema schema) {
         copyGlobals();
         for (String template : cluster.databases(true)) {
@@ -57,6 +50,7 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
             Stream.of(spare, cluster.authoritative()).forEach(server -> disconnect(server, template));
         }
         copySchema(connect(schema.database()), schema);
+        cluster.coordinator().keys().forget(schema.database());
     }
 
     public static boolean isInstalled(AdminDatabase admin, ShardId server) {
@@ -124,8 +118,7 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
         admin.commit(transaction -> {
             requireUnused(transaction, installed);
             if (installed) {
-                transaction.write(there, "SELECT pg_neki.forget(id) FROM pg_neki.installed");
-                transaction.script(there, UNINSTALL);
+                transaction.script(there, SchemaInstaller.removal());
             }
             if (mustClear(ObjectDefinition.ofSchema(transaction, spare), wanted, installed, admin.database())) {
                 ObjectDefinition.run(
@@ -136,9 +129,8 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                                 .toList());
             }
             if (schema != null) {
-                String secret = cluster.schemas().of(admin.database()).secret();
-                transaction.script(there, SchemaInstaller.script(schema.topology(), secret));
-                transaction.write(there, "SELECT __neki.advance_epoch($1, $2)", secret, schema.epoch());
+                transaction.script(there, SchemaInstaller.script(schema.topology()));
+                transaction.write(there, "SELECT pg_neki.start_epoch($1)", schema.epoch());
             }
             Map<String, ObjectDefinition> present = ObjectDefinition.ofSchema(transaction, spare);
             ObjectDefinition.run(
@@ -157,8 +149,7 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                                 "the " + key + " in database \"" + admin.database() + "\" could not be copied");
                     });
             if (schema != null) {
-                transaction.write(
-                        there, "SELECT __neki.install_keys(__neki.secret(), $1)", OnlineKeys.transition(null, schema));
+                transaction.write(there, "SELECT pg_neki.run_script($1)", OnlineKeys.transition(null, schema));
             }
         });
     }

@@ -1,0 +1,129 @@
+package dev.neki.server.engine.virtualcatalog;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Alias;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.CommonTable;
+import dev.neki.parser.ast.DerivedTable;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Keeps the router's own objects out of what clients take for their database: the information schema, the tables of
+ * publications, and dumps. They stay in {@code pg_catalog}, where tools look up the functions and views of {@code __neki}.
+ */
+final class OwnObjects {
+    private static final String INFORMATION_SCHEMA = "information_schema";
+    private static final String IS_NOT_OURS =
+            " OPERATOR(pg_catalog.=) ANY ('{__neki,pg_neki,pg_neki_move}'::pg_catalog.name[]) IS NOT TRUE";
+    private static final SelectItem DISGUISED_NAME = new SelectItem(
+            Parser.parseExpression(
+                    "CASE WHEN nspname OPERATOR(pg_catalog.=) '__neki' THEN 'pg___neki'::pg_catalog.name ELSE nspname END"),
+            "nspname");
+
+    private final Catalog catalog;
+    private final List<String> path;
+    private final Set<String> commonTables = new HashSet<>();
+    private final Set<QualifiedName> targets = new HashSet<>();
+
+    private OwnObjects(Statement statement, Catalog catalog, List<String> path) {
+        this.catalog = catalog;
+        this.path = path;
+        Trees.findAll(statement, CommonTable.class).forEach(table -> commonTables.add(table.name()));
+        Trees.findAll(statement, Modification.class)
+                .forEach(write -> targets.add(write.table().name()));
+    }
+
+    /** Returns a statement that shows none of the router's objects, which is the given one if that needs no change. */
+    static Statement hide(Statement statement, Catalog catalog, List<String> path) {
+        OwnObjects hider = new OwnObjects(statement, catalog, path);
+        return statement instanceof Select select && hider.listsSchemasToDump(select)
+                ? disguised(select)
+                : (Statement) Trees.rewrite(statement, hider::filter);
+    }
+
+    /** Every version of pg_dump starts by reading all of {@code pg_namespace}, with the catalog's own OID. */
+    private boolean listsSchemasToDump(Select select) {
+        return select.where() == null
+                && select.groupBy().isEmpty()
+                && !select.distinct()
+                && select.from().size() == 1
+                && select.from().getFirst() instanceof TableRef table
+                && systemRelation(table.name())
+                        .filter(relation -> relation.name().equals("pg_namespace"))
+                        .isPresent()
+                && select.items().stream().anyMatch(item -> isColumn(item, "tableoid"));
+    }
+
+    /** pg_dump must be told of every schema that has objects, and skips those whose names start with {@code pg_}. */
+    private static Select disguised(Select select) {
+        return select.withItems(select.items().stream()
+                .map(item -> isColumn(item, "nspname") ? DISGUISED_NAME : item)
+                .toList());
+    }
+
+    private static boolean isColumn(SelectItem item, String name) {
+        return item.alias() == null
+                && item.expression() instanceof ColumnRef column
+                && !column.star()
+                && column.names().getLast().equals(name);
+    }
+
+    private Node filter(Node node) {
+        if (node instanceof TableRef table && table.sample() == null) {
+            return filtered(table.name())
+                    .<Node>map(rows -> new DerivedTable(
+                            false,
+                            rows,
+                            Objects.requireNonNullElse(
+                                    table.alias(), Alias.of(table.name().name()))))
+                    .orElse(table);
+        }
+        // A subquery has no schema by which its columns could be named.
+        if (node instanceof ColumnRef column && column.names().size() == (column.star() ? 2 : 3)) {
+            List<String> names = column.names();
+            if (filtered(QualifiedName.of(names.get(0), names.get(1))).isPresent()) {
+                return new ColumnRef(names.subList(1, names.size()), column.star(), column.position());
+            }
+        }
+        return node;
+    }
+
+    /** Returns the other rows of a view that lists objects. Its first column of schemas has the objects' own. */
+    private Optional<Query> filtered(QualifiedName name) {
+        return systemRelation(name)
+                .filter(view ->
+                        view.schema().equals(INFORMATION_SCHEMA) || view.name().equals("pg_publication_tables"))
+                .flatMap(view -> view.columns().stream()
+                        .map(Attribute::name)
+                        .filter(column -> column.matches(".*_schema|schema_?name"))
+                        .findFirst()
+                        .map(column -> "SELECT * FROM %s.%s WHERE %s"
+                                .formatted(view.schema(), Quoting.identifier(view.name()), column + IS_NOT_OURS)))
+                .map(sql -> (Query) Parser.parse(sql).getFirst());
+    }
+
+    private Optional<Relation> systemRelation(QualifiedName name) {
+        String schema = name.schema();
+        return (schema == null && commonTables.contains(name.name())) || targets.contains(name)
+                ? Optional.empty()
+                : catalog.relation(schema == null ? path : List.of(schema), name.name())
+                        .filter(Relation::isSystem);
+    }
+}

@@ -1,0 +1,10 @@
+-- Removes the router's objects, of any format, from one database of one server.
+SELECT pg_neki.forget(left(proname, -length('_scan'))) FROM pg_proc
+WHERE pronamespace = 'pg_neki'::regnamespace AND proname LIKE '%\_scan';
+
+-- In format 1 they are members of plpgsql, which must not go with them.
+DELETE FROM pg_depend WHERE deptype = 'e' AND objid >= 16384 AND refclassid = 'pg_extension'::regclass
+AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'plpgsql');
+DROP FUNCTION IF EXISTS information_schema._neki_needs_plpgsql;
+
+DROP SCHEMA IF EXISTS __neki, pg_neki, pg_neki_move CASCADE;

@@ -1,0 +1,65 @@
+package dev.neki.sidecar.pool;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.neki.pgwire.Values;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Permits;
+import dev.neki.sidecar.ShardStatement;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The process at the other end of a connection, for which it makes {@link Permits}.
+ *
+ * @param identity its process id and start time, which no other backend of the server ever has
+ */
+record Backend(String identity) {
+    private static final int TEXT_OID = 25;
+
+    /** No shard accepts its permits. */
+    static final Backend UNKNOWN = new Backend("");
+
+    /** Asks for the identity. A role's defaults may have set another role, which could not see the start time. */
+    static final String IDENTIFY = "SET LOCAL role = none;"
+            + " SELECT pg_catalog.concat(pid, ' ', extract(epoch FROM backend_start))"
+            + " FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())";
+
+    /** Returns a command with permits in place of its grants, if it has any. */
+    Command.Bind permit(Command.Bind bind) {
+        ShardStatement statement = bind.statement();
+        List<Integer> grants = Permits.marked(statement.sql());
+        if (grants.isEmpty()) {
+            return bind;
+        }
+        ByteBuf in = Unpooled.wrappedBuffer(bind.arguments());
+        ByteBuf out = Unpooled.buffer();
+        out.writeBytes(in, Short.BYTES * (1 + in.getUnsignedShort(0)));
+        Values given = Values.read(in);
+        List<Integer> types = new ArrayList<>(statement.parameterTypes());
+        List<byte @Nullable []> values = new ArrayList<>();
+        for (int index = 0; index < given.size(); index++) {
+            byte[] value = given.bytes(index);
+            if (index == types.size()) {
+                types.add(0);
+            }
+            if (grants.contains(index + 1)) {
+                // A type of the client's own could have a cast to text that returns whatever it likes.
+                types.set(index, TEXT_OID);
+                byte[] permit = Permits.mac(value == null ? new byte[0] : value, identity + " " + statement.sql());
+                value = HexFormat.of().formatHex(permit).getBytes(US_ASCII);
+            }
+            values.add(value);
+        }
+        Values.of(values).write(out);
+        return new Command.Bind(
+                bind.portal(),
+                new ShardStatement(statement.sql(), types, statement.scope()),
+                ByteBufUtil.getBytes(out.writeBytes(in)));
+    }
+}
