@@ -45,12 +45,26 @@
     <dependency>
       <groupId>io.etcd</groupId>
       <artifactId>jetcd-core</artifactId>
+      <exclusions>
+        <exclusion>
+          <!-- Vert.x asks for Jackson 3 only if Maven runs on a newer JDK, and is content with Jackson 2. -->
+          <groupId>tools.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <!-- Only jetcd needs these three. Naming them gives users the version that the rest of Netty has. -->
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-http3</artifactId>
       <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <!-- Nothing here speaks QUIC. -->
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-native-quic</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
