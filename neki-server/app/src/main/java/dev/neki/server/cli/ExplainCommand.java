@@ -1,5 +1,11 @@
 package dev.neki.server.cli;
 
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.parser.SourceStatement;
+import dev.neki.parser.Parser;
+import java.util.List;
+import dev.neki.server.engine.plan.StatementPlanner;
+import dev.neki.server.engine.execution.PlanningContext;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
@@ -31,7 +37,7 @@ final class ExplainCommand implements Runnable {
     @Option(names = "--json", description = "Prints JSON in place of text.")
     boolean json;
 
-    @Parameters(paramLabel = "SQL", description = "A SELECT, INSERT, UPDATE, DELETE or MERGE.")
+    @Parameters(paramLabel = "SQL", description = "Any one statement: a query, a write, DDL, COPY or CALL.")
     String sql;
 
     @Spec
@@ -39,10 +45,16 @@ final class ExplainCommand implements Runnable {
 
     @Override
     public void run() {
-        Planner planner = Planner.of(catalog(), TopologyFile.read(topology));
+        Schema database = new Schema("postgres", 0, 0, catalog(), TopologyFile.read(topology), 0, false);
         Explanation plan;
         try {
-            plan = planner.plan(sql).explanation();
+            List<SourceStatement> statements = Parser.split(sql, true);
+if (statements.size() != 1) {
+    throw new StartupException("a plan is for one statement, and this text has " + statements.size() + ". Plan each in turn.");
+}
+plan = new StatementPlanner(PlanningContext.ofNewSession(database))
+        .plan(statements.getFirst().statement(), statements.getFirst().text())
+        .explanation();
         } catch (RefusalException refusal) {
             throw new StartupException(refusal.getMessage() + ". " + refusal.hint());
         } catch (SqlSyntaxException | BindException invalid) {

@@ -131,7 +131,7 @@ public sealed interface DdlPlan {
         public Explanation explanation() {
             List<Explanation> steps = new ArrayList<>();
             constants.forEach(
-                    (column, value) -> steps.add(Explanation.of("Compute Once").with(column, value.toSql())));
+                    (column, value) -> steps.add(Explanation.of("Compute Default Once").with(column, value.toSql())));
             explain(first, steps);
             explain(defaults, steps);
             if (!filled.isEmpty()) {

@@ -155,12 +155,21 @@ public record StatementPlanner(PlanningContext context) {
         StatementPlan own = byKind(statement, sql);
         return new StatementPlan(
                 own.operation(),
-                own.effects().and(keys),
+                mayWriteRows(own.operation()) ? own.effects().and(keys) : own.effects(),
                 onSession(own.effects().onData(), statement, sql),
                 null);
     }
 
-    private StatementPlan byKind(Statement statement, String sql) {
+    /** Any DDL may, through an event trigger. The query of a COPY TO STDOUT is a statement of its own, with its own effects. */
+private static boolean mayWriteRows(Operation operation) {
+    return switch (operation) {
+        case Operation.Copying copying -> copying.plan() instanceof CopyStatementPlan.Into || copying.plan() instanceof CopyStatementPlan.OutOnServer;
+        case Operation.Ddl ddl -> !(ddl.plan() instanceof DdlPlan.LockTables || ddl.plan() instanceof DdlPlan.OnEachServer);
+        default -> true;
+    };
+}
+
+private StatementPlan byKind(Statement statement, String sql) {
         ForeignDdlPlan foreign =
                 new ForeignDdlPlanner(context).plan(statement, sql).orElse(null);
         if (foreign != null) {
