@@ -22,14 +22,16 @@ class CompatibilityTest {
 
     /** The page's sections. A refusal stands in the first whose pattern starts its origin. */
     private enum Section {
-        FOREIGN("Foreign tables", "server/(foreign|connector)/|.*/Foreign(?!Key)"),
-        COPY("COPY", "server/copy/|.*/CopyPlanner"),
-        ROUTINES("Triggers, functions and DO blocks", "planner/footprint/|.*/(Triggers|Blocks|KeyedCall)\\."),
-        CONSTRAINTS("Constraints", "server/integrity/|planner/keys/"),
-        WRITES("Writes", "(planner|server)/write/|server/sequence/"),
-        SCHEMA("Schema changes and placement", "server/(ddl|admin|placement)/|planner/schema/"),
-        RESHARDING("Resharding", "server/(reshard|backup|advice)/"),
-        QUERIES("Queries", "planner/|eval/|server/(query|explain)/"),
+        FOREIGN("Foreign tables", "server/(engine/foreign|connectors)/|.*/Foreign(?!Key)"),
+        COPY("COPY", "server/engine/copy/|.*/CopyPlanner"),
+        ROUTINES(
+                "Triggers, functions and DO blocks",
+                "planner/footprint/|server/(engine/routine|plpgsql)/|.*/(Triggers|KeyedCall)\\."),
+        CONSTRAINTS("Constraints", "server/engine/constraint/|planner/keys/"),
+        WRITES("Writes", "planner/(plan/)?write/|server/engine/(write|sequence)/"),
+        SCHEMA("Schema changes and placement", "server/engine/(ddl|admin|placement)/|planner/schema/"),
+        RESHARDING("Resharding", "server/workflows/(reshard|restorepoint|advice)/"),
+        QUERIES("Queries", "planner/|eval/|server/engine/(query|explain)/"),
         SESSIONS("Sessions, transactions and the protocol", "");
 
         private final String title;

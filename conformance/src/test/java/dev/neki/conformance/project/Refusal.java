@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /**
  * An error with SQLSTATE 0A000 that the sources can raise.
  *
- * @param origin the package and file that raise it, such as {@code server/copy/CopyRunner.java}
+ * @param origin the package and file that raise it, such as {@code server/engine/copy/CopyRunner.java}
  */
 record Refusal(String origin, String message, String hint) {
     private static final Set<String> FACTORIES = Set.of(

@@ -1,13 +1,8 @@
 package dev.neki.server.cli;
 
-import dev.neki.server.engine.execution.Schema;
-import dev.neki.parser.SourceStatement;
 import dev.neki.parser.Parser;
-import java.util.List;
-import dev.neki.server.engine.plan.StatementPlanner;
-import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.parser.SourceStatement;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Explanation;
@@ -15,7 +10,11 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.server.config.TextFile;
 import dev.neki.server.config.TopologyFile;
 import dev.neki.server.embedded.StartupException;
+import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.plan.StatementPlanner;
 import java.nio.file.Path;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -49,12 +48,15 @@ final class ExplainCommand implements Runnable {
         Explanation plan;
         try {
             List<SourceStatement> statements = Parser.split(sql, true);
-if (statements.size() != 1) {
-    throw new StartupException("a plan is for one statement, and this text has " + statements.size() + ". Plan each in turn.");
-}
-plan = new StatementPlanner(PlanningContext.ofNewSession(database))
-        .plan(statements.getFirst().statement(), statements.getFirst().text())
-        .explanation();
+            if (statements.size() != 1) {
+                throw new StartupException(
+                        "a plan is for one statement, and this text has " + statements.size() + ". Plan each in turn.");
+            }
+            plan = new StatementPlanner(PlanningContext.ofNewSession(database))
+                    .plan(
+                            statements.getFirst().statement(),
+                            statements.getFirst().text())
+                    .explanation();
         } catch (RefusalException refusal) {
             throw new StartupException(refusal.getMessage() + ". " + refusal.hint());
         } catch (SqlSyntaxException | BindException invalid) {

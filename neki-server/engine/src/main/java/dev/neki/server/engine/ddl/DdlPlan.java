@@ -130,8 +130,8 @@ public sealed interface DdlPlan {
         @Override
         public Explanation explanation() {
             List<Explanation> steps = new ArrayList<>();
-            constants.forEach(
-                    (column, value) -> steps.add(Explanation.of("Compute Default Once").with(column, value.toSql())));
+            constants.forEach((column, value) ->
+                    steps.add(Explanation.of("Compute Default Once").with(column, value.toSql())));
             explain(first, steps);
             explain(defaults, steps);
             if (!filled.isEmpty()) {

@@ -161,15 +161,18 @@ public record StatementPlanner(PlanningContext context) {
     }
 
     /** Any DDL may, through an event trigger. The query of a COPY TO STDOUT is a statement of its own, with its own effects. */
-private static boolean mayWriteRows(Operation operation) {
-    return switch (operation) {
-        case Operation.Copying copying -> copying.plan() instanceof CopyStatementPlan.Into || copying.plan() instanceof CopyStatementPlan.OutOnServer;
-        case Operation.Ddl ddl -> !(ddl.plan() instanceof DdlPlan.LockTables || ddl.plan() instanceof DdlPlan.OnEachServer);
-        default -> true;
-    };
-}
+    private static boolean mayWriteRows(Operation operation) {
+        return switch (operation) {
+            case Operation.Copying copying ->
+                copying.plan() instanceof CopyStatementPlan.Into
+                        || copying.plan() instanceof CopyStatementPlan.OutOnServer;
+            case Operation.Ddl ddl ->
+                !(ddl.plan() instanceof DdlPlan.LockTables || ddl.plan() instanceof DdlPlan.OnEachServer);
+            default -> true;
+        };
+    }
 
-private StatementPlan byKind(Statement statement, String sql) {
+    private StatementPlan byKind(Statement statement, String sql) {
         ForeignDdlPlan foreign =
                 new ForeignDdlPlanner(context).plan(statement, sql).orElse(null);
         if (foreign != null) {

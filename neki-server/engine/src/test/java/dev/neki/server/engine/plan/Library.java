@@ -1,10 +1,11 @@
 package dev.neki.server.engine.plan;
 
-import dev.neki.server.engine.execution.Schema;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.topology.Topology;
+import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.TableName;
+import dev.neki.topology.Topology;
 import java.util.List;
+
 /** A small schema on three shards: members and their loans are sharded, genres are a reference table, notes are unsharded. */
 public final class Library {
     public static final String DDL = """

@@ -1,22 +1,24 @@
 package dev.neki.server.engine.plan;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.neki.parser.Parser;
-import dev.neki.server.coordinator.call.Bindings;
-import java.io.IOException;
-import dev.neki.topology.ShardId;
-import java.util.Set;
-import java.nio.file.Path;
-import dev.neki.server.engine.execution.Schema;
-import java.nio.file.Files;
-import dev.neki.pgwire.PostgresException;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.List;
-import java.util.Arrays;
-import java.util.stream.Stream;
-import dev.neki.server.engine.execution.PlanningContext;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.neki.parser.Parser;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.topology.ShardId;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /**
  * Compares the plans of statements that are no queries and no writes with the files in {@code src/test/resources/plans};
  * {@code -Dneki.regenerate=true} rewrites those.
@@ -38,7 +40,9 @@ class StatementPlansTest {
     @MethodSource("files")
     void plansAreAsRecorded(Path file) throws IOException {
         String recorded = Files.readString(file);
-        String planned = Arrays.stream(recorded.strip().split("\n\n")).map(StatementPlansTest::replanned).collect(joining("\n\n", "", "\n"));
+        String planned = Arrays.stream(recorded.strip().split("\n\n"))
+                .map(StatementPlansTest::replanned)
+                .collect(joining("\n\n", "", "\n"));
         if (Boolean.getBoolean("neki.regenerate")) {
             Files.writeString(file, planned);
         }
@@ -46,7 +50,8 @@ class StatementPlansTest {
     }
 
     private static String replanned(String recorded) {
-        List<String> comments = recorded.lines().takeWhile(line -> line.startsWith("--")).toList();
+        List<String> comments =
+                recorded.lines().takeWhile(line -> line.startsWith("--")).toList();
         String sql = recorded.lines().skip(comments.size()).findFirst().orElseThrow();
         PlanningContext.SessionFacts session = new PlanningContext.SessionFacts(
                 comments.contains("-- on shard2") ? new ShardId("shard2") : null,
@@ -62,12 +67,18 @@ class StatementPlansTest {
                 List.of(),
                 !comments.contains("-- in a transaction"),
                 session);
-        return Stream.of(comments, List.of(sql), plan(sql, context)).flatMap(List::stream).collect(joining("\n"));
+        return Stream.of(comments, List.of(sql), plan(sql, context))
+                .flatMap(List::stream)
+                .collect(joining("\n"));
     }
 
     private static List<String> plan(String sql, PlanningContext context) {
         try {
-            return new StatementPlanner(context).plan(Parser.parse(sql).getFirst(), sql).forArguments(Bindings.NONE).explanation().lines();
+            return new StatementPlanner(context)
+                    .plan(Parser.parse(sql).getFirst(), sql)
+                    .forArguments(Bindings.NONE)
+                    .explanation()
+                    .lines();
         } catch (PostgresException refusal) {
             return List.of(refusal.sqlState() + ": " + refusal.getMessage());
         }
