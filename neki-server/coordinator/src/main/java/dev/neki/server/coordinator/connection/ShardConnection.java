@@ -2,7 +2,6 @@ package dev.neki.server.coordinator.connection;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -156,7 +155,7 @@ public final class ShardConnection implements Reply, FlowControl {
             waiting.replaceAll(next -> outlives(next.reply(), after) ? next : next.abandon());
             if (current != null && !outlives(current, after)) {
                 abandoned = true;
-                if (current instanceof ShardStream stream) {
+                if (current instanceof StreamingReply stream) {
                     stream.markAbandoned();
                 }
                 resume();
@@ -167,7 +166,7 @@ public final class ShardConnection implements Reply, FlowControl {
     }
 
     private static boolean outlives(Reply reply, long savepoint) {
-        return reply instanceof ShardStream stream && stream.number() < savepoint;
+        return reply instanceof StreamingReply stream && stream.number() < savepoint;
     }
 
     /**

@@ -10,11 +10,11 @@ import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.connection.StreamingReply;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.sidecar.Command;
-import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Unless the call is drained, its portal runs a batch at a time. The connection is then free between batches, for
  * the statement's other portals and for the statements that a client runs while a cursor is open.
  */
-public final class ShardStream implements ShardRows, Reply {
+public final class ShardStream implements ShardRows, StreamingReply {
     private static final int FIRST_FETCH_ROWS = 256;
     private static final int FETCH_GROWTH = 8;
     private static final int FETCH_BYTES = 512 * 1024;
@@ -70,11 +70,12 @@ public final class ShardStream implements ShardRows, Reply {
         return call;
     }
 
+    @Override
     public long number() {
         return number;
     }
 
-    /** Takes note that a rollback has dropped some of the rows. */
+    @Override
     public void markAbandoned() {
         abandoned = true;
     }

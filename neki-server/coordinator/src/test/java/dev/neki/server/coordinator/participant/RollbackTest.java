@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.scripted.Fault;
+import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
@@ -88,6 +90,23 @@ class RollbackTest extends TransactionFixture {
         assertThat(cluster.shards())
                 .extracting(ScriptedShard::committed)
                 .containsExactly(List.of(WRITE), List.of(), List.of(WRITE));
+    }
+
+    @Test
+    void aCursorFromBeforeTheSavepointIsNotCanceled() {
+        shard(1).on(READ).returns(Response.ofValue(7));
+        Fault slow = shard(1).on(READ).hangs();
+        ShardRows cursor = statement().start(readCall(1));
+        slow.awaitReached();
+        Savepoint savepoint = transaction.savepoint();
+        Fault blocked = shard(2).on(READ).hangs();
+        statement().start(readCall(2));
+        blocked.awaitReached();
+        CompletableFuture<Void> rollback = inBackground(() -> transaction.rollBackTo(savepoint));
+        cluster.awaitEvent("shard2: cancel");
+        slow.release();
+        rollback.join();
+        assertThat(cursor.collect().value()).isEqualTo("7");
     }
 
     @Test
