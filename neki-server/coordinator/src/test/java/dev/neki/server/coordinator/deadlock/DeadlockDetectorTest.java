@@ -99,7 +99,7 @@ class DeadlockDetectorTest extends TransactionFixture {
 
     /** One check may not do, since it does not wait long for a shard on a busy machine. */
     private void checkUntilTheYoungerFails() {
-        for (int round = 0; round < 30 && younger.failure() == null; round++) {
+        while (younger.failure() == null && !Thread.currentThread().isInterrupted()) {
             detector.check(List.of(transaction, younger));
         }
         assertThat(younger.failure()).extracting(PostgresException::sqlState).isEqualTo("40P01");

@@ -43,6 +43,7 @@ final class ScriptedConversation implements Conversation {
     private @Nullable CompletableFuture<Void> awaited;
     private @Nullable CompletableFuture<Void> copyEnd;
     private @Nullable Diagnostic broken;
+    private long requests;
     private long waits;
     private boolean keep;
     private boolean stale;
@@ -86,6 +87,7 @@ final class ScriptedConversation implements Conversation {
             throw Failures.overlap();
         }
         reply = to;
+        requests++;
         keep = request.keep();
         stale = false;
         shard.record(request);
@@ -386,9 +388,9 @@ final class ScriptedConversation implements Conversation {
     /** It cancels only a request that blocks. It is queued, so that a request that was sent before it gets that far. */
     @Override
     public void cancel() {
-        Reply target = reply;
+        long target = requests;
         loop.execute(() -> {
-            if (awaited != null && Objects.equals(reply, target)) {
+            if (awaited != null && !awaited.isDone() && requests == target) {
                 shard.log("cancel");
                 awaited.completeExceptionally(Failures.CANCELED.toException());
             }

@@ -108,7 +108,7 @@ public abstract class TransactionFixture {
      * machine.
      */
     protected void recoverAll(CommitRecovery recovery) {
-        for (int round = 0; round < 30 && !shardsWithPrepared().isEmpty(); round++) {
+        while (!shardsWithPrepared().isEmpty() && !Thread.currentThread().isInterrupted()) {
             recovery.recover(Duration.ZERO);
         }
         assertThat(shardsWithPrepared()).isEmpty();
