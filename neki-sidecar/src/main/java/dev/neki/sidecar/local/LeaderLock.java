@@ -5,6 +5,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.Values;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Login;
+import dev.neki.sidecar.ShardIdentity;
 import dev.neki.sidecar.pool.Connection;
 import dev.neki.sidecar.pool.Connector;
 import io.netty.channel.EventLoop;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Two sidecars would each have their own gate and connection limit, so neither would be enforced. Any thread may call
  * it.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for the loss of the lock.
 final class LeaderLock {
     /** The key spells "nekiside". The timeout lets a sidecar that has just stopped finish leaving. */
     private static final List<String> LOCK =
@@ -96,7 +98,12 @@ final class LeaderLock {
                 .query(batch -> batch.run(SLOTS).sync())
                 .thenAccept(rows -> checkSlots(
                         Integer.parseInt(Objects.requireNonNull(rows.getFirst().text(0)))))
-                .thenCompose(fits -> candidate.query(batch -> {
+                // This runs after every restart of Postgres, so data that was swapped meanwhile gets no request.
+                .thenCompose(fits ->
+                        candidate.query(batch -> batch.run(ShardIdentity.QUERY).sync()))
+                .thenAccept(origins -> origins.forEach(origin -> ShardIdentity.parse(ServerQueries.first(origin))
+                        .requireShard(address.name(), address.server().toString())))
+                .thenCompose(own -> candidate.query(batch -> {
                     LOCK.forEach(batch::run);
                     batch.sync();
                 }))
@@ -120,7 +127,7 @@ final class LeaderLock {
         }
         connection = locked;
         held = true;
-        var unused = locked.whenClosed().thenRun(() -> {
+        locked.whenClosed().thenRun(() -> {
             held = false;
             onLoss.run();
         });

@@ -19,6 +19,7 @@ import picocli.CommandLine.Command;
             SidecarCommand.class,
             StatusCommand.class,
             SwitchoverCommand.class,
+            AcceptLossCommand.class,
             ConnectorCommand.class,
             ExplainCommand.class,
             ReshardCommand.class,

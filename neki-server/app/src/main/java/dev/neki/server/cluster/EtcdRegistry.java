@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
 final class EtcdRegistry implements Lineages {
     private static final Logger LOG = LoggerFactory.getLogger(EtcdRegistry.class);
     private static final int VERSION = 1;
+    private static final int LINEAGE_VERSION = 2;
     private static final String SERVERS = "servers/";
     private static final String LINEAGES = "lineages/";
 
@@ -44,7 +45,7 @@ final class EtcdRegistry implements Lineages {
 
     private record StoredLineage(int version, Lineage lineage) {
         StoredLineage {
-            JsonFile.requireVersion(version, VERSION);
+            JsonFile.requireVersionUpTo(version, LINEAGE_VERSION);
             JsonFile.require(lineage, "lineage");
         }
     }
@@ -52,7 +53,7 @@ final class EtcdRegistry implements Lineages {
     EtcdRegistry(Etcd etcd) {
         this.etcd = etcd;
         exchangeLineages();
-        var unused = etcd.listen(this::exchangeLineages);
+        etcd.listen(this::exchangeLineages);
     }
 
     /** Registers a server as soon as etcd answers, and again whenever etcd has lost it. */
@@ -71,7 +72,7 @@ final class EtcdRegistry implements Lineages {
         if (etcd.isReachable()) {
             register.run();
         }
-        var unused = etcd.listen(register);
+        etcd.listen(register);
     }
 
     /** Removes a registration, and tells whether it was there. */
@@ -107,7 +108,7 @@ final class EtcdRegistry implements Lineages {
                                             ? null
                                             : JsonFile.parse(key, old, StoredLineage.class)
                                                     .lineage())
-                            ? JsonFile.format(new StoredLineage(VERSION, lineage))
+                            ? JsonFile.format(new StoredLineage(LINEAGE_VERSION, lineage))
                             : null);
             stored.merge(shard, lineage, (kept, own) -> own.supersedes(kept) ? own : kept);
             unstored.remove(shard, lineage);

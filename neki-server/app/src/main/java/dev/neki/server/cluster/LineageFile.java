@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Keeps the shards' lineages beside the file of the topology store. Only shards with replicas have one. */
 final class LineageFile implements Lineages, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LineageFile.class);
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
 
     private final Path file;
     private final Map<String, Lineage> lineages = new ConcurrentHashMap<>();
@@ -28,7 +28,7 @@ final class LineageFile implements Lineages, AutoCloseable {
 
     private record Content(int version, Map<String, Lineage> shards) {
         Content {
-            JsonFile.requireVersion(version, VERSION);
+            JsonFile.requireVersionUpTo(version, VERSION);
             JsonFile.require(shards, "shards");
         }
     }

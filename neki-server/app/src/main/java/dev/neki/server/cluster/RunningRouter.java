@@ -12,6 +12,8 @@ import dev.neki.server.frontend.login.FrontendOptions;
 import dev.neki.server.frontend.login.Listener;
 import dev.neki.server.monitoring.RouterMetrics;
 import dev.neki.server.monitoring.SlowStatementLog;
+import dev.neki.server.workflows.admission.DirectSql;
+import dev.neki.server.workflows.admission.ServerAdmission;
 import dev.neki.sidecar.Sockets;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
@@ -42,13 +44,16 @@ public final class RunningRouter implements Service<RouterConfig> {
 
         EventLoopGroup loops = resources.eventLoops(config.threads());
         this.links = resources.add(new ShardLinks(shared, loops, base, config.patroniLogin()));
+        String database = Objects.requireNonNullElse(config.maintenanceDatabase(), "postgres");
+        ServerAdmission admission = resources.add(new ServerAdmission(
+                links.directory(), shared.lineages(), shared::topology, new DirectSql(loops, database)));
         links.configure(config);
         ServerChecks.checkAll(links, shared.topology(), loops);
+        admission.start();
         if (shared.etcd() != null) {
             resources.add(shared.etcd().listen(links::followRegistrations));
         }
 
-        String database = Objects.requireNonNullElse(config.maintenanceDatabase(), "postgres");
         FederationConfig federation = Objects.requireNonNullElse(config.federation(), FederationConfig.NONE);
         Connectors connectors = resources.add(new Connectors(federation.directories(base), federation.mutualTls(base)));
         this.router = resources.add(Router.start(new RouterOptions(

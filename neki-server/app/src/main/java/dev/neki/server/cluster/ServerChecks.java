@@ -2,19 +2,23 @@ package dev.neki.server.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.config.PostgresConfig;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.primary.Server;
+import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.embedded.StartupException;
+import dev.neki.server.workflows.admission.PromotionCheck;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import io.netty.channel.EventLoopGroup;
 import java.util.ArrayList;
@@ -117,11 +121,36 @@ final class ServerChecks {
                 round++) {
             directory.probe();
         }
+        admit(directory, topology);
         for (Shard shard : directory.shards()) {
             if (shard.views().size() > 1 && shard.isServing() && !shard.isSynchronous()) {
                 LOG.warn(
-                        "{}: set synchronous_standby_names, or a failover may lose commits and leave some in part",
+                        "{}: set synchronous_standby_names, or after a failover the shard waits until an operator accepts the loss of commits",
                         shard.id());
+            }
+        }
+    }
+
+    /**
+     * Throws if the primary of one of the topology's shards is refused. A promotion that an operator has yet to accept
+     * is an outage of one shard, and stops no start. That is only logged, as are the refusals of replicas and spares.
+     */
+    private static void admit(ShardDirectory directory, Topology topology) {
+        Map<Server, CompletableFuture<Void>> checks = new LinkedHashMap<>();
+        for (Shard shard : directory.shards()) {
+            shard.views().stream()
+                    .map(ServerView::server)
+                    .filter(server -> server.currentState() != null && !shard.admits(server))
+                    // A check that has begun before the first probes had their answers may have lacked a primary.
+                    .forEach(server ->
+                            checks.put(server, shard.check(server).exceptionallyCompose(early -> shard.check(server))));
+        }
+        checks.values().forEach(check -> check.exceptionally(failure -> null).join());
+        for (ShardId name : topology.shards()) {
+            Server primary = directory.shard(name).primary();
+            Diagnostic refusal = primary == null ? null : primary.refusal();
+            if (refusal != null && !PromotionCheck.isItsRefusal(refusal)) {
+                throw refusal.toException();
             }
         }
     }

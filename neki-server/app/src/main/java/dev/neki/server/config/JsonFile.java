@@ -126,6 +126,13 @@ public final class JsonFile {
         }
     }
 
+    /** Does the same for a format of which this release reads every version up to the latest. */
+    public static void requireVersionUpTo(int found, int latest) {
+        if (found < 1 || found > latest) {
+            throw new IllegalArgumentException("this release reads versions 1 to " + latest + ", not " + found);
+        }
+    }
+
     /** Throws, from a record's constructor, if a field is there and out of range. */
     public static void requireBetween(@Nullable Integer value, String field, int lowest, int highest) {
         if (value != null && (value < lowest || value > highest)) {

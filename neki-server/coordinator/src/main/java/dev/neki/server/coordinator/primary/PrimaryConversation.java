@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * A conversation that moves to a shard's new primary between transactions. A request that no primary has taken waits
  * for one, for a bounded time. A commit that the next primary may lack is never reported as done.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Each step reports its own outcome to the reply.
 final class PrimaryConversation implements Conversation, Reply {
     /** The function of Postgres that warns, and lets a commit succeed, when its wait for a standby is cancelled. */
     private static final String WAIT_FOR_STANDBY = "SyncRepWaitForLSN";
@@ -88,9 +89,34 @@ final class PrimaryConversation implements Conversation, Reply {
             giveUp(replaced(), false);
         } else if (primary == null || (!hasConnection && shard.isHolding() && !holdsOthers())) {
             holdOrFail(shard.noPrimary());
+        } else if (!hasConnection && !shard.admits(primary)) {
+            awaitAdmission(primary);
         } else {
             conversationWith(primary).send(requireNonNull(request), this);
         }
+    }
+
+    private void awaitAdmission(Server primary) {
+        Diagnostic refusal = primary.refusal();
+        if (refusal != null) {
+            holdOrFail(refusal);
+            return;
+        }
+        long wait = ++waits;
+        waiting = true;
+        shard.check(primary)
+                .whenCompleteAsync(
+                        (passed, failure) -> {
+                            if (waiting && wait == waits) {
+                                waiting = false;
+                                if (failure == null || primary.refusal() != null) {
+                                    attempt();
+                                } else {
+                                    failed(Failures.of(failure), false);
+                                }
+                            }
+                        },
+                        loop);
     }
 
     private boolean holdsOthers() {
@@ -124,7 +150,7 @@ final class PrimaryConversation implements Conversation, Reply {
         }
         long wait = ++waits;
         waiting = true;
-        var unused = chance.thenRunAsync(
+        chance.thenRunAsync(
                 () -> {
                     if (waiting && wait == waits) {
                         waiting = false;

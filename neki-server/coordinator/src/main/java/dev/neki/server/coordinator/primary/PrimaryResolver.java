@@ -45,7 +45,7 @@ final class PrimaryResolver {
 
     /** Whether a standby has the primary's history. One that still follows a deposed primary has not. */
     boolean follows(ServerState state) {
-        return state.standby() && new Lineage(state.system(), state.timeline()).equals(lineage);
+        return state.standby() && lineage != null && !isForeign(state) && state.timeline() == lineage.timeline();
     }
 
     private boolean mayLead(@Nullable ServerState state) {

@@ -16,6 +16,8 @@ public enum Role {
     DISPUTED,
     /** Another Postgres altogether. */
     FOREIGN,
+    /** It is not this shard's, differs from the other shards, or may lack commits. See {@link Server#refusal}. */
+    REFUSED,
     DOWN;
 
     @Override

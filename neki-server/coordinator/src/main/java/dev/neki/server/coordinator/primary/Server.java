@@ -13,6 +13,7 @@ public final class Server {
     private final String name;
     private final Sidecar sidecar;
     private final @Nullable URI patroni;
+    private final Admission admission = new Admission();
     private volatile @Nullable ServerState state;
     private volatile @Nullable Diagnostic problem;
     private volatile boolean retired;
@@ -52,6 +53,20 @@ public final class Server {
         return problem;
     }
 
+    /** Returns why the {@link ServerCheck} has refused it, if it has. */
+    public @Nullable Diagnostic refusal() {
+        return admission.refusal();
+    }
+
+    /** Has the {@link ServerCheck} look at it again soon. It stays in use meanwhile. */
+    public void recheck() {
+        admission.doubt();
+    }
+
+    Admission admission() {
+        return admission;
+    }
+
     /** Returns its state, or null if the last probe failed. */
     public @Nullable ServerState currentState() {
         return problem == null ? state : null;
@@ -71,12 +86,14 @@ public final class Server {
             unpausedAt = sentAt;
         }
         stateAt = sentAt;
+        admission.observe(reported);
         state = reported;
         problem = null;
     }
 
     void failed(Diagnostic cause) {
         problem = cause;
+        admission.doubt();
     }
 
     boolean isRetired() {

@@ -20,6 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A shard's servers. Probes keep it current, and any thread may read it without a lock. */
+@SuppressWarnings("FutureReturnValueIgnored") // The outcome of a fence or a check shows in a later probe.
 public final class Shard {
     /** A switchover that has paused a primary for half of this time promotes nobody. */
     public static final Duration LONGEST_PAUSE = Duration.ofSeconds(60);
@@ -29,6 +30,7 @@ public final class Shard {
     private final ShardId id;
     private final Supplier<FailoverLimits> limits;
     private final Lineages lineages;
+    private final @Nullable ServerCheck check;
     private final Sidecar sidecar = new PrimarySidecar(this);
     private final PrimaryResolver resolver = new PrimaryResolver();
     private final WalHistory history = new WalHistory();
@@ -41,7 +43,8 @@ public final class Shard {
     private volatile boolean outageIsPlanned;
     private CompletableFuture<Void> change = new CompletableFuture<>();
 
-    Shard(ShardId id, Supplier<FailoverLimits> limits, Lineages lineages) {
+    Shard(ShardId id, Supplier<FailoverLimits> limits, Lineages lineages, @Nullable ServerCheck check) {
+        this.check = check;
         this.id = id;
         this.limits = limits;
         this.lineages = lineages;
@@ -91,7 +94,7 @@ public final class Shard {
     public List<ServerView> replicas() {
         Duration most = limits.get().maxLag();
         return views.stream()
-                .filter(view -> view.lag() != null && view.lag().compareTo(most) <= 0)
+                .filter(view -> view.lag() != null && view.lag().compareTo(most) <= 0 && admits(view.server()))
                 .toList();
     }
 
@@ -100,6 +103,35 @@ public final class Shard {
         return CompletableFuture.allOf(servers.stream()
                 .map(server -> Probe.send(this, server).outcome())
                 .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Whether a server has passed the {@link ServerCheck}, so that it may be sent statements. */
+    public boolean admits(Server server) {
+        return check == null || server.admission().isAdmitted();
+    }
+
+    /** Checks a server now, or joins the check that is running. The result fails as the {@link ServerCheck} does. */
+    public CompletableFuture<Void> check(Server server) {
+        if (check == null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return server.admission().join(() -> run(check, server), () -> update(() -> {}, null, 0));
+    }
+
+    private ServerState run(ServerCheck wanted, Server server) {
+        Probe probe = Probe.send(this, server);
+        ServerState state = probe.response().join();
+        recordState(server, probe.sentAt(), state);
+        if (!isCandidate(server, state)) {
+            throw noPrimary().toException();
+        }
+        wanted.check(this, server, state);
+        return state;
+    }
+
+    /** A deposed, disputed or foreign server is kept out by its role, and needs no check. */
+    private synchronized boolean isCandidate(Server server, ServerState state) {
+        return server.equals(primary) || (state.standby() && !resolver.isForeign(state));
     }
 
     /** Returns a sentence with each server's role, for the detail of an error. */
@@ -134,6 +166,11 @@ public final class Shard {
     }
 
     Diagnostic noPrimary() {
+        Server chosen = primary;
+        Diagnostic refusal = chosen == null ? null : chosen.refusal();
+        if (refusal != null) {
+            return refusal;
+        }
 
         return Diagnostic.error(SqlState.CANNOT_CONNECT_NOW, "shard " + id + " has no primary")
                 .withDetail(roles())
@@ -153,6 +190,11 @@ public final class Shard {
     void recordState(Server server, long sentAt, ServerState state) {
         update(() -> server.recordState(sentAt, state), server, sentAt);
         superviseFence(server);
+        if (state.fence() == Fence.NONE
+                && isCandidate(server, state)
+                && server.admission().isDue()) {
+            check(server);
+        }
     }
 
     void failed(Server server, Diagnostic cause) {
@@ -170,6 +212,7 @@ public final class Shard {
                 history.add(sentAt, state);
             }
             boolean up = state == null ? primary != null && primary.problem() == null : state.fence() == Fence.NONE;
+            up &= primary != null && primary.refusal() == null;
             if (serving && !up) {
                 outageStart = System.nanoTime();
                 outageIsPlanned = state != null && state.fence() == Fence.PAUSED;
@@ -195,7 +238,7 @@ public final class Shard {
         Lineage lineage = resolver.lineage();
         if (!hasSeveralServers()) {
             chosen = servers.isEmpty() ? null : servers.getFirst();
-        } else if (lineage != null && chosen != null && lineage.supersedes(kept)) {
+        } else if (lineage != null && chosen != null && admits(chosen) && lineage.supersedes(kept)) {
             lineages.record(id, lineage);
         }
         if (!Objects.equals(chosen, primary)) {
@@ -218,6 +261,9 @@ public final class Shard {
         if (state == null || state.fence() == Fence.DRAINING) {
             return Role.DOWN;
         }
+        if (server.refusal() != null && state.fence() != Fence.DEPOSED) {
+            return Role.REFUSED;
+        }
         if (server.equals(primary) && !state.standby() && state.fence() != Fence.DEPOSED) {
             return state.fence() == Fence.PAUSED ? Role.PAUSED : Role.PRIMARY;
         }
@@ -238,7 +284,10 @@ public final class Shard {
                 continue;
             }
             Role old = logged.put(view.server(), view.role());
-            if (old != view.role() && (old != null || view.role() == Role.DEPOSED || view.role() == Role.DISPUTED)) {
+            // The check reports its own refusals.
+            if (old != view.role()
+                    && view.role() != Role.REFUSED
+                    && (old != null || view.role() == Role.DEPOSED || view.role() == Role.DISPUTED)) {
                 LOG.info(
                         "{}: {} is now {}{}",
                         id,
@@ -254,7 +303,7 @@ public final class Shard {
         ServerState state = server.state();
         Fence wanted = state == null || !hasSeveralServers() ? null : fenceFor(server, state);
         if (state != null && wanted != null) {
-            var unused = server.sidecar().fence(wanted, state.timeline(), Duration.ZERO);
+            server.sidecar().fence(wanted, state.timeline(), Duration.ZERO);
         }
     }
 

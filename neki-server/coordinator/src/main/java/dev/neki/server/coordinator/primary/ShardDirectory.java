@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Every shard that a router can reach, whether or not a topology uses it. Any thread may call it. */
 public final class ShardDirectory implements AutoCloseable {
     private final EventLoopGroup loops;
     private final Lineages lineages;
+    private volatile @Nullable ServerCheck check;
 
     /** A shard stays here without servers once it is gone, as sessions hold on to it and it may come back. */
     private final Map<ShardId, Shard> known = new ConcurrentHashMap<>();
@@ -27,6 +29,11 @@ public final class ShardDirectory implements AutoCloseable {
     public ShardDirectory(EventLoopGroup loops, Lineages lineages) {
         this.loops = loops;
         this.lineages = lineages;
+    }
+
+    /** Has each server pass a check before it is used. Call it before the first {@link #setServers}. */
+    public void setCheck(ServerCheck wanted) {
+        check = wanted;
     }
 
     /** Returns the shards' names, sorted. */
@@ -61,7 +68,7 @@ public final class ShardDirectory implements AutoCloseable {
     /** Replaces the servers. Those that stay keep their state; the caller closes the sidecars of those that go. */
     public synchronized void setServers(Map<ShardId, List<Server>> servers) {
         servers.keySet()
-                .forEach(name -> known.computeIfAbsent(name, absent -> new Shard(name, () -> limits, lineages)));
+                .forEach(name -> known.computeIfAbsent(name, absent -> new Shard(name, () -> limits, lineages, check)));
         Set<Server> all = new HashSet<>();
         known.forEach((name, shard) -> {
             List<Server> own = servers.getOrDefault(name, List.of());

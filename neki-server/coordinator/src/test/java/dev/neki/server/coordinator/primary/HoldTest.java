@@ -37,7 +37,7 @@ class HoldTest implements Reply, Lineages {
     private final EventLoop loop = new DefaultEventLoop();
     private final CompletableFuture<Diagnostic> failure = new CompletableFuture<>();
     private final Server one = new Server("one", null, null);
-    private final Shard shard = new Shard(new ShardId("shard1"), this::limits, this);
+    private final Shard shard = new Shard(new ShardId("shard1"), this::limits, this, null);
     private volatile Duration hold = Duration.ofHours(1);
 
     @AfterEach

@@ -4,19 +4,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.connection.InternalConnections;
-import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Operators;
-import dev.neki.sidecar.Command;
-import dev.neki.sidecar.Login;
+import dev.neki.server.workflows.admission.DirectSql;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.ServerState;
-import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoopGroup;
 import java.time.Duration;
@@ -80,21 +76,14 @@ public record ServerAdmin(ShardDirectory directory, EventLoopGroup loops, String
         Switchover switchover = new Switchover(shard, request.path("server").textValue());
         // A pause of the authoritative shard would wait for the caller's own transaction.
         context.shards().commitSoFar();
-        context.client().notice(switchover.run(this::promote));
-    }
-
-    private void promote(Server replica) {
-        InternalConnections.runOnce(
-                replica.sidecar(),
-                loops.next(),
-                new Login.Internal(maintenanceDatabase),
-                Settings.NONE,
-                List.of(new Command.Query("SELECT pg_catalog.pg_promote(false)")));
+        context.client().notice(switchover.run(new DirectSql(loops, maintenanceDatabase)));
     }
 
     private static Row line(ShardId shard, boolean spare, ServerView view, @Nullable PoolStatistics clients) {
         ServerState state = view.server().currentState();
-        Diagnostic problem = view.server().problem();
+        Diagnostic problem = view.server().problem() == null
+                ? view.server().refusal()
+                : view.server().problem();
         return new Row(
                 shard.name(),
                 spare,

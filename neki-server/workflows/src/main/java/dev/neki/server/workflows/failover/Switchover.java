@@ -10,6 +10,8 @@ import dev.neki.server.coordinator.primary.Role;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
+import dev.neki.server.workflows.admission.DirectSql;
+import dev.neki.server.workflows.admission.PromotionCheck;
 import dev.neki.sidecar.Fence;
 import dev.neki.sidecar.ServerState;
 import java.net.URI;
@@ -18,7 +20,6 @@ import java.util.Comparator;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,9 +70,25 @@ final class Switchover {
     }
 
     /** Returns what to tell the operator. */
-    Diagnostic run(Consumer<Server> promote) {
-        long start = System.nanoTime();
+    Diagnostic run(DirectSql sql) {
         URI patroni = primary.patroni();
+        long end = prepare(patroni);
+        if (patroni == null) {
+            sql.rows(candidate, "SELECT pg_catalog.pg_promote(false)");
+        }
+        if (!await(PROMOTION, () -> isFollowed(sql, end))) {
+            throw refusal("no replica of " + shard.id() + " has become its primary yet");
+        }
+        return Diagnostic.notice(shard.primary() + " is now the primary of " + shard.id())
+                .withHint(
+                        patroni == null
+                                ? "Unless neki up runs them, make the shard's other servers standbys of it."
+                                : null);
+    }
+
+    /** Does all that can be called off, and returns the position that is past the old primary's last commit. */
+    private long prepare(@Nullable URI patroni) {
+        long start = System.nanoTime();
         try {
             long end = Futures.await(primary.sidecar().fence(Fence.PAUSED, timeline, DRAIN))
                     .position();
@@ -89,6 +106,7 @@ final class Switchover {
                 // Patroni shuts the primary down before it promotes, so lifting the pause is safe whatever it has done.
                 new Patroni(patroni).switchOver(primary.name(), wanted);
             }
+            return end;
         } catch (PostgresException failure) {
             if (!failure.sqlState().equals(SqlState.OBJECT_IN_USE)) {
                 primary.sidecar()
@@ -98,17 +116,21 @@ final class Switchover {
             }
             throw failure;
         }
-        if (patroni == null) {
-            promote.accept(candidate);
+    }
+
+    /** With asynchronous replicas, only this switchover knows where the last commit lies, so it vouches for the new primary. */
+    private boolean isFollowed(DirectSql sql, long end) {
+        Server promoted = shard.primary();
+        if (promoted == null || promoted.equals(primary)) {
+            return false;
         }
-        if (!await(PROMOTION, () -> shard.isServing() && !primary.equals(shard.primary()))) {
-            throw refusal("no replica of " + shard.id() + " has become its primary yet");
+        if (promoted.refusal() != null) {
+            PromotionCheck.acceptIfComplete(sql, promoted, timeline, end);
         }
-        return Diagnostic.notice(shard.primary() + " is now the primary of " + shard.id())
-                .withHint(
-                        patroni == null
-                                ? "Unless neki up runs them, make the shard's other servers standbys of it."
-                                : null);
+        return shard.check(promoted)
+                        .handle((passed, failure) -> failure == null)
+                        .join()
+                && shard.isServing();
     }
 
     private boolean await(Duration timeout, BooleanSupplier condition) {
