@@ -87,6 +87,42 @@ class CsvFilesTest {
         assertThat(inferred(", units 'false'")).hasSize(3);
     }
 
+    @Test
+    void aRowOfNullsIsReadOrAskedAbout() {
+        db.write("sales.csv", "a,b\n1,x\n,\n\n,\n2,y\n\n");
+        assertThat(inferred("")).containsExactly("1|x", "null|null", "null|null", "2|y");
+        assertThat(inferred(", empty_rows 'skip'")).containsExactly("1|x", "2|y");
+        db.write("sales.csv", "a\n1\n\n2\n");
+        assertThat(inferred("")).containsExactly("1", "null", "2");
+        db.write("sales.csv", "a,b\nx,y\n\"\",\"\"\n");
+        assertThat(inferred("")).containsExactly("x|y", "|");
+        for (String ambiguous : List.of("a,b\n1,x\n,\n", "a;b\n1;x\n;\n2;y\n", "Report\na,b\n1,x\n,\n2,y\n")) {
+            db.write("sales.csv", ambiguous);
+            assertThat(inferenceError()).contains("has no value", "empty_rows");
+            assertThat(inferred(", empty_rows 'read'")).startsWith("1|x", "null|null");
+        }
+    }
+
+    @Test
+    void aHeaderIsNotTakenForATitle() {
+        db.write("sales.csv", "name,2023,2024,\nann,low,high,new\nbob,high,low,old\n");
+        assertThat(inferred("")).containsExactly("ann|low|high|new", "bob|high|low|old");
+        db.write("sales.csv", "name,2023,2024,\nann,1,2,\n");
+        assertThat(inferred("")).containsExactly("ann|1|2");
+        db.write("sales.csv", "name,town\nann,Oslo,\nbob,Rome,\n");
+        assertThat(inferred("")).containsExactly("ann|Oslo", "bob|Rome");
+        db.write("sales.csv", "name,10,20,\nann,low,high,new\n");
+        assertThat(inferenceError()).contains("option header");
+        assertThat(inferred(", header 'true'")).containsExactly("ann|low|high|new");
+        db.write("sales.csv", "name,2023,,\nann,low,high,new\nbob,high,low,old\n");
+        assertThat(inferenceError()).contains("its header may be", "option skip");
+        assertThat(inferred(", skip '0', header 'true'")).hasSize(2);
+    }
+
+    private static String inferenceError() {
+        return db.error("CREATE FOREIGN TABLE inferred () SERVER files OPTIONS (path 'sales.csv')");
+    }
+
     static Stream<Arguments> faults() {
         String header = "order_id;name;total;day\n";
         return Stream.of(

@@ -63,6 +63,31 @@ final class Sources {
         return "redis://" + HOST + ":" + Redis.PORT;
     }
 
+    /** Starts a Redis server in cluster mode, and returns its URL. */
+    static String redisClusterNode() {
+        Path directory = Directories.temporary();
+        int port = freePort();
+        serve(
+                "redis-server",
+                directory,
+                List.of(
+                        "redis-server",
+                        "--bind",
+                        HOST,
+                        "--port",
+                        String.valueOf(port),
+                        "--dir",
+                        directory.toString(),
+                        "--save",
+                        "",
+                        "--cluster-enabled",
+                        "yes",
+                        "--cluster-port",
+                        String.valueOf(freePort())),
+                "Ready to accept connections");
+        return "redis://" + HOST + ":" + port;
+    }
+
     static Jedis redis() {
         return Redis.connect();
     }

@@ -21,7 +21,11 @@ import java.util.stream.Stream;
  */
 record Refusal(String origin, String message, String hint) {
     private static final Set<String> FACTORIES = Set.of(
-            "RefusalException", "PostgresException.unsupported", "BindException.refusal", "EvalException.refused");
+            "RefusalException",
+            "PostgresException.unsupported",
+            "BindException.refusal",
+            "EvalException.refused",
+            "ConnectorException.unsupported");
     private static final Pattern SQL_STATE = Pattern.compile("(\\w+\\.)?(FEATURE_)?NOT_SUPPORTED|\"0A000\"");
     /** The parser and the evaluator's functions use that state only where Postgres does. */
     private static final Pattern AS_POSTGRES = Pattern.compile("(parser|eval/function)/.*");

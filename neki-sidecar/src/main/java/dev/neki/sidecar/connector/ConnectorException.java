@@ -40,6 +40,11 @@ public final class ConnectorException extends RuntimeException {
         this.hint = hint;
     }
 
+    /** Refuses a source that the connector cannot read correctly. */
+    public static ConnectorException unsupported(String message, String hint) {
+        return new ConnectorException("0A000", message, hint);
+    }
+
     public static ConnectorException invalidOption(String message, String hint) {
         return new ConnectorException(INVALID_OPTION, message, hint);
     }

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
 
-/** CSV as spreadsheets and people write it. Titles above the header and rows without a value are passed over. */
+/** CSV as databases, spreadsheets and people write it. Titles above the header are skipped. */
 final class CsvFormat implements FileFormat {
     private static final int MAX_FOOTER = 100;
     private static final Pattern FIGURE = Pattern.compile("\\s*[-+]?\\.?\\d[-\\d.,:/ eETZ+]*");
@@ -33,6 +33,7 @@ final class CsvFormat implements FileFormat {
     private final @Nullable String nullText;
     private final @Nullable Integer footer;
     private final @Nullable Boolean units;
+    private final @Nullable EmptyRows emptyRows;
 
     CsvFormat(Options options, List<ForeignColumn> declared) {
         this.options = options;
@@ -41,6 +42,9 @@ final class CsvFormat implements FileFormat {
         this.footer = options.integer("footer", 0, MAX_FOOTER).orElse(null);
         this.units =
                 options.choice("units", "true", "false").map(Boolean::valueOf).orElse(null);
+        this.emptyRows = options.choice("empty_rows", "read", "skip")
+                .map(word -> word.equals("read") ? EmptyRows.READ : EmptyRows.SKIP)
+                .orElse(null);
         this.nullText = options.find("null").orElse(null);
     }
 
@@ -88,7 +92,8 @@ final class CsvFormat implements FileFormat {
 
     private CsvRows rows(Path file, CsvLayout layout) throws IOException {
         int before = layout.before() + (Boolean.TRUE.equals(units) ? 1 : 0);
-        return new CsvRows(file, new CsvLayout(layout.syntax(), before, layout.header(), layout.width()), footer);
+        int width = layout.width() == 0 ? declared.size() : layout.width();
+        return new CsvRows(file, new CsvLayout(layout.syntax(), before, layout.header(), width), footer, emptyRows);
     }
 
     private void guess(CsvRows.Line row, List<TypeGuess> guesses) {

@@ -28,6 +28,7 @@ final class CsvLayouts {
     private static final int HEAD_CHARS = 1 << 20;
     private static final int MAX_SKIP = 10_000;
     private static final Pattern LIKE_A_VALUE = Pattern.compile("[-+]?\\d[-\\d.,:/ TZ+]*");
+    private static final Pattern YEAR = Pattern.compile("(19|20)\\d\\d");
     private static final String ADVICE = "Declare the columns, or set the options delimiter, skip and header.";
 
     private final List<Character> delimiters;
@@ -126,31 +127,80 @@ final class CsvLayouts {
 
     private int guessHeader(Head head, Path file) {
         int width = head.width();
-        long used = IntStream.range(0, width)
+        int[] used = IntStream.range(0, width)
                 .filter(column -> head.records().stream()
                         .anyMatch(record ->
                                 record.size() == width && !record.get(column).isEmpty()))
-                .count();
-        for (int index = 0; index < head.records().size(); index++) {
+                .toArray();
+        for (int index = 0; used.length > 0 && index < head.records().size(); index++) {
             List<String> record = head.records().get(index);
-            boolean isTitle = skip == null
-                    && (record.size() < width || 2 * filledIn(record) <= used)
-                    && !isAfterIndexColumn(record, width);
-            if (filledIn(record) == 0 || isTitle) {
+            if (filledIn(record) == 0 || (skip == null && isTitle(record, width, used))) {
                 continue;
             }
-            boolean hasValues = record.stream()
-                    .anyMatch(field -> LIKE_A_VALUE.matcher(field).matches());
-            if (header == null && hasValues) {
-                if (filledIn(record) < used) {
-                    continue;
-                }
+            List<List<String>> rows =
+                    head.records().subList(index + 1, head.records().size());
+            if (header == null && record.stream().anyMatch(CsvLayouts::isValue) && !namesYears(record, rows)) {
                 throw TextFile.malformed(
-                        file, "it seems to have no header, since its first full line is " + shown(record), ADVICE);
+                        file,
+                        "it seems to have no header, since its first full line is " + shown(record),
+                        "Set the option header to 'true' if that line names the columns, or to 'false' if it is a row."
+                                + " If it is a title, set the option skip.");
+            }
+            // Among rows of words only, nothing tells a header under a title from a row under a header with gaps.
+            if (index > 0 && filledIn(head.records().get(index - 1)) > 1 && !differsFromRows(record, rows)) {
+                throw TextFile.malformed(
+                        file,
+                        "its header may be " + shown(head.records().get(index - 1)) + " or " + shown(record),
+                        "Set the option skip to the number of lines above the header.");
             }
             return index;
         }
         throw TextFile.malformed(file, "none of its first lines looks like a header", ADVICE);
+    }
+
+    /** Whether a record is too short or too empty to name the columns that have values. */
+    private static boolean isTitle(List<String> record, int width, int[] used) {
+        return (record.size() <= used[used.length - 1] || 2 * filledIn(record) <= used.length)
+                && !isAfterIndexColumn(record, width);
+    }
+
+    /**
+     * Whether the numbers in a record are consecutive years, and no row below has a year in their columns, as in
+     * {@code name,2023,2024}.
+     */
+    private static boolean namesYears(List<String> record, List<List<String>> rows) {
+        int[] columns = IntStream.range(0, record.size())
+                .filter(column -> isValue(record.get(column)))
+                .toArray();
+        return columns.length > 1
+                && IntStream.of(columns)
+                        .allMatch(column -> YEAR.matcher(record.get(column)).matches()
+                                && column(rows, column).noneMatch(YEAR.asMatchPredicate()))
+                && IntStream.range(1, columns.length)
+                        .allMatch(next -> Math.abs(Integer.parseInt(record.get(columns[next]))
+                                        - Integer.parseInt(record.get(columns[next - 1])))
+                                == 1);
+    }
+
+    /** Whether a record has a word above a column of numbers or dates. */
+    private static boolean differsFromRows(List<String> record, List<List<String>> rows) {
+        return IntStream.range(0, record.size())
+                .anyMatch(column -> !record.get(column).isEmpty()
+                        && !isValue(record.get(column))
+                        && column(rows, column).findAny().isPresent()
+                        && column(rows, column).allMatch(CsvLayouts::isValue));
+    }
+
+    /** Returns the fields of a column that are not empty. */
+    private static Stream<String> column(List<List<String>> rows, int column) {
+        return rows.stream()
+                .filter(row -> column < row.size())
+                .map(row -> row.get(column))
+                .filter(field -> !field.isEmpty());
+    }
+
+    private static boolean isValue(String field) {
+        return LIKE_A_VALUE.matcher(field).matches();
     }
 
     /** Data frames are saved with no name over their first column. */

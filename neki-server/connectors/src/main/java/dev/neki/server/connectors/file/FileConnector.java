@@ -132,6 +132,7 @@ final class FileConnector implements Connector {
                         "header",
                         "skip",
                         "footer",
+                        "empty_rows",
                         "units",
                         "null",
                         "encoding",

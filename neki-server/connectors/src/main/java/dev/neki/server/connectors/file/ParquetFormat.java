@@ -34,13 +34,22 @@ import org.duckdb.DuckDBDriver;
 /** Parquet, through a DuckDB in memory that loads no extension and can open only the files' directories. */
 final class ParquetFormat implements FileFormat, Dialect {
     private static final Map<String, String> SETTINGS = Map.of(
-            "autoinstall_known_extensions", "false",
-            "autoload_known_extensions", "false",
-            "allow_community_extensions", "false",
-            "temp_directory", "",
-            "memory_limit", "1GB",
-            "threads", "1",
-            "jdbc_stream_results", "true");
+            "autoinstall_known_extensions",
+            "false",
+            "autoload_known_extensions",
+            "false",
+            "allow_community_extensions",
+            "false",
+            "temp_directory",
+            "",
+            "memory_limit",
+            "1GB",
+            "threads",
+            "1",
+            "preserve_insertion_order",
+            "true",
+            "jdbc_stream_results",
+            "true");
 
     /** A file has no index, but a batch of keys still saves sending the other rows. */
     private static final int ROWS_PER_KEY = 10;
@@ -197,5 +206,11 @@ final class ParquetFormat implements FileFormat, Dialect {
     @Override
     public String byCodePoint(String column) {
         return column;
+    }
+
+    /** When a result is streamed, DuckDB's driver reports an error after the first chunk as the end of the rows. */
+    @Override
+    public boolean mayEndSilently() {
+        return true;
     }
 }

@@ -20,7 +20,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +32,11 @@ final class TextFile extends Reader {
 
     private final FileChannel channel;
     private final Reader decoder;
+    private final boolean hasByteOrderMark;
     private long sinceRecord;
 
-    private TextFile(FileChannel channel, Reader decoder) {
+    private TextFile(FileChannel channel, Reader decoder, boolean hasByteOrderMark) {
+        this.hasByteOrderMark = hasByteOrderMark;
         this.channel = channel;
         this.decoder = decoder;
     }
@@ -49,18 +51,23 @@ final class TextFile extends Reader {
         try {
             InputStream stored = new BufferedInputStream(Channels.newInputStream(channel));
             BOMInputStream bytes = BOMInputStream.builder()
-                    .setInputStream(
-                            file.toString().toLowerCase(Locale.ROOT).endsWith(".gz")
-                                    ? new GZIPInputStream(stored)
-                                    : stored)
+                    .setInputStream(file.toString().toLowerCase(Locale.ROOT).endsWith(".gz") ? gunzip(stored) : stored)
                     .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
                     .get();
             Charset charset = bytes.hasBOM() ? Charset.forName(bytes.getBOMCharsetName()) : encoding;
-            return new TextFile(channel, new InputStreamReader(bytes, charset.newDecoder()));
+            return new TextFile(channel, new InputStreamReader(bytes, charset.newDecoder()), bytes.hasBOM());
         } catch (IOException | RuntimeException failure) {
             channel.close();
             throw failure;
         }
+    }
+
+    /** The JDK's reader ends without an error at a cut or damaged header of any member but the first. */
+    private static InputStream gunzip(InputStream stored) throws IOException {
+        return GzipCompressorInputStream.builder()
+                .setInputStream(stored)
+                .setDecompressConcatenated(true)
+                .get();
     }
 
     /** Returns why a file cannot be read. */
@@ -86,6 +93,10 @@ final class TextFile extends Reader {
     static ConnectorException malformed(Path file, String problem, @Nullable String hint) {
         return new ConnectorException(
                 ConnectorException.BAD_DATA, "cannot read \"" + file.getFileName() + "\": " + problem, hint);
+    }
+
+    boolean hasByteOrderMark() {
+        return hasByteOrderMark;
     }
 
     /** Says that a record has ended. */

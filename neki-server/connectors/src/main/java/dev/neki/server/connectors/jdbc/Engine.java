@@ -40,6 +40,11 @@ interface Engine extends Dialect {
     /** Opens a session that only reads, and that streams its results. */
     Connection connect(String url, String user, String password) throws SQLException;
 
+    /** Returns how connections share a snapshot, if they can. Otherwise a table is read by one query. */
+    default Optional<SharedSnapshots> snapshots() {
+        return Optional.empty();
+    }
+
     /** Returns the schema of a table that names none. */
     String defaultSchema(Connection connection) throws SQLException;
 

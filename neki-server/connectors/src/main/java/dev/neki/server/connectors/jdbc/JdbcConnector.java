@@ -20,17 +20,31 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Reads a database's tables. Each call has a connection of its own, and so each split has its own snapshot. */
+/**
+ * Reads a database's tables. A scan is always one split, because the router reads each split in a call of its own, and
+ * so in a snapshot of its own. A large table is read in parallel within that split, if the server can share a snapshot.
+ */
 final class JdbcConnector implements Connector {
+    private static final Logger LOG = LoggerFactory.getLogger(JdbcConnector.class);
     private static final int ROWS_PER_SPLIT = 100_000;
     private static final int DEFAULT_MAX_SPLITS = 8;
     private static final int MAX_SPLITS = 256;
+    private static final int MAX_READERS = 4;
+
+    /** The split that is read by one query. */
+    private static final String ALL = "all";
+
+    /** The split that may be read as several key ranges. */
+    private static final String IN_RANGES = "all in ranges";
 
     private interface Work<T> {
         T run(Engine engine, Connection connection) throws SQLException;
@@ -87,12 +101,12 @@ final class JdbcConnector implements Connector {
         Options options = options(scan.table());
         return connected(scan.table().source(), cancellation, (engine, connection) -> {
             Remote remote = find(scan.table(), options, engine, connection);
-            ScanPlan whole = ScanPlan.applying(scan, remote.sql()::isExact, List.of(KeyRange.ALL));
+            ScanPlan whole = ScanPlan.applying(scan, remote.sql()::isExact, List.of(ALL));
             boolean few = whole.keys()
                     || whole.limit()
                     || whole.filters().stream()
                             .anyMatch(index -> isLookup(scan.filters().get(index), remote));
-            return few ? whole : whole.withSplits(ranges(remote, options, engine, connection));
+            return few ? whole : whole.withSplits(List.of(IN_RANGES));
         });
     }
 
@@ -100,12 +114,71 @@ final class JdbcConnector implements Connector {
     public void readSplits(Scan scan, List<String> splits, BatchSink sink, Cancellation cancellation) {
         Options options = options(scan.table());
         connected(scan.table().source(), cancellation, (engine, connection) -> {
-            SqlTable table = find(scan.table(), options, engine, connection).sql();
+            Remote remote = find(scan.table(), options, engine, connection);
             for (String split : splits) {
-                table.read(scan, KeyRange.conditions(split), connection, sink, cancellation);
+                List<KeyRange> ranges =
+                        split.equals(IN_RANGES) ? ranges(remote, options, engine, connection) : List.of();
+                List<Connection> readers = new ArrayList<>();
+                try {
+                    if (ranges.size() > 1) {
+                        openReaders(
+                                scan.table().source(),
+                                connection,
+                                remote,
+                                Math.min(MAX_READERS, ranges.size()),
+                                readers,
+                                cancellation);
+                    }
+                    if (readers.isEmpty()) {
+                        remote.sql().read(scan, List.of(), connection, sink, cancellation);
+                    } else {
+                        new ParallelRead(readers, ranges)
+                                .run(
+                                        (range, reader, shared) -> remote.sql()
+                                                .read(scan, range.conditions(), reader, shared, cancellation),
+                                        sink);
+                    }
+                } finally {
+                    for (Connection reader : readers) {
+                        reader.close();
+                    }
+                }
             }
             return splits;
         });
+    }
+
+    /**
+     * Opens up to {@code count} connections in one snapshot. If the source refuses one, as at its connection limit or
+     * while DDL waits for the table, the scan makes do with those that it has, or with the exporting one alone.
+     */
+    private static void openReaders(
+            Source source,
+            Connection exporter,
+            Remote remote,
+            int count,
+            List<Connection> readers,
+            Cancellation cancellation)
+            throws SQLException {
+        SharedSnapshots snapshots = Engine.of(url(source)).snapshots().orElseThrow();
+        String table = remote.sql().from();
+        try {
+            Optional<String> snapshot = snapshots.export(exporter, table);
+            while (snapshot.isPresent() && readers.size() < count) {
+                Connection reader = connect(source, cancellation);
+                try {
+                    snapshots.join(reader, snapshot.get(), table);
+                } catch (SQLException notJoined) {
+                    reader.close();
+                    throw notJoined;
+                }
+                readers.add(reader);
+            }
+        } catch (SQLException refused) {
+            cancellation.check();
+            LOG.debug("reading {} on {} more connections: SQLSTATE {}", table, readers.size(), refused.getSQLState());
+        }
+        exporter.rollback();
     }
 
     private static Options options(ForeignTable table) {
@@ -153,7 +226,8 @@ final class JdbcConnector implements Connector {
                                 && each.column().equals(remote.sql().column(column)));
     }
 
-    private static List<String> ranges(Remote remote, Options options, Engine engine, Connection connection)
+    /** Returns the key ranges in which to read the table, or none if it is read by one query. */
+    private static List<KeyRange> ranges(Remote remote, Options options, Engine engine, Connection connection)
             throws SQLException {
         Optional<SqlColumn> named = options.find("split_column").map(remote.sql()::column);
         if (named.isPresent() && !named.get().isWhole()) {
@@ -171,8 +245,8 @@ final class JdbcConnector implements Connector {
             count = Math.clamp(
                     engine.rows(connection, remote.schema(), remote.name()) / ROWS_PER_SPLIT, 1, DEFAULT_MAX_SPLITS);
         }
-        if (key == null || count == 1) {
-            return List.of(KeyRange.ALL);
+        if (key == null || count == 1 || engine.snapshots().isEmpty()) {
+            return List.of();
         }
         int parts = count;
         String bounds = "SELECT min(%1$s), max(%1$s) FROM %2$s"
@@ -182,7 +256,7 @@ final class JdbcConnector implements Connector {
                         bounds,
                         List.of(),
                         row -> row.getString(1) == null
-                                ? List.of(KeyRange.ALL)
+                                ? List.<KeyRange>of()
                                 : KeyRange.divide(
                                         key.name(),
                                         new BigInteger(row.getString(1)),
@@ -191,9 +265,12 @@ final class JdbcConnector implements Connector {
                 .getFirst();
     }
 
-    private static <T> T connected(Source source, Cancellation cancellation, Work<T> work) {
-        String url = Options.ofServer(source, "url").required("url", "jdbc:mysql://host/database");
-        Engine engine = Engine.of(url);
+    private static String url(Source source) {
+        return Options.ofServer(source, "url").required("url", "jdbc:mysql://host/database");
+    }
+
+    private static Connection connect(Source source, Cancellation cancellation) throws SQLException {
+        String url = url(source);
         String user = source.credentials().get("user");
         if (user == null) {
             throw new ConnectorException(
@@ -201,9 +278,15 @@ final class JdbcConnector implements Connector {
                     "user mapping not found, or it names no user",
                     "CREATE USER MAPPING FOR the role or PUBLIC, with OPTIONS (user '...', password '...').");
         }
-        try (Connection connection =
-                engine.connect(url, user, source.credentials().getOrDefault("password", ""))) {
-            cancellation.onCancel(() -> connection.abort(Runnable::run));
+        Connection connection =
+                Engine.of(url).connect(url, user, source.credentials().getOrDefault("password", ""));
+        cancellation.onCancel(() -> connection.abort(Runnable::run));
+        return connection;
+    }
+
+    private static <T> T connected(Source source, Cancellation cancellation, Work<T> work) {
+        Engine engine = Engine.of(url(source));
+        try (Connection connection = connect(source, cancellation)) {
             try {
                 return work.run(engine, connection);
             } catch (SQLException | RuntimeException failure) {

@@ -74,6 +74,11 @@ final class PostgresEngine implements Engine {
     }
 
     @Override
+    public Optional<SharedSnapshots> snapshots() {
+        return Optional.of(new PostgresSnapshots());
+    }
+
+    @Override
     public String defaultSchema(Connection connection) {
         return "public";
     }

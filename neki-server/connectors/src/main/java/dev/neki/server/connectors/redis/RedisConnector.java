@@ -17,6 +17,7 @@ import dev.neki.sidecar.connector.Source;
 import dev.neki.sidecar.connector.TableDescription;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -28,10 +29,12 @@ import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.SslOptions;
 import redis.clients.jedis.exceptions.JedisAccessControlException;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisException;
+import redis.clients.jedis.util.SafeEncoder;
 
 /** Reads hashes as one split: by their keys if a condition lists them, and otherwise by a scan of the database. */
 final class RedisConnector implements Connector {
@@ -142,6 +145,7 @@ final class RedisConnector implements Connector {
         try (Jedis redis =
                 new Jedis(new HostAndPort(url.getHost(), url.getPort() < 0 ? DEFAULT_PORT : url.getPort()), config)) {
             cancellation.onCancel(redis.getConnection()::forceDisconnect);
+            refuseCluster(redis);
             return work.apply(redis);
         } catch (JedisAccessControlException denied) {
             throw new ConnectorException(
@@ -153,6 +157,19 @@ final class RedisConnector implements Connector {
                     ConnectorException.UNREACHABLE, "the connection to the source failed: " + lost.getMessage(), null);
         } catch (JedisException failure) {
             throw new ConnectorException(ConnectorException.FAILED, "the source failed: " + failure.getMessage(), null);
+        }
+    }
+
+    /**
+     * A node of a Redis Cluster scans only its own keys. Scanning every node would not be safe either, since a key can
+     * migrate between them meanwhile. HELLO tells the mode, and unlike INFO no ACL can deny it.
+     */
+    private static void refuseCluster(Jedis redis) {
+        List<?> fields = (List<?>) SafeEncoder.encodeObject(redis.sendCommand(Protocol.Command.HELLO, "2"));
+        if (Collections.indexOfSubList(fields, List.of("mode", "cluster")) >= 0) {
+            throw ConnectorException.unsupported(
+                    "the source is a node of a Redis Cluster, and has only some of the keys",
+                    "Use a Redis server that is not in cluster mode.");
         }
     }
 

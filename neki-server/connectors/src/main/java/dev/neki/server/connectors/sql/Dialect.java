@@ -17,6 +17,14 @@ public interface Dialect {
         return column + " IS NULL";
     }
 
+    /**
+     * Whether the driver can end a result early without an error. Scans then ask for a last row that marks the end, so
+     * the source must keep the order of UNION ALL.
+     */
+    default boolean mayEndSilently() {
+        return false;
+    }
+
     /** Returns a double, given as Java prints it. */
     default String approximate(String number) {
         return "CAST('" + number + "' AS DOUBLE PRECISION)";

@@ -87,9 +87,14 @@ public final class SqlTable {
         String list = wanted.stream()
                 .map(column -> column.select().formatted(dialect.identifier(column.name())))
                 .collect(joining(", "));
-        String sql = "SELECT " + (wanted.isEmpty() ? "1" : list) + " FROM " + from
+        String query = "SELECT " + (wanted.isEmpty() ? "1" : list) + " FROM " + from
                 + (conditions.isEmpty() ? "" : " WHERE " + join(conditions, " AND "))
                 + (scan.limit().isPresent() ? " LIMIT " + scan.limit().getAsLong() : "");
+        int width = Math.max(1, wanted.size());
+        boolean marksEnd = dialect.mayEndSilently();
+        String sql = marksEnd
+                ? "SELECT *, false FROM (" + query + ") AS found UNION ALL SELECT " + "NULL, ".repeat(width) + "true"
+                : query;
         // The statement is left to close with its connection: by itself it might first read the rest of its rows.
         Statement statement = connection.createStatement();
         statement.setEscapeProcessing(false);
@@ -103,7 +108,14 @@ public final class SqlTable {
             int fetch = FIRST_FETCH;
             int taken = 0;
             long before = 0;
+            boolean complete = !marksEnd;
             while (rows.next()) {
+                if (marksEnd) {
+                    complete = rows.getBoolean(width + 1);
+                    if (complete) {
+                        continue;
+                    }
+                }
                 for (int index = 0; index < wanted.size(); index++) {
                     batch.set(index, wanted.get(index).reading().get(rows, index + 1));
                 }
@@ -118,8 +130,27 @@ public final class SqlTable {
                     before = batch.totalBytes();
                 }
             }
+            if (!complete) {
+                cancellation.check();
+                throw endedEarly(statement, query);
+            }
             batch.flush();
         }
+    }
+
+    /** Runs the query again under an aggregate, which reads all rows before it returns one, so that its error surfaces. */
+    private ConnectorException endedEarly(Statement statement, String query) {
+        String cause = "its rows end early";
+        try {
+            statement.execute("SELECT max(found) FROM (" + query + ") AS found");
+        } catch (SQLException reported) {
+            cause = String.valueOf(reported.getMessage())
+                    .replaceFirst("(?s).*\nError: ", "")
+                    .lines()
+                    .findFirst()
+                    .orElse(cause);
+        }
+        return new ConnectorException(ConnectorException.BAD_DATA, "cannot read " + label + ": " + cause, null);
     }
 
     private String join(List<Condition> terms, String operator) {

@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.ForeignRead;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.foreign.value.BatchDecoder;
+import dev.neki.server.engine.foreign.value.DomainChecks;
 import dev.neki.server.engine.foreign.value.PostgresCasts;
 import dev.neki.server.engine.foreign.value.Target;
 import dev.neki.sidecar.connector.Scan;
@@ -79,6 +80,7 @@ public final class ForeignRows {
         if (!cast.isEmpty()) {
             rows = PostgresCasts.over(rows, relation.name(), cast, layout, context);
         }
+        rows = DomainChecks.over(rows, relation, targets, context);
         if (!pushdown.rest().isEmpty()) {
             rows = new Filter(rows, new Expr.And(pushdown.rest()), evaluation);
         }
