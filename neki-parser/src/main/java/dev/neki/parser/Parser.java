@@ -52,7 +52,7 @@ public final class Parser {
     /** Tells whether a text begins with DO. Only its first token is read, so the text may have been cut short. */
     public static boolean startsWithDo(String sql) {
         try {
-            return new Scanner(sql, true).scan() == GrammarConstants.DO;
+            return new Lexer(sql, true).next().kind == GrammarConstants.DO;
         } catch (SqlSyntaxException cutInFirstToken) {
             return false;
         }
