@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a router prove itself to a function on a shard, with nothing that is worth anything in the shard's log.
@@ -21,6 +22,31 @@ import java.util.stream.Collectors;
 public final class Permits {
     private static final String START = "/*permits ";
     private static final Pattern COMMENT = Pattern.compile(Pattern.quote(START) + "(\\d{1,5}(?: \\d{1,5})*+)\\*/");
+
+    private static final String GRANT_START = "/*grant ";
+    private static final Pattern GRANT_COMMENT = Pattern.compile(Pattern.quote(GRANT_START) + "(\\p{XDigit}{64})\\*/ ");
+
+    /** A statement of a request's prelude whose one parameter is a grant. A prelude is only text, so that has the grant. */
+    public record InPrelude(String sql, String hexGrant) {
+        /** Returns null for any other statement of a prelude. */
+        public static @Nullable InPrelude parse(String text) {
+            if (!text.startsWith(GRANT_START)) {
+                return null;
+            }
+            Matcher comment = GRANT_COMMENT.matcher(text);
+            return comment.lookingAt() ? new InPrelude(text.substring(comment.end()), comment.group(1)) : null;
+        }
+
+        /** Returns the text for the prelude, which must go no farther than the sidecar. */
+        public String text() {
+            return GRANT_START + hexGrant + "*/ " + sql;
+        }
+
+        @Override
+        public String toString() {
+            return sql;
+        }
+    }
 
     private Permits() {}
 

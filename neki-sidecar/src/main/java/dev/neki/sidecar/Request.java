@@ -17,7 +17,8 @@ import java.util.List;
  * @param keep keeps the connection afterwards, even outside a transaction
  * @param waitsFor holds the request back until those of that kind who are inside the gate have left
  * @param dirties the request may leave state on the connection (settings, a role, temporary objects, locks, LISTEN,
- *     prepared statements), so it is wiped before anyone else borrows it
+ *     prepared statements), or look for it. So it finds no statement that an earlier request has prepared, and the
+ *     connection is wiped before anyone else borrows it
  * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve
  * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
  */

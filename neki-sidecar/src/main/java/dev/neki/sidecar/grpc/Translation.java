@@ -30,9 +30,13 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Turns the transport's values into protobuf messages and back. */
 final class Translation {
+    /** The entry among a session's settings that carries {@link Settings#mayDefine}, with spaces between the names. */
+    private static final String MAY_DEFINE = "__neki.may_define";
+
     private Translation() {}
 
     /** Writes all of a request but its login and settings. */
@@ -90,6 +94,10 @@ final class Translation {
         settings.values()
                 .forEach((name, value) -> session.addSettings(
                         Session.Setting.newBuilder().setName(name).setValue(value)));
+        if (!settings.mayDefine().isEmpty()) {
+            session.addSettings(
+                    Session.Setting.newBuilder().setName(MAY_DEFINE).setValue(String.join(" ", settings.mayDefine())));
+        }
         return session.build();
     }
 
@@ -105,7 +113,8 @@ final class Translation {
     static Settings settings(Session session) {
         Map<String, String> values = new LinkedHashMap<>();
         session.getSettingsList().forEach(setting -> values.put(setting.getName(), setting.getValue()));
-        return new Settings(values);
+        String mayDefine = values.remove(MAY_DEFINE);
+        return new Settings(values, mayDefine == null ? Set.of() : Set.copyOf(List.of(mayDefine.split(" "))));
     }
 
     private static Step.Builder step(Command command) {

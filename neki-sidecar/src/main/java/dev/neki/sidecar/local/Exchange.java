@@ -78,12 +78,15 @@ final class Exchange implements Receiver {
     byte touch(Connection lent) {
         if (request.dirties()) {
             lent.session().markDirty();
+            // Its code may list, run or drop prepared statements, so those of earlier borrowers must be gone.
+            lent.closeStatements();
         }
         return lent.status();
     }
 
     void start(Connection lent, Epoch epoch) {
         connection = lent;
+        lent.session().expect(request.settings());
         if (lent.status() != 'I' || lent.session().matches(request.settings())) {
             checkEpoch(lent, epoch);
             return;
@@ -304,6 +307,10 @@ final class Exchange implements Receiver {
             queryFollows = false;
             proceed(List.of(), request.commands());
         } else {
+            if (request.dirties()) {
+                // Its code may have put a statement of its own under the name of a cached one.
+                connection().closeStatements();
+            }
             conversation.finish(this, status);
         }
     }

@@ -21,6 +21,8 @@ final class Handback {
             cleaning = connection.query(batch -> batch.add(new FrontendMessage.Query("ROLLBACK")));
         } else if (connection.session().isDirty()) {
             cleaning = connection.wipe();
+        } else if (connection.session().needsProbe()) {
+            cleaning = connection.probeCustomSettings();
         } else {
             pool.giveBack(slot);
             return;

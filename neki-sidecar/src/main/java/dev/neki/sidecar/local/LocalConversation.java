@@ -114,6 +114,10 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             return;
         }
         closed = true;
+        if (slot != null && slot.connection().isPinned()) {
+            // What has made the session keep it may be a library's own state, which DISCARD ALL does not reach.
+            slot.connection().session().markSpent();
+        }
         held = false;
         next = null;
         resume();

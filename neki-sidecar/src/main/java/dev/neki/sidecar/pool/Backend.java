@@ -30,6 +30,11 @@ record Backend(String identity) {
             + " SELECT pg_catalog.concat(pid, ' ', extract(epoch FROM backend_start))"
             + " FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())";
 
+    /** Returns the permit that a grant gives for one statement on this backend. */
+    String permit(byte[] grant, String sql) {
+        return HexFormat.of().formatHex(Permits.mac(grant, identity + " " + sql));
+    }
+
     /** Returns a command with permits in place of its grants, if it has any. */
     Command.Bind permit(Command.Bind bind) {
         ShardStatement statement = bind.statement();
@@ -51,8 +56,8 @@ record Backend(String identity) {
             if (grants.contains(index + 1)) {
                 // A type of the client's own could have a cast to text that returns whatever it likes.
                 types.set(index, TEXT_OID);
-                byte[] permit = Permits.mac(value == null ? new byte[0] : value, identity + " " + statement.sql());
-                value = HexFormat.of().formatHex(permit).getBytes(US_ASCII);
+                value = permit(value == null ? new byte[0] : value, statement.sql())
+                        .getBytes(US_ASCII);
             }
             values.add(value);
         }

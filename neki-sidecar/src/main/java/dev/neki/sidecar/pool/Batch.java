@@ -8,8 +8,10 @@ import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.Text;
 import dev.neki.pgwire.Values;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Permits;
 import dev.neki.sidecar.ShardStatement;
 import io.netty.buffer.ByteBuf;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -70,9 +72,14 @@ public final class Batch {
         return this;
     }
 
-    /** Runs a statement without parameters. */
+    /** Runs a statement without parameters, or one that is {@link Permits.InPrelude}. */
     public Batch run(String sql) {
-        return run(sql, Values.NONE);
+        Permits.InPrelude granted = Permits.InPrelude.parse(sql);
+        if (granted == null) {
+            return run(sql, Values.NONE);
+        }
+        String marked = Permits.mark(granted.sql(), List.of(1));
+        return run(marked, Values.ofText(backend.permit(HexFormat.of().parseHex(granted.hexGrant()), marked)));
     }
 
     /** Runs a statement with parameters and results in text format. It ends with one CommandComplete, or an error. */

@@ -208,6 +208,18 @@ public final class Connection extends ChannelInboundHandlerAdapter {
                 });
     }
 
+    /** Finds out which custom settings the last borrower has left defined, outside a transaction. */
+    public CompletableFuture<Void> probeCustomSettings() {
+        CompletableFuture<Void> reset =
+                session.matches(Settings.NONE) ? CompletableFuture.completedFuture(null) : apply(Settings.NONE);
+        return reset.thenCompose(done -> query(session.custom()::writeProbe)).thenAccept(session.custom()::readProbe);
+    }
+
+    /** Has all cached statements closed at the start of the next batch. */
+    public void closeStatements() {
+        statements.evictAll();
+    }
+
     /** Has a statement parsed anew when it is next used. */
     public void forget(ShardStatement statement) {
         statements.evict(statement);

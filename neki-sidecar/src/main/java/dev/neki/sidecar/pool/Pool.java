@@ -246,7 +246,7 @@ public final class Pool {
         int index = findIdle(waiter.login, waiter.settings, waiter.loop);
         if (index < 0) {
             index = size < capacity && waiter.refusals == 0
-                    ? findSpare(waiter.login)
+                    ? findSpare(waiter)
                     : findIdle(waiter.login, waiter.settings, null);
         }
         if (index >= 0) {
@@ -275,8 +275,7 @@ public final class Pool {
         int found = -1;
         for (int index = idle.size() - 1; index >= 0; index--) {
             Slot slot = idle.get(index);
-            if ((loop == null || loop.equals(slot.loop()))
-                    && slot.connection().login().equals(login)) {
+            if ((loop == null || loop.equals(slot.loop())) && slot.fits(login, settings)) {
                 if (slot.connection().session().matches(settings)) {
                     return index;
                 }
@@ -287,10 +286,10 @@ public final class Pool {
         return found;
     }
 
-    private int findSpare(Login login) {
+    private int findSpare(Waiter waiter) {
         long now = System.nanoTime();
         for (int index = 0; index < idle.size() && now - idle.get(index).idleSince > SPARE_NANOS; index++) {
-            if (idle.get(index).connection().login().equals(login)) {
+            if (idle.get(index).fits(waiter.login, waiter.settings)) {
                 return index;
             }
         }
@@ -323,9 +322,7 @@ public final class Pool {
         // Connections from before a change of password serve the sessions from before it.
         if (state.equals(SqlState.INVALID_PASSWORD)
                 && System.nanoTime() - waiter.since < limits.queueTimeout().toNanos()
-                && all.stream()
-                        .anyMatch(slot ->
-                                !slot.doomed && slot.connection().login().equals(waiter.login))) {
+                && all.stream().anyMatch(slot -> !slot.doomed && slot.fits(waiter.login, waiter.settings))) {
             waiter.refusals = Math.min(waiter.refusals + 1, MAX_REFUSALS);
             enqueueLater(waiter);
             return;
@@ -335,7 +332,7 @@ public final class Pool {
             return;
         }
         String role = connector.role(waiter.login);
-        retireIdle(slot -> !slot.connection().login().equals(waiter.login)
+        retireIdle(slot -> !slot.fits(waiter.login, waiter.settings)
                 && (connector.role(slot.connection().login()).equals(role)
                         || slot.connection().login().database().equals(waiter.login.database())));
         enqueueLater(waiter);

@@ -19,6 +19,7 @@ public final class SessionState {
 
     private final Map<String, String> reported;
     private final Map<String, String> drifted = new HashMap<>();
+    private final CustomSettings custom = new CustomSettings();
     private @Nullable Settings settings = Settings.NONE;
     private boolean dirty;
     private boolean spent;
@@ -28,7 +29,23 @@ public final class SessionState {
     }
 
     public boolean matches(Settings wanted) {
-        return wanted.equals(settings) && drifted.isEmpty();
+        return settings != null && wanted.hasValuesOf(settings) && drifted.isEmpty();
+    }
+
+    CustomSettings custom() {
+        return custom;
+    }
+
+    /** Takes note that a request with these settings is about to run. */
+    public void expect(Settings wanted) {
+        if (!wanted.customNames().isEmpty()) {
+            custom.suspect(wanted);
+        }
+    }
+
+    /** Whether {@link Connection#probeCustomSettings} must run before the session serves another borrower. */
+    public boolean needsProbe() {
+        return custom.needProbe();
     }
 
     /** Whether the session must be wiped before it serves another borrower. */

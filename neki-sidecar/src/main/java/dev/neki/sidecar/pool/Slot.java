@@ -1,5 +1,7 @@
 package dev.neki.sidecar.pool;
 
+import dev.neki.sidecar.Login;
+import dev.neki.sidecar.Settings;
 import io.netty.channel.EventLoop;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,11 @@ public final class Slot {
 
     public Connection connection() {
         return connection;
+    }
+
+    /** Whether the connection can serve a session, once it has been given that session's settings. */
+    boolean fits(Login login, Settings settings) {
+        return connection.login().equals(login) && connection.session().custom().areKnownTo(settings);
     }
 
     EventLoop loop() {

@@ -60,6 +60,11 @@ final class StatementCache {
         }
     }
 
+    void evictAll() {
+        unclosed.addAll(names.values());
+        names.clear();
+    }
+
     /** Forgets everything, as the server has. */
     void clear() {
         names.clear();
