@@ -22,6 +22,58 @@ SELECT count(*), bool_and(at = now()), bool_and(begun(id) = statement_timestamp(
 SELECT stamp(1) = now();
 COMMIT;
 
+-- # code reads back as written
+CREATE FUNCTION spelled() RETURNS text LANGUAGE plpgsql AS $$ DECLARE now timestamptz := NOW ( /* now() */ ); BEGIN RETURN concat('now()', 2*extract(day FROM pg_catalog."now"()), CURRENT_TIMESTAMP (3), localtime, (SELECT 1 current_date)); END $$;
+CREATE FUNCTION tree(at timestamptz DEFAULT now(), day date DEFAULT current_date) RETURNS text RETURN concat('__neki.now(now())', current_time(2), statement_timestamp()::date, localtimestamp);
+CREATE PROCEDURE atomic() BEGIN ATOMIC SELECT now(), current_date FROM transaction_timestamp(); END;
+CREATE FUNCTION plain() RETURNS timestamptz LANGUAGE sql AS 'SELECT now FROM now()';
+CREATE POLICY fresh ON accounts USING (now() > '2000-01-01' AND name <> 'it''s') WITH CHECK (current_timestamp(0)::date >= current_date - 1);
+SELECT proname, prosrc, pg_get_functiondef(p.oid), pg_get_function_sqlbody(p.oid), pg_get_function_arguments(p.oid), pg_get_function_arg_default(p.oid, 2), pg_get_expr(proargdefaults, 0), p.tableoid::regclass FROM pg_proc p WHERE pronamespace = 'public'::regnamespace ORDER BY 1;
+SELECT to_jsonb(p) -> 'prosrc' FROM pg_catalog.pg_proc p WHERE proname = 'spelled';
+SELECT prosrc FROM (SELECT * FROM pg_proc) p WHERE prosrc LIKE '%FROM now()' AND proname = 'plain';
+SELECT p.prosrc, count(*) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE nspname = 'public' GROUP BY p.oid ORDER BY proname;
+SELECT routine_name, routine_definition, parameter_default FROM information_schema.routines LEFT JOIN information_schema.parameters USING (specific_name) WHERE routine_schema = 'public' ORDER BY 1, 3;
+SELECT * FROM pg_policies;
+SELECT pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid, true) FROM pg_policy;
+SET quote_all_identifiers = on;
+SELECT pg_get_functiondef('tree'::regproc), pg_get_functiondef('atomic'::regproc), qual FROM pg_policies;
+PREPARE source (name) AS SELECT prosrc FROM pg_proc WHERE proname = $1;
+EXECUTE source ('spelled');
+COPY (SELECT prosrc FROM pg_proc WHERE proname = 'plain') TO STDOUT;
+
+-- # wrapped calls keep their meaning
+CREATE TABLE moments (at timestamptz(3));
+CREATE FUNCTION rounded(int) RETURNS SETOF moments LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN QUERY SELECT current_timestamp(3); END $$;
+CREATE FUNCTION listed(int) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT now FROM now()); END $$;
+CREATE FUNCTION days(int) RETURNS text STABLE RETURN concat(current_date, localtime(1), current_time(2), localtimestamp(3));
+SELECT DISTINCT (rounded(id)).at = current_timestamp(3), listed(id) = now(), days(id) = concat(current_date, localtime(1), current_time(2), localtimestamp(3)) FROM accounts;
+CREATE FUNCTION public.now() RETURNS timestamptz LANGUAGE sql STABLE AS $$ SELECT timestamptz '2001-02-03 UTC' $$;
+SET search_path = public, pg_catalog;
+SELECT DISTINCT listed(id) FROM accounts;
+
+-- # triggers
+CREATE TABLE parents (id int PRIMARY KEY, at timestamptz); CREATE TABLE far (id int PRIMARY KEY, parent int, at timestamptz);
+SELECT __neki.shard_table('parents'), __neki.shard_table('far');
+ALTER TABLE far ADD FOREIGN KEY (parent) REFERENCES parents ON DELETE SET NULL;
+CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.at := now(); RETURN NEW; END $$;
+CREATE TRIGGER touch BEFORE INSERT OR UPDATE ON far FOR EACH ROW EXECUTE FUNCTION touch();
+INSERT INTO parents SELECT generate_series(1, 8);
+INSERT INTO far SELECT g, 9 - g FROM generate_series(1, 8) g RETURNING at = now();
+UPDATE far SET id = id WHERE id = 6 RETURNING at = now();
+DELETE FROM parents WHERE id < 5;
+SELECT count(DISTINCT at) FROM far WHERE parent IS NULL;
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SAVEPOINT s;
+UPDATE far SET at = NULL WHERE id = 1;
+ROLLBACK TO s;
+UPDATE far SET at = NULL WHERE id = 1;
+UPDATE far SET at = NULL WHERE id = 6;
+INSERT INTO far VALUES (20);
+COPY far (id) FROM STDIN; -- "21\n22\n23\n"
+DELETE FROM parents;
+SELECT id FROM far WHERE at = now();
+COMMIT;
+
 -- # policies
 DO $$ BEGIN CREATE ROLE placed_clerk; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
 CREATE TABLE offers (id int PRIMARY KEY, at timestamptz DEFAULT now() CHECK (at < now() + '1 day'));

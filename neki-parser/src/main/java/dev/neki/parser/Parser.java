@@ -58,6 +58,15 @@ public final class Parser {
         }
     }
 
+    /** Returns the index just after so many tokens of a text that has been parsed, counted from the start of one. */
+    public static int endOfTokens(String sql, int start, int count) {
+        Scanner scanner = new Scanner(sql, true, start);
+        for (int index = 0; index < count; index++) {
+            scanner.scan();
+        }
+        return scanner.end;
+    }
+
     /** Parses a text that is one expression. */
     public static Expression parseExpression(String sql) {
         return run(sql, true, Grammar::Expression);

@@ -153,15 +153,13 @@ class DumpTest {
     }
 
     /**
-     * Returns a dump's lines. A router's differs in the order of rows, in how far the sequences
-     * stand ahead, and in the clock that trigger functions read.
+     * Returns a dump's lines. A router's differs in the order of rows, and in how far the sequences stand ahead.
      */
     private static List<String> contents(Endpoint database) {
         return run("pg_dump", database.url())
                 .lines()
                 .filter(line -> !line.isEmpty() && !line.matches("\\\\(un)?restrict .*"))
-                .map(line -> line.replaceFirst("(setval\\('[^']*'), \\d+", "$1")
-                        .replaceFirst("COALESCE\\(NULLIF.*/\\*neki\\*/now\\(\\)\\)", "now()"))
+                .map(line -> line.replaceFirst("(setval\\('[^']*'), \\d+", "$1"))
                 .toList();
     }
 

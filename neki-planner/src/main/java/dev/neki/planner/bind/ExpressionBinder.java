@@ -37,6 +37,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalar.Is.Test;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Conversions;
 import java.util.ArrayList;
@@ -96,7 +97,8 @@ record ExpressionBinder(Scope scope) {
             case InSubquery in -> scope.level().subquery(in, () -> subqueries().in(in));
             case SubqueryComparison test ->
                 scope.level().subquery(test, () -> subqueries().quantified(test));
-            case FunctionCall call -> new CallBinder(this).call(call);
+            case FunctionCall call ->
+                ClockCalls.unwrap(call).map(this::bind).orElseGet(() -> new CallBinder(this).call(call));
             case ValueFunction function -> new CallBinder(this).sessionValue(function);
             case KeywordCall call -> new ConstructorBinder(this).keyword(call);
             case Case choice -> new ConstructorBinder(this).choice(choice);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultCount how many of the last input parameters have defaults
  * @param defaultsSql those defaults, separated by commas
  * @param variadic the element type of the last parameter if it is VARIADIC
+ * @param parallelSafe whether a function in C is declared PARALLEL SAFE; false for built-ins and other languages
  * @param body the source text; for the languages {@code internal} and {@code c}, the name of the C function
  * @param standardBody whether the body is {@code RETURN ...} or {@code BEGIN ATOMIC ... END}, with names already resolved
  * @param config the SET clauses, each as {@code name=value}
@@ -33,6 +34,7 @@ public record PgFunction(
         Volatility volatility,
         boolean strict,
         boolean leakproof,
+        boolean parallelSafe,
         boolean securityDefiner,
         String language,
         String body,

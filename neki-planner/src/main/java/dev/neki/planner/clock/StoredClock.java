@@ -7,45 +7,48 @@ import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.FunctionOption;
 import dev.neki.parser.ast.FunctionParameter;
-import dev.neki.parser.ast.FunctionTable;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.RoutineBody;
 import dev.neki.parser.ast.RuleStatement;
-import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.ValueFunction;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
- * Lets functions, policies and blocks see the router's time. Each shard's transaction begins at its own moment, and
- * nothing can set a shard's {@code now()}. So their code reads a setting first, and each statement that runs them sets
- * that. The code stays plain Postgres, and does what it did wherever the setting is absent.
+ * Lets functions, policies and blocks see the router's time, by wrapping each call that reads the clock.
  *
  * <pre>
- * now()    =>    COALESCE(NULLIF(current_setting('__neki.transaction_time', true), '')::timestamptz, now())
+ * now()                   =>    __neki.now(now())
+ * CURRENT_TIMESTAMP(3)    =>    __neki."current_timestamp"(CURRENT_TIMESTAMP(3), 3)
  * </pre>
+ *
+ * Each shard's transaction begins at its own moment, and nothing can set a backend's {@code now()} or take the place of
+ * the keywords. So the stored code has to change. The wrapper returns the router's time if the shard has been told it,
+ * and otherwise its argument. It has the call's name, so a column that is named after the call keeps its name.
+ *
+ * <p>Text is only ever added, and every name in it is qualified. So the search path has no say in it, and taking it out
+ * again gives what the client wrote. The script {@code clock.sql} has the wrappers, and does that for the catalog.
  */
 public final class StoredClock {
-    /** Stands before each call that has been dealt with, so that a dumped function can be restored. */
+    /** Stands in each piece of text that is added to a string. PL/pgSQL would cut it from the start of an expression. */
     private static final String MARK = "/*neki*/";
 
-    private static final Pattern TOKENS = Pattern.compile(
-            """
-            /\\*neki\\*/[\\w.]++ | --[^\\n]*+ | /\\*.*?\\*/ | "[^"]*+" | '[^']*+' | \\bE'(?:[^'\\\\]++|\\\\.|'')*+'
-            | (?<![\\w$])(?<tag>\\$(?:[a-z_]\\w*+)?\\$).*?\\k<tag> | \\bAS\\s++(?:current_\\w++|localtime\\w*+)
-            | (?<![\\w.$])(?:pg_catalog\\.)?(?<function>now|transaction_timestamp|statement_timestamp)\\s*+\\(\\s*+\\)
-            | (?<![\\w.$])(?<keyword>current_timestamp|localtimestamp|current_date|current_time|localtime)(?![\\w$])
-              (?<precision>\\s*+\\(\\s*+\\d++\\s*+\\))?
-            """, Pattern.COMMENTS | Pattern.DOTALL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS);
+    private static final Pattern ADDED_TEXT = Pattern.compile("""
+            __neki\\."?\\w+"? /\\*neki\\*/ \\(
+            | CAST /\\*neki\\*/ \\(__neki\\."\\w+"\\(
+            | /\\*neki\\*/ (,\\ \\d+\\)\\ AS\\ pg_catalog\\."\\w+"\\(\\d+\\))? \\)""", Pattern.COMMENTS);
 
     private StoredClock() {}
 
@@ -68,6 +71,37 @@ public final class StoredClock {
         return adapted.equals(statement) ? Optional.empty() : Optional.of((Statement) adapted);
     }
 
+    /** Wraps the calls in code that Postgres keeps as a tree, so that its layout does not matter. */
+    public static Node adaptTree(Node code) {
+        return Trees.rewrite(
+                code,
+                node -> ClockCalls.unwrap(node).isEmpty(),
+                node -> ClockCalls.isClock(node) ? wrap((Expression) node) : node);
+    }
+
+    /** Returns a body, or a message that quotes one, without the text that has been added to it. */
+    public static String asWritten(String text) {
+        return text.contains(MARK) ? ADDED_TEXT.matcher(text).replaceAll("") : text;
+    }
+
+    /** Returns where the character at an index of such a text stands in the text as it was written. */
+    public static int indexAsWritten(String text, int index) {
+        return index
+                - ADDED_TEXT
+                        .matcher(text)
+                        .results()
+                        .mapToInt(added -> Math.max(0, Math.min(index, added.end()) - added.start()))
+                        .sum();
+    }
+
+    static FunctionCall wrap(Expression clock) {
+        return FunctionCall.of(
+                QualifiedName.of(ClockCalls.WRAPPER_SCHEMA, ClockCalls.nameOf(clock)),
+                clock instanceof ValueFunction keyword && keyword.precision() != null
+                        ? List.of(clock, Literal.of(keyword.precision()))
+                        : List.of(clock));
+    }
+
     private static Node adaptPart(Node part, String language) {
         if (part instanceof FunctionOption.Source source && source.symbol() == null) {
             return new FunctionOption.Source(adaptText(source.definition(), language), null);
@@ -75,68 +109,71 @@ public final class StoredClock {
         return part instanceof FunctionParameter || part instanceof RoutineBody ? adaptTree(part) : part;
     }
 
-    /** Postgres keeps such code as a tree, so its layout does not matter. */
-    public static Node adaptTree(Node code) {
-        boolean named = givesColumnsNames(code);
-        return Trees.rewrite(
-                code,
-                node -> ClockCalls.settingOf(node).isEmpty(),
-                node -> ClockCalls.isClock(node) ? Parser.parseExpression(adaptCalls(node.toSql(), named)) : node);
-    }
-
-    /** A body that is a string keeps its layout and comments. It stays as it is where the change might harm it. */
+    /** Wraps the calls in a body that is a string, which keeps its layout, its comments and its line numbers. */
     private static String adaptText(String body, String language) {
-        if (adaptCalls(body, false).equals(body) || !List.of("sql", "plpgsql").contains(language)) {
-            return body;
-        }
-        Function<String, List<? extends Node>> parse =
-                language.equals("sql") ? Parser::parse : text -> List.of(Plpgsql.parse(text));
+        List<? extends Node> code;
         try {
-            List<? extends Node> code = parse.apply(body);
-            boolean named = code.stream().anyMatch(StoredClock::givesColumnsNames);
-            boolean harmed = code.stream()
-                    .flatMap(root -> Trees.findAll(root, Node.class).stream())
-                    .anyMatch(node -> node instanceof DdlStatement
-                            || (node instanceof FunctionTable.Call table && ClockCalls.isClock(table.function()))
-                            || (named && node instanceof Call));
-            String adapted = adaptCalls(body, named);
-            return harmed || parse.apply(adapted).isEmpty() ? body : adapted;
-        } catch (SqlSyntaxException unusual) {
+            code = switch (language) {
+                case "sql" -> Parser.parse(body);
+                case "plpgsql" -> List.of(Plpgsql.parse(body));
+                default -> List.of();
+            };
+        } catch (SqlSyntaxException leftForPostgresToReport) {
             return body;
         }
+        StringBuilder adapted = new StringBuilder(body);
+        bareCalls(code).descendingMap().forEach((start, call) -> {
+            if (start > 0 && Character.isUnicodeIdentifierPart(body.charAt(start - 1))) {
+                // In RETURN"now"() the wrapper's name would run into the keyword. The call reads its shard's clock.
+                return;
+            }
+            int end = Parser.endOfTokens(body, start, tokensOf(call));
+            String wrapper = ClockCalls.WRAPPER_SCHEMA + "." + Quoting.identifier(ClockCalls.nameOf(call));
+            if (call instanceof ValueFunction keyword && keyword.precision() != null) {
+                // A function's result has no precision, and RETURN QUERY fails where a column's differs.
+                adapted.insert(
+                                end,
+                                "%s, %d) AS pg_catalog.\"%s\"(%2$d))"
+                                        .formatted(MARK, keyword.precision(), typeOf(keyword)))
+                        .insert(start, "CAST" + MARK + "(" + wrapper + "(");
+            } else {
+                adapted.insert(end, MARK + ")").insert(start, wrapper + MARK + "(");
+            }
+        });
+        return adapted.toString();
     }
 
-    /** Whether a column may be named after a call, which a subquery then does in its place. */
-    private static boolean givesColumnsNames(Node code) {
-        return Trees.findAll(code, SelectItem.class).stream()
-                .anyMatch(item -> item.alias() == null
-                        && Trees.findAll(item, Node.class).stream().anyMatch(ClockCalls::isClock));
-    }
-
-    private static String adaptCalls(String code, boolean named) {
-        return TOKENS.matcher(code).replaceAll(token -> Matcher.quoteReplacement(adaptCall(token, named)));
-    }
-
-    private static String adaptCall(MatchResult token, boolean named) {
-        String word = token.group("function") != null ? token.group("function") : token.group("keyword");
-        if (word == null) {
-            return token.group();
+    /** Returns the calls that are not wrapped yet, by where they start. Those in DDL belong to the object that it makes. */
+    private static NavigableMap<Integer, Node> bareCalls(List<? extends Node> code) {
+        NavigableMap<Integer, Node> calls = new TreeMap<>();
+        for (Node root : code) {
+            Trees.walk(root, node -> {
+                if (node instanceof ValueFunction keyword && ClockCalls.isClock(keyword)) {
+                    calls.put(keyword.position().offset(), keyword);
+                } else if (node instanceof FunctionCall call && ClockCalls.isClock(call)) {
+                    calls.put(call.position().offset(), call);
+                }
+                return !(node instanceof DdlStatement)
+                        && !(node instanceof Call call && ClockCalls.isClock(call.procedure()))
+                        && ClockCalls.unwrap(node).isEmpty();
+            });
         }
-        String name = word.toLowerCase(Locale.ROOT);
-        String type = switch (name) {
-            case "localtimestamp" -> "::timestamp";
-            case "current_date" -> "::date";
-            case "current_time" -> "::timetz";
-            case "localtime" -> "::time";
-            default -> "";
+        return calls;
+    }
+
+    private static int tokensOf(Node clock) {
+        if (clock instanceof ValueFunction keyword) {
+            return keyword.precision() == null ? 1 : 4;
+        }
+        return 2 * ((FunctionCall) clock).name().parts().size() + 1;
+    }
+
+    private static String typeOf(ValueFunction keyword) {
+        return switch (keyword.kind()) {
+            case CURRENT_TIME -> "timetz";
+            case LOCALTIME -> "time";
+            case LOCALTIMESTAMP -> "timestamp";
+            default -> "timestamptz";
         };
-        String value = "COALESCE(NULLIF(pg_catalog.current_setting('%s', true), '')::timestamptz%s%s, %s%s)"
-                .formatted(
-                        name.equals("statement_timestamp") ? ClockCalls.STATEMENT_TIME : ClockCalls.TRANSACTION_TIME,
-                        type,
-                        Objects.requireNonNullElse(token.group("precision"), ""),
-                        MARK,
-                        token.group());
-        return named ? "(SELECT " + value + " AS \"" + name + "\")" : value;
     }
 }

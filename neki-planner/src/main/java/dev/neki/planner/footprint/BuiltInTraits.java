@@ -1,74 +1,84 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 
-/** What the functions whose source is not SQL do: those of Postgres, and those in C of its contributed extensions. */
+/**
+ * What the functions do whose source cannot be read: those of Postgres, and those in C of extensions.
+ *
+ * <p>A volatile one that is not listed as harmless is taken for the worst of its kind. One of Postgres's speaks for a
+ * single server, as the WAL functions do. One of an extension's keeps state in the backend that nothing can read back.
+ */
 final class BuiltInTraits {
-    private static final Set<String> RUNS_QUERIES = Set.of(
-            "query_to_xml",
-            "query_to_xml_and_xmlschema",
-            "table_to_xml",
-            "table_to_xml_and_xmlschema",
-            "cursor_to_xml",
-            "schema_to_xml",
-            "schema_to_xml_and_xmlschema",
-            "database_to_xml",
-            "database_to_xml_and_xmlschema",
-            "ts_stat",
-            "ts_rewrite",
-            "crosstab",
-            "crosstab2",
-            "crosstab3",
-            "crosstab4",
-            "connectby",
-            "currtid2",
-            "xpath_table");
+
+    private static final int TRIGGER = 2279;
+    private static final int INTERNAL = 2281;
+
+    private static final FunctionNames RUNS_QUERIES = FunctionNames.of("""
+            query_to_xml query_to_xml_and_xmlschema table_to_xml table_to_xml_and_xmlschema cursor_to_xml
+            schema_to_xml schema_to_xml_and_xmlschema database_to_xml database_to_xml_and_xmlschema
+            ts_stat ts_rewrite currtid2 crosstab* connectby xpath_table check_primary_key check_foreign_key""");
 
     /** Volatile functions that change nothing stored, so that a replica can run them. */
-    private static final Set<String> ONLY_READS = Set.of(
-            "random",
-            "random_normal",
-            "gen_random_uuid",
-            "gen_random_bytes",
-            "uuidv4",
-            "uuidv7",
-            "gen_salt",
-            "clock_timestamp",
-            "timeofday",
-            "array_shuffle",
-            "array_sample",
-            "pg_sleep",
-            "pg_sleep_for",
-            "pg_sleep_until",
-            "pg_is_in_recovery",
-            "current_query",
-            "set_config",
-            "setseed");
+    private static final FunctionNames ONLY_READS = FunctionNames.of("""
+            random random_normal gen_random_uuid gen_random_bytes uuidv4 uuidv7 uuid_generate_* gen_salt
+            array_shuffle array_sample clock_timestamp timeofday pg_sleep pg_sleep_for pg_sleep_until
+            pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size
+            pg_is_in_recovery pg_stat_get_* current_query set_config set_limit setseed pg_advisory_* pg_try_advisory_*""");
 
-    private static final Set<String> SESSION_STATE = Set.of(
-            "setseed",
-            "pg_advisory_lock",
-            "pg_advisory_lock_shared",
-            "pg_try_advisory_lock",
-            "pg_try_advisory_lock_shared",
-            "pg_advisory_unlock",
-            "pg_advisory_unlock_shared",
-            "pg_advisory_unlock_all");
+    /**
+     * The other volatile functions of Postgres for which the authoritative shard's answer is the cluster's. They concern
+     * what only that shard has, what is the same on every server, or the statistics, files and processes that clients see.
+     */
+    private static final FunctionNames HOLDS_FOR_THE_CLUSTER = FunctionNames.of("""
+            nextval currval lastval setval pg_sequence_last_value pg_get_sequence_data lo_* loread lowrite
+            pg_notify pg_notification_queue_usage txid_status pg_xact_* pg_last_committed_xact
 
-    private static final Map<Trait, Predicate<String>> BY_NAME = Map.of(
-            Trait.SEQUENCES, Set.of("nextval", "currval", "lastval", "setval")::contains,
-            Trait.CURRVAL, Set.of("currval", "lastval")::contains,
-            Trait.CLOCK, Set.of("now", "transaction_timestamp", "statement_timestamp")::contains,
-            Trait.SESSION_STATE, SESSION_STATE::contains,
-            Trait.ADVISORY_LOCKS, BuiltInTraits::isAdvisory,
-            Trait.LARGE_OBJECTS, name -> name.startsWith("lo_") || name.equals("loread") || name.equals("lowrite"),
-            Trait.NOTIFIES, "pg_notify"::equals);
+            amvalidate plpgsql_validator pg_partition_tree pg_partition_ancestors query_to_xmlschema cursor_to_xmlschema
+            pg_collation_actual_version pg_database_collation_actual_version pg_jit_available pg_get_wait_events
+            pg_get_wal_resource_managers pg_control_system pg_control_init
+
+            pg_stat_* pg_restore_relation_stats pg_restore_attribute_stats pg_clear_relation_stats pg_clear_attribute_stats
+            pg_read_file pg_read_binary_file pg_ls_dir pg_cancel_backend pg_terminate_backend pg_lock_status
+            pg_blocking_pids pg_safe_snapshot_blocking_pids pg_isolation_test_session_is_blocked
+            pg_get_backend_memory_contexts pg_log_backend_memory_contexts""");
+
+    /**
+     * The volatile C functions of contributed extensions that keep no state of their own in the backend, and yet are not
+     * declared PARALLEL SAFE, which promises as much.
+     */
+    private static final FunctionNames STATELESS = FunctionNames.of("""
+            set_limit normal_rand gen_random_uuid ssl_* dblink dblink_exec dblink_get_pkey dblink_build_sql_*
+            moddatetime insert_username autoinc lo_manage triggered_change_notification""");
+
+    /** The extensions that look into a relation's files, and have functions that take its name as text. */
+    private static final Set<String> STORAGE_EXTENSIONS = Set.of("pageinspect", "pgrowlocks", "pgstattuple");
+
+    private static final Set<String> SERVER_EXTENSIONS =
+            Set.of("pg_buffercache", "pg_logicalinspect", "pg_prewarm", "pg_walinspect");
+
+    private static final Map<Trait, FunctionNames> BY_NAME = Map.ofEntries(
+            named(Trait.SEQUENCES, "nextval currval lastval setval"),
+            named(Trait.CURRVAL, "currval lastval"),
+            named(Trait.CLOCK, "now transaction_timestamp statement_timestamp"),
+            named(Trait.SETVAL, "setval"),
+            named(Trait.SEEDS, "setseed"),
+            named(Trait.SETTINGS, "set_limit"),
+            named(Trait.SESSION_STATE, """
+                    setseed pg_advisory_lock* pg_try_advisory_lock* pg_advisory_unlock*
+                    pg_prepared_statement pg_get_backend_memory_contexts"""),
+            named(Trait.LEAVES_HIDDEN_STATE, """
+                    pg_backup_start pg_replication_origin_session_setup
+                    pg_create_logical_* pg_create_physical_* pg_copy_logical_* pg_copy_physical_*"""),
+            named(Trait.USES_HIDDEN_STATE, "dblink dblink_exec"),
+            named(Trait.ADVISORY_LOCKS, "pg_advisory_* pg_try_advisory_*"),
+            named(Trait.LARGE_OBJECTS, "lo_* loread lowrite"),
+            named(Trait.NOTIFIES, "pg_notify"));
 
     private BuiltInTraits() {}
 
@@ -77,21 +87,23 @@ final class BuiltInTraits {
         return RUNS_QUERIES.contains(name);
     }
 
+    /** Tells whether the planner has no rule of its own for a built-in, and must go by its traits. */
+    static boolean needsTraits(String name, Volatility volatility) {
+        return runsQueries(name)
+                || name.equals("pg_prepared_statement")
+                || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
+    }
+
     static Set<Trait> of(PgFunction function) {
         String name = function.name();
         int count = function.argumentTypes().size();
         Set<Trait> traits = EnumSet.noneOf(Trait.class);
         BY_NAME.forEach((trait, names) -> {
-            if (names.test(name)) {
+            if (names.contains(name)) {
                 traits.add(trait);
             }
         });
-        if (name.equals("setval")) {
-            traits.add(Trait.SETVAL);
-        }
-        if (name.equals("setseed")) {
-            traits.add(Trait.SEEDS);
-        }
+
         if (name.equals("age") && count == 1) {
             traits.add(Trait.CLOCK);
         }
@@ -100,22 +112,47 @@ final class BuiltInTraits {
         }
         if (function.volatility() == Volatility.VOLATILE) {
             traits.add(Trait.VOLATILE);
-            if (!onlyReads(name)) {
+            if (!ONLY_READS.contains(name)) {
                 traits.add(Trait.OTHER_WRITES);
             }
+        }
+        // SQL cannot call a function that takes "internal", and what runs queries has been dealt with.
+        if (!function.argumentTypes().contains(INTERNAL) && !runsQueries(name)) {
+            traits.addAll(function.isBuiltIn() ? ofUnlistedBuiltIn(function) : ofExtension(function));
         }
         return traits;
     }
 
-    private static boolean onlyReads(String name) {
-        return ONLY_READS.contains(name)
-                || isAdvisory(name)
-                || name.startsWith("uuid_generate_")
-                || name.startsWith("pg_stat_get_")
-                || (name.startsWith("pg_") && name.endsWith("_size"));
+    private static Set<Trait> ofUnlistedBuiltIn(PgFunction function) {
+        if (function.volatility() != Volatility.VOLATILE
+                || function.result() == TRIGGER
+                || holdsForTheCluster(function.name())) {
+            return Set.of();
+        }
+        return Set.of(function.argumentTypes().contains(Oid.REGCLASS) ? Trait.RELATION_FILES : Trait.ONE_SERVER);
     }
 
-    private static boolean isAdvisory(String name) {
-        return name.startsWith("pg_advisory_") || name.startsWith("pg_try_advisory_");
+    private static Set<Trait> ofExtension(PgFunction function) {
+        String extension = function.extension() == null ? "" : function.extension();
+        if (function.argumentTypes().contains(Oid.REGCLASS) || STORAGE_EXTENSIONS.contains(extension)) {
+            return Set.of(Trait.RELATION_FILES);
+        }
+        if (SERVER_EXTENSIONS.contains(extension)) {
+            return Set.of(Trait.ONE_SERVER);
+        }
+        // Before Postgres 18, isn_weak(boolean) sets a variable in the backend although it is declared immutable.
+        boolean mayKeepState = function.name().equals("isn_weak")
+                || (function.volatility() == Volatility.VOLATILE
+                        && !function.parallelSafe()
+                        && !STATELESS.contains(function.name()));
+        return mayKeepState ? Set.of(Trait.LEAVES_HIDDEN_STATE) : Set.of();
+    }
+
+    private static boolean holdsForTheCluster(String name) {
+        return RUNS_QUERIES.contains(name) || ONLY_READS.contains(name) || HOLDS_FOR_THE_CLUSTER.contains(name);
+    }
+
+    private static Map.Entry<Trait, FunctionNames> named(Trait trait, String names) {
+        return Map.entry(trait, FunctionNames.of(names));
     }
 }

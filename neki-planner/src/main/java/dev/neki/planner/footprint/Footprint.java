@@ -51,10 +51,11 @@ public record Footprint(
         SETVAL,
         /** Reads the time at which the transaction or the statement began. */
         CLOCK,
-        /** Reads that time from a setting, which the router must make first. */
+        /** Reads that time through a wrapper, so the router must first tell the shard its own. */
         ROUTER_CLOCK,
         /** Does so for the time of the statement. */
         ROUTER_STATEMENT_CLOCK,
+
         /** Finds rows by the shard key that an updated row had before. */
         FORMER_KEY,
         /** Uses large objects. */
@@ -67,12 +68,20 @@ public record Footprint(
         SETTINGS,
         /** Changes a setting whose name is not among {@link Footprint#settings}. */
         UNNAMED_SETTINGS,
-        /** Leaves state in the session other than settings: advisory locks, cursors, a seed, LISTEN. */
+        /** Uses state of the session other than settings: advisory locks, cursors, prepared statements, a seed, LISTEN. */
         SESSION_STATE,
         /** Runs LISTEN or UNLISTEN. */
         LISTENS,
         /** Calls {@code setseed}. */
         SEEDS,
+        /** May leave state in the backend that can be neither read back nor wiped, as {@code dblink_connect} does. */
+        LEAVES_HIDDEN_STATE,
+        /** May use such state, and leaves none. */
+        USES_HIDDEN_STATE,
+        /** Reports on or acts on the server that runs it, such as on its WAL or its replication slots. */
+        ONE_SERVER,
+        /** Reads or changes the files of a relation that an argument names, as {@code pgstattuple} does. */
+        RELATION_FILES,
         /** Takes or releases an advisory lock, which excludes others only on the same shard. */
         ADVISORY_LOCKS,
         /** Uses what the router has reported, which only the authoritative shard has. */
@@ -85,7 +94,7 @@ public record Footprint(
         return traits.contains(trait);
     }
 
-    /** Returns what this code needs, with {@link Requirement#TIME_IN_CODE} also for triggers. */
+    /** Returns what this code needs of the router. */
     public Set<Requirement> requirements(Placements placements) {
         Set<Requirement> needs = EnumSet.noneOf(Requirement.class);
         if (has(Trait.SEQUENCES) || has(Trait.UNREADABLE)) {
@@ -100,11 +109,15 @@ public record Footprint(
         if (has(Trait.ROUTER_CLOCK)) {
             needs.add(Requirement.TIME_IN_CODE);
         }
+
         if (has(Trait.ROUTER_STATEMENT_CLOCK)) {
             needs.add(Requirement.STATEMENT_TIME);
         }
         if (has(Trait.CLOCK)) {
             needs.add(isCentral(placements) ? Requirement.AUTHORITATIVE_TIME : Requirement.SHARD_TIME);
+        }
+        if (has(Trait.LEAVES_HIDDEN_STATE)) {
+            needs.add(Requirement.OWN_BACKEND);
         }
         if (has(Trait.NOTIFIES)) {
             needs.add(Requirement.SENDER);
@@ -119,7 +132,8 @@ public record Footprint(
     }
 
     public boolean mayChangeSession() {
-        return Stream.of(Trait.UNREADABLE, Trait.SETTINGS, Trait.SESSION_STATE).anyMatch(this::has);
+        return Stream.of(Trait.UNREADABLE, Trait.SETTINGS, Trait.SESSION_STATE, Trait.LEAVES_HIDDEN_STATE)
+                .anyMatch(this::has);
     }
 
     /** Returns a foreign table that it uses and that only the router can read, if there is one. */
@@ -189,6 +203,9 @@ public record Footprint(
             case ADVISORY_LOCKS -> "uses an advisory lock, which only the authoritative shard can";
             case NOTIFIES -> "sends a notification, which only the authoritative shard can";
             case REPORTS -> "uses a view or function of __neki, which only the authoritative shard can";
+            case LEAVES_HIDDEN_STATE, USES_HIDDEN_STATE ->
+                "calls a C function that may keep state in its backend, which only the authoritative shard can";
+            case RELATION_FILES -> "reads the files of a table, which only the authoritative shard has";
             case UNREADABLE -> "runs SQL that is not known beforehand";
             default -> null;
         };
@@ -208,6 +225,12 @@ public record Footprint(
         if (has(Trait.UNREADABLE) && !isAllOnOneShard(placements)) {
             return Optional.of("runs SQL that is not known beforehand");
         }
+        if (isPartial(placements)) {
+            return Optional.of(
+                    has(Trait.ONE_SERVER)
+                            ? "answers for one server, and not for the cluster"
+                            : "sees the files of one shard, and not whole tables");
+        }
         return writes.stream()
                 .filter(anywhere::contains)
                 .filter(table -> placements.of(table).shards().size() > 1)
@@ -219,6 +242,12 @@ public record Footprint(
                                 && sharded.shards().size() > 1)
                         .findFirst()
                         .map(table -> "reads sharded table \"" + table.name() + "\""));
+    }
+
+    /** Whether it calls a function whose answer on any shard is only that shard's part. */
+    public boolean isPartial(Placements placements) {
+        return (has(Trait.ONE_SERVER) && placements.topology().shards().size() > 1)
+                || (has(Trait.RELATION_FILES) && !isAllOnOneShard(placements));
     }
 
     private static boolean isAllOnOneShard(Placements placements) {

@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.topology.ShardId;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -110,7 +111,12 @@ public final class Footprints {
 
     /** Returns what reading a table sets off: the conditions of its row security policies. */
     public Footprint ofScan(Relation table) {
-        return scans.computeIfAbsent(table.oid(), oid -> explore(reach -> reach.policies(table, Set.of())));
+        return scans.computeIfAbsent(table.oid(), oid -> explore(reach -> reach.scan(table)));
+    }
+
+    /** Returns what reading any relation does, with a view's query. */
+    public Footprint ofRead(Relation relation) {
+        return explore(reach -> reach.read(relation, false));
     }
 
     /** Returns what a domain's checks do when a value is cast to it. */
@@ -128,9 +134,9 @@ public final class Footprints {
         return ofAny(name, this::implementsOperator);
     }
 
-    /** Whether the built-in function of this name runs a query, as {@code query_to_xml} does. */
-    public static boolean runsQueries(String builtIn) {
-        return BuiltInTraits.runsQueries(builtIn);
+    /** Whether a call of a built-in counts as stored code does, as one of {@code query_to_xml} or {@code pg_switch_wal}. */
+    public static boolean isOpaque(String builtIn, Volatility volatility) {
+        return BuiltInTraits.needsTraits(builtIn, volatility);
     }
 
     /** Returns what a column's default does. */

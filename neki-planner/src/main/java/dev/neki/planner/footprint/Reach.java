@@ -45,6 +45,10 @@ record Reach(
         Exploration found) {
     private static final Set<String> TALK_TO_THE_ROUTER = Set.of("report", "request", "signal");
 
+    /** A pooled connection has other sessions' statements, unless a statement says that it uses the session's state. */
+    private static final Set<String> SHOW_PREPARED_STATEMENTS =
+            Set.of("pg_prepared_statements", "pg_backend_memory_contexts");
+
     Catalog catalog() {
         return placements.catalog();
     }
@@ -115,6 +119,7 @@ record Reach(
 
     void read(Relation relation, boolean byOwnKey) {
         if (relation.isSystem()) {
+            scan(relation);
             return;
         }
         once("read " + byOwnKey, relation.oid(), () -> {
@@ -125,6 +130,14 @@ record Reach(
                 policies(relation, Set.of());
             }
         });
+    }
+
+    /** Follows what a scan of a relation sets off, apart from the query of a user's view. */
+    void scan(Relation relation) {
+        if (relation.isSystem() && SHOW_PREPARED_STATEMENTS.contains(relation.name())) {
+            found.add(Trait.SESSION_STATE);
+        }
+        policies(relation, Set.of());
     }
 
     /** Follows a write that one shard makes by itself, with the foreign keys that the router cannot see. */

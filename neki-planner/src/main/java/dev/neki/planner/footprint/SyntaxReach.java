@@ -83,12 +83,16 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
 
     private boolean visit(Node node) {
         Exploration found = reach.found();
-        Optional<String> time = ClockCalls.settingOf(node)
-                .filter(name -> Trees.findAll(node, TableRef.class).isEmpty());
-        if (time.isPresent()) {
+        Optional<Expression> wrapped = ClockCalls.unwrap(node);
+        if (wrapped.isPresent()) {
             found.add(Trait.ROUTER_CLOCK);
-            if (time.get().equals(ClockCalls.STATEMENT_TIME)) {
-                found.add(Trait.ROUTER_STATEMENT_CLOCK);
+            if (wrapped.get() instanceof FunctionCall call) {
+                if (call.name().name().equals("statement_timestamp")) {
+                    found.add(Trait.ROUTER_STATEMENT_CLOCK);
+                }
+                functions(call.name())
+                        .filter(function -> !function.isBuiltIn() && accepts(function, 0))
+                        .forEach(reach::function);
             }
             return false;
         }

@@ -13,9 +13,7 @@ public enum Requirement {
     SETVAL_ON_SHARD,
     /** It reads the time itself, or in a view or a default. A route that is not the client's text gets the router's. */
     TIME,
-    /** Its triggers read the time from a setting, which a route that is not the client's text makes by itself. */
-    TIME_IN_TRIGGERS,
-    /** Its functions or policies read the time from a setting. */
+    /** Its functions, triggers or policies read the router's time, which each shard that runs them must be told. */
     TIME_IN_CODE,
     /** Some of that is the statement's time. */
     STATEMENT_TIME,
@@ -23,6 +21,8 @@ public enum Requirement {
     SHARD_TIME,
     /** Such code runs on the authoritative shard, wherever the rest of the statement does. */
     AUTHORITATIVE_TIME,
+    /** It may leave state in a backend that nothing can read back or wipe, so its session must keep that backend. */
+    OWN_BACKEND,
     /** It may send notifications, which name their sender. */
     SENDER
 }

@@ -31,7 +31,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
     private static final Effects CHANGES_SESSION = new Effects(false, false, true, Set.of());
 
     Effects of(Rel root) {
-        Set<Effects> found = new LinkedHashSet<>(Set.of(hidden(root)));
+        Set<Effects> found = new LinkedHashSet<>(Set.of(hidden(bound().ofTree(root))));
         Trees.walk(
                 root,
                 rel -> {
@@ -76,37 +76,18 @@ record EffectFinder(Placements placements, Footprints footprints) {
         return of(code).needing(code.requirements(placements));
     }
 
-    private Effects hidden(Rel root) {
-        Footprint code = bound().ofTree(root);
-        Set<Requirement> needs = code.requirements(placements);
-        if (needs.contains(Requirement.TIME_IN_CODE) && !needsTimeBeforeWriting(root)) {
-            needs.remove(Requirement.TIME_IN_CODE);
-            needs.add(Requirement.TIME_IN_TRIGGERS);
-        }
-        return of(code).needing(needs);
-    }
-
-    /** Whether code may read the router's time before the statement has a row to write. */
-    private boolean needsTimeBeforeWriting(Rel root) {
-        return Trees.nodes(root).stream().anyMatch(rel -> switch (rel) {
-            case Modification write -> {
-                Relation table = catalog().relation(write.target().table().oid());
-                yield table.rowSecurity()
-                        || table.hasRules()
-                        || table.triggers().stream().anyMatch(trigger -> !trigger.forEachRow())
-                        || write.scalars().stream()
-                                .anyMatch(value -> bound().of(value).has(Footprint.Trait.ROUTER_CLOCK));
-            }
-            case Rel.ViewScan view -> bound().ofTree(view).has(Footprint.Trait.ROUTER_CLOCK);
-            default -> bound().of(rel).has(Footprint.Trait.ROUTER_CLOCK);
-        });
-    }
-
     private Effects of(Footprint footprint) {
         return Stream.concat(footprint.reads().stream(), footprint.writes().stream())
                 .map(this::reading)
-                .reduce(new Effects(footprint.mayWrite(), false, footprint.mayChangeSession(), Set.of()), Effects::and)
+                .reduce(new Effects(footprint.mayWrite(), false, false, Set.of()), Effects::and)
+                .and(onSession(footprint))
                 .and(writing(footprint.writes()));
+    }
+
+    /** Returns those of some code's effects that outlast it on its connection. */
+    static Effects onSession(Footprint code) {
+        return new Effects(false, false, code.mayChangeSession(), Set.of())
+                .needing(code.has(Footprint.Trait.LEAVES_HIDDEN_STATE) ? Set.of(Requirement.OWN_BACKEND) : Set.of());
     }
 
     /** Returns the constraint maintenance that any change to these tables may need. */

@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.Workspace;
@@ -103,10 +104,16 @@ final class Fragment {
     }
 
     private void refuseUnmovable(Rel rel) {
-        workspace.boundFootprints().of(rel).obstacle(placements).ifPresent(obstacle -> {
+        Footprint code = workspace.boundFootprints().of(rel);
+        code.obstacle(placements).ifPresent(obstacle -> {
             String culprit = rel instanceof Rel.Scan scan
                     ? "a policy of table \"" + scan.table().name() + "\" "
                     : "a function in this query ";
+            if (code.isPartial(placements)) {
+                throw new RefusalException(
+                        culprit + obstacle,
+                        "An operator can ask each shard in turn, after SET __neki.shard to its name.");
+            }
             throw new RefusalException(
                     culprit + obstacle,
                     "Functions and policies run on one shard and see only its rows. Write the query in the statement itself or in a SQL function of one SELECT, or pass the function its shard key as a constant, a parameter or a key column.");

@@ -126,7 +126,7 @@ public final class UnboundReferences {
     }
 
     private void note(Relation relation) {
-        effects = effects.and(finder.reading(relation));
+        effects = effects.and(finder.reading(relation)).and(EffectFinder.onSession(footprints.ofRead(relation)));
         Placement placement = placements.of(relation).placement();
         hasCopies |= placement instanceof Placement.Reference;
         boolean hidesTables = relation.viewSql() != null

@@ -19,7 +19,7 @@ import java.util.function.Predicate;
 /** Finds the {@link Footprint} of the stored code that a bound tree runs: functions, triggers, policies and domains. */
 public record BoundFootprints(Catalog catalog, Footprints footprints) {
     /**
-     * Returns what one operator does indirectly: in the users' functions and the query-running built-ins that its
+     * Returns what one operator does indirectly: in the users' functions and the opaque built-ins that its
      * expressions call, in the policies of a table that it scans, behind a view that it scans by name, and in the
      * triggers of a write. Its inputs and subqueries do not count, nor do the other built-ins, which the tree shows.
      */
@@ -52,7 +52,8 @@ public record BoundFootprints(Catalog catalog, Footprints footprints) {
         Footprint found = Footprint.NONE;
         boolean skipped = scalar instanceof Scalar.Call call && leftOut.test(call);
         for (FunctionRef function : skipped ? List.<FunctionRef>of() : Scalars.functions(scalar)) {
-            if (!function.isBuiltIn() || (scalar instanceof Scalar.Call && Footprints.runsQueries(function.name()))) {
+            if (!function.isBuiltIn()
+                    || (scalar instanceof Scalar.Call && Footprints.isOpaque(function.name(), function.volatility()))) {
                 found = plus(found, ofFunction(function, scalar instanceof Scalar.Call));
             }
         }

@@ -70,6 +70,7 @@ record RoutineReader(SchemaDraft draft) {
                         : statement.has(Flag.Kind.STABLE) ? Volatility.STABLE : Volatility.VOLATILE,
                 statement.has(Flag.Kind.STRICT),
                 statement.has(Flag.Kind.LEAKPROOF),
+                statement.language().equals("c") && statement.options().contains(new FunctionOption.Parallel("safe")),
                 statement.has(Flag.Kind.SECURITY_DEFINER),
                 statement.language(),
                 statement.body() == null

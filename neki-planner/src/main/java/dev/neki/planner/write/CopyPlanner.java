@@ -129,6 +129,7 @@ public final class CopyPlanner {
                     Requirement.SEQUENCE_CALLS_ON_SHARD,
                     Requirement.CURRVAL_ON_SHARD,
                     Requirement.SETVAL_ON_SHARD,
+                    Requirement.OWN_BACKEND,
                     Requirement.SENDER));
         } else {
             needs.add(Requirement.TIME);

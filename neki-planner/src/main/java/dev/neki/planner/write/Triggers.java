@@ -1,26 +1,18 @@
 package dev.neki.planner.write;
 
-import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Modification;
-import dev.neki.planner.bound.Modification.Merge;
-import dev.neki.planner.bound.Rel;
-import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.BoundFootprints;
-import dev.neki.planner.typing.Expressions;
 import dev.neki.topology.Placement;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -29,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The code that a write sets off on its shards: triggers, policies, checks and generated columns, of its table and of
@@ -87,73 +80,16 @@ final class Triggers {
         });
     }
 
-    /** Whether a trigger reads the time, which the statement must then pass on to it. */
-    boolean readClock() {
+    /** Returns which of the router's times the triggers read, which the router must then tell the shards. */
+    Stream<Requirement> timesRead() {
         return changed.entrySet().stream()
-                .anyMatch(each -> context.footprints()
-                        .ofWrite(each.getKey(), each.getValue())
-                        .has(Trait.ROUTER_CLOCK));
-    }
-
-    /** Returns the write with a condition that is always true, and that sets the times before any row is written. */
-    Modification settingClock() {
-        Assignment times = context.ids()
-                .assign(
-                        "clock",
-                        context.expressions()
-                                .operator(
-                                        "||",
-                                        setting(ClockCalls.TRANSACTION_TIME, "now"),
-                                        setting(ClockCalls.STATEMENT_TIME, "statement_timestamp")));
-        Scalar set = new Scalar.Is(
-                new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(times)), times.column()),
-                Scalar.Is.Test.NOT_NULL);
-        return switch (write) {
-            case Modification.Insert given -> {
-                Modification.Insert insert = given.source() instanceof Rel.Values
-                        ? new Defaults(context, context.target(given.target()), false).spellOut(given)
-                        : given;
-                yield new Modification.Insert(
-                        insert.target(),
-                        insert.columns(),
-                        new Rel.Filter(insert.source(), set),
-                        insert.values(),
-                        insert.overriding(),
-                        insert.onConflict(),
-                        insert.returning());
-            }
-            case Modification.Update update ->
-                new Modification.Update(
-                        update.target(),
-                        update.writes(),
-                        update.from(),
-                        Scalars.and(List.of(update.condition(), set)),
-                        update.returning());
-            case Modification.Delete delete ->
-                new Modification.Delete(
-                        delete.target(),
-                        delete.using(),
-                        Scalars.and(List.of(delete.condition(), set)),
-                        delete.returning());
-            case Merge merge ->
-                new Merge(
-                        merge.target(),
-                        new Rel.Filter(merge.source(), set),
-                        merge.condition(),
-                        merge.actions(),
-                        merge.returning());
-        };
-    }
-
-    private Scalar setting(String name, String clock) {
-        Expressions expressions = context.expressions();
-        // JSON has the time in ISO 8601, whatever DateStyle is.
-        Scalar quoted = expressions.cast(expressions.call("to_json", expressions.call(clock)), SqlType.TEXT);
-        return expressions.call(
-                "set_config",
-                Scalar.Constant.of(name, SqlType.TEXT),
-                expressions.call("btrim", quoted, Scalar.Constant.of("\"", SqlType.TEXT)),
-                Scalar.TRUE);
+                .flatMap(
+                        each -> context
+                                .footprints()
+                                .ofWrite(each.getKey(), each.getValue())
+                                .requirements(context.placements())
+                                .stream())
+                .filter(need -> need == Requirement.TIME_IN_CODE || need == Requirement.STATEMENT_TIME);
     }
 
     private void check(Relation table, Trigger trigger, boolean relocates) {

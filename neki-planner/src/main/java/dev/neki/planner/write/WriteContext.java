@@ -35,8 +35,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What planning one write needs from the binder and from the planning of reads. Not thread-safe. */
@@ -119,13 +119,6 @@ final class WriteContext {
                         .anyMatch(column -> catalog().hasPrivilege(binder.role(), table, privilege, column.name()));
     }
 
-    /** Whether the statement reads the time, itself or in a trigger. */
-    boolean needsClock(Rel root) {
-        return RouterCalls.readsClock(root)
-                || WriteTrees.find(root, Modification.class).stream()
-                        .anyMatch(write -> new Triggers(this, write).readClock());
-    }
-
     /** Whether the statement must get {@code now()} from the router even if it runs on a single shard. */
     boolean sharesTime() {
         return plan.options().sharesTime(placements().topology());
@@ -152,7 +145,11 @@ final class WriteContext {
     }
 
     Effects effects(Rel root) {
-        return reads.effects(root);
+        // The tree does not show the triggers that the actions of foreign keys set off.
+        return reads.effects(root)
+                .needing(WriteTrees.find(root, Modification.class).stream()
+                        .flatMap(write -> new Triggers(this, write).timesRead())
+                        .collect(Collectors.toSet()));
     }
 
     Operator operator(Rel query, List<Column> outputs) {
@@ -164,13 +161,7 @@ final class WriteContext {
     }
 
     Route route(Rel root, List<Column> outputs, List<String> names, ShardSelector shards) {
-        Rel timed = WriteTrees.replace(
-                root,
-                rel -> Optional.of(rel).filter(Modification.class::isInstance).map(write -> {
-                    Triggers triggers = new Triggers(this, (Modification) write);
-                    return triggers.readClock() ? triggers.settingClock() : write;
-                }));
-        return plan.route(timed, outputs, names, shards);
+        return plan.route(root, outputs, names, shards);
     }
 
     boolean canSend(SqlType type) {

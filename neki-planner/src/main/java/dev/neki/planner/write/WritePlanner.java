@@ -137,7 +137,7 @@ public final class WritePlanner {
     }
 
     private boolean isUnchanged(BoundStatement statement, Rel root) {
-        return root.equals(statement.root()) && !context.needsClock(root);
+        return root.equals(statement.root()) && !RouterCalls.readsClock(root);
     }
 
     private Route route(BoundStatement statement, Rel root, String text, ShardSelector shards) {

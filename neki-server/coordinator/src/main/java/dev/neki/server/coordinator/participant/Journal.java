@@ -52,10 +52,6 @@ public final class Journal {
         entries.add(statement);
     }
 
-    public boolean contains(PreludeStatement statement) {
-        return entries.contains(statement);
-    }
-
     public boolean isEmpty() {
         return entries.isEmpty();
     }

@@ -40,6 +40,11 @@ public final class Participant implements Conversation.Listener {
     private volatile boolean pinned;
     private @Nullable AfterCommitQuery afterCommit;
 
+    /** What the transaction's queries on this shard need to have run first, and whether that has been sent. */
+    private @Nullable PreludeStatement beforeQueries;
+
+    private boolean sentBeforeQueries;
+
     private record AfterCommitQuery(String sql, Consumer<ShardResult> reader, BufferedReply reply) {}
 
     public Participant(
@@ -85,6 +90,7 @@ public final class Participant implements Conversation.Listener {
         wrote = false;
         prelude.clear();
         closes.clear();
+        beforeQueries = null;
     }
 
     public void defer(PreludeStatement statement) {
@@ -99,6 +105,25 @@ public final class Participant implements Conversation.Listener {
         int index = prelude.lastIndexOf(savepoint.create());
         prelude.subList(index + 1, prelude.size()).clear();
         return index >= 0;
+    }
+
+    /**
+     * Has a statement run last in the next request's prelude, unless it is still in force. It takes a snapshot, as no
+     * deferred statement may, so that request must be a query that may take one.
+     */
+    public void runBeforeQueries(PreludeStatement statement) {
+        if (!statement.equals(beforeQueries)) {
+            beforeQueries = statement;
+            sentBeforeQueries = false;
+        }
+    }
+
+    /** Returns that statement, if there is one, and forgets it. */
+    @Nullable
+    PreludeStatement takeBeforeQueries() {
+        PreludeStatement taken = beforeQueries;
+        beforeQueries = null;
+        return taken;
     }
 
     public void closeLater(String portal) {
@@ -167,6 +192,12 @@ public final class Participant implements Conversation.Listener {
             all = new ArrayList<>(commands);
             all.addAll(closes);
             closes.clear();
+        }
+        if (beforeQueries != null && !sentBeforeQueries) {
+            prelude.add(beforeQueries);
+            sentBeforeQueries = true;
+            // Outside a transaction its effect ends with this request.
+            beforeQueries = joined ? beforeQueries : null;
         }
         List<String> first = prelude.isEmpty()
                 ? List.of()

@@ -6,6 +6,7 @@ import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +55,15 @@ public final class Participants {
     /** Rolls back a transaction that has only taken snapshots, so that it can take them again. */
     public void restart() {
         awaitIdle();
+        Map<Participant, PreludeStatement> again = new HashMap<>();
+        for (Participant participant : enlisted) {
+            PreludeStatement statement = participant.takeBeforeQueries();
+            if (statement != null) {
+                again.put(participant, statement);
+            }
+        }
         rollBack();
+        again.forEach(Participant::runBeforeQueries);
     }
 
     /** Makes the end of the transaction cancel and wait for a shard's requests, even if the shard has not joined. */
@@ -118,6 +127,7 @@ public final class Participants {
     /** Rolls back to a savepoint on every shard. No request may be outstanding. */
     public void rollBackTo(Savepoint savepoint) {
         List<BufferedReply> replies = new ArrayList<>();
+        all.values().forEach(Participant::takeBeforeQueries);
         for (Participant participant : List.copyOf(enlisted)) {
             if (participant.hasBegun() && !participant.connection().inTransaction()) {
                 // Its BEGIN never ran, so it has nothing to lose and may join again.
@@ -154,6 +164,7 @@ public final class Participants {
 
     /** Returns the reserved connections, after the transaction has ended. */
     public void reset() {
+        all.values().forEach(Participant::takeBeforeQueries);
         if (!reserved.isEmpty()) {
             reserved.forEach(participant -> participant.hold(false, new BufferedReply()));
             reserved.clear();

@@ -26,6 +26,11 @@ public final class ShardKey {
         return HexFormat.of().formatHex(Permits.mac(key, message));
     }
 
+    /** Returns a statement for a request's prelude, whose one parameter is a permit without a subject. */
+    public String inPrelude(String sql) {
+        return new Permits.InPrelude(sql, sign("permit ")).text();
+    }
+
     /** Returns the command that binds a statement, with a grant for each parameter that asks for a permit. */
     public Command.Bind bind(String portal, ShardStatement statement, Bindings bindings) {
         List<Bindings.Parameter> parameters = new ArrayList<>(bindings.parameters());

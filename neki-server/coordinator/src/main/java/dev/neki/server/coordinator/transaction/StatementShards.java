@@ -331,6 +331,9 @@ public final class StatementShards implements Shards {
 
         ShardStream stream =
                 new ShardStream(call, participant, portal, transaction.nextNumber(), transaction.session());
+        if (!call.is(Trait.NO_SNAPSHOT)) {
+            transaction.passPrivilegedSetting(participant);
+        }
         if (scope.changesSession()) {
             participant.markDirty();
         }

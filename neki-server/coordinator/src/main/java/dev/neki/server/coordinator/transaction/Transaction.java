@@ -20,6 +20,7 @@ import dev.neki.server.coordinator.participant.ReplicaParticipants;
 import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
@@ -30,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  * shard has joined.
  */
 public final class Transaction implements LockWaiter {
+    private static final Pattern PLAIN_WORD = Pattern.compile("[\\w,]+");
+
     private final Coordinator coordinator;
     private final SessionContext session;
     private final TransactionClient client;
@@ -51,6 +55,7 @@ public final class Transaction implements LockWaiter {
     private final Participants participants;
 
     private @Nullable CompletableFuture<Void> commit;
+    private @Nullable String privilegedSetting;
     private long lastNumber;
     private volatile boolean deciding;
     private volatile @Nullable PostgresException canceled;
@@ -126,12 +131,31 @@ public final class Transaction implements LockWaiter {
     }
 
     /**
-     * Replays a SET LOCAL, unless it is already in force. Replicas do not get it, so later reads stay on the primaries.
+     * Gives a setting that only a superuser may change a value, for the rest of the transaction. Each shard hears of it in
+     * the request of its next query. A later call replaces this one. Replicas do not get it, so later reads stay on the primaries.
      */
-    public void setOnPrimaries(String sql) {
+    public void setLocalAsSuperuser(String name, String value) {
+        if (!PLAIN_WORD.matcher(name + value).matches()) {
+            throw new IllegalArgumentException("the setting " + name + " would need quoting");
+        }
         replicas.avoid();
-        if (!journal.contains(new Opaque(sql))) {
-            replay(sql);
+        privilegedSetting = "SELECT __neki.set_local($1, '%s', '%s')".formatted(name, value);
+    }
+
+    /** Passes that setting on for a query that {@link DirectCalls} sends next, unless that would block. */
+    public boolean tryPassPrivilegedSetting(ShardId shard) {
+        ShardKey key = session.keys().cached(client().login().database(), shard);
+        if (key != null && privilegedSetting != null) {
+            participant(shard).runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(privilegedSetting)));
+        }
+        return key != null;
+    }
+
+    /** Passes it on for a shard's next query, if there is one. It blocks if the shard's key must be read. */
+    void passPrivilegedSetting(Participant participant) {
+        if (privilegedSetting != null) {
+            ShardKey key = session.keys().get(client().login().database(), participant.shard());
+            participant.runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(privilegedSetting)));
         }
     }
 
@@ -413,6 +437,7 @@ public final class Transaction implements LockWaiter {
     }
 
     private void reset() {
+        privilegedSetting = null;
         participants.reset();
         journal.clear();
         snapshots.reset();

@@ -80,7 +80,8 @@ class ReplicaChoiceTest extends TransactionFixture {
 
     @Test
     void aSettingThatOnlyPrimariesGetKeepsTheTransactionThere() {
-        transaction.setOnPrimaries("SET LOCAL app.now = 'noon'");
+        shard(1).on("key_salts").returns(Response.ofValue("00"));
+        transaction.setLocalAsSuperuser("backtrace_functions", "noon");
         assertThat(readOnce()).isEqualTo("primary");
         assertThat(readOnce()).isEqualTo("replica");
     }

@@ -5,7 +5,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -13,6 +12,7 @@ import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.settings.Watched;
 import dev.neki.server.engine.transaction.TransactionBlock;
 import dev.neki.server.engine.transaction.TransactionalState;
 import dev.neki.topology.ShardId;
@@ -57,10 +57,14 @@ public final class TransactionClock implements TransactionalState {
         boolean ready = use.readsShardClock()
                 ? shard.equals(source)
                 : read || use.alone() || (isSpread(schema) && Set.of().equals(STORED.getIfPresent(schema.catalog())));
-        if (!ready || use.needsSettings()) {
+        if (!ready) {
             return false;
         }
         read = true;
+        if (use.isToldToShards()) {
+            tellShards(use);
+            return transaction.tryPassPrivilegedSetting(shard);
+        }
         return true;
     }
 
@@ -84,11 +88,8 @@ public final class TransactionClock implements TransactionalState {
             adopt(wanted, context);
         }
         read = true;
-        if (use.needsSettings()) {
-            pass(ClockCalls.TRANSACTION_TIME, transactionTime());
-            if (use.needs().contains(Requirement.STATEMENT_TIME)) {
-                pass(ClockCalls.STATEMENT_TIME, statementTime());
-            }
+        if (use.isToldToShards()) {
+            tellShards(use);
         }
     }
 
@@ -117,8 +118,12 @@ public final class TransactionClock implements TransactionalState {
 
     /** Whether one shard's clock is the only one that the transaction can meet. */
     private static boolean isSelfContained(TimeUse use, Schema schema, @Nullable ShardId only) {
-        return (use.verbatim() && only != null && (use.alone() || !isSpread(schema)))
-                || (!use.takesRouterTime() && !isSpread(schema));
+        if (use.isParameter()) {
+            return false;
+        }
+        return isSpread(schema)
+                ? only != null && use.alone() && use.oneRequest()
+                : use.verbatim() || !use.isToldToShards();
     }
 
     private static boolean isSpread(Schema schema) {
@@ -168,8 +173,16 @@ public final class TransactionClock implements TransactionalState {
         source = shard;
     }
 
-    private void pass(String setting, Instant time) {
-        transaction.setOnPrimaries("SET LOCAL " + setting + " = '" + time + "'");
+    /** The script {@code clock.sql} reads this. Without the statement's time, a shard is told only once in a transaction. */
+    private void tellShards(TimeUse use) {
+        String times = use.needs().contains(Requirement.STATEMENT_TIME)
+                ? micros(transactionTime()) + "," + micros(statementTime())
+                : micros(transactionTime());
+        transaction.setLocalAsSuperuser(Watched.ROUTER_TIME, Watched.ROUTER_TIME_PREFIX + times);
+    }
+
+    private static String micros(Instant time) {
+        return Long.toString(ChronoUnit.MICROS.between(Instant.EPOCH, time));
     }
 
     private static PostgresException refusal(String cause) {

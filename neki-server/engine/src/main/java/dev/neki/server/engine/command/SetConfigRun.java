@@ -51,6 +51,7 @@ record SetConfigRun(
             values.add(call.written());
             values.add(call.value());
             int name = values.size() - 1;
+            settings.mayDefine(Set.of(call.name()));
             select.add(settings.isNewCustom(call.name()) ? "pg_catalog.set_config($" + name + ", NULL, true)" : "NULL");
             select.add("pg_catalog.set_config($" + name + ", $" + (name + 1) + ", true)");
         }

@@ -194,6 +194,7 @@ record SettingStatements(
         }
         boolean learns = settings.isNewCustom(name);
         if (learns) {
+            settings.mayDefine(Set.of(name));
             script.insert(0, "SET LOCAL %1$s TO DEFAULT; SHOW %1$s; ".formatted(SettingSql.name(name)));
         }
         List<String> values = new ArrayList<>(inPlaceOf(name, script.toString()));

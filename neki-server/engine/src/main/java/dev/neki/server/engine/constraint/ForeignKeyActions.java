@@ -1,13 +1,11 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.eval.EvalContext;
 import dev.neki.parser.Parser;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.clock.ClockCalls;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -21,10 +19,7 @@ import java.util.stream.Stream;
 
 /** Does what a foreign key says when referenced rows are deleted, or get another key. */
 record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
-    /** Passes the router's transaction and statement time, for the triggers that the action fires. */
-    private static final String ACT = """
-            SELECT __neki.call_key($1, $2, $3)
-            WHERE pg_catalog.concat(pg_catalog.set_config('%s', $4, true), pg_catalog.set_config('%s', $5, true)) IS NOT NULL""".formatted(ClockCalls.TRANSACTION_TIME, ClockCalls.STATEMENT_TIME);
+    private static final String ACT = "SELECT __neki.call_key($1, $2, $3)";
 
     /** Returns the shards on which it may have changed rows. */
     Set<ShardId> run(List<Change> removed) {
@@ -70,13 +65,11 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                         .map(List::of)
                         .orElse(referrer.placement().shards()));
         calls.shards().connect(parts.keySet());
-        EvalContext clock = calls.context().evaluation();
+
         parts.forEach((shard, keys) -> {
             Bindings arguments = Bindings.withPermit(
                     key.id() + (deleted ? "_deleted" : "_updated"),
-                    ForeignKeyChecks.json(keys).toString(),
-                    clock.transactionTime().toString(),
-                    clock.statementTime().toString());
+                    ForeignKeyChecks.json(keys).toString());
             calls.shards()
                     .run(ShardCall.write(shard, ACT, arguments)
                             .with(Trait.SECRET)

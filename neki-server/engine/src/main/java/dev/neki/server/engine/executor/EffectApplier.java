@@ -171,7 +171,7 @@ public final class EffectApplier {
         if (dml == null) {
             List<ShardId> hosts = effects.shards();
             clock.prepare(
-                    new TimeUse(needs, false, false),
+                    TimeUse.ofCode(needs),
                     only(hosts),
                     context,
                     () -> context.shards().connect(hosts));
@@ -227,6 +227,11 @@ public final class EffectApplier {
             SessionChanges changes = context.frame().sessionChanges();
             changes.on(effects.shards());
             changes.add(onSession, context.bindings());
+            pins.beforeCodeSets(changes.settingNames());
+            if (onData.needs().contains(Requirement.OWN_BACKEND)) {
+                ShardId chosen = context.frame().routing().shard();
+                pins.keepBackend(chosen == null ? shards.authoritative() : chosen);
+            }
             if (!effects.has(Flag.COMMITS)) {
                 notifications.beforeCode(onSession.listens());
             }

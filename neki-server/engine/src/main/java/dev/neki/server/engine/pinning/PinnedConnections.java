@@ -1,5 +1,8 @@
 package dev.neki.server.engine.pinning;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -22,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,6 +67,20 @@ public final class PinnedConnections implements TransactionalState {
         shards.forEach(this::askPermit);
         keptToTheEnd.addAll(shards);
         shards.forEach(shard -> session.transaction().pin(shard, true));
+    }
+
+    /** Comes before code that may leave state in a backend which nothing can read back or wipe, even if it then fails. */
+    public void keepBackend(ShardId shard) {
+        if (!keptToTheEnd.contains(shard)) {
+            // A permit to pin is for the connection that the session holds when it asks.
+            run(shard, "SHOW role");
+            keepToTheEnd(List.of(shard));
+        }
+    }
+
+    /** Comes before code that may set these custom settings. */
+    public void beforeCodeSets(Set<String> names) {
+        sessionSettings.mayDefine(names);
     }
 
     /** After a change, the transaction's end must ask whether the connection is still needed. */
@@ -108,11 +126,34 @@ public final class PinnedConnections implements TransactionalState {
             pinIfNeeded(home);
         }
         found.forEach((shard, readback) -> {
+            learnCustom(before, shard, readback.settings());
             if (settings.afterStatement(before, shard, readback.settings()) || shards.size() == 1) {
                 readAtCommit(shard);
             }
         });
         recheckAtCommit();
+    }
+
+    /** Has the session know the custom settings that its code has been the first to set, whatever becomes of their values. */
+    private void learnCustom(SettingValues before, ShardId shard, Map<String, String> values) {
+        String rows = values.entrySet().stream()
+                .filter(setting -> sessionSettings.isNewCustom(setting.getKey())
+                        && !before.overrides().containsKey(setting.getKey()))
+                .map(setting ->
+                        "(" + Quoting.string(setting.getKey()) + ", " + Quoting.string(setting.getValue()) + ")")
+                .collect(Collectors.joining(", "));
+        if (!rows.isEmpty()) {
+            // Reads what each is when it is not set, and puts its value back. Those of libraries are left out.
+            String query = """
+            SELECT given.name, pg_catalog.set_config(given.name, NULL, true), pg_catalog.set_config(given.name, value, true)
+            FROM (VALUES %s) AS given (name, value)
+            WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_settings known
+                              WHERE pg_catalog.lower(known.name) OPERATOR(pg_catalog.=) given.name)""".formatted(rows);
+            run(shard, query)
+                    .text()
+                    .forEach(
+                            row -> sessionSettings.learnCustom(requireNonNull(row.get(0)), requireNonNull(row.get(1))));
+        }
     }
 
     private ConnectionState readAfterStatement(ShardId shard, Set<String> names) {

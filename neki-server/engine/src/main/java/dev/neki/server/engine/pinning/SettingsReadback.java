@@ -96,7 +96,9 @@ final class SettingsReadback {
                     isWatched ? known.get(name) : known.overrides().getOrDefault(name, name.contains(".") ? "" : null);
             if (Watched.isRoutersOwn(name)
                     ? isOwnAndChanged(name, value)
-                    : !value.equals(old) && !name.startsWith("transaction_")) {
+                    : !value.equals(old)
+                            && !name.startsWith("transaction_")
+                            && !(name.equals(Watched.ROUTER_TIME) && value.startsWith(Watched.ROUTER_TIME_PREFIX))) {
                 if (isWatched) {
                     watched.put(name, value);
                 }

@@ -49,6 +49,7 @@ public final class SchemaInstaller {
             "foreign.sql",
             "reshard.sql",
             "reads.sql",
+            "clock.sql",
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */

@@ -39,8 +39,9 @@ final class SchemaUpgrade {
      * Each returns statements for one shard, which end with a semicolon and run as a superuser. They must bear repeating:
      * they run again after every pg_upgrade, and the schema may show what an earlier run has done.
      */
-    private static final List<BiFunction<Schema, ShardId, String>> REPAIRS =
-            List.of((schema, shard) -> OnlineKeys.renewal(schema));
+    private static final List<BiFunction<Schema, ShardId, String>> REPAIRS = List.of(
+            (schema, shard) -> OnlineKeys.renewal(schema),
+            (schema, shard) -> SchemaInstaller.read("clock-from-format-1.sql"));
 
     private static final String IS_OLD =
             "format < %d OR to_regnamespace('pg_neki') IS NULL".formatted(SchemaInstaller.FORMAT);

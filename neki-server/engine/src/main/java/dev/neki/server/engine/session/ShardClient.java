@@ -61,7 +61,7 @@ final class ShardClient implements TransactionClient {
 
     @Override
     public Settings settings() {
-        return settings.committed().forShards();
+        return settings.forShards();
     }
 
     @Override

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Interner;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.engine.execution.Routing;
 import dev.neki.server.engine.transaction.TransactionalState;
+import dev.neki.sidecar.Settings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A session's settings through its transactions: a rollback undoes SET, and a commit ends SET LOCAL. */
@@ -26,6 +28,12 @@ public final class SessionSettings implements TransactionalState {
     private final int port;
     private final Map<String, String> customDefaults = new HashMap<>();
     private boolean learnt;
+
+    /** The custom settings that the transaction may be the first to set. */
+    private Set<String> mayDefine = Set.of();
+
+    private @Nullable Settings forShards;
+
     private SettingValues committed;
     private @Nullable SettingValues lastReported;
     private Values now;
@@ -63,6 +71,35 @@ public final class SessionSettings implements TransactionalState {
     /** Returns those that held before the transaction. */
     public SettingValues committed() {
         return committed;
+    }
+
+    /** Returns what a connection must have outside the transaction, and which custom settings it may be left with. */
+    public Settings forShards() {
+        Settings lasting = committed.forShards();
+        if (mayDefine.isEmpty()) {
+            return lasting;
+        }
+        Settings known = forShards;
+        if (known == null || !known.hasValuesOf(lasting)) {
+            known = new Settings(lasting.values(), mayDefine);
+            forShards = known;
+        }
+        return known;
+    }
+
+    /**
+     * Comes before a request that may set these settings. A backend never forgets the name of a custom one, so the pool
+     * must hear of it, and keep that connection from the sessions that have not used the name.
+     */
+    public void mayDefine(Set<String> names) {
+        Set<String> fresh = names.stream()
+                .filter(name -> isNewCustom(name) && !mayDefine.contains(name))
+                .collect(Collectors.toSet());
+        if (!fresh.isEmpty()) {
+            fresh.addAll(mayDefine);
+            mayDefine = fresh;
+            forShards = null;
+        }
     }
 
     /** Returns those that RESET goes back to. */
@@ -141,6 +178,7 @@ public final class SessionSettings implements TransactionalState {
     @Override
     @SuppressWarnings("ReferenceEquality") // Most transactions set nothing, and then cost nothing here.
     public void afterEnd(boolean commit) {
+        mayDefine = Set.of();
         if (now.effective() != committed || learnt) {
             learnt = false;
             committed = withCustomDefaults(commit ? now.lasting() : committed);

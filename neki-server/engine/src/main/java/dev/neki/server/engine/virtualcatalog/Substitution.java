@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +76,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         // A materialized view would keep the filters in its definition.
         Statement visible = statement instanceof CreateTableAs create && create.materializedView()
                 ? statement
-                : OwnObjects.hide(statement, schema.catalog(), path);
+                : rewriter.withCodeAsWritten(OwnObjects.hide(statement, schema.catalog(), path));
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
         return rewritten.equals(statement)
                 ? null
@@ -98,14 +99,20 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         private final Schema schema;
         private final List<String> path;
         private final Set<String> ownSettings;
+        private final CodeAsWritten code;
 
         Rewriter(Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
             this.schema = schema;
             this.path = path;
             this.ownSettings = ownSettings;
+            this.code = new CodeAsWritten(statement, schema.catalog(), this::relation, this::isOriginal);
             Trees.findAll(statement, CommonTable.class).forEach(table -> hidden.add(table.name()));
             Trees.findAll(statement, Update.class)
                     .forEach(update -> hidden.add(update.table().name().name()));
+        }
+
+        Statement withCodeAsWritten(Statement statement) {
+            return (Statement) Trees.rewrite(statement, code::replace);
         }
 
         Node replace(Node node) {
@@ -149,6 +156,16 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 }
             }
             return call;
+        }
+
+        private Optional<Relation> relation(TableRef table) {
+            QualifiedName name = table.name();
+            if (name.schema() != null) {
+                return schema.catalog().relation(name.schema(), name.name());
+            }
+            return hidden.contains(name.name())
+                    ? Optional.empty()
+                    : schema.catalog().relation(path, name.name());
         }
 
         private boolean isOriginal(TableRef table) {

@@ -2,6 +2,14 @@
 SELECT pg_neki.forget(left(proname, -length('_scan'))) FROM pg_proc
 WHERE pronamespace = 'pg_neki'::regnamespace AND proname LIKE '%\_scan';
 
+-- Users' functions and policies must not go with the wrappers that they call.
+DO $$
+BEGIN
+    IF to_regproc('__neki.edit_stored_code') IS NOT NULL THEN
+        PERFORM __neki.edit_stored_code('__neki.as_written');
+    END IF;
+END $$;
+
 -- In format 1 they are members of plpgsql, which must not go with them.
 DELETE FROM pg_depend WHERE deptype = 'e' AND objid >= 16384 AND refclassid = 'pg_extension'::regclass
 AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'plpgsql');

@@ -8,6 +8,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.pgwire.codec.LateFlush;
+import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -78,7 +79,7 @@ final class ClientOutput {
     private void writeNotices(ByteBuf buffer) {
         for (Diagnostic notice = notices.poll(); notice != null; notice = notices.poll()) {
             queuedNotices.decrementAndGet();
-            BackendMessage.write(buffer, new BackendMessage.NoticeResponse(notice), charset);
+            BackendMessage.write(buffer, new BackendMessage.NoticeResponse(QuotedCode.asWritten(notice)), charset);
         }
     }
 

@@ -9,6 +9,7 @@ import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.session.Session;
+import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.channel.EventLoop;
 import java.util.function.BiConsumer;
 
@@ -324,7 +325,7 @@ final class ProtocolHandler {
             return;
         }
         skipping = !readyIsDue;
-        output.write(new BackendMessage.ErrorResponse(error));
+        output.write(new BackendMessage.ErrorResponse(QuotedCode.asWritten(error)));
         output.flush();
         if (session.block().endsAtOnce()) {
             session.block().abort();

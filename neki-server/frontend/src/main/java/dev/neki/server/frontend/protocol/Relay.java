@@ -20,6 +20,7 @@ import dev.neki.server.engine.prepare.Prepared;
 import dev.neki.server.engine.prepare.RelayPlan;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.server.engine.session.Session;
+import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.topology.ShardId;
@@ -151,7 +152,8 @@ final class Relay implements Reply {
             case 'N' -> {
                 Diagnostic notice = ((BackendMessage.NoticeResponse) decode(buffer, offset, length)).diagnostic();
                 byte[] tag = takeTag();
-                output.write(new BackendMessage.NoticeResponse(verbatim ? notice : notice.withPosition(0)));
+                output.write(new BackendMessage.NoticeResponse(
+                        QuotedCode.asWritten(verbatim ? notice : notice.withPosition(0))));
                 flushIfFull();
                 if (tag.length > 0) {
                     tagStart = output.buffer().writerIndex();

@@ -1,0 +1,82 @@
+package dev.neki.conformance.session;
+
+import static dev.neki.conformance.session.SmallCluster.ANN;
+import static dev.neki.conformance.session.SmallCluster.ROUTER;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.pgwire.Diagnostic;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A function that sees one server's WAL, slots or files does not pass that off as the cluster's. */
+class OneServerFunctionsTest {
+    @BeforeAll
+    static void createObjects() {
+        SharedPostgres.execute(ROUTER, """
+                CREATE SCHEMA parts; GRANT USAGE ON SCHEMA parts TO ann;
+                CREATE EXTENSION pgstattuple SCHEMA parts; CREATE EXTENSION pageinspect SCHEMA parts;
+                CREATE EXTENSION pg_visibility SCHEMA parts; CREATE EXTENSION amcheck SCHEMA parts;
+                GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA parts TO ann;
+                CREATE FUNCTION parts.wal() RETURNS pg_lsn LANGUAGE plpgsql AS 'BEGIN RETURN pg_current_wal_lsn(); END';
+                CREATE VIEW parts.wal AS SELECT pg_current_wal_lsn(); GRANT SELECT ON parts.wal TO ann""");
+    }
+
+    @AfterAll
+    static void dropObjects() {
+        SharedPostgres.execute(ROUTER, "DROP SCHEMA parts CASCADE");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT pg_current_wal_lsn()",
+                "SELECT id, pg_current_wal_lsn() FROM notes",
+                "SELECT parts.wal()",
+                "TABLE parts.wal",
+                "SELECT pg_switch_wal()",
+                "SELECT pg_backup_start('x')",
+                "SELECT * FROM pg_create_logical_replication_slot('x', 'pgoutput')",
+                "SELECT gin_clean_pending_list('notes_pkey')",
+                "SELECT tuple_count FROM parts.pgstattuple('notes')",
+                "SELECT parts.get_raw_page('notes', 0)",
+                "SELECT * FROM parts.pg_visibility_map_summary('notes')",
+                "SELECT parts.bt_index_check(oid) FROM pg_class WHERE relname = 'notes_pkey'"
+            })
+    void isRefusedWithAHint(String sql) {
+        try (Talk client = new Talk(ANN)) {
+            Diagnostic error = client.wire.query(sql).error();
+            assertThat(error).isNotNull();
+            assertThat(error.sqlState()).as(error.message()).isEqualTo("0A000");
+            assertThat(error.hint()).contains("SET __neki.shard");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DO 'BEGIN PERFORM pg_current_wal_lsn(); END'",
+                "UPDATE notes SET body = pg_current_wal_lsn()",
+                "CREATE TABLE ann.positions AS SELECT pg_current_wal_lsn()"
+            })
+    void isRefusedInOtherStatements(String sql) {
+        assertThat(Talk.once(ANN, sql)).isEqualTo("0A000");
+    }
+
+    @Test
+    void eachShardGivesAnOperatorItsOwnPart() {
+        try (Talk client = new Talk(ROUTER)) {
+            int rows = IntStream.rangeClosed(1, 3)
+                    .mapToObj(number -> client.run("SET __neki.shard = shard" + number)
+                            .ask("SELECT tuple_count FROM parts.pgstattuple('notes')"))
+                    .mapToInt(Integer::parseInt)
+                    .sum();
+            assertThat(client.run("RESET __neki.shard").ask("SELECT count(*) FROM notes"))
+                    .isEqualTo(Integer.toString(rows));
+        }
+    }
+}

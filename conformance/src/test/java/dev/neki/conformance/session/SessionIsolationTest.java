@@ -1,0 +1,159 @@
+package dev.neki.conformance.session;
+
+import static dev.neki.conformance.session.SmallCluster.ANN;
+import static dev.neki.conformance.session.SmallCluster.ROUTER;
+import static dev.neki.conformance.session.SmallCluster.idOn;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.neki.conformance.fixture.SharedPostgres;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Sessions of one ordinary role share two connections to each shard, and find nothing of each other on them. */
+class SessionIsolationTest {
+    @BeforeAll
+    static void createObjects() {
+        SharedPostgres.execute(ROUTER, """
+                CREATE SCHEMA apart; GRANT USAGE ON SCHEMA apart TO ann;
+                CREATE EXTENSION pg_trgm SCHEMA apart; CREATE EXTENSION isn SCHEMA apart;
+                CREATE FUNCTION apart.setting(name text) RETURNS text LANGUAGE plpgsql STABLE
+                    AS 'BEGIN RETURN current_setting(name, true); END';
+                CREATE FUNCTION apart.set(name text) RETURNS text LANGUAGE plpgsql
+                    AS 'BEGIN RETURN set_config(name, name, true); END';
+                CREATE FUNCTION apart.fail() RETURNS void LANGUAGE plpgsql
+                    AS $$ BEGIN PERFORM set_config('apart.failed', 'x', false); RAISE 'no'; END $$;
+                CREATE FUNCTION apart.statements() RETURNS SETOF text LANGUAGE plpgsql STABLE
+                    AS 'BEGIN RETURN QUERY SELECT statement FROM pg_prepared_statements; END';
+                CREATE VIEW apart.statements AS SELECT statement FROM pg_prepared_statements;
+                GRANT SELECT ON apart.statements TO ann""");
+    }
+
+    @AfterAll
+    static void dropObjects() {
+        SharedPostgres.execute(ROUTER, "DROP SCHEMA apart CASCADE");
+    }
+
+    @BeforeEach
+    void startAlone() {
+        SmallCluster.awaitNoClients();
+    }
+
+    @Test
+    void aSettingThatAFunctionInCChangesIsTheSessionsOnEveryShard() {
+        String count = "SELECT count(*) FROM notes WHERE body OPERATOR(apart.%) 'notes'";
+        try (Talk strict = new Talk(ANN);
+                Talk other = new Talk(ANN)) {
+            assertThat(other.ask(count)).isEqualTo("30");
+            strict.run("SELECT apart.set_limit(0.9)");
+            assertThat(List.of(strict.ask(count), other.ask(count), strict.ask(count)))
+                    .containsExactly("0", "30", "0");
+        }
+    }
+
+    @Test
+    void aBackendInWhichAFunctionInCMayHaveLeftStateServesNoOtherSession() {
+        String isWeak = "SELECT apart.isn_weak()";
+        String backend;
+        try (Talk lenient = new Talk(ANN).run("SELECT apart.isn_weak(true)")) {
+            assertThat(lenient.ask(isWeak)).isEqualTo("t");
+            backend = lenient.run("SET __neki.shard = shard1").ask("SELECT pg_backend_pid()");
+            assertThat(Talk.once(ANN, "SELECT apart.setting('isn.weak') IS DISTINCT FROM 'on'"))
+                    .isEqualTo("t");
+        }
+        try (Talk shard = new Talk(SmallCluster.shard(1))) {
+            shard.await("SELECT count(*) FROM pg_stat_activity WHERE pid = " + backend, "0");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SET apart.a = 1; SELECT count(*) FROM notes",
+                "BEGIN; SET LOCAL apart.b = 1; SELECT count(*) FROM notes; ROLLBACK",
+                "SELECT set_config('apart.c', '1', true)",
+                "SELECT count(apart.set('apart.d')) FROM notes"
+            })
+    void aCustomSettingIsEmptyWhereItHasBeenUsedAndUnknownElsewhere(String use) {
+        String name = use.replaceFirst(".*(apart\\.[a-d])\\b.*", "$1");
+        try (Talk user = new Talk(ANN).run(use, "RESET ALL");
+                Talk other = new Talk(ANN)) {
+            for (int round = 0; round < SmallCluster.POOL; round++) {
+                assertThat(user.ask(valuesOf(name))).isEqualTo("'',''");
+                assertUnknown(name, other);
+            }
+        }
+    }
+
+    @Test
+    void aCustomSettingOfAStatementThatHasFailedIsUnknownElsewhere() {
+        for (int round = 0; round < SmallCluster.POOL; round++) {
+            assertThat(Talk.once(ANN, "SELECT apart.fail()")).isEqualTo("P0001");
+        }
+        try (Talk other = new Talk(ANN)) {
+            assertUnknown("apart.failed", other);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "pg_prepared_statements",
+                "pg_prepared_statement()",
+                "apart.statements",
+                "apart.statements() AS statement",
+                "notes, apart.statements() AS statement",
+                "notes, LATERAL (SELECT statement FROM apart.statements WHERE statement <> body) AS theirs"
+            })
+    void theStatementsOfOtherSessionsCannotBeRead(String source) {
+        try (Talk owner = new Talk(ANN);
+                Talk reader = new Talk(ANN)) {
+            prepareEverywhere(owner);
+            assertThat(reader.ask("SELECT count(*) FROM " + source + " WHERE statement ~ 'con[f]idential'"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void theStatementsOfOtherSessionsCannotBeRunOrDropped() {
+        try (Talk owner = new Talk(ANN);
+                Talk other = new Talk(ANN)) {
+            prepareEverywhere(owner);
+
+            for (String attempt : List.of(
+                    "EXECUTE %s", "EXPLAIN EXECUTE %s", "CREATE TABLE ann.copied AS EXECUTE %s", "DEALLOCATE %s")) {
+                assertThat(other.ask(attempt.formatted("__neki_1"))).as(attempt).isEqualTo("26000");
+            }
+            // A connection numbers its statements. The block may find one: the BEGIN of its own transaction.
+            String dropAll = IntStream.range(1, 1000)
+                    .mapToObj(
+                            "BEGIN DEALLOCATE __neki_%d; found := found + 1; EXCEPTION WHEN SQLSTATE '26000' THEN END;"
+                                    ::formatted)
+                    .collect(joining("", "DO $$ DECLARE found int := 0; BEGIN ", " ASSERT found <= 1; END $$"));
+            prepareEverywhere(owner);
+            assertThat(other.ask(dropAll)).isEqualTo("DO");
+        }
+    }
+
+    private static void prepareEverywhere(Talk client) {
+        client.run(
+                "SELECT count(*) AS confidential FROM notes",
+                "SELECT id AS confidential FROM notes WHERE id = " + idOn(1));
+    }
+
+    private static void assertUnknown(String name, Talk client) {
+        assertThat(client.ask(valuesOf(name))).isEqualTo("NULL,NULL");
+        assertThat(client.ask("SHOW " + name)).isEqualTo("42704");
+    }
+
+    private static String valuesOf(String name) {
+        return "SELECT DISTINCT quote_nullable(current_setting('%1$s', true)), quote_nullable(apart.setting('%1$s')) FROM notes"
+                .formatted(name);
+    }
+}

@@ -1,0 +1,116 @@
+-- The router's time, for stored code. StoredClock wraps each call that reads the clock in a function of this script.
+
+-- Returns the time of the transaction (1) or of the statement (2), or NULL if no router has told this transaction.
+--
+-- A router passes them with __neki.set_local, under a permit that holds for one backend. They must lie where an ordinary
+-- role cannot write, where they vanish with the transaction, and where parallel workers find them. A policy may read them
+-- for every row, which is too often to check a signature. A local setting for superusers is all of that. Any role can set
+-- a custom one, so this borrows one of Postgres's: a list of the C functions whose errors get a stack trace in the log.
+-- Its value here is "neki,MICROSECONDS" or "neki,MICROSECONDS,MICROSECONDS", which names no such function.
+CREATE OR REPLACE FUNCTION __neki.router_time(which integer) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN starts_with(current_setting('backtrace_functions'), 'neki,') THEN
+    timestamptz 'epoch' + nullif(split_part(current_setting('backtrace_functions'), ',', which + 1), '')::bigint * interval '1 microsecond' END;
+
+-- The search path may put a user's function of the same name before Postgres's, and its result then stands.
+CREATE OR REPLACE FUNCTION __neki.now(own timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = now() THEN coalesce(__neki.router_time(1), own) ELSE own END;
+
+CREATE OR REPLACE FUNCTION __neki.transaction_timestamp(own timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN __neki.now(own);
+
+CREATE OR REPLACE FUNCTION __neki.statement_timestamp(own timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = statement_timestamp() THEN coalesce(__neki.router_time(2), own) ELSE own END;
+
+CREATE OR REPLACE FUNCTION __neki."current_date"(own date) RETURNS date LANGUAGE sql STABLE PARALLEL SAFE
+RETURN coalesce(__neki.router_time(1)::date, own);
+
+CREATE OR REPLACE FUNCTION __neki."current_timestamp"(own timestamptz, digits integer DEFAULT 6) RETURNS timestamptz
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(timestamptz(__neki.router_time(1), least(digits, 6)), own);
+
+CREATE OR REPLACE FUNCTION __neki."localtimestamp"(own timestamp, digits integer DEFAULT 6) RETURNS timestamp
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("timestamp"(__neki.router_time(1)::timestamp, least(digits, 6)), own);
+
+CREATE OR REPLACE FUNCTION __neki."current_time"(own timetz, digits integer DEFAULT 6) RETURNS timetz
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(timetz(__neki.router_time(1)::timetz, least(digits, 6)), own);
+
+CREATE OR REPLACE FUNCTION __neki."localtime"(own time, digits integer DEFAULT 6) RETURNS time
+LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::time, least(digits, 6)), own);
+
+-- Returns a body that is stored as a string without the text that StoredClock has added, each piece of which has a mark.
+CREATE OR REPLACE FUNCTION __neki.source_as_written(source text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN regexp_replace(source, $$(?x)
+    __neki\."?\w+"? /\*neki\*/ \(
+  | CAST /\*neki\*/ \(__neki\."\w+"\(
+  | /\*neki\*/ (,\ \d+\)\ AS\ pg_catalog\."\w+"\(\d+\))? \)$$, '', 'g');
+
+-- Does the same for SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole.
+CREATE OR REPLACE FUNCTION __neki.printed_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN regexp_replace(printed, $$(?x)
+    ('[^']*'|"[^"]*")
+  | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) "?(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)"?
+    \( ((?:"?pg_catalog"?\.)?"?(?:now|transaction_timestamp|statement_timestamp)"?\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
+    $$\1\2$$, 'g');
+
+CREATE OR REPLACE FUNCTION __neki.as_written(definition text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN __neki.printed_as_written(__neki.source_as_written(definition));
+
+-- The router puts these in place of Postgres's functions of the same names.
+CREATE OR REPLACE FUNCTION __neki.pg_get_functiondef(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN __neki.as_written(pg_get_functiondef(routine));
+
+CREATE OR REPLACE FUNCTION __neki.pg_get_function_sqlbody(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN __neki.printed_as_written(pg_get_function_sqlbody(routine));
+
+CREATE OR REPLACE FUNCTION __neki.pg_get_function_arguments(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN __neki.printed_as_written(pg_get_function_arguments(routine));
+
+CREATE OR REPLACE FUNCTION __neki.pg_get_function_arg_default(routine oid, place integer) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN __neki.printed_as_written(pg_get_function_arg_default(routine, place));
+
+CREATE OR REPLACE FUNCTION __neki.pg_get_expr(tree pg_node_tree, relation oid, pretty boolean DEFAULT false) RETURNS text
+LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, relation, pretty));
+
+-- Defines anew each function and policy that mentions __neki, with what a function of one text makes of its definition.
+-- It has only its caller's rights. Parsing a definition runs no user's code, except the checks of a domain inside a
+-- constant array, range or row. Those must not run as a superuser, so such an object is an error.
+CREATE OR REPLACE FUNCTION __neki.edit_stored_code(editor regproc) RETURNS void LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET check_function_bodies = off SET standard_conforming_strings = on
+SET quote_all_identifiers = off SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
+DECLARE
+    object record;
+    edited text;
+BEGIN
+    FOR object IN
+        SELECT pg_describe_object(tableoid, oid, 0) AS name, concat(proargdefaults, prosqlbody) AS trees,
+            pg_get_functiondef(oid) AS definition
+        FROM pg_proc
+        WHERE oid >= 16384 AND prokind IN ('f', 'p')
+          AND pronamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
+        UNION ALL
+        SELECT pg_describe_object(tableoid, oid, 0), concat(polqual, polwithcheck),
+            concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
+                ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+        FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
+    LOOP
+        CONTINUE WHEN strpos(object.definition, '__neki.') = 0;
+        EXECUTE format('SELECT %s($1)', editor) INTO edited USING object.definition;
+        CONTINUE WHEN edited = object.definition;
+        IF EXISTS (
+            WITH RECURSIVE types (type) AS (
+                SELECT constant[1]::oid FROM regexp_matches(object.trees, ':consttype (\d+)', 'g') AS constant
+                UNION
+                SELECT part FROM types, LATERAL (
+                    SELECT typelem FROM pg_type WHERE oid = type
+                    UNION ALL SELECT typbasetype FROM pg_type WHERE oid = type
+                    UNION ALL SELECT rngsubtype FROM pg_range WHERE type IN (rngtypid, rngmultitypid)
+                    UNION ALL SELECT atttypid FROM pg_attribute JOIN pg_type t ON t.typrelid = attrelid WHERE t.oid = type
+                ) AS parts (part) WHERE part <> 0)
+            SELECT FROM types JOIN pg_constraint ON contypid = type AND contype = 'c')
+        THEN
+            RAISE object_not_in_prerequisite_state
+                USING MESSAGE = object.name || ' has a constant with a domain inside, and only its owner may define it anew',
+                HINT = 'Write that constant with ARRAY[...] or ROW(...), and try again.';
+        END IF;
+        EXECUTE edited;
+    END LOOP;
+END $$;
