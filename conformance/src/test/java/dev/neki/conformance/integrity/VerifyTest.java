@@ -84,6 +84,19 @@ class VerifyTest {
     }
 
     @Test
+    void findsExpressionsThatDifferOnlyInTheirGrouping() {
+        SharedPostgres.execute(database.router(), "ALTER TABLE a ADD CONSTRAINT grouped CHECK ((n + 1) * 2 <> -7)");
+        SharedPostgres.execute(
+                database.shard(3),
+                "ALTER TABLE a DROP CONSTRAINT grouped, ADD CONSTRAINT grouped CHECK (n + 1 * 2 <> -7)");
+
+        assertThat(database.problems())
+                .singleElement()
+                .asString()
+                .startsWith("schema drift public.a shard3 constraint grouped");
+    }
+
+    @Test
     void findsSchemaDrift() {
         SharedPostgres.execute(
                 database.shard(3),

@@ -13,8 +13,10 @@ import dev.neki.server.embedded.StartupException;
 import dev.neki.server.engine.activity.PoolDeadlocks;
 import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.admin.AdminRunner;
+import dev.neki.server.engine.schema.CatalogSource;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
+import dev.neki.server.engine.schema.ShardCatalogs;
 import dev.neki.server.engine.session.Engine;
 import dev.neki.server.frontend.login.Accounts;
 import dev.neki.server.frontend.protocol.Sessions;
@@ -54,7 +56,9 @@ public final class Router implements AutoCloseable {
         InternalSql internalSql = new InternalConnections(sidecars, options.loops());
         CommitRecovery recovery = new CommitRecovery(internalSql, options.maintenanceDatabase());
         ShardKeys keys = new ShardKeys(internalSql);
-        Schemas schemas = new Schemas(internalSql, keys, options.store(), authoritative, options.maintenanceDatabase());
+        CatalogSource catalogs = new ShardCatalogs(internalSql, authoritative, options.maintenanceDatabase());
+        Schemas schemas =
+                new Schemas(internalSql, keys, options.store(), catalogs, authoritative, options.maintenanceDatabase());
 
         Coordinator coordinator = new Coordinator(sidecars, recovery, keys, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);

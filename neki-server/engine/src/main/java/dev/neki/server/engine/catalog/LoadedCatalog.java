@@ -23,6 +23,11 @@ public final class LoadedCatalog {
         this.origins = origins;
     }
 
+    /** Returns a catalog from which no later load takes anything over. */
+    public static LoadedCatalog of(Catalog catalog) {
+        return new LoadedCatalog(catalog, Map.of());
+    }
+
     public Catalog catalog() {
         return catalog;
     }

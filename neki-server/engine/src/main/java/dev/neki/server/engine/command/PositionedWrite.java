@@ -68,7 +68,7 @@ record PositionedWrite(Portals portals, ExecutionContext context) {
         Execution keyed = context.execute(
                 byKey(write, key, given.count()),
                 new Bindings(parameters, given.resultFormats()),
-                context.frame().inPlace(context.frame().isDrained()));
+                context.frame().rewritten());
         keyed.open();
         return keyed;
     }

@@ -76,7 +76,7 @@ record PreparedStatements(NamedStatements statements, Preparer preparer, Executo
             return context.execute(
                     new Explain(explain.options(), inner),
                     arguments(execute, prepared),
-                    context.frame().inPlace(true));
+                    context.frame().rewritten());
         }
         if (!(inner instanceof Query query)) {
             throw new PostgresException("42809", "prepared statement is not a SELECT");
@@ -92,7 +92,7 @@ record PreparedStatements(NamedStatements statements, Preparer preparer, Executo
                 query,
                 create.withData());
         String tag = context.execute(
-                        plain, arguments(execute, prepared), context.frame().inPlace(true))
+                        plain, arguments(execute, prepared), context.frame().rewritten())
                 .complete();
         // Postgres runs a prepared query for no rows, and says so.
         return StatementRuns.done(create.withData() ? tag : "SELECT 0");

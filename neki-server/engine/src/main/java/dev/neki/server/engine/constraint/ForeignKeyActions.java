@@ -1,6 +1,6 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Update;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -97,14 +97,13 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                             + "\", which this role may not update in full",
                     "Run the statement as the owner of that table.");
         }
-        String sql = new ReferrerUpdate(key, catalog).build(action(), deleted).toSql();
+        Update update = new ReferrerUpdate(key, catalog).build(action(), deleted);
         int jsonb = catalog.type(PgSchema.CATALOG, "jsonb").orElseThrow().oid();
         Bindings bindings = new Bindings(
                 List.of(Bindings.Parameter.text(
                         jsonb, ForeignKeyChecks.json(used).toString())),
                 List.of());
-        context.execute(Parser.parse(sql).getFirst(), bindings, context.frame().part())
-                .complete();
+        context.execute(update, bindings, context.frame().part()).complete();
         return calls.shards().written();
     }
 }

@@ -76,10 +76,10 @@ final class SchemaDrift {
         }
     }
 
-    /** An expression that has been printed and read again, as on a shard that joined later, may be grouped otherwise. */
+    /** On a shard that joined later, an expression has been printed and read again, which moves an array's cast to its elements. */
     private static @Nullable String comparable(Name name, @Nullable String definition) {
         return definition == null || name.object().startsWith("function ")
                 ? definition
-                : definition.replaceAll("[()]|::text(\\[])?", "");
+                : definition.replace("::text[]", "").replace("::text", "");
     }
 }

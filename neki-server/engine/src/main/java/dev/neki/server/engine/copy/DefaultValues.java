@@ -6,9 +6,17 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.eval.Format;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.server.coordinator.call.Bindings;
@@ -28,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 /** Gives the values of the defaults that the router supplies, in the COPY's format. */
 final class DefaultValues {
     private static final String NUMERIC_VALUE_OUT_OF_RANGE = "22003";
+    private static final Select EACH_ROW =
+            (Select) Parser.parse("SELECT FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)")
+                    .getFirst();
 
     private final ExecutionContext context;
     private final Catalog catalog;
@@ -97,11 +108,12 @@ final class DefaultValues {
         if (count == 0) {
             return values;
         }
-        String sql = "SELECT %s FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)"
-                .formatted(format == Format.TEXT ? exactText(column, expression) : expression);
+        Expression value = Parser.parseExpression(expression);
+        SelectItem item = new SelectItem(format == Format.TEXT ? exactText(column, value) : value, null);
+        Select select = Select.of(List.of(item), EACH_ROW.from(), null);
         Bindings bindings = Bindings.ofText(Integer.toString(count)).withResultFormats(List.of(format));
-        try (StatementRun run = context.execute(
-                Parser.parse(sql).getFirst(), bindings, context.frame().part())) {
+        try (StatementRun run =
+                context.execute(select, bindings, context.frame().part())) {
             for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
                 values.addAll(SideConnection.firstFields(batch));
             }
@@ -109,10 +121,13 @@ final class DefaultValues {
         return values;
     }
 
-    private String exactText(Attribute column, String expression) {
+    private Expression exactText(Attribute column, Expression expression) {
         if (catalog.baseType(column.type()).oid() == KeyType.TIMESTAMPTZ.oid()) {
             // JSON has the time in ISO 8601, whatever DateStyle is.
-            return "pg_catalog.btrim(pg_catalog.to_json(" + expression + ")::pg_catalog.text, '\"')";
+            Expression json = FunctionCall.of(QualifiedName.of(PgSchema.CATALOG, "to_json"), List.of(expression));
+            return FunctionCall.of(
+                    QualifiedName.of(PgSchema.CATALOG, "btrim"),
+                    List.of(new Cast(json, Parser.parseTypeName("pg_catalog.text")), Literal.of("\"")));
         }
         TextRoundTrip.require(column.type(), context);
         return expression;

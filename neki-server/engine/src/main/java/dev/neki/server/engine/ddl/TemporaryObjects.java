@@ -130,7 +130,9 @@ public final class TemporaryObjects {
             return isTemporary(named.name());
         }
         return Trees.findAll(object, TableRef.class).stream().anyMatch(table -> isTemporary(table.name()))
-                || object.toSql().startsWith(PgSchema.TEMPORARY + ".");
+                || Trees.findAll(object, QualifiedName.class).stream()
+                        .limit(1)
+                        .anyMatch(name -> PgSchema.TEMPORARY.equals(name.schema()));
     }
 
     private boolean isTemporary(QualifiedName name) {

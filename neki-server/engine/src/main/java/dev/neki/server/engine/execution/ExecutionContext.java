@@ -55,7 +55,7 @@ public interface ExecutionContext {
     /**
      * Prepares a statement inside this one, through the plan cache, as if the client had sent it.
      *
-     * @param invocation comes from {@link Frame#part} or {@link Frame#inPlace}
+     * @param invocation comes from this statement's {@link Frame}, as {@link Frame#part} does
      */
     Execution execute(Statement statement, Bindings bindings, Invocation invocation);
 

@@ -44,11 +44,20 @@ public record Frame(
 
     /** Returns the invocation of a statement that the router has written as one step of this one, and reads to its end. */
     public Invocation part() {
-        return new Invocation(this, false, true, true);
+        return new Invocation(this, false, true, Invocation.Origin.ROUTER);
     }
 
     /** Returns the invocation of a statement of the client's that does all of this one's work, as that of EXECUTE does. */
     public Invocation inPlace(boolean drained) {
-        return new Invocation(this, isWholeTransaction(), drained, invocation.internal());
+        return new Invocation(this, isWholeTransaction(), drained, invocation.origin());
+    }
+
+    /** Returns the invocation of this same statement, as the router has rewritten it. */
+    public Invocation rewritten() {
+        return new Invocation(
+                this,
+                isWholeTransaction(),
+                isDrained(),
+                invocation.internal() ? Invocation.Origin.ROUTER : Invocation.Origin.REWRITTEN);
     }
 }

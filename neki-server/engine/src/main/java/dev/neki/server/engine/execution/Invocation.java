@@ -8,14 +8,29 @@ import org.jspecify.annotations.Nullable;
  * @param caller the frame of the statement that this one is nested in, or null for one of the client's
  * @param wholeTransaction whether the statement is all of its transaction
  * @param drained whether its rows are read to their end before any other statement runs
- * @param internal whether the router has written it. Such a statement is left out of the statistics, and the client's
- *     {@link Routing} does not apply to it
+ *
  */
-public record Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, boolean internal) {
-    private static final Invocation AUTOCOMMIT = new Invocation(null, true, true, false);
+public record Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, Origin origin) {
+    private static final Invocation AUTOCOMMIT = new Invocation(null, true, true, Origin.CLIENT);
+
+    /** Who has written a statement. Only the client's own are counted in the statistics. */
+    public enum Origin {
+        CLIENT,
+        /** The router has rewritten one of the client's, whose {@link Routing} still applies. */
+        REWRITTEN,
+        /** It is a step of the router's own, which goes wherever it must. */
+        ROUTER
+    }
+
+    /** Whether the client's routing does not apply. */
+    public boolean internal() {
+        return origin == Origin.ROUTER;
+    }
 
     /** Returns the invocation of a statement that no other encloses. */
     public static Invocation top(boolean wholeTransaction, boolean drained) {
-        return wholeTransaction && drained ? AUTOCOMMIT : new Invocation(null, wholeTransaction, drained, false);
+        return wholeTransaction && drained
+                ? AUTOCOMMIT
+                : new Invocation(null, wholeTransaction, drained, Origin.CLIENT);
     }
 }

@@ -1,6 +1,5 @@
 package dev.neki.server.engine.execution;
 
-import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.topology.ShardId;
 import java.util.Collection;
 import java.util.Collections;
@@ -22,9 +21,9 @@ public final class SessionChanges {
     }
 
     /** Adds what the code of one execution may do there. */
-    public void add(SessionEffects effects, Bindings bindings) {
-        settingNames.addAll(effects.customSettings(bindings));
-        seeds |= effects.seeds();
+    public void add(Set<String> customSettings, boolean setsSeed) {
+        settingNames.addAll(customSettings);
+        seeds |= setsSeed;
     }
 
     /** Whether the seed of {@code random()} may have been set. */

@@ -126,6 +126,9 @@ public final class EffectApplier {
     }
 
     private static void checkRouting(StatementPlan plan, ExecutionContext context) {
+        if (plan.operation() instanceof Operation.Explaining explaining && explaining.analyzes()) {
+            checkRouting(explaining.target(), context);
+        }
         Routing routing = context.frame().routing();
         Plan dml = plan.dml();
         if (dml != null) {
@@ -226,7 +229,7 @@ public final class EffectApplier {
             effects.shards().forEach(shards.transaction()::markDirty);
             SessionChanges changes = context.frame().sessionChanges();
             changes.on(effects.shards());
-            changes.add(onSession, context.bindings());
+            changes.add(onSession.customSettings(context.bindings()), onSession.seeds());
             pins.beforeCodeSets(changes.settingNames());
             if (onData.needs().contains(Requirement.OWN_BACKEND)) {
                 ShardId chosen = context.frame().routing().shard();
@@ -236,7 +239,9 @@ public final class EffectApplier {
                 notifications.beforeCode(onSession.listens());
             }
         }
-        if (onData.notifies() && context.frame().routing().shard() == null) {
+        // A query or a write on a chosen shard notifies that shard's listeners, and not the router's.
+        if (onData.notifies()
+                && !(onData.usesData() && context.frame().routing().shard() != null)) {
             notifications.sign();
         }
         return ShardSequenceCalls.of(onData.needs(), context).around(true, context, () -> {

@@ -20,6 +20,7 @@ import dev.neki.server.engine.query.RouteRun;
 import dev.neki.server.engine.routine.BlockRunner;
 import dev.neki.server.engine.write.MoveWatch;
 import dev.neki.server.engine.write.WriteRunner;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -36,13 +37,14 @@ public record OperationRunner(
      * Starts a statement's own work. A query or a write has done nothing yet when this returns; the others are done.
      *
      * @param commands runs what acts on the session's own state
-     * @param parts starts a query or a write that is one step of the statement, with its effects
+     * @param withEffects applies the effects of a query or a write that is one step of the statement, around its start
      */
     StatementRun start(
             Operation operation,
             ExecutionContext context,
             Function<CommandPlan, StatementRun> commands,
-            Function<Plan, StatementRun> parts) {
+            BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects) {
+        Function<Plan, StatementRun> parts = plan -> withEffects.apply(plan, () -> start(plan, context));
         return switch (operation) {
             case Operation.Dml dml -> start(dml.plan(), context);
             case Operation.Command command -> commands.apply(command.plan());
@@ -54,7 +56,7 @@ public record OperationRunner(
             case Operation.Admin use ->
                 admin.run(use.statement(), use.sql(), use.names(), context, () -> parts.apply(use.plan()));
             case Operation.Explaining explaining ->
-                new ExplainRunner(queries, context, parts)
+                new ExplainRunner(queries, context, parts, withEffects)
                         .run(
                                 explaining.explain(),
                                 explaining.statement(),
@@ -66,7 +68,7 @@ public record OperationRunner(
     }
 
     /** Starts a query or a write. */
-    StatementRun start(Plan plan, ExecutionContext context) {
+    private StatementRun start(Plan plan, ExecutionContext context) {
         Function<Supplier<StatementRun>, StatementRun> watched = start -> MoveWatch.start(plan, context, start);
         return switch (plan) {
             case RoutePlan route -> RouteRun.start(route, context, fallback -> start(fallback, context), watched);

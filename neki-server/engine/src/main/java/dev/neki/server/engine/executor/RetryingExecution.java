@@ -144,7 +144,7 @@ public final class RetryingExecution implements Execution {
         attempt.finish();
         done = true;
         statement.markResultKnown();
-        if (!invocation.internal()) {
+        if (invocation.origin() == Invocation.Origin.CLIENT) {
             session.meter()
                     .completed(
                             statement.last(),
@@ -156,7 +156,7 @@ public final class RetryingExecution implements Execution {
 
     private <T> T retrying(Supplier<T> work) {
         Transaction transaction = session.shards().transaction();
-        if (!invocation.internal()) {
+        if (invocation.origin() == Invocation.Origin.CLIENT) {
             session.meter().running(statement.last());
         }
         if (current == null) {

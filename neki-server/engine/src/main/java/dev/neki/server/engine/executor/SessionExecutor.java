@@ -58,7 +58,7 @@ public final class SessionExecutor implements Executor {
         // A nested statement is all of its transaction only if its caller has done nothing before it.
         Invocation actual =
                 invocation.caller() != null && !retries.shards().transaction().isEmpty()
-                        ? new Invocation(invocation.caller(), false, invocation.drained(), invocation.internal())
+                        ? new Invocation(invocation.caller(), false, invocation.drained(), invocation.origin())
                         : invocation;
         return new RetryingExecution(statement, actual, retries, prepared -> attempt(prepared, bindings, actual));
     }
@@ -89,7 +89,7 @@ public final class SessionExecutor implements Executor {
                 plan.operation(),
                 context,
                 command -> commands.start(command, context, this),
-                part -> effects.aroundPart(part, plan.onSession(), context, () -> operations.start(part, context)));
+                (part, work) -> effects.aroundPart(part, plan.onSession(), context, work));
     }
 
     private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {

@@ -24,7 +24,9 @@ import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs EXPLAIN. A topology of one shard is plain Postgres, so there Postgres answers unless NEKI_PLAN is given. */
@@ -32,9 +34,20 @@ public final class ExplainRunner {
     private final QueryRunner queries;
     private final ExecutionContext context;
     private final Function<Plan, StatementRun> parts;
+    private final BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects;
 
-    /** Takes the context of the EXPLAIN, and what starts a plan in it with the plan's effects. */
-    public ExplainRunner(QueryRunner queries, ExecutionContext context, Function<Plan, StatementRun> parts) {
+    /**
+     * Takes the context of the EXPLAIN.
+     *
+     * @param parts starts a plan in it, with the plan's effects
+     * @param withEffects applies those effects around another way of starting the plan
+     */
+    public ExplainRunner(
+            QueryRunner queries,
+            ExecutionContext context,
+            Function<Plan, StatementRun> parts,
+            BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects) {
+        this.withEffects = withEffects;
         this.queries = queries;
         this.context = context;
         this.parts = parts;
@@ -61,9 +74,12 @@ public final class ExplainRunner {
                     ? whole.route()
                     : Route.verbatim(statement.toSql(), ShardSelector.of(shard));
             ShardCall call = ShardPlans.call(route, shard, options.inFull(route.sql()), context);
-            return StatementRuns.of(context.shards()
-                    .run(call.withIf(
-                            options.analyze() && plan != null && plan.effects().writes(), Trait.WRITES)));
+            return options.analyze() && plan != null
+                    ? withEffects.apply(
+                            plan,
+                            () -> StatementRuns.of(context.shards()
+                                    .run(call.withIf(plan.effects().writes(), Trait.WRITES))))
+                    : StatementRuns.of(context.shards().run(call));
         }
         if (plan == null) {
             check(options, planOnly(statement, options, shard));
@@ -122,7 +138,7 @@ public final class ExplainRunner {
 
     private Explanation measure(Plan plan) {
         if (plan instanceof OperatorPlan operators) {
-            return queries.analyze(operators, context);
+            return queries.analyze(operators, context, start -> withEffects.apply(plan, start));
         }
         if (plan instanceof RoutePlan route && route.fallback() != null) {
             boolean several = route.route()

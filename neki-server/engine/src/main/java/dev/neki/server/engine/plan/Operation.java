@@ -1,6 +1,7 @@
 package dev.neki.server.engine.plan;
 
 import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.Option;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.Plan;
@@ -46,6 +47,17 @@ public sealed interface Operation {
 
     /** EXPLAIN of a statement. */
     record Explaining(Explain explain, Statement statement, StatementPlan target) implements Operation {
+        /** Whether it runs the statement. */
+        public boolean analyzes() {
+            return analyzes(explain);
+        }
+
+        static boolean analyzes(Explain explain) {
+            return Option.find(explain.options(), "analyze")
+                    .filter(Option::isOn)
+                    .isPresent();
+        }
+
         @Override
         public Explanation explanation() {
             return Explanation.of("Explain", target.explanation());

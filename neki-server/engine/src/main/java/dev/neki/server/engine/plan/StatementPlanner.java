@@ -2,6 +2,7 @@ package dev.neki.server.engine.plan;
 
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CurrentOf;
 import dev.neki.parser.ast.CursorStatement;
@@ -9,8 +10,9 @@ import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.ForeignDataStatement;
+import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Modification;
-import dev.neki.parser.ast.Option;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SessionStatement;
@@ -117,8 +119,7 @@ public record StatementPlanner(PlanningContext context) {
     private StatementPlan explain(Explain explain) {
         Statement inner = switch (explain.statement()) {
             case CursorStatement.Declare declare -> declare.query();
-            case CreateTableAs create
-            when Option.find(explain.options(), "analyze").filter(Option::isOn).isEmpty() -> create.source();
+            case CreateTableAs create when !Operation.Explaining.analyzes(explain) -> create.source();
             default -> explain.statement();
         };
         if (inner instanceof SessionStatement.Execute execute) {
@@ -173,21 +174,38 @@ public record StatementPlanner(PlanningContext context) {
     }
 
     private StatementPlan byKind(Statement statement, String sql) {
-        ForeignDdlPlan foreign =
-                new ForeignDdlPlanner(context).plan(statement, sql).orElse(null);
-        if (foreign != null) {
-            return StatementPlan.of(new Operation.ForeignDdl(foreign), foreign.effects());
-        }
-        if (statement instanceof Copy copy) {
-            CopyStatementPlan plan = new CopyStatementPlanner(context).plan(copy, sql);
-            return StatementPlan.of(new Operation.Copying(plan), plan.effects());
-        }
-        if (statement instanceof Do || statement instanceof Call) {
-            BlockPlan plan = new BlockPlanner(context).plan(statement, sql);
-            return StatementPlan.of(new Operation.Block(plan), plan.effects());
-        }
+        ForeignDdlPlanner foreign = new ForeignDdlPlanner(context);
+        return switch (statement) {
+            case Copy copy -> {
+                CopyStatementPlan plan = new CopyStatementPlanner(context).plan(copy, sql);
+                yield StatementPlan.of(new Operation.Copying(plan), plan.effects());
+            }
+            case Call call -> block(call, sql);
+            case Do code ->
+                foreign.inBlock(code, sql).map(StatementPlanner::foreign).orElseGet(() -> block(code, sql));
+            case ForeignDataStatement about ->
+                foreign.plan(about, sql).map(StatementPlanner::foreign).orElseGet(() -> ddl(about, sql));
+            case CreateTable create
+            when create.server() != null ->
+                foreign(new ForeignDdlPlan.CreateForeignTable(new DdlPlanner(context).plan(create, sql)));
+            case MaintenanceStatement.Analyze analyze ->
+                foreign.analyze(analyze).map(StatementPlanner::foreign).orElseGet(() -> ddl(analyze, sql));
+            default -> ddl(statement, sql);
+        };
+    }
+
+    private StatementPlan ddl(Statement statement, String sql) {
         DdlPlan plan = new DdlPlanner(context).plan(statement, sql);
         return StatementPlan.of(new Operation.Ddl(plan), plan.effects());
+    }
+
+    private StatementPlan block(Statement statement, String sql) {
+        BlockPlan plan = new BlockPlanner(context).plan(statement, sql);
+        return StatementPlan.of(new Operation.Block(plan), plan.effects());
+    }
+
+    private static StatementPlan foreign(ForeignDdlPlan plan) {
+        return StatementPlan.of(new Operation.ForeignDdl(plan), plan.effects());
     }
 
     private StatementEffects effectsOf(SessionStatement statement) {

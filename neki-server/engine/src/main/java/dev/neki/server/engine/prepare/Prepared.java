@@ -3,6 +3,8 @@ package dev.neki.server.engine.prepare;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
@@ -12,7 +14,6 @@ import dev.neki.planner.plan.PlanOptions;
 import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.activity.StatementCounters;
-import dev.neki.server.engine.execution.CodeWords;
 import dev.neki.server.engine.execution.Names;
 import dev.neki.server.engine.execution.PlanningContext;
 import dev.neki.server.engine.execution.Schema;
@@ -30,6 +31,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement that has been parsed and described for one schema and one set of settings. Sessions share it. */
 public final class Prepared {
+
+    private static final List<String> RELATIVE_TIMES = List.of("now", "today", "tomorrow", "yesterday");
+
+    /** Cuts a constant into the values that it would hold as an array, a range or a record. */
+    private static final Splitter ELEMENTS =
+            Splitter.on(CharMatcher.anyOf("{[(,\"")).trimResults();
 
     private final StatementText text;
     private final List<Integer> declaredTypes;
@@ -206,7 +213,14 @@ public final class Prepared {
     private static boolean hasRelativeTime(Statement statement) {
         return Trees.findAll(statement, Literal.class).stream()
                 .anyMatch(literal -> literal.kind() == Literal.Kind.STRING
-                        && CodeWords.hasAny(literal.value(), "now", "today", "tomorrow", "yesterday"));
+                        && ELEMENTS.splitToStream(literal.value()).anyMatch(Prepared::isRelativeTime));
+    }
+
+    private static boolean isRelativeTime(String value) {
+        return RELATIVE_TIMES.stream()
+                .anyMatch(word -> value.regionMatches(true, 0, word, 0, word.length())
+                        && (value.length() == word.length()
+                                || !Character.isLetterOrDigit(value.charAt(word.length()))));
     }
 
     private static boolean isShardLocal(int type) {

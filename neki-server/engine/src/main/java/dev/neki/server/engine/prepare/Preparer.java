@@ -1,6 +1,7 @@
 package dev.neki.server.engine.prepare;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Option;
@@ -88,6 +89,13 @@ public final class Preparer {
             case SessionStatement.Execute execute ->
                 local(text, declaredTypes, objects.statement(execute.name()).columns());
             case Explain explain -> explain(text, explain, declaredTypes);
+            case Copy copy
+            when copy.query() != null && copy.file() != null -> {
+                // Its plan looks into the query, in which Postgres must find any error first.
+                prepareInner(copy.query(), List.of());
+                yield new Prepared(
+                        text, declaredTypes, new Description(declaredTypes, null), basis(schema.get(), declaredTypes));
+            }
             case null, default ->
                 text.isDescribedByShard() ? describe(text, declaredTypes) : local(text, declaredTypes, null);
         };
@@ -101,7 +109,11 @@ public final class Preparer {
     /** Prepares a statement that stands inside the client's, where the positions in its errors would be wrong. */
     public NamedStatement prepareInner(Statement inner, List<Integer> declaredTypes) {
         try {
-            return new NamedStatement(this, prepare(new StatementText(inner.toSql(), inner), declaredTypes));
+            // The cache keeps only trees whose positions are those of their text, so a new statement is parsed from its
+            // own.
+            String sql = inner.toSql();
+            Prepared known = cached(sql, declaredTypes);
+            return new NamedStatement(this, known == null ? prepare(sql, declaredTypes) : known);
         } catch (PostgresException failure) {
             throw failure.diagnostic().position() == 0
                     ? failure

@@ -2,13 +2,19 @@ package dev.neki.server.engine.prepare;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Assignment;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.DefaultValue;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FromItem;
-import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Update;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.PlanOptions;
 import java.util.ArrayList;
@@ -34,21 +40,25 @@ public final class SettingsUpdate {
                 || !namesTheView(update, statement)) {
             return null;
         }
-        String row = update.table().alias() == null
-                ? VIEW
-                : Quoting.identifier(update.table().alias().name());
-        String value = row + ".setting";
+        String row =
+                update.table().alias() == null ? VIEW : update.table().alias().name();
+        Expression value = ColumnRef.of(row, "setting");
         for (Assignment assignment : update.assignments()) {
             String column = assignment.targets().getFirst().name();
             if (assignment.multiple() || assignment.value() instanceof DefaultValue || column.equals("name")) {
                 return null;
             }
-            value = column.equals("setting") ? assignment.value().toSql() : value;
+            value = column.equals("setting") ? assignment.value() : value;
         }
-        String call = "pg_catalog.set_config(%s.name, CAST(%s AS pg_catalog.text), false)".formatted(row, value);
+        Expression call = FunctionCall.of(
+                QualifiedName.of(PgSchema.CATALOG, "set_config"),
+                List.of(
+                        ColumnRef.of(row, "name"),
+                        new Cast(value, Parser.parseTypeName("pg_catalog.text")),
+                        Literal.FALSE));
         List<FromItem> from = new ArrayList<>(update.from());
         from.addFirst(update.table());
-        return Select.of(List.of(new SelectItem(Parser.parseExpression(call), null)), from, update.where())
+        return Select.of(List.of(new SelectItem(call, null)), from, update.where())
                 .toSql();
     }
 

@@ -19,7 +19,9 @@ import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.sequence.Sequences;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +42,15 @@ public final class QueryRunner {
         return start(plan, context, null);
     }
 
-    /** Runs a plan to its end, drops the rows, and returns its explanation with what each operator did. */
-    public Explanation analyze(OperatorPlan plan, ExecutionContext context) {
+    /**
+     * Runs a plan to its end, drops the rows, and returns its explanation with what each operator did.
+     *
+     * @param withEffects applies the plan's effects around its start
+     */
+    public Explanation analyze(
+            OperatorPlan plan, ExecutionContext context, Function<Supplier<StatementRun>, StatementRun> withEffects) {
         IdentityHashMap<Operator, OperatorStatistics> statistics = new IdentityHashMap<>();
-        try (StatementRun run = start(plan, context, statistics)) {
+        try (StatementRun run = withEffects.apply(() -> start(plan, context, statistics))) {
             while (run.next() != null) {
                 context.checkCanceled();
             }

@@ -10,6 +10,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.engine.execution.StatementEffects;
 import dev.neki.topology.ShardId;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** How a DO block or a CALL runs. {@link BlockPlanner} makes it, and {@link BlockRunner} runs it. */
 public sealed interface BlockPlan {
@@ -36,15 +37,16 @@ public sealed interface BlockPlan {
      * A procedure that uses sharded tables only for the shard key in one of its arguments runs on that key's shard.
      *
      * @param effects those of the code, with no shard yet
-     * @param shortfall why the procedure is refused if the argument selects no single shard
+     * @param refusal makes the error for when the argument selects no single shard
      */
-    record OnShardOfKey(ShardSelector selector, String sql, StatementEffects effects, String shortfall)
+    record OnShardOfKey(
+            ShardSelector selector, String sql, StatementEffects effects, Supplier<PostgresException> refusal)
             implements BlockPlan {
         @Override
         public BlockPlan forArguments(Arguments arguments) {
             List<ShardId> selected = selector.select(arguments);
             if (selected.size() != 1) {
-                throw refusal(shortfall);
+                throw refusal.get();
             }
             return new OnShard(selected.getFirst(), sql, effects.on(selected));
         }
@@ -70,10 +72,5 @@ public sealed interface BlockPlan {
         public Explanation explanation() {
             return Explanation.of("DDL Block on All Shards").with("Statements", definitions.size());
         }
-    }
-
-    /** Returns the refusal of code that no shard can run. */
-    static PostgresException refusal(String message) {
-        return PostgresException.unsupported(message, "Send its statements to the router one by one.");
     }
 }

@@ -40,6 +40,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Finds where a DO block or a CALL can run: on one shard that has all that it touches, or on all if it is only DDL. */
 public final class BlockPlanner {
@@ -64,7 +65,7 @@ public final class BlockPlanner {
         }
         if (footprint.has(Footprint.Trait.UNREADABLE)) {
             checkSyntax(statement);
-            throw BlockPlan.refusal(what + "runs SQL that is not known beforehand");
+            throw refusal(what + "runs SQL that is not known beforehand");
         }
         if (footprint.has(Footprint.Trait.DDL) && statement instanceof Do block) {
             return everywhere(block, footprint, sql);
@@ -77,11 +78,10 @@ public final class BlockPlanner {
         if (!hosts.isEmpty()) {
             return new BlockPlan.OnShard(hosts.getFirst(), text, effects.on(hosts.subList(0, 1)));
         }
-        String shortfall = what + footprint.shortfall(placements, context.shards());
+        Supplier<PostgresException> refused = () -> refusal(what + footprint.shortfall(placements, context.shards()));
         Optional<ShardSelector> byKey =
                 statement instanceof Call call ? shardOfKey(call.procedure()) : Optional.empty();
-        return new BlockPlan.OnShardOfKey(
-                byKey.orElseThrow(() -> BlockPlan.refusal(shortfall)), text, effects, shortfall);
+        return new BlockPlan.OnShardOfKey(byKey.orElseThrow(refused), text, effects, refused);
     }
 
     /** Code that may commit cannot run inside the router's transaction, and DDL there must start an epoch. */
@@ -169,15 +169,15 @@ public final class BlockPlanner {
                         .noneMatch(each ->
                                 temporary.concern(each) || (each instanceof CreateTableAs create && create.withData()));
         if (!onlyDdl) {
-            throw BlockPlan.refusal("this DO block both changes the schema and uses data or temporary objects");
+            throw refusal("this DO block both changes the schema and uses data or temporary objects");
         }
         if (footprint.has(Footprint.Trait.COMPUTED_DDL)
                 && (footprint.has(Footprint.Trait.VOLATILE) || footprint.has(Footprint.Trait.CLOCK))) {
-            throw BlockPlan.refusal("this DO block builds DDL from values that may differ between shards");
+            throw refusal("this DO block builds DDL from values that may differ between shards");
         }
         List<Statement> written = embedded.stream().map(Embedded.Sql::statement).toList();
         if (definitions.stream().anyMatch(each -> Passwords.areIn(each) && !written.contains(each))) {
-            throw BlockPlan.refusal("this DO block sets a password in SQL that it does not itself spell out");
+            throw refusal("this DO block sets a password in SQL that it does not itself spell out");
         }
         definitions.forEach(new DdlChecks(names)::inBlock);
         StatementEffects effects = definitions.stream()
@@ -195,5 +195,9 @@ public final class BlockPlanner {
                 throw new PostgresException(invalid.sqlState(), invalid.getMessage());
             }
         }
+    }
+
+    private static PostgresException refusal(String message) {
+        return PostgresException.unsupported(message, "Send its statements to the router one by one.");
     }
 }

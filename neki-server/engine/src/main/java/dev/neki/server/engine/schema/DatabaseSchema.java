@@ -3,12 +3,12 @@ package dev.neki.server.engine.schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.permit.ShardKeys;
-import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
 import dev.neki.server.engine.execution.Schema;
@@ -51,8 +51,7 @@ public final class DatabaseSchema {
     private final ShardKeys keys;
     private final TopologyStore store;
     private final ShardId authoritative;
-    private final String maintenanceDatabase;
-    private final BuiltIns builtIns;
+    private final CatalogSource catalogs;
     private final SchemaReader reader;
     private final ReentrantLock loading = new ReentrantLock();
     private final AtomicLong latestEpoch = new AtomicLong();
@@ -72,16 +71,14 @@ public final class DatabaseSchema {
             ShardKeys keys,
             TopologyStore store,
             ShardId authoritative,
-            String maintenanceDatabase,
-            BuiltIns builtIns) {
-        this.maintenanceDatabase = maintenanceDatabase;
+            CatalogSource catalogs) {
         this.name = name;
-        this.reader = new SchemaReader(name);
+        this.reader = new SchemaReader(name, catalogs);
         this.sql = sql;
         this.keys = keys;
         this.store = store;
         this.authoritative = authoritative;
-        this.builtIns = builtIns;
+        this.catalogs = catalogs;
     }
 
     public String name() {
@@ -240,10 +237,8 @@ public final class DatabaseSchema {
                 committed == null ? sql.script(authoritative, name, ROLES).value() : roles;
         Schema schema;
         if (earlier == null) {
-            SchemaUpgrade upgrade = new SchemaUpgrade(sql, authoritative, maintenanceDatabase, builtIns);
-            new SchemaInstaller(sql, maintenanceDatabase, upgrade)
-                    .install(name, store.read().orElseThrow().topology());
-            schema = reader.schemaOf(reader.read(builtIns.of(connection), connection, false, null), false);
+            Catalog builtIns = catalogs.open(name, store.read().orElseThrow().topology(), connection);
+            schema = reader.schemaOf(reader.read(builtIns, connection, false, null), false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
             schema = withStatistics(schema, statistics);

@@ -4,7 +4,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
-import dev.neki.server.engine.catalog.CatalogLoader;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.execution.Schema;
@@ -19,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one database's catalog and topology as of one epoch, building on its earlier reads. Any thread may call it. */
 final class SchemaReader {
     private final String database;
+    private final CatalogSource catalogs;
     private final AtomicReference<@Nullable LoadedCatalog> lastCommitted = new AtomicReference<>();
     private final AtomicReference<@Nullable LoadedCatalog> lastUncommitted = new AtomicReference<>();
     private final AtomicReference<@Nullable Committed> justCommitted = new AtomicReference<>();
@@ -30,7 +30,8 @@ final class SchemaReader {
 
     private record Committed(long epoch, LoadedCatalog load) {}
 
-    SchemaReader(String database) {
+    SchemaReader(String database, CatalogSource catalogs) {
+        this.catalogs = catalogs;
         this.database = database;
     }
 
@@ -55,7 +56,7 @@ final class SchemaReader {
             List<LoadedCatalog> earlier = Stream.of(lastCommitted.get(), lastUncommitted.get())
                     .filter(Objects::nonNull)
                     .toList();
-            LoadedCatalog load = CatalogLoader.load(base, earlier, connection);
+            LoadedCatalog load = catalogs.load(base, earlier, connection);
             SchemaVersion after = SchemaVersion.read(connection);
             if (after.equals(version)) {
                 if (version.inSnapshot()) {

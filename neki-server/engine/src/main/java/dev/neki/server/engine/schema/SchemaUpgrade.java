@@ -6,7 +6,6 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
-import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.execution.Schema;
@@ -63,13 +62,13 @@ final class SchemaUpgrade {
     private final InternalSql sql;
     private final ShardId authoritative;
     private final String maintenanceDatabase;
-    private final BuiltIns builtIns;
+    private final ShardCatalogs catalogs;
 
-    SchemaUpgrade(InternalSql sql, ShardId authoritative, String maintenanceDatabase, BuiltIns builtIns) {
+    SchemaUpgrade(InternalSql sql, ShardId authoritative, String maintenanceDatabase, ShardCatalogs catalogs) {
         this.sql = sql;
         this.authoritative = authoritative;
         this.maintenanceDatabase = maintenanceDatabase;
-        this.builtIns = builtIns;
+        this.catalogs = catalogs;
     }
 
     /** Upgrades a database that has been installed, if that is due. It then needs all of the database's shards. */
@@ -92,8 +91,8 @@ final class SchemaUpgrade {
             upgradeOtherDatabases();
         }
         SqlRunner connection = text -> sql.script(authoritative, database, text).text();
-        SchemaReader reader = new SchemaReader(database);
-        Schema schema = reader.schemaOf(reader.read(builtIns.of(connection), connection, false, null), false);
+        SchemaReader reader = new SchemaReader(database, catalogs);
+        Schema schema = reader.schemaOf(reader.read(catalogs.builtIns(connection), connection, false, null), false);
         for (ShardId shard : shards) {
             String repairs =
                     REPAIRS.stream().map(repair -> repair.apply(schema, shard)).collect(Collectors.joining("\n"));

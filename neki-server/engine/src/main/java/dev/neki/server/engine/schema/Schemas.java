@@ -6,7 +6,6 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.permit.ShardKeys;
-import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
@@ -36,7 +35,7 @@ public final class Schemas {
     private final TopologyStore store;
     private final ShardId authoritative;
     private final String maintenanceDatabase;
-    private final BuiltIns builtIns = new BuiltIns();
+    private final CatalogSource catalogs;
     private final Map<String, DatabaseSchema> databases = new ConcurrentHashMap<>();
     private final Map<Long, Client> clients = new ConcurrentHashMap<>();
 
@@ -46,7 +45,13 @@ public final class Schemas {
     private record Client(String database, Consumer<Diagnostic> terminate) {}
 
     public Schemas(
-            InternalSql sql, ShardKeys keys, TopologyStore store, ShardId authoritative, String maintenanceDatabase) {
+            InternalSql sql,
+            ShardKeys keys,
+            TopologyStore store,
+            CatalogSource catalogs,
+            ShardId authoritative,
+            String maintenanceDatabase) {
+        this.catalogs = catalogs;
         this.keys = keys;
         this.sql = sql;
         this.store = store;
@@ -62,8 +67,7 @@ public final class Schemas {
     /** Returns a database's schema, which is read when it is first needed. */
     public DatabaseSchema of(String database) {
         return databases.computeIfAbsent(
-                database,
-                name -> new DatabaseSchema(name, sql, keys, store, authoritative, maintenanceDatabase, builtIns));
+                database, name -> new DatabaseSchema(name, sql, keys, store, authoritative, catalogs));
     }
 
     /** Returns a database's schema if it is at hand. It leaves no trace, so the name may be a stranger's. */

@@ -11,6 +11,7 @@ BEGIN
     RETURN QUERY SELECT * FROM pg_neki.describe_schema();
 END $$;
 
+-- Definitions are printed without needless parentheses, which differ on a shard that was given them as text.
 CREATE OR REPLACE FUNCTION pg_neki.describe_schema() RETURNS TABLE (relation text, object text, definition text)
 LANGUAGE sql STABLE AS $$
     WITH schemas AS (SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '__neki')),
@@ -28,21 +29,21 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT name, format('column %I', attname), concat_ws(' ', format_type(atttypid, atttypmod),
         'COLLATE ' || nullif(nullif(attcollation, 0), 100)::regcollation, CASE WHEN attnotnull THEN 'NOT NULL' END,
-        'DEFAULT ' || pg_get_expr(adbin, adrelid), 'at', row_number() OVER (PARTITION BY r.oid ORDER BY attnum))
+        'DEFAULT ' || pg_get_expr(adbin, adrelid, true), 'at', row_number() OVER (PARTITION BY r.oid ORDER BY attnum))
     FROM relations r JOIN pg_attribute ON attrelid = r.oid LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
     WHERE attnum > 0 AND NOT attisdropped
     UNION ALL
-    SELECT name, format('constraint %I', conname), pg_get_constraintdef(c.oid)
+    SELECT name, format('constraint %I', conname), pg_get_constraintdef(c.oid, true)
     FROM relations r JOIN pg_constraint c ON conrelid = r.oid WHERE contype <> 'n'
     UNION ALL
-    SELECT name, format('index %s', indexrelid::regclass), pg_get_indexdef(indexrelid) || CASE WHEN indisvalid THEN '' ELSE ' INVALID' END
+    SELECT name, format('index %s', indexrelid::regclass), pg_get_indexdef(indexrelid, 0, true) || CASE WHEN indisvalid THEN '' ELSE ' INVALID' END
     FROM relations r JOIN pg_index ON indrelid = r.oid
     UNION ALL
-    SELECT name, format('trigger %I', tgname), concat_ws(' ', CASE WHEN NOT tgisinternal THEN pg_get_triggerdef(t.oid) END, tgenabled)
+    SELECT name, format('trigger %I', tgname), concat_ws(' ', CASE WHEN NOT tgisinternal THEN pg_get_triggerdef(t.oid, true) END, tgenabled)
     FROM relations r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal OR starts_with(tgname, '__neki_')
     UNION ALL
     SELECT name, format('policy %I', polname), concat_ws(' ', polcmd, polpermissive, polroles::regrole[],
-        pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
+        pg_get_expr(polqual, polrelid, true), pg_get_expr(polwithcheck, polrelid, true))
     FROM relations r JOIN pg_policy ON polrelid = r.oid
     UNION ALL
     SELECT NULL, format('function %s', p.oid::regprocedure), concat_ws(' ', prorettype::regtype, provolatile, prosecdef, proconfig,
@@ -51,6 +52,6 @@ LANGUAGE sql STABLE AS $$
     UNION ALL
     SELECT NULL, format('type %s', t.oid::regtype), concat_ws(' ', typtype, nullif(typbasetype, 0)::regtype,
         (SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
-        (SELECT string_agg(pg_get_constraintdef(oid), ' ' ORDER BY conname) FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'))
+        (SELECT string_agg(pg_get_constraintdef(oid, true), ' ' ORDER BY conname) FROM pg_constraint WHERE contypid = t.oid AND contype = 'c'))
     FROM pg_type t JOIN schemas s ON s.oid = typnamespace WHERE typtype IN ('d', 'e', 'r')
 $$;

@@ -20,12 +20,12 @@ record Account(
         String database,
         ScramVerifier verifier,
         Set<String> memberOf,
-        Standing roleMonitor,
+        Admission admission,
         int roleLimit,
         int databaseLimit) {
 
     /** Whether the role may enter the database, or the first reason that Postgres would give why not. */
-    enum Standing {
+    enum Admission {
         WELCOME,
         NO_LOGIN,
         NO_DATABASE,
@@ -35,8 +35,8 @@ record Account(
     }
 
     /** Throws unless the role may enter. */
-    void checkStanding() {
-        switch (roleMonitor) {
+    void checkAdmission() {
+        switch (admission) {
             case WELCOME -> {}
             case NO_LOGIN ->
                 throw new PostgresException(

@@ -103,7 +103,7 @@ public final class Accounts {
                 database,
                 ScramVerifier.parse(Objects.requireNonNullElse(row.get(0), "")).orElse(mock),
                 memberOf,
-                Account.Standing.valueOf(Objects.requireNonNull(row.get(1))),
+                Account.Admission.valueOf(Objects.requireNonNull(row.get(1))),
                 Integer.parseInt(Objects.requireNonNull(row.get(2))),
                 Integer.parseInt(Objects.requireNonNull(row.get(3))));
     }

@@ -155,7 +155,7 @@ final class LoginHandler extends SimpleChannelInboundHandler<FrontendMessage> {
         String role = done.account().role();
         String database = done.account().database();
         ClientSlots slots = reception.slots();
-        done.account().checkStanding();
+        done.account().checkAdmission();
         slots.take(done.account());
         context.channel().closeFuture().addListener(closed -> slots.release(role, database));
         decoder.authenticated();

@@ -2,6 +2,12 @@ package dev.neki.server.workflows.advice;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.ColumnTarget;
+import dev.neki.parser.ast.Join;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -21,7 +27,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -149,10 +154,19 @@ public record Advisor(StatementStatistics statistics) implements Report {
         };
     }
 
+    private static Stream<String> columnNames(Statement statement) {
+        return Stream.of(
+                        Trees.findAll(statement, ColumnRef.class).stream().flatMap(column -> column.names().stream()),
+                        Trees.findAll(statement, ColumnTarget.class).stream().map(ColumnTarget::name),
+                        Trees.findAll(statement, Join.class).stream().flatMap(join -> join.using().stream()))
+                .flatMap(names -> names);
+    }
+
     /** Returns the keys worth trying: those of constraints, and each column that a statement names. */
     private static Set<List<String>> keys(Relation table, Schema schema, Topology base, Workload workload) {
-        Set<String> words = workload.on(Names.declared(table, schema)).stream()
-                .flatMap(use -> Stream.of(use.sql().toLowerCase(Locale.ROOT).split("[^\\p{L}\\p{N}_$]+", -1)))
+        Set<String> named = workload.on(Names.declared(table, schema)).stream()
+                .flatMap(use -> Parser.parse(use.sql()).stream())
+                .flatMap(Advisor::columnNames)
                 .collect(Collectors.toSet());
         Set<List<String>> keys = new LinkedHashSet<>();
         Stream.ofNullable(assumedKey(table, schema)).forEach(keys::add);
@@ -162,7 +176,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
             key.columns().forEach(column -> keys.add(List.of(column)));
         });
         table.columns().stream()
-                .filter(column -> words.contains(column.name().toLowerCase(Locale.ROOT)))
+                .filter(column -> named.contains(column.name()))
                 .forEach(column -> keys.add(List.of(column.name())));
         keys.removeIf(key -> !fits(table, key, base, schema));
         return keys;

@@ -1,6 +1,5 @@
 package dev.neki.server.engine.foreign.ddl;
 
-import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.ForeignDataStatement;
 import dev.neki.parser.ast.ForeignOption;
@@ -19,14 +18,13 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** Plans the statements that concern the connectors. */
+/** Plans the statements that concern the connectors. Each method returns nothing if they have no part in the statement. */
 public record ForeignDdlPlanner(PlanningContext context) {
     private static final String PREFIX = "neki_";
 
-    /** Returns a statement's plan, or nothing if the connectors have no part in it. */
-    public Optional<ForeignDdlPlan> plan(Statement statement, String sql) {
+    /** Plans a statement about a server, a user mapping or a foreign schema. */
+    public Optional<ForeignDdlPlan> plan(ForeignDataStatement statement, String sql) {
         return Optional.ofNullable(
                 switch (statement) {
                     case ForeignDataStatement.CreateServer server ->
@@ -39,16 +37,13 @@ public record ForeignDdlPlanner(PlanningContext context) {
                         new ForeignDdlPlan.Unlogged(sql, "ALTER USER MAPPING", List.of());
                     case ForeignDataStatement.ImportSchema request ->
                         new ForeignDdlPlan.ImportSchema(request, new DdlPlanner(context).plan(request, sql));
-                    case CreateTable create
-                    when create.server() != null ->
-                        new ForeignDdlPlan.CreateForeignTable(new DdlPlanner(context).plan(create, sql));
-                    case MaintenanceStatement.Analyze analyze -> analyze(analyze);
-                    case Do block -> inBlock(block, sql);
+
                     default -> null;
                 });
     }
 
-    private @Nullable ForeignDdlPlan analyze(MaintenanceStatement.Analyze analyze) {
+    /** Plans an ANALYZE that names their tables. */
+    public Optional<ForeignDdlPlan> analyze(MaintenanceStatement.Analyze analyze) {
         List<Relation> foreign = new ArrayList<>();
         List<MaintenanceStatement.Target> others = new ArrayList<>();
         for (MaintenanceStatement.Target target : analyze.targets()) {
@@ -58,14 +53,15 @@ public record ForeignDdlPlanner(PlanningContext context) {
                     .ifPresentOrElse(foreign::add, () -> others.add(target));
         }
         if (foreign.isEmpty()) {
-            return null;
+            return Optional.empty();
         }
         Statement rest = new MaintenanceStatement.Analyze(analyze.options(), others);
-        return new ForeignDdlPlan.Analyze(
-                foreign, others.isEmpty() ? null : new DdlPlanner(context).plan(rest, rest.toSql()));
+        return Optional.of(new ForeignDdlPlan.Analyze(
+                foreign, others.isEmpty() ? null : new DdlPlanner(context).plan(rest, rest.toSql())));
     }
 
-    private @Nullable ForeignDdlPlan inBlock(Do block, String sql) {
+    /** Plans a DO block that makes servers or user mappings. */
+    public Optional<ForeignDdlPlan> inBlock(Do block, String sql) {
         Footprint footprint = context.names().footprints().ofSyntax(block);
         List<String> wrappers = wrappers(footprint.definitions());
         // SQL that is computed cannot be read, so there any block that has the keyword may hold options.
@@ -73,8 +69,9 @@ public record ForeignDdlPlanner(PlanningContext context) {
                 || (footprint.has(Footprint.Trait.UNREADABLE)
                         && CodeWords.of(block.body()).containsAll(List.of("server", "options")));
         return wrappers.isEmpty() && !credentials
-                ? null
-                : new ForeignDdlPlan.InBlock(new BlockPlanner(context).plan(block, sql), wrappers, credentials);
+                ? Optional.empty()
+                : Optional.of(
+                        new ForeignDdlPlan.InBlock(new BlockPlanner(context).plan(block, sql), wrappers, credentials));
     }
 
     private static boolean mayHoldCredentials(Statement statement) {
