@@ -61,7 +61,7 @@ class RightsTest {
                     .forEach(request -> client.run(request).orThrow());
             client.query("SET ROLE rights_guest").orThrow();
             Reply called = client.query(
-                    "SELECT * FROM __neki.read_table('', 'SELECT secret FROM public.customers', '{}') AS hidden (secret text)");
+                    "SELECT * FROM __neki.read_table('', 'postgres', '', 'SELECT secret FROM public.customers', 'secret text', '{}') AS hidden (secret text)");
             assertThat(called.error()).extracting(Diagnostic::sqlState).isEqualTo("42501");
 
             client.query("SET log_parameter_max_length_on_error = -1").orThrow();

@@ -72,8 +72,8 @@ public sealed interface RouteParameter {
         }
     }
 
-    /** The router's proof to {@code __neki.read_table} that this route may have it run this query. */
-    record Permit(String query) implements RouteParameter {
+    /** The router's proof to {@code __neki.read_table} that this route may call it with the arguments that the subject spells. */
+    record Permit(String subject) implements RouteParameter {
         @Override
         public int type() {
             return Oid.TEXT;

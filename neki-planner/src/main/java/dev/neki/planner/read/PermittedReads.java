@@ -1,5 +1,11 @@
 package dev.neki.planner.read;
 
+import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.bound.TableRef;
+import dev.neki.planner.bound.TableColumn;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Catalog;
+import java.util.stream.Collectors;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
@@ -31,10 +37,11 @@ import java.util.stream.Stream;
  * Makes one route read the tables that it scans on another role's behalf through a SECURITY DEFINER function.
  *
  * <pre>
- * orders WHERE id = $1   =&gt;   __neki.read_table($9, 'SELECT total FROM orders WHERE id = $1[1]::bigint', ARRAY[$1::text])
+ * orders WHERE id = $1   =&gt;   __neki.read_table($9, 'ann', '',
+ *                               'SELECT total FROM orders WHERE id = $1[1]::bigint', 'c1 numeric', ARRAY[$1::text])
  * </pre>
  *
- * The function has a superuser's rights, so it gets only columns and Postgres's own comparisons. All else, the values
+ * The function reads as the table's owner, so it gets only columns and Postgres's own comparisons. All else, the values
  * compared with included, is computed outside it with the client's rights, as it would be in a view.
  */
 final class PermittedReads {
@@ -89,17 +96,69 @@ final class PermittedReads {
         List<Column> columns = Stream.concat(
                         scan.outputs().stream().filter(used::contains), Stream.of(present.column()))
                 .toList();
-        Rel rows = Rel.Project.adding(Conditions.filter(scan.readBy(null), inside), List.of(present));
+        Relation table = workspace.catalog().relation(scan.table().oid());
+        boolean viewed = needsView(table);
+        Rel source = viewed ? throughView(scan, table) : scan.readBy(null);
+        Rel rows = Rel.Project.adding(Conditions.filter(source, inside), List.of(present));
         String sql = new SqlWriter(workspace.catalog()).write(rows, columns).sql();
+        String view = viewed ? TypeNames.qualified(table.schema(), table.name()) : "";
+        TypeNames types = new TypeNames(workspace.catalog());
+        String definitions = columns.stream()
+                .map(column -> "c" + column.id() + " " + types.name(column.type()))
+                .collect(Collectors.joining(", "));
+        // The function puts its arguments together in the same way.
+        String subject = Stream.of(table.owner(), view, definitions)
+                .map(part -> part.replace("|", "||"))
+                .collect(Collectors.joining(" | ", "read ", " | " + sql));
         Scalar.Parameter permit = new Scalar.Parameter(FIRST_NUMBER - permits.size(), SqlType.TEXT);
-        permits.put(permit.number(), new RouteParameter.Permit(sql));
+        permits.put(permit.number(), new RouteParameter.Permit(subject));
         Scalar values = new Scalar.ArrayOf(
                 arguments, SqlType.of(workspace.catalog().type(Oid.TEXT).array()));
-        Scalar call =
-                new Scalar.Call(READ, List.of(permit, Scalar.Constant.of(sql, SqlType.TEXT), values), SqlType.RECORD);
+        Scalar call = new Scalar.Call(
+                READ, List.of(permit, text(table.owner()), text(view), text(sql), text(definitions), values), SqlType.RECORD);
         Rel.FunctionScan.Item item =
                 new Rel.FunctionScan.Item(call, columns.size(), Rel.FunctionScan.Form.DECLARED_RECORD);
         return Conditions.filter(new Rel.FunctionScan(scan.alias(), List.of(item), false, columns), conjuncts);
+    }
+
+    private static Scalar text(String value) {
+        return Scalar.Constant.of(value, SqlType.TEXT);
+    }
+
+    /** Whether the table's owner cannot read all of its rows by name. */
+    private boolean needsView(Relation table) {
+        Catalog catalog = workspace.catalog();
+        return !table.isSystem()
+                && table.kind() != Relation.Kind.SEQUENCE
+                && ((table.rowSecurity() && table.forceRowSecurity())
+                        || !catalog.hasPrivilege(table.owner(), table, "SELECT")
+                        || !catalog.searchPath(List.of(table.schema()), table.owner()).contains(table.schema()));
+    }
+
+    /** Returns a scan's columns from the view that the function names {@code source}, which has each row as one value. */
+    private Rel throughView(Rel.Scan scan, Relation table) {
+        Column whole = workspace.ids().column("whole", SqlType.of(table.rowType()));
+        Column isOwn = workspace.ids().column("is_own", SqlType.of(Oid.BOOL));
+        List<TableColumn> stored = new ArrayList<>(List.of(new TableColumn(whole, 1), new TableColumn(isOwn, 2)));
+        List<Assignment> fields = new ArrayList<>();
+        for (TableColumn each : scan.columns()) {
+            Column column = each.column();
+            if (each.number() < 0) {
+                stored.add(each);
+                fields.add(Assignment.identity(column));
+            } else if (each.number() == 0) {
+                fields.add(new Assignment(column, whole));
+            } else {
+                Template field = Template.builder()
+                        .text("(")
+                        .operand(whole)
+                        .text(")." + Quoting.identifier(column.name()))
+                        .build();
+                fields.add(new Assignment(column, new Scalar.Opaque(field, column.type(), Volatility.IMMUTABLE)));
+            }
+        }
+        Rel view = new Rel.Scan(scan.id(), new TableRef(table.oid(), "", "source"), "source", stored, false, null);
+        return new Rel.Project(scan.only() ? new Rel.Filter(view, isOwn) : view, fields);
     }
 
     private boolean isSimple(Scalar conjunct, Rel.Scan scan) {

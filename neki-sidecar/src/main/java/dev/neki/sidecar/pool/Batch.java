@@ -25,9 +25,11 @@ public final class Batch {
     private final ByteBuf out;
     private final StatementCache statements;
     private final Backend backend;
+    private final boolean keepsStatements;
     private @Nullable ShardStatement unnamed;
 
-    Batch(ByteBuf out, StatementCache statements, Backend backend) {
+    Batch(ByteBuf out, StatementCache statements, Backend backend, boolean keepsStatements) {
+        this.keepsStatements = keepsStatements;
         this.backend = backend;
         this.out = out;
         this.statements = statements;
@@ -97,7 +99,7 @@ public final class Batch {
     }
 
     private byte[] prepare(ShardStatement statement) {
-        if (statement.scope() == ShardStatement.ONCE) {
+        if (statement.scope() == ShardStatement.ONCE || !keepsStatements) {
             if (!statement.equals(unnamed)) {
                 parse(UNNAMED, statement);
                 unnamed = statement;

@@ -56,7 +56,7 @@ public final class Connector {
     /** Startup parameters outrank the defaults that a database's owner can set. */
     private static final Map<String, String> INTERNAL_SETTINGS = Map.of(
             "application_name", "neki",
-            "search_path", "pg_catalog",
+            "search_path", "pg_catalog, pg_temp",
             "role", "none",
             "standard_conforming_strings", "on",
             "default_transaction_isolation", "read committed",

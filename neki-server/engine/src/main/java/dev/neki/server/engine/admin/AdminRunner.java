@@ -45,6 +45,7 @@ public final class AdminRunner {
     public AdminRunner(TopologyStore store, Map<String, Report> more) {
         this.store = store;
         reports.putAll(more);
+        actions.put("rotate_keys", new KeyRotation());
         reports.put("tables", TableReport::rows);
         reports.put("verify", Verification::problems);
         reports.put(

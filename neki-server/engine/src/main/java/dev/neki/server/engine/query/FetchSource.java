@@ -79,7 +79,7 @@ final class FetchSource implements RowSource {
                 RouteCalls.parameters(route, run.context(), parameter -> switch (parameter) {
                     case RouteParameter.Computed computed -> run.parameters().encoded(computed.number());
                     case RouteParameter.Setting setting -> run.lateValues().name(setting);
-                    case RouteParameter.Permit permit -> Bindings.Parameter.permit(permit.query());
+                    case RouteParameter.Permit permit -> Bindings.Parameter.permit(permit.subject());
                     default -> Objects.requireNonNull(filled.get(parameter));
                 });
         Bindings bindings =

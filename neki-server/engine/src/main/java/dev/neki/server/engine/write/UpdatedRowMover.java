@@ -34,11 +34,9 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
     /** A row's {@code tableoid} and {@code ctid}. */
     private static final int ADDRESS = 2;
 
-    private static final String DISABLE_TRIGGERS = """
-            SELECT pg_catalog.set_config('neki_saved.replication_role', pg_catalog.current_setting('session_replication_role'), true),
-                   __neki.set_local($1, 'session_replication_role', 'replica')""";
+    private static final String DISABLE_TRIGGERS = "SELECT __neki.silence_triggers($1, true)";
     private static final String RESTORE_TRIGGERS =
-            "SELECT __neki.set_local($1, 'session_replication_role', pg_catalog.current_setting('neki_saved.replication_role'))";
+            "SELECT __neki.silence_triggers($1, false)";
 
     private static final String SUSPENDED = """
   SELECT pg_catalog.current_setting('session_replication_role') OPERATOR(pg_catalog.=) 'replica' OR EXISTS (

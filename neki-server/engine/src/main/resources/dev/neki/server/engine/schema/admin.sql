@@ -26,6 +26,9 @@ RETURN __neki.request(jsonb_build_object('kind', 'shard', 'table', "table"::oid,
 CREATE OR REPLACE FUNCTION __neki.reference_table("table" regclass) RETURNS void LANGUAGE sql STRICT
 RETURN __neki.request(jsonb_build_object('kind', 'reference', 'table', "table"::oid));
 
+CREATE OR REPLACE FUNCTION __neki.rotate_keys() RETURNS void LANGUAGE sql
+RETURN __neki.request('{"kind": "rotate_keys"}');
+
 CREATE OR REPLACE FUNCTION __neki.list_shards() RETURNS TABLE (shard_uid text, authoritative boolean) LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT * FROM jsonb_to_recordset(__neki.report('list_shards')) AS s (shard_uid text, authoritative boolean);

@@ -58,6 +58,7 @@ BEGIN
     started := coalesce(given, greatest(__neki.epoch() + 1, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint));
     EXECUTE format('CREATE OR REPLACE FUNCTION __neki.epoch() RETURNS bigint LANGUAGE sql AS %L',
         format('SELECT %L::pg_catalog.int8 FROM (SELECT pg_catalog.count(*) FROM __neki.epoch_fence) AS fence', started));
+    PERFORM pg_neki.keep_readers();
     RETURN started;
 END $$;
 
@@ -110,6 +111,36 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
     PERFORM set_config(name, value, true);
+END $$;
+
+-- Changes such settings until pg_neki.restore is called with the same name. The former values are kept in a setting, where
+-- a user's code that runs meanwhile could replace them, so they are sealed.
+CREATE OR REPLACE FUNCTION pg_neki.override(name text, settings jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT set_config('__neki.saved_' || name, pg_neki.seal(name, jsonb_object_agg(key, current_setting(key))::text), true)
+    FROM jsonb_each_text(settings);
+    SELECT set_config(key, value, true) FROM jsonb_each_text(settings);
+$$;
+
+CREATE OR REPLACE FUNCTION pg_neki.restore(name text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    saved jsonb := pg_neki.unseal(name, current_setting('__neki.saved_' || name, true));
+BEGIN
+    IF saved IS NULL THEN
+        RAISE insufficient_privilege USING MESSAGE = format('permission denied to set parameter "__neki.saved_%s"', name);
+    END IF;
+    PERFORM set_config(key, value, true) FROM jsonb_each_text(saved);
+END $$;
+
+-- Keeps triggers from firing, or lets them fire as they did before.
+CREATE OR REPLACE FUNCTION __neki.silence_triggers(permit text, silent boolean) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
+    IF silent THEN
+        PERFORM pg_neki.override('triggers', '{"session_replication_role": "replica"}');
+    ELSE
+        PERFORM pg_neki.restore('triggers');
+    END IF;
 END $$;
 
 -- Has the caller's COMMIT or PREPARE wait for the disk and for the synchronous standbys. If that wait is cancelled,

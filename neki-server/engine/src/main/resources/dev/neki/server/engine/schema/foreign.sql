@@ -60,11 +60,10 @@ DECLARE
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF muted THEN
-        PERFORM set_config('__neki.unmuted_log', jsonb_object_agg(name, current_setting(name))::text, true)
-        FROM jsonb_object_keys(quiet) name;
+        PERFORM pg_neki.override('logging', quiet);
+    ELSE
+        PERFORM pg_neki.restore('logging');
     END IF;
-    PERFORM set_config(key, CASE WHEN muted THEN value ELSE current_setting('__neki.unmuted_log')::jsonb ->> key END, true)
-    FROM jsonb_each_text(quiet);
 END $$;
 
 CREATE OR REPLACE FUNCTION __neki.options_as_json(options text[]) RETURNS jsonb

@@ -50,6 +50,21 @@ BEGIN
     RETURN false;
 END $$;
 
+-- Returns a value with a signature for one purpose, this backend and this transaction, to be kept in a setting.
+CREATE OR REPLACE FUNCTION pg_neki.seal(purpose text, value text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN encode(pg_neki.mac((pg_neki.keys())[1], pg_neki.sealed_message(purpose, value)), 'hex') || value;
+END $$;
+
+-- Returns the value again, or null if it has not been sealed so.
+CREATE OR REPLACE FUNCTION pg_neki.unseal(purpose text, sealed text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN pg_neki.is_signed(pg_neki.sealed_message(purpose, substr(sealed, 65)), left(sealed, 64)) THEN substr(sealed, 65) END;
+END $$;
+
+CREATE OR REPLACE FUNCTION pg_neki.sealed_message(purpose text, value text) RETURNS text LANGUAGE sql STABLE
+RETURN concat_ws(' ', 'sealed', purpose, pg_backend_pid(), extract(epoch FROM transaction_timestamp()), value);
+
 -- Throws unless the permit is for this subject, this backend and the statement that it is running.
 CREATE OR REPLACE FUNCTION pg_neki.check_permit(permit text, subject text) RETURNS void LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -111,16 +111,19 @@ BEGIN
         FROM pg_attribute WHERE attrelid = model AND attname = ANY (columns)));
 END $$;
 
--- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included.
-CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass) RETURNS void
+-- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included. For the entries of a
+-- global index, the last argument is the indexed table.
+CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass, users_table regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     shadow text := format('pg_neki_move.%I', name);
     literal text := format('pg_neki_move.%I', name || '_row');
     base pg_class := (SELECT c FROM pg_class c WHERE c.oid = original);
+    writer oid := base.relowner;
     stored text;
     plain_columns text[];
     alterations text;
+    creation text;
     written text;
     own text;
     same text;
@@ -145,17 +148,30 @@ BEGIN
             CASE WHEN attisdropped THEN format('DROP COLUMN %I, ', attname)
             ELSE format('ALTER COLUMN %I SET STORAGE %s, ', attname,
                 CASE attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END)
+                || CASE WHEN attstattarget = 0 THEN format('ALTER COLUMN %I SET STATISTICS 0, ', attname) ELSE '' END
                 || CASE WHEN attcompression = 'l' THEN format('ALTER COLUMN %I SET COMPRESSION lz4, ', attname) ELSE '' END
             END AS alteration
         FROM pg_attribute WHERE attrelid = original AND attnum > 0) columns;
 
     PERFORM set_config('default_tablespace', coalesce((SELECT spcname FROM pg_tablespace WHERE oid = base.reltablespace), ''), true);
-    EXECUTE format('CREATE TABLE %s (%s) USING %I WITH (%s)', shadow, stored,
+    creation := format('CREATE TABLE %s (%s) USING %I WITH (%s)', shadow, stored,
         (SELECT amname FROM pg_am WHERE oid = base.relam),
         array_to_string(ARRAY(SELECT option FROM unnest(base.reloptions) option WHERE option LIKE 'fillfactor=%')
             || 'autovacuum_enabled=off'::text, ', '));
+    IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = original AND attgenerated <> '') THEN
+        PERFORM pg_neki.define_as(base.relowner, creation);
+    ELSE
+        EXECUTE creation;
+    END IF;
     EXECUTE format('ALTER TABLE %s %s REPLICA IDENTITY FULL, ENABLE ROW LEVEL SECURITY, OWNER TO %s', shadow, alterations, base.relowner::regrole);
     PERFORM pg_neki.revoke_all('TABLE ' || shadow, relacl, relowner) FROM pg_class WHERE oid = shadow::regclass;
+    -- Entries belong to a superuser, but to read a key that contains a domain runs the domain's checks.
+    IF original <> users_table AND EXISTS (
+            SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+            WHERE attrelid = original AND t.oid >= 16384 AND (typtype NOT IN ('b', 'e') OR typcategory = 'A')) THEN
+        writer := (SELECT relowner FROM pg_class WHERE oid = users_table);
+        EXECUTE format('GRANT SELECT, INSERT, DELETE ON %1$s TO %2$s; CREATE POLICY writer ON %1$s TO %2$s USING (true)', shadow, writer::regrole);
+    END IF;
     PERFORM __neki.create_row_type(name || '_row', original, plain_columns);
 
     SELECT string_agg(format('s.%I OPERATOR(%s.%s) (gone.r).%1$I', a.attname, o.oprnamespace::regnamespace, o.oprname), ' AND ')
@@ -172,7 +188,7 @@ BEGIN
         finder := format('CREATE INDEX ON %s (__neki.row_hash(ROW(%s)::%s))', shadow, written, literal);
     END IF;
     INSERT INTO __neki.shadows (name, original, shadow, owner, finder, insertion, removal) VALUES (
-        name, original, shadow::regclass, base.relowner, finder,
+        name, original, shadow::regclass, writer, finder,
         format('WITH written AS (INSERT INTO %s %s SELECT * FROM unnest($1::%s[]) RETURNING 1) SELECT count(*) FROM written',
             shadow, '(' || written || ')', literal),
         format('WITH written AS (DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT found.place'
@@ -185,6 +201,7 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.index_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
+    owner oid := (SELECT relowner FROM pg_class WHERE oid = pair.shadow);
     model record;
 BEGIN
     FOR model IN
@@ -198,8 +215,8 @@ BEGIN
             RAISE object_in_use USING MESSAGE = format('index %s is not valid', model.oid::regclass);
         END IF;
         PERFORM set_config('default_tablespace', coalesce(model.spcname, ''), true);
-        EXECUTE format('CREATE %s INDEX %I ON %s %s', CASE WHEN model.is_unique THEN 'UNIQUE' END,
-            wanted || '_' || model.oid, pair.shadow::regclass, model.definition);
+        PERFORM pg_neki.define_as(owner, format('CREATE %s INDEX %I ON %s %s', CASE WHEN model.is_unique THEN 'UNIQUE' END,
+            wanted || '_' || model.oid, pair.shadow::regclass, model.definition));
     END LOOP;
     EXECUTE concat(pair.finder || '; ', 'ANALYZE ', pair.shadow::regclass);
     UPDATE __neki.shadows SET shape = __neki.shape(original) || __neki.shape(shadow) WHERE name = wanted;
@@ -221,32 +238,56 @@ CREATE OR REPLACE FUNCTION __neki.fitting_shadows() RETURNS SETOF text LANGUAGE 
 AS 'SELECT name FROM __neki.shadows WHERE shape = __neki.shape(original) || __neki.shape(shadow)';
 
 -- Returns a query's one value. A table's owner chooses the code of its domains, indexes and generated columns, so that
--- runs as the owner, inside a function which nobody has had the time to alter.
-CREATE OR REPLACE FUNCTION __neki.run_as(owner oid, query text, literals text[]) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+-- runs as the owner, inside a function which nobody has had the time to alter. That runs while a materialized view is
+-- filled, which Postgres treats as it does maintenance: the code can leave behind no setting, temporary object, prepared
+-- statement, held cursor or deferred trigger for the superuser to run into.
+CREATE OR REPLACE FUNCTION pg_neki.run_as(owner oid, query text, literals text[]) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    name text := 'as_owner_' || pg_backend_pid();
     result text;
 BEGIN
     IF (SELECT rolsuper FROM pg_roles WHERE oid = owner) THEN
         EXECUTE query INTO result USING literals;
-    ELSE
-        CREATE FUNCTION pg_neki_move.as_owner(text, text[]) RETURNS text LANGUAGE plpgsql SECURITY DEFINER
-        AS 'DECLARE result text; BEGIN EXECUTE $1 INTO result USING $2; RETURN result; END';
-        EXECUTE format('ALTER FUNCTION pg_neki_move.as_owner OWNER TO %s', owner::regrole);
-        EXECUTE 'SELECT pg_neki_move.as_owner($1, $2)' INTO result USING query, literals;
-        DROP FUNCTION pg_neki_move.as_owner;
-        -- The owner's code may have set it for the session.
-        SET search_path = pg_catalog;
+        RETURN result;
     END IF;
+    SET CONSTRAINTS ALL IMMEDIATE;
+    PERFORM set_config('__neki.owners_query', query, true), set_config('__neki.owners_literals', coalesce(literals, '{}')::text, true);
+    EXECUTE format($make$
+        CREATE FUNCTION pg_neki.%I() RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+        DECLARE
+            result text;
+        BEGIN
+            EXECUTE current_setting('__neki.owners_query') INTO result USING current_setting('__neki.owners_literals')::text[];
+            RETURN result;
+        END $body$$make$, name);
+    PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
+    EXECUTE format('CREATE MATERIALIZED VIEW pg_neki.%1$I AS SELECT pg_neki.%1$I()', name);
+    EXECUTE format('TABLE pg_neki.%I', name) INTO result;
+    EXECUTE format('DROP MATERIALIZED VIEW pg_neki.%1$I; DROP FUNCTION pg_neki.%1$I', name);
     RETURN result;
 END $$;
 
+-- Runs DDL on a shadow as its owner, since even to parse and check an expression may run a user's code.
+CREATE OR REPLACE FUNCTION pg_neki.define_as(owner oid, statement text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    lent boolean := NOT has_schema_privilege(owner, 'pg_neki_move', 'CREATE');
+BEGIN
+    IF lent THEN
+        EXECUTE format('GRANT CREATE ON SCHEMA pg_neki_move TO %s', owner::regrole);
+    END IF;
+    PERFORM pg_neki.run_as(owner, statement || '; SELECT NULL', NULL);
+    IF lent THEN
+        EXECUTE format('REVOKE CREATE ON SCHEMA pg_neki_move FROM %s', owner::regrole);
+    END IF;
+END $$;
+
 CREATE OR REPLACE FUNCTION __neki.write_shadow(wanted text, adds boolean, literals text[]) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = on AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
 BEGIN
-    IF __neki.run_as(pair.owner, CASE WHEN adds THEN pair.insertion ELSE pair.removal END, literals) <> cardinality(literals)::text THEN
+    IF pg_neki.run_as(pair.owner, CASE WHEN adds THEN pair.insertion ELSE pair.removal END, literals) <> cardinality(literals)::text THEN
         RAISE data_corrupted USING MESSAGE = format('the copy of table %s lacks rows that the table has had', pair.original::regclass);
     END IF;
 END $$;

@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.advice;
 
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
@@ -47,9 +48,17 @@ final class Sample {
                         sql.script(shard, schema.database(), size).value()))
                 .sum();
         this.fraction = Math.min(1, PAGES / Math.max(pages, 1));
-        String query = "SELECT " + columns.stream().map(Quoting::identifier).collect(Collectors.joining(", "))
-                + " FROM " + Names.sql(table) + " TABLESAMPLE SYSTEM ($1)";
-        Bindings bindings = Bindings.ofText(Double.toString(100 * fraction)).withResultFormats(List.of(Format.BINARY));
+        TypeNames types = new TypeNames(schema.catalog());
+        String definitions = columns.stream()
+                .map(name -> Quoting.identifier(name) + " " + types.name(table.column(name).orElseThrow()))
+                .collect(Collectors.joining(", "));
+        String query = "SELECT * FROM pg_neki.peek($1, $2, $3, true, $4) AS sample (" + definitions + ")";
+        Bindings bindings = Bindings.ofText(
+                        Names.sql(table),
+                        columns.stream().map(Quoting::identifier).collect(Collectors.joining(", ", "SELECT ", " FROM source")),
+                        definitions,
+                        Double.toString(100 * fraction))
+                .withResultFormats(List.of(Format.BINARY));
         shards.forEach(shard ->
                 sql.query(shard, schema.database(), query, bindings).batches().forEach(this::read));
     }

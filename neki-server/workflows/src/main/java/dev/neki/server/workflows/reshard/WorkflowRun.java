@@ -42,7 +42,7 @@ final class WorkflowRun implements Runnable {
     private static final int SOURCE_CLEANUP_ATTEMPTS = 20;
     private static final String BLOCKS_DDL = """
             SELECT FROM pg_locks l JOIN pg_stat_activity waiter USING (pid), pg_stat_activity own
-            WHERE NOT granted AND locktype = 'relation' AND mode = 'AccessExclusiveLock' AND waiter.application_name <> $1
+            WHERE NOT granted AND locktype = 'relation' AND mode = 'AccessExclusiveLock' AND waiter.application_name <> $1 AND own.usename = SESSION_USER
             AND own.application_name = $1 AND own.pid = ANY (pg_blocking_pids(l.pid))""";
 
     private final Cluster cluster;

@@ -53,8 +53,24 @@ public final class StoredTables {
     public static Optional<String> firstWithRows(
             AdminTransaction transaction, List<ShardId> servers, List<String> tables) {
         return tables.stream()
-                .filter(table -> transaction.each(servers, "SELECT FROM ONLY " + table + " LIMIT 1").values().stream()
-                        .anyMatch(rows -> !rows.isEmpty()))
+                .filter(table -> servers.stream().anyMatch(server -> hasRows(transaction, server, table)))
                 .findFirst();
+    }
+
+    /**
+     * A scan runs the code of the table's owner, which must not get a superuser's rights. Only an administrator has made
+     * tables on a server that no router has used. On one that has an earlier format, any page counts as a row.
+     */
+    private static boolean hasRows(AdminTransaction transaction, ShardId server, String table) {
+        String facts = "SELECT pg_relation_size($1) > 0, to_regnamespace('__neki') IS NULL, to_regproc('pg_neki.peek') IS NULL";
+        List<String> found = transaction.rows(server, facts, table).getFirst();
+        if (found.get(0).equals("f")) {
+            return false;
+        }
+        if (found.get(1).equals("t")) {
+            return !transaction.rows(server, "SELECT FROM ONLY " + table + " LIMIT 1").isEmpty();
+        }
+        String peek = "SELECT FROM pg_neki.peek($1, 'SELECT true FROM source LIMIT 1', 'present boolean') AS (present boolean)";
+        return found.get(2).equals("t") || !transaction.rows(server, peek, table).isEmpty();
     }
 }

@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.reshard.phase;
 
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.parser.Parser;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
@@ -44,11 +45,15 @@ final class CutoverFence {
             AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
             AND coalesce(clock_timestamp() - a.xact_start, '0') >= interval '1 ms' * $2::int8
             ORDER BY a.xact_start LIMIT 1""";
+
+    /** The last two columns tell whether it looks like the router's own, and whether its text is cut off in a comment. */
     private static final String CALLERS = """
-            SELECT pid, query FROM pg_stat_activity
+            SELECT pid, query, application_name = 'neki' AND usename = SESSION_USER,
+                octet_length(query) + 4 >= pg_size_bytes(current_setting('track_activity_query_size')) AND query !~ '^\\s*[[:alpha:](]'
+            FROM pg_stat_activity
             WHERE datname = current_database() AND backend_type = 'client backend' AND state = 'active'
-            AND wait_event IS DISTINCT FROM 'ClientRead' AND application_name NOT IN ('neki', $1)
-            AND clock_timestamp() - query_start >= interval '1 ms' * $2::int8""";
+            AND wait_event IS DISTINCT FROM 'ClientRead' AND pid <> pg_backend_pid()
+            AND clock_timestamp() - query_start >= interval '1 ms' * $1::int8""";
 
     private final AdminDatabase admin;
     private final ShardId authoritative;
@@ -114,14 +119,21 @@ final class CutoverFence {
     /** Describes a running statement of at least this age that may reach the tables through a function. */
     Optional<String> caller(Duration age) {
         Map<ShardId, List<List<String>>> running =
-                new TreeMap<>(admin.each(shards, CALLERS, WorkflowClient.APPLICATION, age.toMillis()));
+                new TreeMap<>(admin.each(shards, CALLERS, age.toMillis()));
         running.replaceAll((shard, rows) -> rows.stream()
-                .filter(row -> hasFunctions || Parser.startsWithDo(row.get(1)))
+                .filter(row -> hasFunctions || Parser.startsWithDo(row.get(1)) || row.get(3).equals("t"))
+                .filter(row -> row.get(2).equals("f") || isLent(shard, row.getFirst()))
                 .toList());
         return describe(
                 running,
                 (shard, row) ->
                         "process " + row.getFirst() + " on " + shard + ", which may call a function that uses tables");
+    }
+
+    /** Whether a session has borrowed a process. Any client can call itself neki, so the sidecar is asked. */
+    private boolean isLent(ShardId shard, String pid) {
+        return Futures.await(admin.coordinator().sidecars().of(shard).backends()).stream()
+                .anyMatch(backend -> backend.pid() == Integer.parseInt(pid) && backend.owner() > 0);
     }
 
     /**

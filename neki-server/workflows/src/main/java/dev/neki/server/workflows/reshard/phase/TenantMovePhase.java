@@ -49,6 +49,7 @@ import org.jspecify.annotations.Nullable;
 public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements MigrationPhase {
     private static final long MAX_ROWS = 20_000;
     private static final long MAX_BYTES = 32L << 20;
+    private static final String AS_OWNER = "SELECT pg_neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass";
     private static final Returning RETURNING_ONE = Returning.of(List.of(new SelectItem(Literal.of(1), null)));
 
     private static final String NEEDS_REWRITE = """
@@ -134,9 +135,9 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
         long rows = 0;
         long bytes = 0;
         for (Transfer transfer : inPlace(plan)) {
-            String size = "SELECT count(*), pg_table_size($1) FROM (SELECT FROM %s LIMIT %d) AS first"
-                    .formatted(transfer.shadow(), MAX_ROWS + 1);
-            List<String> row = origin.rows(transfer.targets().getFirst(), size, transfer.shadow())
+            String count = "SELECT count(*) FROM (SELECT FROM source LIMIT " + (MAX_ROWS + 1) + ") AS first";
+            String size = "SELECT count, pg_table_size($1) FROM pg_neki.peek($1, $2, 'count bigint') AS (count bigint)";
+            List<String> row = origin.rows(transfer.targets().getFirst(), size, transfer.shadow(), count)
                     .getFirst();
             rows += Long.parseLong(row.getFirst());
             bytes += row.getFirst().equals("0") ? 0 : Long.parseLong(row.getLast());
@@ -163,10 +164,10 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
                     null, new TableRef(transfer.sourceName(), true, null, null), List.of(), keys, RETURNING_ONE);
             long inserted = sum(transaction.write(
                     transfer.targets(),
-                    "SELECT __neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass",
+                    AS_OWNER,
                     transfer.table(),
                     counting(insert)));
-            if (inserted != sum(transaction.write(transfer.sources(), counting(delete)))) {
+            if (inserted != sum(transaction.write(transfer.sources(), AS_OWNER, transfer.source(), counting(delete)))) {
                 throw new PostgresException(
                         "XX001", "the copy of table " + transfer.source() + " differs from the table");
             }

@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.reshard.rows;
 
+import dev.neki.server.workflows.reshard.access.TableScan;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.pgwire.Diagnostic;
@@ -18,7 +19,7 @@ public final class Checksums {
     private static final String SUM = """
             SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
             FROM (%s) AS copied""";
-    private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM ";
+    private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM source";
     private static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
 
     private Checksums() {}
@@ -33,16 +34,16 @@ public final class Checksums {
     public static void verify(Transfer transfer, AdminTransaction reader, AdminDatabase admin) {
         Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
                 ? ofEntries(transfer, entries, reader, admin)
-                : total(reader.each(
-                                transfer.sources(),
-                                SUM.formatted(SourceRows.query(transfer, reader).toSql()))
+                : total(new TableScan(transfer.sourceName(), SUM.formatted(SourceRows.query(transfer, reader).toSql()))
+                        .rows(reader, transfer.sources())
                         .values());
-        Map<ShardId, List<List<String>>> shadows = admin.each(
-                transfer.receivers(),
-                transfer.content() instanceof Transfer.NewEntries
-                        ? ENTRY_SUM + transfer.shadow()
-                        : SUM.formatted(
-                                transfer.selectFrom(transfer.shadowName()).toSql()));
+        String sum = transfer.content() instanceof Transfer.NewEntries
+                ? ENTRY_SUM
+                : SUM.formatted(transfer.selectFrom(TableScan.SOURCE).toSql());
+        Map<ShardId, List<List<String>>> shadows;
+        try (AdminTransaction transaction = admin.begin()) {
+            shadows = new TableScan(transfer.shadowName(), sum).rows(transaction, transfer.receivers());
+        }
         List<Checksum> wholes = transfer.placement() instanceof Placement.Sharded
                 ? List.of(total(shadows.values()))
                 : shadows.values().stream().map(rows -> total(List.of(rows))).toList();

@@ -75,7 +75,7 @@ public final class IndexEntryBuilder implements RowPipe {
             String json = transaction
                     .rows(
                             entries.schema().topology().authoritativeShard(),
-                            "SELECT __neki.run_as(relowner, $2, $3) FROM pg_class WHERE oid = $1::regclass",
+                            "SELECT pg_neki.run_as(relowner, $2, $3) FROM pg_class WHERE oid = $1::regclass",
                             transfer.source(),
                             query,
                             batch)

@@ -1,5 +1,7 @@
 package dev.neki.server.workflows.reshard.rows;
 
+import java.util.concurrent.atomic.AtomicLong;
+import dev.neki.server.workflows.reshard.access.TableScan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.row.Row;
@@ -41,14 +43,14 @@ public final class SourceRows {
     /** Reads all sources at once into a pipe, and returns the number of rows. */
     public static long scan(Transfer transfer, AdminTransaction reader, RowPipe pipe, LongConsumer progress) {
         Select query = query(transfer, reader);
-        long count = read(transfer, transfer.sources(), query, reader, fields -> pipe.add(true, fields), progress);
+        long count = read(transfer, transfer.sources(), transfer.sourceName(), query, reader, fields -> pipe.add(true, fields), progress);
         pipe.finish();
         return count;
     }
 
-    /** Returns a query of the transfer's columns in the rows that it must copy. */
+    /** Returns a query of the transfer's columns in the rows that it must copy, for a {@link TableScan}. */
     static Select query(Transfer transfer, AdminTransaction reader) {
-        Select all = transfer.selectFrom(transfer.sourceName());
+        Select all = transfer.selectFrom(TableScan.SOURCE);
         return transfer.inPlace()
                 ? all.withWhere(movingKeys(transfer, transfer.sources(), transfer.sourceName(), reader))
                 : all;
@@ -62,7 +64,7 @@ public final class SourceRows {
             Transfer transfer, List<ShardId> shards, QualifiedName table, AdminTransaction transaction) {
         Transfer keys = transfer.keys();
         Set<Expression> conditions = new LinkedHashSet<>();
-        Select all = keys.selectFrom(table);
+        Select all = keys.selectFrom(TableScan.SOURCE);
         Select distinct = new Select(
                 null,
                 true,
@@ -84,6 +86,7 @@ public final class SourceRows {
         read(
                 keys,
                 shards,
+                table,
                 distinct,
                 transaction,
                 fields -> {
@@ -116,29 +119,20 @@ public final class SourceRows {
     private static long read(
             Transfer transfer,
             List<ShardId> shards,
+            QualifiedName table,
             Select query,
             AdminTransaction reader,
             Consumer<byte[] @Nullable []> rows,
             LongConsumer progress) {
-        List<ShardRows> streams = new ArrayList<>();
-        shards.forEach(
-                shard -> streams.add(reader.shards().start(ShardCall.read(shard, query.toSql(), Bindings.NONE))));
         Row row = new Row(transfer.columns().size());
-        long count = 0;
-        while (!streams.isEmpty()) {
-            ShardRows stream = reader.shards().awaitAny(streams);
-            RowBatch batch = stream.next();
-            if (batch == null) {
-                streams.remove(stream);
-                continue;
-            }
+        AtomicLong count = new AtomicLong();
+        new TableScan(table, query.toSql()).stream(reader, shards, batch -> {
             for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
                 row.point(batch.bytes(), offset);
                 rows.accept(IntStream.range(0, row.width()).mapToObj(row::copy).toArray(byte[][]::new));
-                count++;
             }
-            progress.accept(count);
-        }
-        return count;
+            progress.accept(count.addAndGet(batch.count()));
+        });
+        return count.get();
     }
 }
