@@ -1,12 +1,7 @@
 package dev.neki.planner.read;
 
-import dev.neki.parser.ast.Quoting;
-import dev.neki.planner.bound.TableRef;
-import dev.neki.planner.bound.TableColumn;
-import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Catalog;
-import java.util.stream.Collectors;
 import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
@@ -15,9 +10,13 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.TableColumn;
+import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RouteParameter;
@@ -31,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -104,7 +104,8 @@ final class PermittedReads {
         String view = viewed ? TypeNames.qualified(table.schema(), table.name()) : "";
         TypeNames types = new TypeNames(workspace.catalog());
         String definitions = columns.stream()
-                .map(column -> "c" + column.id() + " " + types.name(column.type()))
+                .map(column -> "c" + column.id() + " "
+                        + types.name(column.type().oid(), column.type().modifier()))
                 .collect(Collectors.joining(", "));
         // The function puts its arguments together in the same way.
         String subject = Stream.of(table.owner(), view, definitions)
@@ -115,7 +116,9 @@ final class PermittedReads {
         Scalar values = new Scalar.ArrayOf(
                 arguments, SqlType.of(workspace.catalog().type(Oid.TEXT).array()));
         Scalar call = new Scalar.Call(
-                READ, List.of(permit, text(table.owner()), text(view), text(sql), text(definitions), values), SqlType.RECORD);
+                READ,
+                List.of(permit, text(table.owner()), text(view), text(sql), text(definitions), values),
+                SqlType.RECORD);
         Rel.FunctionScan.Item item =
                 new Rel.FunctionScan.Item(call, columns.size(), Rel.FunctionScan.Form.DECLARED_RECORD);
         return Conditions.filter(new Rel.FunctionScan(scan.alias(), List.of(item), false, columns), conjuncts);
@@ -132,7 +135,8 @@ final class PermittedReads {
                 && table.kind() != Relation.Kind.SEQUENCE
                 && ((table.rowSecurity() && table.forceRowSecurity())
                         || !catalog.hasPrivilege(table.owner(), table, "SELECT")
-                        || !catalog.searchPath(List.of(table.schema()), table.owner()).contains(table.schema()));
+                        || !catalog.searchPath(List.of(table.schema()), table.owner())
+                                .contains(table.schema()));
     }
 
     /** Returns a scan's columns from the view that the function names {@code source}, which has each row as one value. */

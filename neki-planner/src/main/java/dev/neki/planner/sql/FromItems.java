@@ -141,7 +141,9 @@ record FromItems(Draft draft, Scope outer) {
 
     /** Returns the table's name, with the alias unless that goes without saying. */
     static String named(TableRef table, String alias) {
-        String name = table.schema().isEmpty() ? Quoting.identifier(table.name()) : TypeNames.qualified(table.schema(), table.name());
+        String name = table.schema().isEmpty()
+                ? Quoting.identifier(table.name())
+                : TypeNames.qualified(table.schema(), table.name());
         return alias.equals(Quoting.identifier(table.name())) ? name : name + " AS " + alias;
     }
 

@@ -153,7 +153,8 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     public void send(Consumer<Batch> compose, Receiver receiver) {
         ByteBuf out = channel.alloc().ioBuffer();
         try {
-            // A user's code that runs on a superuser's connection could put a statement of its own under a kept one's name.
+            // A user's code that runs on a superuser's connection could put a statement of its own under a kept one's
+            // name.
             Batch batch = new Batch(out, statements, backend, login instanceof Login.Client);
             batch.closeEvicted();
             compose.accept(batch);

@@ -73,7 +73,7 @@ public final class PostgresBinaries {
     }
 
     /** Returns the start of a command that runs one of the programs; the caller adds arguments. */
-    List<String> command(String program) {
+    public List<String> command(String program) {
         List<String> command = new ArrayList<>(prefix);
         command.add(directory.resolve(program).toString());
         return command;

@@ -6,11 +6,9 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.execution.OwnersScan;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.ShardIndex;
@@ -19,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The view {@code __neki.tables}. It counts the rows of each table that the client may read. */
+/** The view {@code __neki.tables}. It counts the rows of each table that the client may read in full. */
 final class TableReport {
     private TableReport() {}
 
@@ -76,18 +74,14 @@ final class TableReport {
 
     private static boolean mayRead(ExecutionContext context, Relation table) {
         String sql = "SELECT pg_catalog.has_table_privilege($1::pg_catalog.oid, 'SELECT')"
-                + " AND pg_catalog.has_schema_privilege($2, 'USAGE')";
+                + " AND pg_catalog.has_schema_privilege($2, 'USAGE') AND NOT pg_catalog.row_security_active($1::pg_catalog.oid)";
         return AdminRunner.ask(context, sql, Integer.toUnsignedString(table.oid()), table.schema())
                 .equals("t");
     }
 
     private static Map<String, Long> count(ExecutionContext context, Relation table, List<ShardId> shards) {
-        String sql = "SELECT pg_catalog.count(*) FROM " + Names.sql(table);
-        List<ShardRows> streams = context.shards()
-                .openTogether(shards.stream()
-                        .map(shard -> ShardCall.read(shard, sql, Bindings.NONE).with(ShardCall.Trait.ONCE))
-                        .toList());
-        streams.forEach(ShardRows::prefetch);
+        List<ShardRows> streams =
+                new OwnersScan(table, true, "count(*)", "count bigint").open(context, shards, List.of());
         Map<String, Long> counts = new TreeMap<>();
         streams.forEach(rows ->
                 counts.put(rows.shard().name(), Long.parseLong(rows.collect().value())));

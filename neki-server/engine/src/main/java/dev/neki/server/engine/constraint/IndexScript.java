@@ -1,6 +1,5 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.planner.catalog.PgType;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -121,6 +120,11 @@ final class IndexScript {
                 .collect(joining());
     }
 
+    /** Returns the comment on the table of entries, by which it is found if its id has changed. */
+    String label() {
+        return "Entries of " + Quoting.identifier(index.name()) + " on " + KeySql.table(index.table());
+    }
+
     String table() {
         String columns = each(
                 ", ",
@@ -136,18 +140,20 @@ final class IndexScript {
                 CREATE TABLE IF NOT EXISTS %1$s (hash bigint NOT NULL, owner bigint NOT NULL%2$s);
                 CREATE %3$s INDEX IF NOT EXISTS %4$s_key ON %1$s (hash%5$s) %6$s;
                 ALTER TABLE %1$s ALTER COLUMN owner SET STATISTICS 0%8$s;
+                COMMENT ON TABLE %1$s IS %9$s;
                 UPDATE pg_class SET relreplident = 'f' WHERE oid = '%1$s'::regclass;
                 SELECT pg_neki.protect('%1$s'), pg_neki.tie('pg_class', '%1$s'::regclass, %7$s);
                 """.formatted(
-                        entries,
-                        columns,
-                        index.unique() ? "UNIQUE" : "",
-                        index.id(),
-                        key,
-                        index.nullsNotDistinct() ? "NULLS NOT DISTINCT" : "",
-                        anchor,
-                        // ANALYZE would copy keys into pg_statistic, and call a range type's own function as a superuser.
-                        each(", ", (name, part) -> "ALTER COLUMN " + name + " SET STATISTICS 0"));
+                entries,
+                columns,
+                index.unique() ? "UNIQUE" : "",
+                index.id(),
+                key,
+                index.nullsNotDistinct() ? "NULLS NOT DISTINCT" : "",
+                anchor,
+                // ANALYZE would copy keys into pg_statistic, and call a range type's own function as a superuser.
+                each(", ", (name, part) -> "ALTER COLUMN " + name + " SET STATISTICS 0"),
+                Quoting.string(label()));
     }
 
     private String readers() {
@@ -165,9 +171,10 @@ final class IndexScript {
                         SELECT position, coalesce(
                             (SELECT stored.owner FROM %1$s stored WHERE %2$s LIMIT 1),
                             first_value((given).owner) OVER (PARTITION BY (given).hash%3$s ORDER BY position)) AS owner
-                        FROM %4$s) found);
-                END""".formatted(entries, sameKey("(given)"), each(", ", (name, part) -> "(given)." + name), parsed("$1"));
-        return parser() + KeySql.function(index.id() + "_scan", KeySql.SCAN, scan, index.table(), anchor)
+                        FROM (SELECT literal::%1$s AS given, position
+                              FROM jsonb_array_elements_text($1) WITH ORDINALITY AS e (literal, position) OFFSET 0) entries) found);
+                END""".formatted(entries, sameKey("(given)"), each(", ", (name, part) -> "(given)." + name));
+        return KeySql.function(index.id() + "_scan", KeySql.SCAN, scan, index.table(), anchor)
                 + KeySql.function(index.id() + "_stored", KeySql.SCAN, stored, null, anchor)
                 + KeySql.function(index.id() + "_owners", byIndex(), owners, null, anchor);
     }
@@ -210,10 +217,11 @@ final class IndexScript {
     private String writer() {
         String body = """
                 DECLARE
+                    entry_text text;
                     given %1$s;
                 BEGIN
-                    FOR given IN SELECT (entries.given).* FROM %4$s LOOP
-                        %6$s
+                    FOR entry_text IN SELECT jsonb_array_elements_text($1 -> 'removed') LOOP
+                        given := entry_text::%1$s;
                         FOR look IN 1..2 LOOP
                             DELETE FROM %1$s WHERE ctid = (
                                 SELECT ctid FROM %1$s stored WHERE %2$s AND stored.owner = given.owner LIMIT 1 FOR UPDATE SKIP LOCKED);
@@ -224,43 +232,11 @@ final class IndexScript {
                             END IF;
                         END LOOP;
                     END LOOP;
-                    INSERT INTO %1$s SELECT (entries.given).* FROM %5$s;
+                    INSERT INTO %1$s
+                    SELECT (added).* FROM (SELECT literal::%1$s AS added FROM jsonb_array_elements_text($1 -> 'added') literal OFFSET 0) entries;
                     RETURN NULL;
-                END""".formatted(entries, sameKey("given"), index.id(), parsed("$1 -> 'removed'"), parsed("$1 -> 'added'"),
-                // The owner's code may have changed it.
-                parsingRunsCode() ? "SET LOCAL search_path = pg_catalog, pg_temp;" : "");
+                END""".formatted(entries, sameKey("given"), index.id());
         return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
-    }
-
-    /** Returns a FROM item named {@code entries}, with each {@code given} entry of a JSON array and its position. */
-    private String parsed(String array) {
-        return (parsingRunsCode() ? "pg_neki." + index.id() + "_parse(" + array + ")" : "(" + parsing(array) + ")") + " entries";
-    }
-
-    private String parsing(String array) {
-        return "SELECT literal::%s AS given, position FROM jsonb_array_elements_text(%s) WITH ORDINALITY AS e (literal, position) OFFSET 0"
-                .formatted(entries, array);
-    }
-
-    /** Returns the function that parses entries as the table's owner, if they need one. */
-    private String parser() {
-        return parsingRunsCode()
-                ? KeySql.function(
-                        index.id() + "_parse",
-                        "(jsonb) RETURNS TABLE (given " + entries + ", \"position\" bigint) " + KeySql.SAFE_PATH,
-                        "BEGIN RETURN QUERY " + parsing("$1") + "; END",
-                        index.table(),
-                        anchor)
-                : "";
-    }
-
-    /** Whether a key may have a domain inside an array, a record or a range. Reading its text then runs the domain's checks. */
-    private boolean parsingRunsCode() {
-        return storedParts().stream()
-                .map(part -> placements.catalog().baseType(part.type().oid()))
-                .anyMatch(type -> !type.isBuiltIn()
-                        && type.kind() != PgType.Kind.ENUM
-                        && (type.kind() != PgType.Kind.BASE || type.isArray()));
     }
 
     /** Forces index scans, because a cached plan may date from when the entry table was empty. */

@@ -25,7 +25,7 @@ record KeySql(Catalog catalog) {
      * setting.
      */
     static final String UNLESS_RAW = """
-            IF current_setting('session_replication_role') = 'replica' AND current_setting('__neki.raw_rows', true) = 'on' THEN
+            IF current_setting('session_replication_role') = 'replica' AND pg_neki.is_moving_rows() THEN
                 RETURN NULL;
             END IF;
             """;
@@ -71,12 +71,12 @@ record KeySql(Catalog catalog) {
                 CREATE OR REPLACE FUNCTION pg_neki.%s%s LANGUAGE plpgsql SECURITY DEFINER AS %s;
                 SELECT pg_neki.adopt('%1$s', %s, %s); -- %x
                 """.formatted(
-                        name,
-                        signature,
-                        Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body, owner))),
-                        owner == null ? "NULL" : regclass(owner),
-                        anchor,
-                        owner == null ? 0 : owner.owner().hashCode());
+                name,
+                signature,
+                Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body, owner))),
+                owner == null ? "NULL" : regclass(owner),
+                anchor,
+                owner == null ? 0 : owner.owner().hashCode());
     }
 
     /**

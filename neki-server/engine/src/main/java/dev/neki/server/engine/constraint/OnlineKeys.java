@@ -1,6 +1,7 @@
 package dev.neki.server.engine.constraint;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.engine.execution.Schema;
 import java.util.Collections;
@@ -70,12 +71,18 @@ public final class OnlineKeys {
 
     /** Returns the script that makes all of a shard's helpers again. Its entries stay, and so does whether they are whole. */
     public static String renewal(Schema schema) {
+        Map<String, KeyInstaller.Helpers> wanted = new TreeMap<>(KeyInstaller.helpers(Keys.of(schema)));
         StringBuilder script = new StringBuilder();
-        new TreeMap<>(KeyInstaller.helpers(Keys.of(schema)))
-                .forEach((id, helpers) -> script.append(helpers.script())
-                        .append(
-                                "SELECT pg_neki.register('%1$s', '%2$s', coalesce((SELECT placement FROM __neki.key_helpers WHERE id = '%1$s'), ''));\n"
-                                        .formatted(id, helpers.installed().fingerprint())));
+        // Ids are made from OIDs, some of which pg_upgrade changes.
+        indexes(schema)
+                .forEach((id, index) -> script.append("SELECT pg_neki.claim_entries('%s', %s);\n"
+                        .formatted(id, Quoting.string(script(index, schema).label()))));
+        script.append("SELECT pg_neki.forget(id) FROM __neki.key_helpers WHERE id <> ALL ('{%s}');\n"
+                .formatted(String.join(",", wanted.keySet())));
+        wanted.forEach((id, helpers) -> script.append(helpers.script())
+                .append(
+                        "SELECT pg_neki.register('%1$s', '%2$s', coalesce((SELECT placement FROM __neki.key_helpers WHERE id = '%1$s'), ''));\n"
+                                .formatted(id, helpers.installed().fingerprint())));
         return script.toString();
     }
 

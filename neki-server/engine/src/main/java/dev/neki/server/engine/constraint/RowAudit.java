@@ -7,10 +7,10 @@ import dev.neki.eval.Format;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.constraint.Verification.Problem;
+import dev.neki.server.engine.execution.OwnersScan;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -31,7 +31,11 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
         } else if (placement.placement() instanceof Placement.Sharded sharded
                 && !placement.key().isEmpty()) {
             String columns = sharded.columns().stream().map(Quoting::identifier).collect(joining(", "));
-            for (ShardRows rows : open(table, columns, calls.allShards(), KeyCalls.BINARY)) {
+            TypeNames types = new TypeNames(calls.context().schema().catalog());
+            String definitions = placement.key().stream()
+                    .map(part -> Quoting.identifier(part.column().name()) + " " + types.name(part.column()))
+                    .collect(joining(", "));
+            for (ShardRows rows : open(table, columns, definitions, calls.allShards(), KeyCalls.BINARY)) {
                 long[] misplaced = {0};
                 new RowCursor(rows, placement.key().size()).forEach(row -> {
                     List<KeyValue> key = IntStream.range(0, row.width())
@@ -46,7 +50,7 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
             List<ShardId> others = calls.allShards().stream()
                     .filter(shard -> !placement.shards().contains(shard))
                     .toList();
-            open(table, "pg_catalog.count(*)", others, List.of())
+            open(table, "count(*)", "count bigint", others, List.of())
                     .forEach(rows -> misplaced(
                             table, rows.shard(), Long.parseLong(rows.collect().value())));
         }
@@ -63,9 +67,8 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
     }
 
     private void compareCopies(Relation table, List<ShardId> shards) {
-        String sums =
-                "pg_catalog.count(*), pg_catalog.sum(pg_catalog.hashtextextended(__neki.exact_text(__neki_row.*), 0))";
-        List<ShardRows> streams = open(table, sums, shards, List.of());
+        String sums = "count(*), sum(hashtextextended(__neki.exact_text(ROW(source.*)), 0))";
+        List<ShardRows> streams = open(table, sums, "count bigint, sum numeric", shards, List.of());
         Map<ShardId, List<@Nullable String>> copies = new TreeMap<>();
         streams.forEach(rows -> copies.put(rows.shard(), rows.collect().text().getFirst()));
         ShardId model = Collections.max(
@@ -82,14 +85,8 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
         });
     }
 
-    private List<ShardRows> open(Relation table, String items, List<ShardId> shards, List<Format> formats) {
-        String sql = "SELECT " + items + " FROM ONLY " + KeySql.table(table) + " __neki_row";
-        List<ShardRows> streams = calls.shards()
-                .openTogether(shards.stream()
-                        .map(shard -> ShardCall.read(shard, sql, Bindings.NONE.withResultFormats(formats))
-                                .with(ShardCall.Trait.ONCE))
-                        .toList());
-        streams.forEach(ShardRows::prefetch);
-        return streams;
+    private List<ShardRows> open(
+            Relation table, String items, String columns, List<ShardId> shards, List<Format> formats) {
+        return new OwnersScan(table, false, items, columns).open(calls.context(), shards, formats);
     }
 }

@@ -4,7 +4,6 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Operators;
-import dev.neki.server.engine.placement.RawAccess;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,11 +44,8 @@ public final class Verification {
                         && !table.schema().equals(Placements.INTERNAL_SCHEMA))
                 .filter(drift::isReadable)
                 .toList();
-        RawAccess.during(context, () -> {
-            RowAudit rows = new RowAudit(calls, problems::add);
-            tables.forEach(table -> rows.check(table, keys.placements().of(table)));
-            return problems;
-        });
+        RowAudit rows = new RowAudit(calls, problems::add);
+        tables.forEach(table -> rows.check(table, keys.placements().of(table)));
         new KeyAudit(calls, problems::add).check(keys, tables);
         return problems;
     }

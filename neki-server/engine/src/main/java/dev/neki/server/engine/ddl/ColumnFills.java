@@ -35,11 +35,14 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
             context.changeSchema();
         }
         if (!plan.filled().isEmpty()) {
-            RawAccess.during(
+            String table = Names.sql(plan.table());
+            shards.helper(shards.all(), "silence_triggers", table, "true");
+            RawAccess.withoutRowSecurity(
                     context,
                     () -> context.execute(
                                     plan.fill(), Bindings.NONE, context.frame().part())
                             .complete());
+            shards.helper(shards.all(), "silence_triggers", table, "false");
         }
         alter(plan.last());
         return "ALTER TABLE";

@@ -36,18 +36,18 @@ public final class RawAccess {
 
     private RawAccess() {}
 
-    /** Runs work with triggers and row security off, for changes that the client must not observe. */
-    public static <T> T during(ExecutionContext context, Supplier<T> work) {
-        return with(context, SILENT, work);
+    /** Runs work in which a policy that would hide rows is an error. */
+    public static <T> T withoutRowSecurity(ExecutionContext context, Supplier<T> work) {
+        return with(context, Map.of("row_security", "off"), work);
     }
 
     /**
-     * Like {@link #during}, and also suspends the triggers that maintain cross-shard keys, since moving rows changes no
+     * Runs an operator's work with triggers and row security off. It also suspends the triggers that maintain cross-shard keys, since moving rows changes no
      * key.
      */
     static <T> T moving(ExecutionContext context, Supplier<T> work) {
         set(context, List.of("__neki.raw_rows"), List.of("on"));
-        T result = during(context, work);
+        T result = with(context, SILENT, work);
         set(context, List.of("__neki.raw_rows"), List.of("off"));
         return result;
     }

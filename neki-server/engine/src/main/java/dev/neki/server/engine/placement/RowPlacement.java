@@ -55,7 +55,7 @@ public final class RowPlacement {
     /** Counts the stored rows that are on a shard where they do not belong, or lack a copy. */
     public long misplaced() {
         long[] count = {0};
-        RawAccess.during(context, () -> {
+        RawAccess.withoutRowSecurity(context, () -> {
             scan(List.of(), (shard, row, holders, targets) -> {
                 boolean anywhere =
                         to.placement() instanceof Placement.Sharded && to.key().isEmpty();

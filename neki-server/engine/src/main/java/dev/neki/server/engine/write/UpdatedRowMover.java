@@ -1,5 +1,6 @@
 package dev.neki.server.engine.write;
 
+import dev.neki.server.engine.execution.Names;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
@@ -34,9 +35,8 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
     /** A row's {@code tableoid} and {@code ctid}. */
     private static final int ADDRESS = 2;
 
-    private static final String DISABLE_TRIGGERS = "SELECT __neki.silence_triggers($1, true)";
-    private static final String RESTORE_TRIGGERS =
-            "SELECT __neki.silence_triggers($1, false)";
+    private static final String DISABLE_TRIGGERS = "SELECT __neki.silence_triggers($1, $2, true)";
+    private static final String RESTORE_TRIGGERS = "SELECT __neki.silence_triggers($1, $2, false)";
 
     private static final String SUSPENDED = """
   SELECT pg_catalog.current_setting('session_replication_role') OPERATOR(pg_catalog.=) 'replica' OR EXISTS (
@@ -66,7 +66,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         leaving.forEach(index -> byAddress.put(RowBuffer.prefix(rows.get(index), ADDRESS), index));
         List<RowBuffer> deleted = move.rows().stream()
                 .map(transfer -> RowBuffer.of(
-                        withoutTriggers(calls.write(origin, transfer.take(), rows, leaving)),
+                        withoutTriggers(transfer, calls.write(origin, transfer.take(), rows, leaving)),
                         ADDRESS + transfer.columns()))
                 .toList();
         if (deleted.stream().mapToInt(RowBuffer::size).sum() != leaving.size()) {
@@ -74,7 +74,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         }
         for (int member = 0; member < deleted.size(); member++) {
             RowBuffer taken = deleted.get(member);
-            Route put = move.rows().get(member).put();
+            Move.Transfer transfer = move.rows().get(member);
             List<Integer> sources = StageBatches.all(taken).stream()
                     .map(index -> Objects.requireNonNull(byAddress.get(RowBuffer.prefix(taken.get(index), ADDRESS))))
                     .toList();
@@ -85,7 +85,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                             Collectors.toList()))
                     .forEach((target, arriving) -> {
                         RowBuffer addresses =
-                                RowBuffer.of(withoutTriggers(calls.write(target, put, taken, arriving)), ADDRESS);
+                                RowBuffer.of(withoutTriggers(transfer, calls.write(target, transfer.put(), taken, arriving)), ADDRESS);
                         for (int position = 0; position < arriving.size(); position++) {
                             rows.replacePrefix(sources.get(arriving.get(position)), addresses.get(position));
                         }
@@ -101,7 +101,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                 RowBuffer.prefix(rows.get(index), ADDRESS), StageBatches.shardOf(rows.get(index), destination)));
         Move.Transfer transfer = follower.rows();
         boolean any = false;
-        calls.run(setting(origin, DISABLE_TRIGGERS));
+        calls.run(setting(origin, DISABLE_TRIGGERS, transfer));
         try (ShardRows stream = calls.context().shards().start(calls.write(origin, transfer.take(), rows, leaving))) {
             for (RowBatch batch = stream.next(); batch != null; batch = stream.next()) {
                 any = true;
@@ -110,12 +110,12 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                         .collect(Collectors.groupingBy(index ->
                                 Objects.requireNonNull(targets.get(RowBuffer.prefix(taken.get(index), ADDRESS)))))
                         .forEach((target, arriving) ->
-                                withoutTriggers(calls.write(target, transfer.put(), taken, arriving)));
+                                withoutTriggers(transfer, calls.write(target, transfer.put(), taken, arriving)));
             }
         } catch (PostgresException failure) {
             throw explained(failure);
         }
-        calls.run(setting(origin, RESTORE_TRIGGERS));
+        calls.run(setting(origin, RESTORE_TRIGGERS, transfer));
         if (any) {
             calls.run(MoveWatch.recordMove(transfer.table(), origin, calls.context()));
             if (calls.run(ShardCall.read(
@@ -167,15 +167,15 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                 .toException();
     }
 
-    private ShardResult withoutTriggers(ShardCall call) {
+    private ShardResult withoutTriggers(Move.Transfer transfer, ShardCall call) {
         try {
             return move.silenced()
                     ? calls.context()
                             .shards()
                             .runAll(List.of(
-                                    setting(call.shard(), DISABLE_TRIGGERS),
+                                    setting(call.shard(), DISABLE_TRIGGERS, transfer),
                                     call,
-                                    setting(call.shard(), RESTORE_TRIGGERS)))
+                                    setting(call.shard(), RESTORE_TRIGGERS, transfer)))
                             .get(1)
                     : calls.run(call);
         } catch (PostgresException failure) {
@@ -189,8 +189,9 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                 : failure;
     }
 
-    private ShardCall setting(ShardId shard, String sql) {
-        return ShardCall.read(shard, sql, Bindings.withPermit())
+    private ShardCall setting(ShardId shard, String sql, Move.Transfer transfer) {
+        String written = Names.sql(calls.context().schema().catalog().relation(transfer.table()));
+        return ShardCall.read(shard, sql, Bindings.withPermit(written))
                 .with(ShardCall.Trait.DRAINED)
                 .with(ShardCall.Trait.SECRET);
     }

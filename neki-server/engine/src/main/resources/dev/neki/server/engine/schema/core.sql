@@ -110,16 +110,17 @@ CREATE OR REPLACE FUNCTION __neki.set_local(permit text, name text, value text) 
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
-    PERFORM set_config(name, value, true);
+    PERFORM set_config(name, CASE name WHEN '__neki.raw_rows' THEN pg_neki.seal('moving', value) ELSE value END, true);
 END $$;
 
 -- Changes such settings until pg_neki.restore is called with the same name. The former values are kept in a setting, where
 -- a user's code that runs meanwhile could replace them, so they are sealed.
-CREATE OR REPLACE FUNCTION pg_neki.override(name text, settings jsonb) RETURNS void LANGUAGE sql AS $$
-    SELECT set_config('__neki.saved_' || name, pg_neki.seal(name, jsonb_object_agg(key, current_setting(key))::text), true)
+CREATE OR REPLACE FUNCTION pg_neki.override(name text, settings jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('__neki.saved_' || name, pg_neki.seal(name, jsonb_object_agg(key, current_setting(key))::text), true)
     FROM jsonb_each_text(settings);
-    SELECT set_config(key, value, true) FROM jsonb_each_text(settings);
-$$;
+    PERFORM set_config(key, value, true) FROM jsonb_each_text(settings);
+END $$;
 
 CREATE OR REPLACE FUNCTION pg_neki.restore(name text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -131,16 +132,44 @@ BEGIN
     PERFORM set_config(key, value, true) FROM jsonb_each_text(saved);
 END $$;
 
--- Keeps triggers from firing, or lets them fire as they did before.
-CREATE OR REPLACE FUNCTION __neki.silence_triggers(permit text, silent boolean) RETURNS void
+-- Returns how many rows the transaction has written in tables with triggers or rules, apart from one table's family.
+CREATE OR REPLACE FUNCTION pg_neki.writes_outside(head regclass) RETURNS text LANGUAGE plpgsql SET jit = off AS $$
+BEGIN
+    RETURN (
+        WITH RECURSIVE family (oid) AS (SELECT head::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
+        SELECT coalesce(sum(pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid)), 0)
+        FROM pg_class
+        WHERE oid >= 16384 AND relkind = 'r' AND (relhastriggers OR relhasrules) AND relnamespace <> '__neki'::regnamespace
+          AND oid NOT IN (TABLE family));
+END $$;
+
+-- Keeps triggers from firing while the router writes to one table, or lets them fire as they did before. The table's checks
+-- and defaults run meanwhile, and must not use that to write past the triggers and foreign keys of other tables.
+CREATE OR REPLACE FUNCTION __neki.silence_triggers(permit text, written text, silent boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF silent THEN
-        PERFORM pg_neki.override('triggers', '{"session_replication_role": "replica"}');
-    ELSE
+        PERFORM pg_neki.override('triggers', '{"session_replication_role": "replica"}'),
+            set_config('__neki.saved_writes', pg_neki.seal('writes', pg_neki.writes_outside(written::regclass)), true);
+    ELSIF pg_neki.unseal('writes', current_setting('__neki.saved_writes')) = pg_neki.writes_outside(written::regclass) THEN
         PERFORM pg_neki.restore('triggers');
+    ELSE
+        RAISE feature_not_supported
+            USING MESSAGE = format('a check or a default of table %s writes to a table with triggers, while the router has them switched off', written),
+            HINT = 'Write to that table in a statement of its own.';
     END IF;
+END $$;
+
+-- Whether rows are only being moved between shards, so that their keys need no upkeep. Any role can make the setting.
+CREATE OR REPLACE FUNCTION pg_neki.is_moving_rows() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    setting text := coalesce(current_setting('__neki.raw_rows', true), '');
+BEGIN
+    IF setting = 'on' THEN
+        RETURN has_schema_privilege(session_user, 'pg_neki', 'CREATE');
+    END IF;
+    RETURN setting <> '' AND (pg_neki.unseal('moving', setting) = 'on') IS TRUE;
 END $$;
 
 -- Has the caller's COMMIT or PREPARE wait for the disk and for the synchronous standbys. If that wait is cancelled,

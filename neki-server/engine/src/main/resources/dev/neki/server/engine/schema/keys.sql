@@ -299,6 +299,18 @@ BEGIN
     DELETE FROM __neki.unfilled_keys WHERE id = gone;
 END $$;
 
+-- Gives an index whose id has changed the entries that it had, which bear this comment.
+CREATE OR REPLACE FUNCTION pg_neki.claim_entries(new_id text, label text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    former text := (SELECT min(id) FROM __neki.key_helpers WHERE obj_description(to_regclass('__neki.' || id), 'pg_class') = label);
+BEGIN
+    IF former IS NOT NULL AND to_regclass('__neki.' || new_id) IS NULL THEN
+        EXECUTE format('ALTER TABLE __neki.%1$s RENAME TO %2$s; ALTER INDEX __neki.%1$s_key RENAME TO %2$s_key', former, new_id);
+        UPDATE __neki.key_helpers SET id = new_id WHERE id = former;
+        UPDATE __neki.unfilled_keys SET id = new_id WHERE id = former;
+    END IF;
+END $$;
+
 -- Empties an index. A lookup may hold its lock while it waits for the caller's table, so this waits for none.
 CREATE OR REPLACE FUNCTION pg_neki.clear(id jsonb) RETURNS jsonb LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

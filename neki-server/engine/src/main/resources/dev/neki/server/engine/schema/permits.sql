@@ -85,7 +85,7 @@ END $$;
 
 -- Every helper with more rights than its caller starts with PERFORM of this. The statement itself must call the helper,
 -- since a user's code that it sets off runs under the same text on the same backend. The context then has three lines:
--- this function, the PERFORM's query, and the helper.
+-- this function, the PERFORM's query, and the helper. Under some settings the statement's parameters follow.
 CREATE OR REPLACE FUNCTION __neki.require_permit(permit text, subject text DEFAULT '') RETURNS void
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -93,7 +93,7 @@ DECLARE
     unused text;
 BEGIN
     GET DIAGNOSTICS callers = PG_CONTEXT;
-    unused := pg_neki.check_permit(CASE WHEN cardinality(string_to_array(callers, chr(10))) = 3 THEN permit END, subject);
+    unused := pg_neki.check_permit(CASE WHEN split_part(callers, chr(10), 4) ~ '^($|unnamed portal |portal ")' THEN permit END, subject);
 END $$;
 
 CREATE OR REPLACE FUNCTION __neki.rotate_key(permit text) RETURNS void

@@ -14,7 +14,7 @@ BEGIN
                 RAISE insufficient_privilege USING MESSAGE = 'a helper of the router has been altered';
             END IF;
             RETURN QUERY EXECUTE $1 USING $2;
-        END $body$$make$, name);
+        END $body$ $make$, name);
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, reader);
 END $$;
 
@@ -162,15 +162,22 @@ BEGIN
         query);
 END $$;
 
--- Returns the rows of such a query to one of the router's own connections, and undoes what the owner's code does to it.
+-- Returns the rows of such a query, and undoes whatever the owner's code does to the database or the session.
 CREATE OR REPLACE FUNCTION pg_neki.peek(relation regclass, query text, columns text, inherited boolean DEFAULT false, percent float8 DEFAULT NULL)
-RETURNS SETOF record LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+RETURNS SETOF record LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     scan record := pg_neki.over_rows(relation, query, inherited, percent);
 BEGIN
     RETURN QUERY EXECUTE format('SELECT * FROM pg_neki.read_as($1, $2, $3, NULL) AS found (%s)', columns) USING scan.owner, scan.sql, columns;
     RAISE SQLSTATE 'NK000';
 EXCEPTION WHEN SQLSTATE 'NK000' THEN
+END $$;
+
+CREATE OR REPLACE FUNCTION __neki.scan_table(permit text, relation text, query text, columns text, inherited boolean)
+RETURNS SETOF record LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
+    RETURN QUERY EXECUTE format('SELECT * FROM pg_neki.peek($1::regclass, $2, $3, $4) AS found (%s)', columns) USING relation, query, columns, inherited;
 END $$;
 
 -- Opens a cursor for such a query, and returns its name. Fetching from it runs none of the owner's code.

@@ -111,15 +111,13 @@ BEGIN
         FROM pg_attribute WHERE attrelid = model AND attname = ANY (columns)));
 END $$;
 
--- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included. For the entries of a
--- global index, the last argument is the indexed table.
-CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass, users_table regclass) RETURNS void
+-- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included.
+CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     shadow text := format('pg_neki_move.%I', name);
     literal text := format('pg_neki_move.%I', name || '_row');
     base pg_class := (SELECT c FROM pg_class c WHERE c.oid = original);
-    writer oid := base.relowner;
     stored text;
     plain_columns text[];
     alterations text;
@@ -165,13 +163,6 @@ BEGIN
     END IF;
     EXECUTE format('ALTER TABLE %s %s REPLICA IDENTITY FULL, ENABLE ROW LEVEL SECURITY, OWNER TO %s', shadow, alterations, base.relowner::regrole);
     PERFORM pg_neki.revoke_all('TABLE ' || shadow, relacl, relowner) FROM pg_class WHERE oid = shadow::regclass;
-    -- Entries belong to a superuser, but to read a key that contains a domain runs the domain's checks.
-    IF original <> users_table AND EXISTS (
-            SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-            WHERE attrelid = original AND t.oid >= 16384 AND (typtype NOT IN ('b', 'e') OR typcategory = 'A')) THEN
-        writer := (SELECT relowner FROM pg_class WHERE oid = users_table);
-        EXECUTE format('GRANT SELECT, INSERT, DELETE ON %1$s TO %2$s; CREATE POLICY writer ON %1$s TO %2$s USING (true)', shadow, writer::regrole);
-    END IF;
     PERFORM __neki.create_row_type(name || '_row', original, plain_columns);
 
     SELECT string_agg(format('s.%I OPERATOR(%s.%s) (gone.r).%1$I', a.attname, o.oprnamespace::regnamespace, o.oprname), ' AND ')
@@ -188,7 +179,7 @@ BEGIN
         finder := format('CREATE INDEX ON %s (__neki.row_hash(ROW(%s)::%s))', shadow, written, literal);
     END IF;
     INSERT INTO __neki.shadows (name, original, shadow, owner, finder, insertion, removal) VALUES (
-        name, original, shadow::regclass, writer, finder,
+        name, original, shadow::regclass, base.relowner, finder,
         format('WITH written AS (INSERT INTO %s %s SELECT * FROM unnest($1::%s[]) RETURNING 1) SELECT count(*) FROM written',
             shadow, '(' || written || ')', literal),
         format('WITH written AS (DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT found.place'
@@ -260,7 +251,7 @@ BEGIN
         BEGIN
             EXECUTE current_setting('__neki.owners_query') INTO result USING current_setting('__neki.owners_literals')::text[];
             RETURN result;
-        END $body$$make$, name);
+        END $body$ $make$, name);
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
     EXECUTE format('CREATE MATERIALIZED VIEW pg_neki.%1$I AS SELECT pg_neki.%1$I()', name);
     EXECUTE format('TABLE pg_neki.%I', name) INTO result;
@@ -283,7 +274,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION __neki.write_shadow(wanted text, adds boolean, literals text[]) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET row_security = on AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
 BEGIN

@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.advice;
 
-import dev.neki.planner.catalog.TypeNames;
 import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
@@ -8,6 +7,7 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.engine.execution.Names;
@@ -50,12 +50,15 @@ final class Sample {
         this.fraction = Math.min(1, PAGES / Math.max(pages, 1));
         TypeNames types = new TypeNames(schema.catalog());
         String definitions = columns.stream()
-                .map(name -> Quoting.identifier(name) + " " + types.name(table.column(name).orElseThrow()))
+                .map(name -> Quoting.identifier(name) + " "
+                        + types.name(table.column(name).orElseThrow()))
                 .collect(Collectors.joining(", "));
         String query = "SELECT * FROM pg_neki.peek($1, $2, $3, true, $4) AS sample (" + definitions + ")";
         Bindings bindings = Bindings.ofText(
                         Names.sql(table),
-                        columns.stream().map(Quoting::identifier).collect(Collectors.joining(", ", "SELECT ", " FROM source")),
+                        columns.stream()
+                                .map(Quoting::identifier)
+                                .collect(Collectors.joining(", ", "SELECT ", " FROM source")),
                         definitions,
                         Double.toString(100 * fraction))
                 .withResultFormats(List.of(Format.BINARY));

@@ -97,8 +97,10 @@ record SkewReport(ShardDirectory directory) {
         String small = tables.stream()
                 .filter(row -> number(row.get(3)) < SMALL_ROWS)
                 .limit(MAX_COUNTED)
-                .map(row -> "SELECT %1$s, n FROM pg_neki.peek(%1$s, 'SELECT count(*) FROM source', 'n bigint') AS (n bigint);".formatted(Quoting.string(requireNonNull(row.get(2)))))
-.collect(Collectors.joining());
+                .map(row ->
+                        "SELECT %1$s, n FROM pg_neki.peek(%1$s, 'SELECT count(*) FROM source', 'n bigint') AS (n bigint);"
+                                .formatted(Quoting.string(requireNonNull(row.get(2)))))
+                .collect(Collectors.joining());
         Map<String, Long> exact = new HashMap<>();
         try {
             context.internalSql()

@@ -62,15 +62,20 @@ public final class StoredTables {
      * tables on a server that no router has used. On one that has an earlier format, any page counts as a row.
      */
     private static boolean hasRows(AdminTransaction transaction, ShardId server, String table) {
-        String facts = "SELECT pg_relation_size($1) > 0, to_regnamespace('__neki') IS NULL, to_regproc('pg_neki.peek') IS NULL";
+        String facts =
+                "SELECT pg_relation_size($1) > 0, to_regnamespace('__neki') IS NULL, to_regproc('pg_neki.peek') IS NULL";
         List<String> found = transaction.rows(server, facts, table).getFirst();
         if (found.get(0).equals("f")) {
             return false;
         }
         if (found.get(1).equals("t")) {
-            return !transaction.rows(server, "SELECT FROM ONLY " + table + " LIMIT 1").isEmpty();
+            return !transaction
+                    .rows(server, "SELECT FROM ONLY " + table + " LIMIT 1")
+                    .isEmpty();
         }
-        String peek = "SELECT FROM pg_neki.peek($1, 'SELECT true FROM source LIMIT 1', 'present boolean') AS (present boolean)";
-        return found.get(2).equals("t") || !transaction.rows(server, peek, table).isEmpty();
+        String peek =
+                "SELECT FROM pg_neki.peek($1, 'SELECT true FROM source LIMIT 1', 'present boolean') AS (present boolean)";
+        return found.get(2).equals("t")
+                || !transaction.rows(server, peek, table).isEmpty();
     }
 }

@@ -6,7 +6,6 @@ import dev.neki.eval.row.RowBatch;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.topology.ShardId;
@@ -31,8 +30,7 @@ public record TableScan(QualifiedName table, String query) {
     /** Returns the few rows of each server. */
     public Map<ShardId, List<List<String>>> rows(AdminTransaction transaction, List<ShardId> servers) {
         Map<ShardId, String> reads = open(transaction, servers, "ALL");
-        return transaction.call(
-                servers, server -> read(server, reads).with(ShardCall.Trait.DRAINED));
+        return transaction.call(servers, server -> read(server, reads).with(ShardCall.Trait.DRAINED));
     }
 
     /** Reads all servers at once, and passes their rows on as they arrive. */
@@ -68,7 +66,9 @@ public record TableScan(QualifiedName table, String query) {
         transaction
                 .each(servers, "SELECT pg_neki.open_scan($1, $2)", table.toSql(), query)
                 .forEach((shard, cursor) -> reads.put(
-                        shard, "FETCH " + count + " FROM " + Quoting.identifier(cursor.getFirst().getFirst())));
+                        shard,
+                        "FETCH " + count + " FROM "
+                                + Quoting.identifier(cursor.getFirst().getFirst())));
         return reads;
     }
 

@@ -1,14 +1,13 @@
 package dev.neki.server.workflows.reshard.phase;
 
-import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.parser.Parser;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.execution.Names;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
-import dev.neki.server.workflows.reshard.access.WorkflowClient;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.topology.ShardId;
@@ -118,10 +117,11 @@ final class CutoverFence {
 
     /** Describes a running statement of at least this age that may reach the tables through a function. */
     Optional<String> caller(Duration age) {
-        Map<ShardId, List<List<String>>> running =
-                new TreeMap<>(admin.each(shards, CALLERS, age.toMillis()));
+        Map<ShardId, List<List<String>>> running = new TreeMap<>(admin.each(shards, CALLERS, age.toMillis()));
         running.replaceAll((shard, rows) -> rows.stream()
-                .filter(row -> hasFunctions || Parser.startsWithDo(row.get(1)) || row.get(3).equals("t"))
+                .filter(row -> hasFunctions
+                        || Parser.startsWithDo(row.get(1))
+                        || row.get(3).equals("t"))
                 .filter(row -> row.get(2).equals("f") || isLent(shard, row.getFirst()))
                 .toList());
         return describe(

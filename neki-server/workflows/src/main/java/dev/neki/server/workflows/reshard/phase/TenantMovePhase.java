@@ -49,7 +49,8 @@ import org.jspecify.annotations.Nullable;
 public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements MigrationPhase {
     private static final long MAX_ROWS = 20_000;
     private static final long MAX_BYTES = 32L << 20;
-    private static final String AS_OWNER = "SELECT pg_neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass";
+    private static final String AS_OWNER =
+            "SELECT pg_neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass";
     private static final Returning RETURNING_ONE = Returning.of(List.of(new SelectItem(Literal.of(1), null)));
 
     private static final String NEEDS_REWRITE = """
@@ -162,11 +163,7 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
                     RETURNING_ONE);
             Delete delete = new Delete(
                     null, new TableRef(transfer.sourceName(), true, null, null), List.of(), keys, RETURNING_ONE);
-            long inserted = sum(transaction.write(
-                    transfer.targets(),
-                    AS_OWNER,
-                    transfer.table(),
-                    counting(insert)));
+            long inserted = sum(transaction.write(transfer.targets(), AS_OWNER, transfer.table(), counting(insert)));
             if (inserted != sum(transaction.write(transfer.sources(), AS_OWNER, transfer.source(), counting(delete)))) {
                 throw new PostgresException(
                         "XX001", "the copy of table " + transfer.source() + " differs from the table");

@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.reshard.replication;
 
-import dev.neki.parser.ast.QualifiedName;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -28,7 +27,7 @@ public record InitialCopy(AdminDatabase admin, ReplicationSlots slots, CopyState
                 .mapToLong(CopyState.Copy::rows)
                 .sum();
         try (AdminTransaction writer = admin.begin()) {
-            writer.write(transfer.targets(), "SELECT __neki.create_shadow($1, $2, $3)", transfer.name(), transfer.table(), QualifiedName.of(transfer.base().schema(), transfer.base().name()).toSql());
+            writer.write(transfer.targets(), "SELECT __neki.create_shadow($1, $2)", transfer.name(), transfer.table());
             ShadowWriter batches = new ShadowWriter(writer, "SELECT __neki.write_shadow($1, $2, $3)");
             CopyState.Copy copy;
             try (AdminTransaction reader = slots.origin().snapshot(transfer.sources())) {

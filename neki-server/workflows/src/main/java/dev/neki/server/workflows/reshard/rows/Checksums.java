@@ -1,11 +1,11 @@
 package dev.neki.server.workflows.reshard.rows;
 
-import dev.neki.server.workflows.reshard.access.TableScan;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.TableScan;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.math.BigInteger;
@@ -34,7 +34,9 @@ public final class Checksums {
     public static void verify(Transfer transfer, AdminTransaction reader, AdminDatabase admin) {
         Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
                 ? ofEntries(transfer, entries, reader, admin)
-                : total(new TableScan(transfer.sourceName(), SUM.formatted(SourceRows.query(transfer, reader).toSql()))
+                : total(new TableScan(
+                                transfer.sourceName(),
+                                SUM.formatted(SourceRows.query(transfer, reader).toSql()))
                         .rows(reader, transfer.sources())
                         .values());
         String sum = transfer.content() instanceof Transfer.NewEntries

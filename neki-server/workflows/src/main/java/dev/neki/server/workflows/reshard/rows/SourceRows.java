@@ -1,11 +1,8 @@
 package dev.neki.server.workflows.reshard.rows;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.neki.server.workflows.reshard.access.TableScan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.row.Row;
-import dev.neki.eval.row.RowBatch;
 import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
@@ -18,16 +15,15 @@ import dev.neki.parser.ast.ResultClauses;
 import dev.neki.parser.ast.Select;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.TableScan;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
@@ -43,7 +39,14 @@ public final class SourceRows {
     /** Reads all sources at once into a pipe, and returns the number of rows. */
     public static long scan(Transfer transfer, AdminTransaction reader, RowPipe pipe, LongConsumer progress) {
         Select query = query(transfer, reader);
-        long count = read(transfer, transfer.sources(), transfer.sourceName(), query, reader, fields -> pipe.add(true, fields), progress);
+        long count = read(
+                transfer,
+                transfer.sources(),
+                transfer.sourceName(),
+                query,
+                reader,
+                fields -> pipe.add(true, fields),
+                progress);
         pipe.finish();
         return count;
     }

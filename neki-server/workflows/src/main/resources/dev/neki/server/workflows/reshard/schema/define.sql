@@ -1,12 +1,20 @@
 -- Runs the statements in the setting __neki.statements, retrying those that fail until their dependencies exist. It is
 -- a DO block rather than a function, because it also runs where the schema __neki is not installed.
+--
+-- It runs as a superuser, and defining an object may run a user's code: a literal is checked by its domain, and the
+-- immutable calls in an index or a generated column are computed. So until the end the new domains' checks are switched
+-- off, and the new immutable functions run as their owners. A statement that may call one runs while a materialized view
+-- is filled, where Postgres lets it leave nothing behind in the session.
 DO $$
 DECLARE
     statements text[] := pg_catalog.current_setting('__neki.statements');
     statement text;
     failed text[];
+    stuck boolean := false;
+    checks oid[] := '{}';
+    functions oid[] := '{}';
 BEGIN
-    SET LOCAL search_path = pg_catalog;
+    SET LOCAL search_path = pg_catalog, pg_temp;
     SET LOCAL check_function_bodies = off;
     SET LOCAL default_tablespace = '';
     SET LOCAL standard_conforming_strings = on;
@@ -15,16 +23,37 @@ BEGIN
         failed := '{}';
         FOREACH statement IN ARRAY statements LOOP
             BEGIN
-                EXECUTE statement;
+                IF functions = '{}' OR statement ~ '^(REVOKE|COMMENT|CREATE EXTENSION|CREATE OR REPLACE FUNCTION|ALTER (FUNCTION|DEFAULT)) ' THEN
+                    EXECUTE statement;
+                ELSE
+                    PERFORM set_config('__neki.statement', statement, true);
+                    CREATE FUNCTION information_schema._neki_define() RETURNS boolean LANGUAGE plpgsql
+                    AS 'BEGIN EXECUTE current_setting(''__neki.statement''); RETURN true; END';
+                    CREATE MATERIALIZED VIEW information_schema._neki_defining AS SELECT information_schema._neki_define();
+                    DROP FUNCTION information_schema._neki_define CASCADE;
+                END IF;
+                IF statement LIKE 'ALTER DOMAIN %' THEN
+                    WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' AND age(xmin) <= 0 RETURNING oid)
+                    SELECT checks || array_agg(oid) INTO checks FROM off;
+                ELSIF statement LIKE 'ALTER FUNCTION %' THEN
+                    WITH owned AS (
+                        UPDATE pg_proc SET prosecdef = true
+                        WHERE oid >= 16384 AND provolatile = 'i' AND NOT prosecdef AND age(xmin) <= 0
+                          AND proowner IN (SELECT oid FROM pg_roles WHERE NOT rolsuper)
+                        RETURNING oid)
+                    SELECT functions || array_agg(oid) INTO functions FROM owned;
+                END IF;
             EXCEPTION WHEN OTHERS THEN
+                IF stuck THEN
+                    RAISE;
+                END IF;
                 failed := failed || statement;
             END;
         END LOOP;
         EXIT WHEN failed = '{}';
-        IF cardinality(failed) = cardinality(statements) THEN
-            EXECUTE failed[1];
-            failed := failed[2:];
-        END IF;
+        stuck := cardinality(failed) = cardinality(statements);
         statements := failed;
     END LOOP;
+    UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
+    UPDATE pg_proc SET prosecdef = false WHERE oid = ANY (functions);
 END $$

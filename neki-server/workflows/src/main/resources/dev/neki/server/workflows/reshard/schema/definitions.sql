@@ -268,7 +268,7 @@ WITH schemas AS (
     UNION ALL
     SELECT 9, 'cycling of ' || key, format('ALTER SEQUENCE %s CYCLE', identity) FROM relations r JOIN sequences ON seqrelid = r.oid WHERE seqcycle
     UNION ALL
-    SELECT 10, 'owner of ' || key, format('ALTER %s %s OWNER TO %s', word, identity, owner::regrole) FROM objects WHERE owner IS NOT NULL AND NOT implied
+    SELECT CASE class WHEN 'pg_proc'::regclass THEN 4 ELSE 10 END, 'owner of ' || key, format('ALTER %s %s OWNER TO %s', word, identity, owner::regrole) FROM objects WHERE owner IS NOT NULL AND NOT implied
     UNION ALL
     SELECT 11, 'column of ' || key, format('ALTER SEQUENCE %s OWNED BY %s.%I', identity, attrelid::regclass, attname)
     FROM relations r JOIN sequences s ON seqrelid = r.oid JOIN columns ON attrelid = s.owner AND attnum = owner_column WHERE NOT is_identity
