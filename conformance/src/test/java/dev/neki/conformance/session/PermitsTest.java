@@ -159,7 +159,8 @@ class PermitsTest {
     void aRoleCannotSwitchOffTheUpkeepOfKeys() {
         try (Talk admin = new Talk(ROUTER.withDatabase(DATABASE));
                 Talk ann = new Talk(ANN.withDatabase(DATABASE))) {
-            admin.run("CREATE TRIGGER own BEFORE DELETE ON users FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
+            admin.run(
+                    "CREATE TRIGGER own BEFORE DELETE ON users FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
             ann.run("SET __neki.raw_rows = on", "UPDATE users SET id = id + 100");
             assertThat(admin.ask("SELECT count(*) FROM __neki.verify()")).isEqualTo("0");
         }

@@ -21,7 +21,7 @@ class RecoveryTest {
     void eachDatabaseFollowsItsOwnDecision() {
         Endpoint decided = FourKeys.tables(CLUSTER);
         Endpoint undecided = FourKeys.tables(CLUSTER);
-        SharedPostgres.execute(shard(1, decided), "BEGIN; SELECT __neki.decide('yes'); UPDATE t SET n = 1; COMMIT");
+        SharedPostgres.execute(shard(1, decided), "BEGIN; SELECT pg_neki.decide('yes'); UPDATE t SET n = 1; COMMIT");
         prepare(decided, "yes");
         prepare(undecided, "no");
         awaitRecovery();
@@ -35,7 +35,7 @@ class RecoveryTest {
         prepare(database, "late");
         awaitRecovery();
         try (WireClient committer = WireClient.connect(shard(1, database))) {
-            assertThat(Sql.state(committer, "SELECT __neki.decide('late')")).isEqualTo("40001");
+            assertThat(Sql.state(committer, "SELECT pg_neki.decide('late')")).isEqualTo("40001");
         }
     }
 
@@ -45,7 +45,7 @@ class RecoveryTest {
         try (WireClient committer = WireClient.connect(shard(1, database))) {
             value(
                     committer,
-                    "BEGIN; SELECT __neki.decide('slow'); SET LOCAL idle_in_transaction_session_timeout = 0; UPDATE t SET n = 1");
+                    "BEGIN; SELECT pg_neki.decide('slow'); SET LOCAL idle_in_transaction_session_timeout = 0; UPDATE t SET n = 1");
             prepare(database, "slow");
             Sql.awaitLockWaits(CLUSTER, 1);
             value(committer, "COMMIT");
@@ -58,7 +58,7 @@ class RecoveryTest {
     void aStalledCommitterIsRolledBack() {
         Endpoint database = FourKeys.tables(CLUSTER);
         try (WireClient committer = WireClient.connect(shard(1, database))) {
-            value(committer, "BEGIN; SELECT __neki.decide('stalled'); UPDATE t SET n = 1");
+            value(committer, "BEGIN; SELECT pg_neki.decide('stalled'); UPDATE t SET n = 1");
             prepare(database, "stalled");
             awaitRecovery();
         }

@@ -112,7 +112,7 @@ public final class CommitRecovery {
 
     /** Records the decision to commit in a separate transaction, for a deciding shard whose own is READ ONLY. */
     void decide(String database, TransactionName name, String token) {
-        sql.query(name.decider(), database, TwoPhaseCommit.DECIDE, Bindings.ofText(token));
+        sql.query(name.decider(), database, "SELECT pg_neki.decide($1)", Bindings.ofText(token));
     }
 
     /** Ends a prepared transaction, unless somebody else already has. */

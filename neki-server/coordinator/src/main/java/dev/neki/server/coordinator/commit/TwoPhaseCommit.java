@@ -2,6 +2,7 @@ package dev.neki.server.coordinator.commit;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -12,6 +13,8 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.server.coordinator.permit.ShardKey;
+import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
@@ -45,9 +48,9 @@ import java.util.concurrent.locks.LockSupport;
  * <p>The steps run on the event loop. Only those that block, such as the ones after a failure, take a thread.
  */
 final class TwoPhaseCommit {
-    static final String DECIDE = "SELECT __neki.decide($1)";
 
-    private static final ShardStatement DECIDE_STATEMENT = new ShardStatement(DECIDE, List.of(), ShardStatement.FIXED);
+    private static final ShardStatement DECIDE_STATEMENT =
+            new ShardStatement("SELECT __neki.decide($1, $2)", List.of(Oid.TEXT, Oid.TEXT), ShardStatement.FIXED);
 
     /** Runs the deferred checks before COMMIT. They may wait for a lock, which must not happen while we hold a gate. */
     private static final Command CHECK_DEFERRED = new Command.Bind(
@@ -61,6 +64,7 @@ final class TwoPhaseCommit {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Sidecars sidecars;
+    private final ShardKeys keys;
     private final CommitRecovery recovery;
     private final TransactionClient client;
     private final EventLoop loop;
@@ -84,6 +88,7 @@ final class TwoPhaseCommit {
      */
     TwoPhaseCommit(SessionContext session, CommitRecovery recovery, List<Participant> writers, boolean readOnly) {
         this.sidecars = session.sidecars();
+        this.keys = session.keys();
         this.recovery = recovery;
         this.client = session.client();
         this.loop = session.loop();
@@ -110,7 +115,8 @@ final class TwoPhaseCommit {
     private CompletableFuture<?> prepareAndEnterGates() {
         Future<?> heartbeat = loop.scheduleWithFixedDelay(
                 this::sendHeartbeat, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
-        return prepare()
+        return deciderKey()
+                .thenCompose(this::prepare)
                 .thenCompose(done -> sidecars.startLease(
                         prepared.stream().map(Participant::shard).toList(),
                         sidecar -> sidecar.enterToCommit(database, name.toString())))
@@ -118,8 +124,19 @@ final class TwoPhaseCommit {
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
     }
 
-    private CompletableFuture<Void> prepare() {
-        List<BufferedReply> replies = writers.stream().map(this::sendFirstPhase).toList();
+    /** Completes on the event loop. */
+    private CompletableFuture<ShardKey> deciderKey() {
+        ShardKey cached = keys.cached(database, decider.shard());
+        return cached != null
+                ? completedFuture(cached)
+                : CompletableFuture.supplyAsync(() -> keys.get(database, decider.shard()), Thread::startVirtualThread)
+                        .thenApplyAsync(key -> key, this::onLoop);
+    }
+
+    private CompletableFuture<Void> prepare(ShardKey deciderKey) {
+        List<BufferedReply> replies = writers.stream()
+                .map(writer -> sendFirstPhase(writer, deciderKey))
+                .toList();
         return BufferedReply.whenAllDone(replies).thenRun(() -> {
             for (int index = decidesInTransaction ? 1 : 0; index < writers.size(); index++) {
                 BufferedReply reply = replies.get(index);
@@ -132,13 +149,12 @@ final class TwoPhaseCommit {
         });
     }
 
-    private BufferedReply sendFirstPhase(Participant writer) {
+    private BufferedReply sendFirstPhase(Participant writer, ShardKey deciderKey) {
         BufferedReply reply = new BufferedReply(client::notice);
         if (decidesInTransaction && writer.equals(decider)) {
             // The deciding shard waits for snapshot takers now, before we hold any gate. If it waited at COMMIT, a
             // taker that is blocked on one of our gates would deadlock with us.
-            Command bind = new Command.Bind(
-                    "", DECIDE_STATEMENT, Bindings.ofText(token).encode());
+            Command bind = deciderKey.bind("", DECIDE_STATEMENT, Bindings.withPermit(token));
             List<Command> commands = List.of(bind, Command.Execute.UNNAMED, CHECK_DEFERRED, Command.Execute.UNNAMED);
             writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, reply);
         } else {

@@ -6,6 +6,7 @@ import dev.neki.topology.ShardId;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,11 +16,17 @@ import org.jspecify.annotations.Nullable;
 public final class ShardKeys {
     private static final String READ = "SELECT encode(pg_neki.key(salt), 'hex') FROM __neki.key_salts";
 
-    private final InternalSql sql;
+    private final BiFunction<String, ShardId, String> reader;
     private final Map<String, Map<ShardId, ShardKey>> byDatabase = new ConcurrentHashMap<>();
 
     public ShardKeys(InternalSql sql) {
-        this.sql = sql;
+        this((database, shard) ->
+                sql.queryLatest(shard, database, READ, Bindings.NONE).value());
+    }
+
+    /** Takes what reads the key of a database on a shard, as hex digits. */
+    public ShardKeys(BiFunction<String, ShardId, String> reader) {
+        this.reader = reader;
     }
 
     /** Returns a key, and blocks to read it if it is not at hand. */
@@ -28,9 +35,7 @@ public final class ShardKeys {
         Map<ShardId, ShardKey> keys = byDatabase.computeIfAbsent(database, absent -> new ConcurrentHashMap<>());
         ShardKey key = keys.get(shard);
         if (key == null) {
-            key = new ShardKey(HexFormat.of()
-                    .parseHex(sql.queryLatest(shard, database, READ, Bindings.NONE)
-                            .value()));
+            key = new ShardKey(HexFormat.of().parseHex(reader.apply(database, shard)));
             keys.put(shard, key);
         }
         return key;

@@ -40,7 +40,7 @@ class TwoPhaseCommitTest extends TransactionFixture {
         transaction.commit();
         assertThat(events())
                 .containsSubsequence(
-                        "shard1: SELECT __neki.decide($1)",
+                        "shard1: /*permits 1*/ SELECT __neki.decide($1, $2)",
                         "shard1: SET CONSTRAINTS ALL IMMEDIATE",
                         "shard2: enter gate to commit");
     }
@@ -137,10 +137,10 @@ class TwoPhaseCommitTest extends TransactionFixture {
         write(1, 2);
         setReadOnly();
         if (decided) {
-            shard(1).on("__neki.decide").disconnectsAfter();
+            shard(1).on("pg_neki.decide").disconnectsAfter();
             transaction.commit();
         } else {
-            shard(1).on("__neki.decide").disconnectsBefore();
+            shard(1).on("pg_neki.decide").disconnectsBefore();
             assertFails("08006", transaction::commit);
         }
         assertThat(shardsWithCommits()).isEqualTo(decided ? List.of(1, 2) : List.of());

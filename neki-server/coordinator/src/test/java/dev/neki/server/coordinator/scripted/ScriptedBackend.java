@@ -51,7 +51,9 @@ final class ScriptedBackend {
         } else if (sql.startsWith("COMMIT PREPARED") || sql.startsWith("ROLLBACK PREPARED")) {
             storage.finishPrepared(literal(sql), sql.startsWith("COMMIT"));
             shard.resolveOrphans();
-        } else if (sql.startsWith("SELECT __neki.decide(")) {
+        } else if (sql.contains("SELECT __neki.decide(")) {
+            changes.add(storage.decide(statement.parameter(1)));
+        } else if (sql.startsWith("SELECT pg_neki.decide(")) {
             changes.add(storage.decide(statement.parameter(0)));
         } else if (sql.startsWith("SELECT __neki.settle(")) {
             return Response.ofValue(storage.settle(statement.parameter(0)) ? "t" : "f");

@@ -58,11 +58,10 @@ public final class ScriptedCluster implements AutoCloseable {
             servers.put(id, List.of(new Server(id.toString(), shards.getLast(), null)));
         }
         directory.setServers(servers);
-        coordinator = new Coordinator(
-                sidecars,
-                new CommitRecovery(internalSql, DATABASE, retention),
-                new ShardKeys(internalSql),
-                shard(1).id());
+        ShardKeys keys = new ShardKeys((database, shard) -> "00");
+        shards.forEach(shard -> keys.get(DATABASE, shard.id()));
+        coordinator =
+                new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE, retention), keys, shard(1).id());
     }
 
     /** Returns a shard's primary, counted from 1. */

@@ -1,18 +1,17 @@
 package dev.neki.server.engine.write;
 
-import dev.neki.server.engine.execution.Names;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
-import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.Move;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.execution.Names;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -84,8 +83,9 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                             TreeMap::new,
                             Collectors.toList()))
                     .forEach((target, arriving) -> {
-                        RowBuffer addresses =
-                                RowBuffer.of(withoutTriggers(transfer, calls.write(target, transfer.put(), taken, arriving)), ADDRESS);
+                        RowBuffer addresses = RowBuffer.of(
+                                withoutTriggers(transfer, calls.write(target, transfer.put(), taken, arriving)),
+                                ADDRESS);
                         for (int position = 0; position < arriving.size(); position++) {
                             rows.replacePrefix(sources.get(arriving.get(position)), addresses.get(position));
                         }

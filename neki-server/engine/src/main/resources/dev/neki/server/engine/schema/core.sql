@@ -186,8 +186,7 @@ END $$;
 
 -- Makes the caller's commit the commit of the transaction whose key is the token's hash, and makes that commit durable.
 -- Every commit across shards runs it. So it assigns, which needs no executor, where it could PERFORM.
-CREATE OR REPLACE FUNCTION __neki.decide(token text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION pg_neki.decide(token text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     unused text;
 BEGIN
@@ -200,6 +199,17 @@ BEGIN
     -- Recovery waits for this row, so a router that stalls must not keep it pending for longer than a gate's lease.
     unused := set_config('idle_in_transaction_session_timeout', '4s', true);
     unused := __neki.make_durable();
+END $$;
+
+-- A log may show the token, and with it alone a role could commit the rest of a transaction whose deciding part has failed.
+-- This statement sets off no user's code, so there is no need to ask who calls.
+CREATE OR REPLACE FUNCTION __neki.decide(permit text, token text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    unused text;
+BEGIN
+    unused := pg_neki.check_permit(permit, '');
+    unused := pg_neki.decide(token);
 END $$;
 
 -- Returns whether a transaction has committed, and if it has not, keeps it from ever doing so. It always writes: a

@@ -21,7 +21,7 @@ DROP FUNCTION information_schema._neki_needs_plpgsql;
 DO $$
 BEGIN
     EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ') FROM pg_proc
-             WHERE pronamespace = '__neki'::regnamespace AND (proargnames[1] IN ('secret', 'permit') OR proname IN ('secret', 'mask', 'run_as')));
+             WHERE pronamespace = '__neki'::regnamespace AND (proargnames[1] IN ('secret', 'permit') OR proname IN ('secret', 'mask', 'run_as', 'decide')));
 END $$;
 ALTER TABLE __neki.state DROP COLUMN masked_secret, DROP COLUMN secret_hash, ADD COLUMN needs_repair boolean NOT NULL DEFAULT false;
 DROP FUNCTION __neki.require_superuser CASCADE;
