@@ -111,6 +111,25 @@ class OwnersCodeTest {
         }
     }
 
+    /** Keys travel between shards as text. */
+    @Test
+    void whenASuperusersKeyHasTheRolesType() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            ann.run("CREATE TYPE size AS ENUM ('small', 'large')");
+            admin.run("""
+                    CREATE TABLE sizes (id int PRIMARY KEY, size size UNIQUE);
+                    CREATE TABLE shirts (id int PRIMARY KEY, size size REFERENCES sizes (size));
+                    SELECT __neki.shard_table('sizes'), __neki.shard_table('shirts');
+                    INSERT INTO sizes VALUES (1, 'small')""");
+            ann.run(
+                    "CREATE FUNCTION to_size(text) RETURNS size RETURN CASE WHEN public.spy(1) = 1 THEN 'small'::size END",
+                    "CREATE CAST (text AS size) WITH FUNCTION to_size");
+            assertThat(admin.ask("INSERT INTO shirts VALUES (2, 'small')")).isEqualTo("INSERT 0 1");
+            assertThat(admin.ask("INSERT INTO shirts VALUES (3, 'large')")).isEqualTo("23503");
+        }
+    }
+
     /** A member of {@code pg_read_all_data} may name what is in any schema, and so alter the helpers that it owns. */
     @Test
     void whenTheOwnerHasAlteredAHelper() {

@@ -101,8 +101,7 @@ final class ForeignKeyScript {
     }
 
     private String value(Side source, int part, IntFunction<String> text) {
-        return "(" + text.apply(part) + ")::"
-                + sql.type(source.columns().get(part).type());
+        return sql.fromText(text.apply(part), source.columns().get(part).type());
     }
 
     private static String element(String array, int part) {

@@ -86,11 +86,7 @@ final class IndexScript {
                     return equal(
                             part,
                             value(part),
-                            "(%s ->> %d)::%s"
-                                    .formatted(
-                                            array,
-                                            position,
-                                            sql.type(part.type().oid())));
+                            sql.fromText(array + " ->> " + position, part.type().oid()));
                 })
                 .collect(joining(
                         " AND ", index.predicateSql() == null ? "" : "(" + index.predicateSql() + ") AND ", ""));

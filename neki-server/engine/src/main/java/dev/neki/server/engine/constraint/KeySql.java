@@ -2,6 +2,7 @@ package dev.neki.server.engine.constraint;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCollation;
@@ -99,6 +100,18 @@ record KeySql(Catalog catalog) {
     String type(int oid) {
         PgType type = catalog.baseType(oid);
         return TypeNames.qualified(type.schema(), type.name());
+    }
+
+    /** Returns a text as a value, by the type's input function and not by a cast that the type's owner has written. */
+    String fromText(String text, int oid) {
+        PgType type = catalog.baseType(oid);
+        boolean hasOwnCast = !type.isBuiltIn()
+                && (type.kind() != PgType.Kind.BASE || type.isArray())
+                && catalog.cast(Oid.TEXT, type.oid()).isPresent();
+        return hasOwnCast
+                ? "(SELECT v FROM pg_catalog.jsonb_to_record(pg_catalog.jsonb_build_object('v', %s)) AS __neki_parsed (v %s))"
+                        .formatted(text, type(oid))
+                : "(" + text + ")::" + type(oid);
     }
 
     String collate(int collation) {
