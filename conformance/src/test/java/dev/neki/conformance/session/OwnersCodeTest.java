@@ -39,6 +39,7 @@ class OwnersCodeTest {
             ann.run(
                     "CREATE STATISTICS planned ON (id + public.spy(2)) FROM items",
                     "CREATE INDEX ON items ((shelf + public.spy(3))) WHERE tags <> '{9}'",
+                    "CREATE UNIQUE INDEX ON members ((id + 1000))",
                     "INSERT INTO members VALUES (1), (2), (3)",
                     "INSERT INTO items SELECT n, 100 - n, n, ARRAY[n] FROM generate_series(1, 12) n",
                     "CREATE VIEW listed AS SELECT items.id, shelf FROM items JOIN members ON members.id = 100 - items.shelf",
@@ -144,7 +145,7 @@ class OwnersCodeTest {
             try {
                 assertThat(Talk.once(BOB.withDatabase(DATABASE), "SELECT sum(shelf) FROM listed"))
                         .isEqualTo("42501");
-                assertThat(ann.ask("REINDEX TABLE items")).isEqualTo("42501");
+                assertThat(ann.ask("DELETE FROM members")).isEqualTo("42501");
             } finally {
                 direct.run(alter.formatted("DEFINER"));
                 admin.run("REVOKE pg_read_all_data FROM ann");

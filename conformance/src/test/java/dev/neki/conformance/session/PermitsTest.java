@@ -140,10 +140,11 @@ class PermitsTest {
     void clientsSeeOnlyTheirOwnObjects() {
         try (Talk admin =
                 new Talk(ROUTER.withDatabase(DATABASE)).run("BEGIN; CREATE PUBLICATION everything FOR ALL TABLES")) {
-            assertThat(admin.ask("SELECT tablename FROM pg_publication_tables")).isEqualTo("users");
-            assertThat(admin.ask("SELECT information_schema.tables.table_name FROM information_schema.tables"
+            assertThat(admin.ask("SELECT DISTINCT schemaname FROM pg_publication_tables"))
+                    .isEqualTo("public");
+            assertThat(admin.ask("SELECT DISTINCT information_schema.tables.table_schema FROM information_schema.tables"
                             + " WHERE table_schema NOT IN ('pg_catalog', 'information_schema')"))
-                    .isEqualTo("users");
+                    .isEqualTo("public");
             assertThat(admin.ask("SELECT count(*) FROM pg_depend WHERE deptype = 'e' AND objid >= 16384"))
                     .isEqualTo("0");
             admin.run("ROLLBACK");

@@ -10,7 +10,11 @@ BEGIN
     END IF;
 END $$;
 
--- In format 1 they are members of plpgsql, which must not go with them.
+-- The functions that tie helpers to a user's index or constraint are parts of it, and would take it along.
+DELETE FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'i'
+AND objid IN (SELECT oid FROM pg_proc WHERE pronamespace = 'pg_neki'::regnamespace);
+
+-- In format 1 the objects of __neki are members of plpgsql, which must not go with them.
 DELETE FROM pg_depend WHERE deptype = 'e' AND objid >= 16384 AND refclassid = 'pg_extension'::regclass
 AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'plpgsql');
 DROP FUNCTION IF EXISTS information_schema._neki_needs_plpgsql;
