@@ -129,6 +129,14 @@ public final class Topology {
         return edited(edit -> edit.declare(table, layout.authoritative(), null));
     }
 
+    /** Names a table in the document, with the placement that it has by default if it is not yet named there. */
+    public Topology withDeclared(TableName table) {
+        Layout.Home home = layout.homeOf(table);
+        return declaredTables().contains(table)
+                ? this
+                : edited(edit -> edit.declare(table, home.group(), home.index()));
+    }
+
     /** Gives the new name the placement that the old one has; for RENAME and SET SCHEMA. */
     public Topology withTableRenamed(TableName from, TableName to) {
         return edited(edit -> edit.renameTable(from, to));

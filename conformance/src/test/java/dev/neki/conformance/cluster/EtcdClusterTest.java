@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.Program;
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.runner.WireClient;
 import dev.neki.conformance.transaction.Bank;
 import dev.neki.server.cluster.RunningRouter;
 import dev.neki.server.cluster.RunningSidecar;
@@ -141,6 +142,22 @@ class EtcdClusterTest {
                         .isTrue();
                 Eventually.until(() -> seen.get() == 9, () -> "the watch");
             }
+        }
+    }
+
+    @Test
+    void aTopologyThatEtcdCannotHoldFailsItsStatement() {
+        String before = value(first, "SELECT __neki.get_data_topology()");
+        // The topology keeps fields that it does not know, so one of them stands in for thousands of tables.
+        String grown = "SELECT __neki.set_data_topology((__neki.get_data_topology()::jsonb"
+                + " || jsonb_build_object('note', repeat('x', %d)))::json, overwrite => true)";
+        try (WireClient client = WireClient.connect(first)) {
+            for (int bytes : List.of(1_600_000, 3_000_000)) {
+                assertThat(client.query(grown.formatted(bytes)).error().message())
+                        .contains("more than etcd takes");
+            }
+            assertThat(value(client, "SELECT __neki.get_data_topology()")).isEqualTo(before);
+            client.query("BEGIN; " + grown.formatted(100_000) + "; ROLLBACK").orThrow();
         }
     }
 

@@ -5,6 +5,8 @@ import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
@@ -19,6 +21,9 @@ import dev.neki.topology.Topology;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.slf4j.LoggerFactory;
 
 /**
  * Routers in front of two servers that were set up apart: each was given the same password, and so has its own salt, and
@@ -145,6 +151,153 @@ class UnlikeServersTest {
         } finally {
             execute(one.endpoint(), "DROP EXTENSION pg_trgm");
             execute(two.endpoint(), "DROP EXTENSION IF EXISTS pg_trgm", "ALTER DATABASE postgres RESET ALL");
+        }
+    }
+
+    @Test
+    void everyShardUsesTheSessionsSettings() {
+        String seen = """
+                SELECT DISTINCT '01/02/2026 00:00'::timestamptz + id * interval '0', (body || '{NULL}')::text[], 0.1::float8 * (id / id * 3),
+                    current_setting('timezone') || left(id::text, 0), to_tsvector(body || 'running') FROM notes""";
+        execute(
+                two.endpoint(),
+                "ALTER DATABASE postgres SET array_nulls = off",
+                "ALTER ROLE postgres SET extra_float_digits = -3",
+                "ALTER SYSTEM SET default_text_search_config = simple",
+                "SELECT pg_reload_conf()");
+        try (RunningRouter router = router(one, two);
+                WireClient client = WireClient.connect(login(router));
+                WireClient plain = WireClient.connect(one.endpoint())) {
+            client.query("UPDATE notes SET body = ''").orThrow();
+            List<String> expected = Sql.rows(plain, seen);
+            assertThat(Sql.rows(client, seen)).isEqualTo(expected);
+            assertThat(Sql.rows(client, "BEGIN; SET timezone = 'Europe/Oslo'; RESET timezone; " + seen + "; COMMIT"))
+                    .isEqualTo(expected);
+        } finally {
+            execute(two.endpoint(), "ALTER DATABASE postgres RESET ALL", "ALTER ROLE postgres RESET ALL");
+        }
+    }
+
+    @Test
+    void ddlDoesNotLeaveAnExtensionAtTwoVersions() {
+        execute(two.endpoint(), "CREATE EXTENSION citext VERSION '1.4'");
+        try (RunningRouter router = router(one, two);
+                WireClient client = WireClient.connect(login(router))) {
+            assertThat(client.query("CREATE EXTENSION IF NOT EXISTS citext VERSION '1.5'")
+                            .error()
+                            .message())
+                    .isEqualTo("extension \"citext\" would have version 1.4 on shard2, and 1.5 on shard1");
+        } finally {
+            execute(two.endpoint(), "DROP EXTENSION citext");
+        }
+    }
+
+    @Test
+    void aRoleWithAnotherSaltIsNamedAndWorksOnceItsPasswordIsSetAgain() {
+        List.of(one, two)
+                .forEach(server ->
+                        execute(server.endpoint(), "CREATE ROLE app LOGIN PASSWORD 'same' IN ROLE pg_read_all_data"));
+        var log = (ch.qos.logback.classic.Logger) LoggerFactory.getLogger("dev.neki.server.workflows.admission");
+        ListAppender<ILoggingEvent> lines = new ListAppender<>();
+        lines.start();
+        log.addAppender(lines);
+        try (RunningRouter router = router(one, two)) {
+            assertThat(lines.list).singleElement().asString().contains("cannot use shard2", ": app.");
+            execute(login(router), "ALTER ROLE app PASSWORD 'same'");
+            assertThat(value(login(router).withLogin("app", "same"), "SELECT count(*) FROM notes"))
+                    .isEqualTo("20");
+        } finally {
+            log.detachAppender(lines);
+        }
+    }
+
+    @Test
+    void thePasswordsOfAnImportAreInNoViewAndNoLog() throws IOException {
+        Endpoint source = SharedPostgres.freshDatabase(
+                        "CREATE ROLE importer SUPERUSER LOGIN PASSWORD 'hunter2'",
+                        "CREATE FOREIGN DATA WRAPPER plain; CREATE SERVER far FOREIGN DATA WRAPPER plain",
+                        "CREATE USER MAPPING FOR PUBLIC SERVER far OPTIONS (password 'hunter3'); CREATE TABLE imported (id int)")
+                .withLogin("importer", "hunter2");
+        try (RunningRouter router = router(one, two)) {
+            execute(login(router), "CREATE DATABASE loud", "ALTER DATABASE loud SET log_min_duration_statement = 0");
+            execute(one.endpoint(), "ALTER DATABASE postgres SET log_statement = 'all'");
+        }
+        try (RunningRouter router = router(one, two);
+                WireClient client = WireClient.connect(login(router).withDatabase("loud"));
+                Connection driver = login(router).withDatabase("loud").connect();
+                PreparedStatement importRows = driver.prepareStatement("SELECT __neki.import_rows(?)")) {
+            assertThat(Sql.state(
+                            client,
+                            "SELECT __neki.import_schema('"
+                                    + source.withLogin("importer", "hunter1").url() + "')"))
+                    .isEqualTo("28P01");
+            client.query("SELECT __neki.import_schema(url => '" + source.url() + "')")
+                    .orThrow();
+            importRows.setString(1, source.url());
+            importRows.execute();
+            try (WireClient watcher = WireClient.connect(login(router))) {
+                for (String view :
+                        List.of("pg_stat_activity", "__neki.clients", "__neki.statements", "__neki.workflows")) {
+                    assertThat(Sql.rows(watcher, "SELECT * FROM " + view).toString())
+                            .as(view)
+                            .doesNotContain("hunter");
+                }
+            }
+            assertThat(value(one.endpoint(), "SELECT goal FROM __neki.workflow_log"))
+                    .contains("import")
+                    .doesNotContain("hunter");
+            client.query("SELECT __neki.switch_workflow()").orThrow();
+        } catch (SQLException failure) {
+            throw new AssertionError(failure);
+        } finally {
+            execute(one.endpoint(), "ALTER DATABASE postgres RESET ALL");
+            List.of(one, two).forEach(server -> execute(server.endpoint(), "DROP DATABASE loud WITH (FORCE)"));
+        }
+        for (String log : List.of("one.log", "two.log")) {
+            assertThat(Files.readAllLines(directory.resolve(log)))
+                    .anyMatch(line -> line.contains("duration:"))
+                    .noneMatch(line -> line.contains("hunter"));
+        }
+    }
+
+    /** No bundled extension has a table, so the servers give one some, as CREATE EXTENSION would have. */
+    @Test
+    void anExtensionsTablesAreReferenceTables() {
+        for (EmbeddedPostgres server : List.of(one, two)) {
+            execute(server.endpoint(), "CREATE DATABASE maps");
+            execute(server.endpoint().withDatabase("maps"), """
+                    CREATE EXTENSION citext; CREATE TABLE systems (id int PRIMARY KEY, since timestamptz); CREATE TABLE jobs (port int);
+                    INSERT INTO systems VALUES (4326, '2020-01-02 00:00Z'); INSERT INTO jobs VALUES (inet_server_port());
+                    ALTER EXTENSION citext ADD TABLE systems; ALTER EXTENSION citext ADD TABLE jobs;
+                    CREATE TABLE places (id int PRIMARY KEY, system int REFERENCES systems)""");
+        }
+        execute(one.endpoint().withDatabase("maps"), "INSERT INTO systems VALUES (990001, '2021-03-04 00:00Z')");
+        String systems =
+                "SELECT string_agg(id || ' ' || extract(epoch FROM since)::int, ', ' ORDER BY id) FROM systems";
+        try (RunningRouter router = router(one, two);
+                WireClient client = WireClient.connect(login(router).withDatabase("maps"))) {
+            client.query("INSERT INTO systems VALUES (990002, now())").orThrow();
+            assertThat(value(two.endpoint().withDatabase("maps"), systems))
+                    .isEqualTo(value(one.endpoint().withDatabase("maps"), systems))
+                    .contains("4326", "990001", "990002");
+            assertThat(value(two.endpoint().withDatabase("maps"), "SELECT port FROM jobs"))
+                    .isEqualTo("" + two.port());
+
+            client.query("SELECT __neki.shard_table('places')").orThrow();
+            client.query("INSERT INTO places VALUES (1, 990001), (2, 990002)").orThrow();
+            assertThat(Sql.state(client, "INSERT INTO places VALUES (3, 7)")).isEqualTo("23503");
+
+            // A table stays where it is when it joins an extension, and when it leaves one.
+            client.query("CREATE TABLE own (id int); INSERT INTO own VALUES (1); ALTER EXTENSION citext ADD TABLE own")
+                    .orThrow();
+            String placements = "SELECT table_name, shards FROM __neki.tables ORDER BY 1";
+            List<String> expected =
+                    List.of("jobs|{shard1}", "own|{shard1}", "places|{shard1,shard2}", "systems|{shard1,shard2}");
+            assertThat(Sql.rows(client, placements)).isEqualTo(expected);
+            client.query("ALTER EXTENSION citext DROP TABLE systems").orThrow();
+            assertThat(Sql.rows(client, placements)).isEqualTo(expected);
+        } finally {
+            List.of(one, two).forEach(server -> execute(server.endpoint(), "DROP DATABASE maps WITH (FORCE)"));
         }
     }
 

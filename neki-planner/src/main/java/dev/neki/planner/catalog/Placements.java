@@ -2,6 +2,7 @@ package dev.neki.planner.catalog;
 
 import dev.neki.topology.KeyType;
 import dev.neki.topology.Placement;
+import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +57,30 @@ public record Placements(Catalog catalog, Topology topology) {
         if (!relation.parents().isEmpty()) {
             return declared(catalog.relation(relation.parents().getFirst()));
         }
-        return topology.placement(catalog.database().name(), relation.schema(), relation.name());
+        return isCopiedForExtension(relation)
+                ? new Placement.Reference(topology.shards())
+                : topology.placement(nameOf(relation));
+    }
+
+    /**
+     * Whether a table is a reference table only because it is an extension's. CREATE EXTENSION fills it on every shard, and
+     * the extension's functions read it wherever they run. A declaration in the topology has precedence, and so has a
+     * default shard key that fits the table.
+     */
+    public boolean isCopiedForExtension(Relation table) {
+        if (!table.ofExtension()
+                || !table.parents().isEmpty()
+                || topology.shards().size() == 1
+                || topology.declaredTables().contains(nameOf(table))) {
+            return false;
+        }
+        return !(topology.placement(nameOf(table)) instanceof Placement.Sharded sharded)
+                || sharded.columns().stream()
+                        .anyMatch(column -> table.column(column).isEmpty());
+    }
+
+    private TableName nameOf(Relation table) {
+        return new TableName(catalog.database().name(), table.schema(), table.name());
     }
 
     /** Returns how the values of a base type are hashed, if they can be. */

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param parents the table that it is a partition of, or those that it inherits from
  * @param rules the CREATE RULE statements that rewrite writes to it
  * @param viewSql the query of a user's view or materialized view; null for the system's views
+ * @param ofExtension whether it is a logged table that is a member of an extension
  */
 public record Relation(
         int oid,
@@ -38,7 +39,8 @@ public record Relation(
         List<Integer> parents,
         List<String> rules,
         @Nullable String viewSql,
-        @Nullable Sequence sequence) {
+        @Nullable Sequence sequence,
+        boolean ofExtension) {
     public Relation {
         columns = List.copyOf(columns);
         indexes = List.copyOf(indexes);

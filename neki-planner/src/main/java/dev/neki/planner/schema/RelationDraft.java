@@ -136,6 +136,7 @@ final class RelationDraft {
                 parents,
                 List.of(),
                 viewSql,
-                sequence);
+                sequence,
+                false);
     }
 }

@@ -12,6 +12,12 @@ public final class Progress {
     private static final Pattern BEFORE_SECRET =
             Pattern.compile("(?is)(\\b(?:create|alter)\\b.*?\\b(?:password|options|connection))\\b.*");
 
+    /** The text may be cut off before the {@code @}, so a port at its very end is hidden too. */
+    private static final Pattern URL_PASSWORD = Pattern.compile("(://[^:/@\\s]*:)[^/\\s]*(@|\\z)");
+
+    /** An import's URL may be put together from parts. */
+    private static final Pattern BEFORE_IMPORT_URL = Pattern.compile("(?is)(\\bimport_(?:schema|rows)\\b\"?).*");
+
     private final StatementStatistics statistics;
     private @Nullable StatementCounters running;
     private String wholeText = "";
@@ -58,7 +64,9 @@ public final class Progress {
 
     /** Returns the last text, without anything from the first word on that may lead to a secret. */
     public String text() {
-        return BEFORE_SECRET.matcher(text).replaceFirst("$1 <hidden>");
+        String shown = BEFORE_SECRET.matcher(text).replaceFirst("$1 <hidden>");
+        shown = BEFORE_IMPORT_URL.matcher(shown).replaceFirst("$1 <hidden>");
+        return URL_PASSWORD.matcher(shown).replaceAll("$1<hidden>$2");
     }
 
     /** Returns since when the session has waited for its client, or null while it runs a statement. */

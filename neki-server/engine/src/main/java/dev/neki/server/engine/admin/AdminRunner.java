@@ -14,7 +14,9 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.Verification;
+import dev.neki.server.engine.ddl.Broadcast;
 import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Operators;
 import dev.neki.server.engine.execution.ReportSettings;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.execution.StatementRuns;
@@ -102,7 +104,15 @@ public final class AdminRunner {
             }
         }
         ReportSettings.put(context, REQUESTS, List.of());
+        // Nobody but an operator may keep a statement out of the log.
+        boolean muted = names.stream().anyMatch(ImportUrls.FUNCTIONS::contains) && Operators.include(context);
+        if (muted) {
+            muteLog(context, true);
+        }
         ShardResult result = StatementRuns.collect(query.get());
+        if (muted) {
+            muteLog(context, false);
+        }
         JsonNode requests = ReportSettings.get(context, REQUESTS);
         ReportSettings.remove(context, REQUESTS);
         for (JsonNode request : requests) {
@@ -117,6 +127,11 @@ public final class AdminRunner {
             }
         }
         return StatementRuns.of(result);
+    }
+
+    private static void muteLog(ExecutionContext context, boolean muted) {
+        Broadcast shards = new Broadcast(context);
+        shards.helper(List.of(shards.authoritative()), "mute_log", Boolean.toString(muted));
     }
 
     private StatementRun onAnyShard(String sql, Set<String> names, ExecutionContext context) {

@@ -138,8 +138,9 @@ record SettingStatements(
     }
 
     private void reset(String name, boolean local) {
-        String atLogin = name.equals(Watched.CLIENT_ENCODING)
-                ? settings.atLogin().get(name)
+        // TO DEFAULT would give each shard its own default.
+        String atLogin = name.equals(Watched.CLIENT_ENCODING) || Watched.SAME_ON_ALL_SHARDS.contains(name)
+                ? settings.atLogin().find(name)
                 : settings.atLogin().overrides().get(name);
         if (atLogin != null) {
             setTo(name, atLogin, local);

@@ -2,6 +2,7 @@ package dev.neki.server.engine.ddl;
 
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.execution.Names;
 import dev.neki.topology.TableName;
@@ -29,6 +30,7 @@ final class CarryPlacement {
         carry.schemas();
         carry.tables();
         carry.columns();
+        carry.extensionMembers();
         return carry.topology;
     }
 
@@ -65,6 +67,22 @@ final class CarryPlacement {
             }
         }
         sources.forEach((to, from) -> topology = topology.withPlacementOf(to, source, from));
+    }
+
+    /** A table that joins or leaves an extension stays where it is. */
+    private void extensionMembers() {
+        Placements after = new Placements(edit.after().catalog(), topology);
+        for (Relation table : edit.tables()) {
+            Relation old = edit.earlier(table).orElse(table);
+            if (table.parents().isEmpty() && old.ofExtension() != table.ofExtension()) {
+                TableName name = Names.declared(table, edit.after());
+                if (after.isCopiedForExtension(table)) {
+                    topology = topology.withDeclared(name);
+                } else if (edit.placementsBefore().isCopiedForExtension(old)) {
+                    topology = topology.withReference(name);
+                }
+            }
+        }
     }
 
     private void columns() {

@@ -62,6 +62,7 @@ final class Databases {
         }
         String template =
                 Option.find(create.options(), "template").map(Option::text).orElse("template1");
+        schemas.requireRoomForCopy(template, create.name());
         SteadyShards steady = SteadyShards.require(context, schemas);
         vacate(template, "source database", false);
         List<ShardId> lacking = steady.others().stream()

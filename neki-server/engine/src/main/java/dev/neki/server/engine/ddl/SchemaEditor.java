@@ -34,7 +34,7 @@ public final class SchemaEditor {
         if (!shards.others().isEmpty()) {
             sequences.after(edit, shards);
             EventTriggers.check(edit, shards);
-
+            ExtensionVersions.check(edit, shards);
             StrandedRows.refuse(edit);
             keys.after();
         }

@@ -78,7 +78,8 @@ public final class Preparer {
     }
 
     /** Prepares a statement, from the cache if it can. */
-    public Prepared prepare(StatementText text, List<Integer> declaredTypes) {
+    public Prepared prepare(StatementText given, List<Integer> declaredTypes) {
+        StatementText text = given.withoutSecrets();
         requireAllowed(text);
         Prepared prepared = cached(text.sql(), declaredTypes);
         if (prepared != null) {

@@ -17,6 +17,7 @@ import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.engine.admin.ImportUrls;
 import dev.neki.server.engine.plan.StatementPlanner;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,15 @@ public record StatementText(String sql, @Nullable Statement syntax, boolean isDm
         }
         return new StatementText(
                 sql, statements.isEmpty() ? null : statements.getFirst().statement());
+    }
+
+    /** Returns the statement as shards may see it, which is without the password of an import. */
+    StatementText withoutSecrets() {
+        return isDml || syntax == null
+                ? this
+                : ImportUrls.seal(syntax, sql)
+                        .map(safe -> new StatementText(safe.toSql(), safe))
+                        .orElse(this);
     }
 
     /** Whether Postgres runs it only as the first of a transaction, and commits without waiting for a Sync. */

@@ -267,6 +267,7 @@ public final class DatabaseSchema {
      * statements go on while it is down.
      */
     private void publish(Schema schema) {
+        boolean wasUnpublished = unpublished;
         unpublished = false;
         try {
             while (true) {
@@ -277,9 +278,26 @@ public final class DatabaseSchema {
                     return;
                 }
             }
-        } catch (UncheckedIOException | InvalidTopologyException down) {
+        } catch (InvalidTopologyException refused) {
+            if (!wasUnpublished) {
+                LOG.error("cannot publish the topology of {}: {}", name, refused.getMessage());
+            }
+            unpublished = true;
+        } catch (UncheckedIOException down) {
             LOG.debug("cannot yet publish the topology of {}: {}", name, down.getMessage());
             unpublished = true;
+        }
+    }
+
+    /** Throws if this database's topology would grow too large for the store, where it could never be published. */
+    public void requireRoomFor(Topology wanted) {
+        Schema committed = loaded;
+        if (committed == null
+                || (!wanted.equals(committed.topology())
+                        && wanted.toJson().length()
+                                > committed.topology().toJson().length())) {
+            store.requireRoomFor(
+                    wanted.withOtherDatabasesOf(store.read().orElseThrow().topology(), name));
         }
     }
 

@@ -147,11 +147,17 @@ public final class SchemaInstaller {
         authoritativeLast(inherited).forEach(shard -> sql.query(shard, database, update, bindings));
     }
 
-    /** Returns false if the shard has been installed already, as by a router that starts at the same time. */
+    /** Returns false if the shard needs repair, or has been installed already, as by a router that starts at the same time. */
     private boolean create(ShardId shard, String database, Topology topology) {
         try {
-            sql.script(shard, database, script(topology));
-            return true;
+            // Extensions that are already there may have other rows in their tables on each server.
+            String noteExtensionTables = """
+                    ; UPDATE __neki.state SET needs_repair = true WHERE EXISTS (SELECT FROM pg_depend JOIN pg_class c ON c.oid = objid
+                        WHERE classid = 'pg_class'::regclass AND deptype = 'e' AND relkind IN ('r', 'p'));
+                    SELECT 'needs repair' FROM __neki.state WHERE needs_repair""";
+            return !sql.script(shard, database, script(topology) + noteExtensionTables)
+                    .text()
+                    .contains(List.of("needs repair"));
         } catch (PostgresException failure) {
             if (RACE_LOST.contains(failure.sqlState()) && isInstalled(sql, shard, database)) {
                 return false;

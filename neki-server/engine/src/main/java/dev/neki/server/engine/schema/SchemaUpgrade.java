@@ -93,9 +93,12 @@ final class SchemaUpgrade {
         SqlRunner connection = text -> sql.script(authoritative, database, text).text();
         SchemaReader reader = new SchemaReader(database, catalogs);
         Schema schema = reader.schemaOf(reader.read(catalogs.builtIns(connection), connection, false, null), false);
+        ExtensionTableRepair extensionTables = new ExtensionTableRepair(sql, schema);
         for (ShardId shard : shards) {
-            String repairs =
-                    REPAIRS.stream().map(repair -> repair.apply(schema, shard)).collect(Collectors.joining("\n"));
+            String repairs = extensionTables.statements(shard)
+                    + REPAIRS.stream()
+                            .map(repair -> repair.apply(extensionTables.repaired(), shard))
+                            .collect(Collectors.joining("\n"));
             step(shard, database, NEEDS_REPAIR, execute(repairs + "UPDATE __neki.state SET needs_repair = false"));
         }
     }

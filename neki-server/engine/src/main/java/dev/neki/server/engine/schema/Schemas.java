@@ -8,6 +8,7 @@ import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
 import dev.neki.topology.store.TopologyStore;
 import java.time.Duration;
 import java.util.Collection;
@@ -103,6 +104,15 @@ public final class Schemas {
         return inUse().stream()
                 .filter(database -> names.contains(database.name()))
                 .toList();
+    }
+
+    /** Throws if the store has no room for the placements that a copy of a database would inherit. */
+    public void requireRoomForCopy(String template, String copy) {
+        Topology published = store.read().orElseThrow().topology();
+        Topology wanted = published.withDatabaseCopied(template, copy);
+        if (!wanted.equals(published)) {
+            store.requireRoomFor(wanted);
+        }
     }
 
     /** Forgets a database that has no clients, so that the router's own work leaves it alone. */

@@ -98,8 +98,13 @@ public final class SessionSchema implements TransactionalState {
             changing = true;
         }
         SqlRunner connection = ownConnection(session.authoritative());
-        own = change == null ? shared.loadThrough(connection) : change.read(connection);
-        return own;
+        Schema read = change == null ? shared.loadThrough(connection) : change.read(connection);
+        if (change != null) {
+            // Every statement that changes the topology reads it back, and so fails here before anything commits.
+            shared.requireRoomFor(read.topology());
+        }
+        own = read;
+        return read;
     }
 
     /** Takes note that a shard has rejected a request as stale, because it has reached this epoch. */

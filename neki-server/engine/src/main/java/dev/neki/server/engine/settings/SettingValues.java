@@ -24,6 +24,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** All of a session's settings at one moment. Immutable; names are in lower case. */
 public final class SettingValues {
@@ -63,7 +64,13 @@ public final class SettingValues {
         this.login = login;
         this.overrides = overrides;
         this.watched = watched;
-        Map<String, String> sent = new LinkedHashMap<>(overrides);
+        Map<String, String> sent = new LinkedHashMap<>();
+        Watched.SAME_ON_ALL_SHARDS.stream().filter(watched::containsKey).forEach(name -> sent.put(name, get(name)));
+        // A user's configuration may be dropped, and no connection would then take these settings. Servers must agree
+        // on one.
+        sent.computeIfPresent(
+                "default_text_search_config", (name, value) -> value.startsWith("pg_catalog.") ? value : null);
+        sent.putAll(overrides);
         sent.remove(Watched.CLIENT_ENCODING);
         for (String timeout : Watched.OWN_TIMEOUTS) {
             if (!duration(timeout).isZero()) {
@@ -93,6 +100,11 @@ public final class SettingValues {
     /** Returns a watched setting as SHOW spells it. */
     public String get(String name) {
         return requireNonNull(watched.get(name), name);
+    }
+
+    /** Returns a watched setting, or null if the servers are too old to have it. */
+    public @Nullable String find(String name) {
+        return watched.get(name);
     }
 
     /** Returns what the client has set. */

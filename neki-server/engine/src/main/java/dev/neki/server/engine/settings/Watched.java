@@ -58,20 +58,42 @@ public final class Watched {
             "transform_null_equals",
             "xmloption");
 
+    /**
+     * Those that change a statement's outcome, and whose defaults may differ from server to server. A session takes its
+     * values from one shard at login, and gives them to all. Shards that differ in a setting which cannot travel so are
+     * refused; see {@code traits.sql}.
+     */
+    public static final List<String> SAME_ON_ALL_SHARDS = List.of(
+            "array_nulls",
+            "backslash_quote",
+            "bytea_output",
+            "check_function_bodies",
+            "createrole_self_grant",
+            "datestyle",
+            "default_text_search_config",
+            "default_transaction_deferrable",
+            "default_transaction_isolation",
+            "default_transaction_read_only",
+            "extra_float_digits",
+            "gin_fuzzy_search_limit",
+            "intervalstyle",
+            "lc_monetary",
+            "lc_numeric",
+            "lc_time",
+            "lock_timeout",
+            "quote_all_identifiers",
+            "row_security",
+            "search_path",
+            "standard_conforming_strings",
+            "statement_timeout",
+            "timezone",
+            "transform_null_equals",
+            "xmlbinary",
+            "xmloption");
+
     /** All of them, in lower case. An older server lacks a few. */
     public static final List<String> ALL = Stream.of(
-                    REPORTED,
-                    PLANNING,
-                    OWN_TIMEOUTS,
-                    Routing.SETTINGS,
-                    List.of(
-                            "bytea_output",
-                            "deadlock_timeout",
-                            "default_transaction_deferrable",
-                            "default_transaction_isolation",
-                            "extra_float_digits",
-                            "lock_timeout",
-                            "statement_timeout"))
+                    REPORTED, PLANNING, SAME_ON_ALL_SHARDS, OWN_TIMEOUTS, Routing.SETTINGS, List.of("deadlock_timeout"))
             .flatMap(List::stream)
             .map(name -> name.toLowerCase(Locale.ROOT))
             .distinct()

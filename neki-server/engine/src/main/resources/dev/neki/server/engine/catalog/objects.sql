@@ -110,6 +110,8 @@ SELECT 'relation ' || json_build_object(
         WHERE f.ftrelid = r.oid) THEN 'x' ELSE r.relkind END,
     'rowType', r.reltype::int, 'rowSecurity', r.relrowsecurity, 'forceRowSecurity', r.relforcerowsecurity,
     'options', r.reloptions, 'partition', r.relispartition,
+    'ofExtension', r.oid >= 16384 AND r.relkind IN ('r', 'p') AND r.relpersistence = 'p' AND coalesce((
+        SELECT true FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = r.oid AND d.deptype = 'e' LIMIT 1), false),
     'grants', ARRAY(
         SELECT json_build_object('grantee', pg_get_userbyid(nullif(grantee, 0)), 'privilege', privilege_type)
         FROM aclexplode(r.relacl)

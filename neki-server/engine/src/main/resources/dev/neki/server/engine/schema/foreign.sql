@@ -56,11 +56,14 @@ CREATE OR REPLACE FUNCTION __neki.mute_log(permit text, muted boolean) RETURNS v
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     quiet jsonb := '{"log_statement": "none", "log_min_error_statement": "panic", "log_error_verbosity": "terse",
-        "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_parameter_max_length": "0"}';
+        "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_parameter_max_length": "0",
+        "log_parameter_max_length_on_error": "0", "auto_explain.log_min_duration": "-1", "pg_stat_statements.track": "none"}';
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF muted THEN
-        PERFORM pg_neki.override('logging', quiet);
+        -- The last two exist only where their modules are loaded.
+        PERFORM pg_neki.override('logging', jsonb_object_agg(key, value))
+        FROM jsonb_each_text(quiet) WHERE current_setting(key, true) <> '';
     ELSE
         PERFORM pg_neki.restore('logging');
     END IF;

@@ -33,7 +33,8 @@ class SessionSettingsTest {
         mark.rollBack();
         set("work_mem", "2MB", false);
         settings.afterEnd(false);
-        assertThat(settings.current().forShards().values()).isEqualTo(Map.of("work_mem", "1MB", "app.tenant", ""));
+        assertThat(settings.current().forShards().values())
+                .isEqualTo(withDefaults(Map.of("work_mem", "1MB", "app.tenant", "")));
     }
 
     @Test
@@ -42,7 +43,7 @@ class SessionSettingsTest {
         set("client_encoding", "LATIN1", false);
         assertThat(settings.current().idleSessionTimeout()).hasMinutes(5);
         assertThat(settings.current().forShards().values())
-                .isEqualTo(Map.of("work_mem", "1MB", "idle_session_timeout", "0"));
+                .isEqualTo(withDefaults(Map.of("work_mem", "1MB", "idle_session_timeout", "0")));
     }
 
     @Test
@@ -72,10 +73,18 @@ class SessionSettingsTest {
         settings.apply(new SettingChange(change, Set.of(), Watched.ALL.contains(name) ? change : Map.of()), local);
     }
 
+    private static Map<String, String> withDefaults(Map<String, String> own) {
+        Map<String, String> all = atLogin();
+        all.keySet().retainAll(Watched.SAME_ON_ALL_SHARDS);
+        all.putAll(own);
+        return all;
+    }
+
     private static Map<String, String> atLogin() {
         Map<String, String> values = new HashMap<>();
         Watched.ALL.forEach(name -> values.put(name, name.endsWith("timeout") ? "0" : ""));
         values.put("client_encoding", "UTF8");
+        values.put("default_text_search_config", "pg_catalog.english");
         values.put("default_transaction_isolation", "read committed");
         return values;
     }

@@ -35,7 +35,9 @@ final class Errors {
                             .startsWith("logging in") ->
                 refused.diagnostic()
                         .withSeverity(Diagnostic.Severity.FATAL)
-                        .withHint("The role or its password has changed since this session began. Connect again.");
+                        .withHint(
+                                "Connect again, if the role or its password has changed since this session began. Otherwise"
+                                        + " that shard has another password or salt for it: set the password again through a router.");
             case PostgresException known -> ForeignErrors.explained(known.diagnostic());
             case SqlSyntaxException syntax ->
                 Diagnostic.error(syntax.sqlState(), message)

@@ -50,6 +50,7 @@ final class PhasePlanner implements AutoCloseable {
         Interruptions none = new Interruptions();
         for (Schema schema : unfinished(none)) {
             AdminDatabase admin = AdminDatabase.of(cluster, schema.database(), none);
+            cluster.schemas().of(schema.database()).requireRoomFor(goal.target(schema));
             for (ShardId shard : goal.target(schema).shards()) {
                 if (!cluster.sql().shards().contains(shard)) {
                     throw Diagnostic.error(SqlState.UNDEFINED_OBJECT, "there is no shard \"" + shard + "\"")

@@ -15,6 +15,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.admin.Action;
+import dev.neki.server.engine.admin.ImportUrls;
 import dev.neki.server.engine.admin.PlacementRequests;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Names;
@@ -221,7 +222,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         }
         return new Goal.Import(
                 schema.database(),
-                required(request, "url"),
+                ImportUrls.open(required(request, "url")),
                 request.path("trusted").textValue());
     }
 

@@ -12,6 +12,8 @@ SELECT * FROM (
      FROM scopes JOIN pg_db_role_setting ON setrole = role, pg_options_to_table(setconfig)
      WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
         AND (lower(option_name) IN ('role', 'session_authorization', 'session_replication_role', 'timezone_abbreviations')
+            OR option_name = 'default_text_search_config'
+                AND replace(option_value, 'pg_catalog.', '') NOT IN (SELECT cfgname FROM pg_ts_config WHERE oid < 16384)
             OR option_name LIKE '%.%' AND option_name !~* '^(auto_explain|cron|pg_prewarm|pg_stat_\w+|pgaudit)\.')
      ORDER BY subject, lower(option_name), setdatabase DESC)
 ) traits (place, subject, property, value)

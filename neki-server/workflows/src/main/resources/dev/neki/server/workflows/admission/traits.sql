@@ -20,9 +20,11 @@ SELECT * FROM (
     FROM pg_collation WHERE oid < 16384 AND (collprovider = 'c' OR collname = 'und-x-icu')
     UNION ALL
     -- Sessions take their other settings to every shard. These they cannot: only a superuser may set the first, the second
-    -- reads a file each time, and a custom setting cannot be unset.
+    -- reads a file each time, a user's text search configuration may be dropped, and a custom setting cannot be unset.
     SELECT 30, 'Postgres', 'setting ' || name, reset_val FROM pg_settings
     WHERE name IN ('session_replication_role', 'timezone_abbreviations')
+        OR name = 'default_text_search_config'
+            AND replace(reset_val, 'pg_catalog.', '') NOT IN (SELECT cfgname FROM pg_ts_config WHERE oid < 16384)
     UNION ALL
     (SELECT DISTINCT ON (lower(name)) 30, 'Postgres', 'setting ' || lower(name), setting FROM pg_file_settings f
      WHERE name LIKE '%.%' AND name !~* '^(auto_explain|cron|pg_prewarm|pg_stat_\w+|pgaudit)\.'

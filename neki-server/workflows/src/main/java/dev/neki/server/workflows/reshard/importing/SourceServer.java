@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.reshard.importing;
 
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.connection.Futures;
@@ -57,7 +58,14 @@ public final class SourceServer implements AutoCloseable {
     }
 
     public AdminDatabase connect(Interruptions interruptions) {
-        Futures.await(sidecar.ready());
+        try {
+            Futures.await(sidecar.ready());
+        } catch (PostgresException refused) {
+            // With its context, a wrong password would read as a shard's refusal of the client, which ends the session.
+            throw refused.diagnostic()
+                    .with(Diagnostic.Field.WHERE, "connecting to the source")
+                    .toException();
+        }
         Coordinator own = new Coordinator(
                 new Sidecars(directory),
                 cluster.coordinator().recovery(),

@@ -31,6 +31,12 @@ public record ObjectDefinition(String key, boolean creates, String sql, String u
     private static final String GLOBALS = SqlFiles.read(ObjectDefinition.class, "globals.sql");
     private static final String DEFINE = SqlFiles.read(ObjectDefinition.class, "define.sql");
 
+    /** Definitions hold roles' verifiers and user mappings' passwords. A spare has no {@code __neki.mute_log} yet. */
+    private static final String MUTE_LOG =
+            "SET LOCAL log_parameter_max_length = 0; SET LOCAL log_parameter_max_length_on_error = 0;"
+                    + " SET LOCAL log_error_verbosity = terse; SET LOCAL log_min_error_statement = panic;"
+                    + " SET LOCAL auto_explain.log_min_duration = -1; SET LOCAL pg_stat_statements.track = none";
+
     /** Reads a database's schema, by key, mostly in dependency order. */
     public static Map<String, ObjectDefinition> ofSchema(AdminTransaction transaction, ShardId server) {
         return read(transaction.rows(server, SCHEMA));
@@ -51,6 +57,9 @@ public record ObjectDefinition(String key, boolean creates, String sql, String u
     public static void run(Shards transaction, List<ShardId> shards, List<String> statements) {
         String hand = "SELECT pg_catalog.set_config('__neki.statements', $1::pg_catalog.text, true) IS NULL";
         Bindings bindings = AdminTransaction.bind(statements);
+        transaction.runAll(shards.stream()
+                .map(shard -> ShardCall.script(shard, MUTE_LOG).with(Trait.ANY_EPOCH))
+                .toList());
         transaction.runAll(shards.stream()
                 .map(shard -> ShardCall.write(shard, hand, bindings)
                         .with(Trait.ANY_EPOCH)

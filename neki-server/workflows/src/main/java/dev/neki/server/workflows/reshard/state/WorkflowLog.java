@@ -3,6 +3,7 @@ package dev.neki.server.workflows.reshard.state;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.engine.admin.Seal;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import java.time.Duration;
@@ -21,6 +22,7 @@ public final class WorkflowLog {
     public static final Duration BUSY_POLL = Duration.ofMillis(20);
 
     private static final int FORMAT = 1;
+    private static final String SEALED = "sealed:";
     private static final String SELECT = """
             SELECT format, state || jsonb_build_object('id', id, 'started_at', started_at, 'finished_at', finished_at,
                 'hold_ms', greatest(0, (extract(epoch FROM hold_until - clock_timestamp()) * 1000)::bigint))
@@ -43,9 +45,10 @@ public final class WorkflowLog {
                 "description", description,
                 "stage", Workflow.Stage.STARTING,
                 "may_switch", maySwitch));
-        List<List<String>> added = run("""
+        List<List<String>> added =
+                run("""
                 INSERT INTO __neki.workflow_log (id, format, goal, state, all_databases)
-                SELECT coalesce(max(id), 0) + 1, $1, $2, $3, $4 FROM __neki.workflow_log ON CONFLICT DO NOTHING RETURNING id""", FORMAT, WorkflowJson.write(goal), state, goal.onlyDatabase() == null);
+                SELECT coalesce(max(id), 0) + 1, $1, $2, $3, $4 FROM __neki.workflow_log ON CONFLICT DO NOTHING RETURNING id""", FORMAT, WorkflowJson.write(sealed(goal)), state, goal.onlyDatabase() == null);
         if (added.isEmpty()) {
             throw Diagnostic.error(SqlState.OBJECT_IN_USE, "another workflow is running")
                     .withHint("Wait for it to end, or call __neki.cancel_workflow().")
@@ -67,11 +70,17 @@ public final class WorkflowLog {
     }
 
     public Goal goal(long id) {
-        return WorkflowJson.read(
+        Goal stored = WorkflowJson.read(
                 run("SELECT goal FROM __neki.workflow_log WHERE id = $1", id)
                         .getFirst()
                         .getFirst(),
                 Goal.class);
+        // Format 1 of __neki has stored the URL as it was given.
+        if (stored instanceof Goal.Import source && source.url().startsWith(SEALED)) {
+            String[] parts = source.url().split(":", 3);
+            return new Goal.Import(source.database(), seal(parts[1]).open(parts[2]), source.trusted());
+        }
+        return stored;
     }
 
     public void replaceGoal(long id, Goal goal) {
@@ -94,6 +103,24 @@ public final class WorkflowLog {
     /** Ends a workflow, and erases its goal, which may contain a password. */
     public void finish(long id, Map<String, ?> fields) {
         change(id, fields, ", goal = NULL, hold_until = NULL, finished_at = now()");
+    }
+
+    /** An import's URL has a password, and the table is open to backups and its parameters to the shard's log. */
+    private Goal sealed(Goal goal) {
+        if (!(goal instanceof Goal.Import source)) {
+            return goal;
+        }
+        String salt = HexFormat.of().formatHex(Seal.randomKey());
+        return new Goal.Import(
+                source.database(), SEALED + salt + ":" + seal(salt).close(source.url()), source.trusted());
+    }
+
+    /** The key comes from the salt and the shard's control file, so any router can get it, also after a failover. */
+    private Seal seal(String salt) {
+        String key = run("SELECT encode(pg_neki.key(decode($1, 'hex')), 'hex')", salt)
+                .getFirst()
+                .getFirst();
+        return new Seal(HexFormat.of().parseHex(key));
     }
 
     private void change(long id, Map<String, ?> fields, String more) {
