@@ -5,6 +5,7 @@ import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardCopy;
+import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.StaleSchemaException;
@@ -31,6 +32,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One statement's use of the transaction. */
@@ -77,6 +79,20 @@ public final class StatementShards implements Shards {
         Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
         participant.send(List.of(describe), scope.epoch(), false, waits, reply);
         return awaitAndReconnect(participant, reply).description();
+    }
+
+    /** Runs small reads on one shard in one round trip, drops their notices, and returns all their rows in order. */
+    public ShardResult readInOneRequest(List<ShardCall> reads) {
+        transaction.monitor().throwIfFailed();
+        ShardId shard = reads.getFirst().shard();
+        snapshots.beforeQuery(shard);
+        Participant participant = transaction.join(shard);
+        List<Command> commands = reads.stream()
+                .<Command>flatMap(read -> Stream.of(bind(read, ""), Command.Execute.UNNAMED))
+                .toList();
+        BufferedReply reply = new BufferedReply();
+        participant.send(commands, scope.epoch(), false, snapshots.readWait(), reply);
+        return awaitAndReconnect(participant, reply).result();
     }
 
     /**

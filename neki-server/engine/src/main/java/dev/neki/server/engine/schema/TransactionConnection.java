@@ -30,16 +30,12 @@ public record TransactionConnection(Transaction transaction, ShardId shard) impl
     public List<List<@Nullable String>> rows(List<RecurringStatement> statements) {
         List<ShardCall> calls = statements.stream().map(this::call).toList();
         return new StatementShards(transaction, KEPT_PREPARED)
-                .runAll(calls).stream()
-                        .flatMap(result -> result.text().stream())
-                        .toList();
+                .readInOneRequest(calls)
+                .text();
     }
 
     private ShardCall call(RecurringStatement statement) {
         Bindings bindings = Bindings.ofText(statement.parameters().toArray(String[]::new));
-        return ShardCall.read(shard, statement.sql(), bindings)
-                .with(Trait.DRAINED)
-                .with(Trait.QUIET)
-                .with(Trait.ANY_EPOCH);
+        return ShardCall.read(shard, statement.sql(), bindings);
     }
 }
