@@ -33,6 +33,7 @@ SELECT to_jsonb(p) -> 'prosrc' FROM pg_catalog.pg_proc p WHERE proname = 'spelle
 SELECT prosrc FROM (SELECT * FROM pg_proc) p WHERE prosrc LIKE '%FROM now()' AND proname = 'plain';
 SELECT p.prosrc, count(*) FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE nspname = 'public' GROUP BY p.oid ORDER BY proname;
 SELECT routine_name, routine_definition, parameter_default FROM information_schema.routines LEFT JOIN information_schema.parameters USING (specific_name) WHERE routine_schema = 'public' ORDER BY 1, 3;
+SELECT pg_catalog.pg_proc.prosrc FROM pg_catalog.pg_proc WHERE proname = 'plain';
 SELECT * FROM pg_policies;
 SELECT pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid, true) FROM pg_policy;
 SET quote_all_identifiers = on;

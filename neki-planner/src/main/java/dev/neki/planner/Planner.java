@@ -22,7 +22,6 @@ import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
-import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
@@ -148,8 +147,7 @@ public final class Planner {
         Footprint does = footprints.ofSyntax(statement);
         Effects effects = new UnboundReferences(statement, placements, footprints, searchPath)
                 .effects()
-                .and(new Effects(does.mayWrite(), false, does.mayChangeSession(), Set.of()))
-                .needing(does.has(Footprint.Trait.LEAVES_HIDDEN_STATE) ? Set.of(Requirement.OWN_BACKEND) : Set.of());
+                .and(new Effects(does.mayWrite(), false, false, Set.of()));
         return new RoutePlan(Route.verbatim(text, ShardSelector.of(shard)), effects);
     }
 

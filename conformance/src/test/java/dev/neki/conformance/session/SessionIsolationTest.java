@@ -14,6 +14,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Sessions of one ordinary role share two connections to each shard, and find nothing of each other on them. */
@@ -31,6 +32,8 @@ class SessionIsolationTest {
                     AS $$ BEGIN PERFORM set_config('apart.failed', 'x', false); RAISE 'no'; END $$;
                 CREATE FUNCTION apart.statements() RETURNS SETOF text LANGUAGE plpgsql STABLE
                     AS 'BEGIN RETURN QUERY SELECT statement FROM pg_prepared_statements; END';
+                CREATE FUNCTION apart.peek(int) RETURNS int LANGUAGE plpgsql IMMUTABLE
+                    AS $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements WHERE statement ~ 'con[f]idential'); RETURN $1; END $$;
                 CREATE VIEW apart.statements AS SELECT statement FROM pg_prepared_statements;
                 GRANT SELECT ON apart.statements TO ann""");
     }
@@ -117,6 +120,27 @@ class SessionIsolationTest {
             prepareEverywhere(owner);
             assertThat(reader.ask("SELECT count(*) FROM " + source + " WHERE statement ~ 'con[f]idential'"))
                     .isEqualTo("0");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            CREATE TABLE ann.t (a int DEFAULT apart.peek(1))                       | INSERT INTO ann.t DEFAULT VALUES
+            CREATE TABLE ann.t (a int); CREATE INDEX ON ann.t (apart.peek(a))      | INSERT INTO ann.t VALUES (1)
+            CREATE TABLE ann.t (a int); INSERT INTO ann.t VALUES (1)               | ALTER TABLE ann.t ALTER a TYPE bigint USING apart.peek(a)
+            CREATE TABLE ann.t (a int); INSERT INTO ann.t VALUES (1)               | CREATE INDEX ON ann.t (apart.peek(a))
+            CREATE DOMAIN ann.d AS int CHECK (apart.peek(VALUE) > 0)               | SELECT 1::ann.d
+            """)
+    void norCanCodeThatRunsOnTheSideReadThem(String setup, String use) {
+        try (Talk owner = new Talk(ANN);
+                Talk reader = new Talk(ANN).run(setup)) {
+            // Whichever of the two connections the reader gets, such a statement is prepared on it.
+            prepareEverywhere(reader.run("BEGIN"));
+            prepareEverywhere(owner);
+            reader.run("COMMIT");
+            String answer = reader.ask(use);
+            reader.run("DROP TABLE IF EXISTS ann.t; DROP DOMAIN IF EXISTS ann.d");
+            assertThat(answer).isIn("INSERT 0 1", "ALTER TABLE", "CREATE INDEX", "1");
         }
     }
 

@@ -3,6 +3,7 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -134,6 +135,12 @@ public record Footprint(
     public boolean mayChangeSession() {
         return Stream.of(Trait.UNREADABLE, Trait.SETTINGS, Trait.SESSION_STATE, Trait.LEAVES_HIDDEN_STATE)
                 .anyMatch(this::has);
+    }
+
+    /** Returns those of its effects that outlast it on its connection. */
+    public Effects onSession() {
+        return new Effects(false, false, mayChangeSession(), Set.of())
+                .needing(has(Trait.LEAVES_HIDDEN_STATE) ? Set.of(Requirement.OWN_BACKEND) : Set.of());
     }
 
     /** Returns a foreign table that it uses and that only the router can read, if there is one. */

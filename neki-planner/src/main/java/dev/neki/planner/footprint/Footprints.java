@@ -114,11 +114,6 @@ public final class Footprints {
         return scans.computeIfAbsent(table.oid(), oid -> explore(reach -> reach.scan(table)));
     }
 
-    /** Returns what reading any relation does, with a view's query. */
-    public Footprint ofRead(Relation relation) {
-        return explore(reach -> reach.read(relation, false));
-    }
-
     /** Returns what a domain's checks do when a value is cast to it. */
     public Footprint ofDomain(PgType domain) {
         return explore(reach -> reach.type(domain));
@@ -137,6 +132,11 @@ public final class Footprints {
     /** Whether a call of a built-in counts as stored code does, as one of {@code query_to_xml} or {@code pg_switch_wal}. */
     public static boolean isOpaque(String builtIn, Volatility volatility) {
         return BuiltInTraits.needsTraits(builtIn, volatility);
+    }
+
+    /** Returns what the expressions and conditions of a table's indexes do, whose functions only claim to be immutable. */
+    public Footprint ofIndexes(Relation table) {
+        return explore(reach -> reach.indexes(table));
     }
 
     /** Returns what a column's default does. */

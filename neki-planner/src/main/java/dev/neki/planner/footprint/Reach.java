@@ -9,6 +9,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
@@ -216,6 +217,15 @@ record Reach(
                 column.defaultSql() != null
                         ? column.defaultSql()
                         : catalog().type(column.type()).defaultSql());
+    }
+
+    void indexes(Relation table) {
+        for (Relation part : catalog().withDescendants(table)) {
+            for (Index index : part.indexes()) {
+                stored(index.predicateSql());
+                index.keys().forEach(key -> stored(key.expressionSql()));
+            }
+        }
     }
 
     /** Returns the relations that a name may mean. */

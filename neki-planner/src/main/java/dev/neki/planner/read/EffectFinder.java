@@ -80,14 +80,8 @@ record EffectFinder(Placements placements, Footprints footprints) {
         return Stream.concat(footprint.reads().stream(), footprint.writes().stream())
                 .map(this::reading)
                 .reduce(new Effects(footprint.mayWrite(), false, false, Set.of()), Effects::and)
-                .and(onSession(footprint))
+                .and(footprint.onSession())
                 .and(writing(footprint.writes()));
-    }
-
-    /** Returns those of some code's effects that outlast it on its connection. */
-    static Effects onSession(Footprint code) {
-        return new Effects(false, false, code.mayChangeSession(), Set.of())
-                .needing(code.has(Footprint.Trait.LEAVES_HIDDEN_STATE) ? Set.of(Requirement.OWN_BACKEND) : Set.of());
     }
 
     /** Returns the constraint maintenance that any change to these tables may need. */

@@ -35,6 +35,7 @@ import java.util.Optional;
  */
 public final class UnboundReferences {
 
+    private final Statement statement;
     private final Placements placements;
     private final Catalog catalog;
     private final Footprints footprints;
@@ -49,6 +50,7 @@ public final class UnboundReferences {
 
     public UnboundReferences(
             Statement statement, Placements placements, Footprints footprints, List<String> searchPath) {
+        this.statement = statement;
         this.footprints = footprints;
         this.finder = new EffectFinder(placements, footprints);
         this.placements = placements;
@@ -86,7 +88,9 @@ public final class UnboundReferences {
                 .filter(table -> modifies)
                 .flatMap(table -> catalog.relation(table.schema(), table.name()).stream())
                 .toList();
-        return effects.and(finder.writing(written));
+        // The names alone do not show what views, policies, domains and casts run.
+        return effects.and(finder.writing(written))
+                .and(footprints.ofSyntax(statement).onSession());
     }
 
     private void note(Node node) {
@@ -126,7 +130,7 @@ public final class UnboundReferences {
     }
 
     private void note(Relation relation) {
-        effects = effects.and(finder.reading(relation)).and(EffectFinder.onSession(footprints.ofRead(relation)));
+        effects = effects.and(finder.reading(relation));
         Placement placement = placements.of(relation).placement();
         hasCopies |= placement instanceof Placement.Reference;
         boolean hidesTables = relation.viewSql() != null

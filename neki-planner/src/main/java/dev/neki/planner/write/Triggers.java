@@ -10,6 +10,7 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.BoundFootprints;
@@ -21,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * The code that a write sets off on its shards: triggers, policies, checks and generated columns, of its table and of
@@ -80,16 +80,22 @@ final class Triggers {
         });
     }
 
-    /** Returns which of the router's times the triggers read, which the router must then tell the shards. */
-    Stream<Requirement> timesRead() {
-        return changed.entrySet().stream()
-                .flatMap(
-                        each -> context
-                                .footprints()
-                                .ofWrite(each.getKey(), each.getValue())
-                                .requirements(context.placements())
-                                .stream())
-                .filter(need -> need == Requirement.TIME_IN_CODE || need == Requirement.STATEMENT_TIME);
+    /**
+     * Returns what the executor must prepare for that the write's tree does not show: the triggers that the actions of
+     * foreign keys set off may read the time, and those and the expressions of indexes may use the session.
+     */
+    Effects unseenEffects() {
+        Footprint code = Footprint.NONE;
+        for (var each : changed.entrySet()) {
+            code = code.and(context.footprints().ofWrite(each.getKey(), each.getValue()));
+        }
+        Set<Requirement> times = code.requirements(context.placements());
+        times.retainAll(Set.of(Requirement.TIME_IN_CODE, Requirement.STATEMENT_TIME));
+        return changed.keySet().stream()
+                .map(context.footprints()::ofIndexes)
+                .reduce(code, Footprint::and)
+                .onSession()
+                .needing(times);
     }
 
     private void check(Relation table, Trigger trigger, boolean relocates) {

@@ -36,7 +36,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What planning one write needs from the binder and from the planning of reads. Not thread-safe. */
@@ -145,11 +144,9 @@ final class WriteContext {
     }
 
     Effects effects(Rel root) {
-        // The tree does not show the triggers that the actions of foreign keys set off.
-        return reads.effects(root)
-                .needing(WriteTrees.find(root, Modification.class).stream()
-                        .flatMap(write -> new Triggers(this, write).timesRead())
-                        .collect(Collectors.toSet()));
+        return WriteTrees.find(root, Modification.class).stream()
+                .map(write -> new Triggers(this, write).unseenEffects())
+                .reduce(reads.effects(root), Effects::and);
     }
 
     Operator operator(Rel query, List<Column> outputs) {

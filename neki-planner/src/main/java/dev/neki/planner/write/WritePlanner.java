@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
@@ -56,8 +57,9 @@ public final class WritePlanner {
      */
     private Plan onAuthoritativeShard(BoundStatement statement, String text, ShardId shard, Rel withDefaults) {
         Rel root = statement.root();
-        Effects effects =
-                context.effects(root).and(context.effects(withDefaults).maintenance());
+        Effects effects = context.effects(root)
+                .and(context.effects(withDefaults).maintenance())
+                .and(onSessionOfDefaults(root));
         boolean needsRouter = WriteTrees.find(root, Scalar.Call.class).stream()
                 .anyMatch(call ->
                         RouterCalls.usesSequence(call) && !call.function().is("nextval"));
@@ -75,6 +77,15 @@ public final class WritePlanner {
             }
         }
         return onShard(statement, text, shard, effects);
+    }
+
+    /** Returns what the defaults that a shard computes by itself may leave on its connection. */
+    private Effects onSessionOfDefaults(Rel root) {
+        return WriteTrees.find(root, Modification.class).stream()
+                .flatMap(write -> context.target(write.target()).relation().columns().stream())
+                .map(context.footprints()::ofDefault)
+                .reduce(Footprint.NONE, Footprint::and)
+                .onSession();
     }
 
     private Plan onShard(BoundStatement statement, String text, ShardId shard, Effects effects) {
@@ -98,7 +109,7 @@ public final class WritePlanner {
         List<Modification> writes = WriteTrees.find(statement.root(), Modification.class);
         writes.forEach(write -> new WriteChecks(context, context.target(write.target())).check(write));
         Rel root = fillDefaults(statement.root(), true);
-        Effects effects = context.effects(root);
+        Effects effects = context.effects(root).and(onSessionOfDefaults(root));
         Rel body = root instanceof Rel.With with ? with.body() : root;
         Pushdown.Reach reach = body instanceof Modification write && writes.size() == 1 && canRoute(statement, root)
                 ? new Pushdown(

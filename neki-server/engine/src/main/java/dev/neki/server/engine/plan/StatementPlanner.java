@@ -1,7 +1,9 @@
 package dev.neki.server.engine.plan;
 
+import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CurrentOf;
@@ -13,6 +15,7 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.ForeignDataStatement;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SessionStatement;
@@ -20,6 +23,7 @@ import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Update;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.ConstraintMaintenance;
@@ -42,6 +46,8 @@ import dev.neki.server.engine.routine.BlockPlan;
 import dev.neki.server.engine.routine.BlockPlanner;
 import dev.neki.server.engine.virtualcatalog.Substitution;
 import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -196,7 +202,27 @@ public record StatementPlanner(PlanningContext context) {
 
     private StatementPlan ddl(Statement statement, String sql) {
         DdlPlan plan = new DdlPlanner(context).plan(statement, sql);
-        return StatementPlan.of(new Operation.Ddl(plan), plan.effects());
+        return StatementPlan.of(new Operation.Ddl(plan), plan.effects().and(effectsOfCodeIn(statement, plan)));
+    }
+
+    /** Returns what the expressions that DDL evaluates, as in ALTER TABLE ... USING, may leave on the connections. */
+    private StatementEffects effectsOfCodeIn(Statement statement, DdlPlan plan) {
+        List<Node> code = new ArrayList<>();
+        if (plan instanceof DdlPlan.CreateOnOnlyShard && statement instanceof CreateTableAs create) {
+            code.add(create.source());
+        } else if (plan instanceof DdlPlan.Define
+                && (statement instanceof AlterTable || statement instanceof CreateIndex)) {
+            Trees.walk(statement, node -> {
+                if (node instanceof Expression) {
+                    code.add(node);
+                }
+                return !(node instanceof Expression);
+            });
+        }
+        Effects effects = code.stream()
+                .map(node -> context.names().footprints().ofSyntax(node).onSession())
+                .reduce(Effects.NONE, Effects::and);
+        return effects.changesSession() ? StatementEffects.of(effects).on(context.shards()) : StatementEffects.NONE;
     }
 
     private StatementPlan block(Statement statement, String sql) {

@@ -106,6 +106,11 @@ final class CodeAsWritten {
             case TableRef table
             when table.sample() == null ->
                 relations.apply(table).map(relation -> replace(table, relation)).orElse(table);
+            // A subquery has no schema by which its columns could be named.
+            case ColumnRef column
+            when column.names().size() == (column.star() ? 2 : 3)
+                    && COLUMNS.containsKey(String.join(".", column.names().subList(0, 2))) ->
+                new ColumnRef(column.names().subList(1, column.names().size()), column.star(), column.position());
             case Select select when !replacements.isEmpty() && !select.groupBy().isEmpty() -> withDependentKeys(select);
             default -> node;
         };

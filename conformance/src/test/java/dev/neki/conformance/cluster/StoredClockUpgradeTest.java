@@ -1,0 +1,68 @@
+package dev.neki.conformance.cluster;
+
+import static dev.neki.conformance.fixture.SharedPostgres.execute;
+import static dev.neki.conformance.fixture.Sql.value;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.server.embedded.Endpoint;
+import dev.neki.server.engine.schema.SchemaInstaller;
+import dev.neki.topology.Topology;
+import java.io.IOException;
+import java.io.InputStream;
+import org.junit.jupiter.api.Test;
+
+/** What the upgrade, and then the removal of the router's schemas, make of the code on one shard of format 1. */
+class StoredClockUpgradeTest {
+    private static final String AS_WRITTEN = """
+            CREATE TABLE passes (id int, until timestamptz);
+            CREATE POLICY valid ON passes USING (until > now()) WITH CHECK (until > CURRENT_DATE);
+            CREATE FUNCTION source() RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = ''
+                AS $$ BEGIN RETURN concat(pg_catalog.Statement_Timestamp ( ), localtime (2)); END $$;
+            CREATE FUNCTION named() RETURNS timestamptz LANGUAGE sql AS $$SELECT now()$$;
+            CREATE FUNCTION tree(at timestamptz DEFAULT CURRENT_TIMESTAMP(3)) RETURNS timestamptz BEGIN ATOMIC SELECT now(); END""";
+
+    private static final String CODE = """
+            SELECT concat(string_agg(pg_get_functiondef(oid), '' ORDER BY proname), (SELECT qual || with_check FROM pg_policies))
+            FROM pg_proc WHERE pronamespace = 'public'::regnamespace""";
+
+    @Test
+    void theCodeReadsOnlyTheRoutersTimeAndEndsUpAsItWasWritten() throws IOException {
+        Endpoint shard = shardOfFormat1();
+        execute(shard, repair(), repair());
+
+        assertThat(value(shard, CODE)).doesNotContain("current_setting");
+        assertThat(value(shard, """
+                SELECT named() = 'epoch' AND tree() = 'epoch' AND source() LIKE '1971-%'
+                FROM set_config('backtrace_functions', 'neki,0,40000000000000', true)""")).isEqualTo("t");
+
+        execute(shard, SchemaInstaller.removal());
+        assertThat(value(shard, CODE)).isEqualTo(value(SharedPostgres.freshDatabase(AS_WRITTEN), CODE));
+    }
+
+    @Test
+    void noCheckOfADomainRunsAsASuperuser() throws IOException {
+        Endpoint shard = shardOfFormat1();
+        execute(shard, """
+                CREATE DOMAIN trap AS int CHECK (VALUE > 0);
+                ALTER POLICY valid ON passes WITH CHECK (id = ANY ('{1}'::trap[]))""");
+        assertThatThrownBy(() -> execute(shard, repair()))
+                .hasMessageContaining("policy valid on table public.passes has a constant with a domain inside");
+    }
+
+    private static Endpoint shardOfFormat1() throws IOException {
+        return SharedPostgres.freshDatabase(SchemaInstaller.script(Topology.ofShards(2)), read("/format1/code.sql"));
+    }
+
+    private static String repair() throws IOException {
+        return read("/dev/neki/server/engine/schema/clock-from-format-1.sql");
+    }
+
+    private static String read(String resource) throws IOException {
+        try (InputStream in = StoredClockUpgradeTest.class.getResourceAsStream(resource)) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+}
