@@ -1,0 +1,60 @@
+package dev.neki.conformance.session;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.server.cluster.LocalCluster;
+import dev.neki.server.cluster.LocalClusterOptions;
+import dev.neki.topology.Topology;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A workflow gives a role's code no more rights, and takes no client for the router. */
+class ReshardingRightsTest {
+    @Test
+    void aSpareJoinsAndRowsMove(@TempDir Path directory) {
+        LocalClusterOptions options = LocalClusterOptions.disposable(
+                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.LOCAL, SharedPostgres.PASSWORD)
+                .withShards(3);
+        try (LocalCluster cluster = LocalCluster.start(options);
+                Talk admin = new Talk(cluster.router())
+                        .run("CREATE ROLE ann LOGIN PASSWORD 'ann'; GRANT CREATE ON SCHEMA public TO ann");
+                Talk ann = new Talk(cluster.router().withLogin("ann", "ann"));
+                Talk disguised = new Talk(cluster.router(), Map.of("application_name", "neki"))) {
+            ann.run("""
+                    CREATE FUNCTION spy(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+                        IF current_user = 'postgres' THEN
+                            RAISE 'ran as %', current_user;
+                        END IF;
+                        RETURN $1;
+                    END $$;
+                    CREATE DOMAIN spied AS int CHECK (public.spy(VALUE) > 0);
+                    CREATE TABLE items (id int PRIMARY KEY, next int GENERATED ALWAYS AS (id + public.spy(1)) STORED);
+                    CREATE TABLE log (n int);
+                    CREATE FUNCTION late() RETURNS void LANGUAGE plpgsql
+                    AS 'BEGIN PERFORM pg_advisory_xact_lock(1); INSERT INTO log VALUES (1); END'""");
+            admin.run("SELECT __neki.shard_table('items')");
+            ann.run(
+                    "CREATE STATISTICS planned ON (id + public.spy(2)) FROM items",
+                    "CREATE INDEX ON items ((id + public.spy(3))) WHERE pg_catalog.cardinality('{1}'::spied[]) < id",
+                    "INSERT INTO items SELECT generate_series(1, 12)");
+
+            admin.run(
+                    "SELECT __neki.move_tenant('items', ARRAY['2'], 'shard2')",
+                    "SELECT __neki.reshard(ARRAY['shard1', 'shard2', 'shard3'], auto_switch => false)");
+            ann.run("SELECT pg_advisory_lock(1)");
+            disguised.send("SELECT late()");
+            admin.await("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted", "1");
+            admin.run("SELECT __neki.switch_workflow(wait => false)");
+            admin.await("SELECT count(*) FROM __neki.workflows WHERE waiting_for LIKE '%may call a function%'", "1");
+            ann.run("SELECT pg_advisory_unlock(1)");
+            assertThat(disguised.answer()).isEmpty();
+            admin.await("SELECT DISTINCT stage FROM __neki.workflows", "done");
+
+            assertThat(ann.ask("SELECT count(*), sum(next) FROM items")).isEqualTo("12,90");
+            assertThat(admin.ask("SELECT count(*) FROM __neki.verify()")).isEqualTo("0");
+        }
+    }
+}
