@@ -28,6 +28,9 @@ import org.slf4j.LoggerFactory;
 
 /** Asks the shards and their sidecars what goes on there, and whose work it is. A shard that is down is left out. */
 public record ClusterActivity(Sidecars sidecars, InternalSql sql, String maintenanceDatabase, Clients clients) {
+    /** A column over {@code pg_stat_activity}, by which {@link Sighting#isRoutersOwn} knows a sidecar's unpooled connections. */
+    public static final String NAMED_AS_OURS = "application_name = 'neki' AND usename = SESSION_USER AS named_as_ours";
+
     private static final Logger LOG = LoggerFactory.getLogger(ClusterActivity.class);
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String LOCK_WAITS = """
@@ -42,9 +45,11 @@ public record ClusterActivity(Sidecars sidecars, InternalSql sql, String mainten
             return ownerOf(row.path("pid").asInt());
         }
 
-        /** Whether the process is a pool's, and works for no client. */
+        /** Whether the process is a pool's or a sidecar's, and works for no client. A client's name does not hide it. */
         public boolean isRoutersOwn() {
-            return pooled.containsKey(row.path("pid").asInt()) && owner() == 0;
+            return owner() == 0
+                    && (pooled.containsKey(row.path("pid").asInt())
+                            || row.path("named_as_ours").asBoolean());
         }
 
         /** Returns the process id by which clients know one of the server's processes. */

@@ -21,9 +21,7 @@ import org.jspecify.annotations.Nullable;
  * authoritative server's processes that are not pooled.
  */
 record ActivityRows(ClusterActivity clusterActivity, ExecutionContext context) {
-    /** The sidecar's own connections are in no pool that it lists. */
-    private static final String PROCESSES =
-            "SELECT * FROM pg_stat_activity WHERE application_name <> 'neki' OR usename <> SESSION_USER";
+    private static final String PROCESSES = "SELECT *, " + ClusterActivity.NAMED_AS_OURS + " FROM pg_stat_activity";
 
     private static final List<String> PUBLIC_COLUMNS = List.of(
             "datid", "datname", "pid", "usesysid", "usename", "application_name", "backend_xid", "backend_xmin");

@@ -15,14 +15,12 @@ import java.util.Set;
 
 /** The locks of all shards, under clients' process ids and the authoritative shard's OIDs. */
 record LockRows(ClusterActivity clusterActivity, ExecutionContext context) {
-    /** The sidecar's own connections, which hold its advisory lock, are in no pool that it lists. */
     private static final String LOCKS = """
-            SELECT l.*, d.datname, c.relnamespace::regnamespace::text || '.' || quote_ident(c.relname) AS name
+            SELECT l.*, d.datname, c.relnamespace::regnamespace::text || '.' || quote_ident(c.relname) AS name,
+                (SELECT %s FROM pg_stat_activity a WHERE a.pid = l.pid)
             FROM pg_locks l
             LEFT JOIN pg_database d ON d.oid = l.database
-            LEFT JOIN pg_class c ON c.oid = l.relation AND d.datname = current_database()
-            WHERE NOT EXISTS (SELECT FROM pg_stat_activity a
-                WHERE a.pid = l.pid AND a.application_name = 'neki' AND a.usename = SESSION_USER)""";
+            LEFT JOIN pg_class c ON c.oid = l.relation AND d.datname = current_database()""".formatted(ClusterActivity.NAMED_AS_OURS);
 
     private static final String DATABASE =
             "SELECT oid FROM pg_catalog.pg_database WHERE datname OPERATOR(pg_catalog.=) pg_catalog.current_database()";
