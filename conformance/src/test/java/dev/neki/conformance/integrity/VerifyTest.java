@@ -121,7 +121,9 @@ class VerifyTest {
     @Test
     void aKeyThatWasMadeWithoutTheRouterStopsWritesUntilItIsBuilt() {
         onEveryShard("ALTER TABLE a ADD UNIQUE (n)");
-        database.rows("COMMENT ON TABLE c IS 'the router reads the schema again'");
+        // A change of roles makes the router read the catalogs of all other databases again. DDL here would build the
+        // key.
+        SharedPostgres.execute(database.router().withDatabase("postgres"), "CREATE ROLE passing", "DROP ROLE passing");
         try (WireClient client = WireClient.connect(database.router())) {
             assertThat(database.problems())
                     .hasSize(4)

@@ -9,7 +9,10 @@ public interface NotificationSink {
     /** Sends a notification when the client is next outside a transaction; on the event loop. */
     void notification(BackendMessage.NotificationResponse notification);
 
-    /** Forgets the notifications on these channels that have not been sent; on the event loop. */
+    /** Makes sure that the notifications which are waiting now will be sent, whatever is dropped later; on the event loop. */
+    void keepNotifications();
+
+    /** Forgets the other notifications on these channels that have not been sent; on the event loop. */
     void dropNotifications(Set<String> channels);
 
     /** Ends the connection with this error. Any thread may call it. */

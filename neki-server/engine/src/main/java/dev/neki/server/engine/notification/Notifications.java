@@ -17,6 +17,7 @@ import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.activity.Client;
 import dev.neki.server.engine.pinning.PinnedConnections;
 import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.transaction.TransactionBlock;
 import dev.neki.server.engine.transaction.TransactionalState;
 import io.netty.channel.EventLoop;
 import java.util.Set;
@@ -33,6 +34,7 @@ public final class Notifications implements Subscriber, TransactionalState {
     private static final Channels NONE = new Channels(Set.of(), false);
 
     private final SessionShards session;
+    private final TransactionBlock block;
     private final PinnedConnections pins;
     private final SharedListeners listeners;
     private final NotificationSink client;
@@ -52,11 +54,13 @@ public final class Notifications implements Subscriber, TransactionalState {
 
     public Notifications(
             SessionShards session,
+            TransactionBlock block,
             PinnedConnections pins,
             SharedListeners listeners,
             NotificationSink client,
             EventLoop loop) {
         this.session = session;
+        this.block = block;
         this.pins = pins;
         this.listeners = listeners;
         this.client = client;
@@ -78,10 +82,22 @@ public final class Notifications implements Subscriber, TransactionalState {
 
     /** Stops listening on a channel, or with null on all. */
     public void unlisten(@Nullable String channel) {
+        keepEarlier();
         if (channel == null) {
             change(Set.of(), "UNLISTEN *");
         } else {
             change(Sets.difference(now.channels(), Set.of(channel)), "UNLISTEN " + Quoting.identifier(channel));
+        }
+    }
+
+    /**
+     * Comes before a statement that may stop listening. Postgres would by now have sent what was committed before the
+     * transaction began, where the shared listener may still have some of it on its way.
+     */
+    private void keepEarlier() {
+        if (block.isImplicit() && !committed.channels().isEmpty()) {
+            listener().catchUp();
+            loop.submit(client::keepNotifications).syncUninterruptibly();
         }
     }
 
@@ -97,6 +113,7 @@ public final class Notifications implements Subscriber, TransactionalState {
         if (now.channels().isEmpty()) {
             now = new Channels(Set.of(), true);
         } else if (!now.lent() && mayListen) {
+            keepEarlier();
             String listen = now.channels().stream()
                     .map(channel -> "LISTEN " + Quoting.identifier(channel))
                     .collect(joining("; "));

@@ -72,7 +72,7 @@ public final class Session {
                 transaction, states, client, settings.atLogin().majorVersion());
         this.clock = new TransactionClock(block, transaction);
         PinnedConnections pins = new PinnedConnections(shards, schema, settings, client::terminate);
-        this.notifications = new Notifications(shards, pins, engine.listeners, client, loop);
+        this.notifications = new Notifications(shards, block, pins, engine.listeners, client, loop);
         states.add(portals, settings, schema, clock, pins, notifications);
         onShards.attach(block, transaction, schema, notifications);
 

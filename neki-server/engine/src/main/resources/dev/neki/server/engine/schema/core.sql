@@ -47,18 +47,30 @@ END $$;
 -- Routers of format 1 call this in the query that reads the format. It lets them get as far as refusing the format.
 CREATE OR REPLACE FUNCTION __neki.secret() RETURNS text LANGUAGE sql RETURN NULL;
 
+CREATE OR REPLACE FUNCTION pg_neki.define_epoch(epoch bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE FUNCTION __neki.epoch() RETURNS bigint LANGUAGE sql AS %L',
+        format('SELECT %L::pg_catalog.int8 FROM (SELECT pg_catalog.count(*) FROM __neki.epoch_fence) AS fence', epoch));
+    PERFORM pg_neki.keep_readers();
+END $$;
+
 -- Starts an epoch, which is returned: the given one, or else the next. Epochs follow the clock, so that a database that
 -- is dropped and made again never goes back to an old one. No event trigger hears of it.
 CREATE OR REPLACE FUNCTION pg_neki.start_epoch(given bigint) RETURNS bigint
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     started bigint;
 BEGIN
     LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE;
     started := coalesce(given, greatest(__neki.epoch() + 1, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint));
-    EXECUTE format('CREATE OR REPLACE FUNCTION __neki.epoch() RETURNS bigint LANGUAGE sql AS %L',
-        format('SELECT %L::pg_catalog.int8 FROM (SELECT pg_catalog.count(*) FROM __neki.epoch_fence) AS fence', started));
-    PERFORM pg_neki.keep_readers();
+    -- Silencing event triggers makes Postgres drop all of the connection's plans, so it is done only if there may be one.
+    -- Making one takes the lock above, and an older snapshot might not show it.
+    IF current_setting('transaction_isolation') = 'read committed' AND NOT EXISTS (SELECT FROM pg_event_trigger) THEN
+        PERFORM pg_neki.define_epoch(started);
+    ELSE
+        PERFORM pg_neki.run_script(format('SELECT pg_neki.define_epoch(%s)', started));
+    END IF;
     RETURN started;
 END $$;
 

@@ -69,7 +69,7 @@ END $$;
 -- Makes the readers and views that the tables need, and drops the others. Each change of the schema ends with it, since a
 -- read-only transaction could not make them.
 CREATE OR REPLACE FUNCTION pg_neki.keep_readers() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET session_replication_role = replica SET jit = off AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     owners oid[];
     views text[];

@@ -107,6 +107,9 @@ final class TestClient implements ClientLink {
     }
 
     @Override
+    public void keepNotifications() {}
+
+    @Override
     public void dropNotifications(Set<String> channels) {}
 
     @Override

@@ -55,6 +55,11 @@ final class ClientEnd implements ClientLink, ClientCopy {
     }
 
     @Override
+    public void keepNotifications() {
+        output.keepNotifications();
+    }
+
+    @Override
     public void dropNotifications(Set<String> channels) {
         output.dropNotifications(channels);
     }

@@ -13,6 +13,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import java.nio.charset.Charset;
+import java.util.Iterator;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -45,6 +46,9 @@ final class ClientOutput {
     private Runnable whenWritable = () -> {};
     private Runnable whenNotified = () -> {};
     private final Queue<BackendMessage.NotificationResponse> notifications = new ConcurrentLinkedQueue<>();
+
+    /** How many of those, from the first, can no longer be dropped. */
+    private int keptNotifications;
 
     ClientOutput(Channel channel) {
         this.channel = channel;
@@ -136,12 +140,22 @@ final class ClientOutput {
         }
     }
 
+    void keepNotifications() {
+        keptNotifications = notifications.size();
+    }
+
     void dropNotifications(Set<String> channels) {
-        notifications.removeIf(notification -> channels.contains(notification.channel()));
+        Iterator<BackendMessage.NotificationResponse> waiting = notifications.iterator();
+        for (int index = 0; waiting.hasNext(); index++) {
+            if (channels.contains(waiting.next().channel()) && index >= keptNotifications) {
+                waiting.remove();
+            }
+        }
     }
 
     /** One that the client's encoding cannot spell ends the session, as it does in Postgres. */
     void writeNotifications() {
+        keptNotifications = 0;
         try {
             for (BackendMessage next = notifications.poll(); next != null; next = notifications.poll()) {
                 notificationBytes.set(0);

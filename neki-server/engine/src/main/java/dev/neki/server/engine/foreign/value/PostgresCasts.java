@@ -20,13 +20,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Has a shard read the text of those columns whose types the router cannot: JSON, arrays, enums and the like. */
 public final class PostgresCasts {
     private static final ValueType TEXTS = Types.arrayOf(Oid.TEXT).orElseThrow();
-    private static final Pattern MODIFIER = Pattern.compile("\\([-\\d,]+\\)|(?<=^interval) [a-z ]+");
 
     private PostgresCasts() {}
 
@@ -78,11 +76,10 @@ public final class PostgresCasts {
     /** Gives each value, and whether the type's modifier has changed it. */
     private static String sql(Target target) {
         String value = "v::" + target.typeName();
-        String bare = MODIFIER.matcher(target.typeName())
-                .replaceAll("")
-                .replaceFirst("^bit(?! varying)", "varbit")
-                .replaceFirst("^character(?! varying)", "bpchar");
+
         return "SELECT %s, %s FROM pg_catalog.unnest($1) AS v"
-                .formatted(value, target.modifier() < 0 ? "false" : value + " IS DISTINCT FROM v::" + bare);
+                .formatted(
+                        value,
+                        target.modifier() < 0 ? "false" : value + " IS DISTINCT FROM v::" + target.bareTypeName());
     }
 }

@@ -4,6 +4,8 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.TypeNames;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,15 +14,19 @@ import org.jspecify.annotations.Nullable;
  * @param field its place in the rows
  * @param type with {@code modifier}, the type beneath any domain
  * @param typeName the same for SQL and for messages
+ * @param bareTypeName that type without its modifier, for SQL
  */
-public record Target(int field, String name, int type, int modifier, String typeName, boolean notNull) {
+public record Target(
+        int field, String name, int type, int modifier, String typeName, String bareTypeName, boolean notNull) {
     public static Target of(int field, Attribute column, String typeName, Catalog catalog) {
+        PgType base = catalog.baseType(column.type());
         return new Target(
                 field,
                 column.name(),
-                catalog.baseType(column.type()).oid(),
+                base.oid(),
                 catalog.baseTypmod(column),
                 typeName,
+                TypeNames.qualified(base.schema(), base.name()),
                 column.notNull());
     }
 
