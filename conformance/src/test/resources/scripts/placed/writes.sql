@@ -7,6 +7,8 @@ CREATE VIEW named AS SELECT number, name FROM low WHERE name LIKE 'a%' WITH LOCA
 CREATE VIEW even AS SELECT * FROM named WHERE number % 2 = 0 WITH CASCADED CHECK OPTION;
 INSERT INTO named VALUES (60, 'a'), (61, 'a'), (62, 'a'), (63, 'a');
 INSERT INTO named VALUES (20, 'a'), (21, 'b'), (22, 'a'), (23, 'a');
+INSERT INTO named VALUES (20, 'a'), (21, 'b' || repeat('é', 40)), (22, 'a'), (23, 'a');
+INSERT INTO named VALUES (20, 'a'), (21, NULL), (22, 'a'), (23, 'a');
 INSERT INTO even VALUES (20, 'a'), (70, 'a'), (22, 'a'), (24, 'a');
 INSERT INTO even VALUES (20, 'a'), (26, 'a'), (22, 'a'), (24, 'a') RETURNING *;
 INSERT INTO even VALUES (27, 'a');

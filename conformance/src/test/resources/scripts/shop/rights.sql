@@ -19,6 +19,13 @@ SELECT * FROM all_products;
 SELECT * FROM private;
 SELECT * FROM own_orders;
 
+-- # a function's notices show the rows that its role may see, and no others
+SET ROLE rights_guest;
+CREATE FUNCTION tell(bigint) RETURNS boolean LANGUAGE plpgsql COST 0.001 AS $$ BEGIN RAISE NOTICE 'saw %', $1; RETURN true; END $$;
+SELECT * FROM fenced_spending WHERE tell(id);
+SET ROLE rights_clerk;
+SELECT * FROM events WHERE tell(customer_id);
+
 -- # views across shards
 SET ROLE rights_guest;
 SELECT * FROM turnover;

@@ -13,6 +13,7 @@ import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +90,7 @@ final class WriteTarget {
         if (onlyByName) {
             // The shard makes the checks, so all that matters is that it can evaluate the conditions.
             return new Modification.ViewRules(
-                    named.name(), List.of(new Modification.ViewCheck(named.name(), condition())), true);
+                    named.name(), List.of(new Modification.ViewCheck(named.name(), condition())), List.of(), true);
         }
         List<Modification.ViewCheck> checks = new ArrayList<>();
         boolean cascaded = false;
@@ -106,7 +107,20 @@ final class WriteTarget {
             }
             cascaded |= option.filter("cascaded"::equalsIgnoreCase).isPresent();
         }
-        return checks.isEmpty() ? null : new Modification.ViewRules(named.name(), checks, false);
+        return checks.isEmpty() ? null : new Modification.ViewRules(named.name(), checks, shownRow(), false);
+    }
+
+    private List<Scalar> shownRow() {
+        Relation base = table.relation();
+        if (!binding.catalog().hasPrivilege(binding.role(), base, "SELECT")
+                || binding.catalog().isBoundByPolicies(binding.role(), base)) {
+            return List.of();
+        }
+        return IntStream.range(0, base.columns().size())
+                .<Scalar>mapToObj(index -> base.columns().get(index).generated() == Attribute.Generated.VIRTUAL
+                        ? Scalar.Constant.of("virtual", SqlType.TEXT)
+                        : table.columns().get(index).column())
+                .toList();
     }
 
     List<String> columnNames() {

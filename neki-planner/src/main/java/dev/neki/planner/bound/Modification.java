@@ -45,12 +45,16 @@ public sealed interface Modification extends Rel {
      * What a write through a view does that the same write to its table would not.
      *
      * @param checks the innermost view's first
+     * @param shownRow the written row as a failed check shows it; empty if the role may not read it
      * @param onlyByName whether the owner's rights or a security barrier apply, so that a shard must get the client's text
      */
-    record ViewRules(String view, List<ViewCheck> checks, boolean onlyByName) {
+    record ViewRules(String view, List<ViewCheck> checks, List<Scalar> shownRow, boolean onlyByName) {
         ViewRules map(UnaryOperator<Scalar> rewrite) {
             return new ViewRules(
-                    view, Lists.map(checks, old -> new ViewCheck(old.view, rewrite.apply(old.condition))), onlyByName);
+                    view,
+                    Lists.map(checks, old -> new ViewCheck(old.view, rewrite.apply(old.condition))),
+                    Lists.map(shownRow, rewrite),
+                    onlyByName);
         }
     }
 

@@ -148,6 +148,11 @@ final class StagePlanner {
         for (Modification.ViewCheck check : checks) {
             Trees.freeColumns(check.condition()).forEach(column -> needed.putIfAbsent(column, column));
         }
+        List<Assignment> shown = new ArrayList<>();
+        for (Scalar value : view == null ? List.<Scalar>of() : view.shownRow()) {
+            Trees.freeColumns(value).forEach(column -> needed.putIfAbsent(column, column));
+            shown.add(context.ids().assign("shown", value));
+        }
         if (needed.isEmpty()) {
             needed.put(action, Scalar.Constant.of("", SqlType.TEXT));
         }
@@ -156,8 +161,9 @@ final class StagePlanner {
         for (Modification.ViewCheck check : checks) {
             Rel failing = new Rel.Filter(
                     returned.read(context, columns), new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE));
+            Rel rows = stages.asOfStart(shown.isEmpty() ? failing : new Rel.Project(failing, shown));
             stages.add(new Stage.CheckView(
-                    context.ids().next(), context.operator(stages.asOfStart(failing), List.of()), check.view()));
+                    context.ids().next(), context.operator(rows, Assignment.columns(shown)), check.view()));
         }
         return outputs.isEmpty()
                 ? read(new Rel.Values(List.of(), List.of()), outputs, kept)

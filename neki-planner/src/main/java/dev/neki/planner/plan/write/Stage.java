@@ -24,11 +24,14 @@ public sealed interface Stage {
         }
     }
 
-    /** Fails if the source has a row: one that was written through the view, and that the view does not show. */
+    /**
+     * Fails if the source has a row: one that was written through the view, and that the view does not show. Its fields
+     * are for the error's detail.
+     */
     record CheckView(int id, Operator source, String view) implements Stage {
         @Override
         public List<Integer> types() {
-            return List.of();
+            return source.fields().stream().map(Field::type).toList();
         }
     }
 

@@ -33,6 +33,8 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
         WHOLE_READ,
         /** What it carries is hidden from the client, so notices are dropped and errors lose their context. */
         SECRET,
+        /** It may call users' functions, and what they report with RAISE is passed on even if it is {@link #SECRET}. */
+        RUNS_USER_CODE,
         /** It raises a notice with the SQLSTATE {@link #START_SIGNAL} as soon as it has taken its snapshot. */
         SIGNALS_START
     }

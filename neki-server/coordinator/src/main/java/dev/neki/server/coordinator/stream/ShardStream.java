@@ -36,6 +36,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private static final int FETCH_BYTES = 512 * 1024;
     private static final int PAUSE_BYTES = 4 * FETCH_BYTES;
 
+    /** The function in Postgres's source that runs PL/pgSQL's RAISE. */
+    private static final String RAISE_ROUTINE = "exec_stmt_raise";
+
     private final ShardCall call;
     private final Participant participant;
     private final StatementMonitor monitor;
@@ -246,7 +249,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
             if (response.diagnostic().sqlState().equals(ShardCall.START_SIGNAL)) {
                 started = true;
                 monitor.wake();
-            } else if (!call.is(Trait.QUIET) && !call.is(Trait.SECRET)) {
+            } else if (isForClient(response.diagnostic())) {
                 client.notice(forClient(response.diagnostic()));
             }
         } else {
@@ -277,8 +280,29 @@ public final class ShardStream implements ShardRows, StreamingReply {
         monitor.fail(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
     }
 
+    /**
+     * Postgres's own notices can print a call's plan or parameters. RAISE can only print what its function may read, and
+     * could as well put into an error.
+     */
+    private boolean isForClient(Diagnostic notice) {
+        return !call.is(Trait.QUIET) && (!call.is(Trait.SECRET) || isRaisedByUser(notice));
+    }
+
     private Diagnostic forClient(Diagnostic diagnostic) {
-        Diagnostic safe = call.is(Trait.SECRET) ? diagnostic.with(Diagnostic.Field.WHERE, null) : diagnostic;
+        Diagnostic safe =
+                call.is(Trait.SECRET) ? diagnostic.with(Diagnostic.Field.WHERE, placeOfRaise(diagnostic)) : diagnostic;
         return call.is(Trait.VERBATIM) ? safe : safe.withPosition(0);
+    }
+
+    /** Returns the first line of the context of a RAISE, which only names its function and line. */
+    private @Nullable String placeOfRaise(Diagnostic diagnostic) {
+        String context = diagnostic.field(Diagnostic.Field.WHERE);
+        return context != null && isRaisedByUser(diagnostic)
+                ? context.lines().findFirst().orElse(null)
+                : null;
+    }
+
+    private boolean isRaisedByUser(Diagnostic diagnostic) {
+        return call.is(Trait.RUNS_USER_CODE) && RAISE_ROUTINE.equals(diagnostic.field(Diagnostic.Field.ROUTINE));
     }
 }

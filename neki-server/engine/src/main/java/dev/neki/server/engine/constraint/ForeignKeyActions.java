@@ -73,6 +73,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
             calls.shards()
                     .run(ShardCall.write(shard, ACT, arguments)
                             .with(Trait.SECRET)
+                            .with(Trait.RUNS_USER_CODE)
                             .withIf(!calls.shards().isSerializable(), Trait.ANY_EPOCH));
         });
         return parts.keySet();

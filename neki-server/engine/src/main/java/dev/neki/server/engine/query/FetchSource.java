@@ -89,6 +89,7 @@ final class FetchSource implements RowSource {
                 .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
                         .withIf(drained, ShardCall.Trait.DRAINED)
                         .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
+                        .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)
                         .withIf(run.writes(), ShardCall.Trait.WRITES))
                 .toList();
         statistics.requested(calls.size(), arrays.bytes());

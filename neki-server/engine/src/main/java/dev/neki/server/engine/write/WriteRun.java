@@ -2,6 +2,7 @@ package dev.neki.server.engine.write;
 
 import dev.neki.eval.Format;
 import dev.neki.eval.row.Column;
+import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
 import dev.neki.pgwire.Diagnostic;
@@ -91,16 +92,27 @@ final class WriteRun implements StatementRun {
         return switch (stage) {
             case Stage.Read read -> read(read.source(), output.formats(), output.store());
             case Stage.CheckView check -> {
-                if (read(check.source(), List.of(), output.store()) > 0) {
-                    throw new PostgresException(
-                            "44000", "new row violates check option for view \"" + check.view() + "\"");
-                }
+                check(check);
                 yield 0;
             }
             case Stage.Refused refused -> throw PostgresException.unsupported(refused.message(), refused.hint());
             case Stage.Pushed pushed -> push(pushed.route(), output);
             case Stage.Keyed keyed -> write(keyed, output);
         };
+    }
+
+    private void check(Stage.CheckView check) {
+        int width = check.types().size();
+        try (RowSource rows =
+                queries.open(check.source(), context, Collections.nCopies(width, Format.TEXT), this::rowsOf)) {
+            for (RowBatch batch = rows.next(); batch != null; batch = rows.next()) {
+                if (batch.count() > 0) {
+                    Row row = new Row(width);
+                    row.point(batch.bytes(), batch.start());
+                    throw CheckOptionViolation.of(check.view(), row);
+                }
+            }
+        }
     }
 
     private long read(Operator source, List<Format> formats, RowStore store) {
