@@ -41,7 +41,9 @@ DROP SCHEMA elsewhere;
 
 -- # outside a transaction
 CREATE INDEX CONCURRENTLY by_share ON accounts ((100 / (id - 6)));
+SET client_min_messages = warning /* The failure leaves an invalid index on Postgres, and none on a router. */;
 DROP INDEX CONCURRENTLY IF EXISTS by_share;
+RESET client_min_messages;
 CREATE INDEX CONCURRENTLY by_share ON accounts (name);
 CREATE INDEX CONCURRENTLY IF NOT EXISTS by_share ON accounts (name);
 CREATE INDEX CONCURRENTLY ON entries (amount);

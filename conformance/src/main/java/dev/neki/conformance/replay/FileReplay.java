@@ -9,6 +9,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -38,14 +39,14 @@ final class FileReplay implements AutoCloseable {
     private boolean hasRefused;
     private int number;
 
-    FileReplay(String file, Endpoint router, Endpoint reference, Endpoint shadow, boolean sharded) {
+    FileReplay(String file, Endpoint router, Endpoint reference, Endpoint shadow, List<ShardId> shards) {
         this.file = file;
         this.router = new Line(router);
         this.operator = new Line(router);
         this.reference = new Line(reference);
         this.shadow = new Line(shadow);
-        this.unpromised = new Unpromised(this.shadow);
-        this.sharder = sharded ? new Sharder(this.shadow, this.router, operator) : null;
+        this.unpromised = new Unpromised(this.shadow, new RowOrder(this.shadow, this.router, shards));
+        this.sharder = shards.size() > 1 ? new Sharder(this.shadow, this.router, operator) : null;
     }
 
     List<Finding> play(List<String> statements) {
@@ -80,7 +81,7 @@ final class FileReplay implements AutoCloseable {
     private Finding play(String sql) {
         Reply actual = router.query(sql);
         Reply original = reference.query(sql);
-        boolean asOriginal = Comparison.of(sql, actual, original).verdict() == Verdict.SAME;
+        boolean asOriginal = Comparison.exactly(sql, actual, original).verdict() == Verdict.SAME;
         Diagnostic error = actual.error();
         if (error != null && error.sqlState().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
             skipOnShadow(actual.status());
@@ -89,19 +90,26 @@ final class FileReplay implements AutoCloseable {
                     ? finding(Kind.SAME, "", "")
                     : finding(Kind.REFUSED, cause(error), error.message() + " <- " + sql);
         }
+        // This is asked first, because an error ends the shadow's transaction.
+        boolean isPossibleError = error != null && !asOriginal && unpromised.isPossibleError(sql, actual);
         Reply expected = shadow.query(sql);
-        unpromised.saw(sql, expected);
-        Outcome outcome = Comparison.of(sql, actual, expected);
+        unpromised.saw(sql, actual, expected);
+        Outcome outcome = Comparison.exactly(sql, actual, expected);
         if (outcome.verdict() == Verdict.SAME) {
             return asOriginal || !hasRefused ? finding(Kind.SAME, "", "") : finding(Kind.AFTER_REFUSAL, "", sql);
         }
-        Optional<String> excuse = unpromised.cause(sql, actual, expected, original);
+        Optional<String> excuse = isPossibleError && expected.error() != null
+                ? Optional.of(Unpromised.ROW_ORDER)
+                : unpromised.cause(sql, actual, expected, hasRefused ? null : original);
         if (excuse.isPresent()) {
             return finding(Kind.UNPROMISED, excuse.get(), outcome.detail());
         }
-        return error == null
-                ? finding(Kind.WRONG, "", outcome.detail())
-                : finding(Kind.FAILED, cause(error), outcome.detail());
+        if (error != null && outcome.verdict() != Verdict.WRONG) {
+            return finding(Kind.FAILED, cause(error), outcome.detail());
+        }
+        Outcome apartFromNotices = Comparison.exactly(sql, actual.withNotices(expected.notices()), expected);
+        return finding(
+                Kind.WRONG, apartFromNotices.verdict() == Verdict.SAME ? "only in notices" : "", outcome.detail());
     }
 
     private void skipOnShadow(TransactionStatus after) {

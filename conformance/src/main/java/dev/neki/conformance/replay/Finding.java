@@ -7,6 +7,11 @@ package dev.neki.conformance.replay;
  * @param cause what it has in common with others of its kind
  */
 public record Finding(String file, int number, Kind kind, String cause, String detail) {
+    @Override
+    public String toString() {
+        return "%s %s:%d [%s] %s".formatted(kind, file, number, cause, detail);
+    }
+
     /** The ways that a statement can go. */
     public enum Kind {
         /** The router answered as Postgres did. */

@@ -39,7 +39,7 @@ final class Line implements AutoCloseable {
             client.close();
             client = connect(endpoint);
             Diagnostic error = Diagnostic.error("08006", String.valueOf(broken.getMessage()));
-            reply = new Reply(List.of(), List.of(), List.of(), error, TransactionStatus.IDLE);
+            reply = new Reply(List.of(), List.of(), List.of(), List.of(), error, TransactionStatus.IDLE);
         }
         status = reply.status();
         return reply;
@@ -52,6 +52,11 @@ final class Line implements AutoCloseable {
                         .mapToObj(field -> Objects.requireNonNull(row.text(field)))
                         .toList())
                 .toList();
+    }
+
+    /** Returns the first value of each of those rows. */
+    List<String> column(String sql) {
+        return rows(sql).stream().map(List::getFirst).toList();
     }
 
     TransactionStatus status() {

@@ -20,19 +20,16 @@ public final class Replay implements AutoCloseable {
     private static final String ROLES = "SELECT quote_ident(rolname) FROM pg_roles WHERE rolname ~ '^regress'";
 
     private final Path directory = Directories.temporary();
-    private final boolean sharded;
+    private final Topology topology;
     private final LocalCluster cluster;
     private final EmbeddedPostgres reference;
     private final EmbeddedPostgres shadow;
 
     /** Starts the servers. With more than one shard, each table is sharded as soon as it is created. */
     public Replay(int shards) {
-        sharded = shards > 1;
+        topology = Topology.ofShards(shards);
         cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                directory.resolve("cluster"),
-                Topology.ofShards(shards),
-                LocalClusterOptions.Transport.LOCAL,
-                PASSWORD));
+                directory.resolve("cluster"), topology, LocalClusterOptions.Transport.LOCAL, PASSWORD));
         reference = EmbeddedPostgres.builder(directory.resolve("reference"), PASSWORD)
                 .disposable()
                 .start();
@@ -67,7 +64,7 @@ public final class Replay implements AutoCloseable {
                 cluster.router().withDatabase(database),
                 reference.endpoint().withDatabase(database),
                 shadow.endpoint().withDatabase(database),
-                sharded)) {
+                topology.shards())) {
             return replay.play(statements);
         }
     }
@@ -75,7 +72,7 @@ public final class Replay implements AutoCloseable {
     private void cleanUp() {
         onEach(line -> {
             line.query("DROP DATABASE " + DATABASE + " (FORCE)").orThrow();
-            List<String> roles = line.rows(ROLES).stream().map(List::getFirst).toList();
+            List<String> roles = line.column(ROLES);
             if (!roles.isEmpty()) {
                 line.query("DROP OWNED BY %1$s; DROP ROLE %1$s".formatted(String.join(", ", roles)));
             }

@@ -38,10 +38,6 @@ public final class ReplayCommand implements Callable<Integer> {
     }
 
     private static void print(List<Finding> findings) {
-        findings.stream()
-                .filter(finding -> !finding.detail().isEmpty())
-                .forEach(finding -> System.out.printf(
-                        "%s %s:%d [%s] %s%n",
-                        finding.kind(), finding.file(), finding.number(), finding.cause(), finding.detail()));
+        findings.stream().filter(finding -> !finding.detail().isEmpty()).forEach(System.out::println);
     }
 }

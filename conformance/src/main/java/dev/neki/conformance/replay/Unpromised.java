@@ -1,187 +1,259 @@
 package dev.neki.conformance.replay;
 
 import dev.neki.conformance.runner.Comparison;
+import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Reply;
+import dev.neki.conformance.runner.SeveralRows;
 import dev.neki.parser.Parser;
+import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
-import dev.neki.pgwire.ColumnDescription;
-import dev.neki.pgwire.Diagnostic;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.SessionStatement;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.TransactionStatus;
-import dev.neki.server.coordinator.call.CommandTags;
+import dev.neki.pgwire.Values;
+import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.regex.Matcher;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Finds out whether two answers differ only in what Postgres does not promise, and in which such thing. */
+/**
+ * Finds out whether two answers differ only in what Postgres does not promise, and in which such thing. Each rule takes
+ * out the one thing that it excuses, and the rest of the answers must then be the same.
+ */
 final class Unpromised {
-    private static final Pattern PLAN =
-            Pattern.compile("(?i)^EXPLAIN\\b|\\b(\\w*explain\\w*|check_estimated_rows)\\s*\\(");
+    static final String ROW_ORDER = "row order";
+
+    private static final Pattern CALLS_EXPLAIN = Pattern.compile("(?i)\\b\\w*explain\\w*\\s*\\(");
+    private static final Set<String> COLUMNS_OF_PLANS = Set.of("is_scrollable", "estimated");
     private static final Pattern STORAGE =
             Pattern.compile("(?i)\\b(ctid|[xc]min|[xc]max|currtid2|relpages|reltuples|relallvisible|relfilenode"
                     + "|pg_\\w*_size|pg_stat\\w*|pg_locks|pg_\\w*(xact_id|snapshot)\\w*|txid_\\w+)\\b");
-    private static final Pattern QUERY = Pattern.compile(
-            "(?is)(?!.*\\b(nextval|setval|INSERT|UPDATE \\w+ SET|DELETE)\\b)[(\\s]*(SELECT|WITH|TABLE|VALUES|EXECUTE|COPY)\\b");
-    private static final Pattern DECLARE = Pattern.compile("(?is)DECLARE\\s+(\\w+).*?\\bCURSOR\\b.*?\\bFOR\\b(.*)");
-    private static final Pattern COPY_OF_QUERY = Pattern.compile("(?is)CREATE (?:TEMP )?TABLE (\\w+) AS\\s(.*)");
-    private static final Pattern SEQUENCE =
-            Pattern.compile("(?i)^SELECT\\b.*\\b(nextval|last_value\\s+FROM)\\b", Pattern.DOTALL);
-    private static final String DATA_EXCEPTION = "22";
-    private static final Pattern FROM = Pattern.compile("(?i)\\bFROM\\b");
+    private static final Pattern SEQUENCE = Pattern.compile("(?i)\\b(nextval|last_value)\\b");
     private static final Pattern CATALOG = Pattern.compile("(?i)\\bFROM\\s+(pg_|information_schema\\.)");
-    private static final Pattern FETCH = Pattern.compile("(?is)FETCH\\b.*?(\\w+)");
 
     private final Line postgres;
-    private final Map<String, String> cursors = new HashMap<>();
-    private final Map<String, String> copies = new HashMap<>();
-    private boolean insertHasFailed;
+    private final RowOrder rowOrder;
+    private final Map<String, Cursor> cursors = new HashMap<>();
+    private boolean writeHasFailed;
 
     /** Takes the session that is in step with the router's. */
-    Unpromised(Line postgres) {
+    Unpromised(Line postgres, RowOrder rowOrder) {
         this.postgres = postgres;
+        this.rowOrder = rowOrder;
     }
 
-    /** Takes note of a statement that has run. */
-    void saw(String sql, Reply reply) {
-        insertHasFailed |= reply.error() != null && sql.regionMatches(true, 0, "INSERT", 0, "INSERT".length());
-        Matcher copy = COPY_OF_QUERY.matcher(sql);
-        if (copy.matches()) {
-            copies.put(copy.group(1), copy.group(2));
+    /** Takes note of a statement that has run on both. */
+    void saw(String sql, Reply router, Reply expected) {
+        Statement statement = parse(sql);
+        if (expected.error() != null) {
+            writeHasFailed |= statement instanceof Modification;
+        } else if (statement instanceof CursorStatement.Declare declare) {
+            cursors.put(declare.name(), new Cursor(new TieGroups(postgres, declare.query())));
+        } else if (statement instanceof CursorStatement.Fetch fetch && cursors.containsKey(fetch.cursor())) {
+            cursors.get(fetch.cursor()).follow(fetch, Comparison.rows(router, true));
         }
-        Matcher declare = DECLARE.matcher(sql);
-        if (declare.matches()) {
-            cursors.put(declare.group(1).toLowerCase(Locale.ROOT), declare.group(2));
-        }
+    }
+
+    /** Whether Postgres, which has yet to run the statement, fails as the router has if it meets another row first. */
+    boolean isPossibleError(String sql, Reply router) {
+        Statement statement = parse(sql);
+        return postgres.status() != TransactionStatus.FAILED
+                && statement != null
+                && (statement instanceof Modification || isRead(statement))
+                && rowOrder.canGive(sql, statement, router);
     }
 
     /**
-     * Returns what is not promised.
+     * Returns what is not promised, after both have run the statement.
      *
-     * @param other the answer of another Postgres
+     * @param other the answer of another Postgres, if that has run the same statements
      */
-    Optional<String> cause(String sql, Reply router, Reply expected, Reply other) {
-        Diagnostic error = router.error();
-        Diagnostic theirs = expected.error();
-        if (error != null) {
-            // Of several rows that each fail in their own way, the first decides.
-            boolean possible = theirs != null
-                    && QUERY.matcher(sql).lookingAt()
-                    && FROM.matcher(sql).find()
-                    && Stream.of(error, theirs)
-                            .allMatch(each -> each.sqlState().startsWith(DATA_EXCEPTION)
-                                    && each.field(Diagnostic.Field.POSITION) == null);
-            return possible ? Optional.of("row order") : Optional.empty();
-        }
-        if (expected.error() != null || !Comparison.columns(router).equals(Comparison.columns(expected))) {
+    Optional<String> cause(String sql, Reply actual, Reply expected, @Nullable Reply other) {
+        Statement statement = parse(sql);
+        if (actual.error() != null || expected.error() != null || statement == null) {
             return Optional.empty();
         }
-        if (PLAN.matcher(sql).find() || differsOnlyIn("is_scrollable", router, expected)) {
+        Reply router = SeveralRows.withNoticeOrderOf(expected, actual);
+        if (isSame(sql, router, expected)) {
+            return Optional.of(ROW_ORDER);
+        }
+        if (actual.columns().size() != expected.columns().size()) {
+            return Optional.empty();
+        }
+        boolean isPlan =
+                statement instanceof Explain || CALLS_EXPLAIN.matcher(sql).find();
+        if (isPlan
+                ? differsOnlyInRows(router, expected)
+                : differsOnlyIn(column -> COLUMNS_OF_PLANS.contains(nameOf(expected, column)), sql, router, expected)) {
             return Optional.of("a plan");
         }
-        if (STORAGE.matcher(sql).find()) {
+        if (STORAGE.matcher(sql).find() && differsOnlyInStorage(sql, statement, router, expected)) {
             return Optional.of("storage and statistics");
         }
         if (CATALOG.matcher(sql).find() && addsOnlyOwnObjects(router, expected)) {
             return Optional.of("the router's own objects in the catalog");
         }
-        if (differsOnlyWhereServersDo(router, expected, other)) {
+        if (other != null && differsOnlyWhereServersDo(sql, router, expected, other)) {
             return Optional.of("times, random values and OIDs");
         }
-        if (insertHasFailed && SEQUENCE.matcher(sql).find() && router.tags().equals(expected.tags())) {
+        if (writeHasFailed && isAheadInSequences(sql, statement, router, expected)) {
             return Optional.of("gaps that failed statements leave in sequences");
         }
-        return differsOnlyInTies(sql, router, expected)
-                        || hangsOnRowOrder(sql, router, expected)
-                        || readsCopyThatDoes(sql)
-                ? Optional.of("row order")
+        return isValidChoice(statement, router, expected)
+                        || (isRead(statement) && rowOrder.canGive(sql, statement, router))
+                ? Optional.of(ROW_ORDER)
                 : Optional.empty();
     }
 
-    private static boolean differsOnlyIn(String name, Reply router, Reply expected) {
-        List<String> names =
-                expected.columns().stream().map(ColumnDescription::name).toList();
-        return names.contains(name)
-                && IntStream.range(0, names.size())
-                        .allMatch(column -> names.get(column).equals(name)
-                                || values(router, column).equals(values(expected, column)));
+    /** Whether the rows are ones that the query's ORDER BY and LIMIT allow. */
+    private boolean isValidChoice(Statement statement, Reply router, Reply expected) {
+        if (!router.tags().equals(expected.tags()) || !differsOnlyInRows(router, expected)) {
+            return false;
+        }
+        if (statement instanceof CursorStatement.Fetch fetch) {
+            Cursor cursor = cursors.get(fetch.cursor());
+            return cursor != null && cursor.isValid();
+        }
+        if (!(statement instanceof Query query) || !isRead(query)) {
+            return false;
+        }
+        NavigableMap<Integer, String> chosen = new TreeMap<>();
+        Comparison.rows(router, true).forEach(row -> chosen.put(chosen.size(), row));
+        return router.rows().size() == expected.rows().size() && new TieGroups(postgres, query).admit(chosen);
+    }
+
+    /** Where storage only appears in the select list, only those columns may differ. Elsewhere it decides the rows. */
+    private static boolean differsOnlyInStorage(String sql, Statement statement, Reply router, Reply expected) {
+        if (statement instanceof Select select
+                && !STORAGE.matcher(select.withItems(List.of()).toSql()).find()) {
+            return differsOnlyIn(column -> mentions(STORAGE, select, expected, column), sql, router, expected);
+        }
+        return differsOnlyInRows(router, expected);
+    }
+
+    /** The router may have taken more values from a sequence before a statement failed, but never fewer. */
+    private static boolean isAheadInSequences(String sql, Statement statement, Reply router, Reply expected) {
+        if (!(statement instanceof Select select)) {
+            return false;
+        }
+        IntPredicate isAhead = column -> mentions(SEQUENCE, select, expected, column)
+                && router.rows().size() == expected.rows().size()
+                && IntStream.range(0, expected.rows().size())
+                        .allMatch(row -> isAtLeast(
+                                router.rows().get(row).text(column),
+                                expected.rows().get(row).text(column)));
+        return differsOnlyIn(isAhead, sql, router, expected);
+    }
+
+    /** A sequence that has given no value yet shows null. */
+    private static boolean isAtLeast(@Nullable String number, @Nullable String least) {
+        if (least == null || least.equals(number)) {
+            return true;
+        }
+        return number != null
+                && number.matches("\\d+")
+                && least.matches("\\d+")
+                && new BigInteger(number).compareTo(new BigInteger(least)) > 0;
+    }
+
+    /** Whether a column's name or its expression matches. A star hides which expression gives which column. */
+    private static boolean mentions(Pattern pattern, Select select, Reply reply, int column) {
+        List<SelectItem> items = select.items();
+        boolean hasStar = items.stream().anyMatch(item -> item.expression() instanceof ColumnRef name && name.star());
+        return pattern.matcher(nameOf(reply, column)).find()
+                || (!hasStar
+                        && column < items.size()
+                        && pattern.matcher(items.get(column).toSql()).find());
     }
 
     private static boolean addsOnlyOwnObjects(Reply router, Reply expected) {
-        return CommandTags.count(router.tags().getLast())
-                        > CommandTags.count(expected.tags().getLast())
+        return differsOnlyInRows(router, expected)
+                && router.rows().size() > expected.rows().size()
                 && Comparison.rows(router, false).stream()
                         .filter(row -> !row.contains("neki"))
                         .toList()
                         .equals(Comparison.rows(expected, false));
     }
 
-    private static boolean differsOnlyWhereServersDo(Reply router, Reply expected, Reply other) {
+    private static boolean differsOnlyWhereServersDo(String sql, Reply router, Reply expected, Reply other) {
         return other.error() == null
                 && other.columns().size() == expected.columns().size()
                 && other.rows().size() == expected.rows().size()
-                && router.rows().size() == expected.rows().size()
-                && !Comparison.rows(other, false).equals(Comparison.rows(expected, false))
-                && IntStream.range(0, expected.columns().size())
-                        .allMatch(column -> values(router, column).equals(values(expected, column))
-                                || !values(other, column).equals(values(expected, column)));
+                && differsOnlyIn(
+                        column -> !values(other, column).equals(values(expected, column)), sql, router, expected);
     }
 
-    private boolean hangsOnRowOrder(String sql, Reply router, Reply expected) {
-        Matcher fetch = FETCH.matcher(sql);
-        String cursor = fetch.matches() ? cursors.get(fetch.group(1).toLowerCase(Locale.ROOT)) : null;
-        // A cursor's rows, or the same rows in another order, need only the order to vary. Other rows need more.
-        boolean onlyOrder = cursor == null
-                ? Comparison.rows(router, false).equals(Comparison.rows(expected, false))
-                : router.tags().equals(expected.tags());
-        return varies(cursor == null ? sql : cursor, onlyOrder);
+    /** Whether the columns, the notices and the transaction status are the same. */
+    private static boolean differsOnlyInRows(Reply router, Reply expected) {
+        Reply withExpectedRows =
+                new Reply(router.columns(), expected.rows(), expected.tags(), router.notices(), null, router.status());
+        return isSame("", withExpectedRows, expected);
     }
 
-    private boolean readsCopyThatDoes(String sql) {
-        return copies.entrySet().stream()
-                .anyMatch(copy -> sql.matches("(?s).*\\b" + copy.getKey() + "\\b.*") && varies(copy.getValue(), false));
-    }
-
-    private boolean varies(String query, boolean orderCounts) {
-        return answers(query).stream()
-                        .filter(answer -> answer.error() == null)
-                        .map(answer -> Comparison.rows(answer, orderCounts))
-                        .distinct()
-                        .count()
-                > 1;
-    }
-
-    private List<Reply> answers(String query) {
-        return QUERY.matcher(query).lookingAt() && postgres.status() != TransactionStatus.FAILED
-                ? new RowOrder(postgres).answers(query)
-                : List.of();
-    }
-
-    /** Whether the rows are the same, and so is the order of the columns that ORDER BY names. */
-    private static boolean differsOnlyInTies(String sql, Reply router, Reply expected) {
-        if (!router.tags().equals(expected.tags())
-                || !Comparison.rows(router, false).equals(Comparison.rows(expected, false))
-                || !(Parser.parse(sql).getFirst() instanceof Query query)) {
-            return false;
-        }
-        List<String> names =
-                expected.columns().stream().map(ColumnDescription::name).toList();
-        return query.clauses().orderBy().stream()
-                .map(key -> names.indexOf(key.expression().toSql()))
-                .allMatch(column -> column >= 0 && inOrder(router, column).equals(inOrder(expected, column)));
-    }
-
-    private static List<String> inOrder(Reply reply, int column) {
-        return reply.rows().stream()
-                .map(row -> String.valueOf(row.text(column)))
+    private static boolean differsOnlyIn(IntPredicate excused, String sql, Reply router, Reply expected) {
+        List<Integer> columns = IntStream.range(0, expected.columns().size())
+                .filter(excused)
+                .boxed()
                 .toList();
+        return !columns.isEmpty() && isSame(sql, without(columns, router), without(columns, expected));
+    }
+
+    private static Reply without(List<Integer> columns, Reply reply) {
+        List<Values> rows = new ArrayList<>();
+        for (Values row : reply.rows()) {
+            rows.add(Values.ofText(IntStream.range(0, row.size())
+                    .mapToObj(column -> columns.contains(column) ? "" : row.text(column))
+                    .toArray(String[]::new)));
+        }
+        return reply.withRows(rows);
     }
 
     private static List<String> values(Reply reply, int column) {
-        return inOrder(reply, column).stream().sorted().toList();
+        return reply.rows().stream()
+                .map(row -> String.valueOf(row.text(column)))
+                .sorted()
+                .toList();
+    }
+
+    private static String nameOf(Reply reply, int column) {
+        return reply.columns().get(column).name();
+    }
+
+    private static boolean isSame(String sql, Reply router, Reply postgres) {
+        return Comparison.exactly(sql, router, postgres).equals(Outcome.SAME);
+    }
+
+    private static boolean isRead(Statement statement) {
+        return (statement instanceof Query
+                        || statement instanceof SessionStatement.Execute
+                        || (statement instanceof Copy copy && !copy.from()))
+                && Trees.findAll(statement, Modification.class).isEmpty();
+    }
+
+    /** Returns null for anything but one valid statement. */
+    private static @Nullable Statement parse(String sql) {
+        try {
+            List<Statement> statements = Parser.parse(sql);
+            return statements.size() == 1 ? statements.getFirst() : null;
+        } catch (SqlSyntaxException invalid) {
+            return null;
+        }
     }
 }

@@ -24,14 +24,35 @@ public final class Comparison {
 
     private Comparison() {}
 
-    /** Returns the first difference in SQLSTATE, transaction status, columns, rows or tags. */
+    /**
+     * Returns the first difference. A statement that handles several rows may meet them in another order than Postgres,
+     * and so report another bad row or reorder the notices that its rows raise.
+     */
     public static Outcome of(String sql, Reply router, Reply postgres) {
+        Outcome outcome = exactly(sql, router, postgres);
+        if (outcome.verdict() == Verdict.SAME || !SeveralRows.areMetBy(sql)) {
+            return outcome;
+        }
+        return exactly(
+                sql, SeveralRows.withBadRowOf(postgres, SeveralRows.withNoticeOrderOf(postgres, router)), postgres);
+    }
+
+    /** Returns the first difference in the error, the transaction status, the columns, rows, tags or notices. */
+    public static Outcome exactly(String sql, Reply router, Reply postgres) {
         Diagnostic error = router.error();
-        if (!stateOf(router).equals(stateOf(postgres))) {
+        Diagnostic expected = postgres.error();
+        if (error != null && expected != null && error.sqlState().equals(expected.sqlState())) {
+            String ours = Diagnostics.show(error);
+            String theirs = Diagnostics.show(expected);
+            if (!ours.equals(theirs)) {
+                return new Outcome(verdictOf(error.sqlState()), ours + "; Postgres: " + theirs + " <- " + sql);
+            }
+        } else if (error != null || expected != null) {
             String ours = error == null ? "no error" : error.sqlState() + " " + error.message();
+            String theirs = expected == null ? "no error" : expected.sqlState();
             return new Outcome(
                     error == null ? Verdict.WRONG : verdictOf(error.sqlState()),
-                    ours + "; Postgres: " + stateOf(postgres) + " <- " + sql);
+                    ours + "; Postgres: " + theirs + " <- " + sql);
         }
         Optional<String> difference = difference("status", List.of(router.status()), List.of(postgres.status()));
         if (error == null) {
@@ -42,17 +63,14 @@ public final class Comparison {
                     .or(() -> difference("tags", router.tags(), postgres.tags()));
         }
         return difference
+                .or(() ->
+                        difference("notices", Diagnostics.show(router.notices()), Diagnostics.show(postgres.notices())))
                 .map(detail -> new Outcome(Verdict.WRONG, detail + " <- " + sql))
                 .orElse(Outcome.SAME);
     }
 
     static Verdict verdictOf(String needlessSqlState) {
         return needlessSqlState.equals(SqlState.FEATURE_NOT_SUPPORTED) ? Verdict.REFUSED : Verdict.FAILED;
-    }
-
-    private static String stateOf(Reply reply) {
-        Diagnostic error = reply.error();
-        return error == null ? "no error" : error.sqlState();
     }
 
     /** Only an ORDER BY outside all parentheses orders the result. */
@@ -62,7 +80,7 @@ public final class Comparison {
     }
 
     /** Returns the name, type and format of each column. */
-    public static List<String> columns(Reply reply) {
+    private static List<String> columns(Reply reply) {
         return reply.columns().stream()
                 .map(column -> column.name() + " " + (isUserType(column) ? "user type" : column.typeOid()) + "("
                         + column.typeModifier() + ")" + (column.binary() ? " binary" : ""))

@@ -17,8 +17,29 @@ public record Reply(
         List<ColumnDescription> columns,
         List<Values> rows,
         List<String> tags,
+        List<Diagnostic> notices,
         @Nullable Diagnostic error,
         TransactionStatus status) {
+
+    /** Returns this reply with other rows. */
+    public Reply withRows(List<Values> replacement) {
+        return new Reply(columns, replacement, tags, notices, error, status);
+    }
+
+    /** Returns this reply with other notices. */
+    public Reply withNotices(List<Diagnostic> replacement) {
+        return new Reply(columns, rows, tags, replacement, error, status);
+    }
+
+    /** Returns this reply with another error. */
+    public Reply withError(Diagnostic replacement) {
+        return new Reply(columns, rows, tags, notices, replacement, status);
+    }
+
+    /** Returns this reply with another transaction status. */
+    public Reply withStatus(TransactionStatus replacement) {
+        return new Reply(columns, rows, tags, notices, error, replacement);
+    }
 
     /** Returns this reply, or throws its error. */
     public Reply orThrow() {

@@ -179,6 +179,7 @@ public final class WireClient implements AutoCloseable {
         List<ColumnDescription> columns = List.of();
         List<Values> rows = new ArrayList<>();
         List<String> tags = new ArrayList<>();
+        List<Diagnostic> notices = new ArrayList<>();
         @Nullable Diagnostic error = null;
         while (true) {
             switch (read()) {
@@ -187,12 +188,13 @@ public final class WireClient implements AutoCloseable {
                 case BackendMessage.CopyData line ->
                     rows.add(Values.of(List.of(line.data().array())));
                 case BackendMessage.CommandComplete complete -> tags.add(complete.tag());
+                case BackendMessage.NoticeResponse notice -> notices.add(notice.diagnostic());
                 case BackendMessage.CopyInResponse start -> copyIn(copyInput.getBytes(UTF_8));
                 case BackendMessage.ErrorResponse fatal
                 when fatal.diagnostic().isFatal() -> throw fatal.diagnostic().toException();
                 case BackendMessage.ErrorResponse failure -> error = failure.diagnostic();
                 case BackendMessage.ReadyForQuery ready -> {
-                    return new Reply(columns, rows, tags, error, ready.status());
+                    return new Reply(columns, rows, tags, notices, error, ready.status());
                 }
                 default -> {}
             }

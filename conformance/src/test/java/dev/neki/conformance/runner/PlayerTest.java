@@ -14,10 +14,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The runner notices each kind of difference, shown on two databases that differ on purpose. */
 class PlayerTest {
+    private static final String SAY = """
+            CREATE FUNCTION say(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', n; RETURN 0; END $$;
+            CREATE FUNCTION echo(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', n; RETURN 0; END $$;
+            CREATE FUNCTION divisor() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT divisor FROM shapes); END $$;
+            CREATE TABLE negatives (n int CHECK (n < 0), m int CHECK (m < 0))""";
     private static final Endpoint EXPECTED = SharedPostgres.freshDatabase(
+            SAY,
             "CREATE VIEW numbers AS VALUES (1), (2)",
             "CREATE VIEW shapes AS SELECT 1.0 AS scale, ''::text AS empty, 'a'::varchar(3) AS short, 1 AS divisor");
     private static final Endpoint ACTUAL = SharedPostgres.freshDatabase(
+            SAY,
             "CREATE VIEW numbers AS VALUES (2), (1)",
             "CREATE VIEW shapes AS SELECT 1.00 AS scale, NULL::text AS empty, 'a'::varchar(4) AS short, 0 AS divisor");
 
@@ -34,6 +41,21 @@ class PlayerTest {
             SELECT 1 / (divisor - 1) FROM shapes;                                          | WRONG
             SELECT 1 / 0;                                                                  | SAME
             SELECT date_trunc((ARRAY['timezone', 'day'])[divisor + 1], date '2000-01-01') FROM shapes; | REFUSED
+            DO $$ BEGIN RAISE '%', divisor(); END $$;                                      | FAILED
+            DO $$ BEGIN RAISE 'same' USING HINT = divisor(); END $$;                       | FAILED
+            DO $$ BEGIN RAISE 'OID %', 'shapes'::regclass::oid; END $$;                    | SAME
+            DO $$ BEGIN RAISE 'row %', 'shapes'::regclass::oid; END $$;                    | FAILED
+            INSERT INTO negatives SELECT * FROM numbers;                                   | SAME
+            INSERT INTO negatives VALUES (divisor());                                      | FAILED
+            INSERT INTO negatives SELECT -divisor, divisor - 1 + divisor FROM shapes;      | FAILED
+            SELECT (concat('x', column1))::int FROM numbers;                                     | SAME
+            SELECT (concat('x', divisor()))::int;                                                | FAILED
+            SELECT say(1);                                                                 | SAME
+            SELECT say(divisor());                                                         | WRONG
+            SELECT say(column1) FROM numbers;                                              | SAME
+            SELECT say(column1 + divisor()) FROM numbers;                                  | WRONG
+            SELECT CASE column1 WHEN 1 THEN say(1) ELSE echo(2) END FROM numbers;          | WRONG
+            SELECT say(divisor()) + say(1 - divisor());                                    | WRONG
             SELECT 'SELECT scale FROM shapes'; -- generate                                 | WRONG
             """)
     void judges(String statement, Verdict verdict, @TempDir Path directory) throws IOException {
