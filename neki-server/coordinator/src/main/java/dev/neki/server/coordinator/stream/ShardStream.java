@@ -285,6 +285,10 @@ public final class ShardStream implements ShardRows, StreamingReply {
      * could as well put into an error.
      */
     private boolean isForClient(Diagnostic notice) {
+        if (notice.position() > 0 && !call.is(Trait.SCRIPT)) {
+            // It is about the statement's text, so the client got it when the statement was described.
+            return false;
+        }
         return !call.is(Trait.QUIET) && (!call.is(Trait.SECRET) || isRaisedByUser(notice));
     }
 

@@ -151,9 +151,12 @@ final class Relay implements Reply {
             case 'E' -> error = forClient(((BackendMessage.ErrorResponse) decode(buffer, offset, length)).diagnostic());
             case 'N' -> {
                 Diagnostic notice = ((BackendMessage.NoticeResponse) decode(buffer, offset, length)).diagnostic();
+                if (notice.position() > 0) {
+                    // It is about the statement's text, so the client got it when the statement was described.
+                    return;
+                }
                 byte[] tag = takeTag();
-                output.write(new BackendMessage.NoticeResponse(
-                        QuotedCode.asWritten(verbatim ? notice : notice.withPosition(0))));
+                output.write(new BackendMessage.NoticeResponse(QuotedCode.asWritten(notice)));
                 flushIfFull();
                 if (tag.length > 0) {
                     tagStart = output.buffer().writerIndex();
