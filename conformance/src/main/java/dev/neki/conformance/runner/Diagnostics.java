@@ -2,6 +2,10 @@ package dev.neki.conformance.runner;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Diagnostic.Field;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -23,6 +27,9 @@ final class Diagnostics {
     /** The function in Postgres's source that lists the objects which depend on another. It orders them by OID. */
     private static final String LISTS_DEPENDENTS = "reportDependentObjects";
 
+    private static final Pattern TIMESTAMP = Pattern.compile("\\d{4}-\\d\\d-\\d\\d [\\d:.]{8,15}[+-]\\d\\d(:\\d\\d)?");
+    private static final Duration PRESENT = Duration.ofHours(1);
+
     private Diagnostics() {}
 
     static List<String> show(List<Diagnostic> notices) {
@@ -42,6 +49,18 @@ final class Diagnostics {
                 text.append(" [%s: %s]".formatted(field.name().toLowerCase(Locale.ROOT), value));
             }
         }
-        return SERVERS_OWN_NUMBER.matcher(text).replaceAll("N");
+        return TIMESTAMP
+                .matcher(SERVERS_OWN_NUMBER.matcher(text).replaceAll("N"))
+                .replaceAll(time -> isPresent(time.group()) ? "now" : time.group());
+    }
+
+    /** A row that an error shows may have {@code now()} as a default, and the two servers have run it at different times. */
+    private static boolean isPresent(String timestamp) {
+        try {
+            Instant time = OffsetDateTime.parse(timestamp.replace(' ', 'T')).toInstant();
+            return Duration.between(time, Instant.now()).abs().compareTo(PRESENT) < 0;
+        } catch (DateTimeParseException invalid) {
+            return false;
+        }
     }
 }

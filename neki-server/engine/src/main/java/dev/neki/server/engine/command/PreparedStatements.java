@@ -23,6 +23,7 @@ import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Names;
@@ -159,14 +160,19 @@ record PreparedStatements(NamedStatements statements, Preparer preparer, Executo
                 throw Diagnostic.error(
                                 "42804",
                                 "parameter $%d of type %s cannot be coerced to the expected type %s"
-                                        .formatted(
-                                                index + 1,
-                                                catalog.type(type).name(),
-                                                catalog.type(types.get(index)).name()))
+                                        .formatted(index + 1, nameOfType(type), nameOfType(types.get(index))))
                         .withHint("You will need to rewrite or cast the expression.")
                         .toException();
             }
         }
+    }
+
+    /** Returns the name that Postgres's own messages use. */
+    private String nameOfType(int oid) {
+        String sql = "SELECT pg_catalog.format_type(" + Integer.toUnsignedString(oid) + ", NULL)";
+        return context.shards()
+                .run(ShardCall.script(context.schema().topology().authoritativeShard(), sql))
+                .value();
     }
 
     private static boolean isUntyped(Expression argument) {

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.sequence;
 
+import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
@@ -23,6 +24,11 @@ final class SequenceNames {
         Relation relation =
                 inCatalog(name, context).or(() -> onShard(name, context)).orElse(null);
         if (relation == null || relation.kind() != Relation.Kind.SEQUENCE) {
+            // Postgres fails at this, and says what kind of relation it is.
+            context.shards()
+                    .run(ShardCall.script(
+                            context.schema().topology().authoritativeShard(),
+                            "SELECT pg_catalog.currval(" + Quoting.string(name) + ")"));
             throw new PostgresException(
                     "42809", "cannot open relation \"" + (relation == null ? name : relation.name()) + "\"");
         }

@@ -62,7 +62,7 @@ final class WriteRun implements StatementRun {
                 long rows = EarlyForeignKeyChecks.refusingViolations(
                         plan.splitKeys().getOrDefault(stage.id(), Set.of()),
                         "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
-                        () -> run(stage));
+                        () -> runAsCommand(stage));
                 count = stage.id() == plan.counted() ? rows : count;
             }
             result = rowsOf(plan.result());
@@ -79,6 +79,25 @@ final class WriteRun implements StatementRun {
     public void close() {
         stores.values().forEach(RowStore::close);
         stores.clear();
+    }
+
+    /** A read-only transaction rejects a stage under its own name, such as SELECT FOR UPDATE, and not the client's. */
+    private long runAsCommand(Stage stage) {
+        try {
+            return run(stage);
+        } catch (PostgresException failure) {
+            Diagnostic error = failure.diagnostic();
+            boolean rejectsStage = error.sqlState().equals(SqlState.READ_ONLY_SQL_TRANSACTION)
+                    && error.field(Diagnostic.Field.WHERE) == null
+                    && error.message().startsWith("cannot execute ")
+                    && error.message().endsWith(" in a read-only transaction");
+            if (!rejectsStage) {
+                throw failure;
+            }
+            String command = plan.command().replace(" 0", "");
+            throw error.withMessage("cannot execute " + command + " in a read-only transaction")
+                    .toException();
+        }
     }
 
     private long run(Stage stage) {
