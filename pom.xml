@@ -126,6 +126,11 @@
       </dependency>
       <dependency>
         <groupId>dev.neki</groupId>
+        <artifactId>neki-plpgsql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.neki</groupId>
         <artifactId>neki-workflows</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -17,6 +17,7 @@
   <modules>
     <module>coordinator</module>
     <module>engine</module>
+    <module>plpgsql</module>
     <module>frontend</module>
     <module>workflows</module>
     <module>connectors</module>

@@ -34,6 +34,10 @@
     </dependency>
     <dependency>
       <groupId>dev.neki</groupId>
+      <artifactId>neki-plpgsql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.neki</groupId>
       <artifactId>neki-workflows</artifactId>
     </dependency>
     <dependency>

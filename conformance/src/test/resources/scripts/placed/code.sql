@@ -86,6 +86,15 @@ CREATE TABLE notes (id serial, note text);
 DO $$ BEGIN INSERT INTO notes (note) VALUES ('a'), ('b'); END $$;
 SELECT currval('notes_id_seq'), lastval();
 
+-- # interpreted
+CREATE FUNCTION shifted(who int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN who := who + 1; DELETE FROM entries WHERE account = who; END $$;
+SELECT shifted(1);
+
+DO $$ BEGIN EXECUTE 'CREATE TABLE copied AS TABLE accounts'; END $$;
+TABLE copied;
+
+DO $$ BEGIN EXECUTE format('CREATE TABLE %I ()', gen_random_uuid()); END $$;
+
 -- # refused
 CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = NEW.account OR id = 1; RETURN NULL; END $$;
 CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
@@ -100,18 +109,11 @@ CREATE TRIGGER former AFTER UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION form
 UPDATE entries SET amount = 1;
 UPDATE entries SET account = 6 WHERE account = 1;
 
-CREATE FUNCTION shifted(who int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN who := who + 1; DELETE FROM entries WHERE account = who; END $$;
-SELECT shifted(1);
-
 CREATE FUNCTION shadowed(account int) RETURNS void LANGUAGE sql AS 'DELETE FROM entries WHERE account = account';
 SELECT shadowed(1);
 
 CREATE FUNCTION cleared(who int) RETURNS void LANGUAGE sql AS 'DELETE FROM entries WHERE account = who';
 SELECT cleared(g) FROM generate_series(1, 6) g;
-
-DO $$ BEGIN EXECUTE 'CREATE TABLE copied AS TABLE accounts'; END $$;
-
-DO $$ BEGIN EXECUTE format('CREATE TABLE %I ()', gen_random_uuid()); END $$;
 
 CREATE TABLE log (n int);
 CREATE RULE logged AS ON UPDATE TO accounts DO ALSO NOTIFY changed;

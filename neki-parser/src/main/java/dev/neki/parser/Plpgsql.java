@@ -1,6 +1,7 @@
 package dev.neki.parser;
 
 import dev.neki.parser.plpgsql.Body;
+import dev.neki.parser.plpgsql.Source;
 
 /**
  * Parses PL/pgSQL, with all the SQL in it. It has no catalog and does not resolve
@@ -20,7 +21,15 @@ public final class Plpgsql {
 
     /** Parses code under the given setting of {@code standard_conforming_strings}. */
     public static Body parse(String code, boolean standardConformingStrings) {
-        return Parser.run(
-                code, standardConformingStrings, grammar -> new PlpgsqlBlocks(new PlpgsqlTokens(code, grammar)).body());
+        return parseSource(code, standardConformingStrings).body();
+    }
+
+    /** Does the same, and tells where each step stands. */
+    public static Source parseSource(String code, boolean standardConformingStrings) {
+        return Parser.run(code, standardConformingStrings, grammar -> {
+            PlpgsqlTokens tokens = new PlpgsqlTokens(code, grammar);
+            Body body = new PlpgsqlBlocks(tokens).body();
+            return new Source(code, body, tokens.spans());
+        });
     }
 }

@@ -28,9 +28,10 @@ final class PlpgsqlBlocks {
         while (in.accept("#")) {
             directives.add(new Body.Directive(in.name(), in.name()));
         }
-        Step.Block block = block(label());
+        int start = in.peek(1).start;
+        Body body = in.readFrom(start, new Body(directives, block(label())));
         in.accept(";");
-        return new Body(directives, block);
+        return body;
     }
 
     private @Nullable String label() {
@@ -44,6 +45,7 @@ final class PlpgsqlBlocks {
 
     private Step.Block block(@Nullable String label) {
         List<Declaration> declared = declarations.section();
+        int start = in.peek(1).start;
         in.expect("begin");
         List<Step> steps = steps();
         List<Step.Handler> handlers = new ArrayList<>();
@@ -54,7 +56,7 @@ final class PlpgsqlBlocks {
         }
         in.expect("end");
         endLabel(label);
-        return new Step.Block(label, declared, steps, handlers);
+        return in.readFrom(start, new Step.Block(label, declared, steps, handlers));
     }
 
     private void endLabel(@Nullable String label) {
@@ -84,7 +86,7 @@ final class PlpgsqlBlocks {
         in.grammar().enter();
         List<Step> steps = new ArrayList<>();
         while (simpleSteps.atAssignment() || !in.at("end", "else", "elsif", "elseif", "when", "exception")) {
-            steps.add(step());
+            steps.add(in.readFrom(in.peek(1).start, step()));
             in.expect(";");
         }
         in.grammar().leave();
@@ -105,7 +107,9 @@ final class PlpgsqlBlocks {
         if (in.at("declare", "begin")) {
             return block(label);
         }
-        return label != null || in.at("loop", "while", "for", "foreach") ? loop(label) : simpleSteps.step();
+        return label != null || in.at("loop", "while", "for", "foreach")
+                ? in.readFrom(in.peek(1).start, loop(label))
+                : simpleSteps.step();
     }
 
     private Step ifStep() {

@@ -28,7 +28,7 @@ final class PlpgsqlDeclarations {
         if (in.accept("declare")) {
             while (!in.at("begin")) {
                 if (!in.accept("declare")) {
-                    declarations.add(declaration());
+                    declarations.add(in.readFrom(in.peek(1).start, declaration()));
                     in.expect(";");
                 }
             }

@@ -3,6 +3,7 @@ package dev.neki.parser;
 import dev.neki.parser.plpgsql.CursorCall;
 import dev.neki.parser.plpgsql.Declaration;
 import dev.neki.parser.plpgsql.Embedded;
+import dev.neki.parser.plpgsql.Source;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
 import java.util.ArrayList;
@@ -80,6 +81,7 @@ final class PlpgsqlSteps {
         boolean routine = in.at("create") && in.is(in.peek(in.is(in.peek(2), "or") ? 4 : 2), "function", "procedure");
         boolean strict = false;
         List<Target> into = List.of();
+        Source.Span intoClause = null;
         int parentheses = 0;
         int blocks = 0;
         while (!in.at(";") || parentheses > 0 || blocks > 0) {
@@ -87,9 +89,10 @@ final class PlpgsqlSteps {
                 if (!into.isEmpty()) {
                     throw in.grammar().errorNear("INTO specified more than once", in.peek(1));
                 }
-                in.expect("into");
+                int start = in.take().start;
                 strict = in.accept("strict");
                 into = in.targets();
+                intoClause = new Source.Span(start, in.peek(1).start);
                 continue;
             }
             parentheses += in.at("(") ? 1 : in.at(")") ? -1 : 0;
@@ -98,7 +101,11 @@ final class PlpgsqlSteps {
             }
             tokens.add(in.take());
         }
-        return new Step.Run(in.sql(tokens), strict, into);
+        Embedded.Sql sql = in.sql(tokens);
+        if (intoClause != null) {
+            in.spans().put(sql, intoClause);
+        }
+        return new Step.Run(sql, strict, into);
     }
 
     private Step execute() {

@@ -2,14 +2,17 @@ package dev.neki.parser;
 
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.Subquery;
 import dev.neki.parser.plpgsql.Embedded;
+import dev.neki.parser.plpgsql.Source;
 import dev.neki.parser.plpgsql.Target;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -22,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class PlpgsqlTokens {
     private final String code;
     private final Grammar grammar;
+    private final IdentityHashMap<Node, Source.Span> spans = new IdentityHashMap<>();
 
     PlpgsqlTokens(String code, Grammar grammar) {
         this.code = code;
@@ -30,6 +34,16 @@ final class PlpgsqlTokens {
 
     Grammar grammar() {
         return grammar;
+    }
+
+    IdentityHashMap<Node, Source.Span> spans() {
+        return spans;
+    }
+
+    /** Takes note that a node reaches from an offset to the end of the last token read. */
+    <T extends Node> T readFrom(int start, T node) {
+        spans.putIfAbsent(node, new Source.Span(start, grammar.token.end));
+        return node;
     }
 
     Token peek(int distance) {

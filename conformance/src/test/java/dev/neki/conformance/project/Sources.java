@@ -32,6 +32,7 @@ record Sources(List<CompilationUnitTree> units, Trees trees) {
                         "sidecar",
                         "server/coordinator",
                         "server/engine",
+                        "server/plpgsql",
                         "server/frontend",
                         "server/workflows",
                         "server/connectors",

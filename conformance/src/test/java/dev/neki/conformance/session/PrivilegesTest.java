@@ -148,6 +148,8 @@ class PrivilegesTest {
                     "CREATE SERVER far FOREIGN DATA WRAPPER neki_redis OPTIONS (url 'redis://127.0.0.1:1')",
                     mapping.formatted("ann"),
                     "DO $$ BEGIN " + mapping.formatted("bob") + "; END $$",
+                    "DO $$ BEGIN EXECUTE 'SELECT ' || 1; DROP USER MAPPING FOR bob SERVER far; "
+                            + mapping.formatted("bob") + "; END $$",
                     "SELECT 'logged again'");
             assertThat(admin.ask("DO $$ BEGIN " + mapping.formatted("bob") + "; END $$"))
                     .isEqualTo("42710");

@@ -7,7 +7,7 @@ import dev.neki.parser.ast.Trees;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A statement of PL/pgSQL. It prints without its semicolon. */
+/** A statement of PL/pgSQL. It prints without its semicolon, and {@link Source} knows its place in the code. */
 public sealed interface Step extends Node {
     /** {@code <<label>> DECLARE declarations BEGIN steps EXCEPTION handlers END}. */
     record Block(@Nullable String label, List<Declaration> declarations, List<Step> steps, List<Handler> handlers)

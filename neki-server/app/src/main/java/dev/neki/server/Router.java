@@ -20,6 +20,7 @@ import dev.neki.server.engine.schema.ShardCatalogs;
 import dev.neki.server.engine.session.Engine;
 import dev.neki.server.frontend.login.Accounts;
 import dev.neki.server.frontend.protocol.Sessions;
+import dev.neki.server.plpgsql.PlpgsqlInterpreter;
 import dev.neki.server.workflows.advice.Advisor;
 import dev.neki.server.workflows.failover.ServerAdmin;
 import dev.neki.server.workflows.reshard.Workflows;
@@ -68,7 +69,12 @@ public final class Router implements AutoCloseable {
                 coordinator,
                 internalSql,
                 schemas,
-                new Engine.Resources(options.store(), options.loops(), options.spillDirectory(), options.connectors()));
+                new Engine.Resources(
+                        options.store(),
+                        options.loops(),
+                        options.spillDirectory(),
+                        options.connectors(),
+                        new PlpgsqlInterpreter()));
         AdminRunner admin = engine.admin();
         admin.addReport("workflows", workflows.report());
         workflows.actions(options.store()).forEach(admin::addAction);

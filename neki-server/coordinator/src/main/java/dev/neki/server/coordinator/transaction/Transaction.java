@@ -59,6 +59,7 @@ public final class Transaction implements LockWaiter {
     private long lastNumber;
     private volatile boolean deciding;
     private volatile @Nullable PostgresException canceled;
+    private volatile @Nullable PostgresException lastCancel;
 
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
@@ -267,6 +268,7 @@ public final class Transaction implements LockWaiter {
     @Override
     public void cancel(Diagnostic reason) {
         PostgresException failure = reason.toException();
+        lastCancel = failure;
         if (monitor.failure() == null) {
             canceled = failure;
         }
@@ -274,6 +276,11 @@ public final class Transaction implements LockWaiter {
         if (!deciding || isStuck()) {
             participants.cancel();
         }
+    }
+
+    /** Returns the error of the session's latest {@link #cancel}, which no rollback clears. Each call makes a new one. */
+    public @Nullable PostgresException lastCancel() {
+        return lastCancel;
     }
 
     /** Returns the error that has failed the running statement, if there is one. Any thread may call it. */

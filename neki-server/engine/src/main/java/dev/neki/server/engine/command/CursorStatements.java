@@ -16,6 +16,7 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.execution.ReformattedRun;
 import dev.neki.server.engine.execution.StatementRun;
 import dev.neki.server.engine.execution.StatementRuns;
 import dev.neki.server.engine.portal.Cursor;

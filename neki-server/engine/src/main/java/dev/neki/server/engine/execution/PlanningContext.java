@@ -44,6 +44,11 @@ public record PlanningContext(
             boolean temporaryObjects) {
         /** Those of a session that has just begun. */
         public static final SessionFacts NEW = new SessionFacts(null, "", Set.of(), Set.of(), false, false);
+
+        /** Whether the router is to interpret even the code that a shard could run. */
+        public boolean forcesInterpreter() {
+            return forcedPlan.equals("interpret");
+        }
     }
 
     /** Returns the context of a statement that a new session of the role {@code postgres} sends by itself. */
@@ -60,7 +65,7 @@ public record PlanningContext(
     /** Returns the options for a query or a write that is this statement. */
     public PlanOptions options() {
         return PlanOptions.of(searchPath, role, parameterTypes, !wholeTransaction)
-                .forcing(session.forcedPlan());
+                .forcing(session.forcesInterpreter() ? "" : session.forcedPlan());
     }
 
     /** Plans a query that is only one step of this statement. */

@@ -18,6 +18,9 @@ import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.query.RouteRun;
 import dev.neki.server.engine.routine.BlockRunner;
+import dev.neki.server.engine.routine.InterpretedRun;
+import dev.neki.server.engine.routine.Interpreter;
+import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.write.MoveWatch;
 import dev.neki.server.engine.write.WriteRunner;
 import java.util.function.BiFunction;
@@ -31,19 +34,22 @@ public record OperationRunner(
         CopyRunner copies,
         DdlRunner ddl,
         Connectors connectors,
-        AdminRunner admin) {
+        AdminRunner admin,
+        Interpreter interpreter) {
 
     /**
      * Starts a statement's own work. A query or a write has done nothing yet when this returns; the others are done.
      *
      * @param commands runs what acts on the session's own state
      * @param withEffects applies the effects of a query or a write that is one step of the statement, around its start
+     * @param host makes the session as interpreted code sees it
      */
     StatementRun start(
             Operation operation,
             ExecutionContext context,
             Function<CommandPlan, StatementRun> commands,
-            BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects) {
+            BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects,
+            Supplier<RoutineHost> host) {
         Function<Plan, StatementRun> parts = plan -> withEffects.apply(plan, () -> start(plan, context));
         return switch (operation) {
             case Operation.Dml dml -> start(dml.plan(), context);
@@ -52,6 +58,7 @@ public record OperationRunner(
             case Operation.ForeignDdl foreign ->
                 StatementRuns.of(new ForeignDdlRunner(connectors, ddl, context).run(foreign.plan()));
             case Operation.Block block -> StatementRuns.of(BlockRunner.run(block.plan(), context));
+            case Operation.Interpreted code -> InterpretedRun.start(code.plan(), interpreter, host);
             case Operation.Copying copying -> StatementRuns.done(copies.run(copying.plan(), context));
             case Operation.Admin use ->
                 admin.run(use.statement(), use.sql(), use.names(), context, () -> parts.apply(use.plan()));
@@ -62,9 +69,13 @@ public record OperationRunner(
                                 explaining.statement(),
                                 explaining.target().dml(),
                                 explaining.target().explanation());
-            case Operation.OnlySetConfig undecided ->
-                throw new IllegalArgumentException("the plan has not been given its arguments");
+            case Operation.KeyedBlock undecided -> throw withoutArguments();
+            case Operation.OnlySetConfig undecided -> throw withoutArguments();
         };
+    }
+
+    private static IllegalArgumentException withoutArguments() {
+        return new IllegalArgumentException("the plan has not been given its arguments");
     }
 
     /** Starts a query or a write. */

@@ -219,12 +219,12 @@ public final class RetryingExecution implements Execution {
         boolean hadNoEffect = current.context().frame().shards().canRetry();
         return invocation.wholeTransaction()
                 ? restartTransaction()
-                : hadNoEffect && !current.context().hasUsedClient();
+                : hadNoEffect && !current.context().isUnrepeatable();
     }
 
     /** Undoes a statement that is the first of its transaction, if it can be run again, and tells whether it has. */
     private boolean restartTransaction() {
-        if (current == null || current.context().hasUsedClient()) {
+        if (current == null || current.context().isUnrepeatable()) {
             return false;
         }
         session.states().restart(invocation.wholeTransaction());

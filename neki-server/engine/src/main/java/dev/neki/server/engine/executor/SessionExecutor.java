@@ -89,7 +89,8 @@ public final class SessionExecutor implements Executor {
                 plan.operation(),
                 context,
                 command -> commands.start(command, context, this),
-                (part, work) -> effects.aroundPart(part, plan.onSession(), context, work));
+                (part, work) -> effects.aroundPart(part, plan.onSession(), context, work),
+                () -> new SessionRoutineHost(context, this, preparer, planner));
     }
 
     private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {

@@ -41,7 +41,7 @@ public final class StatementContext implements ExecutionContext {
     private Instant statementTime;
     private boolean schemaStale;
     private boolean schemaChanged;
-    private boolean usedClient;
+    private boolean unrepeatable;
 
     /** Prepares a statement inside another. */
     interface Nesting {
@@ -123,7 +123,7 @@ public final class StatementContext implements ExecutionContext {
 
             @Override
             public ClientCopy copy() {
-                usedClient = true;
+                forbidRepeat();
                 return session.client().copy();
             }
 
@@ -195,8 +195,12 @@ public final class StatementContext implements ExecutionContext {
         return schemaChanged;
     }
 
-    /** Whether it has exchanged COPY data with the client, which cannot be done twice. */
-    boolean hasUsedClient() {
-        return usedClient;
+    /** Takes note of work that cannot be done twice, such as a commit or an exchange of COPY data with the client. */
+    void forbidRepeat() {
+        unrepeatable = true;
+    }
+
+    boolean isUnrepeatable() {
+        return unrepeatable;
     }
 }

@@ -9,6 +9,7 @@ import dev.neki.server.engine.copy.CopyStatementPlan;
 import dev.neki.server.engine.ddl.DdlPlan;
 import dev.neki.server.engine.foreign.ddl.ForeignDdlPlan;
 import dev.neki.server.engine.routine.BlockPlan;
+import dev.neki.server.engine.routine.InterpretedPlan;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -82,6 +83,22 @@ public sealed interface Operation {
 
     /** DO or CALL. */
     record Block(BlockPlan plan) implements Operation {
+        @Override
+        public Explanation explanation() {
+            return plan.explanation();
+        }
+    }
+
+    /** A DO or a lone call that the router interprets. */
+    record Interpreted(InterpretedPlan plan) implements Operation {
+        @Override
+        public Explanation explanation() {
+            return plan.explanation();
+        }
+    }
+
+    /** A CALL that runs on the shard of one argument, and is interpreted if that selects no single shard. */
+    record KeyedBlock(BlockPlan.OnShardOfKey plan, InterpretedPlan otherwise) implements Operation {
         @Override
         public Explanation explanation() {
             return plan.explanation();

@@ -33,6 +33,12 @@ public record StatementPlan(
                     .map(calls -> of(new Operation.Command(calls), StatementEffects.NONE))
                     .orElse(only.otherwise());
         }
+        if (operation instanceof Operation.KeyedBlock keyed) {
+            return keyed.plan().selector().select(BoundArguments.of(bindings)).size() == 1
+                    ? new StatementPlan(new Operation.Block(keyed.plan()), effects, onSession, substitution)
+                            .forArguments(bindings)
+                    : of(new Operation.Interpreted(keyed.otherwise()), StatementEffects.NONE);
+        }
         if (operation instanceof Operation.Block block && block.plan() instanceof BlockPlan.OnShardOfKey keyed) {
             BlockPlan placed = keyed.forArguments(BoundArguments.of(bindings));
             return new StatementPlan(

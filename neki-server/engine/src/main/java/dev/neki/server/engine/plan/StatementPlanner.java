@@ -26,10 +26,12 @@ import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Update;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.server.engine.admin.AdminNames;
 import dev.neki.server.engine.copy.CopyStatementPlan;
@@ -44,10 +46,12 @@ import dev.neki.server.engine.foreign.ddl.ForeignDdlPlan;
 import dev.neki.server.engine.foreign.ddl.ForeignDdlPlanner;
 import dev.neki.server.engine.routine.BlockPlan;
 import dev.neki.server.engine.routine.BlockPlanner;
+import dev.neki.server.engine.routine.InterpretedPlan;
 import dev.neki.server.engine.virtualcatalog.Substitution;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -86,8 +90,42 @@ public record StatementPlanner(PlanningContext context) {
             when create.source() instanceof SessionStatement.Execute execute ->
                 command(new CommandPlan.WithPrepared(create, execute));
             case Explain explain -> explain(explain);
-            default -> isDml(statement, sql) ? queryOrWrite(statement, sql) : utility(statement, sql);
+            default -> onShardsOrInterpreted(statement, sql);
         };
+    }
+
+    /** Shards run code wherever that is proven right, since it saves round trips. The interpreter takes what is left. */
+    private StatementPlan onShardsOrInterpreted(Statement statement, String sql) {
+        if (context.session().forcesInterpreter()) {
+            Optional<StatementPlan> forced = interpreted(statement);
+            if (forced.isPresent()) {
+                return forced.get();
+            }
+        }
+        StatementPlan plan;
+        try {
+            plan = isDml(statement, sql) ? queryOrWrite(statement, sql) : utility(statement, sql);
+        } catch (RefusalException refusal) {
+            return interpreted(statement).orElseThrow(() -> refusal);
+        } catch (PostgresException failure) {
+            if (!failure.sqlState().equals(SqlState.FEATURE_NOT_SUPPORTED)) {
+                throw failure;
+            }
+            return interpreted(statement).orElseThrow(() -> failure);
+        }
+        if (plan.operation() instanceof Operation.Block(BlockPlan.OnShardOfKey keyed)) {
+            return InterpretedPlan.of(statement, context)
+                    .map(otherwise -> new StatementPlan(
+                            new Operation.KeyedBlock(keyed, otherwise), plan.effects(), plan.onSession(), null))
+                    .orElse(plan);
+        }
+        return plan;
+    }
+
+    private Optional<StatementPlan> interpreted(Statement statement) {
+        return InterpretedPlan.of(statement, context)
+                .filter(plan -> context.session().chosenShard() == null)
+                .map(plan -> StatementPlan.of(new Operation.Interpreted(plan), StatementEffects.NONE));
     }
 
     private StatementPlan queryOrWrite(Statement statement, String sql) {

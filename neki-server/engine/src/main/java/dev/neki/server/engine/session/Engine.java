@@ -17,6 +17,7 @@ import dev.neki.server.engine.notification.SharedListeners;
 import dev.neki.server.engine.prepare.PlanCache;
 import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.role.RoleKeys;
+import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.sequence.Sequences;
 import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
@@ -43,7 +44,12 @@ public final class Engine {
      *
      * @param spillDirectory where operators put what does not fit in memory
      */
-    public record Resources(TopologyStore store, EventLoopGroup loops, Path spillDirectory, Connectors connectors) {}
+    public record Resources(
+            TopologyStore store,
+            EventLoopGroup loops,
+            Path spillDirectory,
+            Connectors connectors,
+            Interpreter interpreter) {}
 
     public Engine(Coordinator coordinator, InternalSql internalSql, Schemas schemas, Resources resources) {
         this.coordinator = coordinator;
@@ -66,7 +72,8 @@ public final class Engine {
                 new CopyRunner(sequences, resources.spillDirectory()),
                 new DdlRunner(schemas, coordinator.sidecars()),
                 resources.connectors(),
-                admin);
+                admin,
+                resources.interpreter());
         this.effects = new EffectApplier.Shared(schemas, keys, new VirtualCatalog(activity), writes);
     }
 

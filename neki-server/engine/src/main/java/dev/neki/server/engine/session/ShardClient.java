@@ -74,7 +74,7 @@ final class ShardClient implements TransactionClient {
     public @Nullable Settings replicaSettings() {
         return settings.current().routing().target() == Routing.Target.REPLICA
                         && !parts().schema().hasTemporary()
-                        && (parts().block().isImplicit()
+                        && ((parts().block().isImplicit() && !parts().block().isInRoutine())
                                 || parts().transaction().characteristics().readOnly())
                 ? settings.current().forShards()
                 : null;
@@ -118,6 +118,7 @@ final class ShardClient implements TransactionClient {
 
     @Override
     public void notice(Diagnostic notice) {
+        parts().block().noteUnrepeatableWork();
         client.notice(notice);
     }
 

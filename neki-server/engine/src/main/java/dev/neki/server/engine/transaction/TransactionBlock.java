@@ -13,6 +13,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The transaction as the client sees it: implicit, begun with BEGIN, or failed; its savepoints; and its clock. */
@@ -36,6 +38,8 @@ public final class TransactionBlock {
     private boolean severalStatements;
     private boolean pipelined;
     private boolean awaitsSync;
+    private int routineDepth;
+    private final AtomicLong unrepeatableWork = new AtomicLong();
 
     private record Named(String name, TransactionalState.Mark mark) {}
 
@@ -114,7 +118,42 @@ public final class TransactionBlock {
 
     /** Whether statements that need a transaction block, such as LOCK, may run. */
     public boolean inBlock() {
-        return status != TransactionStatus.IDLE || severalStatements || pipelined;
+        return status != TransactionStatus.IDLE || severalStatements || pipelined || isInRoutine();
+    }
+
+    /** Whether the running statement is one of interpreted code. */
+    public boolean isInRoutine() {
+        return routineDepth > 0;
+    }
+
+    /** Runs a statement of interpreted code, which counts as being in a block. */
+    public <T> T inRoutine(Supplier<T> statement) {
+        routineDepth++;
+        try {
+            return statement.get();
+        } finally {
+            routineDepth--;
+        }
+    }
+
+    /** Runs the COMMIT or ROLLBACK of a procedure. The client's statement goes on, in a new transaction. */
+    public void endInRoutine(boolean commit, boolean chain) {
+        Characteristics characteristics = transaction.characteristics();
+        end(commit);
+        transactionMicros = ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+        if (chain) {
+            inherit(characteristics);
+        }
+    }
+
+    /** Takes note of what no rollback undoes, such as a notice, so that no running routine starts again. For any thread. */
+    public void noteUnrepeatableWork() {
+        unrepeatableWork.incrementAndGet();
+    }
+
+    /** Returns a number that {@link #noteUnrepeatableWork} changes. */
+    public long unrepeatableWork() {
+        return unrepeatableWork.get();
     }
 
     /** Throws 25P02 if the transaction has failed. */

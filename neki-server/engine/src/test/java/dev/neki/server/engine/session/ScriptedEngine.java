@@ -1,5 +1,6 @@
 package dev.neki.server.engine.session;
 
+import dev.neki.parser.ast.Do;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.scripted.ScriptedCluster;
@@ -10,6 +11,9 @@ import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.execution.Schema;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.plan.Library;
+import dev.neki.server.engine.routine.Interpreter;
+import dev.neki.server.engine.routine.RoutineCall;
+import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.CatalogSource;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.settings.Watched;
@@ -66,7 +70,7 @@ final class ScriptedEngine implements AutoCloseable {
                 coordinator,
                 cluster.internalSql(),
                 schemas,
-                new Engine.Resources(store, cluster.loop(), directory, connectors));
+                new Engine.Resources(store, cluster.loop(), directory, connectors, new NoInterpreter()));
         cluster.shards().forEach(this::answerTheRoutersQuestions);
     }
 
@@ -144,6 +148,19 @@ final class ScriptedEngine implements AutoCloseable {
         @Override
         public LoadedCatalog load(Catalog base, List<LoadedCatalog> earlier, SqlRunner connection) {
             return LoadedCatalog.of(catalog);
+        }
+    }
+
+    /** The interpreter is a later module. */
+    private static final class NoInterpreter implements Interpreter {
+        @Override
+        public void run(Do block, RoutineHost host) {
+            throw new AssertionError("no shard runs " + block.toSql());
+        }
+
+        @Override
+        public List<List<String>> call(RoutineCall call, RoutineHost host) {
+            throw new AssertionError("no shard runs " + call.call().toSql());
         }
     }
 }

@@ -1,20 +1,18 @@
-package dev.neki.server.engine.command;
+package dev.neki.server.engine.execution;
 
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.StatementRun;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Has Postgres turn a cursor's rows into the formats that a FETCH asks for, where they are not the cursor's. */
-final class ReformattedRun implements StatementRun {
+/** Has Postgres turn stored rows into the formats that a statement asks for, where they are not those of the rows. */
+public final class ReformattedRun implements StatementRun {
     private static final int MAX_ROWS = 1000;
 
     private final StatementRun rows;
@@ -23,7 +21,8 @@ final class ReformattedRun implements StatementRun {
     private final ExecutionContext context;
     private final Queue<RowBatch> converted = new ArrayDeque<>();
 
-    ReformattedRun(StatementRun rows, List<ColumnDescription> columns, Bindings stored, ExecutionContext context) {
+    public ReformattedRun(
+            StatementRun rows, List<ColumnDescription> columns, Bindings stored, ExecutionContext context) {
         this.rows = rows;
         this.columns = columns;
         this.stored = stored;

@@ -1,0 +1,29 @@
+-- The last statement of each case fails with the SQLSTATE that names its group.
+
+-- # 0A000
+CREATE PROCEDURE as_owner() LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN DELETE FROM accounts; END $$;
+DO $$ BEGIN CALL as_owner(); EXCEPTION WHEN OTHERS THEN NULL; END $$;
+
+CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
+BEGIN;
+SELECT total();
+
+DO $$ BEGIN PERFORM total() + id FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
+
+CREATE TABLE copied AS SELECT total();
+
+DO $$ DECLARE a int[]; BEGIN a[1:2] := ARRAY(SELECT id FROM accounts); END $$;
+
+SET DateStyle = German;
+DO $$ BEGIN PERFORM FROM accounts; END $$;
+
+-- # 54001
+CREATE PROCEDURE endless() LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM accounts LIMIT 0; IF true THEN BEGIN CALL endless(); EXCEPTION WHEN OTHERS THEN NULL; END; END IF; END $$;
+CALL endless();
+
+-- # 57014
+SET statement_timeout = '100ms';
+DO $$ BEGIN LOOP BEGIN PERFORM 1 / (id - 1) FROM accounts; EXCEPTION WHEN OTHERS THEN NULL; END; END LOOP; END $$;
+
+SET statement_timeout = '100ms';
+DO $$ BEGIN LOOP COMMIT; END LOOP; END $$;

@@ -1,0 +1,68 @@
+-- # transactions
+CREATE TABLE batches (id int PRIMARY KEY, v int, at timestamptz DEFAULT now());
+SELECT __neki.shard_table('batches');
+INSERT INTO batches SELECT i FROM generate_series(1, 20) i;
+CREATE PROCEDURE backfill(INOUT done int) LANGUAGE plpgsql AS $$ BEGIN LOOP UPDATE batches SET v = done, at = now() WHERE id IN (SELECT id FROM batches WHERE v IS NULL ORDER BY id LIMIT 6); EXIT WHEN NOT FOUND; done := done + 1; IF done = 3 THEN ROLLBACK; ELSE COMMIT; END IF; END LOOP; END $$;
+CALL backfill(0);
+SELECT v, count(*), count(DISTINCT at) FROM batches GROUP BY v ORDER BY v;
+SELECT count(DISTINCT at) FROM batches;
+UPDATE batches SET v = NULL;
+CALL backfill($1); -- [10]
+UPDATE batches SET v = NULL;
+BEGIN;
+CALL backfill(0);
+ROLLBACK;
+DO $$ DECLARE n int := 20; BEGIN CALL backfill(n); DELETE FROM batches; RAISE 'stops at %', n; END $$;
+SELECT v, count(*) FROM batches GROUP BY v ORDER BY v;
+DO $$ DECLARE r record; c CURSOR FOR SELECT id FROM batches WHERE id < 4 ORDER BY id; BEGIN FOR r IN SELECT id FROM batches WHERE id > 17 ORDER BY id LOOP DELETE FROM batches WHERE id = r.id; COMMIT; END LOOP; FOR q IN c LOOP DELETE FROM batches WHERE id = q.id; ROLLBACK; END LOOP; END $$;
+SELECT count(*) FROM batches;
+DO $$ BEGIN DELETE FROM batches; COMMIT; EXCEPTION WHEN division_by_zero THEN NULL; END $$;
+DO $$ DECLARE i int; BEGIN FOR i IN DELETE FROM batches RETURNING id LOOP COMMIT; END LOOP; END $$;
+DO $$ BEGIN COMMIT; SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; PERFORM FROM batches; COMMIT AND CHAIN; RAISE NOTICE '%', current_setting('transaction_isolation'); COMMIT; RAISE NOTICE '%', current_setting('transaction_isolation'); END $$;
+CREATE PROCEDURE stamp() LANGUAGE plpgsql AS $$ DECLARE t timestamptz := now(); BEGIN UPDATE batches SET at = now(); INSERT INTO batches VALUES (100); RAISE NOTICE '%', (SELECT bool_and(at = t) FROM batches); END $$;
+CALL stamp();
+
+-- # exception blocks
+DO $$ DECLARE which text; BEGIN SET LOCAL app.step = 'outer'; BEGIN PERFORM set_config('app.step', 'in' || count(*), true) FROM accounts; RAISE NOTICE '%', (SELECT array_agg(DISTINCT current_setting('app.step') || left(owner, 0)) FROM accounts); INSERT INTO accounts VALUES (11, 'new', 0), (12, 'newer', 0); INSERT INTO accounts VALUES (13, 'ann', 0); EXCEPTION WHEN unique_violation THEN GET STACKED DIAGNOSTICS which = CONSTRAINT_NAME; END; RAISE NOTICE '% % %', which, current_setting('app.step'), (SELECT count(*) FROM accounts); END $$;
+DO $$ BEGIN CREATE TABLE undone (id int); INSERT INTO undone SELECT id FROM accounts; RAISE 'back'; EXCEPTION WHEN raise_exception THEN RAISE NOTICE '%', to_regclass('undone'); END $$;
+
+SET statement_timeout = '100ms';
+DO $$ BEGIN PERFORM FROM accounts; BEGIN LOOP END LOOP; EXCEPTION WHEN query_canceled THEN RAISE NOTICE 'stopped'; END; END $$;
+RESET statement_timeout;
+
+-- # DDL
+DO $$ DECLARE n int; limit_to int := 5; BEGIN CREATE TEMP TABLE picked ON COMMIT DROP AS SELECT id FROM accounts WHERE id < limit_to; GET DIAGNOSTICS n = ROW_COUNT; CREATE TABLE people (id int PRIMARY KEY, name text); PERFORM __neki.shard_table('people'); INSERT INTO people SELECT id, owner FROM accounts JOIN picked USING (id); ALTER TABLE people ADD size int; UPDATE people SET size = length(name); EXECUTE format('ALTER TABLE %I ALTER size SET NOT NULL', 'people'); RAISE NOTICE '%', n; END $$;
+SELECT * FROM people ORDER BY id;
+SELECT to_regclass('picked');
+
+DO $$ BEGIN PERFORM FROM accounts; CREATE ROLE plpgsql_secret PASSWORD 'never-logged'; EXECUTE 'ALTER ROLE plpgsql_secret
+  PASSWORD ''never-logged'''; DROP ROLE plpgsql_secret; END $$;
+
+-- # functions
+CREATE FUNCTION transfer(a int, b int, amount numeric) RETURNS numeric LANGUAGE plpgsql AS $$ DECLARE rest numeric; BEGIN UPDATE accounts SET balance = balance + amount WHERE id = b; IF NOT FOUND THEN RAISE 'no account %', b; END IF; UPDATE accounts SET balance = balance - amount WHERE id = a RETURNING balance INTO STRICT rest; RETURN rest; END $$;
+SELECT transfer(1, 2, 30);
+SELECT transfer(1, 6, 500);
+SELECT transfer(1, 99, 1);
+DO $$ DECLARE rest numeric; BEGIN PERFORM transfer(2, 1, 10); rest := transfer(2, 1, 20); RAISE NOTICE '%', rest; END $$;
+SELECT * FROM accounts ORDER BY id;
+CREATE FUNCTION largest(n int DEFAULT 2) RETURNS TABLE (account int, running numeric) LANGUAGE plpgsql STABLE AS $$ DECLARE r record; BEGIN running := 0; FOR r IN SELECT * FROM accounts ORDER BY id DESC LIMIT n LOOP account := r.id; running := running + r.balance; RETURN NEXT; END LOOP; RETURN QUERY EXECUTE 'SELECT NULL::int, sum(balance) FROM accounts'; END $$;
+SELECT largest();
+SELECT * FROM largest(n => $1); -- [1]
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+DECLARE kept CURSOR WITH HOLD FOR SELECT * FROM largest(3);
+FETCH kept;
+COMMIT;
+FETCH ALL kept;
+CLOSE kept;
+
+-- # rights
+CREATE PROCEDURE audit() LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', current_user; PERFORM count(*) FROM accounts; END $$;
+SET ROLE plpgsql_clerk;
+CALL audit();
+RESET ROLE;
+REVOKE EXECUTE ON PROCEDURE audit FROM PUBLIC;
+REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC;
+SET ROLE plpgsql_clerk;
+CALL audit();
+DO $$ BEGIN RAISE NOTICE 'never'; PERFORM FROM accounts; END $$;
+RESET ROLE;

@@ -1,0 +1,273 @@
+package dev.neki.server.engine.executor;
+
+import dev.neki.eval.row.RowBatch;
+import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.CommandTags;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.participant.Characteristics;
+import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.execution.Execution;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Invocation;
+import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.prepare.Executor;
+import dev.neki.server.engine.prepare.NamedStatement;
+import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.prepare.Preparer;
+import dev.neki.server.engine.prepare.StatementText;
+import dev.neki.server.engine.routine.RoutineHost;
+import dev.neki.server.engine.settings.SettingValues;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives interpreted code its session.
+ *
+ * <p>The code's statements have no caller's frame. Each is complete before the next begins, as in a transaction block,
+ * so that its keys are checked and what it has set on one shard reaches the others. The frame of the DO or the call
+ * therefore does not see their work, and this class tells it when it can no longer be run again.
+ */
+final class SessionRoutineHost implements RoutineHost {
+    private static final Invocation IN_CODE = Invocation.top(false, true);
+    private static final String CURRENT_SETTING = "SELECT pg_catalog.current_setting($1, true)";
+
+    private final StatementContext context;
+    private final Executor executor;
+    private final Preparer preparer;
+    private final FramePlanner session;
+    private final SettingValues atStart;
+    private final Map<String, Optional<String>> knownSettings = new HashMap<>();
+
+    private SettingValues lastSeen;
+    private boolean outputHasChanged;
+    private @Nullable PostgresException pastCancel;
+    private @Nullable PgFunction unconfirmed;
+
+    SessionRoutineHost(StatementContext context, Executor executor, Preparer preparer, FramePlanner session) {
+        this.context = context;
+        this.executor = executor;
+        this.preparer = preparer;
+        this.session = session;
+        this.atStart = session.settings().current();
+        this.lastSeen = atStart;
+        this.pastCancel = session.transaction().lastCancel();
+        requireExactText(atStart);
+    }
+
+    @Override
+    public ExecutionContext context() {
+        return context;
+    }
+
+    @Override
+    public Names names() {
+        SettingValues now = session.settings().current();
+        return new Names(session.schemas().get(), now.currentUser(), now.searchPath());
+    }
+
+    @Override
+    public int majorVersion() {
+        return atStart.majorVersion();
+    }
+
+    @Override
+    public Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
+        checkCanceled();
+        Prepared prepared = preparer.prepare(new StatementText(sql, statement), bindings.types());
+        if (prepared.parameterTypes().size() > bindings.count()) {
+            throw new PostgresException(
+                    "42P02",
+                    "there is no parameter $" + prepared.parameterTypes().size());
+        }
+        // Only a rollback of the whole transaction undoes enough for a second attempt, and only of queries and writes.
+        if (!(statement instanceof Query || statement instanceof Modification || statement instanceof Call)) {
+            forbidRepeatOfCallers();
+        } else if (!context.frame().isWholeTransaction()) {
+            context.forbidRepeat();
+        }
+        long before = session.block().unrepeatableWork();
+        Execution execution = executor.execute(new NamedStatement(preparer, prepared), bindings, IN_CODE);
+        Result result;
+        try {
+            result = session.block().inRoutine(() -> read(execution, rowsToKeep));
+        } finally {
+            execution.close();
+            if (session.block().unrepeatableWork() != before) {
+                context.forbidRepeat();
+            }
+        }
+        followSettings();
+        confirmRoutine(execution.epoch());
+        return result;
+    }
+
+    private static Result read(Execution execution, long rowsToKeep) {
+        List<List<@Nullable String>> rows = new ArrayList<>();
+        long bytes = 0;
+        for (RowBatch batch = execution.next(); batch != null; batch = execution.next()) {
+            if (rows.size() < rowsToKeep) {
+                bytes += batch.length();
+                if (bytes > MAX_RESULT_BYTES) {
+                    throw Diagnostic.error(
+                                    SqlState.PROGRAM_LIMIT_EXCEEDED,
+                                    "a statement in code that the router runs may return at most 64 MB")
+                            .withHint("Read the rows with OPEN and FETCH.")
+                            .toException();
+                }
+                rows.addAll(new ShardResult(List.of(batch), "").text());
+            }
+        }
+        return new Result(execution.columns(), rows, CommandTags.count(execution.tag(execution.rows())));
+    }
+
+    @Override
+    public @Nullable List<ColumnDescription> describe(Statement statement, String sql, List<Integer> parameterTypes) {
+        return preparer.prepare(new StatementText(sql, statement), parameterTypes)
+                .columns();
+    }
+
+    @Override
+    public void compile(String sql) {
+        onAuthoritative(sql, Bindings.NONE);
+    }
+
+    @Override
+    public @Nullable String setting(String name) {
+        followSettings();
+        return knownSettings
+                .computeIfAbsent(
+                        name,
+                        absent -> Optional.ofNullable(onAuthoritative(CURRENT_SETTING, Bindings.ofText(name))
+                                .text()
+                                .getFirst()
+                                .getFirst()))
+                .orElse(null);
+    }
+
+    private ShardResult onAuthoritative(String sql, Bindings bindings) {
+        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), sql, bindings);
+        return context.shards()
+                .run(call.with(ShardCall.Trait.DRAINED)
+                        .with(ShardCall.Trait.ONCE)
+                        .with(ShardCall.Trait.ANY_EPOCH));
+    }
+
+    @Override
+    public boolean outputHasChanged() {
+        return outputHasChanged;
+    }
+
+    @Override
+    public void notice(Diagnostic notice) {
+        forbidRepeatOfCallers();
+        context.client().notice(notice);
+    }
+
+    @Override
+    public void checkCanceled() {
+        PostgresException latest = session.transaction().lastCancel();
+        if (latest != null && !latest.equals(pastCancel)) {
+            throw latest;
+        }
+        context.checkCanceled();
+    }
+
+    @Override
+    public void resumeAfterCancel() {
+        pastCancel = session.transaction().lastCancel();
+    }
+
+    @Override
+    public boolean mayEndTransaction() {
+        return !context.frame().inTransactionBlock();
+    }
+
+    @Override
+    public void endTransaction(boolean commit, boolean chain) {
+        forbidRepeatOfCallers();
+        session.block().endInRoutine(commit, chain);
+        followSettings();
+    }
+
+    @Override
+    public boolean shareSnapshot() {
+        Transaction transaction = session.transaction();
+        if (context.frame().isWholeTransaction()
+                && transaction.isEmpty()
+                && !context.shards().hasTransactionSnapshot()) {
+            transaction.setCharacteristics(
+                    transaction.characteristics().withIsolation(Characteristics.Isolation.REPEATABLE_READ));
+        }
+        return context.shards().hasTransactionSnapshot();
+    }
+
+    @Override
+    public void dependOn(PgFunction routine) {
+        unconfirmed = routine;
+    }
+
+    /** Another router may have replaced the routine, and a statement that is rejected as stale plans only itself again. */
+    private void confirmRoutine(long epoch) {
+        PgFunction routine = unconfirmed;
+        unconfirmed = null;
+        if (routine != null && epoch != context.epoch()) {
+            Schema now = session.schemas().get();
+            if (!now.catalog().functions(routine.name()).contains(routine)) {
+                throw new StaleSchemaException(epoch);
+            }
+        }
+    }
+
+    private void forbidRepeatOfCallers() {
+        context.forbidRepeat();
+        session.block().noteUnrepeatableWork();
+    }
+
+    private void followSettings() {
+        SettingValues now = session.settings().current();
+        if (now.equals(lastSeen)) {
+            return;
+        }
+        lastSeen = now;
+        knownSettings.clear();
+        forbidRepeatOfCallers();
+        requireExactText(now);
+        outputHasChanged |= Stream.of("timezone", "bytea_output", "intervalstyle")
+                        .anyMatch(name -> !now.get(name).equals(atStart.get(name)))
+                || !now.searchPath().equals(atStart.searchPath());
+    }
+
+    /** Variables are kept as text, which must read back as the same value. */
+    private void requireExactText(SettingValues values) {
+        if (!values.get("datestyle").startsWith("ISO")
+                || Integer.parseInt(values.get("extra_float_digits")) < 1
+                || !values.get("intervalstyle").equals(atStart.get("intervalstyle"))) {
+            throw PostgresException.unsupported(
+                    "code that the router runs needs DateStyle ISO, extra_float_digits above 0, and one IntervalStyle",
+                    "Reset those settings before it runs.");
+        }
+        if (Stream.of("plpgsql.extra_errors", "plpgsql.extra_warnings", "plpgsql.print_strict_params")
+                .anyMatch(values.overrides()::containsKey)) {
+            throw PostgresException.unsupported(
+                    "code that the router runs has none of the extra checks of PL/pgSQL",
+                    "Reset plpgsql.extra_errors, plpgsql.extra_warnings and plpgsql.print_strict_params.");
+        }
+    }
+}

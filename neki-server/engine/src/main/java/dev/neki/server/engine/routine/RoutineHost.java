@@ -1,0 +1,73 @@
+package dev.neki.server.engine.routine;
+
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.execution.Names;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the {@link Interpreter} may ask of the session while it runs one DO or one call. Any method may block. */
+public interface RoutineHost {
+    /** The most that the router keeps of one statement's rows, or of a function's. */
+    long MAX_RESULT_BYTES = 64L << 20;
+
+    /**
+     * What a statement has given.
+     *
+     * @param columns null if it is a statement without rows
+     * @param rows the first rows, as text
+     * @param count the number in its command tag
+     */
+    record Result(@Nullable List<ColumnDescription> columns, List<List<@Nullable String>> rows, long count) {}
+
+    /** Returns the context of the statement that runs the code. */
+    ExecutionContext context();
+
+    /** Returns the schema, the role and the search path as the code has left them by now. */
+    Names names();
+
+    /** Returns the major version of the shards' Postgres. */
+    int majorVersion();
+
+    /** Runs a statement to its end as if the client had sent it in a transaction block, and keeps so many rows. */
+    Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep);
+
+    /** Has Postgres analyze a statement without running it, and returns its columns, or null if it has no rows. */
+    @Nullable
+    List<ColumnDescription> describe(Statement statement, String sql, List<Integer> parameterTypes);
+
+    /** Has the authoritative shard compile a DO block that returns at once, to report what is wrong with its code. */
+    void compile(String sql);
+
+    /** Returns a setting's present value, or null if Postgres does not know it. */
+    @Nullable
+    String setting(String name);
+
+    /** Whether a value may print differently now than it did when the code began, as after SET TIME ZONE. */
+    boolean outputHasChanged();
+
+    /** Sends the client a notice. */
+    void notice(Diagnostic notice);
+
+    /** Throws if the client's statement has been cancelled, even if a rollback or a commit has come since. */
+    void checkCanceled();
+
+    /** Lets the code go on after it has caught a cancellation. */
+    void resumeAfterCancel();
+
+    /** Whether the statement stands outside any transaction block, so that the code may end the transaction. */
+    boolean mayEndTransaction();
+
+    /** Commits or rolls back, and begins the next transaction. */
+    void endTransaction(boolean commit, boolean chain);
+
+    /** Makes all of the code's statements share one snapshot, and tells whether it could. It comes before the first. */
+    boolean shareSnapshot();
+
+    /** Has the statement planned again if the first answer from a shard shows that this routine has changed. */
+    void dependOn(PgFunction routine);
+}

@@ -1,0 +1,79 @@
+package dev.neki.server.plpgsql;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The bodies that one session is running, innermost first. */
+final class CallStack {
+    /** The most calls that may nest. */
+    static final int MAX_CALLS = 64;
+
+    /** The most blocks, branches and loops that may nest, over all calls. */
+    private static final int MAX_LEVELS = 400;
+
+    /** The shards name their own cursors from 1, and a client can fetch from both kinds. */
+    private static final long FIRST_CURSOR = 1_000_000_001;
+
+    private final Deque<Activation> activations = new ArrayDeque<>();
+    private int levels;
+    private long nextCursor = FIRST_CURSOR;
+
+    static CallStack of(RoutineHost host) {
+        return host.context().sessionState(CallStack.class, CallStack::new);
+    }
+
+    /** Returns the body that is running, if there is one. */
+    @Nullable
+    Activation innermost() {
+        return activations.peek();
+    }
+
+    /** Runs work with one more body on the stack. */
+    <T> T with(Activation activation, Supplier<T> work) {
+        if (activations.size() >= MAX_CALLS) {
+            throw tooDeep();
+        }
+        activations.push(activation);
+        try {
+            return work.get();
+        } finally {
+            activations.pop();
+        }
+    }
+
+    /** Runs a list of steps inside another. */
+    <T> T nested(Supplier<T> steps) {
+        if (levels >= MAX_LEVELS) {
+            throw tooDeep();
+        }
+        levels++;
+        try {
+            return steps.get();
+        } finally {
+            levels--;
+        }
+    }
+
+    /** Returns the lines of an error's CONTEXT. */
+    String context() {
+        return activations.stream().flatMap(each -> each.location().lines()).collect(joining("\n"));
+    }
+
+    String newCursorName() {
+        return "<unnamed portal " + nextCursor++ + ">";
+    }
+
+    private static PostgresException tooDeep() {
+        return Diagnostic.error("54001", "stack depth limit exceeded")
+                .withHint("In code that the router runs, " + MAX_CALLS + " calls may nest, and " + MAX_LEVELS
+                        + " blocks.")
+                .toException();
+    }
+}

@@ -1,0 +1,199 @@
+package dev.neki.server.plpgsql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.eval.Collation;
+import dev.neki.eval.Settings;
+import dev.neki.eval.expression.Expr;
+import dev.neki.eval.function.Functions;
+import dev.neki.eval.function.ScalarFunction;
+import dev.neki.eval.type.Oid;
+import dev.neki.eval.type.Types;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Parameter;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Select;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.Planner;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCast;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Converts a value for an assignment, as PL/pgSQL does: by an assignment cast if there is one, and otherwise through text. */
+record Casts(RoutineHost host) {
+    private static final int CSTRING = 2275;
+    private static final int ALL_INTERVAL_FIELDS = 0x7FFF;
+
+    /** The types whose text no setting changes, and which the evaluator reads and prints exactly. */
+    static final Set<Integer> PLAIN =
+            Set.of(Oid.BOOL, Oid.INT2, Oid.INT4, Oid.INT8, Oid.NUMERIC, Oid.TEXT, Oid.VARCHAR);
+
+    Value to(SqlType target, Value value) {
+        if (target.isAnonymousRecord()) {
+            return toRecord(value);
+        }
+        SqlType source = value.type();
+        if (source.oid() == target.oid() && (target.typmod() < 0 || target.typmod() == source.typmod())) {
+            return value.withType(target);
+        }
+        Catalog catalog = catalog();
+        PgType type = catalog.type(target.oid());
+        if (type.kind() == PgType.Kind.DOMAIN) {
+            return cast(to(new SqlType(type.base(), type.baseTypmod(), 0), value), type)
+                    .withType(target);
+        }
+        if (value.isNull()) {
+            return Value.nullOf(target);
+        }
+        if (type.oid() == Oid.INTERVAL
+                && source.oid() == Oid.TEXT
+                && target.typmod() >= 0
+                && target.typmod() >> 16 != ALL_INTERVAL_FIELDS) {
+            // The fields change how a literal is read, and a literal has become text by now.
+            throw PostgresException.unsupported(
+                    "code that the router runs cannot assign text to an interval with fields",
+                    "Cast the value to that type.");
+        }
+        Value converted = source.oid() == type.oid() ? value : convert(value, type);
+        return (target.typmod() < 0 || converted.isNull() ? converted : limit(converted, type, target.typmod()))
+                .withType(target);
+    }
+
+    /** Returns a value's text under the present settings. */
+    @Nullable
+    String print(Value value) {
+        if (!host.outputHasChanged()
+                || value.isNull()
+                || PLAIN.contains(value.type().oid())
+                || value.isOpaque()) {
+            return value.text();
+        }
+        if (value.type().isAnonymousRecord()) {
+            List<@Nullable String> texts = new ArrayList<>();
+            value.fields(catalog()).forEach(field -> texts.add(print(field.value())));
+            return RowLiteral.print(texts);
+        }
+        return ask(new Parameter(1), value).text();
+    }
+
+    /** Makes a row of a composite type from values by position. Those that are missing are NULL. */
+    Value toRow(SqlType target, List<Value> values) {
+        List<Value.Field> fields = new ArrayList<>();
+        for (Attribute column : target.columns(catalog())) {
+            Value given = fields.size() < values.size() ? values.get(fields.size()) : Value.nullOf(SqlType.TEXT);
+            fields.add(new Value.Field(column.name(), to(SqlType.of(column, catalog()), given)));
+        }
+        return to(target, Value.row(SqlType.of(catalog().baseType(target.oid()).oid()), fields));
+    }
+
+    private Value toRecord(Value value) {
+        if (value.isNull()) {
+            return Value.nullOf(SqlType.RECORD);
+        }
+        if (!value.type().isRow(catalog())) {
+            throw Errors.of(SqlState.FEATURE_NOT_SUPPORTED, "input of anonymous composite types is not implemented");
+        }
+        return value;
+    }
+
+    private Value convert(Value value, PgType target) {
+        int source = value.type().oid();
+        Schema schema = host.names().schema();
+        if (target.kind() == PgType.Kind.COMPOSITE && value.ownFields() != null) {
+            return toRow(
+                    SqlType.of(target.oid()),
+                    value.fields(schema.catalog()).stream()
+                            .map(Value.Field::value)
+                            .toList());
+        }
+        boolean assignable = schema.catalog().type(source).kind() != PgType.Kind.PSEUDO
+                && Planner.of(schema.catalog(), schema.topology()).isAssignable(source, target.oid());
+        return assignable ? cast(value, target) : read(requireNonNull(print(value)), target.oid());
+    }
+
+    /** Reads text as a type's input function does. */
+    Value read(String text, int type) {
+        Value unread = Value.of(SqlType.of(type), text);
+        return Optional.of(type)
+                .filter(PLAIN::contains)
+                .flatMap(plain -> Types.get(plain).parse(text, Settings.DEFAULT))
+                .map(parsed -> SimpleExpressions.valueOf(parsed, type))
+                .orElseGet(() -> ask(new Parameter(1), unread));
+    }
+
+    private Value cast(Value value, PgType target) {
+        int source = value.type().oid();
+        Optional<ScalarFunction> own =
+                PLAIN.contains(source) && PLAIN.contains(target.oid()) && !hasUsersCast(source, target.oid())
+                        ? Functions.cast(source, target.oid())
+                        : Optional.empty();
+        return own.map(function ->
+                        SimpleExpressions.valueOf(new Expr.Call(function, SimpleExpressions.constant(value))))
+                .orElseGet(() -> ask(new Cast(new Parameter(1), Names.typeName(target)), value));
+    }
+
+    private boolean hasUsersCast(int source, int target) {
+        return catalog().userObjects().casts().stream()
+                .anyMatch(cast -> cast.source() == source && cast.target() == target);
+    }
+
+    /** Applies a type modifier. A cast in SQL would not do, since it cuts a string that is too long where this fails. */
+    private Value limit(Value value, PgType type, int typmod) {
+        Literal modifier = Literal.of(typmod);
+        PgCast coercion = catalog().cast(type.oid(), type.oid()).orElse(null);
+        if (coercion == null) {
+            return type.isArray()
+                    ? ask(
+                            FunctionCall.of(
+                                    QualifiedName.system("array_in"),
+                                    List.of(
+                                            new Parameter(1),
+                                            Literal.of(Integer.toUnsignedString(type.element())),
+                                            modifier)),
+                            value.withType(SqlType.of(CSTRING)))
+                    : value;
+        }
+        PgFunction function = catalog().function(coercion.function());
+        int count = function.argumentTypes().size();
+        Optional<ScalarFunction> own = PLAIN.contains(type.oid())
+                ? Functions.find(function.name(), function.argumentTypes(), Collation.NONE)
+                : Optional.empty();
+        if (own.isPresent()) {
+            List<Expr> arguments = List.of(
+                    SimpleExpressions.constant(value), new Expr.Constant((long) typmod, Oid.INT4), Expr.Constant.FALSE);
+            return SimpleExpressions.valueOf(new Expr.Call(own.get(), arguments.subList(0, count)));
+        }
+        List<Expression> arguments = List.of(new Parameter(1), modifier, Literal.FALSE);
+        return ask(
+                FunctionCall.of(QualifiedName.of(function.schema(), function.name()), arguments.subList(0, count)),
+                value);
+    }
+
+    private Value ask(Expression expression, Value argument) {
+        Select select = Expressions.select(expression);
+        RoutineHost.Result result =
+                host.execute(select, select.toSql(), new Bindings(List.of(argument.parameter()), List.of()), 1);
+        return Value.of(
+                SqlType.of(requireNonNull(result.columns()).getFirst().typeOid()),
+                result.rows().getFirst().getFirst());
+    }
+
+    private Catalog catalog() {
+        return host.names().schema().catalog();
+    }
+}

@@ -1,0 +1,151 @@
+package dev.neki.server.plpgsql;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.plpgsql.Step;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what one run of a routine returns. */
+final class Results {
+    private static final int VOID = 2278;
+
+    private final @Nullable PgFunction routine;
+    private final List<Variable> outputVariables = new ArrayList<>();
+    private final List<Value> values = new ArrayList<>();
+    private long bytes;
+
+    /** Takes the routine, which is null for a DO block. */
+    Results(@Nullable PgFunction routine) {
+        this.routine = routine;
+    }
+
+    void addOutput(Variable parameter) {
+        outputVariables.add(parameter);
+    }
+
+    /** Runs RETURN or RETURN NEXT, given the value of its expression if it has one. */
+    void add(Step.Return step, @Nullable Value value, RoutineHost host) {
+        if (value != null) {
+            SqlType type = resultType();
+            boolean emptyRow = step.next()
+                    && value.isNull()
+                    && type.isRow(host.names().schema().catalog());
+            keep(emptyRow ? new Casts(host).toRow(type, List.of()) : converted(value, host));
+        } else if (step.next()) {
+            keep(ofOutputs(host));
+        }
+    }
+
+    /** Runs RETURN QUERY. */
+    void addAll(Queries.Rows rows, RoutineHost host) {
+        Catalog catalog = host.names().schema().catalog();
+        SqlType type = resultType();
+        List<SqlType> wanted = outputVariables.size() > 1
+                ? outputVariables.stream().map(Variable::type).toList()
+                : type.isRow(catalog)
+                        ? type.columns(catalog).stream()
+                                .map(column -> SqlType.of(column, catalog))
+                                .toList()
+                        : List.of(type);
+        requireShape(
+                Value.row(rows.columns(), null, catalog),
+                wanted,
+                "structure of query does not match function result type",
+                host);
+        for (List<@Nullable String> row : rows.texts()) {
+            keep(Value.of(type, type.isRow(catalog) ? RowLiteral.print(row) : row.getFirst()));
+        }
+    }
+
+    /** Returns the routine's values once its body has ended: one, or any number if it returns a set. */
+    List<Value> finish(RoutineHost host) {
+        if (routine == null || routine.returnsSet() || !values.isEmpty()) {
+            return values;
+        }
+        if (!outputVariables.isEmpty()) {
+            return List.of(ofOutputs(host));
+        }
+        if (routine.result() != VOID) {
+            throw Errors.of("2F005", "control reached end of function without RETURN");
+        }
+        return routine.kind() == PgFunction.Kind.PROCEDURE ? List.of() : List.of(Value.of(resultType(), ""));
+    }
+
+    private Value ofOutputs(RoutineHost host) {
+        Casts casts = new Casts(host);
+        List<@Nullable String> texts = new ArrayList<>();
+        outputVariables.forEach(variable -> texts.add(casts.print(variable.value())));
+        return Value.of(resultType(), resultType().isAnonymousRecord() ? RowLiteral.print(texts) : texts.getFirst());
+    }
+
+    /** A row is not converted, so its fields must have the result's types already. */
+    private Value converted(Value value, RoutineHost host) {
+        Catalog catalog = host.names().schema().catalog();
+        SqlType type = resultType();
+        if (type.isRow(catalog) && !value.isNull() && value.type().oid() != type.oid()) {
+            if (!value.type().isRow(catalog)) {
+                throw Errors.of("42804", "cannot return non-composite value from function returning composite type");
+            }
+            List<SqlType> wanted = type.columns(catalog).stream()
+                    .map(column -> SqlType.of(column, catalog))
+                    .toList();
+            requireShape(
+                    value,
+                    wanted,
+                    requireNonNull(routine).returnsSet()
+                            ? "wrong record type supplied in RETURN NEXT"
+                            : "returned record type does not match expected record type",
+                    host);
+        }
+        Casts casts = new Casts(host);
+        return Value.of(type, casts.print(casts.to(type, value)));
+    }
+
+    /** A shard describes a domain as its base type, so only base types can be compared. */
+    private static void requireShape(Value row, List<SqlType> wanted, String message, RoutineHost host) {
+        Names names = host.names();
+        Catalog catalog = names.schema().catalog();
+        List<Value.Field> fields = row.fields(catalog);
+        for (int index = 0; index < Math.min(fields.size(), wanted.size()); index++) {
+            SqlType given = fields.get(index).value().type();
+            SqlType expected = wanted.get(index);
+            if (catalog.baseType(given.oid()).oid()
+                            != catalog.baseType(expected.oid()).oid()
+                    || (expected.typmod() >= 0 && expected.typmod() != given.typmod())) {
+                throw Errors.diagnostic("42804", message)
+                        .withDetail("Returned type " + given.displayName(names) + " does not match expected type "
+                                + expected.displayName(names) + " in column " + (index + 1) + ".")
+                        .toException();
+            }
+        }
+        if (fields.size() != wanted.size()) {
+            throw Errors.diagnostic("42804", message)
+                    .withDetail("Number of returned columns (" + fields.size()
+                            + ") does not match expected column count (" + wanted.size() + ").")
+                    .toException();
+        }
+    }
+
+    private void keep(Value value) {
+        bytes += Long.BYTES + String.valueOf(value.text()).length();
+        if (bytes > RoutineHost.MAX_RESULT_BYTES) {
+            throw Diagnostic.error(
+                            SqlState.PROGRAM_LIMIT_EXCEEDED, "a function that the router runs may return at most 64 MB")
+                    .withHint("Return a cursor.")
+                    .toException();
+        }
+        values.add(value);
+    }
+
+    private SqlType resultType() {
+        return SqlType.of(requireNonNull(routine).result());
+    }
+}

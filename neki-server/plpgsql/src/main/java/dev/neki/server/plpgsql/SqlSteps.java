@@ -1,0 +1,166 @@
+package dev.neki.server.plpgsql;
+
+import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Position;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.plpgsql.Embedded;
+import dev.neki.parser.plpgsql.Step;
+import dev.neki.parser.plpgsql.Target;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.server.engine.routine.RoutineCall;
+import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the steps that are one statement of SQL, and sets their targets, FOUND and ROW_COUNT. */
+record SqlSteps(Activation run, Scope scope) {
+    void run(Step.Run step) {
+        switch (step.sql()) {
+            case Embedded.Sql sql when sql.statement() instanceof Call || sql.statement() instanceof Do -> call(sql);
+            case Embedded.Sql sql -> fixed(step, sql);
+            case Embedded.Dynamic dynamic -> {
+                RoutineHost.Result result =
+                        new Queries(run, scope).run(dynamic, step.into().isEmpty() ? 0 : 2);
+                run.setRowCount(result == null ? 0 : count(result));
+                if (!step.into().isEmpty()) {
+                    into(step, result, step.strict(), null);
+                }
+            }
+        }
+    }
+
+    void perform(Step.Perform step) {
+        Embedded.Sql sql = step.query();
+        String code = run.program().source().code();
+        Queries.Origin origin = new Queries.Origin(
+                sql,
+                "SQL statement",
+                () -> "SELECT"
+                        + code.substring(
+                                sql.position().offset() + "perform".length(),
+                                sql.end().offset()),
+                sql.position().offset() + 1);
+        long count = new Queries(run, scope).run(origin, sql.statement(), 0).count();
+        run.setRowCount(count);
+        run.setFound(count > 0);
+    }
+
+    private void fixed(Step.Run step, Embedded.Sql sql) {
+        Queries queries = new Queries(run, scope);
+        Statement statement = sql.statement();
+        boolean hasInto = !step.into().isEmpty();
+        int wanted = step.strict() || statement instanceof Modification ? 2 : 1;
+        RoutineHost.Result result =
+                queries.run(queries.origin(sql), hasInto ? Queries.limited(statement, wanted) : statement, wanted);
+        long count = hasInto && statement instanceof Query ? Math.min(wanted, result.count()) : count(result);
+        run.setRowCount(count);
+        if (statement instanceof Query || statement instanceof Modification) {
+            run.setFound(count > 0);
+        }
+        if (hasInto) {
+            into(step, result, wanted > 1, "Make sure the query returns a single row, or use LIMIT 1.");
+        } else if (result.columns() != null) {
+            throw Errors.diagnostic(SqlState.SYNTAX_ERROR, "query has no destination for result data")
+                    .withHint(
+                            statement instanceof Query
+                                    ? "If you want to discard the results of a SELECT, use PERFORM instead."
+                                    : null)
+                    .toException();
+        }
+    }
+
+    /** The tags of SHOW and EXPLAIN have no count. */
+    private static long count(RoutineHost.Result result) {
+        return Math.max(result.count(), result.rows().size());
+    }
+
+    private void into(Step.Run step, RoutineHost.@Nullable Result result, boolean atMostOne, @Nullable String hint) {
+        if (result == null || result.columns() == null) {
+            throw Errors.of(SqlState.SYNTAX_ERROR, "INTO used with a command that cannot return data");
+        }
+        if (result.rows().isEmpty() && step.strict()) {
+            throw Errors.of("P0002", "query returned no rows");
+        }
+        if (result.rows().size() > 1 && atMostOne) {
+            throw Errors.diagnostic("P0003", "query returned more than one row")
+                    .withHint(hint)
+                    .toException();
+        }
+        new Targets(run, scope)
+                .assignRow(
+                        step.into(),
+                        Value.row(
+                                result.columns(),
+                                result.rows().isEmpty() ? null : result.rows().getFirst(),
+                                run.catalog()));
+    }
+
+    /** The executor decides anew where the called code runs, so it may go to one shard whole. */
+    private void call(Embedded.Sql sql) {
+        Queries queries = new Queries(run, scope);
+        Substitution.Bound bound = queries.bind(queries.origin(sql), sql.statement());
+        List<Target> outputs =
+                sql.statement() instanceof Call call ? outputs(call, queries.origin(sql), bound) : List.of();
+        RoutineHost.Result result = run.transaction().inCall(() -> queries.run(queries.origin(sql), bound, 1));
+        if (result.columns() != null) {
+            List<Value.Field> values = Value.row(result.columns(), result.rows().getFirst(), run.catalog())
+                    .fields(run.catalog());
+            for (int index = 0; index < outputs.size(); index++) {
+                new Targets(run, scope)
+                        .assign(outputs.get(index), values.get(index).value());
+            }
+        }
+    }
+
+    /** Returns the variables that stand for a procedure's output parameters. */
+    private List<Target> outputs(Call call, Queries.Origin origin, Substitution.Bound bound) {
+        Optional<RoutineCall> substituted = RoutineCall.of(bound.statement());
+        if (substituted.isEmpty() || !new Queries(run, scope).returnsRows(origin, bound)) {
+            return List.of();
+        }
+        RoutineCall.Candidate chosen =
+                Overloads.choose(substituted.get(), bound.bindings().types(), run.host());
+        run.location().running(null);
+        List<Target> targets = new ArrayList<>();
+        for (int place = 0; place < chosen.parameters().size(); place++) {
+            PgFunction.Parameter parameter = chosen.parameters().get(place);
+            if (!parameter.mode().isOutput()) {
+                continue;
+            }
+            int index = chosen.places().indexOf(place);
+            Expression argument = index < 0
+                    ? Literal.NULL
+                    : Overloads.unnamed(call.procedure().arguments().get(index));
+            Scope.Match match =
+                    Substitution.find(argument, scope, run.catalog()).orElse(null);
+            // An argument that needs a cast is an expression, and no longer a variable.
+            if (match == null
+                    || Substitution.valueOf(argument, scope, run.catalog())
+                                    .orElseThrow()
+                                    .type()
+                                    .oid()
+                            != parameter.type()) {
+                throw Errors.of(
+                        SqlState.SYNTAX_ERROR,
+                        "procedure parameter "
+                                + (parameter.name().isEmpty() ? place + 1 : "\"" + parameter.name() + "\"")
+                                + " is an output parameter but corresponding argument is not writable");
+            }
+            match.variable().requireAssignable();
+            targets.add(new Target(
+                    argument instanceof ColumnRef column ? column.names() : List.of(argument.toSql()),
+                    List.of(),
+                    Position.NONE));
+        }
+        return targets;
+    }
+}
