@@ -57,7 +57,7 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
             SELECT name FROM unnest($1, $2) AS wanted (name, first_key) JOIN pg_class c ON c.oid = to_regclass(name)
             WHERE c.relhasrules OR c.relforcerowsecurity
             OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')
-                AND NOT (tgisinternal AND tgname ~ '^(__neki_|neki_move$)'))
+                AND NOT (tgisinternal AND tgname ~ '^(__neki_|neki_move$|guard$)'))
             OR EXISTS (SELECT FROM pg_publication WHERE pubname !~ '^neki_move_')
             OR NOT EXISTS (
                 SELECT FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_am ON pg_am.oid = i.relam
