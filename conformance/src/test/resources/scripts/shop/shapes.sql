@@ -34,8 +34,8 @@ SELECT count(*) FROM orders WHERE xmax = 0 AND ctid IS NOT NULL;
 SELECT count(DISTINCT o.tableoid), bool_and(o.tableoid = k.oid) FROM orders o, pg_class k WHERE k.relname = 'orders';
 SELECT t::regclass::text, t = 'orders'::regclass FROM (SELECT tableoid AS t FROM orders GROUP BY id, tableoid) s;
 SELECT count(*) FROM customers a JOIN customers b ON a.id = b.id AND a.ctid = b.ctid;
+SELECT id FROM customers WHERE id = (SELECT 1 / (count(*) - 300) FROM orders);
 -- # unreached errors
-SELECT id FROM customers WHERE id < -100 AND id = (SELECT 1 / (count(*) - 300) FROM orders);
 SELECT coalesce((SELECT max(id) FROM customers), (SELECT 1 / (id - 200) FROM orders WHERE id = 200));
 SELECT id FROM customers WHERE false AND id IN (SELECT 1 / (id - 200) FROM orders);
 SELECT o.id FROM orders o JOIN settings s ON s.key = 'min_total' WHERE o.total > s.value::int;
