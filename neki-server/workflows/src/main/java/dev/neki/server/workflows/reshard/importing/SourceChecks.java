@@ -95,8 +95,14 @@ final class SourceChecks {
                 .collect(Collectors.toMap(List::getFirst, List::getLast, (first, second) -> first + ", " + second));
     }
 
-    /** The C library takes {@code en_US.UTF-8} and {@code en_US.utf8} for one locale. */
+    /**
+     * The C library takes {@code en_US.UTF-8} and {@code en_US.utf8} for one locale. Its {@code C.UTF-8} and the one that is
+     * built into Postgres 17 and later both order by code point, and both follow Unicode in case.
+     */
     private static String spelling(String locale) {
-        return locale.replaceAll("(?i)\\.utf-?8", ".utf8");
+        return locale.replaceAll("(?i)\\.utf-?8", ".utf8")
+                .replace(
+                        "LC_COLLATE C.utf8, LC_CTYPE C.utf8, builtin locale C.utf8",
+                        "LC_COLLATE C.utf8, LC_CTYPE C.utf8");
     }
 }
