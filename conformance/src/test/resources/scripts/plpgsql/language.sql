@@ -22,6 +22,7 @@ DO $$ DECLARE t text COLLATE "C" := 'a'; BEGIN RAISE NOTICE '% %', t < 'B', coll
 DO $$ <<top>> DECLARE x int := 1; y ALIAS FOR x; BEGIN DECLARE x int := x + 1; z top.x%TYPE := 7.6; BEGIN y := 5; top.x := top.x + x; RAISE NOTICE '% % %', x, top.x, z; END; END $$;
 DO $$ DECLARE b accounts.balance%TYPE := 1.005; r accounts%ROWTYPE; all_ids accounts.id%TYPE[] := '{1}'; BEGIN RAISE NOTICE '% % % %', b, r, r.id, all_ids; r.balance := 2; RAISE NOTICE '%', r; END $$;
 DO $$ DECLARE t timestamptz := '2020-06-01 12:00Z'; BEGIN SET LOCAL TIME ZONE 'Asia/Tokyo'; RAISE NOTICE '% %', t, t::date; END $$;
+DO $$ DECLARE d date := '2020-06-01'; p pair; BEGIN SET LOCAL DateStyle = German; p.n := extract(day FROM d); RAISE NOTICE '% %', d::text, p; END $$;
 
 -- # rows and arrays
 DO $$ DECLARE r record; BEGIN RAISE NOTICE '% %', r, r IS NULL; SELECT 1 AS a, 'x y' AS b, NULL::date AS c INTO r; r.a := 2.6; RAISE NOTICE '% % % %', r, to_jsonb(r), r.a, r IS NOT NULL; r := ROW(r.b, 4); RAISE NOTICE '% %', r, r.f2; PERFORM (r).f2; END $$;
@@ -48,6 +49,7 @@ DO $$ #variable_conflict use_variable
 DECLARE id int := 3; BEGIN RAISE NOTICE '%', (SELECT owner FROM accounts a WHERE a.id = id); END $$;
 DO $$ DECLARE a accounts; BEGIN PERFORM a.id FROM accounts a; END $$;
 DO $$ DECLARE k int := 3; r record; BEGIN FOR r IN WITH g AS (SELECT id % k AS rest, count(*) FROM accounts GROUP BY id % k) SELECT * FROM g, generate_series(1, k - 2) ORDER BY 1 LOOP RAISE NOTICE '%', r; END LOOP; END $$;
+DO $$ DECLARE k int := 3; j ALIAS FOR k; r record; BEGIN SELECT id / k AS a, id / j + 1 AS a INTO r FROM accounts GROUP BY id / k ORDER BY 1; RAISE NOTICE '% %', row_to_json(r), r.a; END $$;
 
 -- # statements
 DO $$ DECLARE i int; BEGIN SELECT id INTO STRICT i FROM accounts; END $$;
@@ -136,3 +138,6 @@ CREATE FUNCTION commits() RETURNS void LANGUAGE plpgsql AS $$ BEGIN COMMIT; END 
 SELECT commits();
 CREATE FUNCTION writes() RETURNS void LANGUAGE plpgsql STABLE AS $$ BEGIN DELETE FROM accounts; END $$;
 SELECT writes();
+CREATE FUNCTION no_rows(command text) RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE command; END $$;
+SELECT * FROM no_rows('SELECT 1 INTO made');
+SELECT * FROM no_rows('DELETE FROM accounts');

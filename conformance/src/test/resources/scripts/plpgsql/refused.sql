@@ -15,7 +15,10 @@ CREATE TABLE copied AS SELECT total();
 DO $$ DECLARE a int[]; BEGIN a[1:2] := ARRAY(SELECT id FROM accounts); END $$;
 
 SET DateStyle = German;
-DO $$ BEGIN PERFORM FROM accounts; END $$;
+DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END $$;
+
+SET extra_float_digits = 0;
+DO $$ DECLARE f float8 := avg(id) FROM accounts; BEGIN END $$;
 
 -- # 54001
 CREATE PROCEDURE endless() LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM accounts LIMIT 0; IF true THEN BEGIN CALL endless(); EXCEPTION WHEN OTHERS THEN NULL; END; END IF; END $$;

@@ -46,7 +46,7 @@ final class Loops {
                 return after;
             }
             case Iteration.Range range -> overRange(range);
-            case Iteration.OverRows each -> overRows(each.targets(), new Queries(run, scope).rows(each.rows()));
+            case Iteration.OverRows each -> overRows(each.targets(), new Queries(run, scope).rows(each.rows(), true));
             case Iteration.OverCursor each -> overCursor(each);
             case Iteration.OverArray each -> overArray(each);
         }

@@ -157,7 +157,7 @@ record Queries(Activation run, Scope scope) {
         if (statement instanceof TransactionStatement) {
             throw Errors.of(SqlState.FEATURE_NOT_SUPPORTED, "EXECUTE of transaction commands is not implemented");
         }
-        if (statement instanceof Select select && select.into() != null) {
+        if (makesTable(statement)) {
             throw Errors.diagnostic(SqlState.FEATURE_NOT_SUPPORTED, "EXECUTE of SELECT ... INTO is not implemented")
                     .withHint("You might want to use EXECUTE ... INTO or EXECUTE CREATE TABLE ... AS instead.")
                     .toException();
@@ -177,7 +177,7 @@ record Queries(Activation run, Scope scope) {
     }
 
     /** Returns all rows for a loop or for RETURN QUERY, and leaves the statement in the context for the check of their types. */
-    Rows rows(Embedded.Rows source) {
+    Rows rows(Embedded.Rows source, boolean forLoop) {
         Statement statement;
         RoutineHost.Result result;
         Supplier<String> text;
@@ -185,17 +185,23 @@ record Queries(Activation run, Scope scope) {
             case Embedded.Sql sql -> {
                 statement = sql.statement();
                 text = origin(sql).text();
-                result = run(origin(sql), statement, ALL_ROWS);
+                result = makesTable(statement) ? null : run(origin(sql), statement, ALL_ROWS);
             }
             case Embedded.Dynamic dynamic -> {
                 Command command = command(dynamic);
                 statement = command.only().statement();
                 text = command::text;
-                result = run(command, command.only(), ALL_ROWS);
+                result = makesTable(statement) ? null : run(command, command.only(), ALL_ROWS);
             }
         }
-        if (result.columns() == null) {
-            throw Errors.of("42P11", "cannot open " + commandName(statement) + " query as cursor");
+        if (result == null || result.columns() == null) {
+            if (forLoop) {
+                throw Errors.of("42P11", "cannot open " + commandName(statement) + " query as cursor");
+            }
+            run.location().running(() -> "SQL statement \"" + text.get() + "\"");
+            throw Errors.of(
+                    SqlState.SYNTAX_ERROR,
+                    (result == null ? "SELECT INTO" : commandName(statement)) + " query does not return tuples");
         }
         run.location().running(() -> "SQL statement \"" + text.get() + "\"");
         return new Rows(result.columns(), result.rows(), statement instanceof Query);
@@ -234,6 +240,10 @@ record Queries(Activation run, Scope scope) {
             throw Errors.of(
                     SqlState.FEATURE_NOT_SUPPORTED, commandName(inner) + " is not allowed in a non-volatile function");
         }
+    }
+
+    private static boolean makesTable(Statement statement) {
+        return statement instanceof Select select && select.into() != null;
     }
 
     private static String commandName(Statement statement) {

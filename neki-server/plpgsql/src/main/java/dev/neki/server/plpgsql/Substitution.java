@@ -30,6 +30,7 @@ import dev.neki.planner.catalog.PgCollation;
 import dev.neki.server.coordinator.call.Bindings;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +44,7 @@ final class Substitution {
     private final Scope scope;
     private final Catalog catalog;
     private final List<Bindings.Parameter> parameters = new ArrayList<>();
-    private final Map<List<Object>, Integer> numbers = new HashMap<>();
+    private final Map<Scope.Match, Integer> numbers = new HashMap<>();
 
     /** What each replacement stands for. */
     private final IdentityHashMap<Node, Replaced> replaced = new IdentityHashMap<>();
@@ -51,7 +52,8 @@ final class Substitution {
     /** A statement that is ready for the executor. */
     record Bound(Statement statement, Bindings bindings) {}
 
-    private record Replaced(List<String> name, Value value, boolean star) {}
+    /** A variable or a part of one, under the name that the statement gives it. */
+    private record Replaced(Scope.Match source, String name, Value value, boolean star) {}
 
     private Substitution(Scope scope, Catalog catalog) {
         this.scope = scope;
@@ -103,16 +105,17 @@ final class Substitution {
                 find(column, scope, catalog)
                         .<Node>map(match -> variable(
                                 new Replaced(
-                                        column.names(),
+                                        match,
+                                        column.names().getLast(),
                                         column.star() ? match.variable().row() : valueOf(match, catalog),
                                         column.star()),
                                 column.position()))
                         .orElse(column);
             case Parameter parameter -> {
                 String name = "$" + parameter.number();
-                Value value = valueOf(parameter, scope, catalog)
+                Scope.Match match = find(parameter, scope, catalog)
                         .orElseThrow(() -> Errors.of("42P02", "there is no parameter " + name));
-                yield variable(new Replaced(List.of(name), value, false), parameter.position());
+                yield variable(new Replaced(match, name, match.variable().value(), false), parameter.position());
             }
             case CurrentOf current ->
                 new CurrentOf(
@@ -152,7 +155,7 @@ final class Substitution {
     /** A variable has one number, so that Postgres finds an expression of GROUP BY again in the select list. */
     private Expression parameter(Replaced reference, Position position) {
         Value value = reference.value();
-        int number = numbers.computeIfAbsent(List.of(reference.name(), value), absent -> {
+        int number = numbers.computeIfAbsent(reference.source(), absent -> {
             parameters.add(value.parameter());
             return parameters.size();
         });
@@ -202,9 +205,7 @@ final class Substitution {
     private @Nullable String columnName(Expression expression) {
         Replaced reference = replaced.get(expression);
         if (reference != null) {
-            return reference.name().getLast().startsWith("$")
-                    ? null
-                    : reference.name().getLast();
+            return reference.name().startsWith("$") ? null : reference.name();
         }
         return switch (expression) {
             case Cast cast -> columnName(cast.operand());
@@ -224,13 +225,19 @@ final class Substitution {
     }
 
     private List<SelectItem> fieldsOf(Replaced row) {
-        return row.value().fields(catalog).stream()
-                .map(field ->
-                        new SelectItem(variable(part(row, field.name(), field.value()), Position.NONE), field.name()))
-                .toList();
+        List<SelectItem> items = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        for (Value.Field field : row.value().fields(catalog)) {
+            // A record may have two fields of one name, which means the first.
+            String key = names.add(field.name()) ? field.name() : field.name() + '\0' + items.size();
+            items.add(new SelectItem(variable(part(row, field, key), Position.NONE), field.name()));
+        }
+        return items;
     }
 
-    private static Replaced part(Replaced row, String field, Value value) {
-        return new Replaced(Stream.concat(row.name().stream(), Stream.of(field)).toList(), value, false);
+    private static Replaced part(Replaced row, Value.Field field, String key) {
+        List<String> path =
+                Stream.concat(row.source().fields().stream(), Stream.of(key)).toList();
+        return new Replaced(new Scope.Match(row.source().variable(), path), field.name(), field.value(), false);
     }
 }

@@ -1,5 +1,7 @@
 package dev.neki.server.engine.executor;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.eval.row.RowBatch;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Modification;
@@ -68,7 +70,7 @@ final class SessionRoutineHost implements RoutineHost {
         this.atStart = session.settings().current();
         this.lastSeen = atStart;
         this.pastCancel = session.transaction().lastCancel();
-        requireExactText(atStart);
+        requireSupported(atStart);
     }
 
     @Override
@@ -115,6 +117,9 @@ final class SessionRoutineHost implements RoutineHost {
         }
         followSettings();
         confirmRoutine(execution.epoch());
+        if (!result.rows().isEmpty()) {
+            new ExactText(lastSeen, session.schemas().get().catalog()).require(requireNonNull(result.columns()));
+        }
         return result;
     }
 
@@ -248,23 +253,20 @@ final class SessionRoutineHost implements RoutineHost {
         lastSeen = now;
         knownSettings.clear();
         forbidRepeatOfCallers();
-        requireExactText(now);
-        outputHasChanged |= Stream.of("timezone", "bytea_output", "intervalstyle")
+        requireSupported(now);
+        outputHasChanged |= Stream.of("timezone", "bytea_output", "datestyle", "extra_float_digits")
                         .anyMatch(name -> !now.get(name).equals(atStart.get(name)))
                 || !now.searchPath().equals(atStart.searchPath());
     }
 
-    /** Variables are kept as text, which must read back as the same value. */
-    private void requireExactText(SettingValues values) {
-        if (!values.get("datestyle").startsWith("ISO")
-                || Integer.parseInt(values.get("extra_float_digits")) < 1
-                || !values.get("intervalstyle").equals(atStart.get("intervalstyle"))) {
+    private void requireSupported(SettingValues values) {
+        if (!values.get("intervalstyle").equals(atStart.get("intervalstyle"))) {
             throw PostgresException.unsupported(
-                    "code that the router runs needs DateStyle ISO, extra_float_digits above 0, and one IntervalStyle",
-                    "Reset those settings before it runs.");
+                    "code that the router runs cannot change IntervalStyle", "Set it before the code runs.");
         }
         if (Stream.of("plpgsql.extra_errors", "plpgsql.extra_warnings", "plpgsql.print_strict_params")
-                .anyMatch(values.overrides()::containsKey)) {
+                .map(name -> values.overrides().getOrDefault(name, ""))
+                .anyMatch(value -> !value.matches("(?i)|none|off|false"))) {
             throw PostgresException.unsupported(
                     "code that the router runs has none of the extra checks of PL/pgSQL",
                     "Reset plpgsql.extra_errors, plpgsql.extra_warnings and plpgsql.print_strict_params.");
