@@ -6,7 +6,7 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

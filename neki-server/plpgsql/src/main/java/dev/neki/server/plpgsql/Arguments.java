@@ -19,7 +19,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;

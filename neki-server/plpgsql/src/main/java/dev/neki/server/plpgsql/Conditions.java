@@ -2,7 +2,7 @@ package dev.neki.server.plpgsql;
 
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.SqlFiles;
+import dev.neki.server.engine.context.SqlFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -30,7 +30,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;

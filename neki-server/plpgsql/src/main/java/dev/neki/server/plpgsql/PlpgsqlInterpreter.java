@@ -16,7 +16,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;

@@ -13,7 +13,7 @@ import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Source;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

@@ -21,7 +21,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.prepare.StatementText;
+import dev.neki.server.engine.plancache.StatementText;
 import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.List;

@@ -7,7 +7,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.List;
 
 /**

@@ -2,8 +2,8 @@ package dev.neki.server.engine.activity;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.ReportSettings;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.ReportSettings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.neki.server.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 
 /** Carries out what a function of {@code __neki} has noted with {@code __neki.request}, chosen by the field "kind". */
 @FunctionalInterface

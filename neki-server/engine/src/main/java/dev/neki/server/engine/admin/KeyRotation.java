@@ -1,9 +1,9 @@
 package dev.neki.server.engine.admin;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Operators;
 import dev.neki.server.engine.ddl.Broadcast;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Operators;
 import java.util.List;
 
 /** Has every shard make a new key for the database. The commit starts an epoch, at which routers read the keys again. */

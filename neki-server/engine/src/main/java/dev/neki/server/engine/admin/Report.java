@@ -1,6 +1,6 @@
 package dev.neki.server.engine.admin;
 
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.List;
 
 /** The rows behind a view or a function of {@code __neki}, whose SQL reads them with {@code __neki.report(name)}. */

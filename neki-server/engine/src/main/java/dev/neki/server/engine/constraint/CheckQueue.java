@@ -7,7 +7,7 @@ import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.Set;

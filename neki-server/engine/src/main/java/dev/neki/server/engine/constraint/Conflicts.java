@@ -14,7 +14,7 @@ import dev.neki.planner.plan.write.Upsert;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

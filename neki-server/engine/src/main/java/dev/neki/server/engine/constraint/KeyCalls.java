@@ -11,7 +11,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.io.UncheckedIOException;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import java.util.List;
 
 /** Refuses the constraints that neither the shards nor the router can keep. */

@@ -3,7 +3,7 @@ package dev.neki.server.engine.constraint;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.keys.GlobalIndex;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;

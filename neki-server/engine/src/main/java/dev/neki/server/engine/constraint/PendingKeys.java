@@ -2,7 +2,7 @@ package dev.neki.server.engine.constraint;
 
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.Set;
 import java.util.TreeSet;

@@ -10,7 +10,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.constraint.Verification.Problem;
-import dev.neki.server.engine.execution.OwnersScan;
+import dev.neki.server.engine.context.OwnersScan;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;

@@ -2,8 +2,8 @@ package dev.neki.server.engine.constraint;
 
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Operators;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Operators;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;

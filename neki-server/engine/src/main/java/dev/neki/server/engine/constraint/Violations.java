@@ -12,7 +12,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.regex.Pattern;
 
 /** Builds constraint violations with Postgres's exact text and fields, since applications and ORMs parse both. */

@@ -10,8 +10,8 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.execution.ClientEncoding;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ClientEncoding;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.nio.charset.Charset;
 import java.util.Optional;
 

@@ -6,7 +6,7 @@ import dev.neki.eval.ByteSink;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.Text;
-import dev.neki.server.engine.execution.ClientCopy;
+import dev.neki.server.engine.context.ClientCopy;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;

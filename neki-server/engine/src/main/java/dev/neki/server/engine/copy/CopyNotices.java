@@ -2,7 +2,7 @@ package dev.neki.server.engine.copy;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Diagnostic.Field;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

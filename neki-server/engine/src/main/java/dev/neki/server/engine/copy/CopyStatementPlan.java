@@ -6,7 +6,7 @@ import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.write.CopyPlan;
-import dev.neki.server.engine.execution.StatementEffects;
+import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 

@@ -11,7 +11,7 @@ import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
-import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.topology.Placement;
 import java.util.List;
 

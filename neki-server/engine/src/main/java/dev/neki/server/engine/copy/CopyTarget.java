@@ -16,9 +16,9 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import java.util.Optional;
 

@@ -18,7 +18,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.batch.BinaryArray;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.ShardId;

@@ -10,8 +10,8 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardCopy;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.engine.execution.ClientCopy;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ClientCopy;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 
 /** A COPY that one shard runs by itself, with the data passing through unread. */

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.plan.write.CopyPlan;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;

@@ -3,7 +3,7 @@ package dev.neki.server.engine.copy;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -4,7 +4,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;

@@ -4,7 +4,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.util.HashMap;

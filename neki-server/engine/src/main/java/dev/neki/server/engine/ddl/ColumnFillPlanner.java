@@ -15,7 +15,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -12,9 +12,9 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
-import dev.neki.server.engine.execution.StatementRuns;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.server.engine.placement.RawAccess;
 import java.util.List;
 

@@ -10,7 +10,7 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.Sidecars;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;

@@ -26,7 +26,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;

@@ -8,10 +8,10 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.KeyInstaller;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.schema.Schemas;
-import dev.neki.server.engine.transaction.TransactionBlock;
+import dev.neki.server.engine.transactionblock.TransactionBlock;
 import java.util.List;
 
 /** Runs the DDL and maintenance plans of all of a router's sessions. */

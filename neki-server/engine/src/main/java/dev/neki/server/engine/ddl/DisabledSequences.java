@@ -8,8 +8,8 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import java.util.ArrayList;
 import java.util.List;
 

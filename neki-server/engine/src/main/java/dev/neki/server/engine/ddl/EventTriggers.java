@@ -3,7 +3,7 @@ package dev.neki.server.engine.ddl;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.footprint.Footprints;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -3,8 +3,8 @@ package dev.neki.server.engine.ddl;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import java.util.Optional;
 

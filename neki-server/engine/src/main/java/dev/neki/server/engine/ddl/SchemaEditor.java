@@ -2,8 +2,8 @@ package dev.neki.server.engine.ddl;
 
 import dev.neki.parser.ast.Statement;
 import dev.neki.server.engine.constraint.KeyEdit;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.function.Function;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;

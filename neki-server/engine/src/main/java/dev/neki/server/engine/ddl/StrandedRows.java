@@ -11,7 +11,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.placement.RowPlacement;
 import dev.neki.topology.Placement;
 import java.util.List;

@@ -20,7 +20,7 @@ import dev.neki.parser.ast.TypeStatement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.StatementRun;
 
 /** One try at one statement, with one plan. */
 interface Attempt {

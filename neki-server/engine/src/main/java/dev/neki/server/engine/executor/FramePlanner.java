@@ -7,18 +7,18 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
-import dev.neki.server.engine.execution.Frame;
-import dev.neki.server.engine.execution.Invocation;
-import dev.neki.server.engine.execution.Schema;
-import dev.neki.server.engine.execution.SessionChanges;
+import dev.neki.server.engine.context.Frame;
+import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.context.SessionChanges;
 import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
-import dev.neki.server.engine.prepare.Prepared;
-import dev.neki.server.engine.prepare.SessionObjects;
+import dev.neki.server.engine.plancache.Prepared;
+import dev.neki.server.engine.plancache.SessionObjects;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingValues;
-import dev.neki.server.engine.transaction.TransactionBlock;
+import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.sidecar.ShardStatement;
 
 /**

@@ -1,9 +1,9 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.server.engine.execution.Frame;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Frame;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.plan.StatementPlan;
-import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.settings.SettingValues;
 
 /**

@@ -8,8 +8,8 @@ import dev.neki.eval.type.ValueType;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.transactionblock.SessionShards;
 import java.util.List;
 
 /** Fails a write at Bind if a parameter is no value of its type, where no shard sees the parameters until later. */

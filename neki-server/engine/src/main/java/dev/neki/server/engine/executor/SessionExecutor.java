@@ -4,15 +4,15 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.command.CommandRunner;
-import dev.neki.server.engine.execution.Execution;
-import dev.neki.server.engine.execution.Invocation;
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.Execution;
+import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.plan.StatementPlan;
-import dev.neki.server.engine.prepare.Executor;
-import dev.neki.server.engine.prepare.NamedStatement;
-import dev.neki.server.engine.prepare.Prepared;
-import dev.neki.server.engine.prepare.Preparer;
+import dev.neki.server.engine.plancache.Executor;
+import dev.neki.server.engine.plancache.NamedStatement;
+import dev.neki.server.engine.plancache.Prepared;
+import dev.neki.server.engine.plancache.Preparer;
+import dev.neki.server.engine.sessioncommand.CommandRunner;
 
 /**
  * Runs one session's statements, at the top or nested. Each execution passes through the same layers:

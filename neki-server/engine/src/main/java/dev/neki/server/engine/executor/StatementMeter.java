@@ -4,8 +4,8 @@ import dev.neki.server.engine.activity.Progress;
 import dev.neki.server.engine.activity.StatementCounters;
 import dev.neki.server.engine.activity.StatementShape;
 import dev.neki.server.engine.activity.StatementStatistics;
-import dev.neki.server.engine.prepare.Prepared;
-import dev.neki.server.engine.prepare.StatementText;
+import dev.neki.server.engine.plancache.Prepared;
+import dev.neki.server.engine.plancache.StatementText;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingValues;
 

@@ -10,7 +10,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.sidecar.connector.ForeignTable;
 import dev.neki.sidecar.connector.Source;
 import java.util.ArrayList;

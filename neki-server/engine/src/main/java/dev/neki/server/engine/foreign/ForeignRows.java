@@ -12,7 +12,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.ForeignRead;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.value.BatchDecoder;
 import dev.neki.server.engine.foreign.value.DomainChecks;
 import dev.neki.server.engine.foreign.value.PostgresCasts;

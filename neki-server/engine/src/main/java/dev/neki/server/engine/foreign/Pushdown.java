@@ -7,7 +7,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Step;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.sidecar.connector.Condition;
 import dev.neki.sidecar.connector.ForeignColumn;
 import dev.neki.sidecar.connector.ForeignTable;

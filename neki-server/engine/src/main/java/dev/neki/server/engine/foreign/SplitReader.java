@@ -5,7 +5,7 @@ import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.value.BatchDecoder;
 import dev.neki.sidecar.connector.BatchSink;
 import dev.neki.sidecar.connector.Cancellation;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;

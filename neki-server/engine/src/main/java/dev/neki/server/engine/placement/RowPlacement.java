@@ -15,7 +15,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.batch.ArrayBatchWriter;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;

@@ -7,7 +7,7 @@ import dev.neki.parser.ast.CursorStatement.Fetch.Direction;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.StatementRun;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 

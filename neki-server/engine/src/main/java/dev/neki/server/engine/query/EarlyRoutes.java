@@ -5,7 +5,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.constraint.GlobalLookups;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;

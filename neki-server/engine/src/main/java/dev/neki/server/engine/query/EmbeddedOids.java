@@ -11,7 +11,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.TypeOids;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;

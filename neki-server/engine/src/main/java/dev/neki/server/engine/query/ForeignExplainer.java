@@ -18,7 +18,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.foreign.Definitions;
 import dev.neki.server.engine.foreign.Pushdown;

@@ -9,7 +9,7 @@ import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.neki.server.engine.query;
 import dev.neki.eval.Format;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;

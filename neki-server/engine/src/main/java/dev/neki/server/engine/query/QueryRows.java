@@ -4,7 +4,7 @@ import dev.neki.eval.EvalException;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.StatementRun;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

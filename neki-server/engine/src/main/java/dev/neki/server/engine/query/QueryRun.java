@@ -14,7 +14,7 @@ import dev.neki.planner.plan.Step;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.sequence.SequenceFunctions;
 import dev.neki.server.engine.sequence.Sequences;

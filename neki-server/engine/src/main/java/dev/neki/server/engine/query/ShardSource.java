@@ -4,7 +4,7 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

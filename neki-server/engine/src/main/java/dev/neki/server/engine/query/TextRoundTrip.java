@@ -5,7 +5,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.function.Predicate;
 
 /** Checks that values which travel between shards as text arrive unchanged under the client's settings. */

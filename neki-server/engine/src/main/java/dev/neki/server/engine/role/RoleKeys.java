@@ -12,7 +12,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.settings.SettingValues;
-import dev.neki.server.engine.transaction.SessionShards;
+import dev.neki.server.engine.transactionblock.SessionShards;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;

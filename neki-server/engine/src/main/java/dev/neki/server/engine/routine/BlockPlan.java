@@ -7,7 +7,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.ShardSelector;
-import dev.neki.server.engine.execution.StatementEffects;
+import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.function.Supplier;

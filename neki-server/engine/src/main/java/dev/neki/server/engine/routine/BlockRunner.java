@@ -10,12 +10,12 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.KeyEdit;
+import dev.neki.server.engine.context.BoundArguments;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.server.engine.ddl.Broadcast;
 import dev.neki.server.engine.ddl.Passwords;
 import dev.neki.server.engine.ddl.SchemaEditor;
-import dev.neki.server.engine.execution.BoundArguments;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.StatementEffects;
 
 /** Runs the plan of a DO block or a CALL. */
 public final class BlockRunner {

@@ -3,7 +3,7 @@ package dev.neki.server.engine.routine;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Explanation;
-import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.context.PlanningContext;
 import java.util.Optional;
 
 /** Code that the {@link Interpreter} runs. It has no effects of its own, since each statement in it has its own plan. */

@@ -12,7 +12,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -5,8 +5,8 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

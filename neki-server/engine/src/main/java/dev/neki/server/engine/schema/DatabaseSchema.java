@@ -11,7 +11,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.SchemaReader.Reading;
 import dev.neki.topology.InvalidTopologyException;
 import dev.neki.topology.PublishedTopology;

@@ -11,7 +11,7 @@ import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.catalog.SqlRunner;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.SchemaReader.Reading;
 import dev.neki.topology.ShardId;
 import java.util.List;

@@ -7,7 +7,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
-import dev.neki.server.engine.execution.SqlFiles;
+import dev.neki.server.engine.context.SqlFiles;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.Comparator;

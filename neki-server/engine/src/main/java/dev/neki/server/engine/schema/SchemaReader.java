@@ -6,7 +6,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.Objects;

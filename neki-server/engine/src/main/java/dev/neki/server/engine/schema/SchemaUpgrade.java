@@ -8,7 +8,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.constraint.OnlineKeys;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.permit.ShardKeys;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import dev.neki.topology.store.TopologyStore;

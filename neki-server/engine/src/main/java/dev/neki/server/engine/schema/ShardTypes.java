@@ -6,7 +6,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.catalog.SqlRunner;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.ShardId;
 import java.util.HashMap;
 import java.util.List;

@@ -6,7 +6,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package dev.neki.server.engine.sequence;
 
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 

@@ -4,8 +4,8 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Schema;
 import java.util.Objects;
 import java.util.function.BiFunction;
 

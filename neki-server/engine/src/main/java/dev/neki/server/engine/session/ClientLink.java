@@ -2,7 +2,7 @@ package dev.neki.server.engine.session;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.engine.activity.Link;
-import dev.neki.server.engine.execution.ClientChannel;
+import dev.neki.server.engine.context.ClientChannel;
 import dev.neki.server.engine.notification.NotificationSink;
 
 /** What a session needs from the client's connection. */

@@ -14,7 +14,7 @@ import dev.neki.server.engine.executor.EffectApplier;
 import dev.neki.server.engine.executor.OperationRunner;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.notification.SharedListeners;
-import dev.neki.server.engine.prepare.PlanCache;
+import dev.neki.server.engine.plancache.PlanCache;
 import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.role.RoleKeys;
 import dev.neki.server.engine.routine.Interpreter;

@@ -1,12 +1,12 @@
 package dev.neki.server.engine.session;
 
 import dev.neki.server.coordinator.transaction.Transaction;
-import dev.neki.server.engine.execution.PlanningContext;
+import dev.neki.server.engine.context.PlanningContext;
+import dev.neki.server.engine.plancache.NamedStatements;
+import dev.neki.server.engine.plancache.Prepared;
+import dev.neki.server.engine.plancache.SessionObjects;
 import dev.neki.server.engine.portal.Cursor;
 import dev.neki.server.engine.portal.Portals;
-import dev.neki.server.engine.prepare.NamedStatements;
-import dev.neki.server.engine.prepare.Prepared;
-import dev.neki.server.engine.prepare.SessionObjects;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingValues;

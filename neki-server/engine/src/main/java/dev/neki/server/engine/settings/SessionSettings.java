@@ -2,8 +2,8 @@ package dev.neki.server.engine.settings;
 
 import com.github.benmanes.caffeine.cache.Interner;
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.server.engine.execution.Routing;
-import dev.neki.server.engine.transaction.TransactionalState;
+import dev.neki.server.engine.context.Routing;
+import dev.neki.server.engine.transactionblock.TransactionalState;
 import dev.neki.sidecar.Settings;
 import java.util.HashMap;
 import java.util.HashSet;

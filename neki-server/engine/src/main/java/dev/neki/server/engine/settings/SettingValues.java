@@ -10,7 +10,7 @@ import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.participant.Characteristics;
-import dev.neki.server.engine.execution.Routing;
+import dev.neki.server.engine.context.Routing;
 import dev.neki.sidecar.Settings;
 import java.nio.charset.Charset;
 import java.time.Duration;

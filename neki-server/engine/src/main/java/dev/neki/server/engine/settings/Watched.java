@@ -1,6 +1,6 @@
 package dev.neki.server.engine.settings;
 
-import dev.neki.server.engine.execution.Routing;
+import dev.neki.server.engine.context.Routing;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;

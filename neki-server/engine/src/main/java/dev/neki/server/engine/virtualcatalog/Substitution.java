@@ -17,7 +17,7 @@ import dev.neki.parser.ast.ValueFunction;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

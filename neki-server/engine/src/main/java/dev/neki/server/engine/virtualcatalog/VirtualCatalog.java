@@ -2,9 +2,9 @@ package dev.neki.server.engine.virtualcatalog;
 
 import dev.neki.server.engine.activity.Client;
 import dev.neki.server.engine.activity.ClusterActivity;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.ReportSettings;
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.ReportSettings;
+import dev.neki.server.engine.context.StatementRun;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;

@@ -6,7 +6,7 @@ import dev.neki.planner.plan.RouteParameter;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.neki.server.engine.write;
 import dev.neki.eval.Format;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.query.EmbeddedOids;
 import dev.neki.server.engine.query.RowStore;
 import dev.neki.topology.ShardId;

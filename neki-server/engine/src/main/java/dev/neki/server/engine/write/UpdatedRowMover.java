@@ -11,7 +11,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -6,7 +6,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.Upsert;
 import dev.neki.server.engine.constraint.Conflicts;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashSet;

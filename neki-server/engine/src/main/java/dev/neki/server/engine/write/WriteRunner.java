@@ -3,8 +3,8 @@ package dev.neki.server.engine.write;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.planner.plan.write.StagedWrite;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.StatementRun;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
 
 /** Runs the write plans of all of a router's sessions. */

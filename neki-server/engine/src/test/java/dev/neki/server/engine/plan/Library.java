@@ -1,7 +1,7 @@
 package dev.neki.server.engine.plan;
 
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.util.List;

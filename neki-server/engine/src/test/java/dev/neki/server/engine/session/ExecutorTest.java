@@ -7,7 +7,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.scripted.Fault;
 import dev.neki.server.coordinator.scripted.Response;
-import dev.neki.server.engine.prepare.Prepared;
+import dev.neki.server.engine.plancache.Prepared;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

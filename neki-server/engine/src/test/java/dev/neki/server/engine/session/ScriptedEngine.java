@@ -8,7 +8,7 @@ import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.plan.Library;
 import dev.neki.server.engine.routine.Interpreter;

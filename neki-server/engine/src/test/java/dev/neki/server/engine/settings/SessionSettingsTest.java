@@ -3,7 +3,7 @@ package dev.neki.server.engine.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.neki.server.engine.transaction.TransactionalState;
+import dev.neki.server.engine.transactionblock.TransactionalState;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

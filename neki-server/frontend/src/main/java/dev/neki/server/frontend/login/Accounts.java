@@ -5,7 +5,7 @@ import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;
 import java.util.List;

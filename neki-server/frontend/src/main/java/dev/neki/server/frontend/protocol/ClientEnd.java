@@ -8,7 +8,7 @@ import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.activity.Link;
-import dev.neki.server.engine.execution.ClientCopy;
+import dev.neki.server.engine.context.ClientCopy;
 import dev.neki.server.engine.session.ClientLink;
 import java.nio.charset.Charset;
 import java.time.Duration;

@@ -9,7 +9,7 @@ import dev.neki.eval.Format;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.ColumnDescription;
-import dev.neki.server.engine.execution.ClientEncoding;
+import dev.neki.server.engine.context.ClientEncoding;
 import dev.neki.server.engine.portal.Portal;
 import java.nio.charset.Charset;
 import java.util.List;

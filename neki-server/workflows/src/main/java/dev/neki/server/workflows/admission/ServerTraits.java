@@ -1,7 +1,7 @@
 package dev.neki.server.workflows.admission;
 
 import dev.neki.server.coordinator.primary.Server;
-import dev.neki.server.engine.execution.SqlFiles;
+import dev.neki.server.engine.context.SqlFiles;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

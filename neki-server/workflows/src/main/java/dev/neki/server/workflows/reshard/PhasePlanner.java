@@ -3,7 +3,7 @@ package dev.neki.server.workflows.reshard;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;

@@ -4,7 +4,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.phase.Cutover;
 import dev.neki.server.workflows.reshard.state.Goal;

@@ -2,10 +2,10 @@ package dev.neki.server.engine.foreign.ddl;
 
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Operators;
 import dev.neki.server.engine.ddl.Broadcast;
 import dev.neki.server.engine.ddl.DdlRunner;
-import dev.neki.server.engine.execution.ExecutionContext;
-import dev.neki.server.engine.execution.Operators;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.foreign.Definitions;
 import dev.neki.server.engine.routine.BlockRunner;

@@ -14,7 +14,7 @@ import dev.neki.eval.type.ValueType;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.execution.ExecutionContext;
+import dev.neki.server.engine.context.ExecutionContext;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.neki.server.coordinator.primary.Role;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.transaction.Coordinator;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.sidecar.Command;

@@ -1,7 +1,7 @@
 package dev.neki.server.workflows.reshard.importing;
 
+import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.ddl.SchemaEditor;
-import dev.neki.server.engine.execution.ExecutionContext;
 import dev.neki.server.engine.role.PoolRefresh;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;

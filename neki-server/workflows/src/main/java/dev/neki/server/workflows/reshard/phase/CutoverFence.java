@@ -5,7 +5,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.constraint.OnlineKeys;
-import dev.neki.server.engine.execution.Names;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.rows.MovePlan;

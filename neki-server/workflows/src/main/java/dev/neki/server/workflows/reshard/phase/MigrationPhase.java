@@ -1,6 +1,6 @@
 package dev.neki.server.workflows.reshard.phase;
 
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.rows.MovePlan;

@@ -2,7 +2,7 @@ package dev.neki.server.workflows.reshard.phase;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.state.Goal;

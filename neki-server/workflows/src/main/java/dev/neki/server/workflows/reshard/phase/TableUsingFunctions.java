@@ -7,7 +7,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

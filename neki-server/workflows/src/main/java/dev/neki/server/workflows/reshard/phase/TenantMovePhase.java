@@ -22,7 +22,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.server.engine.constraint.OnlineKeys;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.rows.MovePlan;

@@ -8,7 +8,7 @@ import dev.neki.parser.ast.TableRef;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalIndex;
-import dev.neki.server.engine.execution.Schema;
+import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.engine.execution.SqlFiles;
+import dev.neki.server.engine.context.SqlFiles;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.topology.ShardId;
 import java.util.LinkedHashMap;

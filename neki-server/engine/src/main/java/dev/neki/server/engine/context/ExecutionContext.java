@@ -1,0 +1,64 @@
+package dev.neki.server.engine.context;
+
+import dev.neki.eval.EvalContext;
+import dev.neki.parser.ast.Statement;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.InternalSql;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.coordinator.call.TypeOids;
+import java.util.function.Supplier;
+
+/**
+ * What the code that runs one statement sees of the router. One thread uses it at a time.
+ *
+ * <p>A runner does only the statement's own work. The executor does all that the plan's {@link StatementEffects} ask
+ * for, before and after it.
+ */
+public interface ExecutionContext {
+    /** Returns the role, the search path and the nesting under which the statement runs. */
+    Frame frame();
+
+    /** Returns the schema that the statement is planned with; after {@link #changeSchema}, the changed one. */
+    Schema schema();
+
+    /** Returns the client's transaction. */
+    Shards shards();
+
+    /** Returns the statement's parameters, and the formats in which its result is wanted. */
+    Bindings bindings();
+
+    /** Returns the settings and the clock, for the evaluator. */
+    EvalContext evaluation();
+
+    /** Returns the way to the client, for notices and COPY. */
+    ClientChannel client();
+
+    /** Returns the router's own connections, which are outside the client's transaction. */
+    InternalSql internalSql();
+
+    /** Returns the mapping between the OIDs that clients see and the other shards' own. */
+    TypeOids typeOids();
+
+    /**
+     * Says that the catalog has changed or is about to, so that the next call of {@link #schema} reads it again through
+     * the client's own connection. The transaction's commit then starts a new epoch on every shard, unless the
+     * statement's plan says that it changes only temporary objects.
+     */
+    void changeSchema();
+
+    /** Throws 57014 if the statement was cancelled or has timed out. Long loops that wait for no shard call it. */
+    void checkCanceled();
+
+    /** Returns the session's one object of this type, making it if need be. DISCARD ALL forgets them all. */
+    <T> T sessionState(Class<T> type, Supplier<T> initial);
+
+    /**
+     * Prepares a statement inside this one, through the plan cache, as if the client had sent it.
+     *
+     * @param invocation comes from this statement's {@link Frame}, as {@link Frame#part} does
+     */
+    Execution execute(Statement statement, Bindings bindings, Invocation invocation);
+
+    /** Runs work under a savepoint. If it throws, all that it has done is undone and the transaction goes on. */
+    <T> T inSubtransaction(Supplier<T> work);
+}

@@ -1,0 +1,36 @@
+package dev.neki.server.engine.context;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a statement is called, as far as the caller knows it beforehand.
+ *
+ * @param caller the frame of the statement that this one is nested in, or null for one of the client's
+ * @param wholeTransaction whether the statement is all of its transaction
+ * @param drained whether its rows are read to their end before any other statement runs
+ *
+ */
+public record Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, Origin origin) {
+    private static final Invocation AUTOCOMMIT = new Invocation(null, true, true, Origin.CLIENT);
+
+    /** Who has written a statement. Only the client's own are counted in the statistics. */
+    public enum Origin {
+        CLIENT,
+        /** The router has rewritten one of the client's, whose {@link Routing} still applies. */
+        REWRITTEN,
+        /** It is a step of the router's own, which goes wherever it must. */
+        ROUTER
+    }
+
+    /** Whether the client's routing does not apply. */
+    public boolean internal() {
+        return origin == Origin.ROUTER;
+    }
+
+    /** Returns the invocation of a statement that no other encloses. */
+    public static Invocation top(boolean wholeTransaction, boolean drained) {
+        return wholeTransaction && drained
+                ? AUTOCOMMIT
+                : new Invocation(null, wholeTransaction, drained, Origin.CLIENT);
+    }
+}

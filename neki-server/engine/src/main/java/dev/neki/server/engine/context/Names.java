@@ -1,0 +1,77 @@
+package dev.neki.server.engine.context;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.TypeName;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprints;
+import dev.neki.topology.TableName;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Goes between the names in a statement and the catalog's objects, as one role with one search path sees them.
+ *
+ * @param searchPath the elements of {@code search_path}, unquoted, with {@code $user} as it is
+ */
+public record Names(Schema schema, String role, List<String> searchPath) {
+    /** Returns the names of a running statement, in the schema as it is now. */
+    public static Names of(ExecutionContext context) {
+        return new Names(
+                context.schema(), context.frame().role(), context.frame().searchPath());
+    }
+
+    /** Returns the schemas in which a name is looked for. */
+    public List<String> path() {
+        return schema.catalog().searchPath(searchPath, role);
+    }
+
+    /** Returns the means to find what code does. */
+    public Footprints footprints() {
+        return new Footprints(schema.placements(), path(), role);
+    }
+
+    /** Finds the relation that a name means. */
+    public Optional<Relation> relation(QualifiedName name) {
+        String namespace = name.schema();
+        return namespace == null
+                ? schema.catalog().relation(path(), name.name())
+                : schema.catalog().relation(namespace, name.name());
+    }
+
+    /** Finds the table of the index that a name means. */
+    public Optional<Relation> tableOfIndex(QualifiedName index) {
+        String namespace = index.schema();
+        List<Relation> tables = schema.catalog().userObjects().relations().stream()
+                .filter(table ->
+                        table.indexes().stream().anyMatch(own -> own.name().equals(index.name())))
+                .toList();
+        return (namespace == null ? path() : List.of(namespace))
+                .stream()
+                        .flatMap(each ->
+                                tables.stream().filter(table -> table.schema().equals(each)))
+                        .findFirst();
+    }
+
+    /** Returns a reference to a relation, with its schema. */
+    public static TableRef reference(Relation relation) {
+        return TableRef.of(QualifiedName.of(relation.schema(), relation.name()));
+    }
+
+    /** Returns a type's name, with its schema. */
+    public static TypeName typeName(PgType type) {
+        return Parser.parseTypeName(QualifiedName.of(type.schema(), type.name()).toSql());
+    }
+
+    /** Returns a relation's name for SQL, with its schema. */
+    public static String sql(Relation relation) {
+        return reference(relation).name().toSql();
+    }
+
+    /** Returns the name by which the topology knows a table. */
+    public static TableName declared(Relation table, Schema schema) {
+        return new TableName(schema.database(), table.schema(), table.name());
+    }
+}

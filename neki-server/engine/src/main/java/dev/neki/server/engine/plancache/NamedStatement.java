@@ -1,0 +1,84 @@
+package dev.neki.server.engine.plancache;
+
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A statement that the client holds. It is prepared again when the schema or the settings change. */
+public final class NamedStatement {
+    private final Preparer preparer;
+    private Prepared prepared;
+    private boolean resultKnown;
+
+    public NamedStatement(Preparer preparer, Prepared prepared) {
+        this.preparer = preparer;
+        this.prepared = prepared;
+    }
+
+    /** Returns the statement as it was last prepared. */
+    public Prepared last() {
+        return prepared;
+    }
+
+    /** Returns the statement if it still holds. It never blocks. */
+    public @Nullable Prepared cached() {
+        return preparer.isCurrent(prepared) ? prepared : null;
+    }
+
+    /** Returns the statement, preparing it again if need be. */
+    public Prepared current() {
+        return current(false);
+    }
+
+    /** Whether another router may have changed the schema unheard, before the client first learns the statement's types. */
+    public boolean mayMissAChange() {
+        return !resultKnown && prepared.dependsOnSchema() && preparer.hasOtherRouters();
+    }
+
+    /** Returns the statement for a Describe, which no shard's answer would show to be out of date. It blocks. */
+    public Prepared latest() {
+        if (mayMissAChange()) {
+            preparer.catchUp();
+        }
+        return current(true);
+    }
+
+    private Prepared current(boolean describing) {
+        if (cached() == null) {
+            Prepared fresh = preparer.prepare(
+                    prepared.text(), resultKnown || !describing ? prepared.fixedTypes() : prepared.declaredTypes());
+            if (resultKnown && prepared.text().isDml() && !Objects.equals(shape(prepared), shape(fresh))) {
+                throw Diagnostic.error(SqlState.FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
+                        // Drivers know by this routine that they should prepare the statement again.
+                        .with(Diagnostic.Field.ROUTINE, "RevalidateCachedQuery")
+                        .toException();
+            }
+            prepared = fresh;
+        }
+        return prepared;
+    }
+
+    /** Returns the columns for the client, or null if there are no rows. */
+    public @Nullable List<ColumnDescription> describe() {
+        markResultKnown();
+        return prepared.columns();
+    }
+
+    /** Takes note that the client has seen the columns, or rows, and so relies on them. */
+    public void markResultKnown() {
+        resultKnown = true;
+    }
+
+    private static @Nullable List<ColumnDescription> shape(Prepared statement) {
+        List<ColumnDescription> columns = statement.columns();
+        return columns == null
+                ? null
+                : columns.stream()
+                        .map(column -> new ColumnDescription(
+                                column.name(), 0, 0, column.typeOid(), 0, column.typeModifier(), false))
+                        .toList();
+    }
+}

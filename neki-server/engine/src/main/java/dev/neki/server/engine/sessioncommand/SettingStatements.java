@@ -1,0 +1,273 @@
+package dev.neki.server.engine.sessioncommand;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.SettingStatement;
+import dev.neki.parser.ast.TransactionMode;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
+import dev.neki.server.engine.context.ClientEncoding;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Routing;
+import dev.neki.server.engine.context.StatementRun;
+import dev.neki.server.engine.context.StatementRuns;
+import dev.neki.server.engine.pinning.PinnedConnections;
+import dev.neki.server.engine.schema.SessionSchema;
+import dev.neki.server.engine.settings.SessionSettings;
+import dev.neki.server.engine.settings.SettingChange;
+import dev.neki.server.engine.settings.SettingSql;
+import dev.neki.server.engine.settings.Watched;
+import dev.neki.server.engine.transactionblock.SessionShards;
+import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs SET, RESET and SHOW.
+ *
+ * <p>A shard is only ever told SET LOCAL, so its connection is clean after the transaction. One shard checks the value
+ * and spells it; the others hear of it with their next request; the session keeps it for later transactions.
+ */
+record SettingStatements(
+        SessionShards session,
+        SessionSettings settings,
+        TransactionBlock block,
+        SessionSchema schema,
+        PinnedConnections pins,
+        ExecutionContext context) {
+    private static final Set<String> IDENTITY = Set.of("role", "session_authorization");
+
+    StatementRun run(SettingStatement statement) {
+        switch (statement) {
+            case SettingStatement.SetParameter set -> set(set);
+            case SettingStatement.SetFromCurrent set ->
+                setTo(lower(set.name()), valueOf(lower(set.name())), set.local());
+            case SettingStatement.SetTransaction set -> setTransaction(set);
+            case SettingStatement.Reset reset -> reset(lower(reset.name()), false);
+            case SettingStatement.ResetAll all -> resetAll();
+            case SettingStatement.SetSnapshot snapshot ->
+                SharedSnapshots.adopt(snapshot.id(), session.transaction(), context);
+        }
+        boolean resets = statement instanceof SettingStatement.Reset || statement instanceof SettingStatement.ResetAll;
+        return StatementRuns.done(resets ? "RESET" : "SET");
+    }
+
+    StatementRun show(String name, String sql) {
+        String own = settings.routersOwn().get(lower(name));
+        if (own != null) {
+            return StatementRuns.ofLines(List.of(own), "SHOW");
+        }
+        ShardCall call = ShardCall.read(shard(), sql, context.bindings())
+                .with(Trait.DRAINED)
+                .with(Trait.NO_SNAPSHOT);
+        ShardResult shown = context.shards().run(call);
+        if (!lower(name).equals("all")) {
+            return StatementRuns.of(shown);
+        }
+        Map<String, String> routers = settings.routersOwn();
+        return StatementRuns.ofRows(
+                shown.text().stream()
+                        .map(row -> Arrays.asList(row.get(0), routers.getOrDefault(row.get(0), row.get(1)), row.get(2)))
+                        .toList(),
+                "SHOW");
+    }
+
+    private void set(SettingStatement.SetParameter set) {
+        String name = lower(set.name());
+        if (set.local()) {
+            warnOutsideBlock("SET LOCAL");
+        }
+        String first =
+                !set.values().isEmpty() && set.values().getFirst() instanceof Literal literal ? literal.value() : null;
+        if (set.values().isEmpty()) {
+            reset(name, set.local());
+        } else if (first != null && (name.equals(Watched.CLIENT_ENCODING) || name.startsWith("transaction_"))) {
+            setTo(name, first, set.local());
+        } else {
+            apply(name, new SettingStatement.SetParameter(true, set.name(), set.values()).toSql(), set.local(), false);
+        }
+    }
+
+    /** Returns a setting as SHOW spells it. */
+    String valueOf(String name) {
+        String own = settings.routersOwn().get(name);
+        return own != null ? own : onShard("SHOW " + SettingSql.name(name)).getFirst();
+    }
+
+    void setTo(String name, String value, boolean local) {
+        TransactionMode mode = mode(name, lower(value));
+        if (mode != null) {
+            block.setModes(List.of(mode));
+        } else if (name.equals(Watched.CLIENT_ENCODING)) {
+            String encoding = ClientEncoding.canonicalName(
+                    session.internalSql(), session.authoritative(), session.database(), value);
+            settings.apply(new SettingChange(Map.of(), Set.of(), Map.of(name, encoding)), local);
+        } else {
+            apply(name, SettingSql.setLocal(name, value), local, false);
+        }
+    }
+
+    private static @Nullable TransactionMode mode(String name, String value) {
+        boolean on = Set.of("on", "true", "t", "yes", "y", "1").contains(value);
+        boolean off = Set.of("off", "false", "f", "no", "n", "0").contains(value);
+        if (name.equals("transaction_read_only") && (on || off)) {
+            return on ? TransactionMode.READ_ONLY : TransactionMode.READ_WRITE;
+        }
+        if (name.equals("transaction_deferrable") && (on || off)) {
+            return on ? TransactionMode.DEFERRABLE : TransactionMode.NOT_DEFERRABLE;
+        }
+        for (Isolation level : Isolation.values()) {
+            if (name.equals("transaction_isolation") && value.equals(words(level.name()))) {
+                return TransactionMode.valueOf("ISOLATION_LEVEL_" + level);
+            }
+        }
+        return null;
+    }
+
+    private void reset(String name, boolean local) {
+        // TO DEFAULT would give each shard its own default.
+        String atLogin = name.equals(Watched.CLIENT_ENCODING) || Watched.SAME_ON_ALL_SHARDS.contains(name)
+                ? settings.atLogin().find(name)
+                : settings.atLogin().overrides().get(name);
+        if (atLogin != null) {
+            setTo(name, atLogin, local);
+        } else {
+            apply(name, "SET LOCAL " + SettingSql.name(name) + " TO DEFAULT", local, true);
+        }
+    }
+
+    private void resetAll() {
+        for (String name : settings.overriddenNames()) {
+            if (!IDENTITY.contains(name)) {
+                reset(name, false);
+            }
+        }
+        reset(Watched.CLIENT_ENCODING, false);
+    }
+
+    private void setTransaction(SettingStatement.SetTransaction set) {
+        if (!set.session()) {
+            warnOutsideBlock("SET TRANSACTION");
+            block.setModes(set.modes());
+            return;
+        }
+        for (TransactionMode mode : set.modes()) {
+            String words = words(mode.name());
+            if (words.startsWith("isolation level ")) {
+                setTo("default_transaction_isolation", words.substring("isolation level ".length()), set.local());
+            } else if (words.startsWith("read ")) {
+                setTo("default_transaction_read_only", String.valueOf(words.endsWith("only")), set.local());
+            } else {
+                setTo("default_transaction_deferrable", String.valueOf(!words.startsWith("not")), set.local());
+            }
+        }
+    }
+
+    /** Runs a SET LOCAL on one shard, and takes over what it has done. */
+    private void apply(String name, String setLocal, boolean local, boolean resets) {
+        if (name.equals("seed")) {
+            onShard(session.authoritative(), setLocal);
+            pins.keepToTheEnd(List.of(session.authoritative()));
+            return;
+        }
+        List<String> names = new ArrayList<>(List.of(name));
+        if (IDENTITY.contains(name)) {
+            names.addAll(List.of("role", "session_authorization", "is_superuser"));
+        }
+        StringBuilder script = new StringBuilder(setLocal);
+        names.forEach(shown -> script.append("; SHOW ").append(SettingSql.name(shown)));
+        boolean ownTimeout = Watched.OWN_TIMEOUTS.contains(name);
+        if (ownTimeout) {
+            script.append("; ").append(SettingSql.setLocal(name, "0"));
+        }
+        boolean learns = settings.isNewCustom(name);
+        if (learns) {
+            settings.mayDefine(Set.of(name));
+            script.insert(0, "SET LOCAL %1$s TO DEFAULT; SHOW %1$s; ".formatted(SettingSql.name(name)));
+        }
+        List<String> values = new ArrayList<>(inPlaceOf(name, script.toString()));
+        if (learns) {
+            settings.learnCustom(name, values.removeFirst());
+        }
+        Map<String, String> watched = new HashMap<>();
+        for (int index = 0; index < names.size(); index++) {
+            if (Watched.ALL.contains(names.get(index))) {
+                watched.put(names.get(index), values.get(index));
+            }
+        }
+        // A new session user has no role set.
+        Set<String> cleared = name.equals("session_authorization") ? Set.of("role") : Set.of();
+        settings.apply(
+                resets
+                        ? new SettingChange(Map.of(), cleared.isEmpty() ? Set.of(name) : IDENTITY, watched)
+                        : new SettingChange(Map.of(name, values.getFirst()), cleared, watched),
+                local);
+        if (name.equals(Routing.SHARD)) {
+            Routing.checkShard(
+                    settings.current().routing().shard(), context.schema().topology());
+        }
+        if (!ownTimeout) {
+            session.transaction().replay(setLocal);
+        }
+    }
+
+    /** A value that no connection takes any longer, such as a dropped role, must not keep the client from replacing it. */
+    private List<String> inPlaceOf(String name, String script) {
+        boolean first = session.transaction().isPristine() && !block.inBlock();
+        try {
+            return onShard(script);
+        } catch (PostgresException failure) {
+            if (!first
+                    || !settings.committed().overrides().containsKey(name)
+                    || failure.sqlState().equals(SqlState.QUERY_CANCELED)) {
+                throw failure;
+            }
+            session.transaction().rollBack();
+            return settings.without(name, () -> onShard(script));
+        }
+    }
+
+    private List<String> onShard(String script) {
+        return onShard(shard(), script);
+    }
+
+    private ShardId shard() {
+        return session.coordinator().serving(schema.shardsThatKnowAllNames());
+    }
+
+    private List<String> onShard(ShardId shard, String script) {
+        ShardCall call = ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
+        return context.shards().run(call).text().stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .toList();
+    }
+
+    private void warnOutsideBlock(String command) {
+        if (!block.inBlock()) {
+            context.client()
+                    .notice(Diagnostic.warning(
+                            SqlState.NO_ACTIVE_SQL_TRANSACTION, command + " can only be used in transaction blocks"));
+        }
+    }
+
+    private static String words(String constant) {
+        return lower(constant).replace('_', ' ');
+    }
+
+    private static String lower(String name) {
+        return name.toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.neki.server.engine.sessioncommand;
+
+import dev.neki.parser.ast.SettingStatement;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.StatementRun;
+import dev.neki.server.engine.context.StatementRuns;
+import dev.neki.server.engine.plan.CommandPlan;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Exports and imports a snapshot of all shards. Its name joins the shards' own, so that any router can read it. */
+final class SharedSnapshots {
+    private static final String SEPARATOR = "/";
+
+    private SharedSnapshots() {}
+
+    static StatementRun export(ExecutionContext context) {
+        List<ShardCall> calls = context.schema().topology().shards().stream()
+                .map(shard -> ShardCall.read(
+                        shard, "SELECT pg_catalog." + CommandPlan.ExportSnapshot.FUNCTION + "()", Bindings.NONE))
+                .toList();
+        String name = context.shards().openTogether(calls).stream()
+                .map(rows -> rows.collect().value())
+                .collect(Collectors.joining(SEPARATOR));
+        return StatementRuns.ofLines(List.of(name), "SELECT 1");
+    }
+
+    static void adopt(String name, Transaction transaction, ExecutionContext context) {
+        List<ShardId> shards = context.schema().topology().shards();
+        String[] parts = name.split(SEPARATOR, -1);
+        if (parts.length != shards.size()) {
+            throw Diagnostic.error(SqlState.INVALID_PARAMETER_VALUE, "invalid snapshot identifier: \"" + name + "\"")
+                    .withHint("Export one for all shards with the statement SELECT pg_export_snapshot().")
+                    .toException();
+        }
+        List<ShardCall> calls = new ArrayList<>();
+        for (ShardId shard : shards) {
+            String sql = new SettingStatement.SetSnapshot(false, parts[calls.size()]).toSql();
+            calls.add(ShardCall.script(shard, sql).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH));
+        }
+        context.shards().connect(shards);
+        context.shards().runAll(calls);
+        transaction.snapshotImported();
+    }
+}
