@@ -16,11 +16,11 @@ import org.slf4j.LoggerFactory;
 final class PeriodicTasks implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeriodicTasks.class);
 
-    /** Enough that a chore which waits for a shard delays no other. */
+    /** Enough that a task which waits for a shard delays no other. */
     private static final int THREADS = 8;
 
     private final ScheduledExecutorService executor = Executors.newScheduledThreadPool(
-            THREADS, Thread.ofVirtual().name("neki-chore").factory());
+            THREADS, Thread.ofVirtual().name("neki-periodic").factory());
 
     void every(Duration pause, String what, Runnable work) {
         everyFor(pause, what, () -> List.of(work), Runnable::run);

@@ -111,7 +111,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Whether its holder has leave to keep it for good. Any thread may call it. */
+    /** Whether its holder has a permit to pin it. Any thread may call it. */
     public boolean isPinned() {
         return pinned;
     }

@@ -45,7 +45,7 @@ public final class Pool {
     private final Limits limits;
     private final Connector connector;
     private final Set<Slot> all = new HashSet<>();
-    private final WaitingLines lines;
+    private final WaitingLines queues;
 
     /** The longest idle comes first. */
     private final List<Slot> idle = new ArrayList<>();
@@ -62,7 +62,7 @@ public final class Pool {
     private long evicted;
 
     public Pool(String name, int capacity, int reserve, Limits limits, Connector connector) {
-        this.lines = new WaitingLines(capacity - reserve);
+        this.queues = new WaitingLines(capacity - reserve);
         this.name = name;
         this.capacity = capacity;
         this.maxPinned = (capacity - reserve) * 3 / 4;
@@ -72,7 +72,7 @@ public final class Pool {
 
     /** Lends a connection if one is idle on the caller's loop and nobody waits. */
     public synchronized @Nullable Slot tryBorrow(Login login, Settings settings, EventLoop loop, boolean holdsOthers) {
-        while (lines.admitsAtOnce(holdsOthers)) {
+        while (queues.admitsAtOnce(holdsOthers)) {
             int index = findIdle(login, settings, loop);
             if (index < 0) {
                 break;
@@ -81,7 +81,7 @@ public final class Pool {
             if (slot.connection().isAlive()) {
                 loans++;
                 slot.firstLoan = !holdsOthers;
-                lines.countFirstLoans(holdsOthers ? 0 : 1);
+                queues.countFirstLoans(holdsOthers ? 0 : 1);
                 return slot;
             }
         }
@@ -132,7 +132,7 @@ public final class Pool {
         long now = System.nanoTime();
         retireIdle(slot ->
                 isOld(slot, now) || now - slot.idleSince > limits.idleTimeout().toNanos());
-        for (Waiter late : lines.removeWhile(
+        for (Waiter late : queues.removeWhile(
                 waiter -> now - waiter.since > limits.queueTimeout().toNanos())) {
             timeouts++;
             fail(late, exhausted());
@@ -153,7 +153,7 @@ public final class Pool {
 
     public synchronized List<Sidecar.Waiting> waiters() {
         long now = System.nanoTime();
-        return lines.stream()
+        return queues.stream()
                 .map(waiter -> new Sidecar.Waiting(
                         waiter.owner, waiter.holdsOthers, TimeUnit.NANOSECONDS.toMicros(now - waiter.since)))
                 .toList();
@@ -162,7 +162,7 @@ public final class Pool {
     public synchronized PoolStatistics statistics() {
         long waitMicros = TimeUnit.NANOSECONDS.toMicros(waitNanos);
         return new PoolStatistics(
-                name, capacity, size, idle.size(), lines.size(), loans, waits, waitMicros, timeouts, opened, evicted);
+                name, capacity, size, idle.size(), queues.size(), loans, waits, waitMicros, timeouts, opened, evicted);
     }
 
     /** Closes the connections that are lent, at once. The result waits until their borrowers can hear no more. */
@@ -181,7 +181,7 @@ public final class Pool {
     public synchronized void close() {
         closed = true;
         Diagnostic cause = Failures.closed(connector.shard());
-        lines.removeWhile(waiter -> true).forEach(waiter -> fail(waiter, cause));
+        queues.removeWhile(waiter -> true).forEach(waiter -> fail(waiter, cause));
         List<Slot> retired = retireIdle(slot -> true);
         all.stream()
                 .filter(slot -> !retired.contains(slot))
@@ -193,16 +193,16 @@ public final class Pool {
             fail(waiter, Failures.closed(connector.shard()));
         } else if (!waiter.result.isDone()) {
             if (first) {
-                lines.of(waiter).addFirst(waiter);
+                queues.of(waiter).addFirst(waiter);
             } else {
-                lines.of(waiter).addLast(waiter);
+                queues.of(waiter).addLast(waiter);
             }
             dispatch();
         }
     }
 
     private synchronized void leave(Waiter waiter, boolean served) {
-        lines.of(waiter).remove(waiter);
+        queues.of(waiter).remove(waiter);
         if (served) {
             loans++;
             waits++;
@@ -212,7 +212,7 @@ public final class Pool {
 
     private void dispatch() {
         while (size < capacity || !idle.isEmpty()) {
-            SequencedSet<Waiter> queue = lines.next();
+            SequencedSet<Waiter> queue = queues.next();
             if (queue.isEmpty()) {
                 return;
             }
@@ -220,7 +220,7 @@ public final class Pool {
             Waiter next = size < capacity || first.passedOver >= WaitingLines.BYPASS ? first : bestFit(queue);
             first.passedOver++;
             queue.remove(next);
-            lines.countFirstLoans(next.holdsOthers ? 0 : 1);
+            queues.countFirstLoans(next.holdsOthers ? 0 : 1);
             serve(next);
         }
     }
@@ -264,7 +264,7 @@ public final class Pool {
             open(waiter);
         } else {
             Slot victim = idle.removeFirst();
-            victim.heir = waiter;
+            victim.successor = waiter;
             evicted++;
             retire(victim);
         }
@@ -343,11 +343,11 @@ public final class Pool {
     }
 
     private synchronized void withdrawGrant(Waiter waiter) {
-        lines.countFirstLoans(waiter.holdsOthers ? 0 : -1);
+        queues.countFirstLoans(waiter.holdsOthers ? 0 : -1);
     }
 
     private void endLoan(Slot slot) {
-        lines.countFirstLoans(slot.firstLoan ? -1 : 0);
+        queues.countFirstLoans(slot.firstLoan ? -1 : 0);
         slot.firstLoan = false;
     }
 
@@ -379,10 +379,10 @@ public final class Pool {
         endLoan(slot);
         all.remove(slot);
         idle.remove(slot);
-        if (slot.heir == null) {
+        if (slot.successor == null) {
             vacate();
         } else {
-            open(slot.heir);
+            open(slot.successor);
         }
     }
 

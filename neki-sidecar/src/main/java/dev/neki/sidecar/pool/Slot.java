@@ -21,7 +21,7 @@ public final class Slot {
 
     /** Whose connection opens in this slot once this one has closed. */
     @Nullable
-    Waiter heir;
+    Waiter successor;
 
     Slot(Connection connection) {
         this.connection = connection;

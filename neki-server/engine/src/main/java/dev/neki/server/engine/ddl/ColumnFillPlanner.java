@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Plans the adding of columns whose values the shards cannot each compute for themselves.
  *
- * <p>A default that reads the clock is computed once. One that draws from a sequence, or is volatile on a reference
+ * <p>A default that reads the clock is computed once. One that calls nextval, or is volatile on a reference
  * table, is added bare; then an UPDATE that the router plans fills it, and only then come its constraints.
  */
 final class ColumnFillPlanner {

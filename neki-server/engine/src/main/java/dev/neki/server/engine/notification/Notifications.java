@@ -108,7 +108,10 @@ public final class Notifications implements Subscriber, TransactionalState {
         now = new Channels(ImmutableSet.copyOf(channels), now.lent());
     }
 
-    /** Comes before code that may change the session. */
+    /**
+     * Comes before code that may change the session. If that may LISTEN or UNLISTEN, the session's own connection first listens
+     * on the session's channels, so that the code finds them there.
+     */
     public void beforeCode(boolean mayListen) {
         if (now.channels().isEmpty()) {
             now = new Channels(Set.of(), true);
@@ -122,7 +125,7 @@ public final class Notifications implements Subscriber, TransactionalState {
         }
     }
 
-    /** Comes before anything that may send a notification. */
+    /** Marks the transaction's notifications as this session's, since Postgres would name the pooled connection as their sender. */
     public void sign() {
         session.transaction().writeFirst(session.authoritative(), Signatures.opening(processId()));
         session.transaction().hook(Closing.class, Closing::new);
@@ -135,7 +138,7 @@ public final class Notifications implements Subscriber, TransactionalState {
         }
     }
 
-    /** Takes note of a statement, whose client must have all earlier notifications when its transaction is over. */
+    /** As in Postgres, a client has all notifications from before its statement by the time that its transaction ends. */
     @Override
     public void onStatement() {
         behind = !committed.channels().isEmpty();

@@ -104,7 +104,7 @@ public final class PinnedConnections implements TransactionalState {
         readAtCommit(session.authoritative());
     }
 
-    /** Comes before a statement that may take a lock which outlives even its failure. */
+    /** Pins the connection before code runs. An advisory lock that it takes stays held even if the statement then fails. */
     public void beforeChange() {
         unchecked = true;
         session.transaction().pin(session.authoritative(), true);
@@ -208,7 +208,7 @@ public final class PinnedConnections implements TransactionalState {
         }
     }
 
-    /** Lets the connection go if a transaction that was not read back has left nothing on it. It then blocks. */
+    /** After a rollback nothing has been read back, so this asks the connection what it still holds, and unpins it if nothing. */
     @Override
     public void afterEnd(boolean committed) {
         settings.endTransaction();
@@ -225,7 +225,7 @@ public final class PinnedConnections implements TransactionalState {
         }
     }
 
-    /** Has a check that has failed tried again, once for each statement. */
+    /** If reading the connection back has failed, the connection stays pinned, and each later statement's end tries again. */
     @Override
     public void onStatement() {
         unchecked |= inDoubt;

@@ -33,7 +33,9 @@ record Describer(SessionShards session, List<ShardId> candidates, Schema schema)
         // Under REPEATABLE READ, the snapshot that Parse takes must be one with the other shards'.
         boolean takesSnapshot =
                 !(text.syntax() instanceof SessionStatement.Show || text.syntax() instanceof CursorStatement.Fetch);
-        // Elsewhere it could wait for the transaction's own locks, or miss its settings.
+        // A transaction that has begun describes on its own connection. Another could wait for this transaction's
+        // locks, and
+        // would not have its settings.
         boolean inTransaction = !session.transaction().isPristine();
         List<ShardId> shards = declaredTypes.stream().anyMatch(TypeOids::isUserDefined)
                 ? List.of(session.authoritative())

@@ -33,12 +33,15 @@ public final class NamedStatement {
         return current(false);
     }
 
-    /** Whether another router may have changed the schema unheard, before the client first learns the statement's types. */
+    /**
+     * Whether the description that the client is about to get may be out of date. This router learns of another router's DDL
+     * only when a shard rejects a request as stale, and a Describe sends no request.
+     */
     public boolean mayMissAChange() {
         return !resultKnown && prepared.dependsOnSchema() && preparer.hasOtherRouters();
     }
 
-    /** Returns the statement for a Describe, which no shard's answer would show to be out of date. It blocks. */
+    /** Returns the statement for a Describe, after asking for the latest epoch if {@link #mayMissAChange}. It blocks. */
     public Prepared latest() {
         if (mayMissAChange()) {
             preparer.catchUp();

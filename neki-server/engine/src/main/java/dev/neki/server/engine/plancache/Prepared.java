@@ -115,7 +115,10 @@ public final class Prepared {
         return requireNonNull(basis).schema();
     }
 
-    /** Whether it has met a deadlock by learning late which shards it needs, and so borrows from all, in order. */
+    /**
+     * Whether it takes a connection to every shard, in shard order, before it starts. A statement that learns its shards as
+     * it runs takes connections in any order, and does this once it has met a deadlock over full pools.
+     */
     public boolean connectsFirst() {
         return connectsFirst;
     }

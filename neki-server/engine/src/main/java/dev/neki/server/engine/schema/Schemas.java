@@ -97,7 +97,7 @@ public final class Schemas {
         return databases.values().stream().filter(DatabaseSchema::wasRead).toList();
     }
 
-    /** Returns those of them that have clients, or have had some lately. Chores cost a connection to each shard. */
+    /** Returns those of them that have clients, or have had some lately. Periodic tasks cost a connection to each shard. */
     public Collection<DatabaseSchema> visited() {
         Set<String> names = new HashSet<>(latelyLeft.asMap().keySet());
         clients.values().forEach(client -> names.add(client.database()));

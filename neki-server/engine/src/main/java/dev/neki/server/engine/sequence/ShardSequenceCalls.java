@@ -130,7 +130,7 @@ public final class ShardSequenceCalls implements RunWatch {
         };
         return sessionHasIt
                 ? PostgresException.unsupported(
-                        "currval and lastval in a function or a block know only what its transaction has drawn on the shard",
+                        "currval and lastval in a function or a block know only what its transaction has taken from sequences on the shard",
                         "Pass the value as an argument, or take it from RETURNING.")
                 : failure;
     }

@@ -224,7 +224,10 @@ record SettingStatements(
         }
     }
 
-    /** A value that no connection takes any longer, such as a dropped role, must not keep the client from replacing it. */
+    /**
+     * Runs a script that replaces a setting. Each connection is first given the session's old value, which fails if that is
+     * no longer valid, as a dropped role is not. The script is then tried again without it.
+     */
     private List<String> inPlaceOf(String name, String script) {
         boolean first = session.transaction().isPristine() && !block.inBlock();
         try {

@@ -71,7 +71,10 @@ public final class TransactionBlock {
         }
     }
 
-    /** Does the same for a simple query. One that comes in a pipeline leaves the commit to the Sync. */
+    /**
+     * Does the same for a simple query. Postgres does not commit after one that follows extended-protocol statements with no
+     * Sync between, so the transaction is then treated as a block until that Sync comes.
+     */
     public void startQuery() {
         startStatement();
         if (pipelined && status == TransactionStatus.IDLE) {
@@ -97,7 +100,7 @@ public final class TransactionBlock {
         return Instant.EPOCH.plus(statementMicros, ChronoUnit.MICROS);
     }
 
-    /** Whether a statement that the transaction's end follows would be all of it. */
+    /** Whether nothing has happened in the transaction yet, so that the next statement can be all of it. */
     public boolean isFresh() {
         return status == TransactionStatus.IDLE && !used && transaction.isPristine();
     }
@@ -170,7 +173,7 @@ public final class TransactionBlock {
         return transaction.endsAtOnce() && states.onlyShardsHaveWork();
     }
 
-    /** Whether the shards may commit before the statement or the Sync that asks for it has run. */
+    /** Whether the event loop can start the commit on the shards by itself, because nothing in the router has work to do first. */
     public boolean canStartCommit() {
         return transaction.canStartCommit() && states.onlyShardsHaveWork();
     }
@@ -265,7 +268,7 @@ public final class TransactionBlock {
         return commit ? "COMMIT" : "ROLLBACK";
     }
 
-    /** A failure undoes the modes that a transaction has set, and not those that it has from AND CHAIN. */
+    /** Keeps the modes that AND CHAIN has passed on. An error undoes SET TRANSACTION, but must bring these back. */
     private void inherit(Characteristics chained) {
         inherited = chained;
         transaction.setCharacteristics(chained);

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the stand-ins need from the session that uses them. */
+/** What the replacements need from the session that uses them. */
 public interface OwnSession extends Client {
     /** Returns the settings that the router keeps to itself, as SHOW spells them. */
     Map<String, String> ownSettings();

@@ -24,7 +24,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
- * {@code pg_cancel_backend} and {@code pg_terminate_backend}. Their stand-ins learn whom they may signal and note whom
+ * {@code pg_cancel_backend} and {@code pg_terminate_backend}. Their replacements learn whom they may signal and note whom
  * they do; the router checks that again, and signals when the statement has run.
  */
 final class Signals {

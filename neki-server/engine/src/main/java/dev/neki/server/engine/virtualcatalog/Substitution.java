@@ -28,9 +28,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement with stand-ins in place of the originals.
+ * A statement with replacements in place of the originals.
  *
- * @param reports what the stand-ins read
+ * @param reports what the replacements read
  * @param sizes the calls of size functions, as the client wrote them
  */
 public record Substitution(Statement statement, Set<String> reports, List<FunctionCall> sizes) {
@@ -118,7 +118,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         Node replace(Node node) {
             if (node instanceof TableRef table && VIEWS.containsKey(table.name().name()) && isOriginal(table)) {
                 reports.add(VIEWS.get(table.name().name()));
-                return table.withName(standIn(table.name()));
+                return table.withName(replacement(table.name()));
             }
             if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {
                 reports.add(SESSION);
@@ -138,7 +138,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             }
             if (FUNCTIONS.containsKey(name) && isOriginal(call)) {
                 reports.add(FUNCTIONS.get(name));
-                return FunctionCall.of(standIn(call.name()), call.arguments());
+                return FunctionCall.of(replacement(call.name()), call.arguments());
             }
             if (Sizes.FUNCTIONS.contains(name) && schema.topology().shards().size() > 1 && isOriginal(call)) {
                 reports.add(name);
@@ -146,13 +146,13 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 // As a subquery, the report is read once and not for each row.
                 List<Expression> arguments = new ArrayList<>(call.arguments());
                 arguments.addFirst(Parser.parseExpression("(SELECT __neki.report('" + name + "'))"));
-                return FunctionCall.of(standIn(call.name()), arguments);
+                return FunctionCall.of(replacement(call.name()), arguments);
             }
             if (name.equals("current_setting") && !call.arguments().isEmpty() && isOriginal(call)) {
                 String setting = constant(call.arguments().getFirst());
                 if (setting == null || ownSettings.contains(setting.toLowerCase(Locale.ROOT))) {
                     reports.add(SESSION);
-                    return FunctionCall.of(standIn(call.name()), call.arguments());
+                    return FunctionCall.of(replacement(call.name()), call.arguments());
                 }
             }
             return call;
@@ -187,7 +187,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                     : name.isSystem();
         }
 
-        private static QualifiedName standIn(QualifiedName original) {
+        private static QualifiedName replacement(QualifiedName original) {
             return QualifiedName.of(Placements.INTERNAL_SCHEMA, original.name());
         }
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
-/** Runs statements that have stand-ins. */
+/** Runs statements that have replacements. */
 public final class VirtualCatalog {
     private final ClusterActivity clusterActivity;
 
@@ -17,7 +17,7 @@ public final class VirtualCatalog {
         this.clusterActivity = clusterActivity;
     }
 
-    /** Reports what the stand-ins read, starts the statement, and sends the signals that it asks for. */
+    /** Reports what the replacements read, starts the statement, and sends the signals that it asks for. */
     public StatementRun run(
             Substitution substitution, OwnSession session, ExecutionContext context, Supplier<StatementRun> statement) {
         for (String name : substitution.reports()) {

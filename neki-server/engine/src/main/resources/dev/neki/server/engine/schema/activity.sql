@@ -24,7 +24,7 @@ FROM jsonb_to_recordset(__neki.report('statements')) AS s (
 CREATE OR REPLACE FUNCTION __neki.reset_statements() RETURNS void LANGUAGE sql
 RETURN __neki.request('{"kind": "reset_statements"}');
 
--- Stand-ins, which the router puts in place of Postgres's functions and views of the same names.
+-- The virtual catalog, which the router puts in place of Postgres's functions and views of the same names.
 CREATE OR REPLACE FUNCTION __neki.pg_backend_pid() RETURNS integer LANGUAGE sql STABLE
 RETURN (__neki.report('session') ->> 'pid')::integer;
 

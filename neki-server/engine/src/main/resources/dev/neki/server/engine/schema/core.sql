@@ -173,7 +173,7 @@ BEGIN
     END IF;
 END $$;
 
--- Whether rows are only being moved between shards, so that their keys need no upkeep. Any role can make the setting.
+-- Whether rows are only being moved between shards, so that their keys need no constraint maintenance. Any role can make the setting.
 CREATE OR REPLACE FUNCTION pg_neki.is_moving_rows() RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 DECLARE
     setting text := coalesce(current_setting('__neki.raw_rows', true), '');

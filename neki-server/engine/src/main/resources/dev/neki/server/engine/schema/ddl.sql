@@ -3,19 +3,19 @@
 CREATE OR REPLACE FUNCTION __neki.exhaust_sequences(permit text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    twin record;
+    disabled record;
 BEGIN
     PERFORM __neki.require_permit(permit);
-    FOR twin IN
+    FOR disabled IN
         SELECT s.seqrelid::regclass AS name, s.seqcycle, CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE s.seqmin END AS bound
         FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
         WHERE c.relpersistence <> 't'
     LOOP
-        IF twin.seqcycle THEN
-            EXECUTE format('ALTER SEQUENCE %s NO CYCLE', twin.name);
+        IF disabled.seqcycle THEN
+            EXECUTE format('ALTER SEQUENCE %s NO CYCLE', disabled.name);
         END IF;
-        IF pg_sequence_last_value(twin.name) IS DISTINCT FROM twin.bound THEN
-            PERFORM setval(twin.name, twin.bound);
+        IF pg_sequence_last_value(disabled.name) IS DISTINCT FROM disabled.bound THEN
+            PERFORM setval(disabled.name, disabled.bound);
         END IF;
     END LOOP;
 END $$;

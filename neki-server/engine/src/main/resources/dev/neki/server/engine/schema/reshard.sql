@@ -188,7 +188,7 @@ BEGIN
             ' SELECT count(*) FROM written', shadow, literal, same));
 END $$;
 
--- Gives a filled shadow a twin of each index of its original.
+-- Gives a filled shadow a copy of each index of its original.
 CREATE OR REPLACE FUNCTION __neki.index_shadow(wanted text) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);

@@ -96,10 +96,10 @@ final class SimpleQueries {
         if (statement.parameterTypes().size() > bindings.count()) {
             throw Diagnostic.error("42P02", "there is no parameter $1").toException();
         }
-        String standIn = SettingsUpdate.query(statement);
-        if (standIn != null) {
+        String setConfig = SettingsUpdate.query(statement);
+        if (setConfig != null) {
             tag = SettingsUpdate.TAG;
-            handler.offload(() -> prepared = session.preparer().prepare(standIn, List.of()));
+            handler.offload(() -> prepared = session.preparer().prepare(setConfig, List.of()));
             return;
         }
         boolean last = remaining.isEmpty();

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 @SuppressWarnings("FutureReturnValueIgnored") // The timer's task logs its own failures.
 public final class ServerAdmission implements ServerCheck, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ServerAdmission.class);
-    private static final Duration UPKEEP_PAUSE = Duration.ofSeconds(1);
+    private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
 
     private final ShardDirectory directory;
     private final Membership membership;
@@ -60,7 +60,7 @@ public final class ServerAdmission implements ServerCheck, AutoCloseable {
     public void start() {
         recordIdentities();
         logRefusals();
-        long pause = UPKEEP_PAUSE.toMillis();
+        long pause = CHECK_INTERVAL.toMillis();
         timer.scheduleWithFixedDelay(this::keepRecords, pause, pause, TimeUnit.MILLISECONDS);
     }
 
