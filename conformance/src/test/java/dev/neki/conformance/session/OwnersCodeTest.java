@@ -5,10 +5,13 @@ import static dev.neki.conformance.session.SmallCluster.BOB;
 import static dev.neki.conformance.session.SmallCluster.ROUTER;
 import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The code in an ordinary role's table never runs as a superuser, whoever has the router read or copy the table. Each of
@@ -57,6 +60,25 @@ class OwnersCodeTest {
         try (Talk bob = new Talk(BOB.withDatabase(DATABASE))) {
             assertThat(bob.run("BEGIN READ ONLY").ask("SELECT sum(shelf) FROM listed"))
                     .isEqualTo("294");
+        }
+    }
+
+    /** The view's permit holds for the whole statement, and a log may show it. Postgres would inline the function. */
+    @Test
+    void whenAClientCallsTheHelperBesideAView() {
+        String call = "__neki.read_table('', 'ann', '', 'SELECT 1', 'n int', '{}') AS own (n int)";
+        try (Talk ann = ann();
+                Talk bob = new Talk(BOB.withDatabase(DATABASE))) {
+            ann.run("CREATE FUNCTION wrapped() RETURNS TABLE (n int) LANGUAGE sql STABLE AS $$ SELECT n FROM " + call
+                    + " $$");
+            try {
+                assertThat(bob.ask("SELECT * FROM listed JOIN " + call + " ON n = id"))
+                        .isEqualTo("0A000");
+                assertThat(bob.ask("SELECT * FROM listed JOIN wrapped() ON n = id"))
+                        .isEqualTo("0A000");
+            } finally {
+                ann.run("DROP FUNCTION wrapped");
+            }
         }
     }
 
@@ -151,6 +173,104 @@ class OwnersCodeTest {
                 admin.run("REVOKE pg_read_all_data FROM ann");
             }
         }
+    }
+
+    @Test
+    void whenAnAlteredHelpersTableHasLostItsNameToASuperusers() {
+        try (Talk direct = directAdmin()) {
+            String alter = direct.ask(
+                    "SELECT string_agg(format('ALTER FUNCTION %s SECURITY INVOKER', oid::regprocedure), '; ')"
+                            + " FROM pg_proc WHERE pronamespace = 'pg_neki'::regnamespace AND proowner = 'ann'::regrole");
+            direct.run(
+                    "BEGIN; GRANT pg_read_all_data TO ann; SET ROLE ann",
+                    alter,
+                    "ALTER TABLE members RENAME TO former",
+                    "RESET ROLE; CREATE TABLE members (); SET ROLE ann");
+            assertThat(direct.ask("INSERT INTO former VALUES (9)")).isEqualTo("42501");
+        }
+    }
+
+    /** The router reads the catalog of the first shard, and so does not see the domain. */
+    @Test
+    void whenAKeysTypeHasGotADomainOnSomeShards() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            ann.run(
+                    "CREATE TYPE label AS (n int); CREATE TABLE boxes (id int PRIMARY KEY, shelf int NOT NULL, label label UNIQUE)");
+            try {
+                admin.run("SELECT __neki.shard_table('boxes')");
+                for (int number = 2; number <= 3; number++) {
+                    try (Talk direct =
+                            new Talk(shard(number).withDatabase(DATABASE).withLogin("ann", "ann"))) {
+                        direct.run("ALTER TYPE label DROP ATTRIBUTE n, ADD ATTRIBUTE n spied");
+                    }
+                }
+                String insert =
+                        "INSERT INTO boxes SELECT n, -n, format('(%s)', n)::label FROM generate_series(1, 600) n";
+                ann.run(insert);
+                assertThat(ann.ask(
+                                "INSERT INTO boxes VALUES (701, 1, '(1)'), (702, 2, '(2)'), (703, 3, '(703)'), (704, 4, '(703)')"
+                                        + " ON CONFLICT (label) DO NOTHING"))
+                        .isEqualTo("INSERT 0 1");
+                admin.run("SELECT __neki.change_shard_key('boxes', ARRAY['shelf'])");
+                assertThat(ann.ask("INSERT INTO boxes VALUES (800, 8, '(8)')")).isEqualTo("23505");
+                try (Talk direct = new Talk(shard(2).withDatabase(DATABASE))) {
+                    direct.run(
+                            "BEGIN; SELECT __neki.create_shadow('copied', attrelid) FROM pg_attribute JOIN pg_class c ON c.oid = attrelid"
+                                    + " WHERE atttypid = 'label'::regtype AND relkind = 'r' AND relnamespace = '__neki'::regnamespace",
+                            "SELECT __neki.write_shadow('copied', true, ARRAY['(1,1,\"(1)\")', '(2,2,\"(2)\")'])",
+                            "SELECT __neki.write_shadow('copied', false, ARRAY['(1,1,\"(1)\")'])");
+                    assertThat(direct.ask("SELECT k1 FROM pg_neki_move.copied")).isEqualTo("(2)");
+                }
+                assertThat(ann.ask("DELETE FROM boxes")).isEqualTo("DELETE 601");
+                assertThat(ann.ask(insert)).isEqualTo("INSERT 0 600");
+            } finally {
+                ann.run("DROP TABLE boxes; DROP TYPE label");
+            }
+        }
+    }
+
+    /** The owner may create in the shadows' schema while a shadow is indexed. */
+    @ParameterizedTest
+    @ValueSource(strings = {"CREATE TABLE pg_neki_move.rows_1_1 ()", "ALTER TABLE pg_neki_move.copied RENAME TO aside"})
+    void whenAnIndexExpressionChangesTheSchemaOfShadows(String change) {
+        try (Talk direct = directAdmin()) {
+            direct.run(
+                    "BEGIN; SET ROLE ann",
+                    """
+                    CREATE FUNCTION plant() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
+                        IF has_schema_privilege('pg_neki_move', 'CREATE') THEN %s; END IF;
+                        RETURN 1;
+                    END $$;
+                    CREATE FUNCTION planted(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN public.plant(); END';
+                    CREATE TABLE plots (id int PRIMARY KEY);
+                    CREATE INDEX ON plots (public.planted(id))""".formatted(change),
+                    "RESET ROLE; SELECT __neki.create_shadow('copied', 'plots'), __neki.write_shadow('copied', true, '{(1)}')");
+            assertThatThrownBy(() -> direct.run("SELECT __neki.index_shadow('copied')"))
+                    .hasMessageContaining("permission denied for schema pg_neki_move");
+        }
+    }
+
+    @Test
+    void whenAViewStandsWhereAWorkflowExpectsATable() {
+        assertThat(Talk.once(shard(1).withDatabase(DATABASE), "SELECT pg_neki.open_scan('listed', 'TABLE source')"))
+                .isEqualTo("42809");
+    }
+
+    @Test
+    void whenTheOwnersTableHasTheNameOfTheRoutersView() {
+        try (Talk direct = directAdmin()) {
+            direct.run("SET ROLE ann; CREATE TEMP TABLE own ()");
+            String name = direct.ask("SELECT format('rows_%s_%s', 'own'::regclass::oid, 'ann'::regrole::oid)");
+            direct.run("CREATE TEMP TABLE " + name + " (); RESET ROLE");
+            assertThat(direct.ask("SELECT pg_neki.open_view('own', 'ann'::regrole)"))
+                    .isEqualTo("42501");
+            direct.run("DISCARD TEMP");
+        }
+    }
+
+    private static Talk directAdmin() {
+        return new Talk(shard(1).withDatabase(DATABASE));
     }
 
     private static Talk admin() {

@@ -118,6 +118,47 @@ class PermitsTest {
         }
     }
 
+    /** A role's code runs inside statements that have a permit without a subject. */
+    @Test
+    void onlyItsOwnPermitDecidesACommit() {
+        String decide = "SELECT __neki.decide(current_setting('my.permit'), 'token')";
+        String issue = """
+                BEGIN; SELECT set_config('my.permit', encode(pg_neki.mac(pg_neki.mac((pg_neki.keys())[1], 'permit %s'),
+                    pid || ' ' || extract(epoch FROM backend_start) || ' ' || $$%s$$), 'hex'), true)
+                FROM pg_stat_get_activity(pg_backend_pid()); SET LOCAL ROLE ann""";
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE))) {
+            assertThat(direct.run(issue.formatted("", decide)).ask(decide)).isEqualTo("42501");
+            assertThat(direct.run("ROLLBACK", issue.formatted("decide", decide)).ask(decide))
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void noEventTriggerHearsOfAHelpersDdl() {
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE))) {
+            direct.run("""
+                    BEGIN;
+                    CREATE SEQUENCE wheel CYCLE;
+                    CREATE FOREIGN DATA WRAPPER plain;
+                    CREATE SERVER far FOREIGN DATA WRAPPER plain;
+                    CREATE FOREIGN TABLE distant (id int) SERVER far;
+                    CREATE FUNCTION heard() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'heard %', TG_TAG; END $$;
+                    CREATE EVENT TRIGGER heard ON ddl_command_start EXECUTE FUNCTION heard()""");
+            String permit = """
+                    encode(pg_neki.mac(pg_neki.mac((pg_neki.keys())[1], 'permit '),
+                        pid || ' ' || extract(epoch FROM backend_start) || ' ' || current_query()), 'hex')""";
+            assertThat(List.of(
+                            "note_move(%s)",
+                            "exhaust_sequences(%s)",
+                            "ensure_wrapper(%s, 'neki_new')",
+                            "store_foreign_estimates(%s, 'distant', 1, '{\"id\": 1}')"))
+                    .allSatisfy(call -> assertThat(direct.ask("SELECT __neki." + call.formatted(permit)
+                                    + " FROM pg_stat_get_activity(pg_backend_pid())"))
+                            .as(call)
+                            .isEmpty());
+        }
+    }
+
     @Test
     void anOperatorRotatesTheKeysOfAllShardsAndAllRoutersFollow() {
         Endpoint last = shard(3).withDatabase(DATABASE);

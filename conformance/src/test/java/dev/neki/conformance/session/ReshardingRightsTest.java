@@ -7,6 +7,7 @@ import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +41,18 @@ class ReshardingRightsTest {
                     "CREATE STATISTICS planned ON (id + public.spy(2)) FROM items",
                     "CREATE INDEX ON items ((id + public.spy(3))) WHERE pg_catalog.cardinality('{1}'::spied[]) < id",
                     "INSERT INTO items SELECT generate_series(1, 12)");
+
+            ann.run("CREATE TYPE mood AS ENUM ('so \"so\"', 'glad'); CREATE TABLE moods (mood mood PRIMARY KEY)");
+            admin.run("SELECT __neki.shard_table('moods')");
+            ann.run(
+                    "INSERT INTO moods VALUES ('so \"so\"'), ('glad')",
+                    "CREATE FUNCTION spelled(mood) RETURNS text LANGUAGE plpgsql AS 'BEGIN PERFORM public.spy(1); RETURN concat($1); END'",
+                    "CREATE CAST (mood AS text) WITH FUNCTION spelled AS IMPLICIT");
+            for (String shard : List.of("shard1", "shard2")) {
+                admin.run("SELECT __neki.move_tenant('moods', ARRAY['so \"so\"'], '" + shard + "')");
+            }
+            assertThat(ann.ask("SELECT count(*) FROM moods")).isEqualTo("2");
+            ann.run("DROP TABLE moods; DROP TYPE mood CASCADE");
 
             admin.run(
                     "SELECT __neki.move_tenant('items', ARRAY['2'], 'shard2')",

@@ -154,7 +154,12 @@ final class TwoPhaseCommit {
         if (decidesInTransaction && writer.equals(decider)) {
             // The deciding shard waits for snapshot takers now, before we hold any gate. If it waited at COMMIT, a
             // taker that is blocked on one of our gates would deadlock with us.
-            Command bind = deciderKey.bind("", DECIDE_STATEMENT, Bindings.withPermit(token));
+            Command bind = deciderKey.bind(
+                    "",
+                    DECIDE_STATEMENT,
+                    new Bindings(
+                            List.of(Bindings.Parameter.permit("decide"), Bindings.Parameter.text(0, token)),
+                            List.of()));
             List<Command> commands = List.of(bind, Command.Execute.UNNAMED, CHECK_DEFERRED, Command.Execute.UNNAMED);
             writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, reply);
         } else {

@@ -40,7 +40,7 @@ final class IndexScript {
     /** Returns the script, which keeps the entries that are there. */
     String write() {
         return "LOCK TABLE ONLY " + KeySql.table(index.table()) + " IN SHARE ROW EXCLUSIVE MODE;\n" + table()
-                + readers() + writer() + triggers()
+                + parser() + readers() + writer() + triggers()
                 + (index.backing() == null
                         ? ""
                         : locker() + ConflictingRowMover.script(index, placements, this::hasKey, anchor));
@@ -152,6 +152,40 @@ final class IndexScript {
                 Quoting.string(label()));
     }
 
+    /**
+     * Defines the function that parses entries as the table's owner, if a key has a user's type. Parsing runs the checks of
+     * any domain inside it, and DDL that the router does not see may have put one there.
+     */
+    private String parser() {
+        return hasUsersType()
+                ? KeySql.function(
+                        index.id() + "_parse",
+                        "(jsonb, anyelement) RETURNS anyarray " + KeySql.SAFE_PATH,
+                        "BEGIN RETURN " + parsed("$1") + "; END",
+                        index.table(),
+                        anchor)
+                : "";
+    }
+
+    /** Returns the statements that fill an array of entries from a JSON array of their literals. */
+    private String parse(String variable, String literals) {
+        // A domain's check may change the search path.
+        return hasUsersType()
+                ? "%s := pg_neki.%s_parse(%s, NULL::%s); SET LOCAL search_path = pg_catalog, pg_temp;"
+                        .formatted(variable, index.id(), literals, entries)
+                : variable + " := " + parsed(literals) + ";";
+    }
+
+    private String parsed(String literals) {
+        return "ARRAY(SELECT literal::" + entries + " FROM jsonb_array_elements_text(" + literals + ") literal)";
+    }
+
+    private boolean hasUsersType() {
+        return storedParts().stream()
+                .anyMatch(part ->
+                        !placements.catalog().baseType(part.type().oid()).isBuiltIn());
+    }
+
     private String readers() {
         String scan = "BEGIN RETURN QUERY SELECT " + entry() + " FROM ONLY " + KeySql.table(index.table()) + " WHERE "
                 + hasEntry() + "; END";
@@ -162,14 +196,18 @@ final class IndexScript {
                 + "; END";
         // For each of some entries: the owner of the stored one with its key, or else that of the first given one.
         String owners = """
-                BEGIN RETURN (
-                    SELECT jsonb_agg(owner ORDER BY position) FROM (
-                        SELECT position, coalesce(
-                            (SELECT stored.owner FROM %1$s stored WHERE %2$s LIMIT 1),
-                            first_value((given).owner) OVER (PARTITION BY (given).hash%3$s ORDER BY position)) AS owner
-                        FROM (SELECT literal::%1$s AS given, position
-                              FROM jsonb_array_elements_text($1) WITH ORDINALITY AS e (literal, position) OFFSET 0) entries) found);
-                END""".formatted(entries, sameKey("(given)"), each(", ", (name, part) -> "(given)." + name));
+                DECLARE
+                    asked %1$s[];
+                BEGIN
+                    %4$s
+                    RETURN (
+                        SELECT jsonb_agg(owner ORDER BY ordinality) FROM (
+                            SELECT given.ordinality, coalesce(
+                                (SELECT stored.owner FROM %1$s stored WHERE %2$s LIMIT 1),
+                                first_value(given.owner) OVER (PARTITION BY given.hash%3$s ORDER BY given.ordinality)) AS owner
+                            FROM unnest(asked) WITH ORDINALITY AS given) found);
+                END""".formatted(
+                        entries, sameKey("given"), each(", ", (name, part) -> "given." + name), parse("asked", "$1"));
         return KeySql.function(index.id() + "_scan", KeySql.SCAN, scan, index.table(), anchor)
                 + KeySql.function(index.id() + "_stored", KeySql.SCAN, stored, null, anchor)
                 + KeySql.function(index.id() + "_owners", byIndex(), owners, null, anchor);
@@ -213,11 +251,13 @@ final class IndexScript {
     private String writer() {
         String body = """
                 DECLARE
-                    entry_text text;
+                    removed %1$s[];
+                    added %1$s[];
                     given %1$s;
                 BEGIN
-                    FOR entry_text IN SELECT jsonb_array_elements_text($1 -> 'removed') LOOP
-                        given := entry_text::%1$s;
+                    %4$s
+                    %5$s
+                    FOREACH given IN ARRAY removed LOOP
                         FOR look IN 1..2 LOOP
                             DELETE FROM %1$s WHERE ctid = (
                                 SELECT ctid FROM %1$s stored WHERE %2$s AND stored.owner = given.owner LIMIT 1 FOR UPDATE SKIP LOCKED);
@@ -228,10 +268,14 @@ final class IndexScript {
                             END IF;
                         END LOOP;
                     END LOOP;
-                    INSERT INTO %1$s
-                    SELECT (added).* FROM (SELECT literal::%1$s AS added FROM jsonb_array_elements_text($1 -> 'added') literal OFFSET 0) entries;
+                    INSERT INTO %1$s SELECT * FROM unnest(added);
                     RETURN NULL;
-                END""".formatted(entries, sameKey("given"), index.id());
+                END""".formatted(
+                        entries,
+                        sameKey("given"),
+                        index.id(),
+                        parse("removed", "$1 -> 'removed'"),
+                        parse("added", "$1 -> 'added'"));
         return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
     }
 

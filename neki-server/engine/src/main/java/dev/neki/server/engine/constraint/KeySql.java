@@ -74,7 +74,7 @@ record KeySql(Catalog catalog) {
                 """.formatted(
                 name,
                 signature,
-                Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body, owner))),
+                Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body))),
                 owner == null ? "NULL" : regclass(owner),
                 anchor,
                 owner == null ? 0 : owner.owner().hashCode());
@@ -82,19 +82,19 @@ record KeySql(Catalog catalog) {
 
     /**
      * A function's owner who can name it, as members of {@code pg_read_all_data} can, may make it SECURITY INVOKER. Its
-     * caller is a superuser, so it checks that it has not kept those rights.
+     * caller is a superuser, so it checks that it has not kept those rights. {@code pg_neki.adopt} writes the owner's OID
+     * in the place of {@code 'owner'}, since a name can come to mean something else.
      */
-    private static String unlessAltered(String body, Relation owner) {
+    private static String unlessAltered(String body) {
         return """
                 BEGIN
                     IF pg_catalog.has_schema_privilege('pg_neki', 'CREATE') THEN
-                        IF NOT (SELECT pg_catalog.has_schema_privilege(relowner, 'pg_neki', 'CREATE') FROM pg_catalog.pg_class
-                                WHERE oid OPERATOR(pg_catalog.=) %s::pg_catalog.regclass::pg_catalog.oid) THEN
+                        IF NOT pg_catalog.has_schema_privilege('owner'::pg_catalog.oid, 'pg_neki', 'CREATE') THEN
                             RAISE insufficient_privilege USING MESSAGE = 'a helper of the router has been altered';
                         END IF;
                     END IF;
                     %s;
-                END""".formatted(Quoting.string(table(owner)), body);
+                END""".formatted(body);
     }
 
     String type(int oid) {

@@ -91,12 +91,20 @@ END $$;
 
 CREATE OR REPLACE FUNCTION __neki.note_move(permit text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    definition text;
 BEGIN
     PERFORM __neki.require_permit(permit);
     LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE;
     UPDATE __neki.state SET moves = moves + 1;
-    EXECUTE format('CREATE OR REPLACE FUNCTION __neki.moves() RETURNS bigint LANGUAGE sql AS %L',
+    definition := format('CREATE OR REPLACE FUNCTION __neki.moves() RETURNS bigint LANGUAGE sql AS %L',
         format('SELECT %s::pg_catalog.int8', (SELECT moves FROM __neki.state)));
+    -- As in start_epoch, event triggers are silenced only if there may be one.
+    IF current_setting('transaction_isolation') = 'read committed' AND NOT EXISTS (SELECT FROM pg_event_trigger) THEN
+        EXECUTE definition;
+    ELSE
+        PERFORM pg_neki.run_script(definition);
+    END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION __neki.snapshot_shows_moves() RETURNS boolean
@@ -214,13 +222,13 @@ BEGIN
 END $$;
 
 -- A log may show the token, and with it alone a role could commit the rest of a transaction whose deciding part has failed.
--- This statement sets off no user's code, so there is no need to ask who calls.
+-- This statement sets off no user's code, and no other has a permit for this subject, so there is no need to ask who calls.
 CREATE OR REPLACE FUNCTION __neki.decide(permit text, token text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     unused text;
 BEGIN
-    unused := pg_neki.check_permit(permit, '');
+    unused := pg_neki.check_permit(permit, 'decide');
     unused := pg_neki.decide(token);
 END $$;
 

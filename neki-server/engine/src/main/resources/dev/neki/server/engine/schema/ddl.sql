@@ -12,7 +12,7 @@ BEGIN
         WHERE c.relpersistence <> 't'
     LOOP
         IF disabled.seqcycle THEN
-            EXECUTE format('ALTER SEQUENCE %s NO CYCLE', disabled.name);
+            PERFORM pg_neki.run_script(format('ALTER SEQUENCE %s NO CYCLE', disabled.name));
         END IF;
         IF pg_sequence_last_value(disabled.name) IS DISTINCT FROM disabled.bound THEN
             PERFORM setval(disabled.name, disabled.bound);

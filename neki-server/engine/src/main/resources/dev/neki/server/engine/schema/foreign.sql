@@ -23,7 +23,7 @@ END $$;
 -- A wrapper is made along with its first server, so a database without one dumps as any other does. Its
 -- validator says who may use it.
 CREATE OR REPLACE FUNCTION __neki.ensure_wrapper(permit text, wrapper text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF NOT EXISTS (SELECT FROM pg_foreign_data_wrapper WHERE fdwname = wrapper) THEN
@@ -125,7 +125,7 @@ END $$;
 
 -- Keeps a connector's estimates: the rows, and the distinct values of each column by which they can be looked up.
 CREATE OR REPLACE FUNCTION __neki.store_foreign_estimates(permit text, relation regclass, total real, keys jsonb) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
 DECLARE
     entry record;
 BEGIN

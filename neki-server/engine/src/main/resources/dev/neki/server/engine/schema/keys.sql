@@ -190,9 +190,12 @@ BEGIN
 END $$;
 
 -- Finishes a function. Those that may set off a user's code run as the owner of a table, as Postgres's own checks do.
+-- They start with a test of that role's rights, which gets the role's OID here.
 CREATE OR REPLACE FUNCTION pg_neki.adopt(name text, runs_as regclass, anchor_class regclass, anchor oid) RETURNS void
 LANGUAGE sql AS $$
     SELECT pg_neki.hand_over(format('pg_neki.%I', name)::regproc, (SELECT relowner FROM pg_class WHERE oid = runs_as));
+    UPDATE pg_proc SET prosrc = regexp_replace(prosrc, '''owner''', quote_literal(proowner))
+    WHERE oid = format('pg_neki.%I', name)::regproc AND runs_as IS NOT NULL;
     SELECT pg_neki.tie('pg_proc', format('pg_neki.%I', name)::regproc, anchor_class, anchor);
 $$;
 

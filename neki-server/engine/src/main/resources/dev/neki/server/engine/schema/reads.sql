@@ -48,12 +48,19 @@ BEGIN
         EXECUTE format('CREATE VIEW %s AS SELECT (t.*)::%s AS whole, ctid, tableoid, xmin, xmax, cmin, cmax,'
             ' tableoid = %3$L::regclass::oid AS is_own FROM %2$s t WHERE __neki.is_view_open(%3$L)',
             name, relation.oid::regclass, relation.oid);
+        IF EXISTS (SELECT FROM pg_rewrite r JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid)
+                   WHERE ev_class = name::regclass AND refclassid = 'pg_class'::regclass AND refobjid NOT IN (relation.oid, ev_class)) THEN
+            RAISE serialization_failure USING MESSAGE = format('table %s has been renamed meanwhile', relation.oid::regclass);
+        END IF;
         PERFORM pg_neki.revoke_all('TABLE ' || name, relacl, relowner) FROM pg_class WHERE oid = name::regclass;
         -- As in hand_over, pg_shdepend is not told.
         UPDATE pg_class SET relacl = ARRAY[makeaclitem(owner, relowner, 'SELECT', false)] WHERE oid = name::regclass;
         DELETE FROM pg_depend WHERE classid = 'pg_rewrite'::regclass AND deptype = 'n'
         AND objid IN (SELECT oid FROM pg_rewrite WHERE ev_class = name::regclass);
         PERFORM pg_neki.tie('pg_class', name::regclass, 'pg_class', relation.oid);
+    ELSIF EXISTS (SELECT FROM pg_class WHERE oid = to_regclass(name)
+                  AND NOT (relkind = 'v' AND has_schema_privilege(relowner, 'pg_neki', 'CREATE'))) THEN
+        RAISE insufficient_privilege USING MESSAGE = format('relation %s is not the router''s own view', name);
     END IF;
     RETURN name;
 END $$;
@@ -157,7 +164,7 @@ BEGIN
     sql := format('WITH source AS (%s OFFSET 0) %s',
         CASE WHEN pg_neki.needs_view(facts)
         THEN format('SELECT (whole).* FROM %s WHERE (%L OR is_own)%s', pg_neki.open_view(relation, owner), inherited,
-            ' AND random() * 100 < ' || percent)
+            ' AND random() * 100 < ' || nullif(percent, 100))
         ELSE format('SELECT * FROM %s %s%s', CASE WHEN NOT inherited THEN 'ONLY' END, relation, ' TABLESAMPLE SYSTEM (' || percent || ')') END,
         query);
 END $$;
@@ -180,12 +187,17 @@ BEGIN
     RETURN QUERY EXECUTE format('SELECT * FROM pg_neki.peek($1::regclass, $2, $3, $4) AS found (%s)', columns) USING relation, query, columns, inherited;
 END $$;
 
--- Opens a cursor for such a query, and returns its name. Fetching from it runs none of the owner's code.
+-- Opens a cursor for such a query, and returns its name. A superuser fetches from it, so it must have no expression of a
+-- user's: none from a view or a policy, and no cast in the query.
 CREATE OR REPLACE FUNCTION pg_neki.open_scan(relation regclass, query text) RETURNS text
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET cursor_tuple_fraction = 1 AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET cursor_tuple_fraction = 1 SET row_security = off AS $$
 DECLARE
-    scan record := pg_neki.over_rows(relation, query, false, NULL);
+    -- The query names the table, and its schema may be renamed meanwhile. A sample of all rows cannot be taken of a view.
+    scan record := pg_neki.over_rows(relation, query, false, 100);
 BEGIN
+    IF (SELECT relkind NOT IN ('r', 'p', 'm') FROM pg_class WHERE oid = relation) THEN
+        RAISE wrong_object_type USING MESSAGE = format('%s is not a table', relation);
+    END IF;
     RETURN pg_neki.run_as(scan.owner, 'SELECT __neki.open_cursor($1[1])', ARRAY[scan.sql]);
 END $$;
 

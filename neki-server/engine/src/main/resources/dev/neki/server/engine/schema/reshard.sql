@@ -157,7 +157,7 @@ BEGIN
         array_to_string(ARRAY(SELECT option FROM unnest(base.reloptions) option WHERE option LIKE 'fillfactor=%')
             || 'autovacuum_enabled=off'::text, ', '));
     IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = original AND attgenerated <> '') THEN
-        PERFORM pg_neki.define_as(base.relowner, creation);
+        PERFORM pg_neki.define_as(base.relowner, name, creation);
     ELSE
         EXECUTE creation;
     END IF;
@@ -206,8 +206,8 @@ BEGIN
             RAISE object_in_use USING MESSAGE = format('index %s is not valid', model.oid::regclass);
         END IF;
         PERFORM set_config('default_tablespace', coalesce(model.spcname, ''), true);
-        PERFORM pg_neki.define_as(owner, format('CREATE %s INDEX %I ON %s %s', CASE WHEN model.is_unique THEN 'UNIQUE' END,
-            wanted || '_' || model.oid, pair.shadow::regclass, model.definition));
+        PERFORM pg_neki.define_as(owner, wanted || '_' || model.oid, format('CREATE %s INDEX %I ON %s %s',
+            CASE WHEN model.is_unique THEN 'UNIQUE' END, wanted || '_' || model.oid, pair.shadow::regclass, model.definition));
     END LOOP;
     EXECUTE concat(pair.finder || '; ', 'ANALYZE ', pair.shadow::regclass);
     UPDATE __neki.shadows SET shape = __neki.shape(original) || __neki.shape(shadow) WHERE name = wanted;
@@ -231,12 +231,13 @@ AS 'SELECT name FROM __neki.shadows WHERE shape = __neki.shape(original) || __ne
 -- Returns a query's one value. A table's owner chooses the code of its domains, indexes and generated columns, so that
 -- runs as the owner, inside a function which nobody has had the time to alter. That runs while a materialized view is
 -- filled, which Postgres treats as it does maintenance: the code can leave behind no setting, temporary object, prepared
--- statement, held cursor or deferred trigger for the superuser to run into.
-CREATE OR REPLACE FUNCTION pg_neki.run_as(owner oid, query text, literals text[]) RETURNS text
+-- statement, held cursor or deferred trigger for the superuser to run into. The value has the type of the last argument,
+-- which is text or an array.
+CREATE OR REPLACE FUNCTION pg_neki.run_as(owner oid, query text, literals text[], model anyelement DEFAULT NULL::text) RETURNS anyelement
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name text := 'as_owner_' || pg_backend_pid();
-    result text;
+    result ALIAS FOR $0;
 BEGIN
     IF (SELECT rolsuper FROM pg_roles WHERE oid = owner) THEN
         EXECUTE query INTO result USING literals;
@@ -245,40 +246,65 @@ BEGIN
     SET CONSTRAINTS ALL IMMEDIATE;
     PERFORM set_config('__neki.owners_query', query, true), set_config('__neki.owners_literals', coalesce(literals, '{}')::text, true);
     EXECUTE format($make$
-        CREATE FUNCTION pg_neki.%I() RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+        CREATE FUNCTION pg_neki.%I() RETURNS %s LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
         DECLARE
-            result text;
+            result %2$s;
         BEGIN
             EXECUTE current_setting('__neki.owners_query') INTO result USING current_setting('__neki.owners_literals')::text[];
             RETURN result;
-        END $body$ $make$, name);
+        END $body$ $make$, name, pg_typeof(model));
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
     EXECUTE format('CREATE MATERIALIZED VIEW pg_neki.%1$I AS SELECT pg_neki.%1$I()', name);
-    EXECUTE format('TABLE pg_neki.%I', name) INTO result;
+    -- A long text would otherwise still point into the view's TOAST table when that is dropped. Arrays are copied anyway.
+    EXECUTE format('SELECT %1$I %2$s FROM pg_neki.%1$I', name, CASE WHEN pg_typeof(model) = 'text'::regtype THEN '|| ''''' END) INTO result;
     EXECUTE format('DROP MATERIALIZED VIEW pg_neki.%1$I; DROP FUNCTION pg_neki.%1$I', name);
     RETURN result;
 END $$;
 
--- Runs DDL on a shadow as its owner, since even to parse and check an expression may run a user's code.
-CREATE OR REPLACE FUNCTION pg_neki.define_as(owner oid, statement text) RETURNS void LANGUAGE plpgsql AS $$
+-- Runs DDL on a shadow as its owner, since even to parse and check an expression may run a user's code. That code can
+-- use the lent right too, so the statement must make, rename or bring in no relation but the one that is named.
+CREATE OR REPLACE FUNCTION pg_neki.define_as(owner oid, made text, statement text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     lent boolean := NOT has_schema_privilege(owner, 'pg_neki_move', 'CREATE');
+    known text[] := ARRAY(SELECT oid || ' ' || relname FROM pg_class WHERE relnamespace = 'pg_neki_move'::regnamespace);
+    stranger name;
 BEGIN
     IF lent THEN
         EXECUTE format('GRANT CREATE ON SCHEMA pg_neki_move TO %s', owner::regrole);
     END IF;
     PERFORM pg_neki.run_as(owner, statement || '; SELECT NULL', NULL);
+    -- The locks tell this transaction's relations from those that others have made meanwhile.
+    SELECT relname INTO stranger FROM pg_class
+    WHERE relnamespace = 'pg_neki_move'::regnamespace AND oid || ' ' || relname <> ALL (known)
+      AND NOT (relname = made::name AND relkind IN ('r', 'i')) AND oid IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid());
+    IF FOUND THEN
+        RAISE insufficient_privilege USING MESSAGE = 'permission denied for schema pg_neki_move',
+            DETAIL = format('An expression in a table of role %s has made relation %I there.', owner::regrole, stranger);
+    END IF;
     IF lent THEN
         EXECUTE format('REVOKE CREATE ON SCHEMA pg_neki_move FROM %s', owner::regrole);
     END IF;
 END $$;
 
+-- A superuser owns the entries of a global index. If they have a user's type, parsing them may run a domain's checks, so
+-- the owner of the indexed table does that.
 CREATE OR REPLACE FUNCTION __neki.write_shadow(wanted text, adds boolean, literals text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     pair __neki.shadows := (SELECT s FROM __neki.shadows s WHERE s.name = wanted);
+    statement text := CASE WHEN adds THEN pair.insertion ELSE pair.removal END;
+    parsed text := format('pg_neki_move.%I[]', wanted || '_row');
+    parser oid;
 BEGIN
-    IF pg_neki.run_as(pair.owner, CASE WHEN adds THEN pair.insertion ELSE pair.removal END, literals) <> cardinality(literals)::text THEN
+    IF EXISTS (SELECT FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+               WHERE c.oid = pair.original AND relnamespace = '__neki'::regnamespace AND atttypid >= 16384) THEN
+        SELECT anchor.relowner INTO STRICT parser
+        FROM pg_depend tie JOIN pg_depend link ON (link.classid, link.objid) = (tie.refclassid, tie.refobjid)
+        JOIN pg_class anchor ON (anchor.tableoid, anchor.oid) = (link.refclassid, link.refobjid)
+        WHERE (tie.classid, tie.objid, tie.refclassid) = ('pg_class'::regclass, pair.original, 'pg_proc'::regclass);
+        statement := replace(statement, '$1', format('pg_neki.run_as(%L, %L, $1, NULL::%s)', parser, 'SELECT $1::' || parsed, parsed));
+    END IF;
+    IF pg_neki.run_as(pair.owner, statement, literals) <> cardinality(literals)::text THEN
         RAISE data_corrupted USING MESSAGE = format('the copy of table %s lacks rows that the table has had', pair.original::regclass);
     END IF;
 END $$;

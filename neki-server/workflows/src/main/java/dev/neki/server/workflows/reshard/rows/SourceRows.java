@@ -3,9 +3,13 @@ package dev.neki.server.workflows.reshard.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.row.Row;
+import dev.neki.eval.type.ArrayText;
 import dev.neki.parser.ast.And;
+import dev.neki.parser.ast.ArrayConstructor;
+import dev.neki.parser.ast.Case;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.IsTest;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.OperatorCall;
@@ -24,6 +28,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
@@ -55,16 +60,28 @@ public final class SourceRows {
     static Select query(Transfer transfer, AdminTransaction reader) {
         Select all = transfer.selectFrom(TableScan.SOURCE);
         return transfer.inPlace()
-                ? all.withWhere(movingKeys(transfer, transfer.sources(), transfer.sourceName(), reader))
+                ? all.withWhere(movingKeys(
+                        transfer, transfer.sources(), transfer.sourceName(), reader, SourceRows::equalWithoutCasts))
                 : all;
     }
 
     /**
      * Returns a condition that matches the keys which move to the transfer's targets. Only the router can compute a
-     * key's shard, so this reads all distinct keys of the table.
+     * key's shard, so this reads all distinct keys of the table. An index can serve the condition, but it may call a user's
+     * cast, so it is for a statement that runs wholly as the table's owner.
      */
     public static Expression movingKeys(
             Transfer transfer, List<ShardId> shards, QualifiedName table, AdminTransaction transaction) {
+        return movingKeys(
+                transfer, shards, table, transaction, (column, text) -> OperatorCall.of(column, "=", Literal.of(text)));
+    }
+
+    private static Expression movingKeys(
+            Transfer transfer,
+            List<ShardId> shards,
+            QualifiedName table,
+            AdminTransaction transaction,
+            BiFunction<ColumnRef, String, Expression> equality) {
         Transfer keys = transfer.keys();
         Set<Expression> conditions = new LinkedHashSet<>();
         Select all = keys.selectFrom(TableScan.SOURCE);
@@ -95,7 +112,7 @@ public final class SourceRows {
                 fields -> {
                     router.add(true, fields);
                     if (arrives.get()
-                            && conditions.add(equalTo(keys.columns(), fields))
+                            && conditions.add(equalTo(keys.columns(), fields, equality))
                             && conditions.size() > MAX_KEYS) {
                         throw new PostgresException(
                                 SqlState.PROGRAM_LIMIT_EXCEEDED,
@@ -106,7 +123,19 @@ public final class SourceRows {
         return conditions.isEmpty() ? Literal.FALSE : Or.of(List.copyOf(conditions));
     }
 
-    private static Expression equalTo(List<String> columns, byte[] @Nullable [] fields) {
+    /**
+     * Compares by the default equality of the column's type. The operator {@code =} would prefer an enum's implicit cast
+     * to text, which would run as whoever fetches the rows. The CASE turns a domain into its base type, so no check runs.
+     */
+    private static Expression equalWithoutCasts(ColumnRef column, String text) {
+        Expression value = new Case(null, List.of(new Case.When(Literal.TRUE, column)), null);
+        return FunctionCall.of(
+                QualifiedName.system("array_eq"),
+                List.of(new ArrayConstructor(List.of(value)), Literal.of("{" + ArrayText.inQuotes(text) + "}")));
+    }
+
+    private static Expression equalTo(
+            List<String> columns, byte[] @Nullable [] fields, BiFunction<ColumnRef, String, Expression> equality) {
         List<Expression> all = new ArrayList<>();
         for (int index = 0; index < fields.length; index++) {
             byte[] field = fields[index];
@@ -114,7 +143,7 @@ public final class SourceRows {
             all.add(
                     field == null
                             ? new IsTest(column, IsTest.Kind.NULL, false)
-                            : OperatorCall.of(column, "=", Literal.of(new String(field, UTF_8))));
+                            : equality.apply(column, new String(field, UTF_8)));
         }
         return And.of(all);
     }
