@@ -20,6 +20,17 @@ DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END 
 SET extra_float_digits = 0;
 DO $$ DECLARE f float8 := avg(id) FROM accounts; BEGIN END $$;
 
+CREATE TABLE earlier (id int);
+DO $$ DECLARE old regclass := 'earlier'; BEGIN PERFORM FROM accounts; ALTER TABLE earlier RENAME TO renamed; CREATE TABLE earlier (id int); EXECUTE format('DROP TABLE %s', old); END $$;
+
+CREATE FUNCTION book(low numeric, high numeric) RETURNS void LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = high - low; END $$;
+SELECT book((SELECT min(balance) FROM accounts), (SELECT max(balance) FROM accounts));
+
+-- # 23514
+CREATE DOMAIN above_zero AS int CHECK (VALUE > 0);
+CREATE FUNCTION negated() RETURNS SETOF above_zero LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT -id FROM accounts; END $$;
+SELECT * FROM negated();
+
 -- # 54001
 CREATE PROCEDURE endless() LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM accounts LIMIT 0; IF true THEN BEGIN CALL endless(); EXCEPTION WHEN OTHERS THEN NULL; END; END IF; END $$;
 CALL endless();

@@ -66,3 +66,7 @@ SET ROLE plpgsql_clerk;
 CALL audit();
 DO $$ BEGIN RAISE NOTICE 'never'; PERFORM FROM accounts; END $$;
 RESET ROLE;
+
+-- # no handler catches the cast of the value that is returned
+CREATE FUNCTION too_large() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT sum(id) * 10000000000 FROM accounts); EXCEPTION WHEN OTHERS THEN RETURN -1; END $$;
+SELECT too_large();

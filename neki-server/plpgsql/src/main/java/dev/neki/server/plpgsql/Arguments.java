@@ -8,6 +8,7 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.Collate;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.RowConstructor;
 import dev.neki.parser.ast.Select;
@@ -18,6 +19,7 @@ import dev.neki.pgwire.Text;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineCall;
@@ -49,6 +51,7 @@ final class Arguments {
     List<Value> of(RoutineCall call, RoutineCall.Candidate chosen) {
         List<PgFunction.Parameter> declared = chosen.parameters();
         List<Expression> arguments = call.call().arguments();
+        requireOneSnapshot(arguments);
         List<Value> values = new ArrayList<>();
         for (int place = 0; place < declared.size(); place++) {
             PgFunction.Parameter parameter = declared.get(place);
@@ -65,6 +68,25 @@ final class Arguments {
             }
         }
         return values;
+    }
+
+    /** Each argument is computed by a query of its own, where Postgres gives them all one snapshot. */
+    private void requireOneSnapshot(List<Expression> arguments) {
+        List<Expression> computed = arguments.stream()
+                .filter(each -> !(each instanceof Literal || each instanceof Parameter))
+                .toList();
+        if (computed.size() < 2 || host.context().shards().hasTransactionSnapshot()) {
+            return;
+        }
+        Footprints footprints = host.names().footprints();
+        if (computed.stream()
+                        .filter(each -> !footprints.ofSyntax(each).reads().isEmpty())
+                        .count()
+                > 1) {
+            throw PostgresException.unsupported(
+                    "a routine that the router runs cannot have several arguments that read tables, under READ COMMITTED",
+                    "Read the values with one query first, or use REPEATABLE READ.");
+        }
     }
 
     private static Expression defaultOf(RoutineCall.Candidate chosen, int place) {

@@ -142,7 +142,12 @@ public final class PlpgsqlInterpreter implements Interpreter {
         outermost.declare(run.found());
         return run.stack().with(run, () -> {
             new Steps(run, outermost).run(run.program().source().body().block());
-            run.location().during(null, null);
+            run.location()
+                    .during(
+                            null,
+                            run.results().hasReturnValue()
+                                    ? "while casting return value to function's return type"
+                                    : null);
             try {
                 return run.results().finish(run.host());
             } catch (RuntimeException failure) {

@@ -7,6 +7,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ final class Results {
     private final @Nullable PgFunction routine;
     private final List<Variable> outputVariables = new ArrayList<>();
     private final List<Value> values = new ArrayList<>();
+    private @Nullable Value returned;
     private long bytes;
 
     /** Takes the routine, which is null for a DO block. */
@@ -33,11 +35,13 @@ final class Results {
 
     /** Runs RETURN or RETURN NEXT, given the value of its expression if it has one. */
     void add(Step.Return step, @Nullable Value value, RoutineHost host) {
-        if (value != null) {
+        if (value != null && !step.next()) {
+            // It is converted once all blocks have been left, so that no handler catches a failure of that.
+            returned = value;
+        } else if (value != null) {
             SqlType type = resultType();
-            boolean emptyRow = step.next()
-                    && value.isNull()
-                    && type.isRow(host.names().schema().catalog());
+            boolean emptyRow =
+                    value.isNull() && type.isRow(host.names().schema().catalog());
             keep(emptyRow ? new Casts(host).toRow(type, List.of()) : converted(value, host));
         } else if (step.next()) {
             keep(ofOutputs(host));
@@ -60,13 +64,38 @@ final class Results {
                 wanted,
                 "structure of query does not match function result type",
                 host);
+        checkDomains(wanted, rows.texts(), host);
         for (List<@Nullable String> row : rows.texts()) {
             keep(Value.of(type, type.isRow(catalog) ? RowLiteral.print(row) : row.getFirst()));
         }
     }
 
+    /** Whether RETURN has given a value, which {@link #finish} converts. */
+    boolean hasReturnValue() {
+        return returned != null;
+    }
+
+    /** A shard describes a domain as its base type, so the values may not come from a column of the wanted domain. */
+    private static void checkDomains(List<SqlType> wanted, List<List<@Nullable String>> rows, RoutineHost host) {
+        Catalog catalog = host.names().schema().catalog();
+        for (int index = 0; index < wanted.size(); index++) {
+            SqlType domain = wanted.get(index);
+            if (catalog.type(domain.oid()).kind() == PgType.Kind.DOMAIN) {
+                SqlType base = SqlType.of(catalog.baseType(domain.oid()).oid());
+                int column = index;
+                rows.stream()
+                        .map(row -> Value.of(base, row.get(column)))
+                        .distinct()
+                        .forEach(value -> new Casts(host).to(domain, value));
+            }
+        }
+    }
+
     /** Returns the routine's values once its body has ended: one, or any number if it returns a set. */
     List<Value> finish(RoutineHost host) {
+        if (returned != null) {
+            keep(converted(returned, host));
+        }
         if (routine == null || routine.returnsSet() || !values.isEmpty()) {
             return values;
         }

@@ -34,6 +34,7 @@ import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.server.engine.transactionblock.SessionShards;
+import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.server.engine.virtualcatalog.OwnSession;
 import dev.neki.server.engine.virtualcatalog.Substitution;
 import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
@@ -47,6 +48,7 @@ import org.jspecify.annotations.Nullable;
 /** Does all that a plan's {@link StatementEffects} ask for, before and after the statement's own work. */
 public final class EffectApplier {
     private final SessionShards shards;
+    private final TransactionBlock block;
     private final SessionSchema schema;
     private final TransactionClock clock;
     private final PinnedConnections pins;
@@ -59,6 +61,7 @@ public final class EffectApplier {
 
     public EffectApplier(
             SessionShards shards,
+            TransactionBlock block,
             SessionSchema schema,
             TransactionClock clock,
             PinnedConnections pins,
@@ -66,6 +69,7 @@ public final class EffectApplier {
             OwnSession view,
             Shared shared) {
         this.shards = shards;
+        this.block = block;
         this.schema = schema;
         this.clock = clock;
         this.pins = pins;
@@ -225,6 +229,8 @@ public final class EffectApplier {
             StatementEffects effects, SessionEffects onSession, StatementContext context, Supplier<StatementRun> work) {
         Effects onData = effects.onData();
         if (onData.changesSession()) {
+            // No rollback releases an advisory lock, so the routine that has taken one must not start again.
+            block.noteUnrepeatableWork();
             pins.beforeChange();
             effects.shards().forEach(shards.transaction()::markDirty);
             SessionChanges changes = context.frame().sessionChanges();

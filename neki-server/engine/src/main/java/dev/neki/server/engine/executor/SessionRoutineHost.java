@@ -23,7 +23,6 @@ import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Names;
-import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.plancache.Executor;
 import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
@@ -57,6 +56,7 @@ final class SessionRoutineHost implements RoutineHost {
     private final SettingValues atStart;
     private final Map<String, Optional<String>> knownSettings = new HashMap<>();
 
+    private final HeldObjectNames objectNames = new HeldObjectNames();
     private SettingValues lastSeen;
     private boolean outputHasChanged;
     private @Nullable PostgresException pastCancel;
@@ -116,8 +116,10 @@ final class SessionRoutineHost implements RoutineHost {
             }
         }
         followSettings();
-        confirmRoutine(execution.epoch());
+        confirmRoutine(statement);
+        objectNames.check(statement, this::names);
         if (!result.rows().isEmpty()) {
+            objectNames.read(requireNonNull(result.columns()), names());
             new ExactText(lastSeen, session.schemas().get().catalog()).require(requireNonNull(result.columns()));
         }
         return result;
@@ -229,14 +231,21 @@ final class SessionRoutineHost implements RoutineHost {
     }
 
     /** Another router may have replaced the routine, and a statement that is rejected as stale plans only itself again. */
-    private void confirmRoutine(long epoch) {
+    private void confirmRoutine(Statement ran) {
         PgFunction routine = unconfirmed;
-        unconfirmed = null;
-        if (routine != null && epoch != context.epoch()) {
-            Schema now = session.schemas().get();
-            if (!now.catalog().functions(routine.name()).contains(routine)) {
-                throw new StaleSchemaException(epoch);
-            }
+        if (routine == null) {
+            return;
+        }
+        // A shard checks the epoch for queries and writes, those of a nested call included, and not for a SET or DDL.
+        if (ran instanceof Query
+                || ran instanceof Modification
+                || (ran instanceof Call && !session.transaction().isEmpty())) {
+            unconfirmed = null;
+        }
+        long epoch = session.schemas().shared().latestEpoch();
+        if (epoch != context.epoch()
+                && !session.schemas().get().catalog().functions(routine.name()).contains(routine)) {
+            throw new StaleSchemaException(epoch);
         }
     }
 

@@ -86,7 +86,7 @@ public final class Session {
         this.executor = new SessionExecutor(
                 preparer,
                 new FramePlanner(transaction, block, settings, schema, objects),
-                new EffectApplier(shards, schema, clock, pins, notifications, view, engine.effects),
+                new EffectApplier(shards, block, schema, clock, pins, notifications, view, engine.effects),
                 engine.operations,
                 new CommandRunner(
                         shards, block, settings, schema, pins, notifications, portals, statements, preparer, locals),
