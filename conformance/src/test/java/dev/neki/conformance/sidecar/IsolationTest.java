@@ -33,8 +33,8 @@ class IsolationTest extends TransportContract {
         rig.start(1);
         Borrower admin = rig.borrower(Rig.INTERNAL, 0);
         admin.settings = Map.of("role", "pool_b", "session_authorization", "pool_a", "log_statement", "ddl");
-        assertThat(admin.run(WHO).value()).isEqualTo("pool_a pool_b pg_catalog");
-        assertThat(rig.borrower(Rig.INTERNAL, 0).run(WHO).value()).isEqualTo("postgres postgres pg_catalog");
+        assertThat(admin.run(WHO).value()).isEqualTo("pool_a pool_b pg_catalog, pg_temp");
+        assertThat(rig.borrower(Rig.INTERNAL, 0).run(WHO).value()).isEqualTo("postgres postgres pg_catalog, pg_temp");
     }
 
     @Test
@@ -93,7 +93,8 @@ class IsolationTest extends TransportContract {
         rig.execute(alter + " SET search_path = evil; " + alter + " SET role = pool_b");
         try {
             rig.start(1);
-            assertThat(rig.borrower(Rig.INTERNAL, 0).run(WHO).value()).isEqualTo("postgres postgres pg_catalog");
+            assertThat(rig.borrower(Rig.INTERNAL, 0).run(WHO).value())
+                    .isEqualTo("postgres postgres pg_catalog, pg_temp");
         } finally {
             rig.execute(alter + " RESET ALL");
         }
