@@ -41,7 +41,9 @@ final class Unpromised {
     static final String ROW_ORDER = "row order";
 
     private static final Pattern CALLS_EXPLAIN = Pattern.compile("(?i)\\b\\w*explain\\w*\\s*\\(");
-    private static final Set<String> COLUMNS_OF_PLANS = Set.of("is_scrollable", "estimated");
+    /** The last two are what the scripts' own functions cut out of the text of EXPLAIN. */
+    private static final Set<String> COLUMNS_OF_PLANS = Set.of("is_scrollable", "estimated", "actual");
+
     private static final Pattern STORAGE =
             Pattern.compile("(?i)\\b(ctid|[xc]min|[xc]max|currtid2|relpages|reltuples|relallvisible|relfilenode"
                     + "|pg_\\w*_size|pg_stat\\w*|pg_locks|pg_\\w*(xact_id|snapshot)\\w*|txid_\\w+)\\b");
