@@ -62,6 +62,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Flyway reads its PostgreSQL options with Jackson 3, and leaves that dependency to its users. -->
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>3.1.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.flywaydb</groupId>
       <artifactId>flyway-database-postgresql</artifactId>
       <version>13.13.0</version>
