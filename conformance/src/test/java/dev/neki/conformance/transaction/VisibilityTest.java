@@ -130,6 +130,18 @@ class VisibilityTest {
         assertThat(state(other, "SET TRANSACTION SNAPSHOT 'nonsense'")).isEqualTo("22023");
     }
 
+    @Test
+    void aSnapshotExportedInsideAnExpressionCoversAllShards() {
+        String tagged = value(other, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 'x' || pg_export_snapshot()");
+        value(client, "UPDATE t SET n = 1");
+        value(client, "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '" + tagged.substring(1) + "'");
+        assertThat(value(client, "SELECT sum(n) FROM t")).isEqualTo("0");
+        assertThat(value(other, "SELECT pg_export_snapshot() = pg_export_snapshot()"))
+                .isEqualTo("f");
+        assertThat(state(other, "SELECT pg_export_snapshot(), generate_series(1, 2)"))
+                .isEqualTo("0A000");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"SELECT pg_catalog.pg_export_snapshot() AS unseen", "DECLARE unseen CURSOR FOR SELECT 1"})
     void aParseTakesTheSnapshotOfAllShards(String sql) {

@@ -2,14 +2,18 @@ package dev.neki.server.engine.plan;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.neki.parser.ast.Case;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.plan.Explanation;
 import java.util.List;
 
@@ -68,19 +72,31 @@ public sealed interface CommandPlan {
         }
     }
 
-    /** {@code SELECT pg_export_snapshot()}, for all shards at once. */
-    record ExportSnapshot() implements CommandPlan {
+    /** A select list that calls {@code pg_export_snapshot()}. Each call exports a snapshot of all shards. */
+    record ExportSnapshot(Query query) implements CommandPlan {
         public static final String FUNCTION = "pg_export_snapshot";
 
-        /** Whether a statement is that and no more. */
+        /**
+         * Whether a statement is a select list that makes each such call once, so that the calls can be made ahead of
+         * it. A subquery or a CASE may skip a call, and another function may return a set, which repeats it.
+         */
         static boolean matches(Statement statement) {
-            return statement instanceof Select select
-                    && select.items().size() == 1
-                    && select.items().getFirst().expression() instanceof FunctionCall call
-                    && call.name().name().equals(FUNCTION)
+            if (!(statement instanceof Select select) || !select.equals(Select.of(select.items(), List.of(), null))) {
+                return false;
+            }
+            List<FunctionCall> calls = Trees.findAll(select, FunctionCall.class);
+            return !calls.isEmpty()
+                    && calls.stream().allMatch(ExportSnapshot::isExport)
+                    && select.items().stream()
+                            .map(SelectItem::expression)
+                            .allMatch(item -> Trees.findAll(item, Query.class).isEmpty()
+                                    && Trees.findAll(item, Case.class).isEmpty());
+        }
+
+        private static boolean isExport(FunctionCall call) {
+            return call.name().name().equals(FUNCTION)
                     && (call.name().schema() == null || call.name().isSystem())
-                    && call.arguments().isEmpty()
-                    && select.equals(Select.of(select.items(), List.of(), null));
+                    && call.arguments().isEmpty();
         }
 
         @Override

@@ -85,7 +85,7 @@ public record StatementPlanner(PlanningContext context) {
                 StatementPlan.of(
                         new Operation.Command(new CommandPlan.SessionCommand(session, sql)), effectsOf(session));
             case Query query
-            when CommandPlan.ExportSnapshot.matches(query) -> command(new CommandPlan.ExportSnapshot());
+            when CommandPlan.ExportSnapshot.matches(query) -> command(new CommandPlan.ExportSnapshot(query));
             case CreateTableAs create
             when create.source() instanceof SessionStatement.Execute execute ->
                 command(new CommandPlan.WithPrepared(create, execute));

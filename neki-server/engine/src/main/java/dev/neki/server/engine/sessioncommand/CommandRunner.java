@@ -78,7 +78,7 @@ public final class CommandRunner {
                 new PositionedWrite(portals, context).start(write.write(), write.cursor());
             case CommandPlan.WithPrepared with ->
                 preparedStatements(context, executor).inPlaceOfExecute(with.outer(), with.execute());
-            case CommandPlan.ExportSnapshot export -> SharedSnapshots.export(context);
+            case CommandPlan.ExportSnapshot export -> SharedSnapshots.export(export.query(), context);
             case CommandPlan.SessionCommand command -> run(command.statement(), command.sql(), context, executor);
         };
     }

@@ -1,6 +1,12 @@
 package dev.neki.server.engine.sessioncommand;
 
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.SettingStatement;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
@@ -9,7 +15,6 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
-import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.server.engine.plan.CommandPlan;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -22,15 +27,24 @@ final class SharedSnapshots {
 
     private SharedSnapshots() {}
 
-    static StatementRun export(ExecutionContext context) {
+    /** Runs a query with the name of a new snapshot in place of each of its function calls, which are all exports. */
+    static StatementRun export(Query query, ExecutionContext context) {
+        Query named = (Query) Trees.rewrite(
+                query,
+                node -> node instanceof FunctionCall
+                        ? new Cast(Literal.of(exportOne(context)), TypeName.system("text"))
+                        : node);
+        return context.execute(named, context.bindings(), context.frame().rewritten());
+    }
+
+    private static String exportOne(ExecutionContext context) {
         List<ShardCall> calls = context.schema().topology().shards().stream()
                 .map(shard -> ShardCall.read(
                         shard, "SELECT pg_catalog." + CommandPlan.ExportSnapshot.FUNCTION + "()", Bindings.NONE))
                 .toList();
-        String name = context.shards().openTogether(calls).stream()
+        return context.shards().openTogether(calls).stream()
                 .map(rows -> rows.collect().value())
                 .collect(Collectors.joining(SEPARATOR));
-        return StatementRuns.ofLines(List.of(name), "SELECT 1");
     }
 
     static void adopt(String name, Transaction transaction, ExecutionContext context) {
