@@ -2,7 +2,7 @@
 -- read-only
 -- # functions
 SELECT owners_count();
-SELECT looped_count();
+SELECT looped_count() FROM countries;
 SELECT @? 6::bigint;
 SELECT 6::customer_id;
 SELECT query_to_xml('TABLE orders', true, true, '');

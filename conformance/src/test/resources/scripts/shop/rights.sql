@@ -95,6 +95,7 @@ SELECT p.id, c.country FROM products p JOIN customers c ON c.id = p.price + 1;
 
 -- # functions
 SELECT order_count(), hidden_count();
+SELECT looped_count();
 SELECT c.id, c.spent FROM customers c;
 SELECT id, country_name(country) FROM customers;
 SELECT id FROM customers WHERE country = setting('home');

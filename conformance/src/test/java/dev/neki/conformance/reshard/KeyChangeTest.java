@@ -171,7 +171,7 @@ class KeyChangeTest {
             assertThat(count.join()).isEqualTo("200");
         }
         router.await("stage = 'done'");
-        assertThat(other.error("SELECT late_count()")).startsWith("0A000");
+        assertThat(other.value("SELECT late_count()")).isEqualTo("200");
         assertSame();
     }
 
