@@ -24,5 +24,10 @@ public enum Requirement {
     /** It may leave state in a backend that nothing can read back or wipe, so its session must keep that backend. */
     OWN_BACKEND,
     /** It may send notifications, which name their sender. */
-    SENDER
+    SENDER,
+    /**
+     * The router runs a STABLE or IMMUTABLE routine for it, which must read what the statement reads. So the statement takes
+     * one snapshot of all shards at its start, and holds it to its end.
+     */
+    HELD_SNAPSHOT
 }

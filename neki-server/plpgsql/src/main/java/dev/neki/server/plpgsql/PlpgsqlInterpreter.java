@@ -23,6 +23,7 @@ import dev.neki.server.engine.routine.RoutineHost;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -87,7 +88,10 @@ public final class PlpgsqlInterpreter implements Interpreter {
             values = routine.returnsSet() ? List.of() : List.of(Value.nullOf(SqlType.of(routine.result())));
         } else {
             Activation run = new Activation(host, program, routine);
-            values = execute(run, parameters(chosen, arguments, run));
+            Supplier<List<Value>> body = () -> execute(run, parameters(chosen, arguments, run));
+            values = host.asRoutine(
+                    routine,
+                    routine.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body));
         }
         boolean expands = call.form() != RoutineCall.Form.SELECT_LIST
                 && SqlType.of(routine.result()).isRow(host.names().schema().catalog());
@@ -114,11 +118,6 @@ public final class PlpgsqlInterpreter implements Interpreter {
             throw PostgresException.unsupported(
                     "the router cannot run " + routine.name() + ", which " + obstacle.get(),
                     "Send its statements to the router one by one.");
-        }
-        if (routine.volatility() != Volatility.VOLATILE && !host.shareSnapshot()) {
-            throw PostgresException.unsupported(
-                    "the router cannot give one snapshot to the statements of a STABLE or IMMUTABLE function under READ COMMITTED",
-                    "Call it outside a transaction block and other code, use REPEATABLE READ, or declare it VOLATILE.");
         }
     }
 

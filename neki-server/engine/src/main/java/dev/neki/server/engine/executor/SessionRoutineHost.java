@@ -35,6 +35,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -214,7 +215,7 @@ final class SessionRoutineHost implements RoutineHost {
     }
 
     @Override
-    public boolean shareSnapshot() {
+    public <T> T withStatementSnapshot(Supplier<T> work) {
         Transaction transaction = session.transaction();
         if (context.frame().isWholeTransaction()
                 && transaction.isEmpty()
@@ -222,7 +223,17 @@ final class SessionRoutineHost implements RoutineHost {
             transaction.setCharacteristics(
                     transaction.characteristics().withIsolation(Characteristics.Isolation.REPEATABLE_READ));
         }
-        return context.shards().hasTransactionSnapshot();
+        if (!context.shards().hasTransactionSnapshot()) {
+            throw PostgresException.unsupported(
+                    "the router cannot give one snapshot to the statements of a STABLE or IMMUTABLE function under READ COMMITTED",
+                    "Call it outside a transaction block and other code, use REPEATABLE READ, or declare it VOLATILE.");
+        }
+        return work.get();
+    }
+
+    @Override
+    public <T> T asRoutine(PgFunction routine, Supplier<T> work) {
+        return work.get();
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the {@link Interpreter} may ask of the session while it runs one DO or one call. Any method may block. */
@@ -65,8 +66,21 @@ public interface RoutineHost {
     /** Commits or rolls back, and begins the next transaction. */
     void endTransaction(boolean commit, boolean chain);
 
-    /** Makes all of the code's statements share one snapshot, and tells whether it could. It comes before the first. */
-    boolean shareSnapshot();
+    /**
+     * Runs the body of a STABLE or IMMUTABLE routine. Its statements read under the snapshot of the statement that has
+     * called it, and see nothing that has been written since, by anyone.
+     *
+     * <p>A statement that reads anything before the call must have {@code Requirement.HELD_SNAPSHOT}. Otherwise the
+     * snapshot is taken here. Call this inside {@link #asRoutine}.
+     */
+    <T> T withStatementSnapshot(Supplier<T> work);
+
+    /**
+     * Runs a routine's body with its SET clauses in force and, if it is SECURITY DEFINER, with its owner's rights. Call it
+     * for every routine, once the arguments are evaluated and EXECUTE is checked. Statements inside take snapshots of their
+     * own, unless {@link #withStatementSnapshot} is called inside it.
+     */
+    <T> T asRoutine(PgFunction routine, Supplier<T> work);
 
     /** Has the statement planned again if the first answer from a shard shows that this routine has changed. */
     void dependOn(PgFunction routine);
