@@ -1,16 +1,8 @@
 -- The last statement of each case fails with the SQLSTATE that names its group.
 
 -- # 0A000
-CREATE PROCEDURE as_owner() LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN DELETE FROM accounts; END $$;
-DO $$ BEGIN CALL as_owner(); EXCEPTION WHEN OTHERS THEN NULL; END $$;
-
 CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
-BEGIN;
-SELECT total();
-
-DO $$ BEGIN PERFORM total() + id FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
-
-CREATE TABLE copied AS SELECT total();
+DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id + b.id < total(); PERFORM count(DISTINCT ctid) FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 
 DO $$ DECLARE a int[]; BEGIN a[1:2] := ARRAY(SELECT id FROM accounts); END $$;
 
@@ -22,9 +14,6 @@ DO $$ DECLARE f float8 := avg(id) FROM accounts; BEGIN END $$;
 
 CREATE TABLE earlier (id int);
 DO $$ DECLARE old regclass := 'earlier'; BEGIN PERFORM FROM accounts; ALTER TABLE earlier RENAME TO renamed; CREATE TABLE earlier (id int); EXECUTE format('DROP TABLE %s', old); END $$;
-
-CREATE FUNCTION book(low numeric, high numeric) RETURNS void LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = high - low; END $$;
-SELECT book((SELECT min(balance) FROM accounts), (SELECT max(balance) FROM accounts));
 
 -- # 23514
 CREATE DOMAIN above_zero AS int CHECK (VALUE > 0);

@@ -3,6 +3,7 @@ package dev.neki.planner;
 import dev.neki.parser.Parser;
 import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
@@ -21,15 +22,19 @@ import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.ForeignRules;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.read.UnboundReferences;
+import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.typing.TypeRules;
 import dev.neki.planner.write.CopyPlanner;
@@ -93,16 +98,23 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
         UnboundReferences references = new UnboundReferences(statement, placements, footprints, searchPath);
-        if (references.needsNoBinding(options.sharesTime(placements.topology()))) {
+        if (references.needsNoBinding(options.sharesTime(placements.topology())) && !options.forceInterpreter()) {
             return untouched(text, references);
         }
         BoundStatement bound;
         try {
             Binder binder = new Binder(placements.catalog(), searchPath, options.role());
+            BoundStatement written = binder.bind(statement, options.parameterTypes());
+            // A volatile function sees what its statement and the other functions have written so far, and a subquery
+            // does not.
+            boolean writes = references.modifies()
+                    || new BoundFootprints(placements.catalog(), footprints)
+                            .ofTree(written.root())
+                            .mayWrite();
             bound = binder.inline(
-                    binder.bind(statement, options.parameterTypes()),
+                    written,
                     function -> footprints.of(function).obstacle(placements).isPresent()
-                            && !(references.modifies() && function.volatility() == Volatility.VOLATILE));
+                            && !(writes && function.volatility() == Volatility.VOLATILE));
         } catch (BindException unbound) {
             if (references.isConfined()) {
                 return untouched(text, references);
@@ -114,11 +126,24 @@ public final class Planner {
         if (references.modifies()) {
             return new WritePlanner(context).plan(bound, text);
         }
+        Plan general;
         try {
-            return new ReadPlanner(context).plan(bound, text);
+            general = new ReadPlanner(context).plan(bound, text);
         } catch (RefusalException refusal) {
-            return new KeyedCall(context).plan(bound, text, refusal).orElseThrow(() -> refusal);
+            return new KeyedCall(context)
+                    .plan(bound, text, effects -> StagedWrite.refusing(refusal, effects))
+                    .orElseThrow(() -> refusal);
         }
+        return general.effects().needs().contains(Requirement.ROUTINE_CALLS) && !options.forceInterpreter()
+                ? new KeyedCall(context).plan(bound, text, effects -> general).orElse(general)
+                : general;
+    }
+
+    /** Finds the procedure that a CALL means, and matches the arguments with its parameters. */
+    public ProcedureCall resolve(Call call, PlanOptions options) {
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        return new Binder(placements.catalog(), searchPath, options.role())
+                .procedure(call.procedure(), options.parameterTypes());
     }
 
     /**

@@ -42,7 +42,10 @@ class PlanFilesTest {
 
     /** The classes of the package {@code rewrite} that only serve the rules. Every other one there is a rule. */
     private static final Set<String> NOT_RULES = Set.of(
+            "Applies",
             "Bounds",
+            "CallExtraction",
+            "MaterializedCommonTables",
             "Conditions",
             "Guards",
             "Harmless",

@@ -30,18 +30,17 @@ final class Twins implements AutoCloseable {
 
     /** Runs requests on both, all of them even if one differs, so that the databases stay alike. */
     void compare(List<Request> requests, boolean withContext) {
-        List<String> ours = new ArrayList<>();
-        List<String> theirs = new ArrayList<>();
+        List<String> differences = new ArrayList<>();
         for (Request request : requests) {
             List<String> actual = transcript(router, request, withContext);
             List<String> expected = transcript(postgres, request, withContext);
             if (!actual.equals(expected)) {
-                ours.add(request.sql() + "\n" + String.join("\n", actual));
-                theirs.add(String.join("\n", expected));
+                differences.add(request.sql() + "\n  router:   " + String.join(" ", actual) + "\n  Postgres: "
+                        + String.join(" ", expected));
             }
         }
-        assertThat(ours)
-                .withFailMessage("%s%nbut Postgres:%n%s", String.join("\n", ours), String.join("\n--\n", theirs))
+        assertThat(differences)
+                .withFailMessage("%s", String.join("\n", differences))
                 .isEmpty();
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.planner.bind;
 
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
@@ -10,6 +11,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.ProcedureCall;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -66,6 +68,16 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     public Rel withPolicies(Rel.Scan scan, Ids ids, Predicate<PgFunction> inlined) {
         Binding binding = new Binding(this, ids, List.of());
         return new FunctionInliner(binding, inlined).inline(new Policies(binding).read(scan, role));
+    }
+
+    /** Prepares the call of a function for the router to run. */
+    public BoundRoutine routine(Scalar.Call call, Ids ids) {
+        return new RoutineBinder(new Binding(this, ids, List.of())).function(call);
+    }
+
+    /** Finds the procedure that a CALL means. It takes the parameters' types as {@link #bind} does. */
+    public ProcedureCall procedure(FunctionCall call, List<Integer> parameterTypes) {
+        return new RoutineBinder(new Binding(this, new Ids(), parameterTypes)).procedure(call);
     }
 
     /** Returns a new scan of all of a table's own columns. */

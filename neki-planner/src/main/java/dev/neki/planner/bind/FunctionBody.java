@@ -1,9 +1,7 @@
 package dev.neki.planner.bind;
 
 import dev.neki.eval.type.Oid;
-import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.RoutineBody;
@@ -64,7 +62,7 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
         List<Assignment> computed = new ArrayList<>();
         List<Scalar> present = new ArrayList<>();
         Map<Column, Scalar> substitutes = new HashMap<>();
-        for (Scalar argument : arguments(caller, function, call)) {
+        for (Scalar argument : new RoutineBinder(caller).arguments(function, call.arguments(), call.notation())) {
             String name =
                     function.inputNames().isEmpty() ? "" : function.inputNames().get(parameters.size());
             Assignment parameter = binding.ids().assign(name, argument);
@@ -99,27 +97,5 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
         Expressions expressions = new Expressions(binding.catalog());
         return expressions.operator(
                 "=", expressions.call("num_nulls", argument), Scalar.Constant.of("0", SqlType.INTEGER));
-    }
-
-    private static List<Scalar> arguments(Binding caller, PgFunction function, Scalar.Call call) {
-        List<String> names = call.notation().names();
-        int positional = call.arguments().size() - names.size();
-        int count = function.argumentTypes().size();
-        List<Scalar> arguments = new ArrayList<>(call.arguments().subList(0, positional));
-        for (int index = positional; index < count; index++) {
-            int named =
-                    names.isEmpty() ? -1 : names.indexOf(function.inputNames().get(index));
-            if (named >= 0) {
-                arguments.add(call.arguments().get(positional + named));
-            } else {
-                List<Node> defaults = Parser.parseExpression("ROW(" + function.defaultsSql() + ")")
-                        .children();
-                Expression syntax = (Expression) defaults.get(index - count + defaults.size());
-                Scalar value = new ExpressionBinder(Scope.root(caller.forStoredText(Binding.STORED_PATH))).bind(syntax);
-                arguments.add(caller.conversions()
-                        .assign(value, SqlType.of(function.argumentTypes().get(index)), "a default"));
-            }
-        }
-        return arguments;
     }
 }

@@ -3,7 +3,6 @@ package dev.neki.planner.bind;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Indirection;
-import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Selector;
 import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Scalar;
@@ -122,12 +121,7 @@ record NameBinder(ExpressionBinder expressions) {
     }
 
     private static Scalar selection(Scalar row, String name, SqlType type) {
-        Template text = Template.builder()
-                .text("(")
-                .operand(row)
-                .text(")." + Quoting.identifier(name))
-                .build();
-        return new Scalar.Opaque(text, type, Volatility.IMMUTABLE);
+        return new Scalar.Opaque(Template.fieldOf(row, name), type, Volatility.IMMUTABLE);
     }
 
     private List<Field> fieldsOf(Expression syntax) {

@@ -8,12 +8,12 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Maps the lists and optional parts of nodes. Streams would cost several stack frames for each level of a tree. */
-final class Lists {
+public final class Lists {
     private Lists() {}
 
     /** Returns the list itself if no item changes, so that a rewrite which finds nothing to do copies nothing. */
     @SuppressWarnings("ReferenceEquality") // Comparing whole subtrees would cost more than it saves.
-    static <T> List<T> map(List<T> items, UnaryOperator<T> rewrite) {
+    public static <T> List<T> map(List<T> items, UnaryOperator<T> rewrite) {
         List<T> result = null;
         for (int index = 0; index < items.size(); index++) {
             T mapped = rewrite.apply(items.get(index));
@@ -25,7 +25,7 @@ final class Lists {
         return result == null ? items : Collections.unmodifiableList(result);
     }
 
-    static <T, R> List<R> of(List<T> items, Function<T, R> part) {
+    public static <T, R> List<R> of(List<T> items, Function<T, R> part) {
         List<R> result = new ArrayList<>(items.size());
         for (T item : items) {
             result.add(part.apply(item));
@@ -33,11 +33,11 @@ final class Lists {
         return Collections.unmodifiableList(result);
     }
 
-    static <T> @Nullable T optional(@Nullable T item, UnaryOperator<T> rewrite) {
+    public static <T> @Nullable T optional(@Nullable T item, UnaryOperator<T> rewrite) {
         return item == null ? null : rewrite.apply(item);
     }
 
-    static <T> List<T> concat(List<T> first, List<T> second) {
+    public static <T> List<T> concat(List<T> first, List<T> second) {
         List<T> result = new ArrayList<>(first);
         result.addAll(second);
         return Collections.unmodifiableList(result);

@@ -1,10 +1,13 @@
 package dev.neki.planner.bound;
 
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.Operator;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -454,6 +457,42 @@ public sealed interface Rel
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Lock(inputs.apply(input), targets);
+        }
+    }
+
+    /**
+     * Runs operators that have been planned already for each row, and adds the fields of their rows. Only the router can do that.
+     *
+     * @param arguments the column of the input that gives each parameter of {@code right} its value, by the parameter's number
+     * @param condition the Boolean column that must be true for {@code right} to run, or null if it always does
+     * @param outer whether a row for which {@code right} gives nothing is kept, and padded with NULLs
+     * @param once whether {@code right} runs for the first row only, and its rows serve all others too
+     */
+    record Apply(
+            Rel input,
+            SortedMap<Integer, Column> arguments,
+            @Nullable Column condition,
+            Operator right,
+            List<Column> results,
+            boolean outer,
+            boolean once,
+            Volatility volatility)
+            implements Unary {
+        @Override
+        public List<Column> outputs() {
+            return Lists.concat(input.outputs(), results);
+        }
+
+        @Override
+        public List<Scalar> scalars() {
+            return Stream.<Scalar>concat(arguments.values().stream(), Stream.ofNullable(condition))
+                    .toList();
+        }
+
+        /** Its expressions are columns of its input, and stay that. */
+        @Override
+        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
+            return new Apply(inputs.apply(input), arguments, condition, right, results, outer, once, volatility);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.planner.bound;
 
+import dev.neki.parser.ast.Quoting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -14,6 +15,15 @@ public record Template(List<String> fragments, List<Scalar> operands) {
 
     public static Builder builder() {
         return new Builder();
+    }
+
+    /** Returns {@code (row).name}. */
+    public static Template fieldOf(Scalar row, String name) {
+        return builder()
+                .text("(")
+                .operand(row)
+                .text(")." + Quoting.identifier(name))
+                .build();
     }
 
     public Template map(UnaryOperator<Scalar> rewrite) {

@@ -13,7 +13,7 @@ public record WindowSpec(
         List<Scalar> partition,
         List<SortKey> order,
         @Nullable Template frame) {
-    WindowSpec map(UnaryOperator<Scalar> rewrite) {
+    public WindowSpec map(UnaryOperator<Scalar> rewrite) {
         return new WindowSpec(
                 Lists.map(partition, rewrite),
                 SortKey.map(order, rewrite),

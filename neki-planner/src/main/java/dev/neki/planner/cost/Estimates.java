@@ -145,6 +145,7 @@ public final class Estimates {
                         ? operation.inputs().stream().mapToDouble(this::rows).sum()
                         : rows(operation.inputs().getFirst());
             case Rel.With with -> rows(with.body());
+            case Rel.Apply apply -> rows(apply.input()) * apply.right().rows();
         };
     }
 

@@ -69,6 +69,11 @@ public record Effects(
         return needs.contains(Requirement.SEQUENCE_CALLS_ON_SHARD);
     }
 
+    /** Whether it neither writes nor locks rows, and so may read everything under one snapshot. */
+    public boolean onlyReads() {
+        return !writes && !locksRows && !needs.contains(Requirement.VOLATILE_ROUTINE_CALLS);
+    }
+
     /** Whether it may send a notification. */
     public boolean notifies() {
         return needs.contains(Requirement.SENDER);

@@ -65,6 +65,16 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
             case Step.BatchedJoin join ->
                 join("Batched Nested Loop Join", join, join.keys()).with("Batch", "$" + join.parameter());
             case Step.Let let -> Explanation.of("Let").with("Parameter", "$" + let.parameter());
+            case Step.Apply apply -> apply(apply, names);
+            case Step.RoutineCall call ->
+                Explanation.of("Interpret Function")
+                        .with(
+                                "Call",
+                                call.routine().function().name()
+                                        + call.arguments().stream()
+                                                .map(number -> "$" + number)
+                                                .collect(joining(", ", "(", ")")));
+            case Step.Materialize materialize -> Explanation.of("Materialize");
             case Step.SequenceCall call ->
                 Explanation.of("Sequence")
                         .with("Call", lower(call.function()) + "(" + list(call.arguments(), names) + ")");
@@ -81,6 +91,19 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
                 .collect(joining(" AND "));
         node = filter.isEmpty() ? node : node.with("Filter", filter);
         return bounds(optional(node, "Keys", scan.keys(), columns::get), scan.count(), scan.offset());
+    }
+
+    private static Explanation apply(Step.Apply apply, IntFunction<String> names) {
+        Explanation node =
+                Explanation.of(apply.once() ? "Apply Once" : "Apply").with("Type", apply.outer() ? "left" : "inner");
+        if (!apply.arguments().isEmpty()) {
+            node = node.with(
+                    "Parameters",
+                    apply.arguments().stream()
+                            .map(each -> "$" + each.parameter() + " = " + names.apply(each.field()))
+                            .collect(joining(", ")));
+        }
+        return apply.condition() == null ? node : node.with("Condition", names.apply(apply.condition()));
     }
 
     private static Explanation fetch(Step.Fetch fetch) {

@@ -36,6 +36,7 @@ public record OperatorPlan(Operator root, List<Integer> parameterTypes, Effects 
         Step step = operator.step();
         return step instanceof Step.BatchedJoin
                 || step instanceof Step.Let
+                || step instanceof Step.Apply
                 || (step instanceof Step.Fetch && !step.inputs().isEmpty())
                 || step.inputs().stream().anyMatch(OperatorPlan::readsLate);
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param forcedJoin for tests: the algorithm to use wherever it applies
  * @param forceFinish for tests: leave all that the shards cannot do to level 3
  * @param forceSpill for tests: give the operators no memory
+ * @param forceInterpreter for tests: have the router run every function that it can, even where a shard could
  */
 public record PlanOptions(
         List<String> searchPath,
@@ -22,7 +23,8 @@ public record PlanOptions(
         boolean inTransaction,
         @Nullable JoinAlgorithm forcedJoin,
         boolean forceFinish,
-        boolean forceSpill) {
+        boolean forceSpill,
+        boolean forceInterpreter) {
     /** The options of a new session of the role {@code postgres}. */
     public static final PlanOptions DEFAULT = of(List.of("$user", "public"), "postgres", List.of(), false);
 
@@ -44,7 +46,7 @@ public record PlanOptions(
     /** Makes options that force nothing. */
     public static PlanOptions of(
             List<String> searchPath, String role, List<Integer> parameterTypes, boolean inTransaction) {
-        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false);
+        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false, false);
     }
 
     /** Whether a statement on one shard must get {@code now()} from the router, since others of its transaction may meet another clock. */
@@ -54,18 +56,20 @@ public record PlanOptions(
 
     /** Returns these options with other parameter types. */
     public PlanOptions withParameterTypes(List<Integer> types) {
-        return new PlanOptions(searchPath, role, types, inTransaction, forcedJoin, forceFinish, forceSpill);
+        return new PlanOptions(
+                searchPath, role, types, inTransaction, forcedJoin, forceFinish, forceSpill, forceInterpreter);
     }
 
     /** Returns these options for a statement in a transaction that has already begun. */
     public PlanOptions withinTransaction() {
-        return new PlanOptions(searchPath, role, parameterTypes, true, forcedJoin, forceFinish, forceSpill);
+        return new PlanOptions(
+                searchPath, role, parameterTypes, true, forcedJoin, forceFinish, forceSpill, forceInterpreter);
     }
 
     /**
      * Returns these options with one way of planning forced.
      *
-     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code finish} for level 3, or
+     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code finish} for level 3, {@code interpret}, or
      *     empty; any of them may be followed by {@code spill}
      * @throws RefusalException for any other
      */
@@ -74,7 +78,7 @@ public record PlanOptions(
         String way =
                 spills ? forced.substring(0, forced.length() - SPILL.length()).strip() : forced;
         JoinAlgorithm join = switch (way) {
-            case "", "finish" -> null;
+            case "", "finish", "interpret" -> null;
             case "hash" -> JoinAlgorithm.HASH;
             case "merge" -> JoinAlgorithm.MERGE;
             case "nested_loop" -> JoinAlgorithm.NESTED_LOOP;
@@ -82,8 +86,16 @@ public record PlanOptions(
             default ->
                 throw new RefusalException(
                         "there is no way of planning called \"" + way + "\"",
-                        "Force hash, merge, nested_loop, batched or finish.");
+                        "Force hash, merge, nested_loop, batched, finish or interpret.");
         };
-        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, join, way.equals("finish"), spills);
+        return new PlanOptions(
+                searchPath,
+                role,
+                parameterTypes,
+                inTransaction,
+                join,
+                way.equals("finish"),
+                spills,
+                way.equals("interpret"));
     }
 }

@@ -25,6 +25,10 @@ public enum Requirement {
     OWN_BACKEND,
     /** It may send notifications, which name their sender. */
     SENDER,
+    /** The router runs functions for it. Their statements belong to its transaction, and may use any shard. */
+    ROUTINE_CALLS,
+    /** Some of those are volatile, and so must see all that has been committed or written when they run. */
+    VOLATILE_ROUTINE_CALLS,
     /**
      * The router runs a STABLE or IMMUTABLE routine for it, which must read what the statement reads. So the statement takes
      * one snapshot of all shards at its start, and holds it to its end.

@@ -102,7 +102,7 @@ public sealed interface Step {
         }
     }
 
-    /** Gives rows that the write plan around this tree has produced, such as those of a RETURNING in a WITH. */
+    /** Gives the rows of a {@link Materialize}, or those that the write plan around this tree has produced. */
     record Supplied(int id) implements Step {
         @Override
         public List<Operator> inputs() {
@@ -241,6 +241,67 @@ public sealed interface Step {
             CURRVAL,
             LASTVAL,
             SETVAL
+        }
+    }
+
+    /**
+     * Runs the right anew for each row of the left, with parameters set from that row, and gives the left's fields followed by
+     * the right's. It keeps the left's order, and reads no further than the rows that it has been asked for.
+     *
+     * @param condition the Boolean field of the left that must be true for the right to run, or null if it always does
+     * @param outer whether a left row for which the right gives nothing, or does not run, is kept and padded with NULLs
+     * @param once whether the right runs only for the first row that needs it, and its rows serve all others too
+     */
+    record Apply(
+            Operator left,
+            Operator right,
+            List<Argument> arguments,
+            @Nullable Integer condition,
+            boolean outer,
+            boolean once)
+            implements Step {
+        /** A field of the left, and the parameter that takes its value. That is counted from 1, and past the client's. */
+        public record Argument(int field, int parameter) {}
+
+        @Override
+        public List<Operator> inputs() {
+            return List.of(left, right);
+        }
+    }
+
+    /**
+     * Calls a function that the router interprets, as the right of an {@link Apply}, and gives a row for each of its values.
+     *
+     * @param arguments for each input of the function, the number of the parameter that has its value
+     * @param ordinality whether a last field counts the rows from 1
+     * @param repeatable whether equal arguments give equal values throughout the statement, so that those may be remembered
+     */
+    record RoutineCall(Routine routine, List<Integer> arguments, Shape shape, boolean ordinality, boolean repeatable)
+            implements Step {
+        /** How a value becomes a row. */
+        public enum Shape {
+            /** It is the only field. */
+            VALUE,
+            /** It is a row, and gives its fields. Those of a NULL are all NULL. */
+            FIELDS,
+            /** Likewise, but a NULL gives no row. */
+            FIELDS_UNLESS_NULL
+        }
+
+        @Override
+        public List<Operator> inputs() {
+            return List.of();
+        }
+    }
+
+    /**
+     * Gives the rows of the body, in which each {@link Supplied} with one of the readers' ids gives the rows of the source. The
+     * source runs once, when the first of them is read.
+     */
+    record Materialize(List<Integer> readers, Operator source, Operator body) implements Step {
+        @Override
+        public List<Operator> inputs() {
+            return List.of(source, body);
         }
     }
 }

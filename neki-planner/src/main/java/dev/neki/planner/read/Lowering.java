@@ -6,6 +6,7 @@ import dev.neki.eval.expression.ExprTrees;
 import dev.neki.eval.operator.SortKey;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
@@ -114,6 +115,7 @@ final class Lowering {
             case Rel.Distinct distinct -> distinct(distinct, below);
             case Rel.Aggregate aggregate -> aggregate(aggregate, lower(aggregate.input(), below));
             case Rel.Project project -> project(project, columns);
+            case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
             case Rel.Filter filter -> {
                 Lowered input = lower(filter.input(), below);
                 Expr condition = translator.translate(filter.condition(), input.layout());
@@ -217,6 +219,17 @@ final class Lowering {
         }
         Lowered input = lower(project.input(), Trees.freeColumns(new Scalar.And(values)));
         return node(project, projection(input, values), columns);
+    }
+
+    private Lowered apply(Rel.Apply apply, Lowered input) {
+        List<Step.Apply.Argument> arguments = apply.arguments().entrySet().stream()
+                .map(each -> new Step.Apply.Argument(input.layout().indexOf(each.getValue()), each.getKey()))
+                .toList();
+        Integer condition = apply.condition() == null ? null : input.layout().indexOf(apply.condition());
+        return node(
+                apply,
+                new Step.Apply(input.operator(), apply.right(), arguments, condition, apply.outer(), apply.once()),
+                Lists.concat(input.layout(), apply.results()));
     }
 
     private Lowered sort(Rel.Sort sort, Set<Column> needed) {

@@ -64,6 +64,7 @@ final class Obstacles {
 
     private Optional<String> find(Rel rel) {
         if (workspace.localities().isRoutable(rel)
+                || rel instanceof Rel.Apply
                 || new ForeignLowering(workspace).takes(rel)
                 || ExtractSequenceCalls.callOf(rel).isPresent()
                 || (rel instanceof Rel.Aggregate aggregate

@@ -10,18 +10,25 @@ import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
+import dev.neki.planner.rewrite.ExtractRoutineCalls;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.SideQueries;
 import dev.neki.planner.rewrite.Workspace;
+import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.route.Selectors;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 public final class ReadPlanner {
     private final PlanContext context;
     private final Workspace workspace;
+    private final Set<Requirement> routineNeeds = EnumSet.noneOf(Requirement.class);
+    private final List<Rel> lowered = new ArrayList<>();
     private @Nullable Effects statementEffects;
 
     public ReadPlanner(PlanContext context) {
@@ -38,6 +47,10 @@ public final class ReadPlanner {
 
     /** Plans a statement that only reads. */
     public Plan plan(BoundStatement statement, String text) {
+        return interpreting(InterpretedCalls.Level.AS_NEEDED, () -> planQuery(statement, text));
+    }
+
+    private Plan planQuery(BoundStatement statement, String text) {
         Effects effects = statementEffects();
         SystemColumns system = new SystemColumns(context);
         Rel query = system.apply(simplify(statement.root()));
@@ -52,7 +65,10 @@ public final class ReadPlanner {
         }
         Operator root = named(distributed(query, statement.outputs()), statement.names());
         Plan general = new OperatorPlan(
-                root, context.parameterTypes(), effects, context.options().forceSpill());
+                root,
+                context.parameterTypes(),
+                routineNeeds.isEmpty() ? effects : effectsBesideRoutines().and(Effects.watching(effects.watched())),
+                context.options().forceSpill());
         ShardSelector single = singleShard(locality);
         return single == null || system.hasRewritten()
                 ? general
@@ -81,26 +97,72 @@ public final class ReadPlanner {
         return distributed(simplify(query), outputs);
     }
 
+    /**
+     * Does the same, and has the router run the functions that no shard can, or more. Each is called when the row that needs it
+     * is read, and no row is read ahead of a volatile one. The plan must then have {@link #routineNeeds} among its effects.
+     */
+    public Operator operator(Rel query, List<Column> outputs, InterpretedCalls.Level level) {
+        return interpreting(level, () -> operator(query, outputs));
+    }
+
+    /** Returns what the calls that the router runs need of the executor, in all the queries that have been planned so far. */
+    public Set<Requirement> routineNeeds() {
+        return Set.copyOf(routineNeeds);
+    }
+
+    private <T> T interpreting(InterpretedCalls.Level level, Supplier<T> planning) {
+        workspace.localities().interpret(context.options().forceInterpreter() ? InterpretedCalls.Level.ALL : level);
+        try {
+            return planning.get();
+        } finally {
+            workspace.localities().interpret(InterpretedCalls.Level.NONE);
+        }
+    }
+
+    /** The statements of a function that the router runs have their own effects, so only those of the rest count. */
+    private Effects effectsBesideRoutines() {
+        EffectFinder finder = new EffectFinder(context.placements(), workspace.footprints());
+        return lowered.stream()
+                .map(finder::of)
+                .reduce(Effects.NONE, Effects::and)
+                .needing(routineNeeds);
+    }
+
     private Operator distributed(Rel query, List<Column> outputs) {
-        // The shards can hold one snapshot only for a read that is a whole transaction. A read that locks rows does
-        // without, since it follows them to their latest versions anyway, and must look up few so as to lock few.
-        boolean holdsSnapshot =
-                !context.options().inTransaction() && !statementEffects().writes();
-        workspace.sideQueries().bindEarly(!holdsSnapshot && !locksRows(query));
         OwnersRights rights = new OwnersRights(context);
-        Rel tree = new Distribute(workspace).apply(rights.open(query, outputs), outputs);
+        Rel opened = rights.open(query, outputs);
+        InterpretedCalls interpreted = workspace.localities().interpreted();
+        if (interpreted.level() == InterpretedCalls.Level.AS_NEEDED && interpreted.mayWriteIn(opened)) {
+            // A shard would call a volatile function for all of its rows before the router has called the other for the
+            // first.
+            workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
+        }
+        boolean locks = locksRows(query);
+        Operator root = new ExtractRoutineCalls(workspace, (tree, columns) -> lower(tree, columns, locks), routineNeeds)
+                .plan(opened, outputs);
+        for (Route check : rights.checks()) {
+            Operator source = new Operator(
+                    new Step.Fetch(check, List.of(), List.of(), null), List.of(new Field("checked", Oid.BOOL)), 0);
+            int unread = workspace.sideQueries().parameter(SqlType.BOOLEAN).number();
+            root = new Operator(new Step.Let(unread, source, root), root.fields(), root.rows());
+        }
+        return root;
+    }
+
+    private Operator lower(Rel query, List<Column> outputs, boolean locks) {
+        // A read that is a whole transaction holds one snapshot on the shards at no cost. A read that locks rows does
+        // without, since it follows them to their latest versions anyway, and must look up few so as to lock few.
+        boolean holdsSnapshot = routineNeeds.contains(Requirement.HELD_SNAPSHOT)
+                || (!context.options().inTransaction() && !statementEffects().writes() && routineNeeds.isEmpty());
+        workspace.sideQueries().bindEarly(!holdsSnapshot && !locks);
+        lowered.add(query);
+        Rel tree = new Distribute(workspace).apply(query);
         List<SideQueries.Value> values = workspace.sideQueries().takeValues();
         Lowering lowering = new Lowering(context);
         Operator root = lowering.query(tree, outputs);
         for (SideQueries.Value value : values.reversed()) {
             Operator source = lowering.query(value.query(), List.of(value.column()));
             root = new Operator(new Step.Let(value.parameter().number(), source, root), root.fields(), root.rows());
-        }
-        for (Route check : rights.checks()) {
-            Operator source = new Operator(
-                    new Step.Fetch(check, List.of(), List.of(), null), List.of(new Field("checked", Oid.BOOL)), 0);
-            int unread = workspace.sideQueries().parameter(SqlType.BOOLEAN).number();
-            root = new Operator(new Step.Let(unread, source, root), root.fields(), root.rows());
         }
         workspace.sideQueries().bindEarly(false);
         return root;

@@ -18,10 +18,14 @@ import java.util.Optional;
  * </pre>
  */
 public record Distribute(Workspace workspace) {
-    /** Rewrites a query whose filters are pushed down. Values that it cuts out are left in the side queries. */
-    public Rel apply(Rel query, List<Column> outputs) {
+    /** Makes the first rewrites to a query whose filters are pushed down: those that settle how often each call runs. */
+    Rel prepare(Rel query, List<Column> outputs) {
         Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, query), outputs);
-        tree = new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
+        return new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
+    }
+
+    /** Rewrites what {@link ExtractRoutineCalls} has left. Values that it cuts out are left in the side queries. */
+    public Rel apply(Rel tree) {
         return restructure(
                 Trees.any(tree, RouterCalls::usesSequence) ? new ExtractSequenceCalls(workspace).apply(tree) : tree);
     }

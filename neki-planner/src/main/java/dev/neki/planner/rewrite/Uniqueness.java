@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.Step;
 import dev.neki.planner.route.KeyEqualities;
 import java.util.HashSet;
 import java.util.List;
@@ -33,6 +34,10 @@ record Uniqueness(Catalog catalog) {
                 aggregate.keys().isEmpty() && aggregate.groupingSets().isEmpty();
             case Rel.Limit limit ->
                 (Bounds.isOne(limit.count()) && limit.ties().isEmpty()) || hasOneRow(limit.input(), picksOne);
+            case Rel.Apply apply ->
+                apply.right().step() instanceof Step.RoutineCall call
+                        && !call.routine().function().returnsSet()
+                        && hasOneRow(apply.input(), picksOne);
             case Rel.Values values -> values.rows().size() <= 1;
             default -> false;
         };

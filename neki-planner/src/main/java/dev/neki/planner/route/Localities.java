@@ -33,6 +33,7 @@ public final class Localities {
     private final boolean inTransaction;
     private final Hosts shards;
     private final SpreadRules spreading;
+    private InterpretedCalls interpreted;
     private final IdentityHashMap<Rel, Locality> known = new IdentityHashMap<>();
     private final Map<Integer, Cte> ctes = new HashMap<>();
     private final Map<Integer, Locality> cteLocalities = new HashMap<>();
@@ -46,6 +47,7 @@ public final class Localities {
         this.inTransaction = inTransaction;
         this.placements = placements;
         this.shards = new Hosts(placements, footprints);
+        this.interpreted = new InterpretedCalls(placements, footprints, InterpretedCalls.Level.NONE);
         this.spreading = new SpreadRules(placements, this::of, partialResults);
     }
 
@@ -56,10 +58,27 @@ public final class Localities {
         }
         Locality locality = known.get(rel);
         if (locality == null) {
-            locality = readsTablesLate(rel) ? Locality.on(List.of()) : find(rel);
+            locality = readsTablesLate(rel) || rel instanceof Rel.Apply || interpreted.areForcedIn(rel)
+                    ? Locality.on(List.of())
+                    : find(rel);
             known.put(rel, locality);
         }
         return locality;
+    }
+
+    /** Returns the calls that the router runs itself. */
+    public InterpretedCalls interpreted() {
+        return interpreted;
+    }
+
+    /** Changes which calls those are, for the subtrees that are planned from now on. */
+    public void interpret(InterpretedCalls.Level level) {
+        if (level != interpreted.level()
+                && Collections.max(List.of(level, interpreted.level())).compareTo(InterpretedCalls.Level.VOLATILE)
+                        >= 0) {
+            known.clear();
+        }
+        interpreted = new InterpretedCalls(placements, interpreted.footprints(), level);
     }
 
     /** Whether one route gives the subtree's rows. */

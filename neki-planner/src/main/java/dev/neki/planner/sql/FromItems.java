@@ -13,7 +13,6 @@ import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.TypeNames;
-import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -162,9 +161,7 @@ record FromItems(Draft draft, Scope outer) {
     private boolean travelsAsText(Column column) {
         SqlType type = column.type();
         if (!type.isInferred() || type.oid() == Oid.RECORD || type.oid() == Oid.RECORD_ARRAY) {
-            throw BindException.refusal(
-                    "values of \"" + column.name() + "\" have no named type, so they cannot move between shards",
-                    "Select its fields one by one, or cast it to a named type.");
+            throw SqlWriter.unnamedType(column);
         }
         return new SqlWriter(draft.catalog()).travelsAsText(type);
     }

@@ -9,6 +9,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.sql.Select.Stage;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -44,6 +45,10 @@ record SelectBuilder(Draft draft) {
             case Rel.SetOperation operation -> new QueryPrinter(draft).compound(operation, outer);
             case Rel.With with -> with(with, needed, outer);
             case Modification write -> items.written(write);
+            case Rel.Apply apply ->
+                throw BindException.refusal(
+                        "the result of a function that the router runs has no named type, so it cannot go to a shard",
+                        "Select its fields one by one, or cast it to a named type.");
         };
     }
 

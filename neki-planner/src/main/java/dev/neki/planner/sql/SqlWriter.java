@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 
 /** Writes bound trees as SQL. Thread-safe. */
@@ -41,5 +42,12 @@ public record SqlWriter(Catalog catalog) {
                 || definition.array() == 0
                 || definition.name().startsWith("reg")
                 || definition.kind() == PgType.Kind.COMPOSITE;
+    }
+
+    /** Returns the refusal for a column whose values would have to be sent to a shard, which cannot read their type. */
+    public static BindException unnamedType(Column column) {
+        return BindException.refusal(
+                "values of \"" + column.name() + "\" have no named type, so they cannot move between shards",
+                "Select its fields one by one, or cast it to a named type.");
     }
 }

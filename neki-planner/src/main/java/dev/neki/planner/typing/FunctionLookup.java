@@ -3,6 +3,7 @@ package dev.neki.planner.typing;
 import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.Routine;
 import dev.neki.planner.typing.Overloads.Candidate;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,8 +14,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Finds the visible functions that a call's shape allows, given named, variadic and defaulted parameters. */
-record FunctionLookup(Catalog catalog, List<String> schemas) {
+/**
+ * Finds the visible functions that a call's shape allows, given named, variadic and defaulted parameters.
+ *
+ * @param passesOutputs whether the call has an argument for each OUT parameter too, as a CALL has
+ */
+record FunctionLookup(Catalog catalog, List<String> schemas, boolean passesOutputs) {
     /** Returns the candidates. Two with the same types remain only where neither hides the other. */
     List<Candidate<PgFunction>> candidates(String name, int count, Arguments notation) {
         Comparator<PgFunction> precedence = Comparator.<PgFunction>comparingInt(each -> schemas.indexOf(each.schema()))
@@ -37,14 +42,26 @@ record FunctionLookup(Catalog catalog, List<String> schemas) {
         return candidates;
     }
 
-    private static boolean spreads(PgFunction function, int count, Arguments notation) {
-        return function.variadic() != 0
-                && !notation.variadic()
-                && count >= function.argumentTypes().size();
+    private List<PgFunction.Parameter> passed(PgFunction function) {
+        return Routine.parametersOf(function).stream()
+                .filter(parameter -> passesOutputs || parameter.mode().isInput())
+                .toList();
     }
 
-    private static Optional<List<Integer>> declaredTypes(PgFunction function, int count, Arguments notation) {
-        List<Integer> declared = function.argumentTypes();
+    private List<Integer> passedTypes(PgFunction function) {
+        return passesOutputs
+                ? passed(function).stream().map(PgFunction.Parameter::type).toList()
+                : function.argumentTypes();
+    }
+
+    private boolean spreads(PgFunction function, int count, Arguments notation) {
+        return function.variadic() != 0
+                && !notation.variadic()
+                && count >= passedTypes(function).size();
+    }
+
+    private Optional<List<Integer>> declaredTypes(PgFunction function, int count, Arguments notation) {
+        List<Integer> declared = passedTypes(function);
         if (!notation.names().isEmpty()) {
             return spreads(function, count, notation) ? Optional.empty() : namedTypes(function, count, notation);
         }
@@ -57,12 +74,14 @@ record FunctionLookup(Catalog catalog, List<String> schemas) {
         return enough ? Optional.of(declared.subList(0, count)) : Optional.empty();
     }
 
-    private static Optional<List<Integer>> namedTypes(PgFunction function, int count, Arguments notation) {
-        List<Integer> declared = function.argumentTypes();
+    private Optional<List<Integer>> namedTypes(PgFunction function, int count, Arguments notation) {
+        List<Integer> declared = passedTypes(function);
+        List<String> names =
+                passed(function).stream().map(PgFunction.Parameter::name).toList();
         List<Integer> positions = new ArrayList<>(
                 IntStream.range(0, count - notation.names().size()).boxed().toList());
         for (String name : notation.names()) {
-            int position = function.inputNames().indexOf(name);
+            int position = names.indexOf(name);
             if (position < 0 || positions.contains(position)) {
                 return Optional.empty();
             }

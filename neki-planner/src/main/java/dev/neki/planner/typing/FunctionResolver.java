@@ -19,8 +19,27 @@ import java.util.stream.IntStream;
 public record FunctionResolver(TypeRules rules, Conversions conversions, List<String> searchPath) {
     /** Resolves the call, and is empty if no function fits. */
     public Optional<ResolvedCall> find(String schema, String name, List<Scalar> arguments, Arguments notation) {
+        return choose(schema, name, arguments, candidates(schema, name, arguments.size(), notation));
+    }
+
+    /** Resolves a CALL, which has an argument for each OUT parameter too. */
+    public ResolvedCall resolveProcedure(String schema, String name, List<Scalar> arguments, Arguments notation) {
+        return choose(
+                        schema,
+                        name,
+                        arguments,
+                        new FunctionLookup(rules.catalog(), schemas(schema), true)
+                                .candidates(name, arguments.size(), notation))
+                .filter(call -> call.definition().kind() == PgFunction.Kind.PROCEDURE
+                        && call.function().oid() != 0)
+                .orElseThrow(() -> new BindException(
+                        BindException.UNDEFINED_FUNCTION,
+                        "procedure " + signature(name, arguments) + " does not exist"));
+    }
+
+    private Optional<ResolvedCall> choose(
+            String schema, String name, List<Scalar> arguments, List<Candidate<PgFunction>> candidates) {
         List<Integer> actual = Expressions.typesOf(arguments);
-        List<Candidate<PgFunction>> candidates = candidates(schema, name, arguments.size(), notation);
         if (actual.contains(0)) {
             return unresolved(schema, candidates.stream().map(Candidate::target).toList(), arguments);
         }
@@ -62,7 +81,7 @@ public record FunctionResolver(TypeRules rules, Conversions conversions, List<St
     }
 
     private List<Candidate<PgFunction>> candidates(String schema, String name, int count, Arguments notation) {
-        return new FunctionLookup(rules.catalog(), schemas(schema)).candidates(name, count, notation);
+        return new FunctionLookup(rules.catalog(), schemas(schema), false).candidates(name, count, notation);
     }
 
     private List<String> schemas(String schema) {

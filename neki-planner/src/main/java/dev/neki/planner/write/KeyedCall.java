@@ -8,15 +8,14 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
-import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +34,8 @@ public final class KeyedCall {
         this.context = new WriteContext(context);
     }
 
-    /** Returns the route, which falls back on the refusal if the argument does not come down to one shard. */
-    public Optional<Plan> plan(BoundStatement statement, String text, RefusalException refusal) {
+    /** Returns the route, which falls back on another plan if the argument does not come down to one shard. */
+    public Optional<Plan> plan(BoundStatement statement, String text, Function<Effects, Plan> fallback) {
         Rel root = statement.root();
         List<Scalar.Call> calls = WriteTrees.find(root, Scalar.Call.class).stream()
                 .filter(call -> call.function().oid() != 0 && !call.function().isBuiltIn())
@@ -66,7 +65,7 @@ public final class KeyedCall {
                 ? context.route(root, statement.outputs(), statement.names(), shard)
                 : Route.verbatim(text, shard);
         Effects effects = context.effects(root);
-        return Optional.of(new RoutePlan(route, StagedWrite.refusing(refusal, effects), effects));
+        return Optional.of(new RoutePlan(route, fallback.apply(effects), effects));
     }
 
     private static @Nullable Scalar argument(Scalar.Call call, PgFunction function, int input) {

@@ -6,13 +6,14 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a body: its state besides the variables, and its way to the session. */
-final class Activation {
+final class Activation implements RunningBody {
     private static final int STEPS_BETWEEN_YIELDS = 1024;
 
     private final RoutineHost host;
@@ -29,20 +30,23 @@ final class Activation {
     private @Nullable Diagnostic handled;
 
     /** Takes the routine, which is null for a DO block. */
-    Activation(RoutineHost host, Program program, @Nullable PgFunction routine) {
+    Activation(RoutineHost host, Program program, @Nullable Routine called) {
+        PgFunction routine = called == null ? null : called.function();
         this.host = host;
         this.program = program;
         this.routine = routine;
         this.stack = CallStack.of(host);
         this.location = new Location(
                 program.source(), () -> routine == null ? "inline_code_block" : signature(routine, host.names()));
-        Activation caller = stack.innermost();
+        RunningBody caller = stack.innermost();
         this.transaction = new TransactionControl(
                 host,
                 (routine == null || routine.kind() == PgFunction.Kind.PROCEDURE)
-                        && (caller == null ? host.mayEndTransaction() : caller.transaction.passesOn()),
-                caller == null ? null : caller.transaction);
-        this.results = new Results(routine);
+                        && (caller == null
+                                ? host.mayEndTransaction()
+                                : caller.transaction().passesOn()),
+                caller == null ? null : caller.transaction());
+        this.results = new Results(called);
         setFound(false);
     }
 
@@ -71,7 +75,8 @@ final class Activation {
         return location;
     }
 
-    TransactionControl transaction() {
+    @Override
+    public TransactionControl transaction() {
         return transaction;
     }
 
@@ -120,21 +125,12 @@ final class Activation {
 
     /** Returns a failure with the context of all running bodies, unless it has that already. */
     RuntimeException locate(RuntimeException failure) {
-        if (failure instanceof Errors.Located) {
-            return failure;
-        }
-        Diagnostic error = Errors.describe(failure).orElse(null);
-        if (error == null) {
-            return failure;
-        }
-        // A shard names the parameter whose text it could not read, which the code knows nothing of.
-        Stream<String> own = Stream.ofNullable(error.field(Diagnostic.Field.WHERE))
-                .map(lines -> lines.replaceFirst("(?ms)\\n?^(unnamed portal|portal \"\\w+\") (with )?parameter.*", ""))
-                .filter(lines -> !lines.isEmpty());
-        return new Errors.Located(error.withPosition(0)
-                .with(
-                        Diagnostic.Field.WHERE,
-                        Stream.concat(own, Stream.of(stack.context())).collect(joining("\n"))));
+        return stack.locate(failure);
+    }
+
+    @Override
+    public Stream<String> contextLines() {
+        return location.lines();
     }
 
     private static String signature(PgFunction routine, Names names) {

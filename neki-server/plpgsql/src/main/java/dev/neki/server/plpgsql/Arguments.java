@@ -1,171 +1,114 @@
 package dev.neki.server.plpgsql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Format;
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.ArrayConstructor;
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Cast;
-import dev.neki.parser.ast.Collate;
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.Literal;
-import dev.neki.parser.ast.Parameter;
-import dev.neki.parser.ast.RowConstructor;
+import dev.neki.parser.ast.NamedArgument;
+import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
-import dev.neki.parser.ast.Trees;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.Text;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Names;
-import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Computes the arguments of a call, with the client's parameters and the routine's defaults. */
-final class Arguments {
-    private final RoutineHost host;
-    private final Casts casts;
-    private final Scope parameters = new Scope(null, null);
-
-    Arguments(RoutineHost host) {
-        this.host = host;
-        this.casts = new Casts(host);
-        List<Bindings.Parameter> given = host.context().bindings().parameters();
-        List<Value> values = read(given);
-        for (int index = 0; index < given.size(); index++) {
-            Value value = values.get(index);
-            parameters.declare(new Variable("$" + (index + 1), value.type())).set(value);
-        }
-    }
-
-    /** Returns a value for each of the routine's parameters, which is NULL for one that is only an output. */
-    List<Value> of(RoutineCall call, RoutineCall.Candidate chosen) {
-        List<PgFunction.Parameter> declared = chosen.parameters();
-        List<Expression> arguments = call.call().arguments();
-        requireOneSnapshot(arguments);
-        List<Value> values = new ArrayList<>();
-        for (int place = 0; place < declared.size(); place++) {
-            PgFunction.Parameter parameter = declared.get(place);
-            SqlType type = SqlType.of(parameter.type());
-            int index = chosen.places().indexOf(place);
-            if (!parameter.mode().isInput()) {
-                values.add(Value.nullOf(type));
-            } else if (index < 0) {
-                values.add(evaluate(defaultOf(chosen, place), type));
-            } else if (chosen.spread() && parameter.mode() == PgFunction.Mode.VARIADIC) {
-                values.add(array(arguments.subList(index, arguments.size()), type));
-            } else {
-                values.add(evaluate(Overloads.unnamed(arguments.get(index)), type));
+/** Computes the arguments of a CALL, with the client's parameters and the procedure's defaults. */
+record Arguments(RoutineHost host) {
+    /** Returns a value for each of the procedure's inputs. */
+    List<@Nullable String> of(Call call, ProcedureCall resolved) {
+        List<Expression> inputs = new ArrayList<>();
+        List<SqlType> types = new ArrayList<>();
+        List<PgFunction.Parameter> parameters = resolved.routine().parameters();
+        for (int place = 0; place < parameters.size(); place++) {
+            if (parameters.get(place).mode().isInput()) {
+                types.add(SqlType.of(resolved.routine().parameterTypes().get(place)));
+                inputs.add(argument(call, resolved, place));
             }
         }
-        return values;
+        return withoutShard(inputs, types).orElseGet(() -> onShard(inputs, types));
     }
 
-    /** Each argument is computed by a query of its own, where Postgres gives them all one snapshot. */
-    private void requireOneSnapshot(List<Expression> arguments) {
-        List<Expression> computed = arguments.stream()
-                .filter(each -> !(each instanceof Literal || each instanceof Parameter))
+    /** Returns the argument that a CALL gives a parameter, if it gives it one. */
+    static Optional<Expression> given(Call call, ProcedureCall resolved, int place) {
+        return Optional.of(resolved.parameterOfArgument().indexOf(place))
+                .filter(index -> index >= 0)
+                .map(call.procedure().arguments()::get)
+                .map(argument -> argument instanceof NamedArgument named ? named.value() : argument);
+    }
+
+    private static Expression argument(Call call, ProcedureCall resolved, int place) {
+        List<PgFunction.Parameter> parameters = resolved.routine().parameters();
+        List<Expression> arguments = call.procedure().arguments();
+        if (resolved.spreads() && place == parameters.size() - 1) {
+            return new ArrayConstructor(arguments.subList(place, arguments.size()), Position.NONE);
+        }
+        return given(call, resolved, place).orElseGet(() -> {
+            List<Node> defaults = Parser.parseExpression(
+                            "ROW(" + resolved.routine().function().defaultsSql() + ")")
+                    .children();
+            return (Expression) defaults.get(defaults.size() - parameters.size() + place);
+        });
+    }
+
+    /** Takes constants and parameters of the types that the router reads itself, and operators over those. */
+    private Optional<List<@Nullable String>> withoutShard(List<Expression> inputs, List<SqlType> types) {
+        Casts casts = new Casts(host);
+        Scope scope = new Scope(null, null);
+        List<Bindings.Parameter> given = host.context().bindings().parameters();
+        for (int index = 0; index < given.size(); index++) {
+            Bindings.Parameter parameter = given.get(index);
+            if (parameter.format() == Format.TEXT && Casts.PLAIN.contains(parameter.type())) {
+                byte[] text = parameter.value();
+                SqlType type = SqlType.of(parameter.type());
+                scope.declare(new Variable("$" + (index + 1), type))
+                        .set(
+                                text == null
+                                        ? Value.nullOf(type)
+                                        : casts.read(Text.decode(text, 0, text.length, UTF_8), type.oid()));
+            }
+        }
+        List<Value> values = inputs.stream()
+                .flatMap(input -> new SimpleExpressions(scope, catalog()).evaluate(input).stream())
                 .toList();
-        if (computed.size() < 2 || host.context().shards().hasTransactionSnapshot()) {
-            return;
+        if (values.size() < inputs.size() || !types.stream().map(SqlType::oid).allMatch(Casts.PLAIN::contains)) {
+            return Optional.empty();
         }
-        Footprints footprints = host.names().footprints();
-        if (computed.stream()
-                        .filter(each -> !footprints.ofSyntax(each).reads().isEmpty())
-                        .count()
-                > 1) {
-            throw PostgresException.unsupported(
-                    "a routine that the router runs cannot have several arguments that read tables, under READ COMMITTED",
-                    "Read the values with one query first, or use REPEATABLE READ.");
-        }
-    }
-
-    private static Expression defaultOf(RoutineCall.Candidate chosen, int place) {
-        List<SelectItem> defaults = ((Select)
-                        Parser.parse("SELECT " + chosen.routine().defaultsSql()).getFirst())
-                .items();
-        long fromEnd = chosen.parameters().stream()
-                .skip(place)
-                .filter(each -> each.mode().isInput())
-                .count();
-        return defaults.get(defaults.size() - (int) fromEnd).expression();
-    }
-
-    private Value array(List<Expression> elements, SqlType type) {
-        PgType element = catalog().type(catalog().type(type.oid()).element());
         List<@Nullable String> texts = new ArrayList<>();
-        elements.forEach(
-                each -> texts.add(evaluate(each, SqlType.of(element.oid())).text()));
-        return Value.of(
-                type,
-                new ArrayLiteral(List.of(new ArrayLiteral.Bounds(1, texts.size())), texts, element.delimiter())
-                        .print());
+        values.forEach(
+                value -> texts.add(casts.to(types.get(texts.size()), value).text()));
+        return Optional.of(texts);
     }
 
-    private Value evaluate(Expression argument, SqlType type) {
-        if (!Trees.findAll(argument, Collate.class).isEmpty()) {
-            throw notOneValue();
-        }
-        Catalog catalog = catalog();
-        Value value = Substitution.valueOf(argument, parameters, catalog)
-                .or(() -> new SimpleExpressions(parameters, catalog).evaluate(argument))
-                .orElseGet(() -> {
-                    Expression typed = argument instanceof RowConstructor
-                            ? new Cast(argument, Names.typeName(catalog.type(type.oid())))
-                            : argument;
-                    Substitution.Bound bound =
-                            Substitution.apply(Expressions.select(typed), parameters, catalog, Set.of());
-                    RoutineHost.Result result =
-                            host.execute(bound.statement(), bound.statement().toSql(), bound.bindings(), 2);
-                    if (result.rows().size() != 1) {
-                        throw notOneValue();
-                    }
-                    return Value.of(
-                            SqlType.of(requireNonNull(result.columns()).getFirst(), catalog),
-                            result.rows().getFirst().getFirst());
-                });
-        return casts.to(type, value);
-    }
-
-    /** Brings the client's parameters into the form that their types print. */
-    private List<Value> read(List<Bindings.Parameter> given) {
-        if (given.stream().allMatch(each -> each.format() == Format.TEXT && Casts.PLAIN.contains(each.type()))) {
-            return given.stream()
-                    .map(each -> each.value() == null
-                            ? Value.nullOf(SqlType.of(each.type()))
-                            : casts.read(Text.decode(each.value(), 0, each.value().length, UTF_8), each.type()))
-                    .toList();
-        }
-        Select select = Select.of(
-                IntStream.rangeClosed(1, given.size())
-                        .mapToObj(number -> new SelectItem(new Parameter(number), null))
-                        .toList(),
-                List.of(),
-                null);
-        RoutineHost.Result result = host.execute(select, select.toSql(), new Bindings(given, List.of()), 1);
-        return Value.row(requireNonNull(result.columns()), result.rows().getFirst(), catalog())
-                .fields(catalog())
-                .stream()
-                .map(Value.Field::value)
+    /** One query computes them all, since they share a snapshot. */
+    private List<@Nullable String> onShard(List<Expression> inputs, List<SqlType> types) {
+        List<SelectItem> items = IntStream.range(0, inputs.size())
+                .mapToObj(index -> new SelectItem(
+                        new Cast(
+                                inputs.get(index),
+                                Names.typeName(catalog().type(types.get(index).oid()))),
+                        null))
                 .toList();
+        Select select = Select.of(items, List.of(), null);
+        return host.execute(select, select.toSql(), host.context().bindings().withResultFormats(List.of()), 1)
+                .rows()
+                .getFirst();
     }
 
     private Catalog catalog() {
         return host.names().schema().catalog();
-    }
-
-    private static PostgresException notOneValue() {
-        return PostgresException.unsupported(
-                "a routine that the router runs takes no set and no COLLATE as an argument",
-                "Call it once for each value.");
     }
 }

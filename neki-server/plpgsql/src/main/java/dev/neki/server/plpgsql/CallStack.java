@@ -8,6 +8,7 @@ import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The bodies that one session is running, innermost first. */
@@ -21,7 +22,7 @@ final class CallStack {
     /** The shards name their own cursors from 1, and a client can fetch from both kinds. */
     private static final long FIRST_CURSOR = 1_000_000_001;
 
-    private final Deque<Activation> activations = new ArrayDeque<>();
+    private final Deque<RunningBody> bodies = new ArrayDeque<>();
     private int levels;
     private long nextCursor = FIRST_CURSOR;
 
@@ -31,20 +32,20 @@ final class CallStack {
 
     /** Returns the body that is running, if there is one. */
     @Nullable
-    Activation innermost() {
-        return activations.peek();
+    RunningBody innermost() {
+        return bodies.peek();
     }
 
     /** Runs work with one more body on the stack. */
-    <T> T with(Activation activation, Supplier<T> work) {
-        if (activations.size() >= MAX_CALLS) {
+    <T> T with(RunningBody body, Supplier<T> work) {
+        if (bodies.size() >= MAX_CALLS) {
             throw tooDeep();
         }
-        activations.push(activation);
+        bodies.push(body);
         try {
             return work.get();
         } finally {
-            activations.pop();
+            bodies.pop();
         }
     }
 
@@ -63,7 +64,26 @@ final class CallStack {
 
     /** Returns the lines of an error's CONTEXT. */
     String context() {
-        return activations.stream().flatMap(each -> each.location().lines()).collect(joining("\n"));
+        return bodies.stream().flatMap(RunningBody::contextLines).collect(joining("\n"));
+    }
+
+    /** Returns a failure with the context of all running bodies, unless it has that already. */
+    RuntimeException locate(RuntimeException failure) {
+        if (failure instanceof Errors.Located) {
+            return failure;
+        }
+        Diagnostic error = Errors.describe(failure).orElse(null);
+        if (error == null) {
+            return failure;
+        }
+        // A shard names the parameter whose text it could not read, which the code knows nothing of.
+        Stream<String> own = Stream.ofNullable(error.field(Diagnostic.Field.WHERE))
+                .map(lines -> lines.replaceFirst("(?ms)\\n?^(unnamed portal|portal \"\\w+\") (with )?parameter.*", ""))
+                .filter(lines -> !lines.isEmpty());
+        return new Errors.Located(error.withPosition(0)
+                .with(
+                        Diagnostic.Field.WHERE,
+                        Stream.concat(own, Stream.of(context())).collect(joining("\n"))));
     }
 
     String newCursorName() {

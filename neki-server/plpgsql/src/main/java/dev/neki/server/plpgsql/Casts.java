@@ -26,6 +26,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;

@@ -31,12 +31,14 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.routine.RoutineHost;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,15 +48,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The catalog rules out most conflicts. For the rest Postgres decides: it describes the statement with the names left
  * as they are, and each one that it does not find as a column is a variable.
+ *
+ * @param onConflict gives the value of {@code plpgsql.variable_conflict} that applies
  */
-record NameResolution(Activation run, Scope scope) {
+record NameResolution(RoutineHost host, Scope scope, ColumnConflicts known, Supplier<String> onConflict) {
     /** Names that a statement can use although no table or column is called so. */
     private static final Set<String> IMPLICIT =
             Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "excluded", "old", "new");
 
     /** Takes the statement's own node in the code as well, under which the outcome is remembered. */
     Substitution.Bound bind(Node key, Statement statement) {
-        Catalog catalog = run.catalog();
+        Catalog catalog = catalog();
         if (!(statement instanceof Query
                 || statement instanceof Modification
                 || statement instanceof Call
@@ -68,8 +72,7 @@ record NameResolution(Activation run, Scope scope) {
                 .filter(each -> !columns.contains(each))
                 .toList();
         if (!doubtful.isEmpty()) {
-            Set<Node> conflicts =
-                    run.program().conflictsIn(key, run.host().names(), () -> probe(statement, doubtful, columns));
+            Set<Node> conflicts = known.in(key, host.names(), () -> probe(statement, doubtful, columns));
             doubtful.stream()
                     .filter(conflicts::contains)
                     .filter(each -> staysColumn(each, statement))
@@ -79,19 +82,16 @@ record NameResolution(Activation run, Scope scope) {
     }
 
     private boolean staysColumn(ColumnRef reference, Statement statement) {
-        Scope.Match match = Substitution.find(reference, scope, run.catalog()).orElseThrow();
+        Scope.Match match = Substitution.find(reference, scope, catalog()).orElseThrow();
         boolean missingField = !match.fields().isEmpty()
                 && match.variable()
                         .row()
-                        .field(match.fields().getFirst(), run.catalog())
+                        .field(match.fields().getFirst(), catalog())
                         .isEmpty();
         if (missingField || sortsByStar(reference, statement)) {
             return true;
         }
-        String mode = run.program()
-                .directive("variable_conflict")
-                .or(() -> Optional.ofNullable(run.host().setting("plpgsql.variable_conflict")))
-                .orElse("error");
+        String mode = onConflict.get();
         if (!mode.startsWith("use_")) {
             throw Errors.diagnostic(
                             "42702",
@@ -106,7 +106,7 @@ record NameResolution(Activation run, Scope scope) {
 
     /** Returns the references to variables that may be columns too. */
     private List<ColumnRef> doubtful(Statement statement) {
-        Names names = run.host().names();
+        Names names = host.names();
         List<FromItem> sources = Trees.findAll(statement, FromItem.class);
         Set<String> taken = new HashSet<>(IMPLICIT);
         boolean unknown = !Trees.findAll(statement, CommonTable.class).isEmpty();
@@ -177,20 +177,16 @@ record NameResolution(Activation run, Scope scope) {
         Set<Node> all = identitySet();
         all.addAll(columns);
         all.addAll(settled);
-        return Substitution.apply(statement, scope, run.catalog(), all);
+        return Substitution.apply(statement, scope, catalog(), all);
     }
 
     private @Nullable Diagnostic describe(Substitution.Bound bound) {
         Statement statement = bound.statement();
         try {
-            return run.host()
-                    .context()
+            return host.context()
                     .inSubtransaction(() -> {
-                        run.host()
-                                .describe(
-                                        statement,
-                                        statement.toSql(),
-                                        bound.bindings().types());
+                        host.describe(
+                                statement, statement.toSql(), bound.bindings().types());
                         return Optional.<Diagnostic>empty();
                     })
                     .orElse(null);
@@ -266,5 +262,9 @@ record NameResolution(Activation run, Scope scope) {
 
     private static Set<Node> identitySet() {
         return Collections.newSetFromMap(new IdentityHashMap<>());
+    }
+
+    private Catalog catalog() {
+        return host.names().schema().catalog();
     }
 }

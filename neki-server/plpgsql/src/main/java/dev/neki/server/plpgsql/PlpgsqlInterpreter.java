@@ -1,36 +1,37 @@
 package dev.neki.server.plpgsql;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.base.CharMatcher;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Source;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.server.engine.context.Names;
+import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.routine.Interpreter;
-import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs DO blocks, procedures and functions. */
 public final class PlpgsqlInterpreter implements Interpreter {
     /** The code of the routines in the catalogs that are in use. */
     private final Cache<PgFunction, Program> programs =
+            Caffeine.newBuilder().weakKeys().build();
+
+    private final Cache<PgFunction, SqlProgram> sqlPrograms =
             Caffeine.newBuilder().weakKeys().build();
 
     @Override
@@ -71,73 +72,53 @@ public final class PlpgsqlInterpreter implements Interpreter {
     }
 
     @Override
-    public List<List<@Nullable String>> call(RoutineCall call, RoutineHost host) {
-        RoutineCall.Candidate chosen =
-                Overloads.choose(call, host.context().bindings().types(), host);
-        PgFunction routine = chosen.routine();
-        requireCallable(chosen, host);
-        Program program = programs.get(routine, absent -> new Program(routine.body(), true));
-        host.dependOn(routine);
-        List<Value> arguments = new Arguments(host).of(call, chosen);
-
-        List<Value> values;
-        if (routine.strict()
-                && IntStream.range(0, arguments.size())
-                        .anyMatch(index -> chosen.parameters().get(index).mode().isInput()
-                                && arguments.get(index).isNull())) {
-            values = routine.returnsSet() ? List.of() : List.of(Value.nullOf(SqlType.of(routine.result())));
-        } else {
-            Activation run = new Activation(host, program, routine);
-            Supplier<List<Value>> body = () -> execute(run, parameters(chosen, arguments, run));
-            values = host.asRoutine(
-                    routine,
-                    routine.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body));
+    public List<@Nullable String> call(Call call, ProcedureCall resolved, RoutineHost host) {
+        Routine procedure = resolved.routine();
+        host.names().requireExecute(procedure.function());
+        host.dependOn(procedure.function());
+        List<@Nullable String> values = run(procedure, new Arguments(host).of(call, resolved), host);
+        if (procedure.function().outputs().isEmpty()) {
+            return List.of();
         }
-        boolean expands = call.form() != RoutineCall.Form.SELECT_LIST
-                && SqlType.of(routine.result()).isRow(host.names().schema().catalog());
-        int width =
-                requireNonNullElse(host.context().frame().columns(), List.of()).size();
-        return values.stream().map(value -> row(value.text(), expands, width)).toList();
+        String row = values.getFirst();
+        if (row == null) {
+            throw Errors.of("XX000", "procedure returned null record");
+        }
+        return RowLiteral.parse(row);
     }
 
-    private static List<@Nullable String> row(@Nullable String value, boolean expands, int width) {
-        return value == null || !expands
-                ? Collections.<@Nullable String>nCopies(width, value)
-                : RowLiteral.parse(value).subList(0, width);
+    @Override
+    public List<@Nullable String> call(Routine function, List<@Nullable String> arguments, RoutineHost host) {
+        host.dependOn(function.function());
+        return run(function, arguments, host);
     }
 
-    private static void requireCallable(RoutineCall.Candidate chosen, RoutineHost host) {
-        PgFunction routine = chosen.routine();
-        Names names = host.names();
-        String kind = routine.kind() == PgFunction.Kind.PROCEDURE ? "procedure" : "function";
-        if (!names.schema().catalog().mayExecute(names.role(), routine)) {
-            throw Errors.of(SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for " + kind + " " + routine.name());
+    private List<@Nullable String> run(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
+        PgFunction function = routine.function();
+        if (function.strict() && arguments.stream().anyMatch(Objects::isNull)) {
+            return function.returnsSet() ? List.of() : Collections.<@Nullable String>singletonList(null);
         }
-        Optional<String> obstacle = chosen.obstacle(names.schema().catalog());
-        if (obstacle.isPresent()) {
-            throw PostgresException.unsupported(
-                    "the router cannot run " + routine.name() + ", which " + obstacle.get(),
-                    "Send its statements to the router one by one.");
-        }
+        Supplier<List<Value>> body = () -> function.language().equals("sql")
+                ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(arguments)
+                : runPlpgsql(routine, arguments, host);
+        List<@Nullable String> texts = new ArrayList<>();
+        host.asRoutine(
+                        function,
+                        function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body))
+                .forEach(value -> texts.add(value.text()));
+        return texts;
     }
 
-    private static Scope parameters(RoutineCall.Candidate chosen, List<Value> arguments, Activation run) {
-        Scope scope = new Scope(null, chosen.routine().name());
-        for (int index = 0; index < arguments.size(); index++) {
-            PgFunction.Parameter parameter = chosen.parameters().get(index);
-            String number = "$" + (index + 1);
-            Variable variable = scope.declare(
-                    new Variable(parameter.name().isEmpty() ? number : parameter.name(), SqlType.of(parameter.type())));
-            variable.set(arguments.get(index));
-            scope.alias(number, variable);
-            if (parameter.mode().isOutput()) {
-                run.results().addOutput(variable);
-            }
-        }
-        return scope;
+    private List<Value> runPlpgsql(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
+        PgFunction function = routine.function();
+        Activation run =
+                new Activation(host, programs.get(function, absent -> new Program(function.body(), true)), routine);
+        Parameters parameters = new Parameters(routine, arguments, run.catalog());
+        parameters.outputs().forEach(run.results()::addOutput);
+        return execute(run, parameters.inPlpgsql());
     }
 
-    private static List<Value> execute(Activation run, Scope outermost) {
+    static List<Value> execute(Activation run, Scope outermost) {
         outermost.declare(run.found());
         return run.stack().with(run, () -> {
             new Steps(run, outermost).run(run.program().source().body().block());

@@ -1,10 +1,7 @@
 package dev.neki.server.plpgsql;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.ast.Copy;
-import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
@@ -13,20 +10,12 @@ import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Source;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.server.engine.context.Names;
-import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Supplier;
 
 /** The code of a routine or a DO block, with what earlier runs have learned of it. All sessions may share one. */
 final class Program {
     private final Source source;
-    private final Cache<Node, Conflicts> conflicts =
-            Caffeine.newBuilder().weakKeys().build();
-
-    /** The names of variables that are columns too, in one statement, as found in one schema. */
-    private record Conflicts(long schema, List<String> path, Set<Node> references) {}
+    private final ColumnConflicts conflicts = new ColumnConflicts();
 
     /** Parses code, and refuses it if any part of it is beyond the interpreter. */
     Program(String code, boolean standardConformingStrings) {
@@ -64,17 +53,8 @@ final class Program {
                 .findFirst();
     }
 
-    /** Returns a statement's conflicts, and finds them only if the schema has changed since the last time. */
-    Set<Node> conflictsIn(Node statement, Names names, Supplier<Set<Node>> find) {
-        Conflicts known = conflicts.getIfPresent(statement);
-        List<String> path = names.path();
-        if (known == null
-                || known.schema() != names.schema().identity()
-                || !known.path().equals(path)) {
-            known = new Conflicts(names.schema().identity(), path, find.get());
-            conflicts.put(statement, known);
-        }
-        return known.references();
+    ColumnConflicts conflicts() {
+        return conflicts;
     }
 
     private static PostgresException refusal(String feature) {

@@ -22,10 +22,10 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.plancache.StatementText;
-import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +54,12 @@ record Queries(Activation run, Scope scope) {
     Substitution.Bound bind(Origin origin, Statement statement) {
         announce(origin);
         try {
-            return new NameResolution(run, scope).bind(origin.node(), statement);
+            Supplier<String> onConflict = () -> run.program()
+                    .directive("variable_conflict")
+                    .or(() -> Optional.ofNullable(run.host().setting("plpgsql.variable_conflict")))
+                    .orElse("error");
+            return new NameResolution(run.host(), scope, run.program().conflicts(), onConflict)
+                    .bind(origin.node(), statement);
         } catch (PostgresException failure) {
             throw pointing(failure, origin, failure.diagnostic().position() - 1);
         }
@@ -215,20 +220,19 @@ record Queries(Activation run, Scope scope) {
         return statement instanceof Query query
                         && query.clauses().limit() == null
                         && (!Trees.findAll(query, FromItem.class).isEmpty() || !(query instanceof Select))
-                        && RoutineCall.of(statement).isEmpty()
                 ? query.withClauses(query.clauses().withLimit(Literal.of(rows)))
                 : statement;
     }
 
     private RoutineHost.Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
-        requireAllowed(statement);
+        requireAllowed(statement, run.routine());
         RoutineHost.Result result = run.host().execute(statement, sql, bindings, rowsToKeep);
         run.location().running(null);
         return result;
     }
 
-    private void requireAllowed(Statement statement) {
-        PgFunction routine = run.routine();
+    /** Throws if the statement writes or locks, and the routine is not volatile. */
+    static void requireAllowed(Statement statement, @Nullable PgFunction routine) {
         if (routine == null || routine.volatility() == Volatility.VOLATILE) {
             return;
         }
@@ -246,7 +250,7 @@ record Queries(Activation run, Scope scope) {
         return statement instanceof Select select && select.into() != null;
     }
 
-    private static String commandName(Statement statement) {
+    static String commandName(Statement statement) {
         return statement instanceof Modification
                 ? statement.getClass().getSimpleName().toUpperCase(Locale.ROOT)
                 : statement.toSql().replaceFirst("(?s) .*", "");

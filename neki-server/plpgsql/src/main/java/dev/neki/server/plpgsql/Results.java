@@ -4,28 +4,34 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects what one run of a routine returns. */
 final class Results {
-    private static final int VOID = 2278;
 
-    private final @Nullable PgFunction routine;
+    private final @Nullable Routine routine;
     private final List<Variable> outputVariables = new ArrayList<>();
     private final List<Value> values = new ArrayList<>();
     private @Nullable Value returned;
     private long bytes;
 
     /** Takes the routine, which is null for a DO block. */
-    Results(@Nullable PgFunction routine) {
+    Results(@Nullable Routine routine) {
         this.routine = routine;
     }
 
@@ -40,9 +46,21 @@ final class Results {
             returned = value;
         } else if (value != null) {
             SqlType type = resultType();
-            boolean emptyRow =
-                    value.isNull() && type.isRow(host.names().schema().catalog());
-            keep(emptyRow ? new Casts(host).toRow(type, List.of()) : converted(value, host));
+            Catalog catalog = host.names().schema().catalog();
+            if (type.isAnonymousRecord()) {
+                int width = fieldTypes(requireNonNull(routine), catalog)
+                        .orElseThrow(Results::setOfUnknownRecords)
+                        .size();
+                keep(
+                        value.isNull()
+                                ? Value.of(type, RowLiteral.print(Collections.<@Nullable String>nCopies(width, null)))
+                                : converted(value, host));
+            } else {
+                keep(
+                        value.isNull() && type.isRow(catalog)
+                                ? new Casts(host).toRow(type, List.of())
+                                : converted(value, host));
+            }
         } else if (step.next()) {
             keep(ofOutputs(host));
         }
@@ -52,13 +70,9 @@ final class Results {
     void addAll(Queries.Rows rows, RoutineHost host) {
         Catalog catalog = host.names().schema().catalog();
         SqlType type = resultType();
-        List<SqlType> wanted = outputVariables.size() > 1
-                ? outputVariables.stream().map(Variable::type).toList()
-                : type.isRow(catalog)
-                        ? type.columns(catalog).stream()
-                                .map(column -> SqlType.of(column, catalog))
-                                .toList()
-                        : List.of(type);
+        List<SqlType> wanted = type.isRow(catalog)
+                ? fieldTypes(requireNonNull(routine), catalog).orElseThrow(Results::setOfUnknownRecords)
+                : List.of(type);
         requireShape(
                 Value.row(rows.columns(), null, catalog),
                 wanted,
@@ -96,16 +110,16 @@ final class Results {
         if (returned != null) {
             keep(converted(returned, host));
         }
-        if (routine == null || routine.returnsSet() || !values.isEmpty()) {
+        if (routine == null || routine.function().returnsSet() || !values.isEmpty()) {
             return values;
         }
         if (!outputVariables.isEmpty()) {
             return List.of(ofOutputs(host));
         }
-        if (routine.result() != VOID) {
+        if (routine.resultType() != SqlType.VOID.oid()) {
             throw Errors.of("2F005", "control reached end of function without RETURN");
         }
-        return routine.kind() == PgFunction.Kind.PROCEDURE ? List.of() : List.of(Value.of(resultType(), ""));
+        return routine.function().kind() == PgFunction.Kind.PROCEDURE ? List.of() : List.of(Value.of(resultType(), ""));
     }
 
     private Value ofOutputs(RoutineHost host) {
@@ -119,20 +133,16 @@ final class Results {
     private Value converted(Value value, RoutineHost host) {
         Catalog catalog = host.names().schema().catalog();
         SqlType type = resultType();
-        if (type.isRow(catalog) && !value.isNull() && value.type().oid() != type.oid()) {
+        if (type.isRow(catalog)
+                && !value.isNull()
+                && (type.isAnonymousRecord() || value.type().oid() != type.oid())) {
             if (!value.type().isRow(catalog)) {
                 throw Errors.of("42804", "cannot return non-composite value from function returning composite type");
             }
-            List<SqlType> wanted = type.columns(catalog).stream()
-                    .map(column -> SqlType.of(column, catalog))
-                    .toList();
-            requireShape(
-                    value,
-                    wanted,
-                    requireNonNull(routine).returnsSet()
-                            ? "wrong record type supplied in RETURN NEXT"
-                            : "returned record type does not match expected record type",
-                    host);
+            String message = requireNonNull(routine).function().returnsSet()
+                    ? "wrong record type supplied in RETURN NEXT"
+                    : "returned record type does not match expected record type";
+            fieldTypes(routine, catalog).ifPresent(wanted -> requireShape(value, wanted, message, host));
         }
         Casts casts = new Casts(host);
         return Value.of(type, casts.print(casts.to(type, value)));
@@ -163,6 +173,27 @@ final class Results {
         }
     }
 
+    /** Returns the types of the fields of a routine's rows, unless it returns a {@code record} that its call does not describe. */
+    static Optional<List<SqlType>> fieldTypes(Routine routine, Catalog catalog) {
+        SqlType type = SqlType.of(routine.resultType());
+        if (!type.isAnonymousRecord()) {
+            return Optional.of(type.columns(catalog).stream()
+                    .map(column -> SqlType.of(column, catalog))
+                    .toList());
+        }
+        Stream<SqlType> outputs = IntStream.range(0, routine.parameters().size())
+                .filter(index -> routine.parameters().get(index).mode().isOutput())
+                .mapToObj(index -> SqlType.of(routine.parameterTypes().get(index)));
+        Stream<SqlType> declared =
+                routine.declaredColumns().stream().map(column -> new SqlType(column.type(), column.modifier(), 0));
+        return Optional.of(Stream.concat(outputs, declared).toList()).filter(types -> !types.isEmpty());
+    }
+
+    private static PostgresException setOfUnknownRecords() {
+        return Errors.of(
+                SqlState.FEATURE_NOT_SUPPORTED, "materialize mode required, but it is not allowed in this context");
+    }
+
     private void keep(Value value) {
         bytes += Long.BYTES + String.valueOf(value.text()).length();
         if (bytes > RoutineHost.MAX_RESULT_BYTES) {
@@ -175,6 +206,6 @@ final class Results {
     }
 
     private SqlType resultType() {
-        return SqlType.of(requireNonNull(routine).result());
+        return SqlType.of(requireNonNull(routine).resultType());
     }
 }

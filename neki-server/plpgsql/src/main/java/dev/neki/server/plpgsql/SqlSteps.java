@@ -13,12 +13,15 @@ import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.server.engine.routine.RoutineCall;
+import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the steps that are one statement of SQL, and sets their targets, FOUND and ROW_COUNT. */
@@ -123,12 +126,20 @@ record SqlSteps(Activation run, Scope scope) {
 
     /** Returns the variables that stand for a procedure's output parameters. */
     private List<Target> outputs(Call call, Queries.Origin origin, Substitution.Bound bound) {
-        Optional<RoutineCall> substituted = RoutineCall.of(bound.statement());
-        if (substituted.isEmpty() || !new Queries(run, scope).returnsRows(origin, bound)) {
+        if (!new Queries(run, scope).returnsRows(origin, bound)) {
             return List.of();
         }
-        RoutineCall.Candidate chosen =
-                Overloads.choose(substituted.get(), bound.bindings().types(), run.host());
+        Names names = run.host().names();
+        ProcedureCall resolved = Planner.of(
+                        names.schema().catalog(), names.schema().topology())
+                .resolve(
+                        (Call) bound.statement(),
+                        PlanOptions.of(
+                                names.searchPath(),
+                                names.role(),
+                                bound.bindings().types(),
+                                true));
+        Routine chosen = resolved.routine();
         run.location().running(null);
         List<Target> targets = new ArrayList<>();
         for (int place = 0; place < chosen.parameters().size(); place++) {
@@ -136,10 +147,7 @@ record SqlSteps(Activation run, Scope scope) {
             if (!parameter.mode().isOutput()) {
                 continue;
             }
-            int index = chosen.places().indexOf(place);
-            Expression argument = index < 0
-                    ? Literal.NULL
-                    : Overloads.unnamed(call.procedure().arguments().get(index));
+            Expression argument = Arguments.given(call, resolved, place).orElse(Literal.NULL);
             Scope.Match match =
                     Substitution.find(argument, scope, run.catalog()).orElse(null);
             // An argument that needs a cast is an expression, and no longer a variable.
@@ -148,7 +156,7 @@ record SqlSteps(Activation run, Scope scope) {
                                     .orElseThrow()
                                     .type()
                                     .oid()
-                            != parameter.type()) {
+                            != chosen.parameterTypes().get(place)) {
                 throw Errors.of(
                         SqlState.SYNTAX_ERROR,
                         "procedure parameter "

@@ -23,6 +23,7 @@ record SqlType(int oid, int typmod, int collation) {
     static final SqlType BIGINT = of(Oid.INT8);
     static final SqlType TEXT = of(Oid.TEXT);
     static final SqlType RECORD = of(Oid.RECORD);
+    static final SqlType VOID = of(2278);
     static final SqlType REFCURSOR = of(1790);
 
     static SqlType of(int oid) {

@@ -8,6 +8,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.engine.context.RowLiteral;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -46,6 +46,7 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> written = new HashSet<>();
     private final Set<ShardId> locked = new HashSet<>();
     private boolean wrote;
+    private boolean unrepeatable;
     private final Set<ShardId> used = new HashSet<>();
     private int calls;
     private int nextStream;
@@ -302,6 +303,19 @@ public final class StatementShards implements Shards {
     @Override
     public <T extends TransactionHook> T hook(Class<T> type, Supplier<T> initial) {
         return transaction.hook(type, initial);
+    }
+
+    /** Takes note of work that cannot be done twice, for this statement and those that enclose it. */
+    public void forbidRepeat() {
+        unrepeatable = true;
+        if (caller != null) {
+            caller.forbidRepeat();
+        }
+    }
+
+    /** Whether the statement has done such work, itself or in one that it encloses. */
+    public boolean isUnrepeatable() {
+        return unrepeatable;
     }
 
     /** Returns the shards that the statement has called. */

@@ -61,4 +61,7 @@ public interface ExecutionContext {
 
     /** Runs work under a savepoint. If it throws, all that it has done is undone and the transaction goes on. */
     <T> T inSubtransaction(Supplier<T> work);
+
+    /** Returns what runs functions in the router for this statement. */
+    Routines routines();
 }

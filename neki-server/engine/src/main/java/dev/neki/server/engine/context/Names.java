@@ -4,6 +4,9 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.TypeName;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprints;
@@ -73,5 +76,14 @@ public record Names(Schema schema, String role, List<String> searchPath) {
     /** Returns the name by which the topology knows a table. */
     public static TableName declared(Relation table, Schema schema) {
         return new TableName(schema.database(), table.schema(), table.name());
+    }
+
+    /** Throws 42501 unless the role may call the function or the procedure. */
+    public void requireExecute(PgFunction routine) {
+        if (!schema.catalog().mayExecute(role, routine)) {
+            String kind = routine.kind() == PgFunction.Kind.PROCEDURE ? "procedure" : "function";
+            throw new PostgresException(
+                    SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for " + kind + " " + routine.name());
+        }
     }
 }

@@ -65,7 +65,7 @@ public record PlanningContext(
     /** Returns the options for a query or a write that is this statement. */
     public PlanOptions options() {
         return PlanOptions.of(searchPath, role, parameterTypes, !wholeTransaction)
-                .forcing(session.forcesInterpreter() ? "" : session.forcedPlan());
+                .forcing(session.forcedPlan());
     }
 
     /** Plans a query that is only one step of this statement. */

@@ -88,7 +88,7 @@ public final class EffectApplier {
         Supplier<StatementRun> start = () -> {
             checkRouting(plan, context);
             beginSchemaChange(framed);
-            settleTime(plan.effects(), plan.dml(), whole, context);
+            settleTime(plan.effects(), plan.dml(), whole && !plan.callsRoutines(), context);
             if (bindsLate(plan, context)) {
                 ParameterCheck.run(shards, context);
             }

@@ -3,6 +3,7 @@ package dev.neki.server.engine.executor;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
@@ -76,8 +77,8 @@ public record FramePlanner(
         return new StatementScope(
                 schema.epoch(),
                 schema.uncommitted() ? ShardStatement.ONCE : prepared.preparedScope(),
-                alone,
-                !effects.writes() && !effects.locksRows(),
+                alone && !effects.needs().contains(Requirement.ROUTINE_CALLS),
+                effects.onlyReads(),
                 effects.usesData(),
                 effects.changesSession());
     }

@@ -58,7 +58,7 @@ public record OperationRunner(
             case Operation.ForeignDdl foreign ->
                 StatementRuns.of(new ForeignDdlRunner(connectors, ddl, context).run(foreign.plan()));
             case Operation.Block block -> StatementRuns.of(BlockRunner.run(block.plan(), context));
-            case Operation.Interpreted code -> InterpretedRun.start(code.plan(), interpreter, host);
+            case Operation.Interpreted code -> InterpretedRun.start(code.plan(), interpreter, host.get());
             case Operation.Copying copying -> StatementRuns.done(copies.run(copying.plan(), context));
             case Operation.Admin use ->
                 admin.run(use.statement(), use.sql(), use.names(), context, () -> parts.apply(use.plan()));

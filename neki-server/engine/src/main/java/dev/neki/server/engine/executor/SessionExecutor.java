@@ -6,12 +6,14 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plancache.Executor;
 import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.Preparer;
+import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
 
 /**
@@ -32,6 +34,17 @@ public final class SessionExecutor implements Executor {
     private final CommandRunner commands;
     private final StatementContext.Factory contexts;
     private final RetryingExecution.Rules retries;
+    private final StatementContext.Nesting nesting = new StatementContext.Nesting() {
+        @Override
+        public Execution execute(Statement statement, Bindings bindings, Invocation invocation) {
+            return executeNested(statement, bindings, invocation);
+        }
+
+        @Override
+        public Routines routines(StatementContext caller) {
+            return new StatementRoutines(operations.interpreter(), hostOf(caller), retries.block());
+        }
+    };
 
     public SessionExecutor(
             Preparer preparer,
@@ -65,7 +78,7 @@ public final class SessionExecutor implements Executor {
 
     private Attempt attempt(Prepared prepared, Bindings bindings, Invocation invocation) {
         FramedPlan framed = planner.plan(prepared, bindings, invocation);
-        StatementContext context = contexts.create(framed, bindings, this::executeNested);
+        StatementContext context = contexts.create(framed, bindings, nesting);
         return new Attempt() {
             @Override
             public StatementContext context() {
@@ -90,7 +103,11 @@ public final class SessionExecutor implements Executor {
                 context,
                 command -> commands.start(command, context, this),
                 (part, work) -> effects.aroundPart(part, plan.onSession(), context, work),
-                () -> new SessionRoutineHost(context, this, preparer, planner));
+                () -> hostOf(context));
+    }
+
+    private RoutineHost hostOf(StatementContext context) {
+        return new SessionRoutineHost(context, this, preparer, planner);
     }
 
     private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {

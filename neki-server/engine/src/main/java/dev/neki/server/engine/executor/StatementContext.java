@@ -16,6 +16,7 @@ import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.SessionLocals;
 import dev.neki.server.engine.context.StatementEffects;
@@ -29,6 +30,7 @@ import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link ExecutionContext} of one attempt at one statement. */
 public final class StatementContext implements ExecutionContext {
@@ -41,11 +43,13 @@ public final class StatementContext implements ExecutionContext {
     private Instant statementTime;
     private boolean schemaStale;
     private boolean schemaChanged;
-    private boolean unrepeatable;
+    private @Nullable Routines routines;
 
-    /** Prepares a statement inside another. */
+    /** Runs statements and functions inside a statement. */
     interface Nesting {
         Execution execute(Statement statement, Bindings bindings, Invocation invocation);
+
+        Routines routines(StatementContext caller);
     }
 
     /** Makes the contexts of one session's statements. */
@@ -180,6 +184,14 @@ public final class StatementContext implements ExecutionContext {
         return session.states().inSubtransaction(work);
     }
 
+    @Override
+    public Routines routines() {
+        if (routines == null) {
+            routines = nesting.routines(this);
+        }
+        return routines;
+    }
+
     /** Takes the transaction's time again, once the clock has settled it for this statement. */
     void readClock() {
         transactionTime = session.clock().transactionTime();
@@ -197,10 +209,10 @@ public final class StatementContext implements ExecutionContext {
 
     /** Takes note of work that cannot be done twice, such as a commit or an exchange of COPY data with the client. */
     void forbidRepeat() {
-        unrepeatable = true;
+        frame().shards().forbidRepeat();
     }
 
     boolean isUnrepeatable() {
-        return unrepeatable;
+        return frame().shards().isUnrepeatable();
     }
 }

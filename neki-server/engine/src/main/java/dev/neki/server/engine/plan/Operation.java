@@ -89,7 +89,7 @@ public sealed interface Operation {
         }
     }
 
-    /** A DO or a lone call that the router interprets. */
+    /** A DO or a CALL that the router interprets. */
     record Interpreted(InterpretedPlan plan) implements Operation {
         @Override
         public Explanation explanation() {

@@ -2,6 +2,8 @@ package dev.neki.server.engine.plan;
 
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.SessionEffects;
@@ -33,6 +35,16 @@ public record StatementPlan(
                     .map(calls -> of(new Operation.Command(calls), StatementEffects.NONE))
                     .orElse(only.otherwise());
         }
+        if (dml() instanceof RoutePlan route
+                && route.fallback() != null
+                && callsRoutines(route.fallback())
+                && route.route().shards().select(BoundArguments.of(bindings)).size() != 1) {
+            return new StatementPlan(
+                    new Operation.Dml(route.fallback()),
+                    StatementEffects.of(route.fallback().effects()),
+                    onSession,
+                    substitution);
+        }
         if (operation instanceof Operation.KeyedBlock keyed) {
             return keyed.plan().selector().select(BoundArguments.of(bindings)).size() == 1
                     ? new StatementPlan(new Operation.Block(keyed.plan()), effects, onSession, substitution)
@@ -45,6 +57,16 @@ public record StatementPlan(
                     new Operation.Block(placed), effects.on(placed.effects().shards()), onSession, substitution);
         }
         return this;
+    }
+
+    /** Whether the router runs functions inside this query or write, so that more statements will follow in its transaction. */
+    public boolean callsRoutines() {
+        Plan plan = dml();
+        return plan != null && callsRoutines(plan);
+    }
+
+    private static boolean callsRoutines(Plan plan) {
+        return plan.effects().needs().contains(Requirement.ROUTINE_CALLS);
     }
 
     /** Returns the planner's plan if this is a query or a write, and otherwise null. */

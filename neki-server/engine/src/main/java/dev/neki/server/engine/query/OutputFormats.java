@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Brings rows into the formats in which they leave, with a shard's help where the evaluator cannot print a value. */
+/** Brings rows into the formats in which they leave, with a shard's help where the evaluator cannot print or read a value. */
 record OutputFormats(QueryRun run) {
     /** Tells whether a shard may have to print values, whose calls come between the reads of these rows. */
     boolean mayAskShard(Operator operator, List<Need> needs) {
@@ -39,6 +39,13 @@ record OutputFormats(QueryRun run) {
                             .isEmpty()) {
                 printed.set(index, new Column(type, Format.TEXT));
                 printers.put(index, values -> PostgresFormatter.print(type, values, run.context()));
+            } else if (formats.get(index) == Format.BINARY
+                    && printed.get(index).format() == Format.TEXT
+                    && Types.find(type)
+                            .filter(known -> known.canReadOutput(settings()))
+                            .isEmpty()) {
+                printed.set(index, new Column(type, Format.BINARY));
+                printers.put(index, values -> PostgresFormatter.read(type, values, run.context()));
             }
         }
         return Project.reformat(

@@ -4,6 +4,7 @@ import dev.neki.eval.EvalContext;
 import dev.neki.eval.Format;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprTrees;
+import dev.neki.eval.row.Column;
 import dev.neki.eval.type.Oid;
 import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
@@ -51,6 +52,16 @@ final class ParameterValues implements EvalContext.Parameters, Arguments {
     void set(int number, int type, @Nullable Object value) {
         byte[] bytes = value == null ? null : Types.get(type).encode(value);
         computed.put(number, new Computed(value, new Bindings.Parameter(type, Format.BINARY, bytes)));
+    }
+
+    /** Sets a parameter to a field as it is. The evaluator can read that only if it is binary, and of a type that it knows. */
+    void set(int number, Column column, byte @Nullable [] field) {
+        Object value = field == null || column.format() == Format.TEXT
+                ? null
+                : Types.find(column.type())
+                        .map(type -> type.decode(field, 0, field.length))
+                        .orElse(null);
+        computed.put(number, new Computed(value, new Bindings.Parameter(column.type(), column.format(), field)));
     }
 
     Bindings.Parameter encoded(int number) {

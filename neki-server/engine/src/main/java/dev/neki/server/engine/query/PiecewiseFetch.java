@@ -3,6 +3,7 @@ package dev.neki.server.engine.query;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Step;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,11 @@ final class PiecewiseFetch implements RowSource {
     private @Nullable RowSource current;
     private boolean exhausted;
 
+    /** How many of the input's batches the next piece may have. Behind an apply, each is one row's. */
+    private long batches = Long.MAX_VALUE;
+
+    private final boolean grows;
+
     PiecewiseFetch(
             Step.Fetch fetch, List<Column> columns, RowSource input, QueryRun run, OperatorStatistics statistics) {
         this.fetch = fetch;
@@ -26,6 +32,15 @@ final class PiecewiseFetch implements RowSource {
         this.input = input;
         this.run = run;
         this.statistics = statistics;
+        // A volatile function must not be called for a row that is not asked for, or before the rows ahead are done.
+        // Any other
+        // is costly, so the pieces start small.
+        List<Step.RoutineCall> calls =
+                fetch.inputs().getFirst().steps(Step.RoutineCall.class).toList();
+        this.grows = calls.stream().noneMatch(call -> call.routine().function().volatility() == Volatility.VOLATILE);
+        if (!calls.isEmpty()) {
+            batches = 1;
+        }
     }
 
     @Override
@@ -45,6 +60,9 @@ final class PiecewiseFetch implements RowSource {
             }
             current.close();
             current = null;
+            if (grows && batches < PIECE_BYTES) {
+                batches *= 2;
+            }
         }
         return null;
     }
@@ -61,6 +79,7 @@ final class PiecewiseFetch implements RowSource {
     /** The input's next rows. Closing it leaves the input open. */
     private final class Piece implements RowSource {
         private int bytes;
+        private int taken;
 
         @Override
         public List<Column> columns() {
@@ -69,7 +88,7 @@ final class PiecewiseFetch implements RowSource {
 
         @Override
         public @Nullable RowBatch next() {
-            if (bytes >= Math.min(PIECE_BYTES, run.memory().queryLimit())) {
+            if (bytes >= Math.min(PIECE_BYTES, run.memory().queryLimit()) || taken++ >= batches) {
                 return null;
             }
             RowBatch batch = input.next();

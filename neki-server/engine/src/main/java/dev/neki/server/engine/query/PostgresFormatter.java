@@ -1,6 +1,8 @@
 package dev.neki.server.engine.query;
 
 import dev.neki.eval.Format;
+import dev.neki.eval.type.Oid;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -28,6 +30,21 @@ final class PostgresFormatter {
                         .map(value -> new Bindings.Parameter(type, Format.BINARY, value))
                         .toList(),
                 Format.TEXT,
+                context);
+    }
+
+    /** Returns the binary format of one type's values, given as text. */
+    static List<byte @Nullable []> read(int type, List<byte @Nullable []> values, ExecutionContext context) {
+        if (type == Oid.RECORD || type == Oid.RECORD_ARRAY) {
+            throw PostgresException.unsupported(
+                    "a function that the router runs cannot return an anonymous record in binary format",
+                    "Write SELECT * FROM the function, with a column definition list.");
+        }
+        return convert(
+                values.stream()
+                        .map(value -> new Bindings.Parameter(type, Format.TEXT, value))
+                        .toList(),
+                Format.BINARY,
                 context);
     }
 

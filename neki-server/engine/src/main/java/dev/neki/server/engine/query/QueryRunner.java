@@ -74,7 +74,7 @@ public final class QueryRunner {
                 connectors,
                 effects.writes(),
                 statistics);
-        boolean holds = plan.readsLate() && !effects.writes() && !effects.locksRows();
+        boolean holds = plan.readsLate() && effects.onlyReads();
         return run.start(plan.root(), formats, holds, context.frame().isDrained() || statistics != null, id -> {
             throw new IllegalArgumentException("only a write plan supplies rows");
         });

@@ -7,7 +7,6 @@ import dev.neki.eval.aggregate.AggregateCall;
 import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.memory.Account;
-import dev.neki.eval.memory.Spool;
 import dev.neki.eval.operator.Concat;
 import dev.neki.eval.operator.Filter;
 import dev.neki.eval.operator.HashAggregate;
@@ -22,11 +21,14 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
 import dev.neki.eval.type.Oid;
+import dev.neki.eval.type.Types;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -43,6 +45,7 @@ final class SourceBuilder {
     private final EvalContext context;
     private final Settings settings;
     private final OutputFormats output;
+    private final Map<Integer, KeptRows> materialized = new HashMap<>();
 
     /** How many operators that may stop reading early stand above the one that is being built. */
     private int limitsAbove;
@@ -67,9 +70,11 @@ final class SourceBuilder {
         return output.conform(build(operator, needs, drained && !output.mayAskShard(operator, needs)), formats);
     }
 
-    /** Returns a builder for the right side of a batched join. */
+    /** Returns a builder for the right side of a batched join or of an apply. */
     SourceBuilder forEachBatch() {
-        return new SourceBuilder(run, supplied, true);
+        SourceBuilder again = new SourceBuilder(run, supplied, true);
+        again.materialized.putAll(materialized);
+        return again;
     }
 
     RowSource build(Operator operator, List<Need> needs, boolean drained) {
@@ -81,7 +86,10 @@ final class SourceBuilder {
                 values.rows().forEach(row -> row.forEach(run.parameters()::expect));
                 yield new Values(columns(operator, needs, Need::computed), values.rows(), context);
             }
-            case Step.Supplied rows -> supplied.apply(rows.id());
+            case Step.Supplied rows -> supplied(rows, needs);
+            case Step.Apply apply -> apply(operator, apply, needs);
+            case Step.RoutineCall call -> routineCall(operator, call, needs);
+            case Step.Materialize step -> materialize(operator, step, needs, drained);
             case Step.Filter filter ->
                 new Filter(
                         build(
@@ -154,13 +162,89 @@ final class SourceBuilder {
 
     /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
     private static RowSource stored(RowSource source, Account account) {
-        return new LazySource(source.columns(), List.of(source), () -> {
-            Spool rows = new Spool(source.columns(), account);
-            for (RowReader reader = new RowReader(source); reader.advance(); ) {
-                rows.add(reader.row());
+        KeptRows rows = new KeptRows(source, account);
+        return rows.owning(rows.read());
+    }
+
+    private RowSource apply(Operator operator, Step.Apply apply, List<Need> needs) {
+        int width = apply.left().fields().size();
+        boolean interpreted = apply.right().step() instanceof Step.RoutineCall;
+        List<Need> wanted = new ArrayList<>(needs.subList(0, width));
+        Map<Integer, Format> passed = new HashMap<>();
+        for (Step.Apply.Argument argument : apply.arguments()) {
+            int type = apply.left().fields().get(argument.field()).type();
+            Format format = interpreted || Types.find(type).isEmpty() ? Format.TEXT : Format.BINARY;
+            if (format == Format.TEXT) {
+                TextRoundTrip.require(type, run.context());
             }
-            return rows.read();
-        });
+            passed.put(argument.field(), format);
+            wanted.set(argument.field(), Need.of(format));
+        }
+        if (apply.condition() != null) {
+            wanted.set(apply.condition(), wanted.get(apply.condition()).and(Need.VALUE));
+        }
+        RowSource rows = stopping(() -> build(apply.left(), wanted, false));
+        RowSource left = output.conform(
+                rows,
+                IntStream.range(0, width)
+                        .mapToObj(index -> passed.getOrDefault(
+                                index, rows.columns().get(index).format()))
+                        .toList());
+        List<Need> rightNeeds = needs.subList(width, needs.size());
+        SourceBuilder perRow = forEachBatch();
+        Supplier<RowSource> right = () -> perRow.build(apply.right(), rightNeeds, false);
+        RowSource first = right.get();
+        RowSource joined;
+        if (apply.once()) {
+            KeptRows kept = new KeptRows(first, run.account(operator));
+            joined = kept.owning(new ApplySource(apply, left, first.columns(), kept::read, run));
+        } else {
+            first.close();
+            joined = new ApplySource(apply, left, first.columns(), right, run);
+        }
+        // A field that was passed on as a parameter is in the format that the right wanted.
+        return output.conform(
+                joined,
+                IntStream.range(0, needs.size())
+                        .mapToObj(index -> passed.containsKey(index)
+                                        && !needs.get(index).equals(Need.NOTHING)
+                                ? needs.get(index)
+                                        .fetched(operator.fields().get(index).type(), settings)
+                                : joined.columns().get(index).format())
+                        .toList());
+    }
+
+    private RowSource routineCall(Operator operator, Step.RoutineCall call, List<Need> needs) {
+        run.context().routines().requireExecute(call.routine().function());
+        return inFormatsFor(new RoutineRows(call, operator.fields(), run), needs);
+    }
+
+    private RowSource materialize(Operator operator, Step.Materialize step, List<Need> needs, boolean drained) {
+        List<Format> formats = step.source().fields().stream()
+                .map(field -> Need.NOTHING.fetched(field.type(), settings))
+                .toList();
+        KeptRows kept = new KeptRows(exactly(step.source(), formats, false), run.account(operator));
+        step.readers().forEach(reader -> materialized.put(reader, kept));
+        return kept.owning(build(step.body(), needs, drained));
+    }
+
+    private RowSource supplied(Step.Supplied rows, List<Need> needs) {
+        KeptRows kept = materialized.get(rows.id());
+        return kept == null ? supplied.apply(rows.id()) : inFormatsFor(kept.read(), needs);
+    }
+
+    /** Converts the fields that are wanted to the formats in which a shard would have been asked for them. */
+    private RowSource inFormatsFor(RowSource rows, List<Need> needs) {
+        return output.conform(
+                rows,
+                IntStream.range(0, needs.size())
+                        .mapToObj(index -> {
+                            Column column = rows.columns().get(index);
+                            return needs.get(index).equals(Need.NOTHING)
+                                    ? column.format()
+                                    : needs.get(index).fetched(column.type(), settings);
+                        })
+                        .toList());
     }
 
     private RowSource project(Step.Project project, List<Need> needs, boolean drained) {

@@ -1,12 +1,15 @@
 package dev.neki.server.engine.routine;
 
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Explanation;
+import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.PlanningContext;
 import java.util.Optional;
 
-/** Code that the {@link Interpreter} runs. It has no effects of its own, since each statement in it has its own plan. */
+/** A DO or a CALL that the {@link Interpreter} runs. It has no effects of its own, since each statement in it has its own plan. */
 public sealed interface InterpretedPlan {
     Explanation explanation();
 
@@ -18,28 +21,28 @@ public sealed interface InterpretedPlan {
         }
     }
 
-    /** A call of a procedure or a function. */
-    record OfCall(RoutineCall call) implements InterpretedPlan {
+    /** A CALL, and the procedure that it means. */
+    record OfCall(Call call, ProcedureCall resolved) implements InterpretedPlan {
         @Override
         public Explanation explanation() {
             return Explanation.of("Interpret Call")
-                    .with("Routine", call.call().name().toSql());
+                    .with("Routine", call.procedure().name().toSql());
         }
     }
 
-    /** Returns the plan if the statement is a DO or a lone call, of code that the interpreter takes. */
+    /** Returns the plan if the statement is a DO or a CALL, in a language that the interpreter has. */
     static Optional<InterpretedPlan> of(Statement statement, PlanningContext context) {
-        if (statement instanceof Do block) {
-            return block.language().equals("plpgsql")
-                            && block.bodies().size() == 1
-                            && block.languages().size() <= 1
-                    ? Optional.of(new OfBlock(block))
-                    : Optional.empty();
-        }
-        return RoutineCall.of(statement)
-                .filter(call -> call.candidates(context.names()).stream()
-                        .anyMatch(each ->
-                                each.obstacle(context.schema().catalog()).isEmpty()))
-                .map(OfCall::new);
+        return switch (statement) {
+            case Do block
+            when block.language().equals("plpgsql")
+                    && block.bodies().size() == 1
+                    && block.languages().size() <= 1 -> Optional.of(new OfBlock(block));
+            case Call call ->
+                Optional.of(context.planner().resolve(call, context.options()))
+                        .filter(resolved ->
+                                Routine.isInterpretable(resolved.routine().function()))
+                        .map(resolved -> new OfCall(call, resolved));
+            default -> Optional.empty();
+        };
     }
 }

@@ -1,7 +1,10 @@
 package dev.neki.server.engine.session;
 
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Do;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.Routine;
 import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.scripted.ScriptedCluster;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
@@ -12,7 +15,6 @@ import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.plan.Library;
 import dev.neki.server.engine.routine.Interpreter;
-import dev.neki.server.engine.routine.RoutineCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.CatalogSource;
 import dev.neki.server.engine.schema.Schemas;
@@ -159,8 +161,13 @@ final class ScriptedEngine implements AutoCloseable {
         }
 
         @Override
-        public List<List<String>> call(RoutineCall call, RoutineHost host) {
-            throw new AssertionError("no shard runs " + call.call().toSql());
+        public List<String> call(Call call, ProcedureCall resolved, RoutineHost host) {
+            throw new AssertionError("no shard runs " + call.toSql());
+        }
+
+        @Override
+        public List<String> call(Routine routine, List<String> arguments, RoutineHost host) {
+            throw new AssertionError("no shard runs " + routine.function().name());
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.neki.server.plpgsql;
+package dev.neki.server.engine.context;
 
 import static java.util.stream.Collectors.joining;
 
@@ -7,12 +7,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The text form of a row, as {@code record_out} writes it. */
-final class RowLiteral {
+public final class RowLiteral {
     private static final String NEEDS_QUOTES = "\"\\(), \t\n\r\f\u000b";
 
     private RowLiteral() {}
 
-    static String print(List<@Nullable String> fields) {
+    /** Joins the fields' texts, of which null is NULL. */
+    public static String print(List<@Nullable String> fields) {
         return fields.stream().map(RowLiteral::quoted).collect(joining(",", "(", ")"));
     }
 
@@ -26,7 +27,7 @@ final class RowLiteral {
     }
 
     /** Splits a text that {@link #print} or Postgres has written. */
-    static List<@Nullable String> parse(String text) {
+    public static List<@Nullable String> parse(String text) {
         List<@Nullable String> fields = new ArrayList<>();
         for (int index = 1; index < text.length(); index++) {
             StringBuilder field = new StringBuilder();

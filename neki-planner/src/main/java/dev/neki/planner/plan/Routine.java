@@ -1,0 +1,55 @@
+package dev.neki.planner.plan;
+
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Placements;
+import java.util.List;
+
+/**
+ * A function or a procedure that the router runs, with the types that one call gives it.
+ *
+ * @param parameterTypes the type of each of {@link #parameters}, with polymorphic ones resolved
+ * @param collation that of the arguments, which the parameters take; 0 if they have none
+ * @param resultType likewise resolved
+ * @param declaredColumns the column definition list of a function that returns {@code record}, if the call has one
+ */
+public record Routine(
+        PgFunction function,
+        List<Integer> parameterTypes,
+        int collation,
+        int resultType,
+        List<DeclaredColumn> declaredColumns) {
+    public Routine {
+        parameterTypes = List.copyOf(parameterTypes);
+        declaredColumns = List.copyOf(declaredColumns);
+    }
+
+    /** One entry of a column definition list. */
+    public record DeclaredColumn(String name, int type, int modifier) {}
+
+    /** Whether the router can run the function's body. */
+    public static boolean isInterpretable(PgFunction function) {
+        return (function.language().equals("plpgsql") || function.language().equals("sql"))
+                && function.aggregate() == null
+                && !function.isBuiltIn()
+                && !function.schema().equals(Placements.INTERNAL_SCHEMA);
+    }
+
+    /** Returns all of a function's parameters, also where the catalog lists none because they are inputs without names. */
+    public static List<PgFunction.Parameter> parametersOf(PgFunction function) {
+        return function.parameters().isEmpty()
+                ? function.argumentTypes().stream()
+                        .map(type -> new PgFunction.Parameter("", type, PgFunction.Mode.IN))
+                        .toList()
+                : function.parameters();
+    }
+
+    /** Returns the input and the output parameters, in the order of their declaration. */
+    public List<PgFunction.Parameter> parameters() {
+        return parametersOf(function);
+    }
+
+    /** Returns this routine for a call with a column definition list. */
+    public Routine declaring(List<DeclaredColumn> columns) {
+        return new Routine(function, parameterTypes, collation, resultType, columns);
+    }
+}

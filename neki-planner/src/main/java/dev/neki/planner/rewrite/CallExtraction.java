@@ -1,0 +1,297 @@
+package dev.neki.planner.rewrite;
+
+import dev.neki.eval.type.Oid;
+import dev.neki.planner.bind.BoundRoutine;
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.Routine;
+import dev.neki.planner.plan.Step.RoutineCall.Shape;
+import dev.neki.planner.route.InterpretedCalls;
+import dev.neki.planner.route.RouterCalls;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves the calls that the router runs out of expressions over some rows, from left to right, and stacks an {@link Rel.Apply} on
+ * those rows for each. A call under CASE, COALESCE, AND or OR runs only for the rows that reach it.
+ */
+final class CallExtraction {
+    private final Workspace workspace;
+    private final InterpretedCalls calls;
+    private final Applies applies;
+    private final UnaryOperator<Rel> uncorrelated;
+
+    /** The fields of each {@code record} that has been put together from a function's OUT parameters. */
+    private final Map<Scalar, List<Column>> records = new HashMap<>();
+
+    private @Nullable Map<List<?>, Scalar> shared;
+    private boolean inCondition;
+    private Rel rows;
+
+    /** Takes the rewrite for the subqueries that the planner can run beforehand. */
+    CallExtraction(Workspace workspace, Applies applies, UnaryOperator<Rel> uncorrelated, Rel rows) {
+        this.workspace = workspace;
+        this.calls = workspace.localities().interpreted();
+        this.applies = applies;
+        this.uncorrelated = uncorrelated;
+        this.rows = rows;
+    }
+
+    /** Makes equal expressions share one call. */
+    CallExtraction sharingEqualCalls() {
+        shared = new HashMap<>();
+        return this;
+    }
+
+    /** Returns the rows, with a column for each value that has been taken out so far. */
+    Rel rows() {
+        return rows;
+    }
+
+    /** Returns the expression over {@link #rows} that stands for one with calls. */
+    Scalar extract(Scalar scalar) {
+        inCondition = false;
+        return extract(scalar, List.of());
+    }
+
+    /** Does the same for a conjunct, whose stable subqueries may run first. */
+    Scalar extractFromCondition(Scalar conjunct) {
+        inCondition = true;
+        return needsNoApply(conjunct) ? Conditions.mapSubqueries(conjunct, uncorrelated) : extract(conjunct, List.of());
+    }
+
+    /** Whether all the calls in a conjunct stand in subqueries that may run first. */
+    boolean needsNoApply(Scalar conjunct) {
+        if (!calls.occurIn(conjunct)) {
+            return true;
+        }
+        return calls.of(conjunct).isEmpty()
+                && !(conjunct instanceof Scalar.Case || conjunct instanceof Scalar.Choice)
+                && !(conjunct instanceof Subquery subquery
+                        && calls.occurIn(subquery.query())
+                        && !runsFirst(subquery, true))
+                && conjunct.children().stream().allMatch(this::needsNoApply);
+    }
+
+    /** Adds the members of sets to the rows, side by side, and returns the expression for each set's member. */
+    Map<Scalar, Scalar> expand(List<Scalar> sets) {
+        Optional<Scalar.Call> only = sets.size() == 1 ? calls.of(sets.getFirst()) : Optional.empty();
+        if (only.isPresent()) {
+            return Map.of(sets.getFirst(), call(only.get(), List.of()));
+        }
+        Map<Scalar, Scalar> members = new HashMap<>();
+        List<Assignment> added = new ArrayList<>();
+        for (Scalar set : sets) {
+            Scalar onShard = calls.of(set).isPresent() ? applies.asUnnest(set) : set;
+            added.add(workspace.ids().assign("element", onShard.map(this::extract)));
+            members.put(set, added.getLast().column());
+        }
+        rows = Rel.Project.adding(rows, added);
+        return members;
+    }
+
+    /** Replaces parts of an expression by values that this extraction has given. */
+    Scalar replace(Scalar scalar, Map<Scalar, Scalar> values) {
+        Scalar value = values.get(scalar);
+        return value != null ? value : selected(scalar.map(child -> replace(child, values)));
+    }
+
+    /** Returns the rows of a FROM item that is one call. */
+    Rel scan(Scalar.Call call, Rel.FunctionScan scan) {
+        BoundRoutine bound = applies.bind(call);
+        List<Column> arguments = arguments(bound, List.of());
+        List<Column> fields = scan.outputs().subList(0, scan.items().getFirst().width());
+        Routine routine = scan.items().getFirst().form() == Rel.FunctionScan.Form.DECLARED_RECORD
+                ? bound.routine()
+                        .declaring(fields.stream()
+                                .map(each -> new Routine.DeclaredColumn(
+                                        each.name(),
+                                        each.type().oid(),
+                                        each.type().modifier()))
+                                .toList())
+                : bound.routine();
+        int type = call.type().oid();
+        Shape shape = type == Oid.RECORD || workspace.catalog().baseType(type).kind() == PgType.Kind.COMPOSITE
+                ? Shape.FIELDS
+                : Shape.VALUE;
+        return Rel.Project.keeping(
+                applies.call(rows, routine, arguments, null, shape, scan.ordinality(), scan.outputs()), scan.outputs());
+    }
+
+    /** {@code guards} are the conditions under which Postgres evaluates the expression. They read only columns. */
+    private Scalar extract(Scalar scalar, List<Scalar> guards) {
+        // A function may use a sequence too, so the calls of sequence functions keep their places among the others.
+        if (!calls.occurIn(scalar) && !Scalars.any(scalar, RouterCalls::usesSequence)) {
+            return scalar;
+        }
+        if (shared == null) {
+            return taken(scalar, guards);
+        }
+        List<?> key = List.of(scalar, guards);
+        Scalar value = shared.get(key);
+        if (value == null) {
+            value = taken(scalar, guards);
+            shared.put(key, value);
+        }
+        return value;
+    }
+
+    private Scalar taken(Scalar scalar, List<Scalar> guards) {
+        Optional<Scalar.Call> call = calls.of(scalar);
+        if (call.isPresent()) {
+            return call(call.get(), guards);
+        }
+        if (RouterCalls.usesSequence(scalar)) {
+            return column(scalar.map(child -> extract(child, guards)), guards);
+        }
+        return switch (scalar) {
+            case Subquery subquery -> subquery((Subquery) subquery.map(child -> extract(child, guards)), guards);
+            case Scalar.AggregateCall aggregate
+            when aggregate.filter() != null -> {
+                Scalar filter = column(extract(aggregate.filter(), guards), guards);
+                yield ((Scalar.AggregateCall) aggregate.withFilter(null).map(child -> extract(child, List.of(filter))))
+                        .withFilter(filter);
+            }
+            case Scalar.WindowCall over
+            when over.filter() != null -> {
+                Scalar filter = column(extract(over.filter(), guards), guards);
+                yield new Scalar.WindowCall(
+                        over.function(),
+                        Lists.map(over.arguments(), child -> extract(child, List.of(filter))),
+                        over.notation(),
+                        filter,
+                        over.window().map(child -> extract(child, guards)),
+                        over.type());
+            }
+            default ->
+                selected(Guards.map(
+                        scalar,
+                        guards,
+                        (child, reached) -> decides(scalar, child)
+                                ? column(extract(child, reached), reached)
+                                : extract(child, reached)));
+        };
+    }
+
+    /** Whether a child's value may decide that later ones are skipped. It is then computed once, into a column. */
+    private static boolean decides(Scalar parent, Scalar child) {
+        return switch (parent) {
+            case Scalar.Case choice ->
+                choice.branches().stream().anyMatch(when -> when.condition().equals(child));
+            case Scalar.Choice choice -> choice.kind() == Scalar.Choice.Kind.COALESCE;
+            default -> parent instanceof Scalar.And || parent instanceof Scalar.Or;
+        };
+    }
+
+    private Scalar call(Scalar.Call call, List<Scalar> guards) {
+        BoundRoutine bound = applies.bind(call);
+        List<Column> arguments = arguments(bound, guards);
+        Column condition = condition(guards);
+        if (bound.outputs().isEmpty()) {
+            Column value = workspace.ids().column(call.function().name(), call.type());
+            rows = applies.call(rows, bound.routine(), arguments, condition, Shape.VALUE, false, List.of(value));
+            return value;
+        }
+        // No shard can read an anonymous record, so it gets the fields and puts them together.
+        Column place = workspace.ids().column("ordinality", SqlType.BIGINT);
+        rows = applies.call(
+                rows,
+                bound.routine(),
+                arguments,
+                condition,
+                Shape.FIELDS_UNLESS_NULL,
+                true,
+                Lists.concat(bound.outputs(), List.of(place)));
+        Scalar row = new Scalar.Row(List.copyOf(bound.outputs()), Lists.of(bound.outputs(), Column::name), call.type());
+        Scalar record = guarded(row, List.of(new Scalar.Is(place, Scalar.Is.Test.NOT_NULL)));
+        records.put(record, bound.outputs());
+        return record;
+    }
+
+    /** Returns the column itself for {@code (f(x)).name}. Postgres would not know the fields of the record under its CASE. */
+    private Scalar selected(Scalar scalar) {
+        if (scalar instanceof Scalar.Opaque opaque && opaque.children().size() == 1) {
+            for (Column field : records.getOrDefault(opaque.children().getFirst(), List.of())) {
+                if (opaque.template().equals(Template.fieldOf(opaque.children().getFirst(), field.name()))) {
+                    return field;
+                }
+            }
+        }
+        return scalar;
+    }
+
+    private List<Column> arguments(BoundRoutine bound, List<Scalar> guards) {
+        List<Assignment> arguments = bound.arguments().stream()
+                .map(each -> workspace
+                        .ids()
+                        .assign(
+                                each instanceof Column column ? column.name() : "argument",
+                                guarded(extract(each, guards), guards)))
+                .toList();
+        rows = arguments.isEmpty() ? rows : Rel.Project.adding(rows, arguments);
+        return Assignment.columns(arguments);
+    }
+
+    private Scalar subquery(Subquery subquery, List<Scalar> guards) {
+        if (!calls.occurIn(subquery.query())) {
+            return subquery;
+        }
+        if (runsFirst(subquery, inCondition && guards.isEmpty())) {
+            return subquery.withQuery(uncorrelated.apply(subquery.query()));
+        }
+        Column condition = condition(guards);
+        Column value = workspace.ids().column("value", subquery.type());
+        rows = applies.subquery(rows, subquery, condition, value);
+        return value;
+    }
+
+    /** The rows that IN tests must be at hand for all outer rows. A stable value in a condition may choose the shards. */
+    private static boolean runsFirst(Subquery subquery, boolean isCondition) {
+        return Trees.isClosed(subquery.query())
+                && (subquery instanceof Subquery.Quantified
+                        || (isCondition && Trees.volatility(subquery.query()) != Volatility.VOLATILE));
+    }
+
+    private @Nullable Column condition(List<Scalar> guards) {
+        return guards.isEmpty() ? null : added("reached", Scalars.and(guards));
+    }
+
+    /** Computes a value into a column, which is NULL for the rows that do not reach it. */
+    private Scalar column(Scalar value, List<Scalar> guards) {
+        return isPlain(value) ? value : added("value", guarded(value, guards));
+    }
+
+    private Column added(String name, Scalar value) {
+        Assignment added = workspace.ids().assign(name, value);
+        rows = Rel.Project.adding(rows, List.of(added));
+        return added.column();
+    }
+
+    private static Scalar guarded(Scalar value, List<Scalar> guards) {
+        return guards.isEmpty() || isPlain(value)
+                ? value
+                : new Scalar.Case(
+                        List.of(new Scalar.Case.When(Scalars.and(guards), value)),
+                        Scalar.Constant.of(null, value.type()),
+                        value.type());
+    }
+
+    private static boolean isPlain(Scalar value) {
+        return value instanceof Column || value instanceof Scalar.Constant || value instanceof Scalar.Parameter;
+    }
+}

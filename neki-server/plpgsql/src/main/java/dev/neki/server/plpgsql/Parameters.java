@@ -1,0 +1,71 @@
+package dev.neki.server.plpgsql;
+
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.Routine;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The parameters of one call, as variables that hold its arguments. */
+final class Parameters {
+    private final Routine routine;
+    private final Catalog catalog;
+    private final List<Variable> variables = new ArrayList<>();
+
+    /** Takes a value for each input. */
+    Parameters(Routine routine, List<@Nullable String> arguments, Catalog catalog) {
+        this.routine = routine;
+        this.catalog = catalog;
+        Iterator<@Nullable String> next = arguments.iterator();
+        for (PgFunction.Parameter parameter : routine.parameters()) {
+            SqlType type = typeOf(routine.parameterTypes().get(variables.size()));
+            Variable variable =
+                    new Variable(parameter.name().isEmpty() ? "$" + (variables.size() + 1) : parameter.name(), type);
+            variable.set(Value.of(type, parameter.mode().isInput() ? next.next() : null));
+            variables.add(variable);
+        }
+    }
+
+    List<Variable> outputs() {
+        return having(PgFunction.Mode::isOutput);
+    }
+
+    /** Returns the names that PL/pgSQL sees. It numbers all parameters, and {@code $0} has a polymorphic result's type. */
+    Scope inPlpgsql() {
+        Scope scope = scopeOf(variables);
+        if (routine.resultType() != routine.function().result()) {
+            scope.declare(new Variable("$0", typeOf(routine.resultType())));
+        }
+        return scope;
+    }
+
+    /** Returns the names that a SQL function sees, which are those of its inputs. */
+    Scope inSql() {
+        return scopeOf(having(PgFunction.Mode::isInput));
+    }
+
+    private Scope scopeOf(List<Variable> visible) {
+        Scope scope = new Scope(null, routine.function().name());
+        for (int index = 0; index < visible.size(); index++) {
+            scope.alias("$" + (index + 1), scope.declare(visible.get(index)));
+        }
+        return scope;
+    }
+
+    private List<Variable> having(Predicate<PgFunction.Mode> mode) {
+        return IntStream.range(0, variables.size())
+                .filter(index -> mode.test(routine.parameters().get(index).mode()))
+                .mapToObj(variables::get)
+                .toList();
+    }
+
+    private SqlType typeOf(int oid) {
+        return catalog.type(oid).isCollatable()
+                ? SqlType.of(oid).collated(routine.collation(), catalog)
+                : SqlType.of(oid);
+    }
+}

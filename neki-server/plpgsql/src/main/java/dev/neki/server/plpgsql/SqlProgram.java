@@ -1,0 +1,30 @@
+package dev.neki.server.plpgsql;
+
+import dev.neki.parser.ast.RoutineBody;
+import dev.neki.parser.ast.Statement;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.footprint.RoutineSource;
+import java.util.List;
+
+/** The body of a routine in the language SQL. All sessions may share one. */
+final class SqlProgram {
+    private final List<Statement> statements;
+    private final ColumnConflicts conflicts = new ColumnConflicts();
+
+    SqlProgram(PgFunction routine) {
+        statements = RoutineSource.sqlSteps(routine).stream()
+                .map(step -> step instanceof RoutineBody.Return result
+                        ? Expressions.select(result.value())
+                        : (Statement) step)
+                .toList();
+        statements.forEach(Program::requireRunnable);
+    }
+
+    List<Statement> statements() {
+        return statements;
+    }
+
+    ColumnConflicts conflicts() {
+        return conflicts;
+    }
+}
