@@ -31,6 +31,7 @@ public final class Footprints {
     private final Catalog catalog;
     private final List<String> searchPath;
     private final String role;
+    private final Predicate<Trigger> diverted;
     private final Map<Integer, Footprint> functions = new HashMap<>();
     private final Map<Integer, Footprint> scans = new HashMap<>();
 
@@ -44,6 +45,11 @@ public final class Footprints {
 
     /** Takes the search path as {@link Catalog#searchPath} returns it. */
     public Footprints(Placements placements, List<String> searchPath, String role) {
+        this(placements, searchPath, role, trigger -> false);
+    }
+
+    private Footprints(Placements placements, List<String> searchPath, String role, Predicate<Trigger> diverted) {
+        this.diverted = diverted;
         this.placements = placements;
         this.catalog = placements.catalog();
         this.searchPath = searchPath;
@@ -93,7 +99,20 @@ public final class Footprints {
      * write to its tables. The change itself, its defaults and its foreign keys do not count.
      */
     public Footprint ofWrite(Relation table, Set<Event> events) {
-        return explore(reach -> reach.consequences(table, events));
+        return explore(reach -> reach.consequences(table, events, diverted));
+    }
+
+    /** Returns what one trigger of a table does, with its WHEN condition. */
+    public Footprint ofTrigger(Relation table, Trigger trigger) {
+        return explore(reach -> reach.trigger(table, trigger));
+    }
+
+    /**
+     * Returns the footprints for a statement some of whose own triggers the router runs, so that {@link #ofWrite} leaves
+     * those out. The triggers of the writes in stored code still count.
+     */
+    public Footprints diverting(Predicate<Trigger> triggers) {
+        return new Footprints(placements, searchPath, role, triggers);
     }
 
     /** Returns what each of the users' functions does, and each table's triggers, rules and policies, for any role. */

@@ -27,6 +27,7 @@ import java.util.EnumSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -95,6 +96,11 @@ record Reach(
             } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
                     && TALK_TO_THE_ROUTER.contains(function.name())) {
                 found.add(Footprint.Trait.REPORTS);
+            } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
+                    && function.name().equals("divert_trigger")) {
+                // Only the prologue of a trigger's function may call it. Other code could forge events, so no shard
+                // runs it.
+                found.add(Trait.DDL);
             } else if (aggregate != null) {
                 IntStream.of(aggregate.transitionFunction(), aggregate.finalFunction(), aggregate.combineFunction())
                         .filter(oid -> oid != 0)
@@ -153,6 +159,11 @@ record Reach(
     }
 
     void consequences(Relation table, Set<Event> events) {
+        consequences(table, events, trigger -> false);
+    }
+
+    /** Follows what a write sets off, apart from those triggers of its table that the router runs. */
+    void consequences(Relation table, Set<Event> events, Predicate<Trigger> diverted) {
         if (table.isSystem() && table.name().equals("pg_settings")) {
             found.set(null);
         }
@@ -162,7 +173,10 @@ record Reach(
                 .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD
                         && events.stream().allMatch(event -> Footprints.fires(trigger, event)));
         if (table.kind() == Relation.Kind.VIEW && !table.isSystem()) {
-            definition(table);
+            // The router reads a view itself if it runs the triggers that replace the write.
+            if (!replaced || Footprints.firing(table, table, events).anyMatch(diverted.negate())) {
+                definition(table);
+            }
             table.columns().forEach(this::defaultOf);
             if (!replaced) {
                 new SyntaxReach(inStoredText().asOwner(), null, Set.of()).writeThrough(table, events);
@@ -170,7 +184,7 @@ record Reach(
         }
 
         for (Relation part : catalog().withDescendants(table)) {
-            Footprints.firing(table, part, events).forEach(trigger -> trigger(part, trigger));
+            Footprints.firing(table, part, events).filter(diverted.negate()).forEach(trigger -> trigger(part, trigger));
             if (events.contains(Event.INSERT) || events.contains(Event.UPDATE)) {
                 part.checks().forEach(check -> check(check.conditionSql()));
                 part.columns().stream().filter(Attribute::isGenerated).forEach(this::defaultOf);
@@ -275,7 +289,7 @@ record Reach(
         }
     }
 
-    private void trigger(Relation table, Trigger trigger) {
+    void trigger(Relation table, Trigger trigger) {
         PgFunction function = catalog().function(trigger.function());
         boolean keepsKey = placements.of(table).key().stream()
                 .noneMatch(part -> RowChanges.mayAssign(function, part.column().name()));
