@@ -9,9 +9,11 @@ import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Applications in other languages print the same through a router as they do on one Postgres. */
 @Tag("clients")
@@ -35,6 +37,22 @@ class ProgramsTest {
         Library library = Library.on(cluster);
         assertThat(lines(run(program, library.endpoint()))).hasSameContentAs(lines(expected));
         library.assertSpread();
+    }
+
+    /** These install schemas of their own, and keep much of their logic in functions. */
+    @ParameterizedTest
+    @ValueSource(strings = {"pg_boss_app.js", "graphile_worker_app.js"})
+    void jobQueuesRunWithTheirJobsUnshardedAndSharded(String program) {
+        String file = Library.PROGRAMS.resolve(program).toString();
+        Program expected =
+                Program.run("node", file, SharedPostgres.freshDatabase().url());
+        assertThat(expected.status()).as(expected.output()).isZero();
+        for (String placement : List.of("unsharded", "sharded")) {
+            assertThat(lines(Program.run(
+                            "node", file, SharedCluster.BY_ID.freshDatabase().url(), placement)))
+                    .as(placement)
+                    .hasSameContentAs(lines(expected));
+        }
     }
 
     /** Streams that differ are reported line by line. */
