@@ -95,35 +95,11 @@ TABLE copied;
 
 DO $$ BEGIN EXECUTE format('CREATE TABLE %I ()', gen_random_uuid()); END $$;
 
--- # refused
-CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = NEW.account OR id = 1; RETURN NULL; END $$;
-CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
-INSERT INTO entries VALUES (6, 50, 1);
-
-CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.account := 1; UPDATE accounts SET balance = 1 WHERE id = NEW.account; RETURN NULL; END $$;
-CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
-INSERT INTO entries VALUES (6, 50, 1);
-
-CREATE FUNCTION former() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = OLD.account; RETURN NULL; END $$;
-CREATE TRIGGER former AFTER UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION former();
-UPDATE entries SET amount = 1;
-UPDATE entries SET account = 6 WHERE account = 1;
-
 CREATE FUNCTION shadowed(account int) RETURNS void LANGUAGE sql AS 'DELETE FROM entries WHERE account = account';
 SELECT shadowed(1);
 
 CREATE FUNCTION cleared(who int) RETURNS void LANGUAGE sql AS 'DELETE FROM entries WHERE account = who';
 SELECT cleared(g) FROM generate_series(1, 6) g;
-
-CREATE TABLE log (n int);
-CREATE RULE logged AS ON UPDATE TO accounts DO ALSO NOTIFY changed;
-UPDATE accounts SET balance = 1;
-
-CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
-SELECT total(n) FROM entries;
-
-CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
-SELECT sum(total(id)) OVER (ORDER BY name) FROM accounts;
 
 CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM generate_series(1, 8) who, entries WHERE account = who $$;
 SELECT hidden(6);
@@ -149,6 +125,30 @@ SELECT hidden(6);
 CREATE FUNCTION everyone(OUT who int) RETURNS SETOF int LANGUAGE sql IMMUTABLE AS 'SELECT generate_series(1, 8)';
 CREATE FUNCTION hidden(who int) RETURNS bigint LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT count(*) FROM everyone(), entries WHERE account = who $$;
 SELECT hidden(6);
+
+CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
+SELECT total(n) FROM entries;
+
+CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
+SELECT sum(total(id)) OVER (ORDER BY name) FROM accounts;
+
+-- # refused
+CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = NEW.account OR id = 1; RETURN NULL; END $$;
+CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
+INSERT INTO entries VALUES (6, 50, 1);
+
+CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.account := 1; UPDATE accounts SET balance = 1 WHERE id = NEW.account; RETURN NULL; END $$;
+CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
+INSERT INTO entries VALUES (6, 50, 1);
+
+CREATE FUNCTION former() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = OLD.account; RETURN NULL; END $$;
+CREATE TRIGGER former AFTER UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION former();
+UPDATE entries SET amount = 1;
+UPDATE entries SET account = 6 WHERE account = 1;
+
+CREATE TABLE log (n int);
+CREATE RULE logged AS ON UPDATE TO accounts DO ALSO NOTIFY changed;
+UPDATE accounts SET balance = 1;
 
 CREATE FUNCTION wipe(who int) RETURNS void LANGUAGE sql AS 'DELETE FROM accounts WHERE id = who';
 CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM wipe(NEW.account), wipe(NEW.n); RETURN NULL; END $$;

@@ -12,6 +12,7 @@ import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -39,9 +40,15 @@ final class FileReplay implements AutoCloseable {
     private boolean hasRefused;
     private int number;
 
-    FileReplay(String file, Endpoint router, Endpoint reference, Endpoint shadow, List<ShardId> shards) {
+    FileReplay(
+            String file,
+            Endpoint router,
+            Endpoint reference,
+            Endpoint shadow,
+            List<ShardId> shards,
+            boolean interprets) {
         this.file = file;
-        this.router = new Line(router);
+        this.router = new Line(router, interprets ? Map.of("__neki.force_plan", "interpret") : Map.of());
         this.operator = new Line(router);
         this.reference = new Line(reference);
         this.shadow = new Line(shadow);

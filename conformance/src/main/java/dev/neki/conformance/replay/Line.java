@@ -8,6 +8,7 @@ import dev.neki.pgwire.ProtocolVersion;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.embedded.Endpoint;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,11 +24,18 @@ final class Line implements AutoCloseable {
             "statement_timeout", "50s");
 
     private final Endpoint endpoint;
+    private final Map<String, String> settings = new HashMap<>(SETTINGS);
     private WireClient client;
     private TransactionStatus status = TransactionStatus.IDLE;
 
     Line(Endpoint endpoint) {
+        this(endpoint, Map.of());
+    }
+
+    /** Takes more settings, which a RESET goes back to as well. */
+    Line(Endpoint endpoint, Map<String, String> more) {
         this.endpoint = endpoint;
+        settings.putAll(more);
         this.client = connect(endpoint);
     }
 
@@ -88,9 +96,9 @@ final class Line implements AutoCloseable {
         client.close();
     }
 
-    private static WireClient connect(Endpoint endpoint) {
+    private WireClient connect(Endpoint endpoint) {
         WireClient client = new WireClient(endpoint.host(), endpoint.port());
-        client.logIn(endpoint, ProtocolVersion.V3_0, SETTINGS);
+        client.logIn(endpoint, ProtocolVersion.V3_0, settings);
         return client;
     }
 }

@@ -20,6 +20,7 @@ public final class Replay implements AutoCloseable {
     private static final String ROLES = "SELECT quote_ident(rolname) FROM pg_roles WHERE rolname ~ '^regress'";
 
     private final Path directory = Directories.temporary();
+    private final boolean interprets;
     private final Topology topology;
     private final LocalCluster cluster;
     private final EmbeddedPostgres reference;
@@ -27,6 +28,12 @@ public final class Replay implements AutoCloseable {
 
     /** Starts the servers. With more than one shard, each table is sharded as soon as it is created. */
     public Replay(int shards) {
+        this(shards, false);
+    }
+
+    /** Does the same, and can have the router interpret all the stored code that it can, even what a shard could run. */
+    public Replay(int shards, boolean interprets) {
+        this.interprets = interprets;
         topology = Topology.ofShards(shards);
         cluster = LocalCluster.start(LocalClusterOptions.disposable(
                 directory.resolve("cluster"), topology, LocalClusterOptions.Transport.LOCAL, PASSWORD));
@@ -64,7 +71,8 @@ public final class Replay implements AutoCloseable {
                 cluster.router().withDatabase(database),
                 reference.endpoint().withDatabase(database),
                 shadow.endpoint().withDatabase(database),
-                topology.shards())) {
+                topology.shards(),
+                interprets)) {
             return replay.play(statements);
         }
     }

@@ -23,6 +23,9 @@ public final class ReplayCommand implements Callable<Integer> {
     @Option(names = "--files", paramLabel = "REGEX", defaultValue = ".*", description = "The scripts to play.")
     private Pattern files;
 
+    @Option(names = "--interpret", description = "Has the router interpret even the code that a shard could run.")
+    private boolean interprets;
+
     public static void main(String[] arguments) {
         System.exit(CommandLines.of(new ReplayCommand()).execute(arguments));
     }
@@ -30,7 +33,7 @@ public final class ReplayCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Corpus scripts = Corpus.read(corpus);
-        try (Replay replay = new Replay(shards)) {
+        try (Replay replay = new Replay(shards, interprets)) {
             Tally tally = replay.play(scripts, files, ReplayCommand::print);
             System.out.print(tally.summary());
             return tally.of(Kind.WRONG, Kind.FAILED).isEmpty() ? 0 : 1;

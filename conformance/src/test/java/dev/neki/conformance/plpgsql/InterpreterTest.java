@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** Code that the router interprets gives Postgres's rows, notices, errors and context lines. */
@@ -42,6 +43,25 @@ class InterpreterTest {
     @TestFactory
     Stream<DynamicTest> codeThatNoShardCanRun() {
         return play("sharded.sql", false);
+    }
+
+    /** The authoritative shard has all rows then, but the others must hear of the DDL too. */
+    @Test
+    void computedDdlReachesEveryShardWhileNothingIsSharded() {
+        try (Twins unsharded = new Twins()) {
+            unsharded.compare(
+                    Stream.of(
+                                    "CREATE TABLE crates (id int PRIMARY KEY)",
+                                    "CREATE FUNCTION run(command text) RETURNS void LANGUAGE plpgsql AS 'BEGIN EXECUTE command; END'",
+                                    "SELECT run('ALTER TABLE crates ADD CHECK (id < 10)')",
+                                    "SELECT FROM __neki.shard_table('crates')",
+                                    "INSERT INTO crates VALUES (11)",
+                                    "INSERT INTO crates VALUES (12)",
+                                    "INSERT INTO crates VALUES (13)")
+                            .<Request>map(sql -> new Request.Simple(sql, ""))
+                            .toList(),
+                    false);
+        }
     }
 
     /** No handler may hide a refusal or a limit. */

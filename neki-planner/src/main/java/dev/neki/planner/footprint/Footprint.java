@@ -38,6 +38,8 @@ public record Footprint(
     public enum Trait {
         /** Runs SQL that cannot be read beforehand, and so may do anything. */
         UNREADABLE,
+        /** That SQL is the string of an EXECUTE. It may even be DDL, which must reach every shard. */
+        COMPUTED_SQL,
         /** Changes the schema. */
         DDL,
         /** Puts names or values that it computes into DDL. */
@@ -229,7 +231,8 @@ public record Footprint(
         if (connectorTable().isPresent()) {
             return connectorTable().map(table -> "uses foreign table \"" + table.name() + "\"");
         }
-        if (has(Trait.UNREADABLE) && !isAllOnOneShard(placements)) {
+        if ((has(Trait.UNREADABLE) && !isAllOnOneShard(placements))
+                || (has(Trait.COMPUTED_SQL) && placements.topology().shards().size() > 1)) {
             return Optional.of("runs SQL that is not known beforehand");
         }
         if (isPartial(placements)) {

@@ -138,12 +138,14 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
         DynamicSql sql = DynamicSql.of(command).orElse(null);
         if (sql == null) {
             reach.found().add(Trait.UNREADABLE);
+            reach.found().add(Trait.COMPUTED_SQL);
             return;
         }
         reach.later(sql.text(), () -> {
             List<Statement> statements = Parser.parse(sql.text());
             if (!statements.stream().allMatch(sql::standsFor)) {
                 reach.found().add(Trait.UNREADABLE);
+                reach.found().add(Trait.COMPUTED_SQL);
             } else if (sql.isComputed() && statements.stream().anyMatch(DdlStatement.class::isInstance)) {
                 reach.found().add(Trait.COMPUTED_DDL);
             }

@@ -154,6 +154,14 @@ final class CallExtraction {
     private Scalar taken(Scalar scalar, List<Scalar> guards) {
         Optional<Scalar.Call> call = calls.of(scalar);
         if (call.isPresent()) {
+            // The shards can run a function that only reads the rows of each row's own key.
+            Assignment value = workspace.ids().assign("value", guarded(scalar, guards));
+            Rel onShards = Rel.Project.adding(rows, List.of(value));
+            if (workspace.translator().types().canSend(scalar.type())
+                    && workspace.localities().isRoutable(onShards)) {
+                rows = onShards;
+                return value.column();
+            }
             return call(call.get(), guards);
         }
         if (RouterCalls.usesSequence(scalar)) {

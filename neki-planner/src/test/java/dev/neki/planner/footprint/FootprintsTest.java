@@ -46,7 +46,7 @@ class FootprintsTest {
             DELETE FROM big                                                 | reads public.orders writes public.items writes public.orders
             EXECUTE 'TABLE orders'                                          | reads public.orders
             EXECUTE format('SELECT FROM orders WHERE id = %L', 1)           | reads public.orders
-            EXECUTE format('TABLE %I', 'orders')                            | UNREADABLE
+            EXECUTE format('TABLE %I', 'orders')                            | UNREADABLE COMPUTED_SQL
             SET search_path = other; PERFORM FROM orders                    | reads other.orders reads public.orders SETTINGS sets search_path
             PERFORM set_config('App.Tenant', '1', true)                     | VOLATILE SETTINGS sets app.tenant
             PERFORM pg_advisory_lock(1)                                     | VOLATILE SESSION_STATE ADVISORY_LOCKS

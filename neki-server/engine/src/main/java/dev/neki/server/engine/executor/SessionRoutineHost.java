@@ -2,7 +2,9 @@ package dev.neki.server.engine.executor;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.eval.Settings;
 import dev.neki.eval.row.RowBatch;
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
@@ -11,6 +13,7 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
@@ -28,6 +31,7 @@ import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.plancache.StatementText;
+import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.settings.SettingValues;
 import java.util.ArrayList;
@@ -121,9 +125,18 @@ final class SessionRoutineHost implements RoutineHost {
         objectNames.check(statement, this::names);
         if (!result.rows().isEmpty()) {
             objectNames.read(requireNonNull(result.columns()), names());
-            new ExactText(lastSeen, session.schemas().get().catalog()).require(requireNonNull(result.columns()));
+            requireExactText(requireNonNull(result.columns()));
         }
         return result;
+    }
+
+    /** Interpreted code keeps its values as text. It never has a shard read an anonymous record back. */
+    private void requireExactText(List<ColumnDescription> columns) {
+        Catalog catalog = session.schemas().get().catalog();
+        Settings settings = StatementContext.forEvaluator(lastSeen);
+        columns.stream()
+                .filter(column -> column.typeOid() != Oid.RECORD)
+                .forEach(column -> TextRoundTrip.require(column.typeOid(), settings, catalog));
     }
 
     private static Result read(Execution execution, long rowsToKeep) {
@@ -269,6 +282,12 @@ final class SessionRoutineHost implements RoutineHost {
         SettingValues now = session.settings().current();
         if (now.equals(lastSeen)) {
             return;
+        }
+        if (!StatementContext.forEvaluator(lastSeen).isoDates()
+                && !now.get("datestyle").equals(lastSeen.get("datestyle"))) {
+            throw PostgresException.unsupported(
+                    "code that the router runs cannot change a DateStyle other than ISO",
+                    "Set it before the code runs.");
         }
         lastSeen = now;
         knownSettings.clear();

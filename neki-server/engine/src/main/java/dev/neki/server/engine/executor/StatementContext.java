@@ -107,14 +107,8 @@ public final class StatementContext implements ExecutionContext {
 
     @Override
     public EvalContext evaluation() {
-        SettingValues values = framed.settings();
-        Settings settings = new Settings(
-                values.get("timezone"),
-                values.get("datestyle"),
-                values.get("intervalstyle"),
-                Integer.parseInt(values.get("extra_float_digits")),
-                values.get("bytea_output"));
-        return new EvalContext(settings, transactionTime, statementTime, EvalContext.Parameters.NONE);
+        return new EvalContext(
+                forEvaluator(framed.settings()), transactionTime, statementTime, EvalContext.Parameters.NONE);
     }
 
     @Override
@@ -214,5 +208,15 @@ public final class StatementContext implements ExecutionContext {
 
     boolean isUnrepeatable() {
         return frame().shards().isUnrepeatable();
+    }
+
+    /** Returns the settings by which values are read and printed. */
+    static Settings forEvaluator(SettingValues values) {
+        return new Settings(
+                values.get("timezone"),
+                values.get("datestyle"),
+                values.get("intervalstyle"),
+                Integer.parseInt(values.get("extra_float_digits")),
+                values.get("bytea_output"));
     }
 }

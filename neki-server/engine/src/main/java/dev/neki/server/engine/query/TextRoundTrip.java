@@ -6,16 +6,23 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.engine.context.ExecutionContext;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Checks that values which travel between shards as text arrive unchanged under the client's settings. */
 public final class TextRoundTrip {
+    private static final Set<String> READ_AS_PRINTED =
+            Set.of("Postgres, MDY", "Postgres, DMY", "SQL, MDY", "SQL, DMY", "German, DMY");
+
     private TextRoundTrip() {}
 
     /** Refuses the statement unless values of the type read back from their text as they were. */
     public static void require(int type, ExecutionContext context) {
-        Settings settings = context.evaluation().settings();
-        Catalog catalog = context.schema().catalog();
+        require(type, context.evaluation().settings(), context.schema().catalog());
+    }
+
+    /** Does the same under these settings. */
+    public static void require(int type, Settings settings, Catalog catalog) {
         if (settings.extraFloatDigits() <= 0
                 && holds(
                         catalog,
@@ -27,6 +34,12 @@ public final class TextRoundTrip {
         // Other styles print a zone's abbreviation, which may read back as another zone's.
         if (!settings.isoDates() && holds(catalog, type, member -> member.oid() == Oid.TIMESTAMPTZ)) {
             throw refusal("DateStyle is not ISO", "SET DateStyle = ISO.");
+        }
+        if (!settings.isoDates()
+                && !READ_AS_PRINTED.contains(settings.dateStyle())
+                && holds(catalog, type, member -> member.oid() == Oid.DATE || member.oid() == Oid.TIMESTAMP)) {
+            throw refusal(
+                    "DateStyle prints days and months in another order than it reads them", "SET DateStyle = ISO.");
         }
     }
 
@@ -40,7 +53,7 @@ public final class TextRoundTrip {
             return holds(catalog, type.element(), test);
         }
         return switch (type.kind()) {
-            case PSEUDO -> true;
+            case PSEUDO -> !type.name().equals("void");
             case RANGE -> holds(catalog, type.subtype(), test);
             case MULTIRANGE -> holds(catalog, type.range(), test);
             case COMPOSITE ->
@@ -52,6 +65,6 @@ public final class TextRoundTrip {
 
     private static PostgresException refusal(String cause, String hint) {
         return PostgresException.unsupported(
-                "this statement moves values between shards as text, which would change them while " + cause, hint);
+                "this statement moves values through the router as text, which would change them while " + cause, hint);
     }
 }
