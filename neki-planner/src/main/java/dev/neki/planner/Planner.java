@@ -31,14 +31,15 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.ForeignRules;
+import dev.neki.planner.read.KeyedCall;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.read.UnboundReferences;
 import dev.neki.planner.route.BoundFootprints;
+import dev.neki.planner.route.KeyedShards;
 import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.typing.TypeRules;
 import dev.neki.planner.write.CopyPlanner;
-import dev.neki.planner.write.KeyedCall;
 import dev.neki.planner.write.WritePlanner;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
@@ -131,12 +132,24 @@ public final class Planner {
             general = new ReadPlanner(context).plan(bound, text);
         } catch (RefusalException refusal) {
             return new KeyedCall(context)
-                    .plan(bound, text, effects -> StagedWrite.refusing(refusal, effects))
+                    .plan(statement, bound, text, effects -> StagedWrite.refusing(refusal, effects))
                     .orElseThrow(() -> refusal);
         }
         return general.effects().needs().contains(Requirement.ROUTINE_CALLS) && !options.forceInterpreter()
-                ? new KeyedCall(context).plan(bound, text, effects -> general).orElse(general)
+                ? new KeyedCall(context)
+                        .plan(statement, bound, text, effects -> general)
+                        .orElse(general)
                 : general;
+    }
+
+    /**
+     * Finds the shard that can run a DO block or a CALL by itself, because it has every shard key that the code uses. The selector
+     * is right only for the arguments for which it picks one shard.
+     */
+    public Optional<ShardSelector> shardOf(Statement statement, PlanOptions options) {
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        return new KeyedShards(placements, new Footprints(placements, searchPath, options.role()))
+                .of(statement, options.parameterTypes());
     }
 
     /** Finds the procedure that a CALL means, and matches the arguments with its parameters. */

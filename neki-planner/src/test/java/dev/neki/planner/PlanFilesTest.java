@@ -61,6 +61,7 @@ class PlanFilesTest {
     private static final List<String> OTHER_RULES = List.of(
             "read/ForeignLowering",
             "read/JoinLowering",
+            "read/KeyedCall",
             "read/Lowering",
             "read/ReadPlanner",
             "read/SettingReads",
@@ -69,7 +70,6 @@ class PlanFilesTest {
             "route/SpreadRules",
             "write/Changes",
             "write/Defaults",
-            "write/KeyedCall",
             "write/MatchedRows",
             "write/MovePlanner",
             "write/Pushdown",

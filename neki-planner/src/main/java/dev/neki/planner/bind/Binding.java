@@ -3,6 +3,7 @@ package dev.neki.planner.bind;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
@@ -40,10 +41,19 @@ final class Binding {
         final Map<Column, List<RowShapes.Field>> recordShapes = new HashMap<>();
         final List<Relation> expandedViews = new ArrayList<>();
         int depth;
+
+        @Nullable
+        Variables variables;
     }
 
     Binding(Binder binder, Ids ids, List<Integer> parameterTypes) {
         this(binder, ids, parameterTypes, new Shared(), true, null);
+    }
+
+    /** Makes the binding for a statement or an expression in stored code. */
+    Binding(Binder binder, Ids ids, Variables variables) {
+        this(binder, ids, List.of());
+        shared.variables = variables;
     }
 
     private Binding(
@@ -77,6 +87,17 @@ final class Binding {
     @Nullable
     String owner() {
         return owner;
+    }
+
+    /** Returns the variables of the code that is being bound. The texts that are expanded into it do not see them. */
+    @Nullable
+    Variables variables() {
+        return original ? shared.variables : null;
+    }
+
+    /** Returns what stands for a call of {@code now()} or its kin that is wrapped to read the router's time. */
+    Scalar routerTime(Scalar clock) {
+        return shared.variables == null ? clock : shared.variables.routerTime(clock);
     }
 
     Catalog catalog() {

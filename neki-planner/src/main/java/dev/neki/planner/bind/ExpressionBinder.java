@@ -42,6 +42,7 @@ import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Conversions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Binds an expression, handing each family of syntax to the class that knows it. */
@@ -79,8 +80,12 @@ record ExpressionBinder(Scope scope) {
     private Scalar dispatch(Expression expression) {
         return switch (expression) {
             case Literal literal -> literal(literal);
-            case Parameter parameter -> new NameBinder(this).parameter(parameter.number());
-            case ColumnRef reference -> new NameBinder(this).column(reference);
+            case Parameter parameter ->
+                Optional.ofNullable(binding().variables())
+                        .flatMap(variables -> variables.find(List.of("$" + parameter.number())))
+                        .orElseGet(() -> new NameBinder(this).parameter(parameter.number()));
+            case ColumnRef reference ->
+                new VariableBinder(scope).variable(reference).orElseGet(() -> new NameBinder(this).column(reference));
             case Indirection indirection -> new NameBinder(this).indirection(indirection);
             case And and -> new Scalar.And(conditions(and.operands(), "AND"));
             case Or or -> new Scalar.Or(conditions(or.operands(), "OR"));
@@ -98,7 +103,9 @@ record ExpressionBinder(Scope scope) {
             case SubqueryComparison test ->
                 scope.level().subquery(test, () -> subqueries().quantified(test));
             case FunctionCall call ->
-                ClockCalls.unwrap(call).map(this::bind).orElseGet(() -> new CallBinder(this).call(call));
+                ClockCalls.unwrap(call)
+                        .map(clock -> binding().routerTime(bind(clock)))
+                        .orElseGet(() -> new CallBinder(this).call(call));
             case ValueFunction function -> new CallBinder(this).sessionValue(function);
             case KeywordCall call -> new ConstructorBinder(this).keyword(call);
             case Case choice -> new ConstructorBinder(this).choice(choice);

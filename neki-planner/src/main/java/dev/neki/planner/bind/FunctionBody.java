@@ -16,7 +16,6 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.footprint.RoutineSource;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
@@ -35,7 +34,7 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
     /** Binds the body, and is empty if that is not one query, or does not bind here. */
     static Optional<FunctionBody> of(Binding caller, PgFunction function, Scalar.Call call) {
         try {
-            return onlyQuery(RoutineSource.sqlSteps(function)).map(query -> bind(caller, function, call, query));
+            return onlyQuery(function.sqlSteps()).map(query -> bind(caller, function, call, query));
         } catch (BindException | SqlSyntaxException notInlinable) {
             // The call stays, and is refused or fails as it would have.
             return Optional.empty();

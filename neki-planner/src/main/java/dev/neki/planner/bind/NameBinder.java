@@ -72,10 +72,12 @@ record NameBinder(ExpressionBinder expressions) {
     /** Returns the columns that the expression stands for if it ends in a star. */
     Optional<List<Field>> star(Expression expression) {
         if (expression instanceof ColumnRef reference && reference.star()) {
-            return Optional.of(
-                    reference.names().isEmpty()
-                            ? all()
-                            : source(reference.names()).fields());
+            return new VariableBinder(scope())
+                    .fields(reference)
+                    .or(() -> Optional.of(
+                            reference.names().isEmpty()
+                                    ? all()
+                                    : source(reference.names()).fields()));
         }
         if (!(expression instanceof Indirection path && path.selectors().getLast() instanceof Selector.AllFields)) {
             return Optional.empty();

@@ -9,7 +9,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -27,6 +29,8 @@ public final class Catalog {
     private final ObjectIndex builtIn;
     private final ObjectIndex user;
     private final Map<QualifiedName, TableStatistics> statistics;
+
+    private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
 
     private Catalog(
             Database database, ObjectIndex builtIn, ObjectIndex user, Map<QualifiedName, TableStatistics> statistics) {
@@ -75,6 +79,11 @@ public final class Catalog {
     /** Whether an OID is the same in every installation of one version, whatever locales it has. */
     public static boolean isFixedOid(int oid) {
         return Integer.compareUnsigned(oid, FIRST_UNFIXED_OID) < 0;
+    }
+
+    /** Returns this snapshot's one instance of a cache, which is thus dropped together with the snapshot. */
+    public <T> T derived(Class<T> cache, Supplier<T> create) {
+        return cache.cast(derived.computeIfAbsent(cache, absent -> create.get()));
     }
 
     public Database database() {

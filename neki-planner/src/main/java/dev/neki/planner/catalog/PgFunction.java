@@ -1,7 +1,12 @@
 package dev.neki.planner.catalog;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.CreateFunction;
+import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.RoutineBody;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -122,5 +127,16 @@ public record PgFunction(
                 .filter(parameter -> parameter.mode().isInput())
                 .map(Parameter::name)
                 .toList();
+    }
+
+    /** Parses the statements of a function in SQL; a step may also be a {@link RoutineBody.Return}. */
+    public List<Node> sqlSteps() {
+        if (!standardBody) {
+            return List.copyOf(Parser.parse(body));
+        }
+        CreateFunction whole =
+                (CreateFunction) Parser.parse("CREATE FUNCTION f() " + body).getFirst();
+        RoutineBody steps = Objects.requireNonNull(whole.body());
+        return steps instanceof RoutineBody.Atomic atomic ? atomic.steps() : List.of(steps);
     }
 }

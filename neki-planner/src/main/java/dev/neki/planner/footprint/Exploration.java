@@ -1,21 +1,26 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A footprint that is being collected, with a queue of what is still to be read: chains of calls cost no stack. */
 final class Exploration {
+    private static final int MAX_CALLS = 64;
+
     private final Set<Relation> reads = new LinkedHashSet<>();
     private final Set<Relation> writes = new LinkedHashSet<>();
     private final Set<Relation> anywhere = new LinkedHashSet<>();
@@ -24,6 +29,32 @@ final class Exploration {
     private final Set<Statement> definitions = new LinkedHashSet<>();
     private final Set<List<?>> seen = new HashSet<>();
     private final Deque<Runnable> pending = new ArrayDeque<>();
+    private final Set<KeyedFootprint.Use> keys = new LinkedHashSet<>();
+    private final Map<Integer, Set<Object>> calls = new HashMap<>();
+    private final boolean choosesShard;
+
+    /** Takes whether the shard is yet to be chosen, by the keys that the code turns out to use. */
+    Exploration(boolean choosesShard) {
+        this.choosesShard = choosesShard;
+    }
+
+    boolean choosesShard() {
+        return choosesShard;
+    }
+
+    /** Tells whether a function may be followed for these inputs too. A recursive one can compute new keys without end. */
+    boolean admits(PgFunction function, Object inputs) {
+        Set<Object> known = calls.computeIfAbsent(function.oid(), first -> new HashSet<>());
+        return known.contains(inputs) || (known.size() < MAX_CALLS && known.add(inputs));
+    }
+
+    void use(KeyedFootprint.Use key) {
+        keys.add(key);
+    }
+
+    List<KeyedFootprint.Use> keys() {
+        return List.copyOf(keys);
+    }
 
     /** Queues a step, unless one with this key has been. */
     void once(List<?> key, Runnable step) {

@@ -153,6 +153,9 @@ public record Footprint(
     }
 
     public Footprint and(Footprint other) {
+        if (other.equals(NONE) || equals(NONE)) {
+            return equals(NONE) ? other : this;
+        }
         return new Footprint(
                 union(reads, other.reads),
                 union(writes, other.writes),

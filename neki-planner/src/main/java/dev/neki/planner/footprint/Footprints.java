@@ -2,15 +2,21 @@ package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
+import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.catalog.Volatility;
-import dev.neki.topology.ShardId;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -19,11 +25,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Finds {@link Footprint}s for one session's search path and role. It remembers them, and is not thread-safe. */
+/** Finds {@link Footprint}s for one session's search path and role. Those of stored code are remembered with the catalog snapshot. Thread-safe. */
 public final class Footprints {
     private static final Set<String> CONTEXT_SETTINGS = Set.of("search_path", "role", "session_authorization");
 
@@ -32,8 +36,7 @@ public final class Footprints {
     private final List<String> searchPath;
     private final String role;
     private final Predicate<Trigger> diverted;
-    private final Map<Integer, Footprint> functions = new HashMap<>();
-    private final Map<Integer, Footprint> scans = new HashMap<>();
+    private final Memo memo;
 
     /** The kinds of change to a table. */
     public enum Event {
@@ -54,11 +57,12 @@ public final class Footprints {
         this.catalog = placements.catalog();
         this.searchPath = searchPath;
         this.role = role;
+        this.memo = Memo.of(placements, searchPath, role);
     }
 
     /** Returns what a call of the function does, in all that it calls. */
     public Footprint of(PgFunction function) {
-        return functions.computeIfAbsent(function.oid(), oid -> explore(reach -> reach.function(function)));
+        return of(new Callee.Resolved(function.oid()));
     }
 
     /**
@@ -71,27 +75,25 @@ public final class Footprints {
 
     /** Finds the input, if there is one, by which alone the function uses sharded tables. */
     public Optional<Keyed> keyed(PgFunction function) {
-        Footprint all = of(function);
-        Relation table = Stream.concat(all.writes().stream(), all.reads().stream())
-                .filter(each -> placements.of(each).key().size() == 1)
-                .findFirst()
-                .orElse(null);
-        if (table == null) {
-            return Optional.empty();
-        }
-        List<ShardId> shards = placements.of(table).shards();
-        return IntStream.range(0, function.argumentTypes().size())
-                .filter(input -> OwnKey.Argument.of(placements, table, function, input, true)
-                        .map(key -> explore(reach -> reach.function(function, key)))
-                        .filter(near -> near.hosts(placements, shards).equals(shards))
-                        .isPresent())
-                .mapToObj(input -> new Keyed(input, table))
-                .findFirst();
+        return memo.get(List.of("keyed", function.oid()), KeyedInput.class, () -> new KeyedInput(findKeyed(function)))
+                .keyed();
     }
+
+    private record KeyedInput(Optional<Keyed> keyed) {}
 
     /** Returns what a statement does as a whole when one shard runs it as it is, as DO and CALL are run. */
     public Footprint ofSyntax(Node statement) {
-        return explore(reach -> reach.syntax(statement));
+        return ofSyntax(statement, List.of());
+    }
+
+    /** Does the same for a statement whose parameters have these types. */
+    public Footprint ofSyntax(Node statement, List<Integer> parameterTypes) {
+        return explore(reach -> reach.syntax(statement, parameterTypes));
+    }
+
+    /** Finds the shard keys by which a statement and all of its code use sharded tables, if some shard can then run it. */
+    public Optional<KeyedFootprint> byKeys(Statement statement, List<Integer> parameterTypes) {
+        return byKeys(reach -> reach.syntax(statement, parameterTypes));
     }
 
     /**
@@ -99,12 +101,18 @@ public final class Footprints {
      * write to its tables. The change itself, its defaults and its foreign keys do not count.
      */
     public Footprint ofWrite(Relation table, Set<Event> events) {
-        return explore(reach -> reach.consequences(table, events, diverted));
+        List<Trigger> leftOut = catalog.withDescendants(table).stream()
+                .flatMap(part -> part.triggers().stream())
+                .filter(diverted)
+                .toList();
+        return remembered(
+                List.of("write", table, Set.copyOf(events), leftOut),
+                reach -> reach.consequences(table, events, diverted));
     }
 
     /** Returns what one trigger of a table does, with its WHEN condition. */
     public Footprint ofTrigger(Relation table, Trigger trigger) {
-        return explore(reach -> reach.trigger(table, trigger));
+        return remembered(List.of(table, trigger), reach -> reach.trigger(table, trigger));
     }
 
     /**
@@ -125,42 +133,59 @@ public final class Footprints {
                         || !table.triggers().isEmpty()
                         || !table.policies().isEmpty())
                 .map(table -> reach -> reach.consequences(table, EnumSet.allOf(Event.class)));
-        return Stream.concat(routines, tables).map(start -> explore(start, searchPath, null));
+        return Stream.concat(routines, tables)
+                .map(start -> explore(start, Caller.of(searchPath, null), new Exploration(false)));
     }
 
     /** Returns what reading a table sets off: the conditions of its row security policies. */
     public Footprint ofScan(Relation table) {
-        return scans.computeIfAbsent(table.oid(), oid -> explore(reach -> reach.scan(table)));
+        return remembered(List.of("scan", table), reach -> reach.scan(table));
     }
 
     /** Returns what a domain's checks do when a value is cast to it. */
     public Footprint ofDomain(PgType domain) {
-        return explore(reach -> reach.type(domain));
+        return of(new Callee.DomainChecks(domain.oid()));
     }
 
-    /** Returns what a call by this name may do, if it is not known which of the overloads it means. */
-    public Footprint ofAnyFunction(String name) {
-        return ofAny(name, function -> function.name().equals(name));
+    /**
+     * Returns what one node of a bound expression runs, apart from its children: the users' functions, operators, casts and
+     * domain checks, and those built-ins for which the planner has no rule of its own, such as {@code query_to_xml}.
+     */
+    public Footprint ofNode(Scalar node) {
+        Footprint found = Footprint.NONE;
+        for (Callee callee : Callee.of(node)) {
+            boolean planned = (callee instanceof Callee.Resolved || callee instanceof Callee.AnyFunction)
+                    && Scalars.functions(node).stream()
+                            .anyMatch(function -> function.isBuiltIn()
+                                    && !BuiltInTraits.needsTraits(function.name(), function.volatility()));
+            found = planned ? found : found.and(of(callee));
+        }
+        return found;
     }
 
-    /** Does the same for an operator whose operands' types are not known, and which any user's operator may thus be. */
-    public Footprint ofAnyOperator(String name) {
-        return ofAny(name, this::implementsOperator);
+    /** Returns what one operator runs besides its expressions, its policies and its triggers. */
+    public Footprint ofNode(Rel node) {
+        return Callee.of(node).stream().map(this::of).reduce(Footprint.NONE, Footprint::and);
     }
 
-    /** Whether a call of a built-in counts as stored code does, as one of {@code query_to_xml} or {@code pg_switch_wal}. */
-    public static boolean isOpaque(String builtIn, Volatility volatility) {
-        return BuiltInTraits.needsTraits(builtIn, volatility);
+    /** Returns what any statement may run without naming it: the users' implicit casts, and their operators behind IN and the like. */
+    public Footprint ofUnnamedCalls() {
+        return remembered("unnamed", reach -> SyntaxReach.unnamed().forEach(reach::follow));
+    }
+
+    /** Returns the kinds of change that a write may make. */
+    public static Set<Event> events(Modification write) {
+        return TableWrite.events(write);
     }
 
     /** Returns what the expressions and conditions of a table's indexes do, whose functions only claim to be immutable. */
     public Footprint ofIndexes(Relation table) {
-        return explore(reach -> reach.indexes(table));
+        return remembered(List.of("indexes", table), reach -> reach.indexes(table));
     }
 
     /** Returns what a column's default does. */
     public Footprint ofDefault(Attribute column) {
-        return explore(reach -> reach.defaultOf(column));
+        return remembered(column, reach -> reach.defaultOf(column));
     }
 
     /** Tells whether a rule makes such a write give rows, which Postgres does not describe beforehand. */
@@ -196,28 +221,66 @@ public final class Footprints {
         };
     }
 
-    private Footprint ofAny(String name, Predicate<PgFunction> isCandidate) {
-        return catalog.userObjects().functions().stream()
-                .filter(isCandidate)
-                .map(this::of)
-                .reduce(explore(reach -> catalog.functions(name).forEach(reach::function)), Footprint::and);
+    private Optional<Keyed> findKeyed(PgFunction function) {
+        Map<List<String>, KeyOrigin> inputs = new HashMap<>();
+        for (int input = 1; input <= function.argumentTypes().size(); input++) {
+            inputs.put(
+                    List.of("$" + input),
+                    KeyOrigin.of(new KeyTerm.Computed(new Scalar.Parameter(
+                            input, SqlType.of(function.argumentTypes().get(input - 1))))));
+        }
+        KeyedFootprint found =
+                byKeys(reach -> reach.function(function, null, inputs)).orElse(null);
+        if (found == null) {
+            return Optional.empty();
+        }
+        KeyedFootprint.Use first = found.uses().getFirst();
+        TablePlacement placement = placements.of(first.table());
+        KeyedFootprint.Values key = first.key().getFirst();
+        return key.arrays().isEmpty()
+                        && key.values().size() == 1
+                        && key.values().getFirst() instanceof Scalar.Parameter input
+                        && found.uses().stream()
+                                .allMatch(use -> use.key().equals(List.of(key))
+                                        && placements.of(use.table()).colocatedWith(placement))
+                        && found.footprint()
+                                .hosts(placements, placement.shards())
+                                .equals(placement.shards())
+                ? Optional.of(new Keyed(input.number() - 1, first.table()))
+                : Optional.empty();
     }
 
-    private boolean implementsOperator(PgFunction function) {
-        return catalog.userObjects().operators().stream().anyMatch(operator -> operator.function() == function.oid());
+    private Optional<KeyedFootprint> byKeys(Consumer<Reach> start) {
+        Exploration exploration = new Exploration(true);
+        Footprint found = explore(start, Caller.of(searchPath, role), exploration);
+        return wanders(found)
+                        || exploration.keys().isEmpty()
+                        || found.obstacle(placements).isPresent()
+                ? Optional.empty()
+                : Optional.of(new KeyedFootprint(found, exploration.keys()));
+    }
+
+    private Footprint of(Callee callee) {
+        return remembered(callee, reach -> reach.follow(callee));
+    }
+
+    private Footprint remembered(Object key, Consumer<Reach> start) {
+        return memo.get(key, Footprint.class, () -> explore(start));
+    }
+
+    private Footprint explore(Consumer<Reach> start) {
+        Footprint found = explore(start, Caller.of(searchPath, role), new Exploration(false));
+        return wanders(found) ? explore(start, Caller.of(null, null), new Exploration(false)) : found;
     }
 
     /** Code that changes the path or the role may mean any schema's tables, under any policy, wherever it does so. */
-    private Footprint explore(Consumer<Reach> start) {
-        Footprint found = explore(start, searchPath, role);
-        boolean wanders = found.has(Footprint.Trait.UNNAMED_SETTINGS)
-                || found.settings().stream().anyMatch(CONTEXT_SETTINGS::contains);
-        return wanders ? explore(start, null, null) : found;
+    private static boolean wanders(Footprint code) {
+        return code.has(Footprint.Trait.UNNAMED_SETTINGS)
+                || code.settings().stream().anyMatch(CONTEXT_SETTINGS::contains);
     }
 
-    private Footprint explore(Consumer<Reach> start, @Nullable List<String> path, @Nullable String user) {
-        Exploration exploration = new Exploration();
-        start.accept(new Reach(placements, path, user, exploration));
+    private Footprint explore(Consumer<Reach> start, Caller caller, Exploration exploration) {
+        start.accept(new Reach(placements, new Binder(catalog, searchPath, role), memo, caller, exploration));
         return exploration.finish();
     }
 }

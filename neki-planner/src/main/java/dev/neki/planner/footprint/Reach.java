@@ -1,32 +1,48 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Cast;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
+import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.clock.ClockCalls;
+import dev.neki.planner.code.BoundCode;
+import dev.neki.planner.code.CodeBinder;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.keys.GlobalKeys;
-import java.util.Collections;
+import dev.neki.topology.Placement;
 import java.util.EnumSet;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -37,14 +53,9 @@ import org.jspecify.annotations.Nullable;
  * Walks from catalog objects to the code that they run, and adds what it finds to a footprint: from a table to its
  * triggers and policies, from a function to its body, and so on.
  *
- * @param path the schemas in which names are found, or null where code changes that as it runs
- * @param role who runs the code, or null where that is some object's owner
+ * @param binder that of the session. Code is bound for its role, and the policies of other roles are followed apart
  */
-record Reach(
-        Placements placements,
-        @Nullable List<String> path,
-        @Nullable String role,
-        Exploration found) {
+record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exploration found) {
     private static final Set<String> TALK_TO_THE_ROUTER = Set.of("report", "request", "signal");
 
     /** A pooled connection has other sessions' statements, unless a statement says that it uses the session's state. */
@@ -55,40 +66,52 @@ record Reach(
         return placements.catalog();
     }
 
-    void syntax(Node node) {
-        code(() -> List.of(node));
+    /** Follows a statement, or an expression that names no column. Any other syntax is followed by its names. */
+    void syntax(Node node, List<Integer> parameterTypes) {
+        switch (node) {
+            case Statement statement ->
+                code(null, code -> code.statement(statement, parameterTypes), () -> List.of(node), Map.of(), false);
+            case Expression expression ->
+                code(null, code -> code.expression(expression), () -> List.of(node), Map.of(), false);
+            default -> byName(() -> List.of(node));
+        }
     }
 
-    /** Reads code, which counts as unreadable if it does not parse. */
-    void code(Supplier<List<? extends Node>> parse) {
-        code(parse, null);
-    }
-
-    private void code(Supplier<List<? extends Node>> parse, @Nullable OwnKey key) {
+    /** Follows the names in code that is not bound. It counts as unreadable if it does not parse. */
+    void byName(Supplier<List<? extends Node>> parse) {
         try {
-            List<? extends Node> code = parse.get();
-            Set<Node> byOwnKey = Collections.newSetFromMap(new IdentityHashMap<>());
-            if (key != null) {
-                byOwnKey.addAll(new SameShardUses(this, key).find(code));
-            }
-            new SyntaxReach(this, key, byOwnKey).read(code);
+            new SyntaxReach(this).read(parse.get());
         } catch (SqlSyntaxException malformed) {
             found.add(Trait.UNREADABLE);
         }
     }
 
-    /** Queues code that stands in a string. */
+    /** Queues SQL that stands in a string. */
     void later(String text, Supplier<List<? extends Node>> parse) {
-        once(text, 0, () -> code(parse));
+        once(text, 0, () -> byName(parse));
+    }
+
+    /** Queues the PL/pgSQL of a DO block. */
+    void block(String source) {
+        once(
+                List.of("block", source),
+                0,
+                () -> code(null, code -> code.block(source), () -> List.of(Plpgsql.parse(source)), Map.of(), false));
     }
 
     void function(PgFunction function) {
-        function(function, null);
+        function(function, null, Map.of());
     }
 
-    /** Follows a function that runs on the shard of a key, if one is given. */
-    void function(PgFunction function, @Nullable OwnKey key) {
-        once("function " + key, function.oid(), () -> {
+    /**
+     * Follows a call.
+     *
+     * @param table that of the trigger, if it is one
+     * @param inputs where those of {@link BoundCode#inputs} come from of which that is known
+     */
+    void function(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
+        Map<List<String>, KeyOrigin> followed = table != null || found.admits(function, inputs) ? inputs : Map.of();
+        once(List.of("function", Optional.ofNullable(table), followed), function.oid(), () -> {
             PgFunction.Aggregate aggregate = function.aggregate();
             if (function.isBuiltIn()
                     || (aggregate == null && Set.of("c", "internal").contains(function.language()))) {
@@ -106,22 +129,87 @@ record Reach(
                         .filter(oid -> oid != 0)
                         .forEach(oid -> function(catalog().function(oid)));
             } else {
-                body(function, key);
+                with(caller.inSchema(function.schema())).body(function, table, followed);
             }
         });
     }
 
-    /** Follows the checks of a domain, and the users' casts to a type. */
-    void type(PgType type) {
-        once("type", type.oid(), () -> {
-            type.checks().forEach(this::check);
-            IntStream.of(type.base(), type.element())
-                    .filter(oid -> oid != 0)
-                    .forEach(oid -> type(catalog().type(oid)));
-            catalog().userObjects().casts().stream()
-                    .filter(cast -> cast.target() == type.oid() && cast.function() != 0)
-                    .forEach(cast -> function(catalog().function(cast.function())));
+    void follow(Callee callee) {
+        once(callee, 0, () -> {
+            switch (callee) {
+                case Callee.Resolved resolved -> function(catalog().function(resolved.function()));
+                case Callee.AnyFunction any -> catalog().functions(any.name()).forEach(this::anyOverload);
+                case Callee.AnyOperator any ->
+                    operators(operator -> operator.name().equals(any.symbol()));
+                // The router's own code has no values of the users' types.
+                case Callee.ImplicitCasts all ->
+                    casts(cast -> cast.context() != PgCast.Context.EXPLICIT && !caller.internal());
+                case Callee.CastsTo(int type) -> {
+                    casts(cast -> cast.target() == type && !caller.internal());
+                    partsOf(type).forEach(part -> follow(new Callee.CastsTo(part)));
+                }
+                case Callee.OperationsOn(int type) -> {
+                    casts(cast -> cast.source() == type);
+                    operators(operator -> operator.left() == type || operator.right() == type);
+                    partsOf(type).forEach(part -> follow(new Callee.OperationsOn(part)));
+                }
+                case Callee.DomainChecks(int type) -> {
+                    PgType domain = catalog().type(type);
+                    domain.checks()
+                            .forEach(check ->
+                                    check(check, type, (code, condition) -> code.domainCheck(condition, domain)));
+                    partsOf(type).forEach(this::domainChecks);
+                }
+            }
         });
+    }
+
+    /** Follows a function that a call may mean, whose arguments may thus be converted to its types. */
+    void anyOverload(PgFunction function) {
+        function(function);
+        function.argumentTypes().forEach(this::domainChecks);
+    }
+
+    void domainChecks(int type) {
+        if (!Catalog.isBuiltInOid(type)) {
+            follow(new Callee.DomainChecks(type));
+        }
+    }
+
+    /**
+     * Tells whether the rows of a table with this key lie on the shard that runs the code, and notes what that asks of the shard.
+     *
+     * @param key where each of its columns comes from; empty if that is not known
+     */
+    boolean usesByKey(Relation table, List<KeyOrigin> key) {
+        if (key.isEmpty() || !caller.provesKeys()) {
+            return false;
+        }
+        TablePlacement placement = placements.of(table);
+        List<KeyTerm> terms =
+                key.stream().flatMap(part -> part.terms().stream()).toList();
+        if (terms.stream().noneMatch(KeyTerm.OfRow.class::isInstance)) {
+            if (found.choosesShard()
+                    && key.stream().noneMatch(part -> part.terms().isEmpty())) {
+                found.use(new KeyedFootprint.Use(
+                        table, key.stream().map(KeyOrigin::values).toList()));
+            }
+            return found.choosesShard() || terms.isEmpty();
+        }
+        boolean ownRow = IntStream.range(0, key.size())
+                .allMatch(part -> key.get(part).terms().stream()
+                        .allMatch(term -> term instanceof KeyTerm.OfRow row
+                                && row.part() == part
+                                && placements.of(row.table()).colocatedWith(placement)));
+        if (ownRow && terms.stream().anyMatch(term -> term instanceof KeyTerm.OfRow row && row.former())) {
+            found.add(Trait.FORMER_KEY);
+        }
+        return ownRow;
+    }
+
+    /** Whether the code runs once, and not for each copy of a reference table's row. */
+    boolean runsOnOneShard() {
+        return caller.ofShardedRow() || found.choosesShard();
     }
 
     void read(Relation relation, boolean byOwnKey) {
@@ -167,7 +255,7 @@ record Reach(
         if (table.isSystem() && table.name().equals("pg_settings")) {
             found.set(null);
         }
-        table.rules().forEach(rule -> inStoredText().asOwner().code(() -> RoutineSource.actions(rule, events)));
+        table.rules().forEach(rule -> inStoredText().asOwner().byName(() -> RoutineSource.actions(rule, events)));
         policies(table, events);
         boolean replaced = table.triggers().stream()
                 .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD
@@ -179,22 +267,27 @@ record Reach(
             }
             table.columns().forEach(this::defaultOf);
             if (!replaced) {
-                new SyntaxReach(inStoredText().asOwner(), null, Set.of()).writeThrough(table, events);
+                new SyntaxReach(inStoredText().asOwner()).writeThrough(table, events);
             }
         }
 
         for (Relation part : catalog().withDescendants(table)) {
             Footprints.firing(table, part, events).filter(diverted.negate()).forEach(trigger -> trigger(part, trigger));
             if (events.contains(Event.INSERT) || events.contains(Event.UPDATE)) {
-                part.checks().forEach(check -> check(check.conditionSql()));
-                part.columns().stream().filter(Attribute::isGenerated).forEach(this::defaultOf);
-                part.columns().forEach(column -> type(catalog().type(column.type())));
+                part.checks()
+                        .forEach(check -> check(
+                                check.conditionSql(), part.oid(), (code, condition) -> code.overRow(condition, part)));
+                part.columns().stream()
+                        .filter(Attribute::isGenerated)
+                        .forEach(column -> overRow(part, column.defaultSql()));
+                part.columns().forEach(column -> domainChecks(column.type()));
             }
         }
     }
 
     /** Follows the policies that bind the role when it reads the table, or changes it in these ways. */
     void policies(Relation table, Set<Event> events) {
+        String role = caller.role();
         if (!table.rowSecurity() || isExempt(table)) {
             return;
         }
@@ -206,8 +299,8 @@ record Reach(
             if (binds
                     && (reading
                             || events.contains(Event.valueOf(policy.command().name())))) {
-                condition(table, policy.usingSql());
-                condition(table, events.isEmpty() ? null : policy.checkSql());
+                condition(table, policy.usingSql(), events);
+                condition(table, events.isEmpty() ? null : policy.checkSql(), events);
             }
         }
     }
@@ -227,17 +320,25 @@ record Reach(
         if (column.isIdentity()) {
             found.add(Trait.SEQUENCES);
         }
-        stored(
-                column.defaultSql() != null
-                        ? column.defaultSql()
-                        : catalog().type(column.type()).defaultSql());
+        String sql = column.defaultSql() != null
+                ? column.defaultSql()
+                : catalog().type(column.type()).defaultSql();
+        // A generated column's expression counts among the consequences of a write.
+        if (sql != null && !column.isGenerated()) {
+            stored(
+                    sql,
+                    List.of("default", column.type()),
+                    (code, value) -> code.defaultValue(value, SqlType.of(column.type())),
+                    Map.of(),
+                    false);
+        }
     }
 
     void indexes(Relation table) {
         for (Relation part : catalog().withDescendants(table)) {
             for (Index index : part.indexes()) {
-                stored(index.predicateSql());
-                index.keys().forEach(key -> stored(key.expressionSql()));
+                overRow(part, index.predicateSql());
+                index.keys().forEach(key -> overRow(part, key.expressionSql()));
             }
         }
     }
@@ -245,27 +346,68 @@ record Reach(
     /** Returns the relations that a name may mean. */
     List<Relation> relations(QualifiedName name) {
         Stream<Relation> all = schemas(name).flatMap(schema -> catalog().relation(schema, name.name()).stream());
-        return (path == null ? all : all.limit(1)).toList();
+        return (caller.path() == null ? all : all.limit(1)).toList();
     }
 
     Stream<String> schemas(QualifiedName name) {
         if (name.schema() != null) {
             return Stream.of(name.schema());
         }
+        List<String> path = caller.path();
         return path != null
                 ? path.stream()
                 : catalog().userObjects().schemas().stream().map(PgSchema::name);
     }
 
+    Reach asOwner() {
+        return with(caller.asOwner());
+    }
+
+    Reach handlingErrors() {
+        return with(caller.handlingErrors());
+    }
+
+    Reach provingNoKeys() {
+        return with(caller.provingNoKeys());
+    }
+
     private Reach withPath(@Nullable List<String> newPath) {
-        return new Reach(placements, newPath, role, found);
+        return with(caller.withPath(newPath));
     }
 
-    private Reach asOwner() {
-        return new Reach(placements, path, null, found);
+    private Reach with(Caller newCaller) {
+        return new Reach(placements, binder, memo, newCaller, found);
     }
 
-    private void body(PgFunction function, @Nullable OwnKey key) {
+    /**
+     * Follows code as bound trees, or by its names where the search path is not known.
+     *
+     * @param key what the bound code is remembered by, or null for a client's own text
+     */
+    private void code(
+            @Nullable Object key,
+            Function<CodeBinder, BoundCode> bind,
+            Supplier<List<? extends Node>> parse,
+            Map<List<String>, KeyOrigin> inputs,
+            boolean isCondition) {
+        List<String> path = caller.path();
+        if (path == null) {
+            byName(parse);
+            return;
+        }
+        Supplier<BoundCode> bound = () -> bind.apply(new CodeBinder(new Binder(catalog(), path, binder.role())));
+        try {
+            BoundReach.read(
+                    this,
+                    key == null ? bound.get() : memo.get(List.of(key, path), BoundCode.class, bound),
+                    inputs,
+                    isCondition);
+        } catch (SqlSyntaxException malformed) {
+            found.add(Trait.UNREADABLE);
+        }
+    }
+
+    private void body(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
         Reach inner = function.securityDefiner() ? asOwner() : this;
         for (String setting : function.config()) {
             if (setting.startsWith("search_path=")) {
@@ -275,35 +417,97 @@ record Reach(
                 inner = inner.asOwner();
             }
         }
-        stored(function.defaultsSql() == null ? null : "ROW(" + function.defaultsSql() + ")");
-        switch (function.language()) {
-            case "sql" ->
-                (function.standardBody() ? inner.inStoredText() : inner)
-                        .code(() -> RoutineSource.sqlSteps(function), key);
-            case "plpgsql" -> inner.code(() -> RoutineSource.procedural(function.body()), key);
-            default -> {
-                if (function.volatility() != Volatility.IMMUTABLE) {
-                    found.add(Trait.UNREADABLE);
-                }
-            }
+        if (function.defaultsSql() != null) {
+            stored("ROW(" + function.defaultsSql() + ")", "arguments", CodeBinder::expression, Map.of(), false);
+            function.argumentTypes().reversed().stream()
+                    .limit(function.defaultCount())
+                    .forEach(this::domainChecks);
+        }
+        domainChecks(function.result());
+        function.outputs().forEach(output -> domainChecks(output.type()));
+        boolean isSql = function.language().equals("sql");
+        if (isSql || function.language().equals("plpgsql")) {
+            (function.standardBody() ? inner.inStoredText() : inner)
+                    .code(
+                            List.of(function.oid(), Optional.ofNullable(table)),
+                            code -> code.routine(function, table),
+                            () -> isSql ? function.sqlSteps() : List.of(Plpgsql.parse(function.body())),
+                            inputs,
+                            false);
+        } else if (function.volatility() != Volatility.IMMUTABLE) {
+            found.add(Trait.UNREADABLE);
         }
     }
 
-    void trigger(Relation table, Trigger trigger) {
-        PgFunction function = catalog().function(trigger.function());
-        boolean keepsKey = placements.of(table).key().stream()
-                .noneMatch(part -> RowChanges.mayAssign(function, part.column().name()));
-        boolean bothRows = !trigger.onInsert() && !trigger.onDelete();
-        List<String> rows = trigger.onUpdate() || trigger.onDelete()
-                ? (trigger.onInsert() || trigger.onUpdate() ? List.of("new", "old") : List.of("old"))
-                : List.of("new");
-        function(
-                function,
-                trigger.forEachRow() && keepsKey ? new OwnKey.Row(table, rows, bothRows || rows.size() == 1) : null);
+    void trigger(Relation part, Trigger trigger) {
+        // All partitions have the same columns, so the function is bound once for them.
+        Relation table = part.partition() ? catalog().root(part) : part;
+        Map<List<String>, KeyOrigin> rows = new HashMap<>();
+        if (trigger.forEachRow()) {
+            boolean hasNew = trigger.onInsert() || trigger.onUpdate();
+            boolean hasOld = trigger.onDelete() || trigger.onUpdate();
+            if (!hasNew || keepsKey(part)) {
+                rows.putAll(keyOfRow(table, "new", hasNew, trigger.onDelete()));
+            }
+            rows.putAll(keyOfRow(table, "old", hasOld, trigger.onInsert()));
+        }
+        Reach inner = with(
+                caller.forRow(trigger.forEachRow() && placements.of(table).placement() instanceof Placement.Sharded));
+        inner.function(catalog().function(trigger.function()), table, rows);
         String definition = trigger.definitionSql();
         if (definition != null) {
-            inStoredText().code(() -> RoutineSource.condition(definition));
+            inner.inStoredText()
+                    .code(
+                            List.of(definition, table),
+                            code -> code.triggerCondition(RoutineSource.condition(definition), table),
+                            () -> List.of(RoutineSource.condition(definition)),
+                            rows,
+                            true);
         }
+    }
+
+    /** Returns the origins of the key's columns in NEW or OLD, which is NULL for an event that has no such row. */
+    private Map<List<String>, KeyOrigin> keyOfRow(Relation table, String row, boolean mayBeThere, boolean mayBeAbsent) {
+        Map<List<String>, KeyOrigin> origins = new HashMap<>();
+        List<TablePlacement.KeyColumn> key = placements.of(table).key();
+        for (int part = 0; part < key.size(); part++) {
+            origins.put(
+                    List.of(row, key.get(part).column().name()),
+                    mayBeThere
+                            ? new KeyOrigin(
+                                    Set.of(new KeyTerm.OfRow(table, part, row.equals("old"))), mayBeAbsent, true)
+                            : KeyOrigin.NULL);
+        }
+        return origins;
+    }
+
+    /** Whether a new row has the key by which it was sent to its shard. */
+    private boolean keepsKey(Relation table) {
+        return placements.of(table).key().stream()
+                .allMatch(
+                        part -> RowChanges.keeps(catalog(), table, part.column().name()));
+    }
+
+    private void casts(Predicate<PgCast> test) {
+        catalog().userObjects().casts().stream()
+                .filter(cast -> cast.function() != 0 && test.test(cast))
+                .forEach(cast -> function(catalog().function(cast.function())));
+    }
+
+    private void operators(Predicate<PgOperator> test) {
+        catalog().userObjects().operators().stream()
+                .filter(operator -> operator.function() != 0 && test.test(operator))
+                .forEach(operator -> anyOverload(catalog().function(operator.function())));
+    }
+
+    /** Returns the types of which a value of this type is made. */
+    private IntStream partsOf(int oid) {
+        PgType type = catalog().type(oid);
+        IntStream fields = catalog().findRelation(type.relation()).stream()
+                .flatMap(row -> row.columns().stream())
+                .mapToInt(Attribute::type);
+        return IntStream.concat(IntStream.of(type.base(), type.element(), type.subtype(), type.range()), fields)
+                .filter(part -> part != 0);
     }
 
     /** A key's checks do not count: a shard makes them only where it has both rows, and the router makes the others. */
@@ -333,30 +537,62 @@ record Reach(
         if (sql != null) {
             (view.hasOption("security_invoker") ? this : asOwner())
                     .inStoredText()
-                    .code(() -> Parser.parse(sql));
+                    .code(
+                            view,
+                            code -> code.statement(Parser.parse(sql).getFirst(), List.of()),
+                            () -> Parser.parse(sql),
+                            Map.of(),
+                            false);
         }
     }
 
     /** Postgres takes a check for immutable, and so promises nothing about the time that one reads. */
-    private void check(String condition) {
-        inStoredText()
-                .code(() -> List.of(Trees.rewrite(
-                        Parser.parseExpression(condition), node -> ClockCalls.isClock(node) ? Literal.NULL : node)));
+    private void check(String condition, int owner, BiFunction<CodeBinder, Expression, BoundCode> bind) {
+        stored(
+                condition,
+                List.of("check", owner),
+                (code, expression) -> bind.apply(code, (Expression) Trees.rewrite(
+                        expression,
+                        node -> ClockCalls.isClock(node)
+                                ? new Cast(Literal.NULL, TypeName.system("timestamptz"))
+                                : node)),
+                Map.of(),
+                false);
     }
 
-    private void stored(@Nullable String expression) {
+    private void overRow(Relation table, @Nullable String expression) {
         if (expression != null) {
-            inStoredText().code(() -> List.of(Parser.parseExpression(expression)));
+            stored(expression, table, (code, value) -> code.overRow(value, table), Map.of(), false);
         }
     }
 
-    private void condition(Relation table, @Nullable String policy) {
+    private void condition(Relation table, @Nullable String policy, Set<Event> events) {
         if (policy != null) {
-            inStoredText()
-                    .code(
-                            () -> List.of(RoutineSource.policy(table, policy)),
-                            new OwnKey.Row(table, List.of(table.name()), true));
+            boolean storesRows = events.contains(Event.INSERT) || events.contains(Event.UPDATE);
+            with(caller.forRow(placements.of(table).placement() instanceof Placement.Sharded))
+                    .stored(
+                            policy,
+                            table,
+                            (code, value) -> code.overRow(value, table),
+                            !storesRows || keepsKey(table) ? keyOfRow(table, "new", true, false) : Map.of(),
+                            true);
         }
+    }
+
+    /** Follows an expression from the catalog, which is remembered by its text and by what it belongs to. */
+    private void stored(
+            String sql,
+            Object owner,
+            BiFunction<CodeBinder, Expression, BoundCode> bind,
+            Map<List<String>, KeyOrigin> inputs,
+            boolean isCondition) {
+        inStoredText()
+                .code(
+                        List.of(sql, owner),
+                        code -> bind.apply(code, Parser.parseExpression(sql)),
+                        () -> List.of(Parser.parseExpression(sql)),
+                        inputs,
+                        isCondition);
     }
 
     /**
@@ -364,6 +600,7 @@ record Reach(
      * once that schema is first.
      */
     private Reach inStoredText() {
+        List<String> path = caller.path();
         if (path == null || path.indexOf(PgSchema.CATALOG) == 0) {
             return this;
         }
@@ -373,6 +610,7 @@ record Reach(
     }
 
     private boolean isExempt(Relation table) {
+        String role = caller.role();
         return role != null
                 && (catalog()
                                 .role(role)
@@ -381,7 +619,7 @@ record Reach(
                         || (!table.forceRowSecurity() && catalog().hasPrivilegesOf(role, table.owner())));
     }
 
-    private void once(String step, int oid, Runnable action) {
-        found.once(List.of(step, oid, String.valueOf(path), String.valueOf(role)), action);
+    private void once(Object step, int oid, Runnable action) {
+        found.once(List.of(step, oid, caller), action);
     }
 }

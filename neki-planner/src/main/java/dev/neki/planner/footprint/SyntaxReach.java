@@ -16,11 +16,12 @@ import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Merge;
-import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
@@ -31,12 +32,15 @@ import dev.neki.parser.ast.Truncate;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.Update;
 import dev.neki.parser.ast.ValueFunction;
+import dev.neki.parser.plpgsql.Declaration;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.clock.ClockCalls;
+import dev.neki.planner.code.DynamicSql;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import java.util.EnumSet;
@@ -48,12 +52,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the catalog objects that SQL or PL/pgSQL names, and what it does by itself.
- *
- * @param key the shard key on whose shard the code runs, if there is one
- * @param byOwnKey the {@link SameShardUses} of the code, by identity
+ * Gives an upper bound for code that is not bound, and for utility statements. A name counts for all that it could mean,
+ * any value may meet any implicit cast, and no table is used by a known key.
  */
-record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
+record SyntaxReach(Reach reach) {
+    /** The operators that IN, CASE, BETWEEN, LIKE, USING and the like use without naming them. */
+    private static final List<String> IMPLIED_OPERATORS =
+            List.of("=", "<>", "<", "<=", ">", ">=", "~~", "!~~", "~~*", "!~~*", "~", "!~");
+
+    /** Returns what SQL may run without naming it. */
+    static List<Callee> unnamed() {
+        return Stream.<Callee>concat(
+                        Stream.of(new Callee.ImplicitCasts()),
+                        IMPLIED_OPERATORS.stream().map(Callee.AnyOperator::new))
+                .toList();
+    }
 
     void read(List<? extends Node> code) {
         for (Node root : code) {
@@ -63,7 +76,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
 
     /** Follows a write to a view into the tables that it selects from. */
     void writeThrough(Relation view, Set<Event> events) {
-        reach.code(() -> {
+        reach.byName(() -> {
             for (Node statement : Parser.parse(Objects.requireNonNullElse(view.viewSql(), ""))) {
                 if (statement instanceof Select select) {
                     select.from().stream()
@@ -83,6 +96,10 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
 
     private boolean visit(Node node) {
         Exploration found = reach.found();
+        if ((node instanceof Expression || node instanceof Query)
+                && !reach.caller().internal()) {
+            unnamed().forEach(reach::follow);
+        }
         Optional<Expression> wrapped = ClockCalls.unwrap(node);
         if (wrapped.isPresent()) {
             found.add(Trait.ROUTER_CLOCK);
@@ -102,8 +119,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
             case Step.EndTransaction end -> found.add(Trait.ENDS_TRANSACTION);
             case Embedded.Dynamic dynamic -> dynamic(dynamic.command().expression());
             case Do block -> block(block);
-            case TableRef table ->
-                reach.relations(table.name()).forEach(relation -> reach.read(relation, byOwnKey.contains(table)));
+            case TableRef table -> reach.relations(table.name()).forEach(relation -> reach.read(relation, false));
             case Insert insert -> insert(insert);
             case Update update -> update(update);
             case Delete delete -> write(delete.table(), EnumSet.of(Event.DELETE));
@@ -113,17 +129,16 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
             case Select select -> select(select);
             case FunctionCall call -> call(call);
             case ColumnRef column
-            when column.names().size() > 1 ->
-                functions(QualifiedName.of(column.names().getLast()))
-                        .filter(function -> !function.isBuiltIn() && takesRow(function))
-                        .forEach(reach::function);
+            when column.names().size() > 1 -> field(column.names().getLast());
+            case Selector.Field field -> field(field.name());
             case OperatorCall call -> operator(call.operator());
             case ArrayComparison comparison -> operator(comparison.operator());
             case SubqueryComparison comparison -> operator(comparison.operator());
             case TypeName type ->
                 reach.schemas(type.name())
                         .flatMap(schema -> catalog().type(schema, type.name().name()).stream())
-                        .forEach(reach::type);
+                        .forEach(this::type);
+            case Declaration.CopiedType copied -> copied(copied.source());
             case ValueFunction function when ClockCalls.isClock(function) -> found.add(Trait.CLOCK);
             case SettingStatement setting -> found.set(name(setting));
             case SessionStatement session -> session(session);
@@ -134,7 +149,8 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
         return !(node instanceof DdlStatement);
     }
 
-    private void dynamic(Expression command) {
+    /** Follows the command of an EXECUTE. */
+    void dynamic(Expression command) {
         DynamicSql sql = DynamicSql.of(command).orElse(null);
         if (sql == null) {
             reach.found().add(Trait.UNREADABLE);
@@ -155,7 +171,7 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
 
     private void block(Do block) {
         if (block.language().equals("plpgsql")) {
-            reach.later(block.body(), () -> RoutineSource.procedural(block.body()));
+            reach.block(block.body());
         } else {
             reach.found().add(Trait.UNREADABLE);
         }
@@ -185,24 +201,30 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
         if (call.name().name().equals("set_config") && count > 0) {
             reach.found().set(constant(call.arguments().getFirst()).orElse(null));
         }
-        functions(call.name())
-                .filter(function -> accepts(function, count))
-                .forEach(function -> reach.function(function, keyPassed(call, function)));
+        // A call such as small(1) may be a cast.
+        reach.schemas(call.name())
+                .flatMap(schema -> catalog().type(schema, call.name().name()).stream())
+                .forEach(this::type);
+        functions(call.name()).filter(function -> accepts(function, count)).forEach(reach::anyOverload);
     }
 
-    /** Returns the parameter by which a function gets the caller's shard key, if the call passes that. */
-    private @Nullable OwnKey keyPassed(FunctionCall call, PgFunction function) {
-        for (int place = 0; key != null && place < call.arguments().size(); place++) {
-            Expression argument = call.arguments().get(place);
-            int input = argument instanceof NamedArgument named
-                    ? function.inputNames().indexOf(named.name())
-                    : place;
-            if (input >= 0 && byOwnKey.contains(argument)) {
-                return OwnKey.Argument.of(reach.placements(), key.table(), function, input, key.isAlwaysThere())
-                        .orElse(null);
-            }
-        }
-        return null;
+    /** A function of one argument can be called as if it were a field of that argument. */
+    private void field(String name) {
+        functions(QualifiedName.of(name))
+                .filter(function -> !function.isBuiltIn() && accepts(function, 1))
+                .forEach(reach::anyOverload);
+    }
+
+    private void type(PgType type) {
+        reach.domainChecks(type.oid());
+        reach.follow(new Callee.CastsTo(type.oid()));
+    }
+
+    /** The name before %TYPE or %ROWTYPE has a table as its last part or its last but one. */
+    private void copied(List<String> source) {
+        catalog().userObjects().relations().stream()
+                .filter(table -> source.contains(table.name()))
+                .forEach(table -> reach.domainChecks(table.rowType()));
     }
 
     private void insert(Insert insert) {
@@ -240,23 +262,16 @@ record SyntaxReach(Reach reach, @Nullable OwnKey key, Set<Node> byOwnKey) {
     }
 
     private void operator(QualifiedName symbol) {
-        catalog().userObjects().operators().stream()
-                .filter(operator -> operator.name().equals(symbol.name()))
-                .forEach(operator -> reach.function(catalog().function(operator.function())));
+        reach.follow(new Callee.AnyOperator(symbol.name()));
     }
 
     private void write(TableRef table, Set<Event> events) {
-        reach.relations(table.name()).forEach(relation -> reach.write(relation, events, byOwnKey.contains(table)));
+        reach.relations(table.name()).forEach(relation -> reach.write(relation, events, false));
     }
 
     private Stream<PgFunction> functions(QualifiedName name) {
         List<String> schemas = reach.schemas(name).toList();
         return catalog().functions(name.name()).stream().filter(function -> schemas.contains(function.schema()));
-    }
-
-    private boolean takesRow(PgFunction function) {
-        return function.argumentTypes().size() == 1
-                && catalog().baseType(function.argumentTypes().getFirst()).relation() != 0;
     }
 
     private Catalog catalog() {

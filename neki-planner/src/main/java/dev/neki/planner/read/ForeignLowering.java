@@ -15,7 +15,7 @@ import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Conditions;
 import dev.neki.planner.rewrite.Workspace;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.neki.planner.read;
 
+import dev.neki.parser.ast.ArrayComparison;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
@@ -8,7 +9,9 @@ import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.SubqueryComparison;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
@@ -21,6 +24,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.clock.NowLiteral;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.route.RouterCalls;
@@ -62,6 +66,7 @@ public final class UnboundReferences {
             return true;
         });
         confined = confined
+                && runsAtHome(footprints.ofUnnamedCalls())
                 && (catalog.userObjects().relations().stream()
                                 .noneMatch(table -> table.kind() == Relation.Kind.CONNECTOR_TABLE)
                         || footprints.ofSyntax(statement).connectorTable().isEmpty());
@@ -97,17 +102,13 @@ public final class UnboundReferences {
         switch (node) {
             case TableRef table -> relation(table.name()).ifPresent(this::note);
             case FunctionCall call -> call(call.name());
-            case OperatorCall call ->
-                catalog.operators(call.operator().name()).stream()
-                        .map(PgOperator::function)
-                        .filter(oid -> !Catalog.isBuiltInOid(oid))
-                        .forEach(oid -> note(catalog.function(oid)));
+            case OperatorCall call -> operator(call.operator());
             // A function of one row can be called as if it were a column.
             case ColumnRef column
-            when column.names().size() > 1 ->
-                catalog.functions(column.names().getLast()).stream()
-                        .filter(function -> !function.isBuiltIn())
-                        .forEach(this::note);
+            when column.names().size() > 1 -> field(column.names().getLast());
+            case Selector.Field field -> field(field.name());
+            case ArrayComparison comparison -> operator(comparison.operator());
+            case SubqueryComparison comparison -> operator(comparison.operator());
             case TypeName type ->
                 confined &= footprints
                         .ofSyntax(type)
@@ -142,7 +143,27 @@ public final class UnboundReferences {
                         || placements.topology().shards().size() == 1);
     }
 
+    private void field(String name) {
+        catalog.functions(name).stream()
+                .filter(function -> !function.isBuiltIn())
+                .forEach(this::note);
+    }
+
+    private void operator(QualifiedName symbol) {
+        catalog.operators(symbol.name()).stream()
+                .map(PgOperator::function)
+                .filter(oid -> !Catalog.isBuiltInOid(oid))
+                .forEach(oid -> note(catalog.function(oid)));
+    }
+
+    private boolean runsAtHome(Footprint code) {
+        return placements.topology().shards().size() == 1
+                || !code.hosts(placements, List.of(home)).isEmpty();
+    }
+
     private void call(QualifiedName name) {
+        // A call such as small(1) may be a cast.
+        catalog.type(searchPath, name.name()).ifPresent(type -> confined &= runsAtHome(footprints.ofDomain(type)));
         readsClock |= ClockCalls.FUNCTIONS.contains(name.name());
         confined &= !RouterCalls.SEQUENCE_FUNCTIONS.contains(name.name());
         catalog.functions(name.name()).forEach(this::note);
@@ -152,8 +173,10 @@ public final class UnboundReferences {
         if (function.schema().equals(Placements.INTERNAL_SCHEMA)) {
             effects = function.volatility() == Volatility.VOLATILE ? effects.and(EffectFinder.WRITES) : effects;
         } else if (!function.isBuiltIn() || function.volatility() != Volatility.IMMUTABLE) {
-            confined &= placements.topology().shards().size() == 1
-                    || !footprints.of(function).hosts(placements, List.of(home)).isEmpty();
+            confined &= runsAtHome(footprints.of(function))
+                    && function.argumentTypes().stream()
+                            .filter(type -> !Catalog.isBuiltInOid(type))
+                            .allMatch(type -> runsAtHome(footprints.ofDomain(catalog.type(type))));
             effects = effects.and(finder.calling(function));
         }
     }

@@ -5,7 +5,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -8,7 +8,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

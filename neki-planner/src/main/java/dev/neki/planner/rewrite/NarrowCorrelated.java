@@ -6,7 +6,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

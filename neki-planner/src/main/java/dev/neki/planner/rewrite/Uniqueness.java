@@ -8,7 +8,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Step;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.typing.KeyEqualities;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.Comparator;
@@ -61,6 +62,19 @@ final class Hosts {
 
     /** Takes how the rows of the node's only input are spread, if they are. */
     List<ShardId> of(Rel rel, @Nullable Partitioning rows) {
+        List<ShardId> hosts = ofBuiltIns(rel);
+        Footprint hidden = bound.of(rel);
+        if (rows != null
+                && !hidden.anywhere().isEmpty()
+                && hidden.obstacle(placements).isPresent()) {
+            hidden = bound.of(rel, call -> readsByKeyOf(rows, call));
+            hosts = among(hosts, rows.placement().shards());
+        }
+        return hidden.equals(Footprint.NONE) ? hosts : hidden.hosts(placements, hosts);
+    }
+
+    /** Returns the shards that can run the node if the stored code that it sets off is left aside. */
+    List<ShardId> ofBuiltIns(Rel rel) {
         List<ShardId> hosts = rel instanceof Rel.Lock lock ? locking(lock) : all;
         for (Scalar scalar : rel.scalars()) {
             if (scalar instanceof Column) {
@@ -74,14 +88,7 @@ final class Hosts {
                 hosts = among(hosts, List.of(all.getFirst()));
             }
         }
-        Footprint hidden = bound.of(rel);
-        if (rows != null
-                && !hidden.anywhere().isEmpty()
-                && hidden.obstacle(placements).isPresent()) {
-            hidden = bound.of(rel, call -> readsByKeyOf(rows, call));
-            hosts = among(hosts, rows.placement().shards());
-        }
-        return hidden.equals(Footprint.NONE) ? hosts : hidden.hosts(placements, hosts);
+        return hosts;
     }
 
     /** Whether a call, such as {@code balance(customers.id)}, only reads what lies on the shard of each of the rows. */
@@ -99,9 +106,11 @@ final class Hosts {
             return false;
         }
         TablePlacement table = placements.of(keyed.table());
-        Column argument =
-                new KeyEqualities(placements.catalog()).column(call.arguments().get(keyed.input()));
+        KeyEqualities equalities = new KeyEqualities(placements.catalog());
+        Column argument = equalities.column(call.arguments().get(keyed.input()));
+        // All text in the body takes the collation of the call.
         return argument != null
+                && call.arguments().stream().map(Scalar::type).allMatch(equalities::isDeterministic)
                 && table.placement() instanceof Placement.Sharded sharded
                 && rows.key().size() == 1
                 && rows.placement().colocatedWith(sharded)

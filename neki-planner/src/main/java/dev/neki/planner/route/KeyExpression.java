@@ -48,12 +48,12 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches) impleme
             return nullMatches ? List.of(KeyValue.NULL) : List.of();
         }
         if (!(value instanceof ArrayValue array)) {
-            return List.of(key(value));
+            return List.of(key(type, value));
         }
         List<KeyValue> keys = new ArrayList<>(array.elements().size());
         for (Object element : array.elements()) {
             if (element != null) {
-                keys.add(key(element));
+                keys.add(key(type, element));
             }
         }
         return keys;
@@ -65,7 +65,7 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches) impleme
         return expression.type() == type.oid() ? text : "ANY (" + text + ")";
     }
 
-    private KeyValue key(Object value) {
+    static KeyValue key(KeyType type, Object value) {
         return type.isInteger() && value instanceof Long whole
                 ? KeyValue.ofLong(whole)
                 : type.fromBinary(Types.get(type.oid()).encode(value));

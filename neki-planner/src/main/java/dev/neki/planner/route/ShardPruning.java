@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.KeySource;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.translate.Translator;
+import dev.neki.planner.typing.KeyEqualities;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.route.KeyEqualities;
+import dev.neki.planner.typing.KeyEqualities;
 import java.util.List;
 import java.util.stream.Stream;
 

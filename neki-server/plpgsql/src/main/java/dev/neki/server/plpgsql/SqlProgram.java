@@ -3,7 +3,6 @@ package dev.neki.server.plpgsql;
 import dev.neki.parser.ast.RoutineBody;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.footprint.RoutineSource;
 import java.util.List;
 
 /** The body of a routine in the language SQL. All sessions may share one. */
@@ -12,7 +11,7 @@ final class SqlProgram {
     private final ColumnConflicts conflicts = new ColumnConflicts();
 
     SqlProgram(PgFunction routine) {
-        statements = RoutineSource.sqlSteps(routine).stream()
+        statements = routine.sqlSteps().stream()
                 .map(step -> step instanceof RoutineBody.Return result
                         ? Expressions.select(result.value())
                         : (Statement) step)

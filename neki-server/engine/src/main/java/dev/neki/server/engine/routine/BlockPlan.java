@@ -34,10 +34,10 @@ public sealed interface BlockPlan {
     }
 
     /**
-     * A procedure that uses sharded tables only for the shard key in one of its arguments runs on that key's shard.
+     * Code whose shard keys all follow from constants and arguments runs on their shard, if they have the same.
      *
      * @param effects those of the code, with no shard yet
-     * @param refusal makes the error for when the argument selects no single shard
+     * @param refusal makes the error for when the arguments select no single shard
      */
     record OnShardOfKey(
             ShardSelector selector, String sql, StatementEffects effects, Supplier<PostgresException> refusal)

@@ -2,29 +2,17 @@ package dev.neki.server.engine.routine;
 
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.Call;
-import dev.neki.parser.ast.Cast;
-import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CreateTableAs;
-import dev.neki.parser.ast.DistinctFrom;
 import dev.neki.parser.ast.Do;
-import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.FunctionCall;
-import dev.neki.parser.ast.NamedArgument;
-import dev.neki.parser.ast.Position;
-import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.clock.StoredClock;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Requirement;
-import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.engine.clock.TimeUse;
 import dev.neki.server.engine.context.CodeWords;
@@ -58,7 +46,7 @@ public final class BlockPlanner {
 
     /** Plans a DO or a CALL, or refuses it. */
     public BlockPlan plan(Statement statement, String sql) {
-        Footprint footprint = footprints.ofSyntax(statement);
+        Footprint footprint = footprints.ofSyntax(statement, context.parameterTypes());
         String what = statement instanceof Do ? "this DO block " : "this procedure ";
         if (!context.isSharded() && footprint.connectorTable().isEmpty()) {
             return onOnlyShard(footprint, sql);
@@ -73,14 +61,14 @@ public final class BlockPlanner {
         Statement timed =
                 context.wholeTransaction() ? null : StoredClock.adapt(statement).orElse(null);
         String text = timed == null ? sql : timed.toSql();
-        StatementEffects effects = effectsOf(timed == null ? footprint : footprints.ofSyntax(timed));
+        StatementEffects effects =
+                effectsOf(timed == null ? footprint : footprints.ofSyntax(timed, context.parameterTypes()));
         List<ShardId> hosts = footprint.hosts(placements, context.shards());
         if (!hosts.isEmpty()) {
             return new BlockPlan.OnShard(hosts.getFirst(), text, effects.on(hosts.subList(0, 1)));
         }
         Supplier<PostgresException> refused = () -> refusal(what + footprint.shortfall(placements, context.shards()));
-        Optional<ShardSelector> byKey =
-                statement instanceof Call call ? shardOfKey(call.procedure()) : Optional.empty();
+        Optional<ShardSelector> byKey = context.planner().shardOf(statement, context.options());
         return new BlockPlan.OnShardOfKey(byKey.orElseThrow(refused), text, effects, refused);
     }
 
@@ -109,51 +97,6 @@ public final class BlockPlanner {
             needs.removeIf(need -> TimeUse.isIn(Set.of(need)));
         }
         return StatementEffects.ofCode(footprint.mayChangeSession(), needs);
-    }
-
-    /** Finds the argument, if there is one, by which alone a procedure uses sharded tables. */
-    private Optional<ShardSelector> shardOfKey(FunctionCall call) {
-        List<String> schemas = call.name().schema() == null
-                ? names.path()
-                : List.of(call.name().schema());
-        List<PgFunction> meant = placements.catalog().functions(call.name().name()).stream()
-                .filter(each -> schemas.contains(each.schema()))
-                .toList();
-        if (meant.size() != 1
-                || !call.arguments().stream().map(footprints::ofSyntax).allMatch(Footprint.NONE::equals)) {
-            return Optional.empty();
-        }
-        PgFunction procedure = meant.getFirst();
-        return footprints
-                .keyed(procedure)
-                .flatMap(keyed -> argument(call, procedure, keyed.input())
-                        .flatMap(key -> selector(
-                                keyed.table(), key, procedure.argumentTypes().get(keyed.input()))));
-    }
-
-    private static Optional<Expression> argument(FunctionCall call, PgFunction procedure, int input) {
-        for (int place = 0; place < call.arguments().size(); place++) {
-            Expression argument = call.arguments().get(place);
-            if (argument instanceof NamedArgument named
-                    ? procedure.inputNames().indexOf(named.name()) == input
-                    : place == input) {
-                return Optional.of(argument instanceof NamedArgument named ? named.value() : argument);
-            }
-        }
-        return Optional.empty();
-    }
-
-    /** Has the planner route a query for the table's rows with that key. */
-    private Optional<ShardSelector> selector(Relation table, Expression key, int type) {
-        Expression column =
-                ColumnRef.of(placements.of(table).key().getFirst().column().name());
-
-        Expression matches = new DistinctFrom(
-                column, new Cast(key, Names.typeName(placements.catalog().type(type))), true, Position.NONE);
-        return context.planPart(Select.of(List.of(), List.of(Names.reference(table)), matches))
-                        instanceof RoutePlan plan
-                ? Optional.of(plan.route().shards())
-                : Optional.empty();
     }
 
     private BlockPlan everywhere(Do block, Footprint footprint, String sql) {

@@ -1,4 +1,4 @@
-package dev.neki.planner.footprint;
+package dev.neki.planner.code;
 
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.CreateFunction;
@@ -25,13 +25,13 @@ import java.util.regex.Pattern;
  * format('GRANT SELECT ON %I TO ', name) || quote_ident(who)    =>    GRANT SELECT ON "?" TO "?"
  * </pre>
  */
-record DynamicSql(String text, boolean hasNames, boolean hasValues) {
+public record DynamicSql(String text, boolean hasNames, boolean hasValues) {
     private static final DynamicSql NAME = new DynamicSql("\"?\"", true, false);
     private static final DynamicSql VALUE = new DynamicSql("'?'", false, true);
     private static final Pattern SPECIFIER = Pattern.compile("%(?:\\d+\\$)?[IL]|%.?|[^%]+", Pattern.DOTALL);
 
     /** Returns nothing if any other text is computed. */
-    static Optional<DynamicSql> of(Expression command) {
+    public static Optional<DynamicSql> of(Expression command) {
         return switch (command) {
             case Literal literal when literal.kind() == Literal.Kind.STRING -> Optional.of(fixed(literal.value()));
             case OperatorCall call
@@ -52,12 +52,12 @@ record DynamicSql(String text, boolean hasNames, boolean hasValues) {
         };
     }
 
-    boolean isComputed() {
+    public boolean isComputed() {
         return hasNames || hasValues;
     }
 
     /** Whether what is true of one of the text's statements is true whatever the stand-ins stand for. */
-    boolean standsFor(Statement statement) {
+    public boolean standsFor(Statement statement) {
         if (!isComputed()) {
             return true;
         }

@@ -1,4 +1,4 @@
-package dev.neki.planner.route;
+package dev.neki.planner.typing;
 
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
@@ -46,7 +46,8 @@ public record KeyEqualities(Catalog catalog) {
                 && isDeterministic(operands.getLast().type());
     }
 
-    private boolean isDeterministic(SqlType type) {
+    /** Whether the type has no collation, or one that calls only equal bytes equal. */
+    public boolean isDeterministic(SqlType type) {
         return type.collation() == 0 || catalog.collation(type.collation()).deterministic();
     }
 
@@ -81,11 +82,12 @@ public record KeyEqualities(Catalog catalog) {
         return SqlType.of(array.isInferred() ? catalog.baseType(array.oid()).element() : 0);
     }
 
-    boolean isEnum(SqlType type) {
+    public boolean isEnum(SqlType type) {
         return type.isInferred() && catalog.baseType(type.oid()).kind() == PgType.Kind.ENUM;
     }
 
-    private boolean keepsValue(Scalar.Cast cast) {
+    /** Whether a cast gives a value that equals its operand, and hashes alike. */
+    public boolean keepsValue(Scalar.Cast cast) {
         KeyType source = keyType(cast.value().type()).orElse(null);
         KeyType target = keyType(cast.type()).orElse(null);
         if (source == null || target == null || cast.type().modifier() >= 0) {

@@ -1,0 +1,146 @@
+package dev.neki.planner.footprint;
+
+import dev.neki.eval.type.Oid;
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.ColumnRef;
+import dev.neki.planner.bound.FunctionRef;
+import dev.neki.planner.bound.OperatorRef;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Volatility;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Code that one node of a bound expression may run. */
+sealed interface Callee {
+    /** A function that the node names, or that its operator or cast resolves to. */
+    record Resolved(int function) implements Callee {}
+
+    /** Any function of this name, since the type of an argument is not known. */
+    record AnyFunction(String name) implements Callee {}
+
+    /** Any of the users' operators with this symbol, since the type of an operand is not known. */
+    record AnyOperator(String symbol) implements Callee {}
+
+    /** Any of the users' casts that need not be written, since the type of a value is not known. */
+    record ImplicitCasts() implements Callee {}
+
+    /** Any of the users' casts to this type or to its parts. */
+    record CastsTo(int type) implements Callee {}
+
+    /** Any of the users' casts and operators that take this type, for syntax that does not show which it uses. */
+    record OperationsOn(int type) implements Callee {}
+
+    /** The checks of the domains in a type, which any new value of it must pass. */
+    record DomainChecks(int type) implements Callee {}
+
+    /** Returns what the node runs, apart from its children. Immutable built-ins are left out. */
+    static List<Callee> of(Scalar node) {
+        List<Callee> found = new ArrayList<>(0);
+        List<OperatorRef> operators = operators(node);
+        for (OperatorRef operator : operators) {
+            if (operator.oid() == 0) {
+                found.add(new AnyOperator(operator.symbol()));
+            }
+        }
+        for (FunctionRef function : Scalars.functions(node)) {
+            if (function.oid() == 0 && operators.isEmpty()) {
+                found.add(new AnyFunction(function.name()));
+            } else if (function.oid() != 0
+                    && (!function.isBuiltIn() || function.volatility() != Volatility.IMMUTABLE)) {
+                found.add(new Resolved(function.oid()));
+            }
+        }
+        int type = node.type().oid();
+        if (type == 0 && !(node instanceof Scalar.Default)) {
+            found.add(new ImplicitCasts());
+        } else if (!Catalog.isBuiltInOid(type) && makesValue(node)) {
+            found.add(new DomainChecks(type));
+        }
+        switch (node) {
+            case Scalar.Cast cast
+            when !cast.value().type().isInferred() && type != 0 && cast.explicit() -> found.add(new CastsTo(type));
+            case Scalar.Opaque opaque -> addHidden(opaque, found);
+            // The functions that make JSON use a type's own cast to it.
+            case Scalar.Call call
+            when isJson(type) && hasUserType(call.arguments()) -> found.add(new CastsTo(Oid.JSON));
+            case Scalar.AggregateCall call
+            when isJson(type) && hasUserType(call.arguments()) -> found.add(new CastsTo(Oid.JSON));
+            default -> {}
+        }
+        return found;
+    }
+
+    private static void addHidden(Scalar.Opaque opaque, List<Callee> found) {
+        List<Scalar> operands = opaque.template().operands();
+        String last = opaque.template().fragments().getLast();
+        if (operands.size() == 1 && last.startsWith(").")) {
+            // Of a row whose type is not known, a field may turn out to be a function.
+            if (!operands.getFirst().type().isInferred()
+                    && Parser.parseExpression(last.substring(2)) instanceof ColumnRef field) {
+                found.add(new AnyFunction(field.names().getFirst()));
+            }
+            return;
+        }
+        for (Scalar operand : operands) {
+            if (!Catalog.isBuiltInOid(operand.type().oid())) {
+                found.add(new OperationsOn(operand.type().oid()));
+            }
+        }
+    }
+
+    private static List<OperatorRef> operators(Scalar node) {
+        return switch (node) {
+            case Scalar.Operation operation -> List.of(operation.operator());
+            case Scalar.DistinctFrom test -> List.of(test.equality());
+            case Scalar.NullIf nullIf -> List.of(nullIf.equality());
+            case Scalar.ArrayComparison comparison -> List.of(comparison.operator());
+            case Subquery.Quantified subquery -> subquery.operators();
+            default -> List.of();
+        };
+    }
+
+    /** A user's function counts its own result's checks. A built-in such as {@code json_populate_record} does not. */
+    private static boolean makesValue(Scalar node) {
+        return switch (node) {
+            case Scalar.Call call -> call.function().isBuiltIn();
+            case Scalar.Opaque opaque -> opaque.volatility() != Volatility.IMMUTABLE;
+            default ->
+                node instanceof Scalar.Cast
+                        || node instanceof Scalar.Constant
+                        || node instanceof Scalar.Parameter
+                        || node instanceof Scalar.Row;
+        };
+    }
+
+    private static boolean isJson(int type) {
+        return type == Oid.JSON || type == Oid.JSONB;
+    }
+
+    private static boolean hasUserType(List<Scalar> values) {
+        return values.stream()
+                .anyMatch(value -> !Catalog.isBuiltInOid(value.type().oid()));
+    }
+
+    /** Returns what an operator runs besides its expressions: the checks of a column definition list, and ORDER BY ... USING. */
+    static List<Callee> of(Rel rel) {
+        return switch (rel) {
+            case Rel.FunctionScan scan ->
+                scan.outputs().stream()
+                        .map(column -> column.type().oid())
+                        .filter(type -> !Catalog.isBuiltInOid(type))
+                        .<Callee>map(DomainChecks::new)
+                        .toList();
+            case Rel.Sort sort ->
+                sort.keys().stream()
+                        .flatMap(key -> Stream.ofNullable(key.using()))
+                        .<Callee>map(operator -> new AnyOperator(operator.symbol()))
+                        .toList();
+            default -> List.of();
+        };
+    }
+}
