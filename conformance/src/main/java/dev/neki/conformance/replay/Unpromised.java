@@ -40,9 +40,9 @@ import org.jspecify.annotations.Nullable;
 final class Unpromised {
     static final String ROW_ORDER = "row order";
 
-    private static final Pattern CALLS_EXPLAIN = Pattern.compile("(?i)\\b\\w*explain\\w*\\s*\\(");
-    /** The last two are what the scripts' own functions cut out of the text of EXPLAIN. */
-    private static final Set<String> COLUMNS_OF_PLANS = Set.of("is_scrollable", "estimated", "actual");
+    private static final Pattern CALLS_EXPLAIN = Pattern.compile("(?i)\\b\\w*(explain|estimated_rows)\\w*\\s*\\(");
+    /** The second is what the scripts' own functions cut out of the text of EXPLAIN. */
+    private static final Set<String> COLUMNS_OF_PLANS = Set.of("is_scrollable", "estimated");
 
     private static final Pattern STORAGE =
             Pattern.compile("(?i)\\b(ctid|[xc]min|[xc]max|currtid2|relpages|reltuples|relallvisible|relfilenode"
