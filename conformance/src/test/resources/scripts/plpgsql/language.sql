@@ -141,3 +141,27 @@ SELECT writes();
 CREATE FUNCTION no_rows(command text) RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE command; END $$;
 SELECT * FROM no_rows('SELECT 1 INTO made');
 SELECT * FROM no_rows('DELETE FROM accounts');
+
+-- # slices and subscripts of other types
+DO $$ DECLARE a int[] := '{1,2,3}'; b text[]; n int := 2; j jsonb; p pair; BEGIN a[n:n + 1] := ARRAY[8, 9]; a[:1] := '{7}'; b[2:3] := '{x,"y z"}'; j['k'][n] := '"v"'; j['m' || n] := to_jsonb(a); p.tags[1:2] := b; RAISE NOTICE '% % % %', a, b, j, p; END $$;
+DO $$ DECLARE a int[] := '{1,2,3}'; BEGIN a[1:3] := ARRAY[1]; EXCEPTION WHEN array_subscript_error THEN RAISE NOTICE '%', SQLERRM; END $$;
+
+-- # extra checks
+SET plpgsql.extra_warnings = 'all';
+DO $$ DECLARE x int; y int; p pair; BEGIN SELECT id INTO x FROM accounts ORDER BY id; SELECT 1 INTO x, y; SELECT 1, 2, 3 INTO x, y; SELECT 1 INTO p; RAISE NOTICE '%', x; END $$;
+SET plpgsql.extra_errors = 'too_many_rows';
+DO $$ DECLARE x int; BEGIN SELECT id INTO x FROM accounts; END $$;
+RESET plpgsql.extra_errors;
+RESET plpgsql.extra_warnings;
+SET plpgsql.print_strict_params = on;
+DO $$ DECLARE x int; name text := 'o''hara'; low int; BEGIN SELECT id INTO STRICT x FROM accounts WHERE id > low AND owner = name; END $$;
+DO $$ DECLARE x int; BEGIN EXECUTE 'SELECT id FROM accounts WHERE id > $1' INTO STRICT x USING 2; END $$;
+RESET plpgsql.print_strict_params;
+
+-- # results of the wrong shape
+CREATE FUNCTION misshapen(n int) RETURNS pair LANGUAGE plpgsql AS $$ BEGIN RETURN (n, '{}'); END $$;
+SELECT misshapen(1);
+CREATE FUNCTION misshapen_set() RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT 1.5; END $$;
+SELECT misshapen_set();
+SELECT * FROM misshapen_set();
+DO $$ BEGIN COPY accounts TO STDOUT; END $$;

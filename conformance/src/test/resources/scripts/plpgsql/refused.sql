@@ -4,8 +4,6 @@
 CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
 DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id + b.id < total(); PERFORM count(DISTINCT ctid) FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 
-DO $$ DECLARE a int[]; BEGIN a[1:2] := ARRAY(SELECT id FROM accounts); END $$;
-
 SET DateStyle = German;
 DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END $$;
 

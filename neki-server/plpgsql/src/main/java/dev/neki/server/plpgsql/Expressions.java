@@ -2,6 +2,7 @@ package dev.neki.server.plpgsql;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
@@ -158,7 +159,12 @@ record Expressions(Activation run, Scope scope) {
         for (Value.Field field : Value.row(
                         requireNonNull(result.columns()), result.rows().getFirst(), run.catalog())
                 .fields(run.catalog())) {
-            fields.add(new Value.Field("f" + (fields.size() + 1), field.value()));
+            boolean untyped = row.fields().size() == result.rows().getFirst().size()
+                    && row.fields().get(fields.size()) instanceof Literal literal
+                    && (literal.kind() == Literal.Kind.STRING || literal.kind() == Literal.Kind.NULL);
+            fields.add(new Value.Field(
+                    "f" + (fields.size() + 1),
+                    untyped ? field.value().withType(SqlType.of(Oid.UNKNOWN)) : field.value()));
         }
         return Value.row(SqlType.RECORD, fields);
     }

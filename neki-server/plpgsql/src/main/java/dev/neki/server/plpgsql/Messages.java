@@ -66,8 +66,13 @@ record Messages(Activation run, Scope scope) {
         if (level == Step.Raise.Level.EXCEPTION) {
             throw message.toException();
         }
-        if (level == Step.Raise.Level.INFO
-                || LEVELS.indexOf(level.name().toLowerCase(Locale.ROOT))
+        send(run, message);
+    }
+
+    /** Sends a message to the client, if {@code client_min_messages} lets it pass. */
+    static void send(Activation run, Diagnostic message) {
+        if (message.severity() == Diagnostic.Severity.INFO
+                || LEVELS.indexOf(message.severity().name().toLowerCase(Locale.ROOT))
                         >= LEVELS.indexOf(String.valueOf(run.host().setting("client_min_messages")))) {
             run.host().notice(message.with(Diagnostic.Field.WHERE, run.stack().context()));
         }

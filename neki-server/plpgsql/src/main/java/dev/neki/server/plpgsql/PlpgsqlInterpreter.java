@@ -111,8 +111,12 @@ public final class PlpgsqlInterpreter implements Interpreter {
 
     private List<Value> runPlpgsql(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
         PgFunction function = routine.function();
-        Activation run =
-                new Activation(host, programs.get(function, absent -> new Program(function.body(), true)), routine);
+        Activation run = new Activation(
+                host,
+                host.context().shards().standardConformingStrings()
+                        ? programs.get(function, absent -> new Program(function.body(), true))
+                        : new Program(function.body(), false),
+                routine);
         Parameters parameters = new Parameters(routine, arguments, run.catalog());
         parameters.outputs().forEach(run.results()::addOutput);
         return execute(run, parameters.inPlpgsql());

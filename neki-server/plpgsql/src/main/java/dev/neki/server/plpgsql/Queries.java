@@ -72,8 +72,9 @@ record Queries(Activation run, Scope scope) {
 
     RoutineHost.Result run(Origin origin, Substitution.Bound bound, long rowsToKeep) {
         Statement statement = bound.statement();
+        run.location().running(null);
+        Program.requireRunnable(statement, "PL/pgSQL");
         if (statement instanceof TransactionStatement) {
-            run.location().running(null);
             throw Errors.of(SqlState.FEATURE_NOT_SUPPORTED, "unsupported transaction command in PL/pgSQL");
         }
         return quoting(origin, statement, () -> execute(statement, statement.toSql(), bound.bindings(), rowsToKeep));
@@ -112,8 +113,7 @@ record Queries(Activation run, Scope scope) {
     }
 
     /** Runs EXECUTE, and returns the result of the last statement in its string, or null if there is none. */
-    RoutineHost.@Nullable Result run(Embedded.Dynamic dynamic, long rowsToKeep) {
-        Command command = command(dynamic);
+    RoutineHost.@Nullable Result run(Command command, long rowsToKeep) {
         RoutineHost.Result last = null;
         for (SourceStatement each : command.statements()) {
             last = run(command, each, rowsToKeep);
@@ -122,7 +122,11 @@ record Queries(Activation run, Scope scope) {
     }
 
     /** The string of an EXECUTE, and the values of its USING. */
-    record Command(String text, List<SourceStatement> statements, Bindings bindings) {
+    record Command(String text, List<SourceStatement> statements, List<Value> values) {
+        Bindings bindings() {
+            return new Bindings(values.stream().map(Value::parameter).toList(), List.of());
+        }
+
         /** Returns the statement of a command whose rows are wanted. */
         SourceStatement only() {
             if (statements.size() != 1) {
@@ -142,15 +146,13 @@ record Queries(Activation run, Scope scope) {
         if (text == null) {
             throw Errors.of("22004", "query string argument of EXECUTE is null");
         }
-        List<Bindings.Parameter> parameters = dynamic.parameters().stream()
-                .map(expressions::evaluate)
-                .map(Value::parameter)
-                .toList();
+        List<Value> parameters =
+                dynamic.parameters().stream().map(expressions::evaluate).toList();
         try {
             return new Command(
                     text,
                     StatementText.split(text, run.host().context().shards().standardConformingStrings()),
-                    new Bindings(parameters, List.of()));
+                    parameters);
         } catch (SqlSyntaxException invalid) {
             throw inText(Errors.describe(invalid).orElseThrow(), text, invalid.position());
         }
@@ -158,7 +160,7 @@ record Queries(Activation run, Scope scope) {
 
     RoutineHost.Result run(Command command, SourceStatement source, long rowsToKeep) {
         Statement statement = source.statement();
-        Program.requireRunnable(statement);
+        Program.requireRunnable(statement, "PL/pgSQL");
         if (statement instanceof TransactionStatement) {
             throw Errors.of(SqlState.FEATURE_NOT_SUPPORTED, "EXECUTE of transaction commands is not implemented");
         }

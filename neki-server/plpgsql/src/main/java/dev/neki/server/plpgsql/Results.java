@@ -149,7 +149,7 @@ final class Results {
     }
 
     /** A shard describes a domain as its base type, so only base types can be compared. */
-    private static void requireShape(Value row, List<SqlType> wanted, String message, RoutineHost host) {
+    private void requireShape(Value row, List<SqlType> wanted, String message, RoutineHost host) {
         Names names = host.names();
         Catalog catalog = names.schema().catalog();
         List<Value.Field> fields = row.fields(catalog);
@@ -161,7 +161,11 @@ final class Results {
                     || (expected.typmod() >= 0 && expected.typmod() != given.typmod())) {
                 throw Errors.diagnostic("42804", message)
                         .withDetail("Returned type " + given.displayName(names) + " does not match expected type "
-                                + expected.displayName(names) + " in column " + (index + 1) + ".")
+                                + expected.displayName(names) + " in column "
+                                + (host.majorVersion() >= 18
+                                        ? "\"" + fieldName(index, catalog) + "\" (position " + (index + 1) + ")"
+                                        : index + 1)
+                                + ".")
                         .toException();
             }
         }
@@ -192,6 +196,23 @@ final class Results {
     private static PostgresException setOfUnknownRecords() {
         return Errors.of(
                 SqlState.FEATURE_NOT_SUPPORTED, "materialize mode required, but it is not allowed in this context");
+    }
+
+    private String fieldName(int index, Catalog catalog) {
+        Routine called = requireNonNull(routine);
+        List<PgFunction.Parameter> outputs = called.function().outputs();
+        if (!called.declaredColumns().isEmpty()) {
+            return called.declaredColumns().get(index).name();
+        }
+        if (outputs.size() > 1) {
+            return outputs.get(index).name().isEmpty()
+                    ? "column" + (index + 1)
+                    : outputs.get(index).name();
+        }
+        // The one column of a set of scalars has no name.
+        return resultType().isRow(catalog)
+                ? resultType().columns(catalog).get(index).name()
+                : "";
     }
 
     private void keep(Value value) {

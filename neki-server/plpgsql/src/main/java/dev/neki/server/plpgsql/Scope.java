@@ -2,17 +2,18 @@ package dev.neki.server.plpgsql;
 
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The names that a block, a loop or a routine declares, inside those of the scopes around it. */
 final class Scope {
     private final @Nullable Scope outer;
     private final @Nullable String label;
-    private final Map<String, Variable> variables = new HashMap<>();
+    private final Map<String, Variable> variables = new LinkedHashMap<>();
 
     /**
      * A variable that a dotted name begins with.
@@ -40,6 +41,12 @@ final class Scope {
     Variable declare(Variable variable) {
         alias(variable.name(), variable);
         return variable;
+    }
+
+    /** Returns the variables of this scope and of those around it, in the order of their declaration. */
+    List<Variable> declared() {
+        return Stream.concat(outer == null ? Stream.empty() : outer.declared().stream(), variables.values().stream())
+                .toList();
     }
 
     void alias(String name, Variable variable) {

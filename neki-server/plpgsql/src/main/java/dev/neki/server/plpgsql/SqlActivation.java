@@ -66,6 +66,7 @@ final class SqlActivation implements RunningBody {
                         SqlState.FEATURE_NOT_SUPPORTED,
                         Queries.commandName(statement) + " is not allowed in an SQL function");
             }
+            Program.requireRunnable(statement, "an SQL function");
             Queries.requireAllowed(statement, function);
             // Where a column has the name of a parameter, it means the column.
             Substitution.Bound bound =

@@ -16,7 +16,6 @@ final class SqlProgram {
                         ? Expressions.select(result.value())
                         : (Statement) step)
                 .toList();
-        statements.forEach(Program::requireRunnable);
     }
 
     List<Statement> statements() {

@@ -1,5 +1,7 @@
 package dev.neki.server.plpgsql;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Do;
@@ -9,9 +11,11 @@ import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.PgFunction;
@@ -21,21 +25,37 @@ import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the steps that are one statement of SQL, and sets their targets, FOUND and ROW_COUNT. */
 record SqlSteps(Activation run, Scope scope) {
+    private static final String SINGLE_ROW_HINT = "Make sure the query returns a single row, or use LIMIT 1.";
+
     void run(Step.Run step) {
         switch (step.sql()) {
             case Embedded.Sql sql when sql.statement() instanceof Call || sql.statement() instanceof Do -> call(sql);
             case Embedded.Sql sql -> fixed(step, sql);
             case Embedded.Dynamic dynamic -> {
+                Queries.Command command = new Queries(run, scope).command(dynamic);
+                List<Value> parameters = command.values();
                 RoutineHost.Result result =
-                        new Queries(run, scope).run(dynamic, step.into().isEmpty() ? 0 : 2);
+                        new Queries(run, scope).run(command, step.into().isEmpty() ? 0 : 2);
                 run.setRowCount(result == null ? 0 : count(result));
                 if (!step.into().isEmpty()) {
-                    into(step, result, step.strict(), null);
+                    into(
+                            step,
+                            result,
+                            step.strict(),
+                            null,
+                            () -> strictParameters(IntStream.range(0, parameters.size())
+                                    .mapToObj(index -> describe("$" + (index + 1), parameters.get(index)))));
                 }
             }
         }
@@ -61,7 +81,8 @@ record SqlSteps(Activation run, Scope scope) {
         Queries queries = new Queries(run, scope);
         Statement statement = sql.statement();
         boolean hasInto = !step.into().isEmpty();
-        int wanted = step.strict() || statement instanceof Modification ? 2 : 1;
+        boolean atMostOne = step.strict() || statement instanceof Modification;
+        int wanted = atMostOne || new ExtraChecks(run).countsRows() ? 2 : 1;
         RoutineHost.Result result =
                 queries.run(queries.origin(sql), hasInto ? Queries.limited(statement, wanted) : statement, wanted);
         long count = hasInto && statement instanceof Query ? Math.min(wanted, result.count()) : count(result);
@@ -70,7 +91,11 @@ record SqlSteps(Activation run, Scope scope) {
             run.setFound(count > 0);
         }
         if (hasInto) {
-            into(step, result, wanted > 1, "Make sure the query returns a single row, or use LIMIT 1.");
+            Supplier<Optional<String>> parameters = () -> strictParameters(variablesIn(statement));
+            if (!atMostOne && result.rows().size() > 1) {
+                new ExtraChecks(run).tooManyRows(tooManyRows(SINGLE_ROW_HINT, parameters));
+            }
+            into(step, result, atMostOne, SINGLE_ROW_HINT, parameters);
         } else if (result.columns() != null) {
             throw Errors.diagnostic(SqlState.SYNTAX_ERROR, "query has no destination for result data")
                     .withHint(
@@ -86,17 +111,22 @@ record SqlSteps(Activation run, Scope scope) {
         return Math.max(result.count(), result.rows().size());
     }
 
-    private void into(Step.Run step, RoutineHost.@Nullable Result result, boolean atMostOne, @Nullable String hint) {
+    private void into(
+            Step.Run step,
+            RoutineHost.@Nullable Result result,
+            boolean atMostOne,
+            @Nullable String hint,
+            Supplier<Optional<String>> parameters) {
         if (result == null || result.columns() == null) {
             throw Errors.of(SqlState.SYNTAX_ERROR, "INTO used with a command that cannot return data");
         }
         if (result.rows().isEmpty() && step.strict()) {
-            throw Errors.of("P0002", "query returned no rows");
+            throw Errors.diagnostic("P0002", "query returned no rows")
+                    .withDetail(parameters.get().orElse(null))
+                    .toException();
         }
         if (result.rows().size() > 1 && atMostOne) {
-            throw Errors.diagnostic("P0003", "query returned more than one row")
-                    .withHint(hint)
-                    .toException();
+            throw tooManyRows(hint, parameters).toException();
         }
         new Targets(run, scope)
                 .assignRow(
@@ -105,6 +135,42 @@ record SqlSteps(Activation run, Scope scope) {
                                 result.columns(),
                                 result.rows().isEmpty() ? null : result.rows().getFirst(),
                                 run.catalog()));
+    }
+
+    private static Diagnostic tooManyRows(@Nullable String hint, Supplier<Optional<String>> parameters) {
+        return Errors.diagnostic("P0003", "query returned more than one row")
+                .withDetail(parameters.get().orElse(null))
+                .withHint(hint);
+    }
+
+    /** Returns the detail that {@code print_strict_params} adds to an error of INTO, if it is on. */
+    private Optional<String> strictParameters(Stream<String> parameters) {
+        return run.program()
+                .directive("print_strict_params")
+                .or(() -> run.host().sessionSetting("plpgsql.print_strict_params"))
+                .filter(value -> List.of("on", "true", "yes", "1").contains(value.toLowerCase(Locale.ROOT)))
+                .map(on -> parameters.collect(joining(", ")))
+                .filter(list -> !list.isEmpty())
+                .map(list -> "parameters: " + list);
+    }
+
+    /** Describes the variables that a statement uses, in the order of their declaration. */
+    private Stream<String> variablesIn(Statement statement) {
+        List<Variable> declared = scope.declared();
+        return Trees.findAll(statement, Expression.class).stream()
+                .flatMap(use -> Substitution.find(use, scope, run.catalog()).stream())
+                .distinct()
+                .sorted(Comparator.comparingInt(match -> declared.indexOf(match.variable())))
+                .map(match -> describe(
+                        match.fields().isEmpty()
+                                ? match.variable().name()
+                                : match.fields().getFirst(),
+                        Substitution.valueOf(match, run.catalog())));
+    }
+
+    private static String describe(String name, Value value) {
+        return name + " = "
+                + (value.text() == null ? "NULL" : "'" + value.text().replace("'", "''") + "'");
     }
 
     /** The executor decides anew where the called code runs, so it may go to one shard whole. */

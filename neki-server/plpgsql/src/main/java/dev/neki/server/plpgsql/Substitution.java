@@ -90,7 +90,7 @@ final class Substitution {
         };
     }
 
-    private static Value valueOf(Scope.Match match, Catalog catalog) {
+    static Value valueOf(Scope.Match match, Catalog catalog) {
         Variable variable = match.variable();
         if (match.fields().isEmpty()) {
             return variable.value();

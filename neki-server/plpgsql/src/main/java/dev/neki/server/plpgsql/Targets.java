@@ -1,15 +1,21 @@
 package dev.neki.server.plpgsql;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
+import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.plpgsql.Target;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.server.engine.context.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Stores values in variables, and in their fields and elements. */
 record Targets(Activation run, Scope scope) {
@@ -28,10 +34,22 @@ record Targets(Activation run, Scope scope) {
     /** Stores a result's row: whole if the one target is a row variable, and otherwise a column in each target. */
     void assignRow(List<Target> targets, Value row) {
         if (targets.size() == 1 && isRowVariable(targets.getFirst())) {
+            SqlType type = scope.require(targets.getFirst().name(), run.catalog())
+                    .variable()
+                    .type();
+            if (!type.isAnonymousRecord() && row.ownFields() != null) {
+                new ExtraChecks(run)
+                        .compareWidths(
+                                type.columns(run.catalog()).size(),
+                                row.ownFields().size());
+            }
             assign(targets.getFirst(), row);
             return;
         }
         List<Value.Field> fields = row.isNull() ? List.of() : row.fields(run.catalog());
+        if (!row.isNull()) {
+            new ExtraChecks(run).compareWidths(targets.size(), fields.size());
+        }
         for (int index = 0; index < targets.size(); index++) {
             assign(targets.get(index), index < fields.size() ? fields.get(index).value() : Value.nullOf(SqlType.TEXT));
         }
@@ -69,10 +87,10 @@ record Targets(Activation run, Scope scope) {
     private Value replaceElement(Variable variable, Value container, List<Selector> path, Value value) {
         Catalog catalog = run.catalog();
         PgType type = catalog.baseType(container.type().oid());
-        if (!type.isArray() || catalog.type(type.element()).array() != type.oid()) {
-            throw PostgresException.unsupported(
-                    "code that the router runs can assign to a subscript only of an array",
-                    "Use a function, such as jsonb_set.");
+        if (!type.isArray()
+                || catalog.type(type.element()).array() != type.oid()
+                || path.stream().anyMatch(Selector.Slice.class::isInstance)) {
+            return replaceOnShard(container, path, value);
         }
         List<Integer> subscripts = new ArrayList<>();
         while (subscripts.size() < path.size() && path.get(subscripts.size()) instanceof Selector.Subscript subscript) {
@@ -91,6 +109,45 @@ record Targets(Activation run, Scope scope) {
         return Value.of(
                 new SqlType(type.oid(), container.type().typmod(), 0),
                 array.with(subscripts, element.text()).print());
+    }
+
+    /** Has Postgres assign to a slice, or to a subscript of another type than an array, such as {@code jsonb}. */
+    private Value replaceOnShard(Value container, List<Selector> path, Value value) {
+        String selectors = path.stream()
+                .map(selector -> switch (selector) {
+                    case Selector.Subscript subscript -> "[" + bound(subscript.index()) + "]";
+                    case Selector.Slice slice -> "[" + bound(slice.lower()) + ":" + bound(slice.upper()) + "]";
+                    default -> selector.toSql();
+                })
+                .collect(joining());
+        SqlType base = SqlType.of(run.catalog().baseType(container.type().oid()).oid());
+        // A string or a NULL that has become text stands for a literal, which takes the type that is wanted.
+        String assigned = value.type().oid() == Oid.TEXT ? literal(value) : typed(value);
+        return Value.of(
+                base,
+                run.host()
+                        .computeInBlock(
+                                "v %s := %s;".formatted(typeName(base), literal(container)),
+                                "v" + selectors + " := " + assigned + ";",
+                                "v"));
+    }
+
+    private String bound(@Nullable Expression bound) {
+        return bound == null
+                ? ""
+                : bound instanceof Literal ? bound.toSql() : typed(new Expressions(run, scope).evaluate(bound));
+    }
+
+    private String typed(Value value) {
+        return literal(value) + "::" + typeName(value.type());
+    }
+
+    private static String literal(Value value) {
+        return value.text() == null ? "NULL" : Quoting.string(value.text());
+    }
+
+    private String typeName(SqlType type) {
+        return Names.typeName(run.catalog().type(type.oid())).toSql();
     }
 
     private Casts casts() {

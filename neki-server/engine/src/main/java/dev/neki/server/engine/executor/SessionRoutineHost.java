@@ -8,6 +8,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
@@ -52,6 +53,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class SessionRoutineHost implements RoutineHost {
     private static final Invocation IN_CODE = Invocation.top(false, true);
+    private static final String BLOCK_RESULT = "__neki.block_result";
+    private static final String TAKE_BLOCK_RESULT =
+            "SELECT pg_catalog.current_setting('%1$s'), pg_catalog.set_config('%1$s', '', true)"
+                    .formatted(BLOCK_RESULT);
     private static final String CURRENT_SETTING = "SELECT pg_catalog.current_setting($1, true)";
 
     private final StatementContext context;
@@ -182,6 +187,35 @@ final class SessionRoutineHost implements RoutineHost {
                 .orElse(null);
     }
 
+    @Override
+    public Optional<String> sessionSetting(String name) {
+        return Optional.ofNullable(session.settings().current().overrides().get(name));
+    }
+
+    @Override
+    public @Nullable String computeInBlock(String declarations, String statements, String result) {
+        String body =
+                "DECLARE %s BEGIN %s PERFORM pg_catalog.set_config('%s', 'v' OPERATOR(pg_catalog.||) (%s)::pg_catalog.text, true); END"
+                        .formatted(declarations, statements, BLOCK_RESULT, result);
+        try {
+            onAuthoritative("DO " + Quoting.string(body), Bindings.NONE);
+        } catch (StaleSchemaException stale) {
+            throw stale;
+        } catch (PostgresException failure) {
+            throw failure.diagnostic()
+                    .withPosition(0)
+                    .with(Diagnostic.Field.WHERE, null)
+                    .with(Diagnostic.Field.INTERNAL_QUERY, null)
+                    .with(Diagnostic.Field.INTERNAL_POSITION, null)
+                    .toException();
+        }
+        String marked = onAuthoritative(TAKE_BLOCK_RESULT, Bindings.NONE)
+                .text()
+                .getFirst()
+                .getFirst();
+        return marked == null || marked.isEmpty() ? null : marked.substring(1);
+    }
+
     private ShardResult onAuthoritative(String sql, Bindings bindings) {
         ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), sql, bindings);
         return context.shards()
@@ -302,13 +336,6 @@ final class SessionRoutineHost implements RoutineHost {
         if (!values.get("intervalstyle").equals(atStart.get("intervalstyle"))) {
             throw PostgresException.unsupported(
                     "code that the router runs cannot change IntervalStyle", "Set it before the code runs.");
-        }
-        if (Stream.of("plpgsql.extra_errors", "plpgsql.extra_warnings", "plpgsql.print_strict_params")
-                .map(name -> values.overrides().getOrDefault(name, ""))
-                .anyMatch(value -> !value.matches("(?i)|none|off|false"))) {
-            throw PostgresException.unsupported(
-                    "code that the router runs has none of the extra checks of PL/pgSQL",
-                    "Reset plpgsql.extra_errors, plpgsql.extra_warnings and plpgsql.print_strict_params.");
         }
     }
 }

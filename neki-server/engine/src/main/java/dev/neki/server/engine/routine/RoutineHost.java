@@ -8,6 +8,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,13 @@ public interface RoutineHost {
     /** Returns a setting's present value, or null if Postgres does not know it. */
     @Nullable
     String setting(String name);
+
+    /** Returns a setting's value if the session has set it, without asking a shard. */
+    Optional<String> sessionSetting(String name);
+
+    /** Has a shard run PL/pgSQL that uses no table, for what no expression can do, and returns the text of its result. */
+    @Nullable
+    String computeInBlock(String declarations, String statements, String result);
 
     /** Whether a value may print differently now than it did when the code began, as after SET TIME ZONE. */
     boolean outputHasChanged();
