@@ -64,6 +64,16 @@ class InterpreterTest {
         }
     }
 
+    @TestFactory
+    Stream<DynamicTest> snapshots() {
+        return play("snapshots.sql", false);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> definersAndSetClauses() {
+        return play("definers.sql", false);
+    }
+
     /** No handler may hide a refusal or a limit. */
     @TestFactory
     Stream<DynamicTest> refusals() {

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultsSql those defaults, separated by commas
  * @param variadic the element type of the last parameter if it is VARIADIC
  * @param parallelSafe whether a function in C is declared PARALLEL SAFE; false for built-ins and other languages
+ * @param definer the owner if it is SECURITY DEFINER, and otherwise null
  * @param body the source text; for the languages {@code internal} and {@code c}, the name of the C function
  * @param standardBody whether the body is {@code RETURN ...} or {@code BEGIN ATOMIC ... END}, with names already resolved
  * @param config the SET clauses, each as {@code name=value}
@@ -40,7 +41,7 @@ public record PgFunction(
         boolean strict,
         boolean leakproof,
         boolean parallelSafe,
-        boolean securityDefiner,
+        @Nullable String definer,
         String language,
         String body,
         boolean standardBody,
@@ -108,6 +109,10 @@ public record PgFunction(
             int combineFunction,
             int stateType,
             int sortOperator) {}
+
+    public boolean securityDefiner() {
+        return definer != null;
+    }
 
     /** Whether it ships with Postgres. */
     public boolean isBuiltIn() {

@@ -71,7 +71,7 @@ record RoutineReader(SchemaDraft draft) {
                 statement.has(Flag.Kind.STRICT),
                 statement.has(Flag.Kind.LEAKPROOF),
                 statement.language().equals("c") && statement.options().contains(new FunctionOption.Parallel("safe")),
-                statement.has(Flag.Kind.SECURITY_DEFINER),
+                statement.has(Flag.Kind.SECURITY_DEFINER) ? SchemaDraft.OWNER : null,
                 statement.language(),
                 statement.body() == null
                         ? statement.source().orElse("")

@@ -36,12 +36,17 @@ final class Activation implements RunningBody {
         this.program = program;
         this.routine = routine;
         this.stack = CallStack.of(host);
-        this.location = new Location(
-                program.source(), () -> routine == null ? "inline_code_block" : signature(routine, host.names()));
+        // After DDL has failed, the catalog cannot be read until the rollback.
+        Names names = host.names();
+        this.location =
+                new Location(program.source(), () -> routine == null ? "inline_code_block" : signature(routine, names));
         RunningBody caller = stack.innermost();
         this.transaction = new TransactionControl(
                 host,
-                (routine == null || routine.kind() == PgFunction.Kind.PROCEDURE)
+                (routine == null
+                                || (routine.kind() == PgFunction.Kind.PROCEDURE
+                                        && !routine.securityDefiner()
+                                        && routine.config().isEmpty()))
                         && (caller == null
                                 ? host.mayEndTransaction()
                                 : caller.transaction().passesOn()),

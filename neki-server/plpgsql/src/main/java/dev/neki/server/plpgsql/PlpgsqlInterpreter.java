@@ -1,5 +1,7 @@
 package dev.neki.server.plpgsql;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.base.CharMatcher;
@@ -105,7 +107,8 @@ public final class PlpgsqlInterpreter implements Interpreter {
         host.asRoutine(
                         function,
                         function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body))
-                .forEach(value -> texts.add(value.text()));
+                .forEach(
+                        value -> texts.add(function.config().isEmpty() ? value.text() : printed(value, routine, host)));
         return texts;
     }
 
@@ -138,5 +141,19 @@ public final class PlpgsqlInterpreter implements Interpreter {
                 throw run.locate(failure);
             }
         });
+    }
+
+    /** Prints a result under the caller's settings, which may not be those of the routine's SET clauses. */
+    private static @Nullable String printed(Value value, Routine routine, RoutineHost host) {
+        if (!host.outputHasChanged() || !value.isOpaque()) {
+            return new Casts(host).print(value);
+        }
+        List<SqlType> types =
+                Results.fieldTypes(routine, host.names().schema().catalog()).orElseThrow(Value::opaqueRecord);
+        List<@Nullable String> texts = new ArrayList<>();
+        for (String field : RowLiteral.parse(requireNonNull(value.text()))) {
+            texts.add(new Casts(host).print(Value.of(types.get(texts.size()), field)));
+        }
+        return RowLiteral.print(texts);
     }
 }

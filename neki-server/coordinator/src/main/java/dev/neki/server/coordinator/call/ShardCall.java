@@ -36,7 +36,11 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
         /** It may call users' functions, and what they report with RAISE is passed on even if it is {@link #SECRET}. */
         RUNS_USER_CODE,
         /** It raises a notice with the SQLSTATE {@link #START_SIGNAL} as soon as it has taken its snapshot. */
-        SIGNALS_START
+        SIGNALS_START,
+        /** It reads rows for the statement itself, and so runs under the statement's held snapshot, if there is one. */
+        IN_SNAPSHOT,
+        /** It is a CALL that returns a row, which its text does not show. */
+        RETURNS_ROWS
     }
 
     /** Makes a call that changes no data, although it may lock rows. */

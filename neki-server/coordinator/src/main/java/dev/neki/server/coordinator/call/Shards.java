@@ -52,8 +52,13 @@ public interface Shards {
      */
     boolean holdSnapshot(Collection<ShardId> shards);
 
-    /**
-     * Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
+    /** Whether the statement's own reads run under a held snapshot that no other call has. */
+    boolean hasEarlierSnapshot();
+
+    /** Has a shard that is in the transaction run a statement before its next request. It never fails or blocks. */
+    void defer(ShardId shard, String sql);
+
+    /** Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
      */
     ShardRows awaitAny(List<ShardRows> streams);
 

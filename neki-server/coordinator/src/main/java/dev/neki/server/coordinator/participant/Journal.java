@@ -49,7 +49,7 @@ public final class Journal {
 
     public void add(PreludeStatement statement) {
         fixCharacteristics();
-        entries.add(statement);
+        statement.addTo(entries);
     }
 
     public boolean isEmpty() {
@@ -70,6 +70,7 @@ public final class Journal {
         entries.subList(entries.lastIndexOf(savepoint.create()), entries.size()).removeIf(entry -> switch (entry) {
             case CreateSavepoint inner -> true;
             case SetAccessMode mode -> mode.readOnly();
+            case PreludeStatement.SetLocal setting -> false;
             case Opaque other -> false;
         });
         current = savepoint.characteristics();

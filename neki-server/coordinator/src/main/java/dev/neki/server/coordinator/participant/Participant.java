@@ -32,6 +32,7 @@ public final class Participant implements Conversation.Listener {
     /** How many of the session's participants keep a connection, or have asked to. */
     private final AtomicInteger heldConnections;
 
+    private Consumer<Participant> beforeWrite = participant -> {};
     private boolean holding;
     private boolean joined;
     private boolean begun;
@@ -93,8 +94,13 @@ public final class Participant implements Conversation.Listener {
         beforeQueries = null;
     }
 
+    /** Takes what must happen before each write is sent. */
+    void beforeWrite(Consumer<Participant> action) {
+        beforeWrite = action;
+    }
+
     public void defer(PreludeStatement statement) {
-        prelude.add(statement);
+        statement.addTo(prelude);
     }
 
     /**
@@ -146,6 +152,7 @@ public final class Participant implements Conversation.Listener {
     }
 
     public void markWritten() {
+        beforeWrite.accept(this);
         wrote = true;
         client.replicaReads().noteWrite();
     }

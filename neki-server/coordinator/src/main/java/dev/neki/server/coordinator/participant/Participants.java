@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /**
  * A session's participants on the primaries, and which of them its current transaction must wait for, cancel and end.
@@ -25,8 +26,12 @@ public final class Participants {
     private final Set<Participant> enlisted = new LinkedHashSet<>();
     private final List<Participant> reserved = new ArrayList<>();
     private final AtomicInteger heldConnections = new AtomicInteger();
+    private final Consumer<Participant> beforeWrite;
 
-    public Participants(SessionContext session, Journal journal, ReplicaParticipants replicas) {
+    /** Takes what must happen before each write is sent to a shard. */
+    public Participants(
+            SessionContext session, Journal journal, ReplicaParticipants replicas, Consumer<Participant> beforeWrite) {
+        this.beforeWrite = beforeWrite;
         this.session = session;
         this.journal = journal;
         this.replicas = replicas;
@@ -36,6 +41,7 @@ public final class Participants {
         Participant known = all.get(shard);
         if (known == null) {
             known = new Participant(shard, session.sidecars().of(shard)::open, session, heldConnections);
+            known.beforeWrite(beforeWrite);
             all.put(shard, known);
         }
         return known;

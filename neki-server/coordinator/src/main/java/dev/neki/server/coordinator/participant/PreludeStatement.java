@@ -1,8 +1,34 @@
 package dev.neki.server.coordinator.participant;
 
+import java.util.List;
+
 /** A statement whose result nobody needs, so that it can wait and be sent ahead of a shard's next request. */
 public sealed interface PreludeStatement {
     public String sql();
+
+    /** Adds it to those that are waiting. */
+    default void addTo(List<PreludeStatement> waiting) {
+        waiting.add(this);
+    }
+
+    /**
+     * Gives a setting a value that depends on no earlier one. So it replaces such a statement that is still waiting, and a routine
+     * with a SET clause can be called any number of times.
+     */
+    record SetLocal(String name, String sql) implements PreludeStatement {
+        @Override
+        public void addTo(List<PreludeStatement> waiting) {
+            for (int index = waiting.size() - 1;
+                    index >= 0 && waiting.get(index) instanceof SetLocal earlier;
+                    index--) {
+                if (earlier.name().equals(name)) {
+                    waiting.remove(index);
+                    break;
+                }
+            }
+            waiting.add(this);
+        }
+    }
 
     /** Opens a savepoint. */
     record CreateSavepoint(long number) implements PreludeStatement {

@@ -9,6 +9,9 @@ import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
+import dev.neki.server.coordinator.helper.HelperCall;
+import dev.neki.server.coordinator.helper.HelperDiagnostics;
+import dev.neki.server.coordinator.helper.HelperSteps;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.EarlyCheckout;
 import dev.neki.server.coordinator.participant.Journal;
@@ -48,6 +51,8 @@ public final class Snapshots {
                     new ShardStatement("SELECT pg_catalog.pg_current_snapshot()", List.of(), ShardStatement.FIXED),
                     Bindings.NONE.encode()),
             Command.Execute.UNNAMED);
+
+    private static final List<Command> NOTHING = List.of(new Command.ClosePortal(""));
 
     private final SessionContext session;
     private final Participants participants;
@@ -115,7 +120,7 @@ public final class Snapshots {
         if (needsSnapshots()) {
             opened = session.client().shards();
             unreachable.clear();
-            hold(reachable(opened, shard));
+            hold(reachable(opened, shard, unreachable));
         }
         if (!opened.isEmpty() && !opened.contains(shard)) {
             throw notInSnapshot(shard, "was added after");
@@ -190,7 +195,7 @@ public final class Snapshots {
     }
 
     /** Opens portals, of which a shard may have several, in one snapshot. */
-    public void bind(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+    public void bind(SortedMap<ShardId, List<PortalOpening>> binds, long epoch) {
         boolean transactionSnapshot = journal.characteristics().isolation().hasTransactionSnapshot();
         if (held || (transactionSnapshot && binds.size() == 1)) {
             bindOutsideGates(binds, epoch);
@@ -213,6 +218,7 @@ public final class Snapshots {
             await(replies, Long.MAX_VALUE);
             if (inTime && unbroken && replies.stream().allMatch(Snapshots::sawOneSnapshot)) {
                 held = transactionSnapshot;
+                checkEpochAfterHelpers(binds, epoch);
                 return;
             }
             timeout = inTime ? timeout : Math.min(2 * timeout, MAX_BIND_TIMEOUT.toNanos());
@@ -229,8 +235,28 @@ public final class Snapshots {
      * Opens portals outside the gates. Each Bind still waits for commits that are finishing, because it reads the
      * catalog, and must see DDL that has committed on another shard.
      */
-    public void bindOutsideGates(SortedMap<ShardId, List<Command.Bind>> binds, long epoch) {
+    public void bindOutsideGates(SortedMap<ShardId, List<PortalOpening>> binds, long epoch) {
         await(sendAll(binds, epoch, false, false), Long.MAX_VALUE);
+        checkEpochAfterHelpers(binds, epoch);
+    }
+
+    /** Waits for the requests that these shards have been sent, and throws if the schema changed before they got their locks. */
+    public void checkEpoch(Collection<ShardId> shards, long epoch) {
+        await(shards.stream().map(shard -> send(shard, NOTHING, epoch, true)).toList(), Long.MAX_VALUE);
+    }
+
+    private void checkEpochAfterHelpers(Map<ShardId, List<PortalOpening>> binds, long epoch) {
+        checkEpoch(
+                binds.entrySet().stream()
+                        .filter(own -> !own.getValue().stream().allMatch(PortalOpening::isBind))
+                        .map(Map.Entry::getKey)
+                        .toList(),
+                epoch);
+    }
+
+    /** Checks out a connection from each shard that is up, in shard order, and returns those shards. One is needed in any case. */
+    List<ShardId> connectUnlessDown(List<ShardId> shards, ShardId needed) {
+        return reachable(shards.stream().sorted().toList(), needed, new ArrayList<>());
     }
 
     /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
@@ -272,7 +298,7 @@ public final class Snapshots {
         }
     }
 
-    private List<ShardId> reachable(List<ShardId> shards, ShardId needed) {
+    private List<ShardId> reachable(List<ShardId> shards, ShardId needed, List<ShardId> down) {
         List<ShardId> found = new ArrayList<>();
         for (ShardId shard : shards) {
             Participant participant = participants.of(shard);
@@ -283,7 +309,7 @@ public final class Snapshots {
                 participants.join(shard);
                 found.add(shard);
             } else {
-                unreachable.add(shard);
+                down.add(shard);
             }
         }
         return found;
@@ -339,17 +365,18 @@ public final class Snapshots {
      *     takes its own, and they are the same only if nothing has committed in between
      */
     private List<BufferedReply> sendAll(
-            Map<ShardId, List<Command.Bind>> binds, long epoch, boolean inGates, boolean compare) {
+            Map<ShardId, List<PortalOpening>> binds, long epoch, boolean inGates, boolean compare) {
         List<BufferedReply> replies = new ArrayList<>();
         binds.forEach((shard, own) -> {
-            List<Command> commands = new ArrayList<>(own);
+            List<Command> commands = new ArrayList<>();
+            own.forEach(bind -> commands.addAll(bind.commands()));
             if (compare && own.size() > 1) {
                 // The sidecar checks the epoch after a request's leading Binds, which must be the ones that take the
                 // table locks. So we bind once for the locks, close the portals, and bind again between the two
                 // readings.
                 own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
                 commands.addAll(READ_SNAPSHOT);
-                commands.addAll(own);
+                own.forEach(bind -> commands.addAll(bind.commands()));
                 commands.addAll(READ_SNAPSHOT);
             }
             replies.add(send(shard, commands, epoch, inGates));
@@ -358,12 +385,23 @@ public final class Snapshots {
     }
 
     private BufferedReply send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
-        BufferedReply reply = new BufferedReply(session.client()::notice);
+        BufferedReply reply =
+                new BufferedReply(throughHelper(commands) ? this::noticeOfHelper : session.client()::notice);
         participants.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), reply);
         return reply;
     }
 
-    private void closePortals(Map<ShardId, List<Command.Bind>> binds) {
+    private static boolean throughHelper(List<Command> commands) {
+        return commands.stream().anyMatch(HelperSteps::isStep);
+    }
+
+    private void noticeOfHelper(Diagnostic notice) {
+        if (HelperDiagnostics.isForClient(notice)) {
+            session.client().notice(HelperDiagnostics.withoutHelper(notice));
+        }
+    }
+
+    private void closePortals(Map<ShardId, List<PortalOpening>> binds) {
         binds.forEach((shard, own) -> {
             List<Command> closes = own.stream()
                     .<Command>map(bind -> new Command.ClosePortal(bind.portal()))
@@ -383,12 +421,14 @@ public final class Snapshots {
                     boolean all = true;
                     for (BufferedReply reply : replies) {
                         boolean done = reply.whenDone().isDone();
-                        PostgresException error = done ? reply.error() : null;
+                        PostgresException error = done ? HelperCall.failure(reply) : null;
                         if (error != null) {
                             monitor.fail(
                                     error instanceof StaleSchemaException
                                             ? error
-                                            : error.diagnostic().withPosition(0).toException());
+                                            : HelperDiagnostics.withoutHelper(error.diagnostic())
+                                                    .withPosition(0)
+                                                    .toException());
                         }
                         all &= done;
                     }

@@ -9,8 +9,12 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.connection.StreamingReply;
+import dev.neki.server.coordinator.helper.HelperCall;
+import dev.neki.server.coordinator.helper.HelperDiagnostics;
+import dev.neki.server.coordinator.helper.HelperSteps;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.participant.TransactionClient;
@@ -36,14 +40,12 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private static final int FETCH_BYTES = 512 * 1024;
     private static final int PAUSE_BYTES = 4 * FETCH_BYTES;
 
-    /** The function in Postgres's source that runs PL/pgSQL's RAISE. */
-    private static final String RAISE_ROUTINE = "exec_stmt_raise";
-
     private final ShardCall call;
     private final Participant participant;
     private final StatementMonitor monitor;
     private final TransactionClient client;
     private final String portal;
+    private final @Nullable HelperCall helper;
     private final long number;
     private final Queue<RowBatch> batches = new ConcurrentLinkedQueue<>();
     private final AtomicLong buffered = new AtomicLong();
@@ -52,6 +54,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private volatile boolean closed;
     private volatile boolean rejectedAsStale;
     private volatile boolean abandoned;
+    private volatile boolean failed;
     private volatile @Nullable CopyStream copy;
     private volatile boolean bound;
     private volatile boolean started;
@@ -59,8 +62,19 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
 
-    /** Makes a stream for a portal, which is the unnamed one if the call is drained in the request that opens it. */
-    public ShardStream(ShardCall call, Participant participant, String portal, long number, SessionContext session) {
+    /**
+     * Makes a stream for a portal, which is the unnamed one if the call is drained in the request that opens it.
+     *
+     * @param helper what runs the call, if a helper function does; the portal is then its cursor
+     */
+    public ShardStream(
+            ShardCall call,
+            Participant participant,
+            String portal,
+            @Nullable HelperCall helper,
+            long number,
+            SessionContext session) {
+        this.helper = helper;
         this.call = call;
         this.participant = participant;
         this.portal = portal;
@@ -87,9 +101,29 @@ public final class ShardStream implements ShardRows, StreamingReply {
         return portal;
     }
 
-    /** Returns the command that asks for the next rows. */
-    public Command execute() {
-        return new Command.Execute(portal, call.is(Trait.DRAINED) ? 0 : fetchRows);
+    /** Returns the commands that ask for the next rows. */
+    public List<Command> execute() {
+        int rows = call.is(Trait.DRAINED) ? 0 : fetchRows;
+        return helper == null ? List.of(new Command.Execute(portal, rows)) : helper.fetch(rows);
+    }
+
+    /**
+     * Has a helper open the call, and returns at once. If that fails, the statement does.
+     *
+     * @param outlives a rollback to a savepoint with a higher number lets the request finish. Cancelling it could end the
+     *     portal that holds a snapshot
+     */
+    public void open(List<Command> commands, long epoch, Request.Wait waitsFor, long outlives) {
+        BufferedReply reply = new BufferedReply(this::notice);
+        Futures.detach(reply.whenDone().thenRun(() -> {
+            PostgresException failure = HelperCall.failure(reply);
+            if (failure instanceof StaleSchemaException) {
+                monitor.fail(failure);
+            } else if (failure != null) {
+                fail(failure.diagnostic());
+            }
+        }));
+        participant.send(commands, epoch, false, waitsFor, new OpeningReply(reply, outlives));
     }
 
     public void send(List<Command> commands, long epoch, Request.Wait waitsFor) {
@@ -154,7 +188,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
                 fetchRows = Math.clamp(fitting, 1, fetchRows * FETCH_GROWTH);
                 fetchedBytes = 0;
             }
-            send(List.of(execute()), Request.ANY_EPOCH, Request.Wait.NOBODY);
+            send(execute(), Request.ANY_EPOCH, Request.Wait.NOBODY);
         }
     }
 
@@ -246,20 +280,31 @@ public final class ShardStream implements ShardRows, StreamingReply {
         if (message instanceof BackendMessage.ErrorResponse response) {
             fail(response.diagnostic());
         } else if (message instanceof BackendMessage.NoticeResponse response) {
-            if (response.diagnostic().sqlState().equals(ShardCall.START_SIGNAL)) {
-                started = true;
-                monitor.wake();
-            } else if (isForClient(response.diagnostic())) {
-                client.notice(forClient(response.diagnostic()));
-            }
-        } else {
+            notice(response.diagnostic());
+        } else if (helper == null) {
             tag = message instanceof BackendMessage.CommandComplete complete ? complete.tag() : "";
+        } else if (message instanceof BackendMessage.CommandComplete complete) {
+            helper.completed(complete.tag());
+        }
+    }
+
+    private void notice(Diagnostic notice) {
+        if (notice.sqlState().equals(ShardCall.START_SIGNAL)) {
+            started = true;
+            monitor.wake();
+        } else if (helper != null && notice.sqlState().equals(HelperSteps.REPORT)) {
+            helper.reported(notice);
+        } else if (isForClient(notice)) {
+            client.notice(forClient(notice));
         }
     }
 
     @Override
     public void ready(byte status) {
         coalescer.flush();
+        if (helper != null && !failed) {
+            tag = helper.fetched();
+        }
         running = false;
     }
 
@@ -277,6 +322,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
     }
 
     private void fail(Diagnostic cause) {
+        failed = true;
         monitor.fail(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
     }
 
@@ -289,10 +335,13 @@ public final class ShardStream implements ShardRows, StreamingReply {
             // It is about the statement's text, so the client got it when the statement was described.
             return false;
         }
-        return !call.is(Trait.QUIET) && (!call.is(Trait.SECRET) || isRaisedByUser(notice));
+        return !call.is(Trait.QUIET)
+                && (helper == null || HelperDiagnostics.isForClient(notice))
+                && (!call.is(Trait.SECRET) || isRaisedByUser(notice));
     }
 
-    private Diagnostic forClient(Diagnostic diagnostic) {
+    private Diagnostic forClient(Diagnostic given) {
+        Diagnostic diagnostic = helper == null ? given : HelperDiagnostics.withPositionIn(call.sql(), given);
         Diagnostic safe =
                 call.is(Trait.SECRET) ? diagnostic.with(Diagnostic.Field.WHERE, placeOfRaise(diagnostic)) : diagnostic;
         return call.is(Trait.VERBATIM) ? safe : safe.withPosition(0);
@@ -307,6 +356,6 @@ public final class ShardStream implements ShardRows, StreamingReply {
     }
 
     private boolean isRaisedByUser(Diagnostic diagnostic) {
-        return call.is(Trait.RUNS_USER_CODE) && RAISE_ROUTINE.equals(diagnostic.field(Diagnostic.Field.ROUTINE));
+        return call.is(Trait.RUNS_USER_CODE) && HelperDiagnostics.isRaised(diagnostic);
     }
 }

@@ -3,11 +3,15 @@ package dev.neki.server.coordinator.transaction;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.helper.HelperCall;
+import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.stream.ShardStream;
-import dev.neki.sidecar.Command;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -26,7 +30,8 @@ final class MultiShardWrite {
 
     private final boolean gated;
 
-    private final SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
+    private final SortedMap<ShardId, List<PortalOpening>> binds = new TreeMap<>();
+    private final Map<ShardId, HelperCall> helpers = new HashMap<>();
 
     MultiShardWrite(Transaction transaction, StatementShards statement, List<ShardCall> writes) {
 
@@ -46,10 +51,23 @@ final class MultiShardWrite {
         for (ShardCall call : calls) {
             transaction.snapshots().beforeQuery(call.shard());
             transaction.snapshots().beforeAccess(call.shard());
-            binds.put(call.shard(), List.of(statement.bind(call, transaction.nextPortal())));
+            HelperCall helper = statement.helper(call);
+            if (helper != null) {
+                helpers.put(call.shard(), helper);
+            }
+            binds.put(
+                    call.shard(),
+                    List.of(statement.opening(
+                            call, helper == null ? transaction.nextPortal() : helper.cursor(), helper)));
         }
         transaction.snapshots().connect(binds.keySet());
-        transaction.snapshots().bindOutsideGates(binds, statement.epoch());
+        helpers.keySet().forEach(statement::hideParameters);
+        try {
+            transaction.snapshots().bindOutsideGates(binds, statement.epoch());
+        } catch (StaleSchemaException stale) {
+            helpers.forEach((shard, helper) -> transaction.participant(shard).closeLater(helper.cursor()));
+            throw stale;
+        }
     }
 
     /** Returns when every shard has done its writes. */
@@ -58,7 +76,7 @@ final class MultiShardWrite {
         for (ShardCall call : calls) {
             String portal =
                     binds.getOrDefault(call.shard(), List.of()).getFirst().portal();
-            streams.add(statement.adopt(call, portal));
+            streams.add(statement.adopt(call, portal, helpers.get(call.shard())));
         }
         if (gated) {
             transaction.snapshots().startTogether(streams);

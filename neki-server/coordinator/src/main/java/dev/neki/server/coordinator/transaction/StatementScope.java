@@ -2,6 +2,7 @@ package dev.neki.server.coordinator.transaction;
 
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the transaction must know about a statement.
@@ -12,11 +13,34 @@ import dev.neki.sidecar.ShardStatement;
  * @param onlyReads whether it neither writes nor locks rows
  * @param usesData whether it may read or change what is stored
  * @param changesSession whether it may leave state on a connection
+ * @param role the role whose rights it has in place of the session's, as in a SECURITY DEFINER routine, or null
  */
 public record StatementScope(
-        long epoch, long preparedScope, boolean alone, boolean onlyReads, boolean usesData, boolean changesSession) {
+        long epoch,
+        long preparedScope,
+        boolean alone,
+        boolean onlyReads,
+        boolean usesData,
+        boolean changesSession,
+        @Nullable String role) {
     /** The scope of the router's own statements in a client's transaction, which no schema bears on. */
     public static final StatementScope UNPLANNED = ofEpoch(Request.ANY_EPOCH);
+
+    /** Makes the scope of a statement that has the session's rights. */
+    public StatementScope(
+            long epoch,
+            long preparedScope,
+            boolean alone,
+            boolean onlyReads,
+            boolean usesData,
+            boolean changesSession) {
+        this(epoch, preparedScope, alone, onlyReads, usesData, changesSession, null);
+    }
+
+    /** Returns this scope with the rights of a role, or with the session's if that is null. */
+    public StatementScope as(@Nullable String other) {
+        return new StatementScope(epoch, preparedScope, alone, onlyReads, usesData, changesSession, other);
+    }
 
     /** Returns a scope for statements that are not kept prepared. */
     public static StatementScope ofEpoch(long epoch) {

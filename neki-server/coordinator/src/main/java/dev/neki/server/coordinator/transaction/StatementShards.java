@@ -12,10 +12,13 @@ import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.helper.HelperCall;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
 import dev.neki.server.coordinator.permit.ShardKey;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
+import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.ShardStream;
@@ -31,6 +34,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +44,13 @@ public final class StatementShards implements Shards {
     private final Transaction transaction;
     private final Snapshots snapshots;
     private final StatementScope scope;
+    private final HelperCalls helpers;
     private final @Nullable StatementShards caller;
     private final List<ShardStream> writes = new ArrayList<>();
     private final List<ShardStream> open = new ArrayList<>();
     private final Set<ShardId> written = new HashSet<>();
     private final Set<ShardId> locked = new HashSet<>();
+    private @Nullable HeldSnapshot snapshot;
     private boolean wrote;
     private boolean unrepeatable;
     private final Set<ShardId> used = new HashSet<>();
@@ -61,6 +67,7 @@ public final class StatementShards implements Shards {
         this.transaction = transaction;
         this.snapshots = transaction.snapshots();
         this.scope = scope;
+        this.helpers = new HelperCalls(transaction, scope.role());
     }
 
     /** Returns the shards for a statement that runs inside this one. Its calls count as this statement's too. */
@@ -71,6 +78,9 @@ public final class StatementShards implements Shards {
     /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
     public Description describe(
             ShardId shard, String sql, List<Integer> types, boolean inTransaction, boolean takesSnapshot) {
+        if (scope.role() != null) {
+            return helpers.describe(shard, sql, types, scope.epoch());
+        }
         if (inTransaction && takesSnapshot) {
             snapshots.beforeQuery(shard);
         }
@@ -114,16 +124,20 @@ public final class StatementShards implements Shards {
     @Override
     public ShardRows start(ShardCall call) {
         transaction.monitor().throwIfFailed();
+        HelperCall helper = helpers.of(call, snapshot);
         if (call.is(Trait.STANDALONE)) {
             return standalone(call);
         }
         if (call.is(Trait.SCRIPT)) {
             transaction.participant(call.shard()).closePortals();
         }
+        if (helper != null) {
+            return start(call, helper);
+        }
         Participant replica =
                 call.is(Trait.WHOLE_READ) ? transaction.replicaForRead(call.shard(), scope.alone()) : null;
         if (replica != null) {
-            ShardStream read = register(call, replica, "");
+            ShardStream read = register(call, replica, "", null);
             transaction.replicas().enlist(replica);
             read.send(commands(read), scope.epoch(), Request.Wait.NOBODY);
             return read;
@@ -134,13 +148,32 @@ public final class StatementShards implements Shards {
         return stream;
     }
 
+    private ShardRows start(ShardCall call, HelperCall helper) {
+        snapshots.beforeQuery(call.shard());
+        beforeAccess(call);
+        ShardStream stream = adopt(call, helper.cursor(), helper);
+        long epoch = call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch();
+        open(stream, helper, epoch);
+        stream.send(stream.execute(), epoch, snapshots.readWait());
+        return stream;
+    }
+
+    private void open(ShardStream stream, HelperCall helper, long epoch) {
+        List<Command> commands = helper.open();
+        HeldSnapshot.Holder holder = helpers.holder(stream.call(), snapshot);
+        if (!commands.isEmpty()) {
+            stream.open(commands, epoch, snapshots.readWait(), holder == null ? stream.number() : holder.number());
+        }
+    }
+
     private ShardRows standalone(ShardCall call) {
         wrote = true;
         if (transaction.participant(call.shard()).isJoined()) {
             transaction.endIfUnwritten(call.shard());
         }
         Participant participant = transaction.participant(call.shard());
-        ShardStream stream = new ShardStream(call, participant, "", transaction.nextNumber(), transaction.session());
+        ShardStream stream =
+                new ShardStream(call, participant, "", null, transaction.nextNumber(), transaction.session());
         transaction.participants().enlist(participant);
         stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
         return stream;
@@ -153,7 +186,8 @@ public final class StatementShards implements Shards {
             takeOneSnapshotPerShard();
         }
         List<ShardStream> streams = new ArrayList<>();
-        SortedMap<ShardId, List<Command.Bind>> binds = new TreeMap<>();
+        SortedMap<ShardId, List<PortalOpening>> binds = new TreeMap<>();
+        Set<ShardId> underHolder = new TreeSet<>();
         if (!scope.alone()) {
             reads.forEach(call -> snapshots.beforeQuery(call.shard()));
         }
@@ -161,10 +195,23 @@ public final class StatementShards implements Shards {
             reads.forEach(call -> snapshots.beforeAccess(call.shard()));
         }
         for (ShardCall call : reads) {
-            ShardStream stream = register(call, transaction.participant(call.shard()), transaction.nextPortal());
+            HelperCall helper = helpers.of(call, snapshot);
+            String portal = helper == null ? transaction.nextPortal() : helper.cursor();
+            ShardStream stream = register(call, transaction.participant(call.shard()), portal, helper);
             streams.add(stream);
-            binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>()).add(bind(call, stream.portal()));
+            if (helper != null && readsUnderHolder(call)) {
+                hideParameters(call.shard());
+                open(stream, helper, scope.epoch());
+                underHolder.add(call.shard());
+            } else {
+                binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>()).add(opening(call, portal, helper));
+            }
         }
+        if (scope.role() != null) {
+            snapshots.connect(binds.keySet());
+            binds.keySet().forEach(this::hideParameters);
+        }
+        snapshots.checkEpoch(underHolder, scope.epoch());
         if (!binds.isEmpty()) {
             snapshots.bind(binds, scope.epoch());
         }
@@ -182,6 +229,9 @@ public final class StatementShards implements Shards {
 
     @Override
     public boolean holdSnapshot(Collection<ShardId> shards) {
+        if (snapshot != null) {
+            return true;
+        }
         takeOneSnapshotPerShard();
         if (!hasTransactionSnapshot()) {
             return false;
@@ -197,11 +247,73 @@ public final class StatementShards implements Shards {
     }
 
     /**
-     * Raises a read that is a whole transaction to REPEATABLE READ. Its result is the same, and its calls share
+     * Returns the snapshot that the statement holds, and takes one of all shards if it has none. The calls with {@link
+     * Trait#IN_SNAPSHOT} run under it from then on.
+     *
+     * @param needed a shard that must be up
+     * @param moves the count of commits that have moved rows between shards
+     * @param isWholeTransaction whether nothing comes before the statement or after it in its transaction
+     */
+    public HeldSnapshot takeSnapshot(List<ShardId> shards, ShardId needed, long moves, boolean isWholeTransaction) {
+        HeldSnapshot held = snapshot;
+        if (held == null) {
+            transaction.monitor().throwIfFailed();
+            if (isWholeTransaction) {
+                raiseIsolationOfRead();
+            }
+            held = transaction.heldSnapshots().take(shards, needed, hasTransactionSnapshot(), scope.epoch(), moves);
+            snapshot = held;
+        }
+        return held;
+    }
+
+    /** Has the statement hold a snapshot that another has taken. */
+    public void inherit(HeldSnapshot given) {
+        given.retain();
+        snapshot = given;
+    }
+
+    /** Whether its calls have the rights of another role than the session's. */
+    public boolean hasOtherRole() {
+        return scope.role() != null;
+    }
+
+    public @Nullable HeldSnapshot snapshot() {
+        return snapshot;
+    }
+
+    /** Lets go of the statement's snapshot, if it holds one. */
+    public void releaseSnapshot() {
+        HeldSnapshot held = snapshot;
+        snapshot = null;
+        if (held != null) {
+            held.release();
+        }
+    }
+
+    @Override
+    public boolean hasEarlierSnapshot() {
+        return snapshot != null && !snapshot.isCurrent();
+    }
+
+    @Override
+    public void defer(ShardId shard, String sql) {
+        if (transaction.participant(shard).isJoined()) {
+            transaction.participant(shard).defer(new PreludeStatement.Opaque(sql));
+        }
+    }
+
+    private void takeOneSnapshotPerShard() {
+        if (scope.alone()) {
+            raiseIsolationOfRead();
+        }
+    }
+
+    /** Raises a read that is a whole transaction to REPEATABLE READ. Its result is the same, and its calls share
      * snapshots.
      */
-    private void takeOneSnapshotPerShard() {
-        if (scope.alone() && scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot()) {
+    private void raiseIsolationOfRead() {
+        if (scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot()) {
             transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
         }
     }
@@ -227,6 +339,9 @@ public final class StatementShards implements Shards {
     @Override
     public ShardCopy copyIn(ShardCall script) {
         transaction.monitor().throwIfFailed();
+        if (scope.role() != null) {
+            throw HelperCalls.notInDefiner("COPY");
+        }
         ShardStream stream = stream(script.with(Trait.WRITES), false);
         snapshots.beforeAccess(script.shard());
         CopyStream copy = stream.asCopy();
@@ -334,10 +449,33 @@ public final class StatementShards implements Shards {
         if (!call.is(Trait.NO_SNAPSHOT)) {
             snapshots.beforeQuery(call.shard());
         }
+        beforeAccess(call);
+        return adopt(call, named ? transaction.nextPortal() : "", null);
+    }
+
+    private void beforeAccess(ShardCall call) {
         if (scope.usesData() && !call.is(Trait.SCRIPT) && !call.is(Trait.ANY_EPOCH)) {
             snapshots.beforeAccess(call.shard());
         }
-        return adopt(call, named ? transaction.nextPortal() : "");
+    }
+
+    /** Returns what runs a call through a helper, or null if a plain call will do. */
+    @Nullable
+    HelperCall helper(ShardCall call) {
+        return helpers.of(call, snapshot);
+    }
+
+    private boolean readsUnderHolder(ShardCall call) {
+        return helpers.holder(call, snapshot) != null;
+    }
+
+    PortalOpening opening(ShardCall call, String portal, @Nullable HelperCall helper) {
+        return helper == null ? PortalOpening.of(bind(call, portal)) : new PortalOpening(portal, helper.open());
+    }
+
+    /** Otherwise a function that runs inside a call could read the call's parameters with GET DIAGNOSTICS. */
+    void hideParameters(ShardId shard) {
+        transaction.join(shard).defer(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
     }
 
     long epoch() {
@@ -345,22 +483,19 @@ public final class StatementShards implements Shards {
     }
 
     /** Adds a call to the statement, and its shard to the transaction. The portal may already be bound. */
-    ShardStream adopt(ShardCall call, String portal) {
-        if (call.is(Trait.SECRET) || call.bindings().hasPermits()) {
-            // Otherwise a trigger that runs inside the call could read its parameters with GET DIAGNOSTICS.
-            transaction
-                    .join(call.shard())
-                    .defer(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
+    ShardStream adopt(ShardCall call, String portal, @Nullable HelperCall helper) {
+        if (call.is(Trait.SECRET) || call.bindings().hasPermits() || helper != null) {
+            hideParameters(call.shard());
         }
-        ShardStream stream = register(call, transaction.join(call.shard()), portal);
+        ShardStream stream = register(call, transaction.join(call.shard()), portal, helper);
         stream.markWriter();
         return stream;
     }
 
-    private ShardStream register(ShardCall call, Participant participant, String portal) {
+    private ShardStream register(ShardCall call, Participant participant, String portal, @Nullable HelperCall helper) {
 
         ShardStream stream =
-                new ShardStream(call, participant, portal, transaction.nextNumber(), transaction.session());
+                new ShardStream(call, participant, portal, helper, transaction.nextNumber(), transaction.session());
         if (!call.is(Trait.NO_SNAPSHOT)) {
             transaction.passPrivilegedSetting(participant);
         }
@@ -397,7 +532,7 @@ public final class StatementShards implements Shards {
     private List<Command> commands(ShardStream stream) {
         return stream.call().is(Trait.SCRIPT)
                 ? List.of(new Command.Query(stream.call().sql()))
-                : List.of(bind(stream.call(), stream.portal()), stream.execute());
+                : List.of(bind(stream.call(), stream.portal()), stream.execute().getFirst());
     }
 
     Command.Bind bind(ShardCall call, String portal) {

@@ -21,6 +21,7 @@ import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.permit.ShardKey;
+import dev.neki.server.coordinator.snapshot.HeldSnapshots;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
@@ -50,6 +51,7 @@ public final class Transaction implements LockWaiter {
     private final Journal journal;
     private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
     private final Snapshots snapshots;
+    private final HeldSnapshots held;
     private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
@@ -68,8 +70,9 @@ public final class Transaction implements LockWaiter {
         this.client = client;
         this.journal = new Journal(client);
         this.replicas = new ReplicaParticipants(session);
-        this.participants = new Participants(session, journal, replicas);
+        this.participants = new Participants(session, journal, replicas, this::beforeWrite);
         this.snapshots = new Snapshots(session, participants, journal);
+        this.held = new HeldSnapshots(snapshots, participants, this::nextNumber);
         this.commits = new Commit(session, coordinator.recovery(), coordinator.authoritative());
     }
 
@@ -120,6 +123,16 @@ public final class Transaction implements LockWaiter {
     /** Does the same, except on one shard where the statement has already run. */
     public void replay(String sql, @Nullable ShardId done) {
         replay(new Opaque(sql), done);
+    }
+
+    /** Does the same for a SET LOCAL whose effect depends on no earlier value of that setting. */
+    public void replaySetting(String name, String sql) {
+        replay(new PreludeStatement.SetLocal(name, sql), null);
+    }
+
+    /** Closes the portals that have ended now, and not after the next request, whose code could still read from them. */
+    public void closeEndedPortals() {
+        participants.enlisted().forEach(Participant::closePortals);
     }
 
     private void replay(PreludeStatement statement, @Nullable ShardId done) {
@@ -197,6 +210,7 @@ public final class Transaction implements LockWaiter {
     public void rollBackTo(Savepoint savepoint) {
         participants.stopRunning(savepoint.number());
         journal.rollBackTo(savepoint);
+        held.rollBackTo(savepoint);
         participants.rollBackTo(savepoint);
         hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
     }
@@ -378,6 +392,14 @@ public final class Transaction implements LockWaiter {
         return replica;
     }
 
+    HeldSnapshots heldSnapshots() {
+        return held;
+    }
+
+    private void beforeWrite(Participant participant) {
+        held.beforeWrite(participant);
+    }
+
     Snapshots snapshots() {
         return snapshots;
     }
@@ -448,6 +470,7 @@ public final class Transaction implements LockWaiter {
         participants.reset();
         journal.clear();
         snapshots.reset();
+        held.clear();
         commit = null;
         deciding = false;
         monitor.clear();

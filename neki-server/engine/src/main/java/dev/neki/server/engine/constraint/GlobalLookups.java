@@ -37,7 +37,8 @@ public final class GlobalLookups {
         this.selector = selector;
         collect(selector);
         // SERIALIZABLE needs predicate locks on every shard that could hold a matching row, so no shard may be skipped.
-        if (context.shards().isSerializable() || (writes && !isOfOneRow())) {
+        // The entries may be newer than a held snapshot.
+        if (context.shards().isSerializable() || context.shards().hasEarlierSnapshot() || (writes && !isOfOneRow())) {
             lookups.clear();
         }
         this.found = lookUp();

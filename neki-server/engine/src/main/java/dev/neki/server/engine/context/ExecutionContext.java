@@ -64,4 +64,10 @@ public interface ExecutionContext {
 
     /** Returns what runs functions in the router for this statement. */
     Routines routines();
+
+    /**
+     * Gives the statements and routines that start inside the work a role's rights, as if they were in the body of a SECURITY
+     * DEFINER routine of that role's. This statement's own calls keep their rights.
+     */
+    <T> T asRole(String role, Supplier<T> work);
 }

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.context;
 
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,10 +8,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param caller the frame of the statement that this one is nested in, or null for one of the client's
  * @param wholeTransaction whether the statement is all of its transaction
+ * @param snapshot that of the statement whose STABLE routine this one belongs to, or null
  * @param drained whether its rows are read to their end before any other statement runs
  *
  */
-public record Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, Origin origin) {
+public record Invocation(
+        @Nullable Frame caller,
+        boolean wholeTransaction,
+        boolean drained,
+        Origin origin,
+        @Nullable HeldSnapshot snapshot) {
     private static final Invocation AUTOCOMMIT = new Invocation(null, true, true, Origin.CLIENT);
 
     /** Who has written a statement. Only the client's own are counted in the statistics. */
@@ -20,6 +27,15 @@ public record Invocation(@Nullable Frame caller, boolean wholeTransaction, boole
         REWRITTEN,
         /** It is a step of the router's own, which goes wherever it must. */
         ROUTER
+    }
+
+    public Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, Origin origin) {
+        this(caller, wholeTransaction, drained, origin, null);
+    }
+
+    /** Returns this invocation for a statement that reads under a held snapshot, or takes its own if that is null. */
+    public Invocation under(@Nullable HeldSnapshot held) {
+        return new Invocation(caller, wholeTransaction, drained, origin, held);
     }
 
     /** Whether the client's routing does not apply. */

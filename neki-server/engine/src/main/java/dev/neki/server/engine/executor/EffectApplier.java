@@ -88,6 +88,7 @@ public final class EffectApplier {
         Supplier<StatementRun> start = () -> {
             checkRouting(plan, context);
             beginSchemaChange(framed);
+            holdSnapshot(plan.effects(), context);
             settleTime(plan.effects(), plan.dml(), whole && !plan.callsRoutines(), context);
             if (bindsLate(plan, context)) {
                 ParameterCheck.run(shards, context);
@@ -102,6 +103,7 @@ public final class EffectApplier {
     StatementRun aroundPart(
             Plan part, SessionEffects onSession, StatementContext context, Supplier<StatementRun> work) {
         StatementEffects effects = StatementEffects.of(part.effects()).on(List.of(shards.authoritative()));
+        holdSnapshot(effects, context);
         settleTime(effects, part, false, context);
         return aroundCode(effects, onSession, context, work);
     }
@@ -126,6 +128,12 @@ public final class EffectApplier {
             pins.afterChange(frame.sessionChanges());
         } else if (effects.has(Flag.CHANGES_TEMPORARY_OBJECTS)) {
             pins.recheckAtCommit();
+        }
+    }
+
+    private static void holdSnapshot(StatementEffects effects, StatementContext context) {
+        if (effects.onData().needs().contains(Requirement.HELD_SNAPSHOT)) {
+            context.holdSnapshot();
         }
     }
 

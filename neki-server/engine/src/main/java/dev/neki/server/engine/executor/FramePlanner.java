@@ -5,6 +5,7 @@ import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
@@ -40,7 +41,7 @@ public record FramePlanner(
         StatementPlan plan = prepared.plan(schema, values, whole, () -> objects.facts(prepared, values))
                 .forArguments(bindings);
 
-        StatementScope scope = scope(prepared, plan, schema, whole);
+        StatementScope scope = scope(prepared, plan, schema, whole).as(values.roleOfHelpers());
         Frame caller = invocation.caller();
         Frame frame = new Frame(
                 invocation,
@@ -53,7 +54,25 @@ public record FramePlanner(
                         ? new StatementShards(transaction, scope)
                         : caller.shards().nested(scope),
                 caller == null ? new SessionChanges() : caller.sessionChanges());
+        inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
+    }
+
+    /** A STABLE routine's statement reads under the snapshot of the routine's caller, and so does a read that is part of it. */
+    private static void inheritSnapshot(Frame frame, StatementScope scope, Schema schema) {
+        Invocation invocation = frame.invocation();
+        Frame caller = invocation.caller();
+        HeldSnapshot snapshot =
+                invocation.snapshot() == null && caller != null && (scope.onlyReads() || !invocation.internal())
+                        ? caller.shards().snapshot()
+                        : invocation.snapshot();
+        if (snapshot == null) {
+            return;
+        }
+        if (snapshot.moves() != schema.moves()) {
+            throw SessionSchema.rowsHaveMoved();
+        }
+        frame.shards().inherit(snapshot);
     }
 
     /** SET may come before SET TRANSACTION, so it must not take the snapshot that reading a session's own catalog would. */

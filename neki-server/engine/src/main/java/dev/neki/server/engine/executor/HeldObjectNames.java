@@ -6,9 +6,12 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +43,21 @@ final class HeldObjectNames {
             throw PostgresException.unsupported(
                     "code that the router runs cannot change what a name means once it has read a regclass or its kin",
                     "Cast the value to oid or text where it is read, or rename in a statement of its own.");
+        }
+    }
+
+    /** Throws if a routine takes or returns such a value, and has another search path than its caller. */
+    static void requireSameMeaning(PgFunction routine, Names outside, Names inside) {
+        Catalog catalog = inside.schema().catalog();
+        if (Stream.concat(
+                                Routine.parametersOf(routine).stream().map(PgFunction.Parameter::type),
+                                Stream.of(routine.result()))
+                        .anyMatch(type -> namesAnObject(type, catalog))
+                && !outside.path().equals(inside.path())) {
+            throw PostgresException.unsupported(
+                    "the router cannot pass a regclass or its kin to or from " + routine.name()
+                            + ", which has a search path of its own",
+                    "Pass the qualified name as text.");
         }
     }
 

@@ -127,6 +127,9 @@ public final class RetryingExecution implements Execution {
         if (open != null) {
             open.close();
         }
+        if (current != null) {
+            current.context().frame().shards().releaseSnapshot();
+        }
     }
 
     private StatementRun started() {
@@ -142,6 +145,7 @@ public final class RetryingExecution implements Execution {
         Attempt attempt = requireNonNull(current);
         tags = started()::tag;
         attempt.finish();
+        attempt.context().frame().shards().releaseSnapshot();
         done = true;
         statement.markResultKnown();
         if (invocation.origin() == Invocation.Origin.CLIENT) {

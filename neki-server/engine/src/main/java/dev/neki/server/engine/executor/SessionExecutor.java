@@ -15,6 +15,7 @@ import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
+import java.util.function.Supplier;
 
 /**
  * Runs one session's statements, at the top or nested. Each execution passes through the same layers:
@@ -44,6 +45,11 @@ public final class SessionExecutor implements Executor {
         public Routines routines(StatementContext caller) {
             return new StatementRoutines(operations.interpreter(), hostOf(caller), retries.block());
         }
+
+        @Override
+        public <T> T asRole(String role, StatementContext caller, Supplier<T> work) {
+            return commands.routineScopes(caller).asRole(role, work);
+        }
     };
 
     public SessionExecutor(
@@ -69,10 +75,11 @@ public final class SessionExecutor implements Executor {
             return new TransactionControlExecution(retries.block(), control);
         }
         // A nested statement is all of its transaction only if its caller has done nothing before it.
-        Invocation actual =
-                invocation.caller() != null && !retries.shards().transaction().isEmpty()
-                        ? new Invocation(invocation.caller(), false, invocation.drained(), invocation.origin())
-                        : invocation;
+        Invocation actual = invocation.caller() != null
+                        && !retries.shards().transaction().isEmpty()
+                ? new Invocation(
+                        invocation.caller(), false, invocation.drained(), invocation.origin(), invocation.snapshot())
+                : invocation;
         return new RetryingExecution(statement, actual, retries, prepared -> attempt(prepared, bindings, actual));
     }
 
@@ -107,7 +114,7 @@ public final class SessionExecutor implements Executor {
     }
 
     private RoutineHost hostOf(StatementContext context) {
-        return new SessionRoutineHost(context, this, preparer, planner);
+        return new SessionRoutineHost(context, this, preparer, planner, commands.routineScopes(context));
     }
 
     private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {

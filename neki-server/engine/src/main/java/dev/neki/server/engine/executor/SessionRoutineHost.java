@@ -21,8 +21,7 @@ import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.StaleSchemaException;
-import dev.neki.server.coordinator.participant.Characteristics;
-import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Invocation;
@@ -34,6 +33,7 @@ import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.plancache.StatementText;
 import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.server.engine.routine.RoutineHost;
+import dev.neki.server.engine.sessioncommand.RoutineScopes;
 import dev.neki.server.engine.settings.SettingValues;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,13 +66,22 @@ final class SessionRoutineHost implements RoutineHost {
     private final SettingValues atStart;
     private final Map<String, Optional<String>> knownSettings = new HashMap<>();
 
-    private final HeldObjectNames objectNames = new HeldObjectNames();
+    private final RoutineScopes scopes;
+    private HeldObjectNames objectNames = new HeldObjectNames();
+    private @Nullable HeldSnapshot snapshot;
     private SettingValues lastSeen;
     private boolean outputHasChanged;
     private @Nullable PostgresException pastCancel;
     private @Nullable PgFunction unconfirmed;
 
-    SessionRoutineHost(StatementContext context, Executor executor, Preparer preparer, FramePlanner session) {
+    SessionRoutineHost(
+            StatementContext context,
+            Executor executor,
+            Preparer preparer,
+            FramePlanner session,
+            RoutineScopes scopes) {
+        this.scopes = scopes;
+        this.snapshot = context.frame().shards().snapshot();
         this.context = context;
         this.executor = executor;
         this.preparer = preparer;
@@ -115,7 +124,8 @@ final class SessionRoutineHost implements RoutineHost {
             context.forbidRepeat();
         }
         long before = session.block().unrepeatableWork();
-        Execution execution = executor.execute(new NamedStatement(preparer, prepared), bindings, IN_CODE);
+        Execution execution =
+                executor.execute(new NamedStatement(preparer, prepared), bindings, IN_CODE.under(snapshot));
         Result result;
         try {
             result = session.block().inRoutine(() -> read(execution, rowsToKeep));
@@ -263,24 +273,42 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public <T> T withStatementSnapshot(Supplier<T> work) {
-        Transaction transaction = session.transaction();
-        if (context.frame().isWholeTransaction()
-                && transaction.isEmpty()
-                && !context.shards().hasTransactionSnapshot()) {
-            transaction.setCharacteristics(
-                    transaction.characteristics().withIsolation(Characteristics.Isolation.REPEATABLE_READ));
-        }
-        if (!context.shards().hasTransactionSnapshot()) {
-            throw PostgresException.unsupported(
-                    "the router cannot give one snapshot to the statements of a STABLE or IMMUTABLE function under READ COMMITTED",
-                    "Call it outside a transaction block and other code, use REPEATABLE READ, or declare it VOLATILE.");
-        }
-        return work.get();
+        return under(context.holdSnapshot(), work);
     }
 
     @Override
     public <T> T asRoutine(PgFunction routine, Supplier<T> work) {
-        return work.get();
+        if (!routine.securityDefiner() && routine.config().isEmpty()) {
+            return under(null, work);
+        }
+        followSettings();
+        Names outside = names();
+        HeldObjectNames namesOutside = objectNames;
+        try {
+            return scopes.asRoutine(routine, () -> {
+                SettingValues outer = lastSeen;
+                followClauses();
+                requireReadableDates(outer, lastSeen);
+                requireReadableDates(lastSeen, outer);
+                requireSupported(lastSeen);
+                HeldObjectNames.requireSameMeaning(routine, outside, names());
+                objectNames = new HeldObjectNames();
+                return under(null, work);
+            });
+        } finally {
+            objectNames = namesOutside;
+            followClauses();
+        }
+    }
+
+    private <T> T under(@Nullable HeldSnapshot held, Supplier<T> work) {
+        HeldSnapshot outer = snapshot;
+        snapshot = held;
+        try {
+            return work.get();
+        } finally {
+            snapshot = outer;
+        }
     }
 
     @Override
@@ -317,19 +345,37 @@ final class SessionRoutineHost implements RoutineHost {
         if (now.equals(lastSeen)) {
             return;
         }
-        if (!StatementContext.forEvaluator(lastSeen).isoDates()
-                && !now.get("datestyle").equals(lastSeen.get("datestyle"))) {
-            throw PostgresException.unsupported(
-                    "code that the router runs cannot change a DateStyle other than ISO",
-                    "Set it before the code runs.");
-        }
+        requireReadableDates(lastSeen, now);
+        List<String> lastPath = lastSeen.searchPath();
         lastSeen = now;
         knownSettings.clear();
         forbidRepeatOfCallers();
         requireSupported(now);
-        outputHasChanged |= Stream.of("timezone", "bytea_output", "datestyle", "extra_float_digits")
-                        .anyMatch(name -> !now.get(name).equals(atStart.get(name)))
-                || !now.searchPath().equals(atStart.searchPath());
+        outputHasChanged |= printsDifferently(now) || !now.searchPath().equals(lastPath);
+    }
+
+    /** Takes note of the settings as a routine's SET clauses have changed or restored them, which may happen again. */
+    private void followClauses() {
+        SettingValues now = session.settings().current();
+        if (!now.equals(lastSeen)) {
+            lastSeen = now;
+            knownSettings.clear();
+            outputHasChanged |= printsDifferently(now);
+        }
+    }
+
+    private static void requireReadableDates(SettingValues printed, SettingValues read) {
+        if (!StatementContext.forEvaluator(printed).isoDates()
+                && !read.get("datestyle").equals(printed.get("datestyle"))) {
+            throw PostgresException.unsupported(
+                    "code that the router runs cannot change a DateStyle other than ISO",
+                    "Set it before the code runs.");
+        }
+    }
+
+    private boolean printsDifferently(SettingValues now) {
+        return Stream.of("timezone", "bytea_output", "datestyle", "extra_float_digits")
+                .anyMatch(name -> !now.get(name).equals(atStart.get(name)));
     }
 
     private void requireSupported(SettingValues values) {

@@ -9,6 +9,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.engine.clock.TransactionClock;
 import dev.neki.server.engine.context.ClientChannel;
 import dev.neki.server.engine.context.ClientCopy;
@@ -26,6 +27,7 @@ import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalStates;
+import dev.neki.topology.Topology;
 import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.List;
@@ -50,6 +52,8 @@ public final class StatementContext implements ExecutionContext {
         Execution execute(Statement statement, Bindings bindings, Invocation invocation);
 
         Routines routines(StatementContext caller);
+
+        <T> T asRole(String role, StatementContext caller, Supplier<T> work);
     }
 
     /** Makes the contexts of one session's statements. */
@@ -184,6 +188,22 @@ public final class StatementContext implements ExecutionContext {
             routines = nesting.routines(this);
         }
         return routines;
+    }
+
+    @Override
+    public <T> T asRole(String role, Supplier<T> work) {
+        return nesting.asRole(role, this, work);
+    }
+
+    /** Returns the snapshot that the statement holds, and takes it now if it has none. */
+    HeldSnapshot holdSnapshot() {
+        Topology topology = schema().topology();
+        return frame().shards()
+                .takeSnapshot(
+                        topology.shards(),
+                        shards().preferred(topology.shards()),
+                        schema().moves(),
+                        frame().isWholeTransaction());
     }
 
     /** Takes the transaction's time again, once the clock has settled it for this statement. */

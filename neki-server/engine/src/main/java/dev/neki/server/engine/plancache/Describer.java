@@ -16,12 +16,19 @@ import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.topology.ShardId;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Has Postgres describe a statement. That is the authoritative shard's job. While it is down another does it, whose
  * numbers for types, tables and columns are then replaced by those that clients know.
+ *
+ * @param role the role whose names the statement uses in place of the session's, or null
  */
-record Describer(SessionShards session, List<ShardId> candidates, Schema schema) {
+record Describer(
+        SessionShards session,
+        List<ShardId> candidates,
+        Schema schema,
+        @Nullable String role) {
     private static final String TYPE_NAMES = """
             SELECT nspname, typname FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = typnamespace
             WHERE t.oid = $1::pg_catalog.oid""";
@@ -41,7 +48,9 @@ record Describer(SessionShards session, List<ShardId> candidates, Schema schema)
                 ? List.of(session.authoritative())
                 : candidates;
         return session.coordinator().onServing(shards, shard -> {
-            Description description = new StatementShards(session.transaction(), StatementScope.ofEpoch(schema.epoch()))
+            Description description = new StatementShards(
+                            session.transaction(),
+                            StatementScope.ofEpoch(schema.epoch()).as(role))
                     .describe(shard, text.sql(), declaredTypes, inTransaction, takesSnapshot);
             return shard.equals(session.authoritative()) ? description : renumbered(description, shard);
         });

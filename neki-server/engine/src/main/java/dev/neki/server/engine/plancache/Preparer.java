@@ -189,8 +189,12 @@ public final class Preparer {
         while (true) {
             Schema current = schema.get();
             try {
-                Description description =
-                        new Describer(shards, schema.shardsThatKnowAllNames(), current).describe(text, declaredTypes);
+                Description description = new Describer(
+                                shards,
+                                schema.shardsThatKnowAllNames(),
+                                current,
+                                settings.get().roleOfHelpers())
+                        .describe(text, declaredTypes);
                 return new Prepared(text, declaredTypes, description, basis(current, description.parameterTypes()));
             } catch (StaleSchemaException stale) {
                 schema.heardOf(stale.epoch());

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -222,6 +223,27 @@ public final class Portals implements TransactionalState {
         for (Map.Entry<String, Entry> named : List.copyOf(byName.entrySet())) {
             if (ends.test(named.getValue())) {
                 close(named.getKey());
+            }
+        }
+    }
+
+    /** Returns how many portals have been made, which marks a point for {@link #finishReading}. */
+    public long count() {
+        return made;
+    }
+
+    /** Reads all rows of the router's cursors that were made after a point, once a check has passed each. */
+    public void finishReading(long after, Consumer<Cursor> check) {
+        if (made == after) {
+            return;
+        }
+        for (Entry entry : List.copyOf(byName.values())) {
+            if (entry.number() > after
+                    && entry.origin() == Origin.DECLARE
+                    && entry.cursor().isOpen()) {
+                check.accept(entry.cursor());
+                entry.cursor().materialize();
+                entry.cursor().portal().close();
             }
         }
     }

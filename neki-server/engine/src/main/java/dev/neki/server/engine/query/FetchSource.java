@@ -87,6 +87,7 @@ final class FetchSource implements RowSource {
 
         List<ShardCall> calls = shards.stream()
                 .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
+                        .with(ShardCall.Trait.IN_SNAPSHOT)
                         .withIf(drained, ShardCall.Trait.DRAINED)
                         .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
                         .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)

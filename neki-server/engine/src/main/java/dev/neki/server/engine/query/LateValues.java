@@ -13,12 +13,15 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
+import dev.neki.server.engine.settings.SettingSql;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -26,9 +29,12 @@ import java.util.stream.Stream;
  * into a transaction-local setting, which the portal's SQL reads when it first runs.
  */
 final class LateValues implements AutoCloseable {
+    private static final String PREFIX = "__neki.value_";
     private static final String SET = "SELECT FROM pg_catalog.set_config($1, $2, true)";
 
     private final Shards shards;
+    private final boolean hides;
+    private final Set<ShardId> told = new HashSet<>();
     private final ParameterValues parameters;
     private final Map<Integer, Integer> slots = new HashMap<>();
     private Slots shared = new Slots();
@@ -44,7 +50,9 @@ final class LateValues implements AutoCloseable {
         }
     }
 
-    LateValues(Shards shards, ParameterValues parameters) {
+    /** Takes whether the values must be wiped after the statement, because they are those of a SECURITY DEFINER routine. */
+    LateValues(Shards shards, ParameterValues parameters, boolean hides) {
+        this.hides = hides;
         this.shards = shards;
         this.parameters = parameters;
     }
@@ -54,7 +62,7 @@ final class LateValues implements AutoCloseable {
         shared = shards.hook(Slots.class, Slots::new);
         int slot = slots.computeIfAbsent(setting.number(), number -> shared.taken.nextClearBit(0));
         shared.taken.set(slot);
-        return text("__neki.value_" + slot);
+        return text(PREFIX + slot);
     }
 
     /** Counts the rollbacks to a savepoint. Each may undo a setting that a cursor has yet to read. */
@@ -70,6 +78,7 @@ final class LateValues implements AutoCloseable {
             targets.forEach(
                     shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
         }
+        told.addAll(targets);
         shards.runAll(calls);
     }
 
@@ -90,6 +99,10 @@ final class LateValues implements AutoCloseable {
 
     @Override
     public void close() {
+        if (hides) {
+            told.forEach(shard ->
+                    slots.values().forEach(slot -> shards.defer(shard, SettingSql.setLocal(PREFIX + slot, ""))));
+        }
         slots.values().forEach(shared.taken::clear);
         slots.clear();
     }

@@ -67,7 +67,8 @@ final class QueryRun {
         this.workspace = memory.open(context::checkCanceled);
         this.parameters = new ParameterValues(context);
         this.foreign = new ForeignSources(this, connectors);
-        this.lateValues = new LateValues(context.shards(), parameters);
+        this.lateValues = new LateValues(
+                context.shards(), parameters, context.frame().shards().hasOtherRole());
         this.evaluation = context.evaluation().withParameters(parameters);
     }
 

@@ -49,6 +49,7 @@ public final class RouteRun implements StatementRun {
         List<ShardCall> calls = new ArrayList<>();
         for (ShardId shard : shards) {
             calls.add(RouteCalls.call(route, shard, bindings, context)
+                    .with(Trait.IN_SNAPSHOT)
                     .withIf(effects.writes(), Trait.WRITES)
                     .withIf(context.frame().isDrained(), Trait.DRAINED));
         }

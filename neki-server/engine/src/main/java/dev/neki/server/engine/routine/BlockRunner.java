@@ -40,6 +40,7 @@ public final class BlockRunner {
                 .run(ShardCall.read(plan.shard(), plan.sql(), context.bindings())
                         .with(plan.effects().has(StatementEffects.Flag.COMMITS) ? Trait.STANDALONE : Trait.WRITES)
                         .with(Trait.DRAINED)
+                        .withIf(context.frame().columns() != null, Trait.RETURNS_ROWS)
                         .with(Trait.VERBATIM)
                         .with(Trait.ONCE));
     }

@@ -49,6 +49,7 @@ public final class SchemaInstaller {
             "foreign.sql",
             "reshard.sql",
             "reads.sql",
+            "calls.sql",
             "clock.sql",
             "privileges.sql");
 

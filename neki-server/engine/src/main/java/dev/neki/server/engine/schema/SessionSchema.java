@@ -1,6 +1,7 @@
 package dev.neki.server.engine.schema;
 
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.Transaction;
@@ -76,12 +77,17 @@ public final class SessionSchema implements TransactionalState {
                 .anyMatch(shard -> !ownConnection(shard)
                         .rows("SELECT __neki.snapshot_shows_moves()")
                         .equals(List.of(List.of("t"))))) {
-            throw Diagnostic.error(
-                            SqlState.SERIALIZATION_FAILURE, "could not serialize access due to concurrent resharding")
-                    .withHint("The transaction might succeed if retried.")
-                    .toException();
+            throw rowsHaveMoved();
         }
         moves = schema.moves();
+    }
+
+    /** Returns the error of a read whose snapshot is older than the placement of its rows. */
+    public static PostgresException rowsHaveMoved() {
+        return Diagnostic.error(
+                        SqlState.SERIALIZATION_FAILURE, "could not serialize access due to concurrent resharding")
+                .withHint("The transaction might succeed if retried.")
+                .toException();
     }
 
     private Schema read() {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.plan.Fanout;
+import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
@@ -135,5 +136,10 @@ final class ShardClient implements TransactionClient {
 
     private Parts parts() {
         return requireNonNull(parts);
+    }
+
+    @Override
+    public List<HelperStatement> parse(String sql, int parameters) {
+        return HelperStatements.of(sql, parameters, standardConformingStrings());
     }
 }

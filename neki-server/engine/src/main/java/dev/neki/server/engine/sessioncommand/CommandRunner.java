@@ -111,6 +111,11 @@ public final class CommandRunner {
         };
     }
 
+    /** Returns what applies the SET clauses and the rights of the routines that a statement calls. */
+    public RoutineScopes routineScopes(ExecutionContext context) {
+        return new RoutineScopes(settingStatements(context), portals);
+    }
+
     private SettingStatements settingStatements(ExecutionContext context) {
         return new SettingStatements(shards, settings, block, schema, pins, context);
     }

@@ -14,6 +14,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.ReformattedRun;
@@ -72,8 +73,10 @@ record CursorStatements(
                         declare.traits().contains(CursorStatement.Declare.Trait.BINARY)
                                 ? List.of(Format.BINARY)
                                 : List.of());
+        HeldSnapshot snapshot = context.frame().shards().snapshot();
         // A cursor outlives this statement, so its query has no caller.
-        Portal portal = new Portal(executor, query, bindings, Invocation.top(false, false));
+        Portal portal = new Portal(
+                executor, query, bindings, Invocation.top(false, false).under(snapshot));
         Cursor.Scrolling scrolling = Cursor.Scrolling.WHILE_CHEAP;
         if (declare.traits().contains(CursorStatement.Declare.Trait.SCROLL)) {
             scrolling = Cursor.Scrolling.ALWAYS;
@@ -81,7 +84,8 @@ record CursorStatements(
                 || !Trees.findAll(declare, Locking.class).isEmpty()) {
             scrolling = Cursor.Scrolling.NEVER;
         }
-        RelayPlan onShard = declare.hold() ? null : preparer.relayPlan(query.last());
+        RelayPlan onShard =
+                declare.hold() || context.shards().hasEarlierSnapshot() ? null : preparer.relayPlan(query.last());
         if (onShard != null && runsOnAuthoritative(onShard.route())) {
             portals.requireFree(declare.name());
             ShardCall call = ShardCall.read(session.authoritative(), sql, context.bindings())

@@ -79,8 +79,9 @@ record SetConfigRun(
         return shown;
     }
 
-    private static boolean needsTheRouter(String name) {
-        return Watched.isRoutersOwn(name)
+    private boolean needsTheRouter(String name) {
+        return settings.current().isInDefiner()
+                || Watched.isRoutersOwn(name)
                 || Routing.SETTINGS.contains(name)
                 || name.startsWith("transaction_")
                 || name.equals("session_authorization");

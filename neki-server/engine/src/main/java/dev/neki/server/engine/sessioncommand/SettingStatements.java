@@ -22,6 +22,7 @@ import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingChange;
 import dev.neki.server.engine.settings.SettingSql;
+import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.settings.Watched;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
@@ -176,12 +177,87 @@ record SettingStatements(
         }
     }
 
-    /** Runs a SET LOCAL on one shard, and takes over what it has done. */
+    /** Applies a routine's SET clause. Unless it is the role's, the shards that run nothing meanwhile never hear of it. */
+    void setForRoutine(String name, String value) {
+        String setLocal = SettingSql.setLocal(name, value);
+        if (name.equals("search_path")) {
+            // Postgres stores this one as SHOW spells it, and takes any value from any role.
+            settings.apply(new SettingChange(Map.of(name, value), Set.of(), Map.of(name, value)), true);
+        } else if (!check(name, setLocal, true, false)) {
+            return;
+        }
+        replayValue(name, settings.current());
+    }
+
+    /** Gives a setting the value that it had before a routine's SET clause. It sends nothing, and cannot fail. */
+    void restore(String name, SettingValues before) {
+        Map<String, String> watched = new HashMap<>();
+        for (String shown : IDENTITY.contains(name) ? List.of(name, "is_superuser") : List.of(name)) {
+            if (before.find(shown) != null) {
+                watched.put(shown, before.get(shown));
+            }
+        }
+        String value = before.overrides().get(name);
+        settings.apply(
+                value == null
+                        ? new SettingChange(Map.of(), Set.of(name), watched)
+                        : new SettingChange(Map.of(name, value), Set.of(), watched),
+                true);
+        if (!Watched.OWN_TIMEOUTS.contains(name)) {
+            replayValue(name, before);
+        }
+    }
+
+    private void replayValue(String name, SettingValues values) {
+        String value = values.forShards().values().get(name);
+        String sql =
+                value == null ? "SET LOCAL " + SettingSql.name(name) + " TO DEFAULT" : SettingSql.setLocal(name, value);
+        if (IDENTITY.contains(name)) {
+            session.transaction().replay(sql);
+        } else {
+            session.transaction().replaySetting(name, sql);
+        }
+    }
+
     private void apply(String name, String setLocal, boolean local, boolean resets) {
+        if (check(name, setLocal, local, resets)) {
+            session.transaction().replay(setLocal);
+        }
+    }
+
+    /**
+     * In a SECURITY DEFINER routine, throws unless its owner may change a setting. The session's role must be allowed too, since
+     * that is how the shards are told.
+     */
+    private void checkOwner(String name, String setLocal) {
+        if (settings.current().isInDefiner() && IDENTITY.contains(name)) {
+            throw RoutineScopes.cannotSet(name);
+        }
+        String owner = settings.current().roleOfHelpers();
+        if (owner == null || Watched.SAME_ON_ALL_SHARDS.contains(name)) {
+            return;
+        }
+        settings.mayDefine(Set.of(name));
+        session.callsAs(owner).run(ShardCall.script(shard(), setLocal).with(Trait.ANY_EPOCH));
+        try {
+            onShard(setLocal);
+        } catch (PostgresException failure) {
+            throw failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE)
+                    ? PostgresException.unsupported(
+                            "a SECURITY DEFINER routine that the router runs cannot set " + name
+                                    + " for a caller who may not",
+                            "GRANT SET ON PARAMETER " + name + " to the caller.")
+                    : failure;
+        }
+    }
+
+    /** Runs a SET LOCAL on one shard, takes over what it has done, and tells whether the other shards need it. */
+    private boolean check(String name, String setLocal, boolean local, boolean resets) {
+        checkOwner(name, setLocal);
         if (name.equals("seed")) {
             onShard(session.authoritative(), setLocal);
             pins.keepToTheEnd(List.of(session.authoritative()));
-            return;
+            return false;
         }
         List<String> names = new ArrayList<>(List.of(name));
         if (IDENTITY.contains(name)) {
@@ -219,9 +295,7 @@ record SettingStatements(
             Routing.checkShard(
                     settings.current().routing().shard(), context.schema().topology());
         }
-        if (!ownTimeout) {
-            session.transaction().replay(setLocal);
-        }
+        return !ownTimeout;
     }
 
     /**
@@ -253,7 +327,7 @@ record SettingStatements(
 
     private List<String> onShard(ShardId shard, String script) {
         ShardCall call = ShardCall.script(shard, script).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH);
-        return context.shards().run(call).text().stream()
+        return session.ownCalls().run(call).text().stream()
                 .map(row -> requireNonNull(row.getFirst()))
                 .toList();
     }

@@ -1,6 +1,8 @@
 package dev.neki.server.engine.settings;
 
 import com.github.benmanes.caffeine.cache.Interner;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.engine.context.Routing;
 import dev.neki.server.engine.transactionblock.TransactionalState;
@@ -43,8 +45,26 @@ public final class SessionSettings implements TransactionalState {
      *
      * @param effective those in force
      * @param lasting those that a commit would leave
+     * @param assigned the names that a SET without LOCAL has had since the innermost routine began
      */
-    private record Values(SettingValues effective, SettingValues lasting) {}
+    private record Values(SettingValues effective, SettingValues lasting, Set<String> assigned) {
+        Values(SettingValues effective, SettingValues lasting) {
+            this(effective, lasting, Set.of());
+        }
+    }
+
+    /** What was in force when a routine began. */
+    public static final class Saved {
+        private final Values values;
+
+        private Saved(Values values) {
+            this.values = values;
+        }
+
+        public SettingValues settings() {
+            return values.effective();
+        }
+    }
 
     /**
      * Starts from the client's startup options and the values that its first connection shows.
@@ -120,9 +140,40 @@ public final class SessionSettings implements TransactionalState {
     }
 
     public void apply(SettingChange change, boolean local) {
+        now = local
+                ? new Values(now.effective().with(change), now.lasting(), now.assigned())
+                : new Values(
+                        now.effective().with(change),
+                        now.lasting().with(change),
+                        ImmutableSet.<String>builder()
+                                .addAll(now.assigned())
+                                .addAll(change.set().keySet())
+                                .addAll(change.reset())
+                                .build());
+    }
+
+    /** Begins a routine, which is SECURITY DEFINER if an owner is given. {@link #leaveRoutine} must follow. */
+    public Saved enterRoutine(@Nullable String owner) {
+        Saved saved = new Saved(now);
+        now = new Values(owner == null ? now.effective() : now.effective().withDefiner(owner), now.lasting());
+        return saved;
+    }
+
+    /** Whether the innermost routine has changed a setting with a SET that outlasts its SET clause. */
+    public boolean isAssignedInRoutine(String name) {
+        return now.assigned().contains(name);
+    }
+
+    /** Ends a routine, once the settings of its clauses are restored. If all is as it was, so is {@link #current}. */
+    public void leaveRoutine(Saved saved) {
+        SettingValues before = saved.settings();
+        SettingValues after = now.effective();
+        boolean same =
+                after.overrides().equals(before.overrides()) && after.watched().equals(before.watched());
         now = new Values(
-                now.effective().with(change),
-                local ? now.lasting() : now.lasting().with(change));
+                same ? before : after.withDefiner(before.definer()),
+                now.lasting(),
+                Sets.union(saved.values.assigned(), now.assigned()).immutableCopy());
     }
 
     /** Whether this is a custom setting, such as {@code app.tenant}, that the session has not used before. */

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Interner;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Strings;
 import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -39,6 +40,7 @@ public final class SettingValues {
     private static final Interner<Settings> SHARED = Interner.newWeakInterner();
 
     private final String login;
+    private final @Nullable String definer;
     private final Map<String, String> overrides;
     private final Map<String, String> watched;
     private final Settings forShards;
@@ -61,6 +63,12 @@ public final class SettingValues {
      * @param watched the value of each {@linkplain Watched watched} setting, whoever has set it
      */
     SettingValues(String login, Map<String, String> overrides, Map<String, String> watched) {
+        this(login, overrides, watched, null);
+    }
+
+    private SettingValues(
+            String login, Map<String, String> overrides, Map<String, String> watched, @Nullable String definer) {
+        this.definer = definer;
         this.login = login;
         this.overrides = overrides;
         this.watched = watched;
@@ -86,6 +94,7 @@ public final class SettingValues {
         List<String> planning = new ArrayList<>(List.of(login, get(Routing.SHARD)));
         Watched.PLANNING.forEach(name -> planning.add(get(name)));
         planning.add(forcedPlan());
+        planning.add(Strings.nullToEmpty(roleOfHelpers()));
         this.planningKey = PLANNING_KEYS.get(planning);
         this.statementTimeout = duration("statement_timeout");
         this.idleSessionTimeout = duration(Watched.IDLE_SESSION_TIMEOUT);
@@ -202,6 +211,31 @@ public final class SettingValues {
     }
 
     public String currentUser() {
+        return definer == null ? roleOfConnections() : definer;
+    }
+
+    /** Whether a SECURITY DEFINER routine is running. */
+    public boolean isInDefiner() {
+        return definer != null;
+    }
+
+    /** Returns {@code current_user} if the shards' connections have another, so that statements must go through its helpers. */
+    public @Nullable String roleOfHelpers() {
+        return roleOfConnections().equals(definer) ? null : definer;
+    }
+
+    /** Returns these values inside a SECURITY DEFINER routine of a role's, or outside any if that is null. */
+    SettingValues withDefiner(@Nullable String owner) {
+        return new SettingValues(login, overrides, watched, owner);
+    }
+
+    @Nullable
+    String definer() {
+        return definer;
+    }
+
+    /** Returns the role that SET ROLE or the login has given the session. */
+    public String roleOfConnections() {
         return get("role").equals("none") ? get("session_authorization") : get("role");
     }
 
@@ -234,11 +268,11 @@ public final class SettingValues {
                     SqlState.PROGRAM_LIMIT_EXCEEDED, "a client may change at most " + MAX_SETTINGS + " settings");
         }
         if (change.watched().isEmpty()) {
-            return new SettingValues(login, newOverrides, watched);
+            return new SettingValues(login, newOverrides, watched, definer);
         }
         Map<String, String> newWatched = new HashMap<>(watched);
         newWatched.putAll(change.watched());
-        return new SettingValues(login, newOverrides, newWatched);
+        return new SettingValues(login, newOverrides, newWatched, definer);
     }
 
     private boolean isOn(String name) {

@@ -20,4 +20,9 @@ public record SessionShards(
     public Shards ownCalls() {
         return new StatementShards(transaction, StatementScope.UNPLANNED);
     }
+
+    /** Returns the same for calls that have a role's rights. */
+    public Shards callsAs(String role) {
+        return new StatementShards(transaction, StatementScope.UNPLANNED.as(role));
+    }
 }

@@ -82,7 +82,7 @@ SELECT 'function ' || json_build_object(
         FROM unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes) a (type, name, mode)) END,
     'defaultCount', p.pronargdefaults, 'defaultsSql', pg_get_expr(p.proargdefaults, 0), 'variadic', p.provariadic::int,
     'result', p.prorettype::int, 'returnsSet', p.proretset, 'volatility', p.provolatile, 'strict', p.proisstrict,
-    'leakproof', p.proleakproof, 'securityDefiner', p.prosecdef,
+    'leakproof', p.proleakproof, 'definer', CASE WHEN p.prosecdef THEN pg_get_userbyid(p.proowner) END,
     'parallelSafe', p.oid >= 16384 AND p.proparallel = 's' AND p.prolang IN (12, 13),
     'language', (SELECT lanname FROM pg_language WHERE oid = p.prolang),
     'body', CASE WHEN p.prosqlbody IS NULL THEN p.prosrc ELSE $2::text || 'body.' || p.oid END,

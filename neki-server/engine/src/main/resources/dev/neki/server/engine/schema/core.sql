@@ -53,6 +53,7 @@ BEGIN
     EXECUTE format('CREATE OR REPLACE FUNCTION __neki.epoch() RETURNS bigint LANGUAGE sql AS %L',
         format('SELECT %L::pg_catalog.int8 FROM (SELECT pg_catalog.count(*) FROM __neki.epoch_fence) AS fence', epoch));
     PERFORM pg_neki.keep_readers();
+    PERFORM pg_neki.keep_callers();
 END $$;
 
 -- Starts an epoch, which is returned: the given one, or else the next. Epochs follow the clock, so that a database that

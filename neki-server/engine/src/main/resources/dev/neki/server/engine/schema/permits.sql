@@ -93,6 +93,11 @@ DECLARE
     unused text;
 BEGIN
     GET DIAGNOSTICS callers = PG_CONTEXT;
+    IF strpos(callers, 'call_fetch(') > 0 THEN
+        IF pg_neki.is_passed_permit(permit, subject, callers) THEN
+            RETURN;
+        END IF;
+    END IF;
     unused := pg_neki.check_permit(CASE WHEN split_part(callers, chr(10), 4) ~ '^($|unnamed portal |portal ")' THEN permit END, subject);
 END $$;
 

@@ -1,6 +1,7 @@
 package dev.neki.server.workflows.reshard.access;
 
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
@@ -93,4 +94,9 @@ public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads
 
     @Override
     public void stateLost(Diagnostic cause) {}
+
+    @Override
+    public List<HelperStatement> parse(String sql, int parameters) {
+        throw new UnsupportedOperationException("a workflow runs no statement through a helper");
+    }
 }

@@ -1,0 +1,125 @@
+package dev.neki.conformance.plpgsql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.runner.WireClient;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.Values;
+import dev.neki.server.embedded.Endpoint;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** What one Postgres cannot show of held snapshots and definers: commits on other shards, and the guards of the helpers. */
+class HelperCallsTest {
+    private static final String SCHEMA = """
+            DO $$ BEGIN CREATE ROLE helper_visitor; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
+            CREATE TABLE purses (id int PRIMARY KEY, coins int NOT NULL);
+            SELECT __neki.shard_table('purses');
+            INSERT INTO purses SELECT i, 100 FROM generate_series(1, 8) i;
+            CREATE FUNCTION counted(last int) RETURNS int LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+            DECLARE
+                total int := 0;
+            BEGIN
+                FOR i IN 1 .. last LOOP
+                    total := total + (SELECT coins FROM purses WHERE id = i);
+                END LOOP;
+                RETURN total;
+            END $$;
+            CREATE FUNCTION at_once() RETURNS bigint LANGUAGE sql SECURITY DEFINER AS 'SELECT sum(coins) FROM purses';
+            CREATE FUNCTION richer_than_half() RETURNS bigint LANGUAGE sql SECURITY DEFINER
+            AS 'SELECT count(*) FROM purses WHERE coins > (SELECT sum(coins) / 16 FROM purses)'""";
+
+    private static Endpoint database;
+
+    @BeforeAll
+    static void createSchema() {
+        database = SharedCluster.BY_ID.freshDatabase();
+        try (WireClient admin = WireClient.connect(database)) {
+            admin.query(SCHEMA).orThrow();
+        }
+    }
+
+    @Test
+    void aStableFunctionMissesWhatIsCommittedAfterItsStatementBegins() {
+        try (WireClient reader = visitor();
+                WireClient writer = WireClient.connect(database)) {
+            String before = value(reader, "SELECT counted(8)");
+            reader.query("BEGIN; DECLARE later CURSOR FOR SELECT counted(n) FROM generate_series(8, 8) n")
+                    .orThrow();
+            writer.query("UPDATE purses SET coins = coins + 1").orThrow();
+            assertThat(value(reader, "FETCH later")).isEqualTo(before);
+            assertThat(value(reader, "SELECT counted(8) - 8")).isEqualTo(before);
+            reader.query("COMMIT").orThrow();
+        }
+    }
+
+    @Test
+    void routinesSeeEachTransferWholeOrNotAtAll() {
+        AtomicBoolean done = new AtomicBoolean();
+        try (WireClient reader = visitor();
+                WireClient writer = WireClient.connect(database)) {
+            String total = value(reader, "SELECT counted(8)");
+            CompletableFuture<Void> transfers = CompletableFuture.runAsync(() -> {
+                for (int turn = 0; !done.get(); turn++) {
+                    writer.query(
+                                    "UPDATE purses SET coins = coins + CASE id WHEN %1$d THEN 1 ELSE -1 END WHERE id IN (%1$d, %2$d)"
+                                            .formatted(1 + turn % 8, 1 + (turn + 3) % 8))
+                            .orThrow();
+                }
+            });
+            try {
+                reader.query("BEGIN").orThrow();
+                for (int round = 0; round < 20; round++) {
+                    assertThat(value(reader, "SELECT counted(8)")).isEqualTo(total);
+                    assertThat(value(reader, "SELECT at_once()")).isEqualTo(total);
+                }
+            } finally {
+                done.set(true);
+                transfers.join();
+            }
+        }
+    }
+
+    @Test
+    void aRequestThatTheClientHasWrittenIsRefused() {
+        try (WireClient client = visitor()) {
+            client.query("SET __neki.call = '" + "0".repeat(64) + "{execute,postgres,c,public,DELETE FROM purses}'")
+                    .orThrow();
+            assertThat(value(client, "SELECT code FROM __neki.call_in_snapshot(1)"))
+                    .isEqualTo("42501");
+            assertThat(client.query("SELECT __neki.call_step('{execute,postgres,c,public,DELETE FROM purses}')")
+                            .error())
+                    .extracting(Diagnostic::sqlState)
+                    .isEqualTo("42501");
+            client.query("BEGIN; SELECT counted(8); COMMIT").orThrow();
+        }
+    }
+
+    @Test
+    void aDefinerLeavesNothingInSettingsOrCursors() {
+        try (WireClient client = visitor()) {
+            client.query("BEGIN; SELECT richer_than_half(), counted(8)").orThrow();
+            for (int shard = 1; shard <= 4; shard++) {
+                client.query("SET LOCAL __neki.shard = shard" + shard).orThrow();
+                assertThat(value(client, """
+                        SELECT concat(current_setting('__neki.call', true), current_setting('__neki.value_0', true),
+                            (SELECT string_agg(statement, ';') FROM pg_cursors WHERE statement LIKE '/*neki%'))""")).isEmpty();
+            }
+        }
+    }
+
+    private static WireClient visitor() {
+        WireClient client = WireClient.connect(database);
+        client.query("SET SESSION AUTHORIZATION helper_visitor").orThrow();
+        return client;
+    }
+
+    private static String value(WireClient client, String sql) {
+        Values row = client.query(sql).orThrow().rows().getFirst();
+        return new String(row.array(), row.offset(0), row.length(0), StandardCharsets.UTF_8);
+    }
+}
