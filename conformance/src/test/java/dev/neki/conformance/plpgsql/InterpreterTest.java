@@ -74,6 +74,11 @@ class InterpreterTest {
         return play("definers.sql", false);
     }
 
+    @TestFactory
+    Stream<DynamicTest> functionsInQueries() {
+        return play("in-queries.sql", false);
+    }
+
     /** No handler may hide a refusal or a limit. */
     @TestFactory
     Stream<DynamicTest> refusals() {

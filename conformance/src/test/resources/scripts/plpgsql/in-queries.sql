@@ -1,0 +1,203 @@
+-- Functions that no shard can run, in every place of a query. The first case makes the schema, and the others leave it as it is.
+
+CREATE TYPE stage AS ENUM ('sent', 'held', 'lost');
+CREATE TABLE depots (id int PRIMARY KEY, town text, opened date);
+CREATE TABLE parcels (id int PRIMARY KEY, depot int, weight numeric(6, 1), stage stage, labels text[], at timestamptz);
+CREATE TABLE scans (no serial PRIMARY KEY, note text);
+SELECT __neki.shard_table('depots');
+SELECT __neki.shard_table('parcels');
+SELECT __neki.shard_table('scans');
+INSERT INTO depots SELECT i, 'town' || i % 4, date '2020-01-01' + i FROM generate_series(1, 6) i;
+INSERT INTO parcels SELECT i, nullif(i % 6, 0), i * 1.5, (enum_range(NULL::stage))[i % 3 + 1], ARRAY['l' || i, 'a b'], timestamptz '2024-05-01 10:00Z' + i * interval '1 hour' FROM generate_series(1, 20) i;
+CREATE FUNCTION load(wanted int) RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(weight) FROM parcels WHERE depot = wanted); END $$;
+CREATE FUNCTION scan(what text) RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN INSERT INTO scans (note) VALUES (what); RAISE NOTICE 'scan %', what; RETURN (SELECT count(*) FROM scans); END $$;
+CREATE FUNCTION scanned() RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM scans); END $$;
+CREATE FUNCTION scanned_by_now() RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM scans $$;
+CREATE FUNCTION heaviest(wanted int, n int DEFAULT 2) RETURNS SETOF parcels LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN QUERY SELECT * FROM parcels WHERE depot = wanted ORDER BY weight DESC LIMIT n; END $$;
+CREATE FUNCTION ids(wanted int) RETURNS SETOF int LANGUAGE plpgsql STABLE STRICT AS $$ BEGIN RETURN QUERY SELECT id FROM parcels WHERE depot = wanted ORDER BY id; END $$;
+CREATE FUNCTION bounds(wanted int, OUT low int, OUT high numeric) LANGUAGE plpgsql STABLE STRICT AS $$ BEGIN SELECT min(id), max(weight) INTO low, high FROM parcels WHERE depot = wanted; END $$;
+CREATE FUNCTION share(n int) RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM parcels) / n; END $$;
+
+-- # select lists and conditions
+SELECT id, load(id), load(id) > 40 AS heavy, to_char(load(id + 1), '990.0') FROM depots ORDER BY id;
+SELECT id FROM depots WHERE load(id) > 45 AND town <> 'town0' ORDER BY id;
+SELECT id FROM depots WHERE id = 1 OR load(id) > 70 ORDER BY id;
+SELECT id FROM depots ORDER BY load(id) DESC NULLS LAST, id LIMIT 3;
+SELECT DISTINCT load(id) > 50 FROM depots ORDER BY 1;
+SELECT DISTINCT ON (load(id) > 50) id FROM depots ORDER BY load(id) > 50, id;
+SELECT id FROM parcels WHERE id = share(4);
+SELECT id FROM parcels ORDER BY id LIMIT share(10) OFFSET share(20);
+SELECT load(load(1)::int / 20), load(NULL), (SELECT load(2));
+SELECT id, load(id), stage, labels, at FROM parcels WHERE id < $1 ORDER BY id; -- [4]
+
+-- # a call that is not reached is not made
+SELECT id, CASE WHEN id > 1 THEN share(id - 1) ELSE -1 END FROM depots ORDER BY id;
+SELECT id, coalesce(nullif(id, 3), share(id - 2)) FROM depots ORDER BY id;
+SELECT id, id = 2 OR share(id - 2) > 5, id <> 2 AND share(id - 2) > 5 FROM depots ORDER BY id;
+SELECT CASE id WHEN 1 THEN 0 WHEN share(id - 1) THEN 1 ELSE 2 END FROM depots ORDER BY id;
+SELECT sum(share(id - 1)) FILTER (WHERE id > 1) FROM depots;
+SELECT id, CASE WHEN id > 9 THEN (SELECT share(id - id) FROM parcels LIMIT 1) END FROM depots ORDER BY id;
+SELECT share(id - 1) FROM depots WHERE id > 9;
+SELECT share(id - 3) FROM depots ORDER BY id;
+
+-- # aggregates and windows
+SELECT town, sum(load(id)), count(*) FILTER (WHERE load(id) > 50), string_agg(DISTINCT load(id)::text, ',' ORDER BY load(id)::text) FROM depots GROUP BY 1 ORDER BY 1;
+SELECT load(id) > 50, count(*) FROM depots GROUP BY 1 HAVING count(*) < share(2) ORDER BY 1;
+SELECT load(id) > 50, grouping(load(id) > 50), count(*) FROM depots GROUP BY ROLLUP (1) ORDER BY 2, 1;
+SELECT id, sum(load(id)) OVER (ORDER BY id), rank() OVER (PARTITION BY load(id) > 50 ORDER BY id) FROM depots ORDER BY id;
+SELECT depot, share(count(*)::int) FROM parcels GROUP BY 1 ORDER BY 1;
+
+-- # FROM and LATERAL
+SELECT * FROM heaviest(1);
+SELECT * FROM heaviest(n => 1, wanted => 3) WITH ORDINALITY;
+SELECT d.id, h.id, h.stage, h.labels, h.at FROM depots d, heaviest(d.id) h ORDER BY 1, 2;
+SELECT d.id, h.id FROM depots d LEFT JOIN heaviest(d.id, 3) h ON h.weight > 15 ORDER BY 1, 2;
+SELECT d.id, h FROM depots d JOIN LATERAL (SELECT max(i) AS top FROM ids(d.id) i JOIN parcels p ON p.id = i + 1) h ON true ORDER BY 1;
+SELECT p.id, p.weight FROM ids(2) i JOIN parcels p ON p.id = i ORDER BY 1;
+SELECT * FROM bounds(1), bounds(NULL) b, load(3);
+SELECT * FROM ROWS FROM (ids(1), ids(4), generate_series(1, share(10)), load(1));
+SELECT * FROM generate_series(1, share(7)), unnest(ARRAY[load(1)]);
+SELECT * FROM (VALUES (1, load(1)), (2, 0), (3, 0), (share(5), load(4))) v;
+SELECT * FROM heaviest($1); -- [2]
+
+-- # sets and records in a select list
+SELECT ids(1);
+SELECT id, ids(id) + 100 FROM depots WHERE id > 4 ORDER BY 1, 2;
+SELECT ids(1), ids(4), generate_series(1, 2);
+SELECT ids(ids(1) % 3 + 1);
+SELECT load(generate_series(1, 3));
+SELECT (heaviest(2)).id, heaviest(2);
+SELECT bounds(1), bounds(NULL), to_json(bounds(2));
+SELECT id, (bounds(id)).* FROM depots ORDER BY id;
+SELECT bounds($1); -- [2]
+
+-- # joins
+SELECT d.id, p.id FROM depots d JOIN parcels p ON p.id = share(d.id) ORDER BY 1;
+SELECT d.id, p.id FROM depots d JOIN parcels p ON p.id < 4 AND share(d.id + p.id) = 4 ORDER BY 1, 2;
+SELECT d.id, p.id FROM depots d LEFT JOIN parcels p ON p.depot = d.id AND share(d.id + p.id) = 2 ORDER BY 1, 2;
+SELECT d.id, p.id FROM depots d FULL JOIN (SELECT * FROM parcels WHERE id < 7) p ON p.id = share(d.id) ORDER BY 1, 2;
+
+-- # subqueries and WITH
+SELECT id FROM parcels WHERE id IN (SELECT ids(2)) ORDER BY id;
+SELECT id FROM depots WHERE id NOT IN (SELECT depot FROM heaviest(1)) ORDER BY id;
+SELECT id FROM depots d WHERE EXISTS (SELECT FROM parcels p WHERE p.depot = d.id AND load(p.id) > 60) ORDER BY id;
+SELECT id, (SELECT max(load(p.depot) + d.id) FROM parcels p WHERE p.id > d.id * 3), ARRAY(SELECT ids(d.id)), d.id + 6 IN (SELECT ids(d.id)) FROM depots d ORDER BY id;
+SELECT id, (SELECT count(*) FROM heaviest(p.depot, 9) h WHERE h.stage = p.stage AND h.at > p.at AND h.labels[2] = p.labels[2]) FROM parcels p WHERE id < 7 ORDER BY id;
+SELECT id, (SELECT ids(d.id)) FROM depots d ORDER BY id;
+WITH loads AS (SELECT id, load(id) AS total FROM depots) SELECT a.id, b.id FROM loads a JOIN loads b ON a.total < b.total AND share(a.id + b.id) > 3 ORDER BY 1, 2;
+WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 3) SELECT n, load(n) FROM up;
+SELECT load(id) FROM depots UNION SELECT share(id) FROM depots ORDER BY 1;
+
+-- # volatile functions are called in order, and see the calls before them
+BEGIN;
+SELECT scan('a' || i), scanned_by_now(), upper(to_char(scan('b' || i), '99')) FROM generate_series(1, 3) i;
+SELECT id, scan(town) FROM depots ORDER BY id LIMIT 2;
+SELECT i FROM generate_series(1, 9) i WHERE scan('f' || i) % 2 = 0 LIMIT 2;
+SELECT i, CASE WHEN i = 2 THEN scan('only') END, (SELECT scan('once')) FROM generate_series(1, 3) i;
+WITH each AS (SELECT scan('w' || i) AS n FROM generate_series(1, 9) i) SELECT n FROM each LIMIT 2;
+WITH each AS (SELECT scan('m' || i) AS n FROM generate_series(1, 2) i) SELECT * FROM each a, each b ORDER BY 1, 2;
+SELECT scan('x'), currval('scans_no_seq') - (SELECT max(no) FROM scans);
+SELECT count(*), max(scan(note)) FROM (SELECT * FROM scans WHERE note LIKE 'a%' ORDER BY no) s;
+SELECT note FROM scans ORDER BY no;
+ROLLBACK;
+
+-- # stable functions see their statement's snapshot
+BEGIN;
+SELECT scan('a' || i), scanned(), scanned_by_now() FROM generate_series(1, 3) i;
+SELECT id, scan('d'), (SELECT count(*) + share(d.id) FROM scans) FROM depots d ORDER BY id LIMIT 3;
+SELECT scanned();
+ROLLBACK;
+
+-- # a failure undoes all the calls of its statement
+SELECT scan('lost' || i), 1 / (3 - i) FROM generate_series(1, 4) i;
+SELECT count(*) FROM scans;
+
+-- # exception blocks beside an open scan
+CREATE FUNCTION careful(n int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN UPDATE parcels SET weight = weight + 1 WHERE depot = n; RETURN 10 / (n % 2); EXCEPTION WHEN division_by_zero THEN RETURN 'undone'; END $$;
+BEGIN;
+SELECT id, careful(depot), weight FROM parcels WHERE id < 9 ORDER BY id;
+SELECT id, weight FROM parcels ORDER BY id;
+ROLLBACK;
+
+-- # inside other statements
+BEGIN;
+CREATE VIEW busy AS SELECT id, load(id) FROM depots WHERE load(id) > 50;
+SELECT * FROM busy ORDER BY id;
+PREPARE one (int) AS SELECT load($1);
+EXECUTE one(2);
+DEALLOCATE one;
+DECLARE lazy CURSOR FOR SELECT scan('c' || i) FROM generate_series(1, 5) i;
+FETCH 2 lazy;
+SELECT count(*) FROM scans;
+FETCH lazy;
+SELECT id, load(id) FROM depots WHERE id < 3 ORDER BY id FOR UPDATE;
+DO $$ DECLARE r record; BEGIN FOR r IN SELECT id, load(id) AS total FROM depots WHERE load(id) > 60 ORDER BY id LOOP RAISE NOTICE '%', r; END LOOP; END $$;
+ROLLBACK;
+
+-- # operators, casts, defaults and field notation
+BEGIN;
+CREATE FUNCTION between_count(int, int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM parcels WHERE id BETWEEN $1 AND $2); END $$;
+CREATE OPERATOR <-> (leftarg = int, rightarg = int, function = between_count);
+CREATE FUNCTION held(depots) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM parcels WHERE depot = $1.id); END $$;
+CREATE CAST (depots AS bigint) WITH FUNCTION held(depots);
+CREATE FUNCTION plus(a int, b int DEFAULT share(2)) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN a + b; END $$;
+SELECT id <-> 10, d.held, d::bigint, plus(id) FROM depots d ORDER BY id;
+ROLLBACK;
+
+-- # polymorphic, variadic and record types
+BEGIN;
+CREATE FUNCTION repeated(item anyelement) RETURNS anyarray LANGUAGE plpgsql AS $$ DECLARE result ALIAS FOR $0; one item%TYPE := item; BEGIN FOR i IN 1 .. share(10) LOOP result := result || one; END LOOP; RETURN result; END $$;
+SELECT repeated(1.5), repeated(stage), repeated(at) FROM parcels WHERE id = 1;
+CREATE FUNCTION ends(VARIADIC items anyarray, OUT head anyelement, OUT n int) LANGUAGE plpgsql AS $$ BEGIN head := items[1]; n := cardinality(items) + share(1); END $$;
+SELECT * FROM ends('a'::text, 'b'), ends(VARIADIC ARRAY[1, 2, 3]) e;
+CREATE FUNCTION any_rows(query text) RETURNS SETOF record LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE query; END $$;
+SELECT * FROM any_rows('SELECT id, town FROM depots ORDER BY 1') AS (id int, town text);
+CREATE FUNCTION first_depot() RETURNS record LANGUAGE plpgsql AS $$ DECLARE r record; BEGIN SELECT id, town INTO r FROM depots ORDER BY 1; RETURN r; END $$;
+SELECT first_depot();
+SELECT * FROM first_depot() AS (n int, name text);
+CREATE FUNCTION id_of(r record) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN r.id + share(1); END $$;
+SELECT id_of(d) FROM depots d ORDER BY 1;
+CREATE FUNCTION sorts_first(a text, b text) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN RETURN a < b AND share(1) > 0; END $$;
+SELECT sorts_first('a', 'B' COLLATE "C"), sorts_first('a', 'B' COLLATE "unicode");
+CREATE FUNCTION which(int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN 'int' || share(1); END $$;
+CREATE FUNCTION which(numeric) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN 'numeric' || share(1); END $$;
+SELECT which(1), which(1::int8), which(1.5);
+SELECT * FROM any_rows('SELECT id, town FROM depots') AS (id text, town text);
+ROLLBACK;
+
+-- # SQL functions
+BEGIN;
+CREATE FUNCTION hold(depot int, n int) RETURNS SETOF parcels LANGUAGE sql AS $$ INSERT INTO scans (note) VALUES ('hold ' || n); UPDATE parcels SET stage = 'held' WHERE id IN (SELECT id FROM parcels WHERE depot = hold.depot ORDER BY id LIMIT n) RETURNING * $$;
+SELECT id, stage FROM hold(1, 2) ORDER BY id;
+SELECT (p).id FROM hold(2, 1) p;
+CREATE FUNCTION logged_count(OUT n int, OUT word varchar) LANGUAGE sql BEGIN ATOMIC INSERT INTO scans (note) VALUES ('count'); SELECT count(*), 'rows' FROM scans; END;
+SELECT * FROM logged_count();
+CREATE FUNCTION logged_depot(int) RETURNS depots LANGUAGE sql AS $$ DELETE FROM scans WHERE note = 'count'; SELECT d FROM depots d WHERE id >= $1 ORDER BY id $$;
+SELECT logged_depot(2), logged_depot(99) IS NULL;
+SELECT * FROM logged_depot(99);
+CREATE FUNCTION wipe() RETURNS void LANGUAGE sql AS $$ DELETE FROM scans $$;
+SELECT wipe();
+CREATE PROCEDURE note_twice(what text, OUT total bigint, VARIADIC more int[]) LANGUAGE sql AS $$ INSERT INTO scans (note) VALUES (what), (more::text); SELECT count(*) FROM scans $$;
+CALL note_twice('x', NULL, 1, share(2));
+SELECT note FROM scans ORDER BY no;
+CREATE FUNCTION fails(n int) RETURNS int LANGUAGE sql AS $$ DELETE FROM scans; SELECT id / n FROM depots $$;
+SELECT fails(0);
+ROLLBACK;
+
+-- # rights
+BEGIN;
+REVOKE EXECUTE ON FUNCTION load FROM PUBLIC;
+GRANT SELECT ON depots, parcels TO plpgsql_clerk;
+SET ROLE plpgsql_clerk;
+SELECT share(id) FROM depots ORDER BY id;
+SELECT load(id) FROM depots WHERE id > 99;
+ROLLBACK;
+
+BEGIN;
+GRANT SELECT ON depots, parcels TO plpgsql_clerk;
+ALTER TABLE depots ENABLE ROW LEVEL SECURITY;
+CREATE POLICY busy ON depots USING (load(id) > 50 OR id IN (SELECT ids(1)));
+SET ROLE plpgsql_clerk;
+SELECT id FROM depots ORDER BY id;
+SELECT count(*) FROM depots d JOIN parcels p ON p.depot = d.id;
+ROLLBACK;
