@@ -94,10 +94,14 @@ COMMIT;
 SELECT id FROM offers;
 
 -- # a default inside a function
+-- # unwrapped
 CREATE TABLE notes (account int, at timestamptz DEFAULT now());
 SELECT __neki.shard_table('notes', 'account');
 CREATE FUNCTION note(who int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN INSERT INTO notes (account) VALUES (who); END $$;
 SELECT note(6);
+SELECT note(g) FROM generate_series(1, 6) g;
+SELECT count(*), bool_and(at = now()) FROM notes;
+COMMIT;
 BEGIN;
 INSERT INTO notes VALUES (1);
 SELECT note(1);
@@ -139,7 +143,6 @@ COMMIT;
 DISCARD SEQUENCES;
 SELECT current('logs_id_seq');
 
--- # refused
 CREATE TABLE logs (id serial, line text);
 CREATE FUNCTION latest() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN lastval(); END $$;
 CREATE SEQUENCE numbers START 100;
@@ -147,10 +150,26 @@ BEGIN;
 INSERT INTO logs (line) VALUES ('a');
 SELECT nextval('numbers');
 SELECT latest();
+COMMIT;
 
+-- # unwrapped
 CREATE TABLE notes (account int, at timestamptz DEFAULT now());
 SELECT __neki.shard_table('notes', 'account');
 CREATE FUNCTION note(who int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN INSERT INTO notes (account) VALUES (who); END $$;
 BEGIN;
 SELECT note(1);
 SELECT note(6);
+SELECT note(g) FROM generate_series(1, 6) g;
+SELECT count(*), bool_and(at = now()) FROM notes;
+COMMIT;
+
+CREATE FUNCTION stamp(who int) RETURNS timestamptz LANGUAGE plpgsql AS $$ DECLARE word text := 'now'; at timestamptz; BEGIN PERFORM FROM accounts WHERE id = who; at := word; RETURN at; END $$;
+UPDATE accounts SET name = ' NOW ';
+BEGIN;
+SELECT now() > '2000-01-01';
+SELECT stamp(1) = now(), stamp(6) = now();
+SELECT count(*) FROM accounts WHERE name::timestamptz = now() AND name::time = localtime AND 'now'::text::timestamp = localtimestamp;
+SELECT name::timestamptz = now(), age(current_date::timestamp) FROM accounts WHERE id = 6;
+SELECT $1::timestamptz = now() FROM accounts WHERE id = 6; -- ["now"]
+SELECT 'never'::text::date, name::date FROM accounts WHERE id = 6;
+ROLLBACK;

@@ -57,7 +57,12 @@ class PlacedScriptsTest {
         return play("ctid.sql");
     }
 
-    private static Stream<DynamicTest> play(String file) {
+    @TestFactory
+Stream<DynamicTest> codeThatOneShardMayRun() {
+return play("pushdown.sql");
+}
+
+private static Stream<DynamicTest> play(String file) {
         Script script = Script.read(
                 Shop.file("setup.sql").getParent().resolveSibling("placed").resolve(file));
         Player postgres = new Player(script, SharedPostgres.freshDatabase(NO_PLACEMENT));

@@ -37,7 +37,7 @@ record ConstructorBinder(ExpressionBinder expressions) {
         Scalar value = cast.operand() instanceof ArrayConstructor array && rules().element(target.oid()) != 0
                 ? typedArray(array, rules().base(target))
                 : expressions.bind(cast.operand());
-        return conversions().cast(value, target);
+        return conversions().cast(new HiddenClocks(expressions.binding()).beforeCast(value, target), target);
     }
 
     Scalar array(ArrayConstructor array) {

@@ -9,8 +9,10 @@ public final class NowLiteral {
     private static final Set<Integer> TIME_TYPES =
             Set.of(Oid.DATE, Oid.TIME, Oid.TIMETZ, Oid.TIMESTAMP, Oid.TIMESTAMPTZ);
 
-    /** The input functions skip punctuation, so {@code NOW()} counts too. */
-    private static final Pattern NOW = Pattern.compile("(?i)\\s*now\\s*(\\(\\))?\\s*");
+    /** The input functions skip punctuation, so {@code NOW()} counts too. Java and Postgres read this pattern alike. */
+    public static final String REGEX = "(?i)^\\s*now\\s*(\\(\\))?\\s*$";
+
+private static final Pattern NOW = Pattern.compile(REGEX);
 
     private NowLiteral() {}
 
@@ -20,7 +22,12 @@ public final class NowLiteral {
         return hasLetter && NOW.matcher(value).matches();
     }
 
-    /** Whether the type with this OID reads this value as that time. */
+    /** Whether the type with this OID has such a value. */
+public static boolean isReadBy(int type) {
+return TIME_TYPES.contains(type);
+}
+
+/** Whether the type with this OID reads this value as that time. */
     public static boolean matches(int type, String value) {
         return TIME_TYPES.contains(type) && matches(value);
     }

@@ -36,8 +36,6 @@ public record BoundCode(
         HANDLES_ERRORS,
         /** Commits or rolls back. */
         ENDS_TRANSACTION,
-        /** Opens a cursor and does not itself read all of it. */
-        OPENS_CURSOR,
         /** Calls a wrapper of {@code now()} or its kin. */
         READS_ROUTER_TIME,
         /** Calls the wrapper of {@code statement_timestamp()}. */

@@ -104,15 +104,9 @@ final class PlpgsqlBinder {
                                 Rel.Values.ONE_ROW,
                                 variables.unknown(
                                         item.item().equalsIgnoreCase("row_count") ? SqlType.BIGINT : SqlType.TEXT)));
-            case Step.OpenFor open -> {
-                variables.features().add(BoundCode.Feature.OPENS_CURSOR);
-                rows(open.rows());
-            }
-            case Step.Open open -> {
-                variables.features().add(BoundCode.Feature.OPENS_CURSOR);
-                open(open.cursor());
-            }
-            case Step.Fetch fetch -> {
+            case Step.OpenFor open -> rows(open.rows());
+case Step.Open open -> open(open.cursor());
+case Step.Fetch fetch -> {
                 evaluate(fetch.count(), SqlType.INTEGER);
                 assignments.assignRow(fetch.into(), null, true);
             }

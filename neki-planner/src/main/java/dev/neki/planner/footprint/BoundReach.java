@@ -61,7 +61,7 @@ final class BoundReach {
                 case ENDS_TRANSACTION -> reach.found().add(Trait.ENDS_TRANSACTION);
                 case READS_ROUTER_TIME -> reach.found().add(Trait.ROUTER_CLOCK);
                 case READS_ROUTER_STATEMENT_TIME -> reach.found().add(Trait.ROUTER_STATEMENT_CLOCK);
-                case HANDLES_ERRORS, OPENS_CURSOR -> {}
+                case HANDLES_ERRORS -> {}
             }
         }
         BoundReach bound = new BoundReach(
@@ -123,8 +123,10 @@ final class BoundReach {
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.found().add(Trait.CLOCK);
-            case Subquery subquery ->
-                rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
+            // PL/pgSQL assigns a string to a time through its text, which may be "now".
+case Scalar.Cast cast when cast.method() == Scalar.Cast.Method.OTHER && NowLiteral.isReadBy(cast.type().oid()) && cast.value().type().isInferred()
+&& catalog.baseType(cast.value().type().oid()).category() == 'S' -> reach.found().add(Trait.CLOCK);
+case Subquery subquery -> rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
             default -> {}
         }
         for (Scalar child : value.children()) {

@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.planner.plan.Routine;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
@@ -62,7 +63,10 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
     private static final Set<String> SHOW_PREPARED_STATEMENTS =
             Set.of("pg_prepared_statements", "pg_backend_memory_contexts");
 
-    Catalog catalog() {
+    /** These show pooled connections where the client expects sessions. */
+private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
+
+Catalog catalog() {
         return placements.catalog();
     }
 
@@ -116,6 +120,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
             if (function.isBuiltIn()
                     || (aggregate == null && Set.of("c", "internal").contains(function.language()))) {
                 BuiltInTraits.of(function).forEach(found::add);
+if (!caller.internal()) {
+BuiltInTraits.forClient(function).forEach(found::add);
+}
             } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
                     && TALK_TO_THE_ROUTER.contains(function.name())) {
                 found.add(Footprint.Trait.REPORTS);
@@ -214,7 +221,10 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
 
     void read(Relation relation, boolean byOwnKey) {
         if (relation.isSystem()) {
-            scan(relation);
+if (SHOW_SESSIONS.contains(relation.name()) && !caller.internal()) {
+found.add(Trait.CLIENT_VALUES);
+}
+scan(relation);
             return;
         }
         once("read " + byOwnKey, relation.oid(), () -> {
@@ -426,7 +436,10 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         domainChecks(function.result());
         function.outputs().forEach(output -> domainChecks(output.type()));
         boolean isSql = function.language().equals("sql");
-        if (isSql || function.language().equals("plpgsql")) {
+        if (Stream.concat(Stream.of(function.result()), Routine.parametersOf(function).stream().map(PgFunction.Parameter::type)).anyMatch(type -> type == CodeBinder.REFCURSOR)) {
+found.add(Trait.CURSORS);
+}
+if (isSql || function.language().equals("plpgsql")) {
             (function.standardBody() ? inner.inStoredText() : inner)
                     .code(
                             List.of(function.oid(), Optional.ofNullable(table)),

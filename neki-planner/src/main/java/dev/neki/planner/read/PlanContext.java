@@ -30,7 +30,10 @@ import java.util.Map;
 public final class PlanContext {
     private static final SqlType TIMESTAMPTZ = SqlType.of(Oid.TIMESTAMPTZ);
 
-    private final Placements placements;
+    /** The router's times are the parameters -1 and -2, and the session's values follow from here downwards. */
+private static final int FIRST_SESSION_VALUE = -3;
+
+private final Placements placements;
     private final List<SqlType> parameters;
     private final Workspace workspace;
     private final Rel root;
@@ -89,7 +92,7 @@ public final class PlanContext {
     public Route route(Rel rel, List<Column> outputs, List<String> names, ShardSelector shards) {
         List<Integer> inputs = inputs(rel).stream().map(Rel.Input::id).toList();
         PermittedReads permitted = new PermittedReads(workspace);
-        Rel written = Trees.rewrite(permitted.apply(rel, outputs), this::withRouterTime);
+        Rel written = Trees.rewrite(permitted.apply(rel, outputs), this::withRouterValues);
         SettingReads reads = new SettingReads(workspace, parameters.size());
         if (workspace.sideQueries().bindsEarly()
                 && inputs.isEmpty()
@@ -121,7 +124,10 @@ public final class PlanContext {
         return inputs;
     }
 
-    private Scalar withRouterTime(Scalar scalar) {
+    private Scalar withRouterValues(Scalar scalar) {
+if (scalar instanceof Scalar.Call call && RouterCalls.readsSession(call)) {
+return new Scalar.Parameter(FIRST_SESSION_VALUE - RouteParameter.SessionValue.FUNCTIONS.indexOf(call.function().name()), call.type());
+}
         if (scalar instanceof Scalar.Call call && RouterCalls.readsClock(call)) {
             return call.function().is("statement_timestamp") ? statementTime : transactionTime;
         }
@@ -138,6 +144,9 @@ public final class PlanContext {
                     yield new RouteParameter.StatementTime();
                 }
                 RouteParameter known = special.get(number);
+if (known == null && number <= FIRST_SESSION_VALUE) {
+yield new RouteParameter.SessionValue(RouteParameter.SessionValue.FUNCTIONS.get(FIRST_SESSION_VALUE - number), type.oid());
+}
                 if (known != null) {
                     yield known;
                 }

@@ -185,7 +185,7 @@ public final class ReadPlanner {
     private Route whole(BoundStatement statement, String text, ShardSelector shards, boolean scattered) {
         boolean sharesTime =
                 scattered || context.options().sharesTime(context.placements().topology());
-        return sharesTime && RouterCalls.readsClock(statement.root())
+        return (sharesTime && RouterCalls.readsClock(statement.root())) || RouterCalls.readsSession(statement.root())
                 ? context.route(statement.root(), statement.outputs(), statement.names(), shards)
                 : Route.verbatim(text, shards);
     }

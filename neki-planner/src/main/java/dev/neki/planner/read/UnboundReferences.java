@@ -1,5 +1,6 @@
 package dev.neki.planner.read;
 
+import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ArrayComparison;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.FunctionCall;
@@ -116,7 +117,8 @@ public final class UnboundReferences {
                         .contains(home);
             case ValueFunction value -> readsClock |= ClockCalls.isClock(value);
             case Literal literal -> readsClock |= NowLiteral.matches(literal.value());
-            case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
+            case Cast cast -> readsClock |= !(cast.operand() instanceof Literal) && catalog.type(searchPath, cast.type().name().name()).filter(type -> NowLiteral.isReadBy(catalog.baseType(type.oid()).oid())).isPresent();
+case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
             case Modification write -> {
                 modifies = true;
                 effects = effects.and(EffectFinder.WRITES);
@@ -139,8 +141,7 @@ public final class UnboundReferences {
                 && !relation.schema().equals(Placements.INTERNAL_SCHEMA);
         confined &= !(placement instanceof Placement.Sharded)
                 && placement.shards().contains(home)
-                && ((!hidesTables && !relation.rowSecurity())
-                        || placements.topology().shards().size() == 1);
+                && ((!hidesTables && !relation.rowSecurity()) || (placements.topology().shards().size() == 1 && runsAtHome(footprints.ofRead(relation))));
     }
 
     private void field(String name) {
@@ -157,14 +158,13 @@ public final class UnboundReferences {
     }
 
     private boolean runsAtHome(Footprint code) {
-        return placements.topology().shards().size() == 1
-                || !code.hosts(placements, List.of(home)).isEmpty();
+        return (placements.topology().shards().size() == 1 && !code.has(Footprint.Trait.CLIENT_VALUES)) || !code.hosts(placements, List.of(home)).isEmpty();
     }
 
     private void call(QualifiedName name) {
         // A call such as small(1) may be a cast.
         catalog.type(searchPath, name.name()).ifPresent(type -> confined &= runsAtHome(footprints.ofDomain(type)));
-        readsClock |= ClockCalls.FUNCTIONS.contains(name.name());
+        readsClock |= ClockCalls.FUNCTIONS.contains(name.name()) || name.name().equals("age");
         confined &= !RouterCalls.SEQUENCE_FUNCTIONS.contains(name.name());
         catalog.functions(name.name()).forEach(this::note);
     }

@@ -1,5 +1,6 @@
 package dev.neki.planner.route;
 
+import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Rel;
@@ -22,18 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Says on which shards one node's own functions, policies and locks do what they would on one server. */
 final class Hosts {
-    /** The functions that tell about, or change, the one backend or server that the client takes for its own. */
-    private static final Set<String> ABOUT_THE_SERVER = Set.of(
-            "set_config",
-            "pg_backend_pid",
-            "inet_client_addr",
-            "inet_client_port",
-            "inet_server_addr",
-            "inet_server_port",
-            "pg_postmaster_start_time",
-            "pg_conf_load_time",
-            "pg_my_temp_schema");
-
     private final Placements placements;
     private final Footprints footprints;
     private final BoundFootprints bound;
@@ -127,9 +116,7 @@ final class Hosts {
             return false;
         }
         String name = function.name();
-        return ABOUT_THE_SERVER.contains(name)
-                || name.startsWith("txid_")
-                || name.startsWith("pg_current_")
+        return RouteParameter.SessionValue.FUNCTIONS.contains(name) || Footprints.isAuthoritative(name)
                 || leavesTrace(function);
     }
 

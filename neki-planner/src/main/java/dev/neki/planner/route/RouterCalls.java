@@ -1,5 +1,7 @@
 package dev.neki.planner.route;
 
+import java.util.Collection;
+import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
@@ -32,7 +34,17 @@ public final class RouterCalls {
         return Trees.any(rel, RouterCalls::readsClock);
     }
 
-    private static boolean calls(Scalar scalar, Set<String> names) {
+    /** Whether this node is a call of {@code pg_backend_pid()} or a similar function, which no shard can answer. */
+public static boolean readsSession(Scalar scalar) {
+return calls(scalar, RouteParameter.SessionValue.FUNCTIONS);
+}
+
+/** Whether the tree has such a call. */
+public static boolean readsSession(Rel rel) {
+return Trees.any(rel, RouterCalls::readsSession);
+}
+
+private static boolean calls(Scalar scalar, Collection<String> names) {
         return scalar instanceof Scalar.Call call
                 && call.function().isBuiltIn()
                 && names.contains(call.function().name());

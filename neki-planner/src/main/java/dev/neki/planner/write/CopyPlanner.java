@@ -141,9 +141,8 @@ public final class CopyPlanner {
         if (!new Defaults(context, target, !onlyAuthoritative).isNeeded(column)) {
             return false;
         }
-        return !onlyAuthoritative
-                || context.sharesTime()
-                || !context.isLocalTo(target, context.defaultOf(target, column));
+        Scalar value = context.defaultOf(target, column);
+return !onlyAuthoritative || context.sharesTime() || !context.isLocalTo(target, value) || Scalars.any(value, RouterCalls::readsSession);
     }
 
     private Fill fill(Attribute column) {

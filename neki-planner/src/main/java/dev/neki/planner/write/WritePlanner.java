@@ -63,7 +63,7 @@ public final class WritePlanner {
         boolean needsRouter = WriteTrees.find(root, Scalar.Call.class).stream()
                 .anyMatch(call ->
                         RouterCalls.usesSequence(call) && !call.function().is("nextval"));
-        if (needsRouter) {
+        if (needsRouter || RouterCalls.readsSession(withDefaults)) {
             return distributed(statement, text);
         }
         boolean routerCallsNextval = WriteTrees.usesSequence(root)
@@ -148,7 +148,7 @@ public final class WritePlanner {
     }
 
     private boolean isUnchanged(BoundStatement statement, Rel root) {
-        return root.equals(statement.root()) && !RouterCalls.readsClock(root);
+        return root.equals(statement.root()) && !RouterCalls.readsClock(root) && !RouterCalls.readsSession(root);
     }
 
     private Route route(BoundStatement statement, Rel root, String text, ShardSelector shards) {

@@ -36,6 +36,9 @@ public interface ExecutionContext {
     /** Returns the router's own connections, which are outside the client's transaction. */
     InternalSql internalSql();
 
+    /** Returns, as text, what {@code pg_backend_pid} or a similar function gives for the client's session. */
+    String sessionValue(String function);
+
     /** Returns the mapping between the OIDs that clients see and the other shards' own. */
     TypeOids typeOids();
 

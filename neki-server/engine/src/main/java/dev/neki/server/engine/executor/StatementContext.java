@@ -1,5 +1,6 @@
 package dev.neki.server.engine.executor;
 
+import dev.neki.server.engine.virtualcatalog.OwnSession;
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.Settings;
 import dev.neki.parser.ast.Statement;
@@ -63,7 +64,7 @@ public final class StatementContext implements ExecutionContext {
             SessionSchema schema,
             TransactionClock clock,
             SessionLocals locals,
-            ClientChannel client) {
+            ClientChannel client, OwnSession view) {
         StatementContext create(FramedPlan framed, Bindings bindings, Nesting nesting) {
             return new StatementContext(this, framed, bindings, nesting);
         }
@@ -137,7 +138,11 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
-    public InternalSql internalSql() {
+public String sessionValue(String function) {
+return session.view().valueOf(function);
+}
+
+@Override public InternalSql internalSql() {
         return session.shards().internalSql();
     }
 

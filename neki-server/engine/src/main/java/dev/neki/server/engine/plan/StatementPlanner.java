@@ -292,10 +292,7 @@ public record StatementPlanner(PlanningContext context) {
     private @Nullable Substitution substitution(Statement statement) {
         return context.session().chosenShard() == null
                 ? Substitution.of(
-                        statement,
-                        context.schema(),
-                        context.names().path(),
-                        context.session().ownSettings())
+                        statement, context.names(), context.session().ownSettings())
                 : null;
     }
 

@@ -1,5 +1,9 @@
 package dev.neki.server.engine.plancache;
 
+import dev.neki.planner.plan.RefusalException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Optional;
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -43,6 +47,10 @@ public final class Prepared {
     private final Description description;
     private final @Nullable Basis basis;
     private final boolean readsClock;
+
+/** By whether the statement is all of its transaction. */
+private final Map<Boolean, StatementPlan> interpreted = new ConcurrentHashMap<>(2);
+
     private final boolean hasShardLocalTypes;
 
     @SuppressWarnings("VolatileArrayField") // Replaced whole, never changed.
@@ -172,7 +180,30 @@ public final class Prepared {
         return plan;
     }
 
-    /** Returns the scope in which the shards keep a query's or a write's routes prepared. */
+    /**
+ * Returns the plan in which the router runs all the stored code that it can, unless that is refused. It is for when the code
+ * on a shard would not see the session's values.
+ */
+public Optional<StatementPlan> interpretedPlan(Schema schema, SettingValues settings, boolean wholeTransaction, Supplier<PlanningContext.SessionFacts> facts) {
+boolean keeps = basis != null && holdsFor(schema, settings.planningKey());
+StatementPlan known = keeps ? interpreted.get(wholeTransaction) : null;
+if (known != null) {
+return Optional.of(known);
+}
+List<Integer> types = basis == null ? parameterTypes() : basis.parameterTypes();
+PlanningContext context = new PlanningContext(schema, settings.currentUser(), settings.searchPath(), types, wholeTransaction, facts.get().interpreting());
+try {
+StatementPlan plan = new StatementPlanner(context).plan(requireNonNull(text.syntax()), text.sql());
+if (keeps) {
+interpreted.put(wholeTransaction, plan);
+}
+return Optional.of(plan);
+} catch (RefusalException onlyOnShards) {
+return Optional.empty();
+}
+}
+
+/** Returns the scope in which the shards keep a query's or a write's routes prepared. */
     public long preparedScope() {
         Basis on = requireNonNull(basis);
         return readsClock ? ShardStatement.ONCE : on.schema().identity() ^ on.planningKey();

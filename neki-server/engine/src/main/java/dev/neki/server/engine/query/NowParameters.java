@@ -23,7 +23,7 @@ public final class NowParameters {
 
     /** Returns the bindings with that time written out, in the form that every date and time type reads. */
     public static Bindings resolve(Bindings bindings, Instant transactionTime, Supplier<String> timeZone) {
-        if (bindings.parameters().stream().noneMatch(NowParameters::isNow)) {
+        if (!areIn(bindings)) {
             return bindings;
         }
         String zone = timeZone.get();
@@ -38,7 +38,15 @@ public final class NowParameters {
                 bindings.resultFormats());
     }
 
-    private static boolean isNow(Bindings.Parameter parameter) {
+    /** Whether there is such a parameter. */
+public static boolean areIn(Bindings bindings) {
+for (Bindings.Parameter parameter : bindings.parameters()) {
+if (isNow(parameter)) { return true; }
+}
+return false;
+}
+
+private static boolean isNow(Bindings.Parameter parameter) {
         byte[] value = parameter.value();
         return value != null
                 && value.length <= MAX_LENGTH

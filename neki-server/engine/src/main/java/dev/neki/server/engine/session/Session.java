@@ -85,12 +85,12 @@ public final class Session {
         this.preparer = new Preparer(engine.plans, shards, schema, settings::current, block, objects);
         this.executor = new SessionExecutor(
                 preparer,
-                new FramePlanner(transaction, block, settings, schema, objects),
+                new FramePlanner(transaction, block, settings, schema, objects, clock),
                 new EffectApplier(shards, block, schema, clock, pins, notifications, view, engine.effects),
                 engine.operations,
                 new CommandRunner(
                         shards, block, settings, schema, pins, notifications, portals, statements, preparer, locals),
-                new StatementContext.Factory(shards, states, schema, clock, locals, client),
+                new StatementContext.Factory(shards, states, schema, clock, locals, client, view),
                 new RetryingExecution.Rules(shards, block, states, schema, meter));
 
         engine.activity.clients().add(view);

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import dev.neki.server.engine.context.Names;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.CommonTable;
@@ -67,16 +68,17 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
     /**
      * Returns the substitution, or null if the statement names no original.
      *
-     * @param path as {@link Catalog#searchPath} returns it
      * @param ownSettings the names of the settings that the router keeps to itself
      */
     public static @Nullable Substitution of(
-            Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
-        Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
+            Statement statement, Names names, Set<String> ownSettings) {
+Schema schema = names.schema();
+List<String> path = names.path();
+Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
         // A materialized view would keep the filters in its definition.
         Statement visible = statement instanceof CreateTableAs create && create.materializedView()
                 ? statement
-                : rewriter.withCodeAsWritten(OwnObjects.hide(statement, schema.catalog(), path));
+                : rewriter.withCodeAsWritten(OwnObjects.hide(new SessionViews(names, rewriter::relation).expand(statement), schema.catalog(), path));
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
         return rewritten.equals(statement)
                 ? null

@@ -1,5 +1,6 @@
 package dev.neki.server.frontend.protocol;
 
+import dev.neki.server.engine.query.NowParameters;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -66,7 +67,7 @@ final class Relay implements Reply {
         if (planned == null
                 || !portal.invocation().drained()
                 || !calls.isPossible(alone)
-                || !output.charset().equals(UTF_8)
+                || !output.charset().equals(UTF_8) || (!alone && NowParameters.areIn(portal.bindings()))
                 || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
             return false;
         }
