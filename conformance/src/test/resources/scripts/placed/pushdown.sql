@@ -42,5 +42,15 @@ COPY visits (account) FROM STDIN; -- "1\n6\n"
 COPY local_visits (account) FROM STDIN; -- "1\n"
 SELECT said, count(*), bool_and(pid = pg_backend_pid()) FROM (TABLE visits UNION ALL TABLE local_visits) v GROUP BY said ORDER BY said;
 
+-- # queries in strings
+CREATE EXTENSION tablefunc;
+SELECT query_to_xml(format('SELECT id, name AS "a b", NULL::date AS d, ARRAY[id] AS l FROM %I ORDER BY id', relname), true, false, '') FROM pg_class WHERE oid = 'accounts'::regclass;
+SELECT query_to_xml('SELECT FROM accounts', true, true, 'x'), query_to_xml(NULL, true, true, ''), query_to_xml('SELECT * FROM accounts WHERE false', true, false, '');
+SELECT * FROM crosstab('SELECT account, n::text, amount FROM entries ORDER BY 1, n') AS t(account int, first int, second int);
+SELECT * FROM crosstab('SELECT account, n % 2, amount FROM entries ORDER BY 1, n', 'SELECT DISTINCT n % 2 FROM entries ORDER BY 1') AS t(account int, even int, odd int);
+SELECT * FROM ts_stat('SELECT to_tsvector(''simple'', name || '' all'') FROM accounts') ORDER BY word;
+SELECT ts_rewrite('a1 & a6 & b'::tsquery, 'SELECT name::tsquery, ''z''::tsquery FROM accounts ORDER BY id');
+SELECT query_to_xml('SELECT missing FROM accounts', true, true, '');
+
 -- # refused
 SELECT table_to_xml('accounts', true, true, '');

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.executor;
 
+import dev.neki.server.engine.routine.QueryTextCall;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Routines;
@@ -53,7 +54,7 @@ final class StatementRoutines implements Routines {
             return known;
         }
         long before = block.unrepeatableWork();
-        List<@Nullable String> values = interpreter.call(routine, arguments, host);
+        List<@Nullable String> values = Routine.queryArguments(routine.function()).isEmpty() ? interpreter.call(routine, arguments, host) : new QueryTextCall(routine, host).run(arguments);
         // A notice must be sent again, and a setting that has changed may change any function's values.
         if (block.unrepeatableWork() != before || size > MAX_REMEMBERED) {
             remembered.clear();

@@ -1,0 +1,108 @@
+package dev.neki.server.engine.routine;
+
+import java.util.Objects;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.eval.type.ArrayText;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.parser.Parser;
+import java.util.List;
+import java.util.stream.Collectors;
+import dev.neki.parser.ast.Quoting;
+import java.util.Collections;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import dev.neki.planner.catalog.TypeNames;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.ShardCall;
+import java.util.ArrayList;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.parser.SqlSyntaxException;
+import org.jspecify.annotations.Nullable;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.Select;
+import dev.neki.planner.plan.Routine;
+
+/**
+ * Runs a function that takes the text of a query, such as {@code query_to_xml} or {@code crosstab}. The router runs the
+ * query, and the authoritative shard then applies the function to a query that only lists those rows.
+ *
+ * <pre>
+ * ts_stat('SELECT words FROM pages')    =&gt;    ts_stat('SELECT c1::tsvector AS words FROM unnest(''{...}''::text[]) ...')
+ * </pre>
+ */
+public record QueryTextCall(Routine routine, RoutineHost host) {
+    /** Returns the function's one value, or any number if it returns a set. All such functions are strict. */
+    public List<@Nullable String> run(List<@Nullable String> arguments) {
+        PgFunction function = routine.function();
+        if (arguments.stream().anyMatch(Objects::isNull)) {
+            return function.returnsSet() ? List.of() : Collections.singletonList(null);
+        }
+        List<Bindings.Parameter> parameters = new ArrayList<>();
+        for (int index = 0; index < arguments.size(); index++) {
+            String value = Objects.requireNonNull(arguments.get(index));
+            parameters.add(Bindings.Parameter.text(function.argumentTypes().get(index), Routine.queryArguments(function).contains(index) ? gathered(value) : value));
+        }
+        ExecutionContext context = host.context();
+        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), callSql(arguments.size()), new Bindings(parameters, List.of()));
+        List<@Nullable String> values = new ArrayList<>();
+        context.shards().run(call.with(ShardCall.Trait.DRAINED)).text().forEach(row -> values.add(row.getFirst()));
+        return values;
+    }
+
+    /** Runs a query, and returns one that gives the same rows in the same order and reads no table. */
+    private String gathered(String sql) {
+        Statement query = parse(sql);
+        RoutineHost.Result result = host.withStatementSnapshot(() -> host.execute(query, sql, Bindings.NONE, Long.MAX_VALUE));
+        List<ColumnDescription> columns = Objects.requireNonNull(result.columns());
+        if (columns.isEmpty()) {
+            return "SELECT FROM pg_catalog.generate_series(1, " + result.rows().size() + ")";
+        }
+        TypeNames types = new TypeNames(host.names().schema().catalog());
+        StringJoiner items = new StringJoiner(", ");
+        StringJoiner arrays = new StringJoiner(", ");
+        StringJoiner names = new StringJoiner(", ");
+        for (int index = 0; index < columns.size(); index++) {
+            ColumnDescription column = columns.get(index);
+            StringJoiner array = new StringJoiner(",", "{", "}");
+            for (List<@Nullable String> row : result.rows()) {
+                String value = row.get(index);
+                array.add(value == null ? "NULL" : ArrayText.inQuotes(value));
+            }
+            items.add("CAST(r.c%d AS %s) AS %s".formatted(index, types.name(column.typeOid(), column.typeModifier()), Quoting.identifier(column.name())));
+            arrays.add("pg_catalog.unnest(" + Quoting.string(array.toString()) + "::pg_catalog.text[])");
+            names.add("c" + index);
+        }
+        return "SELECT %s FROM ROWS FROM (%s) AS r (%s)".formatted(items, arrays, names);
+    }
+
+    private Statement parse(String sql) {
+        List<Statement> statements;
+        try {
+            statements = Parser.parse(sql);
+        } catch (SqlSyntaxException invalid) {
+            throw new PostgresException(invalid.sqlState(), invalid.getMessage());
+        }
+        if (statements.size() != 1 || !(statements.getFirst() instanceof Query query) || !Trees.findAll(query, Modification.class).isEmpty()
+                || Trees.findAll(query, Select.class).stream().anyMatch(select -> select.into() != null || !select.clauses().locking().isEmpty())) {
+            throw PostgresException.unsupported(
+                "the SQL that " + routine.function().name() + " runs must be one query that neither writes nor locks rows", "Run any other statement by itself.");
+        }
+        return query;
+    }
+
+    private String callSql(int count) {
+        String call = TypeNames.qualified(routine.function().schema(), routine.function().name())
+            + IntStream.rangeClosed(1, count).mapToObj(number -> "$" + number).collect(Collectors.joining(", ", "(", ")"));
+        if (routine.declaredColumns().isEmpty()) {
+            return "SELECT " + call;
+        }
+        TypeNames types = new TypeNames(host.names().schema().catalog());
+        return "SELECT ROW(r.*) FROM " + call + routine.declaredColumns().stream()
+            .map(column -> Quoting.identifier(column.name()) + " " + types.name(column.type(), column.modifier()))
+            .collect(Collectors.joining(", ", " AS r (", ")"));
+    }
+}
