@@ -58,11 +58,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
-Stream<DynamicTest> codeThatOneShardMayRun() {
-return play("pushdown.sql");
-}
+    Stream<DynamicTest> codeThatOneShardMayRun() {
+        return play("pushdown.sql");
+    }
 
-private static Stream<DynamicTest> play(String file) {
+    private static Stream<DynamicTest> play(String file) {
         Script script = Script.read(
                 Shop.file("setup.sql").getParent().resolveSibling("placed").resolve(file));
         Player postgres = new Player(script, SharedPostgres.freshDatabase(NO_PLACEMENT));

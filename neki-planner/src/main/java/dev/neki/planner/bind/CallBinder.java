@@ -79,7 +79,8 @@ record CallBinder(ExpressionBinder expressions) {
         if (kind != PgFunction.Kind.FUNCTION || decorated || call.over() != null) {
             throw new BindException(BindException.WRONG_OBJECT_TYPE, name + " cannot be called in this way");
         }
-        return new HiddenClocks(expressions.binding()).call(new Scalar.Call(resolved.function(), resolved.arguments(), notation, resolved.type()));
+        return new HiddenClocks(expressions.binding())
+                .call(new Scalar.Call(resolved.function(), resolved.arguments(), notation, resolved.type()));
     }
 
     /** Binds {@code row.name} as {@code name(row)}, if there is such a function. */

@@ -1,11 +1,11 @@
 package dev.neki.planner.bind;
 
-import dev.neki.planner.clock.NowLiteral;
-import dev.neki.planner.typing.TypeRules;
-import dev.neki.planner.typing.Expressions;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.clock.NowLiteral;
+import dev.neki.planner.typing.Expressions;
+import dev.neki.planner.typing.TypeRules;
 
 /**
  * Spells out the {@code now()} in expressions that read the clock without calling it, so that they get the router's time.
@@ -23,21 +23,28 @@ record HiddenClocks(Binding binding) {
     private static final String FORMAT = "YYYY-MM-DD HH24:MI:SS.USTZH:TZM";
 
     Scalar call(Scalar.Call call) {
-        if (!call.function().is("age") || call.arguments().size() != 1 || !NowLiteral.isReadBy(call.arguments().getFirst().type().oid())) {
+        if (!call.function().is("age")
+                || call.arguments().size() != 1
+                || !NowLiteral.isReadBy(call.arguments().getFirst().type().oid())) {
             return call;
         }
         Expressions expressions = new Expressions(binding.catalog());
         Scalar since = call.arguments().getFirst();
         Scalar today = expressions.cast(expressions.call("now"), SqlType.of(Oid.DATE));
-        return expressions.call("age", expressions.cast(today, SqlType.of(since.type().oid())), since);
+        return expressions.call(
+                "age", expressions.cast(today, SqlType.of(since.type().oid())), since);
     }
 
     /** Returns what to cast to the type in place of a value. */
     Scalar beforeCast(Scalar value, SqlType target) {
         TypeRules rules = binding.rules();
         int source = value.type().oid();
-        if (source == 0 || !NowLiteral.isReadBy(rules.base(target.oid())) || binding.catalog().baseType(source).category() != 'S'
-                || binding.catalog().cast(rules.base(source), rules.base(target.oid())).isPresent()) {
+        if (source == 0
+                || !NowLiteral.isReadBy(rules.base(target.oid()))
+                || binding.catalog().baseType(source).category() != 'S'
+                || binding.catalog()
+                        .cast(rules.base(source), rules.base(target.oid()))
+                        .isPresent()) {
             return value;
         }
         Expressions expressions = new Expressions(binding.catalog());
@@ -46,8 +53,13 @@ record HiddenClocks(Binding binding) {
         }
         Scalar text = expressions.cast(value, SqlType.TEXT);
         // Regular expressions fail under a nondeterministic collation.
-        Scalar plain = text.type().collation() == SqlType.DEFAULT_COLLATION ? text : new Scalar.Collate(text, SqlType.TEXT.withCollation(C_COLLATION));
-        return expressions.call("regexp_replace", plain, Scalar.Constant.of(NowLiteral.REGEX, SqlType.TEXT),
-            expressions.call("to_char", expressions.call("now"), Scalar.Constant.of(FORMAT, SqlType.TEXT)));
+        Scalar plain = text.type().collation() == SqlType.DEFAULT_COLLATION
+                ? text
+                : new Scalar.Collate(text, SqlType.TEXT.withCollation(C_COLLATION));
+        return expressions.call(
+                "regexp_replace",
+                plain,
+                Scalar.Constant.of(NowLiteral.REGEX, SqlType.TEXT),
+                expressions.call("to_char", expressions.call("now"), Scalar.Constant.of(FORMAT, SqlType.TEXT)));
     }
 }

@@ -12,7 +12,7 @@ public final class NowLiteral {
     /** The input functions skip punctuation, so {@code NOW()} counts too. Java and Postgres read this pattern alike. */
     public static final String REGEX = "(?i)^\\s*now\\s*(\\(\\))?\\s*$";
 
-private static final Pattern NOW = Pattern.compile(REGEX);
+    private static final Pattern NOW = Pattern.compile(REGEX);
 
     private NowLiteral() {}
 
@@ -23,11 +23,11 @@ private static final Pattern NOW = Pattern.compile(REGEX);
     }
 
     /** Whether the type with this OID has such a value. */
-public static boolean isReadBy(int type) {
-return TIME_TYPES.contains(type);
-}
+    public static boolean isReadBy(int type) {
+        return TIME_TYPES.contains(type);
+    }
 
-/** Whether the type with this OID reads this value as that time. */
+    /** Whether the type with this OID reads this value as that time. */
     public static boolean matches(int type, String value) {
         return TIME_TYPES.contains(type) && matches(value);
     }

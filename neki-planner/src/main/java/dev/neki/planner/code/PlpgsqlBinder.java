@@ -105,8 +105,8 @@ final class PlpgsqlBinder {
                                 variables.unknown(
                                         item.item().equalsIgnoreCase("row_count") ? SqlType.BIGINT : SqlType.TEXT)));
             case Step.OpenFor open -> rows(open.rows());
-case Step.Open open -> open(open.cursor());
-case Step.Fetch fetch -> {
+            case Step.Open open -> open(open.cursor());
+            case Step.Fetch fetch -> {
                 evaluate(fetch.count(), SqlType.INTEGER);
                 assignments.assignRow(fetch.into(), null, true);
             }

@@ -124,9 +124,14 @@ final class BoundReach {
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.found().add(Trait.CLOCK);
             // PL/pgSQL assigns a string to a time through its text, which may be "now".
-case Scalar.Cast cast when cast.method() == Scalar.Cast.Method.OTHER && NowLiteral.isReadBy(cast.type().oid()) && cast.value().type().isInferred()
-&& catalog.baseType(cast.value().type().oid()).category() == 'S' -> reach.found().add(Trait.CLOCK);
-case Subquery subquery -> rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
+            case Scalar.Cast cast
+            when cast.method() == Scalar.Cast.Method.OTHER
+                    && NowLiteral.isReadBy(cast.type().oid())
+                    && cast.value().type().isInferred()
+                    && catalog.baseType(cast.value().type().oid()).category() == 'S' ->
+                reach.found().add(Trait.CLOCK);
+            case Subquery subquery ->
+                rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
             default -> {}
         }
         for (Scalar child : value.children()) {

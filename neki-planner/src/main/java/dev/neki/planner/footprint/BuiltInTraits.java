@@ -1,10 +1,10 @@
 package dev.neki.planner.footprint;
 
-import dev.neki.planner.plan.RouteParameter;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint.Trait;
+import dev.neki.planner.plan.RouteParameter;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
@@ -66,13 +66,13 @@ final class BuiltInTraits {
     private static final FunctionNames ABOUT_THE_CLIENT = FunctionNames.of("""
             system_user pg_client_encoding pg_listening_channels pg_blocking_pids pg_cancel_backend pg_terminate_backend""");
 
-private static final FunctionNames SIZES = FunctionNames.of("""
+    private static final FunctionNames SIZES = FunctionNames.of("""
             pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size""");
 
-private static final FunctionNames AUTHORITATIVE = FunctionNames.of("""
+    private static final FunctionNames AUTHORITATIVE = FunctionNames.of("""
             txid_* pg_current_* pg_xact_status pg_postmaster_start_time pg_conf_load_time pg_my_temp_schema""");
 
-private static final Map<Trait, FunctionNames> BY_NAME = Map.ofEntries(
+    private static final Map<Trait, FunctionNames> BY_NAME = Map.ofEntries(
             named(Trait.SEQUENCES, "nextval currval lastval setval"),
             named(Trait.CURRVAL, "currval lastval"),
             named(Trait.CLOCK, "now transaction_timestamp statement_timestamp"),
@@ -99,31 +99,34 @@ private static final Map<Trait, FunctionNames> BY_NAME = Map.ofEntries(
 
     /** Tells whether the planner has no rule of its own for a built-in, and must go by its traits. */
     static boolean needsTraits(String name, Volatility volatility) {
-        return runsQueries(name) || ABOUT_THE_CLIENT.contains(name) || SIZES.contains(name) || name.equals("pg_prepared_statement")
+        return runsQueries(name)
+                || ABOUT_THE_CLIENT.contains(name)
+                || SIZES.contains(name)
+                || name.equals("pg_prepared_statement")
                 || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
     }
 
     /** Tells whether the client takes this built-in's answer from the authoritative shard. */
-static boolean isAuthoritative(String name) {
-return AUTHORITATIVE.contains(name);
-}
+    static boolean isAuthoritative(String name) {
+        return AUTHORITATIVE.contains(name);
+    }
 
-/** Returns the traits that say whose answer a user's code must get. The router's own code wants each shard's. */
-static Set<Trait> forClient(PgFunction function) {
-String name = function.name();
-if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
-return Set.of();
-}
-if (ABOUT_THE_CLIENT.contains(name) || RouteParameter.SessionValue.FUNCTIONS.contains(name)) {
-return Set.of(Trait.CLIENT_VALUES);
-}
-if (SIZES.contains(name)) {
-return Set.of(Trait.SIZES);
-}
-return isAuthoritative(name) ? Set.of(Trait.AUTHORITATIVE_VALUES) : Set.of();
-}
+    /** Returns the traits that say whose answer a user's code must get. The router's own code wants each shard's. */
+    static Set<Trait> forClient(PgFunction function) {
+        String name = function.name();
+        if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
+            return Set.of();
+        }
+        if (ABOUT_THE_CLIENT.contains(name) || RouteParameter.SessionValue.FUNCTIONS.contains(name)) {
+            return Set.of(Trait.CLIENT_VALUES);
+        }
+        if (SIZES.contains(name)) {
+            return Set.of(Trait.SIZES);
+        }
+        return isAuthoritative(name) ? Set.of(Trait.AUTHORITATIVE_VALUES) : Set.of();
+    }
 
-static Set<Trait> of(PgFunction function) {
+    static Set<Trait> of(PgFunction function) {
         String name = function.name();
         int count = function.argumentTypes().size();
         Set<Trait> traits = EnumSet.noneOf(Trait.class);

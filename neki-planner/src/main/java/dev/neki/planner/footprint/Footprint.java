@@ -62,14 +62,14 @@ public record Footprint(
         /** Finds rows by the shard key that an updated row had before. */
         FORMER_KEY,
         /** Asks about the client's session, as {@code pg_backend_pid} does, for which a pooled connection cannot answer. */
-CLIENT_VALUES,
-/** Asks for the size of a table or a database. */
-SIZES,
-/** Asks for what the client takes from the authoritative shard, such as its transaction's id. */
-AUTHORITATIVE_VALUES,
-/** Takes or returns a cursor. */
-CURSORS,
-/** Uses large objects. */
+        CLIENT_VALUES,
+        /** Asks for the size of a table or a database. */
+        SIZES,
+        /** Asks for what the client takes from the authoritative shard, such as its transaction's id. */
+        AUTHORITATIVE_VALUES,
+        /** Takes or returns a cursor. */
+        CURSORS,
+        /** Uses large objects. */
         LARGE_OBJECTS,
         /** Calls a volatile function, so that two runs may differ. */
         VOLATILE,
@@ -225,9 +225,10 @@ CURSORS,
             case REPORTS -> "uses a view or function of __neki, which only the authoritative shard can";
             case LEAVES_HIDDEN_STATE, USES_HIDDEN_STATE ->
                 "calls a C function that may keep state in its backend, which only the authoritative shard can";
-            case AUTHORITATIVE_VALUES -> "asks for a transaction id or the like, which the client takes from the authoritative shard";
-case CURSORS -> "shares a cursor with its caller, which only the authoritative shard can";
-case RELATION_FILES, SIZES -> "reads the files of a table, which only the authoritative shard has";
+            case AUTHORITATIVE_VALUES ->
+                "asks for a transaction id or the like, which the client takes from the authoritative shard";
+            case CURSORS -> "shares a cursor with its caller, which only the authoritative shard can";
+            case RELATION_FILES, SIZES -> "reads the files of a table, which only the authoritative shard has";
             case UNREADABLE -> "runs SQL that is not known beforehand";
             default -> null;
         };
@@ -249,12 +250,12 @@ case RELATION_FILES, SIZES -> "reads the files of a table, which only the author
             return Optional.of("runs SQL that is not known beforehand");
         }
         if (has(Trait.CLIENT_VALUES)) {
-return Optional.of("asks about the client's session, which only the router knows");
-}
-if (has(Trait.SIZES) && !isAllOnOneShard(placements)) {
-return Optional.of("asks for a size, of which each shard has only a part");
-}
-if (isPartial(placements)) {
+            return Optional.of("asks about the client's session, which only the router knows");
+        }
+        if (has(Trait.SIZES) && !isAllOnOneShard(placements)) {
+            return Optional.of("asks for a size, of which each shard has only a part");
+        }
+        if (isPartial(placements)) {
             return Optional.of(
                     has(Trait.ONE_SERVER)
                             ? "answers for one server, and not for the cluster"

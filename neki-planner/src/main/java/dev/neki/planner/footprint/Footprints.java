@@ -174,16 +174,16 @@ public final class Footprints {
     }
 
     /** Returns what reading a table or a view does as a whole. */
-public Footprint ofRead(Relation relation) {
-return remembered(List.of("read", relation), reach -> reach.read(relation, false));
-}
+    public Footprint ofRead(Relation relation) {
+        return remembered(List.of("read", relation), reach -> reach.read(relation, false));
+    }
 
-/** Whether the client takes the answer of this built-in from the authoritative shard, as that of {@code txid_current}. */
-public static boolean isAuthoritative(String builtIn) {
-return BuiltInTraits.isAuthoritative(builtIn);
-}
+    /** Whether the client takes the answer of this built-in from the authoritative shard, as that of {@code txid_current}. */
+    public static boolean isAuthoritative(String builtIn) {
+        return BuiltInTraits.isAuthoritative(builtIn);
+    }
 
-/** Returns the kinds of change that a write may make. */
+    /** Returns the kinds of change that a write may make. */
     public static Set<Event> events(Modification write) {
         return TableWrite.events(write);
     }

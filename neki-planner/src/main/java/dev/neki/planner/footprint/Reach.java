@@ -1,6 +1,5 @@
 package dev.neki.planner.footprint;
 
-import dev.neki.planner.plan.Routine;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
@@ -35,6 +34,7 @@ import dev.neki.planner.code.CodeBinder;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.Routine;
 import dev.neki.topology.Placement;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -64,9 +64,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
             Set.of("pg_prepared_statements", "pg_backend_memory_contexts");
 
     /** These show pooled connections where the client expects sessions. */
-private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
+    private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
 
-Catalog catalog() {
+    Catalog catalog() {
         return placements.catalog();
     }
 
@@ -120,9 +120,9 @@ Catalog catalog() {
             if (function.isBuiltIn()
                     || (aggregate == null && Set.of("c", "internal").contains(function.language()))) {
                 BuiltInTraits.of(function).forEach(found::add);
-if (!caller.internal()) {
-BuiltInTraits.forClient(function).forEach(found::add);
-}
+                if (!caller.internal()) {
+                    BuiltInTraits.forClient(function).forEach(found::add);
+                }
             } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
                     && TALK_TO_THE_ROUTER.contains(function.name())) {
                 found.add(Footprint.Trait.REPORTS);
@@ -221,10 +221,10 @@ BuiltInTraits.forClient(function).forEach(found::add);
 
     void read(Relation relation, boolean byOwnKey) {
         if (relation.isSystem()) {
-if (SHOW_SESSIONS.contains(relation.name()) && !caller.internal()) {
-found.add(Trait.CLIENT_VALUES);
-}
-scan(relation);
+            if (SHOW_SESSIONS.contains(relation.name()) && !caller.internal()) {
+                found.add(Trait.CLIENT_VALUES);
+            }
+            scan(relation);
             return;
         }
         once("read " + byOwnKey, relation.oid(), () -> {
@@ -436,10 +436,13 @@ scan(relation);
         domainChecks(function.result());
         function.outputs().forEach(output -> domainChecks(output.type()));
         boolean isSql = function.language().equals("sql");
-        if (Stream.concat(Stream.of(function.result()), Routine.parametersOf(function).stream().map(PgFunction.Parameter::type)).anyMatch(type -> type == CodeBinder.REFCURSOR)) {
-found.add(Trait.CURSORS);
-}
-if (isSql || function.language().equals("plpgsql")) {
+        if (Stream.concat(
+                        Stream.of(function.result()),
+                        Routine.parametersOf(function).stream().map(PgFunction.Parameter::type))
+                .anyMatch(type -> type == CodeBinder.REFCURSOR)) {
+            found.add(Trait.CURSORS);
+        }
+        if (isSql || function.language().equals("plpgsql")) {
             (function.standardBody() ? inner.inStoredText() : inner)
                     .code(
                             List.of(function.oid(), Optional.ofNullable(table)),

@@ -88,7 +88,8 @@ public enum Fanout {
 
         private static boolean comesLate(RouteParameter parameter) {
             return !(parameter instanceof RouteParameter.Client
-                    || parameter instanceof RouteParameter.SessionValue || parameter instanceof RouteParameter.TransactionTime
+                    || parameter instanceof RouteParameter.SessionValue
+                    || parameter instanceof RouteParameter.TransactionTime
                     || parameter instanceof RouteParameter.StatementTime);
         }
 

@@ -1,7 +1,7 @@
 package dev.neki.planner.plan;
 
-import java.util.List;
 import dev.neki.eval.type.Oid;
+import java.util.List;
 
 /** Where the value of one of a route's parameters comes from. */
 public sealed interface RouteParameter {
@@ -33,17 +33,23 @@ public sealed interface RouteParameter {
     }
 
     /** What one of {@link #FUNCTIONS} gives for the client's session. A view, a default or a policy may call it. */
-record SessionValue(String function, int type) implements RouteParameter {
-/** The functions of {@code pg_catalog} whose values a route can be given. None has an argument. */
-public static final List<String> FUNCTIONS = List.of("pg_backend_pid", "inet_client_addr", "inet_client_port", "inet_server_addr", "inet_server_port", "current_query");
+    record SessionValue(String function, int type) implements RouteParameter {
+        /** The functions of {@code pg_catalog} whose values a route can be given. None has an argument. */
+        public static final List<String> FUNCTIONS = List.of(
+                "pg_backend_pid",
+                "inet_client_addr",
+                "inet_client_port",
+                "inet_server_addr",
+                "inet_server_port",
+                "current_query");
 
-@Override
-public String describe() {
-return "client's " + function + "()";
-}
-}
+        @Override
+        public String describe() {
+            return "client's " + function + "()";
+        }
+    }
 
-/** The time at which the client's statement arrived. */
+    /** The time at which the client's statement arrived. */
     record StatementTime() implements RouteParameter {
         @Override
         public int type() {

@@ -36,25 +36,25 @@ public record Routine(
     }
 
     /**
- * Returns which arguments of a built-in or of {@code tablefunc}'s {@code crosstab} are the text of a query whose rows it
- * reads, counted from 0. The router can run such a function by running those queries.
- */
-public static List<Integer> queryArguments(PgFunction function) {
-List<Integer> types = function.argumentTypes();
-if (function.isBuiltIn()) {
-return switch (function.name()) {
-case "query_to_xml", "ts_stat" -> List.of(0);
-case "ts_rewrite" -> types.size() == 2 ? List.of(1) : List.of();
-default -> List.of();
-};
-}
-if (!"tablefunc".equals(function.extension()) || !function.name().startsWith("crosstab")) {
-return List.of();
-}
-return types.equals(List.of(Oid.TEXT, Oid.TEXT)) ? List.of(0, 1) : List.of(0);
-}
+     * Returns which arguments of a built-in or of {@code tablefunc}'s {@code crosstab} are the text of a query whose rows it
+     * reads, counted from 0. The router can run such a function by running those queries.
+     */
+    public static List<Integer> queryArguments(PgFunction function) {
+        List<Integer> types = function.argumentTypes();
+        if (function.isBuiltIn()) {
+            return switch (function.name()) {
+                case "query_to_xml", "ts_stat" -> List.of(0);
+                case "ts_rewrite" -> types.size() == 2 ? List.of(1) : List.of();
+                default -> List.of();
+            };
+        }
+        if (!"tablefunc".equals(function.extension()) || !function.name().startsWith("crosstab")) {
+            return List.of();
+        }
+        return types.equals(List.of(Oid.TEXT, Oid.TEXT)) ? List.of(0, 1) : List.of(0);
+    }
 
-/** Returns all of a function's parameters, also where the catalog lists none because they are inputs without names. */
+    /** Returns all of a function's parameters, also where the catalog lists none because they are inputs without names. */
     public static List<PgFunction.Parameter> parametersOf(PgFunction function) {
         return function.parameters().isEmpty()
                 ? function.argumentTypes().stream()

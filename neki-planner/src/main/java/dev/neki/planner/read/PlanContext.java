@@ -31,9 +31,9 @@ public final class PlanContext {
     private static final SqlType TIMESTAMPTZ = SqlType.of(Oid.TIMESTAMPTZ);
 
     /** The router's times are the parameters -1 and -2, and the session's values follow from here downwards. */
-private static final int FIRST_SESSION_VALUE = -3;
+    private static final int FIRST_SESSION_VALUE = -3;
 
-private final Placements placements;
+    private final Placements placements;
     private final List<SqlType> parameters;
     private final Workspace workspace;
     private final Rel root;
@@ -125,9 +125,13 @@ private final Placements placements;
     }
 
     private Scalar withRouterValues(Scalar scalar) {
-if (scalar instanceof Scalar.Call call && RouterCalls.readsSession(call)) {
-return new Scalar.Parameter(FIRST_SESSION_VALUE - RouteParameter.SessionValue.FUNCTIONS.indexOf(call.function().name()), call.type());
-}
+        if (scalar instanceof Scalar.Call call && RouterCalls.readsSession(call)) {
+            return new Scalar.Parameter(
+                    FIRST_SESSION_VALUE
+                            - RouteParameter.SessionValue.FUNCTIONS.indexOf(
+                                    call.function().name()),
+                    call.type());
+        }
         if (scalar instanceof Scalar.Call call && RouterCalls.readsClock(call)) {
             return call.function().is("statement_timestamp") ? statementTime : transactionTime;
         }
@@ -144,9 +148,10 @@ return new Scalar.Parameter(FIRST_SESSION_VALUE - RouteParameter.SessionValue.FU
                     yield new RouteParameter.StatementTime();
                 }
                 RouteParameter known = special.get(number);
-if (known == null && number <= FIRST_SESSION_VALUE) {
-yield new RouteParameter.SessionValue(RouteParameter.SessionValue.FUNCTIONS.get(FIRST_SESSION_VALUE - number), type.oid());
-}
+                if (known == null && number <= FIRST_SESSION_VALUE) {
+                    yield new RouteParameter.SessionValue(
+                            RouteParameter.SessionValue.FUNCTIONS.get(FIRST_SESSION_VALUE - number), type.oid());
+                }
                 if (known != null) {
                     yield known;
                 }

@@ -1,7 +1,7 @@
 package dev.neki.planner.read;
 
-import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ArrayComparison;
+import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
@@ -117,8 +117,13 @@ public final class UnboundReferences {
                         .contains(home);
             case ValueFunction value -> readsClock |= ClockCalls.isClock(value);
             case Literal literal -> readsClock |= NowLiteral.matches(literal.value());
-            case Cast cast -> readsClock |= !(cast.operand() instanceof Literal) && catalog.type(searchPath, cast.type().name().name()).filter(type -> NowLiteral.isReadBy(catalog.baseType(type.oid()).oid())).isPresent();
-case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
+            case Cast cast ->
+                readsClock |= !(cast.operand() instanceof Literal)
+                        && catalog.type(searchPath, cast.type().name().name())
+                                .filter(type -> NowLiteral.isReadBy(
+                                        catalog.baseType(type.oid()).oid()))
+                                .isPresent();
+            case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
             case Modification write -> {
                 modifies = true;
                 effects = effects.and(EffectFinder.WRITES);
@@ -141,7 +146,8 @@ case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
                 && !relation.schema().equals(Placements.INTERNAL_SCHEMA);
         confined &= !(placement instanceof Placement.Sharded)
                 && placement.shards().contains(home)
-                && ((!hidesTables && !relation.rowSecurity()) || (placements.topology().shards().size() == 1 && runsAtHome(footprints.ofRead(relation))));
+                && ((!hidesTables && !relation.rowSecurity())
+                        || (placements.topology().shards().size() == 1 && runsAtHome(footprints.ofRead(relation))));
     }
 
     private void field(String name) {
@@ -158,7 +164,8 @@ case Locking locking -> effects = effects.and(EffectFinder.LOCKS);
     }
 
     private boolean runsAtHome(Footprint code) {
-        return (placements.topology().shards().size() == 1 && !code.has(Footprint.Trait.CLIENT_VALUES)) || !code.hosts(placements, List.of(home)).isEmpty();
+        return (placements.topology().shards().size() == 1 && !code.has(Footprint.Trait.CLIENT_VALUES))
+                || !code.hosts(placements, List.of(home)).isEmpty();
     }
 
     private void call(QualifiedName name) {

@@ -64,10 +64,10 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
         needs.add(Requirement.ROUTINE_CALLS);
         needs.add(isVolatile ? Requirement.VOLATILE_ROUTINE_CALLS : Requirement.HELD_SNAPSHOT);
         if (!Routine.queryArguments(function).isEmpty()) {
-// Such a function is declared volatile, and yet runs its query under the statement's snapshot.
-needs.add(Requirement.HELD_SNAPSHOT);
-}
-Footprint does = workspace.footprints().of(function);
+            // Such a function is declared volatile, and yet runs its query under the statement's snapshot.
+            needs.add(Requirement.HELD_SNAPSHOT);
+        }
+        Footprint does = workspace.footprints().of(function);
         boolean repeatable = !isVolatile && !does.mayWrite() && !does.has(Footprint.Trait.VOLATILE);
         SortedMap<Integer, Column> parameters = new TreeMap<>();
         arguments.forEach(argument -> parameters.put(

@@ -1,6 +1,5 @@
 package dev.neki.planner.route;
 
-import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Rel;
@@ -13,6 +12,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.typing.KeyEqualities;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -116,7 +116,8 @@ final class Hosts {
             return false;
         }
         String name = function.name();
-        return RouteParameter.SessionValue.FUNCTIONS.contains(name) || Footprints.isAuthoritative(name)
+        return RouteParameter.SessionValue.FUNCTIONS.contains(name)
+                || Footprints.isAuthoritative(name)
                 || leavesTrace(function);
     }
 

@@ -88,7 +88,9 @@ public record InterpretedCalls(Placements placements, Footprints footprints, Lev
             when cast.method() == Scalar.Cast.Method.FUNCTION && cast.type().modifier() < 0 -> cast.function();
             default -> null;
         };
-        if (function == null || function.oid() == 0 || (function.isBuiltIn() && function.volatility() != Volatility.VOLATILE)) {
+        if (function == null
+                || function.oid() == 0
+                || (function.isBuiltIn() && function.volatility() != Volatility.VOLATILE)) {
             return Optional.empty();
         }
         Scalar.Call call =
@@ -97,7 +99,10 @@ public record InterpretedCalls(Placements placements, Footprints footprints, Lev
         // The function of a cast may also take the modifier, and whether the cast is explicit.
         boolean complete = node instanceof Scalar.Call
                 || definition.argumentTypes().size() == call.arguments().size();
-        return complete && call.type().isInferred() && (Routine.isInterpretable(definition) || !Routine.queryArguments(definition).isEmpty())
+        return complete
+                        && call.type().isInferred()
+                        && (Routine.isInterpretable(definition)
+                                || !Routine.queryArguments(definition).isEmpty())
                 ? Optional.of(call)
                 : Optional.empty();
     }

@@ -173,7 +173,9 @@ public final class Localities {
     private Locality view(Rel.ViewScan view) {
         Locality rows = of(view.definition());
         boolean sharesTime = inTransaction || rows.wholeOn().isEmpty();
-        return (sharesTime && RouterCalls.readsClock(view.definition())) || RouterCalls.readsSession(view.definition()) ? Locality.on(List.of()) : rows;
+        return (sharesTime && RouterCalls.readsClock(view.definition())) || RouterCalls.readsSession(view.definition())
+                ? Locality.on(List.of())
+                : rows;
     }
 
     private Locality scan(Rel.Scan scan) {

@@ -1,12 +1,12 @@
 package dev.neki.planner.route;
 
-import java.util.Collection;
-import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.clock.NowLiteral;
+import dev.neki.planner.plan.RouteParameter;
+import java.util.Collection;
 import java.util.Set;
 
 /** Recognizes the calls whose values come from the router, because each shard would give its own. */
@@ -35,16 +35,16 @@ public final class RouterCalls {
     }
 
     /** Whether this node is a call of {@code pg_backend_pid()} or a similar function, which no shard can answer. */
-public static boolean readsSession(Scalar scalar) {
-return calls(scalar, RouteParameter.SessionValue.FUNCTIONS);
-}
+    public static boolean readsSession(Scalar scalar) {
+        return calls(scalar, RouteParameter.SessionValue.FUNCTIONS);
+    }
 
-/** Whether the tree has such a call. */
-public static boolean readsSession(Rel rel) {
-return Trees.any(rel, RouterCalls::readsSession);
-}
+    /** Whether the tree has such a call. */
+    public static boolean readsSession(Rel rel) {
+        return Trees.any(rel, RouterCalls::readsSession);
+    }
 
-private static boolean calls(Scalar scalar, Collection<String> names) {
+    private static boolean calls(Scalar scalar, Collection<String> names) {
         return scalar instanceof Scalar.Call call
                 && call.function().isBuiltIn()
                 && names.contains(call.function().name());

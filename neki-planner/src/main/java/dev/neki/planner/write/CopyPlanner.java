@@ -142,7 +142,10 @@ public final class CopyPlanner {
             return false;
         }
         Scalar value = context.defaultOf(target, column);
-return !onlyAuthoritative || context.sharesTime() || !context.isLocalTo(target, value) || Scalars.any(value, RouterCalls::readsSession);
+        return !onlyAuthoritative
+                || context.sharesTime()
+                || !context.isLocalTo(target, value)
+                || Scalars.any(value, RouterCalls::readsSession);
     }
 
     private Fill fill(Attribute column) {

@@ -199,7 +199,8 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
                 || !code.writes().isEmpty()
                 || code.has(Footprint.Trait.CLOCK)
                 || code.has(Footprint.Trait.ROUTER_CLOCK)
-                || Scalars.any(value, RouterCalls::readsClock) || Scalars.any(value, RouterCalls::readsSession)
+                || Scalars.any(value, RouterCalls::readsClock)
+                || Scalars.any(value, RouterCalls::readsSession)
                 || (target.isReference() && Scalars.volatility(value) != Volatility.IMMUTABLE);
     }
 

@@ -94,19 +94,22 @@ public final class TransactionClock implements TransactionalState {
     }
 
     /**
- * Tells whether code with these needs may read the clock of the shard that runs it, so that {@link #prepare} accepts it.
- *
- * @param only the one shard that runs all of it, if there is one
- */
-public boolean allowsShardClock(Set<Requirement> needs, @Nullable ShardId only, Schema schema) {
-if (!isSpread(schema) || !(needs.contains(Requirement.SHARD_TIME) || needs.contains(Requirement.AUTHORITATIVE_TIME))) {
-return true;
-}
-ShardId wanted = only != null || needs.contains(Requirement.SHARD_TIME) ? only : schema.topology().authoritativeShard();
-return wanted != null && (!read || wanted.equals(source));
-}
+     * Tells whether code with these needs may read the clock of the shard that runs it, so that {@link #prepare} accepts it.
+     *
+     * @param only the one shard that runs all of it, if there is one
+     */
+    public boolean allowsShardClock(Set<Requirement> needs, @Nullable ShardId only, Schema schema) {
+        if (!isSpread(schema)
+                || !(needs.contains(Requirement.SHARD_TIME) || needs.contains(Requirement.AUTHORITATIVE_TIME))) {
+            return true;
+        }
+        ShardId wanted = only != null || needs.contains(Requirement.SHARD_TIME)
+                ? only
+                : schema.topology().authoritativeShard();
+        return wanted != null && (!read || wanted.equals(source));
+    }
 
-/** Returns the value of {@code now()}. */
+    /** Returns the value of {@code now()}. */
     public Instant transactionTime() {
         return adopted == null ? block.transactionTime() : adopted;
     }

@@ -46,11 +46,12 @@ public record PlanningContext(
         public static final SessionFacts NEW = new SessionFacts(null, "", Set.of(), Set.of(), false, false);
 
         /** Returns these facts for a plan in which the router runs all the code that it can. */
-public SessionFacts interpreting() {
-return new SessionFacts(chosenShard, "interpret", ownSettings, routerCursors, transactionSnapshot, temporaryObjects);
-}
+        public SessionFacts interpreting() {
+            return new SessionFacts(
+                    chosenShard, "interpret", ownSettings, routerCursors, transactionSnapshot, temporaryObjects);
+        }
 
-/** Whether the router is to interpret even the code that a shard could run. */
+        /** Whether the router is to interpret even the code that a shard could run. */
         public boolean forcesInterpreter() {
             return forcedPlan.equals("interpret");
         }

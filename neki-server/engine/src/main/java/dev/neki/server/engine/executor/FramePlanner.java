@@ -1,22 +1,19 @@
 package dev.neki.server.engine.executor;
 
-import java.util.Set;
-import dev.neki.topology.ShardId;
-import dev.neki.server.engine.context.BoundArguments;
-import dev.neki.planner.plan.RoutePlan;
-import dev.neki.server.engine.clock.TransactionClock;
-import java.util.List;
-import dev.neki.planner.plan.ShardSelector;
-import dev.neki.server.engine.clock.TimeUse;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.clock.TimeUse;
+import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Schema;
@@ -30,6 +27,9 @@ import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.sidecar.ShardStatement;
+import dev.neki.topology.ShardId;
+import java.util.List;
+import java.util.Set;
 
 /**
  * Gives an attempt at a statement its schema, its plan and its frame.
@@ -40,7 +40,8 @@ public record FramePlanner(
         TransactionBlock block,
         SessionSettings settings,
         SessionSchema schemas,
-        SessionObjects objects, TransactionClock clock) {
+        SessionObjects objects,
+        TransactionClock clock) {
 
     FramedPlan plan(Prepared prepared, Bindings bindings, Invocation invocation) {
         Schema schema = schemaFor(prepared);
@@ -50,8 +51,10 @@ public record FramePlanner(
                 .forArguments(bindings);
 
         if (!givesClientsValues(plan, bindings, schema)) {
-plan = prepared.interpretedPlan(schema, values, whole, () -> objects.facts(prepared, values)).map(other -> other.forArguments(bindings)).orElse(plan);
-}
+            plan = prepared.interpretedPlan(schema, values, whole, () -> objects.facts(prepared, values))
+                    .map(other -> other.forArguments(bindings))
+                    .orElse(plan);
+        }
         StatementScope scope = scope(prepared, plan, schema, whole).as(values.roleOfHelpers());
         Frame caller = invocation.caller();
         Frame frame = new Frame(
@@ -87,23 +90,25 @@ plan = prepared.interpretedPlan(schema, values, whole, () -> objects.facts(prepa
     }
 
     /** Whether the code that shards run for a plan would read the transaction's time, and the session's {@code currval}. */
-private boolean givesClientsValues(StatementPlan plan, Bindings bindings, Schema schema) {
-Set<Requirement> needs = plan.effects().onData().needs();
-if (needs.contains(Requirement.CURRVAL_ON_SHARD)) {
-return false;
-}
-if (!TimeUse.isIn(needs)) {
-return true;
-}
-List<ShardId> shards = plan.effects().shards();
-if (plan.dml() instanceof RoutePlan routed) {
-ShardSelector selector = routed.route().shards();
-shards = selector instanceof ShardSelector.AnyOf any ? List.of(transaction.preferred(any.candidates())) : selector.select(BoundArguments.of(bindings));
-}
-return clock.allowsShardClock(needs, shards.size() == 1 ? shards.getFirst() : null, schema);
-}
+    private boolean givesClientsValues(StatementPlan plan, Bindings bindings, Schema schema) {
+        Set<Requirement> needs = plan.effects().onData().needs();
+        if (needs.contains(Requirement.CURRVAL_ON_SHARD)) {
+            return false;
+        }
+        if (!TimeUse.isIn(needs)) {
+            return true;
+        }
+        List<ShardId> shards = plan.effects().shards();
+        if (plan.dml() instanceof RoutePlan routed) {
+            ShardSelector selector = routed.route().shards();
+            shards = selector instanceof ShardSelector.AnyOf any
+                    ? List.of(transaction.preferred(any.candidates()))
+                    : selector.select(BoundArguments.of(bindings));
+        }
+        return clock.allowsShardClock(needs, shards.size() == 1 ? shards.getFirst() : null, schema);
+    }
 
-/** SET may come before SET TRANSACTION, so it must not take the snapshot that reading a session's own catalog would. */
+    /** SET may come before SET TRANSACTION, so it must not take the snapshot that reading a session's own catalog would. */
     private Schema schemaFor(Prepared prepared) {
         if (prepared.text().syntax() instanceof SettingStatement) {
             return schemas.getWithoutSnapshot();

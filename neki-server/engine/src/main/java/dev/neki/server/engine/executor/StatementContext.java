@@ -1,6 +1,5 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.server.engine.virtualcatalog.OwnSession;
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.Settings;
 import dev.neki.parser.ast.Statement;
@@ -28,6 +27,7 @@ import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalStates;
+import dev.neki.server.engine.virtualcatalog.OwnSession;
 import dev.neki.topology.Topology;
 import java.nio.charset.Charset;
 import java.time.Instant;
@@ -64,7 +64,8 @@ public final class StatementContext implements ExecutionContext {
             SessionSchema schema,
             TransactionClock clock,
             SessionLocals locals,
-            ClientChannel client, OwnSession view) {
+            ClientChannel client,
+            OwnSession view) {
         StatementContext create(FramedPlan framed, Bindings bindings, Nesting nesting) {
             return new StatementContext(this, framed, bindings, nesting);
         }
@@ -138,11 +139,12 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
-public String sessionValue(String function) {
-return session.view().valueOf(function);
-}
+    public String sessionValue(String function) {
+        return session.view().valueOf(function);
+    }
 
-@Override public InternalSql internalSql() {
+    @Override
+    public InternalSql internalSql() {
         return session.shards().internalSql();
     }
 

@@ -1,10 +1,10 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.server.engine.routine.QueryTextCall;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.routine.Interpreter;
+import dev.neki.server.engine.routine.QueryTextCall;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import java.util.HashMap;
@@ -54,7 +54,10 @@ final class StatementRoutines implements Routines {
             return known;
         }
         long before = block.unrepeatableWork();
-        List<@Nullable String> values = Routine.queryArguments(routine.function()).isEmpty() ? interpreter.call(routine, arguments, host) : new QueryTextCall(routine, host).run(arguments);
+        List<@Nullable String> values =
+                Routine.queryArguments(routine.function()).isEmpty()
+                        ? interpreter.call(routine, arguments, host)
+                        : new QueryTextCall(routine, host).run(arguments);
         // A notice must be sent again, and a setting that has changed may change any function's values.
         if (block.unrepeatableWork() != before || size > MAX_REMEMBERED) {
             remembered.clear();

@@ -106,7 +106,8 @@ final class ShardPlans {
 
     private static boolean isKnown(RouteParameter parameter) {
         return parameter instanceof RouteParameter.Client
-                || parameter instanceof RouteParameter.SessionValue || parameter instanceof RouteParameter.TransactionTime
+                || parameter instanceof RouteParameter.SessionValue
+                || parameter instanceof RouteParameter.TransactionTime
                 || parameter instanceof RouteParameter.StatementTime;
     }
 }

@@ -291,8 +291,7 @@ public record StatementPlanner(PlanningContext context) {
     /** A session that has chosen a shard wants that server's own answers. */
     private @Nullable Substitution substitution(Statement statement) {
         return context.session().chosenShard() == null
-                ? Substitution.of(
-                        statement, context.names(), context.session().ownSettings())
+                ? Substitution.of(statement, context.names(), context.session().ownSettings())
                 : null;
     }
 

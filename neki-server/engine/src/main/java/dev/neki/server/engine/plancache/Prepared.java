@@ -1,9 +1,5 @@
 package dev.neki.server.engine.plancache;
 
-import dev.neki.planner.plan.RefusalException;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Optional;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -15,6 +11,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.activity.StatementCounters;
@@ -30,6 +27,9 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,8 +48,8 @@ public final class Prepared {
     private final @Nullable Basis basis;
     private final boolean readsClock;
 
-/** By whether the statement is all of its transaction. */
-private final Map<Boolean, StatementPlan> interpreted = new ConcurrentHashMap<>(2);
+    /** By whether the statement is all of its transaction. */
+    private final Map<Boolean, StatementPlan> interpreted = new ConcurrentHashMap<>(2);
 
     private final boolean hasShardLocalTypes;
 
@@ -181,29 +181,39 @@ private final Map<Boolean, StatementPlan> interpreted = new ConcurrentHashMap<>(
     }
 
     /**
- * Returns the plan in which the router runs all the stored code that it can, unless that is refused. It is for when the code
- * on a shard would not see the session's values.
- */
-public Optional<StatementPlan> interpretedPlan(Schema schema, SettingValues settings, boolean wholeTransaction, Supplier<PlanningContext.SessionFacts> facts) {
-boolean keeps = basis != null && holdsFor(schema, settings.planningKey());
-StatementPlan known = keeps ? interpreted.get(wholeTransaction) : null;
-if (known != null) {
-return Optional.of(known);
-}
-List<Integer> types = basis == null ? parameterTypes() : basis.parameterTypes();
-PlanningContext context = new PlanningContext(schema, settings.currentUser(), settings.searchPath(), types, wholeTransaction, facts.get().interpreting());
-try {
-StatementPlan plan = new StatementPlanner(context).plan(requireNonNull(text.syntax()), text.sql());
-if (keeps) {
-interpreted.put(wholeTransaction, plan);
-}
-return Optional.of(plan);
-} catch (RefusalException onlyOnShards) {
-return Optional.empty();
-}
-}
+     * Returns the plan in which the router runs all the stored code that it can, unless that is refused. It is for when the code
+     * on a shard would not see the session's values.
+     */
+    public Optional<StatementPlan> interpretedPlan(
+            Schema schema,
+            SettingValues settings,
+            boolean wholeTransaction,
+            Supplier<PlanningContext.SessionFacts> facts) {
+        boolean keeps = basis != null && holdsFor(schema, settings.planningKey());
+        StatementPlan known = keeps ? interpreted.get(wholeTransaction) : null;
+        if (known != null) {
+            return Optional.of(known);
+        }
+        List<Integer> types = basis == null ? parameterTypes() : basis.parameterTypes();
+        PlanningContext context = new PlanningContext(
+                schema,
+                settings.currentUser(),
+                settings.searchPath(),
+                types,
+                wholeTransaction,
+                facts.get().interpreting());
+        try {
+            StatementPlan plan = new StatementPlanner(context).plan(requireNonNull(text.syntax()), text.sql());
+            if (keeps) {
+                interpreted.put(wholeTransaction, plan);
+            }
+            return Optional.of(plan);
+        } catch (RefusalException onlyOnShards) {
+            return Optional.empty();
+        }
+    }
 
-/** Returns the scope in which the shards keep a query's or a write's routes prepared. */
+    /** Returns the scope in which the shards keep a query's or a write's routes prepared. */
     public long preparedScope() {
         Basis on = requireNonNull(basis);
         return readsClock ? ShardStatement.ONCE : on.schema().identity() ^ on.planningKey();

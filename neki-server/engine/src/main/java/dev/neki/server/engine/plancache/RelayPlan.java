@@ -36,9 +36,9 @@ public record RelayPlan(
             return null;
         }
         Route route = routed.route();
-if (route.parameters().stream().anyMatch(RouteParameter.SessionValue.class::isInstance)) {
-return null;
-}
+        if (route.parameters().stream().anyMatch(RouteParameter.SessionValue.class::isInstance)) {
+            return null;
+        }
         List<Integer> types = route.verbatim()
                 ? clientTypes
                 : route.parameters().stream().map(RouteParameter::type).toList();

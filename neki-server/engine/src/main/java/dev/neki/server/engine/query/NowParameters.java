@@ -39,14 +39,16 @@ public final class NowParameters {
     }
 
     /** Whether there is such a parameter. */
-public static boolean areIn(Bindings bindings) {
-for (Bindings.Parameter parameter : bindings.parameters()) {
-if (isNow(parameter)) { return true; }
-}
-return false;
-}
+    public static boolean areIn(Bindings bindings) {
+        for (Bindings.Parameter parameter : bindings.parameters()) {
+            if (isNow(parameter)) {
+                return true;
+            }
+        }
+        return false;
+    }
 
-private static boolean isNow(Bindings.Parameter parameter) {
+    private static boolean isNow(Bindings.Parameter parameter) {
         byte[] value = parameter.value();
         return value != null
                 && value.length <= MAX_LENGTH

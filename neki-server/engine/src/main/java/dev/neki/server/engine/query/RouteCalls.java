@@ -69,9 +69,9 @@ public final class RouteCalls {
     private static Bindings.Parameter parameter(
             RouteParameter parameter, ExecutionContext context, Function<RouteParameter, Bindings.Parameter> ofTree) {
         if (parameter instanceof RouteParameter.SessionValue value) {
-return Bindings.Parameter.text(value.type(), context.sessionValue(value.function()));
-}
-EvalContext clock = context.evaluation();
+            return Bindings.Parameter.text(value.type(), context.sessionValue(value.function()));
+        }
+        EvalContext clock = context.evaluation();
         return parameter(parameter, context.bindings(), clock.transactionTime(), clock.statementTime(), ofTree);
     }
 
@@ -90,7 +90,7 @@ EvalContext clock = context.evaluation();
             case RouteParameter.TransactionTime time -> time(transactionTime);
             case RouteParameter.StatementTime time -> time(statementTime);
             case RouteParameter.SessionValue value -> ofTree.apply(value);
-case RouteParameter.Computed computed -> ofTree.apply(computed);
+            case RouteParameter.Computed computed -> ofTree.apply(computed);
             case RouteParameter.Setting setting -> ofTree.apply(setting);
             case RouteParameter.Permit permit -> ofTree.apply(permit);
             case RouteParameter.InputColumn column -> ofTree.apply(column);

@@ -1,6 +1,5 @@
 package dev.neki.server.engine.routine;
 
-import java.util.stream.Stream;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.CreateTableAs;
@@ -30,6 +29,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Finds where a DO block or a CALL can run: on one shard that has all that it touches, or on all if it is only DDL. */
 public final class BlockPlanner {
@@ -49,7 +49,9 @@ public final class BlockPlanner {
     public BlockPlan plan(Statement statement, String sql) {
         Footprint footprint = footprints.ofSyntax(statement, context.parameterTypes());
         String what = statement instanceof Do ? "this DO block " : "this procedure ";
-        if (!context.isSharded() && footprint.connectorTable().isEmpty() && !footprint.has(Footprint.Trait.CLIENT_VALUES)) {
+        if (!context.isSharded()
+                && footprint.connectorTable().isEmpty()
+                && !footprint.has(Footprint.Trait.CLIENT_VALUES)) {
             return onOnlyShard(footprint, sql);
         }
         if (footprint.has(Footprint.Trait.UNREADABLE)) {
@@ -116,10 +118,11 @@ public final class BlockPlanner {
             throw refusal("this DO block both changes the schema and uses data or temporary objects");
         }
         // What such a block tests, or puts into its DDL, would differ between the shards.
-if (Stream.of(Footprint.Trait.CLIENT_VALUES, Footprint.Trait.SIZES, Footprint.Trait.AUTHORITATIVE_VALUES).anyMatch(footprint::has)) {
-throw refusal("this DO block builds DDL from values that may differ between shards");
-}
-if (footprint.has(Footprint.Trait.COMPUTED_DDL)
+        if (Stream.of(Footprint.Trait.CLIENT_VALUES, Footprint.Trait.SIZES, Footprint.Trait.AUTHORITATIVE_VALUES)
+                .anyMatch(footprint::has)) {
+            throw refusal("this DO block builds DDL from values that may differ between shards");
+        }
+        if (footprint.has(Footprint.Trait.COMPUTED_DDL)
                 && (footprint.has(Footprint.Trait.VOLATILE) || footprint.has(Footprint.Trait.CLOCK))) {
             throw refusal("this DO block builds DDL from values that may differ between shards");
         }

@@ -1,30 +1,30 @@
 package dev.neki.server.engine.routine;
 
-import java.util.Objects;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.pgwire.ColumnDescription;
 import dev.neki.eval.type.ArrayText;
-import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.parser.Parser;
-import java.util.List;
-import java.util.stream.Collectors;
-import dev.neki.parser.ast.Quoting;
-import java.util.Collections;
-import java.util.StringJoiner;
-import java.util.stream.IntStream;
-import dev.neki.planner.catalog.TypeNames;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.server.coordinator.call.ShardCall;
-import java.util.ArrayList;
-import dev.neki.planner.catalog.PgFunction;
 import dev.neki.parser.SqlSyntaxException;
-import org.jspecify.annotations.Nullable;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
-import dev.neki.parser.ast.Select;
+import dev.neki.pgwire.ColumnDescription;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.Routine;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.engine.context.ExecutionContext;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a function that takes the text of a query, such as {@code query_to_xml} or {@code crosstab}. The router runs the
@@ -44,10 +44,15 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
         List<Bindings.Parameter> parameters = new ArrayList<>();
         for (int index = 0; index < arguments.size(); index++) {
             String value = Objects.requireNonNull(arguments.get(index));
-            parameters.add(Bindings.Parameter.text(function.argumentTypes().get(index), Routine.queryArguments(function).contains(index) ? gathered(value) : value));
+            parameters.add(Bindings.Parameter.text(
+                    function.argumentTypes().get(index),
+                    Routine.queryArguments(function).contains(index) ? gathered(value) : value));
         }
         ExecutionContext context = host.context();
-        ShardCall call = ShardCall.read(context.schema().topology().authoritativeShard(), callSql(arguments.size()), new Bindings(parameters, List.of()));
+        ShardCall call = ShardCall.read(
+                context.schema().topology().authoritativeShard(),
+                callSql(arguments.size()),
+                new Bindings(parameters, List.of()));
         List<@Nullable String> values = new ArrayList<>();
         context.shards().run(call.with(ShardCall.Trait.DRAINED)).text().forEach(row -> values.add(row.getFirst()));
         return values;
@@ -56,7 +61,8 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
     /** Runs a query, and returns one that gives the same rows in the same order and reads no table. */
     private String gathered(String sql) {
         Statement query = parse(sql);
-        RoutineHost.Result result = host.withStatementSnapshot(() -> host.execute(query, sql, Bindings.NONE, Long.MAX_VALUE));
+        RoutineHost.Result result =
+                host.withStatementSnapshot(() -> host.execute(query, sql, Bindings.NONE, Long.MAX_VALUE));
         List<ColumnDescription> columns = Objects.requireNonNull(result.columns());
         if (columns.isEmpty()) {
             return "SELECT FROM pg_catalog.generate_series(1, " + result.rows().size() + ")";
@@ -72,7 +78,11 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
                 String value = row.get(index);
                 array.add(value == null ? "NULL" : ArrayText.inQuotes(value));
             }
-            items.add("CAST(r.c%d AS %s) AS %s".formatted(index, types.name(column.typeOid(), column.typeModifier()), Quoting.identifier(column.name())));
+            items.add("CAST(r.c%d AS %s) AS %s"
+                    .formatted(
+                            index,
+                            types.name(column.typeOid(), column.typeModifier()),
+                            Quoting.identifier(column.name())));
             arrays.add("pg_catalog.unnest(" + Quoting.string(array.toString()) + "::pg_catalog.text[])");
             names.add("c" + index);
         }
@@ -86,23 +96,34 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
         } catch (SqlSyntaxException invalid) {
             throw new PostgresException(invalid.sqlState(), invalid.getMessage());
         }
-        if (statements.size() != 1 || !(statements.getFirst() instanceof Query query) || !Trees.findAll(query, Modification.class).isEmpty()
-                || Trees.findAll(query, Select.class).stream().anyMatch(select -> select.into() != null || !select.clauses().locking().isEmpty())) {
+        if (statements.size() != 1
+                || !(statements.getFirst() instanceof Query query)
+                || !Trees.findAll(query, Modification.class).isEmpty()
+                || Trees.findAll(query, Select.class).stream()
+                        .anyMatch(select -> select.into() != null
+                                || !select.clauses().locking().isEmpty())) {
             throw PostgresException.unsupported(
-                "the SQL that " + routine.function().name() + " runs must be one query that neither writes nor locks rows", "Run any other statement by itself.");
+                    "the SQL that " + routine.function().name()
+                            + " runs must be one query that neither writes nor locks rows",
+                    "Run any other statement by itself.");
         }
         return query;
     }
 
     private String callSql(int count) {
-        String call = TypeNames.qualified(routine.function().schema(), routine.function().name())
-            + IntStream.rangeClosed(1, count).mapToObj(number -> "$" + number).collect(Collectors.joining(", ", "(", ")"));
+        String call = TypeNames.qualified(
+                        routine.function().schema(), routine.function().name())
+                + IntStream.rangeClosed(1, count)
+                        .mapToObj(number -> "$" + number)
+                        .collect(Collectors.joining(", ", "(", ")"));
         if (routine.declaredColumns().isEmpty()) {
             return "SELECT " + call;
         }
         TypeNames types = new TypeNames(host.names().schema().catalog());
-        return "SELECT ROW(r.*) FROM " + call + routine.declaredColumns().stream()
-            .map(column -> Quoting.identifier(column.name()) + " " + types.name(column.type(), column.modifier()))
-            .collect(Collectors.joining(", ", " AS r (", ")"));
+        return "SELECT ROW(r.*) FROM " + call
+                + routine.declaredColumns().stream()
+                        .map(column ->
+                                Quoting.identifier(column.name()) + " " + types.name(column.type(), column.modifier()))
+                        .collect(Collectors.joining(", ", " AS r (", ")"));
     }
 }

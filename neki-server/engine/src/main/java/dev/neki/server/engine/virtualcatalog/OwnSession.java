@@ -18,20 +18,20 @@ public interface OwnSession extends Client {
     String query();
 
     /** Returns, as text, what one of the functions of a {@code RouteParameter.SessionValue} gives. */
-default String valueOf(String function) {
-Client.Status status = status();
-return switch (function) {
-case "pg_backend_pid" -> String.valueOf(status.pid());
-case "inet_client_addr" -> status.link().clientHost();
-case "inet_client_port" -> String.valueOf(status.link().client().getPort());
-case "inet_server_addr" -> status.link().serverHost();
-case "inet_server_port" -> String.valueOf(status.link().server().getPort());
-case "current_query" -> query();
-default -> throw new IllegalArgumentException("the session has no value for " + function);
-};
-}
+    default String valueOf(String function) {
+        Client.Status status = status();
+        return switch (function) {
+            case "pg_backend_pid" -> String.valueOf(status.pid());
+            case "inet_client_addr" -> status.link().clientHost();
+            case "inet_client_port" -> String.valueOf(status.link().client().getPort());
+            case "inet_server_addr" -> status.link().serverHost();
+            case "inet_server_port" -> String.valueOf(status.link().server().getPort());
+            case "current_query" -> query();
+            default -> throw new IllegalArgumentException("the session has no value for " + function);
+        };
+    }
 
-/** Returns the channels on which it listens. */
+    /** Returns the channels on which it listens. */
     Set<String> channels();
 
     /** Returns the rows of {@code pg_prepared_statements}. */

@@ -1,6 +1,5 @@
 package dev.neki.server.engine.virtualcatalog;
 
-import dev.neki.server.engine.context.Names;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.CommonTable;
@@ -18,6 +17,7 @@ import dev.neki.parser.ast.ValueFunction;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -70,15 +70,15 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
      *
      * @param ownSettings the names of the settings that the router keeps to itself
      */
-    public static @Nullable Substitution of(
-            Statement statement, Names names, Set<String> ownSettings) {
-Schema schema = names.schema();
-List<String> path = names.path();
-Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
+    public static @Nullable Substitution of(Statement statement, Names names, Set<String> ownSettings) {
+        Schema schema = names.schema();
+        List<String> path = names.path();
+        Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
         // A materialized view would keep the filters in its definition.
         Statement visible = statement instanceof CreateTableAs create && create.materializedView()
                 ? statement
-                : rewriter.withCodeAsWritten(OwnObjects.hide(new SessionViews(names, rewriter::relation).expand(statement), schema.catalog(), path));
+                : rewriter.withCodeAsWritten(OwnObjects.hide(
+                        new SessionViews(names, rewriter::relation).expand(statement), schema.catalog(), path));
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
         return rewritten.equals(statement)
                 ? null

@@ -1,6 +1,5 @@
 package dev.neki.server.frontend.protocol;
 
-import dev.neki.server.engine.query.NowParameters;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -19,6 +18,7 @@ import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.RelayPlan;
 import dev.neki.server.engine.portal.Portal;
+import dev.neki.server.engine.query.NowParameters;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
@@ -67,7 +67,8 @@ final class Relay implements Reply {
         if (planned == null
                 || !portal.invocation().drained()
                 || !calls.isPossible(alone)
-                || !output.charset().equals(UTF_8) || (!alone && NowParameters.areIn(portal.bindings()))
+                || !output.charset().equals(UTF_8)
+                || (!alone && NowParameters.areIn(portal.bindings()))
                 || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
             return false;
         }
