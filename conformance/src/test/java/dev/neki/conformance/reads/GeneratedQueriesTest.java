@@ -27,6 +27,11 @@ import net.jqwik.api.Tag;
 /** Every query gives Postgres's reply, whichever way it is planned. {@code -Dneki.queries} sets the long run's size. */
 class GeneratedQueriesTest {
     private static final List<String> FORCED = List.of("", "", "hash", "merge", "nested_loop", "batched", "finish");
+    /** The places in which the manual says that a function of the router's is refused. */
+    private static final List<String> PLACES_WITHOUT_CALLS = List.of(
+            "the condition of a full join, or of an outer join with a volatile query",
+            "cannot have an uncorrelated, volatile subquery");
+
     private static final int SHOWN = 5;
     private static final int CLIENTS = 4;
     private static final int LONG_RUN_SCHEMAS = 50;
@@ -41,20 +46,28 @@ class GeneratedQueriesTest {
 
     @Property(tries = 3, seed = "4", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void someQueries(@ForAll long seed) {
-        compare(seed, 120);
+        compare(seed, 120, false);
+    }
+
+    @Property(tries = 2, seed = "9", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+    void someQueriesThatCallFunctions(@ForAll long seed) {
+        compare(seed + Long.getLong("neki.seed", 0), Integer.getInteger("neki.queries", 200) / 2, true);
     }
 
     @Tag("long")
     @Property(tries = LONG_RUN_SCHEMAS, seed = "18", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void manyQueries(@ForAll long seed) {
         int count = Integer.getInteger("neki.queries", 100_000);
-        compare(seed + count, count / LONG_RUN_SCHEMAS);
+        compare(seed + count, count / LONG_RUN_SCHEMAS, false);
         System.out.println(COMPARED + " queries compared");
     }
 
-    private static void compare(long seed, int count) {
+    private static void compare(long seed, int count, boolean callsFunctions) {
         String schema = "generated_" + SCHEMAS.incrementAndGet();
-        List<String> tables = RandomTables.statements(new Dice(seed));
+        List<String> tables = new ArrayList<>(RandomTables.statements(new Dice(seed)));
+        if (callsFunctions) {
+            tables.addAll(List.of(RandomQuery.FUNCTIONS, "SELECT __neki.shard_table('anywhere')"));
+        }
         String create = "CREATE SCHEMA " + schema + "; SET search_path = " + schema + ";";
         SharedPostgres.execute(ROUTER, create + String.join(";", tables));
         SharedPostgres.execute(
@@ -64,7 +77,8 @@ class GeneratedQueriesTest {
         try (ExecutorService threads = Executors.newFixedThreadPool(CLIENTS)) {
             differences = IntStream.range(0, CLIENTS)
                     .mapToObj(client -> CompletableFuture.supplyAsync(
-                            () -> ask(new Dice(seed * CLIENTS + client), schema, count / CLIENTS), threads))
+                            () -> ask(new Dice(seed * CLIENTS + client), schema, count / CLIENTS, callsFunctions),
+                            threads))
                     .toList()
                     .stream()
                     .flatMap(client -> client.join().stream())
@@ -76,21 +90,22 @@ class GeneratedQueriesTest {
                 .isEmpty();
     }
 
-    private static List<String> ask(Dice dice, String schema, int count) {
+    private static List<String> ask(Dice dice, String schema, int count, boolean callsFunctions) {
         List<String> differences = new ArrayList<>();
         try (WireClient router = WireClient.connect(ROUTER);
                 WireClient postgres = WireClient.connect(POSTGRES)) {
             router.query("SET search_path = " + schema).orThrow();
             postgres.query("SET search_path = " + schema + "; SET jit = off").orThrow();
             for (int done = 0; done < count; ) {
-                done += compareRun(dice, router, postgres, differences);
+                done += compareRun(dice, callsFunctions, router, postgres, differences);
             }
         }
         return differences;
     }
 
     /** Returns how many queries it has compared. */
-    private static int compareRun(Dice dice, WireClient router, WireClient postgres, List<String> differences) {
+    private static int compareRun(
+            Dice dice, boolean callsFunctions, WireClient router, WireClient postgres, List<String> differences) {
         String forced = dice.among(FORCED) + (dice.oneIn(4) ? " spill" : "");
         boolean inTransaction = dice.oneIn(5);
         router.query("SET __neki.force_plan = '" + forced + "'").orThrow();
@@ -98,7 +113,7 @@ class GeneratedQueriesTest {
         enclosed.forEach(client -> client.query("BEGIN").orThrow());
         int done = 0;
         while (done < RUN) {
-            String sql = new RandomQuery(dice).statement();
+            String sql = new RandomQuery(dice, callsFunctions).statement();
             Reply expected = postgres.query(sql);
             // Postgres itself rejects some, such as a FULL JOIN whose condition folds to one that it cannot hash.
             if (expected.error() != null) {
@@ -106,6 +121,11 @@ class GeneratedQueriesTest {
             }
             Outcome outcome = Comparison.of(sql, router.query(sql), expected);
             done++;
+            if (callsFunctions
+                    && outcome.verdict() == Outcome.Verdict.REFUSED
+                    && PLACES_WITHOUT_CALLS.stream().anyMatch(outcome.detail()::contains)) {
+                break;
+            }
             if (!outcome.equals(Outcome.SAME)) {
                 differences.add("forced '%s', in a transaction %s: %s".formatted(forced, inTransaction, outcome));
                 break;

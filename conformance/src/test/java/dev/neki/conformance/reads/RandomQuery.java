@@ -9,12 +9,26 @@ import java.util.List;
  */
 final class RandomQuery {
 
+    /** Functions that no shard can run, once the table {@code anywhere} is sharded. The first two return their argument. */
+    static final String FUNCTIONS = """
+CREATE TABLE anywhere (id int PRIMARY KEY);
+CREATE FUNCTION same(n anyelement) RETURNS anyelement LANGUAGE plpgsql STABLE
+AS 'BEGIN IF n = -1 THEN PERFORM FROM anywhere; END IF; RETURN n; END';
+CREATE FUNCTION anew(n anyelement) RETURNS anyelement LANGUAGE plpgsql VOLATILE
+AS 'BEGIN IF n = -1 THEN PERFORM FROM anywhere; END IF; RETURN n; END';
+CREATE FUNCTION rows_of(who bigint) RETURNS SETOF %1$s LANGUAGE plpgsql STABLE
+AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * FROM %1$s WHERE customer_id = who; END'
+""".formatted(RandomTables.NAMES.getFirst());
+
     private final Dice dice;
+    private final boolean callsFunctions;
     private final List<String> tables = new ArrayList<>(RandomTables.NAMES);
     private int aliases;
 
-    RandomQuery(Dice dice) {
+    /** Takes whether the queries call the {@link #FUNCTIONS}. */
+    RandomQuery(Dice dice, boolean callsFunctions) {
         this.dice = dice;
+        this.callsFunctions = callsFunctions;
     }
 
     String statement() {
@@ -124,9 +138,11 @@ final class RandomQuery {
     }
 
     private String item(List<String> own, List<String> lateral, int depth) {
-        String source = !lateral.isEmpty() || (depth > 0 && dice.oneIn(5))
-                ? "(" + query(lateral, depth - 1) + ")"
-                : dice.among(tables);
+        String source = callsFunctions && dice.oneIn(lateral.isEmpty() ? 12 : 3)
+                ? "rows_of(" + (lateral.isEmpty() ? dice.below(8) : number(lateral)) + ")"
+                : !lateral.isEmpty() || (depth > 0 && dice.oneIn(5))
+                        ? "(" + query(lateral, depth - 1) + ")"
+                        : dice.among(tables);
         own.add("t" + ++aliases);
         return source + " " + own.getLast();
     }
@@ -186,7 +202,8 @@ final class RandomQuery {
     }
 
     private String number(List<String> scope) {
-        return dice.among(scope) + "." + (dice.oneIn(3) ? "id" : dice.among(RandomTables.NUMBERS));
+        String column = dice.among(scope) + "." + (dice.oneIn(3) ? "id" : dice.among(RandomTables.NUMBERS));
+        return callsFunctions && dice.oneIn(5) ? (dice.oneIn(6) ? "anew(" : "same(") + column + ")" : column;
     }
 
     private String word(List<String> scope) {
