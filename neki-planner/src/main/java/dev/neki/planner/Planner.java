@@ -1,5 +1,6 @@
 package dev.neki.planner;
 
+import dev.neki.eval.expression.Expr;
 import dev.neki.parser.Parser;
 import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
@@ -7,9 +8,11 @@ import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
+import dev.neki.planner.bound.Rel;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCast;
@@ -37,7 +40,9 @@ import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.read.UnboundReferences;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.KeyedShards;
+import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.template.StatementTemplate;
+import dev.neki.planner.translate.Translator;
 import dev.neki.planner.typing.TypeRules;
 import dev.neki.planner.write.CopyPlanner;
 import dev.neki.planner.write.WritePlanner;
@@ -150,6 +155,28 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         return new KeyedShards(placements, new Footprints(placements, searchPath, options.role()))
                 .of(statement, options.parameterTypes());
+    }
+
+    /**
+     * Translates a SELECT of one expression for the evaluator, if that gives exactly Postgres's value for any parameters. It never
+     * does for an expression that reads the time, or that Postgres rejects.
+     */
+    public Optional<Expr> translate(Select select, PlanOptions options) {
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        Rel root;
+        try {
+            root = new Binder(placements.catalog(), searchPath, options.role())
+                    .bind(select, options.parameterTypes())
+                    .root();
+        } catch (BindException unbound) {
+            return Optional.empty();
+        }
+        return root instanceof Rel.Project project
+                        && project.input().equals(Rel.Values.ONE_ROW)
+                        && project.assignments().size() == 1
+                        && !RouterCalls.readsClock(root)
+                ? new Translator(placements.catalog()).find(project.scalars().getFirst(), column -> 0)
+                : Optional.empty();
     }
 
     /** Finds the procedure that a CALL means, and matches the arguments with its parameters. */

@@ -81,8 +81,12 @@ record Arguments(RoutineHost host) {
                                         : casts.read(Text.decode(text, 0, text.length, UTF_8), type.oid()));
             }
         }
+        SimpleExpressions simple = new SimpleExpressions();
         List<Value> values = inputs.stream()
-                .flatMap(input -> new SimpleExpressions(scope, catalog()).evaluate(input).stream())
+                .flatMap(input ->
+                        Substitution.valueOf(input, scope, catalog())
+                                .or(() -> simple.evaluate(input, scope, host))
+                                .stream())
                 .toList();
         if (values.size() < inputs.size() || !types.stream().map(SqlType::oid).allMatch(Casts.PLAIN::contains)) {
             return Optional.empty();

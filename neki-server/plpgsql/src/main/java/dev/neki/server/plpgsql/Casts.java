@@ -3,7 +3,9 @@ package dev.neki.server.plpgsql;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Collation;
+import dev.neki.eval.EvalContext;
 import dev.neki.eval.Settings;
+import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.function.Functions;
 import dev.neki.eval.function.ScalarFunction;
@@ -133,7 +135,7 @@ record Casts(RoutineHost host) {
         return Optional.of(type)
                 .filter(PLAIN::contains)
                 .flatMap(plain -> Types.get(plain).parse(text, Settings.DEFAULT))
-                .map(parsed -> SimpleExpressions.valueOf(parsed, type))
+                .map(parsed -> valueOf(parsed, type))
                 .orElseGet(() -> ask(new Parameter(1), unread));
     }
 
@@ -143,8 +145,7 @@ record Casts(RoutineHost host) {
                 PLAIN.contains(source) && PLAIN.contains(target.oid()) && !hasUsersCast(source, target.oid())
                         ? Functions.cast(source, target.oid())
                         : Optional.empty();
-        return own.map(function ->
-                        SimpleExpressions.valueOf(new Expr.Call(function, SimpleExpressions.constant(value))))
+        return own.map(function -> valueOf(new Expr.Call(function, constant(value))))
                 .orElseGet(() -> ask(new Cast(new Parameter(1), Names.typeName(target)), value));
     }
 
@@ -175,14 +176,32 @@ record Casts(RoutineHost host) {
                 ? Functions.find(function.name(), function.argumentTypes(), Collation.NONE)
                 : Optional.empty();
         if (own.isPresent()) {
-            List<Expr> arguments = List.of(
-                    SimpleExpressions.constant(value), new Expr.Constant((long) typmod, Oid.INT4), Expr.Constant.FALSE);
-            return SimpleExpressions.valueOf(new Expr.Call(own.get(), arguments.subList(0, count)));
+            List<Expr> arguments =
+                    List.of(constant(value), new Expr.Constant((long) typmod, Oid.INT4), Expr.Constant.FALSE);
+            return valueOf(new Expr.Call(own.get(), arguments.subList(0, count)));
         }
         List<Expression> arguments = List.of(new Parameter(1), modifier, Literal.FALSE);
         return ask(
                 FunctionCall.of(QualifiedName.of(function.schema(), function.name()), arguments.subList(0, count)),
                 value);
+    }
+
+    private static Expr constant(Value value) {
+        int type = value.type().oid();
+        String text = value.text();
+        return new Expr.Constant(
+                text == null
+                        ? null
+                        : Types.get(type).parse(text, Settings.DEFAULT).orElseThrow(),
+                type);
+    }
+
+    private static Value valueOf(Expr expr) {
+        return valueOf(Evaluator.valueOf(expr, EvalContext.CONSTANT), expr.type());
+    }
+
+    private static Value valueOf(@Nullable Object value, int type) {
+        return Value.of(SqlType.of(type), value == null ? null : Types.get(type).print(value, Settings.DEFAULT));
     }
 
     private Value ask(Expression expression, Value argument) {

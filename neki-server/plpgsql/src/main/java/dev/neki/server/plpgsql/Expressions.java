@@ -116,7 +116,9 @@ record Expressions(Activation run, Scope scope) {
             return Value.nullOf(SqlType.TEXT);
         }
         Optional<Value> simple = Substitution.valueOf(expression, scope, catalog)
-                .or(() -> new SimpleExpressions(scope, catalog).evaluate(expression));
+                .or(() -> hasQuery(expression)
+                        ? Optional.empty()
+                        : run.program().simpleExpressions().evaluate(expression, scope, run.host()));
         if (simple.isPresent()) {
             return simple.get();
         }

@@ -12,6 +12,7 @@ import java.util.Optional;
 final class Program {
     private final Source source;
     private final ColumnConflicts conflicts = new ColumnConflicts();
+    private final SimpleExpressions simpleExpressions = new SimpleExpressions();
 
     Program(String code, boolean standardConformingStrings) {
         source = Plpgsql.parseSource(code, standardConformingStrings);
@@ -33,6 +34,10 @@ final class Program {
                 .filter(directive -> directive.name().equals(name))
                 .map(Body.Directive::value)
                 .findFirst();
+    }
+
+    SimpleExpressions simpleExpressions() {
+        return simpleExpressions;
     }
 
     ColumnConflicts conflicts() {

@@ -235,6 +235,11 @@ final class SessionRoutineHost implements RoutineHost {
     }
 
     @Override
+    public Settings valueSettings() {
+        return StatementContext.forEvaluator(session.settings().current());
+    }
+
+    @Override
     public boolean outputHasChanged() {
         return outputHasChanged;
     }

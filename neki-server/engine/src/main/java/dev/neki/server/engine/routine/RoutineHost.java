@@ -1,5 +1,6 @@
 package dev.neki.server.engine.routine;
 
+import dev.neki.eval.Settings;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
@@ -55,6 +56,9 @@ public interface RoutineHost {
     /** Has a shard run PL/pgSQL that uses no table, for what no expression can do, and returns the text of its result. */
     @Nullable
     String computeInBlock(String declarations, String statements, String result);
+
+    /** Returns the settings by which values are read and printed now. */
+    Settings valueSettings();
 
     /** Whether a value may print differently now than it did when the code began, as after SET TIME ZONE. */
     boolean outputHasChanged();
