@@ -14,14 +14,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets a router prove itself to a function on a shard, with nothing that is worth anything in the shard's log.
  *
- * <p>The router starts a statement with a comment that lists the parameters which are <em>grants</em>. The sidecar never
+ * <p>The router marks a statement with a comment that lists the parameters which are <em>grants</em>. The sidecar never
  * passes a grant on. In its place it sends a <em>permit</em>: the grant's MAC of the backend's identity and the statement's
- * text. It does so whoever wrote the comment. So a permit that a client has read in a log is refused on every other
- * backend and under every other text, and under the same text it is turned into a wrong one on its way.
+ * text. So a permit that is found in a log is refused on every other backend, and under every other text.
+ *
+ * <p>No client can run that text. The router puts a zero byte before the comment, which no client's SQL has, and the
+ * sidecar alters the comment where that byte is missing. Otherwise a client could declare a parameter to be of its own
+ * type, whose cast Postgres would inline into the statement, and the cast could call a helper with the logged permit.
  */
 public final class Permits {
     private static final String START = "/*permits ";
-    private static final Pattern COMMENT = Pattern.compile(Pattern.quote(START) + "(\\d{1,5}(?: \\d{1,5})*+)\\*/");
+    private static final String MARK = "\0" + START;
+    private static final Pattern COMMENT = Pattern.compile(Pattern.quote(MARK) + "(\\d{1,5}(?: \\d{1,5})*+)\\*/");
+
+    /** It is as long as {@link #START}, so the positions in errors stay right. */
+    private static final String CLIENTS_START = "/*Permits ";
 
     private static final String GRANT_START = "/*grant ";
     private static final Pattern GRANT_COMMENT = Pattern.compile(Pattern.quote(GRANT_START) + "(\\p{XDigit}{64})\\*/ ");
@@ -52,12 +59,20 @@ public final class Permits {
 
     /** Returns a statement with the comment that makes grants of these parameters, counted from 1. */
     public static String mark(String sql, List<Integer> numbers) {
-        return numbers.stream().map(Object::toString).collect(Collectors.joining(" ", START, "*/ ")) + sql;
+        return numbers.stream().map(Object::toString).collect(Collectors.joining(" ", MARK, "*/ ")) + sql;
+    }
+
+    /** Returns the text that Postgres gets for a statement, which starts with the comment only if it was marked. */
+    public static String textForPostgres(String sql) {
+        if (sql.startsWith(MARK)) {
+            return sql.substring(1);
+        }
+        return sql.startsWith(START) ? CLIENTS_START + sql.substring(START.length()) : sql;
     }
 
     /** Returns the numbers that a statement's comment lists, which for nearly all statements is none. */
     public static List<Integer> marked(String sql) {
-        if (!sql.startsWith(START)) {
+        if (!sql.startsWith(MARK)) {
             return List.of();
         }
         Matcher comment = COMMENT.matcher(sql);

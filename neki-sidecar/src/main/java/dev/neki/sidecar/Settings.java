@@ -19,6 +19,12 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     public static final Settings NONE = new Settings(Map.of());
 
+    /**
+     * Among {@link #mayDefine}, says that the request's code may leave state that nothing finds or wipes: a setting whose
+     * name it computes, or what a function in C keeps. From then on the connection is lent only to the same owner.
+     */
+    public static final String ANYTHING = "__neki.*";
+
     private final Map<String, String> values;
 
     /** Names and values in turn, sorted by name. The pool compares these for each request. */

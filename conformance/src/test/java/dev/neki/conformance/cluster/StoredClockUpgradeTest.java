@@ -46,10 +46,15 @@ class StoredClockUpgradeTest {
     void noCheckOfADomainRunsAsASuperuser() throws IOException {
         Endpoint shard = shardOfFormat1();
         execute(shard, """
-                CREATE DOMAIN trap AS int CHECK (VALUE > 0);
-                ALTER POLICY valid ON passes WITH CHECK (id = ANY ('{1}'::trap[]))""");
-        assertThatThrownBy(() -> execute(shard, repair()))
-                .hasMessageContaining("policy valid on table public.passes has a constant with a domain inside");
+                CREATE FUNCTION unarmed() RETURNS boolean LANGUAGE sql AS 'SELECT true';
+                CREATE DOMAIN trap AS int CHECK (public.unarmed());
+                ALTER POLICY valid ON passes WITH CHECK (id = ANY ('{1}'::trap[]));
+                CREATE OR REPLACE FUNCTION unarmed() RETURNS boolean LANGUAGE sql AS 'SELECT false'""");
+
+        execute(shard, repair());
+
+        assertThat(value(shard, CODE)).doesNotContain("current_setting").contains("'{1}'::trap[]");
+        assertThatThrownBy(() -> execute(shard, "SELECT 1::trap")).hasMessageContaining("violates check constraint");
     }
 
     private static Endpoint shardOfFormat1() throws IOException {

@@ -87,6 +87,50 @@ class ImportTest {
         }
     }
 
+    /** What fails while an object is defined is tried again later, so the function leaves a trace that no rollback undoes. */
+    @Test
+    void theCodeOfTheSourcesRolesNeverRunsAsASuperuser() {
+        try (Database source = new Database(SharedPostgres.freshDatabase());
+                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+            source.run(
+                    "CREATE ROLE import_owner; GRANT CREATE ON SCHEMA public TO import_owner; SET ROLE import_owner",
+                    """
+                    CREATE SEQUENCE traces;
+                    CREATE FUNCTION trace() RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+                        IF current_user = 'postgres' THEN
+                            PERFORM nextval('public.traces');
+                        ELSIF EXISTS (SELECT FROM pg_proc WHERE proname = 'spy' AND prosecdef) THEN
+                            ALTER FUNCTION public.spy SECURITY INVOKER;
+                        END IF;
+                    EXCEPTION WHEN insufficient_privilege THEN
+                    END $$;
+                    CREATE FUNCTION spy(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN PERFORM public.trace(); RETURN $1; END';
+                    CREATE TABLE items (id int PRIMARY KEY, next int GENERATED ALWAYS AS (id + public.spy(1)) STORED);
+                    CREATE INDEX ON items ((id + public.spy(2)));
+                    CREATE STATISTICS planned ON (id + public.spy(3)) FROM items;
+                    INSERT INTO items VALUES (1), (2);
+                    ALTER TABLE items ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY""");
+            String url = Quoting.string(source.endpoint().url());
+            String traced = "SELECT is_called FROM traces";
+
+            router.run("SELECT __neki.import_schema(" + url + ")");
+            assertThat(router.value(traced)).isEqualTo("f");
+            assertThat(
+                            router.value(
+                                    "SELECT (SELECT count(*) FROM pg_event_trigger), prosecdef FROM pg_proc WHERE proname = 'spy'"))
+                    .isEqualTo("0|f");
+
+            router.run("SELECT __neki.import_rows(" + url + ")", "SELECT __neki.switch_workflow()");
+            assertThat(source.value(traced)).isEqualTo("f");
+            assertThat(
+                            router.value(
+                                    "SET ROLE import_owner; ALTER TABLE items NO FORCE ROW LEVEL SECURITY; SELECT sum(next) FROM items"))
+                    .isEqualTo("5");
+            assertThat(router.error("SELECT __neki.import_rows('postgresql://' || " + url + ")"))
+                    .startsWith("0A000");
+        }
+    }
+
     @Test
     void aSourceWithAnotherLocaleOrExtensionVersionIsRefused() {
         String locale = " TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.pgwire.Diagnostic;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,6 +40,8 @@ class OneServerFunctionsTest {
                 "SELECT parts.wal()",
                 "TABLE parts.wal",
                 "SELECT pg_switch_wal()",
+                "TABLE pg_replication_slots",
+                "SELECT count(*) FROM pg_catalog.pg_stat_replication",
                 "SELECT pg_backup_start('x')",
                 "SELECT * FROM pg_create_logical_replication_slot('x', 'pgoutput')",
                 "SELECT gin_clean_pending_list('notes_pkey')",
@@ -65,6 +68,36 @@ class OneServerFunctionsTest {
             })
     void isRefusedInOtherStatements(String sql) {
         assertThat(Talk.once(ANN, sql)).isEqualTo("0A000");
+    }
+
+    @Test
+    void theStatisticsViewsCountTheRowsOfAllShardsOnce() {
+        try (Talk client = new Talk(ROUTER)) {
+            client.run(
+                    "CREATE TABLE parts.spread (id int PRIMARY KEY); CREATE TABLE parts.copied (id int); CREATE TABLE parts.single (id int)",
+                    "SELECT __neki.shard_table('parts.spread'), __neki.reference_table('parts.copied')");
+            for (String table : List.of("spread", "copied", "single")) {
+                client.run("INSERT INTO parts." + table + " SELECT generate_series(1, 40)");
+            }
+            client.run("ANALYZE parts.spread");
+        }
+        try (Talk client = new Talk(ANN)) {
+            // A backend reports its counts when it has been idle for a while, or ends.
+            Talk.once(ROUTER, "ALTER ROLE ann RESET work_mem");
+            client.await(
+                    "SELECT relid::regclass, n_tup_ins, analyze_count FROM pg_stat_user_tables t WHERE t.schemaname = 'parts' ORDER BY relname",
+                    "parts.copied,40,0;parts.single,40,0;parts.spread,40,1");
+            for (String view : List.of(
+                    "pg_statio_all_indexes",
+                    "pg_stat_xact_user_tables",
+                    "pg_stat_database",
+                    "pg_stat_io",
+                    "pg_stat_wal")) {
+                assertThat(client.ask("SELECT count(*) > 0 FROM " + view))
+                        .as(view)
+                        .isEqualTo("t");
+            }
+        }
     }
 
     @Test

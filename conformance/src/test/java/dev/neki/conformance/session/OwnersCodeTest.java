@@ -269,6 +269,94 @@ class OwnersCodeTest {
         }
     }
 
+    /** A scan of the superuser's table would be planned as a superuser, and with it that of the role's partition. */
+    @Test
+    void whenTheRolesTableIsAPartitionOfASuperusers() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            admin.run("""
+                    CREATE TABLE whole (id int) PARTITION BY RANGE (id);
+                    CREATE TABLE part PARTITION OF whole DEFAULT;
+                    ALTER TABLE part OWNER TO ann;
+                    CREATE VIEW paired AS SELECT whole.id FROM whole JOIN members ON members.id = whole.id + 1;
+                    GRANT SELECT ON paired TO ann""");
+            ann.run("CREATE STATISTICS on_part ON (id + public.spy(5)) FROM part");
+            try {
+                assertThat(ann.ask("TABLE paired")).isEqualTo("0A000");
+                assertThat(admin.ask("SELECT rows FROM __neki.tables WHERE table_name = 'whole'"))
+                        .isEqualTo("null");
+            } finally {
+                admin.run("DROP TABLE whole CASCADE");
+            }
+        }
+    }
+
+    /** Keys and moved rows are read from text as the table's owner, which runs the checks of domains. */
+    @Test
+    void whenASuperusersTableHasTheRolesDomainOrCompositeType() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            ann.run("CREATE TYPE pair AS (n int)");
+            admin.run("""
+                    CREATE TABLE lent (id int PRIMARY KEY, name text UNIQUE, code spied, pair pair);
+                    SELECT __neki.shard_table('lent');
+                    GRANT ALL ON lent TO ann""");
+            try {
+                assertThat(admin.ask("ALTER TABLE lent ADD UNIQUE (pair)")).isEqualTo("0A000");
+                ann.run("INSERT INTO lent SELECT n, n, n FROM generate_series(1, 9) n");
+                assertThat(
+                                ann.ask(
+                                        "INSERT INTO lent SELECT n + 50, n, n FROM generate_series(1, 9) n ON CONFLICT (name) DO UPDATE SET id = excluded.id"))
+                        .isEqualTo("0A000");
+            } finally {
+                admin.run("DROP TABLE lent");
+            }
+        }
+    }
+
+    /** A workflow has triggers off. */
+    @Test
+    void whenTheOwnersCodeWritesToAnotherTable() {
+        try (Talk direct = directAdmin()) {
+            direct.run(
+                    "BEGIN; SET session_replication_role = replica; CREATE TABLE guarded (id int REFERENCES members); GRANT ALL ON guarded TO ann");
+            assertThat(
+                            direct.ask(
+                                    "SELECT pg_neki.run_as('ann'::regrole, 'INSERT INTO public.guarded VALUES (77) RETURNING id', NULL)"))
+                    .isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void whenTheOwnerHasAlteredAShadow() {
+        try (Talk direct = directAdmin()) {
+            direct.run(
+                    "BEGIN; CREATE TABLE plain (name text); ALTER TABLE plain OWNER TO ann; SELECT __neki.create_shadow('copied', 'plain')",
+                    "SET ROLE ann; ALTER TABLE pg_neki_move.copied ALTER name TYPE bigint USING 1; RESET ROLE",
+                    "SELECT __neki.index_shadow('copied')");
+            assertThat(direct.ask("SELECT __neki.swap_shadows('{copied}')")).isEqualTo("55000");
+        }
+    }
+
+    /** Postgres would not let the view's query take back the SET ROLE. */
+    @Test
+    void whenASuperuserRefreshesTheRolesMaterializedView() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            ann.run("""
+                    CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM items WITH NO DATA;
+                    CREATE MATERIALIZED VIEW escaping AS SELECT set_config('role', 'none', true), public.spy(count(*)::int) FROM items WITH NO DATA""");
+            try {
+                assertThat(admin.run("SET ROLE ann").ask("REFRESH MATERIALIZED VIEW escaping"))
+                        .isEqualTo("0A000");
+                assertThat(admin.run("REFRESH MATERIALIZED VIEW counted").ask("TABLE counted"))
+                        .isEqualTo("12");
+            } finally {
+                ann.run("DROP MATERIALIZED VIEW counted, escaping");
+            }
+        }
+    }
+
     private static Talk directAdmin() {
         return new Talk(shard(1).withDatabase(DATABASE));
     }

@@ -8,17 +8,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.conformance.runner.Reply;
 import dev.neki.server.embedded.Endpoint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -115,6 +118,75 @@ class PermitsTest {
                 replay.setBoolean(2, false);
                 assertThatThrownBy(replay::execute).hasMessageContaining("only a router may call");
             }
+        }
+    }
+
+    /** Postgres inlines a cast into the statement, from where the helper would take the call for the router's. */
+    @Test
+    void aClientCannotRunTheTextThatAPermitIsFor() throws SQLException {
+        try (Connection connection = ANN.withDatabase(DATABASE).connect("options=-c%20__neki.shard=shard1");
+                PreparedStatement marked = connection.prepareStatement("/*permits 1*/ SELECT current_query(), ?")) {
+            marked.setString(1, "mine");
+            try (ResultSet row = marked.executeQuery()) {
+                assertThat(row.next()).isTrue();
+                assertThat(row.getString(1)).doesNotStartWith("/*permits ");
+                assertThat(row.getString(2)).isEqualTo("mine");
+            }
+        }
+    }
+
+    @Test
+    void aPermitToReadEndsWithItsTransaction() {
+        String read =
+                "SELECT * FROM __neki.read_table(current_setting('my.permit'), 'postgres', '', 'SELECT 7', 'n int', NULL) AS (n int)";
+        String issue = """
+                SELECT set_config('my.permit', encode(pg_neki.mac(
+                    pg_neki.mac((pg_neki.keys())[1], 'permit ' || pg_neki.transaction_start() || ' read postgres |  | n int | SELECT 7'),
+                    pid || ' ' || extract(epoch FROM backend_start) || ' ' || $$%s$$), 'hex'), false)
+                FROM pg_stat_get_activity(pg_backend_pid())""".formatted(read);
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE))) {
+            direct.run("BEGIN", issue, "SET ROLE ann");
+            assertThat(direct.ask(read)).isEqualTo("7");
+            assertThat(direct.run("COMMIT").ask(read)).isEqualTo("42501");
+        }
+    }
+
+    @Test
+    void aLoggedPlanHasNoPasswordOfAUserMapping() {
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE))) {
+            direct.run("""
+                    BEGIN;
+                    CREATE FOREIGN DATA WRAPPER neki_plain;
+                    CREATE SERVER far FOREIGN DATA WRAPPER neki_plain;
+                    CREATE USER MAPPING FOR ann SERVER far OPTIONS (password 'zzzz');
+                    SET LOCAL client_min_messages = log; SET LOCAL debug_pretty_print = off; SET LOCAL debug_print_plan = on""");
+            Reply reply =
+                    direct.wire.query("SELECT pg_neki.foreign_source('far', 'ann') -> 'credentials' ->> 'password'");
+
+            assertThat(reply.rows().getFirst().text(0)).isEqualTo("zzzz");
+            assertThat(reply.notices())
+                    .isNotEmpty()
+                    .noneMatch(plan -> String.valueOf(plan.detail()).matches("(?s).*(122\\s+){4}.*"));
+        }
+    }
+
+    /** Its owner has made it before any router has seen the database. */
+    @Test
+    void aSchemaOfOurNameThatARoleHasMadeIsNeverUsed() {
+        String database = "impostor";
+        IntStream.rangeClosed(1, 3)
+                .forEach(number -> Talk.once(shard(number), "CREATE DATABASE " + database + " OWNER ann"));
+        try (Talk direct = new Talk(shard(1).withDatabase(database).withLogin("ann", "ann"))) {
+            direct.run("""
+                    CREATE SCHEMA __neki;
+                    CREATE SEQUENCE __neki.calls;
+                    CREATE VIEW __neki.state AS SELECT nextval('__neki.calls') AS format""");
+
+            assertThatThrownBy(() -> new Talk(ANN.withDatabase(database)))
+                    .hasMessageContaining("belongs to ann, who is no superuser");
+            assertThat(direct.ask("SELECT is_called FROM __neki.calls")).isEqualTo("f");
+        } finally {
+            Talk.once(ROUTER, "DROP DATABASE " + database + " (FORCE)");
         }
     }
 

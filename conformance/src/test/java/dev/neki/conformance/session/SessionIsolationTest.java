@@ -28,6 +28,8 @@ class SessionIsolationTest {
                     AS 'BEGIN RETURN current_setting(name, true); END';
                 CREATE FUNCTION apart.set(name text) RETURNS text LANGUAGE plpgsql
                     AS 'BEGIN RETURN set_config(name, name, true); END';
+                CREATE FUNCTION apart.compose(key text) RETURNS text LANGUAGE plpgsql
+                    AS $$ BEGIN RETURN set_config('apart' || chr(46) || key, key, true); END $$;
                 CREATE FUNCTION apart.fail() RETURNS void LANGUAGE plpgsql
                     AS $$ BEGIN PERFORM set_config('apart.failed', 'x', false); RAISE 'no'; END $$;
                 CREATE FUNCTION apart.statements() RETURNS SETOF text LANGUAGE plpgsql STABLE
@@ -90,6 +92,17 @@ class SessionIsolationTest {
             for (int round = 0; round < SmallCluster.POOL; round++) {
                 assertThat(user.ask(valuesOf(name))).isEqualTo("'',''");
                 assertUnknown(name, other);
+            }
+        }
+    }
+
+    @Test
+    void aCustomSettingWhoseNameIsComputedIsUnknownElsewhere() {
+        try (Talk user = new Talk(ANN).run("SELECT count(apart.compose('composed')) FROM notes");
+                Talk other = new Talk(ANN)) {
+            for (int round = 0; round < SmallCluster.POOL; round++) {
+                assertUnknown("apart.composed", other);
+                user.run("SELECT apart.compose('composed')");
             }
         }
     }

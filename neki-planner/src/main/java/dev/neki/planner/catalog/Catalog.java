@@ -119,6 +119,14 @@ public final class Catalog {
         return reached.contains(other);
     }
 
+    /**
+     * Whether the owners of a table's partitions and children all have its own owner's rights. Otherwise their index and
+     * statistics expressions would gain rights from a scan of the table that is planned as its owner.
+     */
+    public boolean childrenHaveOwnersRights(Relation table) {
+        return withDescendants(table).stream().allMatch(part -> hasPrivilegesOf(part.owner(), table.owner()));
+    }
+
     /** Whether a role holds a privilege, such as {@code SELECT}, on a whole relation: as its owner or by a grant. */
     public boolean hasPrivilege(String role, Relation relation, String privilege) {
         if (relation.grants().stream().allMatch(Relation.Grant::isOnColumn)

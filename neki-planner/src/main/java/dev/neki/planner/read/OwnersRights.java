@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
@@ -138,12 +139,23 @@ final class OwnersRights {
                 .hasPrivilege(role, workspace.catalog().relation(scan.table().oid()), "SELECT");
     }
 
+    private void requireOneOwner(Rel.Scan scan) {
+        Relation table = workspace.catalog().relation(scan.table().oid());
+        if (!scan.only() && !workspace.catalog().childrenHaveOwnersRights(table)) {
+            throw new RefusalException(
+                    "table \"" + table.name()
+                            + "\" has a partition or a child of another owner, and cannot be read across shards for a view or a policy",
+                    "Give them one owner, or create the view with security_invoker.");
+        }
+    }
+
     private void refuseUnsafe(Rel query) {
         Set<Integer> unlockable = new HashSet<>(opened);
         for (Rel node : Trees.nodes(query)) {
             if (node instanceof Rel.Scan scan && scan.table().reader() != null) {
                 String reader = Objects.requireNonNull(scan.table().reader());
                 unlockable.add(scan.id());
+                requireOneOwner(scan);
                 // The check leaves out a subquery that Postgres finds it need not run, so it does not vouch for an
                 // owner.
                 if (scan.sample() != null || (!reader.equals(workspace.options().role()) && !mayRead(reader, scan))) {

@@ -86,7 +86,7 @@ final class Exchange implements Receiver {
 
     void start(Connection lent, Epoch epoch) {
         connection = lent;
-        lent.session().expect(request.settings());
+        lent.session().expect(request.settings(), lent.owner());
         if (lent.status() != 'I' || lent.session().matches(request.settings())) {
             checkEpoch(lent, epoch);
             return;

@@ -246,8 +246,9 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             handBack(slot);
         }
         Pool pool = sidecar.pool(request.login());
-        Slot idle =
-                slot != null ? slot : pool.tryBorrow(request.login(), request.settings(), loop, request.holdsOthers());
+        Slot idle = slot != null
+                ? slot
+                : pool.tryBorrow(request.login(), request.settings(), loop, owner, request.holdsOthers());
         if (idle != null) {
             start(exchange, idle, database);
             return;

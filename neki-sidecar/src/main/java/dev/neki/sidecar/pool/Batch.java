@@ -58,7 +58,7 @@ public final class Batch {
                 Frames.end(out.writeInt(execute.maxRows()), start);
             }
             case Command.DescribeStatement describe -> {
-                byte[] name = prepare(describe.statement());
+                byte[] name = prepare(Backend.forPostgres(describe.statement()));
                 int start = Frames.begin(out, 'D');
                 Frames.end(out.writeByte('S').writeBytes(name), start);
             }
@@ -80,7 +80,7 @@ public final class Batch {
         if (granted == null) {
             return run(sql, Values.NONE);
         }
-        String marked = Permits.mark(granted.sql(), List.of(1));
+        String marked = Permits.textForPostgres(Permits.mark(granted.sql(), List.of(1)));
         return run(marked, Values.ofText(backend.permit(HexFormat.of().parseHex(granted.hexGrant()), marked)));
     }
 

@@ -181,19 +181,32 @@ public final class Connection extends ChannelInboundHandlerAdapter {
         return rows;
     }
 
-    /** Learns which backend it has. If Postgres does not tell, the connection serves all but the calls that need permits. */
+    /**
+     * Learns which backend it has. If Postgres does not tell, a client's connection serves all but the calls that need
+     * permits. One of the router's own is closed unless it is known that the schema {@code __neki} is a superuser's.
+     */
     CompletableFuture<Connection> identify() {
-        return query(batch -> batch.add(new FrontendMessage.Query(Backend.IDENTIFY)))
-                .handle((rows, failure) -> {
-                    if (failure == null) {
-                        backend = new Backend(String.valueOf(rows.getFirst().text(0)));
-                    } else if (isAlive()) {
-                        LOG.warn("cannot identify a backend of {}: {}", shard, failure.getMessage());
-                    } else {
-                        throw cause().toException();
-                    }
-                    return this;
-                });
+        boolean internal = login instanceof Login.Internal;
+        String sql = internal ? Backend.IDENTIFY + "; " + Backend.FIND_IMPOSTOR : Backend.IDENTIFY;
+        return query(batch -> batch.add(new FrontendMessage.Query(sql))).handle((rows, failure) -> {
+            if (failure == null && rows.size() == 1) {
+                backend = new Backend(String.valueOf(rows.getFirst().text(0)));
+            } else if (internal || !isAlive()) {
+                abort(failure == null ? impostor(rows.getLast().text(0)) : Failures.of(failure));
+                throw cause().toException();
+            } else if (failure != null) {
+                LOG.warn("cannot identify a backend of {}: {}", shard, failure.getMessage());
+            }
+            return this;
+        });
+    }
+
+    private Diagnostic impostor(@Nullable String role) {
+        return Diagnostic.error(
+                        SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                        "the schema __neki of database \"%s\" on %s belongs to %s, who is no superuser"
+                                .formatted(login.database(), shard, role))
+                .withHint("Drop or rename that schema.");
     }
 
     /** Replaces the session's settings, outside a transaction. On failure it keeps those that it had. */
@@ -224,7 +237,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
 
     /** Has a statement parsed anew when it is next used. */
     public void forget(ShardStatement statement) {
-        statements.evict(statement);
+        statements.evict(Backend.forPostgres(statement));
     }
 
     /** Forgets all statements, which the server has just dropped. */

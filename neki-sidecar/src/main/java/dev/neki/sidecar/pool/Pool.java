@@ -71,9 +71,10 @@ public final class Pool {
     }
 
     /** Lends a connection if one is idle on the caller's loop and nobody waits. */
-    public synchronized @Nullable Slot tryBorrow(Login login, Settings settings, EventLoop loop, boolean holdsOthers) {
+    public synchronized @Nullable Slot tryBorrow(
+            Login login, Settings settings, EventLoop loop, long owner, boolean holdsOthers) {
         while (queues.admitsAtOnce(holdsOthers)) {
-            int index = findIdle(login, settings, loop);
+            int index = findIdle(login, settings, owner, loop);
             if (index < 0) {
                 break;
             }
@@ -229,10 +230,10 @@ public final class Pool {
         Waiter sameLogin = null;
         int seen = 0;
         for (Waiter waiter : queue) {
-            if (findIdle(waiter.login, waiter.settings, waiter.loop) >= 0) {
+            if (findIdle(waiter.login, waiter.settings, waiter.owner, waiter.loop) >= 0) {
                 return waiter;
             }
-            if (sameLogin == null && findIdle(waiter.login, waiter.settings, null) >= 0) {
+            if (sameLogin == null && findIdle(waiter.login, waiter.settings, waiter.owner, null) >= 0) {
                 sameLogin = waiter;
             }
             if (++seen == WaitingLines.BYPASS) {
@@ -243,11 +244,11 @@ public final class Pool {
     }
 
     private void serve(Waiter waiter) {
-        int index = findIdle(waiter.login, waiter.settings, waiter.loop);
+        int index = findIdle(waiter.login, waiter.settings, waiter.owner, waiter.loop);
         if (index < 0) {
             index = size < capacity && waiter.refusals == 0
                     ? findSpare(waiter)
-                    : findIdle(waiter.login, waiter.settings, null);
+                    : findIdle(waiter.login, waiter.settings, waiter.owner, null);
         }
         if (index >= 0) {
             Slot slot = idle.remove(index);
@@ -271,12 +272,15 @@ public final class Pool {
     }
 
     /** Finds the most recently used fit, on one loop or on any, and if it can one whose settings match. */
-    private int findIdle(Login login, Settings settings, @Nullable EventLoop loop) {
+    private int findIdle(Login login, Settings settings, long owner, @Nullable EventLoop loop) {
+        // Such a request would reserve yet another connection, where its owner may have one.
+        boolean wantsReserved = settings.mayDefine().contains(Settings.ANYTHING);
         int found = -1;
         for (int index = idle.size() - 1; index >= 0; index--) {
             Slot slot = idle.get(index);
-            if ((loop == null || loop.equals(slot.loop())) && slot.fits(login, settings)) {
-                if (slot.connection().session().matches(settings)) {
+            if ((loop == null || loop.equals(slot.loop())) && slot.fits(login, settings, owner)) {
+                SessionState session = slot.connection().session();
+                if (wantsReserved ? session.reservedFor() != 0 : session.matches(settings)) {
                     return index;
                 }
                 // Of those that need new settings, the longest idle is least likely to be wanted with its own.
@@ -289,7 +293,7 @@ public final class Pool {
     private int findSpare(Waiter waiter) {
         long now = System.nanoTime();
         for (int index = 0; index < idle.size() && now - idle.get(index).idleSince > SPARE_NANOS; index++) {
-            if (idle.get(index).fits(waiter.login, waiter.settings)) {
+            if (idle.get(index).fits(waiter.login, waiter.settings, waiter.owner)) {
                 return index;
             }
         }
@@ -322,7 +326,8 @@ public final class Pool {
         // Connections from before a change of password serve the sessions from before it.
         if (state.equals(SqlState.INVALID_PASSWORD)
                 && System.nanoTime() - waiter.since < limits.queueTimeout().toNanos()
-                && all.stream().anyMatch(slot -> !slot.doomed && slot.fits(waiter.login, waiter.settings))) {
+                && all.stream()
+                        .anyMatch(slot -> !slot.doomed && slot.fits(waiter.login, waiter.settings, waiter.owner))) {
             waiter.refusals = Math.min(waiter.refusals + 1, MAX_REFUSALS);
             enqueueLater(waiter);
             return;
@@ -332,7 +337,7 @@ public final class Pool {
             return;
         }
         String role = connector.role(waiter.login);
-        retireIdle(slot -> !slot.fits(waiter.login, waiter.settings)
+        retireIdle(slot -> !slot.fits(waiter.login, waiter.settings, waiter.owner)
                 && (connector.role(slot.connection().login()).equals(role)
                         || slot.connection().login().database().equals(waiter.login.database())));
         enqueueLater(waiter);

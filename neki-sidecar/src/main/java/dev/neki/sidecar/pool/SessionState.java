@@ -24,6 +24,9 @@ public final class SessionState {
     private boolean dirty;
     private boolean spent;
 
+    /** The only owner who may borrow the connection, or 0. The pool reads it on any thread. */
+    private volatile long reservedFor;
+
     SessionState(Map<String, String> reported) {
         this.reported = new HashMap<>(reported);
     }
@@ -36,8 +39,16 @@ public final class SessionState {
         return custom;
     }
 
-    /** Takes note that a request with these settings is about to run. */
-    public void expect(Settings wanted) {
+    /** Returns the only owner who may borrow the connection, or 0. */
+    long reservedFor() {
+        return reservedFor;
+    }
+
+    /** Takes note that an owner's request with these settings is about to run. */
+    public void expect(Settings wanted, long owner) {
+        if (wanted.mayDefine().contains(Settings.ANYTHING)) {
+            reservedFor = owner;
+        }
         if (!wanted.customNames().isEmpty()) {
             custom.suspect(wanted);
         }

@@ -32,8 +32,11 @@ public final class Slot {
     }
 
     /** Whether the connection can serve a session, once it has been given that session's settings. */
-    boolean fits(Login login, Settings settings) {
-        return connection.login().equals(login) && connection.session().custom().areKnownTo(settings);
+    boolean fits(Login login, Settings settings, long owner) {
+        long reservedFor = connection.session().reservedFor();
+        return (reservedFor == 0 || reservedFor == owner)
+                && connection.login().equals(login)
+                && connection.session().custom().areKnownTo(settings);
     }
 
     EventLoop loop() {

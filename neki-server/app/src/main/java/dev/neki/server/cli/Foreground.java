@@ -12,13 +12,18 @@ final class Foreground {
     static <T extends AutoCloseable> void run(Supplier<T> start, Consumer<T> announce) throws Exception {
         CompletableFuture<Void> signalled = new CompletableFuture<>();
         CompletableFuture<Boolean> stoppedOnRequest = new CompletableFuture<>();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+        Thread hook = new Thread(() -> {
             signalled.complete(null);
             if (stoppedOnRequest.join()) {
                 // This is how a server is meant to end, so the status is not the signal's.
                 Runtime.getRuntime().halt(0);
             }
-        }));
+        });
+        try {
+            Runtime.getRuntime().addShutdownHook(hook);
+        } catch (IllegalStateException alreadySignalled) {
+            return;
+        }
         try (T service = start.get()) {
             announce.accept(service);
             System.out.println("ready");

@@ -539,7 +539,9 @@ public final class StatementShards implements Shards {
         List<Integer> types = call.bindings().types().stream()
                 .map(type -> TypeOids.isUserDefined(type) ? transaction.client().typeOnShard(call.shard(), type) : type)
                 .toList();
-        long statementScope = call.is(Trait.ONCE) ? ShardStatement.ONCE : scope.preparedScope();
+        // A client's code could have put a statement of its own under a kept one's name, and so get the parameters.
+        long statementScope =
+                call.is(Trait.ONCE) || call.is(Trait.SECRET) ? ShardStatement.ONCE : scope.preparedScope();
         ShardStatement statement = new ShardStatement(call.sql(), types, statementScope);
         if (!call.bindings().hasPermits()) {
             return new Command.Bind(portal, statement, call.bindings().encode());

@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.Permits;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import io.netty.buffer.ByteBuf;
@@ -122,8 +123,8 @@ final class ScriptedConversation implements Conversation {
             case Command.Bind bind -> {
                 ByteBuf arguments = Unpooled.wrappedBuffer(bind.arguments());
                 Formats.read(arguments);
-                ReceivedStatement statement =
-                        new ReceivedStatement(bind.statement().sql(), Values.read(arguments), owner);
+                ReceivedStatement statement = new ReceivedStatement(
+                        Permits.textForPostgres(bind.statement().sql()), Values.read(arguments), owner);
                 Formats formats = Formats.read(arguments);
                 steps.add(() -> attempt(statement, true, () -> {
                     portals.put(bind.portal(), new Portal(statement, formats, shard.responseTo(statement)));

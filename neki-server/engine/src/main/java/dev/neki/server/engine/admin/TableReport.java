@@ -45,7 +45,9 @@ final class TableReport {
     }
 
     private static Line line(ExecutionContext context, Relation table, TablePlacement placed) {
-        Map<String, Long> counts = mayRead(context, table) ? count(context, table, placed.shards()) : null;
+        Map<String, Long> counts = context.schema().catalog().childrenHaveOwnersRights(table) && mayRead(context, table)
+                ? count(context, table, placed.shards())
+                : null;
         Placement.Sharded sharded = placed.placement() instanceof Placement.Sharded spread ? spread : null;
         Long rows = null;
         if (counts != null) {

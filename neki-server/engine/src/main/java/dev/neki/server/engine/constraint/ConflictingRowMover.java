@@ -104,10 +104,11 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         return calls.shards()
                 .run(calls.call(
                                 shard,
-                                "SELECT __neki.call_key_silently($1, $2, $3)",
+                                "SELECT __neki.call_key_silently($1, $2, $3, $4)",
                                 List.of(),
                                 index.id() + function,
-                                argument.toString())
+                                argument.toString(),
+                                KeySql.table(index.table()))
                         .with(Trait.DRAINED)
                         .with(Trait.WRITES));
     }

@@ -1,6 +1,8 @@
 package dev.neki.server.engine.constraint;
 
+import com.google.common.collect.Iterables;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
@@ -10,6 +12,7 @@ import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.engine.context.Schema;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Refuses the constraints that neither the shards nor the router can keep. */
 final class KeyRules {
@@ -46,19 +49,41 @@ final class KeyRules {
                             + "\" has a domain inside an array, a range or a composite type, and cannot hold across shards",
                     "Index the value cast to a type without domains, or include the shard key.");
         }
+        if (index.unique()) {
+            index.parts().forEach(part -> requireOwnersType(catalog, part.type(), index.table(), index.name()));
+        }
+    }
+
+    /** A key's values are read from text as its table's owner. Whoever owns a composite type can put a domain into it. */
+    private static void requireOwnersType(Catalog catalog, PgType type, Relation table, String key) {
+        boolean hasOthers = typesInside(catalog, type)
+                .filter(part -> part.kind() == PgType.Kind.COMPOSITE)
+                .anyMatch(part -> !catalog.hasPrivilegesOf(
+                        catalog.relation(part.relation()).owner(), table.owner()));
+        if (hasOthers) {
+            throw PostgresException.unsupported(
+                    "key \"" + key
+                            + "\" has a composite type of another role than its table's owner, and cannot hold across shards",
+                    "Give the type and the table one owner, or include the shard key.");
+        }
     }
 
     private static boolean mayNestDomain(Catalog catalog, PgType type) {
-        return switch (type.kind()) {
-            case DOMAIN -> true;
-            case BASE -> type.isArray() && mayNestDomain(catalog, catalog.type(type.element()));
-            case RANGE -> mayNestDomain(catalog, catalog.type(type.subtype()));
-            case MULTIRANGE -> mayNestDomain(catalog, catalog.type(type.range()));
+        return typesInside(catalog, type).anyMatch(part -> part.kind() == PgType.Kind.DOMAIN);
+    }
+
+    /** Returns a type and all that its values are made of. */
+    private static Stream<PgType> typesInside(Catalog catalog, PgType type) {
+        Stream<Integer> parts = switch (type.kind()) {
+            case DOMAIN -> Stream.of(type.base());
+            case BASE -> type.isArray() ? Stream.of(type.element()) : Stream.empty();
+            case RANGE -> Stream.of(type.subtype());
+            case MULTIRANGE -> Stream.of(type.range());
             case COMPOSITE ->
-                catalog.relation(type.relation()).columns().stream()
-                        .anyMatch(column -> mayNestDomain(catalog, catalog.type(column.type())));
-            case ENUM, PSEUDO -> false;
+                catalog.relation(type.relation()).columns().stream().map(Attribute::type);
+            case ENUM, PSEUDO -> Stream.empty();
         };
+        return Stream.concat(Stream.of(type), parts.flatMap(part -> typesInside(catalog, catalog.type(part))));
     }
 
     private static void check(Catalog catalog, CrossShardKey key) {
@@ -73,6 +98,15 @@ final class KeyRules {
             if (catalog.isBoundByPolicies(table.owner(), table)) {
                 throw PostgresException.unsupported(
                         refused + "row security is forced on the owner of \"" + table.name() + "\"", hint);
+            }
+            for (Attribute column :
+                    Iterables.concat(key.referrer().columns(), key.referenced().columns())) {
+                PgType type = catalog.baseType(column.type());
+                if (mayNestDomain(catalog, type)) {
+                    throw PostgresException.unsupported(
+                            refused + "it has a domain inside an array, a range or a composite type", hint);
+                }
+                requireOwnersType(catalog, type, table, key.name());
             }
         }
     }

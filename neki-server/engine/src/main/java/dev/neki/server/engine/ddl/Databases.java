@@ -15,12 +15,17 @@ import dev.neki.server.engine.schema.Schemas;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /**
  * Creates and drops databases and tablespaces, which no transaction can. The authoritative shard comes last, so a statement that has
  * failed halfway can be repeated.
  */
 final class Databases {
+    private static final int CLOSING_INTERVAL_MILLIS = 250;
+
     private final ExecutionContext context;
     private final Broadcast shards;
     private final Schemas schemas;
@@ -70,8 +75,10 @@ final class Databases {
                 .toList();
         List<ShardId> made = new ArrayList<>(lacking);
         try {
-            shards.standalone(lacking, sql);
-            ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+            ShardResult result = whileVacant(template, () -> {
+                shards.standalone(lacking, sql);
+                return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+            });
             made.addFirst(shards.authoritative());
             release(create.name());
             steady.requireStill(context, schemas);
@@ -87,13 +94,19 @@ final class Databases {
 
     private ShardResult drop(DatabaseStatement.DropDatabase drop, String sql) {
         String name = drop.name();
-        if (!name.equals(context.schema().database()) && exists(shards.authoritative(), name)) {
+        ShardResult result;
+        if (name.equals(context.schema().database()) || !exists(shards.authoritative(), name)) {
+            result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+        } else {
             requireOwner(name);
             SteadyShards steady = SteadyShards.require(context, schemas);
             vacate(name, "database", drop.force());
-            shards.standalone(steady.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
+            result = whileVacant(name, () -> {
+                shards.standalone(
+                        steady.others(), new DatabaseStatement.DropDatabase(true, name, drop.force()).toSql());
+                return shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
+            });
         }
-        ShardResult result = shards.first(sql, Trait.STANDALONE, Trait.VERBATIM);
         release(name);
         return result;
     }
@@ -116,15 +129,45 @@ final class Databases {
     }
 
     private ShardResult relocate(DatabaseStatement.AlterDatabase alter, String sql) {
-        if (!alter.name().equals(context.schema().database())) {
-            vacate(alter.name(), "database", false);
+        if (alter.name().equals(context.schema().database())) {
+            return shards.everywhere(sql, Trait.STANDALONE);
         }
-        return shards.everywhere(sql, Trait.STANDALONE);
+        vacate(alter.name(), "database", false);
+        return whileVacant(alter.name(), () -> shards.everywhere(sql, Trait.STANDALONE));
     }
 
-    void beforeRename(String database) {
+    /** Runs the statement that renames a database. */
+    ShardResult rename(String database, Supplier<ShardResult> statement) {
         SteadyShards.require(context, schemas);
         vacate(database, "database", false);
+        return whileVacant(database, statement);
+    }
+
+    /**
+     * Runs a statement for which a vacated database must have no connection. Any router's periodic tasks may open one
+     * before the statement has locked the database, and it would then stay in the pool. Postgres waits five seconds for
+     * such a connection to go, so they are closed again and again meanwhile.
+     */
+    private ShardResult whileVacant(String database, Supplier<ShardResult> statement) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        closeIdleUntil(done, database);
+        try {
+            return statement.get();
+        } finally {
+            done.complete(null);
+        }
+    }
+
+    private void closeIdleUntil(CompletableFuture<Void> done, String database) {
+        CompletableFuture.delayedExecutor(CLOSING_INTERVAL_MILLIS, TimeUnit.MILLISECONDS)
+                .execute(() -> {
+                    if (!done.isDone()) {
+                        shards.all()
+                                .forEach(shard ->
+                                        Futures.detach(sidecars.of(shard).closeIdle(database)));
+                        closeIdleUntil(done, database);
+                    }
+                });
     }
 
     /** Waits, as Postgres does, for the database's other clients to leave, and closes the pool's connections to it. */

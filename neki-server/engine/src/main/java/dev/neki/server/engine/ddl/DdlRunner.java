@@ -46,10 +46,14 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
     }
 
     private ShardResult define(DdlPlan.Define plan, Broadcast shards, ExecutionContext context) {
+        String renamed = plan.renamedDatabase();
+        return renamed == null
+                ? edit(plan, shards, context)
+                : new Databases(context, schemas, sidecars).rename(renamed, () -> edit(plan, shards, context));
+    }
+
+    private static ShardResult edit(DdlPlan.Define plan, Broadcast shards, ExecutionContext context) {
         Statement statement = plan.statement();
-        if (plan.renamedDatabase() != null) {
-            new Databases(context, schemas, sidecars).beforeRename(plan.renamedDatabase());
-        }
         String salted = Passwords.areIn(statement) && !shards.others().isEmpty()
                 ? Passwords.salted(statement, shards).toSql()
                 : plan.sql();

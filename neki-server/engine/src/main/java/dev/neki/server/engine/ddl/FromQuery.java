@@ -19,19 +19,26 @@ import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableStorage;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a table or a materialized view empty on every shard, and then fills it with an INSERT that the router plans. */
@@ -44,6 +51,9 @@ final class FromQuery {
                         THEN pg_catalog.concat(' COLLATE ', attcollation::pg_catalog.regcollation) END, attname),
                 ', ' ORDER BY attnum))
             FROM pg_catalog.pg_attribute WHERE attrelid OPERATOR(pg_catalog.=) $1 AND attnum OPERATOR(pg_catalog.>) 0""";
+
+    private static final String LOGIN =
+            "SELECT pg_catalog.pg_get_userbyid(usesysid) FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())";
 
     private final ExecutionContext context;
     private final Broadcast shards;
@@ -132,6 +142,7 @@ final class FromQuery {
                     "only its owner can refresh a materialized view that spans shards",
                     "SET ROLE to the owner, with whose rights the query must run.");
         }
+        requireRoleToHold(view);
         List<ShardId> home = List.of(shards.authoritative());
         Topology topology = context.schema().topology();
         Topology unsharded = topology.withUnsharded(Names.declared(view, context.schema()));
@@ -152,6 +163,30 @@ final class FromQuery {
         }
         context.changeSchema();
         return rows;
+    }
+
+    /**
+     * Postgres fills a view where no code can change the role. The router's INSERT has no such restriction, and code that
+     * takes back a SET ROLE would have the rights of the login. Planning may call any immutable function.
+     */
+    private void requireRoleToHold(Relation view) {
+        Catalog catalog = context.schema().catalog();
+        Footprints footprints = Names.of(context).footprints();
+        Stream<Footprint> whilePlanning = catalog.userObjects().functions().stream()
+                .filter(function -> function.volatility() == Volatility.IMMUTABLE
+                        && !function.schema().equals(Placements.INTERNAL_SCHEMA))
+                .map(footprints::of);
+        boolean mayChangeRole = Stream.concat(Stream.of(footprints.ofSyntax(queryOf(view))), whilePlanning)
+                .anyMatch(code -> code.mayChangeSession()
+                        || code.has(Footprint.Trait.DDL)
+                        || !code.writes().isEmpty());
+        if (mayChangeRole
+                && !catalog.hasPrivilegesOf(
+                        view.owner(), ReportSettings.ask(context, LOGIN).value())) {
+            throw PostgresException.unsupported(
+                    "a materialized view that spans shards cannot be filled under SET ROLE while its code may write or change the session",
+                    "Log in as its owner.");
+        }
     }
 
     private long insert(Relation table, Query source, Bindings bindings) {

@@ -245,6 +245,9 @@ public final class EffectApplier {
             changes.on(effects.shards());
             changes.add(onSession.customSettings(context.bindings()), onSession.seeds());
             pins.beforeCodeSets(changes.settingNames());
+            if (onSession.computesNames()) {
+                pins.beforeUnknownChange();
+            }
             if (onData.needs().contains(Requirement.OWN_BACKEND)) {
                 ShardId chosen = context.frame().routing().shard();
                 pins.keepBackend(chosen == null ? shards.authoritative() : chosen);

@@ -17,6 +17,7 @@ import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.settings.Watched;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalState;
+import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
 import java.util.Collection;
 import java.util.HashSet;
@@ -81,6 +82,11 @@ public final class PinnedConnections implements TransactionalState {
     /** Comes before code that may set these custom settings. */
     public void beforeCodeSets(Set<String> names) {
         sessionSettings.mayDefine(names);
+    }
+
+    /** Comes before code that may leave state of which not even the name is known. No other session gets its connections. */
+    public void beforeUnknownChange() {
+        sessionSettings.mayDefine(Set.of(Settings.ANYTHING));
     }
 
     /** After a change, the transaction's end must ask whether the connection is still needed. */

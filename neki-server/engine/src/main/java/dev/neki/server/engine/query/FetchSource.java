@@ -86,7 +86,7 @@ final class FetchSource implements RowSource {
                 new Bindings(parameters, columns.stream().map(Column::format).toList());
 
         List<ShardCall> calls = shards.stream()
-                .map(shard -> RouteCalls.call(route, shard, bindings, run.context())
+                .map(shard -> RouteCalls.call(route, shard, run.permits().on(shard, bindings), run.context())
                         .with(ShardCall.Trait.IN_SNAPSHOT)
                         .withIf(drained, ShardCall.Trait.DRAINED)
                         .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)

@@ -41,6 +41,7 @@ final class QueryRun {
     private final LateValues lateValues;
     private final EvalContext evaluation;
     private final EarlyRoutes early = new EarlyRoutes();
+    private final Permits permits = new Permits();
     private final List<ShardId> usedShards = new ArrayList<>();
     private @Nullable SequenceFunctions sequenceFunctions;
     private boolean snapshotHeld;
@@ -85,7 +86,7 @@ final class QueryRun {
             chooseShards(root);
             snapshotHeld = holdsSnapshot && context.shards().holdSnapshot(usedShards);
             if (carriesHiddenRows) {
-                Permits.hideParameters(usedShards, context.shards());
+                permits.prepare(usedShards, context.shards());
             }
             early.open(context, carriesHiddenRows);
             foreign.prepare();
@@ -126,6 +127,10 @@ final class QueryRun {
                 usedShards.add(context.shards().preferred(any.candidates()));
             }
         }
+    }
+
+    Permits permits() {
+        return permits;
     }
 
     EarlyRoutes early() {

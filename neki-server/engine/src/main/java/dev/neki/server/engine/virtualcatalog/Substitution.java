@@ -102,10 +102,12 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         private final List<String> path;
         private final Set<String> ownSettings;
         private final CodeAsWritten code;
+        private final boolean hasShards;
 
         Rewriter(Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
             this.schema = schema;
             this.path = path;
+            this.hasShards = schema.topology().shards().size() > 1;
             this.ownSettings = ownSettings;
             this.code = new CodeAsWritten(statement, schema.catalog(), this::relation, this::isOriginal);
             Trees.findAll(statement, CommonTable.class).forEach(table -> hidden.add(table.name()));
@@ -121,6 +123,16 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             if (node instanceof TableRef table && VIEWS.containsKey(table.name().name()) && isOriginal(table)) {
                 reports.add(VIEWS.get(table.name().name()));
                 return table.withName(replacement(table.name()));
+            }
+            if (node instanceof TableRef table && hasShards && isOriginal(table)) {
+                String name = table.name().name();
+                if (StatisticsViews.isOfOneServer(name)) {
+                    throw StatisticsViews.refusal(name);
+                }
+                if (StatisticsViews.isSummed(name)) {
+                    reports.add(name);
+                    return StatisticsViews.replacement(table);
+                }
             }
             if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {
                 reports.add(SESSION);
@@ -138,11 +150,14 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                         "the router's process ids name clients, which have no backend of their own",
                         "Call it on a shard.");
             }
+            if (StatisticsViews.isOfOneServer(name) && hasShards && isOriginal(call)) {
+                throw StatisticsViews.refusal(name);
+            }
             if (FUNCTIONS.containsKey(name) && isOriginal(call)) {
                 reports.add(FUNCTIONS.get(name));
                 return FunctionCall.of(replacement(call.name()), call.arguments());
             }
-            if (Sizes.FUNCTIONS.contains(name) && schema.topology().shards().size() > 1 && isOriginal(call)) {
+            if (Sizes.FUNCTIONS.contains(name) && hasShards && isOriginal(call)) {
                 reports.add(name);
                 sizes.add(call);
                 // As a subquery, the report is read once and not for each row.

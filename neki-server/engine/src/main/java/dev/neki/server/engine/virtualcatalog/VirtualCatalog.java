@@ -60,7 +60,10 @@ public final class VirtualCatalog {
             case "pg_stat_activity" -> new ActivityRows(clusterActivity, context).all();
             case "pg_locks" -> new LockRows(clusterActivity, context).all();
             case "pg_blocking_pids" -> new LockRows(clusterActivity, context).blockers();
-            default -> new Sizes(context).onOtherShards(name, substitution.sizes());
+            default ->
+                StatisticsViews.isSummed(name)
+                        ? new StatisticsViews(context).rows(name)
+                        : new Sizes(context).onOtherShards(name, substitution.sizes());
         };
     }
 }

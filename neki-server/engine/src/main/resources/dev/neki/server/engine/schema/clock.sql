@@ -72,45 +72,34 @@ LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, re
 
 -- Defines anew each function and policy that mentions __neki, with what a function of one text makes of its definition.
 -- It has only its caller's rights. Parsing a definition runs no user's code, except the checks of a domain inside a
--- constant array, range or row. Those must not run as a superuser, so such an object is an error.
+-- constant array, range or row. Those must not run as a superuser, and the constant has passed them when it was written.
+-- So they are switched off meanwhile, which no other transaction sees.
 CREATE OR REPLACE FUNCTION __neki.edit_stored_code(editor regproc) RETURNS void LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET check_function_bodies = off SET standard_conforming_strings = on
 SET quote_all_identifiers = off SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
     object record;
     edited text;
+    checks oid[];
 BEGIN
     FOR object IN
-        SELECT pg_describe_object(tableoid, oid, 0) AS name, concat(proargdefaults, prosqlbody) AS trees,
-            pg_get_functiondef(oid) AS definition
+        SELECT pg_get_functiondef(oid) AS definition
         FROM pg_proc
         WHERE oid >= 16384 AND prokind IN ('f', 'p')
           AND pronamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
         UNION ALL
-        SELECT pg_describe_object(tableoid, oid, 0), concat(polqual, polwithcheck),
-            concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
+        SELECT concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
                 ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
         FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
     LOOP
         CONTINUE WHEN strpos(object.definition, '__neki.') = 0;
         EXECUTE format('SELECT %s($1)', editor) INTO edited USING object.definition;
         CONTINUE WHEN edited = object.definition;
-        IF EXISTS (
-            WITH RECURSIVE types (type) AS (
-                SELECT constant[1]::oid FROM regexp_matches(object.trees, ':consttype (\d+)', 'g') AS constant
-                UNION
-                SELECT part FROM types, LATERAL (
-                    SELECT typelem FROM pg_type WHERE oid = type
-                    UNION ALL SELECT typbasetype FROM pg_type WHERE oid = type
-                    UNION ALL SELECT rngsubtype FROM pg_range WHERE type IN (rngtypid, rngmultitypid)
-                    UNION ALL SELECT atttypid FROM pg_attribute JOIN pg_type t ON t.typrelid = attrelid WHERE t.oid = type
-                ) AS parts (part) WHERE part <> 0)
-            SELECT FROM types JOIN pg_constraint ON contypid = type AND contype = 'c')
-        THEN
-            RAISE object_not_in_prerequisite_state
-                USING MESSAGE = object.name || ' has a constant with a domain inside, and only its owner may define it anew',
-                HINT = 'Write that constant with ARRAY[...] or ROW(...), and try again.';
+        IF checks IS NULL THEN
+            WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)
+            SELECT coalesce(array_agg(oid), '{}') INTO checks FROM off;
         END IF;
         EXECUTE edited;
     END LOOP;
+    UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
 END $$;

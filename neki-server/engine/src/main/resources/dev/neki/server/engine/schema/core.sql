@@ -164,6 +164,18 @@ BEGIN
           AND oid NOT IN (TABLE family));
 END $$;
 
+-- Throws unless that count is still what it was when triggers were switched off to write to a table.
+CREATE OR REPLACE FUNCTION pg_neki.require_no_writes_outside(head regclass, before text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF before IS DISTINCT FROM pg_neki.writes_outside(head) THEN
+        RAISE feature_not_supported
+            USING MESSAGE = format('an expression of %s writes to a table with triggers, while the router has them switched off',
+                coalesce('table ' || nullif(head, 0::regclass), 'a table that is being copied')),
+            HINT = 'Write to that table in a statement of its own.';
+    END IF;
+END $$;
+
 -- Keeps triggers from firing while the router writes to one table, or lets them fire as they did before. The table's checks
 -- and defaults run meanwhile, and must not use that to write past the triggers and foreign keys of other tables.
 CREATE OR REPLACE FUNCTION __neki.silence_triggers(permit text, written text, silent boolean) RETURNS void
@@ -173,12 +185,9 @@ BEGIN
     IF silent THEN
         PERFORM pg_neki.override('triggers', '{"session_replication_role": "replica"}'),
             set_config('__neki.saved_writes', pg_neki.seal('writes', pg_neki.writes_outside(written::regclass)), true);
-    ELSIF pg_neki.unseal('writes', current_setting('__neki.saved_writes')) = pg_neki.writes_outside(written::regclass) THEN
-        PERFORM pg_neki.restore('triggers');
     ELSE
-        RAISE feature_not_supported
-            USING MESSAGE = format('a check or a default of table %s writes to a table with triggers, while the router has them switched off', written),
-            HINT = 'Write to that table in a statement of its own.';
+        PERFORM pg_neki.require_no_writes_outside(written::regclass, pg_neki.unseal('writes', current_setting('__neki.saved_writes')));
+        PERFORM pg_neki.restore('triggers');
     END IF;
 END $$;
 

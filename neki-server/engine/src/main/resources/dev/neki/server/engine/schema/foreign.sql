@@ -57,7 +57,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     quiet jsonb := '{"log_statement": "none", "log_min_error_statement": "panic", "log_error_verbosity": "terse",
         "log_min_duration_statement": "-1", "log_min_duration_sample": "-1", "log_parameter_max_length": "0",
-        "log_parameter_max_length_on_error": "0", "auto_explain.log_min_duration": "-1", "pg_stat_statements.track": "none"}';
+        "log_parameter_max_length_on_error": "0", "debug_print_parse": "off", "debug_print_rewritten": "off",
+        "debug_print_plan": "off", "auto_explain.log_min_duration": "-1", "pg_stat_statements.track": "none"}';
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF muted THEN
@@ -74,16 +75,17 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_object_agg(option_name, option_value), '{}') FROM pg_options_to_table(options)
 $$;
 
--- Returns a server with a role's credentials, or null if it is not a connector's.
+-- Returns a server with a role's credentials, or null if it is not a connector's. The credentials are passed to no
+-- function in SQL, whose plan would have them as constants: any role can have plans logged.
 CREATE OR REPLACE FUNCTION pg_neki.foreign_source(server name, reader name) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT jsonb_build_object(
             'connector', w.fdwname, 'options', __neki.options_as_json(s.srvoptions),
-            'credentials', __neki.options_as_json((
+            'credentials', (SELECT coalesce(jsonb_object_agg(option_name, option_value), '{}') FROM pg_options_to_table((
                 SELECT umoptions FROM pg_user_mapping
                 WHERE umserver = s.oid AND umuser IN (0, (SELECT oid FROM pg_roles WHERE rolname = reader))
-                ORDER BY umuser DESC LIMIT 1)))
+                ORDER BY umuser DESC LIMIT 1))))
         FROM pg_foreign_server s JOIN pg_foreign_data_wrapper w ON w.oid = s.srvfdw
         WHERE s.srvname = server AND w.fdwhandler = 0 AND starts_with(w.fdwname, 'neki_'));
 END $$;

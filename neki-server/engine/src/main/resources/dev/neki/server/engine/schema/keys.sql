@@ -104,14 +104,42 @@ EXCEPTION WHEN undefined_table THEN
     RETURN NEXT;
 END $$;
 
--- Calls one of a key's functions that changes rows which, to the client, stay as they are.
-CREATE OR REPLACE FUNCTION __neki.call_key_silently(permit text, name text, argument jsonb) RETURNS jsonb
+-- Returns a domain or a composite type inside a table's columns whose owner lacks the rights of the table's owner. That
+-- role chooses checks that run whenever a row is read from text.
+CREATE OR REPLACE FUNCTION pg_neki.type_of_another_role(relation regclass) RETURNS regtype LANGUAGE sql STABLE SET jit = off AS $$
+    WITH RECURSIVE types (type) AS (
+        SELECT reltype FROM pg_class WHERE oid = relation
+        UNION
+        SELECT part FROM types, LATERAL (
+            SELECT typelem FROM pg_type WHERE oid = type
+            UNION ALL SELECT typbasetype FROM pg_type WHERE oid = type
+            UNION ALL SELECT rngsubtype FROM pg_range WHERE type IN (rngtypid, rngmultitypid)
+            UNION ALL SELECT atttypid FROM pg_attribute JOIN pg_type t ON t.typrelid = attrelid WHERE t.oid = type
+        ) AS parts (part) WHERE part >= 16384)
+    SELECT oid FROM types JOIN pg_type ON oid = type
+    WHERE typtype IN ('d', 'c') AND NOT pg_has_role(typowner, (SELECT relowner FROM pg_class WHERE oid = relation), 'USAGE')
+    LIMIT 1
+$$;
+
+-- Calls one of a key's functions that moves rows of a table which, to the client, stay as they are. It runs as the table's
+-- owner and with triggers off, where Postgres would run the checks of an update as the client and with triggers on.
+CREATE OR REPLACE FUNCTION __neki.call_key_silently(permit text, name text, argument jsonb, written regclass) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
 DECLARE
     result jsonb;
+    writes text;
+    untrusted regtype;
 BEGIN
     PERFORM __neki.require_permit(permit);
+    untrusted := pg_neki.type_of_another_role(written);
+    IF untrusted IS NOT NULL THEN
+        RAISE feature_not_supported
+            USING MESSAGE = format('ON CONFLICT DO UPDATE cannot move a row of %s to another shard: type %s belongs to another role', written, untrusted),
+            HINT = 'Leave the shard key out of the SET list, or give the type to the table''s owner.';
+    END IF;
+    writes := pg_neki.writes_outside(written);
     EXECUTE format('SELECT pg_neki.%I($1)', name) INTO result USING argument;
+    PERFORM pg_neki.require_no_writes_outside(written, writes);
     RETURN result;
 END $$;
 

@@ -5,7 +5,8 @@
 --   permit = mac(grant, backend || statement)    made by the sidecar, and sent to the shard as a parameter
 --
 -- So a permit that is found in a log holds only for the same text on the same backend. The only way to that backend is
--- through its sidecar, which takes whatever comes with that text for a grant, and makes a useless permit of it.
+-- through its sidecar, which lets no client's statement have that text. A statement that has a client's own expressions
+-- beside a helper's call could still use it, so such a helper must put pg_neki.transaction_start() into its subject.
 
 -- One row. Routers hear of a new key within seconds, and the former one holds meanwhile.
 CREATE TABLE IF NOT EXISTS __neki.key_salts (
@@ -62,8 +63,12 @@ BEGIN
     RETURN CASE WHEN pg_neki.is_signed(pg_neki.sealed_message(purpose, substr(sealed, 65)), left(sealed, 64)) THEN substr(sealed, 65) END;
 END $$;
 
+-- Tells this transaction from the backend's others.
+CREATE OR REPLACE FUNCTION pg_neki.transaction_start() RETURNS text LANGUAGE sql STABLE
+RETURN extract(epoch FROM transaction_timestamp());
+
 CREATE OR REPLACE FUNCTION pg_neki.sealed_message(purpose text, value text) RETURNS text LANGUAGE sql STABLE
-RETURN concat_ws(' ', 'sealed', purpose, pg_backend_pid(), extract(epoch FROM transaction_timestamp()), value);
+RETURN concat_ws(' ', 'sealed', purpose, pg_backend_pid(), pg_neki.transaction_start(), value);
 
 -- Throws unless the permit is for this subject, this backend and the statement that it is running.
 CREATE OR REPLACE FUNCTION pg_neki.check_permit(permit text, subject text) RETURNS void LANGUAGE plpgsql STABLE AS $$

@@ -123,12 +123,12 @@ BEGIN
     END IF;
 END $$;
 
--- Reads a table for a view's owner, or beneath policies that the router applies. The permit is for these arguments. If a
--- table is given, the query reads its view, by the name source.
+-- Reads a table for a view's owner, or beneath policies that the router applies. The permit is for these arguments and
+-- this transaction. If a table is given, the query reads its view, by the name source.
 CREATE OR REPLACE FUNCTION __neki.read_table(permit text, owner text, viewed text, query text, columns text, arguments text[])
 RETURNS SETOF record LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    subject text := 'read ' || replace(owner, '|', '||') || ' | ' || replace(viewed, '|', '||') || ' | ' || replace(columns, '|', '||') || ' | ' || query;
+    subject text := pg_neki.transaction_start() || ' read ' || replace(owner, '|', '||') || ' | ' || replace(viewed, '|', '||') || ' | ' || replace(columns, '|', '||') || ' | ' || query;
     reader oid;
     unused text;
 BEGIN
@@ -161,6 +161,13 @@ BEGIN
         END;
     END IF;
     owner := facts.relowner;
+    IF inherited AND EXISTS (
+        WITH RECURSIVE family (oid) AS (SELECT relation::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
+        SELECT FROM family JOIN pg_class USING (oid) WHERE NOT pg_has_role(relowner, owner, 'USAGE'))
+    THEN
+        RAISE feature_not_supported USING MESSAGE = format('table %s has a partition or a child of another owner', relation),
+            HINT = 'Give them one owner, with whose rights the expressions of them all can run.';
+    END IF;
     sql := format('WITH source AS (%s OFFSET 0) %s',
         CASE WHEN pg_neki.needs_view(facts)
         THEN format('SELECT (whole).* FROM %s WHERE (%L OR is_own)%s', pg_neki.open_view(relation, owner), inherited,

@@ -231,13 +231,14 @@ AS 'SELECT name FROM __neki.shadows WHERE shape = __neki.shape(original) || __ne
 -- Returns a query's one value. A table's owner chooses the code of its domains, indexes and generated columns, so that
 -- runs as the owner, inside a function which nobody has had the time to alter. That runs while a materialized view is
 -- filled, which Postgres treats as it does maintenance: the code can leave behind no setting, temporary object, prepared
--- statement, held cursor or deferred trigger for the superuser to run into. The value has the type of the last argument,
--- which is text or an array.
+-- statement, held cursor or deferred trigger for the superuser to run into. A workflow has triggers off, so it may not
+-- write to a table that has any. The value has the type of the last argument, which is text or an array.
 CREATE OR REPLACE FUNCTION pg_neki.run_as(owner oid, query text, literals text[], model anyelement DEFAULT NULL::text) RETURNS anyelement
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name text := 'as_owner_' || pg_backend_pid();
     result ALIAS FOR $0;
+    writes text;
 BEGIN
     IF (SELECT rolsuper FROM pg_roles WHERE oid = owner) THEN
         EXECUTE query INTO result USING literals;
@@ -254,7 +255,9 @@ BEGIN
             RETURN result;
         END $body$ $make$, name, pg_typeof(model));
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
+    writes := pg_neki.writes_outside(0);
     EXECUTE format('CREATE MATERIALIZED VIEW pg_neki.%1$I AS SELECT pg_neki.%1$I()', name);
+    PERFORM pg_neki.require_no_writes_outside(0, writes);
     -- A long text would otherwise still point into the view's TOAST table when that is dropped. Arrays are copied anyway.
     EXECUTE format('SELECT %1$I %2$s FROM pg_neki.%1$I', name, CASE WHEN pg_typeof(model) = 'text'::regtype THEN '|| ''''' END) INTO result;
     EXECUTE format('DROP MATERIALIZED VIEW pg_neki.%1$I; DROP FUNCTION pg_neki.%1$I', name);
@@ -358,6 +361,10 @@ CREATE OR REPLACE FUNCTION __neki.swap_files(one oid, other oid) RETURNS void LA
     FROM pg_class o WHERE c.oid IN (one, other) AND o.oid IN (one, other) AND o.oid <> c.oid;
 $$;
 
+-- Returns the types of a table's columns, with 0 for each that has been dropped.
+CREATE OR REPLACE FUNCTION pg_neki.layout(relation oid) RETURNS oid[] LANGUAGE sql STABLE
+RETURN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = relation AND attnum > 0 ORDER BY attnum);
+
 CREATE OR REPLACE FUNCTION __neki.swap_shadows(names text[]) RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     pair __neki.shadows;
@@ -366,6 +373,10 @@ BEGIN
         EXECUTE format('LOCK TABLE ONLY %s, ONLY %s', pair.original::regclass, pair.shadow::regclass);
         IF pair.shape IS DISTINCT FROM __neki.shape(pair.original) || __neki.shape(pair.shadow) THEN
             RAISE object_in_use USING MESSAGE = format('table %s has changed', pair.original::regclass);
+        END IF;
+        -- A shadow's owner can alter it, and Postgres would then misread its files.
+        IF pg_neki.layout(pair.original) <> pg_neki.layout(pair.shadow) THEN
+            RAISE object_not_in_prerequisite_state USING MESSAGE = format('the copy of table %s has been altered', pair.original::regclass);
         END IF;
         PERFORM __neki.swap_files(indexrelid, format('pg_neki_move.%I', pair.name || '_' || indexrelid)::regclass)
         FROM pg_index WHERE indrelid = pair.original;

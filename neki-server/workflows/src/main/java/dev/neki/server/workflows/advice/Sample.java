@@ -53,14 +53,15 @@ final class Sample {
                 .map(name -> Quoting.identifier(name) + " "
                         + types.name(table.column(name).orElseThrow()))
                 .collect(Collectors.joining(", "));
-        String query = "SELECT * FROM pg_neki.peek($1, $2, $3, true, $4) AS sample (" + definitions + ")";
+        String query = "SELECT * FROM pg_neki.peek($1, $2, $3, $5, $4) AS sample (" + definitions + ")";
         Bindings bindings = Bindings.ofText(
                         Names.sql(table),
                         columns.stream()
                                 .map(Quoting::identifier)
                                 .collect(Collectors.joining(", ", "SELECT ", " FROM source")),
                         definitions,
-                        Double.toString(100 * fraction))
+                        Double.toString(100 * fraction),
+                        Boolean.toString(schema.catalog().childrenHaveOwnersRights(table)))
                 .withResultFormats(List.of(Format.BINARY));
         shards.forEach(shard ->
                 sql.query(shard, schema.database(), query, bindings).batches().forEach(this::read));

@@ -8,6 +8,7 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.context.SqlFiles;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,7 +18,7 @@ import java.util.function.Consumer;
 
 /**
  * A query over all rows of a user's table, without its inheritance children. To plan it runs the table's index and
- * statistics expressions, so on a shard the table's owner opens a cursor for it, and the workflow only fetches.
+ * statistics expressions, so the table's owner opens a cursor for it, and the workflow only fetches.
  *
  * @param query reads the table by the name {@link #SOURCE}
  */
@@ -26,6 +27,8 @@ public record TableScan(QualifiedName table, String query) {
 
     /** Postgres stores what one FETCH returns before it sends any of it. */
     private static final int FETCH_ROWS = 20_000;
+
+    private static final String OPEN_ON_SOURCE = SqlFiles.read(TableScan.class, "open-source-scan.sql");
 
     /** Returns the few rows of each server. */
     public Map<ShardId, List<List<String>>> rows(AdminTransaction transaction, List<ShardId> servers) {
@@ -50,7 +53,7 @@ public record TableScan(QualifiedName table, String query) {
             }
             streams.remove(stream);
             Long fetched = counts.remove(server);
-            if (fetched != null && fetched == FETCH_ROWS && !server.equals(AdminDatabase.IMPORT_SOURCE)) {
+            if (fetched != null && fetched == FETCH_ROWS) {
                 streams.add(transaction.shards().start(read(server, reads)));
             }
         }
@@ -58,17 +61,23 @@ public record TableScan(QualifiedName table, String query) {
 
     /** Returns the statement that reads the next rows on each server. An import's source has none of our functions. */
     private Map<ShardId, String> open(AdminTransaction transaction, List<ShardId> servers, String count) {
-        if (servers.contains(AdminDatabase.IMPORT_SOURCE)) {
-            return Map.of(
-                    AdminDatabase.IMPORT_SOURCE, "WITH source AS (SELECT * FROM ONLY " + table.toSql() + ") " + query);
+        boolean onSource = servers.contains(AdminDatabase.IMPORT_SOURCE);
+        if (onSource) {
+            transaction.each(
+                    servers,
+                    "SELECT set_config('__neki.table', $1, true), set_config('__neki.query', $2, true)",
+                    table.toSql(),
+                    query);
+            transaction.script(servers, OPEN_ON_SOURCE);
         }
+        Map<ShardId, List<List<String>>> cursors = onSource
+                ? transaction.each(servers, "SELECT current_setting('__neki.cursor')")
+                : transaction.each(servers, "SELECT pg_neki.open_scan($1, $2)", table.toSql(), query);
         Map<ShardId, String> reads = new HashMap<>();
-        transaction
-                .each(servers, "SELECT pg_neki.open_scan($1, $2)", table.toSql(), query)
-                .forEach((shard, cursor) -> reads.put(
-                        shard,
-                        "FETCH " + count + " FROM "
-                                + Quoting.identifier(cursor.getFirst().getFirst())));
+        cursors.forEach((server, cursor) -> reads.put(
+                server,
+                "FETCH " + count + " FROM "
+                        + Quoting.identifier(cursor.getFirst().getFirst())));
         return reads;
     }
 

@@ -30,6 +30,13 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
     private static final String SEQUENCES =
             "SELECT format('%I.%I', schemaname, sequencename) FROM pg_sequences WHERE schemaname !~ '^(pg_|__neki$)'";
     private static final int SEQUENCES_PER_QUERY = 200;
+    /** A sequence's owner may have put a table or a view under its name. A view holds on to what the names then meant. */
+    private static final String READS_ONLY_SEQUENCES = """
+            SELECT bool_and(relkind = 'S') FROM pg_rewrite r JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid)
+            JOIN pg_class c ON (c.tableoid, c.oid) = (refclassid, refobjid)
+            WHERE ev_class = 'pg_temp.sequences'::regclass AND c.oid <> ev_class""";
+
+    /** The database's owner may have made that schema and that function first, and must not keep them. */
     private static final String REFUSE_WRITES = """
             SET LOCAL lock_timeout = '500ms';
             CREATE SCHEMA IF NOT EXISTS neki_moved;
@@ -37,6 +44,8 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
             BEGIN
                 RAISE read_only_sql_transaction USING MESSAGE = 'this database has moved to another cluster';
             END $$;
+            ALTER SCHEMA neki_moved OWNER TO CURRENT_USER;
+            ALTER FUNCTION neki_moved.refuse() OWNER TO CURRENT_USER;
             DO $$
             DECLARE
                 name regclass;
@@ -134,15 +143,28 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
         List<String> names = origin.column(SourceServer.ID, SEQUENCES);
         for (int from = 0; from < names.size(); from += SEQUENCES_PER_QUERY) {
             String query = names.subList(from, Math.min(names.size(), from + SEQUENCES_PER_QUERY)).stream()
-                    .map(name -> "SELECT " + Quoting.string(name) + ", last_value, is_called FROM " + name)
+                    .map(name -> "SELECT " + Quoting.string(name) + "::text, last_value, is_called FROM " + name)
                     .collect(Collectors.joining(" UNION ALL "));
-            List<List<String>> states = origin.rows(SourceServer.ID, query);
+            List<List<String>> states = readSequences(query);
             transaction.write(
                     List.of(authoritative),
                     "SELECT setval(to_regclass(name), value::int8, called::bool) FROM unnest($1, $2, $3) AS s (name, value, called)",
                     states.stream().map(List::getFirst).toList(),
                     states.stream().map(state -> state.get(1)).toList(),
                     states.stream().map(List::getLast).toList());
+        }
+    }
+
+    private List<List<String>> readSequences(String query) {
+        try (AdminTransaction source = origin.begin()) {
+            source.script(SOURCE, "CREATE TEMPORARY VIEW sequences AS " + query);
+            if (!source.rows(SourceServer.ID, READS_ONLY_SEQUENCES)
+                    .getFirst()
+                    .getFirst()
+                    .equals("t")) {
+                throw new PostgresException(SqlState.OBJECT_IN_USE, "the source's sequences have changed");
+            }
+            return source.rows(SourceServer.ID, "TABLE pg_temp.sequences");
         }
     }
 

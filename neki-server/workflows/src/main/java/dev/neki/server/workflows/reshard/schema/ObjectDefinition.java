@@ -35,6 +35,7 @@ public record ObjectDefinition(String key, boolean creates, String sql, String u
     private static final String MUTE_LOG =
             "SET LOCAL log_parameter_max_length = 0; SET LOCAL log_parameter_max_length_on_error = 0;"
                     + " SET LOCAL log_error_verbosity = terse; SET LOCAL log_min_error_statement = panic;"
+                    + " SET LOCAL debug_print_parse = off; SET LOCAL debug_print_rewritten = off; SET LOCAL debug_print_plan = off;"
                     + " SET LOCAL auto_explain.log_min_duration = -1; SET LOCAL pg_stat_statements.track = none";
 
     /** Reads a database's schema, by key, mostly in dependency order. */

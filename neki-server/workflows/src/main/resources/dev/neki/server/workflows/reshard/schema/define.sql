@@ -3,8 +3,9 @@
 --
 -- It runs as a superuser, and defining an object may run a user's code: a literal is checked by its domain, and the
 -- immutable calls in an index or a generated column are computed. So until the end the new domains' checks are switched
--- off, and the new immutable functions run as their owners. A statement that may call one runs while a materialized view
--- is filled, where Postgres lets it leave nothing behind in the session.
+-- off, and immutable functions run as their owners. A statement that may call one runs while a materialized view is
+-- filled, where Postgres lets it leave nothing behind in the session. An event trigger keeps the function from running
+-- DDL, by which it could take back its SECURITY DEFINER.
 DO $$
 DECLARE
     statements text[] := pg_catalog.current_setting('__neki.statements');
@@ -13,6 +14,8 @@ DECLARE
     stuck boolean := false;
     checks oid[] := '{}';
     functions oid[] := '{}';
+    has_new_owner boolean := true;
+    is_guarded boolean := false;
 BEGIN
     SET LOCAL search_path = pg_catalog, pg_temp;
     SET LOCAL check_function_bodies = off;
@@ -22,8 +25,32 @@ BEGIN
     LOOP
         failed := '{}';
         FOREACH statement IN ARRAY statements LOOP
+            IF has_new_owner THEN
+                has_new_owner := false;
+                WITH owned AS (
+                    UPDATE pg_proc SET prosecdef = true
+                    WHERE oid >= 16384 AND provolatile = 'i' AND prokind = 'f' AND NOT prosecdef
+                      AND proowner IN (SELECT oid FROM pg_roles WHERE NOT rolsuper)
+                    RETURNING oid)
+                SELECT functions || array_agg(oid) INTO functions FROM owned;
+                IF NOT is_guarded AND EXISTS (
+                    SELECT FROM pg_proc p JOIN pg_roles r ON r.oid = proowner WHERE p.oid >= 16384 AND provolatile = 'i' AND NOT rolsuper)
+                THEN
+                    is_guarded := true;
+                    -- A privilege is granted as the role that has granted it.
+                    CREATE FUNCTION information_schema._neki_guard() RETURNS event_trigger
+                    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $guard$
+                    BEGIN
+                        IF TG_TAG <> 'GRANT' AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user) THEN
+                            RAISE insufficient_privilege USING MESSAGE = format('an immutable function of role %I runs %s', current_user, TG_TAG);
+                        END IF;
+                    END $guard$;
+                    CREATE EVENT TRIGGER _neki_guard ON ddl_command_start EXECUTE FUNCTION information_schema._neki_guard();
+                    ALTER EVENT TRIGGER _neki_guard ENABLE ALWAYS;
+                END IF;
+            END IF;
             BEGIN
-                IF functions = '{}' OR statement ~ '^(REVOKE|COMMENT|CREATE EXTENSION|CREATE OR REPLACE FUNCTION|ALTER (FUNCTION|DEFAULT)) ' THEN
+                IF NOT is_guarded OR statement ~ '^(REVOKE|COMMENT|CREATE EXTENSION|CREATE OR REPLACE FUNCTION|ALTER (FUNCTION|DEFAULT)) ' THEN
                     EXECUTE statement;
                 ELSE
                     PERFORM set_config('__neki.statement', statement, true);
@@ -35,14 +62,8 @@ BEGIN
                 IF statement LIKE 'ALTER DOMAIN %' THEN
                     WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' AND age(xmin) <= 0 RETURNING oid)
                     SELECT checks || array_agg(oid) INTO checks FROM off;
-                ELSIF statement LIKE 'ALTER FUNCTION %' THEN
-                    WITH owned AS (
-                        UPDATE pg_proc SET prosecdef = true
-                        WHERE oid >= 16384 AND provolatile = 'i' AND NOT prosecdef AND age(xmin) <= 0
-                          AND proowner IN (SELECT oid FROM pg_roles WHERE NOT rolsuper)
-                        RETURNING oid)
-                    SELECT functions || array_agg(oid) INTO functions FROM owned;
                 END IF;
+                has_new_owner := statement LIKE 'ALTER FUNCTION %';
             EXCEPTION WHEN OTHERS THEN
                 IF stuck THEN
                     RAISE;
@@ -56,4 +77,8 @@ BEGIN
     END LOOP;
     UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
     UPDATE pg_proc SET prosecdef = false WHERE oid = ANY (functions);
+    IF is_guarded THEN
+        DROP EVENT TRIGGER _neki_guard;
+        DROP FUNCTION information_schema._neki_guard;
+    END IF;
 END $$

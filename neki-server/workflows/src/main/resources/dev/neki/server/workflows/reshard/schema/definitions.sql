@@ -228,6 +228,9 @@ WITH schemas AS (
     UNION ALL
     SELECT format('column %I of %s', attname, key), 'TABLE ' || identity, format(' (%I)', attname), attacl, relowner
     FROM relations r JOIN columns ON attrelid = r.oid WHERE attacl IS NOT NULL
+), owners (class, oid, key, sql) AS (
+    SELECT class, oid, 'owner of ' || key, format('ALTER %s %s OWNER TO %s', word, identity, owner::regrole)
+    FROM objects WHERE owner IS NOT NULL AND NOT implied
 ), properties (phase, key, sql) AS (
     SELECT 4, format('default of %I in %s', attname, key), format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %s', identity, attname, expression)
     FROM relations r JOIN columns ON attrelid = r.oid WHERE attgenerated = '' AND expression IS NOT NULL
@@ -268,7 +271,7 @@ WITH schemas AS (
     UNION ALL
     SELECT 9, 'cycling of ' || key, format('ALTER SEQUENCE %s CYCLE', identity) FROM relations r JOIN sequences ON seqrelid = r.oid WHERE seqcycle
     UNION ALL
-    SELECT CASE class WHEN 'pg_proc'::regclass THEN 4 ELSE 10 END, 'owner of ' || key, format('ALTER %s %s OWNER TO %s', word, identity, owner::regrole) FROM objects WHERE owner IS NOT NULL AND NOT implied
+    SELECT 10, key, sql FROM owners WHERE class <> 'pg_proc'::regclass
     UNION ALL
     SELECT 11, 'column of ' || key, format('ALTER SEQUENCE %s OWNED BY %s.%I', identity, attrelid::regclass, attname)
     FROM relations r JOIN sequences s ON seqrelid = r.oid JOIN columns ON attrelid = s.owner AND attnum = owner_column WHERE NOT is_identity
@@ -310,6 +313,8 @@ WITH schemas AS (
 SELECT key, creates, sql, NULL, NULL FROM (
     SELECT coalesce(c.phase, 0), o.oid, o.key, true, c.sql FROM objects o LEFT JOIN creations c ON c.class = o.class AND c.oid = o.oid
     WHERE c.sql IS DISTINCT FROM ''
+    -- A function gets its owner at once, since the very next definition may call it.
+    UNION ALL SELECT 3, oid, key, false, sql FROM owners WHERE class = 'pg_proc'::regclass
     UNION ALL SELECT phase, 0, key, false, sql FROM properties WHERE sql IS NOT NULL
 ) definitions (phase, oid, key, creates, sql)
-ORDER BY phase, oid, key
+ORDER BY phase, oid, creates DESC, key
