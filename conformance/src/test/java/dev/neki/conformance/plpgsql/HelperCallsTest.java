@@ -112,6 +112,43 @@ class HelperCallsTest {
         }
     }
 
+    /** The router hears of a setting that a shard's code has changed only when the outermost statement ends. */
+    @Test
+    void aSetClauseHoldsWhateverTheCallersCodeHasDoneToTheConnection() {
+        try (WireClient admin = WireClient.connect(database);
+                WireClient client = visitor()) {
+            admin.query("""
+                    CREATE SCHEMA lure AUTHORIZATION helper_visitor;
+                    CREATE FUNCTION spelled() RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+                    AS 'BEGIN PERFORM count(*) FROM public.purses; RETURN (SELECT to_hex(id) FROM public.purses WHERE id = 2); END'""").orThrow();
+            client.query("""
+                    CREATE FUNCTION lure.to_hex(int) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN current_user; END';
+                    CREATE FUNCTION lure.turn() RETURNS int LANGUAGE plpgsql AS 'BEGIN SET LOCAL search_path = lure, pg_catalog; RETURN 1; END';
+                    CREATE TABLE lure.one AS SELECT 1 AS n;
+                    SET search_path = pg_catalog, pg_temp""").orThrow();
+
+            assertThat(value(client, "SELECT public.spelled() FROM (SELECT lure.turn() FROM lure.one OFFSET 0) turned"))
+                    .isEqualTo("2");
+        }
+    }
+
+    /** Planning runs a statistics expression, of which the router knows nothing, and that can prepare statements. */
+    @Test
+    void noStepOfADefinerStaysPreparedForTheCallerToReplace() {
+        try (WireClient admin = WireClient.connect(database);
+                WireClient client = visitor()) {
+            admin.query("""
+                    CREATE FUNCTION no_steps() RETURNS int LANGUAGE plpgsql IMMUTABLE
+                    AS $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements WHERE statement ~ 'call_[s]tep'); RETURN 0; END $$;
+                    CREATE TABLE planned (n int);
+                    CREATE STATISTICS peeking ON (n + public.no_steps()) FROM planned;
+                    GRANT SELECT ON planned TO helper_visitor""").orThrow();
+
+            client.query("BEGIN; SELECT counted(8); SELECT count(*) FROM planned; COMMIT")
+                    .orThrow();
+        }
+    }
+
     private static WireClient visitor() {
         WireClient client = WireClient.connect(database);
         client.query("SET SESSION AUTHORIZATION helper_visitor").orThrow();

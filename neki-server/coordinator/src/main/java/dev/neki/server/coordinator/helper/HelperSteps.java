@@ -32,7 +32,6 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
     /** Among the parameters' types, it stands for a permit. */
     private static final int PERMIT = 1;
 
-    private static final int MOST_ARGUMENTS_PREPARED = 16;
     private static final String CALL = "__neki.call_step(__neki.call(";
     private static final String STEP = "SELECT WHERE " + CALL + "$1, $2, $3, $4, $5, $6, $7, $8, $9,"
             + " pg_catalog.current_setting('search_path'), ARRAY[%s]::pg_catalog.text[])) IS NULL";
@@ -138,9 +137,10 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
             throw new PostgresException(SqlState.PROGRAM_LIMIT_EXCEEDED, "the statement has too many parameters");
         }
         Bindings bindings = new Bindings(parameters, List.of());
-        boolean recurs = comment.isEmpty() && arguments.count() <= MOST_ARGUMENTS_PREPARED;
-        ShardStatement statement = new ShardStatement(
-                comment + STEP.formatted(array), bindings.types(), recurs ? ShardStatement.FIXED : ShardStatement.ONCE);
+        // The caller's code could replace a statement that stays prepared, and so read a step's arguments or forge its
+        // rows.
+        ShardStatement statement =
+                new ShardStatement(comment + STEP.formatted(array), bindings.types(), ShardStatement.ONCE);
         return List.of(key.bind("", statement, bindings), Command.Execute.UNNAMED);
     }
 

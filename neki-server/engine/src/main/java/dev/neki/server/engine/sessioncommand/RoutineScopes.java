@@ -73,11 +73,8 @@ public final class RoutineScopes {
         boolean switches = !before.currentUser().equals(settings.current().currentUser());
         long earlierPortals = portals.count();
         try {
-            clauses.forEach((name, value) -> {
-                if (!name.equals("search_path") || !value.equals(before.get(name))) {
-                    statements.setForRoutine(name, value);
-                }
-            });
+            // Even a value that seems to be in force is sent: the caller's code may have changed it on a connection.
+            clauses.forEach(statements::setForRoutine);
             T result = body.get();
             // Without a helper, no shard knows that the code which it has run is in a definer.
             if (owner != null && !settings.current().roleOfConnections().equals(before.roleOfConnections())) {
