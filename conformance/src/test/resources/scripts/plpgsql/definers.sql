@@ -192,6 +192,19 @@ SELECT in_tokyo('2020-01-01 00:00+00');
 CREATE FUNCTION as_clerk() RETURNS text LANGUAGE sql SET role = plpgsql_clerk AS $$ SELECT current_user || count(*) FROM letters $$;
 SELECT as_clerk(), count(*) FROM letters;
 
+-- case: a regclass means the same table under the routine's search path
+CREATE TABLE public.visits (id int PRIMARY KEY);
+SELECT __neki.shard_table('public.visits');
+INSERT INTO public.visits SELECT generate_series(1, 5);
+CREATE FUNCTION rows_in(source regclass) RETURNS text LANGUAGE plpgsql SET search_path = plpgsql_banker AS $$
+DECLARE
+    total bigint;
+BEGIN
+    EXECUTE format('SELECT count(*) FROM %s', source) INTO total;
+    RETURN source || ' ' || total;
+END $$;
+SELECT rows_in('visits'), rows_in('plpgsql_banker.visits');
+
 -- case: a role is no harder to drop for having owned one
 CREATE ROLE plpgsql_passing;
 BEGIN;

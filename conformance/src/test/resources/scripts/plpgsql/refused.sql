@@ -1,6 +1,16 @@
 -- The last statement of each case fails with the SQLSTATE that names its group.
 
 -- # 0A000
+CREATE FUNCTION leaves_open() RETURNS refcursor LANGUAGE plpgsql SECURITY DEFINER AS $$ DECLARE c refcursor; BEGIN OPEN c FOR SELECT id, current_user FROM accounts; RETURN c; END $$;
+CREATE FUNCTION without_triggers() RETURNS bigint LANGUAGE sql SECURITY DEFINER SET session_replication_role = replica AS 'SELECT count(*) FROM accounts';
+BEGIN;
+SET LOCAL ROLE plpgsql_clerk;
+SELECT leaves_open();
+
+BEGIN;
+SET LOCAL ROLE plpgsql_clerk;
+SELECT without_triggers();
+
 CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
 DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id + b.id < total(); PERFORM count(DISTINCT ctid) FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 

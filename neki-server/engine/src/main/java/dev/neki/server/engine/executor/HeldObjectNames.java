@@ -46,17 +46,16 @@ final class HeldObjectNames {
         }
     }
 
-    /** Throws if a routine takes or returns such a value, and has another search path than its caller. */
+    /** Throws if a routine has another search path than its caller, and returns such a value or takes an array of them. */
     static void requireSameMeaning(PgFunction routine, Names outside, Names inside) {
         Catalog catalog = inside.schema().catalog();
         if (Stream.concat(
-                                Routine.parametersOf(routine).stream().map(PgFunction.Parameter::type),
+                                Routine.parametersOf(routine).stream().filter(parameter -> parameter.mode().isOutput() || !catalog.type(parameter.type()).name().startsWith("reg")).map(PgFunction.Parameter::type),
                                 Stream.of(routine.result()))
                         .anyMatch(type -> namesAnObject(type, catalog))
                 && !outside.path().equals(inside.path())) {
             throw PostgresException.unsupported(
-                    "the router cannot pass a regclass or its kin to or from " + routine.name()
-                            + ", which has a search path of its own",
+                    "a routine with a search path of its own cannot return a regclass or its kin, or take an array of them",
                     "Pass the qualified name as text.");
         }
     }

@@ -134,10 +134,14 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET session_replication_r
 BEGIN
     EXECUTE format($make$
         CREATE FUNCTION pg_neki.%I(text[]) RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER AS $body$
+        DECLARE
+            unused pg_catalog.text;
         BEGIN
             IF current_user OPERATOR(pg_catalog.<>) pg_catalog.pg_get_userbyid(%L::pg_catalog.oid) THEN
                 RAISE insufficient_privilege USING MESSAGE = 'a helper of the router has been altered';
             END IF;
+            -- So call_step always starts under the same search path, and keeps its plans.
+            unused := pg_catalog.set_config('search_path', $1[4], true);
             RETURN __neki.call_step($1);
         END $body$ $make$, name, owner);
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
