@@ -30,6 +30,8 @@ class HelperCallsTest {
                 RETURN total;
             END $$;
             CREATE FUNCTION at_once() RETURNS bigint LANGUAGE sql SECURITY DEFINER AS 'SELECT sum(coins) FROM purses';
+            CREATE FUNCTION watchers() RETURNS bigint LANGUAGE plpgsql SECURITY DEFINER
+            AS 'BEGIN PERFORM sum(coins) FROM purses; RETURN (SELECT count(*) FROM pg_stat_activity); END';
             CREATE FUNCTION richer_than_half() RETURNS bigint LANGUAGE sql SECURITY DEFINER
             AS 'SELECT count(*) FROM purses WHERE coins > (SELECT sum(coins) / 16 FROM purses)'""";
 
@@ -102,11 +104,12 @@ class HelperCallsTest {
     @Test
     void aDefinerLeavesNothingInSettingsOrCursors() {
         try (WireClient client = visitor()) {
-            client.query("BEGIN; SELECT richer_than_half(), counted(8)").orThrow();
+            client.query("BEGIN; SELECT richer_than_half(), counted(8), watchers()").orThrow();
             for (int shard = 1; shard <= 4; shard++) {
                 client.query("SET LOCAL __neki.shard = shard" + shard).orThrow();
                 assertThat(value(client, """
                         SELECT concat(current_setting('__neki.call', true), current_setting('__neki.value_0', true),
+                            current_setting('__neki.report_pg_stat_activity', true),
                             (SELECT string_agg(statement, ';') FROM pg_cursors WHERE statement LIKE '/*neki%'))""")).isEmpty();
             }
         }

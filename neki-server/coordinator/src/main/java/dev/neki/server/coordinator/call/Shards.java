@@ -55,10 +55,10 @@ public interface Shards {
     /** Whether the statement's own reads run under a held snapshot that no other call has. */
     boolean hasEarlierSnapshot();
 
-    /** Has a shard that is in the transaction run a statement before its next request. It never fails or blocks. */
-    void defer(ShardId shard, String sql);
+    /** If the statement is in a SECURITY DEFINER routine, has a setting of the router's emptied when the routine ends. */
+void hideFromCaller(ShardId shard, String setting);
 
-    /** Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
+/** Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
      */
     ShardRows awaitAny(List<ShardRows> streams);
 

@@ -273,11 +273,6 @@ public final class StatementShards implements Shards {
         snapshot = given;
     }
 
-    /** Whether its calls have the rights of another role than the session's. */
-    public boolean hasOtherRole() {
-        return scope.role() != null;
-    }
-
     public @Nullable HeldSnapshot snapshot() {
         return snapshot;
     }
@@ -297,13 +292,13 @@ public final class StatementShards implements Shards {
     }
 
     @Override
-    public void defer(ShardId shard, String sql) {
-        if (transaction.participant(shard).isJoined()) {
-            transaction.participant(shard).defer(new PreludeStatement.Opaque(sql));
-        }
-    }
+    public void hideFromCaller(ShardId shard, String setting) {
+if (scope.role() != null) {
+transaction.hideFromCaller(shard, setting);
+}
+}
 
-    private void takeOneSnapshotPerShard() {
+private void takeOneSnapshotPerShard() {
         if (scope.alone()) {
             raiseIsolationOfRead();
         }

@@ -1,5 +1,8 @@
 package dev.neki.server.coordinator.transaction;
 
+import java.util.Set;
+import java.util.HashSet;
+import java.util.HashMap;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -58,7 +61,8 @@ public final class Transaction implements LockWaiter {
 
     private @Nullable CompletableFuture<Void> commit;
     private @Nullable String privilegedSetting;
-    private long lastNumber;
+    private Map<ShardId, Set<String>> hiddenSettings = new HashMap<>();
+private long lastNumber;
     private volatile boolean deciding;
     private volatile @Nullable PostgresException canceled;
     private volatile @Nullable PostgresException lastCancel;
@@ -130,12 +134,31 @@ public final class Transaction implements LockWaiter {
         replay(new PreludeStatement.SetLocal(name, sql), null);
     }
 
-    /** Closes the portals that have ended now, and not after the next request, whose code could still read from them. */
-    public void closeEndedPortals() {
-        participants.enlisted().forEach(Participant::closePortals);
-    }
+    /**
+ * Runs work whose statements have another role's rights, and then removes what they have left on the shards. Their portals
+ * are closed now, and not after the next request, whose code could still read from them.
+ */
+public <T> T hidingTraces(Supplier<T> work) {
+Map<ShardId, Set<String>> outer = hiddenSettings;
+hiddenSettings = new HashMap<>();
+try {
+return work.get();
+} finally {
+for (Participant participant : participants.enlisted()) {
+participant.closePortals();
+for (String name : hiddenSettings.getOrDefault(participant.shard(), Set.of())) {
+participant.defer(new PreludeStatement.SetLocal(name, "SET LOCAL " + name + " TO ''"));
+}
+}
+hiddenSettings = outer;
+}
+}
 
-    private void replay(PreludeStatement statement, @Nullable ShardId done) {
+void hideFromCaller(ShardId shard, String setting) {
+hiddenSettings.computeIfAbsent(shard, absent -> new HashSet<>()).add(setting);
+}
+
+private void replay(PreludeStatement statement, @Nullable ShardId done) {
         journal.add(statement);
         for (Participant participant : participants.enlisted()) {
             if (!participant.shard().equals(done)) {

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.context;
 
+import java.util.Set;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -19,6 +20,8 @@ public final class ReportSettings {
     private static final ObjectMapper JSON =
             new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
 
+private static final Set<String> SAME_FOR_ALL_ROLES = Set.of("session", "current_query");
+
     private ReportSettings() {}
 
     /** Makes a value what {@code __neki.report(name)} gives. */
@@ -28,6 +31,9 @@ public final class ReportSettings {
 
     /** Does the same on another shard. */
     public static void put(ExecutionContext context, ShardId shard, String name, Object value) {
+if (!SAME_FOR_ALL_ROLES.contains(name)) {
+context.shards().hideFromCaller(shard, PREFIX + name);
+}
         ask(
                 context,
                 shard,

@@ -33,8 +33,8 @@ final class LateValues implements AutoCloseable {
     private static final String SET = "SELECT FROM pg_catalog.set_config($1, $2, true)";
 
     private final Shards shards;
-    private final boolean hides;
-    private final Set<ShardId> told = new HashSet<>();
+    
+    
     private final ParameterValues parameters;
     private final Map<Integer, Integer> slots = new HashMap<>();
     private Slots shared = new Slots();
@@ -50,9 +50,8 @@ final class LateValues implements AutoCloseable {
         }
     }
 
-    /** Takes whether the values must be wiped after the statement, because they are those of a SECURITY DEFINER routine. */
-    LateValues(Shards shards, ParameterValues parameters, boolean hides) {
-        this.hides = hides;
+    
+    LateValues(Shards shards, ParameterValues parameters) {
         this.shards = shards;
         this.parameters = parameters;
     }
@@ -75,10 +74,10 @@ final class LateValues implements AutoCloseable {
         List<ShardCall> calls = new ArrayList<>();
         for (RouteParameter.Setting setting : settings) {
             Bindings bindings = new Bindings(List.of(name(setting), text(print(setting))), List.of());
-            targets.forEach(
-                    shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
+            targets.forEach(shard -> shards.hideFromCaller(shard, PREFIX + slots.get(setting.number())));
+targets.forEach(shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
         }
-        told.addAll(targets);
+        
         shards.runAll(calls);
     }
 
@@ -99,10 +98,6 @@ final class LateValues implements AutoCloseable {
 
     @Override
     public void close() {
-        if (hides) {
-            told.forEach(shard ->
-                    slots.values().forEach(slot -> shards.defer(shard, SettingSql.setLocal(PREFIX + slot, ""))));
-        }
         slots.values().forEach(shared.taken::clear);
         slots.clear();
     }

@@ -69,7 +69,7 @@ final class QueryRun {
         this.parameters = new ParameterValues(context);
         this.foreign = new ForeignSources(this, connectors);
         this.lateValues = new LateValues(
-                context.shards(), parameters, context.frame().shards().hasOtherRole());
+                context.shards(), parameters);
         this.evaluation = context.evaluation().withParameters(parameters);
     }
 

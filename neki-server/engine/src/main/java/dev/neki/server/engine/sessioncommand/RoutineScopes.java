@@ -71,27 +71,30 @@ public final class RoutineScopes {
         SessionSettings.Saved saved = settings.enterRoutine(owner);
         SettingValues before = saved.settings();
         boolean switches = !before.currentUser().equals(settings.current().currentUser());
-        long earlierPortals = portals.count();
+        
         try {
             // Even a value that seems to be in force is sent: the caller's code may have changed it on a connection.
             clauses.forEach(statements::setForRoutine);
-            T result = body.get();
+            T result = switches ? statements.session().transaction().hidingTraces(() -> withCursorsRead(body)) : body.get();
             // Without a helper, no shard knows that the code which it has run is in a definer.
             if (owner != null && !settings.current().roleOfConnections().equals(before.roleOfConnections())) {
                 throw cannotSet("role");
             }
-            if (switches) {
-                portals.finishReading(earlierPortals, this::requireSameForCaller);
-            }
+            
             return result;
         } finally {
             List.copyOf(clauses.keySet()).reversed().forEach(name -> restore(name, before));
             settings.leaveRoutine(saved);
-            if (switches) {
-                statements.session().transaction().closeEndedPortals();
-            }
+            
         }
     }
+
+private <T> T withCursorsRead(Supplier<T> body) {
+long earlier = portals.count();
+T result = body.get();
+portals.finishReading(earlier, this::requireSameForCaller);
+return result;
+}
 
     /** As in Postgres, a SET without LOCAL in the body outlasts the clause. */
     private void restore(String name, SettingValues before) {
