@@ -104,7 +104,8 @@ class HelperCallsTest {
     @Test
     void aDefinerLeavesNothingInSettingsOrCursors() {
         try (WireClient client = visitor()) {
-            client.query("BEGIN; SELECT richer_than_half(), counted(8), watchers()").orThrow();
+            client.query("BEGIN; SELECT richer_than_half(), counted(8), watchers()")
+                    .orThrow();
             for (int shard = 1; shard <= 4; shard++) {
                 client.query("SET LOCAL __neki.shard = shard" + shard).orThrow();
                 assertThat(value(client, """

@@ -1,14 +1,14 @@
 package dev.neki.server.plpgsql;
 
-import org.jspecify.annotations.Nullable;
-import dev.neki.server.engine.routine.RoutineHost;
-import java.util.stream.IntStream;
-import dev.neki.planner.plan.Routine;
-import java.util.List;
-import dev.neki.planner.catalog.Catalog;
-import java.util.ArrayList;
-import java.util.function.Supplier;
 import dev.neki.eval.type.Oid;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.routine.RoutineHost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries arguments of {@code regclass} and its kin into a routine that may have another search path than its caller. The
@@ -30,14 +30,18 @@ final class ObjectArguments {
         List<Value> carried = new ArrayList<>();
         for (SqlType type : types) {
             Value value = Value.of(type, arguments.get(carried.size()));
-            boolean isName = catalog.type(type.oid()).isBuiltIn() && catalog.type(type.oid()).name().startsWith("reg");
+            boolean isName = catalog.type(type.oid()).isBuiltIn()
+                    && catalog.type(type.oid()).name().startsWith("reg");
             carried.add(isName && !value.isNull() ? new Casts(host).to(SqlType.of(Oid.OID), value) : value);
         }
         return () -> {
             List<@Nullable String> texts = new ArrayList<>();
             for (Value value : carried) {
                 SqlType type = types.get(texts.size());
-                texts.add(value.type().equals(type) ? value.text() : new Casts(host).to(type, value).text());
+                texts.add(
+                        value.type().equals(type)
+                                ? value.text()
+                                : new Casts(host).to(type, value).text());
             }
             return texts;
         };

@@ -101,7 +101,9 @@ public final class PlpgsqlInterpreter implements Interpreter {
             return function.returnsSet() ? List.of() : Collections.<@Nullable String>singletonList(null);
         }
         Supplier<List<@Nullable String>> inputs = ObjectArguments.carry(routine, arguments, host);
-Supplier<List<Value>> body = () -> function.language().equals("sql") ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(inputs.get()) : runPlpgsql(routine, inputs.get(), host);
+        Supplier<List<Value>> body = () -> function.language().equals("sql")
+                ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(inputs.get())
+                : runPlpgsql(routine, inputs.get(), host);
         List<@Nullable String> texts = new ArrayList<>();
         host.asRoutine(
                         function,

@@ -56,9 +56,9 @@ public interface Shards {
     boolean hasEarlierSnapshot();
 
     /** If the statement is in a SECURITY DEFINER routine, has a setting of the router's emptied when the routine ends. */
-void hideFromCaller(ShardId shard, String setting);
+    void hideFromCaller(ShardId shard, String setting);
 
-/** Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
+    /** Blocks until one of these streams has rows or has ended, and returns it. Ready streams are served round-robin.
      */
     ShardRows awaitAny(List<ShardRows> streams);
 

@@ -293,12 +293,12 @@ public final class StatementShards implements Shards {
 
     @Override
     public void hideFromCaller(ShardId shard, String setting) {
-if (scope.role() != null) {
-transaction.hideFromCaller(shard, setting);
-}
-}
+        if (scope.role() != null) {
+            transaction.hideFromCaller(shard, setting);
+        }
+    }
 
-private void takeOneSnapshotPerShard() {
+    private void takeOneSnapshotPerShard() {
         if (scope.alone()) {
             raiseIsolationOfRead();
         }

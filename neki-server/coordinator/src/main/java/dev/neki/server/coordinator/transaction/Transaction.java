@@ -1,8 +1,5 @@
 package dev.neki.server.coordinator.transaction;
 
-import java.util.Set;
-import java.util.HashSet;
-import java.util.HashMap;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -28,9 +25,12 @@ import dev.neki.server.coordinator.snapshot.HeldSnapshots;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -62,7 +62,7 @@ public final class Transaction implements LockWaiter {
     private @Nullable CompletableFuture<Void> commit;
     private @Nullable String privilegedSetting;
     private Map<ShardId, Set<String>> hiddenSettings = new HashMap<>();
-private long lastNumber;
+    private long lastNumber;
     private volatile boolean deciding;
     private volatile @Nullable PostgresException canceled;
     private volatile @Nullable PostgresException lastCancel;
@@ -135,30 +135,30 @@ private long lastNumber;
     }
 
     /**
- * Runs work whose statements have another role's rights, and then removes what they have left on the shards. Their portals
- * are closed now, and not after the next request, whose code could still read from them.
- */
-public <T> T hidingTraces(Supplier<T> work) {
-Map<ShardId, Set<String>> outer = hiddenSettings;
-hiddenSettings = new HashMap<>();
-try {
-return work.get();
-} finally {
-for (Participant participant : participants.enlisted()) {
-participant.closePortals();
-for (String name : hiddenSettings.getOrDefault(participant.shard(), Set.of())) {
-participant.defer(new PreludeStatement.SetLocal(name, "SET LOCAL " + name + " TO ''"));
-}
-}
-hiddenSettings = outer;
-}
-}
+     * Runs work whose statements have another role's rights, and then removes what they have left on the shards. Their portals
+     * are closed now, and not after the next request, whose code could still read from them.
+     */
+    public <T> T hidingTraces(Supplier<T> work) {
+        Map<ShardId, Set<String>> outer = hiddenSettings;
+        hiddenSettings = new HashMap<>();
+        try {
+            return work.get();
+        } finally {
+            for (Participant participant : participants.enlisted()) {
+                participant.closePortals();
+                for (String name : hiddenSettings.getOrDefault(participant.shard(), Set.of())) {
+                    participant.defer(new PreludeStatement.SetLocal(name, "SET LOCAL " + name + " TO ''"));
+                }
+            }
+            hiddenSettings = outer;
+        }
+    }
 
-void hideFromCaller(ShardId shard, String setting) {
-hiddenSettings.computeIfAbsent(shard, absent -> new HashSet<>()).add(setting);
-}
+    void hideFromCaller(ShardId shard, String setting) {
+        hiddenSettings.computeIfAbsent(shard, absent -> new HashSet<>()).add(setting);
+    }
 
-private void replay(PreludeStatement statement, @Nullable ShardId done) {
+    private void replay(PreludeStatement statement, @Nullable ShardId done) {
         journal.add(statement);
         for (Participant participant : participants.enlisted()) {
             if (!participant.shard().equals(done)) {

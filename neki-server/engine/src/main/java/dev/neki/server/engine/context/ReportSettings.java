@@ -1,6 +1,5 @@
 package dev.neki.server.engine.context;
 
-import java.util.Set;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -11,6 +10,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.topology.ShardId;
+import java.util.Set;
 
 /** Hands rows to the SQL of the schema {@code __neki}, through settings of the transaction on the authoritative shard. */
 public final class ReportSettings {
@@ -20,7 +20,7 @@ public final class ReportSettings {
     private static final ObjectMapper JSON =
             new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
 
-private static final Set<String> SAME_FOR_ALL_ROLES = Set.of("session", "current_query");
+    private static final Set<String> SAME_FOR_ALL_ROLES = Set.of("session", "current_query");
 
     private ReportSettings() {}
 
@@ -31,9 +31,9 @@ private static final Set<String> SAME_FOR_ALL_ROLES = Set.of("session", "current
 
     /** Does the same on another shard. */
     public static void put(ExecutionContext context, ShardId shard, String name, Object value) {
-if (!SAME_FOR_ALL_ROLES.contains(name)) {
-context.shards().hideFromCaller(shard, PREFIX + name);
-}
+        if (!SAME_FOR_ALL_ROLES.contains(name)) {
+            context.shards().hideFromCaller(shard, PREFIX + name);
+        }
         ask(
                 context,
                 shard,

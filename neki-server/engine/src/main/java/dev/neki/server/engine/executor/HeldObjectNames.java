@@ -50,7 +50,12 @@ final class HeldObjectNames {
     static void requireSameMeaning(PgFunction routine, Names outside, Names inside) {
         Catalog catalog = inside.schema().catalog();
         if (Stream.concat(
-                                Routine.parametersOf(routine).stream().filter(parameter -> parameter.mode().isOutput() || !catalog.type(parameter.type()).name().startsWith("reg")).map(PgFunction.Parameter::type),
+                                Routine.parametersOf(routine).stream()
+                                        .filter(parameter -> parameter.mode().isOutput()
+                                                || !catalog.type(parameter.type())
+                                                        .name()
+                                                        .startsWith("reg"))
+                                        .map(PgFunction.Parameter::type),
                                 Stream.of(routine.result()))
                         .anyMatch(type -> namesAnObject(type, catalog))
                 && !outside.path().equals(inside.path())) {

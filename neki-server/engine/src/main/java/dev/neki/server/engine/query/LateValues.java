@@ -13,15 +13,12 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.engine.settings.SettingSql;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -33,8 +30,7 @@ final class LateValues implements AutoCloseable {
     private static final String SET = "SELECT FROM pg_catalog.set_config($1, $2, true)";
 
     private final Shards shards;
-    
-    
+
     private final ParameterValues parameters;
     private final Map<Integer, Integer> slots = new HashMap<>();
     private Slots shared = new Slots();
@@ -50,7 +46,6 @@ final class LateValues implements AutoCloseable {
         }
     }
 
-    
     LateValues(Shards shards, ParameterValues parameters) {
         this.shards = shards;
         this.parameters = parameters;
@@ -75,9 +70,10 @@ final class LateValues implements AutoCloseable {
         for (RouteParameter.Setting setting : settings) {
             Bindings bindings = new Bindings(List.of(name(setting), text(print(setting))), List.of());
             targets.forEach(shard -> shards.hideFromCaller(shard, PREFIX + slots.get(setting.number())));
-targets.forEach(shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
+            targets.forEach(
+                    shard -> calls.add(ShardCall.read(shard, SET, bindings).with(ShardCall.Trait.DRAINED)));
         }
-        
+
         shards.runAll(calls);
     }
 

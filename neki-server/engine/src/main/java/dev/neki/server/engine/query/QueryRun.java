@@ -68,8 +68,7 @@ final class QueryRun {
         this.workspace = memory.open(context::checkCanceled);
         this.parameters = new ParameterValues(context);
         this.foreign = new ForeignSources(this, connectors);
-        this.lateValues = new LateValues(
-                context.shards(), parameters);
+        this.lateValues = new LateValues(context.shards(), parameters);
         this.evaluation = context.evaluation().withParameters(parameters);
     }
 

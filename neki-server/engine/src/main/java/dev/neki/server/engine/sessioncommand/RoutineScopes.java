@@ -71,30 +71,31 @@ public final class RoutineScopes {
         SessionSettings.Saved saved = settings.enterRoutine(owner);
         SettingValues before = saved.settings();
         boolean switches = !before.currentUser().equals(settings.current().currentUser());
-        
+
         try {
             // Even a value that seems to be in force is sent: the caller's code may have changed it on a connection.
             clauses.forEach(statements::setForRoutine);
-            T result = switches ? statements.session().transaction().hidingTraces(() -> withCursorsRead(body)) : body.get();
+            T result = switches
+                    ? statements.session().transaction().hidingTraces(() -> withCursorsRead(body))
+                    : body.get();
             // Without a helper, no shard knows that the code which it has run is in a definer.
             if (owner != null && !settings.current().roleOfConnections().equals(before.roleOfConnections())) {
                 throw cannotSet("role");
             }
-            
+
             return result;
         } finally {
             List.copyOf(clauses.keySet()).reversed().forEach(name -> restore(name, before));
             settings.leaveRoutine(saved);
-            
         }
     }
 
-private <T> T withCursorsRead(Supplier<T> body) {
-long earlier = portals.count();
-T result = body.get();
-portals.finishReading(earlier, this::requireSameForCaller);
-return result;
-}
+    private <T> T withCursorsRead(Supplier<T> body) {
+        long earlier = portals.count();
+        T result = body.get();
+        portals.finishReading(earlier, this::requireSameForCaller);
+        return result;
+    }
 
     /** As in Postgres, a SET without LOCAL in the body outlasts the clause. */
     private void restore(String name, SettingValues before) {
