@@ -132,7 +132,7 @@ SELECT total(n) FROM entries;
 CREATE FUNCTION total(who bigint) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(amount) FROM entries WHERE account = who); END $$;
 SELECT sum(total(id)) OVER (ORDER BY name) FROM accounts;
 
--- # refused
+-- # trigger in the router
 CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 1 WHERE id = NEW.account OR id = 1; RETURN NULL; END $$;
 CREATE TRIGGER stray AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION stray();
 INSERT INTO entries VALUES (6, 50, 1);
@@ -145,10 +145,6 @@ CREATE FUNCTION former() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE acc
 CREATE TRIGGER former AFTER UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION former();
 UPDATE entries SET amount = 1;
 UPDATE entries SET account = 6 WHERE account = 1;
-
-CREATE TABLE log (n int);
-CREATE RULE logged AS ON UPDATE TO accounts DO ALSO NOTIFY changed;
-UPDATE accounts SET balance = 1;
 
 CREATE FUNCTION wipe(who int) RETURNS void LANGUAGE sql AS 'DELETE FROM accounts WHERE id = who';
 CREATE FUNCTION stray() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM wipe(NEW.account), wipe(NEW.n); RETURN NULL; END $$;
@@ -170,3 +166,8 @@ SELECT __neki.shard_table('trail');
 CREATE FUNCTION record() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO trail (n, op) VALUES (DEFAULT, TG_OP); RETURN NULL; END $$;
 CREATE TRIGGER record AFTER INSERT ON entries FOR EACH ROW EXECUTE FUNCTION record();
 INSERT INTO entries VALUES (6, 50, 1);
+
+-- # refused
+CREATE TABLE log (n int);
+CREATE RULE logged AS ON UPDATE TO accounts DO ALSO NOTIFY changed;
+UPDATE accounts SET balance = 1;

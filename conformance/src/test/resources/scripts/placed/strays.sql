@@ -31,10 +31,11 @@ UPDATE ONLY savings SET id = id + 10 RETURNING *;
 SELECT * FROM ONLY savings;
 SELECT * FROM bonds;
 
--- # refused
-ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
-INSERT INTO entries VALUES (2, 1, 0) ON CONFLICT (account, n) DO UPDATE SET account = 6;
-
+-- # trigger in the router
 CREATE FUNCTION renumber() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id := NEW.id - 100; RETURN NEW; END $$;
 CREATE TRIGGER renumber BEFORE INSERT ON accounts FOR EACH ROW EXECUTE FUNCTION renumber();
 INSERT INTO accounts VALUES (101, 'one') ON CONFLICT DO NOTHING;
+
+-- # refused
+ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
+INSERT INTO entries VALUES (2, 1, 0) ON CONFLICT (account, n) DO UPDATE SET account = 6;

@@ -88,6 +88,10 @@ TRUNCATE tokens RESTART IDENTITY;
 INSERT INTO tokens VALUES (DEFAULT), (DEFAULT) RETURNING *;
 SELECT * FROM tokens WHERE id = 11;
 
+-- # keys between parts
+ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
+WITH closed AS (DELETE FROM accounts WHERE id < 3 RETURNING id) DELETE FROM entries WHERE account IN (TABLE closed);
+
 -- # refused
 DO $$ BEGIN CREATE ROLE placed_clerk; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
 CREATE VIEW names AS SELECT id, name FROM accounts;
@@ -105,9 +109,6 @@ DO $$ BEGIN CREATE ROLE placed_clerk; EXCEPTION WHEN duplicate_object THEN NULL;
 GRANT UPDATE ON entries TO placed_clerk;
 SET ROLE placed_clerk;
 UPDATE entries SET account = 1;
-
-ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
-WITH closed AS (DELETE FROM accounts WHERE id < 3 RETURNING id) DELETE FROM entries WHERE account IN (TABLE closed);
 
 ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts ON UPDATE CASCADE;
 SET session_replication_role = replica;

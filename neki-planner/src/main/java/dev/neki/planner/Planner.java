@@ -232,6 +232,11 @@ public final class Planner {
         return new CopyPlanner(placements, options, table).plan(columns, marksDefaults, where);
     }
 
+    /** Whether a COPY FROM into a table must run as an INSERT, because only that can do what its triggers need. */
+    public boolean copiesByInsert(Relation table, PlanOptions options) {
+        return new CopyPlanner(placements, options, table).needsInsert();
+    }
+
     /** Throws {@link RefusalException} for a relation that no statement can write: a foreign table of a connector. */
     public static void checkWritable(Relation table) {
         ForeignRules.refuseWrite(table);

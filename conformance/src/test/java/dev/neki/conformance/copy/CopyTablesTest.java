@@ -226,7 +226,8 @@ class CopyTablesTest {
         assertRefused("COPY guarded TO '/dev/null'");
         assertRefused("COPY (SELECT * FROM guarded) TO PROGRAM 'true'");
         twins.execute("CREATE TRIGGER rekey BEFORE INSERT ON guarded FOR EACH ROW EXECUTE FUNCTION rekey()");
-        assertRefused("COPY guarded FROM STDIN");
+        assertRefused("COPY guarded FROM STDIN WHERE id > 0");
+        twins.same("COPY guarded FROM STDIN; SELECT * FROM guarded WHERE id = 1", "6\n");
     }
 
     @Test

@@ -187,10 +187,6 @@ class ForeignAccessTest {
                     "SELECT * FROM f FOR UPDATE",
                     "SELECT * FROM v FOR SHARE",
                     "SELECT ctid FROM f",
-                    "SELECT hides() + 1",
-                    "SELECT dynamic(), 1",
-                    "INSERT INTO t VALUES (1)",
-                    "DO $$ BEGIN PERFORM hides() + 1; END $$",
                     "ALTER TABLE parent ATTACH PARTITION f DEFAULT",
                     "CREATE TABLE heir () INHERITS (f)")) {
                 assertThat(own.error(sql))
@@ -198,7 +194,11 @@ class ForeignAccessTest {
                         .startsWith("0A000")
                         .containsAnyOf("foreign table", "not known beforehand");
             }
-            assertThat(own.rows("SELECT hides()")).isEqualTo(own.rows("SELECT count(*) FROM f"));
+            own.execute("SELECT dynamic(), 1", "DO $$ BEGIN PERFORM hides() + 1; END $$");
+            for (String sql :
+                    List.of("SELECT hides()", "SELECT hides() + 0", "INSERT INTO t VALUES (7) RETURNING id::bigint")) {
+                assertThat(own.rows(sql)).as(sql).isEqualTo(own.rows("SELECT count(*) FROM f"));
+            }
             own.execute(
                     "ANALYZE",
                     "VACUUM",

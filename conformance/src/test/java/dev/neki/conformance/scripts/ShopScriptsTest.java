@@ -87,6 +87,7 @@ class ShopScriptsTest {
                 .map(cluster -> ShopPlayer.on(cluster, script))
                 .toList();
         return script.cases().stream()
+                .filter(each -> each.name().matches("(?s).*(" + System.getProperty("only", "") + ").*"))
                 .map(each -> dynamicTest(each.name(), () -> {
                     Player.Recording recording = postgres.record(each);
                     List<String> surprises = new ArrayList<>();

@@ -33,6 +33,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> triggersAndPoliciesInTheRouter() {
+        return play("triggers.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> viewsRightsAndSequences() {
         return play("writes.sql");
     }

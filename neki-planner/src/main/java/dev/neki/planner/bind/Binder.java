@@ -2,6 +2,7 @@ package dev.neki.planner.bind;
 
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Rel;
@@ -78,6 +79,19 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     /** Finds the procedure that a CALL means. It takes the parameters' types as {@link #bind} does. */
     public ProcedureCall procedure(FunctionCall call, List<Integer> parameterTypes) {
         return new RoutineBinder(new Binding(this, new Ids(), parameterTypes)).procedure(call);
+    }
+
+    /** Returns the rows of the view that a scan names, under that scan's columns. */
+    public Rel readView(Rel.Scan scan, Ids ids) {
+        Relation view = catalog.relation(scan.table().oid());
+        BoundQuery query = new Views(new Binding(this, ids, List.of())).read(view, scan.alias());
+        return new Rel.Project(
+                query.rel(),
+                scan.columns().stream()
+                        .filter(each -> each.number() > 0)
+                        .map(each ->
+                                new Assignment(each.column(), query.columns().get(each.number() - 1)))
+                        .toList());
     }
 
     /** Returns a new scan of all of a table's own columns. */

@@ -54,6 +54,7 @@ public record PgFunction(
         parameters = List.copyOf(parameters);
         config = List.copyOf(config);
         executors = List.copyOf(executors);
+        body = result == TriggerPrologue.TRIGGER ? TriggerPrologue.collapse(body) : body;
     }
 
     /** The values of {@code prokind}. */

@@ -20,12 +20,14 @@ public record Trigger(
         boolean onDelete,
         boolean onTruncate,
         List<String> columns,
+        List<String> arguments,
         Firing firing,
         boolean transitionTables,
         boolean deferrable,
         @Nullable String definitionSql) {
     public Trigger {
         columns = List.copyOf(columns);
+        arguments = List.copyOf(arguments);
     }
 
     /** When the function runs, relative to the change. */
@@ -45,6 +47,11 @@ public record Trigger(
         ALWAYS,
         @JsonProperty("D")
         DISABLED
+    }
+
+    /** Whether it runs for each row before the row is written, or in place of that. */
+    public boolean precedesRow() {
+        return forEachRow && timing != Timing.AFTER;
     }
 
     public boolean isEnabled() {

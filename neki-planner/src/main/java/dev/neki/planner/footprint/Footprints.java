@@ -101,13 +101,28 @@ public final class Footprints {
      * write to its tables. The change itself, its defaults and its foreign keys do not count.
      */
     public Footprint ofWrite(Relation table, Set<Event> events) {
-        List<Trigger> leftOut = catalog.withDescendants(table).stream()
+        return remembered(
+                List.of("write", table, Set.copyOf(events), leftOut(table)),
+                reach -> reach.consequences(table, events, diverted));
+    }
+
+    /** Returns the same without the table's policies. */
+    public Footprint ofWriteApartFromPolicies(Relation table, Set<Event> events) {
+        return remembered(
+                List.of("write without policies", table, Set.copyOf(events), leftOut(table)),
+                reach -> reach.consequencesApartFromPolicies(table, events, diverted));
+    }
+
+    /** Returns what the policies do that bind such a write. */
+    public Footprint ofPolicies(Relation table, Set<Event> events) {
+        return remembered(List.of("policies", table, Set.copyOf(events)), reach -> reach.policies(table, events));
+    }
+
+    private List<Trigger> leftOut(Relation table) {
+        return catalog.withDescendants(table).stream()
                 .flatMap(part -> part.triggers().stream())
                 .filter(diverted)
                 .toList();
-        return remembered(
-                List.of("write", table, Set.copyOf(events), leftOut),
-                reach -> reach.consequences(table, events, diverted));
     }
 
     /** Returns what one trigger of a table does, with its WHEN condition. */
@@ -209,7 +224,14 @@ public final class Footprints {
     public boolean mayAssign(Trigger trigger, String column) {
         return trigger.forEachRow()
                 && trigger.timing() == Trigger.Timing.BEFORE
-                && RowChanges.mayAssign(catalog.function(trigger.function()), column);
+                && RowChanges.mayAssign(catalog, trigger, column);
+    }
+
+    /** Tells whether a trigger may skip an update, or return the row as it was. */
+    public boolean mayKeepOldRow(Trigger trigger) {
+        return trigger.precedesRow()
+                && trigger.onUpdate()
+                && !RowChanges.returnsNew(catalog.function(trigger.function()));
     }
 
     /** Returns the triggers that such changes of a table fire on it, or on one of its partitions or inheritance children. */

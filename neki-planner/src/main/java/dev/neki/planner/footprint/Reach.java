@@ -262,11 +262,15 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
 
     /** Follows what a write sets off, apart from those triggers of its table that the router runs. */
     void consequences(Relation table, Set<Event> events, Predicate<Trigger> diverted) {
+        policies(table, events);
+        consequencesApartFromPolicies(table, events, diverted);
+    }
+
+    void consequencesApartFromPolicies(Relation table, Set<Event> events, Predicate<Trigger> diverted) {
         if (table.isSystem() && table.name().equals("pg_settings")) {
             found.set(null);
         }
         table.rules().forEach(rule -> inStoredText().asOwner().byName(() -> RoutineSource.actions(rule, events)));
-        policies(table, events);
         boolean replaced = table.triggers().stream()
                 .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD
                         && events.stream().allMatch(event -> Footprints.fires(trigger, event)));

@@ -14,6 +14,7 @@ import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import java.util.List;
@@ -32,10 +33,29 @@ final class RowChanges {
         return table.triggers().stream()
                 .filter(trigger ->
                         trigger.forEachRow() && trigger.isEnabled() && trigger.timing() == Trigger.Timing.BEFORE)
-                .noneMatch(trigger -> mayAssign(catalog.function(trigger.function()), column));
+                .noneMatch(trigger -> mayAssign(catalog, trigger, column));
     }
 
-    static boolean mayAssign(PgFunction function, String column) {
+    /** Tells whether all that a function can return is NEW. Of those in C, none would skip a row whose key changes. */
+    static boolean returnsNew(PgFunction function) {
+        try {
+            return !function.language().equals("plpgsql")
+                    || function.schema().equals(Placements.INTERNAL_SCHEMA)
+                    || Trees.findAll(Plpgsql.parse(function.body()), Step.Return.class).stream()
+                            .allMatch(step -> step.value() != null
+                                    && step.value().expression() instanceof ColumnRef row
+                                    && row.names().equals(List.of("new")));
+        } catch (SqlSyntaxException unreadable) {
+            return false;
+        }
+    }
+
+    static boolean mayAssign(Catalog catalog, Trigger trigger, String column) {
+        PgFunction function = catalog.function(trigger.function());
+        if (function.schema().equals(Placements.INTERNAL_SCHEMA)
+                && function.name().equals("moddatetime")) {
+            return trigger.arguments().contains(column);
+        }
         if (!function.language().equals("plpgsql")) {
             return !(function.isBuiltIn() && HARMLESS.contains(function.name()));
         }

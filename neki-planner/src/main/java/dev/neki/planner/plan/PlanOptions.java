@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param forcedJoin for tests: the algorithm to use wherever it applies
  * @param forceFinish for tests: leave all that the shards cannot do to level 3
  * @param forceSpill for tests: give the operators no memory
+ * @param forceRows for tests: write row by row
  * @param forceInterpreter for tests: have the router run every function that it can, even where a shard could
  */
 public record PlanOptions(
@@ -24,7 +25,8 @@ public record PlanOptions(
         @Nullable JoinAlgorithm forcedJoin,
         boolean forceFinish,
         boolean forceSpill,
-        boolean forceInterpreter) {
+        boolean forceInterpreter,
+        boolean forceRows) {
     /** The options of a new session of the role {@code postgres}. */
     public static final PlanOptions DEFAULT = of(List.of("$user", "public"), "postgres", List.of(), false);
 
@@ -46,7 +48,7 @@ public record PlanOptions(
     /** Makes options that force nothing. */
     public static PlanOptions of(
             List<String> searchPath, String role, List<Integer> parameterTypes, boolean inTransaction) {
-        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false, false);
+        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false, false, false);
     }
 
     /** Whether a statement on one shard must get {@code now()} from the router, since others of its transaction may meet another clock. */
@@ -57,19 +59,35 @@ public record PlanOptions(
     /** Returns these options with other parameter types. */
     public PlanOptions withParameterTypes(List<Integer> types) {
         return new PlanOptions(
-                searchPath, role, types, inTransaction, forcedJoin, forceFinish, forceSpill, forceInterpreter);
+                searchPath,
+                role,
+                types,
+                inTransaction,
+                forcedJoin,
+                forceFinish,
+                forceSpill,
+                forceInterpreter,
+                forceRows);
     }
 
     /** Returns these options for a statement in a transaction that has already begun. */
     public PlanOptions withinTransaction() {
         return new PlanOptions(
-                searchPath, role, parameterTypes, true, forcedJoin, forceFinish, forceSpill, forceInterpreter);
+                searchPath,
+                role,
+                parameterTypes,
+                true,
+                forcedJoin,
+                forceFinish,
+                forceSpill,
+                forceInterpreter,
+                forceRows);
     }
 
     /**
      * Returns these options with one way of planning forced.
      *
-     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code finish} for level 3, {@code interpret}, or
+     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code finish} for level 3, {@code interpret}, {@code rows}, or
      *     empty; any of them may be followed by {@code spill}
      * @throws RefusalException for any other
      */
@@ -78,7 +96,7 @@ public record PlanOptions(
         String way =
                 spills ? forced.substring(0, forced.length() - SPILL.length()).strip() : forced;
         JoinAlgorithm join = switch (way) {
-            case "", "finish", "interpret" -> null;
+            case "", "finish", "interpret", "rows" -> null;
             case "hash" -> JoinAlgorithm.HASH;
             case "merge" -> JoinAlgorithm.MERGE;
             case "nested_loop" -> JoinAlgorithm.NESTED_LOOP;
@@ -86,7 +104,7 @@ public record PlanOptions(
             default ->
                 throw new RefusalException(
                         "there is no way of planning called \"" + way + "\"",
-                        "Force hash, merge, nested_loop, batched, finish or interpret.");
+                        "Force hash, merge, nested_loop, batched, finish, interpret or rows.");
         };
         return new PlanOptions(
                 searchPath,
@@ -96,6 +114,7 @@ public record PlanOptions(
                 join,
                 way.equals("finish"),
                 spills,
-                way.equals("interpret"));
+                way.equals("interpret"),
+                way.equals("rows"));
     }
 }

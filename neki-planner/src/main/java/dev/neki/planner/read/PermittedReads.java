@@ -105,7 +105,9 @@ final class PermittedReads {
         TypeNames types = new TypeNames(workspace.catalog());
         String definitions = columns.stream()
                 .map(column -> "c" + column.id() + " "
-                        + types.name(column.type().oid(), column.type().modifier()))
+                        + (isTableOid(column, scan)
+                                ? types.name(Oid.OID)
+                                : types.name(column.type().oid(), column.type().modifier())))
                 .collect(Collectors.joining(", "));
         // The function puts its arguments together in the same way.
         String subject = Stream.of(table.owner(), view, definitions)
@@ -122,6 +124,13 @@ final class PermittedReads {
         Rel.FunctionScan.Item item =
                 new Rel.FunctionScan.Item(call, columns.size(), Rel.FunctionScan.Form.DECLARED_RECORD);
         return Conditions.filter(new Rel.FunctionScan(scan.alias(), List.of(item), false, columns), conjuncts);
+    }
+
+    /** A write takes that column for the integer with the same bytes. */
+    private static boolean isTableOid(Column column, Rel.Scan scan) {
+        return column.name().equals("tableoid")
+                && scan.columns().stream()
+                        .anyMatch(each -> each.number() < 0 && each.column().equals(column));
     }
 
     private static Scalar text(String value) {

@@ -120,7 +120,7 @@ public final class ReadPlanner {
     }
 
     /** The statements of a function that the router runs have their own effects, so only those of the rest count. */
-    private Effects effectsBesideRoutines() {
+    public Effects effectsBesideRoutines() {
         EffectFinder finder = new EffectFinder(context.placements(), workspace.footprints());
         return lowered.stream()
                 .map(finder::of)

@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgFunction.Mode;
 import dev.neki.planner.catalog.PgFunction.Parameter;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
@@ -74,7 +75,7 @@ record RoutineReader(SchemaDraft draft) {
                 statement.has(Flag.Kind.SECURITY_DEFINER) ? SchemaDraft.OWNER : null,
                 statement.language(),
                 statement.body() == null
-                        ? statement.source().orElse("")
+                        ? storedSource(statement)
                         : statement.body().toSql(),
                 statement.body() != null,
                 config(statement),
@@ -109,6 +110,7 @@ record RoutineReader(SchemaDraft draft) {
                 events.contains(CreateTrigger.Event.DELETE),
                 events.contains(CreateTrigger.Event.TRUNCATE),
                 statement.columns(),
+                statement.arguments(),
                 Trigger.Firing.ORIGIN,
                 !statement.transitions().isEmpty(),
                 statement.attributes().contains(Constraint.Attribute.DEFERRABLE),
@@ -134,5 +136,15 @@ record RoutineReader(SchemaDraft draft) {
             }
         }
         return config;
+    }
+
+    /** Returns a body as the router would have the shards store it. */
+    private static String storedSource(CreateFunction statement) {
+        String source = statement.source().orElse("");
+        return statement.language().equals("plpgsql")
+                        && statement.returns() != null
+                        && statement.returns().name().name().equals("trigger")
+                ? TriggerPrologue.addTo(source).orElse(source)
+                : source;
     }
 }

@@ -62,6 +62,13 @@ final class Arbiters {
                 && !new Arbiters(context, target, insert.onConflict()).isEmpty();
     }
 
+    /** Returns the {@link #columns} of a write's clause, if it has one. */
+    static List<Attribute> watchedBy(WriteContext context, WriteTarget target, Modification write) {
+        return write instanceof Modification.Insert insert && insert.onConflict() != null
+                ? new Arbiters(context, target, insert.onConflict()).columns()
+                : List.of();
+    }
+
     boolean isEmpty() {
         return indexes.isEmpty();
     }
@@ -74,6 +81,7 @@ final class Arbiters {
         } else if (indexes.stream()
                 .anyMatch(index -> index.table().triggers().stream()
                         .anyMatch(trigger -> trigger.isEnabled()
+                                && !context.diverts(trigger)
                                 && trigger.onInsert()
                                 && columns().stream()
                                         .anyMatch(column -> context.footprints().mayAssign(trigger, column.name()))))) {

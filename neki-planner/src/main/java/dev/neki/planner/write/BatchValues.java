@@ -6,7 +6,6 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.plan.Operator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -84,8 +83,8 @@ final class BatchValues {
         return new Rel.Input(inputId, List.copyOf(received));
     }
 
-    /** Plans the read that computes all the values over these rows. */
-    Operator source(Rel rows) {
-        return context.operator(new Rel.Project(rows, List.copyOf(sent)), Assignment.columns(sent));
+    /** Returns the query that computes all the values over these rows. */
+    Rel.Project source(Rel rows) {
+        return new Rel.Project(rows, List.copyOf(sent));
     }
 }

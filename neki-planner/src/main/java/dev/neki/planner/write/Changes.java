@@ -15,9 +15,11 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.Move;
 import dev.neki.planner.plan.write.Relocation;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,24 +40,65 @@ import org.jspecify.annotations.Nullable;
  *     clause
  */
 record Changes(
-        WriteContext context, WriteTarget target, BatchValues batch, Returning returning, UnaryOperator<Scalar> guard) {
+        WriteContext context,
+        WriteTarget target,
+        BatchValues batch,
+        Returning returning,
+        UnaryOperator<Scalar> guard,
+        WritePolicies policies) {
     Change update(MatchedRows rows, List<Write> writes) {
-        boolean moves = target.isRekeyedBy(writes);
-        Map<Integer, Integer> keyFields = new HashMap<>();
-        List<Write> local = localize(writes, moves, List.of(), keyFields);
+        boolean assignsKey = target.isRekeyedBy(writes);
+        boolean moves = assignsKey || isRekeyedInRouter();
+        Map<String, Integer> placedBy = new HashMap<>();
+        List<Attribute> checked = checkedColumns();
+        List<Write> local = localize(writes, moves, checked, placedBy);
+        checked.stream()
+                .filter(column -> !isAmong(column, writes))
+                .forEach(column -> placedBy.put(column.name(), placing(target.column(column))));
         Relocation relocation = relocation(Event.UPDATE, null);
         Returning returned = localReturning(relocation);
         Route statement = route(new Modification.Update(target.scan(), local, batch.input(), rows.match(), returned));
         if (!moves) {
-            return new Change(statement, rows.location(), null, false, null, relocation);
+            return new Change(statement, rows.location(), null, false, null, relocation, placedBy);
         }
         Destination destination = target.destination(target.placement().key().stream()
-                .map(part -> keyFields.computeIfAbsent(
-                        part.column().number(),
-                        absent -> batch.field(context.withoutDomain(target.column(part.column())))))
+                .map(part ->
+                        placedBy.computeIfAbsent(part.column().name(), absent -> placing(target.column(part.column()))))
                 .toList());
-        return new Change(
-                statement, destination, new MovePlanner(context, rows, batch).plan(), false, null, relocation);
+        return new Change(statement, destination, move(rows, assignsKey), false, null, relocation, placedBy);
+    }
+
+    private List<Attribute> checkedColumns() {
+        return policies.areCheckedInRouter() ? policies.checkedColumns() : List.of();
+    }
+
+    private static boolean isAmong(Attribute column, List<Write> writes) {
+        return writes.stream().anyMatch(write -> write.target().number() == column.number());
+    }
+
+    private boolean isRekeyedInRouter() {
+        return context.firing(target.relation(), Set.of(Event.UPDATE))
+                .anyMatch(trigger ->
+                        context.diverts(trigger) && RekeyedRows.assignsKey(context, target.relation(), trigger));
+    }
+
+    /** A trigger that may assign the key seldom does, so a move that cannot be made is refused only when it is needed. */
+    private @Nullable Move move(MatchedRows rows, boolean certain) {
+        try {
+            return new MovePlanner(context, rows, batch).plan();
+        } catch (RefusalException refusal) {
+            if (certain) {
+                throw refusal;
+            }
+            return null;
+        }
+    }
+
+    /** Adds a value that says where a row goes. A trigger may change that, so row by row no other value shares its field. */
+    private int placing(Scalar value) {
+        return context.isRowByRow()
+                ? batch.append(context.withoutDomain(value))
+                : batch.field(context.withoutDomain(value));
     }
 
     Change delete(MatchedRows rows) {
@@ -66,16 +109,29 @@ record Changes(
                 null,
                 false,
                 null,
-                null);
+                null,
+                Map.of());
     }
 
     /** Inserts a row for each of the source's, whose values are these writes. */
     Change insert(List<Write> writes, Modification.Overriding overriding, Modification.@Nullable OnConflict conflict) {
-        Map<Integer, Integer> keyFields = new HashMap<>();
+        Map<String, Integer> placedBy = new HashMap<>();
         Arbiters arbiters = conflict == null ? null : new Arbiters(context, target, conflict);
-        List<Write> local = arbiters == null
-                ? localize(writes, true, List.of(), keyFields)
-                : localize(arbiters.complete(writes), true, arbiters.columns(), keyFields);
+        List<Write> all = new ArrayList<>(arbiters == null ? writes : arbiters.complete(writes));
+        List<Attribute> known = new ArrayList<>(arbiters == null ? List.of() : known(arbiters, conflict));
+        for (Attribute column : checkedColumns()) {
+            known.add(column);
+            if (isAmong(column, all)) {
+                continue;
+            }
+            Scalar value = context.defaultOf(target, column);
+            if (value instanceof Scalar.Constant) {
+                placedBy.put(column.name(), placing(value));
+            } else {
+                all.add(new Write(new Modification.Target(column.number(), column.name(), null), value));
+            }
+        }
+        List<Write> local = localize(all, true, known, placedBy);
         Relocation relocation = relocation(Event.INSERT, conflict);
         Returning returned = localReturning(relocation);
         Rel.Input input = batch.input();
@@ -101,7 +157,7 @@ record Changes(
                     returned);
         }
         List<Integer> key = target.placement().key().stream()
-                .map(part -> Objects.requireNonNull(keyFields.get(part.column().number())))
+                .map(part -> Objects.requireNonNull(placedBy.get(part.column().name())))
                 .toList();
         return new Change(
                 route(statement),
@@ -109,31 +165,46 @@ record Changes(
                 null,
                 conflict != null,
                 arbiters == null ? null : arbiters.plan(local, input),
-                relocation);
+                relocation,
+                placedBy);
+    }
+
+    /** Returns the columns from which the router finds conflicts: on other shards, and row by row among the new rows too. */
+    private List<Attribute> known(Arbiters arbiters, Modification.@Nullable OnConflict conflict) {
+        List<String> names = context.isRowByRow() ? ConflictClause.columns(target, conflict) : List.of();
+        return Stream.concat(
+                        arbiters.columns().stream(),
+                        names.stream().flatMap(name -> target.relation().column(name).stream()))
+                .toList();
     }
 
     /**
      * Decides for each new value whether the shard or the source computes it, and returns the writes for the shard.
      *
-     * @param needsKey whether the router needs the new shard key. Its fields are then added to {@code keyFields}, by
-     *     column number
+     * @param needsKey whether the router needs the new shard key. Its fields are then added to {@code placedBy}
      * @param known the columns that the search for conflicts reads too. The source computes them, so that both
      *     statements get the same value
      */
     private List<Write> localize(
-            List<Write> writes, boolean needsKey, List<Attribute> known, Map<Integer, Integer> keyFields) {
+            List<Write> writes, boolean needsKey, List<Attribute> known, Map<String, Integer> placedBy) {
         List<Write> local = new ArrayList<>();
         for (Write write : writes) {
             Scalar value = write.value();
-            if (needsKey && target.placement().isKeyColumn(write.target().name())) {
-                int field = batch.field(guard.apply(context.withoutDomain(value)));
-                keyFields.put(write.target().number(), field);
+            boolean isKnown = known.contains(target.attribute(write.target().number()));
+            if ((needsKey && target.placement().isKeyColumn(write.target().name()))
+                    || (isKnown
+                            && context.isRowByRow()
+                            && write.target().path() == null
+                            && !target.attribute(write.target().number()).isGenerated())) {
+                Scalar given = value instanceof Scalar.Default
+                        ? context.defaultOf(
+                                target, target.attribute(write.target().number()))
+                        : value;
+                int field = placing(guard.apply(context.withoutDomain(given)));
+                placedBy.put(write.target().name(), field);
                 value = batch.received(field);
             } else {
-                value = staysLocal(value)
-                                && !(known.contains(
-                                                target.attribute(write.target().number()))
-                                        && Scalars.volatility(value) != Volatility.IMMUTABLE)
+                value = staysLocal(value) && !(isKnown && Scalars.volatility(value) != Volatility.IMMUTABLE)
                         ? batch.localize(value, ownColumns())
                         : batch.send(guard.apply(context.withoutDomain(value)));
             }
@@ -160,6 +231,14 @@ record Changes(
 
     private boolean staysLocal(Scalar value) {
         Set<Column> own = ownColumns();
+        // A shard may get the same row several times, once for each trigger that the router runs.
+        if (context.isRowByRow() && Scalars.volatility(value) != Volatility.IMMUTABLE) {
+            return false;
+        }
+        if (policies.areCheckedInRouter()
+                && !(value instanceof Column || value instanceof Scalar.Constant || value instanceof Scalar.Default)) {
+            return false;
+        }
         // Even a stable function, or the literal 'now', may give each copy of a reference table another value.
         return (!target.isReference() || value instanceof Scalar.Default)
                 && context.isLocalTo(target, value)

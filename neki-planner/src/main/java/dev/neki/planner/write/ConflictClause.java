@@ -15,12 +15,30 @@ import dev.neki.planner.route.RouterCalls;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites an ON CONFLICT clause for the shard's statement. The clause can see only the existing row and EXCLUDED, so
  * the source computes its uncorrelated subqueries, and what needs other shards otherwise is refused.
  */
 record ConflictClause(WriteContext context, WriteTarget target, BatchValues batch) {
+    /** Returns the columns that the conflict target of a DO UPDATE is made of. */
+    static List<String> columns(WriteTarget target, @Nullable OnConflict clause) {
+        if (clause == null || clause.writes().isEmpty()) {
+            return List.of();
+        }
+        return clause.constraint() == null
+                ? clause.arbiter().stream()
+                        .flatMap(key -> Trees.freeColumns(key.value()).stream())
+                        .map(Column::name)
+                        .toList()
+                : target.relation().indexes().stream()
+                        .filter(index -> Objects.equals(clause.constraint(), index.constraint()))
+                        .flatMap(index -> index.columns().stream())
+                        .toList();
+    }
+
     OnConflict localize(OnConflict clause) {
         List<Write> writes = clause.writes().stream()
                 .map(write -> new Write(write.target(), localize(write.value(), clause)))
@@ -36,6 +54,7 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
 
     private Scalar localize(Scalar value, OnConflict clause) {
         if (RouterCalls.usesSequence(value)
+                || context.needsSnapshotOfStart(value)
                 || !context.runsOnEach(
                         context.boundFootprints().of(value), target.placement().shards())
                 || (target.isReference() && !(value instanceof Scalar.Default) && Scalars.isVolatile(value))) {
@@ -54,11 +73,19 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
             return new Subquery.Single(first, sent);
         }
         Map<Column, Column> sameRow = new HashMap<>();
+        // By a global index, the existing row may be on another shard than the proposed row's key says.
+        boolean sameShard = new Arbiters(context, target, clause).isEmpty();
         clause.excluded()
-                .forEach(each -> target.findColumn(each.number()).ifPresent(own -> sameRow.put(each.column(), own)));
+                .forEach(each -> target.findColumn(each.number())
+                        .filter(own -> sameShard || !target.placement().isKeyColumn(own.name()))
+                        .ifPresent(own -> sameRow.put(each.column(), own)));
+        boolean readsOtherKey = Trees.freeColumns(subquery).stream()
+                .anyMatch(column ->
+                        !sameRow.containsKey(column) && !target.scan().outputs().contains(column));
         Locality locality = context.locality(Rel.Project.adding(
                 target.scan(), List.of(context.ids().assign("value", Trees.substitute(subquery, sameRow)))));
-        if (WriteTrees.readsStage(subquery.query())
+        if (readsOtherKey
+                || WriteTrees.readsStage(subquery.query())
                 || !(target.isSharded()
                         ? locality.isRoutable()
                         : locality.wholeOn().containsAll(target.placement().shards()))) {

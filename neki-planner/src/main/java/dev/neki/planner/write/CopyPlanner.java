@@ -111,6 +111,15 @@ public final class CopyPlanner {
                         ownClock));
     }
 
+    /** Whether the router must run any of the triggers, so that the rows have to be inserted and not copied. */
+    public boolean needsInsert() {
+        WriteLevels levels = new WriteLevels(context, List.of(insert));
+        return !catalog.isBoundByPolicies(context.binder().role(), target.relation())
+                && (levels.ofStoredCode() != WriteLevel.BATCHED
+                        || (target.placement().shards().size() > 1 && levels.ofSeveralShards() != WriteLevel.BATCHED)
+                        || new RekeyedRows(context, target).mayResultFrom(insert));
+    }
+
     private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {
         Footprint code = context.boundFootprints().of(insert);
         boolean callsSequence = false;

@@ -197,6 +197,8 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         Footprint code = context.boundFootprints().of(value);
         return !context.isLocalTo(target, value)
                 || !code.writes().isEmpty()
+                || (context.isRowByRow()
+                        && (Scalars.isVolatile(value) || !code.reads().isEmpty()))
                 || code.has(Footprint.Trait.CLOCK)
                 || code.has(Footprint.Trait.ROUTER_CLOCK)
                 || Scalars.any(value, RouterCalls::readsClock)

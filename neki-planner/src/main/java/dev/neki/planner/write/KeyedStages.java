@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Index;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -23,9 +24,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +40,10 @@ final class KeyedStages {
     private final WriteTarget target;
     private final StageList stages;
     private final BatchValues batch;
+    private final WritePolicies policies;
 
-    KeyedStages(WriteContext context, WriteTarget target, StageList stages) {
+    KeyedStages(WriteContext context, WriteTarget target, StageList stages, WritePolicies policies) {
+        this.policies = policies;
         this.context = context;
         this.target = target;
         this.stages = stages;
@@ -46,6 +51,9 @@ final class KeyedStages {
     }
 
     Stage plan(Modification write) {
+        if (InsteadOfStage.applies(context, write)) {
+            return new InsteadOfStage(context, target, stages).plan(write);
+        }
         if (!target.relation().isTable() && !(write instanceof Modification.Insert)) {
             throw new RefusalException(
                     "cannot change the rows of \"" + target.relation().name()
@@ -103,19 +111,26 @@ final class KeyedStages {
         RekeyedRows rekeyed = new RekeyedRows(context, target);
         Change change = changes(rekeyed.mayResultFrom(insert) ? rekeyed.addressed() : target, insert.returning())
                 .insert(writes, insert.overriding(), conflict);
-        return new Stage.Keyed(
-                context.ids().next(),
-                target.relation().name(),
-                ownKeys(),
-                conflictFields(insert),
-                batch.source(single ? Rel.Values.ONE_ROW : insert.source()),
+        return stage(
+                insert,
+                single ? Rel.Values.ONE_ROW : insert.source(),
+                conflictFields(insert, change),
+                null,
                 null,
                 -1,
-                List.of(change),
-                WriteTrees.types(insert));
+                List.of(change));
     }
 
     private Rel matching(MatchedRows rows, Modification write, @Nullable Rel from, Scalar condition) {
+        if (policies.areCheckedInRouter() && !target.isKeyless() && !stages.hasWritten(target.relation())) {
+            return filter(join(rows.unlocked(policies::changeable), from), condition);
+        }
+        if (policies.areCheckedInRouter() && !policies.runOnShards()) {
+            throw new RefusalException(
+                    "the router cannot apply the policies of \""
+                            + target.relation().name() + "\" to rows that it must lock beforehand",
+                    "Give the table a shard key, and write it in only one part of a statement.");
+        }
         List<Scalar> rest = new ArrayList<>(Scalars.conjuncts(condition));
         List<Scalar> own = rest.stream().filter(this::isOnRowAlone).toList();
         boolean readsAhead = mustReadAhead();
@@ -165,7 +180,8 @@ final class KeyedStages {
                     rows.target(),
                     batch,
                     withAction(merge.returning(), when.action()),
-                    value -> only(chosen, value));
+                    value -> only(chosen, value),
+                    policies);
             switch (when.action()) {
                 case INSERT -> changes.add(writer.insert(when.writes(), when.overriding(), null));
                 case UPDATE -> changes.add(writer.update(rows, when.writes()));
@@ -187,41 +203,55 @@ final class KeyedStages {
 
     private Stage stage(
             Modification write, Rel source, MatchedRows rows, Repeats repeats, int choice, List<Change> changes) {
-        ExistingRows existing = rows.existing(repeats);
-        return new Stage.Keyed(
+        return stage(write, source, List.of(), rows, rows.existing(repeats), choice, changes);
+    }
+
+    private Stage stage(
+            Modification write,
+            Rel source,
+            List<Integer> conflict,
+            @Nullable MatchedRows rows,
+            @Nullable ExistingRows existing,
+            int choice,
+            List<Change> changes) {
+        Function<Rel, Stage.Keyed> reading = query -> new Stage.Keyed(
                 context.ids().next(),
                 target.relation().name(),
                 ownKeys(),
-                List.of(),
-                batch.source(source),
+                conflict,
+                context.operator(query, query.outputs()),
                 existing,
                 choice,
                 changes,
                 WriteTrees.types(write));
+        return context.isRowByRow()
+                ? new RowByRowStage(context, write, stages, policies).plan(batch.source(source), rows, reading)
+                : reading.apply(batch.source(source));
     }
 
     private Set<String> ownKeys() {
-        return target.relation().foreignKeys().stream()
-                .filter(key -> key.referenced() == key.relation())
-                .map(ForeignKey::name)
+        return Stream.concat(
+                        target.relation().foreignKeys().stream()
+                                .filter(key -> key.referenced() == key.relation())
+                                .map(ForeignKey::name),
+                        context.catalog().withDescendants(target.relation()).stream()
+                                .flatMap(part -> part.indexes().stream())
+                                .filter(Index::deferrable)
+                                .map(Index::name))
                 .collect(Collectors.toSet());
     }
 
     /** Returns the fields of the values that the conflict target is made of, if the source has them all. */
-    private List<Integer> conflictFields(Modification.Insert insert) {
-        OnConflict conflict = insert.onConflict();
-        if (conflict == null || conflict.writes().isEmpty()) {
-            return List.of();
+    private List<Integer> conflictFields(Modification.Insert insert, Change change) {
+        List<String> columns = ConflictClause.columns(target, insert.onConflict());
+        if (context.isRowByRow()) {
+            return change.placedBy().keySet().containsAll(columns)
+                    ? columns.stream()
+                            .map(column ->
+                                    Objects.requireNonNull(change.placedBy().get(column)))
+                            .toList()
+                    : List.of();
         }
-        List<String> columns = conflict.constraint() == null
-                ? conflict.arbiter().stream()
-                        .flatMap(key -> Trees.freeColumns(key.value()).stream())
-                        .map(Column::name)
-                        .toList()
-                : target.relation().indexes().stream()
-                        .filter(index -> Objects.equals(conflict.constraint(), index.constraint()))
-                        .flatMap(index -> index.columns().stream())
-                        .toList();
         List<String> given =
                 insert.columns().stream().map(Modification.Target::name).toList();
         List<Integer> fields = columns.stream()
@@ -243,11 +273,12 @@ final class KeyedStages {
 
     private boolean isOnRowAlone(Scalar condition) {
         return context.isLocalTo(target, condition)
+                && !(context.isRowByRow() && Scalars.isVolatile(condition))
                 && target.scan().outputs().containsAll(Trees.freeColumns(condition));
     }
 
     private Changes changes(WriteTarget written, Returning returning) {
-        return new Changes(context, written, batch, returning, UnaryOperator.identity());
+        return new Changes(context, written, batch, returning, UnaryOperator.identity(), policies);
     }
 
     private static Set<Column> usedColumns(Modification write) {

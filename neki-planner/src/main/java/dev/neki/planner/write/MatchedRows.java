@@ -13,6 +13,7 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
@@ -78,6 +79,11 @@ final class MatchedRows {
         return withFields(target().scan());
     }
 
+    /** Returns those that a function picks from a scan of the table, unlocked. */
+    Rel unlocked(Function<Rel.Scan, Rel> pick) {
+        return withFields(pick.apply(target().scan()));
+    }
+
     /** Returns the rows that pass a condition on the row alone, locked. */
     Rel lockedWhere(Scalar condition) {
         locked = true;
@@ -118,6 +124,12 @@ final class MatchedRows {
     ExistingRows existing(ExistingRows.Repeats repeats) {
         return new ExistingRows(
                 address.identity().size(), location, locked || !canLock ? null : lockRoute(), !canLock, repeats);
+    }
+
+    /** Returns the query that finds the rows of a batch which are still as they were read. */
+    Route recheck() {
+        Rel found = new Rel.Join(Rel.Join.Kind.INNER, target().scan(), batch.input(), match());
+        return context.route(found, List.of(), target().allShards());
     }
 
     private Route lockRoute() {

@@ -63,7 +63,10 @@ final class MovePlanner {
                                 || !context.catalog().foreignKeysTo(part).isEmpty())) {
             return Optional.of("has inheriting tables, and a foreign key to one of them or a foreign table among them");
         }
-        return context.footprints()
+        WriteLevel level = table.equals(rows.target().relation())
+                ? context.level()
+                : context.level().ofActions();
+        return context.footprintsAt(level)
                         .ofWrite(table, Set.of(Footprints.Event.UPDATE))
                         .has(Footprint.Trait.FORMER_KEY)
                 ? Optional.of("has a trigger that uses the rows of the old key")
@@ -89,6 +92,8 @@ final class MovePlanner {
             if (key.onUpdate() == ForeignKey.Action.CASCADE
                     && !parent.path().contains(referrer)
                     && !movedRows.hasInheritanceChildren(referrer)
+                    && context.firing(referrer, Set.of(Footprints.Event.UPDATE))
+                            .noneMatch(context.footprints()::mayKeepOldRow)
                     && obstacle(referrer).isEmpty()) {
                 addReferrers(child);
                 followers.add(new Move.Follower(

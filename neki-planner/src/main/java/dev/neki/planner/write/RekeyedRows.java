@@ -137,7 +137,7 @@ record RekeyedRows(WriteContext context, WriteTarget target) {
     private Stream<Trigger> assigning(Set<Event> events) {
         return target.placement().shards().size() == 1
                 ? Stream.empty()
-                : context.firing(target.relation(), events)
+                : context.firingOnShards(target.relation(), events)
                         .filter(trigger -> assignsKey(context, target.relation(), trigger));
     }
 

@@ -71,7 +71,7 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
      * Returns the primary key's columns, or none if they may not identify a row: the key is deferrable, the table has
      * inheritance children, or a column's type has an equality that the router does not know.
      */
-    private static List<Scalar> primaryKey(WriteContext context, WriteTarget target) {
+    static List<Scalar> primaryKey(WriteContext context, WriteTarget target) {
         Relation table = target.relation();
         if (table.kind() == Relation.Kind.TABLE
                 && !context.catalog().children(table).isEmpty()) {

@@ -43,10 +43,24 @@ final class StageList {
         rest.add(stage);
     }
 
+    /** Returns how many stages follow those at the start. */
+    int size() {
+        return rest.size();
+    }
+
+    /** Has the stages after a position run for each row of the one at that position. */
+    void runForEachRowOf(int position) {
+        List<Stage> later = rest.subList(position + 1, rest.size());
+        Stage joined = ((Stage.RowByRow) rest.get(position)).followedBy(later);
+        later.clear();
+        rest.set(position, joined);
+    }
+
     /** Records that a table changes, along with those that its foreign keys' actions reach. */
     void wrote(Relation table, boolean cascades) {
         for (Relation member :
                 context.catalog().withDescendants(context.catalog().root(table))) {
+            context.noteWritten(member);
             if (written.add(member.oid()) && cascades) {
                 context.catalog().foreignKeysTo(member).stream()
                         .filter(key ->
@@ -63,9 +77,7 @@ final class StageList {
     /** Returns the tree with its reads of written tables moved to stages at the start. */
     Rel asOfStart(Rel root) {
         return WriteTrees.replace(root, rel -> {
-            if (rel instanceof Modification
-                    || Trees.scans(rel).stream()
-                            .noneMatch(scan -> written.contains(scan.table().oid()))) {
+            if (rel instanceof Modification || Trees.scans(rel).stream().noneMatch(this::seesWrites)) {
                 return rel instanceof Modification ? Optional.empty() : Optional.of(rel);
             }
             if (Trees.isClosed(rel)
@@ -81,6 +93,12 @@ final class StageList {
             }
             return Optional.empty();
         });
+    }
+
+    private boolean seesWrites(Rel.Scan scan) {
+        return written.contains(scan.table().oid())
+                || context.seesWrites(context.footprints()
+                        .ofScan(context.catalog().relation(scan.table().oid())));
     }
 
     /** Adds a stage at the start that keeps a query's rows, and returns a relation that reads them. */

@@ -12,10 +12,12 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.planner.route.BoundFootprints;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -35,6 +37,13 @@ final class StagePlanner {
     private final Map<Integer, StageResult> ctes = new HashMap<>();
     private final Map<Integer, Relation> targets = new LinkedHashMap<>();
     private final Map<Integer, Set<String>> splitKeys = new HashMap<>();
+    private final Map<Integer, Cte> undefined = new LinkedHashMap<>();
+    private final List<PostponedDelete> postponed = new ArrayList<>();
+    private final Set<Relation> changedByActions = new HashSet<>();
+
+    /** The writes that have no stage yet. */
+    private final List<Modification> remaining = new ArrayList<>();
+
     private int lastWrite;
 
     StagePlanner(WriteContext context) {
@@ -44,7 +53,12 @@ final class StagePlanner {
 
     StagedWrite plan(Rel root, BoundStatement statement, Effects effects) {
         WriteTrees.find(root, Rel.CteScan.class).forEach(scan -> scanned.put(scan.cte(), scan));
+        remaining.addAll(WriteTrees.find(root, Modification.class));
         int result = stage(root, statement.outputs(), false).stage();
+        int counted = lastWrite;
+        List<PostponedDelete> deletes = List.copyOf(postponed);
+        postponed.clear();
+        deletes.reversed().forEach(delete -> write(delete.atEnd(), List.of(), true));
         Rel body = root instanceof Rel.With with ? with.body() : root;
         String command = switch (body) {
             case Modification.Insert insert -> "INSERT 0";
@@ -56,12 +70,12 @@ final class StagePlanner {
         return new StagedWrite(
                 stages.all(),
                 result,
-                body instanceof Modification ? lastWrite : result,
+                body instanceof Modification ? counted : result,
                 command,
                 statement.parameters().stream().map(SqlType::oid).toList(),
                 splitKeys,
                 context.sentAsText(),
-                effects);
+                context.effectsOfStages(root, effects));
     }
 
     /**
@@ -72,18 +86,75 @@ final class StagePlanner {
     private StageResult stage(Rel part, List<Column> outputs, boolean kept) {
         if (part instanceof Rel.With with
                 && !WriteTrees.find(with, Modification.class).isEmpty()) {
-            with.ctes().forEach(this::define);
-            return stage(with.body(), outputs, kept);
+            return stage(with, outputs, kept);
+        }
+        WriteTrees.find(part, Rel.CteScan.class).stream()
+                .map(Rel.CteScan::cte)
+                .sorted()
+                .forEach(this::define);
+        if (part instanceof Modification begun) {
+            remaining.removeIf(other -> other.target().id() == begun.target().id());
         }
         Rel resolved = WriteTrees.replace(
                 part,
                 rel -> rel instanceof Rel.CteScan scan
                         ? Optional.ofNullable(ctes.get(scan.cte())).map(stored -> stored.read(context, scan.outputs()))
                         : Optional.empty());
-        return resolved instanceof Modification write ? write(write, outputs, kept) : read(resolved, outputs, kept);
+        if (!(resolved instanceof Modification write)) {
+            return read(resolved, outputs, kept);
+        }
+        if (kept
+                && write instanceof Modification.Delete delete
+                && PostponedDelete.isNeeded(context, delete, remaining)) {
+            postponed.add(new PostponedDelete(context, delete, (query, columns) -> read(query, columns, true)));
+            return postponed.getLast().returned(outputs);
+        }
+        for (PostponedDelete delete : postponed) {
+            write = delete.exclude(write);
+        }
+        return write(write, outputs, kept);
     }
 
-    private void define(Cte cte) {
+    /**
+     * Postgres runs a write when its rows are first read, and those that nothing reads at the end, the last one first. It
+     * checks foreign keys later still, which a shard does not, so a write that is tied to another by one keeps its place.
+     */
+    private StageResult stage(Rel.With with, List<Column> outputs, boolean kept) {
+        with.ctes().forEach(cte -> undefined.put(cte.id(), cte));
+        List<Modification> all = WriteTrees.find(with, Modification.class);
+        for (Cte cte : with.ctes()) {
+            if (WriteTrees.find(cte.query(), Modification.class).stream()
+                    .anyMatch(write -> isTiedByKeyAlone(write, all))) {
+                define(cte.id());
+            }
+        }
+        StageResult result = stage(with.body(), outputs, kept);
+        int own = lastWrite;
+        with.ctes().reversed().stream()
+                .filter(cte -> !WriteTrees.find(cte.query(), Modification.class).isEmpty())
+                .forEach(cte -> define(cte.id()));
+        lastWrite = own;
+        return result;
+    }
+
+    private boolean isTiedByKeyAlone(Modification write, List<Modification> all) {
+        Relation table = context.target(write.target()).relation();
+        List<Relation> others = all.stream()
+                .filter(other -> other.target().id() != write.target().id())
+                .map(other -> context.target(other.target()).relation())
+                .toList();
+        return !others.contains(table)
+                && others.stream()
+                        .anyMatch(other -> Stream.concat(keysBetween(table, other), keysBetween(other, table))
+                                .findAny()
+                                .isPresent());
+    }
+
+    private void define(int id) {
+        Cte cte = undefined.remove(id);
+        if (cte == null) {
+            return;
+        }
         Rel.CteScan scan = scanned.get(cte.id());
         if (!WriteTrees.find(cte.query(), Modification.class).isEmpty()) {
             ctes.put(cte.id(), stage(cte.query(), cte.columns(), true));
@@ -120,7 +191,7 @@ final class StagePlanner {
                     "Write rows of one shard key at a time and give all their values, or write to the table beneath the view.");
         }
         List<Modification.ViewCheck> checks = view == null ? List.of() : view.checks();
-        if (checks.isEmpty() && values.values().stream().allMatch(value -> context.isLocalTo(target, value))) {
+        if (checks.isEmpty() && values.values().stream().allMatch(value -> isReturnedByShards(write, target, value))) {
             return write(
                     write,
                     outputs.stream()
@@ -158,6 +229,7 @@ final class StagePlanner {
         }
         List<Column> columns = List.copyOf(needed.keySet());
         StageResult returned = write(write, List.copyOf(needed.values()), true, columns);
+        int position = stages.size() - 1;
         for (Modification.ViewCheck check : checks) {
             Rel failing = new Rel.Filter(
                     returned.read(context, columns), new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE));
@@ -165,9 +237,26 @@ final class StagePlanner {
             stages.add(new Stage.CheckView(
                     context.ids().next(), context.operator(rows, Assignment.columns(shown)), check.view()));
         }
-        return outputs.isEmpty()
+        StageResult result = outputs.isEmpty()
                 ? read(new Rel.Values(List.of(), List.of()), outputs, kept)
                 : read(new Rel.Project(returned.read(context, columns), computed), outputs, kept);
+        if (context.isRowByRow()) {
+            stages.runForEachRowOf(position);
+        }
+        return result;
+    }
+
+    /** Row by row, a function that uses tables may see more on the shard than its snapshot, or its policies, allow. */
+    private boolean isReturnedByShards(Modification write, WriteTarget target, Scalar value) {
+        Footprint code = context.boundFootprints().of(value);
+        if (InsteadOfStage.applies(context, write)) {
+            return true;
+        }
+        if (new WritePolicies(context, write).areCheckedInRouter()) {
+            return value instanceof Column;
+        }
+        return context.isLocalTo(target, value)
+                && !(context.isRowByRow() && (code.mayWrite() || !code.reads().isEmpty()));
     }
 
     private StageResult write(Modification original, List<Scalar> values, boolean kept, List<Column> names) {
@@ -181,7 +270,10 @@ final class StagePlanner {
         WriteTarget target = context.target(write.target());
         boolean inserts = write instanceof Modification.Insert insert
                 && (insert.onConflict() == null || insert.onConflict().writes().isEmpty());
-        Optional<Pushdown.Reach> reach = WriteTrees.readsStage(write)
+        refuseEarlyEffects(write, target, inserts);
+        Optional<Pushdown.Reach> reach = context.isRowByRow()
+                        || WriteTrees.readsStage(write)
+                        || Trees.any(write, context::needsSnapshotOfStart)
                         || (!(write instanceof Modification.Insert) && stages.hasWritten(target.relation()))
                 ? Optional.empty()
                 : new Pushdown(context, target, List.of()).of(write).filter(shards -> !shards.onlyIfOne());
@@ -190,9 +282,10 @@ final class StagePlanner {
                         context.ids().next(),
                         context.route(write, write.outputs(), reach.get().shards()),
                         WriteTrees.types(write))
-                : new KeyedStages(context, target, stages).plan(write);
+                : new KeyedStages(context, target, stages, new WritePolicies(context, original)).plan(write);
         stages.add(stage);
         stages.wrote(target.relation(), !inserts);
+        new Triggers(context, write).writesOnShards().forEach(table -> stages.wrote(table, true));
         targets.forEach((earlier, table) -> Stream.concat(
                         keysBetween(table, target.relation()), keysBetween(target.relation(), table))
                 .forEach(key -> splitKeys
@@ -201,6 +294,24 @@ final class StagePlanner {
         targets.put(stage.id(), target.relation());
         lastWrite = stage.id();
         return StageResult.of(stage.id(), write.outputs());
+    }
+
+    /** Refuses a write that would meet what Postgres does only when the statement ends, or hides from the statement. */
+    private void refuseEarlyEffects(Modification write, WriteTarget target, boolean onlyInserts) {
+        Relation table = target.relation();
+        String cause = null;
+        if (!onlyInserts && changedByActions.contains(context.catalog().root(table))) {
+            cause = "a foreign key's action for another part of the statement would have changed its rows already";
+        } else if (!new WritePolicies(context, write).areCheckedInRouter()
+                && context.seesWrites(context.footprints().ofPolicies(table, BoundFootprints.events(write)))) {
+            cause = "its policies would see what another part of the statement has written";
+        }
+        if (cause != null) {
+            throw new RefusalException(
+                    "cannot write \"" + table.name() + "\" here, since " + cause,
+                    "Use two statements in a transaction.");
+        }
+        changedByActions.addAll(new Triggers(context, write).changedAtOnce());
     }
 
     private static Stream<String> keysBetween(Relation referrer, Relation referenced) {

@@ -48,7 +48,10 @@ record StageRights(WriteContext context, WriteTarget target) {
         boolean readsRow = write.scalars().stream()
                 .flatMap(value -> Trees.freeColumns(value).stream())
                 .anyMatch(target.scan().outputs()::contains);
-        if (locksOtherRowsThanItReads() && !(write instanceof Modification.Update && readsRow)) {
+        if (locksOtherRowsThanItReads()
+                && !(readsRow
+                        && (write instanceof Modification.Update
+                                || new WritePolicies(context, write).areCheckedInRouter()))) {
             throw new RefusalException(
                     "this write across shards cannot honor the separate policies for reading, updating and deleting of \""
                             + table.name() + "\"",

@@ -10,18 +10,22 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * The code that a write sets off on its shards: triggers, policies, checks and generated columns, of its table and of
@@ -30,13 +34,79 @@ import java.util.Set;
 final class Triggers {
     private final WriteContext context;
     private final Modification write;
-    private final Map<Relation, Set<Event>> changed = new LinkedHashMap<>();
+    private final Relation named;
+    private final Map<Relation, Set<Event>> byActions = new LinkedHashMap<>();
     private final Set<ForeignKey> settingDefaults = new LinkedHashSet<>();
 
     Triggers(WriteContext context, Modification write) {
         this.context = context;
         this.write = write;
-        reach(context.target(write.target()).relation(), BoundFootprints.events(write));
+        this.named = context.target(write.target()).relation();
+        reach(named, BoundFootprints.events(write));
+    }
+
+    /**
+     * A table that the write changes.
+     *
+     * @param byAction whether a foreign key's action does so, and not the statement itself
+     */
+    record Changed(Relation table, Set<Event> events, boolean byAction) {}
+
+    /** A trigger that the write may fire, on a table or on the given partition or inheritance child of it. */
+    record Fired(Changed changed, Relation part, Trigger trigger) {}
+
+    /** Returns the tables that the write changes, the named one first. That may come again, if it refers to itself. */
+    List<Changed> changed() {
+        List<Changed> all = new ArrayList<>(List.of(new Changed(named, BoundFootprints.events(write), false)));
+        byActions.forEach((table, events) -> all.add(new Changed(table, events, true)));
+        return all;
+    }
+
+    List<Fired> fired() {
+        return changed().stream()
+                .flatMap(changed -> context.catalog().withDescendants(changed.table()).stream()
+                        .flatMap(part -> Footprints.firing(changed.table(), part, changed.events())
+                                .map(trigger -> new Fired(changed, part, trigger))))
+                .toList();
+    }
+
+    /** Returns the roots of the tables that actions change as soon as a shard has run the write, and not after the statement. */
+    List<Relation> changedAtOnce() {
+        GlobalKeys keys = new GlobalKeys(context.placements());
+        return byActions.keySet().stream()
+                .filter(table -> context.isRowByRow()
+                        || table.foreignKeys().stream()
+                                .anyMatch(key -> keys.isLocal(key)
+                                        && (key.onDelete().changesRows()
+                                                || key.onUpdate().changesRows())
+                                        && changed().stream()
+                                                .anyMatch(changed ->
+                                                        changed.table().oid() == key.referenced())))
+                .map(context.catalog()::root)
+                .toList();
+    }
+
+    /** Returns the tables that the code which the shards run for the write may change. */
+    Stream<Relation> writesOnShards() {
+        return changed().stream().flatMap(changed -> onShards(changed).writes().stream());
+    }
+
+    /** Whether the router runs a trigger at the context's level. */
+    boolean isDiverted(Fired fired) {
+        return levelOf(fired.changed()).diverts(fired.trigger(), context.catalog());
+    }
+
+    private WriteLevel levelOf(Changed changed) {
+        return changed.byAction() ? context.level().ofActions() : context.level();
+    }
+
+    /** Returns what the shards run for the change of one table. */
+    Footprint onShards(Changed changed) {
+        Footprints left = context.footprintsAt(levelOf(changed));
+        // Row security does not apply to the action of a foreign key.
+        return changed.byAction() || new WritePolicies(context, write).areCheckedInRouter()
+                ? left.ofWriteApartFromPolicies(changed.table(), changed.events())
+                : left.ofWrite(changed.table(), changed.events());
     }
 
     /**
@@ -45,23 +115,24 @@ final class Triggers {
      * @param relocates whether the caller moves {@link RekeyedRows} to their shards
      */
     void check(boolean relocates) {
-        Relation named = context.target(write.target()).relation();
+
         if (Footprints.selectsByRule(named, BoundFootprints.events(write))) {
             throw new RefusalException(
                     "a rule on \"" + named.name() + "\" makes this write return the rows of a query",
                     "Use a trigger, or call the query yourself.");
         }
-        changed.forEach((table, events) -> {
+        changed().forEach(changed -> {
+            Relation table = changed.table();
             TablePlacement placement = context.placements().of(table);
             Footprint code = settingDefaults.stream()
                     .filter(key -> key.relation() == table.oid())
                     .flatMap(key -> key.columns().stream())
                     .flatMap(name -> table.column(name).stream())
                     .map(context.footprints()::ofDefault)
-                    .reduce(context.footprints().ofWrite(table, events), Footprint::and);
+                    .reduce(onShards(changed), Footprint::and);
             if (!code.hosts(context.placements(), placement.shards()).equals(placement.shards())) {
                 throw new RefusalException(
-                        subject(table) + code.shortfall(context.placements(), placement.shards()), remedy(code));
+                        subject(table) + code.shortfall(context.placements(), placement.shards()), remedy());
             }
             if (placement.shards().size() > 1) {
                 if (table.hasRules()) {
@@ -74,10 +145,20 @@ final class Triggers {
                             subject(table) + "calls a volatile function, which would make its copies differ",
                             "Compute the value in the statement or in a default, where all copies get the same.");
                 }
-                context.firing(table, events)
-                        .forEach(trigger -> check(table, trigger, relocates && table.equals(named)));
             }
         });
+        for (Fired fired : fired()) {
+            if (!isDiverted(fired)
+                    && context.placements().of(fired.part()).shards().size() > 1) {
+                check(
+                        fired.changed().table(),
+                        fired.trigger(),
+                        relocates && !fired.changed().byAction());
+            }
+            if (fired.changed().byAction() && fired.trigger().precedesRow()) {
+                refuseDepthAcrossShards(fired);
+            }
+        }
     }
 
     /**
@@ -86,12 +167,13 @@ final class Triggers {
      */
     Effects unseenEffects() {
         Footprint code = Footprint.NONE;
-        for (var each : changed.entrySet()) {
-            code = code.and(context.footprints().ofWrite(each.getKey(), each.getValue()));
+        for (Changed changed : changed()) {
+            code = code.and(onShards(changed));
         }
         Set<Requirement> times = code.requirements(context.placements());
         times.retainAll(Set.of(Requirement.TIME_IN_CODE, Requirement.STATEMENT_TIME));
-        return changed.keySet().stream()
+        return changed().stream()
+                .map(Changed::table)
                 .map(context.footprints()::ofIndexes)
                 .reduce(code, Footprint::and)
                 .onSession()
@@ -123,23 +205,44 @@ final class Triggers {
         }
     }
 
-    private void reach(Relation table, Set<Event> events) {
-        if (!changed.computeIfAbsent(table, firstSeen -> EnumSet.noneOf(Event.class))
-                .addAll(events)) {
-            return;
+    /** The router runs an action across shards in a statement of its own, where its triggers are one level less deep. */
+    private void refuseDepthAcrossShards(Fired fired) {
+        GlobalKeys keys = new GlobalKeys(context.placements());
+        String code = fired.trigger().definitionSql()
+                + context.catalog().function(fired.trigger().function()).body();
+        if (code.toLowerCase(Locale.ROOT).contains("pg_trigger_depth")
+                && !byActions.keySet().stream()
+                        .flatMap(table -> table.foreignKeys().stream())
+                        .allMatch(keys::isLocal)) {
+            throw new RefusalException(
+                    "trigger \"" + fired.trigger().name()
+                            + "\" asks for pg_trigger_depth(), which is not right in an action across shards",
+                    "Shard the tables alike, or use an AFTER trigger.");
         }
+    }
+
+    private void reach(Relation table, Set<Event> events) {
+
         for (ForeignKey key : context.catalog().foreignKeysTo(table)) {
             Relation referrer = context.catalog().relation(key.relation());
             if (events.contains(Event.DELETE) && key.onDelete().changesRows()) {
                 noteDefaults(key, key.onDelete());
-                reach(referrer, Set.of(key.onDelete() == ForeignKey.Action.CASCADE ? Event.DELETE : Event.UPDATE));
+                follow(referrer, Set.of(key.onDelete() == ForeignKey.Action.CASCADE ? Event.DELETE : Event.UPDATE));
             }
             if (events.contains(Event.UPDATE)
                     && key.onUpdate().changesRows()
                     && mayAssign(table, key.referencedColumns())) {
                 noteDefaults(key, key.onUpdate());
-                reach(referrer, Set.of(Event.UPDATE));
+                follow(referrer, Set.of(Event.UPDATE));
             }
+        }
+    }
+
+    private void follow(Relation referrer, Set<Event> events) {
+        if (byActions
+                .computeIfAbsent(referrer, firstSeen -> EnumSet.noneOf(Event.class))
+                .addAll(events)) {
+            reach(referrer, events);
         }
     }
 
@@ -153,7 +256,10 @@ final class Triggers {
         return !(write instanceof Modification.Update update
                         && update.target().table().oid() == table.oid())
                 || update.writes().stream()
-                        .anyMatch(each -> columns.contains(each.target().name()));
+                        .anyMatch(each -> columns.contains(each.target().name()))
+                || context.firing(table, Set.of(Event.UPDATE))
+                        .anyMatch(trigger -> columns.stream()
+                                .anyMatch(column -> context.footprints().mayAssign(trigger, column)));
     }
 
     private static String subject(Relation table) {
@@ -163,8 +269,8 @@ final class Triggers {
                 + table.name() + "\" ";
     }
 
-    private static String remedy(Footprint code) {
-        return "Code on a shard can read reference tables, use its own row's shard key in tables sharded alike, and insert into tables sharded at random. "
-                + (code.has(Trait.SEQUENCES) ? "Give new rows ids from uuidv7()." : "Do the rest in the application.");
+    private static String remedy() {
+        return "The router runs triggers in PL/pgSQL, except the BEFORE triggers that a foreign key's action fires. "
+                + "Do the rest in a trigger or in the application.";
     }
 }

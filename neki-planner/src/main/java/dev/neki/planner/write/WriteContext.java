@@ -1,13 +1,16 @@
 package dev.neki.planner.write;
 
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
@@ -25,6 +28,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.route.BoundFootprints;
+import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.sql.SqlWriter;
@@ -43,16 +47,81 @@ final class WriteContext {
     private final PlanContext plan;
     private final ReadPlanner reads;
     private final Binder binder;
+    private final WriteLevel level;
+    private final Set<Relation> written = new HashSet<>();
 
     private final Map<List<Integer>, Scalar> defaults = new HashMap<>();
     private final Set<Integer> sentAsText = new HashSet<>();
 
     WriteContext(PlanContext plan) {
+        this(plan, WriteLevel.BATCHED);
+    }
+
+    private WriteContext(PlanContext plan, WriteLevel level) {
         this.plan = plan;
+        this.level = level;
         this.reads = new ReadPlanner(plan);
         PlanOptions options = plan.options();
         this.binder = new Binder(
                 plan.catalog(), plan.catalog().searchPath(options.searchPath(), options.role()), options.role());
+    }
+
+    /** Returns a new context for the same statement at a level above the first, where it shares its time with its triggers. */
+    WriteContext at(WriteLevel higher, BoundStatement statement) {
+        return new WriteContext(
+                new PlanContext(
+                        placements(), footprintsAt(higher), plan.options().withinTransaction(), statement),
+                higher);
+    }
+
+    WriteLevel level() {
+        return level;
+    }
+
+    boolean isRowByRow() {
+        return level == WriteLevel.ROW_BY_ROW;
+    }
+
+    boolean forcesRows() {
+        return plan.options().forceRows();
+    }
+
+    /** Whether the router runs this trigger of a table that the statement names. */
+    boolean diverts(Trigger trigger) {
+        return level.diverts(trigger, catalog());
+    }
+
+    /** Returns the footprints of what is left to the shards at a level. */
+    Footprints footprintsAt(WriteLevel other) {
+        return footprints().diverting(trigger -> other.diverts(trigger, catalog()));
+    }
+
+    /** Takes note that whatever is planned from now on runs after the statement has begun to change a table. */
+    void noteWritten(Relation table) {
+        written.add(table);
+    }
+
+    boolean hasWritten(Relation table) {
+        return written.contains(table);
+    }
+
+    /** Whether code may use a table that the statement has begun to change. */
+    boolean seesWrites(Footprint code) {
+        return !written.isEmpty() && OwnWrites.uses(code, written);
+    }
+
+    /** Whether a node calls a STABLE or IMMUTABLE function which, run by a shard, would see the statement's own writes. */
+    boolean needsSnapshotOfStart(Scalar node) {
+        return Scalars.functions(node).stream()
+                .anyMatch(
+                        function -> function.volatility() != Volatility.VOLATILE && seesWrites(footprintOf(function)));
+    }
+
+    /** Returns what one of the users' functions does, and nothing for a built-in one. */
+    Footprint footprintOf(FunctionRef function) {
+        return function.isBuiltIn() || function.oid() == 0
+                ? Footprint.NONE
+                : footprints().of(catalog().function(function.oid()));
     }
 
     Catalog catalog() {
@@ -92,6 +161,7 @@ final class WriteContext {
     boolean isLocalTo(WriteTarget target, Scalar value) {
         return !Scalars.hasSubquery(value)
                 && !Scalars.any(value, RouterCalls::usesSequence)
+                && !Scalars.any(value, this::needsSnapshotOfStart)
                 && runsOnEach(boundFootprints().of(value), target.placement().shards())
                 && !Scalars.any(value, part -> isCentral(part, target));
     }
@@ -123,6 +193,11 @@ final class WriteContext {
         return plan.options().sharesTime(placements().topology());
     }
 
+    /** Returns those of {@link #firing} that the shards run. */
+    Stream<Trigger> firingOnShards(Relation table, Set<Footprints.Event> events) {
+        return firing(table, events).filter(trigger -> !diverts(trigger));
+    }
+
     /** Returns the triggers that such changes of a table fire, on its partitions and inheritance children too. */
     Stream<Trigger> firing(Relation table, Set<Footprints.Event> events) {
         return catalog().withDescendants(table).stream().flatMap(part -> Footprints.firing(table, part, events));
@@ -150,7 +225,29 @@ final class WriteContext {
     }
 
     Operator operator(Rel query, List<Column> outputs) {
-        return reads.operator(query, outputs);
+        boolean seesWrites = Trees.any(query, this::needsSnapshotOfStart);
+        return reads.operator(
+                query, outputs, seesWrites ? InterpretedCalls.Level.ALL : InterpretedCalls.Level.AS_NEEDED);
+    }
+
+    /** Returns a statement's effects once its stages are planned. The functions that the router runs have their own. */
+    Effects effectsOfStages(Rel root, Effects whole) {
+        if (reads.routineNeeds().isEmpty()) {
+            return whole;
+        }
+        InterpretedCalls interpreted =
+                new InterpretedCalls(placements(), footprints(), InterpretedCalls.Level.AS_NEEDED);
+        Rel rest = Trees.rewrite(
+                root, node -> interpreted.of(node).isPresent() ? Scalar.Constant.of(null, node.type()) : node);
+        Effects own = effects(rest).and(reads.effectsBesideRoutines());
+        return new Effects(
+                true,
+                whole.locksRows(),
+                whole.changesSession(),
+                whole.tables(),
+                whole.maintenance(),
+                own.needs(),
+                whole.watched());
     }
 
     Route route(Rel root, List<Column> outputs, ShardSelector shards) {

@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
@@ -14,19 +15,26 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
+import dev.neki.planner.route.Selectors;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Plans a statement that writes: as a route if the shards can run it whole, and otherwise in stages. */
 public final class WritePlanner {
     private final WriteContext context;
 
     public WritePlanner(PlanContext context) {
-        this.context = new WriteContext(context);
+        this(new WriteContext(context));
+    }
+
+    private WritePlanner(WriteContext context) {
+        this.context = context;
     }
 
     /**
@@ -35,12 +43,34 @@ public final class WritePlanner {
      * @param text the client's SQL, which is sent as it is when nothing in it needs the router
      */
     public Plan plan(BoundStatement statement, String text) {
+        WriteLevels levels = new WriteLevels(context, WriteTrees.find(statement.root(), Modification.class));
+        WriteLevel level = context.forcesRows() ? WriteLevel.ROW_BY_ROW : levels.ofStoredCode();
+        return level == WriteLevel.BATCHED ? atOwnLevel(statement, text) : at(level, statement, text);
+    }
+
+    /** Plans the statement anew at a higher level, or at the one that its functions then need. */
+    private Plan at(WriteLevel wanted, BoundStatement statement, String text) {
+        WriteLevel level = new WriteLevels(
+                        context, WriteTrees.find(fillDefaults(statement.root(), true), Modification.class))
+                .ofFunctions(wanted);
+        WriteContext higher = context.at(level, statement);
+        Plan plan = new WritePlanner(higher).atOwnLevel(statement, text);
+        if (plan instanceof RoutePlan routed && routed.fallback() instanceof TriggeredWrite) {
+            return routed.fallback();
+        }
+        return plan instanceof TriggeredWrite
+                ? plan
+                : new DivertedTriggers(higher, WriteTrees.find(statement.root(), Modification.class)).around(plan);
+    }
+
+    private Plan atOwnLevel(BoundStatement statement, String text) {
         Rel root = statement.root();
         ShardId authoritative = context.placements().topology().authoritativeShard();
         WriteTrees.find(root, Modification.class).forEach(write -> new Triggers(context, write).check(true));
-        if (Trees.scans(root).stream()
-                .allMatch(scan -> !scan.isForeign()
-                        && context.target(scan).placement().shards().equals(List.of(authoritative)))) {
+        if (!context.isRowByRow()
+                && Trees.scans(root).stream()
+                        .allMatch(scan -> !scan.isForeign()
+                                && context.target(scan).placement().shards().equals(List.of(authoritative)))) {
             Rel withDefaults = fillDefaults(root, true);
             if (context.runsOnEach(context.boundFootprints().ofTree(withDefaults), List.of(authoritative))) {
                 return onAuthoritativeShard(statement, text, authoritative, withDefaults);
@@ -111,7 +141,10 @@ public final class WritePlanner {
         Rel root = fillDefaults(statement.root(), true);
         Effects effects = context.effects(root).and(onSessionOfDefaults(root));
         Rel body = root instanceof Rel.With with ? with.body() : root;
-        Pushdown.Reach reach = body instanceof Modification write && writes.size() == 1 && canRoute(statement, root)
+        Pushdown.Reach reach = body instanceof Modification write
+                        && writes.size() == 1
+                        && !context.isRowByRow()
+                        && canRoute(statement, root)
                 ? new Pushdown(
                                 context,
                                 context.target(write.target()),
@@ -119,19 +152,35 @@ public final class WritePlanner {
                         .of(write)
                         .orElse(null)
                 : null;
+        WriteLevels levels = new WriteLevels(context, WriteTrees.find(root, Modification.class));
+        Supplier<Plan> staged = () -> levels.ofStages() == context.level()
+                ? new StagePlanner(context).plan(root, statement, effects)
+                : at(levels.ofStages(), statement, text);
         if (reach == null) {
-            return new StagePlanner(context).plan(root, statement, effects);
+            return staged.get();
         }
-        return new RoutePlan(
-                route(statement, root, text, reach.shards()),
-                reach.onlyIfOne() ? fallback(root, statement, effects) : null,
-                effects);
+        Route route = route(statement, root, text, reach.shards());
+        if (reach.onlyIfOne()) {
+            Plan fallback = fallback(staged, effects);
+            // Only a whole statement can hold a snapshot.
+            return fallback.effects().needs().contains(Requirement.HELD_SNAPSHOT)
+                    ? fallback
+                    : new RoutePlan(route, fallback, effects);
+        }
+        WriteLevel spread = levels.ofSeveralShards();
+        if (spread == context.level() || reach.shards().candidates().size() == 1) {
+            return new RoutePlan(route, effects);
+        }
+        return Selectors.isStatic(reach.shards())
+                        && reach.shards().select(Arguments.NONE).size() > 1
+                ? at(spread, statement, text)
+                : new RoutePlan(route, fallback(() -> at(spread, statement, text), effects), effects);
     }
 
     /** Returns the plan for parameters that select several shards. A refusal is put off until that happens. */
-    private Plan fallback(Rel root, BoundStatement statement, Effects effects) {
+    private static Plan fallback(Supplier<Plan> planning, Effects effects) {
         try {
-            return new StagePlanner(context).plan(root, statement, effects);
+            return planning.get();
         } catch (RefusalException refusal) {
             return StagedWrite.refusing(refusal, effects);
         }

@@ -3,6 +3,7 @@ package dev.neki.planner.write;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.RouterCalls;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Finds and replaces parts of a statement's tree, through the bodies of subqueries. */
 final class WriteTrees {
@@ -77,5 +79,27 @@ final class WriteTrees {
             case Modification.Merge merge ->
                 new Modification.Merge(merge.target(), merge.source(), merge.condition(), merge.actions(), returning);
         };
+    }
+
+    /** Returns what a write assigns to existing rows. */
+    static List<Modification.Write> updates(Modification write) {
+        return switch (write) {
+            case Modification.Insert insert ->
+                insert.onConflict() == null ? List.of() : insert.onConflict().writes();
+            case Modification.Update update -> update.writes();
+            case Modification.Delete delete -> List.of();
+            case Modification.Merge merge ->
+                merge.actions().stream()
+                        .filter(when -> when.action() == Modification.Merge.Action.UPDATE)
+                        .flatMap(when -> when.writes().stream())
+                        .toList();
+        };
+    }
+
+    /** Whether any node of an expression passes a test, in its subqueries too. */
+    static boolean any(Scalar scalar, Predicate<Scalar> test) {
+        return Scalars.any(
+                scalar,
+                node -> test.test(node) || (node instanceof Subquery subquery && Trees.any(subquery.query(), test)));
     }
 }

@@ -1,6 +1,7 @@
 package dev.neki.planner.plan.write;
 
 import dev.neki.planner.plan.Route;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *     another, so that two such statements cannot each hold a shard that the other waits for
  * @param upsert for ON CONFLICT on global indexes: how a row that has a conflict finds another destination
  * @param relocation for a statement after which a row may be on the wrong shard
+ * @param placedBy the fields from which the destination and the conflicts follow, by the name of their column
  */
 public record Change(
         Route statement,
@@ -19,4 +21,9 @@ public record Change(
         @Nullable Move move,
         boolean takesLocks,
         @Nullable Upsert upsert,
-        @Nullable Relocation relocation) {}
+        @Nullable Relocation relocation,
+        Map<String, Integer> placedBy) {
+    public Change {
+        placedBy = Map.copyOf(placedBy);
+    }
+}

@@ -1,5 +1,7 @@
 package dev.neki.planner.plan.write;
 
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
@@ -51,7 +53,7 @@ public sealed interface Stage {
      * statement takes as {@link RouteParameter.InputColumn}s. Its rows are those of RETURNING.
      *
      * @param existing null if it only inserts
-     * @param ownKeys the names of the table's self-referencing foreign keys
+     * @param ownKeys the names of the table's self-referencing foreign keys, and of its deferrable unique keys
      * @param conflict for ON CONFLICT DO UPDATE, the fields that no two rows may share
      * @param choice the integer field that says which of the changes a row is for, from 0; -1 if there is only one
      */
@@ -68,6 +70,65 @@ public sealed interface Stage {
             implements Stage {
         public Keyed {
             changes = List.copyOf(changes);
+        }
+    }
+
+    /**
+     * Reads all rows of the source, and then runs a view's INSTEAD OF triggers for each. Its rows are those of RETURNING.
+     *
+     * @param source gives the text of the old row, that of the new row if there is one, and what else RETURNING reads
+     * @param returning reads a source's row as the {@link Step.Supplied} with the id {@code input}, where the second field
+     *     is now the row that the triggers have returned; null if there is no RETURNING
+     */
+    record InsteadOf(
+            int id,
+            Relation view,
+            String operation,
+            Operator source,
+            int input,
+            @Nullable Operator returning,
+            List<Integer> types)
+            implements Stage {}
+
+    /**
+     * Does what a {@link Keyed} does, one row at a time, so that the code which runs for a row sees the rows before it.
+     *
+     * @param verb what an error says is to be done to an existing row
+     * @param late null if the source gives all fields
+     * @param policies null if the shards apply them
+     * @param recheck finds the existing row of a source's row, if it is still as it was read; null where nothing but
+     *     another part of the statement can have changed it
+     * @param afterEachRow the stages that read this one's rows, and run for each of them as soon as it is written
+     * @param oneRowOnly why a second row must be refused, if it must
+     */
+    record RowByRow(
+            Keyed write,
+            Relation table,
+            String verb,
+            @Nullable LateFields late,
+            @Nullable PolicyCheck policies,
+            @Nullable Route recheck,
+            List<Stage> afterEachRow,
+            @Nullable String oneRowOnly,
+            ConstraintMaintenance maintenance)
+            implements Stage {
+        public RowByRow {
+            afterEachRow = List.copyOf(afterEachRow);
+        }
+
+        @Override
+        public int id() {
+            return write.id();
+        }
+
+        @Override
+        public List<Integer> types() {
+            return write.types();
+        }
+
+        /** Returns it with the stages that run after each row. */
+        public RowByRow followedBy(List<Stage> stages) {
+            return new RowByRow(write, table, verb, late, policies, recheck, stages, oneRowOnly, maintenance);
         }
     }
 }

@@ -65,7 +65,35 @@ public record StagedWrite(
             case Stage.Refused refused -> Explanation.of("Refuse").with("Reason", refused.message());
             case Stage.Pushed pushed -> pushed.route().explanation();
             case Stage.Keyed keyed -> explain(keyed);
+            case Stage.RowByRow rows -> explain(rows);
+            case Stage.InsteadOf instead ->
+                Explanation.of("Instead Of", explain(instead.source()))
+                        .with("View", instead.view().name());
         };
+    }
+
+    private Explanation explain(Stage.RowByRow rows) {
+        Explanation node = Explanation.of("Row by Row", explain(rows.write()));
+        if (rows.late() != null) {
+            node = node.withChild(
+                    Explanation.of("Before Each Row", explain(rows.late().values())));
+        }
+        if (rows.policies() != null && rows.policies().violation() != null) {
+            node = node.withChild(
+                    Explanation.of("Check Policies", explain(rows.policies().violation())));
+        }
+        for (Stage stage : rows.afterEachRow()) {
+            node = node.withChild(Explanation.of("After Each Row", explain(stage)));
+        }
+        return node;
+    }
+
+    /** Returns the stages, with those inside a {@link Stage.RowByRow} in its place. */
+    private Stream<Stage> parts() {
+        return stages.stream()
+                .flatMap(stage -> stage instanceof Stage.RowByRow rows
+                        ? Stream.concat(Stream.of(rows.write()), rows.afterEachRow().stream())
+                        : Stream.of(stage));
     }
 
     private Explanation explain(Stage.Keyed keyed) {
@@ -108,8 +136,7 @@ public record StagedWrite(
 
     @Override
     public List<Operator> sources() {
-        return stages.stream()
-                .flatMap(stage -> stage instanceof Stage.Read read
+        return parts().flatMap(stage -> stage instanceof Stage.Read read
                         ? Stream.of(read.source())
                         : stage instanceof Stage.Keyed keyed ? Stream.of(keyed.source()) : Stream.empty())
                 .toList();
@@ -117,9 +144,8 @@ public record StagedWrite(
 
     @Override
     public boolean placesSeveralRows() {
-        return stages.stream()
-                .anyMatch(stage -> stage instanceof Stage.Keyed keyed
-                        && keyed.existing() == null
-                        && keyed.source().rows() > 1);
+        return parts().anyMatch(stage -> stage instanceof Stage.Keyed keyed
+                && keyed.existing() == null
+                && keyed.source().rows() > 1);
     }
 }

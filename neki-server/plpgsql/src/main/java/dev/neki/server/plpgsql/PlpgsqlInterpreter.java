@@ -18,12 +18,14 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.RowLiteral;
+import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -95,6 +97,23 @@ public final class PlpgsqlInterpreter implements Interpreter {
         return run(function, arguments, host);
     }
 
+    @Override
+    public @Nullable String fire(TriggerCall call, RoutineHost host) {
+        PgFunction function =
+                host.names().schema().catalog().function(call.trigger().function());
+        Program program = programOf(function, host);
+        Supplier<Optional<String>> body =
+                () -> Optional.ofNullable(new TriggerFunction(call, host).run(function, program));
+        return host.inTrigger(
+                        call,
+                        () -> host.asRoutine(
+                                function,
+                                function.volatility() == Volatility.VOLATILE
+                                        ? body
+                                        : () -> host.withStatementSnapshot(body)))
+                .orElse(null);
+    }
+
     private List<@Nullable String> run(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
         PgFunction function = routine.function();
         if (function.strict() && arguments.stream().anyMatch(Objects::isNull)) {
@@ -115,15 +134,16 @@ public final class PlpgsqlInterpreter implements Interpreter {
 
     private List<Value> runPlpgsql(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
         PgFunction function = routine.function();
-        Activation run = new Activation(
-                host,
-                host.context().shards().standardConformingStrings()
-                        ? programs.get(function, absent -> new Program(function.body(), true))
-                        : new Program(function.body(), false),
-                routine);
+        Activation run = new Activation(host, programOf(function, host), routine);
         Parameters parameters = new Parameters(routine, arguments, run.catalog());
         parameters.outputs().forEach(run.results()::addOutput);
         return execute(run, parameters.inPlpgsql());
+    }
+
+    private Program programOf(PgFunction function, RoutineHost host) {
+        return host.context().shards().standardConformingStrings()
+                ? programs.get(function, absent -> new Program(function.body(), true))
+                : new Program(function.body(), false);
     }
 
     static List<Value> execute(Activation run, Scope outermost) {

@@ -84,6 +84,12 @@ final class Results {
         }
     }
 
+    /** Returns the value that RETURN has given, as it is. */
+    @Nullable
+    Value returned() {
+        return returned;
+    }
+
     /** Whether RETURN has given a value, which {@link #finish} converts. */
     boolean hasReturnValue() {
         return returned != null;
@@ -149,7 +155,7 @@ final class Results {
     }
 
     /** A shard describes a domain as its base type, so only base types can be compared. */
-    private void requireShape(Value row, List<SqlType> wanted, String message, RoutineHost host) {
+    void requireShape(Value row, List<SqlType> wanted, String message, RoutineHost host) {
         Names names = host.names();
         Catalog catalog = names.schema().catalog();
         List<Value.Field> fields = row.fields(catalog);

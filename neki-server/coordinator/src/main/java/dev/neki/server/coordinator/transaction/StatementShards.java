@@ -29,8 +29,10 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -57,6 +59,8 @@ public final class StatementShards implements Shards {
     private int calls;
     private int nextStream;
     private int forgetAt;
+    private final Map<String, String> wordsByText = new HashMap<>();
+    private List<String> words = List.of();
 
     public StatementShards(Transaction transaction, StatementScope scope) {
         this(transaction, scope, null);
@@ -428,6 +432,29 @@ public final class StatementShards implements Shards {
         return unrepeatable;
     }
 
+    /** Has the statement's later calls that may change data run with these words in the {@link PrivilegedSetting}. */
+    public void tellWrites(List<String> newWords) {
+        words = newWords;
+    }
+
+    /** Has the statement's calls with this text run with one more word. A shard keeps it until its next call. */
+    public void tellWith(String sql, String word) {
+        wordsByText.put(sql, word);
+    }
+
+    private List<String> wordsFor(ShardCall call) {
+        List<String> ofWrites = call.is(Trait.WRITES) ? words : List.of();
+        String own = wordsByText.isEmpty() ? null : wordsByText.get(call.sql());
+        return own == null
+                ? ofWrites
+                : Stream.concat(ofWrites.stream(), Stream.of(own)).toList();
+    }
+
+    /** Has the {@link PrivilegedSetting} hold a word until the transaction ends. */
+    public void tellUntilEnd(String word) {
+        transaction.tellUntilEnd(word);
+    }
+
     /** Returns the shards that the statement has called. */
     public Set<ShardId> used() {
         return Collections.unmodifiableSet(used);
@@ -492,7 +519,7 @@ public final class StatementShards implements Shards {
         ShardStream stream =
                 new ShardStream(call, participant, portal, helper, transaction.nextNumber(), transaction.session());
         if (!call.is(Trait.NO_SNAPSHOT)) {
-            transaction.passPrivilegedSetting(participant);
+            transaction.passPrivilegedSetting(participant, wordsFor(call));
         }
         if (scope.changesSession()) {
             participant.markDirty();

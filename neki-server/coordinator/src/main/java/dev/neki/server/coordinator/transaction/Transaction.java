@@ -35,7 +35,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +44,6 @@ import org.jspecify.annotations.Nullable;
  * shard has joined.
  */
 public final class Transaction implements LockWaiter {
-    private static final Pattern PLAIN_WORD = Pattern.compile("[\\w,]+");
 
     private final Coordinator coordinator;
     private final SessionContext session;
@@ -60,8 +58,8 @@ public final class Transaction implements LockWaiter {
     private final Participants participants;
 
     private @Nullable CompletableFuture<Void> commit;
-    private @Nullable String privilegedSetting;
     private Map<ShardId, Set<String>> hiddenSettings = new HashMap<>();
+    private final PrivilegedSetting privilegedSetting = new PrivilegedSetting();
     private long lastNumber;
     private volatile boolean deciding;
     private volatile @Nullable PostgresException canceled;
@@ -168,31 +166,35 @@ public final class Transaction implements LockWaiter {
     }
 
     /**
-     * Gives a setting that only a superuser may change a value, for the rest of the transaction. Each shard hears of it in
-     * the request of its next query. A later call replaces this one. Replicas do not get it, so later reads stay on the primaries.
+     * Tells the shards the transaction's time, and perhaps the statement's, in the {@link PrivilegedSetting}. Each shard hears
+     * of it in the request of its next query. Replicas do not get it, so later reads stay on the primaries.
      */
-    public void setLocalAsSuperuser(String name, String value) {
-        if (!PLAIN_WORD.matcher(name + value).matches()) {
-            throw new IllegalArgumentException("the setting " + name + " would need quoting");
-        }
+    public void tellTime(long transactionMicros, @Nullable Long statementMicros) {
         replicas.avoid();
-        privilegedSetting = "SELECT __neki.set_local($1, '%s', '%s')".formatted(name, value);
+        privilegedSetting.setTime(transactionMicros, statementMicros);
+    }
+
+    /** Has that setting hold a word from now until the transaction ends. */
+    public void tellUntilEnd(String word) {
+        privilegedSetting.keep(word);
     }
 
     /** Passes that setting on for a query that {@link DirectCalls} sends next, unless that would block. */
     public boolean tryPassPrivilegedSetting(ShardId shard) {
         ShardKey key = session.keys().cached(client().login().database(), shard);
-        if (key != null && privilegedSetting != null) {
-            participant(shard).runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(privilegedSetting)));
+        String statement = privilegedSetting.statement(List.of());
+        if (key != null && statement != null) {
+            participant(shard).runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(statement)));
         }
         return key != null;
     }
 
-    /** Passes it on for a shard's next query, if there is one. It blocks if the shard's key must be read. */
-    void passPrivilegedSetting(Participant participant) {
-        if (privilegedSetting != null) {
+    /** Passes it on for a shard's next query, with words for that query alone. It blocks if the shard's key must be read. */
+    void passPrivilegedSetting(Participant participant, List<String> words) {
+        String statement = privilegedSetting.statement(words);
+        if (statement != null) {
             ShardKey key = session.keys().get(client().login().database(), participant.shard());
-            participant.runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(privilegedSetting)));
+            participant.runBeforeQueries(new PreludeStatement.Opaque(key.inPrelude(statement)));
         }
     }
 
@@ -489,7 +491,7 @@ public final class Transaction implements LockWaiter {
     }
 
     private void reset() {
-        privilegedSetting = null;
+        privilegedSetting.reset();
         participants.reset();
         journal.clear();
         snapshots.reset();

@@ -81,7 +81,7 @@ class ReplicaChoiceTest extends TransactionFixture {
     @Test
     void aSettingThatOnlyPrimariesGetKeepsTheTransactionThere() {
         shard(1).on("key_salts").returns(Response.ofValue("00"));
-        transaction.setLocalAsSuperuser("backtrace_functions", "noon");
+        transaction.tellTime(1, null);
         assertThat(readOnce()).isEqualTo("primary");
         assertThat(readOnce()).isEqualTo("replica");
     }

@@ -12,7 +12,6 @@ import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
-import dev.neki.server.engine.settings.Watched;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.server.engine.transactionblock.TransactionalState;
 import dev.neki.topology.ShardId;
@@ -191,14 +190,13 @@ public final class TransactionClock implements TransactionalState {
 
     /** The script {@code clock.sql} reads this. Without the statement's time, a shard is told only once in a transaction. */
     private void tellShards(TimeUse use) {
-        String times = use.needs().contains(Requirement.STATEMENT_TIME)
-                ? micros(transactionTime()) + "," + micros(statementTime())
-                : micros(transactionTime());
-        transaction.setLocalAsSuperuser(Watched.ROUTER_TIME, Watched.ROUTER_TIME_PREFIX + times);
+        transaction.tellTime(
+                micros(transactionTime()),
+                use.needs().contains(Requirement.STATEMENT_TIME) ? micros(statementTime()) : null);
     }
 
-    private static String micros(Instant time) {
-        return Long.toString(ChronoUnit.MICROS.between(Instant.EPOCH, time));
+    private static long micros(Instant time) {
+        return ChronoUnit.MICROS.between(Instant.EPOCH, time);
     }
 
     private static PostgresException refusal(String cause) {

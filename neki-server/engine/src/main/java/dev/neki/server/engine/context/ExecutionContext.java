@@ -62,6 +62,9 @@ public interface ExecutionContext {
      */
     Execution execute(Statement statement, Bindings bindings, Invocation invocation);
 
+    /** Has work run once if the transaction commits, as its last. It may run statements, and defer itself again. */
+    void beforeCommit(Runnable work);
+
     /** Runs work under a savepoint. If it throws, all that it has done is undone and the transaction goes on. */
     <T> T inSubtransaction(Supplier<T> work);
 

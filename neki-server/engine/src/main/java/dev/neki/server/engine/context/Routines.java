@@ -17,4 +17,8 @@ public interface Routines {
      * @param repeatable whether the values of an earlier call with the same arguments will do
      */
     List<@Nullable String> call(Routine routine, List<@Nullable String> arguments, boolean repeatable);
+
+    /** Runs a trigger's function, and returns the row that it has returned, if the trigger is one that precedes its row. */
+    @Nullable
+    String fire(TriggerCall call);
 }

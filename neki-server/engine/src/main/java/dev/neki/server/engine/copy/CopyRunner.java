@@ -28,6 +28,11 @@ public final class CopyRunner {
     public String run(CopyStatementPlan plan, ExecutionContext context) {
         return switch (plan) {
             case CopyStatementPlan.Into into -> load(into, context);
+            case CopyStatementPlan.ByInsert rows -> {
+                Charset charset = CopyEncoding.of(new CopyOptions(rows.copy().options()), context)
+                        .orElseThrow(() -> rejected(rows.copy().toSql(), context));
+                yield "COPY " + new InsertedRows(context, rows, charset).run();
+            }
             case CopyStatementPlan.OutOfAuthoritative out -> exportTable(out, context);
             case CopyStatementPlan.OutOfQuery out -> exportQuery(out.copy(), out.query(), out.sql(), context);
             case CopyStatementPlan.OutOnServer out -> {

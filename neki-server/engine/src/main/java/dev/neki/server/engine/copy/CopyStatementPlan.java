@@ -61,6 +61,14 @@ public sealed interface CopyStatementPlan {
         }
     }
 
+    /** COPY FROM STDIN whose triggers need the router. It reads all rows, and inserts them in one statement. */
+    record ByInsert(Copy copy, CopyTarget target) implements CopyStatementPlan {
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("Copy In by Insert").with("Table", target.sql());
+        }
+    }
+
     /** COPY TO of a table whose rows the authoritative shard has. It writes them, unless they need another encoding. */
     record OutOfAuthoritative(Copy copy, String sql, CopyTarget target) implements CopyStatementPlan {
         @Override

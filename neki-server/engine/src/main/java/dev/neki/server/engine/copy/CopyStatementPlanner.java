@@ -35,6 +35,10 @@ public record CopyStatementPlanner(PlanningContext context) {
         }
         PlanOptions options =
                 PlanOptions.of(context.searchPath(), context.role(), List.of(), !context.wholeTransaction());
+        if (context.planner().copiesByInsert(table, options)) {
+            InsertedRows.requirePlain(copy, target, context.schema().catalog());
+            return new CopyStatementPlan.ByInsert(copy, target);
+        }
         CopyPlan rows = context.planner()
                 .planCopy(
                         table,

@@ -27,6 +27,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.trigger.TruncateTriggers;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
@@ -44,7 +45,7 @@ public record DdlChecks(Names names) {
             case ReplicationStatement.CreateSubscription create ->
                 throw PostgresException.unsupported(
                         "a subscription would write every row on every shard", "Load the rows through the router.");
-            case Truncate truncate -> checkTriggers(truncate);
+            case Truncate truncate -> checkTriggers(truncate, !isCentral(truncate));
             case AlterTable alter -> checkCode(alter);
             case TypeStatement.AlterDomainConstraint alter ->
                 names.footprints()
@@ -63,6 +64,9 @@ public record DdlChecks(Names names) {
     /** Checks a statement that stands in a DO block, which every shard runs as it is. */
     public void inBlock(Statement statement) {
         alone(statement);
+        if (statement instanceof Truncate truncate) {
+            checkTriggers(truncate, false);
+        }
         if (statement instanceof AlterTable alter
                 && ColumnFillPlanner.plan(alter, names).isPresent()) {
             throw PostgresException.unsupported(
@@ -109,18 +113,22 @@ public record DdlChecks(Names names) {
         };
     }
 
-    private void checkTriggers(Truncate truncate) {
+    private void checkTriggers(Truncate truncate, boolean routerCanRun) {
         Topology topology = names.schema().topology();
         List<ShardId> running = isCentral(truncate) ? List.of(topology.authoritativeShard()) : topology.shards();
         for (Relation table : emptied(truncate)) {
             requireOnEach(
-                    names.footprints().ofWrite(table, Set.of(Footprints.Event.TRUNCATE)),
+                    names.footprints()
+                            .diverting(trigger -> routerCanRun
+                                    && TruncateTriggers.canRun(
+                                            trigger, names.schema().catalog()))
+                            .ofWrite(table, Set.of(Footprints.Event.TRUNCATE)),
                     running,
                     "a TRUNCATE trigger of \"" + table.name() + "\"");
         }
     }
 
-    private List<Relation> emptied(Truncate truncate) {
+    List<Relation> emptied(Truncate truncate) {
         Catalog catalog = names.schema().catalog();
         List<Relation> tables = truncate.tables().stream()
                 .flatMap(table -> names.relation(table.name()).stream())

@@ -3,6 +3,7 @@ package dev.neki.server.engine.ddl;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Truncate;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -12,6 +13,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.server.engine.trigger.TruncateTriggers;
 import java.util.List;
 
 /** Runs the DDL and maintenance plans of all of a router's sessions. */
@@ -20,6 +22,13 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
     public ShardResult run(DdlPlan plan, ExecutionContext context) {
         Broadcast shards = new Broadcast(context);
         return switch (plan) {
+            case DdlPlan.Define define
+            when define.statement() instanceof Truncate truncate ->
+                TruncateTriggers.around(
+                        define.sql(),
+                        new DdlChecks(Names.of(context)).emptied(truncate),
+                        context,
+                        () -> define(define, shards, context));
             case DdlPlan.Define define -> define(define, shards, context);
             case DdlPlan.OnAuthoritative only ->
                 shards.first(only.sql(), trait(only.outsideTransaction()), Trait.VERBATIM);

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.schema.StoredCodeWrappers;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.function.Function;
@@ -38,6 +39,7 @@ public final class SchemaEditor {
             StrandedRows.refuse(edit);
             keys.after();
         }
+        wrapStoredCode();
         return result;
     }
 
@@ -60,6 +62,16 @@ public final class SchemaEditor {
             StrandedRows.refuse(edit);
         }
         keys.after();
+        wrapStoredCode();
+    }
+
+    private void wrapStoredCode() {
+        String script = new StoredCodeWrappers(context.schema()).script();
+        if (!script.isEmpty()) {
+            shards.helper(List.of(shards.authoritative()), "install_keys", script);
+            shards.helper(shards.others(), "install_keys", script);
+            context.changeSchema();
+        }
     }
 
     private void store(Topology topology) {

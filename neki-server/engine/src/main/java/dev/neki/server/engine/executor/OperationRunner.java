@@ -4,6 +4,7 @@ import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.WritePlan;
+import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
@@ -21,11 +22,15 @@ import dev.neki.server.engine.routine.BlockRunner;
 import dev.neki.server.engine.routine.InterpretedRun;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.RoutineHost;
+import dev.neki.server.engine.trigger.TriggerDepth;
+import dev.neki.server.engine.trigger.TriggerQueue;
+import dev.neki.server.engine.trigger.TriggeredRun;
 import dev.neki.server.engine.write.MoveWatch;
 import dev.neki.server.engine.write.WriteRunner;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Hands each kind of {@link Operation} to the package that does it. All of a router's sessions share it. */
 public record OperationRunner(
@@ -52,7 +57,10 @@ public record OperationRunner(
             Supplier<RoutineHost> host) {
         Function<Plan, StatementRun> parts = plan -> withEffects.apply(plan, () -> start(plan, context));
         return switch (operation) {
-            case Operation.Dml dml -> start(dml.plan(), context);
+            case Operation.Dml dml -> {
+                TriggerDepth.check(dml.plan(), context);
+                yield start(dml.plan(), context);
+            }
             case Operation.Command command -> commands.apply(command.plan());
             case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
             case Operation.ForeignDdl foreign ->
@@ -80,11 +88,24 @@ public record OperationRunner(
 
     /** Starts a query or a write. */
     private StatementRun start(Plan plan, ExecutionContext context) {
+        return start(plan, context, null);
+    }
+
+    private StatementRun start(Plan plan, ExecutionContext context, @Nullable TriggerQueue triggers) {
         Function<Supplier<StatementRun>, StatementRun> watched = start -> MoveWatch.start(plan, context, start);
         return switch (plan) {
-            case RoutePlan route -> RouteRun.start(route, context, fallback -> start(fallback, context), watched);
+            case RoutePlan route ->
+                RouteRun.start(route, context, fallback -> start(fallback, context, triggers), watched);
             case OperatorPlan operators -> watched.apply(() -> queries.start(operators, context));
-            case WritePlan write -> watched.apply(() -> writes.start(write, context));
+            case TriggeredWrite write ->
+                new TriggeredRun(
+                        write,
+                        context,
+                        queue -> writes.checkingConstraints(
+                                start(write.write(), context, queue),
+                                write.write().effects().maintenance(),
+                                context));
+            case WritePlan write -> watched.apply(() -> writes.start(write, context, triggers));
         };
     }
 }

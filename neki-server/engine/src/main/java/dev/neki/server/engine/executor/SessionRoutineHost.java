@@ -26,6 +26,7 @@ import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.plancache.Executor;
 import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
@@ -35,6 +36,7 @@ import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.sessioncommand.RoutineScopes;
 import dev.neki.server.engine.settings.SettingValues;
+import dev.neki.server.engine.trigger.TriggerStatement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -71,6 +73,7 @@ final class SessionRoutineHost implements RoutineHost {
     private @Nullable HeldSnapshot snapshot;
     private SettingValues lastSeen;
     private boolean outputHasChanged;
+    private @Nullable TriggerCall trigger;
     private @Nullable PostgresException pastCancel;
     private @Nullable PgFunction unconfirmed;
 
@@ -110,6 +113,11 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
+        TriggerStatement adapted = TriggerStatement.of(statement, sql, bindings, trigger, context);
+        return executeAdapted(adapted.statement(), adapted.sql(), adapted.bindings(), rowsToKeep);
+    }
+
+    private Result executeAdapted(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
         checkCanceled();
         Prepared prepared = preparer.prepare(new StatementText(sql, statement), bindings.types());
         if (prepared.parameterTypes().size() > bindings.count()) {
@@ -175,8 +183,26 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public @Nullable List<ColumnDescription> describe(Statement statement, String sql, List<Integer> parameterTypes) {
-        return preparer.prepare(new StatementText(sql, statement), parameterTypes)
+        Bindings unknown = new Bindings(
+                parameterTypes.stream()
+                        .map(type -> Bindings.Parameter.text(type, null))
+                        .toList(),
+                List.of());
+        TriggerStatement adapted = TriggerStatement.of(statement, sql, unknown, trigger, context);
+        return preparer.prepare(
+                        new StatementText(adapted.sql(), adapted.statement()),
+                        adapted.bindings().types())
                 .columns();
+    }
+
+    @Override
+    public <T> T inTrigger(TriggerCall call, Supplier<T> work) {
+        trigger = call;
+        try {
+            return call.role().equals(names().role()) ? work.get() : scopes.asRole(call.role(), work);
+        } finally {
+            trigger = null;
+        }
     }
 
     @Override

@@ -213,6 +213,11 @@ public final class StatementContext implements ExecutionContext {
                         frame().isWholeTransaction());
     }
 
+    @Override
+    public void beforeCommit(Runnable work) {
+        session.states().defer(work);
+    }
+
     /** Takes the transaction's time again, once the clock has settled it for this statement. */
     void readClock() {
         transactionTime = session.clock().transactionTime();

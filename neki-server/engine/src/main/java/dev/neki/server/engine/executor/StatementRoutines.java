@@ -3,6 +3,7 @@ package dev.neki.server.engine.executor;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Routines;
+import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.QueryTextCall;
 import dev.neki.server.engine.routine.RoutineHost;
@@ -74,5 +75,10 @@ final class StatementRoutines implements Routines {
                 + texts.stream()
                         .mapToLong(text -> 16 + String.valueOf(text).length())
                         .sum();
+    }
+
+    @Override
+    public @Nullable String fire(TriggerCall call) {
+        return interpreter.fire(call, host);
     }
 }

@@ -2,6 +2,7 @@ package dev.neki.server.engine.pinning;
 
 import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.transaction.PrivilegedSetting;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.settings.SettingChange;
@@ -98,7 +99,7 @@ final class SettingsReadback {
                     ? isOwnAndChanged(name, value)
                     : !value.equals(old)
                             && !name.startsWith("transaction_")
-                            && !(name.equals(Watched.ROUTER_TIME) && value.startsWith(Watched.ROUTER_TIME_PREFIX))) {
+                            && !(name.equals(PrivilegedSetting.NAME) && value.startsWith(PrivilegedSetting.PREFIX))) {
                 if (isWatched) {
                     watched.put(name, value);
                 }

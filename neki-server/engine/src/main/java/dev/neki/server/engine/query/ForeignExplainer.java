@@ -18,6 +18,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.foreign.Definitions;
@@ -123,6 +124,7 @@ public final class ForeignExplainer {
             case OperatorPlan operators -> collect(operators.root());
             case RoutePlan route -> collect(route.fallback());
             case StagedWrite write -> write.stages().forEach(this::collect);
+            case TriggeredWrite triggered -> collect(triggered.write());
             case null, default -> {}
         }
     }
@@ -132,6 +134,7 @@ public final class ForeignExplainer {
             case Stage.Read read -> collect(read.source());
             case Stage.CheckView check -> collect(check.source());
             case Stage.Keyed keyed -> collect(keyed.source());
+            case Stage.RowByRow rows -> collect(rows.write());
             default -> {}
         }
     }

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Do;
 import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.TriggerCall;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,4 +21,8 @@ public interface Interpreter {
 
     /** Runs a function to its end with a value for each input, and returns its one value, or any number if it returns a set. */
     List<@Nullable String> call(Routine function, List<@Nullable String> arguments, RoutineHost host);
+
+    /** Runs a trigger's function to its end, and returns the row that it has returned, if the trigger precedes its row. */
+    @Nullable
+    String fire(TriggerCall call, RoutineHost host);
 }

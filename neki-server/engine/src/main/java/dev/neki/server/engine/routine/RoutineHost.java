@@ -8,6 +8,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.TriggerCall;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -93,6 +94,9 @@ public interface RoutineHost {
      * own, unless {@link #withStatementSnapshot} is called inside it.
      */
     <T> T asRoutine(PgFunction routine, Supplier<T> work);
+
+    /** Runs a trigger's function as the call's role, so that its statements can read the call's transition tables. */
+    <T> T inTrigger(TriggerCall call, Supplier<T> work);
 
     /** Has the statement planned again if the first answer from a shard shows that this routine has changed. */
     void dependOn(PgFunction routine);

@@ -51,6 +51,8 @@ public final class SchemaInstaller {
             "reads.sql",
             "calls.sql",
             "clock.sql",
+            "triggers.sql",
+            "policies.sql",
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */

@@ -22,6 +22,7 @@ import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.server.engine.trigger.DeferredTriggers;
 import dev.neki.topology.ShardId;
 import java.util.Collection;
 import java.util.List;
@@ -146,6 +147,7 @@ public final class CommandRunner {
         runOnEach(joined, sql, context);
         shards.transaction().replay(sql);
         PendingKeys.constraintsSet(context);
+        DeferredTriggers.constraintsSet(context);
         return StatementRuns.done("SET CONSTRAINTS");
     }
 

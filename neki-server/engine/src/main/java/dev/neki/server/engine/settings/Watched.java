@@ -8,12 +8,6 @@ import java.util.stream.Stream;
 /** The settings whose values the router must know, even when the client has not set them. */
 public final class Watched {
     public static final String CLIENT_ENCODING = "client_encoding";
-    /** The setting of Postgres's in which a shard holds the router's time, as {@code clock.sql} explains. */
-    public static final String ROUTER_TIME = "backtrace_functions";
-
-    /** Starts its value when it does. */
-    public static final String ROUTER_TIME_PREFIX = "neki,";
-
     public static final String IDLE_IN_TRANSACTION_TIMEOUT = "idle_in_transaction_session_timeout";
     public static final String IDLE_SESSION_TIMEOUT = "idle_session_timeout";
 

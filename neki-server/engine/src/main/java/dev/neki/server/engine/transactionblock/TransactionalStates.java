@@ -4,12 +4,15 @@ import com.google.common.collect.ObjectArrays;
 import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.transaction.Transaction;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Commits and undoes all of one session's state together: that in the router, and the transaction on the shards. */
 public final class TransactionalStates {
     private final Transaction transaction;
+    private final Set<Runnable> deferred = new LinkedHashSet<>();
     private TransactionalState[] states = {};
 
     public TransactionalStates(Transaction transaction) {
@@ -19,6 +22,11 @@ public final class TransactionalStates {
     /** Adds states. They hear of everything in the order in which they were added. */
     public void add(TransactionalState... more) {
         states = ObjectArrays.concat(states, more, TransactionalState.class);
+    }
+
+    /** Has work run once if the transaction commits, before all else that a commit does. It may run statements. */
+    public void defer(Runnable work) {
+        deferred.add(work);
     }
 
     /** Makes a savepoint of everything. The shards hear of it with their next request. */
@@ -63,6 +71,7 @@ public final class TransactionalStates {
      *     from before it stay
      */
     public void restart(boolean wholeTransaction) {
+        deferred.clear();
         if (wholeTransaction) {
             transaction.rollBack();
         } else {
@@ -86,7 +95,7 @@ public final class TransactionalStates {
                 return false;
             }
         }
-        return true;
+        return deferred.isEmpty();
     }
 
     /** Commits, or rolls back. A commit that fails rolls back and throws. */
@@ -94,6 +103,11 @@ public final class TransactionalStates {
         boolean committed = false;
         try {
             if (commit) {
+                while (!deferred.isEmpty()) {
+                    Runnable work = deferred.iterator().next();
+                    deferred.remove(work);
+                    work.run();
+                }
                 for (TransactionalState state : states) {
                     state.beforeCommit();
                 }
@@ -101,6 +115,7 @@ public final class TransactionalStates {
                 committed = true;
             }
         } finally {
+            deferred.clear();
             if (!committed) {
                 for (TransactionalState state : states) {
                     state.beforeRollback();

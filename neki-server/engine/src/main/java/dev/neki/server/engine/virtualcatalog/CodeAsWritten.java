@@ -58,6 +58,10 @@ final class CodeAsWritten {
             Map.of("prosrc", "__neki.source_as_written(prosrc)"),
             "pg_catalog.pg_policies",
             Map.of("qual", "__neki.printed_as_written(qual)", "with_check", "__neki.printed_as_written(with_check)"),
+            "information_schema.triggers",
+            Map.of(
+                    "action_statement",
+                    "__neki.trigger_as_written(action_statement)::information_schema.character_data"),
             "information_schema.routines",
             Map.of(
                     "routine_definition",
@@ -118,6 +122,9 @@ final class CodeAsWritten {
 
     private boolean printsCode(FunctionCall call) {
         String name = call.name().name();
+        if (name.equals("pg_get_triggerdef")) {
+            return triggersHaveStandIns();
+        }
         return name.equals("pg_get_expr")
                 ? TREES.stream().anyMatch(this::isNamed)
                 : PRINT_ROUTINES.contains(name) && routinesHaveWrappers();
@@ -129,7 +136,9 @@ final class CodeAsWritten {
         Alias alias = table.alias() == null ? Alias.of(relation.name()) : table.alias();
         if (restored == null
                 || isWritten(table)
-                || !(routinesHaveWrappers() || relation.name().equals("pg_policies"))
+                || !(relation.name().equals("triggers")
+                        ? triggersHaveStandIns()
+                        : routinesHaveWrappers() || relation.name().equals("pg_policies"))
                 || !(readsWholeRows(alias) || restored.keySet().stream().anyMatch(this::isNamed))) {
             return table;
         }
@@ -154,6 +163,13 @@ final class CodeAsWritten {
         return catalog.userObjects().functions().stream()
                 .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
                 .anyMatch(function -> (function.body() + function.defaultsSql()).contains("__neki."));
+    }
+
+    private boolean triggersHaveStandIns() {
+        return catalog.userObjects().relations().stream()
+                .flatMap(table -> table.triggers().stream())
+                .anyMatch(
+                        trigger -> catalog.function(trigger.function()).schema().equals(Placements.INTERNAL_SCHEMA));
     }
 
     private boolean isWritten(TableRef table) {

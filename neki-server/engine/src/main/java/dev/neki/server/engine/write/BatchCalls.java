@@ -10,9 +10,13 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Builds the shard calls of a staged write. Each field of the chosen rows is bound as one array parameter. */
-record BatchCalls(ExecutionContext context) {
+/** Builds the shard calls of a staged write. Each field of the chosen rows is bound as one array parameter.
+ *
+ * @param policies null if the shards apply the policies
+ */
+record BatchCalls(ExecutionContext context, @Nullable RouterPolicies policies) {
     private static final List<Format> BINARY = List.of(Format.BINARY);
 
     ShardCall read(ShardId shard, Route route, RowBuffer rows, List<Integer> chosen) {
@@ -35,6 +39,9 @@ record BatchCalls(ExecutionContext context) {
         List<Bindings.Parameter> parameters = route.parameters().stream()
                 .map(parameter -> bind(parameter, rows, chosen))
                 .toList();
+        if (policies != null) {
+            policies.passRowsOf(route.sql(), shard);
+        }
         return RouteCalls.call(route, shard, new Bindings(parameters, formats), context)
                 .with(ShardCall.Trait.DRAINED);
     }

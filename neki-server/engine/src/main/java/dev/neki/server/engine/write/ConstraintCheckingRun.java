@@ -43,7 +43,9 @@ final class ConstraintCheckingRun implements StatementRun {
                 keep(batch);
             }
             checked = true;
-            PendingKeys.check(context, maintenance);
+            if (maintenance != ConstraintMaintenance.NONE) {
+                PendingKeys.check(context, maintenance);
+            }
             rows = store == null ? null : store.open();
         }
         return rows == null ? null : rows.next();

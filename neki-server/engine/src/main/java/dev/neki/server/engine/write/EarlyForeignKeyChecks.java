@@ -7,10 +7,13 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * Handles foreign keys that fail only because a write is split into several shard statements. A shard checks a key
+ * Handles foreign keys and deferrable unique keys that fail only because a write is split into several shard statements. A shard checks a key
  * after each of those, whereas Postgres would wait for the end of the client's statement.
  */
 final class EarlyForeignKeyChecks {
+    private static final Set<String> VIOLATIONS =
+            Set.of(SqlState.FOREIGN_KEY_VIOLATION, SqlState.UNIQUE_VIOLATION, "23P01");
+
     private EarlyForeignKeyChecks() {}
 
     /**
@@ -22,9 +25,10 @@ final class EarlyForeignKeyChecks {
             return part.get();
         } catch (PostgresException failure) {
             String key = failure.diagnostic().field(Diagnostic.Field.CONSTRAINT);
-            throw failure.sqlState().equals(SqlState.FOREIGN_KEY_VIOLATION) && key != null && keys.contains(key)
+            throw VIOLATIONS.contains(failure.sqlState()) && key != null && keys.contains(key)
                     ? PostgresException.unsupported(
-                            "foreign key \"" + key
+                            (failure.sqlState().equals(SqlState.FOREIGN_KEY_VIOLATION) ? "foreign key" : "constraint")
+                                    + " \"" + key
                                     + "\" does not hold between the steps in which the shards run this statement",
                             hint)
                     : failure;

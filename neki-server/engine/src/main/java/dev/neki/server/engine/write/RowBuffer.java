@@ -108,4 +108,18 @@ final class RowBuffer {
         chosen.forEach(index -> array.add(get(index), field));
         return array;
     }
+
+    /** Returns its first row, with the fields of another row in place of those with these numbers. */
+    RowBuffer patched(List<Integer> fields, Row values) {
+        RowWriter writer = new RowWriter();
+        writer.beginRow(width());
+        for (int field = 0; field < width(); field++) {
+            int place = fields.indexOf(field);
+            writer.copyFields(place < 0 ? get(0) : values, place < 0 ? field : place, (place < 0 ? field : place) + 1);
+        }
+        writer.endRow();
+        RowBuffer patched = new RowBuffer(width());
+        patched.add(writer.sink().toArray());
+        return patched;
+    }
 }

@@ -21,6 +21,7 @@ import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.query.RowStore;
 import dev.neki.server.engine.query.TextRoundTrip;
+import dev.neki.server.engine.trigger.TriggerQueue;
 import dev.neki.topology.ShardId;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,15 +45,17 @@ final class WriteRun implements StatementRun {
     private final QueryRunner queries;
     private final ExecutionContext context;
     private final BatchCalls calls;
+    private final @Nullable TriggerQueue triggers;
     private final Map<Integer, RowStore> stores = new HashMap<>();
     private @Nullable RowSource result;
     private long count;
 
-    WriteRun(StagedWrite plan, QueryRunner queries, ExecutionContext context) {
+    WriteRun(StagedWrite plan, QueryRunner queries, ExecutionContext context, @Nullable TriggerQueue triggers) {
+        this.triggers = triggers;
         this.plan = plan;
         this.queries = queries;
         this.context = context;
-        this.calls = new BatchCalls(context);
+        this.calls = new BatchCalls(context, null);
     }
 
     @Override
@@ -101,13 +105,25 @@ final class WriteRun implements StatementRun {
     }
 
     private long run(Stage stage) {
+        return run(stage, open(stage));
+    }
+
+    /** Makes the place for a stage's rows, instead of any that it has had. */
+    private StageOutput open(Stage stage) {
         List<Column> columns = IntStream.range(0, stage.types().size())
                 .mapToObj(field -> new Column(
                         stage.types().get(field),
                         stage.id() == plan.result() ? context.bindings().resultFormat(field) : Format.BINARY))
                 .toList();
         StageOutput output = new StageOutput(columns, queries.store(columns, context), context);
-        stores.put(stage.id(), output.store());
+        RowStore former = stores.put(stage.id(), output.store());
+        if (former != null) {
+            former.close();
+        }
+        return output;
+    }
+
+    private long run(Stage stage, StageOutput output) {
         return switch (stage) {
             case Stage.Read read -> read(read.source(), output.formats(), output.store());
             case Stage.CheckView check -> {
@@ -116,8 +132,48 @@ final class WriteRun implements StatementRun {
             }
             case Stage.Refused refused -> throw PostgresException.unsupported(refused.message(), refused.hint());
             case Stage.Pushed pushed -> push(pushed.route(), output);
-            case Stage.Keyed keyed -> write(keyed, output);
+            case Stage.Keyed keyed ->
+                withSource(keyed, calls, source -> new KeyedWriter(calls, keyed, output).write(source.open()));
+            case Stage.RowByRow rows -> write(rows, output);
+            case Stage.InsteadOf instead -> {
+                try (RowStore source = queries.store(binaryColumns(instead.source()), context)) {
+                    read(
+                            instead.source(),
+                            Collections.nCopies(instead.source().fields().size(), Format.BINARY),
+                            source);
+                    RowQueries ofRows = new RowQueries(queries, context, instead.source(), this::rowsOf);
+                    yield new InsteadOfWriter(instead, ofRows, Objects.requireNonNull(triggers), output)
+                            .write(source.open());
+                }
+            }
         };
+    }
+
+    private long write(Stage.RowByRow stage, StageOutput whole) {
+        List<StageOutput> later = stage.afterEachRow().stream().map(this::open).toList();
+        RowByRowWriter.Turn turn = write -> {
+            long affected = write.applyAsLong(later.isEmpty() ? whole : open(stage));
+            for (int index = 0; index < later.size(); index++) {
+                run(stage.afterEachRow().get(index), later.get(index));
+            }
+            return affected;
+        };
+        RowQueries ofRows = new RowQueries(queries, context, stage.write().source(), this::rowsOf);
+        RouterPolicies policies =
+                stage.policies() == null ? null : new RouterPolicies(stage.table(), stage.policies(), context, ofRows);
+        BatchCalls own = new BatchCalls(context, policies);
+        long affected = withSource(
+                stage.write(), own, source -> new RowByRowWriter(own, ofRows, stage, triggers).write(source, turn));
+        if (policies != null) {
+            policies.finish();
+        }
+        return affected;
+    }
+
+    static List<Column> binaryColumns(Operator source) {
+        return source.fields().stream()
+                .map(field -> new Column(field.type(), Format.BINARY))
+                .toList();
     }
 
     private void check(Stage.CheckView check) {
@@ -160,18 +216,16 @@ final class WriteRun implements StatementRun {
     }
 
     /** The source is read to its end first, so that it never sees a row that this statement has written. */
-    private long write(Stage.Keyed stage, StageOutput output) {
-        List<Column> columns = stage.source().fields().stream()
-                .map(field -> new Column(field.type(), Format.BINARY))
-                .toList();
+    private long withSource(Stage.Keyed stage, BatchCalls locking, ToLongFunction<RowStore> write) {
+        List<Column> columns = binaryColumns(stage.source());
         ExistingRows existing = stage.existing();
         for (int attempt = 0; attempt < MAX_READS; attempt++) {
             try (RowStore source = queries.store(columns, context)) {
                 read(stage.source(), Collections.nCopies(columns.size(), Format.BINARY), source);
                 if (existing == null
                         || existing.lock() == null
-                        || new RowLocks(calls, existing, existing.lock()).confirm(source.open())) {
-                    return new KeyedWriter(calls, stage, output).write(source.open());
+                        || new RowLocks(locking, existing, existing.lock()).confirm(source.open())) {
+                    return write.applyAsLong(source);
                 }
             }
         }

@@ -6,6 +6,8 @@ import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
+import dev.neki.server.engine.trigger.TriggerQueue;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the write plans of all of a router's sessions. */
 public final class WriteRunner {
@@ -15,9 +17,12 @@ public final class WriteRunner {
         this.queries = queries;
     }
 
-    /** Returns a run that has done nothing yet. It does all its writes before it gives the first row. */
-    public StatementRun start(WritePlan plan, ExecutionContext context) {
-        return new WriteRun((StagedWrite) plan, queries, context);
+    /** Returns a run that has done nothing yet. It does all its writes before it gives the first row.
+     *
+     * @param triggers null if the router runs none
+     */
+    public StatementRun start(WritePlan plan, ExecutionContext context, @Nullable TriggerQueue triggers) {
+        return new WriteRun((StagedWrite) plan, queries, context, triggers);
     }
 
     /** Wraps a run so that cross-shard constraints are maintained and checked before its first row is returned. */

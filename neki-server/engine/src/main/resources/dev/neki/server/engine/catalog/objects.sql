@@ -193,6 +193,8 @@ SELECT 'relation ' || json_build_object(
             'forEachRow', g.tgtype & 1 <> 0, 'onInsert', g.tgtype & 4 <> 0, 'onDelete', g.tgtype & 8 <> 0,
             'onUpdate', g.tgtype & 16 <> 0, 'onTruncate', g.tgtype & 32 <> 0,
             'columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = r.oid AND attnum = ANY (g.tgattr) ORDER BY attnum),
+            'arguments', ARRAY(SELECT convert_from(decode(bytes[1], 'hex'), getdatabaseencoding())
+                FROM regexp_matches(encode(g.tgargs, 'hex'), '((?:(?!00)..)*)00', 'g') bytes),
             'firing', g.tgenabled, 'transitionTables', g.tgoldtable IS NOT NULL OR g.tgnewtable IS NOT NULL,
             'deferrable', g.tgdeferrable,
             'definitionSql', CASE WHEN g.tgqual IS NOT NULL THEN $2::text || 'trigger.' || g.oid END)

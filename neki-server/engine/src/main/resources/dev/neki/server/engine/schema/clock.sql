@@ -6,7 +6,8 @@
 -- role cannot write, where they vanish with the transaction, and where parallel workers find them. A policy may read them
 -- for every row, which is too often to check a signature. A local setting for superusers is all of that. Any role can set
 -- a custom one, so this borrows one of Postgres's: a list of the C functions whose errors get a stack trace in the log.
--- Its value here is "neki,MICROSECONDS" or "neki,MICROSECONDS,MICROSECONDS", which names no such function.
+-- Its value here is "neki,MICROSECONDS" or "neki,MICROSECONDS,MICROSECONDS", which names no such function. The words of
+-- triggers.sql may follow, and a time that the router has not told is then empty.
 CREATE OR REPLACE FUNCTION __neki.router_time(which integer) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN starts_with(current_setting('backtrace_functions'), 'neki,') THEN
     timestamptz 'epoch' + nullif(split_part(current_setting('backtrace_functions'), ',', which + 1), '')::bigint * interval '1 microsecond' END;
@@ -36,10 +37,13 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(timetz(__neki.router_time(1)::
 CREATE OR REPLACE FUNCTION __neki."localtime"(own time, digits integer DEFAULT 6) RETURNS time
 LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::time, least(digits, 6)), own);
 
--- Returns a body that is stored as a string without the text that StoredClock has added, each piece of which has a mark.
+-- Returns a body that is stored as a string without the text that StoredClock and TriggerPrologue have added, each piece
+-- of which has a mark.
 CREATE OR REPLACE FUNCTION __neki.source_as_written(source text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(source, $$(?x)
-    __neki\."?\w+"? /\*neki\*/ \(
+    /\*neki\*/BEGIN\ IF\ __neki\.diverts_triggers\(\) [^/]* /\*neki\*/
+  | /\*neki\*/;\ END/\*neki\*/
+  | __neki\."?\w+"? /\*neki\*/ \(
   | CAST /\*neki\*/ \(__neki\."\w+"\(
   | /\*neki\*/ (,\ \d+\)\ AS\ pg_catalog\."\w+"\(\d+\))? \)$$, '', 'g');
 
@@ -47,6 +51,8 @@ RETURN regexp_replace(source, $$(?x)
 CREATE OR REPLACE FUNCTION __neki.printed_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(printed, $$(?x)
     ('[^']*'|"[^"]*")
+  | COALESCE\( (?:"?__neki"?\.)? "?router_checks"? \( '(?:[^']|'')*' ::"?regclass"? \),[ ]
+  | ,\ (?:"?__neki"?\.)? "?router_checks"? \( NULL::"?regclass"? \)\)
   | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) "?(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)"?
     \( ((?:"?pg_catalog"?\.)?"?(?:now|transaction_timestamp|statement_timestamp)"?\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
     $$\1\2$$, 'g');
@@ -66,6 +72,15 @@ RETURN __neki.printed_as_written(pg_get_function_arguments(routine));
 
 CREATE OR REPLACE FUNCTION __neki.pg_get_function_arg_default(routine oid, place integer) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN __neki.printed_as_written(pg_get_function_arg_default(routine, place));
+
+-- Has the extension's moddatetime in place of the one in triggers.sql.
+CREATE OR REPLACE FUNCTION __neki.trigger_as_written(printed text) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN regexp_replace(printed, '(^| )EXECUTE FUNCTION "?__neki"?\."?moddatetime"?\(', '\1EXECUTE FUNCTION ' || coalesce(
+    (SELECT replace(p.oid::regproc::text, '\', '\\') FROM pg_proc p JOIN pg_extension e ON e.extnamespace = p.pronamespace
+     WHERE e.extname = 'moddatetime' AND p.proname = 'moddatetime' AND p.pronargs = 0), '__neki.moddatetime') || '(');
+
+CREATE OR REPLACE FUNCTION __neki.pg_get_triggerdef(trigger oid, pretty boolean DEFAULT false) RETURNS text
+LANGUAGE sql STABLE STRICT RETURN __neki.trigger_as_written(pg_get_triggerdef(trigger, pretty));
 
 CREATE OR REPLACE FUNCTION __neki.pg_get_expr(tree pg_node_tree, relation oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, relation, pretty));

@@ -1,5 +1,5 @@
 -- Sets the privileges on all that the other scripts have made, so they need no GRANT, and default privileges have no say.
--- Every role may call the functions of __neki, but for trigger functions, and read its views. Nothing else is open.
+-- Every role may call the functions of __neki, but for its own triggers' functions, and read its views. Nothing else is open.
 SELECT pg_neki.revoke_all('SCHEMA ' || nspname, nspacl, nspowner)
 FROM pg_namespace WHERE nspname IN ('__neki', 'pg_neki', 'pg_neki_move');
 
@@ -20,5 +20,5 @@ BEGIN
     EXECUTE (SELECT 'GRANT SELECT ON __neki.epoch_fence, ' || string_agg(oid::regclass::text, ', ') || ' TO PUBLIC'
              FROM pg_class WHERE relnamespace = '__neki'::regnamespace AND relkind = 'v');
     EXECUTE (SELECT 'REVOKE ALL ON FUNCTION ' || string_agg(oid::regprocedure::text, ', ') || ' FROM PUBLIC'
-             FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prorettype = 'trigger'::regtype);
+             FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prorettype = 'trigger'::regtype AND proname <> 'moddatetime');
 END $$;

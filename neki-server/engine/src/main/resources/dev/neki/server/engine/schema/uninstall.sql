@@ -8,6 +8,9 @@ BEGIN
     IF to_regproc('__neki.edit_stored_code') IS NOT NULL THEN
         PERFORM __neki.edit_stored_code('__neki.as_written');
     END IF;
+    IF to_regproc('pg_neki.use_moddatetime') IS NOT NULL THEN
+        PERFORM pg_neki.use_moddatetime(tgrelid, tgname, false) FROM pg_trigger WHERE tgfoid = to_regproc('__neki.moddatetime');
+    END IF;
 END $$;
 
 -- The functions that tie helpers to a user's index or constraint are parts of it, and would take it along.

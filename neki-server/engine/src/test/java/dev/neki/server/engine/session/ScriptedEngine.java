@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.plan.Library;
 import dev.neki.server.engine.routine.Interpreter;
@@ -155,6 +156,11 @@ final class ScriptedEngine implements AutoCloseable {
 
     /** The interpreter is a later module. */
     private static final class NoInterpreter implements Interpreter {
+        @Override
+        public String fire(TriggerCall call, RoutineHost host) {
+            throw new AssertionError("no shard runs " + call.trigger().name());
+        }
+
         @Override
         public void run(Do block, RoutineHost host) {
             throw new AssertionError("no shard runs " + block.toSql());

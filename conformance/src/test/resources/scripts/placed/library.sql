@@ -1,0 +1,5 @@
+DROP SCHEMA IF EXISTS public, other CASCADE; CREATE SCHEMA public; GRANT ALL ON SCHEMA public TO PUBLIC;
+CREATE TABLE books (id int PRIMARY KEY, title text, copies int DEFAULT 1, isbn text UNIQUE); CREATE TABLE loans (reader int, n int, book int REFERENCES books ON DELETE CASCADE, due date, PRIMARY KEY (reader, n)); CREATE TABLE shelves (name text PRIMARY KEY, size int); CREATE TABLE journal (n serial PRIMARY KEY, line text);
+SELECT __neki.shard_table('books'), __neki.shard_table('loans', 'reader'), __neki.reference_table('shelves');
+INSERT INTO books SELECT g, 'b' || g, g, 'i' || g FROM generate_series(1, 6) g; INSERT INTO loans SELECT g % 4, g, g % 6 + 1, date '2030-01-01' + g FROM generate_series(1, 8) g; INSERT INTO shelves VALUES ('top', 1), ('low', 2);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO journal (line) VALUES (concat_ws(' ', TG_NAME, TG_WHEN, TG_LEVEL, TG_OP, TG_TABLE_NAME, TG_ARGV, pg_trigger_depth(), OLD, NEW)); RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END; END $$;

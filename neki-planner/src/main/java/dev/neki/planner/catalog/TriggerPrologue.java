@@ -1,0 +1,82 @@
+package dev.neki.planner.catalog;
+
+import dev.neki.parser.Plpgsql;
+import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.plpgsql.Source;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Lets the router run a trigger's function in place of the shard, by wrapping the body that the shards store.
+ *
+ * <pre>
+ * BEGIN ... END    =&gt;    BEGIN IF diverted THEN RETURN __neki.divert_trigger(...); END IF; BEGIN ... END; END
+ * </pre>
+ *
+ * The script {@code triggers.sql} has the functions that it calls, and {@code clock.sql} takes it out again for clients. In
+ * a {@link Catalog} it is collapsed to a mark, so that analysis and the interpreter see only what the author wrote.
+ */
+public final class TriggerPrologue {
+    /** The OID of the type {@code trigger}. */
+    static final int TRIGGER = 2279;
+
+    /** It is one line, so that line numbers stay, and it has no slash between its marks. */
+    private static final String PROLOGUE = """
+            /*neki*/BEGIN IF __neki.diverts_triggers() THEN \
+            IF __neki.diverts_trigger(TG_TABLE_SCHEMA, TG_TABLE_NAME, TG_NAME, TG_WHEN, TG_LEVEL) THEN \
+            DECLARE neki_query pg_catalog.text; neki_old pg_catalog.text[]; neki_new pg_catalog.text[]; neki_answer pg_catalog.text; \
+            BEGIN neki_query := __neki.transition_query(TG_RELID, TG_NAME); \
+            IF neki_query IS NOT NULL THEN EXECUTE neki_query INTO neki_old, neki_new; END IF; \
+            neki_answer := __neki.divert_trigger(TG_RELID, TG_NAME, TG_OP, CURRENT_USER, \
+            pg_catalog.format('%s', OLD), pg_catalog.format('%s', NEW), neki_old, neki_new); \
+            IF neki_answer IS NULL THEN RETURN NULL; END IF; NEW := neki_answer; RETURN NEW; END; END IF; END IF; /*neki*/""";
+
+    private static final String COLLAPSED = "/*__neki.diverts_triggers*/BEGIN ";
+    private static final String EPILOGUE = "/*neki*/; END/*neki*/";
+
+    /** What may stand before the prologue. Anything else could declare variables that take the place of NEW and its kin. */
+    private static final Pattern DIRECTIVES = Pattern.compile("(?:\\s|--[^\\n\\r]*+|#\\s*+\\w++\\s++\\w++)*+");
+
+    private TriggerPrologue() {}
+
+    /** Whether the shards can divert the calls of a function to the router. */
+    public static boolean isIn(PgFunction function) {
+        return function.language().equals("plpgsql") && function.body().contains(COLLAPSED);
+    }
+
+    /** Returns the body that the shards should store for a function, if it needs the prologue and lacks it. */
+    public static Optional<String> bodyFor(PgFunction function) {
+        return function.result() == TRIGGER && function.language().equals("plpgsql") && !isIn(function)
+                ? addTo(function.body())
+                : Optional.empty();
+    }
+
+    /** Returns a body with the prologue, unless it has one or cannot be read. */
+    public static Optional<String> addTo(String body) {
+        Source source;
+        try {
+            source = Plpgsql.parseSource(body, true);
+        } catch (SqlSyntaxException leftForPostgresToReport) {
+            return Optional.empty();
+        }
+        Source.Span block = source.span(source.body());
+        int start = source.body().directives().isEmpty() ? 0 : block.start();
+        return body.contains(PROLOGUE)
+                        || !DIRECTIVES.matcher(body.substring(0, start)).matches()
+                ? Optional.empty()
+                : Optional.of(new StringBuilder(body)
+                        .insert(block.end(), EPILOGUE)
+                        .insert(start, PROLOGUE)
+                        .toString());
+    }
+
+    /** Returns a stored body as the catalog has it. */
+    static String collapse(String body) {
+        Matcher directives = DIRECTIVES.matcher(body);
+        int start = directives.lookingAt() ? directives.end() : 0;
+        return body.startsWith(PROLOGUE, start)
+                ? body.substring(0, start) + COLLAPSED + body.substring(start + PROLOGUE.length())
+                : body;
+    }
+}

@@ -1,0 +1,136 @@
+package dev.neki.planner.write;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.CreateTrigger;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.write.TriggeredWrite;
+import dev.neki.planner.route.BoundFootprints;
+import dev.neki.topology.Placement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Wraps the plan of a write in a {@link TriggeredWrite}, if the router runs any of its triggers. */
+record DivertedTriggers(WriteContext context, List<Modification> writes) {
+    Plan around(Plan plan) {
+        List<Integer> targets = new ArrayList<>();
+        Set<Integer> reached = new HashSet<>();
+        List<TriggeredWrite.Opening> openings = new ArrayList<>();
+        Set<String> deferrable = new HashSet<>();
+        for (Modification write : writes) {
+            Triggers triggers = new Triggers(context, write);
+            targets.add(write.target().table().oid());
+            // No other statement would have a shard check the rights on such a view.
+            boolean opens = InsteadOfStage.applies(context, write);
+            for (Triggers.Fired fired : triggers.fired()) {
+                Trigger trigger = fired.trigger();
+                check(fired, triggers.isDiverted(fired));
+                if (triggers.isDiverted(fired)) {
+                    reached.add(fired.part().oid());
+                    opens |= !trigger.forEachRow() && !fired.changed().byAction();
+                    if (trigger.deferrable() && !runsOnShards(fired)) {
+                        deferrable.add(
+                                fired.part().schema() + "." + fired.part().name() + "." + trigger.name());
+                    }
+                }
+            }
+            if (opens) {
+                openings.addAll(openings(write));
+            }
+        }
+        if (reached.isEmpty()) {
+            return plan;
+        }
+        Effects effects = plan.effects();
+        // The keys are checked before the AFTER triggers run, and not after the statement.
+        Effects outer = new Effects(
+                true,
+                effects.locksRows(),
+                effects.changesSession(),
+                effects.tables(),
+                ConstraintMaintenance.NONE,
+                effects.needs(),
+                List.of());
+        return new TriggeredWrite(
+                plan, targets, reached, openings, deferrable, outer.needing(Set.of(Requirement.ROUTINE_CALLS)));
+    }
+
+    private boolean runsOnShards(Triggers.Fired fired) {
+        Footprint code = context.footprints().ofTrigger(fired.part(), fired.trigger());
+        TablePlacement placement = context.placements().of(fired.part());
+        return context.runsOnEach(code, placement.shards())
+                && (placement.shards().size() == 1
+                        || !(code.has(Footprint.Trait.CLOCK) || placement.placement() instanceof Placement.Reference));
+    }
+
+    private void check(Triggers.Fired fired, boolean diverted) {
+        Trigger trigger = fired.trigger();
+        String cause = null;
+        if (fired.changed().table().hasRules()) {
+            cause = "would have to run in the router, and its table has rules";
+        } else if (diverted && trigger.forEachRow() && trigger.transitionTables()) {
+            cause = "is FOR EACH ROW and has transition tables, which the router cannot give it";
+        } else if (diverted && !conditionRunsOnShards(fired)) {
+            cause = "has a WHEN condition that its shards cannot evaluate";
+        } else if (!diverted && context.isRowByRow() && !fired.changed().byAction() && !trigger.precedesRow()) {
+            cause = "is not in PL/pgSQL, so it cannot wait for the end of a statement that is written row by row";
+        }
+        if (cause != null) {
+            throw new RefusalException(
+                    "trigger \"" + trigger.name() + "\" on \"" + fired.part().name() + "\" " + cause,
+                    "Use a plain trigger in PL/pgSQL, and do the rest in its function.");
+        }
+    }
+
+    private boolean conditionRunsOnShards(Triggers.Fired fired) {
+        String definition = fired.trigger().definitionSql();
+        if (definition == null) {
+            return true;
+        }
+        Footprint code = context.footprints()
+                .ofSyntax(
+                        requireNonNull(((CreateTrigger) Parser.parse(definition).getFirst()).when()));
+        return context.runsOnEach(code, context.placements().of(fired.part()).shards()) && !code.mayWrite();
+    }
+
+    /** Returns a statement for each kind of change, in the order in which Postgres fires BEFORE STATEMENT triggers. */
+    private List<TriggeredWrite.Opening> openings(Modification write) {
+        WriteTarget target = context.target(write.target());
+        Modification.ViewRules view = write.returning().view();
+        if (view != null && view.onlyByName()) {
+            throw new RefusalException(
+                    "the router cannot fire the statement triggers of a write through view \"" + view.view() + "\"",
+                    "Write to the table beneath the view.");
+        }
+        String table = TypeNames.qualified(
+                target.relation().schema(), target.relation().name());
+        String assignments = WriteTrees.updates(write).stream()
+                .map(each -> Quoting.identifier(each.target().name()) + " = DEFAULT")
+                .distinct()
+                .collect(Collectors.joining(", "));
+        return BoundFootprints.events(write).stream()
+                .sorted()
+                .map(event -> switch (event) {
+                    case INSERT -> "INSERT INTO " + table + " SELECT";
+                    case UPDATE -> "UPDATE " + table + " SET " + assignments;
+                    case DELETE, TRUNCATE -> "DELETE FROM " + table;
+                })
+                .map(sql -> new TriggeredWrite.Opening(
+                        sql + " WHERE false", target.placement().shards()))
+                .toList();
+    }
+}

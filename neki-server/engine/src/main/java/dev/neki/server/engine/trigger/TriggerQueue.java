@@ -1,0 +1,195 @@
+package dev.neki.server.engine.trigger;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.plan.write.TriggeredWrite;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.TriggerCall;
+import dev.neki.server.engine.query.TextRoundTrip;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * One statement's triggers that the router runs. It has the shards divert them, fires BEFORE STATEMENT triggers as it hears
+ * of them, and keeps AFTER triggers for the statement's end. However many statements the shards run for the client's one,
+ * each statement trigger fires once, with the transition tables of them all.
+ */
+public final class TriggerQueue {
+    private static final long MAX_BYTES = 256 << 20;
+    private static final List<String> AFTER_STATEMENT_ORDER = List.of("DELETE", "UPDATE", "INSERT");
+    private static final AtomicLong STATEMENTS = new AtomicLong();
+
+    private final List<Integer> targets;
+    private final Set<Integer> reached;
+    private final ExecutionContext context;
+    private final long id = STATEMENTS.incrementAndGet();
+    private final List<TriggerCall> afterRows = new ArrayList<>();
+    private final Map<List<Object>, TriggerCall> statements = new LinkedHashMap<>();
+    private long round;
+    private long bytes;
+    private boolean defers;
+
+    /** Takes the tables as a {@link TriggeredWrite} has them. */
+    TriggerQueue(List<Integer> targets, Set<Integer> reached, ExecutionContext context) {
+        this.targets = targets;
+        this.reached = reached;
+        this.context = context;
+    }
+
+    /** What some calls have given, and the events that they have caused. */
+    public record Outcome<T>(T result, List<TriggerEvent> events) {}
+
+    /** Fires the BEFORE STATEMENT triggers. From then on the statement's writes divert their AFTER triggers. */
+    void open(TriggeredWrite plan) {
+        defers = !plan.deferrable().isEmpty();
+        reached.forEach(table ->
+                TextRoundTrip.require(context.schema().catalog().relation(table).rowType(), context));
+        DeferredTriggers.divert(plan.deferrable(), context);
+        divert(false);
+        for (TriggeredWrite.Opening opening : plan.openings()) {
+            ShardId shard = opening.shards().getFirst();
+            add(write(ShardCall.write(shard, opening.sql(), Bindings.NONE), Map.of())
+                    .events());
+        }
+    }
+
+    /**
+     * Runs a write with its BEFORE ROW triggers diverted too, and takes its events in the same round trip.
+     *
+     * @param answers what those triggers have returned so far, which is nothing for one that skips the row
+     */
+    public Outcome<ShardResult> write(ShardCall write, Map<TriggerCall, Optional<String>> answers) {
+        round++;
+        List<ShardCall> calls = new ArrayList<>();
+        if (!answers.isEmpty()) {
+            Bindings bindings =
+                    Bindings.withPermit(Long.toString(id), Long.toString(round), TriggerEvent.answers(answers));
+            calls.add(ShardCall.write(write.shard(), "SELECT __neki.answer_triggers($1, $2, $3, $4)", bindings)
+                    .with(ShardCall.Trait.SECRET));
+        }
+        calls.add(write);
+        calls.add(TriggerEvent.take(write.shard(), id, round, word()));
+        divert(true);
+        try {
+            List<ShardResult> results = context.shards().runAll(calls);
+            return new Outcome<>(results.get(results.size() - 2), read(write.shard(), results.getLast()));
+        } finally {
+            round++;
+            divert(false);
+        }
+    }
+
+    /** Queues the events of a write that has taken effect. */
+    public void add(List<TriggerEvent> events) {
+        for (TriggerEvent event : events) {
+            TriggerCall call = event.call();
+            if (event.isFromCopy(context) || call.trigger().precedesRow()) {
+                continue;
+            }
+            count(call);
+            if (call.trigger().forEachRow()) {
+                afterRows.add(call);
+                continue;
+            }
+            List<Object> key = List.of(call.table(), call.trigger().name(), call.operation());
+            TriggerCall known = statements.putIfAbsent(key, call);
+            if (known != null) {
+                call.transitionTables()
+                        .forEach((name, rows) -> requireNonNull(
+                                        known.transitionTables().get(name))
+                                .addAll(rows));
+            } else if (call.trigger().timing() == Trigger.Timing.BEFORE) {
+                fire(call);
+            }
+        }
+    }
+
+    /** Runs a trigger now, and returns the row that it has returned. */
+    public Optional<String> fire(TriggerCall call) {
+        return TriggerDepth.fire(call, context);
+    }
+
+    /** Takes the events that are left, and runs all AFTER triggers: table by table, first for the rows. */
+    void close() {
+        List<ShardId> written = context.shards().written().stream().sorted().toList();
+        List<ShardResult> taken = context.shards()
+                .runAll(written.stream()
+                        .map(shard -> TriggerEvent.take(shard, id, 0, word()))
+                        .toList());
+        context.frame().shards().tellWrites(List.of());
+        if (defers) {
+            DeferredTriggers.expect(written, context);
+        }
+        for (int index = 0; index < written.size(); index++) {
+            add(read(written.get(index), taken.get(index)));
+        }
+        Stream<TriggerCall> afterStatements = statements.values().stream()
+                .filter(call -> call.trigger().timing() == Trigger.Timing.AFTER)
+                .sorted(Comparator.comparingInt(call -> AFTER_STATEMENT_ORDER.indexOf(call.operation())));
+        Map<Relation, Integer> ranks = new HashMap<>();
+        Stream.concat(afterRows.stream(), afterStatements)
+                .sorted(Comparator.comparing(call -> ranks.computeIfAbsent(call.table(), this::rank)))
+                .forEachOrdered(this::fire);
+    }
+
+    /** The tables that only the actions of foreign keys change come after those that the statement names. */
+    private int rank(Relation table) {
+        Catalog catalog = context.schema().catalog();
+        return IntStream.range(0, targets.size())
+                .filter(index -> catalog.withDescendants(catalog.relation(targets.get(index)))
+                        .contains(table))
+                .findFirst()
+                .orElse(targets.size());
+    }
+
+    private List<TriggerEvent> read(ShardId shard, ShardResult taken) {
+        List<TriggerEvent> events = TriggerEvent.read(shard, taken, context);
+        for (TriggerEvent event : events) {
+            event.requireRoleAmong(Set.of(context.frame().role()));
+            if (!reached.contains(event.call().table().oid())) {
+                throw event.unexpected();
+            }
+        }
+        return events;
+    }
+
+    private void count(TriggerCall call) {
+        bytes += 100
+                + String.valueOf(call.oldRow()).length()
+                + String.valueOf(call.newRow()).length();
+        call.transitionTables().values().forEach(rows -> rows.forEach(row -> bytes += 40 + row.length()));
+        if (bytes > MAX_BYTES) {
+            throw Diagnostic.error(
+                            "53400",
+                            "the triggers that the router runs for one statement may have at most 256 MB of rows")
+                    .withHint("Write fewer rows in each statement.")
+                    .toException();
+        }
+    }
+
+    private void divert(boolean beforeRows) {
+        context.frame().shards().tellWrites(beforeRows ? List.of(word(), "before_row") : List.of(word()));
+    }
+
+    /** Taking events makes a shard forget the word. So each round has its own, which the shard is told anew. */
+    private String word() {
+        return "triggers_" + id + "_" + round;
+    }
+}

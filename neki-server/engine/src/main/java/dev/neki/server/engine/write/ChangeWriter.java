@@ -1,0 +1,171 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.Format;
+import dev.neki.eval.row.RowBatch;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.write.Change;
+import dev.neki.planner.plan.write.Destination;
+import dev.neki.planner.plan.write.ExistingRows;
+import dev.neki.planner.plan.write.Relocation;
+import dev.neki.planner.plan.write.Stage;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.topology.ShardId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Runs the statement of a {@link Change} for rows whose shards are settled, and keeps the rows that it returns. */
+final class ChangeWriter {
+    private final BatchCalls calls;
+    private final Stage.Keyed stage;
+    private final StageOutput output;
+    private long count;
+
+    ChangeWriter(BatchCalls calls, Stage.Keyed stage, StageOutput output) {
+        this.calls = calls;
+        this.stage = stage;
+        this.output = output;
+    }
+
+    /** Returns how many rows it has affected. */
+    long count() {
+        return count;
+    }
+
+    /** Writes no row, which still checks privileges and the transaction's mode, and fires statement triggers. */
+    void sendEmpty(Change change) {
+        ShardId shard =
+                calls.context().shards().preferred(change.statement().shards().candidates());
+        calls.run(statement(change, shard, new RowBuffer(0), List.of()));
+    }
+
+    ShardCall statement(Change change, ShardId shard, RowBuffer rows, List<Integer> chosen) {
+        return calls.write(shard, change.statement(), rows, chosen, formats(change));
+    }
+
+    /** Writes each shard's rows. Returns an action that adds the results to the statement's output and row count. */
+    Runnable send(Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts, boolean moved) {
+        List<ShardCall> statements = parts.entrySet().stream()
+                .map(part -> statement(change, part.getKey(), rows, part.getValue()))
+                .toList();
+        Shards shards = calls.context().shards();
+        shards.connect(change.destination() instanceof Destination.Each each ? each.shards() : parts.keySet());
+        List<ShardResult> results =
+                change.takesLocks() ? statements.stream().map(shards::run).toList() : shards.runAll(statements);
+        return complete(change, rows, parts, moved, results, shards::runAll);
+    }
+
+    /**
+     * Does all that follows once each shard has written its part, and returns the action that {@link #send} does.
+     *
+     * @param onCopies runs the same statement on the other copies of a reference table
+     */
+    Runnable complete(
+            Change change,
+            RowBuffer rows,
+            SortedMap<ShardId, List<Integer>> parts,
+            boolean moved,
+            List<ShardResult> results,
+            Function<List<ShardCall>, List<ShardResult>> onCopies) {
+        List<Integer> chosen = parts.values().stream().flatMap(List::stream).toList();
+        long affected = results.stream().mapToLong(ShardResult::count).sum();
+        if (change.destination() instanceof Destination.Each each) {
+            checkCopies(
+                    onCopies.apply(each.shards().stream()
+                            .skip(1)
+                            .map(shard -> calls.write(shard, change.statement(), rows, chosen, output.formats())
+                                    .with(ShardCall.Trait.QUIET))
+                            .toList()),
+                    affected);
+        }
+        if (moved && affected != chosen.size()) {
+            throw PostgresException.unsupported(
+                    "a trigger on \"" + stage.table() + "\" skipped a row whose shard key changes",
+                    "Leave such rows out with a WHERE clause.");
+        }
+        ExistingRows read = stage.existing();
+        if (read != null && read.unlocked() && affected != chosen.size()) {
+            throw new PostgresException(
+                    SqlState.SERIALIZATION_FAILURE,
+                    "could not serialize access to \"" + stage.table() + "\" due to concurrent update");
+        }
+        List<ShardResult> returned = change.relocation() == null
+                ? results
+                : relocate(change.relocation(), List.copyOf(parts.keySet()), results);
+        return () -> keep(parts, returned, affected, affected == chosen.size());
+    }
+
+    private List<Format> formats(Change change) {
+        int added = change.relocation() == null ? 0 : change.relocation().fields();
+        return Stream.concat(output.formats().stream(), Collections.nCopies(added, Format.BINARY).stream())
+                .toList();
+    }
+
+    /**
+     * Moves the written rows to the shards of their stored keys, and returns the results without the router's extra
+     * fields.
+     */
+    private List<ShardResult> relocate(Relocation relocation, List<ShardId> shards, List<ShardResult> results) {
+        int visible = output.columns().size();
+        UpdatedRowMover mover = new UpdatedRowMover(calls, relocation.move(), stage.table(), relocation.existing());
+        List<ShardResult> returned = new ArrayList<>();
+        for (int part = 0; part < results.size(); part++) {
+            RowBuffer written = RowBuffer.of(results.get(part), visible + relocation.fields());
+            RowBuffer places = written.fields(visible, written.width());
+            mover.move(
+                    places,
+                    StageBatches.all(places),
+                    new Destination.Each(List.of(shards.get(part))),
+                    relocation.destination());
+            returned.add(new ShardResult(
+                    visible == 0 ? List.of() : written.fields(0, visible).batches(),
+                    results.get(part).tag()));
+        }
+        return returned;
+    }
+
+    private void keep(SortedMap<ShardId, List<Integer>> parts, List<ShardResult> results, long affected, boolean all) {
+        count += affected;
+        List<ShardId> shards = List.copyOf(parts.keySet());
+        for (int part = 0; part < results.size(); part++) {
+            ShardId shard = shards.get(part);
+            results.get(part).batches().forEach(batch -> output.translate(shard, batch));
+        }
+        if (all && results.size() > 1 && !results.getFirst().batches().isEmpty()) {
+            returnInOrder(List.copyOf(parts.values()), results);
+        } else {
+            results.forEach(result -> result.batches().forEach(output.store()::add));
+        }
+    }
+
+    /**
+     * Checks a write on the other copies of a reference table. Row locks on the first copy serialize the writers, so a
+     * different row count reveals a concurrent write that those locks did not block.
+     */
+    private void checkCopies(List<ShardResult> repeats, long affected) {
+        if (repeats.stream().anyMatch(result -> result.count() != affected)) {
+            throw new PostgresException(
+                    SqlState.SERIALIZATION_FAILURE,
+                    "could not serialize access to reference table \"" + stage.table() + "\" due to concurrent update");
+        }
+    }
+
+    /** A shard inserts rows in the order of its arrays, and clients match generated values to rows by position. */
+    private void returnInOrder(List<List<Integer>> parts, List<ShardResult> results) {
+        SortedMap<Integer, byte[]> ordered = new TreeMap<>();
+        for (int part = 0; part < parts.size(); part++) {
+            RowBuffer rows = RowBuffer.of(results.get(part), 0);
+            for (int position = 0; position < rows.size(); position++) {
+                ordered.put(parts.get(part).get(position), rows.message(position));
+            }
+        }
+        ordered.values().forEach(message -> output.store().add(new RowBatch(message, 0, message.length)));
+    }
+}

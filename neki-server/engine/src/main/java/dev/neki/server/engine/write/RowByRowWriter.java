@@ -1,0 +1,117 @@
+package dev.neki.server.engine.write;
+
+import dev.neki.eval.row.Row;
+import dev.neki.eval.row.RowReader;
+import dev.neki.eval.row.RowSource;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.write.LateFields;
+import dev.neki.planner.plan.write.Stage;
+import dev.neki.server.engine.constraint.PendingKeys;
+import dev.neki.server.engine.query.RowStore;
+import dev.neki.server.engine.trigger.TriggerQueue;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a {@link Stage.RowByRow}: for each row of its source the late values, the write, the keys and the later stages. */
+final class RowByRowWriter {
+    private final BatchCalls calls;
+    private final RowQueries queries;
+    private final Stage.RowByRow stage;
+    private final @Nullable TriggerQueue triggers;
+    private final RepeatedRows repeats;
+    private final Set<List<ByteBuffer>> affectedKeys = new HashSet<>();
+
+    private long started;
+
+    /** Runs the write of one row with the place for what it returns, and then the stages that read that. */
+    interface Turn {
+        long run(ToLongFunction<StageOutput> write);
+    }
+
+    RowByRowWriter(BatchCalls calls, RowQueries queries, Stage.RowByRow stage, @Nullable TriggerQueue triggers) {
+
+        this.calls = calls;
+        this.queries = queries;
+        this.stage = stage;
+        this.triggers = triggers;
+        this.repeats = new RepeatedRows(stage.write().existing());
+    }
+
+    /** Writes the rows, which are locked already, and returns how many the statement has affected. */
+    long write(RowStore source, Turn turn) {
+        long count = 0;
+        long left = source.rows();
+        try (RowSource rows = source.open()) {
+            for (RowReader reader = new RowReader(rows); reader.advance(); ) {
+                RowBuffer row = complete(reader.row());
+                boolean last = --left == 0;
+                if (row != null && repeats.isFirst(row.get(0))) {
+                    count += turn.run(output -> write(row, output, last));
+                }
+            }
+        }
+        if (started == 0 && stage.write().choice() < 0) {
+            turn.run(output -> {
+                new ChangeWriter(calls, stage.write(), output)
+                        .sendEmpty(stage.write().changes().getFirst());
+                return 0;
+            });
+        }
+        return count;
+    }
+
+    /** Returns a source's row with its late fields, or null if a late condition rejects it. */
+    private @Nullable RowBuffer complete(Row early) {
+        RowBuffer row = new RowBuffer(early.width());
+        row.add(early);
+        LateFields late = stage.late();
+        if (late == null) {
+            return row;
+        }
+        RowBuffer values = queries.run(late.values(), late.input(), early);
+        return values.size() == 0 ? null : row.patched(late.fields(), values.get(0));
+    }
+
+    private long write(RowBuffer row, StageOutput output, boolean last) {
+        if (started++ > 0 && stage.oneRowOnly() != null) {
+            throw PostgresException.unsupported(
+                    "the router writes \"" + stage.table().name() + "\" row by row, where " + stage.oneRowOnly(),
+                    "Write one row in each statement.");
+        }
+        ChangeWriter writer = new ChangeWriter(calls, stage.write(), output);
+        return EarlyForeignKeyChecks.refusingViolations(
+                last ? Set.of() : stage.write().ownKeys(),
+                "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
+                () -> {
+                    new SingleRowWriter(calls, stage, writer, triggers, row)
+                            .write(proposed -> refuseRepeat(proposed, writer.count() > 0));
+                    // The next row's code would otherwise take this row's changes for its own.
+                    if (stage.maintenance() != ConstraintMaintenance.NONE) {
+                        PendingKeys.check(calls.context(), stage.maintenance());
+                    }
+                    return writer.count();
+                });
+    }
+
+    /** To its shard each row is a statement of its own, which may well update a row that an earlier one has written. */
+    private void refuseRepeat(Row proposed, boolean affected) {
+        List<Integer> fields = stage.write().conflict();
+        if (fields.isEmpty() || fields.stream().anyMatch(proposed::isNull)) {
+            return;
+        }
+        List<ByteBuffer> key =
+                fields.stream().map(field -> RowBuffer.field(proposed, field)).toList();
+        if (affected ? !affectedKeys.add(key) : affectedKeys.contains(key)) {
+            throw Diagnostic.error("21000", "ON CONFLICT DO UPDATE command cannot affect row a second time")
+                    .withHint(
+                            "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
+                    .toException();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+-- Policies that the router applies to a write, because a shard would see only its own part of what they read. The shards
+-- store such a condition as
+--
+--   COALESCE(__neki.router_checks(TABLE), CONDITION, __neki.router_checks(NULL))
+--
+-- which is the condition itself, unless the router has put the word policies_TABLE_HASH in the setting that no client can
+-- write (see clock.sql). The hash is that of one statement of the router's, which runs no expression of the client's. The
+-- last call only marks the condition's end, for printed_as_written.
+
+CREATE OR REPLACE FUNCTION __neki.router_has_checked(relation regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    word text := (SELECT ',policies_' || encode(convert_to(nspname || '.' || relname, 'UTF8'), 'hex') || '_'
+                  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = relation);
+BEGIN
+    IF strpos(current_setting('backtrace_functions'), word) = 0 OR pg_trigger_depth() > 0 THEN
+        RETURN NULL;
+    ELSIF strpos(current_setting('backtrace_functions'), word || encode(sha256(convert_to(current_query(), 'UTF8')), 'hex')) = 0 THEN
+        RAISE feature_not_supported
+            USING MESSAGE = format('the router cannot apply the policies of %s inside this code', relation),
+            HINT = 'Write the table in a statement of its own, outside SECURITY DEFINER routines.';
+    END IF;
+    RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION __neki.router_checks(relation regclass) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN strpos(current_setting('backtrace_functions'), ',policies_') > 0 THEN __neki.router_has_checked(relation) END;
+
+-- Wraps a policy's USING or WITH CHECK. Parsing it again must run no user's code, as the checks of a domain inside a
+-- constant would, so a condition with a constant of any user's type but an enum stays as it is.
+CREATE OR REPLACE FUNCTION pg_neki.wrap_policy(relation regclass, name name, clause text) RETURNS void LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off SET DateStyle = ISO
+SET IntervalStyle = postgres SET extra_float_digits = 3 SET array_nulls = on SET transform_null_equals = off AS $$
+DECLARE
+    tree pg_node_tree;
+BEGIN
+    EXECUTE format('LOCK TABLE ONLY %s', relation);
+    SELECT CASE clause WHEN 'USING' THEN polqual ELSE polwithcheck END INTO tree FROM pg_policy WHERE polrelid = relation AND polname = name;
+    IF tree IS NOT NULL AND NOT EXISTS (
+        SELECT FROM regexp_matches(tree::text, ':consttype (\d+)', 'g') constant JOIN pg_type ON oid = constant[1]::oid
+        WHERE oid >= 16384 AND typtype <> 'e')
+    THEN
+        EXECUTE format('ALTER POLICY %I ON %s %s (COALESCE(__neki.router_checks(%L), %s, __neki.router_checks(NULL)))',
+            name, relation, clause, relation, pg_get_expr(tree, relation));
+    END IF;
+END $$;
