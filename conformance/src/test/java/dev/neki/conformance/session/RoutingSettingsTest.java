@@ -48,6 +48,34 @@ class RoutingSettingsTest {
         }
     }
 
+    /** On one shard, each of these would miss the rows that hide something. */
+    @Test
+    void onlyOperatorsRunCodeOnAChosenShardThatNeedsOthers() {
+        try (Talk operator = new Talk(ROUTER);
+                Talk client = new Talk(ANN).run("SET __neki.shard = shard2")) {
+            operator.run("""
+                    CREATE SCHEMA chosen; GRANT USAGE ON SCHEMA chosen TO ann;
+                    CREATE TABLE chosen.papers (id int PRIMARY KEY); CREATE TABLE chosen.cards (id int PRIMARY KEY);
+                    SELECT __neki.shard_table('chosen.papers'), __neki.shard_table('chosen.cards');
+                    ALTER TABLE chosen.papers ENABLE ROW LEVEL SECURITY; ALTER TABLE chosen.cards ENABLE ROW LEVEL SECURITY;
+                    CREATE POLICY far ON chosen.papers USING (NOT EXISTS (SELECT FROM public.notes WHERE hits = papers.id));
+                    CREATE POLICY near ON chosen.cards USING (NOT EXISTS (SELECT FROM public.notes WHERE notes.id = cards.id));
+                    CREATE VIEW chosen.last AS SELECT max(id) FROM public.notes;
+                    CREATE FUNCTION chosen.last() RETURNS int LANGUAGE sql STABLE SECURITY DEFINER AS 'SELECT max(id) FROM public.notes';
+                    GRANT SELECT ON ALL TABLES IN SCHEMA chosen TO ann""");
+            try {
+                assertThat(List.of("TABLE chosen.papers", "TABLE chosen.last", "SELECT id, chosen.last() FROM notes"))
+                        .allSatisfy(sql -> assertThat(client.ask(sql)).as(sql).isEqualTo("42501"));
+                assertThat(client.ask("SELECT count(*) FROM chosen.cards JOIN notes USING (id)"))
+                        .isEqualTo("0");
+                assertThat(operator.run("SET __neki.shard = shard2").ask("SELECT count(*) FROM chosen.last"))
+                        .isEqualTo("1");
+            } finally {
+                operator.run("RESET __neki.shard", "DROP SCHEMA chosen CASCADE");
+            }
+        }
+    }
+
     @Test
     void aChosenShardAnswersAloneAndOnlyOperatorsWriteThere() {
         String rows = "SELECT id FROM notes ORDER BY id";

@@ -28,6 +28,11 @@ final class Foreground {
             announce.accept(service);
             System.out.println("ready");
             signalled.join();
+        } catch (IllegalStateException failure) {
+            // A JVM that is shutting down refuses some of what a start needs, such as a library's own hook.
+            if (!signalled.isDone()) {
+                throw failure;
+            }
         } finally {
             stoppedOnRequest.complete(signalled.isDone());
         }

@@ -37,7 +37,8 @@ public record StatementEffects(Effects onData, Set<Flag> flags, List<ShardId> sh
         CHANGES_CONNECTION_DEFAULTS,
         /** It may commit, so it runs outside the router's transaction. */
         COMMITS,
-        /** It writes on the shard that {@code __neki.shard} names, and could leave rows where no query finds them. */
+        /** It writes on the shard that {@code __neki.shard} names, and could leave rows where no query finds them; or it
+         * reads there through a view, a policy or a function that needs other shards. */
         BYPASSES_ROUTING
     }
 

@@ -150,7 +150,8 @@ public final class EffectApplier {
             routing.checkFanout(Fanout.MULTI);
         }
         if (plan.effects().has(Flag.BYPASSES_ROUTING)) {
-            Operators.require(context, "write while " + Routing.SHARD + " is set");
+            Operators.require(
+                    context, "write, or use code that needs other shards, while " + Routing.SHARD + " is set");
         }
     }
 

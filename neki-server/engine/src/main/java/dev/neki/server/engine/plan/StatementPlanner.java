@@ -152,7 +152,10 @@ public record StatementPlanner(PlanningContext context) {
                 ? context.planner().plan(planned, text, options)
                 : context.planner().direct(planned, text, options, chosen);
         StatementEffects effects = StatementEffects.of(plan.effects());
-        if (chosen != null && plan.effects().writes()) {
+        if (chosen != null
+                && (plan.effects().writes()
+                        || (planned instanceof Query
+                                && ChosenShardCode.needsOtherShards(planned, chosen, context.names())))) {
             effects = effects.and(StatementEffects.of(StatementEffects.Flag.BYPASSES_ROUTING));
         }
         return new StatementPlan(
