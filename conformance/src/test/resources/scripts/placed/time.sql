@@ -173,3 +173,19 @@ SELECT name::timestamptz = now(), age(current_date::timestamp) FROM accounts WHE
 SELECT $1::timestamptz = now() FROM accounts WHERE id = 6; -- ["now"]
 SELECT 'never'::text::date, name::date FROM accounts WHERE id = 6;
 ROLLBACK;
+
+-- # check
+CREATE DOMAIN present AS timestamptz CHECK (VALUE = now());
+CREATE TABLE passes (id int PRIMARY KEY, issued timestamptz DEFAULT now() CHECK (issued >= now()), seen present DEFAULT now(), code int UNIQUE);
+SELECT __neki.shard_table('passes');
+DO $$ BEGIN ALTER TABLE passes ADD CONSTRAINT recent CHECK (issued::date <= CURRENT_DATE AND issued <= CURRENT_TIMESTAMP); END $$;
+INSERT INTO passes (id) VALUES (20);
+BEGIN;
+INSERT INTO passes (id) VALUES (1);
+INSERT INTO passes (id, code) SELECT g, g FROM generate_series(2, 8) g;
+COPY passes (id) FROM STDIN; -- "11\n16\n"
+UPDATE passes SET id = id + 100 WHERE id < 20;
+COMMIT;
+UPDATE passes SET code = 0 WHERE id = 106;
+SELECT conname, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE contype = 'c' AND connamespace = 'public'::regnamespace ORDER BY 1;
+SELECT check_clause FROM information_schema.check_constraints WHERE constraint_name IN ('recent', 'present_check') ORDER BY 1;

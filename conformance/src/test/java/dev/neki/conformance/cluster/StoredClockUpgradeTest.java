@@ -57,6 +57,25 @@ class StoredClockUpgradeTest {
         assertThatThrownBy(() -> execute(shard, "SELECT 1::trap")).hasMessageContaining("violates check constraint");
     }
 
+    @Test
+    void aWrappedCheckOutlivesTheRoutersSchemas() throws IOException {
+        String checks = """
+                CREATE DOMAIN past AS timestamptz CHECK (VALUE <= %1$s);
+                CREATE TABLE visits (gone int, at timestamptz CHECK (at <= %1$s)) PARTITION BY RANGE (at);
+                CREATE TABLE all_visits PARTITION OF visits DEFAULT;
+                ALTER TABLE visits DROP gone""";
+        String definitions = """
+                SELECT string_agg(conname || pg_get_constraintdef(oid), ' ' ORDER BY conname) FROM pg_constraint
+                WHERE connamespace = 'public'::regnamespace""";
+        Endpoint shard = SharedPostgres.freshDatabase(
+                SchemaInstaller.script(Topology.ofShards(2)), checks.formatted("__neki.now(now())"));
+
+        execute(shard, SchemaInstaller.removal());
+
+        assertThat(value(shard, definitions))
+                .isEqualTo(value(SharedPostgres.freshDatabase(checks.formatted("now()")), definitions));
+    }
+
     private static Endpoint shardOfFormat1() throws IOException {
         return SharedPostgres.freshDatabase(SchemaInstaller.script(Topology.ofShards(2)), read("/format1/code.sql"));
     }

@@ -95,6 +95,11 @@ final class Binding {
         return original ? shared.variables : null;
     }
 
+    /** Whether this binds stored code for analysis, or text that is expanded into it. */
+    boolean isInCode() {
+        return shared.variables != null;
+    }
+
     /** Returns what stands for a call of {@code now()} or its kin that is wrapped to read the router's time. */
     Scalar routerTime(Scalar clock) {
         return shared.variables == null ? clock : shared.variables.routerTime(clock);

@@ -51,6 +51,10 @@ record HiddenClocks(Binding binding) {
         if (value instanceof Scalar.Constant constant) {
             return constant.text() != null && NowLiteral.matches(constant.text()) ? expressions.call("now") : value;
         }
+        if (binding.isInCode()) {
+            // Nothing is generated from such a tree, and its analysis has a rule for the cast.
+            return value;
+        }
         Scalar text = expressions.cast(value, SqlType.TEXT);
         // Regular expressions fail under a nondeterministic collation.
         Scalar plain = text.type().collation() == SqlType.DEFAULT_COLLATION

@@ -4,6 +4,7 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
@@ -27,7 +28,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
- * Lets functions, policies and blocks see the router's time, by wrapping each call that reads the clock.
+ * Lets functions, policies, checks and blocks see the router's time, by wrapping each call that reads the clock.
  *
  * <pre>
  * now()                   =>    __neki.now(now())
@@ -69,6 +70,12 @@ public final class StoredClock {
             default -> statement;
         };
         return adapted.equals(statement) ? Optional.empty() : Optional.of((Statement) adapted);
+    }
+
+    /** Wraps the calls in the CHECK constraints that a statement gives a table or a domain. */
+    public static Statement adaptChecks(Statement statement) {
+        return (Statement) Trees.rewrite(
+                statement, node -> node instanceof ConstraintBody.Check check ? adaptTree(check) : node);
     }
 
     /** Wraps the calls in code that Postgres keeps as a tree, so that its layout does not matter. */

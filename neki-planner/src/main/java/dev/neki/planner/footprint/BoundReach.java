@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
@@ -123,13 +124,7 @@ final class BoundReach {
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.found().add(Trait.CLOCK);
-            // PL/pgSQL assigns a string to a time through its text, which may be "now".
-            case Scalar.Cast cast
-            when cast.method() == Scalar.Cast.Method.OTHER
-                    && NowLiteral.isReadBy(cast.type().oid())
-                    && cast.value().type().isInferred()
-                    && catalog.baseType(cast.value().type().oid()).category() == 'S' ->
-                reach.found().add(Trait.CLOCK);
+            case Scalar.Cast cast when mayReadNow(cast) -> reach.found().add(Trait.CLOCK);
             case Subquery subquery ->
                 rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
             default -> {}
@@ -137,6 +132,17 @@ final class BoundReach {
         for (Scalar child : value.children()) {
             value(child, facts, value instanceof Scalar.And || value instanceof Scalar.Or ? use : inner);
         }
+    }
+
+    private boolean mayReadNow(Scalar.Cast cast) {
+        SqlType source = cast.value().type();
+        return NowLiteral.isReadBy(cast.type().oid())
+                && cast.function() == null
+                && source.isInferred()
+                && catalog.baseType(source.oid()).category() == 'S'
+                && (cast.value() instanceof Scalar.Constant constant
+                        ? constant.text() != null && NowLiteral.matches(constant.text())
+                        : !reach.caller().trustsText());
     }
 
     /** In {@code key IN (SELECT key FROM t)} the rows of other keys matter only if a NULL on either side can. */
@@ -194,11 +200,13 @@ final class BoundReach {
                 inputs.put(List.of("$" + (input + 1)), origin);
             }
         }
-        // All text in the body takes the collation of the call.
+        // All text in the body takes the collation of the call, which can change what is equal and what a key computes
+        // to.
         boolean collates = call.arguments().stream()
                 .map(argument -> argument.type().collation())
-                .anyMatch(collation ->
-                        collation != 0 && !catalog.collation(collation).deterministic());
+                .anyMatch(collation -> collation != 0
+                        && (!catalog.collation(collation).deterministic()
+                                || (reach.found().choosesShard() && collation != SqlType.DEFAULT_COLLATION)));
         (collates ? reach.provingNoKeys() : reach).function(function, null, inputs);
     }
 

@@ -3,14 +3,10 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.Trees;
-import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
@@ -28,7 +24,6 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.code.BoundCode;
 import dev.neki.planner.code.CodeBinder;
 import dev.neki.planner.footprint.Footprint.Trait;
@@ -136,7 +131,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                         .filter(oid -> oid != 0)
                         .forEach(oid -> function(catalog().function(oid)));
             } else {
-                with(caller.inSchema(function.schema())).body(function, table, followed);
+                Caller inner = caller.inSchema(function.schema());
+                with(function.volatility() == Volatility.IMMUTABLE || inner.internal() ? inner.trustingText() : inner)
+                        .body(function, table, followed);
             }
         });
     }
@@ -163,8 +160,12 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                 case Callee.DomainChecks(int type) -> {
                     PgType domain = catalog().type(type);
                     domain.checks()
-                            .forEach(check ->
-                                    check(check, type, (code, condition) -> code.domainCheck(condition, domain)));
+                            .forEach(check -> stored(
+                                    check,
+                                    callee,
+                                    (code, condition) -> code.domainCheck(condition, domain),
+                                    Map.of(),
+                                    false));
                     partsOf(type).forEach(this::domainChecks);
                 }
             }
@@ -288,9 +289,7 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         for (Relation part : catalog().withDescendants(table)) {
             Footprints.firing(table, part, events).filter(diverted.negate()).forEach(trigger -> trigger(part, trigger));
             if (events.contains(Event.INSERT) || events.contains(Event.UPDATE)) {
-                part.checks()
-                        .forEach(check -> check(
-                                check.conditionSql(), part.oid(), (code, condition) -> code.overRow(condition, part)));
+                part.checks().forEach(check -> overRow(part, check.conditionSql()));
                 part.columns().stream()
                         .filter(Attribute::isGenerated)
                         .forEach(column -> overRow(part, column.defaultSql()));
@@ -566,20 +565,6 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         }
     }
 
-    /** Postgres takes a check for immutable, and so promises nothing about the time that one reads. */
-    private void check(String condition, int owner, BiFunction<CodeBinder, Expression, BoundCode> bind) {
-        stored(
-                condition,
-                List.of("check", owner),
-                (code, expression) -> bind.apply(code, (Expression) Trees.rewrite(
-                        expression,
-                        node -> ClockCalls.isClock(node)
-                                ? new Cast(Literal.NULL, TypeName.system("timestamptz"))
-                                : node)),
-                Map.of(),
-                false);
-    }
-
     private void overRow(Relation table, @Nullable String expression) {
         if (expression != null) {
             stored(expression, table, (code, value) -> code.overRow(value, table), Map.of(), false);
@@ -606,7 +591,8 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
             BiFunction<CodeBinder, Expression, BoundCode> bind,
             Map<List<String>, KeyOrigin> inputs,
             boolean isCondition) {
-        inStoredText()
+        with(caller.trustingText())
+                .inStoredText()
                 .code(
                         List.of(sql, owner),
                         code -> bind.apply(code, Parser.parseExpression(sql)),

@@ -283,6 +283,9 @@ final class RowOrigins {
 
     private Map<Column, KeyOrigin> restrictions(Scalar condition, Map<Column, KeyOrigin> facts, List<Column> columns) {
         Map<Column, KeyOrigin> found = new HashMap<>();
+        if (!values.step()) {
+            return found;
+        }
         switch (condition) {
             case Scalar.Operation test
             when equalities.isEquality(test.operator(), test.operands()) -> {

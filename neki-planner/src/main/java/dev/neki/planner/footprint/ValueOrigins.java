@@ -58,10 +58,9 @@ final class ValueOrigins {
     /** Returns where a value comes from, given where some columns do, or null if that is not known. */
     @Nullable
     KeyOrigin of(Scalar value, Map<Column, KeyOrigin> columns) {
-        if (steps >= MAX_STEPS || !value.type().isInferred()) {
+        if (!step() || !value.type().isInferred()) {
             return null;
         }
-        steps++;
         return switch (value) {
             case Column column -> columns.containsKey(column) ? columns.get(column) : ofVariable(column);
             case Scalar.Constant constant when constant.text() == null -> KeyOrigin.NULL;
@@ -94,6 +93,12 @@ final class ValueOrigins {
             case Scalar.ArrayOf array -> computed(array, columns);
             default -> null;
         };
+    }
+
+    /** Counts a step of the work, and tells whether it may still be done. */
+    boolean step() {
+        steps = Math.min(steps + 1, MAX_STEPS);
+        return steps < MAX_STEPS;
     }
 
     /** Returns where any of the values comes from. */
@@ -177,7 +182,7 @@ final class ValueOrigins {
         for (Scalar operand : value.children()) {
             KeyOrigin origin = of(operand, columns);
             Scalar expression = origin == null ? null : origin.expression().orElse(null);
-            // A function's parameter takes the collation of its call, which the body's tree does not show.
+
             if (origin == null
                     || expression == null
                     || expression.type().oid() != operand.type().oid()

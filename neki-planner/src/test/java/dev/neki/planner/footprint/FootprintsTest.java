@@ -50,6 +50,10 @@ class FootprintsTest {
             SET search_path = other; PERFORM FROM orders                    | reads other.orders reads public.orders SETTINGS sets search_path
             PERFORM set_config('App.Tenant', '1', true)                     | VOLATILE SETTINGS sets app.tenant
             PERFORM pg_advisory_lock(1)                                     | VOLATILE SESSION_STATE ADVISORY_LOCKS
+            PERFORM age('2020-01-01'::timestamp)                             | CLOCK
+            PERFORM current_setting('app.at')::date                         | CLOCK
+            PERFORM '2020-01-01'::text::date                                | ``
+            PERFORM pg_backend_pid(), txid_current()                        | CLIENT_VALUES AUTHORITATIVE_VALUES
             NOTIFY jobs; PERFORM current_date                               | CLOCK NOTIFIES
             ALTER TABLE orders ADD note text; COMMIT                        | DDL ENDS_TRANSACTION
             """)

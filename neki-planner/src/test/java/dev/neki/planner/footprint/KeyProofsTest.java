@@ -68,6 +68,10 @@ class KeyProofsTest {
             PERFORM FROM accounts x JOIN entries y ON y.id = x.parent WHERE x.id = a                  |
             PERFORM FROM accounts x LEFT JOIN entries y ON y.id = x.id WHERE x.id = a                 | $1
             PERFORM FROM accounts x LEFT JOIN entries y ON y.id = x.id AND x.id = a                   |
+            PERFORM FROM accounts x LEFT JOIN LATERAL (SELECT x.id) y ON y.id = a                     |
+            PERFORM FROM accounts x LEFT JOIN LATERAL (SELECT FROM entries WHERE id = x.id AND x.id = a) y ON true |
+            INSERT INTO entries SELECT s.i FROM (SELECT) x LEFT JOIN (SELECT a) s(i) ON false         |
+            PERFORM total_of(a) FROM (SELECT id FROM entries WHERE id = a UNION SELECT id FROM accounts) s |
             PERFORM FROM accounts x FULL JOIN entries y ON y.id = x.id AND x.id = a                   |
             PERFORM (SELECT sum(amount) FROM entries WHERE id = x.id) FROM accounts x WHERE id = a    | $1
             PERFORM FROM (SELECT id, count(*) FROM entries GROUP BY id) s WHERE id = a                | $1

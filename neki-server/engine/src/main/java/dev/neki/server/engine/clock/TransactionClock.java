@@ -201,7 +201,7 @@ public final class TransactionClock implements TransactionalState {
 
     private static PostgresException refusal(String cause) {
         return PostgresException.unsupported(
-                "a function, trigger, rule or view reads the clock of the shard that runs it, " + cause,
-                "Call now() in the function's own body, and not through a default, a view, age() or EXECUTE.");
+                "a function, constraint, rule or view reads the clock of the shard that runs it, " + cause,
+                "Create a function or a constraint again if it dates from when the database had one shard. Otherwise pass now() as a value.");
     }
 }

@@ -38,11 +38,15 @@ public final class DdlPlanner {
     }
 
     /** Plans a statement, which may also be a SELECT INTO. */
-    public DdlPlan plan(Statement statement, String sql) {
+    public DdlPlan plan(Statement written, String sql) {
+        Statement statement = context.isSharded() ? StoredClock.adaptChecks(written) : written;
         List<Statement> parts = temporary.separate(statement);
-        return parts.size() == 1
+        return parts.size() == 1 && statement.equals(written)
                 ? plan(statement, sql, true)
-                : new DdlPlan.InParts(parts.stream().map(this::planRewritten).toList());
+                : parts.size() == 1
+                        ? planRewritten(statement)
+                        : new DdlPlan.InParts(
+                                parts.stream().map(this::planRewritten).toList());
     }
 
     private DdlPlan planRewritten(Statement statement) {

@@ -130,6 +130,9 @@ public final class BlockPlanner {
         if (definitions.stream().anyMatch(each -> Passwords.areIn(each) && !written.contains(each))) {
             throw refusal("this DO block sets a password in SQL that it does not itself spell out");
         }
+        if (definitions.stream().anyMatch(each -> !StoredClock.adaptChecks(each).equals(each))) {
+            throw refusal("this DO block adds a CHECK constraint that reads the time");
+        }
         definitions.forEach(new DdlChecks(names)::inBlock);
         StatementEffects effects = definitions.stream()
                 .map(DdlPlan::effectsOf)

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Has a statement read functions and policies as their author wrote them, without the wrappers of {@link
+ * Has a statement read functions, policies and checks as their author wrote them, without the wrappers of {@link
  * dev.neki.planner.clock.StoredClock}.
  *
  * <pre>
@@ -62,6 +62,8 @@ final class CodeAsWritten {
             Map.of(
                     "action_statement",
                     "__neki.trigger_as_written(action_statement)::information_schema.character_data"),
+            "information_schema.check_constraints",
+            Map.of("check_clause", "__neki.printed_as_written(check_clause)::information_schema.character_data"),
             "information_schema.routines",
             Map.of(
                     "routine_definition",
@@ -122,12 +124,12 @@ final class CodeAsWritten {
 
     private boolean printsCode(FunctionCall call) {
         String name = call.name().name();
-        if (name.equals("pg_get_triggerdef")) {
-            return triggersHaveStandIns();
-        }
-        return name.equals("pg_get_expr")
-                ? TREES.stream().anyMatch(this::isNamed)
-                : PRINT_ROUTINES.contains(name) && routinesHaveWrappers();
+        return switch (name) {
+            case "pg_get_expr" -> TREES.stream().anyMatch(this::isNamed) || (isNamed("conbin") && checksHaveWrappers());
+            case "pg_get_triggerdef" -> triggersHaveStandIns();
+            case "pg_get_constraintdef" -> checksHaveWrappers();
+            default -> PRINT_ROUTINES.contains(name) && routinesHaveWrappers();
+        };
     }
 
     private Node replace(TableRef table, Relation relation) {
@@ -136,9 +138,7 @@ final class CodeAsWritten {
         Alias alias = table.alias() == null ? Alias.of(relation.name()) : table.alias();
         if (restored == null
                 || isWritten(table)
-                || !(relation.name().equals("triggers")
-                        ? triggersHaveStandIns()
-                        : routinesHaveWrappers() || relation.name().equals("pg_policies"))
+                || !mayShowWrappers(relation)
                 || !(readsWholeRows(alias) || restored.keySet().stream().anyMatch(this::isNamed))) {
             return table;
         }
@@ -157,6 +157,24 @@ final class CodeAsWritten {
                 false, (Query) Parser.parse("SELECT " + items + " FROM " + name).getFirst(), alias);
         replacements.add(replacement);
         return replacement;
+    }
+
+    private boolean mayShowWrappers(Relation relation) {
+        return switch (relation.name()) {
+            case "pg_policies" -> true;
+            case "triggers" -> triggersHaveStandIns();
+            case "check_constraints" -> checksHaveWrappers();
+            default -> routinesHaveWrappers();
+        };
+    }
+
+    private boolean checksHaveWrappers() {
+        return Stream.concat(
+                        catalog.userObjects().relations().stream()
+                                .flatMap(table -> table.checks().stream())
+                                .map(Relation.Check::conditionSql),
+                        catalog.userObjects().types().stream().flatMap(type -> type.checks().stream()))
+                .anyMatch(check -> check.contains("__neki."));
     }
 
     private boolean routinesHaveWrappers() {

@@ -82,10 +82,13 @@ RETURN regexp_replace(printed, '(^| )EXECUTE FUNCTION "?__neki"?\."?moddatetime"
 CREATE OR REPLACE FUNCTION __neki.pg_get_triggerdef(trigger oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT RETURN __neki.trigger_as_written(pg_get_triggerdef(trigger, pretty));
 
+CREATE OR REPLACE FUNCTION __neki.pg_get_constraintdef(definition oid, pretty boolean DEFAULT false) RETURNS text
+LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_constraintdef(definition, pretty));
+
 CREATE OR REPLACE FUNCTION __neki.pg_get_expr(tree pg_node_tree, relation oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, relation, pretty));
 
--- Defines anew each function and policy that mentions __neki, with what a function of one text makes of its definition.
+-- Defines anew each function, policy and check that mentions __neki, with what a function of one text makes of its definition.
 -- It has only its caller's rights. Parsing a definition runs no user's code, except the checks of a domain inside a
 -- constant array, range or row. Those must not run as a superuser, and the constant has passed them when it was written.
 -- So they are switched off meanwhile, which no other transaction sees.
@@ -106,6 +109,19 @@ BEGIN
         SELECT concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
                 ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
         FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
+        UNION ALL
+        -- A check cannot be altered, and adding it anew would test every row. It takes the tree of a scratch check instead.
+        SELECT format($sql$
+            ALTER %1$s ADD CONSTRAINT pg_neki_edited CHECK (%2$s) NOT VALID;
+            UPDATE pg_constraint c SET conbin = e.conbin FROM pg_constraint e
+            WHERE c.oid = %3$s AND (e.conrelid, e.contypid, e.conname) = (c.conrelid, c.contypid, 'pg_neki_edited');
+            DELETE FROM pg_depend WHERE (classid, objid, refclassid) = ('pg_constraint'::regclass, %3$s, 'pg_proc'::regclass)
+            AND refobjid IN (SELECT oid FROM pg_proc WHERE pronamespace = '__neki'::regnamespace);
+            ALTER %1$s DROP CONSTRAINT pg_neki_edited$sql$,
+            CASE WHEN conrelid = 0 THEN 'DOMAIN ' || contypid::regtype ELSE 'TABLE ' || conrelid::regclass END,
+            pg_get_expr(conbin, conrelid), oid)
+        FROM pg_constraint
+        WHERE contype = 'c' AND connamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
     LOOP
         CONTINUE WHEN strpos(object.definition, '__neki.') = 0;
         EXECUTE format('SELECT %s($1)', editor) INTO edited USING object.definition;
