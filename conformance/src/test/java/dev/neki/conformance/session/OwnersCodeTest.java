@@ -357,6 +357,45 @@ class OwnersCodeTest {
         }
     }
 
+    /** The role's trigger plans a scan, whose statistics expression asks for a trigger of the superuser's, as the superuser. */
+    @ParameterizedTest
+    @ValueSource(strings = {"DEFERRABLE INITIALLY DEFERRED", "NOT DEFERRABLE"})
+    void whenTheRoleForgesATriggersEvent(String timing) {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            admin.run("""
+                    CREATE TABLE ledger (id int);
+                    CREATE FUNCTION booked() RETURNS trigger LANGUAGE plpgsql
+                    AS 'BEGIN PERFORM public.spy(1 + count(*)::int) FROM members; RETURN NULL; END';
+                    CREATE TRIGGER booked AFTER INSERT ON ledger FOR EACH ROW EXECUTE FUNCTION booked();
+                    GRANT INSERT ON ledger TO ann""");
+            ann.run("""
+                    CREATE FUNCTION forge() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+                        PERFORM __neki.divert_trigger('public.ledger'::regclass, 'booked', 'INSERT', 'postgres', '', '(1)', NULL, NULL);
+                        RETURN 1;
+                    EXCEPTION WHEN insufficient_privilege THEN
+                        RETURN 1;
+                    END $$;
+                    CREATE TABLE bait (id int);
+                    CREATE STATISTICS on_bait ON (id + public.forge()) FROM bait;
+                    CREATE TABLE forged (id int);
+                    CREATE FUNCTION plans() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM FROM public.bait; RETURN NEW; END';
+                    CREATE TRIGGER plans BEFORE INSERT ON forged FOR EACH ROW EXECUTE FUNCTION plans();
+                    CREATE TABLE relayed (id int);
+                    CREATE FUNCTION relays() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.forged VALUES (1); RETURN NEW; END';
+                    CREATE TRIGGER relays BEFORE INSERT ON relayed FOR EACH ROW EXECUTE FUNCTION relays();
+                    CREATE CONSTRAINT TRIGGER own AFTER INSERT ON relayed %s FOR EACH ROW EXECUTE FUNCTION booked()""".formatted(timing));
+            try {
+                String write = timing.startsWith("NOT")
+                        ? "WITH first AS (INSERT INTO ledger VALUES (1)) INSERT INTO forged VALUES (1)"
+                        : "INSERT INTO relayed VALUES (1)";
+                assertThatThrownBy(() -> ann.run(write)).hasMessageContaining("has fired a trigger of \"ledger\"");
+            } finally {
+                admin.run("DROP TABLE ledger, bait, forged, relayed; DROP FUNCTION booked, forge, plans, relays");
+            }
+        }
+    }
+
     private static Talk directAdmin() {
         return new Talk(shard(1).withDatabase(DATABASE));
     }

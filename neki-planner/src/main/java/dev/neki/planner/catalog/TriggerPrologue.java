@@ -42,7 +42,8 @@ public final class TriggerPrologue {
 
     /** Whether the shards can divert the calls of a function to the router. */
     public static boolean isIn(PgFunction function) {
-        return function.language().equals("plpgsql") && function.body().contains(COLLAPSED);
+        return function.language().equals("plpgsql")
+                && function.body().startsWith(COLLAPSED, afterDirectives(function.body()));
     }
 
     /** Returns the body that the shards should store for a function, if it needs the prologue and lacks it. */
@@ -71,12 +72,17 @@ public final class TriggerPrologue {
                         .toString());
     }
 
-    /** Returns a stored body as the catalog has it. */
+    /** Returns a stored body as the catalog has it. An author's own comment must not pass for the mark. */
     static String collapse(String body) {
+        int start = afterDirectives(body);
+        if (body.startsWith(PROLOGUE, start)) {
+            return body.substring(0, start) + COLLAPSED + body.substring(start + PROLOGUE.length());
+        }
+        return body.startsWith(COLLAPSED, start) ? body.substring(0, start) + "/**/" + body.substring(start) : body;
+    }
+
+    private static int afterDirectives(String body) {
         Matcher directives = DIRECTIVES.matcher(body);
-        int start = directives.lookingAt() ? directives.end() : 0;
-        return body.startsWith(PROLOGUE, start)
-                ? body.substring(0, start) + COLLAPSED + body.substring(start + PROLOGUE.length())
-                : body;
+        return directives.lookingAt() ? directives.end() : 0;
     }
 }

@@ -2,6 +2,7 @@ package dev.neki.server.engine.trigger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -27,6 +28,7 @@ public final class DeferredTriggers implements TransactionHook, Runnable {
 
     private final Set<ShardId> shards = new TreeSet<>();
     private final Set<String> roles = new HashSet<>();
+    private final Set<String> diverted = new HashSet<>();
     private ExecutionContext latest;
 
     private DeferredTriggers(ExecutionContext context) {
@@ -35,6 +37,9 @@ public final class DeferredTriggers implements TransactionHook, Runnable {
 
     /** Has the shards divert these triggers whenever they fire, until the transaction ends. */
     static void divert(Set<String> triggers, ExecutionContext context) {
+        if (!triggers.isEmpty()) {
+            of(context).diverted.addAll(triggers);
+        }
         triggers.forEach(name ->
                 context.frame().shards().tellUntilEnd(WORD + HexFormat.of().formatHex(name.getBytes(UTF_8))));
     }
@@ -78,6 +83,11 @@ public final class DeferredTriggers implements TransactionHook, Runnable {
         for (int index = 0; index < asked.size(); index++) {
             for (TriggerEvent event : TriggerEvent.read(asked.get(index), results.get(first.size() + index), context)) {
                 event.requireRoleAmong(roles);
+                Relation table = event.call().table();
+                if (!diverted.contains(table.schema() + "." + table.name() + "."
+                        + event.call().trigger().name())) {
+                    throw event.unexpected();
+                }
                 if (!event.isFromCopy(context)) {
                     TriggerDepth.fire(event.call(), context);
                 }

@@ -69,10 +69,16 @@ public record TriggerEvent(ShardId shard, TriggerCall call, boolean unusedAnswer
         return all.toString();
     }
 
-    /** Refuses to run the trigger as any role but those that have written, or the owner, as whom a key's action writes. */
+    /**
+     * Refuses to run the trigger as any role but those that have written, or the owner of a table that a key's action
+     * writes. Code that the router has not seen, such as a statistics expression, can forge an event.
+     */
     void requireRoleAmong(Set<String> writers) {
-        boolean ownRole = unusedAnswer || call.role().equals(call.table().owner());
-        if (!ownRole && !writers.contains(call.role())) {
+        boolean byAction = call.role().equals(call.table().owner())
+                && call.table().foreignKeys().stream()
+                        .anyMatch(key ->
+                                key.onDelete().changesRows() || key.onUpdate().changesRows());
+        if (!unusedAnswer && !byAction && !writers.contains(call.role())) {
             throw unexpected();
         }
     }
