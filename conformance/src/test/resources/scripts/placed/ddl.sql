@@ -108,6 +108,18 @@ SELECT * FROM early WHERE who = 36;
 TRUNCATE visits;
 SELECT count(*) FROM late;
 
+CREATE FUNCTION counted() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM accounts); END $$;
+CREATE TABLE sizes (n int) PARTITION BY LIST (n); CREATE TABLE events (id int, at timestamptz) PARTITION BY RANGE (at);
+SELECT __neki.shard_table('events', 'id');
+CREATE TABLE all_accounts PARTITION OF sizes FOR VALUES IN (counted(), counted() * 1.3);
+INSERT INTO sizes VALUES (8), (10) RETURNING n;
+BEGIN;
+CREATE TABLE ahead PARTITION OF events FOR VALUES FROM (now()) TO (MAXVALUE);
+INSERT INTO events SELECT id, now() FROM accounts;
+COMMIT;
+ALTER TABLE sizes ADD total int DEFAULT counted();
+SELECT n, total FROM sizes ORDER BY n;
+
 -- # columns
 ALTER TABLE accounts ADD serial bigserial UNIQUE, ADD token uuid NOT NULL DEFAULT gen_random_uuid(), ADD at timestamptz DEFAULT now();
 ALTER TABLE entries ADD number int GENERATED ALWAYS AS IDENTITY (START 100);

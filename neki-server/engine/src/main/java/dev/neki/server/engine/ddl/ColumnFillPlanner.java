@@ -11,12 +11,14 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
+import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.server.engine.context.Names;
 import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,7 +60,12 @@ final class ColumnFillPlanner {
     }
 
     private Optional<DdlPlan> plan(AlterTable statement) {
-        if (!placements.of(table).shards().equals(List.of(placements.topology().authoritativeShard()))) {
+        List<ShardId> home = List.of(placements.topology().authoritativeShard());
+        if (!placements.of(table).shards().equals(home)
+                || (home.size() < placements.topology().shards().size()
+                        && Trees.findAll(statement, ConstraintBody.Default.class).stream()
+                                .anyMatch(value ->
+                                        footprint(value).hosts(placements, home).isEmpty()))) {
             statement.actions().forEach(this::sort);
         }
         return defaults.isEmpty() && filled.isEmpty()

@@ -5,6 +5,7 @@ import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.CreateTable;
+import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
@@ -81,6 +82,11 @@ public record DdlChecks(Names names) {
                     "a column whose values the router must compute cannot be added in a DO block",
                     "Use ALTER TABLE … ADD COLUMN IF NOT EXISTS on its own.");
         }
+        if (!PartitionBounds.toCompute(statement, names).isEmpty()) {
+            throw PostgresException.unsupported(
+                    "a partition whose bounds the router must compute cannot be made in a DO block",
+                    "Send that statement on its own.");
+        }
         if (isCentral(statement)) {
             throw PostgresException.unsupported(
                     "a DO block cannot change large objects or event triggers", "Send that statement on its own.");
@@ -91,7 +97,14 @@ public record DdlChecks(Names names) {
     void temporary(Statement statement) {
         if (statement instanceof AlterTable alter) {
             checkCode(alter);
+            names.relation(alter.table().name())
+                    .ifPresent(table -> checkNewValues(Trees.findAll(alter, ConstraintBody.Default.class), table));
         }
+        PartitionBounds.toCompute(statement, names)
+                .forEach(bound -> requireOnEach(
+                        names.footprints().ofSyntax(bound),
+                        List.of(names.schema().topology().authoritativeShard()),
+                        "the bound of a temporary partition"));
         Stream<TableRef> parents = statement instanceof CreateTable create
                 ? create.inherits().stream()
                 : Trees.findAll(statement, TableAction.Inherit.class).stream().map(TableAction.Inherit::parent);
@@ -154,7 +167,7 @@ public record DdlChecks(Names names) {
     private void checkCode(AlterTable alter) {
         names.relation(alter.table().name()).ifPresent(table -> {
             checkConditions(alter, table);
-            checkNewValues(alter, table);
+            checkNewValues(Trees.findAll(alter, ColumnChange.SetType.class), table);
             Trees.findAll(alter, TableColumn.class).forEach(column -> checkDomainDefault(column, table));
         });
     }
@@ -189,18 +202,13 @@ public record DdlChecks(Names names) {
     }
 
     /** The authoritative shard computes the new values of its own tables. {@link ColumnFillPlanner} sees to the others. */
-    private void checkNewValues(AlterTable alter, Relation table) {
+    private void checkNewValues(List<? extends Node> values, Relation table) {
         List<ShardId> home = List.of(names.schema().topology().authoritativeShard());
         if (!names.schema().placements().of(table).shards().equals(home)) {
             return;
         }
-        Stream.concat(
-                        Trees.findAll(alter, ConstraintBody.Default.class).stream(),
-                        Trees.findAll(alter, ColumnChange.SetType.class).stream())
-                .forEach(code -> requireOnEach(
-                        names.footprints().ofSyntax(code),
-                        home,
-                        "the new value of a column of \"" + table.name() + "\""));
+        values.forEach(code -> requireOnEach(
+                names.footprints().ofSyntax(code), home, "the new value of a column of \"" + table.name() + "\""));
     }
 
     /** Each shard tests its own rows against a new CHECK. */

@@ -24,6 +24,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How one DDL or maintenance statement runs. {@link DdlPlanner} makes it, and {@link DdlRunner} runs it. */
@@ -70,6 +71,28 @@ public sealed interface DdlPlan {
         @Override
         public Explanation explanation() {
             return Explanation.of("Utility on Authoritative Shard").with("SQL", sql);
+        }
+    }
+
+    /** A statement that makes or attaches a partition, with bounds that the router computes first. */
+    record DefineWithBounds(Statement statement, List<Expression> bounds) implements DdlPlan {
+        @Override
+        public StatementEffects effects() {
+            return with(statement).effects();
+        }
+
+        @Override
+        public Explanation explanation() {
+            return with(statement)
+                    .explanation()
+                    .with(
+                            "Computed Once",
+                            bounds.stream().map(Expression::toSql).collect(Collectors.joining(", ")));
+        }
+
+        /** Returns the plan for the statement once its bounds are constants. */
+        Define with(Statement computed) {
+            return new Define(computed, computed.toSql(), false, false, null);
         }
     }
 

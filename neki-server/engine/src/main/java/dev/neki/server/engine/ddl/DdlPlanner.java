@@ -4,6 +4,7 @@ import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.DatabaseStatement;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Lock;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.ObjectKind;
@@ -104,6 +105,10 @@ public final class DdlPlanner {
                 : null;
         if (filling != null) {
             return filling;
+        }
+        List<Expression> bounds = context.isSharded() ? PartitionBounds.toCompute(statement, names) : List.of();
+        if (!bounds.isEmpty()) {
+            return new DdlPlan.DefineWithBounds(statement, bounds);
         }
         String adapted = adapted(statement).map(Statement::toSql).orElse(sql);
         return new DdlPlan.Define(

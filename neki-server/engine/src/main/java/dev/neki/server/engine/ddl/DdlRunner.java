@@ -30,6 +30,11 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                         context,
                         () -> define(define, shards, context));
             case DdlPlan.Define define -> define(define, shards, context);
+            case DdlPlan.DefineWithBounds partition ->
+                define(
+                        partition.with(PartitionBounds.computed(partition.statement(), partition.bounds(), context)),
+                        shards,
+                        context);
             case DdlPlan.OnAuthoritative only ->
                 shards.first(only.sql(), trait(only.outsideTransaction()), Trait.VERBATIM);
             case DdlPlan.InParts parts ->
