@@ -13,6 +13,7 @@ CREATE FUNCTION load(wanted int) RETURNS numeric LANGUAGE plpgsql STABLE AS $$ B
 CREATE FUNCTION scan(what text) RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN INSERT INTO scans (note) VALUES (what); RAISE NOTICE 'scan %', what; RETURN (SELECT count(*) FROM scans); END $$;
 CREATE FUNCTION scanned() RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM scans); END $$;
 CREATE FUNCTION scanned_by_now() RETURNS bigint LANGUAGE sql AS $$ SELECT count(*) FROM scans $$;
+CREATE FUNCTION scans_so_far() RETURNS SETOF bigint LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT count(*) + i FROM scans, generate_series(0, 100, 100) i GROUP BY i ORDER BY i; END $$;
 CREATE FUNCTION heaviest(wanted int, n int DEFAULT 2) RETURNS SETOF parcels LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN QUERY SELECT * FROM parcels WHERE depot = wanted ORDER BY weight DESC LIMIT n; END $$;
 CREATE FUNCTION ids(wanted int) RETURNS SETOF int LANGUAGE plpgsql STABLE STRICT AS $$ BEGIN RETURN QUERY SELECT id FROM parcels WHERE depot = wanted ORDER BY id; END $$;
 CREATE FUNCTION bounds(wanted int, OUT low int, OUT high numeric) LANGUAGE plpgsql STABLE STRICT AS $$ BEGIN SELECT min(id), max(weight) INTO low, high FROM parcels WHERE depot = wanted; END $$;
@@ -86,6 +87,9 @@ SELECT id, (SELECT count(*) FROM heaviest(p.depot, 9) h WHERE h.stage = p.stage 
 SELECT id, (SELECT ids(d.id)) FROM depots d ORDER BY id;
 WITH loads AS (SELECT id, load(id) AS total FROM depots) SELECT a.id, b.id FROM loads a JOIN loads b ON a.total < b.total AND share(a.id + b.id) > 3 ORDER BY 1, 2;
 WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 3) SELECT n, load(n) FROM up;
+WITH RECURSIVE down (id, path, stage) AS (SELECT id, ARRAY[id], stage FROM parcels WHERE id = share(10) UNION ALL SELECT p.id, path || p.id, p.stage FROM down JOIN parcels p ON p.depot = down.id AND p.id > down.id AND share(p.id) > 0) SELECT * FROM down ORDER BY path;
+WITH RECURSIVE ring (n) AS (VALUES (1), (1), (7) UNION SELECT share(n) FROM ring) SELECT n FROM ring ORDER BY n;
+WITH RECURSIVE endless (n) AS (SELECT 1 UNION ALL SELECT n + share(20) FROM endless) SELECT n FROM endless LIMIT 3;
 SELECT load(id) FROM depots UNION SELECT share(id) FROM depots ORDER BY 1;
 
 -- # volatile functions are called in order, and see the calls before them
@@ -96,6 +100,7 @@ SELECT i FROM generate_series(1, 9) i WHERE scan('f' || i) % 2 = 0 LIMIT 2;
 SELECT i, CASE WHEN i = 2 THEN scan('only') END, (SELECT scan('once')) FROM generate_series(1, 3) i;
 WITH each AS (SELECT scan('w' || i) AS n FROM generate_series(1, 9) i) SELECT n FROM each LIMIT 2;
 WITH each AS (SELECT scan('m' || i) AS n FROM generate_series(1, 2) i) SELECT * FROM each a, each b ORDER BY 1, 2;
+SELECT scan('left') + scans_so_far(), scan('right');
 SELECT scan('x'), currval('scans_no_seq') - (SELECT max(no) FROM scans);
 SELECT count(*), max(scan(note)) FROM (SELECT * FROM scans WHERE note LIKE 'a%' ORDER BY no) s;
 SELECT note FROM scans ORDER BY no;

@@ -14,6 +14,9 @@ SELECT without_triggers();
 CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
 DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id + b.id < total(); PERFORM count(DISTINCT ctid) FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 
+CREATE FUNCTION deposit() RETURNS void LANGUAGE sql AS 'UPDATE accounts SET balance = balance + 1';
+SELECT deposit(), generate_series(1, 2);
+
 SET DateStyle = German;
 DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END $$;
 

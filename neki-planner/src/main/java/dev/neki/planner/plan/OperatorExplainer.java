@@ -74,6 +74,8 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
                                         + call.arguments().stream()
                                                 .map(number -> "$" + number)
                                                 .collect(joining(", ", "(", ")")));
+            case Step.Recursion recursion ->
+                Explanation.of(recursion.distinct() ? "Recursive Union" : "Recursive Union All");
             case Step.Materialize materialize -> Explanation.of("Materialize");
             case Step.SequenceCall call ->
                 Explanation.of("Sequence")

@@ -295,13 +295,25 @@ public sealed interface Step {
     }
 
     /**
-     * Gives the rows of the body, in which each {@link Supplied} with one of the readers' ids gives the rows of the source. The
-     * source runs once, when the first of them is read.
+     * Gives the rows of the body, in which each {@link Supplied} with one of the readers' ids gives the rows of the source. The source runs once, and only as far as one of them reads.
      */
     record Materialize(List<Integer> readers, Operator source, Operator body) implements Step {
         @Override
         public List<Operator> inputs() {
             return List.of(source, body);
+        }
+    }
+
+    /**
+     * Gives the rows of a recursive query, level by level: those of the anchor, and then those of the step for as long as it
+     * finds any. In the step, each {@link Supplied} with one of the readers' ids gives the rows of the level before.
+     *
+     * @param distinct whether a row that has come before is dropped, as by UNION
+     */
+    record Recursion(List<Integer> readers, Operator anchor, Operator step, boolean distinct) implements Step {
+        @Override
+        public List<Operator> inputs() {
+            return List.of(anchor, step);
         }
     }
 }

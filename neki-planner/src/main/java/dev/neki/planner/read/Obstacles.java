@@ -65,6 +65,7 @@ final class Obstacles {
     private Optional<String> find(Rel rel) {
         if (workspace.localities().isRoutable(rel)
                 || rel instanceof Rel.Apply
+                || rel instanceof Rel.Input
                 || new ForeignLowering(workspace).takes(rel)
                 || ExtractSequenceCalls.callOf(rel).isPresent()
                 || (rel instanceof Rel.Aggregate aggregate

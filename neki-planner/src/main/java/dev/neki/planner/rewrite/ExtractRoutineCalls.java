@@ -2,6 +2,7 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -153,10 +154,21 @@ public final class ExtractRoutineCalls {
         Set<Scalar> sets = new LinkedHashSet<>();
         assignments.forEach(each -> addInnermostSets(each.value(), sets));
         if (sets.isEmpty()) {
-            List<Assignment> values = assignments.stream()
+            List<Assignment> computed = assignments.stream()
                     .map(each -> new Assignment(each.column(), extraction.extract(each.value())))
                     .toList();
-            return new Rel.Project(extraction.rows(), values);
+            return new Rel.Project(extraction.rows(), computed);
+        }
+        List<Scalar> values = Lists.of(assignments, Assignment::value);
+        if (values.containsAll(sets)
+                && values.stream().allMatch(value -> sets.contains(value) || !Scalars.returnsSet(value))
+                && values.stream()
+                        .anyMatch(value -> !sets.contains(value)
+                                && calls.mayWriteIn(asSubquery(value).query()))) {
+            // Postgres calls it once more than there are members, and perhaps before the set is computed.
+            throw new RefusalException(
+                    "a function that the router runs, and that writes, cannot stand beside a set-returning function in a select list",
+                    "Move the set-returning function to FROM.");
         }
         Map<Scalar, Scalar> members = extraction.expand(List.copyOf(sets));
         return project(

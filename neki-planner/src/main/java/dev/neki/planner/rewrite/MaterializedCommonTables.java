@@ -41,25 +41,46 @@ final class MaterializedCommonTables {
         if (scans.isEmpty()) {
             return rest;
         }
-        if (cte.recursive() && workspace.localities().interpreted().occurIn(cte.query())) {
-            throw new RefusalException(
-                    "a recursive query cannot call a function that the router runs",
-                    "Call it in the query that reads the recursive one.");
-        }
-        if (scans.size() == 1 && !cte.recursive() && isReadOnce(rest, scans.getFirst())) {
-            // Postgres computes only as many of its rows as are asked for.
-            return replace(
-                    rest, cte, scan -> Rel.Limit.barrier(Applies.renamed(cte.query(), cte.columns(), scan.outputs())));
-        }
         Rel.CteScan all = scans.getFirst();
-        Operator source = cte.recursive()
-                ? applies.alone(new Rel.With(List.of(cte), all), all.outputs())
-                : applies.alone(cte.query(), cte.columns());
+        Operator source = !cte.recursive()
+                ? applies.alone(cte.query(), cte.columns())
+                : workspace.localities().interpreted().occurIn(cte.query())
+                        ? recursion(cte)
+                        : applies.alone(new Rel.With(List.of(cte), all), all.outputs());
         List<Integer> readers = new ArrayList<>();
         kept.add(new Kept(readers, source));
-        return replace(rest, cte, scan -> {
+        return withInputs(rest, cte, readers);
+    }
+
+    /** Has the router run a recursive query, one level at a time. */
+    private Operator recursion(Cte cte) {
+        if (!(cte.query() instanceof Rel.SetOperation union)
+                || cte.traversal() != null
+                || !(union.all() || union.outputs().stream().allMatch(workspace.translator()::canEquate))) {
+            throw new RefusalException(
+                    "a recursive query that calls a function which the router runs cannot have SEARCH, CYCLE, a WITH of its own, or UNION over this type",
+                    "Use UNION ALL, and keep the path in a column.");
+        }
+        List<Rel.SetOperation.Branch> first =
+                union.branches().subList(0, union.branches().size() - 1);
+        Operator anchor = first.size() == 1
+                ? applies.alone(first.getFirst().input(), first.getFirst().columns())
+                : applies.alone(
+                        new Rel.SetOperation(union.kind(), union.all(), first, union.outputs()), union.outputs());
+        List<Integer> readers = new ArrayList<>();
+        Rel.SetOperation.Branch last = union.branches().getLast();
+        Operator step = applies.alone(withInputs(last.input(), cte, readers), last.columns());
+        return new Operator(
+                new Step.Recursion(List.copyOf(readers), anchor, step, !union.all()),
+                anchor.fields(),
+                anchor.rows() + step.rows());
+    }
+
+    /** Replaces each scan of the table by an input, and adds that input's id to the readers. */
+    private Rel withInputs(Rel query, Cte cte, List<Integer> readers) {
+        return replace(query, cte, scan -> {
             readers.add(workspace.ids().next());
-            return new Rel.Input(readers.getLast(), scan.outputs());
+            return workspace.localities().markInRouter(new Rel.Input(readers.getLast(), scan.outputs()));
         });
     }
 
@@ -73,15 +94,6 @@ final class MaterializedCommonTables {
                     root.rows());
         }
         return root;
-    }
-
-    /** Whether the scan stands where nothing starts it again: not in a subquery, and not in the right side of a join. */
-    private static boolean isReadOnce(Rel rel, Rel.CteScan scan) {
-        return switch (rel) {
-            case Rel.With with -> isReadOnce(with.body(), scan);
-            case Rel.Join join -> isReadOnce(join.left(), scan);
-            default -> rel.equals(scan) || rel.inputs().stream().anyMatch(input -> isReadOnce(input, scan));
-        };
     }
 
     private static Rel replace(Rel rel, Cte cte, Function<Rel.CteScan, Rel> rows) {

@@ -40,6 +40,7 @@ public final class Localities {
     private final Set<Column> partialResults = new HashSet<>();
 
     private final Set<Rel.Input> lateInputs = new HashSet<>();
+    private final Set<Rel> inRouter = new HashSet<>();
     private final Set<Column> mergedResults = new HashSet<>();
     private final Set<Scalar> perShardCounts = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -58,7 +59,10 @@ public final class Localities {
         }
         Locality locality = known.get(rel);
         if (locality == null) {
-            locality = readsTablesLate(rel) || rel instanceof Rel.Apply || interpreted.areForcedIn(rel)
+            locality = readsTablesLate(rel)
+                            || rel instanceof Rel.Apply
+                            || (rel instanceof Rel.Input && inRouter.contains(rel))
+                            || interpreted.areForcedIn(rel)
                     ? Locality.on(List.of())
                     : find(rel);
             known.put(rel, locality);
@@ -112,6 +116,12 @@ public final class Localities {
     /** Declares that no route may read tables with this input, which comes too late for the route's snapshot. */
     public void markLate(Rel.Input input) {
         lateInputs.add(input);
+    }
+
+    /** Declares that the router has this input's rows and computes them on demand, so that no route may ask for them all. */
+    public Rel.Input markInRouter(Rel.Input input) {
+        inRouter.add(input);
+        return input;
     }
 
     /** Whether the subtree reads a table of the user's. */

@@ -22,7 +22,6 @@ import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.server.engine.placement.RawAccess;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Computes the bounds of a partition once, where each shard would get a value of its own, as from {@code now()}. */
 final class PartitionBounds {
@@ -42,7 +41,7 @@ final class PartitionBounds {
 
     /** Returns the statement with a constant in place of each of those bounds. */
     static Statement computed(Statement statement, List<Expression> bounds, ExecutionContext context) {
-        Map<Node, Node> constants = new IdentityHashMap<>();
+        IdentityHashMap<Node, Node> constants = new IdentityHashMap<>();
         bounds.forEach(bound -> constants.put(bound, evaluate(bound, context)));
         return (Statement) Trees.rewrite(
                 statement, node -> !constants.containsKey(node), node -> constants.getOrDefault(node, node));

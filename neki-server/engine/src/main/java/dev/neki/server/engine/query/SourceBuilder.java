@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -89,6 +90,7 @@ final class SourceBuilder {
             case Step.Supplied rows -> supplied(rows, needs);
             case Step.Apply apply -> apply(operator, apply, needs);
             case Step.RoutineCall call -> routineCall(operator, call, needs);
+            case Step.Recursion recursion -> inFormatsFor(recursion(operator, recursion), needs);
             case Step.Materialize step -> materialize(operator, step, needs, drained);
             case Step.Filter filter ->
                 new Filter(
@@ -163,7 +165,8 @@ final class SourceBuilder {
     /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
     private static RowSource stored(RowSource source, Account account) {
         KeptRows rows = new KeptRows(source, account);
-        return rows.owning(rows.read());
+        return rows.owning(new LazySource(
+                source.columns(), List.of(), () -> rows.complete().read()));
     }
 
     private RowSource apply(Operator operator, Step.Apply apply, List<Need> needs) {
@@ -220,12 +223,30 @@ final class SourceBuilder {
     }
 
     private RowSource materialize(Operator operator, Step.Materialize step, List<Need> needs, boolean drained) {
-        List<Format> formats = step.source().fields().stream()
-                .map(field -> Need.NOTHING.fetched(field.type(), settings))
-                .toList();
-        KeptRows kept = new KeptRows(exactly(step.source(), formats, false), run.account(operator));
+        KeptRows kept = new KeptRows(forKeeping(step.source()), run.account(operator));
         step.readers().forEach(reader -> materialized.put(reader, kept));
         return kept.owning(build(step.body(), needs, drained));
+    }
+
+    private RowSource recursion(Operator operator, Step.Recursion recursion) {
+        UnaryOperator<RowSource> step = before -> {
+            SourceBuilder level = forEachBatch();
+            KeptRows kept = new KeptRows(before, run.account(operator));
+            recursion.readers().forEach(reader -> level.materialized.put(reader, kept));
+            return kept.owning(level.forKeeping(recursion.step()));
+        };
+        return new RecursionSource(
+                forKeeping(recursion.anchor()), step, recursion.distinct(), () -> run.account(operator), run);
+    }
+
+    /** Returns an operator's rows in formats from which any other can be had. */
+    private RowSource forKeeping(Operator operator) {
+        return exactly(
+                operator,
+                operator.fields().stream()
+                        .map(field -> Need.NOTHING.fetched(field.type(), settings))
+                        .toList(),
+                false);
     }
 
     private RowSource supplied(Step.Supplied rows, List<Need> needs) {
