@@ -126,6 +126,8 @@ ROLLBACK;
 
 -- # inside other statements
 BEGIN;
+CREATE TABLE loads AS SELECT id, load(id) FROM depots;
+SELECT * FROM loads ORDER BY id;
 CREATE VIEW busy AS SELECT id, load(id) FROM depots WHERE load(id) > 50;
 SELECT * FROM busy ORDER BY id;
 PREPARE one (int) AS SELECT load($1);
@@ -206,3 +208,11 @@ SET ROLE plpgsql_clerk;
 SELECT id FROM depots ORDER BY id;
 SELECT count(*) FROM depots d JOIN parcels p ON p.depot = d.id;
 ROLLBACK;
+
+-- # a loop reads its query as it goes
+BEGIN;
+CREATE FUNCTION first_scans() RETURNS void LANGUAGE plpgsql AS $$ DECLARE n bigint; BEGIN FOR n IN SELECT scan('loop' || i) FROM generate_series(1, 30) i LOOP RAISE NOTICE 'turn %', n; EXIT WHEN n = 2; END LOOP; END $$;
+SELECT first_scans();
+DO $$ DECLARE r record; n bigint := 0; BEGIN FOR r IN SELECT repeat('x', 1000000) AS wide FROM parcels, generate_series(1, 4) LOOP n := n + 1; BEGIN UPDATE depots SET town = 'none' WHERE n < 3 AND id / (n - n) = 1; EXCEPTION WHEN division_by_zero THEN NULL; END; END LOOP; RAISE NOTICE '%', n; END $$;
+ROLLBACK;
+DO $$ DECLARE r record; n bigint := 0; BEGIN FOR r IN SELECT repeat('x', 200000) AS wide FROM parcels LOOP n := n + 1; PERFORM FROM depots; ROLLBACK; END LOOP; RAISE NOTICE '%', n; END $$;

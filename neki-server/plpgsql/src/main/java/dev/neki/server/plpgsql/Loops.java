@@ -18,6 +18,7 @@ import dev.neki.planner.catalog.PgType;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one loop. */
 final class Loops {
@@ -46,7 +47,7 @@ final class Loops {
                 return after;
             }
             case Iteration.Range range -> overRange(range);
-            case Iteration.OverRows each -> overRows(each.targets(), new Queries(run, scope).rows(each.rows(), true));
+            case Iteration.OverRows each -> overRows(each.targets(), new Queries(run, scope, true).rows(each.rows()));
             case Iteration.OverCursor each -> overCursor(each);
             case Iteration.OverArray each -> overArray(each);
         }
@@ -84,16 +85,27 @@ final class Loops {
     }
 
     private void overRows(List<Target> targets, Queries.Rows rows) {
-        run.location().at(loop);
-        Catalog catalog = run.catalog();
-        if (rows.texts().isEmpty()) {
-            new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), null, catalog));
+        try (RoutineHost.MoreRows more = rows.more()) {
+            run.location().at(loop);
+            Catalog catalog = run.catalog();
+            if (rows.texts().isEmpty()) {
+                new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), null, catalog));
+            }
+            Supplier<Boolean> all = () -> {
+                for (List<List<@Nullable String>> batch = rows.texts();
+                        !batch.isEmpty();
+                        batch = more == null ? List.of() : more.fetch(rows.batch())) {
+                    for (List<@Nullable String> row : batch) {
+                        new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), row, catalog));
+                        if (!iterate()) {
+                            return false;
+                        }
+                    }
+                }
+                return true;
+            };
+            var unused = rows.ofQuery() ? all.get() : run.transaction().inWritingLoop(all);
         }
-        Supplier<Boolean> all = () -> rows.texts().stream().allMatch(row -> {
-            new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), row, catalog));
-            return iterate();
-        });
-        var unused = rows.ofQuery() ? all.get() : run.transaction().inWritingLoop(all);
     }
 
     private void overCursor(Iteration.OverCursor each) {
@@ -107,7 +119,7 @@ final class Loops {
             cursors.close(name);
             overRows(
                     List.of(new Target(List.of(each.variable()), List.of(), Position.NONE)),
-                    new Queries.Rows(requireNonNull(all.columns()), all.rows(), true));
+                    new Queries.Rows(requireNonNull(all.columns()), all.rows(), true, null, 0));
         } else {
             for (RoutineHost.Result next = cursors.fetch(name, 1);
                     !next.rows().isEmpty();

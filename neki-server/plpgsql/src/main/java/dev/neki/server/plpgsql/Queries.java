@@ -4,6 +4,7 @@ import dev.neki.parser.SourceStatement;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.FromItem;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Locking;
 import dev.neki.parser.ast.Modification;
@@ -29,8 +30,20 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the SQL of a body through the executor, and makes its errors point into the code. */
-record Queries(Activation run, Scope scope) {
+/** Runs the SQL of a body through the executor, and makes its errors point into the code.
+ *
+ * @param forLoop whether a query is left open, for a loop to read the rest of its rows
+ */
+record Queries(Activation run, Scope scope, boolean forLoop) {
+    /** What Postgres fetches for a loop at first, and then each time. */
+    private static final int FIRST_BATCH = 10;
+
+    private static final int LATER_BATCH = 50;
+
+    Queries(Activation run, Scope scope) {
+        this(run, scope, false);
+    }
+
     static final long ALL_ROWS = Long.MAX_VALUE;
 
     /**
@@ -183,8 +196,8 @@ record Queries(Activation run, Scope scope) {
         }
     }
 
-    /** Returns all rows for a loop or for RETURN QUERY, and leaves the statement in the context for the check of their types. */
-    Rows rows(Embedded.Rows source, boolean forLoop) {
+    /** Returns the rows for a loop or for RETURN QUERY, and leaves the statement in the context for the check of their types. */
+    Rows rows(Embedded.Rows source) {
         Statement statement;
         RoutineHost.Result result;
         Supplier<String> text;
@@ -211,11 +224,30 @@ record Queries(Activation run, Scope scope) {
                     (result == null ? "SELECT INTO" : commandName(statement)) + " query does not return tuples");
         }
         run.location().running(() -> "SQL statement \"" + text.get() + "\"");
-        return new Rows(result.columns(), result.rows(), statement instanceof Query);
+        return new Rows(
+                result.columns(),
+                result.rows(),
+                statement instanceof Query,
+                result.more(),
+                batch(statement, LATER_BATCH));
     }
 
-    /** A statement's rows. */
-    record Rows(List<ColumnDescription> columns, List<List<@Nullable String>> texts, boolean ofQuery) {}
+    /** A loop reads far ahead, unless that would show: if the query locks rows, or calls a volatile function. */
+    private int batch(Statement query, int asPostgres) {
+        boolean shows = !Trees.findAll(query, Locking.class).isEmpty()
+                || Trees.findAll(query, FunctionCall.class).stream()
+                        .flatMap(call -> run.catalog().functions(call.name().name()).stream())
+                        .anyMatch(function -> function.volatility() == Volatility.VOLATILE);
+        return !shows ? Integer.MAX_VALUE : run.transaction().mayEnd() ? 1 : asPostgres;
+    }
+
+    /** A statement's rows: the first ones, and the rest if there may be more, to be fetched so many at a time. */
+    record Rows(
+            List<ColumnDescription> columns,
+            List<List<@Nullable String>> texts,
+            boolean ofQuery,
+            RoutineHost.@Nullable MoreRows more,
+            int batch) {}
 
     /** Lets a query stop after so many rows, as Postgres does for INTO. It then neither locks nor computes any more. */
     static Statement limited(Statement statement, int rows) {
@@ -228,7 +260,11 @@ record Queries(Activation run, Scope scope) {
 
     private RoutineHost.Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
         requireAllowed(statement, run.routine());
-        RoutineHost.Result result = run.host().execute(statement, sql, bindings, rowsToKeep);
+        RoutineHost.Result result = forLoop
+                        && statement instanceof Query query
+                        && Trees.findAll(query, Modification.class).isEmpty()
+                ? run.host().open(query, sql, bindings, batch(query, FIRST_BATCH))
+                : run.host().execute(statement, sql, bindings, rowsToKeep);
         run.location().running(null);
         return result;
     }

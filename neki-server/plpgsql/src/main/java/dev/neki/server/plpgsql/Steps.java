@@ -64,7 +64,7 @@ record Steps(Activation run, Scope scope) {
                 return exit.next() ? Flow.NEXT : Flow.RETURN;
             }
             case Step.ReturnQuery query -> {
-                Queries.Rows rows = new Queries(run, scope).rows(query.rows(), false);
+                Queries.Rows rows = new Queries(run, scope).rows(query.rows());
                 run.results().addAll(rows, run.host());
                 run.setRowCount(rows.texts().size());
                 run.setFound(!rows.texts().isEmpty());

@@ -67,6 +67,11 @@ final class TransactionControl {
         }
     }
 
+    /** Whether the body runs where a COMMIT is allowed. */
+    boolean mayEnd() {
+        return allowed;
+    }
+
     /** Whether the code that this body is calling now may end the transaction. */
     boolean passesOn() {
         return allowed && calling && subtransactions == 0;

@@ -3,7 +3,6 @@ package dev.neki.server.engine.executor;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Settings;
-import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Modification;
@@ -13,7 +12,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.server.coordinator.call.Bindings;
@@ -37,7 +35,6 @@ import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.sessioncommand.RoutineScopes;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.trigger.TriggerStatement;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +52,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SessionRoutineHost implements RoutineHost {
     private static final Invocation IN_CODE = Invocation.top(false, true);
+    private static final Invocation IN_LOOP = Invocation.top(false, false);
     private static final String BLOCK_RESULT = "__neki.block_result";
     private static final String TAKE_BLOCK_RESULT =
             "SELECT pg_catalog.current_setting('%1$s'), pg_catalog.set_config('%1$s', '', true)"
@@ -113,11 +111,36 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
-        TriggerStatement adapted = TriggerStatement.of(statement, sql, bindings, trigger, context);
-        return executeAdapted(adapted.statement(), adapted.sql(), adapted.bindings(), rowsToKeep);
+        Execution execution = start(TriggerStatement.of(statement, sql, bindings, trigger, context), IN_CODE);
+        List<List<@Nullable String>> rows = reading(statement, execution, () -> {
+            try (execution) {
+                return QueryText.readAll(execution, rowsToKeep);
+            }
+        });
+        return new Result(execution.columns(), rows, CommandTags.count(execution.tag(execution.rows())), null);
     }
 
-    private Result executeAdapted(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
+    @Override
+    public Result open(Query query, String sql, Bindings bindings, int firstRows) {
+        Execution execution = start(TriggerStatement.of(query, sql, bindings, trigger, context), IN_LOOP);
+        LoopQueries.Open open = loops().add(execution, read -> reading(query, execution, read));
+        try {
+            List<List<@Nullable String>> rows = open.fetch(firstRows);
+            return new Result(execution.columns(), rows, rows.size(), open);
+        } catch (RuntimeException failure) {
+            open.close();
+            throw failure;
+        }
+    }
+
+    private LoopQueries loops() {
+        return context.sessionState(LoopQueries.class, LoopQueries::new);
+    }
+
+    private Execution start(TriggerStatement adapted, Invocation invocation) {
+        Statement statement = adapted.statement();
+        String sql = adapted.sql();
+        Bindings bindings = adapted.bindings();
         checkCanceled();
         Prepared prepared = preparer.prepare(new StatementText(sql, statement), bindings.types());
         if (prepared.parameterTypes().size() > bindings.count()) {
@@ -131,14 +154,17 @@ final class SessionRoutineHost implements RoutineHost {
         } else if (!context.frame().isWholeTransaction()) {
             context.forbidRepeat();
         }
+        return executor.execute(new NamedStatement(preparer, prepared), bindings, invocation.under(snapshot));
+    }
+
+    /** Lets a statement run for some rows or to its end, and follows what it has done to the session. */
+    private List<List<@Nullable String>> reading(
+            Statement statement, Execution execution, Supplier<List<List<@Nullable String>>> read) {
         long before = session.block().unrepeatableWork();
-        Execution execution =
-                executor.execute(new NamedStatement(preparer, prepared), bindings, IN_CODE.under(snapshot));
-        Result result;
+        List<List<@Nullable String>> rows;
         try {
-            result = session.block().inRoutine(() -> read(execution, rowsToKeep));
+            rows = session.block().inRoutine(read);
         } finally {
-            execution.close();
             if (session.block().unrepeatableWork() != before) {
                 context.forbidRepeat();
             }
@@ -146,11 +172,11 @@ final class SessionRoutineHost implements RoutineHost {
         followSettings();
         confirmRoutine(statement);
         objectNames.check(statement, this::names);
-        if (!result.rows().isEmpty()) {
-            objectNames.read(requireNonNull(result.columns()), names());
-            requireExactText(requireNonNull(result.columns()));
+        if (!rows.isEmpty()) {
+            objectNames.read(requireNonNull(execution.columns()), names());
+            requireExactText(requireNonNull(execution.columns()));
         }
-        return result;
+        return rows;
     }
 
     /** Interpreted code keeps its values as text. It never has a shard read an anonymous record back. */
@@ -160,25 +186,6 @@ final class SessionRoutineHost implements RoutineHost {
         columns.stream()
                 .filter(column -> column.typeOid() != Oid.RECORD)
                 .forEach(column -> TextRoundTrip.require(column.typeOid(), settings, catalog));
-    }
-
-    private static Result read(Execution execution, long rowsToKeep) {
-        List<List<@Nullable String>> rows = new ArrayList<>();
-        long bytes = 0;
-        for (RowBatch batch = execution.next(); batch != null; batch = execution.next()) {
-            if (rows.size() < rowsToKeep) {
-                bytes += batch.length();
-                if (bytes > MAX_RESULT_BYTES) {
-                    throw Diagnostic.error(
-                                    SqlState.PROGRAM_LIMIT_EXCEEDED,
-                                    "a statement in code that the router runs may return at most 64 MB")
-                            .withHint("Read the rows with OPEN and FETCH.")
-                            .toException();
-                }
-                rows.addAll(new ShardResult(List.of(batch), "").text());
-            }
-        }
-        return new Result(execution.columns(), rows, CommandTags.count(execution.tag(execution.rows())));
     }
 
     @Override
@@ -298,6 +305,7 @@ final class SessionRoutineHost implements RoutineHost {
     @Override
     public void endTransaction(boolean commit, boolean chain) {
         forbidRepeatOfCallers();
+        loops().readToTheirEnds();
         session.block().endInRoutine(commit, chain);
         followSettings();
     }

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.routine;
 
 import dev.neki.eval.Settings;
+import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
@@ -25,8 +26,22 @@ public interface RoutineHost {
      * @param columns null if it is a statement without rows
      * @param rows the first rows, as text
      * @param count the number in its command tag
+     * @param more the other rows, if the query is still open
      */
-    record Result(@Nullable List<ColumnDescription> columns, List<List<@Nullable String>> rows, long count) {}
+    record Result(
+            @Nullable List<ColumnDescription> columns,
+            List<List<@Nullable String>> rows,
+            long count,
+            @Nullable MoreRows more) {}
+
+    /** The rest of a query that is read as its rows are needed. If the transaction ends first, it is all read then. */
+    interface MoreRows extends AutoCloseable {
+        /** Returns the next rows: at least so many unless they run out or are large, and none at the end. */
+        List<List<@Nullable String>> fetch(int rows);
+
+        @Override
+        void close();
+    }
 
     /** Returns the context of the statement that runs the code. */
     ExecutionContext context();
@@ -39,6 +54,9 @@ public interface RoutineHost {
 
     /** Runs a statement to its end as if the client had sent it in a transaction block, and keeps so many rows. */
     Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep);
+
+    /** Starts a query that writes no table, and reads its first rows as {@link MoreRows#fetch} does. The caller closes the rest. */
+    Result open(Query query, String sql, Bindings bindings, int firstRows);
 
     /** Has Postgres analyze a statement without running it, and returns its columns, or null if it has no rows. */
     @Nullable
