@@ -42,6 +42,19 @@ COPY visits (account) FROM STDIN; -- "1\n6\n"
 COPY local_visits (account) FROM STDIN; -- "1\n"
 SELECT said, count(*), bool_and(pid = pg_backend_pid()) FROM (TABLE visits UNION ALL TABLE local_visits) v GROUP BY said ORDER BY said;
 
+CREATE TABLE drafts (account int, pid int DEFAULT pg_backend_pid());
+SELECT __neki.shard_table('drafts', 'account');
+INSERT INTO drafts SELECT id FROM accounts;
+INSERT INTO drafts VALUES (6, 0);
+ALTER TABLE drafts ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON drafts USING (pid = pg_backend_pid());
+SET ROLE pg_read_all_data;
+SELECT count(*) FROM drafts;
+SELECT account, pid = pg_backend_pid() FROM drafts WHERE account = 6;
+SELECT account FROM drafts WHERE account = (SELECT min(id) FROM accounts);
+SELECT account FROM drafts WHERE account IN (1, 2, 3, 4, 5) ORDER BY 1;
+RESET ROLE;
+
 -- # queries in strings
 CREATE EXTENSION tablefunc;
 SELECT query_to_xml(format('SELECT id, name AS "a b", NULL::date AS d, ARRAY[id] AS l FROM %I ORDER BY id', relname), true, false, '') FROM pg_class WHERE oid = 'accounts'::regclass;

@@ -124,11 +124,12 @@ record FromBinder(Scope scope) {
         if (table.isSystem() || binding().catalog().hasPrivilege(binding().role(), table, "SELECT")) {
             return scan;
         }
-        Template.Builder text = Template.builder().text("true");
+        // The parentheses keep the ORs together when other conditions join the filter.
+Template.Builder text = Template.builder().text("(true");
         scan.outputs().stream()
                 .filter(scope.level().inputs()::contains)
                 .forEach(column -> text.text(" OR ").operand(column).text(" IS NULL"));
-        return new Rel.Filter(scan, new Scalar.Opaque(text.build(), SqlType.BOOLEAN, Volatility.IMMUTABLE));
+        return new Rel.Filter(scan, new Scalar.Opaque(text.text(")").build(), SqlType.BOOLEAN, Volatility.IMMUTABLE));
     }
 
     private FromClause derived(DerivedTable table) {

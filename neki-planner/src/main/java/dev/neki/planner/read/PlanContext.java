@@ -30,10 +30,10 @@ import java.util.Map;
 public final class PlanContext {
     private static final SqlType TIMESTAMPTZ = SqlType.of(Oid.TIMESTAMPTZ);
 
-    /** The router's times are the parameters -1 and -2, and the session's values follow from here downwards. */
-    private static final int FIRST_SESSION_VALUE = -3;
+    /** The session's values are numbered upwards from here. Permits are numbered downwards from -3, and never meet them. */
+private static final int FIRST_SESSION_VALUE = Integer.MIN_VALUE;
 
-    private final Placements placements;
+private final Placements placements;
     private final List<SqlType> parameters;
     private final Workspace workspace;
     private final Rel root;
@@ -127,8 +127,7 @@ public final class PlanContext {
     private Scalar withRouterValues(Scalar scalar) {
         if (scalar instanceof Scalar.Call call && RouterCalls.readsSession(call)) {
             return new Scalar.Parameter(
-                    FIRST_SESSION_VALUE
-                            - RouteParameter.SessionValue.FUNCTIONS.indexOf(
+                    FIRST_SESSION_VALUE + RouteParameter.SessionValue.FUNCTIONS.indexOf(
                                     call.function().name()),
                     call.type());
         }
@@ -148,9 +147,9 @@ public final class PlanContext {
                     yield new RouteParameter.StatementTime();
                 }
                 RouteParameter known = special.get(number);
-                if (known == null && number <= FIRST_SESSION_VALUE) {
+                if (number < FIRST_SESSION_VALUE + RouteParameter.SessionValue.FUNCTIONS.size()) {
                     yield new RouteParameter.SessionValue(
-                            RouteParameter.SessionValue.FUNCTIONS.get(FIRST_SESSION_VALUE - number), type.oid());
+                            RouteParameter.SessionValue.FUNCTIONS.get(number - FIRST_SESSION_VALUE), type.oid());
                 }
                 if (known != null) {
                     yield known;
