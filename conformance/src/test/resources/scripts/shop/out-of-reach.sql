@@ -1,11 +1,8 @@
 -- setup: rights-setup.sql
 -- read-only
 -- # functions
-SELECT owners_count();
-SELECT looped_count() FROM countries;
-SELECT @? 6::bigint;
 SELECT 6::customer_id;
-SELECT query_to_xml('TABLE orders', true, true, '');
+SELECT table_to_xml('orders', true, true, '');
 -- # views
 SET ROLE rights_guest; SELECT set_config('application_name', name, true) FROM spending;
 -- # places

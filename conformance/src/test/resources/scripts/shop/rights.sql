@@ -102,3 +102,9 @@ SELECT id FROM customers WHERE country = setting('home');
 SELECT count(*) FROM events;
 SET ROLE rights_guest;
 SELECT order_count();
+
+-- # functions that read other shards
+SELECT owners_count();
+SELECT looped_count() FROM countries;
+SELECT @? 6::bigint;
+SELECT query_to_xml('TABLE orders ORDER BY id', true, true, '');

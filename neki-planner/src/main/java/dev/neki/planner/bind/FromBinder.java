@@ -125,7 +125,7 @@ record FromBinder(Scope scope) {
             return scan;
         }
         // The parentheses keep the ORs together when other conditions join the filter.
-Template.Builder text = Template.builder().text("(true");
+        Template.Builder text = Template.builder().text("(true");
         scan.outputs().stream()
                 .filter(scope.level().inputs()::contains)
                 .forEach(column -> text.text(" OR ").operand(column).text(" IS NULL"));

@@ -31,9 +31,9 @@ public final class PlanContext {
     private static final SqlType TIMESTAMPTZ = SqlType.of(Oid.TIMESTAMPTZ);
 
     /** The session's values are numbered upwards from here. Permits are numbered downwards from -3, and never meet them. */
-private static final int FIRST_SESSION_VALUE = Integer.MIN_VALUE;
+    private static final int FIRST_SESSION_VALUE = Integer.MIN_VALUE;
 
-private final Placements placements;
+    private final Placements placements;
     private final List<SqlType> parameters;
     private final Workspace workspace;
     private final Rel root;
@@ -127,7 +127,8 @@ private final Placements placements;
     private Scalar withRouterValues(Scalar scalar) {
         if (scalar instanceof Scalar.Call call && RouterCalls.readsSession(call)) {
             return new Scalar.Parameter(
-                    FIRST_SESSION_VALUE + RouteParameter.SessionValue.FUNCTIONS.indexOf(
+                    FIRST_SESSION_VALUE
+                            + RouteParameter.SessionValue.FUNCTIONS.indexOf(
                                     call.function().name()),
                     call.type());
         }

@@ -9,7 +9,6 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
-import dev.neki.parser.ast.PartitionBound;
 import dev.neki.parser.ast.ReplicationStatement;
 import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Statement;
@@ -43,13 +42,6 @@ import java.util.stream.Stream;
 public record DdlChecks(Names names) {
 
     void alone(Statement statement) {
-        // Each shard computes the bounds of a partition.
-        for (PartitionBound bound : Trees.findAll(statement, PartitionBound.class)) {
-            requireOnEach(
-                    names.footprints().ofSyntax(bound),
-                    names.schema().topology().shards(),
-                    "a partition bound");
-        }
         switch (statement) {
             case ReplicationStatement.CreateSubscription create ->
                 throw PostgresException.unsupported(
