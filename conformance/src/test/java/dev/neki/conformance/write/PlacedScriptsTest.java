@@ -17,7 +17,7 @@ import org.junit.jupiter.api.TestFactory;
  * table does nothing; in the group {@code refused} it does so up to its last statement, which is refused.
  */
 class PlacedScriptsTest {
-    private static final String NO_PLACEMENT = """
+    static final String NO_PLACEMENT = """
    CREATE SCHEMA __neki;
    CREATE FUNCTION __neki.shard_table(regclass, VARIADIC text[] DEFAULT '{}') RETURNS void LANGUAGE sql AS '';
    CREATE FUNCTION __neki.reference_table(regclass) RETURNS void LANGUAGE sql AS ''""";

@@ -1,5 +1,6 @@
 package dev.neki.planner.write;
 
+import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -51,10 +52,13 @@ final class OwnWrites {
 
     /** Returns what the volatile functions that a node itself calls do. */
     Footprint ofVolatileCalls(Scalar node) {
-        return Scalars.functions(node).stream()
-                .filter(function -> function.volatility() == Volatility.VOLATILE)
-                .map(context::footprintOf)
-                .reduce(Footprint.NONE, Footprint::and);
+        Footprint found = Footprint.NONE;
+        for (FunctionRef function : Scalars.functions(node)) {
+            if (function.volatility() == Volatility.VOLATILE && !function.isBuiltIn()) {
+                found = found.and(context.footprintOf(function));
+            }
+        }
+        return found;
     }
 
     /** Whether a node calls a volatile function that sees the earlier rows, or whose writes the triggers of its row see. */

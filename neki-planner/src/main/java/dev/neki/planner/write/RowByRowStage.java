@@ -91,7 +91,7 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
             if (Trees.scans(clause).stream()
                             .anyMatch(scan ->
                                     context.hasWritten(context.target(scan).relation()))
-                    || Trees.any(clause, context::needsSnapshotOfStart)) {
+                    || context.needsSnapshotOfStart(clause)) {
                 return "ON CONFLICT DO UPDATE would read the rows before";
             }
         }

@@ -88,10 +88,9 @@ final class StagePlanner {
                 && !WriteTrees.find(with, Modification.class).isEmpty()) {
             return stage(with, outputs, kept);
         }
-        WriteTrees.find(part, Rel.CteScan.class).stream()
-                .map(Rel.CteScan::cte)
-                .sorted()
-                .forEach(this::define);
+        if (!undefined.isEmpty()) {
+ WriteTrees.find(part, Rel.CteScan.class).stream().map(Rel.CteScan::cte).sorted().forEach(this::define);
+ }
         if (part instanceof Modification begun) {
             remaining.removeIf(other -> other.target().id() == begun.target().id());
         }
@@ -273,7 +272,7 @@ final class StagePlanner {
         refuseEarlyEffects(write, target, inserts);
         Optional<Pushdown.Reach> reach = context.isRowByRow()
                         || WriteTrees.readsStage(write)
-                        || Trees.any(write, context::needsSnapshotOfStart)
+                        || context.needsSnapshotOfStart(write)
                         || (!(write instanceof Modification.Insert) && stages.hasWritten(target.relation()))
                 ? Optional.empty()
                 : new Pushdown(context, target, List.of()).of(write).filter(shards -> !shards.onlyIfOne());

@@ -112,9 +112,12 @@ final class WriteContext {
 
     /** Whether a node calls a STABLE or IMMUTABLE function which, run by a shard, would see the statement's own writes. */
     boolean needsSnapshotOfStart(Scalar node) {
-        return Scalars.functions(node).stream()
-                .anyMatch(
-                        function -> function.volatility() != Volatility.VOLATILE && seesWrites(footprintOf(function)));
+        return !written.isEmpty() && Scalars.functions(node).stream().anyMatch(function -> function.volatility() != Volatility.VOLATILE && seesWrites(footprintOf(function)));
+    }
+
+    /** Whether any node of a tree does. */
+    boolean needsSnapshotOfStart(Rel tree) {
+        return !written.isEmpty() && Trees.any(tree, this::needsSnapshotOfStart);
     }
 
     /** Returns what one of the users' functions does, and nothing for a built-in one. */
@@ -225,7 +228,7 @@ final class WriteContext {
     }
 
     Operator operator(Rel query, List<Column> outputs) {
-        boolean seesWrites = Trees.any(query, this::needsSnapshotOfStart);
+        boolean seesWrites = needsSnapshotOfStart(query);
         return reads.operator(
                 query, outputs, seesWrites ? InterpretedCalls.Level.ALL : InterpretedCalls.Level.AS_NEEDED);
     }

@@ -1,5 +1,6 @@
 package dev.neki.planner.write;
 
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -88,17 +89,21 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                             .anyMatch(each -> WriteTrees.any(each.value(), RouterCalls::usesSequence))) {
                 return WriteLevel.ROW_BY_ROW;
             }
-            for (Scalar node : WriteTrees.find(write, Scalar.class)) {
+            boolean calls = Trees.any(write, node -> {
                 Footprint code = own.ofVolatileCalls(node);
-                boolean repeats = !(write instanceof Modification.Insert)
-                        && code.obstacle(context.placements()).isPresent();
-                if ((several && own.areObservedBy(node))
-                        || (code.mayWrite() && (repeats || level != WriteLevel.BATCHED))) {
-                    return WriteLevel.ROW_BY_ROW;
-                }
+                return !code.equals(Footprint.NONE)
+                        && ((several && own.areObservedBy(node))
+                                || (code.mayWrite() && (level != WriteLevel.BATCHED || mayBeRepeated(write, code))));
+            });
+            if (calls) {
+                return WriteLevel.ROW_BY_ROW;
             }
         }
         return level;
+    }
+
+    private boolean mayBeRepeated(Modification write, Footprint code) {
+        return !(write instanceof Modification.Insert) && code.obstacle(context.placements()).isPresent();
     }
 
     /** A shard would judge a row that is away from its key's shard, or after another part has written what they read. */

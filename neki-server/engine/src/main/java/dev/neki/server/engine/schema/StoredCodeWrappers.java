@@ -71,7 +71,8 @@ public record StoredCodeWrappers(Schema schema) {
     /** The wrapper hides the terms of an AND from the shard's indexes, so one that the shards can apply goes without. */
     private boolean needsWrapper(Relation table, Policy policy, @Nullable String sql) {
         Placements placements = schema.placements();
-        if (sql == null || placements.topology().shards().size() == 1) {
+        // Stored text qualifies every name of a user's, so most conditions need no closer look.
+ if (sql == null || placements.topology().shards().size() == 1 || !(sql.contains("SELECT") || sql.contains("."))) {
             return false;
         }
         String role = policy.roles().isEmpty() ? ANY_ROLE : policy.roles().getFirst();
