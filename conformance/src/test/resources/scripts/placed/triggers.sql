@@ -114,6 +114,11 @@ INSERT INTO books VALUES (9);
 DELETE FROM books WHERE id = 4;
 RESET ROLE;
 
+-- # reset of all settings
+CREATE FUNCTION reset() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RESET ALL; RETURN 1; END $$; CREATE FUNCTION hidden() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN reset(); END $$;
+CREATE TRIGGER noted AFTER UPDATE ON books FOR EACH ROW EXECUTE FUNCTION note();
+UPDATE books SET copies = hidden();
+
 -- # policies
 DO $$ BEGIN CREATE ROLE placed_clerk; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
 CREATE FUNCTION in_stock(wanted int) RETURNS bool LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$ BEGIN RETURN (SELECT copies > 2 FROM books WHERE id = wanted); END $$;

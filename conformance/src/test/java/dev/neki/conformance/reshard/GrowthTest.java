@@ -70,11 +70,20 @@ class GrowthTest {
                     CREATE TABLE stamped (id int PRIMARY KEY, at timestamptz);
                     CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at := now(); RETURN NEW; END';
                     CREATE TRIGGER stamp BEFORE UPDATE ON stamped FOR EACH ROW EXECUTE FUNCTION stamp();
+                    CREATE EXTENSION moddatetime;
+                    ALTER TABLE stamped ADD touched timestamptz;
+                    CREATE TRIGGER touch BEFORE UPDATE ON stamped FOR EACH ROW EXECUTE FUNCTION moddatetime(touched);
+                    CREATE TABLE stamps (id int);
+                    CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO stamps VALUES (NEW.id); RETURN NULL; END';
+                    CREATE TRIGGER note AFTER UPDATE ON stamped FOR EACH ROW EXECUTE FUNCTION note();
+                    CREATE POLICY noted ON stamped USING (id IN (TABLE stamps));
                     CREATE TABLE tally AS SELECT 0 AS n;
                     INSERT INTO stamped SELECT generate_series(1, 20)""", "SELECT __neki.shard_table('stamped'), __neki.reference_table('tally')");
             growWhileAReferenceTableChanges(cluster);
             router.run("UPDATE stamped SET at = NULL");
-            assertThat(router.value("SELECT count(DISTINCT at) FROM stamped")).isEqualTo("1");
+            assertThat(router.value("SELECT count(DISTINCT (at, touched)) FROM stamped"))
+                    .isEqualTo("1");
+            assertThat(router.value("SELECT count(*) FROM stamps")).isEqualTo("20");
 
             succeed("ready", "range", "--start", "c0", "--to", "shard3", "--no-switch");
             succeed("", "cancel");

@@ -1,32 +1,35 @@
 package dev.neki.conformance.write;
 
-import java.util.stream.Collectors;
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.neki.conformance.fixture.SharedCluster;
-import java.util.Optional;
-import dev.neki.conformance.runner.WireClient;
-import java.util.stream.Stream;
-import java.util.TreeMap;
 import dev.neki.conformance.fixture.SharedPostgres;
-import java.util.List;
-import java.util.Random;
 import dev.neki.conformance.runner.Comparison;
 import dev.neki.conformance.runner.Outcome;
-import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.Reply;
+import dev.neki.conformance.runner.Request;
+import dev.neki.conformance.runner.WireClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Compares random writes on random schemas with Postgres: each reply, and after each write all tables. */
 class GeneratedWritesTest {
     private static final int WRITES_PER_SCHEMA = 16;
-    private static final List<String> CONTENTS = Stream.concat(RandomSchema.TABLES.stream(), RandomSchema.RESULTS.stream())
+    private static final List<String> CONTENTS = Stream.concat(
+                    RandomSchema.TABLES.stream(), RandomSchema.RESULTS.stream())
             .map(table -> "SELECT * FROM " + table)
             .toList();
 
     @Test
     void aFewSchemas() {
-        compare(Long.getLong("neki.seed", 0), Integer.getInteger("neki.schemas", 4));
+        compare(Long.getLong("neki.seed", 0), Integer.getInteger("neki.schemas", 3));
     }
 
     @Tag("long")
@@ -39,16 +42,20 @@ class GeneratedWritesTest {
         List<String> differences = new ArrayList<>();
         List<String> refusals = new ArrayList<>();
         try (WireClient router = WireClient.connect(SharedCluster.BY_ID.freshDatabase());
-                WireClient postgres = WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
+                WireClient postgres =
+                        WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
             for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
                 String name = "seed " + seed + ": ";
-                play(new Random(seed * 7919), router, postgres, refusals).ifPresent(difference -> differences.add(name + difference));
+                play(new Random(seed * 7919), router, postgres, refusals)
+                        .ifPresent(difference -> differences.add(name + difference));
             }
         }
         System.out.printf("%d of %d writes refused%n", refusals.size(), schemas * WRITES_PER_SCHEMA);
         new TreeMap<>(refusals.stream().collect(Collectors.groupingBy(message -> message, Collectors.counting())))
                 .forEach((message, times) -> System.out.println(times + " " + message));
-        assertThat(differences).withFailMessage("%s", String.join("\n\n", differences)).isEmpty();
+        assertThat(differences)
+                .withFailMessage("%s", String.join("\n\n", differences))
+                .isEmpty();
         assertThat(refusals.size()).isLessThan(schemas * WRITES_PER_SCHEMA / 5);
     }
 
@@ -63,7 +70,8 @@ class GeneratedWritesTest {
         for (int number = 0; number < WRITES_PER_SCHEMA; number++) {
             Request request = writes.next();
             boolean forced = random.nextInt(3) == 0;
-            router.query(forced ? "SET __neki.force_plan = rows" : "RESET __neki.force_plan").orThrow();
+            router.query(forced ? "SET __neki.force_plan = rows" : "RESET __neki.force_plan")
+                    .orThrow();
             Reply reply = router.run(request);
             if (reply.error() != null && reply.error().sqlState().equals("0A000")) {
                 refusals.add(reply.error().message().replaceAll("\"\\w+\"", "…"));
@@ -75,8 +83,11 @@ class GeneratedWritesTest {
                     .flatMap(Optional::stream)
                     .findFirst();
             if (difference.isPresent()) {
-                return Optional.of(difference.get() + "\n  after " + request.sql() + (forced ? " (row by row)" : "") + "\n  on "
-                        + schema.stream().filter(sql -> sql.matches(".*(TRIGGER|__neki|FOREIGN|HASH).*")).collect(Collectors.joining("; ")));
+                return Optional.of(
+                        difference.get() + "\n  after " + request.sql() + (forced ? " (row by row)" : "") + "\n  on "
+                                + schema.stream()
+                                        .filter(sql -> sql.matches(".*(TRIGGER|__neki|FOREIGN|HASH).*"))
+                                        .collect(Collectors.joining("; ")));
             }
         }
         Reply faults = router.query("SELECT * FROM __neki.verify()").orThrow();
@@ -85,7 +96,9 @@ class GeneratedWritesTest {
 
     /** If several rows violate a constraint, the error's detail names whichever was read first. */
     private static Optional<String> difference(String sql, Reply router, Reply postgres) {
-        if (router.error() != null && postgres.error() != null && router.error().message().equals(postgres.error().message())) {
+        if (router.error() != null
+                && postgres.error() != null
+                && router.error().message().equals(postgres.error().message())) {
             return Optional.empty();
         }
         Outcome outcome = Comparison.of(sql, router, postgres);

@@ -85,7 +85,30 @@ final class PermittedReads {
         };
     }
 
+    /** A write takes {@code tableoid} for the integer with the same bytes, which a function's declared column cannot do. */
     private Rel read(Rel.Scan scan, List<Scalar> conjuncts, Set<Column> used) {
+        TableColumn integer = scan.columns().stream()
+                .filter(each ->
+                        each.number() < 0 && each.column().type().oid() == Oid.INT4 && used.contains(each.column()))
+                .findFirst()
+                .orElse(null);
+        if (integer == null) {
+            return readAsDeclared(scan, conjuncts, used);
+        }
+        Column oid = workspace.ids().column(integer.column().name(), SqlType.of(Oid.OID));
+        Rel.Scan declared = scan.withColumns(scan.columns().stream()
+                .map(each -> each.equals(integer) ? new TableColumn(oid, each.number()) : each)
+                .toList());
+        Rel rows = readAsDeclared(
+                declared,
+                conjuncts,
+                Stream.concat(used.stream(), Stream.of(oid)).collect(Collectors.toSet()));
+        return Rel.Project.adding(
+                rows,
+                List.of(new Assignment(integer.column(), workspace.expressions().cast(oid, SqlType.INTEGER))));
+    }
+
+    private Rel readAsDeclared(Rel.Scan scan, List<Scalar> conjuncts, Set<Column> used) {
         List<Scalar> arguments = new ArrayList<>();
         List<Scalar> inside = new ArrayList<>();
         for (Scalar test : Conditions.take(conjuncts, conjunct -> isSimple(conjunct, scan))) {
@@ -105,9 +128,7 @@ final class PermittedReads {
         TypeNames types = new TypeNames(workspace.catalog());
         String definitions = columns.stream()
                 .map(column -> "c" + column.id() + " "
-                        + (isTableOid(column, scan)
-                                ? types.name(Oid.OID)
-                                : types.name(column.type().oid(), column.type().modifier())))
+                        + types.name(column.type().oid(), column.type().modifier()))
                 .collect(Collectors.joining(", "));
         // The function puts its arguments together in the same way.
         String subject = Stream.of(table.owner(), view, definitions)
@@ -124,13 +145,6 @@ final class PermittedReads {
         Rel.FunctionScan.Item item =
                 new Rel.FunctionScan.Item(call, columns.size(), Rel.FunctionScan.Form.DECLARED_RECORD);
         return Conditions.filter(new Rel.FunctionScan(scan.alias(), List.of(item), false, columns), conjuncts);
-    }
-
-    /** A write takes that column for the integer with the same bytes. */
-    private static boolean isTableOid(Column column, Rel.Scan scan) {
-        return column.name().equals("tableoid")
-                && scan.columns().stream()
-                        .anyMatch(each -> each.number() < 0 && each.column().equals(column));
     }
 
     private static Scalar text(String value) {

@@ -48,6 +48,14 @@ record DivertedTriggers(WriteContext context, List<Modification> writes) {
                     }
                 }
             }
+            if (!reached.isEmpty()
+                    && triggers.changed().stream()
+                            .map(triggers::onShards)
+                            .anyMatch(code -> code.has(Footprint.Trait.UNNAMED_SETTINGS))) {
+                throw new RefusalException(
+                        "code that the shards run for a write whose triggers the router runs may change any setting",
+                        "Have it name the settings that it changes.");
+            }
             if (opens) {
                 openings.addAll(openings(write));
             }

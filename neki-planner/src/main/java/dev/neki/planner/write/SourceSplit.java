@@ -94,8 +94,14 @@ final class SourceSplit {
     /** Whether a call that sees the earlier rows lies too deep to be split off, and is made for more than the whole source. */
     boolean leavesObservers() {
         return Trees.nodes(early).stream()
-                .filter(rel -> !(rel instanceof Rel.FunctionScan && Trees.isClosed(rel)))
+                .filter(rel -> !(Trees.isClosed(rel) && (rel instanceof Rel.FunctionScan || isOneSet(rel))))
                 .anyMatch(rel -> rel.scalars().stream().anyMatch(scalar -> Scalars.any(scalar, own::areObservedBy)));
+    }
+
+    private boolean isOneSet(Rel rel) {
+        return rel instanceof Rel.Project project
+                && project.input().equals(Rel.Values.ONE_ROW)
+                && project.scalars().stream().allMatch(value -> !isLate(value) || Scalars.returnsSet(value));
     }
 
     private void split(Rel rel) {

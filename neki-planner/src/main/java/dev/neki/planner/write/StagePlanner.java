@@ -89,8 +89,11 @@ final class StagePlanner {
             return stage(with, outputs, kept);
         }
         if (!undefined.isEmpty()) {
- WriteTrees.find(part, Rel.CteScan.class).stream().map(Rel.CteScan::cte).sorted().forEach(this::define);
- }
+            WriteTrees.find(part, Rel.CteScan.class).stream()
+                    .map(Rel.CteScan::cte)
+                    .sorted()
+                    .forEach(this::define);
+        }
         if (part instanceof Modification begun) {
             remaining.removeIf(other -> other.target().id() == begun.target().id());
         }

@@ -112,7 +112,10 @@ final class WriteContext {
 
     /** Whether a node calls a STABLE or IMMUTABLE function which, run by a shard, would see the statement's own writes. */
     boolean needsSnapshotOfStart(Scalar node) {
-        return !written.isEmpty() && Scalars.functions(node).stream().anyMatch(function -> function.volatility() != Volatility.VOLATILE && seesWrites(footprintOf(function)));
+        return !written.isEmpty()
+                && Scalars.functions(node).stream()
+                        .anyMatch(function ->
+                                function.volatility() != Volatility.VOLATILE && seesWrites(footprintOf(function)));
     }
 
     /** Whether any node of a tree does. */

@@ -1,10 +1,9 @@
 package dev.neki.planner.write;
 
-import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
-import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprint;
@@ -95,7 +94,10 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                         && ((several && own.areObservedBy(node))
                                 || (code.mayWrite() && (level != WriteLevel.BATCHED || mayBeRepeated(write, code))));
             });
-            if (calls) {
+            // RESET ALL would make a shard run the triggers that it is to divert.
+            boolean resets = level != WriteLevel.BATCHED
+                    && context.boundFootprints().ofTree(write).has(Trait.UNNAMED_SETTINGS);
+            if (calls || resets) {
                 return WriteLevel.ROW_BY_ROW;
             }
         }
@@ -103,7 +105,8 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
     }
 
     private boolean mayBeRepeated(Modification write, Footprint code) {
-        return !(write instanceof Modification.Insert) && code.obstacle(context.placements()).isPresent();
+        return !(write instanceof Modification.Insert)
+                && code.obstacle(context.placements()).isPresent();
     }
 
     /** A shard would judge a row that is away from its key's shard, or after another part has written what they read. */

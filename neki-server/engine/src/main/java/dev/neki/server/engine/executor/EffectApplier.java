@@ -35,6 +35,7 @@ import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.sequence.ShardSequenceCalls;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.server.engine.trigger.DeferredTriggers;
 import dev.neki.server.engine.virtualcatalog.OwnSession;
 import dev.neki.server.engine.virtualcatalog.Substitution;
 import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
@@ -123,6 +124,8 @@ public final class EffectApplier {
         }
         if (plan.dml() != null && effects.onData().changesSession()) {
             frame.sessionChanges().on(frame.shards().used());
+            // Its code may have run RESET ALL and then SET CONSTRAINTS, which taking the events at once finds out.
+            DeferredTriggers.constraintsSet(context);
         }
         if (frame.depth() == 0 && !frame.sessionChanges().shards().isEmpty()) {
             pins.afterChange(frame.sessionChanges());

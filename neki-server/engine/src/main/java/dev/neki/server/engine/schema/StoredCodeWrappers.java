@@ -72,7 +72,9 @@ public record StoredCodeWrappers(Schema schema) {
     private boolean needsWrapper(Relation table, Policy policy, @Nullable String sql) {
         Placements placements = schema.placements();
         // Stored text qualifies every name of a user's, so most conditions need no closer look.
- if (sql == null || placements.topology().shards().size() == 1 || !(sql.contains("SELECT") || sql.contains("."))) {
+        if (sql == null
+                || placements.topology().shards().size() == 1
+                || !(sql.contains("SELECT") || sql.contains("."))) {
             return false;
         }
         String role = policy.roles().isEmpty() ? ANY_ROLE : policy.roles().getFirst();
