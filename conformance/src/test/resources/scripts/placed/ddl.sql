@@ -185,6 +185,36 @@ DROP EVENT TRIGGER noted;
 TABLE changes;
 
 CREATE TABLE plain (n int);
+CREATE TABLE emptied (name text);
+CREATE FUNCTION emptying() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO emptied VALUES (tg_table_name); RETURN NULL; END $$;
+CREATE TRIGGER emptying AFTER TRUNCATE ON plain EXECUTE FUNCTION emptying();
+CREATE RULE doubled AS ON INSERT TO plain DO ALSO INSERT INTO emptied VALUES (new.n);
+INSERT INTO plain VALUES (1);
+TRUNCATE plain;
+TABLE emptied;
+
+-- # isolation after DDL, with temporary tables
+CREATE TEMP TABLE scratch (id int);
+CREATE TABLE lasting (id int);
+BEGIN;
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+SELECT count(*) FROM accounts;
+COMMIT;
+
+-- # trigger in the router
+CREATE TABLE emptied (name text);
+CREATE FUNCTION emptying() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO emptied VALUES (tg_table_name); RETURN NULL; END $$;
+CREATE TRIGGER emptying AFTER TRUNCATE ON entries EXECUTE FUNCTION emptying();
+TRUNCATE entries;
+TABLE emptied;
+
+-- # refused
+ALTER TABLE accounts ALTER id TYPE text;
+
+CREATE TEMP TABLE heir () INHERITS (accounts);
+
+CREATE TEMP TABLE model (n int);
+CREATE FUNCTION of_model(model) RETURNS int LANGUAGE sql AS 'SELECT 1';
 
 CREATE FUNCTION known(int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(*) FROM accounts) > $1 - 100; END $$;
 ALTER TABLE entries ADD CHECK (known(n));

@@ -53,7 +53,7 @@ final class RandomSchema {
         }
         statements.addAll(FUNCTIONS);
         for (int number = random.nextInt(6); number > 0; number--) {
-            function("t" + random.nextInt(10) + number, pick(TABLES.toArray(String[]::new)));
+            trigger("t" + random.nextInt(10) + number, pick(TABLES.toArray(String[]::new)));
         }
     }
 

@@ -98,8 +98,7 @@ public record StoredCodeWrappers(Schema schema) {
         return table.triggers().stream().flatMap(trigger -> {
             PgFunction function = schema.catalog().function(trigger.function());
             boolean own = function.schema().equals(Placements.INTERNAL_SCHEMA);
-            boolean wanted = schema.topology().shards().size() > 1
-                    && trigger.precedesRow()
+            boolean wanted = trigger.precedesRow()
                     && !trigger.onInsert()
                     && !trigger.onDelete()
                     && trigger.arguments().size() == 1
