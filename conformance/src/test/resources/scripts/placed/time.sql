@@ -52,6 +52,11 @@ CREATE FUNCTION public.now() RETURNS timestamptz LANGUAGE sql STABLE AS $$ SELEC
 SET search_path = public, pg_catalog;
 SELECT DISTINCT listed(id) FROM accounts;
 
+-- # a warning from parsing comes once each time
+SELECT localtime = localtime(7);
+SELECT localtime = localtime(7);
+SELECT count(*) FROM accounts WHERE now() = now()::timestamptz(7);
+
 -- # triggers
 CREATE TABLE parents (id int PRIMARY KEY, at timestamptz); CREATE TABLE far (id int PRIMARY KEY, parent int, at timestamptz);
 SELECT __neki.shard_table('parents'), __neki.shard_table('far');

@@ -148,7 +148,7 @@ DO $$ DECLARE a int[] := '{1,2,3}'; BEGIN a[1:3] := ARRAY[1]; EXCEPTION WHEN arr
 
 -- # extra checks
 SET plpgsql.extra_warnings = 'all';
-DO $$ DECLARE x int; y int; p pair; BEGIN SELECT id INTO x FROM accounts ORDER BY id; SELECT 1 INTO x, y; SELECT 1, 2, 3 INTO x, y; SELECT 1 INTO p; RAISE NOTICE '%', x; END $$;
+DO $$ DECLARE x int; y int; p pair; BEGIN SELECT id INTO x FROM accounts ORDER BY id; SELECT 1 INTO x, y; SELECT 1, 2, 3 INTO x, y; SELECT 1 INTO p; SELECT 1, 2 INTO y WHERE false; RAISE NOTICE '%', x; END $$;
 SET plpgsql.extra_errors = 'too_many_rows';
 DO $$ DECLARE x int; BEGIN SELECT id INTO x FROM accounts; END $$;
 RESET plpgsql.extra_errors;

@@ -132,14 +132,10 @@ record Cursors(Activation run, Scope scope) {
                 execute(new CursorStatement.Fetch(step.into().isEmpty(), direction, count, name));
         if (!step.into().isEmpty()) {
             new Targets(run, scope)
-                    .assignRow(
+                    .assignResult(
                             step.into(),
-                            Value.row(
-                                    requireNonNull(result.columns()),
-                                    result.rows().isEmpty()
-                                            ? null
-                                            : result.rows().getFirst(),
-                                    run.catalog()));
+                            requireNonNull(result.columns()),
+                            result.rows().isEmpty() ? null : result.rows().getFirst());
         }
         run.setRowCount(result.count());
         run.setFound(result.count() > 0);

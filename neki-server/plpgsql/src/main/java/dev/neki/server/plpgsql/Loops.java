@@ -87,16 +87,15 @@ final class Loops {
     private void overRows(List<Target> targets, Queries.Rows rows) {
         try (RoutineHost.MoreRows more = rows.more()) {
             run.location().at(loop);
-            Catalog catalog = run.catalog();
             if (rows.texts().isEmpty()) {
-                new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), null, catalog));
+                new Targets(run, scope).assignResult(targets, rows.columns(), null);
             }
             Supplier<Boolean> all = () -> {
                 for (List<List<@Nullable String>> batch = rows.texts();
                         !batch.isEmpty();
                         batch = more == null ? List.of() : more.fetch(rows.batch())) {
                     for (List<@Nullable String> row : batch) {
-                        new Targets(run, scope).assignRow(targets, Value.row(rows.columns(), row, catalog));
+                        new Targets(run, scope).assignResult(targets, rows.columns(), row);
                         if (!iterate()) {
                             return false;
                         }

@@ -129,12 +129,10 @@ record SqlSteps(Activation run, Scope scope) {
             throw tooManyRows(hint, parameters).toException();
         }
         new Targets(run, scope)
-                .assignRow(
+                .assignResult(
                         step.into(),
-                        Value.row(
-                                result.columns(),
-                                result.rows().isEmpty() ? null : result.rows().getFirst(),
-                                run.catalog()));
+                        result.columns(),
+                        result.rows().isEmpty() ? null : result.rows().getFirst());
     }
 
     private static Diagnostic tooManyRows(@Nullable String hint, Supplier<Optional<String>> parameters) {

@@ -9,6 +9,7 @@ import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.plpgsql.Target;
+import dev.neki.pgwire.ColumnDescription;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.engine.context.Names;
@@ -31,25 +32,28 @@ record Targets(Activation run, Scope scope) {
                 path.isEmpty() ? casts().to(variable.type(), value) : replace(variable, variable.row(), path, value));
     }
 
-    /** Stores a result's row: whole if the one target is a row variable, and otherwise a column in each target. */
-    void assignRow(List<Target> targets, Value row) {
-        if (targets.size() == 1 && isRowVariable(targets.getFirst())) {
-            SqlType type = scope.require(targets.getFirst().name(), run.catalog())
+    /** Stores a row that a statement has given, or NULLs if it has given none. */
+    void assignResult(List<Target> targets, List<ColumnDescription> columns, @Nullable List<@Nullable String> row) {
+        if (row != null) {
+            SqlType first = scope.require(targets.getFirst().name(), run.catalog())
                     .variable()
                     .type();
-            if (!type.isAnonymousRecord() && row.ownFields() != null) {
+            boolean whole = targets.size() == 1 && isRowVariable(targets.getFirst());
+            if (!(whole && first.isAnonymousRecord())) {
                 new ExtraChecks(run)
-                        .compareWidths(
-                                type.columns(run.catalog()).size(),
-                                row.ownFields().size());
+                        .compareWidths(whole ? first.columns(run.catalog()).size() : targets.size(), columns.size());
             }
+        }
+        assignRow(targets, Value.row(columns, row, run.catalog()));
+    }
+
+    /** Stores a row: whole if the one target is a row variable, and otherwise a column in each target. */
+    void assignRow(List<Target> targets, Value row) {
+        if (targets.size() == 1 && isRowVariable(targets.getFirst())) {
             assign(targets.getFirst(), row);
             return;
         }
         List<Value.Field> fields = row.isNull() ? List.of() : row.fields(run.catalog());
-        if (!row.isNull()) {
-            new ExtraChecks(run).compareWidths(targets.size(), fields.size());
-        }
         for (int index = 0; index < targets.size(); index++) {
             assign(targets.get(index), index < fields.size() ? fields.get(index).value() : Value.nullOf(SqlType.TEXT));
         }

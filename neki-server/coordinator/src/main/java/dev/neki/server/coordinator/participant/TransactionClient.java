@@ -48,7 +48,12 @@ public interface TransactionClient {
     List<HelperStatement> parse(String sql, int parameters);
 
     /** Takes a shard's notice, on the event loop. */
-    public void notice(Diagnostic notice);
+    void notice(Diagnostic notice);
+
+    /** Takes a notice that a shard has sent while it described a statement. Each shard that parses that will send it again. */
+    default void noticeOfParsing(Diagnostic notice) {
+        notice(notice);
+    }
 
     /** Takes a borrowed NotificationResponse, on the event loop. */
     void notification(ByteBuf buffer, int offset, int length);

@@ -89,7 +89,7 @@ public final class StatementShards implements Shards {
             snapshots.beforeQuery(shard);
         }
         Participant participant = inTransaction ? transaction.join(shard) : transaction.participant(shard);
-        BufferedReply reply = new BufferedReply(transaction.client()::notice);
+        BufferedReply reply = new BufferedReply(transaction.client()::noticeOfParsing);
         Command describe = new Command.DescribeStatement(new ShardStatement(sql, types, ShardStatement.ONCE));
         Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
         participant.send(List.of(describe), scope.epoch(), false, waits, reply);

@@ -85,6 +85,8 @@ public final class Preparer {
         if (prepared != null) {
             return prepared;
         }
+        // A statement whose parsing sends a notice must be parsed each time.
+        long notices = block.unrepeatableWork();
         prepared = switch (text.syntax()) {
             case CursorStatement.Fetch fetch when !fetch.move() -> fetch(text, fetch, declaredTypes);
             case SessionStatement.Execute execute ->
@@ -100,7 +102,8 @@ public final class Preparer {
             case null, default ->
                 text.isDescribedByShard() ? describe(text, declaredTypes) : local(text, declaredTypes, null);
         };
-        if (!text.refersToSession()
+        if (block.unrepeatableWork() == notices
+                && !text.refersToSession()
                 && !(prepared.dependsOnSchema() && prepared.schema().uncommitted())) {
             cache.put(key(text.sql(), declaredTypes), prepared);
         }

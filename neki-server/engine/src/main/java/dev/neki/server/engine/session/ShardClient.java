@@ -3,6 +3,8 @@ package dev.neki.server.engine.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Queues;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.plan.Fanout;
@@ -22,6 +24,7 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,9 @@ final class ShardClient implements TransactionClient {
     private final SessionSettings settings;
     private final ClientLink client;
     private final ReplicaReads replicaReads = new ReplicaReads();
+    /** The SQLSTATEs and messages of the latest notices that came from parsing, and that are passed on only from there. */
+    private final Queue<List<String>> fromParsing = Queues.synchronizedQueue(EvictingQueue.create(16));
+
     private volatile Login.Client login;
     private @Nullable Parts parts;
 
@@ -119,6 +125,18 @@ final class ShardClient implements TransactionClient {
 
     @Override
     public void notice(Diagnostic notice) {
+        if (!fromParsing.contains(List.of(notice.sqlState(), notice.message()))) {
+            send(notice);
+        }
+    }
+
+    @Override
+    public void noticeOfParsing(Diagnostic notice) {
+        fromParsing.add(List.of(notice.sqlState(), notice.message()));
+        send(notice);
+    }
+
+    private void send(Diagnostic notice) {
         parts().block().noteUnrepeatableWork();
         client.notice(notice);
     }

@@ -154,7 +154,12 @@ public final class CommandRunner {
     private static void runOnEach(Collection<ShardId> targets, String sql, ExecutionContext context) {
         context.shards()
                 .runAll(targets.stream()
-                        .map(shard -> ShardCall.script(shard, sql).with(Trait.NO_SNAPSHOT))
+                        .map(shard -> ShardCall.script(shard, sql)
+                                .with(Trait.NO_SNAPSHOT)
+                                .withIf(
+                                        !shard.equals(
+                                                context.schema().topology().authoritativeShard()),
+                                        Trait.QUIET))
                         .toList());
     }
 
