@@ -185,7 +185,7 @@ class PrivilegesTest {
     @Test
     void helpersWithMoreRightsServeOnlyTheRouter() {
         String helpers = """
-                SELECT format('SELECT __neki.%I(%s)', proname, (SELECT string_agg(CASE WHEN n = 1 THEN quote_literal('guess') ELSE 'NULL' END || '::' || t::regtype, ', ')
+                SELECT format('SELECT __neki.%I(%s)', proname, (SELECT string_agg(CASE WHEN n = 1 AND t = 'text'::regtype THEN quote_literal('guess') ELSE 'NULL' END || '::' || t::regtype, ', ')
                     FROM unnest(proargtypes) WITH ORDINALITY a (t, n)))
                 FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND prorettype <> 'trigger'::regtype
                     AND proname NOT IN ('topology', 'moves', 'snapshot_shows_moves', 'is_view_open')""";
