@@ -28,7 +28,7 @@ public final class TriggerPrologue {
             DECLARE neki_query pg_catalog.text; neki_old pg_catalog.text[]; neki_new pg_catalog.text[]; neki_answer pg_catalog.text; \
             BEGIN neki_query := __neki.transition_query(TG_RELID, TG_NAME); \
             IF neki_query IS NOT NULL THEN EXECUTE neki_query INTO neki_old, neki_new; END IF; \
-            neki_answer := __neki.divert_trigger(TG_RELID, TG_NAME, TG_OP, CURRENT_USER, \
+            neki_answer := __neki.divert_trigger(TG_OP, TG_RELID, TG_NAME, CURRENT_USER, \
             pg_catalog.format('%s', OLD), pg_catalog.format('%s', NEW), neki_old, neki_new); \
             IF neki_answer IS NULL THEN RETURN NULL; END IF; NEW := neki_answer; RETURN NEW; END; END IF; END IF; /*neki*/""";
 

@@ -52,7 +52,7 @@ END $$;
 -- Returns the router's answer to a trigger's call. If there is none, it notes the event and returns null, which skips the
 -- row of a BEFORE trigger. The router lets no shard run other code that calls this.
 CREATE OR REPLACE FUNCTION __neki.divert_trigger(
-    relation oid, name name, operation text, role name, old_row text, new_row text, old_table text[], new_table text[])
+    operation text, relation oid, name name, role name, old_row text, new_row text, old_table text[], new_table text[])
 RETURNS text LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
 #variable_conflict use_variable
