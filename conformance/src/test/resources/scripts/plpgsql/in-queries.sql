@@ -70,6 +70,10 @@ SELECT load(generate_series(1, 3));
 SELECT (heaviest(2)).id, heaviest(2);
 SELECT bounds(1), bounds(NULL), to_json(bounds(2));
 SELECT id, (bounds(id)).* FROM depots ORDER BY id;
+SELECT id, (b).*, b FROM (SELECT id, bounds(nullif(id, 2)) AS b FROM depots) s ORDER BY id;
+SELECT id, load((b).low) FROM (SELECT id, bounds(id) AS b FROM depots OFFSET 0) s WHERE (b).low > 2 ORDER BY id;
+SELECT id, sum(id) OVER (ORDER BY id ROWS share(12) PRECEDING) FROM depots ORDER BY id;
+SELECT percentile_disc(share(4) / 10.0) WITHIN GROUP (ORDER BY load(id)) FROM depots;
 SELECT bounds($1); -- [2]
 
 -- # joins
@@ -216,3 +220,16 @@ SELECT first_scans();
 DO $$ DECLARE r record; n bigint := 0; BEGIN FOR r IN SELECT repeat('x', 1000000) AS wide FROM parcels, generate_series(1, 4) LOOP n := n + 1; BEGIN UPDATE depots SET town = 'none' WHERE n < 3 AND id / (n - n) = 1; EXCEPTION WHEN division_by_zero THEN NULL; END; END LOOP; RAISE NOTICE '%', n; END $$;
 ROLLBACK;
 DO $$ DECLARE r record; n bigint := 0; BEGIN FOR r IN SELECT repeat('x', 200000) AS wide FROM parcels LOOP n := n + 1; PERFORM FROM depots; ROLLBACK; END LOOP; RAISE NOTICE '%', n; END $$;
+
+-- # cursors that other code has opened
+BEGIN;
+CREATE FUNCTION next_of(c refcursor) RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN FETCH c INTO n; RETURN n; END $$;
+CREATE FUNCTION numbers(c refcursor) RETURNS refcursor LANGUAGE plpgsql AS $$ BEGIN OPEN c FOR SELECT generate_series(7, 9); RETURN c; END $$;
+DECLARE spread CURSOR FOR SELECT id FROM parcels ORDER BY id;
+SELECT next_of('spread'), next_of('spread');
+DO $$ DECLARE c refcursor := 'spread'; BEGIN MOVE c; END $$;
+FETCH spread;
+SELECT next_of(numbers('few'));
+SELECT next_of('few');
+FETCH few;
+ROLLBACK;

@@ -1,6 +1,9 @@
 -- The last statement of each case fails with the SQLSTATE that names its group.
 
 -- # 0A000
+CREATE FUNCTION touches_all() RETURNS int LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = balance; RETURN 1; END $$;
+SELECT CASE WHEN id < 0 THEN id IN (SELECT touches_all()) END FROM accounts;
+
 CREATE FUNCTION leaves_open() RETURNS refcursor LANGUAGE plpgsql SECURITY DEFINER AS $$ DECLARE c refcursor; BEGIN OPEN c FOR SELECT id, current_user FROM accounts; RETURN c; END $$;
 CREATE FUNCTION without_triggers() RETURNS bigint LANGUAGE sql SECURITY DEFINER SET session_replication_role = replica AS 'SELECT count(*) FROM accounts';
 BEGIN;

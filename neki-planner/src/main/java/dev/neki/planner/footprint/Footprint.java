@@ -69,6 +69,9 @@ public record Footprint(
         AUTHORITATIVE_VALUES,
         /** Takes or returns a cursor. */
         CURSORS,
+
+        /** Fetches from, moves or closes a cursor that other code has opened, and which may thus be the router's. */
+        OTHERS_CURSORS,
         /** Uses large objects. */
         LARGE_OBJECTS,
         /** Calls a volatile function, so that two runs may differ. */
@@ -248,6 +251,9 @@ public record Footprint(
         if ((has(Trait.UNREADABLE) && !isAllOnOneShard(placements))
                 || (has(Trait.COMPUTED_SQL) && placements.topology().shards().size() > 1)) {
             return Optional.of("runs SQL that is not known beforehand");
+        }
+        if (has(Trait.OTHERS_CURSORS) && !isAllOnOneShard(placements)) {
+            return Optional.of("uses a cursor that it has not opened, which may span shards");
         }
         if (has(Trait.CLIENT_VALUES)) {
             return Optional.of("asks about the client's session, which only the router knows");

@@ -92,6 +92,7 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
 
     /** Queues the PL/pgSQL of a DO block. */
     void block(String source) {
+        cursors(source);
         once(
                 List.of("block", source),
                 0,
@@ -445,6 +446,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                 .anyMatch(type -> type == CodeBinder.REFCURSOR)) {
             found.add(Trait.CURSORS);
         }
+        if (function.language().equals("plpgsql")) {
+            cursors(function.body());
+        }
         if (isSql || function.language().equals("plpgsql")) {
             (function.standardBody() ? inner.inStoredText() : inner)
                     .code(
@@ -455,6 +459,12 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                             false);
         } else if (function.volatility() != Volatility.IMMUTABLE) {
             found.add(Trait.UNREADABLE);
+        }
+    }
+
+    private void cursors(String plpgsql) {
+        if (CursorUses.reachOutside(plpgsql)) {
+            found.add(Trait.OTHERS_CURSORS);
         }
     }
 

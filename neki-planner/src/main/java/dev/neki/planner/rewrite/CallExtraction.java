@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Routine;
 import dev.neki.planner.plan.Step.RoutineCall.Shape;
 import dev.neki.planner.route.InterpretedCalls;
@@ -37,14 +38,20 @@ final class CallExtraction {
     private final UnaryOperator<Rel> uncorrelated;
 
     /** The fields of each {@code record} that has been put together from a function's OUT parameters. */
-    private final Map<Scalar, List<Column>> records = new HashMap<>();
+    private final Map<Scalar, List<Column>> records;
 
     private @Nullable Map<List<?>, Scalar> shared;
     private boolean inCondition;
     private Rel rows;
 
-    /** Takes the rewrite for the subqueries that the planner can run beforehand. */
-    CallExtraction(Workspace workspace, Applies applies, UnaryOperator<Rel> uncorrelated, Rel rows) {
+    /** Takes the rewrite for the subqueries that the planner can run beforehand, and the query's records so far. */
+    CallExtraction(
+            Workspace workspace,
+            Applies applies,
+            UnaryOperator<Rel> uncorrelated,
+            Map<Scalar, List<Column>> records,
+            Rel rows) {
+        this.records = records;
         this.workspace = workspace;
         this.calls = workspace.localities().interpreted();
         this.applies = applies;
@@ -66,7 +73,7 @@ final class CallExtraction {
     /** Returns the expression over {@link #rows} that stands for one with calls. */
     Scalar extract(Scalar scalar) {
         inCondition = false;
-        return extract(scalar, List.of());
+        return extract(withFields(scalar), List.of());
     }
 
     /** Does the same for a conjunct, whose stable subqueries may run first. */
@@ -103,6 +110,34 @@ final class CallExtraction {
         }
         rows = Rel.Project.adding(rows, added);
         return members;
+    }
+
+    /** Returns a select list over {@link #rows}. The fields of a record go along with it, for the queries above. */
+    Rel project(List<Assignment> assignments) {
+        List<Assignment> all = new ArrayList<>();
+        assignments.forEach(each -> all.add(new Assignment(each.column(), withFields(each.value()))));
+        for (Assignment each : List.copyOf(all)) {
+            List<Column> fields = fieldsOf(each.value());
+            if (!fields.isEmpty()) {
+                records.put(each.column(), fields);
+                List<Column> present = Assignment.columns(all);
+                fields.stream()
+                        .filter(field -> !present.contains(field))
+                        .forEach(field -> all.add(new Assignment(field, field)));
+            }
+        }
+        return new Rel.Project(rows, all);
+    }
+
+    /** Takes the fields that an expression selects from a function's record from their own columns. */
+    Scalar withFields(Scalar scalar) {
+        return records.isEmpty() ? scalar : replace(scalar, Map.of());
+    }
+
+    /** Returns the columns that hold a record's fields, if the rows still have them. */
+    private List<Column> fieldsOf(Scalar record) {
+        List<Column> fields = records.getOrDefault(record, List.of());
+        return fields.isEmpty() || rows.outputs().containsAll(fields) ? fields : List.of();
     }
 
     /** Replaces parts of an expression by values that this extraction has given. */
@@ -234,7 +269,7 @@ final class CallExtraction {
     /** Returns the column itself for {@code (f(x)).name}. Postgres would not know the fields of the record under its CASE. */
     private Scalar selected(Scalar scalar) {
         if (scalar instanceof Scalar.Opaque opaque && opaque.children().size() == 1) {
-            for (Column field : records.getOrDefault(opaque.children().getFirst(), List.of())) {
+            for (Column field : fieldsOf(opaque.children().getFirst())) {
                 if (opaque.template().equals(Template.fieldOf(opaque.children().getFirst(), field.name()))) {
                     return field;
                 }
@@ -260,6 +295,12 @@ final class CallExtraction {
             return subquery;
         }
         if (runsFirst(subquery, inCondition && guards.isEmpty())) {
+            if (!guards.isEmpty() && calls.mayWriteIn(subquery.query())) {
+                // It would write even if no row reached it.
+                throw new RefusalException(
+                        "a subquery of IN, ANY or ALL that may be skipped cannot call a function that the router runs, and that writes",
+                        "Move the subquery to a WITH, and join it.");
+            }
             return subquery.withQuery(uncorrelated.apply(subquery.query()));
         }
         Column condition = condition(guards);

@@ -8,12 +8,14 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.InterpretedCalls;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +44,7 @@ public final class ExtractRoutineCalls {
     private final Applies applies;
     private final BiFunction<Rel, List<Column>, Operator> lowering;
     private final MaterializedCommonTables commonTables;
+    private final Map<Scalar, List<Column>> records = new HashMap<>();
 
     /**
      * Makes the rewrite for one query.
@@ -86,8 +89,8 @@ public final class ExtractRoutineCalls {
             case Rel.Project project -> project(rewrite(project.input()), project.assignments());
             case Rel.Values values -> values(values);
             case Rel.FunctionScan scan -> functionScan(scan);
-            case Rel.Aggregate aggregate -> perRow(aggregate);
-            case Rel.Window window -> perRow(window);
+            case Rel.Aggregate aggregate -> perRow(aggregate.mapScalars(this::withDirectArgumentsFirst));
+            case Rel.Window window -> perRow(window.mapScalars(this::withOffsetsFirst));
             case Rel.Distinct distinct -> perRow(distinct);
             case Rel.Sort sort -> perRow(sort);
             default -> rel.map(this::rewrite, this::computedFirst);
@@ -95,7 +98,7 @@ public final class ExtractRoutineCalls {
     }
 
     private CallExtraction over(Rel input) {
-        return new CallExtraction(workspace, applies, this::rewrite, input);
+        return new CallExtraction(workspace, applies, this::rewrite, records, input);
     }
 
     /** Such a node may compare its expressions with each other, so equal ones must stay equal. */
@@ -106,8 +109,10 @@ public final class ExtractRoutineCalls {
 
     /** As in Postgres, the conditions that call no costly function come first. */
     private Rel filter(Rel input, List<Scalar> conjuncts) {
-        List<Scalar> rest = new ArrayList<>(
-                conjuncts.stream().map(this::withConstantCallsFirst).toList());
+        List<Scalar> rest = new ArrayList<>(conjuncts.stream()
+                .map(over(input)::withFields)
+                .map(this::withConstantCallsFirst)
+                .toList());
         CallExtraction first = over(input);
         List<Scalar> plain = Conditions.take(rest, first::needsNoApply).stream()
                 .map(first::extractFromCondition)
@@ -140,6 +145,49 @@ public final class ExtractRoutineCalls {
         return calls.occurIn(scalar) ? Conditions.mapSubqueries(asSubquery(scalar), this::rewrite) : scalar;
     }
 
+    /** The direct arguments of an ordered-set aggregate may name only the columns that it is grouped by. */
+    private Scalar withDirectArgumentsFirst(Scalar scalar) {
+        if (!(scalar instanceof Scalar.AggregateCall call) || !call.withinGroup()) {
+            return scalar;
+        }
+        return new Scalar.AggregateCall(
+                call.function(),
+                Lists.map(call.arguments(), this::directArgument),
+                call.notation(),
+                call.distinct(),
+                call.order(),
+                true,
+                call.filter(),
+                call.type());
+    }
+
+    private Scalar directArgument(Scalar argument) {
+        if (calls.occurIn(argument) && (!Trees.freeColumns(argument).isEmpty() || Scalars.isVolatile(argument))) {
+            throw new RefusalException(
+                    "an argument before WITHIN GROUP that is volatile or names a column cannot call a function that the router runs",
+                    "Call it in a subquery in FROM.");
+        }
+        return computedFirst(argument);
+    }
+
+    /** The offsets of a window's frame may name no column. */
+    private Scalar withOffsetsFirst(Scalar scalar) {
+        if (!(scalar instanceof Scalar.WindowCall over) || over.window().frame() == null) {
+            return scalar;
+        }
+        WindowSpec window = over.window();
+        return new Scalar.WindowCall(
+                over.function(),
+                over.arguments(),
+                over.notation(),
+                over.filter(),
+                new WindowSpec(
+                        window.partition(),
+                        window.order(),
+                        Lists.optional(window.frame(), frame -> frame.map(this::computedFirst))),
+                over.type());
+    }
+
     private Subquery asSubquery(Scalar scalar) {
         Assignment value = workspace.ids().assign("value", scalar);
         return new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(value)), value.column());
@@ -148,7 +196,7 @@ public final class ExtractRoutineCalls {
     /** Postgres expands the sets of a select list first, from the innermost, and then computes the rest for each row. */
     private Rel project(Rel input, List<Assignment> assignments) {
         if (assignments.stream().map(Assignment::value).noneMatch(calls::occurIn)) {
-            return new Rel.Project(input, assignments);
+            return over(input).project(assignments);
         }
         CallExtraction extraction = over(input);
         Set<Scalar> sets = new LinkedHashSet<>();
@@ -157,7 +205,7 @@ public final class ExtractRoutineCalls {
             List<Assignment> computed = assignments.stream()
                     .map(each -> new Assignment(each.column(), extraction.extract(each.value())))
                     .toList();
-            return new Rel.Project(extraction.rows(), computed);
+            return extraction.project(computed);
         }
         List<Scalar> values = Lists.of(assignments, Assignment::value);
         if (values.containsAll(sets)
