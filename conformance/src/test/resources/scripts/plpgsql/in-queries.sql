@@ -228,6 +228,7 @@ CREATE FUNCTION numbers(c refcursor) RETURNS refcursor LANGUAGE plpgsql AS $$ BE
 DECLARE spread CURSOR FOR SELECT id FROM parcels ORDER BY id;
 SELECT next_of('spread'), next_of('spread');
 DO $$ DECLARE c refcursor := 'spread'; BEGIN MOVE c; END $$;
+DO $$ DECLARE n int; BEGIN EXECUTE 'FETCH spread' INTO n; RAISE NOTICE '%', n; END $$;
 FETCH spread;
 SELECT next_of(numbers('few'));
 SELECT next_of('few');

@@ -143,6 +143,7 @@ record SyntaxReach(Reach reach) {
             case SettingStatement setting -> found.set(name(setting));
             case SessionStatement session -> session(session);
             case CursorStatement.Declare cursor -> found.add(Trait.SESSION_STATE);
+            case CursorStatement fetchOrClose -> found.add(Trait.OTHERS_CURSORS);
             default -> {}
         }
         // DDL does not run the code that it contains, and no single shard can run DDL anyway.
