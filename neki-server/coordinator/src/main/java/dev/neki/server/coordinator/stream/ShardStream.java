@@ -4,6 +4,7 @@ import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
@@ -328,7 +329,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
 
     /**
      * Postgres's own notices can print a call's plan or parameters. RAISE can only print what its function may read, and
-     * could as well put into an error.
+     * could as well put into an error. The notice of IF NOT EXISTS only names an object.
      */
     private boolean isForClient(Diagnostic notice) {
         if (notice.position() > 0 && !call.is(Trait.SCRIPT)) {
@@ -337,7 +338,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
         }
         return !call.is(Trait.QUIET)
                 && (helper == null || HelperDiagnostics.isForClient(notice))
-                && (!call.is(Trait.SECRET) || isRaisedByUser(notice));
+                && (!call.is(Trait.SECRET)
+                        || isRaisedByUser(notice)
+                        || (call.is(Trait.RUNS_USER_CODE) && notice.sqlState().equals(SqlState.DUPLICATE_OBJECT)));
     }
 
     private Diagnostic forClient(Diagnostic given) {

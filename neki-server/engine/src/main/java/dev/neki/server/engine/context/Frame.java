@@ -1,5 +1,6 @@
 package dev.neki.server.engine.context;
 
+import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import java.util.List;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The surroundings of one attempt at one statement. A statement that runs inside another has a frame of its own, whose
  * invocation points to the caller's.
  *
+ * @param statement its syntax, or null if it is empty
  * @param role the role whose privileges apply: {@code current_user}
  * @param searchPath the elements of {@code search_path}, unquoted, with {@code $user} as it is
  * @param inTransactionBlock whether the client has begun a transaction, or has sent several statements in one query
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Frame(
         Invocation invocation,
+        @Nullable Statement statement,
         String role,
         List<String> searchPath,
         Routing routing,

@@ -70,6 +70,16 @@ public final class Broadcast {
 
     /** Calls a helper of {@code __neki} that takes a permit, and then these arguments. */
     public void helper(List<ShardId> shards, String name, String... arguments) {
+        helper(shards, false, name, arguments);
+    }
+
+    /** Has every shard run a client's statement without logging it. The authoritative shard's notices are the client's. */
+    public void unlogged(String sql) {
+        helper(List.of(authoritative), true, "run_unlogged", sql);
+        helper(others, false, "run_unlogged", sql);
+    }
+
+    private void helper(List<ShardId> shards, boolean forClient, String name, String... arguments) {
         StringBuilder sql = new StringBuilder("SELECT __neki." + name + "($1");
         for (int number = 2; number <= arguments.length + 1; number++) {
             sql.append(", $").append(number);
@@ -79,6 +89,7 @@ public final class Broadcast {
                 .runAll(shards.stream()
                         .map(shard -> ShardCall.write(shard, call, Bindings.withPermit(arguments))
                                 .with(Trait.SECRET)
+                                .withIf(forClient, Trait.RUNS_USER_CODE)
                                 .with(Trait.ANY_EPOCH))
                         .toList());
     }

@@ -11,4 +11,7 @@ interface Attempt {
 
     /** Does what follows a statement that has run to its end. */
     void finish();
+
+    /** Says that the statement, finished or not, will do nothing more. */
+    void end();
 }

@@ -59,6 +59,7 @@ public record FramePlanner(
         Frame caller = invocation.caller();
         Frame frame = new Frame(
                 invocation,
+                prepared.text().syntax(),
                 values.currentUser(),
                 values.searchPath(),
                 invocation.internal() ? values.routing().withAnyFanout() : values.routing(),

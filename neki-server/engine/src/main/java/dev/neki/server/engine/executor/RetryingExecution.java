@@ -1,5 +1,6 @@
 package dev.neki.server.engine.executor;
 
+import jakarta.persistence.Table;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.row.RowBatch;
@@ -124,6 +125,7 @@ public final class RetryingExecution implements Execution {
     public void close() {
         StatementRun open = run;
         run = null;
+        endAttempt();
         if (open != null) {
             open.close();
         }
@@ -132,8 +134,15 @@ public final class RetryingExecution implements Execution {
         }
     }
 
+    private void endAttempt() {
+        if (current != null) {
+            current.end();
+        }
+    }
+
     private StatementRun started() {
         if (run == null) {
+            endAttempt();
             current = attempts.apply(
                     statement.last().text().isDml() || current != null ? statement.current() : statement.last());
             run = current.start();
@@ -182,6 +191,7 @@ public final class RetryingExecution implements Execution {
                 }
             } catch (PostgresException failure) {
                 if (!noteDeadlock(failure)) {
+                    endAttempt();
                     throw forCaller(failure);
                 }
                 close();

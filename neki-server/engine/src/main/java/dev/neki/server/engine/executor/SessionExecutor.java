@@ -8,6 +8,8 @@ import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.StatementRun;
+import dev.neki.server.engine.ddl.TablesInUse;
+import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plancache.Executor;
 import dev.neki.server.engine.plancache.NamedStatement;
@@ -35,6 +37,7 @@ public final class SessionExecutor implements Executor {
     private final CommandRunner commands;
     private final StatementContext.Factory contexts;
     private final RetryingExecution.Rules retries;
+    private final TablesInUse tablesInUse = new TablesInUse();
     private final StatementContext.Nesting nesting = new StatementContext.Nesting() {
         @Override
         public Execution execute(Statement statement, Bindings bindings, Invocation invocation) {
@@ -94,12 +97,28 @@ public final class SessionExecutor implements Executor {
 
             @Override
             public StatementRun start() {
+                tablesInUse.add(framed.frame());
+                if (framed.plan().operation() instanceof Operation.Ddl) {
+                    tablesInUse.check(context);
+                }
                 return effects.around(framed, context, () -> run(framed.plan(), context));
             }
 
             @Override
             public void finish() {
-                effects.afterStatement(framed.plan(), context);
+                try {
+                    effects.afterStatement(framed.plan(), context);
+                } finally {
+                    // A cursor or a loop uses its tables until it is closed.
+                    if (invocation.drained()) {
+                        end();
+                    }
+                }
+            }
+
+            @Override
+            public void end() {
+                tablesInUse.remove(framed.frame());
             }
         };
     }

@@ -76,6 +76,7 @@ public final class Cursor {
     /** Takes all rows that are left, before the transaction commits. */
     void materialize() {
         spoolTo(Long.MAX_VALUE);
+        portal.close();
     }
 
     void close() {

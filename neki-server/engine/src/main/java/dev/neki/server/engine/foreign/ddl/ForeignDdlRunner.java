@@ -32,7 +32,7 @@ public final class ForeignDdlRunner {
             case ForeignDdlPlan.Unlogged unlogged -> {
                 ensureWrappers(unlogged.wrappers());
                 yield muted(() -> {
-                    everywhere("run_unlogged", unlogged.sql());
+                    shards.unlogged(unlogged.sql());
                     return tag(unlogged.tag());
                 });
             }
