@@ -274,3 +274,22 @@ FETCH ALL FROM held;
 CLOSE ALL;
 DROP VIEW over_in_use;
 DROP TABLE in_use;
+
+-- EXISTS does not compute its select list.
+BEGIN;
+SELECT EXISTS (SELECT scan('never') FROM parcels), EXISTS (SELECT scan(stage::text), id FROM parcels WHERE id < 0);
+SELECT id FROM depots d WHERE EXISTS (SELECT scan(town) FROM parcels WHERE depot = d.id) ORDER BY id;
+SELECT EXISTS (SELECT scan('once'), count(*) FROM parcels);
+SELECT count(*) FROM scans;
+ROLLBACK;
+
+-- A cursor that has failed cannot go on after a savepoint.
+BEGIN;
+DECLARE failing CURSOR WITH HOLD FOR SELECT 100 / (id - 3) FROM parcels ORDER BY id;
+SAVEPOINT before;
+FETCH 5 FROM failing;
+ROLLBACK TO before;
+FETCH 5 FROM failing;
+ROLLBACK TO before;
+COMMIT;
+FETCH failing;

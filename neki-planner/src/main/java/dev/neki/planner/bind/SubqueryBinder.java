@@ -10,13 +10,16 @@ import dev.neki.parser.ast.Subquery;
 import dev.neki.parser.ast.SubqueryComparison;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery.Collect;
 import dev.neki.planner.bound.Subquery.Exists;
 import dev.neki.planner.bound.Subquery.Quantified;
 import dev.neki.planner.bound.Subquery.Single;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
@@ -26,7 +29,7 @@ record SubqueryBinder(ExpressionBinder expressions) {
     Scalar value(Subquery subquery) {
         BoundQuery query = query(subquery.query());
         return switch (subquery.kind()) {
-            case EXISTS -> new Exists(query.rel());
+            case EXISTS -> new Exists(withoutVolatileOutputs(query.rel()));
             case SCALAR -> new Single(query.rel(), onlyColumn(query));
             case ARRAY ->
                 new Collect(
@@ -34,6 +37,25 @@ record SubqueryBinder(ExpressionBinder expressions) {
                         onlyColumn(query),
                         arrayOf(onlyColumn(query).type()));
         };
+    }
+
+    /** Postgres does not compute the select list of a plain EXISTS. The columns that it names stay, since they need privileges. */
+    private static Rel withoutVolatileOutputs(Rel query) {
+        if (!(query instanceof Rel.Project project)
+                || project.input() instanceof Rel.Aggregate
+                || project.input() instanceof Rel.Window) {
+            return query;
+        }
+        List<Scalar> values = Lists.of(project.assignments(), Assignment::value);
+        if (values.stream().noneMatch(Scalars::isVolatile) || values.stream().anyMatch(Scalars::returnsSet)) {
+            return query;
+        }
+        return Rel.Project.keeping(
+                project.input(),
+                values.stream()
+                        .flatMap(value -> Trees.freeColumns(value).stream())
+                        .filter(project.input().outputs()::contains)
+                        .toList());
     }
 
     Scalar in(InSubquery in) {

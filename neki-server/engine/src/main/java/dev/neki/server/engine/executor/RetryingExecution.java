@@ -1,6 +1,5 @@
 package dev.neki.server.engine.executor;
 
-import jakarta.persistence.Table;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.row.RowBatch;

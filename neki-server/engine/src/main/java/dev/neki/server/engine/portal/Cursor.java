@@ -99,6 +99,7 @@ public final class Cursor {
 
     /** Moves as FETCH does, and gives the rows unless it is a MOVE. */
     public StatementRun fetch(Direction direction, long count, boolean move) {
+        (lockedRows == null ? portal : lockedRows.portal()).requireRunnable();
         long steps = direction == Direction.BACKWARD ? -count : count;
         if (direction == Direction.ABSOLUTE || direction == Direction.RELATIVE || count == 0) {
             if (direction == Direction.ABSOLUTE && count < 0) {

@@ -25,6 +25,8 @@ public final class Portal {
     private @Nullable RowBatch rest;
     private long sent;
     private boolean done;
+    private boolean failed;
+    private String name = "";
     private @Nullable String fixedTag;
 
     public Portal(Executor executor, NamedStatement statement, Bindings bindings, Invocation invocation) {
@@ -95,7 +97,10 @@ public final class Portal {
     /** Returns at least one row and at most so many, or null at the end. */
     @Nullable
     RowBatch next(long most) {
+        requireRunnable();
+        failed = true;
         RowBatch batch = rest != null || done ? rest : execution().next();
+        failed = false;
         rest = null;
         if (batch == null) {
             done = true;
@@ -110,6 +115,22 @@ public final class Portal {
         }
         sent += count;
         return batch;
+    }
+
+    boolean hasFailed() {
+        return failed;
+    }
+
+    void setName(String name) {
+        this.name = name;
+    }
+
+    /** A portal that has failed stays so when its transaction goes back to a savepoint, since its place is lost. */
+    void requireRunnable() {
+        if (failed) {
+            throw new PostgresException(
+                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "portal \"" + name + "\" cannot be run");
+        }
     }
 
     /** Returns a portal that runs another statement in the same way. */

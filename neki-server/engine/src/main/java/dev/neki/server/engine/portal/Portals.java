@@ -85,6 +85,7 @@ public final class Portals implements TransactionalState {
 
     private void add(String name, Cursor cursor, Origin origin, String sql) {
         requireFree(name);
+        cursor.portal().setName(name);
         byName.put(name, new Entry(cursor, ++made, origin, sql, Instant.now().truncatedTo(ChronoUnit.MICROS)));
     }
 
@@ -214,7 +215,7 @@ public final class Portals implements TransactionalState {
     public void beforeCommit() {
         close("");
         if (made > committed) {
-            closeIf(entry -> !entry.cursor().holds());
+            closeIf(entry -> !entry.cursor().holds() || entry.cursor().portal().hasFailed());
             byName.values().forEach(entry -> entry.cursor().materialize());
         }
     }
@@ -240,10 +241,10 @@ public final class Portals implements TransactionalState {
         for (Entry entry : List.copyOf(byName.values())) {
             if (entry.number() > after
                     && entry.origin() == Origin.DECLARE
-                    && entry.cursor().isOpen()) {
+                    && entry.cursor().isOpen()
+                    && !entry.cursor().portal().hasFailed()) {
                 check.accept(entry.cursor());
                 entry.cursor().materialize();
-                entry.cursor().portal().close();
             }
         }
     }
