@@ -161,6 +161,9 @@ WITH unread AS (UPDATE books SET copies = 100) UPDATE books SET copies = 200 WHE
 SELECT * FROM pages;
 
 -- # refused
+CREATE TRIGGER first BEFORE UPDATE ON books EXECUTE FUNCTION note();
+UPDATE books SET copies = (SELECT count(*) FROM journal);
+
 CREATE TRIGGER early BEFORE DELETE ON loans FOR EACH ROW EXECUTE FUNCTION note();
 DELETE FROM books WHERE id = 2;
 

@@ -91,7 +91,11 @@ class GeneratedWritesTest {
             }
         }
         Reply faults = router.query("SELECT * FROM __neki.verify()").orThrow();
-        return Comparison.rows(faults, false).stream().findFirst();
+        // A trigger that overrules a foreign key's action breaks that key in Postgres too, and the tables are alike.
+        boolean overrules = schema.stream().anyMatch(sql -> sql.matches(".* ON child .*(keep|skip)\\(\\)"));
+        return Comparison.rows(faults, false).stream()
+                .filter(fault -> !(overrules && fault.contains("rows refer to keys that no row has")))
+                .findFirst();
     }
 
     /** If several rows violate a constraint, the error's detail names whichever was read first. */

@@ -6,10 +6,16 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
@@ -23,10 +29,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Wraps the plan of a write in a {@link TriggeredWrite}, if the router runs any of its triggers. */
-record DivertedTriggers(WriteContext context, List<Modification> writes) {
+record DivertedTriggers(WriteContext context, Rel root) {
     Plan around(Plan plan) {
+        List<Modification> writes = WriteTrees.find(root, Modification.class);
         List<Integer> targets = new ArrayList<>();
         Set<Integer> reached = new HashSet<>();
         List<TriggeredWrite.Opening> openings = new ArrayList<>();
@@ -40,6 +48,9 @@ record DivertedTriggers(WriteContext context, List<Modification> writes) {
                 Trigger trigger = fired.trigger();
                 check(fired, triggers.isDiverted(fired));
                 if (triggers.isDiverted(fired)) {
+                    if (!trigger.forEachRow()) {
+                        checkStatementTrigger(fired, writes);
+                    }
                     reached.add(fired.part().oid());
                     opens |= !trigger.forEachRow() && !fired.changed().byAction();
                     if (trigger.deferrable() && !runsOnShards(fired)) {
@@ -102,6 +113,57 @@ record DivertedTriggers(WriteContext context, List<Modification> writes) {
                     "trigger \"" + trigger.name() + "\" on \"" + fired.part().name() + "\" " + cause,
                     "Use a plain trigger in PL/pgSQL, and do the rest in its function.");
         }
+    }
+
+    private void checkStatementTrigger(Triggers.Fired fired, List<Modification> writes) {
+        Trigger trigger = fired.trigger();
+        String cause = null;
+        if (trigger.timing() == Trigger.Timing.BEFORE && !fired.changed().byAction()) {
+            // In Postgres the statement has its snapshot by then, and here it takes one afterwards.
+            Footprint code = context.footprints().ofTrigger(fired.part(), trigger);
+            if (tablesRead(writes)
+                    .anyMatch(table -> code.has(Footprint.Trait.UNREADABLE)
+                            || code.writes().contains(table))) {
+                cause = "may write a table that its statement reads, which would then see that write";
+            }
+        } else if (!trigger.columns().isEmpty() && isUpdatedTwice(fired.part(), writes)) {
+            // Postgres lets a later update of the table cancel the trigger, and goes by that one's columns.
+            cause = "is for some columns, and both the statement and a foreign key's action update its table";
+        }
+        if (cause != null) {
+            throw new RefusalException(
+                    "statement trigger \"" + trigger.name() + "\" on \""
+                            + fired.part().name() + "\" " + cause,
+                    "Use several statements in a transaction.");
+        }
+    }
+
+    /** Returns the tables that the statement and its STABLE functions read, with their partitions and parents. */
+    private Stream<Relation> tablesRead(List<Modification> writes) {
+        Set<Integer> inserted = writes.stream()
+                .filter(Modification.Insert.class::isInstance)
+                .map(write -> write.target().id())
+                .collect(Collectors.toSet());
+        Stream<Relation> scanned = Trees.scans(root).stream()
+                .filter(scan -> !inserted.contains(scan.id()))
+                .map(scan -> context.catalog().relation(scan.table().oid()));
+        Stream<Relation> inFunctions = WriteTrees.find(root, Scalar.Call.class).stream()
+                .filter(call -> call.function().volatility() != Volatility.VOLATILE)
+                .flatMap(call -> context.footprintOf(call.function()).reads().stream());
+        return Stream.concat(scanned, inFunctions)
+                .flatMap(table ->
+                        context.catalog().withDescendants(context.catalog().root(table)).stream());
+    }
+
+    private boolean isUpdatedTwice(Relation table, List<Modification> writes) {
+        return writes.stream()
+                        .flatMap(write -> new Triggers(context, write).changed().stream())
+                        .filter(changed -> changed.table().equals(table)
+                                && changed.events().contains(Footprints.Event.UPDATE))
+                        .map(Triggers.Changed::byAction)
+                        .distinct()
+                        .count()
+                > 1;
     }
 
     private boolean conditionRunsOnShards(Triggers.Fired fired) {

@@ -58,9 +58,7 @@ public final class WritePlanner {
         if (plan instanceof RoutePlan routed && routed.fallback() instanceof TriggeredWrite) {
             return routed.fallback();
         }
-        return plan instanceof TriggeredWrite
-                ? plan
-                : new DivertedTriggers(higher, WriteTrees.find(statement.root(), Modification.class)).around(plan);
+        return plan instanceof TriggeredWrite ? plan : new DivertedTriggers(higher, statement.root()).around(plan);
     }
 
     private Plan atOwnLevel(BoundStatement statement, String text) {
