@@ -293,3 +293,6 @@ FETCH 5 FROM failing;
 ROLLBACK TO before;
 COMMIT;
 FETCH failing;
+
+-- A record variable takes the fields of a function's OUT parameters.
+DO $$ DECLARE r record; BEGIN r := bounds(1); RAISE NOTICE '% % % %', r.low, r.high * 2, r, to_jsonb(r); r := bounds(99); RAISE NOTICE '% %', r.low IS NULL, r; END $$;

@@ -21,6 +21,9 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -144,9 +147,38 @@ record Expressions(Activation run, Scope scope) {
                     .with(Diagnostic.Field.WHERE, "query: " + origin.text().get())
                     .toException();
         }
-        return Value.of(
+        Value value = Value.of(
                 SqlType.of(columns.getFirst(), run.catalog()),
                 result.rows().isEmpty() ? null : result.rows().getFirst().getFirst());
+        return value.isOpaque() && expression instanceof FunctionCall call ? withOutParameters(value, call) : value;
+    }
+
+    /** Gives a function's record its fields, if all functions of that name that return one have the same OUT parameters. */
+    private Value withOutParameters(Value record, FunctionCall call) {
+        List<List<PgFunction.Parameter>> shapes = run
+                .catalog()
+                .functions(call.name().name())
+                .stream()
+                .filter(function -> isPseudo(function.result()))
+                .map(PgFunction::outputs)
+                .distinct()
+                .toList();
+        List<@Nullable String> texts = RowLiteral.parse(requireNonNull(record.text()));
+        if (shapes.size() != 1
+                || shapes.getFirst().size() != texts.size()
+                || shapes.getFirst().stream().anyMatch(output -> isPseudo(output.type()))) {
+            return record;
+        }
+        List<Value.Field> fields = new ArrayList<>();
+        for (PgFunction.Parameter output : shapes.getFirst()) {
+            String name = output.name().isEmpty() ? "column" + (fields.size() + 1) : output.name();
+            fields.add(new Value.Field(name, Value.of(SqlType.of(output.type()), texts.get(fields.size()))));
+        }
+        return Value.row(SqlType.RECORD, fields);
+    }
+
+    private boolean isPseudo(int type) {
+        return run.catalog().type(type).kind() == PgType.Kind.PSEUDO;
     }
 
     /** A shard would send a row constructor's value without its fields' types, so it is asked for the fields. */
