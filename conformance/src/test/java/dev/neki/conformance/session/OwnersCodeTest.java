@@ -371,7 +371,7 @@ class OwnersCodeTest {
                     GRANT INSERT ON ledger TO ann""");
             ann.run("""
                     CREATE FUNCTION forge() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-                        PERFORM __neki.divert_trigger('public.ledger'::regclass, 'booked', 'INSERT', 'postgres', '', '(1)', NULL, NULL);
+                        PERFORM __neki.divert_trigger('INSERT', 'public.ledger'::regclass, 'booked', 'postgres', '', '(1)', NULL, NULL);
                         RETURN 1;
                     EXCEPTION WHEN insufficient_privilege THEN
                         RETURN 1;

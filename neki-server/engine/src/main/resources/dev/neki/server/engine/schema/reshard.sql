@@ -232,8 +232,9 @@ AS 'SELECT name FROM __neki.shadows WHERE shape = __neki.shape(original) || __ne
 -- runs as the owner, inside a function which nobody has had the time to alter. That runs while a materialized view is
 -- filled, which Postgres treats as it does maintenance: the code can leave behind no setting, temporary object, prepared
 -- statement, held cursor or deferred trigger for the superuser to run into. A workflow has triggers off, so it may not
--- write to a table that has any. The value has the type of the last argument, which is text or an array.
-CREATE OR REPLACE FUNCTION pg_neki.run_as(owner oid, query text, literals text[], model anyelement DEFAULT NULL::text) RETURNS anyelement
+-- write to a table that has any, other than `written`. The value has the type of `model`, which is text or an array.
+CREATE OR REPLACE FUNCTION pg_neki.run_as(
+    owner oid, query text, literals text[], model anyelement DEFAULT NULL::text, written regclass DEFAULT 0) RETURNS anyelement
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name text := 'as_owner_' || pg_backend_pid();
@@ -255,9 +256,9 @@ BEGIN
             RETURN result;
         END $body$ $make$, name, pg_typeof(model));
     PERFORM pg_neki.hand_over(format('pg_neki.%I', name)::regproc, owner);
-    writes := pg_neki.writes_outside(0);
+    writes := pg_neki.writes_outside(written);
     EXECUTE format('CREATE MATERIALIZED VIEW pg_neki.%1$I AS SELECT pg_neki.%1$I()', name);
-    PERFORM pg_neki.require_no_writes_outside(0, writes);
+    PERFORM pg_neki.require_no_writes_outside(written, writes);
     -- A long text would otherwise still point into the view's TOAST table when that is dropped. Arrays are copied anyway.
     EXECUTE format('SELECT %1$I %2$s FROM pg_neki.%1$I', name, CASE WHEN pg_typeof(model) = 'text'::regtype THEN '|| ''''' END) INTO result;
     EXECUTE format('DROP MATERIALIZED VIEW pg_neki.%1$I; DROP FUNCTION pg_neki.%1$I', name);

@@ -50,7 +50,7 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
     private static final long MAX_ROWS = 20_000;
     private static final long MAX_BYTES = 32L << 20;
     private static final String AS_OWNER =
-            "SELECT pg_neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass";
+            "SELECT pg_neki.run_as(relowner, $2, '{}', written => oid) FROM pg_class WHERE oid = $1::regclass";
     private static final Returning RETURNING_ONE = Returning.of(List.of(new SelectItem(Literal.of(1), null)));
 
     private static final String NEEDS_REWRITE = """
