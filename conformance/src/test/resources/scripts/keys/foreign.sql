@@ -246,7 +246,7 @@ UPDATE log SET fresh = DEFAULT;
 INSERT INTO log (referred, fresh) VALUES (1, 1);
 INSERT INTO a VALUES (7);
 INSERT INTO log VALUES (2, DEFAULT, 1, 1);
-ALTER TABLE log ADD added bigint DEFAULT total() /* refused */;
+ALTER TABLE log ADD filled bigint DEFAULT total();
 ALTER TABLE log ALTER n TYPE bigint USING total() /* refused */;
 CREATE TEMP TABLE scratch (n int);
 ALTER TABLE scratch ADD added bigint DEFAULT total() /* refused */;

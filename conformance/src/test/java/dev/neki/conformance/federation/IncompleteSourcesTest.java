@@ -110,7 +110,8 @@ class IncompleteSourcesTest {
             assertThat(
                             Sql.rows(
                                     postgres,
-                                    "SELECT count(*) FROM pg_locks WHERE relation = 'moving'::regclass"
+                                    "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                                            + " WHERE relation = 'moving'::regclass AND backend_type = 'client backend'"
                                             + " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"))
                     .containsExactly("4");
             postgres.query("UPDATE moving SET id = " + ROWS + " - id WHERE tag % 100 = 0")

@@ -105,7 +105,7 @@ class GlobalIndexTest {
                     "TABLE __neki.key_changes",
                     "SELECT __neki.take_changes('guess', false)",
                     "SELECT __neki.install_keys(NULL, 'SELECT')",
-                    "SELECT __neki.call_key_silently('', 'clear', '[]')")) {
+                    "SELECT __neki.call_key_silently('', 'clear', '[]', 'a')")) {
                 assertThat(state(client, sql)).as(sql).isEqualTo("42501");
             }
         }

@@ -1,6 +1,7 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Effects;
@@ -163,6 +164,14 @@ public record Footprint(
                 .findFirst();
     }
 
+    /** Whether it uses such a table, or computes SQL in a database that has one. */
+    public boolean mayUseConnectorTable(Catalog catalog) {
+        return connectorTable().isPresent()
+                || (has(Trait.COMPUTED_SQL)
+                        && catalog.userObjects().relations().stream()
+                                .anyMatch(table -> table.kind() == Relation.Kind.CONNECTOR_TABLE));
+    }
+
     public Footprint and(Footprint other) {
         if (other.equals(NONE) || equals(NONE)) {
             return equals(NONE) ? other : this;
@@ -249,7 +258,8 @@ public record Footprint(
             return connectorTable().map(table -> "uses foreign table \"" + table.name() + "\"");
         }
         if ((has(Trait.UNREADABLE) && !isAllOnOneShard(placements))
-                || (has(Trait.COMPUTED_SQL) && placements.topology().shards().size() > 1)) {
+                || (has(Trait.COMPUTED_SQL) && placements.topology().shards().size() > 1)
+                || mayUseConnectorTable(placements.catalog())) {
             return Optional.of("runs SQL that is not known beforehand");
         }
         if (has(Trait.OTHERS_CURSORS) && !isAllOnOneShard(placements)) {

@@ -70,7 +70,7 @@ public final class UnboundReferences {
                 && runsAtHome(footprints.ofUnnamedCalls())
                 && (catalog.userObjects().relations().stream()
                                 .noneMatch(table -> table.kind() == Relation.Kind.CONNECTOR_TABLE)
-                        || footprints.ofSyntax(statement).connectorTable().isEmpty());
+                        || !footprints.ofSyntax(statement).mayUseConnectorTable(catalog));
     }
 
     /** Whether the authoritative shard alone gives the statement's right result, the router's time aside. */

@@ -152,8 +152,7 @@ public final class DdlPlanner {
         return context.isSharded()
                         || names.footprints()
                                 .ofSyntax(create.source())
-                                .connectorTable()
-                                .isPresent()
+                                .mayUseConnectorTable(context.schema().catalog())
                 ? new DdlPlan.CreateAndInsert(create, temporary.concern(create))
                 : new DdlPlan.CreateOnOnlyShard(sql, temporary.concern(create));
     }

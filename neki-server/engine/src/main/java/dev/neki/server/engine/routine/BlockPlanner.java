@@ -50,7 +50,7 @@ public final class BlockPlanner {
         Footprint footprint = footprints.ofSyntax(statement, context.parameterTypes());
         String what = statement instanceof Do ? "this DO block " : "this procedure ";
         if (!context.isSharded()
-                && footprint.connectorTable().isEmpty()
+                && !footprint.mayUseConnectorTable(placements.catalog())
                 && !footprint.has(Footprint.Trait.CLIENT_VALUES)) {
             return onOnlyShard(footprint, sql);
         }
