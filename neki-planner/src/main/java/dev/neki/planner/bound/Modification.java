@@ -202,4 +202,19 @@ public sealed interface Modification extends Rel {
                     returning.map(scalars));
         }
     }
+
+    /** Returns what it assigns to existing rows. */
+    default List<Write> updates() {
+        return switch (this) {
+            case Insert insert ->
+                insert.onConflict() == null ? List.of() : insert.onConflict().writes();
+            case Update update -> update.writes();
+            case Delete delete -> List.of();
+            case Merge merge ->
+                merge.actions().stream()
+                        .filter(when -> when.action() == Merge.Action.UPDATE)
+                        .flatMap(when -> when.writes().stream())
+                        .toList();
+        };
+    }
 }

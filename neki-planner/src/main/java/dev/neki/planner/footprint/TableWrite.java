@@ -59,7 +59,7 @@ record TableWrite(Reach reach, Relation table, Modification write) {
             // A table that is sharded at random takes a row on any shard.
             return write instanceof Modification.Insert && !upserts && reach.runsOnOneShard();
         }
-        if (updates().stream()
+        if (write.updates().stream()
                 .anyMatch(each -> placement.isKeyColumn(each.target().name()))) {
             return false;
         }
@@ -74,7 +74,7 @@ record TableWrite(Reach reach, Relation table, Modification write) {
     /** Returns the columns that may get their defaults. */
     List<Attribute> defaulted() {
         return table.columns().stream()
-                .filter(column -> updates().stream()
+                .filter(column -> write.updates().stream()
                                 .anyMatch(each -> each.target().number() == column.number()
                                         && each.value() instanceof Scalar.Default)
                         || insertedRows().stream().anyMatch(row -> !row.containsKey(column.number())))
@@ -112,20 +112,6 @@ record TableWrite(Reach reach, Relation table, Modification write) {
             key.add(origin);
         }
         return key;
-    }
-
-    private List<Modification.Write> updates() {
-        return switch (write) {
-            case Modification.Insert insert ->
-                insert.onConflict() == null ? List.of() : insert.onConflict().writes();
-            case Modification.Update update -> update.writes();
-            case Modification.Delete delete -> List.of();
-            case Modification.Merge merge ->
-                merge.actions().stream()
-                        .filter(when -> when.action() == Modification.Merge.Action.UPDATE)
-                        .flatMap(when -> when.writes().stream())
-                        .toList();
-        };
     }
 
     /** Returns, for each way in which the write inserts, the values that it always gives, by column number. */

@@ -188,7 +188,7 @@ record DivertedTriggers(WriteContext context, Rel root) {
         }
         String table = TypeNames.qualified(
                 target.relation().schema(), target.relation().name());
-        String assignments = WriteTrees.updates(write).stream()
+        String assignments = write.updates().stream()
                 .map(each -> Quoting.identifier(each.target().name()) + " = DEFAULT")
                 .distinct()
                 .collect(Collectors.joining(", "));

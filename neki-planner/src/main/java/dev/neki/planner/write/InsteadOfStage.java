@@ -81,8 +81,7 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
                 || !write.returning().after().isEmpty()
                 || target.scan().columns().stream().anyMatch(column -> column.number() <= 0)) {
             cause = "with OLD, NEW or the whole row in the statement";
-        } else if (WriteTrees.updates(write).stream()
-                .anyMatch(each -> each.target().path() != null)) {
+        } else if (write.updates().stream().anyMatch(each -> each.target().path() != null)) {
             cause = "by assigning to a part of a column";
         } else if (Trees.any(WriteTrees.withReturning(write, Modification.Returning.NONE), own::areObservedBy)) {
             cause = "with a volatile function that uses what its triggers write";
@@ -96,7 +95,7 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
 
     private List<Scalar> newValues(Modification write) {
         return target.relation().columns().stream()
-                .map(column -> WriteTrees.updates(write).stream()
+                .map(column -> write.updates().stream()
                         .filter(each -> each.target().number() == column.number())
                         .map(each -> each.value() instanceof Scalar.Default
                                 ? context.defaultOf(target, column)

@@ -52,7 +52,7 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
     WriteLevel ofStages() {
         WriteLevel level = ofSeveralShards();
         for (Modification write : writes) {
-            boolean moves = context.target(write.target()).isRekeyedBy(WriteTrees.updates(write));
+            boolean moves = context.target(write.target()).isRekeyedBy(write.updates());
             boolean inSteps =
                     writes.size() > 1 || write instanceof Modification.Merge || moves || hasGlobalArbiters(write);
             if (inSteps && policiesWouldMisjudge(write, moves)) {

@@ -41,8 +41,7 @@ record WritePolicies(WriteContext context, Modification write) {
     boolean canBeCheckedInRouter() {
         Relation table = table();
         boolean plain = !(write instanceof Modification.Merge)
-                && !(write instanceof Modification.Insert
-                        && !WriteTrees.updates(write).isEmpty());
+                && !(write instanceof Modification.Insert && !write.updates().isEmpty());
         if (!plain || !context.catalog().isBoundByPolicies(context.binder().role(), table)) {
             return false;
         }

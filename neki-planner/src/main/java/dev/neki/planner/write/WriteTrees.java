@@ -81,21 +81,6 @@ final class WriteTrees {
         };
     }
 
-    /** Returns what a write assigns to existing rows. */
-    static List<Modification.Write> updates(Modification write) {
-        return switch (write) {
-            case Modification.Insert insert ->
-                insert.onConflict() == null ? List.of() : insert.onConflict().writes();
-            case Modification.Update update -> update.writes();
-            case Modification.Delete delete -> List.of();
-            case Modification.Merge merge ->
-                merge.actions().stream()
-                        .filter(when -> when.action() == Modification.Merge.Action.UPDATE)
-                        .flatMap(when -> when.writes().stream())
-                        .toList();
-        };
-    }
-
     /** Whether any node of an expression passes a test, in its subqueries too. */
     static boolean any(Scalar scalar, Predicate<Scalar> test) {
         return Scalars.any(
