@@ -66,6 +66,13 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
                 join("Batched Nested Loop Join", join, join.keys()).with("Batch", "$" + join.parameter());
             case Step.Let let -> Explanation.of("Let").with("Parameter", "$" + let.parameter());
             case Step.Apply apply -> apply(apply, names);
+            case Step.LockRows lock ->
+                bounds(Explanation.of("Lock Rows In Order"), lock.count(), lock.offset())
+                        .with(
+                                "Batch",
+                                lock.keys().stream()
+                                        .map(key -> "$" + key.parameter())
+                                        .collect(joining(", ")));
             case Step.RoutineCall call ->
                 Explanation.of("Interpret Function")
                         .with(

@@ -270,6 +270,31 @@ public sealed interface Step {
     }
 
     /**
+     * Locks rows in the order of their candidates until a LIMIT has enough, and gives them.
+     *
+     * @param candidates gives the keys of the rows, and locks none of them
+     * @param window the parameter that limits the candidates, or is NULL for all
+     * @param batch locks and gives those rows of a batch of keys that still pass the query's conditions
+     * @param keys for each field of the candidates, the parameter of {@code batch} that has its values
+     */
+    record LockRows(
+            Operator candidates,
+            int window,
+            Operator batch,
+            List<KeyArray> keys,
+            @Nullable Expr count,
+            @Nullable Expr offset)
+            implements Step {
+        /** A parameter, and its array type. */
+        public record KeyArray(int parameter, int type) {}
+
+        @Override
+        public List<Operator> inputs() {
+            return List.of(candidates, batch);
+        }
+    }
+
+    /**
      * Calls a function that the router interprets, as the right of an {@link Apply}, and gives a row for each of its values.
      *
      * @param arguments for each input of the function, the number of the parameter that has its value

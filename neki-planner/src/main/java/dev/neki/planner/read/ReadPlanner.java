@@ -17,6 +17,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
 import dev.neki.planner.rewrite.ExtractRoutineCalls;
+import dev.neki.planner.rewrite.LockRowsInOrder;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.SideQueries;
 import dev.neki.planner.rewrite.Workspace;
@@ -28,6 +29,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -138,8 +140,11 @@ public final class ReadPlanner {
             workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
         }
         boolean locks = locksRows(query);
-        Operator root = new ExtractRoutineCalls(workspace, (tree, columns) -> lower(tree, columns, locks), routineNeeds)
-                .plan(opened, outputs);
+        BiFunction<Rel, List<Column>, Operator> lowering = (tree, columns) -> lower(tree, columns, locks);
+        BiFunction<Rel, List<Column>, Operator> planning =
+                (tree, columns) -> new ExtractRoutineCalls(workspace, lowering, routineNeeds).plan(tree, columns);
+        Operator root =
+                planning.apply(locks ? new LockRowsInOrder(workspace, planning).apply(opened) : opened, outputs);
         for (Route check : rights.checks()) {
             Operator source = new Operator(
                     new Step.Fetch(check, List.of(), List.of(), null), List.of(new Field("checked", Oid.BOOL)), 0);

@@ -26,6 +26,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -89,6 +90,7 @@ final class SourceBuilder {
             }
             case Step.Supplied rows -> supplied(rows, needs);
             case Step.Apply apply -> apply(operator, apply, needs);
+            case Step.LockRows lock -> lockRows(lock, needs);
             case Step.RoutineCall call -> routineCall(operator, call, needs);
             case Step.Recursion recursion -> inFormatsFor(recursion(operator, recursion), needs);
             case Step.Materialize step -> materialize(operator, step, needs, drained);
@@ -215,6 +217,18 @@ final class SourceBuilder {
                                         .fetched(operator.fields().get(index).type(), settings)
                                 : joined.columns().get(index).format())
                         .toList());
+    }
+
+    private RowSource lockRows(Step.LockRows lock, List<Need> needs) {
+        SourceBuilder again = forEachBatch();
+        List<Format> binary = Collections.nCopies(lock.keys().size(), Format.BINARY);
+        Supplier<RowSource> candidates = () -> again.exactly(lock.candidates(), binary, false);
+        Supplier<RowSource> batch = () -> again.build(lock.batch(), needs, false);
+        needs(needs).evaluates(lock.count()).evaluates(lock.offset());
+        try (RowSource sample = batch.get()) {
+            List<Column> columns = sample.columns();
+            return new LazySource(columns, List.of(), () -> new LockRowsSource(lock, columns, candidates, batch, run));
+        }
     }
 
     private RowSource routineCall(Operator operator, Step.RoutineCall call, List<Need> needs) {
