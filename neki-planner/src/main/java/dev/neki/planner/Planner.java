@@ -45,6 +45,7 @@ import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.translate.Translator;
 import dev.neki.planner.typing.TypeRules;
 import dev.neki.planner.write.CopyPlanner;
+import dev.neki.planner.write.RulePlanner;
 import dev.neki.planner.write.WritePlanner;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
@@ -111,6 +112,12 @@ public final class Planner {
         try {
             Binder binder = new Binder(placements.catalog(), searchPath, options.role());
             BoundStatement written = binder.bind(statement, options.parameterTypes());
+            Optional<Plan> byRules = references.modifies()
+                    ? new RulePlanner(placements, footprints, binder, options).plan(written)
+                    : Optional.empty();
+            if (byRules.isPresent()) {
+                return byRules.get();
+            }
             // A volatile function sees what its statement and the other functions have written so far, and a subquery
             // does not.
             boolean writes = references.modifies()

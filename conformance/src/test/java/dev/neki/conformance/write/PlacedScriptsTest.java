@@ -43,6 +43,16 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> updatableViews() {
+        return play("views.sql");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> rules() {
+        return play("rules.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> theTimeAndCurrvalInCode() {
         return play("time.sql");
     }

@@ -5,6 +5,8 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Product;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
@@ -47,6 +49,16 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
         Rel root = new FunctionInliner(new Binding(this, statement.ids(), List.of()), wanted).inline(statement.root());
         return new BoundStatement(
                 root, statement.outputs(), statement.names(), statement.parameters(), statement.ids());
+    }
+
+    /**
+     * Returns the statements that rules make of a write.
+     *
+     * @see RuleRewriter
+     */
+    public List<Product> applyRules(BoundStatement statement, boolean onReplica, Predicate<Modification> needsRouter) {
+        return new RuleRewriter(new Binding(this, statement.ids(), List.of()), onReplica, needsRouter)
+                .rewrite(statement.root(), Product.Origin.ORIGINAL);
     }
 
     /**

@@ -24,18 +24,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds FROM items. The scope's sources are the items to the left, which only a lateral item sees. */
 record FromBinder(Scope scope) {
-    FromClause list(List<FromItem> items) {
+    /** Binds a list of items, which follow those of a clause that is bound already. */
+    FromClause list(FromClause first, List<FromItem> items) {
         if (items.size() > Binding.MAX_DEPTH) {
             throw new BindException(BindException.TOO_COMPLEX, "FROM has more than " + Binding.MAX_DEPTH + " items");
         }
-        FromClause all = FromClause.NONE;
+        FromClause all = first;
         for (FromItem item : items) {
             FromClause next = new FromBinder(scope.adding(all.sources())).item(item);
             Supplier<Rel> left = all.rows();
-            Supplier<Rel> rows = all.sources().isEmpty()
-                    ? next.rows()
-                    : () -> new Rel.Join(
-                            Rel.Join.Kind.INNER, left.get(), next.rows().get(), Scalar.TRUE);
+            Supplier<Rel> rows = () -> FromClause.join(left.get(), next.rows().get());
             all = new FromClause(rows, together(all.sources(), next.sources()), () -> {});
         }
         return all;

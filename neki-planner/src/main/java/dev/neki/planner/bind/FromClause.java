@@ -1,6 +1,7 @@
 package dev.neki.planner.bind;
 
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -13,6 +14,11 @@ import java.util.function.Supplier;
  */
 record FromClause(Supplier<Rel> rows, List<Source> sources, Runnable pad) {
     static final FromClause NONE = new FromClause(() -> Rel.Values.ONE_ROW, List.of(), () -> {});
+
+    /** Returns each row of one side with each of the other. */
+    static Rel join(Rel left, Rel right) {
+        return left.equals(Rel.Values.ONE_ROW) ? right : new Rel.Join(Rel.Join.Kind.INNER, left, right, Scalar.TRUE);
+    }
 
     List<Integer> lockable() {
         return sources.stream()

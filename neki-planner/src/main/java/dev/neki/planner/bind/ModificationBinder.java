@@ -9,6 +9,7 @@ import dev.neki.parser.ast.MergeWhen;
 import dev.neki.parser.ast.OnConflict;
 import dev.neki.parser.ast.Overriding;
 import dev.neki.parser.ast.Returning;
+import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Update;
 import dev.neki.parser.ast.Values;
@@ -20,8 +21,6 @@ import dev.neki.planner.bound.Modification.Merge.Action;
 import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
@@ -31,11 +30,23 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Binds INSERT, UPDATE, DELETE and MERGE. */
-record ModificationBinder(Scope scope) {
+/**
+ * Binds INSERT, UPDATE, DELETE and MERGE.
+ *
+ * @param first what precedes the statement's own FROM items: in the action of a rule, the rows that fire it
+ */
+record ModificationBinder(Scope scope, FromClause first) {
+    /** Binds a write, and takes it through the views that it names. */
     BoundQuery bind(Statement write) {
+        BoundQuery named = named(write);
+        return named.withRel(new UpdatableViews(scope.binding()).resolve((Modification) named.rel()));
+    }
+
+    /** Binds a write to the very relation that it names. */
+    BoundQuery named(Statement write) {
         return switch (write) {
             case Insert insert -> insert(insert);
             case Update update -> update(update);
@@ -48,10 +59,7 @@ record ModificationBinder(Scope scope) {
     }
 
     private BoundQuery insert(Insert insert) {
-        boolean updates = insert.onConflict() != null
-                && !insert.onConflict().assignments().isEmpty();
-        WriteTarget target = new WriteTarget(
-                scope.binding(), insert.table(), updates ? List.of("INSERT", "UPDATE") : List.of("INSERT"));
+        WriteTarget target = new WriteTarget(scope.binding(), insert.table());
         AssignmentBinder assignments = new AssignmentBinder(new ExpressionBinder(scope), target);
         List<Place> places;
         BoundQuery source;
@@ -67,13 +75,15 @@ record ModificationBinder(Scope scope) {
             source = values(
                     rows.stream().map(row -> assignments.convert(row, places)).toList(), places);
         } else {
-            BoundQuery query = new QueryBinder(scope).untyped(insert.source());
+            BoundQuery query = insert.source() instanceof Select select
+                    ? new QueryBinder(scope).untyped(select, first)
+                    : new QueryBinder(scope).untyped(insert.source());
             places = assignments.places(insert.columns(), query.columns().size());
             List<Scalar> selected =
                     IntStream.range(0, places.size()).mapToObj(query::value).toList();
             source = QueryBinder.converted(scope.binding(), query, assignments.convert(selected, places));
         }
-        Scope row = scope.withSources(List.of(target.source()));
+        Scope row = scope.withSources(FromBinder.together(List.of(target.source()), first.sources()));
         Modification.OnConflict conflict =
                 insert.onConflict() == null ? null : onConflict(insert.onConflict(), target, row);
         return returning(
@@ -103,7 +113,7 @@ record ModificationBinder(Scope scope) {
                 conflict.target().stream().map(key -> indexKey(key, existing)).toList();
         Scalar predicate = existing.condition(conflict.targetWhere(), "WHERE");
         ScannedTable excluded = target.image("excluded");
-        ExpressionBinder both = new ExpressionBinder(row.adding(List.of(target.source(excluded, "excluded"))));
+        ExpressionBinder both = new ExpressionBinder(row.adding(List.of(excluded.source(List.of()))));
         List<Write> writes = new AssignmentBinder(both, target).set(conflict.assignments());
         Scalar condition = both.condition(conflict.where(), "WHERE");
         return new Modification.OnConflict(
@@ -121,11 +131,11 @@ record ModificationBinder(Scope scope) {
     }
 
     private BoundQuery update(Update update) {
-        WriteTarget target = new WriteTarget(scope.binding(), update.table(), List.of("UPDATE"));
-        FromClause from = new FromBinder(scope).list(update.from());
+        WriteTarget target = new WriteTarget(scope.binding(), update.table());
+        FromClause from = new FromBinder(scope).list(first, update.from());
         Scope row = scope.withSources(FromBinder.together(List.of(target.source()), from.sources()));
         ExpressionBinder expressions = new ExpressionBinder(row);
-        Scalar condition = Scalars.and(List.of(target.condition(), expressions.condition(update.where(), "WHERE")));
+        Scalar condition = expressions.condition(update.where(), "WHERE");
         List<Write> writes = new AssignmentBinder(expressions, target).set(update.assignments());
         return returning(
                 update.returning(),
@@ -135,11 +145,10 @@ record ModificationBinder(Scope scope) {
     }
 
     private BoundQuery delete(Delete delete) {
-        WriteTarget target = new WriteTarget(scope.binding(), delete.table(), List.of("DELETE"));
-        FromClause using = new FromBinder(scope).list(delete.using());
+        WriteTarget target = new WriteTarget(scope.binding(), delete.table());
+        FromClause using = new FromBinder(scope).list(first, delete.using());
         Scope row = scope.withSources(FromBinder.together(List.of(target.source()), using.sources()));
-        Scalar where = new ExpressionBinder(row).condition(delete.where(), "WHERE");
-        Scalar condition = Scalars.and(List.of(target.condition(), where));
+        Scalar condition = new ExpressionBinder(row).condition(delete.where(), "WHERE");
         return returning(
                 delete.returning(),
                 target,
@@ -148,12 +157,11 @@ record ModificationBinder(Scope scope) {
     }
 
     private BoundQuery merge(Merge merge) {
-        WriteTarget target = new WriteTarget(scope.binding(), merge.table(), List.of("INSERT", "UPDATE", "DELETE"));
+        WriteTarget target = new WriteTarget(scope.binding(), merge.table());
         FromClause source = new FromBinder(scope).item(merge.source());
         List<Source> written = List.of(target.source());
         Scope both = scope.withSources(FromBinder.together(source.sources(), written));
-        Scalar condition =
-                Scalars.and(List.of(target.condition(), new ExpressionBinder(both).condition(merge.on(), "JOIN/ON")));
+        Scalar condition = new ExpressionBinder(both).condition(merge.on(), "JOIN/ON");
         List<Modification.Merge.When> actions = new ArrayList<>();
         for (MergeWhen when : merge.whens()) {
             Scope visible = switch (when.match()) {
@@ -177,11 +185,7 @@ record ModificationBinder(Scope scope) {
     private static Modification.Merge.When action(MergeWhen when, AssignmentBinder assignments) {
         Modification.Merge.Match match =
                 Modification.Merge.Match.valueOf(when.match().name());
-        Scalar own = assignments.expressions().condition(when.condition(), "WHEN");
-        // The rows that a view hides match no source, and yet no clause is for them.
-        Scalar condition = when.match() == MergeWhen.Match.NOT_MATCHED_BY_SOURCE
-                ? Scalars.and(List.of(assignments.table().condition(), own))
-                : own;
+        Scalar condition = assignments.expressions().condition(when.condition(), "WHEN");
         Modification.Overriding none = Modification.Overriding.NONE;
         return switch (when.action()) {
             case MergeWhen.DoNothing nothing ->
@@ -206,16 +210,11 @@ record ModificationBinder(Scope scope) {
             Scope row,
             Function<Modification.Returning, Rel> statement) {
         if (syntax == null) {
-            return new BoundQuery(
-                    statement.apply(new Modification.Returning(List.of(), List.of(), List.of(), target.rules())),
-                    List.of(),
-                    List.of());
+            return new BoundQuery(statement.apply(Modification.Returning.NONE), List.of(), List.of());
         }
         ScannedTable before = target.image(imageName(syntax, true));
         ScannedTable after = target.image(imageName(syntax, false));
-        List<Source> images = List.of(
-                        target.source(before, imageName(syntax, true)), target.source(after, imageName(syntax, false)))
-                .stream()
+        List<Source> images = Stream.of(before.source(List.of()), after.source(List.of()))
                 .filter(image ->
                         row.sources().stream().noneMatch(other -> other.name().equals(image.name())))
                 .map(Source::qualifiedOnly)
@@ -232,15 +231,9 @@ record ModificationBinder(Scope scope) {
             values.add(scope.binding().ids().assign(outputs.names().get(values.size()), settled));
             used.addAll(Trees.freeColumns(value));
         }
-        Rel rel = statement.apply(new Modification.Returning(
-                List.copyOf(values), among(before, used), among(after, used), target.rules()));
+        Rel rel =
+                statement.apply(new Modification.Returning(List.copyOf(values), before.among(used), after.among(used)));
         return new BoundQuery(rel, rel.outputs(), List.copyOf(outputs.names()));
-    }
-
-    private static List<TableColumn> among(ScannedTable image, Set<Column> used) {
-        return image.columns().stream()
-                .filter(each -> used.contains(each.column()))
-                .toList();
     }
 
     private static String imageName(Returning syntax, boolean old) {
@@ -252,7 +245,8 @@ record ModificationBinder(Scope scope) {
     }
 
     private static @Nullable Rel rows(FromClause from) {
-        return from.sources().isEmpty() ? null : from.rows().get();
+        Rel rows = from.rows().get();
+        return rows.equals(Rel.Values.ONE_ROW) ? null : rows;
     }
 
     private static Modification.Overriding overriding(@Nullable Overriding syntax) {

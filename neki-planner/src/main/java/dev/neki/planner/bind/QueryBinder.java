@@ -25,7 +25,10 @@ record QueryBinder(Scope outer) {
         return switch (statement) {
             case Query query -> query(query);
             case Modification write ->
-                CommonTables.around(outer.child(), write.with(), scope -> new ModificationBinder(scope).bind(write));
+                CommonTables.around(
+                        outer.child(),
+                        write.with(),
+                        scope -> new ModificationBinder(scope, FromClause.NONE).bind(write));
             default -> throw new BindException(BindException.NOT_SUPPORTED, "only queries and writes can be bound");
         };
     }
@@ -39,11 +42,18 @@ record QueryBinder(Scope outer) {
         return bind(query, true, anchor -> {});
     }
 
+    /** Does the same for a SELECT whose FROM clause starts with other rows. */
+    BoundQuery untyped(Select select, FromClause first) {
+        return outer.binding()
+                .deeper(() -> CommonTables.around(
+                        outer.child(), select.with(), scope -> new SelectBinder(scope, select, true).bind(first)));
+    }
+
     /** Binds a query, and if it is a set operation shows {@code anchor} all before its last operand. */
     BoundQuery bind(Query query, boolean leaveUntyped, Consumer<BoundQuery> anchor) {
         return outer.binding()
                 .deeper(() -> CommonTables.around(outer.child(), query.with(), scope -> switch (query) {
-                    case Select select -> new SelectBinder(scope, select, leaveUntyped).bind();
+                    case Select select -> new SelectBinder(scope, select, leaveUntyped).bind(FromClause.NONE);
                     case Values values -> SelectBinder.finish(scope, values(scope, values), query.clauses());
                     case SetOperation operation ->
                         SelectBinder.finish(scope, combine(scope, operation, anchor), query.clauses());

@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One use of a table. Its system columns and whole row join its columns when something names them. */
@@ -59,6 +60,24 @@ final class ScannedTable {
         List<Source.Field> fields =
                 Source.Field.list(alias, own, own.stream().map(Column::name).toList(), aliases);
         return new Source(alias, fields, List.of(), this::wholeRow, this, List.of(id), true);
+    }
+
+    /** Returns those of its columns that are in a set. */
+    List<TableColumn> among(Set<Column> used) {
+        return columns.stream().filter(each -> used.contains(each.column())).toList();
+    }
+
+    /** Returns a column by its attnum, which may be that of a system column, or 0 for the whole row. */
+    Column column(int number) {
+        return number == 0
+                ? wholeRow()
+                : number < 0
+                        ? column(number, SYSTEM_NAMES.get(-number - 1), SYSTEM_TYPES.get(-number - 1))
+                        : columns.stream()
+                                .filter(each -> each.number() == number)
+                                .findFirst()
+                                .orElseThrow()
+                                .column();
     }
 
     Column wholeRow() {

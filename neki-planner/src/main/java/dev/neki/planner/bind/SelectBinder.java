@@ -27,11 +27,12 @@ record SelectBinder(Scope start, Select select, boolean leaveUntyped) {
         return new ResultBinder(inner, outputs, clauses, false, List.of()).build(query.rel(), from, false);
     }
 
-    BoundQuery bind() {
+    /** Takes what precedes the items of its FROM clause, which is nothing but in the action of a rule. */
+    BoundQuery bind(FromClause first) {
         if (select.into() != null) {
             throw new BindException(BindException.SYNTAX_ERROR, "SELECT ... INTO is not allowed here");
         }
-        FromClause from = new FromBinder(start).list(select.from());
+        FromClause from = new FromBinder(start).list(first, select.from());
         Scope scope = start.withSources(from.sources());
         Level level = scope.level();
         ExpressionBinder expressions = new ExpressionBinder(scope);

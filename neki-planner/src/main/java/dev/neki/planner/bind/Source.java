@@ -51,6 +51,10 @@ record Source(
         }
     }
 
+    Source named(String other) {
+        return new Source(other, fields, hidden, wholeRow, table, lockable, unqualified);
+    }
+
     Source qualifiedOnly() {
         return new Source(name, fields, hidden, wholeRow, table, lockable, false);
     }

@@ -1,7 +1,10 @@
 package dev.neki.planner.bound;
 
 import java.util.List;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,14 +49,16 @@ public sealed interface Modification extends Rel {
      *
      * @param checks the innermost view's first
      * @param shownRow the written row as a failed check shows it; empty if the role may not read it
-     * @param onlyByName whether the owner's rights or a security barrier apply, so that a shard must get the client's text
+     * @param cascaded whether the conditions of any views beneath are to be checked too
+     * @param onlyByName whether the owner's rights apply, so that a shard must get the client's text
      */
-    record ViewRules(String view, List<ViewCheck> checks, List<Scalar> shownRow, boolean onlyByName) {
+    record ViewRules(String view, List<ViewCheck> checks, List<Scalar> shownRow, boolean cascaded, boolean onlyByName) {
         ViewRules map(UnaryOperator<Scalar> rewrite) {
             return new ViewRules(
                     view,
                     Lists.map(checks, old -> new ViewCheck(old.view, rewrite.apply(old.condition))),
                     Lists.map(shownRow, rewrite),
+                    cascaded,
                     onlyByName);
         }
     }
@@ -127,6 +132,11 @@ public sealed interface Modification extends Rel {
             @Nullable OnConflict onConflict,
             Returning returning)
             implements Modification {
+        /** Returns it with another source of the same columns. */
+        public Insert withSource(Rel other) {
+            return new Insert(target, columns, other, values, overriding, onConflict, returning);
+        }
+
         @Override
         public List<Rel> inputs() {
             return List.of(source);
@@ -201,6 +211,54 @@ public sealed interface Modification extends Rel {
                     Lists.map(actions, when -> when.map(scalars)),
                     returning.map(scalars));
         }
+    }
+
+    /** Returns the kinds of change that it may make, by the names of their privileges. The statement's own comes first. */
+    default List<String> commands() {
+        return switch (this) {
+            case Insert insert -> updates().isEmpty() ? List.of("INSERT") : List.of("INSERT", "UPDATE");
+            case Update update -> List.of("UPDATE");
+            case Delete delete -> List.of("DELETE");
+            case Merge merge ->
+                merge.actions().stream()
+                        .filter(when -> when.action() != Merge.Action.NOTHING)
+                        .map(when -> when.action().name())
+                        .distinct()
+                        .toList();
+        };
+    }
+
+    default Modification withReturning(Returning other) {
+        return switch (this) {
+            case Insert insert ->
+                new Insert(
+                        insert.target(),
+                        insert.columns(),
+                        insert.source(),
+                        insert.values(),
+                        insert.overriding(),
+                        insert.onConflict(),
+                        other);
+            case Update update ->
+                new Update(update.target(), update.writes(), update.from(), update.condition(), other);
+            case Delete delete -> new Delete(delete.target(), delete.using(), delete.condition(), other);
+            case Merge merge -> new Merge(merge.target(), merge.source(), merge.condition(), merge.actions(), other);
+        };
+    }
+
+    /** Whether it names a column of its table, for which it needs SELECT and obeys the policies for that. */
+    default boolean readsRow() {
+        Set<Column> own = Stream.of(
+                        target().columns(), returning().before(), returning().after())
+                .flatMap(List::stream)
+                .map(TableColumn::column)
+                .collect(Collectors.toSet());
+        return (this instanceof Insert insert
+                        && insert.onConflict() != null
+                        && insert.onConflict().constraint() != null)
+                || scalars().stream()
+                        .flatMap(value -> Trees.freeColumns(value).stream())
+                        .anyMatch(own::contains);
     }
 
     /** Returns what it assigns to existing rows. */

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param options {@code reloptions}, each as {@code name=value}
  * @param grants empty while the owner alone has privileges, by default
  * @param parents the table that it is a partition of, or those that it inherits from
- * @param rules the CREATE RULE statements that rewrite writes to it
+ * @param rules those that rewrite writes to it, by name
  * @param viewSql the query of a user's view or materialized view; null for the system's views
  * @param ofExtension whether it is a logged table that is a member of an extension
  */
@@ -37,7 +37,7 @@ public record Relation(
         List<Grant> grants,
         boolean partition,
         List<Integer> parents,
-        List<String> rules,
+        List<Rule> rules,
         @Nullable String viewSql,
         @Nullable Sequence sequence,
         boolean ofExtension) {
@@ -125,6 +125,11 @@ public record Relation(
 
     public boolean hasRules() {
         return !rules.isEmpty();
+    }
+
+    /** Returns the rules for one kind of statement, in the order in which they fire. */
+    public List<Rule> rules(Rule.Event event) {
+        return rules.stream().filter(rule -> rule.event() == event).toList();
     }
 
     public boolean isTable() {

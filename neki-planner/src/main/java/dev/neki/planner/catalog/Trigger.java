@@ -57,4 +57,14 @@ public record Trigger(
     public boolean isEnabled() {
         return firing != Firing.DISABLED;
     }
+
+    /** Whether it is for INSERT, UPDATE, DELETE or TRUNCATE, by that name. */
+    public boolean isFor(String command) {
+        return switch (command) {
+            case "INSERT" -> onInsert;
+            case "UPDATE" -> onUpdate;
+            case "DELETE" -> onDelete;
+            default -> onTruncate;
+        };
+    }
 }

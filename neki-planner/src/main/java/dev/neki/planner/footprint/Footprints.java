@@ -15,8 +15,10 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.topology.ShardId;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +28,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds {@link Footprint}s for one session's search path and role. Those of stored code are remembered with the catalog snapshot. Thread-safe. */
 public final class Footprints {
@@ -36,6 +39,7 @@ public final class Footprints {
     private final List<String> searchPath;
     private final String role;
     private final Predicate<Trigger> diverted;
+    private final @Nullable Relation rewritten;
     private final Memo memo;
 
     /** The kinds of change to a table. */
@@ -48,11 +52,17 @@ public final class Footprints {
 
     /** Takes the search path as {@link Catalog#searchPath} returns it. */
     public Footprints(Placements placements, List<String> searchPath, String role) {
-        this(placements, searchPath, role, trigger -> false);
+        this(placements, searchPath, role, trigger -> false, null);
     }
 
-    private Footprints(Placements placements, List<String> searchPath, String role, Predicate<Trigger> diverted) {
+    private Footprints(
+            Placements placements,
+            List<String> searchPath,
+            String role,
+            Predicate<Trigger> diverted,
+            @Nullable Relation rewritten) {
         this.diverted = diverted;
+        this.rewritten = rewritten;
         this.placements = placements;
         this.catalog = placements.catalog();
         this.searchPath = searchPath;
@@ -102,15 +112,23 @@ public final class Footprints {
      */
     public Footprint ofWrite(Relation table, Set<Event> events) {
         return remembered(
-                List.of("write", table, Set.copyOf(events), leftOut(table)),
-                reach -> reach.consequences(table, events, diverted));
+                        List.of("write", table, Set.copyOf(events), leftOut(table)),
+                        reach -> reach.consequences(table, events, diverted))
+                .and(ofRules(table, events));
     }
 
     /** Returns the same without the table's policies. */
     public Footprint ofWriteApartFromPolicies(Relation table, Set<Event> events) {
         return remembered(
-                List.of("write without policies", table, Set.copyOf(events), leftOut(table)),
-                reach -> reach.consequencesApartFromPolicies(table, events, diverted));
+                        List.of("write without policies", table, Set.copyOf(events), leftOut(table)),
+                        reach -> reach.consequencesApartFromPolicies(table, events, diverted))
+                .and(ofRules(table, events));
+    }
+
+    private Footprint ofRules(Relation table, Set<Event> events) {
+        return leavesRules(table, events)
+                ? remembered(List.of("rules", table, Set.copyOf(events)), reach -> reach.rules(table, events))
+                : Footprint.NONE;
     }
 
     /** Returns what the policies do that bind such a write. */
@@ -135,7 +153,34 @@ public final class Footprints {
      * those out. The triggers of the writes in stored code still count.
      */
     public Footprints diverting(Predicate<Trigger> triggers) {
-        return new Footprints(placements, searchPath, role, triggers);
+        return new Footprints(placements, searchPath, role, triggers, rewritten);
+    }
+
+    /** Returns the footprints for a statement to which the router has applied the rules of the relation that it writes. */
+    public Footprints withoutRulesOf(Relation relation) {
+        return new Footprints(placements, searchPath, role, diverted, relation);
+    }
+
+    /** Whether a statement's own write to a relation has rules that its shards apply. */
+    public boolean leavesRules(Relation relation, Set<Event> events) {
+        return !relation.equals(rewritten) && !rules(relation, events).isEmpty();
+    }
+
+    /** Whether the authoritative shard alone cannot do a write to a relation and all that it sets off, its rules included. */
+    public boolean needsRouterForRules(Relation relation, Rule.Event event) {
+        List<ShardId> home = List.of(placements.topology().authoritativeShard());
+        return !relation.rules(event).isEmpty()
+                && !(placements.of(relation).shards().equals(home)
+                        && ofWrite(relation, Set.of(Event.valueOf(event.name())))
+                                .hosts(placements, home)
+                                .equals(home));
+    }
+
+    /** Returns the rules that such changes of a relation fire. */
+    public static List<Rule> rules(Relation relation, Set<Event> events) {
+        return relation.rules().stream()
+                .filter(rule -> events.contains(Event.valueOf(rule.event().name())))
+                .toList();
     }
 
     /** Returns what each of the users' functions does, and each table's triggers, rules and policies, for any role. */
@@ -215,8 +260,8 @@ public final class Footprints {
 
     /** Tells whether a rule makes such a write give rows, which Postgres does not describe beforehand. */
     public static boolean selectsByRule(Relation table, Set<Event> events) {
-        return table.rules().stream()
-                .flatMap(rule -> RoutineSource.actions(rule, events).stream())
+        return rules(table, events).stream()
+                .flatMap(rule -> RoutineSource.actions(rule).stream())
                 .anyMatch(Query.class::isInstance);
     }
 
@@ -245,12 +290,7 @@ public final class Footprints {
     }
 
     static boolean fires(Trigger trigger, Event event) {
-        return switch (event) {
-            case INSERT -> trigger.onInsert();
-            case UPDATE -> trigger.onUpdate();
-            case DELETE -> trigger.onDelete();
-            case TRUNCATE -> trigger.onTruncate();
-        };
+        return trigger.isFor(event.name());
     }
 
     private Optional<Keyed> findKeyed(PgFunction function) {

@@ -259,10 +259,16 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
     }
 
     void consequences(Relation table, Set<Event> events) {
+        rules(table, events);
         consequences(table, events, trigger -> false);
     }
 
-    /** Follows what a write sets off, apart from those triggers of its table that the router runs. */
+    void rules(Relation table, Set<Event> events) {
+        Footprints.rules(table, events)
+                .forEach(rule -> inStoredText().asOwner().byName(() -> RoutineSource.actions(rule)));
+    }
+
+    /** Follows what a write sets off, apart from its rules and from those triggers of its table that the router runs. */
     void consequences(Relation table, Set<Event> events, Predicate<Trigger> diverted) {
         policies(table, events);
         consequencesApartFromPolicies(table, events, diverted);
@@ -272,7 +278,6 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         if (table.isSystem() && table.name().equals("pg_settings")) {
             found.set(null);
         }
-        table.rules().forEach(rule -> inStoredText().asOwner().byName(() -> RoutineSource.actions(rule, events)));
         boolean replaced = table.triggers().stream()
                 .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD
                         && events.stream().allMatch(event -> Footprints.fires(trigger, event)));

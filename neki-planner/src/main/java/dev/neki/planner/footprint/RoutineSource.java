@@ -9,9 +9,9 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Rule;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,14 +19,11 @@ import org.jspecify.annotations.Nullable;
 final class RoutineSource {
     private RoutineSource() {}
 
-    /** Returns the condition and the actions of a CREATE RULE, if it is for one of these events. */
-    static List<Node> actions(String definition, Set<Footprints.Event> events) {
-        RuleStatement.CreateRule rule =
-                (RuleStatement.CreateRule) Parser.parse(definition).getFirst();
-        return events.contains(Footprints.Event.valueOf(rule.event().name()))
-                ? Stream.<Node>concat(Stream.ofNullable(rule.where()), rule.actions().stream())
-                        .toList()
-                : List.of();
+    /** Returns the condition and the actions of a rule. */
+    static List<Node> actions(Rule rule) {
+        RuleStatement.CreateRule syntax = rule.syntax();
+        return Stream.<Node>concat(Stream.ofNullable(syntax.where()), syntax.actions().stream())
+                .toList();
     }
 
     /** Returns the WHEN condition of a CREATE TRIGGER. */

@@ -24,21 +24,9 @@ import org.jspecify.annotations.Nullable;
 record TableWrite(Reach reach, Relation table, Modification write) {
     /** Returns the kinds of change that a write may make. */
     static Set<Event> events(Modification write) {
-        return switch (write) {
-            case Modification.Insert insert ->
-                insert.onConflict() == null || insert.onConflict().writes().isEmpty()
-                        ? EnumSet.of(Event.INSERT)
-                        : EnumSet.of(Event.INSERT, Event.UPDATE);
-            case Modification.Update update -> EnumSet.of(Event.UPDATE);
-            case Modification.Delete delete -> EnumSet.of(Event.DELETE);
-            case Modification.Merge merge -> {
-                Set<Event> events = EnumSet.noneOf(Event.class);
-                merge.actions().stream()
-                        .filter(when -> when.action() != Modification.Merge.Action.NOTHING)
-                        .forEach(when -> events.add(Event.valueOf(when.action().name())));
-                yield events;
-            }
-        };
+        Set<Event> events = EnumSet.noneOf(Event.class);
+        write.commands().forEach(command -> events.add(Event.valueOf(command)));
+        return events;
     }
 
     /**

@@ -11,6 +11,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.typing.Leakproof;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -68,7 +69,7 @@ public final class PushFilters {
             case Rel.Distinct distinct -> through(distinct, rest, unchanged(distinct.keys()));
             case Rel.ViewScan view -> view.withDefinition(apply(view.definition()));
             case Rel.Limit limit
-            when limit.isBarrier() -> Rel.Limit.barrier(push(limit.input(), take(rest, this::isLeakproof)));
+            when limit.isBarrier() -> Rel.Limit.barrier(push(limit.input(), take(rest, new Leakproof(catalog)::test)));
             case Rel.Sort sort -> through(sort, rest, unchanged(sort.outputs()));
             case Rel.Lock lock -> through(lock, rest, unchanged(lock.outputs()));
             case Rel.SetOperation operation when operation.isUnionAll() -> union(operation, rest);
@@ -95,31 +96,6 @@ public final class PushFilters {
                 && after instanceof Rel.Filter made
                 && old.input() == made.input()
                 && old.condition().equals(made.condition());
-    }
-
-    /** Whether the expression can reveal nothing of a row but its own result, not even by failing. */
-    private boolean isLeakproof(Scalar scalar) {
-        if (scalar instanceof Column || Trees.freeColumns(scalar).isEmpty()) {
-            return !Scalars.hasSubquery(scalar);
-        }
-        boolean plain = switch (scalar) {
-            case Scalar.Cast cast ->
-                cast.method() == Scalar.Cast.Method.RELABEL
-                        || (cast.method() == Scalar.Cast.Method.FUNCTION
-                                && cast.type().modifier() < 0);
-            default ->
-                scalar instanceof Scalar.Operation
-                        || scalar instanceof Scalar.ArrayComparison
-                        || scalar instanceof Scalar.And
-                        || scalar instanceof Scalar.Or
-                        || scalar instanceof Scalar.Not
-                        || scalar instanceof Scalar.Is;
-        };
-        return plain
-                && Scalars.functions(scalar).stream()
-                        .allMatch(function -> function.oid() != 0
-                                && catalog.function(function.oid()).leakproof())
-                && scalar.children().stream().allMatch(this::isLeakproof);
     }
 
     /** Pushes down the filters of subqueries, along with what is known about the outer columns that they read. */

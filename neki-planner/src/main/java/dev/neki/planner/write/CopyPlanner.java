@@ -3,6 +3,7 @@ package dev.neki.planner.write;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bind.RuleRefusals;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Modification;
@@ -13,6 +14,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.clock.StoredClock;
@@ -55,7 +57,8 @@ public final class CopyPlanner {
                 Modification.Returning.NONE);
         this.context = new WriteContext(new PlanContext(
                 placements,
-                new Footprints(placements, path, options.role()),
+                // COPY fires no rules.
+                new Footprints(placements, path, options.role()).withoutRulesOf(table),
                 options,
                 new BoundStatement(insert, List.of(), List.of(), List.of(), ids)));
         this.target = context.target(scan);
@@ -114,10 +117,14 @@ public final class CopyPlanner {
     /** Whether the router must run any of the triggers, so that the rows have to be inserted and not copied. */
     public boolean needsInsert() {
         WriteLevels levels = new WriteLevels(context, List.of(insert));
-        return !catalog.isBoundByPolicies(context.binder().role(), target.relation())
+        boolean needed = !catalog.isBoundByPolicies(context.binder().role(), target.relation())
                 && (levels.ofStoredCode() != WriteLevel.BATCHED
                         || (target.placement().shards().size() > 1 && levels.ofSeveralShards() != WriteLevel.BATCHED)
                         || new RekeyedRows(context, target).mayResultFrom(insert));
+        if (needed && !target.relation().rules(Rule.Event.INSERT).isEmpty()) {
+            throw RuleRefusals.shardsWouldApply(target.relation());
+        }
+        return needed;
     }
 
     private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {

@@ -99,7 +99,8 @@ record DivertedTriggers(WriteContext context, Rel root) {
     private void check(Triggers.Fired fired, boolean diverted) {
         Trigger trigger = fired.trigger();
         String cause = null;
-        if (fired.changed().table().hasRules()) {
+        if (context.footprints()
+                .leavesRules(fired.changed().table(), fired.changed().events())) {
             cause = "would have to run in the router, and its table has rules";
         } else if (diverted && trigger.forEachRow() && trigger.transitionTables()) {
             cause = "is FOR EACH ROW and has transition tables, which the router cannot give it";

@@ -83,7 +83,7 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
             cause = "with OLD, NEW or the whole row in the statement";
         } else if (write.updates().stream().anyMatch(each -> each.target().path() != null)) {
             cause = "by assigning to a part of a column";
-        } else if (Trees.any(WriteTrees.withReturning(write, Modification.Returning.NONE), own::areObservedBy)) {
+        } else if (Trees.any(write.withReturning(Modification.Returning.NONE), own::areObservedBy)) {
             cause = "with a volatile function that uses what its triggers write";
         }
         if (cause != null) {

@@ -8,7 +8,9 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Move;
@@ -26,13 +28,15 @@ record MovedRows(WriteContext context) {
     /** Returns why a table's rows cannot be moved, as a phrase that follows the table's name in an error message. */
     Optional<String> obstacle(Relation table) {
         return triggers(table).anyMatch(trigger -> trigger.firing() != Trigger.Firing.ORIGIN)
-                ? Optional.of("has triggers that fire on replicas")
+                        || rules(table).anyMatch(rule -> rule.fires(true))
+                ? Optional.of("has triggers or rules that fire on replicas")
                 : Optional.empty();
     }
 
-    /** Whether deleting and inserting the table's rows would fire triggers, those of foreign keys included. */
+    /** Whether deleting and inserting the table's rows would fire rules or triggers, those of foreign keys included. */
     boolean fireTriggers(Relation table) {
         return triggers(table).findAny().isPresent()
+                || rules(table).findAny().isPresent()
                 || context.catalog().withDescendants(table).stream()
                         .anyMatch(part -> !part.foreignKeys().isEmpty()
                                 || !context.catalog().foreignKeysTo(part).isEmpty());
@@ -113,6 +117,11 @@ record MovedRows(WriteContext context) {
 
     private Stream<Trigger> triggers(Relation table) {
         return context.firing(table, Set.of(Event.INSERT, Event.DELETE));
+    }
+
+    private Stream<Rule> rules(Relation table) {
+        return context.catalog().withDescendants(table).stream()
+                .flatMap(part -> Footprints.rules(part, Set.of(Event.INSERT, Event.DELETE)).stream());
     }
 
     private Returning returning(List<Column> columns) {

@@ -189,7 +189,7 @@ final class StagePlanner {
         if (view != null && view.onlyByName()) {
             throw new RefusalException(
                     "this write through view \"" + view.view()
-                            + "\" needs the router's help, and must run with the owner's rights or behind a security barrier",
+                            + "\" needs the router's help, and must run with the owner's rights",
                     "Write rows of one shard key at a time and give all their values, or write to the table beneath the view.");
         }
         List<Modification.ViewCheck> checks = view == null ? List.of() : view.checks();
@@ -242,7 +242,7 @@ final class StagePlanner {
         StageResult result = outputs.isEmpty()
                 ? read(new Rel.Values(List.of(), List.of()), outputs, kept)
                 : read(new Rel.Project(returned.read(context, columns), computed), outputs, kept);
-        if (context.isRowByRow()) {
+        if (context.isRowByRow() && !InsteadOfStage.applies(context, write)) {
             stages.runForEachRowOf(position);
         }
         return result;
@@ -268,7 +268,7 @@ final class StagePlanner {
                 .toList();
         Returning returning = new Returning(
                 returned, original.returning().before(), original.returning().after());
-        Modification write = (Modification) stages.asOfStart(WriteTrees.withReturning(original, returning));
+        Modification write = (Modification) stages.asOfStart(original.withReturning(returning));
         WriteTarget target = context.target(write.target());
         boolean inserts = write instanceof Modification.Insert insert
                 && (insert.onConflict() == null || insert.onConflict().writes().isEmpty());

@@ -1,5 +1,6 @@
 package dev.neki.planner.write;
 
+import dev.neki.planner.bind.RuleRefusals;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgFunction;
@@ -117,13 +118,14 @@ final class Triggers {
     void check(boolean relocates) {
 
         if (Footprints.selectsByRule(named, BoundFootprints.events(write))) {
-            throw new RefusalException(
-                    "a rule on \"" + named.name() + "\" makes this write return the rows of a query",
-                    "Use a trigger, or call the query yourself.");
+            throw RuleRefusals.returnsRowsOrNotifies(named);
         }
         changed().forEach(changed -> {
             Relation table = changed.table();
             TablePlacement placement = context.placements().of(table);
+            if (wouldApplyRules(changed)) {
+                throw RuleRefusals.shardsWouldApply(table);
+            }
             Footprint code = settingDefaults.stream()
                     .filter(key -> key.relation() == table.oid())
                     .flatMap(key -> key.columns().stream())
@@ -135,11 +137,6 @@ final class Triggers {
                         subject(table) + code.shortfall(context.placements(), placement.shards()), remedy());
             }
             if (placement.shards().size() > 1) {
-                if (table.hasRules()) {
-                    throw new RefusalException(
-                            "table \"" + table.name() + "\" has rules, which each of its shards would apply",
-                            "Drop the rules, and write their statements out.");
-                }
                 if (placement.placement() instanceof Placement.Reference && code.has(Trait.VOLATILE)) {
                     throw new RefusalException(
                             subject(table) + "calls a volatile function, which would make its copies differ",
@@ -178,6 +175,15 @@ final class Triggers {
                 .reduce(code, Footprint::and)
                 .onSession()
                 .needing(times);
+    }
+
+    /** The router cannot take over the rules that a foreign key's action fires. */
+    private boolean wouldApplyRules(Changed changed) {
+        Relation table = changed.table();
+        boolean left = context.footprints().leavesRules(table, changed.events());
+        boolean byAction =
+                changed.byAction() && !Footprints.rules(table, changed.events()).isEmpty();
+        return context.placements().of(table).shards().size() > 1 ? left || byAction : byAction && !left;
     }
 
     private void check(Relation table, Trigger trigger, boolean relocates) {

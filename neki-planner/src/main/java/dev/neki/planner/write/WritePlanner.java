@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Plans a statement that writes: as a route if the shards can run it whole, and otherwise in stages. */
 public final class WritePlanner {
@@ -40,16 +41,17 @@ public final class WritePlanner {
     /**
      * Plans a statement that has a {@link Modification} as its body or in its WITH clause.
      *
-     * @param text the client's SQL, which is sent as it is when nothing in it needs the router
+     * @param text the client's SQL, which is sent as it is when nothing in it needs the router; null for
+     *     a statement that a rule has made
      */
-    public Plan plan(BoundStatement statement, String text) {
+    public Plan plan(BoundStatement statement, @Nullable String text) {
         WriteLevels levels = new WriteLevels(context, WriteTrees.find(statement.root(), Modification.class));
         WriteLevel level = context.forcesRows() ? WriteLevel.ROW_BY_ROW : levels.ofStoredCode();
         return level == WriteLevel.BATCHED ? atOwnLevel(statement, text) : at(level, statement, text);
     }
 
     /** Plans the statement anew at a higher level, or at the one that its functions then need. */
-    private Plan at(WriteLevel wanted, BoundStatement statement, String text) {
+    private Plan at(WriteLevel wanted, BoundStatement statement, @Nullable String text) {
         WriteLevel level = new WriteLevels(
                         context, WriteTrees.find(fillDefaults(statement.root(), true), Modification.class))
                 .ofFunctions(wanted);
@@ -61,7 +63,7 @@ public final class WritePlanner {
         return plan instanceof TriggeredWrite ? plan : new DivertedTriggers(higher, statement.root()).around(plan);
     }
 
-    private Plan atOwnLevel(BoundStatement statement, String text) {
+    private Plan atOwnLevel(BoundStatement statement, @Nullable String text) {
         Rel root = statement.root();
         ShardId authoritative = context.placements().topology().authoritativeShard();
         WriteTrees.find(root, Modification.class).forEach(write -> new Triggers(context, write).check(true));
@@ -83,7 +85,8 @@ public final class WritePlanner {
      * because it keeps the session's {@code currval}, and with several shards it caches blocks of values. It also takes
      * over if it must supply the time and cannot do so in one route.
      */
-    private Plan onAuthoritativeShard(BoundStatement statement, String text, ShardId shard, Rel withDefaults) {
+    private Plan onAuthoritativeShard(
+            BoundStatement statement, @Nullable String text, ShardId shard, Rel withDefaults) {
         Rel root = statement.root();
         Effects effects = context.effects(root)
                 .and(context.effects(withDefaults).maintenance())
@@ -97,7 +100,7 @@ public final class WritePlanner {
         boolean routerCallsNextval = WriteTrees.usesSequence(root)
                 && !effects.callsSequencesOnShard()
                 && context.placements().topology().shards().size() > 1;
-        if (routerCallsNextval || (context.sharesTime() && !canRoute(statement, fillDefaults(root, false)))) {
+        if (routerCallsNextval || (context.sharesTime() && !canRoute(statement, text, fillDefaults(root, false)))) {
             try {
                 return distributed(statement, text);
             } catch (RefusalException onlyTheShardCan) {
@@ -116,7 +119,7 @@ public final class WritePlanner {
                 .onSession();
     }
 
-    private Plan onShard(BoundStatement statement, String text, ShardId shard, Effects effects) {
+    private Plan onShard(BoundStatement statement, @Nullable String text, ShardId shard, Effects effects) {
         Rel root = statement.root();
         Rel timed = fillDefaults(root, false);
         ShardSelector home = ShardSelector.of(shard);
@@ -125,15 +128,20 @@ public final class WritePlanner {
                         WriteTrees.usesSequence(fillDefaults(root, true))
                                 ? Set.of(Requirement.SEQUENCE_CALLS_ON_SHARD)
                                 : Set.of());
+        if (text == null) {
+            return canRoute(statement, null, timed)
+                    ? new RoutePlan(route(statement, timed, null, home), all)
+                    : distributed(statement, null);
+        }
         return new RoutePlan(
-                context.sharesTime() && canRoute(statement, timed)
+                context.sharesTime() && canRoute(statement, text, timed)
                         ? route(statement, timed, text, home)
                         : Route.verbatim(text, home),
                 all);
     }
 
     /** Plans a route if the shards can run the write as it is, and stages otherwise. */
-    private Plan distributed(BoundStatement statement, String text) {
+    private Plan distributed(BoundStatement statement, @Nullable String text) {
         List<Modification> writes = WriteTrees.find(statement.root(), Modification.class);
         writes.forEach(write -> new WriteChecks(context, context.target(write.target())).check(write));
         Rel root = fillDefaults(statement.root(), true);
@@ -142,7 +150,7 @@ public final class WritePlanner {
         Pushdown.Reach reach = body instanceof Modification write
                         && writes.size() == 1
                         && !context.isRowByRow()
-                        && canRoute(statement, root)
+                        && canRoute(statement, text, root)
                 ? new Pushdown(
                                 context,
                                 context.target(write.target()),
@@ -188,18 +196,18 @@ public final class WritePlanner {
      * Whether one route can run the write. A write through a view can only be sent as the client's own text, because a
      * generated statement names the table, and would skip the view's check option and rights.
      */
-    private boolean canRoute(BoundStatement statement, Rel root) {
+    private boolean canRoute(BoundStatement statement, @Nullable String text, Rel root) {
         return WriteTrees.find(root, Modification.class).stream()
                         .allMatch(write -> write.returning().view() == null)
-                || isUnchanged(statement, root);
+                || (text != null && isUnchanged(statement, root));
     }
 
     private boolean isUnchanged(BoundStatement statement, Rel root) {
         return root.equals(statement.root()) && !RouterCalls.readsClock(root) && !RouterCalls.readsSession(root);
     }
 
-    private Route route(BoundStatement statement, Rel root, String text, ShardSelector shards) {
-        return isUnchanged(statement, root)
+    private Route route(BoundStatement statement, Rel root, @Nullable String text, ShardSelector shards) {
+        return text != null && isUnchanged(statement, root)
                 ? Route.verbatim(text, shards)
                 : context.route(root, statement.outputs(), statement.names(), shards);
     }

@@ -8,7 +8,6 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
@@ -24,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,23 +60,6 @@ record WritePolicies(WriteContext context, Modification write) {
     boolean runOnShards() {
         return context.runsOnEach(
                 footprint(), context.target(write.target()).placement().shards());
-    }
-
-    /** Whether the statement needs SELECT, so that the policies for that apply too. */
-    boolean readsRow() {
-        Set<Column> own = Stream.of(
-                        write.target().columns(),
-                        write.returning().before(),
-                        write.returning().after())
-                .flatMap(List::stream)
-                .map(TableColumn::column)
-                .collect(Collectors.toSet());
-        return (write instanceof Modification.Insert insert
-                        && insert.onConflict() != null
-                        && insert.onConflict().constraint() != null)
-                || write.scalars().stream()
-                        .flatMap(value -> Trees.freeColumns(value).stream())
-                        .anyMatch(own::contains);
     }
 
     /** Returns those of the rows that a query sees which the write may change. No condition of the client's sees others. */
@@ -156,7 +137,7 @@ record WritePolicies(WriteContext context, Modification write) {
                 command(),
                 policy -> policy.checkSql() != null ? policy.checkSql() : policy.usingSql(),
                 write.target()));
-        if (readsRow()
+        if (write.readsRow()
                 && !binding().allMatch(policy -> policy.command() == Policy.Command.ALL && policy.checkSql() == null)) {
             checks.addAll(conditions(Policy.Command.SELECT, Policy::usingSql, write.target()));
         }

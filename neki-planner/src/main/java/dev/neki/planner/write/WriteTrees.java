@@ -1,6 +1,5 @@
 package dev.neki.planner.write;
 
-import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -59,26 +58,6 @@ final class WriteTrees {
         return mapped instanceof Subquery subquery
                 ? subquery.withQuery(replace(subquery.query(), replacement))
                 : mapped;
-    }
-
-    static Modification withReturning(Modification write, Modification.Returning returning) {
-        return switch (write) {
-            case Modification.Insert insert ->
-                new Modification.Insert(
-                        insert.target(),
-                        insert.columns(),
-                        insert.source(),
-                        insert.values(),
-                        insert.overriding(),
-                        insert.onConflict(),
-                        returning);
-            case Modification.Update update ->
-                new Modification.Update(update.target(), update.writes(), update.from(), update.condition(), returning);
-            case Modification.Delete delete ->
-                new Modification.Delete(delete.target(), delete.using(), delete.condition(), returning);
-            case Modification.Merge merge ->
-                new Modification.Merge(merge.target(), merge.source(), merge.condition(), merge.actions(), returning);
-        };
     }
 
     /** Whether any node of an expression passes a test, in its subqueries too. */

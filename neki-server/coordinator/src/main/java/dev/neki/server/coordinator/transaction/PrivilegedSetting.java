@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a router tells the shards for one transaction, in a setting that no client can write: its time, and words that
- * change how stored code behaves. The scripts {@code clock.sql}, {@code triggers.sql} and {@code policies.sql} read it.
+ * change how stored code behaves. The scripts {@code clock.sql}, {@code triggers.sql}, {@code policies.sql} and {@code rules.sql} read it.
  *
  * <pre>
  * neki,TRANSACTION_TIME,STATEMENT_TIME,WORD,WORD...

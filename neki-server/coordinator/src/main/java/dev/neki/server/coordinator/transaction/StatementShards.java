@@ -61,6 +61,7 @@ public final class StatementShards implements Shards {
     private int forgetAt;
     private final Map<String, String> wordsByText = new HashMap<>();
     private List<String> words = List.of();
+    private @Nullable String wordOfWrites;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
         this(transaction, scope, null);
@@ -437,13 +438,22 @@ public final class StatementShards implements Shards {
         words = newWords;
     }
 
+    /** Has them run with one more word, whatever {@link #tellWrites} is told meanwhile, or with null no longer. */
+    public void tellAllWrites(@Nullable String word) {
+        wordOfWrites = word;
+    }
+
     /** Has the statement's calls with this text run with one more word. A shard keeps it until its next call. */
     public void tellWith(String sql, String word) {
         wordsByText.put(sql, word);
     }
 
     private List<String> wordsFor(ShardCall call) {
-        List<String> ofWrites = call.is(Trait.WRITES) ? words : List.of();
+        List<String> ofWrites = !call.is(Trait.WRITES)
+                ? List.of()
+                : wordOfWrites == null
+                        ? words
+                        : Stream.concat(words.stream(), Stream.of(wordOfWrites)).toList();
         String own = wordsByText.isEmpty() ? null : wordsByText.get(call.sql());
         return own == null
                 ? ofWrites

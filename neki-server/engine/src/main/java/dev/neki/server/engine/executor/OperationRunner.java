@@ -4,6 +4,7 @@ import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.WritePlan;
+import dev.neki.planner.plan.write.RewrittenWrite;
 import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -26,6 +27,7 @@ import dev.neki.server.engine.trigger.TriggerDepth;
 import dev.neki.server.engine.trigger.TriggerQueue;
 import dev.neki.server.engine.trigger.TriggeredRun;
 import dev.neki.server.engine.write.MoveWatch;
+import dev.neki.server.engine.write.RewrittenRun;
 import dev.neki.server.engine.write.WriteRunner;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -55,11 +57,11 @@ public record OperationRunner(
             Function<CommandPlan, StatementRun> commands,
             BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects,
             Supplier<RoutineHost> host) {
-        Function<Plan, StatementRun> parts = plan -> withEffects.apply(plan, () -> start(plan, context));
+        Function<Plan, StatementRun> parts = plan -> startPart(plan, context, withEffects);
         return switch (operation) {
             case Operation.Dml dml -> {
                 TriggerDepth.check(dml.plan(), context);
-                yield start(dml.plan(), context);
+                yield startStatement(dml.plan(), context, parts);
             }
             case Operation.Command command -> commands.apply(command.plan());
             case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
@@ -86,9 +88,17 @@ public record OperationRunner(
         return new IllegalArgumentException("the plan has not been given its arguments");
     }
 
+    private StatementRun startPart(
+            Plan plan, ExecutionContext context, BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects) {
+        return withEffects.apply(
+                plan, () -> startStatement(plan, context, part -> startPart(part, context, withEffects)));
+    }
+
     /** Starts a query or a write. */
-    private StatementRun start(Plan plan, ExecutionContext context) {
-        return start(plan, context, null);
+    private StatementRun startStatement(Plan plan, ExecutionContext context, Function<Plan, StatementRun> parts) {
+        return plan instanceof RewrittenWrite rewritten
+                ? new RewrittenRun(rewritten, queries, context, parts)
+                : start(plan, context, null);
     }
 
     private StatementRun start(Plan plan, ExecutionContext context, @Nullable TriggerQueue triggers) {

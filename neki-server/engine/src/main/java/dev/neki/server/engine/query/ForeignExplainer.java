@@ -16,6 +16,7 @@ import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.Step;
+import dev.neki.planner.plan.write.RewrittenWrite;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.plan.write.TriggeredWrite;
@@ -124,6 +125,7 @@ public final class ForeignExplainer {
             case OperatorPlan operators -> collect(operators.root());
             case RoutePlan route -> collect(route.fallback());
             case StagedWrite write -> write.stages().forEach(this::collect);
+            case RewrittenWrite rewritten -> rewritten.parts().forEach(part -> collect(part.plan()));
             case TriggeredWrite triggered -> collect(triggered.write());
             case null, default -> {}
         }

@@ -50,6 +50,7 @@ public final class SchemaInstaller {
             "reshard.sql",
             "reads.sql",
             "calls.sql",
+            "rules.sql",
             "clock.sql",
             "triggers.sql",
             "policies.sql",

@@ -4,11 +4,16 @@ import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Insert;
+import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.SetOperation;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -24,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the users' stored code ready for the router to take it over, however it was created: trigger functions get their
- * {@link TriggerPrologue}, policies that read other shards the wrapper of {@code policies.sql}, and the triggers of {@code
+ * {@link TriggerPrologue}, policies that read other shards the wrapper of {@code policies.sql}, such rules that of {@code rules.sql}, and the triggers of {@code
  * moddatetime} a function that knows the router's time.
  */
 public record StoredCodeWrappers(Schema schema) {
@@ -39,6 +44,7 @@ public record StoredCodeWrappers(Schema schema) {
         return Stream.of(
                         prologues(),
                         tables.stream().flatMap(this::policies),
+                        tables.stream().flatMap(this::rules),
                         tables.stream().flatMap(this::moddatetimes))
                 .flatMap(calls -> calls)
                 .map(call -> "SELECT pg_neki." + call + ";")
@@ -91,6 +97,26 @@ public record StoredCodeWrappers(Schema schema) {
                         .ofPolicies(table, EnumSet.allOf(Footprints.Event.class))
                         .hosts(placements, shards)
                         .equals(shards);
+    }
+
+    private Stream<String> rules(Relation table) {
+        return table.rules().stream()
+                .filter(rule -> !rule.yields() && needsWrapper(table, rule))
+                .map(rule -> call(
+                        "wrap_rule", Names.sql(table), rule.name(), rule.event().name()));
+    }
+
+    /** Only a rule whose original statement reaches a shard does. Postgres lets no NOTIFY or UNION have a condition. */
+    private boolean needsWrapper(Relation table, Rule rule) {
+        Placements placements = schema.placements();
+        return placements.topology().shards().size() > 1
+                && (table.isTable() || !table.triggers().isEmpty())
+                && !rule.replacesStatement()
+                && rule.syntax().actions().stream()
+                        .allMatch(action -> action instanceof Modification
+                                && !(action instanceof Insert insert && insert.source() instanceof SetOperation))
+                && new Footprints(placements, List.of(PgSchema.CATALOG, "public"), table.owner())
+                        .needsRouterForRules(table, rule.event());
     }
 
     /** A trigger that the extension's function would reject keeps that function, or gets it back. */

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Has a statement read functions, policies and checks as their author wrote them, without the wrappers of {@link
+ * Has a statement read functions, policies, rules and checks as their author wrote them, without the wrappers of {@link
  * dev.neki.planner.clock.StoredClock}.
  *
  * <pre>
@@ -58,6 +58,8 @@ final class CodeAsWritten {
             Map.of("prosrc", "__neki.source_as_written(prosrc)"),
             "pg_catalog.pg_policies",
             Map.of("qual", "__neki.printed_as_written(qual)", "with_check", "__neki.printed_as_written(with_check)"),
+            "pg_catalog.pg_rules",
+            Map.of("definition", "__neki.rule_as_written(definition)"),
             "information_schema.triggers",
             Map.of(
                     "action_statement",
@@ -126,6 +128,7 @@ final class CodeAsWritten {
         String name = call.name().name();
         return switch (name) {
             case "pg_get_expr" -> TREES.stream().anyMatch(this::isNamed) || (isNamed("conbin") && checksHaveWrappers());
+            case "pg_get_ruledef" -> true;
             case "pg_get_triggerdef" -> triggersHaveStandIns();
             case "pg_get_constraintdef" -> checksHaveWrappers();
             default -> PRINT_ROUTINES.contains(name) && routinesHaveWrappers();
@@ -161,7 +164,7 @@ final class CodeAsWritten {
 
     private boolean mayShowWrappers(Relation relation) {
         return switch (relation.name()) {
-            case "pg_policies" -> true;
+            case "pg_policies", "pg_rules" -> true;
             case "triggers" -> triggersHaveStandIns();
             case "check_constraints" -> checksHaveWrappers();
             default -> routinesHaveWrappers();

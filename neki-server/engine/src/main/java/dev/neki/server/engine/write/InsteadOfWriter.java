@@ -9,12 +9,8 @@ import dev.neki.eval.row.RowWriter;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.write.Stage;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.trigger.TriggerQueue;
-import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a view's INSTEAD OF triggers for the rows of a {@link Stage.InsteadOf}. */
 record InsteadOfWriter(Stage.InsteadOf stage, RowQueries queries, TriggerQueue triggers, StageOutput output) {
-    private static final String IS_REPLICA =
-            "SELECT pg_catalog.current_setting('session_replication_role') OPERATOR(pg_catalog.=) 'replica'";
     private static final int OLD = 0;
     private static final int NEW = 1;
 
@@ -44,12 +38,7 @@ record InsteadOfWriter(Stage.InsteadOf stage, RowQueries queries, TriggerQueue t
     }
 
     private List<Trigger> firing() {
-        Shards shards = output.context().shards();
-        ShardId any = shards.preferred(output.context().schema().topology().shards());
-        boolean replica = shards.run(
-                        ShardCall.read(any, IS_REPLICA, Bindings.NONE).with(ShardCall.Trait.DRAINED))
-                .value()
-                .equals("t");
+        boolean replica = ReplicationRole.isReplica(output.context());
         return stage.view().triggers().stream()
                 .filter(trigger -> !replica && trigger.timing() == Trigger.Timing.INSTEAD)
                 .filter(trigger -> stage.operation().equals("UPDATE") ? trigger.onUpdate() : trigger.onDelete())

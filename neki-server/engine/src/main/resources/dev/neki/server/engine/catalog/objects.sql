@@ -120,7 +120,9 @@ SELECT 'relation ' || json_build_object(
         FROM pg_attribute, aclexplode(attacl) WHERE r.oid >= 16384 AND attrelid = r.oid AND attacl IS NOT NULL),
     'parents', ARRAY(SELECT inhparent::int FROM pg_inherits WHERE inhrelid = r.oid ORDER BY inhseqno),
     'rules', CASE WHEN r.relhasrules AND r.oid >= 16384 THEN
-        ARRAY(SELECT $2::text || 'rule.' || oid FROM pg_rewrite WHERE ev_class = r.oid AND ev_type <> '1' ORDER BY rulename) END,
+        ARRAY(SELECT json_build_object(
+                'name', rulename, 'event', ev_type, 'sql', $2::text || 'rule.' || oid, 'firing', ev_enabled)
+            FROM pg_rewrite WHERE ev_class = r.oid AND ev_type <> '1' AND ev_enabled <> 'D' ORDER BY rulename) END,
     'viewSql', CASE WHEN r.relkind IN ('v', 'm') AND r.oid >= 16384 THEN $2::text || 'view.' || r.oid END,
     'columns', ARRAY(
         SELECT json_build_object(

@@ -58,7 +58,7 @@ RETURN regexp_replace(printed, $$(?x)
     $$\1\2$$, 'g');
 
 CREATE OR REPLACE FUNCTION __neki.as_written(definition text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN __neki.printed_as_written(__neki.source_as_written(definition));
+RETURN __neki.rule_as_written(__neki.printed_as_written(__neki.source_as_written(definition)));
 
 -- The router puts these in place of Postgres's functions of the same names.
 CREATE OR REPLACE FUNCTION __neki.pg_get_functiondef(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
@@ -88,7 +88,7 @@ LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_constraintdef
 CREATE OR REPLACE FUNCTION __neki.pg_get_expr(tree pg_node_tree, relation oid, pretty boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, relation, pretty));
 
--- Defines anew each function, policy and check that mentions __neki, with what a function of one text makes of its definition.
+-- Defines anew each function, policy, rule and check that mentions __neki, with what a function of one text makes of its definition.
 -- It has only its caller's rights. Parsing a definition runs no user's code, except the checks of a domain inside a
 -- constant array, range or row. Those must not run as a superuser, and the constant has passed them when it was written.
 -- So they are switched off meanwhile, which no other transaction sees.
@@ -109,6 +109,10 @@ BEGIN
         SELECT concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
                 ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
         FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
+        UNION ALL
+        SELECT 'CREATE OR REPLACE' || substr(pg_get_ruledef(oid), length('CREATE') + 1)
+        FROM pg_rewrite WHERE ev_class >= 16384 AND ev_type <> '1' AND ev_qual::text <> '<>'
+          AND (SELECT relpersistence <> 't' FROM pg_class WHERE oid = ev_class)
         UNION ALL
         -- A check cannot be altered, and adding it anew would test every row. It takes the tree of a scratch check instead.
         SELECT format($sql$

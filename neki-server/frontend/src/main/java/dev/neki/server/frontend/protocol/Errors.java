@@ -52,6 +52,10 @@ final class Errors {
             case BindException refused
             when refused.hint() != null ->
                 Diagnostic.error(refused.sqlState(), message).withHint(refused.hint());
+            // Describing a statement checks no privileges.
+            case BindException denied
+            when denied.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE) ->
+                Diagnostic.error(denied.sqlState(), message);
             // Postgres has described the statement by now, so the fault is not the statement's.
             case BindException unbound ->
                 Diagnostic.error(SqlState.FEATURE_NOT_SUPPORTED, "the router cannot plan this statement: " + message)

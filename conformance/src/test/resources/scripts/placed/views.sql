@@ -1,0 +1,37 @@
+-- setup: depot.sql
+-- after: depot-contents.sql
+
+-- # defaults
+CREATE SEQUENCE numbers START 20; CREATE VIEW inner_view AS SELECT qty AS amount, id AS code, name, sizes, coalesce(qty, -1) AS known, ctid AS address FROM parts; ALTER VIEW inner_view ALTER code SET DEFAULT nextval('numbers'); CREATE VIEW outer_view AS SELECT code, amount, name, sizes, known FROM inner_view v WHERE amount > 0; ALTER VIEW outer_view ALTER amount SET DEFAULT 99;
+INSERT INTO outer_view DEFAULT VALUES RETURNING *, old.known, new.known, old, new;
+INSERT INTO outer_view VALUES (DEFAULT, 5, DEFAULT), (40, DEFAULT, 'given') RETURNING outer_view;
+INSERT INTO inner_view (name, sizes[2], sizes[1]) SELECT 's', g, 0 FROM generate_series(1, 3) g RETURNING code, amount, sizes;
+INSERT INTO outer_view (code) VALUES (1), (50) ON CONFLICT (code) DO UPDATE SET name = left(excluded::text, 8), amount = DEFAULT RETURNING code, old.known;
+UPDATE outer_view SET amount = DEFAULT, name = DEFAULT, code = code + 100 WHERE code IN (2, 3) RETURNING *;
+UPDATE inner_view SET amount = DEFAULT WHERE code = 4;
+DELETE FROM outer_view USING bins WHERE code = part AND place = 'b4' RETURNING old.known, new.known;
+MERGE INTO outer_view USING (VALUES (4), (6), (60)) given (id) ON code = id AND id > 4 WHEN MATCHED THEN UPDATE SET amount = DEFAULT WHEN NOT MATCHED AND id > 4 THEN INSERT (code, name) VALUES (id, DEFAULT) WHEN NOT MATCHED BY SOURCE AND code < 8 THEN DELETE RETURNING merge_action(), code, old.known, new.known;
+
+-- # barrier
+CREATE VIEW stored WITH (security_barrier) AS SELECT * FROM parts WHERE qty > 20 AND EXISTS (SELECT FROM bins WHERE part = id) WITH CHECK OPTION; CREATE FUNCTION peek(text) RETURNS boolean LANGUAGE plpgsql COST 0.001 AS $$ BEGIN IF $1 IN ('p1', 'p2', 'p8') THEN RAISE 'saw %', $1; END IF; RETURN true; END $$;
+UPDATE stored SET qty = qty + 1 WHERE peek(name) AND id <> 4 RETURNING id;
+UPDATE stored SET qty = 0 WHERE id = 3;
+UPDATE stored SET id = 30 WHERE id = 3;
+INSERT INTO stored VALUES (31, 'new', 50);
+DELETE FROM stored WHERE 100 / (qty - 10) > 3;
+
+-- # trigger beneath
+CREATE VIEW pairs AS SELECT place, part, name FROM bins JOIN parts ON id = part; CREATE VIEW first_pairs AS SELECT part AS id, place FROM pairs WHERE part < 4 WITH CHECK OPTION;
+CREATE FUNCTION pair() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN DELETE FROM bins WHERE place = OLD.place; IF TG_OP = 'DELETE' THEN RETURN OLD; END IF; INSERT INTO bins VALUES (NEW.place, NEW.part); RETURN NEW; END $$;
+CREATE TRIGGER pair INSTEAD OF INSERT OR UPDATE OR DELETE ON pairs FOR EACH ROW EXECUTE FUNCTION pair(); CREATE RULE noted AS ON UPDATE TO pairs DO ALSO INSERT INTO log (what, part) VALUES (OLD.name, NEW.part);
+INSERT INTO first_pairs VALUES (1, 'x'), (2, 'y') RETURNING *;
+INSERT INTO first_pairs VALUES (5, 'z');
+UPDATE first_pairs SET id = id + 1 WHERE id = 1 RETURNING *;
+UPDATE first_pairs SET id = 5 WHERE place = 'y';
+DELETE FROM first_pairs WHERE id = 3 RETURNING place;
+
+-- # rights
+CREATE VIEW few AS SELECT id, qty FROM parts WHERE qty < 50 WITH CHECK OPTION; GRANT ALL ON parts TO placed_clerk; GRANT UPDATE ON few TO placed_clerk;
+SET ROLE placed_clerk;
+UPDATE few SET qty = 1 WHERE id = 1;
+UPDATE few SET qty = 2;
