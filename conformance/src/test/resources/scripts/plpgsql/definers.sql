@@ -216,3 +216,22 @@ ALTER ROLE plpgsql_passing RENAME TO plpgsql_passed;
 SELECT passing();
 DROP OWNED BY plpgsql_passed;
 DROP ROLE plpgsql_passed;
+
+-- case: a function writes for each row that a policy over other shards lets through
+BEGIN;
+CREATE TABLE crews (ship int PRIMARY KEY, sailor name);
+CREATE TABLE cargo (id int PRIMARY KEY, ship int, checks int DEFAULT 0);
+SELECT __neki.shard_table('crews');
+SELECT __neki.shard_table('cargo');
+INSERT INTO crews VALUES (1, 'plpgsql_clerk'), (2, 'nobody'), (3, 'plpgsql_clerk');
+INSERT INTO cargo SELECT n, n % 4 FROM generate_series(1, 12) n;
+CREATE FUNCTION my_ships() RETURNS SETOF int LANGUAGE sql STABLE SECURITY DEFINER AS $$ SELECT ship FROM crews WHERE sailor = 'plpgsql_clerk' $$;
+CREATE FUNCTION inspect(item int) RETURNS int LANGUAGE sql AS $$ UPDATE cargo SET checks = checks + 1 WHERE id IN (item, item + 1, item + 2); SELECT sum(checks) FROM cargo $$;
+ALTER TABLE cargo ENABLE ROW LEVEL SECURITY;
+CREATE POLICY aboard ON cargo USING (ship IN (SELECT my_ships()));
+GRANT ALL ON cargo TO plpgsql_clerk;
+COMMIT;
+SET ROLE plpgsql_clerk;
+SELECT id, checks, inspect(id) FROM cargo ORDER BY id;
+RESET ROLE;
+SELECT * FROM cargo ORDER BY id;

@@ -296,3 +296,50 @@ FETCH failing;
 
 -- A record variable takes the fields of a function's OUT parameters.
 DO $$ DECLARE r record; BEGIN r := bounds(1); RAISE NOTICE '% % % %', r.low, r.high * 2, r, to_jsonb(r); r := bounds(99); RAISE NOTICE '% %', r.low IS NULL, r; END $$;
+
+-- # the fields of a record from WITH
+WITH w AS (SELECT bounds(i) AS b FROM generate_series(1, 3) i) SELECT (b).* FROM w;
+WITH w AS MATERIALIZED (SELECT i, bounds(nullif(i, 2)) AS b FROM generate_series(1, 3) i) SELECT i, (b).*, b, b IS NULL FROM w;
+WITH w AS MATERIALIZED (SELECT i, bounds(i) AS b FROM generate_series(1, 4) i)
+SELECT p.stage, (x.b).low, (y.b).high, to_json(y.b) FROM w x JOIN w y ON x.i = y.i + 1 JOIN parcels p ON p.id = (x.b).low ORDER BY 2;
+WITH w AS MATERIALIZED (SELECT bounds(i) AS b FROM generate_series(1, 3) i) SELECT p.weight FROM w JOIN parcels p ON p.id = (b).low ORDER BY 1;
+WITH w AS MATERIALIZED (SELECT bounds(i) AS b FROM generate_series(1, 3) i), v AS MATERIALIZED (SELECT b FROM w) SELECT sum((b).high) FROM v;
+WITH w AS MATERIALIZED (SELECT bounds(i) AS b FROM generate_series(1, 3) i)
+SELECT id, (SELECT max((b).high) FROM w WHERE (b).low > id) FROM depots ORDER BY 1;
+
+-- # calls that Postgres drops or shares when it plans
+BEGIN;
+SELECT scan('or') > 0 OR true, scan('and') > 0 AND 1 = 2, scan('null') + NULL, scan('kept') > 0 OR random() < 2;
+SELECT scan('sorted'), scan('sorted') + 1 ORDER BY 1;
+SELECT a = b FROM (SELECT random() AS a, random() AS b FROM parcels ORDER BY 1 LIMIT 2) s;
+ROLLBACK;
+
+-- # sequence functions that may be skipped
+BEGIN;
+CREATE SEQUENCE skipped;
+SELECT CASE WHEN random() < 2 THEN nextval('skipped') END, coalesce(nullif(random() * 0, 0), nextval('skipped')), n > 0 AND lastval() > 4
+FROM generate_series(0, 2) n;
+SELECT n > 5 AND lastval() > 0, random() > 2 OR nextval('skipped') > 0 FROM generate_series(0, 2) n;
+SELECT nextval('skipped');
+ROLLBACK;
+
+-- # deep recursion
+CREATE FUNCTION countdown(n int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN IF n = 0 THEN RETURN (SELECT count(*) FROM parcels); END IF; RETURN 1 + countdown(n - 1); END $$;
+SELECT countdown(300);
+
+-- # a materialized view's functions have a search path of their own
+CREATE FUNCTION qualified_load(wanted int) RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN current_setting('search_path') || (SELECT sum(weight) FROM public.parcels WHERE depot = wanted); END $$;
+CREATE MATERIALIZED VIEW loads AS SELECT id, qualified_load(id) FROM depots;
+BEGIN;
+REFRESH MATERIALIZED VIEW loads;
+SELECT *, current_setting('search_path') FROM loads ORDER BY id;
+DROP MATERIALIZED VIEW loads;
+COMMIT;
+
+-- # renaming an object whose regclass the code holds, and does not use again
+BEGIN;
+CREATE TABLE "Old one" (id int);
+CREATE FUNCTION rotate(t regclass) RETURNS text LANGUAGE plpgsql AS $$ DECLARE name text := t; BEGIN PERFORM FROM parcels; EXECUTE format('ALTER TABLE %s RENAME TO older', t); EXECUTE format('CREATE TABLE %s (LIKE older)', name); RETURN name; END $$;
+SELECT rotate('"Old one"');
+DO $$ DECLARE r record; BEGIN PERFORM FROM parcels; FOR r IN SELECT oid::regclass AS t, relname FROM pg_class WHERE relname IN ('older', 'Old one') ORDER BY 2 LOOP RAISE NOTICE '%', r.t; EXECUTE format('ALTER TABLE %s RENAME TO %I', r.t, r.relname || '_1'); END LOOP; END $$;
+ROLLBACK;

@@ -29,6 +29,10 @@ DO $$ DECLARE f float8 := avg(id) FROM accounts; BEGIN END $$;
 CREATE TABLE earlier (id int);
 DO $$ DECLARE old regclass := 'earlier'; BEGIN PERFORM FROM accounts; ALTER TABLE earlier RENAME TO renamed; CREATE TABLE earlier (id int); EXECUTE format('DROP TABLE %s', old); END $$;
 
+CREATE TABLE "Given one" (id int);
+CREATE FUNCTION swap_out(t regclass) RETURNS text LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM accounts; ALTER TABLE "Given one" RENAME TO taken; CREATE TABLE "Given one" (id int); RETURN t; END $$;
+SELECT swap_out('"Given one"');
+
 -- # 23514
 CREATE DOMAIN above_zero AS int CHECK (VALUE > 0);
 CREATE FUNCTION negated() RETURNS SETOF above_zero LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT -id FROM accounts; END $$;

@@ -56,6 +56,7 @@ final class CommonTables {
         private final List<CteInlining.Candidate> bound;
         private final int id;
         private @Nullable List<RowShapes.Field> shape;
+        private List<Column> results = List.of();
         private boolean started;
         private boolean finished;
         private boolean recursive;
@@ -80,6 +81,9 @@ final class CommonTables {
             List<Column> columns = all.stream()
                     .map(field -> ids.column(field.name(), field.type()))
                     .toList();
+            for (int index = 0; index < results.size(); index++) {
+                new RowShapes(scope.binding()).remember(columns.get(index), results.get(index));
+            }
             List<Field> fields = Field.list(
                     name, columns, all.stream().map(RowShapes.Field::name).toList(), aliases);
             // Inside the recursion, a star leaves out what SEARCH and CYCLE add.
@@ -100,6 +104,7 @@ final class CommonTables {
                     : binder.statement(syntax.body());
             List<RowShapes.Field> fields = shapeOf(query);
             shape = fields;
+            results = query.columns();
             finished = true;
             List<String> names =
                     new ArrayList<>(fields.stream().map(RowShapes.Field::name).toList());

@@ -7,6 +7,7 @@ import dev.neki.parser.ast.ResultClauses;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Rel.Lock.Waiting;
 import dev.neki.planner.bound.Scalar;
@@ -71,6 +72,7 @@ final class ResultBinder {
         List<Assignment> late = postponed(all);
         Set<Assignment> early = new LinkedHashSet<>(all);
         late.forEach(early::remove);
+        late = reusing(early, late);
         Set<Column> available = new HashSet<>(input.outputs());
         late.stream()
                 .flatMap(each -> Trees.freeColumns(each.value()).stream())
@@ -136,6 +138,22 @@ final class ResultBinder {
                 .filter(each -> Scalars.returnsSet(each.value()) ? !sortsSets : Scalars.isVolatile(each.value()))
                 .distinct()
                 .toList();
+    }
+
+    /** Postgres takes a volatile value that it has sorted by for each equal expression above the sort. */
+    private static List<Assignment> reusing(Set<Assignment> early, List<Assignment> late) {
+        Map<Scalar, Column> computed = new HashMap<>();
+        early.stream()
+                .filter(each -> Scalars.isVolatile(each.value()) && !Scalars.returnsSet(each.value()))
+                .forEach(each -> computed.putIfAbsent(each.value(), each.column()));
+        return computed.isEmpty()
+                ? late
+                : Lists.of(late, each -> new Assignment(each.column(), reusing(computed, each.value())));
+    }
+
+    private static Scalar reusing(Map<Scalar, Column> computed, Scalar value) {
+        Column column = computed.get(value);
+        return column != null ? column : value.map(child -> reusing(computed, child));
     }
 
     private Rel distinct(Rel input, List<Column> columns, List<SortKey> keys) {

@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
@@ -16,6 +17,8 @@ import dev.neki.planner.rewrite.Conditions;
 import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.Workspace;
+import dev.neki.planner.route.BoundFootprints;
+import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.sql.SqlWriter;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -55,6 +58,10 @@ final class OwnersRights {
         Rel result = openAll(query, outputs, 0);
         if (opened.isEmpty()) {
             return query;
+        }
+        if (workspace.localities().interpreted().level() == InterpretedCalls.Level.AS_NEEDED
+                && !workspace.boundFootprints().ofTree(result).writes().isEmpty()) {
+            workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
         }
         refuseUnsafe(result);
         workspace.sideQueries().conceal();
@@ -149,6 +156,20 @@ final class OwnersRights {
         }
     }
 
+    /** A volatile function that the router runs does not count: it is never inside a statement that has hidden rows. */
+    private boolean writesOnShards(Rel query) {
+        InterpretedCalls calls = workspace.localities().interpreted();
+        BoundFootprints footprints = workspace.boundFootprints();
+        return Trees.nodes(query).stream()
+                .map(node -> node instanceof Rel.ViewScan
+                        ? footprints.ofTree(node)
+                        : footprints.of(
+                                node,
+                                call -> call.function().volatility() == Volatility.VOLATILE
+                                        && calls.of(call).isPresent()))
+                .anyMatch(does -> !does.writes().isEmpty());
+    }
+
     private void refuseUnsafe(Rel query) {
         Set<Integer> unlockable = new HashSet<>(opened);
         for (Rel node : Trees.nodes(query)) {
@@ -175,8 +196,7 @@ final class OwnersRights {
         }
         // With other logging settings, a function could read the parameters that carry the hidden rows.
         Effects effects = new EffectFinder(context.placements(), workspace.footprints()).of(query);
-        if (effects.changesSession()
-                || !workspace.boundFootprints().ofTree(query).writes().isEmpty()) {
+        if (effects.changesSession() || writesOnShards(query)) {
             throw new RefusalException(
                     "a query cannot call a function that writes or changes the session while it reads a view or a policy that needs several shards",
                     "Call the function in a statement of its own.");

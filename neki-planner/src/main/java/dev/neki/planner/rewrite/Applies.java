@@ -4,6 +4,7 @@ import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bind.BoundRoutine;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -31,6 +32,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,6 +116,29 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
     /** Plans a query that starts only when its rows are needed. */
     Operator alone(Rel query, List<Column> outputs) {
         return plannerOf(query).plan(new PushFilters(workspace).apply(query), outputs);
+    }
+
+    /**
+     * A query's operator, whose fields are the query's outputs, with each of a function's records replaced by its parts.
+     *
+     * @param fields for each output, the parts of that record, or none
+     */
+    record WithFields(Operator operator, List<List<Column>> fields) {}
+
+    /** Does as {@link #alone}, for a query whose readers may select fields from its records. */
+    WithFields aloneWithFields(Rel query, List<Column> outputs) {
+        ExtractRoutineCalls planner = plannerOf(query);
+        List<Column> known = outputs.stream()
+                .flatMap(output -> planner.fieldsOf(output, query).stream())
+                .toList();
+        Rel tree = planner.prepare(new PushFilters(workspace).apply(query), Lists.concat(outputs, known));
+        List<List<Column>> fields = Lists.of(outputs, output -> planner.fieldsOf(output, tree));
+        List<Column> all = IntStream.range(0, outputs.size())
+                .boxed()
+                .flatMap(index ->
+                        fields.get(index).isEmpty() ? Stream.of(outputs.get(index)) : fields.get(index).stream())
+                .toList();
+        return new WithFields(planner.lower(tree, all), fields);
     }
 
     /** Returns {@code unnest(ARRAY(SELECT call))}, which a shard can expand beside other sets. */

@@ -37,7 +37,7 @@ final class CallExtraction {
     private final Applies applies;
     private final UnaryOperator<Rel> uncorrelated;
 
-    /** The fields of each {@code record} that has been put together from a function's OUT parameters. */
+    /** The parts from which each {@link #record} of a function's OUT parameters has been put together. */
     private final Map<Scalar, List<Column>> records;
 
     private @Nullable Map<List<?>, Scalar> shared;
@@ -73,13 +73,19 @@ final class CallExtraction {
     /** Returns the expression over {@link #rows} that stands for one with calls. */
     Scalar extract(Scalar scalar) {
         inCondition = false;
-        return extract(withFields(scalar), List.of());
+        return extract(folded(withFields(scalar)), List.of());
     }
 
     /** Does the same for a conjunct, whose stable subqueries may run first. */
     Scalar extractFromCondition(Scalar conjunct) {
         inCondition = true;
-        return needsNoApply(conjunct) ? Conditions.mapSubqueries(conjunct, uncorrelated) : extract(conjunct, List.of());
+        return needsNoApply(conjunct)
+                ? Conditions.mapSubqueries(conjunct, uncorrelated)
+                : extract(folded(conjunct), List.of());
+    }
+
+    private Scalar folded(Scalar scalar) {
+        return calls.occurIn(scalar) ? new FoldConstants(workspace.catalog()).apply(scalar) : scalar;
     }
 
     /** Whether all the calls in a conjunct stand in subqueries that may run first. */
@@ -135,7 +141,7 @@ final class CallExtraction {
     }
 
     /** Returns the columns that hold a record's fields, if the rows still have them. */
-    private List<Column> fieldsOf(Scalar record) {
+    List<Column> fieldsOf(Scalar record) {
         List<Column> fields = records.getOrDefault(record, List.of());
         return fields.isEmpty() || rows.outputs().containsAll(fields) ? fields : List.of();
     }
@@ -225,19 +231,9 @@ final class CallExtraction {
                 selected(Guards.map(
                         scalar,
                         guards,
-                        (child, reached) -> decides(scalar, child)
+                        (child, reached) -> Guards.decides(scalar, child)
                                 ? column(extract(child, reached), reached)
                                 : extract(child, reached)));
-        };
-    }
-
-    /** Whether a child's value may decide that later ones are skipped. It is then computed once, into a column. */
-    private static boolean decides(Scalar parent, Scalar child) {
-        return switch (parent) {
-            case Scalar.Case choice ->
-                choice.branches().stream().anyMatch(when -> when.condition().equals(child));
-            case Scalar.Choice choice -> choice.kind() == Scalar.Choice.Kind.COALESCE;
-            default -> parent instanceof Scalar.And || parent instanceof Scalar.Or;
         };
     }
 
@@ -260,16 +256,29 @@ final class CallExtraction {
                 Shape.FIELDS_UNLESS_NULL,
                 true,
                 Lists.concat(bound.outputs(), List.of(place)));
-        Scalar row = new Scalar.Row(List.copyOf(bound.outputs()), Lists.of(bound.outputs(), Column::name), call.type());
-        Scalar record = guarded(row, List.of(new Scalar.Is(place, Scalar.Is.Test.NOT_NULL)));
-        records.put(record, bound.outputs());
-        return record;
+        List<Column> parts = Lists.concat(bound.outputs(), List.of(place));
+        records.put(record(parts), parts);
+        return record(parts);
+    }
+
+    /** Puts a record together from its fields, which are followed by a column that is NULL if the record is. */
+    static Scalar record(List<Column> parts) {
+        List<Column> fields = parts.subList(0, parts.size() - 1);
+        Scalar row = new Scalar.Row(List.copyOf(fields), Lists.of(fields, Column::name), SqlType.RECORD);
+        return guarded(row, List.of(new Scalar.Is(parts.getLast(), Scalar.Is.Test.NOT_NULL)));
     }
 
     /** Returns the column itself for {@code (f(x)).name}. Postgres would not know the fields of the record under its CASE. */
     private Scalar selected(Scalar scalar) {
-        if (scalar instanceof Scalar.Opaque opaque && opaque.children().size() == 1) {
-            for (Column field : fieldsOf(opaque.children().getFirst())) {
+        return selected(
+                scalar,
+                scalar.children().size() == 1 ? fieldsOf(scalar.children().getFirst()) : List.of());
+    }
+
+    /** Does the same for an expression whose only child is a record with these fields. */
+    static Scalar selected(Scalar scalar, List<Column> fields) {
+        if (scalar instanceof Scalar.Opaque opaque) {
+            for (Column field : fields) {
                 if (opaque.template().equals(Template.fieldOf(opaque.children().getFirst(), field.name()))) {
                     return field;
                 }

@@ -44,7 +44,7 @@ public final class ExtractRoutineCalls {
     private final Applies applies;
     private final BiFunction<Rel, List<Column>, Operator> lowering;
     private final MaterializedCommonTables commonTables;
-    private final Map<Scalar, List<Column>> records = new HashMap<>();
+    private final Map<Scalar, List<Column>> records;
 
     /**
      * Makes the rewrite for one query.
@@ -54,11 +54,21 @@ public final class ExtractRoutineCalls {
      */
     public ExtractRoutineCalls(
             Workspace workspace, BiFunction<Rel, List<Column>, Operator> lowering, Set<Requirement> needs) {
+        this(workspace, lowering, needs, new HashMap<>());
+    }
+
+    private ExtractRoutineCalls(
+            Workspace workspace,
+            BiFunction<Rel, List<Column>, Operator> lowering,
+            Set<Requirement> needs,
+            Map<Scalar, List<Column>> records) {
+        this.records = records;
         this.workspace = workspace;
         this.calls = workspace.localities().interpreted();
         this.lowering = lowering;
-        this.applies = new Applies(workspace, () -> new ExtractRoutineCalls(workspace, lowering, needs), needs);
-        this.commonTables = new MaterializedCommonTables(workspace, applies);
+        this.applies =
+                new Applies(workspace, () -> new ExtractRoutineCalls(workspace, lowering, needs, records), needs);
+        this.commonTables = new MaterializedCommonTables(workspace, applies, records);
     }
 
     /** Plans a query whose filters are pushed down. */
@@ -70,6 +80,11 @@ public final class ExtractRoutineCalls {
     Rel prepare(Rel query, List<Column> outputs) {
         Rel tree = new Distribute(workspace).prepare(query, outputs);
         return calls.occurIn(tree) ? rewrite(tree) : tree;
+    }
+
+    /** Returns the outputs of a prepared tree that hold the fields of a function's record, or none. */
+    List<Column> fieldsOf(Column record, Rel tree) {
+        return over(tree).fieldsOf(record);
     }
 
     /** Finishes a tree that {@link #prepare} has made, or that is built on one. */
@@ -289,6 +304,7 @@ public final class ExtractRoutineCalls {
             return lateral(join, left.rows(), join.right(), on);
         }
         CallExtraction right = over(rewrite(join.right()));
+        on.replaceAll(over(join.withInputs(List.of(left.rows(), right.rows())))::withFields);
         if (!join.isLateral()) {
             on.replaceAll(conjunct -> withKeysBelow(conjunct, left, right));
         }

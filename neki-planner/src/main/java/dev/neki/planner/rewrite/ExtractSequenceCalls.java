@@ -178,22 +178,31 @@ public record ExtractSequenceCalls(Workspace workspace) {
                             .withFilter(filter);
                 }
                 case Scalar.WindowCall call when call.filter() != null -> call;
-                default -> Guards.map(scalar, guards, this::extract);
+                default ->
+                    Guards.map(scalar, guards, (child, own) -> {
+                        Scalar value = extract(child, own);
+                        return Guards.decides(scalar, child) && Scalars.isVolatile(value) && !hasCall(value)
+                                ? computedOnce(value, own)
+                                : value;
+                    });
             };
         }
 
+        private Column computedOnce(Scalar value, List<Scalar> guards) {
+            Assignment once = workspace.ids().assign("value", Guards.nested(value, guards));
+            input = Rel.Project.adding(input, List.of(once));
+            return once.column();
+        }
+
         private Scalar call(Scalar.Call call, List<Scalar> guards) {
-            if (call.arguments().isEmpty() && !guards.isEmpty()) {
-                return call;
-            }
+            // lastval names no sequence, and gets an empty name only so that a guard can make that NULL.
+            List<Scalar> given = call.arguments().isEmpty() && !guards.isEmpty()
+                    ? List.of(Scalar.Constant.of("", SqlType.TEXT))
+                    : call.arguments();
             List<Assignment> arguments = new ArrayList<>();
-            for (Scalar argument : call.arguments()) {
+            for (Scalar argument : given) {
                 Scalar value = extract(argument, guards);
-                value = arguments.isEmpty() ? name(value) : value;
-                for (Scalar guard : guards.reversed()) {
-                    List<Scalar.Case.When> branch = List.of(new Scalar.Case.When(guard, value));
-                    value = new Scalar.Case(branch, Scalar.Constant.of(null, value.type()), value.type());
-                }
+                value = Guards.nested(arguments.isEmpty() ? name(value) : value, guards);
                 SqlType type = arguments.isEmpty() ? SqlType.TEXT : value.type();
                 arguments.add(new Assignment(workspace.ids().column("argument", type), value));
             }

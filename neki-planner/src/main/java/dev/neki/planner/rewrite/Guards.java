@@ -25,6 +25,26 @@ final class Guards {
         };
     }
 
+    /** Whether a child's value may decide that later ones are skipped. */
+    static boolean decides(Scalar parent, Scalar child) {
+        return switch (parent) {
+            case Scalar.Case choice ->
+                choice.branches().stream().anyMatch(when -> when.condition().equals(child));
+            case Scalar.Choice choice -> choice.kind() == Scalar.Choice.Kind.COALESCE;
+            default -> parent instanceof Scalar.And || parent instanceof Scalar.Or;
+        };
+    }
+
+    /** Returns a value that is computed only where all guards are true, and is NULL elsewhere. */
+    static Scalar nested(Scalar value, List<Scalar> guards) {
+        Scalar guarded = value;
+        for (Scalar guard : guards.reversed()) {
+            List<Scalar.Case.When> branch = List.of(new Scalar.Case.When(guard, guarded));
+            guarded = new Scalar.Case(branch, Scalar.Constant.of(null, value.type()), value.type());
+        }
+        return guarded;
+    }
+
     private static Scalar branches(
             Scalar.Case choice, List<Scalar> reached, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
         List<Scalar.Case.When> branches = new ArrayList<>();

@@ -1,13 +1,20 @@
 package dev.neki.planner.rewrite;
 
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -19,11 +26,14 @@ import java.util.stream.Stream;
 final class MaterializedCommonTables {
     private final Workspace workspace;
     private final Applies applies;
+    private final Map<Scalar, List<Column>> records;
     private final List<Kept> kept = new ArrayList<>();
 
     private record Kept(List<Integer> readers, Operator source) {}
 
-    MaterializedCommonTables(Workspace workspace, Applies applies) {
+    /** Takes the fields of the records that the query's calls have returned, and adds those that the tables pass on. */
+    MaterializedCommonTables(Workspace workspace, Applies applies, Map<Scalar, List<Column>> records) {
+        this.records = records;
         this.workspace = workspace;
         this.applies = applies;
     }
@@ -42,14 +52,52 @@ final class MaterializedCommonTables {
             return rest;
         }
         Rel.CteScan all = scans.getFirst();
-        Operator source = !cte.recursive()
-                ? applies.alone(cte.query(), cte.columns())
-                : workspace.localities().interpreted().occurIn(cte.query())
-                        ? recursion(cte)
-                        : applies.alone(new Rel.With(List.of(cte), all), all.outputs());
+        Applies.WithFields source = !cte.recursive()
+                ? applies.aloneWithFields(cte.query(), cte.columns())
+                : new Applies.WithFields(
+                        workspace.localities().interpreted().occurIn(cte.query())
+                                ? recursion(cte)
+                                : applies.alone(new Rel.With(List.of(cte), all), all.outputs()),
+                        List.of());
         List<Integer> readers = new ArrayList<>();
-        kept.add(new Kept(readers, source));
-        return withInputs(rest, cte, readers);
+        kept.add(new Kept(readers, source.operator()));
+        Rel reading = withInputs(rest, cte, readers, source.fields());
+        if (source.fields().stream().allMatch(List::isEmpty)) {
+            return reading;
+        }
+        Rel selecting = selectingParts(reading);
+        if (!Trees.freeColumns(selecting).equals(Trees.freeColumns(reading))) {
+            throw new RefusalException(
+                    "the fields of a record that the router has got from a function cannot be selected after grouping or UNION",
+                    "Select them in the query that calls the function.");
+        }
+        // A shard could not look into the records that the later tables pass on.
+        return with.ctes().size() > 1 ? replace((Rel.With) selecting) : selecting;
+    }
+
+    /** Passes the parts of each record up along with it, and reads those in place of {@code (record).field}. */
+    private Rel selectingParts(Rel rel) {
+        Rel mapped = rel.mapInputs(this::selectingParts)
+                .mapScalars(scalar -> selectingParts(Conditions.mapSubqueries(scalar, this::selectingParts)));
+        if (!(mapped instanceof Rel.Project project)) {
+            return mapped;
+        }
+        Set<Assignment> all = new LinkedHashSet<>(project.assignments());
+        for (Assignment each : project.assignments()) {
+            List<Column> parts = records.get(each.value());
+            if (parts != null && project.input().outputs().containsAll(parts)) {
+                records.put(each.column(), parts);
+                all.addAll(Lists.of(parts, Assignment::identity));
+            }
+        }
+        return new Rel.Project(project.input(), List.copyOf(all));
+    }
+
+    private Scalar selectingParts(Scalar scalar) {
+        List<Scalar> children = scalar.children();
+        return CallExtraction.selected(
+                scalar.map(this::selectingParts),
+                children.size() == 1 ? records.getOrDefault(children.getFirst(), List.of()) : List.of());
     }
 
     /** Has the router run a recursive query, one level at a time. */
@@ -69,7 +117,7 @@ final class MaterializedCommonTables {
                         new Rel.SetOperation(union.kind(), union.all(), first, union.outputs()), union.outputs());
         List<Integer> readers = new ArrayList<>();
         Rel.SetOperation.Branch last = union.branches().getLast();
-        Operator step = applies.alone(withInputs(last.input(), cte, readers), last.columns());
+        Operator step = applies.alone(withInputs(last.input(), cte, readers, List.of()), last.columns());
         return new Operator(
                 new Step.Recursion(List.copyOf(readers), anchor, step, !union.all()),
                 anchor.fields(),
@@ -77,10 +125,26 @@ final class MaterializedCommonTables {
     }
 
     /** Replaces each scan of the table by an input, and adds that input's id to the readers. */
-    private Rel withInputs(Rel query, Cte cte, List<Integer> readers) {
+    private Rel withInputs(Rel query, Cte cte, List<Integer> readers, List<List<Column>> fields) {
         return replace(query, cte, scan -> {
+            List<Column> columns = new ArrayList<>();
+            List<Assignment> assembled = new ArrayList<>();
+            for (int index = 0; index < scan.outputs().size(); index++) {
+                Column output = scan.outputs().get(index);
+                List<Column> parts = Lists.of(
+                        fields.isEmpty() ? List.<Column>of() : fields.get(index),
+                        each -> workspace.ids().column(each.name(), each.type()));
+                if (parts.isEmpty()) {
+                    columns.add(output);
+                } else {
+                    columns.addAll(parts);
+                    records.put(output, parts);
+                    assembled.add(new Assignment(output, CallExtraction.record(parts)));
+                }
+            }
             readers.add(workspace.ids().next());
-            return workspace.localities().markInRouter(new Rel.Input(readers.getLast(), scan.outputs()));
+            Rel rows = workspace.localities().markInRouter(new Rel.Input(readers.getLast(), List.copyOf(columns)));
+            return assembled.isEmpty() ? rows : Rel.Project.adding(rows, assembled);
         });
     }
 

@@ -1,12 +1,16 @@
 package dev.neki.server.plpgsql;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Throwables;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -14,10 +18,15 @@ import org.jspecify.annotations.Nullable;
 /** The bodies that one session is running, innermost first. */
 final class CallStack {
     /** The most calls that may nest. */
-    static final int MAX_CALLS = 64;
+    static final int MAX_CALLS = 1_000;
 
     /** The most blocks, branches and loops that may nest, over all calls. */
-    private static final int MAX_LEVELS = 400;
+    private static final int MAX_LEVELS = 10_000;
+
+    /** How many calls and levels one thread's stack surely holds. The next ones run on a new thread, for which this one waits. */
+    private static final int CALLS_ON_A_THREAD = 32;
+
+    private static final int LEVELS_ON_A_THREAD = 200;
 
     /** The shards name their own cursors from 1, and a client can fetch from both kinds. */
     private static final long FIRST_CURSOR = 1_000_000_001;
@@ -43,7 +52,7 @@ final class CallStack {
         }
         bodies.push(body);
         try {
-            return work.get();
+            return bodies.size() % CALLS_ON_A_THREAD == 0 ? onNewStack(work) : work.get();
         } finally {
             bodies.pop();
         }
@@ -56,9 +65,19 @@ final class CallStack {
         }
         levels++;
         try {
-            return steps.get();
+            return levels % LEVELS_ON_A_THREAD == 0 ? onNewStack(steps) : steps.get();
         } finally {
             levels--;
+        }
+    }
+
+    private static <T> T onNewStack(Supplier<T> work) {
+        try {
+            return CompletableFuture.supplyAsync(work, Thread::startVirtualThread)
+                    .join();
+        } catch (CompletionException wrapped) {
+            Throwables.throwIfUnchecked(requireNonNull(wrapped.getCause()));
+            throw wrapped;
         }
     }
 

@@ -80,6 +80,7 @@ record Casts(RoutineHost host) {
     /** Returns a value's text under the present settings. */
     @Nullable
     String print(Value value) {
+        requireCurrent(value);
         if (!host.outputHasChanged()
                 || value.isNull()
                 || PLAIN.contains(value.type().oid())
@@ -92,6 +93,14 @@ record Casts(RoutineHost host) {
             return RowLiteral.print(texts);
         }
         return ask(new Parameter(1), value).text();
+    }
+
+    /** Throws if the value has the name of an object that the code has renamed since. */
+    void requireCurrent(Value value) {
+        host.requireCurrent(value.type().oid(), value.text());
+        if (value.ownFields() != null) {
+            value.ownFields().forEach(field -> requireCurrent(field.value()));
+        }
     }
 
     /** Makes a row of a composite type from values by position. Those that are missing are NULL. */

@@ -120,9 +120,14 @@ public final class PlpgsqlInterpreter implements Interpreter {
             return function.returnsSet() ? List.of() : Collections.<@Nullable String>singletonList(null);
         }
         Supplier<List<@Nullable String>> inputs = ObjectArguments.carry(routine, arguments, host);
-        Supplier<List<Value>> body = () -> function.language().equals("sql")
-                ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(inputs.get())
-                : runPlpgsql(routine, inputs.get(), host);
+        Supplier<List<Value>> body = () -> {
+            host.holdValuesOf(routine.parameterTypes().stream().mapToInt(Integer::intValue));
+            List<Value> results = function.language().equals("sql")
+                    ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(inputs.get())
+                    : runPlpgsql(routine, inputs.get(), host);
+            results.forEach(new Casts(host)::requireCurrent);
+            return results;
+        };
         List<@Nullable String> texts = new ArrayList<>();
         host.asRoutine(
                         function,

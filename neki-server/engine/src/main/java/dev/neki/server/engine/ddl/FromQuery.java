@@ -13,6 +13,7 @@ import dev.neki.parser.ast.IntoClause;
 import dev.neki.parser.ast.MaintenanceStatement.RefreshMaterializedView;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.SetOperation;
@@ -37,6 +38,7 @@ import dev.neki.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,10 @@ final class FromQuery {
 
     private static final String LOGIN =
             "SELECT pg_catalog.pg_get_userbyid(usesysid) FROM pg_catalog.pg_stat_get_activity(pg_catalog.pg_backend_pid())";
+
+    private static final String PATH_TO_RESTRICT = """
+            SELECT CASE WHEN pg_catalog.current_setting('server_version_num')::pg_catalog.int4 OPERATOR(pg_catalog.>=) 170000
+                THEN pg_catalog.current_setting('search_path') END""";
 
     private final ExecutionContext context;
     private final Broadcast shards;
@@ -156,13 +162,34 @@ final class FromQuery {
         }
         shards.helper(home, "open_materialized_view", oid(view), "true");
         context.changeSchema();
-        long rows = insert(view, queryOf(view), Bindings.NONE);
+        long rows = underRestrictedPath(() -> insert(view, queryOf(view), Bindings.NONE));
         shards.helper(home, "open_materialized_view", oid(view), "false");
         if (placed) {
             shards.helper(home, "store_topology", topology.toJson(), "");
         }
         context.changeSchema();
         return rows;
+    }
+
+    /** From version 17, Postgres fills a view under a search path in which its functions find none of the users' objects. */
+    private long underRestrictedPath(LongSupplier fill) {
+        String path = ReportSettings.ask(context, PATH_TO_RESTRICT).value();
+        if (path == null) {
+            return fill.getAsLong();
+        }
+        setSearchPath("pg_catalog, pg_temp");
+        long rows = fill.getAsLong();
+        setSearchPath(path);
+        return rows;
+    }
+
+    private void setSearchPath(String path) {
+        String sql = "SELECT pg_catalog.set_config('search_path', " + Quoting.string(path) + ", true)";
+        context.execute(
+                        Parser.parse(sql).getFirst(),
+                        Bindings.NONE,
+                        context.frame().part())
+                .complete();
     }
 
     /**

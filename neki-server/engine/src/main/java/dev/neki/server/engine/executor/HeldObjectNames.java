@@ -1,49 +1,96 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.parser.ast.ObjectKind;
+import com.google.common.base.CharMatcher;
+import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Statement;
-import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
-import java.util.List;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Guards interpreted code's values of {@code regclass} and its kin. Postgres keeps such a value as an OID, and the router
- * as the object's name. So once the code has read one, it is refused if a name comes to mean another object.
+ * as the object's name. So the code may not use one whose name has since come to mean another object, or none.
  */
 final class HeldObjectNames {
-    private @Nullable Names since;
+    private static final CharMatcher QUOTES = CharMatcher.anyOf("\"\\");
 
-    /** Takes note of the columns of rows that the code has read. */
-    void read(List<ColumnDescription> columns, Names names) {
-        Catalog catalog = names.schema().catalog();
-        if (since == null && columns.stream().anyMatch(column -> namesAnObject(column.typeOid(), catalog))) {
-            since = names;
+    private final Set<String> changedNames = new HashSet<>();
+    private @Nullable Names seen;
+    private boolean pathHasChanged;
+
+    /** Takes note of the types of values that the code has read, or has been given. */
+    void hold(IntStream types, Names names) {
+        if (seen == null
+                && types.anyMatch(type -> namesAnObject(type, names.schema().catalog()))) {
+            seen = names;
         }
     }
 
-    /** Throws if a statement of the code has changed what a name means. */
-    void check(Statement statement, Supplier<Names> current) {
-        if (since == null) {
+    /** Takes note of the names whose meaning a statement of the code has changed. */
+    void follow(Statement statement, Supplier<Names> current) {
+        Names before = seen;
+        if (before == null) {
             return;
         }
         Names now = current.get();
-        if ((statement instanceof ObjectStatement.Rename rename && rename.kind() != ObjectKind.COLUMN)
-                || !now.searchPath().equals(since.searchPath())
-                || (now.schema().identity() != since.schema().identity()
-                        && relationsDiffer(
-                                since.schema().catalog(), now.schema().catalog()))) {
+        pathHasChanged |= !now.searchPath().equals(before.searchPath());
+        if (statement instanceof ObjectStatement.Rename rename) {
+            simpleName(rename.object()).forEach(changedNames::add);
+        }
+        if (now.schema().identity() != before.schema().identity()) {
+            changedRelations(before.schema().catalog(), now.schema().catalog())
+                    .forEach(relation -> changedNames.add(relation.name()));
+        }
+        seen = now;
+    }
+
+    /** Returns the name of an object of a kind that one of these types can name. */
+    private static Stream<String> simpleName(ObjectName object) {
+        return switch (object) {
+            case ObjectName.Named named -> Stream.of(named.name().name());
+            case ObjectName.Relation relation ->
+                Stream.of(relation.table().name().name());
+            case ObjectName.Routine routine -> Stream.of(routine.name().name());
+            case ObjectName.Aggregate aggregate -> Stream.of(aggregate.name().name());
+            default -> Stream.empty();
+        };
+    }
+
+    boolean hasChanges() {
+        return pathHasChanged || !changedNames.isEmpty();
+    }
+
+    /** Throws if a value has a name that may no longer mean its object. */
+    void requireCurrent(int type, @Nullable String text) {
+        Names names = seen;
+        if (names != null
+                && text != null
+                && hasChanges()
+                && (pathHasChanged || changedNames.stream().anyMatch(name -> mentions(text, name)))
+                && namesAnObject(type, names.schema().catalog())) {
             throw PostgresException.unsupported(
-                    "code that the router runs cannot change what a name means once it has read a regclass or its kin",
+                    "code that the router runs cannot use a regclass or its kin after it has changed what that name means",
                     "Cast the value to oid or text where it is read, or rename in a statement of its own.");
         }
+    }
+
+    /** Quotes, and the escapes of arrays and rows, are ignored on both sides. */
+    private static boolean mentions(String text, String name) {
+        return Pattern.compile("(?<!\\w)" + Pattern.quote(QUOTES.removeFrom(name)) + "(?!\\w)")
+                .matcher(QUOTES.removeFrom(text))
+                .find();
     }
 
     /** Throws if a routine has another search path than its caller, and returns such a value or takes an array of them. */
@@ -68,14 +115,18 @@ final class HeldObjectNames {
     private static boolean namesAnObject(int oid, Catalog catalog) {
         return catalog.findType(oid)
                 .map(type -> catalog.baseType(type.isArray() ? type.element() : oid))
-                .filter(type -> type.isBuiltIn() && type.name().startsWith("reg"))
+                .filter(type -> type.kind() == PgType.Kind.COMPOSITE
+                        ? catalog.findRelation(type.relation()).stream()
+                                .flatMap(row -> row.columns().stream())
+                                .anyMatch(column -> namesAnObject(column.type(), catalog))
+                        : type.isBuiltIn() && type.name().startsWith("reg"))
                 .isPresent();
     }
 
-    /** Whether a relation has another name now, or has gone and left its name to another. */
-    private static boolean relationsDiffer(Catalog before, Catalog after) {
+    /** Returns the relations that have another name now, or have gone and left their name to another. */
+    private static Stream<Relation> changedRelations(Catalog before, Catalog after) {
         return before.userObjects().relations().stream()
-                .anyMatch(old -> after.relation(old.schema(), old.name())
+                .filter(old -> after.relation(old.schema(), old.name())
                         .map(named -> named.oid() != old.oid())
                         .orElseGet(() -> after.findRelation(old.oid()).isPresent()));
     }

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.executor;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Settings;
@@ -40,6 +41,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -142,6 +144,12 @@ final class SessionRoutineHost implements RoutineHost {
         String sql = adapted.sql();
         Bindings bindings = adapted.bindings();
         checkCanceled();
+        for (Bindings.Parameter parameter : bindings.parameters()) {
+            byte[] text = parameter.value();
+            if (text != null && objectNames.hasChanges()) {
+                objectNames.requireCurrent(parameter.type(), new String(text, UTF_8));
+            }
+        }
         Prepared prepared = preparer.prepare(new StatementText(sql, statement), bindings.types());
         if (prepared.parameterTypes().size() > bindings.count()) {
             throw new PostgresException(
@@ -171,12 +179,22 @@ final class SessionRoutineHost implements RoutineHost {
         }
         followSettings();
         confirmRoutine(statement);
-        objectNames.check(statement, this::names);
+        objectNames.follow(statement, this::names);
         if (!rows.isEmpty()) {
-            objectNames.read(requireNonNull(execution.columns()), names());
+            holdValuesOf(requireNonNull(execution.columns()).stream().mapToInt(ColumnDescription::typeOid));
             requireExactText(requireNonNull(execution.columns()));
         }
         return rows;
+    }
+
+    @Override
+    public void holdValuesOf(IntStream types) {
+        objectNames.hold(types, names());
+    }
+
+    @Override
+    public void requireCurrent(int type, @Nullable String text) {
+        objectNames.requireCurrent(type, text);
     }
 
     /** Interpreted code keeps its values as text. It never has a shard read an anonymous record back. */

@@ -25,20 +25,32 @@ final class PiecewiseFetch implements RowSource {
 
     private final boolean grows;
 
+    /** Takes whether a call above could tell how far the input's calls of sequence functions have got. */
     PiecewiseFetch(
-            Step.Fetch fetch, List<Column> columns, RowSource input, QueryRun run, OperatorStatistics statistics) {
+            Step.Fetch fetch,
+            List<Column> columns,
+            RowSource input,
+            QueryRun run,
+            OperatorStatistics statistics,
+            boolean sequencesWatched) {
         this.fetch = fetch;
         this.columns = columns;
         this.input = input;
         this.run = run;
         this.statistics = statistics;
         // A volatile function must not be called for a row that is not asked for, or before the rows ahead are done.
-        // Any other
-        // is costly, so the pieces start small.
+        // Any other is costly, so the pieces start small.
+        boolean inStep = sequencesWatched
+                && fetch.inputs()
+                        .getFirst()
+                        .steps(Step.SequenceCall.class)
+                        .findAny()
+                        .isPresent();
         List<Step.RoutineCall> calls =
                 fetch.inputs().getFirst().steps(Step.RoutineCall.class).toList();
-        this.grows = calls.stream().noneMatch(call -> call.routine().function().volatility() == Volatility.VOLATILE);
-        if (!calls.isEmpty()) {
+        this.grows = !inStep
+                && calls.stream().noneMatch(call -> call.routine().function().volatility() == Volatility.VOLATILE);
+        if (inStep || !calls.isEmpty()) {
             batches = 1;
         }
     }

@@ -52,6 +52,9 @@ final class SourceBuilder {
     /** How many operators that may stop reading early stand above the one that is being built. */
     private int limitsAbove;
 
+    /** Whether a sequence function above the operator that is being built does more than number all of its rows. */
+    private boolean sequencesWatched;
+
     /**
      * Makes a builder.
      *
@@ -129,16 +132,7 @@ final class SourceBuilder {
             case Step.Join join ->
                 join(operator, join, IntStream.range(0, needs.size()).boxed().toList(), needs, drained);
             case Step.Let let -> let(let, needs, drained);
-            case Step.SequenceCall call -> {
-                Needs input = needs(needs.subList(0, needs.size() - 1));
-                call.arguments().forEach(input::evaluates);
-                yield new SequenceCalls(
-                        build(call.input(), input.list(), false),
-                        call,
-                        needs.getLast().computed(Oid.INT8, settings),
-                        run,
-                        limitsAbove == 0);
-            }
+            case Step.SequenceCall call -> sequenceCalls(call, needs);
         };
 
         return run.measured(operator, source);
@@ -154,7 +148,8 @@ final class SourceBuilder {
         }
         boolean permitted = Permits.areNeededBy(fetch.route());
         if (fetch.inPieces()) {
-            return new PiecewiseFetch(fetch, columns, inputs.getFirst(), run, run.statistics(operator));
+            return new PiecewiseFetch(
+                    fetch, columns, inputs.getFirst(), run, run.statistics(operator), sequencesWatched);
         }
         FetchSource source =
                 new FetchSource(fetch, columns, inputs, drained || permitted, run, run.statistics(operator));
@@ -229,6 +224,16 @@ final class SourceBuilder {
             List<Column> columns = sample.columns();
             return new LazySource(columns, List.of(), () -> new LockRowsSource(lock, columns, candidates, batch, run));
         }
+    }
+
+    private RowSource sequenceCalls(Step.SequenceCall call, List<Need> needs) {
+        Needs wanted = needs(needs.subList(0, needs.size() - 1));
+        call.arguments().forEach(wanted::evaluates);
+        boolean watchedAbove = sequencesWatched;
+        sequencesWatched |= call.function() != Step.SequenceCall.Function.NEXTVAL || !call.everyRow();
+        RowSource input = build(call.input(), wanted.list(), false);
+        sequencesWatched = watchedAbove;
+        return new SequenceCalls(input, call, needs.getLast().computed(Oid.INT8, settings), run, limitsAbove == 0);
     }
 
     private RowSource routineCall(Operator operator, Step.RoutineCall call, List<Need> needs) {

@@ -13,6 +13,7 @@ import dev.neki.server.engine.context.TriggerCall;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What the {@link Interpreter} may ask of the session while it runs one DO or one call. Any method may block. */
@@ -115,6 +116,12 @@ public interface RoutineHost {
 
     /** Runs a trigger's function as the call's role, so that its statements can read the call's transition tables. */
     <T> T inTrigger(TriggerCall call, Supplier<T> work);
+
+    /** Takes note that the code has values of these types, among which a {@code regclass} or its kin is only a name. */
+    void holdValuesOf(IntStream types);
+
+    /** Throws if a value names an object, and the code has since changed what that name means. */
+    void requireCurrent(int type, @Nullable String text);
 
     /** Has the statement planned again if the first answer from a shard shows that this routine has changed. */
     void dependOn(PgFunction routine);
