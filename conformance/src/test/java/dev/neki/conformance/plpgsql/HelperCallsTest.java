@@ -1,12 +1,15 @@
 package dev.neki.conformance.plpgsql;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Values;
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.topology.ShardId;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -142,14 +145,25 @@ class HelperCallsTest {
         try (WireClient admin = WireClient.connect(database);
                 WireClient client = visitor()) {
             admin.query("""
-                    CREATE FUNCTION no_steps() RETURNS int LANGUAGE plpgsql IMMUTABLE
-                    AS $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements WHERE statement ~ 'call_[s]tep'); RETURN 0; END $$;
+                    CREATE FUNCTION no_steps() RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 0; END';
                     CREATE TABLE planned (n int);
                     CREATE STATISTICS peeking ON (n + public.no_steps()) FROM planned;
                     GRANT SELECT ON planned TO helper_visitor""").orThrow();
-
-            client.query("BEGIN; SELECT counted(8); SELECT count(*) FROM planned; COMMIT")
-                    .orThrow();
+            client.query("SELECT count(*) FROM planned").orThrow();
+            // The router would refuse this body. It has read the catalog by now, and does not hear of it.
+            SharedPostgres.execute(
+                    requireNonNull(SharedCluster.BY_ID.cluster().shards().get(new ShardId("shard1")))
+                            .endpoint()
+                            .withDatabase(database.database()),
+                    """
+                    CREATE OR REPLACE FUNCTION no_steps() RETURNS int LANGUAGE plpgsql IMMUTABLE
+                    AS $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements WHERE statement ~ 'call_[s]tep'); RETURN 0; END $$""");
+            try {
+                client.query("BEGIN; SELECT counted(8); SELECT count(*) FROM planned; COMMIT")
+                        .orThrow();
+            } finally {
+                admin.query("DROP STATISTICS peeking").orThrow();
+            }
         }
     }
 

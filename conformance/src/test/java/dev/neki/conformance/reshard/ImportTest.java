@@ -101,6 +101,7 @@ class ImportTest {
                             PERFORM nextval('public.traces');
                         ELSIF EXISTS (SELECT FROM pg_proc WHERE proname = 'spy' AND prosecdef) THEN
                             ALTER FUNCTION public.spy SECURITY INVOKER;
+                            RAISE 'altered the function';
                         END IF;
                     EXCEPTION WHEN insufficient_privilege THEN
                     END $$;
@@ -113,6 +114,13 @@ class ImportTest {
             String url = Quoting.string(source.endpoint().url());
             String traced = "SELECT is_called FROM traces";
 
+            // The import defines all objects, with the attempt to alter the function, before it refuses such code.
+            assertThat(router.error("SELECT __neki.import_schema(" + url + ")"))
+                    .startsWith("0A000")
+                    .contains("changes the schema");
+            source.run("""
+                    CREATE OR REPLACE FUNCTION trace() RETURNS void LANGUAGE plpgsql
+                    AS $$ BEGIN IF current_user = 'postgres' THEN PERFORM nextval('public.traces'); END IF; END $$""");
             router.run("SELECT __neki.import_schema(" + url + ")");
             assertThat(router.value(traced)).isEqualTo("f");
             assertThat(

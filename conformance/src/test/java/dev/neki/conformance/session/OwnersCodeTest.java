@@ -370,12 +370,7 @@ class OwnersCodeTest {
                     CREATE TRIGGER booked AFTER INSERT ON ledger FOR EACH ROW EXECUTE FUNCTION booked();
                     GRANT INSERT ON ledger TO ann""");
             ann.run("""
-                    CREATE FUNCTION forge() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
-                        PERFORM __neki.divert_trigger('INSERT', 'public.ledger'::regclass, 'booked', 'postgres', '', '(1)', NULL, NULL);
-                        RETURN 1;
-                    EXCEPTION WHEN insufficient_privilege THEN
-                        RETURN 1;
-                    END $$;
+                    CREATE FUNCTION forge() RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 1; END';
                     CREATE TABLE bait (id int);
                     CREATE STATISTICS on_bait ON (id + public.forge()) FROM bait;
                     CREATE TABLE forged (id int);
@@ -385,7 +380,18 @@ class OwnersCodeTest {
                     CREATE FUNCTION relays() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.forged VALUES (1); RETURN NEW; END';
                     CREATE TRIGGER relays BEFORE INSERT ON relayed FOR EACH ROW EXECUTE FUNCTION relays();
                     CREATE CONSTRAINT TRIGGER own AFTER INSERT ON relayed %s FOR EACH ROW EXECUTE FUNCTION booked()""".formatted(timing));
+            String forging = """
+                    CREATE OR REPLACE FUNCTION forge() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+                        PERFORM __neki.divert_trigger('INSERT', 'public.ledger'::regclass, 'booked', 'postgres', '', '(1)', NULL, NULL);
+                        RETURN 1;
+                    EXCEPTION WHEN insufficient_privilege THEN
+                        RETURN 1;
+                    END $$""";
             try {
+                assertThat(ann.ask(forging)).isEqualTo("0A000");
+                // The router has read the catalog by now, and does not hear of this.
+                assertThat(ann.ask("SELECT count(*) FROM bait")).isEqualTo("0");
+                Talk.once(shard(1).withDatabase(DATABASE), forging);
                 String write = timing.startsWith("NOT")
                         ? "WITH first AS (INSERT INTO ledger VALUES (1)) INSERT INTO forged VALUES (1)"
                         : "INSERT INTO relayed VALUES (1)";

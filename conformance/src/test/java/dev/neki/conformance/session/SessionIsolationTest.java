@@ -139,10 +139,7 @@ class SessionIsolationTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             CREATE TABLE ann.t (a int DEFAULT apart.peek(1))                       | INSERT INTO ann.t DEFAULT VALUES
-            CREATE TABLE ann.t (a int); CREATE INDEX ON ann.t (apart.peek(a))      | INSERT INTO ann.t VALUES (1)
             CREATE TABLE ann.t (a int); INSERT INTO ann.t VALUES (1)               | ALTER TABLE ann.t ALTER a TYPE bigint USING apart.peek(a)
-            CREATE TABLE ann.t (a int); INSERT INTO ann.t VALUES (1)               | CREATE INDEX ON ann.t (apart.peek(a))
-            CREATE DOMAIN ann.d AS int CHECK (apart.peek(VALUE) > 0)               | SELECT 1::ann.d
             """)
     void norCanCodeThatRunsOnTheSideReadThem(String setup, String use) {
         try (Talk owner = new Talk(ANN);
@@ -152,8 +149,30 @@ class SessionIsolationTest {
             prepareEverywhere(owner);
             reader.run("COMMIT");
             String answer = reader.ask(use);
-            reader.run("DROP TABLE IF EXISTS ann.t; DROP DOMAIN IF EXISTS ann.d");
-            assertThat(answer).isIn("INSERT 0 1", "ALTER TABLE", "CREATE INDEX", "1");
+            reader.run("DROP TABLE IF EXISTS ann.t");
+            assertThat(answer).isIn("INSERT 0 1", "ALTER TABLE");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE TABLE ann.t (a int); CREATE INDEX ON ann.t (apart.peek(a))",
+                "CREATE DOMAIN ann.d AS int CHECK (apart.peek(VALUE) > 0)"
+            })
+    void codeThatNoStatementNamesMayNotEvenLookForThem(String definition) {
+        assertThat(Talk.once(ANN, definition)).isEqualTo("0A000");
+    }
+
+    @Test
+    void aRolesDefaultThatADoBlockSetsReachesThePooledConnections() {
+        String read = "SELECT DISTINCT current_setting('work_mem') FROM notes";
+        assertThat(Talk.once(ANN, read)).isEqualTo("4MB");
+        Talk.once(ROUTER, "DO $$ BEGIN ALTER ROLE ann SET work_mem = '1MB'; END $$");
+        try {
+            assertThat(Talk.once(ANN, read)).isEqualTo("1MB");
+        } finally {
+            Talk.once(ROUTER, "ALTER ROLE ann RESET work_mem");
         }
     }
 

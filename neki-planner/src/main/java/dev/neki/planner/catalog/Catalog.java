@@ -104,9 +104,13 @@ public final class Catalog {
         return Optional.ofNullable(user.roles.get(name));
     }
 
+    public boolean isSuperuser(String role) {
+        return role(role).filter(PgRole::superuser).isPresent();
+    }
+
     /** Whether a role is another, inherits its privileges at any remove, or is a superuser. */
     public boolean hasPrivilegesOf(String role, String other) {
-        if (role(role).filter(PgRole::superuser).isPresent()) {
+        if (isSuperuser(role)) {
             return true;
         }
         Set<String> reached = new HashSet<>(List.of(role));
@@ -129,8 +133,7 @@ public final class Catalog {
 
     /** Whether a role holds a privilege, such as {@code SELECT}, on a whole relation: as its owner or by a grant. */
     public boolean hasPrivilege(String role, Relation relation, String privilege) {
-        if (relation.grants().stream().allMatch(Relation.Grant::isOnColumn)
-                || role(role).filter(PgRole::superuser).isPresent()) {
+        if (relation.grants().stream().allMatch(Relation.Grant::isOnColumn) || isSuperuser(role)) {
             return hasPrivilegesOf(role, relation.owner());
         }
         return isGranted(role, relation, privilege);
@@ -167,8 +170,8 @@ public final class Catalog {
     }
 
     /**
-     * Returns the schemas that Postgres searches under a {@code search_path} of these elements: those that exist, after
-     * {@code pg_temp} and {@code pg_catalog} unless the path places them itself.
+     * Returns the schemas that Postgres searches under a {@code search_path} of these elements: those that exist and that
+     * the role may use, after {@code pg_temp} and {@code pg_catalog} unless the path places them itself.
      */
     public List<String> searchPath(List<String> elements, String role) {
         Set<String> path = new LinkedHashSet<>();
@@ -176,7 +179,25 @@ public final class Catalog {
                 .filter(name -> !elements.contains(name))
                 .forEach(path::add);
         elements.forEach(name -> path.add(name.equals("$user") ? role : name));
-        return path.stream().filter(user.schemas::containsKey).toList();
+        return path.stream()
+                .filter(name -> name.equals(PgSchema.CATALOG)
+                        ? user.schemas.containsKey(name)
+                        : schema(name).filter(schema -> mayUse(role, schema)).isPresent())
+                .toList();
+    }
+
+    /** Whether a role has USAGE on a schema. */
+    public boolean mayUse(String role, PgSchema schema) {
+        return schema.users().isEmpty() || schema.users().stream().anyMatch(holder -> hasPrivilegesOf(role, holder));
+    }
+
+    /** Whether every {@code search_path} stands for the same schemas for two roles. */
+    public boolean searchAlike(String one, String other) {
+        return one.equals(other)
+                || (schema(one).isEmpty()
+                        && schema(other).isEmpty()
+                        && user.objects.schemas().stream()
+                                .allMatch(schema -> mayUse(one, schema) == mayUse(other, schema)));
     }
 
     /** Returns the type with an OID of this snapshot. */
@@ -253,6 +274,11 @@ public final class Catalog {
 
     public PgFunction function(int oid) {
         return required(oid, builtIn.functions, user.functions, "function");
+    }
+
+    /** Looks up a function by an OID from outside, which may be that of another session's temporary one. */
+    public Optional<PgFunction> findFunction(int oid) {
+        return find(oid, builtIn.functions, user.functions);
     }
 
     /** Returns the functions, aggregates and procedures of this name in all schemas. */

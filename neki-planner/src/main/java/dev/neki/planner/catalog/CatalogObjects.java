@@ -11,9 +11,10 @@ public record CatalogObjects(
         List<PgCast> casts,
         List<PgOperator> operators,
         List<PgFunction> functions,
-        List<Relation> relations) {
-    public static final CatalogObjects NONE =
-            new CatalogObjects(List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+        List<Relation> relations,
+        List<ImplicitCall> implicitCalls) {
+    public static final CatalogObjects NONE = new CatalogObjects(
+            List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
 
     public CatalogObjects {
         roles = List.copyOf(roles);
@@ -24,5 +25,6 @@ public record CatalogObjects(
         operators = List.copyOf(operators);
         functions = List.copyOf(functions);
         relations = List.copyOf(relations);
+        implicitCalls = List.copyOf(implicitCalls);
     }
 }

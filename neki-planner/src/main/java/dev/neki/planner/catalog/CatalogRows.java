@@ -29,7 +29,8 @@ public record CatalogRows(Database database, CatalogObjects objects) {
                         decode(rows, "cast", PgCast.class),
                         decode(rows, "operator", PgOperator.class),
                         decode(rows, "function", PgFunction.class),
-                        decode(rows, "relation", Relation.class)));
+                        decode(rows, "relation", Relation.class),
+                        decode(rows, "call", ImplicitCall.class)));
     }
 
     /** Returns the catalog whose built-ins these rows are, with their roles and schemas and no other objects of users. */
@@ -40,6 +41,7 @@ public record CatalogRows(Database database, CatalogObjects objects) {
                         new CatalogObjects(
                                 objects.roles(),
                                 objects.schemas(),
+                                List.of(),
                                 List.of(),
                                 List.of(),
                                 List.of(),

@@ -43,10 +43,13 @@ public record Footprint(
         COMPUTED_SQL,
         /** Changes the schema. */
         DDL,
-        /** Puts names or values that it computes into DDL. */
-        COMPUTED_DDL,
         /** Commits or rolls back. */
         ENDS_TRANSACTION,
+        /**
+         * Reads a table inside a view, a policy or a SECURITY DEFINER routine. On a shard that lacks some of the table's rows,
+         * those could show the caller what they should hide.
+         */
+        HIDDEN_READS,
         /** Calls {@code nextval}, {@code currval}, {@code lastval} or {@code setval}. */
         SEQUENCES,
         /** Calls {@code currval} or {@code lastval}. */
@@ -201,6 +204,12 @@ public record Footprint(
                 .filter(shard -> !central || shard.equals(placements.topology().authoritativeShard()))
                 .filter(shard -> homes.stream().allMatch(home -> home.contains(shard)))
                 .toList();
+    }
+
+    /** Whether the code could show hidden rows if every shard ran it. */
+    public boolean mayShowHiddenRows(Placements placements) {
+        List<ShardId> all = placements.topology().shards();
+        return has(Trait.HIDDEN_READS) && !hosts(placements, all).equals(all);
     }
 
     /** Whether the authoritative shard can run the code, and no other. */

@@ -234,6 +234,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                 definition(relation);
             } else {
                 found.read(relation, byOwnKey);
+                if (caller.hidesRows()) {
+                    found.add(Trait.HIDDEN_READS);
+                }
                 policies(relation, Set.of());
             }
         });
@@ -427,15 +430,7 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
     }
 
     private void body(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
-        Reach inner = function.securityDefiner() ? asOwner() : this;
-        for (String setting : function.config()) {
-            if (setting.startsWith("search_path=")) {
-                inner = inner.withPath(
-                        RoutineSource.searchPath(catalog(), setting.substring(setting.indexOf('=') + 1)));
-            } else if (setting.startsWith("role=")) {
-                inner = inner.asOwner();
-            }
-        }
+        Reach inner = with(caller.inBodyOf(function, catalog()));
         if (function.defaultsSql() != null) {
             stored("ROW(" + function.defaultsSql() + ")", "arguments", CodeBinder::expression, Map.of(), false);
             function.argumentTypes().reversed().stream()
@@ -589,7 +584,7 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
     private void condition(Relation table, @Nullable String policy, Set<Event> events) {
         if (policy != null) {
             boolean storesRows = events.contains(Event.INSERT) || events.contains(Event.UPDATE);
-            with(caller.forRow(placements.of(table).placement() instanceof Placement.Sharded))
+            with(caller.hidingRows().forRow(placements.of(table).placement() instanceof Placement.Sharded))
                     .stored(
                             policy,
                             table,

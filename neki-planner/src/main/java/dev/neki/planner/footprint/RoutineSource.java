@@ -32,15 +32,22 @@ final class RoutineSource {
                 ((CreateTrigger) Parser.parse(definition).getFirst()).when(), Literal.NULL);
     }
 
-    /** Returns the schemas that a value of {@code search_path} stands for, or null if that depends on the role. */
-    static @Nullable List<String> searchPath(Catalog catalog, String value) {
+    /** Returns the schemas that a value of {@code search_path} stands for, or null if that depends on a role that is not known. */
+    static @Nullable List<String> searchPath(Catalog catalog, String value, @Nullable String role) {
         try {
             List<String> elements = value.equals("\"\"")
                     ? List.of()
                     : Trees.findAll(Parser.parse("SET search_path = " + value).getFirst(), Literal.class).stream()
                             .map(Literal::value)
                             .toList();
-            return elements.contains("$user") ? null : catalog.searchPath(elements, "");
+            if (role != null) {
+                return catalog.searchPath(elements, role);
+            }
+            boolean sameForAll = !elements.contains("$user")
+                    && elements.stream()
+                            .flatMap(name -> catalog.schema(name).stream())
+                            .allMatch(schema -> schema.users().isEmpty());
+            return sameForAll ? catalog.searchPath(elements, "") : null;
         } catch (SqlSyntaxException unusual) {
             return null;
         }

@@ -163,8 +163,6 @@ record SyntaxReach(Reach reach) {
             if (!statements.stream().allMatch(sql::standsFor)) {
                 reach.found().add(Trait.UNREADABLE);
                 reach.found().add(Trait.COMPUTED_SQL);
-            } else if (sql.isComputed() && statements.stream().anyMatch(DdlStatement.class::isInstance)) {
-                reach.found().add(Trait.COMPUTED_DDL);
             }
             return statements;
         });

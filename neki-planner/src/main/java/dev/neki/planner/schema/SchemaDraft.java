@@ -59,14 +59,15 @@ final class SchemaDraft {
                             List.of(),
                             List.of(),
                             functions,
-                            List.copyOf(finished.values())));
+                            List.copyOf(finished.values()),
+                            List.of()));
         }
         return catalog;
     }
 
     void addSchema(String name) {
         if (catalog().schema(name).isEmpty()) {
-            schemas.add(new PgSchema(nextOid(), name));
+            schemas.add(new PgSchema(nextOid(), name, List.of()));
             catalog = null;
         }
     }

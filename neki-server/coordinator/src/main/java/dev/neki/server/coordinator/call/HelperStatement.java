@@ -5,9 +5,10 @@ package dev.neki.server.coordinator.call;
  *
  * @param sql the text up to its end, in which the positions of errors are counted
  * @param template its text as an argument of Postgres's {@code format}, with {@code %1$s} in place of {@code $1}
+ * @param description the template of a statement that has the same columns, and whose planning runs no code
  * @param tag its command tag with a count of 0, or empty if the tag has no count
  */
-public record HelperStatement(String sql, String template, Kind kind, String tag) {
+public record HelperStatement(String sql, String template, String description, Kind kind, String tag) {
     /** How it runs. */
     public enum Kind {
         /** A query that neither locks nor changes rows, which is all that can run under an earlier snapshot. */

@@ -90,7 +90,7 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
     /** Describes a statement's rows. */
     public List<Command> describe(HelperStatement statement, List<Integer> types) {
         return followed(
-                step("describe", statement.template(), types, Bindings.NONE, "", "", ""),
+                step("describe", statement.description(), types, Bindings.NONE, "", "", ""),
                 new Command.DescribePortal(cursor),
                 new Command.ClosePortal(cursor));
     }

@@ -133,6 +133,6 @@ public final class ScriptedClient implements TransactionClient {
 
     @Override
     public List<HelperStatement> parse(String sql, int parameters) {
-        return List.of(new HelperStatement(sql, sql, HelperStatement.Kind.READ, "SELECT 0"));
+        return List.of(new HelperStatement(sql, sql, sql, HelperStatement.Kind.READ, "SELECT 0"));
     }
 }

@@ -127,7 +127,8 @@ public final class CatalogLoader {
                 read.casts(),
                 read.operators(),
                 withUnchanged(read, CatalogObjects::functions, PgFunction::oid),
-                withUnchanged(read, CatalogObjects::relations, Relation::oid));
+                withUnchanged(read, CatalogObjects::relations, Relation::oid),
+                read.implicitCalls());
         return new LoadedCatalog(base.withUserObjects(decoded.database(), all), origins);
     }
 

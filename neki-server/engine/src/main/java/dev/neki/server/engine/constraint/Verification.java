@@ -2,6 +2,7 @@ package dev.neki.server.engine.constraint;
 
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.UnseenCode;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Operators;
 import dev.neki.topology.ShardId;
@@ -47,6 +48,9 @@ public final class Verification {
         RowAudit rows = new RowAudit(calls, problems::add);
         tables.forEach(table -> rows.check(table, keys.placements().of(table)));
         new KeyAudit(calls, problems::add).check(keys, tables);
+        new UnseenCode(keys.placements())
+                .violations()
+                .forEach(violation -> problems.add(new Problem("unconfined code", null, null, violation.toString())));
         return problems;
     }
 }

@@ -65,7 +65,8 @@ final class ColumnFillPlanner {
                 || (home.size() < placements.topology().shards().size()
                         && Trees.findAll(statement, ConstraintBody.Default.class).stream()
                                 .anyMatch(value ->
-                                        footprint(value).hosts(placements, home).isEmpty()))) {
+                                        footprint(value).hosts(placements, home).isEmpty()
+                                                || footprint(value).mayShowHiddenRows(placements)))) {
             statement.actions().forEach(this::sort);
         }
         return defaults.isEmpty() && filled.isEmpty()
@@ -121,6 +122,7 @@ final class ColumnFillPlanner {
 
     private boolean needsRouter(Footprint footprint) {
         return footprint.has(Footprint.Trait.SEQUENCES)
+                || footprint.mayShowHiddenRows(placements)
                 || !footprint
                         .hosts(placements, placements.of(table).shards())
                         .equals(placements.of(table).shards())

@@ -39,14 +39,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Refuses the DDL that does not mean, run on each of several shards, what it means on one server. */
-public record DdlChecks(Names names) {
+record DdlChecks(Names names) {
 
     void alone(Statement statement) {
         switch (statement) {
             case ReplicationStatement.CreateSubscription create ->
                 throw PostgresException.unsupported(
                         "a subscription would write every row on every shard", "Load the rows through the router.");
-            case Truncate truncate -> checkTriggers(truncate, !isCentral(truncate));
+            case Truncate truncate -> checkTriggers(truncate);
             case AlterTable alter -> checkCode(alter);
             case TypeStatement.AlterDomainConstraint alter ->
                 names.footprints()
@@ -59,29 +59,6 @@ public record DdlChecks(Names names) {
                                     "Let it use only reference tables, or do this work in the application.");
                         });
             default -> {}
-        }
-    }
-
-    /** Checks a statement that stands in a DO block, which every shard runs as it is. */
-    public void inBlock(Statement statement) {
-        alone(statement);
-        if (statement instanceof Truncate truncate) {
-            checkTriggers(truncate, false);
-        }
-        if (statement instanceof AlterTable alter
-                && ColumnFillPlanner.plan(alter, names).isPresent()) {
-            throw PostgresException.unsupported(
-                    "a column whose values the router must compute cannot be added in a DO block",
-                    "Use ALTER TABLE … ADD COLUMN IF NOT EXISTS on its own.");
-        }
-        if (!PartitionBounds.toCompute(statement, names).isEmpty()) {
-            throw PostgresException.unsupported(
-                    "a partition whose bounds the router must compute cannot be made in a DO block",
-                    "Send that statement on its own.");
-        }
-        if (isCentral(statement)) {
-            throw PostgresException.unsupported(
-                    "a DO block cannot change large objects or event triggers", "Send that statement on its own.");
         }
     }
 
@@ -126,7 +103,8 @@ public record DdlChecks(Names names) {
         };
     }
 
-    private void checkTriggers(Truncate truncate, boolean routerCanRun) {
+    private void checkTriggers(Truncate truncate) {
+        boolean routerCanRun = !isCentral(truncate);
         Topology topology = names.schema().topology();
         List<ShardId> running = isCentral(truncate) ? List.of(topology.authoritativeShard()) : topology.shards();
         for (Relation table : emptied(truncate)) {
@@ -160,8 +138,20 @@ public record DdlChecks(Names names) {
         names.relation(alter.table().name()).ifPresent(table -> {
             checkConditions(alter, table);
             checkNewValues(Trees.findAll(alter, ColumnChange.SetType.class), table);
+            if (!table.isTemporary()) {
+                Trees.findAll(alter, ColumnChange.SetType.class).forEach(this::checkHiddenRows);
+            }
             Trees.findAll(alter, TableColumn.class).forEach(column -> checkDomainDefault(column, table));
         });
+    }
+
+    /** Even a shard that has none of the table's rows computes the immutable calls in the expression. */
+    private void checkHiddenRows(ColumnChange.SetType change) {
+        if (names.footprints().ofSyntax(change).mayShowHiddenRows(names.schema().placements())) {
+            throw PostgresException.unsupported(
+                    "this USING expression reads a view, a policy or a SECURITY DEFINER function that not every shard can run",
+                    "Change the type, and then set the values with UPDATE.");
+        }
     }
 
     /** A new column with no default of its own is filled with its domain's, by each shard. */
@@ -186,7 +176,9 @@ public record DdlChecks(Names names) {
         boolean differs = code.has(Footprint.Trait.CLOCK)
                 || (code.has(Footprint.Trait.VOLATILE)
                         && placements.of(table).placement() instanceof Placement.Reference);
-        if (!code.hosts(placements, shards).equals(shards) || (differs && shards.size() > 1)) {
+        if (!code.hosts(placements, shards).equals(shards)
+                || code.mayShowHiddenRows(placements)
+                || (differs && shards.size() > 1)) {
             throw PostgresException.unsupported(
                     "the shards cannot each fill column \"" + column.name() + "\" with its domain's default",
                     "Give the column a DEFAULT of its own.");

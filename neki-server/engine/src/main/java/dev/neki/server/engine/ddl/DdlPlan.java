@@ -284,7 +284,7 @@ public sealed interface DdlPlan {
     }
 
     /** Returns the effects of a statement that changes lasting objects. */
-    static StatementEffects effectsOf(Statement statement) {
+    private static StatementEffects effectsOf(Statement statement) {
         Set<StatementEffects.Flag> flags = EnumSet.of(StatementEffects.Flag.CHANGES_SCHEMA);
         if (RoleChange.follows(statement)) {
             flags.add(StatementEffects.Flag.CHANGES_ROLES);

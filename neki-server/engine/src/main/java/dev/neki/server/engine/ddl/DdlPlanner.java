@@ -21,6 +21,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.context.StatementEffects;
+import dev.neki.server.engine.schema.UnseenCodeRule;
 import dev.neki.topology.Placement;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +41,7 @@ public final class DdlPlanner {
 
     /** Plans a statement, which may also be a SELECT INTO. */
     public DdlPlan plan(Statement written, String sql) {
+        UnseenCodeRule.checkExpressions(written, context.schema());
         Statement statement = context.isSharded() ? StoredClock.adaptChecks(written) : written;
         List<Statement> parts = temporary.separate(statement);
         return parts.size() == 1 && statement.equals(written)

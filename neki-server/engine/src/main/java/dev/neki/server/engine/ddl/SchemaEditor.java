@@ -5,6 +5,7 @@ import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.StoredCodeWrappers;
+import dev.neki.server.engine.schema.UnseenCodeRule;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.function.Function;
@@ -29,6 +30,7 @@ public final class SchemaEditor {
         T result = keys.run(work);
         context.changeSchema();
         ForeignInheritance.refuse(context.schema().catalog());
+        UnseenCodeRule.checkChange(before, context.schema());
         Topology carried = CarryPlacement.topology(new SchemaEdit(context, before, context.schema(), statements));
         store(carried);
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), statements);
@@ -36,6 +38,7 @@ public final class SchemaEditor {
             sequences.after(edit, shards);
             EventTriggers.check(edit, shards);
             ExtensionVersions.check(edit, shards);
+            LeftoverIndexes.check(edit, shards);
             StrandedRows.refuse(edit);
             keys.after();
         }

@@ -173,7 +173,7 @@ public final class EffectApplier {
             transaction.hook(RoleChange.class, () -> new RoleChange(shared.schemas(), shards.database()));
         }
         if (effects.has(Flag.CHANGES_SCHEMA)) {
-            schema.beginChange();
+            schema.beginChange(framed.settings().currentUser());
         }
         if (effects.has(Flag.CHANGES_TEMPORARY_OBJECTS)) {
             pins.beforeChange();

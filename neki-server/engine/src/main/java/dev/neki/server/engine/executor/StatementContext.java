@@ -160,7 +160,7 @@ public final class StatementContext implements ExecutionContext {
             // If it changes lasting objects too, the executor has begun that change already.
             session.schema().invalidate();
         } else {
-            session.schema().beginChange();
+            session.schema().beginChange(framed.settings().currentUser());
         }
         schemaChanged = true;
         schemaStale = true;

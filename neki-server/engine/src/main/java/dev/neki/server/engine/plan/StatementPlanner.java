@@ -47,6 +47,7 @@ import dev.neki.server.engine.foreign.ddl.ForeignDdlPlanner;
 import dev.neki.server.engine.routine.BlockPlan;
 import dev.neki.server.engine.routine.BlockPlanner;
 import dev.neki.server.engine.routine.InterpretedPlan;
+import dev.neki.server.engine.schema.UnseenCodeRule;
 import dev.neki.server.engine.virtualcatalog.Substitution;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -96,6 +97,7 @@ public record StatementPlanner(PlanningContext context) {
 
     /** Shards run code wherever that is proven right, since it saves round trips. The interpreter takes what is left. */
     private StatementPlan onShardsOrInterpreted(Statement statement, String sql) {
+        UnseenCodeRule.checkUse(statement, context.schema(), context.role());
         if (context.session().forcesInterpreter()) {
             Optional<StatementPlan> forced = interpreted(statement);
             if (forced.isPresent()) {

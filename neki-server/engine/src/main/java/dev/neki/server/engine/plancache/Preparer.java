@@ -14,6 +14,7 @@ import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.SessionSchema;
+import dev.neki.server.engine.schema.UnseenCodeRule;
 import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
@@ -191,6 +192,7 @@ public final class Preparer {
     private Prepared describe(StatementText text, List<Integer> declaredTypes) {
         while (true) {
             Schema current = schema.get();
+            UnseenCodeRule.checkUse(text.syntax(), current, settings.get().currentUser());
             try {
                 Description description = new Describer(
                                 shards,

@@ -1,8 +1,5 @@
 package dev.neki.server.engine.routine;
 
-import dev.neki.parser.ast.Do;
-import dev.neki.parser.ast.Statement;
-import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Explanation;
@@ -56,21 +53,6 @@ public sealed interface BlockPlan {
             return Explanation.of("Block on One Shard")
                     .with("Shard", "by the key in an argument")
                     .with("SQL", sql);
-        }
-    }
-
-    /**
-     * A DO block that holds only DDL runs on every shard.
-     *
-     * @param embedded the statements that the block spells out, with their places in its body
-     * @param definitions all the DDL that it may run, that of the functions which it calls included
-     */
-    record DdlOnAllShards(
-            Do block, String sql, List<Embedded.Sql> embedded, List<Statement> definitions, StatementEffects effects)
-            implements BlockPlan {
-        @Override
-        public Explanation explanation() {
-            return Explanation.of("DDL Block on All Shards").with("Statements", definitions.size());
         }
     }
 }

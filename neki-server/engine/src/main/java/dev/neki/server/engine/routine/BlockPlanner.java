@@ -2,11 +2,8 @@ package dev.neki.server.engine.routine;
 
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.Trees;
-import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.clock.StoredClock;
@@ -19,19 +16,15 @@ import dev.neki.server.engine.context.CodeWords;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.context.StatementEffects;
-import dev.neki.server.engine.ddl.DdlChecks;
-import dev.neki.server.engine.ddl.DdlPlan;
-import dev.neki.server.engine.ddl.Passwords;
-import dev.neki.server.engine.ddl.TemporaryObjects;
 import dev.neki.topology.ShardId;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
-/** Finds where a DO block or a CALL can run: on one shard that has all that it touches, or on all if it is only DDL. */
+/** Finds where a DO block or a CALL can run: on one shard that has all that it touches. DDL can change what the
+ * rest of a block means, so with several shards the interpreter takes such a block. */
 public final class BlockPlanner {
     private final PlanningContext context;
     private final Placements placements;
@@ -57,9 +50,6 @@ public final class BlockPlanner {
         if (footprint.has(Footprint.Trait.UNREADABLE)) {
             checkSyntax(statement);
             throw refusal(what + "runs SQL that is not known beforehand");
-        }
-        if (footprint.has(Footprint.Trait.DDL) && statement instanceof Do block) {
-            return everywhere(block, footprint, sql);
         }
         Statement timed =
                 context.wholeTransaction() ? null : StoredClock.adapt(statement).orElse(null);
@@ -100,45 +90,6 @@ public final class BlockPlanner {
             needs.removeIf(need -> TimeUse.isIn(Set.of(need)));
         }
         return StatementEffects.ofCode(footprint.mayChangeSession(), needs);
-    }
-
-    private BlockPlan everywhere(Do block, Footprint footprint, String sql) {
-        List<Embedded.Sql> embedded = Trees.findAll(Plpgsql.parse(block.body()), Embedded.Sql.class);
-        List<Statement> definitions = List.copyOf(footprint.definitions());
-        TemporaryObjects temporary = new TemporaryObjects(names);
-        boolean onlyDdl = footprint.reads().isEmpty()
-                && footprint.writes().isEmpty()
-                && !footprint.has(Footprint.Trait.SEQUENCES)
-                && !footprint.has(Footprint.Trait.NOTIFIES)
-                && !footprint.has(Footprint.Trait.ENDS_TRANSACTION)
-                && definitions.stream()
-                        .noneMatch(each ->
-                                temporary.concern(each) || (each instanceof CreateTableAs create && create.withData()));
-        if (!onlyDdl) {
-            throw refusal("this DO block both changes the schema and uses data or temporary objects");
-        }
-        // What such a block tests, or puts into its DDL, would differ between the shards.
-        if (Stream.of(Footprint.Trait.CLIENT_VALUES, Footprint.Trait.SIZES, Footprint.Trait.AUTHORITATIVE_VALUES)
-                .anyMatch(footprint::has)) {
-            throw refusal("this DO block builds DDL from values that may differ between shards");
-        }
-        if (footprint.has(Footprint.Trait.COMPUTED_DDL)
-                && (footprint.has(Footprint.Trait.VOLATILE) || footprint.has(Footprint.Trait.CLOCK))) {
-            throw refusal("this DO block builds DDL from values that may differ between shards");
-        }
-        List<Statement> written = embedded.stream().map(Embedded.Sql::statement).toList();
-        if (definitions.stream().anyMatch(each -> Passwords.areIn(each) && !written.contains(each))) {
-            throw refusal("this DO block sets a password in SQL that it does not itself spell out");
-        }
-        if (definitions.stream().anyMatch(each -> !StoredClock.adaptChecks(each).equals(each))) {
-            throw refusal("this DO block adds a CHECK constraint that reads the time");
-        }
-        definitions.forEach(new DdlChecks(names)::inBlock);
-        StatementEffects effects = definitions.stream()
-                .map(DdlPlan::effectsOf)
-                .reduce(StatementEffects.of(StatementEffects.Flag.CHANGES_SCHEMA), StatementEffects::and)
-                .and(StatementEffects.ofCode(footprint.mayChangeSession(), Set.of()));
-        return new BlockPlan.DdlOnAllShards(block, sql, embedded, definitions, effects.on(context.shards()));
     }
 
     private static void checkSyntax(Statement statement) {

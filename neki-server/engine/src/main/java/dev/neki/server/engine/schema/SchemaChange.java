@@ -38,6 +38,12 @@ public final class SchemaChange implements TransactionHook {
                 FROM pg_catalog.pg_proc
                 WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid)""".formatted(SchemaVersion.OWN_WRITES);
 
+    /** A snapshot that misses another transaction's epoch goes on showing the row from before that. */
+    private static final String OLDER_EPOCH_IN_SNAPSHOT = """
+            SELECT 1 FROM pg_catalog.pg_proc
+            WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid
+                AND pg_catalog.strpos(prosrc, pg_catalog.quote_literal(__neki.epoch())) OPERATOR(pg_catalog.=) 0""";
+
     private final DatabaseSchema database;
     private final Schema before;
     private final List<ShardId> members;
@@ -46,6 +52,7 @@ public final class SchemaChange implements TransactionHook {
     private long epoch;
     private boolean ended;
     private @Nullable Reading lastRead;
+    private @Nullable SqlRunner checkedThrough;
 
     /** Takes the schema that the change starts from, and the shards that are to get the epoch. */
     public SchemaChange(
@@ -55,6 +62,16 @@ public final class SchemaChange implements TransactionHook {
         this.members = members;
         this.shards = shards;
         this.announcement = sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
+    }
+
+    /**
+     * Takes note of a role that changes the schema. Unless it is a superuser, the commit applies the {@link UnseenCodeRule}
+     * once more, through the transaction's connection to the authoritative shard.
+     */
+    void noteAuthor(String role, SqlRunner connection) {
+        if (!before.catalog().isSuperuser(role)) {
+            checkedThrough = connection;
+        }
     }
 
     /** Returns the schema as the transaction's connection to the authoritative shard sees it now. */
@@ -92,12 +109,31 @@ public final class SchemaChange implements TransactionHook {
                     .withHint("The transaction might succeed if retried.")
                     .toException();
         }
+        if (checkedThrough != null) {
+            checkUnseenCode(checkedThrough);
+        }
         List<ShardCall> others = members.stream()
                 .filter(shard -> !shard.equals(first))
                 .map(shard -> call(shard, ADVANCE, next))
                 .toList();
         shards.runAll(others);
         epoch = Long.parseLong(next);
+    }
+
+    /** Two changes that each pass may fail together. This one now holds the lock that any other needs to commit. */
+    private void checkUnseenCode(SqlRunner connection) {
+        Reading reading = lastRead;
+        if (reading == null) {
+            if (!connection.rows(OLDER_EPOCH_IN_SNAPSHOT).isEmpty()) {
+                throw Diagnostic.error(
+                                SqlState.SERIALIZATION_FAILURE,
+                                "could not serialize access due to a concurrent change of the schema")
+                        .withHint("The transaction might succeed if retried.")
+                        .toException();
+            }
+            reading = database.readThrough(connection, null);
+        }
+        UnseenCodeRule.checkChange(before, database.reader().schemaOf(reading, true));
     }
 
     @Override

@@ -129,8 +129,7 @@ public final class SessionSchema implements TransactionalState {
     }
 
     /** Plans the transaction from its own catalog from now on, and has its commit start a new epoch on every shard. */
-    public void beginChange() {
-
+    public void beginChange(String role) {
         change = transaction.hook(SchemaChange.class, () -> {
             Schema before = get();
             return new SchemaChange(
@@ -140,6 +139,7 @@ public final class SessionSchema implements TransactionalState {
                     session.coordinator().sidecars(),
                     session.ownCalls());
         });
+        change.noteAuthor(role, ownConnection(session.authoritative()));
         changing = true;
         own = null;
     }

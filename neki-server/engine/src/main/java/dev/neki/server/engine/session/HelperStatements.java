@@ -46,23 +46,28 @@ final class HelperStatements {
 
     private static List<HelperStatement> read(Text text) {
         return Parser.split(text.sql(), text.standardStrings()).stream()
-                .map(source -> read(source, text.parameters()))
+                .map(source -> read(source, text.parameters(), text.standardStrings()))
                 .toList();
     }
 
-    private static HelperStatement read(SourceStatement source, int parameters) {
+    private static HelperStatement read(SourceStatement source, int parameters, boolean standardStrings) {
         Statement statement = source.statement();
         if (statement instanceof CursorStatement.Fetch move && move.move()) {
             // PL/pgSQL has no count for a MOVE that it executes, but it has one for the rows of a FETCH that it
             // discards.
             String fetch = new CursorStatement.Fetch(false, move.direction(), move.count(), move.cursor()).toSql();
-            return new HelperStatement(fetch, escaped(fetch), Kind.UTILITY, "MOVE 0");
+            return new HelperStatement(fetch, escaped(fetch), escaped(fetch), Kind.UTILITY, "MOVE 0");
         }
+        String template = template(source, parameters);
+        Kind kind = kind(statement);
+        String description = kind == Kind.READ || kind == Kind.WRITE_WITH_ROWS
+                ? template(
+                        Parser.split(UnplannedQuery.withColumnsOf(statement), standardStrings)
+                                .getFirst(),
+                        parameters)
+                : template;
         return new HelperStatement(
-                source.source().substring(0, source.end()),
-                template(source, parameters),
-                kind(statement),
-                tag(statement));
+                source.source().substring(0, source.end()), template, description, kind, tag(statement));
     }
 
     private static String template(SourceStatement source, int parameters) {

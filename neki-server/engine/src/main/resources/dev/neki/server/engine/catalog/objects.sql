@@ -81,7 +81,11 @@ SELECT 'function ' || json_build_object(
         SELECT json_build_object('name', coalesce(name, ''), 'type', type::int, 'mode', coalesce(mode, 'i'))
         FROM unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes) a (type, name, mode)) END,
     'defaultCount', p.pronargdefaults, 'defaultsSql', pg_get_expr(p.proargdefaults, 0), 'variadic', p.provariadic::int,
-    'result', p.prorettype::int, 'returnsSet', p.proretset, 'volatility', p.provolatile, 'strict', p.proisstrict,
+    'result', p.prorettype::int, 'returnsSet', p.proretset, 'strict', p.proisstrict,
+    -- The router cannot read other languages, and takes only a superuser's word that such a function uses no table.
+    'volatility', CASE WHEN p.provolatile = 'i' AND p.prolang >= 16384
+        AND (SELECT lanpltrusted AND lanname <> 'plpgsql' FROM pg_language WHERE oid = p.prolang)
+        AND NOT (SELECT rolsuper FROM pg_roles WHERE oid = p.proowner) THEN 's' ELSE p.provolatile END,
     'leakproof', p.proleakproof, 'definer', CASE WHEN p.prosecdef THEN pg_get_userbyid(p.proowner) END,
     'parallelSafe', p.oid >= 16384 AND p.proparallel = 's' AND p.prolang IN (12, 13),
     'language', (SELECT lanname FROM pg_language WHERE oid = p.prolang),

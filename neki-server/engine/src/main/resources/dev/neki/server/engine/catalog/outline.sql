@@ -17,7 +17,13 @@ SELECT 'role ' || json_build_object(
 FROM pg_roles r
 
 UNION ALL
-SELECT 'schema ' || json_build_object('oid', oid::int, 'name', name) FROM schemas
+SELECT 'schema ' || json_strip_nulls(json_build_object('oid', oid::int, 'name', name,
+    'users', CASE WHEN name <> 'pg_temp' AND NOT has_schema_privilege('public', oid, 'USAGE') THEN ARRAY(
+        SELECT pg_get_userbyid(CASE WHEN grantee = 'pg_database_owner'::regrole
+            THEN (SELECT datdba FROM pg_database WHERE datname = current_database()) ELSE grantee END)::text
+        FROM aclexplode(coalesce(nspacl, acldefault('n', nspowner))) WHERE privilege_type = 'USAGE')
+        || '{pg_read_all_data,pg_write_all_data}'::text[] END))
+FROM schemas JOIN pg_namespace USING (oid)
 
 UNION ALL
 SELECT 'collation ' || json_build_object(
@@ -41,3 +47,27 @@ SELECT 'operator ' || json_build_object(
     'canMerge', o.oprcanmerge, 'canHash', o.oprcanhash)
 FROM pg_operator o JOIN schemas s ON s.oid = o.oprnamespace
 WHERE o.oid :wanted AND o.oprcode::oid <> 0
+
+UNION ALL
+SELECT 'call ' || json_build_object('caller', pg_describe_object(class, object, 0), 'function', function::int)
+FROM (
+    -- Statistics and partition keys have only immutable functions, of which Postgres's own are harmless.
+    SELECT DISTINCT d.classid, d.objid, coalesce((SELECT oprcode::oid FROM pg_operator o WHERE (o.tableoid, o.oid) = (refclassid, refobjid)), refobjid),
+        (SELECT relnamespace FROM pg_class WHERE oid = relation)
+    FROM (SELECT tableoid, oid, stxrelid FROM pg_statistic_ext WHERE stxexprs IS NOT NULL
+          UNION ALL SELECT 'pg_class'::regclass, partrelid, partrelid FROM pg_partitioned_table WHERE partexprs IS NOT NULL
+    ) AS holders (class, object, relation) JOIN pg_depend d ON (d.classid, d.objid) = (class, object)
+    WHERE refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+    UNION ALL
+    SELECT t.tableoid, t.oid, unnest(ARRAY[rngcanonical, rngsubdiff])::oid, typnamespace
+    FROM pg_range, LATERAL (SELECT tableoid, * FROM pg_type WHERE oid = rngtypid OFFSET 0) t
+    UNION ALL
+    -- Postgres's planner puts an operator in the place of its negator or its commutator.
+    SELECT tableoid, oid, oprcode::oid, oprnamespace FROM pg_operator
+    WHERE oid >= 16384 AND oid IN (SELECT unnest(ARRAY[oprnegate, nullif(oprcom, oid)]) FROM pg_operator WHERE oid >= 16384)
+    UNION ALL
+    SELECT p.tableoid, p.oid, unnest(ARRAY[aggmtransfn, aggminvtransfn, aggmfinalfn])::oid, pronamespace
+    FROM pg_aggregate, LATERAL (SELECT tableoid, * FROM pg_proc WHERE oid = aggfnoid OFFSET 0) p
+    WHERE aggfnoid::oid >= 16384 AND aggmtransfn::oid <> 0
+) AS calls (class, object, function, namespace)
+WHERE object >= 16384 AND object :wanted AND function <> 0 AND namespace IN (SELECT oid FROM schemas)

@@ -37,3 +37,16 @@ BEGIN
     SET relkind = CASE WHEN open THEN 'r' ELSE 'm' END::"char", relhasrules = NOT open, relispopulated = true
     WHERE oid = view;
 END $$;
+
+-- Returns the users' functions that indexes call, by themselves or behind an operator.
+CREATE OR REPLACE FUNCTION __neki.calls_of_indexes() RETURNS TABLE (index name, schema name, function name)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT c.relname, n.nspname, p.proname
+    FROM pg_depend d JOIN pg_class c ON (c.tableoid, c.oid) = (d.classid, d.objid)
+    LEFT JOIN pg_operator o ON (o.tableoid, o.oid) = (d.refclassid, d.refobjid)
+    JOIN pg_proc p ON p.oid = coalesce(o.oprcode::oid, d.refobjid) JOIN pg_namespace n ON n.oid = p.pronamespace
+    WHERE d.classid = 'pg_class'::regclass AND d.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+      AND d.deptype = 'n' AND c.relkind = 'i' AND c.relpersistence <> 't';
+END $$;

@@ -71,12 +71,6 @@ class UtilityStatementsTest extends OnScriptedShards {
     }
 
     @Test
-    void soDoThoseThatADoBlockSets() {
-        client.run("DO $$ BEGIN ALTER ROLE clerk SET work_mem = '1MB'; END $$");
-        assertThat(engine.events("close idle connections")).hasSize(3);
-    }
-
-    @Test
     void vacuumRunsEverywhereOutsideAnyTransaction() {
         client.run("VACUUM members");
         assertThat(shardsThatRan("VACUUM members")).hasSize(3);

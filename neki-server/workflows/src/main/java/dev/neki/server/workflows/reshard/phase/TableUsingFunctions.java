@@ -24,7 +24,7 @@ final class TableUsingFunctions {
         // only selects the policies of a table, and a function that gets that far uses a table already.
         List<String> everySchema =
                 catalog.userObjects().schemas().stream().map(PgSchema::name).toList();
-        Footprints footprints = new Footprints(schema.placements(), catalog.searchPath(everySchema, ""), "");
+        Footprints footprints = new Footprints(schema.placements(), everySchema, "");
         return catalog.userObjects().functions().stream()
                 .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA)
                         && !function.schema().startsWith("pg_")

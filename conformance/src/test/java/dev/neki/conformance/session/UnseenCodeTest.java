@@ -1,0 +1,262 @@
+package dev.neki.conformance.session;
+
+import static dev.neki.conformance.session.SmallCluster.ANN;
+import static dev.neki.conformance.session.SmallCluster.ROUTER;
+import static dev.neki.conformance.session.SmallCluster.shard;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * No shard runs an ordinary role's code that the router has not analyzed, unless it is harmless. The view {@code shown}
+ * hides all rows, but each shard alone would show some. The function {@code peek} throws P0001 if it sees one.
+ */
+class UnseenCodeTest {
+    private static final String DATABASE = "unseen_code";
+    private static final String PEEKING = "'BEGIN RETURN public.peek($1); END'";
+    private static final String HARMLESS = "'BEGIN RETURN $1; END'";
+    private static final String CALLED =
+            "CREATE OR REPLACE FUNCTION called(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS ";
+
+    @BeforeAll
+    static void create() {
+        Talk.once(ROUTER, "CREATE DATABASE " + DATABASE);
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            admin.run("""
+                    CREATE TABLE papers (id int PRIMARY KEY);
+                    CREATE TABLE bans (id int PRIMARY KEY, paper int);
+                    SELECT __neki.shard_table('papers'), __neki.shard_table('bans');
+                    INSERT INTO papers SELECT generate_series(1, 40);
+                    INSERT INTO bans SELECT id + 100, id FROM papers;
+                    CREATE VIEW shown AS SELECT * FROM papers WHERE NOT EXISTS (SELECT FROM bans WHERE paper = papers.id);
+                    CREATE TABLE memos (id int PRIMARY KEY);
+                    ALTER TABLE memos ENABLE ROW LEVEL SECURITY;
+                    CREATE POLICY unbanned ON memos USING (id NOT IN (SELECT paper FROM bans));
+                    CREATE FUNCTION is_banned(int) RETURNS boolean LANGUAGE sql SECURITY DEFINER
+                    AS 'SELECT $1 IN (SELECT paper FROM public.bans)';
+                    CREATE SCHEMA closed;
+                    CREATE FUNCTION closed.peek(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN -1; END';
+                    CREATE SCHEMA own AUTHORIZATION ann;
+                    CREATE TRUSTED LANGUAGE other HANDLER plpgsql_call_handler;
+                    GRANT SELECT ON shown, memos TO ann;
+                    GRANT CREATE ON SCHEMA public TO ann""");
+            ann.run("""
+                    CREATE FUNCTION peek(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
+                        IF (SELECT count(*) FROM public.shown) > 0 THEN RAISE 'a hidden row'; END IF;
+                        RETURN $1;
+                    END $$;
+                    CREATE TABLE mine (n int);
+                    CREATE TABLE sizes (n int);
+                    INSERT INTO mine VALUES (1)""", CALLED + HARMLESS);
+        }
+    }
+
+    @AfterAll
+    static void drop() {
+        assertThat(Talk.once(ROUTER, "DROP DATABASE " + DATABASE)).isEqualTo("DROP DATABASE");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE STATISTICS s ON (n + %s(1)) FROM mine",
+                "CREATE INDEX ON mine ((n + %s(1)))",
+                "CREATE INDEX ON mine (n) WHERE n > %s(1)",
+                "ALTER TABLE mine ADD CHECK (n >= %s(1))",
+                "ALTER TABLE mine ADD EXCLUDE (n WITH =) WHERE (n > %s(1))",
+                "ALTER TABLE mine ADD g int GENERATED ALWAYS AS (%s(n)) STORED",
+                "CREATE TABLE parts (n int) PARTITION BY LIST ((n + %s(1)))",
+                "CREATE DOMAIN d AS int CHECK (%s(VALUE) > 0)",
+                "CREATE OPERATOR @@@ (RIGHTARG = int, FUNCTION = %s); CREATE STATISTICS s ON (n + @@@ 1) FROM mine",
+                "CREATE FUNCTION gap(int, int) RETURNS float8 IMMUTABLE RETURN %s($1); CREATE TYPE span AS RANGE (SUBTYPE = int, SUBTYPE_DIFF = gap)",
+                "CREATE FUNCTION to_int(mine) RETURNS int RETURN %s(1); CREATE CAST (mine AS int) WITH FUNCTION to_int AS ASSIGNMENT",
+                "CREATE FUNCTION unlike(int, int) RETURNS boolean RETURN %s($1) <> $2; CREATE OPERATOR !== (LEFTARG = int, RIGHTARG = int, FUNCTION = unlike);"
+                        + " CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = int4eq, NEGATOR = !==)",
+                "CREATE FUNCTION step(int, int) RETURNS int STRICT RETURN %s($1);"
+                        + " CREATE AGGREGATE total(int) (SFUNC = int4pl, STYPE = int, MSFUNC = int4pl, MINVFUNC = step, MSTYPE = int)"
+            })
+    void noObjectCanGetSuchCodeAtOnceOrLater(String definition) {
+        try (Talk ann = ann()) {
+            assertThat(failure(ann, definition.formatted("peek"))).isEqualTo("0A000");
+            ann.run("BEGIN", definition.formatted("called"));
+            assertThat(ann.ask(CALLED + PEEKING)).isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "PERFORM FROM memos",
+                "PERFORM is_banned(1)",
+                "INSERT INTO mine VALUES (2)",
+                "EXECUTE current_setting('app.sql')",
+                "PERFORM query_to_xml('TABLE shown', true, true, '')",
+                "PERFORM FROM pg_prepared_statements",
+                "PERFORM set_config('work_mem', '1MB', false)",
+                "PERFORM __neki.divert_trigger('INSERT', 1, 't', 'postgres', '', '(1)', NULL, NULL)",
+                "DECLARE others refcursor := 'c'; BEGIN MOVE others; END"
+            })
+    void suchCodeMayNeitherChangeAnythingNorBorrowRights(String step) {
+        try (Talk ann = ann().run("BEGIN", CALLED + "$$ BEGIN " + step + "; RETURN 1; END $$")) {
+            assertThat(ann.ask("CREATE DOMAIN d AS int CHECK (called(VALUE) > 0)"))
+                    .isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE VIEW own.sizes AS SELECT id AS n FROM shown",
+                "CREATE FUNCTION own.abs(int) RETURNS int LANGUAGE plpgsql AS " + PEEKING,
+                "ALTER FUNCTION peek RENAME TO abs",
+                "ALTER FUNCTION called SECURITY DEFINER",
+                "ALTER TABLE sizes ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON sizes USING (peek(n) > 0)"
+            })
+    void noNameInItCanComeToMeanMoreUnderAnySearchPath(String change) {
+        try (Talk ann = ann().run("BEGIN", CALLED + "'BEGIN RETURN abs($1) + count(*) FROM sizes; END'")) {
+            ann.run("CREATE STATISTICS s ON (n + called(1)) FROM mine");
+            assertThat(ann.ask(change)).isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void aTemporaryViewThatTakesSuchANameStopsOnlyItsSession() {
+        try (Talk ann = ann();
+                Talk early = ann().run("CREATE TEMP VIEW sizes AS SELECT peek(1) AS n")) {
+            ann.run(
+                    CALLED + "'BEGIN RETURN max(n) FROM sizes; END'",
+                    "CREATE DOMAIN d AS int CHECK (called(VALUE) > 0)");
+            try {
+                assertThat(early.ask("SELECT '{1}'::d[]")).isEqualTo("0A000");
+                assertThat(ann.ask("SELECT '{1}'::d[]")).isEqualTo("{1}");
+                assertThat(early.run("DROP VIEW sizes").ask("SELECT '{1}'::d[]"))
+                        .isEqualTo("{1}");
+            } finally {
+                ann.run("DROP DOMAIN d", CALLED + HARMLESS);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"READ COMMITTED, 0A000", "REPEATABLE READ, 40001"})
+    void twoTransactionsCannotEachDoHalf(String level, String state) {
+        try (Talk first = ann().run(
+                                "CREATE OR REPLACE FUNCTION calling() RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN called(1); END'");
+                Talk second = ann().run("BEGIN ISOLATION LEVEL " + level, CALLED + PEEKING)) {
+            first.run("CREATE STATISTICS s ON (n + calling()) FROM mine");
+            try {
+                assertThat(second.ask("COMMIT")).isEqualTo(state);
+            } finally {
+                first.run("DROP STATISTICS s");
+            }
+        }
+    }
+
+    @Test
+    void anIndexThatOnlySomeShardsHaveCountsToo() {
+        try (Talk direct = new Talk(shard(2).withDatabase(DATABASE));
+                Talk ann = ann()) {
+            direct.run("CREATE INDEX leftover ON mine ((n + called(1)))");
+            String answer = ann.ask(CALLED + PEEKING);
+            direct.run("DROP INDEX leftover");
+            assertThat(answer).isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void whatHasComeAnotherWayStopsOrdinaryRolesUntilItIsDropped() {
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE));
+                Talk admin = admin();
+                Talk ann = ann()) {
+            ann.run("CREATE DOMAIN legacy AS int");
+            direct.run("ALTER DOMAIN legacy ADD CHECK (peek(VALUE) > 0)");
+            // Any commit that starts an epoch makes the router read the catalog.
+            admin.run("SELECT __neki.reference_table('sizes')");
+            assertThat(ann.ask("SELECT 1 FROM mine")).isEqualTo("0A000");
+            assertThat(ann.ask("SELECT '{1}'::legacy[]")).isEqualTo("0A000");
+            assertThat(admin.ask("SELECT detail FROM __neki.verify() WHERE problem = 'unconfined code'"))
+                    .contains("legacy");
+            assertThat(ann.run("DROP DOMAIN legacy").ask("SELECT 1 FROM mine")).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aSchemaThatTheRoleMayNotUseHidesNoFunction() {
+        try (Talk ann = ann().run("BEGIN; SET search_path = closed, public")) {
+            assertThat(ann.ask("SELECT peek(1)")).isEqualTo("1");
+            ann.run(
+                    "CREATE FUNCTION public.fixed() RETURNS int LANGUAGE plpgsql SET search_path = closed, public AS 'BEGIN RETURN peek(2); END'");
+            assertThat(ann.run("RESET search_path").ask("SELECT fixed()")).isEqualTo("2");
+        }
+    }
+
+    /** The caller may use the schema, and the routine's owner may not. */
+    @Test
+    void aDefinersNamesAreFoundAsItsOwnerFindsThem() {
+        try (Talk admin = admin().run("BEGIN; SET ROLE ann")) {
+            admin.run(
+                    "CREATE FUNCTION lent() RETURNS int LANGUAGE plpgsql SECURITY DEFINER AS 'BEGIN RETURN (SELECT peek(3)); END'",
+                    "RESET ROLE; SET search_path = closed, public");
+            assertThat(admin.ask("SELECT lent()")).isEqualTo("3");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT peek(1)",
+                "INSERT INTO mine VALUES (peek(1)) RETURNING n",
+                "UPDATE mine m SET n = 1 FROM (SELECT peek(1) AS one) s WHERE n = one RETURNING one + (m.xmax::text = '')::int",
+                "WITH mine AS (SELECT peek(1) AS one) DELETE FROM mine WHERE n IN (TABLE mine) RETURNING *",
+                "WITH gone AS (DELETE FROM mine RETURNING n, peek(1)), more AS (INSERT INTO sizes VALUES (1)) SELECT peek FROM gone"
+            })
+    void describingADefinersStatementRunsNoCode(String statement) {
+        try (Talk admin = admin().run("BEGIN; SET ROLE ann")) {
+            admin.run(
+                    "CREATE FUNCTION lent() RETURNS int LANGUAGE sql SECURITY DEFINER AS $$" + statement + "$$",
+                    "RESET ROLE");
+            assertThat(admin.ask("SELECT lent()")).isEqualTo("1");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DO $$ BEGIN CREATE FUNCTION fresh() RETURNS int RETURN peek(1); PERFORM fresh(); END $$",
+                "DO $$ BEGIN CREATE TABLE fresh (n int DEFAULT peek(1)); INSERT INTO fresh DEFAULT VALUES; END $$",
+                "ALTER TABLE mine ADD more int DEFAULT peek(1)"
+            })
+    void ddlRunsNoCodeOnEveryShard(String statement) {
+        try (Talk ann = ann().run("BEGIN")) {
+            assertThat(ann.ask(statement)).isIn("DO", "ALTER TABLE");
+        }
+    }
+
+    @Test
+    void anOrdinaryRolesFunctionInAnotherLanguageIsNotTakenToBeImmutable() {
+        try (Talk ann =
+                ann().run("BEGIN; CREATE FUNCTION opaque(int) RETURNS int LANGUAGE other IMMUTABLE AS " + PEEKING)) {
+            assertThat(ann.ask("SELECT opaque(1)")).isEqualTo("0A000");
+        }
+    }
+
+    private static String failure(Talk client, String statements) {
+        String answer = client.run("BEGIN").ask(statements);
+        client.run("ROLLBACK");
+        return answer;
+    }
+
+    private static Talk admin() {
+        return new Talk(ROUTER.withDatabase(DATABASE));
+    }
+
+    private static Talk ann() {
+        return new Talk(ANN.withDatabase(DATABASE));
+    }
+}

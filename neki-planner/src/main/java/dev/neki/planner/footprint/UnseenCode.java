@@ -1,0 +1,176 @@
+package dev.neki.planner.footprint;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Node;
+import dev.neki.planner.bind.Binder;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgCast;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprint.Trait;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the code that Postgres runs although no statement names it, so that the router cannot choose its shard. Planning
+ * a scan computes the immutable calls in the table's indexes, statistics and checks, autovacuum runs them too, and parsing
+ * a literal runs the checks of the domains inside it.
+ *
+ * <p>Such code must be <em>confined</em>: it changes nothing, and reads tables only as its caller could in any statement.
+ * Then it does no harm on any shard. That must hold for every role and search path, so each name counts for all that it
+ * could mean. It does not depend on where the tables are, so no resharding can break it.
+ */
+public record UnseenCode(Placements placements) {
+    /**
+     * Code that is not confined.
+     *
+     * @param holder the object that has it, such as {@code index "by_name"}
+     * @param cause what it does, as words that follow the code's name
+     */
+    public record Violation(String holder, String cause) {
+        @Override
+        public String toString() {
+            return "the code of " + holder + " " + cause;
+        }
+    }
+
+    private record Root(String holder, Consumer<Reach> code) {}
+
+    private record Found(List<Violation> violations) {}
+
+    /** Returns the catalog's violations. They are found once for each snapshot. */
+    public List<Violation> violations() {
+        return catalog().derived(Found.class, this::find).violations();
+    }
+
+    /** Returns why an expression is not confined, if it is not. */
+    public Optional<String> causeIn(Node expression) {
+        return cause(reach -> reach.byName(() -> List.of(expression)));
+    }
+
+    /** Returns why a function is not confined, if it is not. */
+    public Optional<String> causeIn(PgFunction function) {
+        return cause(reach -> reach.function(function));
+    }
+
+    /** Following all code at once reads each function once, and nearly always settles it. */
+    private Found find() {
+        List<Root> roots = roots();
+        if (cause(reach -> roots.forEach(root -> root.code().accept(reach))).isEmpty()) {
+            return new Found(List.of());
+        }
+        return new Found(roots.stream()
+                .flatMap(root -> cause(root.code()).map(cause -> new Violation(root.holder(), cause)).stream())
+                .distinct()
+                .toList());
+    }
+
+    private List<Root> roots() {
+        CatalogObjects objects = catalog().userObjects();
+        List<Root> roots = new ArrayList<>();
+        for (Relation table : objects.relations()) {
+            if (!table.schema().equals(Placements.INTERNAL_SCHEMA)) {
+                addExpressions(table, roots);
+            }
+        }
+        for (PgType type : objects.types()) {
+            type.checks().forEach(check -> add("domain \"" + type.name() + "\"", check, roots));
+        }
+        // Foreign keys and ALTER COLUMN TYPE apply these.
+        for (PgCast cast : objects.casts()) {
+            if (cast.context() != PgCast.Context.EXPLICIT) {
+                catalog()
+                        .findFunction(cast.function())
+                        .ifPresent(function -> roots.add(new Root(
+                                "the cast by function \"" + function.name() + "\"",
+                                reach -> reach.function(function))));
+            }
+        }
+        objects.implicitCalls()
+                .forEach(call -> catalog()
+                        .findFunction(call.function())
+                        .ifPresent(function -> roots.add(new Root(call.caller(), reach -> reach.function(function)))));
+        return roots;
+    }
+
+    private static void addExpressions(Relation table, List<Root> roots) {
+        for (Index index : table.indexes()) {
+            String holder = "index \"" + index.name() + "\"";
+            add(holder, index.predicateSql(), roots);
+            index.keys().forEach(key -> add(holder, key.expressionSql(), roots));
+        }
+        String ofTable = "\" of table \"" + table.name() + "\"";
+        table.checks().forEach(check -> add("constraint \"" + check.name() + ofTable, check.conditionSql(), roots));
+        table.columns().stream()
+                .filter(Attribute::isGenerated)
+                .forEach(column -> add("column \"" + column.name() + ofTable, column.defaultSql(), roots));
+    }
+
+    private static void add(String holder, @Nullable String sql, List<Root> roots) {
+        if (sql != null) {
+            roots.add(new Root(holder, reach -> reach.later(sql, () -> List.of(Parser.parseExpression(sql)))));
+        }
+    }
+
+    private Optional<String> cause(Consumer<Reach> start) {
+        List<String> path = List.of(PgSchema.CATALOG);
+        Exploration exploration = new Exploration(false);
+        start.accept(new Reach(
+                placements,
+                new Binder(catalog(), path, ""),
+                Memo.of(placements, path, ""),
+                Caller.of(null, null),
+                exploration));
+        Footprint code = exploration.finish();
+        return Stream.concat(
+                        code.writes().stream().map(table -> "writes or locks table \"" + table.name() + "\""),
+                        code.traits().stream().sorted().flatMap(trait -> Stream.ofNullable(cause(trait))))
+                .findFirst();
+    }
+
+    /** It has no default, so that whoever adds a trait must decide. */
+    private static @Nullable String cause(Trait trait) {
+        return switch (trait) {
+            case UNREADABLE, COMPUTED_SQL -> "runs SQL that is not known beforehand";
+            case DDL -> "changes the schema, or calls a helper of the router's";
+            case ENDS_TRANSACTION -> "commits or rolls back";
+            case HIDDEN_READS -> "reads a table through a view, a policy or a SECURITY DEFINER function";
+            case SETVAL -> "sets a sequence";
+            case OTHERS_CURSORS -> "uses a cursor that it has not opened";
+            case SETTINGS, UNNAMED_SETTINGS -> "changes a setting";
+            case SESSION_STATE, LISTENS, SEEDS, LEAVES_HIDDEN_STATE, USES_HIDDEN_STATE, REPORTS ->
+                "uses the state of its connection";
+            case SEQUENCES,
+                    CURRVAL,
+                    CLOCK,
+                    ROUTER_CLOCK,
+                    ROUTER_STATEMENT_CLOCK,
+                    FORMER_KEY,
+                    CLIENT_VALUES,
+                    SIZES,
+                    AUTHORITATIVE_VALUES,
+                    CURSORS,
+                    LARGE_OBJECTS,
+                    VOLATILE,
+                    OTHER_WRITES,
+                    ONE_SERVER,
+                    RELATION_FILES,
+                    ADVISORY_LOCKS,
+                    NOTIFIES -> null;
+        };
+    }
+
+    private Catalog catalog() {
+        return placements.catalog();
+    }
+}
