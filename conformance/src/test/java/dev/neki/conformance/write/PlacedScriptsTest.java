@@ -53,6 +53,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> upsertsAndMergesInTheRouter() {
+        return play("upserts.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> theTimeAndCurrvalInCode() {
         return play("time.sql");
     }

@@ -13,6 +13,7 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.RefusalException;
@@ -50,7 +51,7 @@ record Changes(
         boolean assignsKey = target.isRekeyedBy(writes);
         boolean moves = assignsKey || isRekeyedInRouter();
         Map<String, Integer> placedBy = new HashMap<>();
-        List<Attribute> checked = checkedColumns();
+        List<Attribute> checked = checkedColumns(Policy.Command.UPDATE);
         List<Write> local = localize(writes, moves, checked, placedBy);
         checked.stream()
                 .filter(column -> !isAmong(column, writes))
@@ -68,8 +69,8 @@ record Changes(
         return new Change(statement, destination, move(rows, assignsKey), false, null, relocation, placedBy);
     }
 
-    private List<Attribute> checkedColumns() {
-        return policies.areCheckedInRouter() ? policies.checkedColumns() : List.of();
+    private List<Attribute> checkedColumns(Policy.Command command) {
+        return policies.areCheckedInRouter() ? policies.checkedColumns(command) : List.of();
     }
 
     private static boolean isAmong(Attribute column, List<Write> writes) {
@@ -113,13 +114,23 @@ record Changes(
                 Map.of());
     }
 
-    /** Inserts a row for each of the source's, whose values are these writes. */
-    Change insert(List<Write> writes, Modification.Overriding overriding, Modification.@Nullable OnConflict conflict) {
+    /**
+     * Inserts a row for each of the source's, whose values are these writes.
+     *
+     * @param needed more columns whose values the router must have
+     */
+    Change insert(
+            List<Write> writes,
+            Modification.Overriding overriding,
+            Modification.@Nullable OnConflict conflict,
+            List<Attribute> needed) {
         Map<String, Integer> placedBy = new HashMap<>();
         Arbiters arbiters = conflict == null ? null : new Arbiters(context, target, conflict);
         List<Write> all = new ArrayList<>(arbiters == null ? writes : arbiters.complete(writes));
         List<Attribute> known = new ArrayList<>(arbiters == null ? List.of() : known(arbiters, conflict));
-        for (Attribute column : checkedColumns()) {
+        for (Attribute column : Stream.concat(checkedColumns(Policy.Command.INSERT).stream(), needed.stream())
+                .distinct()
+                .toList()) {
             known.add(column);
             if (isAmong(column, all)) {
                 continue;

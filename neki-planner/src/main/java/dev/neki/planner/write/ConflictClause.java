@@ -9,18 +9,21 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites an ON CONFLICT clause for the shard's statement. The clause can see only the existing row and EXCLUDED, so
- * the source computes its uncorrelated subqueries, and what needs other shards otherwise is refused.
+ * the source computes its uncorrelated subqueries, and a {@link ConflictUpdatePlanner} takes a clause that needs more.
  */
 record ConflictClause(WriteContext context, WriteTarget target, BatchValues batch) {
     /** Returns the columns that the conflict target of a DO UPDATE is made of. */
@@ -41,7 +44,7 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
 
     OnConflict localize(OnConflict clause) {
         List<Write> writes = clause.writes().stream()
-                .map(write -> new Write(write.target(), localize(write.value(), clause)))
+                .map(write -> new Write(write.target(), localize(write.value())))
                 .toList();
         return new OnConflict(
                 clause.constraint(),
@@ -49,28 +52,57 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
                 clause.arbiterCondition(),
                 clause.excluded(),
                 writes,
-                localize(clause.condition(), clause));
+                localize(clause.condition()));
     }
 
-    private Scalar localize(Scalar value, OnConflict clause) {
+    /**
+     * Whether {@link #localize} gives a clause that means the same on each shard.
+     *
+     * @param changed the tables that the statement may have changed when a shard gets the clause
+     */
+    boolean runsOnShards(OnConflict clause, Set<Relation> changed) {
+        return runsOnShards(clause.condition(), clause, changed)
+                && clause.writes().stream()
+                        .allMatch(write -> runsOnShards(write.value(), clause, changed)
+                                && Stream.ofNullable(write.target().path())
+                                        .flatMap(path -> path.operands().stream())
+                                        .allMatch(operand -> context.isLocalTo(target, operand)));
+    }
+
+    private Scalar localize(Scalar value) {
+        if (!(value instanceof Subquery subquery)) {
+            return value.map(this::localize);
+        }
+        if (!Trees.freeColumns(subquery).isEmpty()) {
+            return subquery;
+        }
+        // The clause cannot name the batch's current row. All rows have the same value, so it reads the first.
+        Column sent = batch.send(subquery);
+        Rel first = new Rel.Limit(batch.input(), Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
+        return new Subquery.Single(first, sent);
+    }
+
+    private boolean runsOnShards(Scalar value, OnConflict clause, Set<Relation> changed) {
         if (RouterCalls.usesSequence(value)
-                || context.needsSnapshotOfStart(value)
+                || callsStableReader(value, changed)
                 || !context.runsOnEach(
                         context.boundFootprints().of(value), target.placement().shards())
                 || (target.isReference() && !(value instanceof Scalar.Default) && Scalars.isVolatile(value))) {
-            throw new RefusalException(
-                    "ON CONFLICT DO UPDATE on \"" + target.relation().name()
-                            + "\" calls a sequence, or a function that its shards would each answer differently",
-                    "Compute the value in the row to insert, and assign it from EXCLUDED.");
+            return false;
         }
         if (!(value instanceof Subquery subquery)) {
-            return value.map(child -> localize(child, clause));
+            return value.children().stream().allMatch(child -> runsOnShards(child, clause, changed));
         }
         if (Trees.freeColumns(subquery).isEmpty()) {
-            // The clause cannot name the batch's current row. All rows have the same value, so it reads the first.
-            Column sent = batch.send(subquery);
-            Rel first = new Rel.Limit(batch.input(), Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
-            return new Subquery.Single(first, sent);
+            return true;
+        }
+        if (WriteTrees.readsStage(subquery.query())
+                || !WriteTrees.find(subquery.query(), Rel.CteScan.class).isEmpty()
+                || Trees.any(subquery.query(), node -> callsStableReader(node, changed))
+                || Trees.scans(subquery.query()).stream()
+                        .map(scan -> context.target(scan).relation())
+                        .anyMatch(table -> changed.contains(table) || context.hasWritten(table))) {
+            return false;
         }
         Map<Column, Column> sameRow = new HashMap<>();
         // By a global index, the existing row may be on another shard than the proposed row's key says.
@@ -84,15 +116,17 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
                         !sameRow.containsKey(column) && !target.scan().outputs().contains(column));
         Locality locality = context.locality(Rel.Project.adding(
                 target.scan(), List.of(context.ids().assign("value", Trees.substitute(subquery, sameRow)))));
-        if (readsOtherKey
-                || WriteTrees.readsStage(subquery.query())
-                || !(target.isSharded()
+        return !readsOtherKey
+                && (target.isSharded()
                         ? locality.isRoutable()
-                        : locality.wholeOn().containsAll(target.placement().shards()))) {
-            throw new RefusalException(
-                    "a correlated subquery in ON CONFLICT DO UPDATE cannot read rows of other shards",
-                    "Compute the value in the row to insert, and assign it from EXCLUDED.");
-        }
-        return subquery;
+                        : locality.wholeOn().containsAll(target.placement().shards()));
+    }
+
+    private boolean callsStableReader(Scalar node, Set<Relation> changed) {
+        return context.needsSnapshotOfStart(node)
+                || (!changed.isEmpty()
+                        && Scalars.functions(node).stream()
+                                .anyMatch(function -> function.volatility() != Volatility.VOLATILE
+                                        && OwnWrites.uses(context.footprintOf(function), changed)));
     }
 }

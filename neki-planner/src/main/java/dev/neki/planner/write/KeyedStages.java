@@ -15,6 +15,8 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.Policy;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -70,6 +72,7 @@ final class KeyedStages {
                         context,
                         target,
                         batch,
+                        canLock(write),
                         target.isRekeyedBy(update.writes()) ? Strength.UPDATE : Strength.NO_KEY_UPDATE);
                 Rel source = matching(rows, write, update.from(), update.condition());
                 yield stage(
@@ -81,7 +84,7 @@ final class KeyedStages {
                         List.of(changes(rows.target(), write.returning()).update(rows, update.writes())));
             }
             case Modification.Delete delete -> {
-                MatchedRows rows = new MatchedRows(context, target, batch, Strength.UPDATE);
+                MatchedRows rows = new MatchedRows(context, target, batch, canLock(write), Strength.UPDATE);
                 Rel source = matching(rows, write, delete.using(), delete.condition());
                 yield stage(
                         write,
@@ -105,13 +108,24 @@ final class KeyedStages {
         List<Write> writes = IntStream.range(0, values.size())
                 .mapToObj(index -> new Write(insert.columns().get(index), values.get(index)))
                 .toList();
-        OnConflict conflict = insert.onConflict() == null
-                ? null
-                : new ConflictClause(context, target, batch).localize(insert.onConflict());
+        OnConflict clause = insert.onConflict();
+        ConflictClause conflicts = new ConflictClause(context, target, batch);
+        Set<Relation> changed = context.isRowByRow() ? new OwnWrites(context, List.of(insert)).changed() : Set.of();
+        ConflictUpdatePlanner inRouter = clause != null
+                        && !clause.writes().isEmpty()
+                        && (policies.areCheckedInRouter() || !conflicts.runsOnShards(clause, changed))
+                ? new ConflictUpdatePlanner(context, target, batch, policies, clause)
+                : null;
+        OnConflict conflict =
+                inRouter != null ? inRouter.onShard() : clause == null ? null : conflicts.localize(clause);
         RekeyedRows rekeyed = new RekeyedRows(context, target);
         Change change = changes(rekeyed.mayResultFrom(insert) ? rekeyed.addressed() : target, insert.returning())
-                .insert(writes, insert.overriding(), conflict);
-        return stage(
+                .insert(
+                        writes,
+                        insert.overriding(),
+                        conflict,
+                        inRouter == null ? List.of() : inRouter.proposedColumns());
+        Stage stage = stage(
                 insert,
                 single ? Rel.Values.ONE_ROW : insert.source(),
                 conflictFields(insert, change),
@@ -119,17 +133,14 @@ final class KeyedStages {
                 null,
                 -1,
                 List.of(change));
+        return inRouter != null && stage instanceof Stage.RowByRow rows
+                ? rows.updating(inRouter.plan(rows.write(), stages))
+                : stage;
     }
 
     private Rel matching(MatchedRows rows, Modification write, @Nullable Rel from, Scalar condition) {
-        if (policies.areCheckedInRouter() && !target.isKeyless() && !stages.hasWritten(target.relation())) {
+        if (picksByPolicies(write)) {
             return filter(join(rows.unlocked(policies::changeable), from), condition);
-        }
-        if (policies.areCheckedInRouter() && !policies.runOnShards()) {
-            throw new RefusalException(
-                    "the router cannot apply the policies of \""
-                            + target.relation().name() + "\" to rows that it must lock beforehand",
-                    "Give the table a shard key, and write it in only one part of a statement.");
         }
         List<Scalar> rest = new ArrayList<>(Scalars.conjuncts(condition));
         List<Scalar> own = rest.stream().filter(this::isOnRowAlone).toList();
@@ -144,17 +155,35 @@ final class KeyedStages {
         return filter(join(locked, from), Scalars.and(rest));
     }
 
+    /** Whether the source tells which rows the policies let the write change. Otherwise locking the rows does. */
+    private boolean picksByPolicies(Modification write) {
+        boolean separate = policies.areSeparate() && !(write instanceof Modification.Update);
+        if (!separate && !policies.areCheckedInRouter()) {
+            return false;
+        }
+        boolean canPick = !target.isKeyless() && !stages.hasWritten(target.relation());
+        if (!canPick && (separate || !policies.runOnShards())) {
+            throw new RefusalException(
+                    "the router cannot apply the policies of \""
+                            + target.relation().name() + "\" to rows that it must lock beforehand",
+                    "Give the table a shard key, and write it in only one part of a statement.");
+        }
+        return canPick;
+    }
+
     private Stage merge(Merge merge) {
         boolean keepsKeys = merge.actions().stream()
                 .noneMatch(when -> when.action() == Merge.Action.DELETE
                         || (when.action() == Merge.Action.UPDATE && target.isRekeyedBy(when.writes())));
-        MatchedRows rows =
-                new MatchedRows(context, target, batch, keepsKeys ? Strength.NO_KEY_UPDATE : Strength.UPDATE);
+        MatchedRows rows = new MatchedRows(
+                context, target, batch, canLock(merge), keepsKeys ? Strength.NO_KEY_UPDATE : Strength.UPDATE);
         boolean allSources = has(merge, Merge.Match.NOT_MATCHED_BY_TARGET);
         boolean allTargets = has(merge, Merge.Match.NOT_MATCHED_BY_SOURCE);
         Assignment present = context.ids().assign("present", Scalar.TRUE);
         Rel source = allTargets ? Rel.Project.adding(merge.source(), List.of(present)) : merge.source();
-        Rel existing = mustReadAhead() ? rows.readAhead(Scalar.TRUE, usedColumns(merge), stages) : rows.unlocked();
+        Rel existing = !picksByPolicies(merge) && mustReadAhead()
+                ? rows.readAhead(Scalar.TRUE, usedColumns(merge), stages)
+                : rows.unlocked();
         Rel.Join.Kind kind = allSources
                 ? (allTargets ? Rel.Join.Kind.FULL : Rel.Join.Kind.LEFT)
                 : (allTargets ? Rel.Join.Kind.RIGHT : Rel.Join.Kind.INNER);
@@ -173,7 +202,8 @@ final class KeyedStages {
             Scalar number = Scalar.Constant.of(
                     when.action() == Merge.Action.NOTHING ? null : Integer.toString(changes.size()), SqlType.INTEGER);
             branches.add(new Scalar.Case.When(
-                    when.condition().equals(Scalar.TRUE) ? applies : only(applies, when.condition()), number));
+                    when.condition().equals(Scalar.TRUE) ? applies : only(applies, when.condition()),
+                    permitted(when, number)));
             Scalar chosen = context.expressions().operator("=", choice, number);
             Changes writer = new Changes(
                     context,
@@ -183,7 +213,7 @@ final class KeyedStages {
                     value -> only(chosen, value),
                     policies);
             switch (when.action()) {
-                case INSERT -> changes.add(writer.insert(when.writes(), when.overriding(), null));
+                case INSERT -> changes.add(writer.insert(when.writes(), when.overriding(), null, List.of()));
                 case UPDATE -> changes.add(writer.update(rows, when.writes()));
                 case DELETE -> changes.add(writer.delete(rows));
                 case NOTHING -> {}
@@ -261,6 +291,10 @@ final class KeyedStages {
         return fields.contains(-1) ? List.of() : fields;
     }
 
+    private boolean canLock(Modification write) {
+        return new StageRights(context, target).canLock(write);
+    }
+
     private boolean mustReadAhead() {
         boolean written = stages.hasWritten(target.relation());
         if (written && target.isReference()) {
@@ -268,7 +302,7 @@ final class KeyedStages {
                     "cannot change reference table \"" + target.relation().name() + "\" in two parts of one statement",
                     "Use two statements in a transaction.");
         }
-        return written || target.isKeyless() || new StageRights(context, target).locksOtherRowsThanItReads();
+        return written || target.isKeyless() || policies.areSeparate();
     }
 
     private boolean isOnRowAlone(Scalar condition) {
@@ -285,6 +319,14 @@ final class KeyedStages {
         return write.scalars().stream()
                 .flatMap(value -> Trees.freeColumns(value).stream())
                 .collect(Collectors.toSet());
+    }
+
+    private Scalar permitted(Merge.When when, Scalar number) {
+        Scalar check = when.action() == Merge.Action.UPDATE || when.action() == Merge.Action.DELETE
+                ? policies.requireChangeable(
+                        Policy.Command.valueOf(when.action().name()))
+                : Scalar.TRUE;
+        return check.equals(Scalar.TRUE) ? number : only(check, number);
     }
 
     private static boolean has(Merge merge, Merge.Match match) {

@@ -40,12 +40,13 @@ final class MatchedRows {
     private final boolean canLock;
     private boolean locked;
 
-    MatchedRows(WriteContext context, WriteTarget target, BatchValues batch, Rel.Lock.Strength strength) {
+    MatchedRows(
+            WriteContext context, WriteTarget target, BatchValues batch, boolean canLock, Rel.Lock.Strength strength) {
         this.context = context;
         this.address = RowAddress.of(context, target);
         this.batch = batch;
         this.strength = strength;
-        this.canLock = new StageRights(context, target).canLock();
+        this.canLock = canLock;
         for (Scalar field : address.fields()) {
             fields.add(
                     field instanceof Column column

@@ -5,7 +5,6 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +39,9 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
                 table,
                 verb(),
                 late.plan(start.outputs(), stages),
-                policies.areCheckedInRouter()
-                        ? policies.plan(
-                                start.outputs(), keyed.changes().getFirst().placedBy(), stages)
-                        : null,
+                policies.areCheckedInRouter() ? policies.plan(start.outputs(), keyed, stages) : null,
                 recheck,
+                null,
                 List.of(),
                 oneRowOnly(keyed, own, late),
                 context.effects(write).maintenance());
@@ -81,18 +77,6 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
                 && !insert.onConflict().writes().isEmpty()) {
             if (keyed.conflict().isEmpty() || !conflictsByBytes(target, insert.onConflict())) {
                 return "ON CONFLICT DO UPDATE could affect a row twice without the router's noticing";
-            }
-            Rel clause = new Rel.Filter(
-                    Rel.Values.ONE_ROW,
-                    new Scalar.And(Stream.concat(
-                                    Stream.of(insert.onConflict().condition()),
-                                    insert.onConflict().writes().stream().map(Modification.Write::value))
-                            .toList()));
-            if (Trees.scans(clause).stream()
-                            .anyMatch(scan ->
-                                    context.hasWritten(context.target(scan).relation()))
-                    || context.needsSnapshotOfStart(clause)) {
-                return "ON CONFLICT DO UPDATE would read the rows before";
             }
         }
         return null;

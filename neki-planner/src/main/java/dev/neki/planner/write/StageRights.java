@@ -1,9 +1,7 @@
 package dev.neki.planner.write;
 
 import dev.neki.planner.bound.Modification;
-import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
-import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.RefusalException;
@@ -39,37 +37,25 @@ record StageRights(WriteContext context, WriteTarget target) {
                     "this write across shards must read the rows of \"" + table.name() + "\", which this role may not",
                     "Grant it SELECT on the table.");
         }
-        if (allowed && !canLock() && skipsRows()) {
+        if (allowed && !canLock(write) && skipsRows()) {
             throw new RefusalException(
                     "this write across shards must lock the rows of \"" + table.name() + "\", which this role may not",
                     "Grant it UPDATE on the table.");
         }
         // Postgres applies the policies for SELECT only to a write that reads the row.
-        boolean readsRow = write.scalars().stream()
-                .flatMap(value -> Trees.freeColumns(value).stream())
-                .anyMatch(target.scan().outputs()::contains);
-        if (locksOtherRowsThanItReads()
-                && !(readsRow
-                        && (write instanceof Modification.Update
-                                || new WritePolicies(context, write).areCheckedInRouter()))) {
+        boolean merges = write instanceof Modification.Merge
+                && context.catalog().isBoundByPolicies(context.binder().role(), table);
+        if (!write.readsRow() && (merges || new WritePolicies(context, write).areSeparate())) {
             throw new RefusalException(
-                    "this write across shards cannot honor the separate policies for reading, updating and deleting of \""
-                            + table.name() + "\"",
-                    "Select the keys first, and delete or update by key.");
+                    "this write across shards names no column of \"" + table.name()
+                            + "\", and so may change rows that its policies do not let the router read",
+                    "Name one of its columns in the condition.");
         }
     }
 
     /** Locking rows takes the right to update them. */
-    boolean canLock() {
-        return context.mayOnSomeColumn("UPDATE", target.relation());
-    }
-
-    /** Whether SELECT and SELECT FOR UPDATE may see different rows, since the latter also obeys UPDATE policies. */
-    boolean locksOtherRowsThanItReads() {
-        return context.catalog().isBoundByPolicies(context.binder().role(), target.relation())
-                && target.relation().policies().stream()
-                        .anyMatch(policy ->
-                                policy.command() != Policy.Command.ALL && policy.command() != Policy.Command.INSERT);
+    boolean canLock(Modification write) {
+        return context.mayOnSomeColumn("UPDATE", target.relation()) && new WritePolicies(context, write).allowLocking();
     }
 
     /**

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprint;
@@ -14,6 +15,7 @@ import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.write.Triggers.Fired;
 import dev.neki.topology.Placement;
 import java.util.List;
+import java.util.Set;
 
 /** Finds the lowest {@link WriteLevel} at which no code can tell a write from what one Postgres does. */
 record WriteLevels(WriteContext context, List<Modification> writes) {
@@ -55,7 +57,7 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
             boolean moves = context.target(write.target()).isRekeyedBy(write.updates());
             boolean inSteps =
                     writes.size() > 1 || write instanceof Modification.Merge || moves || hasGlobalArbiters(write);
-            if (inSteps && policiesWouldMisjudge(write, moves)) {
+            if ((inSteps && policiesWouldMisjudge(write, moves)) || updatesInRouter(write)) {
                 return WriteLevel.ROW_BY_ROW;
             }
             for (Fired fired : divertible(write)) {
@@ -112,13 +114,22 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
     /** A shard would judge a row that is away from its key's shard, or after another part has written what they read. */
     private boolean policiesWouldMisjudge(Modification write, boolean moves) {
         WritePolicies policies = new WritePolicies(context, write);
+        return policies.canBeCheckedInRouter()
+                && (moves || hasGlobalArbiters(write) || OwnWrites.uses(policies.footprint(), changedByOthers(write)));
+    }
+
+    private boolean updatesInRouter(Modification write) {
+        return write instanceof Modification.Insert insert
+                && insert.onConflict() != null
+                && !new ConflictClause(context, context.target(write.target()), new BatchValues(context))
+                        .runsOnShards(insert.onConflict(), changedByOthers(write));
+    }
+
+    private Set<Relation> changedByOthers(Modification write) {
         List<Modification> others = writes.stream()
                 .filter(other -> other.target().id() != write.target().id())
                 .toList();
-        return policies.canBeCheckedInRouter()
-                && (moves
-                        || hasGlobalArbiters(write)
-                        || OwnWrites.uses(policies.footprint(), new OwnWrites(context, others).changed()));
+        return new OwnWrites(context, others).changed();
     }
 
     /** Returns the triggers that the router could run. */

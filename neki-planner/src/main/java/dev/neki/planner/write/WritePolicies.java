@@ -8,13 +8,18 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.PolicyCheck;
+import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.route.BoundFootprints;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +44,9 @@ record WritePolicies(WriteContext context, Modification write) {
 
     boolean canBeCheckedInRouter() {
         Relation table = table();
-        boolean plain = !(write instanceof Modification.Merge)
-                && !(write instanceof Modification.Insert && !write.updates().isEmpty());
-        if (!plain || !context.catalog().isBoundByPolicies(context.binder().role(), table)) {
+        if (!context.catalog().isBoundByPolicies(context.binder().role(), table)
+                || (write instanceof Modification.Merge && !write.readsRow())
+                || (write instanceof Modification.Insert insert && plansUsersCode(insert.onConflict()))) {
             return false;
         }
         List<Policy> policies = binding().toList();
@@ -73,18 +79,66 @@ record WritePolicies(WriteContext context, Modification write) {
         return Rel.Limit.barrier(new Rel.Filter(scan, condition));
     }
 
-    /** Returns the columns of a new row that its checks read. */
-    List<Attribute> checkedColumns() {
+    /**
+     * Returns a condition that fails with Postgres's error unless the policies let a clause of MERGE, or ON CONFLICT, change the
+     * existing row. Those do not pass over such a row, as UPDATE and DELETE do.
+     */
+    Scalar requireChangeable(Policy.Command command) {
+        boolean merges = write instanceof Modification.Merge;
+        if (merges && !areSeparate()) {
+            return Scalar.TRUE;
+        }
+        List<Check> checks = new ArrayList<>(conditions(command, Policy::usingSql, write.target()));
+        if (!merges && areSeparate()) {
+            checks.addAll(conditions(Policy.Command.SELECT, Policy::usingSql, write.target()));
+        }
+        return require(checks, merges ? "target" : "new", " (USING expression)");
+    }
+
+    /** Returns the same kind of condition for the row that ON CONFLICT DO UPDATE makes, over the target's columns. */
+    Scalar requireUpdated() {
+        return require(checks(Policy.Command.UPDATE), "new", "");
+    }
+
+    /** Whether reading, updating and deleting may each have other policies for the role. */
+    boolean areSeparate() {
+        return context.catalog().isBoundByPolicies(context.binder().role(), table())
+                && binding()
+                        .anyMatch(policy ->
+                                policy.command() != Policy.Command.ALL && policy.command() != Policy.Command.INSERT);
+    }
+
+    /** Whether SELECT FOR UPDATE, which obeys the policies for UPDATE, finds each row that the write may change. */
+    boolean allowLocking() {
+        List<Policy> updating = forCommand(Policy.Command.UPDATE).toList();
+        return !areSeparate()
+                || !write.commands().contains("DELETE")
+                || usingTexts(Policy.Command.UPDATE).equals(usingTexts(Policy.Command.DELETE))
+                || (areCheckedInRouter()
+                        && updating.stream().anyMatch(Policy::permissive)
+                        && updating.stream().allMatch(Policy::usingYields));
+    }
+
+    /** Returns the columns of a new row that the checks for an insert or an update read. */
+    List<Attribute> checkedColumns(Policy.Command command) {
         WriteTarget target = context.target(write.target());
         Set<Column> read = new HashSet<>();
-        checks().forEach(check -> read.addAll(Trees.freeColumns(check.condition())));
+        checks(command).forEach(check -> read.addAll(Trees.freeColumns(check.condition())));
         List<Attribute> columns = table().columns().stream()
                 .filter(column -> read.contains(target.column(column)))
                 .toList();
+        // The router hears nothing of what triggers make of the row that ON CONFLICT updates.
+        boolean onConflict = write instanceof Modification.Insert && command == Policy.Command.UPDATE;
         for (Attribute column : columns) {
+            Stream<Trigger> unseen = onConflict
+                    ? context.firing(table(), Set.of(Footprints.Event.UPDATE))
+                    : context.firingOnShards(table(), BoundFootprints.events(write));
             if (column.isGenerated()
-                    || context.firingOnShards(table(), BoundFootprints.events(write))
-                            .anyMatch(trigger -> context.footprints().mayAssign(trigger, column.name()))) {
+                    || unseen.anyMatch(trigger -> context.footprints().mayAssign(trigger, column.name()))
+                    || (command == Policy.Command.UPDATE
+                            && write.updates().stream()
+                                    .anyMatch(each -> each.target().number() == column.number()
+                                            && each.target().path() != null))) {
                 throw unknownValue(column.name());
             }
         }
@@ -94,20 +148,51 @@ record WritePolicies(WriteContext context, Modification write) {
     /**
      * Plans the check of a new row.
      *
-     * @param fields those of the source's rows
-     * @param placedBy where each of {@link #checkedColumns} is among them
+     * @param fields those of the source's rows, among which each change says where its {@link #checkedColumns} are
      */
-    PolicyCheck plan(List<Column> fields, Map<String, Integer> placedBy, StageList stages) {
+    PolicyCheck plan(List<Column> fields, Stage.Keyed stage, StageList stages) {
         int input = context.ids().next();
-        List<Check> checks = checks();
-        if (checks.isEmpty()) {
-            return new PolicyCheck(input, null);
-        }
         List<Column> given = fields.stream()
                 .map(field -> context.ids().column(field.name(), field.type()))
                 .toList();
+        List<String> commands = write instanceof Modification.Merge merge
+                ? merge.actions().stream()
+                        .filter(when -> when.action() != Modification.Merge.Action.NOTHING)
+                        .map(when -> when.action().name())
+                        .toList()
+                : write.commands();
+        List<Scalar.Case.When> clauses = new ArrayList<>();
+        for (int index = 0; index < stage.changes().size(); index++) {
+            Policy.Command command = Policy.Command.valueOf(commands.get(index));
+            if (command != Policy.Command.DELETE) {
+                Scalar chosen = stage.choice() < 0
+                        ? Scalar.TRUE
+                        : context.expressions()
+                                .operator(
+                                        "=",
+                                        given.get(stage.choice()),
+                                        Scalar.Constant.of(Integer.toString(index), SqlType.INTEGER));
+                clauses.add(new Scalar.Case.When(
+                        chosen,
+                        violated(command, given, stage.changes().get(index).placedBy())));
+            }
+        }
+        if (clauses.isEmpty()) {
+            return new PolicyCheck(input, null);
+        }
+        Assignment violated = context.ids()
+                .assign(
+                        "violated",
+                        stage.choice() < 0
+                                ? clauses.getFirst().result()
+                                : new Scalar.Case(clauses, Scalar.Constant.of(null, SqlType.TEXT), SqlType.TEXT));
+        Rel query = stages.asOfStart(new Rel.Project(new Rel.Input(input, given), List.of(violated)));
+        return new PolicyCheck(input, context.operator(query, List.of(violated.column())));
+    }
+
+    private Scalar violated(Policy.Command command, List<Column> given, Map<String, Integer> placedBy) {
         Map<Column, Scalar> row = new HashMap<>();
-        for (Attribute attribute : checkedColumns()) {
+        for (Attribute attribute : checkedColumns(command)) {
             Integer field = placedBy.get(attribute.name());
             if (field == null) {
                 throw unknownValue(attribute.name());
@@ -115,41 +200,76 @@ record WritePolicies(WriteContext context, Modification write) {
             Column column = context.target(write.target()).column(attribute);
             row.put(column, context.fromWire(given.get(field), column.type()));
         }
-        List<Scalar.Case.When> branches = checks.stream()
+        List<Scalar.Case.When> branches = checks(command).stream()
                 .map(check -> new Scalar.Case.When(
                         new Scalar.Is(Trees.substitute(check.condition(), row), Scalar.Is.Test.NOT_TRUE),
                         Scalar.Constant.of(check.restrictivePolicy(), SqlType.TEXT)))
                 .toList();
-        Assignment violated = context.ids()
-                .assign("violated", new Scalar.Case(branches, Scalar.Constant.of(null, SqlType.TEXT), SqlType.TEXT));
-        Rel query = stages.asOfStart(new Rel.Project(new Rel.Input(input, given), List.of(violated)));
-        return new PolicyCheck(input, context.operator(query, List.of(violated.column())));
+        return new Scalar.Case(branches, Scalar.Constant.of(null, SqlType.TEXT), SqlType.TEXT);
+    }
+
+    private Scalar require(List<Check> checks, String row, String clause) {
+        List<Scalar.Case.When> branches = new ArrayList<>();
+        for (Check check : checks) {
+            String policy = check.restrictivePolicy().isEmpty() ? "" : " \"" + check.restrictivePolicy() + "\"";
+            String message = row + " row violates row-level security policy" + policy + clause + " for table \""
+                    + table().name() + "\"";
+            Template call = Template.builder()
+                    .text("__neki.deny(")
+                    .operand(Scalar.Constant.of(message, SqlType.TEXT))
+                    .text(")")
+                    .build();
+            branches.add(new Scalar.Case.When(
+                    new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE),
+                    new Scalar.Opaque(call, SqlType.BOOLEAN, Volatility.VOLATILE)));
+        }
+        return new Scalar.Case(branches, Scalar.TRUE, SqlType.BOOLEAN);
+    }
+
+    /** Postgres evaluates the immutable calls in a conflict target while it plans, when the shard passes every row. */
+    private boolean plansUsersCode(Modification.@Nullable OnConflict clause) {
+        return clause != null
+                && Stream.concat(
+                                Stream.of(clause.arbiterCondition()),
+                                clause.arbiter().stream().map(Modification.IndexKey::value))
+                        .anyMatch(value -> Scalars.any(
+                                value,
+                                node -> Scalars.functions(node).stream().anyMatch(function -> !function.isBuiltIn())
+                                        && Trees.freeColumns(node).isEmpty()));
     }
 
     /** A condition, and the name of its policy; empty for the one that stands for all permissive policies. */
     private record Check(String restrictivePolicy, Scalar condition) {}
 
-    private List<Check> checks() {
-        if (write instanceof Modification.Delete) {
-            return List.of();
-        }
+    private List<Check> checks(Policy.Command command) {
         List<Check> checks = new ArrayList<>(conditions(
-                command(),
-                policy -> policy.checkSql() != null ? policy.checkSql() : policy.usingSql(),
-                write.target()));
-        if (write.readsRow()
+                command, policy -> policy.checkSql() != null ? policy.checkSql() : policy.usingSql(), write.target()));
+        boolean readsNewRow = (write instanceof Modification.Merge && command == Policy.Command.INSERT)
+                ? !write.outputs().isEmpty()
+                : write.readsRow();
+        if (readsNewRow
                 && !binding().allMatch(policy -> policy.command() == Policy.Command.ALL && policy.checkSql() == null)) {
             checks.addAll(conditions(Policy.Command.SELECT, Policy::usingSql, write.target()));
         }
         return checks;
     }
 
+    private Set<String> usingTexts(Policy.Command command) {
+        return forCommand(command)
+                .map(policy -> policy.permissive() + " " + policy.usingSql())
+                .collect(Collectors.toSet());
+    }
+
+    private Stream<Policy> forCommand(Policy.Command command) {
+        return binding().filter(policy -> policy.command() == Policy.Command.ALL || policy.command() == command);
+    }
+
     private List<Check> conditions(Policy.Command command, Function<Policy, @Nullable String> side, Rel.Scan scan) {
         List<Scalar> permissive = new ArrayList<>();
         List<Check> checks = new ArrayList<>();
-        for (Policy policy : binding().toList()) {
+        for (Policy policy : forCommand(command).toList()) {
             String sql = side.apply(policy);
-            if (sql != null && (policy.command() == Policy.Command.ALL || policy.command() == command)) {
+            if (sql != null) {
                 Scalar condition = context.binder().stored(sql, scan, context.ids());
                 if (policy.permissive()) {
                     permissive.add(condition);

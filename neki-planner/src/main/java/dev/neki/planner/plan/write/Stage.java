@@ -98,6 +98,7 @@ public sealed interface Stage {
      * @param policies null if the shards apply them
      * @param recheck finds the existing row of a source's row, if it is still as it was read; null where nothing but
      *     another part of the statement can have changed it
+     * @param onConflict null unless the router computes what ON CONFLICT DO UPDATE assigns
      * @param afterEachRow the stages that read this one's rows, and run for each of them as soon as it is written
      * @param oneRowOnly why a second row must be refused, if it must
      */
@@ -108,6 +109,7 @@ public sealed interface Stage {
             @Nullable LateFields late,
             @Nullable PolicyCheck policies,
             @Nullable Route recheck,
+            @Nullable ConflictUpdate onConflict,
             List<Stage> afterEachRow,
             @Nullable String oneRowOnly,
             ConstraintMaintenance maintenance)
@@ -128,7 +130,14 @@ public sealed interface Stage {
 
         /** Returns it with the stages that run after each row. */
         public RowByRow followedBy(List<Stage> stages) {
-            return new RowByRow(write, table, verb, late, policies, recheck, stages, oneRowOnly, maintenance);
+            return new RowByRow(
+                    write, table, verb, late, policies, recheck, onConflict, stages, oneRowOnly, maintenance);
+        }
+
+        /** Returns it with the router's part of ON CONFLICT DO UPDATE. */
+        public RowByRow updating(ConflictUpdate update) {
+            return new RowByRow(
+                    write, table, verb, late, policies, recheck, update, afterEachRow, oneRowOnly, maintenance);
         }
     }
 }

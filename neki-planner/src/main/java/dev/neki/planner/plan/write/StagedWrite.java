@@ -82,6 +82,10 @@ public record StagedWrite(
             node = node.withChild(
                     Explanation.of("Check Policies", explain(rows.policies().violation())));
         }
+        if (rows.onConflict() != null) {
+            node = node.withChild(
+                    Explanation.of("On Conflict", explain(rows.onConflict().values())));
+        }
         for (Stage stage : rows.afterEachRow()) {
             node = node.withChild(Explanation.of("After Each Row", explain(stage)));
         }

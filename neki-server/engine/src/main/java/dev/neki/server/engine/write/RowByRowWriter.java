@@ -89,7 +89,7 @@ final class RowByRowWriter {
                 last ? Set.of() : stage.write().ownKeys(),
                 "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                 () -> {
-                    new SingleRowWriter(calls, stage, writer, triggers, row)
+                    new SingleRowWriter(calls, queries, stage, writer, triggers, row)
                             .write(proposed -> refuseRepeat(proposed, writer.count() > 0));
                     // The next row's code would otherwise take this row's changes for its own.
                     if (stage.maintenance() != ConstraintMaintenance.NONE) {

@@ -26,6 +26,12 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.router_checks(relation regclass) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN strpos(current_setting('backtrace_functions'), ',policies_') > 0 THEN __neki.router_has_checked(relation) END;
 
+-- Raises the error of a policy that the router evaluates inside a query. It is VOLATILE so that planning never calls it.
+CREATE OR REPLACE FUNCTION __neki.deny(message text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE insufficient_privilege USING MESSAGE = message;
+END $$;
+
 -- Wraps a policy's USING or WITH CHECK. Parsing it again must run no user's code, as the checks of a domain inside a
 -- constant would, so a condition with a constant of any user's type but an enum stays as it is.
 CREATE OR REPLACE FUNCTION pg_neki.wrap_policy(relation regclass, name name, clause text) RETURNS void LANGUAGE plpgsql
