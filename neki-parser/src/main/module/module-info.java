@@ -5,4 +5,5 @@ module dev.neki.parser {
     exports dev.neki.parser;
     exports dev.neki.parser.ast;
     exports dev.neki.parser.plpgsql;
+    exports dev.neki.parser.script;
 }

@@ -12,7 +12,8 @@ final class Errors {
     }
 
     SqlSyntaxException at(String sqlState, String message, Position position, @Nullable String hint) {
-        return new SqlSyntaxException(sqlState, message, position.inCharacters(text), hint);
+        Location location = position.offset() < 0 ? null : Location.of(text, position.offset());
+        return new SqlSyntaxException(sqlState, message, location, hint);
     }
 
     SqlSyntaxException at(String sqlState, String message, Position position) {

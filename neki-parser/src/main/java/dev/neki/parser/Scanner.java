@@ -146,7 +146,7 @@ final class Scanner {
                 : quote == '"' ? QuoteScanner.name(this, end + 1, UNICODE_NAME) : GrammarConstants.IDENT;
     }
 
-    private boolean startsComment(int index) {
+    boolean startsComment(int index) {
         char first = charAt(index);
         return (first == '-' && charAt(index + 1) == '-') || (first == '/' && charAt(index + 1) == '*');
     }
@@ -157,12 +157,16 @@ final class Scanner {
             if (Characters.isSpace(charAt(index))) {
                 index++;
             } else if (startsComment(index)) {
-                index = charAt(index) == '-' ? Characters.endOfLine(text, index) : endOfBlockComment(index);
+                index = endOfComment(index);
             } else {
                 end = index;
                 return scan();
             }
         }
+    }
+
+    int endOfComment(int from) {
+        return charAt(from) == '-' ? Characters.endOfLine(text, from) : endOfBlockComment(from);
     }
 
     private int endOfBlockComment(int from) {
