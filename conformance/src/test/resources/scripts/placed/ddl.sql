@@ -209,7 +209,9 @@ TRUNCATE entries;
 TABLE emptied;
 
 -- # refused
-ALTER TABLE accounts ALTER id TYPE text;
+CREATE TYPE mood AS ENUM ('a', 'b', 'c', 'd'); CREATE TABLE moods (m mood); SELECT __neki.shard_table('moods', 'm');
+INSERT INTO moods SELECT unnest(enum_range(NULL::mood));
+ALTER TYPE mood RENAME VALUE 'a' TO 'x'; ALTER TYPE mood RENAME VALUE 'b' TO 'y'; ALTER TYPE mood RENAME VALUE 'c' TO 'z';
 
 CREATE TEMP TABLE heir () INHERITS (accounts);
 

@@ -347,6 +347,7 @@ class OwnersCodeTest {
                     CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM items WITH NO DATA;
                     CREATE MATERIALIZED VIEW escaping AS SELECT set_config('role', 'none', true), public.spy(count(*)::int) FROM items WITH NO DATA""");
             try {
+                assertThat(admin.ask("REFRESH MATERIALIZED VIEW escaping")).isEqualTo("0A000");
                 assertThat(admin.run("SET ROLE ann").ask("REFRESH MATERIALIZED VIEW escaping"))
                         .isEqualTo("0A000");
                 assertThat(admin.run("REFRESH MATERIALIZED VIEW counted").ask("TABLE counted"))

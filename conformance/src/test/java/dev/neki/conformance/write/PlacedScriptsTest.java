@@ -28,6 +28,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> newShardKeysAndOwners() {
+        return play("changes.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> triggersAndFunctions() {
         return play("code.sql");
     }

@@ -131,8 +131,18 @@ public final class Catalog {
         return withDescendants(table).stream().allMatch(part -> hasPrivilegesOf(part.owner(), table.owner()));
     }
 
-    /** Whether a role holds a privilege, such as {@code SELECT}, on a whole relation: as its owner or by a grant. */
+    /** Whether a role holds a privilege, such as {@code SELECT}, on a whole relation: as its owner, by a grant, or
+     * through {@code pg_read_all_data} or {@code pg_write_all_data}. */
     public boolean hasPrivilege(String role, Relation relation, String privilege) {
+        return isOwnedOrGranted(role, relation, privilege)
+                || (privilege.equals("SELECT")
+                        ? hasPrivilegesOf(role, "pg_read_all_data")
+                        : Set.of("INSERT", "UPDATE", "DELETE").contains(privilege)
+                                && !relation.isSystem()
+                                && hasPrivilegesOf(role, "pg_write_all_data"));
+    }
+
+    private boolean isOwnedOrGranted(String role, Relation relation, String privilege) {
         if (relation.grants().stream().allMatch(Relation.Grant::isOnColumn) || isSuperuser(role)) {
             return hasPrivilegesOf(role, relation.owner());
         }

@@ -145,7 +145,8 @@ public final class ReadPlanner {
                 (tree, columns) -> new ExtractRoutineCalls(workspace, lowering, routineNeeds).plan(tree, columns);
         Operator root =
                 planning.apply(locks ? new LockRowsInOrder(workspace, planning).apply(opened) : opened, outputs);
-        for (Route check : rights.checks()) {
+        // The outermost runs first, and Postgres checks a table before those that its policies read.
+        for (Route check : List.copyOf(rights.checks()).reversed()) {
             Operator source = new Operator(
                     new Step.Fetch(check, List.of(), List.of(), null), List.of(new Field("checked", Oid.BOOL)), 0);
             int unread = workspace.sideQueries().parameter(SqlType.BOOLEAN).number();

@@ -17,12 +17,14 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -247,7 +249,16 @@ final class ForeignKeyValidation {
     }
 
     private void suspendFor(Relation table, TableAction action) {
-        for (CrossShardKey key : Keys.of(before).foreignKeys().values()) {
+        // Until its rows have moved to the shards of their new keys, a table's co-located keys span shards too.
+        Placements placements = Keys.of(before).placements();
+        boolean moves = action instanceof TableAction.AlterColumn column
+                && column.change() instanceof ColumnChange.SetType type
+                && type.using() != null
+                && placements.of(table).isKeyColumn(column.name());
+        Collection<CrossShardKey> keys = moves
+                ? keysOf(before).map(key -> CrossShardKey.of(placements, key)).toList()
+                : Keys.of(before).foreignKeys().values();
+        for (CrossShardKey key : keys) {
             boolean rechecks = switch (action) {
                 case TableAction.AlterColumn alter ->
                     (alter.change() instanceof ColumnChange.SetType

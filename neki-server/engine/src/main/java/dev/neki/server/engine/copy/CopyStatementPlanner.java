@@ -5,6 +5,7 @@ import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.Planner;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.PlanOptions;
@@ -23,8 +24,18 @@ public record CopyStatementPlanner(PlanningContext context) {
             return ofQuery(copy, copy.query(), sql);
         }
         return CopyTarget.of(copy, context.names())
+                .filter(target -> !isDenied(copy, target))
                 .map(target -> copy.from() ? into(copy, target, sql) : outOf(copy, target, sql))
                 .orElseGet(() -> new CopyStatementPlan.Invalid(sql));
+    }
+
+    /** COPY checks privileges before row security, and the statements that the router sends for it do so after. */
+    private boolean isDenied(Copy copy, CopyTarget target) {
+        Catalog catalog = context.schema().catalog();
+        String privilege = copy.from() ? "INSERT" : "SELECT";
+        return catalog.isBoundByPolicies(context.role(), target.table())
+                && target.columns().stream()
+                        .anyMatch(column -> !catalog.hasPrivilege(context.role(), target.table(), privilege, column.name()));
     }
 
     private CopyStatementPlan into(Copy copy, CopyTarget target, String sql) {

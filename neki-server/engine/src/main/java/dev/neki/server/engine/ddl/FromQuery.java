@@ -143,11 +143,6 @@ final class FromQuery {
     }
 
     private long fill(Relation view) {
-        if (!view.owner().equals(context.frame().role())) {
-            throw PostgresException.unsupported(
-                    "only its owner can refresh a materialized view that spans shards",
-                    "SET ROLE to the owner, with whose rights the query must run.");
-        }
         requireRoleToHold(view);
         List<ShardId> home = List.of(shards.authoritative());
         Topology topology = context.schema().topology();
@@ -162,7 +157,9 @@ final class FromQuery {
         }
         shards.helper(home, "open_materialized_view", oid(view), "true");
         context.changeSchema();
-        long rows = underRestrictedPath(() -> insert(view, queryOf(view), Bindings.NONE));
+        long rows = underRestrictedPath(() -> view.owner().equals(context.frame().role())
+                ? insert(view, queryOf(view), Bindings.NONE)
+                : context.asRole(view.owner(), () -> insert(view, queryOf(view), Bindings.NONE)));
         shards.helper(home, "open_materialized_view", oid(view), "false");
         if (placed) {
             shards.helper(home, "store_topology", topology.toJson(), "");
@@ -193,8 +190,8 @@ final class FromQuery {
     }
 
     /**
-     * Postgres fills a view where no code can change the role. The router's INSERT has no such restriction, and code that
-     * takes back a SET ROLE would have the rights of the login. Planning may call any immutable function.
+     * Postgres fills a view as its owner, where no code can change the role or leave anything behind for the session. The
+     * router's INSERT has no such restriction, and such code would get the rights of the login. Planning may call any immutable function.
      */
     private void requireRoleToHold(Relation view) {
         Catalog catalog = context.schema().catalog();
@@ -211,7 +208,7 @@ final class FromQuery {
                 && !catalog.hasPrivilegesOf(
                         view.owner(), ReportSettings.ask(context, LOGIN).value())) {
             throw PostgresException.unsupported(
-                    "a materialized view that spans shards cannot be filled under SET ROLE while its code may write or change the session",
+                    "a materialized view that spans shards cannot be filled from another role's session while its code may write or change the session",
                     "Log in as its owner.");
         }
     }

@@ -33,13 +33,16 @@ public final class SchemaEditor {
         UnseenCodeRule.checkChange(before, context.schema());
         Topology carried = CarryPlacement.topology(new SchemaEdit(context, before, context.schema(), statements));
         store(carried);
+        if (!shards.others().isEmpty()) {
+            store(StrandedRows.withoutLostKeys(new SchemaEdit(context, before, context.schema(), statements)));
+        }
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), statements);
         if (!shards.others().isEmpty()) {
             sequences.after(edit, shards);
             EventTriggers.check(edit, shards);
             ExtensionVersions.check(edit, shards);
             LeftoverIndexes.check(edit, shards);
-            StrandedRows.refuse(edit);
+            StrandedRows.moveOrRefuse(edit);
             keys.after();
         }
         wrapStoredCode();
@@ -62,7 +65,7 @@ public final class SchemaEditor {
         if (movesRows) {
             StrandedRows.move(edit);
         } else {
-            StrandedRows.refuse(edit);
+            StrandedRows.moveOrRefuse(edit);
         }
         keys.after();
         wrapStoredCode();

@@ -14,6 +14,7 @@ import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.placement.RowPlacement;
 import dev.neki.topology.Placement;
+import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -21,29 +22,65 @@ import java.util.stream.Collectors;
 final class StrandedRows {
     private StrandedRows() {}
 
-    static void refuse(SchemaEdit edit) {
+    /** Returns the topology in which each table that has lost its shard key, and has rows, is sharded at random. */
+    static Topology withoutLostKeys(SchemaEdit edit) {
+        Topology topology = edit.after().topology();
+        for (Relation table : suspects(edit)) {
+            TablePlacement now = edit.placementsAfter().of(table);
+            if (now.problem() != null
+                    && !isAdopted(edit, table)
+                    && new RowPlacement(edit.context(), table, earlier(edit, table), now).misplaced() > 0) {
+                topology = topology.withSharded(Names.declared(edit.after().catalog().root(table), edit.after()), List.of());
+            }
+        }
+        return topology;
+    }
+
+    /** Moves the rows of the tables that ALTER TABLE has locked and placed anew, and refuses to leave any others misplaced. */
+    static void moveOrRefuse(SchemaEdit edit) {
         for (Relation table : suspects(edit)) {
             TablePlacement now = edit.placementsAfter().of(table);
             RowPlacement rows = new RowPlacement(edit.context(), table, earlier(edit, table), now);
-            // A table that has become a partition or an inheritance child is placed as its parent is.
-            boolean adopted = !edit.before()
-                    .catalog()
-                    .root(edit.earlier(table).orElseThrow())
-                    .equals(edit.after().catalog().root(table));
-            if (adopted && now.problem() == null) {
+            if (isAdopted(edit, table) && now.problem() == null) {
                 rows.move();
             } else if (rows.misplaced() > 0) {
-                throw PostgresException.unsupported(
-                        "this change would leave rows of table \"" + table.name() + "\" on the wrong shard"
-                                + (now.problem() == null ? "" : ": " + now.problem()),
-                        "Move the rows first, with __neki.shard_table, __neki.reference_table or __neki.move_to_topology.");
+                if (now.problem() != null || !hasChangedKey(edit, table)) {
+                    throw PostgresException.unsupported(
+                            "this change would leave rows of table \"" + table.name() + "\" on the wrong shard"
+                                    + (now.problem() == null ? "" : ": " + now.problem()),
+                            "Move the rows first, with __neki.shard_table, __neki.reference_table or __neki.move_to_topology.");
+                }
+                noteMove(edit);
+                rows.move();
             }
         }
     }
 
+    /** A table that has become a partition or an inheritance child is placed as its parent is. */
+    private static boolean isAdopted(SchemaEdit edit, Relation table) {
+        return !edit.before()
+                .catalog()
+                .root(edit.earlier(table).orElseThrow())
+                .equals(edit.after().catalog().root(table));
+    }
+
+    /** Whether DDL has dropped or rewritten a column of the table's former key, for which it holds the exclusive lock. */
+    private static boolean hasChangedKey(SchemaEdit edit, Relation table) {
+        return edit.placementsBefore().of(edit.earlier(table).orElseThrow()).key().stream()
+                .map(TablePlacement.KeyColumn::column)
+                .anyMatch(old -> table.columns().stream()
+                        .filter(column -> column.number() == old.number())
+                        .allMatch(column ->
+                                column.type() != old.type() || column.typmod() != old.typmod() || isRewritten(edit, column)));
+    }
+
+    private static void noteMove(SchemaEdit edit) {
+        edit.context().shards().hook(MoveNote.class, () -> new MoveNote(new Broadcast(edit.context())));
+    }
+
     static void move(SchemaEdit edit) {
         for (Relation table : suspects(edit)) {
-            edit.context().shards().hook(MoveNote.class, () -> new MoveNote(new Broadcast(edit.context())));
+            noteMove(edit);
             new RowPlacement(
                             edit.context(),
                             table,
@@ -100,13 +137,16 @@ final class StrandedRows {
 
     private static boolean mayHaveNewValues(SchemaEdit edit, Attribute column) {
         boolean isEnum = edit.after().catalog().baseType(column.type()).kind() == PgType.Kind.ENUM;
+        return (isEnum && edit.statements().stream().anyMatch(TypeStatement.RenameEnumLabel.class::isInstance))
+                || isRewritten(edit, column);
+    }
+
+    private static boolean isRewritten(SchemaEdit edit, Attribute column) {
         return edit.statements().stream()
-                .anyMatch(statement -> (isEnum && statement instanceof TypeStatement.RenameEnumLabel)
-                        || Trees.findAll(statement, TableAction.AlterColumn.class).stream()
-                                .anyMatch(action -> action.name().equals(column.name())
-                                        && (action.change() instanceof ColumnChange.SetExpression
-                                                || (action.change() instanceof ColumnChange.SetType type
-                                                        && type.using() != null))));
+                .flatMap(statement -> Trees.findAll(statement, TableAction.AlterColumn.class).stream())
+                .anyMatch(action -> action.name().equals(column.name())
+                        && (action.change() instanceof ColumnChange.SetExpression
+                                || (action.change() instanceof ColumnChange.SetType type && type.using() != null)));
     }
 
     /** Makes the commit count as a move, which snapshots from before it cannot follow. */
