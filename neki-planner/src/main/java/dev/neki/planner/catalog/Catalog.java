@@ -83,7 +83,13 @@ public final class Catalog {
 
     /** Returns this snapshot's one instance of a cache, which is thus dropped together with the snapshot. */
     public <T> T derived(Class<T> cache, Supplier<T> create) {
-        return cache.cast(derived.computeIfAbsent(cache, absent -> create.get()));
+        Object known = derived.get(cache);
+        if (known != null) {
+            return cache.cast(known);
+        }
+        // Making one cache may ask for another, which computeIfAbsent does not allow.
+        T made = create.get();
+        return cache.cast(derived.merge(cache, made, (first, second) -> first));
     }
 
     public Database database() {
