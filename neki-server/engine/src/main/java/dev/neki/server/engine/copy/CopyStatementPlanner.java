@@ -35,7 +35,8 @@ public record CopyStatementPlanner(PlanningContext context) {
         String privilege = copy.from() ? "INSERT" : "SELECT";
         return catalog.isBoundByPolicies(context.role(), target.table())
                 && target.columns().stream()
-                        .anyMatch(column -> !catalog.hasPrivilege(context.role(), target.table(), privilege, column.name()));
+                        .anyMatch(column ->
+                                !catalog.hasPrivilege(context.role(), target.table(), privilege, column.name()));
     }
 
     private CopyStatementPlan into(Copy copy, CopyTarget target, String sql) {

@@ -157,9 +157,10 @@ final class FromQuery {
         }
         shards.helper(home, "open_materialized_view", oid(view), "true");
         context.changeSchema();
-        long rows = underRestrictedPath(() -> view.owner().equals(context.frame().role())
-                ? insert(view, queryOf(view), Bindings.NONE)
-                : context.asRole(view.owner(), () -> insert(view, queryOf(view), Bindings.NONE)));
+        long rows =
+                underRestrictedPath(() -> view.owner().equals(context.frame().role())
+                        ? insert(view, queryOf(view), Bindings.NONE)
+                        : context.asRole(view.owner(), () -> insert(view, queryOf(view), Bindings.NONE)));
         shards.helper(home, "open_materialized_view", oid(view), "false");
         if (placed) {
             shards.helper(home, "store_topology", topology.toJson(), "");

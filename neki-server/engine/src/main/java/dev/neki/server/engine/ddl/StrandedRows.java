@@ -30,7 +30,8 @@ final class StrandedRows {
             if (now.problem() != null
                     && !isAdopted(edit, table)
                     && new RowPlacement(edit.context(), table, earlier(edit, table), now).misplaced() > 0) {
-                topology = topology.withSharded(Names.declared(edit.after().catalog().root(table), edit.after()), List.of());
+                topology = topology.withSharded(
+                        Names.declared(edit.after().catalog().root(table), edit.after()), List.of());
             }
         }
         return topology;
@@ -70,8 +71,9 @@ final class StrandedRows {
                 .map(TablePlacement.KeyColumn::column)
                 .anyMatch(old -> table.columns().stream()
                         .filter(column -> column.number() == old.number())
-                        .allMatch(column ->
-                                column.type() != old.type() || column.typmod() != old.typmod() || isRewritten(edit, column)));
+                        .allMatch(column -> column.type() != old.type()
+                                || column.typmod() != old.typmod()
+                                || isRewritten(edit, column)));
     }
 
     private static void noteMove(SchemaEdit edit) {
