@@ -28,10 +28,39 @@ INSERT INTO first_pairs VALUES (1, 'x'), (2, 'y') RETURNING *;
 INSERT INTO first_pairs VALUES (5, 'z');
 UPDATE first_pairs SET id = id + 1 WHERE id = 1 RETURNING *;
 UPDATE first_pairs SET id = 5 WHERE place = 'y';
-DELETE FROM first_pairs WHERE id = 3 RETURNING place;
+UPDATE pairs SET part = part + 1 WHERE length(pairs::text) > 9 AND part = 4 RETURNING pairs, old.part, new.part, old, new;
+DELETE FROM first_pairs WHERE id = 3 RETURNING place, old, new, new.id;
 
 -- # rights
 CREATE VIEW few AS SELECT id, qty FROM parts WHERE qty < 50 WITH CHECK OPTION; GRANT ALL ON parts TO placed_clerk; GRANT UPDATE ON few TO placed_clerk;
 SET ROLE placed_clerk;
 UPDATE few SET qty = 1 WHERE id = 1;
 UPDATE few SET qty = 2;
+
+-- # the owner's rights
+CREATE SEQUENCE numbers START 20; ALTER TABLE parts ADD secret text DEFAULT 'kept', ADD at timestamptz DEFAULT now(), ALTER id SET DEFAULT nextval('numbers'); UPDATE parts SET secret = 'hidden' WHERE id = 2;
+CREATE VIEW listed WITH (security_barrier) AS SELECT qty AS amount, id AS code, name, at, length(secret) AS letters FROM parts WHERE secret <> 'hidden' AND qty < 100 WITH CHECK OPTION; GRANT ALL ON listed, numbers TO placed_clerk; GRANT SELECT ON bins TO placed_clerk; ALTER TABLE parts ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON parts USING (qty < 0);
+SET ROLE placed_clerk;
+INSERT INTO listed (name) VALUES ('a'), ('b'), ('c') RETURNING code, amount, letters, at = now();
+INSERT INTO listed (code, amount, at) SELECT 30 + qty, qty * 12, NULL FROM bins;
+INSERT INTO listed (code, amount) SELECT qty * 3, qty FROM bins ON CONFLICT (code) DO UPDATE SET amount = listed.amount + excluded.amount + excluded.letters RETURNING code, old.amount, new.amount;
+BEGIN;
+UPDATE listed SET at = now(), amount = amount + letters WHERE code IN ($1, $2) AND 1 / (code - 2) < 5 RETURNING code, amount, at = now(); -- [1, 2]
+WITH gone AS (DELETE FROM listed WHERE amount > 60 AND at <= now() RETURNING *) SELECT count(*), sum(letters) FROM gone;
+COMMIT;
+UPDATE listed SET amount = 100 WHERE code = 1 AND at <= now();
+RESET ROLE;
+REVOKE UPDATE ON listed FROM placed_clerk;
+SET ROLE placed_clerk;
+UPDATE listed SET at = now();
+RESET ROLE;
+DROP VIEW listed; ALTER TABLE parts DROP at;
+
+-- # refused
+CREATE VIEW listed AS SELECT id, name FROM parts; GRANT ALL ON listed TO placed_clerk;
+SET ROLE placed_clerk;
+UPDATE listed SET id = id + 100;
+
+CREATE VIEW listed AS SELECT id, name FROM parts; GRANT ALL ON listed TO placed_clerk; ALTER TABLE parts ADD at timestamptz DEFAULT now();
+SET ROLE placed_clerk;
+INSERT INTO listed VALUES (20), (21);

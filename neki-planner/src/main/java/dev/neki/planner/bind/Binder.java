@@ -97,12 +97,12 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     public Rel readView(Rel.Scan scan, Ids ids) {
         Relation view = catalog.relation(scan.table().oid());
         BoundQuery query = new Views(new Binding(this, ids, List.of())).read(view, scan.alias());
+        Scalar row = new Scalar.Row(List.copyOf(query.columns()), List.of(), SqlType.of(view.rowType()));
         return new Rel.Project(
                 query.rel(),
                 scan.columns().stream()
-                        .filter(each -> each.number() > 0)
-                        .map(each ->
-                                new Assignment(each.column(), query.columns().get(each.number() - 1)))
+                        .map(each -> new Assignment(
+                                each.column(), each.number() == 0 ? row : query.columns().get(each.number() - 1)))
                         .toList());
     }
 

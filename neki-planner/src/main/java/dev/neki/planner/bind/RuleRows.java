@@ -118,12 +118,7 @@ final class RuleRows {
         if (!Views.isDefinedByUser(relation)) {
             return scan;
         }
-        Rel rows = new Binder(binding.catalog(), binding.searchPath(), binding.role()).readView(scan, binding.ids());
-        List<Assignment> whole = scan.columns().stream()
-                .filter(each -> each.number() == 0)
-                .map(each -> new Assignment(each.column(), row(this::oldValue)))
-                .toList();
-        return whole.isEmpty() ? rows : Rel.Project.adding(rows, whole);
+        return new Binder(binding.catalog(), binding.searchPath(), binding.role()).readView(scan, binding.ids());
     }
 
     /** Returns OLD and NEW. Only the new values that the parts name are worked out. */
@@ -162,21 +157,21 @@ final class RuleRows {
                 .qualifiedOnly();
     }
 
-    private Scalar row(Function<Attribute, Scalar> valueOf) {
-        return new Scalar.Row(
-                relation.columns().stream().map(valueOf).toList(), List.of(), SqlType.of(relation.rowType()));
-    }
-
     private Scalar oldValue(Attribute column) {
         return write.target().columns().get(relation.columns().indexOf(column)).column();
     }
 
     private Scalar newValue(Attribute column) {
+        if (column.isGenerated()) {
+            Rel.Scan scan = write.target();
+            return Trees.rewrite(
+                    new StoredExpressions(binding).generated(relation, column, scan),
+                    node -> RowImages.replace(node, scan.columns(), number -> newValue(attribute(number))));
+        }
         Optional<Write> given = assigned().stream()
                 .filter(each -> each.target().number() == column.number())
                 .findFirst();
-        if (column.isGenerated()
-                || given.filter(each -> each.target().path() != null).isPresent()) {
+        if (given.filter(each -> each.target().path() != null).isPresent()) {
             throw RuleRefusals.unknownValue(relation);
         }
         if (!(write instanceof Modification.Insert insert)) {
@@ -185,6 +180,13 @@ final class RuleRows {
         return given.filter(each -> !(column.isIdentity() && insert.overriding() == Modification.Overriding.USER_VALUE))
                 .map(Write::value)
                 .orElseGet(() -> defaults.of(column));
+    }
+
+    private Attribute attribute(int number) {
+        return relation.columns().stream()
+                .filter(column -> column.number() == number)
+                .findFirst()
+                .orElseThrow();
     }
 
     private List<Write> assigned() {

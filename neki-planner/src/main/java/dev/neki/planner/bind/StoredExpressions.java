@@ -11,6 +11,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.typing.Expressions;
 import java.util.List;
+import java.util.Objects;
 
 /** Binds the expressions that the catalog holds as text. */
 record StoredExpressions(Binding statement) {
@@ -24,7 +25,11 @@ record StoredExpressions(Binding statement) {
                 : statement.catalog().type(column.type()).defaultSql();
         Scalar value;
         if (column.isIdentity()) {
-            Relation sequence = statement.catalog().relation(column.sequence());
+            // A partition's identity has the sequence of the table at the root.
+            Attribute owner = column.sequence() != 0
+                    ? column
+                    : statement.catalog().root(table).column(column.name()).orElseThrow();
+            Relation sequence = statement.catalog().relation(owner.sequence());
             Scalar name = Scalar.Constant.of(
                     TypeNames.qualified(sequence.schema(), sequence.name()), SqlType.of(Oid.REGCLASS));
             value = new Expressions(statement.catalog()).call("nextval", name);
@@ -34,6 +39,16 @@ record StoredExpressions(Binding statement) {
                     : new ExpressionBinder(scope()).bind(Parser.parseExpression(sql));
         }
         return statement.conversions().assign(value, type, "the default of " + table.name() + "." + column.name());
+    }
+
+    /** Returns the value of a generated column, over the other columns of a scan. */
+    Scalar generated(Relation table, Attribute column, Rel.Scan scan) {
+        return statement
+                .conversions()
+                .assign(
+                        over(Objects.requireNonNull(column.defaultSql()), scan),
+                        Binder.typeOf(column),
+                        table.name() + "." + column.name());
     }
 
     Scalar over(String sql, Rel.Scan scan) {

@@ -40,8 +40,12 @@ final class ThroughView {
     private final ScannedTable row;
     private final ScannedTable excluded;
     private final RowImages images;
+    private final List<Scalar> added = new ArrayList<>();
+    private final boolean guards;
 
-    ThroughView(Binding binding, ViewLayer layer, Modification named) {
+    /** Takes whether a security barrier is the router's to keep, which it is not if the shards get the view's name. */
+    ThroughView(Binding binding, ViewLayer layer, Modification named, boolean guards) {
+        this.guards = guards;
         this.binding = binding;
         this.layer = layer;
         this.named = named;
@@ -55,7 +59,7 @@ final class ThroughView {
     /** A system column joins the scan when an expression first names it, so the scan is made last. */
     Modification write() {
         Modification write =
-                (Modification) named.map(UnaryOperator.identity(), value -> Trees.rewrite(value, this::beneath));
+                (Modification) named.map(UnaryOperator.identity(), this::over);
         Returning returning = images.returning(
                 write.returning().values(), checks(write.returning().view()));
         return switch (write) {
@@ -87,6 +91,22 @@ final class ThroughView {
                 yield new Merge(scan(), merge.source(), condition, actions, returning);
             }
         };
+    }
+
+    /** Returns an expression over the view's row as one over the row beneath. */
+    Scalar over(Scalar value) {
+        return Trees.rewrite(value, this::beneath);
+    }
+
+    /** Returns the view's conditions that {@link #write} has put into the statement and its checks. */
+    List<Scalar> added() {
+        return added;
+    }
+
+    private Scalar ownCondition() {
+        Scalar own = layer.condition(row);
+        added.addAll(Scalars.conjuncts(own));
+        return own;
     }
 
     private Rel.Scan scan() {
@@ -134,12 +154,12 @@ final class ThroughView {
 
     /** Restricts a condition to the view's rows. Behind a barrier, only its leakproof terms may see any others. */
     private Scalar shown(Scalar condition) {
-        Scalar own = layer.condition(row);
+        Scalar own = ownCondition();
         Leakproof leakproof = new Leakproof(binding.catalog());
         List<Scalar> terms = new ArrayList<>(Scalars.conjuncts(condition));
         List<Scalar> leaky =
                 terms.stream().filter(term -> !leakproof.test(term)).toList();
-        if (!layer.view().hasOption("security_barrier") || leaky.isEmpty() || own.equals(Scalar.TRUE)) {
+        if (!guards || !layer.view().hasOption("security_barrier") || leaky.isEmpty() || own.equals(Scalar.TRUE)) {
             return Scalars.and(List.of(own, condition));
         }
         terms.removeAll(leaky);
@@ -158,7 +178,7 @@ final class ThroughView {
         boolean cascaded =
                 inherited || option.filter("cascaded"::equalsIgnoreCase).isPresent();
         List<ViewCheck> checks = new ArrayList<>(above == null ? List.of() : above.checks());
-        Scalar own = inherited || option.isPresent() ? layer.condition(row) : Scalar.TRUE;
+        Scalar own = inherited || option.isPresent() ? ownCondition() : Scalar.TRUE;
         if (!own.equals(Scalar.TRUE)) {
             checks.addFirst(new ViewCheck(view.name(), own));
         }

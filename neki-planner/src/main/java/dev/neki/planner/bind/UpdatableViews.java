@@ -2,25 +2,33 @@ package dev.neki.planner.bind;
 
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Modification.ViewRules;
+import dev.neki.planner.bound.NamedView;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.Trigger;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
  * Takes a write through automatically updatable views, down to a table, or to a view whose rule or INSTEAD OF trigger decides
- * what becomes of it. Where the views' owners have other rights than the role, the result only tells which shards the
- * client's own text must go to.
+ * what becomes of it. Where the views' owners have other rights than the role, the result has a {@link NamedView}.
  */
 record UpdatableViews(Binding binding) {
     Modification resolve(Modification named) {
         Modification write = named;
         boolean byName = false;
-        boolean hasSubquery = false;
+        List<ViewLayer> layers = new ArrayList<>();
         for (int depth = 0;
                 depth < Binding.MAX_DEPTH && passesOn(write) && rules(write).isEmpty();
                 depth++) {
@@ -29,33 +37,78 @@ record UpdatableViews(Binding binding) {
                 return named;
             }
             byName |= !isTransparent(write);
-            hasSubquery |= layer.hasSubquery();
-            write = new ThroughView(binding, layer, write).write();
+            layers.add(layer);
+            write = new ThroughView(binding, layer, write, true).write();
         }
         if (!byName) {
             return write;
         }
         // The policies that bind a view's owner may read other tables than those that bind the role.
         Relation table = relation(write);
+        Relation innermost = layers.getLast().view();
         if (Views.isDefinedByUser(table)
-                || table.rowSecurity()
-                || hasSubquery
+                || (!innermost.hasOption("security_invoker") && binding.catalog().isBoundByPolicies(innermost.owner(), table))
+                || layers.stream().anyMatch(ViewLayer::hasSubquery)
                 || !rules(write).isEmpty()) {
             return named;
         }
-        ViewRules own = write.returning().view();
-        ViewRules rules =
-                new ViewRules(relation(named).name(), own == null ? List.of() : own.checks(), List.of(), false, true);
+        return byName(named, layers);
+    }
+
+    private Modification byName(Modification named, List<ViewLayer> layers) {
+        Relation view = relation(named);
+        Modification write = named;
+        List<Scalar> values = named.target().columns().stream()
+                .filter(each -> each.number() > 0)
+                .<Scalar>map(TableColumn::column)
+                .toList();
+        List<Scalar> conditions = List.of();
+        for (ViewLayer layer : layers) {
+            ThroughView step = new ThroughView(binding, layer, write, false);
+            write = step.write();
+            values = values.stream().map(step::over).toList();
+            conditions = Stream.concat(conditions.stream().map(step::over), step.added().stream())
+                    .flatMap(condition -> Scalars.conjuncts(condition).stream())
+                    .toList();
+        }
+        NamedView through = new NamedView(
+                named.target(),
+                values,
+                conditions,
+                image(view),
+                image(view),
+                image(view),
+                closedColumns(named));
+        Rel.Scan scan = write.target();
         Modification.Returning returning = write.returning();
-        return write.withReturning(
-                new Modification.Returning(returning.values(), returning.before(), returning.after(), rules));
+        ViewRules own = returning.view();
+        ViewRules rules = new ViewRules(view.name(), own == null ? List.of() : own.checks(), List.of(), false, true);
+        return write.withTarget(
+                        new Rel.Scan(scan.id(), scan.table().through(through), scan.alias(), scan.columns(), scan.only(), null))
+                .withReturning(new Modification.Returning(returning.values(), returning.before(), returning.after(), rules));
+    }
+
+    private List<TableColumn> image(Relation view) {
+        return new ScannedTable(binding.ids(), view, view.name()).columns();
+    }
+
+    private Set<Integer> closedColumns(Modification named) {
+        Relation view = relation(named);
+        Set<Integer> closed = view.columns().stream()
+                .filter(column -> !binding.catalog().hasPrivilege(binding.role(), view, "INSERT", column.name()))
+                .map(Attribute::number)
+                .collect(Collectors.toCollection(HashSet::new));
+        if (named instanceof Modification.Insert insert) {
+            insert.columns().forEach(given -> closed.remove(given.number()));
+        }
+        return closed;
     }
 
     /** Does the same for a view whose rules have been applied; nothing if the role's rights do not do for the owner's. */
     Optional<Modification> resolveAfterRules(Modification write) {
         return ViewLayer.of(binding, relation(write))
                 .filter(layer -> isTransparent(write))
-                .map(layer -> resolve(new ThroughView(binding, layer, write).write()));
+                .map(layer -> resolve(new ThroughView(binding, layer, write, true).write()));
     }
 
     /** Whether the write is to a view that has no trigger to take its place. */

@@ -50,7 +50,7 @@ public sealed interface Modification extends Rel {
      * @param checks the innermost view's first
      * @param shownRow the written row as a failed check shows it; empty if the role may not read it
      * @param cascaded whether the conditions of any views beneath are to be checked too
-     * @param onlyByName whether the owner's rights apply, so that a shard must get the client's text
+     * @param onlyByName whether the owner's rights apply, so that a shard must get the view's name
      */
     record ViewRules(String view, List<ViewCheck> checks, List<Scalar> shownRow, boolean cascaded, boolean onlyByName) {
         ViewRules map(UnaryOperator<Scalar> rewrite) {
@@ -225,6 +225,23 @@ public sealed interface Modification extends Rel {
                         .map(when -> when.action().name())
                         .distinct()
                         .toList();
+        };
+    }
+
+    default Modification withTarget(Scan other) {
+        return switch (this) {
+            case Insert insert ->
+                new Insert(
+                        other,
+                        insert.columns(),
+                        insert.source(),
+                        insert.values(),
+                        insert.overriding(),
+                        insert.onConflict(),
+                        returning());
+            case Update update -> new Update(other, update.writes(), update.from(), update.condition(), returning());
+            case Delete delete -> new Delete(other, delete.using(), delete.condition(), returning());
+            case Merge merge -> new Merge(other, merge.source(), merge.condition(), merge.actions(), returning());
         };
     }
 

@@ -16,6 +16,7 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.rewrite.Workspace;
+import dev.neki.planner.route.BackToView;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.sql.Slot;
 import dev.neki.planner.sql.SqlText;
@@ -92,7 +93,7 @@ public final class PlanContext {
     public Route route(Rel rel, List<Column> outputs, List<String> names, ShardSelector shards) {
         List<Integer> inputs = inputs(rel).stream().map(Rel.Input::id).toList();
         PermittedReads permitted = new PermittedReads(workspace);
-        Rel written = Trees.rewrite(permitted.apply(rel, outputs), this::withRouterValues);
+        Rel written = Trees.rewrite(permitted.apply(BackToView.apply(rel), outputs), this::withRouterValues);
         SettingReads reads = new SettingReads(workspace, parameters.size());
         if (workspace.sideQueries().bindsEarly()
                 && inputs.isEmpty()

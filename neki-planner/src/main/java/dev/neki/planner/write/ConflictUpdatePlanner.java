@@ -258,6 +258,7 @@ final class ConflictUpdatePlanner {
     private void check() {
         if (!context.isRowByRow()
                 || !target.relation().isTable()
+                || target.scan().table().through() != null
                 || !context.may("SELECT", target.relation())
                 || keys.isEmpty()
                 || clause.arbiter().stream().anyMatch(key -> !key.options().isEmpty())

@@ -22,6 +22,7 @@ import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.write.TriggeredWrite;
+import dev.neki.planner.route.BackToView;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
@@ -181,11 +182,8 @@ record DivertedTriggers(WriteContext context, Rel root) {
     /** Returns a statement for each kind of change, in the order in which Postgres fires BEFORE STATEMENT triggers. */
     private List<TriggeredWrite.Opening> openings(Modification write) {
         WriteTarget target = context.target(write.target());
-        Modification.ViewRules view = write.returning().view();
-        if (view != null && view.onlyByName()) {
-            throw new RefusalException(
-                    "the router cannot fire the statement triggers of a write through view \"" + view.view() + "\"",
-                    "Write to the table beneath the view.");
+        if (write.target().table().through() != null) {
+            throw BackToView.refusal(write);
         }
         String table = TypeNames.qualified(
                 target.relation().schema(), target.relation().name());

@@ -1,12 +1,12 @@
 package dev.neki.planner.write;
 
-import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Relation;
@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Plans an UPDATE or a DELETE of a view with INSTEAD OF triggers, whose rows no shard can find alone. */
 record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages) {
@@ -39,7 +40,9 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
         List<Column> own = view.columns().stream().map(target::column).toList();
         Set<Column> others = new LinkedHashSet<>();
         write.returning().values().forEach(each -> others.addAll(Trees.freeColumns(each.value())));
-        own.forEach(others::remove);
+        Stream.of(target.scan().columns(), write.returning().before(), write.returning().after())
+                .flatMap(List::stream)
+                .forEach(each -> others.remove(each.column()));
         List<Assignment> fields = new ArrayList<>(List.of(
                 context.ids().assign("old", text(List.copyOf(own))),
                 context.ids()
@@ -77,10 +80,6 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
         String cause = null;
         if (!context.may("SELECT", target.relation())) {
             cause = "as a role that may not read it";
-        } else if (!write.returning().before().isEmpty()
-                || !write.returning().after().isEmpty()
-                || target.scan().columns().stream().anyMatch(column -> column.number() <= 0)) {
-            cause = "with OLD, NEW or the whole row in the statement";
         } else if (write.updates().stream().anyMatch(each -> each.target().path() != null)) {
             cause = "by assigning to a part of a column";
         } else if (Trees.any(write.withReturning(Modification.Returning.NONE), own::areObservedBy)) {
@@ -106,28 +105,36 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
     }
 
     private Operator returning(Modification write, StageResult source, Set<Column> others) {
+        Column old = context.ids().column("old", SqlType.TEXT);
         Column returned = context.ids().column("returned", SqlType.TEXT);
-        List<Column> given = new ArrayList<>(List.of(context.ids().column("old", SqlType.TEXT), returned));
+        List<Column> given = new ArrayList<>(List.of(old, returned));
         given.addAll(others);
-        Scalar row = context.expressions()
-                .cast(returned, SqlType.of(target.relation().rowType()));
-        List<Assignment> columns = target.relation().columns().stream()
-                .map(target::column)
-                .map(column -> new Assignment(
-                        column,
-                        new Scalar.Opaque(
-                                Template.builder()
-                                        .text("(")
-                                        .operand(row)
-                                        .text(")." + Quoting.identifier(column.name()))
-                                        .build(),
-                                column.type(),
-                                Volatility.STABLE)))
+        Scalar newRow = write instanceof Modification.Update ? returned : Scalar.Constant.of(null, SqlType.TEXT);
+        List<Assignment> columns = Stream.of(
+                        fields(target.scan().columns(), returned),
+                        fields(write.returning().before(), old),
+                        fields(write.returning().after(), newRow))
+                .flatMap(List::stream)
                 .toList();
         Rel query = new Rel.Project(
                 Rel.Project.adding(source.read(context, given), columns),
                 write.returning().values());
         return context.operator(stages.asOfStart(query), write.outputs());
+    }
+
+    /** Returns the columns of one image of the view's row, from that row's text. */
+    private List<Assignment> fields(List<TableColumn> image, Scalar text) {
+        Scalar row = context.expressions().cast(text, SqlType.of(target.relation().rowType()));
+        return image.stream()
+                .map(each -> new Assignment(
+                        each.column(),
+                        each.number() == 0
+                                ? row
+                                : new Scalar.Opaque(
+                                        Template.fieldOf(row, each.column().name()),
+                                        each.column().type(),
+                                        Volatility.STABLE)))
+                .toList();
     }
 
     private static Scalar text(List<Scalar> values) {

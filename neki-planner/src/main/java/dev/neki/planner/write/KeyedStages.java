@@ -22,6 +22,7 @@ import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.ExistingRows.Repeats;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.route.BackToView;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -55,6 +56,9 @@ final class KeyedStages {
     Stage plan(Modification write) {
         if (InsteadOfStage.applies(context, write)) {
             return new InsteadOfStage(context, target, stages).plan(write);
+        }
+        if (target.scan().table().through() != null && !(write instanceof Modification.Insert)) {
+            throw BackToView.refusal(write);
         }
         if (!target.relation().isTable() && !(write instanceof Modification.Insert)) {
             throw new RefusalException(

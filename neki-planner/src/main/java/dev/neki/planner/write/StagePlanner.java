@@ -186,13 +186,7 @@ final class StagePlanner {
         returning.values().forEach(each -> values.put(each.column(), each.value()));
         WriteTarget target = context.target(write.target());
         Modification.ViewRules view = returning.view();
-        if (view != null && view.onlyByName()) {
-            throw new RefusalException(
-                    "this write through view \"" + view.view()
-                            + "\" needs the router's help, and must run with the owner's rights",
-                    "Write rows of one shard key at a time and give all their values, or write to the table beneath the view.");
-        }
-        List<Modification.ViewCheck> checks = view == null ? List.of() : view.checks();
+        List<Modification.ViewCheck> checks = view == null || view.onlyByName() ? List.of() : view.checks();
         if (checks.isEmpty() && values.values().stream().allMatch(value -> isReturnedByShards(write, target, value))) {
             return write(
                     write,

@@ -17,6 +17,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.planner.read.PlanContext;
+import dev.neki.planner.route.BackToView;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.route.Selectors;
 import dev.neki.topology.ShardId;
@@ -193,12 +194,12 @@ public final class WritePlanner {
     }
 
     /**
-     * Whether one route can run the write. A write through a view can only be sent as the client's own text, because a
-     * generated statement names the table, and would skip the view's check option and rights.
+     * Whether one route can run the write. A write through a view must name the view, since one to the table
+     * would skip the view's check option and rights.
      */
     private boolean canRoute(BoundStatement statement, @Nullable String text, Rel root) {
         return WriteTrees.find(root, Modification.class).stream()
-                        .allMatch(write -> write.returning().view() == null)
+                        .allMatch(write -> write.returning().view() == null || BackToView.of(write).isPresent())
                 || (text != null && isUnchanged(statement, root));
     }
 

@@ -1,6 +1,7 @@
 package dev.neki.planner.write;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.OnConflict;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
@@ -45,6 +46,7 @@ record WritePolicies(WriteContext context, Modification write) {
     boolean canBeCheckedInRouter() {
         Relation table = table();
         if (!context.catalog().isBoundByPolicies(context.binder().role(), table)
+                || write.target().table().through() != null
                 || (write instanceof Modification.Merge && !write.readsRow())
                 || (write instanceof Modification.Insert insert && plansUsersCode(insert.onConflict()))) {
             return false;

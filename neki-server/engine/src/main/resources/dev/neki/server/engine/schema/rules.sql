@@ -16,7 +16,8 @@ BEGIN
             = ANY (string_to_array(current_setting('backtrace_functions'), ',')));
 END $$;
 
--- Wraps a rule's condition. As in wrap_policy, one with a constant of any user's type but an enum stays as it is.
+-- Wraps a rule's condition. Parsing the rule again must run no user's code, so one with a constant that may have a domain
+-- inside stays as it is.
 CREATE OR REPLACE FUNCTION pg_neki.wrap_rule(relation regclass, name name, event text) RETURNS void LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off SET DateStyle = ISO
 SET IntervalStyle = postgres SET extra_float_digits = 3 SET array_nulls = on SET transform_null_equals = off AS $$
@@ -28,8 +29,8 @@ BEGIN
     EXECUTE format('LOCK TABLE ONLY %s', relation);
     SELECT substr(pg_get_ruledef(r.oid), length('CREATE ' || head) + 1) INTO rest FROM pg_rewrite r
     WHERE ev_class = relation AND rulename = name AND starts_with(pg_get_ruledef(r.oid), 'CREATE ' || head) AND NOT EXISTS (
-        SELECT FROM regexp_matches(concat(ev_qual, ev_action), ':consttype (\d+)', 'g') constant
-        JOIN pg_type t ON t.oid = constant[1]::oid WHERE t.oid >= 16384 AND typtype <> 'e');
+        SELECT FROM regexp_matches(concat(ev_qual, ev_action), ':consttype (\d+) [^{}]*:constisnull false', 'g') constant
+        JOIN pg_type t ON t.oid = constant[1]::oid WHERE t.oid >= 16384 AND NOT (typtype = 'e' OR (typtype = 'b' AND typelem = 0)));
     IF rest IS NOT NULL THEN
         conditional := regexp_match(rest, $re$^\s+WHERE ((?:(?! DO )[^'"]|'[^']*'|"[^"]*")*)( DO .*)$re$);
         EXECUTE format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
