@@ -77,6 +77,7 @@ INSERT INTO ev OVERRIDING USER VALUE VALUES (77, 3);
 INSERT INTO ev (k) SELECT generate_series(4, 6);
 UPDATE ev SET k = k + 7 RETURNING id, k, g;
 INSERT INTO ev1 (k) VALUES (5);
+COPY ev1 (k) FROM STDIN; -- "6\n"
 DELETE FROM ev1;
 UPDATE ev1 SET k = k - 1;
 DELETE FROM ev WHERE k < 8;

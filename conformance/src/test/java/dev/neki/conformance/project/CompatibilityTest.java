@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -20,8 +21,9 @@ class CompatibilityTest {
     private static final Path PAGE = Sources.ROOT.resolve("docs/compatibility.md");
     private static final String MARKER = "<!-- CompatibilityTest writes all that follows. -->\n";
 
-    /** The page's sections. A refusal stands in the first whose pattern starts its origin. */
+    /** The page's sections. A refusal stands in the first whose pattern starts its origin, and Postgres's errors come last. */
     private enum Section {
+        POSTGRES("Postgres's own errors", "(?!)"),
         FOREIGN("Foreign tables", "server/(engine/foreign|connectors)/|.*/Foreign(?!Key)"),
         COPY("COPY", "server/engine/copy/|.*/CopyPlanner"),
         ROUTINES(
@@ -43,6 +45,9 @@ class CompatibilityTest {
         }
 
         static Section of(Refusal refusal) {
+            if (refusal.isPostgresOwn()) {
+                return POSTGRES;
+            }
             return Stream.of(values())
                     .filter(section -> refusal.origin().matches("(" + section.origins + ").*"))
                     .findFirst()
@@ -67,7 +72,8 @@ class CompatibilityTest {
         Map<String, Set<String>> rows = Refusal.all()
                 .collect(groupingBy(
                         refusal -> Section.of(refusal).title,
-                        TreeMap::new,
+                        () -> new TreeMap<>(Comparator.<String, Boolean>comparing(Section.POSTGRES.title::equals)
+                                .thenComparing(Comparator.naturalOrder())),
                         mapping(CompatibilityTest::row, toCollection(TreeSet::new))));
         StringBuilder text = new StringBuilder();
         rows.forEach((title, lines) -> {

@@ -43,6 +43,11 @@ record Refusal(String origin, String message, String hint) {
                 .filter(refusal -> !(refusal.message() + refusal.hint()).matches(Wording.UNKNOWN + "+"));
     }
 
+    /** Whether one Postgres raises it too. Each refusal of the router's has a hint, and of these only one has. */
+    boolean isPostgresOwn() {
+        return hint.isEmpty() || message.startsWith("EXECUTE of SELECT ... INTO");
+    }
+
     private static Stream<Refusal> in(Path script) {
         return RAISE.matcher(Sources.read(script))
                 .results()

@@ -102,7 +102,8 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
                 query.rel(),
                 scan.columns().stream()
                         .map(each -> new Assignment(
-                                each.column(), each.number() == 0 ? row : query.columns().get(each.number() - 1)))
+                                each.column(),
+                                each.number() == 0 ? row : query.columns().get(each.number() - 1)))
                         .toList());
     }
 

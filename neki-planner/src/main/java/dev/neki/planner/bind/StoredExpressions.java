@@ -25,11 +25,7 @@ record StoredExpressions(Binding statement) {
                 : statement.catalog().type(column.type()).defaultSql();
         Scalar value;
         if (column.isIdentity()) {
-            // A partition's identity has the sequence of the table at the root.
-            Attribute owner = column.sequence() != 0
-                    ? column
-                    : statement.catalog().root(table).column(column.name()).orElseThrow();
-            Relation sequence = statement.catalog().relation(owner.sequence());
+            Relation sequence = statement.catalog().identitySequence(table, column);
             Scalar name = Scalar.Constant.of(
                     TypeNames.qualified(sequence.schema(), sequence.name()), SqlType.of(Oid.REGCLASS));
             value = new Expressions(statement.catalog()).call("nextval", name);

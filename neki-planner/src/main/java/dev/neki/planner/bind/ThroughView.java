@@ -58,8 +58,7 @@ final class ThroughView {
 
     /** A system column joins the scan when an expression first names it, so the scan is made last. */
     Modification write() {
-        Modification write =
-                (Modification) named.map(UnaryOperator.identity(), this::over);
+        Modification write = (Modification) named.map(UnaryOperator.identity(), this::over);
         Returning returning = images.returning(
                 write.returning().values(), checks(write.returning().view()));
         return switch (write) {

@@ -47,7 +47,8 @@ record UpdatableViews(Binding binding) {
         Relation table = relation(write);
         Relation innermost = layers.getLast().view();
         if (Views.isDefinedByUser(table)
-                || (!innermost.hasOption("security_invoker") && binding.catalog().isBoundByPolicies(innermost.owner(), table))
+                || (!innermost.hasOption("security_invoker")
+                        && binding.catalog().isBoundByPolicies(innermost.owner(), table))
                 || layers.stream().anyMatch(ViewLayer::hasSubquery)
                 || !rules(write).isEmpty()) {
             return named;
@@ -72,20 +73,15 @@ record UpdatableViews(Binding binding) {
                     .toList();
         }
         NamedView through = new NamedView(
-                named.target(),
-                values,
-                conditions,
-                image(view),
-                image(view),
-                image(view),
-                closedColumns(named));
+                named.target(), values, conditions, image(view), image(view), image(view), closedColumns(named));
         Rel.Scan scan = write.target();
         Modification.Returning returning = write.returning();
         ViewRules own = returning.view();
         ViewRules rules = new ViewRules(view.name(), own == null ? List.of() : own.checks(), List.of(), false, true);
-        return write.withTarget(
-                        new Rel.Scan(scan.id(), scan.table().through(through), scan.alias(), scan.columns(), scan.only(), null))
-                .withReturning(new Modification.Returning(returning.values(), returning.before(), returning.after(), rules));
+        return write.withTarget(new Rel.Scan(
+                        scan.id(), scan.table().through(through), scan.alias(), scan.columns(), scan.only(), null))
+                .withReturning(
+                        new Modification.Returning(returning.values(), returning.before(), returning.after(), rules));
     }
 
     private List<TableColumn> image(Relation view) {

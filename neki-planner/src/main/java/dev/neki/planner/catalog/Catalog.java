@@ -166,6 +166,14 @@ public final class Catalog {
                         && (grant.grantee() == null || hasPrivilegesOf(role, grant.grantee())));
     }
 
+    /** Returns the sequence of an identity column. A partition's is that of the table at its root. */
+    public Relation identitySequence(Relation table, Attribute column) {
+        return relation(
+                column.sequence() != 0
+                        ? column.sequence()
+                        : root(table).column(column.name()).orElseThrow().sequence());
+    }
+
     /** Whether a role may call a function. */
     public boolean mayExecute(String role, PgFunction function) {
         return function.executors().isEmpty()

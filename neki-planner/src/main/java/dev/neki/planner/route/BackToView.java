@@ -91,7 +91,8 @@ public final class BackToView {
             Scalar value = view.values().get(index);
             Set<Column> read = Trees.freeColumns(value);
             if (!read.isEmpty() && inImage.keySet().containsAll(read) && !needsRouter(value)) {
-                shown.putIfAbsent(Trees.substitute(value, inImage), own.get(index).column());
+                shown.putIfAbsent(
+                        Trees.substitute(value, inImage), own.get(index).column());
             }
         }
     }
@@ -103,14 +104,17 @@ public final class BackToView {
             case Modification.Insert insert ->
                 new Modification.Insert(
                         scan,
-                        insert.columns().stream().map(column -> target(column, true)).toList(),
+                        insert.columns().stream()
+                                .map(column -> target(column, true))
+                                .toList(),
                         insert.source(),
                         insert.values(),
                         insert.overriding(),
                         conflict(insert.onConflict()),
                         returning);
             case Modification.Update update ->
-                new Modification.Update(scan, writes(update.writes()), update.from(), own(update.condition()), returning);
+                new Modification.Update(
+                        scan, writes(update.writes()), update.from(), own(update.condition()), returning);
             case Modification.Delete delete ->
                 new Modification.Delete(scan, delete.using(), own(delete.condition()), returning);
             case Merge merge ->
@@ -122,7 +126,9 @@ public final class BackToView {
                         returning);
         };
         Modification named = (Modification) bare.map(UnaryOperator.identity(), this::inView);
-        return fits && view.conditions().stream().noneMatch(BackToView::needsRouter) ? Optional.of(named) : Optional.empty();
+        return fits && view.conditions().stream().noneMatch(BackToView::needsRouter)
+                ? Optional.of(named)
+                : Optional.empty();
     }
 
     private Scalar inView(Scalar value) {
@@ -172,7 +178,8 @@ public final class BackToView {
     private Target target(Target column, boolean inserted) {
         Optional<TableColumn> own = write.target().columns().stream()
                 .filter(each -> each.number() == column.number())
-                .flatMap(each -> view.scan().columns().stream().filter(named -> named.column().equals(shown.get(each.column()))))
+                .flatMap(each -> view.scan().columns().stream()
+                        .filter(named -> named.column().equals(shown.get(each.column()))))
                 .filter(named -> !(inserted && view.closed().contains(named.number())))
                 .findFirst();
         fits &= own.isPresent();

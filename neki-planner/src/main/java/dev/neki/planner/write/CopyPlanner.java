@@ -191,7 +191,7 @@ public final class CopyPlanner {
 
     private Optional<String> defaultSql(Attribute column) {
         if (column.isIdentity()) {
-            Relation sequence = catalog.relation(column.sequence());
+            Relation sequence = catalog.identitySequence(target.relation(), column);
             return Optional.of("pg_catalog.nextval("
                     + Quoting.string(TypeNames.qualified(sequence.schema(), sequence.name())) + ")");
         }

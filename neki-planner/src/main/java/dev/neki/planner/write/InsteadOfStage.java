@@ -40,7 +40,10 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
         List<Column> own = view.columns().stream().map(target::column).toList();
         Set<Column> others = new LinkedHashSet<>();
         write.returning().values().forEach(each -> others.addAll(Trees.freeColumns(each.value())));
-        Stream.of(target.scan().columns(), write.returning().before(), write.returning().after())
+        Stream.of(
+                        target.scan().columns(),
+                        write.returning().before(),
+                        write.returning().after())
                 .flatMap(List::stream)
                 .forEach(each -> others.remove(each.column()));
         List<Assignment> fields = new ArrayList<>(List.of(
@@ -124,7 +127,8 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
 
     /** Returns the columns of one image of the view's row, from that row's text. */
     private List<Assignment> fields(List<TableColumn> image, Scalar text) {
-        Scalar row = context.expressions().cast(text, SqlType.of(target.relation().rowType()));
+        Scalar row =
+                context.expressions().cast(text, SqlType.of(target.relation().rowType()));
         return image.stream()
                 .map(each -> new Assignment(
                         each.column(),

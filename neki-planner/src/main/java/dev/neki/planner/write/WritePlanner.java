@@ -199,7 +199,8 @@ public final class WritePlanner {
      */
     private boolean canRoute(BoundStatement statement, @Nullable String text, Rel root) {
         return WriteTrees.find(root, Modification.class).stream()
-                        .allMatch(write -> write.returning().view() == null || BackToView.of(write).isPresent())
+                        .allMatch(write -> write.returning().view() == null
+                                || BackToView.of(write).isPresent())
                 || (text != null && isUnchanged(statement, root));
     }
 

@@ -1,7 +1,6 @@
 package dev.neki.planner.write;
 
 import dev.neki.parser.Parser;
-import dev.neki.parser.ast.OnConflict;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
