@@ -47,6 +47,11 @@ public record ResultClauses(
         out.clause("ORDER BY", orderBy);
         if (withTies && limit != null) {
             out.clause("OFFSET", offset).clause("FETCH FIRST").restricted(limit).keyword("ROWS WITH TIES");
+        } else if (offset instanceof Parameter first
+                && limit instanceof Parameter second
+                && first.number() < second.number()) {
+            // Parameters keep their order, which is all that tells JDBC's question marks apart.
+            out.clause("OFFSET", offset).clause("LIMIT", limit);
         } else {
             out.clause("LIMIT", limit).clause("OFFSET", offset);
         }
