@@ -60,7 +60,9 @@ class PlaceholdersTest {
     void placesErrorsAndNodesInTheOriginal() {
         SqlTemplate template = NAMED.parse("select :long_name, :long_name from t");
 
-        assertThat(template.locate(Trees.findAll(template.statement(), TableRef.class).getFirst().position()))
+        assertThat(template.locate(Trees.findAll(template.statement(), TableRef.class)
+                        .getFirst()
+                        .position()))
                 .hasToString("line 1, column 36");
         assertThatThrownBy(() -> QUESTION_MARKS.parse("select ?, ?\nfrom ?"))
                 .isInstanceOfSatisfying(

@@ -9,6 +9,22 @@ public record AlterTable(ObjectKind kind, boolean ifExists, TableRef table, List
         actions = List.copyOf(actions);
     }
 
+    public AlterTable withKind(ObjectKind replacement) {
+        return new AlterTable(replacement, ifExists, table, actions);
+    }
+
+    public AlterTable withIfExists(boolean replacement) {
+        return new AlterTable(kind, replacement, table, actions);
+    }
+
+    public AlterTable withTable(TableRef replacement) {
+        return new AlterTable(kind, ifExists, replacement, actions);
+    }
+
+    public AlterTable withActions(List<TableAction> replacement) {
+        return new AlterTable(kind, ifExists, table, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword("ALTER")

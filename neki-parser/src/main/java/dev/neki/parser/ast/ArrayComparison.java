@@ -10,6 +10,22 @@ public record ArrayComparison(
         this(left, operator, quantifier, array, Position.NONE);
     }
 
+    public ArrayComparison withLeft(Expression replacement) {
+        return new ArrayComparison(replacement, operator, quantifier, array, position);
+    }
+
+    public ArrayComparison withOperator(QualifiedName replacement) {
+        return new ArrayComparison(left, replacement, quantifier, array, position);
+    }
+
+    public ArrayComparison withQuantifier(Quantifier replacement) {
+        return new ArrayComparison(left, operator, replacement, array, position);
+    }
+
+    public ArrayComparison withArray(Expression replacement) {
+        return new ArrayComparison(left, operator, quantifier, replacement, position);
+    }
+
     @Override
     public Precedence precedence() {
         return OperatorCall.symbolLevel(operator);

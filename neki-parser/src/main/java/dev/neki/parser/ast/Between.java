@@ -10,6 +10,26 @@ public record Between(
         this(operand, low, high, negated, symmetric, Position.NONE);
     }
 
+    public Between withOperand(Expression replacement) {
+        return new Between(replacement, low, high, negated, symmetric, position);
+    }
+
+    public Between withLow(Expression replacement) {
+        return new Between(operand, replacement, high, negated, symmetric, position);
+    }
+
+    public Between withHigh(Expression replacement) {
+        return new Between(operand, low, replacement, negated, symmetric, position);
+    }
+
+    public Between withNegated(boolean replacement) {
+        return new Between(operand, low, high, replacement, symmetric, position);
+    }
+
+    public Between withSymmetric(boolean replacement) {
+        return new Between(operand, low, high, negated, replacement, position);
+    }
+
     @Override
     public Precedence precedence() {
         return Precedence.PATTERN;

@@ -68,6 +68,26 @@ public record CommonTable(
             }
         }
 
+        public Cycle withColumns(List<String> replacement) {
+            return new Cycle(replacement, markColumn, markValue, markDefault, pathColumn);
+        }
+
+        public Cycle withMarkColumn(String replacement) {
+            return new Cycle(columns, replacement, markValue, markDefault, pathColumn);
+        }
+
+        public Cycle withMarkValue(Expression replacement) {
+            return new Cycle(columns, markColumn, replacement, markDefault, pathColumn);
+        }
+
+        public Cycle withMarkDefault(Expression replacement) {
+            return new Cycle(columns, markColumn, markValue, replacement, pathColumn);
+        }
+
+        public Cycle withPathColumn(String replacement) {
+            return new Cycle(columns, markColumn, markValue, markDefault, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CYCLE").identifiers(columns).identifier("SET", markColumn);
@@ -75,6 +95,30 @@ public record CommonTable(
             printConstant(out.keyword("DEFAULT"), markDefault);
             out.identifier("USING", pathColumn);
         }
+    }
+
+    public CommonTable withName(String replacement) {
+        return new CommonTable(replacement, columns, materialization, body, search, cycle, position);
+    }
+
+    public CommonTable withColumns(List<String> replacement) {
+        return new CommonTable(name, replacement, materialization, body, search, cycle, position);
+    }
+
+    public CommonTable withMaterialization(@Nullable Materialization replacement) {
+        return new CommonTable(name, columns, replacement, body, search, cycle, position);
+    }
+
+    public CommonTable withBody(Statement replacement) {
+        return new CommonTable(name, columns, materialization, replacement, search, cycle, position);
+    }
+
+    public CommonTable withSearch(@Nullable Search replacement) {
+        return new CommonTable(name, columns, materialization, body, replacement, cycle, position);
+    }
+
+    public CommonTable withCycle(@Nullable Cycle replacement) {
+        return new CommonTable(name, columns, materialization, body, search, replacement, position);
     }
 
     @Override

@@ -77,6 +77,26 @@ public sealed interface ConstraintBody extends Node {
             columns = List.copyOf(columns);
         }
 
+        public Key withPrimary(boolean replacement) {
+            return new Key(replacement, nullsNotDistinct, columns, withoutOverlaps, index);
+        }
+
+        public Key withNullsNotDistinct(boolean replacement) {
+            return new Key(primary, replacement, columns, withoutOverlaps, index);
+        }
+
+        public Key withColumns(List<String> replacement) {
+            return new Key(primary, nullsNotDistinct, replacement, withoutOverlaps, index);
+        }
+
+        public Key withWithoutOverlaps(boolean replacement) {
+            return new Key(primary, nullsNotDistinct, columns, replacement, index);
+        }
+
+        public Key withIndex(IndexParameters replacement) {
+            return new Key(primary, nullsNotDistinct, columns, withoutOverlaps, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword(primary ? "PRIMARY KEY" : "UNIQUE").keywordIf(nullsNotDistinct, "NULLS NOT DISTINCT");
@@ -109,6 +129,22 @@ public sealed interface ConstraintBody extends Node {
             elements = List.copyOf(elements);
         }
 
+        public Exclusion withMethod(@Nullable String replacement) {
+            return new Exclusion(replacement, elements, index, where);
+        }
+
+        public Exclusion withElements(List<ExclusionElement> replacement) {
+            return new Exclusion(method, replacement, index, where);
+        }
+
+        public Exclusion withIndex(IndexParameters replacement) {
+            return new Exclusion(method, elements, replacement, where);
+        }
+
+        public Exclusion withWhere(@Nullable Expression replacement) {
+            return new Exclusion(method, elements, index, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.condition(
@@ -130,6 +166,30 @@ public sealed interface ConstraintBody extends Node {
             Reaction onUpdate,
             Reaction onDelete)
             implements ConstraintBody {
+
+        public ForeignKey withColumns(KeyColumns replacement) {
+            return new ForeignKey(replacement, table, referenced, matchFull, onUpdate, onDelete);
+        }
+
+        public ForeignKey withTable(TableRef replacement) {
+            return new ForeignKey(columns, replacement, referenced, matchFull, onUpdate, onDelete);
+        }
+
+        public ForeignKey withReferenced(KeyColumns replacement) {
+            return new ForeignKey(columns, table, replacement, matchFull, onUpdate, onDelete);
+        }
+
+        public ForeignKey withMatchFull(boolean replacement) {
+            return new ForeignKey(columns, table, referenced, replacement, onUpdate, onDelete);
+        }
+
+        public ForeignKey withOnUpdate(Reaction replacement) {
+            return new ForeignKey(columns, table, referenced, matchFull, replacement, onDelete);
+        }
+
+        public ForeignKey withOnDelete(Reaction replacement) {
+            return new ForeignKey(columns, table, referenced, matchFull, onUpdate, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {

@@ -23,6 +23,38 @@ public record Copy(
         options = List.copyOf(options);
     }
 
+    public Copy withTable(@Nullable TableRef replacement) {
+        return new Copy(replacement, columns, query, from, program, file, options, where);
+    }
+
+    public Copy withColumns(List<String> replacement) {
+        return new Copy(table, replacement, query, from, program, file, options, where);
+    }
+
+    public Copy withQuery(@Nullable Statement replacement) {
+        return new Copy(table, columns, replacement, from, program, file, options, where);
+    }
+
+    public Copy withFrom(boolean replacement) {
+        return new Copy(table, columns, query, replacement, program, file, options, where);
+    }
+
+    public Copy withProgram(boolean replacement) {
+        return new Copy(table, columns, query, from, replacement, file, options, where);
+    }
+
+    public Copy withFile(@Nullable String replacement) {
+        return new Copy(table, columns, query, from, program, replacement, options, where);
+    }
+
+    public Copy withOptions(List<Option> replacement) {
+        return new Copy(table, columns, query, from, program, file, replacement, where);
+    }
+
+    public Copy withWhere(@Nullable Expression replacement) {
+        return new Copy(table, columns, query, from, program, file, options, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword("COPY").node(table).identifierGroup(columns);

@@ -46,6 +46,38 @@ public record CreateFunction(
         return options.stream().filter(type::isInstance).map(type::cast).findFirst();
     }
 
+    public CreateFunction withReplace(boolean replacement) {
+        return new CreateFunction(replacement, procedure, name, parameters, returns, returnsTable, options, body);
+    }
+
+    public CreateFunction withProcedure(boolean replacement) {
+        return new CreateFunction(replace, replacement, name, parameters, returns, returnsTable, options, body);
+    }
+
+    public CreateFunction withName(QualifiedName replacement) {
+        return new CreateFunction(replace, procedure, replacement, parameters, returns, returnsTable, options, body);
+    }
+
+    public CreateFunction withParameters(List<FunctionParameter> replacement) {
+        return new CreateFunction(replace, procedure, name, replacement, returns, returnsTable, options, body);
+    }
+
+    public CreateFunction withReturns(@Nullable TypeName replacement) {
+        return new CreateFunction(replace, procedure, name, parameters, replacement, returnsTable, options, body);
+    }
+
+    public CreateFunction withReturnsTable(List<FunctionParameter> replacement) {
+        return new CreateFunction(replace, procedure, name, parameters, returns, replacement, options, body);
+    }
+
+    public CreateFunction withOptions(List<FunctionOption> replacement) {
+        return new CreateFunction(replace, procedure, name, parameters, returns, returnsTable, replacement, body);
+    }
+
+    public CreateFunction withBody(@Nullable RoutineBody replacement) {
+        return new CreateFunction(replace, procedure, name, parameters, returns, returnsTable, options, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword("CREATE")

@@ -66,6 +66,110 @@ public record CreateTable(
         }
     }
 
+    public CreateTable withPersistence(Persistence replacement) {
+        return new CreateTable(
+                replacement, ifNotExists, table, ofType, partitionOf, elements, inherits, partitionBy, storage, server);
+    }
+
+    public CreateTable withIfNotExists(boolean replacement) {
+        return new CreateTable(
+                persistence, replacement, table, ofType, partitionOf, elements, inherits, partitionBy, storage, server);
+    }
+
+    public CreateTable withTable(TableRef replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                replacement,
+                ofType,
+                partitionOf,
+                elements,
+                inherits,
+                partitionBy,
+                storage,
+                server);
+    }
+
+    public CreateTable withOfType(@Nullable QualifiedName replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                table,
+                replacement,
+                partitionOf,
+                elements,
+                inherits,
+                partitionBy,
+                storage,
+                server);
+    }
+
+    public CreateTable withPartitionOf(@Nullable PartitionOf replacement) {
+        return new CreateTable(
+                persistence, ifNotExists, table, ofType, replacement, elements, inherits, partitionBy, storage, server);
+    }
+
+    public CreateTable withElements(List<TableElement> replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                table,
+                ofType,
+                partitionOf,
+                replacement,
+                inherits,
+                partitionBy,
+                storage,
+                server);
+    }
+
+    public CreateTable withInherits(List<TableRef> replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                table,
+                ofType,
+                partitionOf,
+                elements,
+                replacement,
+                partitionBy,
+                storage,
+                server);
+    }
+
+    public CreateTable withPartitionBy(@Nullable PartitionBy replacement) {
+        return new CreateTable(
+                persistence, ifNotExists, table, ofType, partitionOf, elements, inherits, replacement, storage, server);
+    }
+
+    public CreateTable withStorage(TableStorage replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                table,
+                ofType,
+                partitionOf,
+                elements,
+                inherits,
+                partitionBy,
+                replacement,
+                server);
+    }
+
+    public CreateTable withServer(@Nullable Server replacement) {
+        return new CreateTable(
+                persistence,
+                ifNotExists,
+                table,
+                ofType,
+                partitionOf,
+                elements,
+                inherits,
+                partitionBy,
+                storage,
+                replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         Clauses.persistence(out.keyword("CREATE"), persistence)

@@ -59,6 +59,258 @@ public record CreateTrigger(
         }
     }
 
+    public CreateTrigger withReplace(boolean replacement) {
+        return new CreateTrigger(
+                replacement,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withConstraint(boolean replacement) {
+        return new CreateTrigger(
+                replace,
+                replacement,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withName(String replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                replacement,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withTiming(Timing replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                replacement,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withEvents(List<Event> replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                replacement,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withColumns(List<String> replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                replacement,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withTable(TableRef replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                replacement,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withReferenced(@Nullable TableRef replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                replacement,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withAttributes(List<Constraint.Attribute> replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                replacement,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withTransitions(List<Transition> replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                replacement,
+                forEachRow,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withForEachRow(boolean replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                replacement,
+                when,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withWhen(@Nullable Expression replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                replacement,
+                function,
+                arguments);
+    }
+
+    public CreateTrigger withFunction(QualifiedName replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                replacement,
+                arguments);
+    }
+
+    public CreateTrigger withArguments(List<String> replacement) {
+        return new CreateTrigger(
+                replace,
+                constraint,
+                name,
+                timing,
+                events,
+                columns,
+                table,
+                referenced,
+                attributes,
+                transitions,
+                forEachRow,
+                when,
+                function,
+                replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword("CREATE")

@@ -25,6 +25,38 @@ public record CreateView(
         CASCADED
     }
 
+    public CreateView withReplace(boolean replacement) {
+        return new CreateView(replacement, persistence, recursive, view, columns, options, query, checkOption);
+    }
+
+    public CreateView withPersistence(Persistence replacement) {
+        return new CreateView(replace, replacement, recursive, view, columns, options, query, checkOption);
+    }
+
+    public CreateView withRecursive(boolean replacement) {
+        return new CreateView(replace, persistence, replacement, view, columns, options, query, checkOption);
+    }
+
+    public CreateView withView(TableRef replacement) {
+        return new CreateView(replace, persistence, recursive, replacement, columns, options, query, checkOption);
+    }
+
+    public CreateView withColumns(List<String> replacement) {
+        return new CreateView(replace, persistence, recursive, view, replacement, options, query, checkOption);
+    }
+
+    public CreateView withOptions(List<Definition> replacement) {
+        return new CreateView(replace, persistence, recursive, view, columns, replacement, query, checkOption);
+    }
+
+    public CreateView withQuery(Query replacement) {
+        return new CreateView(replace, persistence, recursive, view, columns, options, replacement, checkOption);
+    }
+
+    public CreateView withCheckOption(@Nullable CheckOption replacement) {
+        return new CreateView(replace, persistence, recursive, view, columns, options, query, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         Clauses.persistence(out.keyword("CREATE").keywordIf(replace, "OR REPLACE"), persistence)

@@ -20,6 +20,22 @@ public sealed interface CursorStatement extends UtilityStatement {
             ASENSITIVE
         }
 
+        public Declare withName(String replacement) {
+            return new Declare(replacement, traits, hold, query);
+        }
+
+        public Declare withTraits(List<Trait> replacement) {
+            return new Declare(name, replacement, hold, query);
+        }
+
+        public Declare withHold(boolean replacement) {
+            return new Declare(name, traits, replacement, query);
+        }
+
+        public Declare withQuery(Query replacement) {
+            return new Declare(name, traits, hold, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.identifier("DECLARE", name);
@@ -40,6 +56,22 @@ public sealed interface CursorStatement extends UtilityStatement {
             BACKWARD,
             ABSOLUTE,
             RELATIVE
+        }
+
+        public Fetch withMove(boolean replacement) {
+            return new Fetch(replacement, direction, count, cursor);
+        }
+
+        public Fetch withDirection(Direction replacement) {
+            return new Fetch(move, replacement, count, cursor);
+        }
+
+        public Fetch withCount(long replacement) {
+            return new Fetch(move, direction, replacement, cursor);
+        }
+
+        public Fetch withCursor(String replacement) {
+            return new Fetch(move, direction, count, replacement);
         }
 
         @Override

@@ -69,6 +69,22 @@ public sealed interface DatabaseStatement extends DdlStatement {
             elements = List.copyOf(elements);
         }
 
+        public CreateSchema withIfNotExists(boolean replacement) {
+            return new CreateSchema(replacement, name, owner, elements);
+        }
+
+        public CreateSchema withName(@Nullable String replacement) {
+            return new CreateSchema(ifNotExists, replacement, owner, elements);
+        }
+
+        public CreateSchema withOwner(@Nullable RoleSpec replacement) {
+            return new CreateSchema(ifNotExists, name, replacement, elements);
+        }
+
+        public CreateSchema withElements(List<DdlStatement> replacement) {
+            return new CreateSchema(ifNotExists, name, owner, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CREATE SCHEMA")
@@ -84,6 +100,22 @@ public sealed interface DatabaseStatement extends DdlStatement {
             implements DatabaseStatement {
         public CreateTablespace {
             parameters = List.copyOf(parameters);
+        }
+
+        public CreateTablespace withName(String replacement) {
+            return new CreateTablespace(replacement, owner, location, parameters);
+        }
+
+        public CreateTablespace withOwner(@Nullable RoleSpec replacement) {
+            return new CreateTablespace(name, replacement, location, parameters);
+        }
+
+        public CreateTablespace withLocation(String replacement) {
+            return new CreateTablespace(name, owner, replacement, parameters);
+        }
+
+        public CreateTablespace withParameters(List<Definition> replacement) {
+            return new CreateTablespace(name, owner, location, replacement);
         }
 
         @Override

@@ -27,6 +27,14 @@ public record Delete(
         return new Delete(with, table, using, where, replacement);
     }
 
+    public Delete withCommonTables(@Nullable With replacement) {
+        return new Delete(replacement, table, using, where, returning);
+    }
+
+    public Delete withUsing(List<FromItem> replacement) {
+        return new Delete(with, table, replacement, where, returning);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(with)

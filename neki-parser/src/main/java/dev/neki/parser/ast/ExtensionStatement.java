@@ -42,6 +42,22 @@ public sealed interface ExtensionStatement extends DdlStatement {
     record AlterExtensionMember(String name, boolean add, ObjectKind kind, ObjectName object)
             implements ExtensionStatement {
 
+        public AlterExtensionMember withName(String replacement) {
+            return new AlterExtensionMember(replacement, add, kind, object);
+        }
+
+        public AlterExtensionMember withAdd(boolean replacement) {
+            return new AlterExtensionMember(name, replacement, kind, object);
+        }
+
+        public AlterExtensionMember withKind(ObjectKind replacement) {
+            return new AlterExtensionMember(name, add, replacement, object);
+        }
+
+        public AlterExtensionMember withObject(ObjectName replacement) {
+            return new AlterExtensionMember(name, add, kind, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.identifier("ALTER EXTENSION", name)

@@ -58,6 +58,30 @@ public sealed interface ForeignDataStatement extends DdlStatement {
             options = List.copyOf(options);
         }
 
+        public CreateServer withIfNotExists(boolean replacement) {
+            return new CreateServer(replacement, name, type, version, wrapper, options);
+        }
+
+        public CreateServer withName(String replacement) {
+            return new CreateServer(ifNotExists, replacement, type, version, wrapper, options);
+        }
+
+        public CreateServer withType(@Nullable String replacement) {
+            return new CreateServer(ifNotExists, name, replacement, version, wrapper, options);
+        }
+
+        public CreateServer withVersion(@Nullable String replacement) {
+            return new CreateServer(ifNotExists, name, type, replacement, wrapper, options);
+        }
+
+        public CreateServer withWrapper(String replacement) {
+            return new CreateServer(ifNotExists, name, type, version, replacement, options);
+        }
+
+        public CreateServer withOptions(List<ForeignOption> replacement) {
+            return new CreateServer(ifNotExists, name, type, version, wrapper, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.string(
@@ -77,6 +101,22 @@ public sealed interface ForeignDataStatement extends DdlStatement {
             implements ForeignDataStatement {
         public AlterServer {
             options = List.copyOf(options);
+        }
+
+        public AlterServer withName(String replacement) {
+            return new AlterServer(replacement, setsVersion, version, options);
+        }
+
+        public AlterServer withSetsVersion(boolean replacement) {
+            return new AlterServer(name, replacement, version, options);
+        }
+
+        public AlterServer withVersion(@Nullable String replacement) {
+            return new AlterServer(name, setsVersion, replacement, options);
+        }
+
+        public AlterServer withOptions(List<ForeignOption> replacement) {
+            return new AlterServer(name, setsVersion, version, replacement);
         }
 
         @Override
@@ -149,6 +189,30 @@ public sealed interface ForeignDataStatement extends DdlStatement {
         public ImportSchema {
             tables = List.copyOf(tables);
             options = List.copyOf(options);
+        }
+
+        public ImportSchema withRemoteSchema(String replacement) {
+            return new ImportSchema(replacement, except, tables, server, localSchema, options);
+        }
+
+        public ImportSchema withExcept(boolean replacement) {
+            return new ImportSchema(remoteSchema, replacement, tables, server, localSchema, options);
+        }
+
+        public ImportSchema withTables(List<TableRef> replacement) {
+            return new ImportSchema(remoteSchema, except, replacement, server, localSchema, options);
+        }
+
+        public ImportSchema withServer(String replacement) {
+            return new ImportSchema(remoteSchema, except, tables, replacement, localSchema, options);
+        }
+
+        public ImportSchema withLocalSchema(String replacement) {
+            return new ImportSchema(remoteSchema, except, tables, server, replacement, options);
+        }
+
+        public ImportSchema withOptions(List<ForeignOption> replacement) {
+            return new ImportSchema(remoteSchema, except, tables, server, localSchema, replacement);
         }
 
         @Override

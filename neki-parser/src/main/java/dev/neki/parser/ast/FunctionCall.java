@@ -62,6 +62,30 @@ public record FunctionCall(
         return new FunctionCall(name, replacement, form, orderBy, withinGroup, filter, over, position);
     }
 
+    public FunctionCall withName(QualifiedName replacement) {
+        return new FunctionCall(replacement, arguments, form, orderBy, withinGroup, filter, over, position);
+    }
+
+    public FunctionCall withForm(Form replacement) {
+        return new FunctionCall(name, arguments, replacement, orderBy, withinGroup, filter, over, position);
+    }
+
+    public FunctionCall withOrderBy(List<SortKey> replacement) {
+        return new FunctionCall(name, arguments, form, replacement, withinGroup, filter, over, position);
+    }
+
+    public FunctionCall withWithinGroup(boolean replacement) {
+        return new FunctionCall(name, arguments, form, orderBy, replacement, filter, over, position);
+    }
+
+    public FunctionCall withFilter(@Nullable Expression replacement) {
+        return new FunctionCall(name, arguments, form, orderBy, withinGroup, replacement, over, position);
+    }
+
+    public FunctionCall withOver(@Nullable Window replacement) {
+        return new FunctionCall(name, arguments, form, orderBy, withinGroup, filter, replacement, position);
+    }
+
     @Override
     public Precedence precedence() {
         return form == Form.SQL_SYNTAX ? SqlSyntaxCalls.precedence(this) : Precedence.PRIMARY;

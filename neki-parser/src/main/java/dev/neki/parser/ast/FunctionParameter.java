@@ -23,6 +23,22 @@ public record FunctionParameter(
         return mode == Mode.OUT || mode == Mode.INOUT;
     }
 
+    public FunctionParameter withMode(@Nullable Mode replacement) {
+        return new FunctionParameter(replacement, name, type, defaultValue, position);
+    }
+
+    public FunctionParameter withName(@Nullable String replacement) {
+        return new FunctionParameter(mode, replacement, type, defaultValue, position);
+    }
+
+    public FunctionParameter withType(TypeName replacement) {
+        return new FunctionParameter(mode, name, replacement, defaultValue, position);
+    }
+
+    public FunctionParameter withDefaultValue(@Nullable Expression replacement) {
+        return new FunctionParameter(mode, name, type, replacement, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword(mode).identifier(name).node(type).node("DEFAULT", defaultValue);

@@ -36,6 +36,30 @@ public record FunctionTable(
         }
     }
 
+    public FunctionTable withLateral(boolean replacement) {
+        return new FunctionTable(replacement, calls, rowsFrom, ordinality, alias, columns);
+    }
+
+    public FunctionTable withCalls(List<Call> replacement) {
+        return new FunctionTable(lateral, replacement, rowsFrom, ordinality, alias, columns);
+    }
+
+    public FunctionTable withRowsFrom(boolean replacement) {
+        return new FunctionTable(lateral, calls, replacement, ordinality, alias, columns);
+    }
+
+    public FunctionTable withOrdinality(boolean replacement) {
+        return new FunctionTable(lateral, calls, rowsFrom, replacement, alias, columns);
+    }
+
+    public FunctionTable withAlias(@Nullable Alias replacement) {
+        return new FunctionTable(lateral, calls, rowsFrom, ordinality, replacement, columns);
+    }
+
+    public FunctionTable withColumns(List<ColumnDefinition> replacement) {
+        return new FunctionTable(lateral, calls, rowsFrom, ordinality, alias, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keywordIf(lateral, "LATERAL");

@@ -17,6 +17,36 @@ public record IndexElement(
         operatorClassOptions = List.copyOf(operatorClassOptions);
     }
 
+    public IndexElement withColumn(@Nullable String replacement) {
+        return new IndexElement(
+                replacement, expression, collation, operatorClass, operatorClassOptions, direction, nulls);
+    }
+
+    public IndexElement withExpression(@Nullable Expression replacement) {
+        return new IndexElement(column, replacement, collation, operatorClass, operatorClassOptions, direction, nulls);
+    }
+
+    public IndexElement withCollation(@Nullable QualifiedName replacement) {
+        return new IndexElement(column, expression, replacement, operatorClass, operatorClassOptions, direction, nulls);
+    }
+
+    public IndexElement withOperatorClass(@Nullable QualifiedName replacement) {
+        return new IndexElement(column, expression, collation, replacement, operatorClassOptions, direction, nulls);
+    }
+
+    public IndexElement withOperatorClassOptions(List<Definition> replacement) {
+        return new IndexElement(column, expression, collation, operatorClass, replacement, direction, nulls);
+    }
+
+    public IndexElement withDirection(SortKey.@Nullable Direction replacement) {
+        return new IndexElement(column, expression, collation, operatorClass, operatorClassOptions, replacement, nulls);
+    }
+
+    public IndexElement withNulls(SortKey.@Nullable Nulls replacement) {
+        return new IndexElement(
+                column, expression, collation, operatorClass, operatorClassOptions, direction, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.identifier(column);

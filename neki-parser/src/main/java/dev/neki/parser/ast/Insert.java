@@ -33,6 +33,18 @@ public record Insert(
         return new Insert(with, table, columns, overriding, source, onConflict, replacement);
     }
 
+    public Insert withCommonTables(@Nullable With replacement) {
+        return new Insert(replacement, table, columns, overriding, source, onConflict, returning);
+    }
+
+    public Insert withOverriding(@Nullable Overriding replacement) {
+        return new Insert(with, table, columns, replacement, source, onConflict, returning);
+    }
+
+    public Insert withOnConflict(@Nullable OnConflict replacement) {
+        return new Insert(with, table, columns, overriding, source, replacement, returning);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(with).clause("INSERT INTO", table);

@@ -35,6 +35,34 @@ public record Join(
         return new Join(kind, natural, left, right, on, using, usingAlias, replacement);
     }
 
+    public Join withKind(Kind replacement) {
+        return new Join(replacement, natural, left, right, on, using, usingAlias, alias);
+    }
+
+    public Join withNatural(boolean replacement) {
+        return new Join(kind, replacement, left, right, on, using, usingAlias, alias);
+    }
+
+    public Join withLeft(FromItem replacement) {
+        return new Join(kind, natural, replacement, right, on, using, usingAlias, alias);
+    }
+
+    public Join withRight(FromItem replacement) {
+        return new Join(kind, natural, left, replacement, on, using, usingAlias, alias);
+    }
+
+    public Join withOn(@Nullable Expression replacement) {
+        return new Join(kind, natural, left, right, replacement, using, usingAlias, alias);
+    }
+
+    public Join withUsing(List<String> replacement) {
+        return new Join(kind, natural, left, right, on, replacement, usingAlias, alias);
+    }
+
+    public Join withUsingAlias(@Nullable String replacement) {
+        return new Join(kind, natural, left, right, on, using, replacement, alias);
+    }
+
     @Override
     public void print(SqlWriter out) {
         if (alias != null) {

@@ -76,6 +76,22 @@ public sealed interface JsonClause extends Node {
             @Nullable Behavior onEmpty,
             @Nullable Behavior onError) implements JsonClause {
 
+        public Handling withWrapper(@Nullable Wrapper replacement) {
+            return new Handling(replacement, quotes, onEmpty, onError);
+        }
+
+        public Handling withQuotes(@Nullable Quotes replacement) {
+            return new Handling(wrapper, replacement, onEmpty, onError);
+        }
+
+        public Handling withOnEmpty(@Nullable Behavior replacement) {
+            return new Handling(wrapper, quotes, replacement, onError);
+        }
+
+        public Handling withOnError(@Nullable Behavior replacement) {
+            return new Handling(wrapper, quotes, onEmpty, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword(wrapper).keyword(quotes).node(onEmpty).keywordIf(onEmpty != null, "ON EMPTY");

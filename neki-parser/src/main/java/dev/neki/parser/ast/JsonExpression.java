@@ -25,6 +25,22 @@ public sealed interface JsonExpression extends Expression {
             this(members, absentOnNull, uniqueKeys, returning, Position.NONE);
         }
 
+        public ObjectOf withMembers(List<JsonClause.Member> replacement) {
+            return new ObjectOf(replacement, absentOnNull, uniqueKeys, returning, position);
+        }
+
+        public ObjectOf withAbsentOnNull(boolean replacement) {
+            return new ObjectOf(members, replacement, uniqueKeys, returning, position);
+        }
+
+        public ObjectOf withUniqueKeys(boolean replacement) {
+            return new ObjectOf(members, absentOnNull, replacement, returning, position);
+        }
+
+        public ObjectOf withReturning(JsonClause.@Nullable Returning replacement) {
+            return new ObjectOf(members, absentOnNull, uniqueKeys, replacement, position);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.open("JSON_OBJECT")
@@ -144,6 +160,30 @@ public sealed interface JsonExpression extends Expression {
             this(member, absentOnNull, uniqueKeys, returning, filter, over, Position.NONE);
         }
 
+        public ObjectAggregate withMember(JsonClause.Member replacement) {
+            return new ObjectAggregate(replacement, absentOnNull, uniqueKeys, returning, filter, over, position);
+        }
+
+        public ObjectAggregate withAbsentOnNull(boolean replacement) {
+            return new ObjectAggregate(member, replacement, uniqueKeys, returning, filter, over, position);
+        }
+
+        public ObjectAggregate withUniqueKeys(boolean replacement) {
+            return new ObjectAggregate(member, absentOnNull, replacement, returning, filter, over, position);
+        }
+
+        public ObjectAggregate withReturning(JsonClause.@Nullable Returning replacement) {
+            return new ObjectAggregate(member, absentOnNull, uniqueKeys, replacement, filter, over, position);
+        }
+
+        public ObjectAggregate withFilter(@Nullable Expression replacement) {
+            return new ObjectAggregate(member, absentOnNull, uniqueKeys, returning, replacement, over, position);
+        }
+
+        public ObjectAggregate withOver(@Nullable Window replacement) {
+            return new ObjectAggregate(member, absentOnNull, uniqueKeys, returning, filter, replacement, position);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.open("JSON_OBJECTAGG")
@@ -193,6 +233,30 @@ public sealed interface JsonExpression extends Expression {
                 @Nullable Expression filter,
                 @Nullable Window over) {
             this(value, orderBy, absentOnNull, returning, filter, over, Position.NONE);
+        }
+
+        public ArrayAggregate withValue(JsonClause.Value replacement) {
+            return new ArrayAggregate(replacement, orderBy, absentOnNull, returning, filter, over, position);
+        }
+
+        public ArrayAggregate withOrderBy(List<SortKey> replacement) {
+            return new ArrayAggregate(value, replacement, absentOnNull, returning, filter, over, position);
+        }
+
+        public ArrayAggregate withAbsentOnNull(boolean replacement) {
+            return new ArrayAggregate(value, orderBy, replacement, returning, filter, over, position);
+        }
+
+        public ArrayAggregate withReturning(JsonClause.@Nullable Returning replacement) {
+            return new ArrayAggregate(value, orderBy, absentOnNull, replacement, filter, over, position);
+        }
+
+        public ArrayAggregate withFilter(@Nullable Expression replacement) {
+            return new ArrayAggregate(value, orderBy, absentOnNull, returning, replacement, over, position);
+        }
+
+        public ArrayAggregate withOver(@Nullable Window replacement) {
+            return new ArrayAggregate(value, orderBy, absentOnNull, returning, filter, replacement, position);
         }
 
         @Override
@@ -338,6 +402,30 @@ public sealed interface JsonExpression extends Expression {
             JSON_EXISTS
         }
 
+        public PathQuery withKind(PathQuery.Kind replacement) {
+            return new PathQuery(replacement, context, path, passing, returning, handling, position);
+        }
+
+        public PathQuery withContext(JsonClause.Value replacement) {
+            return new PathQuery(kind, replacement, path, passing, returning, handling, position);
+        }
+
+        public PathQuery withPath(Expression replacement) {
+            return new PathQuery(kind, context, replacement, passing, returning, handling, position);
+        }
+
+        public PathQuery withPassing(List<JsonClause.Argument> replacement) {
+            return new PathQuery(kind, context, path, replacement, returning, handling, position);
+        }
+
+        public PathQuery withReturning(JsonClause.@Nullable Returning replacement) {
+            return new PathQuery(kind, context, path, passing, replacement, handling, position);
+        }
+
+        public PathQuery withHandling(JsonClause.Handling replacement) {
+            return new PathQuery(kind, context, path, passing, returning, replacement, position);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.open(kind.name())
@@ -379,6 +467,22 @@ public sealed interface JsonExpression extends Expression {
             ARRAY,
             OBJECT,
             SCALAR
+        }
+
+        public IsJson withOperand(Expression replacement) {
+            return new IsJson(replacement, kind, uniqueKeys, negated, position);
+        }
+
+        public IsJson withKind(IsJson.Kind replacement) {
+            return new IsJson(operand, replacement, uniqueKeys, negated, position);
+        }
+
+        public IsJson withUniqueKeys(boolean replacement) {
+            return new IsJson(operand, kind, replacement, negated, position);
+        }
+
+        public IsJson withNegated(boolean replacement) {
+            return new IsJson(operand, kind, uniqueKeys, replacement, position);
         }
 
         @Override

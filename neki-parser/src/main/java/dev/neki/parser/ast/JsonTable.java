@@ -54,6 +54,30 @@ public record JsonTable(
             JsonClause.Handling handling)
             implements Column {
 
+        public PathColumn withName(String replacement) {
+            return new PathColumn(replacement, type, format, exists, path, handling);
+        }
+
+        public PathColumn withType(TypeName replacement) {
+            return new PathColumn(name, replacement, format, exists, path, handling);
+        }
+
+        public PathColumn withFormat(JsonClause.@Nullable Format replacement) {
+            return new PathColumn(name, type, replacement, exists, path, handling);
+        }
+
+        public PathColumn withExists(boolean replacement) {
+            return new PathColumn(name, type, format, replacement, path, handling);
+        }
+
+        public PathColumn withPath(@Nullable String replacement) {
+            return new PathColumn(name, type, format, exists, replacement, handling);
+        }
+
+        public PathColumn withHandling(JsonClause.Handling replacement) {
+            return new PathColumn(name, type, format, exists, path, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.identifier(name).node(type).node(format).keywordIf(exists, "EXISTS");
@@ -93,6 +117,38 @@ public record JsonTable(
         public String toString() {
             return Structure.describe(this);
         }
+    }
+
+    public JsonTable withLateral(boolean replacement) {
+        return new JsonTable(replacement, context, path, pathName, passing, columns, onError, alias, position);
+    }
+
+    public JsonTable withContext(JsonClause.Value replacement) {
+        return new JsonTable(lateral, replacement, path, pathName, passing, columns, onError, alias, position);
+    }
+
+    public JsonTable withPath(String replacement) {
+        return new JsonTable(lateral, context, replacement, pathName, passing, columns, onError, alias, position);
+    }
+
+    public JsonTable withPathName(@Nullable String replacement) {
+        return new JsonTable(lateral, context, path, replacement, passing, columns, onError, alias, position);
+    }
+
+    public JsonTable withPassing(List<JsonClause.Argument> replacement) {
+        return new JsonTable(lateral, context, path, pathName, replacement, columns, onError, alias, position);
+    }
+
+    public JsonTable withColumns(List<Column> replacement) {
+        return new JsonTable(lateral, context, path, pathName, passing, replacement, onError, alias, position);
+    }
+
+    public JsonTable withOnError(JsonClause.@Nullable Behavior replacement) {
+        return new JsonTable(lateral, context, path, pathName, passing, columns, replacement, alias, position);
+    }
+
+    public JsonTable withAlias(@Nullable Alias replacement) {
+        return new JsonTable(lateral, context, path, pathName, passing, columns, onError, replacement, position);
     }
 
     @Override

@@ -22,6 +22,26 @@ public record Like(
         SIMILAR_TO
     }
 
+    public Like withKind(Kind replacement) {
+        return new Like(replacement, operand, pattern, escape, negated, position);
+    }
+
+    public Like withOperand(Expression replacement) {
+        return new Like(kind, replacement, pattern, escape, negated, position);
+    }
+
+    public Like withPattern(Expression replacement) {
+        return new Like(kind, operand, replacement, escape, negated, position);
+    }
+
+    public Like withEscape(@Nullable Expression replacement) {
+        return new Like(kind, operand, pattern, replacement, negated, position);
+    }
+
+    public Like withNegated(boolean replacement) {
+        return new Like(kind, operand, pattern, escape, replacement, position);
+    }
+
     @Override
     public Precedence precedence() {
         return Precedence.PATTERN;

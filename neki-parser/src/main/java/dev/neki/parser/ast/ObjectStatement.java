@@ -14,6 +14,26 @@ public sealed interface ObjectStatement extends DdlStatement {
             objects = List.copyOf(objects);
         }
 
+        public Drop withKind(ObjectKind replacement) {
+            return new Drop(replacement, concurrently, ifExists, objects, cascade);
+        }
+
+        public Drop withConcurrently(boolean replacement) {
+            return new Drop(kind, replacement, ifExists, objects, cascade);
+        }
+
+        public Drop withIfExists(boolean replacement) {
+            return new Drop(kind, concurrently, replacement, objects, cascade);
+        }
+
+        public Drop withObjects(List<ObjectName> replacement) {
+            return new Drop(kind, concurrently, ifExists, replacement, cascade);
+        }
+
+        public Drop withCascade(boolean replacement) {
+            return new Drop(kind, concurrently, ifExists, objects, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("DROP")
@@ -27,6 +47,22 @@ public sealed interface ObjectStatement extends DdlStatement {
 
     /** {@code ALTER kind object RENAME TO newName}. */
     record Rename(ObjectKind kind, boolean ifExists, ObjectName object, String newName) implements ObjectStatement {
+
+        public Rename withKind(ObjectKind replacement) {
+            return new Rename(replacement, ifExists, object, newName);
+        }
+
+        public Rename withIfExists(boolean replacement) {
+            return new Rename(kind, replacement, object, newName);
+        }
+
+        public Rename withObject(ObjectName replacement) {
+            return new Rename(kind, ifExists, replacement, newName);
+        }
+
+        public Rename withNewName(String replacement) {
+            return new Rename(kind, ifExists, object, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {
@@ -52,6 +88,34 @@ public sealed interface ObjectStatement extends DdlStatement {
             ATTRIBUTE
         }
 
+        public RenamePart withKind(ObjectKind replacement) {
+            return new RenamePart(replacement, ifExists, object, part, name, newName, cascade);
+        }
+
+        public RenamePart withIfExists(boolean replacement) {
+            return new RenamePart(kind, replacement, object, part, name, newName, cascade);
+        }
+
+        public RenamePart withObject(ObjectName replacement) {
+            return new RenamePart(kind, ifExists, replacement, part, name, newName, cascade);
+        }
+
+        public RenamePart withPart(Part replacement) {
+            return new RenamePart(kind, ifExists, object, replacement, name, newName, cascade);
+        }
+
+        public RenamePart withName(String replacement) {
+            return new RenamePart(kind, ifExists, object, part, replacement, newName, cascade);
+        }
+
+        public RenamePart withNewName(String replacement) {
+            return new RenamePart(kind, ifExists, object, part, name, replacement, cascade);
+        }
+
+        public RenamePart withCascade(boolean replacement) {
+            return new RenamePart(kind, ifExists, object, part, name, newName, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             alter(out, kind, ifExists, object)
@@ -65,6 +129,22 @@ public sealed interface ObjectStatement extends DdlStatement {
 
     /** {@code ALTER kind object SET SCHEMA schema}. */
     record SetSchema(ObjectKind kind, boolean ifExists, ObjectName object, String schema) implements ObjectStatement {
+
+        public SetSchema withKind(ObjectKind replacement) {
+            return new SetSchema(replacement, ifExists, object, schema);
+        }
+
+        public SetSchema withIfExists(boolean replacement) {
+            return new SetSchema(kind, replacement, object, schema);
+        }
+
+        public SetSchema withObject(ObjectName replacement) {
+            return new SetSchema(kind, ifExists, replacement, schema);
+        }
+
+        public SetSchema withSchema(String replacement) {
+            return new SetSchema(kind, ifExists, object, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {
@@ -85,6 +165,22 @@ public sealed interface ObjectStatement extends DdlStatement {
     record DependOnExtension(ObjectKind kind, ObjectName object, boolean depends, String extension)
             implements ObjectStatement {
 
+        public DependOnExtension withKind(ObjectKind replacement) {
+            return new DependOnExtension(replacement, object, depends, extension);
+        }
+
+        public DependOnExtension withObject(ObjectName replacement) {
+            return new DependOnExtension(kind, replacement, depends, extension);
+        }
+
+        public DependOnExtension withDepends(boolean replacement) {
+            return new DependOnExtension(kind, object, replacement, extension);
+        }
+
+        public DependOnExtension withExtension(String replacement) {
+            return new DependOnExtension(kind, object, depends, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             alter(out, kind, false, object).keywordIf(!depends, "NO").identifier("DEPENDS ON EXTENSION", extension);
@@ -98,6 +194,22 @@ public sealed interface ObjectStatement extends DdlStatement {
             definitions = List.copyOf(definitions);
         }
 
+        public SetDefinitions withKind(ObjectKind replacement) {
+            return new SetDefinitions(replacement, object, reset, definitions);
+        }
+
+        public SetDefinitions withObject(ObjectName replacement) {
+            return new SetDefinitions(kind, replacement, reset, definitions);
+        }
+
+        public SetDefinitions withReset(boolean replacement) {
+            return new SetDefinitions(kind, object, replacement, definitions);
+        }
+
+        public SetDefinitions withDefinitions(List<Definition> replacement) {
+            return new SetDefinitions(kind, object, reset, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             alter(out, kind, false, object).keyword(reset ? "RESET" : "SET").group(definitions);
@@ -109,6 +221,22 @@ public sealed interface ObjectStatement extends DdlStatement {
             implements ObjectStatement {
         public Define {
             definitions = List.copyOf(definitions);
+        }
+
+        public Define withKind(ObjectKind replacement) {
+            return new Define(replacement, ifNotExists, name, definitions);
+        }
+
+        public Define withIfNotExists(boolean replacement) {
+            return new Define(kind, replacement, name, definitions);
+        }
+
+        public Define withName(QualifiedName replacement) {
+            return new Define(kind, ifNotExists, replacement, definitions);
+        }
+
+        public Define withDefinitions(List<Definition> replacement) {
+            return new Define(kind, ifNotExists, name, replacement);
         }
 
         @Override
@@ -135,6 +263,22 @@ public sealed interface ObjectStatement extends DdlStatement {
             ObjectKind kind,
             ObjectName object,
             @Nullable String label) implements ObjectStatement {
+
+        public SecurityLabel withProvider(@Nullable String replacement) {
+            return new SecurityLabel(replacement, kind, object, label);
+        }
+
+        public SecurityLabel withKind(ObjectKind replacement) {
+            return new SecurityLabel(provider, replacement, object, label);
+        }
+
+        public SecurityLabel withObject(ObjectName replacement) {
+            return new SecurityLabel(provider, kind, replacement, label);
+        }
+
+        public SecurityLabel withLabel(@Nullable String replacement) {
+            return new SecurityLabel(provider, kind, object, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {

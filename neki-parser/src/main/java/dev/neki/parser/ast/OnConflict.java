@@ -26,6 +26,26 @@ public record OnConflict(
         this(target, targetWhere, constraint, assignments, where, Position.NONE);
     }
 
+    public OnConflict withTarget(List<IndexElement> replacement) {
+        return new OnConflict(replacement, targetWhere, constraint, assignments, where, position);
+    }
+
+    public OnConflict withTargetWhere(@Nullable Expression replacement) {
+        return new OnConflict(target, replacement, constraint, assignments, where, position);
+    }
+
+    public OnConflict withConstraint(@Nullable String replacement) {
+        return new OnConflict(target, targetWhere, replacement, assignments, where, position);
+    }
+
+    public OnConflict withAssignments(List<Assignment> replacement) {
+        return new OnConflict(target, targetWhere, constraint, replacement, where, position);
+    }
+
+    public OnConflict withWhere(@Nullable Expression replacement) {
+        return new OnConflict(target, targetWhere, constraint, assignments, replacement, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.clause("ON CONFLICT");

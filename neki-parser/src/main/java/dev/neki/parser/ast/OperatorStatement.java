@@ -18,6 +18,30 @@ public sealed interface OperatorStatement extends DdlStatement {
             members = List.copyOf(members);
         }
 
+        public CreateClass withName(QualifiedName replacement) {
+            return new CreateClass(replacement, isDefault, type, method, family, members);
+        }
+
+        public CreateClass withIsDefault(boolean replacement) {
+            return new CreateClass(name, replacement, type, method, family, members);
+        }
+
+        public CreateClass withType(TypeName replacement) {
+            return new CreateClass(name, isDefault, replacement, method, family, members);
+        }
+
+        public CreateClass withMethod(String replacement) {
+            return new CreateClass(name, isDefault, type, replacement, family, members);
+        }
+
+        public CreateClass withFamily(@Nullable QualifiedName replacement) {
+            return new CreateClass(name, isDefault, type, method, replacement, members);
+        }
+
+        public CreateClass withMembers(List<Member> replacement) {
+            return new CreateClass(name, isDefault, type, method, family, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.name(
@@ -76,6 +100,26 @@ public sealed interface OperatorStatement extends DdlStatement {
             @Nullable TypeName right,
             @Nullable QualifiedName orderFamily)
             implements Member {
+
+        public OperatorMember withStrategy(int replacement) {
+            return new OperatorMember(replacement, name, left, right, orderFamily);
+        }
+
+        public OperatorMember withName(QualifiedName replacement) {
+            return new OperatorMember(strategy, replacement, left, right, orderFamily);
+        }
+
+        public OperatorMember withLeft(@Nullable TypeName replacement) {
+            return new OperatorMember(strategy, name, replacement, right, orderFamily);
+        }
+
+        public OperatorMember withRight(@Nullable TypeName replacement) {
+            return new OperatorMember(strategy, name, left, replacement, orderFamily);
+        }
+
+        public OperatorMember withOrderFamily(@Nullable QualifiedName replacement) {
+            return new OperatorMember(strategy, name, left, right, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {

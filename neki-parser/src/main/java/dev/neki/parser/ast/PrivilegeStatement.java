@@ -86,6 +86,26 @@ public sealed interface PrivilegeStatement extends DdlStatement {
             grantees = List.copyOf(grantees);
         }
 
+        public Grant withPrivileges(List<Privilege> replacement) {
+            return new Grant(replacement, target, grantees, grantOption, grantor);
+        }
+
+        public Grant withTarget(Target replacement) {
+            return new Grant(privileges, replacement, grantees, grantOption, grantor);
+        }
+
+        public Grant withGrantees(List<RoleSpec> replacement) {
+            return new Grant(privileges, target, replacement, grantOption, grantor);
+        }
+
+        public Grant withGrantOption(boolean replacement) {
+            return new Grant(privileges, target, grantees, replacement, grantor);
+        }
+
+        public Grant withGrantor(@Nullable RoleSpec replacement) {
+            return new Grant(privileges, target, grantees, grantOption, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.list("GRANT", privileges)
@@ -110,6 +130,30 @@ public sealed interface PrivilegeStatement extends DdlStatement {
             grantees = List.copyOf(grantees);
         }
 
+        public Revoke withGrantOption(boolean replacement) {
+            return new Revoke(replacement, privileges, target, grantees, grantor, cascade);
+        }
+
+        public Revoke withPrivileges(List<Privilege> replacement) {
+            return new Revoke(grantOption, replacement, target, grantees, grantor, cascade);
+        }
+
+        public Revoke withTarget(Target replacement) {
+            return new Revoke(grantOption, privileges, replacement, grantees, grantor, cascade);
+        }
+
+        public Revoke withGrantees(List<RoleSpec> replacement) {
+            return new Revoke(grantOption, privileges, target, replacement, grantor, cascade);
+        }
+
+        public Revoke withGrantor(@Nullable RoleSpec replacement) {
+            return new Revoke(grantOption, privileges, target, grantees, replacement, cascade);
+        }
+
+        public Revoke withCascade(boolean replacement) {
+            return new Revoke(grantOption, privileges, target, grantees, grantor, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("REVOKE")
@@ -132,6 +176,22 @@ public sealed interface PrivilegeStatement extends DdlStatement {
             roles = List.copyOf(roles);
             members = List.copyOf(members);
             options = List.copyOf(options);
+        }
+
+        public GrantRole withRoles(List<Privilege> replacement) {
+            return new GrantRole(replacement, members, options, grantor);
+        }
+
+        public GrantRole withMembers(List<RoleSpec> replacement) {
+            return new GrantRole(roles, replacement, options, grantor);
+        }
+
+        public GrantRole withOptions(List<MemberOption> replacement) {
+            return new GrantRole(roles, members, replacement, grantor);
+        }
+
+        public GrantRole withGrantor(@Nullable RoleSpec replacement) {
+            return new GrantRole(roles, members, options, replacement);
         }
 
         @Override
@@ -160,6 +220,26 @@ public sealed interface PrivilegeStatement extends DdlStatement {
         public RevokeRole {
             roles = List.copyOf(roles);
             members = List.copyOf(members);
+        }
+
+        public RevokeRole withOption(@Nullable String replacement) {
+            return new RevokeRole(replacement, roles, members, grantor, cascade);
+        }
+
+        public RevokeRole withRoles(List<Privilege> replacement) {
+            return new RevokeRole(option, replacement, members, grantor, cascade);
+        }
+
+        public RevokeRole withMembers(List<RoleSpec> replacement) {
+            return new RevokeRole(option, roles, replacement, grantor, cascade);
+        }
+
+        public RevokeRole withGrantor(@Nullable RoleSpec replacement) {
+            return new RevokeRole(option, roles, members, replacement, cascade);
+        }
+
+        public RevokeRole withCascade(boolean replacement) {
+            return new RevokeRole(option, roles, members, grantor, replacement);
         }
 
         @Override

@@ -12,6 +12,22 @@ public sealed interface RelationStatement extends DdlStatement {
             options = List.copyOf(options);
         }
 
+        public CreateSequence withPersistence(Persistence replacement) {
+            return new CreateSequence(replacement, ifNotExists, sequence, options);
+        }
+
+        public CreateSequence withIfNotExists(boolean replacement) {
+            return new CreateSequence(persistence, replacement, sequence, options);
+        }
+
+        public CreateSequence withSequence(TableRef replacement) {
+            return new CreateSequence(persistence, ifNotExists, replacement, options);
+        }
+
+        public CreateSequence withOptions(List<SequenceOption> replacement) {
+            return new CreateSequence(persistence, ifNotExists, sequence, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.persistence(out.keyword("CREATE"), persistence)
@@ -52,6 +68,26 @@ public sealed interface RelationStatement extends DdlStatement {
             from = List.copyOf(from);
         }
 
+        public CreateStatistics withIfNotExists(boolean replacement) {
+            return new CreateStatistics(replacement, name, kinds, keys, from);
+        }
+
+        public CreateStatistics withName(@Nullable QualifiedName replacement) {
+            return new CreateStatistics(ifNotExists, replacement, kinds, keys, from);
+        }
+
+        public CreateStatistics withKinds(List<String> replacement) {
+            return new CreateStatistics(ifNotExists, name, replacement, keys, from);
+        }
+
+        public CreateStatistics withKeys(List<IndexElement> replacement) {
+            return new CreateStatistics(ifNotExists, name, kinds, replacement, from);
+        }
+
+        public CreateStatistics withFrom(List<FromItem> replacement) {
+            return new CreateStatistics(ifNotExists, name, kinds, keys, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CREATE STATISTICS").keywordIf(ifNotExists, "IF NOT EXISTS");
@@ -81,6 +117,26 @@ public sealed interface RelationStatement extends DdlStatement {
             implements RelationStatement {
         public MoveAll {
             owners = List.copyOf(owners);
+        }
+
+        public MoveAll withKind(ObjectKind replacement) {
+            return new MoveAll(replacement, source, owners, target, noWait);
+        }
+
+        public MoveAll withSource(String replacement) {
+            return new MoveAll(kind, replacement, owners, target, noWait);
+        }
+
+        public MoveAll withOwners(List<RoleSpec> replacement) {
+            return new MoveAll(kind, source, replacement, target, noWait);
+        }
+
+        public MoveAll withTarget(String replacement) {
+            return new MoveAll(kind, source, owners, replacement, noWait);
+        }
+
+        public MoveAll withNoWait(boolean replacement) {
+            return new MoveAll(kind, source, owners, target, replacement);
         }
 
         @Override

@@ -45,6 +45,22 @@ public sealed interface ReplicationStatement extends DdlStatement {
             options = List.copyOf(options);
         }
 
+        public CreatePublication withName(String replacement) {
+            return new CreatePublication(replacement, allTables, objects, options);
+        }
+
+        public CreatePublication withAllTables(boolean replacement) {
+            return new CreatePublication(name, replacement, objects, options);
+        }
+
+        public CreatePublication withObjects(List<Published> replacement) {
+            return new CreatePublication(name, allTables, replacement, options);
+        }
+
+        public CreatePublication withOptions(List<Definition> replacement) {
+            return new CreatePublication(name, allTables, objects, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.group(
@@ -76,6 +92,22 @@ public sealed interface ReplicationStatement extends DdlStatement {
             options = List.copyOf(options);
         }
 
+        public CreateSubscription withName(String replacement) {
+            return new CreateSubscription(replacement, connection, publications, options);
+        }
+
+        public CreateSubscription withConnection(String replacement) {
+            return new CreateSubscription(name, replacement, publications, options);
+        }
+
+        public CreateSubscription withPublications(List<String> replacement) {
+            return new CreateSubscription(name, connection, replacement, options);
+        }
+
+        public CreateSubscription withOptions(List<Definition> replacement) {
+            return new CreateSubscription(name, connection, publications, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.group(
@@ -104,6 +136,22 @@ public sealed interface ReplicationStatement extends DdlStatement {
         public EditSubscription {
             publications = List.copyOf(publications);
             options = List.copyOf(options);
+        }
+
+        public EditSubscription withName(String replacement) {
+            return new EditSubscription(replacement, edit, publications, options);
+        }
+
+        public EditSubscription withEdit(Edit replacement) {
+            return new EditSubscription(name, replacement, publications, options);
+        }
+
+        public EditSubscription withPublications(List<String> replacement) {
+            return new EditSubscription(name, edit, replacement, options);
+        }
+
+        public EditSubscription withOptions(List<Definition> replacement) {
+            return new EditSubscription(name, edit, publications, replacement);
         }
 
         @Override

@@ -42,6 +42,10 @@ public record ResultClauses(
         return locking.stream().anyMatch(lock -> lock.waitPolicy() == Locking.Wait.SKIP_LOCKED);
     }
 
+    public ResultClauses withTies(boolean replacement) {
+        return new ResultClauses(orderBy, limit, offset, replacement, locking);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.clause("ORDER BY", orderBy);

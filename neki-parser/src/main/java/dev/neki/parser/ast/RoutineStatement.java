@@ -66,6 +66,30 @@ public sealed interface RoutineStatement extends DdlStatement {
             @Nullable QualifiedName validator)
             implements RoutineStatement {
 
+        public CreateLanguage withReplace(boolean replacement) {
+            return new CreateLanguage(replacement, trusted, name, handler, inline, validator);
+        }
+
+        public CreateLanguage withTrusted(boolean replacement) {
+            return new CreateLanguage(replace, replacement, name, handler, inline, validator);
+        }
+
+        public CreateLanguage withName(String replacement) {
+            return new CreateLanguage(replace, trusted, replacement, handler, inline, validator);
+        }
+
+        public CreateLanguage withHandler(@Nullable QualifiedName replacement) {
+            return new CreateLanguage(replace, trusted, name, replacement, inline, validator);
+        }
+
+        public CreateLanguage withInline(@Nullable QualifiedName replacement) {
+            return new CreateLanguage(replace, trusted, name, handler, replacement, validator);
+        }
+
+        public CreateLanguage withValidator(@Nullable QualifiedName replacement) {
+            return new CreateLanguage(replace, trusted, name, handler, inline, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CREATE")
@@ -85,6 +109,22 @@ public sealed interface RoutineStatement extends DdlStatement {
             ObjectName.@Nullable Routine fromSql,
             ObjectName.@Nullable Routine toSqlFunction)
             implements RoutineStatement {
+
+        public CreateTransform withReplace(boolean replacement) {
+            return new CreateTransform(replacement, subject, fromSql, toSqlFunction);
+        }
+
+        public CreateTransform withSubject(ObjectName.ForLanguage replacement) {
+            return new CreateTransform(replace, replacement, fromSql, toSqlFunction);
+        }
+
+        public CreateTransform withFromSql(ObjectName.@Nullable Routine replacement) {
+            return new CreateTransform(replace, subject, replacement, toSqlFunction);
+        }
+
+        public CreateTransform withToSqlFunction(ObjectName.@Nullable Routine replacement) {
+            return new CreateTransform(replace, subject, fromSql, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {

@@ -28,6 +28,34 @@ public sealed interface RuleStatement extends DdlStatement {
             actions = List.copyOf(actions);
         }
 
+        public CreateRule withReplace(boolean replacement) {
+            return new CreateRule(replacement, name, event, table, where, instead, actions);
+        }
+
+        public CreateRule withName(String replacement) {
+            return new CreateRule(replace, replacement, event, table, where, instead, actions);
+        }
+
+        public CreateRule withEvent(Command replacement) {
+            return new CreateRule(replace, name, replacement, table, where, instead, actions);
+        }
+
+        public CreateRule withTable(TableRef replacement) {
+            return new CreateRule(replace, name, event, replacement, where, instead, actions);
+        }
+
+        public CreateRule withWhere(@Nullable Expression replacement) {
+            return new CreateRule(replace, name, event, table, replacement, instead, actions);
+        }
+
+        public CreateRule withInstead(boolean replacement) {
+            return new CreateRule(replace, name, event, table, where, replacement, actions);
+        }
+
+        public CreateRule withActions(List<Statement> replacement) {
+            return new CreateRule(replace, name, event, table, where, instead, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CREATE")
@@ -52,6 +80,26 @@ public sealed interface RuleStatement extends DdlStatement {
     /** {@code CREATE POLICY}. */
     record CreatePolicy(String name, TableRef table, boolean restrictive, Command command, PolicyTerms terms)
             implements RuleStatement {
+
+        public CreatePolicy withName(String replacement) {
+            return new CreatePolicy(replacement, table, restrictive, command, terms);
+        }
+
+        public CreatePolicy withTable(TableRef replacement) {
+            return new CreatePolicy(name, replacement, restrictive, command, terms);
+        }
+
+        public CreatePolicy withRestrictive(boolean replacement) {
+            return new CreatePolicy(name, table, replacement, command, terms);
+        }
+
+        public CreatePolicy withCommand(Command replacement) {
+            return new CreatePolicy(name, table, restrictive, replacement, terms);
+        }
+
+        public CreatePolicy withTerms(PolicyTerms replacement) {
+            return new CreatePolicy(name, table, restrictive, command, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {
@@ -94,6 +142,22 @@ public sealed interface RuleStatement extends DdlStatement {
             implements RuleStatement {
         public CreateEventTrigger {
             filters = List.copyOf(filters);
+        }
+
+        public CreateEventTrigger withName(String replacement) {
+            return new CreateEventTrigger(replacement, event, filters, function);
+        }
+
+        public CreateEventTrigger withEvent(String replacement) {
+            return new CreateEventTrigger(name, replacement, filters, function);
+        }
+
+        public CreateEventTrigger withFilters(List<EventFilter> replacement) {
+            return new CreateEventTrigger(name, event, replacement, function);
+        }
+
+        public CreateEventTrigger withFunction(QualifiedName replacement) {
+            return new CreateEventTrigger(name, event, filters, replacement);
         }
 
         @Override

@@ -176,6 +176,59 @@ public record Select(
                 replacement);
     }
 
+    public Select withDistinct(boolean replacement) {
+        return new Select(
+                with,
+                replacement,
+                distinctOn,
+                items,
+                into,
+                from,
+                where,
+                groupBy,
+                groupDistinct,
+                having,
+                windows,
+                clauses);
+    }
+
+    public Select withDistinctOn(List<Expression> replacement) {
+        return new Select(
+                with,
+                distinct,
+                replacement,
+                items,
+                into,
+                from,
+                where,
+                groupBy,
+                groupDistinct,
+                having,
+                windows,
+                clauses);
+    }
+
+    public Select withGroupDistinct(boolean replacement) {
+        return new Select(
+                with, distinct, distinctOn, items, into, from, where, groupBy, replacement, having, windows, clauses);
+    }
+
+    public Select withWindows(List<NamedWindow> replacement) {
+        return new Select(
+                with,
+                distinct,
+                distinctOn,
+                items,
+                into,
+                from,
+                where,
+                groupBy,
+                groupDistinct,
+                having,
+                replacement,
+                clauses);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(with).clause("SELECT").keywordIf(distinct, "DISTINCT");

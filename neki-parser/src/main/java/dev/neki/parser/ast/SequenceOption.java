@@ -29,6 +29,22 @@ public record SequenceOption(
         RESTART
     }
 
+    public SequenceOption withKind(Kind replacement) {
+        return new SequenceOption(replacement, number, type, name, position);
+    }
+
+    public SequenceOption withNumber(@Nullable Literal replacement) {
+        return new SequenceOption(kind, replacement, type, name, position);
+    }
+
+    public SequenceOption withType(@Nullable TypeName replacement) {
+        return new SequenceOption(kind, number, replacement, name, position);
+    }
+
+    public SequenceOption withName(@Nullable QualifiedName replacement) {
+        return new SequenceOption(kind, number, type, replacement, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keyword(kind).node(number).node(type);

@@ -30,6 +30,18 @@ public record SetOperation(@Nullable With with, Kind kind, boolean all, List<Que
         return new SetOperation(with, kind, all, operands, replacement);
     }
 
+    public SetOperation withKind(Kind replacement) {
+        return new SetOperation(with, replacement, all, operands, clauses);
+    }
+
+    public SetOperation withAll(boolean replacement) {
+        return new SetOperation(with, kind, replacement, operands, clauses);
+    }
+
+    public SetOperation withOperands(List<Query> replacement) {
+        return new SetOperation(with, kind, all, replacement, clauses);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(with);

@@ -24,6 +24,18 @@ public record SortKey(
         return new SortKey(replacement, direction, using, nulls);
     }
 
+    public SortKey withDirection(@Nullable Direction replacement) {
+        return new SortKey(expression, replacement, using, nulls);
+    }
+
+    public SortKey withUsing(@Nullable QualifiedName replacement) {
+        return new SortKey(expression, direction, replacement, nulls);
+    }
+
+    public SortKey withNulls(@Nullable Nulls replacement) {
+        return new SortKey(expression, direction, using, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(expression).keyword(direction);

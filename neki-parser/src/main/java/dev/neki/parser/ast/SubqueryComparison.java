@@ -10,6 +10,22 @@ public record SubqueryComparison(
         this(left, operator, quantifier, query, Position.NONE);
     }
 
+    public SubqueryComparison withLeft(Expression replacement) {
+        return new SubqueryComparison(replacement, operator, quantifier, query, position);
+    }
+
+    public SubqueryComparison withOperator(QualifiedName replacement) {
+        return new SubqueryComparison(left, replacement, quantifier, query, position);
+    }
+
+    public SubqueryComparison withQuantifier(Quantifier replacement) {
+        return new SubqueryComparison(left, operator, replacement, query, position);
+    }
+
+    public SubqueryComparison withQuery(Query replacement) {
+        return new SubqueryComparison(left, operator, quantifier, replacement, position);
+    }
+
     @Override
     public Precedence precedence() {
         return OperatorCall.symbolLevel(operator);

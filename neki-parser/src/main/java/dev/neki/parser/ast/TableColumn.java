@@ -28,6 +28,30 @@ public record TableColumn(
         return new TableColumn(name, type, storage, compression, options, collation, replacement, position);
     }
 
+    public TableColumn withName(String replacement) {
+        return new TableColumn(replacement, type, storage, compression, options, collation, constraints, position);
+    }
+
+    public TableColumn withType(@Nullable TypeName replacement) {
+        return new TableColumn(name, replacement, storage, compression, options, collation, constraints, position);
+    }
+
+    public TableColumn withStorage(@Nullable String replacement) {
+        return new TableColumn(name, type, replacement, compression, options, collation, constraints, position);
+    }
+
+    public TableColumn withCompression(@Nullable String replacement) {
+        return new TableColumn(name, type, storage, replacement, options, collation, constraints, position);
+    }
+
+    public TableColumn withOptions(List<ForeignOption> replacement) {
+        return new TableColumn(name, type, storage, compression, replacement, collation, constraints, position);
+    }
+
+    public TableColumn withCollation(@Nullable QualifiedName replacement) {
+        return new TableColumn(name, type, storage, compression, options, replacement, constraints, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.identifier(name).node(type).identifier("STORAGE", storage).identifier("COMPRESSION", compression);

@@ -44,6 +44,14 @@ public record TableRef(
         return new TableRef(name, only, replacement, sample, position);
     }
 
+    public TableRef withOnly(boolean replacement) {
+        return new TableRef(name, replacement, alias, sample, position);
+    }
+
+    public TableRef withSample(@Nullable Sample replacement) {
+        return new TableRef(name, only, alias, replacement, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keywordIf(only, "ONLY").name(name).node(alias).node(sample);

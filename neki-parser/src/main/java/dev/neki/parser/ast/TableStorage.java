@@ -23,6 +23,22 @@ public record TableStorage(
         PRESERVE_ROWS
     }
 
+    public TableStorage withAccessMethod(@Nullable String replacement) {
+        return new TableStorage(replacement, parameters, onCommit, tablespace);
+    }
+
+    public TableStorage withParameters(List<Definition> replacement) {
+        return new TableStorage(accessMethod, replacement, onCommit, tablespace);
+    }
+
+    public TableStorage withOnCommit(@Nullable OnCommit replacement) {
+        return new TableStorage(accessMethod, parameters, replacement, tablespace);
+    }
+
+    public TableStorage withTablespace(@Nullable String replacement) {
+        return new TableStorage(accessMethod, parameters, onCommit, replacement);
+    }
+
     @Override
     public void print(SqlWriter out) {
         Clauses.group(out.identifier("USING", accessMethod), "WITH", parameters);

@@ -30,6 +30,26 @@ public sealed interface TextStatement extends DdlStatement {
     record CreateConversion(boolean isDefault, QualifiedName name, String source, String target, QualifiedName function)
             implements TextStatement {
 
+        public CreateConversion withIsDefault(boolean replacement) {
+            return new CreateConversion(replacement, name, source, target, function);
+        }
+
+        public CreateConversion withName(QualifiedName replacement) {
+            return new CreateConversion(isDefault, replacement, source, target, function);
+        }
+
+        public CreateConversion withSource(String replacement) {
+            return new CreateConversion(isDefault, name, replacement, target, function);
+        }
+
+        public CreateConversion withTarget(String replacement) {
+            return new CreateConversion(isDefault, name, source, replacement, function);
+        }
+
+        public CreateConversion withFunction(QualifiedName replacement) {
+            return new CreateConversion(isDefault, name, source, target, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("CREATE")
@@ -65,6 +85,22 @@ public sealed interface TextStatement extends DdlStatement {
             dictionaries = List.copyOf(dictionaries);
         }
 
+        public SetMapping withName(QualifiedName replacement) {
+            return new SetMapping(replacement, add, tokenTypes, dictionaries);
+        }
+
+        public SetMapping withAdd(boolean replacement) {
+            return new SetMapping(name, replacement, tokenTypes, dictionaries);
+        }
+
+        public SetMapping withTokenTypes(List<String> replacement) {
+            return new SetMapping(name, add, replacement, dictionaries);
+        }
+
+        public SetMapping withDictionaries(List<QualifiedName> replacement) {
+            return new SetMapping(name, add, tokenTypes, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             alter(out, name)
@@ -82,6 +118,22 @@ public sealed interface TextStatement extends DdlStatement {
             implements TextStatement {
         public ReplaceMapping {
             tokenTypes = List.copyOf(tokenTypes);
+        }
+
+        public ReplaceMapping withName(QualifiedName value) {
+            return new ReplaceMapping(value, tokenTypes, dictionary, replacement);
+        }
+
+        public ReplaceMapping withTokenTypes(List<String> value) {
+            return new ReplaceMapping(name, value, dictionary, replacement);
+        }
+
+        public ReplaceMapping withDictionary(QualifiedName value) {
+            return new ReplaceMapping(name, tokenTypes, value, replacement);
+        }
+
+        public ReplaceMapping withReplacement(QualifiedName value) {
+            return new ReplaceMapping(name, tokenTypes, dictionary, value);
         }
 
         @Override

@@ -57,6 +57,18 @@ public record TypeName(
         return new TypeName(name, modifiers, replacement, setOf, columnType, position);
     }
 
+    public TypeName withName(QualifiedName replacement) {
+        return new TypeName(replacement, modifiers, arrayBounds, setOf, columnType, position);
+    }
+
+    public TypeName withSetOf(boolean replacement) {
+        return new TypeName(name, modifiers, arrayBounds, replacement, columnType, position);
+    }
+
+    public TypeName withColumnType(boolean replacement) {
+        return new TypeName(name, modifiers, arrayBounds, setOf, replacement, position);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.keywordIf(setOf, "SETOF");

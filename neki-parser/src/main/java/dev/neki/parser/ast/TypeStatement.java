@@ -54,6 +54,26 @@ public sealed interface TypeStatement extends DdlStatement {
             boolean before,
             @Nullable String neighbor) implements TypeStatement {
 
+        public AddEnumLabel withName(QualifiedName replacement) {
+            return new AddEnumLabel(replacement, ifNotExists, label, before, neighbor);
+        }
+
+        public AddEnumLabel withIfNotExists(boolean replacement) {
+            return new AddEnumLabel(name, replacement, label, before, neighbor);
+        }
+
+        public AddEnumLabel withLabel(String replacement) {
+            return new AddEnumLabel(name, ifNotExists, replacement, before, neighbor);
+        }
+
+        public AddEnumLabel withBefore(boolean replacement) {
+            return new AddEnumLabel(name, ifNotExists, label, replacement, neighbor);
+        }
+
+        public AddEnumLabel withNeighbor(@Nullable String replacement) {
+            return new AddEnumLabel(name, ifNotExists, label, before, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.string(
@@ -101,6 +121,22 @@ public sealed interface TypeStatement extends DdlStatement {
             constraints = List.copyOf(constraints);
         }
 
+        public CreateDomain withName(QualifiedName replacement) {
+            return new CreateDomain(replacement, type, collation, constraints);
+        }
+
+        public CreateDomain withType(TypeName replacement) {
+            return new CreateDomain(name, replacement, collation, constraints);
+        }
+
+        public CreateDomain withCollation(@Nullable QualifiedName replacement) {
+            return new CreateDomain(name, type, replacement, constraints);
+        }
+
+        public CreateDomain withConstraints(List<Constraint> replacement) {
+            return new CreateDomain(name, type, collation, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Clauses.name(out.keyword("CREATE DOMAIN").name(name).node("AS", type), "COLLATE", collation);
@@ -133,6 +169,22 @@ public sealed interface TypeStatement extends DdlStatement {
             boolean inOut,
             @Nullable CastContext context)
             implements TypeStatement {
+
+        public CreateCast withTypes(ObjectName.Conversion replacement) {
+            return new CreateCast(replacement, function, inOut, context);
+        }
+
+        public CreateCast withFunction(ObjectName.@Nullable Routine replacement) {
+            return new CreateCast(types, replacement, inOut, context);
+        }
+
+        public CreateCast withInOut(boolean replacement) {
+            return new CreateCast(types, function, replacement, context);
+        }
+
+        public CreateCast withContext(@Nullable CastContext replacement) {
+            return new CreateCast(types, function, inOut, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {
@@ -176,6 +228,22 @@ public sealed interface TypeStatement extends DdlStatement {
     /** {@code ALTER ATTRIBUTE name TYPE type}. */
     record AlterAttribute(
             String name, TypeName type, @Nullable QualifiedName collation, boolean cascade) implements AttributeChange {
+
+        public AlterAttribute withName(String replacement) {
+            return new AlterAttribute(replacement, type, collation, cascade);
+        }
+
+        public AlterAttribute withType(TypeName replacement) {
+            return new AlterAttribute(name, replacement, collation, cascade);
+        }
+
+        public AlterAttribute withCollation(@Nullable QualifiedName replacement) {
+            return new AlterAttribute(name, type, replacement, cascade);
+        }
+
+        public AlterAttribute withCascade(boolean replacement) {
+            return new AlterAttribute(name, type, collation, replacement);
+        }
 
         @Override
         public void print(SqlWriter out) {

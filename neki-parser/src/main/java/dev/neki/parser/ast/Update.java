@@ -33,6 +33,14 @@ public record Update(
         return new Update(with, table, assignments, from, where, replacement);
     }
 
+    public Update withCommonTables(@Nullable With replacement) {
+        return new Update(replacement, table, assignments, from, where, returning);
+    }
+
+    public Update withFrom(List<FromItem> replacement) {
+        return new Update(with, table, assignments, replacement, where, returning);
+    }
+
     @Override
     public void print(SqlWriter out) {
         out.node(with)

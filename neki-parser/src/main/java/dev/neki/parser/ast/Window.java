@@ -38,6 +38,22 @@ public record Window(
             @Nullable Bound end,
             @Nullable Exclusion exclusion) implements Node {
 
+        public Frame withUnit(Unit replacement) {
+            return new Frame(replacement, start, end, exclusion);
+        }
+
+        public Frame withStart(Bound replacement) {
+            return new Frame(unit, replacement, end, exclusion);
+        }
+
+        public Frame withEnd(@Nullable Bound replacement) {
+            return new Frame(unit, start, replacement, exclusion);
+        }
+
+        public Frame withExclusion(@Nullable Exclusion replacement) {
+            return new Frame(unit, start, end, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword(unit)
@@ -86,6 +102,26 @@ public record Window(
             out.keyword("FILTER").open().node("WHERE", filter).close();
         }
         out.node("OVER", over);
+    }
+
+    public Window withBase(@Nullable String replacement) {
+        return new Window(replacement, reference, partitionBy, orderBy, frame, position);
+    }
+
+    public Window withReference(boolean replacement) {
+        return new Window(base, replacement, partitionBy, orderBy, frame, position);
+    }
+
+    public Window withPartitionBy(List<Expression> replacement) {
+        return new Window(base, reference, replacement, orderBy, frame, position);
+    }
+
+    public Window withOrderBy(List<SortKey> replacement) {
+        return new Window(base, reference, partitionBy, replacement, frame, position);
+    }
+
+    public Window withFrame(@Nullable Frame replacement) {
+        return new Window(base, reference, partitionBy, orderBy, replacement, position);
     }
 
     @Override

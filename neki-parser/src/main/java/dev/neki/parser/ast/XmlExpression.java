@@ -185,6 +185,22 @@ public sealed interface XmlExpression extends Expression {
             this(document, value, type, indent, Position.NONE);
         }
 
+        public Serialize withDocument(boolean replacement) {
+            return new Serialize(replacement, value, type, indent, position);
+        }
+
+        public Serialize withValue(Expression replacement) {
+            return new Serialize(document, replacement, type, indent, position);
+        }
+
+        public Serialize withType(TypeName replacement) {
+            return new Serialize(document, value, replacement, indent, position);
+        }
+
+        public Serialize withIndent(boolean replacement) {
+            return new Serialize(document, value, type, replacement, position);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.open("XMLSERIALIZE")

@@ -46,6 +46,26 @@ public record XmlTable(
             boolean notNull)
             implements Node {
 
+        public Column withName(String replacement) {
+            return new Column(replacement, type, path, defaultValue, notNull);
+        }
+
+        public Column withType(@Nullable TypeName replacement) {
+            return new Column(name, replacement, path, defaultValue, notNull);
+        }
+
+        public Column withPath(@Nullable Expression replacement) {
+            return new Column(name, type, replacement, defaultValue, notNull);
+        }
+
+        public Column withDefaultValue(@Nullable Expression replacement) {
+            return new Column(name, type, path, replacement, notNull);
+        }
+
+        public Column withNotNull(boolean replacement) {
+            return new Column(name, type, path, defaultValue, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.identifier(name).node(type).keywordIf(type == null, "FOR ORDINALITY");
@@ -57,6 +77,30 @@ public record XmlTable(
             }
             out.keywordIf(notNull, "NOT NULL");
         }
+    }
+
+    public XmlTable withLateral(boolean replacement) {
+        return new XmlTable(replacement, namespaces, rowPath, document, columns, alias, position);
+    }
+
+    public XmlTable withNamespaces(List<Namespace> replacement) {
+        return new XmlTable(lateral, replacement, rowPath, document, columns, alias, position);
+    }
+
+    public XmlTable withRowPath(Expression replacement) {
+        return new XmlTable(lateral, namespaces, replacement, document, columns, alias, position);
+    }
+
+    public XmlTable withDocument(Expression replacement) {
+        return new XmlTable(lateral, namespaces, rowPath, replacement, columns, alias, position);
+    }
+
+    public XmlTable withColumns(List<Column> replacement) {
+        return new XmlTable(lateral, namespaces, rowPath, document, replacement, alias, position);
+    }
+
+    public XmlTable withAlias(@Nullable Alias replacement) {
+        return new XmlTable(lateral, namespaces, rowPath, document, columns, replacement, position);
     }
 
     @Override

@@ -21,6 +21,30 @@ public sealed interface Declaration extends Node {
             Embedded.@Nullable Value value)
             implements Declaration {
 
+        public Variable withName(String replacement) {
+            return new Variable(replacement, constant, type, collation, notNull, value);
+        }
+
+        public Variable withConstant(boolean replacement) {
+            return new Variable(name, replacement, type, collation, notNull, value);
+        }
+
+        public Variable withType(DataType replacement) {
+            return new Variable(name, constant, replacement, collation, notNull, value);
+        }
+
+        public Variable withCollation(@Nullable QualifiedName replacement) {
+            return new Variable(name, constant, type, replacement, notNull, value);
+        }
+
+        public Variable withNotNull(boolean replacement) {
+            return new Variable(name, constant, type, collation, replacement, value);
+        }
+
+        public Variable withValue(Embedded.@Nullable Value replacement) {
+            return new Variable(name, constant, type, collation, notNull, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Names.print(out, name).keywordIf(constant, "CONSTANT").node(type);
@@ -48,6 +72,22 @@ public sealed interface Declaration extends Node {
             implements Declaration {
         public Cursor {
             parameters = List.copyOf(parameters);
+        }
+
+        public Cursor withName(String replacement) {
+            return new Cursor(replacement, scroll, parameters, query);
+        }
+
+        public Cursor withScroll(@Nullable Scroll replacement) {
+            return new Cursor(name, replacement, parameters, query);
+        }
+
+        public Cursor withParameters(List<Variable> replacement) {
+            return new Cursor(name, scroll, replacement, query);
+        }
+
+        public Cursor withQuery(Embedded.Sql replacement) {
+            return new Cursor(name, scroll, parameters, replacement);
         }
 
         @Override

@@ -21,6 +21,26 @@ public sealed interface Iteration extends Node {
             String variable, boolean reverse, Embedded.Value from, Embedded.Value to, Embedded.@Nullable Value step)
             implements Iteration {
 
+        public Range withVariable(String replacement) {
+            return new Range(replacement, reverse, from, to, step);
+        }
+
+        public Range withReverse(boolean replacement) {
+            return new Range(variable, replacement, from, to, step);
+        }
+
+        public Range withFrom(Embedded.Value replacement) {
+            return new Range(variable, reverse, replacement, to, step);
+        }
+
+        public Range withTo(Embedded.Value replacement) {
+            return new Range(variable, reverse, from, replacement, step);
+        }
+
+        public Range withStep(Embedded.@Nullable Value replacement) {
+            return new Range(variable, reverse, from, to, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             Names.print(out.keyword("FOR"), variable)

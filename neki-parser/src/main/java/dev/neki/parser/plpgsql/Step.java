@@ -18,6 +18,22 @@ public sealed interface Step extends Node {
             handlers = List.copyOf(handlers);
         }
 
+        public Block withLabel(@Nullable String replacement) {
+            return new Block(replacement, declarations, steps, handlers);
+        }
+
+        public Block withDeclarations(List<Declaration> replacement) {
+            return new Block(label, replacement, steps, handlers);
+        }
+
+        public Block withSteps(List<Step> replacement) {
+            return new Block(label, declarations, replacement, handlers);
+        }
+
+        public Block withHandlers(List<Handler> replacement) {
+            return new Block(label, declarations, steps, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             each(Names.label(out, label).keywordIf(!declarations.isEmpty(), "DECLARE"), declarations);
@@ -259,6 +275,26 @@ public sealed interface Step extends Node {
             EXCEPTION
         }
 
+        public Raise withLevel(@Nullable Level replacement) {
+            return new Raise(replacement, condition, format, arguments, options);
+        }
+
+        public Raise withCondition(@Nullable Condition replacement) {
+            return new Raise(level, replacement, format, arguments, options);
+        }
+
+        public Raise withFormat(@Nullable String replacement) {
+            return new Raise(level, condition, replacement, arguments, options);
+        }
+
+        public Raise withArguments(List<Embedded.Value> replacement) {
+            return new Raise(level, condition, format, replacement, options);
+        }
+
+        public Raise withOptions(List<RaiseOption> replacement) {
+            return new Raise(level, condition, format, arguments, replacement);
+        }
+
         @Override
         public void print(SqlWriter out) {
             out.keyword("RAISE").keyword(level).node(condition);
@@ -355,6 +391,22 @@ public sealed interface Step extends Node {
             BACKWARD,
             FORWARD_ALL,
             BACKWARD_ALL
+        }
+
+        public Fetch withDirection(Direction replacement) {
+            return new Fetch(replacement, count, cursor, into);
+        }
+
+        public Fetch withCount(Embedded.@Nullable Value replacement) {
+            return new Fetch(direction, replacement, cursor, into);
+        }
+
+        public Fetch withCursor(List<String> replacement) {
+            return new Fetch(direction, count, replacement, into);
+        }
+
+        public Fetch withInto(List<Target> replacement) {
+            return new Fetch(direction, count, cursor, replacement);
         }
 
         @Override
