@@ -6,5 +6,6 @@ module dev.neki.parser {
     exports dev.neki.parser.ast;
     exports dev.neki.parser.placeholder;
     exports dev.neki.parser.plpgsql;
+    exports dev.neki.parser.scope;
     exports dev.neki.parser.script;
 }

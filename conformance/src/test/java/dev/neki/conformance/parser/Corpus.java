@@ -1,6 +1,9 @@
 package dev.neki.conformance.parser;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -9,7 +12,9 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
@@ -49,6 +54,21 @@ final class Corpus {
 
     /** Returns the statements of the outside corpus; none if it is not named. */
     static List<String> outside() {
+        return outsideLines().stream()
+                .map(line -> line.required("sql").asText())
+                .toList();
+    }
+
+    /** Returns the same in scripts, by the field {@code file}. */
+    static Map<String, List<String>> outsideScripts() {
+        return outsideLines().stream()
+                .collect(groupingBy(
+                        line -> line.path("file").asText(),
+                        LinkedHashMap::new,
+                        mapping(line -> line.required("sql").asText(), toList())));
+    }
+
+    private static List<JsonNode> outsideLines() {
         String name = System.getProperty(OUTSIDE_PROPERTY);
         if (name == null) {
             return List.of();
@@ -56,9 +76,9 @@ final class Corpus {
         try (InputStream file = Files.newInputStream(Path.of(name));
                 InputStream input = name.endsWith(".gz") ? new GZIPInputStream(file) : file) {
             return new ObjectMapper()
-                    .readerFor(JsonNode.class).<JsonNode>readValues(input).readAll().stream()
-                            .map(line -> line.required("sql").asText())
-                            .toList();
+                    .readerFor(JsonNode.class)
+                    .<JsonNode>readValues(input)
+                    .readAll();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }

@@ -96,7 +96,9 @@ final class PlaceholderTokens {
         String word = token.text().toLowerCase(Locale.ROOT);
         Keyword keyword = token.kind() == Kind.KEYWORD ? Keyword.find(word) : null;
         if (keyword == null) {
-            return token.is(")") || token.is("]") || (token.kind() != Kind.OPERATOR && token.kind() != Kind.PUNCTUATION);
+            return token.is(")")
+                    || token.is("]")
+                    || (token.kind() != Kind.OPERATOR && token.kind() != Kind.PUNCTUATION);
         }
         return switch (keyword.category()) {
             case UNRESERVED, COLUMN_NAME -> !OPERAND_STARTS.contains(word);

@@ -101,7 +101,8 @@ public final class SqlTemplate {
     }
 
     private String bindingAlike(Printed printed) {
-        List<Integer> inOrder = IntStream.rangeClosed(1, parameterCount()).boxed().toList();
+        List<Integer> inOrder =
+                IntStream.rangeClosed(1, parameterCount()).boxed().toList();
         if (style == Placeholders.QUESTION_MARKS && !printed.parameters().equals(inOrder)) {
             throw new IllegalArgumentException("the question marks would stand for the parameters "
                     + printed.parameters() + "; call print, and bind the values in the order that it gives");
