@@ -62,7 +62,7 @@ public final class ShardMap {
     }
 
     /** Returns each range's owner by its start. */
-    SortedMap<Long, ShardId> ranges() {
+    public SortedMap<Long, ShardId> ranges() {
         SortedMap<Long, ShardId> ranges = new TreeMap<>();
         IntStream.range(0, starts.length).forEach(range -> ranges.put(starts[range], owners.get(range)));
         return ranges;

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.ddl;
 
+import java.util.function.Function;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -73,6 +74,14 @@ public final class Broadcast {
         helper(shards, false, name, arguments);
     }
 
+    /** Has all shards at once run a script of the router's, each its own, as a superuser. */
+    void install(Function<ShardId, String> script) {
+        context.shards()
+                .runAll(all().stream()
+                        .map(shard -> helperCall(shard, "SELECT __neki.install_keys($1, $2)", script.apply(shard)))
+                        .toList());
+    }
+
     /** Has every shard run a client's statement without logging it. The authoritative shard's notices are the client's. */
     public void unlogged(String sql) {
         helper(List.of(authoritative), true, "run_unlogged", sql);
@@ -87,11 +96,12 @@ public final class Broadcast {
         String call = sql.append(')').toString();
         context.shards()
                 .runAll(shards.stream()
-                        .map(shard -> ShardCall.write(shard, call, Bindings.withPermit(arguments))
-                                .with(Trait.SECRET)
-                                .withIf(forClient, Trait.RUNS_USER_CODE)
-                                .with(Trait.ANY_EPOCH))
+                        .map(shard -> helperCall(shard, call, arguments).withIf(forClient, Trait.RUNS_USER_CODE))
                         .toList());
+    }
+
+    private static ShardCall helperCall(ShardId shard, String sql, String... arguments) {
+        return ShardCall.write(shard, sql, Bindings.withPermit(arguments)).with(Trait.SECRET).with(Trait.ANY_EPOCH);
     }
 
     /** DDL names its objects itself, so no change of the schema can make it out of date. */

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.ddl;
 
+import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.parser.ast.Statement;
 import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -46,6 +47,7 @@ public final class SchemaEditor {
             keys.after();
         }
         wrapStoredCode();
+        guardPlacement(before);
         return result;
     }
 
@@ -69,6 +71,14 @@ public final class SchemaEditor {
         }
         keys.after();
         wrapStoredCode();
+        guardPlacement(before);
+    }
+
+    private void guardPlacement(Schema before) {
+        PlacementGuards guards = new PlacementGuards(context.schema());
+        if (!guards.isEmpty() || !new PlacementGuards(before).isEmpty()) {
+            shards.install(guards::script);
+        }
     }
 
     private void wrapStoredCode() {

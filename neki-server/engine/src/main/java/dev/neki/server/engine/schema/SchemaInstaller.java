@@ -54,6 +54,8 @@ public final class SchemaInstaller {
             "clock.sql",
             "triggers.sql",
             "policies.sql",
+            "hashes.sql",
+            "placement.sql",
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */

@@ -41,6 +41,7 @@ final class SchemaUpgrade {
     private static final List<BiFunction<Schema, ShardId, String>> REPAIRS = List.of(
             (schema, shard) -> OnlineKeys.renewal(schema),
             (schema, shard) -> new StoredCodeWrappers(schema).script(),
+            (schema, shard) -> new PlacementGuards(schema).script(shard),
             (schema, shard) -> SchemaInstaller.read("clock-from-format-1.sql"));
 
     private static final String IS_OLD =

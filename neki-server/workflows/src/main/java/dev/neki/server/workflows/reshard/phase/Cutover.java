@@ -1,5 +1,7 @@
 package dev.neki.server.workflows.reshard.phase;
 
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
@@ -209,6 +211,12 @@ public final class Cutover {
                         .toList(),
                 plan.target().toJson(),
                 keys);
+        PlacementGuards guards = new PlacementGuards(plan.after());
+        if (!guards.isEmpty() || !new PlacementGuards(plan.schema()).isEmpty()) {
+            transaction.call(
+                    plan.shards(),
+                    shard -> ShardCall.write(shard, "SELECT pg_neki.run_script($1)", Bindings.ofText(guards.script(shard))));
+        }
         if (!phase.joins()) {
             transaction.write(
                     List.of(authoritative),
