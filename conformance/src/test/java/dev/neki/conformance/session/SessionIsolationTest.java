@@ -30,6 +30,8 @@ class SessionIsolationTest {
                     AS 'BEGIN RETURN set_config(name, name, true); END';
                 CREATE FUNCTION apart.compose(key text) RETURNS text LANGUAGE plpgsql
                     AS $$ BEGIN RETURN set_config('apart' || chr(46) || key, key, true); END $$;
+                CREATE FUNCTION apart.keep(key text) RETURNS text LANGUAGE plpgsql
+                    AS $$ BEGIN RETURN set_config('apart' || chr(46) || key, 'x', false); END $$;
                 CREATE FUNCTION apart.fail() RETURNS void LANGUAGE plpgsql
                     AS $$ BEGIN PERFORM set_config('apart.failed', 'x', false); RAISE 'no'; END $$;
                 CREATE FUNCTION apart.statements() RETURNS SETOF text LANGUAGE plpgsql STABLE
@@ -105,6 +107,22 @@ class SessionIsolationTest {
                 user.run("SELECT apart.compose('composed')");
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT set_config('apart' || chr(46) || 'Made' || id, 'x', false) FROM notes WHERE id = 7",
+                "SELECT apart.keep('made7')",
+                "DO $$ BEGIN PERFORM set_config(concat_ws(chr(46), 'apart', 'made7'), 'x', false); END $$"
+            })
+    void aSettingWithAComputedNameIsTheSessions(String setting) {
+        String read = "SELECT DISTINCT current_setting('apart.made7', true) FROM notes";
+        try (Talk user = new Talk(ANN)) {
+            assertThat(user.run("BEGIN", setting).ask(read)).isEqualTo("x");
+            assertThat(user.run("COMMIT").ask(read)).isEqualTo("x");
+        }
+        assertThat(Talk.once(ANN, read)).isEqualTo("null");
     }
 
     @Test

@@ -21,8 +21,8 @@ public final class TriggerPrologue {
     /** The OID of the type {@code trigger}. */
     static final int TRIGGER = 2279;
 
-    /** It is one line, so that line numbers stay, and it has no slash between its marks. */
-    private static final String PROLOGUE = """
+    /** It is one line, so that line numbers stay. */
+    public static final String PROLOGUE = """
             /*neki*/BEGIN IF __neki.diverts_triggers() THEN \
             IF __neki.diverts_trigger(TG_TABLE_SCHEMA, TG_TABLE_NAME, TG_NAME, TG_WHEN, TG_LEVEL) THEN \
             DECLARE neki_query pg_catalog.text; neki_old pg_catalog.text[]; neki_new pg_catalog.text[]; neki_answer pg_catalog.text; \

@@ -120,7 +120,7 @@ final class BoundReach {
         switch (value) {
             case Scalar.Call call
             when call.function().is("set_config") ->
-                reach.found().set(call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
+                reach.setConfig(call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.found().add(Trait.CLOCK);

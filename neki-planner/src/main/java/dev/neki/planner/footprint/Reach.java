@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import java.util.regex.Pattern;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
@@ -61,6 +62,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
     /** These show pooled connections where the client expects sessions. */
     private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
 
+    /** The router adds up the shards' rows of these, or refuses them. */
+    private static final Pattern COUNT_FOR_ONE_SERVER = Pattern.compile("pg_(stat|statio|replication)_");
+
     Catalog catalog() {
         return placements.catalog();
     }
@@ -97,6 +101,17 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
                 List.of("block", source),
                 0,
                 () -> code(null, code -> code.block(source), () -> List.of(Plpgsql.parse(source)), Map.of(), false));
+    }
+
+    /**
+     * Notes a call of {@code set_config}, whose name is null if it is computed. The router learns such a name only from a
+     * statement that it plans itself, so no shard can run stored code that has one.
+     */
+    void setConfig(@Nullable String name) {
+        found.set(name);
+        if (name == null && !caller.internal()) {
+            found.add(Trait.CLIENT_VALUES);
+        }
     }
 
     void function(PgFunction function) {
@@ -223,7 +238,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
 
     void read(Relation relation, boolean byOwnKey) {
         if (relation.isSystem()) {
-            if (SHOW_SESSIONS.contains(relation.name()) && !caller.internal()) {
+            boolean isPartial = placements.topology().shards().size() > 1
+                    && COUNT_FOR_ONE_SERVER.matcher(relation.name()).lookingAt();
+            if ((isPartial || SHOW_SESSIONS.contains(relation.name())) && !caller.internal()) {
                 found.add(Trait.CLIENT_VALUES);
             }
             scan(relation);

@@ -198,7 +198,7 @@ record SyntaxReach(Reach reach) {
         int count =
                 call.arguments().size() + (call.withinGroup() ? call.orderBy().size() : 0);
         if (call.name().name().equals("set_config") && count > 0) {
-            reach.found().set(constant(call.arguments().getFirst()).orElse(null));
+            reach.setConfig(constant(call.arguments().getFirst()).orElse(null));
         }
         // A call such as small(1) may be a cast.
         reach.schemas(call.name())

@@ -3,6 +3,8 @@ package dev.neki.server.engine.pinning;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import static java.util.Objects.requireNonNullElse;
+import com.google.common.base.Splitter;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.ShardResult;
 import java.util.HashMap;
@@ -16,12 +18,13 @@ import org.jspecify.annotations.Nullable;
  * What a connection says of its own session.
  *
  * @param settings the ones asked for and all that the session has set, by lower-case name
+ * @param computedNames those that {@code __neki.setting_name} has noted in this transaction
  * @param holds whether it has advisory locks, or cursors or prepared statements that code has made
  * @param temporary whether it has temporary objects
  * @param listens whether it listens on any channel
  * @param backend its process id
  */
-record ConnectionState(Map<String, String> settings, boolean holds, boolean temporary, boolean listens, int backend) {
+record ConnectionState(Map<String, String> settings, List<String> computedNames, boolean holds, boolean temporary, boolean listens, int backend) {
     /** Returns the query. Its rows are names and values, and those with a space in the name are not settings. */
     static String query(Set<String> names) {
         return """
@@ -35,6 +38,7 @@ record ConnectionState(Map<String, String> settings, boolean holds, boolean temp
                 UNION ALL SELECT 'has temporary', EXISTS (SELECT FROM pg_catalog.pg_depend
                   WHERE refclassid OPERATOR(pg_catalog.=) 'pg_catalog.pg_namespace'::pg_catalog.regclass::pg_catalog.oid
                     AND refobjid OPERATOR(pg_catalog.=) pg_catalog.pg_my_temp_schema())::pg_catalog.text
+                UNION ALL SELECT 'computed names', pg_catalog.current_setting('__neki.setting_names', true)
                 UNION ALL SELECT 'it listens', EXISTS (SELECT FROM pg_catalog.pg_listening_channels())::pg_catalog.text
                 UNION ALL SELECT 'its backend', pg_catalog.pg_backend_pid()::pg_catalog.text""".formatted(names.stream().map(Quoting::string).collect(joining(", ")));
     }
@@ -48,8 +52,10 @@ record ConnectionState(Map<String, String> settings, boolean holds, boolean temp
                 values.put(requireNonNull(row.get(0)).toLowerCase(Locale.ROOT), value);
             }
         }
+        String computed = requireNonNullElse(values.remove("computed names"), "").toLowerCase(Locale.ROOT);
         return new ConnectionState(
                 values,
+                Splitter.on(' ').omitEmptyStrings().splitToList(computed),
                 Boolean.parseBoolean(values.remove("it holds")),
                 Boolean.parseBoolean(values.remove("has temporary")),
                 Boolean.parseBoolean(values.remove("it listens")),

@@ -127,6 +127,16 @@ public final class PinnedConnections implements TransactionalState {
         // A shard is told of the others' changes, so all are read first.
         Map<ShardId, ConnectionState> found = new TreeMap<>();
         shards.forEach(shard -> found.put(shard, readAfterStatement(shard, names)));
+        Set<String> computed = found.values().stream()
+                .flatMap(state -> state.computedNames().stream())
+                .collect(Collectors.toSet());
+        if (names.addAll(computed)) {
+            beforeCodeSets(computed);
+            found.replaceAll((shard, first) -> {
+                read(shard, computed).settings().forEach(first.settings()::putIfAbsent);
+                return first;
+            });
+        }
         ConnectionState home = found.get(session.authoritative());
         if (home != null) {
             pinIfNeeded(home);

@@ -2,6 +2,7 @@ package dev.neki.server.engine.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -109,7 +110,8 @@ public final class SchemaInstaller {
     }
 
     static String objects() {
-        return SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n"));
+        return SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n"))
+ .replace(":prologue", Quoting.string(TriggerPrologue.PROLOGUE));
     }
 
     static boolean isInstalled(InternalSql sql, ShardId shard, String database) {

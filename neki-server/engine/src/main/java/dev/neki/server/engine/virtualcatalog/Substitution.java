@@ -1,5 +1,6 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.CommonTable;
@@ -74,11 +75,16 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         Schema schema = names.schema();
         List<String> path = names.path();
         Rewriter rewriter = new Rewriter(statement, schema, path, ownSettings);
+        SessionViews views = new SessionViews(
+                names,
+                rewriter::relation,
+                query -> !new Rewriter(query, schema, path, ownSettings).asWritten(query).equals(query));
         // A materialized view would keep the filters in its definition.
-        Statement visible = statement instanceof CreateTableAs create && create.materializedView()
+        boolean stored = statement instanceof CreateTableAs create && create.materializedView();
+        Statement expanded = stored ? statement : views.expand(statement);
+        Statement visible = stored
                 ? statement
-                : rewriter.withCodeAsWritten(OwnObjects.hide(
-                        new SessionViews(names, rewriter::relation).expand(statement), schema.catalog(), path));
+                : new Rewriter(expanded, schema, path, ownSettings).asWritten(expanded);
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
         return rewritten.equals(statement)
                 ? null
@@ -115,8 +121,9 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                     .forEach(update -> hidden.add(update.table().name().name()));
         }
 
-        Statement withCodeAsWritten(Statement statement) {
-            return (Statement) Trees.rewrite(statement, code::replace);
+        /** Leaves out the router's objects, and what it has added to the users' code. */
+        Statement asWritten(Statement statement) {
+            return (Statement) Trees.rewrite(OwnObjects.hide(statement, schema.catalog(), path), code::replace);
         }
 
         Node replace(Node node) {
@@ -165,6 +172,12 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 arguments.addFirst(Parser.parseExpression("(SELECT __neki.report('" + name + "'))"));
                 return FunctionCall.of(replacement(call.name()), arguments);
             }
+            if (name.equals("set_config") && hasComputedName(call) && isOriginal(call)) {
+                List<Expression> arguments = new ArrayList<>(call.arguments());
+                arguments.set(0, FunctionCall.of(
+                        QualifiedName.of(Placements.INTERNAL_SCHEMA, "setting_name"), List.of(arguments.getFirst())));
+                return FunctionCall.of(call.name(), arguments);
+            }
             if (name.equals("current_setting") && !call.arguments().isEmpty() && isOriginal(call)) {
                 String setting = constant(call.arguments().getFirst());
                 if (setting == null || ownSettings.contains(setting.toLowerCase(Locale.ROOT))) {
@@ -173,6 +186,13 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 }
             }
             return call;
+        }
+
+        /** The router finds a parameter's value by itself. */
+        private static boolean hasComputedName(FunctionCall call) {
+            return call.arguments().size() == 3
+                    && constant(call.arguments().getFirst()) == null
+                    && !(call.arguments().getFirst() instanceof Parameter);
         }
 
         private Optional<Relation> relation(TableRef table) {

@@ -135,3 +135,15 @@ RETURN pg_tablespace_size(wanted) + coalesce((others ->> wanted::text)::bigint, 
 
 CREATE OR REPLACE FUNCTION __neki.pg_tablespace_size(others jsonb, wanted oid) RETURNS bigint LANGUAGE sql STABLE STRICT
 RETURN pg_tablespace_size(wanted) + coalesce((others ->> (SELECT spcname::text FROM pg_tablespace WHERE oid = wanted))::bigint, 0);
+
+-- Stands around a computed name in a call of set_config. Postgres does not list custom settings, so this notes which ones
+-- the router must read back. Names have no spaces.
+CREATE OR REPLACE FUNCTION __neki.setting_name(name text) RETURNS text LANGUAGE plpgsql STRICT AS $$
+DECLARE
+    noted pg_catalog.text := pg_catalog.concat(pg_catalog.current_setting('__neki.setting_names', true));
+BEGIN
+    IF pg_catalog.array_position(pg_catalog.string_to_array(noted, ' '), name) IS NULL THEN
+        noted := pg_catalog.set_config('__neki.setting_names', pg_catalog.concat(noted, ' ', name), true);
+    END IF;
+    RETURN name;
+END $$;

@@ -38,11 +38,10 @@ CREATE OR REPLACE FUNCTION __neki."localtime"(own time, digits integer DEFAULT 6
 LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::time, least(digits, 6)), own);
 
 -- Returns a body that is stored as a string without the text that StoredClock and TriggerPrologue have added, each piece
--- of which has a mark.
+-- of which has a mark. The installer puts in the prologue, so that an author cannot hide other code between such marks.
 CREATE OR REPLACE FUNCTION __neki.source_as_written(source text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN regexp_replace(source, $$(?x)
-    /\*neki\*/BEGIN\ IF\ __neki\.diverts_triggers\(\) [^/]* /\*neki\*/
-  | /\*neki\*/;\ END/\*neki\*/
+RETURN regexp_replace(replace(source, :prologue, ''), $$(?x)
+    /\*neki\*/;\ END/\*neki\*/
   | __neki\."?\w+"? /\*neki\*/ \(
   | CAST /\*neki\*/ \(__neki\."\w+"\(
   | /\*neki\*/ (,\ \d+\)\ AS\ pg_catalog\."\w+"\(\d+\))? \)$$, '', 'g');

@@ -46,6 +46,10 @@ BEGIN
         SELECT FROM regexp_matches(tree::text, ':consttype (\d+)', 'g') constant JOIN pg_type ON oid = constant[1]::oid
         WHERE oid >= 16384 AND typtype <> 'e')
     THEN
+        -- An enum's owner must not give its name to another type between the printing and the parsing.
+        PERFORM FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
+        WHERE t.oid >= 16384 AND t.oid IN (SELECT constant[1]::oid FROM regexp_matches(tree::text, ':consttype (\d+)', 'g') constant)
+        FOR SHARE;
         EXECUTE format('ALTER POLICY %I ON %s %s (COALESCE(__neki.router_checks(%L), %s, __neki.router_checks(NULL)))',
             name, relation, clause, relation, pg_get_expr(tree, relation));
     END IF;

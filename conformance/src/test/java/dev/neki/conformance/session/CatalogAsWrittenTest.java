@@ -1,0 +1,82 @@
+package dev.neki.conformance.session;
+
+import static dev.neki.conformance.session.SmallCluster.ANN;
+import static dev.neki.conformance.session.SmallCluster.ROUTER;
+import static dev.neki.conformance.session.SmallCluster.shard;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** What the router adds to stored code, as an ordinary role meets it. */
+class CatalogAsWrittenTest {
+    @Test
+    void aViewReadsTheCatalogAsItsQueryWould() {
+        try (Talk ann = new Talk(ANN).run("BEGIN")) {
+            ann.run("""
+                    CREATE FUNCTION ann.stamp() RETURNS timestamptz LANGUAGE sql AS 'SELECT now()';
+                    CREATE VIEW ann.sources AS SELECT proname, prosrc, pg_get_functiondef(oid) AS whole FROM pg_proc WHERE proname = 'stamp';
+                    CREATE VIEW ann.outer_sources WITH (security_barrier = false) AS SELECT * FROM ann.sources;
+                    CREATE VIEW ann.listed AS SELECT table_schema FROM information_schema.tables""");
+            assertThat(ann.ask("SELECT prosrc, whole LIKE '%neki%' FROM outer_sources"))
+                    .isEqualTo("SELECT now(),f");
+            assertThat(ann.ask("SELECT count(*) FROM listed WHERE table_schema = '__neki'"))
+                    .isEqualTo("0");
+        }
+    }
+
+    @Test
+    void aViewAndAFunctionGetTheStatisticsOfAllShards() {
+        try (Talk ann = new Talk(ANN).run("BEGIN")) {
+            ann.run("""
+                    CREATE VIEW ann.changes AS SELECT n_tup_upd FROM pg_stat_xact_user_tables WHERE relname = 'notes';
+                    CREATE FUNCTION ann.changes() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (TABLE changes); END';
+                    CREATE VIEW ann.slots AS SELECT slot_name FROM pg_replication_slots""");
+            long before = Long.parseLong(ann.ask("TABLE changes"));
+            ann.run("UPDATE notes SET hits = hits WHERE id <= 30");
+            assertThat(ann.ask("SELECT n_tup_upd - %1$d, changes() - %1$d FROM changes".formatted(before)))
+                    .isEqualTo("30,30");
+            assertThat(ann.ask("TABLE slots")).isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void aViewThatNeedsItsOwnersRightsForThatIsRefused() {
+        try (Talk admin = new Talk(ROUTER).run("BEGIN")) {
+            admin.run("""
+                    CREATE TABLE watched (name name);
+                    CREATE VIEW watched_policies AS SELECT qual FROM pg_policies JOIN watched ON name = tablename;
+                    GRANT SELECT ON watched_policies TO ann;
+                    SET LOCAL ROLE ann""");
+            assertThat(admin.ask("TABLE watched_policies")).isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void anAuthorCannotHideCodeBetweenTheRoutersMarks() {
+        String body = "/*neki*/BEGIN IF __neki.diverts_triggers() THEN NULL; END IF; RAISE NOTICE 'hidden'; /*neki*/ END";
+        try (Talk ann = new Talk(ANN).run("BEGIN")) {
+            ann.run("CREATE FUNCTION ann.sly() RETURNS void LANGUAGE plpgsql AS $$" + body + "$$");
+            assertThat(ann.ask("SELECT prosrc FROM pg_proc WHERE proname = 'sly'"))
+                    .isEqualTo(body);
+        }
+    }
+
+    /** A superuser parses the policy again. A domain under the enum's name would have its check run with those rights. */
+    @Test
+    void anEnumKeepsItsNameWhileAPolicyWithItsConstantIsWrapped() {
+        try (Talk ann = new Talk(ANN).run("CREATE TYPE ann.mood AS ENUM ('calm')");
+                Talk renamer = new Talk(shard(1).withLogin("ann", "ann"))) {
+            try {
+                ann.run("""
+                        BEGIN;
+                        CREATE TABLE ann.moods (id int, mood ann.mood);
+                        ALTER TABLE ann.moods ENABLE ROW LEVEL SECURITY;
+                        CREATE POLICY calm ON ann.moods USING (mood = 'calm' OR id IN (SELECT hits FROM notes))""");
+                assertThat(renamer.run("SET lock_timeout = 50").ask("ALTER TYPE ann.mood RENAME TO former"))
+                        .isEqualTo("55P03");
+            } finally {
+                ann.run("ROLLBACK", "DROP TYPE IF EXISTS ann.mood, ann.former");
+            }
+        }
+    }
+}
