@@ -38,9 +38,9 @@ BEGIN
 END $$;
 
 -- Mixes 16 bytes of the input with 16 of the secret.
-CREATE OR REPLACE FUNCTION __neki.xxh_mix(bytes bytea, at integer, secret integer) RETURNS numeric LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION __neki.xxh_mix(bytes bytea, at integer, secret_at integer) RETURNS numeric LANGUAGE sql IMMUTABLE
 RETURN __neki.xxh_fold(
-    __neki.xxh_read64(bytes, at) # __neki.xxh_secret(secret), __neki.xxh_read64(bytes, at + 8) # __neki.xxh_secret(secret + 8));
+    __neki.xxh_read64(bytes, at) # __neki.xxh_secret(secret_at), __neki.xxh_read64(bytes, at + 8) # __neki.xxh_secret(secret_at + 8));
 
 CREATE OR REPLACE FUNCTION __neki.xxh_avalanche(total numeric) RETURNS bigint LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
