@@ -61,6 +61,19 @@ class CatalogAsWrittenTest {
         }
     }
 
+    /** Without the mark, the body has its own closing quote. A superuser runs the definition to remove the router. */
+    @Test
+    void aBodyCannotBreakOutOfItsQuotes() {
+        String body = "SELECT 1 /* __neki. $func/*neki*/)tion$; CREATE TABLE public.escaped (); SELECT $func/*neki*/)tion$ */";
+        try (Talk direct = new Talk(shard(1)).run("BEGIN; SET LOCAL ROLE ann")) {
+            direct.run("CREATE FUNCTION ann.sly() RETURNS int LANGUAGE sql AS $$" + body + "$$");
+            assertThat(direct.ask("SELECT __neki.pg_get_functiondef('ann.sly'::regproc)"))
+                    .contains("AS $functionx$SELECT 1");
+            direct.run("RESET ROLE; SELECT __neki.edit_stored_code('__neki.as_written')");
+            assertThat(direct.ask("SELECT to_regclass('public.escaped')")).isEqualTo("null");
+        }
+    }
+
     /** A superuser parses the policy again. A domain under the enum's name would have its check run with those rights. */
     @Test
     void anEnumKeepsItsNameWhileAPolicyWithItsConstantIsWrapped() {

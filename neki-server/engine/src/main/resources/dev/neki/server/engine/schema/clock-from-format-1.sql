@@ -1,9 +1,10 @@
 -- Format 1 stored each call that reads the clock in a COALESCE over a setting that any role could set, with a cast that
 -- the search path could redirect. This puts the wrappers of clock.sql in its place. The patterns are format 1's own output.
+-- They take in no lone quote, since a superuser runs the result.
 CREATE FUNCTION pg_neki.rewrap_clock(definition text) RETURNS text LANGUAGE plpgsql AS $function$
 DECLARE
-    in_source CONSTANT text := $$COALESCE\(NULLIF\(pg_catalog\.current_setting\('__neki\.\w+_time', true\), ''\)::[^,]*, /\*neki\*/$$;
-    in_tree CONSTANT text := $$COALESCE\(\(+NULLIF\(current_setting\('__neki\.\w+_time'::text, true\), ''::text\)\)::[^,]*, $$;
+    in_source CONSTANT text := $$COALESCE\(NULLIF\(pg_catalog\.current_setting\('__neki\.\w+_time', true\), ''\)::(?:[\w .():]|"\w+")*, /\*neki\*/$$;
+    in_tree CONSTANT text := $$COALESCE\(\(+NULLIF\(current_setting\('__neki\.\w+_time'::text, true\), ''::text\)\)::(?:[\w .():]|"\w+")*, $$;
     clock record;
     call text;
 BEGIN

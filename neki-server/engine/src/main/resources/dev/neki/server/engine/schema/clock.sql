@@ -59,9 +59,28 @@ RETURN regexp_replace(printed, $$(?x)
 CREATE OR REPLACE FUNCTION __neki.as_written(definition text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN __neki.rule_as_written(__neki.printed_as_written(__neki.source_as_written(definition)));
 
+-- Quotes a body as Postgres does, with as many x after the tag as make it differ from all in the body.
+CREATE OR REPLACE FUNCTION __neki.dollar_quoted(body text, tag text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT quote || body || quote
+        FROM (SELECT '$' || tag || repeat('x', coalesce(max(length(found[1])) + 1, 0)) || '$'
+              FROM regexp_matches(body, '\$' || tag || '(x*)', 'g') found) AS chosen (quote));
+
+-- Splits a routine's definition into what Postgres has printed from trees, and the body if that is a string. They must be
+-- edited apart, since taking a mark out of a body can make it spell its own closing quote.
+CREATE OR REPLACE FUNCTION __neki.split_definition(routine oid, OUT head text, OUT tag text, OUT body text)
+LANGUAGE sql STABLE STRICT
+BEGIN ATOMIC
+    SELECT CASE WHEN is_string THEN left(whole, -length(__neki.dollar_quoted(prosrc, tag)) - 1) ELSE whole END, tag,
+        CASE WHEN is_string THEN prosrc END
+    FROM (SELECT pg_get_functiondef(oid) AS whole, prosrc, prosqlbody IS NULL AND probin IS NULL AS is_string,
+              CASE prokind WHEN 'p' THEN 'procedure' ELSE 'function' END AS tag
+          FROM pg_proc WHERE oid = routine OFFSET 0) AS stored;
+END;
+
 -- The router puts these in place of Postgres's functions of the same names.
 CREATE OR REPLACE FUNCTION __neki.pg_get_functiondef(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
-RETURN __neki.as_written(pg_get_functiondef(routine));
+RETURN (SELECT __neki.printed_as_written(head) || coalesce(__neki.dollar_quoted(__neki.source_as_written(body), tag) || chr(10), '')
+        FROM __neki.split_definition(routine));
 
 CREATE OR REPLACE FUNCTION __neki.pg_get_function_sqlbody(routine oid) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN __neki.printed_as_written(pg_get_function_sqlbody(routine));
@@ -97,19 +116,20 @@ SET quote_all_identifiers = off SET DateStyle = ISO SET IntervalStyle = postgres
 DECLARE
     object record;
     edited text;
+    edited_body text;
     checks oid[];
 BEGIN
     FOR object IN
-        SELECT pg_get_functiondef(oid) AS definition
-        FROM pg_proc
-        WHERE oid >= 16384 AND prokind IN ('f', 'p')
-          AND pronamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
+        SELECT head AS definition, tag, body
+        FROM (SELECT oid FROM pg_proc WHERE oid >= 16384 AND prokind IN ('f', 'p')
+              AND pronamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_')) OFFSET 0
+        ) AS routines, __neki.split_definition(oid)
         UNION ALL
         SELECT concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
-                ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+                ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')'), NULL, NULL
         FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
         UNION ALL
-        SELECT 'CREATE OR REPLACE' || substr(pg_get_ruledef(oid), length('CREATE') + 1)
+        SELECT 'CREATE OR REPLACE' || substr(pg_get_ruledef(oid), length('CREATE') + 1), NULL, NULL
         FROM pg_rewrite WHERE ev_class >= 16384 AND ev_type <> '1' AND ev_qual::text <> '<>'
           AND (SELECT relpersistence <> 't' FROM pg_class WHERE oid = ev_class)
         UNION ALL
@@ -122,18 +142,18 @@ BEGIN
             AND refobjid IN (SELECT oid FROM pg_proc WHERE pronamespace = '__neki'::regnamespace);
             ALTER %1$s DROP CONSTRAINT pg_neki_edited$sql$,
             CASE WHEN conrelid = 0 THEN 'DOMAIN ' || contypid::regtype ELSE 'TABLE ' || conrelid::regclass END,
-            pg_get_expr(conbin, conrelid), oid)
+            pg_get_expr(conbin, conrelid), oid), NULL, NULL
         FROM pg_constraint
         WHERE contype = 'c' AND connamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
     LOOP
-        CONTINUE WHEN strpos(object.definition, '__neki.') = 0;
-        EXECUTE format('SELECT %s($1)', editor) INTO edited USING object.definition;
-        CONTINUE WHEN edited = object.definition;
+        CONTINUE WHEN strpos(concat(object.definition, object.body), '__neki.') = 0;
+        EXECUTE format('SELECT %1$s($1), %1$s($2)', editor) INTO edited, edited_body USING object.definition, object.body;
+        CONTINUE WHEN (edited, edited_body) IS NOT DISTINCT FROM (object.definition, object.body);
         IF checks IS NULL THEN
             WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)
             SELECT coalesce(array_agg(oid), '{}') INTO checks FROM off;
         END IF;
-        EXECUTE edited;
+        EXECUTE concat(edited, __neki.dollar_quoted(edited_body, object.tag));
     END LOOP;
     UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
 END $$;

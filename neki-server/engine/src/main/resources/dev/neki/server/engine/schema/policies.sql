@@ -32,8 +32,18 @@ BEGIN
     RAISE insufficient_privilege USING MESSAGE = message;
 END $$;
 
--- Wraps a policy's USING or WITH CHECK. Parsing it again must run no user's code, as the checks of a domain inside a
--- constant would, so a condition with a constant of any user's type but an enum stays as it is.
+-- Whether a superuser may print a stored tree and parse it again. That must run no user's code, as the checks of a domain
+-- inside a constant would, so the only user's types that its constants may have are enums. Their names are locked, or
+-- their owner could give one to another type between the printing and the parsing.
+CREATE OR REPLACE FUNCTION pg_neki.may_parse_again(tree text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    types oid[] := ARRAY(SELECT constant[1]::oid FROM regexp_matches(tree, ':consttype (\d+)', 'g') constant WHERE constant[1]::oid >= 16384);
+BEGIN
+    PERFORM FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.oid = ANY (types) AND typtype = 'e' FOR SHARE;
+    RETURN types <@ ARRAY(SELECT oid FROM pg_type WHERE oid = ANY (types) AND typtype = 'e');
+END $$;
+
+-- Wraps a policy's USING or WITH CHECK, if it may be parsed again.
 CREATE OR REPLACE FUNCTION pg_neki.wrap_policy(relation regclass, name name, clause text) RETURNS void LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off SET DateStyle = ISO
 SET IntervalStyle = postgres SET extra_float_digits = 3 SET array_nulls = on SET transform_null_equals = off AS $$
@@ -42,14 +52,7 @@ DECLARE
 BEGIN
     EXECUTE format('LOCK TABLE ONLY %s', relation);
     SELECT CASE clause WHEN 'USING' THEN polqual ELSE polwithcheck END INTO tree FROM pg_policy WHERE polrelid = relation AND polname = name;
-    IF tree IS NOT NULL AND NOT EXISTS (
-        SELECT FROM regexp_matches(tree::text, ':consttype (\d+)', 'g') constant JOIN pg_type ON oid = constant[1]::oid
-        WHERE oid >= 16384 AND typtype <> 'e')
-    THEN
-        -- An enum's owner must not give its name to another type between the printing and the parsing.
-        PERFORM FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
-        WHERE t.oid >= 16384 AND t.oid IN (SELECT constant[1]::oid FROM regexp_matches(tree::text, ':consttype (\d+)', 'g') constant)
-        FOR SHARE;
+    IF tree IS NOT NULL AND pg_neki.may_parse_again(tree::text) THEN
         EXECUTE format('ALTER POLICY %I ON %s %s (COALESCE(__neki.router_checks(%L), %s, __neki.router_checks(NULL)))',
             name, relation, clause, relation, pg_get_expr(tree, relation));
     END IF;

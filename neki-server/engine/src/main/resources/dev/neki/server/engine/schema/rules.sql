@@ -27,10 +27,11 @@ DECLARE
     conditional text[];
 BEGIN
     EXECUTE format('LOCK TABLE ONLY %s', relation);
+    IF NOT pg_neki.may_parse_again((SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE ev_class = relation AND rulename = name)) THEN
+        RETURN;
+    END IF;
     SELECT substr(pg_get_ruledef(r.oid), length('CREATE ' || head) + 1) INTO rest FROM pg_rewrite r
-    WHERE ev_class = relation AND rulename = name AND starts_with(pg_get_ruledef(r.oid), 'CREATE ' || head) AND NOT EXISTS (
-        SELECT FROM regexp_matches(concat(ev_qual, ev_action), ':consttype (\d+) [^{}]*:constisnull false', 'g') constant
-        JOIN pg_type t ON t.oid = constant[1]::oid WHERE t.oid >= 16384 AND NOT (typtype = 'e' OR (typtype = 'b' AND typelem = 0)));
+    WHERE ev_class = relation AND rulename = name AND starts_with(pg_get_ruledef(r.oid), 'CREATE ' || head);
     IF rest IS NOT NULL THEN
         conditional := regexp_match(rest, $re$^\s+WHERE ((?:(?! DO )[^'"]|'[^']*'|"[^"]*")*)( DO .*)$re$);
         EXECUTE format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
