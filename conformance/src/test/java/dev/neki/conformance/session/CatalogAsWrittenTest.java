@@ -53,7 +53,8 @@ class CatalogAsWrittenTest {
 
     @Test
     void anAuthorCannotHideCodeBetweenTheRoutersMarks() {
-        String body = "/*neki*/BEGIN IF __neki.diverts_triggers() THEN NULL; END IF; RAISE NOTICE 'hidden'; /*neki*/ END";
+        String body =
+                "/*neki*/BEGIN IF __neki.diverts_triggers() THEN NULL; END IF; RAISE NOTICE 'hidden'; /*neki*/ END";
         try (Talk ann = new Talk(ANN).run("BEGIN")) {
             ann.run("CREATE FUNCTION ann.sly() RETURNS void LANGUAGE plpgsql AS $$" + body + "$$");
             assertThat(ann.ask("SELECT prosrc FROM pg_proc WHERE proname = 'sly'"))
@@ -64,7 +65,8 @@ class CatalogAsWrittenTest {
     /** Without the mark, the body has its own closing quote. A superuser runs the definition to remove the router. */
     @Test
     void aBodyCannotBreakOutOfItsQuotes() {
-        String body = "SELECT 1 /* __neki. $func/*neki*/)tion$; CREATE TABLE public.escaped (); SELECT $func/*neki*/)tion$ */";
+        String body =
+                "SELECT 1 /* __neki. $func/*neki*/)tion$; CREATE TABLE public.escaped (); SELECT $func/*neki*/)tion$ */";
         try (Talk direct = new Talk(shard(1)).run("BEGIN; SET LOCAL ROLE ann")) {
             direct.run("CREATE FUNCTION ann.sly() RETURNS int LANGUAGE sql AS $$" + body + "$$");
             assertThat(direct.ask("SELECT __neki.pg_get_functiondef('ann.sly'::regproc)"))

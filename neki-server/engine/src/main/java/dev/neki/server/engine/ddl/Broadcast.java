@@ -1,6 +1,5 @@
 package dev.neki.server.engine.ddl;
 
-import java.util.function.Function;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -9,6 +8,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Sends one statement's SQL to the authoritative shard, to the others, or to all. */
@@ -101,7 +101,9 @@ public final class Broadcast {
     }
 
     private static ShardCall helperCall(ShardId shard, String sql, String... arguments) {
-        return ShardCall.write(shard, sql, Bindings.withPermit(arguments)).with(Trait.SECRET).with(Trait.ANY_EPOCH);
+        return ShardCall.write(shard, sql, Bindings.withPermit(arguments))
+                .with(Trait.SECRET)
+                .with(Trait.ANY_EPOCH);
     }
 
     /** DDL names its objects itself, so no change of the schema can make it out of date. */

@@ -1,10 +1,10 @@
 package dev.neki.server.engine.ddl;
 
-import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.parser.ast.Statement;
 import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.StoredCodeWrappers;
 import dev.neki.server.engine.schema.UnseenCodeRule;
 import dev.neki.topology.Topology;

@@ -1,9 +1,9 @@
 package dev.neki.server.engine.pinning;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import static java.util.Objects.requireNonNullElse;
 import com.google.common.base.Splitter;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -24,7 +24,13 @@ import org.jspecify.annotations.Nullable;
  * @param listens whether it listens on any channel
  * @param backend its process id
  */
-record ConnectionState(Map<String, String> settings, List<String> computedNames, boolean holds, boolean temporary, boolean listens, int backend) {
+record ConnectionState(
+        Map<String, String> settings,
+        List<String> computedNames,
+        boolean holds,
+        boolean temporary,
+        boolean listens,
+        int backend) {
     /** Returns the query. Its rows are names and values, and those with a space in the name are not settings. */
     static String query(Set<String> names) {
         return """
@@ -52,7 +58,8 @@ record ConnectionState(Map<String, String> settings, List<String> computedNames,
                 values.put(requireNonNull(row.get(0)).toLowerCase(Locale.ROOT), value);
             }
         }
-        String computed = requireNonNullElse(values.remove("computed names"), "").toLowerCase(Locale.ROOT);
+        String computed =
+                requireNonNullElse(values.remove("computed names"), "").toLowerCase(Locale.ROOT);
         return new ConnectionState(
                 values,
                 Splitter.on(' ').omitEmptyStrings().splitToList(computed),

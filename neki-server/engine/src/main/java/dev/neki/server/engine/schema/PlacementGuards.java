@@ -95,7 +95,8 @@ public final class PlacementGuards {
         }
         // Own ranges and others alternate, and the first has the number 1.
         return "width_bucket(place, '{%s}'::bigint[]) %% 2 = %d"
-                .formatted(starts.stream().map(String::valueOf).collect(Collectors.joining(",")), own.getFirst() ? 1 : 0);
+                .formatted(
+                        starts.stream().map(String::valueOf).collect(Collectors.joining(",")), own.getFirst() ? 1 : 0);
     }
 
     /** Does in SQL what {@link Placement.Sharded#positionOf} does, but gives null for a null key. */
@@ -103,9 +104,11 @@ public final class PlacementGuards {
         String first = column(key.getFirst()) + "::bigint";
         return switch (index) {
             case ShardIndex.Range range -> first;
-            case ShardIndex.Modulo modulo -> "((%1$s %% %2$d + %2$d::numeric) %% %2$d)::bigint".formatted(first, modulo.modulus());
+            case ShardIndex.Modulo modulo ->
+                "((%1$s %% %2$d + %2$d::numeric) %% %2$d)::bigint".formatted(first, modulo.modulus());
             case ShardIndex.Hash hash -> "__neki.xxh3(%s) # (1::bigint << 63)".formatted(bytes(key));
-            case ShardIndex.Random random -> throw new IllegalArgumentException("any shard may have a row without a key");
+            case ShardIndex.Random random ->
+                throw new IllegalArgumentException("any shard may have a row without a key");
         };
     }
 

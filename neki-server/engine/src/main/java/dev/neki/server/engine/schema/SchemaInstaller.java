@@ -2,10 +2,10 @@ package dev.neki.server.engine.schema;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.engine.context.SqlFiles;
@@ -110,8 +110,10 @@ public final class SchemaInstaller {
     }
 
     static String objects() {
-        return SCRIPTS.stream().map(SchemaInstaller::read).collect(Collectors.joining("\n"))
- .replace(":prologue", Quoting.string(TriggerPrologue.PROLOGUE));
+        return SCRIPTS.stream()
+                .map(SchemaInstaller::read)
+                .collect(Collectors.joining("\n"))
+                .replace(":prologue", Quoting.string(TriggerPrologue.PROLOGUE));
     }
 
     static boolean isInstalled(InternalSql sql, ShardId shard, String database) {

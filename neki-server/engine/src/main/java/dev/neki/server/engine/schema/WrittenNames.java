@@ -2,12 +2,12 @@ package dev.neki.server.engine.schema;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Trees;
-import dev.neki.parser.Plpgsql;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;

@@ -1,10 +1,5 @@
 package dev.neki.server.engine.virtualcatalog;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.function.Predicate;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.DerivedTable;
@@ -21,10 +16,15 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.server.engine.context.Names;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**

@@ -1,6 +1,5 @@
 package dev.neki.server.engine.virtualcatalog;
 
-import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.CommonTable;
@@ -9,6 +8,7 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
@@ -78,13 +78,13 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         SessionViews views = new SessionViews(
                 names,
                 rewriter::relation,
-                query -> !new Rewriter(query, schema, path, ownSettings).asWritten(query).equals(query));
+                query -> !new Rewriter(query, schema, path, ownSettings)
+                        .asWritten(query)
+                        .equals(query));
         // A materialized view would keep the filters in its definition.
         boolean stored = statement instanceof CreateTableAs create && create.materializedView();
         Statement expanded = stored ? statement : views.expand(statement);
-        Statement visible = stored
-                ? statement
-                : new Rewriter(expanded, schema, path, ownSettings).asWritten(expanded);
+        Statement visible = stored ? statement : new Rewriter(expanded, schema, path, ownSettings).asWritten(expanded);
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
         return rewritten.equals(statement)
                 ? null
@@ -174,8 +174,11 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             }
             if (name.equals("set_config") && hasComputedName(call) && isOriginal(call)) {
                 List<Expression> arguments = new ArrayList<>(call.arguments());
-                arguments.set(0, FunctionCall.of(
-                        QualifiedName.of(Placements.INTERNAL_SCHEMA, "setting_name"), List.of(arguments.getFirst())));
+                arguments.set(
+                        0,
+                        FunctionCall.of(
+                                QualifiedName.of(Placements.INTERNAL_SCHEMA, "setting_name"),
+                                List.of(arguments.getFirst())));
                 return FunctionCall.of(call.name(), arguments);
             }
             if (name.equals("current_setting") && !call.arguments().isEmpty() && isOriginal(call)) {

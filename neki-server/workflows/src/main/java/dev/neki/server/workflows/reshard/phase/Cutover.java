@@ -1,13 +1,13 @@
 package dev.neki.server.workflows.reshard.phase;
 
-import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.schema.DatabaseSchema;
+import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.SchemaChange;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
@@ -215,7 +215,8 @@ public final class Cutover {
         if (!guards.isEmpty() || !new PlacementGuards(plan.schema()).isEmpty()) {
             transaction.call(
                     plan.shards(),
-                    shard -> ShardCall.write(shard, "SELECT pg_neki.run_script($1)", Bindings.ofText(guards.script(shard))));
+                    shard -> ShardCall.write(
+                            shard, "SELECT pg_neki.run_script($1)", Bindings.ofText(guards.script(shard))));
         }
         if (!phase.joins()) {
             transaction.write(
