@@ -27,18 +27,6 @@ import java.util.stream.Collectors;
  * times as long as a COPY does. So the trigger lets those pass.
  */
 public final class PlacementGuards {
-    private static final String BODY = """
-            DECLARE
-                place bigint := coalesce(%s, -9223372036854775808);
-            BEGIN
-                IF %s THEN
-                    RETURN NULL;
-                END IF;
-                RAISE feature_not_supported
-                    USING MESSAGE = format('code on a shard has written a row of table "%%s" that belongs on another', TG_TABLE_NAME),
-                    HINT = 'Have the router run the code, with SET __neki.force_plan = interpret.';
-            END""";
-
     private final Schema schema;
     private final List<Relation> guarded;
 
@@ -68,10 +56,24 @@ public final class PlacementGuards {
             Placement.Sharded sharded = (Placement.Sharded) placement.placement();
             guards.addArray()
                     .add(Names.sql(table))
-                    .add(BODY.formatted(position(sharded.index(), placement.key()), isOwn(sharded, shard)))
+                    .add(body(sharded, placement.key(), shard))
                     .add(event(table, placement.key()));
         }
         return "SELECT pg_neki.keep_guards(" + Quoting.string(guards.toString()) + ");";
+    }
+
+    private static String body(Placement.Sharded placement, List<KeyColumn> key, ShardId shard) {
+        return """
+            DECLARE
+                place bigint := coalesce(%s, -9223372036854775808);
+            BEGIN
+                IF %s THEN
+                    RETURN NULL;
+                END IF;
+                RAISE feature_not_supported
+                    USING MESSAGE = format('code on a shard has written a row of table "%%s" that belongs on another', TG_TABLE_NAME),
+                    HINT = 'Have the router run the code, with SET __neki.force_plan = interpret.';
+            END""".formatted(position(placement.index(), key), isOwn(placement, shard));
     }
 
     /** A BEFORE trigger can change a column that the UPDATE does not name. */
