@@ -30,6 +30,11 @@ UPDATE first_pairs SET id = id + 1 WHERE id = 1 RETURNING *;
 UPDATE first_pairs SET id = 5 WHERE place = 'y';
 UPDATE pairs SET part = part + 1 WHERE length(pairs::text) > 9 AND part = 4 RETURNING pairs, old.part, new.part, old, new;
 DELETE FROM first_pairs WHERE id = 3 RETURNING place, old, new, new.id;
+DROP RULE noted ON pairs;
+MERGE INTO pairs USING (VALUES ('b4', 1), ('b8', 2), ('x', 3), ('new', 4), ('none', 5)) given (place, n) ON pairs.place = given.place WHEN MATCHED AND n = 1 THEN DELETE WHEN MATCHED THEN UPDATE SET part = n WHEN NOT MATCHED AND n = 5 THEN DO NOTHING WHEN NOT MATCHED THEN INSERT (place, part) VALUES (given.place, n) WHEN NOT MATCHED BY SOURCE AND part = 1 THEN UPDATE SET part = 8 RETURNING merge_action(), n, pairs.*, old.part, new.part;
+MERGE INTO first_pairs USING parts ON false WHEN NOT MATCHED AND parts.id = 7 THEN INSERT VALUES (parts.id, name);
+CREATE VIEW entries AS SELECT what, part FROM log; CREATE FUNCTION entry() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE log SET qty = NEW.part WHERE what = OLD.what; RETURN NEW; END $$; CREATE TRIGGER entry INSTEAD OF UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION entry();
+UPDATE entries SET part = qty FROM parts WHERE name = what;
 
 -- # rights
 CREATE VIEW few AS SELECT id, qty FROM parts WHERE qty < 50 WITH CHECK OPTION; GRANT ALL ON parts TO placed_clerk; GRANT UPDATE ON few TO placed_clerk;

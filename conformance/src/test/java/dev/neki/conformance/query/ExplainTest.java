@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Diagnostic;
@@ -90,14 +91,34 @@ class ExplainTest {
     }
 
     @Test
+    void hasEachOfPostgresFormats() {
+        assertThat(explain("(FORMAT YAML) " + JOIN))
+                .startsWith("- Plan:\n    Node Type: \"")
+                .contains("  - Node Type: \"Route\"");
+        String xml = explain("(FORMAT XML) " + JOIN + " WHERE o.total < 5");
+        assertThat(Sql.value(twins.router, "SELECT xpath_exists('//*[local-name() = \"SQL\"]', $x$" + xml + "$x$)"))
+                .isEqualTo("t");
+    }
+
+    @Test
+    void analyzeRunsAStatementThatChangesTheSchemaOrTheSession() {
+        twins.execute(
+                "BEGIN",
+                "EXPLAIN ANALYZE CREATE TABLE copied AS SELECT * FROM orders",
+                "EXPLAIN ANALYZE SELECT set_config('work_mem', '7MB', false) FROM orders");
+
+        assertThat(twins.differences("SELECT count(*), current_setting('work_mem') FROM copied"))
+                .isEmpty();
+        twins.execute("ROLLBACK");
+    }
+
+    @Test
     void badOptionsAndMissingRightsFailAsInPostgres() {
         for (String options :
                 List.of("(nonsense)", "(FORMAT nonsense)", "(ANALYZE maybe)", "(TIMING)", "(ANALYZE, GENERIC_PLAN)")) {
             assertThat(twins.differences("EXPLAIN " + options + " " + JOIN)).isEmpty();
         }
         assertThat(error("(NEKI_PLAN maybe) " + JOIN)).isEqualTo("42601");
-        assertThat(error("(FORMAT XML) " + JOIN)).isEqualTo("0A000");
-        assertThat(error("ANALYZE CREATE TABLE copied AS " + JOIN)).isEqualTo("0A000");
         twins.execute("GRANT USAGE ON SCHEMA public TO pg_monitor");
         twins.execute("BEGIN", "SET LOCAL ROLE pg_monitor");
         assertThat(error(JOIN)).isEqualTo("42501");

@@ -13,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,7 +37,8 @@ class ConcurrentWritesTest {
                 "UPDATE by_id t SET n = t.n + u.n FROM by_id_too u WHERE u.id = t.id % 3 + 1",
                 "UPDATE by_id t SET n = t.n + (SELECT min(n) FROM by_id_too WHERE t.n >= 0)",
                 "MERGE INTO by_id t USING by_id_too u ON u.id = 7 - t.id WHEN MATCHED THEN UPDATE SET n = t.n + u.n",
-                "INSERT INTO by_id SELECT g FROM generate_series(1, 6) g ON CONFLICT (id) DO UPDATE SET n = by_id.n + 1"
+                "INSERT INTO by_id SELECT g FROM generate_series(1, 6) g ON CONFLICT (id) DO UPDATE SET n = by_id.n + 1",
+                "INSERT INTO by_id SELECT g FROM generate_series(1, 6) g ON CONFLICT (id) DO UPDATE SET n = by_id.n + (SELECT min(n) FROM by_id_too WHERE id <> by_id.id)"
             })
     void noIncrementIsLost(String increment) throws Exception {
         column(
@@ -64,6 +66,16 @@ class ConcurrentWritesTest {
     }
 
     @Test
+    void aRuleArchivesEachRowThatItsStatementDeletes() throws Exception {
+        column(client, "CREATE RULE kept AS ON DELETE TO by_id DO ALSO INSERT INTO by_id_too (id) VALUES (OLD.id)");
+        column(client, "ALTER TABLE by_id ALTER id ADD GENERATED ALWAYS AS IDENTITY");
+
+        atOnce("INSERT INTO by_id (n) VALUES (1)", "DELETE FROM by_id");
+
+        assertThat(column(client, "SELECT count(*) FROM by_id_too")).containsExactly(String.valueOf(CLIENTS * ROUNDS));
+    }
+
+    @Test
     void aSequenceHasNoGapsOrRepeats() throws Exception {
         column(client, "ALTER TABLE by_id ALTER id ADD GENERATED ALWAYS AS IDENTITY");
 
@@ -73,10 +85,12 @@ class ConcurrentWritesTest {
                 .containsExactly(CLIENTS * ROUNDS * 3 + "/" + CLIENTS * ROUNDS * 3);
     }
 
-    private static void atOnce(String sql) throws InterruptedException, ExecutionException {
+    private static void atOnce(String... statements) throws InterruptedException, ExecutionException {
         Callable<Boolean> rounds = () -> {
             try (WireClient own = WireClient.connect(CLUSTER.router())) {
-                IntStream.range(0, ROUNDS).forEach(round -> own.query(sql).orThrow());
+                IntStream.range(0, ROUNDS)
+                        .forEach(round -> Stream.of(statements)
+                                .forEach(sql -> own.query(sql).orThrow()));
             }
             return true;
         };

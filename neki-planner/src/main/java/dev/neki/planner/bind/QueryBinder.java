@@ -29,7 +29,7 @@ record QueryBinder(Scope outer) {
                         outer.child(),
                         write.with(),
                         scope -> new ModificationBinder(scope, FromClause.NONE).bind(write));
-            default -> throw new BindException(BindException.NOT_SUPPORTED, "only queries and writes can be bound");
+            default -> throw new BindException(BindException.SYNTAX_ERROR, "only queries and writes can be bound");
         };
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One step of a plan as EXPLAIN shows it, in text or JSON.
+ * One step of a plan as EXPLAIN shows it, in any of its formats.
  *
  * @param properties labels with their values, in order. A value is a string, a number or a boolean
  */
@@ -56,6 +56,53 @@ public record Explanation(String name, Map<String, Object> properties, List<Expl
         ArrayNode document = JsonNodeFactory.instance.arrayNode();
         write(document.addObject().putObject("Plan"));
         return document.toPrettyString();
+    }
+
+    /** Returns the YAML format, in the same outline. */
+    public String toYaml() {
+        List<String> lines = new ArrayList<>(List.of("- Plan:"));
+        writeYaml(lines, "    ", "    ");
+        return String.join("\n", lines);
+    }
+
+    /** Returns the XML format, in the same outline. */
+    public String toXml() {
+        List<String> lines =
+                new ArrayList<>(List.of("<explain xmlns=\"http://www.postgresql.org/2009/explain\">", "  <Query>"));
+        writeXml(lines, "    ");
+        lines.addAll(List.of("  </Query>", "</explain>"));
+        return String.join("\n", lines);
+    }
+
+    /** A value is written as in JSON, which YAML takes too. */
+    private void writeYaml(List<String> lines, String first, String indent) {
+        lines.add(first + "Node Type: " + JsonNodeFactory.instance.textNode(name));
+        properties.forEach((label, value) -> lines.add(indent
+                + (label.matches("[A-Z][A-Za-z ]*") ? label : JsonNodeFactory.instance.textNode(label))
+                + ": "
+                + JsonNodeFactory.instance.pojoNode(value)));
+        if (!children.isEmpty()) {
+            lines.add(indent + "Plans:");
+            children.forEach(child -> child.writeYaml(lines, indent + "  - ", indent + "    "));
+        }
+    }
+
+    private void writeXml(List<String> lines, String indent) {
+        lines.add(indent + "<Plan>");
+        lines.add(indent + "  " + element("Node Type", name));
+        properties.forEach((label, value) -> lines.add(indent + "  " + element(label, value.toString())));
+        if (!children.isEmpty()) {
+            lines.add(indent + "  <Plans>");
+            children.forEach(child -> child.writeXml(lines, indent + "    "));
+            lines.add(indent + "  </Plans>");
+        }
+        lines.add(indent + "</Plan>");
+    }
+
+    private static String element(String label, String text) {
+        String tag = label.replaceAll("[^\\w.]", "-").replaceFirst("^(?![A-Za-z_])", "_");
+        String escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
+        return "<" + tag + ">" + escaped + "</" + tag + ">";
     }
 
     private void write(List<String> lines, String indent, String arrow) {

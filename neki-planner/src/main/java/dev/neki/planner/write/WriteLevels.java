@@ -61,7 +61,10 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                 return WriteLevel.ROW_BY_ROW;
             }
             for (Fired fired : divertible(write)) {
-                if (fired.trigger().precedesRow()) {
+                if (fired.trigger().timing() == Trigger.Timing.INSTEAD && !(write instanceof Modification.Insert)) {
+                    // A view's rows have no address by which a batch could find them again.
+                    return WriteLevel.ROW_BY_ROW;
+                } else if (fired.trigger().precedesRow()) {
                     // A shard would run it after the row has moved, too late to keep the row or to use its old key.
                     boolean decidesMove = moves
                             && (context.footprints().mayKeepOldRow(fired.trigger())

@@ -76,19 +76,17 @@ public sealed interface Stage {
     /**
      * Reads all rows of the source, and then runs a view's INSTEAD OF triggers for each. Its rows are those of RETURNING.
      *
-     * @param source gives the text of the old row, that of the new row if there is one, and what else RETURNING reads
+     * @param source gives the texts of the old row and of the new one where there are such, TG_OP, and what else RETURNING reads
      * @param returning reads a source's row as the {@link Step.Supplied} with the id {@code input}, where the second field
      *     is now the row that the triggers have returned; null if there is no RETURNING
      */
     record InsteadOf(
             int id,
             Relation view,
-            String operation,
             Operator source,
             int input,
             @Nullable Operator returning,
-            List<Integer> types)
-            implements Stage {}
+            List<Integer> types) implements Stage {}
 
     /**
      * Does what a {@link Keyed} does, one row at a time, so that the code which runs for a row sees the rows before it.

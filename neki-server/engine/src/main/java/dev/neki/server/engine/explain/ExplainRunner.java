@@ -4,13 +4,13 @@ import com.google.common.collect.Lists;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Statement;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.context.BoundArguments;
@@ -62,9 +62,8 @@ public final class ExplainRunner {
     public StatementRun run(Explain explain, Statement statement, @Nullable Plan plan, Explanation unmeasured) {
         ExplainOptions options = new ExplainOptions(explain.options());
         if (options.analyze() && (plan == null || plan.effects().changesSession())) {
-            throw PostgresException.unsupported(
-                    "EXPLAIN ANALYZE of a statement that changes the schema or the session is not supported",
-                    "Leave out ANALYZE, or explain the query inside it alone.");
+            check(options);
+            return output(analyze(() -> runWhole(statement, unmeasured), options), options);
         }
         ShardId shard = context.schema().topology().authoritativeShard();
         if (context.schema().topology().shards().size() == 1
@@ -93,7 +92,7 @@ public final class ExplainRunner {
         } else {
             check(options, planOnly(statement, options, shard));
         }
-        Explanation explanation = options.analyze() ? analyze(plan, options) : unmeasured;
+        Explanation explanation = options.analyze() ? analyze(() -> measure(plan), options) : unmeasured;
         explanation = foreign.addTo(explanation);
         if (options.shardPlans()) {
             explanation = new ShardPlans(plan, options, context).addTo(explanation);
@@ -105,8 +104,13 @@ public final class ExplainRunner {
         Explanation explanation = whole;
         explanation = options.isOn("costs", true) ? explanation : without("Estimated Rows", explanation);
         explanation = options.isOn("timing", true) ? explanation : without("Actual Total Time", explanation);
-        return StatementRuns.ofLines(
-                options.format().equals("json") ? List.of(explanation.toJson()) : explanation.lines(), "EXPLAIN");
+        List<String> lines = switch (options.format()) {
+            case "json" -> List.of(explanation.toJson());
+            case "yaml" -> List.of(explanation.toYaml());
+            case "xml" -> List.of(explanation.toXml());
+            default -> explanation.lines();
+        };
+        return StatementRuns.ofLines(lines, "EXPLAIN");
     }
 
     /** Returns a call that has Postgres check the client's right to the tables whose sizes the plan shows. */
@@ -121,19 +125,24 @@ public final class ExplainRunner {
     private void check(ExplainOptions options, ShardCall... more) {
         ShardId shard = context.schema().topology().authoritativeShard();
         context.shards().runAll(Lists.asList(ShardCall.script(shard, options.inFull("SELECT")), more));
-        if (!List.of("text", "json").contains(options.format())) {
-            throw PostgresException.unsupported(
-                    "the router's plan has no format " + options.format(), "Use FORMAT TEXT or FORMAT JSON.");
-        }
     }
 
-    private Explanation analyze(Plan plan, ExplainOptions options) {
+    private Explanation analyze(Supplier<Explanation> run, ExplainOptions options) {
         int callsBefore = context.shards().calls();
         long start = System.nanoTime();
-        Explanation explanation = measure(plan);
+        Explanation explanation = run.get();
         BigDecimal millis = BigDecimal.valueOf((System.nanoTime() - start) / 1000, 3);
         explanation = explanation.with("Total Requests", context.shards().calls() - callsBefore);
         return options.isOn("summary", true) ? explanation.with("Execution Time", millis) : explanation;
+    }
+
+    /** A statement that changes the schema or the session needs a frame of its own, so only the whole of it is measured. */
+    private Explanation runWhole(Statement statement, Explanation unmeasured) {
+        Bindings bindings = new Bindings(context.bindings().parameters(), List.of());
+        return unmeasured.with(
+                "Tag",
+                context.execute(statement, bindings, context.frame().inPlace(true))
+                        .complete());
     }
 
     private Explanation measure(Plan plan) {

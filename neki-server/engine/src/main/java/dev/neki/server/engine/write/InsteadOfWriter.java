@@ -13,6 +13,7 @@ import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.trigger.TriggerQueue;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 record InsteadOfWriter(Stage.InsteadOf stage, RowQueries queries, TriggerQueue triggers, StageOutput output) {
     private static final int OLD = 0;
     private static final int NEW = 1;
+    private static final int OPERATION = 2;
 
     /** Returns how many rows no trigger has skipped. It closes the source. */
     long write(RowSource source) {
@@ -27,7 +29,11 @@ record InsteadOfWriter(Stage.InsteadOf stage, RowQueries queries, TriggerQueue t
         long count = 0;
         try (source) {
             for (RowReader reader = new RowReader(source); reader.advance(); ) {
-                Optional<String> row = fire(firing, text(reader.row(), OLD), text(reader.row(), NEW));
+                Optional<String> row = fire(
+                        firing,
+                        Objects.requireNonNull(text(reader.row(), OPERATION)),
+                        text(reader.row(), OLD),
+                        text(reader.row(), NEW));
                 if (row.isPresent()) {
                     count++;
                     keep(reader.row(), row.get());
@@ -41,22 +47,19 @@ record InsteadOfWriter(Stage.InsteadOf stage, RowQueries queries, TriggerQueue t
         boolean replica = ReplicationRole.isReplica(output.context());
         return stage.view().triggers().stream()
                 .filter(trigger -> !replica && trigger.timing() == Trigger.Timing.INSTEAD)
-                .filter(trigger -> stage.operation().equals("UPDATE") ? trigger.onUpdate() : trigger.onDelete())
                 .toList();
     }
 
     /** Returns the row for RETURNING, which for a DELETE is the old one whatever the triggers return. */
-    private Optional<String> fire(List<Trigger> firing, @Nullable String oldRow, @Nullable String proposed) {
+    private Optional<String> fire(
+            List<Trigger> firing, String operation, @Nullable String oldRow, @Nullable String proposed) {
         String newRow = proposed;
         for (Trigger trigger : firing) {
+            if (!trigger.isFor(operation)) {
+                continue;
+            }
             Optional<String> returned = triggers.fire(new TriggerCall(
-                    stage.view(),
-                    trigger,
-                    stage.operation(),
-                    output.context().frame().role(),
-                    oldRow,
-                    newRow,
-                    Map.of()));
+                    stage.view(), trigger, operation, output.context().frame().role(), oldRow, newRow, Map.of()));
             if (returned.isEmpty()) {
                 return returned;
             }
