@@ -55,6 +55,8 @@ WITH taken AS (DELETE FROM low WHERE id < 3 RETURNING bin, new.qty, old.qty AS h
 WITH chosen AS MATERIALIZED (SELECT id FROM parts WHERE qty > 40) DELETE FROM stock WHERE id IN (TABLE chosen) AND stock IS NOT NULL;
 CREATE VIEW named AS SELECT id, name FROM parts WHERE qty > 0 WITH CHECK OPTION; CREATE RULE noted AS ON INSERT TO named DO ALSO INSERT INTO log (what, part) VALUES (NEW.name, NEW.id);
 INSERT INTO named VALUES (30, DEFAULT), (31, 'given') RETURNING *;
+CREATE VIEW places AS SELECT place, qty FROM bins; CREATE RULE split AS ON DELETE TO units DO ALSO INSERT INTO places VALUES (OLD.name, DEFAULT), (OLD.name, OLD.factor);
+DELETE FROM units WHERE factor > 1;
 
 -- # rights
 CREATE RULE changed AS ON UPDATE TO parts DO ALSO INSERT INTO bins VALUES (current_user, OLD.id); CREATE RULE kept AS ON DELETE TO parts DO INSTEAD NOTHING; GRANT SELECT ON parts TO placed_clerk; GRANT INSERT ON bins TO placed_clerk;

@@ -76,6 +76,25 @@ class StoredClockUpgradeTest {
                 .isEqualTo(value(SharedPostgres.freshDatabase(checks.formatted("now()")), definitions));
     }
 
+    @Test
+    void aWrappedRuleOutlivesTheRoutersSchemas() {
+        String rules = """
+                CREATE TABLE visits (id int, note text);
+                CREATE RULE "a ""b" AS ON INSERT TO visits WHERE NEW.note = ' DO ''s' OR NEW.id > 1 DO INSTEAD NOTHING;
+                CREATE RULE c AS ON DELETE TO visits DO ALSO INSERT INTO visits VALUES (OLD.id, ' WHERE ')""";
+        String definitions =
+                "SELECT string_agg(definition, ' ' ORDER BY rulename) FROM pg_rules WHERE tablename = 'visits'";
+        Endpoint shard = SharedPostgres.freshDatabase(
+                SchemaInstaller.script(Topology.ofShards(2)),
+                rules,
+                "SELECT pg_neki.wrap_rule('visits', 'a \"b', 'INSERT'), pg_neki.wrap_rule('visits', 'c', 'DELETE')");
+        assertThat(value(shard, definitions)).contains("'INSERT'::text", "'DELETE'::text");
+
+        execute(shard, SchemaInstaller.removal());
+
+        assertThat(value(shard, definitions)).isEqualTo(value(SharedPostgres.freshDatabase(rules), definitions));
+    }
+
     private static Endpoint shardOfFormat1() throws IOException {
         return SharedPostgres.freshDatabase(SchemaInstaller.script(Topology.ofShards(2)), read("/format1/code.sql"));
     }

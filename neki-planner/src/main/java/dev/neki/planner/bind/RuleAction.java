@@ -10,6 +10,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -30,11 +31,11 @@ record RuleAction(Binding binding, Modification original, FromClause rows) {
         return CommonTables.around(outer.child(), action.with(), scope -> {
                     Modification write = (Modification)
                             new ModificationBinder(scope, rows).named(action).rel();
-                    if (write instanceof Modification.Insert insert
-                            && !(((dev.neki.parser.ast.Insert) action).source() instanceof Select)) {
-                        write = forEachRow(insert);
-                    }
                     Modification resolved = new UpdatableViews(binding).resolve(returning(write));
+                    if (resolved instanceof Modification.Insert insert
+                            && !(((dev.neki.parser.ast.Insert) action).source() instanceof Select)) {
+                        resolved = forEachRow(insert);
+                    }
                     return new BoundQuery(resolved, List.of(), List.of());
                 })
                 .rel();
@@ -58,7 +59,20 @@ record RuleAction(Binding binding, Modification original, FromClause rows) {
             return insert;
         }
         Modification.Insert spelled = new WrittenDefaults(binding, relation(insert)).withoutKeyword(insert);
+        if (leavesDefaultToTable(insert)) {
+            throw RuleRefusals.unknownValue(relation(original));
+        }
         return spelled.withSource(forEachOf(each, spelled.source()));
+    }
+
+    /** Whether some of its rows say DEFAULT for a column of a view, and the default is that of a table further down. */
+    private boolean leavesDefaultToTable(Modification.Insert insert) {
+        UpdatableViews views = new UpdatableViews(binding);
+        return views.passesOn(insert)
+                && views.rules(insert).stream().noneMatch(Rule::replacesStatement)
+                && insert.source() instanceof Rel.Values list
+                && list.rows().size() > 1
+                && list.cells().anyMatch(Scalar.Default.class::isInstance);
     }
 
     /** The rule's RETURNING list has a value for each column of the relation that the original statement names. */

@@ -33,7 +33,7 @@ public final class RuleRefusals {
     static RefusalException unknownValue(Relation relation) {
         return new RefusalException(
                 "a rule of \"" + relation.name()
-                        + "\" that needs other shards cannot use a system column, or NEW of a column that is assigned in parts",
+                        + "\" that needs other shards cannot use a system column, NEW of a column that is assigned in parts, or DEFAULT in several rows for a view that has rules",
                 "Use a trigger.");
     }
 }

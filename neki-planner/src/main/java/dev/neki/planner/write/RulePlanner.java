@@ -43,10 +43,9 @@ public record RulePlanner(Placements placements, Footprints footprints, Binder b
             return Optional.empty();
         }
         List<Product> products = binder.applyRules(statement, false, this::needsRouter);
-        if (products.equals(List.of(new Product(statement.root(), Product.Origin.ORIGINAL, false)))) {
-            return Optional.empty();
-        }
-        return Optional.of(plan(statement, products, onReplica(statement)));
+        return products.equals(List.of(new Product(statement.root(), Product.Origin.ORIGINAL, false)))
+                ? Optional.empty()
+                : Optional.of(plan(statement, products, onReplica(statement)));
     }
 
     private Plan onReplica(BoundStatement statement) {
@@ -153,9 +152,15 @@ public record RulePlanner(Placements placements, Footprints footprints, Binder b
                 .toList();
     }
 
+    /** Only the rewriter knows what becomes of the check options of the views above a view with rules. */
     private boolean needsRouter(Modification write) {
+        Relation relation = relation(write.target());
         return !(write instanceof Modification.Merge)
-                && footprints.needsRouterForRules(relation(write.target()), event(write));
+                && (footprints.needsRouterForRules(relation, event(write))
+                        || (write.returning().view() != null
+                                && placements.topology().shards().size() > 1
+                                && relation.rules(event(write)).stream()
+                                        .anyMatch(rule -> !relation.isTable() || rule.replacesStatement())));
     }
 
     private boolean isOnAuthoritativeShard(Rel root) {
