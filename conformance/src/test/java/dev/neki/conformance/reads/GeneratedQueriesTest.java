@@ -26,7 +26,8 @@ import net.jqwik.api.Tag;
 
 /** Every query gives Postgres's reply, whichever way it is planned. {@code -Dneki.queries} sets the long run's size. */
 class GeneratedQueriesTest {
-    private static final List<String> FORCED = List.of("", "", "hash", "merge", "nested_loop", "batched", "finish");
+    private static final List<String> FORCED =
+            List.of("", "", "", "hash", "merge", "nested_loop", "batched", "apply", "apply", "finish");
     /** The places in which the manual says that a function of the router's is refused. */
     private static final List<String> PLACES_WITHOUT_CALLS = List.of(
             "the condition of a full join, or of an outer join with a volatile query",
@@ -46,7 +47,7 @@ class GeneratedQueriesTest {
 
     @Property(tries = 3, seed = "4", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void someQueries(@ForAll long seed) {
-        compare(seed, 120, false);
+        compare(seed + Long.getLong("neki.seed", 0), Integer.getInteger("neki.queries", 360) / 3, false);
     }
 
     @Property(tries = 2, seed = "9", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)

@@ -33,11 +33,72 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
 
     String statement() {
         String with = "";
-        if (dice.oneIn(10)) {
-            with = "WITH shared AS " + dice.of("", "MATERIALIZED ") + "(" + query(List.of(), 1) + ") ";
+        if (dice.oneIn(6)) {
+            with = dice.oneIn(3)
+                    ? recursive()
+                    : "WITH shared AS " + dice.of("", "MATERIALIZED ") + "(" + query(List.of(), dice.below(2)) + ") ";
             tables.addAll(List.of("shared", "shared", "shared"));
         }
-        return with + query(List.of(), dice.oneIn(3) ? 2 : 1);
+        int depth = dice.oneIn(3) ? 2 : 1;
+        return with + (dice.oneIn(3) ? page(depth) : query(List.of(), depth));
+    }
+
+    /** Follows a column from row to row for a few levels, which {@code order_id} counts. */
+    private String recursive() {
+        String row = columns(
+                "%1$s.id::bigint",
+                "%1$s.customer_id::bigint", "%2$s", "%1$s.tenant::text COLLATE \"C\"", "%1$s.amount");
+        return "WITH RECURSIVE shared AS (SELECT %s FROM %s a WHERE %s %s SELECT %s FROM shared s %s %s b ON %s WHERE s.order_id < 2) "
+                .formatted(
+                        row.formatted("a", "0"),
+                        dice.among(tables),
+                        condition(List.of("a"), 0),
+                        dice.of("UNION", "UNION ALL"),
+                        row.formatted("b", "s.order_id + 1"),
+                        dice.of("JOIN", "JOIN", "LEFT JOIN"),
+                        dice.among(tables),
+                        dice.oneIn(6)
+                                ? "b.id = s.id + 1 OR b.id = s.customer_id"
+                                : equality(List.of("s"), List.of("b")));
+    }
+
+    /** Takes the first rows of a join, of its groups or of its ranks, as an application that shows a page does. */
+    private String page(int depth) {
+        List<String> own = new ArrayList<>();
+        String from =
+                from(own, List.of(), depth + 1, depth - 1) + (dice.oneIn(2) ? " WHERE " + condition(own, depth) : "");
+        List<String> first = dice.oneIn(4) ? own : own.subList(0, 1);
+        String key = dice.oneIn(5) ? value(first) : number(first);
+        String direction = dice.of("", " DESC", " NULLS FIRST");
+        String bounds = dice.of(" LIMIT 1", " LIMIT 2", " LIMIT 3 OFFSET 1", " LIMIT 1 + 1 OFFSET 2");
+        String other = number(own);
+        return switch (dice.below(7)) {
+            case 0 ->
+                "SELECT %s + 0, %s%s GROUP BY %1$s + 0 ORDER BY 1%s%s"
+                        .formatted(key, aggregate(own), from, direction, bounds);
+            case 1 ->
+                "SELECT %s, %s%s GROUP BY 1, %2$s ORDER BY 1%s, 2%s"
+                        .formatted(number(first), other, from, direction, bounds);
+            case 2 -> "SELECT DISTINCT %s, %s%s ORDER BY 1%s, 2%s".formatted(key, other, from, direction, bounds);
+            case 3 ->
+                "SELECT * FROM (SELECT %s, %s() OVER (ORDER BY %1$s%s) AS place%s) ranked WHERE place %s 3 ORDER BY 2, 1"
+                        .formatted(
+                                key,
+                                dice.of("row_number", "rank", "dense_rank"),
+                                direction,
+                                from,
+                                dice.of("<=", "<", "="));
+            case 4 -> "SELECT %s%s ORDER BY 1%s%s".formatted(key, from, direction, bounds);
+            default ->
+                "SELECT %s, %s, %s%s ORDER BY 1%s, 2, 3%s"
+                        .formatted(
+                                key,
+                                other,
+                                dice.oneIn(2) ? scalar(own, depth - 1) : word(own),
+                                from,
+                                direction,
+                                bounds);
+        };
     }
 
     private String query(List<String> outer, int depth) {
@@ -46,7 +107,9 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
             body += dice.of(" UNION ", " UNION ALL ", " UNION ALL ", " INTERSECT ", " EXCEPT ", " EXCEPT ALL ")
                     + select(outer, depth - 1);
         }
-        return dice.oneIn(4) ? body + ordering() + dice.of("", " LIMIT 1", " LIMIT 3", " LIMIT 4 OFFSET 2") : body;
+        return dice.oneIn(4)
+                ? body + ordering() + dice.of("", " LIMIT 1", " LIMIT 3", " LIMIT 4 OFFSET 2", " LIMIT 1 + 1")
+                : body;
     }
 
     private String ordering() {
@@ -56,7 +119,7 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
 
     private String select(List<String> outer, int depth) {
         List<String> own = new ArrayList<>();
-        String from = from(own, outer, depth);
+        String from = from(own, outer, depth, depth);
         List<String> all = new ArrayList<>(own);
         all.addAll(outer);
         List<String> conditions = new ArrayList<>();
@@ -117,14 +180,15 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
                 .formatted(id, customer, order, tenant, amount);
     }
 
-    private String from(List<String> own, List<String> outer, int depth) {
+    private String from(List<String> own, List<String> outer, int width, int depth) {
         StringBuilder from = new StringBuilder(" FROM ").append(item(own, List.of(), depth));
-        for (int joins = dice.below(depth + (outer.isEmpty() ? 2 : 1)); joins > 0; joins--) {
+        for (int joins = dice.below(width + (outer.isEmpty() ? 2 : 1)); joins > 0; joins--) {
             List<String> left = List.copyOf(own);
-            if (depth > 0 && dice.oneIn(8)) {
+            if (width > 0 && dice.oneIn(5)) {
                 from.append(dice.of(" JOIN LATERAL ", " LEFT JOIN LATERAL "))
-                        .append(item(own, left, depth))
-                        .append(" ON true");
+                        .append(item(own, left, Math.max(1, depth)))
+                        .append(" ON ")
+                        .append(dice.oneIn(5) ? condition(own, 0) : "true");
                 continue;
             }
             String kind =
@@ -183,9 +247,10 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
 
     private String scalar(List<String> outer, int depth) {
         String rows = column(outer, depth);
-        return switch (dice.below(4)) {
+        return switch (dice.below(5)) {
             case 0 -> "(" + rows + " ORDER BY 1 LIMIT 1)";
             case 1 -> "(ARRAY(" + rows + " ORDER BY 1 DESC))[2]";
+            case 2 -> "(SELECT (array_agg(x))[2] FROM (" + rows + " ORDER BY 1 LIMIT 3) s (x))";
             default ->
                 "(SELECT " + dice.of("count(*)", "max(x)", "coalesce(min(x), 1)") + " FROM (" + rows + ") s (x))";
         };

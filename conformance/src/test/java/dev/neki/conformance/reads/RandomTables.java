@@ -43,6 +43,11 @@ final class RandomTables {
             if (!placement.isEmpty()) {
                 statements.add("SELECT __neki." + placement.formatted(table));
             }
+            for (String column : NUMBERS) {
+                if (dice.oneIn(2)) {
+                    statements.add("CREATE INDEX ON %s (%s)".formatted(table, column));
+                }
+            }
             List<String> rows = new ArrayList<>();
             for (int row = dice.among(List.of(0, 1, 3, 8, 12, 12)); row > 0; row--) {
                 rows.add("(%s, %s, %s, %s, %s)"

@@ -82,6 +82,12 @@ public final class BatchedJoin implements RowSource {
         return this;
     }
 
+    /** Says that the reader will probably stop after so many rows, so that the first batch is no larger than it needs. */
+    public BatchedJoin expecting(long rows) {
+        batchRows = Math.clamp(2 * Math.min(rows, FIRST_BATCH_ROWS), 1, FIRST_BATCH_ROWS);
+        return this;
+    }
+
     @Override
     public List<Column> columns() {
         return spec.columns(left.columns(), rightColumns);

@@ -1,5 +1,7 @@
 package dev.neki.planner.bound;
 
+import dev.neki.eval.operator.BatchedApply.Kind;
+import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import java.util.ArrayList;
@@ -29,9 +31,15 @@ public sealed interface Rel
                 Rel.CteScan,
                 Rel.Unary,
                 Rel.Join,
+                Rel.BatchedApply,
                 Rel.SetOperation,
                 Rel.With {
     List<Column> outputs();
+
+    /** Whether SQL has no way to say what this node does. */
+    default boolean runsOnlyInRouter() {
+        return this instanceof Apply || this instanceof BatchedApply || this instanceof GroupLimit;
+    }
 
     /** Returns this node with one rewrite applied to each of its inputs, and the other to each of its expressions. */
     Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars);
@@ -493,6 +501,68 @@ public sealed interface Rel
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Apply(inputs.apply(input), arguments, condition, right, results, outer, once, volatility);
+        }
+    }
+
+    /**
+     * Joins each left row with the rows of a correlated query, which runs once for a whole batch of left rows. It keeps the
+     * left's order. Only the router can do that.
+     *
+     * @param right the query restated for a batch, so that it reads no outer column. It is sorted by {@code number}
+     * @param arguments the columns of the left that the query reads
+     * @param readers the ids of the {@link Input}s in the right that give the batch: a number, and then the arguments
+     * @param number the column of the right that tells for which row of the batch a row is
+     * @param condition the Boolean column of the left that must be true for the query to run, or null if it always does
+     */
+    record BatchedApply(
+            Kind kind,
+            Rel left,
+            Rel right,
+            List<Column> arguments,
+            List<Integer> readers,
+            Column number,
+            @Nullable Column condition)
+            implements Rel {
+        @Override
+        public List<Column> outputs() {
+            return Lists.concat(left.outputs(), right.outputs());
+        }
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of(left, right);
+        }
+
+        @Override
+        public List<Scalar> scalars() {
+            return Stream.<Scalar>concat(
+                            arguments.stream(), Stream.concat(Stream.of(number), Stream.ofNullable(condition)))
+                    .toList();
+        }
+
+        /** Its expressions are columns of its inputs, and stay that. */
+        @Override
+        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
+            return new BatchedApply(
+                    kind, inputs.apply(left), inputs.apply(right), arguments, readers, number, condition);
+        }
+    }
+
+    /** LIMIT and OFFSET over groups, which are runs of rows with equal keys. Only the router can do that. */
+    record GroupLimit(
+            Rel input,
+            List<Scalar> keys,
+            Unit unit,
+            @Nullable Scalar count,
+            @Nullable Scalar offset) implements Unary {
+        @Override
+        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
+            return new GroupLimit(
+                    inputs.apply(input),
+                    Lists.map(keys, scalars),
+                    unit,
+                    Lists.optional(count, scalars),
+                    Lists.optional(offset, scalars));
         }
     }
 

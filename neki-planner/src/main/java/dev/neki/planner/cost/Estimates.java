@@ -1,5 +1,6 @@
 package dev.neki.planner.cost;
 
+import dev.neki.eval.operator.GroupLimit;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Estimates how many rows one statement's subtrees give. Not thread-safe. */
 public final class Estimates {
@@ -32,6 +34,7 @@ public final class Estimates {
     private static final double DEFAULT_DISTINCT = 200;
     private static final double FUNCTION_ROWS = 100;
     private static final double ARRAY_LENGTH = 10;
+    private static final double BATCH_ROWS = 1000;
     private static final double RANGE_SELECTIVITY = 1.0 / 3;
     private static final double DEFAULT_SELECTIVITY = 0.25;
     private static final double NULL_SELECTIVITY = 0.1;
@@ -54,6 +57,14 @@ public final class Estimates {
     /** Records how many rows an input has. */
     public void expectRows(Rel.Input input, double count) {
         inputRows.put(input.id(), count);
+    }
+
+    /** Records that an input is a batch of a subtree's rows, whose first column numbers them. */
+    public void expectBatch(Rel.Input input, Rel of) {
+        double count = Math.min(rows(of), BATCH_ROWS);
+        expectRows(input, count);
+        input.outputs().forEach(column -> distinct.put(column, 1.0));
+        distinct.put(input.outputs().getFirst(), count);
     }
 
     /** Records how many elements an array parameter has. */
@@ -139,13 +150,27 @@ public final class Estimates {
             case Rel.Distinct unique -> groups(unique.input(), unique.keys());
             case Rel.Sort sort -> rows(sort.input());
             case Rel.Lock lock -> rows(lock.input());
-            case Rel.Limit limit -> Math.min(rows(limit.input()), bound(limit) * shardCount(limit));
+            case Rel.Limit limit -> Math.min(rows(limit.input()), count(limit.count()) * shardCount(limit));
             case Rel.SetOperation operation ->
                 operation.kind() == Rel.SetOperation.Kind.UNION
                         ? operation.inputs().stream().mapToDouble(this::rows).sum()
                         : rows(operation.inputs().getFirst());
             case Rel.With with -> rows(with.body());
             case Rel.Apply apply -> rows(apply.input()) * apply.right().rows();
+            case Rel.BatchedApply apply -> {
+                double each = rows(apply.right()) / Math.min(rows(apply.left()), BATCH_ROWS);
+                yield rows(apply.left())
+                        * switch (apply.kind()) {
+                            case INNER -> each;
+                            case LEFT -> Math.max(1, each);
+                            case SINGLE -> 1;
+                        };
+            }
+            case Rel.GroupLimit limit -> {
+                double groups = groups(limit.input(), limit.keys());
+                double share = limit.unit() == GroupLimit.Unit.GROUPS ? 1 / groups : groups / rows(limit.input());
+                yield rows(limit.input()) * Math.min(1, count(limit.count()) * share);
+            }
         };
     }
 
@@ -210,11 +235,12 @@ public final class Estimates {
         };
     }
 
-    private static double bound(Rel.Limit limit) {
-        if (limit.count() == null) {
+    /** Returns the value of a LIMIT, or a guess if it is not a literal. */
+    public static double count(@Nullable Scalar bound) {
+        if (bound == null) {
             return MAX_ROWS;
         }
-        Scalar count = limit.count() instanceof Scalar.Cast cast ? cast.value() : limit.count();
+        Scalar count = bound instanceof Scalar.Cast cast ? cast.value() : bound;
         return count instanceof Scalar.Constant constant
                         && constant.text() != null
                         && DIGITS.matcher(constant.text()).matches()
@@ -266,6 +292,9 @@ public final class Estimates {
                 .mapToDouble(column -> distinct.getOrDefault(column, DEFAULT_DISTINCT))
                 .max()
                 .orElse(1);
+        if (value instanceof Scalar.Operation remainder && remainder.operator().is("%")) {
+            return Math.clamp(count(remainder.operands().getLast()), 1, Math.max(1, most));
+        }
         return value instanceof Scalar.Call ? Math.min(most, DEFAULT_DISTINCT) : most;
     }
 

@@ -63,7 +63,9 @@ public enum Fanout {
         }
 
         private void add(Operator operator) {
-            if (operator.step() instanceof Step.Fetch fetch) {
+            if (operator.step() instanceof Step.Fetch fetch && fetch.followsInputs()) {
+                learnsKeysLate = true;
+            } else if (operator.step() instanceof Step.Fetch fetch) {
                 add(fetch.route());
             }
             operator.step().usualInputs().forEach(this::add);

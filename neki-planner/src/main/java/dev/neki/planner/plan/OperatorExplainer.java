@@ -4,18 +4,30 @@ import static java.util.stream.Collectors.joining;
 
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprPrinter;
+import dev.neki.eval.operator.GroupLimit;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.SortKey;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Describes an operator tree for EXPLAIN. */
-record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
+final class OperatorExplainer {
+    private final Function<Operator, Map<String, ?>> figures;
+
+    /** The ids under which the batched applies that have been met supply their batches. */
+    private final Set<Integer> batches = new HashSet<>();
+
+    OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
+        this.figures = figures;
+    }
+
     Explanation explain(Operator operator) {
         String reason = operator.notPushed();
         Explanation node = describe(operator.step())
@@ -34,13 +46,13 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
         return node;
     }
 
-    private static Explanation describe(Step step) {
+    private Explanation describe(Step step) {
         IntFunction<String> names = names(step.inputs());
         return switch (step) {
             case Step.Fetch fetch -> fetch(fetch);
             case Step.ForeignScan scan -> foreignScan(scan);
             case Step.Values values -> Explanation.of("Values");
-            case Step.Supplied supplied -> Explanation.of("Returned Rows");
+            case Step.Supplied supplied -> Explanation.of(batches.contains(supplied.id()) ? "Batch" : "Returned Rows");
             case Step.Filter filter -> optional(Explanation.of("Filter"), "Condition", filter.condition(), names);
             case Step.Project project -> Explanation.of("Project").with("Output", list(project.values(), names));
             case Step.Sort sort -> Explanation.of("Sort").with("Sort Key", order(sort.keys(), names));
@@ -73,6 +85,13 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
                                 lock.keys().stream()
                                         .map(key -> "$" + key.parameter())
                                         .collect(joining(", ")));
+            case Step.BatchedApply apply -> batchedApply(apply, names);
+            case Step.GroupLimit limit ->
+                bounds(
+                        Explanation.of(limit.unit() == GroupLimit.Unit.GROUPS ? "Limit Groups" : "Limit Each Group")
+                                .with("Group Key", list(limit.keys(), names)),
+                        limit.count(),
+                        limit.offset());
             case Step.RoutineCall call ->
                 Explanation.of("Interpret Function")
                         .with(
@@ -115,8 +134,28 @@ record OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
         return apply.condition() == null ? node : node.with("Condition", names.apply(apply.condition()));
     }
 
+    private Explanation batchedApply(Step.BatchedApply apply, IntFunction<String> names) {
+        batches.addAll(apply.readers());
+        Explanation node = Explanation.of("Batched Apply")
+                .with("Type", lower(apply.kind()))
+                .with(
+                        "Arguments",
+                        apply.arguments().stream()
+                                .map(each -> names.apply(each.field()))
+                                .collect(joining(", ")));
+        return apply.condition() == null ? node : node.with("Condition", names.apply(apply.condition()));
+    }
+
     private static Explanation fetch(Step.Fetch fetch) {
         Explanation route = fetch.route().explanation();
+        if (!fetch.divided().isEmpty()) {
+            route = route.with(
+                    "Divided By Shard Key",
+                    fetch.divided().keySet().stream()
+                            .sorted()
+                            .map(input -> "input " + (input + 1))
+                            .collect(joining(", ")));
+        }
         String reason = fetch.finishReason();
         return reason == null
                 ? route

@@ -37,6 +37,7 @@ public record OperatorPlan(Operator root, List<Integer> parameterTypes, Effects 
         return step instanceof Step.BatchedJoin
                 || step instanceof Step.Let
                 || step instanceof Step.Apply
+                || step instanceof Step.BatchedApply
                 || step instanceof Step.Recursion
                 || (step instanceof Step.Fetch && !step.inputs().isEmpty())
                 || step.inputs().stream().anyMatch(OperatorPlan::readsLate);

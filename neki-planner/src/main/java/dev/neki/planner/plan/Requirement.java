@@ -30,7 +30,8 @@ public enum Requirement {
     /** Some of those are volatile, and so must see all that has been committed or written when they run. */
     VOLATILE_ROUTINE_CALLS,
     /**
-     * The router runs a STABLE or IMMUTABLE routine for it, which must read what the statement reads. So the statement takes
+     * The router runs a STABLE or IMMUTABLE routine for it, which must read what the statement reads, or it runs
+     * subqueries in batches inside a transaction. So the statement takes
      * one snapshot of all shards at its start, and holds it to its end.
      */
     HELD_SNAPSHOT

@@ -2,10 +2,13 @@ package dev.neki.planner.plan;
 
 import dev.neki.eval.aggregate.AggregateCall;
 import dev.neki.eval.expression.Expr;
+import dev.neki.eval.operator.BatchedApply.Kind;
+import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.JoinType;
 import dev.neki.eval.operator.SortKey;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What an {@link Operator} does. Expressions read the fields of the step's input. */
@@ -58,15 +61,23 @@ public sealed interface Step {
      * @param order if not empty, each shard's rows come in this order and are merged. One shard's order is always kept
      * @param finishReason at level 3, why the router leaves this part to Postgres; otherwise null
      * @param inPieces whether the route treats each row of its one input by itself, and so runs once for every few
+     * @param divided the inputs of which each shard gets only its own rows, by their places. A shard gets all rows of the others
      */
     record Fetch(
             Route route,
             List<Operator> inputs,
             List<SortKey> order,
             @Nullable String finishReason,
-            boolean inPieces) implements Step {
+            boolean inPieces,
+            Map<Integer, Division> divided)
+            implements Step {
         public Fetch(Route route, List<Operator> inputs, List<SortKey> order, @Nullable String finishReason) {
-            this(route, inputs, order, finishReason, false);
+            this(route, inputs, order, finishReason, false, Map.of());
+        }
+
+        /** Whether the route has nothing to do on a shard that gets no row of its inputs. */
+        public boolean followsInputs() {
+            return !inputs.isEmpty() && divided.size() == inputs.size();
         }
     }
 
@@ -293,6 +304,40 @@ public sealed interface Step {
             return List.of(candidates, batch);
         }
     }
+
+    /**
+     * Runs a correlated query once for each batch of left rows, and gives the left's fields followed by the query's, in the
+     * left's order.
+     *
+     * @param right the query. Its first field is the number of a row of the batch, by which it is sorted, and is not passed on
+     * @param readers the ids under which {@link Supplied} steps in the right give the batch: an integer that numbers its
+     *     rows, and then the distinct values of the arguments
+     * @param condition the Boolean field of the left that must be true for the query to run, or null if it always does
+     */
+    record BatchedApply(
+            Kind kind,
+            Operator left,
+            Operator right,
+            List<SentField> arguments,
+            List<Integer> readers,
+            @Nullable Integer condition)
+            implements Step {
+        /** A field of the left, and whether it goes to the shards as text. */
+        public record SentField(int field, boolean asText) {}
+
+        @Override
+        public List<Operator> inputs() {
+            return List.of(left, right);
+        }
+    }
+
+    /** LIMIT and OFFSET over groups, which are runs of rows with equal keys. The bounds are as those of a {@link Limit}. */
+    record GroupLimit(
+            Operator input,
+            List<Expr> keys,
+            Unit unit,
+            @Nullable Expr count,
+            @Nullable Expr offset) implements Unary {}
 
     /**
      * Calls a function that the router interprets, as the right of an {@link Apply}, and gives a row for each of its values.

@@ -221,7 +221,7 @@ final class JoinLowering {
     private static boolean hasLimit(Rel rel) {
         return (rel instanceof Rel.Limit limit && !limit.isBarrier())
                 || rel instanceof Rel.Sort
-                || rel instanceof Rel.Apply
+                || rel.runsOnlyInRouter()
                 || rel.inputs().stream().anyMatch(JoinLowering::hasLimit);
     }
 

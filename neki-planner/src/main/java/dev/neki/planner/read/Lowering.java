@@ -10,6 +10,7 @@ import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
@@ -21,10 +22,12 @@ import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.RowWise;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.Locality;
+import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.translate.Translator;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -116,6 +119,8 @@ final class Lowering {
             case Rel.Aggregate aggregate -> aggregate(aggregate, lower(aggregate.input(), below));
             case Rel.Project project -> project(project, columns);
             case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
+            case Rel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
+            case Rel.GroupLimit limit -> groupLimit(limit, lower(limit.input(), below));
             case Rel.Filter filter -> {
                 Lowered input = lower(filter.input(), below);
                 Expr condition = translator.translate(filter.condition(), input.layout());
@@ -162,7 +167,7 @@ final class Lowering {
 
     private Lowered fetch(Rel rel, List<Column> columns, ShardSelector shards, List<SortKey> order) {
         Route route = context.route(rel, columns, List.of(), shards);
-        return node(rel, new Step.Fetch(route, sources(rel, Map.of()), order, null), columns);
+        return node(rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel)), columns);
     }
 
     private Lowered finish(Rel rel, List<Column> columns, String reason) {
@@ -171,7 +176,19 @@ final class Lowering {
         Rel cut = fragment.cut(rel, columns);
         Route route = context.route(cut, columns, List.of(), ShardSelector.of(shard));
         boolean inPieces = RowWise.isChain(cut, Rel.Input.class::isInstance, workspace);
-        return node(rel, new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, inPieces), columns);
+        return node(
+                rel,
+                new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, inPieces, divided(cut)),
+                columns);
+    }
+
+    private Map<Integer, Division> divided(Rel route) {
+        List<Rel.Input> inputs = PlanContext.inputs(route);
+        Map<Integer, Division> divided = new HashMap<>();
+        for (Rel.Input input : inputs) {
+            workspace.localities().division(input).ifPresent(division -> divided.put(inputs.indexOf(input), division));
+        }
+        return Map.copyOf(divided);
     }
 
     private List<Operator> sources(Rel rel, Map<Rel.Input, Rel> cut) {
@@ -230,6 +247,30 @@ final class Lowering {
                 apply,
                 new Step.Apply(input.operator(), apply.right(), arguments, condition, apply.outer(), apply.once()),
                 Lists.concat(input.layout(), apply.results()));
+    }
+
+    private Lowered batchedApply(Rel.BatchedApply apply, Lowered left, List<Column> needed) {
+        List<Column> results =
+                apply.right().outputs().stream().filter(needed::contains).toList();
+        Operator right = exactly(apply.right(), Lists.concat(List.of(apply.number()), results));
+        SqlWriter writer = new SqlWriter(context.catalog());
+        List<Step.BatchedApply.SentField> arguments = Lists.of(
+                apply.arguments(),
+                each -> new Step.BatchedApply.SentField(
+                        left.layout().indexOf(each), writer.travelsAsText(each.type())));
+        Integer condition = apply.condition() == null ? null : left.layout().indexOf(apply.condition());
+        return node(
+                apply,
+                new Step.BatchedApply(apply.kind(), left.operator(), right, arguments, apply.readers(), condition),
+                Lists.concat(left.layout(), results));
+    }
+
+    private Lowered groupLimit(Rel.GroupLimit limit, Lowered input) {
+        List<Expr> keys = translate(limit.keys(), input.layout());
+        return node(
+                limit,
+                new Step.GroupLimit(input.operator(), keys, limit.unit(), bound(limit.count()), bound(limit.offset())),
+                input.layout());
     }
 
     private Lowered sort(Rel.Sort sort, Set<Column> needed) {

@@ -64,7 +64,7 @@ final class Obstacles {
 
     private Optional<String> find(Rel rel) {
         if (workspace.localities().isRoutable(rel)
-                || rel instanceof Rel.Apply
+                || rel.runsOnlyInRouter()
                 || rel instanceof Rel.Input
                 || new ForeignLowering(workspace).takes(rel)
                 || ExtractSequenceCalls.callOf(rel).isPresent()

@@ -140,6 +140,13 @@ public final class ReadPlanner {
             workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
         }
         boolean locks = locksRows(query);
+        workspace
+                .sideQueries()
+                .startQuery(
+                        !locks
+                                && !statementEffects().writes()
+                                && !context.options().forceFinish(),
+                        workspace.localities().interpreted().occurIn(opened));
         BiFunction<Rel, List<Column>, Operator> lowering = (tree, columns) -> lower(tree, columns, locks);
         BiFunction<Rel, List<Column>, Operator> planning =
                 (tree, columns) -> new ExtractRoutineCalls(workspace, lowering, routineNeeds).plan(tree, columns);
@@ -162,7 +169,11 @@ public final class ReadPlanner {
                 || (!context.options().inTransaction() && !statementEffects().writes() && routineNeeds.isEmpty());
         workspace.sideQueries().bindEarly(!holdsSnapshot && !locks);
         lowered.add(query);
+
         Rel tree = new Distribute(workspace).apply(query);
+        if (workspace.sideQueries().runsBatches() && !holdsSnapshot) {
+            routineNeeds.add(Requirement.HELD_SNAPSHOT);
+        }
         List<SideQueries.Value> values = workspace.sideQueries().takeValues();
         Lowering lowering = new Lowering(context);
         Operator root = lowering.query(tree, outputs);

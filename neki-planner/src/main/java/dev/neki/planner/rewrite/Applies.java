@@ -170,7 +170,11 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
     }
 
     private ExtractRoutineCalls plannerOf(Rel query) {
-        if (workspace.localities().readsTables(query)) {
+        // A read that is a whole transaction, and runs no function in the router, has one snapshot anyway.
+        boolean isPlainRead = workspace.sideQueries().allowsBatches()
+                && !workspace.options().inTransaction()
+                && !workspace.sideQueries().callsRoutines();
+        if (workspace.localities().readsTables(query) && !isPlainRead) {
             needs.add(Requirement.HELD_SNAPSHOT);
         }
         return planners.get();

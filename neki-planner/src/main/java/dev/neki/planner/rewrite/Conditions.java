@@ -125,7 +125,8 @@ public final class Conditions {
                 : strict && value.children().stream().anyMatch(child -> isNullWith(child, columns));
     }
 
-    private static boolean isPlainComparison(Scalar scalar) {
+    /** Whether this compares values that can be computed for any row, with one of Postgres's own operators. */
+    static boolean isPlainComparison(Scalar scalar) {
         boolean comparison = switch (scalar) {
             case Scalar.Operation test -> COMPARISONS.stream().anyMatch(test.operator()::is);
             case Scalar.ArrayComparison test -> COMPARISONS.stream().anyMatch(test.operator()::is);

@@ -40,11 +40,17 @@ record Decorrelate(Workspace workspace) {
      * </pre>
      */
     Optional<Joined> filter(Scalar conjunct) {
+        return asLateral(Rel.Values.ONE_ROW, conjunct)
+                .flatMap(lateral -> lift(lateral.right()).map(body -> join(lateral.kind(), body, lateral.condition())));
+    }
+
+    /** Returns that semi or anti join with the subquery as it is, which is lateral if the subquery is correlated. */
+    static Optional<Rel.Join> asLateral(Rel outer, Scalar conjunct) {
         boolean negated = conjunct instanceof Scalar.Not;
         Scalar test = conjunct instanceof Scalar.Not not ? not.value() : conjunct;
         Rel.Join.Kind kind = negated ? Rel.Join.Kind.ANTI : Rel.Join.Kind.SEMI;
         if (test instanceof Subquery.Exists exists && !Trees.isClosed(exists.query())) {
-            return lift(rowsOf(exists.query())).map(body -> join(kind, body, Scalar.TRUE));
+            return Optional.of(new Rel.Join(kind, outer, rowsOf(exists.query()), Scalar.TRUE));
         }
         if (!(test instanceof Subquery.Quantified in)
                 || in.all()
@@ -54,8 +60,8 @@ record Decorrelate(Workspace workspace) {
             return Optional.empty();
         }
         Scalar match = Scalars.and(in.comparisons());
-        return lift(in.query())
-                .map(body -> join(kind, body, negated ? new Scalar.Is(match, Scalar.Is.Test.NOT_FALSE) : match));
+        return Optional.of(new Rel.Join(
+                kind, outer, in.query(), negated ? new Scalar.Is(match, Scalar.Is.Test.NOT_FALSE) : match));
     }
 
     /** Turns a subquery into a left join with at most one row for each outer row, and one value. */
@@ -160,7 +166,7 @@ record Decorrelate(Workspace workspace) {
                 .map(groups -> new Lookup(join(Rel.Join.Kind.LEFT, groups, Scalar.TRUE), values));
     }
 
-    private static Scalar orElse(Column column, Scalar otherwise) {
+    static Scalar orElse(Column column, Scalar otherwise) {
         return new Scalar.Choice(Scalar.Choice.Kind.COALESCE, List.of(column, otherwise), column.type());
     }
 
@@ -171,7 +177,7 @@ record Decorrelate(Workspace workspace) {
     }
 
     /** Strips what does not change whether there is a row. */
-    private static Rel rowsOf(Rel query) {
+    static Rel rowsOf(Rel query) {
         return switch (query) {
             case Rel.Project project when !project.returnsSet() -> rowsOf(project.input());
             case Rel.Sort sort -> rowsOf(sort.input());

@@ -16,7 +16,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * Removes the subqueries that the shards cannot run beside their outer rows. One that reads no outer column runs first,
- * and comes back as a parameter or as rows that go along with the route. Others go to {@link Decorrelate}.
+ * and comes back as a parameter or as rows that go along with the route. Others go to {@link Decorrelate} or
+ * {@link BatchCorrelated}.
  *
  * <pre>
  * Filter(total &gt; (SELECT avg(total) FROM orders))          Let $1 = SELECT avg(total) FROM orders
@@ -30,11 +31,13 @@ final class DetachSubqueries {
     private final Workspace workspace;
     private final UnaryOperator<Rel> distribute;
     private final Decorrelate decorrelate;
+    private final BatchCorrelated batches;
 
     DetachSubqueries(Workspace workspace, UnaryOperator<Rel> distribute) {
         this.workspace = workspace;
         this.distribute = distribute;
         this.decorrelate = new Decorrelate(workspace);
+        this.batches = new BatchCorrelated(workspace, distribute);
     }
 
     /** Applies a conjunct that has subqueries to an input that is already distributed. */
@@ -43,13 +46,15 @@ final class DetachSubqueries {
         if (workspace.localities().isRoutable(kept)) {
             return kept;
         }
-        if (makesJoins(kept)) {
-            Optional<Decorrelate.Joined> join = decorrelate.filter(conjunct);
-            if (join.isPresent()) {
-                return join(input, join.get());
-            }
-        }
-        return apply(kept);
+        Optional<Decorrelate.Joined> join = makesJoins(kept) ? decorrelate.filter(conjunct) : Optional.empty();
+        Optional<Rel.Join> correlated = Decorrelate.asLateral(input, conjunct)
+                .filter(lateral ->
+                        lateral.isLateral() && (join.isEmpty() || batches.beatsJoin(input, lateral.right())));
+        return correlated
+                .flatMap(batches::join)
+                .map(attach -> attach.apply(input))
+                .or(() -> join.map(found -> join(input, found)))
+                .orElseGet(() -> apply(kept));
     }
 
     /** Detaches the subqueries of one node, whose inputs are already distributed. */
@@ -62,24 +67,22 @@ final class DetachSubqueries {
         if (workspace.localities().isRoutable(detached)) {
             return detached;
         }
-        List<Decorrelate.Joined> joins = new ArrayList<>();
         boolean perRow = rel instanceof Rel.Filter
                 || rel instanceof Rel.Project
                 || (rel instanceof Rel.Aggregate aggregate
                         && aggregate.groupingSets().isEmpty());
-        boolean joinable = perRow && makesJoins(rel);
         Rel outer = rel.inputs().size() == 1 ? rel.inputs().getFirst() : Rel.Values.ONE_ROW;
-        Rel rest = detached.mapScalars(scalar -> correlated(scalar, outer, joinable, joins));
-        if (joins.isEmpty()) {
+        Correlations found = new Correlations(outer, perRow && makesJoins(rel), perRow && Trees.isClosed(rel));
+        Rel rest = detached.mapScalars(scalar -> found.replaceIn(scalar, List.of()));
+        if (found.lookups.isEmpty()) {
             return rest;
         }
-        Rel input = rel.inputs().getFirst();
-        Assignment place = isList(input)
+        Assignment place = found.hasJoin && isList(outer)
                 ? workspace.ids().assign("place", workspace.expressions().rowNumber(List.of(), List.of()))
                 : null;
-        input = place == null ? input : new Rel.Window(input, List.of(place));
-        for (Decorrelate.Joined join : joins) {
-            input = join(input, join);
+        Rel input = place == null ? outer : new Rel.Window(outer, List.of(place));
+        for (UnaryOperator<Rel> lookup : found.lookups) {
+            input = lookup.apply(input);
         }
         return rest.withInputs(
                 List.of(place == null ? input : new Rel.Sort(input, List.of(SortKey.ascending(place.column())))));
@@ -93,19 +96,14 @@ final class DetachSubqueries {
             case Rel.Project project ->
                 project.returnsSet() ? project.input().equals(Rel.Values.ONE_ROW) : isList(project.input());
             case Rel.Filter filter -> isList(filter.input());
+            case Rel.BatchedApply apply -> isList(apply.left());
             default -> false;
         };
     }
 
     /** A join loses its input's order. */
     private boolean makesJoins(Rel rel) {
-        Rel below = rel.inputs().getFirst();
-        while (below instanceof Rel.Project
-                || below instanceof Rel.Filter
-                || below instanceof Rel.Limit
-                || below instanceof Rel.Lock) {
-            below = below.inputs().getFirst();
-        }
+        Rel below = Orders.source(rel.inputs().getFirst());
         return !workspace.options().forceFinish()
                 && !(below instanceof Rel.Sort || below instanceof Rel.With)
                 && Trees.isClosed(rel);
@@ -115,21 +113,8 @@ final class DetachSubqueries {
         Rel whole = new Rel.Join(join.kind(), input, join.right(), join.condition());
         return workspace.localities().isRoutable(whole)
                 ? whole
-                : new Rel.Join(join.kind(), input, distribute.apply(join.right()), join.condition());
-    }
-
-    private Scalar correlated(Scalar scalar, Rel outer, boolean joinable, List<Decorrelate.Joined> joins) {
-        Scalar mapped = scalar.map(child -> correlated(child, outer, joinable, joins));
-        if (!(mapped instanceof Subquery subquery) || Trees.isClosed(subquery.query())) {
-            return mapped;
-        }
-        Optional<Decorrelate.Lookup> lookup = joinable ? decorrelate.value(subquery) : Optional.empty();
-        if (lookup.isEmpty()) {
-            return subquery.withQuery(new NarrowCorrelated(workspace)
-                    .apply(outer, distribute.apply(subquery.query()), PruneColumns.neededBy(subquery)));
-        }
-        joins.add(lookup.get().join());
-        return lookup.get().values().getFirst();
+                : batches.unlessHashable(
+                        new Rel.Join(join.kind(), input, distribute.apply(join.right()), join.condition()));
     }
 
     /** {@code guards} are the conditions under which Postgres evaluates this part of the owner's expression. */
@@ -203,5 +188,46 @@ final class DetachSubqueries {
 
     private static Rel first(Rel query, int count) {
         return new Rel.Limit(query, Bounds.of(count), null, List.of());
+    }
+
+    /** Replaces the correlated subqueries of one node by columns, and collects what adds those to the node's input. */
+    private final class Correlations {
+        private final Rel outer;
+        private final boolean joinable;
+        private final boolean batchable;
+        private final List<UnaryOperator<Rel>> lookups = new ArrayList<>();
+        private boolean hasJoin;
+
+        Correlations(Rel outer, boolean joinable, boolean batchable) {
+            this.outer = outer;
+            this.joinable = joinable;
+            this.batchable = batchable;
+        }
+
+        Scalar replaceIn(Scalar scalar, List<Scalar> guards) {
+            if (!Scalars.hasSubquery(scalar)) {
+                return scalar;
+            }
+            Scalar mapped = Guards.map(scalar, guards, this::replaceIn);
+            if (!(mapped instanceof Subquery subquery) || Trees.isClosed(subquery.query())) {
+                return mapped;
+            }
+            Optional<Decorrelate.Lookup> join = joinable ? decorrelate.value(subquery) : Optional.empty();
+            Optional<BatchCorrelated.Lookup> batched =
+                    batchable && (join.isEmpty() || batches.beatsJoin(outer, subquery.query()))
+                            ? batches.value(outer, subquery, guards)
+                            : Optional.empty();
+            if (batched.isPresent()) {
+                lookups.add(batched.get().attach());
+                return batched.get().value();
+            }
+            if (join.isEmpty()) {
+                return subquery.withQuery(new NarrowCorrelated(workspace)
+                        .apply(outer, distribute.apply(subquery.query()), PruneColumns.neededBy(subquery)));
+            }
+            hasJoin = true;
+            lookups.add(input -> join(input, join.get().join()));
+            return join.get().values().getFirst();
+        }
     }
 }

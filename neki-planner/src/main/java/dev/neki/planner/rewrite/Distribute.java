@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.RouterCalls;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /**
  * Applies the rewrites, in order, to a query that no single route can run. It makes one small rewrite itself, which is
@@ -20,7 +21,11 @@ import java.util.Optional;
 public record Distribute(Workspace workspace) {
     /** Makes the first rewrites to a query whose filters are pushed down: those that settle how often each call runs. */
     Rel prepare(Rel query, List<Column> outputs) {
-        Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, query), outputs);
+        Rel filtered = workspace.sideQueries().allowsBatches()
+                        && Trees.nodes(query).stream().anyMatch(Rel.With.class::isInstance)
+                ? new FilterCommonTables(workspace).apply(query)
+                : query;
+        Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, filtered), outputs);
         return new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
     }
 
@@ -56,6 +61,12 @@ public record Distribute(Workspace workspace) {
                 && join.isLateral()
                 && !workspace.options().forceFinish()) {
             Optional<Rel> plain = new Decorrelate(workspace).lateral(join);
+            Optional<UnaryOperator<Rel>> batched = plain.isEmpty() || batches().beatsJoin(join.left(), join.right())
+                    ? batches().join(join)
+                    : Optional.empty();
+            if (batched.isPresent()) {
+                return batched.get().apply(restructure(join.left()));
+            }
             if (plain.isPresent()) {
                 return restructure(plain.get());
             }
@@ -68,11 +79,28 @@ public record Distribute(Workspace workspace) {
             return aroundClosedPart(filter);
         }
         if (closed && OrderJoins.accepts(rel)) {
-            return new OrderJoins(workspace, this::restructure).apply(rel);
+            return new OrderJoins(workspace, this::restructure)
+                    .apply(rel instanceof Rel.Filter filter ? new PushLimits(workspace).apply(filter) : rel);
+        }
+        if (closed && rel instanceof Rel.Limit limit) {
+            Optional<Rel> stopping = new PushLimits(workspace)
+                    .apply(limit)
+                    .map(pushed -> pushed.mapInputs(this::restructure))
+                    .or(() -> new StreamJoins(workspace, this::restructure).apply(limit));
+            if (stopping.isPresent()) {
+                return stopping.get();
+            }
         }
         Rel node = closed && rel instanceof Rel.Limit limit ? new LimitBranches(workspace).apply(limit) : rel;
-        return new DetachSubqueries(workspace, this::restructure)
+        Rel distributed = new DetachSubqueries(workspace, this::restructure)
                 .apply(unionAsDistinct(node.mapInputs(this::restructure), closed));
+        return closed && distributed instanceof Rel.Join join && !Scalars.hasSubquery(join.condition())
+                ? batches().unlessHashable(join)
+                : distributed;
+    }
+
+    private BatchCorrelated batches() {
+        return new BatchCorrelated(workspace, this::restructure);
     }
 
     /** Gives the conjuncts that read no outer column a filter of their own, which can run before the correlated rest. */

@@ -79,7 +79,11 @@ public final class ExtractRoutineCalls {
     /** Returns the query without the calls. */
     Rel prepare(Rel query, List<Column> outputs) {
         Rel tree = new Distribute(workspace).prepare(query, outputs);
-        return calls.occurIn(tree) ? rewrite(tree) : tree;
+        Rel rest = calls.occurIn(tree) ? rewrite(tree) : tree;
+        return workspace.sideQueries().allowsBatches()
+                        && Trees.nodes(rest).stream().anyMatch(Rel.With.class::isInstance)
+                ? commonTables.apply(rest)
+                : rest;
     }
 
     /** Returns the outputs of a prepared tree that hold the fields of a function's record, or none. */

@@ -1,6 +1,7 @@
 package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -21,6 +22,13 @@ final class Guards {
             when choice.kind() == Scalar.Choice.Kind.COALESCE -> inTurn(choice, reached, Scalar.Is.Test.NULL, rewrite);
             case Scalar.And and -> inTurn(and, reached, Scalar.Is.Test.NOT_FALSE, rewrite);
             case Scalar.Or or -> inTurn(or, reached, Scalar.Is.Test.NOT_TRUE, rewrite);
+            case Scalar.AggregateCall call
+            when call.filter() != null && !call.withinGroup() -> {
+                Scalar filter = rewrite.apply(call.filter(), guards);
+                reached.add(filter);
+                yield ((Scalar.AggregateCall) call.withFilter(null).map(child -> rewrite.apply(child, reached)))
+                        .withFilter(filter);
+            }
             default -> scalar.map(child -> rewrite.apply(child, guards));
         };
     }
@@ -43,6 +51,14 @@ final class Guards {
             guarded = new Scalar.Case(branch, Scalar.Constant.of(null, value.type()), value.type());
         }
         return guarded;
+    }
+
+    /** Returns the test that all guards pass. Each may rely on those before it, and the terms of an AND run in any order. */
+    static Scalar inOrder(List<Scalar> guards) {
+        return guards.reversed().stream()
+                .reduce((inner, guard) ->
+                        new Scalar.Case(List.of(new Scalar.Case.When(guard, inner)), Scalar.FALSE, SqlType.BOOLEAN))
+                .orElse(Scalar.TRUE);
     }
 
     private static Scalar branches(

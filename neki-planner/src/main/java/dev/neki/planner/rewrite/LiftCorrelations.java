@@ -87,7 +87,7 @@ final class LiftCorrelations {
     }
 
     /** An aggregate such as {@code json_agg} sees its input's order, which it must now ask for. */
-    private static Scalar ordered(Workspace workspace, Scalar value, List<SortKey> order) {
+    static Scalar ordered(Workspace workspace, Scalar value, List<SortKey> order) {
         Scalar.AggregateCall call = (Scalar.AggregateCall) value;
         if (call.distinct()
                 || !call.order().isEmpty()

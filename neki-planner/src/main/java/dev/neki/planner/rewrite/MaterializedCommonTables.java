@@ -7,7 +7,9 @@ import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
@@ -20,10 +22,21 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Has the router keep the rows of the common table expressions in a query with calls that it runs. The rest of the query then
- * reads them as inputs, wherever it is cut into steps.
+ * Has the router keep the rows of common table expressions. The rest of the query then reads them as inputs, wherever it is cut
+ * into steps, and can look up what they are joined with. A recursive query runs a level at a time.
+ *
+ * <pre>
+ * With(up = anchor UNION ALL Join(up, authors))          Materialize
+ *   body                                          =&gt;       Recursion(anchor, Join(the level before, authors))
+ *                                                          body, over the kept rows
+ * </pre>
+ *
+ * A query with calls that the router runs has no other way. Any other is left to level 3 if the rows could not go to a shard, or
+ * if it recurses over small tables only, which cost less to send once than to ask for each level.
  */
 final class MaterializedCommonTables {
+    private static final double LARGE_TABLE = 1000;
+
     private final Workspace workspace;
     private final Applies applies;
     private final Map<Scalar, List<Column>> records;
@@ -36,6 +49,39 @@ final class MaterializedCommonTables {
         this.records = records;
         this.workspace = workspace;
         this.applies = applies;
+    }
+
+    /** Returns a query without those of its common table expressions that no route can run and the router had better keep. */
+    Rel apply(Rel rel) {
+        if (workspace.localities().isRoutable(rel) && Trees.isClosed(rel)) {
+            return rel;
+        }
+        if (rel instanceof Rel.With with
+                && Trees.isClosed(with)
+                && isWorthKeeping(with.ctes().getFirst())) {
+            return apply(replace(with));
+        }
+        return rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
+    }
+
+    private boolean isWorthKeeping(Cte cte) {
+        JoinAlgorithm forced = workspace.options().forcedJoin();
+        return Trees.volatility(cte.query()) != Volatility.VOLATILE
+                && cte.columns().stream()
+                        .map(Column::type)
+                        .allMatch(workspace.translator().types()::canSend)
+                && (!cte.recursive() || (canRecurse(cte) && (forced != null || readsLargeTableAtEachLevel(cte))));
+    }
+
+    private boolean canRecurse(Cte cte) {
+        return cte.query() instanceof Rel.SetOperation union
+                && cte.traversal() == null
+                && (union.all() || union.outputs().stream().allMatch(workspace.translator()::canEquate));
+    }
+
+    private boolean readsLargeTableAtEachLevel(Cte cte) {
+        return Trees.scans(cte.query().inputs().getLast()).stream()
+                .anyMatch(scan -> workspace.estimates().rows(scan) >= LARGE_TABLE);
     }
 
     /** Returns the query without the first of its common table expressions. */
@@ -55,13 +101,14 @@ final class MaterializedCommonTables {
         Applies.WithFields source = !cte.recursive()
                 ? applies.aloneWithFields(cte.query(), cte.columns())
                 : new Applies.WithFields(
-                        workspace.localities().interpreted().occurIn(cte.query())
+                        workspace.localities().interpreted().occurIn(cte.query()) || isWorthKeeping(cte)
                                 ? recursion(cte)
                                 : applies.alone(new Rel.With(List.of(cte), all), all.outputs()),
                         List.of());
         List<Integer> readers = new ArrayList<>();
         kept.add(new Kept(readers, source.operator()));
-        Rel reading = withInputs(rest, cte, readers, source.fields());
+        Rel reading = withInputs(
+                rest, cte, readers, source.fields(), source.operator().rows());
         if (source.fields().stream().allMatch(List::isEmpty)) {
             return reading;
         }
@@ -102,9 +149,7 @@ final class MaterializedCommonTables {
 
     /** Has the router run a recursive query, one level at a time. */
     private Operator recursion(Cte cte) {
-        if (!(cte.query() instanceof Rel.SetOperation union)
-                || cte.traversal() != null
-                || !(union.all() || union.outputs().stream().allMatch(workspace.translator()::canEquate))) {
+        if (!(cte.query() instanceof Rel.SetOperation union) || !canRecurse(cte)) {
             throw new RefusalException(
                     "a recursive query that calls a function which the router runs cannot have SEARCH, CYCLE, a WITH of its own, or UNION over this type",
                     "Use UNION ALL, and keep the path in a column.");
@@ -117,7 +162,7 @@ final class MaterializedCommonTables {
                         new Rel.SetOperation(union.kind(), union.all(), first, union.outputs()), union.outputs());
         List<Integer> readers = new ArrayList<>();
         Rel.SetOperation.Branch last = union.branches().getLast();
-        Operator step = applies.alone(withInputs(last.input(), cte, readers, List.of()), last.columns());
+        Operator step = applies.alone(withInputs(last.input(), cte, readers, List.of(), anchor.rows()), last.columns());
         return new Operator(
                 new Step.Recursion(List.copyOf(readers), anchor, step, !union.all()),
                 anchor.fields(),
@@ -125,7 +170,7 @@ final class MaterializedCommonTables {
     }
 
     /** Replaces each scan of the table by an input, and adds that input's id to the readers. */
-    private Rel withInputs(Rel query, Cte cte, List<Integer> readers, List<List<Column>> fields) {
+    private Rel withInputs(Rel query, Cte cte, List<Integer> readers, List<List<Column>> fields, double count) {
         return replace(query, cte, scan -> {
             List<Column> columns = new ArrayList<>();
             List<Assignment> assembled = new ArrayList<>();
@@ -143,7 +188,9 @@ final class MaterializedCommonTables {
                 }
             }
             readers.add(workspace.ids().next());
-            Rel rows = workspace.localities().markInRouter(new Rel.Input(readers.getLast(), List.copyOf(columns)));
+            Rel.Input rows =
+                    workspace.localities().markInRouter(new Rel.Input(readers.getLast(), List.copyOf(columns)));
+            workspace.estimates().expectRows(rows, count);
             return assembled.isEmpty() ? rows : Rel.Project.adding(rows, assembled);
         });
     }
@@ -160,7 +207,8 @@ final class MaterializedCommonTables {
         return root;
     }
 
-    private static Rel replace(Rel rel, Cte cte, Function<Rel.CteScan, Rel> rows) {
+    /** Replaces each scan of the table. */
+    static Rel replace(Rel rel, Cte cte, Function<Rel.CteScan, Rel> rows) {
         if (rel instanceof Rel.CteScan scan && scan.cte() == cte.id()) {
             return rows.apply(scan);
         }

@@ -69,8 +69,7 @@ final class OrderJoins {
         if (parts.size() == 1) {
             parts.set(0, Conditions.filter(parts.getFirst(), Conditions.take(conjuncts, conjunct -> true)));
         }
-        joinWhile(candidate -> isConnected(candidate) && isRoutable(candidate) && isSharded(candidate));
-        joinWhile(candidate -> isRoutable(candidate) && (isConnected(candidate) || isTiny(candidate)));
+        joinWithinRoutes();
         for (int index = 0; index < parts.size() && !nested.isEmpty(); index++) {
             List<Column> columns = parts.get(index).outputs();
             parts.set(
@@ -78,10 +77,58 @@ final class OrderJoins {
                     filter(parts.get(index), Conditions.take(nested, each -> Conditions.readsOnly(each, columns))));
         }
         while (parts.size() > 1) {
-            join(best(OrderJoins::isConnected).or(() -> best(candidate -> true)).orElseThrow());
+            Candidate next = best(OrderJoins::isConnected)
+                    .or(() -> best(candidate -> true))
+                    .orElseThrow();
+            join(next);
+            parts.set(next.first(), new BatchCorrelated(workspace, distribute).unlessHashable(next.join()));
         }
         Rel joined = filter(parts.getFirst(), nested);
         return subqueries.apply(Conditions.filter(joined, last));
+    }
+
+    /**
+     * Orders a tree without volatile conditions so that each join adds one part to all that has been joined, and distributes
+     * nothing.
+     *
+     * @param drives says which parts may come first. The smallest of them does
+     * @return that part, and then the joins and filters above it, from the lowest; nothing if that takes a cross join
+     */
+    static Optional<List<Rel>> leftDeep(Workspace workspace, Rel root, Predicate<Rel> drives) {
+        return new OrderJoins(workspace, UnaryOperator.identity()).leftDeep(root, drives);
+    }
+
+    private Optional<List<Rel>> leftDeep(Rel root, Predicate<Rel> drives) {
+        flatten(root, true);
+        List<Scalar> nested = Conditions.take(conjuncts, Scalars::hasSubquery);
+        joinWithinRoutes();
+        Rel driver = parts.stream()
+                .filter(drives)
+                .min(Comparator.comparingDouble(workspace.estimates()::rows))
+                .orElse(null);
+        if (driver == null) {
+            return Optional.empty();
+        }
+        parts.addFirst(parts.remove(parts.indexOf(driver)));
+        List<Rel> spine = new ArrayList<>(parts.subList(0, 1));
+        while (parts.size() > 1) {
+            Optional<Candidate> next = best(candidate -> candidate.first() == 0 && isConnected(candidate));
+            if (next.isEmpty()) {
+                return Optional.empty();
+            }
+            join(next.get());
+            spine.add(parts.getFirst());
+        }
+        nested.addAll(conjuncts);
+        if (!nested.isEmpty()) {
+            spine.add(Conditions.filter(parts.getFirst(), nested));
+        }
+        return Optional.of(spine);
+    }
+
+    private void joinWithinRoutes() {
+        joinWhile(candidate -> isConnected(candidate) && isRoutable(candidate) && isSharded(candidate));
+        joinWhile(candidate -> isRoutable(candidate) && (isConnected(candidate) || isTiny(candidate)));
     }
 
     /** A volatile condition stays on the rows that it was written for. */

@@ -28,7 +28,10 @@ record PushExpressions(Workspace workspace) {
             return rel;
         }
         Rel mapped = rel.mapInputs(this::apply);
-        if (!closed || mapped instanceof Rel.Limit || mapped.inputs().isEmpty()) {
+        if (!closed
+                || mapped instanceof Rel.Limit
+                || mapped instanceof Rel.GroupLimit
+                || mapped.inputs().isEmpty()) {
             return mapped;
         }
         List<Rel> inputs = new ArrayList<>(mapped.inputs());

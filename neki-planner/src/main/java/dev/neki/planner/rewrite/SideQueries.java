@@ -23,6 +23,9 @@ public final class SideQueries {
     private int lastParameter;
     private boolean bindsEarly;
     private boolean conceals;
+    private boolean allowsBatches;
+    private boolean runsBatches;
+    private boolean callsRoutines;
 
     /** A query of at most one row, whose column gives a parameter its value. */
     public record Value(Scalar.Parameter parameter, Rel query, Column column) {}
@@ -45,6 +48,37 @@ public final class SideQueries {
      */
     public boolean bindsEarly() {
         return bindsEarly;
+    }
+
+    /**
+     * Starts on a query.
+     *
+     * @param mayHoldSnapshot whether it can hold a snapshot for routes that run again and again
+     * @param withRoutines whether it calls functions that the router runs
+     */
+    public void startQuery(boolean mayHoldSnapshot, boolean withRoutines) {
+        allowsBatches = mayHoldSnapshot;
+        callsRoutines = withRoutines;
+        runsBatches = false;
+    }
+
+    boolean callsRoutines() {
+        return callsRoutines;
+    }
+
+    /** Whether the query may have a {@link Rel.BatchedApply}. Hidden rows are read by a function, which no index serves well. */
+    boolean allowsBatches() {
+        return allowsBatches && !conceals;
+    }
+
+    /** Says that the query has one. It must hold a snapshot, and so none of its routes need be bound early. */
+    void runBatches() {
+        runsBatches = true;
+        bindsEarly = false;
+    }
+
+    public boolean runsBatches() {
+        return runsBatches;
     }
 
     /** Says that the statement computes with values that the client has no right to see. */

@@ -40,6 +40,7 @@ record SplitAggregates(Workspace workspace) {
         Rel mapped = rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
         if (closed
                 && mapped instanceof Rel.Aggregate aggregate
+                && !workspace.aggregates().merges(aggregate)
                 && aggregate.scalars().stream().noneMatch(Scalars::isVolatile)) {
             Rel split = workspace.localities().of(aggregate.input()).isScattered()
                     ? split(aggregate)
@@ -49,7 +50,9 @@ record SplitAggregates(Workspace workspace) {
         return mapped;
     }
 
-    private @Nullable Rel split(Rel.Aggregate aggregate) {
+    /** Splits an aggregate of scattered rows, or returns null if it cannot be split. */
+    @Nullable
+    Rel split(Rel.Aggregate aggregate) {
         Map<Scalar, Assignment> keys = new LinkedHashMap<>();
         List<Assignment> finalKeys = new ArrayList<>();
         for (Assignment key : aggregate.keys()) {

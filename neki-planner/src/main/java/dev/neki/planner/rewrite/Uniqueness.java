@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Step;
@@ -13,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 
 /** Proves that a query gives at most one row, for any one value of its outer columns. */
 record Uniqueness(Catalog catalog) {
@@ -63,6 +65,34 @@ record Uniqueness(Catalog catalog) {
                 }
             }
         }
+        return hasUniqueIndex(scan, fixed);
+    }
+
+    /** Whether no two rows of a table, filtered or not, agree on all of the values, where NULLs agree. */
+    boolean isKey(List<Scalar> values, Rel rows) {
+        if (rows instanceof Rel.Filter filter) {
+            return isKey(values, filter.input());
+        }
+        if (!(rows instanceof Rel.Scan scan)) {
+            return false;
+        }
+        KeyEqualities equalities = new KeyEqualities(catalog);
+        Set<String> required = catalog.relation(scan.table().oid()).columns().stream()
+                .filter(Attribute::notNull)
+                .map(Attribute::name)
+                .collect(Collectors.toSet());
+        return hasUniqueIndex(
+                scan,
+                scan.outputs().stream()
+                        .filter(column -> values.contains(column)
+                                && equalities.keyType(column.type()).isPresent()
+                                && equalities.isDeterministic(column.type()))
+                        .map(Column::name)
+                        .filter(required::contains)
+                        .collect(Collectors.toSet()));
+    }
+
+    private boolean hasUniqueIndex(Rel.Scan scan, Set<String> fixed) {
         Relation table = catalog.relation(scan.table().oid());
         // An index covers no table that inherits from its own, and a deferred one lets duplicates exist for a while.
         return (table.kind() == Relation.Kind.PARTITIONED_TABLE

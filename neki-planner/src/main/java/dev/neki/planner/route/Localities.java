@@ -13,6 +13,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -23,6 +24,8 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,7 @@ public final class Localities {
 
     private final Set<Rel.Input> lateInputs = new HashSet<>();
     private final Set<Rel> inRouter = new HashSet<>();
+    private final Map<Integer, DividedInput> dividedInputs = new HashMap<>();
     private final Set<Column> mergedResults = new HashSet<>();
     private final Set<Scalar> perShardCounts = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -60,7 +64,7 @@ public final class Localities {
         Locality locality = known.get(rel);
         if (locality == null) {
             locality = readsTablesLate(rel)
-                            || rel instanceof Rel.Apply
+                            || rel.runsOnlyInRouter()
                             || (rel instanceof Rel.Input && inRouter.contains(rel))
                             || interpreted.areForcedIn(rel)
                     ? Locality.on(List.of())
@@ -136,8 +140,25 @@ public final class Localities {
     }
 
     /** Declares that each shard may apply a LIMIT with this very count to its own rows, however the node is rebuilt. */
-    public void markPerShard(Scalar.Constant count) {
+    public void markPerShard(Scalar count) {
         perShardCounts.add(count);
+    }
+
+    /**
+     * Declares that each row of an input goes only to the shard of the key that it has.
+     *
+     * @param pin that of a query which reads columns of the input, and names for each part of the key one of those
+     * @return false, and declares nothing, if the router cannot hash those columns
+     */
+    public boolean markDivided(Rel.Input input, Partitioning pin) {
+        Optional<DividedInput> divided = DividedInput.of(input, pin, placements.catalog());
+        divided.ifPresent(found -> dividedInputs.put(input.id(), found));
+        return divided.isPresent();
+    }
+
+    /** Returns how an input's rows are divided among the shards; nothing if each shard gets them all. */
+    public Optional<Division> division(Rel.Input input) {
+        return Optional.ofNullable(dividedInputs.get(input.id())).map(DividedInput::division);
     }
 
     /** Declares that each shard may apply this very node, such as a LIMIT, to its own part of {@code rows}. */
@@ -166,16 +187,22 @@ public final class Localities {
             case Rel.Scan scan -> scan.isForeign() ? Locality.on(List.of()) : scan(scan);
             case Rel.ViewScan view -> view(view);
             case Rel.With with -> with(with);
-            case Rel.Limit limit
-            when perShardCounts.contains(limit.count()) ->
-                of(
-                        limit.input() instanceof Rel.Lock lock && lock.input() instanceof Rel.Sort sort
-                                ? lock.withInputs(sort.inputs())
-                                : limit.input());
+            case Rel.Limit limit when perShardCounts.contains(limit.count()) -> of(unsorted(limit.input()));
+            case Rel.Input input
+            when dividedInputs.containsKey(input.id()) ->
+                Objects.requireNonNull(dividedInputs.get(input.id())).locality(shards.all());
             case Rel.Aggregate aggregate
             when aggregate.aggregates().stream().anyMatch(call -> mergedResults.contains(call.column())) ->
                 Locality.on(List.of());
             default -> spreading.apply(rel, gathered(rel));
+        };
+    }
+
+    private static Rel unsorted(Rel rel) {
+        return switch (rel) {
+            case Rel.Lock lock when lock.input() instanceof Rel.Sort sort -> lock.withInputs(sort.inputs());
+            case Rel.Sort sort -> sort.input();
+            default -> rel;
         };
     }
 

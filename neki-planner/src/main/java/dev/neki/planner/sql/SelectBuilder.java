@@ -45,11 +45,18 @@ record SelectBuilder(Draft draft) {
             case Rel.SetOperation operation -> new QueryPrinter(draft).compound(operation, outer);
             case Rel.With with -> with(with, needed, outer);
             case Modification write -> items.written(write);
+            case Rel.BatchedApply apply -> throw unsendable();
+            case Rel.GroupLimit limit -> throw unsendable();
             case Rel.Apply apply ->
                 throw BindException.refusal(
                         "the result of a function that the router runs has no named type, so it cannot go to a shard",
                         "Select its fields one by one, or cast it to a named type.");
         };
+    }
+
+    private static IllegalArgumentException unsendable() {
+        return new IllegalArgumentException(
+                "only the router runs this operator, so its columns must be able to travel");
     }
 
     /** Returns a SELECT that reads {@code inner} as a subquery. */

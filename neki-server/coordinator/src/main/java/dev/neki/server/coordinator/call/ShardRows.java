@@ -17,6 +17,15 @@ public interface ShardRows extends AutoCloseable {
     void prefetch();
 
     /**
+     * Says that the reader will probably stop after so many rows. If those are few, the first fetches are small, and none is
+     * made ahead of the reader. It has no effect on a fetch that has been sent.
+     */
+    void expect(long rows);
+
+    /** Whether {@link #next} would have to ask the shard for more rows. */
+    boolean needsFetch();
+
+    /**
      * Blocks for the next rows: DataRow messages, or CopyData for {@code COPY TO}. The batch is the caller's to keep.
      *
      * @return null at the end, and on every call after it

@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class ShardStream implements ShardRows, StreamingReply {
     private static final int FIRST_FETCH_ROWS = 256;
     private static final int FETCH_GROWTH = 8;
+    private static final int CAUTIOUS_GROWTH = 3;
     private static final int FETCH_BYTES = 512 * 1024;
     private static final int PAUSE_BYTES = 4 * FETCH_BYTES;
 
@@ -62,6 +63,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private volatile @Nullable String tag;
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
+
+    /** Whether the reader may stop soon, so that each fetch waits until it is needed. */
+    private boolean cautious;
 
     /**
      * Makes a stream for a portal, which is the unnamed one if the call is drained in the request that opens it.
@@ -182,11 +186,26 @@ public final class ShardStream implements ShardRows, StreamingReply {
     }
 
     @Override
+    public void expect(long rows) {
+        if (rows < FIRST_FETCH_ROWS) {
+            cautious = true;
+            // One row more lets a shard that has no more say so in the same reply.
+            fetchRows = (int) rows + 1;
+        }
+    }
+
+    @Override
+    public boolean needsFetch() {
+        return !running && tag == null && batches.isEmpty();
+    }
+
+    @Override
     public void prefetch() {
         if (!running && tag == null && !closed && buffered.get() <= FETCH_BYTES && monitor.failure() == null) {
             if (fetchedBytes > 0) {
                 long fitting = (long) fetchRows * FETCH_BYTES / fetchedBytes;
-                fetchRows = Math.clamp(fitting, 1, fetchRows * FETCH_GROWTH);
+                fetchRows = Math.clamp(fitting, 1, fetchRows * (cautious ? CAUTIOUS_GROWTH : FETCH_GROWTH));
+                cautious &= fetchRows < FIRST_FETCH_ROWS;
                 fetchedBytes = 0;
             }
             send(execute(), Request.ANY_EPOCH, Request.Wait.NOBODY);
@@ -209,7 +228,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
                 if (left <= FETCH_BYTES && left + batch.length() > FETCH_BYTES) {
                     participant.connection().resume();
                 }
-                prefetch();
+                if (!cautious) {
+                    prefetch();
+                }
                 return batch;
             }
             if (ended) {

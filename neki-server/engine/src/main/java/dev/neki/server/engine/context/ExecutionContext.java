@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import java.util.function.Supplier;
 
 /**
@@ -48,6 +49,9 @@ public interface ExecutionContext {
      * statement's plan says that it changes only temporary objects.
      */
     void changeSchema();
+
+    /** Returns the snapshot of all shards that the statement holds, and takes it now if it has none. */
+    HeldSnapshot holdSnapshot();
 
     /** Throws 57014 if the statement was cancelled or has timed out. Long loops that wait for no shard call it. */
     void checkCanceled();

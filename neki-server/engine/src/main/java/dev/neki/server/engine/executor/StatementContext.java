@@ -202,8 +202,8 @@ public final class StatementContext implements ExecutionContext {
         return nesting.asRole(role, this, work);
     }
 
-    /** Returns the snapshot that the statement holds, and takes it now if it has none. */
-    HeldSnapshot holdSnapshot() {
+    @Override
+    public HeldSnapshot holdSnapshot() {
         Topology topology = schema().topology();
         return frame().shards()
                 .takeSnapshot(

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive. */
@@ -32,6 +33,7 @@ final class FetchSource implements RowSource {
     private final List<ShardRows> streams = new ArrayList<>();
     private @Nullable RowSource merged;
     private boolean opened;
+    private @Nullable LongSupplier wanted;
     private int settingsSentAt = -1;
 
     FetchSource(
@@ -71,37 +73,49 @@ final class FetchSource implements RowSource {
         return keysKnown ? run.select(selector()) : selector().candidates();
     }
 
-    /** Runs the inputs, if there are any, and returns the call for each of these shards. */
+    /** Says how many rows will probably be read, which is asked when the first is. */
+    FetchSource expecting(LongSupplier rows) {
+        wanted = rows;
+        return this;
+    }
+
+    /** Runs the inputs, if there are any, and returns the call for each of these shards that has something to do. */
     List<ShardCall> calls(List<ShardId> shards) {
+        arrays.fill(inputs, shards);
+        List<ShardId> busy = fetch.followsInputs()
+                ? shards.stream().filter(arrays::hasRowsFor).toList()
+                : shards;
+        List<ShardCall> calls = (busy.isEmpty() ? shards.subList(0, 1) : busy)
+                .stream().map(this::call).toList();
+        statistics.requested(calls.size(), arrays.bytes());
+        return calls;
+    }
+
+    private ShardCall call(ShardId shard) {
         Route route = fetch.route();
-        Map<RouteParameter, Bindings.Parameter> filled = arrays.fill(inputs);
         List<Bindings.Parameter> parameters =
                 RouteCalls.parameters(route, run.context(), parameter -> switch (parameter) {
                     case RouteParameter.Computed computed -> run.parameters().encoded(computed.number());
                     case RouteParameter.Setting setting -> run.lateValues().name(setting);
                     case RouteParameter.Permit permit -> Bindings.Parameter.permit(permit.subject());
-                    default -> Objects.requireNonNull(filled.get(parameter));
+                    default -> arrays.value(shard, parameter);
                 });
         Bindings bindings =
                 new Bindings(parameters, columns.stream().map(Column::format).toList());
-
-        List<ShardCall> calls = shards.stream()
-                .map(shard -> RouteCalls.call(route, shard, run.permits().on(shard, bindings), run.context())
-                        .with(ShardCall.Trait.IN_SNAPSHOT)
-                        .withIf(drained, ShardCall.Trait.DRAINED)
-                        .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
-                        .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)
-                        .withIf(run.writes(), ShardCall.Trait.WRITES))
-                .toList();
-        statistics.requested(calls.size(), arrays.bytes());
-        return calls;
+        return RouteCalls.call(route, shard, run.permits().on(shard, bindings), run.context())
+                .with(ShardCall.Trait.IN_SNAPSHOT)
+                .withIf(drained, ShardCall.Trait.DRAINED)
+                .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
+                .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)
+                .withIf(run.writes(), ShardCall.Trait.WRITES);
     }
 
     /** Takes the streams of its calls. */
     void read(List<ShardRows> opening) {
         opened = true;
         streams.addAll(opening);
-        streams.forEach(stream -> sources.put(stream, new ShardSource(stream, columns, run.context(), statistics)));
+        streams.forEach(
+                stream -> sources.put(stream, new ShardSource(stream, streams, columns, run.context(), statistics)));
     }
 
     @Override
@@ -113,6 +127,11 @@ final class FetchSource implements RowSource {
     public @Nullable RowBatch next() {
         if (!opened) {
             read(run.openLate(calls(shards())));
+        }
+        if (wanted != null) {
+            long rows = wanted.getAsLong();
+            wanted = null;
+            streams.forEach(stream -> stream.expect(rows));
         }
         if (settingsSentAt != run.lateValues().rollbacks()) {
             settingsSentAt = run.lateValues().rollbacks();

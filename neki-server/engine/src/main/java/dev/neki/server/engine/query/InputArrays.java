@@ -15,18 +15,24 @@ import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.Step;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.batch.BinaryArray;
+import dev.neki.server.engine.context.BoundArguments;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +49,8 @@ final class InputArrays implements AutoCloseable {
     private final Step.Fetch fetch;
     private final QueryRun run;
     private final long budget;
+    private final Map<ShardId, Map<RouteParameter, Bindings.Parameter>> filled = new HashMap<>();
+    private final Set<ShardId> withRows = new HashSet<>();
     private @Nullable Account account;
     private long bytes;
 
@@ -53,12 +61,17 @@ final class InputArrays implements AutoCloseable {
     }
 
     /** Returns what a route wants of each field of one of its inputs. */
-    static List<Need> needs(Route route, int input, List<Field> fields) {
+    static List<Need> needs(Step.Fetch fetch, int input) {
+        List<Field> fields = fetch.inputs().get(input).fields();
         List<Need> needs = new ArrayList<>(Collections.nCopies(fields.size(), Need.NOTHING));
-        for (RouteParameter.InputColumn column : columns(route, input)) {
+        for (RouteParameter.InputColumn column : columns(fetch.route(), input)) {
             boolean asText = column.elementType() == Oid.TEXT
                     && Types.find(fields.get(column.field()).type()).isEmpty();
             needs.set(column.field(), Need.of(asText ? Format.TEXT : Format.BINARY));
+        }
+        Division division = fetch.divided().get(input);
+        if (division != null) {
+            division.fields().forEach(field -> needs.set(field, Need.of(Format.BINARY)));
         }
         return needs;
     }
@@ -74,30 +87,50 @@ final class InputArrays implements AutoCloseable {
                 .toList();
     }
 
-    Map<RouteParameter, Bindings.Parameter> fill(List<RowSource> inputs) {
-        Map<RouteParameter, Bindings.Parameter> arrays = new HashMap<>();
+    /** Reads the inputs to their ends, for a route to these shards. */
+    void fill(List<RowSource> inputs, List<ShardId> shards) {
         for (int input = 0; input < inputs.size(); input++) {
             try (RowSource source = inputs.get(input)) {
-                List<Builder> builders = columns(fetch.route(), input).stream()
-                        .map(column -> new Builder(column, source.columns()))
-                        .toList();
-                long rows = 0;
-                for (RowReader reader = new RowReader(source); reader.advance(); rows++) {
-                    for (Builder builder : builders) {
-                        bytes += builder.add(reader.row());
+                Division division = fetch.divided().get(input);
+                Map<ShardId, Part> parts = new HashMap<>();
+                Part all = new Part(input, source.columns());
+                for (ShardId shard : shards) {
+                    parts.put(shard, division == null ? all : new Part(input, source.columns()));
+                }
+                for (RowReader reader = new RowReader(source); reader.advance(); ) {
+                    Part part = division == null ? all : parts.get(shardOf(reader.row(), division));
+                    if (part != null) {
+                        bytes += part.add(reader.row());
+                        charge();
                     }
-                    charge();
                 }
-                for (Builder builder : builders) {
-                    arrays.put(builder.column, builder.finish());
-                }
-                arrays.put(
-                        new RouteParameter.InputRows(input),
-                        new Bindings.Parameter(
-                                Oid.INT8, Format.BINARY, Types.get(Oid.INT8).encode(rows)));
+                parts.forEach((shard, part) -> {
+                    filled.computeIfAbsent(shard, absent -> new HashMap<>()).putAll(part.parameters());
+                    if (part.rows > 0) {
+                        withRows.add(shard);
+                    }
+                });
             }
         }
-        return arrays;
+    }
+
+    /** Returns the value of a parameter that carries an input to a shard. */
+    Bindings.Parameter value(ShardId shard, RouteParameter parameter) {
+        return Objects.requireNonNull(Objects.requireNonNull(filled.get(shard)).get(parameter));
+    }
+
+    /** Whether a shard gets a row of any input. */
+    boolean hasRowsFor(ShardId shard) {
+        return withRows.contains(shard);
+    }
+
+    private static ShardId shardOf(Row row, Division division) {
+        List<Bindings.Parameter> key = division.fields().stream()
+                .map(field -> new Bindings.Parameter(0, Format.BINARY, row.copy(field)))
+                .toList();
+        return division.selector()
+                .select(BoundArguments.of(new Bindings(key, List.of())))
+                .getFirst();
     }
 
     long bytes() {
@@ -134,6 +167,42 @@ final class InputArrays implements AutoCloseable {
     public void close() {
         if (account != null) {
             account.close();
+        }
+    }
+
+    /** The rows of one input that go to the same shards. */
+    private final class Part {
+        private final int input;
+        private final List<Builder> builders;
+        private final Map<RouteParameter, Bindings.Parameter> parameters = new HashMap<>();
+        private long rows;
+
+        Part(int input, List<Column> fields) {
+            this.input = input;
+            this.builders = columns(fetch.route(), input).stream()
+                    .map(column -> new Builder(column, fields))
+                    .toList();
+        }
+
+        /** Returns the bytes added. */
+        int add(Row row) {
+            rows++;
+            int added = 0;
+            for (Builder builder : builders) {
+                added += builder.add(row);
+            }
+            return added;
+        }
+
+        Map<RouteParameter, Bindings.Parameter> parameters() {
+            if (parameters.isEmpty()) {
+                builders.forEach(builder -> parameters.put(builder.column, builder.finish()));
+                parameters.put(
+                        new RouteParameter.InputRows(input),
+                        new Bindings.Parameter(
+                                Oid.INT8, Format.BINARY, Types.get(Oid.INT8).encode(rows)));
+            }
+            return parameters;
         }
     }
 

@@ -13,6 +13,7 @@ import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Builds the evaluator's operator for one join. */
@@ -62,13 +63,15 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
 
     private RowSource inBatches(Step.BatchedJoin batched, Sides sides, boolean drained) {
         SourceBuilder lookups = builder.forEachBatch();
+        LongSupplier wanted = builder.wanted();
         try (RowSource sample = lookups.build(join.right(), sides.right(), drained)) {
-            return batched(
+            BatchedJoin source = batched(
                     batched,
                     sides,
                     builder.build(join.left(), sides.left(), false),
                     sample.columns(),
                     () -> lookups.build(join.right(), sides.right(), drained));
+            return new LazySource(source.columns(), List.of(source), () -> source.expecting(wanted.getAsLong()));
         }
     }
 

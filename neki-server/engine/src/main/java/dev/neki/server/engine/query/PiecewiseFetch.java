@@ -6,19 +6,25 @@ import dev.neki.eval.row.RowSource;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Step;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a route once for each piece of its input, so that any number of rows can pass through a shard. */
 final class PiecewiseFetch implements RowSource {
     private static final int PIECE_BYTES = 512 * 1024;
 
+    /** Under a limit of fewer rows, the pieces start small. */
+    private static final int FEW_ROWS = 1000;
+
     private final Step.Fetch fetch;
     private final List<Column> columns;
     private final RowSource input;
+    private final LongSupplier wanted;
     private final QueryRun run;
     private final OperatorStatistics statistics;
     private @Nullable RowSource current;
     private boolean exhausted;
+    private boolean started;
 
     /** How many of the input's batches the next piece may have. Behind an apply, each is one row's. */
     private long batches = Long.MAX_VALUE;
@@ -30,12 +36,14 @@ final class PiecewiseFetch implements RowSource {
             Step.Fetch fetch,
             List<Column> columns,
             RowSource input,
+            LongSupplier wanted,
             QueryRun run,
             OperatorStatistics statistics,
             boolean sequencesWatched) {
         this.fetch = fetch;
         this.columns = columns;
         this.input = input;
+        this.wanted = wanted;
         this.run = run;
         this.statistics = statistics;
         // A volatile function must not be called for a row that is not asked for, or before the rows ahead are done.
@@ -62,6 +70,10 @@ final class PiecewiseFetch implements RowSource {
 
     @Override
     public @Nullable RowBatch next() {
+        if (!started && wanted.getAsLong() < FEW_ROWS) {
+            batches = 1;
+        }
+        started = true;
         while (current != null || !exhausted) {
             if (current == null) {
                 current = new FetchSource(fetch, columns, List.of(new Piece()), false, run, statistics);

@@ -12,6 +12,7 @@ import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Step;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
@@ -67,6 +68,10 @@ public final class QueryRunner {
                 .mapToObj(context.bindings()::resultFormat)
                 .toList();
         Effects effects = plan.effects();
+        if (effects.needs().contains(Requirement.HELD_SNAPSHOT)) {
+            // The plan may be the fallback of a route, whose own effects ask for none.
+            context.holdSnapshot();
+        }
         QueryRun run = new QueryRun(
                 context,
                 plan.forceSpill() ? memory.starved() : memory,

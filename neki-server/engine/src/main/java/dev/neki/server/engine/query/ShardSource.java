@@ -11,12 +11,20 @@ import org.jspecify.annotations.Nullable;
 /** One shard's rows, with the OIDs inside binary values turned into those that clients know. */
 final class ShardSource implements RowSource {
     private final ShardRows stream;
+    private final List<ShardRows> siblings;
     private final List<Column> columns;
     private final EmbeddedOids oids;
     private final OperatorStatistics statistics;
 
-    ShardSource(ShardRows stream, List<Column> columns, ExecutionContext context, OperatorStatistics statistics) {
+    /** Takes the streams of all of the route's shards too, which fetch together so that their round trips overlap. */
+    ShardSource(
+            ShardRows stream,
+            List<ShardRows> siblings,
+            List<Column> columns,
+            ExecutionContext context,
+            OperatorStatistics statistics) {
         this.stream = stream;
+        this.siblings = siblings;
         this.columns = columns;
         this.oids = EmbeddedOids.fromShard(stream.shard(), columns, context);
         this.statistics = statistics;
@@ -29,6 +37,9 @@ final class ShardSource implements RowSource {
 
     @Override
     public @Nullable RowBatch next() {
+        if (stream.needsFetch()) {
+            siblings.stream().filter(ShardRows::needsFetch).forEach(ShardRows::prefetch);
+        }
         RowBatch batch = stream.next();
         if (batch != null) {
             statistics.received(batch);

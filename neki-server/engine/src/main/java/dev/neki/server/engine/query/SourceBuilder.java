@@ -9,6 +9,7 @@ import dev.neki.eval.expression.Expr;
 import dev.neki.eval.memory.Account;
 import dev.neki.eval.operator.Concat;
 import dev.neki.eval.operator.Filter;
+import dev.neki.eval.operator.GroupLimit;
 import dev.neki.eval.operator.HashAggregate;
 import dev.neki.eval.operator.HashDistinct;
 import dev.neki.eval.operator.Limit;
@@ -30,10 +31,13 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a plan's operators into the evaluator's. Two things pass down the tree: the {@link Need} of each field, and
@@ -41,6 +45,7 @@ import java.util.stream.IntStream;
  * shard may then send them without stopping to be asked for more.
  */
 final class SourceBuilder {
+
     private final QueryRun run;
     private final IntFunction<RowSource> supplied;
     private final boolean repeated;
@@ -54,6 +59,9 @@ final class SourceBuilder {
 
     /** Whether a sequence function above the operator that is being built does more than number all of its rows. */
     private boolean sequencesWatched;
+
+    /** How many rows a limit wants of the operator that is being built, if the rows stream up to one. */
+    private LongSupplier wanted = () -> Long.MAX_VALUE;
 
     /**
      * Makes a builder.
@@ -82,7 +90,32 @@ final class SourceBuilder {
         return again;
     }
 
+    /** Returns the rows of a tree in which these readers get the given rows, for an operator that runs it again and again. */
+    RowSource withRows(List<Integer> readers, RowSource rows, Operator owner, Function<SourceBuilder, RowSource> tree) {
+        SourceBuilder again = forEachBatch();
+        KeptRows kept = new KeptRows(rows, run.account(owner));
+        readers.forEach(reader -> again.materialized.put(reader, kept));
+        return kept.owning(tree.apply(again));
+    }
+
+    /** Returns how many rows will probably be read of the operator that is being built. Ask it only once they are read. */
+    LongSupplier wanted() {
+        return wanted;
+    }
+
     RowSource build(Operator operator, List<Need> needs, boolean drained) {
+        return wanting(drained ? () -> Long.MAX_VALUE : wanted, () -> source(operator, needs, drained));
+    }
+
+    private RowSource wanting(LongSupplier rows, Supplier<RowSource> operator) {
+        LongSupplier above = wanted;
+        wanted = rows;
+        RowSource source = operator.get();
+        wanted = above;
+        return source;
+    }
+
+    private RowSource source(Operator operator, List<Need> needs, boolean drained) {
 
         RowSource source = switch (operator.step()) {
             case Step.Fetch fetch -> fetch(operator, fetch, needs, drained);
@@ -94,6 +127,9 @@ final class SourceBuilder {
             case Step.Supplied rows -> supplied(rows, needs);
             case Step.Apply apply -> apply(operator, apply, needs);
             case Step.LockRows lock -> lockRows(lock, needs);
+            case Step.BatchedApply apply ->
+                stopping(() -> new BatchedApplySources(this, run, operator, apply).build(needs, drained));
+            case Step.GroupLimit limit -> stopping(() -> groupLimit(limit, needs, drained));
             case Step.RoutineCall call -> routineCall(operator, call, needs);
             case Step.Recursion recursion -> inFormatsFor(recursion(operator, recursion), needs);
             case Step.Materialize step -> materialize(operator, step, needs, drained);
@@ -143,16 +179,16 @@ final class SourceBuilder {
                 columns(operator, needs(needs).orders(fetch.order()).list(), Need::fetched);
         List<RowSource> inputs = new ArrayList<>();
         for (Operator input : fetch.inputs()) {
-            inputs.add(
-                    build(input, InputArrays.needs(fetch.route(), inputs.size(), input.fields()), !fetch.inPieces()));
+            inputs.add(build(input, InputArrays.needs(fetch, inputs.size()), !fetch.inPieces()));
         }
         boolean permitted = Permits.areNeededBy(fetch.route());
         if (fetch.inPieces()) {
             return new PiecewiseFetch(
-                    fetch, columns, inputs.getFirst(), run, run.statistics(operator), sequencesWatched);
+                    fetch, columns, inputs.getFirst(), wanted, run, run.statistics(operator), sequencesWatched);
         }
-        FetchSource source =
-                new FetchSource(fetch, columns, inputs, drained || permitted, run, run.statistics(operator));
+        FetchSource source = new FetchSource(
+                        fetch, columns, inputs, drained || permitted, run, run.statistics(operator))
+                .expecting(wanted);
         if (!repeated && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
             run.early().add(source);
         }
@@ -169,7 +205,7 @@ final class SourceBuilder {
     private RowSource apply(Operator operator, Step.Apply apply, List<Need> needs) {
         int width = apply.left().fields().size();
         boolean interpreted = apply.right().step() instanceof Step.RoutineCall;
-        List<Need> wanted = new ArrayList<>(needs.subList(0, width));
+        List<Need> below = new ArrayList<>(needs.subList(0, width));
         Map<Integer, Format> passed = new HashMap<>();
         for (Step.Apply.Argument argument : apply.arguments()) {
             int type = apply.left().fields().get(argument.field()).type();
@@ -178,12 +214,12 @@ final class SourceBuilder {
                 TextRoundTrip.require(type, run.context());
             }
             passed.put(argument.field(), format);
-            wanted.set(argument.field(), Need.of(format));
+            below.set(argument.field(), Need.of(format));
         }
         if (apply.condition() != null) {
-            wanted.set(apply.condition(), wanted.get(apply.condition()).and(Need.VALUE));
+            below.set(apply.condition(), below.get(apply.condition()).and(Need.VALUE));
         }
-        RowSource rows = stopping(() -> build(apply.left(), wanted, false));
+        RowSource rows = stopping(() -> build(apply.left(), below, false));
         RowSource left = output.conform(
                 rows,
                 IntStream.range(0, width)
@@ -227,11 +263,11 @@ final class SourceBuilder {
     }
 
     private RowSource sequenceCalls(Step.SequenceCall call, List<Need> needs) {
-        Needs wanted = needs(needs.subList(0, needs.size() - 1));
-        call.arguments().forEach(wanted::evaluates);
+        Needs below = needs(needs.subList(0, needs.size() - 1));
+        call.arguments().forEach(below::evaluates);
         boolean watchedAbove = sequencesWatched;
         sequencesWatched |= call.function() != Step.SequenceCall.Function.NEXTVAL || !call.everyRow();
-        RowSource input = build(call.input(), wanted.list(), false);
+        RowSource input = build(call.input(), below.list(), false);
         sequencesWatched = watchedAbove;
         return new SequenceCalls(input, call, needs.getLast().computed(Oid.INT8, settings), run, limitsAbove == 0);
     }
@@ -248,12 +284,8 @@ final class SourceBuilder {
     }
 
     private RowSource recursion(Operator operator, Step.Recursion recursion) {
-        UnaryOperator<RowSource> step = before -> {
-            SourceBuilder level = forEachBatch();
-            KeptRows kept = new KeptRows(before, run.account(operator));
-            recursion.readers().forEach(reader -> level.materialized.put(reader, kept));
-            return kept.owning(level.forKeeping(recursion.step()));
-        };
+        UnaryOperator<RowSource> step =
+                before -> withRows(recursion.readers(), before, operator, level -> level.forKeeping(recursion.step()));
         return new RecursionSource(
                 forKeeping(recursion.anchor()), step, recursion.distinct(), () -> run.account(operator), run);
     }
@@ -288,19 +320,19 @@ final class SourceBuilder {
     }
 
     private RowSource project(Step.Project project, List<Need> needs, boolean drained) {
-        Operator below = project.input();
+        Operator source = project.input();
         List<Expr> values = project.values();
-        if (below.step() instanceof Step.Join join && values.stream().allMatch(Expr.Field.class::isInstance)) {
+        if (source.step() instanceof Step.Join join && values.stream().allMatch(Expr.Field.class::isInstance)) {
             // The join writes only the fields that are wanted, which saves copying every row a second time.
             List<Integer> fields =
                     values.stream().map(value -> ((Expr.Field) value).index()).toList();
-            return run.measured(below, join(below, join, fields, needs, drained));
+            return run.measured(source, join(source, join, fields, needs, drained));
         }
-        Needs wanted = Needs.none(below.fields().size(), run.parameters());
+        Needs below = Needs.none(source.fields().size(), run.parameters());
         for (int index = 0; index < values.size(); index++) {
-            wanted.passes(values.get(index), needs.get(index));
+            below.passes(values.get(index), needs.get(index));
         }
-        RowSource input = build(below, wanted.list(), drained);
+        RowSource input = build(source, below.list(), drained);
         List<Format> formats = IntStream.range(0, values.size())
                 .mapToObj(index -> format(values.get(index), input, needs.get(index)))
                 .toList();
@@ -325,9 +357,9 @@ final class SourceBuilder {
         return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(top.offset(), context);
             long count = Limit.count(top.count(), context);
-            long wanted = count + offset < 0 ? Long.MAX_VALUE : count + offset;
+
             return new Limit(
-                    new Sort(input, top.keys(), wanted, context, run.account(operator)),
+                    new Sort(input, top.keys(), total(top.count(), top.offset()), context, run.account(operator)),
                     count,
                     offset,
                     List.of(),
@@ -336,24 +368,40 @@ final class SourceBuilder {
     }
 
     private RowSource limit(Step.Limit limit, List<Need> needs) {
-        RowSource input = build(
-                limit.input(),
-                needs(needs)
-                        .orders(limit.ties())
-                        .evaluates(limit.count())
-                        .evaluates(limit.offset())
-                        .list(),
-                false);
+        List<Need> below = needs(needs)
+                .orders(limit.ties())
+                .evaluates(limit.count())
+                .evaluates(limit.offset())
+                .list();
+        RowSource input = wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below, false));
         return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(limit.offset(), context);
             return new Limit(input, Limit.count(limit.count(), context), offset, limit.ties(), context);
         });
     }
 
+    private RowSource groupLimit(Step.GroupLimit limit, List<Need> needs, boolean drained) {
+        Needs below = needs(needs).evaluates(limit.count()).evaluates(limit.offset());
+        limit.keys().forEach(below::evaluates);
+        RowSource input = limit.unit() == GroupLimit.Unit.GROUPS
+                ? wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below.list(), false))
+                : build(limit.input(), below.list(), drained);
+        return new LazySource(input.columns(), List.of(input), () -> {
+            long offset = Limit.offset(limit.offset(), context);
+            return new GroupLimit(
+                    input, limit.keys(), limit.unit(), Limit.count(limit.count(), context), offset, context);
+        });
+    }
+
+    private long total(@Nullable Expr count, @Nullable Expr offset) {
+        long sum = Limit.offset(offset, context) + Limit.count(count, context);
+        return sum < 0 ? Long.MAX_VALUE : sum;
+    }
+
     private RowSource distinct(Operator operator, Step.Distinct distinct, List<Need> needs, boolean drained) {
-        Needs wanted = needs(needs);
-        distinct.keys().forEach(wanted::evaluates);
-        RowSource input = build(distinct.input(), wanted.list(), drained);
+        Needs below = needs(needs);
+        distinct.keys().forEach(below::evaluates);
+        RowSource input = build(distinct.input(), below.list(), drained);
         return distinct.sorted()
                 ? new SortedDistinct(input, distinct.keys(), context)
                 : new HashDistinct(input, distinct.keys(), context, run.account(operator));
@@ -361,9 +409,9 @@ final class SourceBuilder {
 
     private RowSource aggregate(Operator operator, Step.Aggregate aggregate, List<Need> needs) {
         List<Expr> keys = aggregate.keys();
-        Needs wanted = Needs.none(aggregate.input().fields().size(), run.parameters());
+        Needs below = Needs.none(aggregate.input().fields().size(), run.parameters());
         for (int index = 0; index < keys.size(); index++) {
-            wanted.passes(keys.get(index), needs.get(index).and(Need.VALUE));
+            below.passes(keys.get(index), needs.get(index).and(Need.VALUE));
         }
         // The origin of each output column: a grouping key, the argument of min or max, or a value computed here.
         List<Expr> origins = new ArrayList<>(keys);
@@ -377,11 +425,11 @@ final class SourceBuilder {
                                     && !call.function().merging()
                             ? Need.NOTHING
                             : Need.VALUE;
-            call.arguments().forEach(argument -> wanted.passes(argument, need));
-            wanted.evaluates(call.filter());
+            call.arguments().forEach(argument -> below.passes(argument, need));
+            below.evaluates(call.filter());
             origins.add(copies ? call.arguments().getFirst() : new Expr.Constant(null, call.type()));
         }
-        RowSource input = build(aggregate.input(), wanted.list(), true);
+        RowSource input = build(aggregate.input(), below.list(), true);
         List<Format> formats = IntStream.range(0, origins.size())
                 .mapToObj(index -> format(origins.get(index), input, needs.get(index)))
                 .toList();
@@ -410,12 +458,12 @@ final class SourceBuilder {
     private List<RowSource> alike(Operator operator, List<Need> needs, boolean drained) {
         List<Column> columns = columns(operator, needs, Need::fetched);
         List<Format> formats = columns.stream().map(Column::format).toList();
-        List<Need> wanted = IntStream.range(0, needs.size())
+        List<Need> below = IntStream.range(0, needs.size())
                 .mapToObj(index -> needs.get(index).and(Need.of(formats.get(index))))
                 .toList();
         return operator.step().inputs().stream()
                 .map(input ->
-                        output.conform(build(input, wanted, drained && !output.mayAskShard(operator, wanted)), formats))
+                        output.conform(build(input, below, drained && !output.mayAskShard(operator, below)), formats))
                 .toList();
     }
 

@@ -1,0 +1,213 @@
+package dev.neki.planner.rewrite;
+
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.FunctionRef;
+import dev.neki.planner.bound.Lists;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SortKey;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Repeats a limit and its sort further down, where the first rows of an input are sure to give the first rows of the result.
+ * The joins above then have few rows to look up.
+ *
+ * <pre>
+ * Limit(n, offset k)              Limit(n, offset k)
+ *   Sort(p.at)                      Sort(p.at)
+ *     LeftJoin             =&gt;         LeftJoin
+ *       posts, authors                  Limit(n + k, Sort(p.at), posts), authors
+ * </pre>
+ *
+ * That holds for the left side of a left join, for each branch of a UNION ALL, below a grouping by a unique key of such a left
+ * side, and below a window that only ranks rows in that order. If the input has only the first of the sort keys, it must give its
+ * ties too. It does not hold below an inner join or a filter, which may drop those rows; see {@link StreamJoins}.
+ */
+record PushLimits(Workspace workspace) {
+    private static final Set<String> RANKINGS = Set.of("row_number", "rank", "dense_rank");
+
+    /**
+     * The rows that are wanted of a subtree.
+     *
+     * @param ties whether those that tie with the last are wanted too
+     */
+    private record Leading(List<SortKey> order, Scalar count, boolean ties) {
+        Leading over(Map<Column, Scalar> values) {
+            return new Leading(
+                    Lists.of(order, key -> key.withValue(Trees.substitute(key.value(), values))), count, ties);
+        }
+
+        /** Returns the same by the first keys, as far as they pass the test; nothing if that leaves no order. */
+        Optional<Leading> by(Predicate<Scalar> test) {
+            List<SortKey> first =
+                    order.stream().takeWhile(key -> test.test(key.value())).toList();
+            return first.isEmpty() && !order.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new Leading(first, count, ties || first.size() < order.size()));
+        }
+    }
+
+    /** Returns the limit with a copy further down, if there is a place for one. */
+    Optional<Rel> apply(Rel.Limit limit) {
+        Scalar count = limit.count();
+        if (count == null || !Bounds.areKnownToRouter(limit, workspace) || !canBeCut(limit)) {
+            return Optional.empty();
+        }
+        Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
+        if (limit.input() instanceof Rel.Sort sort) {
+            return below(
+                            sort.input(),
+                            new Leading(sort.keys(), total, !limit.ties().isEmpty()))
+                    .map(input -> limit.withInputs(List.of(sort.withInputs(List.of(input)))));
+        }
+        return Orders.isOrdered(limit.input())
+                ? Optional.empty()
+                : below(limit.input(), new Leading(List.of(), total, false))
+                        .map(input -> limit.withInputs(List.of(input)));
+    }
+
+    /** Gives a window only the rows that can pass a filter such as {@code row_number() OVER (ORDER BY at) <= 20}. */
+    Rel apply(Rel.Filter filter) {
+        if (!(filter.input() instanceof Rel.Window window) || !canBeCut(window)) {
+            return filter;
+        }
+        List<SortKey> order = rankingOrder(window).orElse(List.of());
+        for (Assignment call : order.isEmpty() ? List.<Assignment>of() : window.calls()) {
+            FunctionRef function = ((Scalar.WindowCall) call.value()).function();
+            Optional<Scalar> most = function.is("dense_rank")
+                    ? Optional.empty()
+                    : Bounds.upper(filter.condition(), call.column(), workspace);
+            if (most.isPresent()) {
+                Rel input = first(window.input(), new Leading(order, most.get(), function.is("rank")));
+                return filter.withInputs(List.of(window.withInputs(List.of(input))));
+            }
+        }
+        return filter;
+    }
+
+    /** Whether computing fewer rows of a subtree leaves no trace, and the rows that are left can go to level 3. */
+    boolean canBeCut(Rel rel) {
+        return !workspace.options().forceFinish()
+                && Trees.volatility(rel) != Volatility.VOLATILE
+                && Trees.nodes(rel).stream().noneMatch(node -> node instanceof Rel.Lock || node.runsOnlyInRouter());
+    }
+
+    /** Returns the subtree with a limit beneath its top, or nothing if none can pass that. */
+    private Optional<Rel> below(Rel rel, Leading wanted) {
+        if (workspace.localities().isRoutable(rel)) {
+            return Optional.empty();
+        }
+        return switch (rel) {
+            case Rel.Project project
+            when !project.returnsSet() ->
+                below(project.input(), wanted.over(project.values())).map(input -> rel.withInputs(List.of(input)));
+            case Rel.Join join
+            when join.kind() == Rel.Join.Kind.LEFT && !isFew(join.left()) ->
+                wanted.by(key -> isKeyOf(key, join.left()))
+                        .map(own -> join.withInputs(List.of(cut(join.left(), own), join.right())));
+            case Rel.SetOperation union
+            when union.isUnionAll() && !wanted.order().isEmpty() -> branches(union, wanted);
+            case Rel.Aggregate aggregate
+            when aggregate.groupingSets().isEmpty() ->
+                wanted.by(key -> Conditions.readsOnly(key, Assignment.columns(aggregate.keys())))
+                        .flatMap(own -> groups(
+                                aggregate.input(),
+                                Lists.of(aggregate.keys(), Assignment::value),
+                                own.over(Assignment.byColumn(aggregate.keys()))))
+                        .map(input -> rel.withInputs(List.of(input)));
+            case Rel.Distinct distinct ->
+                wanted.by(distinct.keys()::contains)
+                        .flatMap(own -> groups(distinct.input(), distinct.keys(), own))
+                        .map(input -> rel.withInputs(List.of(input)));
+            case Rel.Window window ->
+                rankingOrder(window)
+                        .filter(order -> !order.isEmpty() && order.equals(wanted.order()))
+                        .map(order -> rel.withInputs(List.of(first(window.input(), wanted))));
+            default -> Optional.empty();
+        };
+    }
+
+    private Rel cut(Rel rel, Leading wanted) {
+        return below(rel, wanted).orElseGet(() -> first(rel, wanted));
+    }
+
+    private boolean isFew(Rel rel) {
+        return new Uniqueness(workspace.catalog()).hasOneRowAtMost(rel);
+    }
+
+    private boolean isKeyOf(Scalar key, Rel rows) {
+        return Conditions.readsOnly(key, rows.outputs())
+                && !Scalars.hasSubquery(key)
+                && workspace.translator().types().canSend(key.type());
+    }
+
+    /** Each row of a table makes groups of its own, and at least one, if the keys include a unique key of that table. */
+    private Optional<Rel> groups(Rel rel, List<Scalar> keys, Leading wanted) {
+        return switch (rel) {
+            case Rel.Project project
+            when !project.returnsSet() ->
+                groups(
+                                project.input(),
+                                Lists.of(keys, key -> Trees.substitute(key, project.values())),
+                                wanted.over(project.values()))
+                        .map(input -> rel.withInputs(List.of(input)));
+            case Rel.Join join
+            when join.kind() == Rel.Join.Kind.LEFT -> {
+                Optional<Rel> left = new Uniqueness(workspace.catalog()).isKey(keys, join.left())
+                        ? wanted.by(key -> isKeyOf(key, join.left())).map(own -> first(join.left(), own))
+                        : groups(join.left(), keys, wanted);
+                yield left.map(input -> join.withInputs(List.of(input, join.right())));
+            }
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Rel> branches(Rel.SetOperation union, Leading wanted) {
+        List<Rel> inputs = new ArrayList<>();
+        for (Rel.SetOperation.Branch branch : union.branches()) {
+            Map<Column, Scalar> values = new HashMap<>();
+            for (int index = 0; index < union.outputs().size(); index++) {
+                Column output = union.outputs().get(index);
+                if (output.type().collation()
+                        == branch.columns().get(index).type().collation()) {
+                    values.put(output, branch.columns().get(index));
+                }
+            }
+            wanted.by(key -> Conditions.readsOnly(key, values.keySet()))
+                    .flatMap(own -> own.over(values).by(key -> isKeyOf(key, branch.input())))
+                    .ifPresent(own -> inputs.add(first(branch.input(), own)));
+        }
+        return inputs.size() == union.branches().size() ? Optional.of(union.withInputs(inputs)) : Optional.empty();
+    }
+
+    /** Returns the order by which all calls of a window rank all of its rows, if that is all that they do. */
+    private static Optional<List<SortKey>> rankingOrder(Rel.Window window) {
+        List<SortKey> order =
+                ((Scalar.WindowCall) window.calls().getFirst().value()).window().order();
+        boolean ranks = window.scalars().stream()
+                .allMatch(value -> value instanceof Scalar.WindowCall call
+                        && RANKINGS.stream().anyMatch(call.function()::is)
+                        && call.window().partition().isEmpty()
+                        && call.window().order().equals(order)
+                        && !Scalars.hasSubquery(call));
+        return ranks ? Optional.of(order) : Optional.empty();
+    }
+
+    private Rel first(Rel rel, Leading wanted) {
+        if (wanted.order().isEmpty()) {
+            return new Rel.Limit(rel, wanted.count(), null, List.of());
+        }
+        Rel.Sort sort = Orders.sort(rel, wanted.order(), workspace.ids());
+        return new Rel.Limit(sort, wanted.count(), null, wanted.ties() ? sort.keys() : List.of());
+    }
+}

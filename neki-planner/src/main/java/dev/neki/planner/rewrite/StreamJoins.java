@@ -1,0 +1,292 @@
+package dev.neki.planner.rewrite;
+
+import dev.neki.eval.operator.GroupLimit.Unit;
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SortKey;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.cost.Costs;
+import dev.neki.planner.cost.Estimates;
+import dev.neki.planner.cost.IndexProbes;
+import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * Lets a limit stop the joins beneath it. The side that has the sort keys comes sorted from the shards. All other sides are
+ * looked up for batches of its rows, which keeps its order, and nothing more is read once the limit has its rows.
+ *
+ * <pre>
+ * Limit(20)                      Limit(20)
+ *   Sort(p.at)                     BatchedApply(p.author)
+ *     Join               =&gt;          Sort(p.at), posts
+ *       posts, authors               authors WHERE id = p.author, for a batch
+ * </pre>
+ *
+ * If that side has only the first of the sort keys, the stream is cut after the ties of the last row, and sorted again. Below a
+ * grouping it is cut after as many groups as the limit needs. At worst all of the driving side is read, with one index lookup
+ * for each row, as in the nested loop that Postgres would choose.
+ */
+final class StreamJoins {
+    /** What a row costs in each lookup, where 1 is moving it once: its arguments go out, and its matches come back. */
+    private static final double LOOKED_UP_ROW = 3;
+
+    private static final double FEW_ROWS = 10_000;
+
+    private final Workspace workspace;
+    private final UnaryOperator<Rel> distribute;
+    private final BatchCorrelated batches;
+    private final IndexProbes probes;
+    private final boolean forced;
+
+    /** What stands on the driving side, from the lowest. Each keeps the order of the rows that it is applied to. */
+    private final List<UnaryOperator<Rel>> stages = new ArrayList<>();
+
+    private final List<Rel> lookedUp = new ArrayList<>();
+
+    /** The rows that drive the joins, and the first sort keys as expressions over them. */
+    private record Driver(Rel rows, List<SortKey> order) {}
+
+    /** Makes the rewrite for one limit. */
+    StreamJoins(Workspace workspace, UnaryOperator<Rel> distribute) {
+        this.workspace = workspace;
+        this.distribute = distribute;
+        this.batches = new BatchCorrelated(workspace, distribute);
+        this.probes = new IndexProbes(workspace.catalog(), workspace.estimates());
+        this.forced = workspace.options().forcedJoin() == JoinAlgorithm.APPLY;
+    }
+
+    /** Returns the limit with all that is below it distributed, or nothing if its input should not stream. */
+    Optional<Rel> apply(Rel.Limit limit) {
+        Scalar count = limit.count();
+        if (count == null
+                || !workspace.sideQueries().allowsBatches()
+                || (workspace.options().forcedJoin() != null && !forced)
+                || !Bounds.areKnownToRouter(limit, workspace)
+                || !new PushLimits(workspace).canBeCut(limit)
+                || (!(limit.input() instanceof Rel.Sort) && Orders.isOrdered(limit.input()))) {
+            return Optional.empty();
+        }
+        Rel rows = limit.input() instanceof Rel.Sort sort ? sort.input() : limit.input();
+        List<SortKey> keys = limit.input() instanceof Rel.Sort sort ? sort.keys() : List.of();
+        Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
+        double share = Estimates.count(total) / workspace.estimates().rows(rows);
+        if (isGrouped(rows)) {
+            return grouped(rows, keys, total).map(input -> over(limit, input));
+        }
+        return find(rows, keys)
+                .filter(driver -> pays(driver, rows, share, driver.order().size() < keys.size()))
+                .map(driver -> {
+                    List<SortKey> first = keys.subList(0, driver.order().size());
+                    return first.equals(keys)
+                            ? limit.withInputs(List.of(stream(driver)))
+                            : over(limit, new Rel.Limit(stream(driver), total, null, first));
+                });
+    }
+
+    /** Returns the limit and its sort over other rows. */
+    private static Rel over(Rel.Limit limit, Rel rows) {
+        return limit.mapInputs(sort -> sort.withInputs(List.of(rows)));
+    }
+
+    private static boolean isGrouped(Rel rel) {
+        return rel instanceof Rel.Project project
+                ? isGrouped(project.input())
+                : rel instanceof Rel.Aggregate || rel instanceof Rel.Distinct;
+    }
+
+    /** The first n values of sort keys that are among the group keys cover at least n groups, and cover them whole. */
+    private Optional<Rel> grouped(Rel rel, List<SortKey> keys, Scalar count) {
+        Rel input = rel.inputs().getFirst();
+        List<SortKey> below = switch (rel) {
+            case Rel.Project project when !project.returnsSet() -> substituted(keys, project.values());
+            case Rel.Aggregate aggregate
+            when aggregate.groupingSets().isEmpty() ->
+                substituted(among(keys, Assignment.columns(aggregate.keys())), Assignment.byColumn(aggregate.keys()));
+            case Rel.Distinct distinct -> among(keys, distinct.keys());
+            default -> List.of();
+        };
+        if (below.isEmpty()) {
+            return Optional.empty();
+        }
+        Optional<Rel> rows = rel instanceof Rel.Project
+                ? grouped(input, below, count)
+                : find(input, below)
+                        .filter(driver -> workspace
+                                .translator()
+                                .canOrder(below.subList(0, driver.order().size())))
+                        .filter(driver -> pays(driver, input, Estimates.count(count) / groups(driver), false))
+                        .map(driver -> new Rel.GroupLimit(
+                                stream(driver),
+                                Lists.of(below.subList(0, driver.order().size()), SortKey::value),
+                                Unit.GROUPS,
+                                count,
+                                null));
+        return rows.map(found -> detached(rel, found));
+    }
+
+    private static List<SortKey> among(List<SortKey> keys, List<? extends Scalar> values) {
+        return keys.stream().takeWhile(key -> values.contains(key.value())).toList();
+    }
+
+    private static List<SortKey> substituted(List<SortKey> keys, Map<Column, Scalar> values) {
+        return Lists.of(keys, key -> key.withValue(Trees.substitute(key.value(), values)));
+    }
+
+    /** Finds the side that can drive a subtree in this order, and adds the stages above it. */
+    private Optional<Driver> find(Rel rel, List<SortKey> keys) {
+        if (workspace.localities().isRoutable(rel)) {
+            List<SortKey> own =
+                    keys.stream().takeWhile(key -> canSortBy(key, rel)).toList();
+            return own.isEmpty() && !keys.isEmpty() ? Optional.empty() : Optional.of(new Driver(rel, own));
+        }
+        return switch (rel) {
+            case Rel.Project project
+            when !project.returnsSet() ->
+                find(project.input(), substituted(keys, project.values())).filter(driver -> addStage(project));
+            case Rel.Filter filter -> {
+                List<Scalar> rest = Scalars.conjuncts(filter.condition());
+                Rel input = Conditions.filter(
+                        filter.input(),
+                        Conditions.take(
+                                rest, each -> workspace.localities().isRoutable(new Rel.Filter(filter.input(), each))));
+                yield input.equals(filter)
+                        ? Optional.empty()
+                        : find(input, keys).filter(driver -> addStage(new Rel.Filter(input, Scalars.and(rest))));
+            }
+            case Rel.Join join
+            when OrderJoins.accepts(join) ->
+                OrderJoins.leftDeep(
+                                workspace,
+                                join,
+                                part -> keys.isEmpty()
+                                        || Conditions.readsOnly(keys.getFirst().value(), part.outputs()))
+                        .flatMap(spine -> find(spine.getFirst(), keys)
+                                .filter(driver -> spine.stream().skip(1).allMatch(this::addStage)));
+            case Rel.Join join -> find(join.left(), keys).filter(driver -> addStage(join));
+            default -> Optional.empty();
+        };
+    }
+
+    /** A key is computed for rows that the joins then drop, so it must not fail on any. */
+    private boolean canSortBy(SortKey key, Rel rows) {
+        Scalar value = key.value();
+        return Conditions.readsOnly(value, rows.outputs())
+                && !Scalars.hasSubquery(value)
+                && (Harmless.isHarmless(value) || probes.isIndexedDistance(value, rows))
+                && key.using() == null
+                && workspace.translator().types().canOrder(value.type())
+                && workspace
+                        .localities()
+                        .isRoutable(
+                                new Rel.Project(rows, List.of(workspace.ids().assign("key", value))));
+    }
+
+    /** Adds a node over the stages so far, and tells whether it can keep their order at a low cost. */
+    private boolean addStage(Rel node) {
+        if (node instanceof Rel.Join join) {
+            Optional<UnaryOperator<Rel>> lookup =
+                    forced || probes.isCheap(batches.correlated(join)) ? batches.join(join) : Optional.empty();
+            lookup.ifPresent(stages::add);
+            lookedUp.add(join.right());
+            return lookup.isPresent();
+        }
+        if (!(node instanceof Rel.Filter filter)) {
+            stages.add(rows -> detached(node, rows));
+            return true;
+        }
+        List<Scalar> plain = Scalars.conjuncts(filter.condition());
+        List<Scalar> nested = Conditions.take(plain, Scalars::hasSubquery);
+        stages.add(rows -> Conditions.filter(rows, plain));
+        return nested.stream().allMatch(conjunct -> addTest(filter.input(), conjunct));
+    }
+
+    /** Postgres may turn EXISTS or IN into a join that loses the order, so such a condition must not be left to level 3. */
+    private boolean addTest(Rel input, Scalar conjunct) {
+        Scalar test = conjunct instanceof Scalar.Not not ? not.value() : conjunct;
+        if (test instanceof Subquery) {
+            return Decorrelate.asLateral(input, conjunct).filter(this::addStage).isPresent();
+        }
+        stages.add(rows -> detached(new Rel.Filter(input, conjunct), rows));
+        Trees.walk(conjunct, rel -> {}, part -> {
+            if (part instanceof Subquery subquery && !Trees.isClosed(subquery.query())) {
+                lookedUp.add(subquery.query());
+            }
+        });
+        return !Scalars.any(
+                conjunct,
+                part -> part instanceof Subquery subquery
+                        && (Trees.isClosed(subquery.query())
+                                ? subquery instanceof Subquery.Quantified
+                                : !forced && !probes.isCheap(subquery.query())));
+    }
+
+    private Rel detached(Rel node, Rel input) {
+        return new DetachSubqueries(workspace, distribute).apply(node.withInputs(List.of(input)));
+    }
+
+    /**
+     * Compares the stream with making all of the joined rows, which at best starts from the cheapest side.
+     *
+     * @param share the part of the rows that the limit needs
+     * @param ties whether it needs all rows that tie on the driver's keys
+     */
+    private boolean pays(Driver driver, Rel joined, double share, boolean ties) {
+        if (lookedUp.isEmpty() || forced) {
+            return !lookedUp.isEmpty();
+        }
+        Estimates estimates = workspace.estimates();
+        Costs costs = new Costs(estimates, workspace.localities());
+        double part = Math.min(1, ties ? share + 1 / groups(driver) : share);
+        double read = part * estimates.rows(driver.rows());
+        double otherStart = lookedUp.stream()
+                .mapToDouble(side -> Trees.isClosed(side)
+                        ? costs.fetch(side)
+                        : LiftCorrelations.lift(workspace, side)
+                                .map(lifted -> costs.fetch(lifted.query()))
+                                .orElse(Double.POSITIVE_INFINITY))
+                .min()
+                .orElseThrow();
+        double streamed = read * (1 + LOOKED_UP_ROW * lookedUp.size()) + part * estimates.rows(joined);
+        double whole = Math.min(otherStart, costs.fetch(driver.rows())) + estimates.rows(joined);
+        // A driver that any plan would start from may have more rows than its estimate, and then only a stream stays
+        // cheap.
+        return !new Uniqueness(workspace.catalog()).hasOneRowAtMost(driver.rows())
+                && (streamed < whole || (read <= FEW_ROWS && costs.fetch(driver.rows()) <= otherStart));
+    }
+
+    private double groups(Driver driver) {
+        return workspace.estimates().groups(driver.rows(), Lists.of(driver.order(), SortKey::value));
+    }
+
+    private Rel stream(Driver driver) {
+        Rel rows = driver.rows();
+        if (!driver.order().isEmpty()) {
+            Rel.Sort sort = Orders.sort(rows, driver.order(), workspace.ids());
+            // Postgres takes a limit that it cannot estimate for a tenth of the rows, and so prefers an index to a
+            // sort.
+            Scalar unknown = new Scalar.Opaque(
+                    Template.builder().text("(SELECT NULL::bigint)").build(), SqlType.BIGINT, Volatility.STABLE);
+            rows = new Rel.Limit(sort, unknown, null, List.of());
+            if (workspace.localities().of(sort.input()).isScattered()) {
+                workspace.localities().markPerShard(unknown);
+                rows = new Rel.Sort(rows, sort.keys());
+            }
+        }
+        for (UnaryOperator<Rel> stage : stages) {
+            rows = stage.apply(rows);
+        }
+        return rows;
+    }
+}
