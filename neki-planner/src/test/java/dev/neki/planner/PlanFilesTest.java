@@ -55,15 +55,18 @@ class PlanFilesTest {
             "RowWise",
             "SideQueries",
             "Uniqueness",
+            "Windows",
             "Workspace",
             "package-info");
 
     /** The classes of other packages that choose between ways to run a statement. */
     private static final List<String> OTHER_RULES = List.of(
+            "read/AdaptiveLookups",
             "read/ForeignLowering",
             "read/JoinLowering",
             "read/KeyedCall",
             "read/Lowering",
+            "read/PieceKeys",
             "read/ReadPlanner",
             "read/SettingReads",
             "route/GlobalPruning",

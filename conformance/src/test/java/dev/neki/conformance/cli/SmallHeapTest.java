@@ -163,9 +163,19 @@ class SmallHeapTest {
     }
 
     @Test
+    void aWindowHasNoLimitOnItsRows() {
+        assertThat(first("SELECT max(place) FROM (SELECT rank() OVER (ORDER BY id) AS place FROM orders) ranked"))
+                .isEqualTo("10000000");
+        assertThat(
+                        first(
+                                "SELECT count(*) FROM (SELECT lead(id) OVER (PARTITION BY id % 1000 ORDER BY id) - id AS gap FROM orders) gaps WHERE gap = 1000"))
+                .isEqualTo("9999000");
+    }
+
+    @Test
     void finishingOnPostgresStopsAtItsBudget() {
-        String window = "SELECT max(place) FROM (SELECT rank() OVER (ORDER BY id) AS place FROM %s) ranked";
-        assertThat(first(window.formatted("customers"))).isEqualTo("1000000");
+        String window = "SELECT max(part) FROM (SELECT ntile(7) OVER (ORDER BY id) AS part FROM %s) parts";
+        assertThat(first(window.formatted("customers"))).isEqualTo("7");
         assertThat(client.query(window.formatted("orders")).error())
                 .extracting(Diagnostic::sqlState)
                 .isEqualTo("53400");

@@ -29,7 +29,9 @@ class ProgramsTest {
         "sqlalchemy_app.py, BY_ID",
         "django_app.py, BY_ID",
         "node_postgres_app.js, BY_ID",
-        "postgres_js_app.js, BY_ID_GRPC"
+        "postgres_js_app.js, BY_ID_GRPC",
+        "drizzle_app.js, BY_ID",
+        "prisma_app.js, BY_ID"
     })
     void runsUnchanged(String program, SharedCluster cluster) {
         Program expected = run(program, SharedPostgres.freshDatabase());

@@ -27,7 +27,7 @@ import net.jqwik.api.Tag;
 /** Every query gives Postgres's reply, whichever way it is planned. {@code -Dneki.queries} sets the long run's size. */
 class GeneratedQueriesTest {
     private static final List<String> FORCED =
-            List.of("", "", "", "hash", "merge", "nested_loop", "batched", "apply", "apply", "finish");
+            List.of("", "", "", "hash", "merge", "nested_loop", "batched", "adaptive", "apply", "apply", "finish");
     /** The places in which the manual says that a function of the router's is refused. */
     private static final List<String> PLACES_WITHOUT_CALLS = List.of(
             "the condition of a full join, or of an outer join with a volatile query",

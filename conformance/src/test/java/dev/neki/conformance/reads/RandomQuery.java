@@ -72,7 +72,7 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String direction = dice.of("", " DESC", " NULLS FIRST");
         String bounds = dice.of(" LIMIT 1", " LIMIT 2", " LIMIT 3 OFFSET 1", " LIMIT 1 + 1 OFFSET 2");
         String other = number(own);
-        return switch (dice.below(7)) {
+        return switch (dice.below(12)) {
             case 0 ->
                 "SELECT %s + 0, %s%s GROUP BY %1$s + 0 ORDER BY 1%s%s"
                         .formatted(key, aggregate(own), from, direction, bounds);
@@ -88,6 +88,24 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
                                 direction,
                                 from,
                                 dice.of("<=", "<", "="));
+            case 5 ->
+                "SELECT * FROM (SELECT %s, %s, %s() OVER (PARTITION BY %2$s ORDER BY %1$s%s) AS place%s) ranked WHERE place <= 2"
+                        .formatted(key, other, dice.of("row_number", "rank", "dense_rank"), direction, from);
+            case 7 ->
+                "SELECT %s%s ORDER BY 1%s%s".formatted(word(first) + " COLLATE \"en-x-icu\"", from, direction, bounds);
+            case 8 ->
+                "SELECT key, lag(key) OVER (ORDER BY key%s) FROM (SELECT %s AS key%s) keys"
+                        .formatted(direction, key, from);
+            case 6 ->
+                "SELECT %s, %s%s ORDER BY 1%s%s"
+                        .formatted(
+                                key,
+                                dice.of(
+                                        "count(*) OVER ()",
+                                        "sum(%s) OVER (ORDER BY %s%s)".formatted(other, key, direction)),
+                                from,
+                                direction,
+                                bounds);
             case 4 -> "SELECT %s%s ORDER BY 1%s%s".formatted(key, from, direction, bounds);
             default ->
                 "SELECT %s, %s, %s%s ORDER BY 1%s, 2, 3%s"
@@ -136,8 +154,14 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
     private String plain(List<String> own, String from, int depth) {
         String third = switch (dice.below(10)) {
             case 0 ->
-                dice.of("rank()", "count(*)", "max(" + number(own) + ")") + " OVER (PARTITION BY " + number(own)
-                        + " ORDER BY " + number(own) + ")";
+                dice.of(
+                                "rank()",
+                                "dense_rank()",
+                                "count(*)",
+                                "max(" + number(own) + ")",
+                                "first_value(7)",
+                                "count(*) FILTER (WHERE " + number(own) + " > 2)")
+                        + " OVER (PARTITION BY " + number(own) + " ORDER BY " + number(own) + ")";
             case 1, 2 -> depth > 0 ? scalar(own, depth - 1) : number(own);
             case 3 -> depth > 0 ? "(" + condition(own, depth) + ")::int" : number(own);
             default -> value(own);

@@ -78,6 +78,11 @@ class PlacedScriptsTest {
     }
 
     @TestFactory
+    Stream<DynamicTest> batchedSubqueriesAndTenants() {
+        return play("batches.sql");
+    }
+
+    @TestFactory
     Stream<DynamicTest> placesOfRows() {
         return play("ctid.sql");
     }

@@ -24,6 +24,7 @@ public final class Spool {
 
     private ByteSink tail = new ByteSink();
     private long rows;
+    private long bytes;
 
     public Spool(List<Column> columns, Account account) {
         this(columns, account, BLOCK_BYTES);
@@ -42,6 +43,12 @@ public final class Spool {
         }
         tail.put(row.bytes(), row.start(), row.end() - row.start());
         rows++;
+        bytes += row.end() - row.start();
+    }
+
+    /** Returns the size of the rows, in memory and on disk. */
+    public long bytes() {
+        return bytes;
     }
 
     public long rows() {
@@ -61,6 +68,7 @@ public final class Spool {
         blocks.clear();
         tail.truncate(0);
         rows = 0;
+        bytes = 0;
     }
 
     private void flush() {

@@ -1,9 +1,7 @@
 package dev.neki.eval.operator;
 
-import dev.neki.eval.BigEndian;
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.EvalException;
-import dev.neki.eval.Format;
 import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.memory.Account;
@@ -12,8 +10,6 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
-import dev.neki.eval.row.RowWriter;
-import dev.neki.eval.type.Oid;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BatchedApply extends WritingOperator {
     /** The first field of a batch's rows, and of the query's. */
-    public static final Column NUMBER = new Column(Oid.INT4, Format.BINARY);
+    public static final Column NUMBER = NumberedFields.NUMBER;
 
     private static final int FIRST_BATCH_ROWS = 1024;
     private static final int GROWTH = 4;
@@ -77,8 +73,7 @@ public final class BatchedApply extends WritingOperator {
             Kind kind, List<Integer> arguments, @Nullable Expr condition) {
         /** Returns the columns of a batch. */
         public List<Column> batchColumns(List<Column> left) {
-            return Stream.concat(Stream.of(NUMBER), arguments.stream().map(left::get))
-                    .toList();
+            return new NumberedFields(arguments).columns(left);
         }
     }
 
@@ -134,8 +129,7 @@ public final class BatchedApply extends WritingOperator {
         account.release();
         List<Integer> numbers = new ArrayList<>();
         Map<ByteBuffer, Integer> seen = new HashMap<>();
-        RowWriter writer = new RowWriter();
-        Row written = new Row(spec.arguments().size() + 1);
+        NumberedFields numbered = new NumberedFields(spec.arguments());
         Row row = leftRows.row();
         for (long size = 0;
                 size < MAX_BATCH_BYTES && wantsMore() && leftRows.advance();
@@ -145,7 +139,7 @@ public final class BatchedApply extends WritingOperator {
                 numbers.add(SKIPPED);
                 continue;
             }
-            writeArguments(row, seen.size(), writer, written);
+            Row written = numbered.of(seen.size(), row);
             // Equal values with other bytes, such as 1.0 and 1.00, may give other results.
             ByteBuffer key = ByteBuffer.wrap(Arrays.copyOfRange(written.bytes(), written.position(1), written.end()));
             Integer known = seen.putIfAbsent(key, seen.size());
@@ -166,18 +160,6 @@ public final class BatchedApply extends WritingOperator {
     private boolean wantsMore() {
         return batch.rows() < batchRows
                 || (leftRows.hasBuffered() && batch.rows() < Math.min(2 * batchRows, MAX_BATCH_ROWS));
-    }
-
-    private void writeArguments(Row row, int number, RowWriter writer, Row written) {
-        writer.sink().truncate(0);
-        writer.beginRow(written.width());
-        writer.sink().putInt(Integer.BYTES);
-        writer.sink().putInt(number);
-        for (int field : spec.arguments()) {
-            writer.copyFields(row, field, field + 1);
-        }
-        writer.endRow();
-        written.point(writer.sink().array(), 0);
     }
 
     @Override
@@ -274,7 +256,7 @@ public final class BatchedApply extends WritingOperator {
                 rightEnded = !rightAhead;
             }
             Row row = rightRows.row();
-            if (!rightAhead || BigEndian.getInt(row.bytes(), row.offset(0)) != number) {
+            if (!rightAhead || NumberedFields.numberOf(row) != number) {
                 return null;
             }
             rightAhead = false;

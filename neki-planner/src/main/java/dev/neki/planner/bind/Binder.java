@@ -13,6 +13,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.ProcedureCall;
 import java.util.List;
@@ -81,6 +82,16 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     public Rel withPolicies(Rel.Scan scan, Ids ids, Predicate<PgFunction> inlined) {
         Binding binding = new Binding(this, ids, List.of());
         return new FunctionInliner(binding, inlined).inline(new Policies(binding).read(scan, role));
+    }
+
+    /** Returns the condition that the role's policies for a command put on the existing rows of a scan that they bind. */
+    public Scalar policy(Rel.Scan scan, Policy.Command command, Ids ids) {
+        return new Policies(new Binding(this, ids, List.of())).condition(scan, role, command);
+    }
+
+    /** Replaces calls of the wanted SQL functions in an expression by subqueries, as is done for a statement. */
+    public Scalar inline(Scalar value, Ids ids, Predicate<PgFunction> wanted) {
+        return new FunctionInliner(new Binding(this, ids, List.of()), wanted).inline(value);
     }
 
     /** Prepares the call of a function for the router to run. */

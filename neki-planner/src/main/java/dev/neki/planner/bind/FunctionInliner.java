@@ -56,7 +56,7 @@ final class FunctionInliner {
         return rel.map(this::inline, this::inline);
     }
 
-    private Scalar inline(Scalar scalar) {
+    Scalar inline(Scalar scalar) {
         Scalar mapped = scalar.map(this::inline);
         if (mapped instanceof Subquery subquery) {
             return subquery.withQuery(inline(subquery.query()));

@@ -29,19 +29,26 @@ record Policies(Binding binding) {
         if (!catalog.isBoundByPolicies(reader, table)) {
             return scan.readBy(reader);
         }
+        return Rel.Limit.barrier(new Rel.Filter(scan.readBy(reader), condition(scan, reader, Policy.Command.SELECT)));
+    }
+
+    /** Returns what an existing row must pass for a command of the reader's, whom the table's policies bind. */
+    Scalar condition(Rel.Scan scan, String reader, Policy.Command command) {
+        Catalog catalog = binding.catalog();
+        Relation table = catalog.relation(scan.table().oid());
         StoredExpressions stored = new StoredExpressions(binding.ownedBy(reader));
         List<Scalar> permissive = new ArrayList<>();
         List<Scalar> required = new ArrayList<>();
         for (Policy policy : table.policies()) {
             String condition = policy.usingSql();
-            boolean selects = policy.command() == Policy.Command.ALL || policy.command() == Policy.Command.SELECT;
+            boolean applies = policy.command() == Policy.Command.ALL || policy.command() == command;
             boolean binds = policy.roles().isEmpty()
                     || policy.roles().stream().anyMatch(role -> catalog.hasPrivilegesOf(reader, role));
-            if (condition != null && selects && binds) {
+            if (condition != null && applies && binds) {
                 (policy.permissive() ? permissive : required).add(stored.over(condition, scan));
             }
         }
         required.add(Scalars.or(permissive));
-        return Rel.Limit.barrier(new Rel.Filter(scan.readBy(reader), Scalars.and(required)));
+        return Scalars.and(required);
     }
 }

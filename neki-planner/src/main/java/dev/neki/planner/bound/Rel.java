@@ -423,9 +423,24 @@ public sealed interface Rel
      */
     record Limit(
             Rel input, @Nullable Scalar count, @Nullable Scalar offset, List<SortKey> ties) implements Unary {
+        private static final Scalar UNKNOWN = new Scalar.Opaque(
+                Template.builder().text("(SELECT NULL::bigint)").build(), SqlType.BIGINT, Volatility.STABLE);
+
         /** Returns all of the input's rows behind {@code OFFSET 0}, which Postgres lets no condition pass. */
         public static Limit barrier(Rel input) {
             return new Limit(input, null, Scalar.Constant.of("0", SqlType.BIGINT), List.of());
+        }
+
+        /**
+         * Returns all of the input's rows, from a plan that starts fast. Postgres takes a limit that it cannot estimate for a tenth
+         * of the rows, and so prefers an index to a sort.
+         */
+        public static Limit fastStart(Rel input) {
+            return new Limit(input, UNKNOWN, null, List.of());
+        }
+
+        public boolean isFastStart() {
+            return UNKNOWN.equals(count);
         }
 
         public boolean isBarrier() {

@@ -416,7 +416,7 @@ public sealed interface Scalar extends ScalarParent
     record Opaque(Template template, SqlType type, Volatility volatility) implements Scalar {
         @Override
         public Scalar map(UnaryOperator<Scalar> rewrite) {
-            return template.operands().isEmpty() ? this : new Opaque(template.map(rewrite), type, volatility);
+            return new Opaque(template.map(rewrite), type, volatility);
         }
     }
 }

@@ -30,4 +30,13 @@ public interface Arguments {
 
     /** Returns the value's bytes, which nobody changes, or null for SQL's null. */
     byte @Nullable [] value(int index);
+
+    /**
+     * Returns the value that a custom setting has on every shard for as long as the statement runs, or null if that is not known.
+     *
+     * @param name in lower case
+     */
+    default @Nullable String setting(String name) {
+        return null;
+    }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class OperatorExplainer {
     private final Function<Operator, Map<String, ?>> figures;
 
-    /** The ids under which the batched applies that have been met supply their batches. */
+    /** The ids under which the steps that have been met supply batches of rows. */
     private final Set<Integer> batches = new HashSet<>();
 
     OperatorExplainer(Function<Operator, Map<String, ?>> figures) {
@@ -41,7 +41,14 @@ final class OperatorExplainer {
         for (int index = 0; index < inputs.size(); index++) {
             Explanation input = explain(inputs.get(index));
             boolean spare = index >= operator.step().usualInputs().size();
-            node = node.withChild(spare ? Explanation.of("If the keys are many", input) : input);
+            node = node.withChild(
+                    spare
+                            ? Explanation.of(
+                                    operator.step() instanceof Step.AdaptiveJoin
+                                            ? "If the keys are few"
+                                            : "If the keys are many",
+                                    input)
+                            : input);
         }
         return node;
     }
@@ -49,7 +56,14 @@ final class OperatorExplainer {
     private Explanation describe(Step step) {
         IntFunction<String> names = names(step.inputs());
         return switch (step) {
-            case Step.Fetch fetch -> fetch(fetch);
+            case Step.Fetch fetch ->
+                fetch.pieceKeys().isEmpty()
+                        ? fetch(fetch)
+                        : fetch(fetch).with("Partition Key", list(fetch.pieceKeys(), names));
+            case Step.RankedMerge merge -> {
+                batches.add(merge.reader());
+                yield Explanation.of("Merge on Postgres").with("Merge Key", names(merge.keys(), names));
+            }
             case Step.ForeignScan scan -> foreignScan(scan);
             case Step.Values values -> Explanation.of("Values");
             case Step.Supplied supplied -> Explanation.of(batches.contains(supplied.id()) ? "Batch" : "Returned Rows");
@@ -67,6 +81,15 @@ final class OperatorExplainer {
                 Explanation.of(distinct.sorted() ? "Unique" : "Hash Distinct")
                         .with("Key", list(distinct.keys(), names));
             case Step.Aggregate aggregate -> aggregate(aggregate, names);
+            case Step.Window window -> {
+                Explanation node = Explanation.of("Window")
+                        .with(
+                                "Calls",
+                                window.calls().stream()
+                                        .map(call -> call.print(names))
+                                        .collect(joining(", ")));
+                yield window.partition().isEmpty() ? node : node.with("Partition Key", list(window.partition(), names));
+            }
             case Step.Concat concat -> Explanation.of("Concat");
             case Step.SetOperation operation ->
                 Explanation.of((operation.intersect() ? "Intersect" : "Except") + (operation.all() ? " All" : ""));
@@ -76,6 +99,12 @@ final class OperatorExplainer {
                 join("Nested Loop Join", join, List.of()).with("Build", side(join.buildLeft()));
             case Step.BatchedJoin join ->
                 join("Batched Nested Loop Join", join, join.keys()).with("Batch", "$" + join.parameter());
+            case Step.AdaptiveJoin join ->
+                describe(join.join())
+                        .with(
+                                "Sample",
+                                "$%d = the keys of the %s, up to %d rows"
+                                        .formatted(join.parameter(), side(join.samplesLeft()), join.few()));
             case Step.Let let -> Explanation.of("Let").with("Parameter", "$" + let.parameter());
             case Step.Apply apply -> apply(apply, names);
             case Step.LockRows lock ->
@@ -138,11 +167,7 @@ final class OperatorExplainer {
         batches.addAll(apply.readers());
         Explanation node = Explanation.of("Batched Apply")
                 .with("Type", lower(apply.kind()))
-                .with(
-                        "Arguments",
-                        apply.arguments().stream()
-                                .map(each -> names.apply(each.field()))
-                                .collect(joining(", ")));
+                .with("Arguments", names(apply.arguments(), names));
         return apply.condition() == null ? node : node.with("Condition", names.apply(apply.condition()));
     }
 
@@ -217,6 +242,10 @@ final class OperatorExplainer {
     private static IntFunction<String> names(List<Operator> inputs) {
         Stream<Field> fields = inputs.stream().flatMap(input -> input.fields().stream());
         return fields.map(Field::name).toList()::get;
+    }
+
+    private static String names(List<Step.SentField> fields, IntFunction<String> names) {
+        return fields.stream().map(each -> names.apply(each.field())).collect(joining(", "));
     }
 
     private static String side(boolean left) {

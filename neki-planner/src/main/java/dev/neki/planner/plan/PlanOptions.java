@@ -38,6 +38,7 @@ public record PlanOptions(
         MERGE,
         NESTED_LOOP,
         BATCHED,
+        ADAPTIVE,
         APPLY
     }
 
@@ -88,7 +89,7 @@ public record PlanOptions(
     /**
      * Returns these options with one way of planning forced.
      *
-     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code apply}, {@code finish} for level 3, {@code interpret}, {@code rows}, or
+     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code adaptive}, {@code apply}, {@code finish} for level 3, {@code interpret}, {@code rows}, or
      *     empty; any of them may be followed by {@code spill}
      * @throws RefusalException for any other
      */
@@ -102,11 +103,12 @@ public record PlanOptions(
             case "merge" -> JoinAlgorithm.MERGE;
             case "nested_loop" -> JoinAlgorithm.NESTED_LOOP;
             case "batched" -> JoinAlgorithm.BATCHED;
+            case "adaptive" -> JoinAlgorithm.ADAPTIVE;
             case "apply" -> JoinAlgorithm.APPLY;
             default ->
                 throw new RefusalException(
                         "there is no way of planning called \"" + way + "\"",
-                        "Force hash, merge, nested_loop, batched, apply, finish, interpret or rows.");
+                        "Force hash, merge, nested_loop, batched, adaptive, apply, finish, interpret or rows.");
         };
         return new PlanOptions(
                 searchPath,

@@ -7,6 +7,7 @@ import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.JoinType;
 import dev.neki.eval.operator.SortKey;
+import dev.neki.eval.operator.WindowFunction;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public sealed interface Step {
     /** Returns the operators whose rows this one reads. */
     List<Operator> inputs();
 
-    /** Returns the inputs without a batched join's fallback, which runs only if there are too many keys. */
+    /** Returns the inputs without those that run only if a join has far more or fewer keys than estimated. */
     default List<Operator> usualInputs() {
         return inputs();
     }
@@ -31,6 +32,9 @@ public sealed interface Step {
             return List.of(input());
         }
     }
+
+    /** A field of an input that goes out to a shard again, and whether it does so as text. */
+    record SentField(int field, boolean asText) {}
 
     /** A step that joins two inputs. */
     sealed interface Join extends Step {
@@ -62,6 +66,8 @@ public sealed interface Step {
      * @param finishReason at level 3, why the router leaves this part to Postgres; otherwise null
      * @param inPieces whether the route treats each row of its one input by itself, and so runs once for every few
      * @param divided the inputs of which each shard gets only its own rows, by their places. A shard gets all rows of the others
+     * @param pieceKeys if not empty, the route treats the rows of its one input that agree on these by themselves, and so may run
+     *     once for every few such groups
      */
     record Fetch(
             Route route,
@@ -69,10 +75,11 @@ public sealed interface Step {
             List<SortKey> order,
             @Nullable String finishReason,
             boolean inPieces,
-            Map<Integer, Division> divided)
+            Map<Integer, Division> divided,
+            List<Expr> pieceKeys)
             implements Step {
         public Fetch(Route route, List<Operator> inputs, List<SortKey> order, @Nullable String finishReason) {
-            this(route, inputs, order, finishReason, false, Map.of());
+            this(route, inputs, order, finishReason, false, Map.of(), List.of());
         }
 
         /** Whether the route has nothing to do on a shard that gets no row of its inputs. */
@@ -127,6 +134,20 @@ public sealed interface Step {
     /** Gives one field for each expression. An {@link Expr.Field} is copied as it is. */
     record Project(Operator input, List<Expr> values) implements Unary {}
 
+    /**
+     * Merges the sorted rows of a route's shards in an order that only Postgres knows, a few rows at a time.
+     *
+     * @param input a {@link Fetch}
+     * @param ranker gives the first field of the rows that it is supplied with, in the order of the others
+     * @param reader the id under which it is supplied with an integer and the keys of each row
+     */
+    record RankedMerge(Operator input, List<SentField> keys, Operator ranker, int reader) implements Step {
+        @Override
+        public List<Operator> inputs() {
+            return List.of(input, ranker);
+        }
+    }
+
     /** Orders the rows. */
     record Sort(Operator input, List<SortKey> keys) implements Unary {}
 
@@ -156,6 +177,10 @@ public sealed interface Step {
      * Groups by hashing, and gives the keys and then the results, in no order. Without keys it gives exactly one row.
      */
     record Aggregate(Operator input, List<Expr> keys, List<AggregateCall> calls) implements Unary {}
+
+    /** Adds a field for each call over one window. The input is sorted by the partition, and then in the window's order. */
+    record Window(Operator input, List<Expr> partition, List<Expr> order, List<WindowFunction> calls)
+            implements Unary {}
 
     /** Gives the rows of each input in turn. Their fields have the same types. */
     record Concat(List<Operator> inputs) implements Step {}
@@ -222,6 +247,48 @@ public sealed interface Step {
         @Override
         public List<Operator> usualInputs() {
             return List.of(left, right);
+        }
+    }
+
+    /**
+     * A hash or merge join that first reads ahead in one side. If that side turns out to have few rows, a parameter is set to the
+     * array of their keys, and a lookup runs in place of the other side.
+     *
+     * @param key the value to collect from each row of the sampled side
+     * @param few the most rows for which the lookup runs
+     * @param lookup the rows of the other side that have one of the keys, with the same fields and in the same order
+     */
+    record AdaptiveJoin(
+            Join join, boolean samplesLeft, Expr key, int few, int parameter, int arrayType, Operator lookup)
+            implements Join {
+        @Override
+        public JoinType type() {
+            return join.type();
+        }
+
+        @Override
+        public Operator left() {
+            return join.left();
+        }
+
+        @Override
+        public Operator right() {
+            return join.right();
+        }
+
+        @Override
+        public @Nullable Expr condition() {
+            return join.condition();
+        }
+
+        @Override
+        public List<Operator> inputs() {
+            return List.of(left(), right(), lookup);
+        }
+
+        @Override
+        public List<Operator> usualInputs() {
+            return join.inputs();
         }
     }
 
@@ -322,8 +389,6 @@ public sealed interface Step {
             List<Integer> readers,
             @Nullable Integer condition)
             implements Step {
-        /** A field of the left, and whether it goes to the shards as text. */
-        public record SentField(int field, boolean asText) {}
 
         @Override
         public List<Operator> inputs() {

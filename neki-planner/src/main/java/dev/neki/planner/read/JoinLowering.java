@@ -26,6 +26,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -81,10 +82,11 @@ final class JoinLowering {
             options.add(new Option(
                     JoinAlgorithm.HASH,
                     inputs + costs.hashJoin(left, right),
-                    () -> build(
+                    () -> adaptive(
                             join,
                             equi,
-                            lowerBoth(join, join.left(), join.right(), needed),
+                            needed,
+                            (side, isLeft) -> side,
                             sides -> new Step.HashJoin(
                                     sides.type(),
                                     sides.left(),
@@ -116,7 +118,9 @@ final class JoinLowering {
                                 sides.type(), sides.left(), sides.right(), sides.condition(), left < right))));
         JoinAlgorithm forced = workspace.options().forcedJoin();
         return options.stream()
-                .min(Comparator.comparing((Option option) -> option.algorithm() != forced)
+                .min(Comparator.comparing((Option option) -> forced == JoinAlgorithm.ADAPTIVE
+                                ? option.algorithm() == JoinAlgorithm.BATCHED
+                                : option.algorithm() != forced)
                         .thenComparingDouble(Option::cost))
                 .orElseThrow()
                 .build()
@@ -139,12 +143,56 @@ final class JoinLowering {
         return Optional.of(new Option(
                 JoinAlgorithm.MERGE,
                 cost,
-                () -> build(
+                () -> adaptive(
                         join,
                         equi,
-                        lowerBoth(join, left, right, needed),
+                        needed,
+                        (side, isLeft) -> new Rel.Sort(side, (isLeft ? left : right).keys()),
                         sides -> new Step.MergeJoin(
                                 sides.type(), sides.left(), sides.right(), sides.keys(), sides.condition()))));
+    }
+
+    /**
+     * Builds a hash or merge join, with a lookup for one side if that may pay.
+     *
+     * @param arranged puts the left side, or the right, in the order that the algorithm needs
+     */
+    private Lowered adaptive(
+            Rel.Join join,
+            EquiJoin equi,
+            Set<Column> needed,
+            BiFunction<Rel, Boolean, Rel> arranged,
+            Function<Sides, Step.Join> step) {
+        List<Lowered> inputs = new ArrayList<>(
+                lowerBoth(join, arranged.apply(join.left(), true), arranged.apply(join.right(), false), needed));
+        JoinAlgorithm forced = workspace.options().forcedJoin();
+        AdaptiveLookups.Lookup lookup = lowering.adapts() && (forced == null || forced == JoinAlgorithm.ADAPTIVE)
+                ? new AdaptiveLookups(workspace).find(join, equi).orElse(null)
+                : null;
+        if (lookup == null) {
+            return build(join, equi, inputs, step::apply);
+        }
+        int other = lookup.samplesLeft() ? 1 : 0;
+        List<Column> columns =
+                inputs.get(other).layout().stream().filter(needed::contains).toList();
+        inputs.set(other, lowering.narrowed(join.inputs().get(other), inputs.get(other), columns));
+        Rel rows = arranged.apply(lookup.query(), other == 0);
+        Operator found = lowering.withoutAdapting().exactly(other == 1 ? withoutRepeats(join, rows) : rows, columns);
+        Expr key = translator.translate(
+                lookup.samplesLeft() ? lookup.key().left() : lookup.key().right(),
+                inputs.get(1 - other).layout());
+        return build(
+                join,
+                equi,
+                inputs,
+                sides -> new Step.AdaptiveJoin(
+                        step.apply(sides),
+                        lookup.samplesLeft(),
+                        key,
+                        lookup.few(),
+                        lookup.keys().number(),
+                        lookup.keys().type().oid(),
+                        found));
     }
 
     /** A semi join on equalities alone is an inner join with the right's distinct keys, which can look up the left. */
@@ -212,7 +260,7 @@ final class JoinLowering {
     }
 
     /** Whether the subtree gives the same rows each time, at a cost that a filter can lower. */
-    private static boolean canRunAgain(Rel rel) {
+    static boolean canRunAgain(Rel rel) {
         return Trees.volatility(rel) != Volatility.VOLATILE
                 && PlanContext.inputs(rel).isEmpty()
                 && !hasLimit(rel);

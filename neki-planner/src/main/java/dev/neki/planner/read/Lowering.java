@@ -9,7 +9,9 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
@@ -24,6 +26,7 @@ import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.translate.Translator;
+import dev.neki.planner.translate.WindowCalls;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -42,12 +45,14 @@ final class Lowering {
     private final Translator translator;
     private final Obstacles obstacles;
     private final boolean looksUp;
+    private final boolean adapts;
 
     Lowering(PlanContext context) {
-        this(context, true);
+        this(context, true, true);
     }
 
-    private Lowering(PlanContext context, boolean looksUp) {
+    private Lowering(PlanContext context, boolean looksUp, boolean adapts) {
+        this.adapts = adapts;
         this.looksUp = looksUp;
         this.context = context;
         this.workspace = context.workspace();
@@ -57,7 +62,16 @@ final class Lowering {
 
     /** Returns a lowering that makes no batched joins. */
     Lowering withoutLookups() {
-        return new Lowering(context, false);
+        return new Lowering(context, false, false);
+    }
+
+    /** Returns a lowering that plans each join in one way only, for a subtree that is itself a second way. */
+    Lowering withoutAdapting() {
+        return new Lowering(context, looksUp, false);
+    }
+
+    boolean adapts() {
+        return adapts;
     }
 
     boolean looksUp() {
@@ -117,6 +131,7 @@ final class Lowering {
             case Rel.Limit limit -> limit(limit, below);
             case Rel.Distinct distinct -> distinct(distinct, below);
             case Rel.Aggregate aggregate -> aggregate(aggregate, lower(aggregate.input(), below));
+            case Rel.Window window -> window(window, below);
             case Rel.Project project -> project(project, columns);
             case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
             case Rel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
@@ -144,10 +159,13 @@ final class Lowering {
 
     /** Returns an operator whose fields are these of the subtree's outputs. */
     Operator exactly(Rel rel, List<Column> columns) {
-        Lowered lowered = lowerTo(rel, columns.stream().distinct().toList());
-        return lowered.layout().equals(columns)
-                ? lowered.operator()
-                : node(rel, projection(lowered, columns), columns).operator();
+        return narrowed(rel, lowerTo(rel, columns.stream().distinct().toList()), columns)
+                .operator();
+    }
+
+    /** Returns the operator of a subtree with only these of its fields. */
+    Lowered narrowed(Rel rel, Lowered lowered, List<Column> columns) {
+        return lowered.layout().equals(columns) ? lowered : node(rel, projection(lowered, columns), columns);
     }
 
     /** Returns the step that computes the values, merged with the input's own if that only picks fields. */
@@ -167,7 +185,10 @@ final class Lowering {
 
     private Lowered fetch(Rel rel, List<Column> columns, ShardSelector shards, List<SortKey> order) {
         Route route = context.route(rel, columns, List.of(), shards);
-        return node(rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel)), columns);
+        return node(
+                rel,
+                new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel), List.of()),
+                columns);
     }
 
     private Lowered finish(Rel rel, List<Column> columns, String reason) {
@@ -178,8 +199,23 @@ final class Lowering {
         boolean inPieces = RowWise.isChain(cut, Rel.Input.class::isInstance, workspace);
         return node(
                 rel,
-                new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, inPieces, divided(cut)),
+                new Step.Fetch(
+                        route,
+                        sources(cut, fragment.sources()),
+                        List.of(),
+                        reason,
+                        inPieces,
+                        divided(cut),
+                        inPieces ? List.of() : pieceKeys(cut)),
                 columns);
+    }
+
+    private List<Expr> pieceKeys(Rel fragment) {
+        return new PieceKeys(workspace)
+                .of(fragment, Rel.Input.class::isInstance, leaf -> true)
+                .map(keys ->
+                        translate(keys, PlanContext.inputs(fragment).getFirst().outputs()))
+                .orElse(List.of());
     }
 
     private Map<Integer, Division> divided(Rel route) {
@@ -253,16 +289,29 @@ final class Lowering {
         List<Column> results =
                 apply.right().outputs().stream().filter(needed::contains).toList();
         Operator right = exactly(apply.right(), Lists.concat(List.of(apply.number()), results));
-        SqlWriter writer = new SqlWriter(context.catalog());
-        List<Step.BatchedApply.SentField> arguments = Lists.of(
-                apply.arguments(),
-                each -> new Step.BatchedApply.SentField(
-                        left.layout().indexOf(each), writer.travelsAsText(each.type())));
+        List<Step.SentField> arguments = sent(apply.arguments(), left.layout());
         Integer condition = apply.condition() == null ? null : left.layout().indexOf(apply.condition());
         return node(
                 apply,
                 new Step.BatchedApply(apply.kind(), left.operator(), right, arguments, apply.readers(), condition),
                 Lists.concat(left.layout(), results));
+    }
+
+    private List<Step.SentField> sent(List<Column> columns, List<Column> layout) {
+        SqlWriter writer = new SqlWriter(context.catalog());
+        return Lists.of(columns, each -> new Step.SentField(layout.indexOf(each), writer.travelsAsText(each.type())));
+    }
+
+    private Lowered mergedOnPostgres(Rel.Sort sort, Lowered sorted) {
+        List<Column> keys =
+                sort.keys().stream().map(key -> (Column) key.value()).distinct().toList();
+        Column input = workspace.ids().column("shard", SqlType.INTEGER);
+        Rel.Input rows = new Rel.Input(workspace.ids().next(), Lists.concat(List.of(input), keys));
+        Operator ranker = exactly(new Rel.Sort(rows, sort.keys()), List.of(input));
+        return node(
+                sort,
+                new Step.RankedMerge(sorted.operator(), sent(keys, sorted.layout()), ranker, rows.id()),
+                sorted.layout());
     }
 
     private Lowered groupLimit(Rel.GroupLimit limit, Lowered input) {
@@ -279,7 +328,9 @@ final class Lowering {
             List<Column> columns =
                     sort.outputs().stream().filter(needed::contains).toList();
             Rel ordered = isSortedBy(sort.input(), sort) ? sort.input() : sort;
-            return fetch(ordered, columns, rows.shards(), order(sort, columns));
+            return obstacles.mergesOnPostgres(sort)
+                    ? mergedOnPostgres(sort, fetch(ordered, columns, rows.shards(), List.of()))
+                    : fetch(ordered, columns, rows.shards(), order(sort, columns));
         }
         Lowered input = lower(sort.input(), needed);
         return node(sort, new Step.Sort(input.operator(), order(sort, input.layout())), input.layout());
@@ -326,6 +377,19 @@ final class Lowering {
                 .map(call -> workspace.aggregates().translate(call, input.layout()))
                 .toList();
         return node(aggregate, new Step.Aggregate(input.operator(), keys, calls), aggregate.outputs());
+    }
+
+    private Lowered window(Rel.Window window, Set<Column> needed) {
+        Rel.Sort sort = new Rel.Sort(window.input(), WindowCalls.sortKeys(window));
+        Lowered input = lower(sort.keys().isEmpty() ? window.input() : sort, needed);
+        WindowSpec over = WindowCalls.spec(window);
+        WindowCalls calls = new WindowCalls(translator, workspace.aggregates());
+        Step step = new Step.Window(
+                input.operator(),
+                translate(over.partition(), input.layout()),
+                translate(Lists.of(over.order(), key -> key.value()), input.layout()),
+                Lists.of(window.calls(), call -> calls.translate(call, input.layout())));
+        return node(window, step, Lists.concat(input.layout(), Assignment.columns(window.calls())));
     }
 
     private Lowered setOperation(Rel.SetOperation operation) {

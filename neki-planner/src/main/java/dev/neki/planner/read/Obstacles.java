@@ -1,6 +1,7 @@
 package dev.neki.planner.read;
 
 import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -10,6 +11,7 @@ import dev.neki.planner.rewrite.RowWise;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.translate.Translator;
+import dev.neki.planner.translate.WindowCalls;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +20,9 @@ import java.util.function.Predicate;
 /** Says why a node that no route can run is left to level 3, if it is. */
 final class Obstacles {
     private static final int MAX_SHOWN = 80;
+
+    /** So many rows may be more than level 3 takes at once. */
+    private static final double MANY_ROWS = 200_000;
 
     private final Workspace workspace;
     private final Translator translator;
@@ -38,9 +43,30 @@ final class Obstacles {
         return reason;
     }
 
-    /** Whether all that is left to level 3 at the top of this subtree is row-wise, so that any number of rows can pass. */
+    /** Whether all that is left to level 3 at the top of this subtree is row-wise, or treats each of many groups by itself, so that any number of rows can pass. */
     boolean goesInPieces(Rel rel) {
-        return of(rel).isPresent() && RowWise.isChain(rel, leaf -> of(leaf).isEmpty(), workspace);
+        return of(rel).isPresent()
+                && (RowWise.isChain(rel, leaf -> of(leaf).isEmpty(), workspace)
+                        || new PieceKeys(workspace)
+                                .of(
+                                        rel,
+                                        leaf -> of(leaf).isEmpty(),
+                                        leaf -> workspace.estimates().rows(leaf) > MANY_ROWS)
+                                .isPresent());
+    }
+
+    /** Whether a sort that the router cannot do is of many rows, or of a stream, which each shard can sort. */
+    boolean mergesOnPostgres(Rel.Sort sort) {
+        Rel rows = sort.input();
+        // Hidden rows are read to their end at once.
+        return !translator.canOrder(sort.keys())
+                && !workspace.sideQueries().conceals()
+                && sort.keys().stream()
+                        .allMatch(key -> key.value() instanceof Column
+                                && translator.types().canSend(key.value().type()))
+                && workspace.localities().of(rows).isScattered()
+                && ((rows instanceof Rel.Limit limit && limit.isFastStart())
+                        || workspace.estimates().rows(rows) > MANY_ROWS);
     }
 
     /** Says why the shards cannot run a node whose inputs they can, and nothing for any other node. */
@@ -56,6 +82,7 @@ final class Obstacles {
                         "every shard would keep the same unmatched rows";
                     case Rel.Join join -> "matching rows may be on different shards";
                     case Rel.Aggregate aggregate -> "a group may have rows on several shards";
+                    case Rel.Window window -> "a partition may have rows on several shards";
                     case Rel.Distinct distinct -> "equal rows may be on different shards";
                     case Rel.SetOperation operation -> "the branches are not sharded alike";
                     default -> null;
@@ -94,13 +121,16 @@ final class Obstacles {
             case Rel.Filter filter -> computing(filter.scalars());
             case Rel.Project project -> computing(project.scalars());
             case Rel.Values values -> computing(values.cells().toList());
-            case Rel.Sort sort -> ordering(sort.keys());
-            case Rel.Limit limit -> computing(limit.scalars()).or(() -> ordering(limit.ties()));
+            case Rel.Sort sort -> mergesOnPostgres(sort) ? Optional.empty() : ordering(sort.keys());
+            case Rel.Limit limit -> computing(limit.scalars()).or(() -> tying(limit.ties()));
             case Rel.Distinct distinct -> comparing(distinct.keys()).or(() -> ordering(distinct.order()));
             case Rel.Aggregate aggregate -> aggregating(aggregate);
             case Rel.SetOperation operation ->
                 operation.isUnionAll() ? Optional.empty() : comparing(operation.outputs());
-            case Rel.Window window -> Optional.of("a window is not partitioned by the shard key");
+            case Rel.Window window ->
+                new WindowCalls(translator, workspace.aggregates()).canEvaluate(window)
+                        ? Optional.empty()
+                        : Optional.of("a window is not partitioned by the shard key");
             case Rel.With with -> Optional.of("a common table expression needs rows of several shards");
             default -> Optional.of("it needs rows of several shards");
         };
@@ -123,6 +153,13 @@ final class Obstacles {
 
     private Optional<String> comparing(List<? extends Scalar> values) {
         return first(values, translator::canEquate, "compare");
+    }
+
+    /** Rows tie if they are equal, which the router can tell under collations whose order it does not know. */
+    private Optional<String> tying(List<SortKey> keys) {
+        return keys.stream().allMatch(key -> key.using() == null && translator.canEquate(key.value()))
+                ? Optional.empty()
+                : ordering(keys);
     }
 
     private Optional<String> ordering(List<SortKey> keys) {

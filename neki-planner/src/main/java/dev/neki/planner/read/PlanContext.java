@@ -45,7 +45,7 @@ public final class PlanContext {
         this.placements = placements;
         this.parameters = statement.parameters();
         this.root = statement.root();
-        this.workspace = Workspace.of(placements, footprints, options, statement.ids(), parameters.size());
+        this.workspace = Workspace.of(placements, footprints, options, statement);
         this.transactionTime = new Scalar.Parameter(-1, TIMESTAMPTZ);
         this.statementTime = new Scalar.Parameter(-2, TIMESTAMPTZ);
     }

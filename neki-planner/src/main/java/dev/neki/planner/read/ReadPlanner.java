@@ -139,13 +139,17 @@ public final class ReadPlanner {
             // first.
             workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
         }
-        boolean locks = locksRows(query);
+        Effects own = new EffectFinder(context.placements(), workspace.footprints()).of(query);
+        boolean locks = own.locksRows();
+        // Only a caller that lets the router run functions passes on what the plan needs of the executor.
+        boolean mayHoldSnapshot = interpreted.level() != InterpretedCalls.Level.NONE
+                && !own.writes()
+                && !context.options().forceFinish();
         workspace
                 .sideQueries()
                 .startQuery(
-                        !locks
-                                && !statementEffects().writes()
-                                && !context.options().forceFinish(),
+                        mayHoldSnapshot,
+                        !locks && !statementEffects().writes(),
                         workspace.localities().interpreted().occurIn(opened));
         BiFunction<Rel, List<Column>, Operator> lowering = (tree, columns) -> lower(tree, columns, locks);
         BiFunction<Rel, List<Column>, Operator> planning =
@@ -190,12 +194,6 @@ public final class ReadPlanner {
             statementEffects = effects(context.root());
         }
         return statementEffects;
-    }
-
-    private boolean locksRows(Rel query) {
-        return new EffectFinder(context.placements(), workspace.footprints())
-                .of(query)
-                .locksRows();
     }
 
     /** Returns the route of the whole statement: the client's text, unless a shard's clock would be the wrong one. */

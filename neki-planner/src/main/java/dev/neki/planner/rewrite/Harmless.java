@@ -112,6 +112,7 @@ final class Harmless {
             case Scalar.Call call -> isHarmless(call.function()) || buildsObject(call);
             case Scalar.Operation operation ->
                 isHarmless(operation.operator().function())
+                        || dividesByPositive(operation)
                         || isComparison(
                                 operation.operator().function(),
                                 operation.operator().symbol());
@@ -148,6 +149,15 @@ final class Harmless {
                                 ? isHarmlessAggregate(scalar)
                                 : isHarmless(scalar))
                 && rel.inputs().stream().allMatch(Harmless::isHarmless);
+    }
+
+    private static boolean dividesByPositive(Scalar.Operation operation) {
+        Long divisor = Bounds.constant(operation.operands().getLast());
+        return (operation.operator().is("/") || operation.operator().is("%"))
+                && Set.of(Oid.INT2, Oid.INT4, Oid.INT8)
+                        .contains(operation.type().oid())
+                && divisor != null
+                && divisor > 0;
     }
 
     private static boolean isComparison(FunctionRef function, String symbol) {

@@ -3,10 +3,14 @@ package dev.neki.planner.rewrite;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SortKey;
+import dev.neki.planner.bound.Trees;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Knows which subtrees give their rows in an order that a query may rely on. */
 final class Orders {
@@ -26,6 +30,11 @@ final class Orders {
                             : key.withValue(computed.getLast().column()));
         }
         return new Rel.Sort(computed.isEmpty() ? rel : Rel.Project.adding(rel, computed), columns);
+    }
+
+    /** Returns the keys with values in place of the columns that they read. */
+    static List<SortKey> substituted(List<SortKey> keys, Map<Column, Scalar> values) {
+        return Lists.of(keys, key -> key.withValue(Trees.substitute(key.value(), values)));
     }
 
     /** Whether the rows are sorted, or are listed by a function, by VALUES or by the branches of a UNION ALL. */

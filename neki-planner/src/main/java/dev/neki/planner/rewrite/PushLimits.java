@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
 import java.util.ArrayList;
@@ -15,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -30,11 +30,10 @@ import java.util.function.Predicate;
  * </pre>
  *
  * That holds for the left side of a left join, for each branch of a UNION ALL, below a grouping by a unique key of such a left
- * side, and below a window that only ranks rows in that order. If the input has only the first of the sort keys, it must give its
+ * side, and below a window in that order that never looks ahead. If the input has only the first of the sort keys, it must give its
  * ties too. It does not hold below an inner join or a filter, which may drop those rows; see {@link StreamJoins}.
  */
 record PushLimits(Workspace workspace) {
-    private static final Set<String> RANKINGS = Set.of("row_number", "rank", "dense_rank");
 
     /**
      * The rows that are wanted of a subtree.
@@ -43,8 +42,7 @@ record PushLimits(Workspace workspace) {
      */
     private record Leading(List<SortKey> order, Scalar count, boolean ties) {
         Leading over(Map<Column, Scalar> values) {
-            return new Leading(
-                    Lists.of(order, key -> key.withValue(Trees.substitute(key.value(), values))), count, ties);
+            return new Leading(Orders.substituted(order, values), count, ties);
         }
 
         /** Returns the same by the first keys, as far as they pass the test; nothing if that leaves no order. */
@@ -81,15 +79,15 @@ record PushLimits(Workspace workspace) {
         if (!(filter.input() instanceof Rel.Window window) || !canBeCut(window)) {
             return filter;
         }
-        List<SortKey> order = rankingOrder(window).orElse(List.of());
+        List<SortKey> order =
+                Windows.orderLookingBack(window, workspace.catalog()).orElse(List.of());
         for (Assignment call : order.isEmpty() ? List.<Assignment>of() : window.calls()) {
             FunctionRef function = ((Scalar.WindowCall) call.value()).function();
-            Optional<Scalar> most = function.is("dense_rank")
-                    ? Optional.empty()
-                    : Bounds.upper(filter.condition(), call.column(), workspace);
+            Optional<Scalar> most = function.is("row_number") || function.is("rank")
+                    ? Bounds.upper(filter.condition(), call.column(), workspace)
+                    : Optional.empty();
             if (most.isPresent()) {
-                Rel input = first(window.input(), new Leading(order, most.get(), function.is("rank")));
-                return filter.withInputs(List.of(window.withInputs(List.of(input))));
+                return filter.withInputs(List.of(firstOfWindow(window, order, most.get(), function.is("rank"))));
             }
         }
         return filter;
@@ -129,10 +127,13 @@ record PushLimits(Workspace workspace) {
                 wanted.by(distinct.keys()::contains)
                         .flatMap(own -> groups(distinct.input(), distinct.keys(), own))
                         .map(input -> rel.withInputs(List.of(input)));
+            case Rel.Window window
+            when Windows.countsAllRows(window) && NarrowCorrelated.isDetermined(window.input()) ->
+                wanted.by(key -> isKeyOf(key, window.input())).map(own -> countedApart(window, own));
             case Rel.Window window ->
-                rankingOrder(window)
-                        .filter(order -> !order.isEmpty() && order.equals(wanted.order()))
-                        .map(order -> rel.withInputs(List.of(first(window.input(), wanted))));
+                Windows.orderLookingBack(window, workspace.catalog())
+                        .filter(wanted.order()::equals)
+                        .map(order -> firstOfWindow(window, order, wanted.count(), wanted.ties()));
             default -> Optional.empty();
         };
     }
@@ -190,17 +191,21 @@ record PushLimits(Workspace workspace) {
         return inputs.size() == union.branches().size() ? Optional.of(union.withInputs(inputs)) : Optional.empty();
     }
 
-    /** Returns the order by which all calls of a window rank all of its rows, if that is all that they do. */
-    private static Optional<List<SortKey>> rankingOrder(Rel.Window window) {
-        List<SortKey> order =
-                ((Scalar.WindowCall) window.calls().getFirst().value()).window().order();
-        boolean ranks = window.scalars().stream()
-                .allMatch(value -> value instanceof Scalar.WindowCall call
-                        && RANKINGS.stream().anyMatch(call.function()::is)
-                        && call.window().partition().isEmpty()
-                        && call.window().order().equals(order)
-                        && !Scalars.hasSubquery(call));
-        return ranks ? Optional.of(order) : Optional.empty();
+    /** An aggregate over a window takes in the rows that tie with its own. */
+    private Rel firstOfWindow(Rel.Window window, List<SortKey> order, Scalar count, boolean ties) {
+        Leading wanted =
+                new Leading(order, count, ties || Windows.ranking(window).isEmpty());
+        return window.withInputs(List.of(first(window.input(), wanted)));
+    }
+
+    /** The rows are read twice, once only to be counted, so both reads must be sure to find the same. */
+    private Rel countedApart(Rel.Window window, Leading wanted) {
+        Assignment count =
+                workspace.ids().assign("count", workspace.expressions().call("count"));
+        Scalar total = new Subquery.Single(
+                new Rel.Aggregate(window.input(), List.of(), List.of(), List.of(count)), count.column());
+        return Rel.Project.adding(
+                cut(window.input(), wanted), Lists.of(window.calls(), call -> new Assignment(call.column(), total)));
     }
 
     private Rel first(Rel rel, Leading wanted) {

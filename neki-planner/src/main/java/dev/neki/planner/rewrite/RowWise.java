@@ -1,6 +1,7 @@
 package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.footprint.Footprint;
@@ -13,9 +14,16 @@ public final class RowWise {
 
     /** Whether this is such a node. It uses no table, and computing it for more rows than are wanted leaves no trace. */
     public static boolean isRowWise(Rel rel, Workspace workspace) {
-        if (!(rel instanceof Rel.Filter || rel instanceof Rel.Project)) {
-            return false;
-        }
+        return (rel instanceof Rel.Filter || rel instanceof Rel.Project) && isSelfContained(rel, workspace);
+    }
+
+    /** Whether an expression may be computed for any row, and gives the same each time. */
+    public static boolean cannotFail(Scalar value) {
+        return Harmless.isHarmless(value) && !Scalars.isVolatile(value);
+    }
+
+    /** Whether a node's expressions use no table and leave no trace. */
+    public static boolean isSelfContained(Rel rel, Workspace workspace) {
         Footprint hidden = workspace.boundFootprints().of(rel);
         return hidden.reads().isEmpty()
                 && !hidden.mayWrite()

@@ -26,6 +26,7 @@ public final class SideQueries {
     private boolean allowsBatches;
     private boolean runsBatches;
     private boolean callsRoutines;
+    private boolean onlyReads;
 
     /** A query of at most one row, whose column gives a parameter its value. */
     public record Value(Scalar.Parameter parameter, Rel query, Column column) {}
@@ -54,12 +55,19 @@ public final class SideQueries {
      * Starts on a query.
      *
      * @param mayHoldSnapshot whether it can hold a snapshot for routes that run again and again
+     * @param statementOnlyReads whether its statement neither writes nor locks rows
      * @param withRoutines whether it calls functions that the router runs
      */
-    public void startQuery(boolean mayHoldSnapshot, boolean withRoutines) {
+    public void startQuery(boolean mayHoldSnapshot, boolean statementOnlyReads, boolean withRoutines) {
+        onlyReads = statementOnlyReads;
         allowsBatches = mayHoldSnapshot;
         callsRoutines = withRoutines;
         runsBatches = false;
+    }
+
+    /** Whether the router may copy or keep the query's common table expressions. A write plans its own in stages. */
+    boolean allowsCommonTables() {
+        return allowsBatches() && onlyReads;
     }
 
     boolean callsRoutines() {

@@ -2,24 +2,19 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.planner.bound.Assignment;
-import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
-import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.cost.Costs;
 import dev.neki.planner.cost.Estimates;
 import dev.neki.planner.cost.IndexProbes;
 import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -86,6 +81,9 @@ final class StreamJoins {
             return grouped(rows, keys, total).map(input -> over(limit, input));
         }
         return find(rows, keys)
+                .filter(driver ->
+                        (driver.order().size() == keys.size() && limit.ties().isEmpty())
+                                || canTellTies(keys.subList(0, driver.order().size())))
                 .filter(driver -> pays(driver, rows, share, driver.order().size() < keys.size()))
                 .map(driver -> {
                     List<SortKey> first = keys.subList(0, driver.order().size());
@@ -93,6 +91,10 @@ final class StreamJoins {
                             ? limit.withInputs(List.of(stream(driver)))
                             : over(limit, new Rel.Limit(stream(driver), total, null, first));
                 });
+    }
+
+    private boolean canTellTies(List<SortKey> keys) {
+        return keys.stream().map(SortKey::value).allMatch(workspace.translator()::canEquate);
     }
 
     /** Returns the limit and its sort over other rows. */
@@ -110,10 +112,11 @@ final class StreamJoins {
     private Optional<Rel> grouped(Rel rel, List<SortKey> keys, Scalar count) {
         Rel input = rel.inputs().getFirst();
         List<SortKey> below = switch (rel) {
-            case Rel.Project project when !project.returnsSet() -> substituted(keys, project.values());
+            case Rel.Project project when !project.returnsSet() -> Orders.substituted(keys, project.values());
             case Rel.Aggregate aggregate
             when aggregate.groupingSets().isEmpty() ->
-                substituted(among(keys, Assignment.columns(aggregate.keys())), Assignment.byColumn(aggregate.keys()));
+                Orders.substituted(
+                        among(keys, Assignment.columns(aggregate.keys())), Assignment.byColumn(aggregate.keys()));
             case Rel.Distinct distinct -> among(keys, distinct.keys());
             default -> List.of();
         };
@@ -123,9 +126,8 @@ final class StreamJoins {
         Optional<Rel> rows = rel instanceof Rel.Project
                 ? grouped(input, below, count)
                 : find(input, below)
-                        .filter(driver -> workspace
-                                .translator()
-                                .canOrder(below.subList(0, driver.order().size())))
+                        .filter(driver ->
+                                canTellTies(below.subList(0, driver.order().size())))
                         .filter(driver -> pays(driver, input, Estimates.count(count) / groups(driver), false))
                         .map(driver -> new Rel.GroupLimit(
                                 stream(driver),
@@ -140,10 +142,6 @@ final class StreamJoins {
         return keys.stream().takeWhile(key -> values.contains(key.value())).toList();
     }
 
-    private static List<SortKey> substituted(List<SortKey> keys, Map<Column, Scalar> values) {
-        return Lists.of(keys, key -> key.withValue(Trees.substitute(key.value(), values)));
-    }
-
     /** Finds the side that can drive a subtree in this order, and adds the stages above it. */
     private Optional<Driver> find(Rel rel, List<SortKey> keys) {
         if (workspace.localities().isRoutable(rel)) {
@@ -154,7 +152,8 @@ final class StreamJoins {
         return switch (rel) {
             case Rel.Project project
             when !project.returnsSet() ->
-                find(project.input(), substituted(keys, project.values())).filter(driver -> addStage(project));
+                find(project.input(), Orders.substituted(keys, project.values()))
+                        .filter(driver -> addStage(project));
             case Rel.Filter filter -> {
                 List<Scalar> rest = Scalars.conjuncts(filter.condition());
                 Rel input = Conditions.filter(
@@ -186,7 +185,7 @@ final class StreamJoins {
                 && !Scalars.hasSubquery(value)
                 && (Harmless.isHarmless(value) || probes.isIndexedDistance(value, rows))
                 && key.using() == null
-                && workspace.translator().types().canOrder(value.type())
+                && workspace.translator().types().canSend(value.type())
                 && workspace
                         .localities()
                         .isRoutable(
@@ -274,15 +273,8 @@ final class StreamJoins {
         Rel rows = driver.rows();
         if (!driver.order().isEmpty()) {
             Rel.Sort sort = Orders.sort(rows, driver.order(), workspace.ids());
-            // Postgres takes a limit that it cannot estimate for a tenth of the rows, and so prefers an index to a
-            // sort.
-            Scalar unknown = new Scalar.Opaque(
-                    Template.builder().text("(SELECT NULL::bigint)").build(), SqlType.BIGINT, Volatility.STABLE);
-            rows = new Rel.Limit(sort, unknown, null, List.of());
-            if (workspace.localities().of(sort.input()).isScattered()) {
-                workspace.localities().markPerShard(unknown);
-                rows = new Rel.Sort(rows, sort.keys());
-            }
+            Rel onShards = Rel.Limit.fastStart(sort);
+            rows = workspace.localities().of(onShards).isScattered() ? new Rel.Sort(onShards, sort.keys()) : onShards;
         }
         for (UnaryOperator<Rel> stage : stages) {
             rows = stage.apply(rows);

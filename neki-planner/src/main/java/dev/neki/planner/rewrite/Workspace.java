@@ -1,5 +1,6 @@
 package dev.neki.planner.rewrite;
 
+import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
@@ -8,6 +9,7 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.Localities;
+import dev.neki.planner.route.TenantKeys;
 import dev.neki.planner.translate.Aggregates;
 import dev.neki.planner.translate.Translator;
 import dev.neki.planner.typing.Expressions;
@@ -24,11 +26,16 @@ public record Workspace(
         Translator translator,
         Aggregates aggregates,
         SideQueries sideQueries) {
-    /** Starts on a statement with this many parameters. */
+    /** Starts on a statement. */
     public static Workspace of(
-            Placements placements, Footprints footprints, PlanOptions options, Ids ids, int parameterCount) {
+            Placements placements, Footprints footprints, PlanOptions options, BoundStatement statement) {
+        Ids ids = statement.ids();
         Catalog catalog = placements.catalog();
-        Localities localities = new Localities(placements, footprints, options.sharesTime(placements.topology()));
+        Localities localities = new Localities(
+                placements,
+                footprints,
+                new TenantKeys(catalog, options, ids, statement.root()),
+                options.sharesTime(placements.topology()));
         Estimates estimates = new Estimates(catalog, localities);
         Translator translator = new Translator(catalog);
         return new Workspace(
@@ -41,7 +48,8 @@ public record Workspace(
                 estimates,
                 translator,
                 new Aggregates(translator),
-                new SideQueries(ids, localities, estimates, parameterCount));
+                new SideQueries(
+                        ids, localities, estimates, statement.parameters().size()));
     }
 
     public BoundFootprints boundFootprints() {

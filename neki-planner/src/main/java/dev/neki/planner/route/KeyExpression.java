@@ -25,12 +25,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type the type of the value, or of the array's elements
  * @param nullMatches whether NULL is a key to look for, as under IS NOT DISTINCT FROM
+ * @param settings the names of the settings that the parameters from -1 downwards stand for
  */
-record KeyExpression(Expr expression, KeyType type, boolean nullMatches) implements KeySource {
+record KeyExpression(Expr expression, KeyType type, boolean nullMatches, List<String> settings) implements KeySource {
     /** The commonest keys are read without a look-up of their type. */
     private static final IntegerType BIGINT = (IntegerType) Types.get(Oid.INT8);
 
     private static final IntegerType INTEGER = (IntegerType) Types.get(Oid.INT4);
+
+    KeyExpression(Expr expression, KeyType type, boolean nullMatches) {
+        this(expression, type, nullMatches, List.of());
+    }
 
     @Override
     public @Nullable List<KeyValue> values(Arguments arguments) {
@@ -62,7 +67,18 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches) impleme
     @Override
     public String describe() {
         String text = ExprPrinter.print(expression, String::valueOf);
+        for (int number = settings.size(); number > 0; number--) {
+            text = text.replace("$-" + number, "current_setting('" + settings.get(number - 1) + "')");
+        }
         return expression.type() == type.oid() ? text : "ANY (" + text + ")";
+    }
+
+    private static String setting(Arguments arguments, String name) {
+        String value = arguments.setting(name);
+        if (value == null) {
+            throw new EvalException("42704", "only Postgres knows the setting " + name);
+        }
+        return value;
     }
 
     static KeyValue key(KeyType type, Object value) {
@@ -71,7 +87,10 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches) impleme
                 : type.fromBinary(Types.get(type.oid()).encode(value));
     }
 
-    private static @Nullable Object read(Arguments arguments, int number, int oid) {
+    private @Nullable Object read(Arguments arguments, int number, int oid) {
+        if (number < 0) {
+            return setting(arguments, settings.get(-number - 1));
+        }
         if (number > arguments.count()) {
             throw new EvalException("42P02", "there is no parameter $" + number);
         }

@@ -11,6 +11,7 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Division;
@@ -36,6 +37,8 @@ public final class Localities {
     private final boolean inTransaction;
     private final Hosts shards;
     private final SpreadRules spreading;
+    private final TenantKeys tenants;
+    private final ShardPruning pruning;
     private InterpretedCalls interpreted;
     private final IdentityHashMap<Rel, Locality> known = new IdentityHashMap<>();
     private final Map<Integer, Cte> ctes = new HashMap<>();
@@ -48,12 +51,14 @@ public final class Localities {
     private final Set<Column> mergedResults = new HashSet<>();
     private final Set<Scalar> perShardCounts = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    public Localities(Placements placements, Footprints footprints, boolean inTransaction) {
+    public Localities(Placements placements, Footprints footprints, TenantKeys tenants, boolean inTransaction) {
+        this.tenants = tenants;
+        this.pruning = new ShardPruning(placements.catalog(), tenants);
         this.inTransaction = inTransaction;
         this.placements = placements;
         this.shards = new Hosts(placements, footprints);
         this.interpreted = new InterpretedCalls(placements, footprints, InterpretedCalls.Level.NONE);
-        this.spreading = new SpreadRules(placements, this::of, partialResults);
+        this.spreading = new SpreadRules(placements, pruning, this::of, partialResults);
     }
 
     /** Returns where the subtree can run. A scan of a CTE can run only where its WITH has been seen to. */
@@ -187,7 +192,8 @@ public final class Localities {
             case Rel.Scan scan -> scan.isForeign() ? Locality.on(List.of()) : scan(scan);
             case Rel.ViewScan view -> view(view);
             case Rel.With with -> with(with);
-            case Rel.Limit limit when perShardCounts.contains(limit.count()) -> of(unsorted(limit.input()));
+            case Rel.Limit limit
+            when limit.isFastStart() || perShardCounts.contains(limit.count()) -> of(unsorted(limit.input()));
             case Rel.Input input
             when dividedInputs.containsKey(input.id()) ->
                 Objects.requireNonNull(dividedInputs.get(input.id())).locality(shards.all());
@@ -236,7 +242,18 @@ public final class Localities {
         Partitioning spread = own.reach() == null && own.hosts().containsAll(sharded.shards())
                 ? new Partitioning(sharded, key)
                 : null;
-        return new Locality(own.hosts(), all, spread, null, scan.sample() == null);
+        Scalar policy = tenants.policyOfRead(scan);
+        ShardSelector reach = policy.equals(Scalar.TRUE) ? all : pruning.prune(new Partitioning(sharded, key), policy);
+        return new Locality(own.hosts(), reach, spread, null, scan.sample() == null);
+    }
+
+    /** Returns those of the shards that may hold rows of a write's target which the role's policies let the command change. */
+    public ShardSelector allowedByPolicies(ShardSelector shards, Rel.Scan target, Policy.Command command) {
+        Partitioning rows = of(target).spread();
+        Scalar policy = rows == null ? Scalar.TRUE : tenants.policy(target, command);
+        return rows == null || policy.equals(Scalar.TRUE)
+                ? shards
+                : Selectors.intersection(shards, pruning.prune(rows, policy));
     }
 
     private TablePlacement placement(Rel.Scan scan) {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the shards that can hold rows for which a condition is true.
@@ -33,8 +34,15 @@ final class ShardPruning {
     private final Catalog catalog;
     private final KeyEqualities equalities;
     private final Translator translator;
+    private final @Nullable TenantKeys tenants;
 
+    /** Makes one that knows only constants and parameters. */
     ShardPruning(Catalog catalog) {
+        this(catalog, null);
+    }
+
+    ShardPruning(Catalog catalog, @Nullable TenantKeys tenants) {
+        this.tenants = tenants;
         this.catalog = catalog;
         this.equalities = new KeyEqualities(catalog);
         this.translator = new Translator(catalog);
@@ -124,13 +132,15 @@ final class ShardPruning {
         if (keyType == null || !Trees.freeColumns(value).isEmpty()) {
             return Optional.empty();
         }
+        List<String> settings = new ArrayList<>();
+        Scalar known = tenants == null ? value : tenants.withSettings(value, settings);
         return translator
-                .find(equalities.isEnum(type) ? asLabel(value) : value, column -> 0)
+                .find(equalities.isEnum(type) ? asLabel(known) : known, column -> 0)
                 .filter(expression -> !any(
                         expression,
                         node -> node instanceof Expr.Call call
                                 && !call.function().immutable()))
-                .map(expression -> new KeyExpression(expression, keyType, nullMatches));
+                .map(expression -> new KeyExpression(expression, keyType, nullMatches, List.copyOf(settings)));
     }
 
     /** An enum's value is its label, in text and in binary. */

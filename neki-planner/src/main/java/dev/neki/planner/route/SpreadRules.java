@@ -41,11 +41,15 @@ final class SpreadRules {
         }
     }
 
-    SpreadRules(Placements placements, Function<Rel, Locality> localities, Set<Column> partialResults) {
+    SpreadRules(
+            Placements placements,
+            ShardPruning pruning,
+            Function<Rel, Locality> localities,
+            Set<Column> partialResults) {
         Catalog catalog = placements.catalog();
         this.globalPruning = new GlobalPruning(placements);
         this.equalities = new KeyEqualities(catalog);
-        this.pruning = new ShardPruning(catalog);
+        this.pruning = pruning;
         this.localities = localities;
         this.partialResults = partialResults;
     }
@@ -84,7 +88,10 @@ final class SpreadRules {
         }
         if (rel instanceof Rel.Filter filter) {
             Spread output = filtered(input, filter.condition(), filter.outputs());
-            return output != null && output.shards().equals(input.shards()) && filter.input() instanceof Rel.Scan scan
+            return output != null
+                            && output.shards().equals(input.shards())
+                            && Selectors.isStatic(input.shards())
+                            && filter.input() instanceof Rel.Scan scan
                     ? new Spread(
                             output.rows(),
                             globalPruning.prune(scan, filter.condition()).orElse(output.shards()))

@@ -11,6 +11,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.ShardSelector;
@@ -80,7 +81,7 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
         Rel joined = from == null ? target.scan() : new Rel.Join(Rel.Join.Kind.INNER, target.scan(), from, Scalar.TRUE);
         Locality rows = locality(evaluating(new Rel.Filter(joined, condition), write, condition));
         if (rows.isRoutable() && !target.isRekeyedBy(writes)) {
-            return Optional.of(new Reach(rows.shards(), false));
+            return Optional.of(new Reach(allowedByPolicies(rows.shards(), write), false));
         }
         ShardSelector reach = rows.reach();
         if (!target.isSharded()
@@ -100,6 +101,17 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
                         .orElse(target.column(part.column())))
                 .toList();
         return ifOne(List.of(reach, shardOf(newKey)));
+    }
+
+    /** MERGE finds its rows under other policies, and fails where it may not change one. */
+    private ShardSelector allowedByPolicies(ShardSelector shards, Modification write) {
+        return write instanceof Merge
+                ? shards
+                : context.localities()
+                        .allowedByPolicies(
+                                shards,
+                                target.scan(),
+                                write instanceof Modification.Update ? Policy.Command.UPDATE : Policy.Command.DELETE);
     }
 
     private Optional<Reach> insert(Modification.Insert insert) {

@@ -29,6 +29,7 @@ import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.InterpretedCalls;
+import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.sql.SqlWriter;
@@ -218,6 +219,10 @@ final class WriteContext {
         return defaults.computeIfAbsent(
                 List.of(target.relation().oid(), column.number()),
                 absent -> binder.defaultOf(target.relation(), column, ids()));
+    }
+
+    Localities localities() {
+        return plan.workspace().localities();
     }
 
     Locality locality(Rel query) {

@@ -2,6 +2,7 @@ package dev.neki.server.engine.context;
 
 import dev.neki.eval.EvalContext;
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
@@ -27,6 +28,9 @@ public interface ExecutionContext {
 
     /** Returns the statement's parameters, and the formats in which its result is wanted. */
     Bindings bindings();
+
+    /** Returns what a route's shards are selected by: the parameters, and those settings that cannot change meanwhile. */
+    Arguments arguments();
 
     /** Returns the settings and the clock, for the evaluator. */
     EvalContext evaluation();

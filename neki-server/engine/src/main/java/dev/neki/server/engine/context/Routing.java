@@ -3,9 +3,9 @@ package dev.neki.server.engine.context;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Fanout;
 import dev.neki.planner.plan.Plan;
-import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;
@@ -60,8 +60,8 @@ public record Routing(@Nullable ShardId shard, Fanout fanout, Target target) {
     }
 
     /** Throws if an execution of the plan would reach wider than allowed. */
-    public void checkFanout(Plan plan, Bindings bindings, Topology topology) {
-        checkFanout(fanout == Fanout.SCATTER ? fanout : Fanout.of(plan, BoundArguments.of(bindings), topology));
+    public void checkFanout(Plan plan, Arguments arguments, Topology topology) {
+        checkFanout(fanout == Fanout.SCATTER ? fanout : Fanout.of(plan, arguments, topology));
     }
 
     /** Throws if a statement that reaches so widely is not allowed. */

@@ -147,7 +147,7 @@ public final class EffectApplier {
         Routing routing = context.frame().routing();
         Plan dml = plan.dml();
         if (dml != null) {
-            routing.checkFanout(dml, context.bindings(), context.schema().topology());
+            routing.checkFanout(dml, context.arguments(), context.schema().topology());
         } else if (plan.operation() instanceof Operation.Copying copying
                 && copying.plan().spreadsRows()) {
             routing.checkFanout(Fanout.MULTI);

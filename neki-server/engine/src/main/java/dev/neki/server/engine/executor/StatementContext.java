@@ -5,12 +5,18 @@ import dev.neki.eval.Settings;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Arguments;
+import dev.neki.planner.plan.OperatorPlan;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ClientChannel;
 import dev.neki.server.engine.context.ClientCopy;
 import dev.neki.server.engine.context.Execution;
@@ -22,6 +28,7 @@ import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.SessionLocals;
 import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.server.engine.plan.Operation;
+import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.query.NowParameters;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.settings.SettingValues;
@@ -32,6 +39,7 @@ import dev.neki.topology.Topology;
 import java.nio.charset.Charset;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -200,6 +208,27 @@ public final class StatementContext implements ExecutionContext {
     @Override
     public <T> T asRole(String role, Supplier<T> work) {
         return nesting.asRole(role, this, work);
+    }
+
+    @Override
+    public Arguments arguments() {
+        return BoundArguments.of(bindings(), keepsSettings() ? framed.settings().overrides() : Map.of());
+    }
+
+    /**
+     * A setting may change between two fetches of a cursor, and in code that the statement runs. What an enclosing statement's code
+     * has set on a shard is read back only when that statement ends.
+     */
+    private boolean keepsSettings() {
+        StatementPlan plan = framed.plan();
+        Plan dml = plan.operation() instanceof Operation.Explaining explaining
+                ? explaining.target().dml()
+                : plan.dml();
+        return (dml instanceof RoutePlan || dml instanceof OperatorPlan)
+                && !dml.effects().changesSession()
+                && !dml.effects().needs().contains(Requirement.ROUTINE_CALLS)
+                && frame().isDrained()
+                && frame().sessionChanges().shards().isEmpty();
     }
 
     @Override

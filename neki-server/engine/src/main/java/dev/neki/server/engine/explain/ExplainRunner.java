@@ -13,7 +13,6 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.context.StatementRuns;
@@ -150,11 +149,7 @@ public final class ExplainRunner {
             return queries.analyze(operators, context, start -> withEffects.apply(plan, start));
         }
         if (plan instanceof RoutePlan route && route.fallback() != null) {
-            boolean several = route.route()
-                            .shards()
-                            .select(BoundArguments.of(context.bindings()))
-                            .size()
-                    > 1;
+            boolean several = route.route().shards().select(context.arguments()).size() > 1;
             return measure(several ? route.fallback() : new RoutePlan(route.route(), route.effects()));
         }
         long rows = 0;

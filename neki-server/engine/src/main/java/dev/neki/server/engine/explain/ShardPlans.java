@@ -11,7 +11,6 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
@@ -99,7 +98,7 @@ final class ShardPlans {
                     : route.shards().candidates().getFirst();
             return List.of(ShardCall.script(shard, options.planOnly(sql, true)));
         }
-        return route.shards().select(BoundArguments.of(context.bindings())).stream()
+        return route.shards().select(context.arguments()).stream()
                 .map(shard -> call(route, shard, options.planOnly(sql, false), context))
                 .toList();
     }

@@ -8,7 +8,6 @@ import dev.neki.eval.operator.Values;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowSource;
 import dev.neki.eval.type.Oid;
-import dev.neki.eval.type.Types;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
@@ -23,14 +22,15 @@ record BatchedApplySources(SourceBuilder builder, QueryRun run, Operator operato
         Expr condition = apply.condition() == null ? null : new Expr.Field(apply.condition(), Oid.BOOL);
         BatchedApply.Spec spec = new BatchedApply.Spec(
                 apply.kind(),
-                apply.arguments().stream()
-                        .map(Step.BatchedApply.SentField::field)
-                        .toList(),
+                apply.arguments().stream().map(Step.SentField::field).toList(),
                 condition);
         LongSupplier wanted = builder.wanted();
         RowSource left = builder.build(
                 apply.left(),
-                withArguments(needs.subList(0, width)).evaluates(condition).list(),
+                new Needs(needs.subList(0, width), run.parameters())
+                        .sends(apply.arguments(), apply.left().fields())
+                        .evaluates(condition)
+                        .list(),
                 false);
 
         List<Need> rightNeeds = new ArrayList<>(needs.subList(width, needs.size()));
@@ -44,17 +44,6 @@ record BatchedApplySources(SourceBuilder builder, QueryRun run, Operator operato
         BatchedApply source =
                 new BatchedApply(spec, left, rightColumns, query, run.evaluation(), run.account(operator));
         return new LazySource(source.columns(), List.of(source), () -> source.expecting(wanted.getAsLong()));
-    }
-
-    /** An argument of a type that the evaluator lacks is fetched in the format in which it goes out again. */
-    private Needs withArguments(List<Need> needs) {
-        Needs all = new Needs(needs, run.parameters());
-        for (Step.BatchedApply.SentField argument : apply.arguments()) {
-            int type = apply.left().fields().get(argument.field()).type();
-            Need sent = Need.of(argument.asText() ? Format.TEXT : Format.BINARY);
-            all.passes(new Expr.Field(argument.field(), type), Types.find(type).isPresent() ? Need.VALUE : sent);
-        }
-        return all;
     }
 
     /** The number is in another format if it is also among the results. */

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,7 @@ final class FetchSource implements RowSource {
     private final Map<ShardRows, RowSource> sources = new HashMap<>();
     private final List<ShardRows> streams = new ArrayList<>();
     private @Nullable RowSource merged;
+    private @Nullable Function<List<RowSource>, RowSource> merge;
     private boolean opened;
     private @Nullable LongSupplier wanted;
     private int settingsSentAt = -1;
@@ -50,6 +52,8 @@ final class FetchSource implements RowSource {
         this.run = run;
         this.statistics = statistics;
         this.arrays = new InputArrays(fetch, run);
+        this.merge =
+                fetch.order().isEmpty() ? null : shards -> new SortedMerge(shards, fetch.order(), run.evaluation());
     }
 
     static boolean readsComputed(Route route) {
@@ -71,6 +75,12 @@ final class FetchSource implements RowSource {
     List<ShardId> shards() {
         boolean keysKnown = settings(fetch.route()).isEmpty() || selector() instanceof ShardSelector.AnyOf;
         return keysKnown ? run.select(selector()) : selector().candidates();
+    }
+
+    /** Has the shards' rows merged in another way than by the route's own keys. */
+    FetchSource mergedBy(Function<List<RowSource>, RowSource> other) {
+        merge = other;
+        return this;
     }
 
     /** Says how many rows will probably be read, which is asked when the first is. */
@@ -138,9 +148,9 @@ final class FetchSource implements RowSource {
             sendSettings();
         }
         run.context().checkCanceled();
-        if (merged == null && !fetch.order().isEmpty() && streams.size() > 1) {
+        if (merged == null && merge != null && streams.size() > 1) {
             streams.forEach(ShardRows::prefetch);
-            merged = new SortedMerge(streams.stream().map(this::source).toList(), fetch.order(), run.evaluation());
+            merged = merge.apply(streams.stream().map(this::source).toList());
         }
         if (merged != null) {
             return merged.next();
@@ -178,6 +188,9 @@ final class FetchSource implements RowSource {
     @Override
     public void close() {
         opened = true;
+        if (merged != null) {
+            merged.close();
+        }
         sources.values().forEach(RowSource::close);
         streams.clear();
         inputs.forEach(RowSource::close);

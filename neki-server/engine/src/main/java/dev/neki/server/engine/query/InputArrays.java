@@ -60,6 +60,11 @@ final class InputArrays implements AutoCloseable {
         this.budget = Math.clamp(run.memory().queryLimit() / 2, MIN_BUDGET, MAX_BUDGET);
     }
 
+    /** Returns how large the rows of one piece may be. Their arrays, even as text, then stay within what a route may always take. */
+    static long pieceBytes(QueryRun run) {
+        return Math.min(MIN_BUDGET / 2, run.memory().queryLimit());
+    }
+
     /** Returns what a route wants of each field of one of its inputs. */
     static List<Need> needs(Step.Fetch fetch, int input) {
         List<Field> fields = fetch.inputs().get(input).fields();

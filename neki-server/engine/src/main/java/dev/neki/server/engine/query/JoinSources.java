@@ -5,7 +5,9 @@ import dev.neki.eval.operator.BatchedJoin;
 import dev.neki.eval.operator.HashJoin;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.JoinSpec;
+import dev.neki.eval.operator.KeySample;
 import dev.neki.eval.operator.MergeJoin;
+import dev.neki.eval.operator.Values;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowSource;
 import dev.neki.eval.type.ArrayValue;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the evaluator's operator for one join. */
 record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.Join join) {
@@ -23,7 +26,9 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
 
     /** Builds a join that gives the fields at {@code output}, of which {@code needs} speaks. */
     RowSource build(List<Integer> output, List<Need> needs, boolean drained) {
-        return switch (join) {
+        return switch (join instanceof Step.AdaptiveJoin adaptive ? adaptive.join() : join) {
+            case Step.AdaptiveJoin nested ->
+                throw new IllegalArgumentException("an adaptive join is a hash or merge join");
             case Step.HashJoin hash -> hashed(sides(hash.keys(), output, needs), hash.buildLeft(), drained);
             case Step.NestedLoopJoin loop -> hashed(sides(List.of(), output, needs), loop.buildLeft(), drained);
             case Step.MergeJoin merge -> merged(sides(merge.keys(), output, needs));
@@ -50,15 +55,47 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
     }
 
     private RowSource hashed(Sides sides, boolean buildLeft, boolean drained) {
-        RowSource left = builder.build(join.left(), sides.left(), buildLeft || drained);
-        RowSource right = builder.build(join.right(), sides.right(), !buildLeft || drained);
-        return new HashJoin(sides.spec(), left, right, buildLeft, run.evaluation(), run.account(operator));
+        // The other side is read while a probe side that has been sampled waits.
+        boolean probeWaits = join instanceof Step.AdaptiveJoin adaptive && adaptive.samplesLeft() != buildLeft;
+        boolean probeDrained = drained && !probeWaits;
+        List<RowSource> inputs = inputs(sides, buildLeft || probeDrained, !buildLeft || probeDrained);
+        return new HashJoin(
+                sides.spec(), inputs.getFirst(), inputs.getLast(), buildLeft, run.evaluation(), run.account(operator));
     }
 
     private RowSource merged(Sides sides) {
-        RowSource left = builder.build(join.left(), sides.left(), false);
-        RowSource right = builder.build(join.right(), sides.right(), false);
-        return new MergeJoin(sides.spec(), left, right, run.evaluation(), run.account(operator));
+        List<RowSource> inputs = inputs(sides, false, false);
+        return new MergeJoin(
+                sides.spec(), inputs.getFirst(), inputs.getLast(), run.evaluation(), run.account(operator));
+    }
+
+    /** Builds the left side and the right. */
+    private List<RowSource> inputs(Sides sides, boolean leftDrained, boolean rightDrained) {
+        RowSource left = builder.build(join.left(), sides.left(), leftDrained);
+        RowSource right = builder.build(join.right(), sides.right(), rightDrained);
+        if (!(join instanceof Step.AdaptiveJoin adaptive)) {
+            return List.of(left, right);
+        }
+        boolean ofLeft = adaptive.samplesLeft();
+        KeySample sample = new KeySample(
+                ofLeft ? left : right, adaptive.key(), adaptive.few(), run.evaluation(), run.account(operator));
+        RowSource whole = ofLeft ? right : left;
+        RowSource lookup = new OutputFormats(run)
+                .conform(
+                        builder.build(
+                                adaptive.lookup(),
+                                ofLeft ? sides.right() : sides.left(),
+                                ofLeft ? rightDrained : leftDrained),
+                        whole.columns().stream().map(Column::format).toList());
+        RowSource other = new LazySource(whole.columns(), List.of(whole, lookup), () -> {
+            List<@Nullable Object> keys = sample.keys();
+            if (keys == null) {
+                return whole;
+            }
+            run.parameters().set(adaptive.parameter(), adaptive.arrayType(), ArrayValue.of(keys));
+            return keys.isEmpty() ? Values.none(whole.columns()) : lookup;
+        });
+        return ofLeft ? List.of(sample, other) : List.of(other, sample);
     }
 
     private RowSource inBatches(Step.BatchedJoin batched, Sides sides, boolean drained) {

@@ -1,8 +1,12 @@
 package dev.neki.server.engine.query;
 
+import dev.neki.eval.Format;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprTrees;
 import dev.neki.eval.operator.SortKey;
+import dev.neki.eval.type.Types;
+import dev.neki.planner.plan.Field;
+import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -39,6 +43,15 @@ final class Needs {
 
     Needs orders(List<SortKey> keys) {
         keys.forEach(key -> evaluates(key.expr()));
+        return this;
+    }
+
+    /** Notes fields that go out to a shard again. One of a type that the evaluator lacks is fetched in the format for that. */
+    Needs sends(List<Step.SentField> sent, List<Field> fields) {
+        for (Step.SentField each : sent) {
+            boolean known = Types.find(fields.get(each.field()).type()).isPresent();
+            add(each.field(), known ? Need.VALUE : Need.of(each.asText() ? Format.TEXT : Format.BINARY));
+        }
         return this;
     }
 

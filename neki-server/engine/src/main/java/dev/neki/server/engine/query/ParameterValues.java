@@ -101,6 +101,11 @@ final class ParameterValues implements EvalContext.Parameters, Arguments {
     }
 
     @Override
+    public @Nullable String setting(String name) {
+        return context.arguments().setting(name);
+    }
+
+    @Override
     public int count() {
         return computed.isEmpty() ? client.count() : computed.lastKey();
     }

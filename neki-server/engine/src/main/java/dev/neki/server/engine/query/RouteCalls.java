@@ -10,7 +10,6 @@ import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.time.Instant;
@@ -28,7 +27,7 @@ public final class RouteCalls {
                 new Bindings(parameters(route, context), context.bindings().resultFormats());
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(context.shards().preferred(any.candidates()))
-                : route.shards().select(BoundArguments.of(context.bindings()));
+                : route.shards().select(context.arguments());
         return shards.stream()
                 .map(shard -> call(route, shard, bindings, context))
                 .toList();

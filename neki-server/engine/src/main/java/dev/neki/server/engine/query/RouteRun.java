@@ -15,7 +15,6 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.constraint.GlobalLookups;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.topology.ShardId;
@@ -105,7 +104,7 @@ public final class RouteRun implements StatementRun {
         ShardSelector selector = plan.route().shards();
         return selector instanceof ShardSelector.AnyOf any
                 ? List.of(choose(any.candidates(), plan.effects(), context))
-                : selector.select(BoundArguments.of(context.bindings()));
+                : selector.select(context.arguments());
     }
 
     /** Starts a plan on the shards that global indexes name, if it can be run there. */

@@ -3,14 +3,11 @@ package dev.neki.server.engine.query;
 import dev.neki.eval.EvalContext;
 import dev.neki.eval.Format;
 import dev.neki.eval.Settings;
-import dev.neki.eval.aggregate.AggregateCall;
 import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
-import dev.neki.eval.memory.Account;
 import dev.neki.eval.operator.Concat;
 import dev.neki.eval.operator.Filter;
 import dev.neki.eval.operator.GroupLimit;
-import dev.neki.eval.operator.HashAggregate;
 import dev.neki.eval.operator.HashDistinct;
 import dev.neki.eval.operator.Limit;
 import dev.neki.eval.operator.Project;
@@ -98,6 +95,20 @@ final class SourceBuilder {
         return kept.owning(tree.apply(again));
     }
 
+    /** Whether the tree is built anew for each batch, so that its routes cannot open early. */
+    boolean isRepeated() {
+        return repeated;
+    }
+
+    boolean areSequencesWatched() {
+        return sequencesWatched;
+    }
+
+    /** Returns the columns in which to ask a shard for an operator's fields. */
+    List<Column> fetched(Operator operator, List<Need> needs) {
+        return columns(operator, needs, Need::fetched);
+    }
+
     /** Returns how many rows will probably be read of the operator that is being built. Ask it only once they are read. */
     LongSupplier wanted() {
         return wanted;
@@ -118,7 +129,11 @@ final class SourceBuilder {
     private RowSource source(Operator operator, List<Need> needs, boolean drained) {
 
         RowSource source = switch (operator.step()) {
-            case Step.Fetch fetch -> fetch(operator, fetch, needs, drained);
+            case Step.Fetch fetch -> new RouteSources(this, run, operator, fetch).build(needs, drained);
+            case Step.RankedMerge merge ->
+                new RouteSources(this, run, merge.input(), (Step.Fetch)
+                                merge.input().step())
+                        .merged(operator, merge, needs);
             case Step.ForeignScan scan -> run.foreign().source(operator, scan, needs);
             case Step.Values values -> {
                 values.rows().forEach(row -> row.forEach(run.parameters()::expect));
@@ -152,7 +167,8 @@ final class SourceBuilder {
             case Step.TopN top -> topN(operator, top, needs);
             case Step.Limit limit -> stopping(() -> limit(limit, needs));
             case Step.Distinct distinct -> distinct(operator, distinct, needs, drained);
-            case Step.Aggregate aggregate -> aggregate(operator, aggregate, needs);
+            case Step.Aggregate aggregate -> new AggregateSources(this, run, operator).grouped(aggregate, needs);
+            case Step.Window window -> new AggregateSources(this, run, operator).windowed(window, needs, drained);
             case Step.Concat concat -> new Concat(alike(operator, needs, drained));
             case Step.SetOperation operation -> {
                 List<RowSource> sides =
@@ -172,34 +188,6 @@ final class SourceBuilder {
         };
 
         return run.measured(operator, source);
-    }
-
-    private RowSource fetch(Operator operator, Step.Fetch fetch, List<Need> needs, boolean drained) {
-        List<Column> columns =
-                columns(operator, needs(needs).orders(fetch.order()).list(), Need::fetched);
-        List<RowSource> inputs = new ArrayList<>();
-        for (Operator input : fetch.inputs()) {
-            inputs.add(build(input, InputArrays.needs(fetch, inputs.size()), !fetch.inPieces()));
-        }
-        boolean permitted = Permits.areNeededBy(fetch.route());
-        if (fetch.inPieces()) {
-            return new PiecewiseFetch(
-                    fetch, columns, inputs.getFirst(), wanted, run, run.statistics(operator), sequencesWatched);
-        }
-        FetchSource source = new FetchSource(
-                        fetch, columns, inputs, drained || permitted, run, run.statistics(operator))
-                .expecting(wanted);
-        if (!repeated && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
-            run.early().add(source);
-        }
-        return permitted && !drained ? stored(source, run.account(operator)) : source;
-    }
-
-    /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
-    private static RowSource stored(RowSource source, Account account) {
-        KeptRows rows = new KeptRows(source, account);
-        return rows.owning(new LazySource(
-                source.columns(), List.of(), () -> rows.complete().read()));
     }
 
     private RowSource apply(Operator operator, Step.Apply apply, List<Need> needs) {
@@ -339,7 +327,8 @@ final class SourceBuilder {
         return new Project(input, values, formats, context);
     }
 
-    private Format format(Expr value, RowSource input, Need need) {
+    /** Returns the format of a value over some rows, which is that of its field if it is only copied. */
+    Format format(Expr value, RowSource input, Need need) {
         return value instanceof Expr.Field field
                 ? input.columns().get(field.index()).format()
                 : need.computed(value.type(), settings);
@@ -405,35 +394,6 @@ final class SourceBuilder {
         return distinct.sorted()
                 ? new SortedDistinct(input, distinct.keys(), context)
                 : new HashDistinct(input, distinct.keys(), context, run.account(operator));
-    }
-
-    private RowSource aggregate(Operator operator, Step.Aggregate aggregate, List<Need> needs) {
-        List<Expr> keys = aggregate.keys();
-        Needs below = Needs.none(aggregate.input().fields().size(), run.parameters());
-        for (int index = 0; index < keys.size(); index++) {
-            below.passes(keys.get(index), needs.get(index).and(Need.VALUE));
-        }
-        // The origin of each output column: a grouping key, the argument of min or max, or a value computed here.
-        List<Expr> origins = new ArrayList<>(keys);
-        for (AggregateCall call : aggregate.calls()) {
-            String name = call.function().name();
-            boolean copies = name.equals("min") || name.equals("max");
-            Need need = copies
-                    ? needs.get(origins.size()).and(Need.VALUE)
-                    : name.equals("count")
-                                    && !call.distinct()
-                                    && !call.function().merging()
-                            ? Need.NOTHING
-                            : Need.VALUE;
-            call.arguments().forEach(argument -> below.passes(argument, need));
-            below.evaluates(call.filter());
-            origins.add(copies ? call.arguments().getFirst() : new Expr.Constant(null, call.type()));
-        }
-        RowSource input = build(aggregate.input(), below.list(), true);
-        List<Format> formats = IntStream.range(0, origins.size())
-                .mapToObj(index -> format(origins.get(index), input, needs.get(index)))
-                .toList();
-        return new HashAggregate(input, keys, aggregate.calls(), formats, context, run.account(operator));
     }
 
     private RowSource let(Step.Let let, List<Need> needs, boolean drained) {

@@ -9,7 +9,6 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.RunWatch;
 import dev.neki.server.engine.context.StatementRun;
@@ -40,7 +39,7 @@ public final class MoveWatch implements RunWatch {
     private MoveWatch(Plan plan, ExecutionContext context) {
         this.context = context;
         for (WatchedRows rows : plan.effects().watched()) {
-            List<ShardId> shards = rows.shards().select(BoundArguments.of(context.bindings()));
+            List<ShardId> shards = rows.shards().select(context.arguments());
             // A row that leaves the only shard has a key that the statement does not ask for.
             if (shards.size() > 1) {
                 shards.forEach(shard -> watched.add(new WatchedShard(rows, shard)));

@@ -40,7 +40,17 @@ final class Relay implements Reply {
     private Bindings routed = Bindings.NONE;
 
     /** One view serves every statement, so that choosing a shard allocates none. */
-    private final BoundArguments arguments = () -> routed;
+    private final BoundArguments arguments = new BoundArguments() {
+        @Override
+        public Bindings bindings() {
+            return routed;
+        }
+
+        @Override
+        public @Nullable String setting(String name) {
+            return session.settings().current().overrides().get(name);
+        }
+    };
 
     private @Nullable BindAndExecute running;
     private @Nullable FlowControl flow;

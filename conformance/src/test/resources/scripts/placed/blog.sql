@@ -1,0 +1,12 @@
+DROP SCHEMA IF EXISTS public CASCADE;
+CREATE SCHEMA public;
+GRANT USAGE ON SCHEMA public TO PUBLIC;
+CREATE TYPE mood AS ENUM ('sad', 'glad');
+CREATE TABLE authors (id int PRIMARY KEY, name text COLLATE "en-x-icu", mood mood, score numeric, net inet, spot point);
+CREATE TABLE posts (id int PRIMARY KEY, author int, mood mood, words int, net inet);
+CREATE TABLE tasks (tenant int NOT NULL DEFAULT current_setting('app.tenant')::int, id int, parent int, done bool, PRIMARY KEY (tenant, id));
+CREATE INDEX ON posts (author);
+SELECT __neki.shard_table('authors', 'id'), __neki.shard_table('posts', 'id'), __neki.shard_table('tasks', 'tenant');
+INSERT INTO authors SELECT n, chr(64 + n % 2 * 32 + n), (ARRAY['sad', 'glad', NULL])[n % 3 + 1]::mood, round(1, n % 3), ('10.0.' || n || '.0/24')::inet, point(n / 3.0, n) FROM generate_series(1, 12) n;
+INSERT INTO posts SELECT n, nullif(n % 10, 0), (ARRAY['sad', 'glad'])[n % 2 + 1]::mood, n % 4, ('10.0.' || n % 7 || '.5')::inet FROM generate_series(1, 40) n;
+INSERT INTO tasks SELECT t, n, n / 2, n % 2 = 0 FROM generate_series(1, 8) t, generate_series(1, 4) n;

@@ -1,0 +1,92 @@
+package dev.neki.server.engine.query;
+
+import dev.neki.eval.Format;
+import dev.neki.eval.operator.KeyedPieces;
+import dev.neki.eval.operator.RankedMerge;
+import dev.neki.eval.row.Column;
+import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Step;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Builds what runs one route: once, or for each piece of its input. */
+record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step.Fetch fetch) {
+    RowSource build(List<Need> needs, boolean drained) {
+        List<Column> columns = builder.fetched(
+                operator,
+                new Needs(needs, run.parameters()).orders(fetch.order()).list());
+        List<RowSource> inputs = inputs();
+        if (fetch.inPieces()) {
+            return new PiecewiseFetch(
+                    fetch,
+                    columns,
+                    inputs.getFirst(),
+                    builder.wanted(),
+                    run,
+                    run.statistics(operator),
+                    builder.areSequencesWatched());
+        }
+        if (!fetch.pieceKeys().isEmpty()) {
+            KeyedPieces pieces = new KeyedPieces(
+                    inputs.getFirst(),
+                    fetch.pieceKeys(),
+                    InputArrays.pieceBytes(run),
+                    run.evaluation(),
+                    run.account(operator));
+            return new PartitionedFetch(
+                    pieces,
+                    columns,
+                    piece -> new FetchSource(fetch, columns, List.of(piece), drained, run, run.statistics(operator)));
+        }
+        boolean permitted = Permits.areNeededBy(fetch.route());
+        FetchSource source = once(columns, inputs, drained || permitted);
+        return permitted && !drained ? stored(source) : source;
+    }
+
+    /** Builds the route beneath a merge, whose own requests come between the reads of its rows. */
+    RowSource merged(Operator owner, Step.RankedMerge merge, List<Need> needs) {
+        List<Column> columns = builder.fetched(
+                operator,
+                new Needs(needs, run.parameters())
+                        .sends(merge.keys(), operator.fields())
+                        .list());
+        UnaryOperator<RowSource> ranker = keys -> builder.withRows(
+                List.of(merge.reader()),
+                keys,
+                owner,
+                ranking -> ranking.exactly(merge.ranker(), List.of(Format.BINARY), true));
+        List<Integer> keys = merge.keys().stream().map(Step.SentField::field).toList();
+        return run.measured(
+                operator,
+                once(columns, inputs(), false)
+                        .mergedBy(shards -> new RankedMerge(shards, keys, ranker, run.account(owner))));
+    }
+
+    private List<RowSource> inputs() {
+        List<RowSource> inputs = new ArrayList<>();
+        for (Operator input : fetch.inputs()) {
+            Needs needs = new Needs(InputArrays.needs(fetch, inputs.size()), run.parameters());
+            fetch.pieceKeys().forEach(needs::evaluates);
+            inputs.add(builder.build(input, needs.list(), !fetch.inPieces()));
+        }
+        return inputs;
+    }
+
+    private FetchSource once(List<Column> columns, List<RowSource> inputs, boolean drained) {
+        FetchSource source = new FetchSource(fetch, columns, inputs, drained, run, run.statistics(operator))
+                .expecting(builder.wanted());
+        if (!builder.isRepeated() && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
+            run.early().add(source);
+        }
+        return source;
+    }
+
+    /** Reads all rows at once, since the client's functions could fetch from a portal that is left half read. */
+    private RowSource stored(RowSource source) {
+        KeptRows rows = new KeptRows(source, run.account(operator));
+        return rows.owning(new LazySource(
+                source.columns(), List.of(), () -> rows.complete().read()));
+    }
+}
