@@ -4,6 +4,8 @@ module dev.neki.parser {
 
     exports dev.neki.parser;
     exports dev.neki.parser.ast;
+    exports dev.neki.parser.format;
+    exports dev.neki.parser.json;
     exports dev.neki.parser.placeholder;
     exports dev.neki.parser.plpgsql;
     exports dev.neki.parser.scope;

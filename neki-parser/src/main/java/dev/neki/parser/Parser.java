@@ -35,6 +35,19 @@ public final class Parser {
         return run(sql, standardConformingStrings, Grammar::Script);
     }
 
+    /**
+     * Parses statements, and returns their tokens and comments. Unlike a {@link Tokenizer}'s, a word is a KEYWORD only
+     * where it is syntax, and an IDENTIFIER wherever it is a name.
+     */
+    public static List<SqlToken> tokens(String sql, boolean standardConformingStrings) {
+        return WordRoles.tokens(
+                sql,
+                standardConformingStrings,
+                grammar -> grammar.Script().stream()
+                        .map(SourceStatement::statement)
+                        .toList());
+    }
+
     /** Tells whether a text has more than so many tokens, without the memory that its tree would take. */
     public static boolean hasMoreTokens(String sql, boolean standardConformingStrings, long limit) {
         if (sql.length() <= limit) {

@@ -2,6 +2,7 @@ package dev.neki.parser;
 
 import dev.neki.parser.plpgsql.Body;
 import dev.neki.parser.plpgsql.Source;
+import java.util.List;
 
 /**
  * Parses PL/pgSQL, with all the SQL in it. It has no catalog and does not resolve
@@ -26,10 +27,20 @@ public final class Plpgsql {
 
     /** Does the same, and tells where each step stands. */
     public static Source parseSource(String code, boolean standardConformingStrings) {
-        return Parser.run(code, standardConformingStrings, grammar -> {
-            PlpgsqlTokens tokens = new PlpgsqlTokens(code, grammar);
-            Body body = new PlpgsqlBlocks(tokens).body();
-            return new Source(code, body, tokens.spans());
-        });
+        return Parser.run(code, standardConformingStrings, grammar -> read(code, grammar));
+    }
+
+    /** Does for code what {@link Parser#tokens} does for SQL. A label that is repeated after END counts as syntax. */
+    public static List<SqlToken> tokens(String code, boolean standardConformingStrings) {
+        return WordRoles.tokens(
+                code,
+                standardConformingStrings,
+                grammar -> List.of(read(code, grammar).body()));
+    }
+
+    private static Source read(String code, Grammar grammar) {
+        PlpgsqlTokens tokens = new PlpgsqlTokens(code, grammar);
+        Body body = new PlpgsqlBlocks(tokens).body();
+        return new Source(code, body, tokens.spans());
     }
 }

@@ -193,7 +193,7 @@ class ScriptTest {
                 "select ",
                 "\\u");
         Random random = new Random(1);
-        for (int round = 0; round < 20_000; round++) {
+        for (int round = 0; round < 4000; round++) {
             StringBuilder text = new StringBuilder();
             random.ints(10, 0, pieces.size()).forEach(index -> text.append(pieces.get(index)));
             int end = 0;

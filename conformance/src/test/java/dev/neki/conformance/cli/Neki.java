@@ -21,6 +21,13 @@ public record Neki(Process process, Map<String, Endpoint> printed) implements Au
         return Program.run(command(arguments));
     }
 
+    /** Does the same with a file for its standard input, in a locale that has only ASCII. */
+    static Program runOn(Path input, String... arguments) {
+        ProcessBuilder builder = command(arguments).redirectInput(input.toFile());
+        builder.environment().put("LC_ALL", "C");
+        return Program.run(builder);
+    }
+
     /** Runs {@code up} on a free port until it prints {@code ready}. An empty password stands for none. */
     static Neki up(Path directory, String password, String... options) throws IOException {
         return up(List.of(), directory, password, options);

@@ -7,6 +7,8 @@ import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.neki.parser.Parser;
+import dev.neki.parser.SqlSyntaxException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -38,6 +40,19 @@ final class Corpus {
         return Stream.of(valid(), lines("errors"), outside())
                 .flatMap(List::stream)
                 .toList();
+    }
+
+    /** Returns those of them that the parser accepts. */
+    static List<String> parsed() {
+        return all().stream().filter(Corpus::parses).toList();
+    }
+
+    private static boolean parses(String sql) {
+        try {
+            return !Parser.parse(sql).isEmpty();
+        } catch (SqlSyntaxException invalid) {
+            return false;
+        }
     }
 
     /** Returns the lines of a resource, other than blank ones and comments. */

@@ -35,10 +35,10 @@ final class RewriteOracle {
         }
     }
 
-    /** Returns the table that a name finds. */
+    /** Returns the user's table, with at least one column, that a name finds. */
     Optional<Table> find(QualifiedName name) {
         List<Values> rows = postgres.query("SELECT nspname, relname FROM pg_class c JOIN pg_namespace n"
-                        + " ON n.oid = relnamespace WHERE c.oid >= 16384 AND relkind IN ('r', 'p')"
+                        + " ON n.oid = relnamespace WHERE c.oid >= 16384 AND relnatts > 0 AND relkind IN ('r', 'p')"
                         + " AND c.oid = to_regclass(" + Quoting.string(name.toSql()) + ")")
                 .rows();
         return rows.stream().findFirst().map(row -> new Table(row.text(0), row.text(1)));

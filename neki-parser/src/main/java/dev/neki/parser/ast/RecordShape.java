@@ -75,6 +75,22 @@ final class RecordShape {
         return true;
     }
 
+    void addStrings(Node node, List<String> strings) {
+        for (int index = 0; index < accessors.length; index++) {
+            collectStrings(component(node, index), strings);
+        }
+    }
+
+    private static void collectStrings(@Nullable Object value, List<String> strings) {
+        if (value instanceof String string) {
+            strings.add(string);
+        } else if (value instanceof QualifiedName name) {
+            strings.addAll(name.parts());
+        } else if (value instanceof List<?> list) {
+            list.forEach(element -> collectStrings(element, strings));
+        }
+    }
+
     String componentName(int index) {
         return accessors[index].getName();
     }

@@ -36,6 +36,16 @@ public final class Trees {
         return found;
     }
 
+    /** Returns every name, operator and constant that a tree holds as a string, in no particular order. */
+    public static List<String> strings(Node root) {
+        List<String> strings = new ArrayList<>();
+        walk(root, node -> {
+            RecordShape.of(node).addStrings(node, strings);
+            return true;
+        });
+        return strings;
+    }
+
     /** Applies a rule to every node, children first. Subtrees that the rule leaves alone are shared with the original. */
     public static Node rewrite(Node root, UnaryOperator<Node> rule) {
         return rewrite(root, node -> true, rule);

@@ -22,6 +22,7 @@ import picocli.CommandLine.Command;
             AcceptLossCommand.class,
             ConnectorCommand.class,
             ExplainCommand.class,
+            FormatCommand.class,
             ReshardCommand.class,
             AdviseCommand.class,
             CompletionCommand.class

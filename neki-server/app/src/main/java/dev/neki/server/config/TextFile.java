@@ -17,16 +17,29 @@ public final class TextFile {
 
     /** Reads UTF-8, without the byte order mark that editors on Windows put first. */
     public static String read(Path file) {
-        try (InputStream bytes = BOMInputStream.builder()
-                .setInputStream(Files.newInputStream(file))
-                .get()) {
+        try {
+            return read(Files.newInputStream(file), file.toString());
+        } catch (IOException failure) {
+            throw JsonFile.unreadable(file, failure);
+        }
+    }
+
+    /** Reads standard input in the same way. */
+    public static String readStandardInput() {
+        try {
+            return read(System.in, "standard input");
+        } catch (IOException failure) {
+            throw new StartupException("cannot read standard input: " + failure.getMessage(), failure);
+        }
+    }
+
+    private static String read(InputStream input, String name) throws IOException {
+        try (InputStream bytes = BOMInputStream.builder().setInputStream(input).get()) {
             return UTF_8.newDecoder()
                     .decode(ByteBuffer.wrap(bytes.readAllBytes()))
                     .toString();
         } catch (CharacterCodingException malformed) {
-            throw new StartupException("cannot read " + file + ": it is not in UTF-8", malformed);
-        } catch (IOException failure) {
-            throw JsonFile.unreadable(file, failure);
+            throw new StartupException("cannot read " + name + ": it is not in UTF-8", malformed);
         }
     }
 }
