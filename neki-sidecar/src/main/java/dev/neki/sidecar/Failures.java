@@ -13,7 +13,14 @@ public final class Failures {
     public static final Diagnostic LOCK_TIMEOUT =
             Diagnostic.error(SqlState.LOCK_NOT_AVAILABLE, "canceling statement due to lock timeout");
 
+    /** The answer to what may not queue, if it would have to. It is meant for the router, and not for its client. */
+    public static final Diagnostic BUSY = Diagnostic.error("53N01", "the request would have to wait");
+
     private Failures() {}
+
+    public static boolean isBusy(Diagnostic cause) {
+        return cause.sqlState().equals(BUSY.sqlState());
+    }
 
     /** Returns the error for a request whose caller has not waited for the last one. */
     public static IllegalStateException overlap() {

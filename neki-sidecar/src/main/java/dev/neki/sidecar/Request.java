@@ -2,6 +2,8 @@ package dev.neki.sidecar;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Work for one server, which the sidecar sends in one write and ends with Sync.
@@ -21,6 +23,7 @@ import java.util.List;
  *     connection is wiped before anyone else borrows it
  * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve
  * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
+ * @param admission whether it may queue, and whether it enters the gate
  */
 public record Request(
         Login login,
@@ -32,11 +35,38 @@ public record Request(
         Wait waitsFor,
         boolean dirties,
         boolean holdsOthers,
-        Duration lockTimeout) {
+        Duration lockTimeout,
+        Admission admission) {
     /** Skips the check of the epoch. */
     public static final long ANY_EPOCH = -1;
 
-    /** Makes a request without a lock timeout. */
+    /** Makes a request that queues. */
+    public Request(
+            Login login,
+            Settings settings,
+            long epoch,
+            List<String> prelude,
+            List<Command> commands,
+            boolean keep,
+            Wait waitsFor,
+            boolean dirties,
+            boolean holdsOthers,
+            Duration lockTimeout) {
+        this(
+                login,
+                settings,
+                epoch,
+                prelude,
+                commands,
+                keep,
+                waitsFor,
+                dirties,
+                holdsOthers,
+                lockTimeout,
+                Admission.QUEUED);
+    }
+
+    /** Makes a request that queues, without a lock timeout. */
     public Request(
             Login login,
             Settings settings,
@@ -53,6 +83,26 @@ public record Request(
     /** Whether it only borrows or gives back a connection. */
     public boolean isEmpty() {
         return commands.isEmpty() && prelude.isEmpty();
+    }
+
+    /**
+     * How a request gets its turn. Requests that never queue can go to several servers at once, and cannot deadlock over their
+     * pools and gates. Only a sidecar that {@link Sidecar#admitsAtOnce} may be sent one.
+     *
+     * @param atOnce whether it fails unsent with {@link Failures#BUSY} where it would have to queue
+     * @param inGateUntil if not null, the request enters the gate to take a snapshot, and leaves when this completes. The replies
+     *     to its leading Binds are sent before the rest runs
+     */
+    public record Admission(boolean atOnce, @Nullable CompletionStage<?> inGateUntil) {
+        public static final Admission QUEUED = new Admission(false, null);
+        public static final Admission AT_ONCE = new Admission(true, null);
+
+        /** A request that has not left the gate this long after it was sent may have been put out. */
+        public static final Duration LONGEST_STAY = Duration.ofMillis(250);
+
+        public static Admission inGateUntil(CompletionStage<?> leave) {
+            return new Admission(true, leave);
+        }
     }
 
     /** Whom a request that does not enter the gate lets finish first. */

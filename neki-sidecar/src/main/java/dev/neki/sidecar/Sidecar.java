@@ -4,6 +4,7 @@ import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A router's handle on the sidecar of one Postgres server, through some transport.
@@ -41,6 +42,21 @@ public interface Sidecar extends AutoCloseable {
      * Those who wait for such a transaction fail after a bounded time.
      */
     CompletableFuture<Lease> enterToCommit(String database, String transaction);
+
+    /** Whether it has {@link #enterAtOnce}, and follows {@link Request#admission}. If not, routers wait for one shard at a time. */
+    default boolean admitsAtOnce() {
+        return false;
+    }
+
+    /**
+     * Enters the database's gate if nobody is in the way, and otherwise fails with {@link Failures#BUSY}. Callers may try the
+     * gates of several shards in any order.
+     *
+     * @param transaction the name of the one to commit, or null to take a snapshot
+     */
+    default CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+        return CompletableFuture.failedFuture(Failures.BUSY.toException());
+    }
 
     /**
      * Says that the database's epoch may change, before the change takes any lock.

@@ -34,6 +34,16 @@ record TracedSidecar(String shard, Sidecar sidecar) implements Sidecar {
     }
 
     @Override
+    public boolean admitsAtOnce() {
+        return sidecar.admitsAtOnce();
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(String database, String transaction) {
+        return sidecar.enterAtOnce(database, transaction);
+    }
+
+    @Override
     public CompletableFuture<Lease> announceEpochChange(String database) {
         return sidecar.announceEpochChange(database);
     }

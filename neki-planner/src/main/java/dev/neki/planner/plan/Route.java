@@ -9,10 +9,17 @@ import java.util.List;
  * @param parameters the source of each of the SQL's parameters, from {@code $1} on. Empty if {@code verbatim}
  * @param verbatim whether the SQL is the client's own text. It then takes the client's parameters and their declared
  *     types as they are, and the positions in its errors are right
+ * @param limited whether the SQL is known to end in a LIMIT
  */
-public record Route(String sql, List<RouteParameter> parameters, ShardSelector shards, boolean verbatim) {
+public record Route(
+        String sql, List<RouteParameter> parameters, ShardSelector shards, boolean verbatim, boolean limited) {
     public Route {
         parameters = List.copyOf(parameters);
+    }
+
+    /** Makes a route that may give any number of rows. */
+    public Route(String sql, List<RouteParameter> parameters, ShardSelector shards, boolean verbatim) {
+        this(sql, parameters, shards, verbatim, false);
     }
 
     /** Makes a route for SQL that the planner wrote. */

@@ -108,7 +108,11 @@ public final class PlanContext {
                 text.slots().stream()
                         .map(slot -> parameter(slot, inputs, special))
                         .toList(),
-                shards);
+                shards,
+                false,
+                rel instanceof Rel.Limit limit
+                        && limit.count() != null
+                        && limit.ties().isEmpty());
     }
 
     /** Returns the input leaves of a tree. */

@@ -5,6 +5,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -54,9 +55,20 @@ public final class Gate {
 
     /** Enters to commit a transaction, or with null to take a snapshot. */
     public CompletableFuture<Lease> enter(@Nullable String transaction) {
-        Holder holder = new Holder(transaction);
+        Holder holder = new Holder(transaction, limits.lease());
         change(after -> waiting.add(holder));
         return holder.result;
+    }
+
+    /** Does the same if nobody waits and nobody of the other kind is inside, and otherwise returns null. */
+    public @Nullable Lease tryEnter(@Nullable String transaction, Duration lease) {
+        Holder holder = new Holder(transaction, lease);
+        change(after -> {
+            if (waiting.isEmpty() && (inside.isEmpty() || inside.getFirst().commits() == holder.commits())) {
+                admit(holder, after);
+            }
+        });
+        return holder.result.getNow(null);
     }
 
     /** Completes when those who are inside now have left, whoever has come in since. */
@@ -72,7 +84,7 @@ public final class Gate {
     public void adopt(String transaction) {
         change(after -> {
             inside.removeIf(holder -> !holder.commits());
-            Holder orphan = new Holder(transaction);
+            Holder orphan = new Holder(transaction, limits.lease());
             orphan.orphaned = true;
             admit(orphan, after);
         });
@@ -96,7 +108,7 @@ public final class Gate {
         long now = System.nanoTime();
         change(after -> {
             for (Holder holder : List.copyOf(inside)) {
-                if (now - holder.since > limits.lease().toNanos()) {
+                if (now - holder.since > holder.lease.toNanos()) {
                     holder.expire();
                 }
             }
@@ -183,12 +195,14 @@ public final class Gate {
 
     private final class Holder implements Lease {
         final @Nullable String transaction;
+        final Duration lease;
         final CompletableFuture<Lease> result = new CompletableFuture<>();
         long since = System.nanoTime();
         long ticket;
         boolean orphaned;
 
-        Holder(@Nullable String transaction) {
+        Holder(@Nullable String transaction, Duration lease) {
+            this.lease = lease;
             this.transaction = transaction;
         }
 

@@ -68,6 +68,7 @@ final class Link {
                     .executor(this::runOnLoop)
                     .sslContext(tls)
                     .proxyDetector(target -> null)
+                    .intercept(ProtocolVersion.CURRENT)
                     .disableRetry()
                     .disableServiceConfigLookUp()
                     .flowControlWindow(Tuning.WINDOW_BYTES)
@@ -97,6 +98,9 @@ final class Link {
         String sidecar = "the sidecar of " + address.name() + " at " + address.host() + ":" + address.port();
         Throwable cause = status.getCause();
         String reason = cause != null ? cause.getMessage() : status.getDescription();
+        if (status.getCode() == Status.Code.FAILED_PRECONDITION) {
+            return Diagnostic.error(SqlState.PROTOCOL_VIOLATION, "cannot use " + sidecar + ": " + reason);
+        }
         return left
                 ? Diagnostic.error(SqlState.CONNECTION_FAILURE, "lost the connection to " + sidecar)
                         .withDetail(reason)

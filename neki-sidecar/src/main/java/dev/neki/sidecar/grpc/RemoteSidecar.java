@@ -32,6 +32,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A router's handle on a sidecar in another process. Each event loop has its own connection to it. */
 final class RemoteSidecar implements Sidecar {
@@ -68,6 +69,17 @@ final class RemoteSidecar implements Sidecar {
     @Override
     public CompletableFuture<Lease> enterToCommit(String database, String transaction) {
         return acquire(Acquire.newBuilder().setDatabase(database).setCommit(transaction));
+    }
+
+    @Override
+    public boolean admitsAtOnce() {
+        return true;
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+        Acquire.Builder acquire = Acquire.newBuilder().setDatabase(database);
+        return acquire(transaction == null ? acquire.setSnapshotAtOnce(NOTHING) : acquire.setCommitAtOnce(transaction));
     }
 
     @Override

@@ -38,6 +38,7 @@ public final class SidecarServer implements AutoCloseable {
                 .keepAliveTimeout(Tuning.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
+                .intercept(ProtocolVersion.CURRENT)
                 .addService(new SidecarEndpoint(sidecar, loops))
                 .build()
                 .start());

@@ -31,6 +31,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the transport's values into protobuf messages and back. */
 final class Translation {
@@ -51,6 +53,7 @@ final class Translation {
                             case SNAPSHOT_TAKERS -> Work.Wait.SNAPSHOT_TAKERS;
                             case ANYBODY -> Work.Wait.ANYBODY;
                         })
+                .setAtOnce(request.admission().atOnce())
                 .setDirties(request.dirties())
                 .setHoldsOthers(request.holdsOthers())
                 .setLockTimeoutMillis(request.lockTimeout().toMillis());
@@ -61,7 +64,7 @@ final class Translation {
         return work;
     }
 
-    static Request request(Work work, Login login, Settings settings) {
+    static Request request(Work work, Login login, Settings settings, @Nullable CompletionStage<?> inGateUntil) {
         List<Command> commands = new ArrayList<>(work.getStepsCount());
         for (Step step : work.getStepsList()) {
             commands.add(command(step));
@@ -81,7 +84,8 @@ final class Translation {
                 },
                 work.getDirties(),
                 work.getHoldsOthers(),
-                Duration.ofMillis(work.getLockTimeoutMillis()));
+                Duration.ofMillis(work.getLockTimeoutMillis()),
+                new Request.Admission(work.getAtOnce(), inGateUntil));
     }
 
     static Session session(Login login, Settings settings) {

@@ -144,6 +144,9 @@ final class Exchange implements Receiver {
                         addOwn(batch, statements.get(index));
                     }
                     for (int index = 0; index < commands.size(); index++) {
+                        if (index > 0 && tellsOfBind(commands.get(index - 1), commands.get(index))) {
+                            batch.add(FrontendMessage.Flush.INSTANCE);
+                        }
                         batch.add(commands.get(index));
                     }
                     if (commands.isEmpty() || !isQuery()) {
@@ -151,6 +154,14 @@ final class Exchange implements Receiver {
                     }
                 },
                 this);
+    }
+
+    /** A request in the gate has its snapshot at Bind, and must not stay there while a query runs. */
+    private boolean tellsOfBind(Command command, Command next) {
+        return request.admission().inGateUntil() != null
+                && command instanceof Command.Bind bind
+                && bind.statement().scope() != ShardStatement.FIXED
+                && next instanceof Command.Execute;
     }
 
     /**

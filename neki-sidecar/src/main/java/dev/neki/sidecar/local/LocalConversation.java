@@ -4,6 +4,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.gate.Gate;
@@ -13,6 +14,7 @@ import dev.neki.sidecar.pool.Slot;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -211,6 +213,8 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             fail(broken, false);
         } else if (exchange.request().isEmpty() && (slot != null || !request.keep())) {
             finish(exchange, slot == null ? (byte) 'I' : exchange.touch(slot.connection()));
+        } else if (!sidecar.isReady() && request.admission().atOnce()) {
+            fail(Failures.BUSY, false);
         } else if (!sidecar.isReady()) {
             await(exchange, sidecar.ready(), () -> admit(exchange, gateAwaited));
         } else {
@@ -253,8 +257,9 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             start(exchange, idle, database);
             return;
         }
-        CompletableFuture<Slot> checkout =
-                pool.borrow(request.login(), request.settings(), loop, owner, request.holdsOthers());
+        CompletableFuture<Slot> checkout = request.admission().atOnce()
+                ? pool.borrowUnlessFull(request.login(), request.settings(), loop, owner, request.holdsOthers())
+                : pool.borrow(request.login(), request.settings(), loop, owner, request.holdsOthers());
         awaited = checkout;
         var unused = checkout.whenComplete((lent, failure) -> {
             if (failure == null) {
@@ -280,9 +285,20 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             fail(refusal, false);
         } else if (exchange.request().isEmpty()) {
             finish(exchange, exchange.touch(connection));
-        } else {
+        } else if (entersGateIfAsked(exchange.request(), database.gate())) {
             exchange.start(connection, database.epoch());
+        } else {
+            fail(Failures.BUSY, false);
         }
+    }
+
+    private static boolean entersGateIfAsked(Request request, Gate gate) {
+        CompletionStage<?> leave = request.admission().inGateUntil();
+        Lease lease = leave == null ? null : gate.tryEnter(null, Request.Admission.LONGEST_STAY);
+        if (leave != null && lease != null) {
+            var unused = leave.whenComplete((done, failure) -> lease.abandon());
+        }
+        return leave == null || lease != null;
     }
 
     private void await(Exchange exchange, CompletableFuture<?> condition, Runnable next) {

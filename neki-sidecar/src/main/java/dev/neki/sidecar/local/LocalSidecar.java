@@ -98,6 +98,23 @@ final class LocalSidecar implements Sidecar {
     }
 
     @Override
+    public boolean admitsAtOnce() {
+        return true;
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+        Lease lease = isReady()
+                ? database(database)
+                        .gate()
+                        .tryEnter(transaction, address.limits().lease())
+                : null;
+        return lease == null
+                ? CompletableFuture.failedFuture(Failures.BUSY.toException())
+                : CompletableFuture.completedFuture(lease);
+    }
+
+    @Override
     public CompletableFuture<Lease> announceEpochChange(String database) {
         return ready().thenCompose(held -> {
             Lease lease = database(database).epoch().announce();

@@ -98,6 +98,14 @@ public final class Pool {
         return waiter.result;
     }
 
+    /** Does the same, but fails with {@link Failures#BUSY} if it would have to wait for another borrower. */
+    public synchronized CompletableFuture<Slot> borrowUnlessFull(
+            Login login, Settings settings, EventLoop loop, long owner, boolean holdsOthers) {
+        return queues.admitsAtOnce(holdsOthers) && (size < capacity || !idle.isEmpty())
+                ? borrow(login, settings, loop, owner, holdsOthers)
+                : CompletableFuture.failedFuture(Failures.BUSY.toException());
+    }
+
     /** Takes back a connection that is outside a transaction and clean. Call it on the connection's loop. */
     public synchronized void giveBack(Slot slot) {
         endLoan(slot);

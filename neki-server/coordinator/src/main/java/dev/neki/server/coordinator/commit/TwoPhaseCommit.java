@@ -9,6 +9,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.GateAttempt;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.SessionContext;
@@ -117,9 +118,8 @@ final class TwoPhaseCommit {
                 this::sendHeartbeat, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
         return deciderKey()
                 .thenCompose(this::prepare)
-                .thenCompose(done -> sidecars.startLease(
-                        prepared.stream().map(Participant::shard).toList(),
-                        sidecar -> sidecar.enterToCommit(database, name.toString())))
+                .thenCompose(done -> GateAttempt.enterToCommit(
+                        sidecars, prepared.stream().map(Participant::shard).toList(), database, name.toString()))
                 .thenAccept(entered -> gates = entered.byShard())
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
     }

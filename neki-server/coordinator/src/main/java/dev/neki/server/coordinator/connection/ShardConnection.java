@@ -3,13 +3,16 @@ package dev.neki.server.coordinator.connection;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -45,6 +48,9 @@ public final class ShardConnection implements Reply, FlowControl {
 
     /** The prelude of the running request, or of the last one if that has never reached the shard. */
     private List<String> unsentPrelude = List.of();
+
+    private List<String> earlierPrelude = List.of();
+    private long requests;
 
     private volatile boolean inTransaction;
     private volatile boolean kept;
@@ -179,6 +185,38 @@ public final class ShardConnection implements Reply, FlowControl {
         });
     }
 
+    /** Fails the outstanding requests without waiting for the shard, as if the connection had been lost. */
+    public void sever(Diagnostic cause) {
+        use(old -> {
+            if (current != null) {
+                old.close();
+                conversation = sidecar.open(loop, owner, listener);
+                inTransaction = false;
+                kept = false;
+                paused = false;
+                waiting.replaceAll(Waiting::abandon);
+                failed(cause, true);
+            }
+        });
+    }
+
+    /** Does that later, unless the running request has ended by then. */
+    public void severUnlessIdleIn(Duration patience) {
+        use(running -> {
+            long request = requests;
+            if (current != null) {
+                var unused = loop.schedule(
+                        () -> {
+                            if (request == requests) {
+                                sever(Failures.CANCELED);
+                            }
+                        },
+                        patience.toNanos(),
+                        TimeUnit.NANOSECONDS);
+            }
+        });
+    }
+
     public void markBroken() {
         broken = true;
     }
@@ -212,7 +250,9 @@ public final class ShardConnection implements Reply, FlowControl {
 
     private void start(Request given, boolean needsTransaction, Reply reply, boolean dropped) {
         Request request = unsentPrelude.isEmpty() || !needsTransaction || aborted ? given : after(unsentPrelude, given);
+        earlierPrelude = unsentPrelude;
         unsentPrelude = request.prelude();
+        requests++;
         current = reply;
         currentKeeps = request.keep();
         sentAt = System.nanoTime();
@@ -255,6 +295,9 @@ public final class ShardConnection implements Reply, FlowControl {
         if (sent) {
             unsentPrelude = List.of();
             broken = true;
+        } else if (Failures.isBusy(cause)) {
+            // The sender sends its prelude again.
+            unsentPrelude = earlierPrelude;
         }
         take().failed(cause, sent);
         completeRequest();
@@ -278,7 +321,8 @@ public final class ShardConnection implements Reply, FlowControl {
                 request.waitsFor(),
                 request.dirties(),
                 request.holdsOthers(),
-                request.lockTimeout());
+                request.lockTimeout(),
+                request.admission());
     }
 
     private Reply take() {

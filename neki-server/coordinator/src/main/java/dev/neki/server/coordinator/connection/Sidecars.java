@@ -35,24 +35,14 @@ public final class Sidecars {
 
     /** Takes a lease from each shard in shard order, and blocks for them. If one is denied, none is held. */
     public Leases lease(Collection<ShardId> wanted, Function<Sidecar, CompletableFuture<Lease>> take) {
-        return Futures.await(startLease(wanted, take));
-    }
-
-    /** Does the same without blocking. */
-    public CompletableFuture<Leases> startLease(
-            Collection<ShardId> wanted, Function<Sidecar, CompletableFuture<Lease>> take) {
         Leases held = new Leases(new LinkedHashMap<>());
-        CompletableFuture<?> chain = CompletableFuture.completedFuture(held);
-        for (ShardId shard : new TreeSet<>(wanted)) {
-            chain = chain.thenCompose(earlier -> take.apply(of(shard)))
-                    .thenAccept(lease -> held.byShard().put(shard, lease));
+        try {
+            new TreeSet<>(wanted).forEach(shard -> held.byShard().put(shard, Futures.await(take.apply(of(shard)))));
+            return held;
+        } catch (RuntimeException denied) {
+            held.startRelease();
+            throw denied;
         }
-        return chain.whenComplete((all, denied) -> {
-                    if (denied != null) {
-                        held.startRelease();
-                    }
-                })
-                .thenApply(all -> held);
     }
 
     /** Leases on several shards, which end together. */
@@ -63,7 +53,7 @@ public final class Sidecars {
         }
 
         /** Gives them back, and does not wait. */
-        private List<CompletableFuture<Boolean>> startRelease() {
+        public List<CompletableFuture<Boolean>> startRelease() {
             return byShard.values().stream().map(Lease::release).toList();
         }
     }

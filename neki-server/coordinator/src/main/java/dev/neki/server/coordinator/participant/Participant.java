@@ -9,6 +9,7 @@ import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.Request.Admission;
 import dev.neki.sidecar.Request.Wait;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
@@ -71,6 +72,51 @@ public final class Participant implements Conversation.Listener {
     /** Whether BEGIN has gone to the shard. */
     boolean hasBegun() {
         return begun;
+    }
+
+    /** Whether it has a connection, or has sent the request that begins its transaction. */
+    boolean hasConnection() {
+        return begun || (connection.isIdle() && connection.isKept());
+    }
+
+    public boolean isPinned() {
+        return pinned;
+    }
+
+    /** What the next request will take along. */
+    public record Checkpoint(
+            List<PreludeStatement> prelude,
+            List<Command> closes,
+            boolean begun,
+            boolean dirty,
+            @Nullable PreludeStatement beforeQueries,
+            boolean sentBeforeQueries) {}
+
+    public Checkpoint checkpoint() {
+        return new Checkpoint(
+                List.copyOf(prelude), List.copyOf(closes), begun, dirty, beforeQueries, sentBeforeQueries);
+    }
+
+    /**
+     * Goes back to before a request that has only taken a snapshot, or was turned away. It returns false, and does nothing, if
+     * the request has run in a transaction that had begun earlier.
+     */
+    public boolean undo(Checkpoint before, boolean hasRun) {
+        if (hasRun && before.begun()) {
+            return false;
+        }
+        if (hasRun && begun) {
+            List<Command> rollBack = List.of(new Command.Query("ROLLBACK"));
+            connection.send(
+                    request(Request.ANY_EPOCH, List.of(), rollBack, false, Wait.NOBODY), true, new BufferedReply());
+        }
+        prelude.addAll(0, before.prelude());
+        closes.addAll(0, before.closes());
+        begun = before.begun();
+        dirty |= before.dirty();
+        beforeQueries = before.beforeQueries();
+        sentBeforeQueries = before.sentBeforeQueries();
+        return true;
     }
 
     public boolean wrote() {
@@ -194,6 +240,16 @@ public final class Participant implements Conversation.Listener {
 
     /** Sends commands, with the deferred statements before them and the pending closes of portals after them. */
     public void send(List<Command> commands, long epoch, boolean keep, Wait waitsFor, Reply reply) {
+        send(commands, epoch, keep, waitsFor, Admission.QUEUED, reply);
+    }
+
+    /** Does the same for a request that enters the gate, or is turned away. */
+    public void send(List<Command> commands, long epoch, Admission admission, Reply reply) {
+        send(commands, epoch, false, Wait.NOBODY, admission, reply);
+    }
+
+    private void send(
+            List<Command> commands, long epoch, boolean keep, Wait waitsFor, Admission admission, Reply reply) {
         List<Command> all = commands;
         if (!closes.isEmpty() && !commands.isEmpty() && !(commands.getFirst() instanceof Command.Query)) {
             all = new ArrayList<>(commands);
@@ -212,7 +268,7 @@ public final class Participant implements Conversation.Listener {
         prelude.clear();
         boolean needsTransaction = begun;
         begun = joined;
-        connection.send(request(epoch, first, all, keep, waitsFor), needsTransaction, reply);
+        connection.send(request(epoch, first, all, keep, waitsFor, admission), needsTransaction, reply);
     }
 
     /** Whether the shard is still in the transaction, and can be told its end. */
@@ -277,7 +333,22 @@ public final class Participant implements Conversation.Listener {
         connection.send(request(Request.ANY_EPOCH, List.of(), List.of(), keep, Wait.NOBODY), false, reply);
     }
 
+    /** Checks out a connection, unless it would have to queue. */
+    BufferedReply holdAtOnce() {
+        BufferedReply reply = new BufferedReply();
+        boolean wasDirty = dirty;
+        connection.send(
+                request(Request.ANY_EPOCH, List.of(), List.of(), true, Wait.NOBODY, Admission.AT_ONCE), false, reply);
+        dirty = wasDirty;
+        return reply;
+    }
+
     private Request request(long epoch, List<String> first, List<Command> commands, boolean keep, Wait waits) {
+        return request(epoch, first, commands, keep, waits, Admission.QUEUED);
+    }
+
+    private Request request(
+            long epoch, List<String> first, List<Command> commands, boolean keep, Wait waits, Admission admission) {
         boolean dirties = dirty;
         dirty = false;
         boolean holdsOthers = !holding && heldConnections.get() > 0;
@@ -292,7 +363,8 @@ public final class Participant implements Conversation.Listener {
                 waits,
                 dirties,
                 holdsOthers,
-                client.lockTimeout());
+                client.lockTimeout(),
+                admission);
     }
 
     private void setHolding(boolean value) {

@@ -2,6 +2,7 @@ package dev.neki.server.coordinator.participant;
 
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A session's participants on the primaries, and which of them its current transaction must wait for, cancel and end.
@@ -56,6 +58,19 @@ public final class Participants {
             enlist(participant);
         }
         return participant;
+    }
+
+    /** Whether BEGIN has gone to some shard. */
+    public boolean anyHasBegun() {
+        return enlisted.stream().anyMatch(Participant::hasBegun);
+    }
+
+    /** Takes a shard that does not answer out of a transaction which has done nothing there. */
+    public void leaveOut(ShardId shard) {
+        Participant participant = of(shard);
+        participant.connection().sever(Failures.CANCELED);
+        session.monitor().awaitRegardless(participant.connection()::isIdle);
+        drop(participant);
     }
 
     /** Rolls back a transaction that has only taken snapshots, so that it can take them again. */
@@ -184,9 +199,18 @@ public final class Participants {
                 .anyMatch(participant -> participant.connection().hasWaited(time.toNanos()));
     }
 
-    /** Any thread may call it. */
-    public void cancel() {
-        all.values().forEach(participant -> participant.connection().cancel());
+    /**
+     * Cancels the running requests. Any thread may call it.
+     *
+     * @param patience how long a shard has to answer before its connection is given up, or null for as long as it takes
+     */
+    public void cancel(@Nullable Duration patience) {
+        for (Participant participant : all.values()) {
+            participant.connection().cancel();
+            if (patience != null && !participant.isPinned()) {
+                participant.connection().severUnlessIdleIn(patience);
+            }
+        }
         replicas.cancel();
     }
 

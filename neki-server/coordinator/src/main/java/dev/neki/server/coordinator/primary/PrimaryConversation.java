@@ -89,6 +89,8 @@ final class PrimaryConversation implements Conversation, Reply {
             giveUp(replaced(), false);
         } else if (primary == null || (!hasConnection && shard.isHolding() && !holdsOthers())) {
             holdOrFail(shard.noPrimary());
+        } else if (isAtOnce() && !(primary.sidecar().admitsAtOnce() && (hasConnection || shard.admits(primary)))) {
+            take().failed(Failures.BUSY, false);
         } else if (!hasConnection && !shard.admits(primary)) {
             awaitAdmission(primary);
         } else {
@@ -135,7 +137,15 @@ final class PrimaryConversation implements Conversation, Reply {
         return current;
     }
 
+    private boolean isAtOnce() {
+        return requireNonNull(request).admission().atOnce();
+    }
+
     private void holdOrFail(Diagnostic cause) {
+        if (isAtOnce()) {
+            take().failed(Failures.BUSY, false);
+            return;
+        }
         if (!wasHeld) {
             wasHeld = true;
             heldSince = System.nanoTime();

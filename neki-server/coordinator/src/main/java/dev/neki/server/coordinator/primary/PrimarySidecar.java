@@ -43,6 +43,17 @@ final class PrimarySidecar implements Sidecar {
     }
 
     @Override
+    public boolean admitsAtOnce() {
+        Server primary = shard.primary();
+        return primary != null && !shard.isHolding() && primary.sidecar().admitsAtOnce();
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+        return lease(sidecar -> sidecar.enterAtOnce(database, transaction), () -> {});
+    }
+
+    @Override
     public CompletableFuture<Lease> announceEpochChange(String database) {
         if (shard.isHolding()) {
             return shard.nextChance().thenCompose(chance -> announceEpochChange(database));

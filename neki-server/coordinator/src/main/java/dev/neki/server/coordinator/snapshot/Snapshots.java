@@ -1,27 +1,26 @@
 package dev.neki.server.coordinator.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
-import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.helper.HelperCall;
 import dev.neki.server.coordinator.helper.HelperDiagnostics;
 import dev.neki.server.coordinator.helper.HelperSteps;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
-import dev.neki.server.coordinator.participant.EarlyCheckout;
+import dev.neki.server.coordinator.participant.Checkouts;
 import dev.neki.server.coordinator.participant.Journal;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.Participants;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
-import dev.neki.sidecar.Failures;
-import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
@@ -31,7 +30,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +56,7 @@ public final class Snapshots {
     private final SessionContext session;
     private final Participants participants;
     private final Journal journal;
+    private final Checkouts checkouts;
     private final List<ShardId> unreachable = new ArrayList<>();
     private List<ShardId> opened = List.of();
     private boolean queried;
@@ -68,6 +68,7 @@ public final class Snapshots {
         this.session = session;
         this.participants = participants;
         this.journal = journal;
+        this.checkouts = new Checkouts(session, participants);
     }
 
     public void reset() {
@@ -118,18 +119,68 @@ public final class Snapshots {
         confined = isConfinedToOneShard();
         queried = true;
         if (needsSnapshots()) {
-            opened = session.client().shards();
-            unreachable.clear();
-            hold(reachable(opened, shard, unreachable));
+            holdAll(shard);
         }
         if (!opened.isEmpty() && !opened.contains(shard)) {
             throw notInSnapshot(shard, "was added after");
         }
         if (unreachable.contains(shard)) {
             // This fails while the shard is still down, so the client is told to retry only when a retry can succeed.
-            require(participants.of(shard));
+            checkouts.require(participants.of(shard));
             throw notInSnapshot(shard, "was down when");
         }
+    }
+
+    /** Takes the snapshots of all shards that are up. */
+    private void holdAll(ShardId needed) {
+        opened = session.client().shards();
+        unreachable.clear();
+        List<ShardId> up = new ArrayList<>(opened);
+        OneRoundSnapshot attempt = new OneRoundSnapshot(session);
+        if (mayTry(attempt, opened)) {
+            held = attempt.take(parts(opened, shard -> READ_SNAPSHOT, Request.ANY_EPOCH));
+            if (held) {
+                return;
+            }
+            List<ShardId> silent = attempt.undo(
+                    shard -> !shard.equals(needed) && !participants.of(shard).isPinned());
+            silent.forEach(participants::leaveOut);
+            up.removeAll(silent);
+        }
+        List<ShardId> connected = checkouts.connectUnlessDown(up, needed);
+        opened.stream().filter(shard -> !connected.contains(shard)).forEach(unreachable::add);
+        holdByWaiting(connected);
+    }
+
+    /** A transaction that keeps its snapshot can undo an attempt only by a rollback, so it must have done nothing yet. */
+    private boolean mayTry(OneRoundSnapshot attempt, Collection<ShardId> shards) {
+        return attempt.isPossible(shards)
+                && (!journal.characteristics().isolation().hasTransactionSnapshot() || !participants.anyHasBegun());
+    }
+
+    /**
+     * Runs reads that are all of their transaction, one on each shard, with no BEGIN and no COMMIT. If it returns false, they
+     * have had no effect.
+     */
+    public boolean readAtOnce(List<? extends OneRoundSnapshot.Part> reads) {
+        OneRoundSnapshot attempt = new OneRoundSnapshot(session);
+        if (attempt.take(reads)) {
+            return true;
+        }
+        attempt.undo(shard -> false);
+        return false;
+    }
+
+    /** Whether {@link #readAtOnce} may be used on these shards. */
+    public boolean mayReadAtOnce(Collection<ShardId> shards) {
+        return !isSerializable() && !isConfinedToOneShard() && new OneRoundSnapshot(session).isPossible(shards);
+    }
+
+    private List<BufferedPart> parts(
+            Collection<ShardId> shards, Function<ShardId, List<Command>> commands, long epoch) {
+        return shards.stream()
+                .map(shard -> new BufferedPart(participants.join(shard), commands.apply(shard), epoch, session))
+                .toList();
     }
 
     private static PostgresException notInSnapshot(ShardId shard, String why) {
@@ -174,9 +225,21 @@ public final class Snapshots {
 
     /** Takes the transaction's snapshots on these shards. It must be REPEATABLE READ, and must not have run a query. */
     public void hold(Collection<ShardId> shards) {
+        OneRoundSnapshot attempt = new OneRoundSnapshot(session);
+        if (mayTry(attempt, shards)) {
+            held = attempt.take(parts(shards, shard -> READ_SNAPSHOT, Request.ANY_EPOCH));
+            if (held) {
+                return;
+            }
+            attempt.undo(shard -> false);
+        }
+        holdByWaiting(shards);
+    }
+
+    private void holdByWaiting(Collection<ShardId> shards) {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(shards);
-            Sidecars.Leases gates = enterGates(shards);
+            Sidecars.Leases gates = new SnapshotGates(session).enter(shards);
             List<BufferedReply> replies = new ArrayList<>();
             boolean unbroken;
             try {
@@ -201,10 +264,14 @@ public final class Snapshots {
             bindOutsideGates(binds, epoch);
             return;
         }
+        if (bindAtOnce(binds, epoch, !transactionSnapshot)) {
+            held = transactionSnapshot;
+            return;
+        }
         long timeout = FIRST_BIND_TIMEOUT.toNanos();
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(binds.keySet());
-            Sidecars.Leases gates = enterGates(binds.keySet());
+            Sidecars.Leases gates = new SnapshotGates(session).enter(binds.keySet());
             List<BufferedReply> replies;
             boolean inTime;
             try {
@@ -231,6 +298,22 @@ public final class Snapshots {
         throw noSnapshot();
     }
 
+    private boolean bindAtOnce(SortedMap<ShardId, List<PortalOpening>> binds, long epoch, boolean compare) {
+        OneRoundSnapshot attempt = new OneRoundSnapshot(session);
+        if (!mayTry(attempt, binds.keySet())
+                || !binds.values().stream().flatMap(List::stream).allMatch(PortalOpening::isBind)) {
+            return false;
+        }
+        List<BufferedPart> parts =
+                parts(binds.keySet(), shard -> commands(requireNonNull(binds.get(shard)), compare), epoch);
+        if (attempt.take(parts) && parts.stream().map(BufferedPart::reply).allMatch(Snapshots::sawOneSnapshot)) {
+            parts.forEach(BufferedPart::accept);
+            return true;
+        }
+        attempt.undo(shard -> false);
+        return false;
+    }
+
     /**
      * Opens portals outside the gates. Each Bind still waits for commits that are finishing, because it reads the
      * catalog, and must see DDL that has committed on another shard.
@@ -254,15 +337,15 @@ public final class Snapshots {
                 epoch);
     }
 
-    /** Checks out a connection from each shard that is up, in shard order, and returns those shards. One is needed in any case. */
+    /** Has the shards that are up join the transaction, and returns them. One is needed in any case. */
     List<ShardId> connectUnlessDown(List<ShardId> shards, ShardId needed) {
-        return reachable(shards.stream().sorted().toList(), needed, new ArrayList<>());
+        return checkouts.connectUnlessDown(shards, needed);
     }
 
     /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
     public void startTogether(List<ShardStream> writes) {
-        Sidecars.Leases gates =
-                enterGates(writes.stream().map(ShardStream::shard).toList());
+        Sidecars.Leases gates = new SnapshotGates(session)
+                .enter(writes.stream().map(ShardStream::shard).toList());
         boolean unbroken;
         try {
             writes.forEach(ShardStream::prefetch);
@@ -282,106 +365,41 @@ public final class Snapshots {
         held = true;
     }
 
-    /** Checks out a connection from each shard, in shard order, so that sessions cannot deadlock on full pools. */
+    /** Has each shard join the transaction, with a connection. */
     public void connect(Collection<ShardId> shards) {
-        if (shards.size() > 1) {
-            CompletableFuture<BufferedReply> chain = CompletableFuture.completedFuture(new BufferedReply());
-            for (ShardId shard : shards.stream().sorted().toList()) {
-                if (!participants.of(shard).isJoined()) {
-                    Participant participant = participants.join(shard);
-                    chain = chain.thenCompose(before -> before.error() == null
-                            ? EarlyCheckout.start(participant)
-                            : CompletableFuture.completedFuture(before));
-                }
-            }
-            chain.join().result();
-        }
-    }
-
-    private List<ShardId> reachable(List<ShardId> shards, ShardId needed, List<ShardId> down) {
-        List<ShardId> found = new ArrayList<>();
-        for (ShardId shard : shards) {
-            Participant participant = participants.of(shard);
-            if (shard.equals(needed)) {
-                require(participant);
-            }
-            if (participant.isJoined() || EarlyCheckout.tryUnlessDown(participant, session)) {
-                participants.join(shard);
-                found.add(shard);
-            } else {
-                down.add(shard);
-            }
-        }
-        return found;
-    }
-
-    /** Checks out a connection to a shard that the statement needs, even if that means waiting for a failover. */
-    private void require(Participant participant) {
-        if (!participant.isJoined()) {
-            BufferedReply checkout = EarlyCheckout.start(participant).join();
-            if (checkout.error() == null) {
-                participants.join(participant.shard());
-            } else {
-                participant.forgetTransaction();
-            }
-            session.monitor().throwIfFailed();
-            checkout.result();
-        }
+        checkouts.connect(shards);
     }
 
     private static boolean isGated(Collection<ShardId> shards) {
         return shards.size() > 1;
     }
 
-    private Sidecars.Leases enterGates(Collection<ShardId> shards) {
-        String database = session.client().login().database();
-        return session.sidecars()
-                .lease(isGated(shards) ? shards : List.of(), sidecar -> awaitEntry(sidecar.enterToSnapshot(database)));
-    }
-
-    /** Waits at a gate as for a lock: until the statement is cancelled, or for {@code lock_timeout}. */
-    private CompletableFuture<Lease> awaitEntry(CompletableFuture<Lease> entry) {
-        if (entry.isDone()) {
-            return entry;
-        }
-        StatementMonitor monitor = session.monitor();
-        Duration timeout = session.client().lockTimeout();
-        Futures.detach(entry.whenComplete((lease, failure) -> monitor.wake()));
-        try {
-            if (!monitor.await(entry::isDone, timeout.isZero() ? Long.MAX_VALUE : timeout.toNanos())) {
-                throw Failures.LOCK_TIMEOUT.toException();
-            }
-            return entry;
-        } catch (PostgresException givenUp) {
-            Futures.detach(entry.thenCompose(Lease::release));
-            throw givenUp;
-        }
+    private List<BufferedReply> sendAll(
+            Map<ShardId, List<PortalOpening>> binds, long epoch, boolean inGates, boolean compare) {
+        List<BufferedReply> replies = new ArrayList<>();
+        binds.forEach((shard, own) -> replies.add(send(shard, commands(own, compare), epoch, inGates)));
+        return replies;
     }
 
     /**
-     * Sends each shard its Binds.
+     * Returns the commands that open one shard's portals.
      *
      * @param compare whether to read the shard's snapshot before and after several Binds. Under READ COMMITTED each
      *     takes its own, and they are the same only if nothing has committed in between
      */
-    private List<BufferedReply> sendAll(
-            Map<ShardId, List<PortalOpening>> binds, long epoch, boolean inGates, boolean compare) {
-        List<BufferedReply> replies = new ArrayList<>();
-        binds.forEach((shard, own) -> {
-            List<Command> commands = new ArrayList<>();
+    private static List<Command> commands(List<PortalOpening> own, boolean compare) {
+        List<Command> commands = new ArrayList<>();
+        own.forEach(bind -> commands.addAll(bind.commands()));
+        if (compare && own.size() > 1) {
+            // The sidecar checks the epoch after a request's leading Binds, which must be the ones that take the
+            // table locks. So we bind once for the locks, close the portals, and bind again between the two
+            // readings.
+            own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
+            commands.addAll(READ_SNAPSHOT);
             own.forEach(bind -> commands.addAll(bind.commands()));
-            if (compare && own.size() > 1) {
-                // The sidecar checks the epoch after a request's leading Binds, which must be the ones that take the
-                // table locks. So we bind once for the locks, close the portals, and bind again between the two
-                // readings.
-                own.forEach(bind -> commands.add(new Command.ClosePortal(bind.portal())));
-                commands.addAll(READ_SNAPSHOT);
-                own.forEach(bind -> commands.addAll(bind.commands()));
-                commands.addAll(READ_SNAPSHOT);
-            }
-            replies.add(send(shard, commands, epoch, inGates));
-        });
-        return replies;
+            commands.addAll(READ_SNAPSHOT);
+        }
+        return commands;
     }
 
     private BufferedReply send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {

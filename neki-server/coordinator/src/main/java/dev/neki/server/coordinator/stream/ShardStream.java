@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.HeldNotices;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.connection.StreamingReply;
 import dev.neki.server.coordinator.helper.HelperCall;
@@ -18,8 +19,8 @@ import dev.neki.server.coordinator.helper.HelperDiagnostics;
 import dev.neki.server.coordinator.helper.HelperSteps;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.SessionContext;
-import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Request;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
@@ -45,7 +46,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private final ShardCall call;
     private final Participant participant;
     private final StatementMonitor monitor;
-    private final TransactionClient client;
+    private final HeldNotices notices;
     private final String portal;
     private final @Nullable HelperCall helper;
     private final long number;
@@ -60,6 +61,8 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private volatile @Nullable CopyStream copy;
     private volatile boolean bound;
     private volatile boolean started;
+    private volatile boolean busy;
+    private volatile boolean discarded;
     private volatile @Nullable String tag;
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
@@ -84,7 +87,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
         this.participant = participant;
         this.portal = portal;
         this.monitor = session.monitor();
-        this.client = session.client();
+        this.notices = new HeldNotices(session.client()::notice);
         this.number = number;
     }
 
@@ -134,6 +137,32 @@ public final class ShardStream implements ShardRows, StreamingReply {
     public void send(List<Command> commands, long epoch, Request.Wait waitsFor) {
         running = true;
         participant.send(commands, epoch, false, waitsFor, this);
+    }
+
+    /** Sends a request that may be turned away or discarded. Its notices wait for {@link #accept}. */
+    public void sendOnTrial(List<Command> commands, long epoch, Request.Admission admission) {
+        notices.hold();
+        running = true;
+        participant.send(commands, epoch, admission, this);
+    }
+
+    public void accept() {
+        notices.release();
+    }
+
+    /** Drops the rows, the notices and the errors of a request that was sent on trial, and cancels it. */
+    public void discard() {
+        discarded = true;
+        close();
+        participant.connection().cancel();
+    }
+
+    public boolean isBound() {
+        return bound;
+    }
+
+    public boolean wasBusy() {
+        return busy;
     }
 
     public boolean isRunning() {
@@ -317,7 +346,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
         } else if (helper != null && notice.sqlState().equals(HelperSteps.REPORT)) {
             helper.reported(notice);
         } else if (isForClient(notice)) {
-            client.notice(forClient(notice));
+            notices.accept(forClient(notice));
         }
     }
 
@@ -339,12 +368,19 @@ public final class ShardStream implements ShardRows, StreamingReply {
 
     @Override
     public void failed(Diagnostic cause, boolean sent) {
-        fail(cause);
+        busy = Failures.isBusy(cause);
+        if (!busy) {
+            fail(cause);
+        }
         running = false;
     }
 
     private void fail(Diagnostic cause) {
         failed = true;
+        if (discarded) {
+            return;
+        }
+        notices.release();
         monitor.fail(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
     }
 

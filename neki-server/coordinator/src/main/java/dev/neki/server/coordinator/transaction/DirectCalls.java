@@ -34,6 +34,7 @@ public final class DirectCalls {
     public FlowControl prepare(ShardId shard, boolean alone, Access access, boolean usesData) {
         boolean writes = access == Access.WRITE;
         commits = alone && writes;
+        transaction.setCommitsDirectly(commits);
         replica = access == Access.READ ? transaction.replicaForRead(shard, alone) : null;
         if (replica != null) {
             return replica.connection();

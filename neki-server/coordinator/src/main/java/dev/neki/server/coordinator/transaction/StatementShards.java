@@ -20,6 +20,7 @@ import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
+import dev.neki.server.coordinator.snapshot.StreamedPart;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
@@ -189,6 +190,11 @@ public final class StatementShards implements Shards {
         transaction.monitor().throwIfFailed();
         if (reads.stream().map(ShardCall::shard).distinct().count() < reads.size()) {
             takeOneSnapshotPerShard();
+        } else if (isWholeOfTransaction(reads)) {
+            List<ShardRows> whole = readAtOnce(reads);
+            if (whole != null) {
+                return whole;
+            }
         }
         List<ShardStream> streams = new ArrayList<>();
         SortedMap<ShardId, List<PortalOpening>> binds = new TreeMap<>();
@@ -222,6 +228,39 @@ public final class StatementShards implements Shards {
         }
         streams.forEach(ShardStream::markWriter);
         return new ArrayList<>(streams);
+    }
+
+    /** Whether one request to each shard can be all of that shard's transaction. */
+    private boolean isWholeOfTransaction(List<ShardCall> reads) {
+        return scope.alone()
+                && scope.onlyReads()
+                && !scope.changesSession()
+                && scope.role() == null
+                && snapshot == null
+                && transaction.isPristine()
+                && reads.stream()
+                        .allMatch(call -> call.is(Trait.DRAINED)
+                                && !call.is(Trait.WRITES)
+                                && !call.is(Trait.SECRET)
+                                && !call.bindings().hasPermits())
+                && snapshots.mayReadAtOnce(reads.stream().map(ShardCall::shard).toList());
+    }
+
+    /** Returns null if a shard was busy or slow. */
+    private @Nullable List<ShardRows> readAtOnce(List<ShardCall> reads) {
+        List<StreamedPart> parts = new ArrayList<>();
+        for (ShardCall call : reads) {
+            Participant participant = transaction.participant(call.shard());
+            participant.reconnectIfUnusable();
+            transaction.participants().enlist(participant);
+            ShardStream stream = register(call, participant, "", null);
+            parts.add(new StreamedPart(participant, stream, commands(stream), scope.epoch()));
+        }
+        if (!snapshots.readAtOnce(parts)) {
+            return null;
+        }
+        parts.forEach(part -> part.stream().accept());
+        return parts.stream().<ShardRows>map(StreamedPart::stream).toList();
     }
 
     @Override

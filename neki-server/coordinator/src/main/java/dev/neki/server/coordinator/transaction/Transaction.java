@@ -25,6 +25,7 @@ import dev.neki.server.coordinator.snapshot.HeldSnapshots;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -45,6 +46,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Transaction implements LockWaiter {
 
+    /** How long a shard has to answer a cancel, before the statement fails without it. */
+    private static final Duration SHORT_PATIENCE = Duration.ofSeconds(1);
+
+    private static final Duration LONG_PATIENCE = Duration.ofSeconds(10);
+
     private final Coordinator coordinator;
     private final SessionContext session;
     private final TransactionClient client;
@@ -62,6 +68,8 @@ public final class Transaction implements LockWaiter {
     private final PrivilegedSetting privilegedSetting = new PrivilegedSetting();
     private long lastNumber;
     private volatile boolean deciding;
+    private volatile boolean hasHadSavepoint;
+    private volatile boolean commitsDirectly;
     private volatile @Nullable PostgresException canceled;
     private volatile @Nullable PostgresException lastCancel;
 
@@ -216,6 +224,7 @@ public final class Transaction implements LockWaiter {
 
     public Savepoint savepoint() {
         Savepoint savepoint = new Savepoint(++lastNumber, characteristics());
+        hasHadSavepoint = true;
         replay(savepoint.create(), null);
         return savepoint;
     }
@@ -313,8 +322,18 @@ public final class Transaction implements LockWaiter {
         }
         monitor.fail(failure);
         if (!deciding || isStuck()) {
-            participants.cancel();
+            participants.cancel(deciding ? null : losesWorkWithConnection() ? LONG_PATIENCE : SHORT_PATIENCE);
         }
+    }
+
+    /** Whether giving up a connection would cost more than the cancel does: a savepoint, or the outcome of a commit. */
+    private boolean losesWorkWithConnection() {
+        return hasHadSavepoint || commitsDirectly;
+    }
+
+    /** Says whether the request that {@link DirectCalls} sends next is a write that commits by itself. */
+    void setCommitsDirectly(boolean commits) {
+        commitsDirectly = commits;
     }
 
     /** Returns the error of the session's latest {@link #cancel}, which no rollback clears. Each call makes a new one. */
@@ -498,6 +517,8 @@ public final class Transaction implements LockWaiter {
         held.clear();
         commit = null;
         deciding = false;
+        hasHadSavepoint = false;
+        commitsDirectly = false;
         monitor.clear();
     }
 }

@@ -165,7 +165,7 @@ final class SourceBuilder {
                         context,
                         run.account(operator));
             case Step.TopN top -> topN(operator, top, needs);
-            case Step.Limit limit -> stopping(() -> limit(limit, needs));
+            case Step.Limit limit -> stopping(() -> limit(limit, needs, drained));
             case Step.Distinct distinct -> distinct(operator, distinct, needs, drained);
             case Step.Aggregate aggregate -> new AggregateSources(this, run, operator).grouped(aggregate, needs);
             case Step.Window window -> new AggregateSources(this, run, operator).windowed(window, needs, drained);
@@ -356,13 +356,14 @@ final class SourceBuilder {
         });
     }
 
-    private RowSource limit(Step.Limit limit, List<Need> needs) {
+    private RowSource limit(Step.Limit limit, List<Need> needs, boolean drained) {
         List<Need> below = needs(needs)
                 .orders(limit.ties())
                 .evaluates(limit.count())
                 .evaluates(limit.offset())
                 .list();
-        RowSource input = wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below, false));
+        boolean takesAll = drained && SmallLimits.boundsShards(limit, run);
+        RowSource input = wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below, takesAll));
         return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(limit.offset(), context);
             return new Limit(input, Limit.count(limit.count(), context), offset, limit.ties(), context);
