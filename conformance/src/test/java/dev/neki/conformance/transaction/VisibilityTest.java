@@ -88,7 +88,7 @@ class VisibilityTest {
     }
 
     @Test
-    void serializableIsNativeOnOneShardAndRefusedOnSeveral() {
+    void serializableFindsAWriteSkewOnOneShard() {
         value(client, "INSERT INTO t VALUES (3201)");
         String read = "BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT sum(n) FROM t WHERE id IN (1, 3201)";
         value(client, read);
@@ -96,9 +96,6 @@ class VisibilityTest {
         value(client, "UPDATE t SET n = 1 WHERE id = 1");
         value(other, "UPDATE t SET n = 1 WHERE id = 3201");
         assertThat(List.of(state(client, "COMMIT"), state(other, "COMMIT"))).containsExactly("ok", "40001");
-
-        value(client, read);
-        assertThat(state(client, "SELECT n FROM t WHERE id = 2")).isEqualTo("0A000");
     }
 
     @Test

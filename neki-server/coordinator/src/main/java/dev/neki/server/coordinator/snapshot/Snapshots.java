@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -57,12 +58,11 @@ public final class Snapshots {
     private final Participants participants;
     private final Journal journal;
     private final Checkouts checkouts;
+    private final UsedShards used = new UsedShards();
     private final List<ShardId> unreachable = new ArrayList<>();
     private List<ShardId> opened = List.of();
     private boolean queried;
     private boolean held;
-    private boolean confined;
-    private @Nullable Participant onlyShard;
 
     public Snapshots(SessionContext session, Participants participants, Journal journal) {
         this.session = session;
@@ -74,7 +74,7 @@ public final class Snapshots {
     public void reset() {
         queried = false;
         held = false;
-        onlyShard = null;
+        used.end();
         opened = List.of();
         unreachable.clear();
     }
@@ -96,9 +96,16 @@ public final class Snapshots {
         return held ? Request.Wait.NOBODY : Request.Wait.COMMITTERS;
     }
 
-    /** Returns the shard to which the transaction is confined, once it has used a table there. */
+    /** Returns the one shard on which a SERIALIZABLE or confined transaction has used rows, if there is just one. */
     public @Nullable Participant onlyShard() {
-        return onlyShard;
+        return used.shards().size() == 1
+                ? participants.of(used.shards().iterator().next())
+                : null;
+    }
+
+    /** Returns the shards on which a SERIALIZABLE transaction has used rows, if they are several. */
+    public Set<ShardId> spannedShards() {
+        return isSerializable() && used.shards().size() > 1 ? Set.copyOf(used.shards()) : Set.of();
     }
 
     /** Whether {@link #beforeQuery} may block. */
@@ -106,17 +113,19 @@ public final class Snapshots {
         return needsSnapshots() || !unreachable.isEmpty();
     }
 
-    /** Whether the snapshots of a REPEATABLE READ transaction are still to be taken. */
+    /** Whether the snapshots that the transaction keeps to its end are still to be taken. */
     public boolean needsSnapshots() {
-        return !held && journal.characteristics().isolation() == Isolation.REPEATABLE_READ && !isConfinedToOneShard();
+        return !held && journal.characteristics().isolation().hasTransactionSnapshot() && !isConfinedToOneShard();
     }
 
     /**
-     * Call it before anything that makes a shard take a snapshot. Under REPEATABLE READ, the first call takes the
-     * snapshots of all shards.
+     * Call it before anything that makes a shard take a snapshot. Under REPEATABLE READ and SERIALIZABLE, the first call
+     * takes the snapshots of all shards.
      */
     public void beforeQuery(ShardId shard) {
-        confined = isConfinedToOneShard();
+        if (!queried && !held) {
+            used.begin(journal.characteristics().isolation(), session.client());
+        }
         queried = true;
         if (needsSnapshots()) {
             holdAll(shard);
@@ -195,28 +204,17 @@ public final class Snapshots {
      * Call it before a statement uses the user's rows on a shard. It throws if the transaction is confined to another.
      */
     public void beforeAccess(ShardId shard) {
-        if (!isConfinedToOneShard()) {
-            return;
+        if (isSerializable() || isConfinedToOneShard()) {
+            used.add(shard, isConfinedToOneShard());
+            participants.join(shard);
         }
-        if (onlyShard != null && !onlyShard.shard().equals(shard)) {
-            throw isSerializable()
-                    ? PostgresException.unsupported(
-                            "a SERIALIZABLE transaction cannot span shards",
-                            "Keep the transaction to one shard key, or use REPEATABLE READ.")
-                    : PostgresException.unsupported(
-                            "a REPEATABLE READ transaction cannot span shards when __neki.fanout is single",
-                            "Keep the transaction to one shard key, or RESET __neki.fanout before it begins.");
-        }
-        onlyShard = participants.join(shard);
     }
 
     /** Whether the transaction is confined to one shard, whose own snapshot it uses. Its first query fixes that. */
     private boolean isConfinedToOneShard() {
         return queried
-                ? confined
-                : isSerializable()
-                        || (journal.characteristics().isolation() == Isolation.REPEATABLE_READ
-                                && session.client().isLimitedToOneShard());
+                ? used.isConfined()
+                : UsedShards.isAsked(journal.characteristics().isolation(), session.client());
     }
 
     private boolean isSerializable() {
@@ -360,7 +358,7 @@ public final class Snapshots {
 
     /** Records that the shards' transactions have imported their snapshots, so that none is taken here. */
     public void adopt() {
-        confined = isSerializable();
+
         queried = true;
         held = true;
     }

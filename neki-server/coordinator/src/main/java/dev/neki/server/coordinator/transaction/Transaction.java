@@ -251,7 +251,10 @@ public final class Transaction implements LockWaiter {
 
     /** Whether {@link #startCommit} may be used now. */
     public boolean canStartCommit() {
-        return hooks.isEmpty() && monitor.failure() == null && participants.areIdle();
+        return hooks.isEmpty()
+                && monitor.failure() == null
+                && participants.areIdle()
+                && snapshots.spannedShards().isEmpty();
     }
 
     /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
@@ -292,6 +295,9 @@ public final class Transaction implements LockWaiter {
 
     private CompletableFuture<Void> prepareToCommit() {
         List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
+        if (!snapshots.spannedShards().isEmpty()) {
+            new Tickets(this).take(snapshots.spannedShards());
+        }
         participants.awaitIdle();
         deciding = true;
         monitor.throwIfFailed();

@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Permits;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -27,6 +28,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +103,15 @@ final class ScriptedConversation implements Conversation {
         if (refusal != null) {
             takeReply().failed(refusal, false);
             return;
+        }
+        CompletionStage<?> leave = request.admission().inGateUntil();
+        if (leave != null) {
+            Lease lease = shard.gate().tryEnter(null, Request.Admission.LONGEST_STAY);
+            if (lease == null) {
+                takeReply().failed(Failures.BUSY, false);
+                return;
+            }
+            leave.thenRun(lease::abandon).exceptionally(shard::reportBug);
         }
         if (!request.isEmpty() && shard.gate().holds(request.waitsFor())) {
             shard.log("wait for " + request.waitsFor());
@@ -391,7 +402,7 @@ final class ScriptedConversation implements Conversation {
     public void cancel() {
         long target = requests;
         loop.execute(() -> {
-            if (awaited != null && !awaited.isDone() && requests == target) {
+            if (awaited != null && !awaited.isDone() && requests == target && !shard.ignoresCancels()) {
                 shard.log("cancel");
                 awaited.completeExceptionally(Failures.CANCELED.toException());
             }

@@ -59,6 +59,8 @@ public final class ScriptedShard implements Sidecar {
     private volatile long epoch;
     private volatile long walPosition;
     private volatile boolean down;
+    private volatile boolean admitsAtOnce;
+    private volatile boolean ignoresCancels;
 
     private record ScriptedResponse(
             Predicate<ReceivedStatement> matches, Function<ReceivedStatement, Response> response) {}
@@ -105,6 +107,33 @@ public final class ScriptedShard implements Sidecar {
     /** Makes the next leases report, when they are released, that they had expired. */
     public void breakNextLeases(int count) {
         leasesToBreak.set(count);
+    }
+
+    /** Has it take requests that never queue, as a real sidecar does. Otherwise routers take the way that waits. */
+    public void admitAtOnce() {
+        admitsAtOnce = true;
+    }
+
+    /** Has it behave as a server whose processes are stopped. */
+    public void ignoreCancels() {
+        ignoresCancels = true;
+    }
+
+    boolean ignoresCancels() {
+        return ignoresCancels;
+    }
+
+    @Override
+    public boolean admitsAtOnce() {
+        return admitsAtOnce;
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+        Lease lease = admitsAtOnce && !down ? gate.tryEnter(transaction, Limits.DEFAULT.lease()) : null;
+        return lease == null
+                ? CompletableFuture.failedFuture(Failures.BUSY.toException())
+                : CompletableFuture.completedFuture(lease);
     }
 
     /** Sets the epoch. Requests that name an earlier one are rejected as stale. */

@@ -181,11 +181,30 @@ class SnapshotsTest extends TransactionFixture {
     }
 
     @Test
-    void serializableRefusesASecondShard() {
+    void serializableTakesTicketsOnlyOnTheShardsThatItSpans() {
         setIsolation(Isolation.SERIALIZABLE);
-        read(2, 2);
-        assertFails("0A000", () -> read(3));
-        assertThat(shard(3).requests()).isEmpty();
+        write(2);
+        transaction.commit();
+        assertThat(events("ticket")).isEmpty();
+        setIsolation(Isolation.SERIALIZABLE);
+        write(2);
+        read(3);
+        transaction.commit();
+        assertThat(events("bind /*permits 1*/ SELECT __neki.take_ticket", "PREPARE TRANSACTION"))
+                .map(event -> event.substring(0, "shardN".length()))
+                .containsOnly("shard2", "shard3");
+        assertThat(shard(3).statements()).anyMatch(sql -> sql.contains("take_ticket"));
+    }
+
+    @Test
+    void serializableStopsAskingOtherShardsOnceItsSessionKeepsToOne() {
+        for (int round = 0; round < 17; round++) {
+            int earlier = shard(3).requests().size();
+            setIsolation(Isolation.SERIALIZABLE);
+            write(2);
+            transaction.commit();
+            assertThat(shard(3).requests().size() > earlier).isEqualTo(round < 16);
+        }
     }
 
     @Test

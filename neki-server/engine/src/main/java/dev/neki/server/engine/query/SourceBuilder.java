@@ -363,7 +363,8 @@ final class SourceBuilder {
                 .evaluates(limit.offset())
                 .list();
         boolean takesAll = drained && SmallLimits.boundsShards(limit, run);
-        RowSource input = wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below, takesAll));
+        RowSource input =
+                wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below, takesAll));
         return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(limit.offset(), context);
             return new Limit(input, Limit.count(limit.count(), context), offset, limit.ties(), context);

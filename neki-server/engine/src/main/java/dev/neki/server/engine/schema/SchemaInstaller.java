@@ -42,6 +42,7 @@ public final class SchemaInstaller {
             "guards.sql",
             "ddl.sql",
             "writes.sql",
+            "tickets.sql",
             "keys.sql",
             "admin.sql",
             "servers.sql",
