@@ -34,6 +34,17 @@ SELECT a.id, p.id FROM authors a JOIN posts p ON p.author = a.id ORDER BY a.name
 SELECT n, (SELECT max(id) FROM posts WHERE author = n) FROM unnest('{9, 2, 11, NULL, 2}'::int[]) n;
 SELECT p.words FROM posts p JOIN authors a ON a.id = p.author ORDER BY p.words FETCH FIRST 2 ROWS WITH TIES;
 
+-- # a join's keys in a global index
+ALTER TABLE posts ADD code int UNIQUE;
+UPDATE posts SET code = 41 - id;
+SET __neki.force_plan = batched;
+SELECT a.id, p.id FROM authors a LEFT JOIN posts p ON p.code = a.id * 7 WHERE a.id IN (3, 6) ORDER BY 1;
+SELECT id FROM posts WHERE code = (SELECT max(id) FROM authors);
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+UPDATE posts SET code = 42 WHERE id = 9;
+SELECT a.id, p.id FROM authors a LEFT JOIN posts p ON p.code = a.id * 7 WHERE a.id IN (3, 6) ORDER BY 1;
+COMMIT;
+
 -- # in a transaction, and in writes
 SET __neki.force_plan = apply;
 BEGIN;
@@ -51,12 +62,14 @@ COMMIT;
 
 -- # the tenant in a setting
 CREATE FUNCTION tenant() RETURNS int LANGUAGE sql STABLE AS $$ SELECT nullif(current_setting('App.Tenant', true), '')::int $$;
+CREATE FUNCTION neighbour() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN current_setting('app.tenant')::int + 1; END $$;
 SELECT count(*) FROM tasks WHERE tenant = tenant();
 SET app.tenant = 3;
 SET __neki.fanout = single;
 SELECT id FROM tasks WHERE tenant = current_setting('app.tenant')::int ORDER BY id DESC LIMIT 2;
 SELECT t.id, p.done FROM tasks t JOIN tasks p ON p.id = t.parent WHERE t.tenant = tenant() AND p.tenant = (SELECT tenant()) ORDER BY 1;
 INSERT INTO tasks (id) VALUES (9) RETURNING tenant;
+SELECT max(id) FROM tasks WHERE tenant = neighbour();
 BEGIN;
 SET LOCAL app.tenant = 6;
 UPDATE tasks SET done = NULL WHERE tenant = tenant() AND id = 1 RETURNING tenant;

@@ -92,9 +92,15 @@ record AdaptiveLookups(Workspace workspace) {
             return Optional.empty();
         }
         // Tests have few rows, and must see both outcomes.
-        int few = forced ? 3 : (int) Math.clamp(FEW_SHARE * estimates.rows(other), MIN_FEW, MAX_FEW);
+        int few = forced ? 3 : few(estimates.rows(sampled), estimates.rows(other));
         return Optional.of(
                 new Lookup(samplesLeft, key, keys, query, few, (costs.fetch(other) - cost) / estimates.rows(sampled)));
+    }
+
+    /** A side that is expected to be small counts as that even if it is some times larger. */
+    private static int few(double sampled, double other) {
+        double expected = sampled <= Costs.BATCH_KEYS ? Math.min(3 * sampled, WORTHWHILE_SHARE * other) : 0;
+        return (int) Math.clamp(Math.max(expected, FEW_SHARE * other), MIN_FEW, MAX_FEW);
     }
 
     /** Only the size of whole tables is known. */

@@ -229,6 +229,9 @@ final class JoinLowering {
             if (once && batches > 1) {
                 return;
             }
+            if (!once && !estimates.isIndexed(key.right()) && isLeftToAdaptiveJoin(join, equi)) {
+                continue;
+            }
             Scalar.Parameter keys = workspace.sideQueries().parameter(SqlType.of(array.oid()));
             double length = Math.min(estimates.groups(join.left(), List.of(key.left())), Costs.BATCH_KEYS);
             estimates.expectLength(keys, length);
@@ -257,6 +260,16 @@ final class JoinLowering {
                                             ? lowering.withoutLookups().exactly(join.right(), sides.rightLayout())
                                             : null))));
         }
+    }
+
+    /** Without an index each batch reads the right side again, so a left side that proves large must be able to end that. */
+    private boolean isLeftToAdaptiveJoin(Rel.Join join, EquiJoin equi) {
+        return lowering.adapts()
+                && workspace.options().forcedJoin() == null
+                && new AdaptiveLookups(workspace)
+                        .find(join, equi)
+                        .filter(AdaptiveLookups.Lookup::samplesLeft)
+                        .isPresent();
     }
 
     /** Whether the subtree gives the same rows each time, at a cost that a filter can lower. */

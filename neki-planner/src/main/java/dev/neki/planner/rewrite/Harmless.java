@@ -9,6 +9,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -92,6 +93,7 @@ final class Harmless {
             "string_agg",
             "array_agg");
 
+    private static final Set<Integer> INTEGERS = Set.of(Oid.INT2, Oid.INT4, Oid.INT8);
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     /** The cast functions that take every value of their source; {@code numeric} also applies a modifier, which does not. */
@@ -152,12 +154,11 @@ final class Harmless {
     }
 
     private static boolean dividesByPositive(Scalar.Operation operation) {
-        Long divisor = Bounds.constant(operation.operands().getLast());
         return (operation.operator().is("/") || operation.operator().is("%"))
-                && Set.of(Oid.INT2, Oid.INT4, Oid.INT8)
-                        .contains(operation.type().oid())
-                && divisor != null
-                && divisor > 0;
+                && INTEGERS.contains(operation.type().oid())
+                && Objects.requireNonNullElse(
+                                Bounds.constant(operation.operands().getLast()), 0L)
+                        > 0;
     }
 
     private static boolean isComparison(FunctionRef function, String symbol) {

@@ -1,6 +1,13 @@
 package dev.neki.planner.route;
 
+import dev.neki.parser.Plpgsql;
+import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.plpgsql.Step;
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.BoundStatement;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -9,6 +16,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.PlanOptions;
@@ -39,7 +47,7 @@ public final class TenantKeys {
     }
 
     /**
-     * Returns an expression with a parameter for each custom setting that it reads, also inside SQL functions and subqueries
+     * Returns an expression with a parameter for each custom setting that it reads, also inside functions of one expression and subqueries
      * without a FROM. The parameters are numbered from -1 downwards.
      *
      * @param names gets the settings' names, in that order
@@ -53,7 +61,11 @@ public final class TenantKeys {
         if (!callsOwnFunction && !Scalars.any(value, part -> settingOf(part).isPresent())) {
             return value;
         }
-        Scalar inlined = callsOwnFunction ? binder().inline(value, ids, function -> !function.returnsSet()) : value;
+        Scalar inlined = callsOwnFunction
+                ? Trees.rewrite(
+                        binder().inline(value, ids, function -> !function.returnsSet()),
+                        part -> returnedBy(part).orElse(part))
+                : value;
         Scalar plain = Trees.rewrite(
                 inlined,
                 part -> settingOf(part)
@@ -63,6 +75,42 @@ public final class TenantKeys {
                         })
                         .orElseGet(() -> withoutSelect(part)));
         return names.isEmpty() ? value : plain;
+    }
+
+    /** Returns a subquery for the call of a PL/pgSQL function without arguments whose first statement is a RETURN. */
+    private Optional<Scalar> returnedBy(Scalar scalar) {
+        if (!(scalar instanceof Scalar.Call call)
+                || call.function().oid() == 0
+                || call.function().isBuiltIn()) {
+            return Optional.empty();
+        }
+        PgFunction function = catalog.function(call.function().oid());
+        if (!function.language().equals("plpgsql")
+                || !function.parameters().isEmpty()
+                || function.returnsSet()
+                || function.securityDefiner()
+                || !function.config().isEmpty()) {
+            return Optional.empty();
+        }
+        try {
+            Step.Block block = Plpgsql.parse(function.body()).block();
+            if (!block.declarations().isEmpty()
+                    || block.steps().isEmpty()
+                    || !(block.steps().getFirst() instanceof Step.Return result)
+                    || result.value() == null) {
+                return Optional.empty();
+            }
+            BoundStatement select = binder().bind(
+                            Select.of(List.of(new SelectItem(result.value().expression(), null)), List.of(), null),
+                            List.of());
+            Column value = select.outputs().getFirst();
+            return select.parameters().isEmpty()
+                            && value.type().oid() == call.type().oid()
+                    ? Optional.of(new Subquery.Single(select.root(), value))
+                    : Optional.empty();
+        } catch (BindException | SqlSyntaxException leftToPostgres) {
+            return Optional.empty();
+        }
     }
 
     private static Optional<String> settingOf(Scalar scalar) {

@@ -2,12 +2,12 @@ package dev.neki.server.engine.constraint;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.Iterator;
@@ -29,10 +29,12 @@ import org.jspecify.annotations.Nullable;
 public final class GlobalLookups {
     private final KeyCalls calls;
     private final ShardSelector selector;
+    private final Arguments arguments;
     private final Map<ShardSelector, EntryLookup> lookups = new LinkedHashMap<>();
     private final List<EntryLookup.Found> found;
 
-    private GlobalLookups(ExecutionContext context, ShardSelector selector, boolean writes) {
+    private GlobalLookups(ExecutionContext context, ShardSelector selector, Arguments arguments, boolean writes) {
+        this.arguments = arguments;
         this.calls = new KeyCalls(context);
         this.selector = selector;
         collect(selector);
@@ -46,7 +48,13 @@ public final class GlobalLookups {
 
     /** Reads the entries, if the selector has any to read. */
     public static Optional<GlobalLookups> of(ShardSelector selector, Effects effects, ExecutionContext context) {
-        return Optional.of(new GlobalLookups(context, selector, effects.writes()))
+        return of(selector, context.arguments(), effects, context);
+    }
+
+    /** Does the same for keys that are not all the client's parameters. */
+    public static Optional<GlobalLookups> of(
+            ShardSelector selector, Arguments arguments, Effects effects, ExecutionContext context) {
+        return Optional.of(new GlobalLookups(context, selector, arguments, effects.writes()))
                 .filter(made -> !made.found.isEmpty() && made.found.stream().allMatch(EntryLookup.Found::usable));
     }
 
@@ -59,8 +67,7 @@ public final class GlobalLookups {
 
     /** Returns the same for a part of the selector. */
     public List<ShardId> shards(ShardSelector part) {
-        List<ShardId> matching =
-                resolved(part, found).matching(BoundArguments.of(calls.context().bindings()));
+        List<ShardId> matching = resolved(part, found).matching(arguments);
         return matching.isEmpty() ? List.of(calls.shards().preferred(part.candidates())) : matching;
     }
 
@@ -127,8 +134,7 @@ public final class GlobalLookups {
     private void collect(ShardSelector part) {
         switch (part) {
             case ShardSelector.ByGlobalKey byKey -> {
-                List<Long> hashes =
-                        byKey.hashes(BoundArguments.of(calls.context().bindings()));
+                List<Long> hashes = byKey.hashes(arguments);
                 if (hashes != null) {
                     lookups.put(part, new EntryLookup(calls, byKey.index(), hashes));
                 }
@@ -140,8 +146,7 @@ public final class GlobalLookups {
     }
 
     private List<ShardId> matching(List<EntryLookup.Found> entries) {
-        return resolved(selector, entries)
-                .matching(BoundArguments.of(calls.context().bindings()));
+        return resolved(selector, entries).matching(arguments);
     }
 
     private ShardSelector resolved(ShardSelector part, List<EntryLookup.Found> entries) {

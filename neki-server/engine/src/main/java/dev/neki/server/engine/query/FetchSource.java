@@ -136,7 +136,7 @@ final class FetchSource implements RowSource {
     @Override
     public @Nullable RowBatch next() {
         if (!opened) {
-            read(run.openLate(calls(shards())));
+            read(run.openLate(calls(run.narrowLate(selector(), shards()))));
         }
         if (wanted != null) {
             long rows = wanted.getAsLong();

@@ -7,6 +7,7 @@ import dev.neki.eval.memory.Account;
 import dev.neki.eval.memory.MemoryPool;
 import dev.neki.eval.memory.Workspace;
 import dev.neki.eval.row.RowSource;
+import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
@@ -14,6 +15,7 @@ import dev.neki.planner.plan.Step;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.constraint.GlobalLookups;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.foreign.Connectors;
 import dev.neki.server.engine.sequence.SequenceFunctions;
@@ -142,6 +144,26 @@ final class QueryRun {
         return snapshotHeld || calls.size() == 1
                 ? calls.stream().map(shards::start).toList()
                 : shards.openTogether(calls);
+    }
+
+    /**
+     * Narrows the shards of a route that has waited for its keys by a global index, if that may rule out half of them. Its entries
+     * need no confirming, since they are read in the transaction's one snapshot.
+     */
+    List<ShardId> narrowLate(ShardSelector selector, List<ShardId> shards) {
+        if (!(selector instanceof ShardSelector.ByGlobalKey byKey)
+                || carriesHiddenRows
+                || !snapshotHeld
+                || !context.shards().hasTransactionSnapshot()
+                || !usedShards.containsAll(byKey.index().entries().shards())) {
+            return shards;
+        }
+        List<Long> hashes = byKey.hashes(parameters);
+        return hashes == null || 2 * hashes.size() > shards.size()
+                ? shards
+                : GlobalLookups.of(selector, parameters, Effects.NONE, context)
+                        .map(GlobalLookups::shards)
+                        .orElse(shards);
     }
 
     List<ShardId> select(ShardSelector selector) {
