@@ -70,7 +70,7 @@ class ManualTest {
 
     /** A snippet is imports and statements, and each of its comments {@code // prints: …} is a line of its output. */
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/embedding.md"})
+    @ValueSource(strings = {"README.md", "docs/embedding.md", "docs/parser.md"})
     void javaSnippetsRun(String page, @TempDir Path directory) throws Exception {
         List<String> snippets = blocks(Sources.ROOT.resolve(page), "java");
         assertThat(snippets).isNotEmpty();
