@@ -36,6 +36,6 @@ CREATE FUNCTION renumber() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id :
 CREATE TRIGGER renumber BEFORE INSERT ON accounts FOR EACH ROW EXECUTE FUNCTION renumber();
 INSERT INTO accounts VALUES (101, 'one') ON CONFLICT DO NOTHING;
 
--- # refused
+-- # in the router
 ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
 INSERT INTO entries VALUES (2, 1, 0) ON CONFLICT (account, n) DO UPDATE SET account = 6;

@@ -160,12 +160,13 @@ WITH gone AS (DELETE FROM books WHERE id < 3 RETURNING id) UPDATE pages SET book
 WITH unread AS (UPDATE books SET copies = 100) UPDATE books SET copies = 200 WHERE id % 2 = 0;
 SELECT * FROM pages;
 
--- # refused
-CREATE TRIGGER first BEFORE UPDATE ON books EXECUTE FUNCTION note();
-UPDATE books SET copies = (SELECT count(*) FROM journal);
-
+-- # in the router
 CREATE TRIGGER early BEFORE DELETE ON loans FOR EACH ROW EXECUTE FUNCTION note();
 DELETE FROM books WHERE id = 2;
 
 CREATE TRIGGER early BEFORE INSERT ON books FOR EACH ROW EXECUTE FUNCTION note(); CREATE UNIQUE INDEX ON books (id, lower(title));
 INSERT INTO books VALUES (20, 'a'), (21, 'b') ON CONFLICT (id, lower(title)) DO UPDATE SET copies = 0;
+
+-- # refused
+CREATE TRIGGER first BEFORE UPDATE ON books EXECUTE FUNCTION note();
+UPDATE books SET copies = (SELECT count(*) FROM journal);

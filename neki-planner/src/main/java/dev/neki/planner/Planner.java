@@ -37,6 +37,7 @@ import dev.neki.planner.read.ForeignRules;
 import dev.neki.planner.read.KeyedCall;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
+import dev.neki.planner.read.ShardLocalValues;
 import dev.neki.planner.read.UnboundReferences;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.KeyedShards;
@@ -136,9 +137,14 @@ public final class Planner {
         }
         ForeignRules.check(bound.root(), placements.catalog());
         PlanContext context = new PlanContext(placements, footprints, options, bound);
-        if (references.modifies()) {
-            return new WritePlanner(context).plan(bound, text);
-        }
+        Plan plan = references.modifies()
+                ? new WritePlanner(context).plan(bound, text)
+                : planQuery(context, statement, bound, text);
+        new ShardLocalValues(context).check(plan);
+        return plan;
+    }
+
+    private static Plan planQuery(PlanContext context, Statement statement, BoundStatement bound, String text) {
         Plan general;
         try {
             general = new ReadPlanner(context).plan(bound, text);
@@ -147,7 +153,8 @@ public final class Planner {
                     .plan(statement, bound, text, effects -> StagedWrite.refusing(refusal, effects))
                     .orElseThrow(() -> refusal);
         }
-        return general.effects().needs().contains(Requirement.ROUTINE_CALLS) && !options.forceInterpreter()
+        return general.effects().needs().contains(Requirement.ROUTINE_CALLS)
+                        && !context.options().forceInterpreter()
                 ? new KeyedCall(context)
                         .plan(statement, bound, text, effects -> general)
                         .orElse(general)

@@ -9,103 +9,148 @@ import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.WireClient;
+import dev.neki.pgwire.Diagnostic;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Compares random writes on random schemas with Postgres: each reply, and after each write all tables. */
+/** Compares random writes on random schemas with Postgres: each reply with its notices, and after each write all tables. */
 class GeneratedWritesTest {
-    private static final int WRITES_PER_SCHEMA = 16;
-    private static final List<String> CONTENTS = Stream.concat(
-                    RandomSchema.TABLES.stream(), RandomSchema.RESULTS.stream())
-            .map(table -> "SELECT * FROM " + table)
-            .toList();
+    private static final int WRITES_PER_SCHEMA = 60;
+    private static final int WRITES_PER_COMMIT = 15;
+    private static final List<String> LEVELS = List.of("", "stages", "triggers", "rows");
+    private static final Set<String> VIOLATIONS = Set.of("21000", "23001", "23503", "23505", "23514", "42501", "44000");
+
+    private final Map<String, Integer> refusals = new TreeMap<>();
+    private final List<String> differences = new ArrayList<>();
+    private int writes;
+    private int errors;
+    private int otherViolations;
 
     @Test
     void aFewSchemas() {
-        compare(Long.getLong("neki.seed", 0), Integer.getInteger("neki.schemas", 3));
+        compare(Long.getLong("neki.seed", 0), Integer.getInteger("neki.schemas", 2));
     }
 
     @Tag("long")
     @Test
     void manySchemas() {
-        compare(1000, 300);
+        compare(1000, 200);
     }
 
-    private static void compare(long firstSeed, int schemas) {
-        List<String> differences = new ArrayList<>();
-        List<String> refusals = new ArrayList<>();
+    private void compare(long firstSeed, int schemas) {
         try (WireClient router = WireClient.connect(SharedCluster.BY_ID.freshDatabase());
                 WireClient postgres =
                         WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
+            Servers both = new Servers(router, postgres);
+            RandomSchema.common().forEach(both::run);
             for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
-                String name = "seed " + seed + ": ";
-                play(new Random(seed * 7919), router, postgres, refusals)
-                        .ifPresent(difference -> differences.add(name + difference));
+                play(seed, both);
             }
         }
-        System.out.printf("%d of %d writes refused%n", refusals.size(), schemas * WRITES_PER_SCHEMA);
-        new TreeMap<>(refusals.stream().collect(Collectors.groupingBy(message -> message, Collectors.counting())))
-                .forEach((message, times) -> System.out.println(times + " " + message));
+        int refused = refusals.values().stream().mapToInt(Integer::intValue).sum();
+        System.out.printf(
+                "%d writes: %d refused, %d failed on both, %d of those for another violation%n",
+                writes, refused, errors, otherViolations);
+        refusals.forEach((message, times) -> System.out.println(times + " " + message));
         assertThat(differences)
                 .withFailMessage("%s", String.join("\n\n", differences))
                 .isEmpty();
-        assertThat(refusals.size()).isLessThan(schemas * WRITES_PER_SCHEMA / 5);
+        assertThat(refused).isLessThan(writes / 10);
     }
 
-    /** Returns the first difference, with the schema. A write that the router refuses is left out on Postgres. */
-    private static Optional<String> play(Random random, WireClient router, WireClient postgres, List<String> refusals) {
-        List<String> schema = new RandomSchema(random).statements();
-        for (String sql : schema) {
+    private record Servers(WireClient router, WireClient postgres) {
+        void run(String sql) {
             postgres.query(sql).orThrow();
             router.query(sql).orThrow();
         }
-        RandomWrites writes = new RandomWrites(random);
-        for (int number = 0; number < WRITES_PER_SCHEMA; number++) {
-            Request request = writes.next();
-            boolean forced = random.nextInt(3) == 0;
-            router.query(forced ? "SET __neki.force_plan = rows" : "RESET __neki.force_plan")
-                    .orThrow();
-            Reply reply = router.run(request);
-            if (reply.error() != null && reply.error().sqlState().equals("0A000")) {
-                refusals.add(reply.error().message().replaceAll("\"\\w+\"", "…"));
-                continue;
-            }
-            Optional<String> difference = Stream.concat(
-                            Stream.of(difference(request.sql(), reply, postgres.run(request))),
-                            CONTENTS.stream().map(sql -> difference(sql, router.query(sql), postgres.query(sql))))
-                    .flatMap(Optional::stream)
-                    .findFirst();
-            if (difference.isPresent()) {
-                return Optional.of(
-                        difference.get() + "\n  after " + request.sql() + (forced ? " (row by row)" : "") + "\n  on "
-                                + schema.stream()
-                                        .filter(sql -> sql.matches(".*(TRIGGER|__neki|FOREIGN|HASH).*"))
-                                        .collect(Collectors.joining("; ")));
-            }
-        }
-        Reply faults = router.query("SELECT * FROM __neki.verify()").orThrow();
-        // A trigger that overrules a foreign key's action breaks that key in Postgres too, and the tables are alike.
-        boolean overrules = schema.stream().anyMatch(sql -> sql.matches(".* ON child .*(keep|skip)\\(\\)"));
-        return Comparison.rows(faults, false).stream()
-                .filter(fault -> !(overrules && fault.contains("rows refer to keys that no row has")))
-                .findFirst();
     }
 
-    /** If several rows violate a constraint, the error's detail names whichever was read first. */
-    private static Optional<String> difference(String sql, Reply router, Reply postgres) {
-        if (router.error() != null
-                && postgres.error() != null
-                && router.error().message().equals(postgres.error().message())) {
+    /** Most writes are rolled back, so that the tables keep their rows. It stops at the schema's first difference. */
+    private void play(long seed, Servers both) {
+        Random random = new Random(seed * 7919);
+        RandomSchema schema = new RandomSchema(random);
+        both.run(String.join("; ", schema.statements()));
+        RandomWrites generator = new RandomWrites(random);
+        for (int number = 1; number <= WRITES_PER_SCHEMA; number++) {
+            Request request = generator.next();
+            boolean commits = number % WRITES_PER_COMMIT == 0;
+            String level = LEVELS.get(random.nextInt(LEVELS.size()));
+            String role = random.nextInt(4) == 0 ? RandomSchema.ROLE : "NONE";
+            String before =
+                    "SELECT setval('numbers', 100); SET __neki.force_plan = '%s'; SET ROLE %s".formatted(level, role);
+            both.run(commits ? before : "BEGIN; " + before);
+            Optional<String> difference = write(request, commits, both);
+            both.run(commits ? "RESET ROLE; RESET __neki.force_plan" : "ROLLBACK");
+            if (difference.isPresent()) {
+                differences.add("seed %d, write %d: %s%n  after %s%n  at level '%s' as %s%n  on %s"
+                        .formatted(seed, number, difference.get(), request.sql(), level, role, schema.describe()));
+                return;
+            }
+            if (commits) {
+                generator.committed();
+            }
+        }
+        Comparison.rows(both.router().query("SELECT * FROM __neki.verify()").orThrow(), false).stream()
+                .filter(fault -> !(schema.overrulesActions() && fault.contains("rows refer to keys that no row has")))
+                .forEach(fault -> differences.add("seed %d: %s%n  on %s".formatted(seed, fault, schema.describe())));
+    }
+
+    /** A write that the router refuses is left out on Postgres. */
+    private Optional<String> write(Request request, boolean commits, Servers both) {
+        writes++;
+        Reply reply = both.router().run(request);
+        if (isRefusal(reply)) {
             return Optional.empty();
         }
-        Outcome outcome = Comparison.of(sql, router, postgres);
+        Optional<String> difference =
+                difference(request.sql(), reply, both.postgres().run(request));
+        if (difference.isPresent() || (reply.error() != null && !commits)) {
+            return difference;
+        }
+        String rest = (commits ? "" : "SET CONSTRAINTS ALL IMMEDIATE; ") + "RESET ROLE; " + RandomSchema.CONTENTS;
+        Reply contents = both.router().query(rest);
+        return isRefusal(contents)
+                ? Optional.empty()
+                : difference(rest, contents, both.postgres().query(rest));
+    }
+
+    private boolean isRefusal(Reply reply) {
+        boolean refused = reply.error() != null && reply.error().sqlState().equals("0A000");
+        if (refused) {
+            refusals.merge(reply.error().message().replaceAll("\"\\w+\"", "…"), 1, Integer::sum);
+        }
+        return refused;
+    }
+
+    /** If a statement has several violations, the order of its rows decides which is reported, and after which notices. */
+    private Optional<String> difference(String sql, Reply router, Reply postgres) {
+        if (router.error() != null && postgres.error() != null) {
+            boolean same = router.error().message().equals(postgres.error().message());
+            if (same
+                    || (VIOLATIONS.contains(router.error().sqlState())
+                            && VIOLATIONS.contains(postgres.error().sqlState()))) {
+                errors++;
+                otherViolations += same ? 0 : 1;
+                return Optional.empty();
+            }
+        }
+        Outcome outcome = Comparison.of(sql, withSortedNotices(router), withSortedNotices(postgres));
         return outcome.equals(Outcome.SAME) ? Optional.empty() : Optional.of(outcome.detail());
+    }
+
+    /** The notices of different rows come in the order in which those are read. */
+    private static Reply withSortedNotices(Reply reply) {
+        List<Diagnostic> sorted = reply.notices().stream()
+                .sorted(Comparator.comparing(Diagnostic::message))
+                .toList();
+        return new Reply(reply.columns(), reply.rows(), reply.tags(), sorted, reply.error(), reply.status());
     }
 }

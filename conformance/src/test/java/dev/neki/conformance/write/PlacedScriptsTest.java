@@ -92,6 +92,16 @@ class PlacedScriptsTest {
         return play("pushdown.sql");
     }
 
+    @TestFactory
+    Stream<DynamicTest> statementsThatRunInSteps() {
+        return play("steps.sql");
+    }
+
+    @TestFactory
+    Stream<DynamicTest> valuesThatEachShardHasForItself() {
+        return play("own-values.sql");
+    }
+
     private static Stream<DynamicTest> play(String file) {
         Script script = Script.read(
                 Shop.file("setup.sql").getParent().resolveSibling("placed").resolve(file));

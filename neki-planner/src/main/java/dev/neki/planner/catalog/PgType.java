@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param binary whether the type has a binary wire format
  * @param indexMethods the methods, such as {@code btree} and {@code hash}, that have a default operator class for exactly
  *     this type. Arrays, enums, ranges and records use that of their pseudo-type, and {@code varchar} that of {@code text}.
+ * @param hasUnvalidatedCheck whether one of a domain's conditions is NOT VALID, so that stored values may violate it
  */
 public record PgType(
         int oid,
@@ -49,7 +50,8 @@ public record PgType(
         int multirange,
         List<String> labels,
         boolean binary,
-        List<String> indexMethods) {
+        List<String> indexMethods,
+        boolean hasUnvalidatedCheck) {
     public PgType {
         checks = List.copyOf(checks);
         labels = List.copyOf(labels);

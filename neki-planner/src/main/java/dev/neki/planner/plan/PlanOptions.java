@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param forcedJoin for tests: the algorithm to use wherever it applies
  * @param forceFinish for tests: leave all that the shards cannot do to level 3
  * @param forceSpill for tests: give the operators no memory
- * @param forceRows for tests: write row by row
+ * @param forcedWrite the least that the router does of a write itself
  * @param forceInterpreter for tests: have the router run every function that it can, even where a shard could
  */
 public record PlanOptions(
@@ -26,7 +26,7 @@ public record PlanOptions(
         boolean forceFinish,
         boolean forceSpill,
         boolean forceInterpreter,
-        boolean forceRows) {
+        ForcedWrite forcedWrite) {
     /** The options of a new session of the role {@code postgres}. */
     public static final PlanOptions DEFAULT = of(List.of("$user", "public"), "postgres", List.of(), false);
 
@@ -42,6 +42,14 @@ public record PlanOptions(
         APPLY
     }
 
+    /** The ways of writing, each of which leaves less to the shards than the one before. */
+    public enum ForcedWrite {
+        NOTHING,
+        STAGES,
+        AFTER_TRIGGERS,
+        ROWS
+    }
+
     public PlanOptions {
         searchPath = List.copyOf(searchPath);
         parameterTypes = List.copyOf(parameterTypes);
@@ -50,7 +58,8 @@ public record PlanOptions(
     /** Makes options that force nothing. */
     public static PlanOptions of(
             List<String> searchPath, String role, List<Integer> parameterTypes, boolean inTransaction) {
-        return new PlanOptions(searchPath, role, parameterTypes, inTransaction, null, false, false, false, false);
+        return new PlanOptions(
+                searchPath, role, parameterTypes, inTransaction, null, false, false, false, ForcedWrite.NOTHING);
     }
 
     /** Whether a statement on one shard must get {@code now()} from the router, since others of its transaction may meet another clock. */
@@ -69,7 +78,7 @@ public record PlanOptions(
                 forceFinish,
                 forceSpill,
                 forceInterpreter,
-                forceRows);
+                forcedWrite);
     }
 
     /** Returns these options for a statement in a transaction that has already begun. */
@@ -83,13 +92,13 @@ public record PlanOptions(
                 forceFinish,
                 forceSpill,
                 forceInterpreter,
-                forceRows);
+                forcedWrite);
     }
 
     /**
      * Returns these options with one way of planning forced.
      *
-     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code adaptive}, {@code apply}, {@code finish} for level 3, {@code interpret}, {@code rows}, or
+     * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code adaptive}, {@code apply}, {@code finish} for level 3, {@code interpret}, {@code stages}, {@code triggers} or {@code rows} for writes, or
      *     empty; any of them may be followed by {@code spill}
      * @throws RefusalException for any other
      */
@@ -98,7 +107,7 @@ public record PlanOptions(
         String way =
                 spills ? forced.substring(0, forced.length() - SPILL.length()).strip() : forced;
         JoinAlgorithm join = switch (way) {
-            case "", "finish", "interpret", "rows" -> null;
+            case "", "finish", "interpret", "stages", "triggers", "rows" -> null;
             case "hash" -> JoinAlgorithm.HASH;
             case "merge" -> JoinAlgorithm.MERGE;
             case "nested_loop" -> JoinAlgorithm.NESTED_LOOP;
@@ -108,7 +117,7 @@ public record PlanOptions(
             default ->
                 throw new RefusalException(
                         "there is no way of planning called \"" + way + "\"",
-                        "Force hash, merge, nested_loop, batched, adaptive, apply, finish, interpret or rows.");
+                        "Force hash, merge, nested_loop, batched, adaptive, apply, finish, interpret, stages, triggers or rows.");
         };
         return new PlanOptions(
                 searchPath,
@@ -119,6 +128,11 @@ public record PlanOptions(
                 way.equals("finish"),
                 spills,
                 way.equals("interpret"),
-                way.equals("rows"));
+                switch (way) {
+                    case "stages" -> ForcedWrite.STAGES;
+                    case "triggers" -> ForcedWrite.AFTER_TRIGGERS;
+                    case "rows" -> ForcedWrite.ROWS;
+                    default -> ForcedWrite.NOTHING;
+                });
     }
 }

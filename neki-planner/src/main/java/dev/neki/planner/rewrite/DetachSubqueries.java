@@ -129,7 +129,10 @@ final class DetachSubqueries {
         if (!(mapped instanceof Subquery subquery) || !Trees.isClosed(subquery.query())) {
             return mapped;
         }
-        Rel query = new GateSubqueries(workspace, owner).apply(subquery.query(), guards);
+        GateEffects effects = new GateEffects(workspace, owner);
+        Rel query = effects.mayBeIn(subquery.query(), guards)
+                ? effects.apply(subquery.query(), guards)
+                : new GateSubqueries(workspace, owner).apply(subquery.query(), guards);
         List<Column> columns = PruneColumns.neededBy(subquery);
         if (subquery instanceof Subquery.Exists) {
             Assignment count =

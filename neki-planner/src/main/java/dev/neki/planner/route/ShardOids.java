@@ -3,6 +3,7 @@ package dev.neki.planner.route;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.catalog.Catalog;
 import java.util.List;
 import java.util.Set;
 
@@ -12,6 +13,17 @@ public final class ShardOids {
     private static final Set<Integer> NAMED = Set.of(24, 2202, 2203, 2204, 2205, 2206, 4089, 4096, 4191);
 
     private static final Set<Integer> NUMBERS = Set.of(Oid.OID, Oid.INT4, Oid.INT8);
+
+    /** These hash or send the OID of an enum's label or of a type. */
+    private static final Set<String> SHOW_OIDS = Set.of(
+            "hashenum",
+            "hashenumextended",
+            "hash_array",
+            "hash_array_extended",
+            "hash_record",
+            "hash_record_extended",
+            "array_send",
+            "record_send");
 
     private ShardOids() {}
 
@@ -32,7 +44,15 @@ public final class ShardOids {
     }
 
     /** Whether any part turns a name into a number or back, which only the shard whose OIDs clients see may do. */
-    static boolean converts(Scalar scalar) {
+    public static boolean converts(Scalar scalar) {
+        if (scalar instanceof Scalar.Call call
+                && call.function().isBuiltIn()
+                && SHOW_OIDS.contains(call.function().name())
+                && call.arguments().stream()
+                        .map(argument -> argument.type().oid())
+                        .anyMatch(type -> type == Oid.RECORD || !Catalog.isBuiltInOid(type))) {
+            return true;
+        }
         if (scalar instanceof Scalar.Cast cast) {
             int source = cast.value().type().oid();
             int target = cast.type().oid();

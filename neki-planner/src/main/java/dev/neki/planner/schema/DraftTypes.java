@@ -46,7 +46,8 @@ record DraftTypes(int oid, int array, String schema, String name) {
                 0,
                 List.of(),
                 base.binary(),
-                List.of());
+                List.of(),
+                false);
     }
 
     private PgType plain(
@@ -59,6 +60,6 @@ record DraftTypes(int oid, int array, String schema, String name) {
             List<String> labels) {
         return new PgType(
                 oid, schema, name, kind, category, false, length, ',', element, array, 0, -1, false, null, List.of(),
-                collation, relation, 0, 0, 0, labels, true, List.of());
+                collation, relation, 0, 0, 0, labels, true, List.of(), false);
     }
 }

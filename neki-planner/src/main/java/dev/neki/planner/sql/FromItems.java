@@ -115,7 +115,7 @@ record FromItems(Draft draft, Scope outer) {
             arrays.add("pg_catalog.unnest(" + draft.placeholder(slot) + "::" + draft.typeName(carried) + "[])");
             elements.add("element" + arrays.size());
             String element = alias + "." + elements.getLast();
-            values.add(restore(element, column.type(), viaText));
+            values.add(restore(element, accepting(column.type()), viaText));
             converts |= !values.getLast().equals(element);
         }
         String rows = "ROWS FROM (" + String.join(", ", arrays) + ")";
@@ -164,6 +164,16 @@ record FromItems(Draft draft, Scope outer) {
             throw SqlWriter.unnamedType(column);
         }
         return new SqlWriter(draft.catalog()).travelsAsText(type);
+    }
+
+    /** Returns the type beneath the domains whose stored values may fail their checks, and so a cast. */
+    private SqlType accepting(SqlType type) {
+        PgType definition = draft.catalog().type(type.oid());
+        if (definition.kind() != PgType.Kind.DOMAIN) {
+            return type;
+        }
+        SqlType base = new SqlType(definition.base(), definition.baseTypmod(), type.collation());
+        return definition.hasUnvalidatedCheck() || !accepting(base).equals(base) ? accepting(base) : type;
     }
 
     private String restore(String element, SqlType type, boolean viaText) {

@@ -5,7 +5,6 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,13 +52,6 @@ final class BatchValues {
         sent.add(context.ids().assign(name, context.toWire(value)));
         received.add(context.ids().column(name, value.type()));
         fields.putIfAbsent(value, sent.size() - 1);
-        return sent.size() - 1;
-    }
-
-    /** Adds a field that the source leaves NULL and the executor fills in, and that no value shares. */
-    int reserve(SqlType type) {
-        sent.add(context.ids().assign("value", context.toWire(Scalar.Constant.of(null, type))));
-        received.add(context.ids().column("value", type));
         return sent.size() - 1;
     }
 

@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
+import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.planner.plan.RefusalException;
@@ -24,6 +25,7 @@ import dev.neki.planner.plan.write.Move;
 import dev.neki.planner.plan.write.Relocation;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,16 +59,34 @@ record Changes(
                 .filter(column -> !isAmong(column, writes))
                 .forEach(column -> placedBy.put(column.name(), placing(target.column(column))));
         Relocation relocation = relocation(Event.UPDATE, null);
-        Returning returned = localReturning(relocation);
+        Returning returned = localReturning(extras(relocation, List.of()));
         Route statement = route(new Modification.Update(target.scan(), local, batch.input(), rows.match(), returned));
         if (!moves) {
-            return new Change(statement, rows.location(), null, false, null, relocation, placedBy);
+            return new Change(
+                    statement,
+                    rows.location(),
+                    null,
+                    false,
+                    null,
+                    relocation,
+                    placedBy,
+                    returnsAddress(relocation),
+                    List.of());
         }
         Destination destination = target.destination(target.placement().key().stream()
                 .map(part ->
                         placedBy.computeIfAbsent(part.column().name(), absent -> placing(target.column(part.column()))))
                 .toList());
-        return new Change(statement, destination, move(rows, assignsKey), false, null, relocation, placedBy);
+        return new Change(
+                statement,
+                destination,
+                move(rows, assignsKey),
+                false,
+                null,
+                relocation,
+                placedBy,
+                returnsAddress(relocation),
+                List.of());
     }
 
     private List<Attribute> checkedColumns(Policy.Command command) {
@@ -103,7 +123,7 @@ record Changes(
     }
 
     Change delete(MatchedRows rows) {
-        Returning returned = localReturning(null);
+        Returning returned = localReturning(List.of());
         return new Change(
                 route(new Modification.Delete(target.scan(), batch.input(), rows.match(), returned)),
                 rows.location(),
@@ -111,26 +131,18 @@ record Changes(
                 false,
                 null,
                 null,
-                Map.of());
+                Map.of(),
+                false,
+                List.of());
     }
 
-    /**
-     * Inserts a row for each of the source's, whose values are these writes.
-     *
-     * @param needed more columns whose values the router must have
-     */
-    Change insert(
-            List<Write> writes,
-            Modification.Overriding overriding,
-            Modification.@Nullable OnConflict conflict,
-            List<Attribute> needed) {
+    /** Inserts a row for each of the source's, whose values are these writes. */
+    Change insert(List<Write> writes, Modification.Overriding overriding, Modification.@Nullable OnConflict conflict) {
         Map<String, Integer> placedBy = new HashMap<>();
         Arbiters arbiters = conflict == null ? null : new Arbiters(context, target, conflict);
         List<Write> all = new ArrayList<>(arbiters == null ? writes : arbiters.complete(writes));
         List<Attribute> known = new ArrayList<>(arbiters == null ? List.of() : known(arbiters, conflict));
-        for (Attribute column : Stream.concat(checkedColumns(Policy.Command.INSERT).stream(), needed.stream())
-                .distinct()
-                .toList()) {
+        for (Attribute column : checkedColumns(Policy.Command.INSERT)) {
             known.add(column);
             if (isAmong(column, all)) {
                 continue;
@@ -144,7 +156,8 @@ record Changes(
         }
         List<Write> local = localize(all, true, known, placedBy);
         Relocation relocation = relocation(Event.INSERT, conflict);
-        Returning returned = localReturning(relocation);
+        Map<Column, Integer> echoed = relocation != null || !maySkip(conflict) ? Map.of() : echoed(local, conflict);
+        Returning returned = localReturning(extras(relocation, List.copyOf(echoed.keySet())));
         Rel.Input input = batch.input();
         Modification statement;
         if (returned.values().stream()
@@ -177,7 +190,9 @@ record Changes(
                 conflict != null,
                 arbiters == null ? null : arbiters.plan(local, input),
                 relocation,
-                placedBy);
+                placedBy,
+                returnsAddress(relocation),
+                List.copyOf(echoed.values()));
     }
 
     /** Returns the columns from which the router finds conflicts: on other shards, and row by row among the new rows too. */
@@ -264,14 +279,68 @@ record Changes(
         return rekeyed.areMadeBy(events, conflict) ? rekeyed.relocation(events.contains(Event.UPDATE)) : null;
     }
 
-    private Returning localReturning(@Nullable Relocation relocation) {
+    private boolean maySkip(Modification.@Nullable OnConflict conflict) {
+        return conflict != null
+                || context.firingOnShards(target.relation(), Set.of(Event.INSERT))
+                        .anyMatch(Trigger::precedesRow);
+    }
+
+    /** Returns the key columns that are stored just as the source gives them, each with its field. */
+    private Map<Column, Integer> echoed(List<Write> local, Modification.@Nullable OnConflict conflict) {
+        Map<Column, Integer> fields = new LinkedHashMap<>();
+        boolean readsRow = returning.values().stream()
+                .anyMatch(each -> !Trees.freeColumns(each.value()).isEmpty());
+        if (!readsRow || context.isRowByRow() || !target.isSharded() || !context.may("SELECT", target.relation())) {
+            return fields;
+        }
+        List<Column> received = batch.input().outputs();
+        for (Write write : local) {
+            Attribute column = target.attribute(write.target().number());
+            boolean identifies = target.placement().isKeyColumn(column.name())
+                    || target.relation().uniqueIndexes().stream()
+                            .anyMatch(
+                                    index -> index.isPlain() && index.columns().contains(column.name()));
+            boolean kept = conflict == null
+                    || conflict.writes().isEmpty()
+                    || (ConflictClause.columns(target, conflict).contains(column.name())
+                            && conflict.writes().stream()
+                                    .allMatch(each -> each.target().number() != column.number()
+                                            || Arbiters.isProposed(conflict, each)));
+            if (identifies
+                    && kept
+                    && write.target().path() == null
+                    && write.value() instanceof Column value
+                    && received.contains(value)) {
+                fields.put(target.column(column), received.indexOf(value));
+            }
+        }
+        return fields;
+    }
+
+    private boolean returnsAddress(@Nullable Relocation relocation) {
+        return relocation == null && context.notesAddresses(target.relation());
+    }
+
+    /** Returns what the statement gives after the client's fields. */
+    private List<Assignment> extras(@Nullable Relocation relocation, List<Column> echoed) {
+        if (relocation != null) {
+            return new RekeyedRows(context, target).fields();
+        }
+        return returnsAddress(relocation)
+                ? List.of(context.ids()
+                        .assign("address", RowAddress.of(context, target).text()))
+                : echoed.stream()
+                        .map(column -> context.ids().assign(column.name(), context.toWire(column)))
+                        .toList();
+    }
+
+    private Returning localReturning(List<Assignment> extras) {
         Set<Column> own = ownColumns();
-        List<Assignment> addresses = relocation == null ? List.of() : new RekeyedRows(context, target).fields();
         return new Returning(
                 Stream.concat(
                                 returning.values().stream()
                                         .map(each -> new Assignment(each.column(), batch.localize(each.value(), own))),
-                                addresses.stream())
+                                extras.stream())
                         .toList(),
                 returning.before(),
                 returning.after());

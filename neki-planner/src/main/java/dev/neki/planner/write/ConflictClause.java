@@ -2,15 +2,14 @@ package dev.neki.planner.write;
 
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification.OnConflict;
-import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
 import java.util.HashMap;
@@ -22,10 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rewrites an ON CONFLICT clause for the shard's statement. The clause can see only the existing row and EXCLUDED, so
- * the source computes its uncorrelated subqueries, and a {@link ConflictUpdatePlanner} takes a clause that needs more.
+ * Decides whether the shards can evaluate an ON CONFLICT clause. The {@link ConflictUpdatePlanner} takes one that needs more.
  */
-record ConflictClause(WriteContext context, WriteTarget target, BatchValues batch) {
+record ConflictClause(WriteContext context, WriteTarget target) {
     /** Returns the columns that the conflict target of a DO UPDATE is made of. */
     static List<String> columns(WriteTarget target, @Nullable OnConflict clause) {
         if (clause == null || clause.writes().isEmpty()) {
@@ -42,21 +40,21 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
                         .toList();
     }
 
-    OnConflict localize(OnConflict clause) {
-        List<Write> writes = clause.writes().stream()
-                .map(write -> new Write(write.target(), localize(write.value())))
-                .toList();
-        return new OnConflict(
-                clause.constraint(),
-                clause.arbiter(),
-                clause.arbiterCondition(),
-                clause.excluded(),
-                writes,
-                localize(clause.condition()));
+    /** Returns the clause, or refuses it if the shards cannot evaluate it. */
+    OnConflict forShards(OnConflict clause, WritePolicies policies) {
+        Set<Relation> changed =
+                context.isRowByRow() ? new OwnWrites(context, List.of(policies.write())).changed() : Set.of();
+        if (!clause.writes().isEmpty() && (policies.areCheckedInRouter() || !runsOnShards(clause, changed))) {
+            throw new RefusalException(
+                    "ON CONFLICT DO UPDATE on \"" + target.relation().name()
+                            + "\" needs the router, which cannot read the row that it conflicts with",
+                    "Grant SELECT on the table, or compute the value in the row to insert and assign it from EXCLUDED.");
+        }
+        return clause;
     }
 
     /**
-     * Whether {@link #localize} gives a clause that means the same on each shard.
+     * Whether a clause means the same on each shard.
      *
      * @param changed the tables that the statement may have changed when a shard gets the clause
      */
@@ -67,19 +65,6 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
                                 && Stream.ofNullable(write.target().path())
                                         .flatMap(path -> path.operands().stream())
                                         .allMatch(operand -> context.isLocalTo(target, operand)));
-    }
-
-    private Scalar localize(Scalar value) {
-        if (!(value instanceof Subquery subquery)) {
-            return value.map(this::localize);
-        }
-        if (!Trees.freeColumns(subquery).isEmpty()) {
-            return subquery;
-        }
-        // The clause cannot name the batch's current row. All rows have the same value, so it reads the first.
-        Column sent = batch.send(subquery);
-        Rel first = new Rel.Limit(batch.input(), Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
-        return new Subquery.Single(first, sent);
     }
 
     private boolean runsOnShards(Scalar value, OnConflict clause, Set<Relation> changed) {
@@ -93,10 +78,9 @@ record ConflictClause(WriteContext context, WriteTarget target, BatchValues batc
         if (!(value instanceof Subquery subquery)) {
             return value.children().stream().allMatch(child -> runsOnShards(child, clause, changed));
         }
-        if (Trees.freeColumns(subquery).isEmpty()) {
-            return true;
-        }
-        if (WriteTrees.readsStage(subquery.query())
+        // Postgres runs an uncorrelated subquery once, and each shard would.
+        if ((Trees.freeColumns(subquery).isEmpty() && Scalars.isVolatile(subquery))
+                || WriteTrees.readsStage(subquery.query())
                 || !WriteTrees.find(subquery.query(), Rel.CteScan.class).isEmpty()
                 || Trees.any(subquery.query(), node -> callsStableReader(node, changed))
                 || Trees.scans(subquery.query()).stream()

@@ -2,271 +2,190 @@ package dev.neki.planner.write;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.planner.bind.Binder;
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
-import dev.neki.planner.bound.Modification.OnConflict;
-import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
-import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.catalog.Attribute;
-import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Policy;
-import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.footprint.Footprints;
-import dev.neki.planner.plan.Route;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ConflictUpdate;
+import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Stage;
-import dev.neki.planner.typing.Leakproof;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
- * Plans a {@link ConflictUpdate}. The clause that the shard gets holds only values.
+ * Splits ON CONFLICT DO UPDATE in two, so that the router computes the clause, and only for a row that has a conflict.
  *
  * <pre>
- * DO UPDATE SET n = f(t.n) WHERE g(excluded.n)    =&gt;    DO UPDATE SET n = $1 WHERE $2
+ * INSERT … DO UPDATE SET n = f(t.n, excluded.n)   =&gt;   INSERT … DO UPDATE SET n = t.n WHERE note(t.ctid, t.n, excluded.n) IS NULL
+ *                                                      UPDATE t SET n = f($2, $3) WHERE ctid = $1
  * </pre>
  *
- * Valid row by row, where the router knows the proposed row as its triggers have left it, and no trigger fires twice for it.
+ * The update is then planned as any other, so it may read other shards, call sequences and move its row.
  */
 final class ConflictUpdatePlanner {
     private final WriteContext context;
-    private final WriteTarget target;
+    private final Modification.Insert insert;
+    private final Modification.OnConflict clause;
+    private final Scalar condition;
     private final BatchValues batch;
-    private final WritePolicies policies;
-    private final OnConflict clause;
-    private final List<Scalar> keys;
-    private final List<Assignment> computed = new ArrayList<>();
-    private final List<Integer> valueFields = new ArrayList<>();
-    private final Map<Column, Integer> existingFields = new LinkedHashMap<>();
-    private final Map<Column, Scalar> updated = new HashMap<>();
-    private final OnConflict onShard;
-    private final Rel query;
+    private final MatchedRows rows;
+    private final List<Assignment> noted = new ArrayList<>();
 
-    /** Adds its fields to the batch. */
-    ConflictUpdatePlanner(
-            WriteContext context, WriteTarget target, BatchValues batch, WritePolicies policies, OnConflict clause) {
+    ConflictUpdatePlanner(WriteContext context, Modification.Insert insert) {
         this.context = context;
-        this.target = target;
-        this.batch = batch;
-        this.policies = policies;
-        this.clause = clause;
-        this.keys = clause.constraint() == null
-                ? clause.arbiter().stream().map(Modification.IndexKey::value).toList()
-                : ConflictClause.columns(target, clause).stream()
-                        .<Scalar>map(name ->
-                                target.column(target.relation().column(name).orElseThrow()))
-                        .toList();
-        List<Write> writes = clause.writes().stream().map(this::sent).toList();
-        this.onShard = new OnConflict(
+        this.insert = insert;
+        this.clause = requireNonNull(insert.onConflict());
+        this.batch = new BatchValues(context);
+        this.condition = guarded(context, insert, clause.condition());
+        this.rows = new MatchedRows(context, context.target(insert.target()), batch, true, Rel.Lock.Strength.UPDATE);
+        noted.addAll(rows.fields());
+        boolean isBound = context.catalog().isBoundByPolicies(context.binder().role(), target().relation());
+        // A policy may check any column of the new row.
+        Stream.concat(
+                        isBound
+                                ? target().relation().columns().stream().map(target()::column)
+                                : target().keyColumns().stream(),
+                        update().scalars().stream().flatMap(value -> Trees.freeColumns(value).stream()))
+                .distinct()
+                .filter(column -> !Assignment.columns(rows.fields()).contains(column))
+                .forEach(column -> noted.add(Assignment.identity(column)));
+    }
+
+    /** Whether a write has such a clause, and the role may read the row that it would update. */
+    static boolean canSplit(WriteContext context, Modification write) {
+        WriteTarget target = context.target(write.target());
+        return write instanceof Modification.Insert
+                && !write.updates().isEmpty()
+                && target.relation().isTable()
+                && !target.isKeyless()
+                && context.may("SELECT", target.relation());
+    }
+
+    static boolean splits(WriteContext context, Modification write) {
+        return context.isRowByRow() && canSplit(context, write);
+    }
+
+    /** Returns the table, with the columns of a row's address. */
+    WriteTarget target() {
+        return rows.target();
+    }
+
+    /** Returns the clause for the shard. It names the same columns, since rights, locks and statement triggers go by those. */
+    Modification.OnConflict noting() {
+        WriteTarget target = target();
+        List<Scalar> values =
+                new ArrayList<>(List.of(RowAddress.of(context, target).text()));
+        noted.forEach(each -> values.add(context.withoutDomain(each.value())));
+        Template.Builder note = Template.builder()
+                .text("(pg_catalog.set_config('" + ConflictUpdate.SETTING + "', pg_catalog.format('%s', ROW(");
+        for (int index = 0; index < values.size(); index++) {
+            Scalar value = values.get(index);
+            // A row's tableoid travels as an integer.
+            note.text(index == 0 ? "(" : ", (")
+                    .operand(value)
+                    .text(value.type().oid() == Oid.INT4 ? ")::pg_catalog.int4" : ")");
+        }
+        List<Modification.Write> unchanged = clause.writes().stream()
+                .map(write -> target.attribute(write.target().number()))
+                .distinct()
+                .map(target::unchanged)
+                .toList();
+        return new Modification.OnConflict(
                 clause.constraint(),
                 clause.arbiter(),
                 clause.arbiterCondition(),
                 clause.excluded(),
-                writes,
-                received(compute(Scalar.TRUE)));
-        this.query = query();
-        for (Column column : Trees.freeColumns(query)) {
-            if (target.scan().outputs().contains(column)) {
-                existingFields.put(column, placeholder(column));
-            }
-        }
-        check();
+                unchanged,
+                new Scalar.Opaque(note.text(")), true) IS NULL)").build(), SqlType.BOOLEAN, Volatility.VOLATILE));
     }
 
-    OnConflict onShard() {
-        return onShard;
-    }
-
-    /** Returns the columns of the proposed row that the router must know. */
-    List<Attribute> proposedColumns() {
-        Set<Integer> numbers = new HashSet<>();
-        Set<Column> read = Trees.freeColumns(query);
-        clause.excluded().stream()
-                .filter(each -> read.contains(each.column()))
-                .forEach(each -> numbers.add(each.number()));
-        List<String> inKey = ConflictClause.columns(target, clause);
-        return target.relation().columns().stream()
-                .filter(column ->
-                        numbers.contains(column.number()) || numbers.contains(0) || inKey.contains(column.name()))
-                .toList();
-    }
-
-    /** Takes the stage that has the clause of {@link #onShard}, and the {@link #proposedColumns} among those that place a row. */
-    ConflictUpdate plan(Stage.Keyed stage, StageList stages) {
-        Map<String, Integer> placedBy = stage.changes().getFirst().placedBy();
-        if (!proposedColumns().stream().allMatch(column -> placedBy.containsKey(column.name()))) {
-            throw ConflictUpdate.refusal(target.relation());
-        }
-        List<Column> given = stage.source().fields().stream()
-                .map(field -> context.ids().column(field.name(), SqlType.of(field.type())))
-                .toList();
-        Map<Column, Scalar> values = new LinkedHashMap<>();
-        existingFields.forEach(
-                (column, field) -> values.put(column, context.fromWire(given.get(field), column.type())));
-        Function<Attribute, Scalar> proposed = column ->
-                context.fromWire(given.get(requireNonNull(placedBy.get(column.name()))), Binder.typeOf(column));
-        for (TableColumn each : clause.excluded()) {
-            if (Trees.freeColumns(query).contains(each.column())) {
-                values.put(
-                        each.column(),
-                        each.number() == 0
-                                ? new Scalar.Row(
-                                        target.relation().columns().stream()
-                                                .map(proposed)
-                                                .toList(),
-                                        List.of(),
-                                        each.column().type())
-                                : proposed.apply(target.attribute(each.number())));
-            }
+    /** Plans the update. Call it once the insert counts as written, so that the clause's subqueries do not see its rows. */
+    ConflictUpdate plan(StageList stages) {
+        Modification.Update update = update();
+        List<Column> texts = new ArrayList<>(List.of(context.ids().column("address", SqlType.TEXT)));
+        List<Assignment> values = new ArrayList<>();
+        for (Assignment each : noted) {
+            texts.add(context.ids().column(each.column().name(), SqlType.TEXT));
+            context.sentAsText().add(each.column().type().oid());
+            values.add(new Assignment(
+                    each.column(),
+                    context.fromWire(texts.getLast(), each.column().type())));
         }
         int input = context.ids().next();
-        Rel row = new Rel.Project(
-                new Rel.Input(input, given),
-                values.entrySet().stream()
-                        .map(each -> new Assignment(each.getKey(), each.getValue()))
-                        .toList());
-        Rel.Project result = context.toWire(stages.asOfStart(over(row, query)), Assignment.columns(computed));
+        Rel conflict = rows.alreadyLocked(new Rel.Project(new Rel.Input(input, texts), values));
+        // The policies for SELECT apply as to an update that reads its row.
+        WritePolicies policies = new WritePolicies(
+                context,
+                update.withReturning(new Modification.Returning(
+                        List.of(Assignment.identity(target().scan().outputs().getFirst())), List.of(), List.of())));
+        Change change = new Changes(context, target(), batch, insert.returning(), UnaryOperator.identity(), policies)
+                .update(rows, clause.writes());
+        Rel.Project source = batch.source(
+                condition.equals(Scalar.TRUE) ? conflict : Rel.Limit.barrier(new Rel.Filter(conflict, condition)));
+        Stage.Keyed keyed = new Stage.Keyed(
+                context.ids().next(),
+                target().relation().name(),
+                Set.of(),
+                List.of(),
+                context.operator(stages.asOfStart(source), source.outputs()),
+                rows.existing(ExistingRows.Repeats.IMPOSSIBLE),
+                -1,
+                List.of(change),
+                WriteTrees.types(insert));
+        if (Scalars.any(clause.condition(), ConflictUpdatePlanner::isCalledOnce)) {
+            throw new RefusalException(
+                    "the condition of ON CONFLICT DO UPDATE cannot have a volatile subquery here",
+                    "Call the function without a subquery.");
+        }
+        boolean callsOnce = Trees.any(update, ConflictUpdatePlanner::isCalledOnce);
+        String oneRowOnly =
+                callsOnce ? "a volatile subquery of ON CONFLICT DO UPDATE would run again for a second conflict" : null;
         return new ConflictUpdate(
-                existing(placedBy),
-                List.copyOf(existingFields.values()),
                 input,
-                context.operator(result, result.outputs()),
-                valueFields,
-                context.catalog().isBoundByPolicies(context.binder().role(), target.relation())
-                        && clause.arbiterCondition().equals(Scalar.TRUE));
+                new Stage.RowByRow(
+                        keyed,
+                        target().relation(),
+                        "updated",
+                        null,
+                        policies.areCheckedInRouter() ? policies.plan(source.outputs(), keyed, stages) : null,
+                        null,
+                        false,
+                        null,
+                        List.of(),
+                        oneRowOnly));
     }
 
-    /** In Postgres's order: the policies on the existing row, the condition, the assignments, and the policies on the new row. */
-    private Rel query() {
-        Scalar condition = clause.condition();
-        if (context.catalog().isBoundByPolicies(context.binder().role(), target.relation())) {
-            Scalar.Case.When allowed =
-                    new Scalar.Case.When(policies.requireChangeable(Policy.Command.UPDATE), condition);
-            condition = new Scalar.Case(List.of(allowed), Scalar.FALSE, SqlType.BOOLEAN);
+    /** An existing row that the policies do not let the role update is an error, where an UPDATE would pass it over. */
+    private static Scalar guarded(WriteContext context, Modification.Insert insert, Scalar condition) {
+        if (!context.catalog()
+                .isBoundByPolicies(
+                        context.binder().role(), context.target(insert.target()).relation())) {
+            return condition;
         }
-        Rel rows = Rel.Project.adding(passing(Rel.Values.ONE_ROW, condition), computed);
-        if (policies.areCheckedInRouter()) {
-            policies.checkedColumns(Policy.Command.UPDATE);
-            rows = passing(Rel.Limit.barrier(rows), Trees.substitute(policies.requireUpdated(), updated));
-        }
-        return rows;
+        Scalar allowed = new WritePolicies(context, insert).requireChangeable(Policy.Command.UPDATE);
+        return new Scalar.Case(List.of(new Scalar.Case.When(allowed, condition)), Scalar.FALSE, SqlType.BOOLEAN);
     }
 
-    private static Rel passing(Rel rows, Scalar condition) {
-        return condition.equals(Scalar.TRUE) ? rows : Rel.Limit.barrier(new Rel.Filter(rows, condition));
+    private static boolean isCalledOnce(Scalar node) {
+        return node instanceof Subquery && Trees.freeColumns(node).isEmpty() && Scalars.isVolatile(node);
     }
 
-    /** Puts a row that has the columns of the target and of EXCLUDED beneath {@link #query}, in place of its empty one. */
-    private Rel over(Rel row, Rel rel) {
-        return switch (rel) {
-            case Rel.Project project -> Rel.Project.adding(over(row, project.input()), computed);
-            case Rel.Unary other -> other.map(input -> over(row, input), UnaryOperator.identity());
-            default -> row;
-        };
-    }
-
-    private Write sent(Write write) {
-        Modification.Target column = write.target();
-        Attribute attribute = target.attribute(column.number());
-        Scalar value = write.value() instanceof Scalar.Default && !attribute.isGenerated()
-                ? context.defaultOf(target, attribute)
-                : write.value();
-        Template path = column.path();
-        Modification.Target place = path == null
-                ? column
-                : new Modification.Target(
-                        column.number(),
-                        column.name(),
-                        new Template(
-                                path.fragments(),
-                                path.operands().stream()
-                                        .map(operand -> received(compute(operand)))
-                                        .toList()));
-        if (value instanceof Column || value instanceof Scalar.Constant || value instanceof Scalar.Default) {
-            updated.put(target.column(attribute), value);
-            return new Write(place, value);
-        }
-        int field = compute(value);
-        updated.put(target.column(attribute), computed.getLast().column());
-        return new Write(place, received(field));
-    }
-
-    private int compute(Scalar value) {
-        computed.add(context.ids().assign("value", context.withoutDomain(value)));
-        valueFields.add(placeholder(value));
-        return valueFields.getLast();
-    }
-
-    private int placeholder(Scalar value) {
-        return batch.reserve(context.withoutDomain(value).type());
-    }
-
-    /** The clause cannot name the batch's current row, which is its only one. */
-    private Scalar received(int field) {
-        return new Subquery.Single(batch.input(), batch.received(field));
-    }
-
-    private Route existing(Map<String, Integer> placedBy) {
-        Map<Column, Scalar> proposed = new HashMap<>();
-        for (String name : ConflictClause.columns(target, clause)) {
-            proposed.put(
-                    target.column(target.relation().column(name).orElseThrow()),
-                    batch.received(requireNonNull(placedBy.get(name))));
-        }
-        boolean nullsConflict = target.relation().uniqueIndexes().stream().anyMatch(Index::nullsNotDistinct);
-        List<Scalar> terms = new ArrayList<>(List.of(clause.arbiterCondition()));
-        for (Scalar key : keys) {
-            Scalar own = context.withoutDomain(key);
-            Scalar other = context.withoutDomain(Trees.substitute(key, proposed));
-            terms.add(
-                    nullsConflict
-                            ? context.expressions().notDistinct(own, other)
-                            : context.expressions().operator("=", own, other));
-        }
-        Rel.Scan all = target.scan();
-        Rel.Scan scan = new Rel.Scan(
-                all.id(),
-                all.table(),
-                all.alias(),
-                all.columns(),
-                target.relation().kind() == Relation.Kind.TABLE,
-                null);
-        List<Assignment> columns = existingFields.keySet().stream()
-                .map(column -> context.ids().assign(column.name(), context.toWire(context.withoutDomain(column))))
-                .toList();
-        Rel found = new Rel.Join(Rel.Join.Kind.INNER, scan, batch.input(), Scalars.and(terms));
-        return context.route(new Rel.Project(found, columns), Assignment.columns(columns), target.allShards());
-    }
-
-    private void check() {
-        if (!context.isRowByRow()
-                || !target.relation().isTable()
-                || target.scan().table().through() != null
-                || !context.may("SELECT", target.relation())
-                || keys.isEmpty()
-                || clause.arbiter().stream().anyMatch(key -> !key.options().isEmpty())
-                || !new Leakproof(context.catalog()).test(clause.arbiterCondition())
-                || context.firingOnShards(target.relation(), Set.of(Footprints.Event.INSERT))
-                        .anyMatch(Trigger::precedesRow)
-                || proposedColumns().stream().anyMatch(Attribute::isGenerated)) {
-            throw ConflictUpdate.refusal(target.relation());
-        }
+    private Modification.Update update() {
+        return new Modification.Update(
+                rows.target().scan(), clause.writes(), null, condition, Modification.Returning.NONE);
     }
 }

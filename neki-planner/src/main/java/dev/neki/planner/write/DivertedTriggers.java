@@ -26,6 +26,7 @@ import dev.neki.planner.route.BackToView;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -36,13 +37,15 @@ import java.util.stream.Stream;
 record DivertedTriggers(WriteContext context, Rel root) {
     Plan around(Plan plan) {
         List<Modification> writes = WriteTrees.find(root, Modification.class);
-        List<Integer> targets = new ArrayList<>();
+        List<Integer> targets = WriteOrder.of(root).stream()
+                .map(write -> write.target().table().oid())
+                .toList();
         Set<Integer> reached = new HashSet<>();
         List<TriggeredWrite.Opening> openings = new ArrayList<>();
         Set<String> deferrable = new HashSet<>();
         for (Modification write : writes) {
             Triggers triggers = new Triggers(context, write);
-            targets.add(write.target().table().oid());
+
             // No other statement would have a shard check the rights on such a view.
             boolean opens = InsteadOfStage.applies(context, write);
             for (Triggers.Fired fired : triggers.fired()) {
@@ -60,7 +63,7 @@ record DivertedTriggers(WriteContext context, Rel root) {
                     }
                 }
             }
-            if (!reached.isEmpty()
+            if (!(reached.isEmpty() && context.keys().isUsual())
                     && triggers.changed().stream()
                             .map(triggers::onShards)
                             .anyMatch(code -> code.has(Footprint.Trait.UNNAMED_SETTINGS))) {
@@ -72,7 +75,7 @@ record DivertedTriggers(WriteContext context, Rel root) {
                 openings.addAll(openings(write));
             }
         }
-        if (reached.isEmpty()) {
+        if (reached.isEmpty() && context.keys().isUsual()) {
             return plan;
         }
         Effects effects = plan.effects();
@@ -86,7 +89,13 @@ record DivertedTriggers(WriteContext context, Rel root) {
                 effects.needs(),
                 List.of());
         return new TriggeredWrite(
-                plan, targets, reached, openings, deferrable, outer.needing(Set.of(Requirement.ROUTINE_CALLS)));
+                plan,
+                targets,
+                reached,
+                openings,
+                deferrable,
+                context.keys(),
+                outer.needing(Set.of(Requirement.ROUTINE_CALLS)));
     }
 
     private boolean runsOnShards(Triggers.Fired fired) {
@@ -131,6 +140,8 @@ record DivertedTriggers(WriteContext context, Rel root) {
         } else if (!trigger.columns().isEmpty() && isUpdatedTwice(fired.part(), writes)) {
             // Postgres lets a later update of the table cancel the trigger, and goes by that one's columns.
             cause = "is for some columns, and both the statement and a foreign key's action update its table";
+        } else if (trigger.timing() == Trigger.Timing.AFTER && isActedOnAfterItsPart(fired)) {
+            cause = "would fire for one part of the statement, and again for the action of a later part's foreign key";
         }
         if (cause != null) {
             throw new RefusalException(
@@ -155,6 +166,21 @@ record DivertedTriggers(WriteContext context, Rel root) {
         return Stream.concat(scanned, inFunctions)
                 .flatMap(table ->
                         context.catalog().withDescendants(context.catalog().root(table)).stream());
+    }
+
+    private boolean isActedOnAfterItsPart(Triggers.Fired fired) {
+        return !fired.changed().byAction()
+                && WriteOrder.of(root).stream()
+                        .dropWhile(write ->
+                                write.target().table().oid() != fired.part().oid())
+                        .skip(1)
+                        .flatMap(write -> new Triggers(context, write).fired().stream())
+                        .anyMatch(later -> later.changed().byAction()
+                                && later.part().equals(fired.part())
+                                && later.trigger().equals(fired.trigger())
+                                && !Collections.disjoint(
+                                        later.changed().events(),
+                                        fired.changed().events()));
     }
 
     private boolean isUpdatedTwice(Relation table, List<Modification> writes) {

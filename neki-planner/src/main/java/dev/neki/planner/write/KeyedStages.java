@@ -16,7 +16,8 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Policy;
-import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -112,37 +113,33 @@ final class KeyedStages {
         List<Write> writes = IntStream.range(0, values.size())
                 .mapToObj(index -> new Write(insert.columns().get(index), values.get(index)))
                 .toList();
-        OnConflict clause = insert.onConflict();
-        ConflictClause conflicts = new ConflictClause(context, target, batch);
-        Set<Relation> changed = context.isRowByRow() ? new OwnWrites(context, List.of(insert)).changed() : Set.of();
-        ConflictUpdatePlanner inRouter = clause != null
-                        && !clause.writes().isEmpty()
-                        && (policies.areCheckedInRouter() || !conflicts.runsOnShards(clause, changed))
-                ? new ConflictUpdatePlanner(context, target, batch, policies, clause)
-                : null;
-        OnConflict conflict =
-                inRouter != null ? inRouter.onShard() : clause == null ? null : conflicts.localize(clause);
+        ConflictUpdatePlanner split =
+                ConflictUpdatePlanner.splits(context, insert) ? new ConflictUpdatePlanner(context, insert) : null;
+        OnConflict conflict = split != null
+                ? split.noting()
+                : insert.onConflict() == null
+                        ? null
+                        : new ConflictClause(context, target).forShards(insert.onConflict(), policies);
         RekeyedRows rekeyed = new RekeyedRows(context, target);
-        Change change = changes(rekeyed.mayResultFrom(insert) ? rekeyed.addressed() : target, insert.returning())
-                .insert(
-                        writes,
-                        insert.overriding(),
-                        conflict,
-                        inRouter == null ? List.of() : inRouter.proposedColumns());
-        Stage stage = stage(
+        WriteTarget written = split != null
+                ? split.target()
+                : context.notesAddresses(target.relation())
+                        ? RowAddress.of(context, target).target()
+                        : rekeyed.mayResultFrom(insert) ? rekeyed.addressed() : target;
+        Change change = changes(written, insert.returning()).insert(writes, insert.overriding(), conflict);
+        return stage(
                 insert,
                 single ? Rel.Values.ONE_ROW : insert.source(),
-                conflictFields(insert, change),
+                split == null ? conflictFields(insert, change) : List.of(),
+                split,
                 null,
                 null,
                 -1,
                 List.of(change));
-        return inRouter != null && stage instanceof Stage.RowByRow rows
-                ? rows.updating(inRouter.plan(rows.write(), stages))
-                : stage;
     }
 
     private Rel matching(MatchedRows rows, Modification write, @Nullable Rel from, Scalar condition) {
+        rows.keepConstantTerms(condition);
         if (picksByPolicies(write)) {
             return filter(join(rows.unlocked(policies::changeable), from), condition);
         }
@@ -217,8 +214,8 @@ final class KeyedStages {
                     value -> only(chosen, value),
                     policies);
             switch (when.action()) {
-                case INSERT -> changes.add(writer.insert(when.writes(), when.overriding(), null, List.of()));
-                case UPDATE -> changes.add(writer.update(rows, when.writes()));
+                case INSERT -> changes.add(writer.insert(when.writes(), when.overriding(), null));
+                case UPDATE -> changes.add(writer.update(rows, withOtherClauses(merge, when.writes())));
                 case DELETE -> changes.add(writer.delete(rows));
                 case NOTHING -> {}
             }
@@ -237,13 +234,27 @@ final class KeyedStages {
 
     private Stage stage(
             Modification write, Rel source, MatchedRows rows, Repeats repeats, int choice, List<Change> changes) {
-        return stage(write, source, List.of(), rows, rows.existing(repeats), choice, changes);
+        // Equal rows of a reference table without a key have one address, and the first one's statement would change
+        // them all.
+        boolean ambiguous = context.isRowByRow()
+                && target.isReference()
+                && RowAddress.primaryKey(context, target).isEmpty();
+        return stage(
+                write,
+                source,
+                List.of(),
+                null,
+                rows,
+                rows.existing(ambiguous ? Repeats.REFUSED : repeats),
+                choice,
+                changes);
     }
 
     private Stage stage(
             Modification write,
             Rel source,
             List<Integer> conflict,
+            @Nullable ConflictUpdatePlanner split,
             @Nullable MatchedRows rows,
             @Nullable ExistingRows existing,
             int choice,
@@ -259,16 +270,19 @@ final class KeyedStages {
                 changes,
                 WriteTrees.types(write));
         return context.isRowByRow()
-                ? new RowByRowStage(context, write, stages, policies).plan(batch.source(source), rows, reading)
+                ? new RowByRowStage(context, write, stages, policies).plan(batch.source(source), rows, split, reading)
                 : reading.apply(batch.source(source));
     }
 
     private Set<String> ownKeys() {
         return Stream.concat(
                         target.relation().foreignKeys().stream()
-                                .filter(key -> key.referenced() == key.relation())
+                                .filter(key -> key.referenced() == key.relation()
+                                        && !context.postpones(key)
+                                        && new GlobalKeys(context.placements()).isLocal(key))
                                 .map(ForeignKey::name),
                         context.catalog().withDescendants(target.relation()).stream()
+                                .filter(part -> !context.keys().deferring().contains(part.oid()))
                                 .flatMap(part -> part.indexes().stream())
                                 .filter(Index::deferrable)
                                 .map(Index::name))
@@ -331,6 +345,19 @@ final class KeyedStages {
                         Policy.Command.valueOf(when.action().name()))
                 : Scalar.TRUE;
         return check.equals(Scalar.TRUE) ? number : only(check, number);
+    }
+
+    /** A trigger for UPDATE OF fires for every updated row if any clause of the MERGE names its column. */
+    private List<Write> withOtherClauses(Merge merge, List<Write> own) {
+        boolean watched = context.firing(target.relation(), Set.of(Footprints.Event.UPDATE))
+                .anyMatch(trigger -> !trigger.columns().isEmpty());
+        Stream<Write> unchanged = merge.updates().stream()
+                .map(write -> target.attribute(write.target().number()))
+                .distinct()
+                .filter(column -> watched
+                        && own.stream().noneMatch(write -> write.target().number() == column.number()))
+                .map(target::unchanged);
+        return Stream.concat(own.stream(), unchanged).toList();
     }
 
     private static boolean has(Merge merge, Merge.Match match) {

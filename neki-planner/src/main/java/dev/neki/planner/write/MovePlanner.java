@@ -19,7 +19,8 @@ import java.util.stream.Stream;
 
 /**
  * Plans the move of rows whose shard key an UPDATE assigns. Co-located rows that reference them by ON UPDATE CASCADE
- * move with them. Any other referencing row must not exist, which a guard query checks.
+ * move with them. Any other referencing row must not exist, which a guard query checks. Where the
+ * {@link KeyScheduler} has postponed the keys, the rows move alone, and the router acts on the referencing ones afterwards.
  */
 final class MovePlanner {
     private final WriteContext context;
@@ -46,7 +47,7 @@ final class MovePlanner {
 
     Move plan() {
         Relation table = rows.target().relation();
-        obstacle(table).ifPresent(cause -> {
+        obstacle(context, table, context.level()).ifPresent(cause -> {
             throw new RefusalException(
                     "cannot change the shard key of \"" + table.name() + "\", which " + cause,
                     "Delete the row and insert a new one.");
@@ -56,16 +57,53 @@ final class MovePlanner {
         return new Move(guards, followers, movedRows.of(table, batch.input()), movedRows.fireTriggers(table));
     }
 
-    private Optional<String> obstacle(Relation table) {
+    /** Whether each row that refers to a moving one on its shard either moves along, or makes the update fail at once. */
+    static boolean canFollow(WriteContext context, Relation table) {
+        return canFollow(context, List.of(table));
+    }
+
+    private static boolean canFollow(WriteContext context, List<Relation> path) {
+        return context.catalog().withDescendants(path.getLast()).stream()
+                .flatMap(part -> context.catalog().foreignKeysTo(part).stream())
+                .filter(new GlobalKeys(context.placements())::isLocal)
+                .allMatch(key -> {
+                    Relation referrer = context.catalog().relation(key.relation());
+                    return seesAll(context, referrer)
+                            && (Move.Guard.failsAtOnce(key)
+                                    || (follows(context, key, path)
+                                            && context.may("INSERT", referrer)
+                                            && context.may("DELETE", referrer)
+                                            && canFollow(
+                                                    context,
+                                                    Stream.concat(path.stream(), Stream.of(referrer))
+                                                            .toList())));
+                });
+    }
+
+    private static boolean follows(WriteContext context, ForeignKey key, List<Relation> path) {
+        Relation referrer = context.catalog().relation(key.relation());
+        return key.onUpdate() == ForeignKey.Action.CASCADE
+                && !path.contains(referrer)
+                && !new MovedRows(context).hasInheritanceChildren(referrer)
+                && context.firing(referrer, Set.of(Footprints.Event.UPDATE))
+                        .noneMatch(context.footprints()::mayKeepOldRow)
+                && obstacle(context, referrer, context.level().ofActions()).isEmpty();
+    }
+
+    private static boolean seesAll(WriteContext context, Relation table) {
+        return context.may("SELECT", table)
+                && !context.catalog().isBoundByPolicies(context.binder().role(), table);
+    }
+
+    private static Optional<String> obstacle(WriteContext context, Relation table, WriteLevel level) {
+        MovedRows movedRows = new MovedRows(context);
         if (movedRows.hasInheritanceChildren(table)
-                && family(table)
+                && context.catalog().withDescendants(table).stream()
                         .anyMatch(part -> !part.isTable()
                                 || !context.catalog().foreignKeysTo(part).isEmpty())) {
             return Optional.of("has inheriting tables, and a foreign key to one of them or a foreign table among them");
         }
-        WriteLevel level = table.equals(rows.target().relation())
-                ? context.level()
-                : context.level().ofActions();
+
         return context.footprintsAt(level)
                         .ofWrite(table, Set.of(Footprints.Event.UPDATE))
                         .has(Footprint.Trait.FORMER_KEY)
@@ -77,11 +115,11 @@ final class MovePlanner {
         List<ForeignKey> keys = family(parent.table().relation())
                 .flatMap(part -> context.catalog().foreignKeysTo(part).stream())
                 .filter(new GlobalKeys(context.placements())::isLocal)
+                .filter(key -> !context.postpones(key))
                 .toList();
         for (ForeignKey key : keys) {
             Relation referrer = context.catalog().relation(key.relation());
-            if (!context.may("SELECT", referrer)
-                    || context.catalog().isBoundByPolicies(context.binder().role(), referrer)) {
+            if (!seesAll(context, referrer)) {
                 throw new RefusalException(
                         "cannot change the shard key of \""
                                 + rows.target().relation().name() + "\" as a role that does not see all rows of \""
@@ -89,12 +127,7 @@ final class MovePlanner {
                         "Make the change as a role that does.");
             }
             Leaving child = referring(parent, key, referrer);
-            if (key.onUpdate() == ForeignKey.Action.CASCADE
-                    && !parent.path().contains(referrer)
-                    && !movedRows.hasInheritanceChildren(referrer)
-                    && context.firing(referrer, Set.of(Footprints.Event.UPDATE))
-                            .noneMatch(context.footprints()::mayKeepOldRow)
-                    && obstacle(referrer).isEmpty()) {
+            if (follows(context, key, parent.path())) {
                 addReferrers(child);
                 followers.add(new Move.Follower(
                         movedRows.of(

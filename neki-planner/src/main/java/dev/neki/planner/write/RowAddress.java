@@ -5,8 +5,10 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Template;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.KeyEqualities;
 import java.util.List;
 import java.util.stream.Stream;
@@ -32,8 +34,12 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
         Ids ids = context.ids();
         List<Scalar> key = primaryKey(context, plain);
         if (plain.isReference()) {
-            WriteTarget target = plain.withColumn(
-                    ids, WHOLE_ROW, plain.relation().name(), plain.relation().rowType());
+            WriteTarget target = plain.withColumn(ids, TABLEOID, "tableoid", Oid.INT4)
+                    .withColumn(
+                            ids,
+                            WHOLE_ROW,
+                            plain.relation().name(),
+                            plain.relation().rowType());
             Scalar text = context.expressions().cast(column(target, WHOLE_ROW), SqlType.TEXT);
             List<Scalar> identity = key.isEmpty() ? List.of(text) : key;
             return new RowAddress(
@@ -61,6 +67,16 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
     /** Returns the identity and then the version, which are the first fields of a source's rows. */
     List<Scalar> fields() {
         return Stream.concat(identity.stream(), Stream.of(version)).toList();
+    }
+
+    /** Returns the text of a record that tells the row from all others of its shard. Its first field is the table that stores it. */
+    Scalar text() {
+        Template.Builder text = Template.builder()
+                .text("pg_catalog.format('%s', ROW(")
+                .operand(column(target, TABLEOID))
+                .text("::pg_catalog.regclass");
+        identity.forEach(field -> text.text(", ").operand(field));
+        return new Scalar.Opaque(text.text("))").build(), SqlType.TEXT, Volatility.STABLE);
     }
 
     private static Column column(WriteTarget target, int number) {

@@ -24,14 +24,19 @@ import org.jspecify.annotations.Nullable;
  */
 record RowByRowStage(WriteContext context, Modification write, StageList stages, WritePolicies policies) {
     /** Takes the source, and what makes the stage for the part of it that is read at the start. */
-    Stage plan(Rel.Project source, @Nullable MatchedRows rows, Function<Rel, Stage.Keyed> reading) {
+    Stage plan(
+            Rel.Project source,
+            @Nullable MatchedRows rows,
+            @Nullable ConflictUpdatePlanner conflicts,
+            Function<Rel, Stage.Keyed> reading) {
         OwnWrites own = new OwnWrites(context, List.of(write));
         SourceSplit late = new SourceSplit(context, own, source);
 
         Rel start = late.atStart();
         Stage.Keyed keyed = reading.apply(start);
         Relation table = context.target(write.target()).relation();
-        Route recheck = rows == null || stages.hasWritten(table) ? null : rows.recheck();
+        boolean follows = stages.hasWritten(table);
+        Route recheck = rows == null || (follows && !(write instanceof Modification.Merge)) ? null : rows.recheck();
         own.changed().forEach(changed -> stages.wrote(changed, false));
         late.footprint().writes().forEach(changed -> stages.wrote(changed, false));
         return new Stage.RowByRow(
@@ -41,10 +46,10 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
                 late.plan(start.outputs(), stages),
                 policies.areCheckedInRouter() ? policies.plan(start.outputs(), keyed, stages) : null,
                 recheck,
-                null,
+                follows,
+                conflicts == null ? null : conflicts.plan(stages),
                 List.of(),
-                oneRowOnly(keyed, own, late),
-                context.effects(write).maintenance());
+                oneRowOnly(keyed, own, late));
     }
 
     private String verb() {
@@ -59,9 +64,8 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
             return "a volatile function inside a join or a subquery would not see the rows before";
         }
         Set<Relation> byActions = new Triggers(context, write)
-                .changed().stream()
-                        .filter(Triggers.Changed::byAction)
-                        .flatMap(changed -> context.catalog().withDescendants(changed.table()).stream())
+                .changedAtOnce().stream()
+                        .flatMap(table -> context.catalog().withDescendants(table).stream())
                         .collect(Collectors.toSet());
         if (!byActions.isEmpty()
                 && (byActions.contains(target.relation())
@@ -74,6 +78,7 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
         }
         if (write instanceof Modification.Insert insert
                 && insert.onConflict() != null
+                && !ConflictUpdatePlanner.splits(context, write)
                 && !insert.onConflict().writes().isEmpty()) {
             if (keyed.conflict().isEmpty() || !conflictsByBytes(target, insert.onConflict())) {
                 return "ON CONFLICT DO UPDATE could affect a row twice without the router's noticing";

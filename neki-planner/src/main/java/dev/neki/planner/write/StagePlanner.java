@@ -13,6 +13,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Stage;
@@ -38,13 +39,11 @@ final class StagePlanner {
     private final Map<Integer, Relation> targets = new LinkedHashMap<>();
     private final Map<Integer, Set<String>> splitKeys = new HashMap<>();
     private final Map<Integer, Cte> undefined = new LinkedHashMap<>();
-    private final List<PostponedDelete> postponed = new ArrayList<>();
+
     private final Set<Relation> changedByActions = new HashSet<>();
 
-    /** The writes that have no stage yet. */
-    private final List<Modification> remaining = new ArrayList<>();
-
     private int lastWrite;
+    private boolean repeatsTable;
 
     StagePlanner(WriteContext context) {
         this.context = context;
@@ -53,12 +52,10 @@ final class StagePlanner {
 
     StagedWrite plan(Rel root, BoundStatement statement, Effects effects) {
         WriteTrees.find(root, Rel.CteScan.class).forEach(scan -> scanned.put(scan.cte(), scan));
-        remaining.addAll(WriteTrees.find(root, Modification.class));
+
         int result = stage(root, statement.outputs(), false).stage();
         int counted = lastWrite;
-        List<PostponedDelete> deletes = List.copyOf(postponed);
-        postponed.clear();
-        deletes.reversed().forEach(delete -> write(delete.atEnd(), List.of(), true));
+
         Rel body = root instanceof Rel.With with ? with.body() : root;
         String command = switch (body) {
             case Modification.Insert insert -> "INSERT 0";
@@ -74,6 +71,7 @@ final class StagePlanner {
                 command,
                 statement.parameters().stream().map(SqlType::oid).toList(),
                 splitKeys,
+                repeatsTable,
                 context.sentAsText(),
                 context.effectsOfStages(root, effects));
     }
@@ -89,13 +87,7 @@ final class StagePlanner {
             return stage(with, outputs, kept);
         }
         if (!undefined.isEmpty()) {
-            WriteTrees.find(part, Rel.CteScan.class).stream()
-                    .map(Rel.CteScan::cte)
-                    .sorted()
-                    .forEach(this::define);
-        }
-        if (part instanceof Modification begun) {
-            remaining.removeIf(other -> other.target().id() == begun.target().id());
+            WriteOrder.readBy(part).forEach(this::define);
         }
         Rel resolved = WriteTrees.replace(
                 part,
@@ -105,31 +97,12 @@ final class StagePlanner {
         if (!(resolved instanceof Modification write)) {
             return read(resolved, outputs, kept);
         }
-        if (kept
-                && write instanceof Modification.Delete delete
-                && PostponedDelete.isNeeded(context, delete, remaining)) {
-            postponed.add(new PostponedDelete(context, delete, (query, columns) -> read(query, columns, true)));
-            return postponed.getLast().returned(outputs);
-        }
-        for (PostponedDelete delete : postponed) {
-            write = delete.exclude(write);
-        }
         return write(write, outputs, kept);
     }
 
-    /**
-     * Postgres runs a write when its rows are first read, and those that nothing reads at the end, the last one first. It
-     * checks foreign keys later still, which a shard does not, so a write that is tied to another by one keeps its place.
-     */
+    /** Adds the stages in the {@link WriteOrder}. */
     private StageResult stage(Rel.With with, List<Column> outputs, boolean kept) {
         with.ctes().forEach(cte -> undefined.put(cte.id(), cte));
-        List<Modification> all = WriteTrees.find(with, Modification.class);
-        for (Cte cte : with.ctes()) {
-            if (WriteTrees.find(cte.query(), Modification.class).stream()
-                    .anyMatch(write -> isTiedByKeyAlone(write, all))) {
-                define(cte.id());
-            }
-        }
         StageResult result = stage(with.body(), outputs, kept);
         int own = lastWrite;
         with.ctes().reversed().stream()
@@ -137,19 +110,6 @@ final class StagePlanner {
                 .forEach(cte -> define(cte.id()));
         lastWrite = own;
         return result;
-    }
-
-    private boolean isTiedByKeyAlone(Modification write, List<Modification> all) {
-        Relation table = context.target(write.target()).relation();
-        List<Relation> others = all.stream()
-                .filter(other -> other.target().id() != write.target().id())
-                .map(other -> context.target(other.target()).relation())
-                .toList();
-        return !others.contains(table)
-                && others.stream()
-                        .anyMatch(other -> Stream.concat(keysBetween(table, other), keysBetween(other, table))
-                                .findAny()
-                                .isPresent());
     }
 
     private void define(int id) {
@@ -287,6 +247,9 @@ final class StagePlanner {
                 .forEach(key -> splitKeys
                         .computeIfAbsent(earlier, absent -> new HashSet<>())
                         .add(key)));
+        repeatsTable |= targets.values().stream()
+                .map(context.catalog()::root)
+                .anyMatch(context.catalog().root(target.relation())::equals);
         targets.put(stage.id(), target.relation());
         lastWrite = stage.id();
         return StageResult.of(stage.id(), write.outputs());
@@ -310,9 +273,11 @@ final class StagePlanner {
         changedByActions.addAll(new Triggers(context, write).changedAtOnce());
     }
 
-    private static Stream<String> keysBetween(Relation referrer, Relation referenced) {
+    /** Returns the names of the keys that a shard checks after each stage. */
+    private Stream<String> keysBetween(Relation referrer, Relation referenced) {
+        GlobalKeys keys = new GlobalKeys(context.placements());
         return referrer.foreignKeys().stream()
-                .filter(key -> key.referenced() == referenced.oid())
+                .filter(key -> key.referenced() == referenced.oid() && keys.isLocal(key) && !context.postpones(key))
                 .map(ForeignKey::name);
     }
 }

@@ -2,6 +2,7 @@ package dev.neki.planner.write;
 
 import dev.neki.planner.bind.RuleRefusals;
 import dev.neki.planner.bound.Modification;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
@@ -26,6 +27,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -33,11 +35,16 @@ import java.util.stream.Stream;
  * those that its foreign keys' actions reach. A shard may run such code only if it has all that the code uses.
  */
 final class Triggers {
+    private static final Pattern OID_AS_NUMBER =
+            Pattern.compile("(?i)\\btg_relid\\b(?!\\s*::\\s*regclass)|\\breg[a-z]+\\s*::\\s*(oid|int|bigint)");
+
     private final WriteContext context;
     private final Modification write;
     private final Relation named;
     private final Map<Relation, Set<Event>> byActions = new LinkedHashMap<>();
     private final Set<ForeignKey> settingDefaults = new LinkedHashSet<>();
+    private final Set<ForeignKey> removing = new LinkedHashSet<>();
+    private final Set<ForeignKey> rekeying = new LinkedHashSet<>();
 
     Triggers(WriteContext context, Modification write) {
         this.context = context;
@@ -71,18 +78,111 @@ final class Triggers {
                 .toList();
     }
 
+    /** Returns the foreign keys whose referenced rows the write may delete or give another key. */
+    Set<ForeignKey> removing() {
+        return removing;
+    }
+
+    /** Returns the foreign keys by which the rows that it stores may come to refer to others. */
+    List<ForeignKey> referring() {
+        return changed().stream()
+                .flatMap(changed -> context.catalog().withDescendants(changed.table()).stream()
+                        .flatMap(part -> part.foreignKeys().stream())
+                        .filter(key -> changed.events().contains(Event.INSERT)
+                                || (changed.events().contains(Event.UPDATE)
+                                        && mayAssign(changed.table(), key.columns()))))
+                .toList();
+    }
+
+    /** Returns the foreign keys whose actions change a shard key, other than by following that of the referenced row. */
+    Set<ForeignKey> rekeying() {
+        return rekeying;
+    }
+
+    /**
+     * Whether only the router can run the BEFORE triggers and the defaults of a table that an action changes.
+     *
+     * @param startedByRouter whether the action is a statement of its own, so that a shard would count its triggers one level less deep
+     */
+    boolean needsRouter(Changed changed, boolean startedByRouter) {
+        TablePlacement placement = context.placements().of(changed.table());
+        return !runsAlike(defaults(changed.table()), placement)
+                || fired().stream()
+                        .filter(fired -> fired.changed().equals(changed)
+                                && WriteLevel.ROW_BY_ROW.diverts(fired.trigger(), context.catalog()))
+                        .anyMatch(fired ->
+                                (startedByRouter && asksForDepth(fired.trigger())) || isBeyondShards(fired, placement));
+    }
+
+    private boolean isBeyondShards(Fired fired, TablePlacement placement) {
+        Trigger trigger = fired.trigger();
+        if (trigger.timing() != Trigger.Timing.BEFORE) {
+            return false;
+        }
+        Footprint code = context.footprints().ofTrigger(fired.part(), trigger);
+        return !runsAlike(code, placement)
+                || (placement.shards().size() > 1
+                        && (!trigger.forEachRow()
+                                || code.has(Trait.CLOCK)
+                                || showsShardOids(fired)
+                                || RekeyedRows.assignsKey(context, fired.part(), trigger)));
+    }
+
+    /** Whether a trigger may use an OID as a number, where that would not be the one that clients know. */
+    boolean showsShardOids(Fired fired) {
+        return !context.placements()
+                        .of(fired.part())
+                        .shards()
+                        .equals(List.of(context.placements().topology().authoritativeShard()))
+                && OID_AS_NUMBER
+                        .matcher(context.catalog()
+                                .function(fired.trigger().function())
+                                .body())
+                        .find();
+    }
+
+    private boolean runsAlike(Footprint code, TablePlacement placement) {
+        return context.runsOnEach(code, placement.shards())
+                && !(placement.placement() instanceof Placement.Reference
+                        && placement.shards().size() > 1
+                        && code.has(Trait.VOLATILE));
+    }
+
+    /** An AFTER trigger's function runs at the statement's own depth, and only its condition inside the action. */
+    private boolean asksForDepth(Trigger trigger) {
+        String code = trigger.definitionSql()
+                + (trigger.timing() == Trigger.Timing.BEFORE
+                        ? context.catalog().function(trigger.function()).body()
+                        : "");
+        return code.toLowerCase(Locale.ROOT).contains("pg_trigger_depth");
+    }
+
+    private Footprint defaults(Relation table) {
+        return settingDefaults.stream()
+                .filter(key -> key.relation() == table.oid())
+                .flatMap(key -> key.columns().stream())
+                .flatMap(name -> table.column(name).stream())
+                .map(context.footprints()::ofDefault)
+                .reduce(Footprint.NONE, Footprint::and);
+    }
+
+    /** Whether the router runs the action as a statement of its own, for which all that it sets off is planned anew. */
+    private boolean isActedOnByRouter(Changed changed) {
+        return changed.byAction()
+                && context.keys().actedOnByRouter().contains(changed.table().oid());
+    }
+
     /** Returns the roots of the tables that actions change as soon as a shard has run the write, and not after the statement. */
     List<Relation> changedAtOnce() {
         GlobalKeys keys = new GlobalKeys(context.placements());
         return byActions.keySet().stream()
-                .filter(table -> context.isRowByRow()
-                        || table.foreignKeys().stream()
-                                .anyMatch(key -> keys.isLocal(key)
-                                        && (key.onDelete().changesRows()
-                                                || key.onUpdate().changesRows())
-                                        && changed().stream()
-                                                .anyMatch(changed ->
-                                                        changed.table().oid() == key.referenced())))
+                .filter(table -> table.foreignKeys().stream()
+                        .anyMatch(key -> keys.isLocal(key)
+                                && !context.postpones(key)
+                                && (key.onDelete().changesRows()
+                                        || key.onUpdate().changesRows())
+                                && changed().stream()
+                                        .anyMatch(changed -> changed.table().oid() == key.referenced())))
                 .map(context.catalog()::root)
                 .toList();
     }
@@ -103,6 +203,9 @@ final class Triggers {
 
     /** Returns what the shards run for the change of one table. */
     Footprint onShards(Changed changed) {
+        if (isActedOnByRouter(changed)) {
+            return Footprint.NONE;
+        }
         Footprints left = context.footprintsAt(levelOf(changed));
         // Row security does not apply to the action of a foreign key.
         return changed.byAction() || new WritePolicies(context, write).areCheckedInRouter()
@@ -120,18 +223,13 @@ final class Triggers {
         if (Footprints.selectsByRule(named, BoundFootprints.events(write))) {
             throw RuleRefusals.returnsRowsOrNotifies(named);
         }
-        changed().forEach(changed -> {
+        changed().stream().filter(changed -> !isActedOnByRouter(changed)).forEach(changed -> {
             Relation table = changed.table();
             TablePlacement placement = context.placements().of(table);
             if (wouldApplyRules(changed)) {
                 throw RuleRefusals.shardsWouldApply(table);
             }
-            Footprint code = settingDefaults.stream()
-                    .filter(key -> key.relation() == table.oid())
-                    .flatMap(key -> key.columns().stream())
-                    .flatMap(name -> table.column(name).stream())
-                    .map(context.footprints()::ofDefault)
-                    .reduce(onShards(changed), Footprint::and);
+            Footprint code = onShards(changed).and(defaults(table));
             if (!code.hosts(context.placements(), placement.shards()).equals(placement.shards())) {
                 throw new RefusalException(
                         subject(table) + code.shortfall(context.placements(), placement.shards()), remedy());
@@ -145,6 +243,9 @@ final class Triggers {
             }
         });
         for (Fired fired : fired()) {
+            if (isActedOnByRouter(fired.changed())) {
+                continue;
+            }
             if (!isDiverted(fired)
                     && context.placements().of(fired.part()).shards().size() > 1) {
                 check(
@@ -214,9 +315,7 @@ final class Triggers {
     /** The router runs an action across shards in a statement of its own, where its triggers are one level less deep. */
     private void refuseDepthAcrossShards(Fired fired) {
         GlobalKeys keys = new GlobalKeys(context.placements());
-        String code = fired.trigger().definitionSql()
-                + context.catalog().function(fired.trigger().function()).body();
-        if (code.toLowerCase(Locale.ROOT).contains("pg_trigger_depth")
+        if (asksForDepth(fired.trigger())
                 && !byActions.keySet().stream()
                         .flatMap(table -> table.foreignKeys().stream())
                         .allMatch(keys::isLocal)) {
@@ -228,20 +327,43 @@ final class Triggers {
     }
 
     private void reach(Relation table, Set<Event> events) {
-
-        for (ForeignKey key : context.catalog().foreignKeysTo(table)) {
-            Relation referrer = context.catalog().relation(key.relation());
-            if (events.contains(Event.DELETE) && key.onDelete().changesRows()) {
-                noteDefaults(key, key.onDelete());
-                follow(referrer, Set.of(key.onDelete() == ForeignKey.Action.CASCADE ? Event.DELETE : Event.UPDATE));
-            }
-            if (events.contains(Event.UPDATE)
-                    && key.onUpdate().changesRows()
-                    && mayAssign(table, key.referencedColumns())) {
-                noteDefaults(key, key.onUpdate());
-                follow(referrer, Set.of(Event.UPDATE));
+        for (Relation part : context.catalog().withDescendants(table)) {
+            for (ForeignKey key : context.catalog().foreignKeysTo(part)) {
+                if (events.contains(Event.DELETE)) {
+                    act(key, key.onDelete(), true);
+                }
+                if (events.contains(Event.UPDATE) && mayAssign(table, key.referencedColumns())) {
+                    act(key, key.onUpdate(), false);
+                }
             }
         }
+    }
+
+    private void act(ForeignKey key, ForeignKey.Action action, boolean deleted) {
+        removing.add(key);
+        if (!action.changesRows()) {
+            return;
+        }
+        Relation referrer = context.catalog().relation(key.relation());
+        boolean cascades = action == ForeignKey.Action.CASCADE;
+        if (action == ForeignKey.Action.SET_DEFAULT) {
+            settingDefaults.add(key);
+        }
+        if (!(cascades && deleted)) {
+            TablePlacement referenced =
+                    context.placements().of(context.catalog().relation(key.referenced()));
+            List<String> assigned =
+                    deleted && !key.deleteSetColumns().isEmpty() ? key.deleteSetColumns() : key.columns();
+            boolean rekeys = assigned.stream()
+                    .filter(context.placements().of(referrer)::isKeyColumn)
+                    .anyMatch(column -> !(cascades
+                            && referenced.isKeyColumn(
+                                    key.referencedColumns().get(key.columns().indexOf(column)))));
+            if (rekeys) {
+                rekeying.add(key);
+            }
+        }
+        follow(referrer, Set.of(cascades && deleted ? Event.DELETE : Event.UPDATE));
     }
 
     private void follow(Relation referrer, Set<Event> events) {
@@ -252,16 +374,10 @@ final class Triggers {
         }
     }
 
-    private void noteDefaults(ForeignKey key, ForeignKey.Action action) {
-        if (action == ForeignKey.Action.SET_DEFAULT) {
-            settingDefaults.add(key);
-        }
-    }
-
     private boolean mayAssign(Relation table, List<String> columns) {
-        return !(write instanceof Modification.Update update
-                        && update.target().table().oid() == table.oid())
-                || update.writes().stream()
+        return byActions.getOrDefault(table, Set.of()).contains(Event.UPDATE)
+                || columns.stream().flatMap(name -> table.column(name).stream()).anyMatch(Attribute::isGenerated)
+                || write.updates().stream()
                         .anyMatch(each -> columns.contains(each.target().name()))
                 || context.firing(table, Set.of(Event.UPDATE))
                         .anyMatch(trigger -> columns.stream()
@@ -276,7 +392,6 @@ final class Triggers {
     }
 
     private static String remedy() {
-        return "The router runs triggers in PL/pgSQL, except the BEFORE triggers that a foreign key's action fires. "
-                + "Do the rest in a trigger or in the application.";
+        return "The router runs triggers in PL/pgSQL. Do the rest in such a trigger, or in the application.";
     }
 }

@@ -15,16 +15,19 @@ import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Refuses the writes that would leave a row on the wrong shard, or act on other rows than one Postgres would. */
 record WriteChecks(WriteContext context, WriteTarget target) {
     void check(Modification write) {
+        GlobalKeys keys = new GlobalKeys(context.placements());
+        new Triggers(context, write)
+                .rekeying().stream()
+                        .filter(key -> keys.isLocal(key) && !context.postpones(key))
+                        .forEach(this::refuseRekeying);
         switch (write) {
             case Modification.Insert insert -> {
                 checkInsert(insert.overriding(), given(insert));
@@ -34,7 +37,7 @@ record WriteChecks(WriteContext context, WriteTarget target) {
                 }
             }
             case Modification.Update update -> checkUpdate(update.writes());
-            case Modification.Delete delete -> checkDelete(target.relation(), new HashSet<>());
+            case Modification.Delete delete -> {}
             case Merge merge -> merge.actions().forEach(this::check);
         }
     }
@@ -49,8 +52,7 @@ record WriteChecks(WriteContext context, WriteTarget target) {
                                 .map(Write::target)
                                 .toList());
             case UPDATE -> checkUpdate(when.writes());
-            case DELETE -> checkDelete(target.relation(), new HashSet<>());
-            case NOTHING -> {}
+            case DELETE, NOTHING -> {}
         }
     }
 
@@ -95,32 +97,6 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         for (ForeignKey key : context.catalog().foreignKeysTo(target.relation())) {
             if (!new GlobalKeys(context.placements()).isLocal(key)) {
                 refuseChangeOfPartition(key, assigned);
-                continue;
-            }
-            for (int part = 0; part < key.columns().size(); part++) {
-                String referenced = key.referencedColumns().get(part);
-                boolean followsParent = key.onUpdate() == ForeignKey.Action.CASCADE
-                        && target.placement().isKeyColumn(referenced);
-                if (key.onUpdate().changesRows() && assigned.contains(referenced) && !followsParent) {
-                    refuseRekeying(
-                            key,
-                            key.onUpdate() == ForeignKey.Action.CASCADE
-                                    ? List.of(key.columns().get(part))
-                                    : key.columns());
-                }
-            }
-        }
-    }
-
-    private void checkDelete(Relation table, Set<Relation> seen) {
-        if (!seen.add(table)) {
-            return;
-        }
-        for (ForeignKey key : context.catalog().foreignKeysTo(table)) {
-            if (key.onDelete() == ForeignKey.Action.CASCADE) {
-                checkDelete(context.catalog().relation(key.relation()), seen);
-            } else if (key.onDelete().changesRows() && new GlobalKeys(context.placements()).isLocal(key)) {
-                refuseRekeying(key, key.deleteSetColumns().isEmpty() ? key.columns() : key.deleteSetColumns());
             }
         }
     }
@@ -141,14 +117,11 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         }
     }
 
-    private void refuseRekeying(ForeignKey key, List<String> assigned) {
-        Relation referrer = context.catalog().relation(key.relation());
-        if (assigned.stream().anyMatch(context.placements().of(referrer)::isKeyColumn)) {
-            throw new RefusalException(
-                    "the action of foreign key \"" + key.name() + "\" would change the shard key of \""
-                            + referrer.name() + "\"",
-                    "Declare the key without that action, and update the referring rows yourself.");
-        }
+    private void refuseRekeying(ForeignKey key) {
+        throw new RefusalException(
+                "the action of foreign key \"" + key.name() + "\" would change the shard key of \""
+                        + context.catalog().relation(key.relation()).name() + "\"",
+                "Declare the key without that action, and update the referring rows yourself.");
     }
 
     private void refuseGeneratedKey(Predicate<String> isAffected) {
@@ -168,7 +141,7 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         }
         new Arbiters(context, target, clause).check();
         RekeyedRows rekeyed = new RekeyedRows(context, target);
-        if (rekeyed.isRekeyedBy(clause)) {
+        if (rekeyed.isRekeyedBy(clause) && !ConflictUpdatePlanner.splits(context, insert)) {
             rekeyed.obstacle(insert).ifPresent(cause -> {
                 throw new RefusalException(
                         "ON CONFLICT DO UPDATE changes the shard key of \""

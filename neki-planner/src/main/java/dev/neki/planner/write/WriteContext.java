@@ -13,6 +13,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
@@ -25,6 +26,7 @@ import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.route.BoundFootprints;
@@ -32,6 +34,7 @@ import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.RouterCalls;
+import dev.neki.planner.route.ShardOids;
 import dev.neki.planner.sql.SqlWriter;
 import dev.neki.planner.translate.RouterTypes;
 import dev.neki.planner.typing.Expressions;
@@ -49,16 +52,19 @@ final class WriteContext {
     private final ReadPlanner reads;
     private final Binder binder;
     private final WriteLevel level;
+    private final KeySchedule keys;
+    private final Set<Relation> upserted = new HashSet<>();
     private final Set<Relation> written = new HashSet<>();
 
     private final Map<List<Integer>, Scalar> defaults = new HashMap<>();
     private final Set<Integer> sentAsText = new HashSet<>();
 
     WriteContext(PlanContext plan) {
-        this(plan, WriteLevel.BATCHED);
+        this(plan, WriteLevel.BATCHED, KeySchedule.USUAL);
     }
 
-    private WriteContext(PlanContext plan, WriteLevel level) {
+    private WriteContext(PlanContext plan, WriteLevel level, KeySchedule keys) {
+        this.keys = keys;
         this.plan = plan;
         this.level = level;
         this.reads = new ReadPlanner(plan);
@@ -69,22 +75,42 @@ final class WriteContext {
 
     /** Returns a new context for the same statement at a level above the first, where it shares its time with its triggers. */
     WriteContext at(WriteLevel higher, BoundStatement statement) {
-        return new WriteContext(
+        WriteContext context = new WriteContext(
                 new PlanContext(
                         placements(), footprintsAt(higher), plan.options().withinTransaction(), statement),
-                higher);
+                higher,
+                new KeyScheduler(this, WriteOrder.of(statement.root())).plan(higher));
+        WriteOrder.of(statement.root()).stream()
+                .filter(write -> ConflictUpdatePlanner.splits(context, write))
+                .forEach(write -> context.upserted.add(
+                        catalog().root(target(write.target()).relation())));
+        return context;
     }
 
     WriteLevel level() {
         return level;
     }
 
+    KeySchedule keys() {
+        return keys;
+    }
+
+    /** Whether the router checks, at the statement's end, a foreign key that the shards usually check themselves. */
+    boolean postpones(ForeignKey key) {
+        return keys.postponed().contains(key.oid());
+    }
+
+    /** Whether the router must know which of a table's rows the statement has stored, since DO UPDATE may not affect those. */
+    boolean notesAddresses(Relation table) {
+        return upserted.contains(catalog().root(table)) && may("SELECT", table);
+    }
+
     boolean isRowByRow() {
         return level == WriteLevel.ROW_BY_ROW;
     }
 
-    boolean forcesRows() {
-        return plan.options().forceRows();
+    PlanOptions.ForcedWrite forced() {
+        return plan.options().forcedWrite();
     }
 
     /** Whether the router runs this trigger of a table that the statement names. */
@@ -170,7 +196,11 @@ final class WriteContext {
                 && !Scalars.any(value, RouterCalls::usesSequence)
                 && !Scalars.any(value, this::needsSnapshotOfStart)
                 && runsOnEach(boundFootprints().of(value), target.placement().shards())
-                && !Scalars.any(value, part -> isCentral(part, target));
+                && !Scalars.any(value, part -> isCentral(part, target))
+                && (!ShardOids.converts(value)
+                        || target.placement()
+                                .shards()
+                                .equals(List.of(placements().topology().authoritativeShard())));
     }
 
     /** Some built-ins, such as those for large objects and advisory locks, are right only on the authoritative shard. */

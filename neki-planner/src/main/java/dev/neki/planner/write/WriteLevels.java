@@ -1,30 +1,52 @@
 package dev.neki.planner.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.write.Triggers.Fired;
 import dev.neki.topology.Placement;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds the lowest {@link WriteLevel} at which no code can tell a write from what one Postgres does. */
 record WriteLevels(WriteContext context, List<Modification> writes) {
+    private static final Pattern RAISES = Pattern.compile("\\b(raise|assert)\\b", Pattern.CASE_INSENSITIVE);
+
+    WriteLevel forced() {
+        return switch (context.forced()) {
+            case NOTHING, STAGES -> WriteLevel.BATCHED;
+            case AFTER_TRIGGERS -> WriteLevel.AFTER_TRIGGERS;
+            case ROWS -> WriteLevel.ROW_BY_ROW;
+        };
+    }
+
     /** Returns the level that the triggers and policies need, however the rows are found and whichever shards they are on. */
     WriteLevel ofStoredCode() {
-        WriteLevel level = WriteLevel.BATCHED;
+        WriteLevel level =
+                new KeyScheduler(context, writes).isNeededForActions() ? WriteLevel.AFTER_TRIGGERS : WriteLevel.BATCHED;
         for (Modification write : writes) {
             WritePolicies policies = new WritePolicies(context, write);
             if (policies.canBeCheckedInRouter() && !policies.runOnShards()) {
+                return WriteLevel.ROW_BY_ROW;
+            }
+            if (ConflictUpdatePlanner.canSplit(context, write) && changesKeys((Modification.Insert) write)) {
                 return WriteLevel.ROW_BY_ROW;
             }
             for (Fired fired : divertible(write)) {
@@ -42,22 +64,32 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
         return level;
     }
 
-    /** Returns the level for a route that goes to several shards, each of which would fire the statement triggers. */
+    /** Returns the level for a write on several shards, each of which would fire the statement triggers. */
     WriteLevel ofSeveralShards() {
-        boolean fire = writes.stream()
-                .flatMap(write -> divertible(write).stream())
-                .anyMatch(fired -> !fired.trigger().forEachRow());
+        List<Fired> all =
+                writes.stream().flatMap(write -> divertible(write).stream()).toList();
+        // Each shard would have only the settings that the triggers of its own rows have changed.
+        if (all.stream().anyMatch(fired -> fired.trigger().precedesRow() && changesSettings(fired))) {
+            return WriteLevel.ROW_BY_ROW;
+        }
+        boolean fire = all.stream().anyMatch(fired -> !fired.trigger().forEachRow() || changesSettings(fired));
         return context.level().orHigher(fire ? WriteLevel.AFTER_TRIGGERS : WriteLevel.BATCHED);
     }
 
     /** Returns the level for a write in stages, whose source is read before its first row is written. */
     WriteLevel ofStages() {
-        WriteLevel level = ofSeveralShards();
+        WriteLevel level = ofSeveralShards()
+                .orHigher(
+                        new KeyScheduler(context, writes).isNeededForStages()
+                                ? WriteLevel.AFTER_TRIGGERS
+                                : WriteLevel.BATCHED);
         for (Modification write : writes) {
             boolean moves = context.target(write.target()).isRekeyedBy(write.updates());
             boolean inSteps =
                     writes.size() > 1 || write instanceof Modification.Merge || moves || hasGlobalArbiters(write);
-            if ((inSteps && policiesWouldMisjudge(write, moves)) || updatesInRouter(write)) {
+            if ((inSteps && policiesWouldMisjudge(write, moves))
+                    || updatesInRouter(write)
+                    || mayAffectRowTwice(write)) {
                 return WriteLevel.ROW_BY_ROW;
             }
             for (Fired fired : divertible(write)) {
@@ -109,6 +141,35 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
         return level;
     }
 
+    /** Whether DO UPDATE may give a row a shard key, or a key in a global index, that the router does not know beforehand. */
+    private boolean changesKeys(Modification.Insert insert) {
+        WriteTarget target = context.target(insert.target());
+        Modification.OnConflict clause = requireNonNull(insert.onConflict());
+        List<Attribute> watched = insertsSeveral(insert) ? Arbiters.watchedBy(context, target, insert) : List.of();
+        return (target.placement().shards().size() > 1 && new RekeyedRows(context, target).isRekeyedBy(clause))
+                || clause.writes().stream()
+                        .anyMatch(write ->
+                                watched.contains(target.attribute(write.target().number()))
+                                        && !Arbiters.isProposed(clause, write));
+    }
+
+    /** It is an error for MERGE or DO UPDATE to meet a row that an earlier part has changed, which a shard cannot tell. */
+    private boolean mayAffectRowTwice(Modification write) {
+        boolean merges = write instanceof Modification.Merge;
+        Relation table = context.catalog().root(context.target(write.target()).relation());
+        return (merges || ConflictUpdatePlanner.canSplit(context, write))
+                && writes.stream()
+                        .takeWhile(
+                                other -> other.target().id() != write.target().id())
+                        .filter(other -> context.catalog()
+                                .root(context.target(other.target()).relation())
+                                .equals(table))
+                        .anyMatch(other -> merges
+                                ? !(other instanceof Modification.Insert)
+                                        || !other.updates().isEmpty()
+                                : !(other instanceof Modification.Delete));
+    }
+
     private boolean mayBeRepeated(Modification write, Footprint code) {
         return !(write instanceof Modification.Insert)
                 && code.obstacle(context.placements()).isPresent();
@@ -124,7 +185,7 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
     private boolean updatesInRouter(Modification write) {
         return write instanceof Modification.Insert insert
                 && insert.onConflict() != null
-                && !new ConflictClause(context, context.target(write.target()), new BatchValues(context))
+                && !new ConflictClause(context, context.target(write.target()))
                         .runsOnShards(insert.onConflict(), changedByOthers(write));
     }
 
@@ -133,6 +194,46 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                 .filter(other -> other.target().id() != write.target().id())
                 .toList();
         return new OwnWrites(context, others).changed();
+    }
+
+    private boolean changesSettings(Fired fired) {
+        Footprint code = context.footprints().ofTrigger(fired.part(), fired.trigger());
+        return code.has(Trait.SETTINGS) && !code.has(Trait.UNNAMED_SETTINGS);
+    }
+
+    /**
+     * Returns the level at which no AFTER trigger runs before the keys across shards are checked and their actions run, if it could
+     * tell: by raising something, or by using one of their tables.
+     */
+    WriteLevel ofKeysAcrossShards() {
+        GlobalKeys keys = new GlobalKeys(context.placements());
+        for (Modification write : writes) {
+            List<Fired> after = divertible(write).stream()
+                    .filter(fired -> fired.trigger().timing() == Trigger.Timing.AFTER)
+                    .toList();
+            if (after.isEmpty() || context.effects(write).maintenance() != ConstraintMaintenance.AT_ONCE) {
+                continue;
+            }
+            Triggers triggers = new Triggers(context, write);
+            Set<Relation> tables = new HashSet<>();
+            Stream.concat(triggers.removing().stream(), triggers.referring().stream())
+                    .filter(key -> !keys.isLocal(key))
+                    .flatMap(key -> Stream.of(key.relation(), key.referenced()))
+                    .forEach(oid -> tables.add(context.catalog().relation(oid)));
+            triggers.changed().stream()
+                    .filter(changed -> changed.byAction()
+                            || !keys.indexesOf(changed.table()).isEmpty())
+                    .forEach(changed -> tables.add(changed.table()));
+            for (Fired fired : after) {
+                String body =
+                        context.catalog().function(fired.trigger().function()).body();
+                if (RAISES.matcher(body).find()
+                        || OwnWrites.uses(context.footprints().ofTrigger(fired.part(), fired.trigger()), tables)) {
+                    return WriteLevel.AFTER_TRIGGERS;
+                }
+            }
+        }
+        return WriteLevel.BATCHED;
     }
 
     /** Returns the triggers that the router could run. */
@@ -151,6 +252,13 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
         TablePlacement placement = context.placements().of(fired.part());
         Footprint code = context.footprints().ofTrigger(fired.part(), trigger);
         if (!context.runsOnEach(code, placement.shards())) {
+            return false;
+        }
+        if (new Triggers(context, write).showsShardOids(fired)) {
+            return false;
+        }
+        if (changesSettings(fired) && new Triggers(context, write).changed().size() > 1) {
+            // The action of a foreign key may fire other triggers on other shards.
             return false;
         }
         if (placement.shards().size() == 1) {

@@ -9,6 +9,7 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
@@ -46,16 +47,15 @@ public final class WritePlanner {
      *     a statement that a rule has made
      */
     public Plan plan(BoundStatement statement, @Nullable String text) {
-        WriteLevels levels = new WriteLevels(context, WriteTrees.find(statement.root(), Modification.class));
-        WriteLevel level = context.forcesRows() ? WriteLevel.ROW_BY_ROW : levels.ofStoredCode();
+        WriteLevels levels = new WriteLevels(context, WriteOrder.of(statement.root()));
+        WriteLevel level = levels.forced().orHigher(levels.ofStoredCode()).orHigher(levels.ofKeysAcrossShards());
         return level == WriteLevel.BATCHED ? atOwnLevel(statement, text) : at(level, statement, text);
     }
 
     /** Plans the statement anew at a higher level, or at the one that its functions then need. */
     private Plan at(WriteLevel wanted, BoundStatement statement, @Nullable String text) {
-        WriteLevel level = new WriteLevels(
-                        context, WriteTrees.find(fillDefaults(statement.root(), true), Modification.class))
-                .ofFunctions(wanted);
+        WriteLevel level =
+                new WriteLevels(context, WriteOrder.of(fillDefaults(statement.root(), true))).ofFunctions(wanted);
         WriteContext higher = context.at(level, statement);
         Plan plan = new WritePlanner(higher).atOwnLevel(statement, text);
         if (plan instanceof RoutePlan routed && routed.fallback() instanceof TriggeredWrite) {
@@ -150,6 +150,7 @@ public final class WritePlanner {
         Rel body = root instanceof Rel.With with ? with.body() : root;
         Pushdown.Reach reach = body instanceof Modification write
                         && writes.size() == 1
+                        && context.forced() != PlanOptions.ForcedWrite.STAGES
                         && !context.isRowByRow()
                         && canRoute(statement, text, root)
                 ? new Pushdown(
@@ -159,7 +160,7 @@ public final class WritePlanner {
                         .of(write)
                         .orElse(null)
                 : null;
-        WriteLevels levels = new WriteLevels(context, WriteTrees.find(root, Modification.class));
+        WriteLevels levels = new WriteLevels(context, WriteOrder.of(root));
         Supplier<Plan> staged = () -> levels.ofStages() == context.level()
                 ? new StagePlanner(context).plan(root, statement, effects)
                 : at(levels.ofStages(), statement, text);

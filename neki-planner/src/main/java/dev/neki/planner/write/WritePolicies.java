@@ -13,10 +13,8 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
-import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.PolicyCheck;
 import dev.neki.planner.plan.write.Stage;
@@ -96,11 +94,6 @@ record WritePolicies(WriteContext context, Modification write) {
         return require(checks, merges ? "target" : "new", " (USING expression)");
     }
 
-    /** Returns the same kind of condition for the row that ON CONFLICT DO UPDATE makes, over the target's columns. */
-    Scalar requireUpdated() {
-        return require(checks(Policy.Command.UPDATE), "new", "");
-    }
-
     /** Whether reading, updating and deleting may each have other policies for the role. */
     boolean areSeparate() {
         return context.catalog().isBoundByPolicies(context.binder().role(), table())
@@ -128,14 +121,10 @@ record WritePolicies(WriteContext context, Modification write) {
         List<Attribute> columns = table().columns().stream()
                 .filter(column -> read.contains(target.column(column)))
                 .toList();
-        // The router hears nothing of what triggers make of the row that ON CONFLICT updates.
-        boolean onConflict = write instanceof Modification.Insert && command == Policy.Command.UPDATE;
         for (Attribute column : columns) {
-            Stream<Trigger> unseen = onConflict
-                    ? context.firing(table(), Set.of(Footprints.Event.UPDATE))
-                    : context.firingOnShards(table(), BoundFootprints.events(write));
             if (column.isGenerated()
-                    || unseen.anyMatch(trigger -> context.footprints().mayAssign(trigger, column.name()))
+                    || context.firingOnShards(table(), BoundFootprints.events(write))
+                            .anyMatch(trigger -> context.footprints().mayAssign(trigger, column.name()))
                     || (command == Policy.Command.UPDATE
                             && write.updates().stream()
                                     .anyMatch(each -> each.target().number() == column.number()

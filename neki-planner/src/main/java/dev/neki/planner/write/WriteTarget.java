@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.catalog.Attribute;
@@ -48,6 +49,14 @@ record WriteTarget(Rel.Scan scan, Relation relation, TablePlacement placement) {
 
     Column column(Attribute attribute) {
         return findColumn(attribute.number()).orElseThrow();
+    }
+
+    /** Returns the assignment that names a column and keeps its value. */
+    Modification.Write unchanged(Attribute attribute) {
+        Column own = column(attribute);
+        return new Modification.Write(
+                new Modification.Target(attribute.number(), attribute.name(), null),
+                attribute.isGenerated() ? new Scalar.Default(own.type()) : own);
     }
 
     List<Column> keyColumns() {

@@ -1,6 +1,7 @@
 package dev.neki.planner.plan.write;
 
 import dev.neki.planner.plan.Route;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param upsert for ON CONFLICT on global indexes: how a row that has a conflict finds another destination
  * @param relocation for a statement after which a row may be on the wrong shard
  * @param placedBy the fields from which the destination and the conflicts follow, by the name of their column
+ * @param returnsAddress whether the statement also returns each row's address, as a {@link ConflictUpdate} has it
+ * @param echoed the source's fields whose stored values it also returns, which tell the rows that neither ON CONFLICT nor a trigger has skipped
  */
 public record Change(
         Route statement,
@@ -22,8 +25,16 @@ public record Change(
         boolean takesLocks,
         @Nullable Upsert upsert,
         @Nullable Relocation relocation,
-        Map<String, Integer> placedBy) {
+        Map<String, Integer> placedBy,
+        boolean returnsAddress,
+        List<Integer> echoed) {
     public Change {
         placedBy = Map.copyOf(placedBy);
+        echoed = List.copyOf(echoed);
+    }
+
+    /** Returns how many fields the statement returns after the client's. At most one reason for them applies. */
+    public int extraFields() {
+        return relocation != null ? relocation.fields() : returnsAddress ? 1 : echoed.size();
     }
 }

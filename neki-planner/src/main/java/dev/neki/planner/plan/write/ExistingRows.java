@@ -20,6 +20,7 @@ public record ExistingRows(
     public enum Repeats {
         IMPOSSIBLE,
         IGNORED,
-        ERROR
+        ERROR,
+        REFUSED
     }
 }

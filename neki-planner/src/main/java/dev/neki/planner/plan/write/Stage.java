@@ -1,7 +1,6 @@
 package dev.neki.planner.plan.write;
 
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
@@ -96,7 +95,8 @@ public sealed interface Stage {
      * @param policies null if the shards apply them
      * @param recheck finds the existing row of a source's row, if it is still as it was read; null where nothing but
      *     another part of the statement can have changed it
-     * @param onConflict null unless the router computes what ON CONFLICT DO UPDATE assigns
+     * @param followsOtherPart whether an earlier part of the statement has written the table
+     * @param onConflict null unless the router runs the clause DO UPDATE
      * @param afterEachRow the stages that read this one's rows, and run for each of them as soon as it is written
      * @param oneRowOnly why a second row must be refused, if it must
      */
@@ -107,10 +107,10 @@ public sealed interface Stage {
             @Nullable LateFields late,
             @Nullable PolicyCheck policies,
             @Nullable Route recheck,
+            boolean followsOtherPart,
             @Nullable ConflictUpdate onConflict,
             List<Stage> afterEachRow,
-            @Nullable String oneRowOnly,
-            ConstraintMaintenance maintenance)
+            @Nullable String oneRowOnly)
             implements Stage {
         public RowByRow {
             afterEachRow = List.copyOf(afterEachRow);
@@ -129,13 +129,7 @@ public sealed interface Stage {
         /** Returns it with the stages that run after each row. */
         public RowByRow followedBy(List<Stage> stages) {
             return new RowByRow(
-                    write, table, verb, late, policies, recheck, onConflict, stages, oneRowOnly, maintenance);
-        }
-
-        /** Returns it with the router's part of ON CONFLICT DO UPDATE. */
-        public RowByRow updating(ConflictUpdate update) {
-            return new RowByRow(
-                    write, table, verb, late, policies, recheck, update, afterEachRow, oneRowOnly, maintenance);
+                    write, table, verb, late, policies, recheck, followsOtherPart, onConflict, stages, oneRowOnly);
         }
     }
 }

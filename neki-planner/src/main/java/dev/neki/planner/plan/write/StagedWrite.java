@@ -19,6 +19,7 @@ import java.util.stream.Stream;
  * @param counted the stage whose row count ends the command tag
  * @param command the command tag without that count, such as {@code INSERT 0}
  * @param splitKeys for a stage's id, the foreign keys between its table and one that a later stage writes
+ * @param repeatsTable whether several stages write one table, so that its global indexes must be brought up to date between them
  * @param sentAsText the types whose values pass through the router in their text form
  */
 public record StagedWrite(
@@ -28,6 +29,7 @@ public record StagedWrite(
         String command,
         List<Integer> parameterTypes,
         Map<Integer, Set<String>> splitKeys,
+        boolean repeatsTable,
         Set<Integer> sentAsText,
         Effects effects)
         implements WritePlan {
@@ -47,6 +49,7 @@ public record StagedWrite(
                 "",
                 List.of(),
                 Map.of(),
+                false,
                 Set.of(),
                 effects);
     }
@@ -83,8 +86,8 @@ public record StagedWrite(
                     Explanation.of("Check Policies", explain(rows.policies().violation())));
         }
         if (rows.onConflict() != null) {
-            node = node.withChild(
-                    Explanation.of("On Conflict", explain(rows.onConflict().values())));
+            node = node.withChild(Explanation.of(
+                    "On Conflict", explain(rows.onConflict().update().write())));
         }
         for (Stage stage : rows.afterEachRow()) {
             node = node.withChild(Explanation.of("After Each Row", explain(stage)));

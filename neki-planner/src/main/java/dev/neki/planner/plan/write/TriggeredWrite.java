@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A write whose triggers the router runs. The shards divert their calls, and the router runs those of AFTER triggers when
+ * A write whose triggers the router runs, or whose keys it checks at the end in place of the shards. The shards divert their calls, and the router runs those of AFTER triggers when
  * the whole write is done and its keys are checked.
  *
  * @param targets the OIDs of the tables that the statement names, in the order in which it writes them
@@ -26,6 +26,7 @@ public record TriggeredWrite(
         Set<Integer> reached,
         List<Opening> openings,
         Set<String> deferrable,
+        KeySchedule keys,
         Effects effects)
         implements WritePlan {
     public TriggeredWrite {
@@ -40,7 +41,9 @@ public record TriggeredWrite(
 
     @Override
     public Explanation explanation() {
-        return Explanation.of("Triggers in Router", write.explanation());
+        Explanation inner =
+                keys.isUsual() ? write.explanation() : Explanation.of("Keys in Router", write.explanation());
+        return reached.isEmpty() ? inner : Explanation.of("Triggers in Router", inner);
     }
 
     @Override

@@ -92,6 +92,9 @@ public interface Shards {
     /** Commits what a statement that is a whole transaction has done so far, and gives its connections back. */
     void commitSoFar();
 
+    /** Returns the statements, such as SET CONSTRAINTS, that hold for the transaction on every shard, in their order. */
+    List<String> replayed();
+
     /** Whether the transaction is READ ONLY. */
     boolean isReadOnly();
 

@@ -52,6 +52,14 @@ public final class Journal {
         statement.addTo(entries);
     }
 
+    /** Returns the texts of the {@link Opaque} statements that are in force, in their order. */
+    public List<String> opaqueStatements() {
+        return entries.stream()
+                .filter(Opaque.class::isInstance)
+                .map(PreludeStatement::sql)
+                .toList();
+    }
+
     public boolean isEmpty() {
         return entries.isEmpty();
     }

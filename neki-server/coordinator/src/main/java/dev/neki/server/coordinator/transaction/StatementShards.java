@@ -445,6 +445,11 @@ public final class StatementShards implements Shards {
     }
 
     @Override
+    public List<String> replayed() {
+        return transaction.replayed();
+    }
+
+    @Override
     public boolean isReadOnly() {
         return transaction.characteristics().readOnly();
     }

@@ -135,6 +135,11 @@ public final class Transaction implements LockWaiter {
         replay(new Opaque(sql), done);
     }
 
+    /** Returns what {@link #replay(String)} has been given, and no rollback has undone. */
+    List<String> replayed() {
+        return journal.opaqueStatements();
+    }
+
     /** Does the same for a SET LOCAL whose effect depends on no earlier value of that setting. */
     public void replaySetting(String name, String sql) {
         replay(new PreludeStatement.SetLocal(name, sql), null);

@@ -13,6 +13,7 @@ import dev.neki.topology.ShardId;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * Processes the key changes of a transaction: it maintains global indexes, checks foreign keys and runs their actions.
@@ -25,8 +26,23 @@ final class CheckQueue {
 
     private final KeyCalls calls;
     private final Keys keys;
+    private final HeldChanges held;
+    private final Set<Integer> actedOnByRouter;
+    private final NestedActions nested;
 
     CheckQueue(ExecutionContext context) {
+        this(context, new HeldChanges());
+    }
+
+    CheckQueue(ExecutionContext context, HeldChanges held) {
+        this(context, held, Set.of(), NestedActions.ALONE);
+    }
+
+    /** Takes the changes that the statement has taken earlier, and the tables of {@link KeySchedule#actedOnByRouter}. */
+    CheckQueue(ExecutionContext context, HeldChanges held, Set<Integer> actedOnByRouter, NestedActions nested) {
+        this.held = held;
+        this.actedOnByRouter = actedOnByRouter;
+        this.nested = nested;
         this.calls = new KeyCalls(context);
         this.keys = Keys.of(context.schema());
     }
@@ -38,7 +54,7 @@ final class CheckQueue {
      */
     Set<ShardId> run(Set<ShardId> written, boolean ending) {
         Set<ShardId> all = new TreeSet<>();
-        for (Set<ShardId> round = written; !round.isEmpty(); ) {
+        for (Set<ShardId> round = written; !round.isEmpty() || !held.isEmpty(); ) {
             all.addAll(round);
             if (ending) {
                 calls.shards()
@@ -49,19 +65,57 @@ final class CheckQueue {
                                         .with(Trait.NO_SNAPSHOT))
                                 .toList());
             }
-            ChangeFeed feed = new ChangeFeed(calls, round, false);
-            round = new TreeSet<>();
-            for (String id = feed.nextId(); id != null; id = feed.nextId()) {
-                calls.context().checkCanceled();
-                CrossShardKey key = keys.foreignKeys().get(id);
-                if (key == null) {
-                    index(id, feed, (index, change) -> {});
-                } else {
-                    round.addAll(foreignKey(key, feed));
-                }
-            }
+            round = held.isEmpty() && actedOnByRouter.isEmpty() ? stream(round, ending) : collect(round, ending);
         }
         return all;
+    }
+
+    /** Brings the global indexes up to date, and keeps the changes of foreign keys for {@link #run}. */
+    void hold(Set<ShardId> written) {
+        ChangeFeed feed = new ChangeFeed(calls, written, false);
+        for (String id = feed.nextId(); id != null; id = feed.nextId()) {
+            String own = id;
+            if (keys.foreignKey(id).isEmpty()) {
+                index(id, feed, (index, change) -> {});
+            } else {
+                feed.takeRun(change -> held.add(own, change));
+            }
+        }
+    }
+
+    /** Acts on the changes as they arrive, and returns the shards that this has changed. */
+    private Set<ShardId> stream(Set<ShardId> written, boolean ending) {
+        ChangeFeed feed = new ChangeFeed(calls, written, false);
+        Set<ShardId> changed = new TreeSet<>();
+        for (String id = feed.nextId(); id != null; id = feed.nextId()) {
+            calls.context().checkCanceled();
+            CrossShardKey key = keys.foreignKey(id).orElse(null);
+            if (key == null) {
+                index(id, feed, (index, change) -> {});
+            } else {
+                changed.addAll(foreignKey(key, feed.peek().kind(), feed::takeRun, ending));
+            }
+        }
+        return changed;
+    }
+
+    /** Leaves no change on a shard while an action runs, since the statements of its triggers would act on it. */
+    private Set<ShardId> collect(Set<ShardId> written, boolean ending) {
+        hold(written);
+        Set<ShardId> changed = new TreeSet<>();
+        held.take().forEach((group, changes) -> {
+            calls.context().checkCanceled();
+            CrossShardKey key = keys.foreignKey(group.id()).orElseThrow();
+            if (actedOnByRouter.contains(key.definition().relation())) {
+                hold(changed);
+            }
+            changed.addAll(foreignKey(key, group.kind(), changes::forEach, ending));
+        });
+        return changed;
+    }
+
+    boolean holdsChanges() {
+        return !held.isEmpty();
     }
 
     /** Brings only the global indexes up to date, and shows each change to a listener first. */
@@ -94,8 +148,15 @@ final class CheckQueue {
         writer.flush();
     }
 
-    private Set<ShardId> foreignKey(CrossShardKey key, ChangeFeed feed) {
-        Change.Kind kind = feed.peek().kind();
+    private Set<ShardId> foreignKey(
+            CrossShardKey key, Change.Kind kind, Consumer<Consumer<Change>> feed, boolean ending) {
+        // The shards defer the changes of a key across shards themselves.
+        if (!ending
+                && !keys.foreignKeys().containsKey(key.id())
+                && new ConstraintModes(calls.context()).isDeferred(key, kind)) {
+            feed.accept(change -> PendingKeys.defer(calls.context(), key.id(), change));
+            return Set.of();
+        }
         boolean removes = kind == Change.Kind.DELETED || kind == Change.Kind.UPDATED;
         boolean whole = kind == Change.Kind.UPDATED && key.definition().onUpdate() == ForeignKey.Action.CASCADE;
         Set<ShardId> changed = new TreeSet<>();
@@ -110,7 +171,13 @@ final class CheckQueue {
                         .toException();
             }
             if (removes) {
-                changed.addAll(new ForeignKeyActions(calls, key, kind == Change.Kind.DELETED).run(changes));
+                changed.addAll(new ForeignKeyActions(
+                                calls,
+                                key,
+                                kind == Change.Kind.DELETED,
+                                actedOnByRouter.contains(key.definition().relation()),
+                                nested)
+                        .run(changes));
             } else if (kind == Change.Kind.MOVED) {
                 checks.absent(changes, key.referrer(), true);
             } else {
@@ -119,7 +186,7 @@ final class CheckQueue {
         });
         // Every copy of a reference table records the same changes, so only one copy's are used.
         CrossShardKey.Side source = removes ? key.referenced() : key.referrer();
-        feed.takeRun(change -> {
+        feed.accept(change -> {
             if (!(source.placement().placement() instanceof Placement.Reference)
                     || source.distinctShards().contains(change.shard())) {
                 batch.add(change);

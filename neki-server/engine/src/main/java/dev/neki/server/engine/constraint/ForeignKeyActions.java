@@ -1,24 +1,26 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.parser.ast.Update;
-import dev.neki.pgwire.PostgresException;
+import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
-import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Invocation;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.stream.Stream;
 
-/** Does what a foreign key says when referenced rows are deleted, or get another key. */
-record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
+/**
+ * Does what a foreign key says when referenced rows are deleted, or get another key.
+ *
+ * @param byRows whether the router must run the action row by row, because of the referring table's triggers or defaults
+ */
+record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boolean byRows, NestedActions nested) {
     private static final String ACT = "SELECT __neki.call_key($1, $2, $3)";
 
     /** Returns the shards on which it may have changed rows. */
@@ -28,7 +30,9 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
         Side source = key.referenced();
         Set<ShardId> changed = Set.of();
         if (action.changesRows()) {
-            changed = assignsShardKey() ? rekey(checks.inUse(removed, source)) : onShards(removed);
+            changed = byRows
+                    ? inRouter(removed)
+                    : assignsShardKey() ? rekey(checks.inUse(removed, source)) : onShards(removed);
         }
         if (action != ForeignKey.Action.CASCADE && action != ForeignKey.Action.SET_NULL) {
             // Unlike NO ACTION, RESTRICT fails even if another row now has the removed key.
@@ -74,37 +78,31 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted) {
                     .run(ShardCall.write(shard, ACT, arguments)
                             .with(Trait.SECRET)
                             .with(Trait.RUNS_USER_CODE)
+                            .withIf(!referrer.distinctShards().contains(shard), Trait.QUIET)
                             .withIf(!calls.shards().isSerializable(), Trait.ANY_EPOCH));
         });
         return parts.keySet();
     }
 
-    /**
-     * Runs an action that changes the shard key, so that rows may move. The router plans it as an UPDATE by the client.
-     */
     private Set<ShardId> rekey(List<Change> used) {
-        if (used.isEmpty()) {
-            return Set.of();
-        }
+        return used.isEmpty() ? Set.of() : inRouter(used);
+    }
+
+    /** Runs the action as a statement of the table's owner, as Postgres does. So its rows may move, and its triggers use any shard. */
+    private Set<ShardId> inRouter(List<Change> removed) {
         ExecutionContext context = calls.context();
         Catalog catalog = context.schema().catalog();
-        Relation table = key.referrer().table();
-        if (catalog.isBoundByPolicies(context.frame().role(), table)
-                || !Stream.of("SELECT", "UPDATE")
-                        .allMatch(privilege ->
-                                catalog.hasPrivilege(context.frame().role(), table, privilege))) {
-            throw PostgresException.unsupported(
-                    "the action of foreign key \"" + key.name() + "\" would change the shard key of \"" + table.name()
-                            + "\", which this role may not update in full",
-                    "Run the statement as the owner of that table.");
-        }
-        Update update = new ReferrerUpdate(key, catalog).build(action(), deleted);
+        Statement statement = new ActionStatement(key, catalog).build(action(), deleted);
         int jsonb = catalog.type(PgSchema.CATALOG, "jsonb").orElseThrow().oid();
         Bindings bindings = new Bindings(
                 List.of(Bindings.Parameter.text(
-                        jsonb, ForeignKeyChecks.json(used).toString())),
+                        jsonb, ForeignKeyChecks.json(removed).toString())),
                 List.of());
-        context.execute(update, bindings, context.frame().part()).complete();
+        Invocation invocation =
+                byRows ? context.frame().partByRows() : context.frame().part();
+        nested.around(() -> context.asRole(
+                key.referrer().table().owner(),
+                () -> context.execute(statement, bindings, invocation).complete()));
         return calls.shards().written();
     }
 }

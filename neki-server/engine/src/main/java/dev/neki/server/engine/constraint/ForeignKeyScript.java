@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.coordinator.transaction.PrivilegedSetting;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -50,11 +51,29 @@ final class ForeignKeyScript {
         return source.equals(key.referrer()) ? "_r" : "_p";
     }
 
+    /** Returns the word that has the shards postpone a key, on the referring side or on both. */
+    static String word(String id, boolean referenced) {
+        return "key_" + id + (referenced ? "_referenced" : "");
+    }
+
     String write() {
-        StringBuilder script = new StringBuilder("LOCK TABLE %s, %s IN SHARE ROW EXCLUSIVE MODE;\n"
-                .formatted(
-                        KeySql.rowsOf(key.referrer().table()),
-                        KeySql.rowsOf(key.referenced().table())));
+        return "LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE;\n".formatted(tables()) + functions() + triggers();
+    }
+
+    /** Returns the call that lets the router postpone a key which the shards check themselves. It does nothing a second time. */
+    String writePostponing() {
+        String script = functions() + postponing(key.referrer(), false) + postponing(key.referenced(), true);
+        return "SELECT pg_neki.make_postponable('%s', %s, %s, %s);\n"
+                .formatted(key.id(), constraint, Quoting.string(tables()), Quoting.string(script));
+    }
+
+    private String tables() {
+        return KeySql.rowsOf(key.referrer().table()) + ", "
+                + KeySql.rowsOf(key.referenced().table());
+    }
+
+    private String functions() {
+        StringBuilder script = new StringBuilder();
         for (Side source : List.of(key.referrer(), key.referenced())) {
             script.append(finder("_lock_referenced" + from(key, source), key.referenced(), source, "FOR KEY SHARE"))
                     .append(finder("_lock_referrers" + from(key, source), key.referrer(), source, "FOR KEY SHARE"));
@@ -63,8 +82,51 @@ final class ForeignKeyScript {
                 .append(readers())
                 .append(action("_deleted", definition.onDelete(), true))
                 .append(action("_updated", definition.onUpdate(), false))
-                .append(triggers())
                 .toString();
+    }
+
+    /**
+     * Writes the condition of one side's own triggers. It takes the operation, the old key and the new one. An update of a row
+     * cancels its deferred check, so a deferrable key is noted even if it stays the same.
+     */
+    private String postponing(Side side, boolean referenced) {
+        int width = side.columns().size();
+        String name = key.id() + (referenced ? "_postpone_referenced" : "_postpone_referrer");
+        String types = side.columns().stream()
+                .map(column -> ", " + sql.type(column.type()))
+                .collect(joining());
+        IntFunction<String> aliases = first -> IntStream.range(0, width)
+                .mapToObj(part -> Quoting.identifier(side.names().get(part)) + " ALIAS FOR $" + (first + part) + "; ")
+                .collect(joining());
+        String changed = "($1 <> 'UPDATE' OR " + KeySql.changed(side.names()) + ")";
+        String noting = referenced
+                ? "IF %s AND num_nulls(%s) = 0 THEN %s END IF;".formatted(changed, columns(side, "OLD"), removed("$1"))
+                : "IF %s AND %s THEN %s END IF;"
+                        .formatted(
+                                definition.deferrable() ? "true" : changed,
+                                refers("NEW"),
+                                note("'REFERRED'", noted(side, "NEW"), "NULL"));
+        String body = """
+                <<old>> DECLARE %sBEGIN <<new>> DECLARE %sBEGIN
+                IF strpos(current_setting('%s'), ',%s') = 0 OR pg_trigger_depth() > 0 THEN RETURN true; END IF;
+                %s RETURN false; END; END""".formatted(
+                aliases.apply(2), aliases.apply(2 + width), PrivilegedSetting.NAME, word(key.id(), referenced), noting);
+        return KeySql.function(
+                        name, "(text" + types + types + ") RETURNS boolean " + KeySql.SAFE_PATH, body, null, anchor)
+                + "GRANT EXECUTE ON FUNCTION pg_neki." + name + " TO PUBLIC;\n";
+    }
+
+    private String note(String kind, String values, String newKey) {
+        return "INSERT INTO __neki.key_changes (id, kind, weight, key, hashed, new_key) VALUES ('%s', %s, 1, %s, %s);"
+                .formatted(key.id(), kind, values, newKey);
+    }
+
+    private String removed(String operation) {
+        Side referenced = key.referenced();
+        return note(
+                operation + " || 'D'",
+                noted(referenced, "OLD"),
+                "CASE WHEN " + operation + " = 'UPDATE' THEN " + texts(referenced, "NEW") + " END");
     }
 
     /** Returns the condition that a row of one side, called {@code found}, has a key that comes from either side. */
@@ -189,17 +251,11 @@ final class ForeignKeyScript {
     private String triggers() {
         Side referrer = key.referrer();
         Side referenced = key.referenced();
-        String note = "INSERT INTO __neki.key_changes (id, kind, weight, key, hashed, new_key) VALUES ('" + key.id()
-                + "', %s, 1, %s, %s);";
-        String referred = note.formatted(
+        String referred = note(
                 "CASE WHEN TG_OP = 'INSERT' OR " + KeySql.changed(referrer.names())
                         + " THEN 'REFERRED' ELSE 'MOVED' END",
                 noted(referrer, "NEW"),
                 "NULL");
-        String removed = note.formatted(
-                "TG_OP || 'D'",
-                noted(referenced, "OLD"),
-                "CASE WHEN TG_OP = 'UPDATE' THEN " + texts(referenced, "NEW") + " END");
         List<String> watched = Stream.concat(
                         referrer.names().stream(),
                         referrer.placement().key().stream()
@@ -207,7 +263,7 @@ final class ForeignKeyScript {
                 .distinct()
                 .toList();
         return trigger("_referrer", refers("NEW"), referred)
-                + trigger("_referenced", "num_nulls(" + columns(referenced, "OLD") + ") = 0", removed)
+                + trigger("_referenced", "num_nulls(" + columns(referenced, "OLD") + ") = 0", removed("TG_OP"))
                 + "SELECT pg_neki.watch_foreign_key('%s', %s, %s, %s);\n"
                         .formatted(
                                 key.id(),

@@ -67,11 +67,12 @@ final class IndexScript {
 
     /** Returns the condition for a row to have an entry. */
     String hasEntry() {
+        // One call cannot take arguments with different explicit collations.
         String notNull = index.nullsNotDistinct()
                 ? "true"
                 : index.parts().stream()
-                        .map(this::value)
-                        .collect(joining(", ", "pg_catalog.num_nulls(", ") OPERATOR(pg_catalog.=) 0"));
+                        .map(part -> "pg_catalog.num_nulls(" + value(part) + ") OPERATOR(pg_catalog.=) 0")
+                        .collect(joining(" AND ", "(", ")"));
         // The key of a row outside a partial index may not even be computable.
         return index.predicateSql() == null
                 ? notNull

@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
@@ -16,9 +17,13 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** The global indexes and cross-shard foreign keys of one schema, by id. */
@@ -29,6 +34,8 @@ final class Keys {
     private final Placements placements;
     private final Map<String, GlobalIndex> indexes = new LinkedHashMap<>();
     private final Map<String, CrossShardKey> foreignKeys = new LinkedHashMap<>();
+    private final Map<String, ForeignKey> localKeys = new HashMap<>();
+    private final Set<String> postponable = ConcurrentHashMap.newKeySet();
     private final boolean deferrable;
     private volatile boolean confirmed;
 
@@ -42,6 +49,9 @@ final class Keys {
                     .filter(key -> !keys.isLocal(key))
                     .map(key -> CrossShardKey.of(placements, key))
                     .forEach(key -> foreignKeys.put(key.id(), key));
+            table.foreignKeys().stream()
+                    .filter(keys::isLocal)
+                    .forEach(key -> localKeys.put(CrossShardKey.id(key.oid()), key));
         }
         deferrable = indexes.values().stream().anyMatch(GlobalIndex::deferrable)
                 || foreignKeys.values().stream()
@@ -63,6 +73,21 @@ final class Keys {
 
     Map<String, CrossShardKey> foreignKeys() {
         return foreignKeys;
+    }
+
+    /** Returns a foreign key that the shards check themselves, unless a statement postpones it. */
+    Optional<CrossShardKey> local(String id) {
+        return Optional.ofNullable(localKeys.get(id)).map(key -> CrossShardKey.of(placements, key));
+    }
+
+    /** Returns a foreign key of either kind. */
+    Optional<CrossShardKey> foreignKey(String id) {
+        return Optional.ofNullable(foreignKeys.get(id)).or(() -> local(id));
+    }
+
+    /** Returns the ids of the local keys that are known to have their helpers on all shards. Add to it. */
+    Set<String> postponable() {
+        return postponable;
     }
 
     boolean isEmpty() {

@@ -13,6 +13,10 @@ import java.util.TreeSet;
  */
 public final class PendingKeys implements TransactionHook {
     private final Set<ShardId> shards = new TreeSet<>();
+
+    /** The deferred changes of keys that a statement has postponed. A check finds only what is still wrong, so no rollback removes any. */
+    private final HeldChanges deferred = new HeldChanges();
+
     private ExecutionContext latest;
     private boolean timingChanged;
 
@@ -22,6 +26,16 @@ public final class PendingKeys implements TransactionHook {
 
     /** Maintains and checks the cross-shard keys that a statement, or a part of one, has changed. */
     public static void check(ExecutionContext context, ConstraintMaintenance maintenance) {
+        check(context, maintenance, new CheckQueue(context), false);
+    }
+
+    /** Keeps a change of a postponed key until its check is due. */
+    static void defer(ExecutionContext context, String id, Change change) {
+        of(context).deferred.add(id, change);
+    }
+
+    static void check(
+            ExecutionContext context, ConstraintMaintenance maintenance, CheckQueue queue, boolean postponed) {
         Set<ShardId> written = context.shards().written();
         if (written.isEmpty() || context.shards().isReadOnly()) {
             return;
@@ -30,10 +44,11 @@ public final class PendingKeys implements TransactionHook {
         keys.requireInstalled(context);
         if (keys.hasDeferrable()) {
             PendingKeys pending = of(context);
-            boolean waits = maintenance == ConstraintMaintenance.AT_COMMIT && !pending.timingChanged;
-            pending.shards.addAll(waits ? written : new CheckQueue(context).run(written, false));
-        } else if (!keys.isEmpty()) {
-            new CheckQueue(context).run(written, false);
+            boolean waits =
+                    maintenance == ConstraintMaintenance.AT_COMMIT && !pending.timingChanged && !queue.holdsChanges();
+            pending.shards.addAll(waits ? written : queue.run(written, false));
+        } else if (!keys.isEmpty() || postponed) {
+            queue.run(written, false);
         }
     }
 
@@ -55,7 +70,25 @@ public final class PendingKeys implements TransactionHook {
         return pending;
     }
 
+    private void checkDeferred(boolean ending) {
+        Keys keys = Keys.of(latest.schema());
+        ConstraintModes modes = new ConstraintModes(latest);
+        HeldChanges due = new HeldChanges();
+        deferred.all()
+                .forEach((group, changes) -> keys.foreignKey(group.id())
+                        .filter(key -> ending || !modes.isDeferred(key, group.kind()))
+                        .ifPresent(key -> {
+                            new PostponedKeyInstaller(new KeyCalls(latest), keys)
+                                    .install(keys.local(key.id()).stream().toList());
+                            changes.forEach(change -> due.add(group.id(), change));
+                        }));
+        new CheckQueue(latest, due).run(Set.of(), ending);
+    }
+
     private void run(boolean ending) {
+        if (!deferred.isEmpty()) {
+            checkDeferred(ending);
+        }
         if (!shards.isEmpty() && !Keys.of(latest.schema()).isEmpty()) {
             shards.addAll(new CheckQueue(latest).run(Set.copyOf(shards), ending));
         }

@@ -44,6 +44,9 @@ public interface ExecutionContext {
     /** Returns, as text, what {@code pg_backend_pid} or a similar function gives for the client's session. */
     String sessionValue(String function);
 
+    /** Returns the value of one of the settings that the router watches. */
+    String setting(String name);
+
     /** Returns the mapping between the OIDs that clients see and the other shards' own. */
     TypeOids typeOids();
 

@@ -50,6 +50,11 @@ public record Frame(
         return new Invocation(this, false, true, Invocation.Origin.ROUTER);
     }
 
+    /** Does the same for a write that must go row by row, with all of its triggers in the router. */
+    public Invocation partByRows() {
+        return new Invocation(this, false, true, Invocation.Origin.ROUTER_BY_ROWS);
+    }
+
     /** Returns the invocation of a statement of the client's that does all of this one's work, as that of EXECUTE does. */
     public Invocation inPlace(boolean drained) {
         return new Invocation(this, isWholeTransaction(), drained, invocation.origin());
@@ -61,6 +66,6 @@ public record Frame(
                 this,
                 isWholeTransaction(),
                 isDrained(),
-                invocation.internal() ? Invocation.Origin.ROUTER : Invocation.Origin.REWRITTEN);
+                invocation.internal() ? invocation.origin() : Invocation.Origin.REWRITTEN);
     }
 }

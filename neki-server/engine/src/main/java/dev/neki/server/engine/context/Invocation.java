@@ -26,7 +26,9 @@ public record Invocation(
         /** The router has rewritten one of the client's, whose {@link Routing} still applies. */
         REWRITTEN,
         /** It is a step of the router's own, which goes wherever it must. */
-        ROUTER
+        ROUTER,
+        /** It is such a step, and a write that goes row by row. */
+        ROUTER_BY_ROWS
     }
 
     public Invocation(@Nullable Frame caller, boolean wholeTransaction, boolean drained, Origin origin) {
@@ -40,7 +42,7 @@ public record Invocation(
 
     /** Whether the client's routing does not apply. */
     public boolean internal() {
-        return origin == Origin.ROUTER;
+        return origin == Origin.ROUTER || origin == Origin.ROUTER_BY_ROWS;
     }
 
     /** Returns the invocation of a statement that no other encloses. */

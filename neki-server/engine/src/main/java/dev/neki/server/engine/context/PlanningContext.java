@@ -34,6 +34,7 @@ public record PlanningContext(
      * @param routerCursors the names of the cursors that the router keeps, if the statement names a cursor
      * @param transactionSnapshot whether the transaction is REPEATABLE READ or SERIALIZABLE
      * @param temporaryObjects whether the session may have temporary objects
+     * @param transformsNullEquals whether {@code transform_null_equals} is on
      */
     public record SessionFacts(
             @Nullable ShardId chosenShard,
@@ -41,14 +42,21 @@ public record PlanningContext(
             Set<String> ownSettings,
             Set<String> routerCursors,
             boolean transactionSnapshot,
-            boolean temporaryObjects) {
+            boolean temporaryObjects,
+            boolean transformsNullEquals) {
         /** Those of a session that has just begun. */
-        public static final SessionFacts NEW = new SessionFacts(null, "", Set.of(), Set.of(), false, false);
+        public static final SessionFacts NEW = new SessionFacts(null, "", Set.of(), Set.of(), false, false, false);
 
         /** Returns these facts for a plan in which the router runs all the code that it can. */
         public SessionFacts interpreting() {
             return new SessionFacts(
-                    chosenShard, "interpret", ownSettings, routerCursors, transactionSnapshot, temporaryObjects);
+                    chosenShard,
+                    "interpret",
+                    ownSettings,
+                    routerCursors,
+                    transactionSnapshot,
+                    temporaryObjects,
+                    transformsNullEquals);
         }
 
         /** Whether the router is to interpret even the code that a shard could run. */

@@ -17,10 +17,13 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.server.engine.sequence.SequenceFunctions;
@@ -44,6 +47,7 @@ final class DefaultValues {
     private final Catalog catalog;
     private final SequenceFunctions sequences;
     private final Format format;
+    private final boolean dependent;
 
     /** The values of one default for the rows of a batch that take it, in their order. */
     interface Source {
@@ -58,11 +62,27 @@ final class DefaultValues {
         this.catalog = context.schema().catalog();
         this.sequences = sequences;
         this.format = format;
+        Footprints footprints = Names.of(context).footprints();
+        List<Footprint> code = plan.fills().stream()
+                .filter(Fill.EachRow.class::isInstance)
+                .map(fill -> footprints.ofDefault(fill.column()))
+                .toList();
+
+        this.dependent = plan.fills().size() > 1
+                && code.stream()
+                        .anyMatch(each -> each.has(Footprint.Trait.CURRVAL)
+                                || each.has(Footprint.Trait.SETVAL)
+                                || !each.writes().isEmpty());
         for (Fill fill : plan.fills()) {
             if (fill instanceof Fill.Once once) {
                 constants.put(fill, evaluate(once.column(), once.sql(), 1));
             }
         }
+    }
+
+    /** Whether one default's value may depend on the calls that another has made for the same row. */
+    boolean dependOnEachOther() {
+        return dependent;
     }
 
     /** Whether a default's values come over the client's connections. */

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.planner.catalog.Attribute;
@@ -10,8 +11,12 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.copy.DefaultValues.Source;
 import dev.neki.server.engine.sequence.SequenceFunctions;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -70,10 +75,11 @@ final class RowRewriter {
         if (plan.added().isEmpty() && !editsAll && !mentionsNow(rows)) {
             return rows;
         }
+        Map<Fill, Source> sources = defaults.dependOnEachOther() ? inTurn(rows) : Map.of();
         List<Source> added = plan.added().stream()
-                .map(fill -> defaults.open(fill, rows.count()))
+                .map(fill -> sources.containsKey(fill) ? sources.get(fill) : defaults.open(fill, rows.count()))
                 .toList();
-        @Nullable Source[] marked = markedSources(rows);
+        @Nullable Source[] marked = markedSources(rows, sources);
         out.truncate(0);
         rewritten.clear();
         for (int row = 0; row < rows.count(); row++) {
@@ -95,8 +101,26 @@ final class RowRewriter {
                 && IntStream.range(0, rows.count()).anyMatch(row -> rows.has(row, InputRows.MENTIONS_NOW));
     }
 
+    /** Evaluates the defaults row by row, as Postgres does: first for the markers, which it meets as it reads the row. */
+    private Map<Fill, Source> inTurn(InputRows rows) {
+        Map<Fill, List<byte @Nullable []>> values = new HashMap<>();
+        plan.fills().forEach(fill -> values.put(fill, new ArrayList<>()));
+        for (int row = 0; row < rows.count(); row++) {
+            rows.split(row, format, fields);
+            Stream.concat(
+                            plan.marked().stream()
+                                    .filter(fill -> isMarked(plan.given().indexOf(fill.column()))),
+                            plan.added().stream())
+                    .forEach(fill -> requireNonNull(values.get(fill))
+                            .add(defaults.open(fill, 1).next()));
+        }
+        Map<Fill, Source> sources = new HashMap<>();
+        values.forEach((fill, own) -> sources.put(fill, own.iterator()::next));
+        return sources;
+    }
+
     /** Returns, by field, where the values for DEFAULT markers come from. */
-    private @Nullable Source[] markedSources(InputRows rows) {
+    private @Nullable Source[] markedSources(InputRows rows, Map<Fill, Source> evaluated) {
         @Nullable Source[] sources = new Source[plan.given().size()];
         for (Fill fill : plan.marked()) {
             int field = plan.given().indexOf(fill.column());
@@ -105,7 +129,7 @@ final class RowRewriter {
                 rows.split(row, format, fields);
                 count += isMarked(field) ? 1 : 0;
             }
-            sources[field] = defaults.open(fill, count);
+            sources[field] = evaluated.containsKey(fill) ? evaluated.get(fill) : defaults.open(fill, count);
         }
         return sources;
     }

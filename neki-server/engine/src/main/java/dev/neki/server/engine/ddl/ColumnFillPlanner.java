@@ -8,6 +8,7 @@ import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,7 +109,9 @@ final class ColumnFillPlanner {
         Footprint footprint = value == null ? Footprint.NONE : footprint(value);
         if (numbers) {
             numbered.add(column.name());
-        } else if (needsRouter(footprint) || footprint.has(Footprint.Trait.CLOCK)) {
+        } else if (needsRouter(footprint)
+                || footprint.has(Footprint.Trait.CLOCK)
+                || (value != null && showsOid(value, column))) {
             defaults.add(new TableAction.AlterColumn(column.name(), new ColumnChange.SetDefault(value)));
             if (!footprint.has(Footprint.Trait.VOLATILE) && !footprint.has(Footprint.Trait.SEQUENCES)) {
                 constants.put(column.name(), new Cast(requireNonNull(value), requireNonNull(column.type())));
@@ -118,6 +122,19 @@ final class ColumnFillPlanner {
         }
         filled.add(column.name());
         return bare(column, numbers);
+    }
+
+    /** Whether a default may turn the name of an object into its OID, which differs from shard to shard. */
+    private static boolean showsOid(Expression value, TableColumn column) {
+        return column.type() != null
+                && !column.type().name().name().startsWith("reg")
+                && Stream.concat(
+                                Trees.findAll(value, Cast.class).stream()
+                                        .map(cast -> cast.type().name().name()),
+                                Trees.findAll(value, FunctionCall.class).stream()
+                                        .map(call -> call.name().name()))
+                        .anyMatch(name -> name.matches(
+                                "(to_)?reg(class|type|role|namespace|proc|procedure|oper|operator|collation)"));
     }
 
     private boolean needsRouter(Footprint footprint) {

@@ -7,6 +7,7 @@ import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -79,26 +80,50 @@ final class ConcurrentIndexes {
             return shards.first(named, Trait.STANDALONE);
         }
         ConcurrentBuild build = new ConcurrentBuild(context, table, name);
-        createUnique(rest, named, QualifiedName.of(table.schema(), name));
-        ShardResult result = shards.first(named, Trait.STANDALONE);
+        ShardResult result = createUnique(rest, named, QualifiedName.of(table.schema(), name));
         build.run();
         return result;
     }
 
-    /** A unique index that clients cannot see would still reject their rows, so a failure leaves none behind. */
-    private void createUnique(List<ShardId> targets, String sql, QualifiedName name) {
+    /**
+     * As in Postgres, a duplicate leaves an index that is invalid and rejects no row. Any other failure leaves none, since one that
+     * clients cannot see would still reject their rows.
+     */
+    private ShardResult createUnique(List<ShardId> targets, String sql, QualifiedName name) {
+        List<PostgresException> duplicates = new ArrayList<>();
         try {
-            targets.forEach(shard -> shards.standalone(List.of(shard), sql));
+            targets.forEach(shard -> notingDuplicate(() -> shards.standalone(List.of(shard), sql), duplicates));
         } catch (PostgresException failure) {
-            for (ShardId shard : shards.others()) {
-                context.internalSql()
-                        .script(
-                                shard,
-                                context.schema().database(),
-                                "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql());
-            }
+            shards.others().forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
             throw failure;
         }
+        List<ShardResult> results = new ArrayList<>();
+        notingDuplicate(() -> results.add(shards.first(sql, Trait.STANDALONE)), duplicates);
+        if (duplicates.isEmpty()) {
+            return results.getFirst();
+        }
+        String index = Quoting.string(name.toSql()) + "::pg_catalog.regclass";
+        shards.all()
+                .forEach(shard -> asSuperuser(
+                        shard,
+                        "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
+                                .formatted(index)));
+        throw duplicates.getFirst();
+    }
+
+    private void notingDuplicate(Runnable build, List<PostgresException> duplicates) {
+        try {
+            build.run();
+        } catch (PostgresException failure) {
+            if (!failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)) {
+                throw failure;
+            }
+            duplicates.add(failure);
+        }
+    }
+
+    private void asSuperuser(ShardId shard, String sql) {
+        context.internalSql().script(shard, context.schema().database(), sql);
     }
 
     /** Lets Postgres choose the name. */

@@ -74,6 +74,23 @@ public sealed interface DdlPlan {
         }
     }
 
+    /** Computes some expressions once, and then plans and runs the statement with constants in their place. */
+    record WithConstants(Statement statement, List<Expression> expressions) implements DdlPlan {
+        @Override
+        public StatementEffects effects() {
+            return StatementEffects.NONE;
+        }
+
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("DDL with Constants")
+                    .with("SQL", statement.toSql())
+                    .with(
+                            "Computed Once",
+                            expressions.stream().map(Expression::toSql).collect(Collectors.joining(", ")));
+        }
+    }
+
     /** A statement that makes or attaches a partition, with bounds that the router computes first. */
     record DefineWithBounds(Statement statement, List<Expression> bounds) implements DdlPlan {
         @Override

@@ -102,6 +102,11 @@ public final class DdlPlanner {
         if (context.isSharded()) {
             checks.alone(statement);
         }
+        Statement timed = context.isSharded() ? NowLiterals.typed(statement, names) : statement;
+        List<Expression> times = context.isSharded() ? NowLiterals.toCompute(timed, names) : List.of();
+        if (!times.isEmpty()) {
+            return new DdlPlan.WithConstants(timed, times);
+        }
         DdlPlan filling = statement instanceof AlterTable alter
                 ? ColumnFillPlanner.plan(alter, names).orElse(null)
                 : null;

@@ -1,9 +1,15 @@
 package dev.neki.server.engine.ddl;
 
+import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableAction;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Truncate;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
@@ -11,6 +17,7 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.KeyInstaller;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.server.engine.trigger.TruncateTriggers;
@@ -35,6 +42,12 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                         partition.with(PartitionBounds.computed(partition.statement(), partition.bounds(), context)),
                         shards,
                         context);
+            case DdlPlan.WithConstants given ->
+                tag(context.execute(
+                                PartitionBounds.computed(given.statement(), given.expressions(), context),
+                                Bindings.NONE,
+                                context.frame().part())
+                        .complete());
             case DdlPlan.OnAuthoritative only ->
                 shards.first(only.sql(), trait(only.outsideTransaction()), Trait.VERBATIM);
             case DdlPlan.InParts parts ->
@@ -75,6 +88,7 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
         return new SchemaEditor(context).edit(List.of(statement), keys -> {
             String text = keys.adapt(statement).orElse(salted);
             boolean verbatim = plan.verbatim() && text.equals(plan.sql());
+            refuseDetachBesideDefault(statement, context);
             ShardResult result = shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
             if (!plan.authoritativeOnly()) {
                 // The first shard has checked the body, which may name temporary tables.
@@ -83,6 +97,23 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
             }
             return result;
         });
+    }
+
+    /** The shards detach without CONCURRENTLY, and so would not raise this error of Postgres's. */
+    private static void refuseDetachBesideDefault(Statement statement, ExecutionContext context) {
+        if (!(statement instanceof AlterTable alter)
+                || !context.frame().isWholeTransaction()
+                || Trees.findAll(alter, TableAction.DetachPartition.class).stream()
+                        .noneMatch(detach -> detach.step() == TableAction.DetachPartition.Step.CONCURRENTLY)) {
+            return;
+        }
+        String sql =
+                "SELECT FROM pg_catalog.pg_partitioned_table WHERE partrelid OPERATOR(pg_catalog.=) pg_catalog.to_regclass($1) AND partdefid OPERATOR(pg_catalog.<>) 0";
+        if (ReportSettings.ask(context, sql, alter.table().name().toSql()).count() > 0) {
+            throw new PostgresException(
+                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    "cannot detach partitions concurrently when a default partition exists");
+        }
     }
 
     private static ShardResult lock(DdlPlan.LockTables plan, Broadcast shards, ExecutionContext context) {

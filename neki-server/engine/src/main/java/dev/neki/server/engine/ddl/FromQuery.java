@@ -214,7 +214,30 @@ final class FromQuery {
         }
     }
 
+    /** Filling a new table takes no privilege in Postgres, and default privileges may have left its owner without INSERT. */
     private long insert(Relation table, Query source, Bindings bindings) {
+        if (context.schema().catalog().hasPrivilege(table.owner(), table, "INSERT")) {
+            return insertRows(table, source, bindings);
+        }
+        String privilege = " INSERT ON " + Names.sql(table);
+        List<ShardId> holders = table.isTemporary() ? List.of(shards.authoritative()) : shards.all();
+        changePrivilege(holders, "GRANT" + privilege + " TO " + Quoting.identifier(table.owner()));
+        long rows = insertRows(table, source, bindings);
+        changePrivilege(holders, "REVOKE" + privilege + " FROM " + Quoting.identifier(table.owner()));
+        return rows;
+    }
+
+    private void changePrivilege(List<ShardId> holders, String sql) {
+        context.shards()
+                .runAll(holders.stream()
+                        .map(shard -> ShardCall.write(shard, sql, Bindings.NONE)
+                                .with(Trait.ONCE)
+                                .with(Trait.ANY_EPOCH))
+                        .toList());
+        context.changeSchema();
+    }
+
+    private long insertRows(Relation table, Query source, Bindings bindings) {
         FromItem rows = new DerivedTable(false, source.withCommonTables(null), Alias.of("source"));
         SelectItem all = new SelectItem(new ColumnRef(List.of(), true, Position.NONE), null);
         // A WITH that writes must stand at the top.

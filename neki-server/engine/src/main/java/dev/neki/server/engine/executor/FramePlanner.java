@@ -45,7 +45,7 @@ public record FramePlanner(
 
     FramedPlan plan(Prepared prepared, Bindings bindings, Invocation invocation) {
         Schema schema = schemaFor(prepared);
-        SettingValues values = invocation.internal() ? settings.current().withoutChosenShard() : settings.current();
+        SettingValues values = valuesFor(invocation, settings.current());
         boolean whole = invocation.wholeTransaction();
         StatementPlan plan = prepared.plan(schema, values, whole, () -> objects.facts(prepared, values))
                 .forArguments(bindings);
@@ -71,6 +71,15 @@ public record FramePlanner(
                 caller == null ? new SessionChanges() : caller.sessionChanges());
         inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
+    }
+
+    /** Returns the settings under which a statement is planned. */
+    static SettingValues valuesFor(Invocation invocation, SettingValues session) {
+        return switch (invocation.origin()) {
+            case CLIENT, REWRITTEN -> session;
+            case ROUTER -> session.withoutChosenShard();
+            case ROUTER_BY_ROWS -> session.withoutChosenShard().forcingRows();
+        };
     }
 
     /** A STABLE routine's statement reads under the snapshot of the routine's caller, and so does a read that is part of it. */

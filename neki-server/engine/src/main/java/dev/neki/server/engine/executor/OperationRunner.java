@@ -1,5 +1,8 @@
 package dev.neki.server.engine.executor;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
@@ -59,10 +62,13 @@ public record OperationRunner(
             Supplier<RoutineHost> host) {
         Function<Plan, StatementRun> parts = plan -> startPart(plan, context, withEffects);
         return switch (operation) {
-            case Operation.Dml dml -> {
-                TriggerDepth.check(dml.plan(), context);
-                yield startStatement(dml.plan(), context, parts);
-            }
+            case Operation.Dml dml ->
+                TriggerDepth.needsRowByRow(dml.plan(), context)
+                        ? context.execute(
+                                requireNonNull(context.frame().statement()),
+                                context.bindings(),
+                                context.frame().partByRows())
+                        : startStatement(dml.plan(), context, parts);
             case Operation.Command command -> commands.apply(command.plan());
             case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
             case Operation.ForeignDdl foreign ->
@@ -112,9 +118,7 @@ public record OperationRunner(
                         write,
                         context,
                         queue -> writes.checkingConstraints(
-                                start(write.write(), context, queue),
-                                write.write().effects().maintenance(),
-                                context));
+                                start(write.write(), context, queue), ConstraintMaintenance.NONE, context));
             case WritePlan write -> watched.apply(() -> writes.start(write, context, triggers));
         };
     }

@@ -137,7 +137,9 @@ public final class SessionExecutor implements Executor {
     }
 
     private Execution executeNested(Statement statement, Bindings bindings, Invocation invocation) {
-        Preparer inner = invocation.internal() ? preparer.ofInternalStatements() : preparer;
+        Preparer inner = invocation.internal()
+                ? preparer.ofInternalStatements(values -> FramePlanner.valuesFor(invocation, values))
+                : preparer;
         NamedStatement prepared = inner.prepareInner(statement, bindings.types());
         int wanted = prepared.last().parameterTypes().size();
         if (wanted > bindings.count()) {

@@ -152,6 +152,11 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
+    public String setting(String name) {
+        return framed.settings().get(name);
+    }
+
+    @Override
     public InternalSql internalSql() {
         return session.shards().internalSql();
     }

@@ -13,9 +13,13 @@ import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.ForeignDataStatement;
+import dev.neki.parser.ast.IsTest;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.OperatorCall;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SessionStatement;
@@ -141,7 +145,26 @@ public record StatementPlanner(PlanningContext context) {
         return calls == null ? plan : StatementPlan.of(new Operation.OnlySetConfig(calls, plan), StatementEffects.NONE);
     }
 
-    private StatementPlan dml(Statement statement, String sql) {
+    /** Does to {@code x = NULL} what Postgres's parser does under {@code transform_null_equals}. */
+    private static Node testingForNull(Node node) {
+        if (!(node instanceof OperatorCall call)
+                || call.left() == null
+                || !call.operator().equals(QualifiedName.of("="))) {
+            return node;
+        }
+        return isNull(call.right())
+                ? new IsTest(call.left(), IsTest.Kind.NULL, false)
+                : isNull(call.left()) ? new IsTest(call.right(), IsTest.Kind.NULL, false) : node;
+    }
+
+    private static boolean isNull(Expression value) {
+        return value instanceof Literal literal && literal.kind() == Literal.Kind.NULL;
+    }
+
+    private StatementPlan dml(Statement written, String sql) {
+        Statement statement = context.session().transformsNullEquals()
+                ? (Statement) Trees.rewrite(written, StatementPlanner::testingForNull)
+                : written;
         Substitution substitution = substitution(statement);
         Statement planned = substitution == null ? statement : substitution.statement();
         String text = substitution == null ? sql : planned.toSql();

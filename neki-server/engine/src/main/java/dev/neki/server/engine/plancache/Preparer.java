@@ -21,6 +21,7 @@ import dev.neki.server.engine.transactionblock.TransactionBlock;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Prepares a session's statements. Types, columns and errors are Postgres's own: it describes the client's text. */
@@ -51,8 +52,8 @@ public final class Preparer {
     }
 
     /** Returns the preparer of statements that the router writes, which are planned whatever {@code __neki.shard} says. */
-    public Preparer ofInternalStatements() {
-        return new Preparer(cache, shards, schema, () -> settings.get().withoutChosenShard(), block, objects);
+    public Preparer ofInternalStatements(UnaryOperator<SettingValues> adapt) {
+        return new Preparer(cache, shards, schema, () -> adapt.apply(settings.get()), block, objects);
     }
 
     /** Returns the statement if the plan cache has it. It never blocks. */

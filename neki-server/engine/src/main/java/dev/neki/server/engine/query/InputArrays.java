@@ -226,6 +226,8 @@ final class InputArrays implements AutoCloseable {
             boolean printed = format == Format.TEXT && source.format() == Format.BINARY;
             if (known.isEmpty() && format == Format.TEXT) {
                 TextRoundTrip.require(source.type(), run.context());
+            } else if (format == Format.TEXT) {
+                TextRoundTrip.requireReadable(source.type(), run.context());
             }
             this.field = new Operand(
                     new Expr.Field(column.field(), source.type()),

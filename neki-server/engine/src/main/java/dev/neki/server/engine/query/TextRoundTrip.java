@@ -18,7 +18,22 @@ public final class TextRoundTrip {
 
     /** Refuses the statement unless values of the type read back from their text as they were. */
     public static void require(int type, ExecutionContext context) {
+        requireReadable(type, context);
         require(type, context.evaluation().settings(), context.schema().catalog());
+    }
+
+    /** Does the same for values that the router prints itself, so that only the settings for reading them count. */
+    static void requireReadable(int type, ExecutionContext context) {
+        Catalog catalog = context.schema().catalog();
+        if (context.setting("array_nulls").equals("off")
+                && catalog.findType(type).isPresent()
+                && hasArray(catalog, type)) {
+            throw refusal("array_nulls is off", "SET array_nulls = on.");
+        }
+        if (context.setting("xmloption").equals("document")
+                && holds(catalog, type, member -> member.name().equals("xml"))) {
+            throw refusal("xmloption is document", "SET xmloption = content.");
+        }
     }
 
     /** Does the same under these settings. */
@@ -41,6 +56,14 @@ public final class TextRoundTrip {
             throw refusal(
                     "DateStyle prints days and months in another order than it reads them", "SET DateStyle = ISO.");
         }
+    }
+
+    private static boolean hasArray(Catalog catalog, int oid) {
+        PgType type = catalog.baseType(oid);
+        return type.isArray()
+                || (type.kind() == PgType.Kind.COMPOSITE
+                        && catalog.relation(type.relation()).columns().stream()
+                                .anyMatch(column -> hasArray(catalog, column.type())));
     }
 
     /** Tells whether a type is, or may contain, one that passes the test. */

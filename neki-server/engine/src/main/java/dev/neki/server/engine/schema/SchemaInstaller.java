@@ -44,6 +44,7 @@ public final class SchemaInstaller {
             "writes.sql",
             "tickets.sql",
             "keys.sql",
+            "postponed-keys.sql",
             "admin.sql",
             "servers.sql",
             "verify.sql",

@@ -40,6 +40,7 @@ record NamedObjects(
                 settings.routersOwn().keySet(),
                 prepared.text().refersToSession() ? portals.routerCursors() : Set.of(),
                 transaction.characteristics().isolation().hasTransactionSnapshot(),
-                schemas.hasTemporary());
+                schemas.hasTemporary(),
+                values.get("transform_null_equals").equals("on"));
     }
 }

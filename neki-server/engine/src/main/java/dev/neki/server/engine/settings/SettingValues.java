@@ -150,6 +150,11 @@ public final class SettingValues {
                 : with(new SettingChange(Map.of(), Set.of(Routing.SHARD), Map.of(Routing.SHARD, "")));
     }
 
+    /** Returns these values with writes planned row by row. */
+    public SettingValues forcingRows() {
+        return with(new SettingChange(Map.of("__neki.force_plan", "rows"), Set.of(), Map.of()));
+    }
+
     /** Returns the major version of the shards' Postgres. */
     public int majorVersion() {
         return Integer.parseInt(CharMatcher.inRange('0', '9')

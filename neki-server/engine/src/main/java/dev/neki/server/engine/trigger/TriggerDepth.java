@@ -16,11 +16,13 @@ import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.TriggerCall;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -45,28 +47,42 @@ public final class TriggerDepth {
 
     /** Runs a trigger one level deeper, unless its WHEN condition rules that out. Returns the row to go on with. */
     static Optional<String> fire(TriggerCall call, ExecutionContext context) {
+        return admits(call, context)
+                ? inside(context, () -> Optional.ofNullable(context.routines().fire(call)))
+                : Optional.ofNullable(call.newRow() != null ? call.newRow() : call.oldRow());
+    }
+
+    /** Whether the present depth lets a trigger's WHEN condition hold. */
+    static boolean admits(TriggerCall call, ExecutionContext context) {
+        int depth = of(context);
+        return depth == 0 || depth <= greatestDepth(call.trigger()).orElseThrow(TriggerDepth::refusal);
+    }
+
+    /** Runs work one level deeper. */
+    static <T> T inside(ExecutionContext context, Supplier<T> work) {
         TriggerDepth state = state(context);
-        if (state.depth > 0 && state.depth > greatestDepth(call.trigger()).orElseThrow(TriggerDepth::refusal)) {
-            return Optional.ofNullable(call.newRow() != null ? call.newRow() : call.oldRow());
-        }
         state.depth++;
         try {
-            return Optional.ofNullable(context.routines().fire(call));
+            return work.get();
         } finally {
             state.depth--;
         }
     }
 
-    /** Refuses a statement inside a trigger if code that a shard runs for it may ask for the depth. */
-    public static void check(Plan plan, ExecutionContext context) {
+    /**
+     * Tells whether a statement inside a trigger must go row by row, because a trigger that a shard would run for it asks for the depth.
+     * It refuses the statement if that would not help.
+     */
+    public static boolean needsRowByRow(Plan plan, ExecutionContext context) {
         if (of(context) == 0) {
-            return;
+            return false;
         }
         Catalog catalog = context.schema().catalog();
         boolean inFunction = catalog.userObjects().functions().stream()
                 .anyMatch(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA)
                         && !TriggerPrologue.isIn(function)
                         && asks(function.body()));
+        boolean byRows = context.frame().invocation().origin() == Invocation.Origin.ROUTER_BY_ROWS;
         boolean inTrigger = plan.effects().writes()
                 && plan.effects().tables().stream()
                         .flatMap(name -> catalog.relation(name.schema(), name.name()).stream())
@@ -74,11 +90,12 @@ public final class TriggerDepth {
                         .flatMap(table -> table.triggers().stream())
                         .filter(trigger -> asks(trigger.definitionSql())
                                 || asks(catalog.function(trigger.function()).body()))
-                        .anyMatch(trigger -> !diverts(plan, trigger)
+                        .anyMatch(trigger -> !(byRows || diverts(plan, trigger))
                                 || greatestDepth(trigger).isEmpty());
-        if (inFunction || inTrigger) {
+        if (inFunction || (inTrigger && byRows)) {
             throw refusal();
         }
+        return inTrigger;
     }
 
     private static boolean diverts(Plan plan, Trigger trigger) {

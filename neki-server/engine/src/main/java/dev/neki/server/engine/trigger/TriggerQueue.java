@@ -6,11 +6,15 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.constraint.StatementKeys;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.topology.ShardId;
@@ -25,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One statement's triggers that the router runs. It has the shards divert them, fires BEFORE STATEMENT triggers as it hears
@@ -42,15 +47,44 @@ public final class TriggerQueue {
     private final long id = STATEMENTS.incrementAndGet();
     private final List<TriggerCall> afterRows = new ArrayList<>();
     private final Map<List<Object>, TriggerCall> statements = new LinkedHashMap<>();
+    private final @Nullable TriggerQueue outer;
+    private final StatementKeys keys;
     private long round;
     private long bytes;
     private boolean defers;
 
     /** Takes the tables as a {@link TriggeredWrite} has them. */
-    TriggerQueue(List<Integer> targets, Set<Integer> reached, ExecutionContext context) {
+    TriggerQueue(
+            List<Integer> targets,
+            Set<Integer> reached,
+            KeySchedule schedule,
+            ConstraintMaintenance maintenance,
+            ExecutionContext context) {
+        TriggerQueue acting = Acting.of(context).queue;
+        this.outer = acting != null && isCaller(acting.context.frame(), context.frame()) ? acting : null;
+        this.keys = new StatementKeys(context, maintenance, schedule, outer == null ? null : outer.keys);
         this.targets = targets;
         this.reached = reached;
         this.context = context;
+    }
+
+    /** The statement for which the session is running the action of a foreign key. */
+    private static final class Acting {
+        private @Nullable TriggerQueue queue;
+
+        static Acting of(ExecutionContext context) {
+            return context.sessionState(Acting.class, Acting::new);
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A frame is one attempt at one statement.
+    private static boolean isCaller(Frame caller, Frame nested) {
+        return nested.invocation().internal() && nested.invocation().caller() == caller;
+    }
+
+    /** Returns the statement's keys. */
+    public StatementKeys keys() {
+        return keys;
     }
 
     /** What some calls have given, and the events that they have caused. */
@@ -62,6 +96,7 @@ public final class TriggerQueue {
         reached.forEach(table ->
                 TextRoundTrip.require(context.schema().catalog().relation(table).rowType(), context));
         DeferredTriggers.divert(plan.deferrable(), context);
+        keys.open();
         divert(false);
         for (TriggeredWrite.Opening opening : plan.openings()) {
             ShardId shard = opening.shards().getFirst();
@@ -98,6 +133,13 @@ public final class TriggerQueue {
 
     /** Queues the events of a write that has taken effect. */
     public void add(List<TriggerEvent> events) {
+        if (outer != null) {
+            outer.add(events.stream()
+                    .filter(event -> TriggerDepth.admits(event.call(), context))
+                    .map(this::asOuterEvent)
+                    .toList());
+            return;
+        }
         for (TriggerEvent event : events) {
             TriggerCall call = event.call();
             if (event.isFromCopy(context) || call.trigger().precedesRow()) {
@@ -126,19 +168,89 @@ public final class TriggerQueue {
         return TriggerDepth.fire(call, context);
     }
 
-    /** Takes the events that are left, and runs all AFTER triggers: table by table, first for the rows. */
-    void close() {
+    /** Before Postgres 18, an AFTER trigger under an action runs as the statement's role, and not as the table's owner. */
+    private TriggerEvent asOuterEvent(TriggerEvent event) {
+        TriggerCall call = event.call();
+        if (call.trigger().timing() != Trigger.Timing.AFTER
+                || context.schema().catalog().database().serverVersion() >= 180_000) {
+            return event;
+        }
+        String role = requireNonNull(outer).context.frame().role();
+        return new TriggerEvent(
+                event.shard(),
+                new TriggerCall(
+                        call.table(),
+                        call.trigger(),
+                        call.operation(),
+                        role,
+                        call.oldRow(),
+                        call.newRow(),
+                        call.transitionTables()),
+                false);
+    }
+
+    /**
+     * Checks the keys and runs their actions, once the statement has written its rows. Postgres fires a row's triggers in the order of
+     * their names, so those whose names come before that of a foreign key's own run first.
+     */
+    void checkKeys() {
+        boolean anyEarlier = reached.stream()
+                .flatMap(table -> context.schema().catalog().relation(table).triggers().stream())
+                .anyMatch(TriggerQueue::precedesKeys);
+        if (anyEarlier && outer == null) {
+            keys.hold();
+            takeEvents();
+            List<TriggerCall> earlier = afterRows.stream()
+                    .filter(call -> precedesKeys(call.trigger()))
+                    .toList();
+            afterRows.removeIf(call -> precedesKeys(call.trigger()));
+            earlier.forEach(this::fire);
+        }
+        keys.check(this::act);
+    }
+
+    private static boolean precedesKeys(Trigger trigger) {
+        return trigger.forEachRow()
+                && trigger.timing() == Trigger.Timing.AFTER
+                && trigger.name().compareTo("RI_ConstraintTrigger") < 0;
+    }
+
+    /** Runs an action inside the trigger of its key. Its AFTER triggers and keys join this statement's. */
+    private void act(Runnable statement) {
+        Acting acting = Acting.of(context);
+        TriggerQueue before = acting.queue;
+        // The events so far come before those of the action.
+        takeEvents();
+        acting.queue = this;
+        try {
+            TriggerDepth.inside(context, () -> {
+                statement.run();
+                return true;
+            });
+        } finally {
+            acting.queue = before;
+        }
+    }
+
+    private void takeEvents() {
         List<ShardId> written = context.shards().written().stream().sorted().toList();
         List<ShardResult> taken = context.shards()
                 .runAll(written.stream()
                         .map(shard -> TriggerEvent.take(shard, id, 0, word()))
                         .toList());
-        context.frame().shards().tellWrites(List.of());
-        if (defers) {
-            DeferredTriggers.expect(written, context);
-        }
+        round++;
+        divert(false);
         for (int index = 0; index < written.size(); index++) {
             add(read(written.get(index), taken.get(index)));
+        }
+    }
+
+    /** Takes the events that are left, and runs all AFTER triggers: table by table, first for the rows. */
+    void close() {
+        takeEvents();
+        context.frame().shards().tellWrites(List.of());
+        if (defers) {
+            DeferredTriggers.expect(context.shards().written().stream().sorted().toList(), context);
         }
         Stream<TriggerCall> afterStatements = statements.values().stream()
                 .filter(call -> call.trigger().timing() == Trigger.Timing.AFTER)
@@ -185,7 +297,9 @@ public final class TriggerQueue {
     }
 
     private void divert(boolean beforeRows) {
-        context.frame().shards().tellWrites(beforeRows ? List.of(word(), "before_row") : List.of(word()));
+        List<String> words = new ArrayList<>(keys.words());
+        words.addAll(beforeRows ? List.of(word(), "before_row") : List.of(word()));
+        context.frame().shards().tellWrites(words);
     }
 
     /** Taking events makes a shard forget the word. So each round has its own, which the shard is told anew. */

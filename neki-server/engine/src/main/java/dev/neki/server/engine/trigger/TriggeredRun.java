@@ -17,9 +17,14 @@ public final class TriggeredRun implements StatementRun {
     private @Nullable StatementRun run;
     private boolean fired;
 
-    /** Takes what starts the write itself, whose run does all its work, and checks its keys, before it gives a row. */
+    /** Takes what starts the write itself, whose run does all its work before it gives a row. */
     public TriggeredRun(TriggeredWrite plan, ExecutionContext context, Function<TriggerQueue, StatementRun> write) {
-        this.queue = new TriggerQueue(plan.targets(), plan.reached(), context);
+        this.queue = new TriggerQueue(
+                plan.targets(),
+                plan.reached(),
+                plan.keys(),
+                plan.write().effects().maintenance(),
+                context);
         this.plan = plan;
         this.write = write;
     }
@@ -33,6 +38,7 @@ public final class TriggeredRun implements StatementRun {
         RowBatch rows = run.next();
         if (!fired) {
             fired = true;
+            queue.checkKeys();
             queue.close();
         }
         return rows;

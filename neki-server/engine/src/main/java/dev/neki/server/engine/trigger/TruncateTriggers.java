@@ -7,6 +7,8 @@ import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -53,7 +55,8 @@ public final class TruncateTriggers {
                 .flatMap(table -> placements.catalog().withDescendants(table).stream())
                 .map(Relation::oid)
                 .collect(Collectors.toSet());
-        TriggerQueue queue = new TriggerQueue(List.of(), reached, context);
+        TriggerQueue queue =
+                new TriggerQueue(List.of(), reached, KeySchedule.USUAL, ConstraintMaintenance.NONE, context);
         ShardCall rehearsal = ShardCall.write(placements.topology().authoritativeShard(), sql, Bindings.NONE)
                 .with(ShardCall.Trait.QUIET)
                 .with(ShardCall.Trait.ONCE);

@@ -41,7 +41,7 @@ import java.util.stream.Stream;
  * FROM pg_proc p           =>    FROM (SELECT oid, ..., __neki.source_as_written(prosrc) AS prosrc, ... FROM pg_proc) p
  * </pre>
  *
- * A relation is replaced only if the statement may read such a column of it.
+ * A relation is replaced only if the statement may read such a column of it. {@code pg_class.reltuples} is replaced in the same way, by its sum over all shards.
  */
 final class CodeAsWritten {
     private static final Set<String> PRINT_ROUTINES = Set.of(
@@ -54,6 +54,10 @@ final class CodeAsWritten {
     private static final Set<String> TREES = Set.of("polqual", "polwithcheck", "proargdefaults");
 
     private static final Map<String, Map<String, String>> COLUMNS = Map.of(
+            "pg_catalog.pg_class",
+            Map.of(
+                    "reltuples",
+                    "__neki.reltuples((SELECT __neki.report('" + Substitution.ROW_ESTIMATES + "')), oid, reltuples)"),
             "pg_catalog.pg_proc",
             Map.of("prosrc", "__neki.source_as_written(prosrc)"),
             "pg_catalog.pg_policies",
@@ -82,6 +86,8 @@ final class CodeAsWritten {
     private final Supplier<List<ColumnRef>> columns;
     private final Statement statement;
     private final Catalog catalog;
+    private final boolean hasShards;
+
     private final Set<DerivedTable> replacements = new HashSet<>();
 
     /**
@@ -92,8 +98,10 @@ final class CodeAsWritten {
     CodeAsWritten(
             Statement statement,
             Catalog catalog,
+            boolean hasShards,
             Function<TableRef, Optional<Relation>> relations,
             Predicate<FunctionCall> isBuiltIn) {
+        this.hasShards = hasShards;
         this.relations = relations;
         this.isBuiltIn = isBuiltIn;
         this.statement = statement;
@@ -166,6 +174,7 @@ final class CodeAsWritten {
         return switch (relation.name()) {
             case "pg_policies", "pg_rules" -> true;
             case "triggers" -> triggersHaveStandIns();
+            case "pg_class" -> hasShards && isNamed("reltuples");
             case "check_constraints" -> checksHaveWrappers();
             default -> routinesHaveWrappers();
         };

@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
+import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -74,20 +75,45 @@ record Sizes(ExecutionContext context) {
             String sql = function.equals("pg_relation_size")
                     ? FORKS
                     : RELATIONS.formatted("t.id, pg_catalog." + function + "(c.oid)");
-            relations(names)
-                    .forEach((shard, objects) -> asked.put(
-                            shard,
-                            ShardCall.read(
-                                    shard,
-                                    sql,
-                                    Bindings.ofText(
-                                            array(objects.stream()
-                                                    .map(object -> Integer.toUnsignedString(object.oid()))),
-                                            array(objects.stream()
-                                                    .map(object ->
-                                                            object.relation().schema())),
-                                            array(objects.stream().map(StoredObject::name))))));
+            asked.putAll(measuring(relations(names), sql));
         }
+        return sums(asked);
+    }
+
+    /** Returns the estimated rows of each sharded table and its indexes, by OID, where a shard has an estimate. */
+    Map<String, Long> rowsOnOtherShards() {
+        Placements placements = context.schema().placements();
+        Map<ShardId, List<StoredObject>> sharded = new HashMap<>();
+        relations(null)
+                .forEach((shard, objects) -> sharded.put(
+                        shard,
+                        objects.stream()
+                                .filter(object ->
+                                        placements.of(object.relation()).placement() instanceof Placement.Sharded)
+                                .toList()));
+        sharded.values().removeIf(List::isEmpty);
+        return sums(measuring(
+                sharded,
+                RELATIONS.formatted("t.id, c.reltuples::pg_catalog.int8")
+                        + " WHERE c.reltuples OPERATOR(pg_catalog.>=) 0"));
+    }
+
+    private static Map<ShardId, ShardCall> measuring(Map<ShardId, List<StoredObject>> byShard, String sql) {
+        Map<ShardId, ShardCall> asked = new TreeMap<>();
+        byShard.forEach((shard, objects) -> asked.put(
+                shard,
+                ShardCall.read(
+                        shard,
+                        sql,
+                        Bindings.ofText(
+                                array(objects.stream().map(object -> Integer.toUnsignedString(object.oid()))),
+                                array(objects.stream()
+                                        .map(object -> object.relation().schema())),
+                                array(objects.stream().map(StoredObject::name))))));
+        return asked;
+    }
+
+    private Map<String, Long> sums(Map<ShardId, ShardCall> asked) {
         context.shards().connect(asked.keySet());
         asked.remove(context.schema().topology().authoritativeShard());
         Map<String, Long> sums = new HashMap<>();

@@ -38,6 +38,8 @@ import org.jspecify.annotations.Nullable;
 public record Substitution(Statement statement, Set<String> reports, List<FunctionCall> sizes) {
     static final String SESSION = "session";
     static final String SIGNALS = "signals";
+    static final String HAS_WRITTEN = "has_written";
+    static final String ROW_ESTIMATES = "row_estimates";
 
     private static final Map<String, String> FUNCTIONS = Map.ofEntries(
             Map.entry("pg_backend_pid", SESSION),
@@ -115,7 +117,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             this.path = path;
             this.hasShards = schema.topology().shards().size() > 1;
             this.ownSettings = ownSettings;
-            this.code = new CodeAsWritten(statement, schema.catalog(), this::relation, this::isOriginal);
+            this.code = new CodeAsWritten(statement, schema.catalog(), hasShards, this::relation, this::isOriginal);
             Trees.findAll(statement, CommonTable.class).forEach(table -> hidden.add(table.name()));
             Trees.findAll(statement, Update.class)
                     .forEach(update -> hidden.add(update.table().name().name()));
@@ -162,6 +164,13 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             }
             if (FUNCTIONS.containsKey(name) && isOriginal(call)) {
                 reports.add(FUNCTIONS.get(name));
+                return FunctionCall.of(replacement(call.name()), call.arguments());
+            }
+            if (call.name().equals(replacement(QualifiedName.of("reltuples")))) {
+                reports.add(ROW_ESTIMATES);
+            }
+            if (name.matches("(pg_current_xact_id|txid_current)_if_assigned") && hasShards && isOriginal(call)) {
+                reports.add(HAS_WRITTEN);
                 return FunctionCall.of(replacement(call.name()), call.arguments());
             }
             if (Sizes.FUNCTIONS.contains(name) && hasShards && isOriginal(call)) {

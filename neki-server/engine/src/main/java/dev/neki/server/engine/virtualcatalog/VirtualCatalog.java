@@ -1,10 +1,13 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.activity.Client;
 import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.context.StatementRun;
+import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -30,6 +33,23 @@ public final class VirtualCatalog {
                 : statement.get();
     }
 
+    private static boolean hasWritten(ExecutionContext context) {
+        List<ShardId> shards = context.schema().topology().shards();
+        context.shards().connect(shards);
+        return context
+                .shards()
+                .runAll(shards.stream()
+                        .map(shard -> ShardCall.read(
+                                        shard,
+                                        "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL",
+                                        Bindings.NONE)
+                                .with(ShardCall.Trait.DRAINED)
+                                .with(ShardCall.Trait.ANY_EPOCH))
+                        .toList())
+                .stream()
+                .anyMatch(result -> result.value().equals("t"));
+    }
+
     private Object report(String name, Substitution substitution, OwnSession session, ExecutionContext context) {
         return switch (name) {
             case Substitution.SESSION -> {
@@ -52,6 +72,8 @@ public final class VirtualCatalog {
                         "timeouts",
                         session.ownTimeouts());
             }
+            case Substitution.HAS_WRITTEN -> List.of(hasWritten(context));
+            case Substitution.ROW_ESTIMATES -> new Sizes(context).rowsOnOtherShards();
             case "current_query" -> List.of(session.query());
             case "pg_listening_channels" -> session.channels();
             case "pg_stat_ssl" -> new ActivityRows(clusterActivity, context).encryption();

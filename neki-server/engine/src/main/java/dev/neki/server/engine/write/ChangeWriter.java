@@ -1,5 +1,8 @@
 package dev.neki.server.engine.write;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.eval.Format;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.PostgresException;
@@ -19,7 +22,9 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the statement of a {@link Change} for rows whose shards are settled, and keeps the rows that it returns. */
 final class ChangeWriter {
@@ -27,6 +32,7 @@ final class ChangeWriter {
     private final Stage.Keyed stage;
     private final StageOutput output;
     private long count;
+    private StageOutput.@Nullable StoredRow latest;
 
     ChangeWriter(BatchCalls calls, Stage.Keyed stage, StageOutput output) {
         this.calls = calls;
@@ -37,6 +43,11 @@ final class ChangeWriter {
     /** Returns how many rows it has affected. */
     long count() {
         return count;
+    }
+
+    /** Returns the last row that it has stored, if its statement returns addresses. */
+    StageOutput.@Nullable StoredRow latest() {
+        return latest;
     }
 
     /** Writes no row, which still checks privileges and the transaction's mode, and fires statement triggers. */
@@ -80,7 +91,7 @@ final class ChangeWriter {
             checkCopies(
                     onCopies.apply(each.shards().stream()
                             .skip(1)
-                            .map(shard -> calls.write(shard, change.statement(), rows, chosen, output.formats())
+                            .map(shard -> calls.write(shard, change.statement(), rows, chosen, formats(change))
                                     .with(ShardCall.Trait.QUIET))
                             .toList()),
                     affected);
@@ -99,12 +110,77 @@ final class ChangeWriter {
         List<ShardResult> returned = change.relocation() == null
                 ? results
                 : relocate(change.relocation(), List.copyOf(parts.keySet()), results);
-        return () -> keep(parts, returned, affected, affected == chosen.size());
+        return () -> {
+            List<List<Integer>> sources =
+                    affected == chosen.size() ? List.copyOf(parts.values()) : sources(change, rows, parts, results);
+            if (change.returnsAddress()) {
+                noteAddresses(List.copyOf(parts.keySet()), results);
+            }
+            keep(
+                    List.copyOf(parts.keySet()),
+                    sources,
+                    change.relocation() == null ? withoutExtraFields(change, results) : returned,
+                    affected);
+        };
+    }
+
+    private void noteAddresses(List<ShardId> shards, List<ShardResult> results) {
+        int visible = output.columns().size();
+        for (int part = 0; part < results.size(); part++) {
+            RowBuffer written = RowBuffer.of(results.get(part), visible + 1);
+            for (int index = 0; index < written.size(); index++) {
+                latest = new StageOutput.StoredRow(
+                        shards.get(part),
+                        new String(requireNonNull(written.get(index).copy(visible)), UTF_8));
+                output.stored().add(latest);
+            }
+        }
+    }
+
+    /** Returns, for each shard, the rows of the batch that its returned rows come from; nothing if that cannot be told. */
+    private List<List<Integer>> sources(
+            Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts, List<ShardResult> results) {
+        List<Integer> echoed = change.echoed();
+        int visible = output.columns().size();
+        List<List<Integer>> sources = new ArrayList<>();
+        for (List<Integer> part : echoed.isEmpty() ? List.<List<Integer>>of() : parts.values()) {
+            RowBuffer written = RowBuffer.of(results.get(sources.size()), visible + echoed.size());
+            List<Integer> found = new ArrayList<>();
+            for (int index : part) {
+                if (found.size() < written.size()
+                        && IntStream.range(0, echoed.size())
+                                .allMatch(field -> RowBuffer.field(rows.get(index), echoed.get(field))
+                                        .equals(RowBuffer.field(written.get(found.size()), visible + field)))) {
+                    found.add(index);
+                }
+            }
+            if (found.size() < written.size()) {
+                return List.of();
+            }
+            sources.add(found);
+        }
+        return sources;
+    }
+
+    private List<ShardResult> withoutExtraFields(Change change, List<ShardResult> results) {
+        int visible = output.columns().size();
+        return change.extraFields() == 0
+                ? results
+                : results.stream()
+                        .map(result -> new ShardResult(
+                                visible == 0
+                                        ? List.of()
+                                        : RowBuffer.of(result, visible + change.extraFields())
+                                                .fields(0, visible)
+                                                .batches(),
+                                result.tag()))
+                        .toList();
     }
 
     private List<Format> formats(Change change) {
-        int added = change.relocation() == null ? 0 : change.relocation().fields();
-        return Stream.concat(output.formats().stream(), Collections.nCopies(added, Format.BINARY).stream())
+
+        return Stream.concat(
+                        output.formats().stream(), Collections.nCopies(change.extraFields(), Format.BINARY).stream())
                 .toList();
     }
 
@@ -131,15 +207,14 @@ final class ChangeWriter {
         return returned;
     }
 
-    private void keep(SortedMap<ShardId, List<Integer>> parts, List<ShardResult> results, long affected, boolean all) {
+    private void keep(List<ShardId> shards, List<List<Integer>> sources, List<ShardResult> results, long affected) {
         count += affected;
-        List<ShardId> shards = List.copyOf(parts.keySet());
         for (int part = 0; part < results.size(); part++) {
             ShardId shard = shards.get(part);
             results.get(part).batches().forEach(batch -> output.translate(shard, batch));
         }
-        if (all && results.size() > 1 && !results.getFirst().batches().isEmpty()) {
-            returnInOrder(List.copyOf(parts.values()), results);
+        if (sources.size() > 1) {
+            returnInOrder(sources, results);
         } else {
             results.forEach(result -> result.batches().forEach(output.store()::add));
         }

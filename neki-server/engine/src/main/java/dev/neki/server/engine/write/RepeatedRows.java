@@ -2,6 +2,7 @@ package dev.neki.server.engine.write;
 
 import dev.neki.eval.row.Row;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
@@ -20,6 +21,12 @@ final class RepeatedRows {
         this.existing = existing;
     }
 
+    static PostgresException mergedTwice() {
+        return Diagnostic.error("21000", "MERGE command cannot affect row a second time")
+                .withHint("Ensure that not more than one source row matches any one target row.")
+                .toException();
+    }
+
     /** Tells whether a row is the first for its existing row, and throws if it is not and that is an error. */
     boolean isFirst(Row row) {
         if (existing == null
@@ -30,9 +37,12 @@ final class RepeatedRows {
             return true;
         }
         if (existing.repeats() == ExistingRows.Repeats.ERROR) {
-            throw Diagnostic.error("21000", "MERGE command cannot affect row a second time")
-                    .withHint("Ensure that not more than one source row matches any one target row.")
-                    .toException();
+            throw mergedTwice();
+        }
+        if (existing.repeats() == ExistingRows.Repeats.REFUSED) {
+            throw PostgresException.unsupported(
+                    "the router cannot change equal rows of a reference table one at a time",
+                    "Give the table a primary key.");
         }
         return false;
     }

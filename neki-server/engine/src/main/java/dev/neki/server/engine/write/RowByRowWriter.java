@@ -3,12 +3,10 @@ package dev.neki.server.engine.write;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
-import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.write.LateFields;
 import dev.neki.planner.plan.write.Stage;
-import dev.neki.server.engine.constraint.PendingKeys;
+import dev.neki.server.engine.constraint.StatementKeys;
 import dev.neki.server.engine.query.RowStore;
 import dev.neki.server.engine.trigger.TriggerQueue;
 import java.nio.ByteBuffer;
@@ -24,9 +22,11 @@ final class RowByRowWriter {
     private final RowQueries queries;
     private final Stage.RowByRow stage;
     private final @Nullable TriggerQueue triggers;
+    private final StatementKeys keys;
     private final RepeatedRows repeats;
     private final Set<List<ByteBuffer>> affectedKeys = new HashSet<>();
 
+    private final @Nullable ConflictUpdater conflicts;
     private long started;
 
     /** Runs the write of one row with the place for what it returns, and then the stages that read that. */
@@ -34,7 +34,15 @@ final class RowByRowWriter {
         long run(ToLongFunction<StageOutput> write);
     }
 
-    RowByRowWriter(BatchCalls calls, RowQueries queries, Stage.RowByRow stage, @Nullable TriggerQueue triggers) {
+    RowByRowWriter(
+            BatchCalls calls,
+            RowQueries queries,
+            Stage.RowByRow stage,
+            @Nullable TriggerQueue triggers,
+            StatementKeys keys) {
+        this.keys = keys;
+        this.conflicts =
+                stage.onConflict() == null ? null : new ConflictUpdater(calls, queries, stage.onConflict(), triggers);
 
         this.calls = calls;
         this.queries = queries;
@@ -55,6 +63,9 @@ final class RowByRowWriter {
                     count += turn.run(output -> write(row, output, last));
                 }
             }
+        }
+        if (conflicts != null) {
+            conflicts.finish();
         }
         if (started == 0 && stage.write().choice() < 0) {
             turn.run(output -> {
@@ -80,23 +91,29 @@ final class RowByRowWriter {
 
     private long write(RowBuffer row, StageOutput output, boolean last) {
         if (started++ > 0 && stage.oneRowOnly() != null) {
-            throw PostgresException.unsupported(
-                    "the router writes \"" + stage.table().name() + "\" row by row, where " + stage.oneRowOnly(),
-                    "Write one row in each statement.");
+            throw secondRow(stage);
         }
         ChangeWriter writer = new ChangeWriter(calls, stage.write(), output);
         return EarlyForeignKeyChecks.refusingViolations(
                 last ? Set.of() : stage.write().ownKeys(),
                 "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                 () -> {
-                    new SingleRowWriter(calls, queries, stage, writer, triggers, row)
-                            .write(proposed -> refuseRepeat(proposed, writer.count() > 0));
-                    // The next row's code would otherwise take this row's changes for its own.
-                    if (stage.maintenance() != ConstraintMaintenance.NONE) {
-                        PendingKeys.check(calls.context(), stage.maintenance());
-                    }
-                    return writer.count();
+                    SingleRowWriter single = new SingleRowWriter(calls, stage, writer, triggers, row);
+                    single.write(proposed -> refuseRepeat(proposed, writer.count() > 0));
+                    long count = conflicts == null
+                                    || writer.count() > 0
+                                    || single.reached().isEmpty()
+                            ? writer.count()
+                            : conflicts.update(single.reached(), output);
+                    keys.hold();
+                    return count;
                 });
+    }
+
+    static PostgresException secondRow(Stage.RowByRow stage) {
+        return PostgresException.unsupported(
+                "the router writes \"" + stage.table().name() + "\" row by row, where " + stage.oneRowOnly(),
+                "Write one row in each statement.");
     }
 
     /** To its shard each row is a statement of its own, which may well update a row that an earlier one has written. */
@@ -108,10 +125,7 @@ final class RowByRowWriter {
         List<ByteBuffer> key =
                 fields.stream().map(field -> RowBuffer.field(proposed, field)).toList();
         if (affected ? !affectedKeys.add(key) : affectedKeys.contains(key)) {
-            throw Diagnostic.error("21000", "ON CONFLICT DO UPDATE command cannot affect row a second time")
-                    .withHint(
-                            "Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
-                    .toException();
+            throw ConflictUpdater.affectedTwice();
         }
     }
 }

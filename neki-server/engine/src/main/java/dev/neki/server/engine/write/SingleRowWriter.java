@@ -11,7 +11,6 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Change;
-import dev.neki.planner.plan.write.ConflictUpdate;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Move;
@@ -54,14 +53,12 @@ final class SingleRowWriter {
     private final @Nullable TriggerQueue triggers;
     private final Map<TriggerCall, Optional<String>> answers = new LinkedHashMap<>();
     private final @Nullable ExistingRows existing;
-    private final RowQueries queries;
-    private RowBuffer given;
-
-    /** The shard that has last got the row. */
-    private @Nullable ShardId sentTo;
+    private final RowBuffer given;
 
     /** The row with what the triggers have made of the fields that place it. */
     private RowBuffer placed;
+
+    private List<ShardId> reached = List.of();
 
     /** Ends an attempt that is not to take effect, and undoes it if it has a savepoint. */
     private static final class Interrupted extends RuntimeException {
@@ -78,7 +75,6 @@ final class SingleRowWriter {
 
     SingleRowWriter(
             BatchCalls calls,
-            RowQueries queries,
             Stage.RowByRow stage,
             ChangeWriter writer,
             @Nullable TriggerQueue triggers,
@@ -86,7 +82,6 @@ final class SingleRowWriter {
         Stage.Keyed write = stage.write();
         ExistingRows rows = write.existing();
         this.calls = calls;
-        this.queries = queries;
         this.stage = stage;
         this.change = write.changes().get(write.choice() < 0 ? 0 : StageBatches.integer(row.get(0), write.choice()));
         this.writer = writer;
@@ -109,57 +104,26 @@ final class SingleRowWriter {
         if (policies != null && checksFirst) {
             policies.checkNewRow(placed.get(0));
         }
-        if (!complete(proposed)) {
-            return;
+        for (TriggerCall call = attempt(); call != null; call = attempt()) {
+            if (call.operation().equals("UPDATE")) {
+                proposed.accept(placed.get(0));
+            }
+            if (!answer(call)) {
+                return;
+            }
         }
+        proposed.accept(placed.get(0));
         if (writer.count() == 0 && !answers.containsValue(Optional.empty())) {
             requireUnchanged();
         }
         if (policies != null && !checksFirst && (writer.count() > 0 || change.takesLocks())) {
             policies.checkNewRow(placed.get(0));
         }
-        ConflictUpdate update = stage.onConflict();
-        if (update != null && writer.count() == 0 && assign(update)) {
-            complete(proposed);
-        }
     }
 
-    /** Sends the statement until no trigger is left to run, and tells whether none has skipped the row. */
-    private boolean complete(Consumer<Row> proposed) {
-        for (TriggerCall call = attempt(); call != null; call = attempt()) {
-            if (call.operation().equals("UPDATE")) {
-                proposed.accept(placed.get(0));
-            }
-            if (!answer(call)) {
-                return false;
-            }
-        }
-        proposed.accept(placed.get(0));
-        return true;
-    }
-
-    /** Computes what ON CONFLICT assigns to the row that it has locked, and tells whether its condition holds. */
-    private boolean assign(ConflictUpdate update) {
-        ShardResult found = calls.run(calls.read(requireNonNull(sentTo), update.existing(), placed, ONLY));
-        if (found.count() == 0 && update.deniesHidden()) {
-            throw new PostgresException(
-                    SqlState.INSUFFICIENT_PRIVILEGE,
-                    "new row violates row-level security policy (USING expression) for table \""
-                            + stage.table().name() + "\"");
-        }
-        if (found.count() != 1) {
-            throw ConflictUpdate.refusal(stage.table());
-        }
-        Row locked = RowBuffer.of(found, update.existingFields().size()).get(0);
-        RowBuffer values = queries.run(
-                update.values(),
-                update.input(),
-                placed.patched(update.existingFields(), locked).get(0));
-        if (values.size() == 0) {
-            return false;
-        }
-        given = given.patched(update.valueFields(), values.get(0));
-        return true;
+    /** Returns the shards on which the row's statement has run to its end, which are none if a trigger has skipped it. */
+    List<ShardId> reached() {
+        return reached;
     }
 
     /** Returns null once the statement has run to its end, and otherwise the trigger that must run first. */
@@ -228,10 +192,8 @@ final class SingleRowWriter {
 
     /** Returns an action that makes the results and the events the statement's. */
     private Runnable send(ShardId shard, boolean moved) {
-        sentTo = shard;
-        calls.context()
-                .shards()
-                .connect(change.destination() instanceof Destination.Each each ? each.shards() : List.of(shard));
+        List<ShardId> shards = change.destination() instanceof Destination.Each each ? each.shards() : List.of(shard);
+        calls.context().shards().connect(shards);
         List<TriggerEvent> events = new ArrayList<>();
         Function<ShardCall, ShardResult> run = statement -> {
             TriggerQueue.Outcome<ShardResult> outcome = call(statement);
@@ -252,6 +214,7 @@ final class SingleRowWriter {
                 copies -> copies.stream().map(run).toList());
         return () -> {
             keep.run();
+            reached = shards;
             if (triggers != null) {
                 triggers.add(events);
             }
@@ -332,6 +295,9 @@ final class SingleRowWriter {
                                 .count()
                         > 0) {
             return;
+        }
+        if (stage.followsOtherPart()) {
+            throw RepeatedRows.mergedTwice();
         }
         // Postgres says "updated" of any row that it fails to lock for a trigger.
         String verb = answers.isEmpty() && hasTriggersBeforeRows() ? "updated" : stage.verb();

@@ -140,11 +140,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         ForeignKey key = guard.key();
         String referrer =
                 calls.context().schema().catalog().relation(key.relation()).name();
-        boolean failsAtOnce = key.onUpdate() == ForeignKey.Action.RESTRICT
-                || (key.onUpdate() == ForeignKey.Action.NO_ACTION
-                        && !key.deferrable()
-                        && key.relation() != key.referenced());
-        if (!failsAtOnce) {
+        if (!Move.Guard.failsAtOnce(key)) {
             throw PostgresException.unsupported(
                     "cannot move a row of \"" + table + "\" to another shard while rows of \"" + referrer
                             + "\" refer to it",
@@ -184,6 +180,11 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
     }
 
     private PostgresException explained(PostgresException failure) {
+        if (failure.sqlState().equals("23514")) {
+            return PostgresException.unsupported(
+                    "cannot move a row of \"" + table + "\" to another shard while it violates a NOT VALID constraint",
+                    "Mend the row first, in a statement of its own.");
+        }
         return failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE)
                 ? forbidden(failure.diagnostic().message())
                 : failure;

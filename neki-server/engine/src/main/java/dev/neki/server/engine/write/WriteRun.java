@@ -9,12 +9,16 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.ExistingRows;
+import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.constraint.NestedActions;
+import dev.neki.server.engine.constraint.StatementKeys;
 import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
@@ -25,6 +29,7 @@ import dev.neki.server.engine.trigger.TriggerQueue;
 import dev.neki.topology.ShardId;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -47,11 +52,16 @@ final class WriteRun implements StatementRun {
     private final BatchCalls calls;
     private final @Nullable TriggerQueue triggers;
     private final Map<Integer, RowStore> stores = new HashMap<>();
+    private final StatementKeys keys;
+    private final Set<StageOutput.StoredRow> stored = new HashSet<>();
     private @Nullable RowSource result;
     private long count;
 
     WriteRun(StagedWrite plan, QueryRunner queries, ExecutionContext context, @Nullable TriggerQueue triggers) {
         this.triggers = triggers;
+        this.keys = triggers == null
+                ? new StatementKeys(context, plan.effects().maintenance(), KeySchedule.USUAL, null)
+                : triggers.keys();
         this.plan = plan;
         this.queries = queries;
         this.context = context;
@@ -68,6 +78,12 @@ final class WriteRun implements StatementRun {
                         "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                         () -> runAsCommand(stage));
                 count = stage.id() == plan.counted() ? rows : count;
+                if (isFollowedByOtherWork(stage)) {
+                    keys.hold();
+                }
+            }
+            if (triggers == null && keys.holdsChanges()) {
+                keys.check(NestedActions.ALONE);
             }
             result = rowsOf(plan.result());
         }
@@ -83,6 +99,13 @@ final class WriteRun implements StatementRun {
     public void close() {
         stores.values().forEach(RowStore::close);
         stores.clear();
+    }
+
+    /** Whether a later stage may meet the keys that a batched one has changed, or run statements that would check them. */
+    private boolean isFollowedByOtherWork(Stage stage) {
+        return (stage instanceof Stage.Keyed || stage instanceof Stage.Pushed)
+                && stage.id() != plan.stages().getLast().id()
+                && (plan.repeatsTable() || plan.effects().needs().contains(Requirement.ROUTINE_CALLS));
     }
 
     /** A read-only transaction rejects a stage under its own name, such as SELECT FOR UPDATE, and not the client's. */
@@ -115,7 +138,7 @@ final class WriteRun implements StatementRun {
                         stage.types().get(field),
                         stage.id() == plan.result() ? context.bindings().resultFormat(field) : Format.BINARY))
                 .toList();
-        StageOutput output = new StageOutput(columns, queries.store(columns, context), context);
+        StageOutput output = new StageOutput(columns, queries.store(columns, context), stored, context);
         RowStore former = stores.put(stage.id(), output.store());
         if (former != null) {
             former.close();
@@ -163,7 +186,9 @@ final class WriteRun implements StatementRun {
                 stage.policies() == null ? null : new RouterPolicies(stage.table(), stage.policies(), context, ofRows);
         BatchCalls own = new BatchCalls(context, policies);
         long affected = withSource(
-                stage.write(), own, source -> new RowByRowWriter(own, ofRows, stage, triggers).write(source, turn));
+                stage.write(),
+                own,
+                source -> new RowByRowWriter(own, ofRows, stage, triggers, keys).write(source, turn));
         if (policies != null) {
             policies.finish();
         }

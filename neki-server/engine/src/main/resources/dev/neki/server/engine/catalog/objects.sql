@@ -61,6 +61,7 @@ SELECT 'type ' || json_build_object(
     'defaultSql', pg_get_expr(t.typdefaultbin, 0),
     'checks', CASE WHEN t.typtype = 'd' THEN
         ARRAY(SELECT pg_get_expr(conbin, 0) FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY conname) END,
+    'hasUnvalidatedCheck', t.typtype = 'd' AND EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid AND NOT convalidated),
     'collation', t.typcollation::int, 'relation', t.typrelid::int,
     'subtype', CASE WHEN t.typtype = 'r' THEN (SELECT rngsubtype::int FROM pg_range WHERE rngtypid = t.oid) END,
     'multirange', CASE WHEN t.typtype = 'r' THEN (SELECT rngmultitypid::int FROM pg_range WHERE rngtypid = t.oid) END,

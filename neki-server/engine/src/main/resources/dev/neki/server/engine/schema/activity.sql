@@ -147,3 +147,14 @@ BEGIN
     END IF;
     RETURN name;
 END $$;
+
+-- A negative estimate means that the table has never been analyzed.
+CREATE OR REPLACE FUNCTION __neki.reltuples(others jsonb, relation oid, own real) RETURNS real LANGUAGE sql IMMUTABLE
+RETURN coalesce(greatest(own, 0) + (others ->> relation::text)::real, own);
+
+-- The client's transaction has an id once it has written on any shard, and that is the authoritative shard's.
+CREATE OR REPLACE FUNCTION __neki.pg_current_xact_id_if_assigned() RETURNS xid8 LANGUAGE sql STABLE
+RETURN CASE WHEN (__neki.report('has_written') ->> 0)::boolean THEN pg_current_xact_id() ELSE pg_current_xact_id_if_assigned() END;
+
+CREATE OR REPLACE FUNCTION __neki.txid_current_if_assigned() RETURNS bigint LANGUAGE sql STABLE
+RETURN __neki.pg_current_xact_id_if_assigned()::text::bigint;

@@ -107,7 +107,7 @@ BEGIN
             HINT = 'Reset the settings one by one.';
     END IF;
     PERFORM set_config('backtrace_functions',
-        regexp_replace(current_setting('backtrace_functions'), ',(triggers_\w+|before_row|policies_\w+)', '', 'g'), true);
+        regexp_replace(current_setting('backtrace_functions'), ',(triggers_\w+|before_row|key_\w+|policies_\w+)', '', 'g'), true);
     RETURN QUERY
     WITH taken AS (
         DELETE FROM __neki.trigger_events e

@@ -59,6 +59,7 @@ class StatementPlansTest {
                 Set.of(),
                 Set.of("kept"),
                 comments.contains("-- repeatable read"),
+                false,
                 false);
         PlanningContext context = new PlanningContext(
                 comments.contains("-- one shard") ? ONE_SHARD : SHARDED,

@@ -6,6 +6,7 @@ import dev.neki.parser.ast.Assignment;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.DefaultValue;
+import dev.neki.parser.ast.Delete;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FromItem;
 import dev.neki.parser.ast.FunctionCall;
@@ -15,6 +16,7 @@ import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.Update;
@@ -28,8 +30,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Builds the UPDATE for a foreign key action that changes the referencing table's shard key, which the router must
- * plan because rows may move. It means the same as the helper function that {@link ForeignKeyScript} writes for other
+ * Builds the UPDATE or DELETE for a foreign key action that the router must plan, because rows may move or triggers need it. It means the same as the helper function that {@link ForeignKeyScript} writes for other
  * actions. Its parameter is a JSON array with, for each key, the old values and then the new ones.
  *
  * <pre>
@@ -38,8 +39,8 @@ import java.util.stream.IntStream;
  * WHERE found.parent_id::int4 = (given.key::jsonb -&gt;&gt; 0)::int4
  * </pre>
  */
-record ReferrerUpdate(CrossShardKey key, Catalog catalog) {
-    Update build(ForeignKey.Action action, boolean onDelete) {
+record ActionStatement(CrossShardKey key, Catalog catalog) {
+    Statement build(ForeignKey.Action action, boolean onDelete) {
         Relation table = key.referrer().table();
         TableRef target = new TableRef(
                 QualifiedName.of(table.schema(), table.name()),
@@ -68,7 +69,9 @@ record ReferrerUpdate(CrossShardKey key, Catalog catalog) {
                 List.of());
         Expression where =
                 And.of(IntStream.range(0, width).mapToObj(this::matches).toList());
-        return new Update(null, target, assignments, List.of(keys), where, null);
+        return onDelete && action == ForeignKey.Action.CASCADE
+                ? new Delete(null, target, List.of(keys), where, null)
+                : new Update(null, target, assignments, List.of(keys), where, null);
     }
 
     /** Compares one column with its old value, by the foreign key's own equality operator. */

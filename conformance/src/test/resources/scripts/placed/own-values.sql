@@ -1,0 +1,67 @@
+-- setup: setup.sql
+
+-- # OIDs
+CREATE TEMP TABLE skew (a int); DROP TABLE skew; CREATE TYPE mood AS ENUM ('a', 'b');
+ALTER TABLE accounts ADD mood mood DEFAULT 'a', ADD own oid DEFAULT 'entries'::regclass, ADD seen oid;
+CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.seen := TG_RELID; RETURN NEW; END $$; CREATE TRIGGER see BEFORE UPDATE ON accounts FOR EACH ROW EXECUTE FUNCTION see();
+INSERT INTO accounts SELECT generate_series(20, 28);
+UPDATE accounts SET own = 'entries'::regclass WHERE id % 2 = 0;
+SELECT count(DISTINCT own), count(DISTINCT hashenum(mood)), bool_and(seen = (SELECT 'accounts'::regclass::oid)) FROM accounts;
+
+-- # the time in definitions, and estimates
+ALTER TABLE accounts ADD first timestamptz DEFAULT 'now', ADD second timestamp;
+ALTER TABLE accounts ALTER second SET DEFAULT 'now';
+INSERT INTO accounts SELECT generate_series(20, 28);
+SELECT count(DISTINCT first), count(DISTINCT second) FROM accounts;
+ANALYZE accounts;
+SELECT relname, reltuples FROM pg_class WHERE relname IN ('accounts', 'accounts_pkey');
+BEGIN;
+SELECT pg_current_xact_id_if_assigned() IS NULL;
+UPDATE accounts SET balance = 1 WHERE id = 2;
+SELECT pg_current_xact_id_if_assigned() IS NULL, txid_current_if_assigned() = txid_current();
+ROLLBACK;
+
+-- # subqueries that are never reached
+CREATE SEQUENCE numbers;
+SELECT count(coalesce(balance, (SELECT nextval('numbers')))) FROM accounts;
+SELECT count(CASE WHEN balance > 9 THEN (SELECT pg_try_advisory_lock(5)) END) FROM accounts;
+UPDATE accounts SET balance = (SELECT nextval('numbers')) WHERE id > 100;
+INSERT INTO accounts VALUES (70), (71), (72) ON CONFLICT (id) DO UPDATE SET balance = (SELECT amount FROM entries);
+SELECT nextval('numbers'), pg_advisory_unlock(5);
+
+-- # order, settings and constraints
+WITH added AS (INSERT INTO accounts (id) SELECT 16 - n FROM generate_series(1, 12) n ON CONFLICT DO NOTHING RETURNING id) SELECT array_agg(id) FROM added;
+SET transform_null_equals = on;
+SELECT count(*) FROM accounts LEFT JOIN entries ON n = id WHERE n = NULL;
+CREATE DOMAIN positive AS int; ALTER TABLE entries ADD sign positive DEFAULT -1; ALTER DOMAIN positive ADD CHECK (VALUE > 0) NOT VALID;
+SELECT sign, rank() OVER (ORDER BY n) FROM entries ORDER BY 2;
+ALTER TABLE accounts ADD family text, ADD no serial, ADD code text DEFAULT 'n' || currval('accounts_no_seq');
+CREATE UNIQUE INDEX ON accounts (name COLLATE "C", family);
+INSERT INTO accounts (id) VALUES (40);
+COPY accounts (id, code) FROM STDIN (DEFAULT 'D'); -- "41\tD\n42\tD\n"
+SELECT id, no, code FROM accounts WHERE id >= 40;
+
+-- # DDL that fails
+CREATE TABLE logs (id int, day int) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF logs FOR VALUES FROM (0) TO (10); CREATE TABLE rest PARTITION OF logs DEFAULT;
+ALTER TABLE logs DETACH PARTITION early CONCURRENTLY;
+INSERT INTO entries VALUES (2, 100, 5), (2, 101, 5);
+CREATE UNIQUE INDEX CONCURRENTLY amounts ON entries (account, amount);
+INSERT INTO entries SELECT id, 200 + copy, 7 FROM accounts, generate_series(1, 2) copy;
+DELETE FROM entries WHERE n > 100;
+REINDEX INDEX CONCURRENTLY amounts;
+INSERT INTO entries VALUES (2, 101, 5);
+
+-- # refused
+BEGIN;
+UPDATE accounts SET balance = 1;
+SELECT count(*) FROM accounts WHERE xmin = (SELECT pg_current_xact_id()::xid);
+
+CREATE EXTENSION tsm_system_rows;
+SELECT count(*) FROM accounts TABLESAMPLE system_rows(3);
+
+SET app.name = 'none';
+SELECT count(*) FROM accounts WHERE (SELECT set_config('app.name', 'a1', true)) IS NOT NULL AND name = current_setting('app.name');
+
+ALTER TABLE accounts ADD tags text[] DEFAULT '{a,NULL}';
+SET array_nulls = off;
+SELECT tags, rank() OVER (ORDER BY id) FROM accounts;

@@ -1,0 +1,266 @@
+package dev.neki.planner.read;
+
+import dev.neki.eval.type.Oid;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.FunctionRef;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.Arguments;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.route.Selectors;
+import dev.neki.topology.Placement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses a statement on several shards that would show a value which each shard has for itself. */
+public record ShardLocalValues(PlanContext context) {
+    private static final Set<Integer> TRANSACTION_COLUMNS = Set.of(-2, -4);
+    private static final Pattern SAMPLES_BY_SHARE =
+            Pattern.compile("(?i)\\s*TABLESAMPLE\\s+(pg_catalog\\.)?\"?(system|bernoulli)\"?\\s*\\(.*");
+
+    /** Takes the statement's plan. */
+    public void check(Plan plan) {
+        Rel root = context.root();
+        List<Rel.Scan> away = Trees.scans(root).stream().filter(this::isAway).toList();
+        if (away.isEmpty()) {
+            return;
+        }
+        boolean oneShard = plan instanceof RoutePlan routed
+                && routed.fallback() == null
+                && Selectors.isStatic(routed.route().shards())
+                && routed.route().shards().select(Arguments.NONE).size() == 1;
+        away.forEach(this::checkSample);
+        if (away.stream()
+                .flatMap(scan -> scan.columns().stream())
+                .anyMatch(column -> TRANSACTION_COLUMNS.contains(column.number()))) {
+            checkTransactionIds(root, oneShard);
+        }
+        if (!oneShard) {
+            checkSettings(root);
+        }
+        if (!(plan instanceof RoutePlan routed && routed.fallback() == null)) {
+            checkMovedValues(root);
+        }
+    }
+
+    private boolean isAway(Rel.Scan scan) {
+        return !placement(scan)
+                .shards()
+                .equals(List.of(context.placements().topology().authoritativeShard()));
+    }
+
+    private Placement placement(Rel.Scan scan) {
+        return context.placements()
+                .of(context.catalog().relation(scan.table().oid()))
+                .placement();
+    }
+
+    private void checkSample(Rel.Scan scan) {
+        Template sample = scan.sample();
+        if (sample != null
+                && placement(scan) instanceof Placement.Sharded sharded
+                && sharded.shards().size() > 1
+                && !SAMPLES_BY_SHARE.matcher(sample.fragments().getFirst()).matches()) {
+            throw new RefusalException(
+                    "each shard of \"" + scan.table().name() + "\" would take a whole sample by this method",
+                    "Sample with SYSTEM or BERNOULLI, or use ORDER BY random() and LIMIT.");
+        }
+    }
+
+    /** A row's {@code xmin} still tells its versions apart, as optimistic locking needs. */
+    private static void checkTransactionIds(Rel root, boolean oneShard) {
+        boolean asksServer = Trees.any(
+                root,
+                node -> node instanceof Scalar.Call call
+                        && call.function().isBuiltIn()
+                        && call.function()
+                                .name()
+                                .matches("txid_.*|pg_current_(xact_id.*|snapshot)|pg_xact_.*|pg_visible_in_snapshot"));
+        boolean compares = !oneShard
+                && (Trees.nodes(root).stream().anyMatch(ShardLocalValues::groupsByTransaction)
+                        || Trees.any(
+                                root,
+                                node -> node instanceof Scalar.Operation test
+                                        && test.operands().stream()
+                                                .allMatch(operand -> hasTransactionId(operand)
+                                                        || (operand instanceof Subquery
+                                                                && operand.type()
+                                                                                .oid()
+                                                                        == Oid.XID))));
+        if (asksServer || compares) {
+            throw new RefusalException(
+                    "xmin and xmax cannot be compared across shards, because each numbers its transactions itself",
+                    "Store pg_current_xact_id() in a column of the table, and compare that.");
+        }
+    }
+
+    private static boolean groupsByTransaction(Rel rel) {
+        return (rel instanceof Rel.Aggregate
+                        || rel instanceof Rel.Distinct
+                        || rel instanceof Rel.Window
+                        || rel instanceof Rel.Sort)
+                && rel.scalars().stream()
+                        .anyMatch(scalar ->
+                                hasTransactionId(scalar) && !Scalars.any(scalar, ShardLocalValues::testsOneRow));
+    }
+
+    private static boolean testsOneRow(Scalar node) {
+        return node instanceof Scalar.Operation test
+                && test.operands().stream().anyMatch(ShardLocalValues::hasTransactionId);
+    }
+
+    private static boolean hasTransactionId(Scalar scalar) {
+        return Scalars.any(scalar, node -> node instanceof Column && node.type().oid() == Oid.XID);
+    }
+
+    /** A value that moves between shards loses a domain that it may violate, and an anonymous record the names of its fields. */
+    private void checkMovedValues(Rel root) {
+        Set<Scalar> records = new HashSet<>();
+        for (Rel rel : Trees.nodes(root)) {
+            if (rel instanceof Rel.Project project) {
+                project.assignments().stream()
+                        .filter(each -> each.value() instanceof Scalar.Row row
+                                && !row.names().isEmpty())
+                        .forEach(each -> records.add(each.column()));
+            }
+        }
+        if (Trees.any(
+                root,
+                node -> node instanceof Scalar.Opaque field
+                        && field.template().fragments().getLast().startsWith(").")
+                        && field.children().stream().anyMatch(records::contains))) {
+            throw new RefusalException(
+                    "the fields of a subquery's whole row cannot be named outside the query that selects it, across shards",
+                    "Select its columns one by one.");
+        }
+        if (Trees.any(
+                root,
+                node -> node instanceof Scalar.Call call
+                        && call.function().is("pg_typeof")
+                        && context.catalog()
+                                .findType(call.arguments().getFirst().type().oid())
+                                .filter(PgType::hasUnvalidatedCheck)
+                                .isPresent())) {
+            throw new RefusalException(
+                    "pg_typeof cannot tell a domain with a NOT VALID constraint once its values have left their shard",
+                    "Validate the constraint.");
+        }
+    }
+
+    /** A setting that changes in mid-statement reaches the other shards only when the statement has ended. */
+    private void checkSettings(Rel root) {
+        for (Rel setter : Trees.nodes(root)) {
+            for (Scalar.Call call : calls(setter, function -> function.is("set_config"))) {
+                String name = settingOf(call);
+                if (Trees.nodes(root).stream()
+                        .anyMatch(reader -> !precedes(reader, setter, call) && reads(reader, name))) {
+                    throw changesSetting();
+                }
+            }
+            for (Scalar.Call call : calls(setter, function -> !function.isBuiltIn() && function.oid() != 0)) {
+                Set<String> names = context.workspace()
+                        .footprints()
+                        .of(context.catalog().function(call.function().oid()))
+                        .settings();
+                if (Trees.nodes(root).stream()
+                        .anyMatch(reader -> !precedes(reader, setter, call)
+                                && names.stream().anyMatch(name -> asksShards(reader, name)))) {
+                    throw changesSetting();
+                }
+            }
+        }
+    }
+
+    private static RefusalException changesSetting() {
+        return new RefusalException(
+                "a statement on several shards cannot read a setting that it changes itself",
+                "Change the setting in a statement of its own, in the same transaction.");
+    }
+
+    /** Whether a select list is the reader itself, or has the reader's last row before it makes a call. */
+    private static boolean precedes(Rel reader, Rel setter, Scalar.Call call) {
+        if (!(setter instanceof Rel.Project project)) {
+            return false;
+        }
+        List<Rel> earlier = new ArrayList<>(List.of(setter));
+        Trees.walk(call, earlier::add, scalar -> {});
+        if (project.input() instanceof Rel.Aggregate all && all.keys().isEmpty()) {
+            earlier.addAll(Trees.nodes(all));
+        }
+        return earlier.contains(reader);
+    }
+
+    private boolean asksShards(Rel rel, @Nullable String name) {
+        return Trees.scans(rel).stream().anyMatch(this::isAway)
+                && calls(rel, function -> function.is("current_setting")).stream()
+                        .map(ShardLocalValues::settingOf)
+                        .anyMatch(read -> name == null || read == null || read.equals(name));
+    }
+
+    /** Takes null for a name that is not known. Any code may depend on one of Postgres's own settings. */
+    private boolean reads(Rel rel, @Nullable String name) {
+        boolean custom = name != null && name.contains(".");
+        if (rel instanceof Rel.Scan scan) {
+            return isAway(scan)
+                    && (!custom
+                            || context.catalog()
+                                    .isBoundByPolicies(
+                                            context.options().role(),
+                                            context.catalog()
+                                                    .relation(scan.table().oid())));
+        }
+        boolean runsUsersCode = rel instanceof Modification
+                || rel.scalars().stream()
+                        .anyMatch(scalar -> Scalars.any(
+                                scalar,
+                                node -> Scalars.functions(node).stream().anyMatch(function -> !function.isBuiltIn())));
+        return asksShards(rel, name)
+                || (runsUsersCode && (name == null || isNamedByStoredCode(name)))
+                || (rel instanceof Modification write && reads(write.target(), name));
+    }
+
+    private boolean isNamedByStoredCode(String name) {
+        Stream<String> defaults = context.catalog().userObjects().relations().stream()
+                .flatMap(table -> table.columns().stream())
+                .flatMap(column -> Stream.ofNullable(column.defaultSql()));
+        return Stream.concat(
+                        defaults,
+                        context.catalog().userObjects().functions().stream().map(PgFunction::body))
+                .anyMatch(code -> code.toLowerCase(Locale.ROOT).contains(name));
+    }
+
+    private static List<Scalar.Call> calls(Rel rel, Predicate<FunctionRef> function) {
+        List<Scalar.Call> found = new ArrayList<>();
+        rel.scalars().forEach(scalar -> collect(scalar, function, found));
+        return found;
+    }
+
+    private static void collect(Scalar scalar, Predicate<FunctionRef> function, List<Scalar.Call> found) {
+        if (scalar instanceof Scalar.Call call && function.test(call.function())) {
+            found.add(call);
+        }
+        scalar.children().forEach(child -> collect(child, function, found));
+    }
+
+    private static @Nullable String settingOf(Scalar.Call call) {
+        return call.arguments().getFirst() instanceof Scalar.Constant name && name.text() != null
+                ? name.text().toLowerCase(Locale.ROOT)
+                : null;
+    }
+}
