@@ -32,8 +32,12 @@ record GateEffects(Workspace workspace, Rel owner) {
                 || Trees.any(
                         query,
                         node -> Scalars.functions(node).stream()
-                                .anyMatch(function -> !function.isBuiltIn()
-                                        && (!guards.isEmpty() || function.volatility() == Volatility.VOLATILE)));
+                                .anyMatch(function ->
+                                        (!function.isBuiltIn() && function.volatility() == Volatility.VOLATILE)
+                                                || (!guards.isEmpty()
+                                                        && (!function.isBuiltIn()
+                                                                || function.is("currval")
+                                                                || function.is("lastval")))));
     }
 
     /** Whether a query may write, call a sequence, take an advisory lock or change the session. */
@@ -41,7 +45,9 @@ record GateEffects(Workspace workspace, Rel owner) {
         return Trees.any(
                 query,
                 node -> Scalars.functions(node).stream()
-                        .filter(function -> function.volatility() == Volatility.VOLATILE)
+                        .filter(function -> function.volatility() == Volatility.VOLATILE
+                                && !function.is("currval")
+                                && !function.is("lastval"))
                         .flatMap(function -> function.oid() == 0
                                 ? workspace.catalog().functions(function.name()).stream()
                                 : Stream.of(workspace.catalog().function(function.oid())))
@@ -54,11 +60,12 @@ record GateEffects(Workspace workspace, Rel owner) {
     /** Returns a query that calls nothing unless some row of the owner passes the guards. */
     Rel apply(Rel query, List<Scalar> guards) {
         Rel outer = owner.inputs().size() == 1 ? repeatable(owner.inputs().getFirst()) : Rel.Values.ONE_ROW;
-        // Postgres runs a condition that reads no column before it has seen a row.
+        // Postgres may run a condition's subquery before it has seen a row, unless other conditions come first.
         boolean perRow = owner instanceof Rel.Project
                 || owner instanceof Rel.Aggregate
                 || (owner instanceof Rel.Filter filter
-                        && !Trees.freeColumns(filter.condition()).isEmpty());
+                        && !Trees.freeColumns(filter.condition()).isEmpty()
+                        && Trees.nodes(filter.input()).stream().anyMatch(Rel.Filter.class::isInstance));
         if (guards.isEmpty()
                 && (!perRow
                         || outer == null
