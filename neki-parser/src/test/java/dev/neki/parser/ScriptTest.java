@@ -57,6 +57,15 @@ class ScriptTest {
     }
 
     @Test
+    void findsTheEndOfDataDespiteBlanksOrOtherLineBreaks() {
+        for (String lineEnd : List.of("  \n", "\r")) {
+            assertThat(Script.parse(DUMP.replace("\n", lineEnd)).items())
+                    .extracting(item -> item.location().line())
+                    .containsExactly(4, 5, 6, 9, 10, 14, 15, 16);
+        }
+    }
+
+    @Test
     void keepsACarriageReturnThatIsData() {
         assertThat(items("SELECT 'a\r\nb';\n")).containsExactly("1 Sql SELECT 'a\r\nb'");
     }

@@ -88,6 +88,12 @@ class SqlFormatterTest {
                         error -> assertThat(error.location()).hasToString("line 2, column 13"));
     }
 
+    @Test
+    void doesNotTakeAPlaceholderForTheMistake() {
+        assertThatThrownBy(() -> FORMATTER.format("select ?, b from t wher a = 1"))
+                .hasMessage("syntax error at or near \"a\"");
+    }
+
     static Stream<String> largeTexts() {
         return Stream.of(
                 "select " + "(select ".repeat(1000) + "1" + ")".repeat(1000),

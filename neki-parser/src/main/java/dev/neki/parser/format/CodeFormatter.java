@@ -12,9 +12,9 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.nesting.DeepStack;
 import dev.neki.parser.placeholder.Placeholders;
 import dev.neki.parser.placeholder.SqlTemplate;
+import dev.neki.parser.script.Script;
 import java.util.List;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Formats one statement with the body that it may have, and checks that the result has the same tokens. */
 final class CodeFormatter {
@@ -38,14 +38,16 @@ final class CodeFormatter {
         return print(words, StepLayout::statements, this::tokens);
     }
 
-    /** Returns null if the statement parses with no kind of placeholder. */
-    @Nullable
-    String withPlaceholders(String sql) {
+    /** Tries each kind of placeholder. If none helps, the error is that of the reading which gets furthest. */
+    String withPlaceholders(String sql, Script.Invalid plain) {
+        SqlSyntaxException furthest = plain.error();
         for (Placeholders style : Placeholders.values()) {
             SqlTemplate template;
             try {
                 template = style.parse(sql);
             } catch (SqlSyntaxException invalid) {
+                SqlSyntaxException placed = invalid.within(plain.location());
+                furthest = offset(placed) > offset(furthest) ? placed : furthest;
                 continue;
             }
             String numbered = template.numberedSql();
@@ -56,7 +58,11 @@ final class CodeFormatter {
                 return print(words.spelledAs(written), StepLayout::statements, style::tokens);
             }
         }
-        return null;
+        throw furthest;
+    }
+
+    private static int offset(SqlSyntaxException error) {
+        return error.location() == null ? 0 : error.location().offset();
     }
 
     String plpgsql(String code) {

@@ -1,5 +1,6 @@
 package dev.neki.parser.format;
 
+import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.SqlToken;
 import dev.neki.parser.Tokenizer;
 import dev.neki.parser.script.Script;
@@ -64,9 +65,6 @@ final class ScriptLayout {
     private List<Piece> pieces() {
         List<Piece> pieces = new ArrayList<>();
         for (Script.Item item : script.items()) {
-            if (item instanceof Script.Invalid invalid && !options.keepsInvalid() && formatted(item, false) == null) {
-                throw invalid.error();
-            }
             int start = item.location().offset();
             Piece piece = new Piece(item, start, start + item.text().length());
             if (item instanceof Script.CopyData) {
@@ -111,7 +109,16 @@ final class ScriptLayout {
         String sql = terminated ? item.text() + ";" : item.text();
         return switch (item) {
             case Script.Sql valid -> new CodeFormatter(options, valid.standardConformingStrings()).statement(sql);
-            case Script.Invalid invalid -> new CodeFormatter(options, true).withPlaceholders(sql);
+            case Script.Invalid invalid -> {
+                try {
+                    yield new CodeFormatter(options, true).withPlaceholders(sql, invalid);
+                } catch (SqlSyntaxException mistake) {
+                    if (!options.keepsInvalid()) {
+                        throw mistake;
+                    }
+                    yield null;
+                }
+            }
             case Script.MetaCommand command -> null;
             case Script.CopyData data -> null;
         };

@@ -26,7 +26,11 @@ final class ScriptReader {
             Set.of("copy", "!", "ef", "ev", "sf", "sf+", "sv", "sv+", "h", "help");
 
     private static final String STANDARD_STRINGS = "standard_conforming_strings";
-    private static final Pattern END_OF_DATA = Pattern.compile("\n\\\\\\.(?:\r?\n|\\z)");
+    private static final Pattern LINE_BREAK = Pattern.compile("\r\n?|\n");
+
+    /** psql allows no blanks after the marker, but to overlook it for them would take the rest of the file for data. */
+    private static final Pattern END_OF_DATA = Pattern.compile("[\r\n]\\\\\\.[ \t]*+(?:\r\n?|\n|\\z)");
+
     private static final Pattern VARIABLE = Pattern.compile(":['\"]?[\\p{L}_]");
 
     private final String text;
@@ -179,8 +183,8 @@ final class ScriptReader {
     /** Lists the data that starts on the next line, or after the data of an earlier COPY on this line. */
     private void copyData(int statementEnd) {
         if (dataStart == Integer.MAX_VALUE) {
-            int lineEnd = text.indexOf('\n', statementEnd);
-            dataStart = lineEnd < 0 ? text.length() : lineEnd + 1;
+            Matcher lineBreak = LINE_BREAK.matcher(text);
+            dataStart = lineBreak.find(statementEnd) ? lineBreak.end() : text.length();
             dataEnd = dataStart;
         }
         int start = dataEnd;
