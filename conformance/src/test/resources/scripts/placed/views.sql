@@ -61,6 +61,21 @@ UPDATE listed SET at = now();
 RESET ROLE;
 DROP VIEW listed; ALTER TABLE parts DROP at;
 
+-- # a key that the role may not name
+CREATE FUNCTION own_place() RETURNS text LANGUAGE sql STABLE AS $$ SELECT current_setting('application_name') $$; ALTER TABLE bins ALTER place SET DEFAULT own_place(), ADD UNIQUE (qty); CREATE VIEW own AS SELECT part, qty FROM bins WHERE place = own_place();
+GRANT SELECT, INSERT (part, qty), UPDATE (part) ON bins TO placed_clerk; GRANT ALL ON own TO placed_clerk; GRANT SELECT ON parts TO placed_clerk;
+SET ROLE placed_clerk; SET application_name = 'b1';
+INSERT INTO bins (part, qty) VALUES (1, 20), (DEFAULT, 21) RETURNING *;
+INSERT INTO bins (place, qty) VALUES ('x', 22);
+INSERT INTO own VALUES (2, 23);
+SET application_name = 'c';
+INSERT INTO bins (qty) SELECT qty + 20 FROM parts;
+INSERT INTO bins (part, qty) VALUES (9, 20), (9, 24) ON CONFLICT (qty) DO UPDATE SET part = excluded.part RETURNING *;
+INSERT INTO own SELECT id, id + 200 FROM parts RETURNING *;
+INSERT INTO bins DEFAULT VALUES;
+MERGE INTO bins USING parts ON bins.qty = parts.qty WHEN NOT MATCHED THEN INSERT (qty) VALUES (parts.qty + 300);
+SELECT * FROM bins WHERE place IN ('b1', 'c');
+
 -- # refused
 CREATE VIEW listed AS SELECT id, name FROM parts; GRANT ALL ON listed TO placed_clerk;
 SET ROLE placed_clerk;

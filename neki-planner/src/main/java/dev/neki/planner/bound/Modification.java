@@ -1,9 +1,11 @@
 package dev.neki.planner.bound;
 
+import dev.neki.parser.ast.Values;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +29,16 @@ public sealed interface Modification extends Rel {
      *
      * @param number Postgres's attnum
      * @param path the subscripts and fields that follow the name, where only a part of the column is written
+     * @param implied whether the statement's text leaves it out. Its value is then the column's default, which the plan has
+     *     only to place the row
      */
-    record Target(int number, String name, @Nullable Template path) {
+    record Target(int number, String name, @Nullable Template path, boolean implied) {
+        public Target(int number, String name, @Nullable Template path) {
+            this(number, name, path, false);
+        }
+
         Target map(UnaryOperator<Scalar> rewrite) {
-            return new Target(number, name, Lists.optional(path, steps -> steps.map(rewrite)));
+            return new Target(number, name, Lists.optional(path, steps -> steps.map(rewrite)), implied);
         }
     }
 
@@ -132,6 +140,22 @@ public sealed interface Modification extends Rel {
             @Nullable OnConflict onConflict,
             Returning returning)
             implements Modification {
+        /** Returns it without the columns that are {@linkplain Target#implied implied}. */
+        public Insert withoutImplied() {
+            List<Integer> kept = IntStream.range(0, columns.size())
+                    .filter(index -> !columns.get(index).implied())
+                    .boxed()
+                    .toList();
+            if (kept.size() == columns.size()) {
+                return this;
+            }
+            List<Column> given = Lists.of(kept, values::get);
+            Rel rows = source instanceof Values list && list.outputs().equals(values)
+                    ? new Values(given, Lists.of(list.rows(), row -> Lists.of(kept, row::get)))
+                    : source;
+            return new Insert(target, Lists.of(kept, columns::get), rows, given, overriding, onConflict, returning);
+        }
+
         /** Returns it with another source of the same columns. */
         public Insert withSource(Rel other) {
             return new Insert(target, columns, other, values, overriding, onConflict, returning);

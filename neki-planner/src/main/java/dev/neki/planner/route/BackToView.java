@@ -76,7 +76,7 @@ public final class BackToView {
         return new RefusalException(
                 "this write through view \"" + view.scan().table().name()
                         + "\" must run with its owner's rights, and the router needs more of the table than the view shows",
-                "Show the shard key and the serial and time columns in the view, and change only rows that each shard finds alone.");
+                "Show the serial and time columns in the view, and change only rows that each shard finds alone.");
     }
 
     private void show(List<TableColumn> image, List<TableColumn> own) {
@@ -176,6 +176,9 @@ public final class BackToView {
     }
 
     private Target target(Target column, boolean inserted) {
+        if (column.implied()) {
+            return column;
+        }
         Optional<TableColumn> own = write.target().columns().stream()
                 .filter(each -> each.number() == column.number())
                 .flatMap(each -> view.scan().columns().stream()

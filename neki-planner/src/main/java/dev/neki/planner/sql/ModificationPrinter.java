@@ -47,7 +47,7 @@ final class ModificationPrinter {
         String table = FromItems.named(target.table(), alias);
         String scanned = (target.only() ? "ONLY " : "") + table;
         String statement = switch (write) {
-            case Modification.Insert insert -> "INSERT INTO " + table + insert(insert);
+            case Modification.Insert insert -> "INSERT INTO " + table + insert(insert.withoutImplied());
             case Modification.Update update -> {
                 String from = join(" FROM ", update.from(), write);
                 yield "UPDATE " + scanned + " SET " + assignments(update.writes()) + from + where(update.condition());
@@ -124,11 +124,14 @@ final class ModificationPrinter {
     }
 
     private String mergedRow(Merge.When when) {
-        if (when.writes().isEmpty()) {
+        List<Write> writes = when.writes().stream()
+                .filter(write -> !write.target().implied())
+                .toList();
+        if (writes.isEmpty()) {
             return " DEFAULT VALUES";
         }
-        return targets(when.writes().stream().map(Write::target).toList()) + overriding(when.overriding()) + " VALUES "
-                + row(when.writes().stream().map(Write::value).toList());
+        return targets(writes.stream().map(Write::target).toList()) + overriding(when.overriding()) + " VALUES "
+                + row(writes.stream().map(Write::value).toList());
     }
 
     private String join(String keyword, @Nullable Rel source, Modification write) {

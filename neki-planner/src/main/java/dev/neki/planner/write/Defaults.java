@@ -89,7 +89,9 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
     }
 
     private Insert rewrite(Insert insert, Predicate<Attribute> spelledOut, List<Attribute> missing) {
-        new StageRights(context, target).checkFilled(missing);
+        new StageRights(context, target)
+                .checkFilled(
+                        missing.stream().filter(column -> !isImplied(column)).toList());
         List<Target> kept = kept(insert.columns(), insert.overriding());
         List<Integer> positions = IntStream.range(0, insert.columns().size())
                 .filter(index -> kept.contains(insert.columns().get(index)))
@@ -124,7 +126,7 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
             }
             source = new Rel.Values(values, rows);
         }
-        List<Target> columns = Stream.concat(kept.stream(), missing.stream().map(Defaults::targetOf))
+        List<Target> columns = Stream.concat(kept.stream(), missing.stream().map(this::targetOf))
                 .toList();
         return new Insert(
                 insert.target(), columns, source, values, overriding(columns), insert.onConflict(), insert.returning());
@@ -194,6 +196,10 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         if (Scalars.any(value, RouterCalls::usesSequence)) {
             return sequences;
         }
+        return needsRouter(value);
+    }
+
+    private boolean needsRouter(Scalar value) {
         Footprint code = context.boundFootprints().of(value);
         return !context.isLocalTo(target, value)
                 || !code.writes().isEmpty()
@@ -214,7 +220,21 @@ record Defaults(WriteContext context, WriteTarget target, boolean sequences) {
         return target.attribute(column.number());
     }
 
-    private static Target targetOf(Attribute column) {
-        return new Target(column.number(), column.name(), null);
+    private Target targetOf(Attribute column) {
+        return new Target(column.number(), column.name(), null, isImplied(column));
+    }
+
+    /** A shard key that the role may not name is left to the shard, if that is sure to compute the same default. */
+    private boolean isImplied(Attribute column) {
+        if (!target.placement().isKeyColumn(column.name())
+                || (target.scan().table().through() == null
+                        && context.catalog()
+                                .hasPrivilege(context.binder().role(), target.relation(), "INSERT", column.name()))) {
+            return false;
+        }
+        Scalar value = valueOf(column);
+        return !Scalars.isVolatile(value)
+                && !needsRouter(value)
+                && context.boundFootprints().of(value).reads().isEmpty();
     }
 }
