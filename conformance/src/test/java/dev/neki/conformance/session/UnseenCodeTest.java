@@ -5,6 +5,7 @@ import static dev.neki.conformance.session.SmallCluster.ROUTER;
 import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -243,6 +244,59 @@ class UnseenCodeTest {
         try (Talk ann =
                 ann().run("BEGIN; CREATE FUNCTION opaque(int) RETURNS int LANGUAGE other IMMUTABLE AS " + PEEKING)) {
             assertThat(ann.ask("SELECT opaque(1)")).isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                CALLED + PEEKING,
+                "CREATE TEMP VIEW sizes AS SELECT peek(1) AS n",
+                "CREATE TEMP TABLE sizes (n int DEFAULT peek(1))",
+                "ALTER FUNCTION peek RENAME TO abs"
+            })
+    void noNameCanBeRedefinedUnderACursor(String change) {
+        for (String rows : List.of("generate_series(1, 3)", "shown")) {
+            try (Talk ann = ann().run("BEGIN; DECLARE c CURSOR FOR SELECT called(1) FROM " + rows)) {
+                assertThat(ann.run("CREATE TEMP TABLE harmless (n int)").ask(change))
+                        .isEqualTo("0A000");
+            }
+        }
+    }
+
+    @Test
+    void norUnderADeferredTrigger() {
+        try (Talk ann = ann().run("""
+                BEGIN;
+                CREATE FUNCTION later() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM called(1); RETURN NULL; END';
+                CREATE CONSTRAINT TRIGGER later AFTER INSERT ON mine INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION later();
+                INSERT INTO mine VALUES (2)""")) {
+            assertThat(ann.ask(CALLED + PEEKING)).isEqualTo("0A000");
+        }
+    }
+
+    @Test
+    void norUnderAnotherSessionsStatement() {
+        try (Talk other = ann().run("BEGIN; DECLARE c CURSOR FOR SELECT called(n) FROM generate_series(1, 3) n; FETCH c");
+                Talk ann = ann()) {
+            assertThat(ann.ask(CALLED + PEEKING)).isEqualTo("0A000");
+            assertThat(ann.ask(CALLED + HARMLESS)).isEqualTo("CREATE FUNCTION");
+            assertThat(other.ask("FETCH c")).isEqualTo("2");
+            other.run("COMMIT");
+            ann.run(CALLED + PEEKING, CALLED + HARMLESS);
+        }
+    }
+
+    @Test
+    void aNewSearchPathLeadsACursorToNoHiddenRows() {
+        try (Talk ann = ann().run("""
+                BEGIN;
+                CREATE TABLE own.shown (id int);
+                CREATE FUNCTION public.counted() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN count(*) FROM shown; END';
+                SET search_path = own, public;
+                DECLARE c CURSOR FOR SELECT counted() FROM generate_series(1, 3);
+                SET search_path = public""")) {
+            assertThat(ann.ask("FETCH c")).isEqualTo("0");
         }
     }
 

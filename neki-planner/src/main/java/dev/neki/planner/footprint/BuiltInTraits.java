@@ -60,6 +60,9 @@ final class BuiltInTraits {
     /** The extensions that look into a relation's files, and have functions that take its name as text. */
     private static final Set<String> STORAGE_EXTENSIONS = Set.of("pageinspect", "pgrowlocks", "pgstattuple");
 
+    /** The functions of other extensions that take a table's name as text, and read its statistics or its index. */
+    private static final FunctionNames READS_STORAGE_BY_NAME = FunctionNames.of("st_estimatedextent");
+
     private static final Set<String> SERVER_EXTENSIONS =
             Set.of("pg_buffercache", "pg_logicalinspect", "pg_prewarm", "pg_walinspect");
 
@@ -166,7 +169,8 @@ final class BuiltInTraits {
 
     private static Set<Trait> ofExtension(PgFunction function) {
         String extension = function.extension() == null ? "" : function.extension();
-        if (function.argumentTypes().contains(Oid.REGCLASS) || STORAGE_EXTENSIONS.contains(extension)) {
+        if (function.argumentTypes().contains(Oid.REGCLASS) || STORAGE_EXTENSIONS.contains(extension)
+ || READS_STORAGE_BY_NAME.contains(function.name())) {
             return Set.of(Trait.RELATION_FILES);
         }
         if (SERVER_EXTENSIONS.contains(extension)) {

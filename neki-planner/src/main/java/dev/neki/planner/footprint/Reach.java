@@ -1,5 +1,7 @@
 package dev.neki.planner.footprint;
 
+import java.util.Objects;
+import java.util.function.BiPredicate;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
@@ -94,13 +96,34 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         once(text, 0, () -> byName(parse));
     }
 
+    /** Queues an expression from the catalog, to be followed by its names. */
+    void expression(String sql) {
+        later(sql, () -> List.of(Parser.parseExpression(sql)));
+    }
+
     /** Queues the PL/pgSQL of a DO block. */
     void block(String source) {
         cursors(source);
         once(
                 List.of("block", source),
                 0,
-                () -> code(null, code -> code.block(source), () -> List.of(Plpgsql.parse(source)), Map.of(), false));
+                () -> boundLate((rows, user) -> rows.areReachedBy(any -> any.block(source), user))
+                        .code(null, code -> code.block(source), () -> List.of(Plpgsql.parse(source)), Map.of(), false));
+    }
+
+    /**
+     * Returns the walk for a body that looks its names up as it runs. A role could change its search path by then, as between
+     * two fetches, so code that could then show it {@link HiddenRows} is followed under any path.
+     */
+    private Reach boundLate(BiPredicate<HiddenRows, String> isSensitive) {
+        HiddenRows rows = new HiddenRows(placements);
+        String user = Objects.requireNonNullElse(caller.user(), "");
+        boolean widens = caller.path() != null
+                && !caller.internal()
+                && !AnyCaller.walks(this)
+                && rows.restrict(user)
+                && isSensitive.test(rows, user);
+        return widens ? withPath(null) : this;
     }
 
     /**
@@ -467,7 +490,7 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
             cursors(function.body());
         }
         if (isSql || function.language().equals("plpgsql")) {
-            (function.standardBody() ? inner.inStoredText() : inner)
+            (function.standardBody() ? inner.inStoredText() : inner.boundLate((rows, user) -> rows.areReachedBy(function, user)))
                     .code(
                             List.of(function.oid(), Optional.ofNullable(table)),
                             code -> code.routine(function, table),

@@ -118,20 +118,12 @@ public record UnseenCode(Placements placements) {
 
     private static void add(String holder, @Nullable String sql, List<Root> roots) {
         if (sql != null) {
-            roots.add(new Root(holder, reach -> reach.later(sql, () -> List.of(Parser.parseExpression(sql)))));
+            roots.add(new Root(holder, reach -> reach.expression(sql)));
         }
     }
 
     private Optional<String> cause(Consumer<Reach> start) {
-        List<String> path = List.of(PgSchema.CATALOG);
-        Exploration exploration = new Exploration(false);
-        start.accept(new Reach(
-                placements,
-                new Binder(catalog(), path, ""),
-                Memo.of(placements, path, ""),
-                Caller.of(null, null),
-                exploration));
-        Footprint code = exploration.finish();
+        Footprint code = AnyCaller.explore(placements, start);
         return Stream.concat(
                         code.writes().stream().map(table -> "writes or locks table \"" + table.name() + "\""),
                         code.traits().stream().sorted().flatMap(trait -> Stream.ofNullable(cause(trait))))

@@ -50,6 +50,11 @@ public final class TablesInUse {
         unfinished.removeIf(other -> other.shards().equals(frame.shards()));
     }
 
+    /** Whether no query or write is unfinished. */
+    public boolean isEmpty() {
+        return unfinished.isEmpty();
+    }
+
     /** Throws 55006 if the statement of this context would change such a table. */
     public void check(ExecutionContext context) {
         if (unfinished.isEmpty() || context.frame().invocation().internal()) {

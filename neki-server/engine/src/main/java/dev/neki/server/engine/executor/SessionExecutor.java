@@ -1,5 +1,7 @@
 package dev.neki.server.engine.executor;
 
+import dev.neki.server.engine.context.StatementEffects;
+import dev.neki.server.engine.ddl.RunningCode;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.PostgresException;
@@ -101,7 +103,14 @@ public final class SessionExecutor implements Executor {
                 if (framed.plan().operation() instanceof Operation.Ddl) {
                     tablesInUse.check(context);
                 }
-                return effects.around(framed, context, () -> run(framed.plan(), context));
+                StatementRun run = effects.around(framed, context, () -> run(framed.plan(), context));
+                StatementEffects does = framed.plan().effects();
+                boolean lasts = does.has(StatementEffects.Flag.CHANGES_SCHEMA);
+                if (framed.plan().operation() instanceof Operation.Ddl
+                        && (lasts || does.has(StatementEffects.Flag.CHANGES_TEMPORARY_OBJECTS))) {
+                    RunningCode.check(framed.schema(), context, !lasts, !tablesInUse.isEmpty());
+                }
+                return run;
             }
 
             @Override

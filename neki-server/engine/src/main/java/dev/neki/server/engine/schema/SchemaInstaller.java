@@ -59,6 +59,7 @@ public final class SchemaInstaller {
             "policies.sql",
             "hashes.sql",
             "placement.sql",
+            "running-code.sql",
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */
