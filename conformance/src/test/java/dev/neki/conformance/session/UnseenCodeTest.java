@@ -277,7 +277,8 @@ class UnseenCodeTest {
 
     @Test
     void norUnderAnotherSessionsStatement() {
-        try (Talk other = ann().run("BEGIN; DECLARE c CURSOR FOR SELECT called(n) FROM generate_series(1, 3) n; FETCH c");
+        try (Talk other = ann().run(
+                                "BEGIN; DECLARE c CURSOR FOR SELECT called(n) FROM generate_series(1, 3) n; FETCH c");
                 Talk ann = ann()) {
             assertThat(ann.ask(CALLED + PEEKING)).isEqualTo("0A000");
             assertThat(ann.ask(CALLED + HARMLESS)).isEqualTo("CREATE FUNCTION");

@@ -169,8 +169,9 @@ final class BuiltInTraits {
 
     private static Set<Trait> ofExtension(PgFunction function) {
         String extension = function.extension() == null ? "" : function.extension();
-        if (function.argumentTypes().contains(Oid.REGCLASS) || STORAGE_EXTENSIONS.contains(extension)
- || READS_STORAGE_BY_NAME.contains(function.name())) {
+        if (function.argumentTypes().contains(Oid.REGCLASS)
+                || STORAGE_EXTENSIONS.contains(extension)
+                || READS_STORAGE_BY_NAME.contains(function.name())) {
             return Set.of(Trait.RELATION_FILES);
         }
         if (SERVER_EXTENSIONS.contains(extension)) {

@@ -31,7 +31,8 @@ public record HiddenRows(Placements placements) {
     public boolean restrict(String role) {
         return !catalog().isSuperuser(role)
                 && placements.topology().shards().size() > 1
-                && AnyCaller.memo(placements).get(List.of("restricted", role), Boolean.class, () -> findRestriction(role));
+                && AnyCaller.memo(placements)
+                        .get(List.of("restricted", role), Boolean.class, () -> findRestriction(role));
     }
 
     /** Whether a change of the catalog has made or altered code that is sensitive for this role. */
@@ -69,11 +70,13 @@ public record HiddenRows(Placements placements) {
     private boolean findRestriction(String role) {
         CatalogObjects objects = catalog().userObjects();
         return objects.relations().stream()
-                        .filter(relation -> isUsers(relation.schema()) && !catalog().hasPrivilegesOf(role, relation.owner()))
+                        .filter(relation ->
+                                isUsers(relation.schema()) && !catalog().hasPrivilegesOf(role, relation.owner()))
                         .anyMatch(this::needsRouter)
                 || objects.functions().stream()
                         .filter(function -> isUsers(function.schema()))
-                        .filter(function -> function.definer() != null && !catalog().hasPrivilegesOf(role, function.definer()))
+                        .filter(function ->
+                                function.definer() != null && !catalog().hasPrivilegesOf(role, function.definer()))
                         .anyMatch(function -> of(List.of("call", function.oid()), reach -> reach.function(function))
                                 .mayShowHiddenRows(placements));
     }
@@ -85,7 +88,8 @@ public record HiddenRows(Placements placements) {
             reach.consequences(relation, EnumSet.allOf(Event.class));
         });
         return use.mayShowHiddenRows(placements)
-                || (!relation.triggers().isEmpty() && !use.hosts(placements, shards).equals(shards));
+                || (!relation.triggers().isEmpty()
+                        && !use.hosts(placements, shards).equals(shards));
     }
 
     private static void use(Relation relation, Reach reach) {

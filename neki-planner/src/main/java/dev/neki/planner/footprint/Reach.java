@@ -1,7 +1,5 @@
 package dev.neki.planner.footprint;
 
-import java.util.Objects;
-import java.util.function.BiPredicate;
 import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
@@ -37,9 +35,11 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -490,7 +490,9 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
             cursors(function.body());
         }
         if (isSql || function.language().equals("plpgsql")) {
-            (function.standardBody() ? inner.inStoredText() : inner.boundLate((rows, user) -> rows.areReachedBy(function, user)))
+            (function.standardBody()
+                            ? inner.inStoredText()
+                            : inner.boundLate((rows, user) -> rows.areReachedBy(function, user)))
                     .code(
                             List.of(function.oid(), Optional.ofNullable(table)),
                             code -> code.routine(function, table),

@@ -1,15 +1,12 @@
 package dev.neki.planner.footprint;
 
-import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Node;
-import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;

@@ -41,13 +41,16 @@ public final class RunningCode implements TransactionHook {
             return;
         }
         context.changeSchema();
-        if (!new HiddenRows(context.schema().placements()).areReachedAnew(before.catalog().userObjects(), role)) {
+        if (!new HiddenRows(context.schema().placements())
+                .areReachedAnew(before.catalog().userObjects(), role)) {
             return;
         }
         // Only the authoritative shard has temporary objects.
         RunningCode code = new RunningCode(
                 context.shards(),
-                isTemporary ? List.of(before.topology().authoritativeShard()) : before.topology().shards());
+                isTemporary
+                        ? List.of(before.topology().authoritativeShard())
+                        : before.topology().shards());
         if (inQuery || code.hasUnfinished()) {
             throw ownWorkIsUnfinished();
         }
@@ -62,8 +65,10 @@ public final class RunningCode implements TransactionHook {
         if (hasUnfinished()) {
             throw ownWorkIsUnfinished();
         }
-        if (answers("SELECT __neki.outwait_transactions($1)", Bindings.withPermit()).contains("f")) {
-            throw refusal("while other sessions have transactions open", "Try again, or have a superuser run the statement.");
+        if (answers("SELECT __neki.outwait_transactions($1)", Bindings.withPermit())
+                .contains("f")) {
+            throw refusal(
+                    "while other sessions have transactions open", "Try again, or have a superuser run the statement.");
         }
     }
 
@@ -85,11 +90,13 @@ public final class RunningCode implements TransactionHook {
 
     private static PostgresException ownWorkIsUnfinished() {
         return refusal(
-                "beside an unfinished query, cursor or deferred trigger", "Run the statement in a transaction of its own.");
+                "beside an unfinished query, cursor or deferred trigger",
+                "Run the statement in a transaction of its own.");
     }
 
     private static PostgresException refusal(String when, String hint) {
         return PostgresException.unsupported(
-                "code that may use another role's view, policy or routine across shards cannot be defined " + when, hint);
+                "code that may use another role's view, policy or routine across shards cannot be defined " + when,
+                hint);
     }
 }

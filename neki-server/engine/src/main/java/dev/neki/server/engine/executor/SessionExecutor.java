@@ -1,7 +1,5 @@
 package dev.neki.server.engine.executor;
 
-import dev.neki.server.engine.context.StatementEffects;
-import dev.neki.server.engine.ddl.RunningCode;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.PostgresException;
@@ -9,7 +7,9 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Routines;
+import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.server.engine.context.StatementRun;
+import dev.neki.server.engine.ddl.RunningCode;
 import dev.neki.server.engine.ddl.TablesInUse;
 import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
