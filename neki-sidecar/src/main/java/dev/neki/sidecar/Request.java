@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param dirties the request may leave state on the connection (settings, a role, temporary objects, locks, LISTEN,
  *     prepared statements), or look for it. So it finds no statement that an earlier request has prepared, and the
  *     connection is wiped before anyone else borrows it
- * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve
+ * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve.
+ *     A request that waits for no lock and keeps no connection may claim that too
  * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
  * @param admission whether it may queue, and whether it enters the gate
  */
@@ -78,6 +79,26 @@ public record Request(
             boolean dirties,
             boolean holdsOthers) {
         this(login, settings, epoch, prelude, commands, keep, waitsFor, dirties, holdsOthers, Duration.ZERO);
+    }
+
+    public Request withPrelude(List<String> other) {
+        return new Request(
+                login, settings, epoch, other, commands, keep, waitsFor, dirties, holdsOthers, lockTimeout, admission);
+    }
+
+    public Request withEpoch(long other) {
+        return new Request(
+                login,
+                settings,
+                other,
+                prelude,
+                commands,
+                keep,
+                waitsFor,
+                dirties,
+                holdsOthers,
+                lockTimeout,
+                admission);
     }
 
     /** Whether it only borrows or gives back a connection. */

@@ -24,6 +24,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A router started from a config file, in front of an existing Postgres, with access rules and small limits. */
 class ConfiguredRouterTest {
@@ -113,10 +115,12 @@ class ConfiguredRouterTest {
         }
     }
 
-    @Test
-    void aMessagePastTheLimitEndsTheSession() {
+    /** The larger one is more than the sockets' buffers hold, so the client is still sending when it is refused. */
+    @ParameterizedTest
+    @ValueSource(ints = {2048, 30 << 20})
+    void aMessagePastTheLimitEndsTheSession(int size) {
         try (WireClient client = WireClient.connect(superuser)) {
-            assertThatThrownBy(() -> client.query("SELECT 1" + " ".repeat(2048)))
+            assertThatThrownBy(() -> client.query("SELECT 1" + " ".repeat(size)))
                     .hasMessageContaining("exceeds the limit of 2048");
         }
     }

@@ -165,6 +165,10 @@ class ProcessesTest {
             watcher.await(
                     "SELECT pid, pg_blocking_pids(pid), query FROM pg_stat_activity WHERE wait_event_type = 'Lock'",
                     "%s,{%s},%s".formatted(pid(waiter), pid(holder), update));
+            assertThat(watcher.ask(
+                            "SELECT pg_catalog.pg_isolation_test_session_is_blocked(p, '{%s}') FROM unnest('{%s,%s}'::int[]) p"
+                                    .formatted(pid(holder), pid(waiter), pid(holder))))
+                    .matches("t.f");
             assertThat(watcher.ask("SELECT pid, shard, waits_for, blocked_by FROM __neki.waits"))
                     .isEqualTo("%s,shard3,lock,{%s}".formatted(pid(waiter), pid(holder)));
             assertThat(watcher.ask("SELECT state, shards FROM __neki.clients WHERE pid = " + pid(holder)))

@@ -35,6 +35,7 @@ final class Borrower implements Conversation.Listener {
     boolean dirties;
     boolean holdsOthers;
     Duration lockTimeout = Duration.ZERO;
+    Request.Admission admission = Request.Admission.QUEUED;
 
     private final EventLoop loop;
     private final Conversation conversation;
@@ -80,7 +81,8 @@ final class Borrower implements Conversation.Listener {
                 waitsFor,
                 dirties,
                 holdsOthers,
-                lockTimeout);
+                lockTimeout,
+                admission);
         Transcript transcript = new Transcript();
         use(open -> open.send(request, transcript));
         return transcript;

@@ -3,11 +3,13 @@ package dev.neki.conformance.sidecar;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.sidecar.Conversation;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.Sidecar;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +52,40 @@ class GateTest extends TransportContract {
         Waiting.result(earlier.release());
         assertThat(read.value()).isEqualTo("2");
         assertThat(Waiting.result(later.release())).isTrue();
+    }
+
+    @Test
+    void whoeverMayNotQueueIsTurnedAwayFromABusyGateOrAFullPool() {
+        Sidecar sidecar =
+                rig.start(Limits.builder().lease(Duration.ofMinutes(1)).clientConnections(1));
+        Lease committer = Waiting.result(sidecar.enterAtOnce(DATABASE, NAME));
+        assertThat(sidecar.enterAtOnce(DATABASE, null)
+                        .handle((lease, failure) -> Failures.isBusy(Failures.of(failure)))
+                        .join())
+                .isTrue();
+        Borrower reader = rig.borrower();
+        CompletableFuture<Void> leave = new CompletableFuture<>();
+        reader.admission = Request.Admission.inGateUntil(leave);
+        assertThat(reader.run("SELECT 1").ending()).isEqualTo("failed 53N01 unsent");
+        Waiting.result(committer.release());
+        assertThat(reader.after(List.of("BEGIN"), "SELECT 2").value()).isEqualTo("2");
+        leave.complete(null);
+        assertThat(Waiting.result(sidecar.enterToCommit(DATABASE, NAME).thenCompose(Lease::release)))
+                .isTrue();
+        Borrower late = rig.borrower();
+        late.admission = Request.Admission.AT_ONCE;
+        assertThat(late.run("SELECT 3").ending()).isEqualTo("failed 53N01 unsent");
+    }
+
+    @Test
+    void aRequestThatNeverLeavesTheGateIsPutOut() {
+        Sidecar sidecar = rig.start(PATIENT);
+        Borrower reader = rig.borrower();
+        reader.admission = Request.Admission.inGateUntil(new CompletableFuture<>());
+        long sent = System.nanoTime();
+        assertThat(reader.run("SELECT 1").value()).isEqualTo("1");
+        Waiting.result(sidecar.enterToCommit(DATABASE, NAME).thenCompose(Lease::release));
+        assertThat(Duration.ofNanos(System.nanoTime() - sent)).isGreaterThan(Request.Admission.LONGEST_STAY);
     }
 
     @Test

@@ -6,6 +6,7 @@ import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedCluster;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.embedded.Endpoint;
 import java.util.ArrayList;
@@ -14,6 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients of two routers wait for each other in a circle. */
 class DeadlockTest {
@@ -28,6 +31,35 @@ class DeadlockTest {
     @Test
     void overTwoShards() {
         circle(update("t", 1), update("t", 2));
+    }
+
+    @Test
+    void ddlThatClosesACycleWithAReaderWaitsForIt() {
+        WireClient reader = connect();
+        WireClient migration = connect();
+        value(reader, "BEGIN; SELECT n FROM t WHERE id = 6");
+        CompletableFuture<String> alter = meanwhile(() -> state(migration, "ALTER TABLE t ADD COLUMN extra int"));
+        Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+        assertThat(state(reader, "SELECT n FROM t WHERE id = 2; COMMIT")).isEqualTo("ok");
+        assertThat(alter.join()).isEqualTo("ok");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"CREATE TABLE unrelated (id serial PRIMARY KEY)", "ALTER TABLE r ADD COLUMN extra int"})
+    void aWriteThatWaitsOutlivesDdlOnOtherTables(String ddl) {
+        value(database, "CREATE TABLE copies (id int PRIMARY KEY, n int)");
+        value(database, "SELECT __neki.shard_table('copies')");
+        WireClient holder = connect();
+        WireClient writer = connect();
+        value(holder, "BEGIN; " + update("t", 6));
+        value(writer, "BEGIN; SELECT 1");
+        CompletableFuture<String> write = meanwhile(() -> state(
+                writer, "WITH u AS (UPDATE t SET n = n + 1 RETURNING id) INSERT INTO copies SELECT id + 1, 0 FROM u"));
+        Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+        value(database, ddl);
+        value(holder, "COMMIT");
+        assertThat(write.join()).isEqualTo("ok");
+        assertThat(value(writer, "SELECT count(*) FROM copies")).isEqualTo("4");
     }
 
     @Test

@@ -1,8 +1,11 @@
 package dev.neki.planner.catalog;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.lang.reflect.RecordComponent;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -143,6 +146,20 @@ public record Relation(
     /** Whether it ships with Postgres, in {@code pg_catalog} or {@code information_schema}. */
     public boolean isSystem() {
         return Catalog.isBuiltInOid(oid);
+    }
+
+    /** Whether it is the same in every part. {@link #equals} compares only the OIDs. */
+    public boolean hasDefinitionOf(Relation other) {
+        return Arrays.stream(Relation.class.getRecordComponents())
+                .allMatch(part -> Objects.equals(valueOf(part), other.valueOf(part)));
+    }
+
+    private @Nullable Object valueOf(RecordComponent part) {
+        try {
+            return part.getAccessor().invoke(this);
+        } catch (ReflectiveOperationException impossible) {
+            throw new LinkageError(impossible.getMessage(), impossible);
+        }
     }
 
     @Override

@@ -67,7 +67,8 @@ final class BuiltInTraits {
             Set.of("pg_buffercache", "pg_logicalinspect", "pg_prewarm", "pg_walinspect");
 
     private static final FunctionNames ABOUT_THE_CLIENT = FunctionNames.of("""
-            system_user pg_client_encoding pg_listening_channels pg_blocking_pids pg_cancel_backend pg_terminate_backend""");
+            system_user pg_client_encoding pg_listening_channels pg_blocking_pids pg_cancel_backend pg_terminate_backend
+            pg_isolation_test_session_is_blocked""");
 
     private static final FunctionNames SIZES = FunctionNames.of("""
             pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size""");

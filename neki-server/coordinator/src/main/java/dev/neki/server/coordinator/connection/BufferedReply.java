@@ -31,6 +31,7 @@ public final class BufferedReply implements Reply {
     private @Nullable List<ColumnDescription> columns;
     private @Nullable PostgresException error;
     private boolean inDoubt;
+    private boolean ofPlan;
 
     /** Makes one that drops notices. */
     public BufferedReply() {
@@ -39,6 +40,16 @@ public final class BufferedReply implements Reply {
 
     public BufferedReply(Consumer<Diagnostic> notices) {
         this.notices = notices;
+    }
+
+    /** Marks it as the reply to a part of a statement's plan, whose epoch may be renewed. */
+    public BufferedReply ofPlan() {
+        ofPlan = true;
+        return this;
+    }
+
+    boolean isOfPlan() {
+        return ofPlan;
     }
 
     public static BackendMessage decode(ByteBuf buffer, int offset, int length) {

@@ -78,7 +78,7 @@ public final class InternalConnections implements InternalSql {
         return runOnce(sidecars.of(shard), loops.next(), new Login.Internal(database), Settings.NONE, commands);
     }
 
-    /** Blocks for the result of commands that are a transaction of their own. */
+    /** Blocks for the result of commands that are a transaction of their own. As a client's, they may use the pool's reserve. */
     public static ShardResult runOnce(
             Sidecar sidecar, EventLoop loop, Login login, Settings settings, List<Command> commands) {
         return runOnce(sidecar, loop, login, settings, commands, Request.Wait.NOBODY);
@@ -91,8 +91,16 @@ public final class InternalConnections implements InternalSql {
             Settings settings,
             List<Command> commands,
             Request.Wait waits) {
-        Request request =
-                new Request(login, settings, Request.ANY_EPOCH, List.of(), commands, false, waits, false, false);
+        Request request = new Request(
+                login,
+                settings,
+                Request.ANY_EPOCH,
+                List.of(),
+                commands,
+                false,
+                waits,
+                false,
+                login instanceof Login.Client);
         BufferedReply reply = new BufferedReply();
         loop.execute(() -> {
             Conversation conversation = sidecar.open(loop, OWNER, IGNORING_LISTENER);

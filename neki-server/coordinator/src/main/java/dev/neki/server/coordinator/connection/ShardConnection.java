@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -36,6 +38,7 @@ public final class ShardConnection implements Reply, FlowControl {
     private final long owner;
     private final Conversation.Listener listener;
     private final StatementMonitor monitor;
+    private final EpochRenewal renewal;
     private final AtomicInteger outstanding = new AtomicInteger();
     private final List<Waiting> waiting = new ArrayList<>(0);
     private Conversation conversation;
@@ -44,7 +47,7 @@ public final class ShardConnection implements Reply, FlowControl {
     private boolean abandoned;
     private boolean finishing;
     private boolean aborted;
-    private boolean currentKeeps;
+    private @Nullable Request running;
 
     /** The prelude of the running request, or of the last one if that has never reached the shard. */
     private List<String> unsentPrelude = List.of();
@@ -69,7 +72,13 @@ public final class ShardConnection implements Reply, FlowControl {
     }
 
     public ShardConnection(
-            Opener sidecar, EventLoop loop, long owner, Conversation.Listener listener, StatementMonitor monitor) {
+            Opener sidecar,
+            EventLoop loop,
+            long owner,
+            Conversation.Listener listener,
+            StatementMonitor monitor,
+            EpochRenewal renewal) {
+        this.renewal = renewal;
         this.sidecar = sidecar;
         this.loop = loop;
         this.owner = owner;
@@ -254,7 +263,7 @@ public final class ShardConnection implements Reply, FlowControl {
         unsentPrelude = request.prelude();
         requests++;
         current = reply;
-        currentKeeps = request.keep();
+        running = request;
         sentAt = System.nanoTime();
         if (dropped || (needsTransaction && !inTransaction)) {
             take().failed(dropped ? ABANDONED : NOT_IN_TRANSACTION, false);
@@ -286,6 +295,34 @@ public final class ShardConnection implements Reply, FlowControl {
     @Override
     public void turnedBack(long epoch, byte status) {
         recordStatus(status);
+        Request rejected = Objects.requireNonNull(running);
+        boolean isPlanned =
+                current instanceof StreamingReply || (current instanceof BufferedReply reply && reply.isOfPlan());
+        if (!isPlanned || !inTransaction || rejected.admission().atOnce() || !renewal.isWanted()) {
+            reject(epoch, status);
+            return;
+        }
+        long request = requests;
+        Futures.detach(CompletableFuture.supplyAsync(
+                        () -> renewal.renew(rejected.epoch(), epoch), Thread::startVirtualThread)
+                .exceptionally(failure -> OptionalLong.empty())
+                .thenAcceptAsync(
+                        renewed -> {
+                            if (request != requests || current == null) {
+                                return;
+                            }
+                            if (renewed.isEmpty() || abandoned || monitor.failure() != null) {
+                                reject(epoch, status);
+                            } else {
+                                // Its prelude has run.
+                                running = rejected.withPrelude(List.of()).withEpoch(renewed.getAsLong());
+                                conversation.send(running, this);
+                            }
+                        },
+                        loop));
+    }
+
+    private void reject(long epoch, byte status) {
         take().turnedBack(epoch, status);
         completeRequest();
     }
@@ -306,23 +343,13 @@ public final class ShardConnection implements Reply, FlowControl {
     private void recordStatus(byte status) {
         inTransaction = status != 'I';
         aborted = status == 'E';
-        kept = currentKeeps;
+        kept = Objects.requireNonNull(running).keep();
         unsentPrelude = List.of();
     }
 
     private static Request after(List<String> prelude, Request request) {
-        return new Request(
-                request.login(),
-                request.settings(),
-                request.epoch(),
-                Stream.concat(prelude.stream(), request.prelude().stream()).toList(),
-                request.commands(),
-                request.keep(),
-                request.waitsFor(),
-                request.dirties(),
-                request.holdsOthers(),
-                request.lockTimeout(),
-                request.admission());
+        return request.withPrelude(
+                Stream.concat(prelude.stream(), request.prelude().stream()).toList());
     }
 
     private Reply take() {

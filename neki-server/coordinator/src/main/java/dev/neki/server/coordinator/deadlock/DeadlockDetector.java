@@ -3,6 +3,7 @@ package dev.neki.server.coordinator.deadlock;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.commit.TransactionName;
@@ -34,7 +35,8 @@ public final class DeadlockDetector {
                 SELECT *, ROW(locktype, database, relation, page, tuple, transactionid, classid, objid, objsubid)::pg_catalog.text
                     AS object
                 FROM pg_catalog.pg_locks)
-            SELECT l.pid, b.pid, p.gid, l.waitstart
+            SELECT l.pid, b.pid, p.gid, l.waitstart,
+                l.locktype = 'relation' AND l.mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
             FROM locks l
             CROSS JOIN pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) AS b (pid)
             LEFT JOIN (locks held
@@ -42,6 +44,9 @@ public final class DeadlockDetector {
                 JOIN pg_catalog.pg_prepared_xacts p ON p.transaction = own.transactionid)
             ON b.pid = 0 AND held.pid IS NULL AND held.object = l.object
             WHERE NOT l.granted""";
+
+    private static final Diagnostic DEADLOCK = Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
+            .withDetail("Transactions were waiting for each other's locks on different shards.");
 
     private final ParallelShardTask readers = new ParallelShardTask("read the lock waits");
     private final Sidecars sidecars;
@@ -52,6 +57,11 @@ public final class DeadlockDetector {
         this.sidecars = sidecars;
         this.sql = sql;
         this.maintenanceDatabase = maintenanceDatabase;
+    }
+
+    /** Whether this is the error of a victim. */
+    public static boolean caused(@Nullable PostgresException failure) {
+        return failure != null && failure.diagnostic().equals(DEADLOCK);
     }
 
     /** Looks for cycles if any of this router's transactions has waited long enough, and fails their victims. */
@@ -71,8 +81,7 @@ public final class DeadlockDetector {
         Set<Long> victims = new WaitGraph(waits).victims();
         for (LockWaiter transaction : waiting) {
             if (victims.contains(transaction.owner())) {
-                transaction.cancel(Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
-                        .withDetail("Transactions were waiting for each other's locks on different shards."));
+                transaction.cancel(DEADLOCK);
             }
         }
     }
@@ -103,7 +112,8 @@ public final class DeadlockDetector {
                             .map(TransactionName::owner)
                             .orElse(null);
             if (waiter != null && holder != null) {
-                waits.add(new WaitGraph.Wait(shard, waiter, holder, String.valueOf(row.get(3))));
+                waits.add(
+                        new WaitGraph.Wait(shard, waiter, holder, String.valueOf(row.get(3)), "t".equals(row.get(4))));
             }
         }
         return waits;

@@ -19,8 +19,13 @@ final class WaitGraph {
      * One session's wait for another.
      *
      * @param since when it began, by the shard's clock, which tells it from a later wait for the same session
+     * @param blocksTable whether it is for a lock that keeps others from writing a table, as DDL takes
      */
-    record Wait(ShardId shard, long waiter, long holder, String since) {}
+    record Wait(ShardId shard, long waiter, long holder, String since, boolean blocksTable) {
+        Wait(ShardId shard, long waiter, long holder, String since) {
+            this(shard, waiter, holder, since, false);
+        }
+    }
 
     private final Map<Long, List<Wait>> byWaiter = new HashMap<>();
 
@@ -30,12 +35,17 @@ final class WaitGraph {
     }
 
     /**
-     * Returns the sessions to cancel: the highest owner in each cycle. A cycle within one shard is left to Postgres.
+     * Returns the sessions to cancel: in each cycle the one that runs DDL, or else the highest owner. DDL takes its
+     * lock on one shard after another, and so can close a cycle with a mere reader that one Postgres would not have. A cycle
+     * within one shard is left to Postgres.
      */
     Set<Long> victims() {
         Set<Long> victims = new HashSet<>();
+        Comparator<Long> byChoice = Comparator.<Long, Boolean>comparing(
+                        session -> waitsOf(session).stream().anyMatch(Wait::blocksTable))
+                .thenComparing(Comparator.naturalOrder());
         for (long session :
-                byWaiter.keySet().stream().sorted(Comparator.reverseOrder()).toList()) {
+                byWaiter.keySet().stream().sorted(byChoice.reversed()).toList()) {
             boolean local = waitsOf(session).stream()
                     .anyMatch(own -> isOnCycle(session, wait -> wait.shard().equals(own.shard())));
             if (!local && isOnCycle(session, wait -> !victims.contains(wait.holder()))) {

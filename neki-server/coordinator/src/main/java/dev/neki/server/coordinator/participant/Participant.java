@@ -4,6 +4,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.EpochRenewal;
 import dev.neki.server.coordinator.connection.ShardConnection;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
@@ -37,7 +38,8 @@ public final class Participant implements Conversation.Listener {
     private boolean holding;
     private boolean joined;
     private boolean begun;
-    private boolean wrote;
+    private volatile boolean wrote;
+    private boolean brief;
     private boolean dirty;
     private volatile boolean pinned;
     private @Nullable AfterCommitQuery afterCommit;
@@ -50,11 +52,16 @@ public final class Participant implements Conversation.Listener {
     private record AfterCommitQuery(String sql, Consumer<ShardResult> reader, BufferedReply reply) {}
 
     public Participant(
-            ShardId shard, ShardConnection.Opener sidecar, SessionContext session, AtomicInteger heldConnections) {
+            ShardId shard,
+            ShardConnection.Opener sidecar,
+            SessionContext session,
+            AtomicInteger heldConnections,
+            EpochRenewal renewal) {
         this.heldConnections = heldConnections;
         this.shard = shard;
         this.client = session.client();
-        this.connection = new ShardConnection(sidecar, session.loop(), session.owner(), this, session.monitor());
+        this.connection =
+                new ShardConnection(sidecar, session.loop(), session.owner(), this, session.monitor(), renewal);
     }
 
     public ShardId shard() {
@@ -208,6 +215,11 @@ public final class Participant implements Conversation.Listener {
         dirty = true;
     }
 
+    /** Lets the next request use the pool's reserve, since its statement waits for no lock and is a whole transaction. */
+    public void markBrief() {
+        brief = true;
+    }
+
     /** Keeps the connection between transactions, or lets it go once it is outside one. */
     public void setPinned(boolean value) {
         boolean letsGo = pinned && !value && !joined;
@@ -351,7 +363,8 @@ public final class Participant implements Conversation.Listener {
             long epoch, List<String> first, List<Command> commands, boolean keep, Wait waits, Admission admission) {
         boolean dirties = dirty;
         dirty = false;
-        boolean holdsOthers = !holding && heldConnections.get() > 0;
+        boolean holdsOthers = !holding && (brief || heldConnections.get() > 0);
+        brief = false;
         setHolding(joined || keep || pinned);
         return new Request(
                 client.login(),

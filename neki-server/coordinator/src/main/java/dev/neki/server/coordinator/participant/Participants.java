@@ -1,6 +1,7 @@
 package dev.neki.server.coordinator.participant;
 
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.EpochRenewal;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Failures;
 import dev.neki.topology.ShardId;
@@ -11,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A session's participants on the primaries, and which of them its current transaction must wait for, cancel and end.
  */
-public final class Participants {
+public final class Participants implements EpochRenewal {
     private final SessionContext session;
     private final Journal journal;
     private final ReplicaParticipants replicas;
@@ -42,7 +44,7 @@ public final class Participants {
     public Participant of(ShardId shard) {
         Participant known = all.get(shard);
         if (known == null) {
-            known = new Participant(shard, session.sidecars().of(shard)::open, session, heldConnections);
+            known = new Participant(shard, session.sidecars().of(shard)::open, session, heldConnections, this);
             known.beforeWrite(beforeWrite);
             all.put(shard, known);
         }
@@ -58,6 +60,16 @@ public final class Participants {
             enlist(participant);
         }
         return participant;
+    }
+
+    @Override
+    public boolean isWanted() {
+        return all.values().stream().anyMatch(Participant::wrote);
+    }
+
+    @Override
+    public OptionalLong renew(long planned, long ofShard) {
+        return session.client().renewEpoch(planned, ofShard);
     }
 
     /** Whether BEGIN has gone to some shard. */

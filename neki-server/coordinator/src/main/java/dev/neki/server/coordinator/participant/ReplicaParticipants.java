@@ -1,5 +1,6 @@
 package dev.neki.server.coordinator.participant;
 
+import dev.neki.server.coordinator.connection.EpochRenewal;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
@@ -37,7 +38,9 @@ public final class ReplicaParticipants {
         }
 
         return participants.computeIfAbsent(
-                shard, absent -> new Participant(shard, client.replicaReads()::open, session, new AtomicInteger()));
+                shard,
+                absent -> new Participant(
+                        shard, client.replicaReads()::open, session, new AtomicInteger(), EpochRenewal.NONE));
     }
 
     /** Makes the end of the transaction cancel and wait for a read whose rows may be left unread. */

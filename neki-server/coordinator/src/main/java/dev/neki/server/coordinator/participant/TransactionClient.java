@@ -9,6 +9,7 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** What a transaction needs from the session that it belongs to. */
@@ -29,6 +30,14 @@ public interface TransactionClient {
 
     /** Returns the characteristics that a transaction starts with. */
     Characteristics defaults();
+
+    /**
+     * Returns an epoch, at least a shard's, in which all that the transaction has planned in an earlier one still holds. It is
+     * called on a thread of its own, and may block.
+     */
+    default OptionalLong renewEpoch(long planned, long ofShard) {
+        return OptionalLong.empty();
+    }
 
     /** Returns the shards of the session's database, which leaves out spares. It may block. */
     List<ShardId> shards();

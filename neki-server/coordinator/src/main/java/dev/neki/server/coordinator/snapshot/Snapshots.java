@@ -402,7 +402,7 @@ public final class Snapshots {
 
     private BufferedReply send(ShardId shard, List<Command> commands, long epoch, boolean inGates) {
         BufferedReply reply =
-                new BufferedReply(throughHelper(commands) ? this::noticeOfHelper : session.client()::notice);
+                new BufferedReply(throughHelper(commands) ? this::noticeOfHelper : session.client()::notice).ofPlan();
         participants.join(shard).send(commands, epoch, false, inGates ? Request.Wait.NOBODY : readWait(), reply);
         return reply;
     }

@@ -35,7 +35,8 @@ public final class DirectCalls {
         boolean writes = access == Access.WRITE;
         commits = alone && writes;
         transaction.setCommitsDirectly(commits);
-        replica = access == Access.READ ? transaction.replicaForRead(shard, alone) : null;
+        replica =
+                access == Access.READ || access == Access.BRIEF_READ ? transaction.replicaForRead(shard, alone) : null;
         if (replica != null) {
             return replica.connection();
         }
@@ -45,6 +46,9 @@ public final class DirectCalls {
         if (alone) {
             Participant participant = transaction.participant(shard);
             participant.reconnectIfUnusable();
+            if (access == Access.BRIEF_READ) {
+                participant.markBrief();
+            }
             return participant.connection();
         }
         transaction.snapshots().beforeQuery(shard);
@@ -71,6 +75,8 @@ public final class DirectCalls {
 
     /** The most that a statement may do to rows. */
     public enum Access {
+        /** It reads none of the users' tables and waits for no lock, so it may use a pool's reserve. */
+        BRIEF_READ,
         /** It only reads, so a replica may run it. */
         READ,
         /** It locks rows, as FOR UPDATE does. */

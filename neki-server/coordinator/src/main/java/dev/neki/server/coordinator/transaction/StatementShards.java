@@ -56,6 +56,8 @@ public final class StatementShards implements Shards {
     private @Nullable HeldSnapshot snapshot;
     private boolean wrote;
     private boolean unrepeatable;
+    private boolean brief;
+    private boolean actedOutsideTransaction;
     private final Set<ShardId> used = new HashSet<>();
     private int calls;
     private int nextStream;
@@ -81,6 +83,11 @@ public final class StatementShards implements Shards {
         return new StatementShards(transaction, inner, this);
     }
 
+    /** Lets the statement's calls use the pools' reserves, since it is a whole transaction that waits for no lock. */
+    public void markBrief() {
+        brief = true;
+    }
+
     /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
     public Description describe(
             ShardId shard, String sql, List<Integer> types, boolean inTransaction, boolean takesSnapshot) {
@@ -92,6 +99,9 @@ public final class StatementShards implements Shards {
         }
         Participant participant = inTransaction ? transaction.join(shard) : transaction.participant(shard);
         BufferedReply reply = new BufferedReply(transaction.client()::noticeOfParsing);
+        if (brief && !inTransaction) {
+            participant.markBrief();
+        }
         Command describe = new Command.DescribeStatement(new ShardStatement(sql, types, ShardStatement.ONCE));
         Request.Wait waits = inTransaction && takesSnapshot ? snapshots.readWait() : Request.Wait.NOBODY;
         participant.send(List.of(describe), scope.epoch(), false, waits, reply);
@@ -172,7 +182,13 @@ public final class StatementShards implements Shards {
         }
     }
 
+    /** Whether it has done something that no rollback undoes. */
+    public boolean hasActedOutsideTransaction() {
+        return actedOutsideTransaction;
+    }
+
     private ShardRows standalone(ShardCall call) {
+        actedOutsideTransaction = true;
         wrote = true;
         if (transaction.participant(call.shard()).isJoined()) {
             transaction.endIfUnwritten(call.shard());
@@ -441,6 +457,7 @@ public final class StatementShards implements Shards {
         if (!scope.alone()) {
             throw new IllegalStateException("the statement is a part of a longer transaction");
         }
+        actedOutsideTransaction = true;
         transaction.commit();
     }
 
@@ -574,6 +591,9 @@ public final class StatementShards implements Shards {
                 new ShardStream(call, participant, portal, helper, transaction.nextNumber(), transaction.session());
         if (!call.is(Trait.NO_SNAPSHOT)) {
             transaction.passPrivilegedSetting(participant, wordsFor(call));
+        }
+        if (brief) {
+            participant.markBrief();
         }
         if (scope.changesSession()) {
             participant.markDirty();

@@ -118,6 +118,7 @@ class DeadlockDetectorTest extends TransactionFixture {
                 .column("pid", 23)
                 .column("gid", 25)
                 .column("waitstart", 25)
-                .row(waiter, holder, prepared, since);
+                .column("blocks_table", 16)
+                .row(waiter, holder, prepared, since, "f");
     }
 }

@@ -56,6 +56,8 @@ public record FramePlanner(
                     .orElse(plan);
         }
         StatementScope scope = scope(prepared, plan, schema, whole).as(values.roleOfHelpers());
+        Plan dml = plan.dml();
+        schemas.notePlan(schema, dml == null ? null : dml.effects().tables());
         Frame caller = invocation.caller();
         Frame frame = new Frame(
                 invocation,
@@ -69,6 +71,9 @@ public record FramePlanner(
                         ? new StatementShards(transaction, scope)
                         : caller.shards().nested(scope),
                 caller == null ? new SessionChanges() : caller.sessionChanges());
+        if (whole && dml != null && prepared.isBrief()) {
+            frame.shards().markBrief();
+        }
         inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
     }

@@ -3,11 +3,16 @@ package dev.neki.server.engine.executor;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.row.RowBatch;
+import dev.neki.parser.ast.DdlStatement;
+import dev.neki.parser.ast.Lock;
 import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Truncate;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.StaleSchemaException;
+import dev.neki.server.coordinator.deadlock.DeadlockDetector;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.activity.PoolDeadlocks;
@@ -31,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>A shard has rejected a request as stale, because the schema has changed, and the attempt has had no effect.
- *   <li>A write that began its transaction has lost a deadlock across shards, which one Postgres would not have had.
+ *   <li>A write or DDL that began its transaction has lost a deadlock across shards, which one Postgres would not have had.
  *   <li>A statement that is all of its transaction has met a deadlock over pooled connections.
  * </ul>
  */
@@ -209,12 +214,24 @@ public final class RetryingExecution implements Execution {
             statement.last().connectFirstFromNowOn();
             return invocation.wholeTransaction();
         }
+        if (beginsTransaction
+                && locksTables(statement.last().text().syntax())
+                && DeadlockDetector.caused(session.shards().transaction().failure())) {
+            return true;
+        }
         WriteContentionQueue.Table table = restartableWrite();
         if (table != null && failure.sqlState().equals(SqlState.DEADLOCK_DETECTED)) {
             contention().deadlockedAt(table);
             return true;
         }
         return false;
+    }
+
+    /** Whether a statement locks whole tables, and does nothing that a rollback leaves behind, as CONCURRENTLY does. */
+    private boolean locksTables(@Nullable Statement syntax) {
+        return (syntax instanceof DdlStatement || syntax instanceof Truncate || syntax instanceof Lock)
+                && current != null
+                && !current.context().frame().shards().hasActedOutsideTransaction();
     }
 
     /** A position in a nested statement's text means nothing in the text that the client has sent. */

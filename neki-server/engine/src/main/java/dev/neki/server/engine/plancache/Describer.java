@@ -48,10 +48,13 @@ record Describer(
                 ? List.of(session.authoritative())
                 : candidates;
         return session.coordinator().onServing(shards, shard -> {
-            Description description = new StatementShards(
-                            session.transaction(),
-                            StatementScope.ofEpoch(schema.epoch()).as(role))
-                    .describe(shard, text.sql(), declaredTypes, inTransaction, takesSnapshot);
+            StatementShards calls = new StatementShards(
+                    session.transaction(),
+                    StatementScope.ofEpoch(schema.epoch()).as(role));
+            if (BriefStatements.include(text.syntax(), schema.catalog())) {
+                calls.markBrief();
+            }
+            Description description = calls.describe(shard, text.sql(), declaredTypes, inTransaction, takesSnapshot);
             return shard.equals(session.authoritative()) ? description : renumbered(description, shard);
         });
     }

@@ -47,6 +47,7 @@ public final class Prepared {
     private final Description description;
     private final @Nullable Basis basis;
     private final boolean readsClock;
+    private final boolean brief;
 
     /** By whether the statement is all of its transaction. */
     private final Map<Boolean, StatementPlan> interpreted = new ConcurrentHashMap<>(2);
@@ -82,10 +83,17 @@ public final class Prepared {
         this.declaredTypes = declaredTypes;
         this.description = description;
         this.basis = basis;
+        this.brief = basis != null
+                && BriefStatements.include(text.syntax(), basis.schema().catalog());
         this.readsClock = text.isDml() && hasRelativeTime(requireNonNull(text.syntax()));
         List<ColumnDescription> columns = description.columns();
         this.hasShardLocalTypes = description.parameterTypes().stream().anyMatch(Prepared::isShardLocal)
                 || (columns != null && columns.stream().anyMatch(column -> isShardLocal(column.typeOid())));
+    }
+
+    /** Whether it waits for none of the users' locks. */
+    public boolean isBrief() {
+        return brief;
     }
 
     public StatementText text() {

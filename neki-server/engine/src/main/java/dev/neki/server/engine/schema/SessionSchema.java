@@ -10,7 +10,10 @@ import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalState;
 import dev.neki.topology.ShardId;
+import dev.neki.topology.TableName;
 import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The schema as one session sees it: the shared one, unless the session has uncommitted DDL or temporary objects. */
@@ -18,6 +21,7 @@ public final class SessionSchema implements TransactionalState {
     private final SessionShards session;
     private final DatabaseSchema shared;
     private final Transaction transaction;
+    private final PlannedTables planned = new PlannedTables();
     private @Nullable Schema own;
     private @Nullable SchemaChange change;
     private long moves;
@@ -118,6 +122,20 @@ public final class SessionSchema implements TransactionalState {
         shared.heardOf(epoch);
     }
 
+    /** Takes note of the tables that a statement is about to use, or with null that it may use any. */
+    public void notePlan(Schema schema, @Nullable Set<TableName> tables) {
+        planned.add(schema, tables);
+    }
+
+    /** Returns a later epoch in which the transaction's plans from an earlier one still hold. Any thread may call it. */
+    public OptionalLong renewEpoch(long epoch, long ofShard) {
+        shared.heardOf(ofShard);
+        Schema latest = shared.getUnlessBlocked();
+        return latest != null && latest.epoch() >= ofShard && planned.holdIn(epoch, latest)
+                ? OptionalLong.of(latest.epoch())
+                : OptionalLong.empty();
+    }
+
     /** Returns the committed schema, which all sessions of the database share. */
     public DatabaseSchema shared() {
         return shared;
@@ -178,6 +196,7 @@ public final class SessionSchema implements TransactionalState {
     @Override
     public void afterEnd(boolean committed) {
         invalidate();
+        planned.clear();
         change = null;
         changing = false;
     }

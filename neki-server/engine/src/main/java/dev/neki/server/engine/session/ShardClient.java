@@ -24,6 +24,7 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -115,6 +116,11 @@ final class ShardClient implements TransactionClient {
     @Override
     public Duration deadlockTimeout() {
         return settings.current().deadlockTimeout();
+    }
+
+    @Override
+    public OptionalLong renewEpoch(long planned, long ofShard) {
+        return parts().schema().renewEpoch(planned, ofShard);
     }
 
     @Override

@@ -52,6 +52,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             Map.entry("current_query", "current_query"),
             Map.entry("pg_listening_channels", "pg_listening_channels"),
             Map.entry("pg_blocking_pids", "pg_blocking_pids"),
+            Map.entry("pg_isolation_test_session_is_blocked", "pg_blocking_pids"),
             Map.entry("pg_cancel_backend", SIGNALS),
             Map.entry("pg_terminate_backend", SIGNALS));
     private static final Map<String, String> VIEWS = Map.of(

@@ -58,6 +58,9 @@ RETURN __neki.current_setting('client_encoding')::name;
 CREATE OR REPLACE FUNCTION __neki.pg_blocking_pids(pid integer) RETURNS integer[] LANGUAGE sql STABLE STRICT
 RETURN ARRAY(SELECT jsonb_array_elements_text(__neki.report('pg_blocking_pids') -> pid::text)::integer);
 
+CREATE OR REPLACE FUNCTION __neki.pg_isolation_test_session_is_blocked(pid integer, blockers integer[]) RETURNS boolean
+LANGUAGE sql STABLE STRICT RETURN __neki.pg_blocking_pids(pid) && blockers;
+
 -- Returns NULL for a process that is no client's.
 CREATE OR REPLACE FUNCTION __neki.signal(pid integer, terminate boolean) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

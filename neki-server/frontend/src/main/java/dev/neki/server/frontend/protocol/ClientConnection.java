@@ -143,7 +143,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (cause instanceof PostgresException failure) {
-            output.terminate(failure.diagnostic());
+            output.terminateAndDiscardInput(failure.diagnostic());
             return;
         }
         if (!(cause instanceof IOException)) {

@@ -11,7 +11,9 @@ import dev.neki.pgwire.codec.LateFlush;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.socket.DuplexChannel;
 import java.nio.charset.Charset;
 import java.util.Iterator;
 import java.util.Queue;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class ClientOutput {
     private static final int FIRST_CAPACITY = 1024;
     private static final int FLUSH_BYTES = 64 * 1024;
+    private static final int LINGER_SECONDS = 10;
 
     /** Notices and notifications cannot wait for the client, which is dropped when it is this far behind. */
     private static final int MAX_BACKLOG_BYTES = 16 << 20;
@@ -201,15 +204,38 @@ final class ClientOutput {
 
     /** Sends a last error and closes the connection. Any thread may call it. */
     void terminate(Diagnostic cause) {
+        var unused = writeFatal(cause).addListener(ChannelFutureListener.CLOSE);
+        // A client that does not read never lets that write end.
+        closeAfter(1);
+    }
+
+    /**
+     * Does as {@link #terminate} for a client that may still be sending. Closing a socket with unread input resets it, and the
+     * client would then never read the error.
+     */
+    void terminateAndDiscardInput(Diagnostic cause) {
+        if (!(channel instanceof DuplexChannel socket)) {
+            terminate(cause);
+            return;
+        }
+        var unused = writeFatal(cause).addListener(written -> {
+            var unusedShutdown = socket.shutdownOutput();
+        });
+        closeAfter(LINGER_SECONDS);
+    }
+
+    private ChannelFuture writeFatal(Diagnostic cause) {
         ByteBuf last = channel.alloc().ioBuffer();
         BackendMessage.write(
                 last, new BackendMessage.ErrorResponse(cause.withSeverity(Diagnostic.Severity.FATAL)), charset);
-        var unused = channel.writeAndFlush(last).addListener(ChannelFutureListener.CLOSE);
-        // A client that does not read never lets that write end.
+        return channel.writeAndFlush(last);
+    }
+
+    private void closeAfter(int seconds) {
         Runnable close = () -> {
-            var unusedClose = channel.close();
+            var unused = channel.close();
         };
-        var unusedTimer = channel.eventLoop().schedule(close, 1, TimeUnit.SECONDS);
+        var unused = channel.eventLoop().schedule(close, seconds, TimeUnit.SECONDS);
     }
 
     void close() {

@@ -12,6 +12,7 @@ import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.channel.EventLoop;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a client's messages one at a time, on the event loop.
@@ -29,6 +30,8 @@ final class ProtocolHandler {
     private final ExtendedQueries extended;
     private final SimpleQueries simple;
     private final BiConsumer<String, String> reportSetting;
+    private @Nullable FrontendMessage admitted;
+    private long memoryShare;
     private boolean busy;
     private boolean proceeding;
     private boolean skipping;
@@ -88,6 +91,10 @@ final class ProtocolHandler {
         try {
             if (simple.hasNext()) {
                 simple.next();
+            } else if (admitted != null) {
+                FrontendMessage request = admitted;
+                admitted = null;
+                handleRequest(request);
             } else if (readyIsDue) {
                 endBatch();
             } else {
@@ -115,8 +122,40 @@ final class ProtocolHandler {
             skipping = false;
             session.block().sync();
             readyIsDue = true;
-        } else if (!skipping) {
+        } else if (!skipping && !queuesForMemory(message)) {
             handleRequest(message);
+        }
+    }
+
+    /** Has a message with a long statement wait for its share of memory, which the session keeps until it is next ready. */
+    private boolean queuesForMemory(FrontendMessage message) {
+        long share = switch (message) {
+            case FrontendMessage.Query query -> PlanningMemory.OF_HEAP.shareOf(query.sql());
+            case FrontendMessage.Parse parse -> PlanningMemory.OF_HEAP.shareOf(parse.sql());
+            default -> 0;
+        };
+        if (share == 0) {
+            return false;
+        }
+        giveBackMemory();
+        readyIsDue = message instanceof FrontendMessage.Query;
+        offload(() -> {
+            PlanningMemory.OF_HEAP.take(share, () -> {
+                PostgresException canceled = session.transaction().failure();
+                if (canceled != null) {
+                    throw canceled;
+                }
+            });
+            memoryShare = share;
+            admitted = message;
+        });
+        return true;
+    }
+
+    private void giveBackMemory() {
+        if (memoryShare > 0) {
+            PlanningMemory.OF_HEAP.giveBack(memoryShare);
+            memoryShare = 0;
         }
     }
 
@@ -170,6 +209,7 @@ final class ProtocolHandler {
     private void ready() {
         readyIsDue = false;
         idle = true;
+        giveBackMemory();
         session.meter().progress().idle();
         simple.finish();
         adoptEncoding();
@@ -324,6 +364,7 @@ final class ProtocolHandler {
             close();
             return;
         }
+        admitted = null;
         skipping = !readyIsDue;
         output.write(new BackendMessage.ErrorResponse(QuotedCode.asWritten(error)));
         output.flush();
@@ -357,6 +398,7 @@ final class ProtocolHandler {
 
     private void dispose() {
         busy = true;
+        giveBackMemory();
         timeouts.close();
         output.flush();
         Thread.startVirtualThread(() -> {

@@ -97,7 +97,7 @@ final class Relay implements Reply {
                         session.clock().transactionTime(),
                         session.clock().statementTime());
         Effects effects = planned.effects();
-        flow = calls.prepare(shards.getFirst(), alone, access(effects), effects.usesData());
+        flow = calls.prepare(shards.getFirst(), alone, access(effects, prepared), effects.usesData());
         running = statement;
         verbatim = route.verbatim();
         commitsWrite = alone && effects.writes();
@@ -122,11 +122,14 @@ final class Relay implements Reply {
         }
     }
 
-    private static DirectCalls.Access access(Effects effects) {
+    private static DirectCalls.Access access(Effects effects, Prepared prepared) {
         if (effects.writes()) {
             return DirectCalls.Access.WRITE;
         }
-        return effects.locksRows() ? DirectCalls.Access.LOCK : DirectCalls.Access.READ;
+        if (effects.locksRows()) {
+            return DirectCalls.Access.LOCK;
+        }
+        return prepared.isBrief() ? DirectCalls.Access.BRIEF_READ : DirectCalls.Access.READ;
     }
 
     private static boolean hasBinary(Bindings bindings) {
