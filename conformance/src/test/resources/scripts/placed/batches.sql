@@ -58,6 +58,9 @@ SELECT id, author, words FROM posts ORDER BY id;
 SELECT id, (SELECT max(words) FROM posts WHERE author > a.id) FROM authors a WHERE id < 4 ORDER BY id FOR UPDATE;
 ROLLBACK TO before;
 WITH RECURSIVE up AS (SELECT 37 AS id UNION SELECT author FROM posts JOIN up USING (id)) SELECT id FROM up ORDER BY id;
+WITH RECURSIVE up AS (SELECT 37 AS id UNION SELECT author FROM posts JOIN up USING (id)) UPDATE posts SET author = 20 WHERE id IN (SELECT id FROM up);
+WITH RECURSIVE down AS (SELECT 3 AS id UNION SELECT p.id FROM posts p JOIN down d ON p.author = d.id) DELETE FROM posts USING down WHERE posts.id = down.id;
+SELECT id, author FROM posts ORDER BY id;
 COMMIT;
 
 -- # the tenant in a setting

@@ -89,7 +89,9 @@ final class RandomPage {
                                 other.id(),
                                 order,
                                 page);
-            case 2 -> "SELECT %s, count(%s)%s GROUP BY 1 ORDER BY 1%s".formatted(first.id(), other.id(), join, page);
+            case 2 ->
+                "SELECT %s, count(%s)%s GROUP BY 1%s ORDER BY 1%s"
+                        .formatted(first.id(), other.id(), join, dice.of("", " HAVING count(*) % 2 = 1"), page);
             case 3 -> "SELECT DISTINCT %s%s%s ORDER BY 1 DESC%s".formatted(first.id(), join, some(other), page);
             case 4 ->
                 "SELECT %s, %s%s WHERE %1$s BETWEEN 7000 AND 7020 AND %1$s > 10 ORDER BY 1, %s"

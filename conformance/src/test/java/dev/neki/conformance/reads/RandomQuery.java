@@ -72,13 +72,16 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String direction = dice.of("", " DESC", " NULLS FIRST");
         String bounds = dice.of(" LIMIT 1", " LIMIT 2", " LIMIT 3 OFFSET 1", " LIMIT 1 + 1 OFFSET 2");
         String other = number(own);
-        return switch (dice.below(12)) {
+        return switch (dice.below(13)) {
             case 0 ->
                 "SELECT %s + 0, %s%s GROUP BY %1$s + 0 ORDER BY 1%s%s"
                         .formatted(key, aggregate(own), from, direction, bounds);
             case 1 ->
-                "SELECT %s, %s%s GROUP BY 1, %2$s ORDER BY 1%s, 2%s"
-                        .formatted(number(first), other, from, direction, bounds);
+                "SELECT %s, %s%s GROUP BY 1, %2$s%s ORDER BY 1%s, 2%s"
+                        .formatted(number(first), other, from, dice.of("", " HAVING count(*) > 1"), direction, bounds);
+            case 9 ->
+                "SELECT * FROM (SELECT %s, %s, %s OVER (PARTITION BY %1$s ORDER BY %2$s) AS place%s) ranked WHERE place > 0.6 ORDER BY 1%s, 2%s"
+                        .formatted(key, other, dice.of("rank()", "cume_dist()"), from, direction, bounds);
             case 2 -> "SELECT DISTINCT %s, %s%s ORDER BY 1%s, 2%s".formatted(key, other, from, direction, bounds);
             case 3 ->
                 "SELECT * FROM (SELECT %s, %s() OVER (ORDER BY %1$s%s) AS place%s) ranked WHERE place %s 3 ORDER BY 2, 1"

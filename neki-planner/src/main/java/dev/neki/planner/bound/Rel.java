@@ -1,7 +1,6 @@
 package dev.neki.planner.bound;
 
 import dev.neki.eval.operator.BatchedApply.Kind;
-import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import java.util.ArrayList;
@@ -32,13 +31,17 @@ public sealed interface Rel
                 Rel.Unary,
                 Rel.Join,
                 Rel.BatchedApply,
+                Rel.GroupByGroup,
                 Rel.SetOperation,
                 Rel.With {
     List<Column> outputs();
 
     /** Whether SQL has no way to say what this node does. */
     default boolean runsOnlyInRouter() {
-        return this instanceof Apply || this instanceof BatchedApply || this instanceof GroupLimit;
+        return this instanceof Apply
+                || this instanceof BatchedApply
+                || this instanceof GroupLimit
+                || this instanceof GroupByGroup;
     }
 
     /** Returns this node with one rewrite applied to each of its inputs, and the other to each of its expressions. */
@@ -563,11 +566,39 @@ public sealed interface Rel
         }
     }
 
-    /** LIMIT and OFFSET over groups, which are runs of rows with equal keys. Only the router can do that. */
+    /**
+     * Runs a query on a few groups of its input at a time, and gives the results in turn. A group is a run of rows with equal keys.
+     * Only the router can do that.
+     *
+     * @param piece the leaf of the query that stands for those rows. Its columns are the input's, and the keys read no others
+     */
+    record GroupByGroup(Rel input, List<Scalar> keys, Input piece, Rel query) implements Rel {
+        @Override
+        public List<Column> outputs() {
+            return query.outputs();
+        }
+
+        @Override
+        public List<Rel> inputs() {
+            return List.of(input, query);
+        }
+
+        @Override
+        public List<Scalar> scalars() {
+            return List.copyOf(piece.outputs());
+        }
+
+        /** Its expressions are columns of its input, and stay that. */
+        @Override
+        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
+            return new GroupByGroup(inputs.apply(input), keys, piece, inputs.apply(query));
+        }
+    }
+
+    /** Applies LIMIT and OFFSET to each run of rows with equal keys. Only the router can do that. */
     record GroupLimit(
             Rel input,
             List<Scalar> keys,
-            Unit unit,
             @Nullable Scalar count,
             @Nullable Scalar offset) implements Unary {
         @Override
@@ -575,7 +606,6 @@ public sealed interface Rel
             return new GroupLimit(
                     inputs.apply(input),
                     Lists.map(keys, scalars),
-                    unit,
                     Lists.optional(count, scalars),
                     Lists.optional(offset, scalars));
         }

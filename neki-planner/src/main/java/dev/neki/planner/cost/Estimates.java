@@ -1,6 +1,5 @@
 package dev.neki.planner.cost;
 
-import dev.neki.eval.operator.GroupLimit;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
@@ -8,6 +7,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
@@ -166,11 +166,9 @@ public final class Estimates {
                             case SINGLE -> 1;
                         };
             }
-            case Rel.GroupLimit limit -> {
-                double groups = groups(limit.input(), limit.keys());
-                double share = limit.unit() == GroupLimit.Unit.GROUPS ? 1 / groups : groups / rows(limit.input());
-                yield rows(limit.input()) * Math.min(1, count(limit.count()) * share);
-            }
+            case Rel.GroupLimit limit ->
+                Math.min(rows(limit.input()), count(limit.count()) * groups(limit.input(), limit.keys()));
+            case Rel.GroupByGroup groups -> rows(groups.query());
         };
     }
 
@@ -249,7 +247,12 @@ public final class Estimates {
     }
 
     private void remember(List<Assignment> assignments) {
-        assignments.forEach(each -> distinct.put(each.column(), distinct(each.value())));
+        for (Assignment each : assignments) {
+            distinct.put(each.column(), distinct(each.value()));
+            if (isIndexed(each.value())) {
+                indexed.add(each.column());
+            }
+        }
     }
 
     /** Columns that are compared with columns are seldom independent, so each further such equality counts for less. */
@@ -273,6 +276,10 @@ public final class Estimates {
     }
 
     private double equality(List<Scalar> operands) {
+        // A value that is looked up for the row itself, such as the newest of its kind, is no random one.
+        if (operands.stream().anyMatch(operand -> operand instanceof Subquery subquery && !Trees.isClosed(subquery.query()))) {
+            return DEFAULT_SELECTIVITY;
+        }
         return 1 / operands.stream().mapToDouble(this::distinct).max().orElse(1);
     }
 

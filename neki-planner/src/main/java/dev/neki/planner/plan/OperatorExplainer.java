@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.expression.ExprPrinter;
-import dev.neki.eval.operator.GroupLimit;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.SortKey;
 import java.util.HashSet;
@@ -115,10 +114,13 @@ final class OperatorExplainer {
                                         .map(key -> "$" + key.parameter())
                                         .collect(joining(", ")));
             case Step.BatchedApply apply -> batchedApply(apply, names);
+            case Step.GroupByGroup groups -> {
+                batches.add(groups.reader());
+                yield Explanation.of("Group by Group").with("Group Key", list(groups.keys(), names));
+            }
             case Step.GroupLimit limit ->
                 bounds(
-                        Explanation.of(limit.unit() == GroupLimit.Unit.GROUPS ? "Limit Groups" : "Limit Each Group")
-                                .with("Group Key", list(limit.keys(), names)),
+                        Explanation.of("Limit Each Group").with("Group Key", list(limit.keys(), names)),
                         limit.count(),
                         limit.offset());
             case Step.RoutineCall call ->

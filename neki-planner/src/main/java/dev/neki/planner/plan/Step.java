@@ -3,7 +3,6 @@ package dev.neki.planner.plan;
 import dev.neki.eval.aggregate.AggregateCall;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.operator.BatchedApply.Kind;
-import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.JoinType;
 import dev.neki.eval.operator.SortKey;
@@ -396,11 +395,22 @@ public sealed interface Step {
         }
     }
 
-    /** LIMIT and OFFSET over groups, which are runs of rows with equal keys. The bounds are as those of a {@link Limit}. */
+    /**
+     * Runs a query on a few groups of its input at a time, and gives the results in turn. A group is a run of rows with equal keys.
+     *
+     * @param reader the id under which a {@link Supplied} in the query gives those rows
+     */
+    record GroupByGroup(Operator input, List<Expr> keys, Operator query, int reader) implements Step {
+        @Override
+        public List<Operator> inputs() {
+            return List.of(input, query);
+        }
+    }
+
+    /** Applies LIMIT and OFFSET to each run of rows with equal keys. The bounds are as those of a {@link Limit}. */
     record GroupLimit(
             Operator input,
             List<Expr> keys,
-            Unit unit,
             @Nullable Expr count,
             @Nullable Expr offset) implements Unary {}
 

@@ -135,6 +135,7 @@ final class Lowering {
             case Rel.Project project -> project(project, columns);
             case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
             case Rel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
+            case Rel.GroupByGroup groups -> groupByGroup(groups, columns);
             case Rel.GroupLimit limit -> groupLimit(limit, lower(limit.input(), below));
             case Rel.Filter filter -> {
                 Lowered input = lower(filter.input(), below);
@@ -314,11 +315,21 @@ final class Lowering {
                 sorted.layout());
     }
 
+    private Lowered groupByGroup(Rel.GroupByGroup groups, List<Column> columns) {
+        List<Column> layout = groups.piece().outputs();
+        Step step = new Step.GroupByGroup(
+                exactly(groups.input(), layout),
+                translate(groups.keys(), layout),
+                exactly(groups.query(), columns),
+                groups.piece().id());
+        return node(groups, step, columns);
+    }
+
     private Lowered groupLimit(Rel.GroupLimit limit, Lowered input) {
         List<Expr> keys = translate(limit.keys(), input.layout());
         return node(
                 limit,
-                new Step.GroupLimit(input.operator(), keys, limit.unit(), bound(limit.count()), bound(limit.offset())),
+                new Step.GroupLimit(input.operator(), keys, bound(limit.count()), bound(limit.offset())),
                 input.layout());
     }
 

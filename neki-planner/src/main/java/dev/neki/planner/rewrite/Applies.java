@@ -171,7 +171,7 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
 
     private ExtractRoutineCalls plannerOf(Rel query) {
         // A read that is a whole transaction, and runs no function in the router, has one snapshot anyway.
-        boolean isPlainRead = workspace.sideQueries().allowsCommonTables()
+        boolean isPlainRead = workspace.sideQueries().isPlainRead()
                 && !workspace.options().inTransaction()
                 && !workspace.sideQueries().callsRoutines();
         if (workspace.localities().readsTables(query) && !isPlainRead) {

@@ -68,7 +68,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
      * @return what joins the distributed left side, keeping its order
      */
     Optional<UnaryOperator<Rel>> join(Rel.Join join) {
-        Rel query = correlated(join);
+        Rel query = correlated(join, workspace);
         return switch (join.kind()) {
             case INNER -> prepare(join.left(), query).map(right -> left -> attach(Kind.INNER, left, right, null));
             case LEFT -> prepare(join.left(), query).map(right -> left -> attach(Kind.LEFT, left, right, null));
@@ -83,7 +83,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
     }
 
     /** Returns the rows that one left row is joined with. */
-    Rel correlated(Rel.Join join) {
+    static Rel correlated(Rel.Join join, Workspace workspace) {
         return new PushFilters(workspace).apply(Conditions.filter(join.right(), Scalars.conjuncts(join.condition())));
     }
 
@@ -116,7 +116,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         }
         Estimates estimates = workspace.estimates();
         double moved = estimates.rows(join.left()) * estimates.shardCount(join.right()) + estimates.rows(join);
-        return moved < estimates.rows(join.right()) || probes().serve(correlated(join));
+        return moved < estimates.rows(join.right()) || probes().serve(correlated(join, workspace));
     }
 
     private boolean hasHashableEquality(Rel.Join join) {

@@ -21,7 +21,7 @@ import java.util.function.UnaryOperator;
 public record Distribute(Workspace workspace) {
     /** Makes the first rewrites to a query whose filters are pushed down: those that settle how often each call runs. */
     Rel prepare(Rel query, List<Column> outputs) {
-        Rel filtered = workspace.sideQueries().allowsCommonTables()
+        Rel filtered = workspace.sideQueries().isPlainRead()
                         && Trees.nodes(query).stream().anyMatch(Rel.With.class::isInstance)
                 ? new FilterCommonTables(workspace).apply(query)
                 : query;

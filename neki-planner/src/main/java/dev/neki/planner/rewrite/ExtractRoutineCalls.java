@@ -80,7 +80,7 @@ public final class ExtractRoutineCalls {
     Rel prepare(Rel query, List<Column> outputs) {
         Rel tree = new Distribute(workspace).prepare(query, outputs);
         Rel rest = calls.occurIn(tree) ? rewrite(tree) : tree;
-        return workspace.sideQueries().allowsCommonTables()
+        return workspace.sideQueries().allowsBatches()
                         && Trees.nodes(rest).stream().anyMatch(Rel.With.class::isInstance)
                 ? commonTables.apply(rest)
                 : rest;

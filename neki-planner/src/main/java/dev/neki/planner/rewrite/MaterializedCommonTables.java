@@ -66,7 +66,10 @@ final class MaterializedCommonTables {
 
     private boolean isWorthKeeping(Cte cte) {
         JoinAlgorithm forced = workspace.options().forcedJoin();
+        // A write plans the other kinds in stages of its own.
         return Trees.volatility(cte.query()) != Volatility.VOLATILE
+                && (cte.recursive() || workspace.sideQueries().isPlainRead())
+                && Trees.nodes(cte.query()).stream().noneMatch(Rel.Lock.class::isInstance)
                 && cte.columns().stream()
                         .map(Column::type)
                         .allMatch(workspace.translator().types()::canSend)

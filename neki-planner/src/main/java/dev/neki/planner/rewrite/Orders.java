@@ -47,6 +47,7 @@ final class Orders {
             case Rel.SetOperation operation -> operation.isUnionAll();
             case Rel.With with -> isOrdered(with.body());
             case Rel.CteScan scan -> true;
+            case Rel.GroupByGroup groups -> true;
             // Postgres runs a lateral join as a nested loop.
             case Rel.Join join -> join.isLateral() && (isOrdered(join.left()) || isOrdered(join.right()));
             default -> keepsOrder(rel) && isOrdered(rel.inputs().getFirst());
@@ -60,6 +61,9 @@ final class Orders {
 
     /** Returns the operator that settles the order of the rows. */
     static Rel source(Rel rel) {
+        if (rel instanceof Rel.GroupByGroup groups) {
+            return source(groups.query());
+        }
         return keepsOrder(rel) ? source(rel.inputs().getFirst()) : rel;
     }
 

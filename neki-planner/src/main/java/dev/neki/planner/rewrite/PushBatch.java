@@ -1,6 +1,5 @@
 package dev.neki.planner.rewrite;
 
-import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
@@ -181,11 +180,7 @@ final class PushBatch {
         return trimmedOnShards(limit)
                 .or(() -> apply(limit.input()))
                 .map(input -> input.with(new Rel.GroupLimit(
-                        input.sorted(input.order()),
-                        List.of(input.number()),
-                        Unit.ROWS_OF_EACH_GROUP,
-                        limit.count(),
-                        limit.offset())));
+                        input.sorted(input.order()), List.of(input.number()), limit.count(), limit.offset())));
     }
 
     /** Has each shard give no more rows for an outer row than the limit can use. */

@@ -55,7 +55,7 @@ record PushLimits(Workspace workspace) {
         }
     }
 
-    /** Returns the limit with a copy further down, if there is a place for one. */
+    /** Returns the query with the limit or a copy of it further down, if there is a place for one. */
     Optional<Rel> apply(Rel.Limit limit) {
         Scalar count = limit.count();
         if (count == null || !Bounds.areKnownToRouter(limit, workspace) || !canBeCut(limit)) {
@@ -63,10 +63,10 @@ record PushLimits(Workspace workspace) {
         }
         Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
         if (limit.input() instanceof Rel.Sort sort) {
-            return below(
-                            sort.input(),
-                            new Leading(sort.keys(), total, !limit.ties().isEmpty()))
-                    .map(input -> limit.withInputs(List.of(sort.withInputs(List.of(input)))));
+            Optional<Rel> moved = limit.offset() != null && limit.ties().isEmpty() ? moved(sort.input(), sort.keys(), limit) : Optional.empty();
+            return moved.map(input -> sort.withInputs(List.of(input)))
+                    .or(() -> below(sort.input(), new Leading(sort.keys(), total, !limit.ties().isEmpty()))
+                            .map(input -> limit.withInputs(List.of(sort.withInputs(List.of(input))))));
         }
         return Orders.isOrdered(limit.input())
                 ? Optional.empty()
@@ -110,7 +110,7 @@ record PushLimits(Workspace workspace) {
             when !project.returnsSet() ->
                 below(project.input(), wanted.over(project.values())).map(input -> rel.withInputs(List.of(input)));
             case Rel.Join join
-            when join.kind() == Rel.Join.Kind.LEFT && !isFew(join.left()) ->
+            when join.kind() == Rel.Join.Kind.LEFT && !hasOneRowAtMost(join.left()) ->
                 wanted.by(key -> isKeyOf(key, join.left()))
                         .map(own -> join.withInputs(List.of(cut(join.left(), own), join.right())));
             case Rel.SetOperation union
@@ -138,11 +138,29 @@ record PushLimits(Workspace workspace) {
         };
     }
 
+    /** Moves the limit itself below left joins that give one row for each left row, so that skipped rows are not joined. */
+    private Optional<Rel> moved(Rel rel, List<SortKey> order, Rel.Limit limit) {
+        if (workspace.localities().isRoutable(rel)) {
+            return Optional.empty();
+        }
+        return switch (rel) {
+            case Rel.Project project when !project.returnsSet() ->
+                moved(project.input(), Orders.substituted(order, project.values()), limit).map(input -> rel.withInputs(List.of(input)));
+            case Rel.Join join when join.kind() == Rel.Join.Kind.LEFT
+                    && order.stream().allMatch(key -> isKeyOf(key.value(), join.left()))
+                    && hasOneRowAtMost(BatchCorrelated.correlated(join, workspace)) -> {
+                Rel left = moved(join.left(), order, limit).orElseGet(() -> limit.withInputs(List.of(Orders.sort(join.left(), order, workspace.ids()))));
+                yield Optional.of(join.withInputs(List.of(left, join.right())));
+            }
+            default -> Optional.empty();
+        };
+    }
+
     private Rel cut(Rel rel, Leading wanted) {
         return below(rel, wanted).orElseGet(() -> first(rel, wanted));
     }
 
-    private boolean isFew(Rel rel) {
+    private boolean hasOneRowAtMost(Rel rel) {
         return new Uniqueness(workspace.catalog()).hasOneRowAtMost(rel);
     }
 

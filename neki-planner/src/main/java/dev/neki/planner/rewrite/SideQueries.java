@@ -65,8 +65,8 @@ public final class SideQueries {
         runsBatches = false;
     }
 
-    /** Whether the router may copy or keep the query's common table expressions. A write plans its own in stages. */
-    boolean allowsCommonTables() {
+    /** Whether the query may have batches, and its statement neither writes nor locks rows. */
+    boolean isPlainRead() {
         return allowsBatches() && onlyReads;
     }
 

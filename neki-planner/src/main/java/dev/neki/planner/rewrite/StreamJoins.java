@@ -1,7 +1,7 @@
 package dev.neki.planner.rewrite;
 
-import dev.neki.eval.operator.GroupLimit.Unit;
 import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -14,8 +14,10 @@ import dev.neki.planner.cost.Estimates;
 import dev.neki.planner.cost.IndexProbes;
 import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /**
@@ -29,8 +31,8 @@ import java.util.function.UnaryOperator;
  *       posts, authors               authors WHERE id = p.author, for a batch
  * </pre>
  *
- * If that side has only the first of the sort keys, the stream is cut after the ties of the last row, and sorted again. Below a
- * grouping it is cut after as many groups as the limit needs. At worst all of the driving side is read, with one index lookup
+ * If that side has only the first of the sort keys, the stream is cut after the ties of the last row, and sorted again. A grouping
+ * or a window by those keys runs on a few groups of the stream at a time. At worst all of the driving side is read, with one index lookup
  * for each row, as in the nested loop that Postgres would choose.
  */
 final class StreamJoins {
@@ -78,7 +80,9 @@ final class StreamJoins {
         Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
         double share = Estimates.count(total) / workspace.estimates().rows(rows);
         if (isGrouped(rows)) {
-            return grouped(rows, keys, total).map(input -> over(limit, input));
+            return limit.input() instanceof Rel.Sort sort
+                    ? grouped(sort, Estimates.count(total)).map(input -> limit.withInputs(List.of(input)))
+                    : Optional.empty();
         }
         return find(rows, keys)
                 .filter(driver ->
@@ -102,40 +106,77 @@ final class StreamJoins {
         return limit.mapInputs(sort -> sort.withInputs(List.of(rows)));
     }
 
+    /** Whether there is a grouping or a window at the top, perhaps beneath filters and projections. */
     private static boolean isGrouped(Rel rel) {
-        return rel instanceof Rel.Project project
-                ? isGrouped(project.input())
-                : rel instanceof Rel.Aggregate || rel instanceof Rel.Distinct;
+        return (rel instanceof Rel.Project || rel instanceof Rel.Filter) ? isGrouped(rel.inputs().getFirst())
+                : rel instanceof Rel.Aggregate || rel instanceof Rel.Distinct || rel instanceof Rel.Window;
     }
 
-    /** The first n values of sort keys that are among the group keys cover at least n groups, and cover them whole. */
-    private Optional<Rel> grouped(Rel rel, List<SortKey> keys, Scalar count) {
-        Rel input = rel.inputs().getFirst();
-        List<SortKey> below = switch (rel) {
+    /** Where each grouping and window is by the first sort keys, rows that differ in those never meet. */
+    private Optional<Rel> grouped(Rel.Sort sort, double wanted) {
+        List<Rel> above = new ArrayList<>(List.of(sort));
+        List<SortKey> keys = sort.keys();
+        Rel rows = sort.input();
+        for (; isGrouped(rows); rows = rows.inputs().getFirst()) {
+            above.add(rows);
+            keys = below(rows, keys);
+        }
+        Rel joined = rows;
+        List<SortKey> order = keys;
+        Set<Column> used = new HashSet<>();
+        above.forEach(node -> node.scalars().forEach(scalar -> used.addAll(Trees.freeColumns(scalar))));
+        List<Column> columns = joined.outputs().stream()
+                .filter(column -> used.contains(column) || sort.outputs().contains(column))
+                .toList();
+        if (order.isEmpty()
+                || above.stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalars::hasSubquery)
+                || !Lists.concat(columns, sort.outputs()).stream()
+                        .map(Column::type)
+                        .allMatch(workspace.translator().types()::canSend)) {
+            return Optional.empty();
+        }
+        return find(joined, order)
+                .filter(driver -> canTellTies(order.subList(0, driver.order().size())))
+                .filter(driver -> pays(
+                        driver,
+                        joined,
+                        wanted / Math.min(groups(driver), workspace.estimates().rows(sort)),
+                        false))
+                .map(driver -> {
+                    Rel.Input piece = workspace
+                            .localities()
+                            .markInRouter(new Rel.Input(workspace.ids().next(), columns));
+                    Rel query = piece;
+                    for (Rel node : above.reversed()) {
+                        query = node.withInputs(List.of(query));
+                    }
+                    return new Rel.GroupByGroup(
+                            stream(driver),
+                            Lists.of(order.subList(0, driver.order().size()), SortKey::value),
+                            piece,
+                            query);
+                });
+    }
+
+    /** Returns the first sort keys by which a node keeps rows apart, as expressions over its input. */
+    private static List<SortKey> below(Rel node, List<SortKey> keys) {
+        return switch (node) {
+            case Rel.Filter filter -> keys;
             case Rel.Project project when !project.returnsSet() -> Orders.substituted(keys, project.values());
             case Rel.Aggregate aggregate
             when aggregate.groupingSets().isEmpty() ->
                 Orders.substituted(
                         among(keys, Assignment.columns(aggregate.keys())), Assignment.byColumn(aggregate.keys()));
             case Rel.Distinct distinct -> among(keys, distinct.keys());
+            case Rel.Window window -> {
+                List<SortKey> shared = keys;
+                for (Scalar call : window.scalars()) {
+                    shared = among(shared, ((Scalar.WindowCall) call).window().partition());
+                }
+                yield shared;
+            }
             default -> List.of();
         };
-        if (below.isEmpty()) {
-            return Optional.empty();
-        }
-        Optional<Rel> rows = rel instanceof Rel.Project
-                ? grouped(input, below, count)
-                : find(input, below)
-                        .filter(driver ->
-                                canTellTies(below.subList(0, driver.order().size())))
-                        .filter(driver -> pays(driver, input, Estimates.count(count) / groups(driver), false))
-                        .map(driver -> new Rel.GroupLimit(
-                                stream(driver),
-                                Lists.of(below.subList(0, driver.order().size()), SortKey::value),
-                                Unit.GROUPS,
-                                count,
-                                null));
-        return rows.map(found -> detached(rel, found));
     }
 
     private static List<SortKey> among(List<SortKey> keys, List<? extends Scalar> values) {
@@ -196,7 +237,7 @@ final class StreamJoins {
     private boolean addStage(Rel node) {
         if (node instanceof Rel.Join join) {
             Optional<UnaryOperator<Rel>> lookup =
-                    forced || probes.isCheap(batches.correlated(join)) ? batches.join(join) : Optional.empty();
+                    forced || probes.isCheap(BatchCorrelated.correlated(join, workspace)) ? batches.join(join) : Optional.empty();
             lookup.ifPresent(stages::add);
             lookedUp.add(join.right());
             return lookup.isPresent();

@@ -47,6 +47,7 @@ record SelectBuilder(Draft draft) {
             case Modification write -> items.written(write);
             case Rel.BatchedApply apply -> throw unsendable();
             case Rel.GroupLimit limit -> throw unsendable();
+            case Rel.GroupByGroup groups -> throw unsendable();
             case Rel.Apply apply ->
                 throw BindException.refusal(
                         "the result of a function that the router runs has no named type, so it cannot go to a shard",

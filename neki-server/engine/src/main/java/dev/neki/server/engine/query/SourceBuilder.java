@@ -7,6 +7,7 @@ import dev.neki.eval.expression.Evaluator;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.operator.Concat;
 import dev.neki.eval.operator.Filter;
+import dev.neki.eval.operator.GroupByGroup;
 import dev.neki.eval.operator.GroupLimit;
 import dev.neki.eval.operator.HashDistinct;
 import dev.neki.eval.operator.Limit;
@@ -144,6 +145,7 @@ final class SourceBuilder {
             case Step.LockRows lock -> lockRows(lock, needs);
             case Step.BatchedApply apply ->
                 stopping(() -> new BatchedApplySources(this, run, operator, apply).build(needs, drained));
+            case Step.GroupByGroup groups -> stopping(() -> groupByGroup(operator, groups, needs));
             case Step.GroupLimit limit -> stopping(() -> groupLimit(limit, needs, drained));
             case Step.RoutineCall call -> routineCall(operator, call, needs);
             case Step.Recursion recursion -> inFormatsFor(recursion(operator, recursion), needs);
@@ -290,7 +292,19 @@ final class SourceBuilder {
 
     private RowSource supplied(Step.Supplied rows, List<Need> needs) {
         KeptRows kept = materialized.get(rows.id());
-        return kept == null ? supplied.apply(rows.id()) : inFormatsFor(kept.read(), needs);
+        if (kept == null) {
+            return supplied.apply(rows.id());
+        }
+        RowSource stored = kept.read();
+        for (int index = 0; index < needs.size(); index++) {
+            Column column = stored.columns().get(index);
+            if (needs.get(index).binary()
+                    && column.format() == Format.TEXT
+                    && Types.find(column.type()).isEmpty()) {
+                TextRoundTrip.require(column.type(), run.context());
+            }
+        }
+        return inFormatsFor(stored, needs);
     }
 
     /** Converts the fields that are wanted to the formats in which a shard would have been asked for them. */
@@ -371,16 +385,26 @@ final class SourceBuilder {
         });
     }
 
+    private RowSource groupByGroup(Operator operator, Step.GroupByGroup groups, List<Need> needs) {
+        groups.keys().forEach(run.parameters()::expect);
+        RowSource input = forKeeping(groups.input());
+        UnaryOperator<RowSource> query = piece ->
+                withRows(List.of(groups.reader()), piece, operator, each -> each.build(groups.query(), needs, false));
+        LongSupplier rows = wanted;
+        try (RowSource sample = query.apply(Values.none(input.columns()))) {
+            GroupByGroup source =
+                    new GroupByGroup(input, groups.keys(), sample.columns(), query, context, run.account(operator));
+            return new LazySource(source.columns(), List.of(source), () -> source.expecting(rows.getAsLong()));
+        }
+    }
+
     private RowSource groupLimit(Step.GroupLimit limit, List<Need> needs, boolean drained) {
         Needs below = needs(needs).evaluates(limit.count()).evaluates(limit.offset());
         limit.keys().forEach(below::evaluates);
-        RowSource input = limit.unit() == GroupLimit.Unit.GROUPS
-                ? wanting(() -> total(limit.count(), limit.offset()), () -> build(limit.input(), below.list(), false))
-                : build(limit.input(), below.list(), drained);
+        RowSource input = build(limit.input(), below.list(), drained);
         return new LazySource(input.columns(), List.of(input), () -> {
             long offset = Limit.offset(limit.offset(), context);
-            return new GroupLimit(
-                    input, limit.keys(), limit.unit(), Limit.count(limit.count(), context), offset, context);
+            return new GroupLimit(input, limit.keys(), Limit.count(limit.count(), context), offset, context);
         });
     }
 
