@@ -45,6 +45,14 @@ UPDATE posts SET code = 42 WHERE id = 9;
 SELECT a.id, p.id FROM authors a LEFT JOIN posts p ON p.code = a.id * 7 WHERE a.id IN (3, 6) ORDER BY 1;
 COMMIT;
 
+-- # a subquery's rows and a batch, in a transaction
+CREATE TABLE picks (id int, post int);
+INSERT INTO picks VALUES (1, 4), (2, 40), (13, 7);
+BEGIN;
+SELECT k.id, (SELECT max(id) FROM (SELECT id FROM posts WHERE author = k.id ORDER BY id LIMIT 2) first) FROM picks k WHERE k.post >= ALL (SELECT id FROM authors) ORDER BY 1;
+SELECT k.id FROM posts p JOIN picks k ON k.id = p.id AND p.id NOT IN (SELECT post FROM picks WHERE id = k.post + p.words ORDER BY 1 LIMIT 1 + 1) WHERE k.post >= ALL (SELECT id FROM authors) ORDER BY 1;
+COMMIT;
+
 -- # in a transaction, and in writes
 SET __neki.force_plan = apply;
 BEGIN;

@@ -277,7 +277,8 @@ public final class Estimates {
 
     private double equality(List<Scalar> operands) {
         // A value that is looked up for the row itself, such as the newest of its kind, is no random one.
-        if (operands.stream().anyMatch(operand -> operand instanceof Subquery subquery && !Trees.isClosed(subquery.query()))) {
+        if (operands.stream()
+                .anyMatch(operand -> operand instanceof Subquery subquery && !Trees.isClosed(subquery.query()))) {
             return DEFAULT_SELECTIVITY;
         }
         return 1 / operands.stream().mapToDouble(this::distinct).max().orElse(1);

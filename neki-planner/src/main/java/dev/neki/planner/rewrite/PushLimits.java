@@ -63,9 +63,14 @@ record PushLimits(Workspace workspace) {
         }
         Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
         if (limit.input() instanceof Rel.Sort sort) {
-            Optional<Rel> moved = limit.offset() != null && limit.ties().isEmpty() ? moved(sort.input(), sort.keys(), limit) : Optional.empty();
+            Optional<Rel> moved = limit.offset() != null && limit.ties().isEmpty()
+                    ? moved(sort.input(), sort.keys(), limit)
+                    : Optional.empty();
             return moved.map(input -> sort.withInputs(List.of(input)))
-                    .or(() -> below(sort.input(), new Leading(sort.keys(), total, !limit.ties().isEmpty()))
+                    .or(() -> below(
+                                    sort.input(),
+                                    new Leading(
+                                            sort.keys(), total, !limit.ties().isEmpty()))
                             .map(input -> limit.withInputs(List.of(sort.withInputs(List.of(input))))));
         }
         return Orders.isOrdered(limit.input())
@@ -144,12 +149,16 @@ record PushLimits(Workspace workspace) {
             return Optional.empty();
         }
         return switch (rel) {
-            case Rel.Project project when !project.returnsSet() ->
-                moved(project.input(), Orders.substituted(order, project.values()), limit).map(input -> rel.withInputs(List.of(input)));
-            case Rel.Join join when join.kind() == Rel.Join.Kind.LEFT
+            case Rel.Project project
+            when !project.returnsSet() ->
+                moved(project.input(), Orders.substituted(order, project.values()), limit)
+                        .map(input -> rel.withInputs(List.of(input)));
+            case Rel.Join join
+            when join.kind() == Rel.Join.Kind.LEFT
                     && order.stream().allMatch(key -> isKeyOf(key.value(), join.left()))
                     && hasOneRowAtMost(BatchCorrelated.correlated(join, workspace)) -> {
-                Rel left = moved(join.left(), order, limit).orElseGet(() -> limit.withInputs(List.of(Orders.sort(join.left(), order, workspace.ids()))));
+                Rel left = moved(join.left(), order, limit)
+                        .orElseGet(() -> limit.withInputs(List.of(Orders.sort(join.left(), order, workspace.ids()))));
                 yield Optional.of(join.withInputs(List.of(left, join.right())));
             }
             default -> Optional.empty();

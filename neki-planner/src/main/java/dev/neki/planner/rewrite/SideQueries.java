@@ -83,6 +83,7 @@ public final class SideQueries {
     void runBatches() {
         runsBatches = true;
         bindsEarly = false;
+        localities.forgetLate();
     }
 
     public boolean runsBatches() {

@@ -108,7 +108,8 @@ final class StreamJoins {
 
     /** Whether there is a grouping or a window at the top, perhaps beneath filters and projections. */
     private static boolean isGrouped(Rel rel) {
-        return (rel instanceof Rel.Project || rel instanceof Rel.Filter) ? isGrouped(rel.inputs().getFirst())
+        return (rel instanceof Rel.Project || rel instanceof Rel.Filter)
+                ? isGrouped(rel.inputs().getFirst())
                 : rel instanceof Rel.Aggregate || rel instanceof Rel.Distinct || rel instanceof Rel.Window;
     }
 
@@ -236,8 +237,9 @@ final class StreamJoins {
     /** Adds a node over the stages so far, and tells whether it can keep their order at a low cost. */
     private boolean addStage(Rel node) {
         if (node instanceof Rel.Join join) {
-            Optional<UnaryOperator<Rel>> lookup =
-                    forced || probes.isCheap(BatchCorrelated.correlated(join, workspace)) ? batches.join(join) : Optional.empty();
+            Optional<UnaryOperator<Rel>> lookup = forced || probes.isCheap(BatchCorrelated.correlated(join, workspace))
+                    ? batches.join(join)
+                    : Optional.empty();
             lookup.ifPresent(stages::add);
             lookedUp.add(join.right());
             return lookup.isPresent();

@@ -127,6 +127,14 @@ public final class Localities {
         lateInputs.add(input);
     }
 
+    /** Takes that back for all inputs, once the statement holds a snapshot. */
+    public void forgetLate() {
+        if (!lateInputs.isEmpty()) {
+            lateInputs.clear();
+            known.clear();
+        }
+    }
+
     /** Declares that the router has this input's rows and computes them on demand, so that no route may ask for them all. */
     public Rel.Input markInRouter(Rel.Input input) {
         inRouter.add(input);
