@@ -91,6 +91,13 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <!-- For the extension in the package junit, whose users have JUnit already. -->
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
@@ -138,7 +145,7 @@
         <plugin>
           <artifactId>maven-javadoc-plugin</artifactId>
           <configuration>
-            <subpackages>dev.neki.server.cluster:dev.neki.server.config:dev.neki.server.embedded</subpackages>
+            <subpackages>dev.neki.server.cluster:dev.neki.server.config:dev.neki.server.embedded:dev.neki.server.jdbc:dev.neki.server.junit</subpackages>
             <additionalOptions>-sourcepath '${project.build.sourceDirectory}'</additionalOptions>
           </configuration>
         </plugin>

@@ -7,12 +7,14 @@ module dev.neki.planner {
     requires static org.jspecify;
 
     exports dev.neki.planner;
+    exports dev.neki.planner.analysis;
     exports dev.neki.planner.catalog;
     exports dev.neki.planner.clock;
     exports dev.neki.planner.footprint;
     exports dev.neki.planner.keys;
     exports dev.neki.planner.plan;
     exports dev.neki.planner.plan.write;
+    exports dev.neki.planner.schema;
     exports dev.neki.planner.template;
 
     opens dev.neki.planner.catalog to

@@ -1,8 +1,10 @@
 package dev.neki.jmh;
 
+import dev.neki.parser.Parser;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.PlanOptions;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.util.List;
@@ -25,7 +27,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Measurement(iterations = 3, time = 1)
 @Fork(1)
 public class PlannerBenchmark {
-    private static final String SCHEMA = """
+    static final String SCHEMA = """
             CREATE TABLE customers (id bigint PRIMARY KEY, name text, country text);
             CREATE TABLE orders (id bigint PRIMARY KEY, customer_id bigint, total numeric, created_at timestamptz);
             CREATE TABLE items (order_id bigint, product_id bigint, quantity int);
@@ -46,22 +48,27 @@ public class PlannerBenchmark {
 
     @Benchmark
     public Plan point() {
-        return planner.plan("SELECT name FROM customers WHERE id = $1");
+        return plan("SELECT name FROM customers WHERE id = $1");
     }
 
     @Benchmark
     public Plan twoTables() {
-        return planner.plan("""
+        return plan("""
                 SELECT c.name, o.total, o.created_at
                 FROM customers c JOIN orders o ON o.customer_id = c.id WHERE o.created_at >= $1""");
     }
 
     @Benchmark
     public Plan fiveTables() {
-        return planner.plan("""
+        return plan("""
                 SELECT c.name, s.name, sum(i.quantity * p.price)
                 FROM customers c JOIN orders o ON o.customer_id = c.id JOIN items i ON i.order_id = o.id
                 JOIN products p ON p.id = i.product_id JOIN suppliers s ON s.id = p.supplier_id
                 WHERE c.country = 'SE' AND o.created_at >= $1 GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 10""");
+    }
+
+    /** The router plans a parsed statement, and leaves the checks to Postgres. */
+    private Plan plan(String sql) {
+        return planner.plan(Parser.parse(sql).getFirst(), sql, PlanOptions.DEFAULT);
     }
 }

@@ -1,6 +1,7 @@
 package dev.neki.planner;
 
 import dev.neki.eval.expression.Expr;
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
 import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
@@ -21,6 +22,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
@@ -50,6 +52,7 @@ import dev.neki.planner.write.RulePlanner;
 import dev.neki.planner.write.WritePlanner;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -82,14 +85,68 @@ public final class Planner {
         return plan(sql, PlanOptions.DEFAULT);
     }
 
-    /** Parses and plans one statement. */
+    /** Parses, {@linkplain #check checks} and plans one statement. */
     public Plan plan(String sql, PlanOptions options) {
+        SourceStatement only = only(sql);
+        check(only.statement(), options);
+        return plan(only.statement(), only.text(), options);
+    }
+
+    /** Does as {@link #shards(String, PlanOptions, List)}, for a new session of the role {@code postgres}. */
+    public List<ShardId> shards(String sql, @Nullable Object... values) {
+        return shards(sql, PlanOptions.DEFAULT, Arrays.asList(values));
+    }
+
+    /**
+     * Returns the shards on which a query or a write may read or write its rows, sorted. Where that depends on the data, as for an
+     * INSERT from a SELECT, all that it could need are given. Checking keys that span shards, and drawing from sequences, do not count.
+     *
+     * @param values one for each parameter: null, a {@code byte[]}, an array or a collection, or an object whose {@code toString} Postgres reads
+     */
+    public List<ShardId> shards(String sql, PlanOptions options, List<? extends @Nullable Object> values) {
+        SourceStatement only = only(sql);
+        List<Integer> types = check(only.statement(), options);
+        Arguments arguments = ParameterValues.of(only.statement(), values);
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        KeyedShards keys = new KeyedShards(placements, new Footprints(placements, searchPath, options.role()));
+        return new PlanShards(placements.topology(), arguments, () -> keys.used(only.statement(), types))
+                .of(plan(only.statement(), only.text(), options.withParameterTypes(types)));
+    }
+
+    /**
+     * Throws {@link BindException} for a query or a write whose names or types Postgres would reject. Planning a statement that is already
+     * parsed does not look for such errors where one shard can report them.
+     *
+     * @return the OIDs of the parameters' types, with 0 where one is not known
+     */
+    public List<Integer> check(Statement statement, PlanOptions options) {
+        if (!(statement instanceof Query || statement instanceof Modification)) {
+            return options.parameterTypes();
+        }
+        Catalog catalog = placements.catalog();
+        try {
+            return new Binder(catalog, catalog.searchPath(options.searchPath(), options.role()), options.role())
+                    .expand(statement, options.parameterTypes()).statement().parameters().stream()
+                            .map(type -> type.oid() == Oid.UNKNOWN ? 0 : type.oid())
+                            .toList();
+        } catch (BindException error) {
+            // A catalog from DDL lacks the router's own functions, and may lack an extension's.
+            boolean mayExist = error.isUndefinedName()
+                    && (!catalog.omissions().isEmpty() || statement.toSql().contains(Placements.INTERNAL_SCHEMA + "."));
+            if (error.hint() == null && !mayExist && !error.sqlState().equals(BindException.TOO_COMPLEX)) {
+                throw error;
+            }
+            return options.parameterTypes();
+        }
+    }
+
+    private static SourceStatement only(String sql) {
         List<SourceStatement> statements = Parser.split(sql, true);
         if (statements.size() != 1) {
             throw new RefusalException(
                     "a plan is for one statement, and this text has " + statements.size(), "Plan each in turn.");
         }
-        return plan(statements.getFirst().statement(), statements.getFirst().text(), options);
+        return statements.getFirst();
     }
 
     /**

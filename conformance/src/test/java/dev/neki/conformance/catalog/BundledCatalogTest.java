@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.CatalogRows;
 import dev.neki.server.engine.catalog.CatalogLoader;
+import dev.neki.server.jdbc.JdbcRunner;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

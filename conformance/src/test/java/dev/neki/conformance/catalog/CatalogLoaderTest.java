@@ -18,6 +18,7 @@ import dev.neki.server.engine.catalog.CatalogLoader;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
+import dev.neki.server.jdbc.JdbcRunner;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.sql.Connection;

@@ -31,7 +31,8 @@ class CompatibilityTest {
                 "planner/footprint/|server/(engine/routine|plpgsql)/|.*/(Triggers|KeyedCall)\\."),
         CONSTRAINTS("Constraints", "server/engine/constraint/|planner/keys/"),
         WRITES("Writes", "planner/(plan/)?write/|server/engine/(write|sequence)/"),
-        SCHEMA("Schema changes and placement", "server/engine/(ddl|admin|placement)/|planner/schema/"),
+        SCHEMA("Schema changes and placement", "server/engine/(ddl|admin|placement)/"),
+        WITHOUT_DATABASE("Reading a schema and analyzing, without a database", "planner/(schema|analysis)/"),
         RESHARDING("Resharding", "server/workflows/(reshard|restorepoint|advice)/"),
         QUERIES("Queries", "planner/|eval/|server/engine/(query|explain)/"),
         SESSIONS("Sessions, transactions and the protocol", "");

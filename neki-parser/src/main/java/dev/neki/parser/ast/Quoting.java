@@ -30,6 +30,11 @@ public final class Quoting {
         return isPlain(name) ? name : '"' + name.replace("\"", "\"\"") + '"';
     }
 
+    /** Returns a name as Postgres's {@code quote_ident} shows it, which leaves every unreserved keyword bare. */
+    public static String shown(String name) {
+        return AMBIGUOUS.contains(name) ? name : identifier(name);
+    }
+
     /** Returns a string constant that means the same under either {@code standard_conforming_strings}. */
     public static String string(String value) {
         String quoted = "'" + value.replace("'", "''") + "'";

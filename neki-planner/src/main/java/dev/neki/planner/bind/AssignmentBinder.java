@@ -30,7 +30,7 @@ import java.util.stream.IntStream;
 /** Binds the columns that INSERT and SET write, and converts values for them. */
 record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
     /** A column, or a part of one, and the type of what is stored there. */
-    record Place(Target target, SqlType type) {}
+    record Place(Target target, SqlType type, SqlType declared) {}
 
     /** Returns the places of an INSERT's values: those listed, or else the table's first columns. */
     List<Place> places(List<ColumnTarget> listed, int count) {
@@ -123,9 +123,14 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
     }
 
     private Scalar convert(Scalar value, Place place) {
-        return value instanceof Scalar.Default
-                ? new Scalar.Default(place.type)
-                : expressions.conversions().assign(value, place.type, "column \"" + place.target.name() + "\"");
+        if (value instanceof Scalar.Default) {
+            return new Scalar.Default(place.type);
+        }
+        // A parameter gets the column's own type, even where the value is then converted to a plainer one.
+        Scalar typed = value instanceof Scalar.Parameter && value.type().oid() == Oid.UNKNOWN
+                ? expressions.conversions().implicit(value, place.declared.oid())
+                : value;
+        return expressions.conversions().assign(typed, place.type, "column \"" + place.target.name() + "\"");
     }
 
     private Place place(ColumnTarget syntax) {
@@ -149,7 +154,8 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
         }
         return new Place(
                 new Target(column.number(), column.name(), selectors.isEmpty() ? null : path.build()),
-                withoutLengths(type));
+                withoutLengths(type),
+                type);
     }
 
     /**

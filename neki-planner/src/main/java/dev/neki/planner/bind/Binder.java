@@ -1,7 +1,9 @@
 package dev.neki.planner.bind;
 
 import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
@@ -18,6 +20,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.ProcedureCall;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Binds statements for one role and search path. Thread-safe. Every method may throw
@@ -32,7 +35,15 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
      * @param parameterTypes the OID of each parameter's type; those that are 0 or missing are inferred
      */
     public BoundStatement bind(Statement statement, List<Integer> parameterTypes) {
-        Binding binding = new Binding(this, new Ids(), parameterTypes);
+        return bind(statement, new Binding(this, new Ids(), parameterTypes));
+    }
+
+    /** Binds a statement for analysis, with all that Postgres's rewriter adds to it. The result is not fit for planning. */
+    public ExpandedStatement expand(Statement statement, List<Integer> parameterTypes) {
+        return new StatementExpander(new Binding(this, new Ids(), parameterTypes)).expand(statement);
+    }
+
+    static BoundStatement bind(Statement statement, Binding binding) {
         BoundQuery query = new QueryBinder(Scope.root(binding)).statement(statement);
         Rel root = binding.parameters().complete(query.rel());
         return new BoundStatement(
@@ -121,6 +132,13 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     /** Returns a new scan of all of a table's own columns. */
     public Rel.Scan scan(Relation table, Ids ids) {
         return new ScannedTable(ids, table, table.name()).scan(false, null);
+    }
+
+    /** Resolves the name of a type, with the collation that a column or a domain declares for it. */
+    public SqlType type(TypeName name, @Nullable QualifiedName collation) {
+        TypeBinder types = new TypeBinder(new Binding(this, new Ids(), List.of()));
+        SqlType type = types.type(name);
+        return collation == null ? type : type.withCollation(types.collation(collation));
     }
 
     public static SqlType typeOf(Attribute column) {

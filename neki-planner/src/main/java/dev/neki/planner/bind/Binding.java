@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,9 @@ final class Binding {
         final Map<Column, List<RowShapes.Field>> recordShapes = new HashMap<>();
         final List<Relation> expandedViews = new ArrayList<>();
         int depth;
+
+        @Nullable
+        Set<Relation> read;
 
         @Nullable
         Variables variables;
@@ -144,6 +148,21 @@ final class Binding {
     /** Returns the fields of those columns of type {@code record} whose fields are known. */
     Map<Column, List<RowShapes.Field>> recordShapes() {
         return shared.recordShapes;
+    }
+
+    /** Binds for analysis from now on: the relations named in FROM are added to a set, and a write stays on the view that it names. */
+    void analyzeInto(Set<Relation> read) {
+        shared.read = read;
+    }
+
+    boolean isAnalysis() {
+        return shared.read != null;
+    }
+
+    void noteRead(Relation relation) {
+        if (shared.read != null) {
+            shared.read.add(relation);
+        }
     }
 
     List<Relation> expandedViews() {

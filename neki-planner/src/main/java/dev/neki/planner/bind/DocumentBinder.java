@@ -167,8 +167,14 @@ record DocumentBinder(ExpressionBinder expressions) {
                 object.over());
     }
 
-    private static Expression formatted(JsonClause.Value value) {
-        return value.format() == null ? value.expression() : new Cast(value.expression(), TypeName.system("json"));
+    private Expression formatted(JsonClause.Value value) {
+        if (value.format() == null) {
+            return value.expression();
+        }
+        Expression text = expressions.bind(value.expression()).type().oid() == Oid.BYTEA
+                ? FunctionCall.of(QualifiedName.system("convert_from"), List.of(value.expression(), Literal.of("UTF8")))
+                : value.expression();
+        return new Cast(text, TypeName.system("json"));
     }
 
     private static String prefix(SqlType type) {

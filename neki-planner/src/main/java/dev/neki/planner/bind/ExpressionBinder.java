@@ -116,6 +116,7 @@ record ExpressionBinder(Scope scope) {
             case Collate collate -> collate(collate);
             case JsonExpression json -> new DocumentBinder(this).json(json);
             case XmlExpression xml -> new DocumentBinder(this).xml(xml);
+            case CurrentOf current when binding().isAnalysis() -> Scalar.TRUE;
             case CurrentOf current ->
                 throw BindException.refusal(
                         "WHERE CURRENT OF cannot be used here",

@@ -94,6 +94,7 @@ record FromBinder(Scope scope) {
         if (relation.kind() == Relation.Kind.COMPOSITE_TYPE) {
             throw new BindException(BindException.WRONG_OBJECT_TYPE, "\"" + relation.name() + "\" is a composite type");
         }
+        binding().noteRead(relation);
         if (Views.isDefinedByUser(relation)) {
             return query(new Views(binding()).read(relation, name), name, aliases, SqlType.of(relation.rowType()));
         }

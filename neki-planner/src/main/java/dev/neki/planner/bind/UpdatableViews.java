@@ -26,6 +26,9 @@ import java.util.stream.Stream;
  */
 record UpdatableViews(Binding binding) {
     Modification resolve(Modification named) {
+        if (binding.isAnalysis()) {
+            return named;
+        }
         Modification write = named;
         boolean byName = false;
         List<ViewLayer> layers = new ArrayList<>();

@@ -30,10 +30,16 @@ public final class Catalog {
     private final ObjectIndex user;
     private final Map<QualifiedName, TableStatistics> statistics;
 
+    private final List<String> omissions;
     private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
 
     private Catalog(
-            Database database, ObjectIndex builtIn, ObjectIndex user, Map<QualifiedName, TableStatistics> statistics) {
+            Database database,
+            ObjectIndex builtIn,
+            ObjectIndex user,
+            Map<QualifiedName, TableStatistics> statistics,
+            List<String> omissions) {
+        this.omissions = omissions;
         this.database = database;
         this.builtIn = builtIn;
         this.user = user;
@@ -42,7 +48,8 @@ public final class Catalog {
 
     /** Returns a catalog of Postgres's own objects alone. */
     public static Catalog of(Database database, CatalogObjects builtIns) {
-        return new Catalog(database, new ObjectIndex(builtIns), new ObjectIndex(CatalogObjects.NONE), Map.of());
+        return new Catalog(
+                database, new ObjectIndex(builtIns), new ObjectIndex(CatalogObjects.NONE), Map.of(), List.of());
     }
 
     /** Returns the catalog of a new Postgres 18 database named {@code postgres}, from a bundled copy. */
@@ -52,7 +59,8 @@ public final class Catalog {
 
     /**
      * Returns the catalog of a new database named {@code postgres} after a script has run in it, which needs no server.
-     * It throws the parser's or the binder's exception for a statement that is wrong, or that it cannot follow.
+     * The script may be a plain dump. This throws the parser's or the binder's exception for a statement that is wrong, or
+     * that it cannot follow. {@code dev.neki.planner.schema.CatalogBuilder} reads several scripts.
      */
     public static Catalog fromDdl(String ddl) {
         return ServiceLoader.load(DdlReader.class, Catalog.class.getClassLoader())
@@ -63,12 +71,33 @@ public final class Catalog {
 
     /** Returns a catalog that shares this one's built-ins and statistics, with these objects in place of the users'. */
     public Catalog withUserObjects(Database newDatabase, CatalogObjects objects) {
-        return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics);
+        return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics, omissions);
     }
 
     /** Returns a catalog with these statistics in place of the present ones. */
     public Catalog withStatistics(Map<QualifiedName, TableStatistics> newStatistics) {
-        return new Catalog(database, builtIn, user, Map.copyOf(newStatistics));
+        return new Catalog(database, builtIn, user, Map.copyOf(newStatistics), omissions);
+    }
+
+    /** Returns a catalog with these {@link #omissions}. */
+    public Catalog withOmissions(List<String> omitted) {
+        return new Catalog(database, builtIn, user, statistics, List.copyOf(omitted));
+    }
+
+    /**
+     * Returns what the database has and this snapshot lacks, each as a phrase such as {@code extension postgis}. Only a catalog
+     * that was read from DDL can lack anything.
+     */
+    public List<String> omissions() {
+        return omissions;
+    }
+
+    Catalog over(ObjectIndex objects) {
+        return new Catalog(database, builtIn, objects, statistics, omissions);
+    }
+
+    boolean hasUserType(String name) {
+        return user.typeNames.containsKey(name);
     }
 
     /** Whether an OID belongs to an object that ships with Postgres. */
@@ -98,12 +127,12 @@ public final class Catalog {
 
     /** Returns the objects that ship with Postgres. */
     public CatalogObjects builtInObjects() {
-        return builtIn.objects;
+        return builtIn.objects();
     }
 
     /** Returns all roles and schemas, and the objects that users and extensions have made. */
     public CatalogObjects userObjects() {
-        return user.objects;
+        return user.objects();
     }
 
     public Optional<PgRole> role(String name) {
@@ -220,7 +249,7 @@ public final class Catalog {
         return one.equals(other)
                 || (schema(one).isEmpty()
                         && schema(other).isEmpty()
-                        && user.objects.schemas().stream()
+                        && user.objects().schemas().stream()
                                 .allMatch(schema -> mayUse(one, schema) == mayUse(other, schema)));
     }
 

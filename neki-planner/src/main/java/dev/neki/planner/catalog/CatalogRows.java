@@ -19,18 +19,21 @@ public record CatalogRows(Database database, CatalogObjects objects) {
             .build();
 
     public static CatalogRows decode(List<String> rows) {
-        return new CatalogRows(
-                decode(rows, "database", Database.class).getFirst(),
-                new CatalogObjects(
-                        decode(rows, "role", PgRole.class),
-                        decode(rows, "schema", PgSchema.class),
-                        decode(rows, "type", PgType.class),
-                        decode(rows, "collation", PgCollation.class),
-                        decode(rows, "cast", PgCast.class),
-                        decode(rows, "operator", PgOperator.class),
-                        decode(rows, "function", PgFunction.class),
-                        decode(rows, "relation", Relation.class),
-                        decode(rows, "call", ImplicitCall.class)));
+        return new CatalogRows(decode(rows, "database", Database.class).getFirst(), decodeObjects(rows));
+    }
+
+    /** Decodes rows that need not describe a database. */
+    public static CatalogObjects decodeObjects(List<String> rows) {
+        return new CatalogObjects(
+                decode(rows, "role", PgRole.class),
+                decode(rows, "schema", PgSchema.class),
+                decode(rows, "type", PgType.class),
+                decode(rows, "collation", PgCollation.class),
+                decode(rows, "cast", PgCast.class),
+                decode(rows, "operator", PgOperator.class),
+                decode(rows, "function", PgFunction.class),
+                decode(rows, "relation", Relation.class),
+                decode(rows, "call", ImplicitCall.class));
     }
 
     /** Returns the catalog whose built-ins these rows are, with their roles and schemas and no other objects of users. */

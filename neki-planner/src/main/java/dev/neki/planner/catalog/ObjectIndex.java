@@ -1,6 +1,7 @@
 package dev.neki.planner.catalog;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The lookup tables over one set of catalog objects. */
 final class ObjectIndex {
-    final CatalogObjects objects;
     final Map<String, PgRole> roles;
     final Map<String, PgSchema> schemas;
     final Map<Integer, PgType> types;
@@ -26,6 +26,12 @@ final class ObjectIndex {
     final Map<QualifiedName, Relation> relationsByName;
     final Map<Integer, List<Relation>> children = new HashMap<>();
     final Map<Integer, List<ForeignKey>> referrers = new HashMap<>();
+
+    /** How many types have each name, over all schemas. */
+    final Map<String, Integer> typeNames = new HashMap<>();
+
+    /** Null after a {@link CatalogEditor} has changed the tables. */
+    private @Nullable CatalogObjects objects;
 
     record CastKey(int source, int target) {
         @Override
@@ -46,6 +52,7 @@ final class ObjectIndex {
         schemas = by(objects.schemas(), PgSchema::name);
         types = by(objects.types(), PgType::oid);
         typesByName = by(objects.types(), type -> new QualifiedName(type.schema(), type.name()));
+        objects.types().forEach(type -> typeNames.merge(type.name(), 1, Integer::sum));
         collations = by(objects.collations(), PgCollation::oid);
         collationsByName =
                 by(objects.collations(), collation -> new QualifiedName(collation.schema(), collation.name()));
@@ -68,6 +75,30 @@ final class ObjectIndex {
                         .add(key);
             }
         }
+    }
+
+    CatalogObjects objects() {
+        if (objects == null) {
+            objects = new CatalogObjects(
+                    sorted(roles, Comparator.comparing(PgRole::name)),
+                    sorted(schemas, Comparator.comparingInt(PgSchema::oid)),
+                    sorted(types, Comparator.comparingInt(PgType::oid)),
+                    sorted(collations, Comparator.comparingInt(PgCollation::oid)),
+                    sorted(casts, Comparator.comparingInt(PgCast::source).thenComparingInt(PgCast::target)),
+                    sorted(operators, Comparator.comparingInt(PgOperator::oid)),
+                    sorted(functions, Comparator.comparingInt(PgFunction::oid)),
+                    sorted(relations, Comparator.comparingInt(Relation::oid)),
+                    List.of());
+        }
+        return objects;
+    }
+
+    void changed() {
+        objects = null;
+    }
+
+    private static <V> List<V> sorted(Map<?, V> table, Comparator<V> order) {
+        return table.values().stream().sorted(order).toList();
     }
 
     private static <K, V> Map<K, V> by(List<V> values, Function<V, K> key) {

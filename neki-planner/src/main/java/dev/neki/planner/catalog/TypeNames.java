@@ -60,8 +60,6 @@ public final class TypeNames {
     }
 
     private boolean isUnrivalled(PgType type) {
-        return type.schema().equals(PgSchema.CATALOG)
-                && catalog.userObjects().types().stream()
-                        .noneMatch(other -> other.name().equals(type.name()));
+        return type.schema().equals(PgSchema.CATALOG) && !catalog.hasUserType(type.name());
     }
 }

@@ -41,6 +41,18 @@ public final class BindException extends RuntimeException {
         return new BindException(NOT_SUPPORTED, message, hint);
     }
 
+    /** Whether a table, type, function or operator was not found. */
+    public boolean isUndefinedName() {
+        return sqlState.equals(UNDEFINED_TABLE)
+                || sqlState.equals(UNDEFINED_OBJECT)
+                || sqlState.equals(UNDEFINED_FUNCTION);
+    }
+
+    /** Returns the same error, with the place where it arose in front of its message. */
+    public BindException at(String place) {
+        return new BindException(sqlState, place + ": " + getMessage(), hint);
+    }
+
     public String sqlState() {
         return sqlState;
     }

@@ -61,6 +61,21 @@ public record KeyedShards(Placements placements, Footprints footprints) {
                         bound.parameters().stream().map(SqlType::oid).toList());
     }
 
+    /** Finds the shards of all the keys by which a statement and its code use sharded tables, however many those shards are. */
+    public Optional<ShardSelector> used(Statement statement, List<Integer> parameterTypes) {
+        List<ShardId> all = new Hosts(placements, footprints).all();
+        return footprints
+                .byKeys(statement, parameterTypes)
+                .filter(code -> !code.uses().isEmpty())
+                .flatMap(code -> {
+                    ShardSelector keys =
+                            Selectors.union(code.uses().stream().map(this::of).toList());
+                    return Optional.of(keys)
+                            .filter(any ->
+                                    code.footprint().hosts(placements, all).containsAll(keys.candidates()));
+                });
+    }
+
     private Optional<ShardSelector> among(List<ShardId> allowed, Statement statement, List<Integer> parameterTypes) {
         KeyedFootprint code = footprints.byKeys(statement, parameterTypes).orElse(null);
         List<ShardId> hosts = code == null ? List.of() : code.footprint().hosts(placements, allowed);

@@ -1,142 +1,288 @@
 package dev.neki.planner.schema;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.Trigger;
-import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A relation that later statements may still add to. */
-final class RelationDraft {
-    final int oid;
-    final String schema;
-    final String name;
+/** A table, view, sequence or composite type. */
+final class RelationDraft extends SchemaMember {
     final Relation.Kind kind;
-    final int rowType;
-    final List<Attribute> columns = new ArrayList<>();
-    final List<Index> indexes = new ArrayList<>();
-    final List<ForeignKey> foreignKeys = new ArrayList<>();
-    final List<Relation.Check> checks = new ArrayList<>();
-    final List<Trigger> triggers = new ArrayList<>();
-    final List<String> options = new ArrayList<>();
-    final List<Integer> parents = new ArrayList<>();
+    final @Nullable TypeDraft rowType;
+    final List<ColumnDraft> columns = new ArrayList<>();
+    final List<TablePart> tableParts = new ArrayList<>();
+    final Map<String, String> options = new LinkedHashMap<>();
+
+    /** What it inherits from or is a partition of, or the composite type of a typed table. */
+    final List<RelationDraft> parents = new ArrayList<>();
+
+    final Set<RelationDraft> children = new LinkedHashSet<>();
+
+    /** The objects that the expressions of its partition key use. */
+    final Set<DraftObject> keyNeeds = new LinkedHashSet<>();
+
+    String ownerRole = DatabaseDraft.OWNER;
     boolean partition;
+    boolean rowSecurity;
+    boolean forceRowSecurity;
+
+    /** Whether its columns are unknown, because its query uses what the catalog lacks. The binder does not see it. */
+    boolean omitted;
 
     @Nullable
-    String viewSql;
+    StoredSql query;
 
-    Relation.@Nullable Sequence sequence;
+    /** The column that a sequence belongs to. */
+    @Nullable
+    ColumnDraft owner;
 
-    RelationDraft(int oid, String schema, String name, Relation.Kind kind, int rowType) {
-        this.oid = oid;
-        this.schema = schema;
-        this.name = name;
+    @Nullable
+    ServerDraft server;
+
+    private int lastColumn;
+
+    RelationDraft(DatabaseDraft database, NamespaceDraft schema, String name, Relation.Kind kind) {
+        super(database, schema, name);
         this.kind = kind;
-        this.rowType = rowType;
+        schema.claim(name, this);
+        rowType = kind == Relation.Kind.SEQUENCE ? null : new TypeDraft(database, schema, name);
+        if (rowType != null) {
+            rowType.relation = oid;
+            rowType.join(this);
+            rowType.define(PgType.Kind.COMPOSITE, 'C');
+        }
+        changed();
     }
 
-    String sqlName() {
-        return TypeNames.qualified(schema, name);
+    /** Has the relation published anew before the binder next looks. */
+    void changed() {
+        database.changed(this);
     }
 
-    Optional<Attribute> findColumn(String column) {
-        return columns.stream().filter(each -> each.name().equals(column)).findFirst();
+    Optional<ColumnDraft> findColumn(String column) {
+        return columns.stream().filter(each -> each.name.equals(column)).findFirst();
     }
 
-    Attribute column(String column) {
+    ColumnDraft column(String column) {
         return findColumn(column)
                 .orElseThrow(() -> new BindException(
                         BindException.UNDEFINED_COLUMN,
                         "column \"" + column + "\" of relation \"" + name + "\" does not exist"));
     }
 
-    /** Adds a column, unless the relation has inherited one of its name. */
-    void addColumn(String column, SqlType type) {
-        if (findColumn(column).isEmpty()) {
-            columns.add(new Attribute(
-                    columns.size() + 1,
-                    column,
-                    type.oid(),
-                    type.modifier(),
-                    type.collation(),
-                    false,
-                    null,
-                    Attribute.Identity.NONE,
-                    Attribute.Generated.NONE,
-                    0));
+    Optional<ColumnDraft> column(int number) {
+        return columns.stream().filter(each -> each.number == number).findFirst();
+    }
+
+    void requireNoColumn(String column) {
+        if (findColumn(column).isPresent()) {
+            throw new BindException("42701", "column \"" + column + "\" of relation \"" + name + "\" already exists");
         }
     }
 
-    void setNotNull(String column, boolean notNull) {
-        Attribute old = column(column);
-        columns.set(
-                old.number() - 1,
-                new Attribute(
-                        old.number(),
-                        column,
-                        old.type(),
-                        old.typmod(),
-                        old.collation(),
-                        notNull,
-                        old.defaultSql(),
-                        old.identity(),
-                        old.generated(),
-                        old.sequence()));
+    ColumnDraft addColumn(String column, SqlType type) {
+        requireNoColumn(column);
+        columns.add(new ColumnDraft(this, ++lastColumn, column, type));
+        changed();
+        return columns.getLast();
     }
 
-    /** Says where a column's value comes from when a statement gives none. */
-    void setSource(
-            String column,
-            @Nullable String sql,
-            Attribute.Identity identity,
-            Attribute.Generated generated,
-            int ownedSequence) {
-        Attribute old = column(column);
-        columns.set(
-                old.number() - 1,
-                new Attribute(
-                        old.number(),
-                        column,
-                        old.type(),
-                        old.typmod(),
-                        old.collation(),
-                        old.notNull() || ownedSequence != 0,
-                        sql,
-                        identity,
-                        generated,
-                        ownedSequence));
+    <T extends TablePart> Stream<T> all(Class<T> kindOfPart) {
+        return tableParts.stream().filter(kindOfPart::isInstance).map(kindOfPart::cast);
     }
 
-    Relation toRelation() {
+    <T extends TablePart> Optional<T> find(Class<T> kindOfPart, String partName) {
+        return all(kindOfPart).filter(each -> each.name.equals(partName)).findFirst();
+    }
+
+    Optional<TablePart> findConstraint(String constraint) {
+        return tableParts.stream()
+                .filter(each -> each.isConstraint() && each.name.equals(constraint))
+                .findFirst();
+    }
+
+    Optional<IndexDraft> primaryKey() {
+        return all(IndexDraft.class).filter(index -> index.primary).findFirst();
+    }
+
+    /** Returns this relation, and unless {@code only} all that inherit from it, each once and after one of its parents. */
+    List<RelationDraft> family(boolean only) {
+        List<RelationDraft> family = new ArrayList<>(List.of(this));
+        Set<RelationDraft> seen = new HashSet<>(family);
+        for (int index = 0; !only && index < family.size(); index++) {
+            family.get(index).children.stream().filter(seen::add).forEach(family::add);
+        }
+        return family;
+    }
+
+    void addParent(RelationDraft parent, boolean asPartition) {
+        if (family(false).contains(parent)) {
+            throw new BindException("42P07", "circular inheritance not allowed");
+        }
+        parents.add(parent);
+        parent.children.add(this);
+        partition = asPartition;
+        if (asPartition) {
+            join(parent);
+            columns.forEach(column -> column.local = false);
+        } else {
+            dependOnParents();
+        }
+    }
+
+    void removeParent(RelationDraft parent) {
+        parents.remove(parent);
+        parent.children.remove(this);
+        partition = false;
+        leave(parent);
+        dependOnParents();
+        columns.forEach(column -> column.local |= !inherits(column.name));
+        for (TablePart part : tableParts) {
+            parent.tableParts.forEach(part::leave);
+            if (part instanceof IndexDraft index) {
+                index.attached = false;
+            }
+        }
+    }
+
+    /** A partition is dropped with its table, and so does not depend on it. */
+    void dependOnParents() {
+        List<DraftObject> needed = new ArrayList<>(keyNeeds);
+        needed.addAll(partition ? List.of() : parents);
+        Stream.ofNullable(server).forEach(needed::add);
+        dependOn(needed);
+    }
+
+    boolean inherits(String column) {
+        return parents.stream().anyMatch(parent -> parent.findColumn(column).isPresent());
+    }
+
+    @Override
+    void move(NamespaceDraft newSchema, String newName) {
+        newSchema.claim(newName, this);
+        schema.relations.remove(name);
+        if (!newSchema.equals(schema)) {
+            all(IndexDraft.class).forEach(index -> {
+                schema.relations.remove(index.name);
+                newSchema.claim(index.name, index);
+            });
+            columns.stream()
+                    .flatMap(column ->
+                            Stream.ofNullable(column.sequence).filter(sequence -> column.equals(sequence.owner)))
+                    .forEach(sequence -> sequence.move(newSchema, sequence.name));
+        }
+        if (rowType != null) {
+            rowType.move(newSchema, newName);
+        }
+        super.move(newSchema, newName);
+    }
+
+    /** The binder gets the columns and the primary key. Without its query, a view is bound by name, and stays so in others' queries. */
+    @Override
+    void publish() {
+        if (omitted) {
+            database.editor.remove(oid);
+        } else {
+            database.editor.put(toRelation(
+                    columns.stream().map(column -> column.toAttribute(null)).toList(),
+                    primaryKey().<TablePart>map(key -> key).stream().toList(),
+                    null));
+        }
+    }
+
+    /** Returns all of the relation, with its SQL written in the names that objects have now. */
+    Relation complete() {
+        return toRelation(
+                columns.stream()
+                        .map(column -> column.toAttribute(StoredSql.sqlOf(column.value())))
+                        .toList(),
+                tableParts,
+                StoredSql.sqlOf(query));
+    }
+
+    private Relation toRelation(List<Attribute> attributes, List<TablePart> included, @Nullable String viewSql) {
+        List<TablePart> byName = included.stream()
+                .sorted(Comparator.comparing(part -> part.name))
+                .toList();
         return new Relation(
                 oid,
-                schema,
+                schema.name(),
                 name,
                 kind,
-                SchemaDraft.OWNER,
-                rowType,
-                columns,
-                indexes,
-                foreignKeys,
-                checks,
-                triggers,
-                false,
-                false,
-                List.of(),
-                options,
+                ownerRole,
+                rowType == null ? 0 : rowType.oid,
+                attributes,
+                entries(included, Index.class),
+                entries(included, ForeignKey.class),
+                entries(included, Relation.Check.class),
+                entries(byName, Trigger.class),
+                rowSecurity,
+                forceRowSecurity,
+                entries(byName, Policy.class),
+                options.entrySet().stream()
+                        .map(each -> each.getKey() + "=" + each.getValue())
+                        .toList(),
                 List.of(),
                 partition,
-                parents,
-                List.of(),
+                parents.stream()
+                        .filter(parent -> parent.kind != Relation.Kind.COMPOSITE_TYPE)
+                        .map(parent -> parent.oid)
+                        .toList(),
+                entries(byName, Rule.class).stream()
+                        .filter(rule -> rule.firing() != Trigger.Firing.DISABLED)
+                        .toList(),
                 viewSql,
-                sequence,
+                // No plan depends on a sequence's parameters.
+                kind == Relation.Kind.SEQUENCE
+                        ? new Relation.Sequence(Oid.INT8, 1, 1, 1, Long.MAX_VALUE, 1, false)
+                        : null,
                 false);
+    }
+
+    private static <T> List<T> entries(List<TablePart> parts, Class<T> entry) {
+        return parts.stream()
+                .filter(part -> part.entryClass().equals(entry))
+                .map(part -> entry.cast(part.entry()))
+                .toList();
+    }
+
+    @Override
+    void remove() {
+        super.remove();
+        schema.relations.remove(name);
+        parents.forEach(parent -> parent.children.remove(this));
+        if (owner != null && equals(owner.sequence)) {
+            owner.sequence = null;
+        }
+    }
+
+    @Override
+    String describe() {
+        return switch (kind) {
+                    case VIEW -> "view ";
+                    case MATERIALIZED_VIEW -> "materialized view ";
+                    case SEQUENCE -> "sequence ";
+                    case COMPOSITE_TYPE -> "type ";
+                    case TABLE, PARTITIONED_TABLE, FOREIGN_TABLE, CONNECTOR_TABLE -> "table ";
+                }
+                + name;
     }
 }

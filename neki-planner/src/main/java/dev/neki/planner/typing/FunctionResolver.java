@@ -68,7 +68,10 @@ public record FunctionResolver(TypeRules rules, Conversions conversions, List<St
                 .filter(type -> type.relation() == 0 && source != 0)
                 .filter(type -> candidates(schema, name, 1, Arguments.POSITIONAL).stream()
                         .noneMatch(each -> each.types().getFirst() == source));
-        return target.filter(type -> source == Oid.UNKNOWN || castsWithoutFunction(source, type))
+        // An untyped parameter, unlike a literal, becomes only a string in this way.
+        return target.filter(type -> source == Oid.UNKNOWN
+                        ? !(argument instanceof Scalar.Parameter) || type.category() == 'S'
+                        : castsWithoutFunction(source, type))
                 .map(type -> conversions.cast(argument, SqlType.of(type.oid())));
     }
 

@@ -3,19 +3,26 @@ package dev.neki.server.cli;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SourceStatement;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Explanation;
+import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
-import dev.neki.server.config.TextFile;
 import dev.neki.server.config.TopologyFile;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.plan.StatementPlanner;
+import dev.neki.topology.TableName;
+import dev.neki.topology.Topology;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -27,8 +34,8 @@ import picocli.CommandLine.Spec;
         description = "Shows the plan of a statement, from a schema and a topology, with no database.")
 @SuppressWarnings("NullAway.Init") // Picocli fills the required fields in.
 final class ExplainCommand implements Runnable {
-    @Option(names = "--schema", paramLabel = "FILE", required = true, description = "The DDL of the database postgres.")
-    Path schema;
+    @Mixin
+    SchemaFiles schema;
 
     @Option(names = "--topology", paramLabel = "FILE", required = true, description = "The topology document.")
     Path topology;
@@ -44,7 +51,10 @@ final class ExplainCommand implements Runnable {
 
     @Override
     public void run() {
-        Schema database = new Schema("postgres", 0, 0, catalog(), TopologyFile.read(topology), 0, false);
+        Catalog catalog = schema.read();
+        Topology placements = TopologyFile.read(topology);
+        requireKnownDatabase(catalog.database().name(), placements);
+        Schema database = new Schema(catalog.database().name(), 0, 0, catalog, placements, 0, false);
         Explanation plan;
         try {
             List<SourceStatement> statements = Parser.split(sql, true);
@@ -52,6 +62,7 @@ final class ExplainCommand implements Runnable {
                 throw new StartupException(
                         "a plan is for one statement, and this text has " + statements.size() + ". Plan each in turn.");
             }
+            Planner.of(catalog, placements).check(statements.getFirst().statement(), PlanOptions.DEFAULT);
             plan = new StatementPlanner(PlanningContext.ofNewSession(database))
                     .plan(
                             statements.getFirst().statement(),
@@ -65,11 +76,14 @@ final class ExplainCommand implements Runnable {
         command.commandLine().getOut().println(json ? plan.toJson() : String.join("\n", plan.lines()));
     }
 
-    private Catalog catalog() {
-        try {
-            return Catalog.fromDdl(TextFile.read(schema));
-        } catch (SqlSyntaxException | BindException invalid) {
-            throw new StartupException(schema + ": " + invalid.getMessage());
+    /** In a database that the topology does not mention, every statement would seem to need one shard. */
+    private void requireKnownDatabase(String name, Topology placements) {
+        Set<String> declared = placements.declaredTables().stream()
+                .map(TableName::database)
+                .collect(Collectors.toCollection(TreeSet::new));
+        if (schema.database == null && !declared.isEmpty() && !declared.contains(name)) {
+            throw new StartupException(topology + " places no table of the database \"" + name + "\", but of "
+                    + String.join(", ", declared) + ". Name the schema's database with --database.");
         }
     }
 }

@@ -23,6 +23,7 @@ import picocli.CommandLine.Command;
             ConnectorCommand.class,
             ExplainCommand.class,
             FormatCommand.class,
+            DescribeCommand.class,
             ReshardCommand.class,
             AdviseCommand.class,
             CompletionCommand.class

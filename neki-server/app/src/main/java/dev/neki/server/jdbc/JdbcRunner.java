@@ -1,4 +1,4 @@
-package dev.neki.conformance.catalog;
+package dev.neki.server.jdbc;
 
 import dev.neki.server.engine.catalog.SqlRunner;
 import java.sql.Connection;
@@ -9,8 +9,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the loader's SQL over JDBC. */
-record JdbcRunner(Connection connection) implements SqlRunner {
+/** Runs the catalog loader's SQL over JDBC. It throws {@link IllegalStateException} with the {@link SQLException} as its cause. */
+public record JdbcRunner(Connection connection) implements SqlRunner {
     @Override
     public List<List<@Nullable String>> rows(String sql) {
         List<List<@Nullable String>> rows = new ArrayList<>();

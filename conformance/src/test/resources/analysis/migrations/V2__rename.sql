@@ -1,0 +1,11 @@
+ALTER TABLE shop.clients RENAME TO customers;
+ALTER TABLE shop.customers RENAME title TO name;
+ALTER TABLE shop.orders RENAME COLUMN client TO customer_id;
+ALTER TABLE shop.notes RENAME body TO content;
+ALTER TABLE shop.audit SET SCHEMA public;
+ALTER TYPE shop.state RENAME TO status;
+ALTER FUNCTION shop.times RENAME TO multiply;
+ALTER SEQUENCE shop.clients_id_seq RENAME TO customers_id_seq;
+ALTER INDEX shop.clients_pkey RENAME TO customers_pkey;
+ALTER TABLE shop.customers RENAME CONSTRAINT clients_age_check TO born;
+ALTER SCHEMA shop RENAME TO store;

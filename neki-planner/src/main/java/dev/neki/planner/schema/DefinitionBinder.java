@@ -1,0 +1,120 @@
+package dev.neki.planner.schema;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.BoundStatement;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.plan.BindException;
+import dev.neki.planner.sql.SqlWriter;
+import dev.neki.planner.typing.Expressions;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Binds the queries and expressions of definitions, and keeps them bound as Postgres does: a star stays expanded, and a table,
+ * column or function is still found after a rename.
+ */
+final class DefinitionBinder {
+    private final DatabaseDraft database;
+
+    /** A bound query with its result columns. */
+    record StoredQuery(List<String> names, List<SqlType> types, StoredSql sql) {}
+
+    DefinitionBinder(DatabaseDraft database) {
+        this.database = database;
+    }
+
+    /** Binds a view's query. */
+    StoredQuery query(Query query) {
+        BoundStatement bound = database.binder().bind(query, List.of());
+        References references = new References(database, bound.root(), bound.outputs());
+        return new StoredQuery(
+                bound.names(),
+                bound.outputs().stream().map(Column::type).toList(),
+                new StoredSql(
+                        references.needs(),
+                        SqlType.RECORD,
+                        () -> writer().write(references.current(bound.root()), bound.outputs(), bound.names())
+                                .sql()));
+    }
+
+    /** Binds an expression over a table's columns. */
+    StoredSql expression(Expression expression, RelationDraft table) {
+        return bind(expression, table, UnaryOperator.identity());
+    }
+
+    /** Binds a default, and converts it to the type of its column or parameter. */
+    StoredSql defaultValue(Expression expression, SqlType type) {
+        return expression instanceof Literal
+                ? StoredSql.text(expression.toSql())
+                : bind(
+                        expression,
+                        null,
+                        value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO
+                                ? value
+                                : new Expressions(database.catalog()).assign(value, type));
+    }
+
+    /** Binds what is stored for one table anew, for another that has the same columns. */
+    StoredSql copy(StoredSql stored, RelationDraft table) {
+        return expression(Parser.parseExpression(stored.sql()), table);
+    }
+
+    private StoredSql bind(Expression expression, @Nullable RelationDraft table, UnaryOperator<Scalar> convert) {
+        String from = table == null ? "" : " FROM " + table.sqlName();
+        BoundStatement bound;
+        Scalar value;
+        try {
+            bound = database.binder()
+                    .bind(
+                            Parser.parse("SELECT (" + expression.toSql() + ")" + from)
+                                    .getFirst(),
+                            List.of());
+            Column output = bound.outputs().getFirst();
+            value = convert.apply(
+                    bound.root() instanceof Rel.Project project
+                            ? project.values().getOrDefault(output, output)
+                            : output);
+        } catch (BindException unbound) {
+            if (database.mayLack(unbound)) {
+                return new SyntaxQualifier(database, table).store(expression);
+            }
+            throw unbound;
+        }
+        Rel rows = bound.root() instanceof Rel.Project project ? project.input() : bound.root();
+        Assignment result = bound.ids().assign("value", value);
+        Rel root = new Rel.Project(rows, List.of(result));
+        References references = new References(database, root, List.of());
+        Set<DraftObject> needs = references.needs();
+        if (table != null) {
+            needs.remove(table);
+        }
+        return new StoredSql(needs, value.type(), () -> write(references, root, value, table));
+    }
+
+    /** In a subquery, a bare column could be taken for one of that query's own. So there the table's name stays in front. */
+    private String write(References references, Rel root, Scalar value, @Nullable RelationDraft table) {
+        if (table == null || !Scalars.hasSubquery(value)) {
+            return writer().display(references.current(value));
+        }
+        Rel current = references.current(root);
+        Select select = (Select)
+                Parser.parse(writer().write(current, current.outputs()).sql()).getFirst();
+        return select.items().getFirst().expression().toSql();
+    }
+
+    private SqlWriter writer() {
+        return new SqlWriter(database.catalog());
+    }
+}

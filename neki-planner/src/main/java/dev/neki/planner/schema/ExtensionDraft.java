@@ -1,0 +1,125 @@
+package dev.neki.planner.schema;
+
+import dev.neki.parser.ast.ExtensionStatement;
+import dev.neki.parser.ast.OptionValue;
+import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgOperator;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** An extension. The objects of those that ship with Postgres are known; of any other, only what the script itself names. */
+final class ExtensionDraft extends SchemaMember {
+    static final String PREINSTALLED = "plpgsql";
+    private static final int TRIGGER = 2279;
+
+    private final @Nullable CatalogObjects members;
+
+    private ExtensionDraft(
+            DatabaseDraft database, NamespaceDraft schema, String name, @Nullable CatalogObjects members) {
+        super(database, schema, name);
+        this.members = members;
+        database.extensions.put(name, this);
+        oids().forEach(member -> database.objects.put(member, this));
+        publish();
+    }
+
+    static void create(DatabaseDraft database, ExtensionStatement.CreateExtension statement) {
+        if (database.extensions.containsKey(statement.name())
+                || statement.name().equals(PREINSTALLED)) {
+            if (!statement.ifNotExists()) {
+                throw new BindException("42710", "extension \"" + statement.name() + "\" already exists");
+            }
+            return;
+        }
+        NamespaceDraft schema = statement.options().stream()
+                .filter(option -> option.name().equals("schema"))
+                .map(option -> option.value() instanceof OptionValue.Text text ? text.text() : "")
+                .findFirst()
+                .map(database::schema)
+                .orElseGet(database::currentSchema);
+        install(database, schema, statement.name());
+    }
+
+    private static ExtensionDraft install(DatabaseDraft database, NamespaceDraft schema, String name) {
+        BundledExtensions.Extension bundled = BundledExtensions.find(name).orElse(null);
+        List<ExtensionDraft> required = Stream.ofNullable(bundled)
+                .flatMap(known -> known.requires().stream())
+                .map(other -> Optional.ofNullable(database.extensions.get(other))
+                        .orElseGet(() -> install(database, schema, other)))
+                .toList();
+        ExtensionDraft extension =
+                new ExtensionDraft(database, schema, name, bundled == null ? null : bundled.objects());
+        extension.dependOn(required);
+        return extension;
+    }
+
+    boolean isKnown() {
+        return members != null;
+    }
+
+    /** Adds a type of which only the name is known. It has no operators, and no casts but those through text. */
+    void assumeType(String typeName) {
+        TypeDraft type = new TypeDraft(database, schema, typeName);
+        type.join(this);
+        type.define(PgType.Kind.BASE, 'U');
+    }
+
+    /** Adds a function that a trigger calls, and returns its OID. */
+    int assumeTriggerFunction(String functionName) {
+        FunctionDraft function = new FunctionDraft(database, schema, functionName);
+        function.language = "c";
+        function.result = TRIGGER;
+        function.join(this);
+        function.publish();
+        return function.oid;
+    }
+
+    @Override
+    void publish() {
+        if (members == null) {
+            return;
+        }
+        CatalogObjects placed = BundledExtensions.inSchema(name, schema.name());
+        placed.types().forEach(database.editor::put);
+        placed.functions().forEach(database.editor::put);
+        placed.operators().forEach(database.editor::put);
+        placed.casts().forEach(database.editor::put);
+        placed.relations().forEach(database.editor::put);
+    }
+
+    @Override
+    void remove() {
+        super.remove();
+        database.extensions.remove(name);
+        oids().forEach(member -> {
+            database.objects.remove(member);
+            database.editor.remove(member);
+        });
+        if (members != null) {
+            members.casts().forEach(cast -> database.editor.removeCast(cast.source(), cast.target()));
+        }
+    }
+
+    @Override
+    String describe() {
+        return "extension " + name;
+    }
+
+    private Stream<Integer> oids() {
+        return members == null
+                ? Stream.empty()
+                : Stream.of(
+                                members.types().stream().map(PgType::oid),
+                                members.functions().stream().map(PgFunction::oid),
+                                members.operators().stream().map(PgOperator::oid),
+                                members.relations().stream().map(Relation::oid))
+                        .flatMap(Function.identity());
+    }
+}

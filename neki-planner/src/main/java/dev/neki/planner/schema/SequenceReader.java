@@ -1,0 +1,87 @@
+package dev.neki.planner.schema;
+
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.RelationStatement;
+import dev.neki.parser.ast.SequenceOption;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Relation;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes sequences, those of serial and identity columns too. */
+record SequenceReader(DatabaseDraft database) {
+    void create(RelationStatement.CreateSequence statement) {
+        QualifiedName name = statement.sequence().name();
+        NamespaceDraft schema = database.schemaFor(name, statement.persistence());
+        if (!statement.ifNotExists() || !schema.relations.containsKey(name.name())) {
+            setOwner(create(schema, name.name()), statement.options());
+        }
+    }
+
+    void alter(RelationStatement.AlterSequence statement) {
+        QualifiedName name = statement.sequence().name();
+        if (!statement.ifExists() || database.findRelation(name).isPresent()) {
+            setOwner(database.relation(name), statement.options());
+        }
+    }
+
+    void makeSerial(ColumnDraft column) {
+        RelationDraft sequence = createFor(column);
+        column.own(sequence);
+        column.requireValue(null);
+        column.setValue(
+                new StoredSql(
+                        Set.of(sequence),
+                        SqlType.BIGINT,
+                        () -> "nextval(" + Quoting.string(sequence.sqlName()) + "::regclass)"),
+                Attribute.Generated.NONE);
+    }
+
+    void makeIdentity(ColumnDraft column, Attribute.Identity identity, List<SequenceOption> options) {
+        QualifiedName name = option(options, SequenceOption.Kind.SEQUENCE_NAME).orElse(null);
+        column.own(name == null ? createFor(column) : create(column.table.schema, name.name()));
+        column.requireValue(null);
+        column.identity = identity;
+    }
+
+    private RelationDraft createFor(ColumnDraft column) {
+        NamespaceDraft schema = column.table.schema;
+        return create(
+                schema,
+                DefaultNames.choose(column.table.name, List.of(column.name), "seq", schema.relations::containsKey));
+    }
+
+    private RelationDraft create(NamespaceDraft schema, String name) {
+        RelationDraft sequence = new RelationDraft(database, schema, name, Relation.Kind.SEQUENCE);
+        sequence.addColumn("last_value", SqlType.BIGINT).requireValue(null);
+        sequence.addColumn("log_cnt", SqlType.BIGINT).requireValue(null);
+        sequence.addColumn("is_called", SqlType.BOOLEAN).requireValue(null);
+        return sequence;
+    }
+
+    private void setOwner(RelationDraft sequence, List<SequenceOption> options) {
+        option(options, SequenceOption.Kind.OWNED_BY).map(QualifiedName::parts).ifPresent(parts -> {
+            if (sequence.owner != null) {
+                sequence.leave(sequence.owner);
+                sequence.owner.sequence = null;
+                sequence.owner = null;
+            }
+            // One part is OWNED BY NONE.
+            if (parts.size() > 1) {
+                database.relation(new QualifiedName(parts.subList(0, parts.size() - 1)))
+                        .column(parts.getLast())
+                        .own(sequence);
+            }
+        });
+    }
+
+    private static Optional<QualifiedName> option(List<SequenceOption> options, SequenceOption.Kind kind) {
+        return options.stream()
+                .filter(option -> option.kind() == kind)
+                .findFirst()
+                .map(SequenceOption::name);
+    }
+}

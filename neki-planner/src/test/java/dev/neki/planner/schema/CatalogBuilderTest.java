@@ -1,0 +1,169 @@
+package dev.neki.planner.schema;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.neki.planner.analysis.Analyzer;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgCollation;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CatalogBuilderTest {
+    @Test
+    void readsTablesWithTheirKeysAndDefaults() {
+        Catalog catalog = Catalog.fromDdl("""
+                CREATE SCHEMA shop;
+                CREATE TYPE size AS ENUM ('small', 'large');
+                CREATE TABLE shop.customers (id bigint GENERATED ALWAYS AS IDENTITY, email varchar(40) COLLATE "C" UNIQUE, size size DEFAULT 'small');
+                ALTER TABLE ONLY shop.customers ADD CONSTRAINT key PRIMARY KEY (id);
+                CREATE TABLE orders (id serial, customer bigint REFERENCES shop.customers ON DELETE CASCADE) PARTITION BY RANGE (id);
+                CREATE TABLE early PARTITION OF orders FOR VALUES FROM (0) TO (10);
+                CREATE UNIQUE INDEX one ON shop.customers (lower(email)) WHERE id > 0;
+                COMMENT ON TABLE orders IS 'ignored'""");
+        Relation customers = catalog.relation("shop", "customers").orElseThrow();
+        Relation orders = catalog.relation("public", "orders").orElseThrow();
+
+        assertThat(customers.column("email").orElseThrow())
+                .extracting(Attribute::typmod, Attribute::collation)
+                .containsExactly(44, PgCollation.C);
+        assertThat(customers.uniqueIndexes())
+                .extracting(Index::name)
+                .containsExactly("customers_email_key", "key", "one");
+        assertThat(catalog.foreignKeysTo(customers))
+                .extracting(ForeignKey::referencedColumns)
+                .containsExactly(List.of("id"));
+        assertThat(catalog.relation(orders.columns().getFirst().sequence()).name())
+                .isEqualTo("orders_id_seq");
+        // As in Postgres, a partition uses its table's sequence and does not own it.
+        assertThat(catalog.children(orders).getFirst().columns())
+                .usingRecursiveFieldByFieldElementComparatorIgnoringFields("sequence")
+                .isEqualTo(orders.columns());
+        assertThat(catalog.children(orders).getFirst().columns())
+                .extracting(Attribute::sequence)
+                .containsOnly(0);
+    }
+
+    @Test
+    void storesViewsAndDefaultsWithTheSchemasOfTheirNames() {
+        Catalog catalog = Catalog.fromDdl("""
+                CREATE DOMAIN cents AS bigint NOT NULL CHECK (VALUE >= 0);
+                CREATE FUNCTION fee(rate int DEFAULT 2) RETURNS bigint IMMUTABLE RETURN rate * 100;
+                CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql SET search_path = public AS 'BEGIN RETURN NEW; END';
+                CREATE TABLE orders (id int, total cents DEFAULT fee());
+                CREATE TRIGGER touch BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION touch();
+                CREATE VIEW sums (spend) AS SELECT sum(total), count(*) FROM orders""");
+        Relation orders = catalog.relation("public", "orders").orElseThrow();
+        Relation sums = catalog.relation("public", "sums").orElseThrow();
+
+        assertThat(orders.columns().getLast().defaultSql()).contains("public.fee()");
+        assertThat(catalog.function(orders.triggers().getFirst().function()).config())
+                .containsExactly("search_path=public");
+        assertThat(sums.columns())
+                .extracting(column ->
+                        column.name() + " " + catalog.type(column.type()).name())
+                .containsExactly("spend numeric", "count int8");
+        assertThat(sums.viewSql()).contains("public.orders");
+    }
+
+    @Test
+    void readsADumpAsWindowsSavesIt() {
+        Catalog catalog = Catalog.fromDdl("\uFEFF" + """
+                \\restrict abc
+                CREATE DATABASE shop WITH TEMPLATE = template0;
+                \\connect shop
+                SELECT pg_catalog.set_config('search_path', '', false);
+                DROP TRIGGER IF EXISTS touch ON public.notes;
+                CREATE EXTENSION IF NOT EXISTS citext WITH SCHEMA public;
+                CREATE TABLE public.notes (id integer NOT NULL, title public.citext);
+                COPY public.notes (id, title) FROM stdin;
+                1\tit's; DROP TABLE notes;
+                \\.
+                ALTER TABLE ONLY public.notes ADD CONSTRAINT notes_pkey PRIMARY KEY (id);
+                \\unrestrict abc
+                """.replace("\n", "\r\n"));
+
+        assertThat(catalog.database().name()).isEqualTo("shop");
+        assertThat(catalog.relation("public", "notes").orElseThrow().primaryKey())
+                .isPresent();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            V1__a.sql V1.2__b.sql more/V1_10__c.sql V2__d.sql V10__e.sql R__f.sql afterMigrate.sql | U2__undo.sql README.md
+            B2__all.sql V3__next.sql                                                                | V1__a.sql V2__b.sql
+            9_a.up.sql 10_b.up.sql                                                                  | 9_a.down.sql
+            2024-01-02_a/up.sql 2024-01-10_b/up.sql                                                 | 2024-01-02_a/down.sql
+            """)
+    void runsMigrationsInTheirToolsOrder(String run, String leftOut) {
+        List<String> order = List.of(run.split(" "));
+        Map<String, String> files = new HashMap<>();
+        order.forEach(file -> files.put(
+                file,
+                "CREATE TABLE IF NOT EXISTS log (); ALTER TABLE log ADD \"" + file
+                        + "\" int;\n-- migrate:down\nDROP TABLE log;"));
+        List.of(leftOut.split(" ")).forEach(file -> files.put(file, "not to be read"));
+
+        Relation log = new CatalogBuilder()
+                .migrations(files)
+                .build()
+                .relation("public", "log")
+                .orElseThrow();
+
+        assertThat(log.columns()).extracting(Attribute::name).isEqualTo(order);
+    }
+
+    @Test
+    void namesTheMigrationThatIsWrong() {
+        assertThatThrownBy(() ->
+                        new CatalogBuilder().migrations(Map.of("V1__a.sql", "SELECT 1;\nALTER TABLE a ADD b int")))
+                .hasMessage("V1__a.sql: line 2: relation \"a\" does not exist");
+        assertThatThrownBy(() -> new CatalogBuilder().migrations(Map.of("V1__a.sql", "", "V1.0__b.sql", "")))
+                .hasMessageContaining("have the same version");
+        assertThatThrownBy(() -> new CatalogBuilder().migrations(Map.of("V1__a.sql", "", "V2_b.sql", "")))
+                .hasMessageContaining("cannot tell when V2_b.sql runs");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            CREATE TABLE a (id missing)                                               | type "missing" does not exist
+            CREATE TABLE a (); CREATE TABLE a ()                                      | relation "a" already exists
+            CREATE TABLE a (b int); CREATE VIEW v AS TABLE a; ALTER TABLE a DROP b    | because view v depends on it
+            SET search_path = ''; CREATE TABLE a ()                                   | no schema has been selected
+            DO 'BEGIN IF random() > 0.5 THEN CREATE TABLE a (); END IF; END'          | runs DDL under a condition
+            DO 'BEGIN EXECUTE current_setting(''app.ddl''); END'                      | uses EXECUTE
+            \\ir tables.sql                                                           | cannot follow \\ir
+            """)
+    void namesWhatItCannotRead(String script, String message) {
+        assertThatThrownBy(() -> Catalog.fromDdl(script))
+                .isInstanceOf(BindException.class)
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void saysWhatAnUnknownExtensionLeavesOut() {
+        Catalog catalog = Catalog.fromDdl("""
+                CREATE EXTENSION postgis;
+                CREATE TABLE places (id int, shape geometry(Point, 4326) CHECK (st_isvalid(shape)));
+                CREATE VIEW areas AS SELECT st_area(shape) FROM places""");
+        Analyzer analyzer = Analyzer.of(catalog);
+
+        assertThat(catalog.omissions()).containsExactly("extension postgis", "view areas");
+        assertThat(analyzer.analyze("INSERT INTO places VALUES ($1, $2)").parameters())
+                .containsExactly("integer", "geometry");
+        assertThatThrownBy(() -> analyzer.analyze("TABLE areas"))
+                .isInstanceOfSatisfying(
+                        BindException.class,
+                        error -> assertThat(error.sqlState()).isEqualTo("0A000"))
+                .hasMessageContaining("extension postgis");
+    }
+}
