@@ -263,7 +263,7 @@ ALTER DOMAIN seven ADD CHECK (VALUE > 0);
 TABLE a;
 CREATE TABLE parent (id bigint PRIMARY KEY);
 CREATE TABLE child (id bigint DEFAULT total() REFERENCES parent ON DELETE SET DEFAULT);
-DELETE FROM parent /* refused */;
+DELETE FROM parent;
 TABLE home;
 TABLE log;
 

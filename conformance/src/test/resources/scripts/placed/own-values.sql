@@ -64,4 +64,4 @@ SELECT count(*) FROM accounts WHERE (SELECT set_config('app.name', 'a1', true)) 
 
 ALTER TABLE accounts ADD tags text[] DEFAULT '{a,NULL}';
 SET array_nulls = off;
-SELECT tags, rank() OVER (ORDER BY id) FROM accounts;
+UPDATE accounts SET id = id + 20;

@@ -265,3 +265,24 @@ INSERT INTO far VALUES (1, 1, 'e1');
 TABLE everything;
 SET CONSTRAINTS ALL IMMEDIATE;
 ROLLBACK;
+
+-- # row triggers with transition tables, and MERGE under UPDATE OF
+CREATE FUNCTION sizes() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log VALUES (NEW.id, (SELECT sum(a.n - b.n) FROM after a JOIN before b USING (id))); RETURN NULL; END $$;
+CREATE TRIGGER sizes AFTER UPDATE ON shop REFERENCING OLD TABLE before NEW TABLE after FOR EACH ROW EXECUTE FUNCTION sizes();
+UPDATE shop SET n = id WHERE id < 9;
+CREATE TRIGGER named AFTER UPDATE OF name ON shop FOR EACH ROW EXECUTE FUNCTION say();
+MERGE INTO shop USING (VALUES (1), (100)) given (id) ON shop.id = given.id WHEN MATCHED AND n > 50 THEN UPDATE SET name = 'x' WHEN MATCHED THEN UPDATE SET n = 7 WHEN NOT MATCHED THEN INSERT VALUES (given.id);
+TABLE everything;
+
+-- # a postponed key outlives its owner, and a deferred one is checked at commit
+DO $$ BEGIN CREATE ROLE placed_former; EXCEPTION WHEN duplicate_object THEN NULL; END $$;
+ALTER TABLE tag OWNER TO placed_former;
+BEGIN;
+SET CONSTRAINTS ALL DEFERRED;
+UPDATE shop SET id = id + 20 WHERE id IN (9, 10);
+COMMIT;
+ALTER TABLE tag OWNER TO CURRENT_USER; DROP ROLE placed_former;
+SELECT count(*) FROM pg_proc WHERE proowner NOT IN (SELECT oid FROM pg_roles);
+WITH tags AS (INSERT INTO tag VALUES (41, 1), (42, 1) RETURNING shop) INSERT INTO shop SELECT shop FROM tags;
+INSERT INTO tag VALUES (43, 1);
+TABLE everything;

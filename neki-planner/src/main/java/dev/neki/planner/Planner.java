@@ -197,8 +197,7 @@ public final class Planner {
         Plan plan = references.modifies()
                 ? new WritePlanner(context).plan(bound, text)
                 : planQuery(context, statement, bound, text);
-        new ShardLocalValues(context).check(plan);
-        return plan;
+        return new ShardLocalValues(context).checked(plan);
     }
 
     private static Plan planQuery(PlanContext context, Statement statement, BoundStatement bound, String text) {

@@ -16,6 +16,8 @@ import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.route.Selectors;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
@@ -34,17 +36,33 @@ public record ShardLocalValues(PlanContext context) {
     private static final Pattern SAMPLES_BY_SHARE =
             Pattern.compile("(?i)\\s*TABLESAMPLE\\s+(pg_catalog\\.)?\"?(system|bernoulli)\"?\\s*\\(.*");
 
-    /** Takes the statement's plan. */
-    public void check(Plan plan) {
+    /** Returns the plan. One that the parameters may send to a single shard is refused only when they do not. */
+    public Plan checked(Plan plan) {
+        if (!(plan instanceof RoutePlan routed)) {
+            check(false, true);
+            return plan;
+        }
+        ShardSelector shards = routed.route().shards();
+        if (Selectors.isStatic(shards) && routed.fallback() == null) {
+            check(shards.select(Arguments.NONE).size() == 1, false);
+            return plan;
+        }
+        check(true, false);
+        try {
+            check(false, routed.fallback() != null);
+            return plan;
+        } catch (RefusalException refusal) {
+            return new RoutePlan(routed.route(), StagedWrite.refusing(refusal, plan.effects()), plan.effects());
+        }
+    }
+
+    private void check(boolean oneShard, boolean movesValues) {
         Rel root = context.root();
         List<Rel.Scan> away = Trees.scans(root).stream().filter(this::isAway).toList();
         if (away.isEmpty()) {
             return;
         }
-        boolean oneShard = plan instanceof RoutePlan routed
-                && routed.fallback() == null
-                && Selectors.isStatic(routed.route().shards())
-                && routed.route().shards().select(Arguments.NONE).size() == 1;
+
         away.forEach(this::checkSample);
         if (away.stream()
                 .flatMap(scan -> scan.columns().stream())
@@ -54,7 +72,7 @@ public record ShardLocalValues(PlanContext context) {
         if (!oneShard) {
             checkSettings(root);
         }
-        if (!(plan instanceof RoutePlan routed && routed.fallback() == null)) {
+        if (movesValues) {
             checkMovedValues(root);
         }
     }

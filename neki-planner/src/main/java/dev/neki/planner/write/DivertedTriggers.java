@@ -112,8 +112,12 @@ record DivertedTriggers(WriteContext context, Rel root) {
         if (context.footprints()
                 .leavesRules(fired.changed().table(), fired.changed().events())) {
             cause = "would have to run in the router, and its table has rules";
-        } else if (diverted && trigger.forEachRow() && trigger.transitionTables()) {
-            cause = "is FOR EACH ROW and has transition tables, which the router cannot give it";
+        } else if (diverted
+                && trigger.forEachRow()
+                && trigger.transitionTables()
+                && (trigger.definitionSql() != null
+                        || !context.catalog().children(fired.part()).isEmpty())) {
+            cause = "is FOR EACH ROW, and has transition tables with rows that it does not fire for";
         } else if (diverted && !conditionRunsOnShards(fired)) {
             cause = "has a WHEN condition that its shards cannot evaluate";
         } else if (!diverted && context.isRowByRow() && !fired.changed().byAction() && !trigger.precedesRow()) {

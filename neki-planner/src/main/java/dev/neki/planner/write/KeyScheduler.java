@@ -85,13 +85,22 @@ final class KeyScheduler {
 
     /** The router's helpers compare keys by their text and equality, and read both tables as their owners. */
     private boolean canCheck(ForeignKey key) {
-        return !key.equalities().isEmpty()
+        return !mayForgeChanges(key)
+                && !key.equalities().isEmpty()
                 && key.equalities().stream()
                         .map(catalog::operator)
                         .allMatch(operator ->
                                 operator.canMerge() || operator.name().equals("="))
                 && canRead(catalog.relation(key.relation()), key.columns())
                 && canRead(catalog.relation(key.referenced()), key.referencedColumns());
+    }
+
+    /** A member of this role can name the function that notes a change, and so could have the action run for any key. */
+    private boolean mayForgeChanges(ForeignKey key) {
+        String role = context.binder().role();
+        return catalog.hasPrivilegesOf(role, "pg_read_all_data")
+                && !catalog.hasPrivilegesOf(
+                        role, catalog.relation(key.relation()).owner());
     }
 
     private boolean canRead(Relation table, List<String> columns) {

@@ -63,7 +63,7 @@ final class ForeignKeyScript {
     /** Returns the call that lets the router postpone a key which the shards check themselves. It does nothing a second time. */
     String writePostponing() {
         String script = functions() + postponing(key.referrer(), false) + postponing(key.referenced(), true);
-        return "SELECT pg_neki.make_postponable('%s', %s, %s, %s);\n"
+        return "SELECT pg_neki.make_postponable('%s', %s, %s, %s)"
                 .formatted(key.id(), constraint, Quoting.string(tables()), Quoting.string(script));
     }
 

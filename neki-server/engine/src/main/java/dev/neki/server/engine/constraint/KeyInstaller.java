@@ -89,6 +89,7 @@ public final class KeyInstaller {
         if (!changed.isEmpty()) {
             update(wanted, installed(false), changed, stale);
         }
+        new PostponedKeyInstaller(calls, now).followOwners(Keys.of(before));
     }
 
     /** Makes writes maintain a new index from now on, and records that it is incomplete. */

@@ -105,13 +105,16 @@ record KeySql(Catalog catalog) {
     /** Returns a text as a value, by the type's input function and not by a cast that the type's owner has written. */
     String fromText(String text, int oid) {
         PgType type = catalog.baseType(oid);
-        boolean hasOwnCast = !type.isBuiltIn()
-                && (type.kind() != PgType.Kind.BASE || type.isArray())
-                && catalog.cast(Oid.TEXT, type.oid()).isPresent();
-        return hasOwnCast
+        return hasOwnCastFromText(type)
                 ? "(SELECT v FROM pg_catalog.jsonb_to_record(pg_catalog.jsonb_build_object('v', %s)) AS __neki_parsed (v %s))"
                         .formatted(text, type(oid))
                 : "(" + text + ")::" + type(oid);
+    }
+
+    boolean hasOwnCastFromText(PgType type) {
+        return !type.isBuiltIn()
+                && (type.kind() != PgType.Kind.BASE || type.isArray())
+                && catalog.cast(Oid.TEXT, type.oid()).isPresent();
     }
 
     String collate(int collation) {

@@ -80,6 +80,10 @@ final class Keys {
         return Optional.ofNullable(localKeys.get(id)).map(key -> CrossShardKey.of(placements, key));
     }
 
+    Set<String> localIds() {
+        return localKeys.keySet();
+    }
+
     /** Returns a foreign key of either kind. */
     Optional<CrossShardKey> foreignKey(String id) {
         return Optional.ofNullable(foreignKeys.get(id)).or(() -> local(id));

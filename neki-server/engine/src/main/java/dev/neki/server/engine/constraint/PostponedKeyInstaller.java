@@ -33,6 +33,27 @@ record PostponedKeyInstaller(KeyCalls calls, Keys keys) {
                         .toList());
     }
 
+    /** Gives the helpers that are installed to their tables' new owners, since the former ones may be dropped. */
+    void followOwners(Keys before) {
+        StringBuilder script = new StringBuilder();
+        for (String id : keys.localIds()) {
+            CrossShardKey key = keys.local(id).orElseThrow();
+            if (before.local(id)
+                    .filter(former -> !owners(former).equals(owners(key)))
+                    .isPresent()) {
+                script.append(new ForeignKeyScript(key, keys.placements().catalog()).writePostponing())
+                        .append(" WHERE to_regproc('pg_neki.%s_postpone_referrer') IS NOT NULL;\n".formatted(id));
+            }
+        }
+        if (!script.isEmpty()) {
+            calls.install(calls.allShards(), script.toString());
+        }
+    }
+
+    private static List<String> owners(CrossShardKey key) {
+        return List.of(key.referrer().table().owner(), key.referenced().table().owner());
+    }
+
     /** It prefers a transaction of its own, which holds nobody up. That cannot see the client's DDL, or wait for its locks. */
     private void install(CrossShardKey key) {
         Schema schema = calls.context().schema();

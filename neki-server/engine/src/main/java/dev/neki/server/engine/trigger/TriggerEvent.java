@@ -110,7 +110,12 @@ public record TriggerEvent(ShardId shard, TriggerCall call, boolean unusedAnswer
         Map<String, List<String>> transitionTables = new HashMap<>();
         for (String side : List.of("old", "new")) {
             if (event.hasNonNull(side + "Name")) {
-                transitionTables.put(event.get(side + "Name").asText(), texts(event.path(side + "Table")));
+                // A row trigger fires for each row of its transition tables, so its call brings only its own.
+                transitionTables.put(
+                        event.get(side + "Name").asText(),
+                        trigger.forEachRow()
+                                ? new ArrayList<>(List.of(event.path(side).asText()))
+                                : texts(event.path(side + "Table")));
             }
         }
         // The prologue of a SECURITY DEFINER function reports its owner, whose rights the call will get anyway.

@@ -49,6 +49,7 @@ public final class TriggerQueue {
     private final Map<List<Object>, TriggerCall> statements = new LinkedHashMap<>();
     private final @Nullable TriggerQueue outer;
     private final StatementKeys keys;
+    private final Map<List<Object>, Map<String, List<String>>> transitionsOfRows = new HashMap<>();
     private long round;
     private long bytes;
     private boolean defers;
@@ -146,11 +147,11 @@ public final class TriggerQueue {
                 continue;
             }
             count(call);
+            List<Object> key = List.of(call.table(), call.trigger().name(), call.operation());
             if (call.trigger().forEachRow()) {
-                afterRows.add(call);
+                afterRows.add(call.transitionTables().isEmpty() ? call : withAllRows(call, key));
                 continue;
             }
-            List<Object> key = List.of(call.table(), call.trigger().name(), call.operation());
             TriggerCall known = statements.putIfAbsent(key, call);
             if (known != null) {
                 call.transitionTables()
@@ -161,6 +162,16 @@ public final class TriggerQueue {
                 fire(call);
             }
         }
+    }
+
+    /** Returns the call of a row trigger with the transition tables that all of its calls share and add to. */
+    private TriggerCall withAllRows(TriggerCall call, List<Object> key) {
+        Map<String, List<String>> all = transitionsOfRows.computeIfAbsent(key, absent -> new HashMap<>());
+        call.transitionTables()
+                .forEach((name, rows) ->
+                        all.computeIfAbsent(name, absent -> new ArrayList<>()).addAll(rows));
+        return new TriggerCall(
+                call.table(), call.trigger(), call.operation(), call.role(), call.oldRow(), call.newRow(), all);
     }
 
     /** Runs a trigger now, and returns the row that it has returned. */

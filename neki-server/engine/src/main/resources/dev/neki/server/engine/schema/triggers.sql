@@ -39,14 +39,15 @@ RETURN CASE WHEN pg_trigger_depth() = 1 AND strpos(current_setting('backtrace_fu
     ELSE strpos(current_setting('backtrace_functions') || ',', ',deferred_' || encode(convert_to(
         CASE WHEN starts_with(schema, 'pg_temp_') THEN 'pg_temp' ELSE schema END || '.' || relation || '.' || name, 'UTF8'), 'hex') || ',') > 0 END;
 
--- Returns the query for a trigger's transition tables, which only its own function can run, or null if it has none.
+-- Returns the query for a trigger's transition tables, which only its own function can run, or null if it has none. For a row
+-- trigger the router puts them together from the calls.
 CREATE OR REPLACE FUNCTION __neki.transition_query(relation oid, name name) RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     rows CONSTANT text := 'ARRAY(SELECT pg_catalog.format(''%s'', ROW(r.*)) FROM ';
 BEGIN
     RETURN (SELECT concat('SELECT ', coalesce(rows || quote_ident(tgoldtable) || ' r)', 'NULL'), ', ', coalesce(rows || quote_ident(tgnewtable) || ' r)', 'NULL'))
-            FROM pg_trigger WHERE tgrelid = relation AND tgname = name AND num_nonnulls(tgoldtable, tgnewtable) > 0);
+            FROM pg_trigger WHERE tgrelid = relation AND tgname = name AND num_nonnulls(tgoldtable, tgnewtable) > 0 AND tgtype & 1 = 0);
 END $$;
 
 -- Returns the router's answer to a trigger's call. If there is none, it notes the event and returns null, which skips the
