@@ -40,6 +40,8 @@ INSERT INTO units VALUES ('a', 3), ('b', 5), ('c', 7);
 UPDATE units SET factor = factor + 1 RETURNING *;
 DELETE FROM bins;
 DELETE FROM bins WHERE qty > 6;
+CREATE FUNCTION filled(int) RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM bins WHERE qty > $1); END $$; CREATE RULE counted AS ON INSERT TO bins DO ALSO (INSERT INTO log (what, qty) VALUES ('after', filled(0)); UPDATE parts SET sizes = ARRAY[filled(0)] WHERE id = NEW.part);
+INSERT INTO bins VALUES ('f1', 2, filled(0)), ('f2', 3, filled(0));
 CREATE RULE spread AS ON INSERT TO log DO ALSO INSERT INTO bins VALUES ('n' || NEW.n, NEW.part);
 INSERT INTO log (part) VALUES (1), (2);
 SELECT * FROM log WHERE what IS NULL;

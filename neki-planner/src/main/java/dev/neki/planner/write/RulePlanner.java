@@ -74,11 +74,6 @@ public record RulePlanner(Placements placements, Footprints footprints, Binder b
             }
             RewrittenWrite.Part part = part(statement, product, answers);
             Effects own = part.plan().effects();
-            if (products.size() > 1 && own.needs().contains(Requirement.HELD_SNAPSHOT)) {
-                throw new RefusalException(
-                        "rules cannot make several statements of a write that calls a STABLE function which the router runs",
-                        "Declare the function VOLATILE, or use a trigger.");
-            }
             all = all.and(new Effects(true, own.locksRows(), own.changesSession(), own.tables()));
             parts.add(part);
         }

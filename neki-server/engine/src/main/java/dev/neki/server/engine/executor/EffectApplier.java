@@ -104,6 +104,7 @@ public final class EffectApplier {
     StatementRun aroundPart(
             Plan part, SessionEffects onSession, StatementContext context, Supplier<StatementRun> work) {
         StatementEffects effects = StatementEffects.of(part.effects()).on(List.of(shards.authoritative()));
+        context.forgetRoutines();
         holdSnapshot(effects, context);
         settleTime(effects, part, false, context);
         return aroundCode(effects, onSession, context, work);

@@ -252,6 +252,11 @@ public final class StatementContext implements ExecutionContext {
         session.states().defer(work);
     }
 
+    /** Forgets the values of STABLE functions, and their snapshot, before a step that sees what earlier ones have written. */
+    void forgetRoutines() {
+        routines = null;
+    }
+
     /** Takes the transaction's time again, once the clock has settled it for this statement. */
     void readClock() {
         transactionTime = session.clock().transactionTime();

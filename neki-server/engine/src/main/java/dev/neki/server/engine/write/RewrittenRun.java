@@ -86,6 +86,8 @@ public final class RewrittenRun implements StatementRun {
             String own = run(part.plan(), result);
             tag = index == plan.answering() ? own : tag;
             shards.tellAllWrites(null);
+            // The next statement must see what this one has written.
+            shards.releaseSnapshot();
             if (applied != null) {
                 // A shard keeps the word until its next call, and one that the event loop relays would not replace it.
                 shards.runAll(shards.written().stream()
