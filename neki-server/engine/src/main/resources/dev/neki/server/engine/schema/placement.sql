@@ -13,7 +13,10 @@ BEGIN
     IF caller OPERATOR(pg_catalog.=) '' THEN
         RETURN false;
     END IF;
-    RETURN NOT (caller OPERATOR(pg_catalog.~) '^(COPY |unnamed portal |portal ")|^[^/]{0,40}/\*neki |__neki\.call_fetch\(' COLLATE pg_catalog."C"
+    -- A regular expression would take longer than the write.
+    RETURN NOT (caller OPERATOR(pg_catalog.^@) ANY ('{"COPY ","unnamed portal ","portal "}'::pg_catalog.text[])
+        OR pg_catalog.strpos(pg_catalog.left(caller, 48), '/*neki ') OPERATOR(pg_catalog.>) 0
+        OR pg_catalog.strpos(caller, '__neki.call_fetch(') OPERATOR(pg_catalog.>) 0
         OR pg_catalog.pg_trigger_depth() OPERATOR(pg_catalog.=) 0
         AND pg_catalog.strpos(callers, '__neki.call_key') OPERATOR(pg_catalog.>) 0);
 END $$;
