@@ -1,6 +1,8 @@
 package dev.neki.server.workflows.advice;
 
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.Parser;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
@@ -87,7 +89,11 @@ final class Workload {
 
     private Optional<Plan> plan(String sql, PlanOptions options, Topology layout) {
         try {
-            return Optional.of(Planner.of(catalog, layout).plan(sql, options));
+            // Postgres has run the statement, so it needs no checks, which its parameters' missing types could fail.
+            List<Statement> statements = Parser.parse(sql);
+            return statements.size() == 1
+                    ? Optional.of(Planner.of(catalog, layout).plan(statements.getFirst(), sql, options))
+                    : Optional.empty();
         } catch (RefusalException | BindException | SqlSyntaxException unplanned) {
             return Optional.empty();
         }
