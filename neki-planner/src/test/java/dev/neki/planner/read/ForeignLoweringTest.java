@@ -44,7 +44,7 @@ class ForeignLoweringTest {
         assertThat(plan("SELECT md5(name), count(*) FROM products GROUP BY 1"))
                 .contains("Hash Aggregate", "Compute on Postgres")
                 .doesNotContain("Finish");
-        assertThat(plan("SELECT rank() OVER (ORDER BY id) FROM products"))
+        assertThat(plan("SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM products"))
                 .contains("Finish on Postgres")
                 .doesNotContain("Compute");
     }
