@@ -32,7 +32,7 @@ public final class RouterDataSource extends PGSimpleDataSource implements AutoCl
         setPortNumbers(new int[] {router.address().port()});
     }
 
-    /** Starts a router from the file that {@code neki router} takes. It throws {@link StartupException} if it cannot. */
+    /** Starts a router from the file that {@code neki router} takes. It throws {@code StartupException} if it cannot. */
     public static RouterDataSource start(Path configFile) {
         return start(
                 JsonFile.read(configFile, RouterConfig.class),

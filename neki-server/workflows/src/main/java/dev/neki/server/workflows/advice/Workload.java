@@ -1,8 +1,8 @@
 package dev.neki.server.workflows.advice;
 
+import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.Parser;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
