@@ -86,39 +86,26 @@ final class ConcurrentIndexes {
     }
 
     /**
-     * As in Postgres, a duplicate leaves an index that is invalid and rejects no row. Any other failure leaves none, since one that
-     * clients cannot see would still reject their rows.
+     * A unique index that clients cannot see would still reject their rows, so a failure on another shard leaves none behind. A
+     * duplicate on the authoritative shard leaves one that, as in Postgres, is invalid and rejects no row.
      */
     private ShardResult createUnique(List<ShardId> targets, String sql, QualifiedName name) {
-        List<PostgresException> duplicates = new ArrayList<>();
         try {
-            targets.forEach(shard -> notingDuplicate(() -> shards.standalone(List.of(shard), sql), duplicates));
+            targets.forEach(shard -> shards.standalone(List.of(shard), sql));
         } catch (PostgresException failure) {
             shards.others().forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
             throw failure;
         }
-        List<ShardResult> results = new ArrayList<>();
-        notingDuplicate(() -> results.add(shards.first(sql, Trait.STANDALONE)), duplicates);
-        if (duplicates.isEmpty()) {
-            return results.getFirst();
-        }
-        String index = Quoting.string(name.toSql()) + "::pg_catalog.regclass";
-        shards.all()
-                .forEach(shard -> asSuperuser(
-                        shard,
-                        "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
-                                .formatted(index)));
-        throw duplicates.getFirst();
-    }
-
-    private void notingDuplicate(Runnable build, List<PostgresException> duplicates) {
         try {
-            build.run();
+            return shards.first(sql, Trait.STANDALONE);
         } catch (PostgresException failure) {
-            if (!failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)) {
-                throw failure;
+            if (failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)) {
+                String invalidate =
+                        "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
+                                .formatted(Quoting.string(name.toSql()) + "::pg_catalog.regclass");
+                shards.all().forEach(shard -> asSuperuser(shard, invalidate));
             }
-            duplicates.add(failure);
+            throw failure;
         }
     }
 
