@@ -46,3 +46,4 @@ insert into orders select id + 100, customer_id, total, tenant from orders retur
 merge into orders using customers on customers.id + 100 = orders.id when not matched by source then delete
 merge into orders a using (customers c join orders p on p.id = c.id) on a.id = c.id + 1 when matched then update set total = p.total
 create temp table copied as select * from orders
+merge into orders o using customers c on o.customer_id = c.id when matched then delete when not matched then insert (id) values (c.id + 100)

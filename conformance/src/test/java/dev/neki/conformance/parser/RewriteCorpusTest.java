@@ -12,6 +12,7 @@ import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.DatabaseStatement;
+import dev.neki.parser.ast.MergeWhen;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectStatement;
@@ -93,7 +94,10 @@ class RewriteCorpusTest {
                 .flatMap(use -> oracle.find(use.table().name()).stream())
                 .distinct()
                 .toList();
-        if (tables.isEmpty() || namesTablesAsValues(statement, tables) || !oracle.isRepeatable(statement, tables)) {
+        if (tables.isEmpty()
+                || namesTablesAsValues(statement, tables)
+                || readsTheClock(statement)
+                || !oracle.isRepeatable(statement, tables)) {
             return;
         }
         compare(
@@ -101,7 +105,9 @@ class RewriteCorpusTest {
                 () -> oracle.renaming(
                         statement,
                         tables.stream().collect(toMap(table -> table, table -> "new_" + tables.indexOf(table)))));
-        boolean upsert = !Trees.findAll(statement, OnConflict.class).isEmpty();
+        // A hidden row still holds its key, and a deleted one does not.
+        boolean upsert = !Trees.findAll(statement, OnConflict.class).isEmpty()
+                || !Trees.findAll(statement, MergeWhen.InsertRow.class).isEmpty();
         if (!upsert && (tables.size() == 1 || tables.stream().noneMatch(table -> inherits(table, postgres)))) {
             compare(
                     "condition",
@@ -111,12 +117,19 @@ class RewriteCorpusTest {
         }
     }
 
-    /** A rename leaves a table's name alone where it is a type, a string or part of a result. */
+    /** A rename leaves a table's name alone where it is a type, a string or a row of the catalog. */
     private static boolean namesTablesAsValues(Statement statement, List<Table> tables) {
-        return Trees.findAll(statement, TypeName.class).stream()
-                .map(type -> type.name().name())
-                .anyMatch(type -> type.equals("regclass")
-                        || tables.stream().anyMatch(table -> table.name().equals(type)));
+        return Trees.strings(statement).contains("pg_class")
+                || Trees.findAll(statement, TypeName.class).stream()
+                        .map(type -> type.name().name())
+                        .anyMatch(type -> type.equals("regclass")
+                                || tables.stream()
+                                        .anyMatch(table -> table.name().equals(type)));
+    }
+
+    /** A rounded time can be the same twice and then change. */
+    private static boolean readsTheClock(Statement statement) {
+        return Trees.strings(statement).contains("now");
     }
 
     private void compare(String rewrite, Supplier<Optional<String>> difference) {
