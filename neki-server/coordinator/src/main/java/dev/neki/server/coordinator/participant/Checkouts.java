@@ -23,6 +23,7 @@ public record Checkouts(SessionContext session, Participants participants) {
                 .toList();
         while (!rest.isEmpty()) {
             int taken = takeUpToFirstBusy(rest);
+            session.monitor().throwIfFailed();
             if (taken < rest.size()) {
                 EarlyCheckout.start(rest.get(taken++)).join().result();
             }
@@ -40,7 +41,6 @@ public record Checkouts(SessionContext session, Participants participants) {
         List<BufferedReply> replies =
                 wanted.stream().map(Participant::holdAtOnce).toList();
         replies.forEach(BufferedReply::await);
-        session.monitor().throwIfFailed();
         int taken =
                 (int) replies.stream().takeWhile(reply -> reply.error() == null).count();
         for (int index = taken + 1; index < wanted.size(); index++) {
@@ -61,8 +61,7 @@ public record Checkouts(SessionContext session, Participants participants) {
         List<Participant> fresh =
                 all.stream().filter(each -> !each.hasConnection()).toList();
         fresh.stream().filter(each -> !each.isJoined()).forEach(Participant::reconnectIfUnusable);
-        fresh.forEach(participants::enlist);
-        takeUpToFirstBusy(fresh);
+        fresh.subList(0, takeUpToFirstBusy(fresh)).forEach(each -> participants.join(each.shard()));
         List<ShardId> found = new ArrayList<>();
         for (Participant participant : all) {
             if (participant.shard().equals(needed)) {
@@ -71,6 +70,8 @@ public record Checkouts(SessionContext session, Participants participants) {
             if (participant.hasConnection() || EarlyCheckout.tryUnlessDown(participant, session)) {
                 participants.join(participant.shard());
                 found.add(participant.shard());
+            } else if (participants.enlisted().contains(participant)) {
+                participants.leaveOut(participant.shard());
             }
         }
         return found;

@@ -77,7 +77,7 @@ public final class Participants implements EpochRenewal {
         return enlisted.stream().anyMatch(Participant::hasBegun);
     }
 
-    /** Takes a shard that does not answer out of a transaction which has done nothing there. */
+    /** Takes a shard that is down or does not answer out of a transaction which has done nothing there. */
     public void leaveOut(ShardId shard) {
         Participant participant = of(shard);
         participant.connection().sever(Failures.CANCELED);

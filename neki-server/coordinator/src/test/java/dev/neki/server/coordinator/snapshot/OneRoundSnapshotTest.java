@@ -101,6 +101,14 @@ class OneRoundSnapshotTest extends TransactionFixture {
     }
 
     @Test
+    void repeatableReadLeavesOutAShardThatIsDown() {
+        shard(1).stop();
+        setIsolation(Isolation.REPEATABLE_READ);
+        read(2);
+        assertThat(transaction.joinedShards()).containsExactlyInAnyOrder(id(2), id(3));
+    }
+
+    @Test
     void aCancelThatAShardIgnoresStillEndsTheStatement() {
         shard(2).ignoreCancels();
         Fault paused = shard(2).on(READ).hangs();
