@@ -1,11 +1,13 @@
 package dev.neki.server.engine.virtualcatalog;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.DerivedTable;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
@@ -89,8 +91,13 @@ record SessionViews(Names names, Function<TableRef, Optional<Relation>> relation
                 && !relation.schema().equals(Placements.INTERNAL_SCHEMA);
     }
 
+    /** A view that Postgres prints as invalid SQL is left as it is, for the planner to route or refuse. */
     private static Statement queryOf(Relation view) {
-        return Parser.parse(Objects.requireNonNull(view.viewSql())).getFirst();
+        try {
+            return Parser.parse(Objects.requireNonNull(view.viewSql())).getFirst();
+        } catch (SqlSyntaxException unreadable) {
+            return Select.of(List.of(), List.of(), null);
+        }
     }
 
     private List<Relation> read(Statement query) {
