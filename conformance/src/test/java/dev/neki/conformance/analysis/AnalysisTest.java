@@ -83,6 +83,20 @@ class AnalysisTest {
     }
 
     @Test
+    void aNotNullConstraintThatIsNotValidPromisesNothing() throws SQLException {
+        Endpoint database = SharedPostgres.freshDatabase(
+                "CREATE TABLE t (checked int NOT NULL, unchecked int); ALTER TABLE t ADD NOT NULL unchecked NOT VALID");
+        try (Connection connection = database.connect()) {
+            assertThat(Catalogs.fromConnection(connection)
+                            .relation("public", "t")
+                            .orElseThrow()
+                            .columns())
+                    .map(column -> column.notNull())
+                    .containsExactly(true, false);
+        }
+    }
+
+    @Test
     void migrationsGiveTheCatalogThatPostgresHas() {
         assertThat(outline(fromFiles)).containsExactlyInAnyOrderElementsOf(outline(fromDatabase));
     }

@@ -32,6 +32,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses a statement on several shards that would show a value which each shard has for itself. */
 public record ShardLocalValues(PlanContext context) {
+    /** Postgres's settings that only tune or label the work. */
+    private static final Pattern CHANGES_NO_RESULT =
+            Pattern.compile("\\w*work_mem|enable_\\w+|\\w+_cost|jit\\w*|max_parallel\\w+|application_name");
+
     private static final Set<Integer> TRANSACTION_COLUMNS = Set.of(-2, -4);
     private static final Pattern SAMPLES_BY_SHARE =
             Pattern.compile("(?i)\\s*TABLESAMPLE\\s+(pg_catalog\\.)?\"?(system|bernoulli)\"?\\s*\\(.*");
@@ -231,12 +235,13 @@ public record ShardLocalValues(PlanContext context) {
                         .anyMatch(read -> name == null || read == null || read.equals(name));
     }
 
-    /** Takes null for a name that is not known. Any code may depend on one of Postgres's own settings. */
+    /** Takes null for a name that is not known. Any code may depend on most of Postgres's own settings. */
     private boolean reads(Rel rel, @Nullable String name) {
-        boolean custom = name != null && name.contains(".");
+        boolean onlyByName = name != null
+                && (name.contains(".") || CHANGES_NO_RESULT.matcher(name).matches());
         if (rel instanceof Rel.Scan scan) {
             return isAway(scan)
-                    && (!custom
+                    && (!onlyByName
                             || context.catalog()
                                     .isBoundByPolicies(
                                             context.options().role(),

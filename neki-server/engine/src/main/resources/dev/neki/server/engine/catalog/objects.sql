@@ -132,7 +132,8 @@ SELECT 'relation ' || json_build_object(
     'columns', ARRAY(
         SELECT json_build_object(
             'number', a.attnum, 'name', a.attname, 'type', a.atttypid::int, 'typmod', a.atttypmod,
-            'collation', a.attcollation::int, 'notNull', a.attnotnull,
+            'collation', a.attcollation::int, 'notNull', a.attnotnull AND NOT EXISTS (SELECT FROM pg_constraint unchecked WHERE unchecked.conrelid = a.attrelid
+                AND unchecked.contype = 'n' AND NOT unchecked.convalidated AND a.attnum = ANY (unchecked.conkey)),
             'defaultSql', CASE WHEN a.atthasdef THEN (
                 SELECT CASE WHEN a.attgenerated = '' THEN pg_get_expr(adbin, 0) ELSE $2::text || 'generated.' || oid END
                 FROM pg_attrdef WHERE adrelid = a.attrelid AND adnum = a.attnum) END,
