@@ -139,7 +139,6 @@ final class KeyedStages {
     }
 
     private Rel matching(MatchedRows rows, Modification write, @Nullable Rel from, Scalar condition) {
-        rows.keepConstantTerms(condition);
         if (picksByPolicies(write)) {
             return filter(join(rows.unlocked(policies::changeable), from), condition);
         }

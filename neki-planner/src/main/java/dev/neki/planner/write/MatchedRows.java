@@ -6,8 +6,6 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.Trees;
-import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -17,7 +15,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * The existing rows that an UPDATE, DELETE or MERGE changes: how the source query reads them, and how the shard's
@@ -38,7 +35,6 @@ final class MatchedRows {
     private final BatchValues batch;
     private final Rel.Lock.Strength strength;
     private final List<Assignment> fields = new ArrayList<>();
-    private final List<Scalar> constantTerms = new ArrayList<>();
     private final Destination location;
     private final Column shardNumber;
     private final boolean canLock;
@@ -128,22 +124,12 @@ final class MatchedRows {
         return stages.readFirstOnEach(shards, parts, columns);
     }
 
-    /** Has the shard's statement repeat those terms of a condition that are constant, by which Postgres may rule out all partitions. */
-    void keepConstantTerms(Scalar condition) {
-        Scalars.conjuncts(condition).stream()
-                .filter(term -> Trees.freeColumns(term).isEmpty()
-                        && Scalars.volatility(term) == Volatility.IMMUTABLE
-                        && !Scalars.any(term, Scalar.Call.class::isInstance))
-                .forEach(constantTerms::add);
-    }
-
     /** Returns the condition by which the shard's statement joins a stored row to its row in the batch. */
     Scalar match() {
         List<Scalar> all = address.fields();
         int compared = target().isReference() ? all.size() : all.size() - 1;
-        return Scalars.and(Stream.concat(
-                        IntStream.range(0, compared).mapToObj(field -> equal(all.get(field), batch.received(field))),
-                        constantTerms.stream())
+        return Scalars.and(IntStream.range(0, compared)
+                .mapToObj(field -> equal(all.get(field), batch.received(field)))
                 .toList());
     }
 
