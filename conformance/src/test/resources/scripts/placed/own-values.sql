@@ -28,6 +28,13 @@ SELECT count(CASE WHEN balance > 9 THEN (SELECT pg_try_advisory_lock(5)) END) FR
 UPDATE accounts SET balance = (SELECT nextval('numbers')) WHERE id > 100;
 INSERT INTO accounts VALUES (70), (71), (72) ON CONFLICT (id) DO UPDATE SET balance = (SELECT amount FROM entries);
 SELECT nextval('numbers'), pg_advisory_unlock(5);
+WITH drawn AS (SELECT nextval('numbers') AS n) SELECT count(CASE WHEN id > 100 THEN (SELECT n FROM drawn) END) FROM accounts;
+WITH drawn AS (SELECT nextval('numbers') AS n) UPDATE accounts SET balance = CASE WHEN id > 100 THEN (SELECT n FROM drawn) ELSE 0 END;
+WITH drawn AS (SELECT nextval('numbers') AS n) UPDATE accounts SET balance = (SELECT n FROM drawn);
+SELECT nextval('numbers'), min(balance), max(balance) FROM accounts;
+WITH drawn AS (SELECT random() * 10000 AS n) UPDATE accounts SET balance = (SELECT n FROM drawn);
+SELECT count(DISTINCT balance) FROM accounts;
+UPDATE accounts SET balance = 0;
 
 -- # order, settings and constraints
 WITH added AS (INSERT INTO accounts (id) SELECT 16 - n FROM generate_series(1, 12) n ON CONFLICT DO NOTHING RETURNING id) SELECT array_agg(id) FROM added;
