@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses a statement on several shards that would show a value which each shard has for itself. */
 public record ShardLocalValues(PlanContext context) {
-    /** Postgres's settings that only tune or label the work. */
-    private static final Pattern CHANGES_NO_RESULT =
-            Pattern.compile("\\w*work_mem|enable_\\w+|\\w+_cost|jit\\w*|max_parallel\\w+|application_name");
+    /** Postgres's settings that only tune, label or log the work. */
+    private static final Pattern CHANGES_NO_RESULT = Pattern.compile(
+            "\\w*work_mem|enable_\\w+|\\w+_cost|jit\\w*|max_parallel\\w+|application_name|log_\\w+|backtrace_functions");
 
     private static final Set<Integer> TRANSACTION_COLUMNS = Set.of(-2, -4);
     private static final Pattern SAMPLES_BY_SHARE =
