@@ -8,6 +8,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.context.StatementRun;
+import java.io.ByteArrayOutputStream;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ public final class Cursor {
 
     /** A cursor that has not asked to scroll keeps this much, in case it does. */
     private static final long MAX_UNASKED_BYTES = 16L << 20;
+
+    /** A FETCH that fails sends no rows in Postgres. Here that holds until it has gathered this much, and then it streams. */
+    private static final int HELD_BACK_BYTES = 256 << 10;
 
     /** Whether a cursor can go back. */
     public enum Scrolling {
@@ -205,15 +209,16 @@ public final class Cursor {
 
         @Override
         public @Nullable RowBatch next() {
-            while (left > 0) {
+            ByteArrayOutputStream held = new ByteArrayOutputStream();
+            while (left > 0 && held.size() < HELD_BACK_BYTES) {
                 RowBatch rows = backward ? backward() : forward(left);
                 left = rows == null ? 0 : left - rows.count();
                 count += rows == null ? 0 : rows.count();
-                if (!move) {
-                    return rows;
+                if (!move && rows != null) {
+                    held.write(rows.bytes(), rows.start(), rows.length());
                 }
             }
-            return null;
+            return held.size() == 0 ? null : new RowBatch(held.toByteArray(), 0, held.size());
         }
 
         @Override
