@@ -171,7 +171,8 @@ final class FromQuery {
 
     /** From version 17, Postgres fills a view under a search path in which its functions find none of the users' objects. */
     private long underRestrictedPath(LongSupplier fill) {
-        String path = ReportSettings.ask(context, PATH_TO_RESTRICT).value();
+        String path =
+                ReportSettings.ask(context, PATH_TO_RESTRICT).text().getFirst().getFirst();
         if (path == null) {
             return fill.getAsLong();
         }
