@@ -187,6 +187,9 @@ public record ShardLocalValues(PlanContext context) {
 
     /** A setting that changes in mid-statement reaches the other shards only when the statement has ended. */
     private void checkSettings(Rel root) {
+        if (onlySetsForEachRow(root)) {
+            return;
+        }
         for (Rel setter : Trees.nodes(root)) {
             for (Scalar.Call call : calls(setter, function -> function.is("set_config"))) {
                 String name = settingOf(call);
@@ -207,6 +210,24 @@ public record ShardLocalValues(PlanContext context) {
                 }
             }
         }
+    }
+
+    /** Whether a query calls {@code set_config} with constants for each row of a table, and computes nothing else. */
+    private boolean onlySetsForEachRow(Rel root) {
+        return root instanceof Rel.Project project
+                && project.input() instanceof Rel.Scan scan
+                && !isBoundByPolicies(scan)
+                && project.scalars().stream()
+                        .allMatch(scalar -> scalar instanceof Scalar.Call call
+                                && call.function().is("set_config")
+                                && call.arguments().stream().allMatch(Scalar.Constant.class::isInstance));
+    }
+
+    private boolean isBoundByPolicies(Rel.Scan scan) {
+        return context.catalog()
+                .isBoundByPolicies(
+                        context.options().role(),
+                        context.catalog().relation(scan.table().oid()));
     }
 
     private static RefusalException changesSetting() {
@@ -240,13 +261,7 @@ public record ShardLocalValues(PlanContext context) {
         boolean onlyByName = name != null
                 && (name.contains(".") || CHANGES_NO_RESULT.matcher(name).matches());
         if (rel instanceof Rel.Scan scan) {
-            return isAway(scan)
-                    && (!onlyByName
-                            || context.catalog()
-                                    .isBoundByPolicies(
-                                            context.options().role(),
-                                            context.catalog()
-                                                    .relation(scan.table().oid())));
+            return isAway(scan) && (!onlyByName || isBoundByPolicies(scan));
         }
         boolean runsUsersCode = rel instanceof Modification
                 || rel.scalars().stream()
