@@ -2,8 +2,6 @@ package dev.neki.sidecar;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletionStage;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Work for one server, which the sidecar sends in one write and ends with Sync.
@@ -24,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param holdsOthers the session holds a connection to another server, so it goes first and may use the pool's reserve.
  *     A request that waits for no lock and keeps no connection may claim that too
  * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
- * @param admission whether it may queue, and whether it enters the gate
+ * @param admission whether it may queue
  */
 public record Request(
         Login login,
@@ -109,20 +107,22 @@ public record Request(
     /**
      * How a request gets its turn. Requests that never queue can go to several servers at once, and cannot deadlock over their
      * pools and gates. Only a sidecar that {@link Sidecar#admitsAtOnce} may be sent one.
-     *
-     * @param atOnce whether it fails unsent with {@link Failures#BUSY} where it would have to queue
-     * @param inGateUntil if not null, the request enters the gate to take a snapshot, and leaves when this completes. The replies
-     *     to its leading Binds are sent before the rest runs
      */
-    public record Admission(boolean atOnce, @Nullable CompletionStage<?> inGateUntil) {
-        public static final Admission QUEUED = new Admission(false, null);
-        public static final Admission AT_ONCE = new Admission(true, null);
+    public enum Admission {
+        QUEUED,
 
-        /** A request that has not left the gate this long after it was sent may have been put out. */
-        public static final Duration LONGEST_STAY = Duration.ofMillis(250);
+        /** It fails unsent with {@link Failures#BUSY} where it would have to queue. */
+        AT_ONCE,
 
-        public static Admission inGateUntil(CompletionStage<?> leave) {
-            return new Admission(true, leave);
+        /**
+         * The same, for a sender who is in the gate and relies on {@link Sidecar#ASSURED_STAY}. It is also turned away by a
+         * sidecar that has served for less than that time, since another may have granted the lease. The replies to its leading
+         * Binds are sent before the rest runs.
+         */
+        IN_GATE;
+
+        public boolean atOnce() {
+            return this != QUEUED;
         }
     }
 

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Sidecar extends AutoCloseable {
     /**
+     * A snapshot taker whose lease is abandoned or expires stays in the gate until this long after it entered. So a router that
+     * leaves sooner need not wait to hear that its lease was unbroken.
+     */
+    Duration ASSURED_STAY = Duration.ofMillis(250);
+    /**
      * Tells whether the sidecar can serve now, and if not, why: its server is down, another sidecar serves it, or its
      * limits do not fit {@code max_connections}. A sidecar that cannot serve keeps trying.
      */

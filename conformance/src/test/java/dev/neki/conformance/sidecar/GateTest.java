@@ -2,6 +2,7 @@ package dev.neki.conformance.sidecar;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
@@ -64,12 +65,10 @@ class GateTest extends TransportContract {
                         .join())
                 .isTrue();
         Borrower reader = rig.borrower();
-        CompletableFuture<Void> leave = new CompletableFuture<>();
-        reader.admission = Request.Admission.inGateUntil(leave);
-        assertThat(reader.run("SELECT 1").ending()).isEqualTo("failed 53N01 unsent");
+        reader.admission = Request.Admission.AT_ONCE;
         Waiting.result(committer.release());
         assertThat(reader.after(List.of("BEGIN"), "SELECT 2").value()).isEqualTo("2");
-        leave.complete(null);
+
         assertThat(Waiting.result(sidecar.enterToCommit(DATABASE, NAME).thenCompose(Lease::release)))
                 .isTrue();
         Borrower late = rig.borrower();
@@ -78,14 +77,22 @@ class GateTest extends TransportContract {
     }
 
     @Test
-    void aRequestThatNeverLeavesTheGateIsPutOut() {
+    void aSnapshotTakerWhoseLeaseIsAbandonedKeepsCommittersOutForItsAssuredStay() {
         Sidecar sidecar = rig.start(PATIENT);
-        Borrower reader = rig.borrower();
-        reader.admission = Request.Admission.inGateUntil(new CompletableFuture<>());
-        long sent = System.nanoTime();
-        assertThat(reader.run("SELECT 1").value()).isEqualTo("1");
+        long asked = System.nanoTime();
+        Waiting.result(sidecar.enterToSnapshot(DATABASE)).abandon();
         Waiting.result(sidecar.enterToCommit(DATABASE, NAME).thenCompose(Lease::release));
-        assertThat(Duration.ofNanos(System.nanoTime() - sent)).isGreaterThan(Request.Admission.LONGEST_STAY);
+        assertThat(Duration.ofNanos(System.nanoTime() - asked)).isGreaterThan(Sidecar.ASSURED_STAY);
+    }
+
+    @Test
+    void aNewSidecarServesNobodyWhoMayBeInTheGateOfAnOldOne() {
+        long started = System.nanoTime();
+        rig.start(PATIENT);
+        Borrower reader = rig.borrower();
+        reader.admission = Request.Admission.IN_GATE;
+        Eventually.until(() -> !reader.run("SELECT 1").ending().equals("failed 53N01 unsent"), () -> "admission");
+        assertThat(Duration.ofNanos(System.nanoTime() - started)).isGreaterThan(Sidecar.ASSURED_STAY);
     }
 
     @Test

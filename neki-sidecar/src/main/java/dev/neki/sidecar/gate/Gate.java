@@ -5,7 +5,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
-import java.time.Duration;
+import dev.neki.sidecar.Sidecar;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -55,14 +55,14 @@ public final class Gate {
 
     /** Enters to commit a transaction, or with null to take a snapshot. */
     public CompletableFuture<Lease> enter(@Nullable String transaction) {
-        Holder holder = new Holder(transaction, limits.lease());
+        Holder holder = new Holder(transaction);
         change(after -> waiting.add(holder));
         return holder.result;
     }
 
     /** Does the same if nobody waits and nobody of the other kind is inside, and otherwise returns null. */
-    public @Nullable Lease tryEnter(@Nullable String transaction, Duration lease) {
-        Holder holder = new Holder(transaction, lease);
+    public @Nullable Lease tryEnter(@Nullable String transaction) {
+        Holder holder = new Holder(transaction);
         change(after -> {
             if (waiting.isEmpty() && (inside.isEmpty() || inside.getFirst().commits() == holder.commits())) {
                 admit(holder, after);
@@ -84,8 +84,8 @@ public final class Gate {
     public void adopt(String transaction) {
         change(after -> {
             inside.removeIf(holder -> !holder.commits());
-            Holder orphan = new Holder(transaction, limits.lease());
-            orphan.orphaned = true;
+            Holder orphan = new Holder(transaction);
+            orphan.broken = true;
             admit(orphan, after);
         });
     }
@@ -93,14 +93,14 @@ public final class Gate {
     /** Returns the orphans' transactions. */
     public synchronized List<String> orphans() {
         return inside.stream()
-                .filter(holder -> holder.orphaned)
+                .filter(Holder::isOrphan)
                 .map(holder -> Objects.requireNonNull(holder.transaction))
                 .toList();
     }
 
     /** Removes the orphans whose transactions have ended. */
     public void resolve(Set<String> ended) {
-        change(after -> inside.removeIf(holder -> holder.orphaned && ended.contains(holder.transaction)));
+        change(after -> inside.removeIf(holder -> holder.isOrphan() && ended.contains(holder.transaction)));
     }
 
     /** Ends leases that have run out, and fails those who have waited too long. */
@@ -108,7 +108,7 @@ public final class Gate {
         long now = System.nanoTime();
         change(after -> {
             for (Holder holder : List.copyOf(inside)) {
-                if (now - holder.since > holder.lease.toNanos()) {
+                if (holder.broken || now - holder.since > limits.lease().toNanos()) {
                     holder.expire();
                 }
             }
@@ -161,7 +161,7 @@ public final class Gate {
         boolean commits = (inside.isEmpty() ? waiting.getFirst() : inside.getFirst()).commits();
         // When only orphans are inside, committers may overtake waiting snapshot takers. Holding them back would not
         // make an orphan leave sooner.
-        if (inside.stream().allMatch(holder -> holder.orphaned)) {
+        if (inside.stream().allMatch(Holder::isOrphan)) {
             waiting.stream().filter(holder -> holder.commits() == commits).forEach(holder -> admit(holder, after));
             waiting.removeIf(holder -> holder.commits() == commits);
         }
@@ -195,14 +195,13 @@ public final class Gate {
 
     private final class Holder implements Lease {
         final @Nullable String transaction;
-        final Duration lease;
+
         final CompletableFuture<Lease> result = new CompletableFuture<>();
         long since = System.nanoTime();
         long ticket;
-        boolean orphaned;
+        boolean broken;
 
-        Holder(@Nullable String transaction, Duration lease) {
-            this.lease = lease;
+        Holder(@Nullable String transaction) {
             this.transaction = transaction;
         }
 
@@ -210,10 +209,13 @@ public final class Gate {
             return transaction != null;
         }
 
+        boolean isOrphan() {
+            return broken && commits();
+        }
+
         void expire() {
-            if (commits()) {
-                orphaned = true;
-            } else {
+            broken = true;
+            if (!commits() && System.nanoTime() - since >= Sidecar.ASSURED_STAY.toNanos()) {
                 inside.remove(this);
             }
         }
@@ -221,7 +223,7 @@ public final class Gate {
         @Override
         public CompletableFuture<Boolean> release() {
             CompletableFuture<Boolean> unbroken = new CompletableFuture<>();
-            change(after -> unbroken.complete(inside.remove(this) && !orphaned));
+            change(after -> unbroken.complete(inside.remove(this) && !broken));
             return unbroken;
         }
 

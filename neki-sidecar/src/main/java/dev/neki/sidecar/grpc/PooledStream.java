@@ -15,7 +15,6 @@ import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
-import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** The router's end of one stream. It outlives its users, and serves one at a time on its link's loop. */
@@ -39,7 +38,7 @@ final class PooledStream extends ClientCall.Listener<SidecarFrame> {
     private @Nullable Login login;
     private @Nullable Settings settings;
     private long untakenBytes;
-    private long gateEntries;
+
     private boolean connected;
     private boolean demanded;
     private boolean paused;
@@ -67,14 +66,7 @@ final class PooledStream extends ClientCall.Listener<SidecarFrame> {
             settings = request.settings();
             work.setSession(Translation.session(login, settings));
         }
-        CompletionStage<?> leave = request.admission().inGateUntil();
-        long entry = leave == null ? 0 : ++gateEntries;
-        send(RouterFrame.newBuilder().setWork(work.setGateEntry(entry)));
-        if (leave != null) {
-            // The stream may have another user by then.
-            var unused = leave.whenCompleteAsync(
-                    (done, failure) -> send(RouterFrame.newBuilder().setLeaveGate(entry)), link.loop());
-        }
+        send(RouterFrame.newBuilder().setWork(work));
     }
 
     void sendCopyData(byte[] data, int length) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes routers and sidecars of different protocol versions refuse each other. Protobuf would otherwise drop the fields that
- * one end does not know, such as the one that has a request enter the gate.
+ * one end does not know, such as the one that keeps a request from queuing.
  */
 record ProtocolVersion(String own) implements ClientInterceptor, ServerInterceptor {
     static final ProtocolVersion CURRENT = new ProtocolVersion("2");

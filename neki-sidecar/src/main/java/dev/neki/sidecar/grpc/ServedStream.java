@@ -20,8 +20,6 @@ import io.grpc.stub.StreamObserver;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.EventLoop;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +35,6 @@ final class ServedStream implements StreamObserver<RouterFrame>, Reply, Conversa
     private final EventLoop loop;
     private final ServerCallStreamObserver<SidecarFrame> router;
     private final Runnable flush = this::flush;
-    /** If the stream ends, these stay in the gate until they are put out, since the router may still count on them. */
-    private final Map<Long, CompletableFuture<Void>> gateEntries = new HashMap<>();
 
     private @Nullable Login login;
     private Settings settings = Settings.NONE;
@@ -81,8 +77,7 @@ final class ServedStream implements StreamObserver<RouterFrame>, Reply, Conversa
             }
             case ACQUIRE -> acquire(frame.getAcquire());
             case RELEASE -> release();
-            case LEAVE_GATE ->
-                Objects.requireNonNull(gateEntries.remove(frame.getLeaveGate())).complete(null);
+
             case KIND_NOT_SET -> throw new IllegalArgumentException("unknown kind of frame");
         }
     }
@@ -107,11 +102,8 @@ final class ServedStream implements StreamObserver<RouterFrame>, Reply, Conversa
             conversation = sidecar.open(loop, work.getOwner(), this);
         }
         keep = work.getKeep();
-        CompletableFuture<Void> leave = work.getGateEntry() == 0 ? null : new CompletableFuture<>();
-        if (leave != null) {
-            gateEntries.put(work.getGateEntry(), leave);
-        }
-        conversation.send(Translation.request(work, Objects.requireNonNull(login), settings, leave), this);
+
+        conversation.send(Translation.request(work, Objects.requireNonNull(login), settings), this);
     }
 
     private void copy(byte[] data) {

@@ -31,8 +31,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
-import org.jspecify.annotations.Nullable;
 
 /** Turns the transport's values into protobuf messages and back. */
 final class Translation {
@@ -53,7 +51,12 @@ final class Translation {
                             case SNAPSHOT_TAKERS -> Work.Wait.SNAPSHOT_TAKERS;
                             case ANYBODY -> Work.Wait.ANYBODY;
                         })
-                .setAtOnce(request.admission().atOnce())
+                .setAdmission(
+                        switch (request.admission()) {
+                            case QUEUED -> Work.Admission.QUEUED;
+                            case AT_ONCE -> Work.Admission.AT_ONCE;
+                            case IN_GATE -> Work.Admission.IN_GATE;
+                        })
                 .setDirties(request.dirties())
                 .setHoldsOthers(request.holdsOthers())
                 .setLockTimeoutMillis(request.lockTimeout().toMillis());
@@ -64,7 +67,7 @@ final class Translation {
         return work;
     }
 
-    static Request request(Work work, Login login, Settings settings, @Nullable CompletionStage<?> inGateUntil) {
+    static Request request(Work work, Login login, Settings settings) {
         List<Command> commands = new ArrayList<>(work.getStepsCount());
         for (Step step : work.getStepsList()) {
             commands.add(command(step));
@@ -85,7 +88,11 @@ final class Translation {
                 work.getDirties(),
                 work.getHoldsOthers(),
                 Duration.ofMillis(work.getLockTimeoutMillis()),
-                new Request.Admission(work.getAtOnce(), inGateUntil));
+                switch (work.getAdmission()) {
+                    case QUEUED -> Request.Admission.QUEUED;
+                    case AT_ONCE -> Request.Admission.AT_ONCE;
+                    case IN_GATE, UNRECOGNIZED -> Request.Admission.IN_GATE;
+                });
     }
 
     static Session session(Login login, Settings settings) {

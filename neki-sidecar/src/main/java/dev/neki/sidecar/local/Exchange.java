@@ -158,7 +158,7 @@ final class Exchange implements Receiver {
 
     /** A request in the gate has its snapshot at Bind, and must not stay there while a query runs. */
     private boolean tellsOfBind(Command command, Command next) {
-        return request.admission().inGateUntil() != null
+        return request.admission() == Request.Admission.IN_GATE
                 && command instanceof Command.Bind bind
                 && bind.statement().scope() != ShardStatement.FIXED
                 && next instanceof Command.Execute;

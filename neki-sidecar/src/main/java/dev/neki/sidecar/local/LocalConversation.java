@@ -4,7 +4,6 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
-import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.gate.Gate;
@@ -14,7 +13,6 @@ import dev.neki.sidecar.pool.Slot;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -213,7 +211,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             fail(broken, false);
         } else if (exchange.request().isEmpty() && (slot != null || !request.keep())) {
             finish(exchange, slot == null ? (byte) 'I' : exchange.touch(slot.connection()));
-        } else if (!sidecar.isReady() && request.admission().atOnce()) {
+        } else if (request.admission().atOnce() && !sidecar.admits(request.admission())) {
             fail(Failures.BUSY, false);
         } else if (!sidecar.isReady()) {
             await(exchange, sidecar.ready(), () -> admit(exchange, gateAwaited));
@@ -285,20 +283,9 @@ final class LocalConversation implements Conversation, Conversation.Listener {
             fail(refusal, false);
         } else if (exchange.request().isEmpty()) {
             finish(exchange, exchange.touch(connection));
-        } else if (entersGateIfAsked(exchange.request(), database.gate())) {
-            exchange.start(connection, database.epoch());
         } else {
-            fail(Failures.BUSY, false);
+            exchange.start(connection, database.epoch());
         }
-    }
-
-    private static boolean entersGateIfAsked(Request request, Gate gate) {
-        CompletionStage<?> leave = request.admission().inGateUntil();
-        Lease lease = leave == null ? null : gate.tryEnter(null, Request.Admission.LONGEST_STAY);
-        if (leave != null && lease != null) {
-            var unused = leave.whenComplete((done, failure) -> lease.abandon());
-        }
-        return leave == null || lease != null;
     }
 
     private void await(Exchange exchange, CompletableFuture<?> condition, Runnable next) {

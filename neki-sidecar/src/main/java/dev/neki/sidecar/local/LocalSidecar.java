@@ -10,6 +10,7 @@ import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.PoolStatistics;
+import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Sidecar;
 import dev.neki.sidecar.gate.Epoch;
@@ -53,6 +54,7 @@ final class LocalSidecar implements Sidecar {
     private final Map<String, Database> databases = new ConcurrentHashMap<>();
     private @Nullable Future<?> sweeper;
     private boolean resolving;
+    private volatile long servingSince;
 
     private LocalSidecar(LocalAddress address, EventLoop loop) {
         Limits limits = address.limits();
@@ -104,11 +106,7 @@ final class LocalSidecar implements Sidecar {
 
     @Override
     public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        Lease lease = isReady()
-                ? database(database)
-                        .gate()
-                        .tryEnter(transaction, address.limits().lease())
-                : null;
+        Lease lease = isReady() ? database(database).gate().tryEnter(transaction) : null;
         return lease == null
                 ? CompletableFuture.failedFuture(Failures.BUSY.toException())
                 : CompletableFuture.completedFuture(lease);
@@ -200,6 +198,13 @@ final class LocalSidecar implements Sidecar {
         return leaderLock.isHeld();
     }
 
+    /** Whether a request that never queues may run now. */
+    boolean admits(Request.Admission admission) {
+        return isReady()
+                && (admission != Request.Admission.IN_GATE
+                        || System.nanoTime() - servingSince >= ASSURED_STAY.toNanos());
+    }
+
     RoleMonitor roleMonitor() {
         return roleMonitor;
     }
@@ -256,6 +261,7 @@ final class LocalSidecar implements Sidecar {
     }
 
     private void adopt(List<Values> prepared) {
+        servingSince = System.nanoTime();
         for (Values transaction : prepared) {
             database(Objects.requireNonNull(transaction.text(1))).gate().adopt(ServerQueries.first(transaction));
         }

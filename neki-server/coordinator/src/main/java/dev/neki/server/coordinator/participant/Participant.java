@@ -255,7 +255,7 @@ public final class Participant implements Conversation.Listener {
         send(commands, epoch, keep, waitsFor, Admission.QUEUED, reply);
     }
 
-    /** Does the same for a request that enters the gate, or is turned away. */
+    /** Does the same for a request that may be turned away. */
     public void send(List<Command> commands, long epoch, Admission admission, Reply reply) {
         send(commands, epoch, false, Wait.NOBODY, admission, reply);
     }

@@ -12,12 +12,11 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 /**
- * Takes a snapshot of several shards in one round trip. Each request checks out its connection, enters the gate and takes its
- * snapshot, or is turned away if it would have to wait. All leave the gates when the last has answered.
+ * Takes a snapshot of several shards with one request to each, from inside their gates. Each request checks out its connection
+ * and takes its snapshot, or is turned away if it would have to wait. The gates are left when the last has answered.
  *
  * <p>If a shard is busy or slow, the attempt is undone, and the caller takes the way that waits. The shards that have answered
  * get their connections back at once, so that a slow shard does not use up the pools of the others.
@@ -66,23 +65,32 @@ public final class OneRoundSnapshot {
 
     /** Sends the requests, and tells whether they have taken their snapshots together. If not, {@link #undo} must follow. */
     boolean take(List<? extends Part> parts) {
-        CompletableFuture<Void> leave = new CompletableFuture<>();
-        Request.Admission admission = Request.Admission.inGateUntil(leave);
-        long start = System.nanoTime();
+        SnapshotGates gates = new SnapshotGates(
+                session, parts.stream().map(part -> part.participant().shard()).toList());
+        if (!gates.tryEnter()) {
+            return false;
+        }
+        boolean together = false;
         try {
-            for (Part part : parts) {
-                unsettled.put(part, part.participant().checkpoint());
-                part.send(admission);
-            }
+            sendUnlessSent(parts);
             session.monitor()
                     .await(
                             () -> parts.stream().anyMatch(Part::wasBusy)
                                     || parts.stream().allMatch(Part::hasSnapshot),
                             PATIENCE_NANOS);
-            return parts.stream().allMatch(Part::hasSnapshot)
-                    && System.nanoTime() - start < Request.Admission.LONGEST_STAY.toNanos();
+            together = parts.stream().allMatch(Part::hasSnapshot);
         } finally {
-            leave.complete(null);
+            together &= gates.leaveWithoutWaiting();
+        }
+        return together;
+    }
+
+    /** Sends the requests that {@link #take} has not sent for want of a gate, so that {@link #undo} finds the silent shards. */
+    void sendUnlessSent(List<? extends Part> parts) {
+        for (Part part : parts) {
+            if (unsettled.putIfAbsent(part, part.participant().checkpoint()) == null) {
+                part.send(Request.Admission.IN_GATE);
+            }
         }
     }
 

@@ -8,7 +8,6 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.BufferedReply;
-import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.helper.HelperCall;
 import dev.neki.server.coordinator.helper.HelperDiagnostics;
@@ -147,10 +146,12 @@ public final class Snapshots {
         List<ShardId> up = new ArrayList<>(opened);
         OneRoundSnapshot attempt = new OneRoundSnapshot(session);
         if (mayTry(attempt, opened)) {
-            held = attempt.take(parts(opened, shard -> READ_SNAPSHOT, Request.ANY_EPOCH));
+            List<BufferedPart> parts = parts(opened, shard -> READ_SNAPSHOT, Request.ANY_EPOCH);
+            held = attempt.take(parts);
             if (held) {
                 return;
             }
+            attempt.sendUnlessSent(parts);
             List<ShardId> silent = attempt.undo(
                     shard -> !shard.equals(needed) && !participants.of(shard).isPinned());
             silent.forEach(participants::leaveOut);
@@ -237,14 +238,14 @@ public final class Snapshots {
     private void holdByWaiting(Collection<ShardId> shards) {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(shards);
-            Sidecars.Leases gates = new SnapshotGates(session).enter(shards);
+            SnapshotGates gates = new SnapshotGates(session, shards).enter();
             List<BufferedReply> replies = new ArrayList<>();
             boolean unbroken;
             try {
                 shards.forEach(shard -> replies.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, isGated(shards))));
                 await(replies, Long.MAX_VALUE);
             } finally {
-                unbroken = gates.release();
+                unbroken = gates.leave();
             }
             if (unbroken) {
                 held = true;
@@ -269,17 +270,17 @@ public final class Snapshots {
         long timeout = FIRST_BIND_TIMEOUT.toNanos();
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(binds.keySet());
-            Sidecars.Leases gates = new SnapshotGates(session).enter(binds.keySet());
+            SnapshotGates gates = new SnapshotGates(session, binds.keySet()).enter();
             List<BufferedReply> replies;
             boolean inTime;
             try {
                 replies = sendAll(binds, epoch, isGated(binds.keySet()), !transactionSnapshot);
                 inTime = binds.size() == 1 || await(replies, timeout);
             } catch (RuntimeException failure) {
-                gates.release();
+                gates.leave();
                 throw failure;
             }
-            boolean unbroken = gates.release();
+            boolean unbroken = gates.leave();
             await(replies, Long.MAX_VALUE);
             if (inTime && unbroken && replies.stream().allMatch(Snapshots::sawOneSnapshot)) {
                 held = transactionSnapshot;
@@ -342,14 +343,15 @@ public final class Snapshots {
 
     /** Starts writes that are bound and give a start signal, so that they take their snapshots together. */
     public void startTogether(List<ShardStream> writes) {
-        Sidecars.Leases gates = new SnapshotGates(session)
-                .enter(writes.stream().map(ShardStream::shard).toList());
+        SnapshotGates gates = new SnapshotGates(
+                        session, writes.stream().map(ShardStream::shard).toList())
+                .enter();
         boolean unbroken;
         try {
             writes.forEach(ShardStream::prefetch);
             session.monitor().await(() -> writes.stream().allMatch(ShardStream::hasStarted));
         } finally {
-            unbroken = gates.release();
+            unbroken = gates.leave();
         }
         if (!unbroken) {
             throw noSnapshot();

@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.sidecar.Sidecar;
 import dev.neki.topology.ShardId;
 import io.netty.channel.DefaultEventLoop;
 import io.netty.channel.EventLoop;
@@ -44,6 +45,8 @@ public final class ScriptedCluster implements AutoCloseable {
     private final ShardDirectory directory = new ShardDirectory(loop, new KeptLineages());
     private final Sidecars sidecars = new Sidecars(directory);
     private final InternalSql internalSql = new InternalConnections(sidecars, loop);
+    private final ShardKeys keys = new ShardKeys((database, shard) -> "00");
+    private final List<ShardDirectory> otherDirectories = new ArrayList<>();
     private final Coordinator coordinator;
 
     public ScriptedCluster(int size) {
@@ -58,7 +61,7 @@ public final class ScriptedCluster implements AutoCloseable {
             servers.put(id, List.of(new Server(id.toString(), shards.getLast(), null)));
         }
         directory.setServers(servers);
-        ShardKeys keys = new ShardKeys((database, shard) -> "00");
+
         shards.forEach(shard -> keys.get(DATABASE, shard.id()));
         coordinator =
                 new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE, retention), keys, shard(1).id());
@@ -87,6 +90,26 @@ public final class ScriptedCluster implements AutoCloseable {
         servers.put(id, all);
         directory.setServers(servers);
         return replica;
+    }
+
+    /** Makes another router's coordinator, which reaches the shards through these, given in shard order. */
+    public Coordinator newRouter(List<? extends Sidecar> links, Duration retention) {
+        Map<ShardId, List<Server>> linked = new HashMap<>();
+        for (int index = 0; index < shards.size(); index++) {
+            ShardId id = shards.get(index).id();
+            linked.put(id, List.of(new Server(id.toString(), links.get(index), null)));
+        }
+        ShardDirectory own = new ShardDirectory(loop, new KeptLineages());
+        own.setServers(linked);
+        otherDirectories.add(own);
+        Sidecars reached = new Sidecars(own);
+        CommitRecovery recovery = new CommitRecovery(new InternalConnections(reached, loop), DATABASE, retention);
+        return new Coordinator(reached, recovery, keys, shard(1).id());
+    }
+
+    /** Starts a session on such a router. */
+    public Transaction newTransaction(Coordinator router) {
+        return new Transaction(router, loop, lastOwner.incrementAndGet(), newClient());
     }
 
     public EventLoop loop() {
@@ -152,6 +175,7 @@ public final class ScriptedCluster implements AutoCloseable {
     @Override
     public void close() {
         directory.close();
+        otherDirectories.forEach(ShardDirectory::close);
         shards.forEach(ScriptedShard::close);
         loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).syncUninterruptibly();
         if (!bugs.isEmpty()) {

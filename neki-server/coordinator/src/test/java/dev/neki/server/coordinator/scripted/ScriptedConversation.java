@@ -12,7 +12,6 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
-import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Permits;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -28,7 +27,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -104,14 +102,10 @@ final class ScriptedConversation implements Conversation {
             takeReply().failed(refusal, false);
             return;
         }
-        CompletionStage<?> leave = request.admission().inGateUntil();
-        if (leave != null) {
-            Lease lease = shard.gate().tryEnter(null, Request.Admission.LONGEST_STAY);
-            if (lease == null) {
-                takeReply().failed(Failures.BUSY, false);
-                return;
-            }
-            leave.thenRun(lease::abandon).exceptionally(shard::reportBug);
+
+        if (shard.turnsAway(request)) {
+            takeReply().failed(Failures.BUSY, false);
+            return;
         }
         if (!request.isEmpty() && shard.gate().holds(request.waitsFor())) {
             shard.log("wait for " + request.waitsFor());

@@ -58,6 +58,7 @@ public final class ScriptedShard implements Sidecar {
     private final AtomicInteger leasesToBreak = new AtomicInteger();
     private volatile long epoch;
     private volatile long walPosition;
+    private volatile long turnsAwayUntil = System.nanoTime();
     private volatile boolean down;
     private volatile boolean admitsAtOnce;
     private volatile boolean ignoresCancels;
@@ -130,7 +131,7 @@ public final class ScriptedShard implements Sidecar {
 
     @Override
     public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        Lease lease = admitsAtOnce && !down ? gate.tryEnter(transaction, Limits.DEFAULT.lease()) : null;
+        Lease lease = admitsAtOnce && !down ? gate.tryEnter(transaction) : null;
         return lease == null
                 ? CompletableFuture.failedFuture(Failures.BUSY.toException())
                 : CompletableFuture.completedFuture(lease);
@@ -154,6 +155,25 @@ public final class ScriptedShard implements Sidecar {
 
     public void start() {
         down = false;
+    }
+
+    /** Replaces the sidecar. The connections close, and the gate forgets its snapshot takers and learns what is prepared. */
+    public void restartSidecar() {
+        dropConnections();
+        gate.close(connectionLost());
+        prepared().forEach(gate::adopt);
+        turnsAwayUntil = System.nanoTime() + ASSURED_STAY.toNanos();
+    }
+
+    /** Whether a request is turned away, because its sender may be in the gate of a sidecar that is gone. */
+    boolean turnsAway(Request request) {
+        return request.admission() == Request.Admission.IN_GATE && System.nanoTime() - turnsAwayUntil < 0;
+    }
+
+    /** Does what a sidecar does to its gate from time to time. */
+    public void sweep() {
+        gate.sweep();
+        resolveOrphans();
     }
 
     /** Closes the connections that are held, which rolls back their transactions. */

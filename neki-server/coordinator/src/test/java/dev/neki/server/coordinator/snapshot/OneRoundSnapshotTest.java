@@ -32,7 +32,7 @@ class OneRoundSnapshotTest extends TransactionFixture {
         // On a busy machine the attempt may have timed out, and then a transaction has been begun.
         assertThat(cluster.shards()).allSatisfy(shard -> {
             Request first = shard.requests().getFirst();
-            assertThat(first.admission().inGateUntil()).isNotNull();
+            assertThat(first.admission()).isEqualTo(Request.Admission.IN_GATE);
             assertThat(first.prelude()).isEmpty();
             assertThat(first.commands()).hasSize(2);
         });
@@ -44,12 +44,13 @@ class OneRoundSnapshotTest extends TransactionFixture {
         Lease committer = shard(2).gate().enter("neki:other").join();
         CompletableFuture<Void> reading = inBackground(() -> readAll(autocommitRead()));
         cluster.awaitEvent("shard2: enter gate to snapshot");
-        assertThat(shard(2).statements()).isEmpty();
+        assertThat(cluster.shards())
+                .allSatisfy(shard -> assertThat(shard.statements()).isEmpty());
         shard(3).gate().enter("neki:third").join().release().join();
         committer.release().join();
         reading.join();
         transaction.commit();
-        assertThat(shard(2).statements()).containsExactly("BEGIN", READ, "COMMIT");
+        assertThat(shard(2).statements()).contains(READ);
         assertNothingIsHeld();
     }
 
