@@ -102,6 +102,20 @@ class AnalysisTest {
     }
 
     @Test
+    void codeGivesTheCatalogThatPostgresHas() throws IOException, SQLException {
+        Path script = RESOURCES.resolve("code.sql");
+        Endpoint database = SharedPostgres.freshDatabase(Parser.split(Files.readString(script), true).stream()
+                .map(SourceStatement::text)
+                .toArray(String[]::new));
+
+        try (Connection connection = database.connect()) {
+            assertThat(outline(Catalogs.fromPath(script)))
+                    .containsExactlyInAnyOrderElementsOf(outline(Catalogs.fromConnection(connection)))
+                    .noneMatch(line -> line.contains("wrong"));
+        }
+    }
+
+    @Test
     void storedSqlStillMeansSomethingAfterRenames() {
         postgres.query("BEGIN; SET LOCAL search_path = pg_catalog").orThrow();
         try {

@@ -19,6 +19,7 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.topology.Topology;
+import dev.neki.planner.typing.FormatType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

@@ -10,6 +10,8 @@ public final class BindException extends RuntimeException {
     public static final String UNDEFINED_COLUMN = "42703";
     public static final String UNDEFINED_TABLE = "42P01";
     public static final String UNDEFINED_OBJECT = "42704";
+    public static final String UNDEFINED_SCHEMA = "3F000";
+    public static final String DUPLICATE_OBJECT = "42710";
     public static final String UNDEFINED_FUNCTION = "42883";
     public static final String AMBIGUOUS_COLUMN = "42702";
     public static final String AMBIGUOUS_FUNCTION = "42725";

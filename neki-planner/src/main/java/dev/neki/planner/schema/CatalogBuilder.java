@@ -5,6 +5,9 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.script.Script;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
+import java.util.HashSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,10 +28,12 @@ import java.util.regex.Pattern;
  */
 public final class CatalogBuilder {
     /** The backslash commands that decide which statements run. */
-    private static final Set<String> UNFOLLOWED = Set.of("i", "ir", "include", "include_relative", "if", "gexec");
+    private static final Set<String> UNFOLLOWED = Set.of("if", "gexec");
 
-    private final DatabaseDraft database = new DatabaseDraft();
-    private final StatementReader reader = new StatementReader(database);
+    private static final Pattern INCLUDE = Pattern.compile("\\\\i");
+
+    private final ScriptSession session = new ScriptSession();
+    private Function<String, @Nullable String> files = path -> null;
     private String name = Catalog.builtIn().database().name();
 
     /** Names the database, which a topology goes by. Otherwise it is that of a script's {@code \connect}, or {@code postgres}. */
@@ -37,8 +42,83 @@ public final class CatalogBuilder {
         return this;
     }
 
+    /**
+     * Gives the scripts that {@code \i} and {@code \ir} may name.
+     *
+     * @param texts gives the text at a path, which has {@code /} as its separator, or null if there is no such file
+     */
+    public CatalogBuilder includes(Function<String, @Nullable String> texts) {
+        files = texts;
+        return this;
+    }
+
     /** Runs a psql script or a plain dump in a session of its own: its temporary tables and its search path end with it. */
     public CatalogBuilder script(String text) {
+        run(text, List.of(), new Includes(files));
+        session.end();
+        return this;
+    }
+
+    /** Does the same for the script at a path, from which {@code \ir} starts, and names that in any error. */
+    public CatalogBuilder script(String path, String text) {
+        run(new Includes.File(path, text), List.of(), new Includes(files));
+        session.end();
+        return this;
+    }
+
+    /**
+     * Runs migrations in the order of their versions, and names the file in any error. It knows the conventions of Flyway,
+     * golang-migrate, goose, dbmate, Prisma and Diesel, and leaves out the scripts and sections that undo a migration. A file that
+     * another includes runs only there.
+     *
+     * @param texts the text of each file, by its path, with {@code /} as the separator
+     */
+    public CatalogBuilder migrations(Map<String, String> texts) {
+        Includes includes = new Includes(path -> texts.containsKey(path) ? texts.get(path) : files.apply(path));
+        Set<String> own = new HashSet<>(texts.keySet());
+        texts.forEach((path, text) -> {
+            if (INCLUDE.matcher(text).find()) {
+                naming(path, () -> includes.includedBy(text, List.of(path)).forEach(own::remove));
+            }
+        });
+        for (String path : Migrations.inOrder(own)) {
+            run(new Includes.File(path, Migrations.forward(Objects.requireNonNull(texts.get(path)))), List.of(), includes);
+            session.end();
+        }
+        return this;
+    }
+
+    /** Runs one statement in the present session. It takes effect at once, whatever becomes of its transaction. */
+    public CatalogBuilder statement(Statement statement) {
+        session.run(statement);
+        return this;
+    }
+
+    /** Returns the elements of the present session's {@code search_path}. */
+    public List<String> searchPath() {
+        return session.database().path;
+    }
+
+    /** Returns a snapshot of the catalog, which later statements do not change. */
+    public Catalog build() {
+        return session.database().snapshot(name);
+    }
+
+    private void run(Includes.File file, List<String> open, Includes includes) {
+        naming(file.path(), () -> run(file.text(), Includes.inside(open, file), includes));
+    }
+
+    private static void naming(String path, Runnable reading) {
+        try {
+            reading.run();
+        } catch (BindException error) {
+            throw error.at(path);
+        } catch (SqlSyntaxException error) {
+            throw new SqlSyntaxException(error.sqlState(), path + ": " + error.getMessage(), error.location(), error.hint());
+        }
+    }
+
+    private void run(String text, List<String> open, Includes includes) {
         Script script = Script.parse(text);
         if (!script.errors().isEmpty()) {
             throw script.errors().getFirst();
@@ -46,7 +126,9 @@ public final class CatalogBuilder {
         for (Script.Item item : Transactions.withoutRolledBack(script.items())) {
             try {
                 if (item instanceof Script.Sql sql) {
-                    reader.apply(sql.statement());
+                    session.run(sql.statement());
+                } else if (item instanceof Script.MetaCommand command && Includes.includes(command)) {
+                    run(includes.find(command, open), open, includes);
                 } else if (item instanceof Script.MetaCommand command) {
                     run(command);
                 }
@@ -54,44 +136,6 @@ public final class CatalogBuilder {
                 throw error.at("line " + item.location().line());
             }
         }
-        reader.endSession();
-        return this;
-    }
-
-    /**
-     * Runs migrations in the order of their versions, and names the file in any error. It knows the conventions of Flyway,
-     * golang-migrate, goose, dbmate, Prisma and Diesel, and leaves out the scripts and sections that undo a migration.
-     *
-     * @param files the text of each file, by its path within the folder, with {@code /} as the separator
-     */
-    public CatalogBuilder migrations(Map<String, String> files) {
-        for (String file : Migrations.inOrder(files.keySet())) {
-            try {
-                script(Migrations.forward(Objects.requireNonNull(files.get(file))));
-            } catch (BindException error) {
-                throw error.at(file);
-            } catch (SqlSyntaxException error) {
-                throw new SqlSyntaxException(
-                        error.sqlState(), file + ": " + error.getMessage(), error.location(), error.hint());
-            }
-        }
-        return this;
-    }
-
-    /** Runs one statement in the present session. It takes effect at once, whatever becomes of its transaction. */
-    public CatalogBuilder statement(Statement statement) {
-        reader.apply(statement);
-        return this;
-    }
-
-    /** Returns the elements of the present session's {@code search_path}. */
-    public List<String> searchPath() {
-        return database.path;
-    }
-
-    /** Returns a snapshot of the catalog, which later statements do not change. */
-    public Catalog build() {
-        return database.snapshot(name);
     }
 
     private void run(Script.MetaCommand command) {
@@ -101,13 +145,13 @@ public final class CatalogBuilder {
         }
         if (command.name().equals("c") || command.name().equals("connect")) {
             String target = connectedDatabase(command.arguments());
-            if (!target.equals(name) && !database.objects.isEmpty()) {
+            if (!target.equals(name) && !session.database().objects.isEmpty()) {
                 throw BindException.refusal(
                         "the script goes on in another database, \"" + target + "\"",
                         "Dump one database, with pg_dump.");
             }
             name = target;
-            reader.endSession();
+            session.end();
         }
     }
 

@@ -72,7 +72,7 @@ record CollationReader(DatabaseDraft database) {
                     made -> database.editor.put(
                             new PgCollation(made.oid, made.schema.name(), made.name, provider, deterministic, locale)));
         } else if (!ifNotExists) {
-            throw new BindException("42710", "collation \"" + name.name() + "\" already exists");
+            throw new BindException(BindException.DUPLICATE_OBJECT, "collation \"" + name.name() + "\" already exists");
         }
     }
 }

@@ -25,6 +25,25 @@ record ConstraintReader(DatabaseDraft database) {
         return constraint.body() instanceof ConstraintBody.ForeignKey;
     }
 
+    /** Throws for a constraint that ALTER TABLE cannot add. A check may take the name of an inherited one, with which it is merged. */
+    static void requireRoom(RelationDraft table, Constraint constraint) {
+        if (constraint.body() instanceof ConstraintBody.Key key && key.primary() && table.primaryKey().isPresent()) {
+            throw new BindException("42P16", "multiple primary keys for table \"" + table.name + "\" are not allowed");
+        }
+        if (constraint.name() != null
+                && (isForeignKey(constraint) || (constraint.body() instanceof ConstraintBody.Check && table.parents.isEmpty()))) {
+            requireFreeName(table, constraint.name());
+        }
+    }
+
+    static void requireFreeName(RelationDraft table, String name) {
+        if (table.findConstraint(name).isPresent()) {
+            throw new BindException(
+                    BindException.DUPLICATE_OBJECT,
+                    "constraint \"" + name + "\" for relation \"" + table.name + "\" already exists");
+        }
+    }
+
     /**
      * Adds a constraint, or what the grammar counts as one: a default, an identity or a generation expression.
      *

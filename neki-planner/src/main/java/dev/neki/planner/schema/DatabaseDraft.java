@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the statements so far have made, and the search path under which the next one runs. */
@@ -133,13 +134,21 @@ final class DatabaseDraft {
     /** Whether an error may only mean that a name belongs to an omitted view, or to an extension whose objects are not known. */
     boolean mayLack(BindException error) {
         return error.isUndefinedName()
-                && (hasOmittedView || extensions.values().stream().anyMatch(extension -> !extension.isKnown()));
+                && (hasOmittedView || hasUnknownExtension());
+    }
+
+    boolean hasUnknownExtension() {
+        return extensions.values().stream().anyMatch(extension -> !extension.isKnown());
+    }
+
+    <T extends DraftObject> Stream<T> all(Class<T> kind) {
+        return objects.values().stream().filter(kind::isInstance).distinct().map(kind::cast);
     }
 
     NamespaceDraft schema(String name) {
         NamespaceDraft schema = schemas.get(name);
         if (schema == null && !name.equals(PgSchema.TEMPORARY)) {
-            throw new BindException("3F000", "schema \"" + name + "\" does not exist");
+            throw new BindException(BindException.UNDEFINED_SCHEMA, "schema \"" + name + "\" does not exist");
         }
         return schema == null ? addSchema(nextOid(), name) : schema;
     }
@@ -159,7 +168,7 @@ final class DatabaseDraft {
                 .filter(name -> schemas.containsKey(name) || name.equals(PgSchema.TEMPORARY))
                 .findFirst()
                 .map(this::schema)
-                .orElseThrow(() -> new BindException("3F000", "no schema has been selected to create in"));
+                .orElseThrow(() -> new BindException(BindException.UNDEFINED_SCHEMA, "no schema has been selected to create in"));
     }
 
     /** Returns the schemas in which to look for a name. */

@@ -66,6 +66,10 @@ record ObjectReader(DatabaseDraft database) {
                 domain.unvalidated.add(rename.newName());
             }
         } else if (object instanceof RelationDraft table && !table.omitted) {
+            if (rename.part() == ObjectStatement.RenamePart.Part.CONSTRAINT) {
+                TableAlterations.requireConstraint(table, rename.name());
+                ConstraintReader.requireFreeName(table, rename.newName());
+            }
             for (RelationDraft each : table.family(false)) {
                 if (rename.part() == ObjectStatement.RenamePart.Part.CONSTRAINT) {
                     each.findConstraint(rename.name())
@@ -74,8 +78,9 @@ record ObjectReader(DatabaseDraft database) {
                     TableAlterations.requiredBy(each, rename.name())
                             .ifPresent(column -> column.notNull = rename.newName());
                 } else {
+                    ColumnDraft column = each.column(rename.name());
                     each.requireNoColumn(rename.newName());
-                    each.column(rename.name()).name = rename.newName();
+                    column.name = rename.newName();
                     each.changed();
                 }
             }
@@ -86,7 +91,7 @@ record ObjectReader(DatabaseDraft database) {
         try {
             return find(kind, name);
         } catch (BindException missing) {
-            if (ifExists && missing.isUndefinedName()) {
+            if (ifExists && (missing.isUndefinedName() || missing.sqlState().equals(BindException.UNDEFINED_SCHEMA))) {
                 return List.of();
             }
             throw missing;
@@ -158,7 +163,12 @@ record ObjectReader(DatabaseDraft database) {
 
     private static BindException missing(ObjectKind kind, Object name) {
         return DatabaseDraft.missing(
-                BindException.UNDEFINED_OBJECT,
+                switch (kind) {
+                    case TABLE, VIEW, MATERIALIZED_VIEW, SEQUENCE -> BindException.UNDEFINED_TABLE;
+                    case SCHEMA -> BindException.UNDEFINED_SCHEMA;
+                    case OPERATOR -> BindException.UNDEFINED_FUNCTION;
+                    default -> BindException.UNDEFINED_OBJECT;
+                },
                 kind.name().toLowerCase(Locale.ROOT).replace('_', ' '),
                 name);
     }

@@ -201,11 +201,20 @@ final class RelationDraft extends SchemaMember {
         if (omitted) {
             database.editor.remove(oid);
         } else {
-            database.editor.put(toRelation(
-                    columns.stream().map(column -> column.toAttribute(null)).toList(),
-                    primaryKey().<TablePart>map(key -> key).stream().toList(),
-                    null));
+            database.editor.put(outline());
         }
+    }
+
+    /** Returns the relation with only its columns and its primary key. */
+    Relation outline() {
+        return toRelation(
+                columns.stream().map(column -> column.toAttribute(null)).toList(),
+                primaryKey().<TablePart>map(key -> key).stream().toList(),
+                null);
+    }
+
+    boolean isPartitioned() {
+        return kind == Relation.Kind.PARTITIONED_TABLE;
     }
 
     /** Returns all of the relation, with its SQL written in the names that objects have now. */

@@ -60,17 +60,31 @@ final class StatementReader {
             case ReplicationStatement replication -> false;
             case ObjectStatement.Comment comment -> false;
             case ObjectStatement.SetOwner owner -> false;
+            case DatabaseStatement database -> database instanceof DatabaseStatement.CreateSchema;
             case DdlStatement definition -> true;
-            case Select select -> select.into() != null;
+            case Select select -> select.into() != null || select.items().stream().anyMatch(item -> setsPath(item.expression()));
             case SettingStatement.SetParameter set -> set.name().equalsIgnoreCase(SEARCH_PATH);
             default -> statement instanceof Do;
         };
     }
 
+    /** Whether {@link #apply} may do anything with a statement. */
+    static boolean reads(Statement statement) {
+        return matters(statement)
+                || statement instanceof DdlStatement
+                || statement instanceof SettingStatement
+                || statement instanceof SessionStatement.Discard
+                || statement instanceof TransactionStatement.Commit;
+    }
+
+    /** Puts a path in effect while a routine runs. */
+    void usePath(List<String> path) {
+        database.path = path;
+    }
+
     void apply(Statement statement) {
         switch (statement) {
             case DdlStatement definition -> define(definition);
-            case Do block -> new DoBlockReader(this).run(block);
             case Select select when select.into() != null -> new ViewReader(database).selectInto(select);
             case Select select -> select.items().forEach(item -> setConfig(item.expression()));
             case SettingStatement.SetParameter set
@@ -177,17 +191,21 @@ final class StatementReader {
 
     /** A dump sets its path by a call. */
     private void setConfig(Expression expression) {
-        if (expression instanceof FunctionCall call
-                && call.name().name().equals("set_config")
-                && call.arguments().size() == 3
-                && call.arguments().getFirst() instanceof Literal name
-                && name.value().equalsIgnoreCase(SEARCH_PATH)) {
+        if (expression instanceof FunctionCall call && setsPath(call)) {
             if (!(call.arguments().get(1) instanceof Literal value
                     && call.arguments().get(2) instanceof Literal local)) {
                 throw BindException.refusal("cannot follow a search_path that is computed", "Use SET search_path.");
             }
             setPath(Identifiers.split(value.value(), ','), local.value().startsWith("t"));
         }
+    }
+
+    private static boolean setsPath(Expression expression) {
+        return expression instanceof FunctionCall call
+                && call.name().name().equals("set_config")
+                && call.arguments().size() == 3
+                && call.arguments().getFirst() instanceof Literal name
+                && name.value().equalsIgnoreCase(SEARCH_PATH);
     }
 
     private void setPath(List<String> path, boolean local) {

@@ -117,7 +117,10 @@ record TableAlterations(DatabaseDraft database) {
                 setType(table, name, database.type(set.type(), set.collation()));
             case TableAction.AlterColumn(String name, ColumnChange change) ->
                 table.family(only).forEach(each -> alter(each.column(name), change, table.column(name)));
-            case TableAction.AddConstraint add -> constraints().add(table, add.constraint(), null, only);
+            case TableAction.AddConstraint add -> {
+                ConstraintReader.requireRoom(table, add.constraint());
+                constraints().add(table, add.constraint(), null, only);
+            }
             case TableAction.DropConstraint drop -> dropConstraint(table, drop, only);
             case TableAction.AlterConstraint alter ->
                 table.findConstraint(alter.name()).ifPresent(found -> alter(found, alter.attributes()));
@@ -209,9 +212,16 @@ record TableAlterations(DatabaseDraft database) {
         } else if (required.isPresent()) {
             table.family(only).forEach(each -> each.column(required.get().name).notNull = null);
         } else if (!drop.ifExists()) {
+            requireConstraint(table, drop.name());
+        }
+    }
+
+    /** A partition also has the foreign keys of its table, which the draft does not list for it. */
+    static void requireConstraint(RelationDraft table, String name) {
+        if (table.findConstraint(name).isEmpty() && requiredBy(table, name).isEmpty() && !table.partition) {
             throw new BindException(
                     BindException.UNDEFINED_OBJECT,
-                    "constraint \"" + drop.name() + "\" of relation \"" + table.name + "\" does not exist");
+                    "constraint \"" + name + "\" of relation \"" + table.name + "\" does not exist");
         }
     }
 

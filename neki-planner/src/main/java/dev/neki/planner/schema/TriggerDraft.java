@@ -24,6 +24,10 @@ final class TriggerDraft extends TablePart {
                 .toList());
     }
 
+    boolean isForEachRow() {
+        return syntax.forEachRow();
+    }
+
     @Override
     Class<Trigger> entryClass() {
         return Trigger.class;

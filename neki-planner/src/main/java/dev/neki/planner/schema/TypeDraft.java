@@ -65,7 +65,7 @@ final class TypeDraft extends SchemaMember {
         Catalog catalog = database.catalog();
         Optional<PgType> rival = catalog.type(schema.name(), name).filter(other -> other.oid() != oid);
         if (rival.isPresent() && !rival.get().isArray()) {
-            throw new BindException("42710", "type \"" + name + "\" already exists");
+            throw new BindException(BindException.DUPLICATE_OBJECT, "type \"" + name + "\" already exists");
         }
         database.editor.put(new PgType(
                 oid,

@@ -97,7 +97,7 @@ record TypeReader(DatabaseDraft database) {
         if (old.kind() == PgType.Kind.PSEUDO && database.objects.get(old.oid()) instanceof TypeDraft shell) {
             return shell;
         }
-        throw new BindException("42710", "type \"" + name + "\" already exists");
+        throw new BindException(BindException.DUPLICATE_OBJECT, "type \"" + name + "\" already exists");
     }
 
     private static void addLabel(TypeDraft type, TypeStatement.AddEnumLabel add) {
@@ -106,7 +106,7 @@ record TypeReader(DatabaseDraft database) {
                     add.neighbor() == null ? type.labels.size() : place(type, add.neighbor()) + (add.before() ? 0 : 1),
                     add.label());
         } else if (!add.ifNotExists()) {
-            throw new BindException("42710", "enum label \"" + add.label() + "\" already exists");
+            throw new BindException(BindException.DUPLICATE_OBJECT, "enum label \"" + add.label() + "\" already exists");
         }
     }
 

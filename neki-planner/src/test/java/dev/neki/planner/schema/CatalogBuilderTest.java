@@ -140,6 +140,13 @@ class CatalogBuilderTest {
             CREATE TABLE a (b int); CREATE VIEW v AS TABLE a; ALTER TABLE a DROP b    | because view v depends on it
             SET search_path = ''; CREATE TABLE a ()                                   | no schema has been selected
             DO 'BEGIN IF random() > 0.5 THEN CREATE TABLE a (); END IF; END'          | runs DDL under a condition
+            DO 'BEGIN IF EXISTS (TABLE pg_roles) THEN RETURN; END IF; CREATE TABLE a (); END' | runs DDL after a RETURN
+            DO 'BEGIN IF EXISTS (TABLE pg_constraint) THEN CREATE TABLE a (); END IF; END' | runs DDL under a condition
+            DO 'BEGIN WHILE true LOOP CREATE TABLE a (); END LOOP; END'               | runs DDL in a loop
+            DO 'BEGIN PERFORM 1 / 0; EXCEPTION WHEN others THEN CREATE TABLE a (); END' | runs DDL after an error
+            DO 'BEGIN DROP TABLE a; EXCEPTION WHEN duplicate_object THEN END'         | table "a" does not exist
+            DO 'BEGIN EXECUTE concat(''CREATE TABLE t_'', now(), ''()''); END'        | uses EXECUTE
+            CREATE FUNCTION f() RETURNS void LANGUAGE sql AS 'CREATE TABLE a ()'; SELECT f() FROM pg_roles | any number of times
             DO 'BEGIN EXECUTE current_setting(''app.ddl''); END'                      | uses EXECUTE
             \\ir tables.sql                                                           | cannot follow \\ir
             """)
@@ -147,6 +154,23 @@ class CatalogBuilderTest {
         assertThatThrownBy(() -> Catalog.fromDdl(script))
                 .isInstanceOf(BindException.class)
                 .hasMessageContaining(message);
+    }
+
+    @Test
+    void includesScriptsAsPsqlDoes() {
+        Map<String, String> files = Map.of(
+                "db/1_all.sql", "SET search_path = app;\n\\ir parts/schema.sql\n\\i 'db/parts/tables.sql'\nALTER TABLE t ADD b int;",
+                "db/parts/schema.sql", "\\include_relative ../../common.sql",
+                "db/parts/tables.sql", "CREATE TABLE t (a int);");
+
+        Catalog catalog = new CatalogBuilder()
+                .includes(Map.of("common.sql", "CREATE SCHEMA app")::get)
+                .migrations(files)
+                .build();
+
+        assertThat(catalog.relation("app", "t").orElseThrow().columns()).hasSize(2);
+        assertThatThrownBy(() -> new CatalogBuilder().migrations(Map.of("1.sql", "\\i 1.sql")))
+                .hasMessageContaining("1.sql includes itself");
     }
 
     @Test

@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -49,16 +50,23 @@ public final class Catalogs {
      * with the file and the line.
      */
     public static Catalog fromPath(Path path) {
-        CatalogBuilder builder = new CatalogBuilder();
+        CatalogBuilder builder = new CatalogBuilder().includes(Catalogs::included);
         try {
-            return (Files.isDirectory(path) ? builder.migrations(scripts(path)) : builder.script(script(path))).build();
+            return (Files.isDirectory(path) ? builder.migrations(scripts(path)) : builder.script(name(path), script(path))).build();
         } catch (SqlSyntaxException invalid) {
-            throw new StartupException(path + ": " + invalid.report(), invalid);
+            throw new StartupException(invalid.report(), invalid);
         } catch (BindException invalid) {
-            throw new StartupException(
-                    path + ": " + invalid.getMessage() + (invalid.hint() == null ? "" : ". " + invalid.hint()),
-                    invalid);
+            throw new StartupException(invalid.getMessage() + (invalid.hint() == null ? "" : ". " + invalid.hint()), invalid);
         }
+    }
+
+    private static String name(Path file) {
+        return file.normalize().toString().replace(file.getFileSystem().getSeparator(), "/");
+    }
+
+    private static @Nullable String included(String name) {
+        Path file = Path.of(name);
+        return Files.isRegularFile(file) ? TextFile.read(file) : null;
     }
 
     private static Map<String, String> scripts(Path folder) {
@@ -69,9 +77,7 @@ public final class Catalogs {
             return files.filter(file -> Files.isRegularFile(file)
                             && file.toString().toLowerCase(Locale.ROOT).endsWith(".sql"))
                     .collect(Collectors.toMap(
-                            file -> folder.relativize(file)
-                                    .toString()
-                                    .replace(folder.getFileSystem().getSeparator(), "/"),
+Catalogs::name,
                             TextFile::read));
         } catch (IOException | UncheckedIOException failure) {
             throw new StartupException("cannot list " + folder + ": " + failure.getMessage(), failure);

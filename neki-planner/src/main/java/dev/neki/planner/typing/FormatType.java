@@ -1,15 +1,14 @@
-package dev.neki.planner.analysis;
+package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.catalog.QualifiedName;
 import java.util.List;
 
 /** Spells a type as {@code format_type(oid, NULL)} does: by its SQL name, and with its schema if the search path does not find it. */
-record FormatType(Catalog catalog, List<String> searchPath) {
-    String of(int oid) {
+public record FormatType(Catalog catalog, List<String> searchPath) {
+    public String of(int oid) {
         PgType type = catalog.type(oid);
         if (type.isArray() && catalog.type(type.element()).array() == oid) {
             return of(type.element()) + "[]";
@@ -34,7 +33,7 @@ record FormatType(Catalog catalog, List<String> searchPath) {
                                 .filter(found -> found.oid() == oid)
                                 .isPresent()
                         ? Quoting.shown(type.name())
-                        : Analysis.sqlName(new QualifiedName(type.schema(), type.name()));
+                        : Quoting.shown(type.schema()) + "." + Quoting.shown(type.name());
         };
     }
 }
