@@ -6,14 +6,14 @@ import dev.neki.parser.script.Script;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import java.util.HashSet;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows DDL as a new Postgres database would, and gives the catalog that results. Not thread-safe.
@@ -82,7 +82,10 @@ public final class CatalogBuilder {
             }
         });
         for (String path : Migrations.inOrder(own)) {
-            run(new Includes.File(path, Migrations.forward(Objects.requireNonNull(texts.get(path)))), List.of(), includes);
+            run(
+                    new Includes.File(path, Migrations.forward(Objects.requireNonNull(texts.get(path)))),
+                    List.of(),
+                    includes);
             session.end();
         }
         return this;
@@ -114,7 +117,8 @@ public final class CatalogBuilder {
         } catch (BindException error) {
             throw error.at(path);
         } catch (SqlSyntaxException error) {
-            throw new SqlSyntaxException(error.sqlState(), path + ": " + error.getMessage(), error.location(), error.hint());
+            throw new SqlSyntaxException(
+                    error.sqlState(), path + ": " + error.getMessage(), error.location(), error.hint());
         }
     }
 

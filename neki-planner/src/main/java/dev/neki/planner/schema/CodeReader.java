@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.ColumnRef;
@@ -74,8 +78,8 @@ final class CodeReader {
             case Step.Assign assign -> variables.set(assign.target(), value(assign.value()));
             case Step.Run run -> store(rows(run.sql()), run.into(), run.sql() instanceof Embedded.Sql);
             case Step.Perform perform -> store(rows(perform.query()), List.of(), true);
-            case Step.Return leave when !leave.next() -> leave(leave, Value.TRUE);
-            case Step.Exit exit -> leave(exit, exit.when() == null ? Value.TRUE : value(exit.when()));
+            case Step.Return leave when !leave.next() -> leave(leave, TRUE);
+            case Step.Exit exit -> leave(exit, exit.when() == null ? TRUE : value(exit.when()));
             case Step.Raise raise -> raise(raise);
             case Step.Case choice -> {
                 choice.branches().forEach(branch -> check(branch.steps(), "in a CASE"));
@@ -115,7 +119,9 @@ final class CodeReader {
         } else {
             guarded(block);
         }
-        if (jump instanceof Step.Exit exit && block.label() != null && block.label().equals(exit.label())) {
+        if (jump instanceof Step.Exit exit
+                && block.label() != null
+                && block.label().equals(exit.label())) {
             jump = null;
         }
     }
@@ -123,7 +129,7 @@ final class CodeReader {
     private void declare(Declaration declaration) {
         if (!(declaration instanceof Declaration.Variable variable
                 && variable.type() instanceof Declaration.NamedType named)) {
-            variables.declare(declaration.name(), value -> Value.UNKNOWN, Value.UNKNOWN);
+            variables.declare(declaration.name(), value -> UNKNOWN, UNKNOWN);
             return;
         }
         variables.declare(
@@ -131,7 +137,7 @@ final class CodeReader {
                 named.type().name().name().equals("record")
                         ? UnaryOperator.identity()
                         : value -> new ValueFunctions(evaluator().tables()).cast(value, named.type()),
-                variable.value() == null ? Value.NULL : value(variable.value()));
+                variable.value() == null ? NULL : value(variable.value()));
     }
 
     private void guarded(Step.Block block) {
@@ -168,12 +174,15 @@ final class CodeReader {
         for (Step.Branch branch : branches) {
             Embedded.Value test = branch.tests().getFirst();
             Value holds = value(test);
-            if (holds.equals(Value.TRUE) && reason == null) {
+            if (holds.equals(TRUE) && reason == null) {
                 run(branch.steps());
                 return;
             }
             if (!holds.fails()) {
-                reason = reason != null ? reason : "under a condition that the schema does not decide, " + test.expression().toSql();
+                reason = reason != null
+                        ? reason
+                        : "under a condition that the schema does not decide, "
+                                + test.expression().toSql();
                 check(branch.steps(), reason);
             }
         }
@@ -201,7 +210,8 @@ final class CodeReader {
         for (Runnable turn : turns.get()) {
             turn.run();
             run(loop.steps());
-            if (jump instanceof Step.Exit exit && (exit.label() == null || exit.label().equals(loop.label()))) {
+            if (jump instanceof Step.Exit exit
+                    && (exit.label() == null || exit.label().equals(loop.label()))) {
                 jump = null;
                 if (!exit.continues()) {
                     break;
@@ -231,12 +241,12 @@ final class CodeReader {
                     .toList());
         }
         if (iteration instanceof Iteration.OverCursor over) {
-            variables.declare(over.variable(), UnaryOperator.identity(), Value.UNKNOWN);
+            variables.declare(over.variable(), UnaryOperator.identity(), UNKNOWN);
         }
         if (iteration instanceof Iteration.Range range) {
             Value first = value(range.from());
             Value last = value(range.to());
-            variables.declare(range.variable(), UnaryOperator.identity(), Value.UNKNOWN);
+            variables.declare(range.variable(), UnaryOperator.identity(), UNKNOWN);
             if (mayDefine
                     && !range.reverse()
                     && range.step() == null
@@ -253,7 +263,7 @@ final class CodeReader {
     }
 
     private void leave(Step step, Value condition) {
-        if (condition.equals(Value.TRUE) && doubt() == null) {
+        if (condition.equals(TRUE) && doubt() == null) {
             jump = step;
         } else if (!condition.fails()) {
             laterDoubt = "after a RETURN, EXIT or RAISE that the schema does not decide";
@@ -267,7 +277,11 @@ final class CodeReader {
         }
         if (doubt() != null) {
             leave(raise, Value.of(guards > 0));
-        } else if (handled != null && raise.level() == null && raise.condition() == null && raise.format() == null && raise.options().isEmpty()) {
+        } else if (handled != null
+                && raise.level() == null
+                && raise.condition() == null
+                && raise.format() == null
+                && raise.options().isEmpty()) {
             throw handled;
         } else if (guards > 0 && !raise.options().isEmpty()) {
             throw session.cannotFollow("handles an error that it raises with USING");
@@ -280,9 +294,10 @@ final class CodeReader {
 
     private void store(QueryEvaluator.Result result, List<Target> into, boolean setsFound) {
         if (result.isKnown() && result.rows().stream().distinct().count() <= 1) {
-            variables.set(into, result.names(), result.rows().stream().findFirst().orElse(List.of()));
+            variables.set(
+                    into, result.names(), result.rows().stream().findFirst().orElse(List.of()));
         } else {
-            into.forEach(target -> variables.set(target, Value.UNKNOWN));
+            into.forEach(target -> variables.set(target, UNKNOWN));
         }
         if (setsFound) {
             variables.setFound(result.exists());
@@ -296,8 +311,8 @@ final class CodeReader {
         };
         statements.forEach(this::execute);
         return statements.size() == 1 && statements.getFirst() instanceof Query query
-                ? evaluate(() -> evaluator().rows(query), QueryEvaluator.Result.UNKNOWN)
-                : QueryEvaluator.Result.UNKNOWN;
+                ? evaluate(() -> evaluator().rows(query), QueryEvaluator.Result.UNDECIDED)
+                : QueryEvaluator.Result.UNDECIDED;
     }
 
     /** Text that is known only in outline is let through if that shows it to be no DDL, as in {@code 'GRANT ALL TO ' || role}. */
@@ -329,14 +344,17 @@ final class CodeReader {
     private void requireTablesAndColumns(Statement statement) {
         Node plain = Trees.rewrite(
                 statement,
-                node -> node instanceof ColumnRef column && !column.star() && variables.has(column.names().getFirst())
+                node -> node instanceof ColumnRef column
+                                && !column.star()
+                                && variables.has(column.names().getFirst())
                         ? new Literal(Literal.Kind.NULL, "", Position.NONE)
                         : node);
         try {
             session.database().binder().bind((Statement) plain, List.of());
         } catch (BindException error) {
             if (error.sqlState().equals(BindException.UNDEFINED_COLUMN)
-                    || (error.sqlState().equals(BindException.UNDEFINED_TABLE) && !session.database().mayLack(error))) {
+                    || (error.sqlState().equals(BindException.UNDEFINED_TABLE)
+                            && !session.database().mayLack(error))) {
                 throw error;
             }
         }
@@ -345,7 +363,7 @@ final class CodeReader {
     private Value value(Embedded.Value value) {
         Expression expression = value.expression();
         session.followCalls(expression, this::evaluator, doubt());
-        return evaluate(() -> evaluator().value(expression), Value.UNKNOWN);
+        return evaluate(() -> evaluator().value(expression), UNKNOWN);
     }
 
     /** An error in a step that may not run is not known to happen. */

@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.FALSE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Target;
@@ -22,7 +26,7 @@ final class CodeVariables {
 
     CodeVariables() {
         enter();
-        declare(FOUND, UnaryOperator.identity(), Value.FALSE);
+        declare(FOUND, UnaryOperator.identity(), FALSE);
     }
 
     /** Runs the steps of a block, whose variables end with it. */
@@ -47,19 +51,19 @@ final class CodeVariables {
         Value value = blockOf(names.getFirst())
                 .map(block -> block.get(names.getFirst()))
                 .map(Variable::value)
-                .orElse(Value.UNKNOWN);
+                .orElse(UNKNOWN);
         if (names.size() == 1) {
             return value;
         }
         return names.size() == 2 && value instanceof Value.Fields fields
-                ? fields.byName().getOrDefault(names.getLast(), Value.UNKNOWN)
-                : Value.UNKNOWN;
+                ? fields.byName().getOrDefault(names.getLast(), UNKNOWN)
+                : UNKNOWN;
     }
 
     /** A change of a part leaves the whole unknown. The first name may also be a block's label, before that of the variable. */
     void set(Target target, Value value) {
         boolean whole = target.name().size() == 1 && target.selectors().isEmpty();
-        target.name().forEach(name -> set(name, whole ? value : Value.UNKNOWN));
+        target.name().forEach(name -> set(name, whole ? value : UNKNOWN));
     }
 
     void setFound(Value found) {
@@ -77,14 +81,14 @@ final class CodeVariables {
             return;
         }
         for (int index = 0; index < targets.size(); index++) {
-            set(targets.get(index), index < row.size() ? row.get(index) : Value.NULL);
+            set(targets.get(index), index < row.size() ? row.get(index) : NULL);
         }
     }
 
     /** Makes all that some code assigns to unknown. */
     void forget(List<? extends Node> code) {
-        code.forEach(node -> Trees.findAll(node, Target.class).forEach(target -> set(target, Value.UNKNOWN)));
-        setFound(Value.UNKNOWN);
+        code.forEach(node -> Trees.findAll(node, Target.class).forEach(target -> set(target, UNKNOWN)));
+        setFound(UNKNOWN);
     }
 
     /** Only a record's conversion keeps fields. */
@@ -97,8 +101,10 @@ final class CodeVariables {
     }
 
     private void set(String name, Value value) {
-        blockOf(name).ifPresent(block -> block.computeIfPresent(
-                name, (same, old) -> new Variable(old.convert(), old.convert().apply(value))));
+        blockOf(name)
+                .ifPresent(block -> block.computeIfPresent(
+                        name,
+                        (same, old) -> new Variable(old.convert(), old.convert().apply(value))));
     }
 
     private void enter() {

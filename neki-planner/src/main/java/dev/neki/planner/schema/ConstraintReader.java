@@ -27,11 +27,14 @@ record ConstraintReader(DatabaseDraft database) {
 
     /** Throws for a constraint that ALTER TABLE cannot add. A check may take the name of an inherited one, with which it is merged. */
     static void requireRoom(RelationDraft table, Constraint constraint) {
-        if (constraint.body() instanceof ConstraintBody.Key key && key.primary() && table.primaryKey().isPresent()) {
+        if (constraint.body() instanceof ConstraintBody.Key key
+                && key.primary()
+                && table.primaryKey().isPresent()) {
             throw new BindException("42P16", "multiple primary keys for table \"" + table.name + "\" are not allowed");
         }
         if (constraint.name() != null
-                && (isForeignKey(constraint) || (constraint.body() instanceof ConstraintBody.Check && table.parents.isEmpty()))) {
+                && (isForeignKey(constraint)
+                        || (constraint.body() instanceof ConstraintBody.Check && table.parents.isEmpty()))) {
             requireFreeName(table, constraint.name());
         }
     }

@@ -133,8 +133,7 @@ final class DatabaseDraft {
 
     /** Whether an error may only mean that a name belongs to an omitted view, or to an extension whose objects are not known. */
     boolean mayLack(BindException error) {
-        return error.isUndefinedName()
-                && (hasOmittedView || hasUnknownExtension());
+        return error.isUndefinedName() && (hasOmittedView || hasUnknownExtension());
     }
 
     boolean hasUnknownExtension() {
@@ -168,7 +167,8 @@ final class DatabaseDraft {
                 .filter(name -> schemas.containsKey(name) || name.equals(PgSchema.TEMPORARY))
                 .findFirst()
                 .map(this::schema)
-                .orElseThrow(() -> new BindException(BindException.UNDEFINED_SCHEMA, "no schema has been selected to create in"));
+                .orElseThrow(() ->
+                        new BindException(BindException.UNDEFINED_SCHEMA, "no schema has been selected to create in"));
     }
 
     /** Returns the schemas in which to look for a name. */

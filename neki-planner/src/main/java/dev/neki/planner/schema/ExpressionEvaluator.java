@@ -1,5 +1,10 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.FALSE;
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.ArrayComparison;
 import dev.neki.parser.ast.ArrayConstructor;
@@ -25,7 +30,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Evaluates the conditions and the strings of a script's code. Whatever it does not know how to evaluate is {@link Value#UNKNOWN}.
+ * Evaluates the conditions and the strings of a script's code. Whatever it does not know how to evaluate is {@link Value.Unknown}.
  *
  * @param variables gives the value of a name that is no column
  */
@@ -52,7 +57,9 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
                 functions().operator(call.operator().name(), value(call.left(), row), value(call.right(), row));
             case Like like
             when like.escape() == null && like.kind() == Like.Kind.LIKE ->
-                negatedIf(like.negated(), functions().operator("~~", value(like.operand(), row), value(like.pattern(), row)));
+                negatedIf(
+                        like.negated(),
+                        functions().operator("~~", value(like.operand(), row), value(like.pattern(), row)));
             case InList in ->
                 negatedIf(in.negated(), Value.any(values(in.items(), row).map(value(in.operand(), row)::equalTo)));
             case InSubquery in ->
@@ -65,22 +72,24 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
                         value(comparison.array(), row));
             case ArrayConstructor array -> {
                 List<Value> elements = values(array.elements(), row).toList();
-                yield elements.stream().anyMatch(Value.Array.class::isInstance) ? Value.UNKNOWN : new Value.Array(elements);
+                yield elements.stream().anyMatch(Value.Array.class::isInstance) ? UNKNOWN : new Value.Array(elements);
             }
             case Subquery subquery -> subquery(subquery, row);
             case Cast cast -> functions().cast(value(cast.operand(), row), cast.type());
             case KeywordCall call
             when call.kind() == KeywordCall.Kind.COALESCE ->
                 values(call.arguments(), row)
-                        .filter(value -> !value.equals(Value.NULL))
+                        .filter(value -> !value.equals(NULL))
                         .findFirst()
-                        .orElse(Value.NULL);
+                        .orElse(NULL);
             case ValueFunction function
-            when function.kind() == ValueFunction.Kind.CURRENT_SCHEMA -> functions().call("current_schema", List.of());
+            when function.kind() == ValueFunction.Kind.CURRENT_SCHEMA ->
+                functions().call("current_schema", List.of());
             case FunctionCall call
             when call.form() == FunctionCall.Form.PLAIN && isPostgresOwn(call) ->
-                functions().call(call.name().name(), values(call.arguments(), row).toList());
-            default -> Value.UNKNOWN;
+                functions()
+                        .call(call.name().name(), values(call.arguments(), row).toList());
+            default -> UNKNOWN;
         };
     }
 
@@ -106,20 +115,20 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
             case STRING -> Value.of(literal.value());
             case INTEGER, BIGINT -> Value.of(Long.parseLong(literal.value()));
             case BOOLEAN -> Value.of(Boolean.parseBoolean(literal.value()));
-            case NULL -> Value.NULL;
-            case NUMERIC, BIT_STRING -> Value.UNKNOWN;
+            case NULL -> NULL;
+            case NUMERIC, BIT_STRING -> UNKNOWN;
         };
     }
 
     private static Value is(Value value, IsTest.Kind kind) {
         if (value instanceof Value.Unknown || value instanceof Value.Fields) {
-            return Value.UNKNOWN;
+            return UNKNOWN;
         }
         return switch (kind) {
-            case NULL, UNKNOWN -> Value.of(value.equals(Value.NULL));
-            case TRUE -> value.equals(Value.NULL) ? Value.FALSE : value.equalTo(Value.TRUE);
-            case FALSE -> value.equals(Value.NULL) ? Value.FALSE : value.equalTo(Value.FALSE);
-            case DOCUMENT -> Value.UNKNOWN;
+            case NULL, UNKNOWN -> Value.of(value.equals(NULL));
+            case TRUE -> value.equals(NULL) ? FALSE : value.equalTo(TRUE);
+            case FALSE -> value.equals(NULL) ? FALSE : value.equalTo(FALSE);
+            case DOCUMENT -> UNKNOWN;
         };
     }
 
@@ -131,7 +140,8 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
         if (!(right instanceof Value.Array array)) {
             return right.nullOrUnknown();
         }
-        Stream<Value> results = array.elements().stream().map(element -> functions().operator(operator, left, element));
+        Stream<Value> results =
+                array.elements().stream().map(element -> functions().operator(operator, left, element));
         return withAll ? Value.all(results) : Value.any(results);
     }
 
@@ -141,8 +151,8 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
             case ARRAY -> column(subquery.query(), row);
             case SCALAR ->
                 column(subquery.query(), row) instanceof Value.Array(List<Value> values) && values.size() <= 1
-                        ? values.stream().findFirst().orElse(Value.NULL)
-                        : Value.UNKNOWN;
+                        ? values.stream().findFirst().orElse(NULL)
+                        : UNKNOWN;
         };
     }
 
@@ -151,6 +161,6 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
         QueryEvaluator.Result result = rows(query, row);
         return result.isKnown() && result.names().size() == 1
                 ? new Value.Array(result.rows().stream().map(List::getFirst).toList())
-                : Value.UNKNOWN;
+                : UNKNOWN;
     }
 }

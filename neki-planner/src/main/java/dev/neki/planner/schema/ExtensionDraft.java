@@ -34,7 +34,8 @@ final class ExtensionDraft extends SchemaMember {
         if (database.extensions.containsKey(statement.name())
                 || statement.name().equals(PREINSTALLED)) {
             if (!statement.ifNotExists()) {
-                throw new BindException(BindException.DUPLICATE_OBJECT, "extension \"" + statement.name() + "\" already exists");
+                throw new BindException(
+                        BindException.DUPLICATE_OBJECT, "extension \"" + statement.name() + "\" already exists");
             }
             return;
         }

@@ -38,7 +38,8 @@ record Includes(Function<String, @Nullable String> files) {
                 ? List.of(open.isEmpty() ? "" : open.getLast())
                 : List.of("", open.isEmpty() ? "" : open.getFirst());
         for (String script : besides) {
-            String path = normalize(name.startsWith("/") ? name : script.substring(0, script.lastIndexOf('/') + 1) + name);
+            String path =
+                    normalize(name.startsWith("/") ? name : script.substring(0, script.lastIndexOf('/') + 1) + name);
             String text = files.apply(path);
             if (text != null && open.contains(path)) {
                 throw new BindException(BindException.TOO_COMPLEX, path + " includes itself");

@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.DerivedTable;
@@ -37,20 +41,23 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
      * @param ordered whether they are in the order that the query asks for
      */
     record Result(List<String> names, List<List<Value>> rows, boolean complete, boolean ordered) {
-        static final Result UNKNOWN = new Result(List.of(), List.of(), false, false);
+        static final Result UNDECIDED = new Result(List.of(), List.of(), false, false);
 
         boolean isKnown() {
             return complete && ordered;
         }
 
         Value exists() {
-            return rows.isEmpty() && !complete ? Value.UNKNOWN : Value.of(!rows.isEmpty());
+            return rows.isEmpty() && !complete ? UNKNOWN : Value.of(!rows.isEmpty());
         }
     }
 
     /** An item of FROM, with the condition that joins it to those before it. */
     private record Source(
-            RowScope.Item item, List<TableRow> rows, @Nullable Expression on, boolean outer) {}
+            RowScope.Item item,
+            List<TableRow> rows,
+            @Nullable Expression on,
+            boolean outer) {}
 
     Result run(Query query, RowScope outer) {
         return switch (query) {
@@ -58,10 +65,13 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
             when values.with() == null ->
                 limited(
                         new Result(
-                                IntStream.rangeClosed(1, values.rows().getFirst().size())
+                                IntStream.rangeClosed(
+                                                1, values.rows().getFirst().size())
                                         .mapToObj(number -> "column" + number)
                                         .toList(),
-                                values.rows().stream().map(row -> values(row, outer)).toList(),
+                                values.rows().stream()
+                                        .map(row -> values(row, outer))
+                                        .toList(),
                                 true,
                                 true),
                         values.clauses());
@@ -72,8 +82,8 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
                     && select.distinctOn().isEmpty() ->
                 matches(select, outer)
                         .map(matches -> limited(project(select, matches), select.clauses()))
-                        .orElse(Result.UNKNOWN);
-            default -> Result.UNKNOWN;
+                        .orElse(Result.UNDECIDED);
+            default -> Result.UNDECIDED;
         };
     }
 
@@ -83,8 +93,8 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
             return Optional.empty();
         }
         // The items yet to be joined have unknown rows, so WHERE can already reject a part of a combination.
-        List<RowScope> matches = List.of(
-                new RowScope(outer, sources.stream().map(Source::item).toList(), true));
+        List<RowScope> matches =
+                List.of(new RowScope(outer, sources.stream().map(Source::item).toList(), true));
         for (int place = 0; place < sources.size(); place++) {
             List<RowScope> joined = new ArrayList<>();
             for (RowScope left : matches) {
@@ -94,7 +104,8 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
             }
             matches = joined;
         }
-        return Optional.of(matches.stream().flatMap(row -> filter(select.where(), row)).toList());
+        return Optional.of(
+                matches.stream().flatMap(row -> filter(select.where(), row)).toList());
     }
 
     private List<RowScope> join(RowScope left, int place, Source source) {
@@ -102,7 +113,7 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
                 .flatMap(row -> filter(source.on(), left.with(place, row)))
                 .toList());
         if (source.outer() && matches.stream().noneMatch(RowScope::certain)) {
-            matches.add(left.with(place, new TableRow(column -> Value.NULL, matches.isEmpty())));
+            matches.add(left.with(place, new TableRow(column -> NULL, matches.isEmpty())));
         }
         return matches;
     }
@@ -113,7 +124,7 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
     }
 
     private Value test(@Nullable Expression condition, RowScope row) {
-        return condition == null ? Value.TRUE : expressions.value(condition, row);
+        return condition == null ? TRUE : expressions.value(condition, row);
     }
 
     /** Returns false for an item that cannot be evaluated. */
@@ -136,10 +147,13 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
     private Optional<Source> source(FromItem item, RowScope outer) {
         return switch (item) {
             case TableRef table
-            when table.sample() == null && (table.alias() == null || table.alias().columns().isEmpty()) ->
+            when table.sample() == null
+                    && (table.alias() == null || table.alias().columns().isEmpty()) ->
                 tables.database()
                         .catalog()
-                        .relation(tables.database().schemasFor(table.name()), table.name().name())
+                        .relation(
+                                tables.database().schemasFor(table.name()),
+                                table.name().name())
                         .map(relation -> source(table, relation));
             case DerivedTable(boolean lateral, Query query, Alias alias)
             when !lateral && alias != null -> source(alias, run(query, outer));
@@ -161,7 +175,8 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
 
     private static Optional<Source> source(Alias alias, Result result) {
         List<String> names = Stream.concat(
-                        alias.columns().stream(), result.names().stream().skip(alias.columns().size()))
+                        alias.columns().stream(),
+                        result.names().stream().skip(alias.columns().size()))
                 .toList();
         return Optional.of(result)
                 .filter(Result::isKnown)
@@ -182,34 +197,37 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
                         && call.name().name().equals("unnest")
                         && call.arguments().size() == 1
                         && expressions.value(call.arguments().getFirst(), row) instanceof Value.Array array
-                ? new Result(List.of(name), array.elements().stream().map(List::of).toList(), true, true)
-                : Result.UNKNOWN;
+                ? new Result(
+                        List.of(name), array.elements().stream().map(List::of).toList(), true, true)
+                : Result.UNDECIDED;
     }
 
     private Result project(Select select, List<RowScope> matches) {
-        List<Expression> items = select.items().stream().map(SelectItem::expression).toList();
+        List<Expression> items =
+                select.items().stream().map(SelectItem::expression).toList();
         List<String> names = select.items().stream()
                 .map(item -> Objects.requireNonNullElseGet(item.alias(), () -> OutputNames.of(item.expression())))
                 .toList();
         boolean complete = matches.stream().allMatch(RowScope::certain);
         if (items.size() == 1 && items.getFirst() instanceof FunctionCall call && changesRows(call)) {
             if (countsRows(call)) {
-                Value count = complete ? Value.of(matches.size()) : Value.UNKNOWN;
+                Value count = complete ? Value.of(matches.size()) : UNKNOWN;
                 return new Result(names, List.of(List.of(count)), true, true);
             }
             return complete && matches.size() == 1 && !select.distinct()
                     ? unnest(call, names.getFirst(), matches.getFirst())
-                    : Result.UNKNOWN;
+                    : Result.UNDECIDED;
         }
         if (items.stream().anyMatch(this::changesRows)) {
-            return Result.UNKNOWN;
+            return Result.UNDECIDED;
         }
         List<List<Value>> rows = matches.stream()
                 .filter(RowScope::certain)
                 .map(row -> values(items, row))
                 .toList();
         boolean hasStar = items.stream().anyMatch(item -> item instanceof ColumnRef column && column.star());
-        boolean mayMerge = select.distinct() && rows.stream().flatMap(List::stream).anyMatch(Value.Unknown.class::isInstance);
+        boolean mayMerge =
+                select.distinct() && rows.stream().flatMap(List::stream).anyMatch(Value.Unknown.class::isInstance);
         return new Result(
                 names,
                 select.distinct() ? rows.stream().distinct().toList() : rows,
@@ -231,17 +249,17 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
     /** Whether an item of a select list has an aggregate or a function that returns a set. */
     private boolean changesRows(Expression item) {
         return Trees.findAll(item, FunctionCall.class).stream()
-                .flatMap(call -> tables.database().catalog().functions(call.name().name()).stream())
+                .flatMap(call ->
+                        tables.database().catalog().functions(call.name().name()).stream())
                 .anyMatch(function -> function.returnsSet() || function.kind() != PgFunction.Kind.FUNCTION);
     }
 
     /** Nothing is sorted here, since the order of text depends on the server's locale. */
     private Result limited(Result all, ResultClauses clauses) {
-        Value limit = clauses.limit() == null
-                ? Value.of(Long.MAX_VALUE)
-                : expressions.value(clauses.limit(), RowScope.NONE);
+        Value limit =
+                clauses.limit() == null ? Value.of(Long.MAX_VALUE) : expressions.value(clauses.limit(), RowScope.NONE);
         if (clauses.offset() != null || !(limit instanceof Value.Int(long most)) || most < 1) {
-            return Result.UNKNOWN;
+            return Result.UNDECIDED;
         }
         boolean alike = all.rows().stream().distinct().count() <= 1;
         boolean cut = all.rows().size() > most;

@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.FALSE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
@@ -27,7 +31,10 @@ record RelationRows(DatabaseDraft database) {
                 return draft.omitted
                         ? Stream.of(TableRow.possible(table.columns()))
                         : draft.columns.stream()
-                                .map(column -> row(table, column.toAttribute(column.value() == null ? null : ""), column.notNull != null));
+                                .map(column -> row(
+                                        table,
+                                        column.toAttribute(column.value() == null ? null : ""),
+                                        column.notNull != null));
             }
             return relation.columns().stream().map(column -> row(table, column, column.notNull()));
         });
@@ -39,11 +46,11 @@ record RelationRows(DatabaseDraft database) {
         return Stream.concat(
                 columns(kind -> true),
                 Stream.concat(
-                        Stream.of(TableRow.possible(column -> column.equals("attname") ? hidden : Value.UNKNOWN)),
+                        Stream.of(TableRow.possible(column -> column.equals("attname") ? hidden : UNKNOWN)),
                         database.all(RelationDraft.class)
                                 .flatMap(table -> table.all(IndexDraft.class))
                                 .map(index -> TableRow.possible(
-                                        column -> column.equals("attrelid") ? Value.of(index.oid) : Value.UNKNOWN))));
+                                        column -> column.equals("attrelid") ? Value.of(index.oid) : UNKNOWN))));
     }
 
     private Stream<Relation> all(Predicate<String> kinds) {
@@ -78,7 +85,7 @@ record RelationRows(DatabaseDraft database) {
                             case "f" -> "FOREIGN";
                             default -> relation.schema().equals(PgSchema.TEMPORARY) ? "LOCAL TEMPORARY" : "BASE TABLE";
                         });
-            default -> Value.UNKNOWN;
+            default -> UNKNOWN;
         });
     }
 
@@ -87,13 +94,13 @@ record RelationRows(DatabaseDraft database) {
             case "attname", "column_name" -> Value.of(attribute.name());
             case "attnum", "ordinal_position" -> Value.of(attribute.number());
             case "atttypid" -> Value.of(attribute.type());
-            case "attisdropped" -> Value.FALSE;
+            case "attisdropped" -> FALSE;
             case "udt_name" -> Value.of(shownType(attribute).name());
             case "data_type" -> Value.of(dataType(shownType(attribute)));
             case "is_nullable" ->
                 Value.of(notNull || database.catalog().type(attribute.type()).notNull() ? "NO" : "YES");
             case "attnotnull" -> Value.of(notNull);
-            case "column_default" -> attribute.defaultSql() == null ? Value.NULL : Value.UNKNOWN;
+            case "column_default" -> attribute.defaultSql() == null ? NULL : UNKNOWN;
             default -> table.get(column);
         });
     }

@@ -1,5 +1,7 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +28,7 @@ record RowScope(@Nullable RowScope outer, List<Item> items, boolean certain) {
 
     /** Returns the scope as it is after a filter that it may pass. */
     RowScope given(Value condition) {
-        return condition.equals(Value.TRUE) ? this : new RowScope(outer, items, false);
+        return condition.equals(TRUE) ? this : new RowScope(outer, items, false);
     }
 
     /** Finds a column, by its name alone or with that of its table. */

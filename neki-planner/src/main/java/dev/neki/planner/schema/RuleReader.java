@@ -53,7 +53,8 @@ record RuleReader(DatabaseDraft database) {
         table.find(kind, name).ifPresent(old -> {
             if (!replace) {
                 throw new BindException(
-                        BindException.DUPLICATE_OBJECT, noun + " \"" + name + "\" for relation \"" + table.name + "\" already exists");
+                        BindException.DUPLICATE_OBJECT,
+                        noun + " \"" + name + "\" for relation \"" + table.name + "\" already exists");
             }
             DraftObject.drop(List.of(old), false);
         });

@@ -1,27 +1,29 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
+import dev.neki.parser.Parser;
 import dev.neki.parser.Plpgsql;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
-import dev.neki.parser.Parser;
-import dev.neki.parser.ast.Position;
-import dev.neki.parser.ast.QualifiedName;
-import dev.neki.parser.ast.TypeName;
-import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.Position;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.TypeStatement;
+import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.BindException;
@@ -51,7 +53,7 @@ final class ScriptSession {
     }
 
     void run(Statement statement) {
-        run(statement, () -> new ExpressionEvaluator(new SystemTables(database, name -> true), names -> Value.UNKNOWN), null);
+        run(statement, () -> new ExpressionEvaluator(new SystemTables(database, name -> true), names -> UNKNOWN), null);
     }
 
     /**
@@ -86,7 +88,11 @@ final class ScriptSession {
             List<PgFunction> candidates = candidates(call);
             boolean sure = once.contains(call) && candidates.size() == 1;
             for (PgFunction routine : candidates) {
-                follow(routine, call, evaluator.get(), doubt != null || sure ? doubt : "in a call that may run any number of times");
+                follow(
+                        routine,
+                        call,
+                        evaluator.get(),
+                        doubt != null || sure ? doubt : "in a call that may run any number of times");
             }
         }
     }
@@ -95,7 +101,8 @@ final class ScriptSession {
     boolean mayDefine(Node code) {
         return Trees.findAll(code, Statement.class).stream().anyMatch(StatementReader::matters)
                 || !Trees.findAll(code, Embedded.Dynamic.class).isEmpty()
-                || Trees.findAll(code, FunctionCall.class).stream().anyMatch(call -> !candidates(call).isEmpty());
+                || Trees.findAll(code, FunctionCall.class).stream()
+                        .anyMatch(call -> !candidates(call).isEmpty());
     }
 
     void end() {
@@ -126,12 +133,16 @@ final class ScriptSession {
 
     private List<PgFunction> candidates(FunctionCall call) {
         return database.editor.view().functions(call.name().name()).stream()
-                .filter(routine -> routine.language().equals("plpgsql") || (routine.language().equals("sql") && !routine.standardBody()))
+                .filter(routine -> routine.language().equals("plpgsql")
+                        || (routine.language().equals("sql") && !routine.standardBody()))
                 .filter(routine -> database.objects.get(routine.oid()) instanceof FunctionDraft
                         && database.schemasFor(call.name()).contains(routine.schema()))
                 .filter(routine -> routine.variadic() != 0
                         || (call.arguments().size() >= routine.argumentTypes().size() - routine.defaultCount()
-                                && call.arguments().size() <= Math.max(routine.argumentTypes().size(), routine.parameters().size())))
+                                && call.arguments().size()
+                                        <= Math.max(
+                                                routine.argumentTypes().size(),
+                                                routine.parameters().size())))
                 .toList();
     }
 
@@ -152,11 +163,15 @@ final class ScriptSession {
             for (int index = 0; index < names.size(); index++) {
                 String parameter = names.get(index);
                 Expression argument = argument(call, index, parameter);
-                TypeName type = TypeName.of(QualifiedName.of(database.catalog().type(routine.argumentTypes().get(index)).name()));
+                TypeName type = TypeName.of(QualifiedName.of(database.catalog()
+                        .type(routine.argumentTypes().get(index))
+                        .name()));
                 variables.declare(
                         parameter,
-                        value -> value instanceof Value.Array ? value : new ValueFunctions(caller.tables()).cast(value, type),
-                        argument == null || routine.variadic() != 0 ? Value.UNKNOWN : caller.value(argument));
+                        value -> value instanceof Value.Array
+                                ? value
+                                : new ValueFunctions(caller.tables()).cast(value, type),
+                        argument == null || routine.variadic() != 0 ? UNKNOWN : caller.value(argument));
             }
         });
         if (setsPath) {
@@ -177,7 +192,8 @@ final class ScriptSession {
         return index < call.arguments().size() ? call.arguments().get(index) : null;
     }
 
-    private void follow(String name, String language, String code, @Nullable String doubt, Consumer<CodeVariables> arguments) {
+    private void follow(
+            String name, String language, String code, @Nullable String doubt, Consumer<CodeVariables> arguments) {
         running.push(name);
         try {
             if (!language.equals("plpgsql") && !language.equals("sql")) {
@@ -185,7 +201,8 @@ final class ScriptSession {
             }
             List<Step> steps = language.equals("sql")
                     ? Parser.parse(code).stream()
-                            .<Step>map(statement -> new Step.Perform(new Embedded.Sql(statement, Position.NONE, Position.NONE)))
+                            .<Step>map(statement ->
+                                    new Step.Perform(new Embedded.Sql(statement, Position.NONE, Position.NONE)))
                             .toList()
                     : List.of(Plpgsql.parse(code).block());
             CodeReader reading = new CodeReader(this, namesNotDefinedIn(steps), doubt);

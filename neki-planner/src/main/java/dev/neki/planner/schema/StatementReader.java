@@ -62,7 +62,8 @@ final class StatementReader {
             case ObjectStatement.SetOwner owner -> false;
             case DatabaseStatement database -> database instanceof DatabaseStatement.CreateSchema;
             case DdlStatement definition -> true;
-            case Select select -> select.into() != null || select.items().stream().anyMatch(item -> setsPath(item.expression()));
+            case Select select ->
+                select.into() != null || select.items().stream().anyMatch(item -> setsPath(item.expression()));
             case SettingStatement.SetParameter set -> set.name().equalsIgnoreCase(SEARCH_PATH);
             default -> statement instanceof Do;
         };

@@ -1,5 +1,7 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.PgSchema;
@@ -24,8 +26,8 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
 
     static final Value SYSTEM_SCHEMA =
             Value.textThat(name -> name.startsWith("pg_") || name.equals("information_schema"));
-    static final Value SYSTEM_OID = new Value.Unknown(
-            "0", other -> !(other instanceof Value.Int(long oid)) || Catalog.isBuiltInOid((int) oid));
+    static final Value SYSTEM_OID =
+            new Value.Unknown("0", other -> !(other instanceof Value.Int(long oid)) || Catalog.isBuiltInOid((int) oid));
 
     Stream<TableRow> rows(Relation table) {
         RelationRows relations = new RelationRows(database);
@@ -49,7 +51,8 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
             case "columns" -> relations.columns(Set.of("r", "p", "v", "f")::contains);
             case "pg_indexes" -> parts.indexes();
             case "pg_constraint" -> Stream.concat(parts.constraints(), domainConstraints());
-            case "table_constraints" -> parts.constraints().filter(row -> !row.get("contype").equals(Value.of("x")));
+            case "table_constraints" ->
+                parts.constraints().filter(row -> !row.get("contype").equals(Value.of("x")));
             case "pg_trigger" -> parts.triggers();
             case "pg_policy", "pg_policies" -> parts.policies();
             default -> Stream.of(TableRow.UNKNOWN);
@@ -57,7 +60,11 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
     }
 
     static Value schemaOid(DatabaseDraft database, String schema) {
-        return database.editor.view().schema(schema).map(found -> Value.of(found.oid())).orElse(SYSTEM_OID);
+        return database.editor
+                .view()
+                .schema(schema)
+                .map(found -> Value.of(found.oid()))
+                .orElse(SYSTEM_OID);
     }
 
     private <T> Stream<T> objects(Function<CatalogObjects, List<T>> kind) {
@@ -72,66 +79,69 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
                         .map(schema -> TableRow.of(column -> switch (column) {
                             case "oid" -> Value.of(schema.oid());
                             case "nspname", "schema_name" -> Value.of(schema.name());
-                            default -> Value.UNKNOWN;
+                            default -> UNKNOWN;
                         })),
                 Stream.of(TableRow.possible(column -> switch (column) {
                     case "nspname", "schema_name" -> SYSTEM_NAME;
-                    default -> Value.UNKNOWN;
+                    default -> UNKNOWN;
                 })));
     }
 
     private Stream<TableRow> types() {
         return Stream.concat(
-                objects(CatalogObjects::types).map(type -> TableRow.of(column -> switch (column) {
-                    case "oid" -> Value.of(type.oid());
-                    case "typname" -> Value.of(type.name());
-                    case "typnamespace" -> schemaOid(database, type.schema());
-                    case "typcategory" -> Value.of(String.valueOf(type.category()));
-                    case "typtype" ->
-                        Value.of(
-                                switch (type.kind()) {
-                                    case BASE -> "b";
-                                    case COMPOSITE -> "c";
-                                    case DOMAIN -> "d";
-                                    case ENUM -> "e";
-                                    case PSEUDO -> "p";
-                                    case RANGE -> "r";
-                                    case MULTIRANGE -> "m";
-                                });
-                    default -> Value.UNKNOWN;
-                })),
+                objects(CatalogObjects::types)
+                        .map(type -> TableRow.of(column -> switch (column) {
+                            case "oid" -> Value.of(type.oid());
+                            case "typname" -> Value.of(type.name());
+                            case "typnamespace" -> schemaOid(database, type.schema());
+                            case "typcategory" -> Value.of(String.valueOf(type.category()));
+                            case "typtype" ->
+                                Value.of(
+                                        switch (type.kind()) {
+                                            case BASE -> "b";
+                                            case COMPOSITE -> "c";
+                                            case DOMAIN -> "d";
+                                            case ENUM -> "e";
+                                            case PSEUDO -> "p";
+                                            case RANGE -> "r";
+                                            case MULTIRANGE -> "m";
+                                        });
+                            default -> UNKNOWN;
+                        })),
                 ofUnknownExtension("typname"));
     }
 
     private static Stream<TableRow> labels(PgType type) {
-        return IntStream.range(0, type.labels().size()).mapToObj(index -> TableRow.of(column -> switch (column) {
-            case "enumtypid" -> Value.of(type.oid());
-            case "enumlabel" -> Value.of(type.labels().get(index));
-            default -> Value.UNKNOWN;
-        }));
+        return IntStream.range(0, type.labels().size())
+                .mapToObj(index -> TableRow.of(column -> switch (column) {
+                    case "enumtypid" -> Value.of(type.oid());
+                    case "enumlabel" -> Value.of(type.labels().get(index));
+                    default -> UNKNOWN;
+                }));
     }
 
     private Stream<TableRow> functions() {
         return Stream.concat(
-                objects(CatalogObjects::functions).map(function -> TableRow.of(column -> switch (column) {
-                    case "oid" -> Value.of(function.oid());
-                    case "proname" -> Value.of(function.name());
-                    case "pronamespace" -> schemaOid(database, function.schema());
-                    case "pronargs" -> Value.of(function.argumentTypes().size());
-                    default -> Value.UNKNOWN;
-                })),
+                objects(CatalogObjects::functions)
+                        .map(function -> TableRow.of(column -> switch (column) {
+                            case "oid" -> Value.of(function.oid());
+                            case "proname" -> Value.of(function.name());
+                            case "pronamespace" -> schemaOid(database, function.schema());
+                            case "pronargs" -> Value.of(function.argumentTypes().size());
+                            default -> UNKNOWN;
+                        })),
                 ofUnknownExtension("proname"));
     }
 
     private Stream<TableRow> ofUnknownExtension(String nameColumn) {
         Value name = Value.textThat(mayBeExtensions);
-        return Stream.of(TableRow.possible(column -> column.equals(nameColumn) ? name : Value.UNKNOWN))
+        return Stream.of(TableRow.possible(column -> column.equals(nameColumn) ? name : UNKNOWN))
                 .filter(row -> database.hasUnknownExtension());
     }
 
     private Stream<TableRow> extensions() {
         return Stream.concat(Stream.of(ExtensionDraft.PREINSTALLED), database.extensions.keySet().stream())
-                .map(name -> TableRow.of(column -> column.equals("extname") ? Value.of(name) : Value.UNKNOWN));
+                .map(name -> TableRow.of(column -> column.equals("extname") ? Value.of(name) : UNKNOWN));
     }
 
     private Stream<TableRow> domainConstraints() {
@@ -143,7 +153,7 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
                             case "conrelid", "confrelid" -> Value.of(0);
                             case "contypid" -> Value.of(domain.oid);
                             case "connamespace" -> schemaOid(database, domain.schema.name());
-                            default -> Value.UNKNOWN;
+                            default -> UNKNOWN;
                         })));
     }
 }

@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.FALSE;
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -11,14 +15,16 @@ record TablePartRows(DatabaseDraft database) {
                     case "oid" -> Value.of(index.oid);
                     case "relname", "indexname" -> Value.of(index.name);
                     case "relkind" -> Value.of(index.table.isPartitioned() ? "I" : "i");
-                    case "relrowsecurity" -> Value.FALSE;
-                    default -> Value.UNKNOWN;
+                    case "relrowsecurity" -> FALSE;
+                    default -> UNKNOWN;
                 })));
     }
 
     Stream<TableRow> constraints() {
         return withPostgresOwn(tables().flatMap(table -> Stream.of(
-                        table.tableParts.stream().filter(TablePart::isConstraint).map(part -> constraint(table, part)),
+                        table.tableParts.stream()
+                                .filter(TablePart::isConstraint)
+                                .map(part -> constraint(table, part)),
                         cloned(table, ForeignKeyDraft.class).map(part -> constraint(table, part)),
                         table.columns.stream()
                                 .flatMap(column -> Stream.ofNullable(column.notNull))
@@ -35,13 +41,13 @@ record TablePartRows(DatabaseDraft database) {
                                 cloned(table, TriggerDraft.class).filter(TriggerDraft::isForEachRow))
                         .map(trigger -> row(table, column -> switch (column) {
                             case "tgname" -> Value.of(trigger.name);
-                            case "tgisinternal" -> Value.FALSE;
-                            default -> Value.UNKNOWN;
+                            case "tgisinternal" -> FALSE;
+                            default -> UNKNOWN;
                         }))),
                 Stream.of(TableRow.possible(column -> switch (column) {
                     case "tgname" -> internal;
-                    case "tgisinternal" -> Value.TRUE;
-                    default -> Value.UNKNOWN;
+                    case "tgisinternal" -> TRUE;
+                    default -> UNKNOWN;
                 })));
     }
 
@@ -49,7 +55,7 @@ record TablePartRows(DatabaseDraft database) {
         return tables().flatMap(table -> table.all(PolicyDraft.class))
                 .map(policy -> row(policy.table, column -> switch (column) {
                     case "polname", "policyname" -> Value.of(policy.name);
-                    default -> Value.UNKNOWN;
+                    default -> UNKNOWN;
                 }));
     }
 
@@ -82,7 +88,7 @@ record TablePartRows(DatabaseDraft database) {
             case "constraint_type" -> Value.of(standardType);
             case "confrelid" -> Value.of(referenced);
             case "contypid" -> Value.of(0);
-            default -> Value.UNKNOWN;
+            default -> UNKNOWN;
         });
     }
 
@@ -102,7 +108,7 @@ record TablePartRows(DatabaseDraft database) {
             case "relname", "indexname", "conname", "constraint_name", "tablename", "table_name" ->
                 SystemTables.SYSTEM_NAME;
             case "schemaname", "table_schema", "constraint_schema" -> SystemTables.SYSTEM_SCHEMA;
-            default -> Value.UNKNOWN;
+            default -> UNKNOWN;
         })));
     }
 }

@@ -8,7 +8,7 @@ import java.util.function.Function;
  * @param certain true for exactly one row. Otherwise it stands for any number of rows, or for none
  */
 record TableRow(Function<String, Value> columns, boolean certain) {
-    static final TableRow UNKNOWN = possible(column -> Value.UNKNOWN);
+    static final TableRow UNKNOWN = possible(column -> Value.Unknown.UNKNOWN);
 
     static TableRow of(Function<String, Value> columns) {
         return new TableRow(columns, true);

@@ -106,7 +106,8 @@ record TypeReader(DatabaseDraft database) {
                     add.neighbor() == null ? type.labels.size() : place(type, add.neighbor()) + (add.before() ? 0 : 1),
                     add.label());
         } else if (!add.ifNotExists()) {
-            throw new BindException(BindException.DUPLICATE_OBJECT, "enum label \"" + add.label() + "\" already exists");
+            throw new BindException(
+                    BindException.DUPLICATE_OBJECT, "enum label \"" + add.label() + "\" already exists");
         }
     }
 

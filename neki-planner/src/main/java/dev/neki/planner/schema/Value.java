@@ -1,5 +1,9 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Bool.FALSE;
+import static dev.neki.planner.schema.Value.Bool.TRUE;
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
@@ -12,17 +16,17 @@ import java.util.stream.Stream;
  * spreads through the logic in the same way: {@code false AND unknown} is false, and {@code true AND unknown} is unknown.
  */
 sealed interface Value {
-    Value NULL = new Null();
-    Value TRUE = new Bool(true);
-    Value FALSE = new Bool(false);
-    Value UNKNOWN = new Unknown("unknown", other -> true);
-
     /** Postgres cuts a literal to this length when it compares it with a name. */
     int LONGEST_NAME = 63;
 
-    record Null() implements Value {}
+    record Null() implements Value {
+        static final Value NULL = new Null();
+    }
 
-    record Bool(boolean value) implements Value {}
+    record Bool(boolean value) implements Value {
+        static final Value TRUE = new Bool(true);
+        static final Value FALSE = new Bool(false);
+    }
 
     record Text(String value) implements Value {}
 
@@ -43,7 +47,9 @@ sealed interface Value {
      * @param outline its text, with a word in place of each part that is not known
      * @param mayEqual false for the values that it is known to differ from
      */
-    record Unknown(String outline, Predicate<Value> mayEqual) implements Value {}
+    record Unknown(String outline, Predicate<Value> mayEqual) implements Value {
+        static final Value UNKNOWN = new Unknown("unknown", other -> true);
+    }
 
     static Value of(boolean value) {
         return value ? TRUE : FALSE;

@@ -1,5 +1,8 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.schema.Value.Null.NULL;
+import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
+
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.QualifiedName;
@@ -32,23 +35,22 @@ record ValueFunctions(SystemTables tables) {
             case ">" -> order(left, right, sign -> sign > 0);
             case ">=" -> order(left, right, sign -> sign >= 0);
             case "||" ->
-                left instanceof Value.Array || right instanceof Value.Array
-                        ? Value.UNKNOWN
-                        : concat(List.of(left, right));
+                left instanceof Value.Array || right instanceof Value.Array ? UNKNOWN : concat(List.of(left, right));
             case "~~" ->
                 left instanceof Value.Text(String text) && right instanceof Value.Text(String pattern)
                         ? Value.of(like(pattern).matcher(text).matches())
-                        : Value.UNKNOWN;
-            default -> Value.UNKNOWN;
+                        : UNKNOWN;
+            default -> UNKNOWN;
         };
     }
 
     Value call(String name, List<Value> arguments) {
-        Value only = arguments.size() == 1 ? arguments.getFirst() : Value.UNKNOWN;
+        Value only = arguments.size() == 1 ? arguments.getFirst() : UNKNOWN;
         return switch (name) {
             case "current_schema" -> Value.of(database().currentSchema().name());
-            case "format" -> arguments.isEmpty() ? Value.UNKNOWN : format(arguments);
-            case "concat" -> concat(arguments.stream().filter(value -> !value.equals(Value.NULL)).toList());
+            case "format" -> arguments.isEmpty() ? UNKNOWN : format(arguments);
+            case "concat" ->
+                concat(arguments.stream().filter(value -> !value.equals(NULL)).toList());
             case "quote_ident" -> map(only, Quoting::shown);
             case "quote_literal" -> map(only, Quoting::string);
             case "lower" -> isAscii(only) ? map(only, text -> text.toLowerCase(Locale.ROOT)) : only.nullOrUnknown();
@@ -56,35 +58,41 @@ record ValueFunctions(SystemTables tables) {
             case "to_regclass" -> lookUp(only, this::relation);
             case "to_regtype" -> lookUp(only, this::type);
             case "to_regnamespace" -> lookUp(only, this::schema);
-            default -> Value.UNKNOWN;
+            default -> UNKNOWN;
         };
     }
 
     Value cast(Value value, TypeName type) {
-        if (value.equals(Value.NULL) || !type.modifiers().isEmpty()) {
+        if (value.equals(NULL) || !type.modifiers().isEmpty()) {
             return value.nullOrUnknown();
         }
         if (!type.arrayBounds().isEmpty()) {
             return value instanceof Value.Array(List<Value> elements)
-                    ? new Value.Array(elements.stream().map(each -> cast(each, TypeName.of(type.name()))).toList())
-                    : Value.UNKNOWN;
+                    ? new Value.Array(elements.stream()
+                            .map(each -> cast(each, TypeName.of(type.name())))
+                            .toList())
+                    : UNKNOWN;
         }
         return switch (type.name().name()) {
             case "text", "varchar", "name" -> map(value, text -> text);
-            case "bool" -> value instanceof Value.Bool ? value : Value.UNKNOWN;
+            case "bool" -> value instanceof Value.Bool ? value : UNKNOWN;
             case "int2", "int4", "int8", "oid" ->
                 switch (value) {
                     case Value.ObjectId id -> Value.of(id.oid());
                     case Value.Int number -> number;
-                    default -> Value.UNKNOWN;
+                    default -> UNKNOWN;
                 };
             case "regclass" ->
                 value instanceof Value.Int(long oid)
-                        ? database().catalog().findRelation((int) oid).map(this::regclass).orElse(Value.UNKNOWN)
+                        ? database()
+                                .catalog()
+                                .findRelation((int) oid)
+                                .map(this::regclass)
+                                .orElse(UNKNOWN)
                         : required(value, this::relation, BindException.UNDEFINED_TABLE, "relation");
             case "regtype" -> required(value, this::type, BindException.UNDEFINED_OBJECT, "type");
             case "regnamespace" -> required(value, this::schema, BindException.UNDEFINED_SCHEMA, "schema");
-            default -> Value.UNKNOWN;
+            default -> UNKNOWN;
         };
     }
 
@@ -95,7 +103,7 @@ record ValueFunctions(SystemTables tables) {
     private static Value order(Value left, Value right, LongPredicate holds) {
         return left instanceof Value.Int(long first) && right instanceof Value.Int(long second)
                 ? Value.of(holds.test(Long.compare(first, second)))
-                : Value.UNKNOWN;
+                : UNKNOWN;
     }
 
     private static Pattern like(String pattern) {
@@ -137,7 +145,7 @@ record ValueFunctions(SystemTables tables) {
                     known = false;
                 }
                 default -> {
-                    return Value.NULL;
+                    return NULL;
                 }
             }
         }
@@ -153,15 +161,15 @@ record ValueFunctions(SystemTables tables) {
         int argument = 0;
         for (int start = 0; start < template.length(); start = part.end()) {
             if (!part.region(start, template.length()).lookingAt()) {
-                return Value.UNKNOWN;
+                return UNKNOWN;
             }
             if (part.group(2) == null) {
                 parts.add(Value.of(part.group().equals("%%") ? "%" : part.group()));
                 continue;
             }
             argument = part.group(1) == null ? argument + 1 : Integer.parseInt(part.group(1));
-            if (argument >= arguments.size() || arguments.get(argument).equals(Value.NULL)) {
-                return Value.UNKNOWN;
+            if (argument >= arguments.size() || arguments.get(argument).equals(NULL)) {
+                return UNKNOWN;
             }
             parts.add(map(
                     arguments.get(argument),
@@ -179,7 +187,7 @@ record ValueFunctions(SystemTables tables) {
     }
 
     private static Value required(Value name, Function<String, Value> find, String sqlState, String kind) {
-        if (name instanceof Value.Text(String text) && find.apply(text).equals(Value.NULL)) {
+        if (name instanceof Value.Text(String text) && find.apply(text).equals(NULL)) {
             throw DatabaseDraft.missing(sqlState, kind, text);
         }
         return name instanceof Value.ObjectId ? name : lookUp(name, find);
@@ -188,15 +196,19 @@ record ValueFunctions(SystemTables tables) {
     private Value relation(String text) {
         List<String> parts = Identifiers.split(text, '.');
         if (parts.isEmpty() || parts.size() > 2) {
-            return Value.UNKNOWN;
+            return UNKNOWN;
         }
         QualifiedName name = new QualifiedName(parts);
-        Optional<Value> found = database().catalog().relation(database().schemasFor(name), name.name()).map(this::regclass);
-        return found.orElseGet(() -> switch (database().findRelationOrIndex(name).orElse(null)) {
-            case IndexDraft index -> regclass(index.oid, index.table.schema.name(), index.name);
-            case RelationDraft omitted -> regclass(omitted.oid, omitted.schema.name(), omitted.name);
-            case null, default -> name.name().startsWith("pg_") ? Value.UNKNOWN : Value.NULL;
-        });
+        Optional<Value> found = database()
+                .catalog()
+                .relation(database().schemasFor(name), name.name())
+                .map(this::regclass);
+        return found.orElseGet(
+                () -> switch (database().findRelationOrIndex(name).orElse(null)) {
+                    case IndexDraft index -> regclass(index.oid, index.table.schema.name(), index.name);
+                    case RelationDraft omitted -> regclass(omitted.oid, omitted.schema.name(), omitted.name);
+                    case null, default -> name.name().startsWith("pg_") ? UNKNOWN : NULL;
+                });
     }
 
     private Value regclass(Relation relation) {
@@ -206,7 +218,10 @@ record ValueFunctions(SystemTables tables) {
     private Value regclass(int oid, String schema, String name) {
         List<String> path = database().schemasFor(QualifiedName.of(name));
         boolean visible = path.contains(schema)
-                && database().catalog().relation(path.subList(0, path.indexOf(schema)), name).isEmpty();
+                && database()
+                        .catalog()
+                        .relation(path.subList(0, path.indexOf(schema)), name)
+                        .isEmpty();
         return new Value.ObjectId(oid, (visible ? "" : Quoting.shown(schema) + ".") + Quoting.shown(name));
     }
 
@@ -215,22 +230,26 @@ record ValueFunctions(SystemTables tables) {
         try {
             name = Parser.parseTypeName(text);
         } catch (SqlSyntaxException invalid) {
-            return Value.UNKNOWN;
+            return UNKNOWN;
         }
         Catalog catalog = database().catalog();
         if (catalog.type(database().schemasFor(name.name()), name.name().name()).isEmpty()) {
-            return database().hasUnknownExtension() && tables.mayBeExtensions().test(name.name().name())
-                    ? Value.UNKNOWN
-                    : Value.NULL;
+            return database().hasUnknownExtension()
+                            && tables.mayBeExtensions().test(name.name().name())
+                    ? UNKNOWN
+                    : NULL;
         }
         int oid = database().type(name).oid();
-        return new Value.ObjectId(oid, new FormatType(catalog, database().binder().searchPath()).of(oid));
+        return new Value.ObjectId(
+                oid, new FormatType(catalog, database().binder().searchPath()).of(oid));
     }
 
     private Value schema(String text) {
         List<String> parts = Identifiers.split(text, '.');
-        return database().catalog().schema(String.join(".", parts))
+        return database()
+                .catalog()
+                .schema(String.join(".", parts))
                 .<Value>map(schema -> new Value.ObjectId(schema.oid(), Quoting.shown(schema.name())))
-                .orElse(text.startsWith("pg_") ? Value.UNKNOWN : Value.NULL);
+                .orElse(text.startsWith("pg_") ? UNKNOWN : NULL);
     }
 }

@@ -159,7 +159,8 @@ class CatalogBuilderTest {
     @Test
     void includesScriptsAsPsqlDoes() {
         Map<String, String> files = Map.of(
-                "db/1_all.sql", "SET search_path = app;\n\\ir parts/schema.sql\n\\i 'db/parts/tables.sql'\nALTER TABLE t ADD b int;",
+                "db/1_all.sql",
+                        "SET search_path = app;\n\\ir parts/schema.sql\n\\i 'db/parts/tables.sql'\nALTER TABLE t ADD b int;",
                 "db/parts/schema.sql", "\\include_relative ../../common.sql",
                 "db/parts/tables.sql", "CREATE TABLE t (a int);");
 

@@ -19,9 +19,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Loads a {@link Catalog} from where it takes I/O, which the planner leaves to its caller. */
 public final class Catalogs {
@@ -52,11 +52,15 @@ public final class Catalogs {
     public static Catalog fromPath(Path path) {
         CatalogBuilder builder = new CatalogBuilder().includes(Catalogs::included);
         try {
-            return (Files.isDirectory(path) ? builder.migrations(scripts(path)) : builder.script(name(path), script(path))).build();
+            return (Files.isDirectory(path)
+                            ? builder.migrations(scripts(path))
+                            : builder.script(name(path), script(path)))
+                    .build();
         } catch (SqlSyntaxException invalid) {
             throw new StartupException(invalid.report(), invalid);
         } catch (BindException invalid) {
-            throw new StartupException(invalid.getMessage() + (invalid.hint() == null ? "" : ". " + invalid.hint()), invalid);
+            throw new StartupException(
+                    invalid.getMessage() + (invalid.hint() == null ? "" : ". " + invalid.hint()), invalid);
         }
     }
 
@@ -76,9 +80,7 @@ public final class Catalogs {
         try (Stream<Path> files = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
             return files.filter(file -> Files.isRegularFile(file)
                             && file.toString().toLowerCase(Locale.ROOT).endsWith(".sql"))
-                    .collect(Collectors.toMap(
-Catalogs::name,
-                            TextFile::read));
+                    .collect(Collectors.toMap(Catalogs::name, TextFile::read));
         } catch (IOException | UncheckedIOException failure) {
             throw new StartupException("cannot list " + folder + ": " + failure.getMessage(), failure);
         }
