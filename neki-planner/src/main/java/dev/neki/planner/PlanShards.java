@@ -11,6 +11,7 @@ import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
+import dev.neki.planner.plan.UtilityPlan;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.topology.ShardId;
@@ -66,6 +67,10 @@ final class PlanShards {
                 addKeysOr(plan.effects().tables().stream()
                         .flatMap(table -> topology.placement(table).shards().stream())
                         .toList());
+            }
+            case UtilityPlan utility -> {
+                List<ShardId> keyed = utility.shards().select(arguments);
+                shards.addAll(keyed.size() == 1 ? keyed : topology.shards());
             }
             default -> addKeysOr(topology.shards());
         }

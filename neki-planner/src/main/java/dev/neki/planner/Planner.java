@@ -20,6 +20,7 @@ import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.check.StatementRules;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Arguments;
@@ -98,7 +99,7 @@ public final class Planner {
     }
 
     /**
-     * Returns the shards on which a query or a write may read or write its rows, sorted. Where that depends on the data, as for an
+     * Returns the shards on which a statement may read or write its rows, sorted. Where that depends on the data, as for an
      * INSERT from a SELECT, all that it could need are given. Checking keys that span shards, and drawing from sequences, do not count.
      *
      * @param values one for each parameter: null, a {@code byte[]}, an array or a collection, or an object whose {@code toString} Postgres reads
@@ -114,21 +115,26 @@ public final class Planner {
     }
 
     /**
-     * Throws {@link BindException} for a query or a write whose names or types Postgres would reject. Planning a statement that is already
+     * Throws {@link BindException} for a statement whose names or types Postgres would reject. Of DDL, only the table that it
+     * acts on and its query are checked. Planning a statement that is already
      * parsed does not look for such errors where one shard can report them.
      *
      * @return the OIDs of the parameters' types, with 0 where one is not known
      */
     public List<Integer> check(Statement statement, PlanOptions options) {
-        if (!(statement instanceof Query || statement instanceof Modification)) {
-            return options.parameterTypes();
-        }
         Catalog catalog = placements.catalog();
         try {
-            return new Binder(catalog, catalog.searchPath(options.searchPath(), options.role()), options.role())
-                    .expand(statement, options.parameterTypes()).statement().parameters().stream()
-                            .map(type -> type.oid() == Oid.UNKNOWN ? 0 : type.oid())
-                            .toList();
+            if (UtilityPlanner.takes(statement)) {
+                return new UtilityPlanner(this, placements, options).check(statement);
+            }
+            BoundStatement bound = new Binder(
+                            catalog, catalog.searchPath(options.searchPath(), options.role()), options.role())
+                    .expand(statement, options.parameterTypes())
+                    .statement();
+            StatementRules.check(statement, bound);
+            return bound.parameters().stream()
+                    .map(type -> type.oid() == Oid.UNKNOWN ? 0 : type.oid())
+                    .toList();
         } catch (BindException error) {
             // A catalog from DDL lacks the router's own functions, and may lack an extension's.
             boolean mayExist = error.isUndefinedName()
@@ -155,10 +161,8 @@ public final class Planner {
      * @param text the statement as the client wrote it, which the shards get where nothing has to change
      */
     public Plan plan(Statement statement, String text, PlanOptions options) {
-        if (!(statement instanceof Query || statement instanceof Modification)) {
-            throw new RefusalException(
-                    "only SELECT, VALUES, INSERT, UPDATE, DELETE and MERGE have plans",
-                    "Send other statements to the router, which runs them without one.");
+        if (UtilityPlanner.takes(statement)) {
+            return new UtilityPlanner(this, placements, options).plan(statement);
         }
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());

@@ -106,7 +106,7 @@ final class CorpusAnswers {
         return answers;
     }
 
-    private static Optional<Statement> parse(String sql) {
+    static Optional<Statement> parse(String sql) {
         try {
             return Optional.of(Parser.parse(sql)).filter(all -> all.size() == 1).map(List::getFirst);
         } catch (SqlSyntaxException invalid) {
@@ -115,7 +115,7 @@ final class CorpusAnswers {
     }
 
     /** What reaches beyond the database, or runs code of its own at each DDL, is left out. */
-    private static boolean defines(Statement statement) {
+    static boolean defines(Statement statement) {
         return switch (statement) {
             case Select select -> select.into() != null;
             case SettingStatement.SetParameter set -> set.name().equals("search_path") && !set.local();

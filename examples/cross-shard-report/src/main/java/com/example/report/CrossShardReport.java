@@ -8,6 +8,7 @@ import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.UtilityPlan;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.topology.Topology;
 import java.io.IOException;
@@ -42,6 +43,10 @@ public record CrossShardReport(Planner planner) {
                 }
                 case OperatorPlan plan -> Optional.of("the router combines rows");
                 case WritePlan plan -> Optional.of("the router takes part in the write");
+                case UtilityPlan plan -> {
+                    int shards = plan.shards().select(Arguments.NONE).size();
+                    yield shards == 1 ? Optional.empty() : Optional.of("may use " + shards + " shards");
+                }
             };
         } catch (RefusalException refusal) {
             return Optional.of("refused (" + refusal.getMessage() + ")");

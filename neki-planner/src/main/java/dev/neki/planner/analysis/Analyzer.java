@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.check.StatementRules;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.BindException;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * It throws {@link BindException} for a statement whose names or types Postgres would reject, and with SQLSTATE 0A000 for one that
- * it cannot analyze. It checks neither privileges nor the text of literals.
+ * it cannot analyze. It checks no privileges, and only some literals.
  */
 public final class Analyzer {
     private static final Comparator<QualifiedName> BY_NAME =
@@ -129,7 +130,9 @@ public final class Analyzer {
                     "Analyze the query inside the statement.");
         }
         try {
-            return binder.expand(statement, parameterTypes);
+            ExpandedStatement expanded = binder.expand(statement, parameterTypes);
+            StatementRules.check(statement, expanded.statement());
+            return expanded;
         } catch (BindException error) {
             if (error.isUndefinedName() && !catalog.omissions().isEmpty()) {
                 throw BindException.refusal(

@@ -1,7 +1,7 @@
 package dev.neki.planner.plan;
 
 /** How to run one statement. It holds for the catalog, topology and options that it was made with. */
-public sealed interface Plan permits RoutePlan, OperatorPlan, WritePlan {
+public sealed interface Plan permits RoutePlan, OperatorPlan, WritePlan, UtilityPlan {
     /** Returns what the statement does besides returning rows. */
     Effects effects();
 

@@ -37,4 +37,22 @@ public final class Literals {
             return Optional.empty();
         }
     }
+
+    /** Returns why Postgres rejects a text in every session; nothing if it does not, or if only Postgres can tell. */
+    public static Optional<EvalException> error(int typeOid, String text) {
+        return Types.find(typeOid)
+                .flatMap(type -> error(type, text, Settings.DEFAULT)
+                        .filter(error -> OTHER_SETTINGS.stream()
+                                .allMatch(
+                                        settings -> error(type, text, settings).isPresent())));
+    }
+
+    private static Optional<EvalException> error(ValueType type, String text, Settings settings) {
+        try {
+            type.parse(text, settings);
+            return Optional.empty();
+        } catch (EvalException invalid) {
+            return Optional.of(invalid).filter(error -> error.sqlState().startsWith("22"));
+        }
+    }
 }

@@ -6,6 +6,7 @@ import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.UtilityPlan;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.planner.plan.write.RewrittenWrite;
 import dev.neki.planner.plan.write.TriggeredWrite;
@@ -120,6 +121,7 @@ public record OperationRunner(
                         queue -> writes.checkingConstraints(
                                 start(write.write(), context, queue), ConstraintMaintenance.NONE, context));
             case WritePlan write -> watched.apply(() -> writes.start(write, context, triggers));
+            case UtilityPlan utility -> throw new IllegalArgumentException("not the plan of a query or a write");
         };
     }
 }

@@ -7,6 +7,7 @@ import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
+import dev.neki.planner.plan.UtilityPlan;
 import dev.neki.planner.plan.WritePlan;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ enum Reach {
         List<Route> routes = switch (plan) {
             case RoutePlan route -> List.of(route.route());
             case OperatorPlan operators -> routes(operators.root()).toList();
+            case UtilityPlan utility -> throw new IllegalArgumentException("not the plan of a query or a write");
             case WritePlan write ->
                 Stream.concat(write.routes().stream(), write.sources().stream().flatMap(Reach::routes))
                         .toList();

@@ -11,6 +11,7 @@ import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.UtilityPlan;
 import dev.neki.server.engine.activity.StatementCounters;
 import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
@@ -93,6 +94,7 @@ final class Workload {
             List<Statement> statements = Parser.parse(sql);
             return statements.size() == 1
                     ? Optional.of(Planner.of(catalog, layout).plan(statements.getFirst(), sql, options))
+                            .filter(plan -> !(plan instanceof UtilityPlan))
                     : Optional.empty();
         } catch (RefusalException | BindException | SqlSyntaxException unplanned) {
             return Optional.empty();

@@ -1,0 +1,201 @@
+package dev.neki.planner;
+
+import dev.neki.parser.Plpgsql;
+import dev.neki.parser.ast.AlterTable;
+import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateIndex;
+import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.CreateTrigger;
+import dev.neki.parser.ast.CreateView;
+import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.DdlStatement;
+import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Lock;
+import dev.neki.parser.ast.MaintenanceStatement;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.NamedArgument;
+import dev.neki.parser.ast.Parameter;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SessionStatement;
+import dev.neki.parser.ast.SetOperation;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.Truncate;
+import dev.neki.planner.bind.Binder;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.Footprints;
+import dev.neki.planner.plan.BindException;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.PlanOptions;
+import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.UtilityPlan;
+import dev.neki.topology.TableName;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Checks and plans the statements that are neither queries nor writes. */
+record UtilityPlanner(Planner planner, Placements placements, PlanOptions options) {
+    /** SELECT INTO is a query by its syntax, and DDL by its meaning. */
+    static boolean takes(Statement statement) {
+        return !(statement instanceof Modification) && (!(statement instanceof Query query) || hasInto(query));
+    }
+
+    UtilityPlan plan(Statement statement) {
+        Plan query = inner(statement)
+                .filter(inner -> runsInner(statement))
+                .map(inner -> planner.plan(inner, inner.toSql(), options))
+                .orElse(null);
+        Footprint does = new Footprints(placements, searchPath(), options.role()).ofSyntax(statement);
+        Effects effects = new Effects(
+                        does.mayWrite()
+                                || statement instanceof DdlStatement
+                                || statement instanceof MaintenanceStatement,
+                        false,
+                        false,
+                        Stream.concat(does.reads().stream(), does.writes().stream())
+                                .map(table -> new TableName(
+                                        placements.catalog().database().name(), table.schema(), table.name()))
+                                .collect(Collectors.toSet()))
+                .and(does.onSession());
+        Optional<ShardSelector> keyed = statement instanceof Call || statement instanceof Do
+                ? planner.shardOf(
+                        statement,
+                        statement instanceof Call call ? options.withParameterTypes(parameterTypes(call)) : options)
+                : Optional.empty();
+        return new UtilityPlan(
+                keyed.orElseGet(() -> new ShardSelector.Fixed(
+                        placements.topology().shards().stream().sorted().toList())),
+                query,
+                query == null ? effects : effects.and(query.effects()));
+    }
+
+    /** Checks the tables that a statement acts on, the query inside it, a CALL's arguments and a DO block's syntax. */
+    List<Integer> check(Statement statement) {
+        targets(statement).forEach(this::table);
+        switch (statement) {
+            case Call call -> planner.resolve(call, options);
+            case Do block when block.language().equals("plpgsql") -> Plpgsql.parse(block.body());
+            case Copy copy
+            when copy.table() != null -> copy.columns().forEach(column -> requireColumn(table(copy.table()), column));
+            case SessionStatement.Prepare prepare -> {
+                Binder binder = new Binder(placements.catalog(), searchPath(), options.role());
+                planner.check(
+                        prepare.statement(),
+                        options.withParameterTypes(prepare.parameterTypes().stream()
+                                .map(type -> binder.type(type, null).oid())
+                                .toList()));
+            }
+            default -> {}
+        }
+        return inner(statement).map(inner -> planner.check(inner, options)).orElse(options.parameterTypes());
+    }
+
+    /** A parameter of no given type that is a whole argument has the type that the procedure takes there. */
+    private List<Integer> parameterTypes(Call call) {
+        ProcedureCall resolved = planner.resolve(call, options);
+        List<Integer> types = new ArrayList<>(options.parameterTypes());
+        List<Expression> arguments = call.procedure().arguments();
+        for (int index = 0; index < arguments.size() && !resolved.spreads(); index++) {
+            Expression argument = arguments.get(index);
+            if ((argument instanceof NamedArgument named ? named.value() : argument) instanceof Parameter parameter) {
+                types.addAll(Collections.nCopies(Math.max(0, parameter.number() - types.size()), 0));
+                if (types.get(parameter.number() - 1) == 0) {
+                    types.set(
+                            parameter.number() - 1,
+                            resolved.routine()
+                                    .parameters()
+                                    .get(resolved.parameterOfArgument().get(index))
+                                    .type());
+                }
+            }
+        }
+        return types;
+    }
+
+    private static Optional<Statement> inner(Statement statement) {
+        return Optional.ofNullable(
+                switch (statement) {
+                    case Explain explain -> explain.statement();
+                    case CursorStatement.Declare declare -> declare.query();
+                    case Copy copy -> copy.query();
+                    case CreateTableAs create -> create.source();
+                    case CreateView view when !view.recursive() -> view.query();
+                    case Query query ->
+                        (Query) Trees.rewrite(
+                                query, node -> node instanceof Select select ? select.withInto(null) : node);
+                    default -> null;
+                });
+    }
+
+    private static boolean runsInner(Statement statement) {
+        return statement instanceof CreateTableAs create ? create.withData() : !(statement instanceof CreateView);
+    }
+
+    private static boolean hasInto(Query query) {
+        Query first = query;
+        while (first instanceof SetOperation operation) {
+            first = operation.operands().getFirst();
+        }
+        return first instanceof Select select && select.into() != null;
+    }
+
+    private Stream<TableRef> targets(Statement statement) {
+        return switch (statement) {
+            case Copy copy -> Stream.ofNullable(copy.table());
+            case Truncate truncate -> truncate.tables().stream();
+            case Lock lock -> lock.tables().stream();
+            case CreateIndex index -> Stream.of(index.table());
+            case CreateTrigger trigger -> Stream.of(trigger.table());
+            case MaintenanceStatement.RefreshMaterializedView refresh -> Stream.of(refresh.view());
+            case AlterTable alter when !alter.ifExists() && !mayBeIndex(alter.table()) -> Stream.of(alter.table());
+            default -> Stream.empty();
+        };
+    }
+
+    /** ALTER TABLE takes an index too, and the catalog does not list those of Postgres's own tables. */
+    private boolean mayBeIndex(TableRef table) {
+        String name = table.name().name();
+        return name.startsWith("pg_")
+                || placements.catalog().userObjects().relations().stream()
+                        .flatMap(relation -> relation.indexes().stream())
+                        .anyMatch(index -> index.name().equals(name));
+    }
+
+    private Relation table(TableRef table) {
+        String schema = table.name().schema();
+        return placements
+                .catalog()
+                .relation(
+                        schema == null ? searchPath() : List.of(schema),
+                        table.name().name())
+                .orElseThrow(() -> new BindException(
+                        BindException.UNDEFINED_TABLE, "relation \"" + table.name() + "\" does not exist"));
+    }
+
+    private static void requireColumn(Relation table, String column) {
+        if (table.column(column).isEmpty()) {
+            throw new BindException(
+                    BindException.UNDEFINED_COLUMN,
+                    "column \"" + column + "\" of relation \"" + table.name() + "\" does not exist");
+        }
+    }
+
+    private List<String> searchPath() {
+        Catalog catalog = placements.catalog();
+        return catalog.searchPath(options.searchPath(), options.role());
+    }
+}
