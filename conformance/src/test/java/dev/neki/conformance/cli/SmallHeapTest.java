@@ -95,9 +95,9 @@ class SmallHeapTest {
     @Test
     void theExampleJoinSpillsAndCompletes() {
         assertThat(analyze("SELECT c.name, o.total, o.created_at" + RECENT))
-                .contains("Actual Rows: 3333332", "Spilled Bytes");
+                .contains("rows=3333332 loops", "Spilled Bytes");
         assertThat(analyze("SELECT c.name, avg(o.total)" + RECENT + " GROUP BY c.id, c.name"))
-                .contains("Actual Rows: 1000000", "Spilled Bytes");
+                .contains("rows=1000000 loops", "Spilled Bytes");
     }
 
     /** Prints the processor time of the router and the shards, for a tenth of the rows and for all. */

@@ -179,7 +179,8 @@ class FederatedJoinTest {
         assertThat(builtIn.explain("SELECT name FROM products WHERE id > 9 LIMIT 3 OFFSET 1"))
                 .contains("Pushed Limit: 4", "Splits: 1");
         // MariaDB cannot share a snapshot, so its table is read by one query whatever the option splits says.
-        assertThat(builtIn.explain("SELECT * FROM products")).contains("Splits: 1", "Estimated Rows: " + PRODUCTS);
+        assertThat(builtIn.explain("SELECT * FROM products"))
+                .contains("Splits: 1", "(estimated rows=" + PRODUCTS + ")");
         assertThat(builtIn.explain("(ANALYZE, FORMAT JSON) SELECT * FROM carts WHERE key = 4"))
                 .contains("\"Pushed Filter\"", "\"Actual Rows\" : 1");
         assertThat(builtIn.explain(

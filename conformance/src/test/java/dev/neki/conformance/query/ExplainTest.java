@@ -54,11 +54,36 @@ class ExplainTest {
     @Test
     void optionsLeaveOutWhatVaries() {
         assertThat(explain("(NEKI_PLAN) " + JOIN))
-                .contains("Hash Join", "Estimated Rows", "SQL: SELECT")
-                .doesNotContain("Actual");
+                .contains("Project  (cost=", "Hash Join  (estimated rows=", "SQL: SELECT")
+                .doesNotContain("actual");
         assertThat(explain("(ANALYZE, COSTS off, TIMING off, SUMMARY off, BUFFERS) " + JOIN))
-                .contains("Actual Rows")
-                .doesNotContain("Estimated", "Time");
+                .contains("(actual rows=")
+                .doesNotContain("estimated", "cost", "Time", "time");
+    }
+
+    @Test
+    void programsFindTheFiguresWherePostgresHasThem() {
+        String code = """
+                CREATE FUNCTION figures(query text) RETURNS text LANGUAGE plpgsql AS $$
+                DECLARE line text; plan json;
+                BEGIN
+                    EXECUTE 'EXPLAIN ANALYZE ' || query INTO line;
+                    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+                    RETURN concat_ws(' ', substring(line FROM ' rows=(\\d+) width'), plan -> 0 -> 'Plan' ->> 'Plan Rows',
+                        substring(line FROM 'actual time=[\\d.]+ rows=(\\d+)'), plan -> 0 -> 'Plan' ->> 'Plan Width',
+                        (plan -> 0 -> 'Plan' ->> 'Total Cost')::float > 0, (plan -> 0 ->> 'Execution Time')::float > 0,
+                        (plan -> 0 ->> 'Planning Time')::float > 0);
+                END $$""";
+        twins.execute("BEGIN", code);
+        for (String query : List.of(
+                "SELECT id FROM orders",
+                "SELECT id FROM orders WHERE id = 7",
+                "SELECT id FROM orders WHERE id < 0",
+                "SELECT id FROM orders ORDER BY total",
+                "SELECT count(*) FROM orders",
+                "DELETE FROM orders WHERE id < 0")) {
+            assertThat(twins.differences("SELECT figures('" + query + "')")).isEmpty();
+        }
     }
 
     @Test

@@ -49,7 +49,7 @@ class LateStepsTest {
             Sql.value(client, "BEGIN; SET LOCAL __neki.force_plan = batched");
             assertThat(Sql.value(client, join)).isEqualTo(expected);
             assertThat(String.join("\n", Sql.column(client, "EXPLAIN ANALYZE " + join)))
-                    .containsPattern("(?s)If the keys are many.*Actual Rows: [1-9]");
+                    .containsPattern("(?s)If the keys are many.*rows=[1-9]\\d* loops");
         }
     }
 

@@ -27,6 +27,7 @@ class RowsMovedTest {
 
     private static final Pattern SCAN =
             Pattern.compile("Scan .*on (?:authors|posts|replies).*actual rows=([\\d.]+) loops=(\\d+)");
+    private static final Pattern ACTUAL = Pattern.compile("rows=(\\d+) loops=");
     private static final Pattern REMOVED = Pattern.compile("Rows Removed by Filter: (\\d+)");
 
     private static Endpoint postgres;
@@ -137,10 +138,10 @@ class RowsMovedTest {
         long moved = 0;
         long latest = 0;
         for (String line : Sql.column(router, "EXPLAIN (ANALYZE) " + sql)) {
-            String[] property = line.strip().split(": ", 2);
-            if (property[0].equals("Actual Rows")) {
-                latest = Long.parseLong(property[1]);
-            } else if (property[0].equals("Requests")) {
+            Matcher actual = ACTUAL.matcher(line);
+            if (actual.find()) {
+                latest = Long.parseLong(actual.group(1));
+            } else if (line.strip().startsWith("Requests: ")) {
                 moved += latest;
             }
         }

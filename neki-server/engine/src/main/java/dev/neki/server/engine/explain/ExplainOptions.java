@@ -60,6 +60,11 @@ record ExplainOptions(List<Option> all) {
         return explain(generic ? Stream.concat(kept, Stream.of("generic_plan")) : kept, sql);
     }
 
+    /** Returns an EXPLAIN that runs nothing, and gives what {@link ShardEstimates} reads. */
+    String estimatesOnly(String sql) {
+        return explain(isOn("generic_plan", false) ? Stream.of("summary", "generic_plan") : Stream.of("summary"), sql);
+    }
+
     private static String explain(Stream<String> options, String sql) {
         String list = options.collect(Collectors.joining(", "));
         return "EXPLAIN " + (list.isEmpty() ? "" : "(" + list + ") ") + sql;

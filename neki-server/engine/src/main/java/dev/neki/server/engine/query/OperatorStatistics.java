@@ -15,6 +15,7 @@ final class OperatorStatistics {
     private final Usage usage = new Usage();
     private long rows;
     private long nanos;
+    private long startupNanos;
     private long requests;
     private long bytesSent;
     private long bytesReceived;
@@ -45,6 +46,7 @@ final class OperatorStatistics {
                 long start = System.nanoTime();
                 RowBatch batch = source.next();
                 nanos += System.nanoTime() - start;
+                startupNanos = rows == 0 ? nanos : startupNanos;
                 rows += batch == null ? 0 : batch.count();
                 return batch;
             }
@@ -58,8 +60,10 @@ final class OperatorStatistics {
 
     Map<String, Object> properties() {
         Map<String, Object> properties = new LinkedHashMap<>();
-        properties.put("Actual Rows", rows);
+        properties.put("Actual Startup Time", BigDecimal.valueOf(startupNanos / 1000, 3));
         properties.put("Actual Total Time", BigDecimal.valueOf(nanos / 1000, 3));
+        properties.put("Actual Rows", rows);
+        properties.put("Actual Loops", 1);
         putIfAny(properties, "Requests", requests);
         putIfAny(properties, "Bytes Sent", bytesSent);
         putIfAny(properties, "Bytes Received", bytesReceived);
