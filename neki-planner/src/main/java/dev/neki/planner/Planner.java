@@ -21,7 +21,6 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.check.StatementRules;
-import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.BindException;
@@ -41,7 +40,7 @@ import dev.neki.planner.read.KeyedCall;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
 import dev.neki.planner.read.ShardLocalValues;
-import dev.neki.planner.read.UnboundReferences;
+import dev.neki.planner.read.WholeStatement;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.KeyedShards;
 import dev.neki.planner.route.RouterCalls;
@@ -166,15 +165,16 @@ public final class Planner {
         }
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
-        UnboundReferences references = new UnboundReferences(statement, placements, footprints, searchPath);
-        if (references.needsNoBinding(options.sharesTime(placements.topology())) && !options.forceInterpreter()) {
-            return untouched(text, references);
+        WholeStatement whole =
+                new WholeStatement(statement, options.parameterTypes(), placements, footprints, searchPath);
+        if (!options.forceInterpreter() && whole.needsNoPlan(options.sharesTime(placements.topology()))) {
+            return untouched(text, whole);
         }
         BoundStatement bound;
         try {
             Binder binder = new Binder(placements.catalog(), searchPath, options.role());
             BoundStatement written = binder.bind(statement, options.parameterTypes());
-            Optional<Plan> byRules = references.modifies()
+            Optional<Plan> byRules = whole.modifies()
                     ? new RulePlanner(placements, footprints, binder, options).plan(written)
                     : Optional.empty();
             if (byRules.isPresent()) {
@@ -182,7 +182,7 @@ public final class Planner {
             }
             // A volatile function sees what its statement and the other functions have written so far, and a subquery
             // does not.
-            boolean writes = references.modifies()
+            boolean writes = whole.modifies()
                     || new BoundFootprints(placements.catalog(), footprints)
                             .ofTree(written.root())
                             .mayWrite();
@@ -191,14 +191,14 @@ public final class Planner {
                     function -> footprints.of(function).obstacle(placements).isPresent()
                             && !(writes && function.volatility() == Volatility.VOLATILE));
         } catch (BindException unbound) {
-            if (references.isConfined()) {
-                return untouched(text, references);
+            if (whole.isConfined()) {
+                return untouched(text, whole);
             }
             throw unbound;
         }
         ForeignRules.check(bound.root(), placements.catalog());
         PlanContext context = new PlanContext(placements, footprints, options, bound);
-        Plan plan = references.modifies()
+        Plan plan = whole.modifies()
                 ? new WritePlanner(context).plan(bound, text)
                 : planQuery(context, statement, bound, text);
         return new ShardLocalValues(context).checked(plan);
@@ -283,10 +283,9 @@ public final class Planner {
     public Plan direct(Statement statement, String text, PlanOptions options, ShardId shard) {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Footprints footprints = new Footprints(placements, searchPath, options.role());
-        Footprint does = footprints.ofSyntax(statement);
-        Effects effects = new UnboundReferences(statement, placements, footprints, searchPath)
+        Effects effects = new WholeStatement(statement, options.parameterTypes(), placements, footprints, searchPath)
                 .effects()
-                .and(new Effects(does.mayWrite(), false, false, Set.of()));
+                .and(new Effects(footprints.ofSyntax(statement).mayWrite(), false, false, Set.of()));
         return new RoutePlan(Route.verbatim(text, ShardSelector.of(shard)), effects);
     }
 
@@ -321,8 +320,8 @@ public final class Planner {
         return new TypeRules(placements.catalog()).converts(sourceType, targetType, PgCast.Context.ASSIGNMENT);
     }
 
-    private Plan untouched(String text, UnboundReferences references) {
+    private Plan untouched(String text, WholeStatement whole) {
         ShardSelector home = ShardSelector.of(placements.topology().authoritativeShard());
-        return new RoutePlan(Route.verbatim(text, home), references.effects());
+        return new RoutePlan(Route.verbatim(text, home), whole.effects());
     }
 }

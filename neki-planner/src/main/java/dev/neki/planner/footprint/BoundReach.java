@@ -83,14 +83,19 @@ final class BoundReach {
             write(write, node.outer());
             return;
         }
+        if (rel instanceof Rel.ViewScan view
+                && reach.isRoutersObject(catalog.relation(view.view().oid()).schema())) {
+            reach.tables().read(catalog.relation(view.view().oid()), false);
+            return;
+        }
         RowOrigins.Analysis analysis = origins.rows().analyze(node);
         switch (rel) {
             case Rel.Scan scan -> {
                 Relation table = catalog.relation(scan.table().oid());
                 boolean byKey = reach.usesByKey(table, key(scan, analysis.facts()));
-                reach.read(table, byKey);
+                reach.tables().read(table, byKey);
                 if (lockedScans.contains(scan.id())) {
-                    reach.write(table, Set.of(), byKey);
+                    reach.tables().write(table, Set.of(), byKey);
                 }
             }
             case Rel.Lock lock -> lock.targets().forEach(target -> lockedScans.add(target.scan()));
@@ -99,7 +104,7 @@ final class BoundReach {
                 Trees.scans(view.definition()).forEach(scan -> lockedScans.add(scan.id()));
             default -> {}
         }
-        Callee.of(rel).forEach(reach::follow);
+        Callee.of(rel).forEach(reach.routines()::follow);
         BoundReach inner = rel instanceof Rel.ViewScan ? new BoundReach(reach.asOwner(), origins, lockedScans) : this;
         analysis.inputs().forEach(input -> inner.rows(input, around));
         // What a leaf's own rows are restricted to says nothing about the expressions that make those rows.
@@ -114,17 +119,18 @@ final class BoundReach {
             if (value instanceof Scalar.Call call && callee instanceof Callee.Resolved resolved) {
                 call(catalog.function(resolved.function()), call, use == Use.VALUE ? facts : NONE);
             } else {
-                reach.follow(callee);
+                reach.routines().follow(callee);
             }
         }
         switch (value) {
             case Scalar.Call call
             when call.function().is("set_config") ->
-                reach.setConfig(call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
+                reach.routines()
+                        .setConfig(call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
-                reach.found().add(Trait.CLOCK);
-            case Scalar.Cast cast when mayReadNow(cast) -> reach.found().add(Trait.CLOCK);
+                reach.add(Trait.CLOCK);
+            case Scalar.Cast cast when mayReadNow(cast) -> reach.add(Trait.CLOCK);
             case Subquery subquery ->
                 rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
             default -> {}
@@ -207,7 +213,7 @@ final class BoundReach {
                 .anyMatch(collation -> collation != 0
                         && (!catalog.collation(collation).deterministic()
                                 || (reach.found().choosesShard() && collation != SqlType.DEFAULT_COLLATION)));
-        (collates ? reach.provingNoKeys() : reach).function(function, null, inputs);
+        (collates ? reach.provingNoKeys() : reach).routines().function(function, null, inputs);
     }
 
     private void write(Modification write, Map<Column, KeyOrigin> outer) {
@@ -236,9 +242,9 @@ final class BoundReach {
         TableWrite change = new TableWrite(reach, table, write);
         boolean byKey = change.staysOnShard(
                 key(target, analysis.inputs().getLast().restrictions()), value -> origins.of(value, analysis.facts()));
-        reach.read(table, byKey);
-        reach.write(table, TableWrite.events(write), byKey);
-        change.defaulted().forEach(reach::defaultOf);
+        reach.tables().read(table, byKey);
+        reach.tables().write(table, TableWrite.events(write), byKey);
+        change.defaulted().forEach(reach.tables()::defaultOf);
 
         // RETURNING and ON CONFLICT see other versions of the row than the condition does.
         Set<Scalar> late = new HashSet<>();

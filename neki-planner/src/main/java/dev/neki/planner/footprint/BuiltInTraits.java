@@ -1,5 +1,7 @@
 package dev.neki.planner.footprint;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
@@ -108,6 +110,10 @@ final class BuiltInTraits {
                 || SIZES.contains(name)
                 || name.equals("pg_prepared_statement")
                 || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
+    }
+
+    static boolean usesSequence(String name) {
+        return requireNonNull(BY_NAME.get(Trait.SEQUENCES)).contains(name);
     }
 
     /** Tells whether the client takes this built-in's answer from the authoritative shard. */

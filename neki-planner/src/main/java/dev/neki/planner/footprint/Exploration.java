@@ -32,6 +32,7 @@ final class Exploration {
     private final Set<KeyedFootprint.Use> keys = new LinkedHashSet<>();
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
     private final boolean choosesShard;
+    private boolean hasVolatileRoutine;
 
     /** Takes whether the shard is yet to be chosen, by the keys that the code turns out to use. */
     Exploration(boolean choosesShard) {
@@ -80,6 +81,15 @@ final class Exploration {
     void define(Statement ddl) {
         traits.add(Trait.DDL);
         definitions.add(ddl);
+    }
+
+    void noteVolatileRoutine() {
+        hasVolatileRoutine = true;
+    }
+
+    /** Whether a user's volatile routine has been met. */
+    boolean hasVolatileRoutine() {
+        return hasVolatileRoutine;
     }
 
     void add(Trait trait) {

@@ -58,7 +58,11 @@ public record Footprint(
         SETVAL,
         /** Reads the time at which the transaction or the statement began. */
         CLOCK,
-        /** Reads that time through a wrapper, so the router must first tell the shard its own. */
+        /** Reads that time in the text of a statement that the router plans, and can give its own. */
+        CLOCK_IN_OWN_TEXT,
+        /** Calls a sequence function in such a text. The router answers those calls. */
+        SEQUENCES_IN_OWN_TEXT,
+        /** Reads the time through a wrapper, so the router must first tell the shard its own. */
         ROUTER_CLOCK,
         /** Does so for the time of the statement. */
         ROUTER_STATEMENT_CLOCK,
@@ -105,7 +109,21 @@ public record Footprint(
         /** Uses what the router has reported, which only the authoritative shard has. */
         REPORTS,
         /** Sends a notification. */
-        NOTIFIES
+        NOTIFIES;
+
+        /** Returns what this amounts to in the text of a statement that the router plans. */
+        Trait inOwnText() {
+            return switch (this) {
+                case CLOCK -> CLOCK_IN_OWN_TEXT;
+                case SEQUENCES, CURRVAL, SETVAL -> SEQUENCES_IN_OWN_TEXT;
+                default -> this;
+            };
+        }
+    }
+
+    /** Returns the footprint of code that does only this. */
+    public static Footprint of(Trait trait) {
+        return new Footprint(Set.of(), Set.of(), Set.of(), Set.of(trait), Set.of(), Set.of());
     }
 
     public boolean has(Trait trait) {
@@ -206,6 +224,19 @@ public record Footprint(
                 .toList();
     }
 
+    /**
+     * Whether the authoritative shard can run a whole query or write as it is. If it is the only shard, it lacks nothing but
+     * what the router keeps.
+     */
+    public boolean fitsAuthoritativeShard(Placements placements) {
+        return placements.topology().shards().size() == 1
+                ? !has(Trait.CLIENT_VALUES)
+                        && !has(Trait.SEQUENCES_IN_OWN_TEXT)
+                        && !mayUseConnectorTable(placements.catalog())
+                : !hosts(placements, List.of(placements.topology().authoritativeShard()))
+                        .isEmpty();
+    }
+
     /** Whether the code could show hidden rows if every shard ran it. */
     public boolean mayShowHiddenRows(Placements placements) {
         List<ShardId> all = placements.topology().shards();
@@ -274,7 +305,7 @@ public record Footprint(
         if (has(Trait.OTHERS_CURSORS) && !isAllOnOneShard(placements)) {
             return Optional.of("uses a cursor that it has not opened, which may span shards");
         }
-        if (has(Trait.CLIENT_VALUES)) {
+        if (has(Trait.CLIENT_VALUES) || has(Trait.SEQUENCES_IN_OWN_TEXT)) {
             return Optional.of("asks about the client's session, which only the router knows");
         }
         if (has(Trait.SIZES) && !isAllOnOneShard(placements)) {

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -18,6 +19,8 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.RouteParameter;
 import dev.neki.topology.ShardId;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -75,6 +78,16 @@ public final class Footprints {
         return of(new Callee.Resolved(function.oid()));
     }
 
+    /** Whether a call may reach a user's volatile routine, each of whose statements takes a snapshot of its own. */
+    public boolean reachesVolatileRoutine(PgFunction function) {
+        return memo.get(List.of("volatile", function.oid()), Boolean.class, () -> {
+            Exploration exploration = new Exploration(false);
+            Footprint code =
+                    explore(reach -> reach.routines().function(function), Caller.of(searchPath, role), exploration);
+            return exploration.hasVolatileRoutine() || code.has(Footprint.Trait.UNREADABLE) || wanders(code);
+        });
+    }
+
     /**
      * A function that every shard can run for its own shard keys.
      *
@@ -101,6 +114,14 @@ public final class Footprints {
         return explore(reach -> reach.syntax(statement, parameterTypes));
     }
 
+    /**
+     * Does the same for a query or a write that the router plans. What its own text asks of the clock, of sequences and of the
+     * objects of {@code __neki} is told apart from what stored code does.
+     */
+    public Footprint ofOwnText(Statement statement, List<Integer> parameterTypes) {
+        return explore(reach -> reach.asOwnText().syntax(statement, parameterTypes));
+    }
+
     /** Finds the shard keys by which a statement and all of its code use sharded tables, if some shard can then run it. */
     public Optional<KeyedFootprint> byKeys(Statement statement, List<Integer> parameterTypes) {
         return byKeys(reach -> reach.syntax(statement, parameterTypes));
@@ -113,7 +134,7 @@ public final class Footprints {
     public Footprint ofWrite(Relation table, Set<Event> events) {
         return remembered(
                         List.of("write", table, Set.copyOf(events), leftOut(table)),
-                        reach -> reach.consequences(table, events, diverted))
+                        reach -> reach.tables().consequences(table, events, diverted))
                 .and(ofRules(table, events));
     }
 
@@ -121,19 +142,23 @@ public final class Footprints {
     public Footprint ofWriteApartFromPolicies(Relation table, Set<Event> events) {
         return remembered(
                         List.of("write without policies", table, Set.copyOf(events), leftOut(table)),
-                        reach -> reach.consequencesApartFromPolicies(table, events, diverted))
+                        reach -> reach.tables().consequencesApartFromPolicies(table, events, diverted))
                 .and(ofRules(table, events));
     }
 
     private Footprint ofRules(Relation table, Set<Event> events) {
         return leavesRules(table, events)
-                ? remembered(List.of("rules", table, Set.copyOf(events)), reach -> reach.rules(table, events))
+                ? remembered(
+                        List.of("rules", table, Set.copyOf(events)),
+                        reach -> reach.tables().rules(table, events))
                 : Footprint.NONE;
     }
 
     /** Returns what the policies do that bind such a write. */
     public Footprint ofPolicies(Relation table, Set<Event> events) {
-        return remembered(List.of("policies", table, Set.copyOf(events)), reach -> reach.policies(table, events));
+        return remembered(
+                List.of("policies", table, Set.copyOf(events)),
+                reach -> reach.tables().policies(table, events));
     }
 
     private List<Trigger> leftOut(Relation table) {
@@ -145,7 +170,7 @@ public final class Footprints {
 
     /** Returns what one trigger of a table does, with its WHEN condition. */
     public Footprint ofTrigger(Relation table, Trigger trigger) {
-        return remembered(List.of(table, trigger), reach -> reach.trigger(table, trigger));
+        return remembered(List.of(table, trigger), reach -> reach.tables().trigger(table, trigger));
     }
 
     /**
@@ -187,19 +212,19 @@ public final class Footprints {
     public Stream<Footprint> ofStoredCode() {
         Stream<Consumer<Reach>> routines = catalog.userObjects().functions().stream()
                 .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
-                .map(function -> reach -> reach.function(function));
+                .map(function -> reach -> reach.routines().function(function));
         Stream<Consumer<Reach>> tables = catalog.userObjects().relations().stream()
                 .filter(table -> table.hasRules()
                         || !table.triggers().isEmpty()
                         || !table.policies().isEmpty())
-                .map(table -> reach -> reach.consequences(table, EnumSet.allOf(Event.class)));
+                .map(table -> reach -> reach.tables().consequences(table, EnumSet.allOf(Event.class)));
         return Stream.concat(routines, tables)
                 .map(start -> explore(start, Caller.of(searchPath, null), new Exploration(false)));
     }
 
     /** Returns what reading a table sets off: the conditions of its row security policies. */
     public Footprint ofScan(Relation table) {
-        return remembered(List.of("scan", table), reach -> reach.scan(table));
+        return remembered(List.of("scan", table), reach -> reach.tables().scan(table));
     }
 
     /** Returns what a domain's checks do when a value is cast to it. */
@@ -228,19 +253,34 @@ public final class Footprints {
         return Callee.of(node).stream().map(this::of).reduce(Footprint.NONE, Footprint::and);
     }
 
-    /** Returns what any statement may run without naming it: the users' implicit casts, and their operators behind IN and the like. */
-    public Footprint ofUnnamedCalls() {
-        return remembered("unnamed", reach -> SyntaxReach.unnamed().forEach(reach::follow));
-    }
-
     /** Returns what reading a table or a view does as a whole. */
     public Footprint ofRead(Relation relation) {
-        return remembered(List.of("read", relation), reach -> reach.read(relation, false));
+        return remembered(List.of("read", relation), reach -> reach.tables().read(relation, false));
     }
 
-    /** Whether the client takes the answer of this built-in from the authoritative shard, as that of {@code txid_current}. */
-    public static boolean isAuthoritative(String builtIn) {
-        return BuiltInTraits.isAuthoritative(builtIn);
+    /** Returns what a call of a built-in in a statement's own text asks of its shard, where {@link #ofNode} leaves that out. */
+    public Footprint ofOwnCall(FunctionRef function) {
+        if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
+            return Footprint.NONE;
+        }
+        if (BuiltInTraits.usesSequence(function.name())) {
+            return Footprint.of(Footprint.Trait.SEQUENCES_IN_OWN_TEXT);
+        }
+        return RouteParameter.SessionValue.FUNCTIONS.contains(function.name())
+                        || BuiltInTraits.isAuthoritative(function.name())
+                        || leavesTrace(function)
+                ? Footprint.of(Footprint.Trait.AUTHORITATIVE_VALUES)
+                : Footprint.NONE;
+    }
+
+    /** Whether a call of this built-in may write, take an advisory lock or change the session. */
+    public boolean leavesTrace(FunctionRef function) {
+        return function.isBuiltIn()
+                && function.volatility() == Volatility.VOLATILE
+                && catalog.functions(function.name()).stream()
+                        .map(this::of)
+                        .anyMatch(does ->
+                                does.mayWrite() || does.mayChangeSession() || does.has(Footprint.Trait.ADVISORY_LOCKS));
     }
 
     /** Returns the kinds of change that a write may make. */
@@ -250,12 +290,12 @@ public final class Footprints {
 
     /** Returns what the expressions and conditions of a table's indexes do, whose functions only claim to be immutable. */
     public Footprint ofIndexes(Relation table) {
-        return remembered(List.of("indexes", table), reach -> reach.indexes(table));
+        return remembered(List.of("indexes", table), reach -> reach.tables().indexes(table));
     }
 
     /** Returns what a column's default does. */
     public Footprint ofDefault(Attribute column) {
-        return remembered(column, reach -> reach.defaultOf(column));
+        return remembered(column, reach -> reach.tables().defaultOf(column));
     }
 
     /** Tells whether a rule makes such a write give rows, which Postgres does not describe beforehand. */
@@ -301,8 +341,8 @@ public final class Footprints {
                     KeyOrigin.of(new KeyTerm.Computed(new Scalar.Parameter(
                             input, SqlType.of(function.argumentTypes().get(input - 1))))));
         }
-        KeyedFootprint found =
-                byKeys(reach -> reach.function(function, null, inputs)).orElse(null);
+        KeyedFootprint found = byKeys(reach -> reach.routines().function(function, null, inputs))
+                .orElse(null);
         if (found == null) {
             return Optional.empty();
         }
@@ -333,7 +373,7 @@ public final class Footprints {
     }
 
     private Footprint of(Callee callee) {
-        return remembered(callee, reach -> reach.follow(callee));
+        return remembered(callee, reach -> reach.routines().follow(callee));
     }
 
     private Footprint remembered(Object key, Consumer<Reach> start) {

@@ -53,7 +53,8 @@ public record HiddenRows(Placements placements) {
     }
 
     boolean areReachedBy(PgFunction function, String role) {
-        return isSensitive(of(List.of("call", function.oid()), reach -> reach.function(function)), role);
+        return isSensitive(
+                of(List.of("call", function.oid()), reach -> reach.routines().function(function)), role);
     }
 
     boolean areReachedBy(Consumer<Reach> code, String role) {
@@ -77,15 +78,17 @@ public record HiddenRows(Placements placements) {
                         .filter(function -> isUsers(function.schema()))
                         .filter(function ->
                                 function.definer() != null && !catalog().hasPrivilegesOf(role, function.definer()))
-                        .anyMatch(function -> of(List.of("call", function.oid()), reach -> reach.function(function))
+                        .anyMatch(function -> of(
+                                        List.of("call", function.oid()),
+                                        reach -> reach.routines().function(function))
                                 .mayShowHiddenRows(placements));
     }
 
     private boolean needsRouter(Relation relation) {
         List<ShardId> shards = placements.of(relation).shards();
         Footprint use = of(List.of("use", relation.oid()), reach -> {
-            reach.read(relation, true);
-            reach.consequences(relation, EnumSet.allOf(Event.class));
+            reach.tables().read(relation, true);
+            reach.tables().consequences(relation, EnumSet.allOf(Event.class));
         });
         return use.mayShowHiddenRows(placements)
                 || (!relation.triggers().isEmpty()
@@ -93,9 +96,9 @@ public record HiddenRows(Placements placements) {
     }
 
     private static void use(Relation relation, Reach reach) {
-        reach.read(relation, false);
-        reach.write(relation, EnumSet.allOf(Event.class), false);
-        reach.defaults(relation, List.of());
+        reach.tables().read(relation, false);
+        reach.tables().write(relation, EnumSet.allOf(Event.class), false);
+        reach.tables().defaults(relation, List.of());
     }
 
     private <T> Stream<T> changed(CatalogObjects before, Function<CatalogObjects, List<T>> kind) {

@@ -60,13 +60,11 @@ record SyntaxReach(Reach reach) {
     private static final List<String> IMPLIED_OPERATORS =
             List.of("=", "<>", "<", "<=", ">", ">=", "~~", "!~~", "~~*", "!~~*", "~", "!~");
 
-    /** Returns what SQL may run without naming it. */
-    static List<Callee> unnamed() {
-        return Stream.<Callee>concat(
-                        Stream.of(new Callee.ImplicitCasts()),
-                        IMPLIED_OPERATORS.stream().map(Callee.AnyOperator::new))
-                .toList();
-    }
+    /** What SQL may run without naming it. */
+    private static final List<Callee> UNNAMED = Stream.<Callee>concat(
+                    Stream.of(new Callee.ImplicitCasts()),
+                    IMPLIED_OPERATORS.stream().map(Callee.AnyOperator::new))
+            .toList();
 
     void read(List<? extends Node> code) {
         for (Node root : code) {
@@ -98,7 +96,7 @@ record SyntaxReach(Reach reach) {
         Exploration found = reach.found();
         if ((node instanceof Expression || node instanceof Query)
                 && !reach.caller().internal()) {
-            unnamed().forEach(reach::follow);
+            UNNAMED.forEach(reach.routines()::follow);
         }
         Optional<Expression> wrapped = ClockCalls.unwrap(node);
         if (wrapped.isPresent()) {
@@ -109,7 +107,7 @@ record SyntaxReach(Reach reach) {
                 }
                 functions(call.name())
                         .filter(function -> !function.isBuiltIn() && accepts(function, 0))
-                        .forEach(reach::function);
+                        .forEach(reach.routines()::function);
             }
             return false;
         }
@@ -119,7 +117,8 @@ record SyntaxReach(Reach reach) {
             case Step.EndTransaction end -> found.add(Trait.ENDS_TRANSACTION);
             case Embedded.Dynamic dynamic -> dynamic(dynamic.command().expression());
             case Do block -> block(block);
-            case TableRef table -> reach.relations(table.name()).forEach(relation -> reach.read(relation, false));
+            case TableRef table ->
+                reach.relations(table.name()).forEach(relation -> reach.tables().read(relation, false));
             case Insert insert -> insert(insert);
             case Update update -> update(update);
             case Delete delete -> write(delete.table(), EnumSet.of(Event.DELETE));
@@ -139,7 +138,7 @@ record SyntaxReach(Reach reach) {
                         .flatMap(schema -> catalog().type(schema, type.name().name()).stream())
                         .forEach(this::type);
             case Declaration.CopiedType copied -> copied(copied.source());
-            case ValueFunction function when ClockCalls.isClock(function) -> found.add(Trait.CLOCK);
+            case ValueFunction function when ClockCalls.isClock(function) -> reach.add(Trait.CLOCK);
             case SettingStatement setting -> found.set(name(setting));
             case SessionStatement session -> session(session);
             case CursorStatement.Declare cursor -> found.add(Trait.SESSION_STATE);
@@ -170,7 +169,7 @@ record SyntaxReach(Reach reach) {
 
     private void block(Do block) {
         if (block.language().equals("plpgsql")) {
-            reach.block(block.body());
+            reach.routines().block(block.body());
         } else {
             reach.found().add(Trait.UNREADABLE);
         }
@@ -198,32 +197,32 @@ record SyntaxReach(Reach reach) {
         int count =
                 call.arguments().size() + (call.withinGroup() ? call.orderBy().size() : 0);
         if (call.name().name().equals("set_config") && count > 0) {
-            reach.setConfig(constant(call.arguments().getFirst()).orElse(null));
+            reach.routines().setConfig(constant(call.arguments().getFirst()).orElse(null));
         }
         // A call such as small(1) may be a cast.
         reach.schemas(call.name())
                 .flatMap(schema -> catalog().type(schema, call.name().name()).stream())
                 .forEach(this::type);
-        functions(call.name()).filter(function -> accepts(function, count)).forEach(reach::anyOverload);
+        functions(call.name()).filter(function -> accepts(function, count)).forEach(reach.routines()::anyOverload);
     }
 
     /** A function of one argument can be called as if it were a field of that argument. */
     private void field(String name) {
         functions(QualifiedName.of(name))
                 .filter(function -> !function.isBuiltIn() && accepts(function, 1))
-                .forEach(reach::anyOverload);
+                .forEach(reach.routines()::anyOverload);
     }
 
     private void type(PgType type) {
-        reach.domainChecks(type.oid());
-        reach.follow(new Callee.CastsTo(type.oid()));
+        reach.routines().domainChecks(type.oid());
+        reach.routines().follow(new Callee.CastsTo(type.oid()));
     }
 
     /** The name before %TYPE or %ROWTYPE has a table as its last part or its last but one. */
     private void copied(List<String> source) {
         catalog().userObjects().relations().stream()
                 .filter(table -> source.contains(table.name()))
-                .forEach(table -> reach.domainChecks(table.rowType()));
+                .forEach(table -> reach.routines().domainChecks(table.rowType()));
     }
 
     private void insert(Insert insert) {
@@ -233,7 +232,7 @@ record SyntaxReach(Reach reach) {
         List<String> given = asksForDefaults
                 ? List.of()
                 : insert.columns().stream().map(ColumnTarget::name).toList();
-        reach.relations(insert.table().name()).forEach(table -> reach.defaults(table, given));
+        reach.relations(insert.table().name()).forEach(table -> reach.tables().defaults(table, given));
     }
 
     private void merge(Merge merge) {
@@ -242,7 +241,7 @@ record SyntaxReach(Reach reach) {
     }
 
     private void allDefaults(TableRef table) {
-        reach.relations(table.name()).forEach(relation -> reach.defaults(relation, List.of()));
+        reach.relations(table.name()).forEach(relation -> reach.tables().defaults(relation, List.of()));
     }
 
     private void session(SessionStatement statement) {
@@ -261,11 +260,11 @@ record SyntaxReach(Reach reach) {
     }
 
     private void operator(QualifiedName symbol) {
-        reach.follow(new Callee.AnyOperator(symbol.name()));
+        reach.routines().follow(new Callee.AnyOperator(symbol.name()));
     }
 
     private void write(TableRef table, Set<Event> events) {
-        reach.relations(table.name()).forEach(relation -> reach.write(relation, events, false));
+        reach.relations(table.name()).forEach(relation -> reach.tables().write(relation, events, false));
     }
 
     private Stream<PgFunction> functions(QualifiedName name) {

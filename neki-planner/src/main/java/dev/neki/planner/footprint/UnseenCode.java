@@ -57,7 +57,7 @@ public record UnseenCode(Placements placements) {
 
     /** Returns why a function is not confined, if it is not. */
     public Optional<String> causeIn(PgFunction function) {
-        return cause(reach -> reach.function(function));
+        return cause(reach -> reach.routines().function(function));
     }
 
     /** Following all code at once reads each function once, and nearly always settles it. */
@@ -90,13 +90,14 @@ public record UnseenCode(Placements placements) {
                         .findFunction(cast.function())
                         .ifPresent(function -> roots.add(new Root(
                                 "the cast by function \"" + function.name() + "\"",
-                                reach -> reach.function(function))));
+                                reach -> reach.routines().function(function))));
             }
         }
         objects.implicitCalls()
                 .forEach(call -> catalog()
                         .findFunction(call.function())
-                        .ifPresent(function -> roots.add(new Root(call.caller(), reach -> reach.function(function)))));
+                        .ifPresent(function -> roots.add(new Root(
+                                call.caller(), reach -> reach.routines().function(function)))));
         return roots;
     }
 
@@ -142,6 +143,8 @@ public record UnseenCode(Placements placements) {
             case SEQUENCES,
                     CURRVAL,
                     CLOCK,
+                    CLOCK_IN_OWN_TEXT,
+                    SEQUENCES_IN_OWN_TEXT,
                     ROUTER_CLOCK,
                     ROUTER_STATEMENT_CLOCK,
                     FORMER_KEY,

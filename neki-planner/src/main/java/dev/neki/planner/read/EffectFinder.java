@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 
 /** Finds what a statement may do besides returning rows. */
 record EffectFinder(Placements placements, Footprints footprints) {
-    static final Effects WRITES = new Effects(true, false, false, Set.of());
-    static final Effects LOCKS = new Effects(false, true, false, Set.of());
+    private static final Effects WRITES = new Effects(true, false, false, Set.of());
+    private static final Effects LOCKS = new Effects(false, true, false, Set.of());
     private static final Effects READS_TIME = Effects.NONE.needing(Set.of(Requirement.TIME));
     private static final Effects CHANGES_SESSION = new Effects(false, false, true, Set.of());
 
@@ -64,7 +64,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
         return relation.isSystem() ? Effects.NONE : new Effects(false, false, false, Set.of(name));
     }
 
-    Effects calling(PgFunction function) {
+    private Effects calling(PgFunction function) {
         return function.isBuiltIn() && function.name().equals("set_config")
                 ? CHANGES_SESSION
                 : function.isBuiltIn() && !function.name().equals("pg_notify")
@@ -72,7 +72,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
                         : hidden(footprints.of(function));
     }
 
-    private Effects hidden(Footprint code) {
+    Effects hidden(Footprint code) {
         return of(code).needing(code.requirements(placements));
     }
 
@@ -85,7 +85,7 @@ record EffectFinder(Placements placements, Footprints footprints) {
     }
 
     /** Returns the constraint maintenance that any change to these tables may need. */
-    ConstraintMaintenance writing(Collection<Relation> tables) {
+    private ConstraintMaintenance writing(Collection<Relation> tables) {
         ConstraintMaintenanceFinder finder = new ConstraintMaintenanceFinder(placements, footprints);
         return tables.stream().map(finder::ofAny).reduce(ConstraintMaintenance.NONE, ConstraintMaintenance::and);
     }

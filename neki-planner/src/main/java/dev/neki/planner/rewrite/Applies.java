@@ -70,7 +70,11 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
             needs.add(Requirement.HELD_SNAPSHOT);
         }
         Footprint does = workspace.footprints().of(function);
-        boolean repeatable = !isVolatile && !does.mayWrite() && !does.has(Footprint.Trait.VOLATILE);
+        boolean seesLater = isVolatile || workspace.footprints().reachesVolatileRoutine(function);
+        if (!isVolatile && seesLater) {
+            needs.add(Requirement.NESTED_VOLATILE_CALLS);
+        }
+        boolean repeatable = !seesLater && !does.mayWrite() && !does.has(Footprint.Trait.VOLATILE);
         SortedMap<Integer, Column> parameters = new TreeMap<>();
         arguments.forEach(argument -> parameters.put(
                 workspace.sideQueries().parameter(argument.type()).number(), argument));

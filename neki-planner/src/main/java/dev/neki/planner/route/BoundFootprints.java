@@ -53,6 +53,26 @@ public record BoundFootprints(Catalog catalog, Footprints footprints) {
         return found;
     }
 
+    /** Returns what the other built-ins in an operator's expressions ask of its shard. Clients know the authoritative one's OIDs. */
+    Footprint ofBuiltIns(Rel rel) {
+        Footprint found = Footprint.NONE;
+        for (Scalar scalar : rel.scalars()) {
+            found = found.and(ofBuiltIns(scalar));
+            if (ShardOids.converts(scalar)) {
+                found = found.and(Footprint.of(Footprint.Trait.AUTHORITATIVE_VALUES));
+            }
+        }
+        return found;
+    }
+
+    private Footprint ofBuiltIns(Scalar scalar) {
+        Footprint found = scalar instanceof Scalar.Call call ? footprints.ofOwnCall(call.function()) : Footprint.NONE;
+        for (Scalar child : scalar.children()) {
+            found = found.and(ofBuiltIns(child));
+        }
+        return found;
+    }
+
     /** Returns what all operators of a tree do indirectly, those in subqueries and behind views too. */
     public Footprint ofTree(Rel root) {
         Footprint[] found = {Footprint.NONE};

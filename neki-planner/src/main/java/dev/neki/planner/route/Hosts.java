@@ -1,18 +1,14 @@
 package dev.neki.planner.route;
 
 import dev.neki.planner.bound.Column;
-import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.TablePlacement;
-import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
-import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.typing.KeyEqualities;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -21,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Says on which shards one node's own functions, policies and locks do what they would on one server. */
+/** Gives the shards that can run one node: the {@linkplain Footprint#hosts hosts} of its footprint, where it may lock its rows. */
 final class Hosts {
     private final Placements placements;
     private final Footprints footprints;
@@ -65,19 +61,8 @@ final class Hosts {
     /** Returns the shards that can run the node if the stored code that it sets off is left aside. */
     List<ShardId> ofBuiltIns(Rel rel) {
         List<ShardId> hosts = rel instanceof Rel.Lock lock ? locking(lock) : all;
-        for (Scalar scalar : rel.scalars()) {
-            if (scalar instanceof Column) {
-                continue;
-            }
-            if (Scalars.any(scalar, RouterCalls::usesSequence)) {
-                return List.of();
-            }
-            if (ShardOids.converts(scalar)
-                    || Scalars.any(scalar, part -> part instanceof Scalar.Call call && isCentral(call.function()))) {
-                hosts = among(hosts, List.of(all.getFirst()));
-            }
-        }
-        return hosts;
+        Footprint own = bound.ofBuiltIns(rel);
+        return own.equals(Footprint.NONE) ? hosts : own.hosts(placements, hosts);
     }
 
     /** Whether a call, such as {@code balance(customers.id)}, only reads what lies on the shard of each of the rows. */
@@ -109,26 +94,6 @@ final class Hosts {
                         .hashesLike(table.key().getFirst().type())
                 && (rows.key().getFirst().exact().contains(argument)
                         || rows.key().getFirst().padded().contains(argument));
-    }
-
-    private boolean isCentral(FunctionRef function) {
-        if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
-            return false;
-        }
-        String name = function.name();
-        return RouteParameter.SessionValue.FUNCTIONS.contains(name)
-                || Footprints.isAuthoritative(name)
-                || leavesTrace(function);
-    }
-
-    /** Whether a call of this built-in may write, take an advisory lock or change the session. */
-    boolean leavesTrace(FunctionRef function) {
-        return function.isBuiltIn()
-                && function.volatility() == Volatility.VOLATILE
-                && placements.catalog().functions(function.name()).stream()
-                        .map(footprints::of)
-                        .anyMatch(does ->
-                                does.mayWrite() || does.mayChangeSession() || does.has(Footprint.Trait.ADVISORY_LOCKS));
     }
 
     /** Everyone who locks a row of a reference table must lock the same copy, or they would not exclude each other. */

@@ -149,7 +149,7 @@ public final class Localities {
 
     /** Whether this node calls a built-in that may write, take an advisory lock or change the session. */
     public boolean leavesTrace(Scalar node) {
-        return node instanceof Scalar.Call call && shards.leavesTrace(call.function());
+        return node instanceof Scalar.Call call && interpreted.footprints().leavesTrace(call.function());
     }
 
     /** Declares that each shard may apply a LIMIT with this very count to its own rows, however the node is rebuilt. */

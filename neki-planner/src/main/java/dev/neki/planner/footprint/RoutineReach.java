@@ -1,0 +1,235 @@
+package dev.neki.planner.footprint;
+
+import dev.neki.parser.Plpgsql;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCast;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.PgOperator;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.code.BoundCode;
+import dev.neki.planner.code.CodeBinder;
+import dev.neki.planner.footprint.Footprint.Trait;
+import dev.neki.planner.plan.Routine;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a {@link Reach} that follows calls: of functions, DO blocks, operators, casts and the checks of domains. */
+record RoutineReach(Reach reach) {
+    private static final Set<String> TALK_TO_THE_ROUTER = Set.of("report", "request", "signal");
+
+    /** Queues the PL/pgSQL of a DO block. */
+    void block(String source) {
+        cursors(source);
+        reach.once(
+                List.of("block", source),
+                0,
+                () -> boundLate((rows, user) ->
+                                rows.areReachedBy(any -> any.routines().block(source), user))
+                        .code(null, code -> code.block(source), () -> List.of(Plpgsql.parse(source)), Map.of(), false));
+    }
+
+    /**
+     * Returns the walk for a body that looks its names up as it runs. A role could change its search path by then, as between
+     * two fetches, so code that could then show it {@link HiddenRows} is followed under any path.
+     */
+    private Reach boundLate(BiPredicate<HiddenRows, String> isSensitive) {
+        HiddenRows rows = new HiddenRows(reach.placements());
+        String user = Objects.requireNonNullElse(reach.caller().user(), "");
+        boolean widens = reach.caller().path() != null
+                && !reach.caller().internal()
+                && !AnyCaller.walks(reach)
+                && rows.restrict(user)
+                && isSensitive.test(rows, user);
+        return widens ? reach.withPath(null) : reach;
+    }
+
+    /**
+     * Notes a call of {@code set_config}, whose name is null if it is computed. The router learns such a name only from a
+     * statement that it plans itself, so no shard can run stored code that has one.
+     */
+    void setConfig(@Nullable String name) {
+        reach.found().set(name);
+        if (name == null && reach.isUsersStoredCode()) {
+            reach.found().add(Trait.CLIENT_VALUES);
+        }
+    }
+
+    void function(PgFunction function) {
+        function(function, null, Map.of());
+    }
+
+    /**
+     * Follows a call.
+     *
+     * @param table that of the trigger, if it is one
+     * @param inputs where those of {@link BoundCode#inputs} come from of which that is known
+     */
+    void function(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
+        Map<List<String>, KeyOrigin> followed =
+                table != null || reach.found().admits(function, inputs) ? inputs : Map.of();
+        reach.once(List.of("function", Optional.ofNullable(table), followed), function.oid(), () -> {
+            PgFunction.Aggregate aggregate = function.aggregate();
+            if (function.isBuiltIn()
+                    || (aggregate == null && Set.of("c", "internal").contains(function.language()))) {
+                BuiltInTraits.of(function).forEach(reach::add);
+                if (!reach.caller().internal()) {
+                    BuiltInTraits.forClient(function).forEach(reach::add);
+                }
+            } else if (reach.isRoutersObject(function.schema())) {
+                reach.routersObject(apart -> apart.routines().function(function));
+                if (function.volatility() == Volatility.VOLATILE) {
+                    reach.found().add(Trait.OTHER_WRITES);
+                }
+            } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
+                    && TALK_TO_THE_ROUTER.contains(function.name())) {
+                reach.found().add(Footprint.Trait.REPORTS);
+            } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
+                    && function.name().equals("divert_trigger")) {
+                // Only the prologue of a trigger's function may call it. Other code could forge events, so no shard
+                // runs it.
+                reach.found().add(Trait.DDL);
+            } else if (aggregate != null) {
+                IntStream.of(aggregate.transitionFunction(), aggregate.finalFunction(), aggregate.combineFunction())
+                        .filter(oid -> oid != 0)
+                        .forEach(oid -> function(catalog().function(oid)));
+            } else {
+                Caller inner = reach.caller().inSchema(function.schema());
+                reach.with(
+                                function.volatility() == Volatility.IMMUTABLE || inner.internal()
+                                        ? inner.trustingText()
+                                        : inner)
+                        .routines()
+                        .body(function, table, followed);
+            }
+        });
+    }
+
+    void follow(Callee callee) {
+        reach.once(callee, 0, () -> {
+            switch (callee) {
+                case Callee.Resolved resolved -> function(catalog().function(resolved.function()));
+                case Callee.AnyFunction any -> catalog().functions(any.name()).forEach(this::anyOverload);
+                case Callee.AnyOperator any ->
+                    operators(operator -> operator.name().equals(any.symbol()));
+                // The router's own code has no values of the users' types.
+                case Callee.ImplicitCasts all ->
+                    casts(cast -> cast.context() != PgCast.Context.EXPLICIT
+                            && !reach.caller().internal());
+                case Callee.CastsTo(int type) -> {
+                    casts(cast -> cast.target() == type && !reach.caller().internal());
+                    partsOf(type).forEach(part -> follow(new Callee.CastsTo(part)));
+                }
+                case Callee.OperationsOn(int type) -> {
+                    casts(cast -> cast.source() == type);
+                    operators(operator -> operator.left() == type || operator.right() == type);
+                    partsOf(type).forEach(part -> follow(new Callee.OperationsOn(part)));
+                }
+                case Callee.DomainChecks(int type) -> {
+                    PgType domain = catalog().type(type);
+                    domain.checks()
+                            .forEach(check -> reach.stored(
+                                    check,
+                                    callee,
+                                    (code, condition) -> code.domainCheck(condition, domain),
+                                    Map.of(),
+                                    false));
+                    partsOf(type).forEach(this::domainChecks);
+                }
+            }
+        });
+    }
+
+    /** Follows a function that a call may mean, whose arguments may thus be converted to its types. */
+    void anyOverload(PgFunction function) {
+        function(function);
+        function.argumentTypes().forEach(this::domainChecks);
+    }
+
+    void domainChecks(int type) {
+        if (!Catalog.isBuiltInOid(type)) {
+            follow(new Callee.DomainChecks(type));
+        }
+    }
+
+    private void body(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
+        Reach inner = reach.with(reach.caller().inBodyOf(function, catalog()));
+        if (function.defaultsSql() != null) {
+            reach.stored("ROW(" + function.defaultsSql() + ")", "arguments", CodeBinder::expression, Map.of(), false);
+            function.argumentTypes().reversed().stream()
+                    .limit(function.defaultCount())
+                    .forEach(this::domainChecks);
+        }
+        domainChecks(function.result());
+        function.outputs().forEach(output -> domainChecks(output.type()));
+        if (function.volatility() == Volatility.VOLATILE && !reach.caller().internal()) {
+            reach.found().noteVolatileRoutine();
+        }
+        boolean isSql = function.language().equals("sql");
+        if (Stream.concat(
+                        Stream.of(function.result()),
+                        Routine.parametersOf(function).stream().map(PgFunction.Parameter::type))
+                .anyMatch(type -> type == CodeBinder.REFCURSOR)) {
+            reach.found().add(Trait.CURSORS);
+        }
+        if (function.language().equals("plpgsql")) {
+            cursors(function.body());
+        }
+        if (isSql || function.language().equals("plpgsql")) {
+            (function.standardBody()
+                            ? inner.inStoredText()
+                            : inner.routines().boundLate((rows, user) -> rows.areReachedBy(function, user)))
+                    .code(
+                            List.of(function.oid(), Optional.ofNullable(table)),
+                            code -> code.routine(function, table),
+                            () -> isSql ? function.sqlSteps() : List.of(Plpgsql.parse(function.body())),
+                            inputs,
+                            false);
+        } else if (function.volatility() != Volatility.IMMUTABLE) {
+            reach.found().add(Trait.UNREADABLE);
+        }
+    }
+
+    private void cursors(String plpgsql) {
+        if (CursorUses.reachOutside(plpgsql)) {
+            reach.found().add(Trait.OTHERS_CURSORS);
+        }
+    }
+
+    private void casts(Predicate<PgCast> test) {
+        catalog().userObjects().casts().stream()
+                .filter(cast -> cast.function() != 0 && test.test(cast))
+                .forEach(cast -> function(catalog().function(cast.function())));
+    }
+
+    private void operators(Predicate<PgOperator> test) {
+        catalog().userObjects().operators().stream()
+                .filter(operator -> operator.function() != 0 && test.test(operator))
+                .forEach(operator -> anyOverload(catalog().function(operator.function())));
+    }
+
+    /** Returns the types of which a value of this type is made. */
+    private IntStream partsOf(int oid) {
+        PgType type = catalog().type(oid);
+        IntStream fields = catalog().findRelation(type.relation()).stream()
+                .flatMap(row -> row.columns().stream())
+                .mapToInt(Attribute::type);
+        return IntStream.concat(IntStream.of(type.base(), type.element(), type.subtype(), type.range()), fields)
+                .filter(part -> part != 0);
+    }
+
+    private Catalog catalog() {
+        return reach.catalog();
+    }
+}
