@@ -3,6 +3,7 @@ package dev.neki.conformance.plpgsql;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.runner.WireClient;
@@ -15,6 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What one Postgres cannot show of held snapshots and definers: commits on other shards, and the guards of the helpers. */
 class HelperCallsTest {
@@ -23,6 +26,8 @@ class HelperCallsTest {
             CREATE TABLE purses (id int PRIMARY KEY, coins int NOT NULL);
             SELECT __neki.shard_table('purses');
             INSERT INTO purses SELECT i, 100 FROM generate_series(1, 8) i;
+            CREATE TABLE reloaded (LIKE purses);
+            SELECT __neki.shard_table('reloaded', 'id');
             CREATE FUNCTION counted(last int) RETURNS int LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
             DECLARE
                 total int := 0;
@@ -60,6 +65,48 @@ class HelperCallsTest {
             assertThat(value(reader, "SELECT counted(8) - 8")).isEqualTo(before);
             reader.query("COMMIT").orThrow();
         }
+    }
+
+    @Test
+    void aVolatileFunctionUnderAStableOneSeesLaterCommits() {
+        try (WireClient reader = WireClient.connect(database);
+                WireClient writer = WireClient.connect(database)) {
+            writer.query("""
+                    CREATE FUNCTION in_turn() RETURNS bigint LANGUAGE plpgsql
+                    AS 'BEGIN PERFORM pg_advisory_xact_lock(17); RETURN (SELECT sum(coins) FROM purses); END';
+                    CREATE FUNCTION gained() RETURNS bigint LANGUAGE plpgsql STABLE
+                    AS 'DECLARE later bigint := in_turn(); BEGIN RETURN later - (SELECT sum(coins) FROM purses); END'""").orThrow();
+            writer.query("BEGIN; SELECT pg_advisory_xact_lock(17); UPDATE purses SET coins = coins + 1")
+                    .orThrow();
+            assertThat(whileWaiting(reader, "SELECT gained()", writer)).isEqualTo("8");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            COMMIT | coins < counted(8)
+            COMMIT | id <= (SELECT max(id) FROM purses)
+            BEGIN  | coins < counted(8)
+            """)
+    void aStatementThatWaitsForATruncateSeesTheNewRows(String before, String condition) {
+        try (WireClient reader = WireClient.connect(database);
+                WireClient writer = WireClient.connect(database)) {
+            writer.query("BEGIN; TRUNCATE reloaded; INSERT INTO reloaded SELECT i, 1 FROM generate_series(1, 8) i")
+                    .orThrow();
+            reader.query(before).orThrow();
+            assertThat(whileWaiting(reader, "SELECT count(*) FROM reloaded WHERE " + condition, writer))
+                    .isEqualTo("8");
+        }
+    }
+
+    /** Runs a query, and commits the writer's transaction once the query waits for it. */
+    private static String whileWaiting(WireClient reader, String query, WireClient writer) {
+        CompletableFuture<String> answer = CompletableFuture.supplyAsync(() -> value(reader, query));
+        try (WireClient watcher = WireClient.connect(database)) {
+            Eventually.until(() -> !"0".equals(value(watcher, "SELECT count(*) FROM pg_locks WHERE NOT granted")));
+        }
+        writer.query("COMMIT").orThrow();
+        return answer.join();
     }
 
     @Test

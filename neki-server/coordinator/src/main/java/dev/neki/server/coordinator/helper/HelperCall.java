@@ -21,7 +21,7 @@ public final class HelperCall {
     private final HelperSteps steps;
     private final List<HelperStatement> statements;
     private final ShardCall call;
-    private final @Nullable String holder;
+    private final Command.@Nullable Bind holder;
     private volatile int wanted;
     private volatile long latest;
     private long total;
@@ -30,9 +30,10 @@ public final class HelperCall {
      * Makes one.
      *
      * @param statements those of the call's SQL, which are several only in a script
-     * @param holder the portal whose snapshot it reads under, or null if it takes its own
+     * @param holder the Bind of the portal whose snapshot it reads under, or null if it takes its own
      */
-    public HelperCall(ShardCall call, List<HelperStatement> statements, HelperSteps steps, @Nullable String holder) {
+    public HelperCall(
+            ShardCall call, List<HelperStatement> statements, HelperSteps steps, Command.@Nullable Bind holder) {
         this.call = call;
         this.statements = statements;
         this.steps = steps;

@@ -42,13 +42,13 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
     }
 
     /** Opens the cursor, under a snapshot of its own or that of a holder. */
-    List<Command> open(HelperStatement statement, Bindings bindings, @Nullable String holder) {
+    List<Command> open(HelperStatement statement, Bindings bindings, Command.@Nullable Bind holder) {
         String fetcher = bindings.hasPermits() ? fetcherComment() + STEP.formatted("") : "";
         return holder == null
-                ? step("open", statement.template(), types(bindings), bindings, "", fetcher, "")
+                ? step("open", statement.template(), types(bindings), bindings, null, fetcher, "")
                 : followed(
                         step("open_in_snapshot", statement.template(), types(bindings), bindings, holder, fetcher, ""),
-                        new Command.Execute(holder, 1));
+                        new Command.Execute(holder.portal(), 1));
     }
 
     /** Returns the cursor's next rows, or all of them if the count is 0. */
@@ -61,7 +61,7 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
         }
         String batch = cursor + "_rows";
         return followed(
-                step("fetch", count, List.of(), Bindings.NONE, "", "", bindings.hasPermits() ? fetcherComment() : ""),
+                step("fetch", count, List.of(), Bindings.NONE, null, "", bindings.hasPermits() ? fetcherComment() : ""),
                 fetchFrom(batch, "ALL", formats),
                 Command.Execute.UNNAMED,
                 new Command.ClosePortal(batch));
@@ -69,7 +69,7 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
 
     /** Takes the table locks of a write. */
     List<Command> lock(HelperStatement statement, Bindings bindings) {
-        return step("lock", statement.sql(), types(bindings), Bindings.NONE, "", "", "");
+        return step("lock", statement.sql(), types(bindings), Bindings.NONE, null, "", "");
     }
 
     /** Runs a statement without rows, and reports its count. */
@@ -79,18 +79,18 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
                     "a SECURITY DEFINER routine cannot write from another role's view or beneath a policy in this way",
                     "Read the rows into a variable first.");
         }
-        return step("execute", statement.template(), types(bindings), bindings, "", "", "");
+        return step("execute", statement.template(), types(bindings), bindings, null, "", "");
     }
 
     /** Reports the types of a query's or a write's parameters. */
     public List<Command> prepare(HelperStatement statement, List<Integer> declaredTypes) {
-        return step("prepare", statement.sql(), declaredTypes, Bindings.NONE, "", "", "");
+        return step("prepare", statement.sql(), declaredTypes, Bindings.NONE, null, "", "");
     }
 
     /** Describes a statement's rows. */
     public List<Command> describe(HelperStatement statement, List<Integer> types) {
         return followed(
-                step("describe", statement.description(), types, Bindings.NONE, "", "", ""),
+                step("describe", statement.description(), types, Bindings.NONE, null, "", ""),
                 new Command.DescribePortal(cursor),
                 new Command.ClosePortal(cursor));
     }
@@ -116,7 +116,7 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
             String template,
             List<Integer> types,
             Bindings arguments,
-            String holder,
+            Command.@Nullable Bind holder,
             String fetcher,
             String comment) {
         String name = role == null ? "" : role;
@@ -126,7 +126,10 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
         Stream.of(step, name, cursor, template).forEach(text -> parameters.add(Parameter.text(Oid.TEXT, text)));
         parameters.add(Parameter.text(
                 0, types.stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"))));
-        Stream.of(holder, holder.isEmpty() ? "" : SnapshotHolder.SQL, fetcher)
+        Stream.of(
+                        holder == null ? "" : holder.portal(),
+                        holder == null ? "" : holder.statement().sql(),
+                        fetcher)
                 .forEach(text -> parameters.add(Parameter.text(Oid.TEXT, text)));
 
         StringJoiner array = new StringJoiner(", ");

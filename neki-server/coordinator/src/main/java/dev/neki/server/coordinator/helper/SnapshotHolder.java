@@ -2,10 +2,10 @@ package dev.neki.server.coordinator.helper;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Diagnostic.Field;
-import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.sidecar.Command;
 import dev.neki.sidecar.ShardStatement;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,8 +13,11 @@ import org.jspecify.annotations.Nullable;
  * opens a cursor under the portal's snapshot.
  */
 public final class SnapshotHolder {
-    static final String SQL = "WITH RECURSIVE turns (turn) AS (SELECT 1::pg_catalog.int8 UNION ALL"
+    private static final String SQL = "WITH RECURSIVE %sturns (turn) AS (SELECT 1::pg_catalog.int8 UNION ALL"
             + " SELECT turn OPERATOR(pg_catalog.+) 1 FROM turns) SELECT failure.* FROM turns, __neki.call_in_snapshot(turn) AS failure";
+
+    /** The statement of one that locks no table. */
+    public static final ShardStatement PLAIN = new ShardStatement(SQL.formatted(""), List.of(), ShardStatement.FIXED);
 
     /** The columns that follow the SQLSTATE and the message. */
     private static final List<Field> FIELDS = List.of(
@@ -29,10 +32,15 @@ public final class SnapshotHolder {
 
     private SnapshotHolder() {}
 
-    /** Returns the command that opens it, and so takes the snapshot. */
-    public static Command.Bind bind(String portal) {
-        return new Command.Bind(
-                portal, new ShardStatement(SQL, List.of(), ShardStatement.FIXED), Bindings.NONE.encode());
+    /** Returns the statement of one that first locks tables. Postgres checks no privilege for a query that nothing reads. */
+    public static ShardStatement locking(List<String> tables, long preparedScope) {
+        if (tables.isEmpty()) {
+            return PLAIN;
+        }
+        String unread = IntStream.range(0, tables.size())
+                .mapToObj(index -> "locked_" + index + " AS (SELECT FROM " + tables.get(index) + "), ")
+                .collect(Collectors.joining());
+        return new ShardStatement(SQL.formatted(unread), List.of(), preparedScope);
     }
 
     /** Returns the error that one of its rows reports, or null if the cursor is open or the row is another statement's. */

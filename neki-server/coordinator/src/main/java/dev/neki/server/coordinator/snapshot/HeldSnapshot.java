@@ -2,6 +2,9 @@ package dev.neki.server.coordinator.snapshot;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.sidecar.Command;
+import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,7 +25,12 @@ public final class HeldSnapshot {
     private int users = 1;
 
     /** A holder's portal, and its place among the transaction's savepoints. */
-    public record Holder(String portal, long number) {}
+    public record Holder(String portal, long number, ShardStatement statement) {
+        /** Returns the command that opens it, and so takes the snapshot. */
+        public Command.Bind bind() {
+            return new Command.Bind(portal, statement, Bindings.NONE.encode());
+        }
+    }
 
     HeldSnapshot(HeldSnapshots all, long moves, boolean isTransactions) {
         this.all = all;

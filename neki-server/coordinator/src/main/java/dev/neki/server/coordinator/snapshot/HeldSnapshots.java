@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.Participants;
 import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot.Holder;
+import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
 import java.util.HashSet;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The snapshots that a transaction's running statements hold. */
 public final class HeldSnapshots {
@@ -31,16 +33,17 @@ public final class HeldSnapshots {
     /**
      * Takes a snapshot of those shards that are up. The caller releases it.
      *
-     * @param isTransactions whether one snapshot holds for the whole transaction
+     * @param statement that of the holders, or null if one snapshot holds for the whole transaction
      */
-    public HeldSnapshot take(List<ShardId> shards, ShardId needed, boolean isTransactions, long epoch, long moves) {
-        HeldSnapshot snapshot = new HeldSnapshot(this, moves, isTransactions);
+    public HeldSnapshot take(
+            List<ShardId> shards, ShardId needed, @Nullable ShardStatement statement, long epoch, long moves) {
+        HeldSnapshot snapshot = new HeldSnapshot(this, moves, statement == null);
         snapshots.beforeQuery(needed);
-        if (!isTransactions) {
-            Holder holder = nextHolder();
+        if (statement != null) {
+            Holder holder = nextHolder(statement);
             SortedMap<ShardId, List<PortalOpening>> binds = new TreeMap<>();
             for (ShardId shard : snapshots.connectUnlessDown(shards, needed)) {
-                binds.put(shard, List.of(PortalOpening.of(SnapshotHolder.bind(holder.portal()))));
+                binds.put(shard, List.of(PortalOpening.of(holder.bind())));
                 snapshot.holders().put(shard, holder);
             }
             try {
@@ -58,10 +61,10 @@ public final class HeldSnapshots {
     public void beforeWrite(Participant participant) {
         for (HeldSnapshot snapshot : open) {
             if (snapshot.isTransactions() && !snapshot.holders().containsKey(participant.shard())) {
-                Holder holder = nextHolder();
+                Holder holder = nextHolder(SnapshotHolder.PLAIN);
                 snapshot.holders().put(participant.shard(), holder);
                 // If this fails, the shard's transaction fails with it, and so does the write.
-                participant.send(List.of(SnapshotHolder.bind(holder.portal())), new BufferedReply());
+                participant.send(List.of(holder.bind()), new BufferedReply());
             }
         }
     }
@@ -90,8 +93,8 @@ public final class HeldSnapshots {
         snapshot.holders().forEach((shard, holder) -> participants.of(shard).closeLater(holder.portal()));
     }
 
-    private Holder nextHolder() {
+    private Holder nextHolder(ShardStatement statement) {
         long number = numbers.getAsLong();
-        return new Holder("__neki_" + number, number);
+        return new Holder("__neki_" + number, number, statement);
     }
 }

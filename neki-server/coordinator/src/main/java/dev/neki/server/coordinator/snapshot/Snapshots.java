@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +61,8 @@ public final class Snapshots {
     private final UsedShards used = new UsedShards();
     private final List<ShardId> unreachable = new ArrayList<>();
     private List<ShardId> opened = List.of();
+    private List<Command> locks = List.of();
+    private long epochOfLocks = Request.ANY_EPOCH;
     private boolean queried;
     private boolean held;
 
@@ -71,6 +74,8 @@ public final class Snapshots {
     }
 
     public void reset() {
+        locks = List.of();
+        epochOfLocks = Request.ANY_EPOCH;
         queried = false;
         held = false;
         used.end();
@@ -139,6 +144,21 @@ public final class Snapshots {
         }
     }
 
+    /** Has each shard lock these tables before it takes the transaction's snapshot. The scope is that of the statement. */
+    public void lockFirst(TableLocks tables, long epoch, long preparedScope) {
+        if (!tables.readable().isEmpty()) {
+            String sql = "LOCK TABLE " + String.join(", ", tables.readable()) + " IN ACCESS SHARE MODE";
+            locks = List.of(
+                    new Command.Bind("", new ShardStatement(sql, List.of(), preparedScope), Bindings.NONE.encode()),
+                    Command.Execute.UNNAMED);
+            epochOfLocks = epoch;
+        }
+    }
+
+    private List<Command> lockAndReadSnapshot() {
+        return Stream.concat(locks.stream(), READ_SNAPSHOT.stream()).toList();
+    }
+
     /** Takes the snapshots of all shards that are up. */
     private void holdAll(ShardId needed) {
         opened = session.client().shards();
@@ -146,14 +166,16 @@ public final class Snapshots {
         List<ShardId> up = new ArrayList<>(opened);
         OneRoundSnapshot attempt = new OneRoundSnapshot(session);
         if (mayTry(attempt, opened)) {
-            List<BufferedPart> parts = parts(opened, shard -> READ_SNAPSHOT, Request.ANY_EPOCH);
+            List<BufferedPart> parts = parts(opened, shard -> lockAndReadSnapshot(), epochOfLocks);
             held = attempt.take(parts);
             if (held) {
                 return;
             }
             attempt.sendUnlessSent(parts);
-            List<ShardId> silent = attempt.undo(
-                    shard -> !shard.equals(needed) && !participants.of(shard).isPinned());
+            // A shard that waits for a lock is silent too.
+            List<ShardId> silent = attempt.undo(shard -> locks.isEmpty()
+                    && !shard.equals(needed)
+                    && !participants.of(shard).isPinned());
             silent.forEach(participants::leaveOut);
             up.removeAll(silent);
         }
@@ -226,7 +248,7 @@ public final class Snapshots {
     public void hold(Collection<ShardId> shards) {
         OneRoundSnapshot attempt = new OneRoundSnapshot(session);
         if (mayTry(attempt, shards)) {
-            held = attempt.take(parts(shards, shard -> READ_SNAPSHOT, Request.ANY_EPOCH));
+            held = attempt.take(parts(shards, shard -> lockAndReadSnapshot(), epochOfLocks));
             if (held) {
                 return;
             }
@@ -238,11 +260,19 @@ public final class Snapshots {
     private void holdByWaiting(Collection<ShardId> shards) {
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             connect(shards);
+            if (!locks.isEmpty() && isGated(shards)) {
+                // Whoever has one of the tables may need the gates in order to commit.
+                await(
+                        shards.stream()
+                                .map(shard -> send(shard, locks, epochOfLocks, false))
+                                .toList(),
+                        Long.MAX_VALUE);
+            }
             SnapshotGates gates = new SnapshotGates(session, shards).enter();
             List<BufferedReply> replies = new ArrayList<>();
             boolean unbroken;
             try {
-                shards.forEach(shard -> replies.add(send(shard, READ_SNAPSHOT, Request.ANY_EPOCH, isGated(shards))));
+                shards.forEach(shard -> replies.add(send(shard, lockAndReadSnapshot(), epochOfLocks, isGated(shards))));
                 await(replies, Long.MAX_VALUE);
             } finally {
                 unbroken = gates.leave();

@@ -46,7 +46,7 @@ record HelperCalls(Transaction transaction, @Nullable String role) {
         if (statements.isEmpty()) {
             return null;
         }
-        return new HelperCall(call, statements, steps(call.shard()), holder == null ? null : holder.portal());
+        return new HelperCall(call, statements, steps(call.shard()), holder == null ? null : holder.bind());
     }
 
     /** Returns the holder that a call reads under, or null if it takes a snapshot of its own. */

@@ -13,6 +13,7 @@ import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.helper.HelperCall;
+import dev.neki.server.coordinator.helper.SnapshotHolder;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
@@ -21,6 +22,7 @@ import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.snapshot.StreamedPart;
+import dev.neki.server.coordinator.snapshot.TableLocks;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
@@ -54,6 +56,7 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> written = new HashSet<>();
     private final Set<ShardId> locked = new HashSet<>();
     private @Nullable HeldSnapshot snapshot;
+    private Supplier<TableLocks> tables = () -> TableLocks.NONE;
     private boolean wrote;
     private boolean unrepeatable;
     private boolean brief;
@@ -292,7 +295,9 @@ public final class StatementShards implements Shards {
         if (snapshot != null) {
             return true;
         }
-        takeOneSnapshotPerShard();
+        if (scope.alone()) {
+            raiseIsolationToHold();
+        }
         if (!hasTransactionSnapshot()) {
             return false;
         }
@@ -319,12 +324,26 @@ public final class StatementShards implements Shards {
         if (held == null) {
             transaction.monitor().throwIfFailed();
             if (isWholeTransaction) {
-                raiseIsolationOfRead();
+                raiseIsolationToHold();
             }
-            held = transaction.heldSnapshots().take(shards, needed, hasTransactionSnapshot(), scope.epoch(), moves);
+            ShardStatement holder = hasTransactionSnapshot()
+                    ? null
+                    : SnapshotHolder.locking(tables.get().named(), scope.preparedScope());
+            held = transaction.heldSnapshots().take(shards, needed, holder, scope.epoch(), moves);
             snapshot = held;
         }
         return held;
+    }
+
+    /** Takes what tells the statement's tables, should it come to hold a snapshot. */
+    public void lockBeforeSnapshot(Supplier<TableLocks> own) {
+        tables = own;
+    }
+
+    private void raiseIsolationToHold() {
+        if (raiseIsolationOfRead()) {
+            snapshots.lockFirst(tables.get(), scope.epoch(), scope.preparedScope());
+        }
     }
 
     /** Has the statement hold a snapshot that another has taken. */
@@ -364,13 +383,13 @@ public final class StatementShards implements Shards {
         }
     }
 
-    /** Raises a read that is a whole transaction to REPEATABLE READ. Its result is the same, and its calls share
-     * snapshots.
-     */
-    private void raiseIsolationOfRead() {
-        if (scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot()) {
+    /** Raises a read that is a whole transaction to REPEATABLE READ, and tells whether it has. Its calls then share snapshots. */
+    private boolean raiseIsolationOfRead() {
+        boolean raises = scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot();
+        if (raises) {
             transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
         }
+        return raises;
     }
 
     @Override

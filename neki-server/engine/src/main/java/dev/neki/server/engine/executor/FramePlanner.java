@@ -74,6 +74,7 @@ public record FramePlanner(
         if (whole && dml != null && prepared.isBrief()) {
             frame.shards().markBrief();
         }
+        frame.shards().lockBeforeSnapshot(() -> StatementTables.of(frame, schema, values.roleOfHelpers() != null));
         inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
     }

@@ -244,7 +244,14 @@ public final class StatementContext implements ExecutionContext {
                         topology.shards(),
                         shards().preferred(topology.shards()),
                         schema().moves(),
-                        frame().isWholeTransaction());
+                        frame().isWholeTransaction()
+                                && !nestsVolatileCalls(framed.plan().dml()));
+    }
+
+    private static boolean nestsVolatileCalls(@Nullable Plan dml) {
+        return dml != null
+                && (dml.effects().needs().contains(Requirement.NESTED_VOLATILE_CALLS)
+                        || (dml instanceof RoutePlan route && nestsVolatileCalls(route.fallback())));
     }
 
     @Override
