@@ -42,6 +42,6 @@ record ShardEstimates(Map<String, Object> properties, BigDecimal planningMillis)
     }
 
     private static BigDecimal addRows(BigDecimal first, BigDecimal second) {
-        return first.min(second).equals(BigDecimal.ONE) ? first.max(second) : first.add(second);
+        return first.min(second).compareTo(BigDecimal.ONE) == 0 ? first.max(second) : first.add(second);
     }
 }
