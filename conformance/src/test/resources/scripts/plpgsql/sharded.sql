@@ -70,3 +70,10 @@ RESET ROLE;
 -- # no handler catches the cast of the value that is returned
 CREATE FUNCTION too_large() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT sum(id) * 10000000000 FROM accounts); EXCEPTION WHEN OTHERS THEN RETURN -1; END $$;
 SELECT too_large();
+
+-- # the fields of an anonymous record that a function returns
+CREATE FUNCTION summary(least_id int) RETURNS record LANGUAGE plpgsql STABLE AS $$ DECLARE r record; BEGIN SELECT count(*) AS n, max(owner) AS last INTO r FROM accounts WHERE id >= least_id; RETURN r; END $$;
+CREATE FUNCTION passed_on() RETURNS record LANGUAGE plpgsql AS $$ BEGIN RETURN summary(7); END $$;
+CREATE FUNCTION richest() RETURNS record LANGUAGE sql AS 'SELECT id, owner FROM accounts ORDER BY balance DESC, id LIMIT 1';
+DO $$ DECLARE r record; BEGIN r := summary(3); RAISE NOTICE '% % %', r.n + 1, r.last, to_json(r); r := passed_on(); RAISE NOTICE '%', r.n; r := richest(); RAISE NOTICE '%', r.owner; END $$;
+SELECT * FROM passed_on() AS (n bigint, last text);

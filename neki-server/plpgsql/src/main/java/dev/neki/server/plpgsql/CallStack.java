@@ -4,11 +4,16 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Throwables;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
@@ -32,8 +37,11 @@ final class CallStack {
     private static final long FIRST_CURSOR = 1_000_000_001;
 
     private final Deque<RunningBody> bodies = new ArrayDeque<>();
+    private @Nullable Returned returned;
     private int levels;
     private long nextCursor = FIRST_CURSOR;
+
+    private record Returned(String function, Value value) {}
 
     static CallStack of(RoutineHost host) {
         return host.context().sessionState(CallStack.class, CallStack::new);
@@ -103,6 +111,28 @@ final class CallStack {
                 .with(
                         Diagnostic.Field.WHERE,
                         Stream.concat(own, Stream.of(context())).collect(joining("\n"))));
+    }
+
+    /** Keeps the fields of the record that a function has just returned. Only its text passes through the calling statement. */
+    void noteReturned(PgFunction function, List<Value> values) {
+        // A field's text may mean something else outside a SET clause.
+        returned = values.size() == 1
+                        && values.getFirst().ownFields() != null
+                        && function.config().isEmpty()
+                ? new Returned(function.name(), values.getFirst())
+                : null;
+    }
+
+    void forgetReturned() {
+        returned = null;
+    }
+
+    /** Returns a call's value with its fields, if the call was the last that the router ran. */
+    Optional<Value> withFields(Value record, FunctionCall call) {
+        return Optional.ofNullable(returned)
+                .filter(last -> last.function().equals(call.name().name())
+                        && Objects.equals(last.value().text(), record.text()))
+                .map(Returned::value);
     }
 
     String newCursorName() {

@@ -131,6 +131,7 @@ record Expressions(Activation run, Scope scope) {
         Statement query = bare && expression instanceof Subquery subquery && subquery.kind() == Subquery.Kind.SCALAR
                 ? Queries.limited(subquery.query(), 2)
                 : select(expression);
+        run.stack().forgetReturned();
         RoutineHost.Result result = new Queries(run, scope).run(origin, query, 2);
         List<ColumnDescription> columns = requireNonNull(result.columns());
         if (hasQuery(expression)) {
@@ -150,7 +151,9 @@ record Expressions(Activation run, Scope scope) {
         Value value = Value.of(
                 SqlType.of(columns.getFirst(), run.catalog()),
                 result.rows().isEmpty() ? null : result.rows().getFirst().getFirst());
-        return value.isOpaque() && expression instanceof FunctionCall call ? withOutParameters(value, call) : value;
+        return value.isOpaque() && expression instanceof FunctionCall call
+                ? run.stack().withFields(value, call).orElseGet(() -> withOutParameters(value, call))
+                : value;
     }
 
     /** Gives a function's record its fields, if all functions of that name that return one have the same OUT parameters. */

@@ -128,12 +128,11 @@ public final class PlpgsqlInterpreter implements Interpreter {
             results.forEach(new Casts(host)::requireCurrent);
             return results;
         };
+        List<Value> values = host.asRoutine(
+                function, function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body));
         List<@Nullable String> texts = new ArrayList<>();
-        host.asRoutine(
-                        function,
-                        function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body))
-                .forEach(
-                        value -> texts.add(function.config().isEmpty() ? value.text() : printed(value, routine, host)));
+        values.forEach(value -> texts.add(function.config().isEmpty() ? value.text() : printed(value, routine, host)));
+        CallStack.of(host).noteReturned(function, values);
         return texts;
     }
 

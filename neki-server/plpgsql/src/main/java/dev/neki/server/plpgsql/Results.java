@@ -151,7 +151,12 @@ final class Results {
             fieldTypes(routine, catalog).ifPresent(wanted -> requireShape(value, wanted, message, host));
         }
         Casts casts = new Casts(host);
-        return Value.of(type, casts.print(casts.to(type, value)));
+        Value result = casts.to(type, value);
+        boolean keepsFields = type.isAnonymousRecord()
+                && !requireNonNull(routine).function().returnsSet()
+                && !result.isNull()
+                && !result.isOpaque();
+        return new Value(type, casts.print(result), keepsFields ? result.fields(catalog) : null);
     }
 
     /** A shard describes a domain as its base type, so only base types can be compared. */
