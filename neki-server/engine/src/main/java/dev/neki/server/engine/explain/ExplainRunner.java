@@ -66,8 +66,8 @@ public final class ExplainRunner {
     public StatementRun run(Explain explain, Statement statement, @Nullable Plan plan, Explanation unmeasured) {
         ExplainOptions options = new ExplainOptions(explain.options());
         if (options.analyze() && (plan == null || plan.effects().changesSession())) {
-            check(options);
-            return output(analyze(() -> runWhole(statement, unmeasured), options), options);
+            Explanation estimated = withEstimates(unmeasured, statement, plan, options);
+            return output(analyze(() -> runWhole(statement, estimated), options), options);
         }
         ShardId shard = context.schema().topology().authoritativeShard();
         if (context.schema().topology().shards().size() == 1
@@ -104,6 +104,15 @@ public final class ExplainRunner {
             explanation = new ShardPlans(plan, options, context).addTo(explanation);
         }
         return output(explanation, options);
+    }
+
+    private Explanation withEstimates(
+            Explanation steps, Statement statement, @Nullable Plan plan, ExplainOptions options) {
+        if (plan == null || queries.foreignScans(plan, context).hasScans()) {
+            check(options);
+            return steps;
+        }
+        return steps.with(estimate(statement, plan, options));
     }
 
     private static StatementRun output(Explanation whole, ExplainOptions options) {
