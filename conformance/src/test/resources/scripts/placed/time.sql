@@ -176,6 +176,9 @@ SELECT stamp(1) = now(), stamp(6) = now();
 SELECT count(*) FROM accounts WHERE name::timestamptz = now() AND name::time = localtime AND 'now'::text::timestamp = localtimestamp;
 SELECT name::timestamptz = now(), age(current_date::timestamp) FROM accounts WHERE id = 6;
 SELECT $1::timestamptz = now() FROM accounts WHERE id = 6; -- ["now"]
+SELECT count(*) FROM accounts WHERE lower('[now,)'::tstzrange) = now() AND ('{epoch, "now", NOW}'::timestamp[])[3] = localtimestamp;
+SELECT count(*) FROM accounts WHERE upper(('(,' || name || ']')::tstzrange) = now() AND lower('{[now,)}'::text::tsmultirange) = localtimestamp;
+SELECT lower($1::tstzrange) = now() FROM accounts WHERE id = 6; -- ["[now,infinity)"]
 SELECT 'never'::text::date, name::date FROM accounts WHERE id = 6;
 ROLLBACK;
 

@@ -106,3 +106,7 @@ BEGIN;
 SET LOCAL ROLE plpgsql_clerk;
 SELECT guarded_sum(), max(id) FROM guarded;
 ROLLBACK;
+
+-- case: a STABLE function reports the client's isolation level
+CREATE FUNCTION level() RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN PERFORM FROM accounts; RETURN current_setting('transaction_isolation'); END $$;
+SELECT level();

@@ -19,9 +19,6 @@ import dev.neki.planner.typing.TypeRules;
 record HiddenClocks(Binding binding) {
     private static final int C_COLLATION = 950;
 
-    /** Every date and time type reads this form, under any DateStyle. */
-    private static final String FORMAT = "YYYY-MM-DD HH24:MI:SS.USTZH:TZM";
-
     Scalar call(Scalar.Call call) {
         if (!call.function().is("age")
                 || call.arguments().size() != 1
@@ -48,8 +45,14 @@ record HiddenClocks(Binding binding) {
             return value;
         }
         Expressions expressions = new Expressions(binding.catalog());
+        int type = rules.base(target.oid());
         if (value instanceof Scalar.Constant constant) {
-            return constant.text() != null && NowLiteral.matches(constant.text()) ? expressions.call("now") : value;
+            if (constant.text() == null || !NowLiteral.matches(type, constant.text())) {
+                return value;
+            }
+            if (!NowLiteral.hasParts(type)) {
+                return expressions.call("now");
+            }
         }
         if (binding.isInCode()) {
             // Nothing is generated from such a tree, and its analysis has a rule for the cast.
@@ -60,10 +63,6 @@ record HiddenClocks(Binding binding) {
         Scalar plain = text.type().collation() == SqlType.DEFAULT_COLLATION
                 ? text
                 : new Scalar.Collate(text, SqlType.TEXT.withCollation(C_COLLATION));
-        return expressions.call(
-                "regexp_replace",
-                plain,
-                Scalar.Constant.of(NowLiteral.REGEX, SqlType.TEXT),
-                expressions.call("to_char", expressions.call("now"), Scalar.Constant.of(FORMAT, SqlType.TEXT)));
+        return expressions.spellingOutNow(plain, type, expressions.call("now"));
     }
 }

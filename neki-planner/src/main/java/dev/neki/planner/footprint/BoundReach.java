@@ -127,6 +127,11 @@ final class BoundReach {
             when call.function().is("set_config") ->
                 reach.routines()
                         .setConfig(call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
+            case Scalar.Call call
+            when call.function().is("current_setting")
+                    && call.arguments().getFirst() instanceof Scalar.Constant name
+                    && "transaction_isolation".equalsIgnoreCase(name.text()) ->
+                reach.found().noteSeesIsolation();
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.add(Trait.CLOCK);
@@ -147,7 +152,8 @@ final class BoundReach {
                 && source.isInferred()
                 && catalog.baseType(source.oid()).category() == 'S'
                 && (cast.value() instanceof Scalar.Constant constant
-                        ? constant.text() != null && NowLiteral.matches(constant.text())
+                        ? constant.text() != null
+                                && NowLiteral.matches(cast.type().oid(), constant.text())
                         : !reach.caller().trustsText());
     }
 

@@ -32,7 +32,7 @@ final class Exploration {
     private final Set<KeyedFootprint.Use> keys = new LinkedHashSet<>();
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
     private final boolean choosesShard;
-    private boolean hasVolatileRoutine;
+    private boolean seesIsolation;
 
     /** Takes whether the shard is yet to be chosen, by the keys that the code turns out to use. */
     Exploration(boolean choosesShard) {
@@ -83,13 +83,13 @@ final class Exploration {
         definitions.add(ddl);
     }
 
-    void noteVolatileRoutine() {
-        hasVolatileRoutine = true;
+    void noteSeesIsolation() {
+        seesIsolation = true;
     }
 
-    /** Whether a user's volatile routine has been met. */
-    boolean hasVolatileRoutine() {
-        return hasVolatileRoutine;
+    /** Whether code has been met that could tell REPEATABLE READ from READ COMMITTED. */
+    boolean seesIsolation() {
+        return seesIsolation;
     }
 
     void add(Trait trait) {

@@ -78,13 +78,13 @@ public final class Footprints {
         return of(new Callee.Resolved(function.oid()));
     }
 
-    /** Whether a call may reach a user's volatile routine, each of whose statements takes a snapshot of its own. */
-    public boolean reachesVolatileRoutine(PgFunction function) {
-        return memo.get(List.of("volatile", function.oid()), Boolean.class, () -> {
+    /** Whether a call could tell its isolation level: by asking, or in a volatile routine, whose statements each take a snapshot. */
+    public boolean seesIsolation(PgFunction function) {
+        return memo.get(List.of("isolation", function.oid()), Boolean.class, () -> {
             Exploration exploration = new Exploration(false);
             Footprint code =
                     explore(reach -> reach.routines().function(function), Caller.of(searchPath, role), exploration);
-            return exploration.hasVolatileRoutine() || code.has(Footprint.Trait.UNREADABLE) || wanders(code);
+            return exploration.seesIsolation() || code.has(Footprint.Trait.UNREADABLE) || wanders(code);
         });
     }
 

@@ -174,7 +174,7 @@ record RoutineReach(Reach reach) {
         domainChecks(function.result());
         function.outputs().forEach(output -> domainChecks(output.type()));
         if (function.volatility() == Volatility.VOLATILE && !reach.caller().internal()) {
-            reach.found().noteVolatileRoutine();
+            reach.found().noteSeesIsolation();
         }
         boolean isSql = function.language().equals("sql");
         if (Stream.concat(

@@ -29,8 +29,8 @@ public enum Requirement {
     ROUTINE_CALLS,
     /** Some of those are volatile, and so must see all that has been committed or written when they run. */
     VOLATILE_ROUTINE_CALLS,
-    /** Some that are not volatile may call one that is, so the snapshot that they read under must not be the transaction's. */
-    NESTED_VOLATILE_CALLS,
+    /** Some that are not volatile could tell if the router raised the isolation level to hold their snapshot. */
+    CLIENTS_ISOLATION,
     /**
      * The router runs a STABLE or IMMUTABLE routine for it, which must read what the statement reads, or it runs
      * subqueries in batches inside a transaction. So the statement takes

@@ -10,6 +10,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.clock.NowLiteral;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.Route;
@@ -140,7 +141,17 @@ public final class PlanContext {
         if (scalar instanceof Scalar.Call call && RouterCalls.readsClock(call)) {
             return call.function().is("statement_timestamp") ? statementTime : transactionTime;
         }
-        return RouterCalls.readsClock(scalar) ? expressions().cast(transactionTime, scalar.type()) : scalar;
+        if (!(scalar instanceof Scalar.Constant literal && RouterCalls.readsClock(literal))) {
+            return scalar;
+        }
+        int type = literal.type().oid();
+        Scalar text = Scalar.Constant.of(literal.text(), SqlType.TEXT);
+        return expressions()
+                .cast(
+                        NowLiteral.hasParts(type)
+                                ? expressions().spellingOutNow(text, type, transactionTime)
+                                : transactionTime,
+                        literal.type());
     }
 
     private RouteParameter parameter(Slot slot, List<Integer> inputs, Map<Integer, RouteParameter> special) {

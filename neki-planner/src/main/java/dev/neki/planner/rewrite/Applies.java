@@ -70,9 +70,9 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
             needs.add(Requirement.HELD_SNAPSHOT);
         }
         Footprint does = workspace.footprints().of(function);
-        boolean seesLater = isVolatile || workspace.footprints().reachesVolatileRoutine(function);
+        boolean seesLater = isVolatile || workspace.footprints().seesIsolation(function);
         if (!isVolatile && seesLater) {
-            needs.add(Requirement.NESTED_VOLATILE_CALLS);
+            needs.add(Requirement.CLIENTS_ISOLATION);
         }
         boolean repeatable = !seesLater && !does.mayWrite() && !does.has(Footprint.Trait.VOLATILE);
         SortedMap<Integer, Column> parameters = new TreeMap<>();

@@ -11,6 +11,8 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.clock.NowLiteral;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -18,6 +20,9 @@ import java.util.List;
  * that does not resolve throws {@link dev.neki.planner.plan.BindException}.
  */
 public final class Expressions {
+    /** Every date and time type reads this form, under any DateStyle. */
+    private static final String TIME_FORMAT = "YYYY-MM-DD HH24:MI:SS.USTZH:TZM";
+
     private final Conversions conversions;
     private final OperatorResolver operators;
     private final FunctionResolver functions;
@@ -72,6 +77,18 @@ public final class Expressions {
     /** Converts as CAST does, and returns a value that has the type already as it is. */
     public Scalar cast(Scalar value, SqlType type) {
         return conversions.cast(value, type);
+    }
+
+    /** Returns the text of a date or time type, with a time in place of the word {@code now}. */
+    public Scalar spellingOutNow(Scalar text, int type, Scalar time) {
+        List<Scalar> arguments = new ArrayList<>(List.of(
+                text,
+                Scalar.Constant.of(NowLiteral.pattern(type).pattern(), SqlType.TEXT),
+                call("to_char", time, Scalar.Constant.of(TIME_FORMAT, SqlType.TEXT))));
+        if (NowLiteral.hasParts(type)) {
+            arguments.add(Scalar.Constant.of("g", SqlType.TEXT));
+        }
+        return call("regexp_replace", arguments);
     }
 
     /** Converts as storing in a column of the type does. */

@@ -245,13 +245,13 @@ public final class StatementContext implements ExecutionContext {
                         shards().preferred(topology.shards()),
                         schema().moves(),
                         frame().isWholeTransaction()
-                                && !nestsVolatileCalls(framed.plan().dml()));
+                                && !needsClientsIsolation(framed.plan().dml()));
     }
 
-    private static boolean nestsVolatileCalls(@Nullable Plan dml) {
+    private static boolean needsClientsIsolation(@Nullable Plan dml) {
         return dml != null
-                && (dml.effects().needs().contains(Requirement.NESTED_VOLATILE_CALLS)
-                        || (dml instanceof RoutePlan route && nestsVolatileCalls(route.fallback())));
+                && (dml.effects().needs().contains(Requirement.CLIENTS_ISOLATION)
+                        || (dml instanceof RoutePlan route && needsClientsIsolation(route.fallback())));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.Format;
 import dev.neki.eval.type.Oid;
@@ -32,7 +33,11 @@ public final class NowParameters {
         return new Bindings(
                 bindings.parameters().stream()
                         .map(each -> isNow(each) && (named || each.type() == Oid.TIMESTAMPTZ)
-                                ? Bindings.Parameter.text(each.type(), now)
+                                ? Bindings.Parameter.text(
+                                        each.type(),
+                                        NowLiteral.pattern(each.type())
+                                                .matcher(new String(requireNonNull(each.value()), UTF_8))
+                                                .replaceAll(now))
                                 : each)
                         .toList(),
                 bindings.resultFormats());
@@ -51,7 +56,7 @@ public final class NowParameters {
     private static boolean isNow(Bindings.Parameter parameter) {
         byte[] value = parameter.value();
         return value != null
-                && value.length <= MAX_LENGTH
+                && (value.length <= MAX_LENGTH || NowLiteral.hasParts(parameter.type()))
                 && parameter.format() == Format.TEXT
                 && NowLiteral.matches(parameter.type(), new String(value, UTF_8));
     }
