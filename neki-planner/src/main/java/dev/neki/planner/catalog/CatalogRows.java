@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,11 +56,12 @@ public record CatalogRows(Database database, CatalogObjects objects) {
 
     private static <T> List<T> decode(List<String> rows, String kind, Class<T> type) {
         String prefix = kind + " ";
+        ObjectReader reader = JSON.readerFor(type);
         List<T> decoded = new ArrayList<>();
         for (String row : rows) {
             if (row.startsWith(prefix)) {
                 try {
-                    decoded.add(JSON.readValue(row.substring(prefix.length()), type));
+                    decoded.add(reader.readValue(row.substring(prefix.length())));
                 } catch (JsonProcessingException e) {
                     throw new IllegalArgumentException("malformed catalog row of kind " + kind, e);
                 }

@@ -33,6 +33,7 @@ final class DatabaseDraft {
     static final List<String> DEFAULT_PATH = List.of("$user", "public");
 
     final CatalogEditor editor;
+ final SharedDefaults sharedDefaults = new SharedDefaults();
     final Map<String, NamespaceDraft> schemas = new HashMap<>();
     final Map<String, ExtensionDraft> extensions = new LinkedHashMap<>();
     final Map<String, ServerDraft> servers = new HashMap<>();
@@ -125,10 +126,14 @@ final class DatabaseDraft {
 
     /** Returns the drafts among these OIDs. Postgres's own objects have none. */
     List<DraftObject> drafts(int... oids) {
-        return IntStream.of(oids)
-                .mapToObj(objects::get)
-                .filter(Objects::nonNull)
-                .toList();
+        List<DraftObject> drafts = new ArrayList<>();
+        for (int oid : oids) {
+            DraftObject draft = objects.get(oid);
+            if (draft != null) {
+                drafts.add(draft);
+            }
+        }
+        return drafts;
     }
 
     /** Whether an error may only mean that a name belongs to an omitted view, or to an extension whose objects are not known. */
@@ -178,12 +183,13 @@ final class DatabaseDraft {
 
     /** Finds a user's relation or index. */
     Optional<DraftObject> findRelationOrIndex(QualifiedName name) {
-        return schemasFor(name).stream()
-                .map(schemas::get)
-                .filter(Objects::nonNull)
-                .map(schema -> schema.relations.get(name.name()))
-                .filter(Objects::nonNull)
-                .findFirst();
+        for (String schemaName : schemasFor(name)) {
+            NamespaceDraft schema = schemas.get(schemaName);
+            if (schema != null && schema.relations.containsKey(name.name())) {
+                return Optional.of(schema.relations.get(name.name()));
+            }
+        }
+        return Optional.empty();
     }
 
     Optional<RelationDraft> findRelation(QualifiedName name) {
@@ -223,7 +229,9 @@ final class DatabaseDraft {
         if (collation != null) {
             new CollationReader(this).assumeLocale(collation);
         }
-        return binder().type(name, collation);
+        // Types are published at once, so a table need not be published anew for each of its columns.
+        Catalog types = editor.view();
+        return new Binder(types, types.searchPath(path, OWNER), OWNER).type(name, collation);
     }
 
     /** Returns an extension whose objects are not known, and in whose schema a name could be found. */

@@ -5,6 +5,10 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.FromItem;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
@@ -56,14 +60,13 @@ final class DefinitionBinder {
 
     /** Binds a default, and converts it to the type of its column or parameter. */
     StoredSql defaultValue(Expression expression, SqlType type) {
-        return expression instanceof Literal
-                ? StoredSql.text(expression.toSql())
-                : bind(
-                        expression,
-                        null,
-                        value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO
-                                ? value
-                                : new Expressions(database.catalog()).assign(value, type));
+        if (expression instanceof Literal) {
+            return StoredSql.text(expression.toSql());
+        }
+        UnaryOperator<Scalar> convert = value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO
+                ? value
+                : new Expressions(database.catalog()).assign(value, type);
+        return database.sharedDefaults.get(expression.toSql(), type, database.path, () -> bind(expression, null, convert));
     }
 
     /** Binds what is stored for one table anew, for another that has the same columns. */
@@ -72,15 +75,12 @@ final class DefinitionBinder {
     }
 
     private StoredSql bind(Expression expression, @Nullable RelationDraft table, UnaryOperator<Scalar> convert) {
-        String from = table == null ? "" : " FROM " + table.sqlName();
+        List<FromItem> from = table == null ? List.of() : List.of(TableRef.of(QualifiedName.of(table.schema.name(), table.name)));
         BoundStatement bound;
         Scalar value;
         try {
             bound = database.binder()
-                    .bind(
-                            Parser.parse("SELECT (" + expression.toSql() + ")" + from)
-                                    .getFirst(),
-                            List.of());
+.bind(Select.of(List.of(new SelectItem(expression, null)), from, null), List.of());
             Column output = bound.outputs().getFirst();
             value = convert.apply(
                     bound.root() instanceof Rel.Project project

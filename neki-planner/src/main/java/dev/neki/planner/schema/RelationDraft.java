@@ -78,7 +78,12 @@ final class RelationDraft extends SchemaMember {
     }
 
     Optional<ColumnDraft> findColumn(String column) {
-        return columns.stream().filter(each -> each.name.equals(column)).findFirst();
+        for (ColumnDraft each : columns) {
+            if (each.name.equals(column)) {
+                return Optional.of(each);
+            }
+        }
+        return Optional.empty();
     }
 
     ColumnDraft column(String column) {
@@ -267,10 +272,13 @@ final class RelationDraft extends SchemaMember {
     }
 
     private static <T> List<T> entries(List<TablePart> parts, Class<T> entry) {
-        return parts.stream()
-                .filter(part -> part.entryClass().equals(entry))
-                .map(part -> entry.cast(part.entry()))
-                .toList();
+        List<T> entries = new ArrayList<>();
+        for (TablePart part : parts) {
+            if (part.entryClass().equals(entry)) {
+                entries.add(entry.cast(part.entry()));
+            }
+        }
+        return entries;
     }
 
     @Override

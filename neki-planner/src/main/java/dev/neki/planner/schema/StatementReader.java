@@ -122,6 +122,9 @@ final class StatementReader {
     }
 
     private void define(DdlStatement statement) {
+        if (!(statement instanceof CreateTable || statement instanceof AlterTable || statement instanceof RelationStatement)) {
+            database.sharedDefaults.clear();
+        }
         switch (statement) {
             case CreateTable table -> new TableReader(database).create(table);
             case AlterTable alter -> new TableAlterations(database).apply(alter);

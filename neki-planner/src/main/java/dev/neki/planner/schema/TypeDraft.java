@@ -62,7 +62,7 @@ final class TypeDraft extends SchemaMember {
 
     @Override
     void publish() {
-        Catalog catalog = database.catalog();
+        Catalog catalog = database.editor.view();
         Optional<PgType> rival = catalog.type(schema.name(), name).filter(other -> other.oid() != oid);
         if (rival.isPresent() && !rival.get().isArray()) {
             throw new BindException(BindException.DUPLICATE_OBJECT, "type \"" + name + "\" already exists");
@@ -102,7 +102,7 @@ final class TypeDraft extends SchemaMember {
     private void publishArray() {
         database.editor.remove(array);
         String arrayName = "_" + name;
-        while (database.catalog().type(schema.name(), arrayName).isPresent()) {
+        while (database.editor.view().type(schema.name(), arrayName).isPresent()) {
             arrayName = "_" + arrayName;
         }
         database.editor.put(new PgType(
