@@ -111,6 +111,40 @@ BEGIN
     IF NOT present THEN CREATE TABLE wrong_variable (); END IF;
 END $$;
 
+DO $$
+DECLARE
+    key varchar(255);
+    part record;
+    amount bigint;
+BEGIN
+    SELECT c.constraint_name INTO key FROM information_schema.table_constraints c
+    JOIN information_schema.key_column_usage k ON k.constraint_name = c.constraint_name AND k.table_schema = c.table_schema
+    WHERE c.table_catalog = current_database() AND constraint_type = 'FOREIGN KEY' AND column_name = 'author';
+    IF EXISTS (SELECT FROM information_schema.constraint_column_usage WHERE constraint_name = key AND table_name = 'User') THEN
+        EXECUTE 'ALTER TABLE posts DROP CONSTRAINT ' || key;
+    END IF;
+    FOR part IN SELECT * FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename ILIKE 'HAND%' ORDER BY tablename DESC LOOP
+        EXECUTE format('ALTER TABLE counted ADD %I varchar(9)', part.tablename);
+    END LOOP;
+    SELECT count(1) INTO amount FROM information_schema.triggers WHERE event_object_table = 'posts';
+    CASE amount WHEN 0, 2 THEN CREATE TABLE wrong_case (); ELSE CREATE SEQUENCE numbers; END CASE;
+    IF (SELECT character_maximum_length FROM information_schema.columns WHERE column_name = 'handled') < 20
+        AND EXISTS (SELECT FROM pg_class WHERE relname = 'posts' AND pg_table_is_visible(oid))
+        AND EXISTS (SELECT FROM information_schema.routines WHERE routine_name = 'touch')
+        AND EXISTS (SELECT FROM information_schema.sequences WHERE sequence_name = 'numbers')
+        AND EXISTS (SELECT FROM pg_constraint WHERE conrelid::regclass::text = '"User"' AND contype = 'c')
+        AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = 'counted'::regclass AND indisprimary) THEN
+        ALTER TABLE counted ALTER handled TYPE text, ADD PRIMARY KEY (handled);
+    END IF;
+    SELECT coalesce(max(id), 0) + 1 INTO amount FROM posts;
+    EXECUTE 'ALTER SEQUENCE numbers RESTART WITH ' || amount;
+END $$;
+
+-- What partitions get from their table
+ALTER TABLE events ADD owner int REFERENCES "User";
+CREATE INDEX ON events (id) INCLUDE (owner);
+CREATE TRIGGER events_touch BEFORE UPDATE ON events FOR EACH ROW EXECUTE FUNCTION touch();
+
 -- Calls
 CREATE FUNCTION manage(target regclass) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN EXECUTE format('CREATE TRIGGER managed BEFORE UPDATE ON %s FOR EACH ROW EXECUTE PROCEDURE touch()', target); END $$;

@@ -1,5 +1,6 @@
 package dev.neki.conformance.analysis;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
@@ -199,7 +200,7 @@ class AnalysisTest {
     @Test
     void theCommandsReadSchemaFiles(@TempDir Path directory) throws IOException {
         String schema = Files.writeString(
-                        directory.resolve("schema.sql"), "CREATE TABLE t (id int PRIMARY KEY, name text)")
+                        directory.resolve("schema.sql"), "CREATE TABLE t (id int PRIMARY KEY,\r\n name text)", UTF_16)
                 .toString();
         String empty = Files.writeString(directory.resolve("empty.sql"), "-- nothing yet\n")
                 .toString();

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -12,10 +14,8 @@ import dev.neki.planner.catalog.CatalogRows;
 import dev.neki.server.engine.catalog.CatalogLoader;
 import dev.neki.server.jdbc.JdbcRunner;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -39,7 +39,10 @@ class BundledCatalogTest {
         String target = System.getProperty("regenerate");
         if (target != null) {
             try (OutputStream file = new GZIPOutputStream(Files.newOutputStream(Path.of(target)))) {
-                file.write(rows.stream().map(BundledCatalogTest::compact).collect(joining("\n")).getBytes(UTF_8));
+                file.write(rows.stream()
+                        .map(BundledCatalogTest::compact)
+                        .collect(joining("\n"))
+                        .getBytes(UTF_8));
             }
         }
 
@@ -59,7 +62,8 @@ class BundledCatalogTest {
 
     private static JsonNode compact(JsonNode node) {
         if (node.isObject()) {
-            node.properties().removeIf(member -> ASSUMED.contains(member.getValue().toString()));
+            node.properties()
+                    .removeIf(member -> ASSUMED.contains(member.getValue().toString()));
         }
         node.forEach(BundledCatalogTest::compact);
         return node;

@@ -1,6 +1,6 @@
 package dev.neki.conformance.compare;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Program;
@@ -141,7 +141,7 @@ class CompareCommandTest {
         assertOneLine(compare(url, url), "give a SCRIPT");
         assertOneLine(compare(url, url, directory.resolve("absent.sql")), "cannot read");
         assertOneLine(
-                compare(url, url, Files.writeString(directory.resolve("wide.sql"), "SELECT 1;", UTF_16)),
+                compare(url, url, Files.writeString(directory.resolve("latin.sql"), "SELECT '\u00e9';", ISO_8859_1)),
                 "not in UTF-8");
         assertOneLine(compare(url, url, script, "--only", "nothing"), "no case");
         assertOneLine(compare(url, url, script, "--junit", directory), "cannot write");

@@ -1,6 +1,7 @@
 package dev.neki.planner.schema;
 
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.script.Script;
 import dev.neki.planner.catalog.Catalog;
@@ -30,6 +31,7 @@ public final class CatalogBuilder {
     /** The backslash commands that decide which statements run. */
     private static final Set<String> UNFOLLOWED = Set.of("if", "gexec");
 
+    private static final Pattern DUMP_HEADER = Pattern.compile("\\uFEFF?--\\R-- PostgreSQL database dump\\R");
     private static final Pattern INCLUDE = Pattern.compile("\\\\i");
 
     private final ScriptSession session = new ScriptSession();
@@ -127,7 +129,13 @@ public final class CatalogBuilder {
         if (!script.errors().isEmpty()) {
             throw script.errors().getFirst();
         }
+        int start = session.database().objects.isEmpty() ? endOfCleaning(script.text()) : 0;
         for (Script.Item item : Transactions.withoutRolledBack(script.items())) {
+            if (item.location().offset() < start
+                    && item instanceof Script.Sql sql
+                    && sql.statement() instanceof DdlStatement) {
+                continue;
+            }
             try {
                 if (item instanceof Script.Sql sql) {
                     session.run(sql.statement());
@@ -140,6 +148,11 @@ public final class CatalogBuilder {
                 throw error.at("line " + item.location().line());
             }
         }
+    }
+
+    /** Before its first entry, the output of {@code pg_dump --clean} takes apart what a new database does not have. */
+    private static int endOfCleaning(String text) {
+        return DUMP_HEADER.matcher(text).lookingAt() ? text.indexOf("\n-- Name: ") : 0;
     }
 
     private void run(Script.MetaCommand command) {

@@ -73,7 +73,7 @@ final class CodeReader {
     void run(Step step) {
         switch (step) {
             case Step.Block block -> variables.within(() -> block(block));
-            case Step.If choice -> choose(choice.branches(), choice.otherwise());
+            case Step.If choice -> choose(null, choice.branches(), choice.otherwise());
             case Step.Loop loop -> variables.within(() -> loop(loop));
             case Step.Assign assign -> variables.set(assign.target(), value(assign.value()));
             case Step.Run run -> store(rows(run.sql()), run.into(), run.sql() instanceof Embedded.Sql);
@@ -81,10 +81,8 @@ final class CodeReader {
             case Step.Return leave when !leave.next() -> leave(leave, TRUE);
             case Step.Exit exit -> leave(exit, exit.when() == null ? TRUE : value(exit.when()));
             case Step.Raise raise -> raise(raise);
-            case Step.Case choice -> {
-                choice.branches().forEach(branch -> check(branch.steps(), "in a CASE"));
-                check(Objects.requireNonNullElse(choice.otherwise(), List.of()), "in a CASE");
-            }
+            case Step.Case choice ->
+                choose(choice.subject(), choice.branches(), Objects.requireNonNullElse(choice.otherwise(), List.of()));
             case Step.EndTransaction end
             when !end.commit() && session.savepoint() > start -> throw session.cannotFollow("rolls back after DDL");
             case Step.Nothing nothing -> {}
@@ -169,11 +167,13 @@ final class CodeReader {
         }
     }
 
-    private void choose(List<Step.Branch> branches, List<Step> otherwise) {
+    private void choose(Embedded.@Nullable Value subject, List<Step.Branch> branches, List<Step> otherwise) {
         String reason = null;
         for (Step.Branch branch : branches) {
             Embedded.Value test = branch.tests().getFirst();
-            Value holds = value(test);
+            Value holds = subject == null
+                    ? value(test)
+                    : Value.any(branch.tests().stream().map(this::value).map(value(subject)::equalTo));
             if (holds.equals(TRUE) && reason == null) {
                 run(branch.steps());
                 return;
@@ -317,20 +317,32 @@ final class CodeReader {
 
     /** Text that is known only in outline is let through if that shows it to be no DDL, as in {@code 'GRANT ALL TO ' || role}. */
     private List<Statement> computed(Value command) {
-        try {
-            if (command instanceof Value.Text(String sql)) {
-                return Parser.parse(sql);
-            }
-            if (command instanceof Value.Unknown unknown
-                    && Parser.parse(unknown.outline()).stream().noneMatch(session::mayDefine)) {
-                return List.of();
-            }
-        } catch (SqlSyntaxException invalid) {
-            if (command instanceof Value.Text) {
-                throw new BindException(invalid.sqlState(), invalid.getMessage());
-            }
+        if (command instanceof Value.Text(String sql)) {
+            return parse(sql);
+        }
+        // The unknown parts may be names or numbers.
+        if (command instanceof Value.Unknown unknown
+                && (isHarmless(unknown.outline())
+                        || isHarmless(unknown.outline().replace("unknown", "1")))) {
+            return List.of();
         }
         throw session.cannotFollow("uses EXECUTE with a text that the schema does not decide");
+    }
+
+    private List<Statement> parse(String sql) {
+        try {
+            return Parser.parse(sql);
+        } catch (SqlSyntaxException invalid) {
+            throw new BindException(invalid.sqlState(), invalid.getMessage());
+        }
+    }
+
+    private boolean isHarmless(String outline) {
+        try {
+            return Parser.parse(outline).stream().noneMatch(session::mayDefine);
+        } catch (SqlSyntaxException invalid) {
+            return false;
+        }
     }
 
     private void execute(Statement statement) {

@@ -127,7 +127,7 @@ record ConstraintReader(DatabaseDraft database) {
                 statement.where() == null ? null : binder().expression(statement.where(), table));
         index.unique = statement.unique();
         index.nullsNotDistinct = statement.nullsNotDistinct();
-        included.stream().flatMap(key -> Stream.ofNullable(key.column())).forEach(index::join);
+        index.include(included);
         if (!statement.table().only()) {
             cloneToPartitions(index);
         }
@@ -157,19 +157,23 @@ record ConstraintReader(DatabaseDraft database) {
     }
 
     IndexDraft copy(IndexDraft model, RelationDraft table) {
-        List<IndexDraft.Key> keys = model.keys.stream()
-                .map(key -> key.column() != null
-                        ? new IndexDraft.Key(table.column(key.column().name), null, key.label())
-                        : new IndexDraft.Key(
-                                null, binder().copy(Objects.requireNonNull(key.expression()), table), key.label()))
-                .toList();
+        List<IndexDraft.Key> keys = copy(model.keys, table);
+        List<IndexDraft.Key> included = copy(model.included, table);
         String label = model.primary ? "pkey" : model.exclusion ? "excl" : model.constraint ? "key" : "idx";
         IndexDraft index = new IndexDraft(
                 table,
-                indexName(table, null, model.primary ? List.of() : labels(keys), label),
+                indexName(
+                        table,
+                        null,
+                        model.primary
+                                ? List.of()
+                                : labels(Stream.concat(keys.stream(), included.stream())
+                                        .toList()),
+                        label),
                 model.method,
                 keys,
                 model.predicate == null ? null : binder().copy(model.predicate, table));
+        index.include(included);
         index.unique = model.unique;
         index.primary = model.primary;
         index.exclusion = model.exclusion;
@@ -178,6 +182,15 @@ record ConstraintReader(DatabaseDraft database) {
         index.deferrable = model.deferrable;
         index.initiallyDeferred = model.initiallyDeferred;
         return index;
+    }
+
+    private List<IndexDraft.Key> copy(List<IndexDraft.Key> keys, RelationDraft table) {
+        return keys.stream()
+                .map(key -> key.column() != null
+                        ? new IndexDraft.Key(table.column(key.column().name), null, key.label())
+                        : new IndexDraft.Key(
+                                null, binder().copy(Objects.requireNonNull(key.expression()), table), key.label()))
+                .toList();
     }
 
     /** Gives a new partition its table's indexes. */
@@ -229,7 +242,10 @@ record ConstraintReader(DatabaseDraft database) {
                 key.withoutOverlaps() ? "gist" : BTREE,
                 columns.stream().map(table::column).map(IndexDraft.Key::of).toList(),
                 null);
-        key.index().include().stream().map(table::column).forEach(index::join);
+        index.include(key.index().include().stream()
+                .map(table::column)
+                .map(IndexDraft.Key::of)
+                .toList());
         index.unique = true;
         index.exclusion = key.withoutOverlaps();
         index.nullsNotDistinct = key.nullsNotDistinct();

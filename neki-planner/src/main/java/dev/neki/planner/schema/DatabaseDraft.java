@@ -18,10 +18,8 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +31,7 @@ final class DatabaseDraft {
     static final List<String> DEFAULT_PATH = List.of("$user", "public");
 
     final CatalogEditor editor;
- final SharedDefaults sharedDefaults = new SharedDefaults();
+    final SharedDefaults sharedDefaults = new SharedDefaults();
     final Map<String, NamespaceDraft> schemas = new HashMap<>();
     final Map<String, ExtensionDraft> extensions = new LinkedHashMap<>();
     final Map<String, ServerDraft> servers = new HashMap<>();

@@ -2,13 +2,13 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FromItem;
 import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
-import dev.neki.parser.ast.FromItem;
 import dev.neki.parser.ast.TableRef;
-import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
@@ -63,10 +63,12 @@ final class DefinitionBinder {
         if (expression instanceof Literal) {
             return StoredSql.text(expression.toSql());
         }
-        UnaryOperator<Scalar> convert = value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO
-                ? value
-                : new Expressions(database.catalog()).assign(value, type);
-        return database.sharedDefaults.get(expression.toSql(), type, database.path, () -> bind(expression, null, convert));
+        UnaryOperator<Scalar> convert =
+                value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO
+                        ? value
+                        : new Expressions(database.catalog()).assign(value, type);
+        return database.sharedDefaults.get(
+                expression.toSql(), type, database.path, () -> bind(expression, null, convert));
     }
 
     /** Binds what is stored for one table anew, for another that has the same columns. */
@@ -75,12 +77,12 @@ final class DefinitionBinder {
     }
 
     private StoredSql bind(Expression expression, @Nullable RelationDraft table, UnaryOperator<Scalar> convert) {
-        List<FromItem> from = table == null ? List.of() : List.of(TableRef.of(QualifiedName.of(table.schema.name(), table.name)));
+        List<FromItem> from =
+                table == null ? List.of() : List.of(TableRef.of(QualifiedName.of(table.schema.name(), table.name)));
         BoundStatement bound;
         Scalar value;
         try {
-            bound = database.binder()
-.bind(Select.of(List.of(new SelectItem(expression, null)), from, null), List.of());
+            bound = database.binder().bind(Select.of(List.of(new SelectItem(expression, null)), from, null), List.of());
             Column output = bound.outputs().getFirst();
             value = convert.apply(
                     bound.root() instanceof Rel.Project project

@@ -56,10 +56,14 @@ record ExpressionEvaluator(SystemTables tables, Function<List<String>, Value> va
             when call.left() != null ->
                 functions().operator(call.operator().name(), value(call.left(), row), value(call.right(), row));
             case Like like
-            when like.escape() == null && like.kind() == Like.Kind.LIKE ->
+            when like.escape() == null && like.kind() != Like.Kind.SIMILAR_TO ->
                 negatedIf(
                         like.negated(),
-                        functions().operator("~~", value(like.operand(), row), value(like.pattern(), row)));
+                        functions()
+                                .operator(
+                                        like.kind() == Like.Kind.LIKE ? "~~" : "~~*",
+                                        value(like.operand(), row),
+                                        value(like.pattern(), row)));
             case InList in ->
                 negatedIf(in.negated(), Value.any(values(in.items(), row).map(value(in.operand(), row)::equalTo)));
             case InSubquery in ->

@@ -3,7 +3,9 @@ package dev.neki.planner.schema;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.planner.catalog.ForeignKey;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** A foreign key. */
@@ -11,10 +13,14 @@ final class ForeignKeyDraft extends TablePart {
     boolean validated = true;
     boolean enforced = true;
 
+    final List<ColumnDraft> columns;
+    final List<ColumnDraft> referenced;
+
+    /** The OID of its copy on each partition. */
+    private final Map<RelationDraft, Integer> copies = new HashMap<>();
+
     private final int oid;
     private final ConstraintBody.ForeignKey syntax;
-    private final List<ColumnDraft> columns;
-    private final List<ColumnDraft> referenced;
     private final List<ColumnDraft> setOnDelete;
 
     ForeignKeyDraft(
@@ -56,11 +62,22 @@ final class ForeignKeyDraft extends TablePart {
     }
 
     @Override
+    boolean appliesToPartitions() {
+        return true;
+    }
+
+    @Override
     ForeignKey entry() {
+        return entryOn(table);
+    }
+
+    @Override
+    ForeignKey entryOn(RelationDraft relation) {
+        boolean copy = !relation.equals(table);
         return new ForeignKey(
-                oid,
+                copy ? copies.computeIfAbsent(relation, absent -> table.database.nextOid()) : oid,
                 name,
-                table.oid,
+                relation.oid,
                 names(columns),
                 referenced.getFirst().table.oid,
                 names(referenced),
@@ -72,6 +89,6 @@ final class ForeignKeyDraft extends TablePart {
                 initiallyDeferred,
                 validated,
                 List.of(),
-                0);
+                copy ? oid : 0);
     }
 }

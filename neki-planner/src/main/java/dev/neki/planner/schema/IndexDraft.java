@@ -15,6 +15,7 @@ final class IndexDraft extends TablePart {
     final String method;
     final List<Key> keys;
     final @Nullable StoredSql predicate;
+    List<Key> included = List.of();
     boolean unique;
     boolean primary;
     boolean exclusion;
@@ -61,6 +62,12 @@ final class IndexDraft extends TablePart {
                         ? Set.of(key.column)
                         : Objects.requireNonNull(key.expression).needs()));
         use(used);
+    }
+
+    /** Adds the columns of INCLUDE. */
+    void include(List<Key> columns) {
+        included = columns;
+        columns.stream().flatMap(key -> Stream.ofNullable(key.column)).forEach(this::join);
     }
 
     void attachTo(IndexDraft parent) {

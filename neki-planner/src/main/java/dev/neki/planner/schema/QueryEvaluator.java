@@ -9,24 +9,22 @@ import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.DerivedTable;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FromItem;
-import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.FunctionTable;
 import dev.neki.parser.ast.Join;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.ResultClauses;
 import dev.neki.parser.ast.Select;
-import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.SortKey;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Values;
-import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -70,10 +68,12 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
                                         .mapToObj(number -> "column" + number)
                                         .toList(),
                                 values.rows().stream()
-                                        .map(row -> values(row, outer))
+                                        .map(row -> row.stream()
+                                                .map(item -> expressions.value(item, outer))
+                                                .toList())
                                         .toList(),
                                 true,
-                                true),
+                                values.clauses().orderBy().isEmpty()),
                         values.clauses());
             case Select select
             when select.with() == null
@@ -160,7 +160,10 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
             case FunctionTable function
             when function.calls().size() == 1 && !function.ordinality() -> {
                 Alias alias = Objects.requireNonNullElse(function.alias(), new Alias("unnest", List.of()));
-                yield source(alias, unnest(function.calls().getFirst().function(), alias.name(), outer));
+                yield source(
+                        alias,
+                        new Projection(expressions)
+                                .unnest(function.calls().getFirst().function(), alias.name(), outer));
             }
             default -> Optional.empty();
         };
@@ -169,7 +172,7 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
     private Source source(TableRef table, Relation relation) {
         return source(
                 table.alias() == null ? relation.name() : table.alias().name(),
-                column -> relation.column(column).isPresent(),
+                relation.columns().stream().map(Attribute::name).toList(),
                 tables.rows(relation).toList());
     }
 
@@ -179,82 +182,41 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
                         result.names().stream().skip(alias.columns().size()))
                 .toList();
         return Optional.of(result)
-                .filter(Result::isKnown)
+                .filter(known -> known.isKnown() && known.names().size() == names.size())
                 .map(known -> source(
                         alias.name(),
-                        known.names().size() == names.size() ? names::contains : column -> false,
+                        names,
                         known.rows().stream()
                                 .map(row -> TableRow.of(column -> row.get(names.indexOf(column))))
                                 .toList()));
     }
 
-    private static Source source(String alias, Predicate<String> hasColumn, List<TableRow> rows) {
-        return new Source(new RowScope.Item(alias, hasColumn, TableRow.UNKNOWN), rows, null, false);
+    private static Source source(String alias, List<String> columns, List<TableRow> rows) {
+        return new Source(new RowScope.Item(alias, columns, TableRow.UNKNOWN), rows, null, false);
     }
 
-    private Result unnest(Expression expression, String name, RowScope row) {
-        return expression instanceof FunctionCall call
-                        && call.name().name().equals("unnest")
-                        && call.arguments().size() == 1
-                        && expressions.value(call.arguments().getFirst(), row) instanceof Value.Array array
-                ? new Result(
-                        List.of(name), array.elements().stream().map(List::of).toList(), true, true)
-                : Result.UNDECIDED;
-    }
-
+    /** Only the catalogs' names are sorted, since the order of other text depends on the server's locale. */
     private Result project(Select select, List<RowScope> matches) {
-        List<Expression> items =
-                select.items().stream().map(SelectItem::expression).toList();
-        List<String> names = select.items().stream()
-                .map(item -> Objects.requireNonNullElseGet(item.alias(), () -> OutputNames.of(item.expression())))
-                .toList();
-        boolean complete = matches.stream().allMatch(RowScope::certain);
-        if (items.size() == 1 && items.getFirst() instanceof FunctionCall call && changesRows(call)) {
-            if (countsRows(call)) {
-                Value count = complete ? Value.of(matches.size()) : UNKNOWN;
-                return new Result(names, List.of(List.of(count)), true, true);
+        List<RowScope> sorted = new ArrayList<>(matches);
+        boolean ordered = true;
+        for (SortKey key : select.clauses().orderBy().reversed()) {
+            ordered &= key.expression() instanceof ColumnRef column
+                    && key.using() == null
+                    && Trees.findAll(select, DerivedTable.class).isEmpty()
+                    && Trees.findAll(select, FunctionTable.class).isEmpty()
+                    && select.items().stream()
+                            .noneMatch(item -> column.names()
+                                    .equals(Stream.ofNullable(item.alias()).toList()))
+                    && matches.stream().allMatch(row -> expressions.value(column, row) instanceof Value.Text);
+            if (ordered) {
+                Comparator<RowScope> ascending =
+                        Comparator.comparing(row -> ((Value.Text) expressions.value(key.expression(), row)).value());
+                sorted.sort(key.direction() == SortKey.Direction.DESC ? ascending.reversed() : ascending);
             }
-            return complete && matches.size() == 1 && !select.distinct()
-                    ? unnest(call, names.getFirst(), matches.getFirst())
-                    : Result.UNDECIDED;
         }
-        if (items.stream().anyMatch(this::changesRows)) {
-            return Result.UNDECIDED;
-        }
-        List<List<Value>> rows = matches.stream()
-                .filter(RowScope::certain)
-                .map(row -> values(items, row))
-                .toList();
-        boolean hasStar = items.stream().anyMatch(item -> item instanceof ColumnRef column && column.star());
-        boolean mayMerge =
-                select.distinct() && rows.stream().flatMap(List::stream).anyMatch(Value.Unknown.class::isInstance);
-        return new Result(
-                names,
-                select.distinct() ? rows.stream().distinct().toList() : rows,
-                complete && (rows.isEmpty() || !(hasStar || mayMerge)),
-                true);
+        return new Projection(expressions).of(select, sorted, ordered);
     }
 
-    private List<Value> values(List<Expression> items, RowScope row) {
-        return items.stream().map(item -> expressions.value(item, row)).toList();
-    }
-
-    private static boolean countsRows(FunctionCall call) {
-        return call.name().name().equals("count")
-                && call.form() == FunctionCall.Form.STAR
-                && call.filter() == null
-                && call.over() == null;
-    }
-
-    /** Whether an item of a select list has an aggregate or a function that returns a set. */
-    private boolean changesRows(Expression item) {
-        return Trees.findAll(item, FunctionCall.class).stream()
-                .flatMap(call ->
-                        tables.database().catalog().functions(call.name().name()).stream())
-                .anyMatch(function -> function.returnsSet() || function.kind() != PgFunction.Kind.FUNCTION);
-    }
-
-    /** Nothing is sorted here, since the order of text depends on the server's locale. */
     private Result limited(Result all, ResultClauses clauses) {
         Value limit =
                 clauses.limit() == null ? Value.of(Long.MAX_VALUE) : expressions.value(clauses.limit(), RowScope.NONE);
@@ -266,7 +228,10 @@ record QueryEvaluator(SystemTables tables, ExpressionEvaluator expressions) {
         return new Result(
                 all.names(),
                 all.rows().stream().limit(most).toList(),
-                all.complete() && (alike || !cut),
-                all.ordered() && (alike || clauses.orderBy().isEmpty()));
+                all.complete()
+                        && (alike
+                                || !cut
+                                || (all.ordered() && !clauses.orderBy().isEmpty())),
+                all.ordered() || alike);
     }
 }

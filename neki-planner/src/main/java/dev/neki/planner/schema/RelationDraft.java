@@ -118,6 +118,15 @@ final class RelationDraft extends SchemaMember {
         return all(kindOfPart).filter(each -> each.name.equals(partName)).findFirst();
     }
 
+    /** Returns the triggers and foreign keys that a partition has because a table above it does. */
+    <T extends TablePart> Stream<T> cloned(Class<T> kindOfPart) {
+        return parents.stream()
+                .filter(parent -> partition)
+                .flatMap(parent -> Stream.concat(parent.all(kindOfPart), parent.cloned(kindOfPart)))
+                .filter(part -> part.appliesToPartitions()
+                        && find(part.getClass(), part.name).isEmpty());
+    }
+
     Optional<TablePart> findConstraint(String constraint) {
         return tableParts.stream()
                 .filter(each -> each.isConstraint() && each.name.equals(constraint))
@@ -228,7 +237,10 @@ final class RelationDraft extends SchemaMember {
                 columns.stream()
                         .map(column -> column.toAttribute(StoredSql.sqlOf(column.value())))
                         .toList(),
-                tableParts,
+                partition
+                        ? Stream.concat(tableParts.stream(), cloned(TablePart.class))
+                                .toList()
+                        : tableParts,
                 StoredSql.sqlOf(query));
     }
 
@@ -271,11 +283,11 @@ final class RelationDraft extends SchemaMember {
                 false);
     }
 
-    private static <T> List<T> entries(List<TablePart> parts, Class<T> entry) {
+    private <T> List<T> entries(List<TablePart> parts, Class<T> entry) {
         List<T> entries = new ArrayList<>();
         for (TablePart part : parts) {
             if (part.entryClass().equals(entry)) {
-                entries.add(entry.cast(part.entry()));
+                entries.add(entry.cast(part.entryOn(this)));
             }
         }
         return entries;

@@ -4,6 +4,7 @@ import static dev.neki.planner.schema.Value.Bool.FALSE;
 import static dev.neki.planner.schema.Value.Null.NULL;
 import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
@@ -68,11 +69,12 @@ record RelationRows(DatabaseDraft database) {
     private TableRow row(Relation relation) {
         return TableRow.of(column -> switch (column) {
             case "oid", "attrelid" -> Value.of(relation.oid());
-            case "relname", "tablename", "viewname", "matviewname", "sequencename", "table_name" ->
+            case "relname", "tablename", "viewname", "matviewname", "sequencename", "sequence_name", "table_name" ->
                 Value.of(relation.name());
             case "relnamespace" -> SystemTables.schemaOid(database, relation.schema());
-            case "schemaname", "table_schema" ->
+            case "schemaname", "table_schema", "sequence_schema" ->
                 relation.schema().equals(PgSchema.TEMPORARY) ? SystemTables.SYSTEM_NAME : Value.of(relation.schema());
+            case "table_catalog" -> Value.Unknown.DATABASE;
             case "relkind" -> Value.of(relkind(relation));
             case "relrowsecurity", "rowsecurity" ->
                 Value.of(database.objects.get(relation.oid()) instanceof RelationDraft draft && draft.rowSecurity);
@@ -99,6 +101,10 @@ record RelationRows(DatabaseDraft database) {
             case "data_type" -> Value.of(dataType(shownType(attribute)));
             case "is_nullable" ->
                 Value.of(notNull || database.catalog().type(attribute.type()).notNull() ? "NO" : "YES");
+            case "character_maximum_length" ->
+                (attribute.type() == Oid.VARCHAR || attribute.type() == Oid.BPCHAR) && attribute.typmod() >= 0
+                        ? Value.of(attribute.typmod() - Integer.BYTES)
+                        : attribute.type() == Oid.TEXT || attribute.type() == Oid.VARCHAR ? NULL : UNKNOWN;
             case "attnotnull" -> Value.of(notNull);
             case "column_default" -> attribute.defaultSql() == null ? NULL : UNKNOWN;
             default -> table.get(column);

@@ -5,7 +5,6 @@ import static dev.neki.planner.schema.Value.Bool.TRUE;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +16,12 @@ record RowScope(@Nullable RowScope outer, List<Item> items, boolean certain) {
     static final RowScope NONE = new RowScope(null, List.of(), true);
 
     /** An item of FROM, by the name that it goes by. */
-    record Item(String alias, Predicate<String> hasColumn, TableRow row) {}
+    record Item(String alias, List<String> columns, TableRow row) {}
 
     /** Returns the scope with another row for the item at a place. */
     RowScope with(int place, TableRow row) {
         List<Item> changed = new ArrayList<>(items);
-        changed.set(place, new Item(items.get(place).alias(), items.get(place).hasColumn(), row));
+        changed.set(place, new Item(items.get(place).alias(), items.get(place).columns(), row));
         return new RowScope(outer, changed, certain && row.certain());
     }
 
@@ -35,7 +34,7 @@ record RowScope(@Nullable RowScope outer, List<Item> items, boolean certain) {
     Optional<Value> find(List<String> names) {
         for (Item item : items) {
             if ((names.size() == 1 || names.get(names.size() - 2).equals(item.alias()))
-                    && item.hasColumn().test(names.getLast())) {
+                    && item.columns().contains(names.getLast())) {
                 return Optional.of(item.row().get(names.getLast()));
             }
         }

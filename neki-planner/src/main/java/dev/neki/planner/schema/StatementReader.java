@@ -25,6 +25,7 @@ import dev.neki.parser.ast.RoleStatement;
 import dev.neki.parser.ast.RoutineStatement;
 import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.SequenceOption;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
@@ -61,6 +62,8 @@ final class StatementReader {
             case ObjectStatement.Comment comment -> false;
             case ObjectStatement.SetOwner owner -> false;
             case DatabaseStatement database -> database instanceof DatabaseStatement.CreateSchema;
+            case RelationStatement.AlterSequence sequence ->
+                sequence.options().stream().anyMatch(option -> option.kind() == SequenceOption.Kind.OWNED_BY);
             case DdlStatement definition -> true;
             case Select select ->
                 select.into() != null || select.items().stream().anyMatch(item -> setsPath(item.expression()));
@@ -122,7 +125,9 @@ final class StatementReader {
     }
 
     private void define(DdlStatement statement) {
-        if (!(statement instanceof CreateTable || statement instanceof AlterTable || statement instanceof RelationStatement)) {
+        if (!(statement instanceof CreateTable
+                || statement instanceof AlterTable
+                || statement instanceof RelationStatement)) {
             database.sharedDefaults.clear();
         }
         switch (statement) {

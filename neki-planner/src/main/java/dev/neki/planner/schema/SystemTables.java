@@ -2,6 +2,7 @@ package dev.neki.planner.schema;
 
 import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
 
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.PgSchema;
@@ -29,6 +30,13 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
     static final Value SYSTEM_OID =
             new Value.Unknown("0", other -> !(other instanceof Value.Int(long oid)) || Catalog.isBuiltInOid((int) oid));
 
+    /** Such an OID as a {@code regclass}, or as its text. */
+    static final Value SYSTEM_RELATION = new Value.Unknown(
+            "unknown",
+            other -> !(other instanceof Value.Text ? SYSTEM_NAME : SYSTEM_OID)
+                    .equalTo(other)
+                    .fails());
+
     Stream<TableRow> rows(Relation table) {
         RelationRows relations = new RelationRows(database);
         TablePartRows parts = new TablePartRows(database);
@@ -39,20 +47,24 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
             case "pg_namespace", "schemata" -> schemas();
             case "pg_type" -> types();
             case "pg_enum" -> objects(CatalogObjects::types).flatMap(SystemTables::labels);
-            case "pg_proc" -> functions();
+            case "pg_proc", "routines" -> functions();
             case "pg_extension" -> extensions();
             case "pg_class" -> Stream.concat(relations.relations(kind -> true), parts.indexes());
             case "pg_tables" -> relations.relations(Set.of("r", "p")::contains);
             case "pg_views", "views" -> relations.relations("v"::equals);
             case "pg_matviews" -> relations.relations("m"::equals);
             case "pg_sequences" -> relations.relations("S"::equals);
+            case "sequences" -> relations.relations("S"::equals).filter(row -> !isIdentity(row.get("oid")));
             case "tables" -> relations.relations(Set.of("r", "p", "v", "f")::contains);
             case "pg_attribute" -> relations.attributes();
             case "columns" -> relations.columns(Set.of("r", "p", "v", "f")::contains);
-            case "pg_indexes" -> parts.indexes();
+            case "pg_indexes", "pg_index" -> parts.indexes();
             case "pg_constraint" -> Stream.concat(parts.constraints(), domainConstraints());
             case "table_constraints" ->
                 parts.constraints().filter(row -> !row.get("contype").equals(Value.of("x")));
+            case "key_column_usage" -> parts.keyColumns();
+            case "constraint_column_usage" -> parts.usedColumns();
+            case "triggers" -> parts.triggerEvents();
             case "pg_trigger" -> parts.triggers();
             case "pg_policy", "pg_policies" -> parts.policies();
             default -> Stream.of(TableRow.UNKNOWN);
@@ -65,6 +77,13 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
                 .schema(schema)
                 .map(found -> Value.of(found.oid()))
                 .orElse(SYSTEM_OID);
+    }
+
+    private boolean isIdentity(Value sequence) {
+        return sequence instanceof Value.Int(long oid)
+                && database.objects.get((int) oid) instanceof RelationDraft draft
+                && draft.owner != null
+                && draft.owner.identity != Attribute.Identity.NONE;
     }
 
     private <T> Stream<T> objects(Function<CatalogObjects, List<T>> kind) {
@@ -125,17 +144,18 @@ record SystemTables(DatabaseDraft database, Predicate<String> mayBeExtensions) {
                 objects(CatalogObjects::functions)
                         .map(function -> TableRow.of(column -> switch (column) {
                             case "oid" -> Value.of(function.oid());
-                            case "proname" -> Value.of(function.name());
+                            case "routine_schema" -> Value.of(function.schema());
+                            case "proname", "routine_name" -> Value.of(function.name());
                             case "pronamespace" -> schemaOid(database, function.schema());
                             case "pronargs" -> Value.of(function.argumentTypes().size());
                             default -> UNKNOWN;
                         })),
-                ofUnknownExtension("proname"));
+                ofUnknownExtension("proname", "routine_name"));
     }
 
-    private Stream<TableRow> ofUnknownExtension(String nameColumn) {
+    private Stream<TableRow> ofUnknownExtension(String... nameColumns) {
         Value name = Value.textThat(mayBeExtensions);
-        return Stream.of(TableRow.possible(column -> column.equals(nameColumn) ? name : UNKNOWN))
+        return Stream.of(TableRow.possible(column -> List.of(nameColumns).contains(column) ? name : UNKNOWN))
                 .filter(row -> database.hasUnknownExtension());
     }
 

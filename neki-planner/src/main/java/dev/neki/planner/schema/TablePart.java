@@ -33,6 +33,16 @@ abstract class TablePart extends DraftObject {
         return false;
     }
 
+    /** Whether each partition of the table has a copy of this, for which there is no draft. */
+    boolean appliesToPartitions() {
+        return false;
+    }
+
+    /** Returns the catalog's record for this on its own table, or for its copy on a partition. */
+    Record entryOn(RelationDraft relation) {
+        return entry();
+    }
+
     void rename(String newName) {
         name = newName;
     }

@@ -18,6 +18,10 @@ record TableRow(Function<String, Value> columns, boolean certain) {
         return new TableRow(columns, false);
     }
 
+    TableRow with(String name, Value value) {
+        return new TableRow(column -> column.equals(name) ? value : get(column), certain);
+    }
+
     Value get(String column) {
         return columns.apply(column);
     }

@@ -24,7 +24,12 @@ final class TriggerDraft extends TablePart {
                 .toList());
     }
 
-    boolean isForEachRow() {
+    List<CreateTrigger.Event> events() {
+        return syntax.events();
+    }
+
+    @Override
+    boolean appliesToPartitions() {
         return syntax.forEachRow();
     }
 

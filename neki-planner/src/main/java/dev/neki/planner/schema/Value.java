@@ -49,6 +49,9 @@ sealed interface Value {
      */
     record Unknown(String outline, Predicate<Value> mayEqual) implements Value {
         static final Value UNKNOWN = new Unknown("unknown", other -> true);
+
+        /** The name of the present database, which is known to equal itself. */
+        static final Value DATABASE = new Unknown("unknown_database", other -> true);
     }
 
     static Value of(boolean value) {
@@ -100,6 +103,9 @@ sealed interface Value {
     default Value equalTo(Value other) {
         if (equals(NULL) || other.equals(NULL)) {
             return NULL;
+        }
+        if (equals(Unknown.DATABASE) && other.equals(Unknown.DATABASE)) {
+            return TRUE;
         }
         if (other instanceof Unknown && !(this instanceof Unknown)) {
             return other.equalTo(this);

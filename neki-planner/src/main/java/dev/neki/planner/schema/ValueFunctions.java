@@ -5,6 +5,7 @@ import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.TypeName;
@@ -40,6 +41,7 @@ record ValueFunctions(SystemTables tables) {
                 left instanceof Value.Text(String text) && right instanceof Value.Text(String pattern)
                         ? Value.of(like(pattern).matcher(text).matches())
                         : UNKNOWN;
+            case "~~*" -> operator("~~", call("lower", List.of(left)), call("lower", List.of(right)));
             default -> UNKNOWN;
         };
     }
@@ -48,6 +50,23 @@ record ValueFunctions(SystemTables tables) {
         Value only = arguments.size() == 1 ? arguments.getFirst() : UNKNOWN;
         return switch (name) {
             case "current_schema" -> Value.of(database().currentSchema().name());
+            case "current_database" -> Value.Unknown.DATABASE;
+            case "current_schemas" ->
+                only instanceof Value.Bool(boolean implicit) && !implicit
+                        ? new Value.Array(database().binder().searchPath().stream()
+                                .filter(schema -> database().path.contains(schema) || !schema.startsWith("pg_"))
+                                .map(Value::of)
+                                .toList())
+                        : UNKNOWN;
+            case "pg_table_is_visible" ->
+                only instanceof Value.Int(long oid)
+                        ? database()
+                                .catalog()
+                                .findRelation((int) oid)
+                                .map(found -> relation(Quoting.identifier(found.name()))
+                                        .equalTo(only))
+                                .orElse(UNKNOWN)
+                        : UNKNOWN;
             case "format" -> arguments.isEmpty() ? UNKNOWN : format(arguments);
             case "concat" ->
                 concat(arguments.stream().filter(value -> !value.equals(NULL)).toList());
@@ -63,7 +82,7 @@ record ValueFunctions(SystemTables tables) {
     }
 
     Value cast(Value value, TypeName type) {
-        if (value.equals(NULL) || !type.modifiers().isEmpty()) {
+        if (value.equals(NULL) || !(type.modifiers().isEmpty() || fits(value, type))) {
             return value.nullOrUnknown();
         }
         if (!type.arrayBounds().isEmpty()) {
@@ -74,7 +93,7 @@ record ValueFunctions(SystemTables tables) {
                     : UNKNOWN;
         }
         return switch (type.name().name()) {
-            case "text", "varchar", "name" -> map(value, text -> text);
+            case "text", "varchar", "name" -> value instanceof Value.Unknown ? value : map(value, text -> text);
             case "bool" -> value instanceof Value.Bool ? value : UNKNOWN;
             case "int2", "int4", "int8", "oid" ->
                 switch (value) {
@@ -83,17 +102,26 @@ record ValueFunctions(SystemTables tables) {
                     default -> UNKNOWN;
                 };
             case "regclass" ->
-                value instanceof Value.Int(long oid)
-                        ? database()
-                                .catalog()
-                                .findRelation((int) oid)
-                                .map(this::regclass)
-                                .orElse(UNKNOWN)
-                        : required(value, this::relation, BindException.UNDEFINED_TABLE, "relation");
+                value.equals(SystemTables.SYSTEM_OID)
+                        ? SystemTables.SYSTEM_RELATION
+                        : value instanceof Value.Int(long oid)
+                                ? database()
+                                        .catalog()
+                                        .findRelation((int) oid)
+                                        .map(this::regclass)
+                                        .orElse(UNKNOWN)
+                                : required(value, this::relation, BindException.UNDEFINED_TABLE, "relation");
             case "regtype" -> required(value, this::type, BindException.UNDEFINED_OBJECT, "type");
             case "regnamespace" -> required(value, this::schema, BindException.UNDEFINED_SCHEMA, "schema");
             default -> UNKNOWN;
         };
+    }
+
+    private static boolean fits(Value value, TypeName type) {
+        return value instanceof Value.Text(String text)
+                && type.modifiers().getFirst() instanceof Literal length
+                && length.kind() == Literal.Kind.INTEGER
+                && text.length() <= Integer.parseInt(length.value());
     }
 
     private DatabaseDraft database() {

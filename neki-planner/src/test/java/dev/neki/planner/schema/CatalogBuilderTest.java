@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.neki.planner.analysis.Analyzer;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgCollation;
 import dev.neki.planner.catalog.Relation;
@@ -40,8 +39,9 @@ class CatalogBuilderTest {
                 .extracting(Index::name)
                 .containsExactly("customers_email_key", "key", "one");
         assertThat(catalog.foreignKeysTo(customers))
-                .extracting(ForeignKey::referencedColumns)
-                .containsExactly(List.of("id"));
+                .extracting(
+                        key -> catalog.relation(key.relation()).name() + key.referencedColumns() + (key.parent() != 0))
+                .containsExactly("orders[id]false", "early[id]true");
         assertThat(catalog.relation(orders.columns().getFirst().sequence()).name())
                 .isEqualTo("orders_id_seq");
         // As in Postgres, a partition uses its table's sequence and does not own it.
@@ -154,6 +154,22 @@ class CatalogBuilderTest {
         assertThatThrownBy(() -> Catalog.fromDdl(script))
                 .isInstanceOf(BindException.class)
                 .hasMessageContaining(message);
+    }
+
+    @Test
+    void passesOverWhatACleaningDumpDrops() {
+        Catalog catalog = Catalog.fromDdl("""
+                --
+                -- PostgreSQL database dump
+                --
+                ALTER TABLE ONLY public.t DROP CONSTRAINT t_pkey;
+                DROP TABLE public.t;
+                --
+                -- Name: t; Type: TABLE; Schema: public; Owner: app
+                --
+                CREATE TABLE public.t (id integer);""");
+
+        assertThat(catalog.relation("public", "t")).isPresent();
     }
 
     @Test

@@ -7,15 +7,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads the text files that users write, with errors that name the file. */
 public final class TextFile {
     private TextFile() {}
 
-    /** Reads UTF-8, without the byte order mark that editors on Windows put first. */
+    /** Reads UTF-8, or the encoding that a byte order mark names, as PowerShell writes UTF-16. */
     public static String read(Path file) {
         try {
             return read(Files.newInputStream(file), file.toString());
@@ -34,8 +36,12 @@ public final class TextFile {
     }
 
     private static String read(InputStream input, String name) throws IOException {
-        try (InputStream bytes = BOMInputStream.builder().setInputStream(input).get()) {
-            return UTF_8.newDecoder()
+        try (BOMInputStream bytes = BOMInputStream.builder()
+                .setInputStream(input)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get()) {
+            return (bytes.hasBOM() ? Charset.forName(bytes.getBOMCharsetName()) : UTF_8)
+                    .newDecoder()
                     .decode(ByteBuffer.wrap(bytes.readAllBytes()))
                     .toString();
         } catch (CharacterCodingException malformed) {
