@@ -64,6 +64,19 @@ class SessionIsolationTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            count(set_config('TimeZone', 'Asia/Tokyo', true)), max(length(body))     | true | 30,7
+            count(set_config('TimeZone', 'Asia/Tokyo', true)), max(to_timestamp(id)) | true | 0A000
+            count(set_config('lc_monetary', 'C', true)), max(to_char(id, 'L99'))     | true | 0A000
+            count(*) | (SELECT set_config('pg_trgm.similarity_threshold', '1', true)) > '' AND body OPERATOR(apart.%) 'notes' | 0A000
+            count(*) | (SELECT apart.set_limit(1)) > 0 AND body OPERATOR(apart.%) 'notes' | 0A000
+            """)
+    void aQueryOnSeveralShardsMayChangeOnlySettingsThatItDoesNotDependOn(String values, String test, String expected) {
+        assertThat(Talk.once(ANN, "SELECT " + values + " FROM notes WHERE " + test))
+                .isEqualTo(expected);
+    }
+
     @Test
     void aBackendInWhichAFunctionInCMayHaveLeftStateServesNoOtherSession() {
         String isWeak = "SELECT apart.isn_weak()";

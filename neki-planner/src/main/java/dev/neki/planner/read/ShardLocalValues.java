@@ -12,6 +12,8 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
@@ -32,9 +34,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Refuses a statement on several shards that would show a value which each shard has for itself. */
 public record ShardLocalValues(PlanContext context) {
-    /** Postgres's settings that only tune, label or log the work. */
-    private static final Pattern CHANGES_NO_RESULT = Pattern.compile(
-            "\\w*work_mem|enable_\\w+|\\w+_cost|jit\\w*|max_parallel\\w+|application_name|log_\\w+|backtrace_functions");
+    /** Postgres's settings that only tune or label the work. */
+    private static final Pattern CHANGES_NO_RESULT =
+            Pattern.compile("\\w*work_mem|enable_\\w+|\\w+_cost|jit\\w*|max_parallel\\w+|application_name");
+
+    /** The types whose values are read and printed alike under all settings. */
+    private static final Set<Integer> PLAIN_TYPES = Set.of(
+            Oid.BOOL,
+            Oid.INT2,
+            Oid.INT4,
+            Oid.INT8,
+            Oid.NUMERIC,
+            Oid.TEXT,
+            Oid.VARCHAR,
+            Oid.BPCHAR,
+            Oid.NAME,
+            Oid.UUID,
+            Oid.JSON,
+            Oid.JSONB);
 
     private static final Set<Integer> TRANSACTION_COLUMNS = Set.of(-2, -4);
     private static final Pattern SAMPLES_BY_SHARE =
@@ -187,9 +204,6 @@ public record ShardLocalValues(PlanContext context) {
 
     /** A setting that changes in mid-statement reaches the other shards only when the statement has ended. */
     private void checkSettings(Rel root) {
-        if (onlySetsForEachRow(root)) {
-            return;
-        }
         for (Rel setter : Trees.nodes(root)) {
             for (Scalar.Call call : calls(setter, function -> function.is("set_config"))) {
                 String name = settingOf(call);
@@ -199,28 +213,33 @@ public record ShardLocalValues(PlanContext context) {
                 }
             }
             for (Scalar.Call call : calls(setter, function -> !function.isBuiltIn() && function.oid() != 0)) {
-                Set<String> names = context.workspace()
+                Footprint code = context.workspace()
                         .footprints()
-                        .of(context.catalog().function(call.function().oid()))
-                        .settings();
+                        .of(context.catalog().function(call.function().oid()));
                 if (Trees.nodes(root).stream()
                         .anyMatch(reader -> !precedes(reader, setter, call)
-                                && names.stream().anyMatch(name -> asksShards(reader, name)))) {
+                                && (code.settings().stream().anyMatch(name -> asksShards(reader, name))
+                                        || (code.has(Footprint.Trait.SETTINGS) && callsExtension(reader))))) {
                     throw changesSetting();
                 }
             }
         }
     }
 
-    /** Whether a query calls {@code set_config} with constants for each row of a table, and computes nothing else. */
-    private boolean onlySetsForEachRow(Rel root) {
-        return root instanceof Rel.Project project
-                && project.input() instanceof Rel.Scan scan
-                && !isBoundByPolicies(scan)
-                && project.scalars().stream()
-                        .allMatch(scalar -> scalar instanceof Scalar.Call call
-                                && call.function().is("set_config")
-                                && call.arguments().stream().allMatch(Scalar.Constant.class::isInstance));
+    /** Whether a statement computes or returns anything that may depend on a setting which it does not name. */
+    private static boolean dependsOnSettings(Rel root) {
+        return root.outputs().stream().anyMatch(ShardLocalValues::dependsOnSettings)
+                || Trees.nodes(root).stream()
+                        .anyMatch(rel -> rel instanceof Modification
+                                || rel.scalars().stream().anyMatch(ShardLocalValues::dependsOnSettings));
+    }
+
+    private static boolean dependsOnSettings(Scalar scalar) {
+        boolean onlySets = scalar instanceof Scalar.Call call && call.function().is("set_config");
+        Scalar withoutOperands = scalar.map(operand -> Scalar.Constant.of(null, operand.type()));
+        return !PLAIN_TYPES.contains(scalar.type().oid())
+                || (!onlySets && Scalars.volatility(withoutOperands) != Volatility.IMMUTABLE)
+                || scalar.children().stream().anyMatch(ShardLocalValues::dependsOnSettings);
     }
 
     private boolean isBoundByPolicies(Rel.Scan scan) {
@@ -256,12 +275,12 @@ public record ShardLocalValues(PlanContext context) {
                         .anyMatch(read -> name == null || read == null || read.equals(name));
     }
 
-    /** Takes null for a name that is not known. Any code may depend on most of Postgres's own settings. */
+    /** Takes null for a name that is not known. */
     private boolean reads(Rel rel, @Nullable String name) {
         boolean onlyByName = name != null
                 && (name.contains(".") || CHANGES_NO_RESULT.matcher(name).matches());
         if (rel instanceof Rel.Scan scan) {
-            return isAway(scan) && (!onlyByName || isBoundByPolicies(scan));
+            return isAway(scan) && (isBoundByPolicies(scan) || (!onlyByName && dependsOnSettings(context.root())));
         }
         boolean runsUsersCode = rel instanceof Modification
                 || rel.scalars().stream()
@@ -269,8 +288,27 @@ public record ShardLocalValues(PlanContext context) {
                                 scalar,
                                 node -> Scalars.functions(node).stream().anyMatch(function -> !function.isBuiltIn())));
         return asksShards(rel, name)
+                || callsExtension(rel)
                 || (runsUsersCode && (name == null || isNamedByStoredCode(name)))
                 || (rel instanceof Modification write && reads(write.target(), name));
+    }
+
+    /** A function in C may read settings of its own, as pg_trgm's operators do. */
+    private boolean callsExtension(Rel rel) {
+        return Trees.scans(rel).stream().anyMatch(this::isAway)
+                && rel.scalars().stream()
+                        .anyMatch(scalar -> Scalars.any(
+                                scalar,
+                                node -> Scalars.functions(node).stream()
+                                        .anyMatch(function ->
+                                                function.volatility() != Volatility.IMMUTABLE && isInC(function))));
+    }
+
+    private boolean isInC(FunctionRef function) {
+        return context.catalog()
+                .findFunction(function.oid())
+                .filter(found -> !found.isBuiltIn() && found.language().equals("c"))
+                .isPresent();
     }
 
     private boolean isNamedByStoredCode(String name) {
