@@ -22,6 +22,8 @@ class OneServerFunctionsTest {
                 CREATE SCHEMA parts; GRANT USAGE ON SCHEMA parts TO ann;
                 CREATE EXTENSION pgstattuple SCHEMA parts; CREATE EXTENSION pageinspect SCHEMA parts;
                 CREATE EXTENSION pg_visibility SCHEMA parts; CREATE EXTENSION amcheck SCHEMA parts;
+                -- PostGIS declares it like this. The router goes by the declaration, so any C function can stand in.
+                CREATE FUNCTION parts.ST_EstimatedExtent(text, text) RETURNS text LANGUAGE internal STABLE STRICT AS 'textcat';
                 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA parts TO ann;
                 CREATE FUNCTION parts.wal() RETURNS pg_lsn LANGUAGE plpgsql AS 'BEGIN RETURN pg_current_wal_lsn(); END';
                 CREATE VIEW parts.wal AS SELECT pg_current_wal_lsn(); GRANT SELECT ON parts.wal TO ann""");
@@ -46,6 +48,9 @@ class OneServerFunctionsTest {
                 "SELECT * FROM pg_create_logical_replication_slot('x', 'pgoutput')",
                 "SELECT gin_clean_pending_list('notes_pkey')",
                 "SELECT tuple_count FROM parts.pgstattuple('notes')",
+                "SELECT parts.ST_EstimatedExtent('notes', 'body')",
+                "SELECT pg_stat_get_live_tuples('notes'::regclass)",
+                "SELECT pg_stat_get_xact_tuples_inserted(oid) FROM pg_class WHERE relname = 'notes'",
                 "SELECT parts.get_raw_page('notes', 0)",
                 "SELECT * FROM parts.pg_visibility_map_summary('notes')",
                 "SELECT parts.bt_index_check(oid) FROM pg_class WHERE relname = 'notes_pkey'"

@@ -65,6 +65,12 @@ final class BuiltInTraits {
     /** The functions of other extensions that take a table's name as text, and read its statistics or its index. */
     private static final FunctionNames READS_STORAGE_BY_NAME = FunctionNames.of("st_estimatedextent");
 
+    /** The counters behind {@code pg_stat_user_tables} and its kind, which the router adds up only in those views. */
+    private static final FunctionNames COUNTS_FOR_ONE_OBJECT = FunctionNames.of("""
+            pg_stat_get_xact_* pg_stat_get_tuples_* pg_stat_get_blocks_* pg_stat_get_function_* pg_stat_get_numscans
+            pg_stat_get_lastscan pg_stat_get_live_tuples pg_stat_get_dead_tuples pg_stat_get_mod_since_analyze
+            pg_stat_get_ins_since_vacuum""");
+
     private static final Set<String> SERVER_EXTENSIONS =
             Set.of("pg_buffercache", "pg_logicalinspect", "pg_prewarm", "pg_walinspect");
 
@@ -108,6 +114,7 @@ final class BuiltInTraits {
         return runsQueries(name)
                 || ABOUT_THE_CLIENT.contains(name)
                 || SIZES.contains(name)
+                || COUNTS_FOR_ONE_OBJECT.contains(name)
                 || name.equals("pg_prepared_statement")
                 || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
     }
@@ -132,6 +139,9 @@ final class BuiltInTraits {
         }
         if (SIZES.contains(name)) {
             return Set.of(Trait.SIZES);
+        }
+        if (COUNTS_FOR_ONE_OBJECT.contains(name)) {
+            return Set.of(Trait.RELATION_FILES);
         }
         return isAuthoritative(name) ? Set.of(Trait.AUTHORITATIVE_VALUES) : Set.of();
     }
