@@ -251,8 +251,8 @@ class PermitsTest {
 
     @Test
     void clientsSeeOnlyTheirOwnObjects() {
-        try (Talk admin =
-                new Talk(ROUTER.withDatabase(DATABASE)).run("BEGIN; CREATE PUBLICATION everything FOR ALL TABLES")) {
+        try (Talk admin = new Talk(ROUTER.withDatabase(DATABASE))
+                .run("BEGIN; CREATE PUBLICATION everything FOR TABLES IN SCHEMA public")) {
             assertThat(admin.ask("SELECT DISTINCT schemaname FROM pg_publication_tables"))
                     .isEqualTo("public");
             assertThat(admin.ask("SELECT DISTINCT information_schema.tables.table_schema FROM information_schema.tables"
@@ -260,7 +260,37 @@ class PermitsTest {
                     .isEqualTo("public");
             assertThat(admin.ask("SELECT count(*) FROM pg_depend WHERE deptype = 'e' AND objid >= 16384"))
                     .isEqualTo("0");
+            admin.run("""
+                    CREATE FUNCTION listed() RETURNS text LANGUAGE plpgsql AS $$ BEGIN
+                        RETURN string_agg(DISTINCT table_schema, ',') FROM information_schema.tables WHERE table_schema ~ 'public|neki';
+                    END $$;
+                    CREATE FUNCTION has(name) RETURNS boolean STABLE RETURN $1 IN (SELECT table_name FROM information_schema.tables);
+                    CREATE FUNCTION stamped() RETURNS timestamptz RETURN now()""");
+            assertThat(admin.ask("SELECT listed(), has('decisions')")).isEqualTo("public,f");
+            assertThat(admin.ask("SELECT count(*) FROM information_schema.routine_routine_usage WHERE specific_schema = 'public'"))
+                    .isEqualTo("0");
+            assertThat(admin.ask("CREATE PUBLICATION ours_too FOR ALL TABLES")).isEqualTo("0A000");
             admin.run("ROLLBACK");
+        }
+    }
+
+    @Test
+    void noDatabaseIsTakenOverWhosePublicationWouldGetTheRoutersTables() {
+        Talk.once(ROUTER, "CREATE DATABASE published TEMPLATE template0");
+        try {
+            try (Talk direct = new Talk(SmallCluster.shard(1).withDatabase("published"))) {
+                direct.run("CREATE PUBLICATION everything FOR ALL TABLES");
+                assertThatThrownBy(() -> new Talk(ROUTER.withDatabase("published"))
+                                .run("SELECT 1")
+                                .close())
+                        .hasMessageContaining("publication \"everything\"");
+                assertThat(direct.ask("SELECT count(*) FROM pg_publication_tables"))
+                        .isEqualTo("0");
+                direct.run("DROP PUBLICATION everything; CREATE PUBLICATION everything FOR TABLES IN SCHEMA public");
+            }
+            assertThat(Talk.once(ROUTER.withDatabase("published"), "SELECT 1")).isEqualTo("1");
+        } finally {
+            Talk.once(ROUTER, "DROP DATABASE published");
         }
         assertThat(Talk.once(
                         ANN.withDatabase(DATABASE),

@@ -12,6 +12,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
@@ -81,11 +82,18 @@ final class FunctionInliner {
             active.add(oid);
             Rel query = binding.deeper(() -> inline(body.query().rel()));
             active.remove(oid);
-            return Trees.volatility(query) == Volatility.VOLATILE
+            return Trees.volatility(query) == Volatility.VOLATILE || readsSystemView(query)
                     ? Optional.empty()
                     : use.apply(new FunctionBody(
                             body.scope(), body.query().withRel(query), body.called(), body.computed()));
         });
+    }
+
+    /** The router replaces some of those, such as {@code pg_stat_activity}, in a statement's text, and so not in a body. */
+    private boolean readsSystemView(Rel query) {
+        return Trees.scans(query).stream()
+                .map(scan -> binding.catalog().relation(scan.table().oid()))
+                .anyMatch(relation -> relation.isSystem() && relation.kind() == Relation.Kind.VIEW);
     }
 
     private boolean runsAsCaller(PgFunction function) {

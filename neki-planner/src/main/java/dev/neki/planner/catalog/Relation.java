@@ -154,6 +154,19 @@ public record Relation(
                 .allMatch(part -> Objects.equals(valueOf(part), other.valueOf(part)));
     }
 
+    /**
+     * Returns the columns that name schemas, if this is one of Postgres's views of a database's objects from which the router
+     * leaves its own out.
+     */
+    public List<String> schemaColumns() {
+        return isSystem() && (schema.equals("information_schema") || name.equals("pg_publication_tables"))
+                ? columns.stream()
+                        .map(Attribute::name)
+                        .filter(column -> column.matches(".*_schema|schema_?name"))
+                        .toList()
+                : List.of();
+    }
+
     private @Nullable Object valueOf(RecordComponent part) {
         try {
             return part.getAccessor().invoke(this);

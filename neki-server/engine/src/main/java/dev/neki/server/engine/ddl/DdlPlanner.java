@@ -16,6 +16,7 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.clock.StoredClock;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.engine.context.Names;
@@ -98,6 +99,7 @@ public final class DdlPlanner {
     }
 
     private DdlPlan define(Statement statement, String sql, boolean verbatim) {
+        DdlChecks.anywhere(statement);
         DdlChecks checks = new DdlChecks(names);
         if (context.isSharded()) {
             checks.alone(statement);
@@ -177,7 +179,8 @@ public final class DdlPlanner {
     }
 
     private boolean readsOnlyAuthoritative(Relation view) {
-        return context.planPart(FromQuery.queryOf(view)) instanceof RoutePlan plan
+        return !names.footprints().ofSyntax(FromQuery.queryOf(view)).has(Footprint.Trait.CLIENT_VALUES)
+                && context.planPart(FromQuery.queryOf(view)) instanceof RoutePlan plan
                 && plan.fallback() == null
                 && plan.route().shards().select(Arguments.NONE).equals(List.of(context.authoritative()));
     }

@@ -102,7 +102,7 @@ public final class SchemaInstaller {
 
     /** Returns the statements that install one shard, as a superuser. */
     public static String script(Topology topology) {
-        return SETTINGS + "CREATE SCHEMA __neki;\n" + objects()
+        return SETTINGS + "CREATE SCHEMA __neki;\n" + read("publications.sql") + objects()
                 + "INSERT INTO __neki.state (format, database, topology) VALUES (%d, current_database(), %s)"
                         .formatted(FORMAT, Quoting.string(topology.toJson()));
     }

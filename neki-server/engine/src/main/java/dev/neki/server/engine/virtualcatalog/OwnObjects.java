@@ -15,7 +15,6 @@ import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import java.util.HashSet;
@@ -23,13 +22,13 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Keeps the router's own objects out of what clients take for their database: the information schema, the tables of
  * publications, and dumps. They stay in {@code pg_catalog}, where tools look up the functions and views of {@code __neki}.
  */
 final class OwnObjects {
-    private static final String INFORMATION_SCHEMA = "information_schema";
     private static final String IS_NOT_OURS =
             " OPERATOR(pg_catalog.=) ANY ('{__neki,pg_neki,pg_neki_move}'::pg_catalog.name[]) IS NOT TRUE";
     private static final SelectItem DISGUISED_NAME = new SelectItem(
@@ -105,17 +104,16 @@ final class OwnObjects {
         return node;
     }
 
-    /** Returns the other rows of a view that lists objects. Its first column of schemas has the objects' own. */
+    /** Returns the other rows of a view that lists objects, or what they use. */
     private Optional<Query> filtered(QualifiedName name) {
         return systemRelation(name)
-                .filter(view ->
-                        view.schema().equals(INFORMATION_SCHEMA) || view.name().equals("pg_publication_tables"))
-                .flatMap(view -> view.columns().stream()
-                        .map(Attribute::name)
-                        .filter(column -> column.matches(".*_schema|schema_?name"))
-                        .findFirst()
-                        .map(column -> "SELECT * FROM %s.%s WHERE %s"
-                                .formatted(view.schema(), Quoting.identifier(view.name()), column + IS_NOT_OURS)))
+                .filter(view -> !view.schemaColumns().isEmpty())
+                .map(view -> view.schemaColumns().stream()
+                        .map(column -> column + IS_NOT_OURS)
+                        .collect(Collectors.joining(
+                                " AND ",
+                                "SELECT * FROM %s.%s WHERE ".formatted(view.schema(), Quoting.identifier(view.name())),
+                                "")))
                 .map(sql -> (Query) Parser.parse(sql).getFirst());
     }
 
