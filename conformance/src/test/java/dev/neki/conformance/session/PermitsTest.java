@@ -267,7 +267,9 @@ class PermitsTest {
                     CREATE FUNCTION has(name) RETURNS boolean STABLE RETURN $1 IN (SELECT table_name FROM information_schema.tables);
                     CREATE FUNCTION stamped() RETURNS timestamptz RETURN now()""");
             assertThat(admin.ask("SELECT listed(), has('decisions')")).isEqualTo("public,f");
-            assertThat(admin.ask("SELECT count(*) FROM information_schema.routine_routine_usage WHERE specific_schema = 'public'"))
+            assertThat(
+                            admin.ask(
+                                    "SELECT count(*) FROM information_schema.routine_routine_usage WHERE specific_schema = 'public'"))
                     .isEqualTo("0");
             assertThat(admin.ask("CREATE PUBLICATION ours_too FOR ALL TABLES")).isEqualTo("0A000");
             admin.run("ROLLBACK");

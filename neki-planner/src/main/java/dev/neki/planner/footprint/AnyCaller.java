@@ -16,7 +16,10 @@ final class AnyCaller {
     private AnyCaller() {}
 
     static Footprint explore(Placements placements, Consumer<Reach> start) {
-        Exploration exploration = new Exploration(false);
+        return explore(placements, start, new Exploration(false));
+    }
+
+    static Footprint explore(Placements placements, Consumer<Reach> start, Exploration exploration) {
         Binder binder = new Binder(placements.catalog(), PATH, ROLE);
         start.accept(new Reach(placements, binder, memo(placements), Caller.of(null, null), exploration));
         return exploration.finish();

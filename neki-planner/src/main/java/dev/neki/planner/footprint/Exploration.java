@@ -31,6 +31,8 @@ final class Exploration {
     private final Deque<Runnable> pending = new ArrayDeque<>();
     private final Set<KeyedFootprint.Use> keys = new LinkedHashSet<>();
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
+    private final Set<PgFunction> routines = new HashSet<>();
+    private final Set<String> views = new HashSet<>();
     private final boolean choosesShard;
     private boolean seesIsolation;
 
@@ -76,6 +78,22 @@ final class Exploration {
         if (!byOwnKey) {
             anywhere.add(table);
         }
+    }
+
+    void enter(PgFunction routine) {
+        routines.add(routine);
+    }
+
+    Set<PgFunction> routines() {
+        return Collections.unmodifiableSet(routines);
+    }
+
+    void enterView(String query) {
+        views.add(query);
+    }
+
+    Set<String> views() {
+        return Collections.unmodifiableSet(views);
     }
 
     void define(Statement ddl) {

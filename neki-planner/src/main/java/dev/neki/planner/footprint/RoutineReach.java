@@ -164,6 +164,7 @@ record RoutineReach(Reach reach) {
     }
 
     private void body(PgFunction function, @Nullable Relation table, Map<List<String>, KeyOrigin> inputs) {
+        reach.found().enter(function);
         Reach inner = reach.with(reach.caller().inBodyOf(function, catalog()));
         if (function.defaultsSql() != null) {
             reach.stored("ROW(" + function.defaultsSql() + ")", "arguments", CodeBinder::expression, Map.of(), false);

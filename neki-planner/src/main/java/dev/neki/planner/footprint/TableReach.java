@@ -39,7 +39,10 @@ record TableReach(Reach reach) {
         if (relation.isSystem()) {
             boolean isPartial = reach.placements().topology().shards().size() > 1
                     && COUNT_FOR_ONE_SERVER.matcher(relation.name()).lookingAt();
-            if ((isPartial || SHOW_SESSIONS.contains(relation.name())) && reach.isUsersStoredCode()) {
+            if ((isPartial
+                            || SHOW_SESSIONS.contains(relation.name())
+                            || !relation.schemaColumns().isEmpty())
+                    && reach.isUsersStoredCode()) {
                 reach.found().add(Trait.CLIENT_VALUES);
             }
             scan(relation);
@@ -260,6 +263,7 @@ record TableReach(Reach reach) {
     private void definition(Relation view) {
         String sql = view.viewSql();
         if (sql != null) {
+            reach.found().enterView(sql);
             (view.hasOption("security_invoker") ? reach : reach.asOwner())
                     .inStoredText()
                     .code(

@@ -5,6 +5,9 @@ public interface TransactionHook {
     /** Does the last work inside the transaction. If it throws, the transaction is rolled back. */
     default void beforeCommit() {}
 
+    /** Does the same after all hooks have done that, for work that later statements would wait for. */
+    default void lastBeforeCommit() {}
+
     /** Hears that the transaction has gone back to a savepoint. It must not throw. */
     default void afterRollbackToSavepoint() {}
 

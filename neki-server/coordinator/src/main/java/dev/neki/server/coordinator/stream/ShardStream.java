@@ -64,6 +64,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private volatile boolean busy;
     private volatile boolean discarded;
     private volatile @Nullable String tag;
+    private volatile boolean fetching;
+    private volatile long staleIn = Request.ANY_EPOCH;
+    private FetchGuard guard = FetchGuard.NONE;
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
 
@@ -103,6 +106,10 @@ public final class ShardStream implements ShardRows, StreamingReply {
     @Override
     public void markAbandoned() {
         abandoned = true;
+    }
+
+    public void guardFetches(FetchGuard given) {
+        guard = given;
     }
 
     public String portal() {
@@ -231,13 +238,15 @@ public final class ShardStream implements ShardRows, StreamingReply {
     @Override
     public void prefetch() {
         if (!running && tag == null && !closed && buffered.get() <= FETCH_BYTES && monitor.failure() == null) {
+            long epoch = guard.epochFor(call.sql(), staleIn);
             if (fetchedBytes > 0) {
                 long fitting = (long) fetchRows * FETCH_BYTES / fetchedBytes;
                 fetchRows = Math.clamp(fitting, 1, fetchRows * (cautious ? CAUTIOUS_GROWTH : FETCH_GROWTH));
                 cautious &= fetchRows < FIRST_FETCH_ROWS;
                 fetchedBytes = 0;
             }
-            send(execute(), Request.ANY_EPOCH, Request.Wait.NOBODY);
+            fetching = true;
+            send(execute(), epoch, Request.Wait.NOBODY);
         }
     }
 
@@ -361,8 +370,13 @@ public final class ShardStream implements ShardRows, StreamingReply {
 
     @Override
     public void turnedBack(long epoch, byte status) {
-        rejectedAsStale = true;
-        monitor.fail(new StaleSchemaException(epoch));
+        if (fetching) {
+            // The portal is intact, and the guard decides at the next fetch.
+            staleIn = epoch;
+        } else {
+            rejectedAsStale = true;
+            monitor.fail(new StaleSchemaException(epoch));
+        }
         running = false;
     }
 

@@ -24,6 +24,7 @@ import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.snapshot.StreamedPart;
 import dev.neki.server.coordinator.snapshot.TableLocks;
 import dev.neki.server.coordinator.stream.CopyStream;
+import dev.neki.server.coordinator.stream.FetchGuard;
 import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Request;
@@ -57,6 +58,7 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> locked = new HashSet<>();
     private @Nullable HeldSnapshot snapshot;
     private Supplier<TableLocks> tables = () -> TableLocks.NONE;
+    private FetchGuard fetchGuard = FetchGuard.NONE;
     private boolean wrote;
     private boolean unrepeatable;
     private boolean brief;
@@ -500,6 +502,11 @@ public final class StatementShards implements Shards {
         return transaction.hook(type, initial);
     }
 
+    /** Has a guard decide on each fetch from the portals that the statement opens from now on. */
+    public void guardFetches(FetchGuard guard) {
+        fetchGuard = guard;
+    }
+
     /** Takes note of work that cannot be done twice, for this statement and those that enclose it. */
     public void forbidRepeat() {
         unrepeatable = true;
@@ -608,6 +615,7 @@ public final class StatementShards implements Shards {
 
         ShardStream stream =
                 new ShardStream(call, participant, portal, helper, transaction.nextNumber(), transaction.session());
+        stream.guardFetches(fetchGuard);
         if (!call.is(Trait.NO_SNAPSHOT)) {
             transaction.passPrivilegedSetting(participant, wordsFor(call));
         }

@@ -300,6 +300,7 @@ public final class Transaction implements LockWaiter {
 
     private CompletableFuture<Void> prepareToCommit() {
         List.copyOf(hooks.values()).forEach(TransactionHook::beforeCommit);
+        List.copyOf(hooks.values()).forEach(TransactionHook::lastBeforeCommit);
         if (!snapshots.spannedShards().isEmpty()) {
             new Tickets(this).take(snapshots.spannedShards());
         }

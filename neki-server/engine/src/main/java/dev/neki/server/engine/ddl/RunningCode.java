@@ -61,7 +61,7 @@ public final class RunningCode implements TransactionHook {
 
     /** No trigger may be left to run while other sessions wait. */
     @Override
-    public void beforeCommit() {
+    public void lastBeforeCommit() {
         if (hasUnfinished()) {
             throw ownWorkIsUnfinished();
         }

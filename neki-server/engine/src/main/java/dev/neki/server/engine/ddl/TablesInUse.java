@@ -50,9 +50,11 @@ public final class TablesInUse {
         unfinished.removeIf(other -> other.shards().equals(frame.shards()));
     }
 
-    /** Whether no query or write is unfinished. */
-    public boolean isEmpty() {
-        return unfinished.isEmpty();
+    /** Returns the queries and writes that are unfinished. */
+    public List<Statement> statements() {
+        return unfinished.stream()
+                .map(frame -> requireNonNull(frame.statement()))
+                .toList();
     }
 
     /** Throws 55006 if the statement of this context would change such a table. */

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.executor;
 
 import dev.neki.parser.ast.SettingStatement;
+import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Requirement;
@@ -75,6 +76,10 @@ public record FramePlanner(
             frame.shards().markBrief();
         }
         frame.shards().lockBeforeSnapshot(() -> StatementTables.of(frame, schema, values.roleOfHelpers() != null));
+        Statement syntax = frame.statement();
+        if (dml != null && syntax != null) {
+            frame.shards().guardFetches(new StoredCodeGuard(syntax, frame, schema, schemas, settings));
+        }
         inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
     }

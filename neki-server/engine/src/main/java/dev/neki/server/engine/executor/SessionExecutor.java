@@ -18,7 +18,9 @@ import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.routine.RoutineHost;
+import dev.neki.server.engine.schema.OutdatedStatements;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
+import java.util.List;
 import java.util.function.Supplier;
 
 /**
@@ -108,7 +110,9 @@ public final class SessionExecutor implements Executor {
                 boolean lasts = does.has(StatementEffects.Flag.CHANGES_SCHEMA);
                 if (framed.plan().operation() instanceof Operation.Ddl
                         && (lasts || does.has(StatementEffects.Flag.CHANGES_TEMPORARY_OBJECTS))) {
-                    RunningCode.check(framed.schema(), context, !lasts, !tablesInUse.isEmpty());
+                    List<Statement> unfinished = tablesInUse.statements();
+                    RunningCode.check(framed.schema(), context, !lasts, !unfinished.isEmpty());
+                    OutdatedStatements.checkOwn(framed.schema(), context, !lasts, unfinished);
                 }
                 return run;
             }

@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -112,7 +113,17 @@ public final class DatabaseSchema {
 
     /** Returns the schema as {@link #get} does, or null if reading it takes so long that it may be waiting for a lock. */
     public @Nullable Schema getUnlessBlocked() {
-        CompletableFuture<@Nullable Schema> read = CompletableFuture.supplyAsync(this::get, Thread::startVirtualThread);
+        return unlessBlocked(this::get);
+    }
+
+    /** Does the same for {@link #current}. */
+    @Nullable
+    Schema currentUnlessBlocked() {
+        return unlessBlocked(this::current);
+    }
+
+    private static @Nullable Schema unlessBlocked(Supplier<@Nullable Schema> reader) {
+        CompletableFuture<@Nullable Schema> read = CompletableFuture.supplyAsync(reader, Thread::startVirtualThread);
         return Futures.await(read.completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
     }
 

@@ -1,9 +1,11 @@
 package dev.neki.server.engine.schema;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.footprint.ReachedCode;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -52,7 +54,9 @@ public final class SchemaChange implements TransactionHook {
     private long epoch;
     private boolean ended;
     private @Nullable Reading lastRead;
-    private @Nullable SqlRunner checkedThrough;
+    private @Nullable SqlRunner authorsConnection;
+    private boolean hasOrdinaryAuthor;
+    private boolean followsBefore;
 
     /** Takes the schema that the change starts from, and the shards that are to get the epoch. */
     public SchemaChange(
@@ -69,9 +73,8 @@ public final class SchemaChange implements TransactionHook {
      * once more, through the transaction's connection to the authoritative shard.
      */
     void noteAuthor(String role, SqlRunner connection) {
-        if (!before.catalog().isSuperuser(role)) {
-            checkedThrough = connection;
-        }
+        authorsConnection = connection;
+        hasOrdinaryAuthor |= !before.catalog().isSuperuser(role);
     }
 
     /** Returns the schema as the transaction's connection to the authoritative shard sees it now. */
@@ -97,6 +100,7 @@ public final class SchemaChange implements TransactionHook {
         String next = requireNonNull(started.get(1));
         String moves = started.get(2);
         boolean followsEpochRead = "t".equals(started.get(3));
+        followsBefore = followsEpochRead && read != null && read.epoch() == before.epoch();
         if (read == null || ownWrites == null || !ownWrites.equals(read.ownWrites()) || !followsEpochRead) {
             lastRead = null;
         }
@@ -109,8 +113,8 @@ public final class SchemaChange implements TransactionHook {
                     .withHint("The transaction might succeed if retried.")
                     .toException();
         }
-        if (checkedThrough != null) {
-            checkUnseenCode(checkedThrough);
+        if (hasOrdinaryAuthor) {
+            checkUnseenCode(requireNonNull(authorsConnection));
         }
         List<ShardCall> others = members.stream()
                 .filter(shard -> !shard.equals(first))
@@ -118,6 +122,19 @@ public final class SchemaChange implements TransactionHook {
                 .toList();
         shards.runAll(others);
         epoch = Long.parseLong(next);
+    }
+
+    /** The schema that this change replaces may be later than the one that it started from. */
+    @Override
+    public void lastBeforeCommit() {
+        if (authorsConnection == null || members.size() == 1) {
+            return;
+        }
+        Schema replaced = followsBefore ? before : requireNonNullElse(database.currentUnlessBlocked(), before);
+        if (ReachedCode.hasRoutines(replaced.catalog())) {
+            Reading reading = lastRead == null ? database.readThrough(authorsConnection, null) : lastRead;
+            OutdatedStatements.outwait(replaced, database.reader().schemaOf(reading, true), shards);
+        }
     }
 
     /** Two changes that each pass may fail together. This one now holds the lock that any other needs to commit. */

@@ -9,6 +9,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Route;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -32,6 +33,7 @@ import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs DECLARE, FETCH, MOVE and CLOSE. The authoritative shard keeps the cursors that need no other, and those that functions have opened. */
 record CursorStatements(
@@ -42,7 +44,9 @@ record CursorStatements(
             case CursorStatement.Declare declare -> declare(declare, sql);
             case CursorStatement.Fetch fetch -> {
                 Cursor cursor = portals.cursor(fetch.cursor());
-                yield cursor == null || portals.isOnShard(fetch.cursor()) ? onShard(sql) : fetch(cursor, fetch);
+                yield cursor == null || portals.isOnShard(fetch.cursor())
+                        ? fetchOnShard(fetch.cursor(), cursor, sql)
+                        : fetch(cursor, fetch);
             }
             case CursorStatement.Close close -> {
                 String name = close.cursor();
@@ -57,7 +61,7 @@ record CursorStatements(
                 }
                 boolean routers = portals.cursor(name) != null && !portals.isOnShard(name);
                 portals.close(name);
-                yield routers ? StatementRuns.done("CLOSE CURSOR") : onShard(sql);
+                yield routers ? StatementRuns.done("CLOSE CURSOR") : onShard(sql, false);
             }
         };
     }
@@ -86,7 +90,10 @@ record CursorStatements(
         }
         RelayPlan onShard =
                 declare.hold() || context.shards().hasEarlierSnapshot() ? null : preparer.relayPlan(query.last());
-        if (onShard != null && runsOnAuthoritative(onShard.route())) {
+        ShardCursorCode code = new ShardCursorCode(context);
+        if (onShard != null
+                && runsOnAuthoritative(onShard.route())
+                && code.runsOnShard(code.ofQuery(declare.query(), bindings.types()))) {
             portals.requireFree(declare.name());
             ShardCall call = ShardCall.read(session.authoritative(), sql, context.bindings())
                     .with(Trait.DRAINED)
@@ -120,8 +127,27 @@ record CursorStatements(
         return converts ? new ReformattedRun(rows, columns, stored, context) : rows;
     }
 
-    private StatementRun onShard(String sql) {
+    private StatementRun fetchOnShard(String name, @Nullable Cursor declared, String sql) {
+        ShardCursorCode finder = new ShardCursorCode(context);
+        Footprint code = declared == null
+                ? finder.ofCursor(name)
+                : finder.ofQuery(
+                        requireNonNull(declared.portal().prepared().text().syntax()),
+                        declared.portal().bindings().types());
+        if (!finder.runsOnShard(code)) {
+            throw PostgresException.unsupported(
+                    "cursor \"" + name + "\" is open on one shard, and its functions now need others",
+                    "Declare the cursor again.");
+        }
+        if (code.mayChangeSession()) {
+            session.transaction().markDirty(session.authoritative());
+        }
+        return onShard(sql, code.mayWrite());
+    }
+
+    private StatementRun onShard(String sql, boolean writes) {
         ShardCall call = ShardCall.read(session.authoritative(), sql, context.bindings())
+                .withIf(writes, Trait.WRITES)
                 .with(Trait.DRAINED)
                 .with(Trait.ONCE);
         ShardRows rows = context.shards().start(call);

@@ -1,0 +1,140 @@
+package dev.neki.server.engine.schema;
+
+import dev.neki.parser.Parser;
+import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.footprint.CodeChange;
+import dev.neki.planner.footprint.ReachedCode;
+import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Schema;
+import dev.neki.topology.ShardId;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link CodeChange} from overtaking a statement that a shard is running. Its commit holds new statements back, and
+ * waits for those that may call an outdated routine. Another session's open cursor needs no wait, since its next fetch is
+ * checked.
+ */
+public final class OutdatedStatements {
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+    /** These run a statement that they get as a parameter. */
+    private static final Pattern OPAQUE_HELPERS = Pattern.compile("call(_\\w+)?|read_table");
+
+    private final CodeChange change;
+
+    private OutdatedStatements(CodeChange change) {
+        this.change = change;
+    }
+
+    /**
+     * Refuses DDL that has just outdated the session's own unfinished work, for which it cannot wait.
+     *
+     * @param unfinished the queries and writes that the router has begun
+     */
+    public static void checkOwn(
+            Schema before, ExecutionContext context, boolean isTemporary, List<Statement> unfinished) {
+        boolean callsRoutines =
+                unfinished.stream().anyMatch(statement -> ReachedCode.hasRoutines(statement, before.placements()));
+        if (!callsRoutines && (isTemporary || context.frame().isWholeTransaction())) {
+            return;
+        }
+        if (isTemporary) {
+            context.changeSchema();
+        }
+        CodeChange change = new CodeChange(before.placements(), context.schema().placements());
+        if (!change.outdatesAny()) {
+            return;
+        }
+        List<ShardId> asked = isTemporary ? List.of() : before.topology().shards();
+        if (unfinished.stream().anyMatch(change::outdatesPartOf)
+                || ask(
+                                context.shards(),
+                                asked,
+                                "SELECT * FROM __neki.pending_triggers(pg_catalog.pg_backend_pid())",
+                                Bindings.NONE)
+                        .flatMap(row -> parse(row.getFirst()).stream())
+                        .anyMatch(change::outdates)) {
+            throw PostgresException.unsupported(
+                    "a function cannot come to need other shards while an unfinished query, cursor or deferred trigger may call it",
+                    "Run the statement in a transaction of its own.");
+        }
+    }
+
+    /** Returns when the change may commit. The caller must keep any other change from committing meanwhile. */
+    static void outwait(Schema before, Schema after, Shards shards) {
+        CodeChange change = new CodeChange(before.placements(), after.placements());
+        if (!change.outdatesAny()) {
+            return;
+        }
+        OutdatedStatements judge = new OutdatedStatements(change);
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (ask(
+                        shards,
+                        before.topology().shards(),
+                        "SELECT * FROM __neki.running_statements($1)",
+                        Bindings.withPermit())
+                .anyMatch(row -> judge.isOutdated(row.getFirst(), row.getLast()))) {
+            if (System.nanoTime() - deadline > 0) {
+                throw PostgresException.unsupported(
+                        "a function cannot come to need other shards while another session's statement may call it",
+                        "Try again when that statement has ended. Replace functions in a transaction that locks no table.");
+            }
+        }
+    }
+
+    /**
+     * Judges a row of {@code running_statements}. A statement that still waits for one of its own tables has not begun, and will
+     * be rejected as stale.
+     */
+    private boolean isOutdated(@Nullable String sql, @Nullable String awaitedTable) {
+        List<Statement> statements = parse(sql);
+        return sql == null
+                || (statements.isEmpty() && !sql.isBlank())
+                || statements.stream()
+                        .filter(statement -> Trees.findAll(statement, TableRef.class).stream()
+                                .noneMatch(table -> table.name().name().equals(awaitedTable)))
+                        .anyMatch(this::mayCallOutdated);
+    }
+
+    private boolean mayCallOutdated(Statement statement) {
+        return statement instanceof CursorStatement.Fetch
+                || change.outdates(statement)
+                || ReachedCode.of(statement, change.before()).routines().stream()
+                        .anyMatch(routine -> routine.schema().equals(Placements.INTERNAL_SCHEMA)
+                                && OPAQUE_HELPERS.matcher(routine.name()).matches());
+    }
+
+    private static List<Statement> parse(@Nullable String sql) {
+        try {
+            return sql == null ? List.of() : Parser.parse(sql);
+        } catch (SqlSyntaxException malformed) {
+            return List.of();
+        }
+    }
+
+    private static Stream<List<@Nullable String>> ask(
+            Shards shards, List<ShardId> asked, String sql, Bindings bindings) {
+        return shards
+                .runAll(asked.stream()
+                        .map(shard -> ShardCall.write(shard, sql, bindings)
+                                .withIf(bindings.hasPermits(), Trait.SECRET)
+                                .with(Trait.ANY_EPOCH))
+                        .toList())
+                .stream()
+                .flatMap(result -> result.text().stream());
+    }
+}
