@@ -37,6 +37,14 @@ class QueryPrinterTest {
     private static final List<String> OPERATORS = List.of("=", "<", "+", "-", "*", "%", "^", "||", "@");
 
     @Test
+    void printsMergeAsEveryVersionOfPostgresReadsIt() {
+        assertThat(Parser.parse("merge into t using u on a when not matched by target then do nothing")
+                        .getFirst()
+                        .toSql())
+                .isEqualTo("MERGE INTO t USING u ON a WHEN NOT MATCHED THEN DO NOTHING");
+    }
+
+    @Test
     void printsOneLineOrIndents() {
         var statement = RoundTrip.statement(
                 "select a, count(*) n from t join (select 1 x) u on a = x where b::int > 0 group by a");

@@ -70,6 +70,10 @@ public record MergeWhen(Match match, @Nullable Expression condition, Action acti
 
     @Override
     public void print(SqlWriter out) {
-        out.clause("WHEN").keyword(match).node("AND", condition).node("THEN", action);
+        // Postgres 15 and 16 do not know BY TARGET.
+        SqlWriter when = out.clause("WHEN");
+        (match == Match.NOT_MATCHED_BY_TARGET ? when.keyword("NOT MATCHED") : when.keyword(match))
+                .node("AND", condition)
+                .node("THEN", action);
     }
 }
