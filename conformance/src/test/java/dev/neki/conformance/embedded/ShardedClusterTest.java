@@ -17,9 +17,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ShardedClusterTest {
     @RegisterExtension
     static final ShardedCluster CLUSTER = ShardedCluster.ofShards(2).withSetup("""
+            \\restrict key
             CREATE TABLE customers (id bigint PRIMARY KEY, name text);
             SELECT __neki.shard_table('customers', 'id');
-            INSERT INTO customers SELECT n, 'customer ' || n FROM generate_series(1, 100) n""");
+            COPY customers FROM stdin;
+            1\tAda
+            \\.
+            INSERT INTO customers SELECT n, 'customer ' || n FROM generate_series(2, 100) n""");
 
     @Test
     void spreadsRowsOverTheShards(DataSource shop) throws SQLException {

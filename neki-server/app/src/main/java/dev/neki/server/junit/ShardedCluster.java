@@ -8,12 +8,15 @@ import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
+import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
+import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /**
@@ -42,6 +46,9 @@ import org.postgresql.ds.PGSimpleDataSource;
  */
 public final class ShardedCluster
         implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
+    /** What pg_dump writes to guard psql, and that means nothing to a server. */
+    private static final Set<String> DUMP_COMMANDS = Set.of("restrict", "unrestrict");
+
     private final Topology topology;
     private final List<String> setup;
     private @Nullable Running running;
@@ -64,7 +71,7 @@ public final class ShardedCluster
         return new ShardedCluster(topology, List.of());
     }
 
-    /** Returns a cluster that runs a script of SQL through its router once it has started, after any given before. */
+    /** Returns a cluster that runs a script or a plain dump through its router once it has started, after any given before. */
     public ShardedCluster withSetup(String script) {
         return new ShardedCluster(
                 topology, Stream.concat(setup.stream(), Stream.of(script)).toList());
@@ -150,17 +157,31 @@ public final class ShardedCluster
         try (Connection connection = cluster().router().connect("preferQueryMode=simple");
                 Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            for (Script.Item item : script.items()) {
+            List<Script.Item> items = script.items();
+            for (int index = 0; index < items.size(); index++) {
+                Script.Item item = items.get(index);
+                Script.Item next = items.get(Math.min(index + 1, items.size() - 1));
                 switch (item) {
+                    case Script.Sql sql
+                    when next instanceof Script.CopyData data -> copy(connection, sql.text(), data.text());
                     case Script.Sql sql -> statement.execute(sql.text());
                     case Script.Invalid invalid ->
                         throw new SQLException(
                                 invalid.error().report(), invalid.error().sqlState());
-                    default ->
-                        throw new SQLException(item.location()
-                                + ": a setup script can have only SQL, and no backslash commands or COPY data");
+                    case Script.MetaCommand command
+                    when !DUMP_COMMANDS.contains(command.name()) ->
+                        throw new SQLException(item.location() + ": a setup script cannot have \\" + command.name());
+                    default -> {}
                 }
             }
+        }
+    }
+
+    private static void copy(Connection connection, String sql, String rows) throws SQLException {
+        try {
+            connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql, new StringReader(rows));
+        } catch (IOException failure) {
+            throw new SQLException(failure);
         }
     }
 
