@@ -5,6 +5,7 @@ import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.JsonAggregate;
 import dev.neki.parser.ast.JsonClause;
 import dev.neki.parser.ast.JsonExpression;
 import dev.neki.parser.ast.Literal;
@@ -75,12 +76,12 @@ record DocumentBinder(ExpressionBinder expressions) {
                             case JSON_QUERY -> returned(query.returning(), SqlType.of(Oid.JSONB));
                         });
             case JsonExpression.ArrayOfQuery array -> arrayOfQuery(array);
-            case JsonExpression.ArrayAggregate array ->
+            case JsonAggregate.ArrayAggregate array ->
                 aggregate(
                         List.of(formatted(array.value())),
                         array.returning(),
                         prefix -> call(prefix + "_agg" + (array.absentOnNull() ? "_strict" : ""), array));
-            case JsonExpression.ObjectAggregate object ->
+            case JsonAggregate.ObjectAggregate object ->
                 aggregate(
                         List.of(object.member().key(), formatted(object.member().value())),
                         object.returning(),
@@ -145,7 +146,7 @@ record DocumentBinder(ExpressionBinder expressions) {
         return expressions.conversions().cast(json, type);
     }
 
-    private static FunctionCall call(String name, JsonExpression.ArrayAggregate array) {
+    private static FunctionCall call(String name, JsonAggregate.ArrayAggregate array) {
         return new FunctionCall(
                 QualifiedName.system(name),
                 List.of(),
@@ -156,7 +157,7 @@ record DocumentBinder(ExpressionBinder expressions) {
                 array.over());
     }
 
-    private static FunctionCall call(String name, JsonExpression.ObjectAggregate object) {
+    private static FunctionCall call(String name, JsonAggregate.ObjectAggregate object) {
         return new FunctionCall(
                 QualifiedName.system(name),
                 List.of(),

@@ -4,8 +4,6 @@ import static dev.neki.planner.schema.Value.Bool.TRUE;
 import static dev.neki.planner.schema.Value.Null.NULL;
 import static dev.neki.planner.schema.Value.Unknown.UNKNOWN;
 
-import dev.neki.parser.Parser;
-import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
@@ -17,7 +15,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Declaration;
 import dev.neki.parser.plpgsql.Embedded;
-import dev.neki.parser.plpgsql.Iteration;
 import dev.neki.parser.plpgsql.Step;
 import dev.neki.parser.plpgsql.Target;
 import dev.neki.planner.plan.BindException;
@@ -27,7 +24,6 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  * unknown.
  */
 final class CodeReader {
-    private static final int LONGEST_RANGE = 10_000;
-
     private final ScriptSession session;
     private final Predicate<String> mayBeExtensions;
     private final int start;
@@ -194,7 +188,8 @@ final class CodeReader {
     }
 
     private void loop(Step.Loop loop) {
-        Optional<List<Runnable>> turns = turns(loop.iteration(), session.mayDefine(loop));
+        Optional<List<Runnable>> turns =
+                new LoopTurns(variables, this::value, this::rows).of(loop.iteration(), session.mayDefine(loop));
         if (turns.isEmpty()) {
             variables.forget(List.of(loop));
             String before = laterDoubt;
@@ -221,45 +216,6 @@ final class CodeReader {
             }
         }
         variables.setFound(Value.of(!turns.get().isEmpty()));
-    }
-
-    /** Returns what sets the loop's variables for each of its turns, if those are known. */
-    private Optional<List<Runnable>> turns(@Nullable Iteration iteration, boolean mayDefine) {
-        if (iteration instanceof Iteration.OverRows over) {
-            return Optional.of(rows(over.rows()))
-                    .filter(QueryEvaluator.Result::isKnown)
-                    .map(result -> result.rows().stream()
-                            .<Runnable>map(row -> () -> variables.set(over.targets(), result.names(), row))
-                            .toList());
-        }
-        if (iteration instanceof Iteration.OverArray over
-                && over.slice() == 0
-                && over.targets().size() == 1
-                && value(over.array()) instanceof Value.Array array) {
-            return Optional.of(array.elements().stream()
-                    .<Runnable>map(element -> () -> variables.set(over.targets().getFirst(), element))
-                    .toList());
-        }
-        if (iteration instanceof Iteration.OverCursor over) {
-            variables.declare(over.variable(), UnaryOperator.identity(), UNKNOWN);
-        }
-        if (iteration instanceof Iteration.Range range) {
-            Value first = value(range.from());
-            Value last = value(range.to());
-            variables.declare(range.variable(), UnaryOperator.identity(), UNKNOWN);
-            if (mayDefine
-                    && !range.reverse()
-                    && range.step() == null
-                    && first instanceof Value.Int(long from)
-                    && last instanceof Value.Int(long to)
-                    && to - from < LONGEST_RANGE) {
-                return Optional.of(LongStream.rangeClosed(from, to)
-                        .<Runnable>mapToObj(number ->
-                                () -> variables.declare(range.variable(), UnaryOperator.identity(), Value.of(number)))
-                        .toList());
-            }
-        }
-        return Optional.empty();
     }
 
     private void leave(Step step, Value condition) {
@@ -307,42 +263,12 @@ final class CodeReader {
     private QueryEvaluator.Result rows(Embedded.Rows source) {
         List<Statement> statements = switch (source) {
             case Embedded.Sql sql -> List.of(sql.statement());
-            case Embedded.Dynamic dynamic -> computed(value(dynamic.command()));
+            case Embedded.Dynamic dynamic -> new ComputedSql(session).statements(value(dynamic.command()));
         };
         statements.forEach(this::execute);
         return statements.size() == 1 && statements.getFirst() instanceof Query query
                 ? evaluate(() -> evaluator().rows(query), QueryEvaluator.Result.UNDECIDED)
                 : QueryEvaluator.Result.UNDECIDED;
-    }
-
-    /** Text that is known only in outline is let through if that shows it to be no DDL, as in {@code 'GRANT ALL TO ' || role}. */
-    private List<Statement> computed(Value command) {
-        if (command instanceof Value.Text(String sql)) {
-            return parse(sql);
-        }
-        // The unknown parts may be names or numbers.
-        if (command instanceof Value.Unknown unknown
-                && (isHarmless(unknown.outline())
-                        || isHarmless(unknown.outline().replace("unknown", "1")))) {
-            return List.of();
-        }
-        throw session.cannotFollow("uses EXECUTE with a text that the schema does not decide");
-    }
-
-    private List<Statement> parse(String sql) {
-        try {
-            return Parser.parse(sql);
-        } catch (SqlSyntaxException invalid) {
-            throw new BindException(invalid.sqlState(), invalid.getMessage());
-        }
-    }
-
-    private boolean isHarmless(String outline) {
-        try {
-            return Parser.parse(outline).stream().noneMatch(session::mayDefine);
-        } catch (SqlSyntaxException invalid) {
-            return false;
-        }
     }
 
     private void execute(Statement statement) {

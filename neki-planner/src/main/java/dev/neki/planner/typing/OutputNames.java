@@ -8,6 +8,7 @@ import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Indirection;
+import dev.neki.parser.ast.JsonAggregate;
 import dev.neki.parser.ast.JsonExpression;
 import dev.neki.parser.ast.KeywordCall;
 import dev.neki.parser.ast.Query;
@@ -95,8 +96,8 @@ public final class OutputNames {
             case JsonExpression.ObjectOf object -> "json_object";
             case JsonExpression.ArrayOf array -> "json_array";
             case JsonExpression.ArrayOfQuery array -> "json_array";
-            case JsonExpression.ObjectAggregate object -> "json_objectagg";
-            case JsonExpression.ArrayAggregate array -> "json_arrayagg";
+            case JsonAggregate.ObjectAggregate object -> "json_objectagg";
+            case JsonAggregate.ArrayAggregate array -> "json_arrayagg";
             case JsonExpression.Parse parse -> "json";
             case JsonExpression.Scalar scalar -> "json_scalar";
             case JsonExpression.Serialize text -> "json_serialize";
