@@ -215,6 +215,9 @@ public final class Cursor {
                 left = rows == null ? 0 : left - rows.count();
                 count += rows == null ? 0 : rows.count();
                 if (!move && rows != null) {
+                    if (held.size() == 0 && (left == 0 || rows.length() >= HELD_BACK_BYTES)) {
+                        return rows;
+                    }
                     held.write(rows.bytes(), rows.start(), rows.length());
                 }
             }
