@@ -86,27 +86,73 @@ final class ConcurrentIndexes {
     }
 
     /**
-     * A unique index that clients cannot see would still reject their rows, so a failure on another shard leaves none behind. A
-     * duplicate on the authoritative shard leaves one that, as in Postgres, is invalid and rejects no row.
+     * A duplicate on any shard leaves an index on all that, as in Postgres, is invalid and rejects no row. Any other failure of
+     * another shard leaves none, since a unique index that clients cannot see would still reject their rows.
      */
     private ShardResult createUnique(List<ShardId> targets, String sql, QualifiedName name) {
-        try {
-            targets.forEach(shard -> shards.standalone(List.of(shard), sql));
-        } catch (PostgresException failure) {
-            shards.others().forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
-            throw failure;
+        for (ShardId shard : targets) {
+            try {
+                shards.standalone(List.of(shard), sql);
+            } catch (PostgresException failure) {
+                if (!isDuplicate(failure) || !leaveInvalid(shard, name)) {
+                    dropFromOthers(name);
+                }
+                throw failure;
+            }
         }
         try {
             return shards.first(sql, Trait.STANDALONE);
         } catch (PostgresException failure) {
-            if (failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)) {
-                String invalidate =
-                        "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
-                                .formatted(Quoting.string(name.toSql()) + "::pg_catalog.regclass");
-                shards.all().forEach(shard -> asSuperuser(shard, invalidate));
+            if (isDuplicate(failure)) {
+                invalidate(shards.all(), name);
             }
             throw failure;
         }
+    }
+
+    private static boolean isDuplicate(PostgresException failure) {
+        return failure.sqlState().equals(SqlState.UNIQUE_VIOLATION);
+    }
+
+    /** Copies the index that one shard has failed to build to the rest, and tells whether it could. The client's statement has ended. */
+    private boolean leaveInvalid(ShardId failed, QualifiedName name) {
+        String printed = "SELECT pg_catalog.pg_get_indexdef(%s)".formatted(regclass(name));
+        String definition = context.internalSql()
+                .script(failed, context.schema().database(), printed)
+                .text()
+                .getFirst()
+                .getFirst();
+        if (definition == null) {
+            return false;
+        }
+        String create = definition.replaceFirst("^CREATE UNIQUE INDEX", "$0 CONCURRENTLY IF NOT EXISTS");
+        for (ShardId shard : shards.all().reversed()) {
+            try {
+                asSuperuser(shard, create);
+            } catch (PostgresException failure) {
+                if (!isDuplicate(failure)) {
+                    asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql());
+                    return false;
+                }
+            }
+            invalidate(List.of(shard), name);
+        }
+        return true;
+    }
+
+    private static String regclass(QualifiedName name) {
+        return "pg_catalog.to_regclass(" + Quoting.string(name.toSql()) + ")";
+    }
+
+    private void dropFromOthers(QualifiedName name) {
+        shards.others().forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
+    }
+
+    private void invalidate(List<ShardId> targets, QualifiedName name) {
+        String sql =
+                "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
+                        .formatted(regclass(name));
+        targets.forEach(shard -> asSuperuser(shard, sql));
     }
 
     private void asSuperuser(ShardId shard, String sql) {

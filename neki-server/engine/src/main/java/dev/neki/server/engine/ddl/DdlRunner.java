@@ -129,8 +129,15 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
 
     private ShardResult maintain(DdlPlan.Maintain plan, Broadcast shards, ExecutionContext context) {
         MaintenanceStatement statement = plan.statement();
+        // An invalid index must not turn valid where clients see it while another shard may still fail to build it.
+        boolean othersFirst = statement instanceof MaintenanceStatement.Reindex && plan.outsideTransaction();
+        if (othersFirst) {
+            shards.rest(plan.sql(), Trait.STANDALONE);
+        }
         ShardResult result = shards.first(plan.sql(), trait(plan.outsideTransaction()), Trait.VERBATIM);
-        shards.rest(plan.sql(), trait(plan.outsideTransaction()));
+        if (!othersFirst) {
+            shards.rest(plan.sql(), trait(plan.outsideTransaction()));
+        }
         if (statement instanceof MaintenanceStatement.Reindex reindex
                 && !shards.others().isEmpty()) {
             new KeyInstaller(context).reindex(reindex);

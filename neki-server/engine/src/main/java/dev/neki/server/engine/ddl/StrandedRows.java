@@ -17,9 +17,13 @@ import dev.neki.topology.Placement;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds the tables whose rows a change may have left on the wrong shard. Only their rows can tell whether it has. */
 final class StrandedRows {
+    private static final Logger LOG = LoggerFactory.getLogger(StrandedRows.class);
+
     private StrandedRows() {}
 
     /** Returns the topology in which each table that has lost its shard key, and has rows, is sharded at random. */
@@ -30,6 +34,10 @@ final class StrandedRows {
             if (now.problem() != null
                     && !isAdopted(edit, table)
                     && new RowPlacement(edit.context(), table, earlier(edit, table), now).misplaced() > 0) {
+                LOG.warn(
+                        "Table {} is now sharded at random, so each statement on it asks every shard: {}. Give it a key with __neki.shard_table.",
+                        table,
+                        now.problem());
                 topology = topology.withSharded(
                         Names.declared(edit.after().catalog().root(table), edit.after()), List.of());
             }
