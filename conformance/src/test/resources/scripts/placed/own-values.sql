@@ -48,6 +48,44 @@ INSERT INTO accounts (id) VALUES (40);
 COPY accounts (id, code) FROM STDIN (DEFAULT 'D'); -- "41\tD\n42\tD\n"
 SELECT id, no, code FROM accounts WHERE id >= 40;
 
+-- # a server's own settings
+CREATE TABLE copied (id int PRIMARY KEY, port text, file text);
+SELECT __neki.reference_table('copied');
+CREATE FUNCTION note_port() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.name := current_setting('port'); RETURN NEW; END $$;
+CREATE FUNCTION note_server() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  NEW.port := current_setting(TG_ARGV[0]); NEW.file := (SELECT setting FROM pg_settings WHERE name = 'hba_file'); RETURN NEW; END $$;
+CREATE TRIGGER note BEFORE UPDATE ON accounts FOR EACH ROW EXECUTE FUNCTION note_port();
+CREATE TRIGGER note BEFORE INSERT ON copied FOR EACH ROW EXECUTE FUNCTION note_server('port');
+UPDATE accounts SET balance = 1;
+INSERT INTO copied VALUES (1), (2);
+COPY copied (id) FROM STDIN; -- "3\n"
+SELECT count(DISTINCT name), count(DISTINCT (port, file)), bool_and(name = port) FROM accounts, copied;
+
+-- # a key that is NOT VALID is checked again on the transaction's own row
+ALTER TABLE entries ADD FOREIGN KEY (n) REFERENCES accounts NOT VALID;
+BEGIN;
+UPDATE entries SET amount = 1;
+UPDATE entries SET amount = 2 WHERE n <= 8;
+UPDATE entries SET amount = 2 WHERE account = 3 AND n = 10;
+ROLLBACK;
+BEGIN;
+SAVEPOINT first;
+UPDATE entries SET amount = 1 WHERE n = 11;
+RELEASE first;
+UPDATE entries SET amount = 2 WHERE n = 11;
+ROLLBACK;
+UPDATE entries SET amount = 3;
+UPDATE entries SET account = account + 20;
+
+-- # partitions that a write of no rows rules out
+CREATE TABLE events (kind int, n int) PARTITION BY LIST (kind); CREATE TABLE seven PARTITION OF events FOR VALUES IN (7);
+SELECT __neki.shard_table('events', 'kind');
+SET client_min_messages = error; CREATE PUBLICATION feed FOR TABLE events;
+UPDATE events SET kind = 7 WHERE 1 = 0;
+DELETE FROM events USING accounts WHERE kind = 8 AND n = id;
+UPDATE events SET kind = 7 WHERE n = 0;
+DROP PUBLICATION feed;
+
 -- # DDL that fails
 CREATE TABLE logs (id int, day int) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF logs FOR VALUES FROM (0) TO (10); CREATE TABLE rest PARTITION OF logs DEFAULT;
 ALTER TABLE logs DETACH PARTITION early CONCURRENTLY;
@@ -57,6 +95,15 @@ INSERT INTO entries SELECT id, 200 + copy, 7 FROM accounts, generate_series(1, 2
 DELETE FROM entries WHERE n > 100;
 REINDEX INDEX CONCURRENTLY amounts;
 INSERT INTO entries VALUES (2, 101, 5);
+
+INSERT INTO entries VALUES (1, 100, 5), (1, 101, 5);
+CREATE UNIQUE INDEX CONCURRENTLY amounts ON entries (account, amount);
+INSERT INTO entries SELECT id, 200 + copy, 7 FROM accounts, generate_series(1, 2) copy WHERE id = 1;
+REINDEX INDEX CONCURRENTLY amounts;
+SELECT indisvalid FROM pg_index WHERE indexrelid = 'amounts'::regclass;
+DELETE FROM entries WHERE n > 100;
+REINDEX INDEX CONCURRENTLY amounts;
+INSERT INTO entries VALUES (1, 101, 5);
 
 -- # refused
 BEGIN;

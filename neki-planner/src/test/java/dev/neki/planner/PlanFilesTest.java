@@ -45,6 +45,7 @@ class PlanFilesTest {
             "Applies",
             "Bounds",
             "CallExtraction",
+            "CommonTableDemand",
             "BatchedQuery",
             "Orders",
             "Conditions",

@@ -102,6 +102,11 @@ class PlacedScriptsTest {
         return play("own-values.sql");
     }
 
+    @TestFactory
+    Stream<DynamicTest> partsOfWithThatTakeTurns() {
+        return play("parts.sql");
+    }
+
     private static Stream<DynamicTest> play(String file) {
         Script script = Script.read(
                 Shop.file("setup.sql").getParent().resolveSibling("placed").resolve(file));

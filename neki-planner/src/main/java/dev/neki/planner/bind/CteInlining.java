@@ -17,8 +17,7 @@ import java.util.stream.IntStream;
 
 /**
  * Drops the common table expressions that nothing reads and that write nothing, and puts those that are read once, and
- * whose evaluation cannot be observed, where they are read. A volatile one also goes into a scalar subquery that does nothing but
- * read it: both run at most once, and only if that subquery is reached.
+ * whose evaluation cannot be observed, where they are read.
  */
 final class CteInlining {
     private final Map<Integer, Cte> inlined = new HashMap<>();
@@ -41,8 +40,8 @@ final class CteInlining {
                 continue;
             }
             countReads(cte.query(), reads);
-            boolean observable = contains(cte.query(), Rel.Lock.class)
-                    || (Trees.volatility(cte.query()) == Volatility.VOLATILE && !isScalarSubquery(cte, body));
+            boolean observable =
+                    Trees.volatility(cte.query()) == Volatility.VOLATILE || contains(cte.query(), Rel.Lock.class);
             boolean fits = inlining.inlined.size() < Binding.MAX_DEPTH / 8;
             if (count == 1 && fits && !candidate.materialized && !cte.recursive() && !observable) {
                 inlining.inlined.put(cte.id(), cte);
@@ -51,26 +50,6 @@ final class CteInlining {
             }
         }
         return inlining.replace(kept.isEmpty() ? body : new Rel.With(List.copyOf(kept), body));
-    }
-
-    /** Whether the body has {@code (SELECT ... FROM cte)}, of a query that writes nothing, where neither reads an outer column. */
-    private static boolean isScalarSubquery(Cte cte, Rel body) {
-        // ON CONFLICT DO UPDATE may run as one statement for each row, and only a common table keeps its value over
-        // those.
-        boolean upserts = Trees.nodes(body).stream()
-                .anyMatch(node -> node instanceof Modification.Insert insert && insert.onConflict() != null);
-        return !upserts
-                && !contains(cte.query(), Modification.class)
-                && Trees.isClosed(cte.query())
-                && Trees.any(
-                        body,
-                        scalar -> scalar instanceof Subquery.Single subquery
-                                && (subquery.query() instanceof Rel.Project project
-                                                ? project.input()
-                                                : subquery.query())
-                                        instanceof Rel.CteScan scan
-                                && scan.cte() == cte.id()
-                                && Trees.freeColumns(subquery.query()).isEmpty());
     }
 
     private Rel replace(Rel rel) {

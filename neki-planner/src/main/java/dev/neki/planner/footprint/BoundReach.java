@@ -132,6 +132,11 @@ final class BoundReach {
                     && call.arguments().getFirst() instanceof Scalar.Constant name
                     && "transaction_isolation".equalsIgnoreCase(name.text()) ->
                 reach.found().noteSeesIsolation();
+            case Scalar.Call call
+            when call.function().is("current_setting") ->
+                reach.routines()
+                        .currentSetting(
+                                call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
             case Scalar.Constant constant
             when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
                 reach.add(Trait.CLOCK);

@@ -8,6 +8,7 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.plan.RouteParameter;
 import java.util.EnumSet;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
@@ -84,12 +85,24 @@ final class BuiltInTraits {
     private static final FunctionNames AUTHORITATIVE = FunctionNames.of("""
             txid_* pg_current_* pg_xact_status pg_postmaster_start_time pg_conf_load_time pg_my_temp_schema""");
 
+    /** The settings of Postgres that are the session's, or on which all shards must agree. Any other may be a server's own. */
+    private static final FunctionNames SHARED_SETTINGS = FunctionNames.of("""
+            application_name role session_authorization is_superuser search_path row_security session_replication_role
+            transaction_* default_transaction_* statement_timeout lock_timeout idle_* client_* server_encoding server_version*
+            timezone datestyle intervalstyle extra_float_digits bytea_output lc_* xmlbinary xmloption array_nulls
+            standard_conforming_strings default_text_search_config max_identifier_length block_size""");
+
+    /** The settings that sessions tune for all shards, and whose defaults each server may have of its own. */
+    private static final FunctionNames TUNING = FunctionNames.of("""
+            work_mem maintenance_work_mem enable_* jit* max_parallel_* plan_cache_mode random_page_cost synchronous_commit""");
+
     private static final Map<Trait, FunctionNames> BY_NAME = Map.ofEntries(
             named(Trait.SEQUENCES, "nextval currval lastval setval"),
             named(Trait.CURRVAL, "currval lastval"),
             named(Trait.CLOCK, "now transaction_timestamp statement_timestamp"),
             named(Trait.SETVAL, "setval"),
             named(Trait.SEEDS, "setseed"),
+            named(Trait.SERVER_VALUES, "version pg_show_all_settings pg_stat_get_* pg_relation_file* to_reg*"),
             named(Trait.SETTINGS, "set_limit"),
             named(Trait.SESSION_STATE, """
                     setseed pg_advisory_lock* pg_try_advisory_lock* pg_advisory_unlock*
@@ -126,6 +139,16 @@ final class BuiltInTraits {
     /** Tells whether the client takes this built-in's answer from the authoritative shard. */
     static boolean isAuthoritative(String name) {
         return AUTHORITATIVE.contains(name);
+    }
+
+    /** Tells whether stored code takes the setting of this name from the authoritative shard, as it does {@code port}. */
+    static boolean isAuthoritativeSetting(String name) {
+        return !isSharedSetting(name) && !TUNING.contains(name.toLowerCase(Locale.ROOT));
+    }
+
+    /** Tells whether the setting of this name has one value on all shards. */
+    static boolean isSharedSetting(String name) {
+        return name.contains(".") || SHARED_SETTINGS.contains(name.toLowerCase(Locale.ROOT));
     }
 
     /** Returns the traits that say whose answer a user's code must get. The router's own code wants each shard's. */

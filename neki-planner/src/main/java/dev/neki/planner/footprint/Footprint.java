@@ -75,6 +75,8 @@ public record Footprint(
         SIZES,
         /** Asks for what the client takes from the authoritative shard, such as its transaction's id. */
         AUTHORITATIVE_VALUES,
+        /** May read what differs between servers, such as the catalog's OIDs or a setting whose name it computes. */
+        SERVER_VALUES,
         /** Takes or returns a cursor. */
         CURSORS,
 
@@ -165,6 +167,11 @@ public record Footprint(
         return !writes.isEmpty()
                 || Stream.of(Trait.UNREADABLE, Trait.DDL, Trait.SEQUENCES, Trait.OTHER_WRITES, Trait.NOTIFIES)
                         .anyMatch(this::has);
+    }
+
+    /** Whether it may do one thing for one copy of a reference table, and another for the next. */
+    public boolean mayDifferBetweenCopies() {
+        return has(Trait.VOLATILE) || has(Trait.SERVER_VALUES);
     }
 
     public boolean mayChangeSession() {

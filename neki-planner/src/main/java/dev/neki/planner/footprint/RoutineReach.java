@@ -66,6 +66,17 @@ record RoutineReach(Reach reach) {
         }
     }
 
+    /** Notes a call of {@code current_setting}, whose name is null if it is computed. */
+    void currentSetting(@Nullable String name) {
+        if (reach.isUsersStoredCode() && (name == null || !BuiltInTraits.isSharedSetting(name))) {
+            reach.found()
+                    .add(
+                            name != null && BuiltInTraits.isAuthoritativeSetting(name)
+                                    ? Trait.AUTHORITATIVE_VALUES
+                                    : Trait.SERVER_VALUES);
+        }
+    }
+
     void function(PgFunction function) {
         function(function, null, Map.of());
     }

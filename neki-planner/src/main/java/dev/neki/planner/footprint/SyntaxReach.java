@@ -199,6 +199,10 @@ record SyntaxReach(Reach reach) {
         if (call.name().name().equals("set_config") && count > 0) {
             reach.routines().setConfig(constant(call.arguments().getFirst()).orElse(null));
         }
+        if (call.name().name().equals("current_setting") && count > 0) {
+            reach.routines()
+                    .currentSetting(constant(call.arguments().getFirst()).orElse(null));
+        }
         // A call such as small(1) may be a cast.
         reach.schemas(call.name())
                 .flatMap(schema -> catalog().type(schema, call.name().name()).stream())

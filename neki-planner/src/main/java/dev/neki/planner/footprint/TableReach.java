@@ -68,6 +68,9 @@ record TableReach(Reach reach) {
 
     /** Follows what a scan of a relation sets off, apart from the query of a user's view. */
     void scan(Relation relation) {
+        if (relation.isSystem() && reach.isUsersStoredCode()) {
+            reach.found().add(Trait.SERVER_VALUES);
+        }
         if (relation.isSystem() && SHOW_PREPARED_STATEMENTS.contains(relation.name())) {
             reach.found().add(Trait.SESSION_STATE);
         }

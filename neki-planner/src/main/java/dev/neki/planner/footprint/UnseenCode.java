@@ -151,6 +151,7 @@ public record UnseenCode(Placements placements) {
                     CLIENT_VALUES,
                     SIZES,
                     AUTHORITATIVE_VALUES,
+                    SERVER_VALUES,
                     CURSORS,
                     LARGE_OBJECTS,
                     VOLATILE,

@@ -75,7 +75,10 @@ final class ConstraintMaintenanceFinder {
                 }
             }
             for (ForeignKey key : part.foreignKeys()) {
-                if (!keys.isLocal(key) && (inserts || updates.test(key.columns()))) {
+                if (!keys.isLocal(key)
+                        && (inserts
+                                || updates.test(key.columns())
+                                || (!key.validated() && events.contains(Event.UPDATE)))) {
                     found = found.and(
                             key.initiallyDeferred() ? ConstraintMaintenance.AT_COMMIT : ConstraintMaintenance.AT_ONCE);
                 }

@@ -17,6 +17,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
 import dev.neki.planner.rewrite.ExtractRoutineCalls;
+import dev.neki.planner.rewrite.GateEmptyResults;
 import dev.neki.planner.rewrite.LockRowsInOrder;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.SideQueries;
@@ -65,7 +66,11 @@ public final class ReadPlanner {
                             : whole(statement, text, shards, locality.isScattered()),
                     effects);
         }
-        Operator root = named(distributed(query, statement.outputs()), statement.names());
+        Rel gated = new GateEmptyResults(workspace).apply(statement.root());
+        Operator root = named(
+                distributed(
+                        gated.equals(statement.root()) ? query : system.apply(simplify(gated)), statement.outputs()),
+                statement.names());
         Plan general = new OperatorPlan(
                 root,
                 context.parameterTypes(),
@@ -96,7 +101,7 @@ public final class ReadPlanner {
 
     /** Plans a query whose fields are exactly {@code outputs}. An input leaf becomes a {@link Step.Supplied}. */
     public Operator operator(Rel query, List<Column> outputs) {
-        return distributed(simplify(query), outputs);
+        return distributed(simplify(new GateEmptyResults(workspace).apply(query)), outputs);
     }
 
     /**

@@ -129,9 +129,8 @@ final class DetachSubqueries {
         if (!(mapped instanceof Subquery subquery) || !Trees.isClosed(subquery.query())) {
             return mapped;
         }
-        GateEffects effects = new GateEffects(workspace, owner);
-        Rel query = effects.mayBeIn(subquery.query(), guards)
-                ? effects.apply(subquery.query(), guards)
+        Rel query = GateEffects.mayBeIn(workspace, subquery.query(), guards)
+                ? new GateEffects(workspace, owner).apply(subquery.query(), guards)
                 : new GateSubqueries(workspace, owner).apply(subquery.query(), guards);
         List<Column> columns = PruneColumns.neededBy(subquery);
         if (subquery instanceof Subquery.Exists) {

@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  */
 record GateEffects(Workspace workspace, Rel owner) {
     /** Whether a query has such effects, or calls a function that may raise something where it is guarded or volatile. */
-    boolean mayBeIn(Rel query, List<Scalar> guards) {
-        return areIn(query)
+    static boolean mayBeIn(Workspace workspace, Rel query, List<Scalar> guards) {
+        return areIn(workspace, query)
                 || Trees.any(
                         query,
                         node -> Scalars.functions(node).stream()
@@ -41,7 +41,7 @@ record GateEffects(Workspace workspace, Rel owner) {
     }
 
     /** Whether a query may write, call a sequence, take an advisory lock or change the session. */
-    private boolean areIn(Rel query) {
+    static boolean areIn(Workspace workspace, Rel query) {
         return Trees.any(
                 query,
                 node -> Scalars.functions(node).stream()
@@ -79,12 +79,10 @@ record GateEffects(Workspace workspace, Rel owner) {
                         .anyMatch(guard -> Scalars.hasSubquery(guard)
                                 || Scalars.isVolatile(guard)
                                 || !Conditions.readsOnly(guard, outer.outputs()))) {
-            if (!areIn(query)) {
+            if (!areIn(workspace, query)) {
                 return new GateSubqueries(workspace, owner).apply(query, guards);
             }
-            throw new RefusalException(
-                    "the router cannot tell beforehand whether this statement reaches a subquery that has side effects",
-                    "Call the function without a subquery, or in a statement of its own.");
+            throw refusal();
         }
         Rel passing = guards.isEmpty() ? outer : new Rel.Filter(outer, Guards.nested(Scalar.TRUE, guards));
         Assignment count =
@@ -98,20 +96,30 @@ record GateEffects(Workspace workspace, Rel owner) {
                         .operator(">", workspace.sideQueries().compute(counted, count.column()), Bounds.of(0)));
     }
 
+    static RefusalException refusal() {
+        return new RefusalException(
+                "the router cannot tell beforehand whether this statement reaches a subquery that has side effects",
+                "Call the function without a subquery, or in a statement of its own.");
+    }
+
     /** Returns a query for the same rows that takes no locks, or null if a second read may find others. */
     private static @Nullable Rel repeatable(Rel rows) {
         Rel plain = unlocked(rows);
         boolean same = Trees.isClosed(plain)
-                && Trees.volatility(plain) != Volatility.VOLATILE
-                && Trees.nodes(plain).stream()
-                        .noneMatch(node -> node instanceof Rel.CteScan
-                                || (node instanceof Rel.Limit limit
-                                        && !limit.scalars().isEmpty()
-                                        && !limit.equals(Rel.Limit.barrier(limit.input()))));
+                && givesSameRows(plain)
+                && Trees.nodes(plain).stream().noneMatch(Rel.CteScan.class::isInstance);
         return same ? plain : null;
     }
 
-    private static Rel unlocked(Rel rel) {
+    static boolean givesSameRows(Rel rows) {
+        return Trees.volatility(rows) != Volatility.VOLATILE
+                && Trees.nodes(rows).stream()
+                        .noneMatch(node -> node instanceof Rel.Limit limit
+                                && !limit.scalars().isEmpty()
+                                && !limit.equals(Rel.Limit.barrier(limit.input())));
+    }
+
+    static Rel unlocked(Rel rel) {
         return rel instanceof Rel.Lock lock
                 ? unlocked(lock.input())
                 : rel.map(GateEffects::unlocked, UnaryOperator.identity());

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.function.BiFunction;
 
 /** Knows which parts of an expression Postgres skips: those of CASE, COALESCE, AND and OR, once the result is settled. */
-final class Guards {
+public final class Guards {
     private Guards() {}
 
     /**
      * Applies a rewrite to each child in turn, with the conditions under which Postgres evaluates it. Those are the
      * node's own, and then tests of the children that have been rewritten before.
      */
-    static Scalar map(Scalar scalar, List<Scalar> guards, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
+    public static Scalar map(Scalar scalar, List<Scalar> guards, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
         List<Scalar> reached = new ArrayList<>(guards);
         return switch (scalar) {
             case Scalar.Case choice -> branches(choice, reached, rewrite);

@@ -145,6 +145,7 @@ final class ConflictUpdatePlanner {
                 rows.existing(ExistingRows.Repeats.IMPOSSIBLE),
                 -1,
                 List.of(change),
+                null,
                 WriteTrees.types(insert));
         if (Scalars.any(clause.condition(), ConflictUpdatePlanner::isCalledOnce)) {
             throw new RefusalException(

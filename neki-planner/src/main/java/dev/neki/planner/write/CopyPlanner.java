@@ -204,7 +204,7 @@ public final class CopyPlanner {
         String cause = null;
         if (!context.runsOnEach(code, target.placement().shards())) {
             cause = code.shortfall(context.placements(), target.placement().shards());
-        } else if (target.isReference() && (code.has(Footprint.Trait.VOLATILE) || code.has(Footprint.Trait.CLOCK))) {
+        } else if (target.isReference() && (code.mayDifferBetweenCopies() || code.has(Footprint.Trait.CLOCK))) {
             cause = "could keep different rows in each copy of the table";
         }
         if (cause != null) {

@@ -12,13 +12,17 @@ import dev.neki.planner.bound.Rel.Lock.Strength;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Policy;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.ExistingRows.Repeats;
@@ -267,10 +271,42 @@ final class KeyedStages {
                 existing,
                 choice,
                 changes,
+                withoutRows(write),
                 WriteTrees.types(write));
         return context.isRowByRow()
                 ? new RowByRowStage(context, write, stages, policies).plan(batch.source(source), rows, split, reading)
                 : reading.apply(batch.source(source));
+    }
+
+    /**
+     * Postgres checks that each partition which it has not ruled out may be written, as by its replica identity. A batch's statement
+     * rules out none, so the statement for no rows repeats the conditions on the row alone.
+     */
+    private @Nullable Route withoutRows(Modification write) {
+        Scalar condition = write instanceof Modification.Update update
+                ? update.condition()
+                : write instanceof Modification.Delete delete ? delete.condition() : null;
+        if (condition == null
+                || context.catalog().withDescendants(target.relation()).size() == 1) {
+            return null;
+        }
+        List<Scalar> terms = new ArrayList<>(Scalars.conjuncts(condition).stream()
+                .filter(term -> isOnRowAlone(term)
+                        && Scalars.volatility(term) == Volatility.IMMUTABLE
+                        && context.boundFootprints().of(term).equals(Footprint.NONE))
+                .toList());
+        Assignment never = context.ids().assign("never", Scalar.FALSE);
+        terms.add(new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(never)), never.column()));
+        List<Write> unchanged = write.updates().stream()
+                .map(each -> each.value() instanceof Scalar.Default
+                        ? each
+                        : target.unchanged(target.attribute(each.target().number())))
+                .distinct()
+                .toList();
+        Modification nothing = write instanceof Modification.Update
+                ? new Modification.Update(target.scan(), unchanged, null, Scalars.and(terms), Returning.NONE)
+                : new Modification.Delete(target.scan(), null, Scalars.and(terms), Returning.NONE);
+        return context.route(nothing, List.of(), target.allShards());
     }
 
     private Set<String> ownKeys() {

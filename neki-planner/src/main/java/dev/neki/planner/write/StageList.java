@@ -51,7 +51,7 @@ final class StageList {
     /** Has the stages after a position run for each row of the one at that position. */
     void runForEachRowOf(int position) {
         List<Stage> later = rest.subList(position + 1, rest.size());
-        Stage joined = ((Stage.RowByRow) rest.get(position)).followedBy(later);
+        Stage joined = ((Stage.RowByRow) rest.get(position)).followedBy(List.copyOf(later));
         later.clear();
         rest.set(position, joined);
     }
@@ -81,6 +81,7 @@ final class StageList {
                 return rel instanceof Modification ? Optional.empty() : Optional.of(rel);
             }
             if (Trees.isClosed(rel)
+                    && !isLate(rel)
                     && !WriteTrees.readsStage(rel)
                     && rel.outputs().stream().allMatch(column -> context.canSend(column.type()))) {
                 return Optional.of(readFirst(rel, rel.outputs()));
@@ -93,6 +94,13 @@ final class StageList {
             }
             return Optional.empty();
         });
+    }
+
+    /** Whether a select list or a condition has a volatile function that must see the earlier parts' writes. */
+    private boolean isLate(Rel rel) {
+        OwnWrites none = new OwnWrites(context, List.of());
+        return (rel instanceof Rel.Project || rel instanceof Rel.Filter)
+                && Trees.any(rel, node -> context.seesWrites(none.ofVolatileCalls(node)));
     }
 
     private boolean seesWrites(Rel.Scan scan) {

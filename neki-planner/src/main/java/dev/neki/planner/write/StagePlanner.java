@@ -33,6 +33,7 @@ import java.util.stream.Stream;
 /** Turns a statement into stages: one or two for each part of its WITH clause, and then for its body. */
 final class StagePlanner {
     private final WriteContext context;
+    private final WithParts parts;
     private final StageList stages;
     private final Map<Integer, Rel.CteScan> scanned = new HashMap<>();
     private final Map<Integer, StageResult> ctes = new HashMap<>();
@@ -45,12 +46,14 @@ final class StagePlanner {
     private int lastWrite;
     private boolean repeatsTable;
 
-    StagePlanner(WriteContext context) {
+    StagePlanner(WriteContext context, WithParts parts) {
+        this.parts = parts;
         this.context = context;
         this.stages = new StageList(context);
     }
 
-    StagedWrite plan(Rel root, BoundStatement statement, Effects effects) {
+    StagedWrite plan(BoundStatement statement, Effects effects) {
+        Rel root = parts.root();
         WriteTrees.find(root, Rel.CteScan.class).forEach(scan -> scanned.put(scan.cte(), scan));
 
         int result = stage(root, statement.outputs(), false).stage();
@@ -86,18 +89,23 @@ final class StagePlanner {
                 && !WriteTrees.find(with, Modification.class).isEmpty()) {
             return stage(with, outputs, kept);
         }
-        if (!undefined.isEmpty()) {
-            WriteOrder.readBy(part).forEach(this::define);
-        }
+        List<Integer> read = undefined.isEmpty() ? List.of() : WriteOrder.readBy(part);
+        read.stream().filter(id -> !parts.streamed().contains(id)).forEach(this::define);
+        Optional<Integer> feeding =
+                read.stream().filter(parts.streamed()::contains).findFirst();
+        feeding.ifPresent(this::define);
+        int position = stages.size() - 1;
         Rel resolved = WriteTrees.replace(
                 part,
                 rel -> rel instanceof Rel.CteScan scan
                         ? Optional.ofNullable(ctes.get(scan.cte())).map(stored -> stored.read(context, scan.outputs()))
                         : Optional.empty());
-        if (!(resolved instanceof Modification write)) {
-            return read(resolved, outputs, kept);
+        StageResult result =
+                resolved instanceof Modification write ? write(write, outputs, kept) : read(resolved, outputs, kept);
+        if (feeding.isPresent()) {
+            stages.runForEachRowOf(position);
         }
-        return write(write, outputs, kept);
+        return result;
     }
 
     /** Adds the stages in the {@link WriteOrder}. */
@@ -105,9 +113,7 @@ final class StagePlanner {
         with.ctes().forEach(cte -> undefined.put(cte.id(), cte));
         StageResult result = stage(with.body(), outputs, kept);
         int own = lastWrite;
-        with.ctes().reversed().stream()
-                .filter(cte -> !WriteTrees.find(cte.query(), Modification.class).isEmpty())
-                .forEach(cte -> define(cte.id()));
+        with.ctes().reversed().stream().filter(WriteOrder::writes).forEach(cte -> define(cte.id()));
         lastWrite = own;
         return result;
     }
@@ -118,7 +124,9 @@ final class StagePlanner {
             return;
         }
         Rel.CteScan scan = scanned.get(cte.id());
-        if (!WriteTrees.find(cte.query(), Modification.class).isEmpty()) {
+        // What is computed in one of its rows' turns comes after its readers have written for the rows before.
+        new OwnWrites(context, parts.writesFedBy(cte)).changed().forEach(table -> stages.wrote(table, false));
+        if (WriteOrder.writes(cte)) {
             ctes.put(cte.id(), stage(cte.query(), cte.columns(), true));
         } else if (scan != null) {
             List<Column> outputs = scan.outputs().stream()
@@ -128,6 +136,11 @@ final class StagePlanner {
             ctes.put(
                     cte.id(),
                     cte.recursive() ? stage(recursion, outputs, true) : stage(cte.query(), cte.columns(), true));
+        }
+        StageResult rows = ctes.get(id);
+        if (rows != null && parts.oneRowOnly().contains(id)) {
+            stages.add(
+                    new Stage.OneRowOnly(context.ids().next(), rows.stage(), WithParts.refusal(cte), WithParts.HINT));
         }
     }
 

@@ -90,7 +90,7 @@ final class Triggers {
                         .flatMap(part -> part.foreignKeys().stream())
                         .filter(key -> changed.events().contains(Event.INSERT)
                                 || (changed.events().contains(Event.UPDATE)
-                                        && mayAssign(changed.table(), key.columns()))))
+                                        && (!key.validated() || mayAssign(changed.table(), key.columns())))))
                 .toList();
     }
 
@@ -145,7 +145,7 @@ final class Triggers {
         return context.runsOnEach(code, placement.shards())
                 && !(placement.placement() instanceof Placement.Reference
                         && placement.shards().size() > 1
-                        && code.has(Trait.VOLATILE));
+                        && code.mayDifferBetweenCopies());
     }
 
     /** An AFTER trigger's function runs at the statement's own depth, and only its condition inside the action. */

@@ -29,6 +29,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
+import dev.neki.planner.rewrite.GateCommonTables;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.route.Localities;
@@ -249,6 +250,11 @@ final class WriteContext {
         return defaults.computeIfAbsent(
                 List.of(target.relation().oid(), column.number()),
                 absent -> binder.defaultOf(target.relation(), column, ids()));
+    }
+
+    /** Returns a statement with its common tables {@link GateCommonTables gated}. */
+    Rel gated(Rel root) {
+        return root instanceof Rel.With with ? new GateCommonTables(plan.workspace()).gate(with) : root;
     }
 
     Localities localities() {

@@ -270,7 +270,7 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
         }
         if (trigger.transitionTables()
                 || code.has(Trait.CLOCK)
-                || (code.has(Trait.VOLATILE) && placement.placement() instanceof Placement.Reference)
+                || (code.mayDifferBetweenCopies() && placement.placement() instanceof Placement.Reference)
                 || (fired.changed().byAction() && !trigger.forEachRow())) {
             return false;
         }
@@ -297,7 +297,7 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                 : BoundFootprints.events(write).contains(Footprints.Event.INSERT);
     }
 
-    private static boolean isOneRow(Rel source) {
+    static boolean isOneRow(Rel source) {
         return source instanceof Rel.Project project
                 ? project.scalars().stream().noneMatch(Scalars::returnsSet) && isOneRow(project.input())
                 : source instanceof Rel.Values values && values.rows().size() == 1;

@@ -16,12 +16,25 @@ final class WriteOrder {
     private final Map<Integer, Cte> waiting = new HashMap<>();
     private final List<Modification> writes = new ArrayList<>();
 
+    private final List<Cte> finished = new ArrayList<>();
+
     private WriteOrder() {}
 
     static List<Modification> of(Rel root) {
         WriteOrder order = new WriteOrder();
         order.run(root);
         return order.writes;
+    }
+
+    /** Returns those of a clause's queries that run, in the order in which their stages do. */
+    static List<Cte> commonTables(Rel.With with) {
+        WriteOrder order = new WriteOrder();
+        order.run(with);
+        return order.finished.stream().filter(with.ctes()::contains).toList();
+    }
+
+    static boolean writes(Cte cte) {
+        return !WriteTrees.find(cte.query(), Modification.class).isEmpty();
     }
 
     /** Returns the ids of the WITH queries that a part of the statement reads, in the order in which it starts them. */
@@ -37,10 +50,7 @@ final class WriteOrder {
                 && !WriteTrees.find(with, Modification.class).isEmpty()) {
             with.ctes().forEach(cte -> waiting.put(cte.id(), cte));
             run(with.body());
-            with.ctes().reversed().stream()
-                    .filter(cte ->
-                            !WriteTrees.find(cte.query(), Modification.class).isEmpty())
-                    .forEach(cte -> start(cte.id()));
+            with.ctes().reversed().stream().filter(WriteOrder::writes).forEach(cte -> start(cte.id()));
             return;
         }
         readBy(part).forEach(this::start);
@@ -53,6 +63,7 @@ final class WriteOrder {
         Cte cte = waiting.remove(id);
         if (cte != null) {
             run(cte.query());
+            finished.add(cte);
         }
     }
 }

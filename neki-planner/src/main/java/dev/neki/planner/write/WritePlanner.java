@@ -161,9 +161,7 @@ public final class WritePlanner {
                         .orElse(null)
                 : null;
         WriteLevels levels = new WriteLevels(context, WriteOrder.of(root));
-        Supplier<Plan> staged = () -> levels.ofStages() == context.level()
-                ? new StagePlanner(context).plan(root, statement, effects)
-                : at(levels.ofStages(), statement, text);
+        Supplier<Plan> staged = () -> staged(statement, text, root, effects);
         if (reach == null) {
             return staged.get();
         }
@@ -183,6 +181,16 @@ public final class WritePlanner {
                         && reach.shards().select(Arguments.NONE).size() > 1
                 ? at(spread, statement, text)
                 : new RoutePlan(route, fallback(() -> at(spread, statement, text), effects), effects);
+    }
+
+    private Plan staged(BoundStatement statement, @Nullable String text, Rel root, Effects effects) {
+        WithParts parts = WithParts.of(context, context.gated(root));
+        WriteLevel level = parts.streamed().isEmpty()
+                ? new WriteLevels(context, WriteOrder.of(parts.root())).ofStages()
+                : WriteLevel.ROW_BY_ROW;
+        return level == context.level()
+                ? new StagePlanner(context, parts).plan(statement, effects)
+                : at(level, statement, text);
     }
 
     /** Returns the plan for parameters that select several shards. A refusal is put off until that happens. */

@@ -6,6 +6,7 @@ import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.Step;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,14 @@ public sealed interface Stage {
         }
     }
 
+    /** Refuses the statement if the stage with the id {@code of} has given more than one row. */
+    record OneRowOnly(int id, int of, String message, String hint) implements Stage {
+        @Override
+        public List<Integer> types() {
+            return List.of();
+        }
+    }
+
     /** Lets each selected shard write its own rows. Its rows are those of RETURNING. */
     record Pushed(int id, Route route, List<Integer> types) implements Stage {}
 
@@ -55,6 +64,7 @@ public sealed interface Stage {
      * @param ownKeys the names of the table's self-referencing foreign keys, and of its deferrable unique keys
      * @param conflict for ON CONFLICT DO UPDATE, the fields that no two rows may share
      * @param choice the integer field that says which of the changes a row is for, from 0; -1 if there is only one
+     * @param withoutRows runs in place of the one change's statement if the source is empty; null if that statement will do
      */
     record Keyed(
             int id,
@@ -65,6 +75,7 @@ public sealed interface Stage {
             @Nullable ExistingRows existing,
             int choice,
             List<Change> changes,
+            @Nullable Route withoutRows,
             List<Integer> types)
             implements Stage {
         public Keyed {
@@ -97,7 +108,7 @@ public sealed interface Stage {
      *     another part of the statement can have changed it
      * @param followsOtherPart whether an earlier part of the statement has written the table
      * @param onConflict null unless the router runs the clause DO UPDATE
-     * @param afterEachRow the stages that read this one's rows, and run for each of them as soon as it is written
+     * @param afterEachRow the stages that run as soon as a row is written, each on what the one before has given for that row
      * @param oneRowOnly why a second row must be refused, if it must
      */
     record RowByRow(
@@ -126,8 +137,21 @@ public sealed interface Stage {
             return write.types();
         }
 
-        /** Returns it with the stages that run after each row. */
-        public RowByRow followedBy(List<Stage> stages) {
+        /** Returns the stage whose rows are kept when this one has ended. */
+        public Stage last() {
+            return afterEachRow.isEmpty()
+                    ? this
+                    : afterEachRow.getLast() instanceof RowByRow inner ? inner.last() : afterEachRow.getLast();
+        }
+
+        /** Returns it with more stages that run after each row, for the rows of its {@link #last} one. */
+        public RowByRow followedBy(List<Stage> more) {
+            List<Stage> stages = new ArrayList<>(afterEachRow);
+            if (!stages.isEmpty() && stages.getLast() instanceof RowByRow inner) {
+                stages.set(stages.size() - 1, inner.followedBy(more));
+            } else {
+                stages.addAll(more);
+            }
             return new RowByRow(
                     write, table, verb, late, policies, recheck, followsOtherPart, onConflict, stages, oneRowOnly);
         }

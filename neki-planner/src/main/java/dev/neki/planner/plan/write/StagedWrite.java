@@ -66,6 +66,7 @@ public record StagedWrite(
             case Stage.CheckView check ->
                 Explanation.of("Check Option", explain(check.source())).with("View", check.view());
             case Stage.Refused refused -> Explanation.of("Refuse").with("Reason", refused.message());
+            case Stage.OneRowOnly one -> Explanation.of("Refuse Second Row").with("Reason", one.message());
             case Stage.Pushed pushed -> pushed.route().explanation();
             case Stage.Keyed keyed -> explain(keyed);
             case Stage.RowByRow rows -> explain(rows);
@@ -97,10 +98,14 @@ public record StagedWrite(
 
     /** Returns the stages, with those inside a {@link Stage.RowByRow} in its place. */
     private Stream<Stage> parts() {
-        return stages.stream()
-                .flatMap(stage -> stage instanceof Stage.RowByRow rows
-                        ? Stream.concat(Stream.of(rows.write()), rows.afterEachRow().stream())
-                        : Stream.of(stage));
+        return stages.stream().flatMap(StagedWrite::parts);
+    }
+
+    private static Stream<Stage> parts(Stage stage) {
+        return stage instanceof Stage.RowByRow rows
+                ? Stream.concat(
+                        Stream.of(rows.write()), rows.afterEachRow().stream().flatMap(StagedWrite::parts))
+                : Stream.of(stage);
     }
 
     private Explanation explain(Stage.Keyed keyed) {

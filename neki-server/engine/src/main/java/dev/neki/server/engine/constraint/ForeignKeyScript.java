@@ -25,6 +25,21 @@ final class ForeignKeyScript {
     private static final String KEYS = "pg_catalog.jsonb_array_elements($1) WITH ORDINALITY AS given (key, position)";
     private static final String OF_KEYS = "(jsonb) RETURNS jsonb";
 
+    /**
+     * Postgres checks an unchanged key again if the transaction has itself written the row's last version, which only a key that is
+     * NOT VALID can fail. A visible version whose writer is still in progress is the transaction's own.
+     */
+    private static final String UNLESS_RECHECKED = """
+            IF TG_OP = 'UPDATE' AND NOT (%s) THEN
+                IF (SELECT convalidated FROM pg_constraint WHERE oid = %s) THEN RETURN NULL; END IF;
+                DECLARE own bigint := pg_current_xact_id()::text;
+                BEGIN
+                    IF pg_xact_status((own + ((OLD.xmin::text::bigint - own) & 4294967295))::text::xid8) <> 'in progress' THEN RETURN NULL; END IF;
+                EXCEPTION WHEN invalid_parameter_value THEN RETURN NULL;
+                END;
+            END IF;
+            """;
+
     private final CrossShardKey key;
     private final ForeignKey definition;
     private final Catalog catalog;
@@ -251,24 +266,28 @@ final class ForeignKeyScript {
     private String triggers() {
         Side referrer = key.referrer();
         Side referenced = key.referenced();
-        String referred = note(
-                "CASE WHEN TG_OP = 'INSERT' OR " + KeySql.changed(referrer.names())
-                        + " THEN 'REFERRED' ELSE 'MOVED' END",
-                noted(referrer, "NEW"),
-                "NULL");
         List<String> watched = Stream.concat(
                         referrer.names().stream(),
                         referrer.placement().key().stream()
                                 .map(part -> part.column().name()))
                 .distinct()
                 .toList();
-        return trigger("_referrer", refers("NEW"), referred)
+        String referred = note(
+                "CASE WHEN TG_OP = 'INSERT' OR %s OR NOT (%s) THEN 'REFERRED' ELSE 'MOVED' END"
+                        .formatted(KeySql.changed(referrer.names()), KeySql.changed(watched)),
+                noted(referrer, "NEW"),
+                "NULL");
+        return trigger(
+                        "_referrer",
+                        refers("NEW"),
+                        UNLESS_RECHECKED.formatted(KeySql.changed(watched), constraint) + referred)
                 + trigger("_referenced", "num_nulls(" + columns(referenced, "OLD") + ") = 0", removed("TG_OP"))
                 + "SELECT pg_neki.watch_foreign_key('%s', %s, %s, %s);\n"
                         .formatted(
                                 key.id(),
                                 constraint,
-                                Quoting.string(KeySql.changed(watched) + " AND " + refers("NEW")),
+                                Quoting.string("(%s OR pg_catalog.age(OLD.xmin) <= 0) AND %s"
+                                        .formatted(KeySql.changed(watched), refers("NEW"))),
                                 Quoting.string(KeySql.changed(referenced.names())));
     }
 

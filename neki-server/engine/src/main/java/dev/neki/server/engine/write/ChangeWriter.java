@@ -7,6 +7,7 @@ import dev.neki.eval.Format;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -54,7 +55,12 @@ final class ChangeWriter {
     void sendEmpty(Change change) {
         ShardId shard =
                 calls.context().shards().preferred(change.statement().shards().candidates());
-        calls.run(statement(change, shard, new RowBuffer(0), List.of()));
+        RowBuffer none = new RowBuffer(0);
+        Route own = stage.withoutRows();
+        calls.run(
+                own == null
+                        ? statement(change, shard, none, List.of())
+                        : calls.write(shard, own, none, List.of(), List.of()));
     }
 
     ShardCall statement(Change change, ShardId shard, RowBuffer rows, List<Integer> chosen) {

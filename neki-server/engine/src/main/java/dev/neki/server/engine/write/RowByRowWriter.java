@@ -51,6 +51,10 @@ final class RowByRowWriter {
         this.repeats = new RepeatedRows(stage.write().existing());
     }
 
+    BatchCalls calls() {
+        return calls;
+    }
+
     /** Writes the rows, which are locked already, and returns how many the statement has affected. */
     long write(RowStore source, Turn turn) {
         long count = 0;
@@ -73,6 +77,9 @@ final class RowByRowWriter {
                         .sendEmpty(stage.write().changes().getFirst());
                 return 0;
             });
+        }
+        if (calls.policies() != null) {
+            calls.policies().finish();
         }
         return count;
     }

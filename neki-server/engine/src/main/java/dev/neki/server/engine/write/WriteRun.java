@@ -52,6 +52,10 @@ final class WriteRun implements StatementRun {
     private final BatchCalls calls;
     private final @Nullable TriggerQueue triggers;
     private final Map<Integer, RowStore> stores = new HashMap<>();
+
+    /** A stage that runs for each row of another is one write, whose writer knows all of its earlier rows. */
+    private final Map<Integer, RowByRowWriter> writers = new HashMap<>();
+
     private final StatementKeys keys;
     private final Set<StageOutput.StoredRow> stored = new HashSet<>();
     private @Nullable RowSource result;
@@ -73,11 +77,7 @@ final class WriteRun implements StatementRun {
         if (result == null) {
             plan.sentAsText().forEach(type -> TextRoundTrip.require(type, context));
             for (Stage stage : plan.stages()) {
-                long rows = EarlyForeignKeyChecks.refusingViolations(
-                        plan.splitKeys().getOrDefault(stage.id(), Set.of()),
-                        "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
-                        () -> runAsCommand(stage));
-                count = stage.id() == plan.counted() ? rows : count;
+                runAsCommand(stage);
                 if (isFollowedByOtherWork(stage)) {
                     keys.hold();
                 }
@@ -109,9 +109,9 @@ final class WriteRun implements StatementRun {
     }
 
     /** A read-only transaction rejects a stage under its own name, such as SELECT FOR UPDATE, and not the client's. */
-    private long runAsCommand(Stage stage) {
+    private void runAsCommand(Stage stage) {
         try {
-            return run(stage);
+            run(stage, open(last(stage)));
         } catch (PostgresException failure) {
             Diagnostic error = failure.diagnostic();
             boolean rejectsStage = error.sqlState().equals(SqlState.READ_ONLY_SQL_TRANSACTION)
@@ -127,8 +127,8 @@ final class WriteRun implements StatementRun {
         }
     }
 
-    private long run(Stage stage) {
-        return run(stage, open(stage));
+    private static Stage last(Stage stage) {
+        return stage instanceof Stage.RowByRow rows ? rows.last() : stage;
     }
 
     /** Makes the place for a stage's rows, instead of any that it has had. */
@@ -146,7 +146,16 @@ final class WriteRun implements StatementRun {
         return output;
     }
 
-    private long run(Stage stage, StageOutput output) {
+    /** Takes the place for the rows of the stage, or of the last one that runs after each of its rows. */
+    private void run(Stage stage, StageOutput output) {
+        long rows = EarlyForeignKeyChecks.refusingViolations(
+                plan.splitKeys().getOrDefault(stage.id(), Set.of()),
+                "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
+                () -> execute(stage, output));
+        count += stage.id() == plan.counted() ? rows : 0;
+    }
+
+    private long execute(Stage stage, StageOutput output) {
         return switch (stage) {
             case Stage.Read read -> read(read.source(), output.formats(), output.store());
             case Stage.CheckView check -> {
@@ -154,6 +163,12 @@ final class WriteRun implements StatementRun {
                 yield 0;
             }
             case Stage.Refused refused -> throw PostgresException.unsupported(refused.message(), refused.hint());
+            case Stage.OneRowOnly one -> {
+                if (Objects.requireNonNull(stores.get(one.of())).rows() > 1) {
+                    throw PostgresException.unsupported(one.message(), one.hint());
+                }
+                yield 0;
+            }
             case Stage.Pushed pushed -> push(pushed.route(), output);
             case Stage.Keyed keyed ->
                 withSource(keyed, calls, source -> new KeyedWriter(calls, keyed, output).write(source.open()));
@@ -173,26 +188,23 @@ final class WriteRun implements StatementRun {
     }
 
     private long write(Stage.RowByRow stage, StageOutput whole) {
-        List<StageOutput> later = stage.afterEachRow().stream().map(this::open).toList();
+        List<Stage> later = stage.afterEachRow();
         RowByRowWriter.Turn turn = write -> {
             long affected = write.applyAsLong(later.isEmpty() ? whole : open(stage));
             for (int index = 0; index < later.size(); index++) {
-                run(stage.afterEachRow().get(index), later.get(index));
+                run(later.get(index), index == later.size() - 1 ? whole : open(last(later.get(index))));
             }
             return affected;
         };
+        RowByRowWriter writer = writers.computeIfAbsent(stage.id(), first -> writerOf(stage));
+        return withSource(stage.write(), writer.calls(), source -> writer.write(source, turn));
+    }
+
+    private RowByRowWriter writerOf(Stage.RowByRow stage) {
         RowQueries ofRows = new RowQueries(queries, context, stage.write().source(), this::rowsOf);
         RouterPolicies policies =
                 stage.policies() == null ? null : new RouterPolicies(stage.table(), stage.policies(), context, ofRows);
-        BatchCalls own = new BatchCalls(context, policies);
-        long affected = withSource(
-                stage.write(),
-                own,
-                source -> new RowByRowWriter(own, ofRows, stage, triggers, keys).write(source, turn));
-        if (policies != null) {
-            policies.finish();
-        }
-        return affected;
+        return new RowByRowWriter(new BatchCalls(context, policies), ofRows, stage, triggers, keys);
     }
 
     static List<Column> binaryColumns(Operator source) {
