@@ -18,6 +18,18 @@ UPDATE kinds SET n = e.amount FROM kinds k JOIN entries e ON e.n = k.id WHERE k.
 DELETE FROM kinds WHERE ctid IN (SELECT ctid FROM kinds ORDER BY id LIMIT 2);
 SELECT * FROM kinds;
 
+-- # duplicates in a table without a primary key
+CREATE TABLE visits (page int, day int);
+SELECT __neki.shard_table('visits', 'page');
+INSERT INTO visits SELECT nullif(g % 7, 0), g % 2 FROM generate_series(1, 56) g;
+DELETE FROM visits WHERE ctid IN (SELECT ctid FROM visits WHERE day = 1 AND coalesce(page, 0) < 2 LIMIT 100);
+DELETE FROM visits a USING visits b WHERE a.ctid < b.ctid AND a.page = b.page AND a.day = 0 AND b.day = 0;
+DELETE FROM visits WHERE ctid IN (SELECT ctid FROM (SELECT ctid, row_number() OVER (PARTITION BY page, day) AS n FROM visits) v WHERE n > 1);
+SELECT * FROM visits;
+UPDATE visits SET day = 2 WHERE EXISTS (SELECT FROM visits v WHERE v.ctid <> visits.ctid AND v.day = 1);
+DELETE FROM visits a USING visits b WHERE a.ctid > b.ctid;
+SELECT count(*) FROM visits;
+
 -- # refused
 DELETE FROM entries WHERE ctid = '(0,1)';
 

@@ -29,6 +29,16 @@ WITH one AS (UPDATE b SET v = 1 RETURNING id), two AS (UPDATE b SET v = 2 RETURN
 WITH gone AS (DELETE FROM b WHERE id = 101) SELECT count(*), min(in_b()) FROM b;
 WITH gone AS (DELETE FROM b WHERE id = 102 RETURNING id) SELECT (SELECT count(*) FROM gone), b.id, in_b() FROM b;
 
+-- # two parts that change a reference table
+CREATE TABLE rates (code int PRIMARY KEY, rate int);
+SELECT __neki.reference_table('rates');
+INSERT INTO rates SELECT g, g FROM generate_series(1, 6) g;
+WITH same AS (UPDATE rates SET rate = rate WHERE code < 3 RETURNING code) UPDATE rates SET rate = 10 + (SELECT count(*) FROM same) RETURNING *;
+WITH gone AS (DELETE FROM rates WHERE code = 1 RETURNING *), back AS (INSERT INTO rates TABLE gone RETURNING code) DELETE FROM rates WHERE code <= 1 + (TABLE back) RETURNING *;
+WITH kept AS (INSERT INTO rates VALUES (3, 0), (9, 9) ON CONFLICT (code) DO UPDATE SET rate = 7 RETURNING code) DELETE FROM rates WHERE code NOT IN (TABLE kept) AND code <> 6;
+WITH one AS (UPDATE rates SET rate = 1 WHERE code < 9), two AS (UPDATE rates SET rate = 2 FROM b WHERE b.id = code + 100) SELECT 1;
+SELECT * FROM rates;
+
 -- # what is never read does not run
 SELECT (SELECT nextval('s')) FROM b LIMIT 0;
 SELECT * FROM b WHERE id = (SELECT nextval('s')) LIMIT $1; -- [0]

@@ -148,7 +148,7 @@ final class KeyedStages {
         }
         List<Scalar> rest = new ArrayList<>(Scalars.conjuncts(condition));
         List<Scalar> own = rest.stream().filter(this::isOnRowAlone).toList();
-        boolean readsAhead = mustReadAhead();
+        boolean readsAhead = mustReadAhead(write);
         if (!readsAhead && (from != null || own.size() < rest.size())) {
             return filter(join(rows.unlocked(), from), condition);
         }
@@ -185,7 +185,7 @@ final class KeyedStages {
         boolean allTargets = has(merge, Merge.Match.NOT_MATCHED_BY_SOURCE);
         Assignment present = context.ids().assign("present", Scalar.TRUE);
         Rel source = allTargets ? Rel.Project.adding(merge.source(), List.of(present)) : merge.source();
-        Rel existing = !picksByPolicies(merge) && mustReadAhead()
+        Rel existing = !picksByPolicies(merge) && mustReadAhead(merge)
                 ? rows.readAhead(Scalar.TRUE, usedColumns(merge), stages)
                 : rows.unlocked();
         Rel.Join.Kind kind = allSources
@@ -348,12 +348,17 @@ final class KeyedStages {
         return new StageRights(context, target).canLock(write);
     }
 
-    private boolean mustReadAhead() {
+    private boolean mustReadAhead(Modification write) {
         boolean written = stages.hasWritten(target.relation());
-        if (written && target.isReference()) {
+        if (written
+                && target.isReference()
+                && (write instanceof Merge
+                        || !canLock(write)
+                        || RowAddress.primaryKey(context, target).isEmpty())) {
             throw new RefusalException(
-                    "cannot change reference table \"" + target.relation().name() + "\" in two parts of one statement",
-                    "Use two statements in a transaction.");
+                    "cannot tell which rows of reference table \""
+                            + target.relation().name() + "\" another part of the statement has changed",
+                    "Use UPDATE or DELETE on a table with a primary key, or two statements in a transaction.");
         }
         return written || target.isKeyless() || policies.areSeparate();
     }

@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
@@ -104,14 +105,20 @@ final class MatchedRows {
 
     /** Reads and locks the rows that pass a condition on the row alone in a first stage, and returns that stage's rows. */
     Rel readAhead(Scalar condition, Set<Column> used, StageList stages) {
-        Rel rows = lockedWhere(condition);
+        boolean followsOtherPart = target().isReference() && stages.hasWritten(target().relation());
+        WriteTarget read = followsOtherPart ? RowAddress.withAddress(context.ids(), target()) : target();
+        List<Column> place = followsOtherPart ? RowAddress.address(read) : List.of();
+        locked = true;
+        Rel rows = withFields(lock(new Rel.Filter(read.scan(), condition)));
         List<Column> columns = new ArrayList<>(rows.outputs().stream()
                 .filter(column -> used.contains(column)
+                        || place.contains(column)
                         || target().keyColumns().contains(column)
                         || Assignment.columns(fields).contains(column))
                 .toList());
         if (!target().isKeyless()) {
-            return stages.readFirst(rows, columns);
+            Rel first = stages.readFirst(rows, columns);
+            return followsOtherPart ? new Rel.Filter(first, isStillAt(place)) : first;
         }
         columns.add(shardNumber);
         List<ShardId> shards = target().placement().shards();
@@ -122,6 +129,23 @@ final class MatchedRows {
                                 shardNumber, Scalar.Constant.of(Integer.toString(number), SqlType.INTEGER)))))
                 .toList();
         return stages.readFirstOnEach(shards, parts, columns);
+    }
+
+    /**
+     * The version of a reference row is a hash of its values, which an earlier part may have stored again unchanged. Its place in
+     * the copy that is locked tells.
+     */
+    private Scalar isStillAt(List<Column> place) {
+        Rel.Scan own = target().scan();
+        Rel.Scan bare = new Rel.Scan(context.ids().next(), own.table(), own.alias(), List.of(), own.only(), null);
+        WriteTarget now = RowAddress.withAddress(context.ids(), context.target(bare));
+        List<Column> found = RowAddress.address(now);
+        Scalar same = Scalars.and(IntStream.range(0, place.size())
+                .mapToObj(part -> equal(found.get(part), place.get(part)))
+                .toList());
+        return new Subquery.Exists(new Rel.Lock(
+                new Rel.Filter(now.scan(), same),
+                List.of(new Rel.Lock.Target(bare.id(), strength, Rel.Lock.Waiting.WAIT))));
     }
 
     /** Returns the condition by which the shard's statement joins a stored row to its row in the batch. */

@@ -9,10 +9,13 @@ import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RefusalException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,20 +34,35 @@ import java.util.stream.Stream;
  * <pre>
  * a.ctid = b.ctid               =&gt;   a.ctid = b.ctid AND a.id = b.id
  * ctid IN (SELECT ctid FROM …)  =&gt;   (ctid, id) IN (SELECT ctid, id FROM …)
+ * a.ctid &lt; b.ctid               =&gt;   the same, or where they are equal ROW(a.id)::text &lt; ROW(b.id)::text
  * </pre>
  *
- * Valid because the added columns are never null and determine the shard. The copies of a reference row have different
- * {@code ctid}s, so there only the primary key is compared. Any other use of a {@code ctid} is refused.
+ * Valid because the added columns determine the shard; where they may be null, their row's text is compared. The order is one
+ * in which a single server could have stored the rows. The copies of a reference row have different {@code ctid}s, so there only
+ * the primary key is compared, and only for equality. Any other use of a {@code ctid} is refused.
  */
 final class QualifyCtids {
     private final WriteContext context;
     private final Map<Column, Identity> identities = new HashMap<>();
     private final Map<Integer, Cte> widened = new HashMap<>();
 
-    /** The key columns to compare along with a {@code ctid}, and whether the {@code ctid} itself is compared too. */
-    private record Identity(int table, List<Column> key, boolean withCtid) {
-        List<Column> with(Column ctid) {
-            return withCtid ? Stream.concat(Stream.of(ctid), key.stream()).toList() : key;
+    /**
+     * The key columns to compare along with a {@code ctid}.
+     *
+     * @param withCtid whether the {@code ctid} itself is compared too
+     * @param nullable whether they may be null
+     */
+    private record Identity(int table, List<Column> key, boolean withCtid, boolean nullable) {
+        List<Scalar> with(Scalar ctid) {
+            List<Scalar> parts = nullable ? List.of(text()) : List.copyOf(key);
+            return withCtid ? Stream.concat(Stream.of(ctid), parts.stream()).toList() : parts;
+        }
+
+        Scalar text() {
+            Template.Builder text =
+                    Template.builder().text("pg_catalog.format('%s', ROW(").operand(key.getFirst());
+            key.stream().skip(1).forEach(part -> text.text(", ").operand(part));
+            return new Scalar.Opaque(text.text("))").build(), SqlType.TEXT, Volatility.STABLE);
         }
     }
 
@@ -80,7 +98,9 @@ final class QualifyCtids {
         List<Attribute> shardKey = target.placement().key().stream()
                 .map(TablePlacement.KeyColumn::column)
                 .toList();
-        if (shardKey.stream().allMatch(Attribute::notNull)) {
+        boolean notNull = shardKey.stream().allMatch(Attribute::notNull);
+        boolean nullable = !notNull && key.isEmpty();
+        if (notNull || nullable) {
             key.addAll(shardKey);
         }
         if (key.isEmpty() && target.placement().shards().size() > 1) {
@@ -91,7 +111,8 @@ final class QualifyCtids {
                 new Identity(
                         target.relation().oid(),
                         key.stream().map(target::column).toList(),
-                        !target.isReference()));
+                        !target.isReference(),
+                        nullable));
     }
 
     private Rel rewrite(Rel rel) {
@@ -123,6 +144,7 @@ final class QualifyCtids {
                 || rel instanceof Rel.Join
                 || rel instanceof Rel.Sort
                 || rel instanceof Rel.Limit
+                || rel instanceof Rel.Window
                 || rel instanceof Rel.Lock;
         return !passes && rel.outputs().stream().anyMatch(QualifyCtids::isCtid);
     }
@@ -181,7 +203,8 @@ final class QualifyCtids {
                 List<Column> key = inner.key().stream()
                         .map(part -> outputs.get(cte.columns().indexOf(part)))
                         .toList();
-                identities.put(outputs.get(index), new Identity(inner.table(), key, inner.withCtid()));
+                identities.put(
+                        outputs.get(index), new Identity(inner.table(), key, inner.withCtid(), inner.nullable()));
             }
         }
         return new Rel.CteScan(scan.cte(), scan.alias(), outputs);
@@ -193,6 +216,11 @@ final class QualifyCtids {
                 && test.operands().stream().allMatch(QualifyCtids::isCtid)) {
             return Scalars.and(List.copyOf(
                     equalities(test.operands().getFirst(), test.operands().getLast())));
+        }
+        if (scalar instanceof Scalar.Operation test
+                && test.operands().size() == 2
+                && test.operands().stream().allMatch(QualifyCtids::isCtid)) {
+            return compared(test);
         }
         if (scalar instanceof Subquery.Quantified in
                 && !in.all()
@@ -218,20 +246,45 @@ final class QualifyCtids {
     private Scalar among(Scalar ctid, Rel query, Column column) {
         Rel wide = rewrite(query);
         List<Scalar.Operation> tests = equalities(ctid, column);
+        List<Assignment> members = identityOf(column).with(column).stream()
+                .map(part -> part instanceof Column plain
+                        ? Assignment.identity(plain)
+                        : context.ids().assign("key", part))
+                .toList();
         return new Subquery.Quantified(
-                List.copyOf(identityOf(ctid).with((Column) ctid)),
+                identityOf(ctid).with(ctid),
                 tests.stream().map(Scalar.Operation::operator).toList(),
                 false,
-                wide,
-                identityOf(column).with(column));
+                identityOf(column).nullable() ? new Rel.Project(wide, members) : wide,
+                Assignment.columns(members));
+    }
+
+    /** Rows of different shards that have one {@code ctid} are ordered by their keys. */
+    private Scalar compared(Scalar.Operation test) {
+        Scalar left = test.operands().getFirst();
+        Scalar right = test.operands().getLast();
+        String symbol = Stream.of("<", "<=", ">", ">=", "<>")
+                .filter(test.operator()::is)
+                .findFirst()
+                .orElseThrow(QualifyCtids::refusal);
+        Scalar same = equalities(left, right).getFirst();
+        if (!identityOf(left).withCtid()) {
+            throw refusal();
+        }
+        if (identityOf(left).key().isEmpty()) {
+            return test;
+        }
+        Scalar byKey = context.expressions()
+                .operator(symbol, identityOf(left).text(), identityOf(right).text());
+        return new Scalar.Case(List.of(new Scalar.Case.When(same, byKey)), test, SqlType.BOOLEAN);
     }
 
     private List<Scalar.Operation> equalities(Scalar left, Scalar right) {
         if (identityOf(left).table() != identityOf(right).table()) {
             throw refusal();
         }
-        List<Column> lefts = identityOf(left).with((Column) left);
-        List<Column> rights = identityOf(right).with((Column) right);
+        List<Scalar> lefts = identityOf(left).with(left);
+        List<Scalar> rights = identityOf(right).with(right);
         return IntStream.range(0, lefts.size())
                 .mapToObj(part -> context.expressions().operator("=", lefts.get(part), rights.get(part)))
                 .toList();

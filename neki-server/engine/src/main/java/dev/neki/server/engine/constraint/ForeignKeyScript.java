@@ -25,21 +25,6 @@ final class ForeignKeyScript {
     private static final String KEYS = "pg_catalog.jsonb_array_elements($1) WITH ORDINALITY AS given (key, position)";
     private static final String OF_KEYS = "(jsonb) RETURNS jsonb";
 
-    /**
-     * Postgres checks an unchanged key again if the transaction has itself written the row's last version, which only a key that is
-     * NOT VALID can fail. A visible version whose writer is still in progress is the transaction's own.
-     */
-    private static final String UNLESS_RECHECKED = """
-            IF TG_OP = 'UPDATE' AND NOT (%s) THEN
-                IF (SELECT convalidated FROM pg_constraint WHERE oid = %s) THEN RETURN NULL; END IF;
-                DECLARE own bigint := pg_current_xact_id()::text;
-                BEGIN
-                    IF pg_xact_status((own + ((OLD.xmin::text::bigint - own) & 4294967295))::text::xid8) <> 'in progress' THEN RETURN NULL; END IF;
-                EXCEPTION WHEN invalid_parameter_value THEN RETURN NULL;
-                END;
-            END IF;
-            """;
-
     private final CrossShardKey key;
     private final ForeignKey definition;
     private final Catalog catalog;
@@ -277,10 +262,7 @@ final class ForeignKeyScript {
                         .formatted(KeySql.changed(referrer.names()), KeySql.changed(watched)),
                 noted(referrer, "NEW"),
                 "NULL");
-        return trigger(
-                        "_referrer",
-                        refers("NEW"),
-                        UNLESS_RECHECKED.formatted(KeySql.changed(watched), constraint) + referred)
+        return trigger("_referrer", refers("NEW"), unlessRechecked(watched) + referred)
                 + trigger("_referenced", "num_nulls(" + columns(referenced, "OLD") + ") = 0", removed("TG_OP"))
                 + "SELECT pg_neki.watch_foreign_key('%s', %s, %s, %s);\n"
                         .formatted(
@@ -289,6 +271,23 @@ final class ForeignKeyScript {
                                 Quoting.string("(%s OR pg_catalog.age(OLD.xmin) <= 0) AND %s"
                                         .formatted(KeySql.changed(watched), refers("NEW"))),
                                 Quoting.string(KeySql.changed(referenced.names())));
+    }
+
+    /**
+     * Postgres checks an unchanged key again if the transaction has itself written the row's last version, which only a key that is
+     * NOT VALID can fail. A visible version whose writer is still in progress is the transaction's own.
+     */
+    private String unlessRechecked(List<String> watched) {
+        return """
+            IF TG_OP = 'UPDATE' AND NOT (%s) THEN
+                IF (SELECT convalidated FROM pg_constraint WHERE oid = %s) THEN RETURN NULL; END IF;
+                DECLARE own bigint := pg_current_xact_id()::text;
+                BEGIN
+                    IF pg_xact_status((own + ((OLD.xmin::text::bigint - own) & 4294967295))::text::xid8) <> 'in progress' THEN RETURN NULL; END IF;
+                EXCEPTION WHEN invalid_parameter_value THEN RETURN NULL;
+                END;
+            END IF;
+            """.formatted(KeySql.changed(watched), constraint);
     }
 
     private String trigger(String name, String condition, String statement) {
