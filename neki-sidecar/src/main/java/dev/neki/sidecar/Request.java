@@ -23,6 +23,7 @@ import java.util.List;
  *     A request that waits for no lock and keeps no connection may claim that too
  * @param lockTimeout how long it waits for committers before it fails with 55P03, or zero for as long as the gate lets it
  * @param admission whether it may queue
+ * @param tables it waits only for the committers that have written one of these
  */
 public record Request(
         Login login,
@@ -35,7 +36,8 @@ public record Request(
         boolean dirties,
         boolean holdsOthers,
         Duration lockTimeout,
-        Admission admission) {
+        Admission admission,
+        TableSet tables) {
     /** Skips the check of the epoch. */
     public static final long ANY_EPOCH = -1;
 
@@ -62,7 +64,8 @@ public record Request(
                 dirties,
                 holdsOthers,
                 lockTimeout,
-                Admission.QUEUED);
+                Admission.QUEUED,
+                TableSet.ALL);
     }
 
     /** Makes a request that queues, without a lock timeout. */
@@ -81,7 +84,18 @@ public record Request(
 
     public Request withPrelude(List<String> other) {
         return new Request(
-                login, settings, epoch, other, commands, keep, waitsFor, dirties, holdsOthers, lockTimeout, admission);
+                login,
+                settings,
+                epoch,
+                other,
+                commands,
+                keep,
+                waitsFor,
+                dirties,
+                holdsOthers,
+                lockTimeout,
+                admission,
+                tables);
     }
 
     public Request withEpoch(long other) {
@@ -96,7 +110,8 @@ public record Request(
                 dirties,
                 holdsOthers,
                 lockTimeout,
-                admission);
+                admission,
+                tables);
     }
 
     /** Whether it only borrows or gives back a connection. */
@@ -134,6 +149,14 @@ public record Request(
         /** For a request that commits, so that no snapshot shows it without its client's earlier commits. */
         SNAPSHOT_TAKERS,
         /** For a request that reads and commits. */
-        ANYBODY
+        ANYBODY;
+
+        public boolean includesCommitters() {
+            return this == COMMITTERS || this == ANYBODY;
+        }
+
+        public boolean includesTakers() {
+            return this == SNAPSHOT_TAKERS || this == ANYBODY;
+        }
     }
 }

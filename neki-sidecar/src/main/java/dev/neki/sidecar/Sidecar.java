@@ -4,7 +4,6 @@ import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A router's handle on the sidecar of one Postgres server, through some transport.
@@ -48,6 +47,12 @@ public interface Sidecar extends AutoCloseable {
      */
     CompletableFuture<Lease> enterToCommit(String database, String transaction);
 
+    /** Does either of those, and holds up only work on the entry's tables. By default it holds up all work. */
+    default CompletableFuture<Lease> enter(GateEntry entry) {
+        String transaction = entry.transaction();
+        return transaction == null ? enterToSnapshot(entry.database()) : enterToCommit(entry.database(), transaction);
+    }
+
     /** Whether it has {@link #enterAtOnce}, and follows {@link Request#admission}. If not, routers wait for one shard at a time. */
     default boolean admitsAtOnce() {
         return false;
@@ -56,10 +61,8 @@ public interface Sidecar extends AutoCloseable {
     /**
      * Enters the database's gate if nobody is in the way, and otherwise fails with {@link Failures#BUSY}. Callers may try the
      * gates of several shards in any order.
-     *
-     * @param transaction the name of the one to commit, or null to take a snapshot
      */
-    default CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
+    default CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
         return CompletableFuture.failedFuture(Failures.BUSY.toException());
     }
 

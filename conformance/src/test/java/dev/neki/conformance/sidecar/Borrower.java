@@ -13,6 +13,7 @@ import dev.neki.sidecar.Request;
 import dev.neki.sidecar.Settings;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -82,7 +83,8 @@ final class Borrower implements Conversation.Listener {
                 dirties,
                 holdsOthers,
                 lockTimeout,
-                admission);
+                admission,
+                TableSet.ALL);
         Transcript transcript = new Transcript();
         use(open -> open.send(request, transcript));
         return transcript;

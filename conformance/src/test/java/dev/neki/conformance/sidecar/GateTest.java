@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -59,8 +61,8 @@ class GateTest extends TransportContract {
     void whoeverMayNotQueueIsTurnedAwayFromABusyGateOrAFullPool() {
         Sidecar sidecar =
                 rig.start(Limits.builder().lease(Duration.ofMinutes(1)).clientConnections(1));
-        Lease committer = Waiting.result(sidecar.enterAtOnce(DATABASE, NAME));
-        assertThat(sidecar.enterAtOnce(DATABASE, null)
+        Lease committer = Waiting.result(sidecar.enterAtOnce(new GateEntry(DATABASE, NAME, TableSet.ALL)));
+        assertThat(sidecar.enterAtOnce(new GateEntry(DATABASE, null, TableSet.ALL))
                         .handle((lease, failure) -> Failures.isBusy(Failures.of(failure)))
                         .join())
                 .isTrue();
@@ -74,6 +76,18 @@ class GateTest extends TransportContract {
         Borrower late = rig.borrower();
         late.admission = Request.Admission.AT_ONCE;
         assertThat(late.run("SELECT 3").ending()).isEqualTo("failed 53N01 unsent");
+    }
+
+    @Test
+    void aCommitHoldsUpOnlyWorkOnItsTables() {
+        Sidecar sidecar = rig.start(PATIENT);
+        Lease committer = Waiting.result(sidecar.enter(new GateEntry(DATABASE, NAME, TableSet.of(1))));
+        CompletableFuture<Lease> sameTable = sidecar.enter(new GateEntry(DATABASE, null, TableSet.of(1)));
+        Waiting.assertPending(sameTable);
+        Lease otherTable = Waiting.result(sidecar.enterAtOnce(new GateEntry(DATABASE, null, TableSet.of(2))));
+        assertThat(Waiting.result(otherTable.release())).isTrue();
+        Waiting.result(committer.release());
+        assertThat(Waiting.result(sameTable.thenCompose(Lease::release))).isTrue();
     }
 
     @Test

@@ -2,6 +2,7 @@ package com.example.tracing;
 
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.ServerState;
@@ -39,8 +40,13 @@ record TracedSidecar(String shard, Sidecar sidecar) implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, String transaction) {
-        return sidecar.enterAtOnce(database, transaction);
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        return sidecar.enter(entry);
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        return sidecar.enterAtOnce(entry);
     }
 
     @Override

@@ -6,9 +6,11 @@ import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -18,9 +20,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one database's snapshot takers and committers apart, like a fair lock with two shared modes. The two kinds
- * alternate: once one of the other kind waits, no more are admitted, and when the gate empties, all that wait of that
- * other kind enter together.
+ * Keeps one database's snapshot takers and committers apart where they use the same tables, like a fair lock with two shared
+ * modes. The two kinds alternate: once one waits, those who come later and are in its way wait too, and when a turn ends, all
+ * that wait of the other kind enter together.
  *
  * <p>A committer whose lease is abandoned or expires is an orphan. It stays inside until its prepared transaction has
  * ended, so that no snapshot sees a part of that transaction.
@@ -30,52 +32,60 @@ import org.jspecify.annotations.Nullable;
 public final class Gate {
     private final String shard;
     private final Limits limits;
-
-    /** In the order of entry. All are of one kind. */
-    private final LinkedHashSet<Holder> inside = new LinkedHashSet<>();
-
+    private final Set<Holder> inside = new LinkedHashSet<>();
     private final Deque<Holder> waiting = new ArrayDeque<>();
     private final Deque<OutsideWaiter> outsiders = new ArrayDeque<>();
     private long lastTicket;
-    private volatile Request.Wait occupants = Request.Wait.NOBODY;
+    private volatile boolean holdsTakers;
 
-    /** A request that does not enter, and waits until the holders up to a ticket have left. */
-    private record OutsideWaiter(long ticket, long since, CompletableFuture<Void> result) {}
+    /** The tables of the committers who are inside, or null if there are none. */
+    private volatile @Nullable TableSet committing;
+
+    /** A request that does not enter, and waits until some holders have left. */
+    private record OutsideWaiter(List<Holder> awaited, long since, CompletableFuture<Void> result) {}
 
     public Gate(String shard, Limits limits) {
         this.shard = shard;
         this.limits = limits;
     }
 
-    /** Whether somebody of a kind is inside. It takes no lock. */
-    public boolean holds(Request.Wait kind) {
-        Request.Wait now = occupants;
-        return now != Request.Wait.NOBODY && (kind == now || kind == Request.Wait.ANYBODY);
+    /** Whether somebody of a kind is inside. Committers count only if they have written these tables. It takes no lock. */
+    public boolean holds(Request.Wait kind, TableSet tables) {
+        TableSet written = committing;
+        return (holdsTakers && kind.includesTakers())
+                || (written != null && kind.includesCommitters() && written.overlaps(tables));
+    }
+
+    /** Completes when those whom {@link #holds} finds now have left, whoever has come in since. */
+    public CompletableFuture<Void> awaitThoseInside(Request.Wait kind, TableSet tables) {
+        CompletableFuture<Void> result = new CompletableFuture<>();
+        change(after -> outsiders.add(new OutsideWaiter(
+                inside.stream()
+                        .filter(holder -> holder.commits()
+                                ? kind.includesCommitters() && holder.tables.overlaps(tables)
+                                : kind.includesTakers())
+                        .toList(),
+                System.nanoTime(),
+                result)));
+        return result;
     }
 
     /** Enters to commit a transaction, or with null to take a snapshot. */
-    public CompletableFuture<Lease> enter(@Nullable String transaction) {
-        Holder holder = new Holder(transaction);
+    public CompletableFuture<Lease> enter(@Nullable String transaction, TableSet tables) {
+        Holder holder = new Holder(transaction, tables);
         change(after -> waiting.add(holder));
         return holder.result;
     }
 
-    /** Does the same if nobody waits and nobody of the other kind is inside, and otherwise returns null. */
-    public @Nullable Lease tryEnter(@Nullable String transaction) {
-        Holder holder = new Holder(transaction);
+    /** Does the same if nobody who waits or is inside is in the way, and otherwise returns null. */
+    public @Nullable Lease tryEnter(@Nullable String transaction, TableSet tables) {
+        Holder holder = new Holder(transaction, tables);
         change(after -> {
-            if (waiting.isEmpty() && (inside.isEmpty() || inside.getFirst().commits() == holder.commits())) {
+            if (waiting.stream().noneMatch(holder::excludes) && inside.stream().noneMatch(holder::excludes)) {
                 admit(holder, after);
             }
         });
         return holder.result.getNow(null);
-    }
-
-    /** Completes when those who are inside now have left, whoever has come in since. */
-    public CompletableFuture<Void> awaitThoseInside() {
-        CompletableFuture<Void> result = new CompletableFuture<>();
-        change(after -> outsiders.add(new OutsideWaiter(lastTicket, System.nanoTime(), result)));
-        return result;
     }
 
     /**
@@ -84,7 +94,7 @@ public final class Gate {
     public void adopt(String transaction) {
         change(after -> {
             inside.removeIf(holder -> !holder.commits());
-            Holder orphan = new Holder(transaction);
+            Holder orphan = new Holder(transaction, TableSet.ALL);
             orphan.broken = true;
             admit(orphan, after);
         });
@@ -142,31 +152,44 @@ public final class Gate {
         synchronized (this) {
             action.accept(after);
             admitWaiting(after);
-            occupants = inside.isEmpty()
-                    ? Request.Wait.NOBODY
-                    : inside.getFirst().commits() ? Request.Wait.COMMITTERS : Request.Wait.SNAPSHOT_TAKERS;
-            while (!outsiders.isEmpty()
-                    && (inside.isEmpty() || outsiders.getFirst().ticket() < inside.getFirst().ticket)) {
-                OutsideWaiter outsider = outsiders.removeFirst();
-                after.add(() -> outsider.result().complete(null));
-            }
+            publishOccupants();
+            outsiders.removeIf(outsider -> outsider.awaited().stream().noneMatch(inside::contains)
+                    && after.add(() -> outsider.result().complete(null)));
         }
         after.forEach(Runnable::run);
     }
 
+    private void publishOccupants() {
+        boolean takers = false;
+        TableSet written = null;
+        for (Holder holder : inside) {
+            if (holder.commits()) {
+                written = written == null ? holder.tables : written.and(holder.tables);
+            } else {
+                takers = true;
+            }
+        }
+        holdsTakers = takers;
+        committing = written;
+    }
+
+    /**
+     * Admits in the order of arrival. One who must go on waiting holds back those behind it that are in its way, unless it waits
+     * for a turn that begins now, or for an orphan, which would leave no sooner for that.
+     */
     private void admitWaiting(List<Runnable> after) {
-        if (waiting.isEmpty()) {
-            return;
-        }
-        boolean commits = (inside.isEmpty() ? waiting.getFirst() : inside.getFirst()).commits();
-        // When only orphans are inside, committers may overtake waiting snapshot takers. Holding them back would not
-        // make an orphan leave sooner.
-        if (inside.stream().allMatch(Holder::isOrphan)) {
-            waiting.stream().filter(holder -> holder.commits() == commits).forEach(holder -> admit(holder, after));
-            waiting.removeIf(holder -> holder.commits() == commits);
-        }
-        while (!waiting.isEmpty() && waiting.getFirst().commits() == commits) {
-            admit(waiting.removeFirst(), after);
+        long earlierTurns = lastTicket;
+        List<Holder> ahead = new ArrayList<>();
+        for (Iterator<Holder> line = waiting.iterator(); line.hasNext(); ) {
+            Holder next = line.next();
+            if (inside.stream().noneMatch(next::excludes) && ahead.stream().noneMatch(next::excludes)) {
+                line.remove();
+                admit(next, after);
+            } else if (inside.stream()
+                    .noneMatch(
+                            holder -> next.excludes(holder) && (holder.ticket > earlierTurns || holder.isOrphan()))) {
+                ahead.add(next);
+            }
         }
     }
 
@@ -195,18 +218,24 @@ public final class Gate {
 
     private final class Holder implements Lease {
         final @Nullable String transaction;
+        final TableSet tables;
 
         final CompletableFuture<Lease> result = new CompletableFuture<>();
         long since = System.nanoTime();
         long ticket;
         boolean broken;
 
-        Holder(@Nullable String transaction) {
+        Holder(@Nullable String transaction, TableSet tables) {
+            this.tables = tables;
             this.transaction = transaction;
         }
 
         boolean commits() {
             return transaction != null;
+        }
+
+        boolean excludes(Holder other) {
+            return commits() != other.commits() && tables.overlaps(other.tables);
         }
 
         boolean isOrphan() {

@@ -2,10 +2,12 @@ package dev.neki.sidecar.grpc;
 
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import dev.neki.sidecar.grpc.v1.Acquire;
 import dev.neki.sidecar.grpc.v1.DatabaseName;
 import dev.neki.sidecar.grpc.v1.FenceKind;
@@ -32,7 +34,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** A router's handle on a sidecar in another process. Each event loop has its own connection to it. */
 final class RemoteSidecar implements Sidecar {
@@ -63,12 +64,17 @@ final class RemoteSidecar implements Sidecar {
 
     @Override
     public CompletableFuture<Lease> enterToSnapshot(String database) {
-        return acquire(Acquire.newBuilder().setDatabase(database).setSnapshot(NOTHING));
+        return enter(new GateEntry(database, null, TableSet.ALL));
     }
 
     @Override
     public CompletableFuture<Lease> enterToCommit(String database, String transaction) {
-        return acquire(Acquire.newBuilder().setDatabase(database).setCommit(transaction));
+        return enter(new GateEntry(database, transaction, TableSet.ALL));
+    }
+
+    @Override
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        return acquire(toMessage(entry));
     }
 
     @Override
@@ -77,9 +83,15 @@ final class RemoteSidecar implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        Acquire.Builder acquire = Acquire.newBuilder().setDatabase(database);
-        return acquire(transaction == null ? acquire.setSnapshotAtOnce(NOTHING) : acquire.setCommitAtOnce(transaction));
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        return acquire(toMessage(entry).setAtOnce(true));
+    }
+
+    private static Acquire.Builder toMessage(GateEntry entry) {
+        Acquire.Builder acquire = Acquire.newBuilder()
+                .setDatabase(entry.database())
+                .setTables(entry.tables().bits());
+        return entry.transaction() == null ? acquire.setSnapshot(NOTHING) : acquire.setCommit(entry.transaction());
     }
 
     @Override

@@ -4,11 +4,13 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Settings;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import dev.neki.sidecar.grpc.v1.Acquire;
 import dev.neki.sidecar.grpc.v1.Nothing;
 import dev.neki.sidecar.grpc.v1.RouterFrame;
@@ -118,10 +120,11 @@ final class ServedStream implements StreamObserver<RouterFrame>, Reply, Conversa
     private void acquire(Acquire acquire) {
         String database = acquire.getDatabase();
         CompletableFuture<Lease> result = switch (acquire.getPurposeCase()) {
-            case SNAPSHOT -> sidecar.enterToSnapshot(database);
-            case COMMIT -> sidecar.enterToCommit(database, acquire.getCommit());
-            case SNAPSHOT_AT_ONCE -> sidecar.enterAtOnce(database, null);
-            case COMMIT_AT_ONCE -> sidecar.enterAtOnce(database, acquire.getCommitAtOnce());
+            case SNAPSHOT, COMMIT -> {
+                GateEntry entry = new GateEntry(
+                        database, acquire.hasCommit() ? acquire.getCommit() : null, new TableSet(acquire.getTables()));
+                yield acquire.getAtOnce() ? sidecar.enterAtOnce(entry) : sidecar.enter(entry);
+            }
             case EPOCH_CHANGE -> sidecar.announceEpochChange(database);
             case PURPOSE_NOT_SET -> throw new IllegalArgumentException("unknown kind of lease");
         };

@@ -14,6 +14,7 @@ import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Settings;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import dev.neki.sidecar.grpc.v1.Failure;
 import dev.neki.sidecar.grpc.v1.FenceKind;
 import dev.neki.sidecar.grpc.v1.Inventory;
@@ -57,6 +58,7 @@ final class Translation {
                             case AT_ONCE -> Work.Admission.AT_ONCE;
                             case IN_GATE -> Work.Admission.IN_GATE;
                         })
+                .setTables(request.tables().bits())
                 .setDirties(request.dirties())
                 .setHoldsOthers(request.holdsOthers())
                 .setLockTimeoutMillis(request.lockTimeout().toMillis());
@@ -92,7 +94,8 @@ final class Translation {
                     case QUEUED -> Request.Admission.QUEUED;
                     case AT_ONCE -> Request.Admission.AT_ONCE;
                     case IN_GATE, UNRECOGNIZED -> Request.Admission.IN_GATE;
-                });
+                },
+                new TableSet(work.getTables()));
     }
 
     static Session session(Login login, Settings settings) {

@@ -218,7 +218,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
         } else {
             Database database = sidecar.database(request.login().database());
             Gate gate = database.gate();
-            if (!gateAwaited && gate.holds(request.waitsFor())) {
+            if (!gateAwaited && gate.holds(request.waitsFor(), request.tables())) {
                 await(exchange, awaitThoseInside(gate, request), () -> admit(exchange, true));
             } else {
                 connect(exchange, database);
@@ -227,7 +227,7 @@ final class LocalConversation implements Conversation, Conversation.Listener {
     }
 
     private CompletableFuture<Void> awaitThoseInside(Gate gate, Request request) {
-        CompletableFuture<Void> left = gate.awaitThoseInside();
+        CompletableFuture<Void> left = gate.awaitThoseInside(request.waitsFor(), request.tables());
         if (request.lockTimeout().isPositive() && request.waitsFor() != Request.Wait.SNAPSHOT_TAKERS) {
             Future<?> timer = loop.schedule(
                     () -> left.completeExceptionally(Failures.LOCK_TIMEOUT.toException()),

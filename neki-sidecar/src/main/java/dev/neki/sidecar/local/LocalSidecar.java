@@ -6,6 +6,7 @@ import dev.neki.pgwire.Values;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
@@ -13,6 +14,7 @@ import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import dev.neki.sidecar.gate.Epoch;
 import dev.neki.sidecar.gate.Gate;
 import dev.neki.sidecar.pool.Connection;
@@ -91,12 +93,20 @@ final class LocalSidecar implements Sidecar {
 
     @Override
     public CompletableFuture<Lease> enterToSnapshot(String database) {
-        return enter(database, null);
+        return enter(new GateEntry(database, null, TableSet.ALL));
     }
 
     @Override
     public CompletableFuture<Lease> enterToCommit(String database, String transaction) {
-        return enter(database, transaction);
+        return enter(new GateEntry(database, transaction, TableSet.ALL));
+    }
+
+    @Override
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        Gate gate = database(entry.database()).gate();
+        return isReady()
+                ? gate.enter(entry.transaction(), entry.tables())
+                : ready().thenCompose(held -> gate.enter(entry.transaction(), entry.tables()));
     }
 
     @Override
@@ -105,8 +115,9 @@ final class LocalSidecar implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        Lease lease = isReady() ? database(database).gate().tryEnter(transaction) : null;
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        Lease lease =
+                isReady() ? database(entry.database()).gate().tryEnter(entry.transaction(), entry.tables()) : null;
         return lease == null
                 ? CompletableFuture.failedFuture(Failures.BUSY.toException())
                 : CompletableFuture.completedFuture(lease);
@@ -230,11 +241,6 @@ final class LocalSidecar implements Sidecar {
                         () -> queries.epoch(name),
                         () -> !gate.orphans().isEmpty(),
                         address.limits().lease()));
-    }
-
-    private CompletableFuture<Lease> enter(String database, @Nullable String transaction) {
-        Gate gate = database(database).gate();
-        return isReady() ? gate.enter(transaction) : ready().thenCompose(held -> gate.enter(transaction));
     }
 
     /**

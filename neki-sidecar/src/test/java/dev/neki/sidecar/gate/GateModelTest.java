@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.TableSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -25,15 +26,15 @@ class GateModelTest {
         for (int step = 0; step < 5000; step++) {
             List<Visit> inside =
                     visits.stream().filter(visit -> visit.lease().isDone()).toList();
-            assertThat(inside).allMatch(visit -> visit.commits() == gate.holds(Request.Wait.COMMITTERS));
+            assertThat(inside).allMatch(visit -> visit.commits() == gate.holds(Request.Wait.COMMITTERS, TableSet.ALL));
             assertThat(inside.isEmpty()).isEqualTo(visits.isEmpty());
-            contention += committing == gate.holds(Request.Wait.COMMITTERS) ? 0 : 1;
-            committing = gate.holds(Request.Wait.COMMITTERS);
+            contention += committing == gate.holds(Request.Wait.COMMITTERS, TableSet.ALL) ? 0 : 1;
+            committing = gate.holds(Request.Wait.COMMITTERS, TableSet.ALL);
             int now = contention;
             assertThat(visits).allMatch(visit -> visit.lease().isDone() || now - visit.arrival() < 2);
             if (inside.isEmpty() || (visits.size() < 20 && random.nextBoolean())) {
                 boolean commits = random.nextBoolean();
-                visits.add(new Visit(commits, contention, gate.enter(commits ? "neki:" + step : null)));
+                visits.add(new Visit(commits, contention, gate.enter(commits ? "neki:" + step : null, TableSet.ALL)));
             } else {
                 Visit leaving = inside.get(random.nextInt(inside.size()));
                 visits.remove(leaving);

@@ -17,6 +17,7 @@ import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
@@ -75,6 +76,7 @@ final class TwoPhaseCommit {
     private final boolean decidesInTransaction;
     private final String token;
     private final TransactionName name;
+    private final GateEntry gateEntry;
     private final long started = System.nanoTime();
     private final List<Participant> prepared = new ArrayList<>();
     private Map<ShardId, Lease> gates = Map.of();
@@ -101,6 +103,8 @@ final class TwoPhaseCommit {
         RANDOM.nextBytes(random);
         this.token = HexFormat.of().formatHex(random);
         this.name = TransactionName.of(session.owner(), token, decider.shard());
+        this.gateEntry =
+                new GateEntry(database, name.toString(), session.tables().written());
     }
 
     /** Succeeds if the transaction has committed. Otherwise the caller rolls back the shards that are still in it. */
@@ -119,7 +123,7 @@ final class TwoPhaseCommit {
         return deciderKey()
                 .thenCompose(this::prepare)
                 .thenCompose(done -> GateAttempt.enterToCommit(
-                        sidecars, prepared.stream().map(Participant::shard).toList(), database, name.toString()))
+                        sidecars, prepared.stream().map(Participant::shard).toList(), gateEntry))
                 .thenAccept(entered -> gates = entered.byShard())
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
     }

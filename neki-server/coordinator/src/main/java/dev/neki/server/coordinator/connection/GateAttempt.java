@@ -1,5 +1,6 @@
 package dev.neki.server.coordinator.connection;
 
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.topology.ShardId;
 import java.util.Collection;
@@ -10,7 +11,6 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One try at the gates of several shards, all in the same round trip. Nobody waits in it, so it cannot deadlock. A caller who
@@ -19,23 +19,20 @@ import org.jspecify.annotations.Nullable;
 public final class GateAttempt {
     private final SortedMap<ShardId, CompletableFuture<Optional<Lease>>> entries = new TreeMap<>();
 
-    /** Starts one, to commit the named transaction, or with null to take a snapshot. */
-    public GateAttempt(Sidecars sidecars, Collection<ShardId> shards, String database, @Nullable String transaction) {
+    public GateAttempt(Sidecars sidecars, Collection<ShardId> shards, GateEntry wanted) {
         for (ShardId shard : shards) {
             // Whatever else is wrong with a shard shows when the caller waits for its gate.
             entries.put(
                     shard,
-                    sidecars.of(shard)
-                            .enterAtOnce(database, transaction)
-                            .handle((lease, failure) -> Optional.ofNullable(lease)));
+                    sidecars.of(shard).enterAtOnce(wanted).handle((lease, failure) -> Optional.ofNullable(lease)));
         }
     }
 
     /** Enters the gates to commit a transaction, waiting where it must. If one is denied, none is held. */
     public static CompletableFuture<Sidecars.Leases> enterToCommit(
-            Sidecars sidecars, Collection<ShardId> shards, String database, String transaction) {
+            Sidecars sidecars, Collection<ShardId> shards, GateEntry wanted) {
         Sidecars.Leases held = new Sidecars.Leases(new LinkedHashMap<>());
-        return enterToCommit(sidecars, shards.stream().sorted().toList(), database, transaction, held.byShard())
+        return enterToCommit(sidecars, shards.stream().sorted().toList(), wanted, held.byShard())
                 .whenComplete((all, denied) -> {
                     if (denied != null) {
                         held.startRelease();
@@ -45,20 +42,17 @@ public final class GateAttempt {
     }
 
     private static CompletableFuture<Void> enterToCommit(
-            Sidecars sidecars, List<ShardId> rest, String database, String transaction, Map<ShardId, Lease> held) {
-        GateAttempt attempt = new GateAttempt(sidecars, rest.size() > 1 ? rest : List.of(), database, transaction);
+            Sidecars sidecars, List<ShardId> rest, GateEntry wanted, Map<ShardId, Lease> held) {
+        GateAttempt attempt = new GateAttempt(sidecars, rest.size() > 1 ? rest : List.of(), wanted);
         return attempt.whenAnswered().thenCompose(answered -> {
             int entered = attempt.keepUpToFirstBusy(held);
             if (entered == rest.size()) {
                 return CompletableFuture.completedFuture(null);
             }
-            return sidecars.of(rest.get(entered))
-                    .enterToCommit(database, transaction)
-                    .thenCompose(lease -> {
-                        held.put(rest.get(entered), lease);
-                        return enterToCommit(
-                                sidecars, rest.subList(entered + 1, rest.size()), database, transaction, held);
-                    });
+            return sidecars.of(rest.get(entered)).enter(wanted).thenCompose(lease -> {
+                held.put(rest.get(entered), lease);
+                return enterToCommit(sidecars, rest.subList(entered + 1, rest.size()), wanted, held);
+            });
         });
     }
 

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Participant implements Conversation.Listener {
     private final ShardId shard;
     private final TransactionClient client;
+    private final TableUse tables;
     private final ShardConnection connection;
     private final List<PreludeStatement> prelude = new ArrayList<>();
     private final List<Command> closes = new ArrayList<>();
@@ -60,6 +61,7 @@ public final class Participant implements Conversation.Listener {
         this.heldConnections = heldConnections;
         this.shard = shard;
         this.client = session.client();
+        this.tables = session.tables();
         this.connection =
                 new ShardConnection(sidecar, session.loop(), session.owner(), this, session.monitor(), renewal);
     }
@@ -377,7 +379,8 @@ public final class Participant implements Conversation.Listener {
                 dirties,
                 holdsOthers,
                 client.lockTimeout(),
-                admission);
+                admission,
+                tables.used());
     }
 
     private void setHolding(boolean value) {

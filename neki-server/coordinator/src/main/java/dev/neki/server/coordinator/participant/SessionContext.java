@@ -17,4 +17,5 @@ public record SessionContext(
         EventLoop loop,
         long owner,
         TransactionClient client,
-        StatementMonitor monitor) {}
+        StatementMonitor monitor,
+        TableUse tables) {}

@@ -2,6 +2,7 @@ package dev.neki.server.coordinator.primary;
 
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.ServerState;
@@ -49,8 +50,13 @@ final class PrimarySidecar implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        return lease(sidecar -> sidecar.enterAtOnce(database, transaction), () -> {});
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        return lease(sidecar -> sidecar.enter(entry), () -> {});
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        return lease(sidecar -> sidecar.enterAtOnce(entry), () -> {});
     }
 
     @Override

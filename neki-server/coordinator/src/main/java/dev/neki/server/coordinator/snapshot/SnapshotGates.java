@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.sidecar.Failures;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request.Admission;
 import dev.neki.sidecar.Sidecar;
@@ -88,10 +89,10 @@ final class SnapshotGates {
     }
 
     private @Nullable CompletableFuture<?> enterInOrder() {
-        String database = session.client().login().database();
+        GateEntry wanted = new GateEntry(
+                session.client().login().database(), null, session.tables().used());
         for (int next = 0; next < ordered.size(); next++) {
-            GateAttempt attempt =
-                    new GateAttempt(session.sidecars(), ordered.subList(next, ordered.size()), database, null);
+            GateAttempt attempt = new GateAttempt(session.sidecars(), ordered.subList(next, ordered.size()), wanted);
             CompletableFuture<Void> answers = attempt.whenAnswered();
             if (!comesSoon(answers, attempt::giveUp)) {
                 return answers;
@@ -99,7 +100,7 @@ final class SnapshotGates {
             next += attempt.keepUpToFirstBusy(held.byShard());
             if (next < ordered.size()) {
                 CompletableFuture<Lease> entry =
-                        session.sidecars().of(ordered.get(next)).enterToSnapshot(database);
+                        session.sidecars().of(ordered.get(next)).enter(wanted);
                 if (!comesSoon(entry, () -> Futures.detach(entry.thenCompose(Lease::release)))
                         || entry.isCompletedExceptionally()) {
                     return entry;

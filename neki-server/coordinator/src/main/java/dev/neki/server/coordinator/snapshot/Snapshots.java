@@ -22,6 +22,7 @@ import dev.neki.server.coordinator.stream.ShardStream;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -131,6 +132,10 @@ public final class Snapshots {
             used.begin(journal.characteristics().isolation(), session.client());
         }
         queried = true;
+        if (!held && journal.characteristics().isolation().hasTransactionSnapshot()) {
+            // Later statements read under this snapshot too.
+            session.tables().use(TableSet.ALL);
+        }
         if (needsSnapshots()) {
             holdAll(shard);
         }

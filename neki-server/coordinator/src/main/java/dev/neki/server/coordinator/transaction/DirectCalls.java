@@ -2,9 +2,11 @@ package dev.neki.server.coordinator.transaction;
 
 import dev.neki.server.coordinator.connection.FlowControl;
 import dev.neki.server.coordinator.participant.Participant;
+import dev.neki.server.coordinator.participant.TableUse;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +33,13 @@ public final class DirectCalls {
      * @param alone whether the statement is a whole transaction, which then commits with the request
      * @param usesData whether it may read or change stored rows, as {@code SELECT 1} does not
      */
-    public FlowControl prepare(ShardId shard, boolean alone, Access access, boolean usesData) {
+    public FlowControl prepare(ShardId shard, boolean alone, Access access, boolean usesData, TableSet tables) {
         boolean writes = access == Access.WRITE;
+        TableUse use = transaction.session().tables();
+        if (alone && transaction.isEmpty()) {
+            use.clear();
+        }
+        use.use(tables);
         commits = alone && writes;
         transaction.setCommitsDirectly(commits);
         replica =
@@ -58,6 +65,7 @@ public final class DirectCalls {
         Participant participant = transaction.join(shard);
         if (writes) {
             participant.markWritten();
+            use.write(tables);
         }
         return participant.connection();
     }

@@ -96,6 +96,7 @@ public final class StatementShards implements Shards {
     /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
     public Description describe(
             ShardId shard, String sql, List<Integer> types, boolean inTransaction, boolean takesSnapshot) {
+        declareTables();
         if (scope.role() != null) {
             return helpers.describe(shard, sql, types, scope.epoch());
         }
@@ -115,7 +116,7 @@ public final class StatementShards implements Shards {
 
     /** Runs small reads on one shard in one round trip, drops their notices, and returns all their rows in order. */
     public ShardResult readInOneRequest(List<ShardCall> reads) {
-        transaction.monitor().throwIfFailed();
+        beforeCalls();
         ShardId shard = reads.getFirst().shard();
         snapshots.beforeQuery(shard);
         Participant participant = transaction.join(shard);
@@ -144,7 +145,7 @@ public final class StatementShards implements Shards {
 
     @Override
     public ShardRows start(ShardCall call) {
-        transaction.monitor().throwIfFailed();
+        beforeCalls();
         HelperCall helper = helpers.of(call, snapshot);
         if (call.is(Trait.STANDALONE)) {
             return standalone(call);
@@ -208,7 +209,7 @@ public final class StatementShards implements Shards {
 
     @Override
     public List<ShardRows> openTogether(List<ShardCall> reads) {
-        transaction.monitor().throwIfFailed();
+        beforeCalls();
         if (reads.stream().map(ShardCall::shard).distinct().count() < reads.size()) {
             takeOneSnapshotPerShard();
         } else if (isWholeOfTransaction(reads)) {
@@ -286,7 +287,7 @@ public final class StatementShards implements Shards {
 
     @Override
     public Supplier<List<ShardRows>> writeTogether(List<ShardCall> calls) {
-        transaction.monitor().throwIfFailed();
+        beforeCalls();
         MultiShardWrite write = new MultiShardWrite(transaction, this, calls);
         write.bind();
         return write::run;
@@ -297,6 +298,7 @@ public final class StatementShards implements Shards {
         if (snapshot != null) {
             return true;
         }
+        declareTables();
         if (scope.alone()) {
             raiseIsolationToHold();
         }
@@ -324,7 +326,7 @@ public final class StatementShards implements Shards {
     public HeldSnapshot takeSnapshot(List<ShardId> shards, ShardId needed, long moves, boolean isWholeTransaction) {
         HeldSnapshot held = snapshot;
         if (held == null) {
-            transaction.monitor().throwIfFailed();
+            beforeCalls();
             if (isWholeTransaction) {
                 raiseIsolationToHold();
             }
@@ -414,7 +416,7 @@ public final class StatementShards implements Shards {
 
     @Override
     public ShardCopy copyIn(ShardCall script) {
-        transaction.monitor().throwIfFailed();
+        beforeCalls();
         if (scope.role() != null) {
             throw HelperCalls.notInDefiner("COPY");
         }
@@ -564,6 +566,16 @@ public final class StatementShards implements Shards {
         }
     }
 
+    private void beforeCalls() {
+        transaction.monitor().throwIfFailed();
+        declareTables();
+    }
+
+    /** It is done before each call, since a statement may outlive a transaction. */
+    private void declareTables() {
+        transaction.session().tables().use(scope.tables());
+    }
+
     private ShardStream stream(ShardCall call, boolean named) {
         if (!call.is(Trait.NO_SNAPSHOT)) {
             snapshots.beforeQuery(call.shard());
@@ -637,6 +649,7 @@ public final class StatementShards implements Shards {
         }
         open.add(stream);
         if (call.is(Trait.WRITES)) {
+            transaction.session().tables().write(scope.tables());
             writes.add(stream);
             written.add(call.shard());
         }

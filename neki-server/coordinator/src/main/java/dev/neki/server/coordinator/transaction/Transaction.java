@@ -19,10 +19,12 @@ import dev.neki.server.coordinator.participant.PreludeStatement.Opaque;
 import dev.neki.server.coordinator.participant.ReplicaParticipants;
 import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.participant.SessionContext;
+import dev.neki.server.coordinator.participant.TableUse;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshots;
 import dev.neki.server.coordinator.snapshot.Snapshots;
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
@@ -76,7 +78,8 @@ public final class Transaction implements LockWaiter {
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
         this.coordinator = coordinator;
-        this.session = new SessionContext(coordinator.sidecars(), coordinator.keys(), loop, owner, client, monitor);
+        this.session = new SessionContext(
+                coordinator.sidecars(), coordinator.keys(), loop, owner, client, monitor, new TableUse());
         this.client = client;
         this.journal = new Journal(client);
         this.replicas = new ReplicaParticipants(session);
@@ -216,6 +219,8 @@ public final class Transaction implements LockWaiter {
         Participant participant = join(shard);
         participant.defer(new Opaque(sql));
         participant.markWritten();
+        session.tables().use(TableSet.ALL);
+        session.tables().write(TableSet.ALL);
     }
 
     public List<ShardId> joinedShards() {
@@ -523,6 +528,7 @@ public final class Transaction implements LockWaiter {
 
     private void reset() {
         privilegedSetting.reset();
+        session.tables().clear();
         participants.reset();
         journal.clear();
         snapshots.reset();

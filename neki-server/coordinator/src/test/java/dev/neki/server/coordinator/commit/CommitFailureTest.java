@@ -8,6 +8,7 @@ import dev.neki.server.coordinator.scripted.Script;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.TableSet;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -148,7 +149,7 @@ class CommitFailureTest extends TransactionFixture {
         transaction.commit();
         boolean staysPrepared = failure == Failure.CRASH_BEFORE;
         assertThat(shardsWithPrepared()).isEqualTo(staysPrepared ? List.of(shard) : List.of());
-        assertThat(shard(shard).gate().holds(Request.Wait.COMMITTERS))
+        assertThat(shard(shard).gate().holds(Request.Wait.COMMITTERS, TableSet.ALL))
                 .as("readers wait for the prepared part")
                 .isEqualTo(staysPrepared);
         List<String> warning =

@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.TableSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -106,7 +107,7 @@ class OnePhaseCommitTest extends TransactionFixture {
     @Test
     void theWriterWaitsForSnapshotTakers() {
         write(2);
-        Lease taker = shard(2).gate().enter(null).join();
+        Lease taker = shard(2).gate().enter(null, TableSet.ALL).join();
         CompletableFuture<Void> commit = inBackground(transaction::commit);
         cluster.awaitEvent("shard2: wait for SNAPSHOT_TAKERS");
         assertThat(shardsWithCommits()).isEmpty();

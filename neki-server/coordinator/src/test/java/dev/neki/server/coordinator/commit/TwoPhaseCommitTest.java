@@ -10,6 +10,7 @@ import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.TableSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -94,7 +95,7 @@ class TwoPhaseCommitTest extends TransactionFixture {
     @Test
     void theDecidingShardWaitsForSnapshotTakersBeforeAnyGateIsHeld() {
         write(1, 2);
-        Lease taker = shard(1).gate().enter(null).join();
+        Lease taker = shard(1).gate().enter(null, TableSet.ALL).join();
         CompletableFuture<Void> commit = inBackground(transaction::commit);
         cluster.awaitEvent("shard1: wait for SNAPSHOT_TAKERS");
         cluster.awaitQuiet();
@@ -107,7 +108,7 @@ class TwoPhaseCommitTest extends TransactionFixture {
     @Test
     void nothingCommitsWhileASnapshotIsTakenOnAPreparedShard() {
         write(1, 2);
-        Lease taker = shard(2).gate().enter(null).join();
+        Lease taker = shard(2).gate().enter(null, TableSet.ALL).join();
         CompletableFuture<Void> commit = inBackground(transaction::commit);
         cluster.awaitEvent("shard2: enter gate to commit");
         cluster.awaitQuiet();

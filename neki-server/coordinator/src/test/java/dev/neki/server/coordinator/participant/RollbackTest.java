@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.TableSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -160,7 +161,7 @@ class RollbackTest extends TransactionFixture {
     void aSavepointThatNeverReachedTheShardIsSentWithTheRollback() {
         write(1);
         Savepoint savepoint = transaction.savepoint();
-        Lease committer = shard(1).gate().enter("neki:other").join();
+        Lease committer = shard(1).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> blocked = inBackground(() -> write(1, LATER));
         cluster.awaitEvent("shard1: wait for COMMITTERS");
         transaction.cancel(Failures.CANCELED);
@@ -174,7 +175,7 @@ class RollbackTest extends TransactionFixture {
     @Test
     void aConnectionWhoseBeginWasCanceledGoesBackToThePool() {
         statement().connect(List.of(id(1), id(2)));
-        Lease committer = shard(1).gate().enter("neki:other").join();
+        Lease committer = shard(1).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> blocked = inBackground(() -> write(1));
         cluster.awaitEvent("shard1: wait for COMMITTERS");
         transaction.cancel(Failures.CANCELED);

@@ -107,9 +107,11 @@ final class ScriptedConversation implements Conversation {
             takeReply().failed(Failures.BUSY, false);
             return;
         }
-        if (!request.isEmpty() && shard.gate().holds(request.waitsFor())) {
+        if (!request.isEmpty() && shard.gate().holds(request.waitsFor(), request.tables())) {
             shard.log("wait for " + request.waitsFor());
-            await(shard.gate().awaitThoseInside(), cause -> takeReply().failed(cause, false));
+            await(
+                    shard.gate().awaitThoseInside(request.waitsFor(), request.tables()),
+                    cause -> takeReply().failed(cause, false));
         }
         steps.add(() -> muted = true);
         request.prelude().forEach(sql -> addSimple(sql, false));

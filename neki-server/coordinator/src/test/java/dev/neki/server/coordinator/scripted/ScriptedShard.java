@@ -6,12 +6,14 @@ import dev.neki.pgwire.Values;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Sidecar;
+import dev.neki.sidecar.TableSet;
 import dev.neki.sidecar.gate.Epoch;
 import dev.neki.sidecar.gate.Gate;
 import dev.neki.topology.ShardId;
@@ -130,8 +132,8 @@ public final class ScriptedShard implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        Lease lease = admitsAtOnce && !down ? gate.tryEnter(transaction) : null;
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        Lease lease = admitsAtOnce && !down ? gate.tryEnter(entry.transaction(), entry.tables()) : null;
         return lease == null
                 ? CompletableFuture.failedFuture(Failures.BUSY.toException())
                 : CompletableFuture.completedFuture(lease);
@@ -312,15 +314,17 @@ public final class ScriptedShard implements Sidecar {
 
     @Override
     public CompletableFuture<Lease> enterToSnapshot(String database) {
-        return enter(ENTER_TO_SNAPSHOT, null);
+        return enter(new GateEntry(database, null, TableSet.ALL));
     }
 
     @Override
     public CompletableFuture<Lease> enterToCommit(String database, String transaction) {
-        return enter(ENTER_TO_COMMIT, transaction);
+        return enter(new GateEntry(database, transaction, TableSet.ALL));
     }
 
-    private CompletableFuture<Lease> enter(String event, @Nullable String transaction) {
+    @Override
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        String event = entry.transaction() == null ? ENTER_TO_SNAPSHOT : ENTER_TO_COMMIT;
         log(event);
         Fault fault = takeFault(new ReceivedStatement(event, Values.NONE, 0), false);
         CompletableFuture<Void> admitted = ready();
@@ -333,7 +337,8 @@ public final class ScriptedShard implements Sidecar {
                     : CompletableFuture.failedFuture(fault.error.toException());
             fault.reached.complete(null);
         }
-        return admitted.thenCompose(done -> gate.enter(transaction)).thenApply(lease -> logged(lease, "gate"));
+        return admitted.thenCompose(done -> gate.enter(entry.transaction(), entry.tables()))
+                .thenApply(lease -> logged(lease, "gate"));
     }
 
     private Lease logged(Lease lease, String what) {

@@ -1,5 +1,6 @@
 package dev.neki.server.coordinator.simulation;
 
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,18 +23,20 @@ final class History {
     }
 
     /** A transaction that has run one statement, by which it is known, on each of its shards. */
-    record Write(String sql, Set<ShardId> shards, long commitSent, long ended, Outcome outcome) {}
+    record Write(String sql, TableSet table, Set<ShardId> shards, long commitSent, long ended, Outcome outcome) {}
 
     /** One snapshot: the statements of the transactions that it shows on each shard that was read. */
-    record Read(Map<ShardId, Set<String>> seen, long began, long ended) {
+    record Read(TableSet tables, Map<ShardId, Set<String>> seen, long began, long ended) {
         boolean sees(Write write) {
-            return seen.values().stream().anyMatch(statements -> statements.contains(write.sql()));
+            return tables.overlaps(write.table())
+                    && seen.values().stream().anyMatch(statements -> statements.contains(write.sql()));
         }
 
         boolean misses(Write write) {
-            return write.shards().stream()
-                    .anyMatch(
-                            shard -> seen.containsKey(shard) && !seen.get(shard).contains(write.sql()));
+            return tables.overlaps(write.table())
+                    && write.shards().stream()
+                            .anyMatch(shard ->
+                                    seen.containsKey(shard) && !seen.get(shard).contains(write.sql()));
         }
     }
 
@@ -61,7 +64,7 @@ final class History {
 
     /** Returns the guarantees that were broken. It takes what the shards hold once recovery has ended. */
     List<String> violations(Map<ShardId, Set<String>> stored) {
-        Read last = new Read(stored, now(), now());
+        Read last = new Read(TableSet.ALL, stored, now(), now());
         List<String> found = new ArrayList<>();
         for (Write write : writes) {
             if (last.sees(write) && last.misses(write)) {

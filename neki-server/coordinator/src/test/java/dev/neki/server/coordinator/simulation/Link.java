@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Fence;
+import dev.neki.sidecar.GateEntry;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.ServerState;
@@ -61,8 +62,13 @@ final class Link implements Sidecar {
     }
 
     @Override
-    public CompletableFuture<Lease> enterAtOnce(String database, @Nullable String transaction) {
-        return acquire(() -> shard.enterAtOnce(database, transaction));
+    public CompletableFuture<Lease> enter(GateEntry entry) {
+        return acquire(() -> shard.enter(entry));
+    }
+
+    @Override
+    public CompletableFuture<Lease> enterAtOnce(GateEntry entry) {
+        return acquire(() -> shard.enterAtOnce(entry));
     }
 
     @Override

@@ -13,6 +13,7 @@ import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.sidecar.ShardStatement;
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -58,10 +59,11 @@ record SimulatedSession(Transaction transaction, List<ShardId> shards, History h
 
     private void write(List<ShardId> some) {
         String sql = "UPDATE t SET n = " + history.now();
+        TableSet table = anyTable();
         long commitSent = Long.MAX_VALUE;
         History.Outcome outcome = History.Outcome.COMMITTED;
         try {
-            some.forEach(shard -> statement(false).run(ShardCall.write(shard, sql, Bindings.NONE)));
+            some.forEach(shard -> statement(false, table).run(ShardCall.write(shard, sql, Bindings.NONE)));
             if (random.nextInt(8) == 0) {
                 transaction.setCharacteristics(transaction.characteristics().withReadOnly(true));
             }
@@ -73,34 +75,42 @@ record SimulatedSession(Transaction transaction, List<ShardId> shards, History h
                     ? History.Outcome.UNKNOWN
                     : History.Outcome.ROLLED_BACK;
         }
-        history.add(new History.Write(sql, Set.copyOf(some), commitSent, history.now(), outcome));
+        history.add(new History.Write(sql, table, Set.copyOf(some), commitSent, history.now(), outcome));
     }
 
     private void read(List<ShardId> some) {
         long began = history.now();
         Map<ShardId, Set<String>> seen = new HashMap<>();
+        TableSet tables = anyTable().and(anyTable());
         try {
             if (random.nextInt(3) == 0) {
                 transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
-                some.forEach(shard -> seen.put(shard, writes(statement(false).run(call(shard, READ_IN_SNAPSHOT)))));
+                some.forEach(shard ->
+                        seen.put(shard, writes(statement(false, tables).run(call(shard, READ_IN_SNAPSHOT)))));
             } else if (some.size() == 1) {
-                seen.put(some.getFirst(), writes(statement(false).run(call(some.getFirst(), READ))));
+                seen.put(some.getFirst(), writes(statement(false, tables).run(call(some.getFirst(), READ))));
             } else {
-                statement(random.nextBoolean())
+                statement(random.nextBoolean(), tables)
                         .openTogether(
                                 some.stream().map(shard -> call(shard, READ)).toList())
                         .forEach(rows -> seen.put(rows.shard(), writes(rows.collect())));
             }
-            history.add(new History.Read(seen, began, history.now()));
+            history.add(new History.Read(tables, seen, began, history.now()));
             transaction.commit();
         } catch (PostgresException failure) {
             transaction.rollBack();
         }
     }
 
-    private StatementShards statement(boolean isWholeRead) {
+    /** One of two tables, of which the first is used far more. */
+    private TableSet anyTable() {
+        return TableSet.of(random.nextInt(4) / 3);
+    }
+
+    private StatementShards statement(boolean isWholeRead, TableSet tables) {
         return new StatementShards(
-                transaction, new StatementScope(0, ShardStatement.ONCE, isWholeRead, isWholeRead, true, false));
+                transaction,
+                new StatementScope(0, ShardStatement.ONCE, isWholeRead, isWholeRead, true, false, null, tables));
     }
 
     private static ShardCall call(ShardId shard, String sql) {

@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.TableSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -41,12 +42,12 @@ class OneRoundSnapshotTest extends TransactionFixture {
 
     @Test
     void aBusyGateMakesTheReadWaitHoldingNoGateBehindIt() {
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading = inBackground(() -> readAll(autocommitRead()));
         cluster.awaitEvent("shard2: enter gate to snapshot");
         assertThat(cluster.shards())
                 .allSatisfy(shard -> assertThat(shard.statements()).isEmpty());
-        shard(3).gate().enter("neki:third").join().release().join();
+        shard(3).gate().enter("neki:third", TableSet.ALL).join().release().join();
         committer.release().join();
         reading.join();
         transaction.commit();
@@ -56,10 +57,10 @@ class OneRoundSnapshotTest extends TransactionFixture {
 
     @Test
     void aCommitInDoubtOnOneShardKeepsNoReaderInTheGateOfAnother() {
-        Lease committer = shard(3).gate().enter("neki:other").join();
+        Lease committer = shard(3).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading = inBackground(() -> readAll(statement()));
         cluster.awaitEvent("shard3: enter gate to snapshot");
-        shard(1).gate().enter("neki:third").join().release().join();
+        shard(1).gate().enter("neki:third", TableSet.ALL).join().release().join();
         assertThat(reading).isNotDone();
         committer.release().join();
         reading.join();
@@ -69,7 +70,7 @@ class OneRoundSnapshotTest extends TransactionFixture {
     void aShardThatWasTurnedAwayStillGetsWhatTheTransactionHadForIt() {
         write(2);
         transaction.savepoint();
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading = inBackground(() -> readAll(statement()));
         cluster.awaitEvent("shard2: enter gate to snapshot");
         committer.release().join();
@@ -87,7 +88,7 @@ class OneRoundSnapshotTest extends TransactionFixture {
         Fault lock = shard(3).on(READ).atBind().hangs();
         CompletableFuture<Void> reading = inBackground(() -> readAll(statement()));
         cluster.awaitEvent("shard1: ROLLBACK");
-        assertThat(shard(1).gate().holds(Request.Wait.ANYBODY)).isFalse();
+        assertThat(shard(1).gate().holds(Request.Wait.ANYBODY, TableSet.ALL)).isFalse();
         lock.release();
         reading.join();
         assertThat(shard(1).statements()).endsWith("ROLLBACK", "BEGIN", READ);
@@ -129,7 +130,7 @@ class OneRoundSnapshotTest extends TransactionFixture {
     @Test
     void aCommitWaitsOnlyAtTheGateThatIsBusy() {
         write(1, 2, 3);
-        Lease taker = shard(3).gate().enter(null).join();
+        Lease taker = shard(3).gate().enter(null, TableSet.ALL).join();
         CompletableFuture<Void> committing = inBackground(transaction::commit);
         cluster.awaitEvent("shard3: enter gate to commit");
         taker.release().join();

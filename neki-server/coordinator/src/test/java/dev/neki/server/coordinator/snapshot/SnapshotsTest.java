@@ -17,6 +17,7 @@ import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.TableSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -51,7 +52,7 @@ class SnapshotsTest extends TransactionFixture {
 
     @Test
     void aReadOfOneShardEntersNoGateButWaitsForCommitters() {
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading = inBackground(() -> read(2));
         cluster.awaitEvent("shard2: wait for COMMITTERS");
         assertThat(shard(2).statements()).isEmpty();
@@ -62,7 +63,7 @@ class SnapshotsTest extends TransactionFixture {
 
     @Test
     void noShardIsReadWhileACommitIsUnderWayOnOne() {
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading = inBackground(this::openOnTwoShards);
         cluster.awaitEvent("shard2: enter gate to snapshot");
         assertThat(events("bind")).isEmpty();
@@ -118,7 +119,7 @@ class SnapshotsTest extends TransactionFixture {
     @Test
     void lockTimeoutEndsTheWaitAtAGate() {
         client.setLockTimeout(Duration.ofMillis(1));
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         assertFails("55P03", this::openOnTwoShards);
         committer.release().join();
         transaction.rollBack();

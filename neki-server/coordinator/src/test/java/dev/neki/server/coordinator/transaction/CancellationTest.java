@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.coordinator.scripted.Fault;
 import dev.neki.sidecar.Lease;
+import dev.neki.sidecar.TableSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -42,7 +43,7 @@ class CancellationTest extends TransactionFixture {
 
     @Test
     void aCancelEndsTheWaitAtAGate() {
-        Lease committer = shard(2).gate().enter("neki:other").join();
+        Lease committer = shard(2).gate().enter("neki:other", TableSet.ALL).join();
         CompletableFuture<Void> reading =
                 inBackground(() -> statement().openTogether(List.of(readCall(1), readCall(2))));
         cluster.awaitEvent("shard2: enter gate");

@@ -15,6 +15,7 @@ import dev.neki.server.coordinator.scripted.ScriptedCluster;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
+import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.Arrays;
@@ -143,7 +144,7 @@ public abstract class TransactionFixture {
             assertThat(shard.heldConnections())
                     .as("connections held on %s", shard.id())
                     .isZero();
-            assertThat(shard.gate().holds(Request.Wait.ANYBODY))
+            assertThat(shard.gate().holds(Request.Wait.ANYBODY, TableSet.ALL))
                     .as("gate held on %s", shard.id())
                     .isFalse();
         }

@@ -19,6 +19,7 @@ import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.SessionChanges;
+import dev.neki.server.engine.plan.GatedTables;
 import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plancache.Prepared;
@@ -153,6 +154,8 @@ public record FramePlanner(
                 alone && !effects.needs().contains(Requirement.ROUTINE_CALLS),
                 effects.onlyReads(),
                 effects.usesData(),
-                effects.changesSession());
+                effects.changesSession(),
+                null,
+                GatedTables.of(effects, schema.catalog()));
     }
 }

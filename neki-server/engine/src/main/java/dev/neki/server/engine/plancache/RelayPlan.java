@@ -1,5 +1,6 @@
 package dev.neki.server.engine.plancache;
 
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Route;
@@ -7,8 +8,10 @@ import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.clock.TimeUse;
+import dev.neki.server.engine.plan.GatedTables;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.sidecar.ShardStatement;
+import dev.neki.sidecar.TableSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,9 +25,11 @@ public record RelayPlan(
         Route route,
         Effects effects,
         ShardStatement statement,
-        @Nullable TimeUse time) {
+        @Nullable TimeUse time,
+        TableSet tables) {
     /** Returns null unless the plan is one route with no effect that the executor would have to apply. */
-    static @Nullable RelayPlan of(StatementPlan plan, boolean wholeTransaction, List<Integer> clientTypes, long scope) {
+    static @Nullable RelayPlan of(
+            StatementPlan plan, boolean wholeTransaction, List<Integer> clientTypes, long scope, Catalog catalog) {
         Effects effects = plan.effects().onData();
         if (!(plan.dml() instanceof RoutePlan routed)
                 || plan.substitution() != null
@@ -48,6 +53,7 @@ public record RelayPlan(
                         route,
                         effects,
                         new ShardStatement(route.sql(), types, scope),
-                        TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, wholeTransaction) : null);
+                        TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, wholeTransaction) : null,
+                        GatedTables.of(routed.effects(), catalog));
     }
 }

@@ -97,7 +97,7 @@ final class Relay implements Reply {
                         session.clock().transactionTime(),
                         session.clock().statementTime());
         Effects effects = planned.effects();
-        flow = calls.prepare(shards.getFirst(), alone, access(effects, prepared), effects.usesData());
+        flow = calls.prepare(shards.getFirst(), alone, access(effects, prepared), effects.usesData(), planned.tables());
         running = statement;
         verbatim = route.verbatim();
         commitsWrite = alone && effects.writes();
