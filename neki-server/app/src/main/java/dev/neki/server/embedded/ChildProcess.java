@@ -79,7 +79,8 @@ public final class ChildProcess implements AutoCloseable {
     public void awaitReady(BooleanSupplier ready) {
         long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
         while (!ready.getAsBoolean()) {
-            if (!supervisor.isAlive()) {
+            // The condition may be that the process has ended, which it can do between the two looks.
+            if (!supervisor.isAlive() && !ready.getAsBoolean()) {
                 throw failure();
             }
             if (Thread.currentThread().isInterrupted() || System.nanoTime() - deadline > 0) {
