@@ -84,6 +84,14 @@ public final class Snapshots {
         unreachable.clear();
     }
 
+    /** Fixes the isolation level, as any query does. */
+    public void noteQuery() {
+        if (!queried && !held) {
+            used.begin(journal.characteristics().isolation(), session.client());
+        }
+        queried = true;
+    }
+
     public boolean hasQueried() {
         return queried;
     }
@@ -128,10 +136,7 @@ public final class Snapshots {
      * takes the snapshots of all shards.
      */
     public void beforeQuery(ShardId shard) {
-        if (!queried && !held) {
-            used.begin(journal.characteristics().isolation(), session.client());
-        }
-        queried = true;
+        noteQuery();
         if (!held && journal.characteristics().isolation().hasTransactionSnapshot()) {
             // Later statements read under this snapshot too.
             session.tables().use(TableSet.ALL);

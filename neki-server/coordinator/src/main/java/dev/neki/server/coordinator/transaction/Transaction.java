@@ -113,6 +113,11 @@ public final class Transaction implements LockWaiter {
         return snapshots.hasQueried();
     }
 
+    /** Takes note of a query that the router has answered by itself, in a transaction that keeps no snapshot. */
+    public void noteQuery() {
+        snapshots.noteQuery();
+    }
+
     /** Changes the characteristics. The caller has checked that Postgres would allow it. */
     public void setCharacteristics(Characteristics wanted) {
         if (participants.enlisted().isEmpty() && journal.isEmpty()) {

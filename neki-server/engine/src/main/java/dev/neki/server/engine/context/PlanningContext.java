@@ -72,6 +72,10 @@ public record PlanningContext(
     }
 
     /** Returns the planner of queries and writes. */
+    public PlanningContext withParameterTypes(List<Integer> types) {
+        return new PlanningContext(schema, role, searchPath, types, wholeTransaction, session);
+    }
+
     public Planner planner() {
         return Planner.of(schema.catalog(), schema.topology());
     }

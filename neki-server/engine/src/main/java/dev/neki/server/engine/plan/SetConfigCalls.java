@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** Reads the calls of a SELECT that only calls {@code set_config}, so that they can run as SET does. */
 public final class SetConfigCalls {
-    /** Each call takes up to two columns, of which Postgres allows 1,664. */
+    /** Each call takes up to three columns, of which Postgres allows 1,664. */
     private static final int MAX_CALLS = 500;
 
     private SetConfigCalls() {}

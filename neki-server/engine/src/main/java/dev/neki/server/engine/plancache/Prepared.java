@@ -178,8 +178,8 @@ public final class Prepared {
                 schema, settings.currentUser(), settings.searchPath(), types, wholeTransaction, facts.get());
         StatementPlan plan = new StatementPlanner(context).plan(requireNonNull(text.syntax()), text.sql());
         if (keeps) {
-            CachedPlan made = new CachedPlan(
-                    plan, RelayPlan.of(plan, wholeTransaction, fixedTypes(), preparedScope(), schema.catalog()));
+            CachedPlan made =
+                    new CachedPlan(plan, RelayPlan.of(text.syntax(), plan, context, fixedTypes(), preparedScope()));
             if (wholeTransaction) {
                 alone = made;
             } else {

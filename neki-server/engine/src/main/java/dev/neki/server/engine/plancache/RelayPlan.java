@@ -1,18 +1,25 @@
 package dev.neki.server.engine.plancache;
 
-import dev.neki.planner.catalog.Catalog;
+import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.clock.TimeUse;
+import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.plan.GatedTables;
 import dev.neki.server.engine.plan.StatementPlan;
+import dev.neki.server.engine.plan.StatementPlanner;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.TableSet;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,16 +27,46 @@ import org.jspecify.annotations.Nullable;
  *
  * @param statement the route's statement, which reads the same on every shard
  * @param time how it comes by the time, or null if it reads none
+ * @param serial the statement that was planned in place of the client's, or null
  */
 public record RelayPlan(
         Route route,
         Effects effects,
         ShardStatement statement,
         @Nullable TimeUse time,
-        TableSet tables) {
-    /** Returns null unless the plan is one route with no effect that the executor would have to apply. */
+        TableSet tables,
+        @Nullable SerialInsert serial) {
+    /** Plans a statement that has the given plan, or else its {@link SerialInsert}. It returns null if neither can be relayed. */
     static @Nullable RelayPlan of(
-            StatementPlan plan, boolean wholeTransaction, List<Integer> clientTypes, long scope, Catalog catalog) {
+            Statement statement, StatementPlan plan, PlanningContext context, List<Integer> clientTypes, long scope) {
+        SerialInsert serial =
+                plan.dml() instanceof StagedWrite && plan.effects().onData().maintenance() == ConstraintMaintenance.NONE
+                        ? SerialInsert.of(statement, clientTypes.size(), context.names())
+                                .orElse(null)
+                        : null;
+        if (serial == null) {
+            return of(plan, context, clientTypes, scope, null);
+        }
+        PlanningContext extended = context.withParameterTypes(with(context.parameterTypes(), serial.type()));
+        try {
+            StatementPlan given = new StatementPlanner(extended)
+                    .plan(serial.statement(), serial.statement().toSql());
+            return of(given, context, with(clientTypes, serial.type()), scope, serial);
+        } catch (RefusalException | BindException | PostgresException onlyInStages) {
+            return null;
+        }
+    }
+
+    private static List<Integer> with(List<Integer> types, int last) {
+        return Stream.concat(types.stream(), Stream.of(last)).toList();
+    }
+    /** Returns null unless the plan is one route with no effect that the executor would have to apply. */
+    private static @Nullable RelayPlan of(
+            StatementPlan plan,
+            PlanningContext context,
+            List<Integer> clientTypes,
+            long scope,
+            @Nullable SerialInsert serial) {
         Effects effects = plan.effects().onData();
         if (!(plan.dml() instanceof RoutePlan routed)
                 || plan.substitution() != null
@@ -53,7 +90,8 @@ public record RelayPlan(
                         route,
                         effects,
                         new ShardStatement(route.sql(), types, scope),
-                        TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, wholeTransaction) : null,
-                        GatedTables.of(routed.effects(), catalog));
+                        TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, context.wholeTransaction()) : null,
+                        GatedTables.of(routed.effects(), context.schema().catalog()),
+                        serial);
     }
 }

@@ -65,6 +65,12 @@ final class SequenceCache {
         }
     }
 
+    /** Returns the block if it has been validated for this schema version, and otherwise an empty one. */
+    ValueBlock blockFor(long schema) {
+        Held seen = current();
+        return seen.schema() == schema ? seen.block() : ValueBlock.EMPTY;
+    }
+
     /** Returns the rest of the block if it is valid for the sequence as this connection sees it. It takes no lock. */
     ValueBlock remainder(StoredSequence sequence) {
         return validated(current(), sequence);

@@ -12,9 +12,10 @@ public final class Sequences {
 
     /** Returns the sequence functions for one execution of a statement. */
     public SequenceFunctions functions(ExecutionContext context) {
-        return new SequenceFunctions(
-                context,
-                sequence -> caches.computeIfAbsent(
-                        new Key(context.schema().database(), sequence.oid()), absent -> new SequenceCache()));
+        return new SequenceFunctions(context, sequence -> cache(context.schema().database(), sequence.oid()));
+    }
+
+    SequenceCache cache(String database, int sequence) {
+        return caches.computeIfAbsent(new Key(database, sequence), absent -> new SequenceCache());
     }
 }

@@ -19,6 +19,17 @@ final class ValueBlock {
         return position < values.length ? OptionalLong.of(values[position]) : OptionalLong.empty();
     }
 
+    OptionalLong peek() {
+        int position = taken.get();
+        return position < values.length ? OptionalLong.of(values[position]) : OptionalLong.empty();
+    }
+
+    /** Takes this value if it is the next. */
+    boolean take(long value) {
+        int position = taken.get();
+        return position < values.length && values[position] == value && taken.compareAndSet(position, position + 1);
+    }
+
     boolean isExhausted() {
         return taken.get() == values.length;
     }

@@ -28,6 +28,7 @@ import java.nio.file.Path;
 
 /** What all of a router's sessions share. */
 public final class Engine {
+    final Sequences sequences = new Sequences();
     final Coordinator coordinator;
     final InternalSql internalSql;
     final Schemas schemas;
@@ -62,7 +63,7 @@ public final class Engine {
         ActivityReports reports = new ActivityReports(activity, statistics);
         AdminRunner admin = new AdminRunner(resources.store(), reports.byName());
         admin.addAction("reset_statements", (request, context) -> reports.resetStatements(context));
-        Sequences sequences = new Sequences();
+
         QueryRunner queries =
                 new QueryRunner(MemoryPool.forHeap(resources.spillDirectory()), sequences, resources.connectors());
         WriteRunner writes = new WriteRunner(queries);

@@ -25,6 +25,7 @@ import dev.neki.server.engine.plancache.SessionObjects;
 import dev.neki.server.engine.portal.Portal;
 import dev.neki.server.engine.portal.Portals;
 import dev.neki.server.engine.schema.SessionSchema;
+import dev.neki.server.engine.sequence.ReservedValues;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.transactionblock.SessionShards;
@@ -49,6 +50,7 @@ public final class Session {
     private final NamedStatements statements = new NamedStatements();
     private final Preparer preparer;
     private final StatementMeter meter;
+    private final ReservedValues reservedValues;
     private final Executor executor;
     private final Runnable leave;
 
@@ -78,6 +80,7 @@ public final class Session {
 
         Progress progress = new Progress(engine.statistics);
         SessionLocals locals = new SessionLocals();
+        this.reservedValues = new ReservedValues(engine.sequences, locals);
         SessionView view = new SessionView(
                 login, client, transaction, block, settings, progress, notifications, statements, portals);
         this.meter = new StatementMeter(progress, engine.statistics, settings, database);
@@ -136,6 +139,10 @@ public final class Session {
 
     public TransactionClock clock() {
         return clock;
+    }
+
+    public ReservedValues reservedValues() {
+        return reservedValues;
     }
 
     public StatementMeter meter() {

@@ -27,9 +27,18 @@ import org.jspecify.annotations.Nullable;
  */
 record SetConfigRun(
         SessionShards shards, SessionSettings settings, SettingStatements statements, ExecutionContext context) {
+    private static final int COLUMNS_PER_CALL = 3;
+
     StatementRun run(List<SetConfigCalls.Call> calls) {
         List<String> shown = new ArrayList<>();
-        if (calls.stream().noneMatch(call -> needsTheRouter(call.name()))) {
+        if (!context.shards().hasTransactionSnapshot()
+                && calls.stream().allMatch(call -> statements.takesAnyText(call.name()))) {
+            shards.transaction().noteQuery();
+            for (SetConfigCalls.Call call : calls) {
+                statements.setPlaceholder(call.name(), call.value(), call.local());
+                shown.add(call.value());
+            }
+        } else if (calls.stream().noneMatch(call -> needsTheRouter(call.name()))) {
             shown.addAll(together(calls));
         } else {
             for (SetConfigCalls.Call call : calls) {
@@ -54,6 +63,7 @@ record SetConfigRun(
             settings.mayDefine(Set.of(call.name()));
             select.add(settings.isNewCustom(call.name()) ? "pg_catalog.set_config($" + name + ", NULL, true)" : "NULL");
             select.add("pg_catalog.set_config($" + name + ", $" + (name + 1) + ", true)");
+            select.add(CheckedSettings.testForPlaceholder("$" + name));
         }
         select.add("pg_catalog.current_setting('is_superuser')");
         List<@Nullable String> row = ReportSettings.ask(context, select.toString(), values.toArray(String[]::new))
@@ -63,8 +73,11 @@ record SetConfigRun(
         List<String> shown = new ArrayList<>();
         for (SetConfigCalls.Call call : calls) {
             String name = call.name();
-            String initial = row.get(2 * shown.size());
-            String value = requireNonNull(row.get(2 * shown.size() + 1));
+            String initial = row.get(COLUMNS_PER_CALL * shown.size());
+            String value = requireNonNull(row.get(COLUMNS_PER_CALL * shown.size() + 1));
+            if (name.contains(".") && "t".equals(row.get(COLUMNS_PER_CALL * shown.size() + 2))) {
+                CheckedSettings.of(context).addPlaceholder(name);
+            }
             Map<String, String> watched = new HashMap<>(Watched.ALL.contains(name) ? Map.of(name, value) : Map.of());
             if (name.equals("role")) {
                 watched.put("is_superuser", requireNonNull(row.getLast()));

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,9 +98,26 @@ record SettingStatements(
             reset(name, set.local());
         } else if (first != null && (name.equals(Watched.CLIENT_ENCODING) || name.startsWith("transaction_"))) {
             setTo(name, first, set.local());
+        } else if (set.values().size() == 1
+                && set.values().getFirst() instanceof Literal text
+                && text.kind() == Literal.Kind.STRING
+                && takesAnyText(name)) {
+            setPlaceholder(name, text.value(), set.local());
         } else {
             apply(name, new SettingStatement.SetParameter(true, set.name(), set.values()).toSql(), set.local(), false);
         }
+    }
+
+    /** Whether {@link #setPlaceholder} will do for a setting. */
+    boolean takesAnyText(String name) {
+        return CheckedSettings.of(context).isPlaceholder(name)
+                && !settings.current().isInDefiner();
+    }
+
+    /** Changes a setting without asking a shard. */
+    void setPlaceholder(String name, String value, boolean local) {
+        settings.apply(new SettingChange(Map.of(name, value), Set.of(), Map.of()), local);
+        session.transaction().replay(SettingSql.setLocal(name, value));
     }
 
     /** Returns a setting as SHOW spells it. */
@@ -274,7 +292,16 @@ record SettingStatements(
             settings.mayDefine(Set.of(name));
             script.insert(0, "SET LOCAL %1$s TO DEFAULT; SHOW %1$s; ".formatted(SettingSql.name(name)));
         }
-        List<String> values = new ArrayList<>(inPlaceOf(name, script.toString()));
+        Supplier<List<String>> ask = () -> inPlaceOf(name, script.toString());
+        List<String> values = new ArrayList<>(
+                name.equals("role")
+                                && local
+                                && !resets
+                                && block.inBlock()
+                                && !context.schema().uncommitted()
+                        ? CheckedSettings.of(context)
+                                .afterRoleSwitch(setLocal, context.schema().identity(), settings.current(), ask)
+                        : ask.get());
         if (learns) {
             settings.learnCustom(name, values.removeFirst());
         }

@@ -17,9 +17,11 @@ import dev.neki.server.coordinator.transaction.DirectCalls;
 import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.RelayPlan;
+import dev.neki.server.engine.plancache.SerialInsert;
 import dev.neki.server.engine.portal.Portal;
 import dev.neki.server.engine.query.NowParameters;
 import dev.neki.server.engine.query.RouteCalls;
+import dev.neki.server.engine.sequence.ReservedValues;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import dev.neki.sidecar.Command;
@@ -28,6 +30,8 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a cached statement on one shard without leaving the event loop, and copies the reply to the client as it is. */
@@ -82,24 +86,48 @@ final class Relay implements Reply {
                 || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
             return false;
         }
+        SerialInsert serial = planned.serial();
+        if (serial == null) {
+            return tryStart(statement, planned, portal.bindings(), () -> true);
+        }
+        ReservedValues reserved = session.reservedValues();
+        OptionalLong next = reserved.peek(prepared.schema(), serial.sequence());
+        Bindings given =
+                next.isEmpty() || session.transaction().characteristics().readOnly()
+                        ? null
+                        : serial.bind(portal.bindings(), next.getAsLong());
+        return given != null
+                && tryStart(
+                        statement,
+                        planned,
+                        given,
+                        () -> reserved.take(prepared.schema(), serial.sequence(), next.getAsLong()));
+    }
+
+    /** Takes the values of the plan's parameters, and a last condition, which has an effect if it holds. */
+    private boolean tryStart(BindAndExecute statement, RelayPlan planned, Bindings given, BooleanSupplier claim) {
+        Prepared prepared = statement.portal().prepared();
+        boolean alone = statement.portal().invocation().wholeTransaction();
         Route route = planned.route();
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
-                : selectShards(route, portal.bindings());
-        if (shards.size() > 1 || !session.clock().admits(planned.time(), prepared.schema(), shards.getFirst())) {
+                : selectShards(route, given);
+        if (shards.size() > 1
+                || !session.clock().admits(planned.time(), prepared.schema(), shards.getFirst())
+                || !claim.getAsBoolean()) {
             return false;
         }
         Bindings bindings = route.verbatim()
-                ? portal.bindings()
+                ? given
                 : RouteCalls.bindings(
                         route,
-                        portal.bindings(),
+                        given,
                         session.clock().transactionTime(),
                         session.clock().statementTime());
         Effects effects = planned.effects();
         flow = calls.prepare(shards.getFirst(), alone, access(effects, prepared), effects.usesData(), planned.tables());
         running = statement;
-        verbatim = route.verbatim();
+        verbatim = route.verbatim() && planned.serial() == null;
         commitsWrite = alone && effects.writes();
         error = null;
         tagStart = -1;

@@ -1,0 +1,31 @@
+package dev.neki.server.engine.sequence;
+
+import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.context.SessionLocals;
+import java.util.OptionalLong;
+
+/**
+ * Gives one session the values that its router has already reserved. Nothing here blocks or checks a privilege. A value is
+ * looked at first and taken later, so that a statement which turns out to need the executor leaves no gap.
+ */
+public record ReservedValues(Sequences sequences, SessionLocals locals) {
+    /** Returns what {@code nextval} would, if that needs no shard. */
+    public OptionalLong peek(Schema schema, int sequence) {
+        return sequences
+                .cache(schema.database(), sequence)
+                .blockFor(schema.identity())
+                .peek();
+    }
+
+    /** Takes such a value as {@code nextval} does, unless another session has been faster. */
+    public boolean take(Schema schema, int sequence, long value) {
+        boolean taken = sequences
+                .cache(schema.database(), sequence)
+                .blockFor(schema.identity())
+                .take(value);
+        if (taken) {
+            locals.get(SessionValues.class, SessionValues::new).recordNextval(sequence, value);
+        }
+        return taken;
+    }
+}
