@@ -49,8 +49,15 @@ public final class Commit {
                 // locks sees the writes.
                 .thenCompose(committed -> BufferedReply.whenAllDone(participants.stream()
                         .filter(Participant::needsEnd)
+                        .filter(reader ->
+                                !(isFar(reader) && !session.tables().mayBeLocked() && reader.tryCommitUnheard()))
                         .map(reader -> reader.commit(Request.Wait.NOBODY))
                         .toList()));
+    }
+
+    /** Not waiting for a reader saves a round trip, but may borrow a second connection, so it pays only over a network. */
+    private boolean isFar(Participant reader) {
+        return session.sidecars().of(reader.shard()).isShared();
     }
 
     /**

@@ -42,6 +42,7 @@ public final class ShardConnection implements Reply, FlowControl {
     private final AtomicInteger outstanding = new AtomicInteger();
     private final List<Waiting> waiting = new ArrayList<>(0);
     private Conversation conversation;
+    private Conversation.@Nullable Listener heard;
     private @Nullable Reply current;
     private boolean paused;
     private boolean abandoned;
@@ -84,7 +85,40 @@ public final class ShardConnection implements Reply, FlowControl {
         this.owner = owner;
         this.listener = listener;
         this.monitor = monitor;
-        this.conversation = sidecar.open(loop, owner, listener);
+        this.conversation = open();
+    }
+
+    /** Starts a conversation. What happens to earlier ones no longer concerns the session. */
+    private Conversation open() {
+        heard = new Conversation.Listener() {
+            @Override
+            public void notification(ByteBuf buffer, int offset, int length) {
+                listener.notification(buffer, offset, length);
+            }
+
+            @Override
+            public void lost(Diagnostic cause) {
+                if (equals(heard)) {
+                    listener.lost(cause);
+                }
+            }
+        };
+        return sidecar.open(loop, owner, heard);
+    }
+
+    /**
+     * Sends a request that ends a transaction, and whose outcome does not matter. Nothing may be outstanding. Later requests use
+     * another conversation, and so do not wait for it.
+     */
+    public void sendAndForget(Request end) {
+        inTransaction = false;
+        kept = false;
+        use(old -> {
+            conversation = open();
+            BufferedReply reply = new BufferedReply();
+            Futures.detach(reply.whenDone().thenRun(old::close));
+            old.send(end, reply);
+        });
     }
 
     /** Sends a request after those before it. One that needs a transaction fails unsent if the shard is in none. */
@@ -199,7 +233,7 @@ public final class ShardConnection implements Reply, FlowControl {
         use(old -> {
             if (current != null) {
                 old.close();
-                conversation = sidecar.open(loop, owner, listener);
+                conversation = open();
                 inTransaction = false;
                 kept = false;
                 paused = false;
@@ -244,7 +278,7 @@ public final class ShardConnection implements Reply, FlowControl {
         kept = false;
         use(old -> {
             old.close();
-            conversation = sidecar.open(loop, owner, listener);
+            conversation = open();
         });
     }
 

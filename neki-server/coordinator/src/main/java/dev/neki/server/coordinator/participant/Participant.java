@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Participant implements Conversation.Listener {
     private final ShardId shard;
     private final TransactionClient client;
-    private final TableUse tables;
+    private final UsedTables tables;
     private final ShardConnection connection;
     private final List<PreludeStatement> prelude = new ArrayList<>();
     private final List<Command> closes = new ArrayList<>();
@@ -301,6 +301,17 @@ public final class Participant implements Conversation.Listener {
             connection.send(request(Request.ANY_EPOCH, List.of(), query, false, Wait.NOBODY), true, after.reply());
         }
         return reply;
+    }
+
+    /** Commits a part that has only read, and tells whether it has, without waiting for the shard. */
+    public boolean tryCommitUnheard() {
+        if (!begun || pinned || afterCommit != null || !connection.inTransaction()) {
+            return false;
+        }
+        forgetTransaction();
+        connection.sendAndForget(
+                request(Request.ANY_EPOCH, List.of(), List.of(new Command.Query("COMMIT")), false, Wait.NOBODY));
+        return true;
     }
 
     /**

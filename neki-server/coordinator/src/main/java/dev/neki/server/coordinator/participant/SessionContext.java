@@ -18,4 +18,4 @@ public record SessionContext(
         long owner,
         TransactionClient client,
         StatementMonitor monitor,
-        TableUse tables) {}
+        UsedTables tables) {}

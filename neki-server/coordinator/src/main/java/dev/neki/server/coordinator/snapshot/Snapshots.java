@@ -97,7 +97,7 @@ public final class Snapshots {
     }
 
     /** Whether the shards' transactions keep snapshots that were taken together. */
-    boolean isHeld() {
+    public boolean isHeld() {
         return held;
     }
 

@@ -69,6 +69,8 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private FetchGuard guard = FetchGuard.NONE;
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
+    private Command.@Nullable Bind unsentBind;
+    private long epochOfBind;
 
     /** Whether the reader may stop soon, so that each fetch waits until it is needed. */
     private boolean cautious;
@@ -151,6 +153,12 @@ public final class ShardStream implements ShardRows, StreamingReply {
         notices.hold();
         running = true;
         participant.send(commands, epoch, admission, this);
+    }
+
+    /** Has the portal bound in the request that asks for its first rows. */
+    public void bindWithFirstFetch(Command.Bind bind, long epoch) {
+        unsentBind = bind;
+        epochOfBind = epoch;
     }
 
     public void accept() {
@@ -245,8 +253,14 @@ public final class ShardStream implements ShardRows, StreamingReply {
                 cautious &= fetchRows < FIRST_FETCH_ROWS;
                 fetchedBytes = 0;
             }
-            fetching = true;
-            send(execute(), epoch, Request.Wait.NOBODY);
+            Command.Bind bind = unsentBind;
+            unsentBind = null;
+            if (bind == null) {
+                fetching = true;
+                send(execute(), epoch, Request.Wait.NOBODY);
+            } else {
+                send(List.of(bind, execute().getFirst()), epochOfBind, Request.Wait.NOBODY);
+            }
         }
     }
 

@@ -2,7 +2,7 @@ package dev.neki.server.coordinator.transaction;
 
 import dev.neki.server.coordinator.connection.FlowControl;
 import dev.neki.server.coordinator.participant.Participant;
-import dev.neki.server.coordinator.participant.TableUse;
+import dev.neki.server.coordinator.participant.UsedTables;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
@@ -35,11 +35,14 @@ public final class DirectCalls {
      */
     public FlowControl prepare(ShardId shard, boolean alone, Access access, boolean usesData, TableSet tables) {
         boolean writes = access == Access.WRITE;
-        TableUse use = transaction.session().tables();
+        UsedTables use = transaction.session().tables();
         if (alone && transaction.isEmpty()) {
             use.clear();
         }
         use.use(tables);
+        if (access == Access.LOCK && !alone) {
+            use.lock();
+        }
         commits = alone && writes;
         transaction.setCommitsDirectly(commits);
         replica =

@@ -210,7 +210,8 @@ public final class StatementShards implements Shards {
     @Override
     public List<ShardRows> openTogether(List<ShardCall> reads) {
         beforeCalls();
-        if (reads.stream().map(ShardCall::shard).distinct().count() < reads.size()) {
+        boolean onePerShard = reads.stream().map(ShardCall::shard).distinct().count() == reads.size();
+        if (!onePerShard) {
             takeOneSnapshotPerShard();
         } else if (isWholeOfTransaction(reads)) {
             List<ShardRows> whole = readAtOnce(reads);
@@ -236,6 +237,10 @@ public final class StatementShards implements Shards {
                 hideParameters(call.shard());
                 open(stream, helper, scope.epoch());
                 underHolder.add(call.shard());
+            } else if (helper == null && onePerShard && bindsLate()) {
+                snapshots.beforeQuery(call.shard());
+                transaction.join(call.shard());
+                stream.bindWithFirstFetch(bind(call, portal), scope.epoch());
             } else {
                 binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>()).add(opening(call, portal, helper));
             }
@@ -250,6 +255,17 @@ public final class StatementShards implements Shards {
         }
         streams.forEach(ShardStream::markWriter);
         return new ArrayList<>(streams);
+    }
+
+    /** Whether a portal shows the same rows whenever it is bound, so that its Bind needs no round trip of its own. */
+    private boolean bindsLate() {
+        return scope.alone()
+                && scope.onlyReads()
+                && !scope.changesSession()
+                && scope.role() == null
+                && snapshot == null
+                && snapshots.isHeld()
+                && !transaction.session().tables().mayBeLocked();
     }
 
     /** Whether one request to each shard can be all of that shard's transaction. */
@@ -573,7 +589,11 @@ public final class StatementShards implements Shards {
 
     /** It is done before each call, since a statement may outlive a transaction. */
     private void declareTables() {
-        transaction.session().tables().use(scope.tables());
+        UsedTables use = transaction.session().tables();
+        use.use(scope.tables());
+        if (!scope.onlyReads() || scope.changesSession() || isSerializable()) {
+            use.lock();
+        }
     }
 
     private ShardStream stream(ShardCall call, boolean named) {

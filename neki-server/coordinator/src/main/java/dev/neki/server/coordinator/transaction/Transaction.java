@@ -19,8 +19,8 @@ import dev.neki.server.coordinator.participant.PreludeStatement.Opaque;
 import dev.neki.server.coordinator.participant.ReplicaParticipants;
 import dev.neki.server.coordinator.participant.Savepoint;
 import dev.neki.server.coordinator.participant.SessionContext;
-import dev.neki.server.coordinator.participant.TableUse;
 import dev.neki.server.coordinator.participant.TransactionClient;
+import dev.neki.server.coordinator.participant.UsedTables;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshots;
 import dev.neki.server.coordinator.snapshot.Snapshots;
@@ -79,7 +79,7 @@ public final class Transaction implements LockWaiter {
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
         this.coordinator = coordinator;
         this.session = new SessionContext(
-                coordinator.sidecars(), coordinator.keys(), loop, owner, client, monitor, new TableUse());
+                coordinator.sidecars(), coordinator.keys(), loop, owner, client, monitor, new UsedTables());
         this.client = client;
         this.journal = new Journal(client);
         this.replicas = new ReplicaParticipants(session);

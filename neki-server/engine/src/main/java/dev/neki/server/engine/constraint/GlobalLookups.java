@@ -81,7 +81,7 @@ public final class GlobalLookups {
         boolean right;
         if (isOfOneRow() && !found.getFirst().shards().isEmpty()) {
             streams = shards.openTogether(reads);
-            right = lookUp().equals(found);
+            right = areUnchanged();
         } else {
             List<List<ShardCall>> again =
                     lookups.values().stream().map(EntryLookup::reads).toList();
@@ -107,6 +107,19 @@ public final class GlobalLookups {
             streams.forEach(ShardRows::close);
         }
         return right ? streams : null;
+    }
+
+    /** Whether the whole selector is the lookup of one row, which has been found. */
+    public boolean hasFoundOnlyRow() {
+        return isOfOneRow()
+                && lookups.containsKey(selector)
+                && !found.getFirst().shards().isEmpty()
+                && shards().size() == 1;
+    }
+
+    /** Tells whether the entries still have the versions that were found. */
+    public boolean areUnchanged() {
+        return lookUp().equals(found);
     }
 
     /** Throws if a write has missed its row, because that has left the shard since its entry was read. */

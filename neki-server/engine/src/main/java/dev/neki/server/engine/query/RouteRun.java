@@ -87,16 +87,15 @@ public final class RouteRun implements StatementRun {
             Function<Plan, StatementRun> others,
             Function<Supplier<StatementRun>, StatementRun> spread) {
         List<ShardId> shards = shardsOf(plan, context);
-        RouteRun narrowed = shards.size() > 1 ? byGlobalIndex(plan, context) : null;
-        if (narrowed != null) {
-            return narrowed;
-        }
         Plan fallback = plan.fallback();
         Supplier<StatementRun> route = () -> new RouteRun(context, plan.route(), plan.effects(), shards, null);
         if (shards.size() == 1) {
             return route.get();
         }
-        return fallback != null ? others.apply(fallback) : spread.apply(route);
+        Supplier<StatementRun> onAll = () -> fallback != null ? others.apply(fallback) : spread.apply(route);
+        return GlobalLookups.of(plan.route().shards(), plan.effects(), context)
+                .map(lookups -> byGlobalIndex(plan, lookups, context, onAll))
+                .orElseGet(onAll);
     }
 
     /** Returns the shards that a plan's route selects. */
@@ -108,11 +107,14 @@ public final class RouteRun implements StatementRun {
     }
 
     /** Starts a plan on the shards that global indexes name, if it can be run there. */
-    private static @Nullable RouteRun byGlobalIndex(RoutePlan plan, ExecutionContext context) {
-        GlobalLookups lookups =
-                GlobalLookups.of(plan.route().shards(), plan.effects(), context).orElse(null);
-        if (lookups == null || (plan.fallback() != null && lookups.shards().size() > 1)) {
+    private static @Nullable StatementRun byGlobalIndex(
+            RoutePlan plan, GlobalLookups lookups, ExecutionContext context, Supplier<StatementRun> onAll) {
+        if (plan.fallback() != null && lookups.shards().size() > 1) {
             return null;
+        }
+        if (UniqueKeyRead.canRun(plan, lookups, context)) {
+            return new UniqueKeyRead(
+                    new RouteRun(context, plan.route(), plan.effects(), lookups.shards(), null), lookups, onAll);
         }
         RouteRun run = new RouteRun(context, plan.route(), plan.effects(), lookups.shards(), lookups);
         if (!plan.effects().writes()) {
