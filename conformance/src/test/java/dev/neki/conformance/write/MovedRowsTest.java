@@ -5,6 +5,9 @@ import static dev.neki.conformance.write.WriteCluster.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Eventually;
+import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.runner.Comparison;
+import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Diagnostic;
@@ -15,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A statement that waits for a row while it moves to another shard never just passes it over. */
+/** A statement that waits for a row while it moves to another shard follows it, as on Postgres. */
 class MovedRowsTest {
     private final WireClient mover = WireClient.connect(WriteCluster.createTables(CLUSTER.router()));
     private final WireClient waiter = WireClient.connect(CLUSTER.router());
@@ -42,9 +45,34 @@ class MovedRowsTest {
                 "WITH changed AS (UPDATE by_id SET n = 1 RETURNING 1) SELECT count(*) FROM changed",
                 "SELECT id FROM by_id WHERE note = 'moved' FOR UPDATE",
                 "SELECT id FROM by_id WHERE note = 'moved' ORDER BY n LIMIT 21 FOR SHARE",
-                "DECLARE c CURSOR FOR SELECT id FROM by_id ORDER BY note FOR UPDATE; FETCH 1 FROM c"
+                "SET LOCAL work_mem = 99; UPDATE by_id SET n = n + 1 RETURNING n > 0",
+                "INSERT INTO by_id VALUES (3, 0, 'own'), (4, 0, 'own'); UPDATE by_id SET n = n + 1 RETURNING n > 0",
+                "INSERT INTO by_id VALUES (3, 0, 'own'); SAVEPOINT s; DELETE FROM by_id; ROLLBACK TO s",
+                "DELETE FROM by_id_too; SELECT id FROM by_id ORDER BY id FOR UPDATE",
+                "DO $$ BEGIN INSERT INTO by_id VALUES (3, 0, 'own'); UPDATE by_id SET n = n + 1; END $$"
             })
-    void missingTheRowIsASerializationFailure(String sql) {
+    void aStatementFollowsTheRow(String statements) {
+        // On Postgres that is the same as starting after the move.
+        String sql = "BEGIN; " + statements + "; COMMIT; SELECT id, n FROM by_id ORDER BY id";
+        try (WireClient postgres = WireClient.connect(WriteCluster.createTables(SharedPostgres.freshDatabase()))) {
+            column(
+                    postgres,
+                    "INSERT INTO by_id VALUES (6, 0, 'moved'), (2, 10, 'stays'); INSERT INTO by_id_too VALUES (7)");
+            assertThat(Comparison.of(sql, afterTheMove(sql), postgres.query(sql)))
+                    .isEqualTo(Outcome.SAME);
+        }
+    }
+
+    @Test
+    void aWriteThatIsAllOfItsTransactionFollowsTheRow() {
+        assertThat(afterTheMove("UPDATE by_id SET n = n + 1").orThrow().tags()).containsExactly("UPDATE 2");
+        assertThat(column(waiter, "SELECT id || '/' || n FROM by_id ORDER BY id"))
+                .containsExactly("2/11", "6/1");
+    }
+
+    @Test
+    void aCursorThatMissesTheRowFails() {
+        String sql = "DECLARE c CURSOR FOR SELECT id FROM by_id ORDER BY note FOR UPDATE; FETCH 1 FROM c";
         assertThat(afterTheMove(sql).error()).extracting(Diagnostic::sqlState).isEqualTo("40001");
         assertThat(column(waiter, "SELECT id || '/' || n FROM by_id ORDER BY id"))
                 .containsExactly("2/10", "6/0");

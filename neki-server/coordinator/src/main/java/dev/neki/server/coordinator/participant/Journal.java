@@ -60,6 +60,10 @@ public final class Journal {
                 .toList();
     }
 
+    public boolean has(Savepoint savepoint) {
+        return entries.lastIndexOf(savepoint.create()) >= 0;
+    }
+
     public boolean isEmpty() {
         return entries.isEmpty();
     }

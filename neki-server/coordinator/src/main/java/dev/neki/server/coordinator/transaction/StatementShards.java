@@ -17,6 +17,7 @@ import dev.neki.server.coordinator.helper.SnapshotHolder;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
+import dev.neki.server.coordinator.participant.UsedTables;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.snapshot.PortalOpening;

@@ -238,13 +238,22 @@ public final class Transaction implements LockWaiter {
     }
 
     public Savepoint savepoint() {
-        Savepoint savepoint = new Savepoint(++lastNumber, characteristics());
         hasHadSavepoint = true;
+        return savepointOfStatement();
+    }
+
+    /** Makes a savepoint for whose sake a cancel does not wait for a shard. */
+    public Savepoint savepointOfStatement() {
+        Savepoint savepoint = new Savepoint(++lastNumber, characteristics());
         replay(savepoint.create(), null);
         return savepoint;
     }
 
+    /** Does nothing if a rollback has already ended the savepoint. */
     public void release(Savepoint savepoint) {
+        if (!journal.has(savepoint)) {
+            return;
+        }
         journal.release(savepoint);
         participants.enlisted().forEach(participant -> participant.defer(savepoint.release()));
     }

@@ -1,7 +1,5 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.ShardSelector;
@@ -9,6 +7,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.RowMovedException;
 import dev.neki.topology.ShardId;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -127,8 +126,7 @@ public final class GlobalLookups {
         if (!calls.shards().hasTransactionSnapshot()
                 && !found.getFirst().shards().isEmpty()
                 && !shards().containsAll(matching(lookUp()))) {
-            throw new PostgresException(
-                    SqlState.SERIALIZATION_FAILURE,
+            throw new RowMovedException(
                     "tuple to be locked was already moved to another shard due to concurrent update");
         }
     }

@@ -108,8 +108,17 @@ public record OperationRunner(
                 : start(plan, context, null);
     }
 
+    /** The rows are held back until the watch has passed them, so that the statement can still be run again. */
+    private StatementRun watchingMoves(Plan plan, ExecutionContext context, Supplier<StatementRun> start) {
+        if (!MoveWatch.isNeeded(plan, context)) {
+            return start.get();
+        }
+        StatementRun run = MoveWatch.start(plan, context, start);
+        return context.frame().isDrained() ? writes.checkingConstraints(run, ConstraintMaintenance.NONE, context) : run;
+    }
+
     private StatementRun start(Plan plan, ExecutionContext context, @Nullable TriggerQueue triggers) {
-        Function<Supplier<StatementRun>, StatementRun> watched = start -> MoveWatch.start(plan, context, start);
+        Function<Supplier<StatementRun>, StatementRun> watched = start -> watchingMoves(plan, context, start);
         return switch (plan) {
             case RoutePlan route ->
                 RouteRun.start(route, context, fallback -> start(fallback, context, triggers), watched);

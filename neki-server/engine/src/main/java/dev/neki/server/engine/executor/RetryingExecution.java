@@ -11,6 +11,7 @@ import dev.neki.parser.ast.Truncate;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.plan.Effects;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.deadlock.DeadlockDetector;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
@@ -18,14 +19,17 @@ import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.activity.PoolDeadlocks;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.RowMovedException;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.server.engine.transactionblock.TransactionalState;
 import dev.neki.server.engine.transactionblock.TransactionalStates;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
@@ -38,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>A shard has rejected a request as stale, because the schema has changed, and the attempt has had no effect.
  *   <li>A write or DDL that began its transaction has lost a deadlock across shards, which one Postgres would not have had.
  *   <li>A statement that is all of its transaction has met a deadlock over pooled connections.
+ *   <li>It may have missed a row that has moved to another shard. A later write of a transaction runs under a savepoint for that.
  * </ul>
  */
 public final class RetryingExecution implements Execution {
@@ -54,6 +59,11 @@ public final class RetryingExecution implements Execution {
     private long nanos;
     private boolean done;
     private boolean beginsTransaction;
+
+    /** What undoes the attempt if it misses a moved row, and tells whether another may follow. */
+    private BooleanSupplier undoAfterMove = () -> false;
+
+    private TransactionalState.@Nullable Mark savepoint;
 
     /** The parts of a session that decide whether an attempt may be repeated, undo it, and count it. */
     public record Rules(
@@ -138,7 +148,40 @@ public final class RetryingExecution implements Execution {
         }
     }
 
+    private void releaseSavepoint() {
+        TransactionalState.Mark open = savepoint;
+        savepoint = null;
+        if (open != null) {
+            open.release();
+        }
+    }
+
+    private void prepareForMoves(Attempt attempt) {
+        Effects effects = invocation.drained() && !invocation.internal() ? attempt.effectsIfRowsMayMove() : null;
+        if (effects == null) {
+            undoAfterMove = () -> false;
+            return;
+        }
+        long unrepeatable = session.block().unrepeatableWork();
+        TransactionalState.Mark before =
+                effects.writes() && !beginsTransaction ? session.states().savepointOfStatement() : null;
+        savepoint = before;
+        undoAfterMove = () -> {
+            if (session.block().unrepeatableWork() != unrepeatable
+                    || attempt.context().isUnrepeatable()) {
+                return false;
+            }
+            if (before != null) {
+                before.rollBack();
+            }
+            close();
+            // A read that runs again keeps the row locks that it has.
+            return !beginsTransaction || restartTransaction();
+        };
+    }
+
     private void endAttempt() {
+        releaseSavepoint();
         if (current != null) {
             current.end();
         }
@@ -149,6 +192,7 @@ public final class RetryingExecution implements Execution {
             endAttempt();
             current = attempts.apply(
                     statement.last().text().isDml() || current != null ? statement.current() : statement.last());
+            prepareForMoves(current);
             run = current.start();
         }
         return run;
@@ -158,6 +202,7 @@ public final class RetryingExecution implements Execution {
         Attempt attempt = requireNonNull(current);
         tags = started()::tag;
         attempt.finish();
+        releaseSavepoint();
         attempt.context().frame().shards().releaseSnapshot();
         done = true;
         statement.markResultKnown();
@@ -192,6 +237,11 @@ public final class RetryingExecution implements Execution {
                 close();
                 if (rows > 0 || attempt == MAX_ATTEMPTS || !undoStaleAttempt()) {
                     throw stale;
+                }
+            } catch (RowMovedException moved) {
+                if (rows > 0 || attempt == MAX_ATTEMPTS || !undoAfterMove.getAsBoolean()) {
+                    endAttempt();
+                    throw moved;
                 }
             } catch (PostgresException failure) {
                 if (!noteDeadlock(failure)) {

@@ -3,6 +3,9 @@ package dev.neki.server.engine.executor;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.Invocation;
@@ -21,7 +24,9 @@ import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.OutdatedStatements;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
 import java.util.List;
+import dev.neki.server.engine.write.MoveWatch;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one session's statements, at the top or nested. Each execution passes through the same layers:
@@ -97,6 +102,13 @@ public final class SessionExecutor implements Executor {
             @Override
             public StatementContext context() {
                 return context;
+            }
+
+            @Override
+            public @Nullable Effects effectsIfRowsMayMove() {
+                Plan dml = framed.plan().dml();
+                Plan spread = dml instanceof RoutePlan routed && routed.fallback() != null ? routed.fallback() : dml;
+                return spread != null && MoveWatch.isNeeded(spread, context) ? spread.effects() : null;
             }
 
             @Override

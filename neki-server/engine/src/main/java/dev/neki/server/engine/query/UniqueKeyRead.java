@@ -1,6 +1,15 @@
 package dev.neki.server.engine.query;
 
+import dev.neki.eval.row.RowBatch;
 import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.OperatorPlan;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.Step;
+import dev.neki.server.engine.constraint.GlobalLookups;
+import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.StatementRun;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A read by a unique key, on the shard that the key's global index has named. If it finds a row, no other shard has one, so

@@ -31,9 +31,18 @@ public final class TransactionalStates {
 
     /** Makes a savepoint of everything. The shards hear of it with their next request. */
     public TransactionalState.Mark savepoint() {
+        return savepoint(true);
+    }
+
+    /** Makes one by which a statement can be run again, and to which nobody returns after an error or a cancel. */
+    public TransactionalState.Mark savepointOfStatement() {
+        return savepoint(false);
+    }
+
+    private TransactionalState.Mark savepoint(boolean outlivesErrors) {
         List<TransactionalState.Mark> marks =
                 Arrays.stream(states).map(TransactionalState::mark).toList();
-        Savepoint onShards = transaction.savepoint();
+        Savepoint onShards = outlivesErrors ? transaction.savepoint() : transaction.savepointOfStatement();
         return new TransactionalState.Mark() {
             @Override
             public void rollBack() {

@@ -1,7 +1,5 @@
 package dev.neki.server.engine.write;
 
-import dev.neki.pgwire.Diagnostic;
-import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.WatchedRows;
@@ -10,6 +8,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.RowMovedException;
 import dev.neki.server.engine.context.RunWatch;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.RouteCalls;
@@ -21,7 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Fails a statement that may have missed a row, because another transaction moved it to another shard meanwhile.
+ * Finds out that a statement may have missed a row, because another transaction moved it to another shard meanwhile.
  *
  * <p>Each shard counts the transactions that have moved rows of a table away. If a count has grown when the statement
  * ends, the statement looks for a row that passes its conditions and that another transaction has written since it began.
@@ -47,19 +46,17 @@ public final class MoveWatch implements RunWatch {
         }
     }
 
-    /**
-     * Starts a plan, and watches it if necessary. Under REPEATABLE READ it is not: Postgres then fails such a statement
-     * itself.
-     */
+    /** Whether a plan could miss a row. Under REPEATABLE READ it cannot: Postgres then fails the statement itself. */
+    public static boolean isNeeded(Plan plan, ExecutionContext context) {
+        return !plan.effects().watched().isEmpty()
+                && !context.shards().hasTransactionSnapshot()
+                && !new MoveWatch(plan, context).watched.isEmpty();
+    }
+
+    /** Starts such a plan under watch. */
     public static StatementRun start(Plan plan, ExecutionContext context, Supplier<StatementRun> start) {
-        if (plan.effects().watched().isEmpty() || context.shards().hasTransactionSnapshot()) {
-            return start.get();
-        }
-        MoveWatch watch = new MoveWatch(plan, context);
         // A read takes its snapshot as it starts.
-        return watch.watched.isEmpty()
-                ? start.get()
-                : watch.around(!plan.effects().writes(), context, start);
+        return new MoveWatch(plan, context).around(!plan.effects().writes(), context, start);
     }
 
     /** Returns the call that records that this transaction moves rows of the table away from the shard. */
@@ -107,11 +104,8 @@ public final class MoveWatch implements RunWatch {
                         .toList()
                         .stream()
                         .anyMatch(found -> !found.batches().isEmpty())) {
-            throw Diagnostic.error(
-                            SqlState.SERIALIZATION_FAILURE,
-                            "a row of \"" + rows.name() + "\" was moved to another shard due to concurrent update")
-                    .withHint("The transaction might succeed if retried.")
-                    .toException();
+            throw new RowMovedException(
+                    "a row of \"" + rows.name() + "\" was moved to another shard due to concurrent update");
         }
     }
 
