@@ -8,13 +8,19 @@ import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.transaction.Tripwire.Step;
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.sidecar.Limits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -27,6 +33,10 @@ import org.junit.jupiter.api.io.TempDir;
 /** Whatever is killed at whichever step of a commit, each transfer is wholly there or wholly gone. */
 class CrashTest {
     private static final Duration PAUSE = Duration.ofMillis(20);
+    private static final Duration LONG_PAUSE = Limits.DEFAULT.lease().plusMillis(500);
+    private static final int HISTORY_ROUNDS =
+            Integer.getInteger("neki.rounds", Boolean.getBoolean("neki.long") ? 12 : 1);
+    private static final String EXPECTED_ERRORS = "lost|08...|57P0.|40001|55P03";
     private static final AtomicReference<Trap> TRAP = new AtomicReference<>();
 
     @TempDir
@@ -114,6 +124,52 @@ class CrashTest {
         }
     }
 
+    /** Each kind of party is killed in mid-commit, and routers and sidecars are paused for longer than a lease lasts. */
+    @Test
+    void noIsolationLevelShowsAnAnomalyUnderKillsAndPauses() throws Exception {
+        List<ListAppend> levels = Stream.of("READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE")
+                .map(level -> new ListAppend(router(0), level))
+                .toList();
+        AtomicBoolean running = new AtomicBoolean(true);
+        BooleanSupplier more = () -> {
+            LockSupport.parkNanos(PAUSE.toNanos());
+            return running.get();
+        };
+        List<CompletableFuture<Void>> clients = IntStream.range(0, 2 * levels.size())
+                .mapToObj(seed -> CompletableFuture.runAsync(
+                        () -> levels.get(seed / 2).play(router(seed % 2), new Random(seed), more),
+                        Thread::startVirtualThread))
+                .toList();
+        try {
+            Random random = new Random(2);
+            for (int round = 0; round < HISTORY_ROUNDS; round++) {
+                for (Victim victim : Victim.values()) {
+                    awaitCommits(levels);
+                    kill(pick(random, Step.values()), victim, random.nextInt(2));
+                }
+                awaitCommits(levels);
+                List<ProcessCluster.Member> members = round % 2 == 0 ? cluster.routers : cluster.sidecars;
+                members.get(random.nextInt(members.size())).pause(LONG_PAUSE);
+            }
+            awaitCommits(levels);
+        } finally {
+            running.set(false);
+        }
+        clients.forEach(CompletableFuture::join);
+        awaitRecovery();
+        assertThat(levels).allSatisfy(lists -> {
+            assertThat(lists.anomalies(router(1))).isEmpty();
+            assertThat(lists.faults()).allMatch(state -> state.matches(EXPECTED_ERRORS));
+        });
+    }
+
+    private static void awaitCommits(List<ListAppend> levels) {
+        for (ListAppend lists : levels) {
+            int wanted = lists.commits() + 5;
+            Eventually.until(() -> lists.commits() >= wanted, () -> "commits, after " + lists.faults());
+        }
+    }
+
     private static <T> T pick(Random random, T[] choices) {
         return choices[random.nextInt(choices.length)];
     }
@@ -125,10 +181,15 @@ class CrashTest {
 
     private static void crash(Bank bank, Step step, Victim victim, int router) {
         bank.awaitProgress(5);
+        kill(step, victim, router);
+        bank.awaitProgress(10);
+    }
+
+    /** Kills a party when some commit reaches the step, and starts it again. */
+    private static void kill(Step step, Victim victim, int router) {
         Trap trap = new Trap(step, victim, router, new CompletableFuture<>());
         TRAP.set(trap);
         trap.sprung().orTimeout(2, TimeUnit.MINUTES).join().run();
-        bank.awaitProgress(10);
     }
 
     private static void observe(Step step, int shard) {
@@ -152,13 +213,17 @@ class CrashTest {
 
     private static void audit(Bank bank) {
         bank.close();
+        awaitRecovery();
+        bank.audit(router(1));
+        assertThat(bank.errors().keySet()).allMatch(state -> state.matches(EXPECTED_ERRORS));
+    }
+
+    private static void awaitRecovery() {
         Eventually.until(
                 () -> cluster.servers.stream()
                         .allMatch(server -> Sql.value(server.endpoint(), "SELECT count(*) FROM pg_prepared_xacts")
                                 .equals("0")),
                 () -> "the prepared transactions to end");
-        bank.audit(router(1));
-        assertThat(bank.errors().keySet()).allMatch(state -> state.matches("lost|08...|57P0.|40001|55P03"));
     }
 
     private static Endpoint router(int index) {

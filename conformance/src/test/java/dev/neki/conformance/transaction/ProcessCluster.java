@@ -11,6 +11,7 @@ import dev.neki.topology.Topology;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -47,6 +48,27 @@ final class ProcessCluster implements AutoCloseable {
 
         void kill() {
             process.kill();
+        }
+
+        /** Stops its process for a while, as a long garbage collection or a frozen machine would. */
+        void pause(Duration time) throws IOException, InterruptedException {
+            signal("STOP");
+            try {
+                Thread.sleep(time);
+            } finally {
+                signal("CONT");
+            }
+        }
+
+        private void signal(String signal) throws IOException, InterruptedException {
+            ProcessHandle java = ProcessHandle.current()
+                    .descendants()
+                    .filter(each -> each.info().command().orElse("").endsWith("/java") && process.hasPid(each.pid()))
+                    .findFirst()
+                    .orElseThrow();
+            new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + java.pid())
+                    .start()
+                    .waitFor();
         }
 
         void restart() {

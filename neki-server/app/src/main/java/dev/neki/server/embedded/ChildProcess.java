@@ -119,7 +119,7 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     /** Whether the process with this id is the one that was started. */
-    boolean hasPid(long pid) {
+    public boolean hasPid(long pid) {
         return ProcessHandle.of(pid)
                 .flatMap(ProcessHandle::parent)
                 .filter(parent -> parent.pid() == supervisor.pid())

@@ -23,8 +23,8 @@ import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.OutdatedStatements;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
-import java.util.List;
 import dev.neki.server.engine.write.MoveWatch;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
