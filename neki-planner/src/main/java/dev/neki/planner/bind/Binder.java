@@ -1,5 +1,6 @@
 package dev.neki.planner.bind;
 
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Statement;
@@ -132,6 +133,16 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     /** Returns a new scan of all of a table's own columns. */
     public Rel.Scan scan(Relation table, Ids ids) {
         return new ScannedTable(ids, table, table.name()).scan(false, null);
+    }
+
+    /** Binds an expression of a definition, such as a check, and returns it as the one output over a scan of its table. */
+    public Rel.Project definition(Expression expression, @Nullable Relation table, Ids ids) {
+        Binding binding = new Binding(this, ids, List.of());
+        ScannedTable scanned = table == null ? null : new ScannedTable(ids, table, table.name());
+        Scope scope = Scope.root(binding).withSources(scanned == null ? List.of() : List.of(scanned.source(List.of())));
+        Scalar value = binding.conversions().settle(new ExpressionBinder(scope).bind(expression));
+        return new Rel.Project(
+                scanned == null ? Rel.Values.ONE_ROW : scanned.scan(false, null), List.of(ids.assign("value", value)));
     }
 
     /** Resolves the name of a type, with the collation that a column or a domain declares for it. */

@@ -2,16 +2,13 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.FromItem;
 import dev.neki.parser.ast.Literal;
-import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
-import dev.neki.parser.ast.SelectItem;
-import dev.neki.parser.ast.TableRef;
-import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -77,26 +74,21 @@ final class DefinitionBinder {
     }
 
     private StoredSql bind(Expression expression, @Nullable RelationDraft table, UnaryOperator<Scalar> convert) {
-        List<FromItem> from =
-                table == null ? List.of() : List.of(TableRef.of(QualifiedName.of(table.schema.name(), table.name)));
-        BoundStatement bound;
+        Binder binder = database.binder();
+        Ids ids = new Ids();
+        Rel.Project bound;
         Scalar value;
         try {
-            bound = database.binder().bind(Select.of(List.of(new SelectItem(expression, null)), from, null), List.of());
-            Column output = bound.outputs().getFirst();
-            value = convert.apply(
-                    bound.root() instanceof Rel.Project project
-                            ? project.values().getOrDefault(output, output)
-                            : output);
+            bound = binder.definition(
+                    expression, table == null ? null : binder.catalog().relation(table.oid), ids);
+            value = convert.apply(bound.assignments().getFirst().value());
         } catch (BindException unbound) {
             if (database.mayLack(unbound)) {
                 return new SyntaxQualifier(database, table).store(expression);
             }
             throw unbound;
         }
-        Rel rows = bound.root() instanceof Rel.Project project ? project.input() : bound.root();
-        Assignment result = bound.ids().assign("value", value);
-        Rel root = new Rel.Project(rows, List.of(result));
+        Rel root = new Rel.Project(bound.input(), List.of(ids.assign("value", value)));
         References references = new References(database, root, List.of());
         Set<DraftObject> needs = references.needs();
         if (table != null) {
