@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.channel.EventLoop;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -276,12 +277,25 @@ final class ProtocolHandler {
     /** Runs blocking work on a virtual thread. The next step follows it. */
     void offload(Runnable work) {
         suspend();
-        Thread.startVirtualThread(() -> {
+        inBackground(() -> {
             try {
                 work.run();
                 loop.execute(this::resume);
             } catch (RuntimeException | Error failure) {
                 loop.execute(() -> resumeWithFailure(failure));
+            }
+        });
+    }
+
+    private void inBackground(Runnable work) {
+        Thread.startVirtualThread(() -> {
+            try {
+                work.run();
+            } catch (RejectedExecutionException stopped) {
+                // A router that stops closes its connections with its loops, and the shards then roll back.
+                if (!loop.isShuttingDown()) {
+                    throw stopped;
+                }
             }
         });
     }
@@ -401,7 +415,7 @@ final class ProtocolHandler {
         giveBackMemory();
         timeouts.close();
         output.flush();
-        Thread.startVirtualThread(() -> {
+        inBackground(() -> {
             try {
                 session.close();
             } finally {
