@@ -22,7 +22,6 @@ import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
-import dev.neki.server.coordinator.snapshot.StreamedPart;
 import dev.neki.server.coordinator.snapshot.TableLocks;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.FetchGuard;
@@ -31,17 +30,10 @@ import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,32 +44,22 @@ public final class StatementShards implements Shards {
     private final Snapshots snapshots;
     private final StatementScope scope;
     private final HelperCalls helpers;
-    private final @Nullable StatementShards caller;
-    private final List<ShardStream> writes = new ArrayList<>();
-    private final List<ShardStream> open = new ArrayList<>();
-    private final Set<ShardId> written = new HashSet<>();
+    private final CallHistory history;
+    private final CallWords words = new CallWords();
     private final Set<ShardId> locked = new HashSet<>();
     private @Nullable HeldSnapshot snapshot;
     private Supplier<TableLocks> tables = () -> TableLocks.NONE;
     private FetchGuard fetchGuard = FetchGuard.NONE;
-    private boolean wrote;
-    private boolean unrepeatable;
     private boolean brief;
     private boolean actedOutsideTransaction;
-    private final Set<ShardId> used = new HashSet<>();
-    private int calls;
     private int nextStream;
-    private int forgetAt;
-    private final Map<String, String> wordsByText = new HashMap<>();
-    private List<String> words = List.of();
-    private @Nullable String wordOfWrites;
 
     public StatementShards(Transaction transaction, StatementScope scope) {
-        this(transaction, scope, null);
+        this(transaction, scope, new CallHistory(null));
     }
 
-    private StatementShards(Transaction transaction, StatementScope scope, @Nullable StatementShards caller) {
-        this.caller = caller;
+    private StatementShards(Transaction transaction, StatementScope scope, CallHistory history) {
+        this.history = history;
         this.transaction = transaction;
         this.snapshots = transaction.snapshots();
         this.scope = scope;
@@ -86,7 +68,7 @@ public final class StatementShards implements Shards {
 
     /** Returns the shards for a statement that runs inside this one. Its calls count as this statement's too. */
     public StatementShards nested(StatementScope inner) {
-        return new StatementShards(transaction, inner, this);
+        return new StatementShards(transaction, inner, new CallHistory(history));
     }
 
     /** Lets the statement's calls use the pools' reserves, since it is a whole transaction that waits for no lock. */
@@ -134,14 +116,14 @@ public final class StatementShards implements Shards {
      * had no effect, so that it may be planned again inside the same transaction.
      */
     public boolean canRetry() {
-        open.forEach(ShardStream::close);
+        history.closeAll();
         transaction.participants().awaitIdle();
         PostgresException failure = transaction.failure();
         if (failure != null && !(failure instanceof StaleSchemaException)) {
             throw failure;
         }
         transaction.monitor().clear();
-        return !wrote && writes.stream().allMatch(ShardStream::wasRejectedAsStale);
+        return !history.mayHaveWritten();
     }
 
     @Override
@@ -181,7 +163,7 @@ public final class StatementShards implements Shards {
         return stream;
     }
 
-    private void open(ShardStream stream, HelperCall helper, long epoch) {
+    void open(ShardStream stream, HelperCall helper, long epoch) {
         List<Command> commands = helper.open();
         HeldSnapshot.Holder holder = helpers.holder(stream.call(), snapshot);
         if (!commands.isEmpty()) {
@@ -196,7 +178,7 @@ public final class StatementShards implements Shards {
 
     private ShardRows standalone(ShardCall call) {
         actedOutsideTransaction = true;
-        wrote = true;
+        history.markWritten();
         if (transaction.participant(call.shard()).isJoined()) {
             transaction.endIfUnwritten(call.shard());
         }
@@ -211,95 +193,7 @@ public final class StatementShards implements Shards {
     @Override
     public List<ShardRows> openTogether(List<ShardCall> reads) {
         beforeCalls();
-        boolean onePerShard = reads.stream().map(ShardCall::shard).distinct().count() == reads.size();
-        if (!onePerShard) {
-            takeOneSnapshotPerShard();
-        } else if (isWholeOfTransaction(reads)) {
-            List<ShardRows> whole = readAtOnce(reads);
-            if (whole != null) {
-                return whole;
-            }
-        }
-        List<ShardStream> streams = new ArrayList<>();
-        SortedMap<ShardId, List<PortalOpening>> binds = new TreeMap<>();
-        Set<ShardId> underHolder = new TreeSet<>();
-        if (!scope.alone()) {
-            reads.forEach(call -> snapshots.beforeQuery(call.shard()));
-        }
-        if (scope.usesData()) {
-            reads.forEach(call -> snapshots.beforeAccess(call.shard()));
-        }
-        for (ShardCall call : reads) {
-            HelperCall helper = helpers.of(call, snapshot);
-            String portal = helper == null ? transaction.nextPortal() : helper.cursor();
-            ShardStream stream = register(call, transaction.participant(call.shard()), portal, helper);
-            streams.add(stream);
-            if (helper != null && readsUnderHolder(call)) {
-                hideParameters(call.shard());
-                open(stream, helper, scope.epoch());
-                underHolder.add(call.shard());
-            } else if (helper == null && onePerShard && bindsLate()) {
-                snapshots.beforeQuery(call.shard());
-                transaction.join(call.shard());
-                stream.bindWithFirstFetch(bind(call, portal), scope.epoch());
-            } else {
-                binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>()).add(opening(call, portal, helper));
-            }
-        }
-        if (scope.role() != null) {
-            snapshots.connect(binds.keySet());
-            binds.keySet().forEach(this::hideParameters);
-        }
-        snapshots.checkEpoch(underHolder, scope.epoch());
-        if (!binds.isEmpty()) {
-            snapshots.bind(binds, scope.epoch());
-        }
-        streams.forEach(ShardStream::markWriter);
-        return new ArrayList<>(streams);
-    }
-
-    /** Whether a portal shows the same rows whenever it is bound, so that its Bind needs no round trip of its own. */
-    private boolean bindsLate() {
-        return scope.alone()
-                && scope.onlyReads()
-                && !scope.changesSession()
-                && scope.role() == null
-                && snapshot == null
-                && snapshots.isHeld()
-                && !transaction.session().tables().mayBeLocked();
-    }
-
-    /** Whether one request to each shard can be all of that shard's transaction. */
-    private boolean isWholeOfTransaction(List<ShardCall> reads) {
-        return scope.alone()
-                && scope.onlyReads()
-                && !scope.changesSession()
-                && scope.role() == null
-                && snapshot == null
-                && transaction.isPristine()
-                && reads.stream()
-                        .allMatch(call -> call.is(Trait.DRAINED)
-                                && !call.is(Trait.WRITES)
-                                && !call.is(Trait.SECRET)
-                                && !call.bindings().hasPermits())
-                && snapshots.mayReadAtOnce(reads.stream().map(ShardCall::shard).toList());
-    }
-
-    /** Returns null if a shard was busy or slow. */
-    private @Nullable List<ShardRows> readAtOnce(List<ShardCall> reads) {
-        List<StreamedPart> parts = new ArrayList<>();
-        for (ShardCall call : reads) {
-            Participant participant = transaction.participant(call.shard());
-            participant.reconnectIfUnusable();
-            transaction.participants().enlist(participant);
-            ShardStream stream = register(call, participant, "", null);
-            parts.add(new StreamedPart(participant, stream, commands(stream), scope.epoch()));
-        }
-        if (!snapshots.readAtOnce(parts)) {
-            return null;
-        }
-        parts.forEach(part -> part.stream().accept());
-        return parts.stream().<ShardRows>map(StreamedPart::stream).toList();
+        return new MultiShardRead(transaction, this, scope).open(reads);
     }
 
     @Override
@@ -398,7 +292,7 @@ public final class StatementShards implements Shards {
         }
     }
 
-    private void takeOneSnapshotPerShard() {
+    void takeOneSnapshotPerShard() {
         if (scope.alone()) {
             raiseIsolationOfRead();
         }
@@ -484,12 +378,12 @@ public final class StatementShards implements Shards {
 
     @Override
     public int calls() {
-        return calls;
+        return history.calls();
     }
 
     @Override
     public Set<ShardId> written() {
-        return Set.copyOf(written);
+        return history.written();
     }
 
     @Override
@@ -528,42 +422,16 @@ public final class StatementShards implements Shards {
 
     /** Takes note of work that cannot be done twice, for this statement and those that enclose it. */
     public void forbidRepeat() {
-        unrepeatable = true;
-        if (caller != null) {
-            caller.forbidRepeat();
-        }
+        history.forbidRepeat();
     }
 
     /** Whether the statement has done such work, itself or in one that it encloses. */
     public boolean isUnrepeatable() {
-        return unrepeatable;
+        return history.isUnrepeatable();
     }
 
-    /** Has the statement's later calls that may change data run with these words in the {@link PrivilegedSetting}. */
-    public void tellWrites(List<String> newWords) {
-        words = newWords;
-    }
-
-    /** Has them run with one more word, whatever {@link #tellWrites} is told meanwhile, or with null no longer. */
-    public void tellAllWrites(@Nullable String word) {
-        wordOfWrites = word;
-    }
-
-    /** Has the statement's calls with this text run with one more word. A shard keeps it until its next call. */
-    public void tellWith(String sql, String word) {
-        wordsByText.put(sql, word);
-    }
-
-    private List<String> wordsFor(ShardCall call) {
-        List<String> ofWrites = !call.is(Trait.WRITES)
-                ? List.of()
-                : wordOfWrites == null
-                        ? words
-                        : Stream.concat(words.stream(), Stream.of(wordOfWrites)).toList();
-        String own = wordsByText.isEmpty() ? null : wordsByText.get(call.sql());
-        return own == null
-                ? ofWrites
-                : Stream.concat(ofWrites.stream(), Stream.of(own)).toList();
+    public CallWords words() {
+        return words;
     }
 
     /** Has the {@link PrivilegedSetting} hold a word until the transaction ends. */
@@ -573,14 +441,12 @@ public final class StatementShards implements Shards {
 
     /** Returns the shards that the statement has called. */
     public Set<ShardId> used() {
-        return Collections.unmodifiableSet(used);
+        return history.used();
     }
 
     /** Waits for the writes that nobody has waited for, so that their errors are this statement's. */
     public void awaitWrites() {
-        if (!writes.isEmpty()) {
-            transaction.monitor().await(() -> writes.stream().noneMatch(ShardStream::isRunning));
-        }
+        history.awaitWrites(transaction.monitor());
     }
 
     private void beforeCalls() {
@@ -617,7 +483,7 @@ public final class StatementShards implements Shards {
         return helpers.of(call, snapshot);
     }
 
-    private boolean readsUnderHolder(ShardCall call) {
+    boolean readsUnderHolder(ShardCall call) {
         return helpers.holder(call, snapshot) != null;
     }
 
@@ -644,13 +510,12 @@ public final class StatementShards implements Shards {
         return stream;
     }
 
-    private ShardStream register(ShardCall call, Participant participant, String portal, @Nullable HelperCall helper) {
-
+    ShardStream register(ShardCall call, Participant participant, String portal, @Nullable HelperCall helper) {
         ShardStream stream =
                 new ShardStream(call, participant, portal, helper, transaction.nextNumber(), transaction.session());
         stream.guardFetches(fetchGuard);
         if (!call.is(Trait.NO_SNAPSHOT)) {
-            transaction.passPrivilegedSetting(participant, wordsFor(call));
+            transaction.passPrivilegedSetting(participant, words.of(call));
         }
         if (brief) {
             participant.markBrief();
@@ -658,35 +523,14 @@ public final class StatementShards implements Shards {
         if (scope.changesSession()) {
             participant.markDirty();
         }
-        track(call, stream);
+        if (call.is(Trait.WRITES)) {
+            transaction.session().tables().write(scope.tables());
+        }
+        history.add(stream);
         return stream;
     }
 
-    private void track(ShardCall call, ShardStream stream) {
-        calls++;
-        used.add(call.shard());
-        if (open.size() >= forgetAt) {
-            forgetFinished();
-        }
-        open.add(stream);
-        if (call.is(Trait.WRITES)) {
-            transaction.session().tables().write(scope.tables());
-            writes.add(stream);
-            written.add(call.shard());
-        }
-        if (caller != null) {
-            caller.track(call, stream);
-        }
-    }
-
-    /** Drops the streams that have ended, so that a statement with very many calls needs bounded memory. */
-    private void forgetFinished() {
-        open.removeIf(ShardStream::isClosed);
-        wrote |= writes.removeIf(write -> write.isClosed() && !write.isRunning() && !write.wasRejectedAsStale());
-        forgetAt = 2 * open.size();
-    }
-
-    private List<Command> commands(ShardStream stream) {
+    List<Command> commands(ShardStream stream) {
         return stream.call().is(Trait.SCRIPT)
                 ? List.of(new Command.Query(stream.call().sql()))
                 : List.of(bind(stream.call(), stream.portal()), stream.execute().getFirst());

@@ -259,7 +259,7 @@ public final class TriggerQueue {
     /** Takes the events that are left, and runs all AFTER triggers: table by table, first for the rows. */
     void close() {
         takeEvents();
-        context.frame().shards().tellWrites(List.of());
+        context.frame().shards().words().tellWrites(List.of());
         if (defers) {
             DeferredTriggers.expect(context.shards().written().stream().sorted().toList(), context);
         }
@@ -310,7 +310,7 @@ public final class TriggerQueue {
     private void divert(boolean beforeRows) {
         List<String> words = new ArrayList<>(keys.words());
         words.addAll(beforeRows ? List.of(word(), "before_row") : List.of(word()));
-        context.frame().shards().tellWrites(words);
+        context.frame().shards().words().tellWrites(words);
     }
 
     /** Taking events makes a shard forget the word. So each round has its own, which the shard is told anew. */

@@ -82,10 +82,10 @@ public final class RewrittenRun implements StatementRun {
         for (int index = 0; index < plan.parts().size(); index++) {
             RewrittenWrite.Part part = plan.parts().get(index);
             RewrittenWrite.AppliedRules applied = part.applied();
-            shards.tellAllWrites(applied == null ? null : word(applied));
+            shards.words().tellAllWrites(applied == null ? null : word(applied));
             String own = run(part.plan(), result);
             tag = index == plan.answering() ? own : tag;
-            shards.tellAllWrites(null);
+            shards.words().tellAllWrites(null);
             // The next statement must see what this one has written.
             shards.releaseSnapshot();
             if (applied != null) {

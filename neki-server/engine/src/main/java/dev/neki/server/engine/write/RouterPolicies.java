@@ -37,6 +37,7 @@ final class RouterPolicies {
         String name = HexFormat.of().formatHex((table.schema() + "." + table.name()).getBytes(UTF_8));
         context.frame()
                 .shards()
+                .words()
                 .tellWith(sql, "policies_" + name + "_" + Hashing.sha256().hashString(sql, UTF_8));
         told.add(shard);
     }
