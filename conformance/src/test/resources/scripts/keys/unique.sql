@@ -254,3 +254,42 @@ INSERT INTO notes VALUES (21, 21);
 DELETE FROM people WHERE id = 4;
 INSERT INTO notes VALUES (17, 5);
 TABLE notes;
+
+-- # a shard key of citext
+CREATE EXTENSION citext;
+CREATE TABLE people (name citext PRIMARY KEY, n int UNIQUE);
+CREATE TABLE pets (id int PRIMARY KEY, owner citext REFERENCES people ON UPDATE CASCADE ON DELETE CASCADE);
+CREATE TABLE visits (id int PRIMARY KEY, guest citext REFERENCES people ON DELETE SET NULL);
+INSERT INTO people VALUES ('Ann', 1), ('KIM', 2), ('Émile', 3), ('Пётр', 4), ('李明', 5), ('ΟΔΥΣΣΕΑ', 6), ('', 7);
+SELECT __neki.shard_table('people'), __neki.shard_table('pets', 'owner'), __neki.shard_table('visits');
+INSERT INTO people SELECT 'User' || g, g FROM generate_series(10, 40) g;
+INSERT INTO people VALUES ('aNN', 50);
+INSERT INTO people VALUES (U&'\212Aim', 50);
+INSERT INTO people VALUES ($1, 50); -- ["пЁТР"]
+INSERT INTO people VALUES ('éMILE', 50), ('USER11', 51), ('new', 52) ON CONFLICT (name) DO UPDATE SET n = excluded.n;
+COPY pets FROM STDIN; -- "1\tANN\n2\tann\n3\tПЁТР\n4\tuser12\n5\t\\N\n"
+INSERT INTO visits SELECT n, upper(name) FROM people WHERE n BETWEEN 10 AND 20;
+INSERT INTO visits VALUES (1, 'nobody');
+SELECT n FROM people WHERE name = 'kIm';
+SELECT n FROM people WHERE name = $1; -- ["uSER17"]
+SELECT n FROM people WHERE name IN ('USER18', 'user19', 'ÉMILE', '李明') ORDER BY 1;
+SELECT n FROM people WHERE name = ANY ($1) ORDER BY 1; -- ["{USER18,user19}"]
+SELECT n FROM people WHERE name = 'user18'::text;
+SELECT n FROM people WHERE name = lower('USER18')::citext;
+SELECT n, id FROM people JOIN pets ON owner = name ORDER BY id;
+SELECT n, id FROM people JOIN pets ON owner::text = name::text ORDER BY id;
+SELECT n, id FROM people JOIN visits ON guest = name ORDER BY id;
+SELECT lower(owner), count(*) FROM pets GROUP BY owner ORDER BY 2, 1;
+CREATE FUNCTION adopt(who citext, pet int) RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN INSERT INTO pets VALUES (pet, who); RETURN (SELECT count(*) FROM pets WHERE owner = who); END $$;
+SELECT adopt('aNn', 6), adopt('USER20', 7), adopt('пётр', 8);
+UPDATE people SET name = 'Anna' WHERE name = 'ANN';
+UPDATE people SET name = upper(name) WHERE n < 15;
+DELETE FROM people WHERE name = 'user12';
+SELECT id, owner FROM pets ORDER BY id;
+SELECT id, guest FROM visits ORDER BY id;
+DROP FUNCTION adopt;
+DROP TABLE visits, pets;
+ALTER TABLE people ALTER name TYPE text;
+SELECT n FROM people WHERE name = 'User21';
+ALTER TABLE people ALTER name TYPE citext;
+SELECT n FROM people WHERE name = 'user21';

@@ -3,6 +3,7 @@ package dev.neki.topology;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +30,10 @@ public enum KeyType {
     TIMESTAMPTZ(1184, Family.INSTANT),
     INTERVAL(1186, Family.INTERVAL),
     NUMERIC(1700, Family.EXACT_NUMBER),
-    UUID(2950, Family.UUID);
+    UUID(2950, Family.UUID),
+
+    /** The extension's type has no fixed OID, and its values travel as {@code text}. Unequal ones may have the same form. */
+    CITEXT(25, Family.CASELESS_TEXT);
 
     /** Types between which Postgres's equality is exact and independent of settings. */
     private enum Family {
@@ -37,6 +41,7 @@ public enum KeyType {
         BYTES,
         TEXT,
         BLANK_PADDED,
+        CASELESS_TEXT,
         EXACT_NUMBER,
         OID,
         FLOAT,
@@ -47,8 +52,9 @@ public enum KeyType {
         UUID
     }
 
-    private static final Map<Integer, KeyType> BY_OID =
-            Arrays.stream(values()).collect(Collectors.toUnmodifiableMap(KeyType::oid, Function.identity()));
+    private static final Map<Integer, KeyType> BY_OID = Arrays.stream(values())
+            .filter(type -> type != CITEXT)
+            .collect(Collectors.toUnmodifiableMap(KeyType::oid, Function.identity()));
 
     private static final int NUMERIC_NEGATIVE = 0x4000;
     private static final int NUMERIC_NAN = 0xC000;
@@ -94,6 +100,9 @@ public enum KeyType {
             case BOOL -> KeyValue.ofBoolean(buffer.get() != 0);
             case BYTEA, NAME, TEXT, VARCHAR, UUID -> KeyValue.ofBytes(value);
             case BPCHAR -> KeyValue.ofBlankPadded(value);
+            case CITEXT ->
+                KeyValue.ofBytes(CaselessText.fold(new String(value, StandardCharsets.UTF_8))
+                        .getBytes(StandardCharsets.UTF_8));
             case INT2 -> KeyValue.ofLong(buffer.getShort());
             case INT4 -> KeyValue.ofLong(buffer.getInt());
             case INT8 -> KeyValue.ofLong(buffer.getLong());

@@ -52,6 +52,28 @@ class GlobalIndexTest {
     }
 
     @Test
+    void aShardKeyOfCitextNeedsNoneAndGuardsItsShards() {
+        KeyDatabase database = KeyDatabase.on(
+                SharedCluster.BY_ID,
+                "CREATE EXTENSION citext; CREATE TABLE tenants (tenant citext PRIMARY KEY); CREATE TABLE by_tenant (tenant citext)",
+                """
+                CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN INSERT INTO by_tenant VALUES (NEW.tenant); RETURN NULL; END';
+                CREATE TRIGGER copy AFTER INSERT ON tenants FOR EACH ROW EXECUTE FUNCTION copy()""",
+                "INSERT INTO tenants SELECT U&'Kiß É\\212A Жя 李 한 \\+01F600 ' || g FROM generate_series(1, 20) g");
+
+        for (String sql : List.of(
+                "SELECT * FROM tenants WHERE tenant = 'ACME'",
+                "INSERT INTO tenants VALUES ('Acme')",
+                "SELECT count(*) FROM tenants JOIN by_tenant USING (tenant) WHERE tenants.tenant = 'acme'")) {
+            assertThat(shardsLocked(database, sql)).as(sql).isEqualTo(1);
+        }
+        assertThat(database.rows("SELECT DISTINCT global_indexes FROM __neki.tables"))
+                .containsExactly("{}");
+        assertThat(database.problems()).isEmpty();
+    }
+
+    @Test
     void theTopologyDeclaresIndexes() {
         Endpoint router = SharedCluster.BY_ID.freshDatabase(
                 "CREATE TABLE a (id int PRIMARY KEY, team int, email text, phone text)",

@@ -8,6 +8,8 @@ import dev.neki.topology.KeyValue;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -39,6 +41,26 @@ class EqualKeysTest {
                 assertThat(first.equals(right.fromBinary(rows.getBytes(2))))
                         .as("%s = %s", rows.getString(4), rows.getString(5))
                         .isEqualTo(rows.getBoolean(3));
+            }
+        }
+    }
+
+    /** Tries every character, under each kind of locale that the server has, and under those with rules of their own. */
+    @Test
+    void aCitextHasTheFormOfItsLowerCase() throws SQLException {
+        String sql = """
+                SELECT chr(code), lower(chr(code) COLLATE "%1$s") FROM generate_series(1, 131071) code
+                WHERE code NOT BETWEEN 55296 AND 57343 AND chr(code) <> lower(chr(code) COLLATE "%1$s")
+                """;
+        try (Connection connection = SharedPostgres.server().endpoint().connect()) {
+            for (String collation : List.of("default", "C", "pg_unicode_fast", "und-x-icu", "tr-x-icu", "lt-x-icu")) {
+                try (ResultSet rows = connection.createStatement().executeQuery(sql.formatted(collation))) {
+                    while (rows.next()) {
+                        assertThat(KeyType.CITEXT.fromBinary(rows.getBytes(1)))
+                                .as("%s under %s", rows.getString(1), collation)
+                                .isEqualTo(KeyType.CITEXT.fromBinary(rows.getBytes(2)));
+                    }
+                }
             }
         }
     }

@@ -84,7 +84,10 @@ public record Placements(Catalog catalog, Topology topology) {
     }
 
     /** Returns how the values of a base type are hashed, if they can be. */
-    public static Optional<KeyType> keyType(PgType type) {
+    public Optional<KeyType> keyType(PgType type) {
+        if (new Citext(catalog).isType(type)) {
+            return Optional.of(KeyType.CITEXT);
+        }
         return type.kind() == PgType.Kind.ENUM ? Optional.of(KeyType.TEXT) : KeyType.ofOid(type.oid());
     }
 }

@@ -60,7 +60,7 @@ final class RowOrigins {
     RowOrigins(Catalog catalog, ValueOrigins values) {
         this.catalog = catalog;
         this.values = values;
-        this.equalities = new KeyEqualities(catalog);
+        this.equalities = KeyEqualities.forShards(catalog);
     }
 
     /** Returns the facts about all of a query's rows, together with those about the outer columns. */

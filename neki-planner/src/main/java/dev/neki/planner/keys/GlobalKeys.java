@@ -6,6 +6,7 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Citext;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgOperator;
@@ -175,6 +176,9 @@ public record GlobalKeys(Placements placements) {
             return true;
         }
         PgOperator operator = catalog().operator(key.equality());
+        if (type == KeyType.CITEXT) {
+            return new Citext(catalog()).isEquality(operator.function());
+        }
         return Catalog.isBuiltInOid(operator.oid())
                 && operator.name().equals("=")
                 && (catalog().type(operator.left()).name().equals("anyenum")

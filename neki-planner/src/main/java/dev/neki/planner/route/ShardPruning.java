@@ -44,7 +44,7 @@ final class ShardPruning {
     ShardPruning(Catalog catalog, @Nullable TenantKeys tenants) {
         this.tenants = tenants;
         this.catalog = catalog;
-        this.equalities = new KeyEqualities(catalog);
+        this.equalities = KeyEqualities.forShards(catalog);
         this.translator = new Translator(catalog);
     }
 
@@ -135,7 +135,7 @@ final class ShardPruning {
         List<String> settings = new ArrayList<>();
         Scalar known = tenants == null ? value : tenants.withSettings(value, settings);
         return translator
-                .find(equalities.isEnum(type) ? asLabel(known) : known, column -> 0)
+                .find(travelsAsText(type) ? asText(known) : known, column -> 0)
                 .filter(expression -> !any(
                         expression,
                         node -> node instanceof Expr.Call call
@@ -143,16 +143,23 @@ final class ShardPruning {
                 .map(expression -> new KeyExpression(expression, keyType, nullMatches, List.copyOf(settings)));
     }
 
-    /** An enum's value is its label, in text and in binary. */
-    private Scalar asLabel(Scalar value) {
+    /** An enum's value is its label, in text and in binary. A {@code citext} is a text with another equality. */
+    private boolean travelsAsText(SqlType type) {
+        return equalities.isEnum(type) || equalities.isCaseless(type);
+    }
+
+    private Scalar asText(Scalar value) {
         return switch (value) {
             case Scalar.Constant constant
-            when equalities.isEnum(constant.type()) -> Scalar.Constant.of(constant.text(), SqlType.TEXT);
+            when travelsAsText(constant.type()) -> Scalar.Constant.of(constant.text(), SqlType.TEXT);
             case Scalar.Parameter parameter
-            when equalities.isEnum(parameter.type()) -> new Scalar.Parameter(parameter.number(), SqlType.TEXT);
+            when travelsAsText(parameter.type()) -> new Scalar.Parameter(parameter.number(), SqlType.TEXT);
+            case Scalar.Cast cast
+            when cast.method() == Scalar.Cast.Method.RELABEL && equalities.isCaseless(cast.type()) ->
+                asText(cast.value());
             case Scalar.ArrayOf array ->
                 new Scalar.ArrayOf(
-                        array.elements().stream().map(this::asLabel).toList(),
+                        array.elements().stream().map(this::asText).toList(),
                         SqlType.of(catalog.type(SqlType.TEXT.oid()).array()));
             default -> value;
         };

@@ -48,7 +48,7 @@ final class SpreadRules {
             Set<Column> partialResults) {
         Catalog catalog = placements.catalog();
         this.globalPruning = new GlobalPruning(placements);
-        this.equalities = new KeyEqualities(catalog);
+        this.equalities = KeyEqualities.forShards(catalog);
         this.pruning = pruning;
         this.localities = localities;
         this.partialResults = partialResults;

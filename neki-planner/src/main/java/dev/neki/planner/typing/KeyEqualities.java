@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Citext;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.topology.KeyType;
 import java.util.ArrayList;
@@ -14,9 +15,22 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Recognizes the comparisons under which equal values are sure to hash alike. */
-public record KeyEqualities(Catalog catalog) {
+/**
+ * Recognizes the comparisons under which equal values are sure to hash alike.
+ *
+ * @param choosesShards whether they only serve to choose shards. Then {@code citext} counts too, which the router can hash
+ *     but cannot compare
+ */
+public record KeyEqualities(Catalog catalog, boolean choosesShards) {
     private static final List<KeyType> WIDENING = List.of(KeyType.INT2, KeyType.INT4, KeyType.INT8, KeyType.NUMERIC);
+
+    public KeyEqualities(Catalog catalog) {
+        this(catalog, false);
+    }
+
+    public static KeyEqualities forShards(Catalog catalog) {
+        return new KeyEqualities(catalog, true);
+    }
 
     /** Two columns that a condition makes equal, and so not NULL. */
     public record Pair(Column first, Column second) {}
@@ -40,7 +54,10 @@ public record KeyEqualities(Catalog catalog) {
 
     /** Whether this is Postgres's own equality, under a collation that calls only equal bytes equal. */
     public boolean isEquality(OperatorRef operator, List<Scalar> operands) {
-        return operator.is("=")
+        return (operator.is("=")
+                        || (choosesShards
+                                && new Citext(catalog)
+                                        .isEquality(operator.function().oid())))
                 && operands.size() == 2
                 && isDeterministic(operands.getFirst().type())
                 && isDeterministic(operands.getLast().type());
@@ -65,6 +82,9 @@ public record KeyEqualities(Catalog catalog) {
         if (!type.isInferred()) {
             return Optional.empty();
         }
+        if (isCaseless(type)) {
+            return Optional.of(KeyType.CITEXT);
+        }
         return isEnum(type)
                 ? Optional.of(KeyType.TEXT)
                 : KeyType.ofOid(catalog.baseType(type.oid()).oid());
@@ -80,6 +100,10 @@ public record KeyEqualities(Catalog catalog) {
     /** Returns the type of an array's elements, which is uninferred if the array's is. */
     public SqlType element(SqlType array) {
         return SqlType.of(array.isInferred() ? catalog.baseType(array.oid()).element() : 0);
+    }
+
+    public boolean isCaseless(SqlType type) {
+        return choosesShards && type.isInferred() && new Citext(catalog).isType(catalog.baseType(type.oid()));
     }
 
     public boolean isEnum(SqlType type) {

@@ -8,10 +8,10 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.topology.KeyType;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -104,7 +104,10 @@ record RowByRowStage(WriteContext context, Modification write, StageList stages,
 
     private boolean isComparedByBytes(Attribute column) {
         PgType type = context.catalog().baseType(column.type());
-        return Placements.keyType(type).isPresent()
+        return context.placements()
+                        .keyType(type)
+                        .filter(known -> known != KeyType.CITEXT)
+                        .isPresent()
                 && !Set.of(Oid.NUMERIC, Oid.BPCHAR, Oid.FLOAT4, Oid.FLOAT8).contains(type.oid())
                 && (column.collation() == 0
                         || context.catalog().collation(column.collation()).deterministic());

@@ -3,7 +3,6 @@ package dev.neki.server.engine.constraint;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
-import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
@@ -32,8 +31,7 @@ record CrossShardKey(ForeignKey definition, Side referrer, Side referenced) {
                     names.stream().map(name -> table.column(name).orElseThrow()).toList();
             List<Optional<KeyType>> types = columns.stream()
                     .map(column -> catalog.baseType(column.type()))
-                    .map(type ->
-                            type.kind() == PgType.Kind.ENUM ? Optional.of(KeyType.TEXT) : KeyType.ofOid(type.oid()))
+                    .map(placements::keyType)
                     .toList();
             return new Side(table, placements.of(table), columns, types);
         }

@@ -99,7 +99,7 @@ final class KeyReader {
     @Nullable
     KeyValue read(byte[] field) {
         return switch (type) {
-            case TEXT, BPCHAR -> type.fromBinary(field);
+            case TEXT, BPCHAR, CITEXT -> type.fromBinary(field);
             case NAME -> field.length <= MAX_NAME_BYTES ? type.fromBinary(field) : null;
             case VARCHAR -> {
                 // Too long a value is an error, unless only spaces are cut off.

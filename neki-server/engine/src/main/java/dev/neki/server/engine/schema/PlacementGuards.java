@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.TablePlacement.KeyColumn;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.topology.CaselessText;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.ShardIndex;
@@ -131,6 +132,12 @@ public final class PlacementGuards {
             case FLOAT4, FLOAT8 -> "__neki.float_key(%s)";
             case TEXT, VARCHAR, NAME -> "convert_to(CASE WHEN %1$s IS NOT NULL THEN format('%%s', %1$s) END, 'UTF8')";
             case BPCHAR -> "convert_to(%s::bpchar::text, 'UTF8')";
+            case CITEXT ->
+                "convert_to(translate(regexp_replace(CASE WHEN %%1$s IS NOT NULL THEN format('%%%%s', %%1$s) END COLLATE \"C\", %s, '', 'g'), '%s', '%s'), 'UTF8')"
+                        .formatted(
+                                Quoting.string(CaselessText.IGNORED),
+                                CaselessText.CAPITALS,
+                                CaselessText.SMALL_LETTERS);
             case BYTEA -> "%s::bytea";
             case UUID -> "uuid_send(%s)";
             case DATE -> "__neki.date_key(%s)";

@@ -167,7 +167,9 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         Attribute column = table.column(name)
                 .orElseThrow(() -> new PostgresException("42703", "shard key column \"" + name + "\" does not exist"));
         PgType type = context.schema().catalog().baseType(column.type());
-        KeyType keyType = Placements.keyType(type)
+        KeyType keyType = context.schema()
+                .placements()
+                .keyType(type)
                 .orElseThrow(() -> new PostgresException("42804", "type " + type.name() + " cannot be a shard key"));
         ShardId shard = context.schema().topology().authoritativeShard();
         String spelling = "SELECT pg_catalog.format_type($1, $2)";

@@ -21,6 +21,7 @@ import dev.neki.parser.ast.With;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -29,6 +30,7 @@ import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.rows.SourceRows;
 import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.server.workflows.reshard.state.Goal;
+import dev.neki.topology.KeyType;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.List;
@@ -108,7 +110,8 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
     private static Optional<Transfer> tenantOnly(Transfer transfer, Schema schema) {
         if (!(before(transfer, schema) instanceof Placement.Sharded from)
                 || !(transfer.placement() instanceof Placement.Sharded to)
-                || transfer.keys().columns().isEmpty()) {
+                || transfer.keys().columns().isEmpty()
+                || hasCaselessKey(transfer)) {
             return Optional.empty();
         }
         List<ShardId> losers = from.map().shardsLosingIn(to.map());
@@ -116,6 +119,12 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
         return from.index().equals(to.index()) && gainers.size() == 1 && !losers.contains(gainers.getFirst())
                 ? Optional.of(transfer.inPlace(losers, gainers.getFirst()))
                 : Optional.empty();
+    }
+
+    /** The rows that move are found by the text of each distinct key, which would miss its other spellings. */
+    private static boolean hasCaselessKey(Transfer transfer) {
+        return transfer.content() instanceof Transfer.Rows(TablePlacement rows)
+                && rows.key().stream().anyMatch(part -> part.type() == KeyType.CITEXT);
     }
 
     private static @Nullable Placement before(Transfer transfer, Schema schema) {
