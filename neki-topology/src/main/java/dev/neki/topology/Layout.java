@@ -17,7 +17,8 @@ record Layout(
         List<ShardGroup> groups,
         Map<TableName, Home> tables,
         Map<List<String>, Home> defaults,
-        Map<TableName, List<SecondaryIndex>> secondaryIndexes) {
+        Map<TableName, List<SecondaryIndex>> secondaryIndexes,
+        Map<TableName, List<List<String>>> colocatedForeignKeys) {
 
     /** A placement with the group and index that it comes from, which an edit needs to declare it again. */
     record Home(

@@ -109,6 +109,16 @@ public final class Topology {
         return List.copyOf(layout.secondaryIndexes().getOrDefault(table, List.of()));
     }
 
+    /** Returns the referring columns of each of a table's foreign keys that is declared to stay within one shard key. */
+    public List<List<String>> colocatedForeignKeys(TableName table) {
+        return layout.colocatedForeignKeys().getOrDefault(table, List.of());
+    }
+
+    /** Whether any table has such a key. */
+    public boolean hasColocatedForeignKeys() {
+        return !layout.colocatedForeignKeys().isEmpty();
+    }
+
     /** Returns the tables that the document names, in its order. They need not exist. */
     public Set<TableName> declaredTables() {
         return Collections.unmodifiableSet(layout.tables().keySet());

@@ -102,12 +102,10 @@ final class TopologyEdit {
     private void renameIndexedColumn(TableName table, String from, String to) {
         JsonNode database = document.path("databases").path(table.database());
         List<JsonNode> declarations = new ArrayList<>();
-        database.path("schemas")
-                .path(table.schema())
-                .path(TABLES)
-                .path(table.name())
-                .path("secondary_indexes")
-                .forEach(declarations::add);
+        JsonNode entry =
+                database.path("schemas").path(table.schema()).path(TABLES).path(table.name());
+        entry.path("secondary_indexes").forEach(declarations::add);
+        entry.path(ColocatedKeyReader.FIELD).forEach(declarations::add);
         layout.secondaryIndexes()
                 .getOrDefault(table, List.of())
                 .forEach(index -> declarations.add(

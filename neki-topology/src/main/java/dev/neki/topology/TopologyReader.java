@@ -70,7 +70,13 @@ final class TopologyReader {
                     .forEach((schema, member) -> readSchema(database, schema, member, databaseGroup));
         });
         return new Layout(
-                authoritative, shards, List.copyOf(groups.values()), tables, defaults, SecondaryIndexReader.read(root));
+                authoritative,
+                shards,
+                List.copyOf(groups.values()),
+                tables,
+                defaults,
+                SecondaryIndexReader.read(root),
+                ColocatedKeyReader.read(root));
     }
 
     private void readGroup(JsonPlace place) {
@@ -109,7 +115,8 @@ final class TopologyReader {
     }
 
     private Layout.Home readTable(JsonPlace table, ShardGroup inherited) {
-        JsonPlace groupName = table.withFields("shard_group", "shard_index", "primary_indexes", "secondary_indexes")
+        JsonPlace groupName = table.withFields(
+                        "shard_group", "shard_index", "primary_indexes", "secondary_indexes", ColocatedKeyReader.FIELD)
                 .field("shard_group");
         ShardGroup group = groupName.isGiven() ? group(groupName) : inherited;
         List<ShardIndex> own = table.field("primary_indexes").elements().stream()

@@ -48,13 +48,13 @@ class EqualKeysTest {
     /** Tries every character, under each kind of locale that the server has, and under those with rules of their own. */
     @Test
     void aCitextHasTheFormOfItsLowerCase() throws SQLException {
-        String sql = """
-                SELECT chr(code), lower(chr(code) COLLATE "%1$s") FROM generate_series(1, 131071) code
-                WHERE code NOT BETWEEN 55296 AND 57343 AND chr(code) <> lower(chr(code) COLLATE "%1$s")
-                """;
         try (Connection connection = SharedPostgres.server().endpoint().connect()) {
             for (String collation : List.of("default", "C", "pg_unicode_fast", "und-x-icu", "tr-x-icu", "lt-x-icu")) {
-                try (ResultSet rows = connection.createStatement().executeQuery(sql.formatted(collation))) {
+                String sql = """
+                        SELECT chr(code), lower(chr(code) COLLATE "%1$s") FROM generate_series(1, 131071) code
+                        WHERE CASE WHEN code NOT BETWEEN 55296 AND 57343 THEN chr(code) <> lower(chr(code) COLLATE "%1$s") END
+                        """.formatted(collation);
+                try (ResultSet rows = connection.createStatement().executeQuery(sql)) {
                     while (rows.next()) {
                         assertThat(KeyType.CITEXT.fromBinary(rows.getBytes(1)))
                                 .as("%s under %s", rows.getString(1), collation)

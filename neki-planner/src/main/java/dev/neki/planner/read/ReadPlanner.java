@@ -16,6 +16,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
+import dev.neki.planner.rewrite.EquateShardKeys;
 import dev.neki.planner.rewrite.ExtractRoutineCalls;
 import dev.neki.planner.rewrite.GateEmptyResults;
 import dev.neki.planner.rewrite.LockRowsInOrder;
@@ -84,7 +85,7 @@ public final class ReadPlanner {
 
     /** Returns the query with its filters pushed down, which may show that it needs fewer shards. */
     public Rel simplify(Rel query) {
-        return new PushFilters(workspace).apply(query);
+        return new PushFilters(workspace).apply(new EquateShardKeys(workspace, context.placements()).apply(query));
     }
 
     /** Returns where a query can run as it is. */

@@ -6,6 +6,7 @@ import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.keys.ColocatedKeys;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
@@ -16,8 +17,12 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A foreign key that the router enforces. */
-record CrossShardKey(ForeignKey definition, Side referrer, Side referenced) {
+/**
+ * A foreign key that the router enforces.
+ *
+ * @param addedColumns how many of its last columns are those of the shard key, as one of the {@link ColocatedKeys} has
+ */
+record CrossShardKey(ForeignKey definition, Side referrer, Side referenced, int addedColumns) {
     /**
      * One of the two tables.
      *
@@ -82,11 +87,13 @@ record CrossShardKey(ForeignKey definition, Side referrer, Side referenced) {
         }
     }
 
-    static CrossShardKey of(Placements placements, ForeignKey key) {
+    static CrossShardKey of(Placements placements, ForeignKey written) {
+        ForeignKey key = new ColocatedKeys(placements).widened(written).orElse(written);
         return new CrossShardKey(
                 key,
                 Side.of(placements, key.relation(), key.columns()),
-                Side.of(placements, key.referenced(), key.referencedColumns()));
+                Side.of(placements, key.referenced(), key.referencedColumns()),
+                key.columns().size() - written.columns().size());
     }
 
     /** Ids sort as Postgres fires the keys' triggers. */

@@ -263,7 +263,10 @@ final class ForeignKeyScript {
                 noted(referrer, "NEW"),
                 "NULL");
         return trigger("_referrer", refers("NEW"), unlessRechecked(watched) + referred)
-                + trigger("_referenced", "num_nulls(" + columns(referenced, "OLD") + ") = 0", removed("TG_OP"))
+                + trigger(
+                        "_referenced",
+                        "num_nulls(" + columns(referenced, "OLD") + ") = 0",
+                        unlessRekeyed() + removed("TG_OP"))
                 + "SELECT pg_neki.watch_foreign_key('%s', %s, %s, %s);\n"
                         .formatted(
                                 key.id(),
@@ -288,6 +291,24 @@ final class ForeignKeyScript {
                 END;
             END IF;
             """.formatted(KeySql.changed(watched), constraint);
+    }
+
+    /**
+     * FOR KEY SHARE does not keep out an update of the shard key, which no unique index has. So no check could see a
+     * reference that another transaction is adding.
+     */
+    private String unlessRekeyed() {
+        if (key.addedColumns() == 0) {
+            return "";
+        }
+        List<String> names = key.referenced().names();
+        return """
+                IF TG_OP = 'UPDATE' AND %s THEN
+                    RAISE feature_not_supported
+                        USING MESSAGE = 'the shard key of a table cannot change while a co-located foreign key refers to it',
+                        HINT = 'Delete the row and insert it again, or take the key out of colocated_foreign_keys.';
+                END IF;
+                """.formatted(KeySql.changed(names.subList(names.size() - key.addedColumns(), names.size())));
     }
 
     private String trigger(String name, String condition, String statement) {

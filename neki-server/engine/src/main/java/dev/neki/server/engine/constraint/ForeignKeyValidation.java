@@ -145,6 +145,8 @@ final class ForeignKeyValidation {
             if (!key.validated() && (added || wanted.contains(named) || suspended.contains(named))) {
                 validate(after, key);
                 calls.context().changeSchema();
+            } else if (key.parent() == 0 && OnlineKeys.isNewlyColocated(key, before, after)) {
+                checkRows(Keys.of(after), CrossShardKey.of(after.placements(), key));
             }
         }
     }

@@ -8,6 +8,7 @@ import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.keys.ColocatedKeys;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.engine.context.Schema;
@@ -31,6 +32,16 @@ final class KeyRules {
                 }
             }
         }
+        keys.foreignKeys().values().stream()
+                .filter(key -> key.addedColumns() == 0)
+                .forEach(key -> new ColocatedKeys(placements)
+                        .obstacle(key.definition())
+                        .ifPresent(cause -> {
+                            throw PostgresException.unsupported(
+                                    "foreign key \"" + key.name() + "\" cannot be kept within one shard key: it "
+                                            + cause,
+                                    "Change that, or take the key out of colocated_foreign_keys.");
+                        }));
         keys.indexes().values().forEach(index -> check(catalog, index));
         keys.foreignKeys().values().forEach(key -> check(catalog, key));
     }

@@ -2,11 +2,19 @@ package dev.neki.server.engine.constraint;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.parser.ast.Quoting;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.keys.ColocatedKeys;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.engine.context.Schema;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The operations on cross-shard keys that a resharding workflow needs. The workflow fills the entry tables itself. */
@@ -19,6 +27,41 @@ public final class OnlineKeys {
     /** Throws if a constraint cannot hold under the schema's topology. */
     public static void check(Schema schema) {
         KeyRules.check(schema);
+    }
+
+    /** Throws if rows that a workflow copies unchecked would be taken to keep a declaration that they have never had to. */
+    public static void requireNoNewDeclaration(Schema before, Schema after, boolean replacesRows) {
+        ColocatedKeys declared = new ColocatedKeys(after.placements());
+        after.catalog().userObjects().relations().stream()
+                .flatMap(table -> table.foreignKeys().stream())
+                .filter(key -> replacesRows ? declared.widened(key).isPresent() : isNewlyColocated(key, before, after))
+                .findFirst()
+                .ifPresent(key -> {
+                    throw PostgresException.unsupported(
+                            "a workflow cannot check that foreign key \"" + key.name()
+                                    + "\" stays within one shard key",
+                            "Take it out of colocated_foreign_keys, and declare it again afterwards.");
+                });
+    }
+
+    /** Whether a valid key must now stay within one shard key, and did not have to stay within that one before. */
+    static boolean isNewlyColocated(ForeignKey key, Schema before, Schema after) {
+        Optional<List<List<Integer>>> now = widenedColumns(key.relation(), key.oid(), after);
+        return key.validated() && now.isPresent() && !now.equals(widenedColumns(key.relation(), key.oid(), before));
+    }
+
+    private static Optional<List<List<Integer>>> widenedColumns(int table, int key, Schema schema) {
+        Placements placements = schema.placements();
+        return schema.catalog().findRelation(table).stream()
+                .flatMap(relation -> relation.foreignKeys().stream())
+                .filter(found -> found.oid() == key)
+                .map(found -> CrossShardKey.of(placements, found))
+                .filter(wide -> wide.addedColumns() > 0)
+                .map(wide -> Stream.of(wide.referrer(), wide.referenced())
+                        .map(side ->
+                                side.columns().stream().map(Attribute::number).toList())
+                        .toList())
+                .findFirst();
     }
 
     /** Returns the global indexes by id. */

@@ -8,6 +8,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -61,6 +62,7 @@ public record ImportPhase(AdminDatabase origin) implements MigrationPhase {
     @Override
     public MovePlan plan(Schema schema) {
         Placements placements = new Placements(schema.catalog(), schema.topology());
+        OnlineKeys.requireNoNewDeclaration(schema, schema, true);
         List<Transfer> transfers = new ArrayList<>();
         List<StoredTables.Table> tables;
         try (AdminTransaction source = origin.begin()) {

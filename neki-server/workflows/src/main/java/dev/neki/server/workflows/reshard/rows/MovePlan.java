@@ -35,6 +35,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
     public static MovePlan of(Schema schema, Topology target) {
         Schema after = new Schema(schema.database(), schema.epoch(), schema.moves(), schema.catalog(), target, 0, true);
         OnlineKeys.check(after);
+        OnlineKeys.requireNoNewDeclaration(schema, after, false);
         Placements was = new Placements(schema.catalog(), schema.topology());
         List<Transfer> transfers = new ArrayList<>();
         for (Relation table : tables(schema)) {
