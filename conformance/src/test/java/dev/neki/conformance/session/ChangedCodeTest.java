@@ -32,6 +32,8 @@ class ChangedCodeTest {
                     CREATE TABLE items (id int PRIMARY KEY);
                     CREATE TABLE sizes (id int PRIMARY KEY);
                     CREATE TABLE own.items (id int);
+                    CREATE TABLE own.sizes (id int);
+                    CREATE FUNCTION sized() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN PERFORM FROM sizes; RETURN called(1); END';
                     CREATE VIEW listed AS SELECT 1 AS id;
                     CREATE FUNCTION later() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN
                         PERFORM pg_advisory_xact_lock_shared(7);
@@ -69,6 +71,24 @@ class ChangedCodeTest {
             assertThat(admin.run("BEGIN", change).ask("COMMIT")).isEqualTo("0A000");
             direct.run("SELECT pg_advisory_unlock(7)");
             assertThat(ann.answer()).isEqualTo("2");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "WITH sizes AS (SELECT) SELECT sized() FROM sizes",
+                "SELECT sized(), (SELECT count(*) FROM own.sizes)"
+            })
+    void aStatementThatWaitsInsideAFunctionHasBegun(String query) {
+        try (Talk admin = admin();
+                Talk ann = ann();
+                Talk direct = direct().run("BEGIN; LOCK public.sizes")) {
+            ann.send(query);
+            direct.await("SELECT count(*) FROM pg_locks WHERE NOT granted", "1");
+            assertThat(admin.ask(COUNTING)).isEqualTo("0A000");
+            direct.run("COMMIT");
+            assertThat(ann.answer()).startsWith("1");
         }
     }
 

@@ -2,7 +2,13 @@ package dev.neki.server.engine.schema;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
+import dev.neki.parser.ast.CommonTable;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.DdlStatement;
+import dev.neki.parser.ast.MaintenanceStatement;
+import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
@@ -105,13 +111,32 @@ public final class OutdatedStatements {
         return sql == null
                 || (statements.isEmpty() && !sql.isBlank())
                 || statements.stream()
-                        .filter(statement -> Trees.findAll(statement, TableRef.class).stream()
-                                .noneMatch(table -> table.name().name().equals(awaitedTable)))
+                        .filter(statement -> !names(statement, awaitedTable))
                         .anyMatch(this::mayCallOutdated);
     }
 
+    private static boolean names(Statement statement, @Nullable String table) {
+        return Trees.findAll(statement, TableRef.class).stream()
+                        .anyMatch(named -> named.name().name().equals(table))
+                && Trees.findAll(statement, CommonTable.class).stream()
+                        .noneMatch(common -> common.name().equals(table));
+    }
+
+    /** Whether a statement's text shows all code that it runs, apart from an index's, which does no harm on any shard. */
+    private static boolean showsItsCode(Statement statement) {
+        return switch (statement) {
+            case CreateIndex index -> true;
+            case DdlStatement ddl -> false;
+            case MaintenanceStatement.RefreshMaterializedView refresh -> false;
+            case CursorStatement.Fetch fetch -> false;
+            case SessionStatement.Execute execute -> false;
+            case Copy copy -> false;
+            default -> true;
+        };
+    }
+
     private boolean mayCallOutdated(Statement statement) {
-        return statement instanceof CursorStatement.Fetch
+        return !showsItsCode(statement)
                 || change.outdates(statement)
                 || ReachedCode.of(statement, change.before()).routines().stream()
                         .anyMatch(routine -> routine.schema().equals(Placements.INTERNAL_SCHEMA)

@@ -45,8 +45,8 @@ BEGIN
 END $$;
 
 -- Makes later statements wait at the check of their epoch until the caller's transaction ends, and returns those that other
--- backends may have begun. The text is null where it is not known. The table is one that the backend waits for, and has no
--- lock on yet.
+-- backends may have begun. The text is null where it is not known. The table is one that the backend waits for, while it has
+-- locked none of that name.
 --
 -- An active backend that waits for its sidecar has bound a statement and is held at that check, unless it takes a COPY. The
 -- pause gives a statement that has passed the check the time to start.
@@ -71,9 +71,8 @@ BEGIN
         SELECT pid, state, wait_event, query FROM pg_stat_activity
         WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid() AND state <> 'idle')
     SELECT CASE WHEN state = 'active' AND octet_length(query) < longest THEN query END, (
-        SELECT min(relname::text)::name FROM locks awaited JOIN pg_class ON oid = relation
-        WHERE awaited.pid = others.pid AND NOT granted
-          AND NOT EXISTS (SELECT FROM locks held WHERE held.pid = others.pid AND held.relation = awaited.relation AND held.granted))
+        SELECT relname FROM locks JOIN pg_class ON oid = relation WHERE locks.pid = others.pid
+        GROUP BY relname HAVING NOT bool_or(granted) LIMIT 1)
     FROM others
     WHERE CASE state
         WHEN 'active' THEN wait_event IS DISTINCT FROM 'ClientRead' OR pid IN (SELECT pid FROM pg_stat_progress_copy)
