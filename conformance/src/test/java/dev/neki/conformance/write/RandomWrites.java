@@ -135,6 +135,14 @@ final class RandomWrites {
         String first = "WITH first AS (" + pick(delete(table), update(table), update(table), insert) + " RETURNING "
                 + table + ".id, v) ";
         String second = table();
+        if (random.nextInt(4) == 0) {
+            // Only new rows come in a defined order, so only they can be read while their part still runs.
+            return "WITH first AS (" + insert + " RETURNING id, v) "
+                    + pick(
+                            "SELECT id, rows_now(), rows_then() FROM first",
+                            "INSERT INTO %s (id, v) SELECT id + 2, %s FROM first RETURNING id, v"
+                                    .formatted(second, pick("v", "rows_now()", "rows_then()")));
+        }
         return first
                 + pick(
                         "SELECT count(*), (SELECT count(*) FROM journal), (SELECT sum(v) FROM " + table

@@ -118,6 +118,9 @@ record DivertedTriggers(WriteContext context, Rel root) {
                 && (trigger.definitionSql() != null
                         || !context.catalog().children(fired.part()).isEmpty())) {
             cause = "is FOR EACH ROW, and has transition tables with rows that it does not fire for";
+        } else if (diverted && trigger.forEachRow() && trigger.transitionTables() && isInCycle(fired.changed())) {
+            // Postgres starts new transition tables for the rows that come after a trigger has read the old ones.
+            cause = "is FOR EACH ROW, and has transition tables to which a cascade may add rows after it has fired";
         } else if (diverted && !conditionRunsOnShards(fired)) {
             cause = "has a WHEN condition that its shards cannot evaluate";
         } else if (!diverted && context.isRowByRow() && !fired.changed().byAction() && !trigger.precedesRow()) {
@@ -128,6 +131,15 @@ record DivertedTriggers(WriteContext context, Rel root) {
                     "trigger \"" + trigger.name() + "\" on \"" + fired.part().name() + "\" " + cause,
                     "Use a plain trigger in PL/pgSQL, and do the rest in its function.");
         }
+    }
+
+    /** Whether an action changes a table that the statement itself changes too, or that refers to itself. */
+    private boolean isInCycle(Triggers.Changed changed) {
+        int table = changed.table().oid();
+        return changed.byAction()
+                && (changed.table().foreignKeys().stream().anyMatch(key -> key.referenced() == table)
+                        || WriteOrder.of(root).stream()
+                                .anyMatch(write -> write.target().table().oid() == table));
     }
 
     private void checkStatementTrigger(Triggers.Fired fired, List<Modification> writes) {
