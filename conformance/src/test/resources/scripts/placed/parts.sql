@@ -14,6 +14,8 @@ WITH new AS (INSERT INTO a SELECT generate_series(34, 36) RETURNING id) INSERT I
 WITH new AS (INSERT INTO a SELECT generate_series(40, 39) RETURNING id) INSERT INTO counted SELECT id FROM new RETURNING *;
 WITH new AS (INSERT INTO a SELECT generate_series(41, 43) RETURNING id), seen AS (SELECT id, in_a() AS n FROM new) SELECT sum(n), (SELECT max(n) FROM seen) FROM seen;
 WITH new AS (INSERT INTO a SELECT generate_series(44, 46) RETURNING id), more AS (INSERT INTO counted SELECT id FROM new) SELECT 1;
+WITH new AS (INSERT INTO a SELECT generate_series(50, 53) RETURNING id) SELECT id % 2, sum(in_a()) FROM new GROUP BY 1;
+WITH gone AS (DELETE FROM a WHERE id >= 50 RETURNING id) SELECT array_agg(n ORDER BY n) FROM (SELECT in_a() AS n FROM gone) AS seen;
 SELECT * FROM counted;
 
 -- # a part that is read to its end first
@@ -28,6 +30,8 @@ WITH one AS (UPDATE b SET v = 1 RETURNING id), two AS (UPDATE b SET v = 2 RETURN
 WITH one AS (UPDATE b SET v = 1 RETURNING id), two AS (UPDATE b SET v = 2 RETURNING id) SELECT (SELECT count(*) FROM two), (SELECT count(*) FROM one);
 WITH gone AS (DELETE FROM b WHERE id = 101) SELECT count(*), min(in_b()) FROM b;
 WITH gone AS (DELETE FROM b WHERE id = 102 RETURNING id) SELECT (SELECT count(*) FROM gone), b.id, in_b() FROM b;
+WITH seen AS (INSERT INTO a SELECT 100, min(in_b()) FROM b) DELETE FROM b WHERE id = 103;
+SELECT v FROM a WHERE id = 100;
 
 -- # two parts that change a reference table
 CREATE TABLE rates (code int PRIMARY KEY, rate int);
@@ -66,7 +70,7 @@ CREATE FUNCTION say() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 
 CREATE TRIGGER say AFTER DELETE ON b REFERENCING OLD TABLE gone FOR EACH ROW EXECUTE FUNCTION say();
 DELETE FROM b WHERE id = 101;
 
-WITH new AS (INSERT INTO a SELECT generate_series(1, 3) RETURNING id) SELECT sum(in_a()) FROM new;
+WITH new AS (INSERT INTO a SELECT generate_series(1, 3) RETURNING id) SELECT sum(in_a()) FILTER (WHERE id > 1) FROM new;
 
 WITH new AS (INSERT INTO a SELECT generate_series(1, 3) RETURNING id) INSERT INTO counted SELECT 1 WHERE EXISTS (TABLE new);
 

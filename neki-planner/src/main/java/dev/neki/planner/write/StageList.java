@@ -96,11 +96,10 @@ final class StageList {
         });
     }
 
-    /** Whether a select list or a condition has a volatile function that must see the earlier parts' writes. */
+    /** Whether a query calls a volatile function that must see the earlier parts' writes. */
     private boolean isLate(Rel rel) {
         OwnWrites none = new OwnWrites(context, List.of());
-        return (rel instanceof Rel.Project || rel instanceof Rel.Filter)
-                && Trees.any(rel, node -> context.seesWrites(none.ofVolatileCalls(node)));
+        return !(rel instanceof Rel.ViewScan) && Trees.any(rel, node -> context.seesWrites(none.ofVolatileCalls(node)));
     }
 
     private boolean seesWrites(Rel.Scan scan) {

@@ -1,17 +1,22 @@
 package dev.neki.planner.write;
 
 import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RefusalException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -40,6 +45,14 @@ record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
             }
             if ((overlap.streamed().isEmpty() && !overlap.showsAfterStop()) || hasOneRow(cte.query())) {
                 continue;
+            }
+            Optional<Rel> split = overlap.showsAfterStop()
+                    ? Optional.empty()
+                    : overlap.streamed().stream()
+                            .flatMap(each -> withOwnReader(context, with, each).stream())
+                            .findFirst();
+            if (split.isPresent()) {
+                return of(context, split.get());
             }
             boolean streams = !overlap.showsAfterStop()
                     && overlap.streamed().stream().allMatch(each -> canStream(context, with, each));
@@ -120,6 +133,55 @@ record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
                         && isRowWise(join.left(), cte);
             default -> false;
         };
+    }
+
+    /**
+     * Gives what an aggregate computes for each row of the table a part of its own, which can take turns with the table.
+     *
+     * <pre>
+     * SELECT sum(f(id)) FROM new    =&gt;    WITH each AS (SELECT f(id) AS value FROM new) SELECT sum(value) FROM each
+     * </pre>
+     */
+    private static Optional<Rel> withOwnReader(WriteContext context, Rel.With with, Cte cte) {
+        Rel.Aggregate aggregate = WriteTrees.find(readerOf(with, cte), Rel.Aggregate.class).stream()
+                .filter(each -> isRowWise(each.input(), cte)
+                        && Trees.freeColumns(each).isEmpty()
+                        && Trees.volatility(each) == Volatility.VOLATILE)
+                .findFirst()
+                .orElse(null);
+        if (aggregate == null) {
+            return Optional.empty();
+        }
+        List<Assignment> values = new ArrayList<>();
+        UnaryOperator<Scalar> hoist = value -> {
+            if (!Scalars.isVolatile(value)) {
+                return value;
+            }
+            values.add(context.ids().assign("value", value));
+            return values.getLast().column();
+        };
+        Rel rest = aggregate.mapScalars(value -> !(value instanceof Scalar.AggregateCall call)
+                ? hoist.apply(value)
+                : call.filter() == null && !call.distinct() && !call.withinGroup() ? call.map(hoist) : call);
+        if (rest.scalars().stream().anyMatch(Scalars::isVolatile)) {
+            return Optional.empty();
+        }
+        Rel rows = Rel.Project.adding(aggregate.input(), values);
+        List<Column> columns = rows.outputs();
+        Cte each = new Cte(
+                context.ids().next(),
+                cte.name(),
+                rows,
+                columns,
+                columns.stream().map(Column::name).toList(),
+                false,
+                null);
+        Rel reading = rest.withInputs(List.of(new Rel.CteScan(each.id(), each.name(), columns)));
+        Rel.With whole = (Rel.With)
+                WriteTrees.replace(with, rel -> rel.equals(aggregate) ? Optional.of(reading) : Optional.empty());
+        List<Cte> ctes = new ArrayList<>(whole.ctes());
+        ctes.add(with.ctes().indexOf(cte) + 1, each);
+        return Optional.of(new Rel.With(ctes, whole.body()));
     }
 
     /** A condition of the reader would then come before the query's calls, and spare some that write. */
