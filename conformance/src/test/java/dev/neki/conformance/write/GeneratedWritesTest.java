@@ -46,12 +46,13 @@ class GeneratedWritesTest {
     }
 
     private void compare(long firstSeed, int schemas) {
-        try (WireClient router = WireClient.connect(SharedCluster.BY_ID.freshDatabase());
-                WireClient postgres =
-                        WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
-            Servers both = new Servers(router, postgres);
-            RandomSchema.common().forEach(both::run);
-            for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
+        for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
+            // A placement outlives its table, so only a new database has tables that are unsharded again.
+            try (WireClient router = WireClient.connect(SharedCluster.BY_ID.freshDatabase());
+                    WireClient postgres =
+                            WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
+                Servers both = new Servers(router, postgres);
+                RandomSchema.common().forEach(both::run);
                 play(seed, both);
             }
         }

@@ -81,11 +81,9 @@ final class RandomSchema {
                 .toList();
     }
 
-    /** Returns the statements that replace the last schema's tables with its own. */
+    /** Returns the statements that make its tables. */
     List<String> statements() {
-        List<String> all = new ArrayList<>(List.of(
-                "DROP TABLE IF EXISTS parent, child, other, journal, tally CASCADE; DROP SEQUENCE IF EXISTS numbers"));
-        all.addAll(statements);
+        List<String> all = new ArrayList<>(statements);
         all.add("GRANT ALL ON ALL TABLES IN SCHEMA public TO %s; GRANT ALL ON numbers TO %1$s".formatted(ROLE));
         return all;
     }
