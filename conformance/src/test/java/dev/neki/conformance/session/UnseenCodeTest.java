@@ -93,6 +93,58 @@ class UnseenCodeTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "EXPLAIN SELECT peek(1)",
+                "EXPLAIN SELECT * FROM mine WHERE n = peek(1)",
+                "EXPLAIN ANALYZE SELECT peek(1)",
+                "EXPLAIN UPDATE mine SET n = peek(1)",
+                "EXPLAIN CREATE TABLE copied AS SELECT peek(1)"
+            })
+    void noShardRunsSuchCodeWhileItPlans(String explain) {
+        try (Talk ann = ann()) {
+            ann.run(explain);
+        }
+    }
+
+    @Test
+    void whatPlanningSetsStaysOnNoConnection() {
+        try (Talk ann = ann();
+                Talk other = ann()) {
+            ann.run(
+                    "CREATE FUNCTION own.litter() RETURNS int LANGUAGE plpgsql IMMUTABLE AS"
+                            + " $$ BEGIN PERFORM set_config('work_mem', '77kB', false); RETURN 1; END $$",
+                    "EXPLAIN SELECT own.litter()",
+                    "DROP FUNCTION own.litter");
+            assertThat(other.ask("SELECT current_setting('work_mem') FROM mine LIMIT 1"))
+                    .isEqualTo("4MB");
+        }
+    }
+
+    @Test
+    void anIndexThatFailsToBuildIsCopiedWithItsOwnersRights() {
+        try (Talk ann = ann();
+                Talk admin = admin()) {
+            ann.run("""
+                    CREATE FUNCTION own.as_ann(int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+                        IF current_user <> 'ann' THEN RAISE 'run as %', current_user; END IF;
+                        RETURN true;
+                    END $$;
+                    CREATE DOMAIN own.watched AS int CHECK (own.as_ann(VALUE));
+                    CREATE TABLE own.twins (k int)""");
+            admin.run("SELECT __neki.shard_table('own.twins', 'k')");
+            ann.run("INSERT INTO own.twins SELECT n / 2 FROM generate_series(1, 40) n");
+            assertThat(
+                            ann.ask(
+                                    "CREATE UNIQUE INDEX CONCURRENTLY twin ON own.twins (k) WHERE '{1}'::own.watched[] IS NOT NULL"))
+                    .isEqualTo("23505");
+            assertThat(ann.ask("SELECT indisvalid FROM pg_index WHERE indrelid = 'own.twins'::regclass"))
+                    .isEqualTo("f");
+            ann.run("DROP TABLE own.twins", "DROP FUNCTION own.as_ann CASCADE", "DROP DOMAIN own.watched");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
                 "PERFORM FROM memos",
                 "PERFORM is_banned(1)",
                 "INSERT INTO mine VALUES (2)",

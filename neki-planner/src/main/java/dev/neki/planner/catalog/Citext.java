@@ -21,7 +21,8 @@ public record Citext(Catalog catalog) {
 
     private Optional<PgFunction> equality() {
         return catalog.functions("citext_eq").stream()
-                .filter(function -> "citext".equals(function.extension()))
+                .filter(function -> "citext".equals(function.extension())
+                        && function.language().equals("c"))
                 .findFirst();
     }
 }

@@ -107,8 +107,17 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
 
     private List<Integer> types(Bindings bindings) {
         return bindings.parameters().stream()
-                .map(parameter -> parameter.isPermit() ? PERMIT : typeOnShard.applyAsInt(parameter.type()))
+                .map(parameter -> parameter.isPermit() ? PERMIT : typeOf(parameter))
                 .toList();
+    }
+
+    /** The helper signs any value that has the number of a permit for its type. */
+    private int typeOf(Parameter parameter) {
+        int type = typeOnShard.applyAsInt(parameter.type());
+        if (type == PERMIT) {
+            throw new PostgresException(SqlState.UNDEFINED_OBJECT, "type with OID " + type + " does not exist");
+        }
+        return type;
     }
 
     private List<Command> step(
@@ -121,11 +130,11 @@ public record HelperSteps(ShardKey key, @Nullable String role, String cursor, In
             String comment) {
         String name = role == null ? "" : role;
         List<Parameter> parameters = new ArrayList<>();
-        parameters.add(
-                Parameter.permit("call " + step + " " + cursor + " " + name.replace("|", "||") + " | " + template));
+        String typeArray = types.stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"));
+        parameters.add(Parameter.permit("call " + step + " " + cursor + " " + typeArray + " " + name.replace("|", "||")
+                + " | " + fetcher.replace("|", "||") + " | " + template));
         Stream.of(step, name, cursor, template).forEach(text -> parameters.add(Parameter.text(Oid.TEXT, text)));
-        parameters.add(Parameter.text(
-                0, types.stream().map(Integer::toUnsignedString).collect(Collectors.joining(",", "{", "}"))));
+        parameters.add(Parameter.text(0, typeArray));
         Stream.of(
                         holder == null ? "" : holder.portal(),
                         holder == null ? "" : holder.statement().sql(),

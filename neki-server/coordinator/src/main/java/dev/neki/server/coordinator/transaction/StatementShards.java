@@ -176,6 +176,14 @@ public final class StatementShards implements Shards {
         return actedOutsideTransaction;
     }
 
+    /** Lets the statement go on after a call outside the transaction has failed. A cancel still ends it. */
+    public void goOnAfter(PostgresException failure) {
+        transaction.participants().awaitIdle();
+        if (failure.equals(transaction.failure())) {
+            transaction.monitor().clear();
+        }
+    }
+
     private ShardRows standalone(ShardCall call) {
         actedOutsideTransaction = true;
         history.markWritten();

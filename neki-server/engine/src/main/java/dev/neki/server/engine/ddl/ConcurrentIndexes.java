@@ -80,7 +80,7 @@ final class ConcurrentIndexes {
             return shards.first(named, Trait.STANDALONE);
         }
         ConcurrentBuild build = new ConcurrentBuild(context, table, name);
-        ShardResult result = createUnique(rest, named, QualifiedName.of(table.schema(), name));
+        ShardResult result = createUnique(rest, with(index, true, name), table, QualifiedName.of(table.schema(), name));
         build.run();
         return result;
     }
@@ -89,13 +89,14 @@ final class ConcurrentIndexes {
      * A duplicate on any shard leaves an index on all that, as in Postgres, is invalid and rejects no row. Any other failure of
      * another shard leaves none, since a unique index that clients cannot see would still reject their rows.
      */
-    private ShardResult createUnique(List<ShardId> targets, String sql, QualifiedName name) {
+    private ShardResult createUnique(List<ShardId> targets, CreateIndex index, Relation table, QualifiedName name) {
+        String sql = index.toSql();
         for (ShardId shard : targets) {
             try {
                 shards.standalone(List.of(shard), sql);
             } catch (PostgresException failure) {
-                if (!isDuplicate(failure) || !leaveInvalid(shard, name)) {
-                    dropFromOthers(name);
+                if (!isDuplicate(failure) || !leaveInvalid(failure, index, table, name)) {
+                    drop(shards.others(), table, name);
                 }
                 throw failure;
             }
@@ -104,7 +105,7 @@ final class ConcurrentIndexes {
             return shards.first(sql, Trait.STANDALONE);
         } catch (PostgresException failure) {
             if (isDuplicate(failure)) {
-                invalidate(shards.all(), name);
+                shards.all().forEach(shard -> invalidate(shard, table, name));
             }
             throw failure;
         }
@@ -114,49 +115,60 @@ final class ConcurrentIndexes {
         return failure.sqlState().equals(SqlState.UNIQUE_VIOLATION);
     }
 
-    /** Copies the index that one shard has failed to build to the rest, and tells whether it could. The client's statement has ended. */
-    private boolean leaveInvalid(ShardId failed, QualifiedName name) {
-        String printed = "SELECT pg_catalog.pg_get_indexdef(%s)".formatted(regclass(name));
-        String definition = context.internalSql()
-                .script(failed, context.schema().database(), printed)
-                .text()
-                .getFirst()
-                .getFirst();
-        if (definition == null) {
-            return false;
-        }
-        String create = definition.replaceFirst("^CREATE UNIQUE INDEX", "$0 CONCURRENTLY IF NOT EXISTS");
+    /**
+     * Gives the other shards the index that one has failed to build, and tells whether it could. They make it with the client's
+     * rights, since even parsing its expressions can run the client's code.
+     */
+    private boolean leaveInvalid(PostgresException duplicate, CreateIndex index, Relation table, QualifiedName name) {
+        context.frame().shards().goOnAfter(duplicate);
         for (ShardId shard : shards.all().reversed()) {
             try {
-                asSuperuser(shard, create);
+                if (!exists(shard, table, name)) {
+                    shards.standalone(List.of(shard), index.toSql());
+                }
             } catch (PostgresException failure) {
                 if (!isDuplicate(failure)) {
-                    asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql());
+                    drop(List.of(shard), table, name);
                     return false;
                 }
+                context.frame().shards().goOnAfter(failure);
             }
-            invalidate(List.of(shard), name);
+            invalidate(shard, table, name);
         }
         return true;
     }
 
-    private static String regclass(QualifiedName name) {
-        return "pg_catalog.to_regclass(" + Quoting.string(name.toSql()) + ")";
+    /** Returns the condition on {@code pg_index} for an index of this name, unless it is another table's. */
+    private static String rowOf(Relation table, QualifiedName name) {
+        return "indexrelid = pg_catalog.to_regclass(%s) AND indrelid = pg_catalog.to_regclass(%s)"
+                .formatted(Quoting.string(name.toSql()), Quoting.string(Names.sql(table)));
     }
 
-    private void dropFromOthers(QualifiedName name) {
-        shards.others().forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
+    private boolean exists(ShardId shard, Relation table, QualifiedName name) {
+        return asSuperuser(shard, "SELECT FROM pg_catalog.pg_index WHERE " + rowOf(table, name))
+                        .count()
+                > 0;
     }
 
-    private void invalidate(List<ShardId> targets, QualifiedName name) {
-        String sql =
-                "UPDATE pg_catalog.pg_index SET indisready = false WHERE indexrelid = %s; SELECT pg_neki.mark_index(%1$s, false)"
-                        .formatted(regclass(name));
-        targets.forEach(shard -> asSuperuser(shard, sql));
+    /** It must outlast the client's cancel or timeout, and so runs as a superuser, for the table's owner alone. */
+    private void drop(List<ShardId> targets, Relation table, QualifiedName name) {
+        if (context.schema().catalog().hasPrivilegesOf(context.frame().role(), table.owner())) {
+            targets.stream()
+                    .filter(shard -> exists(shard, table, name))
+                    .forEach(shard -> asSuperuser(shard, "DROP INDEX CONCURRENTLY IF EXISTS " + name.toSql()));
+        }
     }
 
-    private void asSuperuser(ShardId shard, String sql) {
-        context.internalSql().script(shard, context.schema().database(), sql);
+    private void invalidate(ShardId shard, Relation table, QualifiedName name) {
+        asSuperuser(
+                shard,
+                ("UPDATE pg_catalog.pg_index SET indisready = false WHERE %s;"
+                                + " SELECT pg_neki.mark_index(indexrelid, false) FROM pg_catalog.pg_index WHERE %1$s")
+                        .formatted(rowOf(table, name)));
+    }
+
+    private ShardResult asSuperuser(ShardId shard, String sql) {
+        return context.internalSql().script(shard, context.schema().database(), sql);
     }
 
     /** Lets Postgres choose the name. */

@@ -2,6 +2,7 @@ package dev.neki.server.engine.executor;
 
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.footprint.ReachedCode;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.Requirement;
@@ -140,17 +141,30 @@ public record FramePlanner(
         return schema;
     }
 
+    /** Whether a query inside another statement may leave state on any shard that it reaches. Planning alone can run its code. */
+    private static boolean mayLeaveState(StatementPlan plan, Schema schema) {
+        return switch (plan.operation()) {
+            case Operation.Explaining explaining ->
+                ReachedCode.of(explaining.statement(), schema.placements())
+                        .footprint()
+                        .mayChangeSession();
+            case Operation.Admin admin -> admin.plan().effects().changesSession();
+            default -> false;
+        };
+    }
+
     /** Only a query or a write says exactly what it does. Any other statement is taken to read and change data. */
     private static StatementScope scope(Prepared prepared, StatementPlan plan, Schema schema, boolean whole) {
         boolean alone = whole && plan.substitution() == null;
         Plan dml = plan.dml();
         if (dml == null) {
-            return new StatementScope(schema.epoch(), ShardStatement.ONCE, alone, false, true, false);
+            return new StatementScope(
+                    schema.epoch(), ShardStatement.ONCE, alone, false, true, mayLeaveState(plan, schema));
         }
         Effects effects = dml.effects();
         return new StatementScope(
                 schema.epoch(),
-                schema.uncommitted() ? ShardStatement.ONCE : prepared.preparedScope(),
+                schema.uncommitted() || effects.changesSession() ? ShardStatement.ONCE : prepared.preparedScope(),
                 alone && !effects.needs().contains(Requirement.ROUTINE_CALLS),
                 effects.onlyReads(),
                 effects.usesData(),

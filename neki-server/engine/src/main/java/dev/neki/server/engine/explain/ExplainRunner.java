@@ -18,6 +18,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.server.engine.query.ForeignExplainer;
@@ -65,8 +66,13 @@ public final class ExplainRunner {
      */
     public StatementRun run(Explain explain, Statement statement, @Nullable Plan plan, Explanation unmeasured) {
         ExplainOptions options = new ExplainOptions(explain.options());
+        PlanningHazard hazard = new PlanningHazard(statement, Names.of(context));
+        boolean shardsMayPlan = !hazard.exists();
+        if (!shardsMayPlan) {
+            hazard.requireNoShard(options);
+        }
         if (options.analyze() && (plan == null || plan.effects().changesSession())) {
-            Explanation estimated = withEstimates(unmeasured, statement, plan, options);
+            Explanation estimated = withEstimates(unmeasured, statement, shardsMayPlan ? plan : null, options);
             return output(analyze(() -> runWhole(statement, estimated), options), options);
         }
         ShardId shard = context.schema().topology().authoritativeShard();
@@ -85,12 +91,14 @@ public final class ExplainRunner {
                     : StatementRuns.of(context.shards().run(call));
         }
         if (plan == null) {
-            check(options, planOnly(statement, options, shard));
+            check(options, shardsMayPlan ? new ShardCall[] {planOnly(statement, options, shard)} : new ShardCall[0]);
             return output(unmeasured, options);
         }
         ForeignExplainer foreign = queries.foreignScans(plan, context);
         Map<String, Object> estimates = Map.of();
-        if (foreign.hasScans()) {
+        if (!shardsMayPlan) {
+            check(options);
+        } else if (foreign.hasScans()) {
             // No shard can plan the whole statement, so each route's rights are checked by planning that alone.
             check(options);
             Explanation unused = new ShardPlans(plan, options, context).addTo(plan.explanation());

@@ -50,7 +50,7 @@ public record ConstantCalls(List<FunctionCall> calls) {
                 : null;
     }
 
-    /** Returns each call's arguments as text, or null if one is NULL or of another type. */
+    /** Returns each call's arguments as text, or null if one is NULL, of another type, or no valid text. */
     @Nullable
     List<List<String>> arguments(Bindings bindings) {
         List<List<String>> all = new ArrayList<>();
@@ -58,7 +58,7 @@ public record ConstantCalls(List<FunctionCall> calls) {
             List<String> values = new ArrayList<>();
             for (Expression argument : call.arguments()) {
                 String value = value(argument instanceof Cast cast ? cast.operand() : argument, bindings);
-                if (value == null) {
+                if (value == null || value.indexOf('\0') >= 0) {
                     return null;
                 }
                 values.add(value);

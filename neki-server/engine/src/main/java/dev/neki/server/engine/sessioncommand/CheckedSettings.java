@@ -17,11 +17,18 @@ import org.jspecify.annotations.Nullable;
 final class CheckedSettings {
     private static final int MAX_ENTRIES = 1000;
 
-    private final Set<String> placeholders = new HashSet<>();
+    private final Set<Placeholder> placeholders = new HashSet<>();
     private final Map<RoleSwitch, List<String>> roles = new HashMap<>();
 
     /** Whether a role may be taken depends on the catalog and on the session's user. */
     private record RoleSwitch(long schema, @Nullable String sessionUser, String statement) {}
+
+    /** The right to call {@code set_config} depends on the catalog and on the role. */
+    private record Placeholder(long schema, String role, String name) {
+        Placeholder(ExecutionContext context, String name) {
+            this(context.schema().identity(), context.frame().role(), name);
+        }
+    }
 
     static CheckedSettings of(ExecutionContext context) {
         return context.sessionState(CheckedSettings.class, CheckedSettings::new);
@@ -33,14 +40,15 @@ final class CheckedSettings {
     }
 
     /** Whether any role may give a custom setting any text, which then reads back unchanged. */
-    boolean isPlaceholder(String name) {
-        return placeholders.contains(name);
+    boolean isPlaceholder(String name, ExecutionContext context) {
+        return placeholders.contains(new Placeholder(context, name));
     }
 
-    void addPlaceholder(String name) {
-        if (placeholders.size() < MAX_ENTRIES) {
-            placeholders.add(name);
+    void addPlaceholder(String name, ExecutionContext context) {
+        if (placeholders.size() == MAX_ENTRIES) {
+            placeholders.clear();
         }
+        placeholders.add(new Placeholder(context, name));
     }
 
     /** Returns the answers of a shard to a statement that sets the role, and asks only the first time. */

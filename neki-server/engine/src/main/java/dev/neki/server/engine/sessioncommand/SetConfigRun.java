@@ -76,7 +76,7 @@ record SetConfigRun(
             String initial = row.get(COLUMNS_PER_CALL * shown.size());
             String value = requireNonNull(row.get(COLUMNS_PER_CALL * shown.size() + 1));
             if (name.contains(".") && "t".equals(row.get(COLUMNS_PER_CALL * shown.size() + 2))) {
-                CheckedSettings.of(context).addPlaceholder(name);
+                CheckedSettings.of(context).addPlaceholder(name, context);
             }
             Map<String, String> watched = new HashMap<>(Watched.ALL.contains(name) ? Map.of(name, value) : Map.of());
             if (name.equals("role")) {

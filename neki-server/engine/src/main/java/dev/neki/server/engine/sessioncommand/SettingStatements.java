@@ -110,7 +110,7 @@ record SettingStatements(
 
     /** Whether {@link #setPlaceholder} will do for a setting. */
     boolean takesAnyText(String name) {
-        return CheckedSettings.of(context).isPlaceholder(name)
+        return CheckedSettings.of(context).isPlaceholder(name, context)
                 && !settings.current().isInDefiner();
     }
 

@@ -239,7 +239,8 @@ CREATE OR REPLACE FUNCTION __neki.call(
     path text, arguments text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    subject text := 'call ' || step || ' ' || cursor || ' ' || replace(role, '|', '||') || ' | ' || template;
+    subject text := 'call ' || step || ' ' || cursor || ' ' || types::text || ' ' || replace(role, '|', '||') || ' | '
+        || replace(fetcher, '|', '||') || ' | ' || template;
     request text[];
     unused text;
 BEGIN
