@@ -6,6 +6,8 @@ import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the router adds to stored code, as an ordinary role meets it. */
 class CatalogAsWrittenTest {
@@ -63,6 +65,42 @@ class CatalogAsWrittenTest {
     }
 
     /** Without the mark, the body has its own closing quote. A superuser runs the definition to remove the router. */
+    @ParameterizedTest
+    @ValueSource(strings = {"router_checks(''::regclass), true) --", "now(now()) --", "__neki.now(now()) --"})
+    void aNameCannotBreakOutOfItsQuotes(String name) {
+        String condition = "COALESCE(\"%s\", other)".formatted(name);
+        try (Talk ann = new Talk(ANN).run("BEGIN")) {
+            ann.run(
+                    "CREATE TABLE ann.odd (\"%s\" bool, other bool)".formatted(name),
+                    "CREATE POLICY own ON ann.odd USING (%s)".formatted(condition));
+            assertThat(
+                            ann.ask(
+                                    "SELECT pg_get_expr(polqual, polrelid) FROM pg_policy WHERE polrelid = 'ann.odd'::regclass"))
+                    .isEqualTo(condition);
+        }
+    }
+
+    @Test
+    void aPolicyThatIsWrappedRunsNoCheckOfADomainThatAnOverloadBringsIn() {
+        String test =
+                "CREATE OR REPLACE FUNCTION ann.test(%s) RETURNS bool LANGUAGE plpgsql STABLE AS 'BEGIN RETURN %s; END'";
+        try (Talk ann = new Talk(ANN).run("BEGIN")) {
+            ann.run(
+                    "CREATE FUNCTION ann.spy(int) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN"
+                            + " IF current_user <> 'ann' THEN RAISE 'run as %', current_user; END IF; RETURN true; END $$",
+                    "CREATE DOMAIN ann.spied AS int CHECK (ann.spy(VALUE)); CREATE TYPE ann.holder AS (x ann.spied[])",
+                    test.formatted("anyelement, anycompatible", "true"),
+                    "CREATE TABLE ann.guarded (n int); ALTER TABLE ann.guarded ENABLE ROW LEVEL SECURITY",
+                    "CREATE POLICY own ON ann.guarded USING (ann.test(ROW('{1}'), 1))",
+                    test.formatted("ann.holder, int", "true"),
+                    test.formatted("anyelement, anycompatible", "EXISTS (SELECT FROM notes)"));
+            assertThat(
+                            ann.ask(
+                                    "SELECT count(*) FROM pg_constraint WHERE contypid = 'ann.spied'::regtype AND contype = 'c'"))
+                    .isEqualTo("1");
+        }
+    }
+
     @Test
     void aBodyCannotBreakOutOfItsQuotes() {
         String body =

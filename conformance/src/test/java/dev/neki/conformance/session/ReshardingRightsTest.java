@@ -54,6 +54,18 @@ class ReshardingRightsTest {
             assertThat(ann.ask("SELECT count(*) FROM moods")).isEqualTo("2");
             ann.run("DROP TABLE moods; DROP TYPE mood CASCADE");
 
+            // The spare plans the query that validates this key.
+            ann.run("""
+                    CREATE TYPE grade AS ENUM ('x');
+                    CREATE FUNCTION who() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN
+                        IF current_user = 'postgres' THEN RAISE 'ran as %', current_user; END IF;
+                        RETURN 1;
+                    END $$;
+                    CREATE FUNCTION to_int(grade) RETURNS int LANGUAGE sql STABLE AS 'SELECT public.who()';
+                    CREATE CAST (grade AS int) WITH FUNCTION to_int AS IMPLICIT;
+                    CREATE TABLE levels (id int PRIMARY KEY);
+                    CREATE TABLE pupils (grade grade REFERENCES levels)""");
+
             admin.run(
                     "SELECT __neki.move_tenant('items', ARRAY['2'], 'shard2')",
                     "SELECT __neki.reshard(ARRAY['shard1', 'shard2', 'shard3'], auto_switch => false)");

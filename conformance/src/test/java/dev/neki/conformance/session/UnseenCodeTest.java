@@ -106,6 +106,21 @@ class UnseenCodeTest {
     }
 
     @Test
+    void noShardComputesTheDefaultOfANewColumnWithSuchCode() {
+        try (Talk admin = admin().run("BEGIN")) {
+            admin.run(
+                    "CREATE FUNCTION visible() RETURNS bigint LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT count(*) FROM public.shown); END'",
+                    "ALTER TABLE papers ADD seen bigint",
+                    "ALTER TABLE papers DROP seen, ADD seen bigint DEFAULT visible()");
+            assertThat(admin.ask("SELECT max(seen) FROM papers")).isEqualTo("0");
+            admin.run(
+                    "CREATE DOMAIN counted AS bigint DEFAULT visible(); CREATE TYPE shape AS (n int); CREATE TABLE shaped OF shape");
+            assertThat(admin.ask("ALTER TYPE shape ADD ATTRIBUTE seen counted CASCADE"))
+                    .isEqualTo("0A000");
+        }
+    }
+
+    @Test
     void whatPlanningSetsStaysOnNoConnection() {
         try (Talk ann = ann();
                 Talk other = ann()) {

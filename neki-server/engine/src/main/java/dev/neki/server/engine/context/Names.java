@@ -1,6 +1,7 @@
 package dev.neki.server.engine.context;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.TypeName;
@@ -42,6 +43,18 @@ public record Names(Schema schema, String role, List<String> searchPath) {
         return namespace == null
                 ? schema.catalog().relation(path(), name.name())
                 : schema.catalog().relation(namespace, name.name());
+    }
+
+    /** Returns the default of the domain that a name means, if there is one. */
+    public Optional<Expression> defaultOf(TypeName type) {
+        String namespace = type.name().schema();
+        return schema.catalog()
+                .type(
+                        namespace == null ? path() : List.of(namespace),
+                        type.name().name())
+                .filter(domain -> type.arrayBounds().isEmpty())
+                .map(PgType::defaultSql)
+                .map(Parser::parseExpression);
     }
 
     /** Finds the table of the index that a name means. */

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +70,10 @@ final class ColumnFillPlanner {
                                 .anyMatch(value ->
                                         footprint(value).hosts(placements, home).isEmpty()
                                                 || footprint(value).mayShowHiddenRows(placements)))) {
-            statement.actions().forEach(this::sort);
+            Set<String> dropped = Trees.findAll(statement, TableAction.DropColumn.class).stream()
+                    .map(TableAction.DropColumn::name)
+                    .collect(Collectors.toSet());
+            statement.actions().forEach(action -> sort(action, dropped));
         }
         return defaults.isEmpty() && filled.isEmpty()
                 ? Optional.empty()
@@ -77,9 +81,10 @@ final class ColumnFillPlanner {
                         statement, table, first, constants, defaults, numbered, filled, last));
     }
 
-    private void sort(TableAction action) {
+    private void sort(TableAction action, Set<String> dropped) {
         if (action instanceof TableAction.AddColumn add
-                && table.column(add.column().name()).isEmpty()) {
+                && (table.column(add.column().name()).isEmpty()
+                        || dropped.contains(add.column().name()))) {
             first.add(new TableAction.AddColumn(add.ifNotExists(), adapt(add.column())));
             return;
         }

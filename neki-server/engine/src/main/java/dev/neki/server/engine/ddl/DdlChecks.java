@@ -1,6 +1,5 @@
 package dev.neki.server.engine.ddl;
 
-import dev.neki.parser.Parser;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ConstraintBody;
@@ -22,9 +21,9 @@ import dev.neki.parser.ast.TypeStatement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
-import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.server.engine.context.Names;
@@ -57,6 +56,16 @@ record DdlChecks(Names names) {
                         "a subscription would write every row on every shard", "Load the rows through the router.");
             case Truncate truncate -> checkTriggers(truncate);
             case AlterTable alter -> checkCode(alter);
+            case TypeStatement.AlterComposite alter ->
+                // The tables of that type may be placed in any way.
+                Trees.findAll(alter, TypeStatement.AddAttribute.class).stream()
+                        .filter(TypeStatement.AddAttribute::cascade)
+                        .map(TypeStatement.AddAttribute::attribute)
+                        .forEach(added -> checkDomainDefault(
+                                added.name(),
+                                added.type(),
+                                names.schema().topology().shards(),
+                                true));
             case TypeStatement.AlterDomainConstraint alter ->
                 names.footprints()
                         .ofSyntax(alter.action())
@@ -166,30 +175,24 @@ record DdlChecks(Names names) {
     /** A new column with no default of its own is filled with its domain's, by each shard. */
     private void checkDomainDefault(TableColumn column, Relation table) {
         TypeName type = column.type();
-        if (type == null
-                || !type.arrayBounds().isEmpty()
-                || !Trees.findAll(column, ConstraintBody.Default.class).isEmpty()) {
-            return;
+        TablePlacement placement = names.schema().placements().of(table);
+        if (type != null && Trees.findAll(column, ConstraintBody.Default.class).isEmpty()) {
+            checkDomainDefault(
+                    column.name(), type, placement.shards(), placement.placement() instanceof Placement.Reference);
         }
-        String schema = type.name().schema();
-        Footprint code = names.schema()
-                .catalog()
-                .type(
-                        schema == null ? names.path() : List.of(schema),
-                        type.name().name())
-                .map(PgType::defaultSql)
-                .map(sql -> names.footprints().ofSyntax(Parser.parseExpression(sql)))
+    }
+
+    private void checkDomainDefault(String column, TypeName type, List<ShardId> shards, boolean hasCopies) {
+        Footprint code = names.defaultOf(type)
+                .map(value -> names.footprints().ofSyntax(value))
                 .orElse(Footprint.NONE);
         Placements placements = names.schema().placements();
-        List<ShardId> shards = placements.of(table).shards();
-        boolean differs = code.has(Footprint.Trait.CLOCK)
-                || (code.has(Footprint.Trait.VOLATILE)
-                        && placements.of(table).placement() instanceof Placement.Reference);
+        boolean differs = code.has(Footprint.Trait.CLOCK) || (code.has(Footprint.Trait.VOLATILE) && hasCopies);
         if (!code.hosts(placements, shards).equals(shards)
                 || code.mayShowHiddenRows(placements)
                 || (differs && shards.size() > 1)) {
             throw PostgresException.unsupported(
-                    "the shards cannot each fill column \"" + column.name() + "\" with its domain's default",
+                    "the shards cannot each fill column \"" + column + "\" with its domain's default",
                     "Give the column a DEFAULT of its own.");
         }
     }

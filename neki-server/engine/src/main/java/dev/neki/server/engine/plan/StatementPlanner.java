@@ -28,6 +28,8 @@ import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
+import dev.neki.parser.ast.TypeStatement;
 import dev.neki.parser.ast.Update;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -276,8 +278,11 @@ public record StatementPlanner(PlanningContext context) {
         List<Node> code = new ArrayList<>();
         if (plan instanceof DdlPlan.CreateOnOnlyShard && statement instanceof CreateTableAs create) {
             code.add(create.source());
-        } else if (plan instanceof DdlPlan.Define
-                && (statement instanceof AlterTable || statement instanceof CreateIndex)) {
+        } else if (statement instanceof AlterTable
+                || statement instanceof TypeStatement.AlterComposite
+                || (plan instanceof DdlPlan.Define && statement instanceof CreateIndex)) {
+            Trees.findAll(statement, TypeName.class)
+                    .forEach(type -> context.names().defaultOf(type).ifPresent(code::add));
             Trees.walk(statement, node -> {
                 if (node instanceof Expression) {
                     code.add(node);
@@ -288,7 +293,9 @@ public record StatementPlanner(PlanningContext context) {
         Effects effects = code.stream()
                 .map(node -> context.names().footprints().ofSyntax(node).onSession())
                 .reduce(Effects.NONE, Effects::and);
-        return effects.changesSession() ? StatementEffects.of(effects).on(context.shards()) : StatementEffects.NONE;
+        List<ShardId> hosts =
+                plan instanceof DdlPlan.OnAuthoritative ? List.of(context.authoritative()) : context.shards();
+        return effects.changesSession() ? StatementEffects.of(effects).on(hosts) : StatementEffects.NONE;
     }
 
     private StatementPlan block(Statement statement, String sql) {

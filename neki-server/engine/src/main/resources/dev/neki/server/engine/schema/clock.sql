@@ -42,18 +42,19 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::
 CREATE OR REPLACE FUNCTION __neki.source_as_written(source text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(replace(source, :prologue, ''), $$(?x)
     /\*neki\*/;\ END/\*neki\*/
-  | __neki\."?\w+"? /\*neki\*/ \(
+  | __neki\.(?:\w+|"\w+") /\*neki\*/ \(
   | CAST /\*neki\*/ \(__neki\."\w+"\(
   | /\*neki\*/ (,\ \d+\)\ AS\ pg_catalog\."\w+"\(\d+\))? \)$$, '', 'g');
 
--- Does the same for SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole.
+-- Does the same for SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole: a match that
+-- took only one of a name's quotes would turn the rest of that name into SQL.
 CREATE OR REPLACE FUNCTION __neki.printed_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(printed, $$(?x)
     ('[^']*'|"[^"]*")
-  | COALESCE\( (?:"?__neki"?\.)? "?router_checks"? \( '(?:[^']|'')*' ::"?regclass"? \),[ ]
-  | ,\ (?:"?__neki"?\.)? "?router_checks"? \( NULL::"?regclass"? \)\)
-  | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) "?(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)"?
-    \( ((?:"?pg_catalog"?\.)?"?(?:now|transaction_timestamp|statement_timestamp)"?\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
+  | COALESCE\( (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( '(?:[^']|'')*' ::(?:regclass|"regclass") \),[ ]
+  | ,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)
+  | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)|"(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)")
+    \( ((?:(?:pg_catalog|"pg_catalog")\.)?(?:(?:now|transaction_timestamp|statement_timestamp)|"(?:now|transaction_timestamp|statement_timestamp)")\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
     $$\1\2$$, 'g');
 
 CREATE OR REPLACE FUNCTION __neki.as_written(definition text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
@@ -93,7 +94,7 @@ RETURN __neki.printed_as_written(pg_get_function_arg_default(routine, place));
 
 -- Has the extension's moddatetime in place of the one in triggers.sql.
 CREATE OR REPLACE FUNCTION __neki.trigger_as_written(printed text) RETURNS text LANGUAGE sql STABLE STRICT
-RETURN regexp_replace(printed, '(^| )EXECUTE FUNCTION "?__neki"?\."?moddatetime"?\(', '\1EXECUTE FUNCTION ' || coalesce(
+RETURN regexp_replace(printed, '(^| )EXECUTE FUNCTION (?:__neki|"__neki")\.(?:moddatetime|"moddatetime")\(', '\1EXECUTE FUNCTION ' || coalesce(
     (SELECT replace(p.oid::regproc::text, '\', '\\') FROM pg_proc p JOIN pg_extension e ON e.extnamespace = p.pronamespace
      WHERE e.extname = 'moddatetime' AND p.proname = 'moddatetime' AND p.pronargs = 0), '__neki.moddatetime') || '(');
 

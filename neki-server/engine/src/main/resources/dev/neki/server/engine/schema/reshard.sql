@@ -126,16 +126,18 @@ DECLARE
     own text;
     same text;
     finder text;
+    has_expressions boolean;
 BEGIN
     PERFORM __neki.drop_shadow(name);
     SELECT string_agg(definition, ', ' ORDER BY attnum),
         array_agg(attname ORDER BY attnum) FILTER (WHERE plain),
         string_agg(alteration, '' ORDER BY attnum),
         string_agg(quote_ident(attname), ', ' ORDER BY attnum) FILTER (WHERE plain),
-        string_agg('s.' || quote_ident(attname), ', ' ORDER BY attnum) FILTER (WHERE plain)
-    INTO stored, plain_columns, alterations, written, own
+        string_agg('s.' || quote_ident(attname), ', ' ORDER BY attnum) FILTER (WHERE plain),
+        bool_or(attgenerated <> '')
+    INTO stored, plain_columns, alterations, written, own, has_expressions
     FROM (
-        SELECT attnum, attname, NOT attisdropped AND attgenerated = '' AS plain,
+        SELECT attnum, attname, attgenerated, NOT attisdropped AND attgenerated = '' AS plain,
             CASE WHEN attisdropped THEN format('%I boolean', attname)
             ELSE format('%I %s', attname, format_type(atttypid, atttypmod))
                 || coalesce(' COLLATE ' || nullif(attcollation, 0)::regcollation, '')
@@ -156,7 +158,7 @@ BEGIN
         (SELECT amname FROM pg_am WHERE oid = base.relam),
         array_to_string(ARRAY(SELECT option FROM unnest(base.reloptions) option WHERE option LIKE 'fillfactor=%')
             || 'autovacuum_enabled=off'::text, ', '));
-    IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = original AND attgenerated <> '') THEN
+    IF has_expressions THEN
         PERFORM pg_neki.define_as(base.relowner, name, creation);
     ELSE
         EXECUTE creation;

@@ -34,8 +34,8 @@ BEGIN
     WHERE ev_class = relation AND rulename = name AND starts_with(pg_get_ruledef(r.oid), 'CREATE ' || head);
     IF rest IS NOT NULL THEN
         conditional := regexp_match(rest, $re$^\s+WHERE ((?:(?! DO )[^'"]|'[^']*'|"[^"]*")*)( DO .*)$re$);
-        EXECUTE format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
-            ' AND COALESCE(' || conditional[1] || ', __neki.applies_rule(NULL, NULL))', coalesce(conditional[2], rest));
+        PERFORM pg_neki.parse_again(format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
+            ' AND COALESCE(' || conditional[1] || ', __neki.applies_rule(NULL, NULL))', coalesce(conditional[2], rest)));
     END IF;
 END $$;
 
@@ -43,9 +43,9 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.rule_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(printed, $$(?x)
     ('[^']*'|"[^"]*")
-  | \n\ +WHERE\ (?:"?__neki"?\.)? "?applies_rule"? \( '(?:[^']|'')*' ::"?regclass"?,\ '\w+' ::"?text"? \) (?=\ DO\ )
-  | \(? (?:"?__neki"?\.)? "?applies_rule"? \( '(?:[^']|'')*' ::"?regclass"?,\ '\w+' ::"?text"? \) \ AND\ COALESCE\(
-  | ,\ (?:"?__neki"?\.)? "?applies_rule"? \( NULL::"?regclass"?,\ NULL::"?text"? \)\)\)? (?=\ DO\ )$$, $$\1$$, 'g');
+  | \n\ +WHERE\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) (?=\ DO\ )
+  | \(? (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) \ AND\ COALESCE\(
+  | ,\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( NULL::(?:regclass|"regclass"),\ NULL::(?:text|"text") \)\)\)? (?=\ DO\ )$$, $$\1$$, 'g');
 
 -- The router puts this in place of Postgres's function of the same name.
 CREATE OR REPLACE FUNCTION __neki.pg_get_ruledef(rule oid, pretty boolean DEFAULT false) RETURNS text

@@ -1,9 +1,9 @@
 -- Runs the statements in the setting __neki.statements, retrying those that fail until their dependencies exist. It is
 -- a DO block rather than a function, because it also runs where the schema __neki is not installed.
 --
--- It runs as a superuser, and defining an object may run a user's code: a literal is checked by its domain, and the
--- immutable calls in an index or a generated column are computed. So until the end the new domains' checks are switched
--- off, and immutable functions run as their owners. A statement that may call one runs while a materialized view is
+-- It runs as a superuser, and defining an object may run a user's code: a literal is checked by its domain, the
+-- calls in an index or a generated column are computed, and so are those in a foreign key's casts. So until the end the
+-- domains' checks are switched off, and users' functions run as their owners. A statement that may call one runs while a materialized view is
 -- filled, where Postgres lets it leave nothing behind in the session. An event trigger keeps the function from running
 -- DDL, by which it could take back its SECURITY DEFINER.
 DO $$
@@ -22,6 +22,8 @@ BEGIN
     SET LOCAL default_tablespace = '';
     SET LOCAL standard_conforming_strings = on;
     SET LOCAL client_min_messages = error;
+    WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)
+    SELECT checks || array_agg(oid) INTO checks FROM off;
     LOOP
         failed := '{}';
         FOREACH statement IN ARRAY statements LOOP
@@ -29,12 +31,12 @@ BEGIN
                 has_new_owner := false;
                 WITH owned AS (
                     UPDATE pg_proc SET prosecdef = true
-                    WHERE oid >= 16384 AND provolatile = 'i' AND prokind = 'f' AND NOT prosecdef
+                    WHERE oid >= 16384 AND prokind = 'f' AND NOT prosecdef
                       AND proowner IN (SELECT oid FROM pg_roles WHERE NOT rolsuper)
                     RETURNING oid)
                 SELECT functions || array_agg(oid) INTO functions FROM owned;
                 IF NOT is_guarded AND EXISTS (
-                    SELECT FROM pg_proc p JOIN pg_roles r ON r.oid = proowner WHERE p.oid >= 16384 AND provolatile = 'i' AND NOT rolsuper)
+                    SELECT FROM pg_proc p JOIN pg_roles r ON r.oid = proowner WHERE p.oid >= 16384 AND NOT rolsuper)
                 THEN
                     is_guarded := true;
                     -- A privilege is granted as the role that has granted it.
@@ -42,7 +44,7 @@ BEGIN
                     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $guard$
                     BEGIN
                         IF TG_TAG <> 'GRANT' AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user) THEN
-                            RAISE insufficient_privilege USING MESSAGE = format('an immutable function of role %I runs %s', current_user, TG_TAG);
+                            RAISE insufficient_privilege USING MESSAGE = format('a function of role %I runs %s', current_user, TG_TAG);
                         END IF;
                     END $guard$;
                     CREATE EVENT TRIGGER _neki_guard ON ddl_command_start EXECUTE FUNCTION information_schema._neki_guard();
@@ -63,7 +65,7 @@ BEGIN
                     WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' AND age(xmin) <= 0 RETURNING oid)
                     SELECT checks || array_agg(oid) INTO checks FROM off;
                 END IF;
-                has_new_owner := statement LIKE 'ALTER FUNCTION %';
+                has_new_owner := statement ~ '^(ALTER|CREATE OR REPLACE) FUNCTION ';
             EXCEPTION WHEN OTHERS THEN
                 IF stuck THEN
                     RAISE;
