@@ -67,6 +67,7 @@ class ReshardingRightsTest {
                     CREATE TABLE pupils (grade grade REFERENCES levels)""");
 
             admin.run(
+                    "REVOKE EXECUTE ON FUNCTION pg_catalog.reverse(text) FROM PUBLIC",
                     "SELECT __neki.move_tenant('items', ARRAY['2'], 'shard2')",
                     "SELECT __neki.reshard(ARRAY['shard1', 'shard2', 'shard3'], auto_switch => false)");
             ann.run("SELECT pg_advisory_lock(1)");
@@ -79,6 +80,10 @@ class ReshardingRightsTest {
             admin.await("SELECT DISTINCT stage FROM __neki.workflows", "done");
 
             assertThat(ann.ask("SELECT count(*), sum(next) FROM items")).isEqualTo("12,90");
+            for (int id = 1; id <= 12; id++) {
+                assertThat(ann.ask("SELECT reverse(id::text) FROM items WHERE id = " + id))
+                        .isEqualTo("42501");
+            }
             assertThat(admin.ask("SELECT count(*) FROM __neki.verify()")).isEqualTo("0");
         }
     }

@@ -215,16 +215,17 @@ WITH schemas AS (
         WHEN word = 'SERVER' THEN 'FOREIGN SERVER' ELSE word END || ' ' || identity, '', acl, owner
     FROM objects WHERE acl IS NOT NULL
     UNION ALL
-    -- An extension makes its own objects, but not what has been granted or revoked on them since.
+    -- Postgres and each extension make their own objects, but not what has been granted or revoked on them since.
     SELECT i.type || ' ' || i.identity, CASE i.type WHEN 'sequence' THEN 'SEQUENCE' WHEN 'schema' THEN 'SCHEMA'
         ELSE CASE class WHEN 'pg_class'::regclass THEN 'TABLE' ELSE 'ROUTINE' END END || ' ' || i.identity, '', acl, owner
     FROM candidates c
-    JOIN pg_depend d ON d.classid = c.class AND d.objid = c.oid AND d.deptype = 'e' AND d.refobjid >= 16384
+    LEFT JOIN pg_depend d ON d.classid = c.class AND d.objid = c.oid AND d.deptype = 'e' AND d.refobjid >= 16384
     LEFT JOIN pg_init_privs p ON p.classoid = c.class AND p.objoid = c.oid AND p.objsubid = 0,
         pg_identify_object(c.class, c.oid, 0) i,
         coalesce(initprivs, acldefault(CASE i.type WHEN 'sequence' THEN 's' WHEN 'schema' THEN 'n'
             ELSE CASE class WHEN 'pg_class'::regclass THEN 'r' ELSE 'f' END END::"char", owner)) initial
-    WHERE class IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_namespace'::regclass) AND NOT (acl @> initial AND acl <@ initial)
+    WHERE class IN ('pg_class'::regclass, 'pg_proc'::regclass, 'pg_namespace'::regclass) AND acl IS NOT NULL
+      AND (d.objid IS NOT NULL OR (c.oid < 16384 AND c.schema = 'pg_catalog'::regnamespace)) AND NOT (acl @> initial AND acl <@ initial)
     UNION ALL
     SELECT format('column %I of %s', attname, key), 'TABLE ' || identity, format(' (%I)', attname), attacl, relowner
     FROM relations r JOIN columns ON attrelid = r.oid WHERE attacl IS NOT NULL
