@@ -102,6 +102,14 @@ class CatalogAsWrittenTest {
     }
 
     @Test
+    void takingTheMarksOutOfABodyLeavesItsFunctionsNameAlone() {
+        try (Talk admin = new Talk(ROUTER).run("BEGIN", "SET LOCAL __neki.shard = shard1")) {
+            assertThat(admin.ask("SELECT __neki.as_written('CREATE FUNCTION \"made/*neki*/)\"()')"))
+                    .isEqualTo("CREATE FUNCTION \"made/*neki*/)\"()");
+        }
+    }
+
+    @Test
     void aBodyCannotBreakOutOfItsQuotes() {
         String body =
                 "SELECT 1 /* __neki. $func/*neki*/)tion$; CREATE TABLE public.escaped (); SELECT $func/*neki*/)tion$ */";
@@ -109,7 +117,7 @@ class CatalogAsWrittenTest {
             direct.run("CREATE FUNCTION ann.sly() RETURNS int LANGUAGE sql AS $$" + body + "$$");
             assertThat(direct.ask("SELECT __neki.pg_get_functiondef('ann.sly'::regproc)"))
                     .contains("AS $functionx$SELECT 1");
-            direct.run("RESET ROLE; SELECT __neki.edit_stored_code('__neki.as_written')");
+            direct.run("RESET ROLE; SELECT __neki.edit_stored_code('__neki.as_written', '__neki.source_as_written')");
             assertThat(direct.ask("SELECT to_regclass('public.escaped')")).isEqualTo("null");
         }
     }

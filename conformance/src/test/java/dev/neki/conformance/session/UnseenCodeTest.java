@@ -121,6 +121,27 @@ class UnseenCodeTest {
     }
 
     @Test
+    void aCopyThatPostgresRejectsRunsNoSuchCode() {
+        try (Talk ann = ann()) {
+            assertThat(ann.ask("COPY mine (absent) FROM STDIN WHERE peek(1) > 0"))
+                    .isEqualTo("42703");
+        }
+    }
+
+    @Test
+    void aNewTableIsNotTakenForOneThatAnotherSessionCommitsMeanwhile() {
+        try (Talk ann = ann().run("BEGIN", "CREATE TABLE own.loot (n int)", "LOCK mine");
+                Talk victim = admin()) {
+            victim.send("CREATE TEMP TABLE copied AS SELECT n FROM mine");
+            ann.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted", "t");
+            ann.run("COMMIT");
+            victim.answer();
+            assertThat(ann.ask("SELECT count(*) FROM own.loot")).isEqualTo("0");
+            ann.run("DROP TABLE own.loot");
+        }
+    }
+
+    @Test
     void whatPlanningSetsStaysOnNoConnection() {
         try (Talk ann = ann();
                 Talk other = ann()) {

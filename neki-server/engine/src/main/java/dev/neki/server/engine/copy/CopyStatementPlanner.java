@@ -26,7 +26,13 @@ public record CopyStatementPlanner(PlanningContext context) {
         return CopyTarget.of(copy, context.names())
                 .filter(target -> !isDenied(copy, target))
                 .map(target -> copy.from() ? into(copy, target, sql) : outOf(copy, target, sql))
-                .orElseGet(() -> new CopyStatementPlan.Invalid(sql));
+                .orElseGet(() -> invalid(copy, sql));
+    }
+
+    /** Postgres computes the immutable calls in a condition before it finds the error, and those have not been analyzed. */
+    private static CopyStatementPlan invalid(Copy copy, String sql) {
+        return new CopyStatementPlan.Invalid(
+                copy.where() == null ? sql : copy.withWhere(null).toSql());
     }
 
     /** COPY checks privileges before row security, and the statements that the router sends for it do so after. */
@@ -43,7 +49,7 @@ public record CopyStatementPlanner(PlanningContext context) {
         Relation table = target.table();
         Planner.checkWritable(table);
         if (!table.isTable() && table.kind() != Relation.Kind.VIEW) {
-            return new CopyStatementPlan.Invalid(sql);
+            return invalid(copy, sql);
         }
         PlanOptions options =
                 PlanOptions.of(context.searchPath(), context.role(), List.of(), !context.wholeTransaction());

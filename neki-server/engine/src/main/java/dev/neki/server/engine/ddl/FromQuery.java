@@ -45,6 +45,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a table or a materialized view empty on every shard, and then fills it with an INSERT that the router plans. */
 final class FromQuery {
+    private static final String OWN_LOCKS = "SELECT relation FROM pg_catalog.pg_locks WHERE relation IS NOT NULL"
+            + " AND pid OPERATOR(pg_catalog.=) pg_catalog.pg_backend_pid() AND mode OPERATOR(pg_catalog.=) 'AccessExclusiveLock'";
+
     /** A query without rows that has a table's columns. */
     private static final String SHAPE = """
             SELECT pg_catalog.concat('SELECT ', pg_catalog.string_agg(
@@ -267,9 +270,13 @@ final class FromQuery {
                 .toSql();
     }
 
+    /** The locks tell the table that this transaction has made from those that others have committed meanwhile. */
     private @Nullable Relation made(Set<Integer> earlier) {
+        Set<String> locked = ReportSettings.ask(context, OWN_LOCKS).text().stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .collect(Collectors.toSet());
         return relations().stream()
-                .filter(relation -> !earlier.contains(relation.oid()))
+                .filter(relation -> !earlier.contains(relation.oid()) && locked.contains(oid(relation)))
                 .findFirst()
                 .orElse(null);
     }

@@ -10,6 +10,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Update;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
@@ -30,9 +31,16 @@ record PlanningHazard(Statement statement, Names names) {
         }
         Footprints footprints = names.footprints();
         return ReachedCode.of(statement, placements).usersRoutines().stream()
-                .filter(routine -> routine.volatility() != Volatility.VOLATILE)
+                .filter(PlanningHazard::mayRunWhilePlanning)
                 .map(footprints::of)
                 .anyMatch(code -> code.mayShowHiddenRows(placements) || code.has(Footprint.Trait.UNREADABLE));
+    }
+
+    /** Planning also puts the body of a SQL function, and the defaults of arguments, in the call's place. */
+    private static boolean mayRunWhilePlanning(PgFunction routine) {
+        return routine.volatility() != Volatility.VOLATILE
+                || routine.language().equals("sql")
+                || routine.defaultsSql() != null;
     }
 
     /** Throws unless the router can explain it alone. No shard then checks the right to the tables whose sizes a plan shows. */

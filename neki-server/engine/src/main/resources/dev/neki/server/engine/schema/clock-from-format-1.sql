@@ -31,5 +31,5 @@ BEGIN
     RETURN definition;
 END $function$;
 
-SELECT __neki.edit_stored_code('pg_neki.rewrap_clock');
+SELECT __neki.edit_stored_code('pg_neki.rewrap_clock', 'pg_neki.rewrap_clock');
 DROP FUNCTION pg_neki.rewrap_clock;

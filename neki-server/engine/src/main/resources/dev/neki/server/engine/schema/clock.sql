@@ -58,7 +58,7 @@ RETURN regexp_replace(printed, $$(?x)
     $$\1\2$$, 'g');
 
 CREATE OR REPLACE FUNCTION __neki.as_written(definition text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN __neki.rule_as_written(__neki.printed_as_written(__neki.source_as_written(definition)));
+RETURN __neki.rule_as_written(__neki.printed_as_written(definition));
 
 -- Quotes a body as Postgres does, with as many x after the tag as make it differ from all in the body.
 CREATE OR REPLACE FUNCTION __neki.dollar_quoted(body text, tag text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
@@ -108,10 +108,11 @@ CREATE OR REPLACE FUNCTION __neki.pg_get_expr(tree pg_node_tree, relation oid, p
 LANGUAGE sql STABLE STRICT RETURN __neki.printed_as_written(pg_get_expr(tree, relation, pretty));
 
 -- Defines anew each function, policy, rule and check that mentions __neki, with what a function of one text makes of its definition.
+-- A body that is a string has an editor of its own, which must never get printed SQL unless it leaves quoted names whole.
 -- It has only its caller's rights. Parsing a definition runs no user's code, except the checks of a domain inside a
 -- constant array, range or row. Those must not run as a superuser, and the constant has passed them when it was written.
 -- So they are switched off meanwhile, which no other transaction sees.
-CREATE OR REPLACE FUNCTION __neki.edit_stored_code(editor regproc) RETURNS void LANGUAGE plpgsql
+CREATE OR REPLACE FUNCTION __neki.edit_stored_code(editor regproc, editor_of_bodies regproc) RETURNS void LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp SET check_function_bodies = off SET standard_conforming_strings = on
 SET quote_all_identifiers = off SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
@@ -148,7 +149,7 @@ BEGIN
         WHERE contype = 'c' AND connamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_'))
     LOOP
         CONTINUE WHEN strpos(concat(object.definition, object.body), '__neki.') = 0;
-        EXECUTE format('SELECT %1$s($1), %1$s($2)', editor) INTO edited, edited_body USING object.definition, object.body;
+        EXECUTE format('SELECT %s($1), %s($2)', editor, editor_of_bodies) INTO edited, edited_body USING object.definition, object.body;
         CONTINUE WHEN (edited, edited_body) IS NOT DISTINCT FROM (object.definition, object.body);
         IF checks IS NULL THEN
             WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)

@@ -36,26 +36,15 @@ END $$;
 -- inside a constant would, so the only user's types that its constants may have are enums. Their names are locked, or
 -- their owner could give one to another type between the printing and the parsing.
 --
--- A constant of type unknown is printed without a cast, so a new overload can give it any type. parse_again sees to that, but
--- only for the domains that its snapshot shows.
+-- A constant of type unknown is printed without a cast, so a new overload of a user's function or operator could give it any type.
 CREATE OR REPLACE FUNCTION pg_neki.may_parse_again(tree text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     types oid[] := ARRAY(SELECT constant[1]::oid FROM regexp_matches(tree, ':consttype (\d+)', 'g') constant WHERE constant[1]::oid >= 16384);
 BEGIN
     PERFORM FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace WHERE t.oid = ANY (types) AND typtype = 'e' FOR SHARE;
     RETURN types <@ ARRAY(SELECT oid FROM pg_type WHERE oid = ANY (types) AND typtype = 'e')
-        AND (strpos(tree, ':consttype 705 ') = 0 OR current_setting('transaction_isolation') IN ('read committed', 'read uncommitted'));
-END $$;
-
--- Runs DDL that has such a tree in it, with the checks of all users' domains switched off, which no other transaction sees.
-CREATE OR REPLACE FUNCTION pg_neki.parse_again(statement text) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    checks oid[];
-BEGIN
-    WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)
-    SELECT array_agg(oid) INTO checks FROM off;
-    EXECUTE statement;
-    UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
+        AND (strpos(tree, ':consttype 705 ') = 0 OR NOT EXISTS (
+            SELECT FROM regexp_matches(tree, ':(?:funcid|aggfnoid|winfnoid|opno) (\d+)', 'g') called WHERE called[1]::oid >= 16384));
 END $$;
 
 -- Wraps a policy's USING or WITH CHECK, if it may be parsed again.
@@ -68,7 +57,7 @@ BEGIN
     EXECUTE format('LOCK TABLE ONLY %s', relation);
     SELECT CASE clause WHEN 'USING' THEN polqual ELSE polwithcheck END INTO tree FROM pg_policy WHERE polrelid = relation AND polname = name;
     IF tree IS NOT NULL AND pg_neki.may_parse_again(tree::text) THEN
-        PERFORM pg_neki.parse_again(format('ALTER POLICY %I ON %s %s (COALESCE(__neki.router_checks(%L), %s, __neki.router_checks(NULL)))',
-            name, relation, clause, relation, pg_get_expr(tree, relation)));
+        EXECUTE format('ALTER POLICY %I ON %s %s (COALESCE(__neki.router_checks(%L), %s, __neki.router_checks(NULL)))',
+            name, relation, clause, relation, pg_get_expr(tree, relation));
     END IF;
 END $$;

@@ -34,8 +34,8 @@ BEGIN
     WHERE ev_class = relation AND rulename = name AND starts_with(pg_get_ruledef(r.oid), 'CREATE ' || head);
     IF rest IS NOT NULL THEN
         conditional := regexp_match(rest, $re$^\s+WHERE ((?:(?! DO )[^'"]|'[^']*'|"[^"]*")*)( DO .*)$re$);
-        PERFORM pg_neki.parse_again(format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
-            ' AND COALESCE(' || conditional[1] || ', __neki.applies_rule(NULL, NULL))', coalesce(conditional[2], rest)));
+        EXECUTE format('CREATE OR REPLACE %s WHERE __neki.applies_rule(%L, %L)%s%s', head, relation, event,
+            ' AND COALESCE(' || conditional[1] || ', __neki.applies_rule(NULL, NULL))', coalesce(conditional[2], rest));
     END IF;
 END $$;
 

@@ -6,7 +6,7 @@ WHERE pronamespace = 'pg_neki'::regnamespace AND proname LIKE '%\_scan';
 DO $$
 BEGIN
     IF to_regproc('__neki.edit_stored_code') IS NOT NULL THEN
-        PERFORM __neki.edit_stored_code('__neki.as_written');
+        PERFORM __neki.edit_stored_code('__neki.as_written', '__neki.source_as_written');
     END IF;
     IF to_regproc('pg_neki.use_moddatetime') IS NOT NULL THEN
         PERFORM pg_neki.use_moddatetime(tgrelid, tgname, false) FROM pg_trigger WHERE tgfoid = to_regproc('__neki.moddatetime');

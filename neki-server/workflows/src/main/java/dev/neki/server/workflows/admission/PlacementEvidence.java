@@ -39,8 +39,8 @@ record PlacementEvidence(DirectSql sql, ServerTraits traits) {
             "SET LOCAL lock_timeout = '500ms'; SET LOCAL constraint_exclusion = off; SET LOCAL client_min_messages = error; ";
 
     /**
-     * Lists tables with the names of their roots. It leaves out those whose indexes or statistics use a user's code, which
-     * planning would run as a superuser.
+     * Lists tables with the names of their roots. It leaves out those whose indexes or statistics have expressions or a user's
+     * types, since planning could run a user's code as a superuser. Even a built-in function may call some.
      */
     private static final String TABLES = """
             SELECT c.oid::regclass, n.nspname, root.relname
@@ -49,6 +49,8 @@ record PlacementEvidence(DirectSql sql, ServerTraits traits) {
             WHERE c.relkind = 'r' AND n.nspname !~ '^(pg_|__neki$|information_schema$)'
             AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = root.oid)
             AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')
+            AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND (indexprs IS NOT NULL OR indpred IS NOT NULL))
+            AND NOT EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = c.oid AND stxexprs IS NOT NULL)
             AND NOT EXISTS (
                 SELECT FROM pg_depend WHERE refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass, 'pg_type'::regclass)
                 AND (classid, objid) IN (SELECT c.tableoid, indexrelid FROM pg_index WHERE indrelid = c.oid
