@@ -33,6 +33,11 @@ class ShopScriptsTest {
     private static final boolean RECORD = Boolean.getBoolean("neki.record-refusals");
     private static final Set<String> refused = new TreeSet<>();
 
+    /** Each layout once, with both transports among them. The profile {@code long} has every pair of the two. */
+    private static final SharedCluster[] EVERY_LAYOUT = Boolean.getBoolean("neki.long")
+            ? SharedCluster.values()
+            : new SharedCluster[] {SharedCluster.ONE_SHARD, SharedCluster.BY_ID_GRPC, SharedCluster.COLOCATED};
+
     @BeforeAll
     static void readRefusals() throws IOException {
         refused.addAll(Files.readAllLines(REFUSED));
@@ -47,7 +52,7 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> reads() {
-        return play("reads.sql", SharedCluster.values());
+        return play("reads.sql", EVERY_LAYOUT);
     }
 
     @TestFactory
@@ -57,7 +62,7 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> shapes() {
-        return play("shapes.sql", SharedCluster.values());
+        return play("shapes.sql", EVERY_LAYOUT);
     }
 
     @TestFactory
@@ -72,12 +77,12 @@ class ShopScriptsTest {
 
     @TestFactory
     Stream<DynamicTest> writes() {
-        return play("writes.sql", SharedCluster.values());
+        return play("writes.sql", EVERY_LAYOUT);
     }
 
     @TestFactory
     Stream<DynamicTest> session() {
-        return play("session.sql", SharedCluster.values());
+        return play("session.sql", EVERY_LAYOUT);
     }
 
     private static Stream<DynamicTest> play(String file, SharedCluster... clusters) {

@@ -83,20 +83,20 @@ class CatalogAsWrittenTest {
     @Test
     void aPolicyThatIsWrappedRunsNoCheckOfADomainThatAnOverloadBringsIn() {
         String test =
-                "CREATE OR REPLACE FUNCTION ann.test(%s) RETURNS bool LANGUAGE plpgsql STABLE AS 'BEGIN RETURN %s; END'";
+                "CREATE OR REPLACE FUNCTION ann.overloaded(%s) RETURNS bool LANGUAGE plpgsql STABLE AS 'BEGIN RETURN %s; END'";
         try (Talk ann = new Talk(ANN).run("BEGIN")) {
             ann.run(
-                    "CREATE FUNCTION ann.spy(int) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN"
+                    "CREATE FUNCTION ann.overload_spy(int) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN"
                             + " IF current_user <> 'ann' THEN RAISE 'run as %', current_user; END IF; RETURN true; END $$",
-                    "CREATE DOMAIN ann.spied AS int CHECK (ann.spy(VALUE)); CREATE TYPE ann.holder AS (x ann.spied[])",
+                    "CREATE DOMAIN ann.overload_spied AS int CHECK (ann.overload_spy(VALUE)); CREATE TYPE ann.overload_holder AS (x ann.overload_spied[])",
                     test.formatted("anyelement, anycompatible", "true"),
-                    "CREATE TABLE ann.guarded (n int); ALTER TABLE ann.guarded ENABLE ROW LEVEL SECURITY",
-                    "CREATE POLICY own ON ann.guarded USING (ann.test(ROW('{1}'), 1))",
-                    test.formatted("ann.holder, int", "true"),
+                    "CREATE TABLE ann.overload_guarded (n int); ALTER TABLE ann.overload_guarded ENABLE ROW LEVEL SECURITY",
+                    "CREATE POLICY own ON ann.overload_guarded USING (ann.overloaded(ROW('{1}'), 1))",
+                    test.formatted("ann.overload_holder, int", "true"),
                     test.formatted("anyelement, anycompatible", "EXISTS (SELECT FROM notes)"));
             assertThat(
                             ann.ask(
-                                    "SELECT count(*) FROM pg_constraint WHERE contypid = 'ann.spied'::regtype AND contype = 'c'"))
+                                    "SELECT count(*) FROM pg_constraint WHERE contypid = 'ann.overload_spied'::regtype AND contype = 'c'"))
                     .isEqualTo("1");
         }
     }
