@@ -251,8 +251,8 @@ class PermitsTest {
 
     @Test
     void clientsSeeOnlyTheirOwnObjects() {
-        try (Talk admin = new Talk(ROUTER.withDatabase(DATABASE))
-                .run("BEGIN; CREATE PUBLICATION everything FOR TABLES IN SCHEMA public")) {
+        try (Talk admin =
+                new Talk(ROUTER.withDatabase(DATABASE)).run("BEGIN; CREATE PUBLICATION everything FOR ALL TABLES")) {
             assertThat(admin.ask("SELECT DISTINCT schemaname FROM pg_publication_tables"))
                     .isEqualTo("public");
             assertThat(admin.ask("SELECT DISTINCT information_schema.tables.table_schema FROM information_schema.tables"
@@ -271,33 +271,44 @@ class PermitsTest {
                             admin.ask(
                                     "SELECT count(*) FROM information_schema.routine_routine_usage WHERE specific_schema = 'public'"))
                     .isEqualTo("0");
-            assertThat(admin.ask("CREATE PUBLICATION ours_too FOR ALL TABLES")).isEqualTo("0A000");
             admin.run("ROLLBACK");
-        }
-    }
-
-    @Test
-    void noDatabaseIsTakenOverWhosePublicationWouldGetTheRoutersTables() {
-        Talk.once(ROUTER, "CREATE DATABASE published TEMPLATE template0");
-        try {
-            try (Talk direct = new Talk(SmallCluster.shard(1).withDatabase("published"))) {
-                direct.run("CREATE PUBLICATION everything FOR ALL TABLES");
-                assertThatThrownBy(() -> new Talk(ROUTER.withDatabase("published"))
-                                .run("SELECT 1")
-                                .close())
-                        .hasMessageContaining("publication \"everything\"");
-                assertThat(direct.ask("SELECT count(*) FROM pg_publication_tables"))
-                        .isEqualTo("0");
-                direct.run("DROP PUBLICATION everything; CREATE PUBLICATION everything FOR TABLES IN SCHEMA public");
-            }
-            assertThat(Talk.once(ROUTER.withDatabase("published"), "SELECT 1")).isEqualTo("1");
-        } finally {
-            Talk.once(ROUTER, "DROP DATABASE published");
         }
         assertThat(Talk.once(
                         ANN.withDatabase(DATABASE),
                         "SELECT count(*) FROM information_schema.routines WHERE routine_schema ~ 'neki'"))
                 .isEqualTo("0");
+    }
+
+    @Test
+    void aPublicationOfAllTablesGetsOnlyTheUsersRows() {
+        // A message that describes a relation has its OID, its schema and its name.
+        String published = """
+                SELECT DISTINCT split_part(encode(substr(data, 6), 'escape'), '\\000', 2)
+                FROM pg_logical_slot_get_binary_changes('subscriber', NULL, NULL, 'proto_version', '1', 'publication_names', 'everything')
+                WHERE get_byte(data, 0) = ascii('R')""";
+        Talk.once(ROUTER, "CREATE DATABASE published TEMPLATE template0");
+        try (Talk direct = new Talk(shard(1).withDatabase("published"))) {
+            direct.run(
+                    "CREATE PUBLICATION everything FOR ALL TABLES",
+                    "SELECT pg_create_logical_replication_slot('subscriber', 'pgoutput')");
+            try (Talk admin = new Talk(ROUTER.withDatabase("published"))) {
+                admin.run(
+                        "CREATE TABLE own (id int PRIMARY KEY)",
+                        "SELECT __neki.shard_table('own')",
+                        "INSERT INTO own SELECT generate_series(1, 20)",
+                        "BEGIN ISOLATION LEVEL SERIALIZABLE; UPDATE own SET id = id + 100; COMMIT",
+                        "CREATE MATERIALIZED VIEW total AS SELECT sum(id) FROM own",
+                        "SELECT __neki.rotate_keys()");
+            }
+            assertThat(direct.ask(published + " EXCEPT VALUES ('decisions')")).isEqualTo("own");
+            assertThat(direct.ask(OWN_TABLES
+                            + " AND relpersistence = 'p' AND relreplident <> 'f' AND relname <> 'model_trigger'"
+                            + " AND oid NOT IN (SELECT indrelid FROM pg_index WHERE indisprimary)"))
+                    .as("the tables that such a publication keeps from being updated")
+                    .isEmpty();
+        } finally {
+            Talk.once(ROUTER, "DROP DATABASE published");
+        }
     }
 
     /** A row that changes shards is deleted and inserted with the user's triggers off, but its keys must follow it. */

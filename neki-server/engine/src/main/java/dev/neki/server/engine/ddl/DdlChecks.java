@@ -40,15 +40,6 @@ import java.util.stream.Stream;
 /** Refuses the DDL that does not mean, run on each of several shards, what it means on one server. */
 record DdlChecks(Names names) {
 
-    /** Refuses what the router's own objects rule out on any number of shards. */
-    static void anywhere(Statement statement) {
-        if (statement instanceof ReplicationStatement.CreatePublication publication && publication.allTables()) {
-            throw PostgresException.unsupported(
-                    "a publication FOR ALL TABLES would include the router's own tables",
-                    "Publish FOR TABLES IN SCHEMA, and name your schemas.");
-        }
-    }
-
     void alone(Statement statement) {
         switch (statement) {
             case ReplicationStatement.CreateSubscription create ->

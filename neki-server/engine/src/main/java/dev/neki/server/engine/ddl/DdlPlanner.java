@@ -99,7 +99,6 @@ public final class DdlPlanner {
     }
 
     private DdlPlan define(Statement statement, String sql, boolean verbatim) {
-        DdlChecks.anywhere(statement);
         DdlChecks checks = new DdlChecks(names);
         if (context.isSharded()) {
             checks.alone(statement);

@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  *       REPLACE, IF NOT EXISTS, ON CONFLICT DO NOTHING. Tables go in {@code __neki}, and so does what a client's connection
  *       names. Functions that only our own SECURITY DEFINER functions or superusers call go in {@code pg_neki}; only
  *       function bodies that are strings may name those. Write no GRANT: {@code privileges.sql} sets them all.
+ *   <li><b>A table</b> needs a primary key if its rows are updated or deleted, since a publication FOR ALL TABLES demands that.
+ *       Its first rows go in {@code first-rows.sql}. Logical decoding skips it, unless {@code publications.sql} says otherwise.
  *   <li><b>A change to format 1's objects</b> that those scripts cannot make goes in {@code from-format-1.sql}.
  *   <li><b>A change that needs the catalog or the topology</b>, such as to users' stored code, goes in {@code
  *       SchemaUpgrade.REPAIRS}.
@@ -60,6 +62,8 @@ public final class SchemaInstaller {
             "hashes.sql",
             "placement.sql",
             "running-code.sql",
+            "publications.sql",
+            "first-rows.sql",
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */
@@ -102,7 +106,7 @@ public final class SchemaInstaller {
 
     /** Returns the statements that install one shard, as a superuser. */
     public static String script(Topology topology) {
-        return SETTINGS + "CREATE SCHEMA __neki;\n" + read("publications.sql") + objects()
+        return SETTINGS + "CREATE SCHEMA __neki;\n" + objects()
                 + "INSERT INTO __neki.state (format, database, topology) VALUES (%d, current_database(), %s)"
                         .formatted(FORMAT, Quoting.string(topology.toJson()));
     }

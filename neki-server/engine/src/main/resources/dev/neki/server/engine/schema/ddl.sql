@@ -28,7 +28,7 @@ BEGIN
 END $$;
 
 -- No statement can write to a materialized view, so for as long as the router fills one, it is a table. The caller
--- holds its exclusive lock.
+-- holds its exclusive lock. No publication may take it for one.
 CREATE OR REPLACE FUNCTION __neki.open_materialized_view(permit text, view oid, open boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -36,6 +36,7 @@ BEGIN
     UPDATE pg_class
     SET relkind = CASE WHEN open THEN 'r' ELSE 'm' END::"char", relhasrules = NOT open, relispopulated = true
     WHERE oid = view;
+    PERFORM pg_neki.skip_decoding(view, open);
 END $$;
 
 -- Returns the users' functions that indexes call, by themselves or behind an operator.

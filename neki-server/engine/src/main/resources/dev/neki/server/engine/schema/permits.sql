@@ -15,7 +15,6 @@ CREATE TABLE IF NOT EXISTS __neki.key_salts (
     rotated_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row)
 );
-INSERT INTO __neki.key_salts DEFAULT VALUES ON CONFLICT DO NOTHING;
 
 -- Some roles can read every table, so the salt is not the key. The other part is the random nonce in the server's control
 -- file, which its standbys and base backups share and no table shows. These bytes lie inside it in Postgres 15 to 18.

@@ -20,7 +20,6 @@ CREATE TABLE IF NOT EXISTS __neki.move_state (
     switched_by text NOT NULL,
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row)
 );
-INSERT INTO __neki.move_state VALUES (0, '{}', '') ON CONFLICT DO NOTHING;
 
 -- Holds the shadows. Tools such as pg_dump skip a schema with this prefix.
 SET LOCAL allow_system_table_mods = on;

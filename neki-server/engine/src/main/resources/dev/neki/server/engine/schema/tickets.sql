@@ -4,7 +4,6 @@ CREATE TABLE IF NOT EXISTS __neki.ticket (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     taken bigint NOT NULL DEFAULT 0
 );
-INSERT INTO __neki.ticket DEFAULT VALUES ON CONFLICT DO NOTHING;
 
 -- It takes a permit, since a role that held the ticket would fail everybody else's commits. It sets off no user's code.
 CREATE OR REPLACE FUNCTION __neki.take_ticket(permit text, writes boolean) RETURNS void
