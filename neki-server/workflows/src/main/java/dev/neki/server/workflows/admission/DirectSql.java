@@ -26,7 +26,8 @@ public record DirectSql(EventLoopGroup loops, String maintenanceDatabase) {
         return rows(server, maintenanceDatabase, sql);
     }
 
-    List<List<String>> rows(Server server, String database, String sql) {
+    /** Does the same in any database. */
+    public List<List<String>> rows(Server server, String database, String sql) {
         return InternalConnections.runOnce(
                         server.sidecar(),
                         loops.next(),

@@ -39,7 +39,8 @@ import org.jspecify.annotations.Nullable;
  * Otherwise an operator must {@linkplain #ACCEPT_LOSS accept the loss}.
  */
 public final class PromotionCheck {
-    private static final String TIMELINE = "('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint";
+    /** An expression for a primary's timeline. */
+    public static final String TIMELINE = "('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint";
 
     /**
      * Tells all routers to follow the primary that runs it. The mark is a replication origin that names the timeline, so
@@ -52,10 +53,13 @@ public final class PromotionCheck {
 
     private static final String IS_ACCEPTED =
             "SELECT FROM pg_replication_origin WHERE roname = 'neki_loss_accepted_' || " + TIMELINE;
-    private static final String FORKS = """
+
+    /** Lists the timelines that a primary has left, each with the position at which it has. */
+    public static final String FORKS = """
             SELECT fork[1], fork[2]::pg_lsn - '0/0'
             FROM pg_read_file('pg_wal/' || left(pg_walfile_name(pg_current_wal_lsn()), 8) || '.history', 0, 10000000, true) history,
                 regexp_matches(history, '^([0-9]+)[[:blank:]]+([0-9A-F]+/[0-9A-F]+)', 'gn') fork""";
+
     private static final String REPLICATION = """
             SELECT CASE WHEN current_setting('synchronous_commit') NOT IN ('off', 'local')
                     THEN current_setting('synchronous_standby_names') END,

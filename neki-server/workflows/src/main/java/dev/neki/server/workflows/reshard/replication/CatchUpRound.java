@@ -2,8 +2,6 @@ package dev.neki.server.workflows.reshard.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.eval.row.Row;
-import dev.neki.eval.row.RowBatch;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Attribute;
@@ -14,7 +12,6 @@ import dev.neki.server.workflows.reshard.rows.RowPipe;
 import dev.neki.server.workflows.reshard.rows.ShadowWriter;
 import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.topology.ShardId;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -69,15 +66,17 @@ public final class CatchUpRound implements AutoCloseable {
             copies.put(transfer.name(), new CopyState.Copy(copy.rule(), sources, copy.rows(), copy.verified()));
         }
         positions.putAll(slots.flush(servers));
+        List<String> options = List.of("proto_version", "1", "publication_names", slots.name());
         List<ShardRows> streams = servers.stream()
-                .map(server -> slots.peek(reader, server, requireNonNull(positions.get(server))))
+                .map(server -> slots.peek(reader, server, requireNonNull(positions.get(server)), options))
                 .toList();
         ShadowWriter batches = new ShadowWriter(
                 writer, "INSERT INTO __neki.changes SELECT $1, CASE WHEN $2 THEN 1 ELSE -1 END, unnest($3)");
         Map<String, RowPipe> pipes = transfers.stream()
                 .collect(Collectors.toMap(
                         Transfer::name, transfer -> RowPipe.of(transfer, writer, batches.sink(transfer))));
-        streams.forEach(stream -> read(stream, new Changes(stream.shard(), now, pipes)));
+        streams.forEach(
+                stream -> PgOutput.forEach(stream, new PgOutputDecoder(new Changes(stream.shard(), now, pipes))::read));
         pipes.values().forEach(RowPipe::finish);
         Set<ShardId> changed = batches.finish();
         if (count > 0) {
@@ -107,17 +106,6 @@ public final class CatchUpRound implements AutoCloseable {
 
     private CopyState.Copy copyOf(Transfer transfer) {
         return requireNonNull(copyState.copies().get(transfer.name()));
-    }
-
-    private static void read(ShardRows stream, Changes listener) {
-        PgOutputDecoder decoder = new PgOutputDecoder(listener);
-        Row row = new Row(1);
-        for (RowBatch batch = stream.next(); batch != null; batch = stream.next()) {
-            for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
-                row.point(batch.bytes(), offset);
-                decoder.read(ByteBuffer.wrap(row.bytes(), row.offset(0), row.length(0)));
-            }
-        }
     }
 
     private record Subscriber(Transfer transfer, RowPipe pipe, XidSnapshot has) {}

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the messages of pgoutput's protocol 1, in text, for tables whose replica identity is FULL. */
 final class PgOutputDecoder {
-    private static final byte[] UNCHANGED = new byte[0];
 
     private final Listener listener;
     private final Map<Long, List<String>> columns = new HashMap<>();
@@ -52,19 +51,12 @@ final class PgOutputDecoder {
     }
 
     private void relation(ByteBuffer message) {
-        long table = Integer.toUnsignedLong(message.getInt());
-        if ((string(message) + "." + string(message)).equals("__neki.logged_rows")) {
-            loggedRows = table;
+        PgOutput.Table table = PgOutput.table(message);
+        if (table.schema().equals("__neki") && table.name().equals("logged_rows")) {
+            loggedRows = table.oid();
         }
-        // The replica identity.
-        message.get();
-        List<String> names = new ArrayList<>();
-        for (int left = message.getShort(); left > 0; left--) {
-            message.get();
-            names.add(string(message));
-            message.getLong();
-        }
-        columns.put(table, names);
+        columns.put(
+                table.oid(), table.columns().stream().map(PgOutput.Column::name).toList());
     }
 
     @SuppressWarnings("ReferenceEquality") // The marker differs from an empty value only by its identity.
@@ -72,7 +64,7 @@ final class PgOutputDecoder {
         long table = Integer.toUnsignedLong(message.getInt());
         if (table == loggedRows && kind == 'I') {
             message.get();
-            logged(tuple(message));
+            logged(PgOutput.tuple(message));
         }
         if (!listener.wants(table)) {
             return;
@@ -83,15 +75,15 @@ final class PgOutputDecoder {
             if (message.get() != 'O') {
                 throw new PostgresException("XX001", "a change was logged without its old row");
             }
-            old = tuple(message);
+            old = PgOutput.tuple(message);
             listener.row(table, false, names, old);
         }
         if (kind != 'D') {
             message.get();
-            byte[] @Nullable [] fields = tuple(message);
+            byte[] @Nullable [] fields = PgOutput.tuple(message);
             for (int index = 0; index < fields.length; index++) {
                 // A value that is stored out of line is logged only in the old row, unless it has changed.
-                fields[index] = fields[index] == UNCHANGED ? requireNonNull(old)[index] : fields[index];
+                fields[index] = fields[index] == PgOutput.UNCHANGED ? requireNonNull(old)[index] : fields[index];
             }
             listener.row(table, true, names, fields);
         }
@@ -128,30 +120,5 @@ final class PgOutputDecoder {
             fields.add(quoted || field.length() > 0 ? field.toArray() : null);
         }
         return fields.toArray(byte[][]::new);
-    }
-
-    private static byte[] @Nullable [] tuple(ByteBuffer message) {
-        byte[] @Nullable [] fields = new byte[message.getShort()][];
-        for (int index = 0; index < fields.length; index++) {
-            byte form = message.get();
-            if (form == 't') {
-                byte[] text = new byte[message.getInt()];
-                message.get(text);
-                fields[index] = text;
-            } else if (form == 'u') {
-                fields[index] = UNCHANGED;
-            }
-        }
-        return fields;
-    }
-
-    private static String string(ByteBuffer message) {
-        int start = message.position();
-        int end = start;
-        while (message.get(end) != 0) {
-            end++;
-        }
-        message.position(end + 1);
-        return new String(message.array(), message.arrayOffset() + start, end - start, UTF_8);
     }
 }

@@ -82,9 +82,10 @@ public record ReplicationSlots(AdminDatabase origin, String name) {
     }
 
     /** Flushes each server's WAL, since only flushed commits can be decoded, and returns an LSN after all of them. */
-    Map<ShardId, Long> flush(List<ShardId> servers) {
-        String mark =
-                "SELECT pg_logical_emit_message(true, $1, '') - '0/0' FROM set_config('synchronous_commit', 'local', true)";
+    public Map<ShardId, Long> flush(List<ShardId> servers) {
+        String mark = """
+                SELECT CASE WHEN written <= pg_current_wal_flush_lsn() THEN written ELSE pg_logical_emit_message(true, $1, '') END - '0/0'
+                FROM pg_current_wal_insert_lsn() AS written, set_config('synchronous_commit', 'local', true)""";
         Map<ShardId, Long> ends = new HashMap<>();
         origin.each(servers, mark, name)
                 .forEach((server, rows) ->
@@ -92,11 +93,11 @@ public record ReplicationSlots(AdminDatabase origin, String name) {
         return ends;
     }
 
-    /** Starts to read the pgoutput messages up to an LSN, without advancing the slot. */
-    ShardRows peek(AdminTransaction reader, ShardId server, long end) {
-        String sql = "SELECT data FROM pg_logical_slot_peek_binary_changes($1, '0/0'::pg_lsn + $2::numeric, NULL,"
-                + " 'proto_version', '1', 'publication_names', $3)";
-        Bindings bindings = AdminTransaction.bind(name, end, name).withResultFormats(List.of(Format.BINARY));
+    /** Starts to read the pgoutput messages up to an LSN, without advancing the slot. Each option is followed by its value. */
+    public ShardRows peek(AdminTransaction reader, ShardId server, long end, List<String> options) {
+        String sql =
+                "SELECT data FROM pg_logical_slot_peek_binary_changes($1, '0/0'::pg_lsn + $2::numeric, NULL, VARIADIC $3)";
+        Bindings bindings = AdminTransaction.bind(name, end, options).withResultFormats(List.of(Format.BINARY));
         return reader.shards().start(ShardCall.read(server, sql, bindings));
     }
 
@@ -104,7 +105,7 @@ public record ReplicationSlots(AdminDatabase origin, String name) {
      * Advances the slots to these LSNs. It also logs a running-transactions record: decoding restarts at the latest
      * such record, so a new one keeps the next round short.
      */
-    void advance(Map<ShardId, Long> positions) {
+    public void advance(Map<ShardId, Long> positions) {
         String advance =
                 "SELECT pg_replication_slot_advance(slot_name, greatest(confirmed_flush_lsn, '0/0'::pg_lsn + $2::numeric))"
                         + " FROM pg_replication_slots WHERE slot_name = $1";

@@ -9,8 +9,8 @@ import java.util.stream.Stream;
  *
  * @param next the first transaction ID that had not been assigned
  */
-record XidSnapshot(long next, Set<Long> running) {
-    static XidSnapshot parse(String text) {
+public record XidSnapshot(long next, Set<Long> running) {
+    public static XidSnapshot parse(String text) {
         String[] parts = text.split(":", -1);
         Set<Long> running = parts[2].isEmpty()
                 ? Set.of()
@@ -19,11 +19,11 @@ record XidSnapshot(long next, Set<Long> running) {
     }
 
     /** Extends a 32-bit transaction ID from the WAL to the 64-bit ID that is nearest to this snapshot. */
-    long extend(int transaction) {
+    public long extend(int transaction) {
         return next + (transaction - (int) next);
     }
 
-    boolean isVisible(long transaction) {
+    public boolean isVisible(long transaction) {
         return transaction < next && !running.contains(transaction);
     }
 }
