@@ -9,7 +9,7 @@ RUN mvn -B -ntp -Dquick -Dmaven.test.skip -Pdistribution -pl neki-server/distrib
 FROM eclipse-temurin:25-jre
 RUN useradd --system --create-home --home-dir /var/lib/neki neki
 COPY --from=build /opt/neki /opt/neki
-ENV PATH=/opt/neki/bin:$PATH
+ENV PATH=/opt/neki/bin:$PATH STATE_DIRECTORY=/var/lib/neki
 USER neki
 WORKDIR /var/lib/neki
 EXPOSE 6432

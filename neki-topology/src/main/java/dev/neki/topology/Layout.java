@@ -38,6 +38,10 @@ record Layout(
         return defaults.getOrDefault(List.of(database), Objects.requireNonNull(defaults.get(List.<String>of())));
     }
 
+    boolean hasGroup(String uid) {
+        return groups.stream().anyMatch(group -> group.uid().equals(uid));
+    }
+
     /** Returns the group with the most shards among those that split hashes. */
     ShardGroup widestGroup() {
         return groups.stream()

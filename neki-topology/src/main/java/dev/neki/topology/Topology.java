@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,16 +49,28 @@ public final class Topology {
             throw new IllegalArgumentException(
                     "the number of shards must be from 1 to " + MAX_SHARDS + ", not " + count);
         }
+        return of(IntStream.rangeClosed(1, count)
+                .mapToObj(number -> "shard" + number)
+                .toList());
+    }
+
+    /** Returns a topology with one shard, which others can join. */
+    public static Topology ofShard(ShardId shard) {
+        return of(List.of(shard.name()));
+    }
+
+    private static Topology of(List<String> names) {
+        int count = names.size();
         ObjectNode document = TopologyJson.newObject().put("authoritative_shard_group", "metadata");
         ArrayNode groups = document.putArray("shard_groups");
         groups.addObject()
                 .put("uid", "metadata")
                 .putArray("key_ranges")
                 .addObject()
-                .put("shard_uid", "shard1");
+                .put("shard_uid", names.getFirst());
         ArrayNode ranges = groups.addObject().put("uid", "main_shards").putArray("key_ranges");
         for (int shard = 1; shard <= count; shard++) {
-            ObjectNode range = ranges.addObject().put("shard_uid", "shard" + shard);
+            ObjectNode range = ranges.addObject().put("shard_uid", names.get(shard - 1));
             if (shard > 1) {
                 range.put("start", bound(shard - 1, count));
             }
@@ -126,7 +140,7 @@ public final class Topology {
 
     /** Hashes a table by the columns over the widest group, or spreads it at random when there are none. */
     public Topology withSharded(TableName table, List<String> columns) {
-        return edited(edit -> edit.shard(table, columns));
+        return withRoomToSpread().edited(edit -> edit.shard(table, columns));
     }
 
     /** Copies a table to every shard. */
@@ -136,7 +150,9 @@ public final class Topology {
 
     /** Keeps a table on the authoritative shard, whatever the defaults say. */
     public Topology withUnsharded(TableName table) {
-        return edited(edit -> edit.declare(table, layout.authoritative(), null));
+        // A table in a group with a default index would get that index, and spread with the group.
+        Topology base = layout.authoritative().defaultIndex() == null ? this : withRoomToSpread();
+        return base.edited(edit -> edit.declare(table, base.layout.authoritative(), null));
     }
 
     /** Names a table in the document, with the placement that it has by default if it is not yet named there. */
@@ -165,7 +181,8 @@ public final class Topology {
 
     /** Keeps what is declared for one database, and takes the other databases from another topology. */
     public Topology withOtherDatabasesOf(Topology other, String database) {
-        return edited(edit -> edit.takeOtherDatabases(other.document, database));
+        return separatedLike(other)
+                .edited(edit -> edit.takeOtherDatabases(other.separatedLike(this).document, database));
     }
 
     /** Follows the rename of a column, which matters only when it is in the table's key. */
@@ -218,7 +235,7 @@ public final class Topology {
 
     /** Takes the key ranges of the groups that both have, and the other's idle shards. */
     public Topology withRangesOf(Topology other) {
-        return edited(edit -> {
+        return separatedLike(other).edited(edit -> {
             edit.takeRanges(other.document);
             edit.setIdleShards(other.shards());
         });
@@ -234,10 +251,33 @@ public final class Topology {
                 .filter(shard -> layout.groups().stream()
                         .noneMatch(group -> group.shards().contains(shard)))
                 .toList();
-        return edited(edit -> {
+        return withRoomToSpread().edited(edit -> {
             ranges.writeTo(edit.document());
             edit.setIdleShards(idle);
         });
+    }
+
+    /**
+     * The authoritative group must keep its one shard. If it is also the group that tables are sharded over, as in a
+     * document with one group, this makes a new group the authoritative one. No row's shard changes.
+     */
+    private Topology withRoomToSpread() {
+        if (!layout.widestGroup().equals(layout.authoritative())) {
+            return this;
+        }
+        String uid = Stream.iterate("metadata", taken -> taken + "_")
+                .filter(name -> !layout.hasGroup(name))
+                .findFirst()
+                .orElseThrow();
+        return edited(edit -> edit.separateAuthoritativeGroup(uid));
+    }
+
+    /** Each database has a topology of its own, so this repeats {@link #withRoomToSpread} if the other has had it. */
+    private Topology separatedLike(Topology other) {
+        String theirs = other.layout.authoritative().uid();
+        return other.layout.hasGroup(layout.authoritative().uid()) && !layout.hasGroup(theirs)
+                ? edited(edit -> edit.separateAuthoritativeGroup(theirs))
+                : this;
     }
 
     private Topology edited(Consumer<TopologyEdit> change) {

@@ -1,5 +1,7 @@
 package dev.neki.topology;
 
+import static dev.neki.topology.TopologyReader.DEFAULT_GROUP;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -55,6 +57,36 @@ final class TopologyEdit {
     void undeclare(TableName table) {
         remove(table, TABLES);
         remove(table, REFERENCE_TABLES);
+    }
+
+    /** Makes a new group, on the same shard, the authoritative one. It takes the old one's tables that have no index. */
+    void separateAuthoritativeGroup(String uid) {
+        ShardGroup former = layout.authoritative();
+        document.put("authoritative_shard_group", uid)
+                .withArrayProperty("shard_groups")
+                .addObject()
+                .put("uid", uid)
+                .putArray("key_ranges")
+                .addObject()
+                .put("shard_uid", former.shards().getFirst().name());
+        if (former.defaultIndex() == null) {
+            for (List<String> path : layout.defaults().keySet()) {
+                JsonNode database =
+                        path.isEmpty() ? document : document.path("databases").path(path.getFirst());
+                JsonNode scope =
+                        path.size() < 2 ? database : database.path("schemas").path(path.getLast());
+                if (scope instanceof ObjectNode fields
+                        && former.uid().equals(fields.path(DEFAULT_GROUP).textValue())) {
+                    fields.put(DEFAULT_GROUP, uid);
+                }
+            }
+        }
+        layout.tables().forEach((table, home) -> {
+            if (home.group().equals(former)
+                    && schema(table).path(TABLES).path(table.name()) instanceof ObjectNode entry) {
+                entry.put("shard_group", home.index() == null ? uid : former.uid());
+            }
+        });
     }
 
     void renameTable(TableName from, TableName to) {

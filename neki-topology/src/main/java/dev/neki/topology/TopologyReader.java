@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class TopologyReader {
     static final int VERSION = 1;
     static final String IDLE_SHARDS = "idle_shards";
-    private static final String DEFAULT_GROUP = "default_shard_group";
+    static final String DEFAULT_GROUP = "default_shard_group";
 
     private final JsonPlace root;
     private final Map<String, JsonPlace> indexes;

@@ -1,12 +1,15 @@
 package dev.neki.conformance.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.Program;
 import dev.neki.server.cli.Main;
 import dev.neki.server.embedded.Endpoint;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,7 +24,22 @@ public record Neki(Process process, Map<String, Endpoint> printed) implements Au
         return Program.run(command(arguments));
     }
 
-    /** Does the same with a file for its standard input, in a locale that has only ASCII. */
+    /** Runs a command in this JVM, which is quicker. */
+    public static Program runHere(String... arguments) {
+        StringWriter output = new StringWriter();
+        PrintWriter writer = new PrintWriter(output, true);
+        int status = Main.commandLine().setOut(writer).setErr(writer).execute(arguments);
+        return new Program(status, output.toString());
+    }
+
+    /** Runs a command in this JVM that must succeed, and returns its output. */
+    public static String succeed(String... arguments) {
+        Program ended = runHere(arguments);
+        assertThat(ended.status()).as(ended.output()).isZero();
+        return ended.output();
+    }
+
+    /** Runs a command to its end with a file for its standard input, in a locale that has only ASCII. */
     static Program runOn(Path input, String... arguments) {
         ProcessBuilder builder = command(arguments).redirectInput(input.toFile());
         builder.environment().put("LC_ALL", "C");

@@ -35,6 +35,21 @@ class FileTopologyStoreTest {
     }
 
     @Test
+    void onlyTextThatAPersonHasWrittenIsKept() throws IOException {
+        Path file = directory.resolve("topology.json");
+        store().publish(published(1));
+        store().publish(published(2));
+        assertThat(directory.resolve("topology.json.1")).doesNotExist();
+
+        String edited = Files.readString(file).replace("\"80\"", "\"40\"");
+        Files.writeString(file, edited);
+        store().publish(published(3));
+        store().publish(published(4));
+        assertThat(directory.resolve("topology.json.1")).hasContent(edited);
+        assertThat(directory.resolve("topology.json.2")).doesNotExist();
+    }
+
+    @Test
     void aWatchSeesWhatIsThereAndWhatFollows() throws InterruptedException {
         BlockingQueue<PublishedTopology> seen = new LinkedBlockingQueue<>();
         store().publish(published(1));

@@ -1,6 +1,5 @@
 package dev.neki.server.cli;
 
-import dev.neki.server.embedded.StartupException;
 import dev.neki.server.workflows.admission.PromotionCheck;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,12 +20,7 @@ final class AcceptLossCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws SQLException {
-        ServerUrl server;
-        try {
-            server = ServerUrl.parse(url);
-        } catch (IllegalArgumentException invalid) {
-            throw new StartupException(String.valueOf(invalid.getMessage()), invalid);
-        }
+        ServerUrl server = ServerUrl.ofArgument(url);
         try (Connection connection = server.connect();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);

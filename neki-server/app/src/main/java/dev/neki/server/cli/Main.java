@@ -26,6 +26,7 @@ import picocli.CommandLine.Command;
             DescribeCommand.class,
             ReshardCommand.class,
             AdviseCommand.class,
+            UninstallCommand.class,
             CompletionCommand.class
         })
 public final class Main {

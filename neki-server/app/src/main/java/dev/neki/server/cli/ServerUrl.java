@@ -1,6 +1,7 @@
 package dev.neki.server.cli;
 
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.server.embedded.StartupException;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -35,6 +36,24 @@ public record ServerUrl(Endpoint endpoint, Properties tls) {
                         ? given.withLogin(given.user(), Objects.requireNonNullElse(System.getenv("PGPASSWORD"), ""))
                         : given,
                 tls);
+    }
+
+    /** Reads a URL from the command line, or throws an error for the user. */
+    static ServerUrl ofArgument(String url) {
+        try {
+            return parse(url);
+        } catch (IllegalArgumentException invalid) {
+            throw new StartupException(String.valueOf(invalid.getMessage()), invalid);
+        }
+    }
+
+    ServerUrl withDatabase(String database) {
+        return new ServerUrl(endpoint.withDatabase(database), tls);
+    }
+
+    /** Opens a connection that sends each text as one simple query. */
+    Connection connectForScripts() throws SQLException {
+        return DriverManager.getConnection(endpoint.jdbcUrl() + "&preferQueryMode=simple", tls);
     }
 
     Connection connect() throws SQLException {

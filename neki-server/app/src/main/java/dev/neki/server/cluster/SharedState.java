@@ -1,6 +1,7 @@
 package dev.neki.server.cluster;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.server.config.EtcdConfig;
 import dev.neki.server.config.RouterConfig;
@@ -9,12 +10,14 @@ import dev.neki.server.coordinator.primary.Lineages;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.topology.InvalidTopologyException;
 import dev.neki.topology.PublishedTopology;
+import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import dev.neki.topology.store.Etcd;
 import dev.neki.topology.store.EtcdTopologyStore;
 import dev.neki.topology.store.FileTopologyStore;
 import dev.neki.topology.store.TopologyStore;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
@@ -34,7 +37,7 @@ record SharedState(
     static SharedState open(RouterConfig config, Path base, Resources resources) {
         EtcdConfig address = config.etcd();
         if (address == null) {
-            Path file = base.resolve(requireNonNull(config.topology()));
+            Path file = config.topology() == null ? ownFile(config, base) : base.resolve(config.topology());
             if (TopologyFile.readPublished(file).isEmpty()) {
                 throw new StartupException("cannot read " + file + ": there is no such file");
             }
@@ -57,6 +60,25 @@ record SharedState(
 
     Topology topology() {
         return store.read().orElseThrow().topology();
+    }
+
+    /** Returns the store's file for a config that names none, and makes it at the first start. */
+    private static Path ownFile(RouterConfig config, Path base) {
+        // Systemd and the Docker image set this, as the config's directory is read-only there.
+        Path file = base.resolve(requireNonNullElse(System.getenv("STATE_DIRECTORY"), ""))
+                .resolve("published-topology.json");
+        if (Files.notExists(file)) {
+            ShardId first = new ShardId(
+                    requireNonNull(config.shards()).keySet().iterator().next());
+            try {
+                new FileTopologyStore(file).publish(new PublishedTopology(0, Topology.ofShard(first)));
+            } catch (UncheckedIOException failure) {
+                throw new StartupException(
+                        failure.getMessage() + "; set STATE_DIRECTORY to a directory that the router may write to",
+                        failure);
+            }
+        }
+        return file;
     }
 
     private static PublishedTopology first(RouterConfig config, Path base) {

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The file of {@code neki router}. Paths are relative to its directory.
  *
- * @param topology the file of the topology store, or with etcd the document to publish there if it has none
+ * @param topology the file of the topology store, or with etcd the document to publish there if it has none. Without
+ *     it, all tables start on the first of the shards
  * @param shards their servers, besides those that have registered in etcd
  * @param http where to answer on health, readiness and metrics
  * @param tls the certificate that clients see; without it, one is generated at each start
@@ -57,8 +58,10 @@ public record RouterConfig(
     public RouterConfig {
         JsonFile.require(listen, "listen");
         if (etcd == null) {
-            JsonFile.require(topology, "topology");
             JsonFile.require(shards, "shards");
+            if (Objects.requireNonNull(shards).isEmpty()) {
+                throw new IllegalArgumentException("shards must name at least one shard");
+            }
         }
         JsonFile.requireBetween(slowStatementMillis, "slow_statement_millis", -1, Integer.MAX_VALUE);
         JsonFile.requireBetween(drainSeconds, "drain_seconds", 0, Integer.MAX_VALUE);

@@ -15,10 +15,10 @@ import java.util.Optional;
 public final class TopologyFile {
     private TopologyFile() {}
 
-    /** Reads a document that a user wrote. */
+    /** Reads a document that a user wrote, which may be an edited copy of a store's file. */
     public static Topology read(Path file) {
         try {
-            return Topology.fromJson(Files.readAllBytes(file));
+            return PublishedTopology.fromJson(Files.readAllBytes(file)).topology();
         } catch (InvalidTopologyException invalid) {
             throw new StartupException(file + ": " + invalid.getMessage(), invalid);
         } catch (IOException failure) {

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** Carries out {@code shard_table}, {@code reference_table} and {@code set_data_topology}. */
+/** Carries out {@code shard_table}, {@code reference_table}, {@code unshard_table} and {@code set_data_topology}. */
 public final class PlacementRequests {
     private final TopologyStore store;
     private final ExecutionContext context;
@@ -50,6 +50,8 @@ public final class PlacementRequests {
                                 .withSharded(Names.declared(table, schema), key(table, request.path("columns"))),
                         true);
             }
+            case "unshard" ->
+                editor.place(schema.topology().withUnsharded(Names.declared(table(request), schema)), true);
             case "reference" ->
                 editor.place(schema.topology().withReference(Names.declared(table(request), schema)), true);
             default ->
@@ -95,8 +97,9 @@ public final class PlacementRequests {
                         "42703", "column \"" + column + "\" of relation \"" + table.name() + "\" does not exist");
             }
         }
-        Topology wanted = schema.topology().withSharded(Names.declared(table, schema), columns);
-        String problem = new Placements(schema.catalog(), wanted).of(table).problem();
+        // A group with one shard would take any key, and the table would fail once the group has spread.
+        Topology spread = Topology.ofShards(2).withSharded(Names.declared(table, schema), columns);
+        String problem = new Placements(schema.catalog(), spread).of(table).problem();
         if (problem != null) {
             throw PostgresException.unsupported(problem, "Name other columns as the shard key.");
         }

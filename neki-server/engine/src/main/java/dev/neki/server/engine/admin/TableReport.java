@@ -8,12 +8,14 @@ import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.OwnersScan;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.ShardIndex;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -48,23 +50,27 @@ final class TableReport {
         Map<String, Long> counts = context.schema().catalog().childrenHaveOwnersRights(table) && mayRead(context, table)
                 ? count(context, table, placed.shards())
                 : null;
-        Placement.Sharded sharded = placed.placement() instanceof Placement.Sharded spread ? spread : null;
+        // A table whose group has one shard so far is reported with the key that it will spread by.
+        Optional<ShardIndex> index = context.schema()
+                .topology()
+                .shardIndex(Names.declared(context.schema().catalog().root(table), context.schema()))
+                .filter(declared -> !(placed.placement() instanceof Placement.Reference));
         Long rows = null;
         if (counts != null) {
-            rows = sharded == null
-                    ? counts.values().iterator().next()
-                    : counts.values().stream().mapToLong(Long::longValue).sum();
+            rows = placed.placement() instanceof Placement.Sharded
+                    ? counts.values().stream().mapToLong(Long::longValue).sum()
+                    : counts.values().iterator().next();
         }
         return new Line(
                 table.schema(),
                 table.name(),
                 switch (placed.placement()) {
-                    case Placement.Single single -> "unsharded";
+                    case Placement.Single single -> index.isPresent() ? "sharded" : "unsharded";
                     case Placement.Reference reference -> "reference";
                     case Placement.Sharded spread -> "sharded";
                 },
-                sharded == null ? null : type(sharded.index()),
-                sharded == null ? null : sharded.columns(),
+                index.map(TableReport::type).orElse(null),
+                index.map(ShardIndex::columns).orElse(null),
                 placed.shards().stream().map(ShardId::name).toList(),
                 rows,
                 counts,

@@ -67,7 +67,7 @@ public final class SchemaInstaller {
             "privileges.sql");
 
     /** No event trigger hears of the scripts, and no default of the database affects them. */
-    static final String SETTINGS = """
+    public static final String SETTINGS = """
             SET LOCAL session_replication_role = replica; SET LOCAL search_path = pg_catalog, pg_temp;
             SET LOCAL default_tablespace = ''; SET LOCAL default_table_access_method = heap;
             SET LOCAL client_min_messages = warning;

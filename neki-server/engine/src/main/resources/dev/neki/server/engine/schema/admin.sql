@@ -26,6 +26,9 @@ RETURN __neki.request(jsonb_build_object('kind', 'shard', 'table', "table"::oid,
 CREATE OR REPLACE FUNCTION __neki.reference_table("table" regclass) RETURNS void LANGUAGE sql STRICT
 RETURN __neki.request(jsonb_build_object('kind', 'reference', 'table', "table"::oid));
 
+CREATE OR REPLACE FUNCTION __neki.unshard_table("table" regclass) RETURNS void LANGUAGE sql STRICT
+RETURN __neki.request(jsonb_build_object('kind', 'unshard', 'table', "table"::oid));
+
 CREATE OR REPLACE FUNCTION __neki.rotate_keys() RETURNS void LANGUAGE sql
 RETURN __neki.request('{"kind": "rotate_keys"}');
 

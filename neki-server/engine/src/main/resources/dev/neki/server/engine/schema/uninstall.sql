@@ -2,6 +2,11 @@
 SELECT pg_neki.forget(left(proname, -length('_scan'))) FROM pg_proc
 WHERE pronamespace = 'pg_neki'::regnamespace AND proname LIKE '%\_scan';
 
+-- A foreign key's own triggers have a condition only where postponed-keys.sql has put one, which calls our functions.
+WITH freed AS (
+    UPDATE pg_trigger SET tgqual = NULL WHERE tgisinternal AND tgconstrrelid <> 0 AND tgqual IS NOT NULL RETURNING tgrelid)
+UPDATE pg_class SET relname = relname WHERE oid IN (TABLE freed);
+
 -- Users' functions and policies must not go with the wrappers that they call.
 DO $$
 BEGIN

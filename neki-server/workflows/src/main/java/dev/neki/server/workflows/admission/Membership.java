@@ -216,12 +216,19 @@ final class Membership {
 
     /** The store is behind if shards have joined or left while it was down. */
     private List<ShardId> members(Server reference, boolean installed) {
-        return installed
-                ? Topology.fromJson(sql.rows(reference, "SELECT topology FROM __neki.state")
-                                .getFirst()
-                                .getFirst())
-                        .shards()
-                : published.get().shards();
+        if (!installed) {
+            return published.get().shards();
+        }
+        Topology committed = Topology.fromJson(sql.rows(reference, "SELECT topology FROM __neki.state")
+                .getFirst()
+                .getFirst());
+        ShardId taken = published.get().authoritativeShard();
+        if (!committed.authoritativeShard().equals(taken)) {
+            throw refusal(
+                    "the cluster's authoritative shard is " + committed.authoritativeShard() + ", and not " + taken,
+                    "Name it so in the topology file. Without that file, it must come first in the config's shards.");
+        }
+        return committed.shards();
     }
 
     private Optional<ShardIdentity> identity(Server server) {

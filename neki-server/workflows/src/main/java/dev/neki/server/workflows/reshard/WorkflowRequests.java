@@ -60,7 +60,8 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
                         (request, context) ->
                                 control.letSwitch(request.path("max_pause_ms").asLong(), waits(request), context),
                 "cancel_workflow", (request, context) -> control.cancel(waits(request), context));
-        Map<String, Action> all = new HashMap<>(Map.of("shard", this::place, "reference", this::place));
+        Map<String, Action> all =
+                new HashMap<>(Map.of("shard", this::place, "reference", this::place, "unshard", this::place));
         own.forEach((kind, action) -> all.put(kind, (request, context) -> {
             Operators.require(context, "run workflows");
             if (!isOnItsOwn(request, context)) {
@@ -79,7 +80,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
                 && !context.shards().isReadOnly();
     }
 
-    /** {@code shard_table} and {@code reference_table} move rows online where a transaction would block clients. */
+    /** The functions that place one table move its rows online where a transaction would block clients. */
     private void place(JsonNode request, ExecutionContext context) {
         Operators.require(context, "change the topology");
         PlacementRequests placement = new PlacementRequests(store, context);
@@ -88,6 +89,9 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
             placement.carryOut(request);
         } else if (request.path("kind").asText().equals("shard")) {
             changeKey(request, context);
+        } else if (request.path("kind").asText().equals("unshard")) {
+            Goal goal = new Goal.Unsharded(context.schema().database(), table.oid());
+            start(goal, "bring " + Names.sql(table) + " to " + cluster.authoritative(), request, context);
         } else {
             Goal goal = new Goal.Table(context.schema().database(), table.oid(), null);
             start(goal, "copy " + Names.sql(table) + " to every shard", request, context);

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = Goal.Table.class, name = "table"),
+    @JsonSubTypes.Type(value = Goal.Unsharded.class, name = "unsharded"),
     @JsonSubTypes.Type(value = Goal.Ranges.class, name = "ranges"),
     @JsonSubTypes.Type(value = Goal.Tenant.class, name = "tenant"),
     @JsonSubTypes.Type(value = Goal.Document.class, name = "document"),
@@ -31,6 +32,13 @@ public sealed interface Goal {
     @Nullable
     String onlyDatabase();
 
+    private static TableName nameOf(int table, Schema schema) {
+        return schema.catalog()
+                .findRelation(table)
+                .map(found -> Names.declared(found, schema))
+                .orElseThrow(() -> new PostgresException(SqlState.UNDEFINED_TABLE, "the table has been dropped"));
+    }
+
     /**
      * Changes the placement of one table.
      *
@@ -40,13 +48,27 @@ public sealed interface Goal {
     record Table(String database, int table, @Nullable List<String> columns) implements Goal {
         @Override
         public Topology target(Schema schema) {
-            TableName name = schema.catalog()
-                    .findRelation(table)
-                    .map(found -> Names.declared(found, schema))
-                    .orElseThrow(() -> new PostgresException(SqlState.UNDEFINED_TABLE, "the table has been dropped"));
+            TableName name = nameOf(table, schema);
             return columns == null
                     ? schema.topology().withReference(name)
                     : schema.topology().withSharded(name, columns);
+        }
+
+        @Override
+        public String onlyDatabase() {
+            return database;
+        }
+    }
+
+    /**
+     * Brings one table to the authoritative shard.
+     *
+     * @param table the OID
+     */
+    record Unsharded(String database, int table) implements Goal {
+        @Override
+        public Topology target(Schema schema) {
+            return schema.topology().withUnsharded(nameOf(table, schema));
         }
 
         @Override
