@@ -40,7 +40,7 @@ class ConfigFileTest {
             "max_clients"         | "maxclients"  | $.maxclients: unknown field; the fields here are access_rules,
             "max_clients": 9      | "threads": 0  | $: threads must be from 1
             : 9                   | : "many"      | $.max_clients: must be an integer
-            "t.json"              | 7             | $.topology: must be a string
+            "t.json"              | []            | $.topology: must be a string
             db1:7432              | db1           | $.shards.a.sidecar: must be host:port
             "db1:7432"            | 7432          | $.shards.a.sidecar: must be a string
             "sidecar": "db1:7432" | ' '           | $.shards.a: give either sidecar or postgres
