@@ -21,6 +21,18 @@ UPDATE accounts SET balance = 1 WHERE id = 2;
 SELECT pg_current_xact_id_if_assigned() IS NULL, txid_current_if_assigned() = txid_current();
 ROLLBACK;
 
+-- # the statistics of columns
+CREATE TYPE size AS ENUM ('small', 'medium', 'large'); CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+ALTER TABLE accounts ADD size size, ADD label text, ADD rank positive, ADD extra json DEFAULT '{}';
+DELETE FROM entries; DELETE FROM accounts;
+INSERT INTO accounts (id, size, label, rank) SELECT n, (enum_range(NULL::size))[1 + (n > 50)::int + (n > 80)::int], CASE WHEN n > 25 THEN 'a "' || n END, 1000 - n * 7 FROM generate_series(1, 100) n;
+ANALYZE accounts;
+SELECT attname, round(null_frac::numeric, 4), round(n_distinct::numeric, 4), most_common_vals, most_common_freqs::numeric(5, 4)[], histogram_bounds FROM pg_stats WHERE tablename = 'accounts' AND attname IN ('id', 'size', 'label', 'rank', 'extra') ORDER BY 1;
+SELECT s.n_distinct FROM pg_stats s JOIN pg_class c ON c.relname = s.tablename WHERE c.oid = 'accounts'::regclass AND attname = 'size';
+CREATE FUNCTION nulls() RETURNS numeric LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT round(null_frac::numeric, 4) FROM pg_stats WHERE tablename = 'accounts' AND attname = 'label'); END $$;
+SELECT nulls();
+SELECT round(reltuples / relpages * (pg_relation_size(oid) / 8192)) FROM pg_class WHERE oid = 'accounts'::regclass;
+
 -- # subqueries that are never reached
 CREATE SEQUENCE numbers;
 SELECT count(coalesce(balance, (SELECT nextval('numbers')))) FROM accounts;

@@ -3,6 +3,7 @@ package dev.neki.sidecar;
 import io.netty.channel.EventLoop;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -105,6 +106,11 @@ public interface Sidecar extends AutoCloseable {
 
     /** Reports on each of the sidecar's pools. */
     CompletableFuture<List<PoolStatistics>> statistics();
+
+    /** Reports on the gates of all databases together. Only the process that has the gates can. */
+    default Optional<GateStatistics> gateStatistics() {
+        return Optional.empty();
+    }
 
     /**
      * Closes the idle connections to a database, so that it can be dropped, renamed or copied, or so that changed role

@@ -28,7 +28,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -113,6 +117,45 @@ class LifecycleTest {
                 () -> Http.get(routerHttp, "/readyz").equals("200 ready")
                         && Http.get(sidecarHttp, "/readyz").equals("200 ready"),
                 () -> "readiness");
+    }
+
+    @Test
+    void theDashboardAndTheAlertsUseMetricsThatExist() throws IOException {
+        Files.writeString(
+                directory.resolve("router.json"),
+                Files.readString(directory.resolve("router.json"))
+                        .replaceFirst("\\{", "{\"restore_point_seconds\": 1,"));
+        router.reload(routerConfig());
+        try (WireClient client = WireClient.connect(login)) {
+            client.query("SELECT 1 / 0");
+            value(client, "SELECT __neki.change_shard_key('notes', '{id}')");
+            SharedPostgres.execute(postgres.endpoint(), "SELECT pg_create_physical_replication_slot('lagging', true)");
+            Eventually.until(() -> Http.get(routerHttp, "/metrics").contains("neki_restore_point_age_seconds"));
+            assertThat(value(client, "SELECT count(*) > 0 FROM __neki.restore_points WHERE automatic AND complete"))
+                    .isEqualTo("t");
+        }
+        Path examples = Path.of("../examples/monitoring");
+        Set<String> used = metricNames(Files.readString(examples.resolve("dashboard.json"))
+                + Files.readString(examples.resolve("alerts.yml")));
+        // This cluster has neither a replica nor etcd, so these two are looked up where they are defined.
+        Set<String> absentHere = Set.of("neki_replica_lag_seconds", "neki_etcd_reachable");
+        Path definitions = Path.of("../neki-server/app/src/main/java/dev/neki/server/monitoring/RouterMetrics.java");
+        assertThat(metricNames(Files.readString(definitions).replace('.', '_'))).containsAll(absentHere);
+        used.removeAll(absentHere);
+        Eventually.until(() -> metricNames(scrapeBoth()).containsAll(used), () -> used + " in " + scrapeBoth());
+        SharedPostgres.execute(postgres.endpoint(), "SELECT pg_drop_replication_slot('lagging')");
+    }
+
+    private String scrapeBoth() {
+        return Http.get(routerHttp, "/metrics") + Http.get(sidecarHttp, "/metrics");
+    }
+
+    private static Set<String> metricNames(String text) {
+        return Pattern.compile("\\bneki_\\w+")
+                .matcher(text)
+                .results()
+                .map(MatchResult::group)
+                .collect(Collectors.toSet());
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.transaction.Bank;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
+import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.topology.Topology;
 import java.io.IOException;
@@ -49,7 +50,17 @@ class RestorePointTest {
             counts[1] = router.value("SELECT count(*) FROM transfers");
             bank.awaitProgress(20);
             assertThat(router.error("SELECT __neki.create_restore_point('')")).startsWith("22023");
+            assertThat(router.error("SELECT __neki.create_restore_point('it''s noon')"))
+                    .startsWith("42710");
+            assertThat(
+                            router.rows(
+                                    "SELECT name FROM __neki.restore_points WHERE complete AND NOT automatic AND positions ?& '{shard1,shard2}'"))
+                    .containsExactly("it's noon");
+            router.move("reshard('{shard1,shard2,shard3}')");
         }
+        // The shard that has joined since has no such point, and stays as it is.
+        Directories.delete(restored.resolve("shard3"));
+        Files.move(live.resolve("shard3"), restored.resolve("shard3"));
 
         for (int shard = 1; shard <= SHARDS; shard++) {
             Path data = restored.resolve("shard" + shard);
@@ -76,6 +87,11 @@ class RestorePointTest {
             Eventually.until(
                     () -> router.rows("SELECT * FROM __neki.verify()").isEmpty(),
                     () -> "recovery to end what was prepared");
+            assertThat(router.value("SELECT role || ': ' || problem FROM __neki.servers WHERE shard_uid = 'shard3'"))
+                    .startsWith("refused")
+                    .contains("has joined the cluster after the point");
+            assertThat(router.error("SELECT __neki.create_restore_point('it''s noon')"))
+                    .startsWith("42710");
         }
     }
 
@@ -85,6 +101,7 @@ class RestorePointTest {
                         Topology.ofShards(SHARDS),
                         LocalClusterOptions.Transport.LOCAL,
                         SharedPostgres.PASSWORD)
+                .withShards(SHARDS + 1)
                 .withShardSettings(settings));
     }
 }

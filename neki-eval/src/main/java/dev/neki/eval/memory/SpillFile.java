@@ -7,12 +7,15 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.concurrent.atomic.LongAdder;
 
 /**
  * A temporary file that only its owner can read. On Unix it loses its name as soon as it is open, so the system takes
  * its space back however the query or the process ends.
  */
 public final class SpillFile implements AutoCloseable {
+    private static final LongAdder WRITTEN = new LongAdder();
+
     private final FileChannel channel;
     private long size;
 
@@ -26,6 +29,11 @@ public final class SpillFile implements AutoCloseable {
         } catch (IOException failure) {
             throw failed("create", failure);
         }
+    }
+
+    /** Returns how many bytes this process has written to all such files. */
+    public static long bytesWritten() {
+        return WRITTEN.sum();
     }
 
     /** Returns the position at which the bytes were written. */
@@ -44,6 +52,7 @@ public final class SpillFile implements AutoCloseable {
         } catch (IOException failure) {
             throw failed("write to", failure);
         }
+        WRITTEN.add(length);
         return position;
     }
 

@@ -154,6 +154,9 @@ final class BuiltInTraits {
     /** Returns the traits that say whose answer a user's code must get. The router's own code wants each shard's. */
     static Set<Trait> forClient(PgFunction function) {
         String name = function.name();
+        if (name.equals("pg_stat_statements") && name.equals(function.extension())) {
+            return Set.of(Trait.CLIENT_VALUES);
+        }
         if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
             return Set.of();
         }

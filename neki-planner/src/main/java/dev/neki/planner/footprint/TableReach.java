@@ -33,7 +33,7 @@ record TableReach(Reach reach) {
     private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
 
     /** The router adds up the shards' rows of these, or refuses them. */
-    private static final Pattern COUNT_FOR_ONE_SERVER = Pattern.compile("pg_(stat|statio|replication)_");
+    private static final Pattern COUNT_FOR_ONE_SERVER = Pattern.compile("pg_(stat|statio|replication)_|pg_stats$");
 
     void read(Relation relation, boolean byOwnKey) {
         if (relation.isSystem()) {

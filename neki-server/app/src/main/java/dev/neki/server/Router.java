@@ -20,11 +20,13 @@ import dev.neki.server.engine.schema.ShardCatalogs;
 import dev.neki.server.engine.session.Engine;
 import dev.neki.server.frontend.login.Accounts;
 import dev.neki.server.frontend.protocol.Sessions;
+import dev.neki.server.monitoring.ClusterMetrics;
 import dev.neki.server.plpgsql.PlpgsqlInterpreter;
 import dev.neki.server.workflows.advice.Advisor;
 import dev.neki.server.workflows.failover.ServerAdmin;
 import dev.neki.server.workflows.reshard.Workflows;
 import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.restorepoint.RestorePointSchedule;
 import dev.neki.server.workflows.restorepoint.RestorePoints;
 import dev.neki.sidecar.local.LocalAddress;
 import dev.neki.topology.ShardId;
@@ -45,6 +47,8 @@ public final class Router implements AutoCloseable {
     private final Engine engine;
     private final TopologyStore.Watch watch;
     private final Workflows workflows;
+    private final RestorePointSchedule restorePoints;
+    private final ClusterMetrics metrics;
     private final PeriodicTasks tasks = new PeriodicTasks();
 
     private Router(RouterOptions options) {
@@ -63,8 +67,10 @@ public final class Router implements AutoCloseable {
 
         Coordinator coordinator = new Coordinator(sidecars, recovery, keys, authoritative);
         accounts = new Accounts(coordinator, internalSql, schemas);
-        workflows =
-                Workflows.start(new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource));
+        Cluster cluster = new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource);
+        workflows = Workflows.start(cluster);
+        restorePoints = new RestorePointSchedule(cluster);
+        metrics = new ClusterMetrics(cluster);
         engine = new Engine(
                 coordinator,
                 internalSql,
@@ -79,7 +85,7 @@ public final class Router implements AutoCloseable {
         admin.addReport("workflows", workflows.report());
         workflows.actions(options.store()).forEach(admin::addAction);
         admin.addReport("advice", new Advisor(engine.statistics()));
-        admin.addAction("create_restore_point", new RestorePoints(sidecars, internalSql, schemas));
+        new RestorePoints(cluster).register(admin);
         ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());
         servers.register(admin);
         sessions = new Sessions(engine);
@@ -102,6 +108,7 @@ public final class Router implements AutoCloseable {
         tasks.everyFor(
                 Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
         tasks.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
+        tasks.every(Duration.ofSeconds(1), "make a restore point", restorePoints::run);
         watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
     }
@@ -128,6 +135,16 @@ public final class Router implements AutoCloseable {
     /** Returns what the clients' statements have cost. */
     public StatementStatistics statistics() {
         return engine.statistics();
+    }
+
+    /** Returns what makes restore points regularly. */
+    public RestorePointSchedule restorePoints() {
+        return restorePoints;
+    }
+
+    /** Returns the meters that are read from the shards. */
+    public ClusterMetrics metrics() {
+        return metrics;
     }
 
     /** Returns where clients go once they have logged in. */

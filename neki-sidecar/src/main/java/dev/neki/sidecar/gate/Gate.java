@@ -2,6 +2,7 @@ package dev.neki.sidecar.gate;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.sidecar.GateStatistics;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Request;
@@ -35,6 +36,7 @@ public final class Gate {
     private final Set<Holder> inside = new LinkedHashSet<>();
     private final Deque<Holder> waiting = new ArrayDeque<>();
     private final Deque<OutsideWaiter> outsiders = new ArrayDeque<>();
+    private final GateWaits waits = new GateWaits();
     private long lastTicket;
     private volatile boolean holdsTakers;
 
@@ -67,14 +69,14 @@ public final class Gate {
                         .toList(),
                 System.nanoTime(),
                 result)));
-        return result;
+        return waits.count(result);
     }
 
     /** Enters to commit a transaction, or with null to take a snapshot. */
     public CompletableFuture<Lease> enter(@Nullable String transaction, TableSet tables) {
         Holder holder = new Holder(transaction, tables);
         change(after -> waiting.add(holder));
-        return holder.result;
+        return waits.count(holder.result);
     }
 
     /** Does the same if nobody who waits or is inside is in the way, and otherwise returns null. */
@@ -98,6 +100,10 @@ public final class Gate {
             orphan.broken = true;
             admit(orphan, after);
         });
+    }
+
+    public GateStatistics statistics() {
+        return waits.totals();
     }
 
     /** Returns the orphans' transactions. */
@@ -205,6 +211,7 @@ public final class Gate {
     }
 
     private Diagnostic timeout() {
+        waits.countTimeout();
         List<String> orphans = orphans();
         return Diagnostic.error(SqlState.LOCK_NOT_AVAILABLE, "timed out waiting for a commit across shards on " + shard)
                 .withDetail(

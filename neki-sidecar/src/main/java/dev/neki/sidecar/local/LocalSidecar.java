@@ -7,6 +7,7 @@ import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Fence;
 import dev.neki.sidecar.GateEntry;
+import dev.neki.sidecar.GateStatistics;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
@@ -27,6 +28,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -174,6 +176,13 @@ final class LocalSidecar implements Sidecar {
     @Override
     public CompletableFuture<List<PoolStatistics>> statistics() {
         return CompletableFuture.completedFuture(pools().map(Pool::statistics).toList());
+    }
+
+    @Override
+    public Optional<GateStatistics> gateStatistics() {
+        return Optional.of(databases.values().stream()
+                .map(database -> database.gate().statistics())
+                .reduce(GateStatistics.NONE, GateStatistics::plus));
     }
 
     @Override

@@ -65,6 +65,7 @@ public final class RunningRouter implements Service<RouterConfig> {
                 connectors)));
         slowStatements.setThreshold(config.slowStatementMillis());
         router.statistics().observe(slowStatements);
+        router.restorePoints().setInterval(config.restorePointInterval());
 
         try {
             this.listener = resources.add(
@@ -79,7 +80,12 @@ public final class RunningRouter implements Service<RouterConfig> {
                     config.http(),
                     resources,
                     this::problem,
-                    new RouterMetrics(router.statistics(), router.sessions(), links.directory(), shared.etcd()));
+                    new RouterMetrics(
+                            router.statistics(),
+                            router.sessions(),
+                            links.directory(),
+                            router.metrics(),
+                            shared.etcd()));
         }
     }
 
@@ -98,6 +104,7 @@ public final class RunningRouter implements Service<RouterConfig> {
         FrontendOptions frontend = config.frontend(base);
         links.configure(config);
         listener.reload(frontend);
+        router.restorePoints().setInterval(config.restorePointInterval());
         slowStatements.setThreshold(config.slowStatementMillis());
         drainTime = config.drainTime();
     }

@@ -7,6 +7,7 @@ import dev.neki.server.embedded.StartupException;
 import dev.neki.server.frontend.access.AccessRules;
 import dev.neki.server.frontend.access.InvalidRuleException;
 import dev.neki.server.frontend.login.FrontendOptions;
+import dev.neki.server.workflows.restorepoint.RestorePointSchedule;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param sidecarTls the certificate that sidecars see, and theirs
  * @param accessRules a file in the syntax of {@code pg_hba.conf}
  * @param patroniLogin for each server whose {@code patroni} URL has no login, as none in etcd has
+ * @param restorePointSeconds the time between two automatic restore points, or 0 for none
  */
 public record RouterConfig(
         HostAndPort listen,
@@ -48,7 +50,8 @@ public record RouterConfig(
         @Nullable Integer failoverHoldSeconds,
         @Nullable Integer maxReplicaLagSeconds,
         @Nullable Integer maxMessageBytes,
-        @Nullable PatroniLogin patroniLogin)
+        @Nullable PatroniLogin patroniLogin,
+        @Nullable Integer restorePointSeconds)
         implements ProcessConfig {
     private static final int MAX_THREADS = 1024;
     private static final int MAX_HOLD_SECONDS = 3600;
@@ -65,6 +68,7 @@ public record RouterConfig(
         }
         JsonFile.requireBetween(slowStatementMillis, "slow_statement_millis", -1, Integer.MAX_VALUE);
         JsonFile.requireBetween(drainSeconds, "drain_seconds", 0, Integer.MAX_VALUE);
+        JsonFile.requireBetween(restorePointSeconds, "restore_point_seconds", 0, Integer.MAX_VALUE);
         JsonFile.requireBetween(failoverHoldSeconds, "failover_hold_seconds", 0, MAX_HOLD_SECONDS);
         JsonFile.requireBetween(maxReplicaLagSeconds, "max_replica_lag_seconds", 1, MAX_LAG_SECONDS);
         JsonFile.requireBetween(threads, "threads", 1, MAX_THREADS);
@@ -124,6 +128,7 @@ public record RouterConfig(
                 null,
                 null,
                 null,
+                null,
                 null);
     }
 
@@ -158,6 +163,12 @@ public record RouterConfig(
                 Optional.ofNullable(federation),
                 "spill_directory",
                 Optional.ofNullable(spillDirectory));
+    }
+
+    public Duration restorePointInterval() {
+        return restorePointSeconds == null
+                ? RestorePointSchedule.DEFAULT_INTERVAL
+                : Duration.ofSeconds(restorePointSeconds);
     }
 
     public FailoverLimits failoverLimits() {

@@ -1,5 +1,6 @@
 package dev.neki.server.monitoring;
 
+import dev.neki.sidecar.GateStatistics;
 import dev.neki.sidecar.PoolStatistics;
 import dev.neki.sidecar.Sidecar;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -71,7 +72,14 @@ final class Readings {
         }
     }
 
-    private void counter(String name, Tags tags, double total) {
+    void gates(Tags server, GateStatistics gates) {
+        gauge("neki.gate.waiting", server, gates.waiting());
+        counter("neki.gate.waits", server, (double) gates.waits());
+        counter("neki.gate.wait.seconds", server, (double) gates.waitMicros() / TimeUnit.SECONDS.toMicros(1));
+        counter("neki.gate.timeouts", server, (double) gates.timeouts());
+    }
+
+    void counter(String name, Tags tags, double total) {
         Key key = new Key(name, tags);
         values.put(key, total);
         meters.computeIfAbsent(

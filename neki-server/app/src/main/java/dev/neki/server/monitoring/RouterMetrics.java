@@ -2,6 +2,7 @@ package dev.neki.server.monitoring;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.eval.memory.SpillFile;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.coordinator.primary.ShardDirectory;
@@ -24,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** A router's meters: its statements and clients, and each server as it sees it. */
+/** A router's meters: its statements and clients, each server as it sees it, and the cluster's. */
 public final class RouterMetrics implements Metrics {
     private static final Duration[] BUCKETS = LongStream.of(
                     250, 1_000, 5_000, 25_000, 100_000, 500_000, 2_500_000, 10_000_000)
@@ -34,11 +35,17 @@ public final class RouterMetrics implements Metrics {
     private final StatementStatistics statistics;
     private final Sessions sessions;
     private final ShardDirectory directory;
+    private final ClusterMetrics cluster;
     private final @Nullable Etcd etcd;
     private @Nullable Readings readings;
 
     public RouterMetrics(
-            StatementStatistics statistics, Sessions sessions, ShardDirectory directory, @Nullable Etcd etcd) {
+            StatementStatistics statistics,
+            Sessions sessions,
+            ShardDirectory directory,
+            ClusterMetrics cluster,
+            @Nullable Etcd etcd) {
+        this.cluster = cluster;
         this.statistics = statistics;
         this.sessions = sessions;
         this.directory = directory;
@@ -72,6 +79,7 @@ public final class RouterMetrics implements Metrics {
         Readings bound = requireNonNull(readings);
         bound.replace(() -> {
             bound.gauge("neki.clients", Tags.empty(), sessions.count());
+            bound.counter("neki.spill.bytes", Tags.empty(), (double) SpillFile.bytesWritten());
             if (etcd != null) {
                 bound.gauge("neki.etcd.reachable", Tags.empty(), etcd.isReachable() ? 1 : 0);
             }
@@ -86,8 +94,10 @@ public final class RouterMetrics implements Metrics {
                         bound.gauge("neki.replica.lag.seconds", tags, view.lag().toMillis() / 1000.0);
                     }
                     pools.put(tags, Readings.poolsOf(view.server().sidecar()));
+                    view.server().sidecar().gateStatistics().ifPresent(gates -> bound.gates(tags, gates));
                 }
             }
+            cluster.readInto(bound);
             pools.forEach((tags, answer) -> bound.pools(tags, answer.join()));
         });
     }

@@ -8,7 +8,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import org.jspecify.annotations.Nullable;
 
-/** A sidecar's meters: its pools. */
+/** A sidecar's meters: its pools and gates. */
 public final class SidecarMetrics implements Metrics {
     private final Tags tags;
     private final Sidecar sidecar;
@@ -27,6 +27,9 @@ public final class SidecarMetrics implements Metrics {
     @Override
     public void refresh() {
         Readings bound = requireNonNull(readings);
-        bound.replace(() -> bound.pools(tags, Readings.poolsOf(sidecar).join()));
+        bound.replace(() -> {
+            bound.pools(tags, Readings.poolsOf(sidecar).join());
+            sidecar.gateStatistics().ifPresent(gates -> bound.gates(tags, gates));
+        });
     }
 }

@@ -85,10 +85,6 @@ public final class StatisticsLoader {
         return new TableStatistics(parts.stream().mapToDouble(Part::rows).sum(), columns);
     }
 
-    /**
-     * Shards have no key in common, so the distinct keys add up. Another column's values overlap, and the more so the
-     * more often each repeats within a shard: unique ones add up, and a few common ones are the same everywhere.
-     */
     private static ColumnStatistics combine(List<Part> parts, String name, boolean disjoint) {
         double rows = 0;
         double sum = 0;
@@ -106,9 +102,22 @@ public final class StatisticsLoader {
                 width = Math.max(width, column.width());
             }
         }
-        double uniqueness = disjoint ? 1 : Math.min(1, sum / Math.max(1, rows - nulls));
         return new ColumnStatistics(
-                Math.max(1, most + (sum - most) * uniqueness * uniqueness), nulls / Math.max(1, rows), width);
+                Math.max(1, distinctOverShards(most, sum, rows - nulls, disjoint)), nulls / Math.max(1, rows), width);
+    }
+
+    /**
+     * Estimates a column's distinct values in a whole table. Shards have no key in common, so the distinct keys add up. Another
+     * column's values overlap, and the more so the more often each repeats within a shard: unique ones add up, and a few common
+     * ones are the same everywhere.
+     *
+     * @param most the distinct values of the shard that has most
+     * @param sum those of each shard, added up
+     * @param values the rows in which the column is not null
+     */
+    public static double distinctOverShards(double most, double sum, double values, boolean isShardKey) {
+        double uniqueness = isShardKey ? 1 : Math.min(1, sum / Math.max(1, values));
+        return most + (sum - most) * uniqueness * uniqueness;
     }
 
     private static String text(List<@Nullable String> row, int field) {

@@ -51,6 +51,8 @@ public final class SchemaInstaller {
             "servers.sql",
             "verify.sql",
             "activity.sql",
+            "statistics.sql",
+            "restore-points.sql",
             "foreign.sql",
             "reshard.sql",
             "reads.sql",

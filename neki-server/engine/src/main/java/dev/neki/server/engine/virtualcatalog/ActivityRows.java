@@ -29,10 +29,7 @@ record ActivityRows(ClusterActivity clusterActivity, ExecutionContext context) {
     List<ObjectNode> all() {
         ReportSettings.ask(context, "SELECT FROM pg_catalog.pg_stat_activity LIMIT 0");
         Viewer viewer = new Viewer(context);
-        Map<@Nullable String, @Nullable String> databases = new HashMap<>();
-        ReportSettings.ask(context, "SELECT datname, oid FROM pg_catalog.pg_database")
-                .text()
-                .forEach(row -> databases.put(row.get(0), row.get(1)));
+        Map<@Nullable String, @Nullable String> databases = databaseOids(context);
         Map<Integer, ObjectNode> rows = new LinkedHashMap<>();
         for (Client client : clusterActivity.clients().all()) {
             Client.Status status = client.status();
@@ -62,6 +59,15 @@ record ActivityRows(ClusterActivity clusterActivity, ExecutionContext context) {
             }
         }
         return List.copyOf(rows.values());
+    }
+
+    /** Returns the OIDs that clients know databases by, by name. */
+    static Map<@Nullable String, @Nullable String> databaseOids(ExecutionContext context) {
+        Map<@Nullable String, @Nullable String> databases = new HashMap<>();
+        ReportSettings.ask(context, "SELECT datname, oid FROM pg_catalog.pg_database")
+                .text()
+                .forEach(row -> databases.put(row.get(0), row.get(1)));
+        return databases;
     }
 
     /** Returns the rows of {@code pg_stat_ssl}, which are those of this router's clients. */

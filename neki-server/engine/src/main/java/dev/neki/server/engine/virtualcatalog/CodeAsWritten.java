@@ -41,7 +41,7 @@ import java.util.stream.Stream;
  * FROM pg_proc p           =>    FROM (SELECT oid, ..., __neki.source_as_written(prosrc) AS prosrc, ... FROM pg_proc) p
  * </pre>
  *
- * A relation is replaced only if the statement may read such a column of it. {@code pg_class.reltuples} is replaced in the same way, by its sum over all shards.
+ * A relation is replaced only if the statement may read such a column of it. {@code reltuples} and {@code relpages} of {@code pg_class} are replaced in the same way, by their sums over all shards.
  */
 final class CodeAsWritten {
     private static final Set<String> PRINT_ROUTINES = Set.of(
@@ -57,7 +57,9 @@ final class CodeAsWritten {
             "pg_catalog.pg_class",
             Map.of(
                     "reltuples",
-                    "__neki.reltuples((SELECT __neki.report('" + Substitution.ROW_ESTIMATES + "')), oid, reltuples)"),
+                    "__neki.reltuples((SELECT __neki.report('" + Substitution.ROW_ESTIMATES + "')), oid, reltuples)",
+                    "relpages",
+                    "__neki.relpages((SELECT __neki.report('" + Substitution.PAGE_ESTIMATES + "')), oid, relpages)"),
             "pg_catalog.pg_proc",
             Map.of("prosrc", "__neki.source_as_written(prosrc)"),
             "pg_catalog.pg_policies",
@@ -174,7 +176,7 @@ final class CodeAsWritten {
         return switch (relation.name()) {
             case "pg_policies", "pg_rules" -> true;
             case "triggers" -> triggersHaveStandIns();
-            case "pg_class" -> hasShards && isNamed("reltuples");
+            case "pg_class" -> hasShards && (isNamed("reltuples") || isNamed("relpages"));
             case "check_constraints" -> checksHaveWrappers();
             default -> routinesHaveWrappers();
         };

@@ -1,8 +1,8 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import static dev.neki.server.engine.virtualcatalog.ShardRows.array;
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.eval.type.ArrayText;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.planner.catalog.Placements;
@@ -21,8 +21,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,6 +96,13 @@ record Sizes(ExecutionContext context) {
                         + " WHERE c.reltuples OPERATOR(pg_catalog.>=) 0"));
     }
 
+    /** Returns the estimated pages of each table and index, by OID. As in the sizes, each copy of a reference table counts. */
+    Map<String, Long> pagesOnOtherShards() {
+        return sums(measuring(
+                relations(null),
+                RELATIONS.formatted("t.id, c.relpages") + " WHERE c.relpages OPERATOR(pg_catalog.>) 0"));
+    }
+
     private static Map<ShardId, ShardCall> measuring(Map<ShardId, List<StoredObject>> byShard, String sql) {
         Map<ShardId, ShardCall> asked = new TreeMap<>();
         byShard.forEach((shard, objects) -> asked.put(
@@ -165,9 +170,5 @@ record Sizes(ExecutionContext context) {
                         .forEach(shard -> byShard.computeIfAbsent(shard, absent -> new ArrayList<>())
                                 .add(object)));
         return byShard;
-    }
-
-    private static String array(Stream<String> elements) {
-        return elements.map(ArrayText::inQuotes).collect(Collectors.joining(",", "{", "}"));
     }
 }

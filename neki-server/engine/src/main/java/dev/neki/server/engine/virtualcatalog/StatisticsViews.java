@@ -3,9 +3,7 @@ package dev.neki.server.engine.virtualcatalog;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
@@ -15,16 +13,11 @@ import dev.neki.parser.ast.TableRef;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.coordinator.call.ShardCall.Trait;
-import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
-import dev.neki.topology.Topology;
 import java.time.OffsetDateTime;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +57,6 @@ record StatisticsViews(ExecutionContext context) {
     /** Counts of commands, each of which every shard runs, and a size. */
     private static final Pattern NOT_ADDITIVE = Pattern.compile("(auto)?(vacuum|analyze)_count|op_bytes");
 
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     /** Whether this is the name of a view whose counters add up. */
     static boolean isSummed(String name) {
         return KEYS.containsKey(name) || OF_RELATIONS.matcher(name).matches();
@@ -93,25 +84,16 @@ record StatisticsViews(ExecutionContext context) {
 
     /** Returns the rows of a view that {@link #isSummed}. */
     List<ObjectNode> rows(String view) {
-        Topology topology = context.schema().topology();
+
         String key = KEYS.getOrDefault(
                 view, view.endsWith("indexes") ? "indexrelid::pg_catalog.regclass" : "relid::pg_catalog.regclass");
         String sql = "SELECT pg_catalog.concat(%s), pg_catalog.to_jsonb(counted.*) FROM pg_catalog.%s counted"
                 .formatted(key, view);
-        List<ShardId> shards = topology.shards().stream()
-                .sorted(Comparator.comparing(shard -> !shard.equals(topology.authoritativeShard())))
-                .toList();
-        context.shards().connect(shards);
-        List<ShardResult> results = context.shards()
-                .runAll(shards.stream()
-                        .map(shard -> ShardCall.read(shard, sql, Bindings.NONE)
-                                .with(Trait.DRAINED)
-                                .with(Trait.ANY_EPOCH))
-                        .toList());
-        Map<String, ObjectNode> sums = byKey(results.getFirst());
-        for (int index = 1; index < shards.size(); index++) {
-            ShardId shard = shards.get(index);
-            byKey(results.get(index)).forEach((name, part) -> {
+        Map<ShardId, List<List<@Nullable String>>> parts = ShardRows.ask(context, sql, Bindings.NONE);
+        Map<String, ObjectNode> sums =
+                byKey(requireNonNull(parts.remove(context.schema().topology().authoritativeShard())));
+        for (ShardId shard : parts.keySet()) {
+            byKey(parts.get(shard)).forEach((name, part) -> {
                 ObjectNode sum = sums.get(name);
                 if (sum != null && KEYS.containsKey(view)) {
                     add(sum, part, false);
@@ -159,15 +141,10 @@ record StatisticsViews(ExecutionContext context) {
         return OffsetDateTime.parse(time.asText()).isAfter(OffsetDateTime.parse(other.asText()));
     }
 
-    private static Map<String, ObjectNode> byKey(ShardResult result) {
+    private static Map<String, ObjectNode> byKey(List<List<@Nullable String>> result) {
         Map<String, ObjectNode> rows = new LinkedHashMap<>();
-        try {
-            for (List<@Nullable String> row : result.text()) {
-                rows.put(requireNonNull(row.getFirst()), (ObjectNode) JSON.readTree(row.getLast()));
-            }
-        } catch (JsonProcessingException impossible) {
-            throw new IllegalStateException(impossible);
-        }
+        result.forEach(
+                row -> rows.put(requireNonNull(row.getFirst()), ShardRows.decode(row.getLast(), ObjectNode.class)));
         return rows;
     }
 }

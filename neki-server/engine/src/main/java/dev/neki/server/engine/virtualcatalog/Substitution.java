@@ -6,6 +6,7 @@ import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.FunctionTable;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Parameter;
@@ -16,6 +17,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Update;
 import dev.neki.parser.ast.ValueFunction;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.context.Names;
@@ -32,14 +34,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * A statement with replacements in place of the originals.
  *
+ * @param original the statement before that, with the views written out that have originals
  * @param reports what the replacements read
  * @param sizes the calls of size functions, as the client wrote them
  */
-public record Substitution(Statement statement, Set<String> reports, List<FunctionCall> sizes) {
+public record Substitution(Statement statement, Statement original, Set<String> reports, List<FunctionCall> sizes) {
     static final String SESSION = "session";
     static final String SIGNALS = "signals";
     static final String HAS_WRITTEN = "has_written";
     static final String ROW_ESTIMATES = "row_estimates";
+    static final String PAGE_ESTIMATES = "page_estimates";
+    static final String RESET = "reset";
 
     private static final Map<String, String> FUNCTIONS = Map.ofEntries(
             Map.entry("pg_backend_pid", SESSION),
@@ -89,9 +94,9 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         Statement expanded = stored ? statement : views.expand(statement);
         Statement visible = stored ? statement : new Rewriter(expanded, schema, path, ownSettings).asWritten(expanded);
         Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
-        return rewritten.equals(statement)
+        return rewritten.equals(statement) && !rewriter.reports.contains(RESET)
                 ? null
-                : new Substitution(rewritten, Set.copyOf(rewriter.reports), List.copyOf(rewriter.sizes));
+                : new Substitution(rewritten, visible, Set.copyOf(rewriter.reports), List.copyOf(rewriter.sizes));
     }
 
     /** Returns the string that an expression is, perhaps under casts. */
@@ -107,6 +112,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         private final Set<String> reports = new HashSet<>();
         private final List<FunctionCall> sizes = new ArrayList<>();
         private final Set<String> hidden = new HashSet<>();
+        private final Statement statement;
         private final Schema schema;
         private final List<String> path;
         private final Set<String> ownSettings;
@@ -114,6 +120,7 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
         private final boolean hasShards;
 
         Rewriter(Statement statement, Schema schema, List<String> path, Set<String> ownSettings) {
+            this.statement = statement;
             this.schema = schema;
             this.path = path;
             this.hasShards = schema.topology().shards().size() > 1;
@@ -143,6 +150,22 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                     reports.add(name);
                     return StatisticsViews.replacement(table);
                 }
+                if (name.equals(ColumnStatisticsView.NAME)) {
+                    reports.add(name);
+                    return ColumnStatisticsView.replacement(table, schema.catalog());
+                }
+            }
+            if (node instanceof FunctionTable table
+                    && hasShards
+                    && table.calls().size() == 1
+                    && table.calls().getFirst().function() instanceof FunctionCall call
+                    && call.arguments().size() == 1) {
+                Optional<PgFunction> function = ofStatementStatistics(call, StatementStatisticsView.NAME);
+                if (function.isPresent()) {
+                    String report = StatementStatisticsView.reportOf(call);
+                    reports.add(report);
+                    return StatementStatisticsView.replacement(table, report, function.get());
+                }
             }
             if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {
                 reports.add(SESSION);
@@ -169,6 +192,16 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
             }
             if (call.name().equals(replacement(QualifiedName.of("reltuples")))) {
                 reports.add(ROW_ESTIMATES);
+            }
+            if (call.name().equals(replacement(QualifiedName.of("relpages")))) {
+                reports.add(PAGE_ESTIMATES);
+            }
+            if (hasShards
+                    && ((name.equals(StatisticsReset.OF_TABLES) && isOriginal(call))
+                            || ofStatementStatistics(call, StatisticsReset.OF_STATEMENTS)
+                                    .isPresent())) {
+                StatisticsReset.requireAlone(call, statement);
+                reports.add(RESET);
             }
             if (name.matches("(pg_current_xact_id|txid_current)_if_assigned") && hasShards && isOriginal(call)) {
                 reports.add(HAS_WRITTEN);
@@ -199,6 +232,15 @@ public record Substitution(Statement statement, Set<String> reports, List<Functi
                 }
             }
             return call;
+        }
+
+        /** Returns the function of {@code pg_stat_statements} that has a name, if this is a call of it. */
+        private Optional<PgFunction> ofStatementStatistics(FunctionCall call, String name) {
+            String given = call.name().schema();
+            return call.name().name().equals(name)
+                    ? StatementStatisticsView.function(schema.catalog(), name)
+                            .filter(function -> (given == null ? path : List.of(given)).contains(function.schema()))
+                    : Optional.empty();
         }
 
         /** The router finds a parameter's value by itself. */

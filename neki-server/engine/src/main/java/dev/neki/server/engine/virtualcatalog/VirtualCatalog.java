@@ -1,13 +1,11 @@
 package dev.neki.server.engine.virtualcatalog;
 
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.activity.Client;
 import dev.neki.server.engine.activity.ClusterActivity;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.context.StatementRun;
-import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -24,7 +22,9 @@ public final class VirtualCatalog {
     public StatementRun run(
             Substitution substitution, OwnSession session, ExecutionContext context, Supplier<StatementRun> statement) {
         for (String name : substitution.reports()) {
-            if (!name.equals(Substitution.SIGNALS)) {
+            if (name.equals(Substitution.RESET)) {
+                StatisticsReset.run(substitution.original(), context);
+            } else if (!name.equals(Substitution.SIGNALS)) {
                 ReportSettings.put(context, name, report(name, substitution, session, context));
             }
         }
@@ -34,20 +34,8 @@ public final class VirtualCatalog {
     }
 
     private static boolean hasWritten(ExecutionContext context) {
-        List<ShardId> shards = context.schema().topology().shards();
-        context.shards().connect(shards);
-        return context
-                .shards()
-                .runAll(shards.stream()
-                        .map(shard -> ShardCall.read(
-                                        shard,
-                                        "SELECT pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL",
-                                        Bindings.NONE)
-                                .with(ShardCall.Trait.DRAINED)
-                                .with(ShardCall.Trait.ANY_EPOCH))
-                        .toList())
-                .stream()
-                .anyMatch(result -> result.value().equals("t"));
+        String sql = "SELECT WHERE pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL";
+        return ShardRows.ask(context, sql, Bindings.NONE).values().stream().anyMatch(rows -> !rows.isEmpty());
     }
 
     private Object report(String name, Substitution substitution, OwnSession session, ExecutionContext context) {
@@ -74,6 +62,10 @@ public final class VirtualCatalog {
             }
             case Substitution.HAS_WRITTEN -> List.of(hasWritten(context));
             case Substitution.ROW_ESTIMATES -> new Sizes(context).rowsOnOtherShards();
+            case Substitution.PAGE_ESTIMATES -> new Sizes(context).pagesOnOtherShards();
+            case ColumnStatisticsView.NAME -> new ColumnStatisticsView(context).rows(substitution.original());
+            case StatementStatisticsView.NAME -> new StatementStatisticsView(context).rows(true);
+            case StatementStatisticsView.WITHOUT_TEXT -> new StatementStatisticsView(context).rows(false);
             case "current_query" -> List.of(session.query());
             case "pg_listening_channels" -> session.channels();
             case "pg_stat_ssl" -> new ActivityRows(clusterActivity, context).encryption();

@@ -66,8 +66,7 @@ final class Membership {
         Server reference = primaryOf(authoritative);
         // The authoritative shard is installed last and recorded first, so it is read first for one and last for the
         // other.
-        boolean clusterIsInstalled =
-                evidence.epoch(reference, sql.maintenanceDatabase()).isPresent();
+        boolean clusterIsInstalled = isInstalled(reference);
         boolean member = members(reference, clusterIsInstalled).contains(shard.id());
         Optional<ShardIdentity> own = identity(server);
         Optional<ShardIdentity> theirs = identity(reference);
@@ -82,11 +81,14 @@ final class Membership {
             }
         });
         compareServers(shard, server, reference, authoritative);
-        if (member
-                && clusterIsInstalled
-                && !state.standby()
-                && evidence.epoch(server, sql.maintenanceDatabase()).isEmpty()) {
+        if (member && clusterIsInstalled && !state.standby() && !isInstalled(server)) {
             throw misplaced(subject(shard, server) + "it has none of the cluster's data");
+        }
+        if (!member && !state.standby() && isLeftFromLaterHistory(shard, server, reference)) {
+            throw refusal(
+                    subject(shard, server) + "it has joined the cluster after the point that " + authoritative
+                            + " was restored to, and has that later data",
+                    "Replace it with an empty server, or take it out of the router's configuration.");
         }
         if (member && thorough) {
             if (!clusterIsInstalled
@@ -212,6 +214,23 @@ final class Membership {
                     shard.id(),
                     String.join(", ", roles));
         }
+    }
+
+    /**
+     * Whether a server that the cluster takes for a spare takes itself for a shard. While a workflow runs, it may merely have
+     * committed its joining before the authoritative shard, which is therefore asked again last.
+     */
+    private boolean isLeftFromLaterHistory(Shard shard, Server server, Server reference) {
+        return isInstalled(server)
+                && members(server, true).contains(shard.id())
+                && isInstalled(reference)
+                && sql.rows(reference, "SELECT FROM __neki.workflow_log WHERE finished_at IS NULL")
+                        .isEmpty()
+                && !members(reference, true).contains(shard.id());
+    }
+
+    private boolean isInstalled(Server server) {
+        return evidence.epoch(server, sql.maintenanceDatabase()).isPresent();
     }
 
     /** The store is behind if shards have joined or left while it was down. */
