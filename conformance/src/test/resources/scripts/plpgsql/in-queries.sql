@@ -213,6 +213,34 @@ SELECT id FROM depots ORDER BY id;
 SELECT count(*) FROM depots d JOIN parcels p ON p.depot = d.id;
 ROLLBACK;
 
+-- # locks beneath policies
+BEGIN;
+GRANT SELECT, UPDATE ON depots, parcels TO plpgsql_clerk;
+ALTER TABLE depots ENABLE ROW LEVEL SECURITY;
+CREATE POLICY busy ON depots USING (load(id) > 50 OR id IN (SELECT ids(1)));
+SET ROLE plpgsql_clerk;
+SELECT town FROM depots ORDER BY id FOR UPDATE;
+SELECT town FROM depots WHERE id = 2 FOR SHARE NOWAIT;
+UPDATE depots SET town = 'first' WHERE id = (SELECT id FROM depots ORDER BY opened DESC LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id;
+RESET ROLE;
+REVOKE UPDATE ON depots FROM plpgsql_clerk;
+SET ROLE plpgsql_clerk;
+SELECT town FROM depots FOR UPDATE;
+ROLLBACK;
+
+BEGIN;
+GRANT SELECT, UPDATE ON depots, parcels TO plpgsql_clerk;
+ALTER TABLE depots ENABLE ROW LEVEL SECURITY;
+CREATE POLICY seen ON depots FOR SELECT USING (true);
+CREATE POLICY busy ON depots FOR UPDATE USING (load(id) > 50);
+CREATE FUNCTION locked_town(wanted int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT town FROM depots WHERE id = wanted FOR UPDATE); END $$;
+SET ROLE plpgsql_clerk;
+SELECT id FROM depots ORDER BY id FOR UPDATE;
+SELECT locked_town(1);
+SELECT locked_town(2);
+SELECT locked_town(3);
+ROLLBACK;
+
 -- # a loop reads its query as it goes
 BEGIN;
 CREATE FUNCTION first_scans() RETURNS void LANGUAGE plpgsql AS $$ DECLARE n bigint; BEGIN FOR n IN SELECT scan('loop' || i) FROM generate_series(1, 30) i LOOP RAISE NOTICE 'turn %', n; EXIT WHEN n = 2; END LOOP; END $$;

@@ -20,6 +20,14 @@ DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id
 CREATE FUNCTION deposit() RETURNS void LANGUAGE sql AS 'UPDATE accounts SET balance = balance + 1';
 SELECT deposit(), generate_series(1, 2);
 
+CREATE FUNCTION plus_total(sum numeric, id int) RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN sum + id + total(); END $$;
+CREATE FUNCTION plus(sum numeric, id int) RETURNS numeric LANGUAGE sql IMMUTABLE RETURN sum + id;
+CREATE AGGREGATE moving(int) (sfunc = plus, stype = numeric, initcond = 0, msfunc = plus_total, minvfunc = plus, mstype = numeric, minitcond = 0);
+SELECT moving(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM accounts;
+
+CREATE TYPE stamp AS (at timestamptz, note text);
+SELECT id, '(now,seen)'::stamp FROM accounts;
+
 SET DateStyle = German;
 DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END $$;
 

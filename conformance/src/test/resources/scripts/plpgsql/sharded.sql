@@ -77,3 +77,8 @@ CREATE FUNCTION passed_on() RETURNS record LANGUAGE plpgsql AS $$ BEGIN RETURN s
 CREATE FUNCTION richest() RETURNS record LANGUAGE sql AS 'SELECT id, owner FROM accounts ORDER BY balance DESC, id LIMIT 1';
 DO $$ DECLARE r record; BEGIN r := summary(3); RAISE NOTICE '% % %', r.n + 1, r.last, to_json(r); r := passed_on(); RAISE NOTICE '%', r.n; r := richest(); RAISE NOTICE '%', r.owner; END $$;
 SELECT * FROM passed_on() AS (n bigint, last text);
+
+-- # a row keeps its fields when its table is altered
+BEGIN;
+DO $$ DECLARE r accounts; BEGIN SELECT * INTO r FROM accounts WHERE id = 2; ALTER TABLE accounts DROP owner, ADD nick text; RAISE NOTICE '% %', r.id, r.balance; END $$;
+ROLLBACK;

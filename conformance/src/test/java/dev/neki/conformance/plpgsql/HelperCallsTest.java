@@ -28,6 +28,9 @@ class HelperCallsTest {
             INSERT INTO purses SELECT i, 100 FROM generate_series(1, 8) i;
             CREATE TABLE reloaded (LIKE purses);
             SELECT __neki.shard_table('reloaded', 'id');
+            CREATE VIEW reloaded_view AS SELECT * FROM reloaded;
+            GRANT SELECT ON purses, reloaded_view TO helper_visitor;
+            GRANT SELECT (id, coins) ON reloaded TO helper_visitor;
             CREATE FUNCTION counted(last int) RETURNS int LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
             DECLARE
                 total int := 0;
@@ -84,18 +87,49 @@ class HelperCallsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            COMMIT | coins < counted(8)
-            COMMIT | id <= (SELECT max(id) FROM purses)
-            BEGIN  | coins < counted(8)
+            COMMIT                  | reloaded WHERE coins < counted(8)
+            COMMIT                  | reloaded WHERE id <= (SELECT max(id) FROM purses)
+            COMMIT                  | reloaded r FULL JOIN purses p ON p.id = r.id + r.coins WHERE r.id IS NOT NULL OR p.id IS NULL
+            BEGIN                   | reloaded WHERE coins < counted(8)
+            SET ROLE helper_visitor | reloaded WHERE coins < counted(8)
+            SET ROLE helper_visitor | reloaded WHERE id <= (SELECT max(id) FROM purses)
+            SET ROLE helper_visitor | reloaded_view WHERE coins < counted(8)
+            SET ROLE helper_visitor | reloaded_view WHERE id <= (SELECT max(id) FROM purses)
             """)
-    void aStatementThatWaitsForATruncateSeesTheNewRows(String before, String condition) {
+    void aStatementThatWaitsForATruncateSeesTheNewRows(String before, String rows) {
         try (WireClient reader = WireClient.connect(database);
                 WireClient writer = WireClient.connect(database)) {
             writer.query("BEGIN; TRUNCATE reloaded; INSERT INTO reloaded SELECT i, 1 FROM generate_series(1, 8) i")
                     .orThrow();
             reader.query(before).orThrow();
-            assertThat(whileWaiting(reader, "SELECT count(*) FROM reloaded WHERE " + condition, writer))
+            assertThat(whileWaiting(reader, "SELECT count(*) FROM " + rows, writer))
                     .isEqualTo("8");
+        }
+    }
+
+    @Test
+    void aLockBeneathAPolicySparesHiddenRowsAndFollowsUpdates() {
+        try (WireClient reader = visitor();
+                WireClient writer = WireClient.connect(database)) {
+            writer.query("""
+                    CREATE TABLE chores (id int PRIMARY KEY, purse int);
+                    SELECT __neki.shard_table('chores');
+                    INSERT INTO chores SELECT i, i FROM generate_series(1, 12) i;
+                    GRANT SELECT, UPDATE ON chores TO helper_visitor;
+                    ALTER TABLE chores ENABLE ROW LEVEL SECURITY;
+                    CREATE POLICY paid ON chores USING (purse IN (SELECT id FROM purses))""").orThrow();
+            writer.query("BEGIN; UPDATE chores SET purse = CASE id WHEN 1 THEN 99 ELSE 8 END WHERE id IN (1, 2)")
+                    .orThrow();
+            reader.query("BEGIN").orThrow();
+            assertThat(whileWaiting(
+                            reader, "SELECT sum(purse) FROM (SELECT purse FROM chores FOR UPDATE) mine", writer))
+                    .isEqualTo("41");
+            assertThat(
+                            value(
+                                    writer,
+                                    "SELECT min(id) || ' ' || count(*) FROM (SELECT id FROM chores WHERE id > 1 FOR UPDATE SKIP LOCKED) free"))
+                    .isEqualTo("9 4");
+            reader.query("COMMIT").orThrow();
         }
     }
 

@@ -91,9 +91,9 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     }
 
     /** Returns a scan with the role's row security policies written out, for policies that no shard can apply alone. */
-    public Rel withPolicies(Rel.Scan scan, Ids ids, Predicate<PgFunction> inlined) {
+    public Rel withPolicies(Rel.Scan scan, boolean locks, Ids ids, Predicate<PgFunction> inlined) {
         Binding binding = new Binding(this, ids, List.of());
-        return new FunctionInliner(binding, inlined).inline(new Policies(binding).read(scan, role));
+        return new FunctionInliner(binding, inlined).inline(new Policies(binding).read(scan, role, locks));
     }
 
     /** Returns the condition that the role's policies for a command put on the existing rows of a scan that they bind. */

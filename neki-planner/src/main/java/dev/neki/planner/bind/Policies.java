@@ -24,12 +24,21 @@ record Policies(Binding binding) {
     }
 
     Rel read(Rel.Scan scan, String reader) {
+        return read(scan, reader, false);
+    }
+
+    /** A read that locks rows sees only those that the role may also update. */
+    Rel read(Rel.Scan scan, String reader, boolean locks) {
         Catalog catalog = binding.catalog();
         Relation table = catalog.relation(scan.table().oid());
         if (!catalog.isBoundByPolicies(reader, table)) {
             return scan.readBy(reader);
         }
-        return Rel.Limit.barrier(new Rel.Filter(scan.readBy(reader), condition(scan, reader, Policy.Command.SELECT)));
+        Scalar visible = condition(scan, reader, Policy.Command.SELECT);
+        if (locks && table.policies().stream().anyMatch(policy -> policy.command() != Policy.Command.ALL)) {
+            visible = Scalars.and(List.of(condition(scan, reader, Policy.Command.UPDATE), visible));
+        }
+        return Rel.Limit.barrier(new Rel.Filter(scan.readBy(reader), visible));
     }
 
     /** Returns what an existing row must pass for a command of the reader's, whom the table's policies bind. */

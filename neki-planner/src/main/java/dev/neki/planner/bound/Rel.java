@@ -480,6 +480,11 @@ public sealed interface Rel
             NOWAIT
         }
 
+        /** Whether the scan or the view scan with this id is among its targets. */
+        public boolean locks(int scan) {
+            return targets.stream().anyMatch(target -> target.scan() == scan);
+        }
+
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Lock(inputs.apply(input), targets);

@@ -61,7 +61,7 @@ public final class Trees {
     /** Returns the scans whose rows a lock takes. */
     public static List<Rel.Scan> lockedScans(Rel.Lock lock) {
         return scans(lock.input()).stream()
-                .filter(scan -> lock.targets().stream().anyMatch(target -> target.scan() == scan.id()))
+                .filter(scan -> lock.locks(scan.id()))
                 .toList();
     }
 

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -279,6 +280,16 @@ public final class Catalog {
             type = type(type.base());
         }
         return type;
+    }
+
+    /** Returns the types of which a value of this type is made. */
+    public IntStream partsOf(int oid) {
+        PgType type = type(oid);
+        IntStream fields = findRelation(type.relation()).stream()
+                .flatMap(row -> row.columns().stream())
+                .mapToInt(Attribute::type);
+        return IntStream.concat(IntStream.of(type.base(), type.element(), type.subtype(), type.range()), fields)
+                .filter(part -> part != 0);
     }
 
     /** Returns the modifier of a column's values: its own, or else that of the nearest domain that has one, or -1. */

@@ -7,6 +7,7 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.RoutineBody;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,6 +101,7 @@ public record PgFunction(
      * @param ordered whether it is called with WITHIN GROUP
      * @param directArguments how many arguments stand before WITHIN GROUP
      * @param sortOperator the operator by which an aggregate like {@code min} or {@code max} picks its value
+     * @param movingFunctions those that a user's aggregate runs instead of the others in a window whose frame moves
      */
     public record Aggregate(
             boolean ordered,
@@ -109,7 +111,16 @@ public record PgFunction(
             int finalFunction,
             int combineFunction,
             int stateType,
-            int sortOperator) {}
+            int sortOperator,
+            List<Integer> movingFunctions) {
+        /** Returns the OIDs of all functions that a call may run. */
+        public IntStream functions() {
+            return IntStream.concat(
+                            IntStream.of(transitionFunction, finalFunction, combineFunction),
+                            movingFunctions.stream().mapToInt(Integer::intValue))
+                    .filter(oid -> oid != 0);
+        }
+    }
 
     public boolean securityDefiner() {
         return definer != null;

@@ -1,6 +1,7 @@
 package dev.neki.planner.clock;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.planner.catalog.Catalog;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -20,6 +21,8 @@ public final class NowLiteral {
     private static final Pattern WHOLE = Pattern.compile("(?i)^\\s*now\\s*(\\(\\))?\\s*$");
 
     private static final Pattern PART = Pattern.compile("(?i)(?<=[\\[({,\"\\s])now(?=[\\]),}\"\\s])");
+
+    private static final Pattern FIELD = Pattern.compile("(?i)[\\[({,][\\s\"\\\\]*now[\\s\"\\\\]*[\\]),}]");
 
     private NowLiteral() {}
 
@@ -42,6 +45,23 @@ public final class NowLiteral {
     /** Whether the type with this OID reads this value, or a part of it, as that time. */
     public static boolean matches(int type, String value) {
         return isReadBy(type) && mayMatch(value) && pattern(type).matcher(value).find();
+    }
+
+    /**
+     * Whether a value of a user's composite, range or array type may hold that time. The router cannot put its own in there,
+     * since the word may also be the text of another field.
+     */
+    public static boolean mayBeInside(int type, String value, Catalog catalog) {
+        return !Catalog.isBuiltInOid(type)
+                && mayMatch(value)
+                && FIELD.matcher(value).find()
+                && holdsTime(type, catalog);
+    }
+
+    /** Whether a type is a date or a time, or is made of one. */
+    public static boolean holdsTime(int type, Catalog catalog) {
+        return isReadBy(type)
+                || (!Catalog.isBuiltInOid(type) && catalog.partsOf(type).anyMatch(part -> holdsTime(part, catalog)));
     }
 
     /** Returns what matches the word in the text of such a type. */

@@ -138,8 +138,7 @@ final class BoundReach {
                         .currentSetting(
                                 call.arguments().getFirst() instanceof Scalar.Constant name ? name.text() : null);
             case Scalar.Constant constant
-            when constant.text() != null && NowLiteral.matches(constant.type().oid(), constant.text()) ->
-                reach.add(Trait.CLOCK);
+            when constant.text() != null && readsNow(constant.type(), constant.text()) -> reach.add(Trait.CLOCK);
             case Scalar.Cast cast when mayReadNow(cast) -> reach.add(Trait.CLOCK);
             case Subquery subquery ->
                 rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
@@ -152,14 +151,17 @@ final class BoundReach {
 
     private boolean mayReadNow(Scalar.Cast cast) {
         SqlType source = cast.value().type();
-        return NowLiteral.isReadBy(cast.type().oid())
+        return NowLiteral.holdsTime(cast.type().oid(), catalog)
                 && cast.function() == null
                 && source.isInferred()
                 && catalog.baseType(source.oid()).category() == 'S'
                 && (cast.value() instanceof Scalar.Constant constant
-                        ? constant.text() != null
-                                && NowLiteral.matches(cast.type().oid(), constant.text())
+                        ? constant.text() != null && readsNow(cast.type(), constant.text())
                         : !reach.caller().trustsText());
+    }
+
+    private boolean readsNow(SqlType type, String text) {
+        return NowLiteral.matches(type.oid(), text) || NowLiteral.mayBeInside(type.oid(), text, catalog);
     }
 
     /** In {@code key IN (SELECT key FROM t)} the rows of other keys matter only if a NULL on either side can. */

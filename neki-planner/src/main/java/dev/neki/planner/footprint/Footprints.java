@@ -20,6 +20,7 @@ import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.clock.NowLiteral;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.topology.ShardId;
 import java.util.EnumSet;
@@ -227,6 +228,13 @@ public final class Footprints {
         return remembered(List.of("scan", table), reach -> reach.tables().scan(table));
     }
 
+    /** Returns what locking a table's rows sets off besides: the conditions of its policies for UPDATE. */
+    public Footprint ofLock(Relation table, boolean isBehindView) {
+        return remembered(
+                List.of("lock", table, isBehindView),
+                reach -> (isBehindView ? reach.asOwner() : reach).tables().lockPolicies(table));
+    }
+
     /** Returns what a domain's checks do when a value is cast to it. */
     public Footprint ofDomain(PgType domain) {
         return of(new Callee.DomainChecks(domain.oid()));
@@ -237,7 +245,10 @@ public final class Footprints {
      * domain checks, and those built-ins for which the planner has no rule of its own, such as {@code query_to_xml}.
      */
     public Footprint ofNode(Scalar node) {
-        Footprint found = Footprint.NONE;
+        boolean readsClock = node instanceof Scalar.Constant constant
+                && constant.text() != null
+                && NowLiteral.mayBeInside(constant.type().oid(), constant.text(), placements.catalog());
+        Footprint found = readsClock ? Footprint.of(Footprint.Trait.CLOCK) : Footprint.NONE;
         for (Callee callee : Callee.of(node)) {
             boolean planned = (callee instanceof Callee.Resolved || callee instanceof Callee.AnyFunction)
                     && Scalars.functions(node).stream()

@@ -1,7 +1,6 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.Plpgsql;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
@@ -21,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -112,9 +110,7 @@ record RoutineReach(Reach reach) {
                 // runs it.
                 reach.found().add(Trait.DDL);
             } else if (aggregate != null) {
-                IntStream.of(aggregate.transitionFunction(), aggregate.finalFunction(), aggregate.combineFunction())
-                        .filter(oid -> oid != 0)
-                        .forEach(oid -> function(catalog().function(oid)));
+                aggregate.functions().forEach(oid -> function(catalog().function(oid)));
             } else {
                 Caller inner = reach.caller().inSchema(function.schema());
                 reach.with(
@@ -140,12 +136,12 @@ record RoutineReach(Reach reach) {
                             && !reach.caller().internal());
                 case Callee.CastsTo(int type) -> {
                     casts(cast -> cast.target() == type && !reach.caller().internal());
-                    partsOf(type).forEach(part -> follow(new Callee.CastsTo(part)));
+                    catalog().partsOf(type).forEach(part -> follow(new Callee.CastsTo(part)));
                 }
                 case Callee.OperationsOn(int type) -> {
                     casts(cast -> cast.source() == type);
                     operators(operator -> operator.left() == type || operator.right() == type);
-                    partsOf(type).forEach(part -> follow(new Callee.OperationsOn(part)));
+                    catalog().partsOf(type).forEach(part -> follow(new Callee.OperationsOn(part)));
                 }
                 case Callee.DomainChecks(int type) -> {
                     PgType domain = catalog().type(type);
@@ -156,7 +152,7 @@ record RoutineReach(Reach reach) {
                                     (code, condition) -> code.domainCheck(condition, domain),
                                     Map.of(),
                                     false));
-                    partsOf(type).forEach(this::domainChecks);
+                    catalog().partsOf(type).forEach(this::domainChecks);
                 }
             }
         });
@@ -229,16 +225,6 @@ record RoutineReach(Reach reach) {
         catalog().userObjects().operators().stream()
                 .filter(operator -> operator.function() != 0 && test.test(operator))
                 .forEach(operator -> anyOverload(catalog().function(operator.function())));
-    }
-
-    /** Returns the types of which a value of this type is made. */
-    private IntStream partsOf(int oid) {
-        PgType type = catalog().type(oid);
-        IntStream fields = catalog().findRelation(type.relation()).stream()
-                .flatMap(row -> row.columns().stream())
-                .mapToInt(Attribute::type);
-        return IntStream.concat(IntStream.of(type.base(), type.element(), type.subtype(), type.range()), fields)
-                .filter(part -> part != 0);
     }
 
     private Catalog catalog() {

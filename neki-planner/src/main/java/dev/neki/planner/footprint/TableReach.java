@@ -83,6 +83,9 @@ record TableReach(Reach reach) {
             if (table.kind() != Relation.Kind.VIEW) {
                 reach.found().write(table, byOwnKey);
             }
+            if (events.isEmpty()) {
+                lockPolicies(table);
+            }
             consequences(table, events);
             catalog().withDescendants(table).forEach(part -> foreignKeys(part, events, byOwnKey));
         });
@@ -136,22 +139,32 @@ record TableReach(Reach reach) {
 
     /** Follows the policies that bind the role when it reads the table, or changes it in these ways. */
     void policies(Relation table, Set<Event> events) {
-        String role = reach.caller().role();
-        if (!table.rowSecurity() || isExempt(table)) {
-            return;
-        }
-        for (Policy policy : table.policies()) {
+        for (Policy policy : binding(table)) {
             boolean reading = policy.command() == Policy.Command.ALL || policy.command() == Policy.Command.SELECT;
-            boolean binds = role == null
-                    || policy.roles().isEmpty()
-                    || policy.roles().stream().anyMatch(named -> catalog().hasPrivilegesOf(role, named));
-            if (binds
-                    && (reading
-                            || events.contains(Event.valueOf(policy.command().name())))) {
+            if (reading || events.contains(Event.valueOf(policy.command().name()))) {
                 condition(table, policy.usingSql(), events);
                 condition(table, events.isEmpty() ? null : policy.checkSql(), events);
             }
         }
+    }
+
+    /** Follows the policies that bind only a read that locks rows, which are those for UPDATE. */
+    void lockPolicies(Relation table) {
+        binding(table).stream()
+                .filter(policy -> policy.command() == Policy.Command.UPDATE)
+                .forEach(policy -> condition(table, policy.usingSql(), Set.of()));
+    }
+
+    private List<Policy> binding(Relation table) {
+        String role = reach.caller().role();
+        if (!table.rowSecurity() || isExempt(table)) {
+            return List.of();
+        }
+        return table.policies().stream()
+                .filter(policy -> role == null
+                        || policy.roles().isEmpty()
+                        || policy.roles().stream().anyMatch(named -> catalog().hasPrivilegesOf(role, named)))
+                .toList();
     }
 
     /** Follows the defaults of the columns that are not given a value. */

@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
@@ -20,6 +21,7 @@ import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.sql.SqlWriter;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -42,6 +44,7 @@ final class OwnersRights {
     private final Workspace workspace;
     private final Set<Route> checks = new LinkedHashSet<>();
     private final Set<Integer> opened = new HashSet<>();
+    private final List<Rel.Lock.Target> locks = new ArrayList<>();
 
     OwnersRights(PlanContext context) {
         this.context = context;
@@ -86,12 +89,11 @@ final class OwnersRights {
             }
             case Rel.Scan scan
             when scan.table().reader() == null && !scan.isForeign() -> {
-                if (workspace
-                                .boundFootprints()
-                                .of(scan)
-                                .obstacle(context.placements())
-                                .isPresent()
-                        && scan.sample() == null) {
+                Footprint policies = workspace
+                        .boundFootprints()
+                        .of(scan)
+                        .and(workspace.boundFootprints().of(locked(scan)));
+                if (policies.obstacle(context.placements()).isPresent() && scan.sample() == null) {
                     check(scan, used.get());
                     yield replace(scan.id(), withPolicies(scan), List.of(), depth);
                 }
@@ -103,10 +105,20 @@ final class OwnersRights {
                 yield scan;
             }
             default -> {
+                if (rel instanceof Rel.Lock lock) {
+                    locks.addAll(lock.targets());
+                }
                 UnaryOperator<Rel> below = input -> rewrite(input, used, depth);
                 yield rel.map(below, scalar -> Conditions.mapSubqueries(scalar, below));
             }
         };
+    }
+
+    /** Returns a scan under the locks that the statement takes on it, if there are any. */
+    private Rel locked(Rel.Scan scan) {
+        List<Rel.Lock.Target> own =
+                locks.stream().filter(target -> target.scan() == scan.id()).toList();
+        return own.isEmpty() ? scan : new Rel.Lock(scan, own);
     }
 
     private Rel replace(int id, Rel definition, List<Column> outputs, int depth) {
@@ -120,6 +132,7 @@ final class OwnersRights {
         return new Binder(catalog, catalog.searchPath(options.searchPath(), options.role()), options.role())
                 .withPolicies(
                         scan,
+                        locked(scan) instanceof Rel.Lock,
                         workspace.ids(),
                         function -> workspace
                                 .footprints()
@@ -131,7 +144,7 @@ final class OwnersRights {
     private void check(Rel named, Set<Column> used) {
         List<Column> columns = named.outputs().stream().filter(used::contains).toList();
         Rel bare = named instanceof Rel.Scan scan
-                ? new Rel.Scan(scan.id(), scan.table(), scan.alias(), scan.columns(), scan.only(), null)
+                ? locked(new Rel.Scan(scan.id(), scan.table(), scan.alias(), scan.columns(), scan.only(), null))
                 : named;
         String select = new SqlWriter(workspace.catalog()).write(bare, columns).sql();
         ShardSelector shard = ShardSelector.of(context.placements().topology().authoritativeShard());
@@ -175,7 +188,11 @@ final class OwnersRights {
         for (Rel node : Trees.nodes(query)) {
             if (node instanceof Rel.Scan scan && scan.table().reader() != null) {
                 String reader = Objects.requireNonNull(scan.table().reader());
-                unlockable.add(scan.id());
+                if (opened.contains(scan.id()) && new PermittedReads(workspace).canLock(scan)) {
+                    unlockable.remove(scan.id());
+                } else {
+                    unlockable.add(scan.id());
+                }
                 requireOneOwner(scan);
                 // The check leaves out a subquery that Postgres finds it need not run, so it does not vouch for an
                 // owner.
@@ -191,8 +208,8 @@ final class OwnersRights {
                 .anyMatch(node -> node instanceof Rel.Lock lock
                         && lock.targets().stream().anyMatch(target -> unlockable.contains(target.scan())))) {
             throw new RefusalException(
-                    "rows cannot be locked through a view or a policy that needs several shards or the router's time",
-                    "Lock them in their own table, or create the view with security_invoker.");
+                    "rows cannot be locked through a view or a forced policy that needs several shards or the router's time",
+                    "Lock them in their own table, create the view with security_invoker, or set NO FORCE ROW LEVEL SECURITY.");
         }
         // With other logging settings, a function could read the parameters that carry the hidden rows.
         Effects effects = new EffectFinder(context.placements(), workspace.footprints()).of(query);

@@ -13,6 +13,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
@@ -21,6 +22,7 @@ import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.rewrite.Conditions;
+import dev.neki.planner.rewrite.LockRowsInOrder;
 import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.sql.SqlWriter;
@@ -42,7 +44,8 @@ import java.util.stream.Stream;
  * </pre>
  *
  * The function reads as the table's owner, so it gets only columns and Postgres's own comparisons. All else, the values
- * compared with included, is computed outside it with the client's rights, as it would be in a view.
+ * compared with included, is computed outside it with the client's rights, as it would be in a view. It also takes the locks on
+ * the rows that it reads, which {@code LockRowsInOrder} has restricted to those that the client may see.
  */
 final class PermittedReads {
     /** Lower than the numbers of the router's times. */
@@ -61,6 +64,7 @@ final class PermittedReads {
 
     private final Workspace workspace;
     private final Map<Integer, RouteParameter> permits = new HashMap<>();
+    private final List<Rel.Lock.Target> locks = new ArrayList<>();
 
     PermittedReads(Workspace workspace) {
         this.workspace = workspace;
@@ -75,12 +79,33 @@ final class PermittedReads {
         return workspace.sideQueries().conceals() ? rewrite(route, PruneColumns.usedIn(route, outputs)) : route;
     }
 
+    /** Whether the table's owner can lock its rows. */
+    boolean canLock(Rel.Scan scan) {
+        Relation table = workspace.catalog().relation(scan.table().oid());
+        return !needsView(table) && workspace.catalog().hasPrivilege(table.owner(), table, "UPDATE");
+    }
+
+    private Rel lock(Rel.Lock lock, Set<Column> used) {
+        List<Rel.Lock.Target> outside = new ArrayList<>(lock.targets());
+        for (Rel.Scan scan : Trees.lockedScans(lock)) {
+            if (scan.table().reader() != null) {
+                lock.targets().stream()
+                        .filter(target -> target.scan() == scan.id())
+                        .forEach(locks::add);
+            }
+        }
+        outside.removeAll(locks);
+        Rel input = rewrite(lock.input(), used);
+        return outside.isEmpty() ? input : new Rel.Lock(input, List.copyOf(outside));
+    }
+
     private Rel rewrite(Rel rel, Set<Column> used) {
         UnaryOperator<Scalar> inSubqueries = scalar -> Conditions.mapSubqueries(scalar, query -> rewrite(query, used));
         return switch (rel) {
             case Rel.Filter(Rel.Scan scan, Scalar condition)
             when scan.table().reader() != null -> read(scan, Scalars.conjuncts(inSubqueries.apply(condition)), used);
             case Rel.Scan scan when scan.table().reader() != null -> read(scan, new ArrayList<>(), used);
+            case Rel.Lock lock -> lock(lock, used);
             default -> rel.map(input -> rewrite(input, used), inSubqueries);
         };
     }
@@ -114,6 +139,9 @@ final class PermittedReads {
         for (Scalar test : Conditions.take(conjuncts, conjunct -> isSimple(conjunct, scan))) {
             inside.add(test.map(operand -> column(operand, scan) ? operand : pass(operand, arguments)));
         }
+        if (isLocked(scan) && !isByPrimaryKey(scan, inside)) {
+            throw LockRowsInOrder.cannotPickRows(scan);
+        }
         // A function cannot return rows without columns.
         Assignment present = workspace.ids().assign("present", Scalar.TRUE);
         List<Column> columns = Stream.concat(
@@ -123,13 +151,13 @@ final class PermittedReads {
         boolean viewed = needsView(table);
         Rel source = viewed ? throughView(scan, table) : scan.readBy(null);
         Rel rows = Rel.Project.adding(Conditions.filter(source, inside), List.of(present));
-        String sql = new SqlWriter(workspace.catalog()).write(rows, columns).sql();
         String view = viewed ? TypeNames.qualified(table.schema(), table.name()) : "";
         TypeNames types = new TypeNames(workspace.catalog());
         String definitions = columns.stream()
                 .map(column -> "c" + column.id() + " "
                         + types.name(column.type().oid(), column.type().modifier()))
                 .collect(Collectors.joining(", "));
+        String sql = query(scan, rows, columns, definitions);
         // The function puts its arguments together in the same way.
         String subject = Stream.of(table.owner(), view, definitions)
                 .map(part -> part.replace("|", "||"))
@@ -145,6 +173,38 @@ final class PermittedReads {
         Rel.FunctionScan.Item item =
                 new Rel.FunctionScan.Item(call, columns.size(), Rel.FunctionScan.Form.DECLARED_RECORD);
         return Conditions.filter(new Rel.FunctionScan(scan.alias(), List.of(item), false, columns), conjuncts);
+    }
+
+    private String query(Rel.Scan scan, Rel rows, List<Column> columns, String definitions) {
+        SqlWriter writer = new SqlWriter(workspace.catalog());
+        List<Rel.Lock.Target> own =
+                locks.stream().filter(target -> target.scan() == scan.id()).toList();
+        return own.isEmpty()
+                ? writer.write(rows, columns).sql()
+                : "SELECT * FROM __neki.locking_query(%s, $1) AS locked (%s)"
+                        .formatted(
+                                Quoting.string(writer.write(new Rel.Lock(rows, own), columns)
+                                        .sql()),
+                                definitions);
+    }
+
+    private boolean isLocked(Rel.Scan scan) {
+        return locks.stream().anyMatch(target -> target.scan() == scan.id());
+    }
+
+    /** Whether the conditions list the values of each column of the key, so that they let no hidden row be locked. */
+    private boolean isByPrimaryKey(Rel.Scan scan, List<Scalar> conditions) {
+        List<String> listed = conditions.stream()
+                .filter(Scalar.ArrayComparison.class::isInstance)
+                .flatMap(condition -> Trees.freeColumns(condition).stream())
+                .map(Column::name)
+                .toList();
+        return workspace
+                .catalog()
+                .relation(scan.table().oid())
+                .primaryKey()
+                .filter(key -> listed.containsAll(key.columns()))
+                .isPresent();
     }
 
     private static Scalar text(String value) {

@@ -15,6 +15,7 @@ import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
@@ -37,27 +38,63 @@ import org.jspecify.annotations.Nullable;
  * Valid if the primary key of a locked table identifies the query's rows, and the order is the same each time. Volatile
  * conditions, such as {@code pg_try_advisory_xact_lock(id)}, are tested only for the rows of a batch.
  *
+ * <p>Beneath policies that the router applies, rows are locked in this way even without a LIMIT. The candidates have passed the
+ * policies, so no hidden row is locked, and each batch tests the rows' latest versions again.
+ *
  * @param planning plans a query by itself, for these outputs
  */
 public record LockRowsInOrder(Workspace workspace, BiFunction<Rel, List<Column>, Operator> planning) {
     /** Rewrites each such limit in a query whose filters are pushed down and whose columns are not yet pruned. */
     public Rel apply(Rel rel) {
-        if (workspace.localities().isRoutable(rel)) {
+        if (workspace.localities().isRoutable(rel)
+                && Trees.nodes(rel).stream()
+                        .noneMatch(node -> node instanceof Rel.Lock lock
+                                && !beneathPolicies(lock).isEmpty())) {
             return rel;
         }
         if (rel instanceof Rel.Limit limit
                 && belowProjections(limit.input()) instanceof Rel.Lock lock
                 && accepts(limit, lock)) {
-            for (Rel.Scan scan : Trees.lockedScans(lock)) {
-                List<Column> key = primaryKey(scan);
-                Rel candidates = key.isEmpty() ? null : candidates(lock.input(), scan, key);
-                // They are not closed if the order or a condition reads a volatile value, which they leave out.
-                if (candidates != null && Trees.isClosed(candidates)) {
-                    return replacingLock(limit, lockRows(limit, lock, candidates, scan, key));
-                }
+            Optional<Rel> locked = lockRows(limit, lock);
+            if (locked.isPresent()) {
+                return replacingLock(limit, locked.get());
             }
         }
+        if (rel instanceof Rel.Lock lock && !beneathPolicies(lock).isEmpty()) {
+            return lockRows(new Rel.Limit(lock, null, null, List.of()), lock)
+                    .orElseThrow(() -> cannotPickRows(beneathPolicies(lock).getFirst()));
+        }
         return rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
+    }
+
+    /** Returns the refusal for a table whose rows the router cannot pick before it locks them. */
+    public static RefusalException cannotPickRows(Rel.Scan scan) {
+        return new RefusalException(
+                "the rows of \"" + scan.table().name()
+                        + "\" cannot be locked in this query, since the router applies its policies",
+                "Lock one such table at a time, in a query that is not correlated and gives each row once. It needs a primary key of numbers, text or UUIDs.");
+    }
+
+    private static List<Rel.Scan> beneathPolicies(Rel.Lock lock) {
+        return Trees.lockedScans(lock).stream()
+                .filter(scan -> scan.table().reader() != null)
+                .toList();
+    }
+
+    private Optional<Rel> lockRows(Rel.Limit limit, Rel.Lock lock) {
+        List<Rel.Scan> hidden = beneathPolicies(lock);
+        if (hidden.size() > 1 || !Trees.isClosed(lock)) {
+            return Optional.empty();
+        }
+        for (Rel.Scan scan : hidden.isEmpty() ? Trees.lockedScans(lock) : hidden) {
+            List<Column> key = primaryKey(scan);
+            Rel candidates = key.isEmpty() ? null : candidates(lock.input(), scan, key);
+            // They are not closed if the order or a condition reads a volatile value, which they leave out.
+            if (candidates != null && Trees.isClosed(candidates)) {
+                return Optional.of(lockRows(limit, lock, candidates, scan, key));
+            }
+        }
+        return Optional.empty();
     }
 
     private static Rel belowProjections(Rel rel) {
@@ -95,8 +132,8 @@ public record LockRowsInOrder(Workspace workspace, BiFunction<Rel, List<Column>,
         boolean hasChildren = table.kind() == Relation.Kind.TABLE
                 && !scan.only()
                 && !workspace.catalog().children(table).isEmpty();
-        boolean mayRead = scan.table().reader() == null
-                && workspace.catalog().hasPrivilege(workspace.options().role(), table, "SELECT");
+        boolean mayRead = scan.table().reader() != null
+                || workspace.catalog().hasPrivilege(workspace.options().role(), table, "SELECT");
         return key.size() == names.size() && mayRead && !hasChildren && scan.sample() == null ? key : List.of();
     }
 
@@ -116,6 +153,15 @@ public record LockRowsInOrder(Workspace workspace, BiFunction<Rel, List<Column>,
         }
         if (rel instanceof Rel.Join join) {
             return candidates(join, scan, key);
+        }
+        if (rel instanceof Rel.Limit policies
+                && policies.isBarrier()
+                && scan.table().reader() != null) {
+            // Even a volatile policy must pass a row before it is locked.
+            return candidates(policies.input(), scan, key) != null
+                            && rel.outputs().containsAll(key)
+                    ? rel
+                    : null;
         }
         Rel input = rel instanceof Rel.Unary unary ? candidates(unary.input(), scan, key) : null;
         if (input == null) {
@@ -187,9 +233,12 @@ public record LockRowsInOrder(Workspace workspace, BiFunction<Rel, List<Column>,
     }
 
     private static Rel restricted(Rel rel, Rel.Scan scan, List<Scalar> conditions) {
-        return rel instanceof Rel.Scan found && found.id() == scan.id()
-                ? Conditions.filter(rel, conditions)
-                : rel.mapInputs(input -> restricted(input, scan, conditions));
+        if (!(rel instanceof Rel.Scan found && found.id() == scan.id())) {
+            return rel.mapInputs(input -> restricted(input, scan, conditions));
+        }
+        Rel rows = Conditions.filter(rel, conditions);
+        // The barrier keeps the keys at the scan, wherever the policy's subqueries have the other conditions evaluated.
+        return scan.table().reader() == null ? rows : Rel.Limit.barrier(rows);
     }
 
     private @Nullable Expr bound(@Nullable Scalar bound) {

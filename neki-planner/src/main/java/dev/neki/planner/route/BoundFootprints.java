@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.Footprints.Event;
@@ -31,10 +32,30 @@ public record BoundFootprints(Catalog catalog, Footprints footprints) {
                 footprints.ofScan(catalog.relation(scan.table().oid()));
             case Modification write ->
                 footprints.ofWrite(catalog.relation(write.target().table().oid()), events(write));
+            case Rel.Lock lock -> ofLock(lock);
             default -> footprints.ofNode(rel);
         };
         for (Scalar scalar : rel.scalars()) {
             found = found.and(of(scalar, leftOut));
+        }
+        return found;
+    }
+
+    private Footprint ofLock(Rel.Lock lock) {
+        Footprint found = Footprint.NONE;
+        for (Rel node : Trees.nodes(lock.input())) {
+            if (node instanceof Rel.Scan scan && scan.table().reader() == null && lock.locks(scan.id())) {
+                found = found.and(
+                        footprints.ofLock(catalog.relation(scan.table().oid()), false));
+            } else if (node instanceof Rel.ViewScan view && lock.locks(view.id())) {
+                for (Rel.Scan scan : Trees.scans(view.definition())) {
+                    Relation table = catalog.relation(scan.table().oid());
+                    String owner = scan.table().reader();
+                    if (owner != null && catalog.isBoundByPolicies(owner, table)) {
+                        found = found.and(footprints.ofLock(table, true));
+                    }
+                }
+            }
         }
         return found;
     }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Defines functions, procedures, aggregates and operators. */
@@ -168,8 +169,25 @@ record RoutineReader(DatabaseDraft database) {
                 last,
                 combine,
                 state,
-                sort);
-        finish(aggregate, database.drafts(state, transition, last, combine, sort));
+                sort,
+                movingFunctions(definitions, inputs));
+        finish(
+                aggregate,
+                database.drafts(IntStream.concat(IntStream.of(state, sort), aggregate.aggregate.functions())
+                        .toArray()));
+    }
+
+    private List<Integer> movingFunctions(Definitions definitions, List<Integer> inputs) {
+        return definitions.type("mstype").map(type -> database.type(type).oid()).stream()
+                .flatMap(state -> Stream.of("msfunc", "minvfunc", "mfinalfunc").flatMap(option -> {
+                    boolean takesInputs = !option.equals("mfinalfunc") || definitions.isOn("mfinalfunc_extra", false);
+                    List<Integer> types = withState(state, takesInputs ? inputs : List.of());
+                    return definitions
+                            .name(option)
+                            .map(name -> signatures().support(name, types).oid())
+                            .stream();
+                }))
+                .toList();
     }
 
     private static List<Integer> withState(int state, List<Integer> types) {

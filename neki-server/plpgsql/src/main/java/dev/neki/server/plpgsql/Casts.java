@@ -126,7 +126,7 @@ record Casts(RoutineHost host) {
     private Value convert(Value value, PgType target) {
         int source = value.type().oid();
         Schema schema = host.names().schema();
-        if (target.kind() == PgType.Kind.COMPOSITE && value.ownFields() != null) {
+        if (target.kind() == PgType.Kind.COMPOSITE && value.type().isAnonymousRecord() && value.ownFields() != null) {
             return toRow(
                     SqlType.of(target.oid()),
                     value.fields(schema.catalog()).stream()

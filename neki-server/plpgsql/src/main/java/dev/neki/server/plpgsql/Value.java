@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A value, as the text that its type's output function gives. That form is the same on all shards, whatever OIDs they use.
  *
  * @param text null for NULL
- * @param ownFields those of an anonymous record, if they are known; a composite type's are in the catalog
+ * @param ownFields those of a row, if it was made from them. As in Postgres, it keeps them when its type is altered
  */
 record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownFields) {
     /** A field of a row. */
@@ -40,7 +40,7 @@ record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownField
     static Value row(SqlType type, List<Field> fields) {
         List<@Nullable String> texts = new ArrayList<>();
         fields.forEach(field -> texts.add(field.value().text()));
-        return new Value(type, RowLiteral.print(texts), type.isAnonymousRecord() ? List.copyOf(fields) : null);
+        return new Value(type, RowLiteral.print(texts), List.copyOf(fields));
     }
 
     /** Makes a record of a result's row, or one of NULLs if there is no row. */
@@ -71,7 +71,7 @@ record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownField
         if (isOpaque()) {
             throw opaqueRecord();
         }
-        if (type.isAnonymousRecord()) {
+        if (type.isAnonymousRecord() || ownFields != null) {
             return requireNonNullElse(ownFields, List.of());
         }
         List<@Nullable String> texts = text == null ? List.of() : RowLiteral.parse(text);

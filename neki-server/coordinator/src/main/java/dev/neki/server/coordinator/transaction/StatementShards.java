@@ -1,5 +1,6 @@
 package dev.neki.server.coordinator.transaction;
 
+import com.google.common.base.Suppliers;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -49,6 +50,7 @@ public final class StatementShards implements Shards {
     private final Set<ShardId> locked = new HashSet<>();
     private @Nullable HeldSnapshot snapshot;
     private Supplier<TableLocks> tables = () -> TableLocks.NONE;
+    private long movesAtStart;
     private FetchGuard fetchGuard = FetchGuard.NONE;
     private boolean brief;
     private boolean actedOutsideTransaction;
@@ -218,8 +220,12 @@ public final class StatementShards implements Shards {
             return true;
         }
         declareTables();
-        if (scope.alone()) {
-            raiseIsolationToHold();
+        if (scope.alone() && mayRaiseIsolation() && !raiseIsolationToHold()) {
+            List<ShardId> distinct = shards.stream().distinct().toList();
+            if (!distinct.isEmpty()) {
+                takeSnapshot(distinct, distinct.getFirst(), movesAtStart, false);
+            }
+            return true;
         }
         if (!hasTransactionSnapshot()) {
             return false;
@@ -258,15 +264,28 @@ public final class StatementShards implements Shards {
         return held;
     }
 
-    /** Takes what tells the statement's tables, should it come to hold a snapshot. */
-    public void lockBeforeSnapshot(Supplier<TableLocks> own) {
-        tables = own;
+    /**
+     * Takes what the statement needs, should it come to hold a snapshot.
+     *
+     * @param own tells its tables
+     * @param moves the count of commits that have moved rows between shards
+     */
+    public void lockBeforeSnapshot(Supplier<TableLocks> own, long moves) {
+        tables = Suppliers.memoize(own::get);
+        movesAtStart = moves;
     }
 
-    private void raiseIsolationToHold() {
-        if (raiseIsolationOfRead()) {
+    /**
+     * Has a read that is a whole transaction hold that transaction's snapshot, and tells whether it can. Under REPEATABLE READ
+     * only LOCK TABLE takes locks before the snapshot, and it needs a privilege on the whole table.
+     */
+    private boolean raiseIsolationToHold() {
+        boolean raises = mayRaiseIsolation() && tables.get().areAllReadable();
+        if (raises) {
+            transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
             snapshots.lockFirst(tables.get(), scope.epoch(), scope.preparedScope());
         }
+        return raises;
     }
 
     /** Has the statement hold a snapshot that another has taken. */
@@ -302,17 +321,12 @@ public final class StatementShards implements Shards {
 
     void takeOneSnapshotPerShard() {
         if (scope.alone()) {
-            raiseIsolationOfRead();
+            raiseIsolationToHold();
         }
     }
 
-    /** Raises a read that is a whole transaction to REPEATABLE READ, and tells whether it has. Its calls then share snapshots. */
-    private boolean raiseIsolationOfRead() {
-        boolean raises = scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot();
-        if (raises) {
-            transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
-        }
-        return raises;
+    private boolean mayRaiseIsolation() {
+        return scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot();
     }
 
     @Override

@@ -77,7 +77,9 @@ public record FramePlanner(
         if (whole && dml != null && prepared.isBrief()) {
             frame.shards().markBrief();
         }
-        frame.shards().lockBeforeSnapshot(() -> StatementTables.of(frame, schema, values.roleOfHelpers() != null));
+        frame.shards()
+                .lockBeforeSnapshot(
+                        () -> StatementTables.of(frame, schema, values.roleOfHelpers() != null), schema.moves());
         Statement syntax = frame.statement();
         if (dml != null && syntax != null) {
             frame.shards().guardFetches(new StoredCodeGuard(syntax, frame, schema, schemas, settings));

@@ -56,6 +56,7 @@ public final class SchemaInstaller {
             "foreign.sql",
             "reshard.sql",
             "reads.sql",
+            "row-locks.sql",
             "calls.sql",
             "rules.sql",
             "clock.sql",

@@ -101,7 +101,9 @@ SELECT 'function ' || json_build_object(
         SELECT json_build_object(
             'ordered', aggkind <> 'n', 'hypothetical', aggkind = 'h', 'directArguments', aggnumdirectargs,
             'transitionFunction', aggtransfn::int, 'finalFunction', aggfinalfn::int,
-            'combineFunction', aggcombinefn::int, 'stateType', aggtranstype::int, 'sortOperator', aggsortop::int)
+            'combineFunction', aggcombinefn::int, 'stateType', aggtranstype::int, 'sortOperator', aggsortop::int,
+            'movingFunctions', CASE WHEN p.oid >= 16384
+                THEN array_remove(ARRAY[aggmtransfn::int, aggminvtransfn::int, aggmfinalfn::int], 0) END)
         FROM pg_aggregate WHERE aggfnoid = p.oid) END)
 FROM pg_proc p JOIN schemas s ON s.oid = p.pronamespace
 WHERE p.oid :wanted
