@@ -98,6 +98,22 @@ public record Request(
                 tables);
     }
 
+    public Request withCommands(List<Command> other) {
+        return new Request(
+                login,
+                settings,
+                epoch,
+                prelude,
+                other,
+                keep,
+                waitsFor,
+                dirties,
+                holdsOthers,
+                lockTimeout,
+                admission,
+                tables);
+    }
+
     public Request withEpoch(long other) {
         return new Request(
                 login,

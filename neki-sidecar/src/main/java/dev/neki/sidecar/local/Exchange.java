@@ -32,8 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Exchange implements Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
     private static final long NOT_STALE = -1;
-    private static final Command.Bind BEGIN = new Command.Bind(
-            "", new ShardStatement("BEGIN", List.of(), ShardStatement.FIXED), new byte[3 * Short.BYTES]);
+    private static final byte[] NO_ARGUMENTS = new byte[3 * Short.BYTES];
 
     private final LocalConversation conversation;
     private final Request request;
@@ -165,12 +164,14 @@ final class Exchange implements Receiver {
     }
 
     /**
-     * Adds a statement whose reply is dropped. A plain BEGIN is common, so it stays prepared. It may use the unnamed
+     * Adds a statement whose reply is dropped. BEGIN is common and has few forms, so it stays prepared. It may use the unnamed
      * portal, because no portal is open before it.
      */
     private static void addOwn(Batch batch, String statement) {
-        if (statement.equals(BEGIN.statement().sql())) {
-            batch.add(BEGIN).add(Command.Execute.UNNAMED);
+        if (statement.startsWith("BEGIN")) {
+            batch.add(new Command.Bind(
+                            "", new ShardStatement(statement, List.of(), ShardStatement.FIXED), NO_ARGUMENTS))
+                    .add(Command.Execute.UNNAMED);
         } else {
             batch.run(statement);
         }

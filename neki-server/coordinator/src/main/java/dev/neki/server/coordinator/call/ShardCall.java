@@ -13,6 +13,8 @@ public record ShardCall(ShardId shard, String sql, Bindings bindings, Set<Trait>
     public enum Trait {
         /** It may change data, so the shard counts as a writer when the transaction commits. */
         WRITES,
+        /** It is a drained write, after which its statement sends that shard no other until it has checked its keys. */
+        LAST_WRITE,
         /** All its rows are read before those of any other call on that shard, so one Execute fetches them all. */
         DRAINED,
         /** It is the client's own text, so the positions in its errors are kept. */

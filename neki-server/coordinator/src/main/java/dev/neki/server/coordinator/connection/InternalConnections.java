@@ -15,7 +15,12 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 /** Runs each of the router's own statements in a conversation of its own. */
 public final class InternalConnections implements InternalSql {
@@ -78,6 +83,42 @@ public final class InternalConnections implements InternalSql {
         return runOnce(sidecars.of(shard), loops.next(), new Login.Internal(database), Settings.NONE, commands);
     }
 
+    /**
+     * Runs one statement from its event loop, on which the result completes. That is empty if the statement has failed, or has
+     * not ended in time.
+     */
+    public static CompletableFuture<Optional<ShardResult>> queryWithin(
+            Duration patience, Sidecar sidecar, EventLoop loop, String database, String sql, Bindings bindings) {
+        CompletableFuture<Optional<ShardResult>> result = new CompletableFuture<>();
+        Conversation conversation = sidecar.open(loop, OWNER, IGNORING_LISTENER);
+        Future<?> timer =
+                loop.schedule(() -> result.complete(Optional.empty()), patience.toNanos(), TimeUnit.NANOSECONDS);
+        BufferedReply reply = new BufferedReply();
+        Futures.detach(reply.whenDone()
+                .thenRun(
+                        () -> result.complete(reply.error() == null ? Optional.of(reply.result()) : Optional.empty())));
+        conversation.send(
+                request(new Login.Internal(database), Settings.NONE, commands(sql, bindings), Request.Wait.NOBODY),
+                reply);
+        return result.whenComplete((found, failure) -> {
+            timer.cancel(false);
+            conversation.close();
+        });
+    }
+
+    private static Request request(Login login, Settings settings, List<Command> commands, Request.Wait waits) {
+        return new Request(
+                login,
+                settings,
+                Request.ANY_EPOCH,
+                List.of(),
+                commands,
+                false,
+                waits,
+                false,
+                login instanceof Login.Client);
+    }
+
     /** Blocks for the result of commands that are a transaction of their own. As a client's, they may use the pool's reserve. */
     public static ShardResult runOnce(
             Sidecar sidecar, EventLoop loop, Login login, Settings settings, List<Command> commands) {
@@ -91,16 +132,7 @@ public final class InternalConnections implements InternalSql {
             Settings settings,
             List<Command> commands,
             Request.Wait waits) {
-        Request request = new Request(
-                login,
-                settings,
-                Request.ANY_EPOCH,
-                List.of(),
-                commands,
-                false,
-                waits,
-                false,
-                login instanceof Login.Client);
+        Request request = request(login, settings, commands, waits);
         BufferedReply reply = new BufferedReply();
         loop.execute(() -> {
             Conversation conversation = sidecar.open(loop, OWNER, IGNORING_LISTENER);

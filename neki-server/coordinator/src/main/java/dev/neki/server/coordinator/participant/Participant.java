@@ -5,7 +5,9 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.EpochRenewal;
+import dev.neki.server.coordinator.connection.JoinedRequest;
 import dev.neki.server.coordinator.connection.ShardConnection;
+import dev.neki.server.coordinator.connection.StreamingReply;
 import dev.neki.sidecar.Command;
 import dev.neki.sidecar.Conversation;
 import dev.neki.sidecar.Reply;
@@ -49,6 +51,11 @@ public final class Participant implements Conversation.Listener {
     private @Nullable PreludeStatement beforeQueries;
 
     private boolean sentBeforeQueries;
+
+    /** The requests that {@link #sendTogether} has collected so far. */
+    private @Nullable List<Unsent> collected;
+
+    private record Unsent(Request request, boolean needsTransaction, Reply reply) {}
 
     private record AfterCommitQuery(String sql, Consumer<ShardResult> reader, BufferedReply reply) {}
 
@@ -282,7 +289,34 @@ public final class Participant implements Conversation.Listener {
         prelude.clear();
         boolean needsTransaction = begun;
         begun = joined;
-        connection.send(request(epoch, first, all, keep, waitsFor, admission), needsTransaction, reply);
+        Request request = request(epoch, first, all, keep, waitsFor, admission);
+        if (collected == null) {
+            connection.send(request, needsTransaction, reply);
+        } else {
+            collected.add(new Unsent(request, needsTransaction, reply));
+        }
+    }
+
+    /** Runs work that starts two calls and waits for neither. If they can, they go as a {@link JoinedRequest}. */
+    public void sendTogether(Runnable work) {
+        List<Unsent> both = new ArrayList<>(2);
+        collected = both;
+        try {
+            work.run();
+        } finally {
+            collected = null;
+            JoinedRequest joinedRequest = both.size() == 2
+                            && both.getFirst().reply() instanceof StreamingReply first
+                            && both.getLast().reply() instanceof StreamingReply second
+                    ? JoinedRequest.of(
+                            both.getFirst().request(), first, both.getLast().request(), second)
+                    : null;
+            if (joinedRequest == null) {
+                both.forEach(each -> connection.send(each.request(), each.needsTransaction(), each.reply()));
+            } else {
+                connection.send(joinedRequest.request(), both.getFirst().needsTransaction(), joinedRequest);
+            }
+        }
     }
 
     /** Whether the shard is still in the transaction, and can be told its end. */

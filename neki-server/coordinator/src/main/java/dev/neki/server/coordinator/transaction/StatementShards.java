@@ -47,6 +47,7 @@ public final class StatementShards implements Shards {
     private final HelperCalls helpers;
     private final CallHistory history;
     private final CallWords words = new CallWords();
+    private final FollowUpCalls followUps = new FollowUpCalls();
     private final Set<ShardId> locked = new HashSet<>();
     private @Nullable HeldSnapshot snapshot;
     private Supplier<TableLocks> tables = () -> TableLocks.NONE;
@@ -131,6 +132,7 @@ public final class StatementShards implements Shards {
     @Override
     public ShardRows start(ShardCall call) {
         beforeCalls();
+        ShardCall followUp = followUps.after(call);
         HelperCall helper = helpers.of(call, snapshot);
         if (call.is(Trait.STANDALONE)) {
             return standalone(call);
@@ -150,9 +152,27 @@ public final class StatementShards implements Shards {
             return read;
         }
         ShardStream stream = stream(call, !call.is(Trait.DRAINED));
+        if (followUp == null || helpers.of(followUp, snapshot) != null) {
+            send(stream);
+        } else {
+            transaction.participant(call.shard()).sendTogether(() -> {
+                send(stream);
+                ShardStream next = stream(followUp, true);
+                send(next);
+                followUps.add(next);
+            });
+        }
+        return stream;
+    }
+
+    private void send(ShardStream stream) {
+        ShardCall call = stream.call();
         Request.Wait waits = call.is(Trait.NO_SNAPSHOT) ? Request.Wait.NOBODY : snapshots.readWait();
         stream.send(commands(stream), call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch(), waits);
-        return stream;
+    }
+
+    public FollowUpCalls followUps() {
+        return followUps;
     }
 
     private ShardRows start(ShardCall call, HelperCall helper) {

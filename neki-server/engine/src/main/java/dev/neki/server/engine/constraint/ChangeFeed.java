@@ -1,11 +1,14 @@
 package dev.neki.server.engine.constraint;
 
 import dev.neki.eval.row.Row;
+import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.transaction.FollowUpCalls;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +26,22 @@ final class ChangeFeed {
     private record Head(RowCursor rows, String step, String id, Change change) {}
 
     ChangeFeed(KeyCalls calls, Collection<ShardId> shards, boolean entriesOnly) {
+        FollowUpCalls sent = calls.context().frame().shards().followUps();
         shards.stream()
                 .sorted()
-                .map(shard ->
-                        calls.shards().start(calls.call(shard, TAKE, KeyCalls.BINARY, Boolean.toString(entriesOnly))))
+                .map(shard -> Objects.requireNonNullElseGet(
+                        sent.take(shard), () -> calls.shards().start(take(calls, shard, entriesOnly))))
                 .toList()
                 .forEach(rows -> advance(new RowCursor(rows, WIDTH), heads.size()));
+    }
+
+    /** Has each shard's changes taken in the request of the statement's last write there. A feed of all changes must follow. */
+    static void takeWithLastWrite(KeyCalls calls) {
+        calls.context().frame().shards().followUps().plan(shard -> take(calls, shard, false));
+    }
+
+    private static ShardCall take(KeyCalls calls, ShardId shard, boolean entriesOnly) {
+        return calls.call(shard, TAKE, KeyCalls.BINARY, Boolean.toString(entriesOnly));
     }
 
     /** Returns the id of the key that the next change is of, or null at the end. */

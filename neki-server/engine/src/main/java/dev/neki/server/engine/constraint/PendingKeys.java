@@ -1,6 +1,11 @@
 package dev.neki.server.engine.constraint;
 
 import dev.neki.planner.plan.ConstraintMaintenance;
+import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
@@ -27,6 +32,22 @@ public final class PendingKeys implements TransactionHook {
     /** Maintains and checks the cross-shard keys that a statement, or a part of one, has changed. */
     public static void check(ExecutionContext context, ConstraintMaintenance maintenance) {
         check(context, maintenance, new CheckQueue(context), false);
+    }
+
+    /**
+     * Saves {@link #check} a round trip, if a statement's plan writes each shard once and the router runs no code in it. Call it
+     * before the statement starts.
+     */
+    public static void beforeWrite(Plan plan, ExecutionContext context) {
+        Effects effects = plan.effects();
+        if (effects.maintenance() == ConstraintMaintenance.AT_ONCE
+                && !effects.needs().contains(Requirement.ROUTINE_CALLS)
+                && !effects.callsSequencesOnShard()
+                && (plan instanceof RoutePlan route
+                        ? route.route().shards().select(context.arguments()).size() == 1
+                        : plan instanceof StagedWrite staged && staged.stages().size() == 1)) {
+            ChangeFeed.takeWithLastWrite(new KeyCalls(context));
+        }
     }
 
     /** Keeps a change of a postponed key until its check is due. */

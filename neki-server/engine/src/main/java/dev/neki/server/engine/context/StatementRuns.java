@@ -75,10 +75,14 @@ public final class StatementRuns {
 
     /** Returns a run of rows whose columns' types are the same text in either format. */
     public static StatementRun ofRows(List<? extends List<? extends @Nullable String>> rows, String tag) {
+        return of(resultOf(rows, tag));
+    }
+
+    /** Returns such rows as a result. */
+    public static ShardResult resultOf(List<? extends List<? extends @Nullable String>> rows, String tag) {
         ByteSink out = new ByteSink();
         rows.forEach(row -> putRow(out, row));
-        return of(
-                new ShardResult(rows.isEmpty() ? List.of() : List.of(new RowBatch(out.array(), 0, out.length())), tag));
+        return new ShardResult(rows.isEmpty() ? List.of() : List.of(new RowBatch(out.array(), 0, out.length())), tag);
     }
 
     private static void putRow(ByteSink out, List<? extends @Nullable String> fields) {

@@ -13,6 +13,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.clock.TimeUse;
 import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.constraint.PendingKeys;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Operators;
@@ -93,6 +94,10 @@ public final class EffectApplier {
             settleTime(plan.effects(), plan.dml(), whole && !plan.callsRoutines(), context);
             if (bindsLate(plan, context)) {
                 ParameterCheck.run(shards, context);
+            }
+            Plan dml = plan.dml();
+            if (dml != null) {
+                PendingKeys.beforeWrite(dml, context);
             }
             return aroundCode(plan.effects(), plan.onSession(), context, work);
         };

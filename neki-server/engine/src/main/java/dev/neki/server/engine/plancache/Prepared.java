@@ -153,6 +153,12 @@ public final class Prepared {
         return PlanOptions.of(on.names().searchPath(), on.names().role(), on.parameterTypes(), false);
     }
 
+    /** Returns the plan, if the statement has been planned. */
+    public @Nullable StatementPlan cachedPlan(boolean wholeTransaction) {
+        CachedPlan known = wholeTransaction ? alone : inTransaction;
+        return known == null ? null : known.plan();
+    }
+
     /** Returns the plan for the event loop, if the statement has been planned and needs no more than one shard's reply. */
     public @Nullable RelayPlan relayPlan(boolean wholeTransaction) {
         CachedPlan known = wholeTransaction ? alone : inTransaction;

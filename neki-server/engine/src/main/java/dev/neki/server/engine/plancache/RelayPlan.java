@@ -9,6 +9,7 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
+import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.clock.TimeUse;
@@ -16,6 +17,7 @@ import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.plan.GatedTables;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plan.StatementPlanner;
+import dev.neki.server.engine.query.UniqueKeyRead;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.TableSet;
 import java.util.List;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param statement the route's statement, which reads the same on every shard
  * @param time how it comes by the time, or null if it reads none
+ * @param uniqueKey the route's selector, if it may be run as a {@link UniqueKeyRead}
  * @param serial the statement that was planned in place of the client's, or null
  */
 public record RelayPlan(
@@ -35,6 +38,7 @@ public record RelayPlan(
         ShardStatement statement,
         @Nullable TimeUse time,
         TableSet tables,
+        ShardSelector.@Nullable ByGlobalKey uniqueKey,
         @Nullable SerialInsert serial) {
     /** Plans a statement that has the given plan, or else its {@link SerialInsert}. It returns null if neither can be relayed. */
     static @Nullable RelayPlan of(
@@ -92,6 +96,11 @@ public record RelayPlan(
                         new ShardStatement(route.sql(), types, scope),
                         TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, context.wholeTransaction()) : null,
                         GatedTables.of(routed.effects(), context.schema().catalog()),
+                        route.shards() instanceof ShardSelector.ByGlobalKey key
+                                        && key.index().unique()
+                                        && UniqueKeyRead.suits(routed)
+                                ? key
+                                : null,
                         serial);
     }
 }

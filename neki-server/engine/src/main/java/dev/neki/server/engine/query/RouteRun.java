@@ -68,7 +68,10 @@ public final class RouteRun implements StatementRun {
                     && !effects.locksRows()
                     && !effects.changesSession()
                     && context.shards().calls() == 0;
-            streams.add(context.shards().start(calls.getFirst().withIf(onlyReads, Trait.WHOLE_READ)));
+            streams.add(context.shards()
+                    .start(calls.getFirst()
+                            .withIf(onlyReads, Trait.WHOLE_READ)
+                            .withIf(effects.writes(), Trait.LAST_WRITE)));
             streams.getFirst().awaitBound();
         } else if (effects.writes()) {
             unstarted = () -> List.of(context.shards().start(calls.getFirst().with(Trait.DRAINED)));

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A read by a unique key, on the shard that the key's global index has named. If it finds a row, no other shard has one, so
  * the index need not be read again. If it finds none, the row may have moved meanwhile, which a second look at the index shows.
  */
-final class UniqueKeyRead implements StatementRun {
+public final class UniqueKeyRead implements StatementRun {
     private final GlobalLookups lookups;
     private final Supplier<StatementRun> onAllShards;
     private StatementRun run;
@@ -29,12 +29,17 @@ final class UniqueKeyRead implements StatementRun {
 
     static boolean canRun(RoutePlan plan, GlobalLookups lookups, ExecutionContext context) {
         return lookups.hasFoundOnlyRow()
-                && plan.effects().onlyReads()
-                && !plan.effects().changesSession()
-                && plan.effects().watched().isEmpty()
+                && suits(plan)
                 && context.frame().isDrained()
                 && context.frame().shards().snapshot() == null
-                && !context.shards().hasTransactionSnapshot()
+                && !context.shards().hasTransactionSnapshot();
+    }
+
+    /** Whether a plan can be run again, and gives a row only on a shard that has the key. */
+    public static boolean suits(RoutePlan plan) {
+        return plan.effects().onlyReads()
+                && !plan.effects().changesSession()
+                && plan.effects().watched().isEmpty()
                 && (plan.fallback() == null
                         || (plan.fallback() instanceof OperatorPlan general && makesNoRowOfNone(general.root())));
     }

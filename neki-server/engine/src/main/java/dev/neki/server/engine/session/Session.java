@@ -7,6 +7,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.activity.Progress;
 import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.constraint.RowLocator;
 import dev.neki.server.engine.context.Invocation;
 import dev.neki.server.engine.context.SessionLocals;
 import dev.neki.server.engine.executor.EffectApplier;
@@ -27,6 +28,7 @@ import dev.neki.server.engine.portal.Portals;
 import dev.neki.server.engine.schema.SessionSchema;
 import dev.neki.server.engine.sequence.ReservedValues;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
+import dev.neki.server.engine.sessioncommand.KnownSettings;
 import dev.neki.server.engine.settings.SessionSettings;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
@@ -51,6 +53,8 @@ public final class Session {
     private final Preparer preparer;
     private final StatementMeter meter;
     private final ReservedValues reservedValues;
+    private final KnownSettings knownSettings;
+    private final RowLocator rowLocator;
     private final Executor executor;
     private final Runnable leave;
 
@@ -81,6 +85,8 @@ public final class Session {
         Progress progress = new Progress(engine.statistics);
         SessionLocals locals = new SessionLocals();
         this.reservedValues = new ReservedValues(engine.sequences, locals);
+        this.knownSettings = new KnownSettings(transaction, settings, block, schema, locals);
+        this.rowLocator = new RowLocator(engine.coordinator.sidecars(), loop, database);
         SessionView view = new SessionView(
                 login, client, transaction, block, settings, progress, notifications, statements, portals);
         this.meter = new StatementMeter(progress, engine.statistics, settings, database);
@@ -143,6 +149,14 @@ public final class Session {
 
     public ReservedValues reservedValues() {
         return reservedValues;
+    }
+
+    public KnownSettings knownSettings() {
+        return knownSettings;
+    }
+
+    public RowLocator rowLocator() {
+        return rowLocator;
     }
 
     public StatementMeter meter() {

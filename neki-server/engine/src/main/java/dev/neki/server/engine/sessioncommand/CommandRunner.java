@@ -118,7 +118,14 @@ public final class CommandRunner {
     }
 
     private SettingStatements settingStatements(ExecutionContext context) {
-        return new SettingStatements(shards, settings, block, schema, pins, context);
+        return new SettingStatements(
+                shards,
+                settings,
+                block,
+                schema,
+                pins,
+                new KnownSettings(shards.transaction(), settings, block, schema, locals),
+                context);
     }
 
     private PreparedStatements preparedStatements(ExecutionContext context, Executor executor) {

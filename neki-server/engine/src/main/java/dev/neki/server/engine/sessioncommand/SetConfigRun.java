@@ -2,6 +2,7 @@ package dev.neki.server.engine.sessioncommand;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.context.Routing;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,15 +32,12 @@ record SetConfigRun(
     private static final int COLUMNS_PER_CALL = 3;
 
     StatementRun run(List<SetConfigCalls.Call> calls) {
+        ShardResult known = statements.known().tryCalls(calls, context.schema());
+        if (known != null) {
+            return StatementRuns.of(known);
+        }
         List<String> shown = new ArrayList<>();
-        if (!context.shards().hasTransactionSnapshot()
-                && calls.stream().allMatch(call -> statements.takesAnyText(call.name()))) {
-            shards.transaction().noteQuery();
-            for (SetConfigCalls.Call call : calls) {
-                statements.setPlaceholder(call.name(), call.value(), call.local());
-                shown.add(call.value());
-            }
-        } else if (calls.stream().noneMatch(call -> needsTheRouter(call.name()))) {
+        if (calls.stream().noneMatch(call -> needsTheRouter(call.name()))) {
             shown.addAll(together(calls));
         } else {
             for (SetConfigCalls.Call call : calls) {
@@ -63,21 +62,25 @@ record SetConfigRun(
             settings.mayDefine(Set.of(call.name()));
             select.add(settings.isNewCustom(call.name()) ? "pg_catalog.set_config($" + name + ", NULL, true)" : "NULL");
             select.add("pg_catalog.set_config($" + name + ", $" + (name + 1) + ", true)");
-            select.add(CheckedSettings.testForPlaceholder("$" + name));
+            select.add(KnownSettings.testForPlaceholder("$" + name));
         }
         select.add("pg_catalog.current_setting('is_superuser')");
         List<@Nullable String> row = ReportSettings.ask(context, select.toString(), values.toArray(String[]::new))
                 .text()
                 .getFirst();
 
+        IntStream.range(0, calls.size())
+                .filter(index -> "t".equals(row.get(COLUMNS_PER_CALL * index + 2)))
+                .mapToObj(index -> calls.get(index).name())
+                .filter(name -> name.contains("."))
+                .forEach(name -> statements.known().addPlaceholder(name, context.schema()));
+
         List<String> shown = new ArrayList<>();
         for (SetConfigCalls.Call call : calls) {
             String name = call.name();
             String initial = row.get(COLUMNS_PER_CALL * shown.size());
             String value = requireNonNull(row.get(COLUMNS_PER_CALL * shown.size() + 1));
-            if (name.contains(".") && "t".equals(row.get(COLUMNS_PER_CALL * shown.size() + 2))) {
-                CheckedSettings.of(context).addPlaceholder(name, context);
-            }
+
             Map<String, String> watched = new HashMap<>(Watched.ALL.contains(name) ? Map.of(name, value) : Map.of());
             if (name.equals("role")) {
                 watched.put("is_superuser", requireNonNull(row.getLast()));

@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +48,7 @@ record SettingStatements(
         TransactionBlock block,
         SessionSchema schema,
         PinnedConnections pins,
+        KnownSettings known,
         ExecutionContext context) {
     private static final Set<String> IDENTITY = Set.of("role", "session_authorization");
 
@@ -98,26 +98,12 @@ record SettingStatements(
             reset(name, set.local());
         } else if (first != null && (name.equals(Watched.CLIENT_ENCODING) || name.startsWith("transaction_"))) {
             setTo(name, first, set.local());
-        } else if (set.values().size() == 1
-                && set.values().getFirst() instanceof Literal text
-                && text.kind() == Literal.Kind.STRING
-                && takesAnyText(name)) {
-            setPlaceholder(name, text.value(), set.local());
-        } else {
+        } else if (!known.trySet(set, context.schema())) {
             apply(name, new SettingStatement.SetParameter(true, set.name(), set.values()).toSql(), set.local(), false);
+            if (name.equals("role")) {
+                known.addRoleSwitch(set, context.schema());
+            }
         }
-    }
-
-    /** Whether {@link #setPlaceholder} will do for a setting. */
-    boolean takesAnyText(String name) {
-        return CheckedSettings.of(context).isPlaceholder(name, context)
-                && !settings.current().isInDefiner();
-    }
-
-    /** Changes a setting without asking a shard. */
-    void setPlaceholder(String name, String value, boolean local) {
-        settings.apply(new SettingChange(Map.of(name, value), Set.of(), Map.of()), local);
-        session.transaction().replay(SettingSql.setLocal(name, value));
     }
 
     /** Returns a setting as SHOW spells it. */
@@ -292,16 +278,7 @@ record SettingStatements(
             settings.mayDefine(Set.of(name));
             script.insert(0, "SET LOCAL %1$s TO DEFAULT; SHOW %1$s; ".formatted(SettingSql.name(name)));
         }
-        Supplier<List<String>> ask = () -> inPlaceOf(name, script.toString());
-        List<String> values = new ArrayList<>(
-                name.equals("role")
-                                && local
-                                && !resets
-                                && block.inBlock()
-                                && !context.schema().uncommitted()
-                        ? CheckedSettings.of(context)
-                                .afterRoleSwitch(setLocal, context.schema().identity(), settings.current(), ask)
-                        : ask.get());
+        List<String> values = new ArrayList<>(inPlaceOf(name, script.toString()));
         if (learns) {
             settings.learnCustom(name, values.removeFirst());
         }

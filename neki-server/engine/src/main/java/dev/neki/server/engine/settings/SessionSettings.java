@@ -245,6 +245,9 @@ public final class SessionSettings implements TransactionalState {
             return;
         }
         lastReported = current();
+        if (told != null && told.watched() == current().watched()) {
+            return;
+        }
         for (String name : Watched.REPORTED) {
             String key = name.toLowerCase(Locale.ROOT);
             String value = current().watched().get(key);

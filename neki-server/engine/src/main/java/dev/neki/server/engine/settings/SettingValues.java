@@ -1,13 +1,11 @@
 package dev.neki.server.engine.settings;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Interner;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
-import dev.neki.pgwire.Encodings;
+import com.google.common.base.Suppliers;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.participant.Characteristics;
@@ -22,8 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 public final class SettingValues {
     static final int MAX_SETTINGS = 2000;
 
-    private static final Pattern DURATION = Pattern.compile("(\\d+)(ms|s|min|h|d|)");
     private static final LoadingCache<List<String>, Long> PLANNING_KEYS = Caffeine.newBuilder()
             .maximumSize(10_000)
             .build(values -> ThreadLocalRandom.current().nextLong());
@@ -42,19 +38,11 @@ public final class SettingValues {
     private final String login;
     private final @Nullable String definer;
     private final Map<String, String> overrides;
-    private final Map<String, String> watched;
-    private final Settings forShards;
-    private final Characteristics defaults;
-    private final Routing routing;
+    private final WatchedValues watched;
     private final long planningKey;
-    private final Duration statementTimeout;
-    private final Duration idleSessionTimeout;
-    private final Duration idleInTransactionTimeout;
-    private final Duration transactionTimeout;
-    private final Duration lockTimeout;
-    private final Charset charset;
-    private final List<String> searchPath;
-    private final boolean standardStrings;
+
+    /** Most values last for part of a transaction, and no connection is ever given them. */
+    private final Supplier<Settings> forShards = Suppliers.memoize(this::settingsOfConnections);
 
     /**
      * Makes a set of values.
@@ -63,17 +51,25 @@ public final class SettingValues {
      * @param watched the value of each {@linkplain Watched watched} setting, whoever has set it
      */
     SettingValues(String login, Map<String, String> overrides, Map<String, String> watched) {
-        this(login, overrides, watched, null);
+        this(login, overrides, new WatchedValues(watched), null);
     }
 
     private SettingValues(
-            String login, Map<String, String> overrides, Map<String, String> watched, @Nullable String definer) {
+            String login, Map<String, String> overrides, WatchedValues watched, @Nullable String definer) {
         this.definer = definer;
         this.login = login;
         this.overrides = overrides;
         this.watched = watched;
+        List<String> planning = new ArrayList<>(List.of(login, get(Routing.SHARD)));
+        Watched.PLANNING.forEach(name -> planning.add(get(name)));
+        planning.add(forcedPlan());
+        planning.add(Strings.nullToEmpty(roleOfHelpers()));
+        this.planningKey = PLANNING_KEYS.get(planning);
+    }
+
+    private Settings settingsOfConnections() {
         Map<String, String> sent = new LinkedHashMap<>();
-        Watched.SAME_ON_ALL_SHARDS.stream().filter(watched::containsKey).forEach(name -> sent.put(name, get(name)));
+        Watched.SAME_ON_ALL_SHARDS.stream().filter(watched()::containsKey).forEach(name -> sent.put(name, get(name)));
         // A user's configuration may be dropped, and no connection would then take these settings. Servers must agree
         // on one.
         sent.computeIfPresent(
@@ -81,39 +77,21 @@ public final class SettingValues {
         sent.putAll(overrides);
         sent.remove(Watched.CLIENT_ENCODING);
         for (String timeout : Watched.OWN_TIMEOUTS) {
-            if (!duration(timeout).isZero()) {
+            if (!watched.duration(timeout).isZero()) {
                 sent.put(timeout, "0");
             }
         }
-        this.forShards = SHARED.intern(new Settings(sent));
-        this.defaults = new Characteristics(
-                Characteristics.Isolation.of(get("default_transaction_isolation")),
-                isOn("default_transaction_read_only"),
-                isOn("default_transaction_deferrable"));
-        this.routing = Routing.parse(get(Routing.SHARD), get(Routing.FANOUT), get(Routing.TARGET));
-        List<String> planning = new ArrayList<>(List.of(login, get(Routing.SHARD)));
-        Watched.PLANNING.forEach(name -> planning.add(get(name)));
-        planning.add(forcedPlan());
-        planning.add(Strings.nullToEmpty(roleOfHelpers()));
-        this.planningKey = PLANNING_KEYS.get(planning);
-        this.statementTimeout = duration("statement_timeout");
-        this.idleSessionTimeout = duration(Watched.IDLE_SESSION_TIMEOUT);
-        this.idleInTransactionTimeout = duration(Watched.IDLE_IN_TRANSACTION_TIMEOUT);
-        this.transactionTimeout = duration(Watched.TRANSACTION_TIMEOUT);
-        this.lockTimeout = duration("lock_timeout");
-        this.charset = Encodings.charset(get(Watched.CLIENT_ENCODING)).orElseThrow();
-        this.searchPath = List.copyOf(SettingSql.elements(get("search_path")));
-        this.standardStrings = isOn("standard_conforming_strings");
+        return SHARED.intern(new Settings(sent));
     }
 
     /** Returns a watched setting as SHOW spells it. */
     public String get(String name) {
-        return requireNonNull(watched.get(name), name);
+        return watched.get(name);
     }
 
     /** Returns a watched setting, or null if the servers are too old to have it. */
     public @Nullable String find(String name) {
-        return watched.get(name);
+        return watched.shown.get(name);
     }
 
     /** Returns what the client has set. */
@@ -122,22 +100,22 @@ public final class SettingValues {
     }
 
     Map<String, String> watched() {
-        return watched;
+        return watched.shown;
     }
 
     /** Returns what shard connections must have. Encodings and idle timeouts are the router's business. */
     public Settings forShards() {
-        return forShards;
+        return forShards.get();
     }
 
     public Routing routing() {
-        return routing;
+        return watched.routing;
     }
 
     Map<String, String> routersOwn(int port) {
-        Map<String, String> own = new HashMap<>(routing.shown());
-        watched.keySet().stream().filter(Watched::isRoutersOwn).forEach(name -> own.put(name, get(name)));
-        if (routing.shard() == null) {
+        Map<String, String> own = new HashMap<>(routing().shown());
+        watched.shown.keySet().stream().filter(Watched::isRoutersOwn).forEach(name -> own.put(name, get(name)));
+        if (routing().shard() == null) {
             own.put("port", Integer.toString(port));
         }
         return own;
@@ -145,7 +123,7 @@ public final class SettingValues {
 
     /** Returns these values for a statement that the router has written, which is planned whatever shard the client has chosen. */
     public SettingValues withoutChosenShard() {
-        return routing.shard() == null
+        return routing().shard() == null
                 ? this
                 : with(new SettingChange(Map.of(), Set.of(Routing.SHARD), Map.of(Routing.SHARD, "")));
     }
@@ -164,7 +142,7 @@ public final class SettingValues {
     }
 
     public Characteristics transactionDefaults() {
-        return defaults;
+        return watched.defaults;
     }
 
     /** Returns a number that two sessions share only if a statement's text means the same to both. */
@@ -178,41 +156,42 @@ public final class SettingValues {
     }
 
     public Duration statementTimeout() {
-        return statementTimeout;
+        return watched.statementTimeout;
     }
 
     public Duration deadlockTimeout() {
-        return duration("deadlock_timeout");
+        return watched.duration("deadlock_timeout");
     }
 
     public boolean standardConformingStrings() {
-        return standardStrings;
+        return watched.standardStrings;
     }
 
     public Charset charset() {
-        return charset;
+        return watched.charset;
     }
 
     public Duration idleSessionTimeout() {
-        return idleSessionTimeout;
+        return watched.idleSessionTimeout;
     }
 
     public Duration idleInTransactionTimeout() {
-        return idleInTransactionTimeout;
+        return watched.idleInTransactionTimeout;
     }
 
     public Duration lockTimeout() {
-        return lockTimeout;
+        return watched.lockTimeout;
     }
 
     public Duration transactionTimeout() {
-        return transactionTimeout;
+        return watched.transactionTimeout;
     }
 
     /** Returns the timeouts that the router keeps to itself, in milliseconds. */
     public Map<String, Long> ownTimeouts() {
         return Watched.OWN_TIMEOUTS.stream()
-                .collect(Collectors.toMap(name -> name, name -> duration(name).toMillis()));
+                .collect(Collectors.toMap(
+                        name -> name, name -> watched.duration(name).toMillis()));
     }
 
     public String currentUser() {
@@ -246,22 +225,7 @@ public final class SettingValues {
 
     /** Returns the elements of {@code search_path}, unquoted. */
     public List<String> searchPath() {
-        return searchPath;
-    }
-
-    private Duration duration(String name) {
-        Matcher parts = DURATION.matcher(watched.getOrDefault(name, "0"));
-        if (!parts.matches()) {
-            throw new IllegalStateException(name + " is not a duration: " + get(name));
-        }
-        long amount = Long.parseLong(parts.group(1));
-        return switch (parts.group(2)) {
-            case "s" -> Duration.ofSeconds(amount);
-            case "min" -> Duration.ofMinutes(amount);
-            case "h" -> Duration.ofHours(amount);
-            case "d" -> Duration.ofDays(amount);
-            default -> Duration.ofMillis(amount);
-        };
+        return watched.searchPath;
     }
 
     SettingValues with(SettingChange change) {
@@ -272,15 +236,6 @@ public final class SettingValues {
             throw new PostgresException(
                     SqlState.PROGRAM_LIMIT_EXCEEDED, "a client may change at most " + MAX_SETTINGS + " settings");
         }
-        if (change.watched().isEmpty()) {
-            return new SettingValues(login, newOverrides, watched, definer);
-        }
-        Map<String, String> newWatched = new HashMap<>(watched);
-        newWatched.putAll(change.watched());
-        return new SettingValues(login, newOverrides, newWatched, definer);
-    }
-
-    private boolean isOn(String name) {
-        return get(name).equals("on");
+        return new SettingValues(login, newOverrides, watched.with(change.watched()), definer);
     }
 }

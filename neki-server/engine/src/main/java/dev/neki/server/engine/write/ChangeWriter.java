@@ -67,10 +67,16 @@ final class ChangeWriter {
         return calls.write(shard, change.statement(), rows, chosen, formats(change));
     }
 
-    /** Writes each shard's rows. Returns an action that adds the results to the statement's output and row count. */
-    Runnable send(Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts, boolean moved) {
+    /**
+     * Writes each shard's rows. Returns an action that adds the results to the statement's output and row count.
+     *
+     * @param isLast whether the stage has no more rows
+     */
+    Runnable send(
+            Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts, boolean moved, boolean isLast) {
         List<ShardCall> statements = parts.entrySet().stream()
-                .map(part -> statement(change, part.getKey(), rows, part.getValue()))
+                .map(part -> statement(change, part.getKey(), rows, part.getValue())
+                        .withIf(isLast && change.relocation() == null, ShardCall.Trait.LAST_WRITE))
                 .toList();
         Shards shards = calls.context().shards();
         shards.connect(change.destination() instanceof Destination.Each each ? each.shards() : parts.keySet());

@@ -53,7 +53,8 @@ final class KeyedWriter {
                 more || byChange.size() > 1 ? stage.ownKeys() : Set.of(),
                 "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
                 () -> {
-                    byChange.forEach((change, chosen) -> apply(stage.changes().get(change), rows, chosen));
+                    byChange.forEach((change, chosen) ->
+                            apply(stage.changes().get(change), rows, chosen, !more && byChange.size() == 1));
                     return writer.count();
                 });
     }
@@ -78,9 +79,9 @@ final class KeyedWriter {
         proposed.addAll(keys);
     }
 
-    private void apply(Change change, RowBuffer rows, List<Integer> chosen) {
+    private void apply(Change change, RowBuffer rows, List<Integer> chosen, boolean isLast) {
         if (change.upsert() != null) {
-            new UpsertWriter(calls, change, change.upsert(), parts -> writer.send(change, rows, parts, false))
+            new UpsertWriter(calls, change, change.upsert(), parts -> writer.send(change, rows, parts, false, false))
                     .write(rows, chosen);
             return;
         }
@@ -89,7 +90,7 @@ final class KeyedWriter {
                 && existing != null
                 && new UpdatedRowMover(calls, change.move(), stage.table(), true)
                         .move(rows, chosen, existing.location(), change.destination());
-        writer.send(change, rows, StageBatches.split(rows, chosen, change.destination()), moved)
+        writer.send(change, rows, StageBatches.split(rows, chosen, change.destination()), moved, isLast)
                 .run();
     }
 }

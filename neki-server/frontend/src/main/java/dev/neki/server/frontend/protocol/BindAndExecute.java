@@ -1,9 +1,12 @@
 package dev.neki.server.frontend.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.TransactionStatus;
+import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.portal.Portal;
 import dev.neki.server.engine.session.Session;
 
@@ -36,9 +39,29 @@ record BindAndExecute(Portal portal, Style style, int maxRows) {
             portal.open();
             opened(output);
             handler.commit(() -> execute(session, output));
-        } else if (!current || !relay.tryStart(this)) {
+        } else if (!current || !(relay.tryStart(this) || tryKnownSettings(session, output))) {
             handler.offload(() -> run(session, output));
         }
+    }
+
+    private boolean tryKnownSettings(Session session, ClientOutput output) {
+        ShardResult result = maxRows == 0 && output.charset().equals(UTF_8)
+                ? session.knownSettings().tryRun(portal.prepared(), portal.bindings())
+                : null;
+        if (result != null) {
+            opened(output);
+            result.batches().forEach(rows -> output.buffer().writeBytes(rows.bytes(), rows.start(), rows.length()));
+            Results.complete(portal, result.tag(), output);
+            ended(session, 0, result.batches().size(), 0);
+        }
+        return result != null;
+    }
+
+    /** Takes note that the event loop has run the statement to its end, without the executor. */
+    void ended(Session session, long nanos, long rows, int shards) {
+        portal.markRelayed();
+        session.meter().completed(portal.prepared(), nanos, rows, shards);
+        session.block().markUsed();
     }
 
     /** Takes the step, blocking if the statement needs to. */

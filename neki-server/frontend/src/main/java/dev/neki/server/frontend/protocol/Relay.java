@@ -8,11 +8,13 @@ import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.Effects;
+import dev.neki.planner.plan.Fanout;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.commit.Commit;
 import dev.neki.server.coordinator.connection.FlowControl;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.transaction.DirectCalls;
 import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.plancache.Prepared;
@@ -32,6 +34,7 @@ import io.netty.buffer.ByteBufUtil;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a cached statement on one shard without leaving the event loop, and copies the reply to the client as it is. */
@@ -86,6 +89,9 @@ final class Relay implements Reply {
                 || (prepared.hasShardLocalTypes() && hasBinary(portal.bindings()))) {
             return false;
         }
+        if (planned.uniqueKey() != null) {
+            return tryByUniqueKey(statement, planned, planned.uniqueKey());
+        }
         SerialInsert serial = planned.serial();
         if (serial == null) {
             return tryStart(statement, planned, portal.bindings(), () -> true);
@@ -107,16 +113,71 @@ final class Relay implements Reply {
     /** Takes the values of the plan's parameters, and a last condition, which has an effect if it holds. */
     private boolean tryStart(BindAndExecute statement, RelayPlan planned, Bindings given, BooleanSupplier claim) {
         Prepared prepared = statement.portal().prepared();
-        boolean alone = statement.portal().invocation().wholeTransaction();
         Route route = planned.route();
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
-                : selectShards(route, given);
+                : withArguments(given, route.shards()::select);
         if (shards.size() > 1
                 || !session.clock().admits(planned.time(), prepared.schema(), shards.getFirst())
                 || !claim.getAsBoolean()) {
             return false;
         }
+        begin(statement);
+        send(statement, planned, given, shards.getFirst(), this);
+        return true;
+    }
+
+    /** Sends a read to the shard that its key's index names. If no row is there, the executor runs the statement. */
+    private boolean tryByUniqueKey(BindAndExecute statement, RelayPlan planned, ShardSelector.ByGlobalKey key) {
+        List<Long> hashes = withArguments(statement.portal().bindings(), key::hashes);
+        if (hashes == null
+                || hashes.size() > 1
+                || session.settings().current().routing().fanout() != Fanout.SCATTER
+                || session.transaction().characteristics().isolation().hasTransactionSnapshot()) {
+            return false;
+        }
+        begin(statement);
+        handler.suspend();
+        Futures.detach(session.rowLocator()
+                .locate(key.index(), hashes.getFirst())
+                .thenAccept(shard -> located(statement, planned, shard.orElse(null))));
+        return true;
+    }
+
+    private void located(BindAndExecute statement, RelayPlan planned, @Nullable ShardId shard) {
+        Portal portal = statement.portal();
+        try {
+            if (shard != null
+                    && calls.isPossible(portal.invocation().wholeTransaction())
+                    && session.clock().admits(planned.time(), portal.prepared().schema(), shard)) {
+                send(statement, planned, portal.bindings(), shard, new UntilFirstRow(this, this::leaveToExecutor));
+            } else {
+                leaveToExecutor();
+            }
+        } catch (RuntimeException failure) {
+            finish();
+            handler.resumeWithFailure(failure);
+        }
+    }
+
+    private void leaveToExecutor() {
+        BindAndExecute statement = finish();
+        handler.resumeWith(() -> statement.run(session, output));
+    }
+
+    private void begin(BindAndExecute statement) {
+        running = statement;
+        error = null;
+        tagStart = -1;
+        rowsSent = 0;
+        session.meter().running(statement.portal().prepared());
+        startedAt = System.nanoTime();
+    }
+
+    private void send(BindAndExecute statement, RelayPlan planned, Bindings given, ShardId shard, Reply reply) {
+        Prepared prepared = statement.portal().prepared();
+        boolean alone = statement.portal().invocation().wholeTransaction();
+        Route route = planned.route();
         Bindings bindings = route.verbatim()
                 ? given
                 : RouteCalls.bindings(
@@ -125,26 +186,19 @@ final class Relay implements Reply {
                         session.clock().transactionTime(),
                         session.clock().statementTime());
         Effects effects = planned.effects();
-        flow = calls.prepare(shards.getFirst(), alone, access(effects, prepared), effects.usesData(), planned.tables());
-        running = statement;
+        flow = calls.prepare(shard, alone, access(effects, prepared), effects.usesData(), planned.tables());
         verbatim = route.verbatim() && planned.serial() == null;
         commitsWrite = alone && effects.writes();
-        error = null;
-        tagStart = -1;
-        rowsSent = 0;
-        session.meter().running(prepared);
-        startedAt = System.nanoTime();
         handler.suspend();
         List<Command> commands =
                 List.of(new Command.Bind("", planned.statement(), bindings.encode()), Command.Execute.UNNAMED);
-        calls.send(shards.getFirst(), commands, prepared.schema().epoch(), this);
-        return true;
+        calls.send(shard, commands, prepared.schema().epoch(), reply);
     }
 
-    private List<ShardId> selectShards(Route route, Bindings bindings) {
+    private <T extends @Nullable Object> T withArguments(Bindings bindings, Function<BoundArguments, T> work) {
         routed = bindings;
         try {
-            return route.shards().select(arguments);
+            return work.apply(arguments);
         } finally {
             routed = Bindings.NONE;
         }
@@ -243,9 +297,7 @@ final class Relay implements Reply {
     public void ready(byte status) {
         BindAndExecute statement = finish();
         if (error == null) {
-            statement.portal().markRelayed();
-            session.meter().completed(statement.portal().prepared(), System.nanoTime() - startedAt, rowsSent, 1);
-            session.block().markUsed();
+            statement.ended(session, System.nanoTime() - startedAt, rowsSent, 1);
             handler.resume();
         } else {
             failWith(statement, error);
@@ -254,9 +306,8 @@ final class Relay implements Reply {
 
     @Override
     public void turnedBack(long epoch, byte status) {
-        BindAndExecute statement = finish();
         session.schema().heardOf(epoch);
-        handler.resumeWith(() -> statement.run(session, output));
+        leaveToExecutor();
     }
 
     @Override
