@@ -76,6 +76,8 @@ public interface Sidecar extends AutoCloseable {
      * one. While one is, it stops each request that names an epoch after its leading Binds, when its table locks are
      * held, and reads the epoch before it lets the request execute. It reads once more when the last lease ends and no
      * abandoned commit remains. This lease does not expire while its router is alive.
+     *
+     * <p>Once it has the lease, the caller finds in {@link #backends} each request that goes ahead on an earlier read.
      */
     CompletableFuture<Lease> announceEpochChange(String database);
 
@@ -141,8 +143,19 @@ public interface Sidecar extends AutoCloseable {
      *
      * @param owner the owner of the conversation that has borrowed it, or 0 while it is idle
      * @param pinned whether the owner has a permit to keep it; see {@link #pin}
+     * @param running its request, from when that has passed any check of the epoch until it has ended
      */
-    record Backend(int pid, String database, String role, long owner, boolean pinned) {}
+    record Backend(int pid, String database, String role, long owner, boolean pinned, RunningSql running) {}
+
+    /**
+     * The statements of a request, as one script.
+     *
+     * @param isWhole false if the text has been cut off, or lacks the statement of a portal
+     */
+    record RunningSql(String text, boolean isWhole) {
+        /** Stands for no request. */
+        public static final RunningSql NONE = new RunningSql("", true);
+    }
 
     /** A request in the queue, as {@link Request#holdsOthers} describes it, and how long it has been there. */
     record Waiting(long owner, boolean holdsOthers, long micros) {}

@@ -92,13 +92,29 @@ class ChangedCodeTest {
         }
     }
 
+    /** It was sent before the change was announced, so no check of the epoch is left to stop it. */
+    @Test
+    void soHasOneThatWaitsForAThirdSessionsLock() {
+        try (Talk admin = admin();
+                Talk ann = ann().run("SELECT called(1), (SELECT count(*) FROM sizes)");
+                Talk direct = direct().run("BEGIN; LOCK public.sizes")) {
+            ann.send("SELECT called(1), (SELECT count(*) FROM sizes)");
+            direct.await("SELECT count(*) FROM pg_locks WHERE NOT granted", "1");
+            String outcome = admin.ask(COUNTING);
+            direct.run("COMMIT");
+            assertThat(outcome + " " + ann.answer()).isIn("0A000 1,0", "CREATE FUNCTION 30,0");
+        }
+    }
+
     @Test
     void theChangeWaitsForTheStatement() {
         try (Talk admin = admin();
                 Talk ann = ann();
                 Talk direct = holdUp(ann)) {
             admin.run(CALLED + "'BEGIN RETURN $1 + 0; END'").send(COUNTING);
-            direct.await("SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "t");
+            direct.await(
+                    "SELECT count(*) FROM pg_locks WHERE relation = '__neki.epoch_fence'::regclass AND mode = 'AccessExclusiveLock'",
+                    "1");
             direct.run("SELECT pg_advisory_unlock(7)");
             assertThat(ann.answer()).isEqualTo("2");
             assertThat(admin.answer()).isEqualTo("CREATE FUNCTION");

@@ -258,6 +258,23 @@ class UnseenCodeTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"query_to_xml('TABLE shown', true, true, '')::text", "set_config('work_mem', '1MB', false)"})
+    void soDoPostgresOwnFunctionsInStatistics(String call) {
+        String definition = "CREATE STATISTICS prying ON (n || " + call + ") FROM mine";
+        try (Talk direct = new Talk(shard(1).withDatabase(DATABASE));
+                Talk admin = admin();
+                Talk ann = ann()) {
+            assertThat(failure(ann, definition)).isEqualTo("0A000");
+            direct.run(definition, "ALTER STATISTICS prying OWNER TO ann");
+            admin.run("COMMENT ON TABLE sizes IS NULL");
+            String answer = ann.ask("ANALYZE mine");
+            ann.run("DROP STATISTICS IF EXISTS prying");
+            assertThat(answer).isEqualTo("0A000");
+        }
+    }
+
     @Test
     void whatHasComeAnotherWayStopsOrdinaryRolesUntilItIsDropped() {
         try (Talk direct = new Talk(shard(1).withDatabase(DATABASE));

@@ -115,6 +115,34 @@ class EpochTest extends TransportContract {
         assertThat(sleep.state()).isEqualTo("57014");
     }
 
+    @Test
+    void aRequestIsListedFromItsCheckToItsEndWithAllItsStatements() {
+        Sidecar sidecar = rig.start(2);
+        Waiting.result(sidecar.announceEpochChange(DATABASE));
+        Borrower client = inEpoch(1);
+        client.send(List.of("BEGIN"), bind("early", "SELECT pg_advisory_xact_lock(16)"))
+                .await();
+        rig.execute("SELECT pg_advisory_lock(16); BEGIN; LOCK __neki.state");
+        Transcript request = client.send(
+                List.of(), bind("late", "SELECT 2"), new Command.Execute("early", 0), new Command.Execute("late", 0));
+        rig.awaitWait("relation");
+        assertThat(running(sidecar)).isEmpty();
+        rig.execute("ROLLBACK");
+        rig.awaitWait("advisory");
+        assertThat(running(sidecar))
+                .containsExactly(new Sidecar.RunningSql("SELECT 2\n;SELECT pg_advisory_xact_lock(16)", true));
+        rig.execute("SELECT pg_advisory_unlock_all()");
+        assertThat(request.state()).isEqualTo("ok");
+        assertThat(running(sidecar)).isEmpty();
+    }
+
+    private static List<Sidecar.RunningSql> running(Sidecar sidecar) {
+        return Waiting.result(sidecar.backends()).stream()
+                .map(Sidecar.Backend::running)
+                .filter(sql -> !sql.equals(Sidecar.RunningSql.NONE))
+                .toList();
+    }
+
     private Borrower inEpoch(long epoch) {
         Borrower client = rig.borrower();
         client.epoch = epoch;

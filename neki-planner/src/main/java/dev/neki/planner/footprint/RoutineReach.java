@@ -79,6 +79,16 @@ record RoutineReach(Reach reach) {
         function(function, null, Map.of());
     }
 
+    /** Follows a call whose arguments no text shows, such as that of an aggregate's transition function. */
+    void implicitCall(PgFunction function) {
+        function(function);
+        if (function.isBuiltIn() && function.name().equals("set_config")) {
+            setConfig(null);
+            // The router cannot learn the name, as it does of a call in a statement.
+            reach.found().add(Trait.UNREADABLE);
+        }
+    }
+
     /**
      * Follows a call.
      *
@@ -110,7 +120,7 @@ record RoutineReach(Reach reach) {
                 // runs it.
                 reach.found().add(Trait.DDL);
             } else if (aggregate != null) {
-                aggregate.functions().forEach(oid -> function(catalog().function(oid)));
+                aggregate.functions().forEach(oid -> implicitCall(catalog().function(oid)));
             } else {
                 Caller inner = reach.caller().inSchema(function.schema());
                 reach.with(

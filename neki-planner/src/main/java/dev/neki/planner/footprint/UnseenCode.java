@@ -97,7 +97,7 @@ public record UnseenCode(Placements placements) {
                 .forEach(call -> catalog()
                         .findFunction(call.function())
                         .ifPresent(function -> roots.add(new Root(
-                                call.caller(), reach -> reach.routines().function(function)))));
+                                call.caller(), reach -> reach.routines().implicitCall(function)))));
         return roots;
     }
 

@@ -20,6 +20,7 @@ public final class Epoch {
     private final BooleanSupplier inDoubt;
     private final Duration grace;
     private volatile long trusted = UNKNOWN;
+    private volatile long announcements;
     private int announced;
     private long doubts;
     private long quietFrom = System.nanoTime();
@@ -44,6 +45,11 @@ public final class Epoch {
         return trusted;
     }
 
+    /** Returns how many changes have ever been announced. It takes no lock. */
+    public long announcements() {
+        return announcements;
+    }
+
     /** Gives a value that was read after this call. Callers share reads. */
     public CompletableFuture<Long> read() {
         CompletableFuture<Long> result;
@@ -66,6 +72,7 @@ public final class Epoch {
     /** Announces a schema change. No value is cached until the lease has ended. */
     public synchronized Lease announce() {
         announced++;
+        announcements++;
         doubt();
         AtomicBoolean held = new AtomicBoolean(true);
         return new Lease() {

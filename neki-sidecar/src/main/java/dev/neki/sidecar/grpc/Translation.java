@@ -226,7 +226,9 @@ final class Translation {
                     .setDatabase(backend.database())
                     .setRole(backend.role())
                     .setOwner(backend.owner())
-                    .setPinned(backend.pinned()));
+                    .setPinned(backend.pinned())
+                    .setRunningSql(backend.running().text())
+                    .setRunningSqlIsWhole(backend.running().isWhole()));
         }
         for (PoolStatistics pool : pools) {
             inventory.addPools(Inventory.Pool.newBuilder()
@@ -252,7 +254,8 @@ final class Translation {
                         backend.getDatabase(),
                         backend.getRole(),
                         backend.getOwner(),
-                        backend.getPinned()))
+                        backend.getPinned(),
+                        new Sidecar.RunningSql(backend.getRunningSql(), backend.getRunningSqlIsWhole())))
                 .toList();
     }
 

@@ -144,7 +144,21 @@ final class EpochCheck implements Receiver {
         }
     }
 
+    /**
+     * Lists the request as running, unless a change has been announced during the read. It is listed first, so that either the
+     * announcement is seen here, or its maker finds the request.
+     */
+    private boolean admit(long announcementsBeforeRead) {
+        connection.running().set(request);
+        if (epoch.announcements() == announcementsBeforeRead) {
+            return true;
+        }
+        connection.running().set(null);
+        return false;
+    }
+
     private void read(Runnable onCurrent, LongConsumer onStale) {
+        long announcements = epoch.announcements();
         epoch.read()
                 .thenAcceptAsync(
                         latest -> {
@@ -154,8 +168,10 @@ final class EpochCheck implements Receiver {
                             }
                             if (latest > request.epoch()) {
                                 onStale.accept(latest);
-                            } else {
+                            } else if (admit(announcements)) {
                                 onCurrent.run();
+                            } else {
+                                read(onCurrent, onStale);
                             }
                         },
                         loop)

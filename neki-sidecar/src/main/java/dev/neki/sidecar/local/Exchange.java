@@ -128,6 +128,7 @@ final class Exchange implements Receiver {
 
     /** Runs the whole request. */
     void run() {
+        connection().running().set(request);
         // A simple query must wait for its prelude to succeed. In one batch, an error in the prelude would make the
         // server skip everything up to a Sync, and a simple query has none.
         queryFollows = !request.prelude().isEmpty() && isQuery();
@@ -323,6 +324,7 @@ final class Exchange implements Receiver {
                 // Its code may have put a statement of its own under the name of a cached one.
                 connection().closeStatements();
             }
+            connection().running().end(status);
             conversation.finish(this, status);
         }
     }

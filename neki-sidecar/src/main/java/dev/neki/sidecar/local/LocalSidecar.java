@@ -141,7 +141,8 @@ final class LocalSidecar implements Sidecar {
                         connection.login().database(),
                         connector.role(connection.login()),
                         connection.owner(),
-                        connection.isPinned()))
+                        connection.isPinned(),
+                        connection.running().sql()))
                 .toList());
     }
 

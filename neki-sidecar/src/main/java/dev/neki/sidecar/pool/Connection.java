@@ -50,6 +50,7 @@ public final class Connection extends ChannelInboundHandlerAdapter {
     private final StatementCache statements;
     private final SessionState session;
     private final MessageSplitter splitter = new MessageSplitter(this::receive);
+    private final RunningRequest running = new RunningRequest();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private Conversation.@Nullable Listener holder;
     private @Nullable Receiver receiver;
@@ -81,6 +82,10 @@ public final class Connection extends ChannelInboundHandlerAdapter {
 
     public SessionState session() {
         return session;
+    }
+
+    public RunningRequest running() {
+        return running;
     }
 
     /** Returns the status of the last ReadyForQuery. */

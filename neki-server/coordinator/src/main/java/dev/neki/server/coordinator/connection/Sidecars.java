@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Finds the sidecar of each shard's current primary, and takes leases from several in a deadlock-free order. */
 public final class Sidecars {
@@ -43,6 +44,23 @@ public final class Sidecars {
             held.startRelease();
             throw denied;
         }
+    }
+
+    /**
+     * Makes each request that is at its check of the epoch read the epoch again. So for a caller who blocks those reads, {@link
+     * #runningSql} afterwards has all requests that can still run in the old epoch.
+     */
+    public void repeatEpochChecks(Collection<ShardId> shards, String database) {
+        lease(shards, sidecar -> sidecar.announceEpochChange(database)).release();
+    }
+
+    /** Returns what sessions are running in one database of a shard, by process id. */
+    public Map<Integer, Sidecar.RunningSql> runningSql(ShardId shard, String database) {
+        return Futures.await(of(shard).backends()).stream()
+                .filter(backend -> backend.owner() > 0
+                        && backend.database().equals(database)
+                        && !backend.running().equals(Sidecar.RunningSql.NONE))
+                .collect(Collectors.toMap(Sidecar.Backend::pid, Sidecar.Backend::running));
     }
 
     /** Leases on several shards, which end together. */

@@ -388,7 +388,8 @@ public final class ScriptedShard implements Sidecar {
                         ScriptedCluster.DATABASE,
                         "app",
                         open.getKey().owner(),
-                        false))
+                        false,
+                        RunningSql.NONE))
                 .toList());
     }
 

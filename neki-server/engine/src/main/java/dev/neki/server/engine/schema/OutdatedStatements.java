@@ -2,7 +2,6 @@ package dev.neki.server.engine.schema;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CursorStatement;
@@ -10,8 +9,6 @@ import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.TableRef;
-import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.footprint.CodeChange;
@@ -20,14 +17,16 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a {@link CodeChange} from overtaking a statement that a shard is running. Its commit holds new statements back, and
@@ -36,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OutdatedStatements {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
+    private static final Duration POLL = Duration.ofMillis(10);
 
     /** These run a statement that they get as a parameter. */
     private static final Pattern OPAQUE_HELPERS = Pattern.compile("call(_\\w+)?|read_table");
@@ -67,13 +67,8 @@ public final class OutdatedStatements {
         }
         List<ShardId> asked = isTemporary ? List.of() : before.topology().shards();
         if (unfinished.stream().anyMatch(change::outdatesPartOf)
-                || ask(
-                                context.shards(),
-                                asked,
-                                "SELECT * FROM __neki.pending_triggers(pg_catalog.pg_backend_pid())",
-                                Bindings.NONE)
-                        .flatMap(row -> parse(row.getFirst()).stream())
-                        .anyMatch(change::outdates)) {
+                || pendingTriggers(context.shards(), asked, true)
+                        .anyMatch(new OutdatedStatements(change)::isOutdated)) {
             throw PostgresException.unsupported(
                     "a function cannot come to need other shards while an unfinished query, cursor or deferred trigger may call it",
                     "Run the statement in a transaction of its own.");
@@ -81,45 +76,43 @@ public final class OutdatedStatements {
     }
 
     /** Returns when the change may commit. The caller must keep any other change from committing meanwhile. */
-    static void outwait(Schema before, Schema after, Shards shards) {
+    static void outwait(Schema before, Schema after, Shards shards, Sidecars sidecars) {
         CodeChange change = new CodeChange(before.placements(), after.placements());
         if (!change.outdatesAny()) {
             return;
         }
         OutdatedStatements judge = new OutdatedStatements(change);
+        List<ShardId> all = before.topology().shards();
         long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (ask(
-                        shards,
-                        before.topology().shards(),
-                        "SELECT * FROM __neki.running_statements($1)",
-                        Bindings.withPermit())
-                .anyMatch(row -> judge.isOutdated(row.getFirst(), row.getLast()))) {
-            if (System.nanoTime() - deadline > 0) {
-                throw PostgresException.unsupported(
-                        "a function cannot come to need other shards while another session's statement may call it",
-                        "Try again when that statement has ended. Replace functions in a transaction that locks no table.");
-            }
+        while (ask(shards, all, "SELECT __neki.hold_statements($1)", Bindings.withPermit())
+                .anyMatch("f"::equals)) {
+            pause(deadline);
+        }
+        sidecars.repeatEpochChecks(all, before.database());
+        // A statement that has ended before the first question has left its triggers for the second.
+        while (all.stream()
+                        .flatMap(shard -> sidecars.runningSql(shard, before.database()).values().stream())
+                        .anyMatch(running -> !running.isWhole() || judge.isOutdated(running.text()))
+                || pendingTriggers(shards, all, false).anyMatch(judge::isOutdated)) {
+            pause(deadline);
         }
     }
 
-    /**
-     * Judges a row of {@code running_statements}. A statement that still waits for one of its own tables has not begun, and will
-     * be rejected as stale.
-     */
-    private boolean isOutdated(@Nullable String sql, @Nullable String awaitedTable) {
-        List<Statement> statements = parse(sql);
-        return sql == null
-                || (statements.isEmpty() && !sql.isBlank())
-                || statements.stream()
-                        .filter(statement -> !names(statement, awaitedTable))
-                        .anyMatch(this::mayCallOutdated);
+    private static void pause(long deadline) {
+        if (System.nanoTime() - deadline > 0) {
+            throw PostgresException.unsupported(
+                    "a function cannot come to need other shards while another session's statement may call it",
+                    "Try again when that statement has ended. Replace functions in a transaction that locks no table.");
+        }
+        LockSupport.parkNanos(POLL.toNanos());
     }
 
-    private static boolean names(Statement statement, @Nullable String table) {
-        return Trees.findAll(statement, TableRef.class).stream()
-                        .anyMatch(named -> named.name().name().equals(table))
-                && Trees.findAll(statement, CommonTable.class).stream()
-                        .noneMatch(common -> common.name().equals(table));
+    private boolean isOutdated(String sql) {
+        try {
+            return Parser.parse(sql).stream().anyMatch(this::mayCallOutdated);
+        } catch (SqlSyntaxException unreadable) {
+            return true;
+        }
     }
 
     /** Whether a statement's text shows all code that it runs, apart from an index's, which does no harm on any shard. */
@@ -143,16 +136,11 @@ public final class OutdatedStatements {
                                 && OPAQUE_HELPERS.matcher(routine.name()).matches());
     }
 
-    private static List<Statement> parse(@Nullable String sql) {
-        try {
-            return sql == null ? List.of() : Parser.parse(sql);
-        } catch (SqlSyntaxException malformed) {
-            return List.of();
-        }
+    private static Stream<String> pendingTriggers(Shards shards, List<ShardId> asked, boolean own) {
+        return ask(shards, asked, "SELECT * FROM __neki.pending_triggers(" + own + ")", Bindings.NONE);
     }
 
-    private static Stream<List<@Nullable String>> ask(
-            Shards shards, List<ShardId> asked, String sql, Bindings bindings) {
+    private static Stream<String> ask(Shards shards, List<ShardId> asked, String sql, Bindings bindings) {
         return shards
                 .runAll(asked.stream()
                         .map(shard -> ShardCall.write(shard, sql, bindings)
@@ -160,6 +148,7 @@ public final class OutdatedStatements {
                                 .with(Trait.ANY_EPOCH))
                         .toList())
                 .stream()
-                .flatMap(result -> result.text().stream());
+                .flatMap(result -> result.text().stream())
+                .map(row -> Objects.requireNonNull(row.getFirst()));
     }
 }

@@ -49,6 +49,7 @@ public final class SchemaChange implements TransactionHook {
     private final DatabaseSchema database;
     private final Schema before;
     private final List<ShardId> members;
+    private final Sidecars sidecars;
     private final Shards shards;
     private final Sidecars.Leases announcement;
     private long epoch;
@@ -64,6 +65,7 @@ public final class SchemaChange implements TransactionHook {
         this.database = database;
         this.before = before;
         this.members = members;
+        this.sidecars = sidecars;
         this.shards = shards;
         this.announcement = sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
     }
@@ -133,7 +135,7 @@ public final class SchemaChange implements TransactionHook {
         Schema replaced = followsBefore ? before : requireNonNullElse(database.currentUnlessBlocked(), before);
         if (ReachedCode.hasRoutines(replaced.catalog())) {
             Reading reading = lastRead == null ? database.readThrough(authorsConnection, null) : lastRead;
-            OutdatedStatements.outwait(replaced, database.reader().schemaOf(reading, true), shards);
+            OutdatedStatements.outwait(replaced, database.reader().schemaOf(reading, true), shards, sidecars);
         }
     }
 

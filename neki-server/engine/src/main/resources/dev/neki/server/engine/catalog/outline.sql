@@ -51,13 +51,11 @@ WHERE o.oid :wanted AND o.oprcode::oid <> 0
 UNION ALL
 SELECT 'call ' || json_build_object('caller', pg_describe_object(class, object, 0), 'function', function::int)
 FROM (
-    -- Statistics and partition keys have only immutable functions, of which Postgres's own are harmless.
-    SELECT DISTINCT d.classid, d.objid, coalesce((SELECT oprcode::oid FROM pg_operator o WHERE (o.tableoid, o.oid) = (refclassid, refobjid)), refobjid),
-        (SELECT relnamespace FROM pg_class WHERE oid = relation)
-    FROM (SELECT tableoid, oid, stxrelid FROM pg_statistic_ext WHERE stxexprs IS NOT NULL
-          UNION ALL SELECT 'pg_class'::regclass, partrelid, partrelid FROM pg_partitioned_table WHERE partexprs IS NOT NULL
-    ) AS holders (class, object, relation) JOIN pg_depend d ON (d.classid, d.objid) = (class, object)
-    WHERE refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+    -- The calls are taken from the stored tree. Printing it would lock the table, and pg_depend omits Postgres's own functions.
+    SELECT DISTINCT class, object, called[1]::oid, (SELECT relnamespace FROM pg_class WHERE oid = relation)
+    FROM (SELECT tableoid, oid, stxrelid, stxexprs FROM pg_statistic_ext
+          UNION ALL SELECT 'pg_class'::regclass, partrelid, partrelid, partexprs FROM pg_partitioned_table
+    ) AS holders (class, object, relation, tree), regexp_matches(tree::text, ':(?:op)?funcid (\d+)', 'g') called
     UNION ALL
     SELECT t.tableoid, t.oid, unnest(ARRAY[rngcanonical, rngsubdiff])::oid, typnamespace
     FROM pg_range, LATERAL (SELECT tableoid, * FROM pg_type WHERE oid = rngtypid OFFSET 0) t

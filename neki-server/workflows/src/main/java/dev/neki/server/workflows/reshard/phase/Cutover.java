@@ -196,7 +196,7 @@ public final class Cutover {
                 copyState.save(transaction, copyState.copies());
             }
         }
-        Optional<String> caller = fence.caller(Duration.ZERO);
+        Optional<String> caller = fence.callerBehindLocks();
         if (caller.isPresent()) {
             return caller;
         }

@@ -4,6 +4,7 @@ import dev.neki.parser.Parser;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -116,7 +117,7 @@ final class CutoverFence {
     }
 
     /** Describes a running statement of at least this age that may reach the tables through a function. */
-    Optional<String> caller(Duration age) {
+    private Optional<String> caller(Duration age) {
         Map<ShardId, List<List<String>>> running = new TreeMap<>(admin.each(shards, CALLERS, age.toMillis()));
         running.replaceAll((shard, rows) -> rows.stream()
                 .filter(row -> hasFunctions
@@ -124,10 +125,27 @@ final class CutoverFence {
                         || row.get(3).equals("t"))
                 .filter(row -> row.get(2).equals("f") || isLent(shard, row.getFirst()))
                 .toList());
-        return describe(
-                running,
-                (shard, row) ->
-                        "process " + row.getFirst() + " on " + shard + ", which may call a function that uses tables");
+        return describe(running, (shard, row) -> describeCaller(shard, row.getFirst()));
+    }
+
+    /**
+     * Describes such a statement once the locks are held. The sidecars are asked too, since a statement that has passed the check
+     * of its epoch may not have reached its server yet.
+     */
+    Optional<String> callerBehindLocks() {
+        Sidecars sidecars = admin.coordinator().sidecars();
+        sidecars.repeatEpochChecks(shards, admin.database());
+        return shards.stream()
+                .flatMap(shard -> sidecars.runningSql(shard, admin.database()).entrySet().stream()
+                        .filter(running -> hasFunctions
+                                || Parser.startsWithDo(running.getValue().text()))
+                        .map(running -> describeCaller(shard, running.getKey().toString())))
+                .findFirst()
+                .or(() -> caller(Duration.ZERO));
+    }
+
+    private static String describeCaller(ShardId shard, String pid) {
+        return "process " + pid + " on " + shard + ", which may call a function that uses tables";
     }
 
     /** Whether a session has borrowed a process. Any client can call itself neki, so the sidecar is asked. */
