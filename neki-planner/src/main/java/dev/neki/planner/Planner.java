@@ -43,6 +43,7 @@ import dev.neki.planner.read.ShardLocalValues;
 import dev.neki.planner.read.WholeStatement;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.KeyedShards;
+import dev.neki.planner.route.PlanningOnShards;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.translate.Translator;
@@ -174,6 +175,8 @@ public final class Planner {
         try {
             Binder binder = new Binder(placements.catalog(), searchPath, options.role());
             BoundStatement written = binder.bind(statement, options.parameterTypes());
+            PlanningOnShards onShards = new PlanningOnShards(placements, footprints, options.role());
+            onShards.check(written.root());
             Optional<Plan> byRules = whole.modifies()
                     ? new RulePlanner(placements, footprints, binder, options).plan(written)
                     : Optional.empty();
@@ -190,6 +193,7 @@ public final class Planner {
                     written,
                     function -> footprints.of(function).obstacle(placements).isPresent()
                             && !(writes && function.volatility() == Volatility.VOLATILE));
+            onShards.checkTables(bound.root());
         } catch (BindException unbound) {
             if (whole.isConfined()) {
                 return untouched(text, whole);

@@ -1,5 +1,6 @@
 package dev.neki.conformance.session;
 
+import org.jspecify.annotations.Nullable;
 import static dev.neki.conformance.session.SmallCluster.ANN;
 import static dev.neki.conformance.session.SmallCluster.ROUTER;
 import static dev.neki.conformance.session.SmallCluster.shard;
@@ -24,6 +25,10 @@ class UnseenCodeTest {
     private static final String CALLED =
             "CREATE OR REPLACE FUNCTION called(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS ";
 
+    private static final String STEADY =
+            "CREATE FUNCTION steady() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN RETURN 1 + count(*) FROM public.shown; END'";
+    private static final String FORCE_POLICIES = "ALTER TABLE mine ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY";
+
     @BeforeAll
     static void create() {
         Talk.once(ROUTER, "CREATE DATABASE " + DATABASE);
@@ -32,7 +37,9 @@ class UnseenCodeTest {
             admin.run("""
                     CREATE TABLE papers (id int PRIMARY KEY);
                     CREATE TABLE bans (id int PRIMARY KEY, paper int);
-                    SELECT __neki.shard_table('papers'), __neki.shard_table('bans');
+                    CREATE TABLE bins (id int PRIMARY KEY);
+                    SELECT __neki.shard_table('papers'), __neki.shard_table('bans'), __neki.shard_table('bins');
+                    INSERT INTO bins VALUES (1);
                     INSERT INTO papers SELECT generate_series(1, 40);
                     INSERT INTO bans SELECT id + 100, id FROM papers;
                     CREATE VIEW shown AS SELECT * FROM papers WHERE NOT EXISTS (SELECT FROM bans WHERE paper = papers.id);
@@ -45,7 +52,7 @@ class UnseenCodeTest {
                     CREATE FUNCTION closed.peek(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN -1; END';
                     CREATE SCHEMA own AUTHORIZATION ann;
                     CREATE TRUSTED LANGUAGE other HANDLER plpgsql_call_handler;
-                    GRANT SELECT ON shown, memos TO ann;
+                    GRANT SELECT ON shown, memos, bins TO ann;
                     GRANT CREATE ON SCHEMA public TO ann""");
             ann.run("""
                     CREATE FUNCTION peek(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
@@ -77,6 +84,8 @@ class UnseenCodeTest {
                 "CREATE OPERATOR @@@ (RIGHTARG = int, FUNCTION = %s); CREATE STATISTICS s ON (n + @@@ 1) FROM mine",
                 "CREATE FUNCTION gap(int, int) RETURNS float8 IMMUTABLE RETURN %s($1); CREATE TYPE span AS RANGE (SUBTYPE = int, SUBTYPE_DIFF = gap)",
                 "CREATE FUNCTION to_int(mine) RETURNS int RETURN %s(1); CREATE CAST (mine AS int) WITH FUNCTION to_int AS ASSIGNMENT",
+                "CREATE FUNCTION shown(mine) RETURNS text RETURN %s(1); CREATE CAST (mine AS text) WITH FUNCTION shown",
+                "CREATE FUNCTION shown(mine) RETURNS json RETURN to_json(%s(1)); CREATE CAST (mine AS json) WITH FUNCTION shown",
                 "CREATE FUNCTION unlike(int, int) RETURNS boolean RETURN %s($1) <> $2; CREATE OPERATOR !== (LEFTARG = int, RIGHTARG = int, FUNCTION = unlike);"
                         + " CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = int4eq, NEGATOR = !==)",
                 "CREATE FUNCTION step(int, int) RETURNS int STRICT RETURN %s($1);"
@@ -102,6 +111,44 @@ class UnseenCodeTest {
     void noShardRunsSuchCodeWhileItPlans(String explain) {
         try (Talk ann = ann()) {
             ann.run(explain);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SELECT query_to_xmlschema('SELECT peek(1)', true, true, '')                          |
+            SELECT n FROM mine WINDOW unused AS (ORDER BY peek(1))                               |
+            SELECT n FROM mine WINDOW unused AS (ROWS peek(1) PRECEDING)                         |
+            TABLE windowed          | CREATE VIEW windowed AS SELECT FROM mine WINDOW w AS (ORDER BY (SELECT count(*) FROM shown))
+            INSERT INTO mine VALUES (1) ON CONFLICT (n) WHERE peek(1) > 0 DO NOTHING             | CREATE UNIQUE INDEX ON mine (n)
+            INSERT INTO mine VALUES (1) ON CONFLICT (n, peek(1)) DO NOTHING                      |
+            TABLE mine              | CREATE POLICY p ON mine USING (peek(1) > 0)
+            UPDATE mine SET n = 2   | CREATE POLICY p ON mine USING (EXISTS (SELECT FROM sizes WHERE n = steady()))
+            ALTER TABLE sizes ADD FOREIGN KEY (n) REFERENCES mine (n) | CREATE UNIQUE INDEX ON mine (n); CREATE POLICY p ON mine USING (n = steady())
+            UPDATE sizes SET n = 2  | CREATE RULE r AS ON UPDATE TO sizes DO ALSO INSERT INTO mine VALUES (peek(1))
+            UPDATE sizes SET n = 2  | CREATE RULE r AS ON UPDATE TO sizes WHERE EXISTS (TABLE shown) DO ALSO DELETE FROM mine
+            SELECT sets('77kB', false) | CREATE AGGREGATE sets(text, boolean) (SFUNC = set_config, STYPE = text, INITCOND = 'work_mem')
+            """)
+    void whatAShardWouldRunOnTheSideIsRefused(String statement, @Nullable String definitions) {
+        try (Talk ann = ann().run("BEGIN", STEADY)) {
+            if (definitions != null) {
+                ann.run(definitions, FORCE_POLICIES);
+            }
+            assertThat(ann.ask(statement)).isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SELECT n FROM mine WINDOW unused AS (ORDER BY mine.n ROWS 1 PRECEDING) | CREATE POLICY p ON mine USING (true)
+            UPDATE mine SET n = 1 RETURNING n | CREATE POLICY p ON mine USING (n = steady() AND n = (SELECT steady()))
+            SELECT one()                      | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS int LANGUAGE sql STABLE AS 'SELECT 1'
+            SELECT * FROM one()               | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS SETOF int LANGUAGE sql STABLE AS 'SELECT 1'
+            SELECT one(peek(1))               | CREATE FUNCTION one(int) RETURNS int LANGUAGE sql STABLE AS 'SELECT count(*)::int FROM bins WHERE id = 1'
+            """)
+    void whatTheRouterCanKeepFromTheShardsIsAnswered(String statement, String definitions) {
+        try (Talk ann = ann().run("BEGIN", STEADY, definitions, FORCE_POLICIES)) {
+            assertThat(ann.ask(statement)).isEqualTo("1");
         }
     }
 
@@ -186,6 +233,8 @@ class UnseenCodeTest {
                 "INSERT INTO mine VALUES (2)",
                 "EXECUTE current_setting('app.sql')",
                 "PERFORM query_to_xml('TABLE shown', true, true, '')",
+                "PERFORM ('TABLE shown'::text).ts_stat",
+                "PERFORM query_to_xmlschema('SELECT peek(1)', true, true, '')",
                 "PERFORM FROM pg_prepared_statements",
                 "PERFORM set_config('work_mem', '1MB', false)",
                 "PERFORM __neki.divert_trigger('INSERT', 1, 't', 'postgres', '', '(1)', NULL, NULL)",
@@ -267,10 +316,11 @@ class UnseenCodeTest {
                 Talk admin = admin();
                 Talk ann = ann()) {
             assertThat(failure(ann, definition)).isEqualTo("0A000");
+            ann.run("CREATE TABLE placed (n int)");
             direct.run(definition, "ALTER STATISTICS prying OWNER TO ann");
-            admin.run("COMMENT ON TABLE sizes IS NULL");
+            admin.run("SELECT __neki.reference_table('placed')");
             String answer = ann.ask("ANALYZE mine");
-            ann.run("DROP STATISTICS IF EXISTS prying");
+            ann.run("DROP STATISTICS IF EXISTS prying", "DROP TABLE placed");
             assertThat(answer).isEqualTo("0A000");
         }
     }

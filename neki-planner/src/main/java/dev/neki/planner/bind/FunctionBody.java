@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The query of a SQL function, bound over the arguments of one call.
@@ -57,7 +58,8 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
 
     private static FunctionBody bind(Binding caller, PgFunction function, Scalar.Call call, Query syntax) {
         Binding binding = caller.forStoredText(function.standardBody() ? Binding.STORED_PATH : caller.searchPath());
-        List<Field> parameters = new ArrayList<>();
+        List<Assignment> parameters = new ArrayList<>();
+        List<Field> fields = new ArrayList<>();
         List<Assignment> computed = new ArrayList<>();
         List<Scalar> present = new ArrayList<>();
         Map<Column, Scalar> substitutes = new HashMap<>();
@@ -65,7 +67,8 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
             String name =
                     function.inputNames().isEmpty() ? "" : function.inputNames().get(parameters.size());
             Assignment parameter = binding.ids().assign(name, argument);
-            parameters.add(new Field(name, parameter.column()));
+            parameters.add(parameter);
+            fields.add(new Field(name, parameter.column()));
             if (Scalars.isVolatile(argument)
                     || Scalars.hasSubquery(argument)
                     || Scalars.hasExplicitCollation(argument)) {
@@ -75,16 +78,27 @@ record FunctionBody(Scope scope, BoundQuery query, Scalar called, List<Assignmen
             }
             present.add(function.strict() ? isPresent(binding, parameter.column()) : Scalar.TRUE);
         }
-        binding.parameters().standFor(Field.values(parameters));
-        Source source = new ComputedSource(binding.ids(), parameters, SqlType.RECORD)
-                .source(function.name(), List.of(), List.of());
+        binding.parameters().standFor(Field.values(fields));
+        Source source =
+                new ComputedSource(binding.ids(), fields, SqlType.RECORD).source(function.name(), List.of(), List.of());
         Scope scope = Scope.root(binding).withSources(List.of(source));
         BoundQuery query = new QueryBinder(scope).query(syntax);
+        // A shard that gets the call as it was written computes an unused argument too, so its code must stay in the
+        // tree.
+        Set<Column> used = Trees.freeColumns(query.rel());
+        parameters.stream()
+                .filter(parameter -> !used.contains(parameter.column()) && !computed.contains(parameter))
+                .filter(parameter -> Scalars.any(parameter.value(), FunctionBody::callsUsersFunction))
+                .forEach(computed::add);
         return new FunctionBody(
                 scope,
                 query.withRel(Trees.substitute(query.rel(), substitutes)),
                 Trees.substitute(Scalars.and(present), substitutes),
                 List.copyOf(computed));
+    }
+
+    private static boolean callsUsersFunction(Scalar node) {
+        return Scalars.functions(node).stream().anyMatch(function -> !function.isBuiltIn());
     }
 
     /** IS NOT NULL would look into a row's fields, which strictness does not. */

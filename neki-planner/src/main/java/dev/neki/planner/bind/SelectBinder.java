@@ -39,6 +39,7 @@ record SelectBinder(Scope start, Select select, boolean leaveUntyped) {
         for (NamedWindow window : select.windows()) {
             level.namedWindows().put(window.name(), WindowBinder.resolve(level, window.window()));
         }
+        UnusedWindows.check(select, expressions);
         level.matchSubqueries(!select.groupBy().isEmpty());
         level.enter(Level.Clause.OUTPUT);
         SelectList outputs = new SelectList(expressions);

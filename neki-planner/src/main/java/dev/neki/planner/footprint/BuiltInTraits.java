@@ -24,7 +24,7 @@ final class BuiltInTraits {
     private static final int INTERNAL = 2281;
 
     private static final FunctionNames RUNS_QUERIES = FunctionNames.of("""
-            query_to_xml query_to_xml_and_xmlschema table_to_xml table_to_xml_and_xmlschema cursor_to_xml
+            query_to_xml query_to_xmlschema query_to_xml_and_xmlschema table_to_xml table_to_xml_and_xmlschema cursor_to_xml
             schema_to_xml schema_to_xml_and_xmlschema database_to_xml database_to_xml_and_xmlschema
             ts_stat ts_rewrite currtid2 crosstab* connectby xpath_table check_primary_key check_foreign_key""");
 
@@ -43,7 +43,7 @@ final class BuiltInTraits {
             nextval currval lastval setval pg_sequence_last_value pg_get_sequence_data lo_* loread lowrite
             pg_notify pg_notification_queue_usage txid_status pg_xact_* pg_last_committed_xact
 
-            amvalidate plpgsql_validator pg_partition_tree pg_partition_ancestors query_to_xmlschema cursor_to_xmlschema
+            amvalidate plpgsql_validator pg_partition_tree pg_partition_ancestors cursor_to_xmlschema
             pg_collation_actual_version pg_database_collation_actual_version pg_jit_available pg_get_wait_events
             pg_get_wal_resource_managers pg_control_system pg_control_init
 
@@ -132,6 +132,11 @@ final class BuiltInTraits {
                 || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
     }
 
+    /** SQL cannot call a function that takes {@code internal}. */
+    static boolean isCallable(PgFunction function) {
+        return !function.argumentTypes().contains(INTERNAL);
+    }
+
     static boolean usesSequence(String name) {
         return requireNonNull(BY_NAME.get(Trait.SEQUENCES)).contains(name);
     }
@@ -194,8 +199,8 @@ final class BuiltInTraits {
                 traits.add(Trait.OTHER_WRITES);
             }
         }
-        // SQL cannot call a function that takes "internal", and what runs queries has been dealt with.
-        if (!function.argumentTypes().contains(INTERNAL) && !runsQueries(name)) {
+        // What runs queries has been dealt with.
+        if (isCallable(function) && !runsQueries(name)) {
             traits.addAll(function.isBuiltIn() ? ofUnlistedBuiltIn(function) : ofExtension(function));
         }
         return traits;

@@ -61,6 +61,9 @@ sealed interface Callee {
         } else if (!Catalog.isBuiltInOid(type) && makesValue(node)) {
             found.add(new DomainChecks(type));
         }
+        if (Scalars.functions(node).stream().anyMatch(Callee::castsToText) && hasUserType(node.children())) {
+            found.add(new CastsTo(Oid.TEXT));
+        }
         switch (node) {
             case Scalar.Cast cast
             when !cast.value().type().isInferred() && type != 0 && cast.explicit() -> found.add(new CastsTo(type));
@@ -115,6 +118,14 @@ sealed interface Callee {
                         || node instanceof Scalar.Parameter
                         || node instanceof Scalar.Row;
         };
+    }
+
+    /** These are written in SQL, and so use a type's own cast. Two of them stand behind {@code ||}. */
+    private static boolean castsToText(FunctionRef function) {
+        return function.is("quote_literal")
+                || function.is("quote_nullable")
+                || function.is("anytextcat")
+                || function.is("textanycat");
     }
 
     private static boolean isJson(int type) {

@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.ArrayComparison;
 import dev.neki.parser.ast.ColumnRef;
@@ -39,6 +40,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.code.DynamicSql;
 import dev.neki.planner.footprint.Footprint.Trait;
@@ -62,7 +64,7 @@ record SyntaxReach(Reach reach) {
 
     /** What SQL may run without naming it. */
     private static final List<Callee> UNNAMED = Stream.<Callee>concat(
-                    Stream.of(new Callee.ImplicitCasts()),
+                    Stream.of(new Callee.ImplicitCasts(), new Callee.CastsTo(Oid.TEXT), new Callee.CastsTo(Oid.JSON)),
                     IMPLIED_OPERATORS.stream().map(Callee.AnyOperator::new))
             .toList();
 
@@ -210,10 +212,15 @@ record SyntaxReach(Reach reach) {
         functions(call.name()).filter(function -> accepts(function, count)).forEach(reach.routines()::anyOverload);
     }
 
-    /** A function of one argument can be called as if it were a field of that argument. */
+    /**
+     * A function of one argument can be called as if it were a field of that argument. Of Postgres's own only the volatile ones
+     * count, since columns often have the name of another, such as {@code age}.
+     */
     private void field(String name) {
         functions(QualifiedName.of(name))
-                .filter(function -> !function.isBuiltIn() && accepts(function, 1))
+                .filter(function -> accepts(function, 1))
+                .filter(function -> !function.isBuiltIn()
+                        || (function.volatility() == Volatility.VOLATILE && BuiltInTraits.isCallable(function)))
                 .forEach(reach.routines()::anyOverload);
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Node;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -83,9 +84,9 @@ public record UnseenCode(Placements placements) {
         for (PgType type : objects.types()) {
             type.checks().forEach(check -> add("domain \"" + type.name() + "\"", check, roots));
         }
-        // Foreign keys and ALTER COLUMN TYPE apply these.
+
         for (PgCast cast : objects.casts()) {
-            if (cast.context() != PgCast.Context.EXPLICIT) {
+            if (isAppliedUnasked(cast)) {
                 catalog()
                         .findFunction(cast.function())
                         .ifPresent(function -> roots.add(new Root(
@@ -99,6 +100,17 @@ public record UnseenCode(Placements placements) {
                         .ifPresent(function -> roots.add(new Root(
                                 call.caller(), reach -> reach.routines().implicitCall(function)))));
         return roots;
+    }
+
+    /**
+     * Foreign keys and ALTER COLUMN TYPE apply implicit and assignment casts. Some of Postgres's functions cast to text or to json,
+     * and the router's own SQL passes values as text.
+     */
+    private static boolean isAppliedUnasked(PgCast cast) {
+        return cast.context() != PgCast.Context.EXPLICIT
+                || cast.source() == Oid.TEXT
+                || cast.target() == Oid.TEXT
+                || cast.target() == Oid.JSON;
     }
 
     private static void addExpressions(Relation table, List<Root> roots) {

@@ -43,6 +43,7 @@ public final class DdlPlanner {
     /** Plans a statement, which may also be a SELECT INTO. */
     public DdlPlan plan(Statement written, String sql) {
         UnseenCodeRule.checkExpressions(written, context.schema());
+        new ValidationUnderPolicies(names).check(written);
         Statement statement = context.isSharded() ? StoredClock.adaptChecks(written) : written;
         List<Statement> parts = temporary.separate(statement);
         return parts.size() == 1 && statement.equals(written)
