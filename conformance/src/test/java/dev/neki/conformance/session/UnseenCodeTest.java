@@ -1,12 +1,12 @@
 package dev.neki.conformance.session;
 
-import org.jspecify.annotations.Nullable;
 import static dev.neki.conformance.session.SmallCluster.ANN;
 import static dev.neki.conformance.session.SmallCluster.ROUTER;
 import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;

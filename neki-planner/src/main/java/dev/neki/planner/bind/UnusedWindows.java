@@ -1,12 +1,12 @@
 package dev.neki.planner.bind;
 
-import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.NamedWindow;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Window;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;

@@ -1,11 +1,11 @@
 package dev.neki.planner.footprint;
 
-import dev.neki.parser.ast.Trees;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;

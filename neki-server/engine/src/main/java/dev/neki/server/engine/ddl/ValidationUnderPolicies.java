@@ -1,6 +1,5 @@
 package dev.neki.server.engine.ddl;
 
-import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ConstraintBody;
@@ -8,6 +7,7 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
