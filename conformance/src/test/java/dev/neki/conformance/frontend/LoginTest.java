@@ -102,8 +102,8 @@ class LoginTest {
     }
 
     @Test
-    void replicationIsRefused() {
-        assertThat(greeting(ROUTER, ProtocolVersion.V3_0, Map.of("replication", "database")))
+    void physicalReplicationIsRefused() {
+        assertThat(greeting(ROUTER, ProtocolVersion.V3_0, Map.of("replication", "true")))
                 .containsKey("0A000");
     }
 

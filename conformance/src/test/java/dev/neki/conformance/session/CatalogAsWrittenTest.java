@@ -32,7 +32,7 @@ class CatalogAsWrittenTest {
             ann.run("""
                     CREATE VIEW ann.changes AS SELECT n_tup_upd FROM pg_stat_xact_user_tables WHERE relname = 'notes';
                     CREATE FUNCTION ann.changes() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (TABLE changes); END';
-                    CREATE VIEW ann.slots AS SELECT slot_name FROM pg_replication_slots""");
+                    CREATE VIEW ann.slots AS SELECT slot_name FROM pg_stat_replication_slots""");
             long before = Long.parseLong(ann.ask("TABLE changes"));
             ann.run("UPDATE notes SET hits = hits WHERE id <= 30");
             assertThat(ann.ask("SELECT n_tup_upd - %1$d, changes() - %1$d FROM changes".formatted(before)))

@@ -28,6 +28,8 @@ import dev.neki.server.workflows.reshard.Workflows;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.restorepoint.RestorePointSchedule;
 import dev.neki.server.workflows.restorepoint.RestorePoints;
+import dev.neki.server.workflows.stream.ChangeStreams;
+import dev.neki.server.workflows.stream.slot.SlotUpkeep;
 import dev.neki.sidecar.local.LocalAddress;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.TopologyStore;
@@ -88,7 +90,9 @@ public final class Router implements AutoCloseable {
         new RestorePoints(cluster).register(admin);
         ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());
         servers.register(admin);
-        sessions = new Sessions(engine);
+        ChangeStreams streams = new ChangeStreams(cluster, options.spillDirectory());
+        streams.register(admin);
+        sessions = new Sessions(engine, streams);
 
         DeadlockDetector deadlocks = new DeadlockDetector(sidecars, internalSql, options.maintenanceDatabase());
         tasks.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
@@ -109,6 +113,7 @@ public final class Router implements AutoCloseable {
                 Duration.ofSeconds(1), "keep up with the topology store", schemas::inUse, DatabaseSchema::reconcile);
         tasks.every(Duration.ofSeconds(1), "keep the schemas current", schemas::keepCurrent);
         tasks.every(Duration.ofSeconds(1), "make a restore point", restorePoints::run);
+        tasks.every(Duration.ofSeconds(3), "tend the replication slots", new SlotUpkeep(cluster)::run);
         watch = options.store()
                 .watch(published -> schemas.inUse().forEach(database -> database.heardOf(published.topology())));
     }

@@ -42,6 +42,11 @@ public interface TransactionClient {
     /** Returns the shards of the session's database, which leaves out spares. It may block. */
     List<ShardId> shards();
 
+    /** Whether the database has a publication, so that a change stream may need the order of the writes. It must not block. */
+    default boolean isPublished() {
+        return false;
+    }
+
     boolean standardConformingStrings();
 
     /** Returns how long a request waits before anybody looks for a deadlock. Any thread may call it. */

@@ -61,6 +61,7 @@ public final class Transaction implements LockWaiter {
     private final Map<Class<?>, TransactionHook> hooks = new LinkedHashMap<>();
     private final Snapshots snapshots;
     private final HeldSnapshots held;
+    private final WriteSteps steps = new WriteSteps();
     private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
@@ -269,6 +270,7 @@ public final class Transaction implements LockWaiter {
         participants.stopRunning(savepoint.number());
         journal.rollBackTo(savepoint);
         held.rollBackTo(savepoint);
+        steps.afterRollbackToSavepoint();
         participants.rollBackTo(savepoint);
         hooks.values().forEach(TransactionHook::afterRollbackToSavepoint);
     }
@@ -337,6 +339,7 @@ public final class Transaction implements LockWaiter {
     /** Undoes a first statement that has failed. The journal stays, so the transaction can run it again. */
     public void startAgain() {
         rollBackShards();
+        steps.reset();
         takeHooks().forEach(hook -> hook.afterEnd(false));
     }
 
@@ -473,6 +476,10 @@ public final class Transaction implements LockWaiter {
 
     private void beforeWrite(Participant participant) {
         held.beforeWrite(participant);
+        // A step takes a snapshot, which a LOCK before the transaction's first query must not.
+        if (session.client().isPublished() && snapshots.hasQueried() && !snapshots.needsSnapshots()) {
+            steps.beforeWrite(participant);
+        }
     }
 
     Snapshots snapshots() {
@@ -547,6 +554,7 @@ public final class Transaction implements LockWaiter {
         journal.clear();
         snapshots.reset();
         held.clear();
+        steps.reset();
         commit = null;
         deciding = false;
         hasHadSavepoint = false;

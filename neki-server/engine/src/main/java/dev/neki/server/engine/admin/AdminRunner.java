@@ -97,6 +97,11 @@ public final class AdminRunner {
                 && usesNothingElse(statement)) {
             return onAnyShard(sql, names, context);
         }
+        return run(names, context, query);
+    }
+
+    /** Does the same for a statement that needs the authoritative shard. */
+    public StatementRun run(Set<String> names, ExecutionContext context, Supplier<StatementRun> query) {
         for (String name : names) {
             Report report = reports.get(name);
             if (report != null) {

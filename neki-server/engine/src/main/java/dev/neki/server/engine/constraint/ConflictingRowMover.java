@@ -12,8 +12,10 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.function.Function;
@@ -101,16 +103,18 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
     }
 
     private ShardResult call(ShardId shard, String function, JsonNode argument) {
+        ShardCall call = calls.call(
+                        shard,
+                        "SELECT __neki.call_key_silently($1, $2, $3, $4)",
+                        List.of(),
+                        index.id() + function,
+                        argument.toString(),
+                        KeySql.table(index.table()))
+                .with(Trait.DRAINED)
+                .with(Trait.WRITES);
         return calls.shards()
-                .run(calls.call(
-                                shard,
-                                "SELECT __neki.call_key_silently($1, $2, $3, $4)",
-                                List.of(),
-                                index.id() + function,
-                                argument.toString(),
-                                KeySql.table(index.table()))
-                        .with(Trait.DRAINED)
-                        .with(Trait.WRITES));
+                .runAll(List.of(StreamMarks.beforeMove(shard, index.table()), call, StreamMarks.afterMove(shard)))
+                .get(1);
     }
 
     private PostgresException refusal(String cause) {

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.StoredCodeWrappers;
 import dev.neki.server.engine.schema.UnseenCodeRule;
@@ -48,6 +49,7 @@ public final class SchemaEditor {
         }
         wrapStoredCode();
         guardPlacement(before);
+        context.shards().runAll(StreamMarks.ofChange(before, context.schema()));
         return result;
     }
 
@@ -72,6 +74,7 @@ public final class SchemaEditor {
         keys.after();
         wrapStoredCode();
         guardPlacement(before);
+        context.shards().runAll(StreamMarks.ofChange(before, context.schema()));
     }
 
     private void guardPlacement(Schema before) {

@@ -16,6 +16,7 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.batch.ArrayBatchWriter;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
@@ -76,7 +77,13 @@ public final class RowPlacement {
         if (to.problem() != null) {
             throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, to.problem());
         }
+        List<ShardId> shards = context.schema().topology().shards();
+        context.shards()
+                .runAll(shards.stream()
+                        .map(shard -> StreamMarks.beforeMove(shard, table))
+                        .toList());
         RawAccess.moving(context, () -> RawAccess.withExactText(context, this::copyAndDelete));
+        context.shards().runAll(shards.stream().map(StreamMarks::afterMove).toList());
     }
 
     private boolean copyAndDelete() {

@@ -92,6 +92,11 @@ public final class DatabaseSchema {
         return schema != null && !expired && schema.epoch() >= latestEpoch.get() ? schema : null;
     }
 
+    boolean hasPublications() {
+        Schema schema = loaded;
+        return schema != null && schema.catalog().database().hasPublications();
+    }
+
     boolean wasRead() {
         return loaded != null;
     }

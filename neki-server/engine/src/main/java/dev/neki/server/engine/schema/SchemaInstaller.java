@@ -55,6 +55,7 @@ public final class SchemaInstaller {
             "restore-points.sql",
             "foreign.sql",
             "reshard.sql",
+            "streams.sql",
             "reads.sql",
             "row-locks.sql",
             "calls.sql",

@@ -141,6 +141,12 @@ public final class SessionSchema implements TransactionalState {
         return shared;
     }
 
+    /** Whether the schema that the session has last planned with has any publication. It never blocks. */
+    public boolean hasPublications() {
+        return shared.hasPublications()
+                || (own != null && own.catalog().database().hasPublications());
+    }
+
     /** Whether the session may have temporary objects. */
     public boolean hasTemporary() {
         return temporary;

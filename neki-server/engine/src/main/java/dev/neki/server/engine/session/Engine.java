@@ -75,7 +75,7 @@ public final class Engine {
                 resources.connectors(),
                 admin,
                 resources.interpreter());
-        this.effects = new EffectApplier.Shared(schemas, keys, new VirtualCatalog(activity), writes);
+        this.effects = new EffectApplier.Shared(schemas, keys, new VirtualCatalog(activity, admin), writes);
     }
 
     /** Returns where workflows register their views and functions, before the first session starts. */

@@ -104,6 +104,11 @@ final class ShardClient implements TransactionClient {
     }
 
     @Override
+    public boolean isPublished() {
+        return parts().schema().hasPublications();
+    }
+
+    @Override
     public boolean standardConformingStrings() {
         return settings.current().standardConformingStrings();
     }

@@ -19,10 +19,9 @@ import dev.neki.server.engine.plan.CommandPlan;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Exports and imports a snapshot of all shards. Its name joins the shards' own, so that any router can read it. */
-final class SharedSnapshots {
+public final class SharedSnapshots {
     private static final String SEPARATOR = "/";
 
     private SharedSnapshots() {}
@@ -42,9 +41,14 @@ final class SharedSnapshots {
                 .map(shard -> ShardCall.read(
                         shard, "SELECT pg_catalog." + CommandPlan.ExportSnapshot.FUNCTION + "()", Bindings.NONE))
                 .toList();
-        return context.shards().openTogether(calls).stream()
+        return nameOf(context.shards().openTogether(calls).stream()
                 .map(rows -> rows.collect().value())
-                .collect(Collectors.joining(SEPARATOR));
+                .toList());
+    }
+
+    /** Returns the name of a snapshot of all shards, given their own in the topology's order. */
+    public static String nameOf(List<String> parts) {
+        return String.join(SEPARATOR, parts);
     }
 
     static void adopt(String name, Transaction transaction, ExecutionContext context) {

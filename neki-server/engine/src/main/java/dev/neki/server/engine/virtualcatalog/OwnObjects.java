@@ -5,6 +5,7 @@ import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.DerivedTable;
+import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.QualifiedName;
@@ -36,6 +37,9 @@ final class OwnObjects {
                     "CASE WHEN nspname OPERATOR(pg_catalog.=) '__neki' THEN 'pg___neki'::pg_catalog.name ELSE nspname END"),
             "nspname");
 
+    private static final Expression IS_USERS_PUBLICATION =
+            Parser.parseExpression("pubname OPERATOR(pg_catalog.!~) '^neki_(move_|stream$)'");
+
     private final Catalog catalog;
     private final List<String> path;
     private final Set<String> commonTables = new HashSet<>();
@@ -52,20 +56,23 @@ final class OwnObjects {
     /** Returns a statement that shows none of the router's objects, which is the given one if that needs no change. */
     static Statement hide(Statement statement, Catalog catalog, List<String> path) {
         OwnObjects hider = new OwnObjects(statement, catalog, path);
-        return statement instanceof Select select && hider.listsSchemasToDump(select)
+        if (statement instanceof Select select && hider.listsToDump(select, "pg_publication")) {
+            return select.withWhere(IS_USERS_PUBLICATION);
+        }
+        return statement instanceof Select select && hider.listsToDump(select, "pg_namespace")
                 ? disguised(select)
                 : (Statement) Trees.rewrite(statement, hider::filter);
     }
 
-    /** Every version of pg_dump starts by reading all of {@code pg_namespace}, with the catalog's own OID. */
-    private boolean listsSchemasToDump(Select select) {
+    /** Every version of pg_dump reads all of such a table, with the catalog's own OID. */
+    private boolean listsToDump(Select select, String catalogTable) {
         return select.where() == null
                 && select.groupBy().isEmpty()
                 && !select.distinct()
                 && select.from().size() == 1
                 && select.from().getFirst() instanceof TableRef table
                 && systemRelation(table.name())
-                        .filter(relation -> relation.name().equals("pg_namespace"))
+                        .filter(relation -> relation.name().equals(catalogTable))
                         .isPresent()
                 && select.items().stream().anyMatch(item -> isColumn(item, "tableoid"));
     }

@@ -45,7 +45,6 @@ record StatisticsViews(ExecutionContext context) {
             "pg_stat_checkpointer", "''");
 
     private static final Set<String> OF_ONE_SERVER = Set.of(
-            "pg_replication_slots",
             "pg_get_replication_slots",
             "pg_replication_origin_status",
             "pg_stat_replication_slots",

@@ -141,6 +141,18 @@ public record Substitution(Statement statement, Statement original, Set<String> 
                 reports.add(VIEWS.get(table.name().name()));
                 return table.withName(replacement(table.name()));
             }
+            if (node instanceof TableRef table
+                    && table.name().name().equals(ReplicationNames.SLOTS)
+                    && isOriginal(table)) {
+                reports.add(ReplicationNames.SLOTS);
+                return StatisticsViews.replacement(table);
+            }
+            if (node instanceof FunctionCall call && call.name().name().startsWith("pg_") && isOriginal(call)) {
+                FunctionCall replaced = ReplicationNames.replace(call, schema, reports);
+                if (!replaced.equals(call)) {
+                    return replaced;
+                }
+            }
             if (node instanceof TableRef table && hasShards && isOriginal(table)) {
                 String name = table.name().name();
                 if (StatisticsViews.isOfOneServer(name)) {

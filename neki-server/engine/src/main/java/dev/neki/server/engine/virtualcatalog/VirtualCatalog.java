@@ -1,20 +1,25 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import com.google.common.collect.Sets;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.activity.Client;
 import dev.neki.server.engine.activity.ClusterActivity;
+import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.context.StatementRun;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Runs statements that have replacements. */
 public final class VirtualCatalog {
     private final ClusterActivity clusterActivity;
+    private final AdminRunner admin;
 
-    public VirtualCatalog(ClusterActivity clusterActivity) {
+    public VirtualCatalog(ClusterActivity clusterActivity, AdminRunner admin) {
+        this.admin = admin;
         this.clusterActivity = clusterActivity;
     }
 
@@ -24,13 +29,15 @@ public final class VirtualCatalog {
         for (String name : substitution.reports()) {
             if (name.equals(Substitution.RESET)) {
                 StatisticsReset.run(substitution.original(), context);
-            } else if (!name.equals(Substitution.SIGNALS)) {
+            } else if (!name.equals(Substitution.SIGNALS) && !ReplicationNames.REPORTS.contains(name)) {
                 ReportSettings.put(context, name, report(name, substitution, session, context));
             }
         }
+        Set<String> ofSlots = Sets.intersection(substitution.reports(), ReplicationNames.REPORTS);
+        Supplier<StatementRun> run = ofSlots.isEmpty() ? statement : () -> admin.run(ofSlots, context, statement);
         return substitution.reports().contains(Substitution.SIGNALS)
-                ? new Signals(clusterActivity, session, context).around(statement)
-                : statement.get();
+                ? new Signals(clusterActivity, session, context).around(run)
+                : run.get();
     }
 
     private static boolean hasWritten(ExecutionContext context) {

@@ -12,8 +12,10 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +103,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                 RowBuffer.prefix(rows.get(index), ADDRESS), StageBatches.shardOf(rows.get(index), destination)));
         Move.Transfer transfer = follower.rows();
         boolean any = false;
-        calls.run(setting(origin, DISABLE_TRIGGERS, transfer));
+        calls.context().shards().runAll(before(origin, transfer, true));
         try (ShardRows stream = calls.context().shards().start(calls.write(origin, transfer.take(), rows, leaving))) {
             for (RowBatch batch = stream.next(); batch != null; batch = stream.next()) {
                 any = true;
@@ -115,7 +117,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         } catch (PostgresException failure) {
             throw explained(failure);
         }
-        calls.run(setting(origin, RESTORE_TRIGGERS, transfer));
+        calls.context().shards().runAll(after(origin, transfer, true));
         if (any) {
             calls.run(MoveWatch.recordMove(transfer.table(), origin, calls.context()));
             if (calls.run(ShardCall.read(
@@ -165,18 +167,26 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
 
     private ShardResult withoutTriggers(Move.Transfer transfer, ShardCall call) {
         try {
-            return move.silenced()
-                    ? calls.context()
-                            .shards()
-                            .runAll(List.of(
-                                    setting(call.shard(), DISABLE_TRIGGERS, transfer),
-                                    call,
-                                    setting(call.shard(), RESTORE_TRIGGERS, transfer)))
-                            .get(1)
-                    : calls.run(call);
+            List<ShardCall> all = new ArrayList<>(before(call.shard(), transfer, move.silenced()));
+            int index = all.size();
+            all.add(call);
+            all.addAll(after(call.shard(), transfer, move.silenced()));
+            return calls.context().shards().runAll(all).get(index);
         } catch (PostgresException failure) {
             throw explained(failure);
         }
+    }
+
+    /** Returns the calls that hide what follows from the change stream, and if so asked from triggers. */
+    private List<ShardCall> before(ShardId shard, Move.Transfer transfer, boolean silenced) {
+        ShardCall mark =
+                StreamMarks.beforeMove(shard, calls.context().schema().catalog().relation(transfer.table()));
+        return silenced ? List.of(mark, setting(shard, DISABLE_TRIGGERS, transfer)) : List.of(mark);
+    }
+
+    private List<ShardCall> after(ShardId shard, Move.Transfer transfer, boolean silenced) {
+        ShardCall mark = StreamMarks.afterMove(shard);
+        return silenced ? List.of(setting(shard, RESTORE_TRIGGERS, transfer), mark) : List.of(mark);
     }
 
     private PostgresException explained(PostgresException failure) {

@@ -3,6 +3,7 @@ SELECT 'database ' || json_build_object(
     'name', d.datname,
     'serverVersion', current_setting('server_version_num')::int,
     'encoding', pg_encoding_to_char(d.encoding),
+    'hasPublications', EXISTS (SELECT FROM pg_publication WHERE pubname !~ '^neki_(move_|stream$)'),
     'collation', json_build_object(
         'oid', 100, 'schema', 'pg_catalog', 'name', 'default', 'provider', d.datlocprovider, 'deterministic', true,
         'locale', coalesce(to_json(d) ->> 'datlocale', to_json(d) ->> 'daticulocale', d.datcollate)))

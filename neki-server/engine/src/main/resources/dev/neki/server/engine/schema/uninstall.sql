@@ -27,4 +27,5 @@ DELETE FROM pg_depend WHERE deptype = 'e' AND objid >= 16384 AND refclassid = 'p
 AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'plpgsql');
 DROP FUNCTION IF EXISTS information_schema._neki_needs_plpgsql;
 
+DROP PUBLICATION IF EXISTS neki_stream;
 DROP SCHEMA IF EXISTS __neki, pg_neki, pg_neki_move CASCADE;

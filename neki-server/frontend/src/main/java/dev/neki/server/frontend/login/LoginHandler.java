@@ -170,6 +170,7 @@ final class LoginHandler extends SimpleChannelInboundHandler<FrontendMessage> {
                                 login,
                                 done.account().roleOid(),
                                 done.request().settings(),
+                                done.request().replicates(),
                                 done.request().version()));
     }
 

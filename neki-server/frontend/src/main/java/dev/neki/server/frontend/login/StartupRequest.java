@@ -20,6 +20,7 @@ import java.util.Set;
  * What a startup message asks for.
  *
  * @param settings by lower-case name, from {@code options} and then from the other parameters, which win
+ * @param replicates whether it is a connection for logical replication
  * @param version the one that the connection will speak
  * @param unknownExtensions the {@code _pq_.} parameters, of which none is known
  */
@@ -27,6 +28,7 @@ record StartupRequest(
         String user,
         String database,
         Map<String, String> settings,
+        boolean replicates,
         ProtocolVersion version,
         List<String> unknownExtensions) {
     private static final int MAX_NAME_BYTES = 63;
@@ -47,9 +49,12 @@ record StartupRequest(
                     SqlState.INVALID_AUTHORIZATION_SPECIFICATION,
                     "no PostgreSQL user name specified in startup packet");
         }
-        if (!FALSE.contains(parameters.getOrDefault("replication", "off").toLowerCase(Locale.ROOT))) {
-            throw Diagnostic.error(SqlState.FEATURE_NOT_SUPPORTED, "the router does not take replication connections")
-                    .withHint("Replicate from each shard.")
+        String replication = parameters.getOrDefault("replication", "off").toLowerCase(Locale.ROOT);
+        boolean replicates = replication.equals("database");
+        if (!replicates && !FALSE.contains(replication)) {
+            throw Diagnostic.error(
+                            SqlState.FEATURE_NOT_SUPPORTED, "the router takes no physical replication connections")
+                    .withHint("Connect to each shard for those, or use replication=database for logical replication.")
                     .toException();
         }
         Map<String, String> settings =
@@ -67,6 +72,7 @@ record StartupRequest(
                 truncated(user),
                 truncated(database.isEmpty() ? user : database),
                 settings,
+                replicates,
                 startup.version().minor() > LATEST.minor() ? LATEST : startup.version(),
                 extensions);
     }

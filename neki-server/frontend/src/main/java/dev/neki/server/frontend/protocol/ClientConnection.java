@@ -11,6 +11,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.codec.FrontendDecoder;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.activity.Link;
+import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.engine.session.Engine;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.session.SessionStart;
@@ -44,7 +45,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         this.output = new ClientOutput(channel);
     }
 
-    void start(Engine engine, ClientLogin login, int processId, long owner, Runnable gone) {
+    void start(
+            Engine engine, WalSender.Factory walSenders, ClientLogin login, int processId, long owner, Runnable gone) {
         whenGone = gone;
         channel.pipeline().addLast(this);
         SslHandler tls = channel.pipeline().get(SslHandler.class);
@@ -57,7 +59,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
             try {
                 Session session = SessionStart.open(
                         engine, login.login(), login.roleOid(), login.settings(), channel.eventLoop(), owner, end);
-                channel.eventLoop().execute(() -> begin(session, processId));
+                WalSender walSender = login.replicates() ? openWalSender(walSenders, login, processId, session) : null;
+                channel.eventLoop().execute(() -> begin(session, walSender, processId));
             } catch (RuntimeException failure) {
                 try {
                     output.terminate(Errors.of(failure));
@@ -69,8 +72,17 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         });
     }
 
-    private void begin(Session session, int processId) {
-        ProtocolHandler started = new ProtocolHandler(session, channel.eventLoop(), input, output, whenGone);
+    private WalSender openWalSender(WalSender.Factory walSenders, ClientLogin login, int processId, Session session) {
+        try {
+            return walSenders.open(new ReplicationEnd(login.login(), processId, session, input, output));
+        } catch (RuntimeException refused) {
+            session.close();
+            throw refused;
+        }
+    }
+
+    private void begin(Session session, @Nullable WalSender walSender, int processId) {
+        ProtocolHandler started = new ProtocolHandler(session, walSender, channel.eventLoop(), input, output, whenGone);
         handler = started;
         if (channel.isActive()) {
             started.greet(new BackendMessage.BackendKeyData(processId, cancelKey));

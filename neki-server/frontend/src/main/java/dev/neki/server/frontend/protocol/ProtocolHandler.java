@@ -8,6 +8,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.channel.EventLoop;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ProtocolHandler {
     private final Session session;
+    private final @Nullable WalSender walSender;
     private final EventLoop loop;
     private final ClientInput input;
     private final ClientOutput output;
@@ -41,8 +43,15 @@ final class ProtocolHandler {
     private boolean draining;
     private boolean closed;
 
-    ProtocolHandler(Session session, EventLoop loop, ClientInput input, ClientOutput output, Runnable whenGone) {
+    ProtocolHandler(
+            Session session,
+            @Nullable WalSender walSender,
+            EventLoop loop,
+            ClientInput input,
+            ClientOutput output,
+            Runnable whenGone) {
         this.session = session;
+        this.walSender = walSender;
         this.loop = loop;
         this.input = input;
         this.output = output;
@@ -170,7 +179,7 @@ final class ProtocolHandler {
             case FrontendMessage.Flush flush -> output.flush();
             case FrontendMessage.Query query -> {
                 readyIsDue = true;
-                simple.start(query.sql());
+                start(query.sql());
             }
             case FrontendMessage.FunctionCall call -> {
                 readyIsDue = true;
@@ -189,6 +198,19 @@ final class ProtocolHandler {
             case FrontendMessage.Opening opening -> throw unexpected();
             case FrontendMessage.Credential credential -> throw unexpected();
         }
+    }
+
+    private void start(String query) {
+        WalSender sender = walSender;
+        if (sender == null || !sender.accept(query)) {
+            simple.start(query);
+            return;
+        }
+        session.block().startQuery();
+        session.meter().progress().received(query);
+        offload(() -> sender.run(query));
+        // A replication command is no statement, and may run for ever.
+        timeouts.stop();
     }
 
     private static PostgresException unexpected() {
@@ -227,10 +249,10 @@ final class ProtocolHandler {
         }
     }
 
-    /** Ends the session now, or else when it is next idle outside a transaction. */
+    /** Ends the session now, or else when it is next idle outside a transaction. One that replicates may never be. */
     void drain(boolean atOnce) {
         draining = true;
-        if (!closed && (atOnce || (idle && session.block().status() == TransactionStatus.IDLE))) {
+        if (!closed && (atOnce || walSender != null || (idle && session.block().status() == TransactionStatus.IDLE))) {
             output.terminate(
                     Diagnostic.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command"));
             close();
@@ -394,6 +416,9 @@ final class ProtocolHandler {
         if (busy) {
             session.transaction().cancel(reason);
             input.interrupt(reason);
+            if (walSender != null) {
+                walSender.cancel(reason);
+            }
         }
     }
 
@@ -417,6 +442,9 @@ final class ProtocolHandler {
         output.flush();
         inBackground(() -> {
             try {
+                if (walSender != null) {
+                    walSender.close();
+                }
                 session.close();
             } finally {
                 whenGone.run();

@@ -3,6 +3,7 @@ package dev.neki.server.frontend.protocol;
 import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.ProtocolVersion;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.engine.session.Engine;
 import io.netty.channel.Channel;
 import java.security.MessageDigest;
@@ -26,10 +27,12 @@ public final class Sessions {
     private static final Duration DRAIN_POLL = Duration.ofMillis(50);
 
     private final Engine engine;
+    private final WalSender.Factory walSenders;
     private final long router = RANDOM.nextInt(1, Integer.MAX_VALUE);
     private final Map<Integer, ClientConnection> byProcessId = new ConcurrentHashMap<>();
 
-    public Sessions(Engine engine) {
+    public Sessions(Engine engine, WalSender.Factory walSenders) {
+        this.walSenders = walSenders;
         this.engine = engine;
     }
 
@@ -42,7 +45,12 @@ public final class Sessions {
             ClientConnection connection = new ClientConnection(channel, Bytes.wrap(key));
             if (byProcessId.putIfAbsent(processId, connection) == null) {
                 connection.start(
-                        engine, login, processId, router << 32 | processId, () -> byProcessId.remove(processId));
+                        engine,
+                        walSenders,
+                        login,
+                        processId,
+                        router << 32 | processId,
+                        () -> byProcessId.remove(processId));
                 return;
             }
         }

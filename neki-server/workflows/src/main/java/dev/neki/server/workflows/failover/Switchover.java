@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.coordinator.primary.Shard;
 import dev.neki.server.workflows.admission.DirectSql;
 import dev.neki.server.workflows.admission.PromotionCheck;
+import dev.neki.server.workflows.stream.slot.ServerSlots;
 import dev.neki.sidecar.Fence;
 import dev.neki.sidecar.ServerState;
 import java.net.URI;
@@ -71,6 +72,7 @@ final class Switchover {
 
     /** Returns what to tell the operator. */
     Diagnostic run(DirectSql sql) {
+        ServerSlots.requireFollowed(sql, primary, candidate);
         URI patroni = primary.patroni();
         long end = prepare(patroni);
         if (patroni == null) {

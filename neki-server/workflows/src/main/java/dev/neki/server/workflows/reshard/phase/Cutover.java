@@ -6,6 +6,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.SchemaChange;
@@ -20,6 +21,7 @@ import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.server.workflows.reshard.state.Workflow;
 import dev.neki.server.workflows.reshard.state.WorkflowLog;
 import dev.neki.server.workflows.reshard.state.WorkflowProgress;
+import dev.neki.server.workflows.stream.slot.Cuts;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.HashMap;
@@ -93,6 +95,8 @@ public final class Cutover {
             return false;
         }
         String keys = OnlineKeys.transition(plan.schema(), plan.after());
+        // The shards that this cutover removes may not be in any cut of the change stream yet.
+        var unused = new Cuts(cluster, admin).takeIfNeeded();
         phase.fence(plan);
         DatabaseSchema database = cluster.schemas().of(admin.database());
         try (AdminTransaction transaction = admin.begin()) {
@@ -211,6 +215,7 @@ public final class Cutover {
                         .toList(),
                 plan.target().toJson(),
                 keys);
+        transaction.shards().runAll(StreamMarks.ofChange(plan.schema(), plan.after()));
         PlacementGuards guards = new PlacementGuards(plan.after());
         if (!guards.isEmpty() || !new PlacementGuards(plan.schema()).isEmpty()) {
             transaction.call(

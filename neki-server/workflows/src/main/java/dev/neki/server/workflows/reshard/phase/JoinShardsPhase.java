@@ -10,6 +10,7 @@ import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.schema.ObjectDefinition;
 import dev.neki.server.workflows.reshard.schema.SpareProvisioning;
+import dev.neki.server.workflows.stream.slot.JoiningShards;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;
@@ -48,7 +49,10 @@ public final class JoinShardsPhase implements MigrationPhase {
 
     @Override
     public void prepare() {
+        JoiningShards streams = new JoiningShards(cluster, admin, newShards);
+        streams.requireUnneeded();
         newShards.forEach(shard -> new SpareProvisioning(cluster, admin.interruptions(), shard).run(schema));
+        streams.createSlots();
         if (schema.topology().shards().size() == 1) {
             try (AdminTransaction transaction = admin.begin()) {
                 adaptations = ObjectDefinition.ofSchema(transaction, cluster.authoritative()).values().stream()
@@ -75,6 +79,10 @@ public final class JoinShardsPhase implements MigrationPhase {
                         .count()
                 > 1) {
             throw changed();
+        }
+        if (!new JoiningShards(cluster, admin, newShards).haveAllSlots()) {
+            throw new PostgresException(
+                    SqlState.OBJECT_IN_USE, "a replication slot was created while shards were joining");
         }
         ObjectDefinition.run(transaction.shards(), plan.shards(), adaptations);
         transaction.write(newShards, "SELECT __neki.exhaust_sequences($1)", Bindings.Parameter.PERMIT);

@@ -60,7 +60,7 @@ public record TenantMovePhase(AdminDatabase origin, Goal.Tenant goal) implements
             WHERE c.relhasrules OR c.relforcerowsecurity
             OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled IN ('A', 'R')
                 AND NOT (tgisinternal AND tgname ~ '^(__neki_|neki_move$|guard$)'))
-            OR EXISTS (SELECT FROM pg_publication WHERE pubname !~ '^neki_move_')
+            OR EXISTS (SELECT FROM pg_publication WHERE pubname !~ '^neki_(move_|stream$)')
             OR NOT EXISTS (
                 SELECT FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_am ON pg_am.oid = i.relam
                 JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]

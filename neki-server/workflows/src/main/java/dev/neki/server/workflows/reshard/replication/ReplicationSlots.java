@@ -25,6 +25,10 @@ import java.util.stream.Collectors;
  * @param name the name of each slot and of its publication
  */
 public record ReplicationSlots(AdminDatabase origin, String name) {
+    /** Logs a record of the running transactions, where Postgres has a function for that. */
+    public static final String LOG_RUNNING_TRANSACTIONS = """
+            DO 'BEGIN IF current_setting(''server_version_num'')::int >= 160000 THEN PERFORM pg_log_standby_snapshot(); END IF; END'""";
+
     private static final String SHAPES = """
             SELECT name, c.oid, hashtextextended(ROW(c.relfilenode, c.relreplident,
                 ARRAY(SELECT ROW(attname, atttypid, atttypmod, attgenerated)::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
@@ -115,8 +119,7 @@ public record ReplicationSlots(AdminDatabase origin, String name) {
                     server -> ShardCall.read(
                                     server, advance, AdminTransaction.bind(name, requireNonNull(positions.get(server))))
                             .with(Trait.DRAINED));
-            transaction.each(positions.keySet(), """
-                    DO 'BEGIN IF current_setting(''server_version_num'')::int >= 160000 THEN PERFORM pg_log_standby_snapshot(); END IF; END'""");
+            transaction.each(positions.keySet(), LOG_RUNNING_TRANSACTIONS);
         }
     }
 

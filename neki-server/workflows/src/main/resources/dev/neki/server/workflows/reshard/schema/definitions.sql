@@ -22,7 +22,7 @@ WITH schemas AS (
     UNION ALL SELECT e.tableoid, e.oid, pronamespace, evtowner, NULL FROM pg_event_trigger e JOIN pg_proc p ON p.oid = evtfoid
     UNION ALL SELECT tableoid, oid, NULL, NULL, NULL FROM pg_extension
     UNION ALL SELECT tableoid, oid, NULL, NULL, NULL FROM pg_cast
-    UNION ALL SELECT tableoid, oid, NULL, pubowner, NULL FROM pg_publication WHERE pubname !~ '^neki_move_'
+    UNION ALL SELECT tableoid, oid, NULL, pubowner, NULL FROM pg_publication WHERE pubname !~ '^neki_(move_|stream$)'
     UNION ALL SELECT tableoid, oid, NULL, fdwowner, fdwacl FROM pg_foreign_data_wrapper
     UNION ALL SELECT tableoid, oid, NULL, srvowner, srvacl FROM pg_foreign_server
     UNION ALL SELECT tableoid, oid, NULL, NULL, NULL FROM pg_user_mapping

@@ -1,0 +1,140 @@
+package dev.neki.server.workflows.stream.merge;
+
+import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.workflows.admission.PromotionCheck;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.replication.PgOutput;
+import dev.neki.server.workflows.reshard.replication.ReplicationSlots;
+import dev.neki.server.workflows.reshard.state.WorkflowJson;
+import dev.neki.server.workflows.stream.slot.Cut;
+import dev.neki.server.workflows.stream.slot.ServerSlots;
+import dev.neki.server.workflows.stream.slot.Slot;
+import dev.neki.server.workflows.stream.slot.SlotHealth;
+import dev.neki.server.workflows.stream.slot.SlotLease;
+import dev.neki.topology.ShardId;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Reads the shards' logs for one stream. It uses copies of the shards' slots, which it moves on after each round. The slots
+ * themselves stay at what the consumer has confirmed, and reading from there would decode the same changes again and again.
+ */
+public final class RoundReader implements AutoCloseable {
+    private final Cluster cluster;
+    private final AdminDatabase admin;
+    private final SlotLease lease;
+    private final StreamOptions options;
+    private final Path spillDirectory;
+    private final ReplicationSlots copies;
+    private final Map<ShardId, History> opened = new HashMap<>();
+
+    /** A primary's timeline, and the LSN at which it has left each earlier one. */
+    private record History(long timeline, Map<Long, Long> forks) {
+        boolean has(Cut.Shard cut) {
+            return cut.timeline() == timeline || cut.end() <= forks.getOrDefault(cut.timeline(), 0L);
+        }
+    }
+
+    public RoundReader(
+            Cluster cluster, AdminDatabase admin, SlotLease lease, StreamOptions options, Path spillDirectory) {
+        this.cluster = cluster;
+        this.admin = admin;
+        this.lease = lease;
+        this.options = options;
+        this.spillDirectory = spillDirectory;
+        this.copies = new ReplicationSlots(admin, lease.slot().nameOfReaders());
+        // Those of earlier holders.
+        new ServerSlots(cluster).dropAll(lease.slot().nameOnServers() + "_");
+    }
+
+    /** Throws unless these shards still have all that a cut shows, and all that the slot needs of what follows. */
+    public void open(Cut cut, List<ShardId> shards) {
+        for (ShardId shard : shards) {
+            if (!opened.containsKey(shard)) {
+                copySlot(shard);
+            }
+            History known = opened.get(shard);
+            History history = known != null && known.has(cut.of(shard)) ? known : history(shard);
+            if (!history.has(cut.of(shard))) {
+                throw lease.slot()
+                        .lost("A failover or a restore of " + shard
+                                + " has lost commits that the stream may have had.");
+            }
+            opened.put(shard, history);
+        }
+    }
+
+    /** Reads what one cut shows and the one before it does not. The caller closes the round. */
+    public Round read(Cut previous, Cut cut, String publications) {
+        open(cut, cut.sources());
+        List<String> pgoutput = List.of(
+                "proto_version", "3",
+                "two_phase", "on",
+                "messages", "on",
+                "binary", Boolean.toString(options.binary()),
+                "publication_names", publications + ", " + ServerSlots.PUBLICATION);
+        Round round = new Round();
+        try (AdminTransaction reader = admin.begin()) {
+            reader.shards().connect(cut.sources());
+            reader.each(
+                    cut.sources(),
+                    "SELECT set_config(key, value, true) FROM json_each_text($1::json)",
+                    WorkflowJson.write(options.settings()));
+            List<ShardRows> streams = cut.sources().stream()
+                    .map(shard -> copies.peek(reader, shard, cut.of(shard).end(), pgoutput))
+                    .toList();
+            streams.forEach(ShardRows::prefetch);
+            for (ShardRows messages : streams) {
+                ShardId shard = messages.shard();
+                Cut.Shard before = previous.members().contains(shard) ? previous.of(shard) : null;
+                ShardLog log = new ShardLog(shard, before, cut.of(shard), spillDirectory);
+                round.logs().add(log);
+                PgOutput.forEach(messages, log::read);
+            }
+            return round;
+        } catch (RuntimeException failure) {
+            round.close();
+            throw failure;
+        }
+    }
+
+    /** Moves on past a round, and returns, by the names of the cut's members, the LSN from which each log is still needed. */
+    public Map<String, Long> pass(Round round, Cut cut) {
+        Map<ShardId, Long> resume = round.logs().stream()
+                .filter(log -> cut.of(log.shard()).member())
+                .collect(Collectors.toMap(ShardLog::shard, ShardLog::resume));
+        copies.advance(resume);
+        opened.keySet().retainAll(resume.keySet());
+        return resume.entrySet().stream()
+                .collect(Collectors.toMap(shard -> shard.getKey().name(), Map.Entry::getValue));
+    }
+
+    @Override
+    public void close() {
+        new ServerSlots(cluster).dropAll(copies.name());
+    }
+
+    private void copySlot(ShardId shard) {
+        Slot slot = lease.refresh();
+        String problem = SlotHealth.problem(
+                slot, shard, new ServerSlots(cluster).list(shard).get(slot.nameOnServers()));
+        if (problem != null) {
+            throw slot.lost(problem);
+        }
+        admin.rows(shard, "SELECT pg_copy_logical_replication_slot($1, $2)", slot.nameOnServers(), copies.name());
+    }
+
+    private History history(ShardId shard) {
+        return new History(
+                Long.parseLong(
+                        admin.column(shard, "SELECT " + PromotionCheck.TIMELINE).getFirst()),
+                admin.rows(shard, PromotionCheck.FORKS).stream()
+                        .collect(Collectors.toMap(
+                                row -> Long.valueOf(row.getFirst()), row -> Long.valueOf(row.getLast()))));
+    }
+}

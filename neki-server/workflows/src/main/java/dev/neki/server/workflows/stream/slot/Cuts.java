@@ -1,0 +1,160 @@
+package dev.neki.server.workflows.stream.slot;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.neki.server.coordinator.primary.ShardDirectory;
+import dev.neki.server.engine.context.Schema;
+import dev.neki.server.workflows.admission.PromotionCheck;
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.replication.ReplicationSlots;
+import dev.neki.server.workflows.reshard.state.WorkflowJson;
+import dev.neki.topology.ShardId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Takes and stores the cuts of one database. Any number of routers may do so at once. */
+public record Cuts(Cluster cluster, AdminDatabase admin) {
+    /** Tenths of a second since 2025, of which the positions have room for 54 years. */
+    private static final String CLOCK = "(extract(epoch FROM clock_timestamp() - '2025-01-01 00:00Z') * 10)::bigint";
+
+    private static final String DATABASE = "(SELECT oid FROM pg_database WHERE datname = $1)";
+
+    private static final String READ =
+            "SELECT cut || jsonb_build_object('number', number) FROM __neki.stream_cuts WHERE database = " + DATABASE;
+
+    private static final String APPEND = """
+            INSERT INTO __neki.stream_cuts SELECT %1$s, greatest($2::bigint + 1, %2$s), $2, $3::jsonb - 'number'
+            WHERE $2 = (SELECT coalesce(max(number), 0) FROM __neki.stream_cuts WHERE database = %1$s)
+            ON CONFLICT DO NOTHING RETURNING number""".formatted(DATABASE, CLOCK);
+
+    private static final String SNAPSHOT =
+            "SELECT pg_current_snapshot(), " + PromotionCheck.TIMELINE + ", (SELECT moves FROM __neki.state)";
+
+    /** A commit that waits for the synchronous standbys, after which no failover loses what the cut shows. */
+    private static final String AWAIT_STANDBYS = "SELECT pg_logical_emit_message(true, 'neki', '')";
+
+    private static final int PAGE = 100;
+
+    /** A cut that has no number yet, and the transaction that still has its snapshot. */
+    record Draft(Cut cut, Schema schema, AdminTransaction transaction) implements AutoCloseable {
+        @Override
+        public void close() {
+            transaction.close();
+        }
+    }
+
+    /** Returns the latest cut, if the database has any. */
+    public Optional<Cut> last() {
+        return read(" ORDER BY number DESC LIMIT 1").stream().findFirst();
+    }
+
+    /** Returns the cut with a number, if it is stored. */
+    public Optional<Cut> find(long number) {
+        return read(" AND number = " + number).stream().findFirst();
+    }
+
+    /** Returns the first few cuts that follow one. */
+    public List<Cut> after(Cut cut) {
+        return read(" AND number > " + cut.number() + " ORDER BY number LIMIT " + PAGE);
+    }
+
+    /** Returns the position of the latest cut, or else one that is before any cut to come. */
+    public long lastPosition() {
+        String query = "SELECT coalesce(max(number), %s - 1) FROM __neki.stream_cuts WHERE database = %s"
+                .formatted(CLOCK, DATABASE);
+        return Positions.ofCut(Long.parseLong(
+                store().column(cluster.authoritative(), query, admin.database()).getFirst()));
+    }
+
+    /** Returns the cut that would follow one now, without storing it. */
+    public Cut draft(Cut previous) {
+        try (Draft draft = open(previous)) {
+            return draft.cut();
+        }
+    }
+
+    /** Stores a draft after the cut that it was made from, unless another has been stored there meanwhile. */
+    public Optional<Cut> append(@Nullable Cut previous, Cut draft) {
+        ShardDirectory directory = cluster.coordinator().sidecars().directory();
+        admin.each(
+                draft.sources().stream()
+                        .filter(shard -> directory.shard(shard).mayBeSynchronous())
+                        .toList(),
+                AWAIT_STANDBYS);
+        return store()
+                .column(
+                        cluster.authoritative(),
+                        APPEND,
+                        admin.database(),
+                        previous == null ? 0 : previous.number(),
+                        WorkflowJson.write(draft))
+                .stream()
+                .findFirst()
+                .map(number -> new Cut(Long.parseLong(number), draft.moves(), draft.shards()));
+    }
+
+    /** Stores a cut that shows all that has committed by now, if the database has any slot that needs one. */
+    public Optional<Cut> takeIfNeeded() {
+        for (Optional<Cut> last = last(); last.isPresent(); last = last()) {
+            Optional<Cut> taken = append(last.get(), draft(last.get()));
+            if (taken.isPresent()) {
+                return taken;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Takes a snapshot of the shards that the topology has in that very snapshot, and of the previous cut's members. */
+    Draft open(@Nullable Cut previous) {
+        for (Schema schema = cluster.schemas().of(admin.database()).get();
+                ;
+                schema = cluster.current(admin.database())) {
+            List<ShardId> members = schema.topology().shards();
+            List<ShardId> sources = Stream.concat(
+                            members.stream(), previous == null ? Stream.of() : previous.members().stream())
+                    .distinct()
+                    .sorted()
+                    .toList();
+            AdminTransaction transaction = admin.snapshot(sources);
+            try {
+                Map<ShardId, List<List<String>>> seen = transaction.each(sources, SNAPSHOT);
+                long moves = Long.parseLong(requireNonNull(seen.get(cluster.authoritative()))
+                        .getFirst()
+                        .get(2));
+                if (moves == schema.moves()) {
+                    return new Draft(new Cut(0, moves, parts(seen, members)), schema, transaction);
+                }
+            } catch (RuntimeException failure) {
+                transaction.close();
+                throw failure;
+            }
+            transaction.close();
+        }
+    }
+
+    private Map<String, Cut.Shard> parts(Map<ShardId, List<List<String>>> seen, List<ShardId> members) {
+        Map<String, Cut.Shard> parts = new TreeMap<>();
+        new ReplicationSlots(admin, "neki").flush(List.copyOf(seen.keySet())).forEach((shard, end) -> {
+            List<String> row = requireNonNull(seen.get(shard)).getFirst();
+            parts.put(
+                    shard.name(), new Cut.Shard(row.get(0), end, Long.parseLong(row.get(1)), members.contains(shard)));
+        });
+        return parts;
+    }
+
+    private List<Cut> read(String clauses) {
+        return store().column(cluster.authoritative(), READ + clauses, admin.database()).stream()
+                .map(json -> WorkflowJson.read(json, Cut.class))
+                .toList();
+    }
+
+    private AdminDatabase store() {
+        return AdminDatabase.of(cluster, cluster.schemas().maintenanceDatabase(), admin.interruptions());
+    }
+}
