@@ -79,7 +79,8 @@ public record Placements(Catalog catalog, Topology topology) {
                         .anyMatch(column -> table.column(column).isEmpty());
     }
 
-    private TableName nameOf(Relation table) {
+    /** Returns the name by which the topology knows a table. */
+    public TableName nameOf(Relation table) {
         return new TableName(catalog.database().name(), table.schema(), table.name());
     }
 

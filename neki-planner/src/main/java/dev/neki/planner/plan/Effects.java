@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * @param writes whether it may change data, itself or through a function
  * @param locksRows whether it has a clause such as FOR UPDATE
  * @param changesSession whether it may change a setting, or take an advisory lock that outlives the transaction
- * @param tables the user's tables that it reads or writes, those under views included
+ * @param tables the user's tables that it reads or writes, also through views, stored code and the actions of foreign keys
  * @param maintenance when the router must maintain the cross-shard constraints whose keys it changes
  * @param needs what it needs of sequences, the time and the process id
  * @param watched the rows that it changes or locks on several shards, and would miss if they moved meanwhile

@@ -18,6 +18,7 @@ import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
+import dev.neki.topology.TableName;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -260,14 +262,20 @@ final class Triggers {
     }
 
     /**
-     * Returns what the executor must prepare for that the write's tree does not show: the triggers that the actions of
-     * foreign keys set off may read the time, and those and the expressions of indexes may use the session.
+     * Returns the effects that the write's tree does not show. The actions of foreign keys change further tables, and the code that
+     * they set off may use others, the time and the session. The expressions of indexes may use the session too.
      */
     Effects unseenEffects() {
         Footprint code = Footprint.NONE;
         for (Changed changed : changed()) {
             code = code.and(onShards(changed));
         }
+        Footprint all = byActions.keySet().stream().map(this::defaults).reduce(code, Footprint::and);
+        Set<TableName> tables = Stream.of(byActions.keySet(), all.reads(), all.writes())
+                .flatMap(Set::stream)
+                .filter(table -> !table.isSystem())
+                .map(context.placements()::nameOf)
+                .collect(Collectors.toSet());
         Set<Requirement> times = code.requirements(context.placements());
         times.retainAll(Set.of(Requirement.TIME_IN_CODE, Requirement.STATEMENT_TIME));
         return changed().stream()
@@ -275,6 +283,7 @@ final class Triggers {
                 .map(context.footprints()::ofIndexes)
                 .reduce(code, Footprint::and)
                 .onSession()
+                .and(new Effects(false, false, false, tables))
                 .needing(times);
     }
 

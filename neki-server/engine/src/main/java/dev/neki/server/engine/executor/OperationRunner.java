@@ -2,14 +2,6 @@ package dev.neki.server.engine.executor;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.planner.plan.ConstraintMaintenance;
-import dev.neki.planner.plan.OperatorPlan;
-import dev.neki.planner.plan.Plan;
-import dev.neki.planner.plan.RoutePlan;
-import dev.neki.planner.plan.UtilityPlan;
-import dev.neki.planner.plan.WritePlan;
-import dev.neki.planner.plan.write.RewrittenWrite;
-import dev.neki.planner.plan.write.TriggeredWrite;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
@@ -22,21 +14,14 @@ import dev.neki.server.engine.foreign.ddl.ForeignDdlRunner;
 import dev.neki.server.engine.plan.CommandPlan;
 import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.query.QueryRunner;
-import dev.neki.server.engine.query.RouteRun;
 import dev.neki.server.engine.routine.BlockRunner;
 import dev.neki.server.engine.routine.InterpretedRun;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.trigger.TriggerDepth;
-import dev.neki.server.engine.trigger.TriggerQueue;
-import dev.neki.server.engine.trigger.TriggeredRun;
-import dev.neki.server.engine.write.MoveWatch;
-import dev.neki.server.engine.write.RewrittenRun;
 import dev.neki.server.engine.write.WriteRunner;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Hands each kind of {@link Operation} to the package that does it. All of a router's sessions share it. */
 public record OperationRunner(
@@ -52,24 +37,23 @@ public record OperationRunner(
      * Starts a statement's own work. A query or a write has done nothing yet when this returns; the others are done.
      *
      * @param commands runs what acts on the session's own state
-     * @param withEffects applies the effects of a query or a write that is one step of the statement, around its start
+     * @param dml runs its queries and writes
      * @param host makes the session as interpreted code sees it
      */
     StatementRun start(
             Operation operation,
             ExecutionContext context,
             Function<CommandPlan, StatementRun> commands,
-            BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects,
+            DmlRunner dml,
             Supplier<RoutineHost> host) {
-        Function<Plan, StatementRun> parts = plan -> startPart(plan, context, withEffects);
         return switch (operation) {
-            case Operation.Dml dml ->
-                TriggerDepth.needsRowByRow(dml.plan(), context)
+            case Operation.Dml own ->
+                TriggerDepth.needsRowByRow(own.plan(), context)
                         ? context.execute(
                                 requireNonNull(context.frame().statement()),
                                 context.bindings(),
                                 context.frame().partByRows())
-                        : startStatement(dml.plan(), context, parts);
+                        : dml.start(own.plan());
             case Operation.Command command -> commands.apply(command.plan());
             case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
             case Operation.ForeignDdl foreign ->
@@ -78,9 +62,9 @@ public record OperationRunner(
             case Operation.Interpreted code -> InterpretedRun.start(code.plan(), interpreter, host.get());
             case Operation.Copying copying -> StatementRuns.done(copies.run(copying.plan(), context));
             case Operation.Admin use ->
-                admin.run(use.statement(), use.sql(), use.names(), context, () -> parts.apply(use.plan()));
+                admin.run(use.statement(), use.sql(), use.names(), context, () -> dml.startPart(use.plan()));
             case Operation.Explaining explaining ->
-                new ExplainRunner(queries, context, parts, withEffects)
+                new ExplainRunner(queries, context, dml::startPart, dml::withEffects)
                         .run(
                                 explaining.explain(),
                                 explaining.statement(),
@@ -93,44 +77,5 @@ public record OperationRunner(
 
     private static IllegalArgumentException withoutArguments() {
         return new IllegalArgumentException("the plan has not been given its arguments");
-    }
-
-    private StatementRun startPart(
-            Plan plan, ExecutionContext context, BiFunction<Plan, Supplier<StatementRun>, StatementRun> withEffects) {
-        return withEffects.apply(
-                plan, () -> startStatement(plan, context, part -> startPart(part, context, withEffects)));
-    }
-
-    /** Starts a query or a write. */
-    private StatementRun startStatement(Plan plan, ExecutionContext context, Function<Plan, StatementRun> parts) {
-        return plan instanceof RewrittenWrite rewritten
-                ? new RewrittenRun(rewritten, queries, context, parts)
-                : start(plan, context, null);
-    }
-
-    /** The rows are held back until the watch has passed them, so that the statement can still be run again. */
-    private StatementRun watchingMoves(Plan plan, ExecutionContext context, Supplier<StatementRun> start) {
-        if (!MoveWatch.isNeeded(plan, context)) {
-            return start.get();
-        }
-        StatementRun run = MoveWatch.start(plan, context, start);
-        return context.frame().isDrained() ? writes.checkingConstraints(run, ConstraintMaintenance.NONE, context) : run;
-    }
-
-    private StatementRun start(Plan plan, ExecutionContext context, @Nullable TriggerQueue triggers) {
-        Function<Supplier<StatementRun>, StatementRun> watched = start -> watchingMoves(plan, context, start);
-        return switch (plan) {
-            case RoutePlan route ->
-                RouteRun.start(route, context, fallback -> start(fallback, context, triggers), watched);
-            case OperatorPlan operators -> watched.apply(() -> queries.start(operators, context));
-            case TriggeredWrite write ->
-                new TriggeredRun(
-                        write,
-                        context,
-                        queue -> writes.checkingConstraints(
-                                start(write.write(), context, queue), ConstraintMaintenance.NONE, context));
-            case WritePlan write -> watched.apply(() -> writes.start(write, context, triggers));
-            case UtilityPlan utility -> throw new IllegalArgumentException("not the plan of a query or a write");
-        };
     }
 }

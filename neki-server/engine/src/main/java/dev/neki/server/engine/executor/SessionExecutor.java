@@ -23,7 +23,6 @@ import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.OutdatedStatements;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
-import dev.neki.server.engine.write.MoveWatch;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -98,6 +97,11 @@ public final class SessionExecutor implements Executor {
     private Attempt attempt(Prepared prepared, Bindings bindings, Invocation invocation) {
         FramedPlan framed = planner.plan(prepared, bindings, invocation);
         StatementContext context = contexts.create(framed, bindings, nesting);
+        DmlRunner dml = new DmlRunner(
+                operations.queries(),
+                operations.writes(),
+                context,
+                (part, work) -> effects.aroundPart(part, framed.plan().onSession(), context, work));
         return new Attempt() {
             @Override
             public StatementContext context() {
@@ -106,9 +110,9 @@ public final class SessionExecutor implements Executor {
 
             @Override
             public @Nullable Effects effectsIfRowsMayMove() {
-                Plan dml = framed.plan().dml();
-                Plan spread = dml instanceof RoutePlan routed && routed.fallback() != null ? routed.fallback() : dml;
-                return spread != null && MoveWatch.isNeeded(spread, context) ? spread.effects() : null;
+                Plan own = framed.plan().dml();
+                Plan spread = own instanceof RoutePlan routed && routed.fallback() != null ? routed.fallback() : own;
+                return spread != null && dml.mayMissRows(spread) ? spread.effects() : null;
             }
 
             @Override
@@ -117,7 +121,7 @@ public final class SessionExecutor implements Executor {
                 if (framed.plan().operation() instanceof Operation.Ddl) {
                     tablesInUse.check(context);
                 }
-                StatementRun run = effects.around(framed, context, () -> run(framed.plan(), context));
+                StatementRun run = effects.around(framed, context, () -> run(framed.plan(), dml, context));
                 StatementEffects does = framed.plan().effects();
                 boolean lasts = does.has(StatementEffects.Flag.CHANGES_SCHEMA);
                 if (framed.plan().operation() instanceof Operation.Ddl
@@ -148,12 +152,12 @@ public final class SessionExecutor implements Executor {
         };
     }
 
-    private StatementRun run(StatementPlan plan, StatementContext context) {
+    private StatementRun run(StatementPlan plan, DmlRunner dml, StatementContext context) {
         return operations.start(
                 plan.operation(),
                 context,
                 command -> commands.start(command, context, this),
-                (part, work) -> effects.aroundPart(part, plan.onSession(), context, work),
+                dml,
                 () -> hostOf(context));
     }
 

@@ -2,10 +2,8 @@ package dev.neki.server.engine.plan;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Requirement;
@@ -39,7 +37,7 @@ public final class GatedTables {
         List<Relation> named = effects.tables().stream()
                 .flatMap(table -> catalog.relation(table.schema(), table.name()).stream())
                 .toList();
-        if (named.size() < effects.tables().size() || (effects.writes() && actionsMayRunCode(named, catalog))) {
+        if (named.size() < effects.tables().size()) {
             return TableSet.ALL;
         }
         TableSet found = TableSet.NONE;
@@ -48,31 +46,6 @@ public final class GatedTables {
             found = found.and(table.parents().isEmpty() ? TableSet.of(table.oid()) : TableSet.NONE);
         }
         return found;
-    }
-
-    /** Whether the action of a foreign key may set off code, whose tables a plan's effects need not name. */
-    private static boolean actionsMayRunCode(List<Relation> tables, Catalog catalog) {
-        List<Relation> first = tables.stream()
-                .flatMap(table -> actedOn(table, catalog).stream())
-                .toList();
-        return Streams.stream(Traverser.<Relation>forGraph(table -> actedOn(table, catalog))
-                        .breadthFirst(first))
-                .anyMatch(table -> !table.triggers().isEmpty()
-                        || table.hasRules()
-                        || table.foreignKeys().stream().anyMatch(GatedTables::setsDefault));
-    }
-
-    private static boolean setsDefault(ForeignKey key) {
-        return key.onDelete() == ForeignKey.Action.SET_DEFAULT || key.onUpdate() == ForeignKey.Action.SET_DEFAULT;
-    }
-
-    private static List<Relation> actedOn(Relation table, Catalog catalog) {
-        return catalog.withDescendants(catalog.root(table)).stream()
-                .flatMap(part -> catalog.foreignKeysTo(part).stream())
-                .filter(key -> key.onDelete().changesRows() || key.onUpdate().changesRows())
-                .flatMap(key -> catalog.withDescendants(catalog.relation(key.relation())).stream())
-                .distinct()
-                .toList();
     }
 
     private static List<Relation> neighbours(Relation table, Catalog catalog) {

@@ -10,13 +10,12 @@ import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.RowMovedException;
 import dev.neki.server.engine.context.RunWatch;
-import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Supplier;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -46,17 +45,11 @@ public final class MoveWatch implements RunWatch {
         }
     }
 
-    /** Whether a plan could miss a row. Under REPEATABLE READ it cannot: Postgres then fails the statement itself. */
-    public static boolean isNeeded(Plan plan, ExecutionContext context) {
-        return !plan.effects().watched().isEmpty()
-                && !context.shards().hasTransactionSnapshot()
-                && !new MoveWatch(plan, context).watched.isEmpty();
-    }
-
-    /** Starts such a plan under watch. */
-    public static StatementRun start(Plan plan, ExecutionContext context, Supplier<StatementRun> start) {
-        // A read takes its snapshot as it starts.
-        return new MoveWatch(plan, context).around(!plan.effects().writes(), context, start);
+    /** Returns a watch if the plan could miss a row. Under REPEATABLE READ it cannot: Postgres then fails the statement itself. */
+    public static Optional<MoveWatch> of(Plan plan, ExecutionContext context) {
+        return plan.effects().watched().isEmpty() || context.shards().hasTransactionSnapshot()
+                ? Optional.empty()
+                : Optional.of(new MoveWatch(plan, context)).filter(watch -> !watch.watched.isEmpty());
     }
 
     /** Returns the call that records that this transaction moves rows of the table away from the shard. */

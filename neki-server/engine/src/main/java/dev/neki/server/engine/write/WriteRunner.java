@@ -3,6 +3,7 @@ package dev.neki.server.engine.write;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.WritePlan;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.server.engine.constraint.PendingKeys;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
@@ -28,6 +29,11 @@ public final class WriteRunner {
     /** Wraps a run so that cross-shard constraints are maintained and checked before its first row is returned. */
     public StatementRun checkingConstraints(
             StatementRun run, ConstraintMaintenance maintenance, ExecutionContext context) {
-        return new ConstraintCheckingRun(run, maintenance, queries, context);
+        return new BufferedRun(run, () -> PendingKeys.check(context, maintenance), queries, context);
+    }
+
+    /** Wraps a run so that it has ended before its first row is returned. */
+    public StatementRun buffered(StatementRun run, ExecutionContext context) {
+        return new BufferedRun(run, () -> {}, queries, context);
     }
 }

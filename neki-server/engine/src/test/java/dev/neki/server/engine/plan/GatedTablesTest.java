@@ -29,6 +29,8 @@ class GatedTablesTest {
     @CsvSource(delimiter = '|', textBlock = """
             DELETE FROM books                    | TABLE fines          | true
             DELETE FROM books                    | TABLE audit          | true
+            DELETE FROM books                    | TABLE visits         | false
+            INSERT INTO books VALUES (1)         | TABLE audit          | false
             INSERT INTO first_visits VALUES (1)  | TABLE busy           | true
             INSERT INTO visits VALUES (1)        | TABLE first_visits   | true
             INSERT INTO visits VALUES (1)        | SELECT counted()     | true

@@ -5,8 +5,6 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
-import dev.neki.planner.plan.ConstraintMaintenance;
-import dev.neki.server.engine.constraint.PendingKeys;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
@@ -16,36 +14,34 @@ import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a statement to its end and checks its cross-shard constraints before returning any row, so that the client gets
- * no rows from a statement that then fails.
+ * Runs a statement to its end before returning any row, so that the client gets no rows from a statement that then fails or
+ * runs again.
  */
-final class ConstraintCheckingRun implements StatementRun {
+final class BufferedRun implements StatementRun {
     private final StatementRun run;
-    private final ConstraintMaintenance maintenance;
+    private final Runnable atEnd;
     private final QueryRunner queries;
     private final ExecutionContext context;
     private @Nullable RowStore store;
     private @Nullable RowSource rows;
-    private boolean checked;
+    private boolean ended;
 
-    ConstraintCheckingRun(
-            StatementRun run, ConstraintMaintenance maintenance, QueryRunner queries, ExecutionContext context) {
+    /** Takes the work that follows the statement's last row, and may still fail it. */
+    BufferedRun(StatementRun run, Runnable atEnd, QueryRunner queries, ExecutionContext context) {
         this.run = run;
-        this.maintenance = maintenance;
+        this.atEnd = atEnd;
         this.queries = queries;
         this.context = context;
     }
 
     @Override
     public @Nullable RowBatch next() {
-        if (!checked) {
+        if (!ended) {
             for (RowBatch batch = run.next(); batch != null; batch = run.next()) {
                 keep(batch);
             }
-            checked = true;
-            if (maintenance != ConstraintMaintenance.NONE) {
-                PendingKeys.check(context, maintenance);
-            }
+            ended = true;
+            atEnd.run();
             rows = store == null ? null : store.open();
         }
         return rows == null ? null : rows.next();
