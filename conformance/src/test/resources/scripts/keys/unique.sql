@@ -224,7 +224,7 @@ INSERT INTO keyless SELECT generate_series(1, 20);
 INSERT INTO keyless VALUES (7);
 DELETE FROM keyless WHERE k < 8;
 INSERT INTO keyless VALUES (7);
-INSERT INTO keyless VALUES (7) ON CONFLICT DO NOTHING /* refused */;
+INSERT INTO keyless VALUES (7), (6), (6), (30) ON CONFLICT DO NOTHING;
 
 -- # exclusion
 CREATE EXTENSION btree_gist;

@@ -30,14 +30,39 @@ UPDATE visits SET day = 2 WHERE EXISTS (SELECT FROM visits v WHERE v.ctid <> vis
 DELETE FROM visits a USING visits b WHERE a.ctid > b.ctid;
 SELECT count(*) FROM visits;
 
+-- # ordered and grouped
+CREATE TABLE visits (page int, day int);
+SELECT __neki.shard_table('visits', 'page');
+INSERT INTO visits SELECT nullif(g % 5, 0), g % 5 FROM generate_series(1, 20) g;
+DELETE FROM visits WHERE ctid NOT IN (SELECT min(ctid) FROM visits GROUP BY day);
+INSERT INTO visits TABLE visits RETURNING ctid IS NULL;
+DELETE FROM visits WHERE ctid IN (SELECT ctid FROM (SELECT ctid, rank() OVER (PARTITION BY day ORDER BY ctid) AS n FROM visits) v WHERE n > 1);
+INSERT INTO visits TABLE visits;
+DELETE FROM visits a WHERE a.ctid <> (SELECT max(b.ctid) FROM visits b WHERE b.day = a.day);
+INSERT INTO visits TABLE visits;
+DELETE FROM visits a USING (SELECT min(ctid) AS ctid, day FROM visits GROUP BY day) b WHERE a.day = b.day AND a.ctid <> b.ctid;
+INSERT INTO visits TABLE visits;
+WITH v AS MATERIALIZED (SELECT ctid AS own, max(ctid) OVER (PARTITION BY day) AS last FROM visits) DELETE FROM visits USING v WHERE ctid = own AND own <> last;
+SELECT * FROM visits;
+DELETE FROM visits WHERE ctid IN (SELECT ctid FROM visits WHERE day = 1 UNION SELECT ctid FROM visits WHERE day = 2);
+DELETE FROM visits WHERE ctid NOT IN (SELECT max(ctid) FROM visits);
+
+-- # the table of a written row
+CREATE TABLE origins (id int, place regclass, number oid);
+SELECT __neki.shard_table('origins', 'id');
+INSERT INTO origins SELECT id + 1, tableoid, tableoid FROM accounts;
+SELECT id, place, number = 'accounts'::regclass FROM origins;
+UPDATE accounts SET balance = 1 RETURNING tableoid::regclass, (SELECT count(*) FROM entries);
+WITH changed AS (UPDATE accounts SET balance = 2 RETURNING tableoid AS number) SELECT number::regclass FROM changed;
+UPDATE accounts SET name = (SELECT relname FROM pg_class WHERE oid = accounts.tableoid) WHERE tableoid = 'accounts'::regclass;
+UPDATE accounts SET balance = a.id FROM accounts a WHERE a.id = accounts.id + 1 AND a.tableoid = accounts.tableoid;
+
 -- # refused
 DELETE FROM entries WHERE ctid = '(0,1)';
 
-DELETE FROM entries WHERE ctid NOT IN (SELECT min(ctid) FROM entries GROUP BY account);
-
 DELETE FROM entries USING accounts WHERE entries.ctid = accounts.ctid;
 
-DELETE FROM entries WHERE ctid IN (SELECT ctid FROM entries UNION SELECT ctid FROM entries);
+DELETE FROM entries WHERE ctid::text IN (SELECT min(ctid)::text FROM entries);
 
 CREATE TABLE log (line text);
 SELECT __neki.shard_table('log');

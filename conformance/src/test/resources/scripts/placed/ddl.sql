@@ -208,7 +208,78 @@ CREATE TRIGGER emptying AFTER TRUNCATE ON entries EXECUTE FUNCTION emptying();
 TRUNCATE entries;
 TABLE emptied;
 
+-- # attaching a partition under a foreign key
+CREATE TABLE bookings (id int, account int REFERENCES accounts, month int) PARTITION BY LIST (month);
+CREATE TABLE may (LIKE bookings); CREATE TABLE june (LIKE bookings) PARTITION BY LIST (id); CREATE TABLE all_june PARTITION OF june DEFAULT; CREATE TABLE july (LIKE bookings);
+SELECT __neki.shard_table('bookings', 'id'), __neki.shard_table('may', 'id');
+INSERT INTO may SELECT g, 9 - g, 5 FROM generate_series(1, 8) g; INSERT INTO june SELECT g, 9 - g, 6 FROM generate_series(1, 8) g; INSERT INTO july VALUES (1, 99, 7);
+ALTER TABLE bookings ATTACH PARTITION may FOR VALUES IN (5);
+ALTER TABLE bookings ATTACH PARTITION june FOR VALUES IN (6);
+ALTER TABLE bookings ATTACH PARTITION july FOR VALUES IN (7);
+SELECT conrelid::regclass, conname, convalidated, conparentid <> 0 FROM pg_constraint WHERE contype = 'f';
+DELETE FROM accounts WHERE id = 3;
+
+CREATE TABLE visits_by_month (account int REFERENCES accounts, month int) PARTITION BY LIST (month); CREATE TABLE april (LIKE visits_by_month);
+SELECT __neki.shard_table('visits_by_month', 'account');
+INSERT INTO april SELECT g, 4 FROM generate_series(1, 9) g;
+ALTER TABLE visits_by_month ATTACH PARTITION april FOR VALUES IN (4);
+DELETE FROM april WHERE account = 9;
+ALTER TABLE visits_by_month ATTACH PARTITION april FOR VALUES IN (4);
+SELECT conrelid::regclass, convalidated FROM pg_constraint WHERE contype = 'f';
+
+-- # a table that loses its shard key
+CREATE TABLE memos (tenant int, id int PRIMARY KEY); CREATE TABLE tags (tenant int, name text UNIQUE, n int);
+SELECT __neki.shard_table('memos', 'tenant'), __neki.shard_table('tags', 'tenant');
+INSERT INTO memos SELECT 9 - g, g FROM generate_series(1, 8) g; INSERT INTO tags SELECT g, 't' || g, g FROM generate_series(1, 8) g;
+ALTER TABLE memos DROP tenant; ALTER TABLE tags DROP tenant;
+INSERT INTO tags SELECT 't' || g % 12, 0 FROM generate_series(1, 24) g ON CONFLICT DO NOTHING;
+INSERT INTO tags SELECT 't' || g, 0 FROM generate_series(5, 15) g ON CONFLICT (name) DO UPDATE SET n = tags.n + 100;
+TABLE tags;
+SET __neki.fanout = single;
+SELECT * FROM memos WHERE id = 3;
+
+-- # the time in a new type, and a trigger of an unsharded table's TRUNCATE
+ALTER TABLE entries ALTER amount TYPE timestamptz USING now();
+SELECT count(DISTINCT amount) FROM entries;
+CREATE TABLE imports (id int);
+CREATE FUNCTION forget() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM entries; RETURN NULL; END';
+CREATE TRIGGER forget AFTER TRUNCATE ON imports EXECUTE FUNCTION forget();
+TRUNCATE imports;
+
+-- # an upsert's new shard key for a row that others refer to
+ALTER TABLE accounts ADD UNIQUE (name); ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts ON UPDATE CASCADE;
+INSERT INTO accounts VALUES (21, 'a1'), (22, 'a2'), (23, 'new') ON CONFLICT (name) DO UPDATE SET id = excluded.id;
+ALTER TABLE entries DROP CONSTRAINT entries_account_fkey, ADD FOREIGN KEY (account) REFERENCES accounts;
+INSERT INTO accounts VALUES (24, 'a3') ON CONFLICT (name) DO UPDATE SET id = excluded.id;
+
+-- # COPY counts the rows that an INSTEAD OF trigger skips
+CREATE VIEW names AS SELECT name FROM accounts;
+CREATE FUNCTION open_account() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO accounts SELECT max(id) + 1, NEW.name FROM accounts; RETURN NULL; END';
+CREATE TRIGGER open_account INSTEAD OF INSERT ON names FOR EACH ROW EXECUTE FUNCTION open_account();
+COPY names FROM STDIN; -- "x\ny\n"
+
+-- # which of several tables a role may not read
+ALTER TABLE accounts ENABLE ROW LEVEL SECURITY; CREATE POLICY any_entry ON accounts USING (EXISTS (SELECT FROM entries));
+SET ROLE pg_monitor;
+SELECT * FROM accounts;
+SELECT * FROM entries JOIN accounts ON id = n;
+
 -- # refused
+CREATE TABLE stamps (n int, at timestamptz);
+SELECT __neki.reference_table('stamps');
+CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at := clock_timestamp(); RETURN NEW; END';
+CREATE TRIGGER stamp BEFORE UPDATE ON stamps FOR EACH ROW EXECUTE FUNCTION stamp();
+INSERT INTO stamps VALUES (1), (1);
+UPDATE stamps SET n = 2;
+
+ALTER TABLE accounts ADD CHECK (balance > 0) NOT VALID;
+UPDATE accounts SET id = id + 20, balance = 1;
+
+CREATE TABLE large (tenant int, id int PRIMARY KEY);
+SELECT __neki.shard_table('large', 'tenant');
+INSERT INTO large SELECT g, g FROM generate_series(1, 10001) g;
+ALTER TABLE large DROP tenant;
+
 CREATE TYPE mood AS ENUM ('a', 'b', 'c', 'd'); CREATE TABLE moods (m mood); SELECT __neki.shard_table('moods', 'm');
 INSERT INTO moods SELECT unnest(enum_range(NULL::mood));
 ALTER TYPE mood RENAME VALUE 'a' TO 'x'; ALTER TYPE mood RENAME VALUE 'b' TO 'y'; ALTER TYPE mood RENAME VALUE 'c' TO 'z';

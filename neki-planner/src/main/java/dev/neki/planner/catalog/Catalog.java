@@ -190,6 +190,13 @@ public final class Catalog {
         return hasPrivilege(role, relation, privilege) || isGranted(role, relation, privilege + " (" + column + ")");
     }
 
+    /** Whether a role holds a privilege on a relation, or on any of its columns. */
+    public boolean hasPrivilegeOnSomeColumn(String role, Relation relation, String privilege) {
+        return hasPrivilege(role, relation, privilege)
+                || relation.columns().stream()
+                        .anyMatch(column -> hasPrivilege(role, relation, privilege, column.name()));
+    }
+
     private boolean isGranted(String role, Relation relation, String privilege) {
         return relation.grants().stream()
                 .anyMatch(grant -> grant.privilege().equals(privilege)

@@ -1,8 +1,10 @@
 package dev.neki.planner.read;
 
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
@@ -19,6 +21,7 @@ import dev.neki.planner.rewrite.PruneColumns;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.BoundFootprints;
+import dev.neki.planner.route.Denial;
 import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.sql.SqlWriter;
 import java.util.ArrayList;
@@ -45,6 +48,7 @@ final class OwnersRights {
     private final Set<Route> checks = new LinkedHashSet<>();
     private final Set<Integer> opened = new HashSet<>();
     private final List<Rel.Lock.Target> locks = new ArrayList<>();
+    private final List<String> denied = new ArrayList<>();
 
     OwnersRights(PlanContext context) {
         this.context = context;
@@ -59,6 +63,9 @@ final class OwnersRights {
     /** Returns the query with all of those opened, and its filters pushed into them. */
     Rel open(Rel query, List<Column> outputs) {
         Rel result = openAll(query, outputs, 0);
+        if (!denied.isEmpty()) {
+            return failing(outputs);
+        }
         if (opened.isEmpty()) {
             return query;
         }
@@ -69,6 +76,17 @@ final class OwnersRights {
         refuseUnsafe(result);
         workspace.sideQueries().conceal();
         return new PushFilters(workspace).apply(result);
+    }
+
+    /** Stands for a query that a check will fail. Its own routes could fail first, and name another table than Postgres does. */
+    private Rel failing(List<Column> outputs) {
+        Scalar denial = Denial.of("permission denied for table " + denied.getFirst());
+        return new Rel.Project(
+                new Rel.Filter(Rel.Values.ONE_ROW, denial),
+                outputs.stream()
+                        .distinct()
+                        .map(column -> new Assignment(column, Scalar.Constant.of(null, column.type())))
+                        .toList());
     }
 
     private Rel openAll(Rel root, List<Column> outputs, int depth) {
@@ -142,6 +160,9 @@ final class OwnersRights {
     }
 
     private void check(Rel named, Set<Column> used) {
+        if (named instanceof Rel.Scan scan && mayReadNoColumn(scan)) {
+            denied.add(scan.table().name());
+        }
         List<Column> columns = named.outputs().stream().filter(used::contains).toList();
         Rel bare = named instanceof Rel.Scan scan
                 ? locked(new Rel.Scan(scan.id(), scan.table(), scan.alias(), scan.columns(), scan.only(), null))
@@ -151,6 +172,12 @@ final class OwnersRights {
         // No shard can plan a foreign table. Postgres checks the rights even in a subquery that it need not plan.
         String unplanned = Trees.readsForeignTable(named) ? " WHERE false" : "";
         checks.add(new Route("SELECT true FROM (" + select + " LIMIT 0) AS checked" + unplanned, List.of(), shard));
+    }
+
+    private boolean mayReadNoColumn(Rel.Scan scan) {
+        Catalog catalog = workspace.catalog();
+        return !catalog.hasPrivilegeOnSomeColumn(
+                workspace.options().role(), catalog.relation(scan.table().oid()), "SELECT");
     }
 
     private boolean mayRead(String role, Rel.Scan scan) {

@@ -10,8 +10,6 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.rewrite.Conditions;
 import dev.neki.planner.route.Locality;
@@ -29,7 +27,7 @@ import java.util.Set;
  * Deals with the columns that each shard numbers for itself. A {@code tableoid} becomes the OID that clients know, and a
  * query that would take rows of two shards for one because they share a {@code ctid} is refused.
  */
-final class SystemColumns {
+public final class SystemColumns {
     private static final int CTID = -1;
     private static final SqlType REGCLASS = SqlType.of(Oid.REGCLASS);
 
@@ -39,7 +37,7 @@ final class SystemColumns {
     /** For each translated OID, the column that has it as a {@code regclass}, which crosses shards by name. */
     private final Map<Scalar, Column> names = new HashMap<>();
 
-    SystemColumns(PlanContext context) {
+    public SystemColumns(PlanContext context) {
         this.context = context;
         this.build = context.expressions();
     }
@@ -57,6 +55,11 @@ final class SystemColumns {
             Trees.nodes(query).forEach(this::refuseAmbiguousPlaces);
         }
         return scans.isEmpty() ? query : rewrite(query);
+    }
+
+    /** Does only the first, and leaves the targets of writes as they are. */
+    public Rel translateTableOids(Rel root) {
+        return Trees.any(root, ShardOids::isTableOid) ? rewrite(root) : root;
     }
 
     private boolean isAway(Rel.Scan scan) {
@@ -124,15 +127,8 @@ final class SystemColumns {
                 .findFirst()
                 .orElseThrow();
         Column own = context.ids().column(known.name(), known.type());
-        List<Scalar.Case.When> branches = new ArrayList<>();
-        for (Relation table : context.catalog()
-                .withDescendants(context.catalog().relation(scan.table().oid()))) {
-            Scalar name = Scalar.Constant.of(TypeNames.qualified(table.schema(), table.name()), REGCLASS);
-            branches.add(new Scalar.Case.When(
-                    build.operator("=", own, name),
-                    Scalar.Constant.of(Integer.toUnsignedString(table.oid()), known.type())));
-        }
-        Scalar translation = new Scalar.Case(branches, Scalar.Constant.of(null, known.type()), known.type());
+        Scalar translation = ShardOids.translated(
+                own, context.catalog().relation(scan.table().oid()), context.catalog());
         Rel rows = scan.withColumns(scan.columns().stream()
                 .map(each -> each.column().equals(known) ? new TableColumn(own, each.number()) : each)
                 .toList());

@@ -3,7 +3,11 @@ package dev.neki.planner.route;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.typing.Expressions;
 import java.util.List;
 import java.util.Set;
 
@@ -31,6 +35,21 @@ public final class ShardOids {
         return scalar instanceof Column column
                 && column.name().equals("tableoid")
                 && column.type().oid() == Oid.OID;
+    }
+
+    /** Returns the OID that clients know, given a shard's own for a table or for one of its partitions or children. */
+    public static Scalar translated(Column tableOid, Relation table, Catalog catalog) {
+        Expressions build = new Expressions(catalog);
+        List<Scalar.Case.When> branches = catalog.withDescendants(table).stream()
+                .map(part -> new Scalar.Case.When(
+                        build.operator(
+                                "=",
+                                tableOid,
+                                Scalar.Constant.of(
+                                        TypeNames.qualified(part.schema(), part.name()), SqlType.of(Oid.REGCLASS))),
+                        Scalar.Constant.of(Integer.toUnsignedString(part.oid()), tableOid.type())))
+                .toList();
+        return new Scalar.Case(branches, Scalar.Constant.of(null, tableOid.type()), tableOid.type());
     }
 
     /** Whether this compares only OIDs of the shard that runs it, so that every shard gives the same answer. */

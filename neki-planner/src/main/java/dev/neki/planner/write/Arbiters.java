@@ -76,8 +76,8 @@ final class Arbiters {
     /** Refuses the statement if the router cannot know a proposed row's keys beforehand, or where they are. */
     void check() {
         String cause = null;
-        if (!isEmpty() && target.isKeyless()) {
-            cause = "whose rows have no shard key";
+        if (target.isKeyless() && !indexes.stream().map(GlobalIndex::table).allMatch(context::seesAllRows)) {
+            cause = "whose rows have no shard key, and are not all visible to this role";
         } else if (indexes.stream()
                 .anyMatch(index -> index.table().triggers().stream()
                         .anyMatch(trigger -> trigger.isEnabled()

@@ -68,7 +68,7 @@ final class MovePlanner {
                 .filter(new GlobalKeys(context.placements())::isLocal)
                 .allMatch(key -> {
                     Relation referrer = context.catalog().relation(key.relation());
-                    return seesAll(context, referrer)
+                    return context.seesAllRows(referrer)
                             && (Move.Guard.failsAtOnce(key)
                                     || (follows(context, key, path)
                                             && context.may("INSERT", referrer)
@@ -88,11 +88,6 @@ final class MovePlanner {
                 && context.firing(referrer, Set.of(Footprints.Event.UPDATE))
                         .noneMatch(context.footprints()::mayKeepOldRow)
                 && obstacle(context, referrer, context.level().ofActions()).isEmpty();
-    }
-
-    private static boolean seesAll(WriteContext context, Relation table) {
-        return context.may("SELECT", table)
-                && !context.catalog().isBoundByPolicies(context.binder().role(), table);
     }
 
     private static Optional<String> obstacle(WriteContext context, Relation table, WriteLevel level) {
@@ -119,7 +114,7 @@ final class MovePlanner {
                 .toList();
         for (ForeignKey key : keys) {
             Relation referrer = context.catalog().relation(key.relation());
-            if (!seesAll(context, referrer)) {
+            if (!context.seesAllRows(referrer)) {
                 throw new RefusalException(
                         "cannot change the shard key of \""
                                 + rows.target().relation().name() + "\" as a role that does not see all rows of \""

@@ -34,12 +34,11 @@ import java.util.stream.Stream;
  * <pre>
  * a.ctid = b.ctid               =&gt;   a.ctid = b.ctid AND a.id = b.id
  * ctid IN (SELECT ctid FROM …)  =&gt;   (ctid, id) IN (SELECT ctid, id FROM …)
- * a.ctid &lt; b.ctid               =&gt;   the same, or where they are equal ROW(a.id)::text &lt; ROW(b.id)::text
  * </pre>
  *
- * Valid because the added columns determine the shard; where they may be null, their row's text is compared. The order is one
- * in which a single server could have stored the rows. The copies of a reference row have different {@code ctid}s, so there only
- * the primary key is compared, and only for equality. Any other use of a {@code ctid} is refused.
+ * Valid because the added columns determine the shard; where they may be null, their row's text is compared. The copies of a
+ * reference row have different {@code ctid}s, so there only the primary key is compared. A statement that does more with them is left to
+ * {@link ReplaceCtids}, whose conditions no index serves.
  */
 final class QualifyCtids {
     private final WriteContext context;
@@ -56,6 +55,25 @@ final class QualifyCtids {
         List<Scalar> with(Scalar ctid) {
             List<Scalar> parts = nullable ? List.of(text()) : List.copyOf(key);
             return withCtid ? Stream.concat(Stream.of(ctid), parts.stream()).toList() : parts;
+        }
+
+        /** Returns a text that tells the row from all others. Those of one shard are in the order of their {@code ctid}s. */
+        Scalar place(Column ctid) {
+
+            Template.Builder place = Template.builder()
+                    .text("pg_catalog.concat(pg_catalog.encode(pg_catalog.tidsend(")
+                    .operand(ctid)
+                    .text("), 'hex'), ")
+                    .operand(text());
+            // The ctid of a row that an outer join has not found is null.
+            return new Scalar.Case(
+                    List.of(new Scalar.Case.When(
+                            new Scalar.Is(ctid, Scalar.Is.Test.NOT_NULL),
+                            withCtid
+                                    ? new Scalar.Opaque(place.text(")").build(), SqlType.TEXT, Volatility.STABLE)
+                                    : text())),
+                    Scalar.Constant.of(null, SqlType.TEXT),
+                    SqlType.TEXT);
         }
 
         Scalar text() {
@@ -78,14 +96,36 @@ final class QualifyCtids {
                 .allMatch(scan -> context.target(scan).placement().shards().size() == 1)) {
             return statement;
         }
+        if (onlyReturnsCtids(statement.root())) {
+            return statement;
+        }
         QualifyCtids rewrite = new QualifyCtids(context);
         scans.forEach(scan -> rewrite.register(context.target(scan)));
-        Rel root = rewrite.rewrite(statement.root());
+        Map<Column, Identity> stored = Map.copyOf(rewrite.identities);
+        Rel root;
+        try {
+            root = rewrite.rewrite(statement.root());
+        } catch (RefusalException notOnlyMatched) {
+            if (stored.values().stream().map(Identity::table).distinct().count() > 1
+                    || statement.outputs().stream().anyMatch(QualifyCtids::isCtid)) {
+                throw notOnlyMatched;
+            }
+            Map<Column, Scalar> places = new HashMap<>();
+            stored.forEach((ctid, identity) -> places.put(ctid, identity.place(ctid)));
+            root = ReplaceCtids.replace(context, statement.root(), places);
+        }
         if (statement.outputs().stream().anyMatch(QualifyCtids::isCtid)) {
             throw refusal();
         }
         return new BoundStatement(
                 root, statement.outputs(), statement.names(), statement.parameters(), statement.ids());
+    }
+
+    /** A {@code ctid} that the client gets is that of the row's own shard, as from a query. */
+    private static boolean onlyReturnsCtids(Rel root) {
+        return root instanceof Modification write
+                && !Trees.any(write.withReturning(Modification.Returning.NONE), QualifyCtids::isCtid)
+                && write.returning().values().stream().noneMatch(each -> Scalars.hasSubquery(each.value()));
     }
 
     private void register(WriteTarget target) {
@@ -135,7 +175,7 @@ final class QualifyCtids {
     }
 
     /** Whether an operator, apart from its expressions, does more with a {@code ctid} than pass it on. */
-    private static boolean usesCtids(Rel rel) {
+    static boolean usesCtids(Rel rel) {
         if (rel instanceof Modification.Insert insert) {
             return insert.values().stream().anyMatch(QualifyCtids::isCtid);
         }
@@ -217,11 +257,7 @@ final class QualifyCtids {
             return Scalars.and(List.copyOf(
                     equalities(test.operands().getFirst(), test.operands().getLast())));
         }
-        if (scalar instanceof Scalar.Operation test
-                && test.operands().size() == 2
-                && test.operands().stream().allMatch(QualifyCtids::isCtid)) {
-            return compared(test);
-        }
+
         if (scalar instanceof Subquery.Quantified in
                 && !in.all()
                 && in.values().size() == 1
@@ -259,26 +295,6 @@ final class QualifyCtids {
                 Assignment.columns(members));
     }
 
-    /** Rows of different shards that have one {@code ctid} are ordered by their keys. */
-    private Scalar compared(Scalar.Operation test) {
-        Scalar left = test.operands().getFirst();
-        Scalar right = test.operands().getLast();
-        String symbol = Stream.of("<", "<=", ">", ">=", "<>")
-                .filter(test.operator()::is)
-                .findFirst()
-                .orElseThrow(QualifyCtids::refusal);
-        Scalar same = equalities(left, right).getFirst();
-        if (!identityOf(left).withCtid()) {
-            throw refusal();
-        }
-        if (identityOf(left).key().isEmpty()) {
-            return test;
-        }
-        Scalar byKey = context.expressions()
-                .operator(symbol, identityOf(left).text(), identityOf(right).text());
-        return new Scalar.Case(List.of(new Scalar.Case.When(same, byKey)), test, SqlType.BOOLEAN);
-    }
-
     private List<Scalar.Operation> equalities(Scalar left, Scalar right) {
         if (identityOf(left).table() != identityOf(right).table()) {
             throw refusal();
@@ -298,13 +314,12 @@ final class QualifyCtids {
         return identity;
     }
 
-    private static boolean isCtid(Scalar value) {
+    static boolean isCtid(Scalar value) {
         return value.type().oid() == Oid.TID;
     }
 
-    private static RefusalException refusal() {
+    static RefusalException refusal() {
         return new RefusalException(
-                "a write on several shards can use ctid only to match rows of a table that has a key with each other",
-                "Identify the rows by their primary key.");
+                "ctid cannot be compared across shards, because each numbers its rows itself", "Use the primary key.");
     }
 }

@@ -174,8 +174,14 @@ final class StagePlanner {
         Column action = context.ids().column("action", SqlType.TEXT);
         Map<Column, Scalar> needed = new LinkedHashMap<>();
         List<Assignment> computed = new ArrayList<>();
+        TranslateTableOids oids = new TranslateTableOids(context, write);
         for (Assignment each : returning.values()) {
             Scalar value = Trees.rewrite(each.value(), node -> {
+                if (node instanceof Column own && oids.needsTranslation(own)) {
+                    Column known = context.ids().column("table", own.type());
+                    needed.put(known, oids.translated(own));
+                    return known;
+                }
                 if (!WriteTrees.isMergeAction(node)) {
                     return node;
                 }

@@ -29,6 +29,7 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.read.ReadPlanner;
+import dev.neki.planner.read.SystemColumns;
 import dev.neki.planner.rewrite.GateCommonTables;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.InterpretedCalls;
@@ -219,11 +220,14 @@ final class WriteContext {
         return catalog().hasPrivilege(binder.role(), table, privilege);
     }
 
-    /** Whether the role holds it on that, or on any of its columns. */
+    /** Whether the role may read all of the table, and no policy hides rows from it. */
+    boolean seesAllRows(Relation table) {
+        return may("SELECT", table) && !catalog().isBoundByPolicies(binder.role(), table);
+    }
+
+    /** Whether the role holds a privilege on the table, or on any of its columns. */
     boolean mayOnSomeColumn(String privilege, Relation table) {
-        return may(privilege, table)
-                || table.columns().stream()
-                        .anyMatch(column -> catalog().hasPrivilege(binder.role(), table, privilege, column.name()));
+        return catalog().hasPrivilegeOnSomeColumn(binder.role(), table, privilege);
     }
 
     /** Whether the statement must get {@code now()} from the router even if it runs on a single shard. */
@@ -255,6 +259,11 @@ final class WriteContext {
     /** Returns a statement with its common tables {@link GateCommonTables gated}. */
     Rel gated(Rel root) {
         return root instanceof Rel.With with ? new GateCommonTables(plan.workspace()).gate(with) : root;
+    }
+
+    /** Returns a statement in which each table that it reads has the {@code tableoid} that clients know. */
+    Rel withKnownTableOids(Rel root) {
+        return new SystemColumns(plan).translateTableOids(root);
     }
 
     Localities localities() {

@@ -141,12 +141,24 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
         return level;
     }
 
-    /** Whether DO UPDATE may give a row a shard key, or a key in a global index, that the router does not know beforehand. */
+    private boolean hasLocalReferrers(Relation table) {
+        return context.catalog().withDescendants(table).stream()
+                .flatMap(part -> context.catalog().foreignKeysTo(part).stream())
+                .anyMatch(new GlobalKeys(context.placements())::isLocal);
+    }
+
+    /**
+     * Whether DO UPDATE may give a row a shard key, or a key in a global index, that the router does not know beforehand, or move a
+     * row away from those that refer to it.
+     */
     private boolean changesKeys(Modification.Insert insert) {
         WriteTarget target = context.target(insert.target());
         Modification.OnConflict clause = requireNonNull(insert.onConflict());
         List<Attribute> watched = insertsSeveral(insert) ? Arbiters.watchedBy(context, target, insert) : List.of();
         return (target.placement().shards().size() > 1 && new RekeyedRows(context, target).isRekeyedBy(clause))
+                || (target.isRekeyedBy(clause.writes())
+                        && hasGlobalArbiters(insert)
+                        && hasLocalReferrers(target.relation()))
                 || clause.writes().stream()
                         .anyMatch(write ->
                                 watched.contains(target.attribute(write.target().number()))

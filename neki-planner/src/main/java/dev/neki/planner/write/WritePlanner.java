@@ -145,7 +145,7 @@ public final class WritePlanner {
     private Plan distributed(BoundStatement statement, @Nullable String text) {
         List<Modification> writes = WriteTrees.find(statement.root(), Modification.class);
         writes.forEach(write -> new WriteChecks(context, context.target(write.target())).check(write));
-        Rel root = fillDefaults(statement.root(), true);
+        Rel root = TranslateTableOids.apply(context, fillDefaults(statement.root(), true));
         Effects effects = context.effects(root).and(onSessionOfDefaults(root));
         Rel body = root instanceof Rel.With with ? with.body() : root;
         Pushdown.Reach reach = body instanceof Modification write

@@ -8,17 +8,16 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.PolicyCheck;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.route.BoundFootprints;
+import dev.neki.planner.route.Denial;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -204,14 +203,9 @@ record WritePolicies(WriteContext context, Modification write) {
             String policy = check.restrictivePolicy().isEmpty() ? "" : " \"" + check.restrictivePolicy() + "\"";
             String message = row + " row violates row-level security policy" + policy + clause + " for table \""
                     + table().name() + "\"";
-            Template call = Template.builder()
-                    .text("__neki.deny(")
-                    .operand(Scalar.Constant.of(message, SqlType.TEXT))
-                    .text(")")
-                    .build();
+
             branches.add(new Scalar.Case.When(
-                    new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE),
-                    new Scalar.Opaque(call, SqlType.BOOLEAN, Volatility.VOLATILE)));
+                    new Scalar.Is(check.condition(), Scalar.Is.Test.NOT_TRUE), Denial.of(message)));
         }
         return new Scalar.Case(branches, Scalar.TRUE, SqlType.BOOLEAN);
     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.neki.eval.row.Row;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.catalog.Catalog;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Collectors;
 
 /** Finds the existing rows that a batch of proposed ones conflict with. It locks nothing, so what it finds is a guess. */
@@ -36,6 +38,9 @@ public final class Conflicts {
     private final Catalog catalog;
     private final Set<Long> unmovedKeys;
     private final List<Conflict> found = new ArrayList<>();
+
+    /** For a table without a shard key, the shard to which each proposed row must go, by its position. */
+    private final Map<Integer, ShardId> placed = new HashMap<>();
 
     /** The shard of the row that has a proposed row's key: an existing one, or else the first proposed one. */
     private record Conflict(int row, GlobalIndex index, Change key, ShardId home, ShardId holder) {}
@@ -52,7 +57,12 @@ public final class Conflicts {
         this.calls = new KeyCalls(context);
         this.upsert = upsert;
         this.catalog = context.schema().catalog();
-        upsert.arbiters().forEach(index -> lookUp(index, proposed));
+        if (isKeyless()) {
+            upsert.arbiters().forEach(index -> search(index, proposed));
+            upsert.arbiters().forEach(index -> gather(index, proposed));
+        } else {
+            upsert.arbiters().forEach(index -> lookUp(index, proposed));
+        }
     }
 
     /** Brings the global indexes up to date with what the statement has written so far. */
@@ -65,7 +75,7 @@ public final class Conflicts {
      * shard.
      */
     public Map<Integer, ShardId> elsewhere() {
-        Map<Integer, ShardId> shards = new HashMap<>();
+        Map<Integer, ShardId> shards = new HashMap<>(placed);
         found.stream()
                 .filter(conflict -> !moves(conflict))
                 .forEach(conflict -> shards.putIfAbsent(conflict.row(), conflict.holder()));
@@ -98,7 +108,10 @@ public final class Conflicts {
     public boolean confirm() {
         Set<Long> misplaced = new HashSet<>();
         new CheckQueue(calls.context()).entries(calls.shards().written(), (index, change) -> {
-            Entry entry = change.weight() > 0 && upsert.arbiters().contains(index) ? Entry.of(index, change) : null;
+            Entry entry =
+                    change.weight() > 0 && !isKeyless() && upsert.arbiters().contains(index)
+                            ? Entry.of(index, change)
+                            : null;
             if (entry != null && !index.shardOfRow(entry.owner()).equals(change.shard())) {
                 misplaced.add(entry.hash());
             }
@@ -117,22 +130,70 @@ public final class Conflicts {
                         Entry.of(conflict.index(), conflict.key()).hash());
     }
 
-    private void lookUp(GlobalIndex index, ShardCall proposed) {
-        IndexScript script =
-                new IndexScript(index, Keys.of(calls.context().schema()).placements());
+    private boolean isKeyless() {
+        return upsert.arbiters().getFirst().rows().key().isEmpty();
+    }
+
+    /** An entry does not tell where a row without a shard key is, so each shard is asked which of the keys it has. */
+    private void search(GlobalIndex index, ShardCall proposed) {
         String sql =
-                "SELECT pg_catalog.to_json(key), hashed, shard_key, __neki_row FROM (SELECT %s, __neki_row FROM (%s) proposed WHERE %s) entry"
-                        .formatted(script.entry(), rows(proposed.sql()), script.hasEntry());
+                "SELECT __neki_row FROM (SELECT pg_catalog.to_jsonb(key) AS __neki_key, __neki_row FROM (%s) entry) asked WHERE EXISTS (SELECT FROM ONLY %s WHERE %s)"
+                        .formatted(
+                                entries(index, proposed),
+                                KeySql.table(index.table()),
+                                script(index).hasKey("__neki_key"));
+        List<ShardId> shards = index.rows().shards();
+        calls.shards().connect(shards);
+        List<ShardRows> answers = shards.stream()
+                .map(shard -> calls.shards().start(new ShardCall(shard, sql, proposed.bindings(), proposed.traits())))
+                .toList();
+        for (ShardRows rows : answers) {
+            new RowCursor(rows, 1).forEach(row -> placed.putIfAbsent(position(row, 0), rows.shard()));
+        }
+    }
+
+    /** Sends the new rows that have one key to one shard, where they can conflict with each other. */
+    private void gather(GlobalIndex index, ShardCall proposed) {
+        forEachKey(
+                index,
+                proposed,
+                (key, position) -> placed.putIfAbsent(
+                        position, index.entries().shardAt(Entry.of(index, key).hash())));
+    }
+
+    /** Passes on the key of each proposed row that has an entry, with the row's position. */
+    private void forEachKey(GlobalIndex index, ShardCall proposed, ObjIntConsumer<Change> action) {
+        String sql = "SELECT pg_catalog.to_json(key), hashed, shard_key, __neki_row FROM (%s) entry"
+                .formatted(entries(index, proposed));
         ShardRows rows =
                 calls.shards().start(new ShardCall(proposed.shard(), sql, proposed.bindings(), proposed.traits()));
+        new RowCursor(rows, Change.SCAN_WIDTH + 1)
+                .forEach(row -> action.accept(
+                        Change.scanned(rows.shard(), Change.Kind.ENTRY, row), position(row, Change.SCAN_WIDTH)));
+    }
+
+    private static int position(Row row, int field) {
+        return (int) ByteBuffer.wrap(Change.bytes(row, field)).getLong() - 1;
+    }
+
+    /** Returns the query for the entries that the proposed rows would have, with the rows' positions. */
+    private String entries(GlobalIndex index, ShardCall proposed) {
+        IndexScript script = script(index);
+        return "SELECT %s, __neki_row FROM (%s) proposed WHERE %s"
+                .formatted(script.entry(), rows(proposed.sql()), script.hasEntry());
+    }
+
+    private IndexScript script(GlobalIndex index) {
+        return new IndexScript(index, Keys.of(calls.context().schema()).placements());
+    }
+
+    private void lookUp(GlobalIndex index, ShardCall proposed) {
         SortedMap<ShardId, List<Conflict>> asked = new TreeMap<>();
         Map<JsonNode, ShardId> homes = new HashMap<>();
         Map<ShardId, ArrayNode> literals = new HashMap<>();
-        new RowCursor(rows, Change.SCAN_WIDTH + 1).forEach(row -> {
-            Change key = Change.scanned(rows.shard(), Change.Kind.ENTRY, row);
+        forEachKey(index, proposed, (key, position) -> {
             Entry entry = Entry.of(index, key);
-            int position =
-                    (int) ByteBuffer.wrap(Change.bytes(row, Change.SCAN_WIDTH)).getLong() - 1;
+
             ShardId home = index.shardOfRow(entry.owner());
             if (upsert.rekeys()
                     && !homes.computeIfAbsent(key.key(), absent -> home).equals(home)) {

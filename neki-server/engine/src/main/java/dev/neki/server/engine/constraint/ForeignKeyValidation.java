@@ -20,7 +20,6 @@ import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import java.util.ArrayList;
@@ -41,7 +40,8 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * ADD FOREIGN KEY …           =>  ADD FOREIGN KEY … NOT VALID
  * VALIDATE CONSTRAINT         =>  an action that only takes the lock
- * ALTER TYPE, ATTACH PARTITION    run while the key is marked as not valid
+ * ALTER TYPE                      runs while the key is marked as not valid
+ * ATTACH PARTITION                finds the {@link AttachedKeys} on the partition
  * </pre>
  */
 final class ForeignKeyValidation {
@@ -57,6 +57,7 @@ final class ForeignKeyValidation {
     private final Set<Named> wanted = new LinkedHashSet<>();
     private final Set<Named> suspended = new LinkedHashSet<>();
 
+    private final AttachedKeys attached;
     private boolean leftToShards;
 
     private record Named(int table, String name) {}
@@ -72,6 +73,7 @@ final class ForeignKeyValidation {
 
     ForeignKeyValidation(ExecutionContext context) {
         this.calls = new KeyCalls(context);
+        this.attached = new AttachedKeys(calls);
         this.before = context.schema();
         this.path = before.catalog()
                 .searchPath(context.frame().searchPath(), context.frame().role());
@@ -101,6 +103,11 @@ final class ForeignKeyValidation {
                             wanted.add(new Named(table.oid(), validate.name()));
                             yield ONLY_LOCK;
                         }
+                        case TableAction.AttachPartition attach -> {
+                            table(attach.partition())
+                                    .ifPresent(partition -> leftToShards |= !attached.add(table, partition));
+                            yield attach;
+                        }
                         default -> {
                             leftToShards |= action instanceof TableAction.AlterConstraint change
                                     && change.attributes().contains(Constraint.Attribute.ENFORCED);
@@ -113,8 +120,10 @@ final class ForeignKeyValidation {
         return new AlterTable(alter.kind(), alter.ifExists(), alter.table(), actions);
     }
 
-    /** Marks keys as not valid. Call it before the adapted statements run. */
+    /** Marks keys so that the shards do not validate them. Call it before the adapted statements run. */
     void suspend() {
+        attached.create();
+        attached.unchecked().forEach(key -> mark(key.partition(), key.name(), true));
         suspended.forEach(key -> mark(before.catalog().relation(key.table()), key.name(), false));
     }
 
@@ -149,6 +158,20 @@ final class ForeignKeyValidation {
                 checkRows(Keys.of(after), CrossShardKey.of(after.placements(), key));
             }
         }
+        attached.unchecked().forEach(key -> validateAttached(after, key));
+    }
+
+    /** Postgres checks a new partition's rows even against a key that is NOT VALID, and leaves it so. */
+    private void validateAttached(Schema schema, AttachedKeys.Unchecked adopted) {
+        Relation partition = schema.catalog().relation(adopted.partition().oid());
+        mark(partition, adopted.name(), false);
+        partition.foreignKeys().stream()
+                .filter(key -> key.name().equals(adopted.name()))
+                .forEach(key -> validate(schema, key));
+        if (!adopted.inherited().validated()) {
+            mark(partition, adopted.name(), false);
+            calls.context().changeSchema();
+        }
     }
 
     /** Each shard has checked only its own rows against a partition that has left the referenced table. */
@@ -175,14 +198,7 @@ final class ForeignKeyValidation {
     private void validate(Schema schema, ForeignKey key) {
         Relation table = schema.catalog().relation(key.relation());
         if (!isCrossShard(schema, key)) {
-            String sql =
-                    "ALTER TABLE " + KeySql.table(table) + " VALIDATE CONSTRAINT " + Quoting.identifier(key.name());
-            calls.shards()
-                    .runAll(calls.allShards().stream()
-                            .map(shard -> ShardCall.script(shard, sql)
-                                    .with(ShardCall.Trait.WRITES)
-                                    .with(ShardCall.Trait.ANY_EPOCH))
-                            .toList());
+            calls.alter(table, "VALIDATE CONSTRAINT " + Quoting.identifier(key.name()));
             return;
         }
         checkRows(Keys.of(schema), CrossShardKey.of(Keys.of(schema).placements(), key));
@@ -251,32 +267,25 @@ final class ForeignKeyValidation {
     }
 
     private void suspendFor(Relation table, TableAction action) {
+        if (!(action instanceof TableAction.AlterColumn column)
+                || !(column.change() instanceof ColumnChange.SetType
+                        || column.change() instanceof ColumnChange.SetExpression)) {
+            return;
+        }
         // Until its rows have moved to the shards of their new keys, a table's co-located keys span shards too.
         Placements placements = Keys.of(before).placements();
-        boolean moves = action instanceof TableAction.AlterColumn column
-                && column.change() instanceof ColumnChange.SetType type
+        boolean moves = column.change() instanceof ColumnChange.SetType type
                 && type.using() != null
                 && placements.of(table).isKeyColumn(column.name());
         Collection<CrossShardKey> keys = moves
                 ? keysOf(before).map(key -> CrossShardKey.of(placements, key)).toList()
                 : Keys.of(before).foreignKeys().values();
         for (CrossShardKey key : keys) {
-            boolean rechecks = switch (action) {
-                case TableAction.AlterColumn alter ->
-                    (alter.change() instanceof ColumnChange.SetType
-                                    || alter.change() instanceof ColumnChange.SetExpression)
-                            && Stream.of(key.referrer(), key.referenced())
-                                    .anyMatch(side -> before.catalog()
-                                                    .withDescendants(table)
-                                                    .contains(side.table())
-                                            && side.names().contains(alter.name()));
-                case TableAction.AttachPartition attach ->
-                    key.referrer().table().equals(table);
-                default -> false;
-            };
-            boolean own = key.definition().parent() == 0 || action instanceof TableAction.AttachPartition;
+            boolean rechecks = Stream.of(key.referrer(), key.referenced())
+                    .anyMatch(side -> before.catalog().withDescendants(table).contains(side.table())
+                            && side.names().contains(column.name()));
             if (rechecks
-                    && own
+                    && key.definition().parent() == 0
                     && key.definition().validated()
                     && mayBeInvalid(key.referrer().table())) {
                 suspended.add(new Named(key.definition().relation(), key.name()));

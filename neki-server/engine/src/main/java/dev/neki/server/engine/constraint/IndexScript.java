@@ -80,7 +80,7 @@ final class IndexScript {
     }
 
     /** Returns the condition that a row has the key which a JSON array gives as text. */
-    private String hasKey(String array) {
+    String hasKey(String array) {
         return IntStream.range(0, index.parts().size())
                 .mapToObj(position -> {
                     Part part = index.parts().get(position);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.eval.Format;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -15,6 +16,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,13 +69,27 @@ record KeyCalls(ExecutionContext context) {
 
     /** Runs a script as a superuser: on the authoritative shard first, where all DDL queues, and then on the others. */
     void install(List<ShardId> targets, String script) {
+        firstOnAuthoritative(
+                targets,
+                shard -> call(shard, "SELECT __neki.install_keys($1, $2)", List.of(), script)
+                        .with(Trait.DRAINED)
+                        .with(Trait.WRITES));
+    }
+
+    /** Runs an action of ALTER TABLE as the client: on the authoritative shard first, and then on the others. */
+    void alter(Relation table, String action) {
+        String sql = "ALTER TABLE " + KeySql.table(table) + " " + action;
+        firstOnAuthoritative(
+                allShards(),
+                shard -> ShardCall.script(shard, sql).with(Trait.WRITES).with(Trait.ANY_EPOCH));
+    }
+
+    private void firstOnAuthoritative(List<ShardId> targets, Function<ShardId, ShardCall> call) {
         ShardId first = context.schema().topology().authoritativeShard();
         for (boolean leads : List.of(true, false)) {
             shards().runAll(targets.stream()
                     .filter(shard -> shard.equals(first) == leads)
-                    .map(shard -> call(shard, "SELECT __neki.install_keys($1, $2)", List.of(), script)
-                            .with(Trait.DRAINED)
-                            .with(Trait.WRITES))
+                    .map(call)
                     .toList());
         }
     }

@@ -13,6 +13,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
@@ -50,6 +51,7 @@ final class InsertedRows {
     private final Catalog catalog;
     private final List<String> names;
     private final List<BinaryArray> arrays;
+    private long rowsRead;
 
     InsertedRows(ExecutionContext context, CopyStatementPlan.ByInsert plan, Charset charset) {
         this.context = context;
@@ -104,11 +106,13 @@ final class InsertedRows {
                 .mapToObj(index -> arrays.get(index)
                         .toParameter(elementType(target.columns().get(index)).array()))
                 .toList();
-        return CommandTags.count(context.execute(
+        long inserted = CommandTags.count(context.execute(
                         insert(),
                         new Bindings(parameters, List.of()),
                         context.frame().part())
                 .complete());
+        // Unlike INSERT, COPY counts a row for which an INSTEAD OF trigger has returned NULL.
+        return target.table().kind() == Relation.Kind.VIEW ? rowsRead : inserted;
     }
 
     private void read(CopyInput input) {
@@ -130,6 +134,7 @@ final class InsertedRows {
             for (int row = 0; row < rows.count(); row++) {
                 rows.split(row, format, fields);
                 add(format, fields, rows.line(row));
+                rowsRead++;
             }
             if (scanner.isDone()) {
                 input.drain();

@@ -101,15 +101,21 @@ record DdlChecks(Names names) {
             case RuleStatement.CreateEventTrigger create -> true;
             case RuleStatement.AlterEventTrigger alter -> true;
             case ObjectStatement about when about.kind() == ObjectKind.EVENT_TRIGGER -> true;
-            case Truncate truncate ->
-                emptied(truncate).stream()
-                        .allMatch(table -> names.schema()
-                                .placements()
-                                .of(table)
-                                .shards()
-                                .equals(List.of(names.schema().topology().authoritativeShard())));
+            case Truncate truncate -> emptied(truncate).stream().allMatch(this::isTruncatedByAuthoritativeShard);
             default -> !Trees.findAll(statement, ObjectName.Oid.class).isEmpty();
         };
+    }
+
+    /** The router runs a trigger that needs other shards only for a TRUNCATE that goes to all of them. */
+    private boolean isTruncatedByAuthoritativeShard(Relation table) {
+        Placements placements = names.schema().placements();
+        List<ShardId> home = List.of(placements.topology().authoritativeShard());
+        return placements.of(table).shards().equals(home)
+                && (table.isTemporary()
+                        || names.footprints()
+                                .ofWrite(table, Set.of(Footprints.Event.TRUNCATE))
+                                .hosts(placements, home)
+                                .equals(home));
     }
 
     private void checkTriggers(Truncate truncate) {

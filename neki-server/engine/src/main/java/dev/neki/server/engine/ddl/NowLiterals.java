@@ -16,10 +16,12 @@ import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.TypeStatement;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.clock.ClockCalls;
 import dev.neki.planner.clock.NowLiteral;
 import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Postgres turns the literal {@code 'now'} into a constant when it reads a definition, and each shard would take its own time. So
@@ -58,14 +60,20 @@ final class NowLiterals {
         });
     }
 
-    /** Returns the casts of that literal to a date or a time. Those in a routine's body are left to its own clock. */
+    /**
+     * Returns the casts of that literal to a date or a time, and the calls of the clock in the USING expression of a column's new type.
+     * Those in a routine's body are left to its own clock.
+     */
     static List<Expression> toCompute(Statement statement, Names names) {
-        return statement instanceof CreateFunction
-                ? List.of()
-                : Trees.findAll(statement, Cast.class).stream()
-                        .filter(cast -> isNow(cast.operand()) && isTime(cast.type(), names))
-                        .map(Expression.class::cast)
-                        .toList();
+        if (statement instanceof CreateFunction) {
+            return List.of();
+        }
+        Stream<Cast> literals = Trees.findAll(statement, Cast.class).stream()
+                .filter(cast -> isNow(cast.operand()) && isTime(cast.type(), names));
+        Stream<Expression> calls = Trees.findAll(statement, ColumnChange.SetType.class).stream()
+                .flatMap(change -> Trees.findAll(change, Expression.class).stream())
+                .filter(ClockCalls::isClock);
+        return Stream.concat(literals, calls).toList();
     }
 
     private static Node withCasts(Node definition, TypeName type, Names names) {

@@ -6,7 +6,10 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeStatement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -14,35 +17,56 @@ import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.placement.RowPlacement;
 import dev.neki.topology.Placement;
+import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Finds the tables whose rows a change may have left on the wrong shard. Only their rows can tell whether it has. */
 final class StrandedRows {
-    private static final Logger LOG = LoggerFactory.getLogger(StrandedRows.class);
+    private static final int MAX_ROWS_TO_REPLACE = 10_000;
 
     private StrandedRows() {}
 
-    /** Returns the topology in which each table that has lost its shard key, and has rows, is sharded at random. */
+    /**
+     * Returns the topology in which each table that has lost its shard key, and has rows, is sharded as {@code shard_table} would do
+     * it: by its primary key, or else at random. A large one is refused, since moving it would keep it locked, and leaving it
+     * would have each statement ask every shard.
+     */
     static Topology withoutLostKeys(SchemaEdit edit) {
         Topology topology = edit.after().topology();
+        Catalog catalog = edit.after().catalog();
+        Map<Relation, Long> rows = new HashMap<>();
         for (Relation table : suspects(edit)) {
             TablePlacement now = edit.placementsAfter().of(table);
-            if (now.problem() != null
-                    && !isAdopted(edit, table)
-                    && new RowPlacement(edit.context(), table, earlier(edit, table), now).misplaced() > 0) {
-                LOG.warn(
-                        "Table {} is now sharded at random, so each statement on it asks every shard: {}. Give it a key with __neki.shard_table.",
-                        table,
-                        now.problem());
-                topology = topology.withSharded(
-                        Names.declared(edit.after().catalog().root(table), edit.after()), List.of());
+            if (now.problem() == null || isAdopted(edit, table)) {
+                continue;
+            }
+            Relation root = catalog.root(table);
+            long own =
+                    new RowPlacement(edit.context(), table, earlier(edit, table), now).count(MAX_ROWS_TO_REPLACE + 1);
+            if (rows.merge(root, own, Long::sum) > MAX_ROWS_TO_REPLACE) {
+                throw misplaced(table, now);
+            }
+            if (own > 0) {
+                TableName name = Names.declared(root, edit.after());
+                Topology byKey = topology.withSharded(
+                        name, root.primaryKey().map(Index::columns).orElse(List.of()));
+                topology = new Placements(catalog, byKey).of(root).problem() == null
+                        ? byKey
+                        : topology.withSharded(name, List.of());
             }
         }
         return topology;
+    }
+
+    private static PostgresException misplaced(Relation table, TablePlacement placement) {
+        return PostgresException.unsupported(
+                "this change would leave rows of table \"" + table.name() + "\" on the wrong shard"
+                        + (placement.problem() == null ? "" : ": " + placement.problem()),
+                "Move the rows first, with __neki.shard_table, __neki.reference_table or __neki.move_to_topology.");
     }
 
     /** Moves the rows of the tables that ALTER TABLE has locked and placed anew, and refuses to leave any others misplaced. */
@@ -54,10 +78,7 @@ final class StrandedRows {
                 rows.move();
             } else if (rows.misplaced() > 0) {
                 if (now.problem() != null || !hasChangedKey(edit, table)) {
-                    throw PostgresException.unsupported(
-                            "this change would leave rows of table \"" + table.name() + "\" on the wrong shard"
-                                    + (now.problem() == null ? "" : ": " + now.problem()),
-                            "Move the rows first, with __neki.shard_table, __neki.reference_table or __neki.move_to_topology.");
+                    throw misplaced(table, now);
                 }
                 noteMove(edit);
                 rows.move();

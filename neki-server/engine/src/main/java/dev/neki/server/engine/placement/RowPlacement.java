@@ -13,6 +13,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
+import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.batch.ArrayBatchWriter;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -51,6 +52,19 @@ public final class RowPlacement {
 
     private interface RowVisitor {
         void visit(ShardId shard, Row row, List<ShardId> holders, List<ShardId> targets);
+    }
+
+    /** Counts the stored rows, but no more than a limit on each shard. */
+    public long count(int limit) {
+        String sql = "SELECT FROM ONLY " + name.toSql() + " LIMIT " + limit;
+        List<ShardCall> calls = from.shards().stream()
+                .map(shard -> ShardCall.read(shard, sql, Bindings.NONE)
+                        .with(ShardCall.Trait.ONCE)
+                        .with(ShardCall.Trait.DRAINED))
+                .toList();
+        return RawAccess.withoutRowSecurity(context, () -> context.shards().runAll(calls)).stream()
+                .mapToLong(ShardResult::count)
+                .sum();
     }
 
     /** Counts the stored rows that are on a shard where they do not belong, or lack a copy. */

@@ -4,6 +4,7 @@ import dev.neki.eval.row.Row;
 import dev.neki.eval.row.RowReader;
 import dev.neki.eval.row.RowSource;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.LateFields;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.server.engine.constraint.StatementKeys;
@@ -57,6 +58,7 @@ final class RowByRowWriter {
 
     /** Writes the rows, which are locked already, and returns how many the statement has affected. */
     long write(RowStore source, Turn turn) {
+        refuseEqualRows(source);
         long count = 0;
         long left = source.rows();
         try (RowSource rows = source.open()) {
@@ -82,6 +84,14 @@ final class RowByRowWriter {
             calls.policies().finish();
         }
         return count;
+    }
+
+    /** The statement for the first of two equal rows of a reference table would change both. */
+    private void refuseEqualRows(RowStore source) {
+        ExistingRows existing = stage.write().existing();
+        if (existing != null && existing.repeats() == ExistingRows.Repeats.REFUSED) {
+            StageBatches.forEach(source.open(), new RepeatedRows(existing)::isFirst, batch -> {});
+        }
     }
 
     /** Returns a source's row with its late fields, or null if a late condition rejects it. */

@@ -190,7 +190,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
     }
 
     private PostgresException explained(PostgresException failure) {
-        if (failure.sqlState().equals("23514")) {
+        if (failure.sqlState().equals("23514") || failure.sqlState().equals("23502")) {
             return PostgresException.unsupported(
                     "cannot move a row of \"" + table + "\" to another shard while it violates a NOT VALID constraint",
                     "Mend the row first, in a statement of its own.");
