@@ -1,5 +1,7 @@
 package dev.neki.planner.write;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
@@ -81,7 +83,7 @@ final class ReplaceCtids {
         List<Assignment> added = scan.outputs().stream()
                 .filter(QualifyCtids::isCtid)
                 .filter(places::containsKey)
-                .map(ctid -> new Assignment(column(ctid), places.get(ctid)))
+                .map(ctid -> new Assignment(column(ctid), requireNonNull(places.get(ctid))))
                 .toList();
         return added.isEmpty() ? scan : Rel.Project.adding(scan, added);
     }
