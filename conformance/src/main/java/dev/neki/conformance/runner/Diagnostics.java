@@ -2,6 +2,7 @@ package dev.neki.conformance.runner;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Diagnostic.Field;
+import dev.neki.server.workflows.advice.PlacementNotices;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -32,8 +33,10 @@ final class Diagnostics {
 
     private Diagnostics() {}
 
+    /** Leaves out the router's advice on placement, since no other server has any to give. */
     static List<String> show(List<Diagnostic> notices) {
         return notices.stream()
+                .filter(notice -> !notice.sqlState().equals(PlacementNotices.SQL_STATE))
                 .map(notice -> notice.severity() + " " + show(notice))
                 .toList();
     }

@@ -11,6 +11,7 @@ import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Formats;
 import dev.neki.pgwire.FrontendMessage;
+import dev.neki.server.workflows.advice.PlacementNotices;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -58,6 +59,8 @@ final class Twins implements AutoCloseable {
         List<String> notices = new ArrayList<>();
         while (true) {
             switch (client.read()) {
+                case BackendMessage.NoticeResponse advice
+                when advice.diagnostic().sqlState().equals(PlacementNotices.SQL_STATE) -> {}
                 case BackendMessage.NoticeResponse notice -> notices.add(show(notice.diagnostic(), false));
                 case BackendMessage.ErrorResponse error -> lines.add(show(error.diagnostic(), withContext));
                 case BackendMessage.CommandComplete complete -> lines.add(complete.tag());

@@ -117,7 +117,7 @@ public final class StoredClock {
     }
 
     /** Wraps the calls in a body that is a string, which keeps its layout, its comments and its line numbers. */
-    private static String adaptText(String body, String language) {
+    public static String adaptText(String body, String language) {
         List<? extends Node> code;
         try {
             code = switch (language) {

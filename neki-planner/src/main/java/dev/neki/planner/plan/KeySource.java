@@ -13,6 +13,11 @@ public interface KeySource {
     @Nullable
     List<KeyValue> values(Arguments arguments);
 
+    /** Whether it may give several values, as an array or the list of an IN does. */
+    default boolean isList() {
+        return false;
+    }
+
     /** Returns the source as SQL, for EXPLAIN. */
     String describe();
 }

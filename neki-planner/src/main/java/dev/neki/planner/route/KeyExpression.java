@@ -70,7 +70,12 @@ record KeyExpression(Expr expression, KeyType type, boolean nullMatches, List<St
         for (int number = settings.size(); number > 0; number--) {
             text = text.replace("$-" + number, "current_setting('" + settings.get(number - 1) + "')");
         }
-        return expression.type() == type.oid() ? text : "ANY (" + text + ")";
+        return isList() ? "ANY (" + text + ")" : text;
+    }
+
+    @Override
+    public boolean isList() {
+        return expression.type() != type.oid();
     }
 
     private static String setting(Arguments arguments, String name) {

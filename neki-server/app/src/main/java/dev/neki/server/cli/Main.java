@@ -26,6 +26,7 @@ import picocli.CommandLine.Command;
             DescribeCommand.class,
             ReshardCommand.class,
             AdviseCommand.class,
+            CheckCommand.class,
             UninstallCommand.class,
             CompletionCommand.class
         })

@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.planner.catalog.TableStatistics.ColumnStatistics;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
+import dev.neki.topology.Topology;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class StatisticsLoader {
     private static final String QUERY = IsolatedQuery.of(IsolatedQuery.resource("statistics.sql"));
 
+    private static final String OF_WHOLE_TABLES = IsolatedQuery.of(IsolatedQuery.resource("whole-statistics.sql"));
+
     private StatisticsLoader() {}
 
     /** One shard's estimates for a table. A negative distinct count is, as in Postgres, a share of the rows. */
@@ -34,6 +37,19 @@ public final class StatisticsLoader {
         for (ShardId shard : placements.topology().shards()) {
             shards.put(shard, decode(connections.apply(shard).rows(QUERY)));
         }
+        return combine(placements, shards);
+    }
+
+    /** Does the same for a plain Postgres or a router, either of which has whole tables. */
+    public static Map<QualifiedName, TableStatistics> loadWhole(Catalog catalog, SqlRunner connection) {
+        Topology one = Topology.ofShards(1);
+        return combine(
+                new Placements(catalog, one),
+                Map.of(one.authoritativeShard(), decode(connection.rows(OF_WHOLE_TABLES))));
+    }
+
+    private static Map<QualifiedName, TableStatistics> combine(
+            Placements placements, Map<ShardId, Map<QualifiedName, Part>> shards) {
         Map<QualifiedName, TableStatistics> tables = new HashMap<>();
         for (Relation relation : placements.catalog().userObjects().relations()) {
             TablePlacement placement = placements.of(relation);

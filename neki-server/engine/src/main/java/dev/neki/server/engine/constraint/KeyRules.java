@@ -16,34 +16,67 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Refuses the constraints that neither the shards nor the router can keep. */
-final class KeyRules {
+public final class KeyRules {
     private KeyRules() {}
 
+    /** A constraint that cannot be kept, with the tables that it is on. */
+    public record Violation(List<Relation> tables, PostgresException refusal) {}
+
     static void check(Schema schema) {
+        violations(schema).findFirst().ifPresent(violation -> {
+            throw violation.refusal();
+        });
+    }
+
+    /** Returns every such constraint. */
+    public static Stream<Violation> violations(Schema schema) {
         Keys keys = Keys.of(schema);
         Placements placements = keys.placements();
         Catalog catalog = schema.catalog();
-        for (Relation table : catalog.userObjects().relations()) {
-            for (Index index : table.indexes()) {
-                if (index.exclusion() && !new GlobalKeys(placements).isLocal(index, placements.of(table))) {
-                    throw PostgresException.unsupported(
-                            "exclusion constraint \"" + index.name() + "\" cannot hold across shards",
-                            "Include each column of the shard key WITH =, or keep the table on one shard.");
-                }
-            }
+        return Stream.of(
+                        catalog.userObjects().relations().stream()
+                                .flatMap(table -> table.indexes().stream()
+                                        .filter(Index::exclusion)
+                                        .flatMap(index ->
+                                                violation(() -> checkExclusion(placements, table, index), table))),
+                        keys.indexes().values().stream()
+                                .flatMap(index -> violation(() -> check(catalog, index), index.table())),
+                        keys.foreignKeys().values().stream()
+                                .flatMap(key -> violation(
+                                        () -> {
+                                            checkDeclaration(placements, key);
+                                            check(catalog, key);
+                                        },
+                                        key.referrer().table(),
+                                        key.referenced().table())))
+                .flatMap(violations -> violations);
+    }
+
+    private static Stream<Violation> violation(Runnable rule, Relation... tables) {
+        try {
+            rule.run();
+            return Stream.empty();
+        } catch (PostgresException refusal) {
+            return Stream.of(new Violation(List.of(tables), refusal));
         }
-        keys.foreignKeys().values().stream()
-                .filter(key -> key.addedColumns() == 0)
-                .forEach(key -> new ColocatedKeys(placements)
-                        .obstacle(key.definition())
-                        .ifPresent(cause -> {
-                            throw PostgresException.unsupported(
-                                    "foreign key \"" + key.name() + "\" cannot be kept within one shard key: it "
-                                            + cause,
-                                    "Change that, or take the key out of colocated_foreign_keys.");
-                        }));
-        keys.indexes().values().forEach(index -> check(catalog, index));
-        keys.foreignKeys().values().forEach(key -> check(catalog, key));
+    }
+
+    private static void checkExclusion(Placements placements, Relation table, Index index) {
+        if (!new GlobalKeys(placements).isLocal(index, placements.of(table))) {
+            throw PostgresException.unsupported(
+                    "exclusion constraint \"" + index.name() + "\" cannot hold across shards",
+                    "Include each column of the shard key WITH =, or keep the table on one shard.");
+        }
+    }
+
+    private static void checkDeclaration(Placements placements, CrossShardKey key) {
+        if (key.addedColumns() == 0) {
+            new ColocatedKeys(placements).obstacle(key.definition()).ifPresent(cause -> {
+                throw PostgresException.unsupported(
+                        "foreign key \"" + key.name() + "\" cannot be kept within one shard key: it " + cause,
+                        "Change that, or take the key out of colocated_foreign_keys.");
+            });
+        }
     }
 
     private static void check(Catalog catalog, GlobalIndex index) {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the part of {@code pg_stats} that a statement can see. The whole has some kilobytes for each column and shard. */
 record WantedStatistics(Statement statement) {
+    private static final Set<QualifiedName> EQUALS = Set.of(QualifiedName.of("="), QualifiedName.of("pg_catalog", "="));
     private static final Set<String> LISTS = Set.of("most_common_vals", "most_common_freqs", "histogram_bounds");
 
     /** Returns the names in {@code FROM pg_stats WHERE tablename = 'orders'}, or null if it may see any table. */
@@ -67,7 +68,7 @@ record WantedStatistics(Statement statement) {
     private static List<String> tablesIn(Expression condition) {
         List<Expression> values = switch (condition) {
             case OperatorCall call
-            when call.operator().equals(QualifiedName.of("=")) && isTableName(call.left()) -> List.of(call.right());
+            when EQUALS.contains(call.operator()) && isTableName(call.left()) -> List.of(call.right());
             case InList list when !list.negated() && isTableName(list.operand()) -> list.items();
             default -> List.of();
         };

@@ -8,6 +8,8 @@ import dev.neki.parser.ast.ColumnTarget;
 import dev.neki.parser.ast.Join;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -46,7 +48,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
 
     private static final double MAX_REFERENCE_SHARE = 0.05;
     /** Sharding a reference table of fewer rows than this spreads no load, whatever its statements are. */
-    private static final double FEW_ROWS = 1000;
+    static final double FEW_ROWS = 1000;
 
     /** Skew of up to this much may be sampling noise, and is not penalized. */
     private static final double HARMLESS_SKEW = 0.5;
@@ -75,7 +77,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
         double score() {
             long served =
                     2 * tally.singleShard() + tally.colocated() + localKeys - (key == null ? 2 * tally.writes() : 0);
-            return served / Math.max(1, skew - HARMLESS_SKEW);
+            return served / penalty(skew);
         }
     }
 
@@ -85,18 +87,13 @@ public record Advisor(StatementStatistics statistics) implements Report {
     public List<Row> rows(ExecutionContext context) {
         Operators.require(context, "read the advice");
         Schema schema = context.schema();
-        List<Relation> tables = schema.catalog().userObjects().relations().stream()
-                .filter(table -> table.isTable()
-                        && table.parents().isEmpty()
-                        && !table.isTemporary()
-                        && !table.schema().equals(Placements.INTERNAL_SCHEMA))
-                .toList();
+        List<Relation> tables = Survey.placeableTables(schema.catalog());
         Topology base = Topology.ofShards(
                 Math.max(FEWEST_SHARDS, schema.topology().shards().size()));
         for (Relation table : tables) {
             base = placed(base, table, assumedKey(table, schema), schema);
         }
-        Workload workload = new Workload(schema.catalog(), base, statistics.all());
+        Workload workload = Workload.of(schema.catalog(), base, statistics.all());
         Map<Relation, Set<List<String>>> keys = new HashMap<>();
         Map<Relation, Sample> samples = new HashMap<>();
         for (Relation table : tables) {
@@ -121,8 +118,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
             List<String> assumed = assumedKey(table, schema);
             List<@Nullable List<String>> options = new ArrayList<>(
                     assumed == null && sample.estimatedRows() < FEW_ROWS ? Set.of() : requireNonNull(keys.get(table)));
-            if (assumed == null
-                    || sample.estimatedRows() <= Math.min(MAX_REFERENCE_ROWS, largest * MAX_REFERENCE_SHARE)) {
+            if (assumed == null || mayBeCopied(sample.estimatedRows(), largest)) {
                 options.add(null);
             }
             double now =
@@ -144,6 +140,22 @@ public record Advisor(StatementStatistics statistics) implements Report {
                 .toList();
     }
 
+    /** Whether a table is small enough for a reference table, beside one with the most rows. */
+    static boolean mayBeCopied(double rows, double largest) {
+        return rows <= Math.min(MAX_REFERENCE_ROWS, largest * MAX_REFERENCE_SHARE);
+    }
+
+    /** Returns what a skew divides a score by. */
+    static double penalty(double skew) {
+        return Math.max(1, skew - HARMLESS_SKEW);
+    }
+
+    /** Returns a table's foreign keys in both directions. */
+    static Stream<ForeignKey> foreignKeysOf(Relation table, Catalog catalog) {
+        return Stream.concat(table.foreignKeys().stream(), catalog.foreignKeysTo(table).stream())
+                .distinct();
+    }
+
     private static @Nullable List<String> assumedKey(Relation table, Schema schema) {
         TablePlacement now = new Placements(schema.catalog(), schema.topology()).of(table);
         List<String> primary = table.primaryKey().map(Index::columns).orElse(List.of());
@@ -163,7 +175,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
     }
 
     /** Returns the keys worth trying: those of constraints, and each column that a statement names. */
-    private static Set<List<String>> keys(Relation table, Schema schema, Topology base, Workload workload) {
+    static Set<List<String>> keys(Relation table, Schema schema, Topology base, Workload workload) {
         Set<String> named = workload.on(Names.declared(table, schema)).stream()
                 .flatMap(use -> Parser.parse(use.sql()).stream())
                 .flatMap(Advisor::columnNames)
@@ -182,7 +194,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
         return keys;
     }
 
-    private static boolean fits(Relation table, List<String> key, Topology base, Schema schema) {
+    static boolean fits(Relation table, List<String> key, Topology base, Schema schema) {
         TablePlacement placed = new Placements(schema.catalog(), placed(base, table, key, schema)).of(table);
         return placed.problem() == null
                 && placed.key().stream().noneMatch(part -> part.column().isGenerated());
@@ -197,8 +209,7 @@ public record Advisor(StatementStatistics statistics) implements Report {
             Sample sample) {
         Topology layout = placed(base, table, key, schema);
         Placements placements = new Placements(schema.catalog(), layout);
-        long localKeys = Stream.concat(table.foreignKeys().stream(), schema.catalog().foreignKeysTo(table).stream())
-                .distinct()
+        long localKeys = foreignKeysOf(table, schema.catalog())
                 .filter(new GlobalKeys(placements)::isLocal)
                 .count();
         return new Candidate(

@@ -7,6 +7,7 @@ import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
@@ -21,9 +22,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** The statements that the router has recorded for a database, and the queries of its views. */
+/** A database's statements, by the tables that they use. */
 final class Workload {
     /** Only this many of a table's statements are considered, the most frequently called first. */
     private static final int MAX_STATEMENTS = 200;
@@ -36,22 +39,41 @@ final class Workload {
     /** How many calls a layout serves in each way. */
     record Tally(long calls, long singleShard, long colocated, long writes) {}
 
-    Workload(Catalog catalog, Topology layout, List<StatementCounters> recorded) {
+    private Workload(Catalog catalog) {
         this.catalog = catalog;
+    }
+
+    static Workload of(Survey survey, Topology layout) {
+        Workload workload = new Workload(survey.catalog());
+        Planner planner = Planner.of(survey.catalog(), layout);
+        for (RecordedStatement statement : survey.statements()) {
+            String sql = statement.parsableSql();
+            PlanOptions options = PlanOptions.of(survey.searchPath(), statement.role(), List.of(), false);
+            attempt(sql, parsed -> ParameterTypes.of(parsed, planner, options))
+                    .ifPresent(
+                            types -> workload.add(sql, options.withParameterTypes(types), statement.calls(), layout));
+        }
+        return workload;
+    }
+
+    /** Takes the statements that a router has recorded, and the queries of the views. */
+    static Workload of(Catalog catalog, Topology layout, List<StatementCounters> recorded) {
+        Workload workload = new Workload(catalog);
         for (StatementCounters statement : recorded) {
             StatementCounters.Sample sample = statement.sample();
             if (sample != null
                     && statement.key().database().equals(catalog.database().name())) {
                 PlanOptions options =
                         PlanOptions.of(sample.searchPath(), statement.key().role(), sample.parameterTypes(), false);
-                add(sample.sql(), options, statement.totals().calls(), layout);
+                workload.add(sample.sql(), options, statement.totals().calls(), layout);
             }
         }
         for (Relation view : catalog.userObjects().relations()) {
             if (view.viewSql() != null && !view.schema().equals(Placements.INTERNAL_SCHEMA)) {
-                add(view.viewSql(), PlanOptions.of(List.of(), view.owner(), List.of(), false), 1, layout);
+                workload.add(view.viewSql(), PlanOptions.of(List.of(), view.owner(), List.of(), false), 1, layout);
             }
         }
+        return workload;
     }
 
     List<Use> on(TableName table) {
@@ -59,6 +81,11 @@ final class Workload {
                 .sorted(Comparator.comparingLong(Use::calls).reversed())
                 .limit(MAX_STATEMENTS)
                 .toList();
+    }
+
+    /** Returns how many calls write a table. */
+    long writes(TableName table) {
+        return on(table).stream().filter(Use::writes).mapToLong(Use::calls).sum();
     }
 
     Tally tally(TableName table, Topology layout) {
@@ -72,7 +99,7 @@ final class Workload {
                 on(table).stream().mapToLong(Use::calls).sum(),
                 calls.getOrDefault(Reach.SINGLE_SHARD, 0L),
                 calls.getOrDefault(Reach.COLOCATED, 0L),
-                on(table).stream().filter(Use::writes).mapToLong(Use::calls).sum());
+                writes(table));
     }
 
     /**
@@ -82,20 +109,42 @@ final class Workload {
     private void add(String sql, PlanOptions options, long calls, Topology layout) {
         plan(sql, options, layout)
                 .or(() -> plan(sql, options, Topology.ofShards(2)))
-                .ifPresent(plan -> plan.effects()
-                        .tables()
-                        .forEach(table -> byTable.computeIfAbsent(table, absent -> new ArrayList<>())
-                                .add(new Use(sql, options, calls, plan.effects().writes()))));
+                .ifPresent(plan -> {
+                    Set<TableName> written = plan.effects().writes() ? written(sql, options, layout) : Set.of();
+                    plan.effects()
+                            .tables()
+                            .forEach(table -> byTable.computeIfAbsent(table, absent -> new ArrayList<>())
+                                    .add(new Use(sql, options, calls, written.contains(table))));
+                });
+    }
+
+    /** Returns the tables that a statement or its code writes. */
+    private Set<TableName> written(String sql, PlanOptions options, Topology layout) {
+        return new Footprints(
+                        new Placements(catalog, layout),
+                        catalog.searchPath(options.searchPath(), options.role()),
+                        options.role())
+                .ofSyntax(Parser.parse(sql).getFirst(), options.parameterTypes()).writes().stream()
+                        .map(catalog::root)
+                        .map(table -> new TableName(catalog.database().name(), table.schema(), table.name()))
+                        .collect(Collectors.toSet());
     }
 
     private Optional<Plan> plan(String sql, PlanOptions options, Topology layout) {
+        return plan(Planner.of(catalog, layout), sql, options);
+    }
+
+    /** Returns the plan of a query or a write, if it has one. */
+    static Optional<Plan> plan(Planner planner, String sql, PlanOptions options) {
+        // Postgres has run the statement, so it needs no checks, which its parameters' missing types could fail.
+        return attempt(sql, statement -> planner.plan(statement, sql, options))
+                .filter(plan -> !(plan instanceof UtilityPlan));
+    }
+
+    private static <T> Optional<T> attempt(String sql, Function<Statement, T> step) {
         try {
-            // Postgres has run the statement, so it needs no checks, which its parameters' missing types could fail.
             List<Statement> statements = Parser.parse(sql);
-            return statements.size() == 1
-                    ? Optional.of(Planner.of(catalog, layout).plan(statements.getFirst(), sql, options))
-                            .filter(plan -> !(plan instanceof UtilityPlan))
-                    : Optional.empty();
+            return statements.size() == 1 ? Optional.of(step.apply(statements.getFirst())) : Optional.empty();
         } catch (RefusalException | BindException | SqlSyntaxException unplanned) {
             return Optional.empty();
         }

@@ -21,6 +21,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Operators;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.workflows.advice.PlacementNotices;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
@@ -85,6 +86,11 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         Operators.require(context, "change the topology");
         PlacementRequests placement = new PlacementRequests(store, context);
         Relation table = placement.table(request);
+        if (request.path("kind").asText().equals("shard")) {
+            new PlacementNotices(context)
+                    .ofSharding(table, placement.key(table, request.path("columns")))
+                    .forEach(context.client()::notice);
+        }
         if (!isOnItsOwn(request, context) || !isWorthAWorkflow(table, context.schema())) {
             placement.carryOut(request);
         } else if (request.path("kind").asText().equals("shard")) {
