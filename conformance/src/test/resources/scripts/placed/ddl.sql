@@ -264,7 +264,41 @@ SET ROLE pg_monitor;
 SELECT * FROM accounts;
 SELECT * FROM entries JOIN accounts ON id = n;
 
+-- # a unique index that REINDEX makes valid
+UPDATE accounts SET balance = id % 2;
+CREATE UNIQUE INDEX CONCURRENTLY one_balance ON accounts (balance);
+UPDATE accounts SET balance = id;
+REINDEX INDEX CONCURRENTLY one_balance;
+INSERT INTO accounts VALUES (9, 'a', 1);
+INSERT INTO accounts VALUES (10, 'a', 1);
+INSERT INTO accounts VALUES (11, 'a', 1);
+
+-- # a child whose parents have different shard keys
+CREATE TABLE heirs_first (id int); CREATE TABLE heirs_second (rank int);
+SELECT __neki.shard_table('heirs_first', 'id'), __neki.shard_table('heirs_second', 'rank');
+CREATE TABLE heirs () INHERITS (heirs_first, heirs_second);
+INSERT INTO heirs SELECT g, 9 - g FROM generate_series(1, 8) g; INSERT INTO heirs_second SELECT generate_series(1, 8);
+SELECT * FROM heirs_second WHERE rank IN (1, 2);
+SELECT count(*) FROM heirs_second a JOIN heirs_second b USING (rank);
+
+-- # the clauses of a MERGE that get no rows
+GRANT SELECT, UPDATE ON accounts, entries TO pg_monitor;
+MERGE INTO accounts USING entries ON id = n + 99 WHEN MATCHED THEN UPDATE SET balance = 1 / 0;
+SET ROLE pg_monitor;
+MERGE INTO accounts USING entries ON id = n WHEN MATCHED AND n < 0 THEN DELETE WHEN MATCHED THEN UPDATE SET balance = 1;
+
+-- # new values in the order of their columns, and COPY into a view
+CREATE SEQUENCE turns; CREATE VIEW plain AS TABLE accounts;
+UPDATE entries SET amount = nextval('turns'), n = nextval('turns') + 100 WHERE n = 1 RETURNING *;
+COPY plain FROM STDIN; -- ""
+
 -- # refused
+CREATE TABLE unplaced (rank int);
+CREATE TABLE heir () INHERITS (accounts, unplaced);
+
+CREATE TABLE heir () INHERITS (accounts, entries);
+DELETE FROM entries WHERE account = 1;
+
 CREATE TABLE stamps (n int, at timestamptz);
 SELECT __neki.reference_table('stamps');
 CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.at := clock_timestamp(); RETURN NEW; END';

@@ -47,6 +47,23 @@ public record Placements(Catalog catalog, Topology topology) {
         return new TablePlacement(placement, key, null);
     }
 
+    /** Returns where the rows are that a scan gives with those of the table's children. No key tells that if it {@link #hasStrayChild}. */
+    public TablePlacement ofHierarchy(Relation relation) {
+        TablePlacement own = of(relation);
+        return own.key().isEmpty() || !hasStrayChild(relation)
+                ? own
+                : new TablePlacement(own.placement(), List.of(), null);
+    }
+
+    /** Whether a table that inherits from this one is placed in another way, as its first parent is. */
+    public boolean hasStrayChild(Relation relation) {
+        return relation.kind() == Relation.Kind.TABLE
+                && !catalog.children(relation).isEmpty()
+                && catalog.withDescendants(relation).stream()
+                        .anyMatch(child ->
+                                child.parents().size() > 1 && !declared(child).equals(declared(relation)));
+    }
+
     private Placement declared(Relation relation) {
         if (!relation.isTable()
                 || relation.isSystem()

@@ -273,8 +273,9 @@ final class BoundReach {
 
     /** Returns where each column of a scan's shard key comes from, or nothing unless that is known of all. */
     private List<KeyOrigin> key(Rel.Scan scan, Map<Column, KeyOrigin> facts) {
-        List<TablePlacement.KeyColumn> key =
-                reach.placements().of(catalog.relation(scan.table().oid())).key();
+        List<TablePlacement.KeyColumn> key = reach.placements()
+                .ofHierarchy(catalog.relation(scan.table().oid()))
+                .key();
         List<KeyOrigin> parts = key.stream()
                 .flatMap(part -> scan.columns().stream()
                         .filter(each -> each.number() == part.column().number()))

@@ -262,6 +262,10 @@ record TableReach(Reach reach) {
         for (ForeignKey key : catalog().foreignKeysTo(table)) {
             Relation referrer = catalog().relation(key.relation());
             boolean near = byOwnKey && new GlobalKeys(reach.placements()).isLocal(key);
+            if ((events.contains(Event.DELETE) && key.onDelete() == ForeignKey.Action.SET_DEFAULT)
+                    || (events.contains(Event.UPDATE) && key.onUpdate() == ForeignKey.Action.SET_DEFAULT)) {
+                key.columns().forEach(name -> referrer.column(name).ifPresent(this::defaultOf));
+            }
 
             if (events.contains(Event.TRUNCATE)
                     || (events.contains(Event.DELETE) && key.onDelete().changesRows())) {

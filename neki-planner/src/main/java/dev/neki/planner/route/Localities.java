@@ -12,6 +12,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Policy;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Division;
@@ -265,7 +266,8 @@ public final class Localities {
     }
 
     private TablePlacement placement(Rel.Scan scan) {
-        return placements.of(placements.catalog().relation(scan.table().oid()));
+        Relation table = placements.catalog().relation(scan.table().oid());
+        return scan.only() ? placements.of(table) : placements.ofHierarchy(table);
     }
 
     private Locality with(Rel.With with) {

@@ -16,6 +16,7 @@ import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Upsert;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.IndexExpressions;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -75,24 +76,26 @@ final class Arbiters {
 
     /** Refuses the statement if the router cannot know a proposed row's keys beforehand, or where they are. */
     void check() {
-        String cause = null;
         if (target.isKeyless() && !indexes.stream().map(GlobalIndex::table).allMatch(context::seesAllRows)) {
-            cause = "whose rows have no shard key, and are not all visible to this role";
-        } else if (indexes.stream()
+            throw WriteRefusals.lacksRight(
+                    target.relation().name(), "to see all of its rows, since no shard key tells where a conflict is");
+        }
+        if (indexes.stream()
                 .anyMatch(index -> index.table().triggers().stream()
                         .anyMatch(trigger -> trigger.isEnabled()
                                 && !context.diverts(trigger)
                                 && trigger.onInsert()
                                 && columns().stream()
                                         .anyMatch(column -> context.footprints().mayAssign(trigger, column.name()))))) {
-            cause = "whose trigger may change the key of a new row";
+            throw unknownKey();
         }
-        if (cause != null) {
-            throw new RefusalException(
-                    "ON CONFLICT cannot find conflicts on other shards of \""
-                            + target.relation().name() + "\", " + cause,
-                    "Name a unique index that includes the shard key as the conflict target, or use MERGE.");
-        }
+    }
+
+    private RefusalException unknownKey() {
+        return new RefusalException(
+                "ON CONFLICT cannot look for a key of \"" + target.relation().name()
+                        + "\" on other shards if it is given in parts, or a trigger in C may change it",
+                "Give the whole value, or use MERGE.");
     }
 
     /** Returns the stored columns that the proposed rows' entries are computed from. */
@@ -117,10 +120,7 @@ final class Arbiters {
                     .filter(write -> write.target().number() == column.number())
                     .toList();
             if (given.stream().anyMatch(write -> write.target().path() != null)) {
-                throw new RefusalException(
-                        "ON CONFLICT cannot find conflicts on other shards for column \"" + column.name()
-                                + "\", which is given in parts",
-                        "Give the whole value.");
+                throw unknownKey();
             }
             if (given.isEmpty()) {
                 all.add(new Write(

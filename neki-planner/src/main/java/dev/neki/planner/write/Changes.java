@@ -24,6 +24,7 @@ import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.Move;
 import dev.neki.planner.plan.write.Relocation;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -214,7 +215,7 @@ record Changes(
     private List<Write> localize(
             List<Write> writes, boolean needsKey, List<Attribute> known, Map<String, Integer> placedBy) {
         List<Write> local = new ArrayList<>();
-        for (Write write : writes) {
+        for (Write write : inOrderOfEvaluation(writes)) {
             Scalar value = write.value();
             boolean isKnown = known.contains(target.attribute(write.target().number()));
             if ((needsKey && target.placement().isKeyColumn(write.target().name()))
@@ -237,6 +238,18 @@ record Changes(
             local.add(new Write(localize(write.target()), value));
         }
         return local;
+    }
+
+    /** Postgres computes the new values in the order of the table's columns, which volatile functions can tell. */
+    private static List<Write> inOrderOfEvaluation(List<Write> writes) {
+        return writes.stream()
+                                .filter(write -> Scalars.isVolatile(write.value()))
+                                .count()
+                        < 2
+                ? writes
+                : writes.stream()
+                        .sorted(Comparator.comparingInt(write -> write.target().number()))
+                        .toList();
     }
 
     private Modification.Target localize(Modification.Target column) {

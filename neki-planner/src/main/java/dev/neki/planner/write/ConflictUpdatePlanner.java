@@ -15,11 +15,11 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ConflictUpdate;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -148,9 +148,8 @@ final class ConflictUpdatePlanner {
                 null,
                 WriteTrees.types(insert));
         if (Scalars.any(clause.condition(), ConflictUpdatePlanner::isCalledOnce)) {
-            throw new RefusalException(
-                    "the condition of ON CONFLICT DO UPDATE cannot have a volatile subquery here",
-                    "Call the function without a subquery.");
+            throw WriteRefusals.inSteps(
+                    "a volatile subquery in the condition of ON CONFLICT DO UPDATE would run for each conflict");
         }
         boolean callsOnce = Trees.any(update, ConflictUpdatePlanner::isCalledOnce);
         String oneRowOnly =

@@ -22,6 +22,7 @@ import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.write.TriggeredWrite;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BackToView;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
@@ -108,28 +109,24 @@ record DivertedTriggers(WriteContext context, Rel root) {
 
     private void check(Triggers.Fired fired, boolean diverted) {
         Trigger trigger = fired.trigger();
-        String cause = null;
         if (context.footprints()
                 .leavesRules(fired.changed().table(), fired.changed().events())) {
-            cause = "would have to run in the router, and its table has rules";
+            throw fired.refusal("it needs the router, and its table has rules");
         } else if (diverted
                 && trigger.forEachRow()
                 && trigger.transitionTables()
                 && (trigger.definitionSql() != null
                         || !context.catalog().children(fired.part()).isEmpty())) {
-            cause = "is FOR EACH ROW, and has transition tables with rows that it does not fire for";
+            throw fired.refusal("it is FOR EACH ROW, and has transition tables with rows that it does not fire for");
         } else if (diverted && trigger.forEachRow() && trigger.transitionTables() && isInCycle(fired.changed())) {
             // Postgres starts new transition tables for the rows that come after a trigger has read the old ones.
-            cause = "is FOR EACH ROW, and has transition tables to which a cascade may add rows after it has fired";
+            throw fired.refusal(
+                    "it is FOR EACH ROW, and has transition tables to which a cascade may add rows after it has fired");
         } else if (diverted && !conditionRunsOnShards(fired)) {
-            cause = "has a WHEN condition that its shards cannot evaluate";
+            throw fired.refusal("its shards cannot evaluate its WHEN condition");
         } else if (!diverted && context.isRowByRow() && !fired.changed().byAction() && !trigger.precedesRow()) {
-            cause = "is not in PL/pgSQL, so it cannot wait for the end of a statement that is written row by row";
-        }
-        if (cause != null) {
-            throw new RefusalException(
-                    "trigger \"" + trigger.name() + "\" on \"" + fired.part().name() + "\" " + cause,
-                    "Use a plain trigger in PL/pgSQL, and do the rest in its function.");
+            throw fired.refusal(
+                    "it is not in PL/pgSQL, so it cannot wait for the end of a statement that is written row by row");
         }
     }
 
@@ -144,26 +141,22 @@ record DivertedTriggers(WriteContext context, Rel root) {
 
     private void checkStatementTrigger(Triggers.Fired fired, List<Modification> writes) {
         Trigger trigger = fired.trigger();
-        String cause = null;
         if (trigger.timing() == Trigger.Timing.BEFORE && !fired.changed().byAction()) {
             // In Postgres the statement has its snapshot by then, and here it takes one afterwards.
             Footprint code = context.footprints().ofTrigger(fired.part(), trigger);
             if (tablesRead(writes)
                     .anyMatch(table -> code.has(Footprint.Trait.UNREADABLE)
                             || code.writes().contains(table))) {
-                cause = "may write a table that its statement reads, which would then see that write";
+                throw WriteRefusals.inSteps(
+                        "it would see what statement trigger \"" + trigger.name() + "\" writes before it");
             }
         } else if (!trigger.columns().isEmpty() && isUpdatedTwice(fired.part(), writes)) {
             // Postgres lets a later update of the table cancel the trigger, and goes by that one's columns.
-            cause = "is for some columns, and both the statement and a foreign key's action update its table";
+            throw WriteRefusals.inSteps("statement trigger \"" + trigger.name()
+                    + "\" is for some columns of a table that both it and a foreign key's action update");
         } else if (trigger.timing() == Trigger.Timing.AFTER && isActedOnAfterItsPart(fired)) {
-            cause = "would fire for one part of the statement, and again for the action of a later part's foreign key";
-        }
-        if (cause != null) {
-            throw new RefusalException(
-                    "statement trigger \"" + trigger.name() + "\" on \""
-                            + fired.part().name() + "\" " + cause,
-                    "Use several statements in a transaction.");
+            throw WriteRefusals.inSteps("statement trigger \"" + trigger.name()
+                    + "\" would fire for one part, and again for the action of a later part's foreign key");
         }
     }
 

@@ -16,6 +16,7 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BoundFootprints;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -148,21 +149,21 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
 
     private void check(Modification write) {
         OwnWrites own = new OwnWrites(context, List.of(write));
-        String cause = null;
+        String view = target.relation().name();
         if (!context.may("SELECT", target.relation())) {
-            cause = "as a role that may not read it";
-        } else if ((write instanceof Merge merge
+            throw WriteRefusals.lacksRight(view, "SELECT, to find the rows");
+        }
+        if ((write instanceof Merge merge
                         ? merge.actions().stream().flatMap(when -> when.writes().stream())
                         : write.updates().stream())
                 .anyMatch(each -> each.target().path() != null)) {
-            cause = "by assigning to a part of a column";
-        } else if (Trees.any(write.withReturning(Modification.Returning.NONE), own::areObservedBy)) {
-            cause = "with a volatile function that uses what its triggers write";
-        }
-        if (cause != null) {
             throw new RefusalException(
-                    "cannot change view \"" + target.relation().name() + "\" across shards " + cause,
-                    "Write to the tables beneath it.");
+                    "cannot change view \"" + view + "\" across shards by assigning to a part of a column",
+                    "Assign the whole value.");
+        }
+        if (Trees.any(write.withReturning(Modification.Returning.NONE), own::areObservedBy)) {
+            throw WriteRefusals.inSteps(
+                    "a volatile function would not see what the triggers of view \"" + view + "\" write");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.planner.write;
 
+import dev.neki.planner.bound.Rel.Lock.Strength;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
@@ -8,7 +9,6 @@ import dev.neki.planner.bound.Modification.OnConflict;
 import dev.neki.planner.bound.Modification.Returning;
 import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
-import dev.neki.planner.bound.Rel.Lock.Strength;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -23,10 +23,12 @@ import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.ExistingRows.Repeats;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BackToView;
 import java.util.ArrayList;
 import java.util.List;
@@ -223,6 +225,9 @@ final class KeyedStages {
                 case NOTHING -> {}
             }
         }
+        if (new StageRights(context, target).mayBeDenied(merge)) {
+            changes.forEach(this::runWithoutRows);
+        }
         Assignment chosen = new Assignment(
                 choice, new Scalar.Case(branches, Scalar.Constant.of(null, SqlType.INTEGER), SqlType.INTEGER));
         Rel decided = Rel.Project.adding(new Rel.Join(kind, source, existing, merge.condition()), List.of(chosen));
@@ -233,6 +238,14 @@ final class KeyedStages {
                 Repeats.ERROR,
                 batch.field(choice),
                 changes);
+    }
+
+    /** Postgres checks the privileges for every clause of a MERGE, and a shard gets only those that have rows. */
+    private void runWithoutRows(Change change) {
+        Route statement = change.statement();
+        ShardSelector first = ShardSelector.of(target.placement().shards().getFirst());
+        stages.add(new Stage.Pushed(
+                context.ids().next(), new Route(statement.sql(), statement.parameters(), first), List.of()));
     }
 
     private Stage stage(
@@ -355,10 +368,8 @@ final class KeyedStages {
                 && (write instanceof Merge
                         || !canLock(write)
                         || RowAddress.primaryKey(context, target).isEmpty())) {
-            throw new RefusalException(
-                    "cannot tell which rows of reference table \""
-                            + target.relation().name() + "\" another part of the statement has changed",
-                    "Use UPDATE or DELETE on a table with a primary key, or two statements in a transaction.");
+            throw WriteRefusals.inSteps("the router cannot tell which rows of reference table \""
+                    + target.relation().name() + "\" another part has changed");
         }
         return written || target.isKeyless() || policies.areSeparate();
     }

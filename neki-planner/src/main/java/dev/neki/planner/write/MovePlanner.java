@@ -9,8 +9,8 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Move;
+import dev.neki.planner.plan.write.WriteRefusals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -48,9 +48,7 @@ final class MovePlanner {
     Move plan() {
         Relation table = rows.target().relation();
         obstacle(context, table, context.level()).ifPresent(cause -> {
-            throw new RefusalException(
-                    "cannot change the shard key of \"" + table.name() + "\", which " + cause,
-                    "Delete the row and insert a new one.");
+            throw WriteRefusals.cannotMove(table.name(), "the table " + cause);
         });
         Leaving updated = new Leaving(rows.target(), batch.input(), List.of(rows.match()), List.of(table));
         addReferrers(updated);
@@ -115,11 +113,8 @@ final class MovePlanner {
         for (ForeignKey key : keys) {
             Relation referrer = context.catalog().relation(key.relation());
             if (!context.seesAllRows(referrer)) {
-                throw new RefusalException(
-                        "cannot change the shard key of \""
-                                + rows.target().relation().name() + "\" as a role that does not see all rows of \""
-                                + referrer.name() + "\", which refer to it",
-                        "Make the change as a role that does.");
+                throw WriteRefusals.lacksRight(
+                        referrer.name(), "to see all of its rows, since they refer to one that moves");
             }
             Leaving child = referring(parent, key, referrer);
             if (follows(context, key, parent.path())) {

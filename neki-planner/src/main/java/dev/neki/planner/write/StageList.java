@@ -7,11 +7,11 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -88,9 +88,8 @@ final class StageList {
             }
             if (rel instanceof Rel.Lock
                     || (rel.inputs().isEmpty() && rel.scalars().isEmpty())) {
-                throw new RefusalException(
-                        "a statement cannot lock or read in this way the rows of a table that another of its parts writes on several shards",
-                        "Use two statements in a transaction.");
+                throw WriteRefusals.inSteps(
+                        "one part locks the rows of a table that another has written, or reads them too late");
             }
             return Optional.empty();
         });

@@ -18,6 +18,7 @@ import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BoundFootprints;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -139,8 +140,9 @@ final class StagePlanner {
         }
         StageResult rows = ctes.get(id);
         if (rows != null && parts.oneRowOnly().contains(id)) {
-            stages.add(
-                    new Stage.OneRowOnly(context.ids().next(), rows.stage(), WithParts.refusal(cte), WithParts.HINT));
+            RefusalException refusal = WithParts.refusal(cte);
+            stages.add(new Stage.OneRowOnly(
+                    context.ids().next(), rows.stage(), String.valueOf(refusal.getMessage()), refusal.hint()));
         }
     }
 
@@ -277,17 +279,14 @@ final class StagePlanner {
     /** Refuses a write that would meet what Postgres does only when the statement ends, or hides from the statement. */
     private void refuseEarlyEffects(Modification write, WriteTarget target, boolean onlyInserts) {
         Relation table = target.relation();
-        String cause = null;
         if (!onlyInserts && changedByActions.contains(context.catalog().root(table))) {
-            cause = "a foreign key's action for another part of the statement would have changed its rows already";
-        } else if (!new WritePolicies(context, write).areCheckedInRouter()
-                && context.seesWrites(context.footprints().ofPolicies(table, BoundFootprints.events(write)))) {
-            cause = "its policies would see what another part of the statement has written";
+            throw WriteRefusals.inSteps(
+                    "a foreign key's action for another part would have changed \"" + table.name() + "\" already");
         }
-        if (cause != null) {
-            throw new RefusalException(
-                    "cannot write \"" + table.name() + "\" here, since " + cause,
-                    "Use two statements in a transaction.");
+        if (!new WritePolicies(context, write).areCheckedInRouter()
+                && context.seesWrites(context.footprints().ofPolicies(table, BoundFootprints.events(write)))) {
+            throw WriteRefusals.inSteps(
+                    "the policies of \"" + table.name() + "\" would see what another part has written");
         }
         changedByActions.addAll(new Triggers(context, write).changedAtOnce());
     }

@@ -5,6 +5,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BoundFootprints;
 import java.util.List;
 
@@ -19,10 +20,8 @@ record StageRights(WriteContext context, WriteTarget target) {
         for (Attribute column : filled) {
             if (!context.catalog().hasPrivilege(context.binder().role(), table, "INSERT", column.name())
                     && context.mayOnSomeColumn("INSERT", table)) {
-                throw new RefusalException(
-                        "the router fills in column \"" + column.name() + "\" of \"" + table.name()
-                                + "\", into which this role may not insert",
-                        "Grant it INSERT on that column.");
+                throw WriteRefusals.lacksRight(
+                        table.name(), "INSERT on column \"" + column.name() + "\", which the router fills in");
             }
         }
     }
@@ -33,14 +32,10 @@ record StageRights(WriteContext context, WriteTarget target) {
         boolean allowed =
                 BoundFootprints.events(write).stream().allMatch(event -> context.mayOnSomeColumn(event.name(), table));
         if (allowed && !context.may("SELECT", table)) {
-            throw new RefusalException(
-                    "this write across shards must read the rows of \"" + table.name() + "\", which this role may not",
-                    "Grant it SELECT on the table.");
+            throw WriteRefusals.lacksRight(table.name(), "SELECT, to find the rows");
         }
         if (allowed && !canLock(write) && skipsRows()) {
-            throw new RefusalException(
-                    "this write across shards must lock the rows of \"" + table.name() + "\", which this role may not",
-                    "Grant it UPDATE on the table.");
+            throw WriteRefusals.lacksRight(table.name(), "UPDATE, to lock the rows");
         }
         // Postgres applies the policies for SELECT only to a write that reads the row.
         boolean merges = write instanceof Modification.Merge
@@ -51,6 +46,12 @@ record StageRights(WriteContext context, WriteTarget target) {
                             + "\", and so may change rows that its policies do not let the router read",
                     "Name one of its columns in the condition.");
         }
+    }
+
+    /** Whether the role has no privilege on the whole table for some clause of a MERGE, so that a shard must check each clause. */
+    boolean mayBeDenied(Modification write) {
+        return write instanceof Modification.Merge
+                && !write.commands().stream().allMatch(command -> context.may(command, target.relation()));
     }
 
     /** Locking rows takes the right to update them. */

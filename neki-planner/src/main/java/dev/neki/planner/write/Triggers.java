@@ -16,6 +16,7 @@ import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.planner.route.BoundFootprints;
 import dev.neki.topology.Placement;
 import dev.neki.topology.TableName;
@@ -63,7 +64,11 @@ final class Triggers {
     record Changed(Relation table, Set<Event> events, boolean byAction) {}
 
     /** A trigger that the write may fire, on a table or on the given partition or inheritance child of it. */
-    record Fired(Changed changed, Relation part, Trigger trigger) {}
+    record Fired(Changed changed, Relation part, Trigger trigger) {
+        RefusalException refusal(String cause) {
+            return WriteRefusals.cannotFire(trigger.name(), part.name(), cause);
+        }
+    }
 
     /** Returns the tables that the write changes, the named one first. That may come again, if it refers to itself. */
     List<Changed> changed() {
@@ -234,7 +239,8 @@ final class Triggers {
             Footprint code = onShards(changed).and(defaults(table));
             if (!code.hosts(context.placements(), placement.shards()).equals(placement.shards())) {
                 throw new RefusalException(
-                        subject(table) + code.shortfall(context.placements(), placement.shards()), remedy());
+                        subject(table) + code.shortfall(context.placements(), placement.shards()),
+                        "The router runs triggers in PL/pgSQL. Do the rest in such a trigger, or in the application.");
             }
             if (placement.shards().size() > 1) {
                 if (placement.placement() instanceof Placement.Reference && code.has(Trait.VOLATILE)) {
@@ -250,10 +256,7 @@ final class Triggers {
             }
             if (!isDiverted(fired)
                     && context.placements().of(fired.part()).shards().size() > 1) {
-                check(
-                        fired.changed().table(),
-                        fired.trigger(),
-                        relocates && !fired.changed().byAction());
+                check(fired, relocates && !fired.changed().byAction());
             }
             if (fired.changed().byAction() && fired.trigger().precedesRow()) {
                 refuseDepthAcrossShards(fired);
@@ -296,28 +299,24 @@ final class Triggers {
         return context.placements().of(table).shards().size() > 1 ? left || byAction : byAction && !left;
     }
 
-    private void check(Relation table, Trigger trigger, boolean relocates) {
+    private void check(Fired fired, boolean relocates) {
+        Relation table = fired.changed().table();
+        Trigger trigger = fired.trigger();
         PgFunction function = context.catalog().function(trigger.function());
-        String name = "trigger \"" + trigger.name() + "\" on \"" + table.name() + "\" ";
+
         if (trigger.transitionTables()) {
-            throw new RefusalException(
-                    name + "has transition tables, which would hold only one shard's rows",
-                    "Use a trigger FOR EACH ROW.");
+            throw fired.refusal("its transition tables would hold only one shard's rows");
         }
         if (RekeyedRows.assignsKey(context, table, trigger)) {
             (relocates
                             ? new RekeyedRows(context, context.target(write.target())).obstacle(write)
                             : Optional.of("COPY and the actions of foreign keys cannot follow"))
                     .ifPresent(cause -> {
-                        throw new RefusalException(
-                                name + "may change the shard key, which " + cause,
-                                "Write it in PL/pgSQL, return NEW or OLD, and set the key in the statement or by a default.");
+                        throw fired.refusal("it may change the shard key, which " + cause);
                     });
         }
         if (context.footprints().of(function).has(Trait.CLOCK)) {
-            throw new RefusalException(
-                    name + "would read a different time on each shard",
-                    "Call now() in the body of the trigger's own PL/pgSQL function, not in another function. In an INSERT there, name each column whose default reads the time, and give it now().");
+            throw fired.refusal("it would read a different time on each shard");
         }
     }
 
@@ -328,10 +327,7 @@ final class Triggers {
                 && !byActions.keySet().stream()
                         .flatMap(table -> table.foreignKeys().stream())
                         .allMatch(keys::isLocal)) {
-            throw new RefusalException(
-                    "trigger \"" + fired.trigger().name()
-                            + "\" asks for pg_trigger_depth(), which is not right in an action across shards",
-                    "Shard the tables alike, or use an AFTER trigger.");
+            throw fired.refusal("it asks for pg_trigger_depth(), which is not right in an action across shards");
         }
     }
 
@@ -394,13 +390,6 @@ final class Triggers {
     }
 
     private static String subject(Relation table) {
-        return (table.kind() == Relation.Kind.VIEW
-                        ? "a write through view \""
-                        : "a trigger, policy or constraint of \"")
-                + table.name() + "\" ";
-    }
-
-    private static String remedy() {
-        return "The router runs triggers in PL/pgSQL. Do the rest in such a trigger, or in the application.";
+        return "a trigger, policy, constraint or view that a write to \"" + table.name() + "\" runs ";
     }
 }

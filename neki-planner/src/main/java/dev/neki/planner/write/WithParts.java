@@ -11,6 +11,7 @@ import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.WriteRefusals;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +29,6 @@ import java.util.stream.Stream;
  * @param oneRowOnly the ids of those that are refused if they have a second row
  */
 record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
-    static final String HINT = "Use several statements in a transaction.";
 
     static WithParts of(WriteContext context, Rel root) {
         Set<Integer> streamed = new HashSet<>();
@@ -41,7 +41,7 @@ record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
             PartOverlap overlap = new PartOverlap(context, with, cte, Set.copyOf(before));
             before.add(cte.id());
             if (overlap.showsBeforeStart()) {
-                throw new RefusalException(refusal(cte), HINT);
+                throw refusal(cte);
             }
             if ((overlap.streamed().isEmpty() && !overlap.showsAfterStop()) || hasOneRow(cte.query())) {
                 continue;
@@ -61,7 +61,7 @@ record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
             } else if (streams && canInline(context, with, cte)) {
                 return of(context, inlined(with, cte));
             } else if (streamed.contains(cte.id())) {
-                throw new RefusalException(refusal(cte), HINT);
+                throw refusal(cte);
             } else {
                 oneRowOnly.add(cte.id());
             }
@@ -69,9 +69,9 @@ record WithParts(Rel root, Set<Integer> streamed, Set<Integer> oneRowOnly) {
         return new WithParts(root, streamed, oneRowOnly);
     }
 
-    static String refusal(Cte cte) {
-        return "the router runs all of \"" + cte.name()
-                + "\" at once, where another part of the statement could tell that Postgres does not";
+    static RefusalException refusal(Cte cte) {
+        return WriteRefusals.inSteps("all of \"" + cte.name()
+                + "\" runs at once, where another part could tell that in Postgres it does not");
     }
 
     /** Returns the writes that run for each row of a common table. */

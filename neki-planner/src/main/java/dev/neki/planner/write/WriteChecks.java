@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.write.WriteRefusals;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -23,6 +24,14 @@ import java.util.stream.IntStream;
 /** Refuses the writes that would leave a row on the wrong shard, or act on other rows than one Postgres would. */
 record WriteChecks(WriteContext context, WriteTarget target) {
     void check(Modification write) {
+        if (!(write instanceof Modification.Insert)
+                && !target.scan().only()
+                && context.placements().hasStrayChild(target.relation())) {
+            throw new RefusalException(
+                    "cannot change the rows of \"" + target.relation().name()
+                            + "\" with those of a child that has another shard key",
+                    "Write ONLY before its name, and change the child in a statement of its own.");
+        }
         GlobalKeys keys = new GlobalKeys(context.placements());
         new Triggers(context, write)
                 .rekeying().stream()
@@ -118,10 +127,10 @@ record WriteChecks(WriteContext context, WriteTarget target) {
     }
 
     private void refuseRekeying(ForeignKey key) {
-        throw new RefusalException(
-                "the action of foreign key \"" + key.name() + "\" would change the shard key of \""
-                        + context.catalog().relation(key.relation()).name() + "\"",
-                "Declare the key without that action, and update the referring rows yourself.");
+        throw WriteRefusals.cannotMove(
+                context.catalog().relation(key.relation()).name(),
+                "the action of foreign key \"" + key.name()
+                        + "\" would change its key, and the router cannot run that action");
     }
 
     private void refuseGeneratedKey(Predicate<String> isAffected) {
@@ -143,10 +152,8 @@ record WriteChecks(WriteContext context, WriteTarget target) {
         RekeyedRows rekeyed = new RekeyedRows(context, target);
         if (rekeyed.isRekeyedBy(clause) && !ConflictUpdatePlanner.splits(context, insert)) {
             rekeyed.obstacle(insert).ifPresent(cause -> {
-                throw new RefusalException(
-                        "ON CONFLICT DO UPDATE changes the shard key of \""
-                                + target.relation().name() + "\", which " + cause,
-                        "Use MERGE, or an UPDATE of its own.");
+                throw WriteRefusals.cannotMove(
+                        target.relation().name(), "ON CONFLICT DO UPDATE changes its key, which " + cause);
             });
         }
     }

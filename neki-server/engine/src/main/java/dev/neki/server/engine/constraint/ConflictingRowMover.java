@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
@@ -12,9 +11,11 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.topology.ShardId;
 import java.util.List;
@@ -35,11 +36,13 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
                 .anyMatch(trigger -> (trigger.onInsert() || trigger.onDelete())
                         && trigger.isEnabled()
                         && trigger.firing() != Trigger.Firing.ORIGIN)) {
-            throw refusal("it has triggers that fire on replicas");
+            throw Refusals.toPostgres(
+                    WriteRefusals.cannotMove(table.name(), "the table has triggers that fire on replicas"));
         }
         JsonNode taken = KeyCalls.result(call(from, "_take", ForeignKeyChecks.json(keys)));
         if (taken.isTextual()) {
-            throw refusal("rows of \"" + taken.asText() + "\" refer to it");
+            throw Refusals.toPostgres(
+                    WriteRefusals.cannotMove(table.name(), "rows of \"" + taken.asText() + "\" refer to it"));
         }
         if (!taken.isEmpty()) {
             call(to, "_put", taken);
@@ -115,12 +118,5 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         return calls.shards()
                 .runAll(List.of(StreamMarks.beforeMove(shard, index.table()), call, StreamMarks.afterMove(shard)))
                 .get(1);
-    }
-
-    private PostgresException refusal(String cause) {
-        return PostgresException.unsupported(
-                "ON CONFLICT DO UPDATE cannot move a row of \"" + index.table().name() + "\" to another shard: "
-                        + cause,
-                "Leave the shard key out of the SET list.");
     }
 }

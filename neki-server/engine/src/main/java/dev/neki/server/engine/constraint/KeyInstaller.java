@@ -142,10 +142,7 @@ public final class KeyInstaller {
                     case SCHEMA -> index.table().schema().equals(name.name());
                     case SYSTEM, DATABASE -> true;
                 };
-        if (Keys.of(context.schema()).indexes().values().stream().anyMatch(GlobalIndex::isBuilding)) {
-            // The shards may have just made such an index valid.
-            context.changeSchema();
-        }
+        
         calls.install(calls.allShards(), "DELETE FROM __neki.key_changes WHERE writer <> pg_current_xact_id()");
         repair(covered.and(index -> !reindex.concurrently()));
     }

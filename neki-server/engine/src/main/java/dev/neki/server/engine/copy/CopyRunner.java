@@ -102,7 +102,7 @@ public final class CopyRunner {
     /** Has Postgres raise its own error for a statement that cannot be right. */
     private static PostgresException rejected(String sql, ExecutionContext context) {
         ShardId authoritative = context.schema().topology().authoritativeShard();
-        context.shards().copyIn(ShardCall.script(authoritative, sql).with(ShardCall.Trait.VERBATIM));
+        new Relay(context, authoritative).withoutData(sql);
         return PostgresException.unsupported(
                 "COPY is not supported for this relation", "Use INSERT, or COPY (SELECT …) TO.");
     }

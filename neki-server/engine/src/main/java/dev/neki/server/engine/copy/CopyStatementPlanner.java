@@ -7,6 +7,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RoutePlan;
@@ -48,7 +49,10 @@ public record CopyStatementPlanner(PlanningContext context) {
     private CopyStatementPlan into(Copy copy, CopyTarget target, String sql) {
         Relation table = target.table();
         Planner.checkWritable(table);
-        if (!table.isTable() && table.kind() != Relation.Kind.VIEW) {
+        boolean takesRows = table.isTable()
+                || table.triggers().stream()
+                        .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD && trigger.onInsert());
+        if (!takesRows) {
             return invalid(copy, sql);
         }
         PlanOptions options =

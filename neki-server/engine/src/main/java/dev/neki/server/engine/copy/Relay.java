@@ -33,6 +33,15 @@ record Relay(ExecutionContext context, ShardId shard) {
         } catch (PostgresException broken) {
             throw earlier(copy, broken);
         }
+        return finish(copy);
+    }
+
+    /** Runs a COPY FROM STDIN with no rows, since Postgres rejects a view or a sequence only once it has asked for them. */
+    void withoutData(String sql) {
+        finish(context.shards().copyIn(call(sql, true)));
+    }
+
+    private String finish(ShardCopy copy) {
         copy.end(true);
         awaitEnd(copy);
         Diagnostic error = copy.error();

@@ -62,10 +62,7 @@ record DdlChecks(Names names) {
                         .ofSyntax(alter.action())
                         .obstacle(names.schema().placements())
                         .ifPresent(cause -> {
-                            throw PostgresException.unsupported(
-                                    "a new constraint of domain \""
-                                            + alter.name().name() + "\" " + cause,
-                                    "Let it use only reference tables, or do this work in the application.");
+                            throw refusal(alter.name().name(), cause);
                         });
             default -> {}
         }
@@ -82,7 +79,9 @@ record DdlChecks(Names names) {
                 .forEach(bound -> requireOnEach(
                         names.footprints().ofSyntax(bound),
                         List.of(names.schema().topology().authoritativeShard()),
-                        "the bound of a temporary partition"));
+                        statement instanceof CreateTable create
+                                ? create.table().name().name()
+                                : ((AlterTable) statement).table().name().name()));
         Stream<TableRef> parents = statement instanceof CreateTable create
                 ? create.inherits().stream()
                 : Trees.findAll(statement, TableAction.Inherit.class).stream().map(TableAction.Inherit::parent);
@@ -130,7 +129,7 @@ record DdlChecks(Names names) {
                                             trigger, names.schema().catalog()))
                             .ofWrite(table, Set.of(Footprints.Event.TRUNCATE)),
                     running,
-                    "a TRUNCATE trigger of \"" + table.name() + "\"");
+                    table.name());
         }
     }
 
@@ -200,8 +199,7 @@ record DdlChecks(Names names) {
         if (!names.schema().placements().of(table).shards().equals(home)) {
             return;
         }
-        values.forEach(code -> requireOnEach(
-                names.footprints().ofSyntax(code), home, "the new value of a column of \"" + table.name() + "\""));
+        values.forEach(code -> requireOnEach(names.footprints().ofSyntax(code), home, table.name()));
     }
 
     /** Each shard tests its own rows against a new CHECK. */
@@ -210,16 +208,20 @@ record DdlChecks(Names names) {
             requireOnEach(
                     names.footprints().ofSyntax(check),
                     names.schema().placements().of(table).shards(),
-                    "a new constraint of \"" + table.name() + "\"");
+                    table.name());
         }
     }
 
-    private void requireOnEach(Footprint code, List<ShardId> shards, String subject) {
+    private void requireOnEach(Footprint code, List<ShardId> shards, String object) {
         Placements placements = names.schema().placements();
         if (!code.hosts(placements, shards).equals(shards)) {
-            throw PostgresException.unsupported(
-                    subject + " " + code.shortfall(placements, shards),
-                    "Let it use only reference tables, or do this work in the application.");
+            throw refusal(object, code.shortfall(placements, shards));
         }
+    }
+
+    private static PostgresException refusal(String object, String cause) {
+        return PostgresException.unsupported(
+                "code that this statement has the shards run for \"" + object + "\" " + cause,
+                "Let it use only reference tables, or do this work in the application.");
     }
 }

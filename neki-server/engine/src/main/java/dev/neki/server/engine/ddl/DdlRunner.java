@@ -68,6 +68,9 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
             case DdlPlan.OnEachServer each ->
                 new Databases(context, schemas, sidecars).run(each.statement(), each.sql());
             case DdlPlan.LockTables lock -> lock(lock, shards, context);
+            case DdlPlan.Maintain maintain
+            when maintain.statement() instanceof MaintenanceStatement.Reindex reindex && !shards.others().isEmpty() ->
+                reindex(maintain, reindex, shards, context);
             case DdlPlan.Maintain maintain -> maintain(maintain, shards, context);
         };
     }
@@ -127,21 +130,39 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
         return result;
     }
 
+    private static ShardResult reindex(
+            DdlPlan.Maintain plan, MaintenanceStatement.Reindex reindex, Broadcast shards, ExecutionContext context) {
+        InvalidUniqueIndexes invalid = new InvalidUniqueIndexes(context, plan.outsideTransaction());
+        MaintenanceStatement.Reindex done = reindex;
+        ShardResult result;
+        if (!plan.outsideTransaction()) {
+            result = shards.first(plan.sql(), Trait.WRITES, Trait.VERBATIM);
+            shards.rest(plan.sql(), Trait.WRITES);
+        } else if (invalid.areNamedBy(reindex)) {
+            // In a transaction, the index stays invalid if the router then finds a duplicate across shards.
+            done = new MaintenanceStatement.Reindex(
+                    reindex.options().stream()
+                            .filter(option -> !option.name().equals("concurrently"))
+                            .toList(),
+                    reindex.scope(),
+                    reindex.name());
+            result = shards.everywhere(done.toSql(), Trait.WRITES);
+        } else {
+            // An invalid index must not turn valid where clients see it while another shard may still fail to build it.
+            shards.rest(plan.sql(), Trait.STANDALONE);
+            result = shards.first(plan.sql(), Trait.STANDALONE, Trait.VERBATIM);
+        }
+        if (invalid.mayBeValidatedBy(reindex)) {
+            context.changeSchema();
+        }
+        new KeyInstaller(context).reindex(done);
+        return result;
+    }
+
     private ShardResult maintain(DdlPlan.Maintain plan, Broadcast shards, ExecutionContext context) {
         MaintenanceStatement statement = plan.statement();
-        // An invalid index must not turn valid where clients see it while another shard may still fail to build it.
-        boolean othersFirst = statement instanceof MaintenanceStatement.Reindex && plan.outsideTransaction();
-        if (othersFirst) {
-            shards.rest(plan.sql(), Trait.STANDALONE);
-        }
         ShardResult result = shards.first(plan.sql(), trait(plan.outsideTransaction()), Trait.VERBATIM);
-        if (!othersFirst) {
-            shards.rest(plan.sql(), trait(plan.outsideTransaction()));
-        }
-        if (statement instanceof MaintenanceStatement.Reindex reindex
-                && !shards.others().isEmpty()) {
-            new KeyInstaller(context).reindex(reindex);
-        }
+        shards.rest(plan.sql(), trait(plan.outsideTransaction()));
         if (statement instanceof MaintenanceStatement.Analyze || statement instanceof MaintenanceStatement.Vacuum) {
             schemas.of(context.schema().database()).refreshStatistics(true);
         }

@@ -71,6 +71,7 @@ final class StrandedRows {
 
     /** Moves the rows of the tables that ALTER TABLE has locked and placed anew, and refuses to leave any others misplaced. */
     static void moveOrRefuse(SchemaEdit edit) {
+        SeveralParents.check(edit);
         for (Relation table : suspects(edit)) {
             TablePlacement now = edit.placementsAfter().of(table);
             RowPlacement rows = new RowPlacement(edit.context(), table, earlier(edit, table), now);
@@ -110,6 +111,7 @@ final class StrandedRows {
     }
 
     static void move(SchemaEdit edit) {
+        SeveralParents.check(edit);
         for (Relation table : suspects(edit)) {
             noteMove(edit);
             new RowPlacement(

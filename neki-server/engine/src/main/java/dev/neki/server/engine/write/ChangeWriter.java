@@ -13,9 +13,11 @@ import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Relocation;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.Shards;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -109,9 +111,7 @@ final class ChangeWriter {
                     affected);
         }
         if (moved && affected != chosen.size()) {
-            throw PostgresException.unsupported(
-                    "a trigger on \"" + stage.table() + "\" skipped a row whose shard key changes",
-                    "Leave such rows out with a WHERE clause.");
+            throw Refusals.toPostgres(WriteRefusals.cannotMove(stage.table(), "a trigger has skipped it there"));
         }
         ExistingRows read = stage.existing();
         if (read != null && read.unlocked() && affected != chosen.size()) {

@@ -20,17 +20,16 @@ final class EarlyForeignKeyChecks {
      * Runs one part of a write. If it violates one of these keys, which a later part might have satisfied, the
      * violation becomes a refusal.
      */
-    static <T> T refusingViolations(Set<String> keys, String hint, Supplier<T> part) {
+    static <T> T refusingViolations(Set<String> keys, Supplier<T> part) {
         try {
             return part.get();
         } catch (PostgresException failure) {
             String key = failure.diagnostic().field(Diagnostic.Field.CONSTRAINT);
             throw VIOLATIONS.contains(failure.sqlState()) && key != null && keys.contains(key)
                     ? PostgresException.unsupported(
-                            (failure.sqlState().equals(SqlState.FOREIGN_KEY_VIOLATION) ? "foreign key" : "constraint")
-                                    + " \"" + key
+                            "constraint \"" + key
                                     + "\" does not hold between the steps in which the shards run this statement",
-                            hint)
+                            "Insert referenced rows first and delete them last, or declare it DEFERRABLE INITIALLY DEFERRED.")
                     : failure;
         }
     }

@@ -1,10 +1,11 @@
 package dev.neki.server.engine.write;
 
 import dev.neki.eval.row.RowSource;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
+import dev.neki.server.engine.context.Refusals;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -33,8 +34,8 @@ final class KeyedWriter {
     /** Writes the rows, which are locked already, and returns how many the statement has affected. */
     long write(RowSource source) {
         StageBatches.forEach(source, repeats::isFirst, this::write);
-        if (!sent && stage.choice() < 0) {
-            writer.sendEmpty(stage.changes().getFirst());
+        if (!sent) {
+            stage.changes().forEach(writer::sendEmpty);
         }
         return writer.count();
     }
@@ -49,14 +50,11 @@ final class KeyedWriter {
                         Collectors.toList()));
         boolean more = rows.bytes() >= StageBatches.MAX_BYTES;
         refuseRepeats(rows, more);
-        EarlyForeignKeyChecks.refusingViolations(
-                more || byChange.size() > 1 ? stage.ownKeys() : Set.of(),
-                "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
-                () -> {
-                    byChange.forEach((change, chosen) ->
-                            apply(stage.changes().get(change), rows, chosen, !more && byChange.size() == 1));
-                    return writer.count();
-                });
+        EarlyForeignKeyChecks.refusingViolations(more || byChange.size() > 1 ? stage.ownKeys() : Set.of(), () -> {
+            byChange.forEach((change, chosen) ->
+                    apply(stage.changes().get(change), rows, chosen, !more && byChange.size() == 1));
+            return writer.count();
+        });
     }
 
     /** ON CONFLICT DO UPDATE must not affect a row twice, but a shard can detect that only within one batch. */
@@ -71,10 +69,9 @@ final class KeyedWriter {
                         .toList())
                 .toList();
         if (keys.stream().anyMatch(proposed::contains)) {
-            throw PostgresException.unsupported(
-                    "this large INSERT proposes the same key of \"" + stage.table()
-                            + "\" twice to ON CONFLICT DO UPDATE",
-                    "Remove the duplicates from its rows.");
+            throw Refusals.toPostgres(
+                    WriteRefusals.inSteps("two batches of this large INSERT propose the same key of \"" + stage.table()
+                            + "\" to ON CONFLICT DO UPDATE"));
         }
         proposed.addAll(keys);
     }

@@ -7,15 +7,16 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
 import dev.neki.pgwire.ColumnDescription;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.write.RewrittenWrite;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.StatementRun;
 import dev.neki.server.engine.query.QueryRunner;
 import dev.neki.server.engine.query.RowStore;
@@ -112,10 +113,9 @@ public final class RewrittenRun implements StatementRun {
     /** Locks one shard after another, in a fixed order, so that two such statements cannot deadlock across shards. */
     private void lock(RewrittenWrite.TableLock lock) {
         if (!lock.allowed()) {
-            throw PostgresException.unsupported(
-                    "the statements that rules make of this write must lock \""
-                            + lock.table().name() + "\" to read the same rows, which this role may not",
-                    "Use REPEATABLE READ, or grant the role UPDATE on the table.");
+            throw Refusals.toPostgres(WriteRefusals.lacksRight(
+                    lock.table().name(),
+                    "UPDATE, to lock it for the statements that rules make, unless under REPEATABLE READ"));
         }
         String sql = "LOCK TABLE " + Names.sql(lock.table()) + " IN SHARE ROW EXCLUSIVE MODE";
         lock.shards().forEach(shard -> context.shards().run(ShardCall.write(shard, sql, Bindings.NONE)));

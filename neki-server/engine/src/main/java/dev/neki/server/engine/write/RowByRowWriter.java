@@ -7,7 +7,9 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.LateFields;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.engine.constraint.StatementKeys;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.query.RowStore;
 import dev.neki.server.engine.trigger.TriggerQueue;
 import java.nio.ByteBuffer;
@@ -73,10 +75,9 @@ final class RowByRowWriter {
         if (conflicts != null) {
             conflicts.finish();
         }
-        if (started == 0 && stage.write().choice() < 0) {
+        if (started == 0) {
             turn.run(output -> {
-                new ChangeWriter(calls, stage.write(), output)
-                        .sendEmpty(stage.write().changes().getFirst());
+                stage.write().changes().forEach(new ChangeWriter(calls, stage.write(), output)::sendEmpty);
                 return 0;
             });
         }
@@ -112,9 +113,7 @@ final class RowByRowWriter {
         }
         ChangeWriter writer = new ChangeWriter(calls, stage.write(), output);
         return EarlyForeignKeyChecks.refusingViolations(
-                last ? Set.of() : stage.write().ownKeys(),
-                "Write the referenced rows first, or declare the key DEFERRABLE INITIALLY DEFERRED.",
-                () -> {
+                last ? Set.of() : stage.write().ownKeys(), () -> {
                     SingleRowWriter single = new SingleRowWriter(calls, stage, writer, triggers, row);
                     single.write(proposed -> refuseRepeat(proposed, writer.count() > 0));
                     long count = conflicts == null
@@ -128,9 +127,8 @@ final class RowByRowWriter {
     }
 
     static PostgresException secondRow(Stage.RowByRow stage) {
-        return PostgresException.unsupported(
-                "the router writes \"" + stage.table().name() + "\" row by row, where " + stage.oneRowOnly(),
-                "Write one row in each statement.");
+        return Refusals.toPostgres(WriteRefusals.inSteps(
+                "\"" + stage.table().name() + "\" is written row by row, where " + stage.oneRowOnly()));
     }
 
     /** To its shard each row is a statement of its own, which may well update a row that an earlier one has written. */

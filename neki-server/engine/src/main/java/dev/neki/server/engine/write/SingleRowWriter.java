@@ -15,9 +15,11 @@ import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Move;
 import dev.neki.planner.plan.write.Stage;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.trigger.TriggerEvent;
@@ -159,7 +161,8 @@ final class SingleRowWriter {
         requireUnchanged();
         Move move = change.move();
         if (move == null) {
-            throw refusal("gives a row a shard key to which the router cannot move it");
+            throw Refusals.toPostgres(WriteRefusals.cannotMove(
+                    stage.table().name(), "a trigger gives it a key that the router cannot follow"));
         }
         new UpdatedRowMover(calls, move, stage.table().name(), true)
                 .move(placed, ONLY, rows.location(), change.destination());
@@ -167,7 +170,7 @@ final class SingleRowWriter {
         try {
             send(destination, true).run();
         } catch (Interrupted interrupted) {
-            throw refusal("fires on one shard and not on another");
+            throw refusal(requireNonNull(interrupted.call));
         }
     }
 
@@ -201,8 +204,10 @@ final class SingleRowWriter {
             return outcome.result();
         };
         ShardResult result = run.apply(writer.statement(change, shard, given, ONLY));
-        if (result.count() > 0 && events.stream().anyMatch(TriggerEvent::unusedAnswer)) {
-            throw refusal("has a condition that changes while the router runs it");
+        for (TriggerEvent event : events) {
+            if (result.count() > 0 && event.unusedAnswer()) {
+                throw refusal(event.call());
+            }
         }
         events.removeIf(TriggerEvent::unusedAnswer);
         Runnable keep = writer.complete(
@@ -266,7 +271,8 @@ final class SingleRowWriter {
                 continue;
             }
             if (onConflict ? isKey && change.relocation() == null : isKey && field == null) {
-                throw refusal("changes the shard key of a row that the router cannot move");
+                throw Refusals.toPostgres(WriteRefusals.cannotMove(
+                        stage.table().name(), "a trigger gives it a key that the router cannot follow"));
             } else if (field != null && !onConflict) {
                 fields.add(field);
                 values.add(Bindings.Parameter.text(
@@ -316,8 +322,10 @@ final class SingleRowWriter {
                 .anyMatch(Trigger::precedesRow);
     }
 
-    private PostgresException refusal(String cause) {
-        return PostgresException.unsupported(
-                "a trigger on \"" + stage.table().name() + "\" " + cause, "Do that work in the statement itself.");
+    private static PostgresException refusal(TriggerCall call) {
+        return Refusals.toPostgres(WriteRefusals.cannotFire(
+                call.trigger().name(),
+                call.table().name(),
+                "its condition changes between two attempts to write one row"));
     }
 }

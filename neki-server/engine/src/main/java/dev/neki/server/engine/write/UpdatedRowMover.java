@@ -7,11 +7,13 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.plan.write.Destination;
 import dev.neki.planner.plan.write.Move;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
@@ -71,7 +73,8 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                         ADDRESS + transfer.columns()))
                 .toList();
         if (deleted.stream().mapToInt(RowBuffer::size).sum() != leaving.size()) {
-            throw forbidden("row security does not let it delete the row, or a trigger has changed the row again");
+            throw Refusals.toPostgres(WriteRefusals.cannotMove(
+                    table, "row security does not let this role delete it, or a trigger has changed it again"));
         }
         for (int member = 0; member < deleted.size(); member++) {
             RowBuffer taken = deleted.get(member);
@@ -127,10 +130,8 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
                             .with(ShardCall.Trait.DRAINED))
                     .value()
                     .equals("t")) {
-                throw PostgresException.unsupported(
-                        "cannot move a row of \"" + table + "\" to another shard while foreign key \""
-                                + follower.key().name() + "\" is switched off",
-                        "Enable its triggers, so that the referring rows get the new key.");
+                throw Refusals.toPostgres(WriteRefusals.cannotMove(
+                        table, "foreign key \"" + follower.key().name() + "\" is switched off"));
             }
         }
     }
@@ -143,10 +144,7 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         String referrer =
                 calls.context().schema().catalog().relation(key.relation()).name();
         if (!Move.Guard.failsAtOnce(key)) {
-            throw PostgresException.unsupported(
-                    "cannot move a row of \"" + table + "\" to another shard while rows of \"" + referrer
-                            + "\" refer to it",
-                    "Insert a row with the new key, point the referring rows to it, and delete the old row.");
+            throw Refusals.toPostgres(WriteRefusals.cannotMove(table, "rows of \"" + referrer + "\" refer to it"));
         }
         boolean restricts = key.onUpdate() == ForeignKey.Action.RESTRICT
                 && calls.context().schema().catalog().database().serverVersion() >= 180_000;
@@ -189,15 +187,19 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         return silenced ? List.of(setting(shard, RESTORE_TRIGGERS, transfer), mark) : List.of(mark);
     }
 
+    /** The client has only updated the row, so an error about deleting or inserting it would not be Postgres's. */
     private PostgresException explained(PostgresException failure) {
-        if (failure.sqlState().equals("23514") || failure.sqlState().equals("23502")) {
-            return PostgresException.unsupported(
-                    "cannot move a row of \"" + table + "\" to another shard while it violates a NOT VALID constraint",
-                    "Mend the row first, in a statement of its own.");
-        }
-        return failure.sqlState().equals(SqlState.INSUFFICIENT_PRIVILEGE)
-                ? forbidden(failure.diagnostic().message())
-                : failure;
+        String message = failure.diagnostic().message();
+        return switch (failure.sqlState()) {
+            case "23502", "23514" ->
+                Refusals.toPostgres(WriteRefusals.cannotMove(table, "it violates a constraint until it is updated"));
+            case SqlState.INSUFFICIENT_PRIVILEGE ->
+                Refusals.toPostgres(
+                        WriteRefusals.lacksRight(table, "to delete and insert a row that moves (" + message + ")"));
+            case SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE, "42P10" ->
+                Refusals.toPostgres(WriteRefusals.cannotMove(table, "its shard will not delete it (" + message + ")"));
+            default -> failure;
+        };
     }
 
     private ShardCall setting(ShardId shard, String sql, Move.Transfer transfer) {
@@ -205,11 +207,5 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         return ShardCall.read(shard, sql, Bindings.withPermit(written))
                 .with(ShardCall.Trait.DRAINED)
                 .with(ShardCall.Trait.SECRET);
-    }
-
-    private PostgresException forbidden(String cause) {
-        return PostgresException.unsupported(
-                "this role cannot move a row of \"" + table + "\" to another shard: " + cause,
-                "Grant it INSERT and DELETE on the table, under policies that admit the row.");
     }
 }

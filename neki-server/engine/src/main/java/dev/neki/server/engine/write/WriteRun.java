@@ -149,9 +149,8 @@ final class WriteRun implements StatementRun {
     /** Takes the place for the rows of the stage, or of the last one that runs after each of its rows. */
     private void run(Stage stage, StageOutput output) {
         long rows = EarlyForeignKeyChecks.refusingViolations(
-                plan.splitKeys().getOrDefault(stage.id(), Set.of()),
-                "Insert referenced rows first and delete them last, or declare the key DEFERRABLE INITIALLY DEFERRED.",
-                () -> execute(stage, output));
+                plan.splitKeys().getOrDefault(stage.id(), Set.of()), () -> execute(stage, output));
+
         count += stage.id() == plan.counted() ? rows : 0;
     }
 
