@@ -1,15 +1,15 @@
 package dev.neki.conformance.project;
 
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.LiteralTree;
+import com.sun.source.tree.MethodInvocationTree;
 import com.sun.source.tree.MethodTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.util.TreePath;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The kinds of cause that several refusals share, each with the methods that word it or that are called with it. */
 enum Cause {
@@ -40,7 +40,10 @@ enum Cause {
     }
 
     List<String> texts() {
-        return (file == null ? arguments() : stringsIn(file)).distinct().sorted().toList();
+        return (file == null ? arguments() : stringsIn(file))
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     private Stream<String> arguments() {

@@ -1,6 +1,5 @@
 package dev.neki.planner.write;
 
-import dev.neki.planner.bound.Rel.Lock.Strength;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
@@ -9,6 +8,7 @@ import dev.neki.planner.bound.Modification.OnConflict;
 import dev.neki.planner.bound.Modification.Returning;
 import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Rel.Lock.Strength;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;

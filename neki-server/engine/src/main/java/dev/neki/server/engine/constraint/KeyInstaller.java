@@ -142,7 +142,7 @@ public final class KeyInstaller {
                     case SCHEMA -> index.table().schema().equals(name.name());
                     case SYSTEM, DATABASE -> true;
                 };
-        
+
         calls.install(calls.allShards(), "DELETE FROM __neki.key_changes WHERE writer <> pg_current_xact_id()");
         repair(covered.and(index -> !reindex.concurrently()));
     }

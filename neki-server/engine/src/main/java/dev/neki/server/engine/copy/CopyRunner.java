@@ -5,7 +5,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.sequence.Sequences;

@@ -69,8 +69,8 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                 new Databases(context, schemas, sidecars).run(each.statement(), each.sql());
             case DdlPlan.LockTables lock -> lock(lock, shards, context);
             case DdlPlan.Maintain maintain
-            when maintain.statement() instanceof MaintenanceStatement.Reindex reindex && !shards.others().isEmpty() ->
-                reindex(maintain, reindex, shards, context);
+            when maintain.statement() instanceof MaintenanceStatement.Reindex reindex
+                    && !shards.others().isEmpty() -> reindex(maintain, reindex, shards, context);
             case DdlPlan.Maintain maintain -> maintain(maintain, shards, context);
         };
     }

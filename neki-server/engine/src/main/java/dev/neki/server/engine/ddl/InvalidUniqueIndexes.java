@@ -1,14 +1,14 @@
 package dev.neki.server.engine.ddl;
 
-import dev.neki.server.coordinator.call.ShardResult;
-import dev.neki.server.engine.context.ReportSettings;
-import dev.neki.server.engine.context.Schema;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.MaintenanceStatement.Reindex;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.context.ReportSettings;
+import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +53,7 @@ final class InvalidUniqueIndexes {
         String schema = name.schema();
         List<String> path = schema == null ? Names.of(context).path() : List.of(schema);
         return found.stream()
-                .anyMatch(row -> path.contains(requireNonNull(row.getFirst())) && name.name().equals(row.get(ofIndex ? 1 : 2)));
+                .anyMatch(row -> path.contains(requireNonNull(row.getFirst()))
+                        && name.name().equals(row.get(ofIndex ? 1 : 2)));
     }
 }
