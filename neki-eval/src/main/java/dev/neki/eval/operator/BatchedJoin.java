@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,8 @@ public final class BatchedJoin implements RowSource {
     private int batchRows = FIRST_BATCH_ROWS;
     private @Nullable RowSource whole;
     private @Nullable RowSource joined;
+    private long keysLeft = Long.MAX_VALUE;
+    private @Nullable Supplier<RowSource> allRight;
 
     /**
      * Prepares the join.
@@ -75,11 +78,17 @@ public final class BatchedJoin implements RowSource {
     /**
      * Makes one batch of all left rows, for a right side that can be opened only once.
      *
-     * @param allRight the right rows of all keys, which are read in place of a lookup if the keys are too many
+     * @param rows the right rows of all keys, which are read in place of a lookup if the keys are too many
      */
-    public BatchedJoin inOneBatch(RowSource allRight) {
-        whole = allRight;
+    public BatchedJoin inOneBatch(RowSource rows) {
+        whole = rows;
         return this;
+    }
+
+    /** Bounds the cost of a left side that proves large: past so many keys, its remaining rows are hash joined with all right rows. */
+    public void givingUpAfter(long keys, Supplier<RowSource> rows) {
+        keysLeft = keys;
+        allRight = rows;
     }
 
     /** Says that the reader will probably stop after so many rows, so that the first batch is no larger than it needs. */
@@ -104,11 +113,20 @@ public final class BatchedJoin implements RowSource {
                 joined.close();
                 joined = null;
             }
+            if (keysLeft < 0) {
+                return null;
+            }
             List<@Nullable Object> keys = readBatch();
             if (batch.rows() == 0) {
                 return null;
             }
             account.release();
+            keysLeft -= keys == null ? 0 : keys.size();
+            if (keysLeft < 0 && allRight != null) {
+                RowSource rest = new Concat(List.of(batch.read(), reader.rest()));
+                joined = new HashJoin(spec, rest, allRight.get(), false, context, account.child());
+                continue;
+            }
             RowSource right = keys == null
                     ? Objects.requireNonNull(whole)
                     : keys.isEmpty() ? Values.none(rightColumns) : lookup.apply(ArrayValue.of(keys));

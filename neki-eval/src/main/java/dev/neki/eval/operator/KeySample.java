@@ -25,6 +25,7 @@ public final class KeySample implements RowSource {
 
     private final RowSource input;
     private final Operand key;
+    private final boolean withNull;
     private final int few;
     private final Account account;
     private final Spool ahead;
@@ -32,16 +33,17 @@ public final class KeySample implements RowSource {
     private @Nullable List<@Nullable Object> keys;
     private boolean ended;
 
-    /** Takes the most rows that count as few. It closes the input and the account. */
-    public KeySample(RowSource input, Expr key, int few, EvalContext context, Account account) {
+    /** Takes whether NULL counts as a key, and the most rows that count as few. It closes the input and the account. */
+    public KeySample(RowSource input, Expr key, boolean withNull, int few, EvalContext context, Account account) {
         this.input = input;
         this.key = new Operand(key, input.columns(), context);
+        this.withNull = withNull;
         this.few = few;
         this.account = account;
         this.ahead = new Spool(input.columns(), account, MAX_BYTES);
     }
 
-    /** Returns the distinct keys other than NULL, or null if the rows are not few. */
+    /** Returns the distinct keys, or null if the rows are not few. */
     public @Nullable List<@Nullable Object> keys() {
         readAhead();
         return keys;
@@ -57,6 +59,7 @@ public final class KeySample implements RowSource {
         RowReader reader = new RowReader(input);
         long keyBytes = 0;
         boolean many = false;
+        boolean sawNull = false;
         // It stops only between batches, so that the rest can be passed on as it comes.
         while (!ended && (!many || reader.hasBuffered())) {
             ended = !reader.advance();
@@ -64,15 +67,23 @@ public final class KeySample implements RowSource {
                 ahead.add(reader.row());
                 many |= ahead.rows() > few || keyBytes > MAX_BYTES;
             }
-            if (!ended && !many && key.load(reader.row())) {
-                bytes.truncate(0);
-                key.writeKey(bytes);
-                if (seen.find(bytes) == Arena.NONE) {
-                    seen.add(bytes, 0);
-                    found.add(key.value());
-                    keyBytes += bytes.length();
-                }
+            if (ended || many) {
+                continue;
             }
+            if (!key.load(reader.row())) {
+                sawNull = true;
+                continue;
+            }
+            bytes.truncate(0);
+            key.writeKey(bytes);
+            if (seen.find(bytes) == Arena.NONE) {
+                seen.add(bytes, 0);
+                found.add(key.value());
+                keyBytes += bytes.length();
+            }
+        }
+        if (sawNull && withNull) {
+            found.add(null);
         }
         keys = many ? null : found;
         replay = ahead.read();

@@ -1,5 +1,8 @@
 package dev.neki.eval.row;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Steps through a source one row at a time. It does not close the source. */
 public final class RowReader {
     private RowSource source;
@@ -38,6 +41,29 @@ public final class RowReader {
         row.point(bytes, offset);
         offset = row.end();
         return true;
+    }
+
+    /** Returns the rows after the current one. Closing them leaves the source open. */
+    public RowSource rest() {
+        return new RowSource() {
+            @Override
+            public List<Column> columns() {
+                return source.columns();
+            }
+
+            @Override
+            public @Nullable RowBatch next() {
+                if (!hasBuffered()) {
+                    return source.next();
+                }
+                RowBatch buffered = new RowBatch(bytes, offset, end);
+                offset = end;
+                return buffered;
+            }
+
+            @Override
+            public void close() {}
+        };
     }
 
     /** Returns where the batch of the current row ends. */

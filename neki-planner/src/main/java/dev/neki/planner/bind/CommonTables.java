@@ -8,10 +8,13 @@ import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Traversal;
 import dev.neki.planner.plan.BindException;
+import dev.neki.planner.typing.Conversions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -110,7 +113,7 @@ final class CommonTables {
                     new ArrayList<>(fields.stream().map(RowShapes.Field::name).toList());
             traversalFields().forEach(field -> names.add(field.name()));
             Cte cte = new Cte(
-                    id, syntax.name(), query.rel(), query.columns(), List.copyOf(names), recursive, traversal());
+                    id, syntax.name(), query.rel(), query.columns(), List.copyOf(names), recursive, traversal(names));
             bound.add(new CteInlining.Candidate(
                     cte, syntax.materialization() == CommonTable.Materialization.MATERIALIZED));
         }
@@ -131,20 +134,42 @@ final class CommonTables {
             }
             CommonTable.Cycle cycle = syntax.cycle();
             if (cycle != null) {
-                var marks = new ExpressionBinder(scope).bindAll(List.of(cycle.markValue(), cycle.markDefault()));
-                SqlType mark =
-                        scope.binding().conversions().unify(marks, "CYCLE").type();
-                fields.add(new RowShapes.Field(cycle.markColumn(), mark));
+                fields.add(new RowShapes.Field(cycle.markColumn(), marks(cycle).type()));
                 fields.add(new RowShapes.Field(cycle.pathColumn(), SqlType.of(Oid.RECORD_ARRAY)));
             }
             return fields;
         }
 
-        private @Nullable Template traversal() {
-            String search = syntax.search() == null ? "" : syntax.search().toSql();
-            String cycle = syntax.cycle() == null ? "" : syntax.cycle().toSql();
-            String clauses = (search + " " + cycle).strip();
-            return clauses.isEmpty() ? null : Template.builder().text(clauses).build();
+        private Conversions.Unified marks(CommonTable.Cycle cycle) {
+            List<Scalar> marks = new ExpressionBinder(scope).bindAll(List.of(cycle.markValue(), cycle.markDefault()));
+            return scope.binding().conversions().unify(marks, "CYCLE");
+        }
+
+        private @Nullable Traversal traversal(List<String> names) {
+            CommonTable.Search search = syntax.search();
+            CommonTable.Cycle cycle = syntax.cycle();
+            if (search == null && cycle == null) {
+                return null;
+            }
+            List<Scalar> marks = cycle == null ? List.of() : marks(cycle).values();
+            return new Traversal(
+                    ((search == null ? "" : search.toSql()) + " " + (cycle == null ? "" : cycle.toSql())).strip(),
+                    search == null ? List.of() : places(search.columns(), names, "search"),
+                    search != null && search.breadthFirst(),
+                    cycle == null
+                            ? null
+                            : new Traversal.Cycle(
+                                    places(cycle.columns(), names, "cycle"), marks.getFirst(), marks.getLast()));
+        }
+
+        private List<Integer> places(List<String> columns, List<String> names, String clause) {
+            return Lists.of(columns, name -> {
+                int place = names.subList(0, results.size()).indexOf(name);
+                if (place < 0) {
+                    throw new BindException("42601", clause + " column \"" + name + "\" not in WITH query column list");
+                }
+                return place;
+            });
         }
     }
 }

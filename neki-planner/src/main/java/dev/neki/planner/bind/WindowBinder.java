@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Window;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
@@ -48,10 +49,13 @@ record WindowBinder(ExpressionBinder expressions) {
                 window.frame());
     }
 
-    private Template frame(Window.Frame frame) {
+    private WindowFrame frame(Window.Frame frame) {
         Template template = new DocumentBinder(expressions).template(frame);
-        return frame.unit() == Window.Unit.RANGE
+        Template clause = frame.unit() == Window.Unit.RANGE
                 ? template
                 : template.map(offset -> expressions.conversions().assign(offset, SqlType.BIGINT, "a frame's offset"));
+        Window.BoundKind end =
+                frame.end() == null ? Window.BoundKind.CURRENT_ROW : frame.end().kind();
+        return new WindowFrame(frame.unit(), frame.start().kind(), end, frame.exclusion() != null, clause);
     }
 }

@@ -18,7 +18,7 @@ public record Cte(
         List<Column> columns,
         List<String> names,
         boolean recursive,
-        @Nullable Template traversal) {
+        @Nullable Traversal traversal) {
     public Cte withQuery(Rel newQuery) {
         return new Cte(id, name, newQuery, columns, names, recursive, traversal);
     }

@@ -627,7 +627,13 @@ public sealed interface Rel
         }
 
         /** An input, and its columns that match the outputs by position and type OID. */
-        public record Branch(Rel input, List<Column> columns) {}
+        public record Branch(Rel input, List<Column> columns) {
+            /** Returns those columns, with each row once. */
+            public Rel distinctRows() {
+                Rel rows = Project.keeping(input, columns);
+                return new Distinct(rows, List.copyOf(rows.outputs()), List.of());
+            }
+        }
 
         public boolean isUnionAll() {
             return all && kind == SetOperation.Kind.UNION;

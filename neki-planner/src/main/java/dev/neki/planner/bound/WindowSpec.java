@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What follows {@code OVER}, with named windows resolved.
  *
- * @param frame the frame clause as a template over its offsets, or null for the default frame
+ * @param frame null for the default frame
  */
 public record WindowSpec(
         List<Scalar> partition,
         List<SortKey> order,
-        @Nullable Template frame) {
+        @Nullable WindowFrame frame) {
     public WindowSpec map(UnaryOperator<Scalar> rewrite) {
         return new WindowSpec(
                 Lists.map(partition, rewrite),

@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.Localities;
+import java.util.Arrays;
 import java.util.List;
 
 /** Weighs requests, rows moved, rows processed and memory. The unit is moving one row from a shard to the router. */
@@ -32,9 +33,42 @@ public record Costs(Estimates estimates, Localities localities) {
         if (localities.isRoutable(rel) || isForeignScan(rel)) {
             return estimates.shardCount(rel) * REQUEST + onShards(rel) + estimates.rows(rel);
         }
-        return rel.inputs().stream()
+        double[] inputs = rel.inputs().stream()
                 .mapToDouble(input -> fetch(input) + estimates.rows(input) * PROBED_ROW)
-                .sum();
+                .toArray();
+        double whole = Arrays.stream(inputs).sum();
+        if (!(rel instanceof Rel.Join join) || join.kind() == Rel.Join.Kind.FULL) {
+            return whole;
+        }
+        double fromLeft = Math.min(whole, inputs[0] + lookupsIn(join.right(), join.left(), join));
+        return join.kind() == Rel.Join.Kind.INNER
+                ? Math.min(fromLeft, inputs[1] + lookupsIn(join.left(), join.right(), join))
+                : fromLeft;
+    }
+
+    /** Returns the cost of finding a join's matches in one side through an index, for the rows of the other. */
+    private double lookupsIn(Rel side, Rel driver, Rel.Join join) {
+        double matches = estimates.rows(join);
+        boolean indexed = localities.isRoutable(side)
+                && Scalars.conjuncts(join.condition()).stream()
+                        .anyMatch(conjunct -> conjunct instanceof Scalar.Operation test
+                                && test.operator().is("=")
+                                && test.operands().stream()
+                                        .anyMatch(key -> estimates.isIndexed(key)
+                                                && side.outputs().contains(key)));
+        return indexed
+                ? EXTRA_ROUND
+                        + estimates.shardCount(side) * (REQUEST + estimates.rows(driver) * SENT_KEY)
+                        + matches * (INDEX_LOOKUP + 1)
+                : Double.POSITIVE_INFINITY;
+    }
+
+    /** Returns after how many keys the lookups in one side of a join have cost as much as reading all of it. */
+    public long keysWorthWhole(Rel side, Scalar key) {
+        double keys = fetch(side) / (estimates.shardCount(side) * SENT_KEY + INDEX_LOOKUP + 1);
+        // Without an index, each batch scans the side.
+        return Math.round(
+                Math.max(BATCH_KEYS, estimates.isIndexed(key) ? keys : Math.min(keys, BATCH_KEYS / SCANNED_ROW)));
     }
 
     /** Returns the router's cost of a hash join that builds on the smaller side. */

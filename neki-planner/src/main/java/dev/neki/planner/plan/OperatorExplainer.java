@@ -56,9 +56,17 @@ final class OperatorExplainer {
         IntFunction<String> names = names(step.inputs());
         return switch (step) {
             case Step.Fetch fetch ->
-                fetch.pieceKeys().isEmpty()
+                fetch.partitioned() == null
                         ? fetch(fetch)
-                        : fetch(fetch).with("Partition Key", list(fetch.pieceKeys(), names));
+                        : fetch(fetch)
+                                .with(
+                                        "Partition Key",
+                                        list(fetch.partitioned().keys().getFirst(), names))
+                                .with(
+                                        "Pieces Go To",
+                                        fetch.partitioned().shards().stream()
+                                                .map(Object::toString)
+                                                .collect(joining(", ")));
             case Step.RankedMerge merge -> {
                 batches.add(merge.reader());
                 yield Explanation.of("Merge on Postgres").with("Merge Key", names(merge.keys(), names));
@@ -97,7 +105,13 @@ final class OperatorExplainer {
             case Step.NestedLoopJoin join ->
                 join("Nested Loop Join", join, List.of()).with("Build", side(join.buildLeft()));
             case Step.BatchedJoin join ->
-                join("Batched Nested Loop Join", join, join.keys()).with("Batch", "$" + join.parameter());
+                join("Batched Nested Loop Join", join, join.keys())
+                        .with(
+                                "Batch",
+                                "$" + join.parameter()
+                                        + (join.mostKeys() == null
+                                                ? ""
+                                                : ", for up to " + join.mostKeys() + " keys in all"));
             case Step.AdaptiveJoin join ->
                 describe(join.join())
                         .with(

@@ -7,6 +7,7 @@ import dev.neki.eval.operator.JoinKey;
 import dev.neki.eval.operator.JoinType;
 import dev.neki.eval.operator.SortKey;
 import dev.neki.eval.operator.WindowFunction;
+import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -65,8 +66,7 @@ public sealed interface Step {
      * @param finishReason at level 3, why the router leaves this part to Postgres; otherwise null
      * @param inPieces whether the route treats each row of its one input by itself, and so runs once for every few
      * @param divided the inputs of which each shard gets only its own rows, by their places. A shard gets all rows of the others
-     * @param pieceKeys if not empty, the route treats the rows of its one input that agree on these by themselves, and so may run
-     *     once for every few such groups
+     * @param partitioned how the route may run once for every few groups of its inputs' rows, if it may
      */
     record Fetch(
             Route route,
@@ -75,11 +75,19 @@ public sealed interface Step {
             @Nullable String finishReason,
             boolean inPieces,
             Map<Integer, Division> divided,
-            List<Expr> pieceKeys)
+            @Nullable Partitioned partitioned)
             implements Step {
         public Fetch(Route route, List<Operator> inputs, List<SortKey> order, @Nullable String finishReason) {
-            this(route, inputs, order, finishReason, false, Map.of(), List.of());
+            this(route, inputs, order, finishReason, false, Map.of(), null);
         }
+
+        /**
+         * Says that a route treats the rows that agree on some keys by themselves.
+         *
+         * @param keys those of each input
+         * @param shards those that can run it, with the route's own first
+         */
+        public record Partitioned(List<List<Expr>> keys, List<ShardId> shards) {}
 
         /** Whether the route has nothing to do on a shard that gets no row of its inputs. */
         public boolean followsInputs() {
@@ -225,8 +233,9 @@ public sealed interface Step {
      *
      * @param parameter the array's number, counted from 1 and past the client's
      * @param arrayType the array's type
-     * @param whole null if the right can run any number of times. Otherwise all left rows make one batch, and if their
-     *     keys are too many to send, this runs in the right's place: the same without the test for them
+     * @param whole what runs in the right's place if the keys are too many: the same without the test for them
+     * @param mostKeys how many keys are too many, over all batches. If only this is null, the right can run just once, and
+     *     all left rows make one batch
      */
     record BatchedJoin(
             JoinType type,
@@ -236,7 +245,8 @@ public sealed interface Step {
             @Nullable Expr condition,
             int parameter,
             int arrayType,
-            @Nullable Operator whole)
+            @Nullable Operator whole,
+            @Nullable Long mostKeys)
             implements Join {
         @Override
         public List<Operator> inputs() {
@@ -254,11 +264,19 @@ public sealed interface Step {
      * array of their keys, and a lookup runs in place of the other side.
      *
      * @param key the value to collect from each row of the sampled side
+     * @param withNull whether NULL is collected too
      * @param few the most rows for which the lookup runs
      * @param lookup the rows of the other side that have one of the keys, with the same fields and in the same order
      */
     record AdaptiveJoin(
-            Join join, boolean samplesLeft, Expr key, int few, int parameter, int arrayType, Operator lookup)
+            Join join,
+            boolean samplesLeft,
+            Expr key,
+            boolean withNull,
+            int few,
+            int parameter,
+            int arrayType,
+            Operator lookup)
             implements Join {
         @Override
         public JoinType type() {

@@ -5,6 +5,7 @@ import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.cost.Costs;
@@ -13,6 +14,7 @@ import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.Workspace;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -61,7 +63,7 @@ record AdaptiveLookups(Workspace workspace) {
         }
         boolean dropsLeft = join.kind() == Rel.Join.Kind.INNER || join.kind() == Rel.Join.Kind.SEMI;
         return equi.keys().stream()
-                .filter(key -> key.nulls() == JoinKey.Nulls.NEVER_MATCH)
+                .filter(key -> key.nulls() != JoinKey.Nulls.UNKNOWN)
                 .flatMap(key -> Stream.concat(
                         lookup(join, key, true).stream(),
                         dropsLeft ? lookup(join, key, false).stream() : Stream.empty()))
@@ -78,15 +80,14 @@ record AdaptiveLookups(Workspace workspace) {
                 Types.arrayOf(workspace.translator().types().base(value.type())).orElse(null);
         boolean forced = workspace.options().forcedJoin() == JoinAlgorithm.ADAPTIVE;
         if (array == null
-                || !JoinLowering.canRunAgain(other)
+                || !JoinLowering.canBeLookedUp(other)
                 || !(forced || (isGuessed(sampled) && costs.fetch(other) > COSTLY))) {
             return Optional.empty();
         }
         Scalar.Parameter keys = workspace.sideQueries().parameter(SqlType.of(array.oid()));
         estimates.expectLength(keys, TYPICAL_KEYS);
         Rel query = new PushFilters(workspace)
-                .apply(new Rel.Filter(
-                        other, workspace.expressions().equalsAny(samplesLeft ? key.right() : key.left(), keys)));
+                .apply(new Rel.Filter(other, isAmong(samplesLeft ? key.right() : key.left(), keys, key.nulls())));
         double cost = costs.lookup(query, TYPICAL_KEYS);
         if (!forced && cost > WORTHWHILE_SHARE * costs.fetch(other)) {
             return Optional.empty();
@@ -97,6 +98,18 @@ record AdaptiveLookups(Workspace workspace) {
                 new Lookup(samplesLeft, key, keys, query, few, (costs.fetch(other) - cost) / estimates.rows(sampled)));
     }
 
+    private Scalar isAmong(Scalar value, Scalar.Parameter keys, JoinKey.Nulls nulls) {
+        Scalar equal = workspace.expressions().equalsAny(value, keys);
+        if (nulls == JoinKey.Nulls.NEVER_MATCH) {
+            return equal;
+        }
+        Scalar position =
+                workspace.expressions().call("array_position", keys, Scalar.Constant.of(null, SqlType.LITERAL));
+        Scalar bothNull = Scalars.and(
+                List.of(new Scalar.Is(value, Scalar.Is.Test.NULL), new Scalar.Is(position, Scalar.Is.Test.NOT_NULL)));
+        return Scalars.or(List.of(equal, bothNull));
+    }
+
     /** A side that is expected to be small counts as that even if it is some times larger. */
     private static int few(double sampled, double other) {
         double expected = sampled <= Costs.BATCH_KEYS ? Math.min(3 * sampled, WORTHWHILE_SHARE * other) : 0;
@@ -104,7 +117,7 @@ record AdaptiveLookups(Workspace workspace) {
     }
 
     /** Only the size of whole tables is known. */
-    private static boolean isGuessed(Rel rel) {
+    static boolean isGuessed(Rel rel) {
         return Trees.nodes(rel).stream()
                 .anyMatch(
                         node -> node instanceof Rel.Filter || (node.inputs().isEmpty() && !(node instanceof Rel.Scan)));

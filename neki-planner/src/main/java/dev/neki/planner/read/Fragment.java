@@ -32,6 +32,7 @@ final class Fragment {
     private final ShardId shard;
     private final Set<Scalar> shardOids = new HashSet<>();
     private final Map<Rel.Input, Rel> sources = new HashMap<>();
+    private boolean goesInPieces;
 
     Fragment(PlanContext context, Obstacles obstacles, ShardId shard) {
         this.placements = context.placements();
@@ -47,6 +48,7 @@ final class Fragment {
                 .flatMap(scan -> scan.outputs().stream())
                 .filter(ShardOids::isTableOid)
                 .forEach(shardOids::add);
+        goesInPieces = obstacles.goesInPieces(root);
         Rel fragment = inside(root, needed);
         if (!workspace.localities().of(fragment).wholeOn().contains(shard)) {
             throw new RefusalException(
@@ -98,9 +100,12 @@ final class Fragment {
         return input;
     }
 
-    /** A filter that goes in pieces runs by itself first, so that only the rows that pass it count towards the budget. */
+    /** A filter or a grouping that goes in pieces runs by itself first, so that only the rows that it gives count towards the budget. */
     private boolean isThinnedInPieces(Rel rel, boolean chainGoesOn) {
-        return !chainGoesOn && rel instanceof Rel.Filter && obstacles.goesInPieces(rel);
+        boolean thins = rel instanceof Rel.Filter
+                ? !chainGoesOn
+                : (rel instanceof Rel.Aggregate || rel instanceof Rel.Distinct) && !goesInPieces;
+        return thins && obstacles.goesInPieces(rel);
     }
 
     private void refuseUnmovable(Rel rel) {

@@ -189,6 +189,7 @@ final class JoinLowering {
                         step.apply(sides),
                         lookup.samplesLeft(),
                         key,
+                        lookup.key().nulls() == JoinKey.Nulls.MATCH,
                         lookup.few(),
                         lookup.keys().number(),
                         lookup.keys().type().oid(),
@@ -239,13 +240,15 @@ final class JoinLowering {
                     .apply(new Rel.Filter(join.right(), workspace.expressions().equalsAny(key.right(), keys)));
             double cost = costs.fetch(join.left())
                     + batches * (costs.lookup(lookup, length) + costs.hashJoin(rows / batches, estimates.rows(lookup)));
+            Long mostKeys = once ? null : mostKeys(join, key);
+            boolean hasWhole = once || mostKeys != null;
             options.add(new Option(
                     JoinAlgorithm.BATCHED,
                     cost,
                     () -> build(
                             join,
                             equi.startingWith(key),
-                            once
+                            hasWhole
                                     ? lowerForFallback(join, lookup, needed)
                                     : lowerBoth(join, join.left(), lookup, needed),
                             sides -> new Step.BatchedJoin(
@@ -256,10 +259,33 @@ final class JoinLowering {
                                     sides.condition(),
                                     keys.number(),
                                     array.oid(),
-                                    once
+                                    hasWhole
                                             ? lowering.withoutLookups().exactly(join.right(), sides.rightLayout())
-                                            : null))));
+                                            : null,
+                                    mostKeys))));
         }
+    }
+
+    /** Returns after how many keys a batched join should read its right side whole, or null if the left cannot prove that large. */
+    private @Nullable Long mostKeys(Rel.Join join, EquiJoin.Key key) {
+        if (!workspace.localities().isRoutable(join.right())
+                || Trees.nodes(join.right()).stream().anyMatch(Rel.Lock.class::isInstance)) {
+            return null;
+        }
+        if (workspace.options().forceSpill()) {
+            // Tests have few rows, and must see both outcomes.
+            return 3L;
+        }
+        long most = costs.keysWorthWhole(join.right(), key.right());
+        return AdaptiveLookups.isGuessed(join.left()) && mayExceed(join.left(), most) ? most : null;
+    }
+
+    private boolean mayExceed(Rel rel, long rows) {
+        return rel.inputs().isEmpty()
+                ? !(rel instanceof Rel.Scan || rel instanceof Rel.Values) || estimates.rows(rel) > rows
+                : !(rel instanceof Rel.Limit limit && limit.count() != null)
+                        && !(rel instanceof Rel.Filter && estimates.rows(rel) < 2)
+                        && rel.inputs().stream().anyMatch(input -> mayExceed(input, rows));
     }
 
     /** Without an index each batch reads the right side again, so a left side that proves large must be able to end that. */
@@ -272,8 +298,17 @@ final class JoinLowering {
                         .isPresent();
     }
 
-    /** Whether the subtree gives the same rows each time, at a cost that a filter can lower. */
-    static boolean canRunAgain(Rel rel) {
+    /** Whether the subtree can be looked up and gives the same rows each time, which DISTINCT ON over a sort with ties does not. */
+    private static boolean canRunAgain(Rel rel) {
+        return canBeLookedUp(rel) && !hasSort(rel);
+    }
+
+    private static boolean hasSort(Rel rel) {
+        return rel instanceof Rel.Sort || rel.inputs().stream().anyMatch(JoinLowering::hasSort);
+    }
+
+    /** Whether a filter can lower the cost of the subtree, and it need not run to its end. */
+    static boolean canBeLookedUp(Rel rel) {
         return Trees.volatility(rel) != Volatility.VOLATILE
                 && PlanContext.inputs(rel).isEmpty()
                 && !hasLimit(rel);
@@ -281,7 +316,6 @@ final class JoinLowering {
 
     private static boolean hasLimit(Rel rel) {
         return (rel instanceof Rel.Limit limit && !limit.isBarrier())
-                || rel instanceof Rel.Sort
                 || rel.runsOnlyInRouter()
                 || rel.inputs().stream().anyMatch(JoinLowering::hasLimit);
     }

@@ -36,6 +36,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a rewritten query into operators, top-down: each node becomes a route, one of the router's, or level 3. */
@@ -131,7 +132,7 @@ final class Lowering {
             case Rel.Limit limit -> limit(limit, below);
             case Rel.Distinct distinct -> distinct(distinct, below);
             case Rel.Aggregate aggregate -> aggregate(aggregate, lower(aggregate.input(), below));
-            case Rel.Window window -> window(window, below);
+            case Rel.Window window -> window(WindowCalls.stacked(window), columns);
             case Rel.Project project -> project(project, columns);
             case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
             case Rel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
@@ -187,9 +188,7 @@ final class Lowering {
     private Lowered fetch(Rel rel, List<Column> columns, ShardSelector shards, List<SortKey> order) {
         Route route = context.route(rel, columns, List.of(), shards);
         return node(
-                rel,
-                new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel), List.of()),
-                columns);
+                rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel), null), columns);
     }
 
     private Lowered finish(Rel rel, List<Column> columns, String reason) {
@@ -207,16 +206,21 @@ final class Lowering {
                         reason,
                         inPieces,
                         divided(cut),
-                        inPieces ? List.of() : pieceKeys(cut)),
+                        inPieces ? null : partitioned(cut, shard)),
                 columns);
     }
 
-    private List<Expr> pieceKeys(Rel fragment) {
-        return new PieceKeys(workspace)
-                .of(fragment, Rel.Input.class::isInstance, leaf -> true)
-                .map(keys ->
-                        translate(keys, PlanContext.inputs(fragment).getFirst().outputs()))
-                .orElse(List.of());
+    private Step.Fetch.@Nullable Partitioned partitioned(Rel fragment, ShardId first) {
+        List<ShardId> shards = Stream.concat(Stream.of(first), workspace.localities().of(fragment).wholeOn().stream())
+                .distinct()
+                .toList();
+        return new PieceKeys(workspace, Rel.Input.class::isInstance)
+                .of(fragment)
+                .filter(cuts -> Lists.of(cuts, PieceKeys.Cut::leaf).equals(PlanContext.inputs(fragment)))
+                .map(cuts ->
+                        Lists.of(cuts, cut -> translate(cut.keys(), cut.leaf().outputs())))
+                .map(keys -> new Step.Fetch.Partitioned(keys, shards))
+                .orElse(null);
     }
 
     private Map<Integer, Division> divided(Rel route) {
@@ -390,16 +394,18 @@ final class Lowering {
         return node(aggregate, new Step.Aggregate(input.operator(), keys, calls), aggregate.outputs());
     }
 
-    private Lowered window(Rel.Window window, Set<Column> needed) {
-        Rel.Sort sort = new Rel.Sort(window.input(), WindowCalls.sortKeys(window));
-        Lowered input = lower(sort.keys().isEmpty() ? window.input() : sort, needed);
-        WindowSpec over = WindowCalls.spec(window);
+    private Lowered window(Rel.Window window, List<Column> needed) {
+        WindowSpec over = WindowCalls.over(window.calls().getFirst());
+        Rel.Sort sort = new Rel.Sort(window.input(), WindowCalls.sortKeys(over));
+        Lowered input = lower(sort.keys().isEmpty() ? window.input() : sort, PruneColumns.neededBelow(window, needed));
         WindowCalls calls = new WindowCalls(translator, workspace.aggregates());
         Step step = new Step.Window(
                 input.operator(),
                 translate(over.partition(), input.layout()),
                 translate(Lists.of(over.order(), key -> key.value()), input.layout()),
-                Lists.of(window.calls(), call -> calls.translate(call, input.layout())));
+                Lists.of(
+                        window.calls(),
+                        call -> calls.translate(call, input.layout()).orElseThrow()));
         return node(window, step, Lists.concat(input.layout(), Assignment.columns(window.calls())));
     }
 

@@ -24,6 +24,9 @@ final class Obstacles {
     /** So many rows may be more than level 3 takes at once. */
     private static final double MANY_ROWS = 200_000;
 
+    /** So many rows are worth sharing among the shards. It is far fewer, since a guess about a filter may be far too low. */
+    private static final double ROWS_WORTH_PIECES = 5000;
+
     private final Workspace workspace;
     private final Translator translator;
     private final IdentityHashMap<Rel, Optional<String>> known = new IdentityHashMap<>();
@@ -47,12 +50,10 @@ final class Obstacles {
     boolean goesInPieces(Rel rel) {
         return of(rel).isPresent()
                 && (RowWise.isChain(rel, leaf -> of(leaf).isEmpty(), workspace)
-                        || new PieceKeys(workspace)
-                                .of(
-                                        rel,
-                                        leaf -> of(leaf).isEmpty(),
-                                        leaf -> workspace.estimates().rows(leaf) > MANY_ROWS)
-                                .isPresent());
+                        || new PieceKeys(workspace, leaf -> of(leaf).isEmpty())
+                                .of(rel).orElse(List.of()).stream()
+                                        .anyMatch(cut -> workspace.options().forceSpill()
+                                                || workspace.estimates().rows(cut.leaf()) > ROWS_WORTH_PIECES));
     }
 
     /** Whether a sort that the router cannot do is of many rows, or of a stream, which each shard can sort. */

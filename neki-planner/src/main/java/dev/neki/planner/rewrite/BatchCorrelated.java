@@ -240,7 +240,9 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
                 || arguments.stream().anyMatch(ShardOids::isTableOid)
                 || Trees.volatility(query) == Volatility.VOLATILE
                 || !canTravel(outer)
-                || !Trees.nodes(query).stream().allMatch(node -> canTravel(node) && canRunAgain(node))) {
+                || !canTravel(query)
+                || !Trees.nodes(query).stream()
+                        .allMatch(node -> (canTravel(node) || onlyComputes(node)) && canRunAgain(node))) {
             return Optional.empty();
         }
         PushBatch batch = new PushBatch(workspace, outer, arguments);
@@ -252,6 +254,12 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         return rel.outputs().stream()
                 .map(Column::type)
                 .allMatch(workspace.translator().types()::canSend);
+    }
+
+    /** A subquery such as {@code (SELECT e FROM (SELECT a, b) e)} reads no rows, and so stays inside its expression. */
+    private static boolean onlyComputes(Rel rel) {
+        return rel instanceof Rel.Project project
+                && (project.input().equals(Rel.Values.ONE_ROW) || onlyComputes(project.input()));
     }
 
     /** Which rows a limit keeps and how a window numbers ties may differ between runs, and Postgres may settle them once. */

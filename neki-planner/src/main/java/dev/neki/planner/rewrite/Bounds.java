@@ -26,15 +26,6 @@ final class Bounds {
         return Scalar.Constant.of(String.valueOf(value), SqlType.BIGINT);
     }
 
-    /** Returns the value of an integer literal, and otherwise null. */
-    static @Nullable Long constant(@Nullable Scalar bound) {
-        Scalar value =
-                bound instanceof Scalar.Cast cast && cast.value().type().equals(SqlType.INTEGER) ? cast.value() : bound;
-        return value instanceof Scalar.Constant constant && constant.text() != null
-                ? (Long) Literals.parse(SqlType.BIGINT.oid(), constant.text()).orElse(null)
-                : null;
-    }
-
     /** Whether a bound has one value, however often and wherever it is computed. */
     static boolean isRepeatable(Scalar scalar) {
         return !Scalars.isVolatile(scalar) && !Scalars.hasSubquery(scalar);
@@ -54,8 +45,8 @@ final class Bounds {
         if (offset == null) {
             return count;
         }
-        Long rows = constant(count);
-        Long first = constant(offset);
+        Long rows = Literals.integer(count);
+        Long first = Literals.integer(offset);
         if (rows != null && first != null && rows >= 0) {
             long sum = rows + Math.max(0, first);
             return of(sum < 0 ? Long.MAX_VALUE : sum);
@@ -83,7 +74,7 @@ final class Bounds {
                     && Trees.freeColumns(bound).isEmpty()
                     && isRepeatable(bound)) {
                 Scalar count = workspace.expressions().cast(bound, SqlType.BIGINT);
-                Long known = constant(count);
+                Long known = Literals.integer(count);
                 return Optional.of(
                         known != null
                                 ? of(Math.max(0, known))
@@ -95,6 +86,6 @@ final class Bounds {
     }
 
     static boolean isOne(@Nullable Scalar bound) {
-        return Objects.equals(constant(bound), 1L);
+        return Objects.equals(Literals.integer(bound), 1L);
     }
 }

@@ -36,16 +36,16 @@ record Decorrelate(Workspace workspace) {
      * Turns EXISTS, IN and their negations, as a whole conjunct, into a semi or anti join.
      *
      * <pre>
-     * x NOT IN (SELECT y ...)   =&gt;   ANTI JOIN ON (x = y) IS NOT FALSE
+     * x NOT IN (SELECT y ...)   =&gt;   ANTI JOIN ON (x = y) IS NOT FALSE, or ON x = y if neither is ever NULL
      * </pre>
      */
-    Optional<Joined> filter(Scalar conjunct) {
-        return asLateral(Rel.Values.ONE_ROW, conjunct)
+    Optional<Joined> filter(Rel outer, Scalar conjunct) {
+        return asLateral(outer, conjunct)
                 .flatMap(lateral -> lift(lateral.right()).map(body -> join(lateral.kind(), body, lateral.condition())));
     }
 
     /** Returns that semi or anti join with the subquery as it is, which is lateral if the subquery is correlated. */
-    static Optional<Rel.Join> asLateral(Rel outer, Scalar conjunct) {
+    Optional<Rel.Join> asLateral(Rel outer, Scalar conjunct) {
         boolean negated = conjunct instanceof Scalar.Not;
         Scalar test = conjunct instanceof Scalar.Not not ? not.value() : conjunct;
         Rel.Join.Kind kind = negated ? Rel.Join.Kind.ANTI : Rel.Join.Kind.SEMI;
@@ -60,8 +60,12 @@ record Decorrelate(Workspace workspace) {
             return Optional.empty();
         }
         Scalar match = Scalars.and(in.comparisons());
+        NotNull notNull = new NotNull(workspace.catalog());
+        boolean mayBeUnknown = negated
+                && !(notNull.holds(in.values().getFirst(), outer)
+                        && notNull.holds(in.columns().getFirst(), in.query()));
         return Optional.of(new Rel.Join(
-                kind, outer, in.query(), negated ? new Scalar.Is(match, Scalar.Is.Test.NOT_FALSE) : match));
+                kind, outer, in.query(), mayBeUnknown ? new Scalar.Is(match, Scalar.Is.Test.NOT_FALSE) : match));
     }
 
     /** Turns a subquery into a left join with at most one row for each outer row, and one value. */

@@ -28,6 +28,7 @@ import java.util.function.UnaryOperator;
  * GateSubqueries} guards one that may fail.
  */
 final class DetachSubqueries {
+    private static final double MANY_ROWS = 1000;
     private final Workspace workspace;
     private final UnaryOperator<Rel> distribute;
     private final Decorrelate decorrelate;
@@ -46,8 +47,9 @@ final class DetachSubqueries {
         if (workspace.localities().isRoutable(kept)) {
             return kept;
         }
-        Optional<Decorrelate.Joined> join = makesJoins(kept) ? decorrelate.filter(conjunct) : Optional.empty();
-        Optional<Rel.Join> correlated = Decorrelate.asLateral(input, conjunct)
+        Optional<Decorrelate.Joined> join = makesJoins(kept) ? decorrelate.filter(input, conjunct) : Optional.empty();
+        Optional<Rel.Join> correlated = decorrelate
+                .asLateral(input, conjunct)
                 .filter(lateral ->
                         lateral.isLateral() && (join.isEmpty() || batches.beatsJoin(input, lateral.right())));
         return correlated
@@ -64,6 +66,9 @@ final class DetachSubqueries {
             return rel;
         }
         Rel detached = rel.mapScalars(scalar -> uncorrelated(scalar, rel, List.of()));
+        if (isWorthHoldingSnapshot(detached)) {
+            workspace.sideQueries().runBatches();
+        }
         if (workspace.localities().isRoutable(detached)) {
             return detached;
         }
@@ -99,6 +104,16 @@ final class DetachSubqueries {
             case Rel.BatchedApply apply -> isList(apply.left());
             default -> false;
         };
+    }
+
+    /** A route that is bound early cannot wait for a subquery's rows, so without a held snapshot its own rows would go to level 3. */
+    private boolean isWorthHoldingSnapshot(Rel rel) {
+        return workspace.sideQueries().bindsEarly()
+                && workspace.sideQueries().allowsBatches()
+                && Trees.nodes(rel).stream().anyMatch(Rel.Input.class::isInstance)
+                && rel.inputs().stream()
+                        .anyMatch(input -> workspace.localities().isRoutable(input)
+                                && workspace.estimates().rows(input) > MANY_ROWS);
     }
 
     /** A join loses its input's order. */

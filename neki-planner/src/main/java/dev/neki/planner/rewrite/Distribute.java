@@ -25,7 +25,8 @@ public record Distribute(Workspace workspace) {
                         && Trees.nodes(query).stream().anyMatch(Rel.With.class::isInstance)
                 ? new FilterCommonTables(workspace).apply(query)
                 : query;
-        Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, filtered), outputs);
+        Rel joined = new JoinSetOperations(workspace).apply(filtered);
+        Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, joined), outputs);
         return new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
     }
 
@@ -87,6 +88,12 @@ public record Distribute(Workspace workspace) {
                     .apply(limit)
                     .map(pushed -> pushed.mapInputs(this::restructure))
                     .or(() -> new StreamJoins(workspace, this::restructure).apply(limit));
+            if (stopping.isPresent()) {
+                return stopping.get();
+            }
+        }
+        if (closed && rel instanceof Rel.Aggregate aggregate) {
+            Optional<Rel> stopping = new StreamExtremes(workspace, this::restructure).apply(aggregate);
             if (stopping.isPresent()) {
                 return stopping.get();
             }

@@ -7,6 +7,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.translate.Literals;
 import java.util.List;
 
 /**
@@ -39,7 +40,7 @@ public record GateEmptyResults(Workspace workspace) {
             return knownBeforehand(filter.condition());
         }
         Scalar count = rel instanceof Rel.Limit limit ? limit.count() : null;
-        Long rows = Bounds.constant(count);
+        Long rows = Literals.integer(count);
         if (count == null || !isKnownBeforehand(count) || (rows != null && rows != 0)) {
             return Scalar.TRUE;
         }

@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.translate.Literals;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -157,7 +158,7 @@ final class Harmless {
         return (operation.operator().is("/") || operation.operator().is("%"))
                 && INTEGERS.contains(operation.type().oid())
                 && Objects.requireNonNullElse(
-                                Bounds.constant(operation.operands().getLast()), 0L)
+                                Literals.integer(operation.operands().getLast()), 0L)
                         > 0;
     }
 

@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.translate.Literals;
 import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -155,7 +156,7 @@ final class LiftCorrelations {
     }
 
     private Optional<Lifted> limited(Rel.Limit limit, Lifted input) {
-        Long count = Bounds.constant(limit.count());
+        Long count = Literals.integer(limit.count());
         if (count == null
                 || count < 0
                 || limit.offset() != null

@@ -8,6 +8,7 @@ import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.translate.Literals;
 import dev.neki.planner.translate.RouterTypes;
 import java.util.HashMap;
 import java.util.List;
@@ -36,8 +37,8 @@ record LockCorrelated(Workspace workspace, Rel outer, Set<Column> used) {
         if (!(rel instanceof Rel.Limit limit)) {
             return rewrite(rel, null, List.of());
         }
-        Long count = Bounds.constant(limit.count());
-        Long offset = limit.offset() == null ? Long.valueOf(0) : Bounds.constant(limit.offset());
+        Long count = Literals.integer(limit.count());
+        Long offset = limit.offset() == null ? Long.valueOf(0) : Literals.integer(limit.offset());
         if (count == null
                 || offset == null
                 || count < 0

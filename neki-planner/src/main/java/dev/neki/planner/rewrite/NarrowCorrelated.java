@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.translate.Literals;
 import dev.neki.planner.typing.KeyEqualities;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,8 +50,8 @@ record NarrowCorrelated(Workspace workspace) {
                 && limit.count() != null
                 && isDetermined(sort)
                 && limit.scalars().stream().noneMatch(Scalars::hasSubquery)) {
-            Long count = Bounds.constant(limit.count());
-            Long offset = Bounds.constant(limit.offset());
+            Long count = Literals.integer(limit.count());
+            Long offset = Literals.integer(limit.offset());
             if (limit.offset() == null) {
                 return new Rel.Limit(sort, limit.count(), null, sort.keys());
             }

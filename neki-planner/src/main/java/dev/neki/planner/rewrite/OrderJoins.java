@@ -152,7 +152,7 @@ final class OrderJoins {
         Rel result = Conditions.filter(
                 input, Conditions.take(rest, each -> workspace.localities().isRoutable(new Rel.Filter(input, each))));
         rest.sort(Comparator.comparing(
-                each -> new Decorrelate(workspace).filter(each).isPresent()));
+                each -> new Decorrelate(workspace).filter(input, each).isPresent()));
         for (Scalar conjunct : rest) {
             result = subqueries.filter(result, conjunct);
         }

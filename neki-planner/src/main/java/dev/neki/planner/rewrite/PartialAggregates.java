@@ -8,9 +8,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -112,7 +110,7 @@ final class PartialAggregates {
         // Counting rows is cheaper than counting values, and several calls can share it.
         boolean countsRows = name.equals("count")
                 && !call.distinct()
-                && arguments.stream().allMatch(value -> isNeverNull(value, rows));
+                && arguments.stream().allMatch(value -> new NotNull(workspace.catalog()).holds(value, rows));
         Scalar.AggregateCall plain = (Scalar.AggregateCall) build.call(name, countsRows ? List.of() : arguments);
         return add(new Scalar.AggregateCall(
                 plain.function(),
@@ -134,22 +132,5 @@ final class PartialAggregates {
                 .column();
         workspace.localities().markPartial(column);
         return column;
-    }
-
-    private boolean isNeverNull(Scalar value, Rel rel) {
-        return switch (rel) {
-            case Rel.Filter filter -> isNeverNull(value, filter.input());
-            case Rel.Join join ->
-                join.kind() == Rel.Join.Kind.INNER && join.inputs().stream().anyMatch(side -> isNeverNull(value, side));
-            case Rel.Scan scan
-            when value instanceof Column column && scan.outputs().contains(column) -> {
-                Relation table = workspace.catalog().relation(scan.table().oid());
-                yield workspace.catalog().withDescendants(table).stream()
-                        .allMatch(each -> each.column(column.name())
-                                .filter(Attribute::notNull)
-                                .isPresent());
-            }
-            default -> false;
-        };
     }
 }

@@ -8,8 +8,8 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
@@ -272,10 +272,10 @@ final class PushBatch {
         for (Assignment each : ((Rel.Window) input.local(window)).calls()) {
             Scalar.WindowCall call = (Scalar.WindowCall) each.value();
             WindowSpec over = call.window();
-            Template frame = over.frame();
+            WindowFrame frame = over.frame();
             if (!input.order().isEmpty()
                     || (frame != null
-                            && !frame.operands().stream()
+                            && !frame.offsets().stream()
                                     .allMatch(
                                             offset -> Trees.freeColumns(offset).isEmpty()))) {
                 return Optional.empty();

@@ -2,12 +2,16 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.bound.WindowSpec;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +39,11 @@ record PushExpressions(Workspace workspace) {
             return mapped;
         }
         List<Rel> inputs = new ArrayList<>(mapped.inputs());
-        Rel pushed =
-                mapped.mapScalars(scalar -> push(scalar, mapped, inputs, true)).withInputs(inputs);
+        Map<Scalar, Scalar> windowKeys = new HashMap<>();
+        Rel pushed = mapped.mapScalars(scalar -> scalar instanceof Scalar.WindowCall call
+                        ? inWindow(call, mapped, inputs, windowKeys)
+                        : push(scalar, mapped, inputs, true))
+                .withInputs(inputs);
         if (pushed instanceof Rel.Aggregate aggregate
                 && aggregate.groupingSets().isEmpty()) {
             return withOperandsBelow(aggregate);
@@ -46,6 +53,23 @@ record PushExpressions(Workspace workspace) {
                         && !workspace.translator().canEvaluate(join.condition())
                 ? withResidualAbove(join)
                 : pushed;
+    }
+
+    /** Calls that share a window must go on sharing it, so each key is pushed once, and is then remembered. */
+    private Scalar inWindow(Scalar.WindowCall call, Rel owner, List<Rel> inputs, Map<Scalar, Scalar> pushedKeys) {
+        UnaryOperator<Scalar> key = value -> pushedKeys.computeIfAbsent(value, each -> push(each, owner, inputs, true));
+        UnaryOperator<Scalar> operand = value -> push(value, owner, inputs, false);
+        WindowSpec over = call.window();
+        return new Scalar.WindowCall(
+                call.function(),
+                Lists.map(call.arguments(), operand),
+                call.notation(),
+                Lists.optional(call.filter(), operand),
+                new WindowSpec(
+                        Lists.map(over.partition(), key),
+                        Lists.map(over.order(), each -> each.withValue(key.apply(each.value()))),
+                        over.frame()),
+                call.type());
     }
 
     /** Lets the router group, if all that it lacks is operands: a shard can compute those for a few rows at a time. */
@@ -85,13 +109,10 @@ record PushExpressions(Workspace workspace) {
         if (scalar instanceof Column || workspace.translator().canEvaluate(scalar)) {
             return scalar;
         }
-        boolean isCall = scalar instanceof Scalar.AggregateCall
-                || scalar instanceof Scalar.WindowCall
-                || scalar instanceof Scalar.Grouping;
-        if (scalar instanceof Scalar.Grouping || scalar instanceof Scalar.WindowCall || hasGroupingSets(owner)) {
+        if (scalar instanceof Scalar.Grouping || hasGroupingSets(owner)) {
             return scalar;
         }
-        if (!isCall && isMovable(scalar)) {
+        if (!(scalar instanceof Scalar.AggregateCall) && isMovable(scalar)) {
             for (int index = 0; index < inputs.size(); index++) {
                 Assignment value = workspace.ids().assign("value", scalar);
                 Rel supplied = Conditions.readsOnly(scalar, inputs.get(index).outputs())

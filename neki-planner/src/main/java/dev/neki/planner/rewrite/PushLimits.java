@@ -29,8 +29,8 @@ import java.util.function.Predicate;
  *       posts, authors                  Limit(n + k, Sort(p.at), posts), authors
  * </pre>
  *
- * That holds for the left side of a left join, for each branch of a UNION ALL, below a grouping by a unique key of such a left
- * side, and below a window in that order that never looks ahead. If the input has only the first of the sort keys, it must give its
+ * That holds for the left side of a left join, for each branch of a UNION, below a grouping by a unique key of such a left
+ * side, and below a window in that order, with as many more rows as that looks ahead. If the input has only the first of the sort keys, it must give its
  * ties too. It does not hold below an inner join or a filter, which may drop those rows; see {@link StreamJoins}.
  */
 record PushLimits(Workspace workspace) {
@@ -43,6 +43,15 @@ record PushLimits(Workspace workspace) {
     private record Leading(List<SortKey> order, Scalar count, boolean ties) {
         Leading over(Map<Column, Scalar> values) {
             return new Leading(Orders.substituted(order, values), count, ties);
+        }
+
+        /** Returns the same by another order, if that starts with this one or this one with that. */
+        Optional<Leading> by(List<SortKey> other) {
+            int shared = Math.min(order.size(), other.size());
+            boolean agrees = shared > 0
+                    && order.subList(0, shared).equals(other.subList(0, shared))
+                    && !(ties && other.size() > shared);
+            return agrees ? Optional.of(new Leading(other, count, ties || order.size() > shared)) : Optional.empty();
         }
 
         /** Returns the same by the first keys, as far as they pass the test; nothing if that leaves no order. */
@@ -84,15 +93,18 @@ record PushLimits(Workspace workspace) {
         if (!(filter.input() instanceof Rel.Window window) || !canBeCut(window)) {
             return filter;
         }
-        List<SortKey> order =
-                Windows.orderLookingBack(window, workspace.catalog()).orElse(List.of());
-        for (Assignment call : order.isEmpty() ? List.<Assignment>of() : window.calls()) {
+        Windows.Lookahead ahead = Windows.lookahead(window, workspace.catalog()).orElse(null);
+        if (ahead == null) {
+            return filter;
+        }
+        for (Assignment call : window.calls()) {
             FunctionRef function = ((Scalar.WindowCall) call.value()).function();
             Optional<Scalar> most = function.is("row_number") || function.is("rank")
                     ? Bounds.upper(filter.condition(), call.column(), workspace)
                     : Optional.empty();
-            if (most.isPresent()) {
-                return filter.withInputs(List.of(firstOfWindow(window, order, most.get(), function.is("rank"))));
+            Optional<Rel> rows = most.flatMap(count -> firstOfWindow(window, ahead, count, function.is("rank")));
+            if (rows.isPresent()) {
+                return filter.withInputs(List.of(rows.get()));
             }
         }
         return filter;
@@ -119,7 +131,7 @@ record PushLimits(Workspace workspace) {
                 wanted.by(key -> isKeyOf(key, join.left()))
                         .map(own -> join.withInputs(List.of(cut(join.left(), own), join.right())));
             case Rel.SetOperation union
-            when union.isUnionAll() && !wanted.order().isEmpty() -> branches(union, wanted);
+            when union.kind() == Rel.SetOperation.Kind.UNION && !wanted.order().isEmpty() -> branches(union, wanted);
             case Rel.Aggregate aggregate
             when aggregate.groupingSets().isEmpty() ->
                 wanted.by(key -> Conditions.readsOnly(key, Assignment.columns(aggregate.keys())))
@@ -136,9 +148,9 @@ record PushLimits(Workspace workspace) {
             when Windows.countsAllRows(window) && NarrowCorrelated.isDetermined(window.input()) ->
                 wanted.by(key -> isKeyOf(key, window.input())).map(own -> countedApart(window, own));
             case Rel.Window window ->
-                Windows.orderLookingBack(window, workspace.catalog())
-                        .filter(wanted.order()::equals)
-                        .map(order -> firstOfWindow(window, order, wanted.count(), wanted.ties()));
+                Windows.lookahead(window, workspace.catalog())
+                        .flatMap(ahead -> wanted.by(ahead.order())
+                                .flatMap(own -> firstOfWindow(window, ahead, own.count(), own.ties())));
             default -> Optional.empty();
         };
     }
@@ -213,16 +225,22 @@ record PushLimits(Workspace workspace) {
             }
             wanted.by(key -> Conditions.readsOnly(key, values.keySet()))
                     .flatMap(own -> own.over(values).by(key -> isKeyOf(key, branch.input())))
-                    .ifPresent(own -> inputs.add(first(branch.input(), own)));
+                    .filter(own ->
+                            union.all() || values.size() == union.outputs().size())
+                    .ifPresent(own -> inputs.add(first(union.all() ? branch.input() : branch.distinctRows(), own)));
         }
         return inputs.size() == union.branches().size() ? Optional.of(union.withInputs(inputs)) : Optional.empty();
     }
 
-    /** An aggregate over a window takes in the rows that tie with its own. */
-    private Rel firstOfWindow(Rel.Window window, List<SortKey> order, Scalar count, boolean ties) {
-        Leading wanted =
-                new Leading(order, count, ties || Windows.ranking(window).isEmpty());
-        return window.withInputs(List.of(first(window.input(), wanted)));
+    /** The rows that are read only to be looked at lack their own successors, so a second limit drops them. */
+    private Optional<Rel> firstOfWindow(Rel.Window window, Windows.Lookahead ahead, Scalar count, boolean ties) {
+        if (ahead.rows() > 0 && ties) {
+            return Optional.empty();
+        }
+        Scalar read = ahead.rows() == 0 ? count : Bounds.total(workspace.expressions(), count, Bounds.of(ahead.rows()));
+        Rel rows = window.withInputs(
+                List.of(first(window.input(), new Leading(ahead.order(), read, ties || ahead.ties()))));
+        return Optional.of(ahead.rows() == 0 ? rows : new Rel.Limit(rows, count, null, List.of()));
     }
 
     /** The rows are read twice, once only to be counted, so both reads must be sure to find the same. */

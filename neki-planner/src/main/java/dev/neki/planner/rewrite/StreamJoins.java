@@ -138,11 +138,13 @@ final class StreamJoins {
         }
         return find(joined, order)
                 .filter(driver -> canTellTies(order.subList(0, driver.order().size())))
-                .filter(driver -> pays(
-                        driver,
-                        joined,
-                        wanted / Math.min(groups(driver), workspace.estimates().rows(sort)),
-                        false))
+                .filter(driver -> {
+                    double share = wanted
+                            / Math.min(groups(driver), workspace.estimates().rows(sort));
+                    return lookedUp.isEmpty()
+                            ? paysWithoutJoins(driver, above, share)
+                            : pays(driver, joined, share, false);
+                })
                 .map(driver -> {
                     Rel.Input piece = workspace
                             .localities()
@@ -258,7 +260,10 @@ final class StreamJoins {
     private boolean addTest(Rel input, Scalar conjunct) {
         Scalar test = conjunct instanceof Scalar.Not not ? not.value() : conjunct;
         if (test instanceof Subquery) {
-            return Decorrelate.asLateral(input, conjunct).filter(this::addStage).isPresent();
+            return new Decorrelate(workspace)
+                    .asLateral(input, conjunct)
+                    .filter(this::addStage)
+                    .isPresent();
         }
         stages.add(rows -> detached(new Rel.Filter(input, conjunct), rows));
         Trees.walk(conjunct, rel -> {}, part -> {
@@ -306,6 +311,16 @@ final class StreamJoins {
         // cheap.
         return !new Uniqueness(workspace.catalog()).hasOneRowAtMost(driver.rows())
                 && (streamed < whole || (read <= FEW_ROWS && costs.fetch(driver.rows()) <= otherStart));
+    }
+
+    /** {@link TrimOnShards} takes the first groups of one route, unless a filter may drop some, or they are the partitions of a window. */
+    private boolean paysWithoutJoins(Driver driver, List<Rel> above, double share) {
+        Estimates estimates = workspace.estimates();
+        boolean indexServes = estimates.rows(driver.rows()) * (1 - share * LOOKED_UP_ROW) > FEW_ROWS
+                && estimates.isIndexed(driver.order().getFirst().value());
+        return (forced || indexServes)
+                && !workspace.localities().isRoutable(above.get(1))
+                && above.stream().anyMatch(node -> node instanceof Rel.Window || node instanceof Rel.Filter);
     }
 
     private double groups(Driver driver) {

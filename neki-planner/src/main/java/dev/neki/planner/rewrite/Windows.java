@@ -1,5 +1,6 @@
 package dev.neki.planner.rewrite;
 
+import dev.neki.eval.operator.Frame;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
@@ -8,6 +9,7 @@ import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.translate.WindowCalls;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -17,6 +19,8 @@ import java.util.function.Predicate;
 final class Windows {
     private static final Set<String> RANKINGS = Set.of("row_number", "rank", "dense_rank");
 
+    private static final Set<String> VALUES = Set.of("lag", "lead", "first_value", "last_value", "nth_value");
+
     private Windows() {}
 
     /** Returns the window that all calls share, if they only rank its rows. */
@@ -24,11 +28,26 @@ final class Windows {
         return shared(window, Windows::ranks);
     }
 
-    /** Returns the order of a window without partitions, if no call looks past its own row and the rows that tie with that. */
-    static Optional<List<SortKey>> orderLookingBack(Rel.Window window, Catalog catalog) {
-        return shared(window, call -> ranks(call) || looksBack(call, catalog))
+    /**
+     * How far the calls of a window without partitions look.
+     *
+     * @param rows how many rows past its own a call may read
+     * @param ties whether one may read the rows that tie with its own
+     */
+    record Lookahead(List<SortKey> order, long rows, boolean ties) {}
+
+    /** Returns that, unless the window has partitions or no order, or a call may read to its end. */
+    static Optional<Lookahead> lookahead(Rel.Window window, Catalog catalog) {
+        List<Frame> frames = window.scalars().stream()
+                .flatMap(call -> frameRead((Scalar.WindowCall) call, catalog).stream())
+                .filter(frame -> frame.last() != Frame.PARTITION_END)
+                .toList();
+        return shared(window, call -> frames.size() == window.calls().size())
                 .filter(over -> over.partition().isEmpty() && !over.order().isEmpty())
-                .map(WindowSpec::order);
+                .map(over -> new Lookahead(
+                        over.order(),
+                        frames.stream().mapToLong(Frame::last).reduce(0, Math::max),
+                        frames.stream().anyMatch(Frame::withPeers)));
     }
 
     /** Whether each call is {@code count(*) OVER ()}. */
@@ -57,13 +76,13 @@ final class Windows {
         return RANKINGS.stream().anyMatch(call.function()::is);
     }
 
-    private static boolean looksBack(Scalar.WindowCall call, Catalog catalog) {
-        FunctionRef function = call.function();
-        if (function.is("lag")) {
-            return call.arguments().size() == 1;
+    private static Optional<Frame> frameRead(Scalar.WindowCall call, Catalog catalog) {
+        if (ranks(call)) {
+            return Optional.of(Frame.ofRow(0));
         }
-        return call.window().frame() == null
-                && function.oid() != 0
-                && catalog.function(function.oid()).kind() == PgFunction.Kind.AGGREGATE;
+        FunctionRef function = call.function();
+        boolean staysInFrame = VALUES.stream().anyMatch(function::is)
+                || (function.oid() != 0 && catalog.function(function.oid()).kind() == PgFunction.Kind.AGGREGATE);
+        return staysInFrame ? WindowCalls.frame(call) : Optional.empty();
     }
 }

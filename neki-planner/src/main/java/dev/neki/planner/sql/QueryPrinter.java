@@ -49,7 +49,7 @@ record QueryPrinter(Draft draft) {
                     + (cte.recursive() ? " AS (" : " AS MATERIALIZED (")
                     + subquery(cte.query(), cte.columns(), outer) + ")";
             if (cte.traversal() != null) {
-                item += " " + new ScalarPrinter(draft, outer).template(cte.traversal());
+                item += " " + cte.traversal().sql();
             }
             clause.add(item, cte.recursive());
         }

@@ -261,7 +261,7 @@ record ScalarPrinter(Draft draft, Scope scope) {
         WindowSpec window = call.window();
         String over = (window.partition().isEmpty() ? "" : "PARTITION BY " + list(window.partition()))
                 + orderBy(window.order())
-                + (window.frame() == null ? "" : " " + template(window.frame()));
+                + (window.frame() == null ? "" : " " + template(window.frame().clause()));
         return name(call.function()) + "(" + (star ? "*" : arguments(call.arguments(), call.notation())) + ")"
                 + filter(call.filter()) + " OVER (" + over.strip() + ")";
     }

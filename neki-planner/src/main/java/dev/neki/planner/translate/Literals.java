@@ -5,9 +5,12 @@ import dev.neki.eval.Settings;
 import dev.neki.eval.type.Oid;
 import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Reads values from text without knowing the session, which a shared plan does not. */
 public final class Literals {
@@ -36,6 +39,17 @@ public final class Literals {
         } catch (EvalException invalid) {
             return Optional.empty();
         }
+    }
+
+    /** Returns the value of an integer literal, and otherwise null. */
+    public static @Nullable Long integer(@Nullable Scalar literal) {
+        Scalar value =
+                literal instanceof Scalar.Cast cast && cast.value().type().equals(SqlType.INTEGER)
+                        ? cast.value()
+                        : literal;
+        return value instanceof Scalar.Constant constant && constant.text() != null
+                ? (Long) parse(Oid.INT8, constant.text()).orElse(null)
+                : null;
     }
 
     /** Returns why Postgres rejects a text in every session; nothing if it does not, or if only Postgres can tell. */

@@ -48,9 +48,15 @@ record AggregateSources(SourceBuilder builder, QueryRun run, Operator operator) 
                     switch (call) {
                         case WindowFunction.Ranking ranking -> new Expr.Constant(null, ranking.type());
                         case WindowFunction.Aggregate aggregate -> origin(aggregate.call(), need, below);
-                        case WindowFunction.Lag lag -> {
-                            below.passes(lag.value(), need);
-                            yield lag.value();
+                        case WindowFunction.Ntile ntile -> new Expr.Constant(null, ntile.type());
+                        case WindowFunction.NthValue nth
+                        when nth.otherwise() == null -> {
+                            below.passes(nth.value(), need);
+                            yield nth.value();
+                        }
+                        case WindowFunction.NthValue nth -> {
+                            below.evaluates(nth.value()).evaluates(nth.otherwise());
+                            yield new Expr.Constant(null, nth.type());
                         }
                     });
         }

@@ -115,9 +115,21 @@ final class FetchSource implements RowSource {
         return RouteCalls.call(route, shard, run.permits().on(shard, bindings), run.context())
                 .with(ShardCall.Trait.IN_SNAPSHOT)
                 .withIf(drained, ShardCall.Trait.DRAINED)
+                .withIf(arrays.needOwnPlan(), ShardCall.Trait.ONCE)
                 .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
                 .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)
                 .withIf(run.writes(), ShardCall.Trait.WRITES);
+    }
+
+    /** Has one shard start on the route now, in place of those that the route names. */
+    void startOn(ShardId shard) {
+        read(run.openLate(calls(List.of(shard))));
+        prefetch();
+    }
+
+    /** Lets the shards go on while the reader turns to other rows. */
+    void prefetch() {
+        streams.stream().filter(ShardRows::needsFetch).forEach(ShardRows::prefetch);
     }
 
     /** Takes the streams of its calls. */

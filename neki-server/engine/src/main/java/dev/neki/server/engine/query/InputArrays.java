@@ -46,6 +46,8 @@ final class InputArrays implements AutoCloseable {
     /** Half of what one message to Postgres can hold. */
     private static final long MAX_BUDGET = 512L << 20;
 
+    private static final long MANY_ROWS = 500;
+
     private final Step.Fetch fetch;
     private final QueryRun run;
     private final long budget;
@@ -53,6 +55,7 @@ final class InputArrays implements AutoCloseable {
     private final Set<ShardId> withRows = new HashSet<>();
     private @Nullable Account account;
     private long bytes;
+    private long rows;
 
     InputArrays(Step.Fetch fetch, QueryRun run) {
         this.fetch = fetch;
@@ -63,6 +66,11 @@ final class InputArrays implements AutoCloseable {
     /** Returns how large the rows of one piece may be. Their arrays, even as text, then stay within what a route may always take. */
     static long pieceBytes(QueryRun run) {
         return Math.min(MIN_BUDGET / 2, run.memory().queryLimit());
+    }
+
+    /** Returns how many pieces may be on their way at once. */
+    static long piecesAtOnce(QueryRun run) {
+        return Math.max(2, run.memory().queryLimit() / MIN_BUDGET);
     }
 
     /** Returns what a route wants of each field of one of its inputs. */
@@ -106,6 +114,7 @@ final class InputArrays implements AutoCloseable {
                     Part part = division == null ? all : parts.get(shardOf(reader.row(), division));
                     if (part != null) {
                         bytes += part.add(reader.row());
+                        rows++;
                         charge();
                     }
                 }
@@ -136,6 +145,14 @@ final class InputArrays implements AutoCloseable {
         return division.selector()
                 .select(BoundArguments.of(new Bindings(key, List.of())))
                 .getFirst();
+    }
+
+    /**
+     * Whether a shard should plan the route for these very arrays. A prepared statement soon gets a generic plan, which takes each array
+     * for ten rows, and so joins large ones by nested loops.
+     */
+    boolean needOwnPlan() {
+        return rows > MANY_ROWS;
     }
 
     long bytes() {

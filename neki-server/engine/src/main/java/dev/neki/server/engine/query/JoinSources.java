@@ -1,5 +1,6 @@
 package dev.neki.server.engine.query;
 
+import dev.neki.eval.Format;
 import dev.neki.eval.expression.Expr;
 import dev.neki.eval.operator.BatchedJoin;
 import dev.neki.eval.operator.HashJoin;
@@ -35,7 +36,9 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
             case Step.BatchedJoin batched -> {
                 Sides sides = sides(batched.keys(), output, needs);
                 Operator whole = batched.whole();
-                yield whole == null ? inBatches(batched, sides, drained) : inOneBatch(batched, whole, sides, drained);
+                yield whole == null || batched.mostKeys() != null
+                        ? inBatches(batched, sides, drained)
+                        : inOneBatch(batched, whole, sides, drained);
             }
         };
     }
@@ -78,7 +81,12 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
         }
         boolean ofLeft = adaptive.samplesLeft();
         KeySample sample = new KeySample(
-                ofLeft ? left : right, adaptive.key(), adaptive.few(), run.evaluation(), run.account(operator));
+                ofLeft ? left : right,
+                adaptive.key(),
+                adaptive.withNull(),
+                adaptive.few(),
+                run.evaluation(),
+                run.account(operator));
         RowSource whole = ofLeft ? right : left;
         RowSource lookup = new OutputFormats(run)
                 .conform(
@@ -108,6 +116,14 @@ record JoinSources(SourceBuilder builder, QueryRun run, Operator operator, Step.
                     builder.build(join.left(), sides.left(), false),
                     sample.columns(),
                     () -> lookups.build(join.right(), sides.right(), drained));
+            Operator whole = batched.whole();
+            if (whole != null && batched.mostKeys() != null) {
+                List<Format> formats =
+                        sample.columns().stream().map(Column::format).toList();
+                source.givingUpAfter(
+                        batched.mostKeys(),
+                        () -> new OutputFormats(run).conform(lookups.build(whole, sides.right(), false), formats));
+            }
             return new LazySource(source.columns(), List.of(source), () -> source.expecting(wanted.getAsLong()));
         }
     }

@@ -130,6 +130,10 @@ final class QueryRun {
         }
     }
 
+    boolean uses(ShardId shard) {
+        return usedShards.contains(shard);
+    }
+
     Permits permits() {
         return permits;
     }

@@ -7,6 +7,7 @@ import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowSource;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Step;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -28,21 +29,34 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
                     run.statistics(operator),
                     builder.areSequencesWatched());
         }
-        if (!fetch.pieceKeys().isEmpty()) {
-            KeyedPieces pieces = new KeyedPieces(
-                    inputs.getFirst(),
-                    fetch.pieceKeys(),
-                    InputArrays.pieceBytes(run),
-                    run.evaluation(),
-                    run.account(operator));
-            return new PartitionedFetch(
-                    pieces,
-                    columns,
-                    piece -> new FetchSource(fetch, columns, List.of(piece), drained, run, run.statistics(operator)));
+        Step.Fetch.Partitioned partitioned = fetch.partitioned();
+        if (partitioned != null) {
+            return new LazySource(columns, inputs, () -> partitioned(partitioned, columns, inputs, drained));
         }
         boolean permitted = Permits.areNeededBy(fetch.route());
         FetchSource source = once(columns, inputs, drained || permitted);
         return permitted && !drained ? stored(source) : source;
+    }
+
+    /** The pieces go to shards that the statement uses anyway, and to no more of them at once than its memory has room for. */
+    private RowSource partitioned(
+            Step.Fetch.Partitioned how, List<Column> columns, List<RowSource> inputs, boolean drained) {
+        List<ShardId> shards = how.shards().stream()
+                .filter(run::uses)
+                .limit(run.writes() ? 1 : InputArrays.piecesAtOnce(run))
+                .toList();
+        KeyedPieces pieces = new KeyedPieces(
+                inputs,
+                how.keys(),
+                InputArrays.pieceBytes(run),
+                shards.size(),
+                run.evaluation(),
+                run.account(operator));
+        return new PartitionedFetch(
+                pieces,
+                shards,
+                columns,
+                piece -> new FetchSource(fetch, columns, piece, drained, run, run.statistics(operator)));
     }
 
     /** Builds the route beneath a merge, whose own requests come between the reads of its rows. */
@@ -68,7 +82,9 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
         List<RowSource> inputs = new ArrayList<>();
         for (Operator input : fetch.inputs()) {
             Needs needs = new Needs(InputArrays.needs(fetch, inputs.size()), run.parameters());
-            fetch.pieceKeys().forEach(needs::evaluates);
+            if (fetch.partitioned() != null) {
+                fetch.partitioned().keys().get(inputs.size()).forEach(needs::evaluates);
+            }
             inputs.add(builder.build(input, needs.list(), !fetch.inPieces()));
         }
         return inputs;
