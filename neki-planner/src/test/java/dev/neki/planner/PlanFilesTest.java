@@ -52,6 +52,7 @@ class PlanFilesTest {
             "Guards",
             "Harmless",
             "Lifted",
+            "NotNull",
             "PartialAggregates",
             "RowWise",
             "SideQueries",

@@ -170,11 +170,22 @@ class SmallHeapTest {
                         first(
                                 "SELECT count(*) FROM (SELECT lead(id) OVER (PARTITION BY id % 1000 ORDER BY id) - id AS gap FROM orders) gaps WHERE gap = 1000"))
                 .isEqualTo("9999000");
+        assertThat(first("SELECT max(part) FROM (SELECT ntile(7) OVER (ORDER BY id) AS part FROM orders) parts"))
+                .isEqualTo("7");
+    }
+
+    @Test
+    void whatPostgresFinishesByKeyHasNoLimitOnItsRows() {
+        assertThat(
+                        first(
+                                "SELECT sum(json_array_length(ids)) FROM (SELECT json_agg(id) AS ids FROM orders GROUP BY customer_id) lists"))
+                .isEqualTo("10000000");
     }
 
     @Test
     void finishingOnPostgresStopsAtItsBudget() {
-        String window = "SELECT max(part) FROM (SELECT ntile(7) OVER (ORDER BY id) AS part FROM %s) parts";
+        String window =
+                "SELECT max(near) FROM (SELECT count(*) OVER (ORDER BY id RANGE 6 PRECEDING) AS near FROM %s) counts";
         assertThat(first(window.formatted("customers"))).isEqualTo("7");
         assertThat(client.query(window.formatted("orders")).error())
                 .extracting(Diagnostic::sqlState)

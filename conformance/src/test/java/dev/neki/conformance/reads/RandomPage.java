@@ -74,7 +74,42 @@ final class RandomPage {
         String page = dice.of(" LIMIT 5", " LIMIT 20", " LIMIT 10 OFFSET 10");
         String join = " FROM %s %s %s ON %s"
                 .formatted(first.item(), dice.of("JOIN", "LEFT JOIN"), other.item(), second.condition());
-        return switch (dice.below(9)) {
+        return switch (dice.below(14)) {
+            case 8 ->
+                "SELECT %s, %s OVER (%s %s) FROM %s%3$s%s"
+                        .formatted(
+                                first.id(),
+                                dice.of("lead(%s)", "lag(%s, 2)", "max(%s)", "last_value(%s)")
+                                        .formatted(first.id()),
+                                order,
+                                dice.of("", "ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING"),
+                                first.item(),
+                                page);
+            case 9 -> "SELECT min(%s), max(%1$s)%s%s".formatted(first.id(), join, some(other));
+            case 10 ->
+                "SELECT %s FROM replies WHERE id < %d %s SELECT %s FROM %s ORDER BY 1"
+                        .formatted(
+                                dice.of("post", "author"),
+                                5 + dice.below(30),
+                                dice.of("INTERSECT", "EXCEPT"),
+                                first.id(),
+                                first.item());
+            case 11 ->
+                ("SELECT %s, x.* FROM %s LEFT JOIN LATERAL (SELECT row_to_json((SELECT e FROM (SELECT %s, %s) e))"
+                                + " FROM (SELECT * FROM %s WHERE %s ORDER BY id LIMIT 1) %s) x ON true%s%s")
+                        .formatted(
+                                first.id(),
+                                first.item(),
+                                other.id(),
+                                other.shown(),
+                                other.item(),
+                                second.condition(),
+                                other.alias(),
+                                order,
+                                page);
+            case 12 ->
+                "SELECT %s%s%s UNION SELECT id FROM authors ORDER BY 1%s"
+                        .formatted(first.id(), join, some(other), page);
             case 0 ->
                 "SELECT %s, %s%s%s%s, %s%s"
                         .formatted(first.id(), other.shown(), join, some(other), order, other.id(), page);
@@ -105,11 +140,12 @@ final class RandomPage {
                         .formatted(first.shown(), order, first.item());
             default ->
                 ("WITH RECURSIVE chain AS (SELECT id, boss FROM authors WHERE id = %d UNION %s SELECT a.id, a.boss FROM chain c"
-                                + " JOIN authors a ON %s) SELECT id, (SELECT max(at) FROM posts WHERE author = chain.id) FROM chain ORDER BY 1")
+                                + " JOIN authors a ON %s)%s SELECT id, (SELECT max(at) FROM posts WHERE author = chain.id) FROM chain ORDER BY 1")
                         .formatted(
                                 (500 + dice.below(7000)) * 3001 % 8009,
                                 dice.of("", "ALL"),
-                                dice.of("a.id = c.boss", "a.boss = c.id"));
+                                dice.of("a.id = c.boss", "a.boss = c.id"),
+                                dice.of("", " CYCLE id SET looped USING path", " SEARCH DEPTH FIRST BY id SET place"));
         };
     }
 

@@ -48,7 +48,21 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String row = columns(
                 "%1$s.id::bigint",
                 "%1$s.customer_id::bigint", "%2$s", "%1$s.tenant::text COLLATE \"C\"", "%1$s.amount");
-        return "WITH RECURSIVE shared AS (SELECT %s FROM %s a WHERE %s %s SELECT %s FROM shared s %s %s b ON %s WHERE s.order_id < 2) "
+        String search =
+                dice.of("", "", " SEARCH DEPTH FIRST BY id, tenant SET place", " SEARCH BREADTH FIRST BY id SET place");
+        String cycle = dice.of(
+                "",
+                " CYCLE id SET looped USING path",
+                " CYCLE tenant, customer_id SET looped TO 1 DEFAULT 0 USING path");
+        // The last columns show what SEARCH and CYCLE have added.
+        String shown = columns(
+                "id",
+                "customer_id" + (cycle.isEmpty() ? "" : " + looped::int"),
+                "order_id",
+                search.isEmpty() ? "tenant" : "(tenant || place::text)",
+                "amount" + (cycle.isEmpty() || dice.oneIn(2) ? "" : " + length(path::text)"));
+        return ("WITH RECURSIVE walk AS (SELECT %s FROM %s a WHERE %s %s SELECT %s FROM walk s %s %s b ON %s WHERE s.order_id < 2)"
+                        + search + cycle + ", shared AS (SELECT " + shown + " FROM walk) ")
                 .formatted(
                         row.formatted("a", "0"),
                         dice.among(tables),
@@ -72,7 +86,24 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String direction = dice.of("", " DESC", " NULLS FIRST");
         String bounds = dice.of(" LIMIT 1", " LIMIT 2", " LIMIT 3 OFFSET 1", " LIMIT 1 + 1 OFFSET 2");
         String other = number(own);
-        return switch (dice.below(13)) {
+        return switch (dice.below(18)) {
+            case 10, 11 ->
+                windows(key, other, from, direction) + dice.of("", " ORDER BY key" + direction + ", other" + bounds);
+            case 12 ->
+                "SELECT %s(%s)%s%s".formatted(dice.of("min", "max"), key, dice.of("", ", max(" + other + ")"), from);
+            case 13 ->
+                "SELECT %s, json_agg(%s ORDER BY %2$s)::text, percentile_disc(0.5) WITHIN GROUP (ORDER BY %2$s)%s GROUP BY 1"
+                        .formatted(number(first), other, from);
+            case 14 ->
+                "SELECT %s%s %s SELECT %s FROM (%s) other ORDER BY 1%s%s"
+                        .formatted(
+                                key,
+                                from,
+                                dice.of("UNION", "INTERSECT", "EXCEPT"),
+                                dice.among(RandomTables.NUMBERS),
+                                query(List.of(), 1),
+                                direction,
+                                bounds);
             case 0 ->
                 "SELECT %s + 0, %s%s GROUP BY %1$s + 0 ORDER BY 1%s%s"
                         .formatted(key, aggregate(own), from, direction, bounds);
@@ -120,6 +151,56 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
                                 direction,
                                 bounds);
         };
+    }
+
+    /** Calls window functions over distinct pairs of values. Those that could tell tied rows apart are ordered by both. */
+    private String windows(String key, String other, String from, String direction) {
+        List<String> calls = new ArrayList<>();
+        String partition = dice.of("", "", "PARTITION BY key ", "PARTITION BY other % 2 ");
+        String total = partition + "ORDER BY key" + direction + ", other";
+        for (int count = 1 + dice.below(3); count > 0; count--) {
+            String framed =
+                    dice.of("sum(other)", "count(*)", "avg(key)", "min(other)", "count(key) FILTER (WHERE other > 2)");
+            calls.add(
+                    switch (dice.below(4)) {
+                        case 0 ->
+                            dice.of(
+                                            "lead(other)",
+                                            "lag(key, 2)",
+                                            "lead(other, 2, other + 1)",
+                                            "lag(other, -1)",
+                                            "ntile(3)")
+                                    + " OVER (" + total + ")";
+                        case 1 ->
+                            dice.of("percent_rank()", "cume_dist()", framed, framed) + " OVER (" + partition
+                                    + "ORDER BY key" + direction
+                                    + dice.of(
+                                            "",
+                                            " RANGE CURRENT ROW",
+                                            " RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+                                            " GROUPS 1 PRECEDING")
+                                    + ")";
+                        default ->
+                            dice.of(framed, framed, "first_value(other)", "last_value(key)", "nth_value(other, 2)")
+                                    + " OVER (" + total + rows() + ")";
+                    });
+        }
+        return "SELECT key, other, %s FROM (SELECT DISTINCT %s AS key, %s AS other%s) pairs"
+                .formatted(String.join(", ", calls), key, other, from);
+    }
+
+    private String rows() {
+        List<String> bounds = List.of(
+                "UNBOUNDED PRECEDING",
+                "2 PRECEDING",
+                "1 PRECEDING",
+                "CURRENT ROW",
+                "1 FOLLOWING",
+                "3 FOLLOWING",
+                "UNBOUNDED FOLLOWING");
+        int start = dice.below(bounds.size() - 1);
+        int end = Math.max(1, start + dice.below(bounds.size() - start));
+        return " ROWS BETWEEN " + bounds.get(start) + " AND " + bounds.get(end);
     }
 
     private String query(List<String> outer, int depth) {
@@ -185,7 +266,7 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String amount = dice.of("sum", "avg", "max") + "(" + dice.among(own) + ".amount)::numeric(8,2)";
         String groups = String.join(", ", keys);
         return "SELECT " + columns(first, second, aggregate(own), word, amount) + from
-                + (keys.isEmpty() ? "" : " GROUP BY " + (dice.oneIn(10) ? "ROLLUP (" + groups + ")" : groups))
+                + (keys.isEmpty() ? "" : " GROUP BY " + (dice.oneIn(6) ? "ROLLUP (" + groups + ")" : groups))
                 + (dice.oneIn(5) ? " HAVING " + aggregate(own) + " > " + dice.below(3) : "");
     }
 
@@ -197,7 +278,7 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
     private String aggregate(List<String> own) {
         String call = dice.oneIn(4)
                 ? "count(*)"
-                : dice.of("count(", "count(", "min(", "max(", "sum(", "avg(", "var_pop(")
+                : dice.of("count(", "count(", "min(", "max(", "sum(", "avg(", "var_pop(", "total(")
                         + (dice.oneIn(5) ? "DISTINCT " : "") + number(own) + ")";
         return "(" + call + (dice.oneIn(8) ? " FILTER (WHERE " + condition(own, 0) + ")" : "") + ")::bigint";
     }
@@ -224,6 +305,8 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
             boolean loose = !kind.contains("FULL") && dice.oneIn(10);
             from.append(loose ? condition(own, 0) : equality(left, List.of(own.getLast())));
             from.append(dice.oneIn(4) ? " AND " + condition(own, dice.oneIn(5) ? depth : 0) : "");
+            // The router has no regular expressions, so Postgres runs this join.
+            from.append(dice.oneIn(15) ? " AND " + word(left) + " COLLATE \"C\" ~ " + own.getLast() + ".tenant" : "");
         }
         return from.toString();
     }

@@ -65,7 +65,11 @@ record JoinBinder(Scope scope) {
             }
         }
         List<Integer> lockable = new FromClause(left.rows(), inner, left.pad()).lockable();
-        sources.add(whole.source(name, List.of(), lockable));
+        List<Field> hidden = inner.stream()
+                .filter(Source::unqualified)
+                .flatMap(source -> source.hidden().stream())
+                .toList();
+        sources.add(whole.source(name, hidden, lockable));
         Scalar condition = Scalars.and(terms);
         return new FromClause(
                 () -> whole.marked(

@@ -101,6 +101,7 @@ public record PgFunction(
      * @param ordered whether it is called with WITHIN GROUP
      * @param directArguments how many arguments stand before WITHIN GROUP
      * @param sortOperator the operator by which an aggregate like {@code min} or {@code max} picks its value
+     * @param hasInitialValue whether it has an INITCOND; false for built-ins
      * @param movingFunctions those that a user's aggregate runs instead of the others in a window whose frame moves
      */
     public record Aggregate(
@@ -112,6 +113,7 @@ public record PgFunction(
             int combineFunction,
             int stateType,
             int sortOperator,
+            boolean hasInitialValue,
             List<Integer> movingFunctions) {
         /** Returns the OIDs of all functions that a call may run. */
         public IntStream functions() {

@@ -18,6 +18,8 @@ import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -46,6 +48,7 @@ public final class Estimates {
     private final IdentityHashMap<Rel, Double> rows = new IdentityHashMap<>();
     private final Map<Column, Double> distinct = new HashMap<>();
     private final Set<Column> indexed = new HashSet<>();
+    private final Set<Scalar> measured = new HashSet<>();
     private final Map<Integer, Double> inputRows = new HashMap<>();
     private final Map<Integer, Double> arrayLengths = new HashMap<>();
 
@@ -84,13 +87,13 @@ public final class Estimates {
 
     /** Returns the number of distinct combinations of the values among the subtree's rows. */
     public double groups(Rel input, Collection<? extends Scalar> values) {
-        return groupsAmong(rows(input), values);
+        return groupsAmong(rows(input), input, values);
     }
 
     /** Returns the sum over the shards of the number of distinct combinations on each. */
     public double groupsOnShards(Rel input, Collection<? extends Scalar> values) {
         int shards = shardCount(input);
-        return shards * groupsAmong(rows(input) / shards, values);
+        return shards * groupsAmong(rows(input) / shards, input, values);
     }
 
     /** Returns how many shards the route of a subtree goes to, or 1 if it has no route. */
@@ -192,9 +195,11 @@ public final class Estimates {
                     .map(TableStatistics.ColumnStatistics::distinct)
                     .filter(known -> known >= 1)
                     .orElse(DEFAULT_DISTINCT);
-            if (scan.isForeign()
-                    && statistics.flatMap(known -> known.column(column.name())).isPresent()) {
-                indexed.add(column);
+            if (statistics.flatMap(known -> known.column(column.name())).isPresent()) {
+                measured.add(column);
+                if (scan.isForeign()) {
+                    indexed.add(column);
+                }
             }
             Boolean unique = leadsUniquely.get(column.name());
             if (unique != null) {
@@ -222,7 +227,7 @@ public final class Estimates {
     private double join(Rel.Join join) {
         double left = rows(join.left());
         double right = rows(join.right());
-        double pairs = left * right * selectivity(join.condition());
+        double pairs = left * right * selectivity(join.condition()) * overlap(join);
         return switch (join.kind()) {
             case INNER -> pairs;
             case LEFT -> Math.max(left, pairs);
@@ -231,6 +236,23 @@ public final class Estimates {
             case SEMI -> Math.min(left, pairs);
             case ANTI -> Math.max(left * DEFAULT_SELECTIVITY, left - pairs);
         };
+    }
+
+    /**
+     * Returns by how much more a filtered side matches than a random part of it would. A calendar may span centuries of which a table uses
+     * five years, and the days that a query picks are among those.
+     */
+    private double overlap(Rel.Join join) {
+        if (!(join.condition() instanceof Scalar.Operation test
+                && test.operator().is("=")
+                && measured.containsAll(test.operands()))) {
+            return 1;
+        }
+        Scalar wider = Collections.max(test.operands(), Comparator.comparingDouble(this::distinct));
+        double narrow = Math.min(
+                distinct(test.operands().getFirst()), distinct(test.operands().getLast()));
+        Rel side = join.left().outputs().contains(wider) ? join.left() : join.right();
+        return distinct(wider) / Math.clamp(rows(side), narrow, distinct(wider));
     }
 
     /** Returns the value of a LIMIT, or a guess if it is not a literal. */
@@ -306,11 +328,43 @@ public final class Estimates {
         return value instanceof Scalar.Call ? Math.min(most, DEFAULT_DISTINCT) : most;
     }
 
+    /** A column has no more values than any filter on its way up allows, or than rows pass that filter. */
+    private double distinctIn(Rel rel, Scalar value) {
+        if (!(value instanceof Column column)) {
+            return distinct(value);
+        }
+        double below = rel.inputs().stream()
+                .filter(input -> input.outputs().contains(column))
+                .mapToDouble(input ->
+                        Math.min(distinctIn(input, column), input instanceof Rel.Filter ? rows(input) : MAX_ROWS))
+                .min()
+                .orElseGet(() -> distinct(column));
+        return rel instanceof Rel.Filter filter ? Math.min(below, allowed(filter.condition(), column)) : below;
+    }
+
+    /** Returns how many values a condition allows for a column. */
+    private double allowed(Scalar condition, Column column) {
+        return switch (condition) {
+            case Scalar.And and ->
+                and.terms().stream().mapToDouble(term -> allowed(term, column)).reduce(MAX_ROWS, Math::min);
+            case Scalar.Or or ->
+                or.terms().stream().mapToDouble(term -> allowed(term, column)).sum();
+            case Scalar.Operation test
+            when test.operator().is("=")
+                    && test.operands().contains(column)
+                    && Trees.freeColumns(test).size() == 1 -> 1;
+            case Scalar.ArrayComparison test
+            when !test.all() && test.operator().is("=") && test.value().equals(column) ->
+                Math.max(1, length(test.array()));
+            default -> MAX_ROWS;
+        };
+    }
+
     /** Returns the expected number of different values among this many rows. */
-    private double groupsAmong(double samples, Collection<? extends Scalar> values) {
+    private double groupsAmong(double samples, Rel rel, Collection<? extends Scalar> values) {
         double possible = 1;
         for (Scalar value : values) {
-            possible = Math.min(MAX_ROWS, possible * distinct(value));
+            possible = Math.min(MAX_ROWS, possible * distinctIn(rel, value));
         }
         return Math.max(1, -possible * Math.expm1(-samples / possible));
     }

@@ -94,7 +94,7 @@ final class Harmless {
             "string_agg",
             "array_agg");
 
-    private static final Set<Integer> INTEGERS = Set.of(Oid.INT2, Oid.INT4, Oid.INT8);
+    private static final Set<Integer> EXACT_NUMBERS = Set.of(Oid.INT2, Oid.INT4, Oid.INT8, Oid.NUMERIC);
     private static final Set<String> COMPARISONS = Set.of("=", "<>", "<", "<=", ">", ">=");
 
     /** The cast functions that take every value of their source; {@code numeric} also applies a modifier, which does not. */
@@ -156,7 +156,7 @@ final class Harmless {
 
     private static boolean dividesByPositive(Scalar.Operation operation) {
         return (operation.operator().is("/") || operation.operator().is("%"))
-                && INTEGERS.contains(operation.type().oid())
+                && EXACT_NUMBERS.contains(operation.type().oid())
                 && Objects.requireNonNullElse(
                                 Literals.integer(operation.operands().getLast()), 0L)
                         > 0;

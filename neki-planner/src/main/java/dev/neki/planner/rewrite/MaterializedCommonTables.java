@@ -65,8 +65,8 @@ final class MaterializedCommonTables {
         return rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
     }
 
-    /** The paths become records only where something reads those. */
-    private Rel.With withoutTraversal(Rel.With with) {
+    /** Spells out the first table's SEARCH and CYCLE, if it can. The paths become records only where something reads those. */
+    Rel.With withoutTraversal(Rel.With with) {
         Cte cte = with.ctes().getFirst();
         return cte.traversal() == null
                 ? with

@@ -3,18 +3,22 @@ package dev.neki.planner.rewrite;
 import dev.neki.eval.aggregate.AggregateFunction;
 import dev.neki.eval.aggregate.Partial;
 import dev.neki.eval.type.Oid;
+import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Collects the partial aggregates of one grouping, and builds what combines them: in the router, or in SQL. */
 final class PartialAggregates {
@@ -35,15 +39,34 @@ final class PartialAggregates {
     }
 
     /** Whether SQL can combine partial results of the call into exactly its result. */
-    static boolean combinesInSql(Scalar.AggregateCall call) {
+    private boolean combinesInSql(Scalar.AggregateCall call) {
+        if (call.function().oid() == 0 || !call.order().isEmpty() || call.withinGroup()) {
+            return false;
+        }
         String name = call.function().name();
-        return call.function().oid() != 0
-                && Catalog.isFixedOid(call.function().oid())
-                && call.order().isEmpty()
-                && !call.withinGroup()
-                && (SELF_COMBINING.contains(name)
+        return Catalog.isFixedOid(call.function().oid())
+                ? SELF_COMBINING.contains(name)
                         || name.equals("count")
-                        || (name.equals("avg") && call.type().oid() == Oid.NUMERIC));
+                        || (name.equals("avg") && call.type().oid() == Oid.NUMERIC)
+                : declaresThatItCombinesItself(call);
+    }
+
+    /**
+     * SQL can neither get an aggregate's state nor set it. So a combine function can be used only if the result is the state, and the
+     * aggregate applies that same function to its inputs. An initial value would count once for each shard.
+     */
+    private boolean declaresThatItCombinesItself(Scalar.AggregateCall call) {
+        PgFunction.Aggregate own =
+                workspace.catalog().function(call.function().oid()).aggregate();
+        return own != null
+                && !call.function().isBuiltIn()
+                && own.combineFunction() == own.transitionFunction()
+                && own.finalFunction() == 0
+                && !own.hasInitialValue()
+                && workspace.catalog().function(own.combineFunction()).volatility() == Volatility.IMMUTABLE
+                && call.arguments().size() == 1
+                && call.arguments().getFirst().type().oid() == call.type().oid()
+                && call.notation().equals(Arguments.POSITIONAL);
     }
 
     /** Returns the partial aggregates so far, of which there is at least one to mark their node as partial. */
@@ -54,8 +77,42 @@ final class PartialAggregates {
         return List.copyOf(partials.values());
     }
 
+    /** Adds to {@code top} what combines the calls' partial results. Returns null if neither the router nor SQL can. */
+    @Nullable
+    Rel combine(Rel.Aggregate top, List<Assignment> calls) {
+        List<Assignment> finals = new ArrayList<>(top.aggregates());
+        boolean inRouter = top.groupingSets().isEmpty()
+                && top.keys().stream().allMatch(key -> workspace.translator().canEquate(key.value()))
+                && finals.stream().allMatch(workspace.aggregates()::canEvaluate)
+                && calls.stream()
+                        .allMatch(each ->
+                                workspace.aggregates().function(call(each)).isPresent());
+        if (inRouter) {
+            calls.forEach(each -> finals.add(mergeInRouter(each.column(), call(each))));
+            return new Rel.Aggregate(top.input(), top.keys(), List.of(), finals);
+        }
+        if (!calls.stream().allMatch(each -> combinesInSql(call(each)))
+                || !top.outputs().stream()
+                        .allMatch(column -> workspace.translator().types().canSend(column.type()))) {
+            return null;
+        }
+        List<Assignment> results =
+                new ArrayList<>(top.outputs().stream().map(Assignment::identity).toList());
+        calls.forEach(each -> results.add(new Assignment(each.column(), combineInSql(call(each), finals))));
+        return new Rel.Project(new Rel.Aggregate(top.input(), top.keys(), top.groupingSets(), finals), results);
+    }
+
+    private static Scalar.AggregateCall call(Assignment aggregate) {
+        return (Scalar.AggregateCall) aggregate.value();
+    }
+
+    /** Gives the result of {@link #combine} its input. */
+    static Rel over(Rel combined, Rel input) {
+        return combined.mapInputs(old -> combined instanceof Rel.Aggregate ? input : over(old, input));
+    }
+
     /** Returns the router's merge that gives {@code result}. */
-    Assignment mergeInRouter(Column result, Scalar.AggregateCall call) {
+    private Assignment mergeInRouter(Column result, Scalar.AggregateCall call) {
         AggregateFunction function = workspace.aggregates().function(call).orElseThrow();
         List<Scalar> arguments = new ArrayList<>();
         for (Partial partial : function.partials()) {
@@ -67,25 +124,31 @@ final class PartialAggregates {
     }
 
     /** Returns the call's value as an expression over aggregates of partial results, which it adds to {@code finals}. */
-    Scalar combineInSql(Scalar.AggregateCall call, List<Assignment> finals) {
+    private Scalar combineInSql(Scalar.AggregateCall call, List<Assignment> finals) {
         String name = call.function().name();
+        if (!Catalog.isFixedOid(call.function().oid())) {
+            finals.add(workspace
+                    .ids()
+                    .assign(name, new Scalar.AggregateCall(call.function(), List.of(add(call)), call.type())));
+            return finals.getLast().column();
+        }
         Scalar value = switch (name) {
             case "count" ->
                 new Scalar.Choice(
                         Scalar.Choice.Kind.COALESCE,
-                        List.of(combine("sum", add(call), finals), Scalar.Constant.of("0", SqlType.NUMERIC)),
+                        List.of(aggregate("sum", add(call), finals), Scalar.Constant.of("0", SqlType.NUMERIC)),
                         SqlType.NUMERIC);
             case "avg" ->
                 build.operator(
                         "/",
-                        combine("sum", partial(call, "sum", call.arguments()), finals),
-                        combine("sum", partial(call, "count", call.arguments()), finals));
-            default -> combine(name, add(call), finals);
+                        aggregate("sum", partial(call, "sum", call.arguments()), finals),
+                        aggregate("sum", partial(call, "count", call.arguments()), finals));
+            default -> aggregate(name, add(call), finals);
         };
         return value.type().oid() == call.type().oid() ? value : build.cast(value, call.type());
     }
 
-    private Scalar combine(String name, Column partial, List<Assignment> finals) {
+    private Scalar aggregate(String name, Column partial, List<Assignment> finals) {
         finals.add(workspace.ids().assign(name, build.call(name, partial)));
         return finals.getLast().column();
     }

@@ -2,35 +2,36 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.route.Partitioning;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets each shard aggregate its own rows.
  *
  * <pre>
- * Aggregate(c.name; avg(o.total))          Aggregate(c.name; merge avg(s, n))
- *   Join(c.id = o.customer_id)       =>      Join(c.id = o.customer_id)
- *     c, o                                     c, each shard: Aggregate(o.customer_id; s = sum(total), n = count(total))
+ * Aggregate(status; avg(total))          Aggregate(status; merge avg(s, n))
+ *   orders                         =&gt;      each shard: Aggregate(status; s = sum(total), n = count(total))
  * </pre>
  *
- * Below a join, all arguments must come from one route, whose other columns that are still needed become its keys. The
- * argument of a DISTINCT aggregate becomes a key too, unless it is the shard key and so on one shard alone.
+ * The argument of a DISTINCT aggregate becomes a key too, unless it is the shard key and so on one shard alone. Grouping sets over other
+ * rows are split in the same way, so that only their finest groups go to level 3. So is an aggregate over a UNION ALL, whose branches
+ * each take the lower half.
  */
 record SplitAggregates(Workspace workspace) {
-    /** Below a join, grouping on the shards pays only if it leaves at most this share of the rows. */
-    private static final double WORTHWHILE_SHARE = 0.5;
+    /** Fewer rows are as well grouped in one step. */
+    private static final double MANY_ROWS = 5000;
 
     Rel apply(Rel rel) {
         boolean closed = Trees.isClosed(rel);
@@ -42,17 +43,63 @@ record SplitAggregates(Workspace workspace) {
                 && mapped instanceof Rel.Aggregate aggregate
                 && !workspace.aggregates().merges(aggregate)
                 && aggregate.scalars().stream().noneMatch(Scalars::isVolatile)) {
-            Rel split = workspace.localities().of(aggregate.input()).isScattered()
-                    ? split(aggregate)
-                    : belowJoin(aggregate);
-            return split == null ? mapped : split;
+            return lowered(aggregate);
         }
         return mapped;
+    }
+
+    /** Moves as much of an aggregate to the shards as can go there. */
+    private Rel lowered(Rel.Aggregate aggregate) {
+        Rel input = aggregate.input();
+        Rel split;
+        if (workspace.localities().isRoutable(aggregate)) {
+            split = aggregate;
+        } else if (workspace.localities().of(input).isScattered()) {
+            split = split(aggregate);
+        } else if (!aggregate.groupingSets().isEmpty() && isWorthTwoSteps(aggregate)) {
+            split = split(aggregate, this::lowered);
+        } else if (input instanceof Rel.SetOperation union && union.isUnionAll() && isWorthTwoSteps(aggregate)) {
+            split = split(aggregate, partial -> inBranches(partial, union));
+        } else {
+            split = new AggregateBelowJoins(workspace, aggregate).apply();
+        }
+        return split == null ? aggregate : split;
+    }
+
+    private boolean isWorthTwoSteps(Rel.Aggregate aggregate) {
+        return (workspace.options().forceSpill() || workspace.estimates().rows(aggregate.input()) > MANY_ROWS)
+                && aggregate.scalars().stream().noneMatch(Scalars::hasSubquery);
+    }
+
+    private Rel inBranches(Rel.Aggregate partial, Rel.SetOperation union) {
+        List<Rel.SetOperation.Branch> branches = new ArrayList<>();
+        for (Rel.SetOperation.Branch branch : union.branches()) {
+            Map<Column, Scalar> values = new HashMap<>();
+            for (int index = 0; index < union.outputs().size(); index++) {
+                if (union.outputs().get(index).type().collation()
+                        != branch.columns().get(index).type().collation()) {
+                    return partial;
+                }
+                values.put(union.outputs().get(index), branch.columns().get(index));
+            }
+            UnaryOperator<Assignment> own =
+                    each -> workspace.ids().assign(each.column().name(), Trees.substitute(each.value(), values));
+            Rel.Aggregate groups = new Rel.Aggregate(
+                    branch.input(), Lists.map(partial.keys(), own), List.of(), Lists.map(partial.aggregates(), own));
+            groups.aggregates().forEach(call -> workspace.localities().markPartial(call.column()));
+            branches.add(new Rel.SetOperation.Branch(lowered(groups), groups.outputs()));
+        }
+        return new Rel.SetOperation(union.kind(), true, branches, partial.outputs());
     }
 
     /** Splits an aggregate of scattered rows, or returns null if it cannot be split. */
     @Nullable
     Rel split(Rel.Aggregate aggregate) {
+        return split(aggregate, partial -> partial);
+    }
+
+    /** Takes what to make of the lower half. */
+    private @Nullable Rel split(Rel.Aggregate aggregate, Function<Rel.Aggregate, Rel> below) {
         Map<Scalar, Assignment> keys = new LinkedHashMap<>();
         List<Assignment> finalKeys = new ArrayList<>();
         for (Assignment key : aggregate.keys()) {
@@ -76,15 +123,24 @@ record SplitAggregates(Workspace workspace) {
         splittable.forEach(call -> call.value()
                 .children()
                 .forEach(operand -> operands.add(workspace.ids().assign("operand", operand))));
-        if (!workspace.localities().isRoutable(new Rel.Project(aggregate.input(), operands))) {
+        if (workspace.localities().isRoutable(aggregate.input())
+                && !workspace.localities().isRoutable(new Rel.Project(aggregate.input(), operands))) {
             return null;
         }
         PartialAggregates partials = new PartialAggregates(workspace, aggregate.input());
         Rel.Aggregate top = new Rel.Aggregate(aggregate.input(), finalKeys, aggregate.groupingSets(), kept);
-        Rel result = combine(top, splittable, partials);
-        Rel partial =
+        Rel result = partials.combine(top, splittable);
+        Rel.Aggregate partial =
                 new Rel.Aggregate(aggregate.input(), List.copyOf(keys.values()), List.of(), partials.assignments());
-        return result == null ? null : over(result, partial);
+        // The router has some aggregates without having their parts, and must not lose those to level 3.
+        boolean losesRouter = !workspace.localities().isRoutable(aggregate.input())
+                && aggregate.groupingSets().isEmpty()
+                && !partial.aggregates().stream()
+                        .allMatch(each -> workspace
+                                .aggregates()
+                                .function((Scalar.AggregateCall) each.value())
+                                .isPresent());
+        return result == null || losesRouter ? null : PartialAggregates.over(result, below.apply(partial));
     }
 
     private Column key(Scalar value, Map<Scalar, Assignment> keys) {
@@ -108,108 +164,5 @@ record SplitAggregates(Workspace workspace) {
                 && rows != null
                 && call.arguments().getFirst() instanceof Column column
                 && rows.isDeterminedBy(List.of(column));
-    }
-
-    /** Adds to {@code top} what combines the calls' partial results. Returns null if neither the router nor SQL can. */
-    private @Nullable Rel combine(Rel.Aggregate top, List<Assignment> calls, PartialAggregates partials) {
-        List<Assignment> finals = new ArrayList<>(top.aggregates());
-        boolean inRouter = top.groupingSets().isEmpty()
-                && top.keys().stream().allMatch(key -> workspace.translator().canEquate(key.value()))
-                && finals.stream().allMatch(workspace.aggregates()::canEvaluate)
-                && calls.stream()
-                        .allMatch(each ->
-                                workspace.aggregates().function(call(each)).isPresent());
-        if (inRouter) {
-            calls.forEach(each -> finals.add(partials.mergeInRouter(each.column(), call(each))));
-            return new Rel.Aggregate(top.input(), top.keys(), List.of(), finals);
-        }
-        if (!calls.stream().allMatch(each -> PartialAggregates.combinesInSql(call(each)))
-                || !top.outputs().stream()
-                        .allMatch(column -> workspace.translator().types().canSend(column.type()))) {
-            return null;
-        }
-        List<Assignment> results =
-                new ArrayList<>(top.outputs().stream().map(Assignment::identity).toList());
-        calls.forEach(each -> results.add(new Assignment(each.column(), partials.combineInSql(call(each), finals))));
-        return new Rel.Project(new Rel.Aggregate(top.input(), top.keys(), top.groupingSets(), finals), results);
-    }
-
-    private static Scalar.AggregateCall call(Assignment aggregate) {
-        return (Scalar.AggregateCall) aggregate.value();
-    }
-
-    /** Gives the result of {@link #combine} its input. */
-    private static Rel over(Rel combined, Rel input) {
-        return combined.mapInputs(old -> combined instanceof Rel.Aggregate ? input : over(old, input));
-    }
-
-    private @Nullable Rel belowJoin(Rel.Aggregate aggregate) {
-        Set<Column> arguments = new HashSet<>();
-        for (Assignment each : aggregate.aggregates()) {
-            if (!(each.value() instanceof Scalar.AggregateCall call)
-                    || call.distinct()
-                    || Scalars.hasSubquery(call)
-                    || !call.children().stream().allMatch(Harmless::isHarmless)) {
-                return null;
-            }
-            arguments.addAll(Trees.freeColumns(call));
-        }
-        Set<Column> needed = new HashSet<>();
-        aggregate.keys().forEach(key -> needed.addAll(Trees.freeColumns(key.value())));
-        Site site = site(aggregate.input(), aggregate, arguments, needed);
-        if (site == null || !aggregate.groupingSets().isEmpty()) {
-            return null;
-        }
-        PartialAggregates partials = new PartialAggregates(workspace, site.route());
-        Rel.Aggregate top = new Rel.Aggregate(aggregate.input(), aggregate.keys(), List.of(), List.of());
-        Rel result = combine(top, aggregate.aggregates(), partials);
-        Rel partial = new Rel.Aggregate(
-                site.route(),
-                site.keys().stream().map(Assignment::identity).toList(),
-                List.of(),
-                partials.assignments());
-        return result == null ? null : over(result, replace(aggregate.input(), site.route(), partial));
-    }
-
-    /** A route to aggregate, and the keys to do it by. */
-    private record Site(Rel route, List<Column> keys) {}
-
-    private @Nullable Site site(Rel rel, Rel.Aggregate aggregate, Set<Column> arguments, Set<Column> needed) {
-        if (workspace.localities().isRoutable(rel)) {
-            List<Column> keys = rel.outputs().stream().filter(needed::contains).toList();
-            boolean pays = workspace.estimates().groupsOnShards(rel, keys)
-                    <= WORTHWHILE_SHARE * workspace.estimates().rows(rel);
-            return pays
-                            && !keys.isEmpty()
-                            && keys.stream()
-                                    .map(Column::type)
-                                    .allMatch(workspace.translator().types()::isIdenticalIfEqual)
-                    ? new Site(rel, keys)
-                    : null;
-        }
-        if (!(rel instanceof Rel.Join join) || join.isLateral() || Scalars.isVolatile(join.condition())) {
-            return null;
-        }
-        Set<Column> below = PruneColumns.neededBelow(join, needed);
-        Site left = join.kind() != Rel.Join.Kind.FULL && join.left().outputs().containsAll(arguments)
-                ? site(join.left(), aggregate, arguments, below)
-                : null;
-        boolean rightCounts = join.kind() == Rel.Join.Kind.INNER
-                || (join.kind() == Rel.Join.Kind.LEFT
-                        && ignoresPadding(aggregate, join.right().outputs()));
-        return left == null && rightCounts && join.right().outputs().containsAll(arguments)
-                ? site(join.right(), aggregate, arguments, below)
-                : left;
-    }
-
-    /** A padded row has no partial result, so it must not count: {@code count(*)} and {@code count(1)} would count it. */
-    private static boolean ignoresPadding(Rel.Aggregate aggregate, Collection<Column> padded) {
-        return aggregate.aggregates().stream()
-                .allMatch(each ->
-                        call(each).arguments().stream().anyMatch(value -> Conditions.isNullWith(value, padded)));
-    }
-
-    private static Rel replace(Rel rel, Rel old, Rel replacement) {
-        return rel.equals(old) ? replacement : rel.mapInputs(input -> replace(input, old, replacement));
     }
 }

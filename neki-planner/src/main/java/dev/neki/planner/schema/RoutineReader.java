@@ -170,6 +170,7 @@ record RoutineReader(DatabaseDraft database) {
                 combine,
                 state,
                 sort,
+                definitions.text("initcond", "initcond1").isPresent(),
                 movingFunctions(definitions, inputs));
         finish(
                 aggregate,
