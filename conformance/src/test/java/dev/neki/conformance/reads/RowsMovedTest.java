@@ -82,7 +82,7 @@ class RowsMovedTest {
                 "SELECT id, sum(post) OVER (ORDER BY id / 20000) FROM replies ORDER BY id",
                 "SELECT id, lead(body, 9000) OVER w, avg(post) OVER (w ROWS 3 PRECEDING), first_value(body) OVER w, cume_dist() OVER w FROM replies WINDOW w AS (ORDER BY id)",
                 "SELECT post / 100, json_agg(body ORDER BY id) FROM replies GROUP BY 1",
-                "SELECT p.id, r.id FROM posts p LEFT JOIN replies r ON r.post = p.id AND r.body ~ right(p.slug, 1)",
+                "SELECT p.id, r.id FROM posts p LEFT JOIN replies r ON r.post = p.id / 200 AND r.post < 80 AND r.body ~ right(p.slug, 1)",
                 "SELECT count(a.name) FROM replies r JOIN authors a ON a.id = r.author WHERE r.body LIKE 'r%' AND r.id > 0 AND r.post >= 0",
                 "SELECT count(*), sum(r.id) FROM posts p JOIN replies r ON r.post = p.id WHERE p.id > 0 AND p.at > '2000-01-01'"
             })

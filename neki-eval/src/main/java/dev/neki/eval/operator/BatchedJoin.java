@@ -91,9 +91,9 @@ public final class BatchedJoin implements RowSource {
         allRight = rows;
     }
 
-    /** Says that the reader will probably stop after so many rows, so that the first batch is no larger than it needs. */
+    /** Says how many rows the reader will probably take, so that the first batch is no larger than it needs, and no smaller. */
     public BatchedJoin expecting(long rows) {
-        batchRows = Math.clamp(2 * Math.min(rows, FIRST_BATCH_ROWS), 1, FIRST_BATCH_ROWS);
+        batchRows = Math.clamp(2 * Math.min(rows, MAX_BATCH_ROWS), 1, MAX_BATCH_ROWS);
         return this;
     }
 

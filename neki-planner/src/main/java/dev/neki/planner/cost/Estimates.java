@@ -90,6 +90,11 @@ public final class Estimates {
         return groupsAmong(rows(input), input, values);
     }
 
+    /** Returns the most distinct values that an expression is thought to have among the subtree's rows. */
+    public double values(Rel input, Scalar value) {
+        return Math.min(rows(input), distinctIn(input, value));
+    }
+
     /** Returns the sum over the shards of the number of distinct combinations on each. */
     public double groupsOnShards(Rel input, Collection<? extends Scalar> values) {
         int shards = shardCount(input);
@@ -365,6 +370,11 @@ public final class Estimates {
         double possible = 1;
         for (Scalar value : values) {
             possible = Math.min(MAX_ROWS, possible * distinctIn(rel, value));
+        }
+        // The formula is for values that are drawn at random. A column with as many values as rows is far more likely a
+        // key.
+        if (values.stream().anyMatch(value -> isIndexed(value) && distinctIn(rel, value) == rows(rel))) {
+            return samples;
         }
         return Math.max(1, -possible * Math.expm1(-samples / possible));
     }

@@ -44,9 +44,6 @@ import org.jspecify.annotations.Nullable;
  * each time it runs.
  */
 final class JoinLowering {
-    /** Dropping repeats on the shards pays if it leaves at most this share of the rows. */
-    private static final double WORTHWHILE_SHARE = 0.5;
-
     private final Workspace workspace;
     private final Lowering lowering;
     private final Translator translator;
@@ -113,7 +110,7 @@ final class JoinLowering {
                 () -> build(
                         join,
                         none,
-                        lowerBoth(join, join.left(), join.right(), needed),
+                        lowerBoth(join.left(), join.right(), needed),
                         sides -> new Step.NestedLoopJoin(
                                 sides.type(), sides.left(), sides.right(), sides.condition(), left < right))));
         JoinAlgorithm forced = workspace.options().forcedJoin();
@@ -164,7 +161,7 @@ final class JoinLowering {
             BiFunction<Rel, Boolean, Rel> arranged,
             Function<Sides, Step.Join> step) {
         List<Lowered> inputs = new ArrayList<>(
-                lowerBoth(join, arranged.apply(join.left(), true), arranged.apply(join.right(), false), needed));
+                lowerBoth(arranged.apply(join.left(), true), arranged.apply(join.right(), false), needed));
         JoinAlgorithm forced = workspace.options().forcedJoin();
         AdaptiveLookups.Lookup lookup = lowering.adapts() && (forced == null || forced == JoinAlgorithm.ADAPTIVE)
                 ? new AdaptiveLookups(workspace).find(join, equi).orElse(null)
@@ -177,7 +174,7 @@ final class JoinLowering {
                 inputs.get(other).layout().stream().filter(needed::contains).toList();
         inputs.set(other, lowering.narrowed(join.inputs().get(other), inputs.get(other), columns));
         Rel rows = arranged.apply(lookup.query(), other == 0);
-        Operator found = lowering.withoutAdapting().exactly(other == 1 ? withoutRepeats(join, rows) : rows, columns);
+        Operator found = lowering.withoutAdapting().exactly(rows, columns);
         Expr key = translator.translate(
                 lookup.samplesLeft() ? lookup.key().left() : lookup.key().right(),
                 inputs.get(1 - other).layout());
@@ -234,7 +231,7 @@ final class JoinLowering {
                 continue;
             }
             Scalar.Parameter keys = workspace.sideQueries().parameter(SqlType.of(array.oid()));
-            double length = Math.min(estimates.groups(join.left(), List.of(key.left())), Costs.BATCH_KEYS);
+            double length = Math.min(estimates.values(join.left(), key.left()), Costs.BATCH_KEYS);
             estimates.expectLength(keys, length);
             Rel lookup = new PushFilters(workspace)
                     .apply(new Rel.Filter(join.right(), workspace.expressions().equalsAny(key.right(), keys)));
@@ -248,9 +245,7 @@ final class JoinLowering {
                     () -> build(
                             join,
                             equi.startingWith(key),
-                            hasWhole
-                                    ? lowerForFallback(join, lookup, needed)
-                                    : lowerBoth(join, join.left(), lookup, needed),
+                            hasWhole ? lowerForFallback(join, lookup, needed) : lowerBoth(join.left(), lookup, needed),
                             sides -> new Step.BatchedJoin(
                                     sides.type(),
                                     sides.left(),
@@ -320,32 +315,13 @@ final class JoinLowering {
                 || rel.inputs().stream().anyMatch(JoinLowering::hasLimit);
     }
 
-    /** A semi or anti join asks only whether there is a row, so each shard can drop its repeats if they are many. */
-    private Rel withoutRepeats(Rel.Join join, Rel right) {
-        if ((join.kind() != Rel.Join.Kind.SEMI && join.kind() != Rel.Join.Kind.ANTI)
-                || !workspace.localities().of(right).isScattered()) {
-            return right;
-        }
-        List<Column> read = right.outputs().stream()
-                .filter(Trees.freeColumns(join.condition())::contains)
-                .toList();
-        if (read.isEmpty()
-                || !read.stream().map(Column::type).allMatch(translator.types()::isIdenticalIfEqual)
-                || estimates.groupsOnShards(right, read) > WORTHWHILE_SHARE * estimates.rows(right)) {
-            return right;
-        }
-        Rel values = Rel.Project.keeping(right, read);
-        return workspace.localities().markPerShard(new Rel.Distinct(values, List.copyOf(read), List.of()), values);
-    }
-
-    private List<Lowered> lowerBoth(Rel.Join join, Rel left, Rel right, Set<Column> needed) {
-        return List.of(lowering.lower(left, needed), lowering.lower(withoutRepeats(join, right), needed));
+    private List<Lowered> lowerBoth(Rel left, Rel right, Set<Column> needed) {
+        return List.of(lowering.lower(left, needed), lowering.lower(right, needed));
     }
 
     /** Gives the lookup no field but those needed, so that its fallback, a read of the whole side, can have the same. */
-    private List<Lowered> lowerForFallback(Rel.Join join, Rel lookup, Set<Column> needed) {
+    private List<Lowered> lowerForFallback(Rel.Join join, Rel right, Set<Column> needed) {
         Lowered left = lowering.lower(join.left(), needed);
-        Rel right = withoutRepeats(join, lookup);
         List<Column> columns = right.outputs().stream().filter(needed::contains).toList();
         return List.of(left, new Lowered(lowering.exactly(right, columns), columns));
     }

@@ -27,16 +27,13 @@ import org.jspecify.annotations.Nullable;
  * calls to which it makes no difference how often they see a row, such as {@code max} or any with DISTINCT.
  */
 final class AggregateBelowJoins {
-    /** Grouping a row on its shard costs about this much less than moving, joining and grouping it in the router. */
-    private static final double WORTHWHILE_SHARE = 0.75;
-
     private static final List<String> IGNORE_REPEATS = List.of("min", "max", "bool_and", "bool_or", "every");
 
     private final Workspace workspace;
     private final Rel.Aggregate aggregate;
 
-    /** A route to aggregate, and the keys to do it by. */
-    private record Site(Rel route, List<Column> keys) {}
+    /** A route to aggregate, the keys to do it by, and how many rows fewer it then gives. */
+    private record Site(Rel route, List<Column> keys, double saving) {}
 
     AggregateBelowJoins(Workspace workspace, Rel.Aggregate aggregate) {
         this.workspace = workspace;
@@ -94,11 +91,7 @@ final class AggregateBelowJoins {
         }
         PartialAggregates partials = new PartialAggregates(workspace, site.route());
         Rel result = partials.combine(new Rel.Aggregate(aggregate.input(), aggregate.keys(), List.of(), kept), split);
-        Rel partial = new Rel.Aggregate(
-                site.route(),
-                site.keys().stream().map(Assignment::identity).toList(),
-                List.of(),
-                partials.assignments());
+        Rel partial = partials.groupedBy(site.keys());
         return result == null
                 ? null
                 : PartialAggregates.over(result, replace(aggregate.input(), site.route(), partial));
@@ -116,17 +109,8 @@ final class AggregateBelowJoins {
         }
         if (workspace.localities().isRoutable(rel)) {
             List<Column> keys = rel.outputs().stream().filter(needed::contains).toList();
-            boolean valid = !keys.isEmpty()
-                    && keys.stream()
-                            .map(Column::type)
-                            .allMatch(workspace.translator().types()::isIdenticalIfEqual);
-            Site site = new Site(rel, keys);
-            return valid
-                            && saving(site)
-                                    >= (1 - WORTHWHILE_SHARE)
-                                            * workspace.estimates().rows(rel)
-                    ? site
-                    : null;
+            double saving = new PartialAggregates(workspace, rel).saving(keys);
+            return saving > 0 ? new Site(rel, keys, saving) : null;
         }
         if (rel.scalars().stream().anyMatch(Scalars::isVolatile)) {
             return null;
@@ -143,12 +127,7 @@ final class AggregateBelowJoins {
                 || (join.kind() == Rel.Join.Kind.LEFT
                         && ignoresPadding(calls, join.right().outputs()));
         Site right = rightCounts ? site(join.right(), calls, below) : null;
-        return left == null || (right != null && saving(right) > saving(left)) ? right : left;
-    }
-
-    private double saving(Site site) {
-        return workspace.estimates().rows(site.route())
-                - workspace.estimates().groupsOnShards(site.route(), site.keys());
+        return left == null || (right != null && right.saving() > left.saving()) ? right : left;
     }
 
     /** A padded row has no partial result, so it must not count: {@code count(*)} and {@code count(1)} would count it. */

@@ -25,7 +25,7 @@ public record Distribute(Workspace workspace) {
                         && Trees.nodes(query).stream().anyMatch(Rel.With.class::isInstance)
                 ? new FilterCommonTables(workspace).apply(query)
                 : query;
-        Rel joined = new JoinSetOperations(workspace).apply(filtered);
+        Rel joined = new JoinSetOperations(workspace).apply(ExpandTraversals.apply(workspace, filtered));
         Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, joined), outputs);
         return new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
     }
@@ -42,6 +42,7 @@ public record Distribute(Workspace workspace) {
             return PruneColumns.apply(query, outputs);
         }
         Rel tree = new SplitAggregates(workspace).apply(PruneColumns.apply(query, outputs));
+        tree = new DropRepeats(workspace).apply(tree);
         tree = PruneColumns.apply(new PushExpressions(workspace).apply(tree), outputs);
         return new TrimOnShards(workspace).apply(tree);
     }

@@ -16,7 +16,6 @@ import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -48,7 +47,7 @@ final class ExpandTraversals {
         }
     }
 
-    ExpandTraversals(Workspace workspace, Cte cte, Traversal traversal) {
+    private ExpandTraversals(Workspace workspace, Cte cte, Traversal traversal) {
         this.workspace = workspace;
         this.build = workspace.expressions();
         this.cte = cte;
@@ -60,15 +59,38 @@ final class ExpandTraversals {
                 .toList();
     }
 
-    /** Rewrites the table, which is the first of this WITH, and all that reads it. */
-    Optional<Rel.With> apply(Rel.With with) {
+    /** Rewrites each such table that no route can run. */
+    static Rel apply(Workspace workspace, Rel query) {
+        boolean hasAny = Trees.nodes(query).stream()
+                .anyMatch(node -> node instanceof Rel.With with
+                        && with.ctes().stream().anyMatch(each -> each.traversal() != null));
+        if (!hasAny || workspace.localities().isRoutable(query)) {
+            return query;
+        }
+        Rel result = query;
+        if (query instanceof Rel.With with) {
+            Rel.With expanded = with;
+            for (int index = 0; index < with.ctes().size(); index++) {
+                Cte cte = expanded.ctes().get(index);
+                expanded = cte.traversal() == null
+                        ? expanded
+                        : new ExpandTraversals(workspace, cte, cte.traversal()).in(expanded);
+            }
+            result = expanded;
+        }
+        UnaryOperator<Rel> below = input -> apply(workspace, input);
+        return result.remap(below, scalar -> Conditions.mapSubqueries(scalar, below));
+    }
+
+    /** Rewrites the table and all that reads it, if it can. */
+    private Rel.With in(Rel.With with) {
         if (!(cte.query() instanceof Rel.SetOperation union)
                 || union.branches().size() != 2
                 || !passesColumnsUp(union.branches().getLast().input())
                 || !workspace.translator().types().isIdenticalIfEqual(open().type())
                 || !tracked.stream()
                         .allMatch(place -> hasArrays(cte.columns().get(place).type()))) {
-            return Optional.empty();
+            return with;
         }
         State state = newState();
         List<Column> columns = Lists.concat(cte.columns(), state.columns());
@@ -80,13 +102,18 @@ final class ExpandTraversals {
                         step(union.branches().getLast())),
                 columns);
         UnaryOperator<Rel> reading = rel -> MaterializedCommonTables.replace(rel, cte, scan -> read(scan, newState()));
-        List<Cte> ctes = new ArrayList<>();
-        ctes.add(new Cte(cte.id(), cte.name(), query, columns, Lists.of(columns, Column::name), true, null));
-        with.ctes().stream().skip(1).forEach(later -> ctes.add(later.withQuery(reading.apply(later.query()))));
-        return Optional.of(new Rel.With(ctes, reading.apply(with.body())));
+        Cte expanded = new Cte(cte.id(), cte.name(), query, columns, Lists.of(columns, Column::name), true, null);
+        return new Rel.With(
+                Lists.of(
+                        with.ctes(),
+                        each -> each.id() == cte.id() ? expanded : each.withQuery(reading.apply(each.query()))),
+                reading.apply(with.body()));
     }
 
     private boolean hasArrays(SqlType type) {
+        if (!workspace.translator().types().canSend(type)) {
+            return false;
+        }
         PgType definition = workspace.catalog().type(type.oid());
         return !definition.isArray() && definition.kind() != PgType.Kind.DOMAIN && definition.array() != 0;
     }

@@ -102,7 +102,7 @@ public final class ExtractRoutineCalls {
             return rel;
         }
         return switch (rel) {
-            case Rel.With with -> rewrite(commonTables.replace(commonTables.withoutTraversal(with)));
+            case Rel.With with -> rewrite(commonTables.replace(with));
             case Rel.Join join -> join(join);
             case Rel.Filter filter -> filter(rewrite(filter.input()), Scalars.conjuncts(filter.condition()));
             case Rel.Project project -> project(rewrite(project.input()), project.assignments());

@@ -56,24 +56,12 @@ final class MaterializedCommonTables {
         if (workspace.localities().isRoutable(rel) && Trees.isClosed(rel)) {
             return rel;
         }
-        if (rel instanceof Rel.With with && Trees.isClosed(with)) {
-            Rel.With expanded = withoutTraversal(with);
-            if (isWorthKeeping(expanded.ctes().getFirst())) {
-                return apply(replace(expanded));
-            }
+        if (rel instanceof Rel.With with
+                && Trees.isClosed(with)
+                && isWorthKeeping(with.ctes().getFirst())) {
+            return apply(replace(with));
         }
         return rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
-    }
-
-    /** Spells out the first table's SEARCH and CYCLE, if it can. The paths become records only where something reads those. */
-    Rel.With withoutTraversal(Rel.With with) {
-        Cte cte = with.ctes().getFirst();
-        return cte.traversal() == null
-                ? with
-                : new ExpandTraversals(workspace, cte, cte.traversal())
-                        .apply(with)
-                        .map(expanded -> (Rel.With) PruneColumns.apply(expanded, with.outputs()))
-                        .orElse(with);
     }
 
     private boolean isWorthKeeping(Cte cte) {

@@ -6,6 +6,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Arguments;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
@@ -25,6 +26,9 @@ final class PartialAggregates {
     /** The aggregates that combine their own results. */
     private static final Set<String> SELF_COMBINING =
             Set.of("sum", "min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or", "bit_xor");
+
+    /** Grouping a row on its shard costs far less than moving and joining it, so it pays if it leaves at most this share. */
+    private static final double WORTHWHILE_SHARE = 0.75;
 
     private final Workspace workspace;
     private final Rel rows;
@@ -67,6 +71,22 @@ final class PartialAggregates {
                 && call.arguments().size() == 1
                 && call.arguments().getFirst().type().oid() == call.type().oid()
                 && call.notation().equals(Arguments.POSITIONAL);
+    }
+
+    /** Returns how many rows fewer move if the shards group by columns that are then passed on; 0 if that is not valid or does not pay. */
+    double saving(List<Column> keys) {
+        double all = workspace.estimates().rows(rows);
+        double groups = workspace.estimates().groupsOnShards(rows, keys);
+        boolean valid = !keys.isEmpty()
+                && keys.stream()
+                        .map(Column::type)
+                        .allMatch(workspace.translator().types()::isIdenticalIfEqual);
+        return valid && groups <= WORTHWHILE_SHARE * all ? all - groups : 0;
+    }
+
+    /** Returns each shard's groups by those columns, with the partial aggregates so far. */
+    Rel groupedBy(List<Column> keys) {
+        return new Rel.Aggregate(rows, Lists.of(keys, Assignment::identity), List.of(), assignments());
     }
 
     /** Returns the partial aggregates so far, of which there is at least one to mark their node as partial. */

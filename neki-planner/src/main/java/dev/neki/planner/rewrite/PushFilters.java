@@ -115,7 +115,13 @@ public final class PushFilters {
     private Rel through(Rel rel, List<Scalar> conjuncts, Map<Column, Scalar> values) {
         Set<Column> opaque = new HashSet<>(rel.outputs());
         opaque.removeAll(values.keySet());
-        List<Scalar> below = take(conjuncts, conjunct -> !reads(conjunct, opaque)).stream()
+        List<Scalar> passing = take(conjuncts, conjunct -> !reads(conjunct, opaque));
+        for (Scalar conjunct : conjuncts) {
+            if (conjunct instanceof Scalar.Or or && rel instanceof Rel.Aggregate) {
+                passing.addAll(Scalars.conjuncts(Conditions.restriction(or, values.keySet())));
+            }
+        }
+        List<Scalar> below = passing.stream()
                 .map(conjunct -> Trees.substitute(conjunct, values))
                 .toList();
         return rel.map(input -> push(input, below), scalar -> inSubqueries(scalar, rel, below));
