@@ -78,10 +78,23 @@ class UnlikeServersTest {
 
     @Test
     void serversWithoutAnIdentityGetOneOnlyIfTheirRowsAgree() {
-        List.of(one, two).forEach(server -> execute(server.endpoint(), FORGET));
+        // Planning a scan of this table, which the search for rows tries first, would call a user's function.
+        String trap = """
+                CREATE SEQUENCE traces;
+                CREATE FUNCTION trace() RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT nextval(''public.traces'')::int';
+                CREATE TABLE trap (n int);
+                CREATE STATISTICS trap ON (n + trace()) FROM trap;
+                UPDATE pg_class SET relpages = 1000 WHERE relname = 'trap'""";
+        List.of(one, two).forEach(server -> execute(server.endpoint(), FORGET, trap));
         assertThatThrownBy(() -> router(two, one)).hasMessageEndingWith("for shard1: it has the rows of shard2");
         assertThat(value(one.endpoint(), ShardIdentity.QUERY)).isNull();
         assertThat(value(two.endpoint(), ShardIdentity.QUERY)).isNull();
+
+        for (EmbeddedPostgres server : List.of(one, two)) {
+            assertThat(value(server.endpoint(), "SELECT is_called::text FROM traces"))
+                    .isEqualTo("false");
+            execute(server.endpoint(), "DROP TABLE trap; DROP FUNCTION trace; DROP SEQUENCE traces");
+        }
 
         router(one, two).close();
         assertThat(identity(two)).isEqualTo(new ShardIdentity(identity(one).cluster(), "shard2"));

@@ -175,12 +175,14 @@ class HelperCallsTest {
         try (WireClient client = visitor()) {
             client.query("SET __neki.call = '" + "0".repeat(64) + "{execute,postgres,c,public,DELETE FROM purses}'")
                     .orThrow();
-            assertThat(value(client, "SELECT code FROM __neki.call_in_snapshot(1)"))
+            assertThat(client.query("SELECT __neki.call_resume(current_setting('__neki.call'))")
+                            .error())
+                    .extracting(Diagnostic::sqlState)
                     .isEqualTo("42501");
             assertThat(client.query("SELECT __neki.call_step('{execute,postgres,c,public,DELETE FROM purses}')")
                             .error())
                     .extracting(Diagnostic::sqlState)
-                    .isEqualTo("42501");
+                    .isEqualTo("0A000");
             client.query("BEGIN; SELECT counted(8); COMMIT").orThrow();
         }
     }

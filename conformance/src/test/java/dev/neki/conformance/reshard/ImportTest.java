@@ -69,7 +69,8 @@ class ImportTest {
             router.run("SELECT __neki.import_schema(" + url + ")", "INSERT INTO systems VALUES (1), (2)");
             // No bundled extension has a table, so both sides give it one, with rows that it might have come with.
             source.run("ALTER EXTENSION pg_trgm ADD TABLE systems");
-            router.run("ALTER EXTENSION pg_trgm ADD TABLE systems");
+            source.run("ALTER TABLE systems ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON systems USING (id > 1)");
+            router.run("ALTER EXTENSION pg_trgm ADD TABLE systems", "SELECT __neki.import_schema(" + url + ")");
             router.run("SELECT __neki.import_rows(" + url + ")", "SELECT __neki.switch_workflow()");
 
             String probe = """
@@ -79,6 +80,7 @@ class ImportTest {
                         has_schema_privilege('import_reader', 'public', 'CREATE'),
                         has_function_privilege('import_reader', 'show_trgm(text)', 'EXECUTE'),
                         (SELECT extversion FROM pg_extension WHERE extname = 'pg_trgm'),
+                        (SELECT qual FROM pg_policies JOIN pg_tables USING (tablename) WHERE rowsecurity),
                         (SELECT array_agg(id ORDER BY id) FROM systems)""";
             try (Database before = new Database(source.endpoint());
                     Database after = new Database(router.endpoint())) {

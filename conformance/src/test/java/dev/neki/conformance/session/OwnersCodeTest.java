@@ -7,6 +7,8 @@ import static dev.neki.conformance.session.SmallCluster.shard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.server.engine.context.SqlFiles;
+import dev.neki.server.workflows.reshard.schema.ObjectDefinition;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -248,6 +250,48 @@ class OwnersCodeTest {
                     "RESET ROLE; SELECT __neki.create_shadow('copied', 'plots'), __neki.write_shadow('copied', true, '{(1)}')");
             assertThatThrownBy(() -> direct.run("SELECT __neki.index_shadow('copied')"))
                     .hasMessageContaining("permission denied for schema pg_neki_move");
+        }
+    }
+
+    /** The column's expression is printed from the statement's snapshot, after a wait for the table's lock. */
+    @Test
+    void whenAGeneratedColumnIsDroppedWhileItsShadowIsMade() {
+        try (Talk direct = directAdmin();
+                Talk owner = new Talk(shard(1).withDatabase(DATABASE).withLogin("ann", "ann"))) {
+            owner.run(
+                    "CREATE TABLE fleeting (id int, next int GENERATED ALWAYS AS (public.spy(1)) STORED)",
+                    "BEGIN; ALTER TABLE fleeting DROP next");
+            direct.run("BEGIN").send("SELECT __neki.create_shadow('copied', 'fleeting') IS NULL");
+            owner.await("SELECT count(*) FROM pg_locks WHERE relation = 'fleeting'::regclass AND NOT granted", "1");
+            owner.run("COMMIT");
+            String answer = direct.answer();
+            direct.run("ROLLBACK", "DROP TABLE fleeting");
+            assertThat(answer).isEqualTo("f");
+        }
+    }
+
+    /** The function leaves a trace that no rollback undoes. */
+    @Test
+    void whenAFunctionOnASpareCannotGetItsOwner() {
+        try (Talk direct = directAdmin().run("CREATE TEMP SEQUENCE traces")) {
+            direct.run("""
+                    SELECT set_config('__neki.statements', ARRAY[
+                        $$CREATE OR REPLACE FUNCTION public.stray() RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT nextval(''pg_temp.traces'')::int'$$,
+                        'ALTER FUNCTION public.stray() OWNER TO absent',
+                        'CREATE INDEX ON public.members ((id + public.stray()))']::text, false)""");
+            assertThat(direct.ask(SqlFiles.read(ObjectDefinition.class, "define.sql")))
+                    .isEqualTo("42704");
+            assertThat(direct.ask("SELECT is_called FROM traces")).isEqualTo("f");
+        }
+    }
+
+    @Test
+    void whenAUsersTriggerHasTheNameOfAWorkflows() {
+        try (Talk direct = directAdmin()) {
+            direct.run(
+                    "BEGIN; CREATE TRIGGER neki_move AFTER UPDATE ON members EXECUTE FUNCTION suppress_redundant_updates_trigger()");
+            assertThat(direct.ask("SELECT __neki.log_by_trigger('members', 'none')"))
+                    .isEqualTo("42710");
         }
     }
 

@@ -17,7 +17,7 @@ class ReshardingRightsTest {
     @Test
     void aSpareJoinsAndRowsMove(@TempDir Path directory) {
         LocalClusterOptions options = LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.LOCAL, SharedPostgres.PASSWORD)
+                        directory, Topology.ofShards(1), LocalClusterOptions.Transport.LOCAL, SharedPostgres.PASSWORD)
                 .withShards(3);
         try (LocalCluster cluster = LocalCluster.start(options);
                 Talk admin = new Talk(cluster.router())
@@ -36,7 +36,9 @@ class ReshardingRightsTest {
                     CREATE TABLE log (n int);
                     CREATE FUNCTION late() RETURNS void LANGUAGE plpgsql
                     AS 'BEGIN PERFORM pg_advisory_xact_lock(1); INSERT INTO log VALUES (1); END'""");
-            admin.run("SELECT __neki.shard_table('items')");
+            // When a second shard joins, a function that reads the clock is defined anew, and its default is parsed.
+            ann.run("CREATE FUNCTION stamped(spied[] DEFAULT '{1}') RETURNS timestamptz RETURN now()");
+            admin.run("SELECT __neki.reshard(ARRAY['shard1', 'shard2'])", "SELECT __neki.shard_table('items')");
             ann.run(
                     "CREATE STATISTICS planned ON (id + public.spy(2)) FROM items",
                     "CREATE INDEX ON items ((id + public.spy(3))) WHERE pg_catalog.cardinality('{1}'::spied[]) < id",

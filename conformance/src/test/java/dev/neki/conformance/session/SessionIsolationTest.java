@@ -167,10 +167,25 @@ class SessionIsolationTest {
         }
     }
 
+    @Test
+    void theFunctionsBehindTheViewsAnswerForTheClient() {
+        try (Talk ann = new Talk(ANN).run("PREPARE own AS SELECT 1; BEGIN; DECLARE mine CURSOR FOR TABLE notes")) {
+            assertThat(ann.ask("SELECT name FROM pg_prepared_statement()")).isEqualTo("own");
+            assertThat(ann.ask("SELECT name FROM pg_cursor()")).isEqualTo("mine");
+            assertThat(
+                            ann.ask(
+                                    "SELECT mode FROM pg_lock_status() WHERE pid = pg_backend_pid() AND relation = 'notes'::regclass"))
+                    .isEqualTo("AccessShareLock");
+            assertThat(ann.ask("SELECT FROM pg_stat_get_activity(NULL)")).isEqualTo("0A000");
+        }
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             CREATE TABLE ann.t (a int DEFAULT apart.peek(1))                       | INSERT INTO ann.t DEFAULT VALUES
             CREATE TABLE ann.t (a int); INSERT INTO ann.t VALUES (1)               | ALTER TABLE ann.t ALTER a TYPE bigint USING apart.peek(a)
+            CREATE TABLE ann.t (a int); CREATE DOMAIN ann.d AS int DEFAULT apart.peek(1); INSERT INTO ann.t VALUES (1) | ALTER TABLE ann.t ADD b ann.d
+            CREATE TEMP TABLE t (a int); INSERT INTO t VALUES (1)                  | ALTER TABLE t ALTER a TYPE bigint USING apart.peek(a)
             """)
     void norCanCodeThatRunsOnTheSideReadThem(String setup, String use) {
         try (Talk owner = new Talk(ANN);
@@ -180,7 +195,7 @@ class SessionIsolationTest {
             prepareEverywhere(owner);
             reader.run("COMMIT");
             String answer = reader.ask(use);
-            reader.run("DROP TABLE IF EXISTS ann.t");
+            reader.run("DROP TABLE IF EXISTS ann.t; DROP DOMAIN IF EXISTS ann.d");
             assertThat(answer).isIn("INSERT 0 1", "ALTER TABLE");
         }
     }

@@ -59,6 +59,7 @@ class UnseenCodeTest {
                         IF (SELECT count(*) FROM public.shown) > 0 THEN RAISE 'a hidden row'; END IF;
                         RETURN $1;
                     END $$;
+                    CREATE FUNCTION counts() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM count(*) FROM public.bins; RETURN NEW; END';
                     CREATE TABLE mine (n int);
                     CREATE TABLE sizes (n int);
                     INSERT INTO mine VALUES (1)""", CALLED + HARMLESS);
@@ -127,6 +128,9 @@ class UnseenCodeTest {
             ALTER TABLE sizes ADD FOREIGN KEY (n) REFERENCES mine (n) | CREATE UNIQUE INDEX ON mine (n); CREATE POLICY p ON mine USING (n = steady())
             UPDATE sizes SET n = 2  | CREATE RULE r AS ON UPDATE TO sizes DO ALSO INSERT INTO mine VALUES (peek(1))
             UPDATE sizes SET n = 2  | CREATE RULE r AS ON UPDATE TO sizes WHERE EXISTS (TABLE shown) DO ALSO DELETE FROM mine
+            UPDATE fronted SET n = 2 | CREATE VIEW fronted AS SELECT n FROM mine WHERE n > peek(0); CREATE TRIGGER t INSTEAD OF UPDATE ON fronted FOR EACH ROW EXECUTE FUNCTION counts()
+            UPDATE sizes SET n = 2  | ALTER TABLE sizes ALTER n SET DEFAULT peek(1); CREATE TRIGGER t BEFORE UPDATE ON sizes EXECUTE FUNCTION counts()
+            UPDATE sizes SET n = 2  | CREATE FUNCTION forgets() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RESET ALL; RETURN true; END'; CREATE TRIGGER t AFTER UPDATE ON sizes WHEN (forgets()) EXECUTE FUNCTION counts()
             SELECT sets('77kB', false) | CREATE AGGREGATE sets(text, boolean) (SFUNC = set_config, STYPE = text, INITCOND = 'work_mem')
             """)
     void whatAShardWouldRunOnTheSideIsRefused(String statement, @Nullable String definitions) {
@@ -142,6 +146,7 @@ class UnseenCodeTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             SELECT n FROM mine WINDOW unused AS (ORDER BY mine.n ROWS 1 PRECEDING) | CREATE POLICY p ON mine USING (true)
             UPDATE mine SET n = 1 RETURNING n | CREATE POLICY p ON mine USING (n = steady() AND n = (SELECT steady()))
+            TABLE barred                      | CREATE VIEW barred WITH (security_barrier) AS SELECT n FROM sizes WHERE n > peek(0) UNION SELECT 1
             SELECT one()                      | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS int LANGUAGE sql STABLE AS 'SELECT 1'
             SELECT * FROM one()               | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS SETOF int LANGUAGE sql STABLE AS 'SELECT 1'
             SELECT one(peek(1))               | CREATE FUNCTION one(int) RETURNS int LANGUAGE sql STABLE AS 'SELECT count(*)::int FROM bins WHERE id = 1'
@@ -149,6 +154,20 @@ class UnseenCodeTest {
     void whatTheRouterCanKeepFromTheShardsIsAnswered(String statement, String definitions) {
         try (Talk ann = ann().run("BEGIN", STEADY, definitions, FORCE_POLICIES)) {
             assertThat(ann.ask(statement)).isEqualTo("1");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT __neki.call_step('{execute,ann,c,public,SELECT peek(1)}')",
+                "SELECT __neki.open_cursor('SELECT peek(1)')",
+                "SELECT * FROM __neki.locking_query('SELECT peek(1)', NULL) AS peeked (n int)",
+                "DO $$ BEGIN PERFORM __neki.call_execute('{execute,ann,c,public,SELECT peek(1)}'); END $$"
+            })
+    void noHelperOfTheRoutersRunsAClientsSqlOnAShard(String call) {
+        try (Talk ann = ann()) {
+            assertThat(ann.ask(call)).isEqualTo("0A000");
         }
     }
 
@@ -419,14 +438,25 @@ class UnseenCodeTest {
         }
     }
 
-    @Test
-    void norUnderADeferredTrigger() {
+    @ParameterizedTest
+    @ValueSource(strings = {"CREATE OR REPLACE VIEW plain AS TABLE shown", "ALTER VIEW prying RENAME TO other"})
+    void norCanAViewBeAltered(String change) {
+        try (Talk ann = ann().run("BEGIN; CREATE VIEW plain AS SELECT 1 AS id; CREATE VIEW prying AS TABLE shown")) {
+            assertThat(ann.run("DECLARE c CURSOR FOR SELECT 1").ask(change)).isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {CALLED + PEEKING, "ALTER TRIGGER prying ON mine RENAME TO other"})
+    void norUnderADeferredTrigger(String change) {
         try (Talk ann = ann().run("""
                 BEGIN;
                 CREATE FUNCTION later() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM called(1); RETURN NULL; END';
                 CREATE CONSTRAINT TRIGGER later AFTER INSERT ON mine INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION later();
+                CREATE FUNCTION pries() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM peek(1); RETURN NULL; END';
+                CREATE CONSTRAINT TRIGGER prying AFTER INSERT ON mine INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION pries();
                 INSERT INTO mine VALUES (2)""")) {
-            assertThat(ann.ask(CALLED + PEEKING)).isEqualTo("0A000");
+            assertThat(ann.ask(change)).isEqualTo("0A000");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.neki.planner.footprint;
 
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.PgCast;
@@ -11,12 +12,14 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.planner.footprint.Footprints.Event;
 import dev.neki.topology.ShardId;
+import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -44,7 +47,7 @@ public record HiddenRows(Placements placements) {
                 changed(before, CatalogObjects::functions).filter(function -> isUsers(function.schema())),
                 behindSymbols.flatMap(oid -> catalog().findFunction(oid).stream()));
         return functions.anyMatch(function -> areReachedBy(function, role))
-                || changed(before, CatalogObjects::relations)
+                || changed(before, CatalogObjects::relations, HiddenRows::codeOf)
                         .filter(relation -> isUsers(relation.schema()))
                         .anyMatch(relation -> areReachedBy(reach -> use(relation, reach), role))
                 || changed(before, CatalogObjects::types)
@@ -102,8 +105,32 @@ public record HiddenRows(Placements placements) {
     }
 
     private <T> Stream<T> changed(CatalogObjects before, Function<CatalogObjects, List<T>> kind) {
-        Set<T> known = new HashSet<>(kind.apply(before));
-        return kind.apply(catalog().userObjects()).stream().filter(object -> !known.contains(object));
+        return changed(before, kind, object -> object);
+    }
+
+    private <T> Stream<T> changed(
+            CatalogObjects before, Function<CatalogObjects, List<T>> kind, Function<T, Object> content) {
+        Set<Object> known = kind.apply(before).stream().map(content).collect(Collectors.toSet());
+        return kind.apply(catalog().userObjects()).stream().filter(object -> !known.contains(content.apply(object)));
+    }
+
+    /** Returns what decides which code a use of a relation runs, and by which name. Relations themselves are equal by OID. */
+    private static Object codeOf(Relation relation) {
+        return Arrays.asList(
+                relation.oid(),
+                relation.schema(),
+                relation.name(),
+                relation.viewSql(),
+                relation.parents(),
+                relation.foreignKeys(),
+                relation.triggers(),
+                relation.rules(),
+                relation.policies(),
+                relation.forceRowSecurity(),
+                relation.columns().stream()
+                        .map(Attribute::defaultSql)
+                        .filter(Objects::nonNull)
+                        .toList());
     }
 
     private Footprint of(Object key, Consumer<Reach> code) {

@@ -65,13 +65,15 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         return inOwnText && schema.equals(Placements.INTERNAL_SCHEMA);
     }
 
-    /** Follows such an object only for what it leaves on the connection. */
-    void routersObject(Consumer<Reach> use) {
+    /** Follows such an object only for what it leaves on the connection, and returns all that it does. */
+    Footprint routersObject(Consumer<Reach> use) {
         Exploration apart = new Exploration(false);
         use.accept(new Reach(placements, binder, memo, caller, apart));
-        if (apart.finish().mayChangeSession()) {
+        Footprint does = apart.finish();
+        if (does.mayChangeSession()) {
             found.add(Trait.SESSION_STATE);
         }
+        return does;
     }
 
     /** Notes what a built-in, or a literal such as {@code 'now'}, does. */

@@ -64,6 +64,14 @@ record RoutineReach(Reach reach) {
         }
     }
 
+    /**
+     * Notes a RESET ALL. No shard can run stored code that has one: it would forget which triggers, rules and policies the router
+     * has taken over, and run them itself.
+     */
+    void resetAll() {
+        setConfig(null);
+    }
+
     /** Notes a call of {@code current_setting}, whose name is null if it is computed. */
     void currentSetting(@Nullable String name) {
         if (reach.isUsersStoredCode() && (name == null || !BuiltInTraits.isSharedSetting(name))) {
@@ -107,10 +115,7 @@ record RoutineReach(Reach reach) {
                     BuiltInTraits.forClient(function).forEach(reach::add);
                 }
             } else if (reach.isRoutersObject(function.schema())) {
-                reach.routersObject(apart -> apart.routines().function(function));
-                if (function.volatility() == Volatility.VOLATILE) {
-                    reach.found().add(Trait.OTHER_WRITES);
-                }
+                routersFunction(function);
             } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
                     && TALK_TO_THE_ROUTER.contains(function.name())) {
                 reach.found().add(Footprint.Trait.REPORTS);
@@ -131,6 +136,18 @@ record RoutineReach(Reach reach) {
                         .body(function, table, followed);
             }
         });
+    }
+
+    /** A helper that runs SQL for any caller would let a client pass it any statement for one shard. The others want a permit. */
+    private void routersFunction(PgFunction function) {
+        Footprint does = reach.routersObject(apart -> apart.routines().function(function));
+        if (function.volatility() == Volatility.VOLATILE) {
+            reach.found().add(Trait.OTHER_WRITES);
+        }
+        if (does.has(Trait.COMPUTED_SQL) && !function.securityDefiner()) {
+            reach.found().add(Trait.UNREADABLE);
+            reach.found().add(Trait.COMPUTED_SQL);
+        }
     }
 
     void follow(Callee callee) {

@@ -10,6 +10,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.footprint.HiddenRows;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
@@ -169,8 +170,10 @@ final class OwnersRights {
                 : named;
         String select = new SqlWriter(workspace.catalog()).write(bare, columns).sql();
         ShardSelector shard = ShardSelector.of(context.placements().topology().authoritativeShard());
-        // No shard can plan a foreign table. Postgres checks the rights even in a subquery that it need not plan.
-        String unplanned = Trees.readsForeignTable(named) ? " WHERE false" : "";
+        // No shard can plan a foreign table, and planning a view may run its functions. Postgres checks the rights even
+        // in a
+        // subquery that it need not plan.
+        String unplanned = Trees.readsForeignTable(named) || mayShowHiddenRows(named) ? " WHERE false" : "";
         checks.add(new Route("SELECT true FROM (" + select + " LIMIT 0) AS checked" + unplanned, List.of(), shard));
     }
 
@@ -178,6 +181,13 @@ final class OwnersRights {
         Catalog catalog = workspace.catalog();
         return !catalog.hasPrivilegeOnSomeColumn(
                 workspace.options().role(), catalog.relation(scan.table().oid()), "SELECT");
+    }
+
+    private boolean mayShowHiddenRows(Rel named) {
+        return named instanceof Rel.ViewScan
+                && new HiddenRows(context.placements())
+                        .restrict(workspace.options().role())
+                && workspace.boundFootprints().ofTree(named).mayShowHiddenRows(context.placements());
     }
 
     private boolean mayRead(String role, Rel.Scan scan) {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /**
  * Refuses a statement whose plan cannot keep some code from the shards, because they run it as they plan their own part: that of
- * a conflict target, and of {@linkplain CodePlannedOnShards policies and rules}.
+ * a conflict target, and of {@linkplain CodePlannedOnShards its relations}.
  */
 public record PlanningOnShards(Placements placements, Footprints footprints, String role) {
     /** Throws for such a statement. */
@@ -42,9 +42,9 @@ public record PlanningOnShards(Placements placements, Footprints footprints, Str
     private void check(Relation table) {
         if (new CodePlannedOnShards(placements).exposesHiddenRows(table)) {
             throw new RefusalException(
-                    "a policy or a rule of \"" + table.name()
-                            + "\" reads another role's rows across shards, in code that a shard runs as it plans",
-                    "Declare a policy's functions VOLATILE, use a trigger in a rule's place, or give the tables one owner.");
+                    "\"" + table.name()
+                            + "\" has code that reads another role's rows across shards, and that a shard runs as it plans",
+                    "Declare such functions VOLATILE, use a trigger in a rule's place, or give the tables one owner.");
         }
     }
 

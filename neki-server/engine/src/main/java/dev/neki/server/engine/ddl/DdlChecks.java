@@ -40,6 +40,19 @@ import java.util.stream.Stream;
 /** Refuses the DDL that does not mean, run on each of several shards, what it means on one server. */
 record DdlChecks(Names names) {
 
+    /** Refuses a publication's name that a change stream or a workflow would take for its own, on any number of shards. */
+    static void anywhere(Statement statement) {
+        String name = switch (statement) {
+            case ReplicationStatement.CreatePublication create -> create.name();
+            case ObjectStatement.Rename rename when rename.kind() == ObjectKind.PUBLICATION -> rename.newName();
+            default -> "";
+        };
+        if (name.equals("neki_stream") || name.startsWith("neki_move_")) {
+            throw PostgresException.unsupported(
+                    "the publication name \"" + name + "\" is reserved for the router", "Choose another name.");
+        }
+    }
+
     void alone(Statement statement) {
         switch (statement) {
             case ReplicationStatement.CreateSubscription create ->

@@ -44,6 +44,7 @@ public final class DdlPlanner {
     public DdlPlan plan(Statement written, String sql) {
         UnseenCodeRule.checkExpressions(written, context.schema());
         new ValidationUnderPolicies(names).check(written);
+        DdlChecks.anywhere(written);
         Statement statement = context.isSharded() ? StoredClock.adaptChecks(written) : written;
         List<Statement> parts = temporary.separate(statement);
         return parts.size() == 1 && statement.equals(written)

@@ -46,6 +46,7 @@ record StatisticsViews(ExecutionContext context) {
 
     private static final Set<String> OF_ONE_SERVER = Set.of(
             "pg_get_replication_slots",
+            "pg_stat_get_activity",
             "pg_replication_origin_status",
             "pg_stat_replication_slots",
             "pg_stat_replication",

@@ -58,6 +58,9 @@ public record Substitution(Statement statement, Statement original, Set<String> 
             Map.entry("pg_listening_channels", "pg_listening_channels"),
             Map.entry("pg_blocking_pids", "pg_blocking_pids"),
             Map.entry("pg_isolation_test_session_is_blocked", "pg_blocking_pids"),
+            Map.entry("pg_lock_status", "pg_locks"),
+            Map.entry("pg_prepared_statement", "pg_prepared_statements"),
+            Map.entry("pg_cursor", "pg_cursors"),
             Map.entry("pg_cancel_backend", SIGNALS),
             Map.entry("pg_terminate_backend", SIGNALS));
     private static final Map<String, String> VIEWS = Map.of(

@@ -84,6 +84,7 @@ CREATE OR REPLACE FUNCTION __neki.pg_terminate_backend(pid integer, timeout bigi
 RETURN coalesce(__neki.signal(pid, true), pg_terminate_backend(pid, timeout));
 
 -- These have the columns of the server's own version, which pg_upgrade may have changed.
+DROP FUNCTION IF EXISTS __neki.pg_lock_status, __neki.pg_prepared_statement, __neki.pg_cursor;
 DROP VIEW IF EXISTS __neki.pg_stat_activity, __neki.pg_stat_ssl, __neki.pg_locks, __neki.pg_prepared_statements, __neki.pg_cursors;
 
 CREATE OR REPLACE VIEW __neki.pg_stat_activity AS
@@ -107,6 +108,14 @@ UNION ALL SELECT * FROM pg_prepared_statements WHERE from_sql;
 CREATE OR REPLACE VIEW __neki.pg_cursors WITH (security_invoker) AS
 SELECT * FROM jsonb_populate_recordset(NULL::pg_cursors, __neki.report('pg_cursors'))
 UNION ALL SELECT * FROM pg_cursors WHERE name <> '' AND NOT starts_with(name, '__neki_');
+
+-- Postgres's views are no more than these functions.
+CREATE FUNCTION __neki.pg_lock_status() RETURNS SETOF __neki.pg_locks LANGUAGE sql STABLE AS 'TABLE __neki.pg_locks';
+
+CREATE FUNCTION __neki.pg_prepared_statement() RETURNS SETOF __neki.pg_prepared_statements LANGUAGE sql STABLE
+AS 'TABLE __neki.pg_prepared_statements';
+
+CREATE FUNCTION __neki.pg_cursor() RETURNS SETOF __neki.pg_cursors LANGUAGE sql STABLE AS 'TABLE __neki.pg_cursors';
 
 CREATE OR REPLACE VIEW __neki.pg_settings WITH (security_invoker) AS
 SELECT name, coalesce(own -> 'timeouts' ->> name, own -> 'settings' ->> name, setting) AS setting, unit, category,

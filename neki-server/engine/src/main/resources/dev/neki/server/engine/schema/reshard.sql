@@ -69,7 +69,8 @@ BEGIN
     IF EXISTS (SELECT FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = source AND pubname = publication) THEN
         EXECUTE format('ALTER PUBLICATION %I DROP TABLE ONLY %s', publication, source);
     END IF;
-    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = source AND tgname = 'neki_move') THEN
+    -- A user's trigger of that name must not be taken for this one, and hidden.
+    IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = source AND tgname = 'neki_move' AND tgfoid = '__neki.log_row'::regproc) THEN
         EXECUTE format('CREATE TRIGGER neki_move AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION __neki.log_row()', source);
     END IF;
     UPDATE pg_trigger SET tgisinternal = true, tgenabled = 'A' WHERE tgrelid = source AND tgname = 'neki_move' AND tgenabled <> 'A';
@@ -79,10 +80,10 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.drop_log_triggers() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '300ms' SET deadlock_timeout = '10ms' AS $$
 DECLARE
-    source regclass;
+    logging record;
 BEGIN
-    FOR source IN SELECT tgrelid FROM pg_trigger WHERE tgfoid = '__neki.log_row'::regproc LOOP
-        EXECUTE format('DROP TRIGGER neki_move ON %s', source);
+    FOR logging IN SELECT tgname, tgrelid::regclass FROM pg_trigger WHERE tgfoid = '__neki.log_row'::regproc AND tgparentid = 0 LOOP
+        EXECUTE format('DROP TRIGGER %I ON %s', logging.tgname, logging.tgrelid);
     END LOOP;
 END $$;
 

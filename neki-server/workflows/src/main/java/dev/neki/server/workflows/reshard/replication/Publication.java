@@ -136,7 +136,7 @@ public record Publication(AdminDatabase origin, String name) {
                 own oid := (SELECT oid FROM pg_publication WHERE pubname = '%1$s');
                 identity "char" := (SELECT relreplident FROM pg_class WHERE oid = wanted);
             BEGIN
-                IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = wanted AND tgname = 'neki_move') THEN
+                IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = wanted AND tgname = 'neki_move' AND tgisinternal) THEN
                     EXECUTE format('DROP TRIGGER neki_move ON %%s', wanted);
                 END IF;
                 IF identity <> 'f' THEN

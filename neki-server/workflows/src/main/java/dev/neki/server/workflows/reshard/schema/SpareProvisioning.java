@@ -40,6 +40,13 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                 ' WHERE classid = ''pg_default_acl''::regclass AND objid NOT IN (SELECT oid FROM pg_default_acl) AND dbid = ' || oid
             FROM pg_database WHERE datname = current_database()""";
 
+    /** Leaves out what the router adds to a table, or rewrites in it. */
+    private static final String EXTENSION_TABLES = """
+            SELECT relation, object, __neki.printed_as_written(definition) FROM pg_neki.describe_schema()
+            WHERE object !~ '^trigger __neki_' AND relation IN (
+                SELECT nspname || '.' || relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                JOIN pg_depend ON (classid, objid) = (c.tableoid, c.oid) WHERE deptype = 'e' AND relkind IN ('r', 'p'))""";
+
     public void run(Schema schema) {
         copyGlobals();
         for (String template : cluster.databases(true)) {
@@ -150,8 +157,25 @@ public record SpareProvisioning(Cluster cluster, Interruptions interruptions, Sh
                     });
             if (schema != null) {
                 transaction.write(there, "SELECT pg_neki.run_script($1)", OnlineKeys.transition(null, schema));
+                requireSameExtensionTables(transaction);
             }
         });
+    }
+
+    /** Of what users have changed on an extension's tables, only privileges and row security are copied. */
+    private void requireSameExtensionTables(AdminTransaction transaction) {
+        Set<List<String>> has = Set.copyOf(transaction.rows(spare, EXTENSION_TABLES));
+        transaction.rows(cluster.authoritative(), EXTENSION_TABLES).stream()
+                .filter(part -> !has.contains(part))
+                .findFirst()
+                .ifPresent(part -> {
+                    throw Diagnostic.error(
+                                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
+                                    "%s cannot join: the %s of the extension's table %s is not as the extension makes it"
+                                            .formatted(spare, part.get(1), part.getFirst()))
+                            .withHint("Undo that change, and make it again when the server has joined.")
+                            .toException();
+                });
     }
 
     private boolean mustClear(

@@ -16,6 +16,7 @@ DECLARE
     functions oid[] := '{}';
     has_new_owner boolean := true;
     is_guarded boolean := false;
+    has_made_routine boolean := false;
 BEGIN
     SET LOCAL search_path = pg_catalog, pg_temp;
     SET LOCAL check_function_bodies = off;
@@ -66,10 +67,13 @@ BEGIN
                     SELECT checks || array_agg(oid) INTO checks FROM off;
                 END IF;
                 has_new_owner := statement ~ '^(ALTER|CREATE OR REPLACE) FUNCTION ';
+            has_made_routine := statement ~ '^CREATE (OR REPLACE (FUNCTION|PROCEDURE)|AGGREGATE) ';
             EXCEPTION WHEN OTHERS THEN
-                IF stuck THEN
+                -- A routine that has not got its owner must not stay, since the next statement may call it.
+                IF stuck OR has_made_routine AND statement ~ '^ALTER (FUNCTION|PROCEDURE|AGGREGATE) ' THEN
                     RAISE;
                 END IF;
+                has_made_routine := false;
                 failed := failed || statement;
             END;
         END LOOP;

@@ -40,10 +40,14 @@ WITH schemas AS (
     SELECT c.*, EXISTS (SELECT FROM pg_depend d WHERE d.classid = c.class AND d.objid = c.oid AND d.objsubid = 0 AND d.deptype = 'i') AS implied
     FROM candidates c
     WHERE (c.oid >= 16384 OR c.class = 'pg_namespace'::regclass) AND (c.schema IS NULL OR c.schema IN (SELECT oid FROM schemas))
-    AND NOT EXISTS (
+    -- An extension makes its members and their parts. But users put policies on its tables too.
+    AND (c.class = 'pg_policy'::regclass OR NOT EXISTS (
         SELECT FROM pg_depend d WHERE d.deptype = 'e' AND (d.classid, d.objid) IN (
             SELECT c.class, c.oid
-            UNION ALL SELECT refclassid, refobjid FROM pg_depend WHERE classid = c.class AND objid = c.oid AND deptype IN ('a', 'i')))
+            UNION ALL SELECT refclassid, refobjid FROM pg_depend WHERE classid = c.class AND objid = c.oid AND deptype IN ('a', 'i'))))
+), extension_tables AS (
+    SELECT c.*, 'table ' || c.oid::regclass AS key FROM pg_class c JOIN pg_depend d ON (d.classid, d.objid) = (c.tableoid, c.oid)
+    WHERE c.oid >= 16384 AND relkind IN ('r', 'p') AND deptype = 'e' AND relnamespace IN (SELECT oid FROM schemas)
 ), objects AS MATERIALIZED (
     SELECT o.*, i.identity, i.type || ' ' || i.identity AS key,
         CASE WHEN i.type IN ('table constraint', 'domain constraint') THEN 'CONSTRAINT' WHEN i.type = 'statistics object' THEN 'STATISTICS'
@@ -174,7 +178,8 @@ WITH schemas AS (
     FROM relations r WHERE relkind NOT IN ('i', 'I')
     UNION ALL
     -- A constraint that comes with its table, or from a parent, has a statement that does nothing.
-    SELECT CASE contype WHEN 'f' THEN 8 ELSE 6 END, tableoid, oid, CASE
+    -- A domain's comes early, since Postgres adds none once a column or a constant has an array of the domain.
+    SELECT CASE WHEN contypid <> 0 THEN 3 WHEN contype = 'f' THEN 8 ELSE 6 END, tableoid, oid, CASE
         WHEN contypid <> 0 THEN format('ALTER DOMAIN %s ADD CONSTRAINT %I %s', contypid::regtype, conname, pg_get_constraintdef(oid))
         WHEN contype IN ('c', 'n') AND (convalidated OR NOT conislocal) OR contype = 'f' AND conparentid <> 0 THEN ''
         ELSE format('ALTER TABLE %s%s ADD CONSTRAINT %I %s', CASE WHEN contype IN ('p', 'u', 'x') THEN 'ONLY ' END, conrelid::regclass, conname,
@@ -189,7 +194,9 @@ WITH schemas AS (
     UNION ALL
     SELECT 8, tableoid, oid, pg_get_statisticsobjdef(oid) FROM pg_statistic_ext
     UNION ALL
-    SELECT 8, tableoid, oid, format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s', polname, polrelid::regclass,
+    SELECT 8, tableoid, oid,
+        CASE WHEN polrelid IN (SELECT oid FROM extension_tables) THEN format('DROP POLICY IF EXISTS %I ON %s; ', polname, polrelid::regclass) ELSE '' END
+        || format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s', polname, polrelid::regclass,
         CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
         CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
         (SELECT string_agg(coalesce(nullif(role, 0)::regrole::text, 'PUBLIC'), ', ') FROM unnest(polroles) role),
@@ -266,6 +273,10 @@ WITH schemas AS (
          FROM (SELECT 'TRIGGER', tgname, tgenabled FROM pg_trigger WHERE tgrelid = r.oid AND NOT tgisinternal AND tgname <> 'neki_moved'
             UNION ALL SELECT 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_class = r.oid) t (kind, name, firing) WHERE firing <> 'O')), '')
     FROM relations r WHERE relkind IN ('r', 'p')
+    UNION ALL
+    SELECT 9, 'row security of ' || key, format('ALTER TABLE ONLY %s ENABLE ROW LEVEL SECURITY%s', oid::regclass,
+        CASE WHEN relforcerowsecurity THEN ', FORCE ROW LEVEL SECURITY' END)
+    FROM extension_tables WHERE relrowsecurity
     UNION ALL
     SELECT 9, 'tablespace of ' || key, format('ALTER %s %s SET TABLESPACE %I', word, identity, spcname)
     FROM relations r JOIN pg_tablespace t ON t.oid = reltablespace
