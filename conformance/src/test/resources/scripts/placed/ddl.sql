@@ -293,6 +293,10 @@ UPDATE entries SET amount = nextval('turns'), n = nextval('turns') + 100 WHERE n
 COPY plain FROM STDIN; -- ""
 
 -- # refused
+CREATE FUNCTION progress() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE INFO ''%'', (SELECT count(*) FROM pg_stat_progress_copy); RETURN NULL; END';
+CREATE TRIGGER progress AFTER INSERT ON accounts EXECUTE FUNCTION progress();
+COPY accounts (id) FROM STDIN; -- "20\n"
+
 CREATE TABLE unplaced (rank int);
 CREATE TABLE heir () INHERITS (accounts, unplaced);
 

@@ -17,6 +17,7 @@ enum Cause {
     STEPS("A statement in steps", "WriteRefusals.inSteps"),
     RIGHT("A right that the role lacks", "WriteRefusals.lacksRight"),
     TRIGGER("A trigger that cannot run", "WriteRefusals.cannotFire|fired.refusal"),
+    CONSTRAINT("A key that cannot hold", "cannotHold"),
     ROW("A row that cannot move", "WriteRefusals.cannotMove"),
     MOVE("A table whose rows cannot move", "write/MovePlanner.java", "obstacle"),
     MOVED_ROW("A table whose rows cannot move", "write/MovedRows.java", "obstacle"),

@@ -27,6 +27,13 @@ public final class WriteRefusals {
                 "Grant the role that right, or make the change as a role that has it.");
     }
 
+    /** For a unique or foreign key that neither the shards nor the router can enforce. */
+    public static RefusalException cannotHold(String key, String cause) {
+        return new RefusalException(
+                "key \"" + key + "\" cannot hold across shards: " + cause,
+                "Include the shard key in it. For a foreign key, shard both tables by its columns, or refer to a reference table.");
+    }
+
     /** For a trigger that would not act as on one server, wherever it ran. */
     public static RefusalException cannotFire(String trigger, String table, String cause) {
         return new RefusalException(

@@ -1,5 +1,7 @@
 package dev.neki.server.engine.constraint;
 
+import dev.neki.planner.plan.write.WriteRefusals;
+import dev.neki.server.engine.context.Refusals;
 import com.google.common.collect.Iterables;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
@@ -82,16 +84,11 @@ public final class KeyRules {
     private static void check(Catalog catalog, GlobalIndex index) {
         if (!index.columns().stream()
                 .allMatch(name -> index.table().column(name).isPresent())) {
-            throw PostgresException.unsupported(
-                    "unique index \"" + index.name() + "\" reads whole rows, and cannot hold across shards",
-                    "Name the columns that it needs, or include the shard key.");
+            throw cannotHold(index.name(), "it reads whole rows");
         }
         // Reading such a value runs the domain's checks, which must not run with the router's rights.
         if (index.unique() && index.parts().stream().anyMatch(part -> mayNestDomain(catalog, part.type()))) {
-            throw PostgresException.unsupported(
-                    "unique index \"" + index.name()
-                            + "\" has a domain inside an array, a range or a composite type, and cannot hold across shards",
-                    "Index the value cast to a type without domains, or include the shard key.");
+            throw cannotHold(index.name(), "it has a domain inside an array, a range or a composite type");
         }
         if (index.unique()) {
             index.parts().forEach(part -> requireOwnersType(catalog, part.type(), index.table(), index.name()));
@@ -105,11 +102,12 @@ public final class KeyRules {
                 .anyMatch(part -> !catalog.hasPrivilegesOf(
                         catalog.relation(part.relation()).owner(), table.owner()));
         if (hasOthers) {
-            throw PostgresException.unsupported(
-                    "key \"" + key
-                            + "\" has a composite type of another role than its table's owner, and cannot hold across shards",
-                    "Give the type and the table one owner, or include the shard key.");
+            throw cannotHold(key, "it has a composite type of another role than its table's owner");
         }
+    }
+
+    private static PostgresException cannotHold(String key, String cause) {
+        return Refusals.toPostgres(WriteRefusals.cannotHold(key, cause));
     }
 
     private static boolean mayNestDomain(Catalog catalog, PgType type) {
@@ -131,24 +129,21 @@ public final class KeyRules {
     }
 
     private static void check(Catalog catalog, CrossShardKey key) {
-        String refused = "foreign key \"" + key.name() + "\" cannot hold across shards: ";
-        String hint = "Shard both tables by the key's columns, or refer to a reference table.";
+        
         if (key.definition().equalities().stream()
                 .anyMatch(operator -> !catalog.operator(operator).canMerge()
                         && !catalog.operator(operator).name().equals("="))) {
-            throw PostgresException.unsupported(refused + "it has a PERIOD", hint);
+            throw cannotHold(key.name(), "it has a PERIOD");
         }
         for (Relation table : List.of(key.referrer().table(), key.referenced().table())) {
             if (catalog.isBoundByPolicies(table.owner(), table)) {
-                throw PostgresException.unsupported(
-                        refused + "row security is forced on the owner of \"" + table.name() + "\"", hint);
+                throw cannotHold(key.name(), "row security is forced on the owner of \"" + table.name() + "\"");
             }
             for (Attribute column :
                     Iterables.concat(key.referrer().columns(), key.referenced().columns())) {
                 PgType type = catalog.baseType(column.type());
                 if (mayNestDomain(catalog, type)) {
-                    throw PostgresException.unsupported(
-                            refused + "it has a domain inside an array, a range or a composite type", hint);
+                    throw cannotHold(key.name(), "it has a domain inside an array, a range or a composite type");
                 }
                 requireOwnersType(catalog, type, table, key.name());
             }

@@ -1,5 +1,9 @@
 package dev.neki.server.engine.copy;
 
+import dev.neki.planner.plan.write.WriteRefusals;
+import dev.neki.server.engine.context.Refusals;
+import dev.neki.planner.catalog.Trigger;
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.type.Oid;
@@ -38,6 +42,7 @@ import java.util.stream.Stream;
 final class InsertedRows {
     private static final int BATCH_BYTES = 128 * 1024;
     private static final long MAX_BYTES = 64 << 20;
+    private static final Pattern PROGRESS = Pattern.compile("(?i)\\bpg_stat_progress_copy\\b");
 
     /** No shard sees the statement, so these are all that it may have, and only as Postgres would accept them. */
     private static final Set<String> TEXT_OPTIONS = Set.of("format", "delimiter", "null", "header", "encoding");
@@ -83,6 +88,14 @@ final class InsertedRows {
                 || target.columns().stream()
                         .map(column -> catalog.baseType(column.type()))
                         .allMatch(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE);
+        for (Relation part : catalog.withDescendants(target.table())) {
+            for (Trigger trigger : part.triggers()) {
+                if (trigger.onInsert() && PROGRESS.matcher(catalog.function(trigger.function()).body()).find()) {
+                    throw Refusals.toPostgres(WriteRefusals.cannotFire(
+                            trigger.name(), part.name(), "it reads the progress of a COPY that runs as an INSERT"));
+                }
+            }
+        }
         if (copy.file() != null
                 || copy.where() != null
                 || !known
