@@ -1,7 +1,5 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.planner.plan.write.WriteRefusals;
-import dev.neki.server.engine.context.Refusals;
 import com.google.common.collect.Iterables;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
@@ -13,6 +11,8 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.ColocatedKeys;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.write.WriteRefusals;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import java.util.stream.Stream;
@@ -129,7 +129,7 @@ public final class KeyRules {
     }
 
     private static void check(Catalog catalog, CrossShardKey key) {
-        
+
         if (key.definition().equalities().stream()
                 .anyMatch(operator -> !catalog.operator(operator).canMerge()
                         && !catalog.operator(operator).name().equals("="))) {

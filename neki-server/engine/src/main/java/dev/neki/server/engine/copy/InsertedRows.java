@@ -1,9 +1,5 @@
 package dev.neki.server.engine.copy;
 
-import dev.neki.planner.plan.write.WriteRefusals;
-import dev.neki.server.engine.context.Refusals;
-import dev.neki.planner.catalog.Trigger;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.neki.eval.type.Oid;
@@ -18,16 +14,20 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.engine.batch.BinaryArray;
 import dev.neki.server.engine.context.ClientCopy;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Refusals;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -90,7 +90,9 @@ final class InsertedRows {
                         .allMatch(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE);
         for (Relation part : catalog.withDescendants(target.table())) {
             for (Trigger trigger : part.triggers()) {
-                if (trigger.onInsert() && PROGRESS.matcher(catalog.function(trigger.function()).body()).find()) {
+                if (trigger.onInsert()
+                        && PROGRESS.matcher(catalog.function(trigger.function()).body())
+                                .find()) {
                     throw Refusals.toPostgres(WriteRefusals.cannotFire(
                             trigger.name(), part.name(), "it reads the progress of a COPY that runs as an INSERT"));
                 }
