@@ -25,10 +25,21 @@ CREATE FUNCTION plus(sum numeric, id int) RETURNS numeric LANGUAGE sql IMMUTABLE
 CREATE AGGREGATE moving(int) (sfunc = plus, stype = numeric, initcond = 0, msfunc = plus_total, minvfunc = plus, mstype = numeric, minitcond = 0);
 SELECT moving(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM accounts;
 
+CREATE TYPE tint AS ENUM ('red');
+CREATE FUNCTION tint_to_json(tint) RETURNS json LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN to_json(total()); END $$;
+BEGIN;
+CREATE CAST (tint AS json) WITH FUNCTION tint_to_json;
+SELECT to_json(tinted) FROM (SELECT id, 'red'::tint FROM accounts) tinted;
+
+BEGIN;
+CREATE DOMAIN affordable AS numeric CHECK (VALUE < total());
+SELECT pg_input_is_valid('500', 'affordable');
+
 CREATE TYPE stamp AS (at timestamptz, note text);
 SELECT id, '(now,seen)'::stamp FROM accounts;
 
 SET DateStyle = German;
+SET TimeZone = 'Europe/Dublin';
 DO $$ DECLARE t timestamptz[] := ARRAY[now()]; BEGIN PERFORM FROM accounts; END $$;
 
 SET extra_float_digits = 0;

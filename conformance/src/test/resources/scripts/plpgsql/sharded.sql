@@ -82,3 +82,41 @@ SELECT * FROM passed_on() AS (n bigint, last text);
 BEGIN;
 DO $$ DECLARE r accounts; BEGIN SELECT * INTO r FROM accounts WHERE id = 2; ALTER TABLE accounts DROP owner, ADD nick text; RAISE NOTICE '% %', r.id, r.balance; END $$;
 ROLLBACK;
+
+-- # code sees the catalog that the client sees
+CREATE FUNCTION estimated(t regclass) RETURNS bigint LANGUAGE sql STABLE AS 'SELECT reltuples FROM pg_class WHERE oid = t';
+ANALYZE accounts;
+SELECT estimated('accounts');
+
+BEGIN;
+CREATE TEMPORARY TABLE scratch (n int);
+CREATE TABLE later (n int);
+CREATE FUNCTION number_of(t regclass) RETURNS oid LANGUAGE sql STABLE AS 'SELECT t::oid';
+SELECT bool_and(number_of('later')::int + id * 0 = (SELECT oid::int FROM pg_class WHERE relname = 'later')) FROM accounts;
+CREATE FUNCTION with_scratch(wanted int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT owner || (to_regclass('pg_temp.scratch') IS NULL) FROM accounts WHERE id = wanted); END $$;
+SELECT with_scratch(1);
+SELECT with_scratch(2);
+SELECT with_scratch(3);
+ROLLBACK;
+
+-- # a function sees the settings of its calls for other shards' rows
+BEGIN;
+CREATE FUNCTION counted() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN set_config('app.count', (current_setting('app.count')::int + 1)::text, true); END $$;
+SET LOCAL app.count = 0;
+SELECT count(DISTINCT n) FROM (SELECT counted() AS n FROM accounts OFFSET 0) numbered;
+UPDATE accounts SET balance = counted();
+SELECT count(DISTINCT balance) FROM accounts;
+ROLLBACK;
+
+-- # a key across shards fails where it is broken, even if the code mends it later
+CREATE FUNCTION borrow_name(wanted int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET owner = 'ann' WHERE id = wanted; UPDATE accounts SET owner = 'other' WHERE id = wanted; END $$;
+SELECT borrow_name(2);
+SELECT borrow_name(3);
+SELECT borrow_name(4);
+
+-- # times in UTC read back under any DateStyle
+BEGIN;
+SET LOCAL TimeZone = UTC;
+SET LOCAL DateStyle = 'SQL, DMY';
+DO $$ DECLARE t timestamptz := timestamptz '2024-03-02 10:00Z' + max(id) * interval '1 day' FROM accounts; BEGIN RAISE NOTICE '% %', t, t + interval '1 month'; END $$;
+ROLLBACK;

@@ -7,10 +7,12 @@ import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Rel;
@@ -90,7 +92,7 @@ public final class Planner {
     public Plan plan(String sql, PlanOptions options) {
         SourceStatement only = only(sql);
         check(only.statement(), options);
-        return plan(only.statement(), only.text(), options);
+        return planChecked(only, options);
     }
 
     /** Does as {@link #shards(String, PlanOptions, List)}, for a new session of the role {@code postgres}. */
@@ -111,12 +113,24 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         KeyedShards keys = new KeyedShards(placements, new Footprints(placements, searchPath, options.role()));
         return new PlanShards(placements.topology(), arguments, () -> keys.used(only.statement(), types))
-                .of(plan(only.statement(), only.text(), options.withParameterTypes(types)));
+                .of(planChecked(only, options.withParameterTypes(types)));
+    }
+
+    /** The router answers for sizes and sessions itself, from all shards, before it plans the rest of a statement. */
+    private Plan planChecked(SourceStatement only, PlanOptions options) {
+        try {
+            return plan(only.statement(), only.text(), options);
+        } catch (RefusalException refusal) {
+            if (Trees.findAll(only.statement(), FunctionCall.class).stream()
+                    .anyMatch(call -> Footprints.isAnsweredByRouter(call.name().name()))) {
+                return new UtilityPlanner(this, placements, options).plan(only.statement(), null);
+            }
+            throw refusal;
+        }
     }
 
     /**
-     * Throws {@link BindException} for a statement whose names or types Postgres would reject. Of DDL, only the table that it
-     * acts on and its query are checked. Planning a statement that is already
+     * Throws {@link BindException} for a statement whose names, types or literals Postgres would reject. Planning a statement that is already
      * parsed does not look for such errors where one shard can report them.
      *
      * @return the OIDs of the parameters' types, with 0 where one is not known
@@ -127,11 +141,11 @@ public final class Planner {
             if (UtilityPlanner.takes(statement)) {
                 return new UtilityPlanner(this, placements, options).check(statement);
             }
-            BoundStatement bound = new Binder(
-                            catalog, catalog.searchPath(options.searchPath(), options.role()), options.role())
-                    .expand(statement, options.parameterTypes())
-                    .statement();
-            StatementRules.check(statement, bound);
+            Binder binder =
+                    new Binder(catalog, catalog.searchPath(options.searchPath(), options.role()), options.role());
+            BoundStatement bound =
+                    binder.expand(statement, options.parameterTypes()).statement();
+            new StatementRules(binder).check(statement, bound);
             return bound.parameters().stream()
                     .map(type -> type.oid() == Oid.UNKNOWN ? 0 : type.oid())
                     .toList();

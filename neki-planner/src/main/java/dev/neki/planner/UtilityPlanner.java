@@ -4,7 +4,6 @@ import dev.neki.parser.Plpgsql;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Copy;
-import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.CreateView;
@@ -29,10 +28,10 @@ import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.check.CatalogNames;
+import dev.neki.planner.check.DefinitionRules;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
-import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
@@ -46,6 +45,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks and plans the statements that are neither queries nor writes. */
 record UtilityPlanner(Planner planner, Placements placements, PlanOptions options) {
@@ -55,10 +55,16 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
     }
 
     UtilityPlan plan(Statement statement) {
-        Plan query = inner(statement)
-                .filter(inner -> runsInner(statement))
-                .map(inner -> planner.plan(inner, inner.toSql(), options))
-                .orElse(null);
+        return plan(
+                statement,
+                inner(statement)
+                        .filter(inner -> runsInner(statement))
+                        .map(inner -> planner.plan(inner, inner.toSql(), options))
+                        .orElse(null));
+    }
+
+    /** Takes the plan of the query that the statement runs, if it has one. */
+    UtilityPlan plan(Statement statement, @Nullable Plan query) {
         Footprint does = new Footprints(placements, searchPath(), options.role()).ofSyntax(statement);
         Effects effects = new Effects(
                         does.mayWrite()
@@ -83,14 +89,23 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
                 query == null ? effects : effects.and(query.effects()));
     }
 
-    /** Checks the tables that a statement acts on, the query inside it, a CALL's arguments and a DO block's syntax. */
+    /** Checks DDL, the tables that a statement acts on, the query inside it, a CALL's arguments and a DO block's syntax. */
     List<Integer> check(Statement statement) {
-        targets(statement).forEach(this::table);
+        CatalogNames names = new CatalogNames(placements.catalog(), searchPath());
+        targets(statement).forEach(table -> names.relation(table.name()));
+        if (statement instanceof AlterTable alter && !alter.ifExists()) {
+            names.requireRelationOrIndex(alter.table().name());
+        }
         switch (statement) {
+            case DdlStatement definition ->
+                new DefinitionRules(placements.catalog(), options.searchPath(), options.role()).check(definition);
             case Call call -> planner.resolve(call, options);
             case Do block when block.language().equals("plpgsql") -> Plpgsql.parse(block.body());
             case Copy copy
-            when copy.table() != null -> copy.columns().forEach(column -> requireColumn(table(copy.table()), column));
+            when copy.table() != null ->
+                copy.columns()
+                        .forEach(column ->
+                                CatalogNames.column(names.relation(copy.table().name()), column));
             case SessionStatement.Prepare prepare -> {
                 Binder binder = new Binder(placements.catalog(), searchPath(), options.role());
                 planner.check(
@@ -158,40 +173,12 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
             case Copy copy -> Stream.ofNullable(copy.table());
             case Truncate truncate -> truncate.tables().stream();
             case Lock lock -> lock.tables().stream();
-            case CreateIndex index -> Stream.of(index.table());
+
             case CreateTrigger trigger -> Stream.of(trigger.table());
             case MaintenanceStatement.RefreshMaterializedView refresh -> Stream.of(refresh.view());
-            case AlterTable alter when !alter.ifExists() && !mayBeIndex(alter.table()) -> Stream.of(alter.table());
+
             default -> Stream.empty();
         };
-    }
-
-    /** ALTER TABLE takes an index too, and the catalog does not list those of Postgres's own tables. */
-    private boolean mayBeIndex(TableRef table) {
-        String name = table.name().name();
-        return name.startsWith("pg_")
-                || placements.catalog().userObjects().relations().stream()
-                        .flatMap(relation -> relation.indexes().stream())
-                        .anyMatch(index -> index.name().equals(name));
-    }
-
-    private Relation table(TableRef table) {
-        String schema = table.name().schema();
-        return placements
-                .catalog()
-                .relation(
-                        schema == null ? searchPath() : List.of(schema),
-                        table.name().name())
-                .orElseThrow(() -> new BindException(
-                        BindException.UNDEFINED_TABLE, "relation \"" + table.name() + "\" does not exist"));
-    }
-
-    private static void requireColumn(Relation table, String column) {
-        if (table.column(column).isEmpty()) {
-            throw new BindException(
-                    BindException.UNDEFINED_COLUMN,
-                    "column \"" + column + "\" of relation \"" + table.name() + "\" does not exist");
-        }
     }
 
     private List<String> searchPath() {

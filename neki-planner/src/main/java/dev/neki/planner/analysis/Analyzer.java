@@ -131,7 +131,7 @@ public final class Analyzer {
         }
         try {
             ExpandedStatement expanded = binder.expand(statement, parameterTypes);
-            StatementRules.check(statement, expanded.statement());
+            new StatementRules(binder).check(statement, expanded.statement());
             return expanded;
         } catch (BindException error) {
             if (error.isUndefinedName() && !catalog.omissions().isEmpty()) {

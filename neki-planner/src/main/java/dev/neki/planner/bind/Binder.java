@@ -139,10 +139,22 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     public Rel.Project definition(Expression expression, @Nullable Relation table, Ids ids) {
         Binding binding = new Binding(this, ids, List.of());
         ScannedTable scanned = table == null ? null : new ScannedTable(ids, table, table.name());
-        Scope scope = Scope.root(binding).withSources(scanned == null ? List.of() : List.of(scanned.source(List.of())));
-        Scalar value = binding.conversions().settle(new ExpressionBinder(scope).bind(expression));
+        Scalar value = binding.conversions().settle(over(scanned, expression, binding));
         return new Rel.Project(
                 scanned == null ? Rel.Values.ONE_ROW : scanned.scan(false, null), List.of(ids.assign("value", value)));
+    }
+
+    /** Binds such an expression by itself, and leaves a bare literal without a type. */
+    public Scalar unconvertedDefinition(Expression expression, @Nullable Relation table, Ids ids) {
+        return over(
+                table == null ? null : new ScannedTable(ids, table, table.name()),
+                expression,
+                new Binding(this, ids, List.of()));
+    }
+
+    private static Scalar over(@Nullable ScannedTable table, Expression expression, Binding binding) {
+        Scope scope = Scope.root(binding).withSources(table == null ? List.of() : List.of(table.source(List.of())));
+        return new ExpressionBinder(scope).bind(expression);
     }
 
     /** Resolves the name of a type, with the collation that a column or a domain declares for it. */

@@ -17,8 +17,10 @@ import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Conversions;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -111,6 +113,7 @@ final class CommonTables {
             finished = true;
             List<String> names =
                     new ArrayList<>(fields.stream().map(RowShapes.Field::name).toList());
+            checkTraversal(names);
             traversalFields().forEach(field -> names.add(field.name()));
             Cte cte = new Cte(
                     id, syntax.name(), query.rel(), query.columns(), List.copyOf(names), recursive, traversal(names));
@@ -123,6 +126,27 @@ final class CommonTables {
                     .map(field ->
                             new RowShapes.Field(field.name(), field.value().type()))
                     .toList();
+        }
+
+        private void checkTraversal(List<String> columns) {
+            List<String> used = Lists.concat(
+                    syntax.search() == null ? List.of() : syntax.search().columns(),
+                    syntax.cycle() == null ? List.of() : syntax.cycle().columns());
+            for (String column : used) {
+                if (!columns.contains(column)) {
+                    throw new BindException(
+                            BindException.SYNTAX_ERROR,
+                            "column \"" + column + "\" of SEARCH or CYCLE not in WITH query column list");
+                }
+            }
+            Set<String> taken = new HashSet<>(columns);
+            for (RowShapes.Field added : traversalFields()) {
+                if (!taken.add(added.name())) {
+                    throw new BindException(
+                            BindException.SYNTAX_ERROR,
+                            "column name \"" + added.name() + "\" already used in WITH query column list");
+                }
+            }
         }
 
         private List<RowShapes.Field> traversalFields() {

@@ -13,6 +13,7 @@ import dev.neki.planner.catalog.PgCast.Context;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.SizeEstimates;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
 import java.util.ArrayList;
@@ -75,7 +76,10 @@ final class FunctionInliner {
             return Optional.empty();
         }
         PgFunction function = binding.catalog().function(oid);
-        if (!runsAsCaller(function) || !wanted.test(function) || ++calls > MAX_CALLS) {
+        if (!runsAsCaller(function)
+                || !wanted.test(function)
+                || SizeEstimates.areNamedIn(function.body())
+                || ++calls > MAX_CALLS) {
             return Optional.empty();
         }
         return FunctionBody.of(binding, function, call).flatMap(body -> {

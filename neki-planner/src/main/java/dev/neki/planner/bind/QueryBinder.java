@@ -103,6 +103,10 @@ record QueryBinder(Scope outer) {
 
     private static BoundQuery combine(Scope scope, SetOperation operation, Consumer<BoundQuery> anchor) {
         List<Query> operands = operation.operands();
+        if (!operation.clauses().locking().isEmpty()) {
+            throw new BindException(
+                    BindException.NOT_SUPPORTED, "FOR UPDATE is not allowed with UNION/INTERSECT/EXCEPT");
+        }
         BoundQuery result = new QueryBinder(scope).untyped(operands.getFirst());
         for (int index = 1; index < operands.size(); index++) {
             if (index == operands.size() - 1) {

@@ -16,6 +16,9 @@ record WindowBinder(ExpressionBinder expressions) {
         List<Scalar> partition = expressions.bindAll(window.partitionBy()).stream()
                 .map(expressions.conversions()::settle)
                 .toList();
+        if (window.frame() != null) {
+            requireOrder(window.frame(), window.orderBy().size());
+        }
         return new WindowSpec(
                 partition,
                 new OrderBinder(expressions).expressions(window.orderBy(), true),
@@ -47,6 +50,19 @@ record WindowBinder(ExpressionBinder expressions) {
                 base.partitionBy(),
                 window.orderBy().isEmpty() ? base.orderBy() : window.orderBy(),
                 window.frame());
+    }
+
+    private static void requireOrder(Window.Frame frame, int keys) {
+        boolean hasOffset = frame.start().offset() != null
+                || (frame.end() != null && frame.end().offset() != null);
+        if (frame.unit() == Window.Unit.RANGE && hasOffset && keys != 1) {
+            throw new BindException(
+                    BindException.WINDOWING_ERROR,
+                    "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column");
+        }
+        if (frame.unit() == Window.Unit.GROUPS && keys == 0) {
+            throw new BindException(BindException.WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause");
+        }
     }
 
     private WindowFrame frame(Window.Frame frame) {

@@ -14,6 +14,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable snapshot of one database's schema, safe to share between threads.
@@ -32,6 +33,7 @@ public final class Catalog {
     private final Map<QualifiedName, TableStatistics> statistics;
 
     private final List<String> omissions;
+    private final @Nullable DdlHistory history;
     private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
 
     private Catalog(
@@ -39,8 +41,10 @@ public final class Catalog {
             ObjectIndex builtIn,
             ObjectIndex user,
             Map<QualifiedName, TableStatistics> statistics,
-            List<String> omissions) {
+            List<String> omissions,
+            @Nullable DdlHistory history) {
         this.omissions = omissions;
+        this.history = history;
         this.database = database;
         this.builtIn = builtIn;
         this.user = user;
@@ -50,7 +54,7 @@ public final class Catalog {
     /** Returns a catalog of Postgres's own objects alone. */
     public static Catalog of(Database database, CatalogObjects builtIns) {
         return new Catalog(
-                database, new ObjectIndex(builtIns), new ObjectIndex(CatalogObjects.NONE), Map.of(), List.of());
+                database, new ObjectIndex(builtIns), new ObjectIndex(CatalogObjects.NONE), Map.of(), List.of(), null);
     }
 
     /** Returns the catalog of a new Postgres 18 database named {@code postgres}, from a bundled copy. */
@@ -72,17 +76,27 @@ public final class Catalog {
 
     /** Returns a catalog that shares this one's built-ins and statistics, with these objects in place of the users'. */
     public Catalog withUserObjects(Database newDatabase, CatalogObjects objects) {
-        return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics, omissions);
+        return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics, omissions, null);
     }
 
     /** Returns a catalog with these statistics in place of the present ones. */
     public Catalog withStatistics(Map<QualifiedName, TableStatistics> newStatistics) {
-        return new Catalog(database, builtIn, user, Map.copyOf(newStatistics), omissions);
+        return new Catalog(database, builtIn, user, Map.copyOf(newStatistics), omissions, history);
     }
 
     /** Returns a catalog with these {@link #omissions}. */
     public Catalog withOmissions(List<String> omitted) {
-        return new Catalog(database, builtIn, user, statistics, List.copyOf(omitted));
+        return new Catalog(database, builtIn, user, statistics, List.copyOf(omitted), history);
+    }
+
+    /** Returns a catalog that knows the DDL which it was read from. */
+    public Catalog withHistory(DdlHistory ddl) {
+        return new Catalog(database, builtIn, user, statistics, omissions, ddl);
+    }
+
+    /** Returns the DDL that it was read from; nothing if it comes from a server. */
+    public Optional<DdlHistory> history() {
+        return Optional.ofNullable(history);
     }
 
     /**
@@ -94,7 +108,7 @@ public final class Catalog {
     }
 
     Catalog over(ObjectIndex objects) {
-        return new Catalog(database, builtIn, objects, statistics, omissions);
+        return new Catalog(database, builtIn, objects, statistics, omissions, null);
     }
 
     boolean hasUserType(String name) {
@@ -373,6 +387,11 @@ public final class Catalog {
     /** Returns the first relation of this name on a search path. */
     public Optional<Relation> relation(List<String> path, String name) {
         return first(path, schema -> relation(schema, name));
+    }
+
+    /** Whether the session that this snapshot belongs to has temporary tables, views or sequences. */
+    public boolean hasTemporaryRelations() {
+        return userObjects().relations().stream().anyMatch(Relation::isTemporary);
     }
 
     /** Returns a table's direct partitions, or the tables that inherit directly from it. */

@@ -125,8 +125,7 @@ final class BuiltInTraits {
     /** Tells whether the planner has no rule of its own for a built-in, and must go by its traits. */
     static boolean needsTraits(String name, Volatility volatility) {
         return runsQueries(name)
-                || ABOUT_THE_CLIENT.contains(name)
-                || SIZES.contains(name)
+                || isAnsweredByRouter(name)
                 || COUNTS_FOR_ONE_OBJECT.contains(name)
                 || name.equals("pg_prepared_statement")
                 || (volatility == Volatility.VOLATILE && !holdsForTheCluster(name));
@@ -135,6 +134,15 @@ final class BuiltInTraits {
     /** SQL cannot call a function that takes {@code internal}. */
     static boolean isCallable(PgFunction function) {
         return !function.argumentTypes().contains(INTERNAL);
+    }
+
+    static boolean isAnsweredByRouter(String name) {
+        return ABOUT_THE_CLIENT.contains(name) || SIZES.contains(name);
+    }
+
+    /** Tells whether this is {@code to_regclass} or one of its kin. */
+    static boolean looksUpName(String name) {
+        return name.startsWith("to_reg");
     }
 
     static boolean usesSequence(String name) {

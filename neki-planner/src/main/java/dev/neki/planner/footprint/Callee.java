@@ -38,6 +38,9 @@ sealed interface Callee {
     /** The checks of the domains in a type, which any new value of it must pass. */
     record DomainChecks(int type) implements Callee {}
 
+    /** The checks of any domain, for a function that reads a value of the type whose name it is given. */
+    record AnyDomainChecks() implements Callee {}
+
     /** Returns what the node runs, apart from its children. Immutable built-ins are left out. */
     static List<Callee> of(Scalar node) {
         List<Callee> found = new ArrayList<>(0);
@@ -68,6 +71,9 @@ sealed interface Callee {
             case Scalar.Cast cast
             when !cast.value().type().isInferred() && type != 0 && cast.explicit() -> found.add(new CastsTo(type));
             case Scalar.Opaque opaque -> addHidden(opaque, found);
+            case Scalar.Call call
+            when call.function().is("pg_input_is_valid") || call.function().is("pg_input_error_info") ->
+                found.add(new AnyDomainChecks());
             // The functions that make JSON use a type's own cast to it.
             case Scalar.Call call
             when isJson(type) && hasUserType(call.arguments()) -> found.add(new CastsTo(Oid.JSON));
@@ -132,9 +138,11 @@ sealed interface Callee {
         return type == Oid.JSON || type == Oid.JSONB;
     }
 
+    /** An anonymous record may have a field of any type. */
     private static boolean hasUserType(List<Scalar> values) {
         return values.stream()
-                .anyMatch(value -> !Catalog.isBuiltInOid(value.type().oid()));
+                .map(value -> value.type().oid())
+                .anyMatch(type -> !Catalog.isBuiltInOid(type) || type == Oid.RECORD || type == Oid.RECORD_ARRAY);
     }
 
     /** Returns what an operator runs besides its expressions: the checks of a column definition list, and ORDER BY ... USING. */

@@ -1,10 +1,12 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Statement;
+import dev.neki.planner.bound.Modification;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
@@ -33,8 +35,11 @@ final class Exploration {
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
     private final Set<PgFunction> routines = new HashSet<>();
     private final Set<String> views = new HashSet<>();
+    private final List<KeyChange> keyChanges = new ArrayList<>();
     private final boolean choosesShard;
     private boolean seesIsolation;
+
+    private record KeyChange(Relation table, Modification write, boolean adds, boolean removes) {}
 
     /** Takes whether the shard is yet to be chosen, by the keys that the code turns out to use. */
     Exploration(boolean choosesShard) {
@@ -78,6 +83,17 @@ final class Exploration {
         if (!byOwnKey) {
             anywhere.add(table);
         }
+    }
+
+    /** Notes a write that adds or removes values of a key which spans shards. No shard may run one of each for a table. */
+    void changeKeys(Relation table, Modification write, boolean adds, boolean removes) {
+        if (keyChanges.stream()
+                .anyMatch(other -> other.table().equals(table)
+                        && ((adds && other.removes()) || (removes && other.adds()))
+                        && !other.write().equals(write))) {
+            anywhere.add(table);
+        }
+        keyChanges.add(new KeyChange(table, write, adds, removes));
     }
 
     void enter(PgFunction routine) {

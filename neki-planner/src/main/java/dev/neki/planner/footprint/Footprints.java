@@ -235,6 +235,11 @@ public final class Footprints {
                 reach -> (isBehindView ? reach.asOwner() : reach).tables().lockPolicies(table));
     }
 
+    /** Whether the router puts its own answer in place of a call of the built-in with this name. */
+    public static boolean isAnsweredByRouter(String function) {
+        return BuiltInTraits.isAnsweredByRouter(function);
+    }
+
     /** Returns what a domain's checks do when a value is cast to it. */
     public Footprint ofDomain(PgType domain) {
         return of(new Callee.DomainChecks(domain.oid()));
@@ -273,6 +278,9 @@ public final class Footprints {
     public Footprint ofOwnCall(FunctionRef function) {
         if (!function.isBuiltIn() || function.volatility() == Volatility.IMMUTABLE) {
             return Footprint.NONE;
+        }
+        if (BuiltInTraits.looksUpName(function.name()) && placements.catalog().hasTemporaryRelations()) {
+            return Footprint.of(Footprint.Trait.AUTHORITATIVE_VALUES);
         }
         if (BuiltInTraits.usesSequence(function.name())) {
             return Footprint.of(Footprint.Trait.SEQUENCES_IN_OWN_TEXT);

@@ -81,6 +81,23 @@ record Reach(Placements placements, Binder binder, Memo memo, Caller caller, Exp
         found.add(inOwnText ? trait.inOwnText() : trait);
     }
 
+    /** Notes that stored code asks which objects exist. Only the authoritative shard has the session's temporary ones. */
+    void looksIntoCatalog() {
+        if (catalog().hasTemporaryRelations()) {
+            needsClientsCatalog();
+        }
+    }
+
+    /**
+     * Notes that stored code must see the catalog of the authoritative shard, with its OIDs. That does not hold for the code of a
+     * row or a constraint, which is given the OIDs of its own shard.
+     */
+    void needsClientsCatalog() {
+        if (isUsersStoredCode() && !caller.ofShardedRow() && !caller.trustsText()) {
+            found.add(Trait.AUTHORITATIVE_VALUES);
+        }
+    }
+
     /** Follows a statement, or an expression that names no column. Any other syntax is followed by its names. */
     void syntax(Node node, List<Integer> parameterTypes) {
         switch (node) {

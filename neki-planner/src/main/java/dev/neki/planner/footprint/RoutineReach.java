@@ -8,6 +8,7 @@ import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.SizeEstimates;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.code.BoundCode;
 import dev.neki.planner.code.CodeBinder;
@@ -30,6 +31,7 @@ record RoutineReach(Reach reach) {
     /** Queues the PL/pgSQL of a DO block. */
     void block(String source) {
         cursors(source);
+        sizeEstimates(source);
         reach.once(
                 List.of("block", source),
                 0,
@@ -113,6 +115,9 @@ record RoutineReach(Reach reach) {
                 BuiltInTraits.of(function).forEach(reach::add);
                 if (!reach.caller().internal()) {
                     BuiltInTraits.forClient(function).forEach(reach::add);
+                    if (BuiltInTraits.looksUpName(function.name())) {
+                        reach.looksIntoCatalog();
+                    }
                 }
             } else if (reach.isRoutersObject(function.schema())) {
                 routersFunction(function);
@@ -170,6 +175,10 @@ record RoutineReach(Reach reach) {
                     operators(operator -> operator.left() == type || operator.right() == type);
                     catalog().partsOf(type).forEach(part -> follow(new Callee.OperationsOn(part)));
                 }
+                case Callee.AnyDomainChecks any ->
+                    catalog().userObjects().types().stream()
+                            .filter(type -> type.kind() == PgType.Kind.DOMAIN)
+                            .forEach(domain -> domainChecks(domain.oid()));
                 case Callee.DomainChecks(int type) -> {
                     PgType domain = catalog().type(type);
                     domain.checks()
@@ -222,6 +231,7 @@ record RoutineReach(Reach reach) {
             cursors(function.body());
         }
         if (isSql || function.language().equals("plpgsql")) {
+            sizeEstimates(function.body());
             (function.standardBody()
                             ? inner.inStoredText()
                             : inner.routines().boundLate((rows, user) -> rows.areReachedBy(function, user)))
@@ -233,6 +243,12 @@ record RoutineReach(Reach reach) {
                             false);
         } else if (function.volatility() != Volatility.IMMUTABLE) {
             reach.found().add(Trait.UNREADABLE);
+        }
+    }
+
+    private void sizeEstimates(String code) {
+        if (!reach.caller().internal() && SizeEstimates.areNamedIn(code)) {
+            reach.found().add(Trait.SIZES);
         }
     }
 

@@ -70,6 +70,7 @@ record TableReach(Reach reach) {
     void scan(Relation relation) {
         if (relation.isSystem() && reach.isUsersStoredCode()) {
             reach.found().add(Trait.SERVER_VALUES);
+            reach.looksIntoCatalog();
         }
         if (relation.isSystem() && SHOW_PREPARED_STATEMENTS.contains(relation.name())) {
             reach.found().add(Trait.SESSION_STATE);

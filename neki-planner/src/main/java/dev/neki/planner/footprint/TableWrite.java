@@ -7,11 +7,13 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints.Event;
+import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,6 +59,26 @@ record TableWrite(Reach reach, Relation table, Modification write) {
         return !seesAllRows
                 && (write instanceof Modification.Insert || reach.usesByKey(table, matched))
                 && insertedRows().stream().allMatch(row -> reach.usesByKey(table, keyOf(row, origins)));
+    }
+
+    /**
+     * Keeps code from a shard if one of its writes could break a key that spans shards, and another undo that. The router checks
+     * such a key only after all of the code, and would miss the error.
+     */
+    void noteKeysAcrossShards() {
+        GlobalKeys keys = new GlobalKeys(reach.placements());
+        Set<String> columns = new HashSet<>();
+        keys.indexesOf(table).stream()
+                .filter(GlobalIndex::unique)
+                .forEach(index -> columns.addAll(index.watchedColumns()));
+        table.foreignKeys().stream().filter(key -> !keys.isLocal(key)).forEach(key -> columns.addAll(key.columns()));
+        Set<Event> events = events(write);
+        boolean changes = write.updates().stream()
+                .anyMatch(each -> columns.contains(each.target().name()));
+        boolean undoes = changes || events.contains(Event.DELETE);
+        if (!columns.isEmpty() && reach.isUsersStoredCode() && (undoes || events.contains(Event.INSERT))) {
+            reach.found().changeKeys(table, write, changes || events.contains(Event.INSERT), undoes);
+        }
     }
 
     /** Returns the columns that may get their defaults. */

@@ -245,8 +245,8 @@ final class OwnersRights {
                 .anyMatch(node -> node instanceof Rel.Lock lock
                         && lock.targets().stream().anyMatch(target -> unlockable.contains(target.scan())))) {
             throw new RefusalException(
-                    "rows cannot be locked through a view or a forced policy that needs several shards or the router's time",
-                    "Lock them in their own table, create the view with security_invoker, or set NO FORCE ROW LEVEL SECURITY.");
+                    "rows cannot be locked through a view, or a policy that also binds the table's owner, if that needs several shards or the router's time",
+                    "Lock them in their own table, create the view with security_invoker, or give the table an owner with BYPASSRLS.");
         }
         // With other logging settings, a function could read the parameters that carry the hidden rows.
         Effects effects = new EffectFinder(context.placements(), workspace.footprints()).of(query);

@@ -82,7 +82,7 @@ final class PermittedReads {
     /** Whether the table's owner can lock its rows. */
     boolean canLock(Rel.Scan scan) {
         Relation table = workspace.catalog().relation(scan.table().oid());
-        return !needsView(table) && workspace.catalog().hasPrivilege(table.owner(), table, "UPDATE");
+        return !needsView(table, true) && workspace.catalog().hasPrivilege(table.owner(), table, "UPDATE");
     }
 
     private Rel lock(Rel.Lock lock, Set<Column> used) {
@@ -148,7 +148,7 @@ final class PermittedReads {
                         scan.outputs().stream().filter(used::contains), Stream.of(present.column()))
                 .toList();
         Relation table = workspace.catalog().relation(scan.table().oid());
-        boolean viewed = needsView(table);
+        boolean viewed = needsView(table, isLocked(scan));
         Rel source = viewed ? throughView(scan, table) : scan.readBy(null);
         Rel rows = Rel.Project.adding(Conditions.filter(source, inside), List.of(present));
         String view = viewed ? TypeNames.qualified(table.schema(), table.name()) : "";
@@ -211,12 +211,14 @@ final class PermittedReads {
         return Scalar.Constant.of(value, SqlType.TEXT);
     }
 
-    /** Whether the table's owner cannot read all of its rows by name. */
-    private boolean needsView(Relation table) {
+    /** Whether the table's owner may be unable to read all of its rows by name. A lock cannot use the view, so it looks closer. */
+    private boolean needsView(Relation table, boolean locks) {
         Catalog catalog = workspace.catalog();
         return !table.isSystem()
                 && table.kind() != Relation.Kind.SEQUENCE
-                && ((table.rowSecurity() && table.forceRowSecurity())
+                && ((locks
+                                ? catalog.isBoundByPolicies(table.owner(), table)
+                                : table.rowSecurity() && table.forceRowSecurity())
                         || !catalog.hasPrivilege(table.owner(), table, "SELECT")
                         || !catalog.searchPath(List.of(table.schema()), table.owner())
                                 .contains(table.schema()));

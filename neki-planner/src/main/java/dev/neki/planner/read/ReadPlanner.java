@@ -58,6 +58,13 @@ public final class ReadPlanner {
         Effects effects = statementEffects();
         SystemColumns system = new SystemColumns(context);
         Rel query = system.apply(simplify(statement.root()));
+        InterpretedCalls calls = workspace.localities().interpreted();
+        if (effects.changesSession()
+                && calls.level() == InterpretedCalls.Level.AS_NEEDED
+                && (!locality(query).isRoutable() || locality(query).isScattered())
+                && calls.changeSettingsIn(query)) {
+            workspace.localities().interpret(InterpretedCalls.Level.VOLATILE);
+        }
         Locality locality = locality(query);
         if (locality.isRoutable()) {
             ShardSelector shards = workspace.localities().shardsOf(query);

@@ -9,6 +9,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Routine;
 import dev.neki.topology.ShardId;
@@ -61,6 +62,17 @@ public record InterpretedCalls(Placements placements, Footprints footprints, Lev
                 rel,
                 node -> of(node).map(call -> footprints.of(definition(call)))
                         .filter(does -> does.mayWrite() || does.mayChangeSession())
+                        .isPresent());
+    }
+
+    /** Whether a tree calls a volatile function that changes a setting, which its calls for the rows of other shards must see. */
+    public boolean changeSettingsIn(Rel rel) {
+        return Trees.any(
+                rel,
+                node -> asCall(node)
+                        .map(this::definition)
+                        .filter(function -> function.volatility() == Volatility.VOLATILE
+                                && footprints.of(function).has(Footprint.Trait.SETTINGS))
                         .isPresent());
     }
 

@@ -106,7 +106,7 @@ public final class CatalogBuilder {
 
     /** Returns a snapshot of the catalog, which later statements do not change. */
     public Catalog build() {
-        return session.database().snapshot(name);
+        return session.database().snapshot(name).withHistory(session.history(name));
     }
 
     private void run(Includes.File file, List<String> open, Includes includes) {

@@ -25,6 +25,7 @@ import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.TypeStatement;
 import dev.neki.parser.plpgsql.Embedded;
 import dev.neki.parser.plpgsql.Step;
+import dev.neki.planner.catalog.DdlHistory;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayDeque;
@@ -107,6 +108,19 @@ final class ScriptSession {
 
     void end() {
         change(StatementReader::endSession);
+    }
+
+    /** Returns what has run so far, as the history of a database of this name. */
+    DdlHistory history(String name) {
+        List<Consumer<StatementReader>> past = List.copyOf(journal);
+        return (statement, searchPath) -> {
+            DatabaseDraft copy = new DatabaseDraft();
+            StatementReader reading = new StatementReader(copy);
+            past.forEach(change -> change.accept(reading));
+            reading.usePath(searchPath);
+            reading.apply(statement);
+            return copy.snapshot(name);
+        };
     }
 
     int savepoint() {

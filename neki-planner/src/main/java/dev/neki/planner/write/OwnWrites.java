@@ -72,6 +72,7 @@ final class OwnWrites {
         Footprint code = ofVolatileCalls(node);
         return RouterCalls.usesSequence(node)
                 || code.mayWrite()
+                || code.has(Footprint.Trait.SETTINGS)
                 || !code.reads().isEmpty();
     }
 

@@ -68,8 +68,12 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
     WriteLevel ofSeveralShards() {
         List<Fired> all =
                 writes.stream().flatMap(write -> divertible(write).stream()).toList();
-        // Each shard would have only the settings that the triggers of its own rows have changed.
-        if (all.stream().anyMatch(fired -> fired.trigger().precedesRow() && changesSettings(fired))) {
+        // Each shard would have only the settings that the triggers and functions of its own rows have changed.
+        OwnWrites own = new OwnWrites(context, writes);
+        if (all.stream().anyMatch(fired -> fired.trigger().precedesRow() && changesSettings(fired))
+                || writes.stream()
+                        .anyMatch(write -> Trees.any(
+                                write, node -> own.ofVolatileCalls(node).has(Trait.SETTINGS)))) {
             return WriteLevel.ROW_BY_ROW;
         }
         boolean fire = all.stream().anyMatch(fired -> !fired.trigger().forEachRow() || changesSettings(fired));

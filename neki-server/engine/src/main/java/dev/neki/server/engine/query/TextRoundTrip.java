@@ -14,6 +14,8 @@ public final class TextRoundTrip {
     private static final Set<String> READ_AS_PRINTED =
             Set.of("Postgres, MDY", "Postgres, DMY", "SQL, MDY", "SQL, DMY", "German, DMY");
 
+    private static final Set<String> UTC = Set.of("UTC", "Etc/UTC", "GMT", "Etc/GMT");
+
     private TextRoundTrip() {}
 
     /** Refuses the statement unless values of the type read back from their text as they were. */
@@ -47,12 +49,19 @@ public final class TextRoundTrip {
             throw refusal("extra_float_digits is below 1", "SET extra_float_digits = 1.");
         }
         // Other styles print a zone's abbreviation, which may read back as another zone's.
-        if (!settings.isoDates() && holds(catalog, type, member -> member.oid() == Oid.TIMESTAMPTZ)) {
+        if (!settings.isoDates()
+                && !UTC.contains(settings.timeZone())
+                && holds(catalog, type, member -> member.oid() == Oid.TIMESTAMPTZ)) {
             throw refusal("DateStyle is not ISO", "SET DateStyle = ISO.");
         }
         if (!settings.isoDates()
                 && !READ_AS_PRINTED.contains(settings.dateStyle())
-                && holds(catalog, type, member -> member.oid() == Oid.DATE || member.oid() == Oid.TIMESTAMP)) {
+                && holds(
+                        catalog,
+                        type,
+                        member -> member.oid() == Oid.DATE
+                                || member.oid() == Oid.TIMESTAMP
+                                || member.oid() == Oid.TIMESTAMPTZ)) {
             throw refusal(
                     "DateStyle prints days and months in another order than it reads them", "SET DateStyle = ISO.");
         }

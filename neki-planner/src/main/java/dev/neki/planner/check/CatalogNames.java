@@ -1,0 +1,57 @@
+package dev.neki.planner.check;
+
+import dev.neki.parser.ast.QualifiedName;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
+import java.util.List;
+import java.util.Optional;
+
+/** Looks up the objects that a statement names outside its queries, and throws {@link BindException} for those that do not exist. */
+public record CatalogNames(Catalog catalog, List<String> searchPath) {
+    /** The prefix of the indexes, TOAST tables and temporary schemas that a catalog does not list. */
+    private static final String SYSTEM_PREFIX = "pg_";
+
+    /** Returns the table, view, sequence or composite type of a name. */
+    public Relation relation(QualifiedName name) {
+        return findRelation(name)
+                .orElseThrow(() ->
+                        new BindException(BindException.UNDEFINED_TABLE, "relation \"" + name + "\" does not exist"));
+    }
+
+    Optional<Relation> findRelation(QualifiedName name) {
+        return catalog.relation(name.schema() == null ? searchPath : List.of(name.schema()), name.name());
+    }
+
+    /** Throws unless a name means a relation, or may mean an index. */
+    public void requireRelationOrIndex(QualifiedName name) {
+        if (findRelation(name).isEmpty()
+                && !name.name().startsWith(SYSTEM_PREFIX)
+                && catalog.userObjects().relations().stream()
+                        .flatMap(relation -> relation.indexes().stream())
+                        .noneMatch(index -> index.name().equals(name.name()))) {
+            relation(name);
+        }
+    }
+
+    /** Returns a column of a relation. */
+    public static Attribute column(Relation table, String name) {
+        return table.column(name)
+                .orElseThrow(() -> new BindException(
+                        BindException.UNDEFINED_COLUMN,
+                        "column \"" + name + "\" of relation \"" + table.name() + "\" does not exist"));
+    }
+
+    void requireFunction(QualifiedName name) {
+        if (catalog.functions(name.name()).isEmpty()) {
+            throw new BindException(BindException.UNDEFINED_FUNCTION, "function \"" + name + "\" does not exist");
+        }
+    }
+
+    void requireSchema(String name) {
+        if (catalog.schema(name).isEmpty() && !name.startsWith(SYSTEM_PREFIX)) {
+            throw new BindException(BindException.UNDEFINED_SCHEMA, "schema \"" + name + "\" does not exist");
+        }
+    }
+}

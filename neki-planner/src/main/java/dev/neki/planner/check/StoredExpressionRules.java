@@ -1,0 +1,78 @@
+package dev.neki.planner.check;
+
+import dev.neki.parser.ast.Expression;
+import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.plan.BindException;
+import dev.neki.planner.typing.Conversions;
+import dev.neki.planner.typing.TypeRules;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the expressions that DDL stores with a table: their names, types and literals, and what may not occur in them. */
+record StoredExpressionRules(Binder binder, Relation table) {
+    void checkDefault(Expression syntax, Attribute column) {
+        Scalar value = bind(syntax, null, Binder.typeOf(column), "the default of column \"" + column.name() + "\"");
+        forbidSubqueries(value, "a default");
+    }
+
+    /** Checks what ALTER COLUMN TYPE converts to the column's new type. */
+    void checkNewValue(Expression syntax, Attribute column) {
+        if (binder.catalog().findType(column.type()).isPresent()) {
+            Scalar value =
+                    bind(syntax, table, Binder.typeOf(column), "the new value of column \"" + column.name() + "\"");
+            forbidSubqueries(value, "USING");
+        }
+    }
+
+    void checkConstraint(Expression condition) {
+        forbidSubqueries(bind(condition, table, SqlType.BOOLEAN, "a check constraint"), "a check constraint");
+    }
+
+    void checkPolicy(Expression condition) {
+        bind(condition, table, SqlType.BOOLEAN, "a policy");
+    }
+
+    /** Postgres first inlines SQL functions, so calls of those do not count. */
+    void checkImmutable(Expression syntax, String place) {
+        Scalar value = bind(syntax, table, null, place);
+        forbidSubqueries(value, place);
+        if (Scalars.any(
+                value,
+                node -> Scalars.functions(node).stream()
+                        .anyMatch(function -> function.oid() != 0
+                                && function.volatility() != Volatility.IMMUTABLE
+                                && !binder.catalog()
+                                        .function(function.oid())
+                                        .language()
+                                        .equals("sql")))) {
+            throw new BindException("42P17", "functions in " + place + " must be marked IMMUTABLE");
+        }
+    }
+
+    private Scalar bind(Expression syntax, @Nullable Relation over, @Nullable SqlType type, String place) {
+        Scalar bound = binder.unconvertedDefinition(syntax, over, new Ids());
+        Scalar value = type == null
+                ? bound
+                : new Conversions(new TypeRules(binder.catalog()), parameter -> {}).assign(bound, type, place);
+        if (Scalars.any(value, node -> node instanceof Scalar.AggregateCall || node instanceof Scalar.WindowCall)) {
+            throw new BindException(
+                    BindException.GROUPING_ERROR, "aggregate and window functions are not allowed in " + place);
+        }
+        StatementRules.forbidSets(List.of(value), place);
+        new StatementRules(binder).check(value);
+        return value;
+    }
+
+    private static void forbidSubqueries(Scalar value, String place) {
+        if (Scalars.hasSubquery(value)) {
+            throw new BindException(BindException.NOT_SUPPORTED, "cannot use subquery in " + place);
+        }
+    }
+}

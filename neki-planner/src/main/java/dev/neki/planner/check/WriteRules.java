@@ -1,0 +1,101 @@
+package dev.neki.planner.check;
+
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.plan.BindException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Checks that a write to a table gives no value to a column that makes its own, and that its ON CONFLICT has an index. */
+record WriteRules(Catalog catalog, Modification write) {
+    private static final String GENERATED_ALWAYS = "428C9";
+
+    void check() {
+        if (!table().isTable() || table().hasRules() || write.target().table().through() != null) {
+            return;
+        }
+        for (Modification.Write each : write.updates()) {
+            if (isAlwaysGenerated(each.target()) && !(each.value() instanceof Scalar.Default)) {
+                throw new BindException(
+                        GENERATED_ALWAYS, "column \"" + each.target().name() + "\" can only be updated to DEFAULT");
+            }
+        }
+        if (write instanceof Modification.Insert insert) {
+            checkValues(insert);
+            if (insert.onConflict() != null) {
+                check(insert.onConflict());
+            }
+        }
+    }
+
+    private void checkValues(Modification.Insert insert) {
+        for (int index = 0; index < insert.columns().size(); index++) {
+            int place = index;
+            Modification.Target target = insert.columns().get(index);
+            boolean overrides = insert.overriding() != Modification.Overriding.NONE
+                    && column(target).isIdentity();
+            boolean isDefault = insert.source() instanceof Rel.Values list
+                    && list.outputs().equals(insert.values())
+                    && list.rows().stream().allMatch(row -> row.get(place) instanceof Scalar.Default);
+            if (isAlwaysGenerated(target) && !target.implied() && !overrides && !isDefault) {
+                throw new BindException(
+                        GENERATED_ALWAYS, "cannot insert a non-DEFAULT value into column \"" + target.name() + "\"");
+            }
+        }
+    }
+
+    private void check(Modification.OnConflict clause) {
+        String constraint = clause.constraint();
+        if (constraint != null) {
+            if (table().indexes().stream().map(Index::constraint).noneMatch(constraint::equals)) {
+                throw new BindException(
+                        BindException.UNDEFINED_OBJECT,
+                        "constraint \"" + constraint + "\" for table \"" + table().name() + "\" does not exist");
+            }
+        } else if (clause.arbiter().isEmpty()) {
+            if (!clause.writes().isEmpty()) {
+                throw new BindException(
+                        BindException.SYNTAX_ERROR,
+                        "ON CONFLICT DO UPDATE requires inference specification or constraint name");
+            }
+        } else if (table().indexes().stream().noneMatch(index -> mayArbitrate(index, clause))) {
+            throw new BindException(
+                    BindException.INVALID_COLUMN_REFERENCE,
+                    "there is no unique or exclusion constraint matching the ON CONFLICT specification");
+        }
+    }
+
+    /** Expressions and predicates are not compared. */
+    private static boolean mayArbitrate(Index index, Modification.OnConflict clause) {
+        List<Scalar> keys =
+                clause.arbiter().stream().map(Modification.IndexKey::value).toList();
+        Set<String> columns = keys.stream()
+                .filter(Column.class::isInstance)
+                .map(key -> ((Column) key).name())
+                .collect(Collectors.toSet());
+        return index.unique()
+                && (index.predicateSql() == null || !clause.arbiterCondition().equals(Scalar.TRUE))
+                && (!keys.stream().allMatch(Column.class::isInstance)
+                        || index.columns().size() < index.keys().size()
+                        || columns.equals(Set.copyOf(index.columns())));
+    }
+
+    private boolean isAlwaysGenerated(Modification.Target target) {
+        return column(target).isGenerated() || column(target).identity() == Attribute.Identity.ALWAYS;
+    }
+
+    private Attribute column(Modification.Target target) {
+        return CatalogNames.column(table(), target.name());
+    }
+
+    private Relation table() {
+        return catalog.relation(write.target().table().oid());
+    }
+}
