@@ -3,9 +3,11 @@ package dev.neki.planner;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.parser.Parser;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.TableStatistics;
+import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import java.io.IOException;
@@ -26,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  *
  * <p>A case is comment lines, one line of SQL, and the plan, up to an empty line. The comment {@code -- rows:
  * customers=10 orders=100} gives statistics, {@code -- with: CREATE ...} adds to the schema, and {@code -- in a
- * transaction} sets that option.
+ * transaction} sets that option. With {@code -- unchecked}, the statement's errors are left to the shards, as in the router.
  *
  * <p>The folder {@code rules} has a file for each rule, named after its class. There a case starts with {@code -- Fires:}
  * or {@code -- Near miss:}, and {@code -- sign:} gives the text that the rule puts into a plan, with one space for
@@ -187,9 +189,11 @@ class PlanFilesTest {
         Catalog catalog = Shop.catalogWith(comments(recorded, "-- with:").collect(joining(";")));
         lines.add(sql);
         try {
-            lines.add(Planner.of(catalog.withStatistics(statistics), Shop.TOPOLOGY)
-                    .plan(sql, options)
-                    .explain());
+            Planner planner = Planner.of(catalog.withStatistics(statistics), Shop.TOPOLOGY);
+            Plan plan = comments(recorded, "-- unchecked").findAny().isPresent()
+                    ? planner.plan(Parser.parse(sql).getFirst(), sql, options)
+                    : planner.plan(sql, options);
+            lines.add(plan.explain());
         } catch (RefusalException refusal) {
             lines.add("Refused: " + refusal.getMessage());
         }
