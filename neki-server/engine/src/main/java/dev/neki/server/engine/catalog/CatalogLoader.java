@@ -2,6 +2,8 @@ package dev.neki.server.engine.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.eval.type.ArrayText;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.CatalogRows;
@@ -14,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -31,18 +34,22 @@ import org.jspecify.annotations.Nullable;
 public final class CatalogLoader {
     private static final String SCHEMAS = IsolatedQuery.resource("schemas.sql");
     private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql");
+    private static final String TOUCHED = SCHEMAS + IsolatedQuery.resource("touched.sql");
+    private static final RecurringStatement USERS_OUTLINE =
+            RecurringStatement.of(OUTLINE.replace(":wanted", ">= 16384"));
     private static final String OBJECTS = SCHEMAS + IsolatedQuery.resource("objects.sql");
     private static final String CHANGED_OBJECTS = OBJECTS.replace(":wanted", "= ANY ($3::oid[])");
 
     /** The catalog's own statistics lag far behind a migration, and would make these joins quadratic. */
     private static final List<RecurringStatement> SURVEY = IsolatedQuery.of(
-            List.of(
-                    RecurringStatement.of(OUTLINE.replace(":wanted", ">= 16384")),
-                    RecurringStatement.of(SCHEMAS + IsolatedQuery.resource("versions.sql"))),
+            List.of(USERS_OUTLINE, RecurringStatement.of(SCHEMAS + IsolatedQuery.resource("versions.sql"))),
             Map.of("enable_nestloop", "off"));
 
     /** Up to so many changed objects are looked up by a plan that is made once and suits a catalog of any size. */
     private static final int FEW = 50;
+
+    /** Reading an object takes about as long as asking for the versions of so many. */
+    private static final int VERSIONS_PER_READ = 4;
 
     private static final Map<String, String> LOOK_UP_FEW =
             Map.of("plan_cache_mode", "force_generic_plan", "enable_seqscan", "off");
@@ -71,6 +78,76 @@ public final class CatalogLoader {
             loader.readChanged(connection);
         }
         return loader.assemble(base);
+    }
+
+    /**
+     * Loads what the connection's transaction has made of a catalog, and reads only the objects that are in the scope. It returns
+     * null if {@link #load} must be used, or would be quicker.
+     *
+     * @param before the catalog that the transaction would see if it had changed nothing
+     */
+    public static @Nullable LoadedCatalog loadChanges(
+            Catalog base, LoadedCatalog before, ChangeScope scope, SqlRunner connection) {
+        CatalogLoader loader = new CatalogLoader(List.of(before));
+        RecurringStatement touched = RecurringStatement.of(TOUCHED, arrayOf(scope.names()), arrayOf(scope.schemas()));
+        connection
+                .rows(IsolatedQuery.of(
+                        List.of(USERS_OUTLINE, touched), Map.of("plan_cache_mode", "force_generic_plan")))
+                .forEach(row -> loader.noteTouched(row, before.catalog()));
+        loader.noteFormerOwners(before.catalog());
+        if (loader.changed.size() > Math.max(FEW, before.origins().size() / VERSIONS_PER_READ)) {
+            return null;
+        }
+        before.origins().forEach((oid, origin) -> {
+            if (!loader.changed.containsKey(oid)) {
+                loader.unchanged.put(oid, before);
+                loader.origins.put(oid, origin);
+            }
+        });
+        if (!loader.changed.isEmpty()) {
+            loader.readChanged(connection);
+        }
+        LoadedCatalog load = loader.assemble(base);
+        return loader.hasRenamedArrayType(load.catalog(), before.catalog()) ? null : load;
+    }
+
+    private static String arrayOf(Set<String> names) {
+        return names.stream().map(ArrayText::inQuotes).collect(Collectors.joining(",", "{", "}"));
+    }
+
+    private void noteTouched(List<@Nullable String> row, Catalog before) {
+        String first = requireNonNull(row.getFirst());
+        if (row.size() == 1) {
+            rows.add(first);
+            return;
+        }
+        int oid = Integer.parseUnsignedInt(first);
+        String index = row.getLast();
+        if (index == null
+                || before.findRelation(oid).stream()
+                        .flatMap(table -> table.indexes().stream())
+                        .noneMatch(known -> known.oid() == Integer.parseUnsignedInt(index))) {
+            changed.put(oid, Origin.UNKNOWN.version());
+        }
+    }
+
+    /** Postgres does not lock the table that a sequence leaves. */
+    private void noteFormerOwners(Catalog before) {
+        for (Relation table : before.userObjects().relations()) {
+            for (Attribute column : table.columns()) {
+                if (column.sequence() != 0 && changed.containsKey(column.sequence())) {
+                    changed.put(table.oid(), Origin.UNKNOWN.version());
+                }
+            }
+        }
+    }
+
+    /** Postgres renames an array type, without a lock, when a new type wants its name. */
+    private boolean hasRenamedArrayType(Catalog after, Catalog before) {
+        return changed.keySet().stream()
+                .flatMap(oid -> after.findType(oid).stream())
+                .flatMap(type -> before.type(type.schema(), type.name()).stream())
+                .anyMatch(former -> !changed.containsKey(former.oid()));
     }
 
     /** Returns the built-ins as the rows that the planner bundles. */

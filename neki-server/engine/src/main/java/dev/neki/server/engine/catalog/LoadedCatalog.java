@@ -32,6 +32,10 @@ public final class LoadedCatalog {
         return catalog;
     }
 
+    Map<Integer, Origin> origins() {
+        return origins;
+    }
+
     Origin origin(int oid) {
         return origins.getOrDefault(oid, Origin.UNKNOWN);
     }

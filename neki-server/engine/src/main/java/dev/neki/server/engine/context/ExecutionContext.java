@@ -57,6 +57,9 @@ public interface ExecutionContext {
      */
     void changeSchema();
 
+    /** Does the same, where the router has changed objects that the statement neither names nor locks. */
+    void changeOtherObjects();
+
     /** Returns the snapshot of all shards that the statement holds, and takes it now if it has none. */
     HeldSnapshot holdSnapshot();
 

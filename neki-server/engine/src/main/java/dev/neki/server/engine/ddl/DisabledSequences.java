@@ -60,7 +60,7 @@ final class DisabledSequences {
                 .anyMatch(relation ->
                         relation.sequence() != null && edit.earlier(relation).isEmpty());
         if (created || restarts || !altered.isEmpty()) {
-            shards.helper(shards.others(), "exhaust_sequences");
+            shards.helper(shards.others(), "exhaust_sequences", "true");
         }
     }
 }

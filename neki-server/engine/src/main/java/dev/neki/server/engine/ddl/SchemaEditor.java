@@ -89,7 +89,7 @@ public final class SchemaEditor {
         if (!script.isEmpty()) {
             shards.helper(List.of(shards.authoritative()), "install_keys", script);
             shards.helper(shards.others(), "install_keys", script);
-            context.changeSchema();
+            context.changeOtherObjects();
         }
     }
 

@@ -179,7 +179,7 @@ public final class EffectApplier {
             transaction.hook(RoleChange.class, () -> new RoleChange(shared.schemas(), shards.database()));
         }
         if (effects.has(Flag.CHANGES_SCHEMA)) {
-            schema.beginChange(framed.settings().currentUser());
+            schema.beginChange(framed.settings().currentUser(), framed.changeScope());
         }
         if (effects.has(Flag.CHANGES_TEMPORARY_OBJECTS)) {
             pins.beforeChange();

@@ -173,10 +173,16 @@ public final class StatementContext implements ExecutionContext {
             // If it changes lasting objects too, the executor has begun that change already.
             session.schema().invalidate();
         } else {
-            session.schema().beginChange(framed.settings().currentUser());
+            session.schema().beginChange(framed.settings().currentUser(), framed.changeScope());
         }
         schemaChanged = true;
         schemaStale = true;
+    }
+
+    @Override
+    public void changeOtherObjects() {
+        changeSchema();
+        session.schema().widenChange();
     }
 
     @Override

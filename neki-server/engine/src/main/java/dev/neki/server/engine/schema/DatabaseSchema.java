@@ -9,6 +9,7 @@ import dev.neki.planner.catalog.TableStatistics;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.permit.ShardKeys;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.catalog.StatisticsLoader;
 import dev.neki.server.engine.context.Schema;
@@ -214,11 +215,11 @@ public final class DatabaseSchema {
 
     /** Reads the schema as a client's own connection sees it: with its uncommitted DDL and temporary objects. */
     public Schema loadThrough(SqlRunner connection) {
-        return reader.schemaOf(readThrough(connection, null), true);
+        return reader.schemaOf(readThrough(connection, null, null), true);
     }
 
-    Reading readThrough(SqlRunner connection, @Nullable Reading previous) {
-        return reader.read(loaded == null ? get().catalog() : loaded.catalog(), connection, true, previous);
+    Reading readThrough(SqlRunner connection, @Nullable Reading previous, @Nullable ChangeScope scope) {
+        return reader.read(loaded == null ? get().catalog() : loaded.catalog(), connection, true, previous, scope);
     }
 
     SchemaReader reader() {
@@ -254,14 +255,14 @@ public final class DatabaseSchema {
         Schema schema;
         if (earlier == null) {
             Catalog builtIns = catalogs.open(name, store.read().orElseThrow().topology(), connection);
-            schema = reader.schemaOf(reader.read(builtIns, connection, false, null), false);
+            schema = reader.schemaOf(reader.read(builtIns, connection, false, null, null), false);
             Map<QualifiedName, TableStatistics> first = readStatistics(schema);
             statistics = first == null ? Map.of() : first;
             schema = withStatistics(schema, statistics);
         } else if (committed != null) {
             schema = withStatistics(reader.schemaOf(committed, false), statistics);
         } else {
-            schema = reader.schemaOf(reader.read(earlier.catalog(), connection, false, null), false);
+            schema = reader.schemaOf(reader.read(earlier.catalog(), connection, false, null, null), false);
         }
         String version = sql.script(authoritative, name, KEYS_VERSION).value();
         if (!version.equals(keysVersion)) {

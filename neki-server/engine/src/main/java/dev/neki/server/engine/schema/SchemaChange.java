@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.footprint.ReachedCode;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -12,6 +14,7 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.schema.SchemaReader.Reading;
@@ -46,6 +49,9 @@ public final class SchemaChange implements TransactionHook {
             WHERE oid OPERATOR(pg_catalog.=) '__neki.epoch'::pg_catalog.regproc::pg_catalog.oid
                 AND pg_catalog.strpos(prosrc, pg_catalog.quote_literal(__neki.epoch())) OPERATOR(pg_catalog.=) 0""";
 
+    /** Up to so many relations, comparing them all costs little, and also finds what was changed without the router. */
+    private static final int SMALL_CATALOG = 50;
+
     private final DatabaseSchema database;
     private final Schema before;
     private final List<ShardId> members;
@@ -56,6 +62,7 @@ public final class SchemaChange implements TransactionHook {
     private boolean ended;
     private @Nullable Reading lastRead;
     private @Nullable SqlRunner authorsConnection;
+    private @Nullable ChangeScope scope;
     private boolean hasOrdinaryAuthor;
     private boolean followsBefore;
 
@@ -67,6 +74,7 @@ public final class SchemaChange implements TransactionHook {
         this.members = members;
         this.sidecars = sidecars;
         this.shards = shards;
+        this.scope = mayHaveScope(before) ? ChangeScope.LOCKED : null;
         this.announcement = sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
     }
 
@@ -79,9 +87,27 @@ public final class SchemaChange implements TransactionHook {
         hasOrdinaryAuthor |= !before.catalog().isSuperuser(role);
     }
 
+    /** Event triggers may change anything, and the committed catalog lacks a session's temporary objects. */
+    private static boolean mayHaveScope(Schema before) {
+        CatalogObjects objects = before.catalog().userObjects();
+        return !before.uncommitted()
+                && objects.relations().stream()
+                                .filter(relation -> !relation.schema().equals(Placements.INTERNAL_SCHEMA))
+                                .count()
+                        > SMALL_CATALOG
+                && objects.functions().stream()
+                        .noneMatch(function ->
+                                before.catalog().type(function.result()).name().equals("event_trigger"));
+    }
+
+    /** Takes note of what a statement changes, or with null that it may be anything. */
+    void noteScope(@Nullable ChangeScope more) {
+        scope = scope == null || more == null ? null : scope.and(more);
+    }
+
     /** Returns the schema as the transaction's connection to the authoritative shard sees it now. */
     public Schema read(SqlRunner connection) {
-        Reading reading = database.readThrough(connection, lastRead);
+        Reading reading = database.readThrough(connection, lastRead, ended ? null : scope);
         lastRead = ended ? null : reading;
         return database.reader().schemaOf(reading, true);
     }
@@ -93,6 +119,10 @@ public final class SchemaChange implements TransactionHook {
 
     @Override
     public void beforeCommit() {
+        if (scope != null && authorsConnection != null) {
+            // Whoever read the catalog after the commit would have to compare all of it.
+            lastRead = database.readThrough(authorsConnection, lastRead, scope);
+        }
         ShardId first = before.topology().authoritativeShard();
         SchemaVersion read = lastRead == null ? null : lastRead.version();
         String epochRead = read == null ? null : Long.toString(read.epoch());
@@ -134,7 +164,7 @@ public final class SchemaChange implements TransactionHook {
         }
         Schema replaced = followsBefore ? before : requireNonNullElse(database.currentUnlessBlocked(), before);
         if (ReachedCode.hasRoutines(replaced.catalog())) {
-            Reading reading = lastRead == null ? database.readThrough(authorsConnection, null) : lastRead;
+            Reading reading = lastRead == null ? database.readThrough(authorsConnection, null, null) : lastRead;
             OutdatedStatements.outwait(replaced, database.reader().schemaOf(reading, true), shards, sidecars);
         }
     }
@@ -150,7 +180,7 @@ public final class SchemaChange implements TransactionHook {
                         .withHint("The transaction might succeed if retried.")
                         .toException();
             }
-            reading = database.readThrough(connection, null);
+            reading = database.readThrough(connection, null, null);
         }
         UnseenCodeRule.checkChange(before, database.reader().schemaOf(reading, true));
     }

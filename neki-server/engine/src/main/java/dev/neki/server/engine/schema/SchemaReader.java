@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Schema;
@@ -19,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class SchemaReader {
     private final String database;
     private final CatalogSource catalogs;
-    private final AtomicReference<@Nullable LoadedCatalog> lastCommitted = new AtomicReference<>();
-    private final AtomicReference<@Nullable LoadedCatalog> lastUncommitted = new AtomicReference<>();
+    private final AtomicReference<@Nullable Reading> lastCommitted = new AtomicReference<>();
+    private final AtomicReference<@Nullable Reading> lastUncommitted = new AtomicReference<>();
     private final AtomicReference<@Nullable Committed> justCommitted = new AtomicReference<>();
     private final LoadingCache<String, Topology> topologies =
             Caffeine.newBuilder().maximumSize(2).build(Topology::fromJson);
@@ -46,26 +47,48 @@ final class SchemaReader {
      * @param base gives the built-ins and the statistics
      * @param uncommitted whether the connection is a client's
      * @param previous the last reading on that connection, if it has not rolled back to a savepoint since
+     * @param scope that of all the DDL of the connection's transaction, if it has one
      */
-    Reading read(Catalog base, SqlRunner connection, boolean uncommitted, @Nullable Reading previous) {
+    Reading read(
+            Catalog base,
+            SqlRunner connection,
+            boolean uncommitted,
+            @Nullable Reading previous,
+            @Nullable ChangeScope scope) {
         SchemaVersion version = SchemaVersion.read(connection);
         if (previous != null && version.ownWrites() != null && version.equals(previous.version())) {
             return previous;
         }
         while (true) {
-            List<LoadedCatalog> earlier = Stream.of(lastCommitted.get(), lastUncommitted.get())
-                    .filter(Objects::nonNull)
-                    .toList();
-            LoadedCatalog load = catalogs.load(base, earlier, connection);
+            Reading reading = new Reading(version, load(base, connection, version, scope));
             SchemaVersion after = SchemaVersion.read(connection);
             if (after.equals(version)) {
                 if (version.inSnapshot()) {
-                    (uncommitted ? lastUncommitted : lastCommitted).set(load);
+                    (uncommitted ? lastUncommitted : lastCommitted).set(reading);
                 }
-                return new Reading(version, load);
+                return reading;
             }
             version = after;
         }
+    }
+
+    private LoadedCatalog load(Catalog base, SqlRunner connection, SchemaVersion version, @Nullable ChangeScope scope) {
+        Reading committed = lastCommitted.get();
+        LoadedCatalog changed = scope != null
+                        && committed != null
+                        && version.inSnapshot()
+                        && version.epoch() == committed.version().epoch()
+                        && version.topology().equals(committed.version().topology())
+                ? catalogs.loadChanges(base, committed.load(), scope, connection)
+                : null;
+        if (changed != null) {
+            return changed;
+        }
+        List<LoadedCatalog> earlier = Stream.of(committed, lastUncommitted.get())
+                .filter(Objects::nonNull)
+                .map(Reading::load)
+                .toList();
+        return catalogs.load(base, earlier, connection);
     }
 
     /** Takes note that a transaction has committed, as an epoch, exactly what its last reading shows. */
@@ -94,8 +117,9 @@ final class SchemaReader {
         if (version.epoch() != committed.epoch() || !version.inSnapshot()) {
             return null;
         }
-        lastCommitted.set(committed.load());
-        return new Reading(version, committed.load());
+        Reading reading = new Reading(version, committed.load());
+        lastCommitted.set(reading);
+        return reading;
     }
 
     /** Returns what a reading shows, under a new identity. */

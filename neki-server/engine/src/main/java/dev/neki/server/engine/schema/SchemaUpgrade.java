@@ -94,7 +94,8 @@ final class SchemaUpgrade {
         }
         SqlRunner connection = text -> sql.script(authoritative, database, text).text();
         SchemaReader reader = new SchemaReader(database, catalogs);
-        Schema schema = reader.schemaOf(reader.read(catalogs.builtIns(connection), connection, false, null), false);
+        Schema schema =
+                reader.schemaOf(reader.read(catalogs.builtIns(connection), connection, false, null, null), false);
         ExtensionTableRepair extensionTables = new ExtensionTableRepair(sql, schema);
         for (ShardId shard : shards) {
             String repairs = extensionTables.statements(shard)

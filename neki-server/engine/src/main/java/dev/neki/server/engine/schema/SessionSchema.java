@@ -5,6 +5,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
@@ -152,8 +153,12 @@ public final class SessionSchema implements TransactionalState {
         return temporary;
     }
 
-    /** Plans the transaction from its own catalog from now on, and has its commit start a new epoch on every shard. */
-    public void beginChange(String role) {
+    /**
+     * Plans the transaction from its own catalog from now on, and has its commit start a new epoch on every shard.
+     *
+     * @param scope null if the change may be to anything
+     */
+    public void beginChange(String role, @Nullable ChangeScope scope) {
         change = transaction.hook(SchemaChange.class, () -> {
             Schema before = get();
             return new SchemaChange(
@@ -164,13 +169,22 @@ public final class SessionSchema implements TransactionalState {
                     session.ownCalls());
         });
         change.noteAuthor(role, ownConnection(session.authoritative()));
+        change.noteScope(scope);
         changing = true;
         own = null;
+    }
+
+    /** Takes note that the transaction's change may be to anything, whatever its statements are. */
+    public void widenChange() {
+        if (change != null) {
+            change.noteScope(null);
+        }
     }
 
     /** Pins the connection to the authoritative shard, and plans the session from the catalog that it sees there. */
     public void beginTemporaryChange() {
         transaction.pin(session.authoritative(), true);
+        widenChange();
         temporary = true;
         changing = true;
         own = null;

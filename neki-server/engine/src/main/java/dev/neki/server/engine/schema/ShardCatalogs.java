@@ -4,11 +4,13 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.engine.catalog.BuiltIns;
 import dev.neki.server.engine.catalog.CatalogLoader;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the catalogs from the shards' system tables. */
 public final class ShardCatalogs implements CatalogSource {
@@ -37,5 +39,11 @@ public final class ShardCatalogs implements CatalogSource {
     @Override
     public LoadedCatalog load(Catalog base, List<LoadedCatalog> earlier, SqlRunner connection) {
         return CatalogLoader.load(base, earlier, connection);
+    }
+
+    @Override
+    public @Nullable LoadedCatalog loadChanges(
+            Catalog base, LoadedCatalog before, ChangeScope scope, SqlRunner connection) {
+        return CatalogLoader.loadChanges(base, before, scope, connection);
     }
 }

@@ -1,6 +1,7 @@
 -- Only the authoritative shard's sequences give values. On the other shards these make a sequence stand at its bound,
 -- so that a call which has missed the router fails, and put it back at its start for DDL that checks its position.
-CREATE OR REPLACE FUNCTION __neki.exhaust_sequences(permit text) RETURNS void
+-- After DDL, only the sequences that the transaction has locked can have left their bounds.
+CREATE OR REPLACE FUNCTION __neki.exhaust_sequences(permit text, only_locked boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     disabled record;
@@ -8,8 +9,10 @@ BEGIN
     PERFORM __neki.require_permit(permit);
     FOR disabled IN
         SELECT s.seqrelid::regclass AS name, s.seqcycle, CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE s.seqmin END AS bound
-        FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid
-        WHERE c.relpersistence <> 't'
+        FROM (SELECT seqrelid FROM pg_sequence WHERE NOT only_locked
+              UNION SELECT relation FROM pg_locks WHERE only_locked AND pid = pg_backend_pid() AND mode <> 'AccessShareLock') wanted,
+            LATERAL (SELECT * FROM pg_sequence WHERE seqrelid = wanted.seqrelid OFFSET 0) s
+        WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = s.seqrelid)
     LOOP
         IF disabled.seqcycle THEN
             PERFORM pg_neki.run_script(format('ALTER SEQUENCE %s NO CYCLE', disabled.name));

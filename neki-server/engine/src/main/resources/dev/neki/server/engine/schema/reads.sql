@@ -82,12 +82,18 @@ DECLARE
     views text[];
     stale regclass;
 BEGIN
-    SELECT coalesce(array_agg(DISTINCT relowner), '{}'),
-        coalesce(array_agg(pg_neki.view_of(c, relowner)) FILTER (WHERE pg_neki.needs_view(c)), '{}')
+    -- Tables that agree in all that needs_view asks are judged by one of them, since there may be thousands.
+    SELECT coalesce(array_agg(DISTINCT relowner), '{}'), coalesce(array_agg(view) FILTER (WHERE view IS NOT NULL), '{}')
     INTO owners, views
-    FROM pg_class c
-    WHERE oid >= 16384 AND relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't'
-      AND relnamespace NOT IN ('__neki'::regnamespace, 'pg_neki_move'::regnamespace);
+    FROM (
+        SELECT relowner, array_agg(oid) AS tables FROM pg_class
+        WHERE oid >= 16384 AND relkind IN ('r', 'p', 'm', 'f') AND relpersistence <> 't'
+          AND relnamespace NOT IN ('__neki'::regnamespace, 'pg_neki_move'::regnamespace)
+        GROUP BY relowner, relnamespace, relrowsecurity AND relforcerowsecurity, relacl) alike
+    LEFT JOIN LATERAL (
+        SELECT (SELECT pg_neki.view_of(c, relowner) FROM pg_class c WHERE oid = member)
+        FROM unnest(CASE WHEN (SELECT pg_neki.needs_view(c) FROM pg_class c WHERE oid = tables[1]) THEN tables END) member
+    ) needed (view) ON true;
     PERFORM pg_neki.create_reader('read_as_' || owner, owner) FROM unnest(owners) owner
     WHERE to_regproc('pg_neki.read_as_' || owner) IS NULL;
     PERFORM pg_neki.drop_reader(proname) FROM pg_proc

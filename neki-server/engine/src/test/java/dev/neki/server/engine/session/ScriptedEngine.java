@@ -9,6 +9,7 @@ import dev.neki.server.coordinator.scripted.Response;
 import dev.neki.server.coordinator.scripted.ScriptedCluster;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
 import dev.neki.server.coordinator.transaction.Coordinator;
+import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Schema;
@@ -151,6 +152,11 @@ final class ScriptedEngine implements AutoCloseable {
         @Override
         public LoadedCatalog load(Catalog base, List<LoadedCatalog> earlier, SqlRunner connection) {
             return LoadedCatalog.of(catalog);
+        }
+
+        @Override
+        public LoadedCatalog loadChanges(Catalog base, LoadedCatalog before, ChangeScope scope, SqlRunner connection) {
+            return before;
         }
     }
 
