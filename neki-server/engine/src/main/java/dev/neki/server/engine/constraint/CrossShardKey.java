@@ -1,5 +1,6 @@
 package dev.neki.server.engine.constraint;
 
+import com.google.common.base.Strings;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -102,7 +103,7 @@ record CrossShardKey(ForeignKey definition, Side referrer, Side referenced, int 
     }
 
     static String id(int oid) {
-        return "f%010d".formatted(Integer.toUnsignedLong(oid));
+        return "f" + Strings.padStart(Integer.toUnsignedString(oid), 10, '0');
     }
 
     String name() {

@@ -79,7 +79,11 @@ public record FramePlanner(
         }
         frame.shards()
                 .lockBeforeSnapshot(
-                        () -> StatementTables.of(frame, schema, values.roleOfHelpers() != null), schema.moves());
+                        () -> prepared.locks(
+                                schema,
+                                values,
+                                () -> StatementTables.of(frame, schema, values.roleOfHelpers() != null)),
+                        schema.moves());
         Statement syntax = frame.statement();
         if (dml != null && syntax != null) {
             frame.shards().guardFetches(new StoredCodeGuard(syntax, frame, schema, schemas, settings));

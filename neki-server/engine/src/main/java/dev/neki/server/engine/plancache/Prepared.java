@@ -14,6 +14,7 @@ import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.TypeOids;
+import dev.neki.server.coordinator.snapshot.TableLocks;
 import dev.neki.server.engine.activity.StatementCounters;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.PlanningContext;
@@ -61,6 +62,7 @@ public final class Prepared {
     private volatile @Nullable CachedPlan inTransaction;
     private volatile @Nullable StatementCounters counters;
     private volatile boolean connectsFirst;
+    private volatile @Nullable TableLocks locks;
 
     /**
      * What the description and the plans depend on.
@@ -232,6 +234,19 @@ public final class Prepared {
     public long preparedScope() {
         Basis on = requireNonNull(basis);
         return readsClock ? ShardStatement.ONCE : on.schema().identity() ^ on.planningKey();
+    }
+
+    /** Returns the tables that a query or a write locks before it holds a snapshot. They are found once, as its plan is. */
+    public TableLocks locks(Schema schema, SettingValues settings, Supplier<TableLocks> find) {
+        if (basis == null || !holdsFor(schema, settings.planningKey())) {
+            return find.get();
+        }
+        TableLocks known = locks;
+        if (known == null) {
+            known = find.get();
+            locks = known;
+        }
+        return known;
     }
 
     /** Returns what counts its executions, once it has run. */

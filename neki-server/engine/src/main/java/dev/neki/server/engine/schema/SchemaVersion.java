@@ -22,14 +22,16 @@ record SchemaVersion(
         @Nullable String ownWrites) {
     /**
      * A subquery whose value changes whenever the transaction writes to a system catalog, but not when it rolls back to
-     * a savepoint. It is null if the transaction has written nothing, or if Postgres keeps no counts.
+     * a savepoint. It is null if the transaction has written nothing, or if Postgres keeps no counts. The limit, which
+     * is far above the number of Postgres's own relations, has them read by index whatever the statistics say.
      */
     static final String OWN_WRITES = """
             (SELECT pg_catalog.concat_ws(' ', pg_catalog.pg_current_xact_id_if_assigned(),
                 pg_catalog.sum(pg_catalog.pg_stat_get_xact_tuples_inserted(oid)),
                 pg_catalog.sum(pg_catalog.pg_stat_get_xact_tuples_updated(oid)),
                 pg_catalog.sum(pg_catalog.pg_stat_get_xact_tuples_deleted(oid)))
-            FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.<) '12000' AND relkind OPERATOR(pg_catalog.=) 'r'
+            FROM (SELECT oid, relkind FROM pg_catalog.pg_class WHERE oid OPERATOR(pg_catalog.<) '12000' ORDER BY oid LIMIT 1000) own
+             WHERE relkind OPERATOR(pg_catalog.=) 'r'
             HAVING pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL
                 AND pg_catalog.current_setting('track_counts') OPERATOR(pg_catalog.=) 'on')""";
 
