@@ -10,6 +10,7 @@ import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.embedded.Endpoint;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -49,6 +50,37 @@ class GlobalIndexTest {
                 .contains("by global index a_k_key (k = 5)");
         assertThat(database.rows("SELECT global_indexes FROM __neki.tables WHERE table_name = 'a'"))
                 .containsExactly("{a_k_key,by_email}");
+    }
+
+    /** From its second run on, such a read takes its shard from the committed entries, which the transaction has outdated. */
+    @Test
+    void aRepeatedReadByAUniqueKeySeesTheTransactionsOwnWrites() {
+        String[] schema = {
+            "CREATE TABLE a (id int PRIMARY KEY, k int UNIQUE)", "INSERT INTO a VALUES (2, 1), (6, 2), (32, 3)"
+        };
+        Function<Endpoint, List<List<String>>> reads = server -> {
+            List<List<String>> seen = new ArrayList<>();
+            try (WireClient client = WireClient.connect(server)) {
+                for (String change : List.of(
+                        "SELECT",
+                        "BEGIN",
+                        "UPDATE a SET id = 1 WHERE k = 1",
+                        "DELETE FROM a WHERE k = 2",
+                        "INSERT INTO a VALUES (6, 4)",
+                        "TRUNCATE a",
+                        "INSERT INTO a VALUES (2, 3)",
+                        "ROLLBACK")) {
+                    client.query(change).orThrow();
+                    for (int read = 0; read < 8; read++) {
+                        seen.add(KeyDatabase.rows(client.query("SELECT * FROM a WHERE k = " + (read % 4 + 1))));
+                    }
+                }
+            }
+            return seen;
+        };
+
+        assertThat(reads.apply(KeyDatabase.on(SharedCluster.BY_ID, schema).router()))
+                .isEqualTo(reads.apply(SharedPostgres.freshDatabase(schema)));
     }
 
     @Test

@@ -39,6 +39,9 @@ public final class EndToEnd implements Callable<Integer> {
     @Option(names = "--transports", split = ",", description = "A cluster is started for each.")
     private List<String> transports = List.of("local", "grpc");
 
+    @Option(names = "--targets", description = "The columns to measure beside Postgres.")
+    private Pattern columns = Pattern.compile("");
+
     @Option(names = "--seconds", description = "Of each round.")
     private int seconds = 3;
 
@@ -84,8 +87,28 @@ public final class EndToEnd implements Callable<Integer> {
                             target -> Pgbench.rate(target, timed(script.getValue()), ""));
                 }
             }
+            for (Application application : Application.ALL) {
+                measure(application, targets, owners);
+            }
         }
         return 0;
+    }
+
+    private void measure(Application application, List<Target> targets, List<Target> owners)
+            throws IOException, SQLException {
+        if (application.workloads().stream().noneMatch(workload -> isWanted(workload.getKey()))) {
+            return;
+        }
+        for (Target owner : owners) {
+            application.load(owner);
+        }
+        for (Map.Entry<String, String> workload : application.workloads()) {
+            measure(
+                    workload.getKey(),
+                    targets,
+                    target -> true,
+                    target -> Pgbench.rate(target, timed(workload.getValue()), ""));
+        }
     }
 
     private void measureShop(List<Target> targets, List<Target> owners) throws IOException, SQLException {
@@ -115,7 +138,11 @@ public final class EndToEnd implements Callable<Integer> {
         for (int round = -warmUp; round < rounds; round++) {
             double[] rates = new double[targets.size()];
             for (int index = 0; index < rates.length; index++) {
-                rates[index] = takesPart.test(targets.get(index)) ? workload.rate(targets.get(index)) : Double.NaN;
+                Target target = targets.get(index);
+                rates[index] = takesPart.test(target)
+                                && (index == 0 || columns.matcher(target.name()).find())
+                        ? workload.rate(target)
+                        : Double.NaN;
             }
             if (round >= 0) {
                 counted.add(rates);

@@ -27,7 +27,12 @@ final class Pgbench {
     }
 
     static String run(Target target, String options, String script) throws IOException {
-        List<String> command = new ArrayList<>(List.of(("pgbench " + options).split(" ", -1)));
+        return runClient(target, "pgbench " + options, script);
+    }
+
+    /** Runs one of Postgres's client programs with the target's URL as its last argument, and returns what it prints. */
+    static String runClient(Target target, String line, String script) throws IOException {
+        List<String> command = new ArrayList<>(List.of(line.split(" ", -1)));
         command.add(target.url());
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         try (OutputStream input = process.getOutputStream()) {
@@ -35,7 +40,7 @@ final class Pgbench {
         }
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.onExit().join().exitValue() != 0) {
-            throw new IOException("pgbench failed on " + target.name() + ": " + output);
+            throw new IOException(command.getFirst() + " failed on " + target.name() + ": " + output);
         }
         return output;
     }

@@ -97,7 +97,7 @@ final class Tables {
         }
     }
 
-    private static void execute(Target target, String... statements) throws SQLException {
+    static void execute(Target target, String... statements) throws SQLException {
         try (Connection connection = connect(target);
                 Statement statement = connection.createStatement()) {
             for (String sql : statements) {

@@ -142,7 +142,7 @@ public final class Snapshots {
             session.tables().use(TableSet.ALL);
         }
         if (needsSnapshots()) {
-            holdAll(shard);
+            holdAll(shard, null);
         }
         if (!opened.isEmpty() && !opened.contains(shard)) {
             throw notInSnapshot(shard, "was added after");
@@ -169,17 +169,49 @@ public final class Snapshots {
         return Stream.concat(locks.stream(), READ_SNAPSHOT.stream()).toList();
     }
 
-    /** Takes the snapshots of all shards that are up. */
-    private void holdAll(ShardId needed) {
+    /** Whether the next query is the first of a REPEATABLE READ transaction that {@link #holdAllWith} can undo. */
+    public boolean mayHoldWithRead() {
+        return needsSnapshots()
+                && !isSerializable()
+                && journal.isEmpty()
+                && locks.isEmpty()
+                && mayTry(new OneRoundSnapshot(session), session.client().shards());
+    }
+
+    /**
+     * Does what {@link #beforeQuery} does, in the same round trip as a read, whose Bind takes its shard's snapshot. If it returns
+     * false, the snapshots have been taken without the read, which has had no effect.
+     */
+    public boolean holdAllWith(OneRoundSnapshot.Part read) {
+        noteQuery();
+        session.tables().use(TableSet.ALL);
+        try {
+            return holdAll(read.participant().shard(), read);
+        } catch (StaleSchemaException stale) {
+            // The statement is planned again, and its shard has no snapshot to go with those of the others.
+            participants.restart();
+            throw stale;
+        }
+    }
+
+    /** Takes the snapshots of all shards that are up, and tells whether the first attempt has. */
+    private boolean holdAll(ShardId needed, OneRoundSnapshot.@Nullable Part read) {
         opened = session.client().shards();
         unreachable.clear();
         List<ShardId> up = new ArrayList<>(opened);
         OneRoundSnapshot attempt = new OneRoundSnapshot(session);
         if (mayTry(attempt, opened)) {
-            List<BufferedPart> parts = parts(opened, shard -> lockAndReadSnapshot(), epochOfLocks);
+            List<ShardId> others = opened.stream()
+                    .filter(shard -> read == null || !shard.equals(needed))
+                    .toList();
+            List<OneRoundSnapshot.Part> parts =
+                    new ArrayList<>(parts(others, shard -> lockAndReadSnapshot(), epochOfLocks));
+            if (read != null) {
+                parts.add(read);
+            }
             held = attempt.take(parts);
             if (held) {
-                return;
+                return true;
             }
             attempt.sendUnlessSent(parts);
             // A shard that waits for a lock is silent too.
@@ -192,6 +224,7 @@ public final class Snapshots {
         List<ShardId> connected = checkouts.connectUnlessDown(up, needed);
         opened.stream().filter(shard -> !connected.contains(shard)).forEach(unreachable::add);
         holdByWaiting(connected);
+        return false;
     }
 
     /** A transaction that keeps its snapshot can undo an attempt only by a rollback, so it must have done nothing yet. */

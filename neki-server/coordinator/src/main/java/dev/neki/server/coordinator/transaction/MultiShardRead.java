@@ -81,6 +81,24 @@ final class MultiShardRead {
         return new ArrayList<>(streams);
     }
 
+    /**
+     * Starts a drained read of one shard in the round trip in which its transaction takes the snapshots of all. It returns null
+     * if the read is still to be started.
+     */
+    @Nullable
+    ShardRows startWithSnapshots(ShardCall call) {
+        if (!isPlain() || !isRepeatable(call) || !snapshots.mayHoldWithRead()) {
+            return null;
+        }
+        Participant participant = transaction.join(call.shard());
+        ShardStream stream = statement.register(call, participant, "", null);
+        if (!snapshots.holdAllWith(new StreamedPart(participant, stream, statement.commands(stream), scope.epoch()))) {
+            return null;
+        }
+        stream.accept();
+        return stream;
+    }
+
     /** Whether a portal shows the same rows whenever it is bound, so that its Bind needs no round trip of its own. */
     private boolean bindsLate() {
         return isPlainAndAlone()
@@ -92,11 +110,7 @@ final class MultiShardRead {
     private boolean isWholeOfTransaction(List<ShardCall> reads) {
         return isPlainAndAlone()
                 && transaction.isPristine()
-                && reads.stream()
-                        .allMatch(call -> call.is(Trait.DRAINED)
-                                && !call.is(Trait.WRITES)
-                                && !call.is(Trait.SECRET)
-                                && !call.bindings().hasPermits())
+                && reads.stream().allMatch(MultiShardRead::isRepeatable)
                 && snapshots.mayReadAtOnce(reads.stream().map(ShardCall::shard).toList());
     }
 
@@ -117,11 +131,18 @@ final class MultiShardRead {
         return parts.stream().<ShardRows>map(StreamedPart::stream).toList();
     }
 
+    private static boolean isRepeatable(ShardCall call) {
+        return call.is(Trait.DRAINED)
+                && !call.is(Trait.WRITES)
+                && !call.is(Trait.SECRET)
+                && !call.bindings().hasPermits();
+    }
+
     private boolean isPlainAndAlone() {
-        return scope.alone()
-                && scope.onlyReads()
-                && !scope.changesSession()
-                && scope.role() == null
-                && statement.snapshot() == null;
+        return scope.alone() && isPlain();
+    }
+
+    private boolean isPlain() {
+        return scope.onlyReads() && !scope.changesSession() && scope.role() == null && statement.snapshot() == null;
     }
 }

@@ -151,6 +151,12 @@ public final class StatementShards implements Shards {
             read.send(commands(read), scope.epoch(), Request.Wait.NOBODY);
             return read;
         }
+        ShardRows first = call.is(Trait.WHOLE_READ)
+                ? new MultiShardRead(transaction, this, scope).startWithSnapshots(call)
+                : null;
+        if (first != null) {
+            return first;
+        }
         ShardStream stream = stream(call, !call.is(Trait.DRAINED));
         if (followUp == null || helpers.of(followUp, snapshot) != null) {
             send(stream);

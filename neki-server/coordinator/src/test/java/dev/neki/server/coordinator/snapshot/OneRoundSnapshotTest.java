@@ -1,17 +1,21 @@
 package dev.neki.server.coordinator.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
+import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.scripted.Fault;
 import dev.neki.server.coordinator.scripted.ScriptedShard;
+import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.TransactionFixture;
 import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Lease;
 import dev.neki.sidecar.Request;
+import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.TableSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -100,6 +104,45 @@ class OneRoundSnapshotTest extends TransactionFixture {
         setIsolation(Isolation.REPEATABLE_READ);
         read(1, 2);
         assertThat(assertFails("40001", () -> read(3)).message()).contains("was down");
+    }
+
+    @Test
+    void theFirstReadUnderRepeatableReadTakesItsShardsSnapshot() {
+        setIsolation(Isolation.REPEATABLE_READ);
+
+        readFirst(2);
+
+        assertThat(shard(2).requests().getFirst().commands().toString()).contains(READ);
+        assertThat(shard(3).statements().getLast()).contains("pg_current_snapshot");
+    }
+
+    @Test
+    void aFirstReadThatWaitsForALockIsSentAgainAfterTheSnapshots() {
+        setIsolation(Isolation.REPEATABLE_READ);
+        shard(2).on(READ).atBind().hangs();
+
+        CompletableFuture<Void> reading = inBackground(() -> readFirst(2));
+        cluster.awaitEvent("shard2: ROLLBACK");
+        reading.join();
+
+        assertThat(shard(2).statements()).endsWith("SELECT pg_catalog.pg_current_snapshot()", READ);
+    }
+
+    @Test
+    void aStaleFirstReadLeavesNoShardWithASnapshot() {
+        setIsolation(Isolation.REPEATABLE_READ);
+        shard(2).setEpoch(EPOCH + 1);
+
+        assertThatThrownBy(() -> readFirst(2)).isInstanceOf(StaleSchemaException.class);
+
+        assertThat(transaction.joinedShards()).isEmpty();
+        assertThat(shard(3).statements()).endsWith("ROLLBACK");
+    }
+
+    private void readFirst(int shard) {
+        ShardCall call = readCall(shard).with(Trait.DRAINED).with(Trait.WHOLE_READ);
+        new StatementShards(transaction, new StatementScope(EPOCH, ShardStatement.ONCE, false, true, true, false))
+                .run(call);
     }
 
     @Test
