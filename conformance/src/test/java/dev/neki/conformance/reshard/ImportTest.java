@@ -2,10 +2,12 @@ package dev.neki.conformance.reshard;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.neki.conformance.cli.Neki;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.parser.ast.Quoting;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ImportTest {
@@ -86,6 +88,61 @@ class ImportTest {
                     Database after = new Database(router.endpoint())) {
                 assertThat(after.rows(probe)).isEqualTo(before.rows(probe));
             }
+        }
+    }
+
+    /** As on a managed server, where an extension belongs to the provider's superuser. */
+    @Test
+    void aRoleThatOwnsTheTablesAndMayReplicateIsEnough() {
+        try (Database source = new Database(SharedPostgres.freshDatabase());
+                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+            source.run("""
+                    CREATE ROLE import_tenant LOGIN REPLICATION PASSWORD 'tenant';
+                    GRANT CREATE ON SCHEMA public TO import_tenant;
+                    CREATE EXTENSION pg_trgm; CREATE TABLE systems AS SELECT 1 AS id; GRANT SELECT ON systems TO PUBLIC;
+                    SET ROLE import_tenant;
+                    CREATE TABLE items (id serial PRIMARY KEY, code int NOT NULL UNIQUE, note text);
+                    ALTER TABLE items REPLICA IDENTITY USING INDEX items_code_key, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                    CREATE TABLE lines (line text);
+                    INSERT INTO lines VALUES ('one'), ('one'), ('two');
+                    RESET ROLE;
+                    INSERT INTO items (code) SELECT generate_series(101, 150)""");
+            String url = Quoting.string(
+                    source.endpoint().withLogin("import_tenant", "tenant").url());
+            String importRows = "SELECT __neki.import_rows(" + url + ")";
+            assertThat(Neki.succeed(
+                            "reshard",
+                            "import",
+                            "--schema-only",
+                            "--url",
+                            router.endpoint().url(),
+                            "--from",
+                            source.endpoint()
+                                    .withLogin("import_tenant", "tenant")
+                                    .url()))
+                    .contains("these roles have no password here", "import_tenant");
+            router.run("SELECT __neki.shard_table('items')");
+
+            assertThat(router.error(importRows)).endsWith("lacks the privilege CREATE on the database");
+            source.run("GRANT CREATE ON DATABASE " + source.endpoint().database() + " TO import_tenant");
+            assertThat(router.error(importRows)).endsWith("does not own table public.systems");
+            Stream.of(source, router).forEach(each -> each.run("ALTER EXTENSION pg_trgm ADD TABLE systems"));
+            assertThat(router.error(importRows)).endsWith("cannot see all rows of table public.items");
+            source.run("ALTER TABLE items NO FORCE ROW LEVEL SECURITY");
+            assertThat(router.error(importRows)).contains("public.systems has other rows on the source");
+            router.run("INSERT INTO systems VALUES (1)", importRows);
+
+            source.run("UPDATE items SET note = 'late' WHERE id % 3 = 0; DELETE FROM lines WHERE line = 'two'");
+            router.run("SELECT __neki.switch_workflow()");
+            for (String query : List.of(
+                    "TABLE items",
+                    "TABLE lines",
+                    "SELECT nextval('items_id_seq')",
+                    "SELECT relname, relreplident FROM pg_class WHERE relname IN ('items', 'lines')",
+                    "SELECT indexrelid::regclass FROM pg_index WHERE indisreplident")) {
+                assertThat(router.rows(query)).isNotEmpty().containsExactlyInAnyOrderElementsOf(source.rows(query));
+            }
+            assertThat(source.error("DELETE FROM lines")).startsWith("25006");
         }
     }
 

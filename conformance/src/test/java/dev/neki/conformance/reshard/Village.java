@@ -56,7 +56,7 @@ final class Village {
         }
     }
 
-    private static String resource(String name) {
+    static String resource(String name) {
         try (InputStream in = requireNonNull(Village.class.getResourceAsStream("/reshard/" + name))) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException failure) {

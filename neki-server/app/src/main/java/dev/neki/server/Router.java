@@ -85,7 +85,7 @@ public final class Router implements AutoCloseable {
                         new PlpgsqlInterpreter()));
         AdminRunner admin = engine.admin();
         admin.addReport("workflows", workflows.report());
-        workflows.actions(options.store()).forEach(admin::addAction);
+        workflows.actions(options.store(), engine.statistics()).forEach(admin::addAction);
         admin.addReport("advice", new Advisor(engine.statistics()));
         new RestorePoints(cluster).register(admin);
         ServerAdmin servers = new ServerAdmin(options.directory(), options.loops(), options.maintenanceDatabase());

@@ -71,9 +71,6 @@ public final class CommandLines {
     }
 
     private static String describe(Exception failure) {
-        if (failure instanceof IllegalStateException && failure.getCause() instanceof SQLException cause) {
-            return describe(cause);
-        }
         if (failure instanceof PostgresException refusal) {
             String hint = refusal.diagnostic().hint();
             return refusal.getMessage() + (hint == null ? "" : ". " + hint);

@@ -1,31 +1,39 @@
 package dev.neki.server.cli;
 
+import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.TopologyFile;
 import dev.neki.server.embedded.StartupException;
+import dev.neki.server.workflows.reshard.importing.ReverseSubscription;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
 
 /** Calls the resharding functions, and shows a workflow's progress. The workflow goes on if the command is stopped. */
 @Command(
         name = "reshard",
         description = "Moves rows between shards while clients go on.",
-        synopsisSubcommandLabel = "COMMAND")
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = SwitchBackCommand.class)
 @SuppressWarnings("NullAway.Init") // Picocli fills the fields in.
 final class ReshardCommand {
     private static final Duration POLL = Duration.ofMillis(250);
+
+    private static final String SWITCH = "switch_workflow(?::interval, wait => false)";
     private static final String PROGRESS = """
             SELECT stage, finished_at IS NOT NULL, error, concat(stage, ' in ' || database,
                 CASE WHEN stage = 'copying' THEN format(': %s of %s tables, %s of about %s rows', tables_copied, tables, rows_copied, rows_expected)
@@ -55,6 +63,36 @@ final class ReshardCommand {
     static final class Destination {
         @Option(names = "--to", paramLabel = "SHARD", required = true, description = "The shard that gets the rows.")
         String shard;
+    }
+
+    /** How an import's source goes on after the switch. */
+    static final class Following {
+        @Option(
+                names = "--keep-following",
+                description = "Has an import's source follow the cluster, for `neki reshard back`.")
+        boolean wanted;
+
+        @Mixin
+        FollowingSource source;
+
+        @Option(
+                names = "--router-address",
+                paramLabel = "HOST:PORT",
+                converter = Addresses.class,
+                description = "Where the source reaches the routers (default: as this command does).")
+        @Nullable
+        HostAndPort address;
+    }
+
+    static final class Addresses implements ITypeConverter<HostAndPort> {
+        @Override
+        public HostAndPort convert(String text) {
+            try {
+                return HostAndPort.parse(text);
+            } catch (IllegalArgumentException malformed) {
+                throw new TypeConversionException(malformed.getMessage());
+            }
+        }
     }
 
     @Command(description = "Splits a group's keys evenly between these shards.")
@@ -122,7 +160,8 @@ final class ReshardCommand {
                             paramLabel = "URL",
                             required = true,
                             defaultValue = "${env:NEKI_IMPORT_URL}",
-                            description = "A superuser's login there (default: NEKI_IMPORT_URL).")
+                            description =
+                                    "A login there that owns the tables and may replicate (default: NEKI_IMPORT_URL).")
                     String url,
             @Option(names = "--trusted", paramLabel = "FILE", description = "A certificate on the routers, for TLS.")
                     @Nullable
@@ -147,12 +186,38 @@ final class ReshardCommand {
                             paramLabel = "INTERVAL",
                             description = "The longest that clients may be held.")
                     @Nullable
-                    String pause)
+                    String pause,
+            @Mixin Following following)
             throws SQLException {
         try (Connection connection = router.connect()) {
-            call(connection, "switch_workflow(?::interval, wait => false)", pause);
-            watch(connection, false);
+            if (!following.wanted) {
+                call(connection, SWITCH, pause);
+                watch(connection, false);
+                return;
+            }
+            following.source.with(router, subscription -> {
+                if (!subscription.hasBegunToSwitch()) {
+                    subscription.create(
+                            (role, password) -> router.server().forServer(following.address, role, password));
+                    call(connection, SWITCH, pause);
+                }
+                try {
+                    watch(connection, false);
+                } catch (StartupException undone) {
+                    subscription.dropUnlessSwitched();
+                    throw undone;
+                }
+                subscription.enable();
+                command.commandLine().getOut().println("the source follows the cluster");
+            });
         }
+    }
+
+    @Command(
+            name = "stop-following",
+            description = "Ends the following of an import's source, and with it the way back.")
+    void stopFollowing(@Mixin RouterAccess router, @Mixin FollowingSource source) throws SQLException {
+        source.with(router, ReverseSubscription::drop);
     }
 
     @Command(description = "Cancels the running workflow, unless it has switched.")
@@ -176,13 +241,15 @@ final class ReshardCommand {
         }
     }
 
-    private static void call(Connection connection, String function, @Nullable Object... arguments)
-            throws SQLException {
+    private void call(Connection connection, String function, @Nullable Object... arguments) throws SQLException {
         try (PreparedStatement call = connection.prepareStatement("SELECT __neki." + function)) {
             for (int index = 0; index < arguments.length; index++) {
                 call.setObject(index + 1, arguments[index]);
             }
             call.execute();
+            for (SQLWarning warning = call.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                command.commandLine().getErr().println("warning: " + warning.getMessage());
+            }
         }
     }
 

@@ -5,6 +5,7 @@ import dev.neki.server.embedded.StartupException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -25,10 +26,14 @@ final class RouterAccess {
     Path directory = Path.of(".neki");
 
     Connection connect() throws SQLException {
+        return server().connect();
+    }
+
+    ServerUrl server() {
         try {
             return url == null
-                    ? LocalCluster.routerIn(directory).connect()
-                    : ServerUrl.parse(url).connect();
+                    ? new ServerUrl(LocalCluster.routerIn(directory), new Properties())
+                    : ServerUrl.parse(url);
         } catch (IllegalArgumentException malformed) {
             throw new StartupException("--url: " + malformed.getMessage());
         }

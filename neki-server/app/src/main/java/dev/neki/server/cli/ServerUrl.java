@@ -1,5 +1,6 @@
 package dev.neki.server.cli;
 
+import dev.neki.server.config.HostAndPort;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.embedded.StartupException;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -9,6 +10,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A server's URL as a command takes it. Without a password it has that of {@code PGPASSWORD}.
@@ -49,6 +51,20 @@ public record ServerUrl(Endpoint endpoint, Properties tls) {
 
     ServerUrl withDatabase(String database) {
         return new ServerUrl(endpoint.withDatabase(database), tls);
+    }
+
+    /**
+     * Returns the URL with which a Postgres server logs in here as another role. It has none of this machine's files.
+     *
+     * @param address the host and port by which that server reaches this one, if they differ
+     */
+    String forServer(@Nullable HostAndPort address, String role, String password) {
+        HostAndPort place = address == null ? new HostAndPort(endpoint.host(), endpoint.port()) : address;
+        String host =
+                place.host().contains(":") && !place.host().startsWith("[") ? "[" + place.host() + "]" : place.host();
+        String mode = tls.getProperty("sslmode");
+        return new Endpoint(host, place.port(), role, password, endpoint.database()).url()
+                + (mode == null ? "" : "?sslmode=" + mode);
     }
 
     /** Opens a connection that sends each text as one simple query. */

@@ -1,5 +1,10 @@
 package dev.neki.server.jdbc;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.catalog.SqlRunner;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -8,9 +13,38 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** Runs the catalog loader's SQL over JDBC. It throws {@link IllegalStateException} with the {@link SQLException} as its cause. */
 public record JdbcRunner(Connection connection) implements SqlRunner {
+    /**
+     * Returns a runner for the command line's own scripts, which no default of the database or the role affects. It throws the
+     * server's errors as {@link PostgresException}.
+     */
+    public static SqlRunner forAdministration(Connection connection) {
+        SqlRunner runner = sql -> {
+            try {
+                return new JdbcRunner(connection).rows(sql);
+            } catch (IllegalStateException failure) {
+                throw failure.getCause() instanceof SQLException cause ? translate(cause) : failure;
+            }
+        };
+        runner.rows("""
+                SET search_path = pg_catalog, pg_temp; SET default_transaction_read_only = off; SET statement_timeout = 0;
+                SET default_transaction_isolation = 'read committed'; SET standard_conforming_strings = on""");
+        return runner;
+    }
+
+    private static PostgresException translate(SQLException failure) {
+        ServerErrorMessage reported = failure instanceof PSQLException own ? own.getServerErrorMessage() : null;
+        Diagnostic error = Diagnostic.error(
+                requireNonNullElse(failure.getSQLState(), SqlState.INTERNAL_ERROR),
+                String.valueOf(reported == null ? failure.getMessage() : reported.getMessage()));
+        return (reported == null || reported.getHint() == null ? error : error.withHint(reported.getHint()))
+                .toException();
+    }
+
     @Override
     public List<List<@Nullable String>> rows(String sql) {
         List<List<@Nullable String>> rows = new ArrayList<>();

@@ -29,6 +29,11 @@ record DatabaseUninstall(SqlRunner sql, String database, Optional<ShardId> shard
             SELECT 'a workflow is under way', 'Start a router, and let the workflow end or cancel it.'
             FROM __neki.workflow_log WHERE finished_at IS NULL""";
 
+    private static final String SLOTS = """
+            SELECT format('the cluster has the replication slot "%s", whose consumer would lose changes', name),
+                'Let it catch up, and drop it through a router.'
+            FROM __neki.stream_slots WHERE NOT temporary""";
+
     /** Partitions and inheritance children are placed as their parents are. */
     private static final String TABLES = """
             SELECT nspname, relname, c.oid::regclass FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -37,7 +42,7 @@ record DatabaseUninstall(SqlRunner sql, String database, Optional<ShardId> shard
             ORDER BY 1, 2""";
 
     /**
-     * Notes the users' objects that depend on the router's. The router's hidden triggers are not among them, and neither is a
+     * Notes the users' objects that depend on the router's. The router's hidden triggers and its publication are not among them, and neither is a
      * foreign-data wrapper that it has made for servers which are gone.
      */
     private static final String NOTE_DEPENDENTS = """
@@ -48,6 +53,7 @@ record DatabaseUninstall(SqlRunner sql, String database, Optional<ShardId> shard
               AND dependent.identity !~ '(^|^[^.]* (on|for) )(__neki|pg_neki|pg_neki_move)\\.'
               AND (classid, objid) NOT IN (
                 SELECT tableoid, oid FROM pg_trigger WHERE tgisinternal
+                UNION ALL SELECT tableoid, oid FROM pg_publication_rel WHERE prpubid IN (SELECT oid FROM pg_publication WHERE pubname = 'neki_stream')
                 UNION ALL SELECT tableoid, oid FROM pg_foreign_data_wrapper WHERE oid NOT IN (SELECT srvfdw FROM pg_foreign_server))""";
 
     private static final String LOST_DEPENDENTS = """
@@ -57,8 +63,7 @@ record DatabaseUninstall(SqlRunner sql, String database, Optional<ShardId> shard
     /** Returns whether the database had the router's objects, or throws if anything else would be lost with them. */
     boolean run() {
         requireNone(sql, MOVED_AWAY);
-        if (sql.rows("SELECT FROM pg_class WHERE oid = to_regclass('__neki.state')")
-                .isEmpty()) {
+        if (!has("__neki.state")) {
             return false;
         }
         if (sql.rows("SELECT FROM pg_namespace WHERE nspname = 'pg_neki'").isEmpty()) {
@@ -70,11 +75,19 @@ record DatabaseUninstall(SqlRunner sql, String database, Optional<ShardId> shard
         // Clients may already use the server directly, and would queue behind a lock that is waited for.
         sql.rows(SchemaInstaller.SETTINGS + "SET LOCAL lock_timeout = '5s'; LOCK TABLE __neki.epoch_lock");
         requireNone(sql, WORKFLOWS);
+        if (has("__neki.stream_slots")) {
+            requireNone(sql, SLOTS);
+        }
         requireAllRowsHere();
         sql.rows(NOTE_DEPENDENTS);
         sql.rows(SchemaInstaller.removal());
         requireNone(sql, LOST_DEPENDENTS);
         return true;
+    }
+
+    private boolean has(String table) {
+        return !sql.rows("SELECT FROM pg_class WHERE oid = to_regclass('" + table + "')")
+                .isEmpty();
     }
 
     private void requireAllRowsHere() {

@@ -44,7 +44,7 @@ public final class ServerUninstall {
             "SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2 ORDER BY 1";
 
     private static final String FORGET_SERVER = """
-            SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name ~ '^neki_(paused|deposed)_[0-9]+$';
+            SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name ~ '^neki_(paused|deposed|stream)_[0-9]+$';
             SELECT pg_replication_origin_drop(roname) FROM pg_replication_origin WHERE roname ~ '^neki(:[^:]+:|_loss_accepted_)'""";
 
     /** Opens a superuser's connection, for simple queries, to a database of the server. The caller closes it. */
@@ -66,7 +66,7 @@ public final class ServerUninstall {
      */
     public List<String> run(String first) throws SQLException {
         try (Connection connection = connections.open(first)) {
-            SqlRunner server = runner(connection);
+            SqlRunner server = JdbcRunner.forAdministration(connection);
             requireNoRouter(server);
             requireNone(server, OBSTACLES);
             Optional<ShardId> shard = server.values(ShardIdentity.QUERY).stream()
@@ -83,7 +83,7 @@ public final class ServerUninstall {
         List<String> installed = new ArrayList<>();
         for (String database : databases) {
             try (Connection connection = connections.open(database)) {
-                SqlRunner sql = runner(connection);
+                SqlRunner sql = JdbcRunner.forAdministration(connection);
                 connection.setAutoCommit(false);
                 if (new DatabaseUninstall(sql, database, shard).run()) {
                     installed.add(database);
@@ -112,14 +112,5 @@ public final class ServerUninstall {
             }
             LockSupport.parkNanos(POLL.toNanos());
         }
-    }
-
-    /** No default of the database or the role may affect the removal. */
-    private static SqlRunner runner(Connection connection) {
-        SqlRunner sql = new JdbcRunner(connection);
-        sql.rows("""
-                SET search_path = pg_catalog, pg_temp; SET default_transaction_read_only = off; SET statement_timeout = 0;
-                SET default_transaction_isolation = 'read committed'; SET standard_conforming_strings = on""");
-        return sql;
     }
 }

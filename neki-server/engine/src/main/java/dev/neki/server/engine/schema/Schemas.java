@@ -148,6 +148,10 @@ public final class Schemas {
         return clientsOf(database).size() - allowed;
     }
 
+    public boolean hasSeveralClients(String database) {
+        return clientsOf(database).size() > 1;
+    }
+
     private List<Client> clientsOf(String database) {
         return clients.values().stream()
                 .filter(client -> client.database().equals(database))

@@ -9,7 +9,6 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgRole;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -22,15 +21,12 @@ import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Operators;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.advice.PlacementNotices;
-import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
-import dev.neki.server.workflows.reshard.access.Interruptions;
 import dev.neki.server.workflows.reshard.importing.SchemaImport;
 import dev.neki.server.workflows.reshard.state.Goal;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
-import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.ShardIndex;
 import dev.neki.topology.TableName;
@@ -44,10 +40,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the calls of the resharding functions into goals. */
-record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl control) {
-    /** An unsharded table of this size moves in a transaction about as fast as a workflow switches. */
-    private static final long SMALL_TABLE_BYTES = 8 << 20;
-
+record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl control, OnlinePlacement online) {
     Map<String, Action> actions() {
         Map<String, Action> own = Map.of(
                 "reshard", this::reshard,
@@ -86,43 +79,24 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         Operators.require(context, "change the topology");
         PlacementRequests placement = new PlacementRequests(store, context);
         Relation table = placement.table(request);
-        if (request.path("kind").asText().equals("shard")) {
-            new PlacementNotices(context)
-                    .ofSharding(table, placement.key(table, request.path("columns")))
-                    .forEach(context.client()::notice);
+        Schema schema = context.schema();
+        String kind = request.path("kind").asText();
+        List<String> key = kind.equals("shard") ? placement.key(table, request.path("columns")) : null;
+        if (key != null) {
+            new PlacementNotices(context).ofSharding(table, key).forEach(context.client()::notice);
         }
-        if (!isOnItsOwn(request, context) || !isWorthAWorkflow(table, context.schema())) {
+        Goal goal = kind.equals("unshard")
+                ? new Goal.Unsharded(schema.database(), table.oid())
+                : new Goal.Table(schema.database(), table.oid(), key);
+        if (!isOnItsOwn(request, context) || !online.isWorthAWorkflow(table, schema, goal.target(schema))) {
             placement.carryOut(request);
-        } else if (request.path("kind").asText().equals("shard")) {
+        } else if (kind.equals("shard")) {
             changeKey(request, context);
-        } else if (request.path("kind").asText().equals("unshard")) {
-            Goal goal = new Goal.Unsharded(context.schema().database(), table.oid());
+        } else if (kind.equals("unshard")) {
             start(goal, "bring " + Names.sql(table) + " to " + cluster.authoritative(), request, context);
         } else {
-            Goal goal = new Goal.Table(context.schema().database(), table.oid(), null);
             start(goal, "copy " + Names.sql(table) + " to every shard", request, context);
         }
-    }
-
-    private boolean isWorthAWorkflow(Relation table, Schema schema) {
-        Placement now =
-                new Placements(schema.catalog(), schema.topology()).of(table).placement();
-        List<String> tables =
-                schema.catalog().withDescendants(table).stream().map(Names::sql).toList();
-        String size =
-                "SELECT coalesce(sum(pg_table_size(oid)) FILTER (WHERE pg_relation_size(oid) > 0), 0), bool_or(relpersistence = 'u')"
-                        + " FROM pg_class WHERE oid = ANY ($1::regclass[])";
-        List<List<String>> sizes =
-                AdminDatabase.of(cluster, schema.database(), new Interruptions())
-                        .each(now.shards(), size, tables)
-                        .values()
-                        .stream()
-                        .map(List::getFirst)
-                        .toList();
-        long bytes =
-                sizes.stream().mapToLong(row -> Long.parseLong(row.getFirst())).sum();
-        return sizes.stream().noneMatch(row -> row.getLast().equals("t"))
-                && bytes > (now instanceof Placement.Sharded ? 0 : SMALL_TABLE_BYTES);
     }
 
     private void changeKey(JsonNode request, ExecutionContext context) {

@@ -1,6 +1,7 @@
 package dev.neki.server.workflows.reshard;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.admin.Action;
 import dev.neki.server.engine.admin.Report;
 import dev.neki.server.engine.schema.DatabaseSchema;
@@ -49,8 +50,13 @@ public final class Workflows implements AutoCloseable {
     }
 
     /** Returns what carries out the SQL functions, by the kind of their request. */
-    public Map<String, Action> actions(TopologyStore store) {
-        return new WorkflowRequests(cluster, store, new WorkflowControl(cluster, log, this::wake)).actions();
+    public Map<String, Action> actions(TopologyStore store, StatementStatistics statistics) {
+        return new WorkflowRequests(
+                        cluster,
+                        store,
+                        new WorkflowControl(cluster, log, this::wake),
+                        new OnlinePlacement(cluster, statistics))
+                .actions();
     }
 
     /** Returns the view {@code __neki.workflows}. */

@@ -6,20 +6,30 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.transaction.Coordinator;
+import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoopGroup;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Superuser access to one database, on the cluster's shards or on an import's source server. */
+/**
+ * A workflow's access to one database, on the cluster's shards or on an import's source server.
+ *
+ * @param superuser whether its role is one, which only on an import's source it may not be
+ */
 public record AdminDatabase(
-        Coordinator coordinator, EventLoopGroup loops, String database, Interruptions interruptions) {
+        Coordinator coordinator,
+        EventLoopGroup loops,
+        String database,
+        Interruptions interruptions,
+        boolean superuser) {
     /** The name under which an import's source server is addressed, as if it were a shard. */
     public static final ShardId IMPORT_SOURCE = new ShardId("the source");
 
     public static AdminDatabase of(Cluster cluster, String database, Interruptions interruptions) {
-        return new AdminDatabase(cluster.coordinator(), cluster.loops(), database, interruptions);
+        return new AdminDatabase(cluster.coordinator(), cluster.loops(), database, interruptions, true);
     }
 
     public boolean isImportSource() {
@@ -51,6 +61,17 @@ public record AdminDatabase(
             body.accept(transaction);
             transaction.commit();
         }
+    }
+
+    /** Returns what runs each script on one shard as a transaction of its own. */
+    public SqlRunner scripts(ShardId shard) {
+        return sql -> {
+            try (AdminTransaction transaction = begin()) {
+                List<List<@Nullable String>> rows = transaction.scripts(shard).rows(sql);
+                transaction.commit();
+                return rows;
+            }
+        };
     }
 
     /** Runs a statement on each shard at once, as a transaction of its own there. */

@@ -17,6 +17,7 @@ import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.batch.BinaryArray;
+import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.ShardStatement;
@@ -41,22 +42,35 @@ public final class AdminTransaction implements AutoCloseable {
     private final Transaction transaction;
     private final Shards shards;
     private final Interruptions interruptions;
+    private final boolean superuser;
 
     AdminTransaction(AdminDatabase admin, Isolation isolation) {
         TransactionClient client = new WorkflowClient(
                 new Login.Internal(admin.database()),
                 new Characteristics(Isolation.READ_COMMITTED, false, false),
-                new ReplicaReads());
+                new ReplicaReads(),
+                admin.superuser());
         long owner = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
         this.transaction = new Transaction(admin.coordinator(), admin.loops().next(), owner, client);
         this.shards = new StatementShards(transaction, SCOPE);
         this.interruptions = admin.interruptions();
+        this.superuser = admin.superuser();
         transaction.setCharacteristics(client.defaults().withIsolation(isolation));
         interruptions.opened(transaction);
     }
 
     public Shards shards() {
         return shards;
+    }
+
+    public boolean isSuperuser() {
+        return superuser;
+    }
+
+    /** Returns what runs scripts on one shard in this transaction. */
+    public SqlRunner scripts(ShardId shard) {
+        return sql ->
+                shards.run(ShardCall.script(shard, sql).with(Trait.WRITES)).text();
     }
 
     public List<List<String>> rows(ShardId shard, String sql, Object... arguments) {

@@ -9,7 +9,7 @@ public final class StoredTables {
     private static final String QUERY = """
             SELECT c.oid::regclass, nspname, relname, greatest(reltuples, 0)::int8,
                 to_json(ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '')),
-                owned
+                owned, owned AND NOT pg_has_role(relowner, 'USAGE')
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
                 LATERAL (SELECT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')) e (owned)
             WHERE relkind = 'r' AND nspname !~ '^(pg_|__neki$|information_schema$)'
@@ -22,9 +22,16 @@ public final class StoredTables {
      * @param sqlName its name as SQL spells it
      * @param columnsJson an array of the names of the columns that are not generated
      * @param ofExtension whether an extension has made it, and may have put rows into it
+     * @param isOutOfReach whether it is an extension's, and the role lacks its owner's rights, as on a managed server
      */
     public record Table(
-            String sqlName, String schema, String name, long estimatedRows, String columnsJson, boolean ofExtension) {}
+            String sqlName,
+            String schema,
+            String name,
+            long estimatedRows,
+            String columnsJson,
+            boolean ofExtension,
+            boolean isOutOfReach) {}
 
     private StoredTables() {}
 
@@ -37,7 +44,8 @@ public final class StoredTables {
                         row.get(2),
                         Long.parseLong(row.get(3)),
                         row.get(4),
-                        row.get(5).equals("t")))
+                        row.get(5).equals("t"),
+                        row.get(6).equals("t")))
                 .toList();
     }
 

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
@@ -59,8 +60,19 @@ public record TableScan(QualifiedName table, String query) {
         }
     }
 
-    /** Returns the statement that reads the next rows on each server. An import's source has none of our functions. */
+    /**
+     * Returns the statement that reads the next rows on each server. An import's source has none of our functions. A role
+     * that is no superuser there reads as itself, as its own pg_dump would.
+     */
     private Map<ShardId, String> open(AdminTransaction transaction, List<ShardId> servers, String count) {
+        if (!transaction.isSuperuser()) {
+            String cursor = Quoting.identifier(UUID.randomUUID().toString());
+            transaction.script(
+                    servers,
+                    "SET LOCAL cursor_tuple_fraction = 1; DECLARE " + cursor + " NO SCROLL CURSOR FOR"
+                            + " WITH source AS (SELECT * FROM ONLY " + table.toSql() + ") " + query);
+            return Map.of(AdminDatabase.IMPORT_SOURCE, "FETCH " + count + " FROM " + cursor);
+        }
         boolean onSource = servers.contains(AdminDatabase.IMPORT_SOURCE);
         if (onSource) {
             transaction.each(

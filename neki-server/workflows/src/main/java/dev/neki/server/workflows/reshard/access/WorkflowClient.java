@@ -10,12 +10,13 @@ import dev.neki.sidecar.Settings;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The login and settings of a workflow's transactions, which belong to no client session. */
-public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads replicaReads)
+public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads replicaReads, boolean superuser)
         implements TransactionClient {
     /** Tells the workflow's connections apart in {@code pg_stat_activity}. */
     public static final String APPLICATION = "neki workflow";
@@ -23,12 +24,8 @@ public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads
     /** With a lock timeout, a workflow backs out of any deadlock and retries. */
     private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(5);
 
-    /**
-     * These make each value print the same on every server and parse back unchanged. They also disable triggers and row
-     * security.
-     */
-    private static final Settings SETTINGS = new Settings(Map.ofEntries(
-            Map.entry("application_name", APPLICATION),
+    /** These make each value print the same on every server and parse back unchanged, and let no policy hide a row. */
+    public static final Map<String, String> EXACT_ROWS = Map.ofEntries(
             Map.entry("datestyle", "ISO, MDY"),
             Map.entry("intervalstyle", "postgres"),
             Map.entry("timezone", "UTC"),
@@ -38,17 +35,28 @@ public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads
             Map.entry("xmloption", "content"),
             Map.entry("array_nulls", "on"),
             Map.entry("quote_all_identifiers", "off"),
-            Map.entry("session_replication_role", "replica"),
-            Map.entry("__neki.raw_rows", "on"),
-            Map.entry("row_security", "off"),
-            Map.entry("synchronous_commit", "on"),
-            Map.entry("jit", "off"),
-            Map.entry("client_min_messages", "error"),
-            Map.entry("lock_timeout", Long.toString(LOCK_TIMEOUT.toMillis()))));
+            Map.entry("row_security", "off"));
+
+    private static final Settings OF_ANY_ROLE = settingsWith(Map.of());
+
+    /** These also disable triggers. */
+    private static final Settings OF_SUPERUSER =
+            settingsWith(Map.of("session_replication_role", "replica", "__neki.raw_rows", "on"));
+
+    private static Settings settingsWith(Map<String, String> more) {
+        Map<String, String> all = new HashMap<>(EXACT_ROWS);
+        all.put("application_name", APPLICATION);
+        all.put("synchronous_commit", "on");
+        all.put("jit", "off");
+        all.put("client_min_messages", "error");
+        all.put("lock_timeout", Long.toString(LOCK_TIMEOUT.toMillis()));
+        all.putAll(more);
+        return new Settings(all);
+    }
 
     @Override
     public Settings settings() {
-        return SETTINGS;
+        return superuser ? OF_SUPERUSER : OF_ANY_ROLE;
     }
 
     @Override

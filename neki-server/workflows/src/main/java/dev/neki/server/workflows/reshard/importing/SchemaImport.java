@@ -1,5 +1,7 @@
 package dev.neki.server.workflows.reshard.importing;
 
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.ddl.SchemaEditor;
 import dev.neki.server.engine.role.PoolRefresh;
@@ -13,6 +15,8 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +38,9 @@ public final class SchemaImport {
             missing.addAll(globals(
                     ObjectDefinition.ofGlobalsAs(theirs, SourceServer.ID, source.database()),
                     ObjectDefinition.ofGlobalsAs(own, cluster.authoritative(), source.database())));
+            if (!theirs.isSuperuser()) {
+                warnOfMissingPasswords(theirs, missing, context);
+            }
             Map<String, ObjectDefinition> present = ObjectDefinition.ofSchema(own, cluster.authoritative());
             ObjectDefinition.ofSchema(theirs, SourceServer.ID).values().stream()
                     .filter(object -> isWanted(object, present.get(object.key())))
@@ -55,6 +62,25 @@ public final class SchemaImport {
             ObjectDefinition.run(context.shards(), shards, statements);
             return statements;
         });
+    }
+
+    private static void warnOfMissingPasswords(
+            AdminTransaction source, List<ObjectDefinition> made, ExecutionContext context) {
+        Set<String> keys = made.stream().map(ObjectDefinition::key).collect(Collectors.toSet());
+        List<String> roles = source
+                .scripts(SourceServer.ID)
+                .values("SELECT oid::regrole FROM pg_roles WHERE rolcanlogin ORDER BY rolname")
+                .stream()
+                .filter(role -> keys.contains("role " + role))
+                .toList();
+        if (!roles.isEmpty()) {
+            context.client()
+                    .notice(Diagnostic.warning(
+                                    SqlState.WARNING,
+                                    "these roles have no password here, since only a superuser can read the source's: "
+                                            + String.join(", ", roles))
+                            .withHint("Set each with ALTER ROLE ... PASSWORD before the switch."));
+        }
     }
 
     /** Returns the roles that are missing here, and the database's owner, privileges and settings. */

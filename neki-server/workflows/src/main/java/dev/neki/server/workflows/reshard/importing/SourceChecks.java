@@ -2,8 +2,13 @@ package dev.neki.server.workflows.reshard.importing;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
+import dev.neki.server.workflows.reshard.access.Prerequisites;
+import dev.neki.server.workflows.reshard.access.StoredTables;
+import dev.neki.server.workflows.reshard.access.TableScan;
+import dev.neki.server.workflows.reshard.rows.Checksums;
 import dev.neki.server.workflows.reshard.schema.ObjectDefinition;
 import dev.neki.topology.ShardId;
 import java.util.List;
@@ -11,7 +16,7 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
-/** Refuses to import from a database whose rows would mean something else in the cluster. */
+/** Refuses to import from a database whose rows cannot all be read, or would mean something else in the cluster. */
 final class SourceChecks {
     private static final String LOCALE = """
             SELECT concat_ws(', ', 'encoding ' || pg_encoding_to_char(encoding), 'LC_COLLATE ' || datcollate, 'LC_CTYPE ' || datctype,
@@ -33,7 +38,50 @@ final class SourceChecks {
             WHERE partstrat = 'r' AND 100 = ANY (partcollation::oid[]) AND datname = current_database()
             ORDER BY 1, 2""";
 
+    /** Each row is a message and a hint. A superuser gets none. */
+    private static final String MISSING_RIGHTS = """
+            WITH relations AS (
+                SELECT c.* FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                WHERE relkind IN ('r', 'p', 'S') AND nspname !~ '^(pg_|__neki$|information_schema$)')
+            SELECT format('role %I on the source %s', current_user, lack), format('There, use %s.', remedy) FROM (
+                SELECT format('lacks the privilege %s on the database', privilege),
+                    format('GRANT %s ON DATABASE %I TO %I', privilege, current_database(), current_user)
+                FROM unnest(ARRAY['CREATE', 'TEMPORARY']) privilege WHERE NOT has_database_privilege(current_database(), privilege)
+                UNION ALL SELECT format('may not use schema %s', relnamespace::regnamespace),
+                    format('GRANT USAGE ON SCHEMA %s TO %I', relnamespace::regnamespace, current_user)
+                FROM relations WHERE NOT has_schema_privilege(relnamespace, 'USAGE')
+                UNION ALL SELECT format('does not own table %s', oid::regclass), format('GRANT %s TO %I', relowner::regrole, current_user)
+                FROM relations r WHERE relkind <> 'S' AND NOT pg_has_role(relowner, 'USAGE')
+                  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = r.oid AND deptype = 'e')
+                UNION ALL SELECT format('may not read %s', oid::regclass), format('GRANT SELECT ON %s TO %I', oid::regclass, current_user)
+                FROM relations WHERE NOT has_table_privilege(oid, 'SELECT')
+                UNION ALL SELECT format('cannot see all rows of table %s', oid::regclass), format('ALTER ROLE %I BYPASSRLS', current_user)
+                FROM relations WHERE row_security_active(oid)
+            ) missing (lack, remedy)""";
+
     private SourceChecks() {}
+
+    /** The role needs no more than to own the tables, to publish them and to replicate. Postgres itself checks the last. */
+    static void requireRights(AdminTransaction source) {
+        Prerequisites.requireNone(source.scripts(SourceServer.ID), MISSING_RIGHTS);
+    }
+
+    /** A table that the role cannot publish is not copied, which is right if it has only what its extension has put there. */
+    static void requireSameRowsOutOfReach(AdminTransaction source, AdminTransaction cluster, ShardId authoritative) {
+        for (StoredTables.Table table : StoredTables.list(source, SourceServer.ID)) {
+            TableScan checksum =
+                    new TableScan(QualifiedName.of(table.schema(), table.name()), Checksums.query("TABLE source"));
+            if (table.isOutOfReach()
+                    && !checksum.rows(source, List.of(SourceServer.ID))
+                            .containsValue(checksum.rows(cluster, List.of(authoritative))
+                                    .get(authoritative))) {
+                throw Prerequisites.unmet(
+                        "the extension's table " + table.sqlName()
+                                + " has other rows on the source, where the role does not own it",
+                        "Give it the same rows in the cluster first.");
+            }
+        }
+    }
 
     /**
      * Another collation would order and match text differently, and leave rows in partitions where no query looks for

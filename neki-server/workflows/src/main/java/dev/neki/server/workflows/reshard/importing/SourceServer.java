@@ -71,7 +71,10 @@ public final class SourceServer implements AutoCloseable {
                 cluster.coordinator().recovery(),
                 cluster.coordinator().keys(),
                 ID);
-        return new AdminDatabase(own, cluster.loops(), database, interruptions);
+        boolean superuser = new AdminDatabase(own, cluster.loops(), database, interruptions, false)
+                .column(ID, "SHOW is_superuser")
+                .contains("on");
+        return new AdminDatabase(own, cluster.loops(), database, interruptions, superuser);
     }
 
     @Override

@@ -17,6 +17,9 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>A table gets REPLICA IDENTITY FULL, and the publication's comment keeps the identity that it had. Where Postgres
  * would then refuse its updates, a trigger writes the rows to a published table instead.
+ *
+ * <p>A superuser changes the identity in the catalog, which holds up no client. Any other role needs ALTER TABLE, and its
+ * exclusive lock. That forgets which index was the identity, so the index's OID follows the letter in the comment.
  */
 public record Publication(AdminDatabase origin, String name) {
     private static final Duration POLL = Duration.ofMillis(20);
@@ -43,6 +46,16 @@ public record Publication(AdminDatabase origin, String name) {
             WHERE datname = current_database() AND backend_type = 'client backend' AND state = 'active'
             AND query_start < $1::timestamptz AND mode = 'RowExclusiveLock'
             AND coalesce(wait_event_type, 'IO') IN ('IO', 'LWLock')""";
+
+    /** Clients queue behind a lock that is waited for. */
+    private static final String BRIEFLY = "SET LOCAL lock_timeout = '300ms'";
+
+    private static final String RESTORATIONS = """
+            SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', c.oid::regclass, coalesce('USING INDEX ' || quote_ident(i.relname),
+                CASE left(value, 1) WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END))
+            FROM pg_publication p, jsonb_each_text(obj_description(p.oid, 'pg_publication')::jsonb)
+            JOIN pg_class c ON c.oid = key::oid AND c.relreplident = 'f' LEFT JOIN pg_class i ON i.oid = nullif(substr(value, 2), '')::oid
+            WHERE pubname = $1""";
 
     /** Throws if any of these tables cannot be followed. */
     public void check(List<Transfer> transfers) {
@@ -110,6 +123,10 @@ public record Publication(AdminDatabase origin, String name) {
         while (!origin.rows(server, RUNNING_WRITES, emptied).isEmpty()) {
             LockSupport.parkNanos(POLL.toNanos());
         }
+        if (!origin.superuser()) {
+            origin.column(server, RESTORATIONS, name)
+                    .forEach(alter -> origin.scripts(server).rows(BRIEFLY + "; " + alter));
+        }
         origin.commit(transaction -> transaction.script(List.of(server), "DO " + Quoting.string(withdrawing())));
         if (isShard()) {
             origin.rows(server, "SELECT __neki.drop_log_triggers()");
@@ -141,13 +158,19 @@ public record Publication(AdminDatabase origin, String name) {
                 END IF;
                 IF identity <> 'f' THEN
                     EXECUTE format('COMMENT ON PUBLICATION %1$s IS %%L',
-                        obj_description(own, 'pg_publication')::jsonb || jsonb_build_object(wanted::oid, identity));
-                    UPDATE pg_class SET relreplident = 'f' WHERE oid = wanted;
+                        obj_description(own, 'pg_publication')::jsonb || jsonb_build_object(wanted::oid,
+                                concat(identity, (SELECT indexrelid FROM pg_index WHERE indrelid = wanted AND indisreplident))));
+                        %3$s;
                 END IF;
                 IF NOT EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = own AND prrelid = wanted) THEN
                     EXECUTE format('ALTER PUBLICATION %1$s ADD TABLE ONLY %%s', wanted);
                 END IF;
-            END""".formatted(name, Quoting.string(table));
+            END""".formatted(
+                        name,
+                        Quoting.string(table),
+                        origin.superuser()
+                                ? "UPDATE pg_class SET relreplident = 'f' WHERE oid = wanted"
+                                : BRIEFLY + "; ALTER TABLE ONLY " + table + " REPLICA IDENTITY FULL");
     }
 
     /** Returns a block that takes every table out of the publication. */
@@ -171,10 +194,10 @@ public record Publication(AdminDatabase origin, String name) {
             BEGIN
                 FOR former IN
                     SELECT c.oid::regclass AS name, value FROM pg_publication p, jsonb_each_text(obj_description(p.oid, 'pg_publication')::jsonb)
-                    JOIN pg_class c ON c.oid = key::oid WHERE pubname = '%1$s'
+                    JOIN pg_class c ON c.oid = key::oid WHERE pubname = '%1$s' AND relreplident = 'f'
                 LOOP
                     EXECUTE format('LOCK TABLE ONLY %%s IN SHARE UPDATE EXCLUSIVE MODE', former.name);
-                    UPDATE pg_class SET relreplident = former.value::"char" WHERE oid = former.name AND relreplident = 'f';
+                    UPDATE pg_class SET relreplident = left(former.value, 1)::"char" WHERE oid = former.name AND relreplident = 'f';
                 END LOOP;
                 DROP PUBLICATION IF EXISTS %1$s;
             END""".formatted(name);

@@ -27,7 +27,7 @@ import java.util.stream.Collectors;
 public record ReplicationSlots(AdminDatabase origin, String name) {
     /** Logs a record of the running transactions, where Postgres has a function for that. */
     public static final String LOG_RUNNING_TRANSACTIONS = """
-            DO 'BEGIN IF current_setting(''server_version_num'')::int >= 160000 THEN PERFORM pg_log_standby_snapshot(); END IF; END'""";
+            DO 'BEGIN IF has_function_privilege(to_regproc(''pg_log_standby_snapshot''), ''EXECUTE'') THEN PERFORM pg_log_standby_snapshot(); END IF; END'""";
 
     private static final String SHAPES = """
             SELECT name, c.oid, hashtextextended(ROW(c.relfilenode, c.relreplident,

@@ -16,9 +16,6 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** Compares shadows with their sources, by the number of rows and the sum of the rows' hashes. */
 public final class Checksums {
-    private static final String SUM = """
-            SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
-            FROM (%s) AS copied""";
     private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM source";
     private static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
 
@@ -30,18 +27,25 @@ public final class Checksums {
         }
     }
 
+    /** Returns a query for the number of another query's rows, and the sum of their hashes. */
+    public static String query(String rows) {
+        return """
+                SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
+                FROM (%s) AS copied""".formatted(rows);
+    }
+
     /** Throws unless the shadow tables hold exactly the rows that the reader's snapshot shows in the sources. */
     public static void verify(Transfer transfer, AdminTransaction reader, AdminDatabase admin) {
         Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
                 ? ofEntries(transfer, entries, reader, admin)
                 : total(new TableScan(
                                 transfer.sourceName(),
-                                SUM.formatted(SourceRows.query(transfer, reader).toSql()))
+                                query(SourceRows.query(transfer, reader).toSql()))
                         .rows(reader, transfer.sources())
                         .values());
         String sum = transfer.content() instanceof Transfer.NewEntries
                 ? ENTRY_SUM
-                : SUM.formatted(transfer.selectFrom(TableScan.SOURCE).toSql());
+                : query(transfer.selectFrom(TableScan.SOURCE).toSql());
         Map<ShardId, List<List<String>>> shadows;
         try (AdminTransaction transaction = admin.begin()) {
             shadows = new TableScan(transfer.shadowName(), sum).rows(transaction, transfer.receivers());

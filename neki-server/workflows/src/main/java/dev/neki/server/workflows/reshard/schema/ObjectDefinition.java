@@ -45,13 +45,19 @@ public record ObjectDefinition(String key, boolean creates, String sql, String u
 
     /** Reads a server's roles and databases. */
     public static Map<String, ObjectDefinition> ofGlobals(AdminTransaction transaction, ShardId server) {
-        return read(transaction.rows(server, GLOBALS, ""));
+        return read(transaction.rows(server, globals(transaction), ""));
     }
 
     /** Reads a server's roles and only the transaction's database, as if that had the given name. */
     public static Map<String, ObjectDefinition> ofGlobalsAs(
             AdminTransaction transaction, ShardId server, String database) {
-        return read(transaction.rows(server, GLOBALS, database));
+        return read(transaction.rows(server, globals(transaction), database));
+    }
+
+    private static String globals(AdminTransaction transaction) {
+        return transaction.isSuperuser()
+                ? GLOBALS.replace(":roles", "pg_authid").replace(":verifier", "rolpassword")
+                : GLOBALS.replace(":roles", "pg_roles").replace(":verifier", "NULL::text");
     }
 
     /** Runs statements on each of these shards, retrying those that fail until their dependencies exist. */

@@ -1,7 +1,10 @@
 -- What makes a database's schema: one row for each object or property, with a key that names it, whether it creates an
 -- object, and the statement. A kind of object that cannot be made here has no statement. Rows come in an order that
--- mostly works. It runs on Postgres 15 to 18, as a superuser, under search_path = pg_catalog.
-WITH schemas AS (
+-- mostly works. It runs on Postgres 15 to 18, under search_path = pg_catalog. A role that is no superuser
+-- sees the options of only some user mappings, and the others get no statement.
+WITH user_mappings (tableoid, oid, umuser, umserver, umoptions) AS (
+    SELECT 'pg_user_mapping'::regclass::oid, umid, umuser, srvid, umoptions FROM pg_user_mappings
+), schemas AS (
     SELECT oid FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '__neki', 'neki_moved')
 ), candidates (class, oid, schema, owner, acl) AS (
     SELECT tableoid, oid, oid, nspowner, nspacl FROM pg_namespace
@@ -25,7 +28,7 @@ WITH schemas AS (
     UNION ALL SELECT tableoid, oid, NULL, pubowner, NULL FROM pg_publication WHERE pubname !~ '^neki_(move_|stream$)'
     UNION ALL SELECT tableoid, oid, NULL, fdwowner, fdwacl FROM pg_foreign_data_wrapper
     UNION ALL SELECT tableoid, oid, NULL, srvowner, srvacl FROM pg_foreign_server
-    UNION ALL SELECT tableoid, oid, NULL, NULL, NULL FROM pg_user_mapping
+    UNION ALL SELECT tableoid, oid, NULL, NULL, NULL FROM user_mappings
     UNION ALL SELECT tableoid, oid, opcnamespace, opcowner, NULL FROM pg_opclass
     UNION ALL SELECT tableoid, oid, opfnamespace, opfowner, NULL FROM pg_opfamily
     UNION ALL SELECT tableoid, oid, connamespace, conowner, NULL FROM pg_conversion
@@ -70,7 +73,7 @@ WITH schemas AS (
     SELECT class, oid, part, (SELECT ' OPTIONS (' || string_agg(format('%I %L', option_name, option_value), ', ') || ')' FROM pg_options_to_table(options))
     FROM (SELECT tableoid, oid, 0, fdwoptions FROM pg_foreign_data_wrapper
         UNION ALL SELECT tableoid, oid, 0, srvoptions FROM pg_foreign_server
-        UNION ALL SELECT tableoid, oid, 0, umoptions FROM pg_user_mapping
+        UNION ALL SELECT tableoid, oid, 0, umoptions FROM user_mappings
         UNION ALL SELECT 'pg_class'::regclass, ftrelid, 0, ftoptions FROM pg_foreign_table
         UNION ALL SELECT 'pg_class'::regclass, attrelid, attnum, attfdwoptions FROM pg_attribute WHERE attfdwoptions IS NOT NULL
     ) o (class, oid, part, options)
@@ -149,7 +152,8 @@ WITH schemas AS (
     UNION ALL
     SELECT 3, class, oid, format('CREATE USER MAPPING FOR %s SERVER %I%s', coalesce(nullif(umuser, 0)::regrole::text, 'PUBLIC'),
         (SELECT srvname FROM pg_foreign_server s WHERE s.oid = umserver), options)
-    FROM pg_user_mapping JOIN generic_options USING (oid) WHERE class = 'pg_user_mapping'::regclass
+    FROM user_mappings JOIN generic_options USING (oid)
+    WHERE class = 'pg_user_mapping'::regclass AND (umoptions IS NOT NULL OR current_setting('is_superuser') = 'on')
     UNION ALL
     SELECT 3, 'pg_class'::regclass, r.oid, CASE
         WHEN relkind = 'S' THEN (

@@ -1,8 +1,9 @@
 -- What a server has outside its databases, in the form of definitions.sql. Two more columns give the
 -- statement that undoes a property, and the key of the role or database that the row concerns. Unless $1 is empty, the
--- only database is the current one, and it goes by the name $1.
+-- only database is the current one, and it goes by the name $1. Only a superuser can read the passwords' verifiers,
+-- so ObjectDefinition fills in where they and the roles come from.
 WITH roles AS (
-    SELECT *, oid::regrole::text AS name FROM pg_authid WHERE rolname !~ '^pg_'
+    SELECT *, oid::regrole::text AS name, :verifier AS verifier FROM :roles WHERE rolname !~ '^pg_'
 ), databases AS (
     SELECT *, quote_ident(coalesce(nullif($1, ''), datname::text)) AS name, to_json(d) AS fields
     FROM pg_database d WHERE datallowconn AND ($1 = '' OR datname = current_database())
@@ -20,7 +21,7 @@ SELECT key, creates, sql, undo, subject FROM (
         (SELECT string_agg(CASE WHEN has THEN word ELSE 'NO' || word END, ' ') FROM (VALUES (rolsuper, 'SUPERUSER'), (rolinherit, 'INHERIT'),
             (rolcreaterole, 'CREATEROLE'), (rolcreatedb, 'CREATEDB'), (rolcanlogin, 'LOGIN'), (rolreplication, 'REPLICATION'),
             (rolbypassrls, 'BYPASSRLS')) v (has, word)),
-        rolconnlimit, rolpassword, ' VALID UNTIL ' || quote_literal(coalesce(rolvaliduntil, 'infinity'))), NULL, 'role ' || name
+        rolconnlimit, verifier, ' VALID UNTIL ' || quote_literal(coalesce(rolvaliduntil, 'infinity'))), NULL, 'role ' || name
     FROM roles
     UNION ALL
     SELECT 3, format('membership of %s in %s%s', r.name, roleid::regrole, granted_by), false,
