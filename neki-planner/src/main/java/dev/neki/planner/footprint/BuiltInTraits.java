@@ -41,7 +41,7 @@ final class BuiltInTraits {
      */
     private static final FunctionNames HOLDS_FOR_THE_CLUSTER = FunctionNames.of("""
             nextval currval lastval setval pg_sequence_last_value pg_get_sequence_data lo_* loread lowrite
-            pg_notify pg_notification_queue_usage txid_status pg_xact_* pg_last_committed_xact
+            pg_notify pg_notification_queue_usage txid_status pg_xact_* pg_last_committed_xact pg_logical_emit_message
 
             amvalidate plpgsql_validator pg_partition_tree pg_partition_ancestors cursor_to_xmlschema
             pg_collation_actual_version pg_database_collation_actual_version pg_jit_available pg_get_wait_events
@@ -83,7 +83,8 @@ final class BuiltInTraits {
             pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size""");
 
     private static final FunctionNames AUTHORITATIVE = FunctionNames.of("""
-            txid_* pg_current_* pg_xact_status pg_postmaster_start_time pg_conf_load_time pg_my_temp_schema""");
+            txid_* pg_current_* pg_xact_status pg_postmaster_start_time pg_conf_load_time pg_my_temp_schema
+            pg_logical_emit_message""");
 
     /** The settings of Postgres that are the session's, or on which all shards must agree. Any other may be a server's own. */
     private static final FunctionNames SHARED_SETTINGS = FunctionNames.of("""

@@ -15,6 +15,7 @@ import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.StatementRuns;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.placement.RawAccess;
 import java.util.List;
 
@@ -36,6 +37,11 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
         }
         if (!plan.filled().isEmpty()) {
             String table = Names.sql(plan.table());
+            // Postgres fills the column by rewriting the table, of which its change stream has nothing.
+            context.shards()
+                    .runAll(shards.all().stream()
+                            .map(shard -> StreamMarks.beforeMove(shard, plan.table()))
+                            .toList());
             shards.helper(shards.all(), "silence_triggers", table, "true");
             RawAccess.withoutRowSecurity(
                     context,
@@ -43,6 +49,8 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
                                     plan.fill(), Bindings.NONE, context.frame().part())
                             .complete());
             shards.helper(shards.all(), "silence_triggers", table, "false");
+            context.shards()
+                    .runAll(shards.all().stream().map(StreamMarks::afterMove).toList());
         }
         alter(plan.last());
         return "ALTER TABLE";

@@ -29,6 +29,9 @@ public interface ReplicationClient {
     /** Blocks for the client's next messages, and returns none if it is silent for so long. It throws at a cancel. */
     List<FrontendMessage> receive(Duration patience);
 
+    /** Returns the CopyData that has come and not been received, even if the client is gone. */
+    List<FrontendMessage.CopyData> takeUnread();
+
     /** Sends a last error and closes the connection. Any thread may call it. */
     void terminate(Diagnostic cause);
 }

@@ -26,10 +26,13 @@ CREATE TABLE IF NOT EXISTS __neki.stream_cuts (
     database oid NOT NULL,
     number bigint NOT NULL,
     previous bigint NOT NULL,
+    -- Whether rows have moved since the previous cut. Only then can it have other shards.
+    moved boolean NOT NULL,
     cut jsonb NOT NULL,
     PRIMARY KEY (database, number),
     UNIQUE (database, previous)
 );
+CREATE INDEX IF NOT EXISTS stream_cuts_after_moves ON __neki.stream_cuts (database, number) WHERE moved;
 
 -- Tells the stream how to take a shard's next changes to some tables. Its rows matter only in the WAL. They are text, which
 -- reads the same in pgoutput's binary mode.

@@ -116,6 +116,20 @@ final class ClientInput {
         return Futures.await(next);
     }
 
+    /** Blocks such a thread for the run of CopyData that has already come, even after an interruption. */
+    List<FrontendMessage.CopyData> takeCopyData() {
+        return Futures.await(CompletableFuture.supplyAsync(
+                () -> {
+                    List<FrontendMessage.CopyData> run = new ArrayList<>();
+                    while (peek(0) instanceof FrontendMessage.CopyData data) {
+                        run.add(data);
+                        skip(1);
+                    }
+                    return run;
+                },
+                loop));
+    }
+
     private void giveUp(CompletableFuture<List<FrontendMessage>> waiting) {
         if (!waiting.isDone()) {
             taker = null;

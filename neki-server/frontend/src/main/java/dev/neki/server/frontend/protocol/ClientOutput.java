@@ -102,15 +102,20 @@ final class ClientOutput {
     void writeBlocking(byte[] messages, int offset, int length) {
         buffer().ensureWritable(length).writeBytes(messages, offset, length);
         if (isFull()) {
-            flush();
-            writer = Thread.currentThread();
-            while (!channel.isWritable() && channel.isActive()) {
-                LockSupport.park(this);
-            }
-            writer = null;
-            if (!channel.isActive()) {
-                throw Errors.CONNECTION_LOST.toException();
-            }
+            flushBlocking();
+        }
+    }
+
+    /** Flushes from a virtual thread, and blocks while the client is behind. */
+    void flushBlocking() {
+        flush();
+        writer = Thread.currentThread();
+        while (!channel.isWritable() && channel.isActive()) {
+            LockSupport.park(this);
+        }
+        writer = null;
+        if (!channel.isActive()) {
+            throw Errors.CONNECTION_LOST.toException();
         }
     }
 

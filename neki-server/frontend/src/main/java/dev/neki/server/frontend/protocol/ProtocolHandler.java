@@ -210,7 +210,7 @@ final class ProtocolHandler {
         session.meter().progress().received(query);
         offload(() -> sender.run(query));
         // A replication command is no statement, and may run for ever.
-        timeouts.stop();
+        timeouts.close();
     }
 
     private static PostgresException unexpected() {

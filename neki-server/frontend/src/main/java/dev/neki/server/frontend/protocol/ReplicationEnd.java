@@ -48,13 +48,18 @@ record ReplicationEnd(Login.Client login, int processId, Session session, Client
 
     @Override
     public void write(byte[] messages, int length) {
-        output.writeBlocking(messages, 0, length);
-        output.flush();
+        output.buffer().writeBytes(messages, 0, length);
+        output.flushBlocking();
     }
 
     @Override
     public List<FrontendMessage> receive(Duration patience) {
         return input.take(output.charset(), patience);
+    }
+
+    @Override
+    public List<FrontendMessage.CopyData> takeUnread() {
+        return input.takeCopyData();
     }
 
     @Override

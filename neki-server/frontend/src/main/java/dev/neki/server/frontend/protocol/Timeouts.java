@@ -63,7 +63,7 @@ final class Timeouts {
         }
     }
 
-    /** Stops every timer, at the session's end. */
+    /** Stops every timer, also the transaction's. */
     void close() {
         stop();
         timeTransaction(false);

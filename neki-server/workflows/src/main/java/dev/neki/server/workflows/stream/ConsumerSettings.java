@@ -1,7 +1,5 @@
 package dev.neki.server.workflows.stream;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.engine.replication.ReplicationClient;
 import dev.neki.server.workflows.stream.merge.StreamOptions;
@@ -40,11 +38,6 @@ record ConsumerSettings(StreamOptions options, Duration timeout) {
                             + " but server only supports protocols 1 to 4",
                     "Ask for one of those.");
         }
-        if (!client.session().settings().current().charset().equals(UTF_8)) {
-            throw PostgresException.unsupported(
-                    "the change stream is only in UTF8",
-                    "Set client_encoding to UTF8. A subscriber's database needs that encoding.");
-        }
         List<String> row = client.query(QUERY);
         Map<String, String> settings = new HashMap<>();
         OF_VALUES.forEach(name -> settings.put(name, row.get(settings.size())));
@@ -54,6 +47,7 @@ record ConsumerSettings(StreamOptions options, Duration timeout) {
                         given.flag("binary", false),
                         given.flag("messages", false),
                         given.oneOf("origin", "any", "none").equals("any"),
+                        client.session().settings().current().charset(),
                         settings),
                 Duration.ofMillis(Math.round(Double.parseDouble(row.getLast()) * 1000)));
     }

@@ -28,7 +28,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,7 +36,6 @@ import org.slf4j.LoggerFactory;
 /** Runs the replication commands of one connection. */
 final class ReplicationSession implements WalSender {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicationSession.class);
-    private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration CREATION_QUEUE_TIMEOUT = Duration.ofSeconds(30);
     private static final int TEXT = 25;
     private static final int BIGINT = 20;
@@ -217,7 +215,6 @@ final class ReplicationSession implements WalSender {
                     throw failure;
                 }
             }
-            LockSupport.parkNanos(POLL.toNanos());
             interruptions.check();
         }
         temporarySlots.remove(command.name());

@@ -22,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /**
  * Takes a stream from cut to cut. It follows the stored cuts, and adds one when it has reached the last. A cut is stored before
@@ -29,6 +30,8 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class Rounds {
     private static final Duration SHORTEST_ROUND = Duration.ofMillis(100);
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
+    private static final long ROUND_BYTES = 16 << 20;
 
     /** Where the consumer has nothing to get, a cut is stored only after so much WAL or so long, to let the shards free theirs. */
     private static final long IDLE_BYTES = 1 << 20;
@@ -112,14 +115,33 @@ final class Rounds {
     void sendForEver() {
         output.keepalive(sent, false);
         while (true) {
-            long due = System.nanoTime() + SHORTEST_ROUND.toNanos();
+            long start = System.nanoTime();
             List<Cut> stored = cuts.after(cut);
-            stored.forEach(this::send);
             if (stored.isEmpty()) {
                 cutIfWorthwhile();
-                LockSupport.parkNanos(due - System.nanoTime());
+            } else {
+                send(firstRound(stored));
+            }
+            if (stored.size() <= 1) {
+                // Each read decodes some WAL again, so a shard is left alone for about as long as the last one took.
+                long took = System.nanoTime() - start;
+                LockSupport.parkNanos(
+                        Math.max(SHORTEST_ROUND.toNanos() - took, Math.min(took, LONGEST_PAUSE.toNanos())));
             }
         }
+    }
+
+    /** Returns the first of some cuts, and those that can be read together with it. */
+    private List<Cut> firstRound(List<Cut> stored) {
+        Cut first = stored.getFirst();
+        return Stream.concat(
+                        Stream.of(first),
+                        stored.stream()
+                                .skip(1)
+                                .takeWhile(next -> next.moves() == cut.moves()
+                                        && next.bytesSince(cut) < ROUND_BYTES
+                                        && publications.upTo(next.number()).equals(publications.upTo(first.number()))))
+                .toList();
     }
 
     /** After a round that had nothing for the consumer, it looks first, so that an idle stream writes next to nothing. */
@@ -132,29 +154,30 @@ final class Rounds {
                 || (!draft.showsTheSameAs(lastDraft) && hasChanges(draft));
         lastDraft = draft;
         if (worthwhile) {
-            cuts.append(cut, draft).ifPresent(this::send);
+            cuts.append(cut, draft).map(List::of).ifPresent(this::send);
         }
     }
 
     private boolean hasChanges(Cut draft) {
-        try (Round round = reader.read(cut, draft, publications.names())) {
+        try (Round round = reader.read(cut, List.of(draft), publications.names())) {
             return !round.isEmpty();
         }
     }
 
-    private void send(Cut next) {
+    private void send(List<Cut> upTo) {
+        Cut next = upTo.getLast();
         long position = Positions.ofCut(next.number());
-        try (Round round = reader.read(cut, next, publications.upTo(next.number()))) {
+        try (Round round = reader.read(cut, upTo, publications.upTo(next.number()))) {
             reached = Math.max(reached, position);
-            Map<String, Set<Long>> copies = writer.write(round, next);
-            long upTo = Math.max(sent, position);
-            output.keepalive(upTo, false);
-            sent = upTo;
+            Map<String, Set<Long>> copies = writer.write(round);
+            long through = Math.max(sent, position);
+            output.keepalive(through, false);
+            sent = through;
             idle = round.isEmpty();
             if (checkpoints.size() > MAX_CHECKPOINTS) {
                 checkpoints.pollLastEntry();
             }
-            checkpoints.put(position, new Slot.Checkpoint(next.number(), reader.pass(round, next), copies));
+            checkpoints.put(position, new Slot.Checkpoint(next.number(), reader.pass(round), copies));
         }
         cut = next;
         sinceCut.reset().start();

@@ -74,6 +74,8 @@ final class Streaming {
             } finally {
                 interruptions.end(Diagnostic.error(SqlState.QUERY_CANCELED, "the stream has ended"));
                 sender.handle((done, failure) -> true).join();
+                // A consumer may confirm its last position and leave at once.
+                client.takeUnread().forEach(data -> noteStatus(data.data().array()));
                 rounds.confirm(flushed);
             }
         }
@@ -117,8 +119,7 @@ final class Streaming {
         }
         byte[] data =
                 message instanceof FrontendMessage.CopyData copy ? copy.data().array() : new byte[0];
-        if (data.length > WANTS_REPLY && data[0] == 'r') {
-            flushed = Math.max(flushed, ByteBuffer.wrap(data).getLong(FLUSHED));
+        if (noteStatus(data)) {
             if (data[WANTS_REPLY] != 0) {
                 keepalive(rounds, false);
             }
@@ -128,6 +129,15 @@ final class Streaming {
             throw terminate(Diagnostic.fatal(SqlState.PROTOCOL_VIOLATION, "invalid standby message"));
         }
         return true;
+    }
+
+    /** Returns whether the data is a status update. */
+    private boolean noteStatus(byte[] data) {
+        boolean isStatus = data.length > WANTS_REPLY && data[0] == 'r';
+        if (isStatus) {
+            flushed = Math.max(flushed, ByteBuffer.wrap(data).getLong(FLUSHED));
+        }
+        return isStatus;
     }
 
     /** Closes the connection at once, since the sender may be waiting for a consumer that does not read. */

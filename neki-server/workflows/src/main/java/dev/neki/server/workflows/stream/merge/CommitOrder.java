@@ -25,9 +25,8 @@ import java.util.Queue;
 final class CommitOrder {
     private final Map<Part, Joined> transactions = new HashMap<>();
     private final Map<ShardLog, Progress> shards = new HashMap<>();
-    private final PriorityQueue<Joined> free =
-            new PriorityQueue<>(Comparator.<Joined>comparingLong(transaction -> transaction.parts.getFirst().time)
-                    .thenComparingInt(transaction -> transaction.number));
+    private final PriorityQueue<Joined> free = new PriorityQueue<>(
+            Comparator.comparingLong(Joined::time).thenComparingInt(transaction -> transaction.number));
 
     private static final class Joined {
         final int number;
@@ -38,33 +37,40 @@ final class CommitOrder {
         Joined(int number) {
             this.number = number;
         }
+
+        long time() {
+            return parts.getFirst().log.timeOf(parts.getFirst());
+        }
     }
 
     /** The parts of one shard that are not placed, and those that are not yet known to wait for none of them. */
     private record Progress(Queue<Part> byDone, Queue<Part> byReady) {}
 
-    private CommitOrder(List<ShardLog> logs) {
+    private CommitOrder(List<Part> parts) {
         Map<String, Joined> byKey = new HashMap<>();
-        for (ShardLog log : logs) {
-            for (Part part : log.parts()) {
-                int number = transactions.size();
-                Joined transaction = part.key == null
-                        ? new Joined(number)
-                        : byKey.computeIfAbsent(part.key, key -> new Joined(number));
-                transaction.parts.add(part.decides ? 0 : transaction.parts.size(), part);
-                transaction.waitingParts++;
-                transactions.put(part, transaction);
-            }
-            List<Part> byReady = log.parts().stream()
-                    .sorted(Comparator.comparingLong(part -> part.ready))
-                    .toList();
-            shards.put(log, new Progress(new ArrayDeque<>(log.parts()), new ArrayDeque<>(byReady)));
+        for (Part part : parts) {
+            int number = transactions.size();
+            Joined transaction =
+                    part.key == null ? new Joined(number) : byKey.computeIfAbsent(part.key, key -> new Joined(number));
+            transaction.parts.add(part.decides ? 0 : transaction.parts.size(), part);
+            transaction.waitingParts++;
+            transactions.put(part, transaction);
+            shards.computeIfAbsent(part.log, log -> new Progress(new ArrayDeque<>(), new ArrayDeque<>()))
+                    .byDone()
+                    .add(part);
         }
+        parts.stream()
+                .sorted(Comparator.comparingLong(part -> part.ready))
+                .forEach(part -> requireNonNull(shards.get(part.log)).byReady().add(part));
     }
 
-    /** Returns the parts of each transaction, with the one that has committed it first. */
-    static List<List<Part>> of(List<ShardLog> logs) {
-        return new CommitOrder(logs).place();
+    /**
+     * Returns the parts of each transaction, with the one that has committed it first.
+     *
+     * @param parts those that one cut is the first to show, shard by shard, and for each in the order of their commits
+     */
+    static List<List<Part>> of(List<Part> parts) {
+        return new CommitOrder(parts).place();
     }
 
     private List<List<Part>> place() {

@@ -27,6 +27,9 @@ final class Part {
     /** The time of its commit, by the shard's clock, in microseconds since 2000. */
     long time;
 
+    /** The index, among its round's cuts, of the first that shows it. */
+    int cut;
+
     /** How many of its entries a consumer may get. */
     long changes;
 

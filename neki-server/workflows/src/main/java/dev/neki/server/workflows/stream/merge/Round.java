@@ -1,13 +1,22 @@
 package dev.neki.server.workflows.stream.merge;
 
+import dev.neki.server.workflows.stream.slot.Cut;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that the shards have committed between two cuts. */
+/** What the shards have committed up to one or more cuts, which is read in one piece. */
 public final class Round implements AutoCloseable {
     private final List<ShardLog> logs = new ArrayList<>();
 
-    Round() {}
+    private final List<Cut> cuts;
+
+    Round(List<Cut> cuts) {
+        this.cuts = cuts;
+    }
+
+    List<Cut> cuts() {
+        return cuts;
+    }
 
     List<ShardLog> logs() {
         return logs;

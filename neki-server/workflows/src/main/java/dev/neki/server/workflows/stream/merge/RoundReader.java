@@ -69,16 +69,17 @@ public final class RoundReader implements AutoCloseable {
         }
     }
 
-    /** Reads what one cut shows and the one before it does not. The caller closes the round. */
-    public Round read(Cut previous, Cut cut, String publications) {
-        open(cut, cut.sources());
+    /** Reads what some cuts, which have the same shards, show and the one before them does not. The caller closes the round. */
+    public Round read(Cut previous, List<Cut> cuts, String publications) {
+        cuts.forEach(cut -> open(cut, cut.sources()));
+        Cut cut = cuts.getLast();
         List<String> pgoutput = List.of(
                 "proto_version", "3",
                 "two_phase", "on",
                 "messages", "on",
                 "binary", Boolean.toString(options.binary()),
                 "publication_names", publications + ", " + ServerSlots.PUBLICATION);
-        Round round = new Round();
+        Round round = new Round(cuts);
         try (AdminTransaction reader = admin.begin()) {
             reader.shards().connect(cut.sources());
             reader.each(
@@ -92,7 +93,8 @@ public final class RoundReader implements AutoCloseable {
             for (ShardRows messages : streams) {
                 ShardId shard = messages.shard();
                 Cut.Shard before = previous.members().contains(shard) ? previous.of(shard) : null;
-                ShardLog log = new ShardLog(shard, before, cut.of(shard), spillDirectory);
+                ShardLog log = new ShardLog(
+                        shard, before, cuts.stream().map(each -> each.of(shard)).toList(), spillDirectory);
                 round.logs().add(log);
                 PgOutput.forEach(messages, log::read);
             }
@@ -103,8 +105,9 @@ public final class RoundReader implements AutoCloseable {
         }
     }
 
-    /** Moves on past a round, and returns, by the names of the cut's members, the LSN from which each log is still needed. */
-    public Map<String, Long> pass(Round round, Cut cut) {
+    /** Moves on past a round, and returns, by the names of its last cut's members, the LSN from which each log is still needed. */
+    public Map<String, Long> pass(Round round) {
+        Cut cut = round.cuts().getLast();
         Map<ShardId, Long> resume = round.logs().stream()
                 .filter(log -> cut.of(log.shard()).member())
                 .collect(Collectors.toMap(ShardLog::shard, ShardLog::resume));

@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
@@ -29,6 +30,7 @@ import java.util.stream.Collectors;
 public final class RoundWriter {
     private final StreamOptions options;
     private final MessageOutput output;
+    private final ConsumerEncoding encoding;
     private final TableDescriptions tables;
     private final long start;
     private final Map<String, Set<Long>> copies = new HashMap<>();
@@ -49,16 +51,31 @@ public final class RoundWriter {
             long start) {
         this.options = options;
         this.output = output;
-        this.tables = new TableDescriptions(cluster, admin, output);
+        this.encoding = new ConsumerEncoding(options.charset());
+        this.tables = new TableDescriptions(cluster, admin, output, encoding);
         this.start = start;
         from.copies().forEach((shard, oids) -> copies.put(shard, new HashSet<>(oids)));
     }
 
-    /** Sends the round that ends at a cut, and returns the shards' copies of reference tables as of that cut. */
-    public Map<String, Set<Long>> write(Round round, Cut cut) {
+    /** Sends a round, and returns the shards' copies of reference tables as of its last cut. */
+    public Map<String, Set<Long>> write(Round round) {
+        round.logs().stream()
+                .flatMap(log -> log.parts().stream())
+                .collect(Collectors.groupingBy(part -> part.cut, TreeMap::new, Collectors.toList()))
+                .forEach((index, parts) -> write(round.cuts().get(index), CommitOrder.of(parts)));
+        tables.endRound();
+        copies.keySet()
+                .retainAll(round.cuts().getLast().members().stream()
+                        .map(ShardId::name)
+                        .toList());
+        return copies.entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, shard -> Set.copyOf(shard.getValue())));
+    }
+
+    private void write(Cut cut, List<List<Part>> transactions) {
         position = Positions.beforeChangesOf(cut.number());
         List<ShardId> shards = cut.sources();
-        for (List<Part> parts : CommitOrder.of(round.logs())) {
+        for (List<Part> parts : transactions) {
             // The shards' transaction IDs grow side by side, and would often be the same.
             int xid = parts.getFirst().xid * shards.size()
                     + shards.indexOf(parts.getFirst().log.shard());
@@ -70,10 +87,6 @@ public final class RoundWriter {
             }
             transaction.write();
         }
-        tables.endRound();
-        copies.keySet().retainAll(cut.members().stream().map(ShardId::name).toList());
-        return copies.entrySet().stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, shard -> Set.copyOf(shard.getValue())));
     }
 
     /** How far a part has been written. */
@@ -176,7 +189,8 @@ public final class RoundWriter {
                 int oid = tables.send(cursor.part.log, table);
                 ByteSink message = output.begin(position, entry.kind());
                 message.putInt(oid);
-                endWith(message, entry.body());
+                encoding.putRows(message, entry.body(), table);
+                output.end();
             }
         }
 
@@ -211,6 +225,7 @@ public final class RoundWriter {
                 ByteSink message = output.begin(position, 'M');
                 message.putByte(first.transactional ? 1 : 0);
                 message.putLong(position);
+                encoding.putString(message, PgOutput.string(body));
                 endWith(message, body);
             }
         }
@@ -231,7 +246,7 @@ public final class RoundWriter {
         }
 
         private void endWith(ByteSink message, ByteBuffer rest) {
-            message.put(rest.array(), rest.arrayOffset() + rest.position(), rest.remaining());
+            ConsumerEncoding.putRest(message, rest);
             output.end();
         }
     }

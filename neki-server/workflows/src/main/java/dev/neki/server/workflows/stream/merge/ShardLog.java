@@ -3,6 +3,7 @@ package dev.neki.server.workflows.stream.merge;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The transactions of one shard that a cut is the first to show. It reads pgoutput's protocol 3 with two-phase decoding, which
+ * The transactions of one shard that the cuts of a round are the first to show. It reads pgoutput's protocol 3 with two-phase decoding, which
  * gives a prepared transaction's changes at its PREPARE, together with its name.
  */
 final class ShardLog implements AutoCloseable {
@@ -40,7 +41,8 @@ final class ShardLog implements AutoCloseable {
 
     private final ShardId shard;
     private final Cut.@Nullable Shard before;
-    private final Cut.Shard now;
+    private final List<Cut.Shard> cuts;
+    private final List<XidSnapshot> snapshots;
     private final @Nullable XidSnapshot had;
     private final XidSnapshot wanted;
     private final Spool spool;
@@ -55,15 +57,17 @@ final class ShardLog implements AutoCloseable {
     private @Nullable Part current;
     private long resume;
 
-    /** Takes the shard's parts of two cuts. A shard that has joined has none in the earlier one. */
-    ShardLog(ShardId shard, Cut.@Nullable Shard before, Cut.Shard now, Path spillDirectory) {
+    /** Takes the shard's parts of the round's cuts, and of the one before them unless it has joined since. */
+    ShardLog(ShardId shard, Cut.@Nullable Shard before, List<Cut.Shard> cuts, Path spillDirectory) {
         this.shard = shard;
         this.before = before;
-        this.now = now;
+        this.cuts = cuts;
+        this.snapshots =
+                cuts.stream().map(cut -> XidSnapshot.parse(cut.snapshot())).toList();
         this.had = before == null ? null : XidSnapshot.parse(before.snapshot());
-        this.wanted = XidSnapshot.parse(now.snapshot());
+        this.wanted = snapshots.getLast();
         this.spool = new Spool(spillDirectory);
-        this.resume = now.end();
+        this.resume = cuts.getLast().end();
     }
 
     ShardId shard() {
@@ -75,7 +79,12 @@ final class ShardLog implements AutoCloseable {
         return parts;
     }
 
-    /** Returns the LSN from which the log must be read again for the next cut. */
+    /** Returns the time of a part's commit by the authoritative shard's clock, as far as that is known. */
+    long timeOf(Part part) {
+        return part.time - cuts.get(part.cut).skew();
+    }
+
+    /** Returns the LSN from which the log must be read again for the next round. */
     long resume() {
         return resume;
     }
@@ -138,6 +147,7 @@ final class ShardLog implements AutoCloseable {
             current = new Part(this, spool.size());
             current.xid = xid;
             current.ready = ready;
+            current.cut = Iterables.indexOf(snapshots, snapshot -> snapshot.isVisible(wanted.extend(xid)));
         }
     }
 
@@ -252,12 +262,13 @@ final class ShardLog implements AutoCloseable {
         if (transactional && current != null) {
             spool.add((byte) 'M', 0, rest);
             current.changes++;
-        } else if (!transactional && lsn <= now.end() && (before == null || lsn > before.end())) {
+        } else if (!transactional && lsn <= cuts.getLast().end() && (before == null || lsn > before.end())) {
             Part alone = new Part(this, spool.size());
             spool.add((byte) 'M', 0, rest);
             alone.end = spool.size();
             alone.transactional = false;
             alone.changes = 1;
+            alone.cut = Iterables.indexOf(cuts, cut -> lsn <= cut.end());
             // The LSN is that of the record's end, where the next record may start.
             alone.ready = lsn - 1;
             alone.done = lsn - 1;

@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.stream.merge;
 
+import java.nio.charset.Charset;
 import java.util.Map;
 
 /**
@@ -11,4 +12,9 @@ import java.util.Map;
  * @param settings those of its session that the text of a value depends on
  */
 public record StreamOptions(
-        String publications, boolean binary, boolean messages, boolean anyOrigin, Map<String, String> settings) {}
+        String publications,
+        boolean binary,
+        boolean messages,
+        boolean anyOrigin,
+        Charset charset,
+        Map<String, String> settings) {}

@@ -28,6 +28,7 @@ final class TableDescriptions {
     private final Cluster cluster;
     private final AdminDatabase admin;
     private final MessageOutput output;
+    private final ConsumerEncoding encoding;
     private final Map<Key, Description> known = new HashMap<>();
     private final IdentityHashMap<PgOutput.Table, Description> ofThisRound = new IdentityHashMap<>();
     private final Map<Long, Description> sent = new HashMap<>();
@@ -39,7 +40,8 @@ final class TableDescriptions {
 
     private record Description(PgOutput.Table table, Map<Integer, QualifiedName> baseTypes) {}
 
-    TableDescriptions(Cluster cluster, AdminDatabase admin, MessageOutput output) {
+    TableDescriptions(Cluster cluster, AdminDatabase admin, MessageOutput output, ConsumerEncoding encoding) {
+        this.encoding = encoding;
         this.cluster = cluster;
         this.admin = admin;
         this.output = output;
@@ -100,29 +102,24 @@ final class TableDescriptions {
     private void sendType(int oid, QualifiedName base) {
         ByteSink message = output.begin(0, 'Y');
         message.putInt(oid);
-        putString(message, base.isSystem() ? "" : requireNonNull(base.schema()));
-        putString(message, base.name());
+        encoding.putString(message, base.isSystem() ? "" : requireNonNull(base.schema()));
+        encoding.putString(message, base.name());
         output.end();
     }
 
     private void sendRelation(PgOutput.Table table) {
         ByteSink message = output.begin(0, 'R');
         message.putInt((int) table.oid());
-        putString(message, table.schema());
-        putString(message, table.name());
+        encoding.putString(message, table.schema());
+        encoding.putString(message, table.name());
         message.putByte(table.identity());
         message.putShort(table.columns().size());
         for (PgOutput.Column column : table.columns()) {
             message.putByte(column.flags());
-            putString(message, column.name());
+            encoding.putString(message, column.name());
             message.putInt(column.type());
             message.putInt(column.typmod());
         }
         output.end();
-    }
-
-    private static void putString(ByteSink message, String text) {
-        message.putUtf8(text);
-        message.putByte(0);
     }
 }

@@ -20,9 +20,10 @@ public record Cut(long number, long moves, Map<String, Shard> shards) {
      *
      * @param snapshot the text of {@code pg_current_snapshot()}
      * @param end an LSN after every commit that the snapshot shows
+     * @param skew by how many microseconds its clock is known to be ahead of the authoritative shard's
      * @param member whether the topology had the shard
      */
-    public record Shard(String snapshot, long end, long timeline, boolean member) {}
+    public record Shard(String snapshot, long end, long timeline, long skew, boolean member) {}
 
     /** Returns all shards whose logs may have changes that this cut is the first to show. */
     public List<ShardId> sources() {

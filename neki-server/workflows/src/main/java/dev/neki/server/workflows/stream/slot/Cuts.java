@@ -2,6 +2,7 @@ package dev.neki.server.workflows.stream.slot;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Stopwatch;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.admission.PromotionCheck;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,12 +31,12 @@ public record Cuts(Cluster cluster, AdminDatabase admin) {
             "SELECT cut || jsonb_build_object('number', number) FROM __neki.stream_cuts WHERE database = " + DATABASE;
 
     private static final String APPEND = """
-            INSERT INTO __neki.stream_cuts SELECT %1$s, greatest($2::bigint + 1, %2$s), $2, $3::jsonb - 'number'
+            INSERT INTO __neki.stream_cuts SELECT %1$s, greatest($2::bigint + 1, %2$s), $2, $4, $3::jsonb - 'number'
             WHERE $2 = (SELECT coalesce(max(number), 0) FROM __neki.stream_cuts WHERE database = %1$s)
             ON CONFLICT DO NOTHING RETURNING number""".formatted(DATABASE, CLOCK);
 
-    private static final String SNAPSHOT =
-            "SELECT pg_current_snapshot(), " + PromotionCheck.TIMELINE + ", (SELECT moves FROM __neki.state)";
+    private static final String SNAPSHOT = "SELECT pg_current_snapshot(), " + PromotionCheck.TIMELINE
+            + ", (SELECT moves FROM __neki.state)," + " (extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
 
     /** A commit that waits for the synchronous standbys, after which no failover loses what the cut shows. */
     private static final String AWAIT_STANDBYS = "SELECT pg_logical_emit_message(true, 'neki', '')";
@@ -93,7 +95,8 @@ public record Cuts(Cluster cluster, AdminDatabase admin) {
                         APPEND,
                         admin.database(),
                         previous == null ? 0 : previous.number(),
-                        WorkflowJson.write(draft))
+                        WorkflowJson.write(draft),
+                        previous == null || previous.moves() != draft.moves())
                 .stream()
                 .findFirst()
                 .map(number -> new Cut(Long.parseLong(number), draft.moves(), draft.shards()));
@@ -123,12 +126,14 @@ public record Cuts(Cluster cluster, AdminDatabase admin) {
                     .toList();
             AdminTransaction transaction = admin.snapshot(sources);
             try {
+                Stopwatch asked = Stopwatch.createStarted();
                 Map<ShardId, List<List<String>>> seen = transaction.each(sources, SNAPSHOT);
+                long micros = asked.elapsed(TimeUnit.MICROSECONDS);
                 long moves = Long.parseLong(requireNonNull(seen.get(cluster.authoritative()))
                         .getFirst()
                         .get(2));
                 if (moves == schema.moves()) {
-                    return new Draft(new Cut(0, moves, parts(seen, members)), schema, transaction);
+                    return new Draft(new Cut(0, moves, parts(seen, members, micros)), schema, transaction);
                 }
             } catch (RuntimeException failure) {
                 transaction.close();
@@ -138,12 +143,18 @@ public record Cuts(Cluster cluster, AdminDatabase admin) {
         }
     }
 
-    private Map<String, Cut.Shard> parts(Map<ShardId, List<List<String>>> seen, List<ShardId> members) {
+    /** The shards have read their clocks within so many microseconds of each other. Only a larger difference is the clocks' own. */
+    private Map<String, Cut.Shard> parts(Map<ShardId, List<List<String>>> seen, List<ShardId> members, long micros) {
+        long clock = Long.parseLong(
+                requireNonNull(seen.get(cluster.authoritative())).getFirst().get(3));
         Map<String, Cut.Shard> parts = new TreeMap<>();
         new ReplicationSlots(admin, "neki").flush(List.copyOf(seen.keySet())).forEach((shard, end) -> {
             List<String> row = requireNonNull(seen.get(shard)).getFirst();
+            long difference = Long.parseLong(row.get(3)) - clock;
+            long skew = difference - Math.clamp(difference, -micros, micros);
             parts.put(
-                    shard.name(), new Cut.Shard(row.get(0), end, Long.parseLong(row.get(1)), members.contains(shard)));
+                    shard.name(),
+                    new Cut.Shard(row.get(0), end, Long.parseLong(row.get(1)), skew, members.contains(shard)));
         });
         return parts;
     }

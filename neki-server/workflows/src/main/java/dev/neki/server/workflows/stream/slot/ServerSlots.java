@@ -34,7 +34,7 @@ public record ServerSlots(Cluster cluster) {
     public static final String PUBLICATION = "neki_stream";
 
     private static final Logger LOG = LoggerFactory.getLogger(ServerSlots.class);
-    private static final Duration POLL = Duration.ofMillis(20);
+    private static final Duration POLL = Duration.ofMillis(50);
     private static final Duration REPLICA_PATIENCE = Duration.ofSeconds(5);
 
     private static final String PUBLISH = """
@@ -46,17 +46,18 @@ public record ServerSlots(Cluster cluster) {
             END $$""".formatted(PUBLICATION);
 
     private static final String LIST = """
-            SELECT slot_name, coalesce(confirmed_flush_lsn - '0/0', 0), wal_status = 'lost', coalesce(
-                CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn, 0)
-            FROM pg_replication_slots WHERE starts_with(slot_name, '%s')""".formatted(Slot.PREFIX);
+            SELECT slot_name, coalesce(confirmed_flush_lsn - '0/0', 0), wal_status = 'lost', coalesce(written - restart_lsn, 0), written - '0/0'
+            FROM pg_replication_slots, coalesce(CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_lsn() END, pg_last_wal_replay_lsn()) AS written
+            WHERE starts_with(slot_name, '%s')""".formatted(Slot.PREFIX);
 
     /**
      * One server's slot.
      *
      * @param position the LSN from which it can be read, or 0 while it is being created
      * @param lost whether Postgres has removed WAL or rows that it needs
+     * @param written how far the server's WAL goes
      */
-    public record State(String name, long position, boolean lost, long retainedBytes) {
+    public record State(String name, long position, boolean lost, long retainedBytes, long written) {
         /** Whether it can give every transaction that commits at or after an LSN. */
         public boolean reaches(long lsn) {
             return !lost && position != 0 && position <= lsn;
@@ -191,7 +192,11 @@ public record ServerSlots(Cluster cluster) {
     private static Map<String, State> states(List<List<String>> rows) {
         return rows.stream()
                 .map(row -> new State(
-                        row.get(0), Long.parseLong(row.get(1)), row.get(2).equals("t"), Long.parseLong(row.get(3))))
+                        row.get(0),
+                        Long.parseLong(row.get(1)),
+                        row.get(2).equals("t"),
+                        Long.parseLong(row.get(3)),
+                        Long.parseLong(row.get(4))))
                 .collect(Collectors.toMap(State::name, state -> state));
     }
 }

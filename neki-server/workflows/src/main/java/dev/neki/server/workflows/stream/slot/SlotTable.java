@@ -8,11 +8,13 @@ import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.access.Interruptions;
 import dev.neki.server.workflows.reshard.state.WorkflowJson;
 import dev.neki.topology.ShardId;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,12 +36,28 @@ public record SlotTable(Cluster cluster) {
     /** Removes the slots whose database is gone or whose session has died, and then the cuts that no slot needs. */
     private static final String PRUNE = """
             DELETE FROM __neki.stream_slots WHERE NOT %s OR (temporary OR confirmed = 0) AND held_until < clock_timestamp() - interval '20 s';
-            DELETE FROM __neki.stream_cuts c WHERE number < ALL (SELECT cut FROM __neki.stream_slots WHERE database = c.database)""".formatted(IN_A_DATABASE);
+            DO $$
+            DECLARE
+                pruned oid := (SELECT min(database) FROM __neki.stream_cuts);
+            BEGIN
+                WHILE pruned IS NOT NULL LOOP
+                    DELETE FROM __neki.stream_cuts
+                    WHERE database = pruned AND number < (SELECT coalesce(min(cut), %d) FROM __neki.stream_slots WHERE database = pruned);
+                    pruned := (SELECT min(database) FROM __neki.stream_cuts WHERE database > pruned);
+                END LOOP;
+            END $$""".formatted(IN_A_DATABASE, Long.MAX_VALUE);
 
     private static final String NEEDED_SHARDS = """
-            SELECT DISTINCT s.name, shard.key FROM __neki.stream_slots s
-            JOIN __neki.stream_cuts c ON c.database = s.database AND c.number >= s.cut, jsonb_each(c.cut -> 'shards') shard
+            SELECT DISTINCT s.name, shard.key FROM __neki.stream_slots s, LATERAL (
+                SELECT cut FROM __neki.stream_cuts WHERE database = s.database AND number = s.cut
+                UNION ALL SELECT cut FROM __neki.stream_cuts WHERE database = s.database AND number > s.cut AND moved) c,
+                jsonb_each(c.cut -> 'shards') shard
             WHERE shard.value -> 'member' = 'true'""";
+
+    /** A session whose consumer has just left needs a moment to free its slot. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    private static final Duration POLL = Duration.ofMillis(50);
 
     /** What the creator of a slot chooses. */
     public record Options(boolean temporary, boolean twoPhase, boolean failover) {}
@@ -95,18 +113,24 @@ public record SlotTable(Cluster cluster) {
         String update =
                 "UPDATE __neki.stream_slots SET holder = $2, held_until = %s WHERE name = $1 AND held_until <= clock_timestamp() AND confirmed <> 0 AND %s RETURNING %s"
                         .formatted(LEASE_END, IN_A_DATABASE, JSON);
-        List<Slot> taken = slots(update, name, newHolder(processId));
-        if (!taken.isEmpty()) {
-            return SlotLease.keep(this, taken.getFirst());
-        }
-        throw all().stream()
-                .filter(slot -> slot.name().equals(name))
-                .map(slot -> new PostgresException(
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            List<Slot> taken = slots(update, name, newHolder(processId));
+            if (!taken.isEmpty()) {
+                return SlotLease.keep(this, taken.getFirst());
+            }
+            Slot held = all().stream()
+                    .filter(slot -> slot.name().equals(name))
+                    .findFirst()
+                    .orElseThrow(() -> new PostgresException(
+                            SqlState.UNDEFINED_OBJECT, "replication slot \"" + name + "\" does not exist"));
+            if (System.nanoTime() - deadline > 0) {
+                throw new PostgresException(
                         SqlState.OBJECT_IN_USE,
-                        "replication slot \"" + name + "\" is active for PID " + slot.processId()))
-                .findFirst()
-                .orElseGet(() -> new PostgresException(
-                        SqlState.UNDEFINED_OBJECT, "replication slot \"" + name + "\" does not exist"));
+                        "replication slot \"" + name + "\" is active for PID " + held.processId());
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
     }
 
     /** Renews a lease, and makes further assignments, whose parameters start with $3. Returns the slot unless the lease is lost. */

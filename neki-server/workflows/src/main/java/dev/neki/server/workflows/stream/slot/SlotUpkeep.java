@@ -39,32 +39,35 @@ public record SlotUpkeep(Cluster cluster) {
                 }
             }
         }
+        table.prune();
+        if (listings.stream().allMatch(listing -> listing.slots().isEmpty())) {
+            return;
+        }
         boolean resharding = new WorkflowLog(cluster)
                 .latest()
                 .filter(workflow -> !workflow.hasEnded())
                 .isPresent();
         List<Slot> slots = table.all();
-        if (slots.isEmpty()
-                && listings.stream().allMatch(listing -> listing.slots().isEmpty())) {
-            return;
-        }
-        table.prune();
         Map<String, Set<ShardId>> needed = table.neededShards();
         for (Listing listing : listings) {
-            // A shard that is joining has its slots before any cut names it.
             List<Slot> wanted = slots.stream()
-                    .filter(slot -> resharding
-                            || !slot.isReady()
-                            || needed.getOrDefault(slot.name(), Set.of()).contains(listing.shard())
-                            || cluster.current(slot.database())
-                                    .topology()
-                                    .shards()
-                                    .contains(listing.shard()))
+                    .filter(slot -> needed.getOrDefault(slot.name(), Set.of()).contains(listing.shard())
+                            || (listing.slots().containsKey(slot.nameOnServers())
+                                    && (resharding || isAboutToNeed(slot, listing.shard()))))
                     .toList();
             dropUnwanted(listing, wanted);
             wanted.stream().filter(Slot::isReady).forEach(slot -> attempt(() -> follow(listing, slot)));
         }
-        slots.stream().map(Slot::database).distinct().forEach(database -> attempt(() -> cutIfFarBehind(database)));
+        slots.stream()
+                .map(Slot::database)
+                .distinct()
+                .forEach(database -> attempt(() -> cutIfFarBehind(database, listings)));
+    }
+
+    /** A shard has a slot before any cut names it, both when the slot is new and when the shard is. */
+    private boolean isAboutToNeed(Slot slot, ShardId shard) {
+        return !slot.isReady()
+                || cluster.current(slot.database()).topology().shards().contains(shard);
     }
 
     private void dropUnwanted(Listing listing, List<Slot> wanted) {
@@ -95,16 +98,22 @@ public record SlotUpkeep(Cluster cluster) {
         }
     }
 
-    private void cutIfFarBehind(String database) {
+    /** It stays out of an idle database, which could otherwise not be dropped or copied. */
+    private void cutIfFarBehind(String database, List<Listing> listings) {
         Cuts cuts = new Cuts(cluster, AdminDatabase.of(cluster, database, new Interruptions()));
-        cuts.last()
-                .filter(last -> last.members().stream().allMatch(cluster.sql()::isServing))
-                .ifPresent(last -> {
-                    Cut draft = cuts.draft(last);
-                    if (draft.moves() != last.moves() || draft.bytesSince(last) > BYTES_BETWEEN_CUTS) {
-                        var unused = cuts.append(last, draft);
-                    }
-                });
+        Cut last = cuts.last().orElse(null);
+        if (last == null || !last.members().stream().allMatch(cluster.sql()::isServing)) {
+            return;
+        }
+        long bytes = listings.stream()
+                .filter(listing -> !listing.replica() && last.members().contains(listing.shard()))
+                .flatMap(listing -> listing.slots().values().stream()
+                        .limit(1)
+                        .map(state -> state.written() - last.of(listing.shard()).end()))
+                .reduce(0L, Long::sum);
+        if (bytes > BYTES_BETWEEN_CUTS || cluster.schemas().of(database).get().moves() > last.moves()) {
+            var unused = cuts.append(last, cuts.draft(last));
+        }
     }
 
     private static void attempt(Runnable work) {
