@@ -132,6 +132,7 @@ class ChangeConsumersTest {
                     "database.dbname", server.database()));
             settings.putAll(Map.of(
                     "name", "test",
+"errors.max.retries", "0",
                     "topic.prefix", "test",
                     "tombstones.on.delete", "false",
                     "converter.schemas.enable", "false",

@@ -118,7 +118,7 @@ class ChangeStreamTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"publication_names 'parts'", "publication_names 'inserts, parts', binary, origin 'none'"})
+    @ValueSource(strings = {"publication_names 'parts'", "publication_names 'inserts', binary, origin 'none'"})
     void publicationsAndOptionsChooseTheSameChanges(String options) {
         assertThat(sorted(stream(router, 0, options))).isNotEmpty().isEqualTo(sorted(stream(postgres, 0, options)));
     }

@@ -4,7 +4,6 @@ import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.server.engine.context.Schema;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -19,7 +18,7 @@ final class ReplicationNames {
     /** The reports that the change stream has registered with the {@code AdminRunner}. */
     static final Set<String> REPORTS = Set.of(SLOTS, POSITION, REQUESTS);
 
-    private static final Pattern POSITIONS = Pattern.compile("pg_current_wal_(flush_|insert_)?lsn");
+    private static final Pattern POSITIONS = Pattern.compile("pg_current_wal_(flush_|insert_)?lsn|pg_last_wal_receive_lsn");
 
     private ReplicationNames() {}
 
@@ -29,7 +28,7 @@ final class ReplicationNames {
         boolean hasShards = schema.topology().shards().size() > 1;
         if (POSITIONS.matcher(name).matches() && schema.catalog().database().hasPublications()) {
             reports.add(POSITION);
-            return FunctionCall.of(own(POSITION), List.of());
+            return call.withName(own(name));
         }
         if (name.equals("pg_drop_replication_slot")
                 || (name.equals("pg_create_logical_replication_slot") && (hasShards || namesPgoutput(call)))) {

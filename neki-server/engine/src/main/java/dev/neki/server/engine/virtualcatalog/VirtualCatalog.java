@@ -40,7 +40,8 @@ public final class VirtualCatalog {
                 : run.get();
     }
 
-    private static boolean hasWritten(ExecutionContext context) {
+    /** Whether the transaction has an ID on any shard. */
+    public static boolean hasWritten(ExecutionContext context) {
         String sql = "SELECT WHERE pg_catalog.pg_current_xact_id_if_assigned() IS NOT NULL";
         return ShardRows.ask(context, sql, Bindings.NONE).values().stream().anyMatch(rows -> !rows.isEmpty());
     }

@@ -84,8 +84,14 @@ END;
 CREATE OR REPLACE FUNCTION __neki.pg_drop_replication_slot(name) RETURNS void LANGUAGE sql STRICT
 RETURN __neki.request(jsonb_build_object('kind', 'drop_slot', 'name', $1));
 
-CREATE OR REPLACE FUNCTION __neki.stream_position() RETURNS pg_lsn LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION __neki.pg_current_wal_lsn() RETURNS pg_lsn LANGUAGE sql STABLE
 RETURN (__neki.report('stream_position') ->> 0)::pg_lsn;
+
+CREATE OR REPLACE FUNCTION __neki.pg_current_wal_flush_lsn() RETURNS pg_lsn LANGUAGE sql STABLE RETURN __neki.pg_current_wal_lsn();
+CREATE OR REPLACE FUNCTION __neki.pg_current_wal_insert_lsn() RETURNS pg_lsn LANGUAGE sql STABLE RETURN __neki.pg_current_wal_lsn();
+
+-- Consumers name it beside those, for the case that they have reached a standby. A cluster never is one.
+CREATE OR REPLACE FUNCTION __neki.pg_last_wal_receive_lsn() RETURNS pg_lsn LANGUAGE sql STABLE RETURN NULL::pg_lsn;
 
 -- A subscriber asks it which tables to copy. Its parameters depend on the server's version, which pg_upgrade may have changed.
 DROP FUNCTION IF EXISTS __neki.pg_get_publication_tables;

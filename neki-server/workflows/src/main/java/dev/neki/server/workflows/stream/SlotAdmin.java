@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.stream;
 
+import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
@@ -142,13 +143,7 @@ record SlotAdmin(Cluster cluster) {
                     "only a replication connection can create a temporary slot",
                     "Use CREATE_REPLICATION_SLOT ... TEMPORARY there.");
         }
-        if (context.frame().inTransactionBlock() || !context.frame().isWholeTransaction()) {
-            throw PostgresException.unsupported(
-                    "cannot create a replication slot inside a transaction block",
-                    "Create it in a statement of its own.");
-        }
-        // Creating the slot waits for every transaction that has written.
-        context.shards().commitSoFar();
+        requireNoWrites(context);
         SlotTable.Options options = new SlotTable.Options(
                 false,
                 request.path("two_phase").asBoolean(),
@@ -183,6 +178,14 @@ record SlotAdmin(Cluster cluster) {
             ReportSettings.ask(context, "SELECT pg_catalog.pg_drop_replication_slot($1)", name);
         } else {
             table.acquire(name, 0).drop();
+        }
+    }
+
+    /** Creating a slot waits for every transaction that has written. */
+    private static void requireNoWrites(ExecutionContext context) {
+        if (VirtualCatalog.hasWritten(context)) {
+            throw new PostgresException(
+                    SqlState.ACTIVE_SQL_TRANSACTION, "cannot create logical replication slot in transaction that has performed writes");
         }
     }
 
