@@ -1,5 +1,9 @@
 package dev.neki.server.engine.virtualcatalog;
 
+import dev.neki.planner.catalog.Placements;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.OperatorCall;
+import dev.neki.parser.ast.And;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.ColumnRef;
@@ -27,7 +31,7 @@ import java.util.stream.Collectors;
 
 /**
  * Keeps the router's own objects out of what clients take for their database: the information schema, the tables of
- * publications, and dumps. They stay in {@code pg_catalog}, where tools look up the functions and views of {@code __neki}.
+ * publications, dumps, and lists without the system's schemas. They stay in {@code pg_catalog}, where tools look up the functions and views of {@code __neki}.
  */
 final class OwnObjects {
     private static final String IS_NOT_OURS =
@@ -44,6 +48,7 @@ final class OwnObjects {
     private final List<String> path;
     private final Set<String> commonTables = new HashSet<>();
     private final Set<QualifiedName> targets = new HashSet<>();
+    private final boolean readsSchemas;
 
     private OwnObjects(Statement statement, Catalog catalog, List<String> path) {
         this.catalog = catalog;
@@ -51,6 +56,8 @@ final class OwnObjects {
         Trees.findAll(statement, CommonTable.class).forEach(table -> commonTables.add(table.name()));
         Trees.findAll(statement, Modification.class)
                 .forEach(write -> targets.add(write.table().name()));
+        this.readsSchemas = Trees.findAll(statement, TableRef.class).stream()
+                .anyMatch(table -> table.name().name().equals("pg_namespace") && systemRelation(table.name()).isPresent());
     }
 
     /** Returns a statement that shows none of the router's objects, which is the given one if that needs no change. */
@@ -91,7 +98,21 @@ final class OwnObjects {
                 && column.names().getLast().equals(name);
     }
 
+    /** Tools such as JDBC's {@code getTables} and psql's {@code \dn} ask for the users' objects with this condition. */
+    private boolean leavesOutSystemSchemas(OperatorCall condition) {
+        return readsSchemas
+                && condition.operator().name().equals("<>")
+                && condition.left() instanceof ColumnRef column
+                && !column.star()
+                && column.names().getLast().equals("nspname")
+                && "information_schema".equals(Substitution.constant(condition.right()));
+    }
+
     private Node filter(Node node) {
+        if (node instanceof OperatorCall condition && leavesOutSystemSchemas(condition)) {
+            return new And(List.of(
+                    condition, new OperatorCall(condition.operator(), condition.left(), Literal.of(Placements.INTERNAL_SCHEMA))));
+        }
         if (node instanceof TableRef table && table.sample() == null) {
             return filtered(table.name())
                     .<Node>map(rows -> new DerivedTable(

@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.reshard;
 
+import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -63,6 +64,11 @@ final class PhasePlanner implements AutoCloseable {
             MovePlan plan = phase.plan(schema);
             new Publication(phase.origin(), name).check(plan.transfers());
             if (phase instanceof ImportPhase importing) {
+                new SlotTable(cluster).missingAnImport(schema.database()).ifPresent(slot -> {
+                    throw PostgresException.unsupported(
+                            "replication slot \"" + slot.name() + "\" would not get the imported rows",
+                            "Drop it, and subscribe after the import's switch.");
+                });
                 try (AdminTransaction transaction = admin.begin()) {
                     importing.check(plan, transaction);
                 }

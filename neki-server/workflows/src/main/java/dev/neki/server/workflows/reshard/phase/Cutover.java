@@ -1,5 +1,6 @@
 package dev.neki.server.workflows.reshard.phase;
 
+import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
@@ -88,7 +89,7 @@ public final class Cutover {
             return false;
         }
         CutoverFence fence = new CutoverFence(admin, plan);
-        Optional<String> obstacle = fence.obstacle(budget().dividedBy(2));
+        Optional<String> obstacle = fence.obstacle(budget().dividedBy(2)).or(this::consumerInTheWay);
         if (obstacle.isPresent()) {
             blockedBy(obstacle.get());
             progress.waitingFor(obstacle.get());
@@ -170,6 +171,14 @@ public final class Cutover {
                 : FIRST_BUDGET.multipliedBy(1L << Math.min(blockedAttempts / ATTEMPTS_PER_BUDGET, MAX_DOUBLINGS));
     }
 
+    private Optional<String> consumerInTheWay() {
+        return phase.origin().isImportSource()
+                ? new SlotTable(cluster)
+                        .missingAnImport(admin.database())
+                        .map(slot -> "replication slot " + slot.name() + " to be dropped, since it would not get the imported rows")
+                : Optional.empty();
+    }
+
     private void blockedBy(String obstacle) {
         blockedAttempts += obstacle.equals(lastObstacle) ? 0 : 1;
         lastObstacle = obstacle;
@@ -200,7 +209,7 @@ public final class Cutover {
                 copyState.save(transaction, copyState.copies());
             }
         }
-        Optional<String> caller = fence.callerBehindLocks();
+        Optional<String> caller = fence.callerBehindLocks().or(this::consumerInTheWay);
         if (caller.isPresent()) {
             return caller;
         }

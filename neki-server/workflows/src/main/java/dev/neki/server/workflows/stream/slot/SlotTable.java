@@ -72,6 +72,14 @@ public record SlotTable(Cluster cluster) {
         return all().stream().filter(slot -> slot.database().equals(database)).toList();
     }
 
+    /**
+     * Returns a slot whose consumer would miss the rows of an import, which no stream has. The import's own source has those
+     * already, and may follow through a slot named {@code neki_back_OID}.
+     */
+    public Optional<Slot> missingAnImport(String database) {
+        return of(database).stream().filter(slot -> !slot.name().startsWith("neki_back_")).findFirst();
+    }
+
     /** Returns, by the slots' names, the shards whose logs they need: the members, and those that left after their last cut. */
     public Map<String, Set<ShardId>> neededShards() {
         return rows(NEEDED_SHARDS).stream()
