@@ -131,13 +131,20 @@ class ChangeConsumersTest {
                     "database.password", server.password(),
                     "database.dbname", server.database()));
             settings.putAll(Map.of(
-                    "name", "test",
-"errors.max.retries", "0",
-                    "topic.prefix", "test",
-                    "tombstones.on.delete", "false",
-                    "converter.schemas.enable", "false",
-                    "offset.storage.file.filename", offsets.toString(),
-                    "offset.flush.interval.ms", "0"));
+                    "name",
+                    "test",
+                    "errors.max.retries",
+                    "0",
+                    "topic.prefix",
+                    "test",
+                    "tombstones.on.delete",
+                    "false",
+                    "converter.schemas.enable",
+                    "false",
+                    "offset.storage.file.filename",
+                    offsets.toString(),
+                    "offset.flush.interval.ms",
+                    "0"));
             engine = DebeziumEngine.create(Json.class)
                     .using(settings)
                     .using((success, message, error) -> failure = error)

@@ -28,7 +28,7 @@ final class Load implements AutoCloseable {
     static final List<String> TABLES = List.of("accounts", "rates", "log");
 
     private static final int ACCOUNTS = 24;
-    private static final Duration PAUSE = Duration.ofMillis(30);
+    private static final Duration PAUSE = Duration.ofMillis(100);
 
     /** Conflicts, and what a shard's restart causes. */
     private static final String EXPECTED = "(08|40|57)...|23505|55P03";

@@ -238,6 +238,6 @@ final class StreamClient implements AutoCloseable {
         while (message.get() != 0) {
             length++;
         }
-        return new String(message.array(), start, length, charset);
+        return new String(message.array(), message.arrayOffset() + start, length, charset);
     }
 }

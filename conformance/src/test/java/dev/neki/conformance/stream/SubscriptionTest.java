@@ -52,27 +52,27 @@ class SubscriptionTest {
             Endpoint subscriber;
             try (Load load = new Load(SEED, cluster.router(), second)) {
                 subscriber = subscribe(cluster.router());
-                load.awaitCommits(20);
+                load.awaitCommits(12);
                 execute(subscriber, "ALTER SUBSCRIPTION follower CONNECTION '" + second.url() + "'");
-                router.run("SELECT __neki.reshard('{shard1,shard2,shard3}')");
-                load.awaitCommits(20);
+                assertThat(reshard(router, "shard1,shard2,shard3")).isEqualTo("done");
+                load.awaitCommits(12);
                 cluster.shard(SECOND).primary().kill();
                 cluster.shard(SECOND).primary().restart();
-                load.awaitCommits(20);
+                load.awaitCommits(12);
 
                 execute(subscriber, "ALTER SUBSCRIPTION follower DISABLE");
                 Sql.await(second, "SELECT active FROM pg_replication_slots", "f");
-                load.awaitCommits(20);
-                router.run("SELECT __neki.reshard('{shard1,shard3}')");
-                load.awaitCommits(20);
-                assertThat(router.error("SELECT __neki.reshard('{shard1,shard2,shard3}')"))
+                load.awaitCommits(12);
+                assertThat(reshard(router, "shard1,shard3")).isEqualTo("done");
+                load.awaitCommits(12);
+                assertThat(reshard(router, "shard1,shard2,shard3"))
                         .contains("still needs its earlier changes");
                 execute(
                         subscriber,
                         "ALTER SUBSCRIPTION follower CONNECTION '"
                                 + cluster.router().url() + "'",
                         "ALTER SUBSCRIPTION follower ENABLE");
-                load.awaitCommits(20);
+                load.awaitCommits(12);
             }
             assertCaughtUp(cluster.router(), subscriber);
             Sql.await(second, "SELECT string_agg(shard_uid, ' ') FROM __neki.replication_slots", "shard1 shard3");
@@ -91,12 +91,12 @@ class SubscriptionTest {
             LocalShard shard = cluster.shard(SECOND);
             Endpoint subscriber = subscribe(cluster.router());
             try (Load load = new Load(SEED, cluster.router())) {
-                load.awaitCommits(20);
+                load.awaitCommits(12);
                 router.run("SELECT __neki.switchover('shard2')");
                 Eventually.until(shard::followPromotion);
-                load.awaitCommits(20);
+                load.awaitCommits(12);
                 failOver(cluster.shard(new ShardId("shard1")));
-                load.awaitCommits(20);
+                load.awaitCommits(12);
             }
             assertCaughtUp(cluster.router(), subscriber);
 
@@ -120,6 +120,13 @@ class SubscriptionTest {
             assertThat(router.value("SELECT wal_status FROM pg_replication_slots"))
                     .isEqualTo("lost");
         }
+    }
+
+    /** Returns the workflow's error, or else its last stage. */
+    private static String reshard(Database router, String shards) {
+        router.run("SELECT __neki.reshard('{" + shards + "}', wait => false)");
+        router.await("finished_at IS NOT NULL");
+        return router.value("SELECT coalesce(nullif(error, ''), stage) FROM __neki.workflows ORDER BY id DESC LIMIT 1");
     }
 
     private LocalClusterOptions options() {

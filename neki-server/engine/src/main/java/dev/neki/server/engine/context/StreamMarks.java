@@ -34,6 +34,15 @@ public final class StreamMarks {
 
     private StreamMarks() {}
 
+    /** Runs work that only puts a table's rows into their places, on any shards. A cluster of one shard needs no marks. */
+    public static void whileMoving(ExecutionContext context, Relation table, Runnable work) {
+        List<ShardId> all = context.schema().topology().shards();
+        List<ShardId> shards = all.size() == 1 ? List.of() : all;
+        context.shards().runAll(shards.stream().map(shard -> beforeMove(shard, table)).toList());
+        work.run();
+        context.shards().runAll(shards.stream().map(StreamMarks::afterMove).toList());
+    }
+
     /** Returns the call that comes before rows of a table are deleted or inserted only in order to move them. */
     public static ShardCall beforeMove(ShardId shard, Relation table) {
         return mark(shard, Kind.MOVING, List.of(name(table)));

@@ -36,24 +36,20 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
             context.changeSchema();
         }
         if (!plan.filled().isEmpty()) {
-            String table = Names.sql(plan.table());
             // Postgres fills the column by rewriting the table, of which its change stream has nothing.
-            context.shards()
-                    .runAll(shards.all().stream()
-                            .map(shard -> StreamMarks.beforeMove(shard, plan.table()))
-                            .toList());
-            shards.helper(shards.all(), "silence_triggers", table, "true");
-            RawAccess.withoutRowSecurity(
-                    context,
-                    () -> context.execute(
-                                    plan.fill(), Bindings.NONE, context.frame().part())
-                            .complete());
-            shards.helper(shards.all(), "silence_triggers", table, "false");
-            context.shards()
-                    .runAll(shards.all().stream().map(StreamMarks::afterMove).toList());
+            StreamMarks.whileMoving(context, plan.table(), () -> fill(shards));
         }
         alter(plan.last());
         return "ALTER TABLE";
+    }
+
+    private void fill(Broadcast shards) {
+        String table = Names.sql(plan.table());
+        shards.helper(shards.all(), "silence_triggers", table, "true");
+        RawAccess.withoutRowSecurity(
+                context,
+                () -> context.execute(plan.fill(), Bindings.NONE, context.frame().part()).complete());
+        shards.helper(shards.all(), "silence_triggers", table, "false");
     }
 
     private TableAction withConstantDefault(TableAction action) {

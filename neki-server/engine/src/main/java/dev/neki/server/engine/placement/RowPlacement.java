@@ -91,13 +91,7 @@ public final class RowPlacement {
         if (to.problem() != null) {
             throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, to.problem());
         }
-        List<ShardId> shards = context.schema().topology().shards();
-        context.shards()
-                .runAll(shards.stream()
-                        .map(shard -> StreamMarks.beforeMove(shard, table))
-                        .toList());
-        RawAccess.moving(context, () -> RawAccess.withExactText(context, this::copyAndDelete));
-        context.shards().runAll(shards.stream().map(StreamMarks::afterMove).toList());
+        StreamMarks.whileMoving(context, table, () -> RawAccess.moving(context, () -> RawAccess.withExactText(context, this::copyAndDelete)));
     }
 
     private boolean copyAndDelete() {

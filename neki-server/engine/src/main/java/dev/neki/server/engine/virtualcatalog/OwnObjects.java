@@ -1,17 +1,16 @@
 package dev.neki.server.engine.virtualcatalog;
 
-import dev.neki.planner.catalog.Placements;
-import dev.neki.parser.ast.Literal;
-import dev.neki.parser.ast.OperatorCall;
-import dev.neki.parser.ast.And;
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
+import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.DerivedTable;
 import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.OperatorCall;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Quoting;
@@ -21,6 +20,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import java.util.HashSet;
 import java.util.List;
@@ -57,7 +57,8 @@ final class OwnObjects {
         Trees.findAll(statement, Modification.class)
                 .forEach(write -> targets.add(write.table().name()));
         this.readsSchemas = Trees.findAll(statement, TableRef.class).stream()
-                .anyMatch(table -> table.name().name().equals("pg_namespace") && systemRelation(table.name()).isPresent());
+                .anyMatch(table -> table.name().name().equals("pg_namespace")
+                        && systemRelation(table.name()).isPresent());
     }
 
     /** Returns a statement that shows none of the router's objects, which is the given one if that needs no change. */
@@ -111,7 +112,8 @@ final class OwnObjects {
     private Node filter(Node node) {
         if (node instanceof OperatorCall condition && leavesOutSystemSchemas(condition)) {
             return new And(List.of(
-                    condition, new OperatorCall(condition.operator(), condition.left(), Literal.of(Placements.INTERNAL_SCHEMA))));
+                    condition,
+                    new OperatorCall(condition.operator(), condition.left(), Literal.of(Placements.INTERNAL_SCHEMA))));
         }
         if (node instanceof TableRef table && table.sample() == null) {
             return filtered(table.name())

@@ -18,7 +18,8 @@ final class ReplicationNames {
     /** The reports that the change stream has registered with the {@code AdminRunner}. */
     static final Set<String> REPORTS = Set.of(SLOTS, POSITION, REQUESTS);
 
-    private static final Pattern POSITIONS = Pattern.compile("pg_current_wal_(flush_|insert_)?lsn|pg_last_wal_receive_lsn");
+    private static final Pattern POSITIONS =
+            Pattern.compile("pg_current_wal_(flush_|insert_)?lsn|pg_last_wal_receive_lsn");
 
     private ReplicationNames() {}
 

@@ -8,6 +8,7 @@ CREATE OR REPLACE FUNCTION pg_neki.skip_decoding(relation oid, skipped boolean) 
     WHERE oid IN (relation, (SELECT reltoastrelid FROM pg_class WHERE oid = relation)) AND (relrewrite <> 0) <> skipped
 $$;
 
--- Routers decode the decisions, the logged rows, the change stream's marks and the entries of global indexes. A cluster of one shard has none of them.
+-- Routers decode the decisions, the logged rows, the change stream's marks and the entries of global indexes. A cluster
+-- of one shard has none of them.
 SELECT pg_neki.skip_decoding(oid, true) FROM pg_class
 WHERE relnamespace = '__neki'::regnamespace AND relkind = 'r' AND relname !~ '^(decisions|logged_rows|stream_marks|u[0-9a-f]{32})$';

@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.reshard;
 
-import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -21,6 +20,7 @@ import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.schema.SpareProvisioning;
 import dev.neki.server.workflows.reshard.state.Goal;
 import dev.neki.server.workflows.reshard.state.Workflow;
+import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.stream.Stream;

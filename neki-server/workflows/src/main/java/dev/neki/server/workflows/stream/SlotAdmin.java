@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.stream;
 
-import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
@@ -9,6 +8,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.engine.admin.AdminRunner;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.ReportSettings;
+import dev.neki.server.engine.virtualcatalog.VirtualCatalog;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.access.Interruptions;
@@ -185,7 +185,8 @@ record SlotAdmin(Cluster cluster) {
     private static void requireNoWrites(ExecutionContext context) {
         if (VirtualCatalog.hasWritten(context)) {
             throw new PostgresException(
-                    SqlState.ACTIVE_SQL_TRANSACTION, "cannot create logical replication slot in transaction that has performed writes");
+                    SqlState.ACTIVE_SQL_TRANSACTION,
+                    "cannot create logical replication slot in transaction that has performed writes");
         }
     }
 

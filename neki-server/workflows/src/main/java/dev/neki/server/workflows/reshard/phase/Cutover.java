@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.reshard.phase;
 
-import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
@@ -23,6 +22,7 @@ import dev.neki.server.workflows.reshard.state.Workflow;
 import dev.neki.server.workflows.reshard.state.WorkflowLog;
 import dev.neki.server.workflows.reshard.state.WorkflowProgress;
 import dev.neki.server.workflows.stream.slot.Cuts;
+import dev.neki.server.workflows.stream.slot.SlotTable;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
 import java.util.HashMap;
@@ -175,7 +175,8 @@ public final class Cutover {
         return phase.origin().isImportSource()
                 ? new SlotTable(cluster)
                         .missingAnImport(admin.database())
-                        .map(slot -> "replication slot " + slot.name() + " to be dropped, since it would not get the imported rows")
+                        .map(slot -> "replication slot " + slot.name()
+                                + " to be dropped, since it would not get the imported rows")
                 : Optional.empty();
     }
 

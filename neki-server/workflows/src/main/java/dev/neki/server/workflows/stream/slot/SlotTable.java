@@ -77,7 +77,9 @@ public record SlotTable(Cluster cluster) {
      * already, and may follow through a slot named {@code neki_back_OID}.
      */
     public Optional<Slot> missingAnImport(String database) {
-        return of(database).stream().filter(slot -> !slot.name().startsWith("neki_back_")).findFirst();
+        return of(database).stream()
+                .filter(slot -> !slot.name().startsWith("neki_back_"))
+                .findFirst();
     }
 
     /** Returns, by the slots' names, the shards whose logs they need: the members, and those that left after their last cut. */
