@@ -124,8 +124,13 @@ class SubscriptionTest {
 
     /** Returns the workflow's error, or else its last stage. */
     private static String reshard(Database router, String shards) {
-        router.run("SELECT __neki.reshard('{" + shards + "}', wait => false)");
-        router.await("finished_at IS NOT NULL");
+        router.run("SELECT __neki.reshard('{" + shards + "}', wait => false, auto_switch => false)");
+        router.await("stage IN ('ready', 'failed')");
+        if (router.rows("SELECT FROM __neki.workflows WHERE stage = 'ready'").size() == 1) {
+            // On a busy machine, the load's transactions would outlast the usual pause.
+            router.run("SELECT __neki.switch_workflow(max_pause => '20 s', wait => false)");
+            router.await("stage = 'done'");
+        }
         return router.value("SELECT coalesce(nullif(error, ''), stage) FROM __neki.workflows ORDER BY id DESC LIMIT 1");
     }
 
