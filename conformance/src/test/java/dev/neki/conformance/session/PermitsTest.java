@@ -300,7 +300,8 @@ class PermitsTest {
                         "CREATE MATERIALIZED VIEW total AS SELECT sum(id) FROM own",
                         "SELECT __neki.rotate_keys()");
             }
-            assertThat(direct.ask(published + " EXCEPT VALUES ('decisions'), ('stream_marks')")).isEqualTo("own");
+            assertThat(direct.ask(published + " EXCEPT VALUES ('decisions'), ('stream_marks')"))
+                    .isEqualTo("own");
             assertThat(direct.ask(OWN_TABLES
                             + " AND relpersistence = 'p' AND relreplident <> 'f' AND relname <> 'model_trigger'"
                             + " AND oid NOT IN (SELECT indrelid FROM pg_index WHERE indisprimary)"))

@@ -65,8 +65,7 @@ class SubscriptionTest {
                 load.awaitCommits(12);
                 assertThat(reshard(router, "shard1,shard3")).isEqualTo("done");
                 load.awaitCommits(12);
-                assertThat(reshard(router, "shard1,shard2,shard3"))
-                        .contains("still needs its earlier changes");
+                assertThat(reshard(router, "shard1,shard2,shard3")).contains("still needs its earlier changes");
                 execute(
                         subscriber,
                         "ALTER SUBSCRIPTION follower CONNECTION '"

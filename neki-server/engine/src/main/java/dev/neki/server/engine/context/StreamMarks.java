@@ -38,7 +38,8 @@ public final class StreamMarks {
     public static void whileMoving(ExecutionContext context, Relation table, Runnable work) {
         List<ShardId> all = context.schema().topology().shards();
         List<ShardId> shards = all.size() == 1 ? List.of() : all;
-        context.shards().runAll(shards.stream().map(shard -> beforeMove(shard, table)).toList());
+        context.shards()
+                .runAll(shards.stream().map(shard -> beforeMove(shard, table)).toList());
         work.run();
         context.shards().runAll(shards.stream().map(StreamMarks::afterMove).toList());
     }

@@ -48,7 +48,9 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
         shards.helper(shards.all(), "silence_triggers", table, "true");
         RawAccess.withoutRowSecurity(
                 context,
-                () -> context.execute(plan.fill(), Bindings.NONE, context.frame().part()).complete());
+                () -> context.execute(
+                                plan.fill(), Bindings.NONE, context.frame().part())
+                        .complete());
         shards.helper(shards.all(), "silence_triggers", table, "false");
     }
 

@@ -91,7 +91,10 @@ public final class RowPlacement {
         if (to.problem() != null) {
             throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, to.problem());
         }
-        StreamMarks.whileMoving(context, table, () -> RawAccess.moving(context, () -> RawAccess.withExactText(context, this::copyAndDelete)));
+        StreamMarks.whileMoving(
+                context,
+                table,
+                () -> RawAccess.moving(context, () -> RawAccess.withExactText(context, this::copyAndDelete)));
     }
 
     private boolean copyAndDelete() {
