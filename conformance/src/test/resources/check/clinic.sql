@@ -22,5 +22,7 @@ CREATE TRIGGER announce AFTER DELETE ON visits FOR EACH ROW EXECUTE FUNCTION ann
 CREATE FUNCTION visits_of(practice int) RETURNS bigint LANGUAGE plpgsql STABLE
     AS 'BEGIN RETURN (SELECT count(*) FROM visits WHERE practice_id = practice); END';
 CREATE FUNCTION all_visits() RETURNS bigint LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT count(*) FROM visits); END';
+CREATE PROCEDURE survey(oldest date) LANGUAGE plpgsql
+    AS 'BEGIN PERFORM count(DISTINCT ctid) FROM visits WHERE day < oldest; END';
 CREATE FUNCTION wal_position() RETURNS pg_lsn LANGUAGE sql AS 'SELECT pg_current_wal_lsn()';
 ANALYZE;

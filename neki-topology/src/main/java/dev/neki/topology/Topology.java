@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -153,6 +154,21 @@ public final class Topology {
         // A table in a group with a default index would get that index, and spread with the group.
         Topology base = layout.authoritative().defaultIndex() == null ? this : withRoomToSpread();
         return base.edited(edit -> edit.declare(table, base.layout.authoritative(), null));
+    }
+
+    /**
+     * Does as {@link #withSharded}, {@link #withReference} and {@link #withUnsharded} for many tables, at the cost of one edit.
+     *
+     * @param sharded each table's shard key
+     */
+    public Topology withPlaced(
+            Map<TableName, List<String>> sharded, Collection<TableName> copied, Collection<TableName> unsharded) {
+        Topology base = withRoomToSpread();
+        return base.edited(edit -> {
+            sharded.forEach(edit::shard);
+            copied.forEach(edit::reference);
+            unsharded.forEach(table -> edit.declare(table, base.layout.authoritative(), null));
+        });
     }
 
     /** Names a table in the document, with the placement that it has by default if it is not yet named there. */

@@ -2,6 +2,7 @@ package dev.neki.conformance.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.neki.conformance.fixture.MeteredCluster;
@@ -88,6 +89,7 @@ class CheckCommandTest {
                         "trigger \"announce\" on public.visits runs in the router",
                         "function public.all_visits() runs in the router",
                         "function public.wal_position() is refused",
+                        "a statement in procedure public.survey(date) is refused: ctid",
                         "SELECT pg_current_wal_lsn()",
                         "public.shifts stays unsharded, or else exclusion constraint")
                 .doesNotContain("visits_of", "touch", "visits_pkey", "not understood");
@@ -100,6 +102,17 @@ class CheckCommandTest {
         SharedPostgres.execute(
                 router, "SELECT __neki.set_data_topology($$" + document + "$$, overwrite => true)", clinic);
         assertThat(value(router, "SELECT count(*) FROM __neki.verify()")).isEqualTo("0");
+        SharedPostgres.execute(
+                router,
+                "UPDATE patients SET email = upper(email)",
+                "DELETE FROM visits WHERE id = 1",
+                "SELECT all_visits()");
+        for (String refused : List.of("SELECT wal_position()", "CALL survey('2020-01-01')")) {
+            assertThatThrownBy(() -> value(router, refused))
+                    .isInstanceOfSatisfying(
+                            SQLException.class,
+                            error -> assertThat(error.getSQLState()).isEqualTo("0A000"));
+        }
         Matcher skew = Pattern.compile("public.visits .* skew (\\S+)").matcher(summary);
         assertThat(skew.find()).isTrue();
         assertThat(Double.parseDouble(skew.group(1)))
@@ -107,14 +120,17 @@ class CheckCommandTest {
                         Double.parseDouble(value(router, "SELECT skew FROM __neki.skew WHERE table_name = 'visits'")),
                         within(0.06));
 
-        SharedPostgres.execute(router, "SELECT * FROM visits WHERE practice_id = 3");
+        SharedPostgres.execute(
+                router,
+                "SELECT * FROM visits WHERE practice_id = 3",
+                "SELECT day, treatment_id, count(*) FROM visits GROUP BY 1, 2");
         assertThat(check(router.url()))
                 .startsWith("The topology for database clinic on 2 shards")
                 .contains(
                         "public.visits (practice_id): 2,000 rows, skew " + skew.group(1),
                         "one shard: ",
                         "function public.all_visits() runs")
-                .doesNotContain("touch");
+                .doesNotContain("touch", "GROUP BY clause", "syntax error");
     }
 
     @Test

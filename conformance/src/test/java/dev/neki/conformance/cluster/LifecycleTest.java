@@ -146,6 +146,18 @@ class LifecycleTest {
         SharedPostgres.execute(postgres.endpoint(), "SELECT pg_drop_replication_slot('lagging')");
     }
 
+    @Test
+    void aTransactionThatStaysPreparedCountsAsInDoubt() {
+        // No router can read this name, so none ends the transaction.
+        SharedPostgres.execute(postgres.endpoint(), "BEGIN; PREPARE TRANSACTION 'neki:stuck'");
+        try {
+            Eventually.until(
+                    () -> Http.get(routerHttp, "/metrics").contains("neki_commits_in_doubt{shard=\"shard1\"} 1.0"));
+        } finally {
+            SharedPostgres.execute(postgres.endpoint(), "ROLLBACK PREPARED 'neki:stuck'");
+        }
+    }
+
     private String scrapeBoth() {
         return Http.get(routerHttp, "/metrics") + Http.get(sidecarHttp, "/metrics");
     }

@@ -100,7 +100,7 @@ public record Assessment(
             };
             List<String> origins = key.stream()
                     .map(column -> families.origin(new Column(table, column)))
-                    .map(origin -> origin.table() + "." + origin.name())
+                    .map(Column::toString)
                     .toList();
             GroupKey group = new GroupKey(way, String.join(", ", origins), placed.shards());
             List<Table> others = groups.getOrDefault(group, List.of());

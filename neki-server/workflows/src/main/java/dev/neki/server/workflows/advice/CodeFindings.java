@@ -1,5 +1,7 @@
 package dev.neki.server.workflows.advice;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -72,8 +74,10 @@ record CodeFindings(Survey survey, Schema schema) {
                                         tablesOf(footprints().of(function)).contains(table))
                                 .flatMap(this::of),
                         Survey.placeableTables(catalog()).stream()
-                                .flatMap(other -> other.triggers().stream().flatMap(trigger -> of(other, trigger)))
-                                .filter(finding -> finding.tables().contains(table)))
+                                .flatMap(other -> other.triggers().stream()
+                                        .filter(trigger -> tablesOf(footprints().ofTrigger(other, trigger))
+                                                .contains(table))
+                                        .flatMap(trigger -> of(other, trigger))))
                 .flatMap(findings -> findings);
     }
 
@@ -130,17 +134,30 @@ record CodeFindings(Survey survey, Schema schema) {
                             ? "Call it on each shard, after SET __neki.shard."
                             : "Write it in SQL or PL/pgSQL, which the router can run."));
         }
-        return call(function)
-                        .filter(call ->
-                                call.isPlanned() && !call.routerWork().contains(StatementVerdict.RouterWork.FUNCTIONS))
-                        .isPresent()
+        boolean staysOnShards = call(function)
+                .filter(call -> call.isPlanned() && !call.routerWork().contains(StatementVerdict.RouterWork.FUNCTIONS))
+                .isPresent();
+        Finding inRouter = new Finding(
+                Finding.Kind.ROUTER_FUNCTION,
+                tablesOf(code),
+                subject + " runs in the router: it " + cause,
+                "Each statement in it costs a round trip or more. One that finds all its rows by a shard key among its arguments runs on that shard.");
+        return staysOnShards
                 ? Stream.empty()
-                : Stream.of(
-                        new Finding(
-                                Finding.Kind.ROUTER_FUNCTION,
-                                tablesOf(code),
-                                subject + " runs in the router: it " + cause,
-                                "Each statement in it costs a round trip or more. One that finds all its rows by a shard key among its arguments runs on that shard."));
+                : Stream.concat(Stream.of(inRouter), refusalsIn(function, subject, inRouter.tables()));
+    }
+
+    /** Plans the statements of a function that the router runs, which it refuses only when it comes to them. */
+    private Stream<Finding> refusalsIn(PgFunction function, String subject, List<Relation> tables) {
+        return EmbeddedStatements.of(function).stream()
+                .map(sql -> judge(sql, requireNonNullElse(function.definer(), survey.role()), List.of()))
+                .filter(verdict -> verdict.scope() == StatementVerdict.Scope.REFUSED)
+                .map(verdict -> new Finding(
+                        Finding.Kind.REFUSED,
+                        tables,
+                        "a statement in " + subject + " is refused: " + verdict.problem(),
+                        verdict.hint()))
+                .distinct();
     }
 
     /** Plans a call, which may go to the shard of an argument, or have the function's query inlined. */
@@ -165,6 +182,7 @@ record CodeFindings(Survey survey, Schema schema) {
                 TypeNames.qualified(function.schema(), function.name()) + "(" + String.join(", ", arguments) + ")";
         return Optional.of(judge(
                 (isProcedure ? "CALL " : function.returnsSet() ? "SELECT * FROM " : "SELECT ") + call,
+                survey.role(),
                 function.argumentTypes()));
     }
 
@@ -179,20 +197,21 @@ record CodeFindings(Survey survey, Schema schema) {
         } else {
             return Stream.empty();
         }
-        return Routine.isInterpretable(catalog().function(trigger.function()))
-                ? Stream.of(
-                        new Finding(
-                                Finding.Kind.ROUTER_TRIGGER,
-                                Stream.concat(Stream.of(table), tablesOf(code).stream())
-                                        .toList(),
-                                "trigger \"%s\" on %s runs in the router: it %s"
-                                        .formatted(trigger.name(), table, cause),
-                                "Each statement in it costs a round trip or more. A row trigger that uses only rows of its own shard key runs on the shard."))
+        PgFunction function = catalog().function(trigger.function());
+        String subject = "trigger \"" + trigger.name() + "\" on " + table;
+        Finding inRouter = new Finding(
+                Finding.Kind.ROUTER_TRIGGER,
+                Stream.concat(Stream.of(table), tablesOf(code).stream()).toList(),
+                subject + " runs in the router: it " + cause,
+                "Each statement in it costs a round trip or more. A row trigger that uses only rows of its own shard key runs on the shard.");
+        // A trigger that the router cannot run shows as a refusal of the table's writes.
+        return Routine.isInterpretable(function)
+                ? Stream.concat(Stream.of(inRouter), refusalsIn(function, subject, inRouter.tables()))
                 : Stream.empty();
     }
 
     private Stream<Finding> refusal(Relation relation, String action, String sql) {
-        StatementVerdict verdict = judge(sql, List.of());
+        StatementVerdict verdict = judge(sql, relation.owner(), List.of());
         return verdict.scope() == StatementVerdict.Scope.REFUSED
                 ? Stream.of(new Finding(
                         Finding.Kind.REFUSED,
@@ -204,9 +223,8 @@ record CodeFindings(Survey survey, Schema schema) {
                 : Stream.empty();
     }
 
-    private StatementVerdict judge(String sql, List<Integer> parameterTypes) {
-        return new StatementJudge(survey, schema)
-                .judge(new RecordedStatement(sql, survey.role(), 0, 0), parameterTypes);
+    private StatementVerdict judge(String sql, String role, List<Integer> parameterTypes) {
+        return new StatementJudge(survey, schema).judge(new RecordedStatement(sql, role, 0, 0), parameterTypes);
     }
 
     /** Returns a column that an application may be expected to update. */

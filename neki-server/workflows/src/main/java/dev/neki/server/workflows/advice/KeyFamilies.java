@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the columns that hold the same thing, such as {@code accounts.id} and each table's {@code account_id}. Tables that are
@@ -25,8 +26,17 @@ final class KeyFamilies {
     private final Map<String, List<Relation>> tablesByName;
     private final Map<Column, Column> references = new HashMap<>();
 
-    /** A column of a table. A family is known by its origin: the column to which all its others lead. */
-    record Column(Relation table, String name) {}
+    /**
+     * A column. A family is known by its origin: the column to which all its others lead.
+     *
+     * @param table null for the origin of a tenant that has no table
+     */
+    record Column(@Nullable Relation table, String name) {
+        @Override
+        public String toString() {
+            return table == null ? name : table + "." + name;
+        }
+    }
 
     KeyFamilies(Catalog catalog, List<Relation> tables) {
         this.catalog = catalog;
@@ -57,7 +67,7 @@ final class KeyFamilies {
     /** Returns a table's columns that refer to another table. */
     List<String> linksOf(Relation table) {
         return columns(table)
-                .filter(column -> !origin(column).table().equals(table))
+                .filter(column -> !table.equals(origin(column).table()))
                 .map(Column::name)
                 .toList();
     }
@@ -88,7 +98,7 @@ final class KeyFamilies {
     }
 
     /**
-     * Guesses what {@code account_id} refers to: the primary key of {@code accounts}, else what its namesakes do, else, if most
+     * Guesses what {@code account_id} refers to: the primary key of {@code accounts}, else what its namesakes do, else, if a third of the
      * tables have it, a tenant that has no table.
      */
     private Optional<Column> meantBy(Column column, List<Column> namesakes) {
@@ -99,14 +109,16 @@ final class KeyFamilies {
         String thing = name.replaceFirst("(uuid|id|key)$", "");
         return Stream.of(thing, thing + "s", thing + "es", thing.replaceFirst("y$", "ies"))
                 .flatMap(each -> tablesByName.getOrDefault(each, List.of()).stream())
-                .filter(table -> table.schema().equals(column.table().schema()))
+                .filter(table -> column.table() != null
+                        && table.schema().equals(column.table().schema()))
                 .flatMap(table -> table.primaryKey().map(Index::columns).filter(key -> key.size() == 1).stream()
                         .map(key -> new Column(table, key.getFirst())))
                 .findFirst()
                 .or(() -> namesakes.stream()
                         .flatMap(other -> Stream.ofNullable(references.get(other)))
                         .findFirst())
-                .or(() -> Optional.of(namesakes.getFirst()).filter(first -> 2 * namesakes.size() > tables.size()));
+                .or(() -> Optional.of(new Column(null, column.name()))
+                        .filter(tenant -> namesakes.size() > 1 && 3 * namesakes.size() >= tables.size()));
     }
 
     /** Makes {@code line_item_id} and {@code lineItemId} alike. */

@@ -42,7 +42,7 @@ record StatementJudge(Survey survey, Schema schema) {
         try {
             statements = Parser.parse(sql);
         } catch (SqlSyntaxException invalid) {
-            return recorded.isNormalizedCommand()
+            return recorded.isNegligible()
                     ? StatementVerdict.irrelevant(recorded)
                     : StatementVerdict.unplanned(recorded, Scope.NOT_UNDERSTOOD, invalid.getMessage(), null);
         }

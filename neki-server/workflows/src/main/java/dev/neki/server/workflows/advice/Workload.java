@@ -7,6 +7,7 @@ import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.Plan;
@@ -22,9 +23,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A database's statements, by the tables that they use. */
 final class Workload {
@@ -34,7 +35,13 @@ final class Workload {
     private final Catalog catalog;
     private final Map<TableName, List<Use>> byTable = new HashMap<>();
 
-    record Use(String sql, PlanOptions options, long calls, boolean writes) {}
+    /**
+     * A statement's use of one table.
+     *
+     * @param writes whether it writes that table
+     * @param tables all that it and its code use
+     */
+    record Use(String sql, PlanOptions options, long calls, boolean writes, List<Relation> tables) {}
 
     /** How many calls a layout serves in each way. */
     record Tally(long calls, long singleShard, long colocated, long writes) {}
@@ -83,6 +90,11 @@ final class Workload {
                 .toList();
     }
 
+    /** Returns the tables that a table's statements use, perhaps several times each. */
+    Stream<Relation> tablesBeside(TableName table) {
+        return on(table).stream().flatMap(use -> use.tables().stream());
+    }
+
     /** Returns how many calls write a table. */
     long writes(TableName table) {
         return on(table).stream().filter(Use::writes).mapToLong(Use::calls).sum();
@@ -110,24 +122,23 @@ final class Workload {
         plan(sql, options, layout)
                 .or(() -> plan(sql, options, Topology.ofShards(2)))
                 .ifPresent(plan -> {
-                    Set<TableName> written = plan.effects().writes() ? written(sql, options, layout) : Set.of();
-                    plan.effects()
-                            .tables()
-                            .forEach(table -> byTable.computeIfAbsent(table, absent -> new ArrayList<>())
-                                    .add(new Use(sql, options, calls, written.contains(table))));
+                    List<String> path = catalog.searchPath(options.searchPath(), options.role());
+                    Footprint code = new Footprints(new Placements(catalog, layout), path, options.role())
+                            .ofSyntax(Parser.parse(sql).getFirst(), options.parameterTypes());
+                    List<Relation> tables = roots(Stream.concat(code.reads().stream(), code.writes().stream()));
+                    for (TableName table : plan.effects().tables()) {
+                        boolean writes = plan.effects().writes()
+                                && catalog.relation(table.schema(), table.name())
+                                        .filter(roots(code.writes().stream())::contains)
+                                        .isPresent();
+                        byTable.computeIfAbsent(table, absent -> new ArrayList<>())
+                                .add(new Use(sql, options, calls, writes, tables));
+                    }
                 });
     }
 
-    /** Returns the tables that a statement or its code writes. */
-    private Set<TableName> written(String sql, PlanOptions options, Topology layout) {
-        return new Footprints(
-                        new Placements(catalog, layout),
-                        catalog.searchPath(options.searchPath(), options.role()),
-                        options.role())
-                .ofSyntax(Parser.parse(sql).getFirst(), options.parameterTypes()).writes().stream()
-                        .map(catalog::root)
-                        .map(table -> new TableName(catalog.database().name(), table.schema(), table.name()))
-                        .collect(Collectors.toSet());
+    private List<Relation> roots(Stream<Relation> relations) {
+        return relations.filter(Relation::isTable).map(catalog::root).distinct().toList();
     }
 
     private Optional<Plan> plan(String sql, PlanOptions options, Topology layout) {
