@@ -58,7 +58,7 @@ final class ExpectedSkew {
         } else {
             double combinations = key.stream()
                     .mapToDouble(column -> Math.max(1, column.distinctValues(rows)))
-                    .reduce(1, (a, b) -> a * b);
+                    .reduce(1, (product, values) -> product * values);
             skew.byChance(1, key.isEmpty() ? Double.POSITIVE_INFINITY : Math.min(rows, combinations));
         }
         return OptionalDouble.of(skew.result());

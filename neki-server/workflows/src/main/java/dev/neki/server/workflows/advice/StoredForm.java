@@ -3,6 +3,7 @@ package dev.neki.server.workflows.advice;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
@@ -12,6 +13,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Rule;
 import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.clock.StoredClock;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +48,7 @@ final class StoredForm {
         PgFunction timed = withBody(
                 function,
                 function.standardBody()
-                        ? standardBody(function.body())
+                        ? ifParsable(function.body(), StoredForm::standardBody)
                         : StoredClock.adaptText(function.body(), function.language()));
         return TriggerPrologue.bodyFor(timed).map(body -> withBody(timed, body)).orElse(timed);
     }
@@ -138,6 +140,17 @@ final class StoredForm {
     }
 
     private static String withRoutersTime(String condition) {
-        return StoredClock.adaptTree(Parser.parseExpression(condition)).toSql();
+        return ifParsable(
+                condition,
+                sql -> StoredClock.adaptTree(Parser.parseExpression(sql)).toSql());
+    }
+
+    /** Postgres prints some code as invalid SQL. That stays as it is, for the planner to route or refuse. */
+    private static String ifParsable(String sql, UnaryOperator<String> change) {
+        try {
+            return change.apply(sql);
+        } catch (SqlSyntaxException unreadable) {
+            return sql;
+        }
     }
 }
