@@ -36,12 +36,7 @@ record TranslateTableOids(WriteContext context, Modification write) {
     /** Whether a column is the {@code tableoid} of the written row, on another shard than the one whose OIDs clients know. */
     boolean needsTranslation(Column column) {
         return ShardOids.isTableOid(column)
-                && Stream.of(
-                                write.target().columns(),
-                                write.returning().before(),
-                                write.returning().after())
-                        .flatMap(List::stream)
-                        .anyMatch(own -> own.column().equals(column))
+                && columns().anyMatch(column::equals)
                 && !context.target(write.target())
                         .placement()
                         .shards()
