@@ -58,6 +58,8 @@ class ChangeStreamTest {
             UPDATE visits SET id = 20 WHERE id = 1; UPDATE visits SET id = 21 WHERE id = 20; UPDATE visits SET id = 22, day = 19 WHERE id = 21
             INSERT INTO log SELECT 'same' FROM generate_series(1, 12)
             INSERT INTO kinds VALUES (3); INSERT INTO teams VALUES (8); TRUNCATE teams, tasks, kinds; INSERT INTO teams VALUES (9); INSERT INTO teams VALUES (10)
+            DELETE FROM teams WHERE id = 1001; INSERT INTO late VALUES (21)
+            DELETE FROM teams WHERE id = 1002; INSERT INTO late VALUES (22)
             INSERT INTO late SELECT generate_series(1, 9); SELECT __neki.shard_table('late'); INSERT INTO late VALUES (10)
             INSERT INTO late VALUES (11); SELECT __neki.reference_table('late'); INSERT INTO late VALUES (12)
             DELETE FROM late WHERE id = 1; SELECT __neki.shard_table('late'); DELETE FROM late WHERE id = 2; DELETE FROM late WHERE id = 3

@@ -78,7 +78,7 @@ final class Rounds {
         this.lastDraft = cut;
         this.sent = start;
         this.reached = start;
-        if (cuts.find(Positions.cutOf(start)).isEmpty()) {
+        if (start != slot.confirmed() && cuts.find(Positions.cutOf(start)).isEmpty()) {
             throw Diagnostic.error(
                             SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
                             "position " + Positions.format(start) + " is not in the change stream of this database")
@@ -101,13 +101,13 @@ final class Rounds {
     /** Stores that the consumer has all before a position. Another thread than the sender's calls it. */
     void confirm(long flushed) {
         long position = Math.min(flushed, reached);
-        Slot slot = lease.slot();
+        long confirmed = lease.slot().confirmed();
         Map.Entry<Long, Slot.Checkpoint> passed = checkpoints.floorEntry(position);
-        if (position > slot.confirmed() || passed != null) {
-            lease.confirm(Math.max(position, slot.confirmed()), passed == null ? slot.checkpoint() : passed.getValue());
-        }
         if (passed != null) {
+            lease.confirm(Math.max(position, confirmed), passed.getValue());
             checkpoints.headMap(passed.getKey(), true).clear();
+        } else if (position > confirmed) {
+            lease.confirm(position);
         }
     }
 

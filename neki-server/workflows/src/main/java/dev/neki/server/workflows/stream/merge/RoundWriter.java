@@ -28,6 +28,9 @@ import java.util.stream.Collectors;
  * whether or not it is sent, and each transaction two more, for its commit and its end.
  */
 public final class RoundWriter {
+    /** Some consumers confirm a message's position plus its length, which must not reach the next commit. */
+    private static final int BETWEEN_TRANSACTIONS = 32;
+
     private final StreamOptions options;
     private final MessageOutput output;
     private final ConsumerEncoding encoding;
@@ -86,6 +89,7 @@ public final class RoundWriter {
                         "the change stream cannot number so many changes that have committed at once");
             }
             transaction.write();
+            position += BETWEEN_TRANSACTIONS;
         }
     }
 

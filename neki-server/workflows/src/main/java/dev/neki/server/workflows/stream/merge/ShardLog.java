@@ -112,7 +112,8 @@ final class ShardLog implements AutoCloseable {
             case 'b' -> begin(message.getInt(at + 3 * Long.BYTES), message.getLong(at));
             case 'C' -> commit(end(), message);
             case 'P' -> prepare(end(), message);
-            case 'K' -> commitPrepared(message.getInt(at + 1 + 3 * Long.BYTES), message);
+            // A prepared transaction that has changed nothing comes without a beginning, and so has no part.
+            case 'K' -> commit(prepared.remove(message.getInt(at + 1 + 3 * Long.BYTES)), message);
             case 'r' -> prepared.remove(message.getInt(at + 1 + 4 * Long.BYTES));
             case 'R' -> {
                 latestTables.put(message.getInt(at), tables.size());
@@ -168,14 +169,6 @@ final class ShardLog implements AutoCloseable {
                     .orElse(null);
             prepared.put(part.xid, part);
         }
-    }
-
-    private void commitPrepared(int xid, ByteBuffer message) {
-        Part part = prepared.remove(xid);
-        if (part == null && isNew(xid)) {
-            throw new PostgresException("XX001", "the log of " + shard + " has a commit without its PREPARE");
-        }
-        commit(part, message);
     }
 
     private void commit(@Nullable Part part, ByteBuffer message) {

@@ -51,7 +51,12 @@ public final class SlotLease implements AutoCloseable {
         return slot();
     }
 
-    /** Stores what the consumer has confirmed, and the last checkpoint that is not after it. */
+    /** Stores what the consumer has confirmed. */
+    public void confirm(long position) {
+        store("confirmed = $3", position);
+    }
+
+    /** Does the same for a position that has passed a new checkpoint. */
     public void confirm(long position, Slot.Checkpoint checkpoint) {
         store(
                 "confirmed = $3, cut = $4, resume = resume || $5::jsonb, copies = $6",
