@@ -122,7 +122,7 @@ class ChangeScopeTest {
                     connection.rollback();
                     continue;
                 }
-                ChangeScope scope = ChangeScope.of(statement, List.of("public"));
+                ChangeScope scope = ChangeScope.of(statement);
                 LoadedCatalog partial =
                         scope == null ? null : CatalogLoader.loadChanges(Catalog.builtIn(), whole, scope, runner);
                 whole = CatalogLoader.load(Catalog.builtIn(), List.of(whole), runner);

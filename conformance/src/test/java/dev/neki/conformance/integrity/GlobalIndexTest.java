@@ -84,6 +84,22 @@ class GlobalIndexTest {
     }
 
     @Test
+    void aFunctionThatMayWriteAKeyAndDoesNotRunsInAReadOnlyTransaction() {
+        KeyDatabase database = KeyDatabase.on(
+                SharedCluster.BY_ID,
+                "CREATE TABLE a (id int PRIMARY KEY, k int UNIQUE); INSERT INTO a VALUES (6, 1)",
+                """
+                CREATE FUNCTION find_or_add(wanted int) RETURNS int LANGUAGE plpgsql AS '
+                BEGIN
+                    IF NOT EXISTS (SELECT FROM a WHERE id = wanted) THEN INSERT INTO a VALUES (wanted, 2); END IF;
+                    RETURN wanted;
+                END'""");
+
+        assertThat(database.rows("BEGIN READ ONLY; SELECT find_or_add(6); COMMIT"))
+                .containsExactly("6");
+    }
+
+    @Test
     void aShardKeyOfCitextNeedsNoneAndGuardsItsShards() {
         KeyDatabase database = KeyDatabase.on(
                 SharedCluster.BY_ID,

@@ -40,6 +40,13 @@ class RepeatedSettingsTest {
             "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
             "ROLLBACK",
             SEEN,
+            "BEGIN",
+            "CREATE ROLE never_committed",
+            "SET LOCAL ROLE never_committed",
+            "ROLLBACK",
+            "BEGIN",
+            "SET LOCAL ROLE never_committed",
+            "ROLLBACK",
             "RESET app.tenant",
             SEEN);
 

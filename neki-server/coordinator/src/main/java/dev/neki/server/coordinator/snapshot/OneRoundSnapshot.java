@@ -75,7 +75,7 @@ public final class OneRoundSnapshot {
             sendUnlessSent(parts);
             session.monitor()
                     .await(
-                            () -> parts.stream().anyMatch(Part::wasBusy)
+                            () -> parts.stream().anyMatch(part -> part.isOver() && !part.hasSnapshot())
                                     || parts.stream().allMatch(Part::hasSnapshot),
                             PATIENCE_NANOS);
             together = parts.stream().allMatch(Part::hasSnapshot);

@@ -180,18 +180,12 @@ public final class Snapshots {
 
     /**
      * Does what {@link #beforeQuery} does, in the same round trip as a read, whose Bind takes its shard's snapshot. If it returns
-     * false, the snapshots have been taken without the read, which has had no effect.
+     * false, the snapshots have been taken without the read, which has had no effect. So the read must keep its failure to itself.
      */
     public boolean holdAllWith(OneRoundSnapshot.Part read) {
         noteQuery();
         session.tables().use(TableSet.ALL);
-        try {
-            return holdAll(read.participant().shard(), read);
-        } catch (StaleSchemaException stale) {
-            // The statement is planned again, and its shard has no snapshot to go with those of the others.
-            participants.restart();
-            throw stale;
-        }
+        return holdAll(read.participant().shard(), read);
     }
 
     /** Takes the snapshots of all shards that are up, and tells whether the first attempt has. */

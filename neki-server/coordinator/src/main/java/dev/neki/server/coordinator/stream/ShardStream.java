@@ -26,6 +26,7 @@ import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,9 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private volatile @Nullable String tag;
     private volatile boolean fetching;
     private volatile long staleIn = Request.ANY_EPOCH;
+    /** Completes once a failure may end the statement. */
+    private volatile CompletableFuture<Void> accepted = CompletableFuture.completedFuture(null);
+
     private FetchGuard guard = FetchGuard.NONE;
     private int fetchRows = FIRST_FETCH_ROWS;
     private long fetchedBytes;
@@ -161,8 +165,14 @@ public final class ShardStream implements ShardRows, StreamingReply {
         epochOfBind = epoch;
     }
 
+    /** Has a failure of a request that is sent on trial wait for {@link #accept}, as its notices do. */
+    public void withholdFailure() {
+        accepted = new CompletableFuture<>();
+    }
+
     public void accept() {
         notices.release();
+        accepted.complete(null);
     }
 
     /** Drops the rows, the notices and the errors of a request that was sent on trial, and cancels it. */
@@ -389,7 +399,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
             staleIn = epoch;
         } else {
             rejectedAsStale = true;
-            monitor.fail(new StaleSchemaException(epoch));
+            failStatement(new StaleSchemaException(epoch));
         }
         running = false;
     }
@@ -408,8 +418,14 @@ public final class ShardStream implements ShardRows, StreamingReply {
         if (discarded) {
             return;
         }
-        notices.release();
-        monitor.fail(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
+        failStatement(forClient(cause).withSeverity(Diagnostic.Severity.ERROR).toException());
+    }
+
+    private void failStatement(PostgresException failure) {
+        Futures.detach(accepted.thenRun(() -> {
+            notices.release();
+            monitor.fail(failure);
+        }));
     }
 
     /**

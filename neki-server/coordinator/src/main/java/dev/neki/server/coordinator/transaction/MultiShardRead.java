@@ -92,6 +92,7 @@ final class MultiShardRead {
         }
         Participant participant = transaction.join(call.shard());
         ShardStream stream = statement.register(call, participant, "", null);
+        stream.withholdFailure();
         if (!snapshots.holdAllWith(new StreamedPart(participant, stream, statement.commands(stream), scope.epoch()))) {
             return null;
         }

@@ -129,14 +129,15 @@ class OneRoundSnapshotTest extends TransactionFixture {
     }
 
     @Test
-    void aStaleFirstReadLeavesNoShardWithASnapshot() {
+    void aStaleFirstReadFailsOnlyOnceAllSnapshotsAreSettled() {
         setIsolation(Isolation.REPEATABLE_READ);
         shard(2).setEpoch(EPOCH + 1);
+        shard(3).on("pg_current_snapshot").hangs();
 
         assertThatThrownBy(() -> readFirst(2)).isInstanceOf(StaleSchemaException.class);
 
-        assertThat(transaction.joinedShards()).isEmpty();
-        assertThat(shard(3).statements()).endsWith("ROLLBACK");
+        assertThat(transaction.joinedShards()).containsExactlyInAnyOrder(id(1), id(2));
+        assertThat(shard(2).statements().getLast()).contains("pg_current_snapshot");
     }
 
     private void readFirst(int shard) {

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class CatalogLoader {
     private static final String SCHEMAS = IsolatedQuery.resource("schemas.sql");
     private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql");
-    private static final String TOUCHED = SCHEMAS + IsolatedQuery.resource("touched.sql");
+    private static final String TOUCHED = IsolatedQuery.resource("touched.sql");
     private static final RecurringStatement USERS_OUTLINE =
             RecurringStatement.of(OUTLINE.replace(":wanted", ">= 16384"));
     private static final String OBJECTS = SCHEMAS + IsolatedQuery.resource("objects.sql");
@@ -89,7 +89,7 @@ public final class CatalogLoader {
     public static @Nullable LoadedCatalog loadChanges(
             Catalog base, LoadedCatalog before, ChangeScope scope, SqlRunner connection) {
         CatalogLoader loader = new CatalogLoader(List.of(before));
-        RecurringStatement touched = RecurringStatement.of(TOUCHED, arrayOf(scope.names()), arrayOf(scope.schemas()));
+        RecurringStatement touched = RecurringStatement.of(TOUCHED, arrayOf(scope.names()));
         connection
                 .rows(IsolatedQuery.of(
                         List.of(USERS_OUTLINE, touched), Map.of("plan_cache_mode", "force_generic_plan")))

@@ -19,9 +19,9 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Truncate;
 import dev.neki.parser.ast.TypeStatement;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
  * <p>That does not hold for a RENAME, which changes how other objects are printed, nor for a CASCADE, which can take a check
  * from a domain without locking it. So only the statements that are listed here have a scope.
  *
- * @param schemas those in which the names may be
+ * @param names without their schemas, so that no search path has to be followed
  */
-public record ChangeScope(Set<String> names, Set<String> schemas) {
+public record ChangeScope(Set<String> names) {
     /** The scope of statements that lock all that they change. */
-    public static final ChangeScope LOCKED = new ChangeScope(Set.of(), Set.of());
+    public static final ChangeScope LOCKED = new ChangeScope(Set.of());
 
-    /** Returns the scope of a statement under a search path, or null if it may change anything. */
-    public static @Nullable ChangeScope of(@Nullable Statement statement, List<String> path) {
+    /** Returns the scope of a statement, or null if it may change anything. */
+    public static @Nullable ChangeScope of(@Nullable Statement statement) {
         return switch (statement) {
             case CreateTable table -> LOCKED;
             case CreateView view -> LOCKED;
@@ -55,23 +55,26 @@ public record ChangeScope(Set<String> names, Set<String> schemas) {
             case AlterTable alter when alter.actions().stream().noneMatch(ChangeScope::reachesFurther) -> LOCKED;
             case ObjectStatement.Drop drop
             when !drop.cascade() && !drop.concurrently() && isPlain(drop.kind()) -> LOCKED;
-            case CreateFunction function -> named(Stream.of(function.name()), path);
+            case CreateFunction function when !mayMakeShellType(function) -> named(Stream.of(function.name()));
             case RoutineStatement.AlterFunction function ->
-                named(Stream.of(function.routine().name()), path);
-            case TypeStatement.CreateEnum type -> named(Stream.of(type.name()), path);
-            case TypeStatement.CreateDomain domain -> named(Stream.of(domain.name()), path);
-            case ObjectStatement.SetOwner owner when isPlain(owner.kind()) -> listed(List.of(owner.object()), path);
-            case PrivilegeStatement.Grant grant -> granted(grant.target(), path);
-            case PrivilegeStatement.Revoke revoke -> granted(revoke.target(), path);
+                named(Stream.of(function.routine().name()));
+            case TypeStatement.CreateEnum type -> named(Stream.of(type.name()));
+            case TypeStatement.CreateDomain domain -> named(Stream.of(domain.name()));
+            case ObjectStatement.SetOwner owner when isPlain(owner.kind()) -> listed(List.of(owner.object()));
+            case PrivilegeStatement.Grant grant -> granted(grant.target());
+            case PrivilegeStatement.Revoke revoke -> granted(revoke.target());
             case null, default -> null;
         };
     }
 
     /** Returns the scope of both. */
     public ChangeScope and(ChangeScope other) {
-        return new ChangeScope(
-                Sets.union(names, other.names).immutableCopy(),
-                Sets.union(schemas, other.schemas).immutableCopy());
+        return new ChangeScope(Sets.union(names, other.names).immutableCopy());
+    }
+
+    /** A function in C or of the server's own may return a type that does not exist yet, which Postgres then makes. */
+    private static boolean mayMakeShellType(CreateFunction function) {
+        return Set.of("c", "internal").contains(function.language());
     }
 
     private static boolean reachesFurther(TableAction action) {
@@ -88,16 +91,16 @@ public record ChangeScope(Set<String> names, Set<String> schemas) {
         };
     }
 
-    private static @Nullable ChangeScope granted(PrivilegeStatement.Target target, List<String> path) {
+    private static @Nullable ChangeScope granted(PrivilegeStatement.Target target) {
         return target instanceof PrivilegeStatement.Listed listed && isPlain(listed.kind())
-                ? listed(listed.objects(), path)
+                ? listed(listed.objects())
                 : null;
     }
 
-    private static @Nullable ChangeScope listed(List<ObjectName> objects, List<String> path) {
+    private static @Nullable ChangeScope listed(List<ObjectName> objects) {
         List<QualifiedName> names =
                 objects.stream().flatMap(ChangeScope::nameOf).toList();
-        return names.size() == objects.size() ? named(names.stream(), path) : null;
+        return names.size() == objects.size() ? named(names.stream()) : null;
     }
 
     private static Stream<QualifiedName> nameOf(ObjectName object) {
@@ -109,14 +112,7 @@ public record ChangeScope(Set<String> names, Set<String> schemas) {
         };
     }
 
-    private static ChangeScope named(Stream<QualifiedName> objects, List<String> path) {
-        Set<String> names = new HashSet<>();
-        Set<String> schemas = new HashSet<>();
-        objects.forEach(object -> {
-            names.add(object.name());
-            String schema = object.schema();
-            schemas.addAll(schema == null ? path : List.of(schema));
-        });
-        return new ChangeScope(names, schemas);
+    private static ChangeScope named(Stream<QualifiedName> objects) {
+        return new ChangeScope(objects.map(QualifiedName::name).collect(Collectors.toSet()));
     }
 }

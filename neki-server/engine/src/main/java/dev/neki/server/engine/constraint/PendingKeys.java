@@ -43,6 +43,7 @@ public final class PendingKeys implements TransactionHook {
         if (effects.maintenance() == ConstraintMaintenance.AT_ONCE
                 && !effects.needs().contains(Requirement.ROUTINE_CALLS)
                 && !effects.callsSequencesOnShard()
+                && !context.shards().isReadOnly()
                 && (plan instanceof RoutePlan route
                         ? route.route().shards().select(context.arguments()).size() == 1
                         : plan instanceof StagedWrite staged && staged.stages().size() == 1)) {

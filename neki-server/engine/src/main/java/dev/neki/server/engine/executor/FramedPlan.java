@@ -2,7 +2,6 @@ package dev.neki.server.engine.executor;
 
 import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.context.Frame;
-import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plancache.Prepared;
@@ -19,6 +18,6 @@ record FramedPlan(Prepared prepared, StatementPlan plan, Schema schema, SettingV
     /** Returns what the statement may change in the catalog, or null if that may be anything. */
     @Nullable
     ChangeScope changeScope() {
-        return ChangeScope.of(frame.statement(), new Names(schema, frame.role(), frame.searchPath()).path());
+        return ChangeScope.of(frame.statement());
     }
 }

@@ -87,10 +87,14 @@ public final class SchemaChange implements TransactionHook {
         hasOrdinaryAuthor |= !before.catalog().isSuperuser(role);
     }
 
-    /** Event triggers may change anything, and the committed catalog lacks a session's temporary objects. */
+    /**
+     * Event triggers may change anything, and the committed catalog lacks a session's temporary objects. On a single shard it also
+     * lacks what functions have made, since their DDL runs there unseen.
+     */
     private static boolean mayHaveScope(Schema before) {
         CatalogObjects objects = before.catalog().userObjects();
         return !before.uncommitted()
+                && before.topology().shards().size() > 1
                 && objects.relations().stream()
                                 .filter(relation -> !relation.schema().equals(Placements.INTERNAL_SCHEMA))
                                 .count()

@@ -148,6 +148,11 @@ public final class SessionSchema implements TransactionalState {
                 || (own != null && own.catalog().database().hasPublications());
     }
 
+    /** Whether the transaction has run DDL. */
+    public boolean isChanging() {
+        return changing;
+    }
+
     /** Whether the session may have temporary objects. */
     public boolean hasTemporary() {
         return temporary;

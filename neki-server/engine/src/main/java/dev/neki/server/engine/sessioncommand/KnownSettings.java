@@ -116,7 +116,7 @@ public record KnownSettings(
     /** Takes note of what a shard has made of a SET LOCAL ROLE that it has just accepted. */
     void addRoleSwitch(SettingStatement.SetParameter set, Schema schema) {
         String role = onlyString(set);
-        if (role != null && !schema.uncommitted()) {
+        if (role != null && !schemas.isChanging()) {
             SettingValues now = settings.current();
             Map<String, String> watched = Map.of("role", now.get("role"), "is_superuser", now.get("is_superuser"));
             checked()
@@ -131,7 +131,10 @@ public record KnownSettings(
         if (!name.equals("role")) {
             return isPlaceholder(name, schema) ? ofPlaceholder(name, value) : null;
         }
-        return local && block.inBlock() && !settings.current().isInDefiner()
+        return local
+                        && block.inBlock()
+                        && !schemas.isChanging()
+                        && !settings.current().isInDefiner()
                 ? checked().roles.getIfPresent(roleSwitch(value, schema))
                 : null;
     }

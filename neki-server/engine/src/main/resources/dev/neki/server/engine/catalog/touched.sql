@@ -1,15 +1,14 @@
--- The OIDs of the objects that this transaction may have changed, if it has run only what ChangeScope admits. $1 and $2 are
--- the names and the schemas of the objects that Postgres changes without locking them.
-, locked (oid) AS MATERIALIZED (
+-- The OIDs of the objects that this transaction may have changed, if it has run only what ChangeScope admits. $1 has the
+-- names of the objects that Postgres changes without locking them.
+WITH locked (oid) AS MATERIALIZED (
     SELECT coalesce(relation, objid) FROM pg_locks
     WHERE pid = pg_backend_pid() AND locktype IN ('relation', 'object')
       AND mode NOT IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')
     UNION SELECT named.oid FROM unnest($1::name[]) name, LATERAL (
-        SELECT oid, relnamespace FROM pg_class WHERE relname = name
-        UNION ALL SELECT oid, typnamespace FROM pg_type WHERE typname = name
-        UNION ALL SELECT oid, pronamespace FROM pg_proc WHERE proname = name
-        OFFSET 0) named (oid, namespace)
-    WHERE namespace IN (SELECT oid FROM schemas WHERE schemas.name = ANY ($2::name[]))
+        SELECT oid FROM pg_class WHERE relname = name
+        UNION ALL SELECT oid FROM pg_type WHERE typname = name
+        UNION ALL SELECT oid FROM pg_proc WHERE proname = name
+        OFFSET 0) named
 ),
 -- An index is loaded with its table, and a table tells which sequences it owns.
 changed (oid) AS MATERIALIZED (

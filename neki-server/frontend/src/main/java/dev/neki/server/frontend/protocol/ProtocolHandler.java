@@ -352,10 +352,11 @@ final class ProtocolHandler {
 
     /** Goes from waiting for a shard to blocking work, with no step in between. */
     void resumeWith(Runnable work) {
-        release();
         if (closed) {
+            release();
             finishResuming();
         } else {
+            input.interrupt(null);
             offload(work);
         }
     }

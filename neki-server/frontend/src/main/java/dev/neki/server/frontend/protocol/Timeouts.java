@@ -33,6 +33,7 @@ final class Timeouts {
     private @Nullable Future<?> timer;
     private @Nullable Future<?> transactionTimer;
     private @Nullable Instant timedTransaction;
+    private boolean timesStatement;
 
     Timeouts(Session session, EventLoop loop, Consumer<Diagnostic> cancel, Consumer<Diagnostic> terminate) {
         this.session = session;
@@ -41,9 +42,13 @@ final class Timeouts {
         this.terminate = terminate;
     }
 
+    /** A statement that is being timed keeps its timer. */
     void startStatement() {
         timeTransaction(true);
-        start(session.settings().current().statementTimeout(), cancel, STATEMENT);
+        if (!timesStatement) {
+            start(session.settings().current().statementTimeout(), cancel, STATEMENT);
+            timesStatement = true;
+        }
     }
 
     void startIdle() {
@@ -57,6 +62,7 @@ final class Timeouts {
     }
 
     void stop() {
+        timesStatement = false;
         if (timer != null) {
             timer.cancel(false);
             timer = null;
