@@ -184,6 +184,19 @@ class ChangedCodeTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"ALTER TRIGGER tally ON tallied RENAME TO other", "ALTER TABLE tallied RENAME TO other"})
+    void aDeferredTriggerDoesNotEscapeTheRouterUnderAnotherName(String change) {
+        try (Talk admin = admin().run("""
+                BEGIN;
+                CREATE TABLE tallied (n int);
+                CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM count(*) FROM items; RETURN NULL; END';
+                CREATE CONSTRAINT TRIGGER tally AFTER INSERT ON tallied INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION tally();
+                INSERT INTO tallied VALUES (1)""")) {
+            assertThat(admin.ask(change)).isEqualTo("0A000");
+        }
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"public.items,", ""})
     void aNewSearchPathLeadsNoCursorToAShardedTable(String table) {
         try (Talk ann = ann().run(COUNTING, "SET search_path = own, public")) {

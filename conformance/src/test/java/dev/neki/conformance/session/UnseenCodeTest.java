@@ -146,6 +146,8 @@ class UnseenCodeTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             SELECT n FROM mine WINDOW unused AS (ORDER BY mine.n ROWS 1 PRECEDING) | CREATE POLICY p ON mine USING (true)
             UPDATE mine SET n = 1 RETURNING n | CREATE POLICY p ON mine USING (n = steady() AND n = (SELECT steady()))
+            SELECT runs()                     | CREATE FUNCTION format(text, int) RETURNS text RETURN 'SELECT peek(1)'; CREATE FUNCTION runs() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT %L', 1); RETURN 1; END $$
+            SELECT runs()                     | CREATE FUNCTION runs() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT 1 /* %L */', '*/ + peek(1) /*'); RETURN 1; END $$
             TABLE barred                      | CREATE VIEW barred WITH (security_barrier) AS SELECT n FROM sizes WHERE n > peek(0) UNION SELECT 1
             SELECT one()                      | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS int LANGUAGE sql STABLE AS 'SELECT 1'
             SELECT * FROM one()               | CREATE FUNCTION one(int DEFAULT peek(1)) RETURNS SETOF int LANGUAGE sql STABLE AS 'SELECT 1'

@@ -102,7 +102,7 @@ final class CodeDraft {
     BoundStatement execute(Expression command, List<Scalar> arguments) {
         evaluate(command, SqlType.TEXT);
         expressions.addAll(arguments);
-        List<Statement> known = DynamicSql.of(command)
+        List<Statement> known = DynamicSql.of(command, catalog())
                 .filter(sql -> !sql.isComputed())
                 .map(CodeDraft::parse)
                 .orElse(List.of());

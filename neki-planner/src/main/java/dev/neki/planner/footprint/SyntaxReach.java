@@ -154,7 +154,7 @@ record SyntaxReach(Reach reach) {
 
     /** Follows the command of an EXECUTE. */
     void dynamic(Expression command) {
-        DynamicSql sql = DynamicSql.of(command).orElse(null);
+        DynamicSql sql = DynamicSql.of(command, catalog()).orElse(null);
         if (sql == null) {
             reach.found().add(Trait.UNREADABLE);
             reach.found().add(Trait.COMPUTED_SQL);

@@ -46,6 +46,10 @@ class FootprintsTest {
             DELETE FROM big                                                 | reads public.orders writes public.items writes public.orders
             EXECUTE 'TABLE orders'                                          | reads public.orders
             EXECUTE format('SELECT FROM orders WHERE id = %L', 1)           | reads public.orders
+            EXECUTE format('SELECT 1 /* %L */', 1)                          | UNREADABLE COMPUTED_SQL
+            EXECUTE format('SELECT ''a%Lb''', 1)                            | UNREADABLE COMPUTED_SQL
+            EXECUTE format('SELECT 1 AS "%L"', 1)                           | UNREADABLE COMPUTED_SQL
+            EXECUTE format('SELECT $q$%L$q$', 1)                            | UNREADABLE COMPUTED_SQL
             EXECUTE format('TABLE %I', 'orders')                            | UNREADABLE COMPUTED_SQL
             SET search_path = other; PERFORM FROM orders                    | reads other.orders reads public.orders SETTINGS sets search_path
             PERFORM set_config('App.Tenant', '1', true)                     | VOLATILE SETTINGS sets app.tenant

@@ -23,6 +23,7 @@ import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.schema.OutdatedStatements;
 import dev.neki.server.engine.sessioncommand.CommandRunner;
+import dev.neki.server.engine.trigger.DeferredTriggers;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -129,6 +130,7 @@ public final class SessionExecutor implements Executor {
                     List<Statement> unfinished = tablesInUse.statements();
                     RunningCode.check(framed.schema(), context, !lasts, !unfinished.isEmpty());
                     OutdatedStatements.checkOwn(framed.schema(), context, !lasts, unfinished);
+                    DeferredTriggers.requireSameNames(context);
                 }
                 return run;
             }
