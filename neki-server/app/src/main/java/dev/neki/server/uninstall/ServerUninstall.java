@@ -99,10 +99,9 @@ public final class ServerUninstall {
     }
 
     private static void requireNoRouter(SqlRunner server) {
-        if (server.rows("SELECT current_setting('__neki.fanout', true)")
-                        .getFirst()
-                        .getFirst()
-                != null) {
+        // A router's process ids lie above any real one. Its settings prove nothing, as a role may have them by
+        // default.
+        if (server.values("SELECT pg_backend_pid() >= 2 ^ 23").contains("t")) {
             throw unmet("the URL is a router's", "Stop the routers, and give the URL of the Postgres server.");
         }
         long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -172,7 +172,8 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source) {
                 "SELECT oid::regclass FROM pg_class c WHERE oid = ANY (" + tables + ") AND NOT EXISTS ("
                         + "SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate AND (indisprimary OR indisreplident))")) {
             try {
-                source.rows("SELECT DISTINCT * FROM ONLY " + table + " LIMIT 0");
+                // Only the table's type is used, since planning a scan would run its owner's code.
+                source.rows("SELECT DISTINCT (NULL::" + table + ").* LIMIT 0");
             } catch (PostgresException failure) {
                 throw failure.sqlState().equals(BindException.UNDEFINED_FUNCTION)
                         ? unmet(
