@@ -6,9 +6,12 @@ import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Insert;
+import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.Values;
+import dev.neki.parser.ast.Window;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -17,6 +20,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -71,7 +75,7 @@ final class RowOrder {
         try {
             return withEachRowFirst(sql, statement)
                             .anyMatch(each -> test.test(postgres.undoing(() -> postgres.query(each))))
-                    || canGiveOverStoredRows(sql, test);
+                    || canGiveOverStoredRows(sql, statement, test);
         } finally {
             asSuperuser(() -> {
                 List<String> now = postgres.column(SEQUENCES_AS_BEFORE);
@@ -93,7 +97,7 @@ final class RowOrder {
         return Stream.of(sql);
     }
 
-    private boolean canGiveOverStoredRows(String sql, Predicate<Reply> test) {
+    private boolean canGiveOverStoredRows(String sql, Statement statement, Predicate<Reply> test) {
         List<String> names = postgres.undoing(() -> {
             // A statement that fails keeps no locks, but its EXPLAIN does.
             postgres.attempt("EXPLAIN " + sql);
@@ -111,10 +115,29 @@ final class RowOrder {
                 tables.stream().map(this::ordersOfShards).toList();
         List<List<List<Row>>> others =
                 tables.stream().map(RowOrder::otherOrders).toList();
-        return Stream.of(alike(byShard), mixed(byShard), alike(others))
-                .flatMap(List::stream)
+        return Stream.concat(
+                        Stream.of(alike(byShard), mixed(byShard), alike(others)).flatMap(List::stream),
+                        windowKeys(statement)
+                                .flatMap(keys -> alike(byShard).stream().map(orders -> merged(tables, orders, keys))))
                 .distinct()
                 .anyMatch(orders -> givesInOrder(sql, tables, orders, test));
+    }
+
+    /** Returns what each of the statement's windows sorts its rows by, as SQL. */
+    private static Stream<String> windowKeys(Statement statement) {
+        return Trees.findAll(statement, Window.class).stream()
+                .map(window -> Stream.<Node>concat(window.partitionBy().stream(), window.orderBy().stream())
+                        .map(Node::toSql)
+                        .collect(Collectors.joining(", ")))
+                .filter(keys -> !keys.isEmpty())
+                .distinct();
+    }
+
+    /** A merge of the shards keeps rows that tie in the order of the shards. Postgres's sort does so only if they are sorted already. */
+    private List<List<Row>> merged(List<StoredTable> tables, List<List<Row>> orders, String keys) {
+        return IntStream.range(0, tables.size())
+                .mapToObj(index -> tables.get(index).stablySorted(postgres, orders.get(index), keys))
+                .toList();
     }
 
     private boolean givesInOrder(String sql, List<StoredTable> tables, List<List<Row>> orders, Predicate<Reply> test) {

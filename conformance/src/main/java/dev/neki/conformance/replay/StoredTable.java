@@ -59,13 +59,24 @@ record StoredTable(String name, String columns, List<Row> rows) {
         return order;
     }
 
+    /** Returns the rows sorted by some keys, with those that tie in the given order; in stored order if the keys are not this table's. */
+    List<Row> stablySorted(Line postgres, List<Row> order, String keys) {
+        return inOrderOf(postgres.undoing(() -> postgres.column("""
+                %s LEFT JOIN unnest(%s) WITH ORDINALITY wanted (replay_ctid, replay_place) ON replay_ctid = t.ctid
+                ORDER BY %s, replay_place""".formatted(textQuery(), ctids(order), keys))));
+    }
+
+    private static String ctids(List<Row> order) {
+        return "string_to_array("
+                + Quoting.string(String.join(" ", order.stream().map(Row::ctid).toList())) + ", ' ')::tid[]";
+    }
+
     /** Returns the statement that deletes the rows and inserts them in this order. */
     String rewrite(List<Row> order) {
-        String ctids = String.join(" ", order.stream().map(Row::ctid).toList());
         return """
                 WITH deleted AS (DELETE FROM ONLY %1$s RETURNING ctid AS replay_ctid, %2$s)
                 INSERT INTO %1$s (%2$s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM deleted
-                LEFT JOIN unnest(string_to_array(%3$s, ' ')::tid[]) WITH ORDINALITY wanted (replay_ctid, replay_place)
-                  USING (replay_ctid) ORDER BY replay_place""".formatted(name, columns, Quoting.string(ctids));
+                LEFT JOIN unnest(%3$s) WITH ORDINALITY wanted (replay_ctid, replay_place)
+                  USING (replay_ctid) ORDER BY replay_place""".formatted(name, columns, ctids(order));
     }
 }
