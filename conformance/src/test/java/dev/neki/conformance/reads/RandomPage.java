@@ -74,7 +74,18 @@ final class RandomPage {
         String page = dice.of(" LIMIT 5", " LIMIT 20", " LIMIT 10 OFFSET 10");
         String join = " FROM %s %s %s ON %s"
                 .formatted(first.item(), dice.of("JOIN", "LEFT JOIN"), other.item(), second.condition());
-        return switch (dice.below(14)) {
+        return switch (dice.below(15)) {
+            case 13 ->
+                "SELECT %s, latest.id FROM %s %s %s latest ON latest.id = (SELECT max(id) FROM %s WHERE %s)%s%s"
+                        .formatted(
+                                first.id(),
+                                first.item(),
+                                dice.of("JOIN", "LEFT JOIN"),
+                                other.table().name(),
+                                other.item(),
+                                second.condition(),
+                                order,
+                                page);
             case 8 ->
                 "SELECT %s, %s OVER (%s %s) FROM %s%3$s%s"
                         .formatted(

@@ -303,6 +303,11 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
                     dice.of(" JOIN ", " JOIN ", " JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ");
             from.append(kind).append(item(own, List.of(), depth)).append(" ON ");
             boolean loose = !kind.contains("FULL") && dice.oneIn(10);
+            if (depth > 0 && !kind.contains("FULL") && dice.oneIn(10)) {
+                from.append("%s.id = (SELECT max(id) FROM %s latest WHERE %s)"
+                        .formatted(own.getLast(), dice.among(tables), equality(List.of("latest"), left)));
+                continue;
+            }
             from.append(loose ? condition(own, 0) : equality(left, List.of(own.getLast())));
             from.append(dice.oneIn(4) ? " AND " + condition(own, dice.oneIn(5) ? depth : 0) : "");
             // The router has no regular expressions, so Postgres runs this join.

@@ -121,6 +121,12 @@ public final class Estimates {
             case Scalar.Not(Scalar.DistinctFrom test) -> equality(test.children());
             case Scalar.Not not -> 1 - Math.min(0.9, selectivity(not.value()));
             case Scalar.Constant constant -> constant.equals(Scalar.TRUE) ? 1 : 0;
+            case Subquery.Exists exists when !Trees.isClosed(exists.query()) -> Math.min(1, matches(exists.query()));
+            case Subquery.Quantified test
+            when !test.all()
+                    && test.values().size() == 1
+                    && test.operators().getFirst().is("=") ->
+                Math.min(1, matches(test.query()) / distinct(test.values().getFirst()));
             case Scalar.Is test -> test.test() == Scalar.Is.Test.NULL ? NULL_SELECTIVITY : 1 - NULL_SELECTIVITY;
             case Scalar.ArrayComparison test
             when !test.all() && test.operator().is("=") -> Math.min(1, length(test.array()) / distinct(test.value()));
@@ -134,6 +140,19 @@ public final class Estimates {
                     default -> DEFAULT_SELECTIVITY;
                 };
             default -> DEFAULT_SELECTIVITY;
+        };
+    }
+
+    /** Returns how many rows a subquery gives for one outer row, which may be far less than one. */
+    private double matches(Rel query) {
+        return switch (query) {
+            case Rel.Project project when !project.returnsSet() -> matches(project.input());
+            case Rel.Limit limit -> Math.min(matches(limit.input()), count(limit.count()));
+            case Rel.Filter filter -> matches(filter.input()) * selectivity(filter.condition());
+            case Rel.Join join
+            when join.kind() == Rel.Join.Kind.INNER ->
+                matches(join.left()) * matches(join.right()) * selectivity(join.condition());
+            default -> rows(query);
         };
     }
 

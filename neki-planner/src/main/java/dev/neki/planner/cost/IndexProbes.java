@@ -8,6 +8,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.route.IndexExpressions;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -71,7 +72,7 @@ public record IndexProbes(Catalog catalog, Estimates estimates) {
     }
 
     /** The keys before the one that an outer column bounds must each be compared with something too. */
-    private static boolean usesIndex(Rel.Scan scan, List<Scalar> conjuncts, Index index) {
+    private boolean usesIndex(Rel.Scan scan, List<Scalar> conjuncts, Index index) {
         for (Index.Key key : index.keys()) {
             List<Scalar> tests = conjuncts.stream()
                     .filter(conjunct -> bounds(conjunct, index, key, scan))
@@ -87,7 +88,7 @@ public record IndexProbes(Catalog catalog, Estimates estimates) {
     }
 
     /** The catalog does not list the operators of other methods than B-tree, so any operator counts for those. */
-    private static boolean bounds(Scalar conjunct, Index index, Index.Key key, Rel.Scan scan) {
+    private boolean bounds(Scalar conjunct, Index index, Index.Key key, Rel.Scan scan) {
         List<Scalar> operands = conjunct.children();
         String symbol = switch (conjunct) {
             case Scalar.Operation test
@@ -104,7 +105,14 @@ public record IndexProbes(Catalog catalog, Estimates estimates) {
                         && Collections.disjoint(Trees.freeColumns(pair.getLast()), scan.outputs()));
     }
 
-    private static boolean isKey(Scalar operand, Index.Key key, Rel.Scan scan) {
+    private boolean isKey(Scalar operand, Index.Key key, Rel.Scan scan) {
+        if (key.expressionSql() != null) {
+            return !(operand instanceof Column)
+                    && new IndexExpressions(catalog, scan)
+                            .bind(key.expressionSql())
+                            .filter(IndexExpressions.plain(operand)::equals)
+                            .isPresent();
+        }
         Scalar value = operand instanceof Scalar.Cast cast && cast.method() == Scalar.Cast.Method.RELABEL
                 ? cast.value()
                 : operand;

@@ -26,7 +26,8 @@ public record Distribute(Workspace workspace) {
                 ? new FilterCommonTables(workspace).apply(query)
                 : query;
         Rel joined = new JoinSetOperations(workspace).apply(ExpandTraversals.apply(workspace, filtered));
-        Rel tree = PruneColumns.apply(PlaceSequenceCalls.apply(workspace, joined), outputs);
+        Rel tree = PruneColumns.apply(
+                PlaceSequenceCalls.apply(workspace, new HoistJoinSubqueries(workspace).apply(joined)), outputs);
         return new PostponeProjections(workspace).apply(new SinkCommonTables(workspace).apply(tree));
     }
 

@@ -124,8 +124,16 @@ record PushLimits(Workspace workspace) {
         }
         return switch (rel) {
             case Rel.Project project
-            when !project.returnsSet() ->
-                below(project.input(), wanted.over(project.values())).map(input -> rel.withInputs(List.of(input)));
+            when !project.returnsSet() -> {
+                Leading own = wanted.over(project.values());
+                boolean savesSubqueries = project.scalars().stream().anyMatch(Scalars::hasSubquery)
+                        && workspace.localities().isRoutable(project.input())
+                        && own.order().stream()
+                                .allMatch(
+                                        key -> key.value() instanceof Column && isKeyOf(key.value(), project.input()));
+                yield (savesSubqueries ? Optional.of(first(project.input(), own)) : below(project.input(), own))
+                        .map(input -> rel.withInputs(List.of(input)));
+            }
             case Rel.Join join
             when join.kind() == Rel.Join.Kind.LEFT && !hasOneRowAtMost(join.left()) ->
                 wanted.by(key -> isKeyOf(key, join.left()))

@@ -129,7 +129,9 @@ final class StreamJoins {
         List<Column> columns = joined.outputs().stream()
                 .filter(column -> used.contains(column) || sort.outputs().contains(column))
                 .toList();
+        // An aggregate such as array_agg shows the order of a sorted subquery.
         if (order.isEmpty()
+                || Orders.source(joined) instanceof Rel.Sort
                 || above.stream().flatMap(node -> node.scalars().stream()).anyMatch(Scalars::hasSubquery)
                 || !Lists.concat(columns, sort.outputs()).stream()
                         .map(Column::type)
@@ -198,6 +200,8 @@ final class StreamJoins {
             when !project.returnsSet() ->
                 find(project.input(), Orders.substituted(keys, project.values()))
                         .filter(driver -> addStage(project));
+            // The order of a subquery or a view counts for nothing beneath another.
+            case Rel.Sort sort when !keys.isEmpty() -> find(sort.input(), keys);
             case Rel.Filter filter -> {
                 List<Scalar> rest = Scalars.conjuncts(filter.condition());
                 Rel input = Conditions.filter(
