@@ -108,7 +108,7 @@ class ExplainTest {
                 .containsOnlyOnce("Postgres Plan")
                 .contains("Shard: shard3", "Scan");
         assertThat(explain("(NEKI_PG_PLAN) " + JOIN)).contains("Shard: shard1", "Shard: shard4", "Seq Scan on orders");
-        assertThat(explain("(NEKI_PG_PLAN) SELECT ntile(2) OVER (ORDER BY total) FROM orders"))
+        assertThat(explain("(NEKI_PG_PLAN) SELECT json_agg(id) OVER (ORDER BY total) FROM orders"))
                 .contains("WindowAgg");
         assertThat(explain("(NEKI_PG_PLAN) " + JOIN + " WHERE o.id = 17")).contains("on customers");
         assertThat(explain("(NEKI_PG_PLAN, GENERIC_PLAN) SELECT * FROM customers WHERE id = $1"))

@@ -35,6 +35,9 @@ class OperatorTreesTest {
             "SELECT convert_to(name, 'UTF8') AS bytes, count(*) FROM customers GROUP BY 1 ORDER BY 1",
             "SELECT id, lead(created_at) OVER (ORDER BY id), lead(ARRAY[total::float8 / 3]) OVER (ORDER BY id) FROM orders",
             "SELECT id, lead(ARRAY[took]) OVER (ORDER BY id), lead(ARRAY[at]) OVER (ORDER BY id) FROM events",
+            // With an offset that is no literal, Postgres computes these.
+            "SELECT id, lead(created_at, id::int % 2) OVER w, lead(ARRAY[total::float8 / 3]) OVER w FROM orders WINDOW w AS (ORDER BY id)",
+            "SELECT id, lead(ARRAY[took], id::int % 2) OVER w, lead(ARRAY[at]) OVER w FROM events WINDOW w AS (ORDER BY id)",
             "SELECT size, size, tags, tags, attrs, attrs, o.id FROM products p JOIN orders o ON o.customer_id = p.id",
             "SELECT o.id, c.id FROM orders o JOIN customers c ON o.created_at = c.created_at + interval '1 day'",
             "SELECT max(at) > '2026-09-09', max(took) < '-1 day 2 hours', max(day) > '02/10/2026' FROM events",
@@ -110,7 +113,7 @@ class OperatorTreesTest {
 
     @Test
     void textThatWouldLoseDigitsIsRefused() {
-        String sql = "SELECT id, lead(p) OVER (ORDER BY id) FROM products p";
+        String sql = "SELECT id, lead(p, id::int % 2) OVER (ORDER BY id) FROM products p";
         assertThat(twins.router.query(sql).error()).isNull();
         twins.execute("SET extra_float_digits = 0");
         assertThat(twins.router.query(sql).error())

@@ -275,12 +275,15 @@ final class JoinLowering {
         return AdaptiveLookups.isGuessed(join.left()) && mayExceed(join.left(), most) ? most : null;
     }
 
+    /** A limit bounds its rows, and a filter that is thought to keep one row is taken for a lookup by key. */
     private boolean mayExceed(Rel rel, long rows) {
-        return rel.inputs().isEmpty()
-                ? !(rel instanceof Rel.Scan || rel instanceof Rel.Values) || estimates.rows(rel) > rows
-                : !(rel instanceof Rel.Limit limit && limit.count() != null)
-                        && !(rel instanceof Rel.Filter && estimates.rows(rel) < 2)
-                        && rel.inputs().stream().anyMatch(input -> mayExceed(input, rows));
+        return switch (rel) {
+            case Rel.Scan scan -> estimates.rows(scan) > rows;
+            case Rel.Values values -> values.rows().size() > rows;
+            case Rel.Limit limit when limit.count() != null -> false;
+            case Rel.Filter filter when estimates.rows(filter) < 2 -> false;
+            default -> rel.inputs().isEmpty() || rel.inputs().stream().anyMatch(input -> mayExceed(input, rows));
+        };
     }
 
     /** Without an index each batch reads the right side again, so a left side that proves large must be able to end that. */
