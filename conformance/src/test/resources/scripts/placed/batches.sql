@@ -71,6 +71,27 @@ WITH RECURSIVE down AS (SELECT 3 AS id UNION SELECT p.id FROM posts p JOIN down 
 SELECT id, author FROM posts ORDER BY id;
 COMMIT;
 
+-- # the fields of SEARCH and CYCLE
+CREATE TABLE nodes (id int PRIMARY KEY, parent int, label text);
+SELECT __neki.shard_table('nodes');
+INSERT INTO nodes SELECT g, g / 2, 'n' || g FROM generate_series(1, 9) g;
+WITH RECURSIVE t (id, "Label") AS (SELECT id, label FROM nodes WHERE id = 1 UNION ALL SELECT n.id, n.label FROM nodes n JOIN t ON n.parent = t.id) SEARCH BREADTH FIRST BY "Label", id SET o SELECT to_jsonb(o), o FROM t ORDER BY o;
+WITH RECURSIVE t (id, "Label") AS (SELECT id, label FROM nodes WHERE id = 1 UNION ALL SELECT n.id, n.label FROM nodes n JOIN t ON n.parent = t.id) SEARCH DEPTH FIRST BY id SET o CYCLE "Label", id SET looped USING path SELECT to_json(o), to_json(path), path FROM t AS step (a, b) ORDER BY o;
+
+-- # conditions that must stay above a group or a set operation
+CREATE TABLE prices (id int PRIMARY KEY, price numeric);
+SELECT __neki.shard_table('prices');
+INSERT INTO prices VALUES (1, 1.0), (2, 1.0), (3, 1.00), (4, 2.0);
+SELECT count(*) FROM prices GROUP BY price HAVING (price::text = '1.0' AND count(*) > 1) OR (price::text = '2.0' AND count(*) > 5) EXCEPT SELECT 3;
+WITH counted AS MATERIALIZED (SELECT price, count(*) AS n FROM prices GROUP BY price) SELECT n FROM counted WHERE price::text = '1.0' EXCEPT SELECT 3;
+CREATE TABLE codes (id int PRIMARY KEY, code text); CREATE TABLE bad (LIKE codes INCLUDING ALL);
+SELECT __neki.shard_table('codes'), __neki.shard_table('bad');
+INSERT INTO codes SELECT g, coalesce(nullif(g % 9, 0)::text, 'x') FROM generate_series(1, 1500) g; INSERT INTO bad VALUES (1, 'x');
+ANALYZE codes, bad;
+SELECT * FROM (SELECT code FROM codes EXCEPT SELECT code FROM bad) s WHERE code::int > 5;
+SELECT min(code::int) FROM (SELECT code FROM codes EXCEPT SELECT code FROM bad) s;
+SELECT p.id FROM prices p JOIN (SELECT code FROM codes EXCEPT SELECT code FROM bad) s ON s.code::int = p.id;
+
 -- # the tenant in a setting
 CREATE FUNCTION tenant() RETURNS int LANGUAGE sql STABLE AS $$ SELECT nullif(current_setting('App.Tenant', true), '')::int $$;
 CREATE FUNCTION neighbour() RETURNS int LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN current_setting('app.tenant')::int + 1; END $$;

@@ -57,7 +57,40 @@ WITH changed AS (UPDATE accounts SET balance = 2 RETURNING tableoid AS number) S
 UPDATE accounts SET name = (SELECT relname FROM pg_class WHERE oid = accounts.tableoid) WHERE tableoid = 'accounts'::regclass;
 UPDATE accounts SET balance = a.id FROM accounts a WHERE a.id = accounts.id + 1 AND a.tableoid = accounts.tableoid;
 
+CREATE TEMP TABLE skew (a int); DROP TABLE skew; CREATE TABLE marks (id int PRIMARY KEY, n int); CREATE TABLE chosen (rel regclass);
+SELECT __neki.shard_table('marks');
+INSERT INTO marks SELECT g, 0 FROM generate_series(1, 12) g; INSERT INTO chosen VALUES ('marks');
+UPDATE marks SET n = 1 FROM chosen WHERE marks.tableoid = chosen.rel RETURNING id, marks.tableoid = chosen.rel;
+UPDATE marks SET n = 2 WHERE tableoid = (SELECT rel FROM chosen);
+SELECT (SELECT count(*) FROM marks WHERE marks.tableoid = chosen.rel) FROM chosen;
+SELECT count(*) FROM marks WHERE tableoid = (SELECT rel FROM chosen);
+CREATE FUNCTION by_number(statement text) RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE n bigint; BEGIN EXECUTE format(statement, 'marks'::regclass::oid) USING 'marks'::regclass::oid; GET DIAGNOSTICS n = ROW_COUNT; RETURN n; END $$;
+SELECT by_number('SELECT id FROM marks WHERE tableoid = $1::regclass');
+SELECT by_number('SELECT id FROM marks WHERE tableoid = %s::regclass');
+SELECT by_number('SELECT id FROM marks WHERE tableoid::regclass = %L');
+SELECT by_number('UPDATE marks SET n = 3 WHERE tableoid = $1::regclass');
+SELECT by_number('UPDATE marks SET n = 4 WHERE tableoid::regclass = %s::regclass');
+UPDATE marks SET n = 5 WHERE tableoid = $1::regclass; -- ["marks"]
+DELETE FROM marks USING chosen WHERE marks.tableoid = chosen.rel;
+
+-- # unequal rows of a reference table
+CREATE TABLE kinds (id int PRIMARY KEY, n int);
+SELECT __neki.reference_table('kinds');
+INSERT INTO kinds VALUES (2, 0), (10, 0), (11, 1);
+DELETE FROM kinds a USING kinds b WHERE a.n = b.n AND a.ctid <> b.ctid;
+SELECT * FROM kinds;
+
 -- # refused
+CREATE TABLE kinds (id int PRIMARY KEY, n int);
+SELECT __neki.reference_table('kinds');
+INSERT INTO kinds VALUES (2, 0), (10, 0), (11, 1);
+DELETE FROM kinds WHERE ctid NOT IN (SELECT min(ctid) FROM kinds GROUP BY n);
+
+CREATE TABLE kinds (id int PRIMARY KEY, n int);
+SELECT __neki.reference_table('kinds');
+INSERT INTO kinds VALUES (2, 0), (10, 0), (11, 1);
+DELETE FROM kinds WHERE ctid IN (SELECT ctid FROM kinds ORDER BY ctid LIMIT 1);
+
 DELETE FROM entries WHERE ctid = '(0,1)';
 
 DELETE FROM entries USING accounts WHERE entries.ctid = accounts.ctid;

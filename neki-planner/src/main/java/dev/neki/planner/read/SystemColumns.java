@@ -134,7 +134,8 @@ public final class SystemColumns {
                 .toList());
         List<Scalar> conjuncts = Scalars.conjuncts(Conditions.mapSubqueries(condition, this::rewrite));
         List<Scalar> local = Conditions.take(
-                conjuncts, test -> !Conditions.reads(test, List.of(known)) || ShardOids.comparesOwn(test));
+                conjuncts,
+                test -> !Conditions.reads(test, List.of(known)) || ShardOids.comparesOwn(test, scan.outputs()));
         rows = Conditions.filter(
                 rows,
                 local.stream()

@@ -1,6 +1,7 @@
 package dev.neki.planner.rewrite;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
@@ -208,7 +209,7 @@ final class ExpandTraversals {
         }
         Template test = Template.builder()
                 .text("(")
-                .operand(record(Lists.of(places, row::get)))
+                .operand(new Scalar.Row(Lists.of(places, row::get), List.of(), SqlType.RECORD))
                 .text(" OPERATOR(pg_catalog.=) ANY (")
                 .operand(records(places, state))
                 .text("::record[]))")
@@ -221,7 +222,10 @@ final class ExpandTraversals {
         List<Column> own = scan.outputs().subList(0, cte.columns().size());
         List<Scalar> shown = new ArrayList<>();
         if (traversal.breadthFirst()) {
-            shown.add(record(Lists.concat(List.of(state.depth()), Lists.of(traversal.searchBy(), own::get))));
+            shown.add(new Scalar.Row(
+                    Lists.concat(List.of(state.depth()), Lists.of(traversal.searchBy(), own::get)),
+                    Lists.concat(List.of("*DEPTH*"), Lists.of(traversal.searchBy(), cte.names()::get)),
+                    SqlType.RECORD));
         } else if (!traversal.searchBy().isEmpty()) {
             shown.add(records(traversal.searchBy(), state));
         }
@@ -235,19 +239,15 @@ final class ExpandTraversals {
                         .toList());
     }
 
-    private static Scalar record(List<Scalar> fields) {
-        return new Scalar.Row(fields, List.of(), SqlType.RECORD);
-    }
-
-    /** Returns the array of records whose fields are the elements of some paths. */
+    /** Returns the array of records whose fields are the elements of some paths, and are named after their columns. */
     private Scalar records(List<Integer> places, State state) {
-        Template.Builder array = Template.builder().text("ARRAY(SELECT ROW(");
+        Template.Builder array = Template.builder().text("ARRAY(SELECT COALESCE(step.*) FROM (SELECT ");
         for (int index = 0; index < places.size(); index++) {
             array.text(index == 0 ? "" : ", ")
                     .text("pg_catalog.unnest(")
                     .operand(path(state, places.get(index)))
-                    .text(")");
+                    .text(") AS " + Quoting.identifier(cte.names().get(places.get(index))));
         }
-        return new Scalar.Opaque(array.text("))").build(), SqlType.of(Oid.RECORD_ARRAY), Volatility.IMMUTABLE);
+        return new Scalar.Opaque(array.text(") AS step)").build(), SqlType.of(Oid.RECORD_ARRAY), Volatility.IMMUTABLE);
     }
 }

@@ -10,6 +10,7 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.translate.RouterTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -105,6 +106,19 @@ record FilterCommonTables(Workspace workspace) {
         return copies.computeIfAbsent(column, original -> workspace.ids().column(original.name(), original.type()));
     }
 
+    /** Whether a comparison may tell apart values that the expression groups together, as {@code price::text} does 1.0 and 1.00. */
+    private boolean maySplitGroups(Scalar comparison, Cte cte) {
+        RouterTypes types = workspace.translator().types();
+        return comparison.children().stream()
+                        .filter(operand -> !(operand instanceof Column && types.canEquate(operand.type())))
+                        .flatMap(operand -> Trees.freeColumns(operand).stream())
+                        .anyMatch(column -> !types.isIdenticalIfEqual(column.type()))
+                && Trees.nodes(cte.query()).stream()
+                        .anyMatch(node -> node instanceof Rel.Aggregate
+                                || node instanceof Rel.Distinct
+                                || node instanceof Rel.Window);
+    }
+
     private Cte filtered(Cte cte, Rel readers) {
         List<Rel> nodes = Trees.nodes(readers);
         List<Scalar> wanted = new ArrayList<>();
@@ -117,7 +131,8 @@ record FilterCommonTables(Workspace workspace) {
                 wanted.add(Trees.substitute(
                         Scalars.and(Scalars.conjuncts(condition).stream()
                                 .filter(conjunct -> Conditions.readsOnly(conjunct, scan.outputs())
-                                        && Conditions.isPlainComparison(conjunct))
+                                        && Conditions.isPlainComparison(conjunct)
+                                        && !maySplitGroups(conjunct, cte))
                                 .toList()),
                         sources));
             }

@@ -9,6 +9,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -21,6 +22,7 @@ import java.util.stream.IntStream;
  * </pre>
  *
  * The condition is a plain equality if either column is never NULL. Not valid with ALL, which counts the copies of each row.
+ * If the query has an expression that may fail, the join stands behind a barrier, which keeps that from the rows that it removes.
  */
 record JoinSetOperations(Workspace workspace) {
     /** Smaller branches are as well read whole. */
@@ -29,7 +31,7 @@ record JoinSetOperations(Workspace workspace) {
     /** Rewrites a query whose filters are pushed down. */
     Rel apply(Rel query) {
         return Trees.nodes(query).stream().anyMatch(JoinSetOperations::comparesBranches)
-                ? new PushFilters(workspace).apply(rewrite(query))
+                ? new PushFilters(workspace).apply(rewrite(query, mayFail(query)))
                 : query;
     }
 
@@ -39,17 +41,26 @@ record JoinSetOperations(Workspace workspace) {
                 && !operation.all();
     }
 
-    private Rel rewrite(Rel rel) {
+    private static boolean mayFail(Rel query) {
+        return Trees.nodes(query).stream()
+                .flatMap(node -> node.scalars().stream())
+                .anyMatch(scalar -> !Harmless.isHarmless(scalar) && !Harmless.isHarmlessAggregate(scalar));
+    }
+
+    private Rel rewrite(Rel rel, boolean needsBarrier) {
         if (!Trees.isClosed(rel) || workspace.localities().isRoutable(rel)) {
             return rel;
         }
-        Rel mapped = rel.remap(this::rewrite, scalar -> Conditions.mapSubqueries(scalar, this::rewrite));
-        return mapped instanceof Rel.SetOperation operation
-                        && comparesBranches(operation)
-                        && canJoin(operation)
-                        && pays(operation)
-                ? joined(operation)
-                : mapped;
+        UnaryOperator<Rel> below = input -> rewrite(input, needsBarrier);
+        Rel mapped = rel.remap(below, scalar -> Conditions.mapSubqueries(scalar, below));
+        if (mapped instanceof Rel.SetOperation operation
+                && comparesBranches(operation)
+                && canJoin(operation)
+                && pays(operation)) {
+            Rel rows = joined(operation);
+            return needsBarrier ? Rel.Limit.barrier(rows) : rows;
+        }
+        return mapped;
     }
 
     /** A join need not read a side to its end, which a volatile call would show. */

@@ -11,6 +11,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.translate.RouterTypes;
 import dev.neki.planner.typing.Leakproof;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,10 +36,12 @@ import java.util.Set;
  */
 public final class PushFilters {
     private final Catalog catalog;
+    private final RouterTypes types;
     private final ImpliedConditions implied;
 
     public PushFilters(Workspace workspace) {
         this.catalog = workspace.catalog();
+        this.types = new RouterTypes(catalog);
         this.implied = new ImpliedConditions(workspace);
     }
 
@@ -118,7 +121,11 @@ public final class PushFilters {
         List<Scalar> passing = take(conjuncts, conjunct -> !reads(conjunct, opaque));
         for (Scalar conjunct : conjuncts) {
             if (conjunct instanceof Scalar.Or or && rel instanceof Rel.Aggregate) {
-                passing.addAll(Scalars.conjuncts(Conditions.restriction(or, values.keySet())));
+                // A condition that tells 1.0 from 1.00 would keep only a part of their group.
+                List<Column> keys = values.keySet().stream()
+                        .filter(key -> types.isIdenticalIfEqual(key.type()))
+                        .toList();
+                passing.addAll(Scalars.conjuncts(Conditions.restriction(or, keys)));
             }
         }
         List<Scalar> below = passing.stream()

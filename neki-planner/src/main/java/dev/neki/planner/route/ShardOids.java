@@ -3,11 +3,14 @@ package dev.neki.planner.route;
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.typing.Expressions;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 
@@ -52,14 +55,35 @@ public final class ShardOids {
         return new Scalar.Case(branches, Scalar.Constant.of(null, tableOid.type()), tableOid.type());
     }
 
+    /**
+     * Whether this compares only OIDs of the shard that has a row. One from another table or a subquery may come from
+     * another shard, and a parameter may hold the number that clients know.
+     */
+    public static boolean comparesOwn(Scalar scalar, Collection<Column> row) {
+        return comparesOwn(scalar)
+                && !Scalars.hasSubquery(scalar)
+                && row.containsAll(Trees.freeColumns(scalar))
+                && !Scalars.any(
+                        scalar,
+                        node -> node instanceof Scalar.Parameter
+                                && NAMED.contains(node.type().oid()));
+    }
+
     /** Whether this compares only OIDs of the shard that runs it, so that every shard gives the same answer. */
-    public static boolean comparesOwn(Scalar scalar) {
+    private static boolean comparesOwn(Scalar scalar) {
         return scalar instanceof Scalar.Operation test
                 && (test.operator().is("=") || test.operator().is("<>"))
                 && test.operands().stream()
                         .allMatch(operand -> isTableOid(operand)
-                                || (operand instanceof Scalar.Cast cast
-                                        && NAMED.contains(cast.value().type().oid())));
+                                || (operand instanceof Scalar.Cast cast && isFoundByName(cast.value())));
+    }
+
+    /** Whether this is a {@code regclass} or the like that is not made from a number, as {@code '16402'::regclass} is. */
+    private static boolean isFoundByName(Scalar value) {
+        boolean isNumber = value instanceof Scalar.Constant constant
+                && constant.text() != null
+                && constant.text().matches("[1-9][0-9]*");
+        return NAMED.contains(value.type().oid()) && !isNumber && !converts(value);
     }
 
     /** Whether any part turns a name into a number or back, which only the shard whose OIDs clients see may do. */

@@ -161,10 +161,15 @@ record Changes(
         Returning returned = localReturning(extras(relocation, List.copyOf(echoed.keySet())));
         Rel.Input input = batch.input();
         Modification statement;
-        if (returned.values().stream()
-                .flatMap(each -> Trees.freeColumns(each.value()).stream())
+        if (Stream.concat(returned.values().stream().map(Assignment::value), subscripts(local))
+                .flatMap(value -> Trees.freeColumns(value).stream())
                 .anyMatch(input.outputs()::contains)) {
-            // Only MERGE lets RETURNING see the row that a new one was made from.
+            // Only MERGE lets RETURNING and the subscripts of the column list see the row that a new one was made from.
+            if (conflict != null) {
+                throw new RefusalException(
+                        "an INSERT with ON CONFLICT cannot have a subscript in its column list that the router computes",
+                        "Write the subscript as a constant, or insert the whole array.");
+            }
             Merge.When insert = new Merge.When(
                     Merge.Match.NOT_MATCHED_BY_TARGET, Scalar.TRUE, Merge.Action.INSERT, local, overriding);
             statement = new Merge(target.scan(), input, Scalar.FALSE, List.of(insert), returned);
@@ -194,6 +199,12 @@ record Changes(
                 placedBy,
                 returnsAddress(relocation),
                 List.copyOf(echoed.values()));
+    }
+
+    private static Stream<Scalar> subscripts(List<Write> writes) {
+        return writes.stream()
+                .flatMap(write -> Stream.ofNullable(write.target().path()))
+                .flatMap(path -> path.operands().stream());
     }
 
     /** Returns the columns from which the router finds conflicts: on other shards, and row by row among the new rows too. */
@@ -262,7 +273,7 @@ record Changes(
                         new Template(
                                 path.fragments(),
                                 path.operands().stream()
-                                        .map(operand -> staysLocal(operand)
+                                        .map(operand -> operand instanceof Scalar.Constant || staysLocal(operand)
                                                 ? batch.localize(operand, ownColumns())
                                                 : batch.send(guard.apply(operand)))
                                         .toList()));

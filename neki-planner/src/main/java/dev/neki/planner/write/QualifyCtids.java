@@ -6,6 +6,7 @@ import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Modification;
+import dev.neki.planner.bound.OperatorRef;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -37,8 +38,8 @@ import java.util.stream.Stream;
  * </pre>
  *
  * Valid because the added columns determine the shard; where they may be null, their row's text is compared. The copies of a
- * reference row have different {@code ctid}s, so there only the primary key is compared. A statement that does more with them is left to
- * {@link ReplaceCtids}, whose conditions no index serves.
+ * reference row have different {@code ctid}s, so there only the primary key is compared, and ordering by {@code ctid} is refused.
+ * A statement that does more than match rows is left to {@link ReplaceCtids}, whose conditions no index serves.
  */
 final class QualifyCtids {
     private final WriteContext context;
@@ -107,7 +108,8 @@ final class QualifyCtids {
             root = rewrite.rewrite(statement.root());
         } catch (RefusalException notOnlyMatched) {
             if (stored.values().stream().map(Identity::table).distinct().count() > 1
-                    || statement.outputs().stream().anyMatch(QualifyCtids::isCtid)) {
+                    || statement.outputs().stream().anyMatch(QualifyCtids::isCtid)
+                    || (!stored.values().stream().allMatch(Identity::withCtid) && ordersCtids(statement.root()))) {
                 throw notOnlyMatched;
             }
             Map<Column, Scalar> places = new HashMap<>();
@@ -126,6 +128,29 @@ final class QualifyCtids {
         return root instanceof Modification write
                 && !Trees.any(write.withReturning(Modification.Returning.NONE), QualifyCtids::isCtid)
                 && write.returning().values().stream().noneMatch(each -> Scalars.hasSubquery(each.value()));
+    }
+
+    /** Whether a statement may depend on the order of {@code ctid}s, and not only on which of them are equal. */
+    private static boolean ordersCtids(Rel root) {
+        return Trees.any(root, node -> node.children().stream().anyMatch(QualifyCtids::isCtid) && !ignoresOrder(node))
+                || Trees.nodes(root).stream()
+                        .filter(rel -> rel instanceof Rel.Sort
+                                || (rel instanceof Rel.Distinct distinct
+                                        && !distinct.order().isEmpty()))
+                        .flatMap(rel -> rel.scalars().stream())
+                        .anyMatch(QualifyCtids::isCtid);
+    }
+
+    private static boolean ignoresOrder(Scalar node) {
+        return switch (node) {
+            case Scalar.Operation test -> isEquality(test.operator());
+            case Subquery.Quantified test -> test.operators().stream().allMatch(QualifyCtids::isEquality);
+            default -> node instanceof Scalar.Is;
+        };
+    }
+
+    private static boolean isEquality(OperatorRef operator) {
+        return operator.is("=") || operator.is("<>");
     }
 
     private void register(WriteTarget target) {

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * </pre>
  *
  * A cast to {@code regclass} and a comparison with one stay as they are where the row's own shard is sure to evaluate them: in
- * RETURNING, and as a term of the condition.
+ * RETURNING, and as a term of the condition. The comparison must read nothing but that row.
  */
 record TranslateTableOids(WriteContext context, Modification write) {
     static Rel apply(WriteContext context, Rel root) {
@@ -57,12 +57,16 @@ record TranslateTableOids(WriteContext context, Modification write) {
         Modification.Returning returning = write.returning();
         return write.mapScalars(scalar -> scalar.equals(condition)
                 ? Scalars.and(Scalars.conjuncts(scalar).stream()
-                        .map(term -> rewrite(term, ShardOids.comparesOwn(term)))
+                        .map(term -> rewrite(term, comparesOwn(term)))
                         .toList())
                 : rewrite(
                         scalar,
                         returning.values().stream()
                                 .anyMatch(each -> each.value().equals(scalar))));
+    }
+
+    private boolean comparesOwn(Scalar scalar) {
+        return ShardOids.comparesOwn(scalar, columns().toList());
     }
 
     private Stream<Column> columns() {
@@ -81,7 +85,7 @@ record TranslateTableOids(WriteContext context, Modification write) {
         boolean names = scalar instanceof Scalar.Cast cast
                 && cast.type().oid() == Oid.REGCLASS
                 && ShardOids.isTableOid(cast.value());
-        if (onOwnShard && (names || ShardOids.comparesOwn(scalar))) {
+        if (onOwnShard && (names || comparesOwn(scalar))) {
             return scalar;
         }
         Scalar mapped = scalar.map(child -> rewrite(child, onOwnShard));
