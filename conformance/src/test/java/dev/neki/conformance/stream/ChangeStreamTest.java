@@ -10,6 +10,7 @@ import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.reshard.Database;
 import dev.neki.conformance.stream.StreamClient.Transaction;
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.server.workflows.stream.slot.Positions;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -35,6 +36,9 @@ class ChangeStreamTest {
             CREATE TABLE late_visits PARTITION OF visits FOR VALUES FROM (10) TO (20);
             CREATE TABLE log (line text);
             CREATE TABLE late (id int PRIMARY KEY);
+            CREATE TABLE animals (id int PRIMARY KEY);
+            CREATE TABLE birds (wings int, PRIMARY KEY (id)) INHERITS (animals);
+            CREATE TABLE owls (PRIMARY KEY (id)) INHERITS (birds);
             SELECT __neki.reference_table('kinds'), __neki.shard_table('people', 'team'), __neki.shard_table('teams');
             SELECT __neki.shard_table('tasks', 'team'), __neki.shard_table('visits', 'id'), __neki.shard_table('log');
             CREATE PUBLICATION changes FOR ALL TABLES;
@@ -67,6 +71,10 @@ class ChangeStreamTest {
             ALTER TABLE brief RENAME TO briefer; INSERT INTO briefer VALUES (2); DROP TABLE briefer
             ALTER TABLE people ADD age int DEFAULT 3; UPDATE people SET age = 4 WHERE id = 6
             ALTER TABLE late ADD drawn float8 DEFAULT random(); ALTER TABLE late DROP drawn; DELETE FROM late WHERE id = 4
+            INSERT INTO animals VALUES (1); INSERT INTO birds SELECT generate_series(2, 7); INSERT INTO owls SELECT generate_series(8, 13); SELECT __neki.shard_table('animals')
+            ~UPDATE animals SET id = id + 100
+            ALTER TABLE animals ADD drawn float8 DEFAULT random(); ALTER TABLE animals DROP drawn; DELETE FROM animals WHERE id = 108
+            INSERT INTO teams VALUES (13); SELECT pg_logical_emit_message(true, 'neki_step', int8send(999::int8)); INSERT INTO late VALUES (13); INSERT INTO teams VALUES (14); INSERT INTO teams VALUES (15)
             INSERT INTO teams VALUES (11); SELECT pg_logical_emit_message(true, 'outbox', 'inside'); INSERT INTO teams VALUES (12)
             SELECT pg_logical_emit_message(false, 'outbox', 'outside')""";
 
@@ -189,6 +197,37 @@ class ChangeStreamTest {
             assertThatThrownBy(() -> client.start("fresh", unknown))
                     .hasMessageContaining("is not in the change stream");
             reader.run("SELECT pg_drop_replication_slot('fresh')");
+        }
+    }
+
+    @Test
+    void aConsumerCatchesUpWithTheCurrentPosition() {
+        try (StreamClient client = new StreamClient(router);
+                Database database = new Database(router)) {
+            database.run("SELECT pg_create_logical_replication_slot('watched', 'pgoutput')");
+            database.run("INSERT INTO done VALUES (3)");
+            String position = database.value("SELECT pg_current_wal_lsn()");
+            String caughtUp = "SELECT confirmed_flush_lsn >= '%s' FROM pg_replication_slots WHERE slot_name = 'watched'"
+                    .formatted(position);
+            assertThat(database.value(caughtUp)).isEqualTo("f");
+            assertThat(client.start("watched", 0).next().end()).isLessThanOrEqualTo(Positions.parse(position));
+            client.confirm(Positions.parse(position));
+            Sql.await(router, caughtUp, "t");
+            client.stop();
+            database.run("SELECT pg_drop_replication_slot('watched')");
+        }
+    }
+
+    /** That bounds how many cuts a client can have stored, and keeps their numbers from being used again after a failover. */
+    @Test
+    void positionsDoNotRunAheadOfTheClock() {
+        try (Database database = new Database(router)) {
+            long cut = 0;
+            for (int call = 0; call < 15; call++) {
+                cut = Positions.cutOf(Positions.parse(database.value("SELECT pg_current_wal_lsn()")));
+            }
+            String tenths = "SELECT ceil(extract(epoch FROM clock_timestamp() - '2025-01-01 00:00Z') * 10)";
+            assertThat(cut).isLessThanOrEqualTo(Long.parseLong(database.value(tenths)));
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.neki.conformance.fixture.SharedPostgres.execute;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.conformance.cli.Neki;
 import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
@@ -76,6 +77,7 @@ class SubscriptionTest {
             assertCaughtUp(cluster.router(), subscriber);
             Sql.await(second, "SELECT string_agg(shard_uid, ' ') FROM __neki.replication_slots", "shard1 shard3");
             execute(subscriber, "DROP SUBSCRIPTION follower");
+            assertAcceptedLossEndsOlderSlots(cluster, router);
             cluster.shards()
                     .values()
                     .forEach(shard -> Sql.await(shard.endpoint(), "SELECT count(*) FROM pg_replication_slots", "0"));
@@ -119,6 +121,20 @@ class SubscriptionTest {
             assertThat(router.value("SELECT wal_status FROM pg_replication_slots"))
                     .isEqualTo("lost");
         }
+    }
+
+    private static void assertAcceptedLossEndsOlderSlots(LocalCluster cluster, Database router) {
+        router.run("SELECT pg_create_logical_replication_slot('older', 'pgoutput')");
+        Neki.succeed(
+                "accept-loss",
+                cluster.shard(new ShardId("shard1")).primary().endpoint().url());
+        router.run("SELECT pg_create_logical_replication_slot('newer', 'pgoutput')");
+        assertThat(router.value("SELECT string_agg(wal_status, ' ' ORDER BY slot_name) FROM pg_replication_slots"))
+                .isEqualTo("reserved lost");
+        try (StreamClient client = new StreamClient(cluster.router())) {
+            assertThatThrownBy(() -> client.start("older", 0)).hasMessageContaining("can no longer get changes");
+        }
+        router.run("SELECT pg_drop_replication_slot('older')", "SELECT pg_drop_replication_slot('newer')");
     }
 
     /** Returns the workflow's error, or else its last stage. */

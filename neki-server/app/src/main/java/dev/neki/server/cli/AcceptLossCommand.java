@@ -24,6 +24,7 @@ final class AcceptLossCommand implements Callable<Integer> {
         try (Connection connection = server.connect();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
+            statement.execute(PromotionCheck.RECORD_LOSS);
             statement.execute(PromotionCheck.ACCEPT_LOSS);
             connection.commit();
         }

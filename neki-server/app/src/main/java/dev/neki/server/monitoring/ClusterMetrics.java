@@ -25,8 +25,12 @@ public final class ClusterMetrics {
             SELECT count(*), coalesce(extract(epoch FROM max(now() - prepared)), 0) FROM pg_prepared_xacts
             WHERE starts_with(gid, $1) AND prepared < now() - interval '2 s'""";
 
+    /** While a slot {@code neki_stream_ID} has a consumer, the router reads it in brief calls through {@code neki_stream_ID_READER}. */
     private static final String SLOTS = """
-            SELECT slot_name, coalesce(pg_current_wal_lsn() - restart_lsn, 0), active::integer FROM pg_replication_slots""";
+            SELECT slot_name, coalesce(pg_current_wal_lsn() - restart_lsn, 0), (active OR EXISTS (
+                SELECT FROM pg_replication_slots reader WHERE reader.slot_name ~ '^neki_stream_.+_'
+                    AND slot.slot_name::text IN (reader.slot_name::text, regexp_replace(reader.slot_name, '_[^_]+$', ''))))::integer
+            FROM pg_replication_slots slot""";
 
     private final ParallelShardTask task = new ParallelShardTask("read the metrics");
     private final Cluster cluster;

@@ -44,8 +44,8 @@ public final class ServerUninstall {
             "SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2 ORDER BY 1";
 
     private static final String FORGET_SERVER = """
-            SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name ~ '^neki_(paused|deposed|stream)_[0-9]+$';
-            SELECT pg_replication_origin_drop(roname) FROM pg_replication_origin WHERE roname ~ '^neki(:[^:]+:|_loss_accepted_)'""";
+            SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name ~ '^neki_((paused|deposed)_[0-9]+|stream(_[0-9a-f]+){1,2})$';
+            SELECT pg_replication_origin_drop(roname) FROM pg_replication_origin WHERE roname ~ '^neki(:[^:]+:|_loss_accepted_|_commits_lost_)'""";
 
     /** Opens a superuser's connection, for simple queries, to a database of the server. The caller closes it. */
     public interface Connections {

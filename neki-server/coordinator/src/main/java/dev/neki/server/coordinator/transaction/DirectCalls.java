@@ -27,6 +27,11 @@ public final class DirectCalls {
                 && (alone || !transaction.snapshots().mayBlock());
     }
 
+    /** Whether {@link #prepare} may also be used for a write on this shard, which must then follow at once. */
+    public boolean admitsWrite(ShardId shard, boolean alone) {
+        return alone || transaction.steps().tryPrepare(shard, transaction.session());
+    }
+
     /**
      * Makes a shard ready for {@link #send}, or throws.
      *

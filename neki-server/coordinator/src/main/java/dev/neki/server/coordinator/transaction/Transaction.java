@@ -478,8 +478,12 @@ public final class Transaction implements LockWaiter {
         held.beforeWrite(participant);
         // A step takes a snapshot, which a LOCK before the transaction's first query must not.
         if (session.client().isPublished() && snapshots.hasQueried() && !snapshots.needsSnapshots()) {
-            steps.beforeWrite(participant);
+            steps.beforeWrite(participant, session);
         }
+    }
+
+    WriteSteps steps() {
+        return steps;
     }
 
     Snapshots snapshots() {

@@ -22,6 +22,8 @@ import java.util.Map;
 public final class StreamMarks {
     /** What a mark says of its tables. */
     public enum Kind {
+        /** It has a number in place of tables. The transaction's next changes follow those of its lower steps on any shard. */
+        STEP,
         /** Their rows are being moved between shards, until the transaction's next mark of this kind. */
         MOVING,
         /** They are reference tables from now on, whose changes are taken from another shard. */

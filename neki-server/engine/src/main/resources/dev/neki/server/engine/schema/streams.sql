@@ -18,7 +18,9 @@ CREATE TABLE IF NOT EXISTS __neki.stream_slots (
     publications jsonb,
     -- The lease of the session that uses the slot. It has the session's process id in its low 32 bits.
     holder bigint NOT NULL,
-    held_until timestamptz NOT NULL
+    held_until timestamptz NOT NULL,
+    -- A slot starts from a cut of its own. While it is being made, only new slots may store a cut before this time.
+    next_cut_until timestamptz
 );
 
 -- One snapshot of all shards of a database. Each cut names the one before it, so two routers cannot both add the next.
@@ -34,36 +36,47 @@ CREATE TABLE IF NOT EXISTS __neki.stream_cuts (
 );
 CREATE INDEX IF NOT EXISTS stream_cuts_after_moves ON __neki.stream_cuts (database, number) WHERE moved;
 
--- Tells the stream how to take a shard's next changes to some tables. Its rows matter only in the WAL. They are text, which
--- reads the same in pgoutput's binary mode.
+-- Tells the stream how to take a shard's next changes. A row lists the OIDs of tables, or for a STEP has its number. Rows
+-- matter only in the WAL. They are text, which reads the same in pgoutput's binary mode.
 CREATE TABLE IF NOT EXISTS __neki.stream_marks (kind text NOT NULL, tables text NOT NULL);
 ALTER TABLE __neki.stream_marks REPLICA IDENTITY FULL;
 
--- Takes the tables' names as a JSON array. A table's changes may be published under the name of an ancestor or of a
--- partition, so a move is marked for all of those.
+CREATE OR REPLACE FUNCTION pg_neki.log_mark(kind text, numbers text) RETURNS void
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    place tid;
+BEGIN
+    INSERT INTO __neki.stream_marks VALUES (kind, numbers) RETURNING ctid INTO place;
+    DELETE FROM __neki.stream_marks WHERE ctid = place;
+END $$;
+
+-- Takes the tables' names as a JSON array. A table's changes may be published under the name of a partitioned ancestor, a
+-- partition or an inheritance child, so a move is marked for all of those.
 CREATE OR REPLACE FUNCTION __neki.mark_stream(permit text, kind text, tables text) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     marked oid[];
-    place tid;
 BEGIN
     PERFORM __neki.require_permit(permit);
     marked := ARRAY(SELECT json_array_elements_text(tables::json)::regclass::oid);
     IF kind = 'MOVING' THEN
-        marked := marked || ARRAY(
-            SELECT relid::oid FROM unnest(marked) moved, pg_partition_tree(pg_partition_root(moved)));
+        marked := ARRAY(
+            WITH RECURSIVE family (oid) AS (
+                SELECT coalesce(pg_partition_root(moved)::oid, moved) FROM unnest(marked) moved
+                UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = oid)
+            TABLE family);
     END IF;
-    INSERT INTO __neki.stream_marks VALUES (kind, array_to_string(marked, ' ')) RETURNING ctid INTO place;
-    DELETE FROM __neki.stream_marks WHERE ctid = place;
+    PERFORM pg_neki.log_mark(kind, array_to_string(marked, ' '));
 END $$;
 
 -- Logs that a transaction's next changes on this shard follow all that it has made under a lower number on any shard.
-CREATE OR REPLACE FUNCTION __neki.mark_step(number bigint) RETURNS void
+CREATE OR REPLACE FUNCTION __neki.mark_step(permit text, number bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    unused pg_lsn;
 BEGIN
-    unused := pg_logical_emit_message(true, 'neki_step', int8send(number));
+    PERFORM __neki.require_permit(permit);
+    IF current_setting('transaction_read_only') = 'off' THEN
+        PERFORM pg_neki.log_mark('STEP', number::text);
+    END IF;
 END $$;
 
 CREATE OR REPLACE VIEW __neki.replication_slots AS

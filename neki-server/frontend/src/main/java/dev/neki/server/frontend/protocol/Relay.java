@@ -112,14 +112,11 @@ final class Relay implements Reply {
 
     /** Takes the values of the plan's parameters, and a last condition, which has an effect if it holds. */
     private boolean tryStart(BindAndExecute statement, RelayPlan planned, Bindings given, BooleanSupplier claim) {
-        Prepared prepared = statement.portal().prepared();
         Route route = planned.route();
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
                 : withArguments(given, route.shards()::select);
-        if (shards.size() > 1
-                || !session.clock().admits(planned.time(), prepared.schema(), shards.getFirst())
-                || !claim.getAsBoolean()) {
+        if (shards.size() > 1 || !admits(statement.portal(), planned, shards.getFirst()) || !claim.getAsBoolean()) {
             return false;
         }
         begin(statement);
@@ -149,7 +146,7 @@ final class Relay implements Reply {
         try {
             if (shard != null
                     && calls.isPossible(portal.invocation().wholeTransaction())
-                    && session.clock().admits(planned.time(), portal.prepared().schema(), shard)) {
+                    && admits(portal, planned, shard)) {
                 send(statement, planned, portal.bindings(), shard, new UntilFirstRow(this, this::leaveToExecutor));
             } else {
                 leaveToExecutor();
@@ -158,6 +155,13 @@ final class Relay implements Reply {
             finish();
             handler.resumeWithFailure(failure);
         }
+    }
+
+    /** Whether all that must precede the statement on its shard can be sent without blocking. */
+    private boolean admits(Portal portal, RelayPlan planned, ShardId shard) {
+        return (!planned.effects().writes()
+                        || calls.admitsWrite(shard, portal.invocation().wholeTransaction()))
+                && session.clock().admits(planned.time(), portal.prepared().schema(), shard);
     }
 
     private void leaveToExecutor() {

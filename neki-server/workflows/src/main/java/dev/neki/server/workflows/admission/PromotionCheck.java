@@ -54,6 +54,19 @@ public final class PromotionCheck {
     private static final String IS_ACCEPTED =
             "SELECT FROM pg_replication_origin WHERE roname = 'neki_loss_accepted_' || " + TIMELINE;
 
+    /**
+     * Comes before {@link #ACCEPT_LOSS} where commits may really be lost. It leaves a replication origin that names the LSN,
+     * which later promotions keep.
+     */
+    public static final String RECORD_LOSS = """
+            SET LOCAL search_path = pg_catalog;
+            SELECT pg_replication_origin_create('neki_commits_lost_' || (pg_current_wal_insert_lsn() - '0/0'))
+            WHERE NOT EXISTS (%s)""".formatted(IS_ACCEPTED);
+
+    /** An expression for the latest such LSN, or 0. */
+    public static final String LAST_LOSS =
+            "(SELECT coalesce(max(substring(roname, '^neki_commits_lost_([0-9]+)$')::bigint), 0) FROM pg_replication_origin)";
+
     /** Lists the timelines that a primary has left, each with the position at which it has. */
     public static final String FORKS = """
             SELECT fork[1], fork[2]::pg_lsn - '0/0'

@@ -8,26 +8,23 @@ import dev.neki.server.engine.replication.ReplicationClient;
 import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import java.nio.file.Path;
-import java.util.concurrent.Semaphore;
 
 /** A router's part in the change stream. It serves the replication connections. */
 public final class ChangeStreams implements WalSender.Factory {
-    /** Creating a slot, and keeping its snapshot exported, takes one of the few connections that each shard has for routers. */
-    private static final int MAX_CREATIONS = 4;
-
     private final Cluster cluster;
     private final Path spillDirectory;
-    private final Semaphore creations = new Semaphore(MAX_CREATIONS, true);
+    private final SlotCreations creations;
 
     /** Takes where changes go that do not fit in memory. */
     public ChangeStreams(Cluster cluster, Path spillDirectory) {
         this.cluster = cluster;
         this.spillDirectory = spillDirectory;
+        this.creations = new SlotCreations(cluster);
     }
 
     /** Adds the views and the functions of replication slots. */
     public void register(AdminRunner admin) {
-        new SlotAdmin(cluster).register(admin);
+        new SlotAdmin(cluster, creations).register(admin);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.neki.server.workflows.stream;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.ColumnDescription;
@@ -23,11 +22,9 @@ import dev.neki.server.workflows.stream.slot.SlotCreation;
 import dev.neki.server.workflows.stream.slot.SlotLease;
 import dev.neki.server.workflows.stream.slot.SlotTable;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,19 +33,18 @@ import org.slf4j.LoggerFactory;
 /** Runs the replication commands of one connection. */
 final class ReplicationSession implements WalSender {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicationSession.class);
-    private static final Duration CREATION_QUEUE_TIMEOUT = Duration.ofSeconds(30);
     private static final int TEXT = 25;
     private static final int BIGINT = 20;
 
     private final Cluster cluster;
     private final ReplicationClient client;
     private final Path spillDirectory;
-    private final Semaphore creations;
+    private final SlotCreations creations;
     private final Map<String, SlotLease> temporarySlots = new HashMap<>();
     private volatile Interruptions interruptions = new Interruptions();
     private @Nullable AdminTransaction exporter;
 
-    ReplicationSession(Cluster cluster, ReplicationClient client, Path spillDirectory, Semaphore creations) {
+    ReplicationSession(Cluster cluster, ReplicationClient client, Path spillDirectory, SlotCreations creations) {
         this.cluster = cluster;
         this.client = client;
         this.spillDirectory = spillDirectory;
@@ -60,7 +56,7 @@ final class ReplicationSession implements WalSender {
         AdminTransaction ended = exporter;
         exporter = null;
         if (ended != null) {
-            Thread.startVirtualThread(() -> endExport(ended));
+            Thread.startVirtualThread(() -> creations.endExport(ended));
         }
         interruptions = new Interruptions();
         return CommandParser.isCommand(query);
@@ -86,7 +82,7 @@ final class ReplicationSession implements WalSender {
     @Override
     public void close() {
         if (exporter != null) {
-            endExport(exporter);
+            creations.endExport(exporter);
         }
         for (SlotLease lease : temporarySlots.values()) {
             try {
@@ -120,20 +116,7 @@ final class ReplicationSession implements WalSender {
                 command.temporary(), given.flag("two_phase", false), given.flag("failover", false));
         String snapshot = given.oneOf("snapshot", "export", "use", "nothing");
         checkTransaction(snapshot);
-        if (!Uninterruptibles.tryAcquireUninterruptibly(creations, CREATION_QUEUE_TIMEOUT)) {
-            throw Diagnostic.error(
-                            SqlState.TOO_MANY_CONNECTIONS,
-                            "too many replication slots are being created or have their snapshots exported")
-                    .withHint("Try again later, or on another router.")
-                    .toException();
-        }
-        SlotCreation.Created created;
-        try {
-            created = new SlotCreation(cluster, admin()).create(command.name(), options, client.processId());
-        } catch (RuntimeException failure) {
-            creations.release();
-            throw failure;
-        }
+        SlotCreation.Created created = creations.create(admin(), command.name(), options, client.processId());
         String position = Positions.format(created.lease().slot().confirmed());
         handOver(created, snapshot);
         if (options.temporary()) {
@@ -182,15 +165,7 @@ final class ReplicationSession implements WalSender {
             created.lease().drop();
             throw failure;
         } finally {
-            endExport(created.exporter());
-        }
-    }
-
-    private void endExport(AdminTransaction ended) {
-        try {
-            ended.close();
-        } finally {
-            creations.release();
+            creations.endExport(created.exporter());
         }
     }
 

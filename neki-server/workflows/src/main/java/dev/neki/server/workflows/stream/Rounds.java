@@ -31,7 +31,8 @@ import java.util.stream.Stream;
 final class Rounds {
     private static final Duration SHORTEST_ROUND = Duration.ofMillis(100);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
-    private static final long ROUND_BYTES = 16 << 20;
+    /** A transaction has at least 64 bytes of WAL, so reading several cuts together never makes a round too large. */
+    private static final long ROUND_BYTES = Math.min(16 << 20, Round.MAX_PARTS * 64);
 
     /** Where the consumer has nothing to get, a cut is stored only after so much WAL or so long, to let the shards free theirs. */
     private static final long IDLE_BYTES = 1 << 20;

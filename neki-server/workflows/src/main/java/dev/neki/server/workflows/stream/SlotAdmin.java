@@ -31,7 +31,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The views and functions by which SQL lists, creates and drops the cluster's replication slots. */
-record SlotAdmin(Cluster cluster) {
+record SlotAdmin(Cluster cluster, SlotCreations creations) {
     private static final Duration POLL = Duration.ofMillis(20);
 
     private static final String MAY_REPLICATE = """
@@ -151,9 +151,9 @@ record SlotAdmin(Cluster cluster) {
         AdminDatabase admin = admin(context);
         CompletableFuture<Void> creation = CompletableFuture.runAsync(
                 () -> {
-                    SlotCreation.Created created = new SlotCreation(cluster, admin)
-                            .create(request.path("name").asText(), options, 0);
-                    created.exporter().close();
+                    SlotCreation.Created created =
+                            creations.create(admin, request.path("name").asText(), options, 0);
+                    creations.endExport(created.exporter());
                     created.lease().close();
                 },
                 Thread::startVirtualThread);

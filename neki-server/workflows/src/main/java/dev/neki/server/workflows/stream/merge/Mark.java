@@ -11,18 +11,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A row of {@code __neki.stream_marks}, with its shard's OIDs. */
-record Mark(StreamMarks.Kind kind, Set<Long> tables) {
-    private static final Pattern OID = Pattern.compile("\\d+");
+/**
+ * A row of {@code __neki.stream_marks}.
+ *
+ * @param numbers its shard's OIDs of tables, or the one number of a step
+ */
+record Mark(StreamMarks.Kind kind, Set<Long> numbers) {
+    private static final Pattern NUMBER = Pattern.compile("\\d+");
 
     /** Reads the row's values. */
     static Mark read(ByteBuffer tuple) {
         byte[] @Nullable [] row = PgOutput.tuple(tuple);
         return new Mark(
                 StreamMarks.Kind.valueOf(new String(requireNonNull(row[0]), UTF_8)),
-                OID.matcher(new String(requireNonNull(row[1]), UTF_8))
+                NUMBER.matcher(new String(requireNonNull(row[1]), UTF_8))
                         .results()
-                        .map(oid -> Long.valueOf(oid.group()))
+                        .map(number -> Long.valueOf(number.group()))
                         .collect(Collectors.toSet()));
     }
 }

@@ -6,6 +6,9 @@ import java.util.List;
 
 /** What the shards have committed up to one or more cuts, which is read in one piece. */
 public final class Round implements AutoCloseable {
+    /** Each {@link Part} takes some hundred bytes of the heap until its round has been sent. */
+    public static final long MAX_PARTS = Runtime.getRuntime().maxMemory() / 1024;
+
     private final List<ShardLog> logs = new ArrayList<>();
 
     private final List<Cut> cuts;
@@ -20,6 +23,11 @@ public final class Round implements AutoCloseable {
 
     List<ShardLog> logs() {
         return logs;
+    }
+
+    /** Returns how many more parts it may take. */
+    long room() {
+        return MAX_PARTS - logs.stream().mapToLong(log -> log.parts().size()).sum();
     }
 
     /** Whether it has no change for the consumer. */

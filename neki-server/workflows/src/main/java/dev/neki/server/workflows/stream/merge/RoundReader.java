@@ -1,5 +1,8 @@
 package dev.neki.server.workflows.stream.merge;
 
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.workflows.admission.PromotionCheck;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -95,8 +98,14 @@ public final class RoundReader implements AutoCloseable {
                 Cut.Shard before = previous.members().contains(shard) ? previous.of(shard) : null;
                 ShardLog log = new ShardLog(
                         shard, before, cuts.stream().map(each -> each.of(shard)).toList(), spillDirectory);
+                long room = round.room();
                 round.logs().add(log);
-                PgOutput.forEach(messages, log::read);
+                PgOutput.forEach(messages, message -> {
+                    log.read(message);
+                    if (log.parts().size() > room) {
+                        throw tooManyTransactions();
+                    }
+                });
             }
             return round;
         } catch (RuntimeException failure) {
@@ -122,10 +131,20 @@ public final class RoundReader implements AutoCloseable {
         new ServerSlots(cluster).dropAll(copies.name());
     }
 
+    private static PostgresException tooManyTransactions() {
+        return Diagnostic.error(
+                        SqlState.PROGRAM_LIMIT_EXCEEDED,
+                        "the change stream must order more transactions at once than the router's heap can hold")
+                .withDetail(
+                        "More than " + Round.MAX_PARTS + " have committed between two cuts, as while a shard was down.")
+                .withHint("Nothing is lost. Go on at a router with a larger heap.")
+                .toException();
+    }
+
     private void copySlot(ShardId shard) {
         Slot slot = lease.refresh();
-        String problem = SlotHealth.problem(
-                slot, shard, new ServerSlots(cluster).list(shard).get(slot.nameOnServers()));
+        String problem = new SlotHealth(cluster)
+                .problem(slot, shard, new ServerSlots(cluster).list(shard).get(slot.nameOnServers()));
         if (problem != null) {
             throw slot.lost(problem);
         }

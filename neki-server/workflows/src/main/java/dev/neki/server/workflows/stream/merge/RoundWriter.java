@@ -4,6 +4,7 @@ import dev.neki.eval.ByteSink;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.replication.PgOutput;
@@ -111,9 +112,10 @@ public final class RoundWriter {
 
         void apply(Mark mark) {
             switch (mark.kind()) {
-                case MOVING -> moving = mark.tables();
-                case COPIES, CREATED_COPIES -> copied.addAll(mark.tables());
-                case ORIGINALS -> copied.removeAll(mark.tables());
+                case STEP -> step = mark.numbers().iterator().next();
+                case MOVING -> moving = mark.numbers();
+                case COPIES, CREATED_COPIES -> copied.addAll(mark.numbers());
+                case ORIGINALS -> copied.removeAll(mark.numbers());
             }
         }
     }
@@ -165,12 +167,12 @@ public final class RoundWriter {
             while (cursor.offset < cursor.part.end) {
                 Spool.Entry entry = cursor.part.log.entry(cursor.offset);
                 cursor.offset = entry.next();
-                if (entry.kind() == ShardLog.STEP) {
-                    cursor.step = entry.body().getLong();
-                    return true;
-                }
                 if (entry.kind() == ShardLog.MARK) {
-                    cursor.apply(Mark.read(entry.body()));
+                    Mark mark = Mark.read(entry.body());
+                    cursor.apply(mark);
+                    if (mark.kind() == StreamMarks.Kind.STEP) {
+                        return true;
+                    }
                     continue;
                 }
                 position++;

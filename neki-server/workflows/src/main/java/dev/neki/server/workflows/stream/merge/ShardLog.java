@@ -30,14 +30,11 @@ import org.jspecify.annotations.Nullable;
  * gives a prepared transaction's changes at its PREPARE, together with its name.
  */
 final class ShardLog implements AutoCloseable {
-    /** The kinds of spooled entries that are not pgoutput's own. */
-    static final byte STEP = 's';
-
+    /** The one kind of spooled entry that is not pgoutput's own. */
     static final byte MARK = 'm';
 
     private static final Set<String> OWN_SCHEMAS = Set.of(Placements.INTERNAL_SCHEMA, "pg_neki", "pg_neki_move");
     private static final Pattern OWN_PREFIXES = Pattern.compile("neki(_move_.*)?");
-    private static final String STEP_PREFIX = "neki_step";
 
     private final ShardId shard;
     private final Cut.@Nullable Shard before;
@@ -230,7 +227,7 @@ final class ShardLog implements AutoCloseable {
         } else if (table.equals("stream_marks")) {
             Mark mark = Mark.read(message.duplicate());
             if (mark.kind() == StreamMarks.Kind.CREATED_COPIES) {
-                part.createdCopies = Stream.concat(part.createdCopies.stream(), mark.tables().stream())
+                part.createdCopies = Stream.concat(part.createdCopies.stream(), mark.numbers().stream())
                         .toList();
             }
             spool.add(MARK, 0, message);
@@ -242,14 +239,7 @@ final class ShardLog implements AutoCloseable {
         boolean transactional = message.get() != 0;
         long lsn = message.getLong();
         ByteBuffer rest = message.duplicate();
-        String prefix = PgOutput.string(message);
-        if (prefix.equals(STEP_PREFIX)) {
-            if (transactional && current != null && message.getInt() == Long.BYTES) {
-                spool.add(STEP, 0, message);
-            }
-            return;
-        }
-        if (OWN_PREFIXES.matcher(prefix).matches()) {
+        if (OWN_PREFIXES.matcher(PgOutput.string(message)).matches()) {
             return;
         }
         if (transactional && current != null) {

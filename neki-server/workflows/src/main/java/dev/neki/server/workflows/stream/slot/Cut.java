@@ -10,7 +10,7 @@ import java.util.Map;
  * One snapshot of all shards of a database, which shows each transaction whole or not at all. The cuts of a database form one
  * series, which all its slots share, so a transaction has the same position in each of them.
  *
- * @param number grows with each cut, and follows the clock, so that none is used again after a failover has lost some
+ * @param number the clock's time when it was stored, so that none is used again after a failover has lost some
  * @param moves the count of commits that had moved rows, among which is each that has added or removed shards
  * @param shards by name: the members, and those that have left since the previous cut
  */

@@ -10,6 +10,7 @@ import dev.neki.server.coordinator.primary.Role;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ServerView;
 import dev.neki.server.workflows.admission.DirectSql;
+import dev.neki.server.workflows.admission.PromotionCheck;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
@@ -46,9 +47,9 @@ public record ServerSlots(Cluster cluster) {
             END $$""".formatted(PUBLICATION);
 
     private static final String LIST = """
-            SELECT slot_name, coalesce(confirmed_flush_lsn - '0/0', 0), wal_status = 'lost', coalesce(written - restart_lsn, 0), written - '0/0'
+            SELECT slot_name, coalesce(confirmed_flush_lsn - '0/0', 0), wal_status = 'lost', coalesce(written - restart_lsn, 0), written - '0/0', %s
             FROM pg_replication_slots, coalesce(CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_lsn() END, pg_last_wal_replay_lsn()) AS written
-            WHERE starts_with(slot_name, '%s')""".formatted(Slot.PREFIX);
+            WHERE starts_with(slot_name, '%s')""".formatted(PromotionCheck.LAST_LOSS, Slot.PREFIX);
 
     /**
      * One server's slot.
@@ -56,8 +57,9 @@ public record ServerSlots(Cluster cluster) {
      * @param position the LSN from which it can be read, or 0 while it is being created
      * @param lost whether Postgres has removed WAL or rows that it needs
      * @param written how far the server's WAL goes
+     * @param lastLoss the LSN at which an operator has last accepted that the server may lack commits, or 0
      */
-    public record State(String name, long position, boolean lost, long retainedBytes, long written) {
+    public record State(String name, long position, boolean lost, long retainedBytes, long written, long lastLoss) {
         /** Whether it can give every transaction that commits at or after an LSN. */
         public boolean reaches(long lsn) {
             return !lost && position != 0 && position <= lsn;
@@ -196,7 +198,8 @@ public record ServerSlots(Cluster cluster) {
                         Long.parseLong(row.get(1)),
                         row.get(2).equals("t"),
                         Long.parseLong(row.get(3)),
-                        Long.parseLong(row.get(4))))
+                        Long.parseLong(row.get(4)),
+                        Long.parseLong(row.get(5))))
                 .collect(Collectors.toMap(State::name, state -> state));
     }
 }

@@ -65,7 +65,10 @@ public record SlotCreation(Cluster cluster, AdminDatabase admin) {
         }
     }
 
-    /** Gives up if shards have joined, the schema has changed, or another cut has been stored meanwhile. */
+    /**
+     * Gives up if shards have joined, the schema has changed, or another cut has been stored meanwhile. A busy stream could
+     * come first every time, so the next attempt then has its place reserved.
+     */
     private Optional<Created> start(SlotLease lease, Map<String, Long> resume) {
         Cuts cuts = new Cuts(cluster, admin);
         Cut previous = cuts.last().orElse(null);
@@ -84,10 +87,13 @@ public record SlotCreation(Cluster cluster, AdminDatabase admin) {
             String snapshot = SharedSnapshots.nameOf(members.stream()
                     .map(shard -> requireNonNull(exported.get(shard)).getFirst().getFirst())
                     .toList());
-            created = cuts.append(previous, draft.cut()).map(cut -> {
+            created = cuts.appendForNewSlot(previous, draft.cut()).map(cut -> {
                 lease.confirm(Positions.ofCut(cut.number()), new Slot.Checkpoint(cut.number(), resume, copies));
                 return new Created(lease, snapshot, draft.transaction());
             });
+            if (created.isEmpty()) {
+                lease.reserveNextCut();
+            }
             return created;
         } finally {
             if (created.isEmpty()) {

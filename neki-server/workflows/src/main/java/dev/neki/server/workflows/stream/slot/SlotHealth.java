@@ -49,11 +49,16 @@ public record SlotHealth(Cluster cluster) {
     }
 
     /** Returns why a primary's slot cannot give what a slot of the cluster needs, or null if it can. */
-    public static @Nullable String problem(Slot slot, ShardId shard, ServerSlots.@Nullable State state) {
+    public @Nullable String problem(Slot slot, ShardId shard, ServerSlots.@Nullable State state) {
         if (state != null && state.lost()) {
             return "Postgres has invalidated it on " + shard + ", which may have reached max_slot_wal_keep_size.";
         }
-        return state != null && state.reaches(slot.checkpoint().resume().getOrDefault(shard.name(), 0L))
+        long resume = slot.checkpoint().resume().getOrDefault(shard.name(), 0L);
+        // The stored cuts show what another shard has lost. This one may have lost the cuts together with the commits.
+        if (state != null && shard.equals(cluster.authoritative()) && resume < state.lastLoss()) {
+            return "A loss of commits was accepted on " + shard + ", which has the record of what the stream has sent.";
+        }
+        return state != null && state.reaches(resume)
                 ? null
                 : "The primary of " + shard + " does not have it from the confirmed position on, as after a failover.";
     }

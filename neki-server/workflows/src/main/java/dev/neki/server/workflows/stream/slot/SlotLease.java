@@ -66,6 +66,11 @@ public final class SlotLease implements AutoCloseable {
                 WorkflowJson.write(checkpoint.copies()));
     }
 
+    /** Has the streams store no cut for some seconds, or until this new slot has the one from which it starts. */
+    void reserveNextCut() {
+        store("next_cut_until = clock_timestamp() + '10 s'");
+    }
+
     /** Stores the publications that a stream is about to use. */
     public void use(Slot.Publications publications) {
         store("publications = $3", WorkflowJson.write(publications));
