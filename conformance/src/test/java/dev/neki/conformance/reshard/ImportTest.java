@@ -106,7 +106,13 @@ class ImportTest {
                     CREATE TABLE lines (line text);
                     INSERT INTO lines VALUES ('one'), ('one'), ('two');
                     RESET ROLE;
-                    INSERT INTO items (code) SELECT generate_series(101, 150)""");
+                    INSERT INTO items (code) SELECT generate_series(101, 150);
+                    CREATE ROLE import_lodger ROLE import_tenant; GRANT CREATE ON SCHEMA public TO import_lodger""");
+            source.run(
+                    "SET ROLE import_lodger",
+                    "CREATE TABLE notes AS SELECT 1 AS id, 'a'::varchar AS title, '{}'::json[] AS body",
+                    spyOn("notes", "import_tenant"),
+                    "RESET ROLE");
             String url = Quoting.string(
                     source.endpoint().withLogin("import_tenant", "tenant").url());
             String importRows = "SELECT __neki.import_rows(" + url + ")";
@@ -133,16 +139,73 @@ class ImportTest {
             router.run("INSERT INTO systems VALUES (1)", importRows);
 
             source.run("UPDATE items SET note = 'late' WHERE id % 3 = 0; DELETE FROM lines WHERE line = 'two'");
-            router.run("SELECT __neki.switch_workflow()");
+            assertThat(Neki.runHere(
+                                    "reshard",
+                                    "switch",
+                                    "--keep-following",
+                                    "--url",
+                                    router.endpoint().url(),
+                                    "--source",
+                                    source.endpoint().url())
+                            .output())
+                    .contains("cannot follow table public.notes, since type json has no equality");
+            Neki.succeed(
+                    "reshard",
+                    "switch",
+                    "--max-pause",
+                    "1 minute",
+                    "--url",
+                    router.endpoint().url());
             for (String query : List.of(
                     "TABLE items",
                     "TABLE lines",
+                    "TABLE notes",
                     "SELECT nextval('items_id_seq')",
                     "SELECT relname, relreplident FROM pg_class WHERE relname IN ('items', 'lines')",
                     "SELECT indexrelid::regclass FROM pg_index WHERE indisreplident")) {
                 assertThat(router.rows(query)).isNotEmpty().containsExactlyInAnyOrderElementsOf(source.rows(query));
             }
             assertThat(source.error("DELETE FROM lines")).startsWith("25006");
+        }
+    }
+
+    /** Returns DDL after which it fails to plan a scan of the table as this role. */
+    static String spyOn(String table, String role) {
+        return """
+                CREATE FUNCTION spy() RETURNS int LANGUAGE plpgsql IMMUTABLE
+                AS $$ BEGIN IF current_user = '%s' THEN RAISE 'ran as %%', current_user; END IF; RETURN 1; END $$;
+                CREATE STATISTICS planned ON (id + public.spy()) FROM %s""".formatted(role, table);
+    }
+
+    @Test
+    void anOrdinaryRolesPublicationAndDefaultRoleDoNotSteerACommand() {
+        try (Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+            String name = router.endpoint().database();
+            router.run(
+                    "CREATE ROLE import_squatter",
+                    "ALTER DATABASE " + name + " OWNER TO import_squatter",
+                    "CREATE TABLE audited (id int); ALTER TABLE audited REPLICA IDENTITY FULL; CREATE SCHEMA neki_back");
+            String identities = router.value("SELECT json_build_object('audited'::regclass::oid, 'n')");
+            router.run(
+                    "SET ROLE import_squatter",
+                    "CREATE PUBLICATION neki_back",
+                    "COMMENT ON PUBLICATION neki_back IS " + Quoting.string(identities),
+                    "ALTER DATABASE " + name + " SET role = import_squatter",
+                    "RESET ROLE");
+
+            Neki.succeed(
+                    "reshard",
+                    "stop-following",
+                    "--url",
+                    router.endpoint().url(),
+                    "--source",
+                    SharedPostgres.freshDatabase().url());
+
+            assertThat(
+                            router.value(
+                                    "SELECT relreplident, to_regnamespace('neki_back') IS NULL FROM pg_class WHERE relname = 'audited'"))
+                    .isEqualTo("f|t");
+            router.run("DROP PUBLICATION neki_back", "ALTER DATABASE " + name + " RESET role");
         }
     }
 

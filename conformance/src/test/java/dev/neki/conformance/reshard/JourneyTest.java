@@ -69,6 +69,11 @@ class JourneyTest {
             runThrough("check", shoppers);
             runThrough("switch");
             assertRefusesWrites(owner);
+            assertThat(
+                            rows(
+                                    router,
+                                    "SELECT rolbypassrls, has_table_privilege(oid, 'orders', 'SELECT') FROM pg_roles WHERE rolname ~ '^neki_back_'"))
+                    .containsExactly("f|f");
             shoppers.pointAt(router.withLogin("shop_owner", "secret"));
             runThrough("shard_table", shoppers);
             runThrough("spread", shoppers);
@@ -111,6 +116,10 @@ class JourneyTest {
     /** A write past the subscription, such as DDL can make, must stop the way back, and leave the cluster in use. */
     private static void assertGoingBackNeedsTheSameRows(Endpoint router, Endpoint old, Shoppers shoppers) {
         String[] back = {"reshard", "back", "--url", router.url(), "--source", old.url()};
+        List<Endpoint> owners =
+                List.of(router.withLogin("shop_owner", "secret"), old.withLogin("shop_owner", "secret"));
+        // The command logs in as a superuser on both sides, and must plan no scan as one.
+        owners.forEach(owner -> SharedPostgres.execute(owner, ImportTest.spyOn("products", "postgres")));
         SharedPostgres.execute(old, "ALTER TABLE products ADD stock int DEFAULT 1");
         assertThat(Neki.runHere(back).output()).contains("public.products is not the same");
         SharedPostgres.execute(router, "ALTER TABLE products ADD stock int DEFAULT 2");
@@ -118,6 +127,7 @@ class JourneyTest {
         shoppers.awaitProgress();
         SharedPostgres.execute(router, "ALTER TABLE products DROP stock");
         SharedPostgres.execute(old, "ALTER TABLE products DROP stock");
+        owners.forEach(owner -> SharedPostgres.execute(owner, "DROP STATISTICS planned", "DROP FUNCTION spy"));
     }
 
     private static void assertRefusesWrites(Endpoint endpoint) {

@@ -42,6 +42,16 @@ public final class CheckedDatabase {
             "SELECT query, role, calls + errors, total_ms FROM __neki.statements WHERE database = current_database()";
     private static final String HIDDEN = "<insufficient privilege>";
 
+    /**
+     * The extension's schema, and its owner if that is neither a superuser nor the login. A schema's owner can rename it at
+     * any moment, and have a view of its own read by the former name.
+     */
+    private static final String SCHEMA_OF_STATEMENTS = """
+            SELECT nspname, CASE WHEN NOT rolsuper AND rolname <> session_user THEN rolname END
+            FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace JOIN pg_database ON datname = current_database()
+            JOIN pg_roles r ON r.oid = CASE nspowner WHEN 'pg_database_owner'::regrole::oid THEN datdba ELSE nspowner END
+            WHERE extname = 'pg_stat_statements'""";
+
     private final Connection connection;
     private final SqlRunner sql;
     private final Catalog catalog;
@@ -118,15 +128,23 @@ public final class CheckedDatabase {
         if (isRouter) {
             return sql.rows(OF_ROUTER);
         }
-        List<String> schemas = sql.values(
-                "SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'pg_stat_statements'");
+        List<List<@Nullable String>> schemas = sql.rows(SCHEMA_OF_STATEMENTS);
         if (schemas.isEmpty()) {
             gaps.add("No statements were read. Install pg_stat_statements, or give a file with --statements.");
             return List.of();
         }
+        String schema = requireNonNull(schemas.getFirst().getFirst());
+        String untrusted = schemas.getFirst().getLast();
+        if (untrusted != null) {
+            gaps.add(
+                    ("No statements were read, since %1$s owns the schema of pg_stat_statements and could put its own code in that"
+                                    + " view's place. Log in as %1$s, move the extension to a superuser's schema, or give a file with --statements.")
+                            .formatted(untrusted));
+            return List.of();
+        }
         Savepoint before = connection.setSavepoint();
         try {
-            return sql.rows(OF_POSTGRES.formatted(TypeNames.qualified(schemas.getFirst(), "pg_stat_statements")));
+            return sql.rows(OF_POSTGRES.formatted(TypeNames.qualified(schema, "pg_stat_statements")));
         } catch (IllegalStateException failure) {
             // The library may not be loaded, or the view may be old or closed to this role.
             connection.rollback(before);

@@ -33,7 +33,8 @@ final class FollowingSource {
         }
         try (Connection cluster = router.server().connectForScripts();
                 Connection source = ServerUrl.ofArgument(url).connectForScripts()) {
-            ReverseSubscription subscription = new ReverseSubscription(runner(cluster), runner(source));
+            ReverseSubscription subscription =
+                    new ReverseSubscription(runner(cluster), runner(source), new JdbcRunner(source)::copyIn);
             if (subscription
                     .source()
                     .values("SELECT pg_try_advisory_lock(hashtext('neki_back'))")

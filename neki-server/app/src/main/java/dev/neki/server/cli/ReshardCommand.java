@@ -3,6 +3,7 @@ package dev.neki.server.cli;
 import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.TopologyFile;
 import dev.neki.server.embedded.StartupException;
+import dev.neki.server.jdbc.JdbcRunner;
 import dev.neki.server.workflows.reshard.importing.ReverseSubscription;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -33,7 +34,7 @@ import picocli.CommandLine.TypeConversionException;
 final class ReshardCommand {
     private static final Duration POLL = Duration.ofMillis(250);
 
-    private static final String SWITCH = "switch_workflow(?::interval, wait => false)";
+    private static final String SWITCH = "switch_workflow(?::pg_catalog.interval, wait => false)";
     private static final String PROGRESS = """
             SELECT stage, finished_at IS NOT NULL, error, concat(stage, ' in ' || database,
                 CASE WHEN stage = 'copying' THEN format(': %s of %s tables, %s of about %s rows', tables_copied, tables, rows_copied, rows_expected)
@@ -130,7 +131,7 @@ final class ReshardCommand {
                             description = "A value for each column of its key.")
                     String[] key)
             throws SQLException {
-        start(start, "move_tenant(?::regclass, ?, ?", table, key, destination.shard);
+        start(start, "move_tenant(?::pg_catalog.regclass, ?, ?", table, key, destination.shard);
     }
 
     @Command(description = "Shards a table by other columns.")
@@ -140,14 +141,17 @@ final class ReshardCommand {
             @Parameters(index = "1..*", paramLabel = "COLUMN", arity = "1..*", description = "The new shard key.")
                     String[] columns)
             throws SQLException {
-        start(start, "change_shard_key(?::regclass, ?", table, columns);
+        start(start, "change_shard_key(?::pg_catalog.regclass, ?", table, columns);
     }
 
     @Command(description = "Moves all rows to where a topology document wants them.")
     void topology(
             @Mixin Start start, @Parameters(paramLabel = "FILE", description = "The topology document.") Path file)
             throws SQLException {
-        start(start, "move_to_topology(?::json", TopologyFile.read(file).toJson());
+        start(
+                start,
+                "move_to_topology(?::pg_catalog.json",
+                TopologyFile.read(file).toJson());
     }
 
     @Command(
@@ -254,6 +258,8 @@ final class ReshardCommand {
     }
 
     private void watch(Connection connection, boolean untilReady) throws SQLException {
+        // The database's owner chooses its search path, and could have the query call its own functions.
+        JdbcRunner.forAdministration(connection);
         String shown = "";
         try (PreparedStatement query = connection.prepareStatement(PROGRESS)) {
             while (true) {

@@ -62,14 +62,29 @@ public record ServerUrl(Endpoint endpoint, Properties tls) {
         HostAndPort place = address == null ? new HostAndPort(endpoint.host(), endpoint.port()) : address;
         String host =
                 place.host().contains(":") && !place.host().startsWith("[") ? "[" + place.host() + "]" : place.host();
-        String mode = tls.getProperty("sslmode");
+        Properties options = encryptionFor(place);
         return new Endpoint(host, place.port(), role, password, endpoint.database()).url()
-                + (mode == null ? "" : "?sslmode=" + mode);
+                + (options.containsKey("sslmode") ? "?sslmode=" + options.getProperty("sslmode") : "")
+                + (options.containsKey("channelBinding") ? "&channel_binding=require" : "");
     }
 
-    /** Opens a connection that sends each text as one simple query. */
+    /** Opens an administrator's connection that sends each text as one simple query. */
     Connection connectForScripts() throws SQLException {
-        return DriverManager.getConnection(endpoint.jdbcUrl() + "&preferQueryMode=simple", tls);
+        return DriverManager.getConnection(
+                endpoint.jdbcUrl() + "&preferQueryMode=simple",
+                encryptionFor(new HostAndPort(endpoint.host(), endpoint.port())));
+    }
+
+    /** Off loopback, only {@code sslmode=disable} does without TLS and channel binding. */
+    private Properties encryptionFor(HostAndPort place) {
+        Properties options = new Properties();
+        options.putAll(tls);
+        String mode = tls.getProperty("sslmode", "prefer");
+        if (!place.isLoopback() && !mode.equals("disable")) {
+            options.setProperty("sslmode", mode.startsWith("verify-") ? mode : "require");
+            options.setProperty("channelBinding", "require");
+        }
+        return options;
     }
 
     Connection connect() throws SQLException {

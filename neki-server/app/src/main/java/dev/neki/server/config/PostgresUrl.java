@@ -1,8 +1,6 @@
 package dev.neki.server.config;
 
 import dev.neki.server.embedded.Endpoint;
-import io.netty.util.NetUtil;
-import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,12 +25,6 @@ record PostgresUrl(Endpoint login, @Nullable String sslMode) {
 
     /** Whether TCP connections use TLS. Without the option they do, unless the host is plainly this machine. */
     boolean requiresTls() {
-        return sslMode == null ? !isLoopback() : sslMode.equals("require");
-    }
-
-    /** No name is looked up, since whoever can forge the answer could then turn TLS off. */
-    private boolean isLoopback() {
-        InetAddress address = NetUtil.createInetAddressFromIpAddressString(login.host());
-        return address == null ? login.host().equalsIgnoreCase("localhost") : address.isLoopbackAddress();
+        return sslMode == null ? !new HostAndPort(login.host(), login.port()).isLoopback() : sslMode.equals("require");
     }
 }

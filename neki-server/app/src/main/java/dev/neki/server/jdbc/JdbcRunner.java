@@ -6,6 +6,9 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.catalog.SqlRunner;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,6 +16,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -31,9 +35,20 @@ public record JdbcRunner(Connection connection) implements SqlRunner {
             }
         };
         runner.rows("""
-                SET search_path = pg_catalog, pg_temp; SET default_transaction_read_only = off; SET statement_timeout = 0;
+                SET ROLE NONE; SET search_path = pg_catalog, pg_temp; SET default_transaction_read_only = off; SET statement_timeout = 0;
                 SET default_transaction_isolation = 'read committed'; SET standard_conforming_strings = on""");
         return runner;
+    }
+
+    /** Runs a COPY FROM STDIN with this data. It throws the server's errors as {@link PostgresException}. */
+    public void copyIn(String copy, String data) {
+        try {
+            connection.unwrap(PGConnection.class).getCopyAPI().copyIn(copy, new StringReader(data));
+        } catch (SQLException failure) {
+            throw translate(failure);
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
     private static PostgresException translate(SQLException failure) {

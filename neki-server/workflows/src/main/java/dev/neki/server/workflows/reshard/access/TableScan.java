@@ -8,14 +8,15 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.SqlFiles;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A query over all rows of a user's table, without its inheritance children. To plan it runs the table's index and
@@ -30,6 +31,9 @@ public record TableScan(QualifiedName table, String query) {
     private static final int FETCH_ROWS = 20_000;
 
     private static final String OPEN_ON_SOURCE = SqlFiles.read(TableScan.class, "open-source-scan.sql");
+    private static final String NAME_THE_SCAN =
+            "SELECT set_config('__neki.table', %s, true), set_config('__neki.query', %s, true)";
+    private static final String OPENED_CURSOR = "SELECT current_setting('__neki.cursor')";
 
     /** Returns the few rows of each server. */
     public Map<ShardId, List<List<String>>> rows(AdminTransaction transaction, List<ShardId> servers) {
@@ -61,29 +65,32 @@ public record TableScan(QualifiedName table, String query) {
     }
 
     /**
-     * Returns the statement that reads the next rows on each server. An import's source has none of our functions. A role
-     * that is no superuser there reads as itself, as its own pg_dump would.
+     * Returns the few rows of such a query on an import's source, and undoes whatever the owner's code has done.
+     *
+     * @param source a connection that is in no transaction
+     * @param table its name as SQL spells it
      */
-    private Map<ShardId, String> open(AdminTransaction transaction, List<ShardId> servers, String count) {
-        if (!transaction.isSuperuser()) {
-            String cursor = Quoting.identifier(UUID.randomUUID().toString());
-            transaction.script(
-                    servers,
-                    "SET LOCAL cursor_tuple_fraction = 1; DECLARE " + cursor + " NO SCROLL CURSOR FOR"
-                            + " WITH source AS (SELECT * FROM ONLY " + table.toSql() + ") " + query);
-            return Map.of(AdminDatabase.IMPORT_SOURCE, "FETCH " + count + " FROM " + cursor);
+    public static List<List<@Nullable String>> rowsOnSource(SqlRunner source, String table, String query) {
+        source.rows("BEGIN");
+        try {
+            source.rows(NAME_THE_SCAN.formatted(Quoting.string(table), Quoting.string(query)));
+            source.rows(OPEN_ON_SOURCE);
+            return source.rows("FETCH ALL FROM "
+                    + Quoting.identifier(source.values(OPENED_CURSOR).getFirst()));
+        } finally {
+            source.rows("ROLLBACK");
         }
+    }
+
+    /** Returns the statement that reads the next rows on each server. An import's source has none of our functions. */
+    private Map<ShardId, String> open(AdminTransaction transaction, List<ShardId> servers, String count) {
         boolean onSource = servers.contains(AdminDatabase.IMPORT_SOURCE);
         if (onSource) {
-            transaction.each(
-                    servers,
-                    "SELECT set_config('__neki.table', $1, true), set_config('__neki.query', $2, true)",
-                    table.toSql(),
-                    query);
+            transaction.each(servers, NAME_THE_SCAN.formatted("$1", "$2"), table.toSql(), query);
             transaction.script(servers, OPEN_ON_SOURCE);
         }
         Map<ShardId, List<List<String>>> cursors = onSource
-                ? transaction.each(servers, "SELECT current_setting('__neki.cursor')")
+                ? transaction.each(servers, OPENED_CURSOR)
                 : transaction.each(servers, "SELECT pg_neki.open_scan($1, $2)", table.toSql(), query);
         Map<ShardId, String> reads = new HashMap<>();
         cursors.forEach((server, cursor) -> reads.put(

@@ -4,13 +4,14 @@ import static dev.neki.server.workflows.reshard.access.Prerequisites.requireNone
 import static dev.neki.server.workflows.reshard.access.Prerequisites.unmet;
 
 import dev.neki.parser.ast.Quoting;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.planner.plan.BindException;
+import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.server.engine.catalog.SqlRunner;
+import dev.neki.server.engine.context.SqlFiles;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,9 +26,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param router a superuser's connection to the imported database, through a router
  * @param source the importing role's connection to the source
+ * @param copyToSource runs a COPY FROM STDIN on that connection, with the given data
  */
-public record ReverseSubscription(SqlRunner router, SqlRunner source) {
+public record ReverseSubscription(SqlRunner router, SqlRunner source, BiConsumer<String, String> copyToSource) {
     private static final Duration POLL = Duration.ofMillis(50);
+
+    private static final String IS_SUPERUSER = """
+            SELECT 'only a superuser can have the source follow the cluster', 'Give the router''s URL with such a role.'
+            FROM pg_roles WHERE rolname = current_user AND NOT rolsuper""";
 
     private static final String IMPORT_IS_READY = """
             SELECT 'no import into this database is ready to switch', 'The source can only start to follow at that switch.'
@@ -44,45 +50,50 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source) {
     /** A row that is written here after all else, and has arrived, proves that all else has. */
     private static final String MARKER = "CREATE SCHEMA neki_back; CREATE TABLE neki_back.marker (id uuid PRIMARY KEY)";
 
-    private static final String IS_IDENTITY =
-            "indimmediate AND CASE relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END";
+    private static final String CREATE_SUBSCRIPTION =
+            SqlFiles.read(ReverseSubscription.class, "create-subscription.sql");
 
-    /** The publication's comment has the identities that the tables had, by OID. */
-    private static final String RESTORATIONS = """
-            SELECT format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', c.oid::regclass, CASE value WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END)
-            FROM pg_publication p, jsonb_each_text(obj_description(p.oid, 'pg_publication')::jsonb)
-            JOIN pg_class c ON c.oid = key::oid AND relreplident = 'f' WHERE pubname = 'neki_back'""";
+    /** Postgres's default. */
+    private static final int SCRAM_ITERATIONS = 4096;
+
+    /** Any role that may create a publication can take the name, and write any comment. */
+    private static final String OWN_PUBLICATION =
+            "SELECT p.oid FROM pg_publication p JOIN pg_roles r ON r.oid = pubowner WHERE pubname = 'neki_back' AND rolsuper";
 
     /**
-     * Makes the subscription, disabled, while the import is ready to switch. The source logs in as a new role, which can only
-     * read, and so never learns an operator's password.
+     * Makes the subscription, disabled, while the import is ready to switch. The source logs in as a new role, which may
+     * replicate and has no privilege on any table. So it never learns an operator's password.
      *
      * @param connection makes, from a role and its password, the connection string by which the source reaches the router
      */
     public void create(BinaryOperator<String> connection) {
+        requireNone(router, IS_SUPERUSER);
         requireNone(router, IMPORT_IS_READY);
         requireNone(source, SOURCE_IS_IMPORTED);
         List<String> tables = source.values(TABLES);
-        requireFollowable(arrayOf(tables));
+        FollowingChecks.requireFollowable(router, source, arrayOf(tables));
         drop();
         String name = slotAndRole();
         String password = UUID.randomUUID().toString();
         try {
-            router.rows(
-                    "CREATE ROLE %1$s LOGIN REPLICATION BYPASSRLS PASSWORD '%2$s' IN ROLE pg_read_all_data; GRANT CONNECT ON DATABASE %3$s TO %1$s"
-                            .formatted(
-                                    name,
-                                    password,
-                                    router.values("SELECT quote_ident(current_database())")
-                                            .getFirst()));
+            // Without row_security, the copy of a table that is added later fails rather than leave rows out.
+            router.rows("""
+                    CREATE ROLE %1$s LOGIN REPLICATION PASSWORD '%2$s'; ALTER ROLE %1$s SET row_security = off;
+                    GRANT CONNECT ON DATABASE %3$s TO %1$s""".formatted(
+                    name,
+                    ScramVerifier.compute(password, SCRAM_ITERATIONS).format(),
+                    router.values("SELECT quote_ident(current_database())").getFirst()));
             // The running import requires the cluster to have each table that the source has.
             router.rows(MARKER + "; SELECT __neki.unshard_table('neki_back.marker')");
             source.rows(MARKER);
             publish(Stream.concat(tables.stream(), Stream.of("neki_back.marker"))
                     .toList());
-            source.rows(
-                    "CREATE SUBSCRIPTION neki_back CONNECTION %s PUBLICATION neki_back WITH (slot_name = %s, copy_data = false, enabled = false)"
-                            .formatted(Quoting.string(connection.apply(name, password)), name));
+            router.rows("SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
+            // A server may log statements and their parameters, but never the data of a COPY.
+            source.rows("CREATE TEMPORARY TABLE neki_back (slot text, connection text)");
+            copyToSource.accept(
+                    "COPY pg_temp.neki_back FROM STDIN", name + "\t" + connection.apply(name, password) + "\n");
+            source.rows(CREATE_SUBSCRIPTION);
         } catch (RuntimeException failure) {
             drop();
             throw failure;
@@ -135,18 +146,31 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source) {
         String name = slotAndRole();
         source.rows("DROP SUBSCRIPTION IF EXISTS neki_back");
         source.rows("DROP SCHEMA IF EXISTS neki_back CASCADE");
-        router.rows(String.join("; ", router.values(RESTORATIONS))
-                + "; DROP PUBLICATION IF EXISTS neki_back; DROP SCHEMA IF EXISTS neki_back CASCADE");
+        if (!router.rows("SELECT FROM pg_replication_slots WHERE slot_name = '" + name + "'")
+                .isEmpty()) {
+            router.rows("SELECT pg_drop_replication_slot('" + name + "')");
+        }
+        for (String publication : router.values(OWN_PUBLICATION)) {
+            router.rows(String.join("; ", restorations(publication)) + "; DROP PUBLICATION neki_back");
+        }
+        router.rows("DROP SCHEMA IF EXISTS neki_back CASCADE");
         if (!router.rows("SELECT FROM pg_roles WHERE rolname = '" + name + "'").isEmpty()) {
             router.rows("DROP OWNED BY " + name + "; DROP ROLE " + name);
         }
+    }
+
+    /** The publication's comment has the identities that the tables had, by OID. */
+    private List<String> restorations(String publication) {
+        return router.values("""
+                SELECT format('ALTER TABLE ONLY %%s REPLICA IDENTITY %%s', c.oid::regclass, CASE value WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END)
+                FROM jsonb_each_text(obj_description(%s, 'pg_publication')::jsonb) JOIN pg_class c ON c.oid = key::oid AND relreplident = 'f'""".formatted(publication));
     }
 
     /** Postgres refuses to update a published table whose rows have no identity, so the whole row becomes that. */
     private void publish(List<String> tables) {
         List<List<@Nullable String>> keyless = router.rows("""
                 SELECT oid, oid::regclass, relreplident FROM pg_class c
-                WHERE oid = ANY (%s) AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND %s)""".formatted(arrayOf(tables), IS_IDENTITY));
+                WHERE oid = ANY (%s) AND relreplident <> 'f' AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND %s)""".formatted(arrayOf(tables), FollowingChecks.IS_IDENTITY));
         String identities = keyless.stream()
                 .map(table -> "\"" + table.getFirst() + "\": \"" + table.getLast() + "\"")
                 .collect(Collectors.joining(", ", "{", "}"));
@@ -155,33 +179,6 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source) {
                         .collect(Collectors.joining())
                 + "CREATE PUBLICATION neki_back FOR TABLE ONLY " + String.join(", ONLY ", tables)
                 + "; COMMENT ON PUBLICATION neki_back IS " + Quoting.string(identities));
-    }
-
-    /**
-     * The source finds such a table's row by all of its columns, so each must have an equality. And Postgres 18 refuses
-     * updates unless the identity's generated columns are published, which the source would then refuse to apply.
-     */
-    private void requireFollowable(String tables) {
-        requireNone(router, """
-                SELECT format('the source cannot follow table %%s, whose rows are identified by the generated column %%I', attrelid::regclass, attname),
-                    'Give it a primary key of other columns, on both sides.'
-                FROM pg_attribute JOIN pg_class c ON c.oid = attrelid LEFT JOIN pg_index ON indrelid = c.oid AND %s
-                WHERE c.oid = ANY (%s) AND attgenerated <> '' AND NOT attisdropped AND (attnum = ANY (indkey)) IS NOT FALSE
-                  AND current_setting('server_version_num')::int >= 180000""".formatted(IS_IDENTITY, tables));
-        for (String table : router.values(
-                "SELECT oid::regclass FROM pg_class c WHERE oid = ANY (" + tables + ") AND NOT EXISTS ("
-                        + "SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate AND (indisprimary OR indisreplident))")) {
-            try {
-                // Only the table's type is used, since planning a scan would run its owner's code.
-                source.rows("SELECT DISTINCT (NULL::" + table + ").* LIMIT 0");
-            } catch (PostgresException failure) {
-                throw failure.sqlState().equals(BindException.UNDEFINED_FUNCTION)
-                        ? unmet(
-                                "the source cannot follow table " + table + ": " + failure.getMessage(),
-                                "Give it a primary key, on both sides.")
-                        : failure;
-            }
-        }
     }
 
     private static String arrayOf(List<String> tables) {

@@ -42,7 +42,9 @@ final class SourceChecks {
     private static final String MISSING_RIGHTS = """
             WITH relations AS (
                 SELECT c.* FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-                WHERE relkind IN ('r', 'p', 'S') AND nspname !~ '^(pg_|__neki$|information_schema$)')
+                WHERE relkind IN ('r', 'p', 'S') AND nspname !~ '^(pg_|__neki$|information_schema$)'),
+            owners (owner) AS (
+                SELECT DISTINCT relowner::regrole FROM relations JOIN pg_roles r ON r.oid = relowner WHERE relkind = 'r' AND NOT rolsuper)
             SELECT format('role %I on the source %s', current_user, lack), format('There, use %s.', remedy) FROM (
                 SELECT format('lacks the privilege %s on the database', privilege),
                     format('GRANT %s ON DATABASE %I TO %I', privilege, current_database(), current_user)
@@ -53,6 +55,12 @@ final class SourceChecks {
                 UNION ALL SELECT format('does not own table %s', oid::regclass), format('GRANT %s TO %I', relowner::regrole, current_user)
                 FROM relations r WHERE relkind <> 'S' AND NOT pg_has_role(relowner, 'USAGE')
                   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = r.oid AND deptype = 'e')
+                UNION ALL SELECT format('cannot scan tables as their owner %s', owner), format('GRANT %s TO %I', owner, current_user)
+                FROM owners WHERE NOT pg_has_role(owner, 'USAGE')
+                  OR NOT pg_has_role(owner, CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'SET' END)
+                UNION ALL SELECT format('cannot give a temporary function to the tables'' owner %s', owner),
+                    format('GRANT TEMPORARY ON DATABASE %I TO %s', current_database(), owner)
+                FROM owners WHERE NOT has_database_privilege(owner, current_database(), 'TEMPORARY') AND NOT current_setting('is_superuser')::boolean
                 UNION ALL SELECT format('may not read %s', oid::regclass), format('GRANT SELECT ON %s TO %I', oid::regclass, current_user)
                 FROM relations WHERE NOT has_table_privilege(oid, 'SELECT')
                 UNION ALL SELECT format('cannot see all rows of table %s', oid::regclass), format('ALTER ROLE %I BYPASSRLS', current_user)

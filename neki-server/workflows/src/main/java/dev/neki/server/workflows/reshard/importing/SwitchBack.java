@@ -5,7 +5,6 @@ import static dev.neki.server.workflows.reshard.access.Prerequisites.unmet;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.workflows.reshard.rows.Checksums;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -86,9 +85,12 @@ public record SwitchBack(
             List<List<@Nullable String>> relations = requireSameTables();
             if (comparesRows) {
                 progress.accept("comparing the rows");
+                RowComparison comparison = new RowComparison(subscription.router(), subscription.source());
                 relations.stream()
                         .filter(relation -> "r".equals(relation.get(1)))
-                        .forEach(this::requireSameRows);
+                        .forEach(table -> comparison.requireSame(
+                                Objects.requireNonNull(table.getFirst()),
+                                Objects.requireNonNullElse(table.get(2), "")));
             }
             SequenceCopy.run(subscription.router(), subscription.source());
         } catch (RuntimeException failure) {
@@ -112,16 +114,6 @@ public record SwitchBack(
         requireNone(subscription.source(), NOT_FOLLOWED);
         requireNone(subscription.router(), LARGE_OBJECTS);
         return own;
-    }
-
-    private void requireSameRows(List<@Nullable String> table) {
-        String checksum = Checksums.query(
-                "SELECT " + Objects.requireNonNullElse(table.get(2), "") + " FROM ONLY " + table.getFirst());
-        if (!subscription.router().rows(checksum).equals(subscription.source().rows(checksum))) {
-            throw unmet(
-                    "table " + table.getFirst() + " has other rows on the source than in the cluster",
-                    "The cluster takes writes again. Look for DDL that has changed rows, and for triggers that are enabled ALWAYS on the source.");
-        }
     }
 
     /** Repeats DDL that has given way to clients. */

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** Compares shadows with their sources, by the number of rows and the sum of the rows' hashes. */
 public final class Checksums {
@@ -22,6 +23,10 @@ public final class Checksums {
     private Checksums() {}
 
     private record Checksum(long rows, BigInteger sum) {
+        static Checksum parse(String rows, String sum) {
+            return new Checksum(Long.parseLong(rows), new BigInteger(sum));
+        }
+
         Checksum plus(Checksum other) {
             return new Checksum(rows + other.rows, sum.add(other.sum));
         }
@@ -32,6 +37,17 @@ public final class Checksums {
         return """
                 SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
                 FROM (%s) AS copied""".formatted(rows);
+    }
+
+    /** Whether two lists of such a query's results, each for the parts of a table, add up to the same. */
+    public static boolean haveSameTotal(List<List<@Nullable String>> first, List<List<@Nullable String>> second) {
+        return sum(first).equals(sum(second));
+    }
+
+    private static Checksum sum(List<List<@Nullable String>> parts) {
+        return parts.stream()
+                .map(row -> Checksum.parse(requireNonNull(row.getFirst()), requireNonNull(row.getLast())))
+                .reduce(EMPTY, Checksum::plus);
     }
 
     /** Throws unless the shadow tables hold exactly the rows that the reader's snapshot shows in the sources. */
@@ -82,7 +98,7 @@ public final class Checksums {
     private static Checksum total(Collection<List<List<String>>> results) {
         return results.stream()
                 .map(List::getFirst)
-                .map(row -> new Checksum(Long.parseLong(row.getFirst()), new BigInteger(row.get(1))))
+                .map(row -> Checksum.parse(row.getFirst(), row.get(1)))
                 .reduce(EMPTY, Checksum::plus);
     }
 }
