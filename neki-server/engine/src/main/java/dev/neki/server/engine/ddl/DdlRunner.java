@@ -14,7 +14,6 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.Sidecars;
-import dev.neki.server.engine.constraint.KeyInstaller;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.ReportSettings;
@@ -70,7 +69,7 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
             case DdlPlan.LockTables lock -> lock(lock, shards, context);
             case DdlPlan.Maintain maintain
             when maintain.statement() instanceof MaintenanceStatement.Reindex reindex
-                    && !shards.others().isEmpty() -> reindex(maintain, reindex, shards, context);
+                    && !shards.others().isEmpty() -> new Reindexing(context, shards).run(maintain, reindex);
             case DdlPlan.Maintain maintain -> maintain(maintain, shards, context);
         };
     }
@@ -127,35 +126,6 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
         if (plan.onOthers() != null) {
             shards.rest(plan.onOthers(), Trait.NO_SNAPSHOT);
         }
-        return result;
-    }
-
-    private static ShardResult reindex(
-            DdlPlan.Maintain plan, MaintenanceStatement.Reindex reindex, Broadcast shards, ExecutionContext context) {
-        InvalidUniqueIndexes invalid = new InvalidUniqueIndexes(context, plan.outsideTransaction());
-        MaintenanceStatement.Reindex done = reindex;
-        ShardResult result;
-        if (!plan.outsideTransaction()) {
-            result = shards.first(plan.sql(), Trait.WRITES, Trait.VERBATIM);
-            shards.rest(plan.sql(), Trait.WRITES);
-        } else if (invalid.areNamedBy(reindex)) {
-            // In a transaction, the index stays invalid if the router then finds a duplicate across shards.
-            done = new MaintenanceStatement.Reindex(
-                    reindex.options().stream()
-                            .filter(option -> !option.name().equals("concurrently"))
-                            .toList(),
-                    reindex.scope(),
-                    reindex.name());
-            result = shards.everywhere(done.toSql(), Trait.WRITES);
-        } else {
-            // An invalid index must not turn valid where clients see it while another shard may still fail to build it.
-            shards.rest(plan.sql(), Trait.STANDALONE);
-            result = shards.first(plan.sql(), Trait.STANDALONE, Trait.VERBATIM);
-        }
-        if (invalid.mayBeValidatedBy(reindex)) {
-            context.changeSchema();
-        }
-        new KeyInstaller(context).reindex(done);
         return result;
     }
 
