@@ -61,7 +61,7 @@ class ForeignAccessTest {
                 "SELECT id FROM (SELECT * FROM staff) s",
                 "SELECT staff FROM staff",
                 "EXPLAIN SELECT id FROM staff JOIN desks USING (id)")) {
-            assertThat(db.error(sql)).startsWith("42501");
+            assertThat(db.error(sql)).as(sql).startsWith("42501");
         }
     }
 

@@ -64,7 +64,8 @@ final class OwnersRights {
     /** Returns the query with all of those opened, and its filters pushed into them. */
     Rel open(Rel query, List<Column> outputs) {
         Rel result = openAll(query, outputs, 0);
-        if (!denied.isEmpty()) {
+        // EXPLAIN must find a foreign table in the plan, or it has a shard plan the whole statement.
+        if (!denied.isEmpty() && !Trees.readsForeignTable(result)) {
             return failing(outputs);
         }
         if (opened.isEmpty()) {
@@ -170,9 +171,8 @@ final class OwnersRights {
                 : named;
         String select = new SqlWriter(workspace.catalog()).write(bare, columns).sql();
         ShardSelector shard = ShardSelector.of(context.placements().topology().authoritativeShard());
-        // No shard can plan a foreign table, and planning a view may run its functions. Postgres checks the rights even
-        // in a
-        // subquery that it need not plan.
+        // No shard can plan a foreign table, and planning a view may run its functions. Postgres checks the
+        // rights even in a subquery that it need not plan.
         String unplanned = Trees.readsForeignTable(named) || mayShowHiddenRows(named) ? " WHERE false" : "";
         checks.add(new Route("SELECT true FROM (" + select + " LIMIT 0) AS checked" + unplanned, List.of(), shard));
     }
