@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -105,6 +106,13 @@ public final class Topology {
     /** Returns every shard, sorted. */
     public List<ShardId> shards() {
         return layout.shards();
+    }
+
+    /** Returns {@link #shards} with the authoritative one moved to the front. */
+    public List<ShardId> shardsAuthoritativeFirst() {
+        return shards().stream()
+                .sorted(Comparator.comparing(shard -> !shard.equals(authoritativeShard())))
+                .toList();
     }
 
     /** Returns a table's placement, declared or by default. For a partition, ask for its root. */

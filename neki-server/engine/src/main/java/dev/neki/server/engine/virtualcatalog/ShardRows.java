@@ -10,7 +10,6 @@ import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,9 +27,7 @@ final class ShardRows {
     /** Returns each shard's rows as text, the authoritative shard's first. */
     static Map<ShardId, List<List<@Nullable String>>> ask(ExecutionContext context, String sql, Bindings bindings) {
         Topology topology = context.schema().topology();
-        List<ShardId> shards = topology.shards().stream()
-                .sorted(Comparator.comparing(shard -> !shard.equals(topology.authoritativeShard())))
-                .toList();
+        List<ShardId> shards = topology.shardsAuthoritativeFirst();
         context.shards().connect(shards);
         List<ShardResult> results = context.shards()
                 .runAll(shards.stream()

@@ -161,8 +161,7 @@ final class SingleRowWriter {
         requireUnchanged();
         Move move = change.move();
         if (move == null) {
-            throw Refusals.toPostgres(WriteRefusals.cannotMove(
-                    stage.table().name(), "a trigger gives it a key that the router cannot follow"));
+            throw cannotFollowKey();
         }
         new UpdatedRowMover(calls, move, stage.table().name(), true)
                 .move(placed, ONLY, rows.location(), change.destination());
@@ -271,8 +270,7 @@ final class SingleRowWriter {
                 continue;
             }
             if (onConflict ? isKey && change.relocation() == null : isKey && field == null) {
-                throw Refusals.toPostgres(WriteRefusals.cannotMove(
-                        stage.table().name(), "a trigger gives it a key that the router cannot follow"));
+                throw cannotFollowKey();
             } else if (field != null && !onConflict) {
                 fields.add(field);
                 values.add(Bindings.Parameter.text(
@@ -320,6 +318,11 @@ final class SingleRowWriter {
         return calls.context().schema().catalog().withDescendants(stage.table()).stream()
                 .flatMap(part -> part.triggers().stream())
                 .anyMatch(Trigger::precedesRow);
+    }
+
+    private PostgresException cannotFollowKey() {
+        return Refusals.toPostgres(WriteRefusals.cannotMove(
+                stage.table().name(), "a trigger gives it a key that the router cannot follow"));
     }
 
     private static PostgresException refusal(TriggerCall call) {

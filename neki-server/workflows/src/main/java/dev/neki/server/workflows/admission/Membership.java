@@ -14,7 +14,6 @@ import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.ShardIdentity;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -119,9 +118,7 @@ final class Membership {
      */
     void recordIdentities() {
         Topology topology = published.get();
-        List<ShardId> shards = topology.shards().stream()
-                .sorted(Comparator.comparing(shard -> !shard.equals(topology.authoritativeShard())))
-                .toList();
+        List<ShardId> shards = topology.shardsAuthoritativeFirst();
         Map<ShardId, Server> due = new LinkedHashMap<>();
         for (ShardId name : shards) {
             Shard shard = directory.shard(name);
