@@ -1,14 +1,11 @@
 package dev.neki.planner.bound;
 
-import dev.neki.eval.operator.BatchedApply.Kind;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.plan.Operator;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Rel
         permits Modification,
+                RouterRel,
                 Rel.Scan,
                 Rel.ViewScan,
                 Rel.Values,
@@ -30,19 +28,9 @@ public sealed interface Rel
                 Rel.CteScan,
                 Rel.Unary,
                 Rel.Join,
-                Rel.BatchedApply,
-                Rel.GroupByGroup,
                 Rel.SetOperation,
                 Rel.With {
     List<Column> outputs();
-
-    /** Whether SQL has no way to say what this node does. */
-    default boolean runsOnlyInRouter() {
-        return this instanceof Apply
-                || this instanceof BatchedApply
-                || this instanceof GroupLimit
-                || this instanceof GroupByGroup;
-    }
 
     /** Returns this node with one rewrite applied to each of its inputs, and the other to each of its expressions. */
     Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars);
@@ -100,7 +88,17 @@ public sealed interface Rel
     }
 
     /** A node with one input. Unless it says otherwise, it has that input's columns. */
-    sealed interface Unary extends Rel {
+    sealed interface Unary extends Rel
+            permits Filter,
+                    Project,
+                    Aggregate,
+                    Window,
+                    Distinct,
+                    Sort,
+                    Limit,
+                    Lock,
+                    RouterRel.Apply,
+                    RouterRel.GroupLimit {
         Rel input();
 
         @Override
@@ -488,131 +486,6 @@ public sealed interface Rel
         @Override
         public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
             return new Lock(inputs.apply(input), targets);
-        }
-    }
-
-    /**
-     * Runs operators that have been planned already for each row, and adds the fields of their rows. Only the router can do that.
-     *
-     * @param arguments the column of the input that gives each parameter of {@code right} its value, by the parameter's number
-     * @param condition the Boolean column that must be true for {@code right} to run, or null if it always does
-     * @param outer whether a row for which {@code right} gives nothing is kept, and padded with NULLs
-     * @param once whether {@code right} runs for the first row only, and its rows serve all others too
-     */
-    record Apply(
-            Rel input,
-            SortedMap<Integer, Column> arguments,
-            @Nullable Column condition,
-            Operator right,
-            List<Column> results,
-            boolean outer,
-            boolean once,
-            Volatility volatility)
-            implements Unary {
-        @Override
-        public List<Column> outputs() {
-            return Lists.concat(input.outputs(), results);
-        }
-
-        @Override
-        public List<Scalar> scalars() {
-            return Stream.<Scalar>concat(arguments.values().stream(), Stream.ofNullable(condition))
-                    .toList();
-        }
-
-        /** Its expressions are columns of its input, and stay that. */
-        @Override
-        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
-            return new Apply(inputs.apply(input), arguments, condition, right, results, outer, once, volatility);
-        }
-    }
-
-    /**
-     * Joins each left row with the rows of a correlated query, which runs once for a whole batch of left rows. It keeps the
-     * left's order. Only the router can do that.
-     *
-     * @param right the query restated for a batch, so that it reads no outer column. It is sorted by {@code number}
-     * @param arguments the columns of the left that the query reads
-     * @param readers the ids of the {@link Input}s in the right that give the batch: a number, and then the arguments
-     * @param number the column of the right that tells for which row of the batch a row is
-     * @param condition the Boolean column of the left that must be true for the query to run, or null if it always does
-     */
-    record BatchedApply(
-            Kind kind,
-            Rel left,
-            Rel right,
-            List<Column> arguments,
-            List<Integer> readers,
-            Column number,
-            @Nullable Column condition)
-            implements Rel {
-        @Override
-        public List<Column> outputs() {
-            return Lists.concat(left.outputs(), right.outputs());
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(left, right);
-        }
-
-        @Override
-        public List<Scalar> scalars() {
-            return Stream.<Scalar>concat(
-                            arguments.stream(), Stream.concat(Stream.of(number), Stream.ofNullable(condition)))
-                    .toList();
-        }
-
-        /** Its expressions are columns of its inputs, and stay that. */
-        @Override
-        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
-            return new BatchedApply(
-                    kind, inputs.apply(left), inputs.apply(right), arguments, readers, number, condition);
-        }
-    }
-
-    /**
-     * Runs a query on a few groups of its input at a time, and gives the results in turn. A group is a run of rows with equal keys.
-     * Only the router can do that.
-     *
-     * @param piece the leaf of the query that stands for those rows. Its columns are the input's, and the keys read no others
-     */
-    record GroupByGroup(Rel input, List<Scalar> keys, Input piece, Rel query) implements Rel {
-        @Override
-        public List<Column> outputs() {
-            return query.outputs();
-        }
-
-        @Override
-        public List<Rel> inputs() {
-            return List.of(input, query);
-        }
-
-        @Override
-        public List<Scalar> scalars() {
-            return List.copyOf(piece.outputs());
-        }
-
-        /** Its expressions are columns of its input, and stay that. */
-        @Override
-        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
-            return new GroupByGroup(inputs.apply(input), keys, piece, inputs.apply(query));
-        }
-    }
-
-    /** Applies LIMIT and OFFSET to each run of rows with equal keys. Only the router can do that. */
-    record GroupLimit(
-            Rel input,
-            List<Scalar> keys,
-            @Nullable Scalar count,
-            @Nullable Scalar offset) implements Unary {
-        @Override
-        public Rel map(UnaryOperator<Rel> inputs, UnaryOperator<Scalar> scalars) {
-            return new GroupLimit(
-                    inputs.apply(input),
-                    Lists.map(keys, scalars),
-                    Lists.optional(count, scalars),
-                    Lists.optional(offset, scalars));
         }
     }
 

@@ -165,7 +165,7 @@ public final class Trees {
             case Modification write -> Volatility.VOLATILE;
             case Rel.Scan scan when scan.sample() != null -> Volatility.VOLATILE;
             case Rel.ViewScan view -> volatility(view.definition());
-            case Rel.Apply apply -> apply.volatility();
+            case RouterRel.Apply apply -> apply.volatility();
             default -> Volatility.IMMUTABLE;
         };
         for (Rel input : rel.inputs()) {
@@ -198,7 +198,7 @@ public final class Trees {
                 case Rel.Window window -> defineComputed(window.calls());
                 case Rel.Aggregate aggregate -> defineComputed(Lists.concat(aggregate.keys(), aggregate.aggregates()));
                 case Rel.SetOperation operation -> operation.outputs().forEach(this::define);
-                case Rel.Apply apply -> apply.results().forEach(this::define);
+                case RouterRel.Apply apply -> apply.results().forEach(this::define);
                 case Modification write -> defineRows(write);
                 case Rel.Scan scan -> scan.columns().forEach(each -> define(each.column()));
                 default -> {

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -183,8 +184,8 @@ public final class Estimates {
                         ? operation.inputs().stream().mapToDouble(this::rows).sum()
                         : rows(operation.inputs().getFirst());
             case Rel.With with -> rows(with.body());
-            case Rel.Apply apply -> rows(apply.input()) * apply.right().rows();
-            case Rel.BatchedApply apply -> {
+            case RouterRel.Apply apply -> rows(apply.input()) * apply.right().rows();
+            case RouterRel.BatchedApply apply -> {
                 double each = rows(apply.right()) / Math.min(rows(apply.left()), BATCH_ROWS);
                 yield rows(apply.left())
                         * switch (apply.kind()) {
@@ -193,9 +194,9 @@ public final class Estimates {
                             case SINGLE -> 1;
                         };
             }
-            case Rel.GroupLimit limit ->
+            case RouterRel.GroupLimit limit ->
                 Math.min(rows(limit.input()), count(limit.count()) * groups(limit.input(), limit.keys()));
-            case Rel.GroupByGroup groups -> rows(groups.query());
+            case RouterRel.GroupByGroup groups -> rows(groups.query());
         };
     }
 

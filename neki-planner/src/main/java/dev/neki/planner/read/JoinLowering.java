@@ -7,6 +7,7 @@ import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -314,7 +315,7 @@ final class JoinLowering {
 
     private static boolean hasLimit(Rel rel) {
         return (rel instanceof Rel.Limit limit && !limit.isBarrier())
-                || rel.runsOnlyInRouter()
+                || rel instanceof RouterRel
                 || rel.inputs().stream().anyMatch(JoinLowering::hasLimit);
     }
 

@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
@@ -134,10 +135,10 @@ final class Lowering {
             case Rel.Aggregate aggregate -> aggregate(aggregate, lower(aggregate.input(), below));
             case Rel.Window window -> window(WindowCalls.stacked(window), columns);
             case Rel.Project project -> project(project, columns);
-            case Rel.Apply apply -> apply(apply, lower(apply.input(), below));
-            case Rel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
-            case Rel.GroupByGroup groups -> groupByGroup(groups, columns);
-            case Rel.GroupLimit limit -> groupLimit(limit, lower(limit.input(), below));
+            case RouterRel.Apply apply -> apply(apply, lower(apply.input(), below));
+            case RouterRel.BatchedApply apply -> batchedApply(apply, lower(apply.left(), below), columns);
+            case RouterRel.GroupByGroup groups -> groupByGroup(groups, columns);
+            case RouterRel.GroupLimit limit -> groupLimit(limit, lower(limit.input(), below));
             case Rel.Filter filter -> {
                 Lowered input = lower(filter.input(), below);
                 Expr condition = translator.translate(filter.condition(), input.layout());
@@ -279,7 +280,7 @@ final class Lowering {
         return node(project, projection(input, values), columns);
     }
 
-    private Lowered apply(Rel.Apply apply, Lowered input) {
+    private Lowered apply(RouterRel.Apply apply, Lowered input) {
         List<Step.Apply.Argument> arguments = apply.arguments().entrySet().stream()
                 .map(each -> new Step.Apply.Argument(input.layout().indexOf(each.getValue()), each.getKey()))
                 .toList();
@@ -290,7 +291,7 @@ final class Lowering {
                 Lists.concat(input.layout(), apply.results()));
     }
 
-    private Lowered batchedApply(Rel.BatchedApply apply, Lowered left, List<Column> needed) {
+    private Lowered batchedApply(RouterRel.BatchedApply apply, Lowered left, List<Column> needed) {
         List<Column> results =
                 apply.right().outputs().stream().filter(needed::contains).toList();
         Operator right = exactly(apply.right(), Lists.concat(List.of(apply.number()), results));
@@ -319,7 +320,7 @@ final class Lowering {
                 sorted.layout());
     }
 
-    private Lowered groupByGroup(Rel.GroupByGroup groups, List<Column> columns) {
+    private Lowered groupByGroup(RouterRel.GroupByGroup groups, List<Column> columns) {
         List<Column> layout = groups.piece().outputs();
         Step step = new Step.GroupByGroup(
                 exactly(groups.input(), layout),
@@ -329,7 +330,7 @@ final class Lowering {
         return node(groups, step, columns);
     }
 
-    private Lowered groupLimit(Rel.GroupLimit limit, Lowered input) {
+    private Lowered groupLimit(RouterRel.GroupLimit limit, Lowered input) {
         List<Expr> keys = translate(limit.keys(), input.layout());
         return node(
                 limit,

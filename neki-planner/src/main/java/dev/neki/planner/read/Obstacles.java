@@ -3,6 +3,7 @@ package dev.neki.planner.read;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -92,7 +93,7 @@ final class Obstacles {
 
     private Optional<String> find(Rel rel) {
         if (workspace.localities().isRoutable(rel)
-                || rel.runsOnlyInRouter()
+                || rel instanceof RouterRel
                 || rel instanceof Rel.Input
                 || new ForeignLowering(workspace).takes(rel)
                 || ExtractSequenceCalls.callOf(rel).isPresent()

@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -36,7 +37,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the {@link Rel.Apply} nodes of {@link ExtractRoutineCalls}.
+ * Builds the {@link RouterRel.Apply} nodes of {@link ExtractRoutineCalls}.
  *
  * @param planners gives a new planner for each query that is planned by itself
  * @param needs collects what the nodes need of the executor
@@ -85,7 +86,7 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
                                 each.name(), workspace.translator().types().base(each.type())))
                         .toList(),
                 function.returnsSet() ? SET_ROWS : 1);
-        return new Rel.Apply(
+        return new RouterRel.Apply(
                 input, parameters, condition, right, results, !function.returnsSet(), false, function.volatility());
     }
 
@@ -93,7 +94,7 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
     Rel subplan(Rel input, Rel query, boolean outer) {
         Map<Column, Scalar.Parameter> parameters = parameters(Trees.freeColumns(query), query);
         Operator right = alone(Trees.substitute(query, parameters), query.outputs());
-        return new Rel.Apply(
+        return new RouterRel.Apply(
                 input, numbered(parameters), null, right, query.outputs(), outer, false, Trees.volatility(query));
     }
 
@@ -106,7 +107,7 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
         Operator right = planner.lower(
                 new Rel.Project(Rel.Values.ONE_ROW, List.of(new Assignment(value, closed.withQuery(query)))),
                 List.of(value));
-        return new Rel.Apply(
+        return new RouterRel.Apply(
                 input,
                 numbered(parameters),
                 condition,

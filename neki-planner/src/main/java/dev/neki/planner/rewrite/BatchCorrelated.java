@@ -4,6 +4,7 @@ import dev.neki.eval.operator.BatchedApply.Kind;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -45,7 +46,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
     /** What adds a subquery's result to the outer rows, and the expression over them that then gives its value. */
     record Lookup(UnaryOperator<Rel> attach, Scalar value) {}
 
-    /** A query for a batch, and what a {@link Rel.BatchedApply} needs to run it. */
+    /** A query for a batch, and what a {@link RouterRel.BatchedApply} needs to run it. */
     private record Prepared(BatchedQuery query, List<Column> arguments, List<Integer> readers) {}
 
     /** Whether batches are better than the join with an uncorrelated query that {@link Decorrelate} offers. */
@@ -249,7 +250,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         return batch.apply(query).map(restated -> new Prepared(restated, arguments, batch.readers()));
     }
 
-    /** Whether the rows could go to level 3, which cannot do a {@link Rel.BatchedApply} in their place. */
+    /** Whether the rows could go to level 3, which cannot do a {@link RouterRel.BatchedApply} in their place. */
     private boolean canTravel(Rel rel) {
         return rel.outputs().stream()
                 .map(Column::type)
@@ -268,7 +269,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
                 || node instanceof Rel.Window
                 || (node instanceof Rel.Distinct distinct && !distinct.keys().containsAll(distinct.outputs()));
         return !(node instanceof Rel.Lock
-                        || node.runsOnlyInRouter()
+                        || node instanceof RouterRel
                         || (node instanceof Rel.Scan scan && scan.isForeign()))
                 && !(chooses && Trees.isClosed(node));
     }
@@ -278,7 +279,8 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         BatchedQuery query = right.query();
         boolean keepsOrder = kind != Kind.SINGLE && workspace.translator().canOrder(query.order());
         Rel sorted = query.with(distribute.apply(query.rows())).sorted(keepsOrder ? query.order() : List.of());
-        return new Rel.BatchedApply(kind, left, sorted, right.arguments(), right.readers(), query.number(), condition);
+        return new RouterRel.BatchedApply(
+                kind, left, sorted, right.arguments(), right.readers(), query.number(), condition);
     }
 
     private IndexProbes probes() {

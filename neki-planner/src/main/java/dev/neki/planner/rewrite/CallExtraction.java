@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -28,7 +29,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves the calls that the router runs out of expressions over some rows, from left to right, and stacks an {@link Rel.Apply} on
+ * Moves the calls that the router runs out of expressions over some rows, from left to right, and stacks a {@link RouterRel.Apply} on
  * those rows for each. A call under CASE, COALESCE, AND or OR runs only for the rows that reach it.
  */
 final class CallExtraction {

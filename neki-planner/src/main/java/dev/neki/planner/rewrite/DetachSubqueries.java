@@ -3,6 +3,7 @@ package dev.neki.planner.rewrite;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -101,7 +102,7 @@ final class DetachSubqueries {
             case Rel.Project project ->
                 project.returnsSet() ? project.input().equals(Rel.Values.ONE_ROW) : isList(project.input());
             case Rel.Filter filter -> isList(filter.input());
-            case Rel.BatchedApply apply -> isList(apply.left());
+            case RouterRel.BatchedApply apply -> isList(apply.left());
             default -> false;
         };
     }

@@ -21,22 +21,21 @@ import java.util.Set;
  */
 record DropRepeats(Workspace workspace) {
     Rel apply(Rel rel) {
-        boolean closed = Trees.isClosed(rel);
-        if (closed && workspace.localities().isRoutable(rel)) {
+        return workspace.rewriteAboveRoutes(rel, this::rewrite);
+    }
+
+    private Rel rewrite(Rel rel) {
+        if (!rel.scalars().stream().allMatch(Bounds::isRepeatable)) {
             return rel;
         }
-        Rel mapped = rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
-        if (!closed || !mapped.scalars().stream().allMatch(Bounds::isRepeatable)) {
-            return mapped;
-        }
-        return switch (mapped) {
+        return switch (rel) {
             case Rel.Join join
             when (join.kind() == Rel.Join.Kind.SEMI || join.kind() == Rel.Join.Kind.ANTI) && !join.isLateral() ->
                 join.withInputs(List.of(join.left(), thinned(join.right(), Trees.freeColumns(join.condition()))));
             case Rel.Distinct distinct
             when !workspace.localities().isRoutable(distinct.input()) ->
                 distinct.mapInputs(input -> thinned(input, input.outputs()));
-            default -> mapped;
+            default -> rel;
         };
     }
 

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
@@ -26,7 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Takes the calls of functions that the router runs out of a query's expressions, and gives each an {@link Rel.Apply}.
+ * Takes the calls of functions that the router runs out of a query's expressions, and gives each an {@link RouterRel.Apply}.
  *
  * <pre>
  * Filter(shelf = 1 AND in_stock(id))          Filter(value)

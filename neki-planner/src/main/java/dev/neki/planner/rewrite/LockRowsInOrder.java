@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
@@ -228,7 +229,7 @@ public record LockRowsInOrder(Workspace workspace, BiFunction<Rel, List<Column>,
                 bound(limit.offset()));
         Operator locked =
                 new Operator(step, batch.fields(), workspace.estimates().rows(limit));
-        return new Rel.Apply(
+        return new RouterRel.Apply(
                 Rel.Values.ONE_ROW, new TreeMap<>(), null, locked, lock.outputs(), false, false, Volatility.VOLATILE);
     }
 

@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.Trees;
@@ -47,7 +48,7 @@ final class Orders {
             case Rel.SetOperation operation -> operation.isUnionAll();
             case Rel.With with -> isOrdered(with.body());
             case Rel.CteScan scan -> true;
-            case Rel.GroupByGroup groups -> true;
+            case RouterRel.GroupByGroup groups -> true;
             // Postgres runs a lateral join as a nested loop.
             case Rel.Join join -> join.isLateral() && (isOrdered(join.left()) || isOrdered(join.right()));
             default -> keepsOrder(rel) && isOrdered(rel.inputs().getFirst());
@@ -61,7 +62,7 @@ final class Orders {
 
     /** Returns the operator that settles the order of the rows. */
     static Rel source(Rel rel) {
-        if (rel instanceof Rel.GroupByGroup groups) {
+        if (rel instanceof RouterRel.GroupByGroup groups) {
             return source(groups.query());
         }
         return keepsOrder(rel) ? source(rel.inputs().getFirst()) : rel;
@@ -72,7 +73,7 @@ final class Orders {
                 || rel instanceof Rel.Filter
                 || rel instanceof Rel.Limit
                 || rel instanceof Rel.Lock
-                || rel instanceof Rel.BatchedApply
-                || rel instanceof Rel.GroupLimit;
+                || rel instanceof RouterRel.BatchedApply
+                || rel instanceof RouterRel.GroupLimit;
     }
 }

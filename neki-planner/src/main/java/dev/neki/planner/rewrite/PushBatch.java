@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -179,7 +180,7 @@ final class PushBatch {
         }
         return trimmedOnShards(limit)
                 .or(() -> apply(limit.input()))
-                .map(input -> input.with(new Rel.GroupLimit(
+                .map(input -> input.with(new RouterRel.GroupLimit(
                         input.sorted(input.order()), List.of(input.number()), limit.count(), limit.offset())));
     }
 

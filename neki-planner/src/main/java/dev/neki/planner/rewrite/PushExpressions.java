@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
@@ -34,7 +35,7 @@ record PushExpressions(Workspace workspace) {
         Rel mapped = rel.mapInputs(this::apply);
         if (!closed
                 || mapped instanceof Rel.Limit
-                || mapped instanceof Rel.GroupLimit
+                || mapped instanceof RouterRel.GroupLimit
                 || mapped.inputs().isEmpty()) {
             return mapped;
         }

@@ -5,6 +5,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -114,7 +115,7 @@ record PushLimits(Workspace workspace) {
     boolean canBeCut(Rel rel) {
         return !workspace.options().forceFinish()
                 && Trees.volatility(rel) != Volatility.VOLATILE
-                && Trees.nodes(rel).stream().noneMatch(node -> node instanceof Rel.Lock || node.runsOnlyInRouter());
+                && Trees.nodes(rel).stream().noneMatch(node -> node instanceof Rel.Lock || node instanceof RouterRel);
     }
 
     /** Returns the subtree with a limit beneath its top, or nothing if none can pass that. */

@@ -3,6 +3,7 @@ package dev.neki.planner.rewrite;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.cost.Estimates;
@@ -74,7 +75,7 @@ public final class SideQueries {
         return callsRoutines;
     }
 
-    /** Whether the query may have a {@link Rel.BatchedApply}. Hidden rows are read by a function, which no index serves well. */
+    /** Whether the query may have a {@link RouterRel.BatchedApply}. Hidden rows are read by a function, which no index serves well. */
     boolean allowsBatches() {
         return allowsBatches && !conceals;
     }

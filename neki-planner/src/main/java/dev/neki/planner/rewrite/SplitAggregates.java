@@ -34,18 +34,16 @@ record SplitAggregates(Workspace workspace) {
     private static final double MANY_ROWS = 5000;
 
     Rel apply(Rel rel) {
-        boolean closed = Trees.isClosed(rel);
-        if (closed && workspace.localities().isRoutable(rel)) {
-            return rel;
-        }
-        Rel mapped = rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
-        if (closed
-                && mapped instanceof Rel.Aggregate aggregate
+        return workspace.rewriteAboveRoutes(rel, this::rewrite);
+    }
+
+    private Rel rewrite(Rel rel) {
+        if (rel instanceof Rel.Aggregate aggregate
                 && !workspace.aggregates().merges(aggregate)
                 && aggregate.scalars().stream().noneMatch(Scalars::isVolatile)) {
             return lowered(aggregate);
         }
-        return mapped;
+        return rel;
     }
 
     /** Moves as much of an aggregate to the shards as can go there. */

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -155,7 +156,7 @@ final class StreamJoins {
                     for (Rel node : above.reversed()) {
                         query = node.withInputs(List.of(query));
                     }
-                    return new Rel.GroupByGroup(
+                    return new RouterRel.GroupByGroup(
                             stream(driver),
                             Lists.of(order.subList(0, driver.order().size()), SortKey::value),
                             piece,

@@ -2,6 +2,7 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
@@ -36,7 +37,7 @@ record Uniqueness(Catalog catalog) {
                 aggregate.keys().isEmpty() && aggregate.groupingSets().isEmpty();
             case Rel.Limit limit ->
                 (Bounds.isOne(limit.count()) && limit.ties().isEmpty()) || hasOneRow(limit.input(), picksOne);
-            case Rel.Apply apply ->
+            case RouterRel.Apply apply ->
                 apply.right().step() instanceof Step.RoutineCall call
                         && !call.routine().function().returnsSet()
                         && hasOneRow(apply.input(), picksOne);

@@ -2,6 +2,8 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.cost.Estimates;
@@ -13,6 +15,7 @@ import dev.neki.planner.route.TenantKeys;
 import dev.neki.planner.translate.Aggregates;
 import dev.neki.planner.translate.Translator;
 import dev.neki.planner.typing.Expressions;
+import java.util.function.UnaryOperator;
 
 /** What the steps that plan one statement share. Not thread-safe. */
 public record Workspace(
@@ -50,6 +53,19 @@ public record Workspace(
                 new Aggregates(translator),
                 new SideQueries(
                         ids, localities, estimates, statement.parameters().size()));
+    }
+
+    /**
+     * Applies a rule from the leaves up, also in subqueries, to each node that no route can run whole and that reads no outer column.
+     */
+    Rel rewriteAboveRoutes(Rel rel, UnaryOperator<Rel> rule) {
+        boolean closed = Trees.isClosed(rel);
+        if (closed && localities.isRoutable(rel)) {
+            return rel;
+        }
+        UnaryOperator<Rel> below = input -> rewriteAboveRoutes(input, rule);
+        Rel mapped = rel.remap(below, scalar -> Conditions.mapSubqueries(scalar, below));
+        return closed ? rule.apply(mapped) : mapped;
     }
 
     public BoundFootprints boundFootprints() {

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
@@ -70,7 +71,7 @@ public final class Localities {
         Locality locality = known.get(rel);
         if (locality == null) {
             locality = readsTablesLate(rel)
-                            || rel.runsOnlyInRouter()
+                            || rel instanceof RouterRel
                             || (rel instanceof Rel.Input && inRouter.contains(rel))
                             || interpreted.areForcedIn(rel)
                     ? Locality.on(List.of())

@@ -4,6 +4,7 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.RouterRel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
@@ -45,10 +46,10 @@ record SelectBuilder(Draft draft) {
             case Rel.SetOperation operation -> new QueryPrinter(draft).compound(operation, outer);
             case Rel.With with -> with(with, needed, outer);
             case Modification write -> items.written(write);
-            case Rel.BatchedApply apply -> throw unsendable();
-            case Rel.GroupLimit limit -> throw unsendable();
-            case Rel.GroupByGroup groups -> throw unsendable();
-            case Rel.Apply apply ->
+            case RouterRel.BatchedApply apply -> throw unsendable();
+            case RouterRel.GroupLimit limit -> throw unsendable();
+            case RouterRel.GroupByGroup groups -> throw unsendable();
+            case RouterRel.Apply apply ->
                 throw BindException.refusal(
                         "the result of a function that the router runs has no named type, so it cannot go to a shard",
                         "Select its fields one by one, or cast it to a named type.");
