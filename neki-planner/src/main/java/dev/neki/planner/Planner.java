@@ -163,8 +163,8 @@ public final class Planner {
     private static SourceStatement only(String sql) {
         List<SourceStatement> statements = Parser.split(sql, true);
         if (statements.size() != 1) {
-            throw new RefusalException(
-                    "a plan is for one statement, and this text has " + statements.size(), "Plan each in turn.");
+            throw new BindException(
+                    BindException.SYNTAX_ERROR, "a plan is for one statement, and this text has " + statements.size());
         }
         return statements.getFirst();
     }

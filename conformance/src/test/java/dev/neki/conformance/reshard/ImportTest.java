@@ -257,7 +257,7 @@ class ImportTest {
                                     "SET ROLE import_owner; ALTER TABLE items NO FORCE ROW LEVEL SECURITY; SELECT sum(next) FROM items"))
                     .isEqualTo("5");
             assertThat(router.error("SELECT __neki.import_rows('postgresql://' || " + url + ")"))
-                    .startsWith("0A000");
+                    .startsWith("22023");
         }
     }
 
@@ -273,12 +273,12 @@ class ImportTest {
             String url = Quoting.string(source.endpoint().url());
             for (String function : List.of("import_schema", "import_rows")) {
                 assertThat(unlike.error("SELECT __neki." + function + "(" + url + ")"))
-                        .startsWith("0A000")
+                        .startsWith("55000")
                         .contains("ICU locale en-US");
             }
             alike.run("CREATE EXTENSION pg_trgm VERSION '1.5'");
             assertThat(alike.error("SELECT __neki.import_schema(" + url + ")"))
-                    .isEqualTo("0A000 extension \"pg_trgm\" has version 1.4 on the source, and 1.5 in the cluster");
+                    .isEqualTo("55000 extension \"pg_trgm\" has version 1.4 on the source, and 1.5 in the cluster");
             alike.run("DROP EXTENSION pg_trgm", "SELECT __neki.import_schema(" + url + ")");
         }
     }

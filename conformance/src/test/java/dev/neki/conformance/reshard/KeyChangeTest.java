@@ -291,7 +291,7 @@ class KeyChangeTest {
         create(ORDERS, ROWS);
         router.run(UNTIL_READY, "SELECT __neki.cancel_workflow()", "ALTER TABLE orders SET UNLOGGED");
         String workflows = router.value("SELECT count(*) FROM __neki.workflows");
-        assertThat(router.error(UNTIL_READY)).startsWith("0A000").contains("unlogged");
+        assertThat(router.error(UNTIL_READY)).startsWith("55000").contains("unlogged");
         assertThat(router.error("SELECT __neki.change_shard_key('orders', '{nothing}')"))
                 .startsWith("42703");
         assertThat(router.error("SELECT 1; " + UNTIL_READY)).startsWith("25001");

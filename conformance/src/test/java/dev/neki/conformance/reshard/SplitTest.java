@@ -213,7 +213,7 @@ class SplitTest {
                 "CREATE TABLE early (id int PRIMARY KEY)",
                 "CREATE UNLOGGED TABLE late (id int PRIMARY KEY)",
                 "SELECT __neki.shard_table('early'), __neki.shard_table('late')");
-        assertThat(router.error("SELECT __neki." + TO_FOUR)).startsWith("0A000").contains("late is unlogged");
+        assertThat(router.error("SELECT __neki." + TO_FOUR)).startsWith("55000").contains("late is unlogged");
         assertThat(router.rows("SELECT shard_uid FROM __neki.list_shards()")).containsExactly("shard1", "shard2");
         router.run("DROP TABLE early, late");
     }

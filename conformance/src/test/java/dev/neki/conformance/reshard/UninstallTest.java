@@ -74,7 +74,7 @@ class UninstallTest {
                                 "SELECT placement, shard_key, shards FROM __neki.tables WHERE table_name = 'pets'"))
                         .isEqualTo("sharded|{name}|{existing}");
                 assertThat(village.error("SELECT __neki.shard_table('people', 'notes')"))
-                        .startsWith("0A000");
+                        .startsWith("22023");
                 SharedPostgres.execute(
                         through(router), "SELECT __neki.shard_table('accounts'), __neki.shard_table('transfers')");
                 Neki.succeed(

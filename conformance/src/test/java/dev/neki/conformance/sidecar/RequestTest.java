@@ -157,7 +157,7 @@ class RequestTest extends TransportContract {
         feed(client, "2\n");
         client.use(Conversation::close);
         assertThat(rig.borrower().run("SELECT count(*) FROM items").value()).isEqualTo("0");
-        assertThat(rig.borrower().run("COPY items FROM STDIN").state()).isEqualTo("0A000");
+        assertThat(rig.borrower().run("COPY items FROM STDIN").state()).isEqualTo("08P01");
     }
 
     @Test

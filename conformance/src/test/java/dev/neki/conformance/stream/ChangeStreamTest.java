@@ -247,6 +247,7 @@ class ChangeStreamTest {
                 "START_REPLICATION SLOT missing LOGICAL 0/0 (proto_version '1', publication_names 'changes')",
                 "START_REPLICATION SLOT script LOGICAL 0/0 (proto_version '1')",
                 "START_REPLICATION SLOT script LOGICAL 0/0 (proto_version '9', publication_names 'changes')",
+                "START_REPLICATION SLOT script LOGICAL 0/0 (proto_version 'x', publication_names 'changes')",
                 "START_REPLICATION SLOT script LOGICAL 0/0 (proto_version '1', publication_names 'changes', binary 'perhaps')");
         try (StreamClient actual = new StreamClient(router);
                 StreamClient expected = new StreamClient(postgres)) {

@@ -147,8 +147,9 @@ public final class Analyzer {
     private static Statement only(String sql) {
         List<Statement> statements = Parser.parse(sql);
         if (statements.size() != 1) {
-            throw BindException.refusal(
-                    "an analysis is of one statement, and this text has " + statements.size(), "Analyze each in turn.");
+            throw new BindException(
+                    BindException.SYNTAX_ERROR,
+                    "an analysis is of one statement, and this text has " + statements.size());
         }
         return statements.getFirst();
     }

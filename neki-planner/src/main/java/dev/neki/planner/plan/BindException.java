@@ -22,6 +22,7 @@ public final class BindException extends RuntimeException {
     public static final String WRONG_OBJECT_TYPE = "42809";
     public static final String CANNOT_COERCE = "42846";
     public static final String TOO_COMPLEX = "54001";
+    public static final String UNDEFINED_FILE = "58P01";
 
     private static final long serialVersionUID = 1L;
 
@@ -32,7 +33,7 @@ public final class BindException extends RuntimeException {
         this(sqlState, message, null);
     }
 
-    private BindException(String sqlState, String message, @Nullable String hint) {
+    public BindException(String sqlState, String message, @Nullable String hint) {
         super(message);
         this.sqlState = sqlState;
         this.hint = hint;

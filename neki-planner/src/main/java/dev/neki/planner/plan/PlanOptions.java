@@ -100,7 +100,7 @@ public record PlanOptions(
      *
      * @param forced {@code hash}, {@code merge}, {@code nested_loop}, {@code batched}, {@code adaptive}, {@code apply}, {@code finish} for level 3, {@code interpret}, {@code stages}, {@code triggers} or {@code rows} for writes, or
      *     empty; any of them may be followed by {@code spill}
-     * @throws RefusalException for any other
+     * @throws IllegalArgumentException for any other
      */
     public PlanOptions forcing(String forced) {
         boolean spills = forced.endsWith(SPILL);
@@ -115,9 +115,9 @@ public record PlanOptions(
             case "adaptive" -> JoinAlgorithm.ADAPTIVE;
             case "apply" -> JoinAlgorithm.APPLY;
             default ->
-                throw new RefusalException(
-                        "there is no way of planning called \"" + way + "\"",
-                        "Force hash, merge, nested_loop, batched, adaptive, apply, finish, interpret, stages, triggers or rows.");
+                throw new IllegalArgumentException(
+                        "\"" + way
+                                + "\" is none of hash, merge, nested_loop, batched, adaptive, apply, finish, interpret, stages, triggers and rows");
         };
         return new PlanOptions(
                 searchPath,

@@ -48,7 +48,8 @@ record Includes(Function<String, @Nullable String> files) {
                 return new File(path, text);
             }
         }
-        throw BindException.refusal(
+        throw new BindException(
+                BindException.UNDEFINED_FILE,
                 "cannot follow \\" + command.name() + ": there is no file " + name,
                 "Load the script by its path, from the directory in which psql would run it.");
     }

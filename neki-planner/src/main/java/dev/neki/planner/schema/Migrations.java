@@ -56,8 +56,10 @@ final class Migrations {
                 String version = versioned.group(2).replace('_', '.').replaceAll("(\\.0+)+$", "");
                 String rival = (versioned.group(1).equals("V") ? versions : baselines).put(version, file);
                 if (rival != null) {
-                    throw BindException.refusal(
-                            rival + " and " + file + " have the same version", "Renumber one of them.");
+                    throw new BindException(
+                            BindException.DUPLICATE_OBJECT,
+                            rival + " and " + file + " have the same version",
+                            "Renumber one of them.");
                 }
             } else if (REPEATABLE.matcher(file).matches()) {
                 repeatable.add(file);

@@ -262,7 +262,7 @@ final class Exchange implements Receiver {
             connection().session().markSpent();
         } else if (type == 'G' || type == 'W') {
             if (type == 'W' || !isQuery() || repliesToDrop > 0) {
-                abort(Diagnostic.error(SqlState.FEATURE_NOT_SUPPORTED, "COPY FROM STDIN cannot run here")
+                abort(Diagnostic.error(SqlState.PROTOCOL_VIOLATION, "COPY FROM STDIN cannot run here")
                         .withHint("Send it as a statement of its own."));
                 return;
             }

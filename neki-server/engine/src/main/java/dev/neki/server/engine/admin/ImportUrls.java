@@ -8,7 +8,6 @@ import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +73,7 @@ public final class ImportUrls {
             case Cast cast when cast.operand() instanceof Parameter -> url;
             case Cast cast -> seal(cast.operand());
             default ->
-                throw PostgresException.unsupported(
+                throw AdminErrors.invalidArgument(
                         "the URL of an import cannot be computed, since a shard could log its password",
                         "Give it as one constant or one parameter.");
         };

@@ -101,7 +101,7 @@ public final class PlacementRequests {
         Topology spread = Topology.ofShards(2).withSharded(Names.declared(table, schema), columns);
         String problem = new Placements(schema.catalog(), spread).of(table).problem();
         if (problem != null) {
-            throw PostgresException.unsupported(problem, "Name other columns as the shard key.");
+            throw AdminErrors.invalidKey(problem);
         }
         return columns;
     }
@@ -116,7 +116,7 @@ public final class PlacementRequests {
         }
         List<ShardId> shards = current.shards();
         if (!wanted.shards().equals(shards) || !wanted.authoritativeShard().equals(current.authoritativeShard())) {
-            throw PostgresException.unsupported(
+            throw AdminErrors.invalidArgument(
                     "set_data_topology cannot add or remove shards, or change the authoritative one",
                     "Name the shards " + shards + ", with " + current.authoritativeShard()
                             + " as the authoritative one, or call __neki.move_to_topology.");
@@ -135,7 +135,7 @@ public final class PlacementRequests {
     }
 
     private static void refuseElsewhere(TableName table) {
-        throw PostgresException.unsupported(
+        throw AdminErrors.invalidArgument(
                 "this would change the placement of " + table + ", which is in another database",
                 "Make that change while connected to database \"" + table.database() + "\".");
     }

@@ -1,6 +1,8 @@
 package dev.neki.server.engine.context;
 
 import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.Planner;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
@@ -82,8 +84,14 @@ public record PlanningContext(
 
     /** Returns the options for a query or a write that is this statement. */
     public PlanOptions options() {
-        return PlanOptions.of(searchPath, role, parameterTypes, !wholeTransaction)
-                .forcing(session.forcedPlan());
+        PlanOptions usual = PlanOptions.of(searchPath, role, parameterTypes, !wholeTransaction);
+        try {
+            return usual.forcing(session.forcedPlan());
+        } catch (IllegalArgumentException unknown) {
+            throw new PostgresException(
+                    SqlState.INVALID_PARAMETER_VALUE,
+                    "invalid value for parameter \"__neki.force_plan\": " + unknown.getMessage());
+        }
     }
 
     /** Plans a query that is only one step of this statement. */

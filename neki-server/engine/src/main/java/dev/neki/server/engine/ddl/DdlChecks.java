@@ -42,11 +42,15 @@ record DdlChecks(Names names) {
 
     /** Refuses a publication's name that a change stream or a workflow would take for its own, on any number of shards. */
     static void anywhere(Statement statement) {
-        String name = switch (statement) {
-            case ReplicationStatement.CreatePublication create -> create.name();
-            case ObjectStatement.Rename rename when rename.kind() == ObjectKind.PUBLICATION -> rename.newName();
-            default -> "";
-        };
+        switch (statement) {
+            case ReplicationStatement.CreatePublication create -> checkPublicationName(create.name());
+            case ObjectStatement.Rename rename
+            when rename.kind() == ObjectKind.PUBLICATION -> checkPublicationName(rename.newName());
+            default -> {}
+        }
+    }
+
+    private static void checkPublicationName(String name) {
         if (name.equals("neki_stream") || name.startsWith("neki_move_")) {
             throw PostgresException.unsupported(
                     "the publication name \"" + name + "\" is reserved for the router", "Choose another name.");

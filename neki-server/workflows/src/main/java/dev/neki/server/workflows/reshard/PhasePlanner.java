@@ -8,6 +8,7 @@ import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.access.Interruptions;
+import dev.neki.server.workflows.reshard.access.Prerequisites;
 import dev.neki.server.workflows.reshard.importing.ImportPhase;
 import dev.neki.server.workflows.reshard.importing.SourceServer;
 import dev.neki.server.workflows.reshard.phase.JoinShardsPhase;
@@ -65,7 +66,7 @@ final class PhasePlanner implements AutoCloseable {
             new Publication(phase.origin(), name).check(plan.transfers());
             if (phase instanceof ImportPhase importing) {
                 new SlotTable(cluster).missingAnImport(schema.database()).ifPresent(slot -> {
-                    throw PostgresException.unsupported(
+                    throw Prerequisites.unmet(
                             "replication slot \"" + slot.name() + "\" would not get the imported rows",
                             "Drop it, and subscribe after the import's switch.");
                 });

@@ -14,6 +14,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.admin.Action;
+import dev.neki.server.engine.admin.AdminErrors;
 import dev.neki.server.engine.admin.ImportUrls;
 import dev.neki.server.engine.admin.PlacementRequests;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -178,7 +179,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         String database = context.schema().database();
         Topology wanted = Topology.fromJson(required(request, "document"));
         if (!wanted.authoritativeShard().equals(cluster.authoritative())) {
-            throw PostgresException.unsupported(
+            throw AdminErrors.invalidArgument(
                     "the authoritative shard cannot change",
                     "Keep " + cluster.authoritative() + " as the authoritative one.");
         }

@@ -1,6 +1,7 @@
 package dev.neki.server.workflows.stream;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.server.engine.replication.ReplicationClient;
 import dev.neki.server.workflows.stream.merge.StreamOptions;
 import java.time.Duration;
@@ -32,12 +33,7 @@ record ConsumerSettings(StreamOptions options, Duration timeout) {
      */
     static ConsumerSettings read(ReplicationClient client, CommandOptions given) {
         given.allow("proto_version", "publication_names", "binary", "messages", "streaming", "two_phase", "origin");
-        if (!given.required("proto_version").matches("[1-4]")) {
-            throw PostgresException.unsupported(
-                    "client sent proto_version=" + given.required("proto_version")
-                            + " but server only supports protocols 1 to 4",
-                    "Ask for one of those.");
-        }
+        checkVersion(given.required("proto_version"));
         List<String> row = client.query(QUERY);
         Map<String, String> settings = new HashMap<>();
         OF_VALUES.forEach(name -> settings.put(name, row.get(settings.size())));
@@ -50,5 +46,18 @@ record ConsumerSettings(StreamOptions options, Duration timeout) {
                         client.session().settings().current().charset(),
                         settings),
                 Duration.ofMillis(Math.round(Double.parseDouble(row.getLast()) * 1000)));
+    }
+
+    /** The errors are those of pgoutput. */
+    private static void checkVersion(String version) {
+        if (!version.matches("\\d+")) {
+            throw new PostgresException(SqlState.INVALID_PARAMETER_VALUE, "invalid proto_version");
+        }
+        if (!version.matches("0*[1-4]")) {
+            throw new PostgresException(
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "client sent proto_version=" + version + " but server only supports protocol "
+                            + (version.matches("0+") ? "1 or higher" : "4 or lower"));
+        }
     }
 }

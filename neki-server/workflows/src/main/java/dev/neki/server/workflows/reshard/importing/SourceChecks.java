@@ -102,7 +102,7 @@ final class SourceChecks {
         if (!spelling(theirs).equals(spelling(own))) {
             ObjectDefinition fitting = ObjectDefinition.ofGlobalsAs(source, SourceServer.ID, "imported")
                     .get("database imported");
-            throw PostgresException.unsupported(
+            throw Prerequisites.unmet(
                     "the source has " + theirs + ", but database \"" + database + "\" has " + own,
                     "Import into a database like the source: "
                             + requireNonNull(fitting).sql() + ".");
@@ -113,7 +113,7 @@ final class SourceChecks {
         requireSame(
                 source.rows(SourceServer.ID, EXTENSIONS),
                 cluster.rows(authoritative, EXTENSIONS),
-                (extension, versions) -> PostgresException.unsupported(
+                (extension, versions) -> Prerequisites.unmet(
                         "extension \"" + extension + "\" has " + versions,
                         "Use ALTER EXTENSION ... UPDATE on the older one, or drop it here and import the schema again."));
     }
@@ -126,7 +126,7 @@ final class SourceChecks {
         requireSame(
                 source.rows(SourceServer.ID, RANGE_COLLATIONS),
                 cluster.rows(authoritative, RANGE_COLLATIONS),
-                (table, versions) -> PostgresException.unsupported(
+                (table, versions) -> Prerequisites.unmet(
                         "the collation that partitions table " + table + " has " + versions,
                         "Use servers with the source's version of the library, or copy the database with"
                                 + " pg_dump --load-via-partition-root."));

@@ -1,7 +1,7 @@
 package dev.neki.server.workflows.reshard.phase;
 
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.server.engine.admin.AdminErrors;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
@@ -20,7 +20,7 @@ public record PlacementPhase(AdminDatabase origin, Goal goal) implements Migrati
                     .of(schema.catalog().relation(table.table()))
                     .problem();
             if (problem != null) {
-                throw PostgresException.unsupported(problem, "Name other columns as the shard key.");
+                throw AdminErrors.invalidKey(problem);
             }
         }
         return MovePlan.of(schema, target);

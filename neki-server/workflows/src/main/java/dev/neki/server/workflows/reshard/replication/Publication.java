@@ -1,8 +1,8 @@
 package dev.neki.server.workflows.reshard.replication;
 
 import dev.neki.parser.ast.Quoting;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
+import dev.neki.server.workflows.reshard.access.Prerequisites;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
 import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.server.workflows.reshard.state.WorkflowProgress;
@@ -63,7 +63,7 @@ public record Publication(AdminDatabase origin, String name) {
         String query = isShard() ? OBSTACLES : OBSTACLES + " UNION ALL " + NEEDS_TRIGGER;
         origin.each(MovePlan.sourcesOf(transfers), query, tables).forEach((server, rows) -> {
             if (!rows.isEmpty()) {
-                throw PostgresException.unsupported(
+                throw Prerequisites.unmet(
                         "cannot follow the changes on " + server + ": "
                                 + rows.getFirst().getFirst(),
                         rows.getFirst().get(1));

@@ -4,8 +4,8 @@ import dev.neki.eval.Format;
 import dev.neki.eval.Settings;
 import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.server.workflows.reshard.access.Prerequisites;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
@@ -44,7 +44,7 @@ final class ShadowRowRouter implements RowPipe {
     @Override
     public void add(boolean added, byte[] @Nullable [] fields) {
         if (problem != null) {
-            throw PostgresException.unsupported(problem, "Name other columns as the shard key.");
+            throw Prerequisites.unmet(problem, "Name other columns as the shard key.");
         }
         byte[] literal = RowPipe.literal(fields);
         if (sharded == null) {
