@@ -24,10 +24,11 @@ module dev.neki.sidecar {
     exports dev.neki.sidecar.connector.grpc;
     exports dev.neki.sidecar.grpc;
     exports dev.neki.sidecar.local;
+    exports dev.neki.sidecar.tcp;
 
     opens dev.neki.sidecar.connector.grpc.v1 to
             com.google.protobuf;
-    opens dev.neki.sidecar.grpc.v1 to
+    opens dev.neki.sidecar.remote.v1 to
             com.google.protobuf;
 
     uses dev.neki.sidecar.Transport;
@@ -35,5 +36,6 @@ module dev.neki.sidecar {
 
     provides dev.neki.sidecar.Transport with
             dev.neki.sidecar.local.LocalTransport,
-            dev.neki.sidecar.grpc.GrpcTransport;
+            dev.neki.sidecar.grpc.GrpcTransport,
+            dev.neki.sidecar.tcp.TcpTransport;
 }

@@ -4,6 +4,7 @@ import dev.neki.conformance.fixture.Eventually;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.pgwire.tls.Identity;
+import dev.neki.server.cluster.LocalClusterOptions;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.sidecar.Limits;
 import dev.neki.sidecar.Login;
@@ -16,6 +17,8 @@ import dev.neki.sidecar.grpc.GrpcAddress;
 import dev.neki.sidecar.grpc.MutualTls;
 import dev.neki.sidecar.grpc.SidecarServer;
 import dev.neki.sidecar.local.LocalAddress;
+import dev.neki.sidecar.tcp.TcpAddress;
+import dev.neki.sidecar.tcp.TcpSidecarServer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
@@ -65,12 +68,15 @@ final class Rig implements AutoCloseable {
 
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final Connection direct;
-    private final boolean grpc;
+    private final LocalClusterOptions.Transport transport;
     private Sidecar sidecar;
     private long lastOwner;
 
-    Rig(boolean grpc) {
-        this.grpc = grpc;
+    /** A server in front of a sidecar. */
+    record Served(int port, Runnable stop) {}
+
+    Rig(LocalClusterOptions.Transport transport) {
+        this.transport = transport;
         try {
             direct = DATABASE.connect();
         } catch (SQLException failure) {
@@ -96,11 +102,9 @@ final class Rig implements AutoCloseable {
     }
 
     Sidecar start(Limits.Builder limits) {
-        // One transport's tests go over the Unix socket, and the other's over TCP.
+        // The local transport's tests reach Postgres over its Unix socket, and the others' over TCP.
         sidecar = open(
-                address(DATABASE)
-                        .withSocket(grpc ? null : SharedPostgres.server().socket()),
-                limits.build());
+                address(DATABASE).withSocket(isLocal() ? SharedPostgres.server().socket() : null), limits.build());
         Waiting.result(sidecar.ready());
         return sidecar;
     }
@@ -108,22 +112,37 @@ final class Rig implements AutoCloseable {
     /** Opens a sidecar through the transport under test, without waiting for it. */
     Sidecar open(PostgresAddress server, Limits limits) {
         Sidecar local = closing(Transport.connect(new LocalAddress("shard1", server, limits), LOOPS));
-        return grpc ? connect(serve(local, 0).port(), ROUTER_TLS) : local;
+        return isLocal() ? local : connect(transport, serve(transport, local, 0).port(), ROUTER_TLS);
     }
 
-    SidecarServer serve(Sidecar local, int port) {
+    private boolean isLocal() {
+        return transport == LocalClusterOptions.Transport.LOCAL;
+    }
+
+    Served serve(LocalClusterOptions.Transport remote, Sidecar local, int port) {
+        InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
         try {
-            SidecarServer server = SidecarServer.start(
-                    local, new InetSocketAddress(InetAddress.getLoopbackAddress(), port), SIDECAR_TLS, LOOPS);
-            closers.push(server::close);
-            return server;
+            Served served;
+            if (remote == LocalClusterOptions.Transport.GRPC) {
+                SidecarServer server = SidecarServer.start(local, address, SIDECAR_TLS, LOOPS);
+                served = new Served(server.port(), server::close);
+            } else {
+                TcpSidecarServer server = TcpSidecarServer.start(local, address, SIDECAR_TLS, LOOPS);
+                served = new Served(server.port(), server::close);
+            }
+            closers.push(served.stop());
+            return served;
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
     }
 
-    Sidecar connect(int port, MutualTls tls) {
-        return closing(Transport.connect(new GrpcAddress("shard1", "127.0.0.1", port, tls), LOOPS));
+    Sidecar connect(LocalClusterOptions.Transport remote, int port, MutualTls tls) {
+        return closing(Transport.connect(
+                remote == LocalClusterOptions.Transport.GRPC
+                        ? new GrpcAddress("shard1", "127.0.0.1", port, tls)
+                        : new TcpAddress("shard1", "127.0.0.1", port, tls),
+                LOOPS));
     }
 
     /** Opens a conversation as {@code pool_a} on the first loop. Owners count from 1. */

@@ -8,6 +8,7 @@ import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.pgwire.scram.ScramVerifier;
 import dev.neki.pgwire.tls.ClientTls;
 import dev.neki.pgwire.tls.TlsContexts;
+import dev.neki.server.cluster.LocalClusterOptions;
 import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.sidecar.Conversation;
@@ -35,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ServerTest {
     private static final Login ADMIN = new Login.Internal("postgres");
 
-    private final Rig rig = new Rig(false);
+    private final Rig rig = new Rig(LocalClusterOptions.Transport.LOCAL);
 
     @AfterEach
     void tearDown() throws SQLException {

@@ -10,6 +10,8 @@ import java.util.Optional;
 public final class GrpcTransport implements Transport {
     @Override
     public Optional<Sidecar> tryConnect(SidecarAddress address, EventLoopGroup loops) {
-        return address instanceof GrpcAddress remote ? Optional.of(new RemoteSidecar(remote, loops)) : Optional.empty();
+        return address instanceof GrpcAddress remote
+                ? Optional.of(DialedCall.sidecarAt(remote, loops))
+                : Optional.empty();
     }
 }

@@ -1,30 +1,19 @@
 package dev.neki.sidecar.grpc;
 
-import dev.neki.sidecar.Failures;
-import dev.neki.sidecar.Fence;
-import dev.neki.sidecar.ServerState;
 import dev.neki.sidecar.Sidecar;
-import dev.neki.sidecar.grpc.v1.DatabaseName;
-import dev.neki.sidecar.grpc.v1.FenceOrder;
-import dev.neki.sidecar.grpc.v1.Interruption;
-import dev.neki.sidecar.grpc.v1.Inventory;
-import dev.neki.sidecar.grpc.v1.Nothing;
-import dev.neki.sidecar.grpc.v1.Outcome;
-import dev.neki.sidecar.grpc.v1.Owner;
-import dev.neki.sidecar.grpc.v1.RouterFrame;
-import dev.neki.sidecar.grpc.v1.SidecarFrame;
-import dev.neki.sidecar.grpc.v1.SidecarServiceGrpc;
-import dev.neki.sidecar.grpc.v1.State;
-import dev.neki.sidecar.grpc.v1.Waiters;
+import dev.neki.sidecar.remote.Pipe;
+import dev.neki.sidecar.remote.SidecarLink;
+import dev.neki.sidecar.remote.v1.Chunk;
+import dev.neki.sidecar.remote.v1.SidecarServiceGrpc;
+import io.grpc.Status;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 
-/** Passes the service's calls on to a sidecar. They come on the event loop of the router's connection. */
+/** Makes a pipe of each call. Calls come on the event loop of the router's connection. */
 final class SidecarEndpoint extends SidecarServiceGrpc.SidecarServiceImplBase {
     private final Sidecar sidecar;
     private final EventLoopGroup loops;
@@ -35,80 +24,52 @@ final class SidecarEndpoint extends SidecarServiceGrpc.SidecarServiceImplBase {
     }
 
     @Override
-    public StreamObserver<RouterFrame> converse(StreamObserver<SidecarFrame> replies) {
+    public StreamObserver<Chunk> link(StreamObserver<Chunk> router) {
         for (EventExecutor loop : loops) {
             if (loop.inEventLoop()) {
-                return ServedStream.start(sidecar, (EventLoop) loop, (ServerCallStreamObserver<SidecarFrame>) replies);
+                return new AcceptedCall((EventLoop) loop, (ServerCallStreamObserver<Chunk>) router);
             }
         }
-        throw new IllegalStateException("a stream began outside the event loops");
+        throw new IllegalStateException("a call began outside the event loops");
     }
 
-    @Override
-    public void check(Nothing request, StreamObserver<Outcome> reply) {
-        answer(outcome(sidecar.ready()), reply);
-    }
+    private final class AcceptedCall implements StreamObserver<Chunk>, Pipe {
+        private final EventLoop loop;
+        private final ServerCallStreamObserver<Chunk> router;
+        private final Pipe.Reader reader;
 
-    @Override
-    public void inspect(Nothing request, StreamObserver<Inventory> reply) {
-        answer(sidecar.backends().thenCombine(sidecar.statistics(), Translation::inventory), reply);
-    }
+        AcceptedCall(EventLoop loop, ServerCallStreamObserver<Chunk> router) {
+            this.loop = loop;
+            this.router = router;
+            this.reader = SidecarLink.serve(sidecar, loop, this);
+            router.setOnCancelHandler(this::onCompleted);
+        }
 
-    @Override
-    public void listWaiters(Nothing request, StreamObserver<Waiters> reply) {
-        answer(sidecar.waiters().thenApply(Translation::waiters), reply);
-    }
+        @Override
+        public void write(ByteBuf bytes) {
+            router.onNext(Chunks.wrap(bytes));
+        }
 
-    @Override
-    public void interrupt(Interruption request, StreamObserver<Outcome> reply) {
-        answer(outcome(sidecar.interrupt(request.getOwner(), request.getTerminate())), reply);
-    }
+        @Override
+        public void close() {
+            router.onError(Status.UNAVAILABLE
+                    .withDescription("the sidecar has closed it")
+                    .asException());
+        }
 
-    @Override
-    public void pin(Owner request, StreamObserver<Outcome> reply) {
-        answer(outcome(sidecar.pin(request.getOwner())), reply);
-    }
+        @Override
+        public void onNext(Chunk chunk) {
+            reader.read(Chunks.unwrap(chunk));
+        }
 
-    @Override
-    public void closeIdle(DatabaseName request, StreamObserver<Outcome> reply) {
-        answer(outcome(sidecar.closeIdle(request.getName())), reply);
-    }
+        @Override
+        public void onError(Throwable failure) {
+            onCompleted();
+        }
 
-    @Override
-    public void readState(Nothing request, StreamObserver<State> reply) {
-        answer(state(sidecar.state()), reply);
-    }
-
-    @Override
-    public void setFence(FenceOrder order, StreamObserver<State> reply) {
-        Duration patience = Duration.ofMillis(order.getPatienceMillis());
-        answer(state(sidecar.fence(Fence.valueOf(order.getFence().name()), order.getTimeline(), patience)), reply);
-    }
-
-    private static CompletableFuture<State> state(CompletableFuture<ServerState> work) {
-        return work.handle((state, failure) -> failure == null
-                ? Translation.state(state)
-                : State.newBuilder()
-                        .setFailure(Translation.failure(Failures.of(failure), false))
-                        .build());
-    }
-
-    private static CompletableFuture<Outcome> outcome(CompletableFuture<Void> work) {
-        return work.handle((done, failure) -> failure == null
-                ? Outcome.getDefaultInstance()
-                : Outcome.newBuilder()
-                        .setFailure(Translation.failure(Failures.of(failure), false))
-                        .build());
-    }
-
-    private static <T> void answer(CompletableFuture<T> result, StreamObserver<T> reply) {
-        var unused = result.whenComplete((value, failure) -> {
-            if (failure == null) {
-                reply.onNext(value);
-                reply.onCompleted();
-            } else {
-                reply.onError(failure);
-            }
-        });
+        @Override
+        public void onCompleted() {
+            loop.execute(() -> reader.closed("the router has closed it"));
+        }
     }
 }

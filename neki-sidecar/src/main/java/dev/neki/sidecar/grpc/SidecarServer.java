@@ -9,9 +9,12 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 
-/** Serves a sidecar to the routers whose certificates it trusts. */
+/** Serves a sidecar, on the transport {@code grpc}, to the routers whose certificates it trusts. */
 public final class SidecarServer implements AutoCloseable {
     private static final int SHUTDOWN_SECONDS = 5;
+
+    /** A router's connection has one call for as long as it lives, so one without a call is left over from a dead router. */
+    private static final int IDLE_SECONDS = 20;
 
     private final Server server;
 
@@ -32,13 +35,10 @@ public final class SidecarServer implements AutoCloseable {
                 .workerEventLoopGroup(loops)
                 .directExecutor()
                 .sslContext(tls.serverContext())
-                .flowControlWindow(Tuning.WINDOW_BYTES)
+                .flowControlWindow(Chunks.WINDOW_BYTES)
                 .maxInboundMessageSize(Integer.MAX_VALUE)
-                .keepAliveTime(Tuning.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
-                .keepAliveTimeout(Tuning.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
-                .permitKeepAliveTime(1, TimeUnit.SECONDS)
-                .permitKeepAliveWithoutCalls(true)
-                .intercept(ProtocolVersion.CURRENT)
+                .maxConnectionIdle(IDLE_SECONDS, TimeUnit.SECONDS)
+                .fallbackHandlerRegistry(new OlderRouters())
                 .addService(new SidecarEndpoint(sidecar, loops))
                 .build()
                 .start());

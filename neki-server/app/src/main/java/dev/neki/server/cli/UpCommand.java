@@ -49,8 +49,8 @@ final class UpCommand implements Callable<Integer> {
 
     @Option(
             names = "--transport",
-            paramLabel = "local|grpc",
-            description = "With grpc, the router and each sidecar is a process (default: local).")
+            paramLabel = "local|tcp|grpc",
+            description = "With tcp or grpc, the router and each sidecar is a process (default: local).")
     LocalClusterOptions.Transport transport = LocalClusterOptions.Transport.LOCAL;
 
     @Option(

@@ -38,6 +38,7 @@ public record LocalClusterOptions(
     /** How the router reaches the sidecars. */
     public enum Transport {
         LOCAL,
+        TCP,
         GRPC
     }
 

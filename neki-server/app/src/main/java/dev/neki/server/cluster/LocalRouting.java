@@ -12,6 +12,7 @@ import dev.neki.server.config.PostgresConfig;
 import dev.neki.server.config.RouterConfig;
 import dev.neki.server.config.ServerConfig;
 import dev.neki.server.config.SidecarConfig;
+import dev.neki.server.config.SidecarTransport;
 import dev.neki.server.config.TlsConfig;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.topology.ShardId;
@@ -48,7 +49,7 @@ final class LocalRouting {
     }
 
     HostAndPort startRouter() {
-        return options.transport() == Transport.GRPC && !options.disposable()
+        return options.transport() != Transport.LOCAL && !options.disposable()
                 ? spawn("router", "router", router)
                 : startRouterHere();
     }
@@ -60,7 +61,7 @@ final class LocalRouting {
     /** Starts the sidecars, unless the router is to hold the pools, and describes a router in front of them. */
     private RouterConfig configure(Map<ShardId, LocalShard> shards) {
         List<ShardId> names = List.copyOf(shards.keySet());
-        boolean remote = options.transport() == Transport.GRPC;
+        boolean remote = options.transport() != Transport.LOCAL;
         TlsConfig sidecarTls = remote ? tls("sidecar", "router") : null;
         TlsConfig routerTls = remote ? tls("router", "sidecar") : null;
         List<ServerConfig> links = Together.map(names, name -> {
@@ -77,6 +78,7 @@ final class LocalRouting {
                 linksByName,
                 tls("server", null),
                 routerTls,
+                sidecarTransport(),
                 directory.spill(),
                 federation());
     }
@@ -95,11 +97,16 @@ final class LocalRouting {
         if (tls == null) {
             return new ServerConfig(null, postgres, server, null, null);
         }
-        SidecarConfig config = new SidecarConfig(shard.name(), new HostAndPort(HOST, 0), tls, postgres);
+        SidecarConfig config =
+                new SidecarConfig(shard.name(), new HostAndPort(HOST, 0), tls, postgres, sidecarTransport());
         HostAndPort address = options.disposable()
                 ? resources.add(RunningSidecar.start(config, directory.root())).address()
                 : spawn("sidecar", server + "-sidecar", config);
         return new ServerConfig(address, null, server, null, null);
+    }
+
+    private SidecarTransport sidecarTransport() {
+        return options.transport() == Transport.GRPC ? SidecarTransport.GRPC : SidecarTransport.TCP;
     }
 
     private HostAndPort spawn(String command, String name, Object config) {

@@ -2,6 +2,7 @@ package dev.neki.server.cluster;
 
 import dev.neki.server.config.HostAndPort;
 import dev.neki.server.config.SidecarConfig;
+import dev.neki.server.config.SidecarTransport;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.monitoring.SidecarMetrics;
@@ -10,10 +11,12 @@ import dev.neki.sidecar.Sidecar;
 import dev.neki.sidecar.Transport;
 import dev.neki.sidecar.grpc.MutualTls;
 import dev.neki.sidecar.grpc.SidecarServer;
+import dev.neki.sidecar.tcp.TcpSidecarServer;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.store.Etcd;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
@@ -22,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A sidecar that serves routers over gRPC. */
+/** A sidecar that serves routers in other processes. */
 public final class RunningSidecar implements Service<SidecarConfig> {
     private static final Logger LOG = LoggerFactory.getLogger(RunningSidecar.class);
     private static final Duration ANSWER_TIME = Duration.ofSeconds(3);
@@ -48,9 +51,15 @@ public final class RunningSidecar implements Service<SidecarConfig> {
             ServerChecks.checkSettings(config.name(), sidecar, config.postgres(), true, loops);
         }
         try {
-            SidecarServer server =
-                    resources.add(SidecarServer.start(sidecar, config.listen().resolve(), tls, loops));
-            this.address = new HostAndPort(config.listen().host(), server.port());
+            InetSocketAddress listen = config.listen().resolve();
+            int port = config.transport() == SidecarTransport.GRPC
+                    ? resources
+                            .add(SidecarServer.start(sidecar, listen, tls, loops))
+                            .port()
+                    : resources
+                            .add(TcpSidecarServer.start(sidecar, listen, tls, loops))
+                            .port();
+            this.address = new HostAndPort(config.listen().host(), port);
         } catch (IOException failure) {
             throw Ports.cannotListen(config.listen(), failure);
         }

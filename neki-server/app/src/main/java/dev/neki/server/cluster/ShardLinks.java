@@ -9,6 +9,7 @@ import dev.neki.server.config.PatroniUrl;
 import dev.neki.server.config.PostgresConfig;
 import dev.neki.server.config.RouterConfig;
 import dev.neki.server.config.ServerConfig;
+import dev.neki.server.config.SidecarTransport;
 import dev.neki.server.coordinator.primary.Server;
 import dev.neki.server.coordinator.primary.ShardDirectory;
 import dev.neki.server.embedded.StartupException;
@@ -16,6 +17,7 @@ import dev.neki.sidecar.SidecarAddress;
 import dev.neki.sidecar.Transport;
 import dev.neki.sidecar.grpc.GrpcAddress;
 import dev.neki.sidecar.grpc.MutualTls;
+import dev.neki.sidecar.tcp.TcpAddress;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoopGroup;
 import java.nio.file.Path;
@@ -42,6 +44,7 @@ final class ShardLinks implements AutoCloseable {
     private Map<Link, Server> servers = Map.of();
     private Map<String, ServerConfig> configured = Map.of();
     private @Nullable MutualTls tls;
+    private @Nullable SidecarTransport transport;
     private boolean closed;
 
     record Link(ShardId shard, ServerConfig config) {}
@@ -80,6 +83,7 @@ final class ShardLinks implements AutoCloseable {
         } else if (fresh != null) {
             tls.replaceWith(fresh);
         }
+        transport = config.sidecarTransport();
         connect(links);
         configured = shards;
         directory.setLimits(config.failoverLimits());
@@ -166,6 +170,9 @@ final class ShardLinks implements AutoCloseable {
             return postgres.sidecar(link.shard().name(), base);
         }
         HostAndPort sidecar = requireNonNull(link.config().sidecar());
-        return new GrpcAddress(link.shard().name(), sidecar.host(), sidecar.port(), requireNonNull(tls));
+        String name = link.shard().name();
+        return transport == SidecarTransport.GRPC
+                ? new GrpcAddress(name, sidecar.host(), sidecar.port(), requireNonNull(tls))
+                : new TcpAddress(name, sidecar.host(), sidecar.port(), requireNonNull(tls));
     }
 }

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param accessRules a file in the syntax of {@code pg_hba.conf}
  * @param patroniLogin for each server whose {@code patroni} URL has no login, as none in etcd has
  * @param restorePointSeconds the time between two automatic restore points, or 0 for none
+ * @param sidecarTransport what its sidecars serve; by default tcp
  */
 public record RouterConfig(
         HostAndPort listen,
@@ -51,7 +52,8 @@ public record RouterConfig(
         @Nullable Integer maxReplicaLagSeconds,
         @Nullable Integer maxMessageBytes,
         @Nullable PatroniLogin patroniLogin,
-        @Nullable Integer restorePointSeconds)
+        @Nullable Integer restorePointSeconds,
+        @Nullable SidecarTransport sidecarTransport)
         implements ProcessConfig {
     private static final int MAX_THREADS = 1024;
     private static final int MAX_HOLD_SECONDS = 3600;
@@ -106,6 +108,7 @@ public record RouterConfig(
             Map<String, ServerConfig> shards,
             TlsConfig tls,
             @Nullable TlsConfig sidecarTls,
+            SidecarTransport sidecarTransport,
             Path spillDirectory,
             FederationConfig federation) {
         return new RouterConfig(
@@ -129,7 +132,8 @@ public record RouterConfig(
                 null,
                 null,
                 null,
-                null);
+                null,
+                sidecarTransport);
     }
 
     @Override
@@ -142,27 +146,18 @@ public record RouterConfig(
 
     @Override
     public Map<String, Optional<?>> fixed() {
-        return Map.of(
-                "listen",
-                Optional.of(listen),
-                "topology",
-                Optional.ofNullable(topology),
-                "etcd",
-                Optional.ofNullable(etcd),
-                "http",
-                Optional.ofNullable(http),
-                "threads",
-                Optional.ofNullable(threads),
-                "max_clients",
-                Optional.ofNullable(maxClients),
-                "patroni_login",
-                Optional.ofNullable(patroniLogin),
-                "maintenance_database",
-                Optional.ofNullable(maintenanceDatabase),
-                "federation",
-                Optional.ofNullable(federation),
-                "spill_directory",
-                Optional.ofNullable(spillDirectory));
+        return Map.ofEntries(
+                Map.entry("listen", Optional.of(listen)),
+                Map.entry("topology", Optional.ofNullable(topology)),
+                Map.entry("etcd", Optional.ofNullable(etcd)),
+                Map.entry("http", Optional.ofNullable(http)),
+                Map.entry("threads", Optional.ofNullable(threads)),
+                Map.entry("max_clients", Optional.ofNullable(maxClients)),
+                Map.entry("patroni_login", Optional.ofNullable(patroniLogin)),
+                Map.entry("maintenance_database", Optional.ofNullable(maintenanceDatabase)),
+                Map.entry("federation", Optional.ofNullable(federation)),
+                Map.entry("spill_directory", Optional.ofNullable(spillDirectory)),
+                Map.entry("sidecar_transport", Optional.ofNullable(sidecarTransport)));
     }
 
     public Duration restorePointInterval() {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param server its name among the shard's servers, which with Patroni is the member's; by default its address
  * @param advertise the address that routers dial, if that is not the one it listens on
  * @param http where to answer on health, readiness and metrics
+ * @param transport what it serves; by default tcp
  */
 public record SidecarConfig(
         String name,
@@ -28,7 +29,8 @@ public record SidecarConfig(
         @Nullable HostAndPort advertise,
         @Nullable PatroniUrl patroni,
         @Nullable HostAndPort http,
-        @Nullable Integer drainSeconds)
+        @Nullable Integer drainSeconds,
+        @Nullable SidecarTransport transport)
         implements ProcessConfig {
     public SidecarConfig {
         JsonFile.require(name, "name");
@@ -46,8 +48,9 @@ public record SidecarConfig(
     }
 
     /** Describes a sidecar that registers nowhere, and stops without waiting for its routers. */
-    public SidecarConfig(String name, HostAndPort listen, TlsConfig tls, PostgresConfig postgres) {
-        this(name, listen, tls, postgres, null, null, null, null, null, 0);
+    public SidecarConfig(
+            String name, HostAndPort listen, TlsConfig tls, PostgresConfig postgres, SidecarTransport transport) {
+        this(name, listen, tls, postgres, null, null, null, null, null, 0, transport);
     }
 
     /** Returns how routers reach it once it listens on an address. This goes into etcd, so it holds no password. */
@@ -83,6 +86,8 @@ public record SidecarConfig(
                 "patroni",
                 Optional.ofNullable(patroni),
                 "http",
-                Optional.ofNullable(http));
+                Optional.ofNullable(http),
+                "transport",
+                Optional.ofNullable(transport));
     }
 }
