@@ -39,9 +39,9 @@ class FailoverTest {
 
     @BeforeAll
     static void start() {
-        cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, null)
-                .withReplicas(1));
+        cluster = LocalCluster.start(
+                LocalClusterOptions.disposable(directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, null)
+                        .withReplicas(1));
         first = cluster.router();
         second = cluster.addRouter();
         SharedPostgres.execute(

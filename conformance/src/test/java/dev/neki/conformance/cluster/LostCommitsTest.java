@@ -87,7 +87,7 @@ class LostCommitsTest {
     }
 
     private LocalClusterOptions options(int replicas, String standbyNames) {
-        return LocalClusterOptions.disposable(directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, null)
+        return LocalClusterOptions.disposable(directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, null)
                 .withReplicas(replicas)
                 .withShardSettings(Map.of("synchronous_standby_names", standbyNames));
     }

@@ -127,9 +127,9 @@ class WorkflowOutageTest {
     }
 
     private LocalCluster replicated() {
-        LocalCluster cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, null)
-                .withReplicas(1));
+        LocalCluster cluster = LocalCluster.start(
+                LocalClusterOptions.disposable(directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, null)
+                        .withReplicas(1));
         Bank.createSharded(cluster.router());
         return cluster;
     }

@@ -28,7 +28,7 @@ class PauseTest {
     @Test
     void nothingIsLost() {
         LocalClusterOptions options = LocalClusterOptions.disposable(
-                directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, SharedPostgres.PASSWORD);
+                directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, SharedPostgres.PASSWORD);
         try (LocalCluster cluster = LocalCluster.start(options.withShards(4));
                 Database router = new Database(cluster.router())) {
             Bank.createSharded(cluster.router());

@@ -41,7 +41,7 @@ class SplitTest {
     @BeforeAll
     static void start() {
         cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, SharedPostgres.PASSWORD)
+                        directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, SharedPostgres.PASSWORD)
                 .withShards(4));
         secondRouter = cluster.addRouter();
     }

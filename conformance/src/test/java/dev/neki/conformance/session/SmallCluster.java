@@ -43,7 +43,7 @@ final class SmallCluster {
 
     private static LocalCluster start() {
         LocalCluster cluster = SharedCluster.untilExit(
-                Topology.ofShards(3), LocalClusterOptions.Transport.GRPC, options -> options.withPoolSize(POOL));
+                Topology.ofShards(3), LocalClusterOptions.Transport.TCP, options -> options.withPoolSize(POOL));
         SharedPostgres.execute(
                 cluster.router(),
                 "CREATE TABLE notes (id int PRIMARY KEY, body text, hits int NOT NULL DEFAULT 0)",

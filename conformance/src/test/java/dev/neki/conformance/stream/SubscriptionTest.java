@@ -151,7 +151,7 @@ class SubscriptionTest {
 
     private LocalClusterOptions options() {
         return LocalClusterOptions.disposable(
-                directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, SharedPostgres.PASSWORD);
+                directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, SharedPostgres.PASSWORD);
     }
 
     private static Endpoint subscribe(Endpoint router) {

@@ -5,6 +5,7 @@ import dev.neki.sidecar.SidecarAddress;
 import dev.neki.sidecar.Transport;
 import dev.neki.sidecar.grpc.GrpcTransport;
 import dev.neki.sidecar.local.LocalTransport;
+import dev.neki.sidecar.tcp.TcpTransport;
 import io.netty.channel.EventLoopGroup;
 import java.util.Optional;
 
@@ -17,6 +18,7 @@ public final class TracingTransport implements Transport {
     public Optional<Sidecar> tryConnect(SidecarAddress address, EventLoopGroup loops) {
         return new LocalTransport()
                 .tryConnect(address, loops)
+                .or(() -> new TcpTransport().tryConnect(address, loops))
                 .or(() -> new GrpcTransport().tryConnect(address, loops))
                 .map(sidecar -> new TracedSidecar(address.name(), sidecar));
     }

@@ -23,7 +23,7 @@ class TracingTransportTest {
         PrintStream original = System.err;
         System.setErr(new PrintStream(trace, true, UTF_8));
         LocalClusterOptions options = LocalClusterOptions.disposable(
-                directory, Topology.ofShards(2), LocalClusterOptions.Transport.GRPC, "secret");
+                directory, Topology.ofShards(2), LocalClusterOptions.Transport.TCP, "secret");
         try (LocalCluster cluster = LocalCluster.start(options);
                 Connection connection = cluster.router().connect();
                 Statement statement = connection.createStatement()) {

@@ -37,7 +37,7 @@ public final class EndToEnd implements Callable<Integer> {
     private Pattern only = Pattern.compile("");
 
     @Option(names = "--transports", split = ",", description = "A cluster is started for each.")
-    private List<String> transports = List.of("local", "grpc");
+    private List<String> transports = List.of("local", "tcp", "grpc");
 
     @Option(names = "--targets", description = "The columns to measure beside Postgres.")
     private Pattern columns = Pattern.compile("");
