@@ -308,7 +308,7 @@ public final class Planner {
     }
 
     /**
-     * Plans a COPY FROM. It is refused where an INSERT of the same rows would be.
+     * Plans a COPY FROM that does not {@linkplain #copiesByInsert need an INSERT}. It is refused where an INSERT of the same rows would be.
      *
      * @param columns the columns of the client's data, in order
      * @param marksDefaults whether the statement has the DEFAULT option
@@ -323,9 +323,9 @@ public final class Planner {
         return new CopyPlanner(placements, options, table).plan(columns, marksDefaults, where);
     }
 
-    /** Whether a COPY FROM into a table must run as an INSERT, because only that can do what its triggers need. */
-    public boolean copiesByInsert(Relation table, PlanOptions options) {
-        return new CopyPlanner(placements, options, table).needsInsert();
+    /** Whether a COPY FROM into a table must run as an INSERT, because only that can do what its triggers or its condition need. */
+    public boolean copiesByInsert(Relation table, @Nullable Expression where, PlanOptions options) {
+        return new CopyPlanner(placements, options, table).needsInsert(where);
     }
 
     /** Throws {@link RefusalException} for a relation that no statement can write: a foreign table of a connector. */

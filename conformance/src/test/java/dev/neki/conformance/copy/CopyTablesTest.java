@@ -120,7 +120,15 @@ class CopyTablesTest {
         assertThat(new HashSet<>(
                         twins.onShards("SELECT * FROM kinds ORDER BY id", true).values()))
                 .hasSize(1);
-        assertRefused("COPY kinds (name) FROM STDIN WHERE random() < 0.5");
+        twins.same("COPY kinds (name) FROM STDIN WHERE random() < 2 AND name <> 'b'", "a\nb\nc\n");
+        twins.same("COPY kinds (id, name) TO STDOUT");
+        twins.router
+                .run(new Request.Simple(
+                        "COPY kinds (name) FROM STDIN WHERE random() < 0.5", lines(30, line -> "r" + line)))
+                .orThrow();
+        assertThat(new HashSet<>(
+                        twins.onShards("SELECT * FROM kinds ORDER BY id", true).values()))
+                .hasSize(1);
     }
 
     @Test
@@ -215,19 +223,70 @@ class CopyTablesTest {
     @Test
     void whatWouldGoWrongIsRefused() {
         twins.sharded("guarded", "(id int PRIMARY KEY)");
-        twins.execute(
-                "CREATE FUNCTION total() RETURNS bigint STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(*) FROM guarded); END $$",
-                "CREATE FUNCTION rekey() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id = 1; RETURN NEW; END $$");
-        assertRefused("COPY guarded FROM STDIN WHERE id > total()");
+
         twins.router.query("BEGIN; SET LOCAL __neki.fanout = single").orThrow();
         assertRefused("COPY guarded FROM STDIN");
         twins.router.query("ROLLBACK").orThrow();
-        assertRefused("COPY guarded FROM '/dev/null'");
+        twins.router.query("BEGIN READ ONLY").orThrow();
         assertRefused("COPY guarded TO '/dev/null'");
-        assertRefused("COPY (SELECT * FROM guarded) TO PROGRAM 'true'");
-        twins.execute("CREATE TRIGGER rekey BEFORE INSERT ON guarded FOR EACH ROW EXECUTE FUNCTION rekey()");
-        assertRefused("COPY guarded FROM STDIN WHERE id > 0");
-        twins.same("COPY guarded FROM STDIN; SELECT * FROM guarded WHERE id = 1", "6\n");
+        twins.router
+                .query("ROLLBACK; BEGIN; CREATE RULE ignored AS ON INSERT TO guarded DO INSTEAD NOTHING")
+                .orThrow();
+        assertRefused("COPY guarded FROM '/dev/null'");
+        twins.router.query("ROLLBACK").orThrow();
+    }
+
+    @Test
+    void theAuthoritativeShardReadsAndWritesFilesForAllShards() {
+        twins.sharded("filed", "(id serial PRIMARY KEY, name varchar(3), tags text[])");
+        twins.load(
+                "filed",
+                "(name, tags) FROM PROGRAM 'echo name,tags; echo a,{x}; echo ,' (FORMAT csv, HEADER match)",
+                "");
+
+        twins.same("COPY filed (name) FROM PROGRAM 'seq 20' WHERE id % 3 = 0");
+        twins.assertPlaced("filed", KeyType.INT4);
+        // The servers may run as another user, so the files are in their own directories.
+        for (String options : List.of("(FORMAT csv, HEADER, NULL '-')", "(FORMAT binary)")) {
+            String program = "PROGRAM 'cat > filed.copy' ";
+            twins.same("COPY (SELECT * FROM filed ORDER BY id) TO " + program + options);
+            twins.same("SELECT pg_read_binary_file('filed.copy')");
+            twins.load("filed", "FROM 'filed.copy' " + options, "");
+        }
+        twins.same("COPY filed (name) FROM PROGRAM 'echo b; echo long'");
+        twins.same("COPY filed TO 'relative'");
+        twins.same("COPY filed FROM '/no/such/file'");
+        twins.load(
+                "filed", "FROM STDIN (ENCODING 'LATIN8')", new byte[] {'1', '\t', (byte) 0xF0, '\t', '{', '}', '\n'});
+        twins.same("COPY filed TO STDOUT (ENCODING 'LATIN8')");
+        twins.same("COPY filed TO STDOUT (ENCODING 'none')");
+    }
+
+    @Test
+    void triggersAndConditionsInTheRouterGoWithAnyOption() {
+        twins.sharded("tested", "(id int PRIMARY KEY, n int DEFAULT 7, tags text[])");
+        twins.execute(
+                "CREATE FUNCTION total() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(*) FROM tested); END $$",
+                "CREATE FUNCTION rekey() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.id = total(); RETURN NEW; END $$");
+        twins.load("tested", "(id) FROM STDIN WHERE total() < n", lines(10, Integer::toString));
+        twins.execute("CREATE TRIGGER rekey BEFORE INSERT ON tested FOR EACH ROW EXECUTE FUNCTION rekey()");
+        twins.load(
+                "tested",
+                "FROM STDIN (DEFAULT 'D', ON_ERROR ignore) WHERE id > 1",
+                "1\t1\t{}\n2\tD\t{a}\n3\tx\t{}\n4\t4\t{}\n");
+        twins.load("tested", "FROM STDIN BINARY", twins.output("COPY tested TO STDOUT BINARY"));
+        twins.assertPlaced("tested", KeyType.INT4);
+        twins.same("COPY tested FROM STDIN WHERE id IN (SELECT 1)");
+        twins.same("COPY tested FROM '/dev/null' (FREEZE)");
+        twins.same("TRUNCATE tested; COPY tested FROM STDIN (FREEZE)", "1\t1\t{}\n");
+    }
+
+    @Test
+    void anEmptyDefaultIsNotAnEmptyMarker() {
+        twins.sharded("blank", "(tenant text DEFAULT '', a text, b text DEFAULT 'b')", "tenant");
+        twins.load("blank", "(a, b) FROM STDIN (NULL '')", "x\t\n\t\\N\n\t\n");
+        twins.load("blank", "FROM STDIN (DEFAULT '')", "\tx\t\nt\t\\N\ty\n");
+        twins.assertPlaced("blank", KeyType.TEXT);
     }
 
     @Test
@@ -261,10 +320,13 @@ class CopyTablesTest {
                                     .rows()
                                     .size()
                             == 1);
-            assertThat(client.run(new Request.Simple("COPY words FROM STDIN", "\\xe8"))
-                            .error())
-                    .extracting(Diagnostic::sqlState)
-                    .isEqualTo("0A000");
+            client.run(new Request.Simple("COPY words FROM STDIN", "\\xe8\né\\350\n\\\\xe8\n"))
+                    .orThrow();
+            assertThat(List.of("è", "éè", "\\xe8"))
+                    .allMatch(word -> client.query("SELECT FROM words WHERE word = '" + word + "'")
+                                    .rows()
+                                    .size()
+                            == 1);
         }
     }
 

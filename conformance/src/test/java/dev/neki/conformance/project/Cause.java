@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 enum Cause {
     CODE("Code that no shard can run", "footprint/Footprint.java", "obstacle|shortfall|centralNeed"),
     STEPS("A statement in steps", "WriteRefusals.inSteps"),
+    STAGING("A COPY through a temporary table", "StagingTable.cannotStage"),
     RIGHT("A right that the role lacks", "WriteRefusals.lacksRight"),
     TRIGGER("A trigger that cannot run", "WriteRefusals.cannotFire|fired.refusal"),
     CONSTRAINT("A key that cannot hold", "cannotHold"),

@@ -1,5 +1,6 @@
 package dev.neki.planner.catalog;
 
+import dev.neki.parser.ast.Quoting;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -223,6 +224,17 @@ public final class Catalog {
                 column.sequence() != 0
                         ? column.sequence()
                         : root(table).column(column.name()).orElseThrow().sequence());
+    }
+
+    /** Returns the expression that fills a column: its identity's next value, its own default, or its domain's. */
+    public Optional<String> defaultSql(Relation table, Attribute column) {
+        if (column.isIdentity()) {
+            Relation sequence = identitySequence(table, column);
+            return Optional.of("pg_catalog.nextval("
+                    + Quoting.string(TypeNames.qualified(sequence.schema(), sequence.name())) + ")");
+        }
+        return Optional.ofNullable(column.defaultSql())
+                .or(() -> Optional.ofNullable(type(column.type()).defaultSql()));
     }
 
     /** Whether a role may call a function. */

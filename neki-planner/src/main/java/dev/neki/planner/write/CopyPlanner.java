@@ -1,7 +1,6 @@
 package dev.neki.planner.write;
 
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bind.RuleRefusals;
 import dev.neki.planner.bound.BoundStatement;
@@ -22,7 +21,6 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.PlanOptions;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.CopyPlan.Fill;
@@ -30,7 +28,6 @@ import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.topology.KeyType;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -74,11 +71,11 @@ public final class CopyPlanner {
     public CopyPlan plan(List<Attribute> given, boolean marksDefaults, @Nullable Expression where) {
         new Triggers(context, insert).check(false);
         new WriteChecks(context, target).check(insert);
-        boolean ownClock = onlyAuthoritative && !context.sharesTime();
-        Expression condition = where == null || ownClock ? where : (Expression) StoredClock.adaptTree(where);
-        if (condition != null) {
-            check(condition);
+        if (!runsOnShards(where)) {
+            throw new IllegalArgumentException("the condition of this COPY needs an INSERT");
         }
+        boolean ownClock = hasOwnClock();
+        Expression condition = where == null ? null : forShards(where);
         List<Attribute> defaulted = target.relation().columns().stream()
                 .filter(column -> marksDefaults || !given.contains(column))
                 .toList();
@@ -96,8 +93,8 @@ public final class CopyPlanner {
                         .map(this::fill)
                         .toList(),
                 needed.stream()
-                        .filter(column ->
-                                given.contains(column) && defaultSql(column).isPresent())
+                        .filter(column -> given.contains(column)
+                                && catalog.defaultSql(target.relation(), column).isPresent())
                         .map(this::fill)
                         .toList(),
                 given.stream()
@@ -114,17 +111,36 @@ public final class CopyPlanner {
                         ownClock));
     }
 
-    /** Whether the router must run any of the triggers, so that the rows have to be inserted and not copied. */
-    public boolean needsInsert() {
+    /** Whether the router must run any of the triggers or test the condition, so that the rows have to be inserted and not copied. */
+    public boolean needsInsert(@Nullable Expression where) {
         WriteLevels levels = new WriteLevels(context, List.of(insert));
         boolean needed = !catalog.isBoundByPolicies(context.binder().role(), target.relation())
                 && (levels.ofStoredCode() != WriteLevel.BATCHED
+                        || !runsOnShards(where)
                         || (target.placement().shards().size() > 1 && levels.ofSeveralShards() != WriteLevel.BATCHED)
                         || new RekeyedRows(context, target).mayResultFrom(insert));
         if (needed && !target.relation().rules(Rule.Event.INSERT).isEmpty()) {
             throw RuleRefusals.shardsWouldApply(target.relation());
         }
         return needed;
+    }
+
+    /** Whether each shard can test its rows, and all copies of a reference table would keep the same ones. */
+    private boolean runsOnShards(@Nullable Expression where) {
+        if (where == null) {
+            return true;
+        }
+        Footprint code = context.footprints().ofSyntax(forShards(where));
+        return context.runsOnEach(code, target.placement().shards())
+                && !(target.isReference() && (code.mayDifferBetweenCopies() || code.has(Footprint.Trait.CLOCK)));
+    }
+
+    private Expression forShards(Expression where) {
+        return hasOwnClock() ? where : (Expression) StoredClock.adaptTree(where);
+    }
+
+    private boolean hasOwnClock() {
+        return onlyAuthoritative && !context.sharesTime();
     }
 
     private Effects effects(List<Attribute> leftToShards, @Nullable Expression where, boolean ownClock) {
@@ -176,7 +192,10 @@ public final class CopyPlanner {
             return new Fill.NextValue(column, name.text());
         }
         // The type's modifier and its domain's checks are left to the shard, which applies them as an assignment does.
-        String sql = "CAST((%s) AS %s)".formatted(defaultSql(column).orElse("NULL"), new TypeNames(catalog).name(type));
+        String sql = "CAST((%s) AS %s)"
+                .formatted(
+                        catalog.defaultSql(target.relation(), column).orElse("NULL"),
+                        new TypeNames(catalog).name(type));
         return Scalars.isVolatile(value) ? new Fill.EachRow(column, sql) : new Fill.Once(column, sql);
     }
 
@@ -187,31 +206,6 @@ public final class CopyPlanner {
                                 .isPresent()
                 ? withoutCasts(cast.value())
                 : value;
-    }
-
-    private Optional<String> defaultSql(Attribute column) {
-        if (column.isIdentity()) {
-            Relation sequence = catalog.identitySequence(target.relation(), column);
-            return Optional.of("pg_catalog.nextval("
-                    + Quoting.string(TypeNames.qualified(sequence.schema(), sequence.name())) + ")");
-        }
-        return Optional.ofNullable(column.defaultSql())
-                .or(() -> Optional.ofNullable(catalog.type(column.type()).defaultSql()));
-    }
-
-    private void check(Expression where) {
-        Footprint code = context.footprints().ofSyntax(where);
-        String cause = null;
-        if (!context.runsOnEach(code, target.placement().shards())) {
-            cause = code.shortfall(context.placements(), target.placement().shards());
-        } else if (target.isReference() && (code.mayDifferBetweenCopies() || code.has(Footprint.Trait.CLOCK))) {
-            cause = "could keep different rows in each copy of the table";
-        }
-        if (cause != null) {
-            throw new RefusalException(
-                    "the WHERE condition of COPY into \"" + target.relation().name() + "\" " + cause,
-                    "Copy into a temporary table, and use INSERT … SELECT.");
-        }
     }
 
     /**

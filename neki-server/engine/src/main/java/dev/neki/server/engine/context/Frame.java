@@ -60,6 +60,11 @@ public record Frame(
         return new Invocation(this, isWholeTransaction(), drained, invocation.origin());
     }
 
+    /** Returns the invocation of a statement of the client's that is read to its end, and that further steps follow. */
+    public Invocation firstOfSteps() {
+        return new Invocation(this, false, true, invocation.origin());
+    }
+
     /** Returns the invocation of this same statement, as the router has rewritten it. */
     public Invocation rewritten() {
         return new Invocation(

@@ -2,6 +2,7 @@ package dev.neki.server.engine.copy;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.eval.memory.SpillFile;
+import dev.neki.server.coordinator.call.ShardCopy;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ByteSpool implements AutoCloseable {
     private static final int MEMORY_BYTES = 1 << 20;
+    private static final int SEND_BYTES = 64 * 1024;
 
     private final Path directory;
     private final ByteSink tail = new ByteSink();
@@ -31,6 +33,18 @@ final class ByteSpool implements AutoCloseable {
             tail.truncate(0);
         }
         return tail;
+    }
+
+    /** Sends all of the bytes to a shard's COPY, unless that fails first. */
+    void sendTo(ShardCopy copy) {
+        for (long position = 0; copy.error() == null; ) {
+            byte[] data = read(position, SEND_BYTES);
+            if (data.length == 0) {
+                return;
+            }
+            copy.write(data, data.length);
+            position += data.length;
+        }
     }
 
     /** Returns some of the bytes from a position on, and none at the end. */

@@ -2,17 +2,22 @@ package dev.neki.server.engine.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.neki.eval.ByteSink;
 import dev.neki.eval.Format;
+import dev.neki.eval.row.Row;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Copy;
+import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Encodings;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ClientEncoding;
 import dev.neki.server.engine.context.ExecutionContext;
 import java.nio.charset.Charset;
+import java.util.List;
 import java.util.Optional;
 
 /** The encoding of a COPY's data. Shards always speak UTF-8 with the router. */
@@ -21,7 +26,7 @@ final class CopyEncoding {
 
     private CopyEncoding() {}
 
-    /** Returns the encoding that the options name, or else the client's; nothing if Postgres knows no such name. */
+    /** Returns the encoding that the options name, or else the client's; nothing if only Postgres can convert it. */
     static Optional<Charset> of(CopyOptions options, ExecutionContext context) {
         String named = options.find(CopyOptions.ENCODING).orElse(null);
         // The binary format ignores the option.
@@ -32,11 +37,10 @@ final class CopyEncoding {
                 .query(CANONICAL, Bindings.ofText(named))
                 .value();
         if (name.isEmpty()) {
-            return Optional.empty();
+            throw new PostgresException(
+                    SqlState.INVALID_PARAMETER_VALUE, "argument to option \"encoding\" must be a valid encoding name");
         }
-        return Optional.of(Encodings.charset(name)
-                .orElseThrow(() -> PostgresException.unsupported(
-                        "COPY across shards does not support the encoding " + name, "Convert the data to UTF8.")));
+        return Encodings.charset(name);
     }
 
     /** Returns the statement for a shard that exchanges text or CSV with the client unconverted. */
@@ -53,6 +57,21 @@ final class CopyEncoding {
     /** Whether a shard can exchange the data with the client unconverted. */
     static boolean canRelay(CopyOptions options, ExecutionContext context) {
         return !options.isBinary() || context.client().charset().equals(UTF_8);
+    }
+
+    /** Writes a row in the binary format, with the text of its values in an encoding. */
+    static void putBinary(ByteSink out, Row row, List<ColumnDescription> columns, Catalog catalog, Charset charset) {
+        if (charset.equals(UTF_8)) {
+            new BinaryFormat().putRow(out, row);
+            return;
+        }
+        out.putShort(row.width());
+        for (int field = 0; field < row.width(); field++) {
+            byte[] value = row.copy(field);
+            BinaryFormat.putField(
+                    out,
+                    value == null ? null : convert(value, columns.get(field).typeOid(), catalog, UTF_8, charset));
+        }
     }
 
     /** Converts the text in a binary value. */

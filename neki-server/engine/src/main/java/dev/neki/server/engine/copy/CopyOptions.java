@@ -114,6 +114,13 @@ record CopyOptions(List<Option> all) {
                                 .toList());
     }
 
+    /** Returns the option, NULL or DEFAULT, whose marker in the text format is the empty string. */
+    Optional<String> emptyMarker() {
+        return Stream.of("null", "default")
+                .filter(name -> !isBinary() && !isCsv() && find(name).equals(Optional.of("")))
+                .findFirst();
+    }
+
     /** Returns the options with these columns in place of each {@code *}. */
     CopyOptions withStarAs(List<String> columns) {
         return new CopyOptions(all.stream()

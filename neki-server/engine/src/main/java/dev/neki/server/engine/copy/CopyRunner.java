@@ -3,15 +3,18 @@ package dev.neki.server.engine.copy;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.sequence.Sequences;
 import dev.neki.topology.ShardId;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Runs the COPY plans of all of a router's sessions. */
 public final class CopyRunner {
@@ -27,11 +30,11 @@ public final class CopyRunner {
     public String run(CopyStatementPlan plan, ExecutionContext context) {
         return switch (plan) {
             case CopyStatementPlan.Into into -> load(into, context);
-            case CopyStatementPlan.ByInsert rows -> {
-                Charset charset = CopyEncoding.of(new CopyOptions(rows.copy().options()), context)
-                        .orElseThrow(() -> rejected(rows.copy().toSql(), context));
-                yield "COPY " + new InsertedRows(context, rows, charset).run();
-            }
+            case CopyStatementPlan.ByInsert rows ->
+                CopyEncoding.of(new CopyOptions(rows.copy().options()), context)
+                        .map(charset -> "COPY " + new InsertedRows(context, rows, charset).run())
+                        .orElseGet(() -> stage(rows.copy(), rows.target(), context));
+            case CopyStatementPlan.Staged staged -> stage(staged.copy(), staged.target(), context);
             case CopyStatementPlan.OutOfAuthoritative out -> exportTable(out, context);
             case CopyStatementPlan.OutOfQuery out -> exportQuery(out.copy(), out.query(), out.sql(), context);
             case CopyStatementPlan.OutOnServer out -> {
@@ -57,17 +60,25 @@ public final class CopyRunner {
         if (copy.file() != null) {
             return relay.onServer(CopyEncoding.forRelay(timed, text, context), text.equals(sql));
         }
+        Optional<Charset> charset = CopyEncoding.of(options, context);
         if (plan.needsOneShard()
-                && (rows.timed().isEmpty() || options.isBinary())
+                && (rows.timed().isEmpty() || options.isBinary() || charset.isEmpty())
                 && CopyEncoding.canRelay(options, context)) {
             String relayed = CopyEncoding.forRelay(timed, text, context);
             return relay.in(relayed, relayed.equals(sql));
         }
-        Charset charset = CopyEncoding.of(options, context).orElseThrow(() -> rejected(sql, context));
-        return "COPY " + new Load(context, copy, rows, charset, sequences.functions(context)).run(spillDirectory);
+        return charset.isEmpty()
+                ? stage(copy, plan.target(), context)
+                : "COPY "
+                        + new Load(context, copy, rows, charset.get(), sequences.functions(context))
+                                .run(spillDirectory);
     }
 
-    private static String exportTable(CopyStatementPlan.OutOfAuthoritative plan, ExecutionContext context) {
+    private static String stage(Copy copy, CopyTarget target, ExecutionContext context) {
+        return "COPY " + new StagedLoad(context, copy, target).run();
+    }
+
+    private String exportTable(CopyStatementPlan.OutOfAuthoritative plan, ExecutionContext context) {
         Copy copy = plan.copy();
         CopyTarget target = plan.target();
         CopyOptions options = new CopyOptions(copy.options());
@@ -86,23 +97,27 @@ public final class CopyRunner {
                 : relay.onServer(text, verbatim);
     }
 
-    private static String exportQuery(Copy copy, Statement statement, String sql, ExecutionContext context) {
+    private String exportQuery(Copy copy, Statement statement, String sql, ExecutionContext context) {
         CopyOptions options = new CopyOptions(copy.options());
         Bindings formats = Bindings.NONE.withResultFormats(List.of(options.wireFormat()));
+        Optional<Charset> charset = copy.file() == null ? CopyEncoding.of(options, context) : Optional.empty();
+        Frame frame = context.frame();
         try (Execution query =
-                context.execute(statement, formats, context.frame().inPlace(true))) {
+                context.execute(statement, formats, charset.isPresent() ? frame.inPlace(true) : frame.firstOfSteps())) {
             if (query.columns() == null) {
                 throw rejected(sql, context);
             }
-            return "COPY " + new Export(context, options, query, copy.table() != null).run();
+            return charset.isPresent()
+                    ? "COPY " + new Export(context, options, query, copy.table() != null).run(charset.get())
+                    : new StagedExport(context, copy, query).run(spillDirectory);
         }
     }
 
-    /** Has Postgres raise its own error for a statement that cannot be right. */
+    /** Has Postgres raise its own error for a statement that cannot be right, unless the catalog has changed meanwhile. */
     private static PostgresException rejected(String sql, ExecutionContext context) {
         ShardId authoritative = context.schema().topology().authoritativeShard();
         new Relay(context, authoritative).withoutData(sql);
-        return PostgresException.unsupported(
-                "COPY is not supported for this relation", "Use INSERT, or COPY (SELECT …) TO.");
+        return new PostgresException(
+                SqlState.SERIALIZATION_FAILURE, "the table of this COPY, or a privilege on it, has just changed");
     }
 }

@@ -69,6 +69,14 @@ public sealed interface CopyStatementPlan {
         }
     }
 
+    /** COPY FROM whose data only Postgres can read, or whose condition only the router can test. See {@link StagedLoad}. */
+    record Staged(Copy copy, CopyTarget target) implements CopyStatementPlan {
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("Copy In by Temporary Table").with("Table", target.sql());
+        }
+    }
+
     /** COPY TO of a table whose rows the authoritative shard has. It writes them, unless they need another encoding. */
     record OutOfAuthoritative(Copy copy, String sql, CopyTarget target) implements CopyStatementPlan {
         @Override
@@ -77,7 +85,7 @@ public sealed interface CopyStatementPlan {
         }
     }
 
-    /** COPY TO STDOUT of a query, or of a table on several shards. The router runs the query and writes its rows. */
+    /** COPY TO of a query, or of a table on several shards. The router runs the query. */
     record OutOfQuery(Copy copy, String sql, Statement query) implements CopyStatementPlan {
         @Override
         public Explanation explanation() {

@@ -3,7 +3,6 @@ package dev.neki.server.engine.copy;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Statement;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
@@ -50,16 +49,20 @@ public record CopyStatementPlanner(PlanningContext context) {
         Relation table = target.table();
         Planner.checkWritable(table);
         boolean takesRows = table.isTable()
+                || table.kind() == Relation.Kind.FOREIGN_TABLE
                 || table.triggers().stream()
                         .anyMatch(trigger -> trigger.timing() == Trigger.Timing.INSTEAD && trigger.onInsert());
-        if (!takesRows) {
+        Catalog catalog = context.schema().catalog();
+        if (!takesRows || catalog.isBoundByPolicies(context.role(), table)) {
             return invalid(copy, sql);
         }
         PlanOptions options =
                 PlanOptions.of(context.searchPath(), context.role(), List.of(), !context.wholeTransaction());
-        if (context.planner().copiesByInsert(table, options)) {
-            InsertedRows.requirePlain(copy, target, context.schema().catalog());
-            return new CopyStatementPlan.ByInsert(copy, target);
+        if (context.planner().copiesByInsert(table, copy.where(), options)) {
+            InsertedRows.checkTriggers(target, catalog);
+            return InsertedRows.isPlain(copy, target, catalog)
+                    ? new CopyStatementPlan.ByInsert(copy, target)
+                    : new CopyStatementPlan.Staged(copy, target);
         }
         CopyPlan rows = context.planner()
                 .planCopy(
@@ -71,7 +74,7 @@ public record CopyStatementPlanner(PlanningContext context) {
         CopyStatementPlan.Into plan = new CopyStatementPlan.Into(copy, sql, target, rows);
         if (copy.file() != null
                 && !(plan.needsOneShard() && rows.placement().shards().contains(context.authoritative()))) {
-            throw needsClient();
+            return new CopyStatementPlan.Staged(copy, target);
         }
         return plan;
     }
@@ -97,10 +100,9 @@ public record CopyStatementPlanner(PlanningContext context) {
         if (query instanceof Modification write && write.returning() == null) {
             return new CopyStatementPlan.Invalid(sql);
         }
-        if (!runsOnAuthoritative(query)) {
-            throw needsClient();
-        }
-        return new CopyStatementPlan.OutOnServer(copy, sql, query);
+        return runsOnAuthoritative(query)
+                ? new CopyStatementPlan.OutOnServer(copy, sql, query)
+                : new CopyStatementPlan.OutOfQuery(copy, sql, query);
     }
 
     private boolean runsOnAuthoritative(Statement query) {
@@ -110,11 +112,5 @@ public record CopyStatementPlanner(PlanningContext context) {
                 && (plan.route().shards() instanceof ShardSelector.AnyOf any
                         ? any.candidates().contains(context.authoritative())
                         : plan.route().shards().select(Arguments.NONE).equals(List.of(context.authoritative())));
-    }
-
-    private static PostgresException needsClient() {
-        return PostgresException.unsupported(
-                "COPY with a file or a program on the server needs rows that the authoritative shard handles alone",
-                "Use STDIN or STDOUT, or psql's \\copy.");
     }
 }

@@ -49,9 +49,8 @@ final class Export {
     }
 
     /** Returns how many rows were sent. */
-    long run() {
+    long run(Charset charset) {
         checkOptions();
-        Charset charset = CopyEncoding.of(options, context).orElseThrow();
         RowBatch first = query.next();
         if (ofTable && query.epoch() != context.schema().epoch()) {
             // The table's columns may be other ones now.
@@ -84,7 +83,7 @@ final class Export {
 
     private long send(@Nullable RowBatch first, ClientCopy client, Charset charset) {
         RowFormat format = RowFormat.of(options, names);
-        boolean converts = !charset.equals(UTF_8);
+
         Row row = new Row(columns.size());
         long count = 0;
         beginMessage();
@@ -97,8 +96,8 @@ final class Export {
         for (RowBatch batch = first; batch != null; batch = query.next()) {
             for (int offset = batch.start(); offset < batch.end(); offset = row.end()) {
                 row.point(batch.bytes(), offset);
-                if (binary && converts) {
-                    putConverted(row, charset);
+                if (binary) {
+                    CopyEncoding.putBinary(out, row, columns, context.schema().catalog(), charset);
                 } else {
                     format.putRow(out, row);
                 }
@@ -134,23 +133,6 @@ final class Export {
             out.truncate(0);
         }
         beginMessage();
-    }
-
-    private void putConverted(Row row, Charset charset) {
-        out.putShort(row.width());
-        for (int field = 0; field < row.width(); field++) {
-            byte[] value = row.copy(field);
-            BinaryFormat.putField(
-                    out,
-                    value == null
-                            ? null
-                            : CopyEncoding.convert(
-                                    value,
-                                    columns.get(field).typeOid(),
-                                    context.schema().catalog(),
-                                    UTF_8,
-                                    charset));
-        }
     }
 
     private Row header() {

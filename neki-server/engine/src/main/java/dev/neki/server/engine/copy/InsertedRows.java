@@ -9,7 +9,6 @@ import dev.neki.parser.ast.Option;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
@@ -70,8 +69,8 @@ final class InsertedRows {
                 .toList();
     }
 
-    /** Refuses a statement that an INSERT cannot stand for. */
-    static void requirePlain(Copy copy, CopyTarget target, Catalog catalog) {
+    /** Whether the router can read a statement's data, and check its options, without a shard. */
+    static boolean isPlain(Copy copy, CopyTarget target, Catalog catalog) {
         CopyOptions options = new CopyOptions(copy.options());
         List<String> given = copy.options().stream().map(Option::name).toList();
         boolean known = given.stream().distinct().count() == given.size()
@@ -88,6 +87,15 @@ final class InsertedRows {
                 || target.columns().stream()
                         .map(column -> catalog.baseType(column.type()))
                         .allMatch(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE);
+        return copy.file() == null
+                && copy.where() == null
+                && known
+                && builtIn
+                && !target.columns().isEmpty();
+    }
+
+    /** Refuses a table whose trigger could tell that an INSERT stands for the COPY. */
+    static void checkTriggers(CopyTarget target, Catalog catalog) {
         for (Relation part : catalog.withDescendants(target.table())) {
             for (Trigger trigger : part.triggers()) {
                 if (trigger.onInsert()
@@ -97,16 +105,6 @@ final class InsertedRows {
                             trigger.name(), part.name(), "it reads the progress of a COPY that runs as an INSERT"));
                 }
             }
-        }
-        if (copy.file() != null
-                || copy.where() != null
-                || !known
-                || !builtIn
-                || target.columns().isEmpty()) {
-            throw PostgresException.unsupported(
-                    "COPY into \"" + target.table().name()
-                            + "\", whose triggers need the router, must come from STDIN, with no WHERE and plain options",
-                    "Copy into a temporary table, and use INSERT … SELECT.");
         }
     }
 
@@ -177,8 +175,9 @@ final class InsertedRows {
                     .diagnostic()
                     .toException();
         }
+        FieldValues values = new FieldValues(context, format);
         for (int field = 0; field < names.size(); field++) {
-            byte[] value = format.value(fields, field);
+            byte[] value = values.of(fields, field);
             int type = target.columns().get(field).type();
             arrays.get(field)
                     .add(

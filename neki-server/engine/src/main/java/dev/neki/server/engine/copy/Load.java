@@ -40,6 +40,7 @@ final class Load {
     private final Copy copy;
     private final CopyPlan plan;
     private final CopyOptions options;
+    private final CopyOptions sentOptions;
     private final Charset charset;
     private final List<String> given;
     private final List<String> sent;
@@ -56,8 +57,10 @@ final class Load {
         this.sent = plan.sent().stream().map(Attribute::name).toList();
         CopyOptions written = new CopyOptions(copy.options());
         this.options = plan.added().isEmpty() ? written : written.withStarAs(given);
-        this.sentFormat = RowFormat.of(options, sent);
-        this.rewriter = new RowRewriter(context, sequences, plan, options);
+        this.sentOptions =
+                RowRewriter.sentOptions(options, plan, context.schema().catalog());
+        this.sentFormat = RowFormat.of(sentOptions, sent);
+        this.rewriter = new RowRewriter(context, sequences, plan, options, sentOptions);
         this.router = plan.placement().placement() instanceof Placement.Sharded sharded
                 ? new RowRouter(context, plan, sharded, options, sentFormat)
                 : null;
@@ -164,7 +167,7 @@ final class Load {
     }
 
     private Copy shardStatement() {
-        CopyOptions own = options;
+        CopyOptions own = sentOptions;
         if (options.hasHeader()) {
             own = own.with(CopyOptions.HEADER, "false");
         }

@@ -41,6 +41,13 @@ record Relay(ExecutionContext context, ShardId shard) {
         finish(context.shards().copyIn(call(sql, true)));
     }
 
+    /** Runs a COPY FROM STDIN on data that the router has. */
+    void in(String sql, ByteSpool data) {
+        ShardCopy copy = context.shards().copyIn(call(sql, false));
+        data.sendTo(copy);
+        finish(copy);
+    }
+
     private String finish(ShardCopy copy) {
         copy.end(true);
         awaitEnd(copy);

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.ByteSink;
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -15,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +27,18 @@ import org.jspecify.annotations.Nullable;
  * go in front, so that a shard names the right column for a row that is too short or too long.
  */
 final class RowRewriter {
+    /** The categories of the types whose text is never empty: arrays, booleans, times, numbers, rows, ranges and the like. */
+    private static final String NEVER_EMPTY = "ABCDGINRT";
+
     private final ExecutionContext context;
     private final CopyPlan plan;
     private final DefaultValues defaults;
     private final RowFormat format;
+    private final RowFormat sentFormat;
+
+    /** What the shards get in place of an empty field, if they have another marker than the client. */
+    private final byte @Nullable [] forEmpty;
+
     private final boolean binary;
     private final byte delimiter;
     private final byte @Nullable [] defaultMarker;
@@ -41,12 +52,23 @@ final class RowRewriter {
     private final boolean editsAll;
 
     /** Makes a rewriter. The client's connections must be free. */
-    RowRewriter(ExecutionContext context, SequenceFunctions sequences, CopyPlan plan, CopyOptions options) {
+    RowRewriter(
+            ExecutionContext context,
+            SequenceFunctions sequences,
+            CopyPlan plan,
+            CopyOptions options,
+            CopyOptions sentOptions) {
         this.context = context;
         this.plan = plan;
         this.defaults = new DefaultValues(context, sequences, plan, options.wireFormat());
-        this.format =
-                RowFormat.of(options, plan.given().stream().map(Attribute::name).toList());
+        List<String> given = plan.given().stream().map(Attribute::name).toList();
+        this.format = RowFormat.of(options, given);
+        this.sentFormat = RowFormat.of(sentOptions, given);
+        this.forEmpty = options.emptyMarker()
+                .flatMap(sentOptions::find)
+                .filter(marker -> !marker.isEmpty())
+                .map(marker -> marker.getBytes(UTF_8))
+                .orElse(null);
         this.binary = options.isBinary();
         this.delimiter = options.delimiter();
         this.defaultMarker = options.defaultMarker();
@@ -58,11 +80,27 @@ final class RowRewriter {
         // Quotes or escapes can hide a word such as "now" from the scanner. In a shard key that would misplace the row,
         // so every row is then inspected.
         this.editsAll = !plan.marked().isEmpty()
+                || forEmpty != null
                 || !binaryText.equals(UTF_8)
                 || (!binary
                         && plan.placement().key().stream()
                                 .anyMatch(part -> plan.timed().contains(part.column())));
         plan.timed().forEach(column -> timed[plan.given().indexOf(column)] = true);
+    }
+
+    /**
+     * Returns the options of the rewritten rows. Under an empty marker the text format cannot write an empty string, so the shards
+     * get a marker that no client's field has, if the router may supply such a string.
+     */
+    static CopyOptions sentOptions(CopyOptions options, CopyPlan plan, Catalog catalog) {
+        boolean mayBeEmpty = plan.fills().stream()
+                .map(fill -> catalog.baseType(fill.column().type()))
+                .anyMatch(type -> NEVER_EMPTY.indexOf(type.category()) < 0 && type.oid() != Oid.UUID);
+        // Small letters and digits cannot be the delimiter.
+        return options.emptyMarker()
+                .filter(option -> mayBeEmpty)
+                .map(option -> options.with(option, UUID.randomUUID().toString().replace("-", "")))
+                .orElse(options);
     }
 
     /** Whether the client's connections must be free during {@link #rewrite}. */
@@ -144,7 +182,7 @@ final class RowRewriter {
             out.putShort(added.size() + plan.given().size());
         }
         for (Source source : added) {
-            format.putExact(out, source.next());
+            sentFormat.putExact(out, source.next());
             if (!binary) {
                 out.putByte(delimiter);
             }
@@ -160,6 +198,11 @@ final class RowRewriter {
             byte[] value;
             if (source != null && isMarked(field)) {
                 value = source.next();
+            } else if (forEmpty != null && fields.start(field) == fields.end(field)) {
+                out.put(fields.bytes(), from, fields.start(field) - from);
+                out.put(forEmpty);
+                from = fields.end(field);
+                continue;
             } else {
                 value = edited(field);
                 if (value == null) {
@@ -167,7 +210,7 @@ final class RowRewriter {
                 }
             }
             out.put(fields.bytes(), from, fields.start(field) - from);
-            format.putExact(out, value);
+            sentFormat.putExact(out, value);
             from = fields.end(field);
         }
         return from;

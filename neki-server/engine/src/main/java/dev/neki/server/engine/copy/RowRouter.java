@@ -1,9 +1,7 @@
 package dev.neki.server.engine.copy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.engine.context.ExecutionContext;
@@ -17,12 +15,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the shard of each row of a sharded table. It reads a row only as far as its key. */
 final class RowRouter {
-    private static final Pattern ESCAPED_HIGH_BYTE = Pattern.compile("\\\\(x[89a-fA-F]\\p{XDigit}|[2367][0-7]{2})");
 
     private final Placement.Sharded placement;
     private final RowFormat format;
@@ -30,7 +26,7 @@ final class RowRouter {
     private final int[] positions;
     private final Fields fields;
     private final Map<ShardId, Integer> indexes = new HashMap<>();
-    private final boolean escapesAreForeign;
+    private final FieldValues fieldValues;
     private int turn;
 
     /** Makes a router of rows with the plan's sent columns. The client's connections must be free. */
@@ -43,8 +39,7 @@ final class RowRouter {
         List<TablePlacement.KeyColumn> key = plan.placement().key();
         this.placement = placement;
         this.format = format;
-        this.escapesAreForeign = format instanceof TextFormat
-                && !context.schema().catalog().database().encoding().equals("UTF8");
+        this.fieldValues = new FieldValues(context, format);
         this.readers =
                 key.stream().map(part -> new KeyReader(context, part, options)).toList();
         this.positions = key.stream()
@@ -75,17 +70,6 @@ final class RowRouter {
         return shards;
     }
 
-    /** An escape gives a byte of the database's encoding, and keys are hashed as UTF-8. */
-    private void refuseEscapedBytes(int position) {
-        int start = fields.start(position);
-        String raw = new String(fields.bytes(), start, fields.end(position) - start, UTF_8);
-        if (ESCAPED_HIGH_BYTE.matcher(raw.replace("\\\\", "_")).find()) {
-            throw PostgresException.unsupported(
-                    "a shard key cannot have escaped bytes outside ASCII in a database whose encoding is not UTF8",
-                    "Write the characters themselves.");
-        }
-    }
-
     private ShardId shardOf(KeyValue[][] keys, int row) {
         return keys.length == 1
                 ? placement.shardOf(keys[0][row])
@@ -101,10 +85,7 @@ final class RowRouter {
         for (int row = 0; row < values.length; row++) {
             rows.split(row, format, fields);
             // A row that is too short fails on whichever shard gets it.
-            byte[] field = position < fields.count() ? format.value(fields, position) : null;
-            if (escapesAreForeign && field != null) {
-                refuseEscapedBytes(position);
-            }
+            byte[] field = position < fields.count() ? fieldValues.of(fields, position) : null;
             KeyValue value = field == null ? KeyValue.NULL : reader.read(field);
             if (value == null) {
                 unread.add(row);

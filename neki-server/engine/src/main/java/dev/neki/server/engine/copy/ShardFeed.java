@@ -96,15 +96,7 @@ final class ShardFeed implements AutoCloseable {
 
     /** Sends the rows that were held, and then passes rows on as they come. */
     void sendHeld() {
-        ShardCopy running = start();
-        for (long position = 0; running.error() == null; ) {
-            byte[] data = Objects.requireNonNull(held).read(position, SEND_BYTES);
-            if (data.length == 0) {
-                return;
-            }
-            running.write(data, data.length);
-            position += data.length;
-        }
+        Objects.requireNonNull(held).sendTo(start());
     }
 
     /**

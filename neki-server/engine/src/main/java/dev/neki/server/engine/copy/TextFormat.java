@@ -2,7 +2,6 @@ package dev.neki.server.engine.copy;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.eval.row.Row;
-import dev.neki.pgwire.PostgresException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +59,8 @@ final class TextFormat implements RowFormat {
         return raw;
     }
 
-    private static byte[] unescaped(byte[] raw) {
+    /** Takes over the array. */
+    static byte[] unescaped(byte[] raw) {
         int length = 0;
         for (int at = 0; at < raw.length; ) {
             int next = raw[at++];
@@ -99,9 +99,7 @@ final class TextFormat implements RowFormat {
             return;
         }
         if (value.length == 0) {
-            throw PostgresException.unsupported(
-                    "a column's default is the empty string, which this COPY reads as a marker",
-                    "Use FORMAT csv, or a NULL and DEFAULT string that is not empty.");
+            throw new IllegalStateException("no escape can tell the empty string from an empty marker");
         }
         out.truncate(start);
         for (byte next : value) {
