@@ -33,7 +33,7 @@ class PermitsTest {
     private static final String OWN_TABLES =
             "SELECT oid::regclass FROM pg_class WHERE relnamespace = '__neki'::regnamespace AND relkind = 'r' AND relnatts > 0";
     private static final Pattern LOGGED_CALL = Pattern.compile(
-            "(/\\*permits 1\\*/ SELECT \\* FROM __neki.take_changes\\()\\$1, \\$2\\)\n.*\\$1 = '(\\p{XDigit}{64})'");
+            "(/\\*permits 1\\*/ SELECT \\* FROM __neki.take_changes\\()\\$1, \\$2, \\$3\\)\n.*\\$1 = '(\\p{XDigit}{64})'");
 
     /** The default privileges are there before the router first sees the database. */
     @BeforeAll
@@ -113,9 +113,10 @@ class PermitsTest {
                 shard(1).withDatabase(DATABASE).connect())) {
             try (connection;
                     PreparedStatement replay =
-                            connection.prepareStatement(calls.getLast().group(1) + "?, ?)")) {
+                            connection.prepareStatement(calls.getLast().group(1) + "?, ?, ?)")) {
                 replay.setString(1, calls.getLast().group(2));
                 replay.setBoolean(2, false);
+                replay.setObject(3, new String[0]);
                 assertThatThrownBy(replay::execute).hasMessageContaining("only a router may call");
             }
         }

@@ -17,6 +17,7 @@ class RoutingSettingsTest {
         try (Talk client = new Talk(ANN, Map.of("options", "-c __neki.fanout=MULTI"))) {
             assertThat(client.ask("SHOW __neki.fanout")).isEqualTo("multi");
             assertThat(client.ask("SELECT current_setting('__neki.target')")).isEqualTo("primary");
+            assertThat(Talk.once(ROUTER, "SHOW __neki.Target")).isEqualTo("primary");
             for (String name : List.of("shard", "fanout", "target")) {
                 assertThat(client.ask("SET __neki." + name + " = wrong")).isEqualTo("22023");
                 assertThat(client.ask("SELECT set_config('__neki." + name + "', 'wrong', false)"))

@@ -125,6 +125,7 @@ final class StreamClient implements AutoCloseable {
                 }
                 case 'Y' -> types.put(message.getInt(), string(message) + "." + string(message));
                 case 'R' -> relation(message);
+                case 'O' -> {}
                 default -> {
                     changes.accept(kind + " " + change(kind, message));
                     positions.add(position);

@@ -18,6 +18,7 @@ import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.schema.ShardCatalogs;
 import dev.neki.server.engine.session.Engine;
+import dev.neki.server.engine.session.HelperStatements;
 import dev.neki.server.frontend.login.Accounts;
 import dev.neki.server.frontend.protocol.Sessions;
 import dev.neki.server.monitoring.ClusterMetrics;
@@ -67,7 +68,7 @@ public final class Router implements AutoCloseable {
         Schemas schemas =
                 new Schemas(internalSql, keys, options.store(), catalogs, authoritative, options.maintenanceDatabase());
 
-        Coordinator coordinator = new Coordinator(sidecars, recovery, keys, authoritative);
+        Coordinator coordinator = new Coordinator(sidecars, recovery, keys, authoritative, HelperStatements::of);
         accounts = new Accounts(coordinator, internalSql, schemas);
         Cluster cluster = new Cluster(coordinator, options.loops(), internalSql, schemas, Router::importSource);
         workflows = Workflows.start(cluster);

@@ -1,5 +1,7 @@
 package dev.neki.server.coordinator.call;
 
+import java.util.List;
+
 /**
  * What a helper function must know of a statement in order to run it.
  *
@@ -9,6 +11,12 @@ package dev.neki.server.coordinator.call;
  * @param tag its command tag with a count of 0, or empty if the tag has no count
  */
 public record HelperStatement(String sql, String template, String description, Kind kind, String tag) {
+    /** The coordinator parses no SQL, so the engine gives it this. Any thread may call it. */
+    public interface Parser {
+        /** Splits a call's SQL into statements. Only so many parameters are the call's. */
+        List<HelperStatement> parse(String sql, int parameters, boolean standardConformingStrings);
+    }
+
     /** How it runs. */
     public enum Kind {
         /** A query that neither locks nor changes rows, which is all that can run under an earlier snapshot. */

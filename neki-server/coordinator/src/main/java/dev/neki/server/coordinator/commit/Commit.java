@@ -24,9 +24,11 @@ public final class Commit {
     private final SessionContext session;
     private final CommitRecovery recovery;
     private final ShardId authoritative;
+    private final CommitStamp stamp;
 
     /** Makes the commits of one session. */
-    public Commit(SessionContext session, CommitRecovery recovery, ShardId authoritative) {
+    public Commit(SessionContext session, CommitRecovery recovery, ShardId authoritative, CommitStamp stamp) {
+        this.stamp = stamp;
         this.session = session;
         this.recovery = recovery;
         this.authoritative = authoritative;
@@ -42,6 +44,9 @@ public final class Commit {
     public CompletableFuture<Void> start(
             List<Participant> participants, boolean readOnly, @Nullable Participant onlyShard) {
         return CompletableFuture.supplyAsync(() -> writers(participants), step -> Futures.runOn(session.loop(), step))
+                .thenCompose(writers -> writers.isEmpty() || !stamp.isNeeded()
+                        ? completedFuture(writers)
+                        : stamp.addTo(writers.getFirst()).thenApply(added -> writers))
                 .thenCompose(writers -> writers.size() > 1
                         ? new TwoPhaseCommit(session, recovery, writers, readOnly).start()
                         : commitInOnePhase(writers.isEmpty() ? onlyShard : writers.getFirst()))

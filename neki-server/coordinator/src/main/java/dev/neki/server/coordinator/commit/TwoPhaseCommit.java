@@ -120,21 +120,12 @@ final class TwoPhaseCommit {
     private CompletableFuture<?> prepareAndEnterGates() {
         Future<?> heartbeat = loop.scheduleWithFixedDelay(
                 this::sendHeartbeat, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
-        return deciderKey()
-                .thenCompose(this::prepare)
+        return keys.fetch(database, decider.shard())
+                .thenComposeAsync(this::prepare, this::onLoop)
                 .thenCompose(done -> GateAttempt.enterToCommit(
                         sidecars, prepared.stream().map(Participant::shard).toList(), gateEntry))
                 .thenAccept(entered -> gates = entered.byShard())
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
-    }
-
-    /** Completes on the event loop. */
-    private CompletableFuture<ShardKey> deciderKey() {
-        ShardKey cached = keys.cached(database, decider.shard());
-        return cached != null
-                ? completedFuture(cached)
-                : CompletableFuture.supplyAsync(() -> keys.get(database, decider.shard()), Thread::startVirtualThread)
-                        .thenApplyAsync(key -> key, this::onLoop);
     }
 
     private CompletableFuture<Void> prepare(ShardKey deciderKey) {

@@ -52,6 +52,9 @@ public final class Participant implements Conversation.Listener {
 
     private boolean sentBeforeQueries;
 
+    /** Unlike the deferred statements, it is also sent if the next request is the COMMIT. */
+    private @Nullable PreludeStatement beforeCommit;
+
     /** The requests that {@link #sendTogether} has collected so far. */
     private @Nullable List<Unsent> collected;
 
@@ -154,6 +157,7 @@ public final class Participant implements Conversation.Listener {
         prelude.clear();
         closes.clear();
         beforeQueries = null;
+        beforeCommit = null;
     }
 
     /** Takes what must happen before each write is sent. */
@@ -192,6 +196,11 @@ public final class Participant implements Conversation.Listener {
         PreludeStatement taken = beforeQueries;
         beforeQueries = null;
         return taken;
+    }
+
+    /** Has a statement run last in the prelude of the next request, which commits the transaction or prepares that. */
+    public void runBeforeCommit(PreludeStatement statement) {
+        beforeCommit = statement;
     }
 
     public void closeLater(String portal) {
@@ -283,6 +292,10 @@ public final class Participant implements Conversation.Listener {
             // Outside a transaction its effect ends with this request.
             beforeQueries = joined ? beforeQueries : null;
         }
+        if (beforeCommit != null) {
+            prelude.add(beforeCommit);
+            beforeCommit = null;
+        }
         List<String> first = prelude.isEmpty()
                 ? List.of()
                 : prelude.stream().map(PreludeStatement::sql).toList();
@@ -361,8 +374,9 @@ public final class Participant implements Conversation.Listener {
     private void end(String sql, Wait waitsFor, BufferedReply reply) {
         List<Command> commands = joined && !begun ? List.of() : List.of(new Command.Query(sql));
         boolean needsTransaction = begun;
+        List<String> first = beforeCommit != null && begun ? List.of(beforeCommit.sql()) : List.of();
         forgetTransaction();
-        connection.send(request(Request.ANY_EPOCH, List.of(), commands, false, waitsFor), needsTransaction, reply);
+        connection.send(request(Request.ANY_EPOCH, first, commands, false, waitsFor), needsTransaction, reply);
     }
 
     /**

@@ -1,7 +1,6 @@
 package dev.neki.server.coordinator.participant;
 
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.replica.ReplicaReads;
 import dev.neki.sidecar.Login;
 import dev.neki.sidecar.Settings;
@@ -57,9 +56,6 @@ public interface TransactionClient {
 
     /** Returns a shard's OID for a type that the user has defined. It may block. */
     int typeOnShard(ShardId shard, int oid);
-
-    /** Splits a call's SQL into statements for a helper. Only so many parameters are the call's. */
-    List<HelperStatement> parse(String sql, int parameters);
 
     /** Takes a shard's notice, on the event loop. */
     void notice(Diagnostic notice);

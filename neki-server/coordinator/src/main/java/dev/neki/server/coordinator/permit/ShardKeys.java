@@ -5,6 +5,7 @@ import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.topology.ShardId;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,14 @@ public final class ShardKeys {
             keys.put(shard, key);
         }
         return key;
+    }
+
+    /** Does the same without blocking. If the key must be read, the result completes on another thread. */
+    public CompletableFuture<ShardKey> fetch(String database, ShardId shard) {
+        ShardKey key = cached(database, shard);
+        return key != null
+                ? CompletableFuture.completedFuture(key)
+                : CompletableFuture.supplyAsync(() -> get(database, shard), Thread::startVirtualThread);
     }
 
     /** Returns a key if it is at hand. It never blocks. */

@@ -1,6 +1,8 @@
 package dev.neki.server.coordinator.transaction;
 
 import dev.neki.pgwire.PostgresException;
+import dev.neki.server.coordinator.call.HelperStatement;
+import dev.neki.server.coordinator.commit.CommitClock;
 import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
@@ -21,9 +23,23 @@ public record Coordinator(
         CommitRecovery recovery,
         ShardKeys keys,
         ShardId authoritative,
-        WriteContentionQueue contention) {
-    public Coordinator(Sidecars sidecars, CommitRecovery recovery, ShardKeys keys, ShardId authoritative) {
-        this(sidecars, recovery, keys, authoritative, new WriteContentionQueue());
+        HelperStatement.Parser helperParser,
+        WriteContentionQueue contention,
+        CommitClock clock) {
+    public Coordinator(
+            Sidecars sidecars,
+            CommitRecovery recovery,
+            ShardKeys keys,
+            ShardId authoritative,
+            HelperStatement.Parser helperParser) {
+        this(
+                sidecars,
+                recovery,
+                keys,
+                authoritative,
+                helperParser,
+                new WriteContentionQueue(),
+                new CommitClock(sidecars, authoritative));
     }
 
     /** Returns the authoritative shard if it is among these and up, or else one that is up, if any is. */

@@ -1,9 +1,11 @@
 package dev.neki.server.coordinator.transaction;
 
 import dev.neki.server.coordinator.connection.FlowControl;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.UsedTables;
 import dev.neki.sidecar.Command;
+import dev.neki.sidecar.Failures;
 import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import dev.neki.sidecar.TableSet;
@@ -80,6 +82,29 @@ public final class DirectCalls {
 
     /** Sends the commands. The reply may come before this returns. */
     public void send(ShardId shard, List<Command> commands, long epoch, Reply reply) {
+        if (!commits || !transaction.stamp().isNeeded()) {
+            sendNow(shard, commands, epoch, reply);
+            return;
+        }
+        Participant writer = transaction.participant(shard);
+        Futures.detach(transaction
+                .stamp()
+                .addTo(writer)
+                .whenCompleteAsync(
+                        (added, failure) -> {
+                            // A cancel that has come meanwhile has found no request to stop.
+                            RuntimeException cause = failure == null ? transaction.failure() : Futures.unwrap(failure);
+                            if (cause == null) {
+                                sendNow(shard, commands, epoch, reply);
+                            } else {
+                                writer.forgetTransaction();
+                                reply.failed(Failures.of(cause), false);
+                            }
+                        },
+                        step -> Futures.runOn(transaction.session().loop(), step)));
+    }
+
+    private void sendNow(ShardId shard, List<Command> commands, long epoch, Reply reply) {
         (replica == null ? transaction.participant(shard) : replica)
                 .send(
                         commands,

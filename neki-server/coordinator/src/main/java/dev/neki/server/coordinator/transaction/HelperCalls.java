@@ -57,8 +57,7 @@ record HelperCalls(Transaction transaction, @Nullable String role) {
 
     /** Describes a statement as the role, which may see other schemas than the session does. */
     Description describe(ShardId shard, String sql, List<Integer> declaredTypes, long epoch) {
-        HelperStatement statement =
-                transaction.client().parse(sql, Bindings.MAX_PARAMETERS).getFirst();
+        HelperStatement statement = parse(sql, Bindings.MAX_PARAMETERS).getFirst();
         HelperSteps steps = steps(shard);
         List<Integer> types = declaredTypes;
         if (statement.isPreparable()) {
@@ -76,7 +75,7 @@ record HelperCalls(Transaction transaction, @Nullable String role) {
                 return new Description(types, null);
             }
         }
-        statement = transaction.client().parse(sql, types.size()).getFirst();
+        statement = parse(sql, types.size()).getFirst();
         List<ColumnDescription> columns = ask(shard, steps.describe(statement, types), statement, epoch, notice -> {})
                 .description()
                 .columns();
@@ -119,7 +118,13 @@ record HelperCalls(Transaction transaction, @Nullable String role) {
     }
 
     private List<HelperStatement> statements(ShardCall call) {
-        return transaction.client().parse(call.sql(), call.bindings().count());
+        return parse(call.sql(), call.bindings().count());
+    }
+
+    private List<HelperStatement> parse(String sql, int parameters) {
+        return transaction
+                .helperParser()
+                .parse(sql, parameters, transaction.client().standardConformingStrings());
     }
 
     private HelperSteps steps(ShardId shard) {

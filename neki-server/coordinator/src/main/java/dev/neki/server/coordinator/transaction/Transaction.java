@@ -3,9 +3,11 @@ package dev.neki.server.coordinator.transaction;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.commit.Commit;
+import dev.neki.server.coordinator.commit.CommitStamp;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.deadlock.LockWaiter;
@@ -62,6 +64,7 @@ public final class Transaction implements LockWaiter {
     private final Snapshots snapshots;
     private final HeldSnapshots held;
     private final WriteSteps steps = new WriteSteps();
+    private final CommitStamp stamp;
     private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
@@ -87,7 +90,8 @@ public final class Transaction implements LockWaiter {
         this.participants = new Participants(session, journal, replicas, this::beforeWrite);
         this.snapshots = new Snapshots(session, participants, journal);
         this.held = new HeldSnapshots(snapshots, participants, this::nextNumber);
-        this.commits = new Commit(session, coordinator.recovery(), coordinator.authoritative());
+        this.stamp = new CommitStamp(session, coordinator.clock());
+        this.commits = new Commit(session, coordinator.recovery(), coordinator.authoritative(), stamp);
     }
 
     @Override
@@ -480,6 +484,14 @@ public final class Transaction implements LockWaiter {
         if (session.client().isPublished() && snapshots.hasQueried() && !snapshots.needsSnapshots()) {
             steps.beforeWrite(participant, session);
         }
+    }
+
+    CommitStamp stamp() {
+        return stamp;
+    }
+
+    HelperStatement.Parser helperParser() {
+        return coordinator.helperParser();
     }
 
     WriteSteps steps() {

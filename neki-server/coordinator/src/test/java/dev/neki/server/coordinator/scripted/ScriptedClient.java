@@ -1,7 +1,6 @@
 package dev.neki.server.coordinator.scripted;
 
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.TransactionClient;
@@ -129,10 +128,5 @@ public final class ScriptedClient implements TransactionClient {
     @Override
     public void stateLost(Diagnostic cause) {
         lostState.add(cause);
-    }
-
-    @Override
-    public List<HelperStatement> parse(String sql, int parameters) {
-        return List.of(new HelperStatement(sql, sql, sql, HelperStatement.Kind.READ, "SELECT 0"));
     }
 }

@@ -1,5 +1,6 @@
 package dev.neki.server.coordinator.scripted;
 
+import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.InternalConnections;
@@ -63,8 +64,16 @@ public final class ScriptedCluster implements AutoCloseable {
         directory.setServers(servers);
 
         shards.forEach(shard -> keys.get(DATABASE, shard.id()));
-        coordinator =
-                new Coordinator(sidecars, new CommitRecovery(internalSql, DATABASE, retention), keys, shard(1).id());
+        coordinator = new Coordinator(
+                sidecars,
+                new CommitRecovery(internalSql, DATABASE, retention),
+                keys,
+                shard(1).id(),
+                ScriptedCluster::asRead);
+    }
+
+    private static List<HelperStatement> asRead(String sql, int parameters, boolean standardConformingStrings) {
+        return List.of(new HelperStatement(sql, sql, sql, HelperStatement.Kind.READ, "SELECT 0"));
     }
 
     /** Returns a shard's primary, counted from 1. */
@@ -104,7 +113,7 @@ public final class ScriptedCluster implements AutoCloseable {
         otherDirectories.add(own);
         Sidecars reached = new Sidecars(own);
         CommitRecovery recovery = new CommitRecovery(new InternalConnections(reached, loop), DATABASE, retention);
-        return new Coordinator(reached, recovery, keys, shard(1).id());
+        return new Coordinator(reached, recovery, keys, shard(1).id(), ScriptedCluster::asRead);
     }
 
     /** Starts a session on such a router. */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * them.
  */
 final class ChangeFeed {
-    private static final String TAKE = "SELECT * FROM __neki.take_changes($1, $2)";
+    private static final String TAKE = "SELECT * FROM __neki.take_changes($1, $2, $3)";
     private static final int WIDTH = 8;
 
     private final List<Head> heads = new ArrayList<>();
@@ -41,7 +41,12 @@ final class ChangeFeed {
     }
 
     private static ShardCall take(KeyCalls calls, ShardId shard, boolean entriesOnly) {
-        return calls.call(shard, TAKE, KeyCalls.BINARY, Boolean.toString(entriesOnly));
+        return calls.call(
+                shard,
+                TAKE,
+                KeyCalls.BINARY,
+                Boolean.toString(entriesOnly),
+                Keys.of(calls.context().schema()).deferrableIndexIds());
     }
 
     /** Returns the id of the key that the next change is of, or null at the end. */

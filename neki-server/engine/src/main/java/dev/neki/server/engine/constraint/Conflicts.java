@@ -106,17 +106,20 @@ public final class Conflicts {
      * @return false if a row has ended up on the wrong shard
      */
     public boolean confirm() {
-        Set<Long> misplaced = new HashSet<>();
+        // A row that has been moved here is in the wrong place until its update, which removes that entry again.
+        Set<Entry> misplaced = new HashSet<>();
         new CheckQueue(calls.context()).entries(calls.shards().written(), (index, change) -> {
-            Entry entry =
-                    change.weight() > 0 && !isKeyless() && upsert.arbiters().contains(index)
-                            ? Entry.of(index, change)
-                            : null;
-            if (entry != null && !index.shardOfRow(entry.owner()).equals(change.shard())) {
-                misplaced.add(entry.hash());
+            Entry entry = !isKeyless() && upsert.arbiters().contains(index) ? Entry.of(index, change) : null;
+            if (entry == null || index.shardOfRow(entry.owner()).equals(change.shard())) {
+                return;
+            }
+            if (change.weight() > 0) {
+                misplaced.add(entry);
+            } else {
+                misplaced.remove(entry);
             }
         });
-        for (Long hash : misplaced) {
+        for (Long hash : misplaced.stream().map(Entry::hash).collect(Collectors.toSet())) {
             if (!unmovedKeys.remove(hash)) {
                 unmovedKeys.add(hash);
             }

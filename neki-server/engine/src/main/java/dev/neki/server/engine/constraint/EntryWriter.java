@@ -14,7 +14,9 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -31,6 +33,9 @@ final class EntryWriter {
     private final GlobalIndex index;
     private final boolean building;
     private final SortedMap<ShardId, Batch> batches = new TreeMap<>();
+    /** The latest change that adds each hash to the batches. */
+    private final Map<Long, Change> additions = new HashMap<>();
+
     private long bytes;
 
     private record Batch(List<Entry> removed, List<Entry> added) {}
@@ -49,9 +54,23 @@ final class EntryWriter {
                         .toList());
     }
 
-    /** Takes a change. All that remove a key come before any that adds it. */
+    /**
+     * Takes a change. A batch removes before it adds, so a removal that follows an addition of its hash starts another. That order
+     * occurs only in a database with a publication, where it is the order of the rows in the change stream.
+     */
     void add(Change change) {
         Entry entry = Entry.of(index, change);
+        Change earlier = additions.get(entry.hash());
+        if (change.weight() > 0) {
+            additions.put(entry.hash(), change);
+        } else if (earlier != null) {
+            if (index.unique()
+                    && earlier.key().equals(change.key())
+                    && !earlier.shard().equals(change.shard())) {
+                throw takenBeforeFreed();
+            }
+            flush();
+        }
         Batch batch = batchOf(entry);
         (change.weight() < 0 ? batch.removed() : batch.added())
                 .addAll(Collections.nCopies((int) Math.abs(change.weight()), entry));
@@ -86,6 +105,7 @@ final class EntryWriter {
                 })
                 .toList();
         batches.clear();
+        additions.clear();
         bytes = 0;
         try {
             if (building) {
@@ -105,6 +125,14 @@ final class EntryWriter {
                 .map(Entry::literal)
                 .forEach(literals::add);
         return literals;
+    }
+
+    /** A consumer would have two rows with the key for a moment, and fail or lose one of them. */
+    private PostgresException takenBeforeFreed() {
+        return PostgresException.unsupported(
+                "in a database with a publication, a statement cannot pass a value of unique key \"" + index.name()
+                        + "\" from a row on one shard to a row on another",
+                "Free the values in one statement and take them in the next, or make the constraint DEFERRABLE.");
     }
 
     private PostgresException duplicate(Diagnostic stored) {

@@ -36,6 +36,7 @@ final class Keys {
     private final Map<String, CrossShardKey> foreignKeys = new LinkedHashMap<>();
     private final Map<String, ForeignKey> localKeys = new HashMap<>();
     private final Set<String> postponable = ConcurrentHashMap.newKeySet();
+    private final String deferrableIndexIds;
     private final boolean deferrable;
     private volatile boolean confirmed;
 
@@ -53,6 +54,10 @@ final class Keys {
                     .filter(keys::isLocal)
                     .forEach(key -> localKeys.put(CrossShardKey.id(key.oid()), key));
         }
+        deferrableIndexIds = indexes.values().stream()
+                .filter(GlobalIndex::deferrable)
+                .map(GlobalIndex::id)
+                .collect(joining(",", "{", "}"));
         deferrable = indexes.values().stream().anyMatch(GlobalIndex::deferrable)
                 || foreignKeys.values().stream()
                         .anyMatch(key -> key.definition().deferrable())
@@ -69,6 +74,11 @@ final class Keys {
 
     Map<String, GlobalIndex> indexes() {
         return indexes;
+    }
+
+    /** Returns them as the text of an array. */
+    String deferrableIndexIds() {
+        return deferrableIndexIds;
     }
 
     Map<String, CrossShardKey> foreignKeys() {

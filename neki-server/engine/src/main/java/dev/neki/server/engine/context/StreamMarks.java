@@ -24,6 +24,8 @@ public final class StreamMarks {
     public enum Kind {
         /** It has a number in place of tables. The transaction's next changes follow those of its lower steps on any shard. */
         STEP,
+        /** It has a number in place of tables: the time by which the transaction is ordered among those of other shards. */
+        COMMIT,
         /** Their rows are being moved between shards, until the transaction's next mark of this kind. */
         MOVING,
         /** They are reference tables from now on, whose changes are taken from another shard. */

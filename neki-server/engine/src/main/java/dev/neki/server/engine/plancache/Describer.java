@@ -1,5 +1,6 @@
 package dev.neki.server.engine.plancache;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.pgwire.ColumnDescription;
@@ -12,10 +13,12 @@ import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.StatementScope;
 import dev.neki.server.coordinator.transaction.StatementShards;
+import dev.neki.server.engine.context.Routing;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.topology.ShardId;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +40,13 @@ record Describer(
             LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum = $2::pg_catalog.int2 WHERE c.oid = $1::pg_catalog.oid""";
 
     Description describe(StatementText text, List<Integer> declaredTypes) {
+        // A shard knows a setting of the router's only if somebody has set it on that connection.
+        String shown = text.syntax() instanceof SessionStatement.Show show
+                ? show.name().toLowerCase(Locale.ROOT)
+                : "";
+        if (Routing.SETTINGS.contains(shown)) {
+            return new Description(declaredTypes, List.of(ColumnDescription.of(shown, Oid.TEXT, -1)));
+        }
         // Under REPEATABLE READ, the snapshot that Parse takes must be one with the other shards'.
         boolean takesSnapshot =
                 !(text.syntax() instanceof SessionStatement.Show || text.syntax() instanceof CursorStatement.Fetch);

@@ -27,7 +27,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Reads from a call's SQL what a helper function must know in order to run it. */
-final class HelperStatements {
+public final class HelperStatements {
     private static final long MAX_CHARACTERS = 1_000_000;
     private static final LoadingCache<Text, List<HelperStatement>> KNOWN = Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -40,7 +40,7 @@ final class HelperStatements {
     private HelperStatements() {}
 
     /** Returns the statements of a text. A higher parameter, as in the body of a function, is left as it is. */
-    static List<HelperStatement> of(String sql, int parameters, boolean standardStrings) {
+    public static List<HelperStatement> of(String sql, int parameters, boolean standardStrings) {
         return KNOWN.get(new Text(sql, parameters, standardStrings));
     }
 

@@ -8,7 +8,6 @@ import com.google.common.collect.Queues;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.planner.plan.Fanout;
-import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
@@ -165,10 +164,5 @@ final class ShardClient implements TransactionClient {
 
     private Parts parts() {
         return requireNonNull(parts);
-    }
-
-    @Override
-    public List<HelperStatement> parse(String sql, int parameters) {
-        return HelperStatements.of(sql, parameters, standardConformingStrings());
     }
 }

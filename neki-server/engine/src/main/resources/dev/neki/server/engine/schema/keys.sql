@@ -11,6 +11,9 @@ CREATE UNLOGGED TABLE IF NOT EXISTS __neki.key_changes (
     hashed bytea,
     shard_key bytea
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
+-- The transaction's step, which is 0 unless the database has a publication; see __neki.mark_step.
+ALTER TABLE __neki.key_changes ADD COLUMN IF NOT EXISTS write_step bigint NOT NULL
+    DEFAULT coalesce(nullif(current_setting('__neki.step', true), ''), '0')::bigint;
 CREATE INDEX IF NOT EXISTS key_changes_writer ON __neki.key_changes (writer);
 
 -- The fingerprint of the script that made each key's helpers, how an index's entries are placed, and how many hidden
@@ -30,9 +33,11 @@ CREATE TRIGGER never BEFORE UPDATE ON __neki.model_trigger FOR EACH ROW WHEN (fa
 EXECUTE FUNCTION suppress_redundant_updates_trigger();
 UPDATE pg_trigger SET tgisinternal = true WHERE tgrelid = '__neki.model_trigger'::regclass;
 
--- Removes and returns this transaction's changes, in the order in which the router acts on them. What an index has both
--- gained and lost cancels out.
-CREATE OR REPLACE FUNCTION __neki.take_changes(permit text, entries_only boolean)
+-- Removes and returns this transaction's changes, in the order in which the router acts on them. An index's come step by
+-- step, as the change stream has their rows, and what it has both gained and lost in one step cancels out. For the deferrable
+-- indexes, whose notes are made later than their rows change, all is one step.
+DROP FUNCTION IF EXISTS __neki.take_changes(text, boolean);
+CREATE OR REPLACE FUNCTION __neki.take_changes(permit text, entries_only boolean, deferrable_ids text[] DEFAULT '{}')
 RETURNS TABLE (step text, id text, kind text, weight bigint, key text, new_key text, hashed bytea, shard_key bytea)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off
 SET enable_bitmapscan = off SET jit = off AS $$
@@ -43,18 +48,18 @@ BEGIN
     WITH taken AS (
         DELETE FROM __neki.key_changes
         WHERE writer = pg_current_xact_id_if_assigned() AND (kind = 'ENTRY' OR NOT entries_only)
-        RETURNING ctid AS place, *)
+        RETURNING ctid AS place, *, CASE WHEN kind = 'ENTRY' AND id <> ALL (deferrable_ids) THEN write_step ELSE 0 END AS turn)
     SELECT CASE WHEN kind = 'TRUNCATED' THEN '0' || id
-                WHEN kind = 'ENTRY' THEN '1' || id || (sum(weight) > 0)::int
+                WHEN kind = 'ENTRY' THEN '1' || id || lpad(turn::text, 19, '0') || (sum(weight) > 0)::int
                 WHEN kind IN ('DELETED', 'UPDATED') THEN '2' || id || kind
                 ELSE '3' || id || kind END COLLATE "default",
         id COLLATE "default", kind COLLATE "default", sum(weight), to_json(key)::text COLLATE "default",
         to_json(new_key)::text COLLATE "default", hashed, shard_key
     FROM taken
-    GROUP BY id, kind, key, new_key, hashed, shard_key
+    GROUP BY id, kind, turn, key, new_key, hashed, shard_key
     HAVING sum(weight) <> 0
     ORDER BY CASE WHEN kind = 'TRUNCATED' THEN 0 WHEN kind = 'ENTRY' THEN 1 WHEN kind IN ('DELETED', 'UPDATED') THEN 2 ELSE 3 END,
-        taken.id, taken.kind, sum(weight) > 0, min(place);
+        taken.id, taken.kind, turn, sum(weight) > 0, min(place);
 END $$;
 
 -- Calls one of a key's functions. It leaves the search path alone, for the triggers that an action sets off.

@@ -36,8 +36,8 @@ CREATE TABLE IF NOT EXISTS __neki.stream_cuts (
 );
 CREATE INDEX IF NOT EXISTS stream_cuts_after_moves ON __neki.stream_cuts (database, number) WHERE moved;
 
--- Tells the stream how to take a shard's next changes. A row lists the OIDs of tables, or for a STEP has its number. Rows
--- matter only in the WAL. They are text, which reads the same in pgoutput's binary mode.
+-- Tells the stream how to take a shard's next changes. A row lists the OIDs of tables, or for a STEP or a COMMIT has its
+-- number. Rows matter only in the WAL. They are text, which reads the same in pgoutput's binary mode.
 CREATE TABLE IF NOT EXISTS __neki.stream_marks (kind text NOT NULL, tables text NOT NULL);
 ALTER TABLE __neki.stream_marks REPLICA IDENTITY FULL;
 
@@ -69,13 +69,24 @@ BEGIN
     PERFORM pg_neki.log_mark(kind, array_to_string(marked, ' '));
 END $$;
 
--- Logs that a transaction's next changes on this shard follow all that it has made under a lower number on any shard.
+-- Logs that a transaction's next changes on this shard follow all that it has made under a lower number on any shard. The
+-- notes in __neki.key_changes take the number from the setting.
 CREATE OR REPLACE FUNCTION __neki.mark_step(permit text, number bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF current_setting('transaction_read_only') = 'off' THEN
-        PERFORM pg_neki.log_mark('STEP', number::text);
+        PERFORM pg_neki.log_mark('STEP', set_config('__neki.step', number::text, true));
+    END IF;
+END $$;
+
+-- Logs the time by which a transaction is ordered among those of other shards.
+CREATE OR REPLACE FUNCTION __neki.mark_commit(permit text, micros bigint) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM __neki.require_permit(permit);
+    IF current_setting('transaction_read_only') = 'off' THEN
+        PERFORM pg_neki.log_mark('COMMIT', micros::text);
     END IF;
 END $$;
 

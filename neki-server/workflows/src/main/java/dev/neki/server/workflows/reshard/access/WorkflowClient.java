@@ -1,7 +1,6 @@
 package dev.neki.server.workflows.reshard.access;
 
 import dev.neki.pgwire.Diagnostic;
-import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
@@ -102,9 +101,4 @@ public record WorkflowClient(Login login, Characteristics defaults, ReplicaReads
 
     @Override
     public void stateLost(Diagnostic cause) {}
-
-    @Override
-    public List<HelperStatement> parse(String sql, int parameters) {
-        throw new UnsupportedOperationException("a workflow runs no statement through a helper");
-    }
 }

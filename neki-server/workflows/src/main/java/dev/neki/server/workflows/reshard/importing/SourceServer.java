@@ -70,7 +70,8 @@ public final class SourceServer implements AutoCloseable {
                 new Sidecars(directory),
                 cluster.coordinator().recovery(),
                 cluster.coordinator().keys(),
-                ID);
+                ID,
+                cluster.coordinator().helperParser());
         boolean superuser = new AdminDatabase(own, cluster.loops(), database, interruptions, false)
                 .column(ID, "SHOW is_superuser")
                 .contains("on");

@@ -20,7 +20,10 @@ import java.util.Queue;
  *
  * <p>A transaction follows each that was done on one of its shards before it was ready there. That covers all pairs of which one
  * has waited for the other's locks or has read its rows. There is no cycle, since the first of such a pair was also the first to
- * be decided. Among transactions that share no shard, the times of their commits decide.
+ * be decided.
+ *
+ * <p>Of the transactions that wait for none, that with the earliest stamp comes next. So one that had committed before another
+ * was stamped comes first, on whatever shards they are: it and all that it waits for have earlier stamps.
  */
 final class CommitOrder {
     private final Map<Part, Joined> transactions = new HashMap<>();

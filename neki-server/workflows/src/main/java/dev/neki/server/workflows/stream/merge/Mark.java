@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row of {@code __neki.stream_marks}.
  *
- * @param numbers its shard's OIDs of tables, or the one number of a step
+ * @param numbers its shard's OIDs of tables, or the one number of a step or a commit
  */
 record Mark(StreamMarks.Kind kind, Set<Long> numbers) {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
@@ -28,5 +28,10 @@ record Mark(StreamMarks.Kind kind, Set<Long> numbers) {
                         .results()
                         .map(number -> Long.valueOf(number.group()))
                         .collect(Collectors.toSet()));
+    }
+
+    /** Returns the number of a mark that has only one. */
+    long number() {
+        return numbers.iterator().next();
     }
 }

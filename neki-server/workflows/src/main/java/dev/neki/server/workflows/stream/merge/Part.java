@@ -27,6 +27,9 @@ final class Part {
     /** The time of its commit, by the shard's clock, in microseconds since 2000. */
     long time;
 
+    /** The time that its router has logged just before the commit, by the authoritative shard's clock, or 0. */
+    long stamp;
+
     /** The index, among its round's cuts, of the first that shows it. */
     int cut;
 

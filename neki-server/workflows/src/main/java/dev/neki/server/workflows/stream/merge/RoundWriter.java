@@ -112,7 +112,8 @@ public final class RoundWriter {
 
         void apply(Mark mark) {
             switch (mark.kind()) {
-                case STEP -> step = mark.numbers().iterator().next();
+                case STEP -> step = mark.number();
+                case COMMIT -> throw new IllegalArgumentException("a commit's stamp is not spooled");
                 case MOVING -> moving = mark.numbers();
                 case COPIES, CREATED_COPIES -> copied.addAll(mark.numbers());
                 case ORIGINALS -> copied.removeAll(mark.numbers());

@@ -76,9 +76,9 @@ final class ShardLog implements AutoCloseable {
         return parts;
     }
 
-    /** Returns the time of a part's commit by the authoritative shard's clock, as far as that is known. */
+    /** Returns a part's time by the authoritative shard's clock. For one that no router has stamped, that is an estimate. */
     long timeOf(Part part) {
-        return part.time - cuts.get(part.cut).skew();
+        return part.stamp != 0 ? part.stamp : part.time - cuts.get(part.cut).skew();
     }
 
     /** Returns the LSN from which the log must be read again for the next round. */
@@ -226,6 +226,10 @@ final class ShardLog implements AutoCloseable {
             }
         } else if (table.equals("stream_marks")) {
             Mark mark = Mark.read(message.duplicate());
+            if (mark.kind() == StreamMarks.Kind.COMMIT) {
+                part.stamp = mark.number();
+                return;
+            }
             if (mark.kind() == StreamMarks.Kind.CREATED_COPIES) {
                 part.createdCopies = Stream.concat(part.createdCopies.stream(), mark.numbers().stream())
                         .toList();
