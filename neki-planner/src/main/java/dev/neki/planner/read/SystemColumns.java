@@ -135,7 +135,8 @@ public final class SystemColumns {
         List<Scalar> conjuncts = Scalars.conjuncts(Conditions.mapSubqueries(condition, this::rewrite));
         List<Scalar> local = Conditions.take(
                 conjuncts,
-                test -> !Conditions.reads(test, List.of(known)) || ShardOids.comparesOwn(test, scan.outputs()));
+                test -> !Conditions.reads(test, List.of(known))
+                        || ShardOids.comparesOwn(test, scan.outputs(), context.catalog()));
         rows = Conditions.filter(
                 rows,
                 local.stream()

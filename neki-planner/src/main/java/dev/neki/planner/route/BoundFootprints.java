@@ -76,12 +76,10 @@ public record BoundFootprints(Catalog catalog, Footprints footprints) {
 
     /** Returns what the other built-ins in an operator's expressions ask of its shard. Clients know the authoritative one's OIDs. */
     Footprint ofBuiltIns(Rel rel) {
-        Footprint found = Footprint.NONE;
+        Footprint found =
+                ShardOids.converts(rel, catalog) ? Footprint.of(Footprint.Trait.AUTHORITATIVE_VALUES) : Footprint.NONE;
         for (Scalar scalar : rel.scalars()) {
             found = found.and(ofBuiltIns(scalar));
-            if (ShardOids.converts(scalar)) {
-                found = found.and(Footprint.of(Footprint.Trait.AUTHORITATIVE_VALUES));
-            }
         }
         return found;
     }

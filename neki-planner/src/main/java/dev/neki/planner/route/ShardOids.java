@@ -2,24 +2,32 @@ package dev.neki.planner.route;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TypeNames;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.typing.Expressions;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Recognizes expressions that depend on how one shard numbers its tables, types and roles. */
 public final class ShardOids {
     /** {@code regclass} and the like, which are numbers inside and names in text. */
     private static final Set<Integer> NAMED = Set.of(24, 2202, 2203, 2204, 2205, 2206, 4089, 4096, 4191);
 
-    private static final Set<Integer> NUMBERS = Set.of(Oid.OID, Oid.INT4, Oid.INT8);
+    private static final Set<Integer> NUMBERS = Set.of(Oid.OID, Oid.INT2, Oid.INT4, Oid.INT8);
+
+    /** A number that is no part of a name. The OIDs of users' objects have five digits or more. */
+    private static final Pattern USER_OID = Pattern.compile("\\b[0-9]{5,}\\b");
 
     /** These hash or send the OID of an enum's label or of a type. */
     private static final Set<String> SHOW_OIDS = Set.of(
@@ -57,54 +65,101 @@ public final class ShardOids {
 
     /**
      * Whether this compares only OIDs of the shard that has a row. One from another table or a subquery may come from
-     * another shard, and a parameter may hold the number that clients know.
+     * another shard.
      */
-    public static boolean comparesOwn(Scalar scalar, Collection<Column> row) {
-        return comparesOwn(scalar)
+    public static boolean comparesOwn(Scalar scalar, Collection<Column> row, Catalog catalog) {
+        return comparesOwn(scalar, catalog)
                 && !Scalars.hasSubquery(scalar)
-                && row.containsAll(Trees.freeColumns(scalar))
-                && !Scalars.any(
-                        scalar,
-                        node -> node instanceof Scalar.Parameter
-                                && NAMED.contains(node.type().oid()));
+                && row.containsAll(Trees.freeColumns(scalar));
     }
 
     /** Whether this compares only OIDs of the shard that runs it, so that every shard gives the same answer. */
-    private static boolean comparesOwn(Scalar scalar) {
+    private static boolean comparesOwn(Scalar scalar, Catalog catalog) {
         return scalar instanceof Scalar.Operation test
                 && (test.operator().is("=") || test.operator().is("<>"))
                 && test.operands().stream()
                         .allMatch(operand -> isTableOid(operand)
-                                || (operand instanceof Scalar.Cast cast && isFoundByName(cast.value())));
+                                || (operand instanceof Scalar.Cast cast
+                                        && NAMED.contains(cast.value().type().oid())
+                                        && !converts(cast.value(), catalog)));
     }
 
-    /** Whether this is a {@code regclass} or the like that is not made from a number, as {@code '16402'::regclass} is. */
-    private static boolean isFoundByName(Scalar value) {
-        boolean isNumber = value instanceof Scalar.Constant constant
-                && constant.text() != null
-                && constant.text().matches("[1-9][0-9]*");
-        return NAMED.contains(value.type().oid()) && !isNumber && !converts(value);
+    /** Whether one of an operator's expressions turns a name into a number or back. A list's constants and parameters count too. */
+    static boolean converts(Rel rel, Catalog catalog) {
+        Stream<Scalar> expressions =
+                rel instanceof Rel.Values list && list.outputs().stream().anyMatch(column -> isNamed(column, catalog))
+                        ? list.cells()
+                        : rel.scalars().stream();
+        return expressions.anyMatch(scalar -> converts(scalar, catalog));
     }
 
     /** Whether any part turns a name into a number or back, which only the shard whose OIDs clients see may do. */
-    public static boolean converts(Scalar scalar) {
-        if (scalar instanceof Scalar.Call call
-                && call.function().isBuiltIn()
-                && SHOW_OIDS.contains(call.function().name())
-                && call.arguments().stream()
-                        .map(argument -> argument.type().oid())
-                        .anyMatch(type -> type == Oid.RECORD || !Catalog.isBuiltInOid(type))) {
+    public static boolean converts(Scalar scalar, Catalog catalog) {
+        if (convertsItself(scalar, catalog)) {
             return true;
         }
-        if (scalar instanceof Scalar.Cast cast) {
-            int source = cast.value().type().oid();
-            int target = cast.type().oid();
-            if ((NAMED.contains(source) && NUMBERS.contains(target))
-                    || (NUMBERS.contains(source) && NAMED.contains(target) && !isTableOid(cast.value()))) {
-                return true;
-            }
-        }
         List<Scalar> children = scalar.children();
-        return !children.isEmpty() && !comparesOwn(scalar) && children.stream().anyMatch(ShardOids::converts);
+        return !children.isEmpty()
+                && !comparesOwn(scalar, catalog)
+                && children.stream().anyMatch(child -> converts(child, catalog));
+    }
+
+    /** The input functions of the named types take digits for a number, so any text that is not known may be one. */
+    private static boolean convertsItself(Scalar node, Catalog catalog) {
+        return switch (node) {
+            case Scalar.Constant constant -> isNamed(constant, catalog) && mayHoldOid(constant);
+            case Scalar.Parameter parameter -> isNamed(parameter, catalog);
+            case Scalar.Cast cast -> castConverts(cast, catalog);
+            case Scalar.Call call -> call.function().isBuiltIn() && (showsOids(call) || looksUpOid(call));
+            default -> false;
+        };
+    }
+
+    private static boolean castConverts(Scalar.Cast cast, Catalog catalog) {
+        Scalar value = cast.value();
+        if (isNamed(value, catalog)) {
+            return NUMBERS.contains(elementOf(cast, catalog));
+        }
+        // The cast from text to regclass is a function of its own, which takes only names.
+        boolean takesOnlyNames = cast.type().oid() == Oid.REGCLASS
+                && cast.function() != null
+                && !NUMBERS.contains(elementOf(value, catalog));
+        return isNamed(cast, catalog) && !takesOnlyNames && !isTableOid(value) && mayHoldOid(value);
+    }
+
+    private static boolean showsOids(Scalar.Call call) {
+        return SHOW_OIDS.contains(call.function().name())
+                && call.arguments().stream()
+                        .map(argument -> argument.type().oid())
+                        .anyMatch(type -> type == Oid.RECORD || !Catalog.isBuiltInOid(type));
+    }
+
+    /** Whether a built-in searches the catalog for a number, as {@code format_type} does, and {@code to_regclass} for digits. */
+    private static boolean looksUpOid(Scalar.Call call) {
+        boolean readsDigits = call.function().name().startsWith("to_reg");
+        return call.function().volatility() != Volatility.IMMUTABLE
+                && call.arguments().stream()
+                        .anyMatch(
+                                argument -> (readsDigits || argument.type().oid() == Oid.OID) && mayHoldOid(argument));
+    }
+
+    /** Whether a value may be, or spell, the OID of a user's object. */
+    private static boolean mayHoldOid(Scalar value) {
+        return !(value instanceof Scalar.Constant constant)
+                || (constant.text() != null && USER_OID.matcher(constant.text()).find());
+    }
+
+    private static boolean isNamed(Scalar value, Catalog catalog) {
+        return NAMED.contains(elementOf(value, catalog));
+    }
+
+    /** Returns a value's type, looking through domains and arrays. */
+    private static int elementOf(Scalar value, Catalog catalog) {
+        int oid = value.type().oid();
+        if (catalog.findType(oid).isEmpty()) {
+            return oid;
+        }
+        PgType type = catalog.baseType(oid);
+        return type.isArray() ? catalog.baseType(type.element()).oid() : type.oid();
     }
 }

@@ -59,7 +59,9 @@ record ConflictClause(WriteContext context, WriteTarget target) {
      * @param changed the tables that the statement may have changed when a shard gets the clause
      */
     boolean runsOnShards(OnConflict clause, Set<Relation> changed) {
-        return runsOnShards(clause.condition(), clause, changed)
+        return !context.needsClientsOids(target, clause.condition())
+                && clause.writes().stream().noneMatch(write -> context.needsClientsOids(target, write.value()))
+                && runsOnShards(clause.condition(), clause, changed)
                 && clause.writes().stream()
                         .allMatch(write -> runsOnShards(write.value(), clause, changed)
                                 && Stream.ofNullable(write.target().path())

@@ -22,6 +22,7 @@ import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.WriteRefusals;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -48,11 +49,11 @@ final class ConflictUpdatePlanner {
     ConflictUpdatePlanner(WriteContext context, Modification.Insert insert) {
         this.context = context;
         this.insert = insert;
-        this.clause = requireNonNull(insert.onConflict());
+        this.clause = requireNonNull(withNotedTableOid().onConflict());
         this.batch = new BatchValues(context);
         this.condition = guarded(context, insert, clause.condition());
         this.rows = new MatchedRows(context, context.target(insert.target()), batch, true, Rel.Lock.Strength.UPDATE);
-        noted.addAll(rows.fields());
+        noted.addAll(0, rows.fields());
         boolean isBound = context.catalog().isBoundByPolicies(context.binder().role(), target().relation());
         // A policy may check any column of the new row.
         Stream.concat(
@@ -61,8 +62,22 @@ final class ConflictUpdatePlanner {
                                 : target().keyColumns().stream(),
                         update().scalars().stream().flatMap(value -> Trees.freeColumns(value).stream()))
                 .distinct()
-                .filter(column -> !Assignment.columns(rows.fields()).contains(column))
+                .filter(column -> !Assignment.columns(noted).contains(column))
                 .forEach(column -> noted.add(Assignment.identity(column)));
+    }
+
+    /** Only the row's shard can translate its {@code tableoid}, so it notes the result, and the clause reads that. */
+    private Modification.Insert withNotedTableOid() {
+        TranslateTableOids oids = new TranslateTableOids(context, insert);
+        Optional<Column> own = insert.target().outputs().stream()
+                .filter(oids::needsTranslation)
+                .findFirst();
+        if (own.isEmpty()) {
+            return insert;
+        }
+        Assignment known = context.ids().assign("table", oids.translated(own.get()));
+        noted.add(known);
+        return (Modification.Insert) Trees.rewrite(insert, node -> node.equals(known.value()) ? known.column() : node);
     }
 
     /** Whether a write has such a clause, and the role may read the row that it would update. */

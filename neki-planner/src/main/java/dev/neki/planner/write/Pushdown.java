@@ -236,7 +236,9 @@ record Pushdown(WriteContext context, WriteTarget target, List<Cte> ctes) {
                         .map(Scalar.class::cast)
                         .orElse(Scalar.Constant.of(null, each.column().type()))));
         List<Assignment> values = write.scalars().stream()
-                .filter(value -> !value.equals(condition) && Scalars.volatility(value) != Volatility.IMMUTABLE)
+                .filter(value -> !value.equals(condition)
+                        && (Scalars.volatility(value) != Volatility.IMMUTABLE
+                                || context.needsClientsOids(target, value)))
                 .map(value -> context.ids().assign("value", Trees.substitute(value, sameRow)))
                 .toList();
         return Rel.Project.adding(rows, values);

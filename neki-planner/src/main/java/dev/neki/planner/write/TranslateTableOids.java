@@ -66,7 +66,7 @@ record TranslateTableOids(WriteContext context, Modification write) {
     }
 
     private boolean comparesOwn(Scalar scalar) {
-        return ShardOids.comparesOwn(scalar, columns().toList());
+        return ShardOids.comparesOwn(scalar, columns().toList(), context.catalog());
     }
 
     private Stream<Column> columns() {

@@ -199,10 +199,15 @@ final class WriteContext {
                 && !Scalars.any(value, this::needsSnapshotOfStart)
                 && runsOnEach(boundFootprints().of(value), target.placement().shards())
                 && !Scalars.any(value, part -> isCentral(part, target))
-                && (!ShardOids.converts(value)
-                        || target.placement()
-                                .shards()
-                                .equals(List.of(placements().topology().authoritativeShard())));
+                && !needsClientsOids(target, value);
+    }
+
+    /** Whether an expression turns names into OIDs or back, and the table has a shard whose OIDs clients do not know. */
+    boolean needsClientsOids(WriteTarget target, Scalar value) {
+        return ShardOids.converts(value, catalog())
+                && !target.placement()
+                        .shards()
+                        .equals(List.of(placements().topology().authoritativeShard()));
     }
 
     /** Some built-ins, such as those for large objects and advisory locks, are right only on the authoritative shard. */
