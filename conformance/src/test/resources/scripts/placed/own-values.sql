@@ -8,6 +8,15 @@ INSERT INTO accounts SELECT generate_series(20, 28);
 UPDATE accounts SET own = 'entries'::regclass WHERE id % 2 = 0;
 SELECT count(DISTINCT own), count(DISTINCT hashenum(mood)), bool_and(seen = (SELECT 'accounts'::regclass::oid)) FROM accounts;
 
+CREATE TEMP TABLE skew (a int); DROP TABLE skew; CREATE TABLE named (); CREATE TYPE mood AS ENUM ('a', 'b');
+ALTER TABLE accounts ADD rel regclass DEFAULT 'named', ADD own oid;
+UPDATE accounts SET name = 'mood'::regtype::oid, own = rel RETURNING rel::oid = own;
+SELECT DISTINCT name::regtype::text, to_regtype(name)::text, (ARRAY[own]::regclass[])::text, format_type(name::oid, NULL) FROM accounts;
+INSERT INTO accounts SELECT generate_series(1, 8) ON CONFLICT (id) DO UPDATE SET name = accounts.tableoid::regclass, own = 'entries'::regclass;
+SELECT DISTINCT name, own::regclass::text FROM accounts;
+DO $$ BEGIN FOR id IN 20..27 LOOP EXECUTE format('INSERT INTO accounts (id, rel) VALUES (%s, %L)', id, 'named'::regclass::oid); END LOOP; END $$;
+SELECT DISTINCT rel::text FROM accounts;
+
 -- # the time in definitions, and estimates
 ALTER TABLE accounts ADD first timestamptz DEFAULT 'now', ADD second timestamp;
 ALTER TABLE accounts ALTER second SET DEFAULT 'now';
@@ -99,6 +108,11 @@ UPDATE events SET kind = 7 WHERE n = 0;
 DROP PUBLICATION feed;
 
 -- # DDL that fails
+CREATE TABLE days (day int PRIMARY KEY) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF days FOR VALUES FROM (0) TO (10);
+SELECT __neki.shard_table('days');
+INSERT INTO days VALUES (3); UPDATE accounts SET balance = 3; ALTER TABLE accounts ADD FOREIGN KEY (balance) REFERENCES days;
+ALTER TABLE days DETACH PARTITION early;
+
 CREATE TABLE logs (id int, day int) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF logs FOR VALUES FROM (0) TO (10); CREATE TABLE rest PARTITION OF logs DEFAULT;
 ALTER TABLE logs DETACH PARTITION early CONCURRENTLY;
 INSERT INTO entries VALUES (2, 100, 5), (2, 101, 5);
@@ -118,6 +132,17 @@ REINDEX INDEX CONCURRENTLY amounts;
 INSERT INTO entries VALUES (1, 101, 5);
 
 -- # refused
+ALTER TABLE entries ADD owner int DEFAULT 1 REFERENCES accounts ON UPDATE CASCADE;
+CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN CASE WHEN OLD.n = 1 THEN OLD WHEN OLD.n > 2 OR NEW.owner = OLD.owner THEN NEW END; END $$;
+CREATE TRIGGER keep BEFORE UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION keep();
+BEGIN;
+UPDATE accounts SET id = 21 WHERE id = 1;
+SELECT n, owner FROM entries;
+ROLLBACK;
+BEGIN;
+UPDATE entries SET amount = 0 WHERE n = 2;
+UPDATE accounts SET id = 21 WHERE id = 1;
+
 BEGIN;
 UPDATE accounts SET balance = 1;
 SELECT count(*) FROM accounts WHERE xmin = (SELECT pg_current_xact_id()::xid);

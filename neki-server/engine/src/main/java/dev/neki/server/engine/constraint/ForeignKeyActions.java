@@ -1,6 +1,7 @@
 package dev.neki.server.engine.constraint;
 
 import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
@@ -30,9 +31,11 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
         Side source = key.referenced();
         Set<ShardId> changed = Set.of();
         if (action.changesRows()) {
+            List<Change> rechecked = mayBeUndone() ? checks.inUseByRecentRows(removed) : List.of();
             changed = byRows
                     ? inRouter(removed)
                     : assignsShardKey() ? rekey(checks.inUse(removed, source)) : onShards(removed);
+            refuseUndone(checks.absent(checks.inUse(rechecked, source), source, true));
         }
         if (action != ForeignKey.Action.CASCADE && action != ForeignKey.Action.SET_NULL) {
             // Unlike NO ACTION, RESTRICT fails even if another row now has the removed key.
@@ -52,6 +55,28 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
 
     private ForeignKey.Action action() {
         return deleted ? key.definition().onDelete() : key.definition().onUpdate();
+    }
+
+    /** Whether the action is an update that a BEFORE trigger may take back, and that no later check would find out. */
+    private boolean mayBeUndone() {
+        Catalog catalog = calls.context().schema().catalog();
+        return (action() == ForeignKey.Action.SET_NULL || (action() == ForeignKey.Action.CASCADE && !deleted))
+                && catalog.withDescendants(key.referrer().table()).stream()
+                        .flatMap(part -> part.triggers().stream())
+                        .anyMatch(trigger -> trigger.isEnabled() && trigger.precedesRow() && trigger.onUpdate());
+    }
+
+    /**
+     * Postgres checks an unchanged key again only if the transaction had written the row before, and the trigger has not skipped
+     * it. Otherwise it leaves the row referring to nothing. The shards do not tell which of the two has happened.
+     */
+    private void refuseUndone(List<Change> dangling) {
+        if (!dangling.isEmpty()) {
+            throw PostgresException.unsupported(
+                    "a trigger has undone the action of foreign key \"" + key.name()
+                            + "\" on a row that this transaction has written",
+                    "Have the BEFORE UPDATE trigger keep the new value of the referring columns.");
+        }
     }
 
     private boolean assignsShardKey() {

@@ -90,6 +90,11 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
                 true);
     }
 
+    /** Returns those of the removed keys to which a row refers that this transaction, or a younger one, has written. */
+    List<Change> inUseByRecentRows(List<Change> removed) {
+        return filter(removed, "_find_recent", change -> shardsOf(key.referrer(), change, key.referenced()), true);
+    }
+
     /** Groups keys by the shards that each must go to, keeping their order. */
     static SortedMap<ShardId, List<Change>> split(List<Change> keys, Function<Change, List<ShardId>> targets) {
         SortedMap<ShardId, List<Change>> parts = new TreeMap<>();

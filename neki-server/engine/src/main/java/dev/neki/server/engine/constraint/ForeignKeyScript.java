@@ -79,6 +79,7 @@ final class ForeignKeyScript {
                     .append(finder("_lock_referrers" + from(key, source), key.referrer(), source, "FOR KEY SHARE"));
         }
         return script.append(finder("_find_referenced_r", key.referenced(), key.referrer(), "OFFSET 0"))
+                .append(finder("_find_recent", key.referrer(), key.referenced(), "AND age(found.xmin) <= 0"))
                 .append(readers())
                 .append(action("_deleted", definition.onDelete(), true))
                 .append(action("_updated", definition.onUpdate(), false))

@@ -46,7 +46,7 @@ final class Violations {
         String message = "removing partition \"%s\" violates foreign key constraint \"%s\""
                 .formatted(key.referenced().table().name(), key.name());
         String detail =
-                shown(context, key.referenced(), orphan) + " is still referenced from table \"" + table.name() + "\".";
+                shown(context, key.referrer(), orphan) + " is still referenced from table \"" + table.name() + "\".";
         return of(Diagnostic.error(SqlState.FOREIGN_KEY_VIOLATION, message).withDetail(detail), table, key.name());
     }
 
