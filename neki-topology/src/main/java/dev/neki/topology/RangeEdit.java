@@ -55,7 +55,7 @@ final class RangeEdit {
         return assign(position, position == Long.MAX_VALUE ? null : Long.valueOf(position + 1), shard);
     }
 
-    private RangeEdit assign(long from, @Nullable Long to, ShardId shard) {
+    RangeEdit assign(long from, @Nullable Long to, ShardId shard) {
         if (to == null) {
             owners.tailMap(from, true).clear();
         } else {

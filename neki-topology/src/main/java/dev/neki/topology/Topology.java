@@ -257,6 +257,12 @@ public final class Topology {
         return withRanges(new RangeEdit(group, index).assign(position, shard));
     }
 
+    /** Does the same for the {@linkplain Placement.Sharded#positionOf(List) positions} from a start to just below an end. */
+    public Topology withPositionsOn(TableName table, long start, long end, ShardId shard) {
+        return withRanges(
+                new RangeEdit(layout.homeOf(table).group(), shardIndex(table).orElseThrow()).assign(start, end, shard));
+    }
+
     /** Takes the key ranges of the groups that both have, and the other's idle shards. */
     public Topology withRangesOf(Topology other) {
         return separatedLike(other).edited(edit -> {

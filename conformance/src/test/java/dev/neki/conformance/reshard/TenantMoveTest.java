@@ -3,12 +3,17 @@ package dev.neki.conformance.reshard;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.stream.StreamClient;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
+import dev.neki.topology.KeyValue;
+import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
+import dev.neki.topology.TableName;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +108,46 @@ class TenantMoveTest {
         assertSame();
         assertThat(rows("shard2", FILES)).contains("notes", "tenants");
         assertThat(rows("shard1", "SELECT FROM notes WHERE tenant = 'acme'")).isEmpty();
+    }
+
+    /** A sixteenth of the hashes has more rows than one switch takes. */
+    @Test
+    void aSmallRangeMovesInSlicesThatNoConsumerSees() {
+        both(
+                "DROP TRIGGER stamp ON watched",
+                "CREATE INDEX ON unindexed (tenant)",
+                "INSERT INTO tenants SELECT n, n || '@' FROM generate_series(1, 300) n");
+        Placement.Sharded keys = (Placement.Sharded) Topology.ofShards(16)
+                .withSharded(new TableName("d", "s", "t"), List.of("tenant"))
+                .placement("d", "s", "t");
+        List<String> moving = IntStream.rangeClosed(1, 300)
+                .mapToObj(Integer::toString)
+                .filter(tenant -> keys.shardOf(KeyValue.ofText(tenant)).equals(new ShardId("shard3")))
+                .toList();
+        both(
+                "INSERT INTO notes (tenant, n, id) OVERRIDING SYSTEM VALUE SELECT t, n, n FROM unnest('{%s}'::text[]) t, generate_series(1, %d) n"
+                        .formatted(String.join(",", moving), 23_000 / moving.size()));
+        router.run(
+                "CREATE PUBLICATION changes FOR TABLE tenants, notes",
+                "CREATE TABLE done (at int)",
+                "ALTER PUBLICATION changes ADD TABLE done");
+        try (StreamClient consumer = new StreamClient(cluster.router())) {
+            consumer.create("watching");
+            router.run("SELECT __neki.move_range('20', '30', 'shard2', auto_switch => false)");
+            both("UPDATE notes SET edits = 7 WHERE n = 5");
+            router.run("SELECT __neki.switch_workflow(max_pause => '20 s')", "INSERT INTO done VALUES (1)");
+            assertThat(consumer.start("watching", 0).untilDone()).hasSize(1);
+            consumer.stop();
+            router.run("SELECT pg_drop_replication_slot('watching')", "DROP PUBLICATION changes");
+        }
+        assertThat(rows("shard1", "SELECT state -> 'switches' FROM __neki.workflow_log"))
+                .containsExactly("2");
+        assertThat(rows("shard1", FILES)).isEmpty();
+        assertThat(rows("shard2", FILES)).isEmpty();
+        assertThat(rows("shard2", "SELECT tenant FROM tenants")).containsAll(moving);
+        String sums = "SELECT tenant, count(*), sum(n), sum(edits) FROM notes GROUP BY 1 ORDER BY 1";
+        assertThat(router.rows(sums)).isEqualTo(postgres.rows(sums));
+        assertThat(router.rows("SELECT * FROM __neki.verify()")).isEmpty();
     }
 
     @Test

@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** A replication connection, which turns pgoutput's messages into lines that have no OID and no position. */
-final class StreamClient implements AutoCloseable {
+public final class StreamClient implements AutoCloseable {
     private final WireClient client;
     private final Charset charset;
     private final Map<Integer, Table> tables = new HashMap<>();
@@ -37,9 +37,9 @@ final class StreamClient implements AutoCloseable {
      * @param positions that of each change
      * @param end the position that a consumer confirms
      */
-    record Transaction(List<String> changes, List<Long> positions, long commit, long end) {}
+    public record Transaction(List<String> changes, List<Long> positions, long commit, long end) {}
 
-    StreamClient(Endpoint endpoint) {
+    public StreamClient(Endpoint endpoint) {
         this(endpoint, Map.of(), UTF_8);
     }
 
@@ -66,7 +66,7 @@ final class StreamClient implements AutoCloseable {
     }
 
     /** Creates a slot, and returns the name of its snapshot. */
-    String create(String slot) {
+    public String create(String slot) {
         return requireNonNull(query("CREATE_REPLICATION_SLOT " + slot + " LOGICAL pgoutput")
                 .orThrow()
                 .rows()
@@ -75,7 +75,7 @@ final class StreamClient implements AutoCloseable {
     }
 
     /** Starts to stream the publication {@code changes}. */
-    StreamClient start(String slot, long position) {
+    public StreamClient start(String slot, long position) {
         return start(slot, position, "publication_names 'changes'");
     }
 
@@ -87,7 +87,7 @@ final class StreamClient implements AutoCloseable {
     }
 
     /** Returns the transactions before the next one that inserts into the table {@code done}. */
-    List<Transaction> untilDone() {
+    public List<Transaction> untilDone() {
         List<Transaction> transactions = new ArrayList<>();
         for (Transaction next = next(); !next.changes().getFirst().startsWith("I done"); next = next()) {
             transactions.add(next);
@@ -154,7 +154,7 @@ final class StreamClient implements AutoCloseable {
     }
 
     /** Ends the stream, after which its slot is free. */
-    void stop() {
+    public void stop() {
         client.send(FrontendMessage.CopyDone.INSTANCE);
         await(BackendMessage.CopyDone.class);
         await(BackendMessage.ReadyForQuery.class);

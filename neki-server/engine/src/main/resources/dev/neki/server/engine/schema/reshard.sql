@@ -111,8 +111,10 @@ BEGIN
         FROM pg_attribute WHERE attrelid = model AND attname = ANY (columns)));
 END $$;
 
--- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included.
-CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass) RETURNS void
+-- Makes an empty shadow without indexes. Its columns lie as the original's do, gaps included. For a move in place,
+-- which swaps no files, a last column has each row's position among the key ranges, and an index finds the rows by that.
+DROP FUNCTION IF EXISTS __neki.create_shadow(text, regclass);
+CREATE OR REPLACE FUNCTION __neki.create_shadow(name text, original regclass, in_place boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     shadow text := format('pg_neki_move.%I', name);
@@ -152,6 +154,11 @@ BEGIN
                 || CASE WHEN attcompression = 'l' THEN format('ALTER COLUMN %I SET COMPRESSION lz4, ', attname) ELSE '' END
             END AS alteration
         FROM pg_attribute WHERE attrelid = original AND attnum > 0) columns;
+    IF in_place THEN
+        stored := stored || ', __neki_position bigint';
+        written := written || ', __neki_position';
+        own := own || ', s.__neki_position';
+    END IF;
 
     PERFORM set_config('default_tablespace', coalesce((SELECT spcname FROM pg_tablespace WHERE oid = base.reltablespace), ''), true);
     creation := format('CREATE TABLE %s (%s) USING %I WITH (%s)', shadow, stored,
@@ -166,6 +173,9 @@ BEGIN
     EXECUTE format('ALTER TABLE %s %s REPLICA IDENTITY FULL, ENABLE ROW LEVEL SECURITY, OWNER TO %s', shadow, alterations, base.relowner::regrole);
     PERFORM pg_neki.revoke_all('TABLE ' || shadow, relacl, relowner) FROM pg_class WHERE oid = shadow::regclass;
     PERFORM __neki.create_row_type(name || '_row', original, plain_columns);
+    IF in_place THEN
+        EXECUTE format('ALTER TYPE %s ADD ATTRIBUTE __neki_position bigint', literal);
+    END IF;
 
     SELECT string_agg(format('s.%I OPERATOR(%s.%s) (gone.r).%1$I', a.attname, o.oprnamespace::regnamespace, o.oprname), ' AND ')
     INTO same
@@ -179,6 +189,9 @@ BEGIN
     IF same IS NULL THEN
         same := format('__neki.row_hash(ROW(%s)::%s) = __neki.row_hash(gone.r) AND ROW(%1$s)::text = gone.r::text COLLATE "C"', own, literal);
         finder := format('CREATE INDEX ON %s (__neki.row_hash(ROW(%s)::%s))', shadow, written, literal);
+    END IF;
+    IF in_place THEN
+        finder := concat_ws('; ', finder, format('CREATE INDEX ON %s (__neki_position)', shadow));
     END IF;
     INSERT INTO __neki.shadows (name, original, shadow, owner, finder, insertion, removal) VALUES (
         name, original, shadow::regclass, base.relowner, finder,

@@ -11,10 +11,11 @@ import dev.neki.server.workflows.reshard.access.Interruptions;
 import dev.neki.server.workflows.reshard.access.Prerequisites;
 import dev.neki.server.workflows.reshard.importing.ImportPhase;
 import dev.neki.server.workflows.reshard.importing.SourceServer;
+import dev.neki.server.workflows.reshard.phase.Cutover;
+import dev.neki.server.workflows.reshard.phase.InPlacePhase;
 import dev.neki.server.workflows.reshard.phase.JoinShardsPhase;
 import dev.neki.server.workflows.reshard.phase.MigrationPhase;
 import dev.neki.server.workflows.reshard.phase.PlacementPhase;
-import dev.neki.server.workflows.reshard.phase.TenantMovePhase;
 import dev.neki.server.workflows.reshard.replication.Publication;
 import dev.neki.server.workflows.reshard.replication.ReplicationSlots;
 import dev.neki.server.workflows.reshard.rows.MovePlan;
@@ -101,7 +102,7 @@ final class PhasePlanner implements AutoCloseable {
     }
 
     /**
-     * Drops a phase's shadow tables, slots and publications. Returns whether the workflow has cut this database over.
+     * Drops a phase's shadow tables, slots and publications. Returns whether the workflow has cut any of this database over.
      */
     boolean cleanUp(Workflow.CurrentPhase phase, Interruptions interruptions) {
         if (!databases(interruptions).contains(phase.database())) {
@@ -124,7 +125,7 @@ final class PhasePlanner implements AutoCloseable {
             }
         }
         cluster.dropSlotOnReplicas(name);
-        return hasSwitched(admin);
+        return List.of(name, name + Cutover.IN_PART).contains(switchedBy(admin));
     }
 
     /** Cleans up an import's source server, if the goal is an import. */
@@ -163,8 +164,8 @@ final class PhasePlanner implements AutoCloseable {
         if (source != null) {
             return new ImportPhase(source.connect(admin.interruptions()));
         }
-        return goal instanceof Goal.Tenant tenant
-                ? new TenantMovePhase(admin, tenant)
+        return goal instanceof Goal.InPlace inPlace
+                ? new InPlacePhase(admin, inPlace)
                 : new PlacementPhase(admin, goal);
     }
 
@@ -177,7 +178,8 @@ final class PhasePlanner implements AutoCloseable {
         return (only == null ? databases : List.of(only))
                 .stream()
                         .map(cluster::current)
-                        .filter(schema -> !hasSwitched(AdminDatabase.of(cluster, schema.database(), interruptions)))
+                        .filter(schema ->
+                                !name.equals(switchedBy(AdminDatabase.of(cluster, schema.database(), interruptions))))
                         .filter(schema -> source != null || !goal.target(schema).equals(schema.topology()))
                         .toList();
     }
@@ -190,8 +192,8 @@ final class PhasePlanner implements AutoCloseable {
         return Stream.concat(cluster.databases(false).stream(), templates).toList();
     }
 
-    private boolean hasSwitched(AdminDatabase admin) {
+    private String switchedBy(AdminDatabase admin) {
         return admin.column(cluster.authoritative(), "SELECT switched_by FROM __neki.move_state")
-                .contains(name);
+                .getFirst();
     }
 }

@@ -123,7 +123,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
         ShardId shard = new ShardId(required(request, "shard"));
         Topology wanted = current(context).withRange(request.path("group").textValue(), start, end, shard);
         String range = Objects.requireNonNullElse(start, "") + "-" + Objects.requireNonNullElse(end, "");
-        start(new Goal.Ranges(wanted.toJson()), "move the range " + range + " to " + shard, request, context);
+        start(new Goal.InPlace(wanted.toJson()), "move the range " + range + " to " + shard, request, context);
     }
 
     private void moveTenant(JsonNode request, ExecutionContext context) {
@@ -143,7 +143,7 @@ record WorkflowRequests(Cluster cluster, TopologyStore store, WorkflowControl co
             key.add(keyValue(table, column, request.path("key").path(key.size()).textValue(), context));
         }
         ShardId shard = new ShardId(required(request, "shard"));
-        Goal goal = new Goal.Tenant(topology.withKeyOn(name, key, shard).toJson());
+        Goal goal = new Goal.InPlace(topology.withKeyOn(name, key, shard).toJson());
         start(goal, "move one key of " + Names.sql(table) + " to " + shard, request, context);
     }
 

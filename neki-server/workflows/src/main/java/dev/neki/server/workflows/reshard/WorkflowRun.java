@@ -212,9 +212,9 @@ final class WorkflowRun implements Runnable {
         Workflow workflow = progress.read();
         if (!TRANSIENT.matcher(cause.sqlState()).matches() && workflow.failure() == null) {
             List<Object> error = List.of(cause.sqlState(), epoch(workflow.phase()), cluster.promotions());
-            if (error.equals(lastError) && goal instanceof Goal.Tenant tenant) {
+            if (error.equals(lastError) && goal instanceof Goal.InPlace inPlace) {
                 LOG.info("workflow {} rewrites its tables, after: {}", id, cause.message());
-                log.replaceGoal(id, tenant.byRewriting());
+                log.replaceGoal(id, inPlace.byRewriting());
                 return;
             }
             if (error.equals(lastError)) {

@@ -47,6 +47,9 @@ import java.util.function.Supplier;
 public final class Cutover {
     public static final Duration FIRST_BUDGET = Duration.ofSeconds(1);
 
+    /** Follows the workflow's name in {@code __neki.move_state} after a cutover that is not the database's last. */
+    public static final String IN_PART = " in part";
+
     private static final int ATTEMPTS_PER_BUDGET = 5;
     private static final int MAX_DOUBLINGS = 4;
     private static final Duration POLL = Duration.ofMillis(5);
@@ -82,19 +85,21 @@ public final class Cutover {
         this.copyState = copyState;
     }
 
-    /** Tries the cutover once, and returns whether it has committed. If not, nothing has changed. */
-    boolean attempt(MovePlan plan) {
+    /** Tries the next cutover once, and returns whether that has committed and completes the plan. */
+    boolean attempt(MovePlan whole) {
         progress.enter(Workflow.Stage.SWITCHING);
         if (System.nanoTime() - notBefore < 0) {
             return false;
         }
-        CutoverFence fence = new CutoverFence(admin, plan);
+        CutoverFence fence = new CutoverFence(admin, whole);
         Optional<String> obstacle = fence.obstacle(budget().dividedBy(2)).or(this::consumerInTheWay);
         if (obstacle.isPresent()) {
             blockedBy(obstacle.get());
             progress.waitingFor(obstacle.get());
             return false;
         }
+        MovePlan plan = phase.nextSwitch(whole);
+        boolean last = plan.target().equals(whole.target());
         String keys = OnlineKeys.transition(plan.schema(), plan.after());
         // The shards that this cutover removes may not be in any cut of the change stream yet.
         var unused = new Cuts(cluster, admin).takeIfNeeded();
@@ -108,7 +113,7 @@ public final class Cutover {
                             SchemaChange.class,
                             () -> new SchemaChange(
                                     database, plan.schema(), plan.shards(), sidecars, transaction.shards()));
-            return whileHeld(fence, transaction, () -> switchOver(plan, fence, transaction, keys));
+            return whileHeld(fence, transaction, () -> switchOver(plan, last, fence, transaction, keys)) && last;
         }
     }
 
@@ -195,7 +200,8 @@ public final class Cutover {
         return obstacle;
     }
 
-    private Optional<String> switchOver(MovePlan plan, CutoverFence fence, AdminTransaction transaction, String keys) {
+    private Optional<String> switchOver(
+            MovePlan plan, boolean last, CutoverFence fence, AdminTransaction transaction, String keys) {
         ShardId authoritative = cluster.authoritative();
         transaction.script(List.of(authoritative), "LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE");
         String epoch = transaction
@@ -217,14 +223,15 @@ public final class Cutover {
         phase.beforeSwap(plan, transaction);
         transaction.write(
                 plan.shards(),
-                "SELECT __neki.swap_shadows($2), __neki.drop_log_triggers(), __neki.install_keys($1, $4), __neki.store_topology($1, $3, ''), __neki.note_move($1)",
+                "SELECT __neki.swap_shadows($2), CASE WHEN $5 THEN __neki.drop_log_triggers() END, __neki.install_keys($1, $4), __neki.store_topology($1, $3, ''), __neki.note_move($1)",
                 Bindings.Parameter.PERMIT,
                 plan.transfers().stream()
                         .filter(transfer -> !transfer.inPlace())
                         .map(Transfer::name)
                         .toList(),
                 plan.target().toJson(),
-                keys);
+                keys,
+                last);
         transaction.shards().runAll(StreamMarks.ofChange(plan.schema(), plan.after()));
         PlacementGuards guards = new PlacementGuards(plan.after());
         if (!guards.isEmpty() || !new PlacementGuards(plan.schema()).isEmpty()) {
@@ -237,7 +244,7 @@ public final class Cutover {
             transaction.write(
                     List.of(authoritative),
                     "UPDATE __neki.move_state SET switched_by = $1",
-                    progress.known().name());
+                    progress.known().name() + (last ? "" : IN_PART));
         }
         return Optional.empty();
     }

@@ -30,6 +30,11 @@ public interface MigrationPhase {
     /** Throws if this kind of phase cannot cut over to the shadow tables as they have been filled. */
     default void checkCopies(MovePlan plan) {}
 
+    /** Returns the part of a plan that the next cutover carries out. It has the same transfers, and may have another target. */
+    default MovePlan nextSwitch(MovePlan plan) {
+        return plan;
+    }
+
     /** Stops the writes that the cutover's locks cannot stop, such as those on an import's source. */
     default void fence(MovePlan plan) {}
 

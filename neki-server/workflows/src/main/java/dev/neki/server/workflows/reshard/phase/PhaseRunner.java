@@ -65,7 +65,7 @@ public final class PhaseRunner {
         return slots.withoutSlot(followed).isEmpty();
     }
 
-    /** Returns when the cutover has committed. */
+    /** Returns when the last cutover has committed. */
     public void run() {
         Cutover cutover = new Cutover(cluster, admin, phase, progress, slots, copyState);
         while (true) {
@@ -76,9 +76,9 @@ public final class PhaseRunner {
                 follow(copied, false);
                 continue;
             }
-            phase.checkCopies(plan);
             boolean verified = copyState.copies().values().stream().allMatch(CopyState.Copy::verified);
             if (!verified) {
+                phase.checkCopies(plan);
                 progress.enter(Workflow.Stage.FOLLOWING);
                 follow(copied, false);
                 progress.enter(Workflow.Stage.VERIFYING);

@@ -27,7 +27,12 @@ public record InitialCopy(AdminDatabase admin, ReplicationSlots slots, CopyState
                 .mapToLong(CopyState.Copy::rows)
                 .sum();
         try (AdminTransaction writer = admin.begin()) {
-            writer.write(transfer.targets(), "SELECT __neki.create_shadow($1, $2)", transfer.name(), transfer.table());
+            writer.write(
+                    transfer.targets(),
+                    "SELECT __neki.create_shadow($1, $2, $3)",
+                    transfer.name(),
+                    transfer.table(),
+                    transfer.inPlace());
             ShadowWriter batches = new ShadowWriter(writer, "SELECT __neki.write_shadow($1, $2, $3)");
             CopyState.Copy copy;
             try (AdminTransaction reader = slots.origin().snapshot(transfer.sources())) {

@@ -1,7 +1,9 @@
 package dev.neki.server.workflows.reshard.rows;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
@@ -13,11 +15,14 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Compares shadows with their sources, by the number of rows and the sum of the rows' hashes. */
 public final class Checksums {
     private static final String ENTRY_SUM = "SELECT count(*), coalesce(sum(hash # (owner >> 1)), 0) FROM source";
+    private static final String ROW_HASH =
+            "('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8";
     private static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
 
     private Checksums() {}
@@ -34,9 +39,7 @@ public final class Checksums {
 
     /** Returns a query for the number of another query's rows, and the sum of their hashes. */
     public static String query(String rows) {
-        return """
-                SELECT count(*), coalesce(sum(('x' || encode(substr(sha256(convert_to(ROW(copied.*)::text, 'UTF8')), 1, 8), 'hex'))::bit(64)::int8), 0)
-                FROM (%s) AS copied""".formatted(rows);
+        return "SELECT count(*), coalesce(sum(%s), 0) FROM (%s) AS copied".formatted(ROW_HASH, rows);
     }
 
     /** Whether two lists of such a query's results, each for the parts of a table, add up to the same. */
@@ -54,11 +57,7 @@ public final class Checksums {
     public static void verify(Transfer transfer, AdminTransaction reader, AdminDatabase admin) {
         Checksum wanted = transfer.content() instanceof Transfer.NewEntries entries
                 ? ofEntries(transfer, entries, reader, admin)
-                : total(new TableScan(
-                                transfer.sourceName(),
-                                query(SourceRows.query(transfer, reader).toSql()))
-                        .rows(reader, transfer.sources())
-                        .values());
+                : ofRows(transfer, reader);
         String sum = transfer.content() instanceof Transfer.NewEntries
                 ? ENTRY_SUM
                 : query(transfer.selectFrom(TableScan.SOURCE).toSql());
@@ -77,6 +76,34 @@ public final class Checksums {
                         .toException();
             }
         }
+    }
+
+    /** Only the router can tell which rows a move in place takes, so there it gets each row's key and hash. */
+    private static Checksum ofRows(Transfer transfer, AdminTransaction reader) {
+        String rows = SourceRows.query(transfer, reader).toSql();
+        if (!transfer.inPlace()) {
+            return total(new TableScan(transfer.sourceName(), query(rows))
+                    .rows(reader, transfer.sources())
+                    .values());
+        }
+        List<String> key = transfer.keys().columns();
+        String hashes = "SELECT %s, %s FROM (%s) AS copied"
+                .formatted(key.stream().map(Quoting::identifier).collect(Collectors.joining(", ")), ROW_HASH, rows);
+        KeyPositions positions = new KeyPositions(transfer.keys());
+        AtomicReference<Checksum> total = new AtomicReference<>(EMPTY);
+        SourceRows.read(
+                transfer,
+                hashes,
+                key.size() + 1,
+                reader,
+                fields -> {
+                    if (positions.moves(fields)) {
+                        String hash = new String(requireNonNull(fields[key.size()]), UTF_8);
+                        total.accumulateAndGet(Checksum.parse("1", hash), Checksum::plus);
+                    }
+                },
+                count -> {});
+        return requireNonNull(total.get());
     }
 
     /** Sums the entries of a new global index. Only the router can derive them from the rows, so it scans the table. */

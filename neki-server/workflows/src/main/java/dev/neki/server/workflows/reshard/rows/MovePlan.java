@@ -90,7 +90,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 targets,
                 new Transfer.Rows(to),
                 rows,
-                false);
+                Transfer.Method.REWRITE);
     }
 
     public static Transfer newEntries(GlobalIndex index, Schema after, List<ShardId> sources, long rows) {
@@ -112,7 +112,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 index.entries().shards(),
                 new Transfer.NewEntries(index, after),
                 rows,
-                false);
+                Transfer.Method.REWRITE);
     }
 
     private static Transfer entries(GlobalIndex index, Placement.Sharded from, Schema schema) {
@@ -132,7 +132,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
                 targets,
                 new Transfer.Entries(index),
                 estimate(schema, index.table(), from, sources),
-                false);
+                Transfer.Method.REWRITE);
     }
 
     public static QualifiedName entryTable(GlobalIndex index) {

@@ -1,11 +1,11 @@
 package dev.neki.server.workflows.reshard.rows;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.ByteSink;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.topology.ShardId;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,13 +25,15 @@ public interface RowPipe {
 
     /** Returns the pipe for a transfer. The transaction is used only to evaluate the keys of a new global index. */
     static RowPipe of(Transfer transfer, AdminTransaction transaction, Sink sink) {
+        if (transfer.inPlace()) {
+            return ofMovingRows(transfer, sink);
+        }
         return switch (transfer.content()) {
             case Transfer.Rows rows -> new ShadowRowRouter(transfer, rows.placement(), sink);
-            case Transfer.Entries entries ->
-                (added, fields) -> {
-                    long hash = Long.parseLong(new String(requireNonNull(fields[0]), UTF_8));
-                    sink.accept(entries.index().entries().shardAt(hash), added, literal(fields));
-                };
+            case Transfer.Entries entries -> {
+                KeyPositions positions = new KeyPositions(transfer);
+                yield (added, fields) -> sink.accept(positions.shardOf(fields), added, literal(fields));
+            }
             case Transfer.NewEntries entries ->
                 new IndexEntryBuilder(
                         transfer,
@@ -41,6 +43,18 @@ public interface RowPipe {
                                 entries.index().entries().shardAt(entry.hash()),
                                 added,
                                 entry.literal().getBytes(UTF_8)));
+        };
+    }
+
+    /** Drops the rows that stay where they are, and gives the others their {@link Transfer#POSITION}. */
+    private static RowPipe ofMovingRows(Transfer transfer, Sink sink) {
+        KeyPositions positions = new KeyPositions(transfer);
+        return (added, fields) -> {
+            if (positions.moves(fields)) {
+                byte[] @Nullable [] placed = Arrays.copyOf(fields, fields.length + 1);
+                placed[fields.length] = Long.toString(positions.of(fields)).getBytes(UTF_8);
+                sink.accept(transfer.targets().getFirst(), added, literal(placed));
+            }
         };
     }
 

@@ -1,43 +1,34 @@
 package dev.neki.server.workflows.reshard.rows;
 
-import dev.neki.eval.Format;
-import dev.neki.eval.Settings;
-import dev.neki.eval.type.Types;
-import dev.neki.eval.type.ValueType;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.workflows.reshard.access.Prerequisites;
-import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each row of a user's table to the shard of its key, or to every shard that gets a copy. */
 final class ShadowRowRouter implements RowPipe {
-    private final List<TablePlacement.KeyColumn> key;
+    private final boolean hasKey;
     private final Sink sink;
     private final List<ShardId> receivers;
-    private final int[] keyFields;
+    private final KeyPositions positions;
     private final Placement.@Nullable Sharded sharded;
     private final @Nullable String problem;
 
     ShadowRowRouter(Transfer transfer, TablePlacement placement, Sink sink) {
-        this.key = placement.key();
+        this.hasKey = !placement.key().isEmpty();
         this.sink = sink;
         this.receivers = transfer.receivers();
-        this.keyFields = key.stream()
-                .mapToInt(part -> transfer.columns().indexOf(part.column().name()))
-                .toArray();
-        this.problem = IntStream.of(keyFields).anyMatch(field -> field < 0)
+        this.positions = new KeyPositions(transfer);
+        this.problem = !transfer.columns().containsAll(transfer.keys().columns())
                 ? "a generated column cannot be the shard key of table " + transfer.table()
                 : placement.problem();
         // A table without a shard key is routed by a hash of the whole row, so that a later deletion reaches the shard
         // that got the row.
         this.sharded = placement.placement() instanceof Placement.Sharded spread
-                ? key.isEmpty() ? spread.hashedBy(List.of("row")) : spread
+                ? hasKey ? spread : spread.hashedBy(List.of("row"))
                 : null;
     }
 
@@ -51,19 +42,7 @@ final class ShadowRowRouter implements RowPipe {
             receivers.forEach(shard -> sink.accept(shard, added, literal));
             return;
         }
-        List<KeyValue> values = new ArrayList<>(key.size());
-        for (TablePlacement.KeyColumn part : key) {
-            values.add(keyValue(part.type(), fields[keyFields[values.size()]]));
-        }
-        sink.accept(sharded.shardOf(key.isEmpty() ? List.of(KeyValue.ofBytes(literal)) : values), added, literal);
-    }
-
-    /** Parses a key under the default settings, which are those of a workflow's connections. */
-    private static KeyValue keyValue(KeyType type, byte @Nullable [] text) {
-        if (text == null) {
-            return KeyValue.NULL;
-        }
-        ValueType values = Types.get(type.oid());
-        return type.fromBinary(values.encode(values.read(text, 0, text.length, Format.TEXT, Settings.DEFAULT)));
+        ShardId shard = hasKey ? positions.shardOf(fields) : sharded.shardOf(KeyValue.ofBytes(literal));
+        sink.accept(shard, added, literal);
     }
 }

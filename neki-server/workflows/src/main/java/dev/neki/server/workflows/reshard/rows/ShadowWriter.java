@@ -27,7 +27,7 @@ public final class ShadowWriter {
         return (shard, added, literal) -> {
             if (receivers.contains(shard)) {
                 batches.add(new ArrayBatchWriter.Target(shard, sql, added ? adding : removing), literal);
-            } else if (!transfer.sources().contains(shard) || !transfer.inPlace()) {
+            } else {
                 throw new PostgresException("XX001", "table " + transfer.source() + " has a row on the wrong shard");
             }
         };

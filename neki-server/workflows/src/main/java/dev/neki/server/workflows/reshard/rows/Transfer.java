@@ -25,7 +25,6 @@ import java.util.List;
  * @param tableName the table whose files the shadow replaces
  * @param targets the shards where the files are replaced, some of which may be left with no rows
  * @param expectedRows an estimate, for the progress report
- * @param inPlace whether the shadow holds only the rows that its one target gains, and replaces no files
  */
 public record Transfer(
         String name,
@@ -37,7 +36,19 @@ public record Transfer(
         List<ShardId> targets,
         Content content,
         long expectedRows,
-        boolean inPlace) {
+        Method method) {
+    /** The column in which the shadow of a move in place has each row's position among the key ranges. */
+    public static final String POSITION = "__neki_position";
+
+    /** How the rows get into the table. */
+    public enum Method {
+        /** The shadow has all the rows that its shard will have, and its files replace the table's. */
+        REWRITE,
+        /** The shadow has only the rows that its one target gains, which are inserted there and deleted on the sources. */
+        IN_PLACE,
+        /** The same for so few keys that a query can list them. */
+        ONE_KEY_IN_PLACE
+    }
 
     /** What a shadow table holds. The simple names of the implementations are stored as part of {@link #rule}. */
     public sealed interface Content {}
@@ -55,6 +66,10 @@ public record Transfer(
      */
     public record NewEntries(GlobalIndex index, Schema schema) implements Content {}
 
+    public boolean inPlace() {
+        return method != Method.REWRITE;
+    }
+
     public Placement placement() {
         return switch (content) {
             case Rows rows -> rows.placement().placement();
@@ -71,13 +86,21 @@ public record Transfer(
         Object where = placement() instanceof Placement.Sharded sharded
                 ? List.of(sharded.index(), sharded.map().describe())
                 : placement().shards();
-        return List.of(content.getClass().getSimpleName(), columns, sources, targets, where, inPlace)
+        return List.of(
+                        content.getClass().getSimpleName(),
+                        columns,
+                        sources,
+                        targets,
+                        where,
+                        inPlace() ? POSITION : false)
                 .toString();
     }
 
     /** Returns the transfer of only those rows that go from these shards to that one. */
-    public Transfer inPlace(List<ShardId> losers, ShardId gainer) {
-        return new Transfer(name, base, sourceName, columns, losers, tableName, List.of(gainer), content, 0, true);
+    public Transfer inPlace(List<ShardId> losers, ShardId gainer, boolean oneKey) {
+        Method how = oneKey ? Method.ONE_KEY_IN_PLACE : Method.IN_PLACE;
+        long read = oneKey ? 0 : expectedRows * losers.size() / sources.size();
+        return new Transfer(name, base, sourceName, columns, losers, tableName, List.of(gainer), content, read, how);
     }
 
     /** Returns this transfer, restricted to the columns that determine a row's shard. */
@@ -87,7 +110,7 @@ public record Transfer(
                         .map(part -> part.column().name())
                         .toList()
                 : List.of("hash");
-        return new Transfer(name, base, sourceName, key, sources, tableName, targets, content, expectedRows, inPlace);
+        return new Transfer(name, base, sourceName, key, sources, tableName, targets, content, expectedRows, method);
     }
 
     public QualifiedName shadowName() {

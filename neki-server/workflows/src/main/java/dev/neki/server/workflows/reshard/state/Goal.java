@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
     @JsonSubTypes.Type(value = Goal.Table.class, name = "table"),
     @JsonSubTypes.Type(value = Goal.Unsharded.class, name = "unsharded"),
     @JsonSubTypes.Type(value = Goal.Ranges.class, name = "ranges"),
-    @JsonSubTypes.Type(value = Goal.Tenant.class, name = "tenant"),
+    @JsonSubTypes.Type(value = Goal.InPlace.class, name = "tenant"),
     @JsonSubTypes.Type(value = Goal.Document.class, name = "document"),
     @JsonSubTypes.Type(value = Goal.Import.class, name = "import")
 })
@@ -90,8 +90,8 @@ public sealed interface Goal {
         }
     }
 
-    /** Changes the key ranges so little that the cutover itself can move the rows, without rewriting the tables. */
-    record Tenant(String topology) implements Goal {
+    /** Gives a tenant or a range to one shard, and if few rows move, does so without rewriting the tables. */
+    record InPlace(String topology) implements Goal {
         /**
          * Returns the goal that reaches the same topology by rewriting the tables, which works for any number of rows.
          */
