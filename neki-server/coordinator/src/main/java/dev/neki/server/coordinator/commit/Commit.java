@@ -56,8 +56,18 @@ public final class Commit {
                         .filter(Participant::needsEnd)
                         .filter(reader ->
                                 !(isFar(reader) && !session.tables().mayBeLocked() && reader.tryCommitUnheard()))
-                        .map(reader -> reader.commit(Request.Wait.NOBODY))
+                        .map(this::commitReader)
                         .toList()));
+    }
+
+    /**
+     * A row lock is written to the log, and COMMIT would wait for the disk although a crash releases the lock just as well. Only
+     * the authoritative shard has sequences and transaction ids that a reader may have used, and those must last.
+     */
+    private BufferedReply commitReader(Participant reader) {
+        return session.tables().mayBeLocked() && !reader.shard().equals(authoritative)
+                ? reader.commitWithoutFlush()
+                : reader.commit(Request.Wait.NOBODY);
     }
 
     /** Not waiting for a reader saves a round trip, but may borrow a second connection, so it pays only over a network. */

@@ -338,11 +338,20 @@ public final class Participant implements Conversation.Listener {
     }
 
     public BufferedReply commit(Wait waitsFor) {
+        return commit("COMMIT", waitsFor);
+    }
+
+    /** Commits a part that has changed nothing, without waiting for the shard's disk. */
+    public BufferedReply commitWithoutFlush() {
+        return commit("SET LOCAL synchronous_commit = off; COMMIT", Wait.NOBODY);
+    }
+
+    private BufferedReply commit(String sql, Wait waitsFor) {
         AfterCommitQuery after = joined && !begun ? null : afterCommit;
         BufferedReply reply = new BufferedReply(client::notice);
         // The sidecar resets a connection as soon as it is outside a transaction. AND CHAIN keeps it inside one for the
         // query that follows.
-        end(after == null ? "COMMIT" : "COMMIT AND CHAIN", waitsFor, reply);
+        end(after == null ? sql : sql + " AND CHAIN", waitsFor, reply);
         if (after != null) {
             List<Command> query = List.of(new Command.Query(after.sql() + "; ROLLBACK"));
             connection.send(request(Request.ANY_EPOCH, List.of(), query, false, Wait.NOBODY), true, after.reply());

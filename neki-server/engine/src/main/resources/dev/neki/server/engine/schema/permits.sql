@@ -69,10 +69,17 @@ RETURN extract(epoch FROM transaction_timestamp());
 CREATE OR REPLACE FUNCTION pg_neki.sealed_message(purpose text, value text) RETURNS text LANGUAGE sql STABLE
 RETURN concat_ws(' ', 'sealed', purpose, pg_backend_pid(), pg_neki.transaction_start(), value);
 
+-- Tells this backend from all that the server has had. It is IMMUTABLE so that a backend's cached plans keep the answer, since
+-- finding it copies the state of every backend.
+CREATE OR REPLACE FUNCTION pg_neki.backend() RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN (SELECT pid || ' ' || extract(epoch FROM backend_start) FROM pg_stat_get_activity(pg_backend_pid()));
+END $$;
+
 -- Throws unless the permit is for this subject, this backend and the statement that it is running.
 CREATE OR REPLACE FUNCTION pg_neki.check_permit(permit text, subject text) RETURNS void LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    backend text := (SELECT pid || ' ' || extract(epoch FROM backend_start) FROM pg_stat_get_activity(pg_backend_pid()));
+    backend text := pg_neki.backend();
     key bytea;
 BEGIN
     FOREACH key IN ARRAY pg_neki.keys() LOOP
