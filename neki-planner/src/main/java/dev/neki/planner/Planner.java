@@ -37,6 +37,7 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.planner.read.EffectFinder;
 import dev.neki.planner.read.ForeignRules;
 import dev.neki.planner.read.KeyedCall;
 import dev.neki.planner.read.PlanContext;
@@ -247,6 +248,14 @@ public final class Planner {
         List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         return new KeyedShards(placements, new Footprints(placements, searchPath, options.role()))
                 .of(statement, options.parameterTypes());
+    }
+
+    /** Returns what the code of a DO block or a CALL may do, if a shard runs it. */
+    public Effects effectsOfCode(Statement statement, PlanOptions options) {
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        Footprints footprints = new Footprints(placements, searchPath, options.role());
+        return new EffectFinder(placements, footprints)
+                .hidden(footprints.ofSyntax(statement, options.parameterTypes()));
     }
 
     /**

@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Finds what a statement may do besides returning rows. */
-record EffectFinder(Placements placements, Footprints footprints) {
+public record EffectFinder(Placements placements, Footprints footprints) {
     private static final Effects WRITES = new Effects(true, false, false, Set.of());
     private static final Effects LOCKS = new Effects(false, true, false, Set.of());
     private static final Effects READS_TIME = Effects.NONE.needing(Set.of(Requirement.TIME));
@@ -72,7 +72,8 @@ record EffectFinder(Placements placements, Footprints footprints) {
                         : hidden(footprints.of(function));
     }
 
-    Effects hidden(Footprint code) {
+    /** Returns the effects of code that a shard runs by itself. */
+    public Effects hidden(Footprint code) {
         return of(code).needing(code.requirements(placements));
     }
 

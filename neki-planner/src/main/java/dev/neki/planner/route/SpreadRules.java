@@ -71,7 +71,28 @@ final class SpreadRules {
             case Rel.SetOperation operation -> setOperation(operation);
             default -> rel.inputs().size() == 1 ? unary(rel) : null;
         };
-        return spread == null ? gathered : gathered.spreadAs(spread.rows(), spread.shards());
+        if (spread != null) {
+            return gathered.spreadAs(spread.rows(), spread.shards());
+        }
+        return rel instanceof Rel.Filter filter ? pruned(filter, gathered) : gathered;
+    }
+
+    /**
+     * A filter whose subqueries need other rows than its own still keeps only rows of the keys that it names. So one shard
+     * gives all of {@code tenant = $1 AND id = (SELECT max(id) FROM t WHERE tenant = $2)} if it has both tenants.
+     */
+    private Locality pruned(Rel.Filter filter, Locality gathered) {
+        Spread input = spread(filter.input());
+        if (input == null) {
+            return gathered;
+        }
+        List<ShardSelector> reaches = new ArrayList<>();
+        reaches.add(narrowed(input, filter.condition(), filter.outputs()).shards());
+        subqueries(filter.condition()).stream()
+                .map(subquery -> localities.apply(subquery.query()).reach())
+                .filter(Objects::nonNull)
+                .forEach(reaches::add);
+        return new Locality(gathered.hosts(), Selectors.union(reaches), null, gathered.pin(), gathered.repeatable());
     }
 
     private @Nullable Spread spread(Rel rel) {
@@ -149,10 +170,15 @@ final class SpreadRules {
     }
 
     private @Nullable Spread filtered(Spread input, Scalar condition, List<Column> local) {
+        Spread output = narrowed(input, condition, local);
+        return isLocal(condition, output, true) ? output : null;
+    }
+
+    /** Returns how the rows that meet a condition are spread. */
+    private Spread narrowed(Spread input, Scalar condition, List<Column> local) {
         List<Pair> pairs = equalities.pairs(condition);
         Partitioning rows = input.rows().map(part -> equated(part, pairs, local));
-        Spread output = new Spread(rows, Selectors.intersection(input.shards(), pruning.prune(rows, condition)));
-        return isLocal(condition, output, true) ? output : null;
+        return new Spread(rows, Selectors.intersection(input.shards(), pruning.prune(rows, condition)));
     }
 
     /** Adds the columns that the pairs make equal to the key, and so not NULL. */

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.plancache;
 
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.plan.BindException;
@@ -15,9 +16,11 @@ import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.clock.TimeUse;
 import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.plan.GatedTables;
+import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plan.StatementPlanner;
 import dev.neki.server.engine.query.UniqueKeyRead;
+import dev.neki.server.engine.routine.BlockPlan;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.TableSet;
 import java.util.List;
@@ -43,6 +46,9 @@ public record RelayPlan(
     /** Plans a statement that has the given plan, or else its {@link SerialInsert}. It returns null if neither can be relayed. */
     static @Nullable RelayPlan of(
             Statement statement, StatementPlan plan, PlanningContext context, List<Integer> clientTypes, long scope) {
+        if (statement instanceof Call call) {
+            return ofCall(call, plan, context, clientTypes, scope);
+        }
         SerialInsert serial =
                 plan.dml() instanceof StagedWrite && plan.effects().onData().maintenance() == ConstraintMaintenance.NONE
                         ? SerialInsert.of(statement, clientTypes.size(), context.names())
@@ -59,6 +65,37 @@ public record RelayPlan(
         } catch (RefusalException | BindException | PostgresException onlyInStages) {
             return null;
         }
+    }
+
+    /** Returns null unless one shard runs the procedure, and its code needs nothing of the executor. */
+    private static @Nullable RelayPlan ofCall(
+            Call call, StatementPlan plan, PlanningContext context, List<Integer> clientTypes, long scope) {
+        Route route = switch (plan.operation()) {
+            case Operation.Block(BlockPlan.OnShard one) -> Route.verbatim(one.sql(), ShardSelector.of(one.shard()));
+            case Operation.KeyedBlock keyed ->
+                Route.verbatim(keyed.plan().sql(), keyed.plan().selector());
+            default -> null;
+        };
+        Effects planned = plan.effects().onData();
+        if (route == null
+                || !plan.effects().flags().isEmpty()
+                || !planned.needs().isEmpty()
+                || planned.changesSession()
+                || clientTypes.stream().anyMatch(TypeOids::isUserDefined)) {
+            return null;
+        }
+        Effects code = context.planner().effectsOfCode(call, context.options());
+        if (code.maintenance() != ConstraintMaintenance.NONE) {
+            return null;
+        }
+        return new RelayPlan(
+                route,
+                new Effects(true, false, false, code.tables()),
+                new ShardStatement(route.sql(), clientTypes, scope),
+                null,
+                TableSet.ALL,
+                null,
+                null);
     }
 
     private static List<Integer> with(List<Integer> types, int last) {
