@@ -197,3 +197,17 @@ COMMIT;
 UPDATE passes SET code = 0 WHERE id = 106;
 SELECT conname, pg_get_constraintdef(oid), pg_get_constraintdef(oid, true), pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE contype = 'c' AND connamespace = 'public'::regnamespace ORDER BY 1;
 SELECT check_clause FROM information_schema.check_constraints WHERE constraint_name IN ('recent', 'present_check') ORDER BY 1;
+
+-- # now in text that a check or a policy casts, and in a parameter of a user's type
+CREATE TABLE visits (id int PRIMARY KEY, said jsonb CHECK (jsonb_extract_path_text(said, 'at')::timestamptz = now()), note varchar CHECK (note::timestamp = localtimestamp AND note::time = localtime));
+SELECT __neki.shard_table('visits');
+CREATE POLICY as_of ON visits USING ((note || '')::timetz IS NOT NULL AND (now() - interval '1 day')::timestamptz < current_setting('app.at')::timestamptz);
+CREATE TYPE stamp AS (note text, at timestamptz, span tsrange);
+CREATE DOMAIN moment AS timestamptz;
+BEGIN;
+INSERT INTO visits SELECT id, '{"at": "now"}', 'now' FROM accounts;
+SELECT (s).note, (s).at = now(), lower((s).span) = localtimestamp FROM accounts, CAST($1 AS stamp) s; -- ["(now, now,\"[now,)\")"]
+SELECT ($1::stamp[])[2].at = now(), $2::moment = now() FROM accounts; -- ["{NULL,\"(a,now,)\"}", "now"]
+COMMIT;
+SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE contype = 'c' AND conrelid = 'visits'::regclass ORDER BY 1;
+SELECT qual, pg_get_expr(polqual, polrelid, true) FROM pg_policies, pg_policy;

@@ -371,3 +371,16 @@ CREATE FUNCTION rotate(t regclass) RETURNS text LANGUAGE plpgsql AS $$ DECLARE n
 SELECT rotate('"Old one"');
 DO $$ DECLARE r record; BEGIN PERFORM FROM parcels; FOR r IN SELECT oid::regclass AS t, relname FROM pg_class WHERE relname IN ('older', 'Old one') ORDER BY 2 LOOP RAISE NOTICE '%', r.t; EXECUTE format('ALTER TABLE %s RENAME TO %I', r.t, r.relname || '_1'); END LOOP; END $$;
 ROLLBACK;
+
+-- # outer joins that match by a function, and subqueries that run once
+BEGIN;
+CREATE FUNCTION after_it(n int) RETURNS bigint LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT count(*) FROM accounts WHERE id > n); END $$;
+CREATE FUNCTION asking() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'asked'; RETURN 2; END $$;
+CREATE FUNCTION pay_all() RETURNS int LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = balance + 1; RETURN 3; END $$;
+SELECT a.id, b.id FROM accounts a FULL JOIN accounts b ON a.id = b.id + 1 AND a.id + b.id > 2 * after_it(a.id) ORDER BY 1, 2;
+SELECT a.id, b.id FROM accounts a LEFT JOIN (SELECT id, random() FROM accounts) b ON a.id + b.id = after_it(a.id) AND random < 2 ORDER BY 1, 2;
+SELECT id, (SELECT count(*) FROM accounts b WHERE after_it(b.id) > a.id AND b.id = (SELECT asking())) FROM accounts a ORDER BY 1;
+SELECT id, CASE WHEN id < 0 THEN id IN (SELECT pay_all()) END FROM accounts ORDER BY 1;
+SELECT id, CASE WHEN id > 2 THEN id NOT IN (SELECT pay_all()) END FROM accounts ORDER BY 1;
+SELECT sum(balance) FROM accounts;
+ROLLBACK;

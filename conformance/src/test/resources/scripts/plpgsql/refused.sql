@@ -2,7 +2,7 @@
 
 -- # 0A000
 CREATE FUNCTION touches_all() RETURNS int LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = balance; RETURN 1; END $$;
-SELECT CASE WHEN id < 0 THEN id IN (SELECT touches_all()) END FROM accounts;
+SELECT CASE WHEN id < 0 THEN (id, id) IN (SELECT touches_all(), 1) END FROM accounts;
 
 CREATE FUNCTION leaves_open() RETURNS refcursor LANGUAGE plpgsql SECURITY DEFINER AS $$ DECLARE c refcursor; BEGIN OPEN c FOR SELECT id, current_user FROM accounts; RETURN c; END $$;
 CREATE FUNCTION without_triggers() RETURNS bigint LANGUAGE sql SECURITY DEFINER SET session_replication_role = replica AS 'SELECT count(*) FROM accounts';
@@ -15,7 +15,7 @@ SET LOCAL ROLE plpgsql_clerk;
 SELECT without_triggers();
 
 CREATE FUNCTION total() RETURNS numeric LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN (SELECT sum(balance) FROM accounts); END $$;
-DO $$ BEGIN PERFORM FROM accounts a FULL JOIN accounts b ON a.id = b.id AND a.id + b.id < total(); PERFORM count(DISTINCT ctid) FROM accounts; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
+DO $$ BEGIN PERFORM percentile_disc(id / total()) WITHIN GROUP (ORDER BY owner) FROM accounts GROUP BY id; EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 
 CREATE FUNCTION deposit() RETURNS void LANGUAGE sql AS 'UPDATE accounts SET balance = balance + 1';
 SELECT deposit(), generate_series(1, 2);
@@ -51,6 +51,9 @@ DO $$ DECLARE old regclass := 'earlier'; BEGIN PERFORM FROM accounts; ALTER TABL
 CREATE TABLE "Given one" (id int);
 CREATE FUNCTION swap_out(t regclass) RETURNS text LANGUAGE plpgsql AS $$ BEGIN PERFORM FROM accounts; ALTER TABLE "Given one" RENAME TO taken; CREATE TABLE "Given one" (id int); RETURN t; END $$;
 SELECT swap_out('"Given one"');
+
+SET IntervalStyle = sql_standard;
+DO $$ DECLARE i interval := max(id) * interval '-1 day -2 hours' FROM accounts; BEGIN SET IntervalStyle = postgres; RAISE NOTICE '%', i; END $$;
 
 -- # 23514
 CREATE DOMAIN above_zero AS int CHECK (VALUE > 0);

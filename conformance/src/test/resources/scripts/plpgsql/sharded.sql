@@ -120,3 +120,39 @@ SET LOCAL TimeZone = UTC;
 SET LOCAL DateStyle = 'SQL, DMY';
 DO $$ DECLARE t timestamptz := timestamptz '2024-03-02 10:00Z' + max(id) * interval '1 day' FROM accounts; BEGIN RAISE NOTICE '% %', t, t + interval '1 month'; END $$;
 ROLLBACK;
+
+-- # a key across shards is checked after each statement of the code
+CREATE TABLE mothers (id int PRIMARY KEY); CREATE TABLE kinds (id int PRIMARY KEY);
+CREATE TABLE kittens (id int PRIMARY KEY, mother int REFERENCES mothers, kind int REFERENCES kinds); CREATE TABLE shows (mother int REFERENCES mothers);
+SELECT __neki.shard_table('mothers'), __neki.shard_table('kittens');
+INSERT INTO kinds VALUES (1); INSERT INTO kittens SELECT n, NULL, 1 FROM generate_series(100, 104) n;
+CREATE FUNCTION litter(n int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN INSERT INTO kittens VALUES (n, n); INSERT INTO mothers VALUES (n); END $$;
+SELECT litter(1);
+DO $$ BEGIN INSERT INTO shows VALUES (7); EXCEPTION WHEN foreign_key_violation THEN NULL; END $$;
+DO $$ BEGIN DELETE FROM kinds; EXCEPTION WHEN foreign_key_violation THEN NULL; END $$;
+DO $$ BEGIN DELETE FROM kinds; INSERT INTO kinds VALUES (1); END $$;
+DO $$ BEGIN INSERT INTO shows VALUES (7); DELETE FROM shows; END $$;
+DO $$ BEGIN INSERT INTO shows VALUES (7); RAISE NOTICE 'entered'; END $$;
+
+-- # cursors for other statements than queries
+BEGIN;
+DO $$ DECLARE c refcursor; r record; BEGIN OPEN c FOR UPDATE accounts SET balance = 1 RETURNING 1; RAISE NOTICE '%', (SELECT sum(balance) FROM accounts); FETCH c INTO r; RAISE NOTICE '% %', r, (SELECT sum(balance) FROM accounts); CLOSE c; OPEN c FOR EXECUTE 'DELETE FROM accounts RETURNING *'; END $$;
+DO $$ DECLARE c refcursor; r record; BEGIN OPEN c FOR WITH paid AS (UPDATE accounts SET balance = balance + id RETURNING balance) SELECT * FROM paid ORDER BY 1; FETCH c INTO r; RAISE NOTICE '%', r; CLOSE c; OPEN c FOR SHOW work_mem; FETCH c INTO r; RAISE NOTICE '%', r; END $$;
+SELECT sum(balance) FROM accounts;
+DO $$ DECLARE c refcursor; BEGIN OPEN c FOR UPDATE accounts SET balance = 0; END $$;
+ROLLBACK;
+
+-- # intervals with fields, and styles that change
+DO $$ DECLARE m interval minute := '300'; h interval hour; a interval hour[]; t text := '7200'; BEGIN PERFORM FROM accounts; h := '2'; a[1] := '3'; RAISE NOTICE '% % %', m, h, a; h := t; RAISE NOTICE '%', h; END $$;
+DO $$ DECLARE i interval := '-1 day +2 hours'; j interval := '-1 day -2 hours'; BEGIN PERFORM FROM accounts; SET LOCAL IntervalStyle = sql_standard; RAISE NOTICE '% % %', i, j, i + j; END $$;
+CREATE FUNCTION in_german() RETURNS text LANGUAGE plpgsql SET DateStyle = German AS $$ DECLARE d date; BEGIN SELECT date '2026-01-02' + max(id) INTO d FROM accounts; RETURN d; END $$;
+CREATE FUNCTION for_each(i interval) RETURNS interval LANGUAGE plpgsql SET IntervalStyle = iso_8601 AS $$ BEGIN RAISE NOTICE '%', i; RETURN i * (SELECT count(*) FROM accounts); END $$;
+CREATE FUNCTION first_of(tables regclass[]) RETURNS regclass LANGUAGE plpgsql SET search_path = '' AS $$ BEGIN PERFORM FROM public.accounts; RAISE NOTICE '%', tables; RETURN tables[1]; END $$;
+SELECT in_german(), for_each('-1 day +2 hours'), first_of('{accounts}');
+
+-- # anonymous records in a query's columns keep their fields
+DO $$ DECLARE r record; x record; BEGIN SELECT (id, (owner, balance)) AS k INTO x FROM accounts ORDER BY id; r := x.k; RAISE NOTICE '% %', r.f1, to_jsonb(x); x := (SELECT q FROM (SELECT max(id) AS m FROM accounts) q); RAISE NOTICE '%', x.m; END $$;
+DO $$ DECLARE x record; c CURSOR FOR SELECT q FROM (SELECT id, owner FROM accounts) q WHERE id < 3 ORDER BY id; BEGIN FOR r IN c LOOP x := r.q; RAISE NOTICE '% %', x.owner, to_json(r.q); END LOOP; END $$;
+CREATE FUNCTION summary() RETURNS record LANGUAGE sql AS $$ SELECT 1; SELECT q FROM (SELECT count(*), max(owner) FROM accounts) q $$;
+SELECT * FROM summary() s (n bigint, owner varchar);
+DO $$ DECLARE detail text; BEGIN PERFORM FROM summary() s (n int, owner text); EXCEPTION WHEN datatype_mismatch THEN GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL; RAISE NOTICE '% %', SQLERRM, detail; END $$;

@@ -23,6 +23,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.check.StatementRules;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.BindException;
@@ -30,6 +31,7 @@ import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
@@ -207,6 +209,7 @@ public final class Planner {
             bound = binder.inline(
                     written,
                     function -> footprints.of(function).obstacle(placements).isPresent()
+                            && !footprints.of(function).has(Footprint.Trait.EVENT_OBJECTS)
                             && !(writes && function.volatility() == Volatility.VOLATILE));
             onShards.checkTables(bound.root());
         } catch (BindException unbound) {
@@ -278,6 +281,23 @@ public final class Planner {
                         && !RouterCalls.readsClock(root)
                 ? new Translator(placements.catalog()).find(project.scalars().getFirst(), column -> 0)
                 : Optional.empty();
+    }
+
+    /**
+     * Returns, for each column of a statement's result, its fields if it is an anonymous record that shows them. For a statement that
+     * cannot be bound it returns no columns.
+     */
+    public List<List<RecordField>> recordFields(Statement statement, PlanOptions options) {
+        if (UtilityPlanner.takes(statement)) {
+            return List.of();
+        }
+        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
+        try {
+            return new Binder(placements.catalog(), searchPath, options.role())
+                    .recordFields(statement, options.parameterTypes());
+        } catch (BindException unbound) {
+            return List.of();
+        }
     }
 
     /** Finds the procedure that a CALL means, and matches the arguments with its parameters. */

@@ -79,6 +79,11 @@ class InterpreterTest {
         return play("in-queries.sql", false);
     }
 
+    @TestFactory
+    Stream<DynamicTest> eventTriggers() {
+        return play("event-triggers.sql", false);
+    }
+
     /** No handler may hide a refusal or a limit. */
     @TestFactory
     Stream<DynamicTest> refusals() {

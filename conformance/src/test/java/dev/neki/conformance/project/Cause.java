@@ -13,11 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The kinds of cause that several refusals share, each with the methods that word it or that are called with it. */
 enum Cause {
-    CODE("Code that no shard can run", "footprint/Footprint.java", "obstacle|shortfall|centralNeed"),
+    CODE("Code that no shard can run", "footprint/Footprint.java", "obstacle.*|shortfall|centralNeed"),
     STEPS("A statement in steps", "WriteRefusals.inSteps"),
     STAGING("A COPY through a temporary table", "StagingTable.cannotStage"),
     RIGHT("A right that the role lacks", "WriteRefusals.lacksRight"),
     TRIGGER("A trigger that cannot run", "WriteRefusals.cannotFire|fired.refusal"),
+    VALUE("A change that a value cannot outlast", "RoutineHost.outdatedValue"),
+    PLACE("A place where the router cannot call a function", "(Applies.)?cannotCall"),
     CONSTRAINT("A key that cannot hold", "cannotHold"),
     ROW("A row that cannot move", "WriteRefusals.cannotMove"),
     MOVE("A table whose rows cannot move", "write/MovePlanner.java", "obstacle"),

@@ -17,7 +17,7 @@ public final class ArrayText {
     }
 
     /** Returns the elements of a flat array, or nothing for any other text. */
-    static Optional<List<@Nullable String>> split(String text) {
+    public static Optional<List<@Nullable String>> split(String text) {
         String trimmed = InputText.trim(text);
         return trimmed.startsWith("{") && trimmed.endsWith("}") ? new ArrayText(trimmed).items() : Optional.empty();
     }

@@ -275,6 +275,11 @@ public sealed interface Step extends Node {
             EXCEPTION
         }
 
+        /** Whether its level is one at which a client gets a notice by default. */
+        public boolean isNotice() {
+            return level == Level.INFO || level == Level.NOTICE || level == Level.WARNING;
+        }
+
         public Raise withLevel(@Nullable Level replacement) {
             return new Raise(replacement, condition, format, arguments, options);
         }

@@ -19,6 +19,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.RecordField;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,14 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
     /** Binds a statement for analysis, with all that Postgres's rewriter adds to it. The result is not fit for planning. */
     public ExpandedStatement expand(Statement statement, List<Integer> parameterTypes) {
         return new StatementExpander(new Binding(this, new Ids(), parameterTypes)).expand(statement);
+    }
+
+    /** Returns, for each column of a statement's result, its fields if it is an anonymous record that shows them. */
+    public List<List<RecordField>> recordFields(Statement statement, List<Integer> parameterTypes) {
+        Binding binding = new Binding(this, new Ids(), parameterTypes);
+        return bind(statement, binding).outputs().stream()
+                .map(new RowShapes(binding)::ofRecord)
+                .toList();
     }
 
     static BoundStatement bind(Statement statement, Binding binding) {

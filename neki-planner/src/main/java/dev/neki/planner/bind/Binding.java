@@ -109,6 +109,14 @@ final class Binding {
         return shared.variables == null ? clock : shared.variables.routerTime(clock);
     }
 
+    /** Does the same for a wrapped cast, which stands for itself. */
+    Scalar withRouterTime(Scalar cast) {
+        if (shared.variables != null) {
+            shared.variables.routerTime(Scalar.Constant.of(null, cast.type()));
+        }
+        return cast;
+    }
+
     Catalog catalog() {
         return binder.catalog();
     }

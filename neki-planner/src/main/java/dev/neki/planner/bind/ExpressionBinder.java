@@ -104,7 +104,9 @@ record ExpressionBinder(Scope scope) {
                 scope.level().subquery(test, () -> subqueries().quantified(test));
             case FunctionCall call ->
                 ClockCalls.unwrap(call)
-                        .map(clock -> binding().routerTime(bind(clock)))
+                        .map(inner -> ClockCalls.isClock(inner)
+                                ? binding().routerTime(bind(inner))
+                                : binding().withRouterTime(bind(inner)))
                         .orElseGet(() -> new CallBinder(this).call(call));
             case ValueFunction function -> new CallBinder(this).sessionValue(function);
             case KeywordCall call -> new ConstructorBinder(this).keyword(call);

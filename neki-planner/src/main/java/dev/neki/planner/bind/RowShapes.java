@@ -4,8 +4,10 @@ import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.planner.typing.Polymorphism;
 import dev.neki.planner.typing.TypeRules;
 import java.util.ArrayList;
@@ -15,8 +17,38 @@ import java.util.stream.IntStream;
 
 /** Finds the fields of a row value, from its type or, for a {@code record}, from where it comes. */
 record RowShapes(Binding binding) {
-    /** One field of a row. */
-    record Field(String name, SqlType type) {}
+    /**
+     * One field of a row.
+     *
+     * @param fields its own, if it is a {@code record} whose fields are known
+     */
+    record Field(String name, SqlType type, List<Field> fields) {
+        Field(String name, SqlType type) {
+            this(name, type, List.of());
+        }
+    }
+
+    /** Returns the fields of a {@code record}, or none if this is no record or not all of their types are known. */
+    List<RecordField> ofRecord(Scalar value) {
+        return described(inRecord(value));
+    }
+
+    private List<Field> inRecord(Scalar value) {
+        return value.type().oid() == Oid.RECORD ? of(value).orElse(List.of()) : List.of();
+    }
+
+    private static List<RecordField> described(List<Field> fields) {
+        return fields.stream().allMatch(field -> field.type().isInferred())
+                ? fields.stream()
+                        .map(field -> new RecordField(
+                                field.name(),
+                                field.type().oid(),
+                                field.type().modifier(),
+                                field.type().collation(),
+                                described(field.fields())))
+                        .toList()
+                : List.of();
+    }
 
     Optional<List<Field>> of(Scalar value) {
         if (value.type().oid() != Oid.RECORD) {
@@ -43,15 +75,17 @@ record RowShapes(Binding binding) {
     /** Remembers the fields of a {@code record} that a query hands on as a column. */
     void remember(Column column, Scalar value) {
         if (column.type().oid() == Oid.RECORD) {
-            of(value).ifPresent(shape -> binding.recordShapes().put(column, shape));
+            of(value instanceof Subquery.Single subquery ? subquery.column() : value)
+                    .ifPresent(shape -> binding.recordShapes().put(column, shape));
         }
     }
 
-    private static List<Field> ofRow(Scalar.Row row) {
+    private List<Field> ofRow(Scalar.Row row) {
         return IntStream.range(0, row.fields().size())
                 .mapToObj(index -> new Field(
                         row.names().isEmpty() ? "f" + (index + 1) : row.names().get(index),
-                        row.fields().get(index).type()))
+                        row.fields().get(index).type(),
+                        inRecord(row.fields().get(index))))
                 .toList();
     }
 

@@ -55,7 +55,7 @@ public record PgFunction(
         parameters = List.copyOf(parameters);
         config = List.copyOf(config);
         executors = List.copyOf(executors);
-        body = result == TriggerPrologue.TRIGGER ? TriggerPrologue.collapse(body) : body;
+        body = TriggerPrologue.collapse(body, result);
     }
 
     /** The values of {@code prokind}. */

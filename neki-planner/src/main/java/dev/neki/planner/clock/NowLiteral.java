@@ -52,10 +52,12 @@ public final class NowLiteral {
      * since the word may also be the text of another field.
      */
     public static boolean mayBeInside(int type, String value, Catalog catalog) {
-        return !Catalog.isBuiltInOid(type)
-                && mayMatch(value)
-                && FIELD.matcher(value).find()
-                && holdsTime(type, catalog);
+        return !Catalog.isBuiltInOid(type) && isPartOf(value) && holdsTime(type, catalog);
+    }
+
+    /** Whether the word is a field, an element or a bound in this text. */
+    public static boolean isPartOf(String value) {
+        return mayMatch(value) && FIELD.matcher(value).find();
     }
 
     /** Whether a type is a date or a time, or is made of one. */

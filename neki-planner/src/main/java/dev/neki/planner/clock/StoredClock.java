@@ -33,6 +33,7 @@ import java.util.regex.Pattern;
  * <pre>
  * now()                   =>    __neki.now(now())
  * CURRENT_TIMESTAMP(3)    =>    __neki."current_timestamp"(CURRENT_TIMESTAMP(3), 3)
+ * note::timestamp         =>    __neki.unless_now(note::timestamp, __neki.router_time(1))    in a policy or a check
  * </pre>
  *
  * Each shard's transaction begins at its own moment, and nothing can set a backend's {@code now()} or take the place of
@@ -58,8 +59,8 @@ public final class StoredClock {
         Node adapted = switch (statement) {
             case CreateFunction function ->
                 Trees.rewrite(function, function::equals, part -> adaptPart(part, function.language()));
-            case RuleStatement.CreatePolicy policy -> adaptTree(policy);
-            case RuleStatement.AlterPolicy policy -> adaptTree(policy);
+            case RuleStatement.CreatePolicy policy -> adaptCondition(policy);
+            case RuleStatement.AlterPolicy policy -> adaptCondition(policy);
             case Call call -> adaptTree(call);
             case Do block ->
                 new Do(
@@ -75,7 +76,15 @@ public final class StoredClock {
     /** Wraps the calls in the CHECK constraints that a statement gives a table or a domain. */
     public static Statement adaptChecks(Statement statement) {
         return (Statement) Trees.rewrite(
-                statement, node -> node instanceof ConstraintBody.Check check ? adaptTree(check) : node);
+                statement, node -> node instanceof ConstraintBody.Check check ? adaptCondition(check) : node);
+    }
+
+    /** Also wraps the casts that may read the clock, since every shard must be able to run a policy or a check. */
+    public static Node adaptCondition(Node code) {
+        return Trees.rewrite(
+                adaptTree(code),
+                node -> ClockCalls.unwrap(node).isEmpty(),
+                node -> ClockCalls.mayCastNow(node) ? ClockCalls.wrapCast((Expression) node) : node);
     }
 
     /** Wraps the calls in code that Postgres keeps as a tree, so that its layout does not matter. */

@@ -34,6 +34,8 @@ public record BoundCode(
     public enum Feature {
         /** Has an exception handler. */
         HANDLES_ERRORS,
+        /** Sends the client a notice. */
+        RAISES_NOTICES,
         /** Commits or rolls back. */
         ENDS_TRANSACTION,
         /** Calls a wrapper of {@code now()} or its kin. */

@@ -14,6 +14,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.plan.Routine;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,6 @@ public record CodeBinder(Binder binder) {
 
     private static final int VOID = 2278;
     private static final int TRIGGER = 2279;
-    private static final int EVENT_TRIGGER = 3838;
 
     private static final Map<String, Integer> TRIGGER_VARIABLES = new TreeMap<>(Map.of(
             "tg_name",
@@ -75,7 +75,7 @@ public record CodeBinder(Binder binder) {
                                 "tg_argv",
                                 code.type(code.catalog().type(Oid.TEXT).array()),
                                 "tg_argv");
-            } else if (function.result() == EVENT_TRIGGER) {
+            } else if (function.result() == TriggerPrologue.EVENT_TRIGGER) {
                 List.of("tg_event", "tg_tag").forEach(name -> code.variables().declareInput(name, SqlType.TEXT, name));
             }
             new PlpgsqlBinder(code, result(code, function)).bind(body);
@@ -170,7 +170,7 @@ public record CodeBinder(Binder binder) {
                     .map(output -> code.type(output.type()))
                     .toList();
         }
-        return Set.of(VOID, TRIGGER, EVENT_TRIGGER).contains(function.result())
+        return Set.of(VOID, TRIGGER, TriggerPrologue.EVENT_TRIGGER).contains(function.result())
                 ? List.of()
                 : List.of(code.type(function.result()));
     }

@@ -90,6 +90,9 @@ final class PlpgsqlBinder {
             case Step.Return back -> evaluate(back.value(), result.size() == 1 ? result.getFirst() : SqlType.RECORD);
             case Step.ReturnQuery back -> rows(back.rows());
             case Step.Raise raise -> {
+                if (raise.isNotice()) {
+                    variables.features().add(BoundCode.Feature.RAISES_NOTICES);
+                }
                 raise.arguments().forEach(argument -> code.evaluate(argument.expression()));
                 raise.options().forEach(option -> code.evaluate(option.value().expression()));
             }

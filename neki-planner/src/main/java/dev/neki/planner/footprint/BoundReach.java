@@ -62,6 +62,7 @@ final class BoundReach {
                 case ENDS_TRANSACTION -> reach.found().add(Trait.ENDS_TRANSACTION);
                 case READS_ROUTER_TIME -> reach.found().add(Trait.ROUTER_CLOCK);
                 case READS_ROUTER_STATEMENT_TIME -> reach.found().add(Trait.ROUTER_STATEMENT_CLOCK);
+                case RAISES_NOTICES -> reach.found().noteNotice();
                 case HANDLES_ERRORS -> {}
             }
         }

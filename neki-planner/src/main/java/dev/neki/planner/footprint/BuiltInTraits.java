@@ -177,6 +177,9 @@ final class BuiltInTraits {
         if (ABOUT_THE_CLIENT.contains(name) || RouteParameter.SessionValue.FUNCTIONS.contains(name)) {
             return Set.of(Trait.CLIENT_VALUES);
         }
+        if (name.equals("pg_event_trigger_ddl_commands") || name.equals("pg_event_trigger_dropped_objects")) {
+            return Set.of(Trait.EVENT_OBJECTS);
+        }
         if (SIZES.contains(name)) {
             return Set.of(Trait.SIZES);
         }

@@ -1,12 +1,10 @@
 package dev.neki.planner.footprint;
 
 import dev.neki.parser.ast.Statement;
-import dev.neki.planner.bound.Modification;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
@@ -35,11 +33,10 @@ final class Exploration {
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
     private final Set<PgFunction> routines = new HashSet<>();
     private final Set<String> views = new HashSet<>();
-    private final List<KeyChange> keyChanges = new ArrayList<>();
+    private final Set<LateKeyChecks.Change> keyChanges = new HashSet<>();
     private final boolean choosesShard;
     private boolean seesIsolation;
-
-    private record KeyChange(Relation table, Modification write, boolean adds, boolean removes) {}
+    private boolean raisesNotices;
 
     /** Takes whether the shard is yet to be chosen, by the keys that the code turns out to use. */
     Exploration(boolean choosesShard) {
@@ -85,15 +82,11 @@ final class Exploration {
         }
     }
 
-    /** Notes a write that adds or removes values of a key which spans shards. No shard may run one of each for a table. */
-    void changeKeys(Relation table, Modification write, boolean adds, boolean removes) {
-        if (keyChanges.stream()
-                .anyMatch(other -> other.table().equals(table)
-                        && ((adds && other.removes()) || (removes && other.adds()))
-                        && !other.write().equals(write))) {
-            anywhere.add(table);
+    void changeKey(LateKeyChecks.Change change) {
+        if (keyChanges.stream().anyMatch(other -> other.mayHide(change) || change.mayHide(other))) {
+            traits.add(Trait.PROMPT_KEY_CHECKS);
         }
-        keyChanges.add(new KeyChange(table, write, adds, removes));
+        keyChanges.add(change);
     }
 
     void enter(PgFunction routine) {
@@ -115,6 +108,10 @@ final class Exploration {
     void define(Statement ddl) {
         traits.add(Trait.DDL);
         definitions.add(ddl);
+    }
+
+    void noteNotice() {
+        raisesNotices = true;
     }
 
     void noteSeesIsolation() {
@@ -143,6 +140,9 @@ final class Exploration {
     Footprint finish() {
         while (!pending.isEmpty()) {
             pending.remove().run();
+        }
+        if (raisesNotices && keyChanges.stream().anyMatch(LateKeyChecks.Change::violates)) {
+            traits.add(Trait.PROMPT_KEY_CHECKS);
         }
         return new Footprint(
                 Collections.unmodifiableSet(reads),

@@ -67,6 +67,8 @@ public record Footprint(
         /** Does so for the time of the statement. */
         ROUTER_STATEMENT_CLOCK,
 
+        /** Could tell that a key across shards is checked after all of it, and not after each of its statements. */
+        PROMPT_KEY_CHECKS,
         /** Finds rows by the shard key that an updated row had before. */
         FORMER_KEY,
         /** Asks about the client's session, as {@code pg_backend_pid} does, for which a pooled connection cannot answer. */
@@ -77,6 +79,8 @@ public record Footprint(
         AUTHORITATIVE_VALUES,
         /** May read what differs between servers, such as the catalog's OIDs or a setting whose name it computes. */
         SERVER_VALUES,
+        /** Lists the objects of an event trigger's event, which only whoever runs that trigger knows. */
+        EVENT_OBJECTS,
         /** Takes or returns a cursor. */
         CURSORS,
 
@@ -117,6 +121,7 @@ public record Footprint(
         Trait inOwnText() {
             return switch (this) {
                 case CLOCK -> CLOCK_IN_OWN_TEXT;
+                case EVENT_OBJECTS -> AUTHORITATIVE_VALUES;
                 case SEQUENCES, CURRVAL, SETVAL -> SEQUENCES_IN_OWN_TEXT;
                 default -> this;
             };
@@ -295,6 +300,15 @@ public record Footprint(
 
     /** Returns why no shard can run the code, as words that follow its name. */
     public Optional<String> obstacle(Placements placements) {
+        return obstacleInEventTrigger(placements)
+                .or(() -> has(Trait.EVENT_OBJECTS)
+                                && placements.topology().shards().size() > 1
+                        ? Optional.of("lists the objects of an event, which only its trigger can")
+                        : Optional.empty());
+    }
+
+    /** Does the same for the function of an event trigger. */
+    public Optional<String> obstacleInEventTrigger(Placements placements) {
         if (has(Trait.DDL)) {
             return Optional.of("changes the schema");
         }
@@ -334,7 +348,10 @@ public record Footprint(
                         .filter(table -> placements.of(table).placement() instanceof Placement.Sharded sharded
                                 && sharded.shards().size() > 1)
                         .findFirst()
-                        .map(table -> "reads sharded table \"" + table.name() + "\""));
+                        .map(table -> "reads sharded table \"" + table.name() + "\""))
+                .or(() -> has(Trait.PROMPT_KEY_CHECKS)
+                        ? Optional.of("needs a key across shards checked before it goes on")
+                        : Optional.empty());
     }
 
     /** Whether it calls a function whose answer on any shard is only that shard's part. */

@@ -125,7 +125,7 @@ record RoutineReach(Reach reach) {
                     && TALK_TO_THE_ROUTER.contains(function.name())) {
                 reach.found().add(Footprint.Trait.REPORTS);
             } else if (function.schema().equals(Placements.INTERNAL_SCHEMA)
-                    && function.name().equals("divert_trigger")) {
+                    && Set.of("divert_trigger", "divert_event").contains(function.name())) {
                 // Only the prologue of a trigger's function may call it. Other code could forge events, so no shard
                 // runs it.
                 reach.found().add(Trait.DDL);

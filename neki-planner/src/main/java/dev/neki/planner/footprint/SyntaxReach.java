@@ -70,7 +70,9 @@ record SyntaxReach(Reach reach) {
 
     void read(List<? extends Node> code) {
         for (Node root : code) {
-            Trees.walk(root, this::visit);
+            boolean handlesErrors = Trees.findAll(root, Step.Block.class).stream()
+                    .anyMatch(block -> !block.handlers().isEmpty());
+            Trees.walk(root, (handlesErrors ? new SyntaxReach(reach.handlingErrors()) : this)::visit);
         }
     }
 
@@ -103,7 +105,9 @@ record SyntaxReach(Reach reach) {
         Optional<Expression> wrapped = ClockCalls.unwrap(node);
         if (wrapped.isPresent()) {
             found.add(Trait.ROUTER_CLOCK);
-            if (wrapped.get() instanceof FunctionCall call) {
+            if (!ClockCalls.isClock(wrapped.get())) {
+                read(List.of(wrapped.get()));
+            } else if (wrapped.get() instanceof FunctionCall call) {
                 if (call.name().name().equals("statement_timestamp")) {
                     found.add(Trait.ROUTER_STATEMENT_CLOCK);
                 }
@@ -117,6 +121,7 @@ record SyntaxReach(Reach reach) {
             case DdlStatement ddl -> found.define(ddl);
             case MaintenanceStatement maintenance -> found.add(Trait.DDL);
             case Step.EndTransaction end -> found.add(Trait.ENDS_TRANSACTION);
+            case Step.Raise raise when raise.isNotice() -> found.noteNotice();
             case Embedded.Dynamic dynamic -> dynamic(dynamic.command().expression());
             case Do block -> block(block);
             case TableRef table ->
@@ -276,7 +281,10 @@ record SyntaxReach(Reach reach) {
     }
 
     private void write(TableRef table, Set<Event> events) {
-        reach.relations(table.name()).forEach(relation -> reach.tables().write(relation, events, false));
+        for (Relation relation : reach.relations(table.name())) {
+            reach.tables().write(relation, events, false);
+            new LateKeyChecks(reach, new Object(), events, column -> true).note(relation);
+        }
     }
 
     private Stream<PgFunction> functions(QualifiedName name) {

@@ -7,17 +7,16 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints.Event;
-import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,24 +60,13 @@ record TableWrite(Reach reach, Relation table, Modification write) {
                 && insertedRows().stream().allMatch(row -> reach.usesByKey(table, keyOf(row, origins)));
     }
 
-    /**
-     * Keeps code from a shard if one of its writes could break a key that spans shards, and another undo that. The router checks
-     * such a key only after all of the code, and would miss the error.
-     */
+    /** Notes what the write does to the keys that span shards. */
     void noteKeysAcrossShards() {
-        GlobalKeys keys = new GlobalKeys(reach.placements());
-        Set<String> columns = new HashSet<>();
-        keys.indexesOf(table).stream()
-                .filter(GlobalIndex::unique)
-                .forEach(index -> columns.addAll(index.watchedColumns()));
-        table.foreignKeys().stream().filter(key -> !keys.isLocal(key)).forEach(key -> columns.addAll(key.columns()));
-        Set<Event> events = events(write);
-        boolean changes = write.updates().stream()
-                .anyMatch(each -> columns.contains(each.target().name()));
-        boolean undoes = changes || events.contains(Event.DELETE);
-        if (!columns.isEmpty() && reach.isUsersStoredCode() && (undoes || events.contains(Event.INSERT))) {
-            reach.found().changeKeys(table, write, changes || events.contains(Event.INSERT), undoes);
-        }
+        Predicate<String> assigns = column -> !RowChanges.keeps(reach.catalog(), table, column)
+                || table.column(column).filter(Attribute::isGenerated).isPresent()
+                || write.updates().stream()
+                        .anyMatch(each -> each.target().name().equals(column));
+        new LateKeyChecks(reach, write, events(write), assigns).note(table);
     }
 
     /** Returns the columns that may get their defaults. */
@@ -92,8 +80,7 @@ record TableWrite(Reach reach, Relation table, Modification write) {
     }
 
     /**
-     * The router checks a key that spans shards only after the statement. That is too late for ON CONFLICT, and for an
-     * exception handler.
+     * The router checks a key that spans shards only after the statement. That is too late for ON CONFLICT.
      */
     private boolean isLocal(Relation part, boolean upserts) {
         GlobalKeys keys = new GlobalKeys(reach.placements());
@@ -102,7 +89,7 @@ record TableWrite(Reach reach, Relation table, Modification write) {
                         .allMatch(key -> !key.column().isGenerated()
                                 && RowChanges.keeps(
                                         reach.catalog(), part, key.column().name()))
-                && (!(upserts || reach.caller().handlesErrors())
+                && (!upserts
                         || (keys.indexesOf(part).isEmpty()
                                 && Stream.concat(
                                                 part.foreignKeys().stream(),

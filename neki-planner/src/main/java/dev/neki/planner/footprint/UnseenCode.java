@@ -160,6 +160,8 @@ public record UnseenCode(Placements placements) {
                     ROUTER_CLOCK,
                     ROUTER_STATEMENT_CLOCK,
                     FORMER_KEY,
+                    PROMPT_KEY_CHECKS,
+                    EVENT_OBJECTS,
                     CLIENT_VALUES,
                     SIZES,
                     AUTHORITATIVE_VALUES,

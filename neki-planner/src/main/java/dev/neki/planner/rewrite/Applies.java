@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,10 +42,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param planners gives a new planner for each query that is planned by itself
  * @param needs collects what the nodes need of the executor
+ * @param kept gives the rows of a query that runs once at most, however often they are read
  */
-record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<Requirement> needs) {
+record Applies(
+        Workspace workspace,
+        Supplier<ExtractRoutineCalls> planners,
+        Set<Requirement> needs,
+        BiFunction<Rel, List<Column>, Rel> kept) {
     /** The estimate for a function that returns a set. */
     private static final double SET_ROWS = 100;
+
+    /** Returns the refusal for a call in a place from which the router cannot take it out. */
+    static RefusalException cannotCall(String place) {
+        return new RefusalException(
+                "a function that the router runs cannot be called " + place,
+                "Call it by itself in a FROM item, and use that item's columns.");
+    }
 
     BoundRoutine bind(Scalar.Call call) {
         PlanOptions options = workspace.options();
@@ -92,16 +105,19 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
 
     /** Joins each row with the rows that a lateral query gives for it. */
     Rel subplan(Rel input, Rel query, boolean outer) {
-        Map<Column, Scalar.Parameter> parameters = parameters(Trees.freeColumns(query), query);
-        Operator right = alone(Trees.substitute(query, parameters), query.outputs());
+        Map<Column, Scalar.Parameter> parameters = parameters(Trees.freeColumns(query));
+        Rel repeated = parameters.isEmpty() ? query : withVolatileSubqueriesKept(query);
+        Operator right = alone(Trees.substitute(repeated, parameters), query.outputs());
         return new RouterRel.Apply(
                 input, numbered(parameters), null, right, query.outputs(), outer, false, Trees.volatility(query));
     }
 
     /** Computes a subquery for each row that meets the condition, or only for the first if it reads no outer column. */
     Rel subquery(Rel input, Subquery subquery, @Nullable Column condition, Column value) {
-        Map<Column, Scalar.Parameter> parameters = parameters(Trees.freeColumns(subquery), subquery.query());
-        Subquery closed = (Subquery) Trees.substitute(subquery, parameters);
+        Map<Column, Scalar.Parameter> parameters = parameters(Trees.freeColumns(subquery));
+        Subquery repeated =
+                parameters.isEmpty() ? subquery : subquery.withQuery(withVolatileSubqueriesKept(subquery.query()));
+        Subquery closed = (Subquery) Trees.substitute(repeated, parameters);
         ExtractRoutineCalls planner = plannerOf(closed.query());
         Rel query = planner.prepare(new PushFilters(workspace).apply(closed.query()), PruneColumns.neededBy(closed));
         Operator right = planner.lower(
@@ -151,9 +167,7 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
         PgType member = workspace.catalog().type(set.type().oid());
         if (member.kind() == PgType.Kind.PSEUDO
                 || workspace.catalog().baseType(member.oid()).isArray()) {
-            throw new RefusalException(
-                    "a function that the router runs cannot return a set of records or arrays beside another set",
-                    "Give each function a FROM item of its own, WITH ORDINALITY, and join those.");
+            throw cannotCall("beside another set, if it returns a set of records or arrays");
         }
         Assignment value = workspace.ids().assign("value", set);
         SqlType array = SqlType.of(member.array()).withCollation(set.type().collation());
@@ -185,18 +199,28 @@ record Applies(Workspace workspace, Supplier<ExtractRoutineCalls> planners, Set<
         return planners.get();
     }
 
-    private Map<Column, Scalar.Parameter> parameters(Set<Column> outer, Rel query) {
-        if (!outer.isEmpty()
-                && Trees.any(
-                        query,
-                        node -> node instanceof Subquery inner
-                                && Trees.isClosed(inner.query())
-                                && Scalars.isVolatile(inner))) {
-            // Postgres would compute it once for all outer rows.
-            throw new RefusalException(
-                    "a correlated query that calls a function which the router runs cannot have an uncorrelated, volatile subquery",
-                    "Move that subquery to a WITH.");
-        }
+    /** Postgres computes an uncorrelated subquery once for all outer rows, which shows if it is volatile. */
+    private Rel withVolatileSubqueriesKept(Rel query) {
+        return Trees.rewrite(query, node -> {
+            if (!(node instanceof Subquery inner)
+                    || !Trees.isClosed(inner.query())
+                    || Trees.volatility(inner.query()) != Volatility.VOLATILE) {
+                return node;
+            }
+            if (GateEffects.areIn(workspace, inner.query())) {
+                throw GateEffects.refusal();
+            }
+            if (inner instanceof Subquery.Quantified test) {
+                return test.withQuery(kept.apply(test.query(), test.columns()));
+            }
+            Assignment value = workspace.ids().assign("value", inner);
+            return new Subquery.Single(
+                    kept.apply(new Rel.Project(Rel.Values.ONE_ROW, List.of(value)), List.of(value.column())),
+                    value.column());
+        });
+    }
+
+    private Map<Column, Scalar.Parameter> parameters(Set<Column> outer) {
         Map<Column, Scalar.Parameter> parameters = new LinkedHashMap<>();
         for (Column column : outer) {
             if (!workspace.translator().types().canSend(column.type())) {

@@ -15,7 +15,6 @@ import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Routine;
 import dev.neki.planner.plan.Step.RoutineCall.Shape;
 import dev.neki.planner.route.InterpretedCalls;
@@ -306,10 +305,7 @@ final class CallExtraction {
         }
         if (runsFirst(subquery, inCondition && guards.isEmpty())) {
             if (!guards.isEmpty() && calls.mayWriteIn(subquery.query())) {
-                // It would write even if no row reached it.
-                throw new RefusalException(
-                        "a subquery of IN, ANY or ALL that may be skipped cannot call a function that the router runs, and that writes",
-                        "Move the subquery to a WITH, and join it.");
+                return overCollectedRows((Subquery.Quantified) subquery, guards);
             }
             return subquery.withQuery(uncorrelated.apply(subquery.query()));
         }
@@ -317,6 +313,23 @@ final class CallExtraction {
         Column value = workspace.ids().column("value", subquery.type());
         rows = applies.subquery(rows, subquery, condition, value);
         return value;
+    }
+
+    /** A subquery that writes must wait for the first row that reaches it, as one that gives a single value does. */
+    private Scalar overCollectedRows(Subquery.Quantified test, List<Scalar> guards) {
+        Column column = test.columns().getFirst();
+        if (test.columns().size() > 1
+                || !workspace.translator().types().canSend(column.type())
+                || workspace.catalog().baseType(column.type().oid()).isArray()) {
+            throw GateEffects.refusal();
+        }
+        SqlType array = SqlType.of(workspace.catalog().type(column.type().oid()).array())
+                .withCollation(column.type().collation());
+        return new Scalar.ArrayComparison(
+                test.operators().getFirst(),
+                test.all(),
+                test.values().getFirst(),
+                subquery(new Subquery.Collect(test.query(), column, array), guards));
     }
 
     /** The rows that IN tests must be at hand for all outer rows. A stable value in a condition may choose the shards. */

@@ -12,7 +12,6 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.InterpretedCalls;
 import java.util.ArrayList;
@@ -67,8 +66,8 @@ public final class ExtractRoutineCalls {
         this.workspace = workspace;
         this.calls = workspace.localities().interpreted();
         this.lowering = lowering;
-        this.applies =
-                new Applies(workspace, () -> new ExtractRoutineCalls(workspace, lowering, needs, records), needs);
+        this.applies = new Applies(
+                workspace, () -> new ExtractRoutineCalls(workspace, lowering, needs, records), needs, this::kept);
         this.commonTables = new MaterializedCommonTables(workspace, applies, records);
     }
 
@@ -115,6 +114,10 @@ public final class ExtractRoutineCalls {
             case Rel.Sort sort -> perRow(sort);
             default -> rel.map(this::rewrite, this::computedFirst);
         };
+    }
+
+    private Rel kept(Rel query, List<Column> outputs) {
+        return commonTables.keep(query, outputs);
     }
 
     private CallExtraction over(Rel input) {
@@ -183,9 +186,7 @@ public final class ExtractRoutineCalls {
 
     private Scalar directArgument(Scalar argument) {
         if (calls.occurIn(argument) && (!Trees.freeColumns(argument).isEmpty() || Scalars.isVolatile(argument))) {
-            throw new RefusalException(
-                    "an argument before WITHIN GROUP that is volatile or names a column cannot call a function that the router runs",
-                    "Call it in a subquery in FROM.");
+            throw Applies.cannotCall("before WITHIN GROUP, if it is volatile or takes a column");
         }
         return computedFirst(argument);
     }
@@ -234,9 +235,7 @@ public final class ExtractRoutineCalls {
                         .anyMatch(value -> !sets.contains(value)
                                 && calls.mayWriteIn(asSubquery(value).query()))) {
             // Postgres calls it once more than there are members, and perhaps before the set is computed.
-            throw new RefusalException(
-                    "a function that the router runs, and that writes, cannot stand beside a set-returning function in a select list",
-                    "Move the set-returning function to FROM.");
+            throw Applies.cannotCall("beside a set-returning function in a select list, if it writes");
         }
         Map<Scalar, Scalar> members = extraction.expand(List.copyOf(sets));
         return project(
@@ -304,6 +303,9 @@ public final class ExtractRoutineCalls {
         List<Scalar> on = new ArrayList<>(Scalars.conjuncts(join.condition()).stream()
                 .map(this::withConstantCallsFirst)
                 .toList());
+        if (!join.isLateral() && !canApplyRightToEachRow(join) && !keysSuffice(join, on)) {
+            return rewrite(new JoinByRowNumbers(workspace).apply(join));
+        }
         CallExtraction left = over(rewrite(join.left()));
         if (join.isLateral() && (calls.occurIn(join.right()) || (join.kind() != Rel.Join.Kind.INNER && hasCall(on)))) {
             return lateral(join, left.rows(), join.right(), on);
@@ -319,18 +321,38 @@ public final class ExtractRoutineCalls {
                     Scalars.and(on.stream().map(left::extractFromCondition).toList());
             return filter(new Rel.Join(join.kind(), left.rows(), right.rows(), condition), rest);
         }
-        if (Trees.volatility(join.right()) == Volatility.VOLATILE) {
-            throw refusal();
-        }
         return lateral(join, rewrite(join.left()), join.right(), Scalars.conjuncts(join.condition()));
+    }
+
+    private static boolean canApplyRightToEachRow(Rel.Join join) {
+        return join.kind() == Rel.Join.Kind.INNER
+                || (join.kind() == Rel.Join.Kind.LEFT && Trees.volatility(join.right()) != Volatility.VOLATILE);
+    }
+
+    /** Whether {@link #withKeysBelow} leaves no call in these conjuncts. */
+    private boolean keysSuffice(Rel.Join join, List<Scalar> on) {
+        CallExtraction any = over(join.left());
+        return on.stream()
+                .allMatch(conjunct -> any.needsNoApply(conjunct)
+                        || (isEquality(conjunct)
+                                && conjunct.children().stream()
+                                        .allMatch(operand -> any.needsNoApply(operand)
+                                                || join.inputs().stream()
+                                                        .anyMatch(
+                                                                side -> Conditions.readsOnly(operand, side.outputs())))
+                                && calls.of(conjunct).isEmpty()));
+    }
+
+    private static boolean isEquality(Scalar conjunct) {
+        return conjunct instanceof Scalar.Operation test && test.operator().is("=") && !Scalars.isVolatile(test);
     }
 
     /** Postgres too computes the operands of an equality once for each row of their own side, to hash or sort them. */
     private Scalar withKeysBelow(Scalar conjunct, CallExtraction left, CallExtraction right) {
-        if (!(conjunct instanceof Scalar.Operation test) || !test.operator().is("=") || Scalars.isVolatile(test)) {
+        if (!isEquality(conjunct)) {
             return conjunct;
         }
-        return test.map(operand -> Stream.of(left, right)
+        return conjunct.map(operand -> Stream.of(left, right)
                 .filter(side -> !side.needsNoApply(operand)
                         && Conditions.readsOnly(operand, side.rows().outputs()))
                 .findFirst()
@@ -340,14 +362,8 @@ public final class ExtractRoutineCalls {
 
     private Rel lateral(Rel.Join join, Rel left, Rel right, List<Scalar> on) {
         if (join.kind() != Rel.Join.Kind.INNER && join.kind() != Rel.Join.Kind.LEFT) {
-            throw refusal();
+            throw Applies.cannotCall("in a lateral query of a semi-join or an anti-join");
         }
         return applies.subplan(left, Conditions.filter(right, on), join.kind() == Rel.Join.Kind.LEFT);
-    }
-
-    private static RefusalException refusal() {
-        return new RefusalException(
-                "the condition of a full join, or of an outer join with a volatile query, cannot call a function that the router runs",
-                "Call it in a subquery on one side of the join.");
     }
 }

@@ -10,7 +10,6 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.PlanOptions.JoinAlgorithm;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Step;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -117,12 +116,20 @@ final class MaterializedCommonTables {
         }
         Rel selecting = selectingParts(reading);
         if (!Trees.freeColumns(selecting).equals(Trees.freeColumns(reading))) {
-            throw new RefusalException(
-                    "the fields of a record that the router has got from a function cannot be selected after grouping or UNION",
-                    "Select them in the query that calls the function.");
+            throw Applies.cannotCall("for a record whose fields are selected after grouping or UNION");
         }
         // A shard could not look into the records that the later tables pass on.
         return with.ctes().size() > 1 ? replace((Rel.With) selecting) : selecting;
+    }
+
+    /** Returns an input that gives a query's rows, which are computed once and only as far as they are read. */
+    Rel keep(Rel query, List<Column> outputs) {
+        int reader = workspace.ids().next();
+        Operator source = applies.alone(query, outputs);
+        kept.add(new Kept(List.of(reader), source));
+        Rel.Input rows = workspace.localities().markInRouter(new Rel.Input(reader, outputs));
+        workspace.estimates().expectRows(rows, source.rows());
+        return rows;
     }
 
     /** Passes the parts of each record up along with it, and reads those in place of {@code (record).field}. */
@@ -153,9 +160,8 @@ final class MaterializedCommonTables {
     /** Has the router run a recursive query, one level at a time. */
     private Operator recursion(Cte cte) {
         if (!(cte.query() instanceof Rel.SetOperation union) || !canRecurse(cte)) {
-            throw new RefusalException(
-                    "a recursive query that calls a function which the router runs cannot have SEARCH, CYCLE, a WITH of its own, or UNION over this type",
-                    "Use UNION ALL, and keep the path in a column.");
+            throw Applies.cannotCall(
+                    "in a recursive query with a WITH of its own, with SEARCH or CYCLE on an array, or with UNION over this type");
         }
         List<Rel.SetOperation.Branch> first =
                 union.branches().subList(0, union.branches().size() - 1);

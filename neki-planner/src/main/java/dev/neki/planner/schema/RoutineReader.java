@@ -275,7 +275,7 @@ record RoutineReader(DatabaseDraft database) {
         return statement.language().equals("plpgsql")
                         && statement.returns() != null
                         && statement.returns().name().name().equals("trigger")
-                ? TriggerPrologue.addTo(source).orElse(source)
+                ? TriggerPrologue.addTo(source, TriggerPrologue.PROLOGUE).orElse(source)
                 : source;
     }
 

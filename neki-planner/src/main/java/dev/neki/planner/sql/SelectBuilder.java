@@ -10,7 +10,6 @@ import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.plan.BindException;
 import dev.neki.planner.sql.Select.Stage;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -50,9 +49,7 @@ record SelectBuilder(Draft draft) {
             case RouterRel.GroupLimit limit -> throw unsendable();
             case RouterRel.GroupByGroup groups -> throw unsendable();
             case RouterRel.Apply apply ->
-                throw BindException.refusal(
-                        "the result of a function that the router runs has no named type, so it cannot go to a shard",
-                        "Select its fields one by one, or cast it to a named type.");
+                throw SqlWriter.unnamedType(apply.results().getFirst());
         };
     }
 

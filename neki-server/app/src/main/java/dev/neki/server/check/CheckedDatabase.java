@@ -160,7 +160,9 @@ public final class CheckedDatabase {
     /** Returns the survey, which reads the statistics of columns when it needs them. */
     public Survey survey(List<RecordedStatement> statements) {
         Map<String, Integer> eventTriggers = new HashMap<>();
-        sql.rows("SELECT evtname, evtfoid::oid FROM pg_event_trigger WHERE evtenabled <> 'D'")
+        sql.rows("""
+                SELECT evtname, evtfoid::oid FROM pg_event_trigger JOIN pg_proc p ON p.oid = evtfoid JOIN pg_language l ON l.oid = prolang
+                WHERE evtenabled <> 'D' AND NOT (lanname = 'plpgsql' AND evtevent IN ('sql_drop', 'ddl_command_end'))""")
                 .forEach(row -> eventTriggers.put(
                         requireNonNull(row.getFirst()), Integer.parseUnsignedInt(requireNonNull(row.getLast()))));
         return new Survey(catalog, role, searchPath, statements, ColumnValues.readBy(sql), eventTriggers);

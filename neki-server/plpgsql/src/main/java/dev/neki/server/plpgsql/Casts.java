@@ -18,7 +18,6 @@ import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Select;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Attribute;
@@ -39,8 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts a value for an assignment, as PL/pgSQL does: by an assignment cast if there is one, and otherwise through text. */
 record Casts(RoutineHost host) {
-    private static final int CSTRING = 2275;
-    private static final int ALL_INTERVAL_FIELDS = 0x7FFF;
 
     /** The types whose text no setting changes, and which the evaluator reads and prints exactly. */
     static final Set<Integer> PLAIN =
@@ -63,14 +60,11 @@ record Casts(RoutineHost host) {
         if (value.isNull()) {
             return Value.nullOf(target);
         }
-        if (type.oid() == Oid.INTERVAL
-                && source.oid() == Oid.TEXT
-                && target.typmod() >= 0
-                && target.typmod() >> 16 != ALL_INTERVAL_FIELDS) {
-            // The fields change how a literal is read, and a literal has become text by now.
-            throw PostgresException.unsupported(
-                    "code that the router runs cannot assign text to an interval with fields",
-                    "Cast the value to that type.");
+        if (source.equals(SqlType.LITERAL)) {
+            // Only an interval's modifier changes how a literal is read: '2' may be hours or minutes.
+            return type.oid() == Oid.INTERVAL
+                    ? input("interval_in", type.oid(), target.typmod(), value).withType(target)
+                    : to(target, value.withType(SqlType.TEXT));
         }
         Value converted = source.oid() == type.oid() ? value : convert(value, type);
         return (target.typmod() < 0 || converted.isNull() ? converted : limit(converted, type, target.typmod()))
@@ -168,16 +162,7 @@ record Casts(RoutineHost host) {
         Literal modifier = Literal.of(typmod);
         PgCast coercion = catalog().cast(type.oid(), type.oid()).orElse(null);
         if (coercion == null) {
-            return type.isArray()
-                    ? ask(
-                            FunctionCall.of(
-                                    QualifiedName.system("array_in"),
-                                    List.of(
-                                            new Parameter(1),
-                                            Literal.of(Integer.toUnsignedString(type.element())),
-                                            modifier)),
-                            value.withType(SqlType.of(CSTRING)))
-                    : value;
+            return type.isArray() ? input("array_in", type.element(), typmod, value) : value;
         }
         PgFunction function = catalog().function(coercion.function());
         int count = function.argumentTypes().size();
@@ -193,6 +178,13 @@ record Casts(RoutineHost host) {
         return ask(
                 FunctionCall.of(QualifiedName.of(function.schema(), function.name()), arguments.subList(0, count)),
                 value);
+    }
+
+    /** Has an input function read a value's text. */
+    private Value input(String function, int element, int typmod, Value value) {
+        List<Expression> arguments =
+                List.of(new Parameter(1), Literal.of(Integer.toUnsignedString(element)), Literal.of(typmod));
+        return ask(FunctionCall.of(QualifiedName.system(function), arguments), value.withType(SqlType.LITERAL));
     }
 
     private static Expr constant(Value value) {

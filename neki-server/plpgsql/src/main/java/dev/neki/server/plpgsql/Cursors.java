@@ -3,8 +3,10 @@ package dev.neki.server.plpgsql;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.ast.CursorStatement;
+import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.CursorCall;
 import dev.neki.parser.plpgsql.Declaration;
 import dev.neki.parser.plpgsql.Embedded;
@@ -84,9 +86,13 @@ record Cursors(Activation run, Scope scope) {
 
     private String declare(
             Variable variable, Declaration.@Nullable Scroll scroll, Queries.Origin origin, Substitution.Bound bound) {
-        if (!(bound.statement() instanceof Query query)) {
-            throw PostgresException.unsupported(
-                    "code that the router runs can open a cursor only for a query", "Use FOR to loop over the rows.");
+        Queries queries = new Queries(run, scope);
+        Statement statement = bound.statement();
+        boolean isRead = statement instanceof Query
+                && Trees.findAll(statement, Modification.class).isEmpty();
+        if (!isRead && !queries.returnsRows(origin, bound)) {
+            run.location().running(null);
+            throw Queries.noCursorFor(statement);
         }
         if (variable.value().isNull()) {
             variable.requireAssignable();
@@ -95,12 +101,14 @@ record Cursors(Activation run, Scope scope) {
         List<CursorStatement.Declare.Trait> traits =
                 scroll == null ? List.of() : List.of(CursorStatement.Declare.Trait.valueOf(scroll.name()));
         try {
-            new Queries(run, scope)
-                    .run(
-                            origin,
-                            new Substitution.Bound(
-                                    new CursorStatement.Declare(name, traits, false, query), bound.bindings()),
-                            0);
+            if (isRead) {
+                Statement declare = new CursorStatement.Declare(name, traits, false, (Query) statement);
+                queries.run(origin, new Substitution.Bound(declare, bound.bindings()), 0);
+            } else {
+                run.location().running(null);
+                Queries.requireAllowed(statement, run.routine());
+                run.host().declareCursor(name, scroll == Declaration.Scroll.SCROLL, statement, bound.bindings());
+            }
         } catch (PostgresException failure) {
             if (!failure.sqlState().equals(SqlState.DUPLICATE_CURSOR)) {
                 throw failure;

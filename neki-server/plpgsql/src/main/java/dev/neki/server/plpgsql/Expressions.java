@@ -21,9 +21,6 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgType;
-import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +59,9 @@ record Expressions(Activation run, Scope scope) {
             }
             run.location().running(null);
         }
-        return evaluate(assignment.value(), start, ASSIGNMENT);
+        return assignment.value().expression() instanceof Literal literal && literal.kind() == Literal.Kind.STRING
+                ? Value.of(SqlType.LITERAL, literal.value())
+                : evaluate(assignment.value(), start, ASSIGNMENT);
     }
 
     /** Computes a part of a step that has no span of its own, such as a subscript. */
@@ -149,39 +148,12 @@ record Expressions(Activation run, Scope scope) {
                     .toException();
         }
         Value value = Value.of(
-                SqlType.of(columns.getFirst(), run.catalog()),
-                result.rows().isEmpty() ? null : result.rows().getFirst().getFirst());
+                columns.getFirst(),
+                result.rows().isEmpty() ? null : result.rows().getFirst().getFirst(),
+                run.host());
         return value.isOpaque() && expression instanceof FunctionCall call
-                ? run.stack().withFields(value, call).orElseGet(() -> withOutParameters(value, call))
+                ? run.stack().withFields(value, call).orElse(value)
                 : value;
-    }
-
-    /** Gives a function's record its fields, if all functions of that name that return one have the same OUT parameters. */
-    private Value withOutParameters(Value record, FunctionCall call) {
-        List<List<PgFunction.Parameter>> shapes = run
-                .catalog()
-                .functions(call.name().name())
-                .stream()
-                .filter(function -> isPseudo(function.result()))
-                .map(PgFunction::outputs)
-                .distinct()
-                .toList();
-        List<@Nullable String> texts = RowLiteral.parse(requireNonNull(record.text()));
-        if (shapes.size() != 1
-                || shapes.getFirst().size() != texts.size()
-                || shapes.getFirst().stream().anyMatch(output -> isPseudo(output.type()))) {
-            return record;
-        }
-        List<Value.Field> fields = new ArrayList<>();
-        for (PgFunction.Parameter output : shapes.getFirst()) {
-            String name = output.name().isEmpty() ? "column" + (fields.size() + 1) : output.name();
-            fields.add(new Value.Field(name, Value.of(SqlType.of(output.type()), texts.get(fields.size()))));
-        }
-        return Value.row(SqlType.RECORD, fields);
-    }
-
-    private boolean isPseudo(int type) {
-        return run.catalog().type(type).kind() == PgType.Kind.PSEUDO;
     }
 
     /** A shard would send a row constructor's value without its fields' types, so it is asked for the fields. */
@@ -194,7 +166,7 @@ record Expressions(Activation run, Scope scope) {
         }
         List<Value.Field> fields = new ArrayList<>();
         for (Value.Field field : Value.row(
-                        requireNonNull(result.columns()), result.rows().getFirst(), run.catalog())
+                        requireNonNull(result.columns()), result.rows().getFirst(), run.host())
                 .fields(run.catalog())) {
             boolean untyped = row.fields().size() == result.rows().getFirst().size()
                     && row.fields().get(fields.size()) instanceof Literal literal

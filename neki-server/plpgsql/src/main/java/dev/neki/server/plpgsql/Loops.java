@@ -123,7 +123,7 @@ final class Loops {
             for (RoutineHost.Result next = cursors.fetch(name, 1);
                     !next.rows().isEmpty();
                     next = cursors.fetch(name, 1)) {
-                row.set(Value.row(requireNonNull(next.columns()), next.rows().getFirst(), run.catalog()));
+                row.set(Value.row(requireNonNull(next.columns()), next.rows().getFirst(), run.host()));
                 if (!iterate()) {
                     break;
                 }

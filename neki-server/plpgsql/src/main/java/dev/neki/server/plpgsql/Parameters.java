@@ -17,17 +17,28 @@ final class Parameters {
     private final List<Variable> variables = new ArrayList<>();
 
     /** Takes a value for each input. */
-    Parameters(Routine routine, List<@Nullable String> arguments, Catalog catalog) {
+    Parameters(Routine routine, List<Value> arguments, Catalog catalog) {
         this.routine = routine;
         this.catalog = catalog;
-        Iterator<@Nullable String> next = arguments.iterator();
+        Iterator<Value> next = arguments.iterator();
         for (PgFunction.Parameter parameter : routine.parameters()) {
             SqlType type = typeOf(routine.parameterTypes().get(variables.size()));
             Variable variable =
                     new Variable(parameter.name().isEmpty() ? "$" + (variables.size() + 1) : parameter.name(), type);
-            variable.set(Value.of(type, parameter.mode().isInput() ? next.next() : null));
+            variable.set(Value.of(type, parameter.mode().isInput() ? next.next().text() : null));
             variables.add(variable);
         }
+    }
+
+    /** Gives the text of each input its type. */
+    static List<Value> inputs(Routine routine, List<@Nullable String> arguments) {
+        List<Value> values = new ArrayList<>();
+        for (int index = 0; index < routine.parameters().size(); index++) {
+            if (routine.parameters().get(index).mode().isInput()) {
+                values.add(Value.of(SqlType.of(routine.parameterTypes().get(index)), arguments.get(values.size())));
+            }
+        }
+        return values;
     }
 
     List<Variable> outputs() {

@@ -17,6 +17,7 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.routine.Interpreter;
@@ -104,14 +105,22 @@ public final class PlpgsqlInterpreter implements Interpreter {
         Program program = programOf(function, host);
         Supplier<Optional<String>> body =
                 () -> Optional.ofNullable(new TriggerFunction(call, host).run(function, program));
-        return host.inTrigger(
-                        call,
-                        () -> host.asRoutine(
-                                function,
-                                function.volatility() == Volatility.VOLATILE
-                                        ? body
-                                        : () -> host.withStatementSnapshot(body)))
-                .orElse(null);
+        return host.inTrigger(call, () -> asRoutine(function, body, host)).orElse(null);
+    }
+
+    @Override
+    public void fire(EventTriggerCall call, RoutineHost host) {
+        PgFunction function = call.function();
+        Scope scope = new Scope(null, function.name());
+        scope.declare(new Variable("tg_event", SqlType.TEXT)).set(Value.of(SqlType.TEXT, call.event()));
+        scope.declare(new Variable("tg_tag", SqlType.TEXT)).set(Value.of(SqlType.TEXT, call.tag()));
+        Routine routine = new Routine(function, List.of(), 0, SqlType.VOID.oid(), List.of());
+        asRoutine(function, () -> execute(new Activation(host, programOf(function, host), routine), scope), host);
+    }
+
+    private static <T> T asRoutine(PgFunction function, Supplier<T> body, RoutineHost host) {
+        return host.asRoutine(
+                function, function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body));
     }
 
     private List<@Nullable String> run(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
@@ -119,24 +128,23 @@ public final class PlpgsqlInterpreter implements Interpreter {
         if (function.strict() && arguments.stream().anyMatch(Objects::isNull)) {
             return function.returnsSet() ? List.of() : Collections.<@Nullable String>singletonList(null);
         }
-        Supplier<List<@Nullable String>> inputs = ObjectArguments.carry(routine, arguments, host);
-        Supplier<List<Value>> body = () -> {
+        Supplier<List<Value>> inputs = ObjectNames.carry(function, Parameters.inputs(routine, arguments), host);
+        Supplier<Supplier<List<Value>>> body = () -> {
             host.holdValuesOf(routine.parameterTypes().stream().mapToInt(Integer::intValue));
             List<Value> results = function.language().equals("sql")
                     ? new SqlActivation(host, sqlPrograms.get(function, SqlProgram::new), routine).run(inputs.get())
                     : runPlpgsql(routine, inputs.get(), host);
             results.forEach(new Casts(host)::requireCurrent);
-            return results;
+            return ObjectNames.carry(function, results, host);
         };
-        List<Value> values = host.asRoutine(
-                function, function.volatility() == Volatility.VOLATILE ? body : () -> host.withStatementSnapshot(body));
+        List<Value> values = asRoutine(function, body, host).get();
         List<@Nullable String> texts = new ArrayList<>();
         values.forEach(value -> texts.add(function.config().isEmpty() ? value.text() : printed(value, routine, host)));
         CallStack.of(host).noteReturned(function, values);
         return texts;
     }
 
-    private List<Value> runPlpgsql(Routine routine, List<@Nullable String> arguments, RoutineHost host) {
+    private List<Value> runPlpgsql(Routine routine, List<Value> arguments, RoutineHost host) {
         PgFunction function = routine.function();
         Activation run = new Activation(host, programOf(function, host), routine);
         Parameters parameters = new Parameters(routine, arguments, run.catalog());

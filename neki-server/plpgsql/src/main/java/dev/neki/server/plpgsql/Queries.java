@@ -216,7 +216,7 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
         }
         if (result == null || result.columns() == null) {
             if (forLoop) {
-                throw Errors.of("42P11", "cannot open " + commandName(statement) + " query as cursor");
+                throw noCursorFor(statement);
             }
             run.location().running(() -> "SQL statement \"" + text.get() + "\"");
             throw Errors.of(
@@ -286,6 +286,10 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
 
     private static boolean makesTable(Statement statement) {
         return statement instanceof Select select && select.into() != null;
+    }
+
+    static PostgresException noCursorFor(Statement statement) {
+        return Errors.of("42P11", "cannot open " + commandName(statement) + " query as cursor");
     }
 
     static String commandName(Statement statement) {

@@ -74,7 +74,7 @@ final class Results {
                 ? fieldTypes(requireNonNull(routine), catalog).orElseThrow(Results::setOfUnknownRecords)
                 : List.of(type);
         requireShape(
-                Value.row(rows.columns(), null, catalog),
+                Value.row(rows.columns(), null, host),
                 wanted,
                 "structure of query does not match function result type",
                 host);

@@ -6,6 +6,7 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.RowLiteral;
@@ -44,7 +45,7 @@ final class SqlActivation implements RunningBody {
     }
 
     /** Takes a value for each input, and returns the routine's one value, or any number if it returns a set. */
-    List<Value> run(List<@Nullable String> arguments) {
+    List<Value> run(List<Value> arguments) {
         Scope scope = new Parameters(routine, arguments, catalog()).inSql();
         return stack.with(this, () -> {
             try {
@@ -88,7 +89,7 @@ final class SqlActivation implements RunningBody {
             throw mismatch("Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.");
         }
         List<Value> values = last.rows().stream()
-                .map(row -> converted(Value.row(columns, row, catalog()), type))
+                .map(row -> converted(Value.row(columns, row, host), type))
                 .toList();
         return values.isEmpty() && !function.returnsSet() ? List.of(Value.nullOf(type)) : values;
     }
@@ -108,6 +109,9 @@ final class SqlActivation implements RunningBody {
         if (columns.size() == 1
                 && routine.function().kind() == PgFunction.Kind.FUNCTION
                 && isWholeResult(columns.getFirst().type(), type, wanted)) {
+            if (type.isAnonymousRecord() && !columns.getFirst().isNull()) {
+                wanted.ifPresent(types -> requireFields(columns.getFirst(), types));
+            }
             return casts.to(type, columns.getFirst());
         }
         if (wanted.isEmpty()) {
@@ -131,19 +135,39 @@ final class SqlActivation implements RunningBody {
             return column.isAnonymousRecord()
                     || catalog().baseType(column.oid()).equals(catalog().baseType(result.oid()));
         }
-        if (column.isRow(catalog())
-                && fields.isPresent()
-                && !fields.get().equals(List.of(column))
-                && (column.isAnonymousRecord()
-                        || !fields.get()
-                                .equals(column.columns(catalog()).stream()
-                                        .map(each -> SqlType.of(each, catalog()))
-                                        .toList()))) {
-            throw PostgresException.unsupported(
-                    "a SQL function that the router runs cannot return its record as one value of another row type",
-                    "Give the function's last query a column for each field.");
-        }
         return column.isRow(catalog()) && !fields.equals(Optional.of(List.of(column)));
+    }
+
+    /** A record that is the whole result is not converted, so its fields must have the types that the call expects. */
+    private void requireFields(Value record, List<SqlType> wanted) {
+        List<Value.Field> fields = record.fields(catalog());
+        if (fields.size() != wanted.size()) {
+            throw unlikeCall(
+                    "Returned row contains " + fields.size() + (fields.size() == 1 ? " attribute" : " attributes")
+                            + ", but query expects " + wanted.size() + ".");
+        }
+        for (int index = 0; index < fields.size(); index++) {
+            SqlType given = fields.get(index).value().type();
+            SqlType expected = wanted.get(index);
+            int base = catalog().baseType(given.oid()).oid();
+            boolean sameBytes = given.oid() == expected.oid()
+                    || base == expected.oid()
+                    || catalog()
+                            .cast(base, expected.oid())
+                            .filter(cast ->
+                                    cast.method() == PgCast.Method.BINARY && cast.context() == PgCast.Context.IMPLICIT)
+                            .isPresent();
+            if (!sameBytes) {
+                throw unlikeCall("Returned type " + given.displayName(host.names()) + " at ordinal position "
+                        + (index + 1) + ", but query expects " + expected.displayName(host.names()) + ".");
+            }
+        }
+    }
+
+    private static PostgresException unlikeCall(String detail) {
+        return Errors.diagnostic("42804", "function return row and query-specified return row do not match")
+                .withDetail(detail)
+                .toException();
     }
 
     private PostgresException mismatch(String detail) {

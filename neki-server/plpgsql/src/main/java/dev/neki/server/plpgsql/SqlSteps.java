@@ -179,7 +179,7 @@ record SqlSteps(Activation run, Scope scope) {
                 sql.statement() instanceof Call call ? outputs(call, queries.origin(sql), bound) : List.of();
         RoutineHost.Result result = run.transaction().inCall(() -> queries.run(queries.origin(sql), bound, 1));
         if (result.columns() != null) {
-            List<Value.Field> values = Value.row(result.columns(), result.rows().getFirst(), run.catalog())
+            List<Value.Field> values = Value.row(result.columns(), result.rows().getFirst(), run.host())
                     .fields(run.catalog());
             for (int index = 0; index < outputs.size(); index++) {
                 new Targets(run, scope)

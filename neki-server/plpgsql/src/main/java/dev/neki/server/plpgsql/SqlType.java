@@ -26,6 +26,9 @@ record SqlType(int oid, int typmod, int collation) {
     static final SqlType VOID = of(2278);
     static final SqlType REFCURSOR = of(1790);
 
+    /** A {@code cstring}: text that an input function is yet to read, as a literal that is assigned. */
+    static final SqlType LITERAL = of(2275);
+
     static SqlType of(int oid) {
         return new SqlType(oid, -1, 0);
     }

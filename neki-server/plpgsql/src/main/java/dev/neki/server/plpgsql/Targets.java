@@ -44,7 +44,7 @@ record Targets(Activation run, Scope scope) {
                         .compareWidths(whole ? first.columns(run.catalog()).size() : targets.size(), columns.size());
             }
         }
-        assignRow(targets, Value.row(columns, row, run.catalog()));
+        assignRow(targets, Value.row(columns, row, run.host()));
     }
 
     /** Stores a row: whole if the one target is a row variable, and otherwise a column in each target. */
@@ -126,7 +126,8 @@ record Targets(Activation run, Scope scope) {
                 .collect(joining());
         SqlType base = SqlType.of(run.catalog().baseType(container.type().oid()).oid());
         // A string or a NULL that has become text stands for a literal, which takes the type that is wanted.
-        String assigned = value.type().oid() == Oid.TEXT ? literal(value) : typed(value);
+        String assigned =
+                value.type().oid() == Oid.TEXT || value.type().equals(SqlType.LITERAL) ? literal(value) : typed(value);
         return Value.of(
                 base,
                 run.host()

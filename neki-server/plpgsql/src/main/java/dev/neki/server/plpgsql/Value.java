@@ -7,8 +7,10 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.RowLiteral;
+import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,11 +46,34 @@ record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownField
     }
 
     /** Makes a record of a result's row, or one of NULLs if there is no row. */
-    static Value row(List<ColumnDescription> columns, @Nullable List<@Nullable String> texts, Catalog catalog) {
+    static Value row(List<ColumnDescription> columns, @Nullable List<@Nullable String> texts, RoutineHost host) {
         List<Field> fields = new ArrayList<>();
         for (ColumnDescription column : columns) {
+            fields.add(new Field(column.name(), of(column, texts == null ? null : texts.get(fields.size()), host)));
+        }
+        return row(SqlType.RECORD, fields);
+    }
+
+    /** Makes the value of a result's column. */
+    static Value of(ColumnDescription column, @Nullable String text, RoutineHost host) {
+        Catalog catalog = host.names().schema().catalog();
+        return column.typeOid() == Oid.RECORD
+                ? record(host.recordFields(column.typeModifier()), text, catalog)
+                : of(SqlType.of(column, catalog), text);
+    }
+
+    /** Takes an anonymous record's text apart, if its fields are known. */
+    private static Value record(List<RecordField> shape, @Nullable String text, Catalog catalog) {
+        List<@Nullable String> texts = text == null ? List.of() : RowLiteral.parse(text);
+        if (shape.isEmpty() || shape.size() != texts.size()) {
+            return of(SqlType.RECORD, text);
+        }
+        List<Field> fields = new ArrayList<>();
+        for (RecordField field : shape) {
+            String part = texts.get(fields.size());
+            SqlType type = new SqlType(field.type(), field.modifier(), 0).collated(field.collation(), catalog);
             fields.add(new Field(
-                    column.name(), of(SqlType.of(column, catalog), texts == null ? null : texts.get(fields.size()))));
+                    field.name(), type.isAnonymousRecord() ? record(field.fields(), part, catalog) : of(type, part)));
         }
         return row(SqlType.RECORD, fields);
     }
@@ -77,9 +102,7 @@ record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownField
         List<@Nullable String> texts = text == null ? List.of() : RowLiteral.parse(text);
         List<Attribute> columns = type.columns(catalog);
         if (text != null && !columns.isEmpty() && texts.size() != columns.size()) {
-            throw PostgresException.unsupported(
-                    "a variable's row type has changed while the router ran the code",
-                    "Change it in a statement of its own.");
+            throw RoutineHost.outdatedValue("its row type");
         }
         List<Field> fields = new ArrayList<>();
         for (Attribute column : columns) {

@@ -81,7 +81,7 @@ public final class TransactionClock implements TransactionalState {
         ShardId wanted = use.readsShardClock() ? reader(use, only, schema) : anticipated(use, only, context);
         if (wanted != null && !wanted.equals(source)) {
             if (read) {
-                throw refusal("but the transaction already has its time from elsewhere");
+                throw refusal();
             }
             beforeCall.run();
             adopt(wanted, context);
@@ -150,7 +150,7 @@ public final class TransactionClock implements TransactionalState {
             return only;
         }
         if (isSpread(schema) && (use.needs().contains(Requirement.SHARD_TIME) || use.verbatim())) {
-            throw refusal("and this statement may run it on several");
+            throw refusal();
         }
         return schema.topology().authoritativeShard();
     }
@@ -199,9 +199,10 @@ public final class TransactionClock implements TransactionalState {
         return ChronoUnit.MICROS.between(Instant.EPOCH, time);
     }
 
-    private static PostgresException refusal(String cause) {
+    /** Returns the refusal for what would read another time than the transaction's. */
+    public static PostgresException refusal() {
         return PostgresException.unsupported(
-                "a function, constraint, rule or view reads the clock of the shard that runs it, " + cause,
+                "a function, constraint, rule, view or value would read the clock of a shard from which the transaction does not have its time",
                 "Create a function or a constraint again if it dates from when the database had one shard. Otherwise pass now() as a value.");
     }
 }

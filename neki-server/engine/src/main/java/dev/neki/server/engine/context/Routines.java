@@ -21,4 +21,7 @@ public interface Routines {
     /** Runs a trigger's function, and returns the row that it has returned, if the trigger is one that precedes its row. */
     @Nullable
     String fire(TriggerCall call);
+
+    /** Runs an event trigger's function. */
+    void fire(EventTriggerCall call);
 }

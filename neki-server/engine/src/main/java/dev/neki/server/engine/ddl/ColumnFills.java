@@ -17,6 +17,7 @@ import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.placement.RawAccess;
+import dev.neki.server.engine.trigger.EventTriggers;
 import java.util.List;
 
 /** Adds columns in the steps that {@link ColumnFillPlanner} has worked out. */
@@ -24,6 +25,9 @@ record ColumnFills(DdlPlan.AddFilledColumns plan, ExecutionContext context) {
     /** Returns the command tag. */
     String run() {
         alter(plan.first().stream().map(this::withConstantDefault).toList());
+        if (!plan.first().isEmpty()) {
+            EventTriggers.silence(context);
+        }
         alter(plan.defaults());
         Broadcast shards = new Broadcast(context);
         for (String column : plan.numbered()) {

@@ -15,6 +15,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.clock.StoredClock;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Arguments;
@@ -141,7 +142,10 @@ public final class DdlPlanner {
                             : node);
             return Optional.of(plain).filter(changed -> !changed.equals(statement));
         }
-        return context.isSharded() ? StoredClock.adapt(statement) : Optional.empty();
+        return Optional.of(statement)
+                .filter(written -> context.isSharded())
+                .map(written -> TriggerPrologue.adapt(StoredClock.adapt(written).orElse(written)))
+                .filter(changed -> !changed.equals(statement));
     }
 
     private @Nullable String renamedDatabase(Statement statement) {

@@ -2,7 +2,9 @@ package dev.neki.server.engine.ddl;
 
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.CreateFunction;
+import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.MaintenanceStatement;
+import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Trees;
@@ -19,11 +21,36 @@ import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
+import dev.neki.server.engine.trigger.EventTriggers;
 import dev.neki.server.engine.trigger.TruncateTriggers;
 import java.util.List;
 
 /** Runs the DDL and maintenance plans of all of a router's sessions. */
 public record DdlRunner(Schemas schemas, Sidecars sidecars) {
+    /** Runs a statement's plan, and the event triggers that the router must run for it. */
+    public ShardResult runWithEventTriggers(DdlPlan plan, ExecutionContext context) {
+        EventTriggers triggers = new EventTriggers(context);
+        Statement statement = context.frame().statement();
+        boolean standalone = switch (plan) {
+            case DdlPlan.OnAuthoritative only -> only.outsideTransaction();
+            case DdlPlan.Maintain maintain -> maintain.outsideTransaction();
+            default ->
+                plan instanceof DdlPlan.CreateIndexConcurrently
+                        || plan instanceof DdlPlan.DropIndexConcurrently
+                        || plan instanceof DdlPlan.OnEachServer;
+        };
+        if (standalone) {
+            switch (statement) {
+                case CreateIndex create -> triggers.checkStandalone("CREATE INDEX");
+                case ObjectStatement.Drop drop -> triggers.checkStandalone("DROP INDEX");
+                case MaintenanceStatement.Reindex reindex -> triggers.checkStandalone("REINDEX");
+                case null, default -> {}
+            }
+        }
+        boolean firesNone = statement instanceof Truncate || plan instanceof DdlPlan.LockTables;
+        return standalone || firesNone ? run(plan, context) : triggers.around(() -> run(plan, context));
+    }
+
     /** Runs a plan to its end, and returns the authoritative shard's result. */
     public ShardResult run(DdlPlan plan, ExecutionContext context) {
         Broadcast shards = new Broadcast(context);

@@ -8,6 +8,7 @@ import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.StoredCodeWrappers;
 import dev.neki.server.engine.schema.UnseenCodeRule;
+import dev.neki.server.engine.trigger.EventTriggers;
 import dev.neki.topology.Topology;
 import java.util.List;
 import java.util.function.Function;
@@ -41,7 +42,7 @@ public final class SchemaEditor {
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), statements);
         if (!shards.others().isEmpty()) {
             sequences.after(edit, shards);
-            EventTriggers.check(edit, shards);
+            new EventTriggers(context).check();
             ExtensionVersions.check(edit, shards);
             LeftoverIndexes.check(edit, shards);
             StrandedRows.moveOrRefuse(edit);
@@ -64,7 +65,7 @@ public final class SchemaEditor {
         context.changeSchema();
         store(topology);
         SchemaEdit edit = new SchemaEdit(context, before, context.schema(), List.of());
-        EventTriggers.check(edit, shards);
+        new EventTriggers(context).check();
         StrandedRows.lockReplaced(edit, shards);
         if (movesRows) {
             StrandedRows.move(edit);

@@ -1,6 +1,7 @@
 package dev.neki.server.engine.executor;
 
 import com.google.common.base.CharMatcher;
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Statement;
@@ -9,8 +10,8 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.Names;
+import dev.neki.server.engine.routine.RoutineHost;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -80,10 +81,12 @@ final class HeldObjectNames {
                 && hasChanges()
                 && (pathHasChanged || changedNames.stream().anyMatch(name -> mentions(text, name)))
                 && namesAnObject(type, names.schema().catalog())) {
-            throw PostgresException.unsupported(
-                    "code that the router runs cannot use a regclass or its kin after it has changed what that name means",
-                    "Cast the value to oid or text where it is read, or rename in a statement of its own.");
+            throw outdated();
         }
+    }
+
+    private static PostgresException outdated() {
+        return RoutineHost.outdatedValue("what the name in a regclass or its kin means");
     }
 
     /** Quotes, and the escapes of arrays and rows, are ignored on both sides. */
@@ -93,22 +96,17 @@ final class HeldObjectNames {
                 .find();
     }
 
-    /** Throws if a routine has another search path than its caller, and returns such a value or takes an array of them. */
+    /** Throws if a routine has another search path than its caller, and takes or returns such a value in a row or a domain. */
     static void requireSameMeaning(PgFunction routine, Names outside, Names inside) {
         Catalog catalog = inside.schema().catalog();
-        if (Stream.concat(
-                                Routine.parametersOf(routine).stream()
-                                        .filter(parameter -> parameter.mode().isOutput()
-                                                || !catalog.type(parameter.type())
-                                                        .name()
-                                                        .startsWith("reg"))
-                                        .map(PgFunction.Parameter::type),
-                                Stream.of(routine.result()))
+        Stream<Integer> whole = Stream.concat(routine.argumentTypes().stream(), Stream.of(routine.result()));
+        Stream<Integer> fields = routine.result() == Oid.RECORD
+                ? routine.outputs().stream().map(PgFunction.Parameter::type)
+                : Stream.empty();
+        if (Stream.concat(whole.filter(type -> !Catalog.isBuiltInOid(type)), fields)
                         .anyMatch(type -> namesAnObject(type, catalog))
                 && !outside.path().equals(inside.path())) {
-            throw PostgresException.unsupported(
-                    "a routine with a search path of its own cannot return a regclass or its kin, or take an array of them",
-                    "Pass the qualified name as text.");
+            throw outdated();
         }
     }
 

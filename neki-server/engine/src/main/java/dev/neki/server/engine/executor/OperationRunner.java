@@ -18,6 +18,7 @@ import dev.neki.server.engine.routine.BlockRunner;
 import dev.neki.server.engine.routine.InterpretedRun;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.RoutineHost;
+import dev.neki.server.engine.trigger.EventTriggers;
 import dev.neki.server.engine.trigger.TriggerDepth;
 import dev.neki.server.engine.write.WriteRunner;
 import java.util.function.Function;
@@ -55,9 +56,10 @@ public record OperationRunner(
                                 context.frame().partByRows())
                         : dml.start(own.plan());
             case Operation.Command command -> commands.apply(command.plan());
-            case Operation.Ddl definition -> StatementRuns.of(ddl.run(definition.plan(), context));
+            case Operation.Ddl definition -> StatementRuns.of(ddl.runWithEventTriggers(definition.plan(), context));
             case Operation.ForeignDdl foreign ->
-                StatementRuns.of(new ForeignDdlRunner(connectors, ddl, context).run(foreign.plan()));
+                StatementRuns.of(new EventTriggers(context)
+                        .around(() -> new ForeignDdlRunner(connectors, ddl, context).run(foreign.plan())));
             case Operation.Block block -> StatementRuns.of(BlockRunner.run(block.plan(), context));
             case Operation.Interpreted code -> InterpretedRun.start(code.plan(), interpreter, host.get());
             case Operation.Copying copying -> StatementRuns.done(copies.run(copying.plan(), context));

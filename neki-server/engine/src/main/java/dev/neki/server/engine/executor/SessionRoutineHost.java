@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.eval.Settings;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Quoting;
@@ -15,6 +16,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.CommandTags;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -31,6 +33,8 @@ import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.plancache.Prepared;
 import dev.neki.server.engine.plancache.Preparer;
 import dev.neki.server.engine.plancache.StatementText;
+import dev.neki.server.engine.portal.Cursor;
+import dev.neki.server.engine.portal.Portal;
 import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.server.engine.routine.RoutineHost;
 import dev.neki.server.engine.sessioncommand.RoutineScopes;
@@ -69,6 +73,8 @@ final class SessionRoutineHost implements RoutineHost {
     private final Map<String, Optional<String>> knownSettings = new HashMap<>();
 
     private final RoutineScopes scopes;
+    private final HeldTimes times = new HeldTimes();
+    private final RecordTypes records = new RecordTypes();
     private HeldObjectNames objectNames = new HeldObjectNames();
     private @Nullable HeldSnapshot snapshot;
     private SettingValues lastSeen;
@@ -92,7 +98,6 @@ final class SessionRoutineHost implements RoutineHost {
         this.atStart = session.settings().current();
         this.lastSeen = atStart;
         this.pastCancel = session.transaction().lastCancel();
-        requireSupported(atStart);
     }
 
     @Override
@@ -113,26 +118,67 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public Result execute(Statement statement, String sql, Bindings bindings, long rowsToKeep) {
-        Execution execution = start(TriggerStatement.of(statement, sql, bindings, trigger, context), IN_CODE);
+        TriggerStatement adapted = TriggerStatement.of(statement, sql, bindings, trigger, context);
+        Execution execution = start(adapted, IN_CODE);
         List<List<@Nullable String>> rows = reading(statement, execution, () -> {
             try (execution) {
                 return QueryText.readAll(execution, rowsToKeep);
             }
         });
-        return new Result(execution.columns(), rows, CommandTags.count(execution.tag(execution.rows())), null);
+        return new Result(columns(execution, adapted), rows, CommandTags.count(execution.tag(execution.rows())), null);
     }
 
     @Override
     public Result open(Query query, String sql, Bindings bindings, int firstRows) {
-        Execution execution = start(TriggerStatement.of(query, sql, bindings, trigger, context), IN_LOOP);
+        TriggerStatement adapted = TriggerStatement.of(query, sql, bindings, trigger, context);
+        Execution execution = start(adapted, IN_LOOP);
         LoopQueries.Open open = loops().add(execution, read -> reading(query, execution, read));
         try {
             List<List<@Nullable String>> rows = open.fetch(firstRows);
-            return new Result(execution.columns(), rows, rows.size(), open);
+            return new Result(columns(execution, adapted), rows, rows.size(), open);
         } catch (RuntimeException failure) {
             open.close();
             throw failure;
         }
+    }
+
+    private @Nullable List<ColumnDescription> columns(Execution execution, TriggerStatement ran) {
+        List<ColumnDescription> columns = execution.columns();
+        if (columns == null || !RecordTypes.areIn(columns)) {
+            return columns;
+        }
+        Cursor cursor = ran.statement() instanceof CursorStatement.Fetch fetch
+                ? scopes.portals().cursor(fetch.cursor())
+                : null;
+        return cursor == null
+                ? records.register(columns, ran.statement(), ran.bindings().types(), names())
+                : records.register(
+                        columns,
+                        requireNonNull(cursor.portal().prepared().text().syntax()),
+                        cursor.portal().bindings().types(),
+                        names());
+    }
+
+    @Override
+    public List<RecordField> recordFields(int modifier) {
+        return records.fieldsOf(modifier);
+    }
+
+    @Override
+    public void declareCursor(String name, boolean scrolls, Statement statement, Bindings bindings) {
+        TriggerStatement adapted = TriggerStatement.of(statement, statement.toSql(), bindings, trigger, context);
+        Portal portal = new Portal(
+                executor, new NamedStatement(preparer, prepare(adapted)), adapted.bindings(), IN_LOOP.under(snapshot));
+        forbidRepeatOfCallers();
+        scopes.portals()
+                .declare(
+                        name, portal, scrolls ? Cursor.Scrolling.ALWAYS : Cursor.Scrolling.NEVER, false, adapted.sql());
+    }
+
+    private Prepared prepare(TriggerStatement adapted) {
+        return preparer.prepare(
+                new StatementText(adapted.sql(), adapted.statement()),
+                adapted.bindings().types());
     }
 
     private LoopQueries loops() {
@@ -141,7 +187,7 @@ final class SessionRoutineHost implements RoutineHost {
 
     private Execution start(TriggerStatement adapted, Invocation invocation) {
         Statement statement = adapted.statement();
-        String sql = adapted.sql();
+
         Bindings bindings = adapted.bindings();
         checkCanceled();
         for (Bindings.Parameter parameter : bindings.parameters()) {
@@ -150,7 +196,7 @@ final class SessionRoutineHost implements RoutineHost {
                 objectNames.requireCurrent(parameter.type(), new String(text, UTF_8));
             }
         }
-        Prepared prepared = preparer.prepare(new StatementText(sql, statement), bindings.types());
+        Prepared prepared = prepare(adapted);
         if (prepared.parameterTypes().size() > bindings.count()) {
             throw new PostgresException(
                     "42P02",
@@ -189,7 +235,10 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public void holdValuesOf(IntStream types) {
-        objectNames.hold(types, names());
+        int[] held = types.toArray();
+        Names names = names();
+        objectNames.hold(IntStream.of(held), names);
+        times.hold(held, lastSeen, names.schema().catalog());
     }
 
     @Override
@@ -213,16 +262,15 @@ final class SessionRoutineHost implements RoutineHost {
                         .map(type -> Bindings.Parameter.text(type, null))
                         .toList(),
                 List.of());
-        TriggerStatement adapted = TriggerStatement.of(statement, sql, unknown, trigger, context);
-        return preparer.prepare(
-                        new StatementText(adapted.sql(), adapted.statement()),
-                        adapted.bindings().types())
+        return prepare(TriggerStatement.of(statement, sql, unknown, trigger, context))
                 .columns();
     }
 
     @Override
     public <T> T inTrigger(TriggerCall call, Supplier<T> work) {
         trigger = call;
+        times.hold(
+                new int[] {call.table().rowType()}, lastSeen, context.schema().catalog());
         try {
             return call.role().equals(names().role()) ? work.get() : scopes.asRole(call.role(), work);
         } finally {
@@ -345,9 +393,8 @@ final class SessionRoutineHost implements RoutineHost {
             return scopes.asRoutine(routine, () -> {
                 SettingValues outer = lastSeen;
                 followClauses();
-                requireReadableDates(outer, lastSeen);
-                requireReadableDates(lastSeen, outer);
-                requireSupported(lastSeen);
+                HeldTimes.requireReadable(
+                        routine, outer, lastSeen, outside.schema().catalog());
                 HeldObjectNames.requireSameMeaning(routine, outside, names());
                 objectNames = new HeldObjectNames();
                 return under(null, work);
@@ -402,12 +449,12 @@ final class SessionRoutineHost implements RoutineHost {
         if (now.equals(lastSeen)) {
             return;
         }
-        requireReadableDates(lastSeen, now);
+        times.requireReadable(lastSeen, now);
         List<String> lastPath = lastSeen.searchPath();
         lastSeen = now;
         knownSettings.clear();
         forbidRepeatOfCallers();
-        requireSupported(now);
+
         outputHasChanged |= printsDifferently(now) || !now.searchPath().equals(lastPath);
     }
 
@@ -421,24 +468,8 @@ final class SessionRoutineHost implements RoutineHost {
         }
     }
 
-    private static void requireReadableDates(SettingValues printed, SettingValues read) {
-        if (!StatementContext.forEvaluator(printed).isoDates()
-                && !read.get("datestyle").equals(printed.get("datestyle"))) {
-            throw PostgresException.unsupported(
-                    "code that the router runs cannot change a DateStyle other than ISO",
-                    "Set it before the code runs.");
-        }
-    }
-
     private boolean printsDifferently(SettingValues now) {
-        return Stream.of("timezone", "bytea_output", "datestyle", "extra_float_digits")
+        return Stream.of("timezone", "bytea_output", "datestyle", "intervalstyle", "extra_float_digits")
                 .anyMatch(name -> !now.get(name).equals(atStart.get(name)));
-    }
-
-    private void requireSupported(SettingValues values) {
-        if (!values.get("intervalstyle").equals(atStart.get("intervalstyle"))) {
-            throw PostgresException.unsupported(
-                    "code that the router runs cannot change IntervalStyle", "Set it before the code runs.");
-        }
     }
 }

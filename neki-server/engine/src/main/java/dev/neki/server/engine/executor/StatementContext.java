@@ -92,7 +92,10 @@ public final class StatementContext implements ExecutionContext {
         this.bindings = schema.topology().shards().size() == 1
                 ? own
                 : NowParameters.resolve(
-                        own, transactionTime, () -> framed.settings().get("timezone"));
+                        own,
+                        schema.catalog(),
+                        transactionTime,
+                        () -> framed.settings().get("timezone"));
     }
 
     @Override

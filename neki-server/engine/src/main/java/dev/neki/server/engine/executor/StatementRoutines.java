@@ -2,6 +2,7 @@ package dev.neki.server.engine.executor;
 
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.routine.Interpreter;
@@ -80,5 +81,10 @@ final class StatementRoutines implements Routines {
     @Override
     public @Nullable String fire(TriggerCall call) {
         return interpreter.fire(call, host);
+    }
+
+    @Override
+    public void fire(EventTriggerCall call) {
+        interpreter.fire(call, host);
     }
 }

@@ -76,7 +76,7 @@ public final class TextRoundTrip {
     }
 
     /** Tells whether a type is, or may contain, one that passes the test. */
-    private static boolean holds(Catalog catalog, int oid, Predicate<PgType> test) {
+    public static boolean holds(Catalog catalog, int oid, Predicate<PgType> test) {
         if (catalog.findType(oid).isEmpty()) {
             return true;
         }

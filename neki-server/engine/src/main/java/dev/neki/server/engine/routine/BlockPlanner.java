@@ -41,7 +41,7 @@ public final class BlockPlanner {
     /** Plans a DO or a CALL, or refuses it. */
     public BlockPlan plan(Statement statement, String sql) {
         Footprint footprint = footprints.ofSyntax(statement, context.parameterTypes());
-        String what = statement instanceof Do ? "this DO block " : "this procedure ";
+
         if (!context.isSharded()
                 && !footprint.mayUseConnectorTable(placements.catalog())
                 && !footprint.has(Footprint.Trait.CLIENT_VALUES)) {
@@ -49,7 +49,7 @@ public final class BlockPlanner {
         }
         if (footprint.has(Footprint.Trait.UNREADABLE)) {
             checkSyntax(statement);
-            throw refusal(what + "runs SQL that is not known beforehand");
+            throw refusal(footprint);
         }
         Statement timed =
                 context.wholeTransaction() ? null : StoredClock.adapt(statement).orElse(null);
@@ -60,7 +60,7 @@ public final class BlockPlanner {
         if (!hosts.isEmpty()) {
             return new BlockPlan.OnShard(hosts.getFirst(), text, effects.on(hosts.subList(0, 1)));
         }
-        Supplier<PostgresException> refused = () -> refusal(what + footprint.shortfall(placements, context.shards()));
+        Supplier<PostgresException> refused = () -> refusal(footprint);
         Optional<ShardSelector> byKey = context.planner().shardOf(statement, context.options());
         return new BlockPlan.OnShardOfKey(byKey.orElseThrow(refused), text, effects, refused);
     }
@@ -102,7 +102,10 @@ public final class BlockPlanner {
         }
     }
 
-    private static PostgresException refusal(String message) {
-        return PostgresException.unsupported(message, "Send its statements to the router one by one.");
+    /** It reaches the client only if the interpreter lacks the code's language. */
+    private PostgresException refusal(Footprint code) {
+        return PostgresException.unsupported(
+                "the code of this DO block or procedure " + code.shortfall(placements, context.shards()),
+                "Write it in PL/pgSQL, or send its statements to the router one by one.");
     }
 }

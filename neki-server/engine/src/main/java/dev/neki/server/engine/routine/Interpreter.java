@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Do;
 import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.Routine;
+import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.TriggerCall;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,4 +26,7 @@ public interface Interpreter {
     /** Runs a trigger's function to its end, and returns the row that it has returned, if the trigger precedes its row. */
     @Nullable
     String fire(TriggerCall call, RoutineHost host);
+
+    /** Runs an event trigger's function to its end. */
+    void fire(EventTriggerCall call, RoutineHost host);
 }

@@ -5,7 +5,9 @@ import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
@@ -44,6 +46,13 @@ public interface RoutineHost {
         void close();
     }
 
+    /** Returns the refusal for a value whose text no longer means what it did, because the code has changed this. */
+    static PostgresException outdatedValue(String change) {
+        return PostgresException.unsupported(
+                "code that the router runs cannot keep a value across a change of " + change,
+                "Make that change in a statement of its own, or keep the value as text or as an oid.");
+    }
+
     /** Returns the context of the statement that runs the code. */
     ExecutionContext context();
 
@@ -58,6 +67,12 @@ public interface RoutineHost {
 
     /** Starts a query that writes no table, and reads its first rows as {@link MoreRows#fetch} does. The caller closes the rest. */
     Result open(Query query, String sql, Bindings bindings, int firstRows);
+
+    /** Makes a cursor for a statement that is no query, such as a write with RETURNING. The first fetch runs it. */
+    void declareCursor(String name, boolean scrolls, Statement statement, Bindings bindings);
+
+    /** Returns the fields of a result's column of the type {@code record}, by its modifier, or none if they are not known. */
+    List<RecordField> recordFields(int modifier);
 
     /** Has Postgres analyze a statement without running it, and returns its columns, or null if it has no rows. */
     @Nullable
@@ -117,7 +132,7 @@ public interface RoutineHost {
     /** Runs a trigger's function as the call's role, so that its statements can read the call's transition tables. */
     <T> T inTrigger(TriggerCall call, Supplier<T> work);
 
-    /** Takes note that the code has values of these types, among which a {@code regclass} or its kin is only a name. */
+    /** Takes note that the code has values of these types, whose text may depend on settings and on the names of objects. */
     void holdValuesOf(IntStream types);
 
     /** Throws if a value names an object, and the code has since changed what that name means. */

@@ -62,6 +62,7 @@ public final class SchemaInstaller {
             "rules.sql",
             "clock.sql",
             "triggers.sql",
+            "event-triggers.sql",
             "policies.sql",
             "hashes.sql",
             "placement.sql",
@@ -124,7 +125,8 @@ public final class SchemaInstaller {
         return SCRIPTS.stream()
                 .map(SchemaInstaller::read)
                 .collect(Collectors.joining("\n"))
-                .replace(":prologue", Quoting.string(TriggerPrologue.PROLOGUE));
+                .replace(":prologue", Quoting.string(TriggerPrologue.PROLOGUE))
+                .replace(":event_prologue", Quoting.string(TriggerPrologue.EVENT_PROLOGUE));
     }
 
     static boolean isInstalled(InternalSql sql, ShardId shard, String database) {

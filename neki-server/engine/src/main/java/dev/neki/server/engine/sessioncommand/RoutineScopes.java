@@ -40,6 +40,11 @@ public final class RoutineScopes {
         this.portals = portals;
     }
 
+    /** Returns the session's portals, which a routine's cursors are among. */
+    public Portals portals() {
+        return portals;
+    }
+
     /** Runs a routine's body. */
     public <T> T asRoutine(PgFunction routine, Supplier<T> body) {
         Map<String, String> clauses = new LinkedHashMap<>();

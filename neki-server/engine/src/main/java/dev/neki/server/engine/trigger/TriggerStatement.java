@@ -44,8 +44,15 @@ public record TriggerStatement(Statement statement, String sql, Bindings binding
     /** Takes the trigger in whose own function the statement stands, if there is one. */
     public static TriggerStatement of(
             Statement statement, String sql, Bindings bindings, @Nullable TriggerCall call, ExecutionContext context) {
+        return statement instanceof DdlStatement && !(statement instanceof CreateTableAs)
+                ? new TriggerStatement(statement, sql, bindings)
+                : EventObjects.of(context).writtenOut(inTriggers(statement, sql, bindings, call, context));
+    }
+
+    private static TriggerStatement inTriggers(
+            Statement statement, String sql, Bindings bindings, @Nullable TriggerCall call, ExecutionContext context) {
         int depth = TriggerDepth.of(context);
-        if (depth == 0 || (statement instanceof DdlStatement && !(statement instanceof CreateTableAs))) {
+        if (depth == 0) {
             return new TriggerStatement(statement, sql, bindings);
         }
         Set<String> tables =

@@ -37,10 +37,23 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(timetz(__neki.router_time(1)::
 CREATE OR REPLACE FUNCTION __neki."localtime"(own time, digits integer DEFAULT 6) RETURNS time
 LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::time, least(digits, 6)), own);
 
+-- Text that a policy or a check casts to a time may be "now", which gives the shard's own. These put the router's in its place.
+CREATE OR REPLACE FUNCTION __neki.unless_now(own timestamptz, told timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = now() THEN coalesce(told, own) ELSE own END;
+
+CREATE OR REPLACE FUNCTION __neki.unless_now(own timestamp, told timestamptz) RETURNS timestamp LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = localtimestamp THEN coalesce(told::timestamp, own) ELSE own END;
+
+CREATE OR REPLACE FUNCTION __neki.unless_now(own timetz, told timestamptz) RETURNS timetz LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = current_time THEN coalesce(told::timetz, own) ELSE own END;
+
+CREATE OR REPLACE FUNCTION __neki.unless_now(own time, told timestamptz) RETURNS time LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN own = localtime THEN coalesce(told::time, own) ELSE own END;
+
 -- Returns a body that is stored as a string without the text that StoredClock and TriggerPrologue have added, each piece
--- of which has a mark. The installer puts in the prologue, so that an author cannot hide other code between such marks.
+-- of which has a mark. The installer puts in the prologues, so that an author cannot hide other code between such marks.
 CREATE OR REPLACE FUNCTION __neki.source_as_written(source text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN regexp_replace(replace(source, :prologue, ''), $$(?x)
+RETURN regexp_replace(replace(replace(source, :prologue, ''), :event_prologue, ''), $$(?x)
     /\*neki\*/;\ END/\*neki\*/
   | __neki\.(?:\w+|"\w+") /\*neki\*/ \(
   | CAST /\*neki\*/ \(__neki\."\w+"\(
@@ -53,6 +66,8 @@ RETURN regexp_replace(printed, $$(?x)
     ('[^']*'|"[^"]*")
   | COALESCE\( (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( '(?:[^']|'')*' ::(?:regclass|"regclass") \),[ ]
   | ,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)
+  | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:unless_now|"unless_now") \(
+  | ,\ (?:(?:__neki|"__neki")\.)? (?:router_time|"router_time") \(1\)\)
   | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)|"(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)")
     \( ((?:(?:pg_catalog|"pg_catalog")\.)?(?:(?:now|transaction_timestamp|statement_timestamp)|"(?:now|transaction_timestamp|statement_timestamp)")\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
     $$\1\2$$, 'g');

@@ -126,7 +126,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pg_neki.replace_trigger_body(schema name, function name, former text, body text) RETURNS void
 LANGUAGE sql AS $$
     UPDATE pg_proc SET prosrc = body
-    WHERE proname = function AND pronamespace = to_regnamespace(quote_ident(schema)) AND prorettype = 'trigger'::regtype AND prosrc = former
+    WHERE proname = function AND pronamespace = to_regnamespace(quote_ident(schema)) AND prorettype IN ('trigger'::regtype, 'event_trigger'::regtype) AND prosrc = former
 $$;
 
 -- What the function of the extension moddatetime does, with the router's time instead of the shard's.

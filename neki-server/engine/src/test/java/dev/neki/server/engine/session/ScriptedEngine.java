@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.LoadedCatalog;
 import dev.neki.server.engine.catalog.SqlRunner;
+import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.foreign.Connectors;
@@ -165,6 +166,11 @@ final class ScriptedEngine implements AutoCloseable {
         @Override
         public String fire(TriggerCall call, RoutineHost host) {
             throw new AssertionError("no shard runs " + call.trigger().name());
+        }
+
+        @Override
+        public void fire(EventTriggerCall call, RoutineHost host) {
+            throw new AssertionError("no shard runs " + call.function().name());
         }
 
         @Override

@@ -51,7 +51,7 @@ record CodeFindings(Survey survey, Schema schema) {
 
     private Stream<Finding> ofEventTrigger(Map.Entry<String, Integer> trigger) {
         Footprint code = footprints().of(catalog().function(trigger.getValue()));
-        return code.obstacle(placements()).stream()
+        return code.obstacleInEventTrigger(placements()).stream()
                 .map(cause -> new Finding(
                         Finding.Kind.UNPLACEABLE,
                         tablesOf(code),

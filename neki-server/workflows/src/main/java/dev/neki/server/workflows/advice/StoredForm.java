@@ -142,7 +142,7 @@ final class StoredForm {
     private static String withRoutersTime(String condition) {
         return ifParsable(
                 condition,
-                sql -> StoredClock.adaptTree(Parser.parseExpression(sql)).toSql());
+                sql -> StoredClock.adaptCondition(Parser.parseExpression(sql)).toSql());
     }
 
     /** Postgres prints some code as invalid SQL. That stays as it is, for the planner to route or refuse. */

@@ -18,7 +18,7 @@ import java.util.Map;
  * @param catalog with the statistics of whole tables. Its code is given the form in which shards store it
  * @param role the one for which stored code is judged
  * @param searchPath where statements find their tables
- * @param eventTriggers the OIDs of the enabled ones' functions, by the triggers' names
+ * @param eventTriggers the OIDs of the functions of the enabled ones that only a shard can run, by the triggers' names
  */
 public record Survey(
         Catalog catalog,
