@@ -143,7 +143,7 @@ class AnalysisTest {
     void analyzesAsPostgresDescribes(String line) {
         List<String> parts = List.of(line.split(" => "));
         String sql = parts.getFirst();
-        Description expected = Description.byPostgres(postgres, sql).orElseThrow();
+        Description expected = Description.byPostgres(postgres, sql);
 
         for (Catalog catalog : List.of(fromFiles, fromDatabase)) {
             Analysis analysis = Analyzer.of(catalog).withSearchPath(PATH).analyze(sql);
@@ -183,8 +183,7 @@ class AnalysisTest {
         postgres.query(
                         "CREATE ROLE analysis_reader; GRANT USAGE ON SCHEMA store TO analysis_reader; SET ROLE analysis_reader")
                 .orThrow();
-        Description expected =
-                Description.byPostgres(postgres, "SELECT id FROM orders").orElseThrow();
+        Description expected = Description.byPostgres(postgres, "SELECT id FROM orders");
         postgres.query("RESET ROLE; DROP OWNED BY analysis_reader; DROP ROLE analysis_reader")
                 .orThrow();
 

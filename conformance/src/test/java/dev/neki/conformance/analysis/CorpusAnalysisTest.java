@@ -36,11 +36,16 @@ class CorpusAnalysisTest {
             CatalogBuilder builder = new CatalogBuilder().database("regression");
             if (!script.equals(CorpusAnswers.SETUP)) {
                 scripts.get(CorpusAnswers.SETUP).stream()
-                        .filter(answer -> answer.description() == null)
+                        .filter(Answer::definesSomething)
                         .forEach(answer ->
                                 builder.statement(Parser.parse(answer.sql()).getFirst()));
             }
-            play(script, answers, builder);
+            play(
+                    script,
+                    answers.stream()
+                            .filter(answer -> answer.rejection() == null)
+                            .toList(),
+                    builder);
         });
         counts.forEach((what, count) -> System.out.println(what + ": " + count));
 

@@ -20,6 +20,8 @@ import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.server.embedded.Directories;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
@@ -41,12 +43,27 @@ final class CorpusAnswers {
     static final String SETUP = "test_setup";
 
     /**
-     * A statement that Postgres has accepted.
+     * What Postgres has said of a statement.
      *
-     * @param description null for DDL
+     * @param description null for DDL, and for what it has rejected
      */
     record Answer(
-            String sql, boolean parameterized, @Nullable Description description) {}
+            String sql,
+            boolean parameterized,
+            @Nullable Description description,
+            @Nullable Rejection rejection) {
+        boolean definesSomething() {
+            return description == null && rejection == null;
+        }
+    }
+
+    /** An error, with the function of Postgres's source that raised it. */
+    record Rejection(
+            String sqlState, String message, @Nullable String routine) {
+        static Rejection of(Diagnostic error) {
+            return new Rejection(error.sqlState(), error.message(), error.field(Diagnostic.Field.ROUTINE));
+        }
+    }
 
     private CorpusAnswers() {}
 
@@ -89,21 +106,26 @@ final class CorpusAnswers {
             for (String sql : statements) {
                 Statement statement = parse(sql).orElse(null);
                 if (statement != null && defines(statement)) {
-                    if (postgres.query(sql).error() == null) {
-                        answers.add(new Answer(sql, false, null));
-                    }
+                    Diagnostic error = postgres.query(sql).error();
+                    answers.add(new Answer(sql, false, null, error == null ? null : Rejection.of(error)));
                 } else if (statement instanceof Query || statement instanceof Modification) {
-                    Description.byPostgres(postgres, sql)
-                            .ifPresent(found -> answers.add(new Answer(sql, false, found)));
+                    answers.add(describe(postgres, sql, false));
                     String variant = withParameters(statement);
                     if (!variant.equals(statement.toSql())) {
-                        Description.byPostgres(postgres, variant)
-                                .ifPresent(found -> answers.add(new Answer(variant, true, found)));
+                        answers.add(describe(postgres, variant, true));
                     }
                 }
             }
         }
         return answers;
+    }
+
+    private static Answer describe(WireClient postgres, String sql, boolean parameterized) {
+        try {
+            return new Answer(sql, parameterized, Description.byPostgres(postgres, sql), null);
+        } catch (PostgresException error) {
+            return new Answer(sql, parameterized, null, Rejection.of(error.diagnostic()));
+        }
     }
 
     static Optional<Statement> parse(String sql) {

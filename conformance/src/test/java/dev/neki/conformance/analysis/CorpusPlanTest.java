@@ -3,6 +3,7 @@ package dev.neki.conformance.analysis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.conformance.analysis.CorpusAnswers.Answer;
+import dev.neki.conformance.analysis.CorpusAnswers.Rejection;
 import dev.neki.conformance.replay.Corpus;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
@@ -34,6 +35,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
@@ -57,11 +59,12 @@ class CorpusPlanTest {
             CatalogBuilder builder = new CatalogBuilder().database(DATABASE);
             if (!script.equals(CorpusAnswers.SETUP)) {
                 scripts.get(CorpusAnswers.SETUP).stream()
-                        .filter(answer -> answer.description() == null)
+                        .filter(Answer::definesSomething)
                         .forEach(answer ->
                                 builder.statement(Parser.parse(answer.sql()).getFirst()));
             }
             play(
+                    script,
                     statements,
                     scripts.get(script).stream()
                             .filter(answer -> !answer.parameterized())
@@ -72,7 +75,7 @@ class CorpusPlanTest {
         assertThat(counts.keySet()).noneMatch(what -> what.endsWith("WRONG"));
     }
 
-    private void play(List<String> statements, Deque<Answer> accepted, CatalogBuilder builder) {
+    private void play(String script, List<String> statements, Deque<Answer> answers, CatalogBuilder builder) {
         Schema schema = null;
         for (String sql : statements) {
             Statement statement = CorpusAnswers.parse(sql).orElse(null);
@@ -81,18 +84,17 @@ class CorpusPlanTest {
             }
             boolean defines = CorpusAnswers.defines(statement);
             boolean asked = defines || statement instanceof Query || statement instanceof Modification;
-            boolean valid =
-                    asked && !accepted.isEmpty() && accepted.peek().sql().equals(sql);
+            Rejection rejection = asked ? answers.pop().rejection() : null;
+            boolean valid = asked && rejection == null;
             schema = schema == null ? sharded(builder.build()) : schema;
             String kind = (defines ? "DDL" : asked ? "query or write" : "other statement")
                     + (valid ? " that Postgres accepts" : asked ? " that Postgres rejects" : "");
-            String outcome = outcome(schema, builder.searchPath(), statement, sql, valid);
+            String outcome = outcome(schema, builder.searchPath(), statement, sql, valid, rejection);
             counts.merge(kind + ", " + outcome.replaceFirst("(?s):.*", ""), 1, Integer::sum);
-            if (outcome.contains("WRONG") || (outcome.startsWith("planned") ? asked && !valid : !asked)) {
-                System.out.println(kind + ", " + outcome + "\t" + sql.replaceAll("\\s+", " "));
-            }
-            if (valid) {
-                accepted.pop();
+            boolean agrees = rejection == null ? outcome.equals("planned") : outcome.startsWith("rejected:");
+            if (!agrees) {
+                System.out.println(String.join("\t", kind + ", " + outcome, script, String.valueOf(rejection), sql)
+                        .replaceAll("[ \n]+", " "));
             }
             if (valid && defines) {
                 builder.statement(statement);
@@ -101,14 +103,20 @@ class CorpusPlanTest {
         }
     }
 
-    private static String outcome(Schema schema, List<String> path, Statement statement, String sql, boolean valid) {
+    private static String outcome(
+            Schema schema,
+            List<String> path,
+            Statement statement,
+            String sql,
+            boolean valid,
+            @Nullable Rejection rejection) {
         String role = PlanOptions.DEFAULT.role();
         try {
             Planner.of(schema.catalog(), schema.topology()).plan(sql, PlanOptions.of(path, role, List.of(), false));
             return "planned";
         } catch (RefusalException | BindException error) {
             if (error instanceof BindException unbound && unbound.hint() == null) {
-                return (valid ? "rejected WRONG: " : "rejected: ") + error.getMessage();
+                return rejected(unbound.sqlState(), valid, rejection) + error.getMessage();
             }
             try {
                 new StatementPlanner(new PlanningContext(
@@ -120,10 +128,19 @@ class CorpusPlanTest {
                 return "refused as by the router: " + error.getMessage();
             }
         } catch (SqlSyntaxException invalid) {
-            return (valid ? "rejected WRONG: " : "rejected: ") + invalid.getMessage();
+            return rejected(invalid.sqlState(), valid, rejection) + invalid.getMessage();
         } catch (RuntimeException failure) {
             return "failed WRONG: " + failure + " " + failure.getStackTrace()[0];
         }
+    }
+
+    private static String rejected(String sqlState, boolean valid, @Nullable Rejection rejection) {
+        if (valid) {
+            return "rejected WRONG: ";
+        }
+        return rejection == null || rejection.sqlState().equals(sqlState)
+                ? "rejected: "
+                : "rejected with another SQLSTATE: " + sqlState + " ";
     }
 
     /** Shards each table by its first column that can be a key, much as the replay does. */

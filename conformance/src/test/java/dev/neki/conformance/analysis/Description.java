@@ -9,7 +9,6 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.QualifiedName;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -47,23 +46,21 @@ record Description(
         WRONG
     }
 
-    /** Asks Postgres, without running the statement. It is empty if Postgres rejects it. */
-    static Optional<Description> byPostgres(WireClient postgres, String sql) {
+    /** Asks Postgres, without running the statement, and throws its error. */
+    static Description byPostgres(WireClient postgres, String sql) {
         Reply reply = postgres.query("BEGIN; PREPARE described AS " + sql + "\n; " + QUERY);
         postgres.query("ROLLBACK; DEALLOCATE ALL").orThrow();
-        if (reply.error() != null) {
-            return Optional.empty();
-        }
+        reply.orThrow();
         Function<String, List<String>> values = kind -> reply.rows().stream()
                 .filter(row -> kind.equals(row.text(0)))
                 .map(row -> row.text(2))
                 .toList();
-        return Optional.of(new Description(
+        return new Description(
                 values.apply("parameter"),
                 values.apply("result"),
                 new TreeSet<>(values.apply("read")),
                 new TreeSet<>(values.apply("write")),
-                new TreeSet<>(values.apply("view"))));
+                new TreeSet<>(values.apply("view")));
     }
 
     static Description of(Analysis analysis, Catalog catalog) {

@@ -1,19 +1,17 @@
 package dev.neki.conformance.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
-import com.fasterxml.jackson.annotation.PropertyAccessor;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
+import dev.neki.planner.bundle.BundleWriter;
+import dev.neki.planner.bundle.BundledExtensions;
+import dev.neki.planner.bundle.BundledExtensions.Extension;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.jdbc.Catalogs;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -25,7 +23,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 
 /** Checks the extensions that the planner bundles. With {@code -Dregenerate=PATH} it writes them anew to that file. */
@@ -60,13 +57,13 @@ class BundledExtensionsTest {
             "unaccent",
             "uuid-ossp");
 
-    private static final String SCHEMA = "CREATE SCHEMA extension_schema";
+    private static final String SCHEMA = "CREATE SCHEMA " + BundledExtensions.PLACEHOLDER;
 
     @Test
     void areWhatPostgresHas() throws SQLException, IOException {
         Endpoint database = SharedPostgres.freshDatabase(SCHEMA);
         List<String> statements = EXTENSIONS.stream()
-                .map(name -> "CREATE EXTENSION \"" + name + "\" SCHEMA extension_schema")
+                .map(name -> "CREATE EXTENSION \"" + name + "\" SCHEMA " + BundledExtensions.PLACEHOLDER)
                 .toList();
         String target = System.getProperty("regenerate");
         if (target == null) {
@@ -75,29 +72,31 @@ class BundledExtensionsTest {
                     .isEqualTo(signatures(load(database)));
             return;
         }
-        List<String> rows = new ArrayList<>();
-        Set<String> seen = new HashSet<>();
+        List<Extension> extensions = new ArrayList<>();
+        Set<Object> seen = new HashSet<>();
         for (int index = 0; index < EXTENSIONS.size(); index++) {
+            String name = EXTENSIONS.get(index);
             SharedPostgres.execute(database, statements.get(index));
-            rows.add(Sql.value(
+            String requires = Sql.value(
                     database,
-                    "SELECT concat_ws(' ', 'extension', name, array_to_string(requires, ' '))"
-                            + " FROM pg_available_extension_versions WHERE installed AND name = '"
-                            + EXTENSIONS.get(index) + "'"));
-            CatalogObjects objects = load(database).userObjects();
-            Stream.of(
-                            rows("type", objects.types()),
-                            rows("function", objects.functions()),
-                            rows("operator", objects.operators()),
-                            rows("cast", objects.casts()),
-                            rows("relation", objects.relations()))
-                    .flatMap(List::stream)
-                    .filter(seen::add)
-                    .forEach(rows::add);
+                    "SELECT concat(array_to_string(requires, ' ')) FROM pg_available_extension_versions"
+                            + " WHERE installed AND name = '" + name + "'");
+            CatalogObjects all = load(database).userObjects();
+            extensions.add(new Extension(
+                    name,
+                    requires.isEmpty() ? List.of() : List.of(requires.split(" ")),
+                    new CatalogObjects(
+                            List.of(),
+                            List.of(),
+                            added(all.types(), seen),
+                            List.of(),
+                            added(all.casts(), seen),
+                            added(all.operators(), seen),
+                            added(all.functions(), seen),
+                            added(all.relations(), seen),
+                            List.of())));
         }
-        try (OutputStream file = new GZIPOutputStream(Files.newOutputStream(Path.of(target)))) {
-            file.write(String.join("\n", rows).getBytes(UTF_8));
-        }
+        BundleWriter.write(new BundledExtensions(extensions), Files.newOutputStream(Path.of(target)));
     }
 
     private static Catalog load(Endpoint database) throws SQLException {
@@ -106,12 +105,8 @@ class BundledExtensionsTest {
         }
     }
 
-    /** Writes each record's components, and nothing that its other methods compute. */
-    private static List<String> rows(String kind, List<?> objects) {
-        ObjectMapper json = new ObjectMapper().setVisibility(PropertyAccessor.IS_GETTER, Visibility.NONE);
-        return objects.stream()
-                .map(object -> kind + " " + json.valueToTree(object))
-                .toList();
+    private static <T> List<T> added(List<T> objects, Set<Object> seen) {
+        return objects.stream().filter(seen::add).toList();
     }
 
     private static Set<String> signatures(Catalog catalog) {

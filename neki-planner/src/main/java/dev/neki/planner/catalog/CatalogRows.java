@@ -14,17 +14,19 @@ import java.util.List;
  * components of that kind's record. A member that is null, 0, false or an empty list may be left out.
  */
 public record CatalogRows(Database database, CatalogObjects objects) {
-    private static final ObjectMapper JSON = JsonMapper.builder()
-            .withConfigOverride(
-                    List.class, lists -> lists.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY)))
-            .build();
+    /** A class of its own, so that reading the bundled catalog does not load Jackson. */
+    private static final class Json {
+        static final ObjectMapper MAPPER = JsonMapper.builder()
+                .withConfigOverride(
+                        List.class, lists -> lists.setSetterInfo(JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY)))
+                .build();
+    }
 
     public static CatalogRows decode(List<String> rows) {
         return new CatalogRows(decode(rows, "database", Database.class).getFirst(), decodeObjects(rows));
     }
 
-    /** Decodes rows that need not describe a database. */
-    public static CatalogObjects decodeObjects(List<String> rows) {
+    private static CatalogObjects decodeObjects(List<String> rows) {
         return new CatalogObjects(
                 decode(rows, "role", PgRole.class),
                 decode(rows, "schema", PgSchema.class),
@@ -56,7 +58,7 @@ public record CatalogRows(Database database, CatalogObjects objects) {
 
     private static <T> List<T> decode(List<String> rows, String kind, Class<T> type) {
         String prefix = kind + " ";
-        ObjectReader reader = JSON.readerFor(type);
+        ObjectReader reader = Json.MAPPER.readerFor(type);
         List<T> decoded = new ArrayList<>();
         for (String row : rows) {
             if (row.startsWith(prefix)) {

@@ -1,8 +1,21 @@
 package dev.neki.planner.catalog;
 
+import org.jspecify.annotations.Nullable;
+
 /** The name of an object in a schema. Unlike an OID, it is the same on every shard. */
 public record QualifiedName(String schema, String name) {
     public static QualifiedName of(Relation relation) {
         return new QualifiedName(relation.schema(), relation.name());
+    }
+
+    /** Written out, like the hash: a record's own are slow until the JIT compiler has seen them, and each lookup needs them. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof QualifiedName that && name.equals(that.name) && schema.equals(that.schema);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * schema.hashCode() + name.hashCode();
     }
 }

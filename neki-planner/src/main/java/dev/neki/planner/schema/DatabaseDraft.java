@@ -5,6 +5,7 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bundle.BundledExtensions;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogEditor;
 import dev.neki.planner.catalog.CatalogObjects;
@@ -46,6 +47,9 @@ final class DatabaseDraft {
     boolean hasOmittedView;
 
     private final Set<RelationDraft> unpublished = new LinkedHashSet<>();
+    /** The schemas that each {@link #path} stands for, until a schema is created, renamed or dropped. */
+    private final Map<List<String>, List<String>> searched = new HashMap<>();
+
     private int lastOid = BundledExtensions.LAST_OID;
 
     DatabaseDraft() {
@@ -77,8 +81,15 @@ final class DatabaseDraft {
     }
 
     Binder binder() {
-        Catalog catalog = catalog();
-        return new Binder(catalog, catalog.searchPath(path, OWNER), OWNER);
+        return new Binder(catalog(), searchPath(), OWNER);
+    }
+
+    void schemasChanged() {
+        searched.clear();
+    }
+
+    private List<String> searchPath() {
+        return searched.computeIfAbsent(path, elements -> editor.view().searchPath(elements, OWNER));
     }
 
     /** Returns an immutable catalog of the objects as they are now. */
@@ -176,7 +187,7 @@ final class DatabaseDraft {
 
     /** Returns the schemas in which to look for a name. */
     List<String> schemasFor(QualifiedName name) {
-        return name.schema() == null ? editor.view().searchPath(path, OWNER) : List.of(name.schema());
+        return name.schema() == null ? searchPath() : List.of(name.schema());
     }
 
     /** Finds a user's relation or index. */
@@ -228,15 +239,17 @@ final class DatabaseDraft {
             new CollationReader(this).assumeLocale(collation);
         }
         // Types are published at once, so a table need not be published anew for each of its columns.
-        Catalog types = editor.view();
-        return new Binder(types, types.searchPath(path, OWNER), OWNER).type(name, collation);
+        return new Binder(editor.view(), searchPath(), OWNER).type(name, collation);
     }
 
     /** Returns an extension whose objects are not known, and in whose schema a name could be found. */
     Optional<ExtensionDraft> unknownExtensionFor(QualifiedName name) {
-        return extensions.values().stream()
-                .filter(extension -> !extension.isKnown() && schemasFor(name).contains(extension.schema.name()))
-                .findFirst();
+        for (ExtensionDraft extension : extensions.values()) {
+            if (!extension.isKnown() && schemasFor(name).contains(extension.schema.name())) {
+                return Optional.of(extension);
+            }
+        }
+        return Optional.empty();
     }
 
     static BindException missing(String sqlState, String kind, Object name) {

@@ -28,6 +28,9 @@ abstract class DraftObject {
 
     /** Replaces what this depends on. */
     final void dependOn(Collection<? extends DraftObject> objects) {
+        if (needs.isEmpty() && objects.isEmpty()) {
+            return;
+        }
         needs.forEach(old -> old.dependents.remove(this));
         needs.clear();
         needs.addAll(objects);

@@ -2,6 +2,7 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.ast.ExtensionStatement;
 import dev.neki.parser.ast.OptionValue;
+import dev.neki.planner.bundle.BundledExtensions;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
@@ -49,7 +50,8 @@ final class ExtensionDraft extends SchemaMember {
     }
 
     private static ExtensionDraft install(DatabaseDraft database, NamespaceDraft schema, String name) {
-        BundledExtensions.Extension bundled = BundledExtensions.find(name).orElse(null);
+        BundledExtensions.Extension bundled =
+                BundledExtensions.find(name, schema.name()).orElse(null);
         List<ExtensionDraft> required = Stream.ofNullable(bundled)
                 .flatMap(known -> known.requires().stream())
                 .map(other -> Optional.ofNullable(database.extensions.get(other))
@@ -87,7 +89,8 @@ final class ExtensionDraft extends SchemaMember {
         if (members == null) {
             return;
         }
-        CatalogObjects placed = BundledExtensions.inSchema(name, schema.name());
+        CatalogObjects placed =
+                BundledExtensions.find(name, schema.name()).orElseThrow().objects();
         placed.types().forEach(database.editor::put);
         placed.functions().forEach(database.editor::put);
         placed.operators().forEach(database.editor::put);

@@ -58,6 +58,7 @@ final class NamespaceDraft extends DraftObject {
     void remove() {
         database.schemas.remove(name);
         database.editor.removeSchema(name);
+        database.schemasChanged();
     }
 
     private void publish() {
@@ -65,5 +66,6 @@ final class NamespaceDraft extends DraftObject {
             throw new BindException("42P06", "schema \"" + name + "\" already exists");
         }
         database.editor.put(new PgSchema(oid, name, List.of()));
+        database.schemasChanged();
     }
 }

@@ -221,10 +221,9 @@ final class RelationDraft extends SchemaMember {
 
     /** Returns the relation with only its columns and its primary key. */
     Relation outline() {
-        return toRelation(
-                columns.stream().map(column -> column.toAttribute(null)).toList(),
-                primaryKey().<TablePart>map(key -> key).stream().toList(),
-                null);
+        List<Attribute> attributes = new ArrayList<>(columns.size());
+        columns.forEach(column -> attributes.add(column.toAttribute(null)));
+        return toRelation(attributes, primaryKey().map(List::<TablePart>of).orElse(List.of()), null);
     }
 
     boolean isPartitioned() {
@@ -245,9 +244,18 @@ final class RelationDraft extends SchemaMember {
     }
 
     private Relation toRelation(List<Attribute> attributes, List<TablePart> included, @Nullable String viewSql) {
-        List<TablePart> byName = included.stream()
-                .sorted(Comparator.comparing(part -> part.name))
-                .toList();
+        List<TablePart> byName = new ArrayList<>(included);
+        byName.sort(Comparator.comparing(part -> part.name));
+        List<String> settings = new ArrayList<>();
+        options.forEach((option, value) -> settings.add(option + "=" + value));
+        List<Integer> inherited = new ArrayList<>();
+        for (RelationDraft parent : parents) {
+            if (parent.kind != Relation.Kind.COMPOSITE_TYPE) {
+                inherited.add(parent.oid);
+            }
+        }
+        List<Rule> rules = entries(byName, Rule.class);
+        rules.removeIf(rule -> rule.firing() == Trigger.Firing.DISABLED);
         return new Relation(
                 oid,
                 schema.name(),
@@ -263,18 +271,11 @@ final class RelationDraft extends SchemaMember {
                 rowSecurity,
                 forceRowSecurity,
                 entries(byName, Policy.class),
-                options.entrySet().stream()
-                        .map(each -> each.getKey() + "=" + each.getValue())
-                        .toList(),
+                settings,
                 List.of(),
                 partition,
-                parents.stream()
-                        .filter(parent -> parent.kind != Relation.Kind.COMPOSITE_TYPE)
-                        .map(parent -> parent.oid)
-                        .toList(),
-                entries(byName, Rule.class).stream()
-                        .filter(rule -> rule.firing() != Trigger.Firing.DISABLED)
-                        .toList(),
+                inherited,
+                rules,
                 viewSql,
                 // No plan depends on a sequence's parameters.
                 kind == Relation.Kind.SEQUENCE
