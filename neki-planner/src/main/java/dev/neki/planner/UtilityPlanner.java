@@ -1,18 +1,15 @@
 package dev.neki.planner;
 
-import dev.neki.parser.Plpgsql;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.CreateTableAs;
-import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.CreateView;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Expression;
-import dev.neki.parser.ast.Lock;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.NamedArgument;
@@ -22,14 +19,14 @@ import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
-import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.check.CatalogNames;
 import dev.neki.planner.check.DefinitionRules;
+import dev.neki.planner.check.MaintenanceRules;
+import dev.neki.planner.check.PlpgsqlRules;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
@@ -92,7 +89,7 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
     /** Checks DDL, the tables that a statement acts on, the query inside it, a CALL's arguments and a DO block's syntax. */
     List<Integer> check(Statement statement) {
         CatalogNames names = new CatalogNames(placements.catalog(), searchPath());
-        targets(statement).forEach(table -> names.relation(table.name()));
+        new MaintenanceRules(names).check(statement);
         if (statement instanceof AlterTable alter && !alter.ifExists()) {
             names.requireRelationOrIndex(alter.table().name());
         }
@@ -100,12 +97,10 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
             case DdlStatement definition ->
                 new DefinitionRules(placements.catalog(), options.searchPath(), options.role()).check(definition);
             case Call call -> planner.resolve(call, options);
-            case Do block when block.language().equals("plpgsql") -> Plpgsql.parse(block.body());
-            case Copy copy
-            when copy.table() != null ->
-                copy.columns()
-                        .forEach(column ->
-                                CatalogNames.column(names.relation(copy.table().name()), column));
+            case Do block
+            when block.language().equals("plpgsql") ->
+                new PlpgsqlRules(new Binder(placements.catalog(), searchPath(), options.role()), null)
+                        .check(block.body());
             case SessionStatement.Prepare prepare -> {
                 Binder binder = new Binder(placements.catalog(), searchPath(), options.role());
                 planner.check(
@@ -166,19 +161,6 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
             first = operation.operands().getFirst();
         }
         return first instanceof Select select && select.into() != null;
-    }
-
-    private Stream<TableRef> targets(Statement statement) {
-        return switch (statement) {
-            case Copy copy -> Stream.ofNullable(copy.table());
-            case Truncate truncate -> truncate.tables().stream();
-            case Lock lock -> lock.tables().stream();
-
-            case CreateTrigger trigger -> Stream.of(trigger.table());
-            case MaintenanceStatement.RefreshMaterializedView refresh -> Stream.of(refresh.view());
-
-            default -> Stream.empty();
-        };
     }
 
     private List<String> searchPath() {

@@ -219,6 +219,20 @@ class AnalysisTest {
                 .contains("but of shop", "--database");
         assertThat(neki("explain", "--schema", empty, "--topology", topology, "TABLE t"))
                 .contains("empty.sql defines no table");
+        String view = Files.writeString(directory.resolve("view.sql"), "CREATE VIEW v AS TABLE t")
+                .toString();
+        assertThat(neki(
+                        "explain",
+                        "--schema",
+                        schema,
+                        "--schema",
+                        view,
+                        "--topology",
+                        topology,
+                        "--database",
+                        "shop",
+                        "DROP TABLE t"))
+                .contains("view v depends on it");
     }
 
     private static String neki(String... arguments) {

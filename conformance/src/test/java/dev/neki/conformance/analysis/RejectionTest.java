@@ -15,55 +15,49 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The planner rejects the mistakes that people make with Postgres's SQLSTATE, and plans the valid statements beside them. */
 class RejectionTest {
     private static final String ACCEPTED = "accepted";
-    private static final List<Case> CASES =
-            Script.read(Path.of("src/test/resources/analysis/rejections.sql")).cases();
-
-    private static WireClient postgres;
-    private static Planner planner;
-
-    @BeforeAll
-    static void createSchema() {
-        String schema = CASES.getFirst().requests().stream().map(Request::sql).collect(joining(";\n"));
-        postgres = WireClient.connect(SharedPostgres.freshDatabase(schema));
-        planner = Planner.of(Catalog.fromDdl(schema), Topology.ofShards(2));
-    }
-
-    @AfterAll
-    static void disconnect() {
-        postgres.close();
-    }
-
-    static Stream<String> statements() {
-        return CASES.stream().skip(1).flatMap(each -> each.requests().stream()).map(Request::sql);
-    }
 
     @ParameterizedTest
-    @MethodSource("statements")
-    void agreesWithPostgres(String sql) {
-        postgres.query("BEGIN").orThrow();
-        Diagnostic error = postgres.query(sql).error();
-        postgres.query("ROLLBACK").orThrow();
-        assertThat(outcome(sql)).isEqualTo(error == null ? ACCEPTED : error.sqlState());
+    @ValueSource(strings = {"rejections.sql", "definitions.sql"})
+    void agreesWithPostgres(String file) {
+        List<Case> cases =
+                Script.read(Path.of("src/test/resources/analysis", file)).cases();
+        String schema = cases.getFirst().requests().stream().map(Request::sql).collect(joining(";\n"));
+        Planner planner = Planner.of(Catalog.fromDdl(schema), Topology.ofShards(2));
+        List<String> disagreements = new ArrayList<>();
+        try (WireClient postgres = WireClient.connect(SharedPostgres.freshDatabase(schema))) {
+            cases.stream()
+                    .skip(1)
+                    .flatMap(each -> each.requests().stream())
+                    .map(Request::sql)
+                    .forEach(sql -> {
+                        postgres.query("BEGIN").orThrow();
+                        Diagnostic error = postgres.query(sql).error();
+                        postgres.query("ROLLBACK").orThrow();
+                        String outcome = outcome(planner, sql);
+                        if (!outcome.startsWith(error == null ? ACCEPTED : error.sqlState())) {
+                            disagreements.add(sql + "\n  Postgres: " + error + "\n  planner: " + outcome + "\n");
+                        }
+                    });
+        }
+        assertThat(disagreements).isEmpty();
     }
 
-    private static String outcome(String sql) {
+    private static String outcome(Planner planner, String sql) {
         try {
             planner.plan(sql);
             return ACCEPTED;
         } catch (BindException error) {
-            return error.sqlState();
+            return error.sqlState() + " " + error.getMessage();
         } catch (SqlSyntaxException error) {
-            return error.sqlState();
+            return error.sqlState() + " " + error.getMessage();
         }
     }
 }

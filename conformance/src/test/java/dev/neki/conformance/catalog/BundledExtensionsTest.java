@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.planner.bundle.BundleWriter;
-import dev.neki.planner.bundle.BundledExtensions;
-import dev.neki.planner.bundle.BundledExtensions.Extension;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.extension.BundledExtensions;
+import dev.neki.planner.extension.BundledExtensions.Extension;
+import dev.neki.planner.extension.OperatorClasses;
+import dev.neki.planner.extension.OperatorClasses.OperatorClass;
 import dev.neki.server.embedded.Endpoint;
 import dev.neki.server.jdbc.Catalogs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,7 +28,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Checks the extensions that the planner bundles. With {@code -Dregenerate=PATH} it writes them anew to that file. */
+/** Checks the extensions and operator classes that the planner bundles. With {@code -Dregenerate=FOLDER} it writes them anew there. */
 class BundledExtensionsTest {
     /** Those of Postgres's own that a schema may use, each after any that it requires. */
     private static final List<String> EXTENSIONS = List.of(
@@ -70,6 +73,7 @@ class BundledExtensionsTest {
             SharedPostgres.execute(database, statements.toArray(String[]::new));
             assertThat(signatures(Catalog.fromDdl(SCHEMA + ";" + String.join(";", statements))))
                     .isEqualTo(signatures(load(database)));
+            assertThat(OperatorClasses.bundled()).isEqualTo(operatorClasses(database));
             return;
         }
         List<Extension> extensions = new ArrayList<>();
@@ -96,7 +100,31 @@ class BundledExtensionsTest {
                             added(all.relations(), seen),
                             List.of())));
         }
-        BundleWriter.write(new BundledExtensions(extensions), Files.newOutputStream(Path.of(target)));
+        BundleWriter.write(
+                new BundledExtensions(extensions), Files.newOutputStream(Path.of(target, "extensions.bundle")));
+        BundleWriter.write(
+                operatorClasses(database), Files.newOutputStream(Path.of(target, "operator-classes.bundle")));
+    }
+
+    private static OperatorClasses operatorClasses(Endpoint database) throws SQLException {
+        List<OperatorClass> classes = new ArrayList<>();
+        try (Connection connection = database.connect();
+                ResultSet rows = connection.createStatement().executeQuery("""
+                        SELECT extname, amname, opcname, typname, opcdefault
+                        FROM pg_opclass c JOIN pg_am m ON m.oid = opcmethod JOIN pg_type t ON t.oid = opcintype
+                        LEFT JOIN pg_depend ON classid = c.tableoid AND objid = c.oid AND deptype = 'e'
+                        LEFT JOIN pg_extension e ON e.oid = refobjid
+                        ORDER BY 1, 2, 3""")) {
+            while (rows.next()) {
+                classes.add(new OperatorClass(
+                        rows.getString(1),
+                        rows.getString(2),
+                        rows.getString(3),
+                        rows.getString(4),
+                        rows.getBoolean(5)));
+            }
+        }
+        return new OperatorClasses(classes);
     }
 
     private static Catalog load(Endpoint database) throws SQLException {

@@ -3,6 +3,7 @@ package dev.neki.planner.bind;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.RuleStatement.CreateRule;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bound.Assignment;
@@ -137,6 +138,16 @@ public record Binder(Catalog catalog, List<String> searchPath, String role) {
                                 each.column(),
                                 each.number() == 0 ? row : query.columns().get(each.number() - 1)))
                         .toList());
+    }
+
+    /** Binds the condition and the actions of a rule, for their errors alone. */
+    public void bindRule(CreateRule rule) {
+        new StatementExpander(new Binding(this, new Ids(), List.of())).bindAlone(rule);
+    }
+
+    /** Whether Postgres can take a write through a view by itself. */
+    public boolean isUpdatable(Relation view) {
+        return ViewLayer.of(new Binding(this, new Ids(), List.of()), view).isPresent();
     }
 
     /** Returns a new scan of all of a table's own columns. */

@@ -85,6 +85,8 @@ final class StatementExpander {
             return write;
         }
         ViewLayer layer = ViewLayer.of(binding, relation)
+                .filter(updatable ->
+                        rules.stream().noneMatch(rule -> rule.syntax().instead()))
                 .orElseThrow(() -> new BindException("55000", "cannot write to view \"" + relation.name() + "\""));
         // Postgres locks the tables of all the view's subqueries, also of those that the write does not use.
         layer.condition(
@@ -108,12 +110,7 @@ final class StatementExpander {
             throw new BindException(
                     "42P17", "infinite recursion detected in rules for relation \"" + relation.name() + "\"");
         }
-        List<Column> old = target.outputs().subList(0, relation.columns().size());
-        List<Scalar> unknown = old.stream()
-                .<Scalar>map(column -> Scalar.Constant.of(null, column.type()))
-                .toList();
-        Scope scope = Scope.root(binding.forStoredText(Binding.STORED_PATH))
-                .withSources(List.of(row("old", old, relation), row("new", unknown, relation)));
+        Scope scope = ruleScope(binding.forStoredText(Binding.STORED_PATH), target, relation);
         CreateRule syntax = rule.syntax();
         implied.add(new Rel.Filter(Rel.Values.ONE_ROW, new ExpressionBinder(scope).condition(syntax.where(), "WHERE")));
         for (Statement action : syntax.actions()) {
@@ -125,6 +122,25 @@ final class StatementExpander {
             }
         }
         firing.remove(rule);
+    }
+
+    /** A bare column in the condition is that of the one row which an INSERT or a DELETE has. */
+    void bindAlone(CreateRule rule) {
+        Relation relation = binding.relation(rule.table().name());
+        ScannedTable table = new ScannedTable(binding.ids(), relation, relation.name());
+        Scope scope = ruleScope(binding, table.scan(false, null), relation);
+        new ExpressionBinder(scope.adding(List.of(table.source(List.of())))).condition(rule.where(), "WHERE");
+        rule.actions().stream()
+                .filter(action -> !(action instanceof UtilityStatement))
+                .forEach(new QueryBinder(scope)::statement);
+    }
+
+    private Scope ruleScope(Binding names, Rel.Scan target, Relation relation) {
+        List<Column> old = target.outputs().subList(0, relation.columns().size());
+        List<Scalar> unknown = old.stream()
+                .<Scalar>map(column -> Scalar.Constant.of(null, column.type()))
+                .toList();
+        return Scope.root(names).withSources(List.of(row("old", old, relation), row("new", unknown, relation)));
     }
 
     private Source row(String name, List<? extends Scalar> values, Relation relation) {

@@ -6,6 +6,8 @@ import dev.neki.parser.ast.Selector;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeRules;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,11 +37,26 @@ record Subscripts(ExpressionBinder expressions) {
                 break;
             }
         }
+        if (expressions.binding().isAnalysis()) {
+            checkContainer(base, element, sliced);
+        }
         if (sliced || element == 0) {
             return new Applied(element == 0 ? SqlType.UNINFERRED : base, end);
         }
         int collation = rules.plain(element).collation() == 0 ? 0 : base.collation();
         return new Applied(new SqlType(element, base.modifier(), collation), end);
+    }
+
+    /** The router leaves these errors to a shard. */
+    private void checkContainer(SqlType container, int element, boolean sliced) {
+        if (container.isInferred()
+                && Catalog.isFixedOid(container.oid())
+                && (element == 0 || (sliced && container.oid() == Oid.JSONB))) {
+            throw new BindException(
+                    BindException.DATATYPE_MISMATCH,
+                    "cannot " + (element == 0 ? "subscript" : "slice") + " type "
+                            + expressions.binding().rules().describe(container.oid()));
+        }
     }
 
     private int elementOf(int container) {

@@ -77,12 +77,12 @@ public final class BundleWriter {
         if (!places.containsKey(value)) {
             text.append(value);
         }
-        return add(value, List.of(Tag.STRING.ordinal(), value.length()));
+        return add(value, List.of(Tag.STRING.code(), value.length()));
     }
 
     private int entry(Tag tag, List<Integer> operands) {
         List<Integer> entry =
-                Stream.concat(Stream.of(tag.ordinal()), operands.stream()).toList();
+                Stream.concat(Stream.of(tag.code()), operands.stream()).toList();
         return add(entry, entry);
     }
 

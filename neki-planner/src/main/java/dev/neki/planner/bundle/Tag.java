@@ -19,5 +19,10 @@ enum Tag {
     /** The count of its elements, and their places. */
     LIST,
     /** The places of its class and of each component. */
-    RECORD
+    RECORD;
+
+    @SuppressWarnings("EnumOrdinal") // The bundles ship with this class, and tests read them.
+    int code() {
+        return ordinal();
+    }
 }

@@ -80,6 +80,13 @@ public final class Catalog {
         return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics, omissions, null);
     }
 
+    /** Returns the same catalog for a database of another name, which is the one that a topology goes by. */
+    public Catalog withDatabaseName(String name) {
+        Database renamed = new Database(
+                name, database.serverVersion(), database.encoding(), database.collation(), database.hasPublications());
+        return new Catalog(renamed, builtIn, user, statistics, omissions, history);
+    }
+
     /** Returns a catalog with these statistics in place of the present ones. */
     public Catalog withStatistics(Map<QualifiedName, TableStatistics> newStatistics) {
         return new Catalog(database, builtIn, user, Map.copyOf(newStatistics), omissions, history);

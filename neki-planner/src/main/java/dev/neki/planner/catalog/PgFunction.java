@@ -7,6 +7,7 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.RoutineBody;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -122,6 +123,15 @@ public record PgFunction(
                             movingFunctions.stream().mapToInt(Integer::intValue))
                     .filter(oid -> oid != 0);
         }
+    }
+
+    /** Returns the elements of the {@code search_path} that it sets for itself, if it does. */
+    public Optional<List<String>> searchPath() {
+        String prefix = "search_path=";
+        return config.stream()
+                .filter(setting -> setting.startsWith(prefix))
+                .findFirst()
+                .map(setting -> Identifiers.split(setting.substring(prefix.length()), ','));
     }
 
     public boolean securityDefiner() {

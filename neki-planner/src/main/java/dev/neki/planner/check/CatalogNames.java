@@ -1,8 +1,12 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.UNDEFINED_OBJECT;
+
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
@@ -21,7 +25,20 @@ public record CatalogNames(Catalog catalog, List<String> searchPath) {
     }
 
     Optional<Relation> findRelation(QualifiedName name) {
-        return catalog.relation(name.schema() == null ? searchPath : List.of(name.schema()), name.name());
+        return catalog.relation(schemasFor(name), name.name());
+    }
+
+    List<String> schemasFor(QualifiedName name) {
+        return name.schema() == null ? searchPath : List.of(name.schema());
+    }
+
+    void requireType(QualifiedName name) {
+        Optional.ofNullable(name.schema()).ifPresent(this::requireSchema);
+        rejectIf(
+                catalog.type(schemasFor(name), name.name()).isEmpty(),
+                UNDEFINED_OBJECT,
+                "type \"%s\" does not exist",
+                name);
     }
 
     /** Throws unless a name means a relation, or may mean an index. */
@@ -43,8 +60,14 @@ public record CatalogNames(Catalog catalog, List<String> searchPath) {
                         "column \"" + name + "\" of relation \"" + table.name() + "\" does not exist"));
     }
 
+    List<PgFunction> functions(QualifiedName name) {
+        return catalog.functions(name.name()).stream()
+                .filter(function -> schemasFor(name).contains(function.schema()))
+                .toList();
+    }
+
     void requireFunction(QualifiedName name) {
-        if (catalog.functions(name.name()).isEmpty()) {
+        if (functions(name).isEmpty()) {
             throw new BindException(BindException.UNDEFINED_FUNCTION, "function \"" + name + "\" does not exist");
         }
     }

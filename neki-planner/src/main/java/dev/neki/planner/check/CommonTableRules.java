@@ -1,5 +1,10 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.DUPLICATE_COLUMN;
+import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.NOT_SUPPORTED;
+import static dev.neki.planner.plan.BindException.SYNTAX_ERROR;
+
 import dev.neki.parser.ast.CommonTable;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Join;
@@ -38,12 +43,26 @@ final class CommonTableRules {
             return true;
         });
         With top = statement instanceof Query query ? query.with() : ((Modification) statement).with();
+        Trees.findAll(statement, With.class).stream().filter(With::recursive).forEach(rules::forbidMutualRecursion);
         for (CommonTable table : all) {
             if (table.body() instanceof Modification write) {
                 rules.checkWrite(table, write, top);
             } else if (rules.count(table.body(), table) > 0) {
                 rules.checkRecursion(table);
+            } else {
+                rejectIf(table.search() != null || table.cycle() != null, SYNTAX_ERROR, "WITH query is not recursive");
             }
+        }
+    }
+
+    private void forbidMutualRecursion(With with) {
+        for (int index = 1; index < with.tables().size(); index++) {
+            CommonTable later = with.tables().get(index);
+            rejectIf(
+                    with.tables().subList(0, index).stream()
+                            .anyMatch(earlier -> count(earlier.body(), later) > 0 && count(later.body(), earlier) > 0),
+                    NOT_SUPPORTED,
+                    "mutual recursion between WITH items is not implemented");
         }
     }
 
@@ -71,6 +90,22 @@ final class CommonTableRules {
             throw new BindException(
                     BindException.NOT_SUPPORTED,
                     "ORDER BY, LIMIT or FOR UPDATE in a recursive query is not implemented");
+        }
+        if (table.search() != null) {
+            Rejections.rejectRepeats(table.search().columns(), DUPLICATE_COLUMN, "search column");
+        }
+        if (table.cycle() != null) {
+            Rejections.rejectRepeats(table.cycle().columns(), DUPLICATE_COLUMN, "cycle column");
+        }
+        if (table.search() != null || table.cycle() != null) {
+            rejectIf(
+                    union.operands().size() > 2 || union.operands().getFirst() instanceof SetOperation,
+                    NOT_SUPPORTED,
+                    "with a SEARCH or CYCLE clause, the left side of the UNION must be a SELECT");
+            rejectIf(
+                    union.operands().getLast() instanceof SetOperation,
+                    SYNTAX_ERROR,
+                    "with a SEARCH or CYCLE clause, the right side of the UNION must be a SELECT");
         }
         forbid(count(union, table) > 1, table, "more than once");
         Trees.walk(union, node -> {

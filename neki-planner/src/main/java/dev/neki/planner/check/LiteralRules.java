@@ -1,21 +1,22 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import dev.neki.eval.type.Oid;
+import dev.neki.eval.type.Types;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.translate.Literals;
 import java.io.IOException;
-import java.time.YearMonth;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -25,36 +26,13 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
     private static final String INVALID_TEXT = "22P02";
     private static final JsonFactory JSON = new JsonFactory();
 
-    private static final Pattern ISO_DATE = Pattern.compile("\\s*(\\d{4})-(\\d\\d?)-(\\d\\d?)(?![\\d-])(?!.*(?i:bc))");
-    private static final Pattern ISO_TIME = Pattern.compile("(?:^|[\\sT])(\\d\\d):(\\d\\d):(\\d\\d)(?!\\d)");
-    private static final Pattern MAY_BE_TIME =
-            Pattern.compile("(?i)\\d|now|today|tomorrow|yesterday|epoch|infinity|allballs");
-
-    private static final String NUMBERS = "(?i)(?:[\\s\\d.,+e()\\[\\]{}<>x-]|nan|inf(?:inity)?)++";
     private static final String BOUND = "(?:[^\"\\\\,)\\]]|\\\\.|\"(?:[^\"\\\\]|\\\\.)*+\")*+";
     private static final Pattern RANGE =
             Pattern.compile("(?is)\\s*(?:empty|[(\\[](" + BOUND + "),(" + BOUND + ")[)\\]])\\s*");
     private static final Pattern ARRAY = Pattern.compile("(?s)\\s*(?:\\[.*=\\s*)?\\{.*}\\s*");
     private static final Pattern COMPOSITE = Pattern.compile("(?s)\\s*\\(.*\\)\\s*");
 
-    /** Every value of a built-in type matches its pattern, and so do some texts that are none. */
-    private static final Map<String, Pattern> SHAPES = Map.ofEntries(
-            shape(
-                    "inet",
-                    "(?:0*(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)(?:\\.|(?![\\d.]))){1,4}(?:/\\d+)?|[\\p{XDigit}:./]*:[\\p{XDigit}:./]*"),
-            shape("cidr", "[\\p{XDigit}:./xX]+"),
-            shape("macaddr", "[\\p{XDigit}\\s:.+xX-]+"),
-            shape("macaddr8", "\\s*(?:\\p{XDigit}{2}[:.-]?){6}(?:(?:\\p{XDigit}{2}[:.-]?){2})?\\S?\\s*"),
-            shape("pg_lsn", "\\p{XDigit}{1,8}/\\p{XDigit}{1,8}"),
-            shape("bit", "[bB]?[01]*|[xX]\\p{XDigit}*"),
-            shape("varbit", "[bB]?[01]*|[xX]\\p{XDigit}*"),
-            shape("point", NUMBERS),
-            shape("line", NUMBERS),
-            shape("lseg", NUMBERS),
-            shape("box", NUMBERS),
-            shape("path", NUMBERS),
-            shape("polygon", NUMBERS),
-            shape("circle", NUMBERS));
+    private static final Pattern PLAIN_ARRAY = Pattern.compile("\\s*\\{([^{}\"\\\\]*)}\\s*");
 
     /** Throws {@link BindException} with Postgres's SQLSTATE. */
     void check(int typeOid, String text) {
@@ -71,7 +49,7 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
             case RANGE -> checkRange(type, text);
             case BASE -> {
                 if (type.name().startsWith("_") && type.isArray()) {
-                    require(ARRAY.matcher(text).matches(), "malformed array literal", text);
+                    checkArray(type, text);
                 } else if (type.isBuiltIn()) {
                     checkBuiltIn(type, text);
                 }
@@ -84,14 +62,14 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
         String invalid = "invalid input syntax for type " + type.name();
         switch (type.name()) {
             case "json", "jsonb" -> require(mayBeJson(text), "invalid input syntax for type json", text);
-            case "date", "time", "timetz", "timestamp", "timestamptz", "interval" -> checkTime(type, text, invalid);
+            case "date", "time", "timetz", "timestamp", "timestamptz", "interval" -> DateTimeLiterals.check(type, text);
+            case "jsonpath" -> JsonPathSyntax.check(text);
+            case "regtype" -> typeName(text).ifPresent(this::requireType);
+            case "regprocedure" -> name(text.replaceFirst("(?s)\\(.*", "")).ifPresent(this::requireFunction);
             case "regclass" -> name(text).ifPresent(this::requireRelation);
             case "regproc" -> name(text).ifPresent(this::requireFunction);
             case "regnamespace" -> name(text).ifPresent(this::requireSchema);
-            default -> {
-                Pattern shape = SHAPES.get(type.name());
-                require(shape == null || shape.matcher(text).matches(), invalid, text);
-            }
+            default -> require(LiteralShapes.fits(type.name(), text), invalid, text);
         }
     }
 
@@ -104,29 +82,29 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
                 check(type.subtype(), value);
             }
         }
-    }
-
-    /** Only a date that starts with a year of four digits means the same under each DateStyle. */
-    private static void checkTime(PgType type, String text, String invalid) {
-        // ISO 8601 lets an interval be as short as "PT".
-        if (!MAY_BE_TIME.matcher(text).find() && !(type.oid() == Oid.INTERVAL && text.startsWith("P"))) {
-            throw new BindException("22007", invalid + ": \"" + text + "\"");
-        }
-        Matcher date = ISO_DATE.matcher(text);
-        Matcher time = ISO_TIME.matcher(text);
-        boolean badDate = date.lookingAt()
-                && (field(date, 1) == 0
-                        || field(date, 2) < 1
-                        || field(date, 2) > 12
-                        || !YearMonth.of(field(date, 1), field(date, 2)).isValidDay(field(date, 3)));
-        boolean badTime = time.find() && (field(time, 1) > 24 || field(time, 2) > 59 || field(time, 3) > 60);
-        if (type.oid() != Oid.INTERVAL && (badDate || badTime)) {
-            throw new BindException("22008", "date/time field value out of range: \"" + text + "\"");
+        if (type.isBuiltIn() && range.group(1) != null) {
+            Optional<Object> upper = Literals.parse(type.subtype(), range.group(2));
+            Literals.parse(type.subtype(), range.group(1))
+                    .ifPresent(lower -> rejectIf(
+                            upper.isPresent()
+                                    && Types.find(type.subtype()).orElseThrow().compare(lower, upper.get()) > 0,
+                            "22000",
+                            "range lower bound must be less than or equal to range upper bound"));
         }
     }
 
-    private static int field(Matcher found, int group) {
-        return Integer.parseInt(found.group(group));
+    /** The elements are read only from an array of one dimension that has no quotes. */
+    private void checkArray(PgType type, String text) {
+        require(ARRAY.matcher(text).matches(), "malformed array literal", text);
+        Matcher plain = PLAIN_ARRAY.matcher(text);
+        if (plain.matches() && !plain.group(1).isBlank() && type.delimiter() == ',') {
+            for (String element : plain.group(1).split(",", -1)) {
+                require(!element.isBlank(), "malformed array literal", text);
+                if (!element.strip().equalsIgnoreCase("null")) {
+                    check(type.element(), element.strip());
+                }
+            }
+        }
     }
 
     private static boolean mayBeJson(String text) {
@@ -154,6 +132,18 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
         }
     }
 
+    private static Optional<TypeName> typeName(String text) {
+        try {
+            return Optional.of(Parser.parseTypeName(text));
+        } catch (SqlSyntaxException oidOrDash) {
+            return Optional.empty();
+        }
+    }
+
+    private void requireType(TypeName type) {
+        new CatalogNames(catalog, searchPath).requireType(type.name());
+    }
+
     private void requireRelation(QualifiedName name) {
         new CatalogNames(catalog, searchPath).requireRelationOrIndex(name);
     }
@@ -170,9 +160,5 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
         if (!isValid) {
             throw new BindException(INVALID_TEXT, message + ": \"" + text + "\"");
         }
-    }
-
-    private static Map.Entry<String, Pattern> shape(String type, String pattern) {
-        return Map.entry(type, Pattern.compile(pattern));
     }
 }

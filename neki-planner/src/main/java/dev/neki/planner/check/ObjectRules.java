@@ -1,9 +1,5 @@
 package dev.neki.planner.check;
 
-import dev.neki.parser.Parser;
-import dev.neki.parser.Plpgsql;
-import dev.neki.parser.ast.CreateFunction;
-import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
@@ -13,10 +9,9 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
-/** Checks what DDL says of objects other than a table's parts: that they exist and are of the right kind, and a routine's syntax. */
+/** Checks what DDL says of objects other than a table's parts: that they exist and are of the right kind. */
 record ObjectRules(CatalogNames names) {
     private static final Map<ObjectKind, List<Relation.Kind>> DROPPED_AS = Map.of(
             ObjectKind.TABLE, List.of(Relation.Kind.TABLE, Relation.Kind.PARTITIONED_TABLE),
@@ -29,16 +24,18 @@ record ObjectRules(CatalogNames names) {
             case ObjectStatement.Drop drop -> drop.objects().forEach(object -> checkDrop(drop, object));
             case ObjectStatement.Comment comment -> require(comment.kind(), comment.object());
             case ObjectStatement.SetOwner owner -> require(owner.kind(), owner.object());
-            case PrivilegeStatement.Grant grant -> require(grant.target());
-            case PrivilegeStatement.Revoke revoke -> require(revoke.target());
-            case CreateFunction function -> function.source().ifPresent(body -> parse(function.language(), body));
-            case CreateTrigger trigger -> checkFunction(trigger);
+            case PrivilegeStatement.Grant grant -> require(grant.privileges(), grant.target());
+            case PrivilegeStatement.Revoke revoke -> require(revoke.privileges(), revoke.target());
+            case PrivilegeStatement.AlterDefaultPrivileges defaults -> {
+                defaults.schemas().stream().flatMap(List::stream).forEach(names::requireSchema);
+                check(defaults.action());
+            }
             default -> {}
         }
     }
 
     private void checkDrop(ObjectStatement.Drop drop, ObjectName object) {
-        if (!drop.ifExists() && drop.kind() != ObjectKind.INDEX) {
+        if (!drop.ifExists() && drop.kind() != ObjectKind.INDEX && drop.kind() != ObjectKind.FOREIGN_TABLE) {
             require(drop.kind(), object);
         }
         List<Relation.Kind> kinds = DROPPED_AS.get(drop.kind());
@@ -47,15 +44,15 @@ record ObjectRules(CatalogNames names) {
             names.findRelation(name)
                     .filter(found -> !kinds.contains(found.kind()))
                     .ifPresent(found -> {
-                        String kind =
-                                drop.kind().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+                        String kind = Rejections.words(drop.kind());
                         throw new BindException(
                                 BindException.WRONG_OBJECT_TYPE, "\"" + name.name() + "\" is not a " + kind);
                     });
         }
     }
 
-    private void require(PrivilegeStatement.Target target) {
+    private void require(List<PrivilegeStatement.Privilege> privileges, PrivilegeStatement.Target target) {
+        new PrivilegeRules(names).check(privileges, target);
         switch (target) {
             case PrivilegeStatement.Listed listed -> listed.objects().forEach(object -> require(listed.kind(), object));
             case PrivilegeStatement.AllInSchemas all -> all.schemas().forEach(names::requireSchema);
@@ -87,23 +84,6 @@ record ObjectRules(CatalogNames names) {
                 }
             }
             default -> {}
-        }
-    }
-
-    private static void parse(String language, String body) {
-        if (language.equals("plpgsql")) {
-            Plpgsql.parse(body);
-        } else if (language.equals("sql")) {
-            Parser.parse(body);
-        }
-    }
-
-    private void checkFunction(CreateTrigger trigger) {
-        names.requireFunction(trigger.function());
-        if (names.catalog().functions(trigger.function().name()).stream()
-                .noneMatch(function ->
-                        names.catalog().type(function.result()).name().equals("trigger"))) {
-            throw new BindException("42P17", "function " + trigger.function() + " must return type trigger");
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.Assignment;
@@ -12,20 +14,18 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Set;
 
 /** Checks a query or a write whose names and types are right: its literals, its WITH clauses, and where it has sets of rows. */
 public record StatementRules(Binder binder) {
-    /** The built-in types that have neither an order nor an equality by which rows could be grouped. */
-    private static final Set<String> INCOMPARABLE =
-            Set.of("json", "jsonpath", "xml", "point", "line", "lseg", "box", "path", "polygon", "circle");
 
     /** Throws {@link BindException} with Postgres's SQLSTATE. */
     public void check(Statement syntax, BoundStatement bound) {
         CommonTableRules.check(syntax);
+        new TypeNameRules(new CatalogNames(binder.catalog(), binder.searchPath())).check(syntax);
+        ClauseRules.check(syntax);
         Trees.walk(bound.root(), this::checkNode, this::checkNode);
     }
 
@@ -37,18 +37,25 @@ public record StatementRules(Binder binder) {
     private void checkNode(Rel rel) {
         if (rel instanceof Modification write) {
             new WriteRules(binder.catalog(), write).check();
+            rewriting(write).check();
         }
         switch (rel) {
             case Rel.Lock lock -> new LockRules(lock).check();
-            case Rel.With with -> with.ctes().stream().filter(Cte::recursive).forEach(StatementRules::checkRecursion);
-            case Rel.Distinct distinct -> distinct.keys().forEach(key -> requireComparable(key, "equality"));
-            case Rel.Aggregate groups -> groups.keys().forEach(key -> requireComparable(key.value(), "equality"));
-            case Rel.Sort sort ->
-                sort.keys().stream()
-                        .filter(key -> key.using() == null)
-                        .forEach(key -> requireComparable(key.value(), "ordering"));
+            case Rel.With with -> with.ctes().forEach(this::check);
+            case Rel.Distinct distinct -> ordering().requireEquality(distinct.keys());
+            case Rel.Aggregate groups ->
+                ordering()
+                        .requireEquality(
+                                groups.keys().stream().map(Assignment::value).toList());
+            case Rel.Sort sort -> ordering().requireOrder(sort.keys());
+            case Rel.SetOperation sets
+            when !sets.all() || sets.kind() != Rel.SetOperation.Kind.UNION ->
+                ordering().requireEquality(sets.outputs());
             // A walk leaves out the plain constants of VALUES.
-            case Rel.Values values -> values.cells().forEach(this::checkNode);
+            case Rel.Values values -> {
+                values.cells().forEach(this::checkNode);
+                forbidSets(values.rows().size() > 1 ? values.scalars() : List.of(), "VALUES");
+            }
             case Rel.Filter filter -> forbidSets(List.of(filter.condition()), "WHERE or HAVING");
             case Rel.Limit limit -> forbidSets(limit.scalars(), "LIMIT");
             case Rel.FunctionScan scan ->
@@ -86,8 +93,14 @@ public record StatementRules(Binder binder) {
             case Scalar.AggregateCall call -> {
                 forbidSets(call.arguments(), "the arguments of an aggregate");
                 checkOrder(call);
+                ordering().requireOrder(call.order());
+                ordering().requireEquality(call.distinct() ? call.arguments() : List.of());
             }
-            case Scalar.WindowCall call -> forbidSets(call.arguments(), "the arguments of a window function");
+            case Scalar.WindowCall call -> {
+                forbidSets(call.arguments(), "the arguments of a window function");
+                ordering().check(call.window());
+            }
+            case Scalar.Operation operation -> checkCollations(operation.operands());
             default -> {}
         }
     }
@@ -125,17 +138,34 @@ public record StatementRules(Binder binder) {
         return node instanceof Rel.CteScan scan && scan.cte() == cte.id();
     }
 
-    private void requireComparable(Scalar value, String operator) {
-        Catalog catalog = binder.catalog();
-        int oid = value.type().oid();
-        catalog.findType(oid)
-                .filter(type -> type.isBuiltIn() && INCOMPARABLE.contains(type.name()))
-                .filter(type -> catalog.userObjects().operators().stream().noneMatch(own -> own.left() == oid))
-                .ifPresent(type -> {
-                    throw new BindException(
-                            BindException.UNDEFINED_FUNCTION,
-                            "could not identify an " + operator + " operator for type " + type.name());
-                });
+    private OrderingRules ordering() {
+        return new OrderingRules(binder.catalog());
+    }
+
+    private RewriteRules rewriting(Modification write) {
+        return new RewriteRules(binder.catalog().relation(write.target().table().oid()), write);
+    }
+
+    private void check(Cte cte) {
+        if (cte.recursive()) {
+            checkRecursion(cte);
+        }
+        if (cte.query() instanceof Modification write) {
+            rewriting(write).checkInWith();
+        }
+    }
+
+    private static void checkCollations(List<Scalar> operands) {
+        rejectIf(
+                operands.size() > 1
+                        && operands.stream()
+                                        .filter(Scalar.Collate.class::isInstance)
+                                        .map(operand -> operand.type().collation())
+                                        .distinct()
+                                        .count()
+                                > 1,
+                "42P21",
+                "collation mismatch between explicit collations");
     }
 
     private static void checkOrder(Scalar.AggregateCall call) {

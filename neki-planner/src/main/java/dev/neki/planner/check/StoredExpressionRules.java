@@ -15,11 +15,19 @@ import dev.neki.planner.typing.TypeRules;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the expressions that DDL stores with a table: their names, types and literals, and what may not occur in them. */
-record StoredExpressionRules(Binder binder, Relation table) {
+/**
+ * Checks the expressions that DDL stores: their names, types and literals, and what may not occur in them.
+ *
+ * @param table the table whose columns they may use
+ */
+public record StoredExpressionRules(Binder binder, @Nullable Relation table) {
     void checkDefault(Expression syntax, Attribute column) {
-        Scalar value = bind(syntax, null, Binder.typeOf(column), "the default of column \"" + column.name() + "\"");
-        forbidSubqueries(value, "a default");
+        checkConstant(syntax, Binder.typeOf(column), "the default of column \"" + column.name() + "\"");
+    }
+
+    /** Checks a value of a type that uses no column. {@code place} names it for an error. */
+    public void checkConstant(Expression syntax, SqlType type, String place) {
+        forbidSubqueries(bind(syntax, null, type, place), place);
     }
 
     /** Checks what ALTER COLUMN TYPE converts to the column's new type. */
@@ -31,8 +39,8 @@ record StoredExpressionRules(Binder binder, Relation table) {
         }
     }
 
-    void checkConstraint(Expression condition) {
-        forbidSubqueries(bind(condition, table, SqlType.BOOLEAN, "a check constraint"), "a check constraint");
+    void checkCondition(Expression condition, String place) {
+        forbidSubqueries(bind(condition, table, SqlType.BOOLEAN, place), place);
     }
 
     void checkPolicy(Expression condition) {

@@ -1,5 +1,10 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.DATATYPE_MISMATCH;
+import static dev.neki.planner.plan.BindException.NOT_SUPPORTED;
+
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ColumnRef;
@@ -11,6 +16,13 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Ids;
+import dev.neki.planner.bound.OperatorRef;
+import dev.neki.planner.bound.Rel;
+import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -19,9 +31,12 @@ import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
+import dev.neki.planner.typing.Conversions;
+import dev.neki.planner.typing.OperatorResolver;
 import dev.neki.planner.typing.TypeRules;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -39,9 +54,6 @@ record TableRules(Binder binder, Relation table) {
             throw new BindException(
                     INVALID_DEFINITION, "multiple primary keys for table \"" + table.name() + "\" are not allowed");
         }
-        if (create.partitionOf() != null) {
-            requirePartitioned(catalog().relation(table.parents().getFirst()));
-        }
         if (create.partitionBy() != null) {
             checkPartitionKey(create.partitionBy().keys());
         }
@@ -50,10 +62,14 @@ record TableRules(Binder binder, Relation table) {
     /** Takes the table as it was before. */
     void check(AlterTable alter, Binder before, Relation former) {
         checkParts(alter);
+        if (!Trees.findAll(alter, ColumnChange.SetType.class).isEmpty()) {
+
+            Stream.concat(table.foreignKeys().stream(), catalog().foreignKeysTo(table).stream())
+                    .forEach(this::checkTypes);
+            checkOperators(before, former);
+        }
         for (TableAction action : alter.actions()) {
-            if (action instanceof TableAction.AttachPartition) {
-                requirePartitioned(table);
-            } else if (action instanceof TableAction.AlterColumn(String name, ColumnChange change)) {
+            if (action instanceof TableAction.AlterColumn(String name, ColumnChange change)) {
                 table.column(name)
                         .ifPresent(column -> check(column, change, new StoredExpressionRules(before, former)));
             }
@@ -76,6 +92,51 @@ record TableRules(Binder binder, Relation table) {
         }
     }
 
+    /** Postgres reads checks and index predicates anew after a change of type, and their literals keep the types that they had. */
+    private void checkOperators(Binder before, Relation former) {
+        Ids ids = new Ids();
+        Rel.Scan scan = before.scan(former, ids);
+        Set<String> kept = conditions(table).collect(Collectors.toSet());
+        TypeRules rules = new TypeRules(catalog());
+        OperatorResolver operators =
+                new OperatorResolver(rules, new Conversions(rules, parameter -> {}), binder.searchPath());
+        conditions(former)
+                .filter(kept::contains)
+                .forEach(sql -> Scalars.any(before.stored(sql, scan, ids), node -> {
+                    if (node instanceof Scalar.Operation(OperatorRef operator, List<Scalar> operands, SqlType type)
+                            && operator.function().isBuiltIn()) {
+                        operators.apply(
+                                "",
+                                operator.symbol(),
+                                operands.stream().map(this::retyped).toList());
+                    } else if (node
+                                    instanceof
+                                    Scalar.ArrayComparison(
+                                            OperatorRef operator,
+                                            boolean all,
+                                            Scalar value,
+                                            Scalar array)
+                            && operator.function().isBuiltIn()) {
+                        operators.applyToArray("", operator.symbol(), all, retyped(value), array);
+                    }
+                    return false;
+                }));
+    }
+
+    private static Stream<String> conditions(Relation table) {
+        return Stream.concat(
+                table.checks().stream().map(Relation.Check::conditionSql),
+                table.indexes().stream().flatMap(index -> Stream.ofNullable(index.predicateSql())));
+    }
+
+    private Scalar retyped(Scalar value) {
+        return value instanceof Column column
+                ? table.column(column.name())
+                        .<Scalar>map(now -> new Column(column.id(), now.name(), Binder.typeOf(now)))
+                        .orElse(value)
+                : value;
+    }
+
     private void checkParts(Statement statement) {
         for (TableColumn syntax : Trees.findAll(statement, TableColumn.class)) {
             Attribute column = CatalogNames.column(table, syntax.name());
@@ -85,11 +146,25 @@ record TableRules(Binder binder, Relation table) {
                         "column \"" + column.name() + "\" has pseudo-type "
                                 + catalog().type(column.type()).name());
             }
+            rejectIf(
+                    syntax.collation() != null
+                            && !catalog().type(column.type()).isCollatable()
+                            && catalog().baseType(column.type()).isBuiltIn(),
+                    DATATYPE_MISMATCH,
+                    "collations are not supported by type %s",
+                    catalog().type(column.type()).name());
+            rejectIf(
+                    syntax.compression() != null
+                            && !syntax.compression().equals("default")
+                            && catalog().type(column.type()).length() > 0,
+                    NOT_SUPPORTED,
+                    "column data type %s does not support compression",
+                    catalog().type(column.type()).name());
             Trees.findAll(syntax, ConstraintBody.Default.class)
                     .forEach(given -> expressions().checkDefault(given.value(), column));
         }
         Trees.findAll(statement, ConstraintBody.Check.class)
-                .forEach(check -> expressions().checkConstraint(check.condition()));
+                .forEach(check -> expressions().checkCondition(check.condition(), "a check constraint"));
         Trees.findAll(statement, ConstraintBody.Generated.class)
                 .forEach(generated -> expressions().checkImmutable(generated.value(), "a generation expression"));
         if (!Trees.findAll(statement, ConstraintBody.ForeignKey.class).isEmpty()) {
@@ -107,15 +182,27 @@ record TableRules(Binder binder, Relation table) {
                     "42830",
                     "there is no unique constraint matching given keys for referenced table \"" + parent.name() + "\"");
         }
+        checkTypes(key);
+    }
+
+    private void checkTypes(ForeignKey key) {
+        Relation child = catalog().relation(key.relation());
+        Relation parent = catalog().relation(key.referenced());
         for (int index = 0; index < key.columns().size(); index++) {
             PgType own = catalog()
                     .baseType(
-                            CatalogNames.column(table, key.columns().get(index)).type());
+                            CatalogNames.column(child, key.columns().get(index)).type());
             PgType referenced = catalog()
                     .baseType(
                             CatalogNames.column(parent, key.referencedColumns().get(index))
                                     .type());
-            if (own.category() != referenced.category()
+            // Numbers and times compare across types, but a fraction does not with an integer.
+            boolean comparable = own.category() == referenced.category()
+                    && (own.category() == 'D'
+                            || own.category() == 'S'
+                            || own.category() == 'A'
+                            || (own.category() == 'N' && own.oid() != Oid.NUMERIC));
+            if (!comparable
                     && !new TypeRules(catalog()).converts(own.oid(), referenced.oid(), PgCast.Context.IMPLICIT)) {
                 throw new BindException(
                         BindException.DATATYPE_MISMATCH,
@@ -128,20 +215,6 @@ record TableRules(Binder binder, Relation table) {
         keys.stream()
                 .flatMap(key -> Stream.ofNullable(key.expression()))
                 .forEach(expression -> expressions().checkImmutable(expression, "a partition key"));
-        List<String> columns =
-                keys.stream().flatMap(key -> Stream.ofNullable(key.column())).toList();
-        if (table.indexes().stream()
-                .anyMatch(index -> index.unique() && !index.columns().containsAll(columns))) {
-            throw new BindException(
-                    BindException.NOT_SUPPORTED,
-                    "unique constraint on partitioned table must include all partitioning columns");
-        }
-    }
-
-    private static void requirePartitioned(Relation parent) {
-        if (parent.kind() != Relation.Kind.PARTITIONED_TABLE) {
-            throw new BindException("42P17", "\"" + parent.name() + "\" is not partitioned");
-        }
     }
 
     private StoredExpressionRules expressions() {

@@ -1,5 +1,7 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.plan.BindException.SYNTAX_ERROR;
+
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
@@ -21,6 +23,11 @@ record WriteRules(Catalog catalog, Modification write) {
         if (!table().isTable() || table().hasRules() || write.target().table().through() != null) {
             return;
         }
+        // Two columns of a view may be the same column of its table.
+        if (write instanceof Modification.Update update) {
+            requireDistinct(
+                    update.writes().stream().map(Modification.Write::target).toList());
+        }
         for (Modification.Write each : write.updates()) {
             if (isAlwaysGenerated(each.target()) && !(each.value() instanceof Scalar.Default)) {
                 throw new BindException(
@@ -28,11 +35,22 @@ record WriteRules(Catalog catalog, Modification write) {
             }
         }
         if (write instanceof Modification.Insert insert) {
+            requireDistinct(insert.columns());
             checkValues(insert);
             if (insert.onConflict() != null) {
                 check(insert.onConflict());
             }
         }
+    }
+
+    private static void requireDistinct(List<Modification.Target> targets) {
+        Rejections.rejectRepeats(
+                targets.stream()
+                        .filter(target -> target.path() == null)
+                        .map(Modification.Target::name)
+                        .toList(),
+                SYNTAX_ERROR,
+                "column");
     }
 
     private void checkValues(Modification.Insert insert) {
@@ -72,7 +90,7 @@ record WriteRules(Catalog catalog, Modification write) {
         }
     }
 
-    /** Expressions and predicates are not compared. */
+    /** It is enough that both have expressions or a predicate: those are not compared. */
     private static boolean mayArbitrate(Index index, Modification.OnConflict clause) {
         List<Scalar> keys =
                 clause.arbiter().stream().map(Modification.IndexKey::value).toList();
@@ -82,9 +100,9 @@ record WriteRules(Catalog catalog, Modification write) {
                 .collect(Collectors.toSet());
         return index.unique()
                 && (index.predicateSql() == null || !clause.arbiterCondition().equals(Scalar.TRUE))
-                && (!keys.stream().allMatch(Column.class::isInstance)
-                        || index.columns().size() < index.keys().size()
-                        || columns.equals(Set.copyOf(index.columns())));
+                && keys.stream().allMatch(Column.class::isInstance)
+                        == (index.columns().size() == index.keys().size())
+                && columns.equals(Set.copyOf(index.columns()));
     }
 
     private boolean isAlwaysGenerated(Modification.Target target) {

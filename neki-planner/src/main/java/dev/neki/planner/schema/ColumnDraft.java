@@ -70,6 +70,12 @@ final class ColumnDraft extends DraftObject {
         }
     }
 
+    boolean isGeneratedFrom(ColumnDraft other) {
+        return generated != Attribute.Generated.NONE
+                && value != null
+                && value.sql.needs().contains(other);
+    }
+
     void requireValue(@Nullable String constraint) {
         if (notNull == null) {
             notNull = constraint != null ? constraint : DefaultNames.join(table.name, name, "not_null");
@@ -82,6 +88,19 @@ final class ColumnDraft extends DraftObject {
         sequence = owned;
         owned.owner = this;
         owned.join(this);
+    }
+
+    /** Gives a partition's column the identity of its table's, if that has one. */
+    void shareIdentity(ColumnDraft source) {
+        if (source.identity != Attribute.Identity.NONE) {
+            identity = source.identity;
+            sequence = source.sequence;
+        }
+    }
+
+    void dropIdentity() {
+        identity = Attribute.Identity.NONE;
+        sequence = null;
     }
 
     Attribute toAttribute(@Nullable String valueSql) {

@@ -1,13 +1,19 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.WRONG_OBJECT_TYPE;
+
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.IndexElement;
+import dev.neki.parser.ast.Literal;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.OutputNames;
 import java.util.LinkedHashSet;
@@ -134,7 +140,12 @@ record ConstraintReader(DatabaseDraft database) {
     }
 
     void setDefault(ColumnDraft column, @Nullable Expression value) {
-        column.setValue(value == null ? null : binder().defaultValue(value, column.type()), Attribute.Generated.NONE);
+        // Postgres keeps DEFAULT NULL only where it needs a cast, or overrides a domain's default.
+        boolean none = Literal.NULL.equals(value)
+                && column.type().modifier() < 0
+                && database.editor.view().type(column.type().oid()).kind() != PgType.Kind.DOMAIN;
+        column.setValue(
+                value == null || none ? null : binder().defaultValue(value, column.type()), Attribute.Generated.NONE);
     }
 
     void addIdentity(ColumnDraft column, ConstraintBody.Identity identity) {
@@ -270,6 +281,11 @@ record ConstraintReader(DatabaseDraft database) {
     private void addForeignKey(
             RelationDraft table, Constraint constraint, ConstraintBody.ForeignKey syntax, List<String> columns) {
         RelationDraft parent = database.relation(syntax.table().name());
+        rejectIf(
+                parent.kind != Relation.Kind.TABLE && !parent.isPartitioned(),
+                WRONG_OBJECT_TYPE,
+                "referenced relation \"%s\" is not a table",
+                parent.name);
         List<ColumnDraft> referenced = syntax.referenced().names().isEmpty()
                 ? parent.primaryKey()
                         .orElseThrow(() -> new BindException(
@@ -299,7 +315,7 @@ record ConstraintReader(DatabaseDraft database) {
                 .toList();
     }
 
-    private IndexDraft.Key key(RelationDraft table, IndexElement element) {
+    IndexDraft.Key key(RelationDraft table, IndexElement element) {
         if (element.column() != null) {
             return IndexDraft.Key.of(table.column(element.column()));
         }

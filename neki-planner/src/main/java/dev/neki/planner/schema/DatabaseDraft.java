@@ -5,13 +5,12 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.bundle.BundledExtensions;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogEditor;
 import dev.neki.planner.catalog.CatalogObjects;
-import dev.neki.planner.catalog.Database;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.extension.BundledExtensions;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,7 +34,8 @@ final class DatabaseDraft {
     final SharedDefaults sharedDefaults = new SharedDefaults();
     final Map<String, NamespaceDraft> schemas = new HashMap<>();
     final Map<String, ExtensionDraft> extensions = new LinkedHashMap<>();
-    final Map<String, ServerDraft> servers = new HashMap<>();
+    final Map<String, ForeignDraft> wrappers = new HashMap<>();
+    final Map<String, ForeignDraft> servers = new HashMap<>();
     final Map<List<Integer>, DraftObject> casts = new HashMap<>();
 
     /** The drafts by OID. An array type's leads to its element type, and that of an extension's member to the extension. */
@@ -43,6 +43,11 @@ final class DatabaseDraft {
 
     /** The elements of {@code search_path}. */
     List<String> path = DEFAULT_PATH;
+
+    final DeclaredNames declared = new DeclaredNames();
+
+    /** The last OID in use when {@link DraftChecks} began to apply, or 0 while they do not. */
+    int oidBeforeChecks;
 
     boolean hasOmittedView;
 
@@ -55,6 +60,14 @@ final class DatabaseDraft {
     DatabaseDraft() {
         editor = new CatalogEditor(Catalog.builtIn());
         Catalog.builtIn().userObjects().schemas().forEach(schema -> addSchema(schema.oid(), schema.name()));
+    }
+
+    void startChecking() {
+        oidBeforeChecks = lastOid;
+    }
+
+    boolean isChecking() {
+        return oidBeforeChecks != 0;
     }
 
     int nextOid() {
@@ -116,10 +129,9 @@ final class DatabaseDraft {
         rest.relations().stream()
                 .filter(relation -> objects.get(relation.oid()) instanceof ExtensionDraft)
                 .forEach(relations::add);
-        Database usual = current.database();
         return Catalog.builtIn()
                 .withUserObjects(
-                        new Database(databaseName, usual.serverVersion(), usual.encoding(), usual.collation()),
+                        current.database(),
                         new CatalogObjects(
                                 rest.roles(),
                                 rest.schemas(),
@@ -130,6 +142,7 @@ final class DatabaseDraft {
                                 rest.functions(),
                                 relations,
                                 List.of()))
+                .withDatabaseName(databaseName)
                 .withOmissions(omissions);
     }
 

@@ -4,31 +4,20 @@ import dev.neki.parser.ast.Definition;
 import dev.neki.parser.ast.OptionValue;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TypeName;
+import dev.neki.planner.check.Rejections;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /** The {@code name = value} pairs of CREATE AGGREGATE, CREATE OPERATOR and the like. */
 record Definitions(List<Definition> all) {
-    /** Returns a value as a word. One that is left out is {@code true}. */
-    static String text(Definition definition) {
-        return switch (definition.value()) {
-            case null -> "true";
-            case OptionValue.Text text -> text.text();
-            case OptionValue.Type type -> type.type().name().name();
-            case OptionValue other -> other.toSql();
-        };
-    }
 
     Optional<String> text(String... keys) {
-        return find(keys).map(Definitions::text);
+        return find(keys).map(Definition::text);
     }
 
     boolean isOn(String key, boolean otherwise) {
-        return text(key)
-                .map(value -> value.toLowerCase(Locale.ROOT).matches("[ty1].*|on"))
-                .orElse(otherwise);
+        return find(key).map(Definition::isOn).orElse(otherwise);
     }
 
     /** The grammar reads any name as that of a type. */
@@ -46,7 +35,9 @@ record Definitions(List<Definition> all) {
     }
 
     TypeName required(String... keys) {
-        return type(keys).orElseThrow(() -> new BindException("42P17", keys[0] + " must be specified"));
+        return type(keys)
+                .orElseThrow(() ->
+                        new BindException(Rejections.INVALID_FUNCTION_DEFINITION, keys[0] + " must be specified"));
     }
 
     private Optional<Definition> find(String... keys) {

@@ -2,14 +2,15 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.ast.ExtensionStatement;
 import dev.neki.parser.ast.OptionValue;
-import dev.neki.planner.bundle.BundledExtensions;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.extension.BundledExtensions;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -19,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class ExtensionDraft extends SchemaMember {
     static final String PREINSTALLED = "plpgsql";
     private static final int TRIGGER = 2279;
+
+    /** The foreign-data wrapper of each bundled extension that has one. */
+    private static final Map<String, String> WRAPPERS =
+            Map.of("postgres_fdw", "postgres_fdw", "file_fdw", "file_fdw", "dblink", "dblink_fdw");
 
     private final @Nullable CatalogObjects members;
 
@@ -60,6 +65,8 @@ final class ExtensionDraft extends SchemaMember {
         ExtensionDraft extension =
                 new ExtensionDraft(database, schema, name, bundled == null ? null : bundled.objects());
         extension.dependOn(required);
+        Optional.ofNullable(WRAPPERS.get(name))
+                .ifPresent(wrapper -> ForeignDraft.wrapper(database, wrapper).join(extension));
         return extension;
     }
 

@@ -35,10 +35,20 @@ final class IndexDraft extends TablePart {
             return new Key(column, null, column.name);
         }
 
-        Index.Key entry() {
-            SqlType type = column != null
+        Set<DraftObject> needs() {
+            return column != null
+                    ? Set.of(column)
+                    : Objects.requireNonNull(expression).needs();
+        }
+
+        SqlType type() {
+            return column != null
                     ? column.type()
                     : Objects.requireNonNull(expression).type();
+        }
+
+        Index.Key entry() {
+            SqlType type = type();
             return new Index.Key(
                     column == null ? null : column.name,
                     StoredSql.sqlOf(expression),
@@ -57,10 +67,7 @@ final class IndexDraft extends TablePart {
         this.predicate = predicate;
         table.schema.claim(name, this);
         List<DraftObject> used = new ArrayList<>(predicate == null ? Set.of() : predicate.needs());
-        keys.forEach(key -> used.addAll(
-                key.column != null
-                        ? Set.of(key.column)
-                        : Objects.requireNonNull(key.expression).needs()));
+        keys.forEach(key -> used.addAll(key.needs()));
         use(used);
     }
 

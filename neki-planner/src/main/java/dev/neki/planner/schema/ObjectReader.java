@@ -4,9 +4,9 @@ import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.planner.check.Rejections;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -54,7 +54,7 @@ record ObjectReader(DatabaseDraft database) {
             case NamespaceDraft schema -> schema.rename(name);
             case SchemaMember member -> member.move(member.schema, name);
             case TablePart part -> part.rename(name);
-            case ServerDraft server -> server.rename(name);
+            case ForeignDraft foreign -> foreign.rename(name);
             default -> {}
         }
     }
@@ -87,7 +87,7 @@ record ObjectReader(DatabaseDraft database) {
         }
     }
 
-    private List<? extends DraftObject> find(ObjectKind kind, ObjectName name, boolean ifExists) {
+    List<? extends DraftObject> find(ObjectKind kind, ObjectName name, boolean ifExists) {
         try {
             return find(kind, name);
         } catch (BindException missing) {
@@ -144,6 +144,8 @@ record ObjectReader(DatabaseDraft database) {
                 name.name().equals(ExtensionDraft.PREINSTALLED)
                         ? List.of()
                         : List.of(required(database.extensions, kind, name));
+            case FOREIGN_DATA_WRAPPER ->
+                Stream.ofNullable(database.wrappers.get(name.name())).toList();
             case SERVER -> Stream.ofNullable(database.servers.get(name.name())).toList();
             default -> List.of();
         };
@@ -169,7 +171,7 @@ record ObjectReader(DatabaseDraft database) {
                     case OPERATOR -> BindException.UNDEFINED_FUNCTION;
                     default -> BindException.UNDEFINED_OBJECT;
                 },
-                kind.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+                Rejections.words(kind),
                 name);
     }
 }

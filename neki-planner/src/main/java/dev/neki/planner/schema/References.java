@@ -14,6 +14,7 @@ import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Identifiers;
 import dev.neki.planner.typing.Expressions;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,10 +1,11 @@
 package dev.neki.planner.schema;
 
-import dev.neki.eval.type.Oid;
+import dev.neki.parser.ast.PartitionBound;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
@@ -55,7 +56,17 @@ final class RelationDraft extends SchemaMember {
     ColumnDraft owner;
 
     @Nullable
-    ServerDraft server;
+    ForeignDraft server;
+
+    @Nullable
+    PartitionKey partitionKey;
+
+    /** Which rows it takes, if it is a partition. */
+    @Nullable
+    PartitionBound bound;
+
+    /** The parameters of a sequence. */
+    Relation.@Nullable Sequence sequence;
 
     private int lastColumn;
 
@@ -166,6 +177,7 @@ final class RelationDraft extends SchemaMember {
         parents.remove(parent);
         parent.children.remove(this);
         partition = false;
+        bound = null;
         leave(parent);
         dependOnParents();
         columns.forEach(column -> column.local |= !inherits(column.name));
@@ -199,9 +211,8 @@ final class RelationDraft extends SchemaMember {
                 newSchema.claim(index.name, index);
             });
             columns.stream()
-                    .flatMap(column ->
-                            Stream.ofNullable(column.sequence).filter(sequence -> column.equals(sequence.owner)))
-                    .forEach(sequence -> sequence.move(newSchema, sequence.name));
+                    .flatMap(column -> Stream.ofNullable(column.sequence).filter(owned -> column.equals(owned.owner)))
+                    .forEach(owned -> owned.move(newSchema, owned.name));
         }
         if (rowType != null) {
             rowType.move(newSchema, newName);
@@ -224,6 +235,18 @@ final class RelationDraft extends SchemaMember {
         List<Attribute> attributes = new ArrayList<>(columns.size());
         columns.forEach(column -> attributes.add(column.toAttribute(null)));
         return toRelation(attributes, primaryKey().map(List::<TablePart>of).orElse(List.of()), null);
+    }
+
+    boolean isForeign() {
+        return kind == Relation.Kind.FOREIGN_TABLE || kind == Relation.Kind.CONNECTOR_TABLE;
+    }
+
+    boolean isTemporary() {
+        return schema.name().equals(PgSchema.TEMPORARY);
+    }
+
+    boolean isTyped() {
+        return parents.stream().anyMatch(parent -> parent.kind == Relation.Kind.COMPOSITE_TYPE);
     }
 
     boolean isPartitioned() {
@@ -277,10 +300,7 @@ final class RelationDraft extends SchemaMember {
                 inherited,
                 rules,
                 viewSql,
-                // No plan depends on a sequence's parameters.
-                kind == Relation.Kind.SEQUENCE
-                        ? new Relation.Sequence(Oid.INT8, 1, 1, 1, Long.MAX_VALUE, 1, false)
-                        : null,
+                sequence,
                 false);
     }
 

@@ -7,6 +7,7 @@ import dev.neki.parser.ast.FunctionParameter;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.RoutineStatement;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.TypeName;
@@ -233,10 +234,13 @@ record RoutineReader(DatabaseDraft database) {
                         set.name(),
                         set.values().stream()
                                 .map(value -> value instanceof Literal literal ? literal.value() : value.toSql())
+                                .map(value -> set.name().equals("search_path") ? Quoting.identifier(value) : value)
                                 .collect(Collectors.joining(", ")));
             case FunctionOption.Setting(SettingStatement.SetFromCurrent set)
             when set.name().equals("search_path") ->
-                function.settings.put(set.name(), String.join(", ", database.path));
+                function.settings.put(
+                        set.name(),
+                        database.path.stream().map(Quoting::identifier).collect(Collectors.joining(", ")));
             case FunctionOption.Setting(SettingStatement.Reset reset) -> function.settings.remove(reset.name());
             case FunctionOption.Setting(SettingStatement.ResetAll reset) -> function.settings.clear();
             default -> {}

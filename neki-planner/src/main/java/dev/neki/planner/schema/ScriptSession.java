@@ -118,6 +118,7 @@ final class ScriptSession {
             StatementReader reading = new StatementReader(copy);
             past.forEach(change -> change.accept(reading));
             reading.usePath(searchPath);
+            copy.startChecking();
             reading.apply(statement);
             return copy.snapshot(name);
         };
@@ -168,9 +169,7 @@ final class ScriptSession {
             return;
         }
         List<String> path = database.path;
-        routine.config().stream()
-                .filter(setting -> setting.startsWith("search_path="))
-                .forEach(setting -> setPath(Identifiers.split(setting.substring(setting.indexOf('=') + 1), ',')));
+        routine.searchPath().ifPresent(this::setPath);
         boolean setsPath = !path.equals(database.path);
         follow(name, routine.language(), routine.body(), depth > 0 ? "in a call of itself" : doubt, variables -> {
             List<String> names = routine.inputNames();

@@ -32,6 +32,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TextStatement;
 import dev.neki.parser.ast.TransactionStatement;
 import dev.neki.parser.ast.TypeStatement;
+import dev.neki.planner.catalog.Identifiers;
 import dev.neki.planner.catalog.PgRole;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.plan.BindException;
@@ -130,6 +131,17 @@ final class StatementReader {
                 || statement instanceof RelationStatement)) {
             database.sharedDefaults.clear();
         }
+        if (database.isChecking()) {
+            new DraftChecks(database).before(statement);
+        }
+        database.declared.follow(statement);
+        read(statement);
+        if (database.isChecking()) {
+            new DraftChecks(database).after(statement);
+        }
+    }
+
+    private void read(DdlStatement statement) {
         switch (statement) {
             case CreateTable table -> new TableReader(database).create(table);
             case AlterTable alter -> new TableAlterations(database).apply(alter);
@@ -154,9 +166,8 @@ final class StatementReader {
             case ForeignDataStatement.ImportSchema imported ->
                 throw BindException.refusal(
                         "cannot tell which tables IMPORT FOREIGN SCHEMA makes", "Read a dump of the database instead.");
-            case ForeignDataStatement.CreateServer server ->
-                database.servers.computeIfAbsent(
-                        server.name(), name -> new ServerDraft(database, name, server.wrapper()));
+            case ForeignDataStatement.CreateServer server -> ForeignDraft.server(database, server);
+            case ForeignDataStatement.CreateWrapper wrapper -> ForeignDraft.wrapper(database, wrapper.name());
             default -> {}
         }
     }

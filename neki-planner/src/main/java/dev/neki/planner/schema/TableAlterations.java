@@ -6,8 +6,10 @@ import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.Definition;
 import dev.neki.parser.ast.Firing;
 import dev.neki.parser.ast.QualifiedName;
+import dev.neki.parser.ast.SequenceOption;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
@@ -68,6 +70,12 @@ record TableAlterations(DatabaseDraft database) {
                         BindException.NOT_SUPPORTED, "cannot alter type of a column used by a view or rule");
             }
             column.setType(type);
+            if (column.identity != Attribute.Identity.NONE && each.equals(table)) {
+                new SequenceReader(database)
+                        .alterIdentity(
+                                column,
+                                List.of(SequenceParameters.as(database.catalog().type(type.oid()))));
+            }
             each.changed();
         }
     }
@@ -77,7 +85,7 @@ record TableAlterations(DatabaseDraft database) {
             if (reset) {
                 table.options.remove(option.name());
             } else {
-                table.options.put(option.name(), Definitions.text(option));
+                table.options.put(option.name(), option.text());
             }
         }
     }
@@ -87,10 +95,15 @@ record TableAlterations(DatabaseDraft database) {
             case TableAction.DropColumn drop -> 0;
             case TableAction.DropConstraint drop -> 0;
             case TableAction.AlterColumn(String name, ColumnChange.SetDefault set) when set.value() == null -> 0;
+            case TableAction.AlterColumn(String name, ColumnChange.SetNotNull set) -> set.notNull() ? 3 : 0;
+            case TableAction.AlterColumn(String name, ColumnChange.DropIdentity drop) -> 0;
+            case TableAction.AlterColumn(String name, ColumnChange.DropExpression drop) -> 0;
             case TableAction.AlterColumn(String name, ColumnChange.SetType set) -> 1;
             case TableAction.AddColumn add -> 2;
-            case TableAction.AddConstraint add when ConstraintReader.isForeignKey(add.constraint()) -> 4;
-            default -> 3;
+            case TableAction.AddConstraint add -> ConstraintReader.isForeignKey(add.constraint()) ? 4 : 3;
+            case TableAction.AlterColumn(String name, ColumnChange.SetDefault set) -> 4;
+            case TableAction.AlterColumn(String name, ColumnChange.AddIdentity add) -> 4;
+            default -> 5;
         };
     }
 
@@ -102,6 +115,9 @@ record TableAlterations(DatabaseDraft database) {
     }
 
     private void alter(RelationDraft table, TableAction action, boolean only) {
+        if (database.isChecking()) {
+            new AlterationChecks(table, only).check(action);
+        }
         switch (action) {
             case TableAction.AddColumn add -> {
                 if (!add.ifNotExists() || table.findColumn(add.column().name()).isEmpty()) {
@@ -147,14 +163,31 @@ record TableAlterations(DatabaseDraft database) {
             case TableAction.AttachPartition attach -> {
                 RelationDraft partition = database.relation(attach.partition().name());
                 partition.addParent(table, true);
+                partition.bound = attach.bound();
+                shareIdentities(table, partition);
                 constraints().cloneIndexes(table, partition);
             }
-            case TableAction.DetachPartition detach ->
-                database.relation(detach.partition().name()).removeParent(table);
+            case TableAction.DetachPartition detach -> {
+                RelationDraft partition = database.relation(detach.partition().name());
+                partition.removeParent(table);
+                partition
+                        .family(false)
+                        .forEach(each -> each.columns.stream()
+                                .filter(column -> column.identity != Attribute.Identity.NONE)
+                                .forEach(ColumnDraft::dropIdentity));
+            }
             case TableAction.SetOwner set ->
                 table.ownerRole = Objects.requireNonNullElse(set.owner().name(), DatabaseDraft.OWNER);
             case TableAction.SetParameters set -> setOptions(table, set.parameters(), set.reset());
             default -> {}
+        }
+    }
+
+    private static void shareIdentities(RelationDraft table, RelationDraft partition) {
+        for (ColumnDraft source : table.columns) {
+            partition
+                    .family(false)
+                    .forEach(each -> each.findColumn(source.name).ifPresent(column -> column.shareIdentity(source)));
         }
     }
 
@@ -176,16 +209,17 @@ record TableAlterations(DatabaseDraft database) {
                 if (column.equals(named)) {
                     DraftObject.drop(Stream.ofNullable(column.sequence).toList(), false);
                 }
-                column.identity = Attribute.Identity.NONE;
-                column.sequence = null;
+                column.dropIdentity();
             }
             case ColumnChange.AlterIdentity alter
-            when column.identity != Attribute.Identity.NONE ->
+            when column.identity != Attribute.Identity.NONE -> {
                 alter.changes().forEach(each -> {
                     if (each instanceof ColumnChange.SetGenerated set) {
                         column.identity = set.always() ? Attribute.Identity.ALWAYS : Attribute.Identity.BY_DEFAULT;
                     }
                 });
+                new SequenceReader(database).alterIdentity(column, Trees.findAll(alter, SequenceOption.class));
+            }
             default -> {}
         }
     }

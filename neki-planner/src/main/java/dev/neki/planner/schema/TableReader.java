@@ -2,7 +2,6 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.CreateTable;
-import dev.neki.parser.ast.IndexElement;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.TableElement;
@@ -17,8 +16,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +49,7 @@ record TableReader(DatabaseDraft database) {
                 database.findRelation(like.table().name()).ifPresent(model -> models.put(like, model));
             }
         }
-        ServerDraft server = statement.server() == null
+        ForeignDraft server = statement.server() == null
                 ? null
                 : database.servers.get(statement.server().name());
         RelationDraft table = new RelationDraft(database, schema, name.name(), kind(statement, server));
@@ -78,11 +75,17 @@ record TableReader(DatabaseDraft database) {
         constraints.forEach(Runnable::run);
         foreignKeys.forEach(Runnable::run);
         if (statement.partitionBy() != null) {
-            statement.partitionBy().keys().forEach(key -> dependOnKey(table, key));
+            partition(table, statement.partitionBy());
         }
-        if (table.partition) {
+        if (statement.partitionOf() != null) {
+            table.bound = statement.partitionOf().bound();
             new ConstraintReader(database).cloneIndexes(parents.getFirst(), table);
         }
+    }
+
+    static boolean isSerial(TypeName type) {
+        return (type.name().schema() == null || type.name().isSystem())
+                && SERIALS.containsKey(type.name().name());
     }
 
     /** Adds a column without its constraints, or merges it with one that the table inherits. */
@@ -91,9 +94,7 @@ record TableReader(DatabaseDraft database) {
         if (type == null) {
             return;
         }
-        String serial = type.name().schema() == null || type.name().isSystem()
-                ? SERIALS.get(type.name().name())
-                : null;
+        String serial = isSerial(type) ? SERIALS.get(type.name().name()) : null;
         ColumnDraft column = table.findColumn(syntax.name())
                 .filter(inherited -> !inherited.local)
                 .orElseGet(() -> table.addColumn(
@@ -114,9 +115,8 @@ record TableReader(DatabaseDraft database) {
         if (column.value() == null) {
             copyValue(source, column);
         }
-        if (child.partition && source.identity != Attribute.Identity.NONE) {
-            column.identity = source.identity;
-            column.sequence = source.sequence;
+        if (child.partition) {
+            column.shareIdentity(source);
         }
     }
 
@@ -140,13 +140,15 @@ record TableReader(DatabaseDraft database) {
     }
 
     /** A table cannot outlive a column of its partition key, or a function in it. */
-    private void dependOnKey(RelationDraft table, IndexElement key) {
-        Set<DraftObject> used = key.column() != null
-                ? Set.of(table.column(key.column()))
-                : new DefinitionBinder(database)
-                        .expression(Objects.requireNonNull(key.expression()), table)
-                        .needs();
-        table.keyNeeds.addAll(used);
+    private void partition(RelationDraft table, CreateTable.PartitionBy syntax) {
+        List<IndexDraft.Key> keys = syntax.keys().stream()
+                .map(key -> new ConstraintReader(database).key(table, key))
+                .toList();
+        table.partitionKey = new PartitionKey(
+                syntax.strategy(),
+                keys,
+                syntax.keys().stream().anyMatch(key -> key.operatorClass() != null || key.collation() != null));
+        keys.forEach(key -> table.keyNeeds.addAll(key.needs()));
         table.dependOnParents();
     }
 
@@ -159,11 +161,9 @@ record TableReader(DatabaseDraft database) {
         return names.map(database::relation).toList();
     }
 
-    private static Relation.Kind kind(CreateTable statement, @Nullable ServerDraft server) {
+    private static Relation.Kind kind(CreateTable statement, @Nullable ForeignDraft server) {
         if (statement.server() != null) {
-            return server == null || server.wrapper.startsWith("neki_")
-                    ? Relation.Kind.CONNECTOR_TABLE
-                    : Relation.Kind.FOREIGN_TABLE;
+            return server == null || server.isConnector ? Relation.Kind.CONNECTOR_TABLE : Relation.Kind.FOREIGN_TABLE;
         }
         return statement.partitionBy() == null ? Relation.Kind.TABLE : Relation.Kind.PARTITIONED_TABLE;
     }

@@ -2,8 +2,8 @@ package dev.neki.planner.schema;
 
 import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.planner.catalog.Trigger;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A trigger. */
@@ -20,8 +20,12 @@ final class TriggerDraft extends TablePart {
         this.columns = syntax.columns().stream().map(table::column).toList();
         this.definition = syntax.when() == null ? null : new SyntaxQualifier(table.database, table).store(syntax);
         setTiming(syntax.attributes());
-        dependOn(Stream.concat(columns.stream(), table.database.drafts(function).stream())
-                .toList());
+        List<DraftObject> needs = new ArrayList<>(columns);
+        needs.addAll(table.database.drafts(function));
+        if (definition != null) {
+            definition.needs().stream().filter(ColumnDraft.class::isInstance).forEach(needs::add);
+        }
+        dependOn(needs);
     }
 
     List<CreateTrigger.Event> events() {

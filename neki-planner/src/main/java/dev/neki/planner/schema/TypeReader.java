@@ -1,5 +1,8 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.DUPLICATE_OBJECT;
+
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ColumnDefinition;
@@ -40,6 +43,16 @@ record TypeReader(DatabaseDraft database) {
                 type.labels.set(place(type, rename.label()), rename.newLabel());
             }
             case TypeStatement.CreateComposite create -> {
+                rejectIf(
+                        database.catalog()
+                                .type(
+                                        database.schemaFor(create.name()).name(),
+                                        create.name().name())
+                                .filter(old -> !old.isArray())
+                                .isPresent(),
+                        DUPLICATE_OBJECT,
+                        "type \"%s\" already exists",
+                        create.name().name());
                 List<SqlType> types =
                         create.attributes().stream().map(this::type).toList();
                 RelationDraft fields = new RelationDraft(

@@ -10,6 +10,7 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.Identifiers;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.FormatType;

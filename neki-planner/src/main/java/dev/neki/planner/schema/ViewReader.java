@@ -10,7 +10,6 @@ import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Select;
 import dev.neki.planner.bound.SqlType;
-import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
@@ -27,8 +26,7 @@ record ViewReader(DatabaseDraft database) {
                 bind(statement.recursive() ? recursion(statement) : statement.query(), true);
         boolean temporary = query != null
                 && query.sql().needs().stream()
-                        .anyMatch(used -> used instanceof RelationDraft table
-                                && table.schema.name().equals(PgSchema.TEMPORARY));
+                        .anyMatch(used -> used instanceof RelationDraft table && table.isTemporary());
         NamespaceDraft schema = database.schemaFor(name, temporary ? Persistence.TEMPORARY : statement.persistence());
         RelationDraft view = statement.replace()
                         && schema.relations.get(name.name()) instanceof RelationDraft old
@@ -99,7 +97,9 @@ record ViewReader(DatabaseDraft database) {
             if (index >= relation.columns.size()) {
                 relation.addColumn(name, type).local = true;
             } else if (!relation.columns.get(index).name.equals(name)
-                    || relation.columns.get(index).type().oid() != type.oid()) {
+                    || relation.columns.get(index).type().oid() != type.oid()
+                    || (database.isChecking()
+                            && relation.columns.get(index).type().modifier() != type.modifier())) {
                 throw new BindException(
                         "42P16",
                         "cannot change the name or the type of view column \"" + relation.columns.get(index).name

@@ -2,10 +2,11 @@ package dev.neki.server.cli;
 
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
-import dev.neki.planner.catalog.Database;
 import dev.neki.server.embedded.StartupException;
 import dev.neki.server.jdbc.Catalogs;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -16,8 +17,8 @@ final class SchemaFiles {
             names = "--schema",
             paramLabel = "FILE",
             required = true,
-            description = "A script of DDL, a plain dump, or a folder of migrations.")
-    Path path;
+            description = "A script of DDL, a plain dump, or a folder of migrations. Several are read in turn.")
+    List<Path> paths;
 
     @Option(
             names = "--database",
@@ -27,19 +28,15 @@ final class SchemaFiles {
     String database;
 
     Catalog read() {
-        Catalog catalog = Catalogs.fromPath(path);
+        Catalog catalog = Catalogs.fromPaths(paths);
         CatalogObjects objects = catalog.userObjects();
         if (objects.relations().isEmpty()
                 && objects.functions().isEmpty()
                 && objects.types().isEmpty()) {
             throw new StartupException(
-                    path
+                    paths.stream().map(Path::toString).collect(Collectors.joining(" with "))
                             + " defines no table, type or function. Give the output of pg_dump --schema-only, or a folder of migrations.");
         }
-        Database usual = catalog.database();
-        return database == null
-                ? catalog
-                : catalog.withUserObjects(
-                        new Database(database, usual.serverVersion(), usual.encoding(), usual.collation()), objects);
+        return database == null ? catalog : catalog.withDatabaseName(database);
     }
 }

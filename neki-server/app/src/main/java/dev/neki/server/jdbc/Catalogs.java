@@ -50,12 +50,21 @@ public final class Catalogs {
      * with the file and the line.
      */
     public static Catalog fromPath(Path path) {
+        return fromPaths(List.of(path));
+    }
+
+    /** Does the same for several in turn, such as a script of the objects that a host provides and then the migrations. */
+    public static Catalog fromPaths(List<Path> paths) {
         CatalogBuilder builder = new CatalogBuilder().includes(Catalogs::included);
         try {
-            return (Files.isDirectory(path)
-                            ? builder.migrations(scripts(path))
-                            : builder.script(name(path), script(path)))
-                    .build();
+            for (Path path : paths) {
+                if (Files.isDirectory(path)) {
+                    builder.migrations(scripts(path));
+                } else {
+                    builder.script(name(path), script(path));
+                }
+            }
+            return builder.build();
         } catch (SqlSyntaxException invalid) {
             throw new StartupException(invalid.report(), invalid);
         } catch (BindException invalid) {

@@ -1,6 +1,7 @@
-package dev.neki.planner.bundle;
+package dev.neki.planner.extension;
 
 import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.bundle.BundleReader;
 import dev.neki.planner.catalog.CatalogObjects;
 import java.util.List;
 import java.util.Map;

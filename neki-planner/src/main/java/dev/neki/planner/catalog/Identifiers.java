@@ -1,14 +1,14 @@
-package dev.neki.planner.schema;
+package dev.neki.planner.catalog;
 
 import java.util.ArrayList;
 import java.util.List;
 
 /** Reads the names inside a string, such as a {@code regclass} constant or a value of {@code search_path}. */
-final class Identifiers {
+public final class Identifiers {
     private Identifiers() {}
 
     /** Splits at a separator, removes quotes, and puts what is not quoted into lower case. */
-    static List<String> split(String text, char separator) {
+    public static List<String> split(String text, char separator) {
         List<String> names = new ArrayList<>();
         StringBuilder name = new StringBuilder();
         boolean quoted = false;
