@@ -80,6 +80,20 @@ INSERT INTO kinds VALUES (2, 0), (10, 0), (11, 1);
 DELETE FROM kinds a USING kinds b WHERE a.n = b.n AND a.ctid <> b.ctid;
 SELECT * FROM kinds;
 
+-- # in queries
+CREATE TABLE visits (page int, day int);
+SELECT __neki.shard_table('visits', 'page');
+INSERT INTO visits SELECT nullif(g % 5, 0), g % 3 FROM generate_series(1, 30) g;
+SELECT count(*), count(ctid), count(DISTINCT ctid) FROM visits;
+SELECT day FROM visits WHERE ctid IN (SELECT min(ctid) FROM visits GROUP BY day);
+SELECT a.day, count(*) FROM visits a JOIN visits b ON a.day = b.day AND a.ctid < b.ctid GROUP BY a.day;
+SELECT count(*) FROM visits WHERE ctid = ANY (ARRAY(SELECT ctid FROM visits LIMIT 5));
+SELECT page FROM visits WHERE ctid <> ALL (ARRAY(SELECT ctid FROM visits WHERE day > 0));
+SELECT count(*) FROM (SELECT ctid FROM visits WHERE day = 1 UNION SELECT ctid FROM visits WHERE page < 3) v;
+SELECT count(b.ctid) FROM visits a LEFT JOIN visits b ON a.ctid = b.ctid AND b.day = 1;
+TRUNCATE visits; INSERT INTO visits SELECT 1, g FROM generate_series(1, 300) g;
+SELECT a.ctid, b.ctid, a.day FROM visits a LEFT JOIN visits b ON a.ctid < b.ctid AND b.day = a.day + 1 WHERE a.day % 100 = 0;
+
 -- # refused
 CREATE TABLE kinds (id int PRIMARY KEY, n int);
 SELECT __neki.reference_table('kinds');
@@ -100,3 +114,7 @@ DELETE FROM entries WHERE ctid::text IN (SELECT min(ctid)::text FROM entries);
 CREATE TABLE log (line text);
 SELECT __neki.shard_table('log');
 DELETE FROM log WHERE ctid IN (SELECT ctid FROM log LIMIT 1);
+
+SELECT count(*) FROM entries JOIN accounts ON entries.ctid = accounts.ctid;
+
+SELECT array_agg(ctid) FROM entries;

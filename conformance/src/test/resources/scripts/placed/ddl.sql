@@ -292,6 +292,33 @@ CREATE SEQUENCE turns; CREATE VIEW plain AS TABLE accounts;
 UPDATE entries SET amount = nextval('turns'), n = nextval('turns') + 100 WHERE n = 1 RETURNING *;
 COPY plain FROM STDIN; -- ""
 
+-- # a domain's default fills a new column
+CREATE SEQUENCE serials; CREATE DOMAIN numbered AS bigint DEFAULT nextval('serials');
+CREATE DOMAIN stamped AS timestamptz NOT NULL DEFAULT now(); CREATE DOMAIN lucky AS float8 DEFAULT random();
+BEGIN;
+ALTER TABLE accounts ADD number numbered NOT NULL UNIQUE, ADD at stamped, ADD own numbered DEFAULT 0;
+INSERT INTO accounts (id) VALUES (20);
+SELECT count(DISTINCT number), max(number), max(own), bool_and(at = now()) FROM accounts;
+SELECT attname, atthasdef, attnotnull FROM pg_attribute WHERE attrelid = 'accounts'::regclass AND attnum > 3;
+ROLLBACK;
+CREATE TABLE kinds (id int PRIMARY KEY); SELECT __neki.reference_table('kinds'); INSERT INTO kinds VALUES (1), (2);
+ALTER TABLE kinds ADD luck lucky;
+SELECT count(DISTINCT luck) FROM kinds, accounts;
+
+-- # an identity needs no privilege on its sequence, also beside temporary tables and uncommitted DDL
+BEGIN;
+CREATE ROLE numbering_clerk; CREATE TEMP TABLE pending AS SELECT generate_series(1, 3) AS n;
+CREATE TABLE tickets (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n int); SELECT __neki.shard_table('tickets');
+GRANT ALL ON tickets, pending TO numbering_clerk;
+SET ROLE numbering_clerk;
+INSERT INTO tickets (n) TABLE pending;
+INSERT INTO tickets (n) VALUES (4) RETURNING id;
+COPY tickets (n) FROM STDIN; -- "5\n6\n"
+TABLE tickets;
+RESET ROLE; REVOKE SELECT ON pending, tickets FROM numbering_clerk; SET ROLE numbering_clerk;
+SELECT n FROM tickets WHERE id = 1;
+ROLLBACK;
+
 -- # refused
 CREATE FUNCTION progress() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE INFO ''%'', (SELECT count(*) FROM pg_stat_progress_copy); RETURN NULL; END';
 CREATE TRIGGER progress AFTER INSERT ON accounts EXECUTE FUNCTION progress();
@@ -332,3 +359,6 @@ ALTER TABLE entries ADD CHECK (known(n));
 
 CREATE FUNCTION logged() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE accounts SET balance = 0; END $$;
 CREATE EVENT TRIGGER logged ON table_rewrite EXECUTE FUNCTION logged();
+
+CREATE SEQUENCE serials; CREATE DOMAIN numbered AS bigint NOT NULL DEFAULT nextval('serials');
+ALTER TABLE accounts ADD number numbered;

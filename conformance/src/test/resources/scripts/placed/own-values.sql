@@ -131,6 +131,25 @@ DELETE FROM entries WHERE n > 100;
 REINDEX INDEX CONCURRENTLY amounts;
 INSERT INTO entries VALUES (1, 101, 5);
 
+-- # samples by count and by time
+CREATE EXTENSION tsm_system_rows; CREATE EXTENSION tsm_system_time;
+SELECT count(*), count(DISTINCT id) FROM accounts TABLESAMPLE system_rows(3);
+SELECT count(*) FROM accounts TABLESAMPLE system_rows($1); -- [5]
+SELECT * FROM accounts TABLESAMPLE system_rows(100) WHERE id = 4 FOR UPDATE;
+SELECT count(*) FROM accounts TABLESAMPLE system_time(60000);
+WITH gone AS (DELETE FROM entries WHERE n IN (SELECT n FROM entries TABLESAMPLE system_rows(12)) RETURNING n) SELECT count(*) FROM gone;
+SELECT count(*) FROM accounts TABLESAMPLE system_rows(-1);
+
+-- # a domain that its values may violate
+CREATE DOMAIN positive AS int;
+ALTER TABLE entries ADD rank positive DEFAULT 0;
+ALTER DOMAIN positive ADD CHECK (VALUE > 0) NOT VALID;
+SELECT pg_typeof(rank), pg_typeof(rank + 0), rank, row_number() OVER (ORDER BY e.n) FROM entries e JOIN accounts ON id = n;
+
+-- # JSON aggregates that return a type with a length
+SELECT JSON_ARRAYAGG(id ORDER BY id RETURNING char(30)), JSON_ARRAY(SELECT count(*) FROM entries RETURNING varchar(4)) FROM accounts;
+SELECT JSON_OBJECTAGG(name: id RETURNING varchar(5)) FROM accounts;
+
 -- # refused
 ALTER TABLE entries ADD owner int DEFAULT 1 REFERENCES accounts ON UPDATE CASCADE;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN CASE WHEN OLD.n = 1 THEN OLD WHEN OLD.n > 2 OR NEW.owner = OLD.owner THEN NEW END; END $$;
@@ -148,7 +167,7 @@ UPDATE accounts SET balance = 1;
 SELECT count(*) FROM accounts WHERE xmin = (SELECT pg_current_xact_id()::xid);
 
 CREATE EXTENSION tsm_system_rows;
-SELECT count(*) FROM accounts TABLESAMPLE system_rows(3);
+SELECT count(*) FROM accounts TABLESAMPLE system_rows(3 + (random() * 0)::int);
 
 SET app.name = 'none';
 SELECT count(*) FROM accounts WHERE (SELECT set_config('app.name', 'a1', true)) IS NOT NULL AND name = current_setting('app.name');

@@ -31,6 +31,9 @@ class StatementStatisticsTest {
             assertThat(client.ask("SELECT lookups()")).isEqualTo("20");
             assertThat(client.ask("SELECT count(*) > 0, count(query) FROM pg_stat_statements(showtext := false)"))
                     .isEqualTo("t,0");
+            assertThat(client.ask("SELECT bool_or(query IS NOT NULL) = shown FROM unnest('{t,f,NULL}'::bool[]) shown,"
+                            + " pg_stat_statements(shown) GROUP BY shown"))
+                    .isEqualTo(client.ask("VALUES (true), (true)"));
             assertThat(client.ask("SELECT pg_stat_statements_reset(0, 0, 1)")).isEqualTo("0A000");
             assertThat(client.run("SELECT pg_stat_statements_reset()").ask("SELECT count(*)" + LOOKUPS))
                     .isEqualTo("0");

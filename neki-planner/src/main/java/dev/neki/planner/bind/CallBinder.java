@@ -13,9 +13,12 @@ import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowSpec;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.TypeModifiers;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.FunctionResolver;
 import dev.neki.planner.typing.ResolvedCall;
@@ -79,8 +82,24 @@ record CallBinder(ExpressionBinder expressions) {
         if (kind != PgFunction.Kind.FUNCTION || decorated || call.over() != null) {
             throw new BindException(BindException.WRONG_OBJECT_TYPE, name + " cannot be called in this way");
         }
-        return new HiddenClocks(expressions.binding())
-                .call(new Scalar.Call(resolved.function(), resolved.arguments(), notation, resolved.type()));
+        Scalar.Call plain = new Scalar.Call(resolved.function(), resolved.arguments(), notation, resolved.type());
+        return plain.function().is("pg_typeof") ? typeOf(plain) : new HiddenClocks(expressions.binding()).call(plain);
+    }
+
+    /** A value that may violate its domain moves between shards as the base type, so the answer is fixed here. */
+    private Scalar typeOf(Scalar.Call call) {
+        Catalog catalog = expressions.binding().catalog();
+        int type = call.arguments().getFirst().type().oid();
+        if (catalog.findType(type).filter(PgType::hasUnvalidatedCheck).isEmpty()) {
+            return call;
+        }
+        // The call stays, for the effects and the errors of its argument.
+        return new Scalar.Case(
+                List.of(new Scalar.Case.When(
+                        new Scalar.Is(call, Scalar.Is.Test.NOT_NULL),
+                        Scalar.Constant.of(new TypeNames(catalog).name(type), call.type()))),
+                Scalar.Constant.of(null, call.type()),
+                call.type());
     }
 
     /** Binds {@code row.name} as {@code name(row)}, if there is such a function. */

@@ -139,9 +139,11 @@ record DocumentBinder(ExpressionBinder expressions) {
             return new Expressions(expressions.binding().catalog())
                     .call("convert_to", text, expressions.bind(Literal.of("UTF8")));
         }
-        if (type.modifier() >= 0) {
-            throw BindException.refusal(
-                    "a JSON aggregate cannot return a type with a length", "Return text, and cast the result.");
+        // Before version 17, Postgres cuts a text that is too long for the type.
+        if (type.modifier() >= 0 && expressions.binding().catalog().database().serverVersion() >= 170_000) {
+            return expressions
+                    .conversions()
+                    .assign(expressions.conversions().cast(json, SqlType.TEXT), type, "RETURNING");
         }
         return expressions.conversions().cast(json, type);
     }

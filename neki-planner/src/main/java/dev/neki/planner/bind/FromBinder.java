@@ -103,7 +103,12 @@ record FromBinder(Scope scope) {
                 ? null
                 : new DocumentBinder(new ExpressionBinder(scope)).template(table.sample());
         return new FromClause(
-                () -> guarded(scanned.scan(table.only(), sample), relation),
+                () -> {
+                    Rel rows = guarded(scanned.scan(table.only(), sample), relation);
+                    return sample != null && RowSamples.isLimited(sample)
+                            ? RowSamples.limited(rows, sample, binding())
+                            : rows;
+                },
                 List.of(scanned.source(aliases)),
                 () -> {});
     }

@@ -233,6 +233,13 @@ public final class Catalog {
                         : root(table).column(column.name()).orElseThrow().sequence());
     }
 
+    /** Whether a type is a domain with a CHECK or NOT NULL, its own or that of a domain beneath it. */
+    public boolean hasConstraints(int oid) {
+        PgType type = type(oid);
+        return type.kind() == PgType.Kind.DOMAIN
+                && (type.notNull() || !type.checks().isEmpty() || hasConstraints(type.base()));
+    }
+
     /** Returns the expression that fills a column: its identity's next value, its own default, or its domain's. */
     public Optional<String> defaultSql(Relation table, Attribute column) {
         if (column.isIdentity()) {

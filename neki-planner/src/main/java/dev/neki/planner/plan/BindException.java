@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 public final class BindException extends RuntimeException {
     public static final String NOT_SUPPORTED = "0A000";
     public static final String SYNTAX_ERROR = "42601";
+    public static final String INVALID_NAME = "42602";
     public static final String DATATYPE_MISMATCH = "42804";
     public static final String UNDEFINED_COLUMN = "42703";
     public static final String UNDEFINED_TABLE = "42P01";

@@ -1,6 +1,7 @@
 package dev.neki.planner.read;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.planner.bind.RowSamples;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.FunctionRef;
 import dev.neki.planner.bound.Modification;
@@ -11,7 +12,6 @@ import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.plan.Arguments;
@@ -54,8 +54,9 @@ public record ShardLocalValues(PlanContext context) {
             Oid.JSONB);
 
     private static final Set<Integer> TRANSACTION_COLUMNS = Set.of(-2, -4);
-    private static final Pattern SAMPLES_BY_SHARE =
-            Pattern.compile("(?i)\\s*TABLESAMPLE\\s+(pg_catalog\\.)?\"?(system|bernoulli)\"?\\s*\\(.*");
+    /** The methods for which the shards' samples together are one of the table: by a share of the rows, or by time. */
+    private static final Pattern SAMPLES_ADD_UP = Pattern.compile(
+            "(?i)\\s*TABLESAMPLE\\s+((pg_catalog\\.)?\"?(system|bernoulli)\"?|(\\S+\\.)?system_time)\\s*\\(.*");
 
     /** Returns the plan. One that the parameters may send to a single shard is refused only when they do not. */
     public Plan checked(Plan plan) {
@@ -115,10 +116,11 @@ public record ShardLocalValues(PlanContext context) {
         if (sample != null
                 && placement(scan) instanceof Placement.Sharded sharded
                 && sharded.shards().size() > 1
-                && !SAMPLES_BY_SHARE.matcher(sample.fragments().getFirst()).matches()) {
+                && !RowSamples.isLimited(sample)
+                && !SAMPLES_ADD_UP.matcher(sample.fragments().getFirst()).matches()) {
             throw new RefusalException(
                     "each shard of \"" + scan.table().name() + "\" would take a whole sample by this method",
-                    "Sample with SYSTEM or BERNOULLI, or use ORDER BY random() and LIMIT.");
+                    "Sample with SYSTEM, BERNOULLI or SYSTEM_TIME, or with SYSTEM_ROWS and a count that is not volatile.");
         }
     }
 
@@ -168,7 +170,7 @@ public record ShardLocalValues(PlanContext context) {
         return Scalars.any(scalar, node -> node instanceof Column && node.type().oid() == Oid.XID);
     }
 
-    /** A value that moves between shards loses a domain that it may violate, and an anonymous record the names of its fields. */
+    /** An anonymous record that moves between shards loses the names of its fields. */
     private void checkMovedValues(Rel root) {
         Set<Scalar> records = new HashSet<>();
         for (Rel rel : Trees.nodes(root)) {
@@ -187,18 +189,6 @@ public record ShardLocalValues(PlanContext context) {
             throw new RefusalException(
                     "the fields of a subquery's whole row cannot be named outside the query that selects it, across shards",
                     "Select its columns one by one.");
-        }
-        if (Trees.any(
-                root,
-                node -> node instanceof Scalar.Call call
-                        && call.function().is("pg_typeof")
-                        && context.catalog()
-                                .findType(call.arguments().getFirst().type().oid())
-                                .filter(PgType::hasUnvalidatedCheck)
-                                .isPresent())) {
-            throw new RefusalException(
-                    "pg_typeof cannot tell a domain with a NOT VALID constraint once its values have left their shard",
-                    "Validate the constraint.");
         }
     }
 

@@ -10,7 +10,6 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.rewrite.Conditions;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.Selectors;
@@ -25,7 +24,7 @@ import java.util.Set;
 
 /**
  * Deals with the columns that each shard numbers for itself. A {@code tableoid} becomes the OID that clients know, and a
- * query that would take rows of two shards for one because they share a {@code ctid} is refused.
+ * {@code ctid} is {@linkplain ReplaceCtids replaced} where the query would take rows of two shards for one because they share it.
  */
 public final class SystemColumns {
     private static final int CTID = -1;
@@ -37,6 +36,8 @@ public final class SystemColumns {
     /** For each translated OID, the column that has it as a {@code regclass}, which crosses shards by name. */
     private final Map<Scalar, Column> names = new HashMap<>();
 
+    private boolean replacedCtids;
+
     public SystemColumns(PlanContext context) {
         this.context = context;
         this.build = context.expressions();
@@ -44,15 +45,17 @@ public final class SystemColumns {
 
     /** Whether the statement's own text no longer says what is to run. */
     boolean hasRewritten() {
-        return !names.isEmpty();
+        return replacedCtids || !names.isEmpty();
     }
 
     Rel apply(Rel query) {
         List<Rel.Scan> scans = Trees.scans(query).stream()
                 .filter(scan -> scan.columns().stream().anyMatch(column -> column.number() < 0) && isAway(scan))
                 .toList();
-        if (scans.stream().anyMatch(scan -> scan.columns().stream().anyMatch(column -> column.number() == CTID))) {
-            Trees.nodes(query).forEach(this::refuseAmbiguousPlaces);
+        if (scans.stream().anyMatch(scan -> scan.columns().stream().anyMatch(column -> column.number() == CTID))
+                && Trees.nodes(query).stream().anyMatch(this::comparesAcrossShards)) {
+            replacedCtids = true;
+            return rewrite(ReplaceCtids.replace(context.placements(), context.ids(), query));
         }
         return scans.isEmpty() ? query : rewrite(query);
     }
@@ -70,7 +73,7 @@ public final class SystemColumns {
                 .equals(List.of(placements.topology().authoritativeShard()));
     }
 
-    private void refuseAmbiguousPlaces(Rel rel) {
+    private boolean comparesAcrossShards(Rel rel) {
         List<Scalar> compared = new ArrayList<>();
         switch (rel) {
             case Rel.SetOperation operation when !operation.isUnionAll() -> compared.addAll(rel.outputs());
@@ -89,11 +92,7 @@ public final class SystemColumns {
         Locality locality = context.workspace().localities().of(rel);
         boolean withinShards = locality.isScattered()
                 && (compared.stream().allMatch(Column.class::isInstance) || !Selectors.isStatic(locality.shards()));
-        if (!compared.isEmpty() && locality.wholeOn().isEmpty() && !withinShards) {
-            throw new RefusalException(
-                    "ctid cannot be compared across shards, because each numbers its rows itself",
-                    "Use the primary key, or add the shard key to the condition.");
-        }
+        return !compared.isEmpty() && locality.wholeOn().isEmpty() && !withinShards;
     }
 
     private Rel rewrite(Rel rel) {

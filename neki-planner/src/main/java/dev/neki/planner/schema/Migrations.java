@@ -66,7 +66,8 @@ final class Migrations {
             } else if (baseName(file).matches("(before|after)Migrate(__.*)?\\.sql")) {
                 (baseName(file).startsWith("before") ? before : after).add(file);
             } else if (!baseName(file).matches("(before|after)[A-Z].*")) {
-                throw BindException.refusal(
+                throw new BindException(
+                        BindException.INVALID_NAME,
                         "cannot tell when " + file + " runs, among migrations that are named as Flyway's",
                         "Name it like V2__description.sql, with two underscores, or move it out of the folder.");
             }

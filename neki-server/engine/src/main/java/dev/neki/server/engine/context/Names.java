@@ -47,14 +47,17 @@ public record Names(Schema schema, String role, List<String> searchPath) {
 
     /** Returns the default of the domain that a name means, if there is one. */
     public Optional<Expression> defaultOf(TypeName type) {
+        return type(type).map(PgType::defaultSql).map(Parser::parseExpression);
+    }
+
+    /** Returns the type that a name means, unless it is written as an array. */
+    public Optional<PgType> type(TypeName type) {
         String namespace = type.name().schema();
         return schema.catalog()
                 .type(
                         namespace == null ? path() : List.of(namespace),
                         type.name().name())
-                .filter(domain -> type.arrayBounds().isEmpty())
-                .map(PgType::defaultSql)
-                .map(Parser::parseExpression);
+                .filter(found -> type.arrayBounds().isEmpty());
     }
 
     /** Finds the table of the index that a name means. */

@@ -9,10 +9,13 @@ import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TypeName;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -62,11 +65,37 @@ final class ColumnFillPlanner {
                 .flatMap(table -> new ColumnFillPlanner(names, table).plan(statement));
     }
 
+    /**
+     * Returns the default that a new column takes from its domain, if the router can fill the column with it. A column that an
+     * UPDATE fills is null at first, which a domain with constraints might not allow.
+     */
+    static Optional<Expression> domainDefault(TableColumn column, Names names) {
+        TypeName name = column.type();
+        if (name == null
+                || column.constraints().stream()
+                        .anyMatch(own -> own.body() instanceof ConstraintBody.Default
+                                || own.body() instanceof ConstraintBody.Generated)) {
+            return Optional.empty();
+        }
+        return names.defaultOf(name)
+                .filter(value -> hasOneValue(names.footprints().ofSyntax(value))
+                        || !names.schema()
+                                .catalog()
+                                .hasConstraints(names.type(name).orElseThrow().oid()));
+    }
+
+    private static boolean hasOneValue(Footprint code) {
+        return !code.has(Footprint.Trait.VOLATILE) && !code.has(Footprint.Trait.SEQUENCES);
+    }
+
     private Optional<DdlPlan> plan(AlterTable statement) {
         List<ShardId> home = List.of(placements.topology().authoritativeShard());
         if (!placements.of(table).shards().equals(home)
                 || (home.size() < placements.topology().shards().size()
-                        && Trees.findAll(statement, ConstraintBody.Default.class).stream()
+                        && Stream.<Node>concat(
+                                        Trees.findAll(statement, ConstraintBody.Default.class).stream(),
+                                        Trees.findAll(statement, TableColumn.class).stream()
+                                                .flatMap(column -> domainDefault(column, names).stream()))
                                 .anyMatch(value ->
                                         footprint(value).hosts(placements, home).isEmpty()
                                                 || footprint(value).mayShowHiddenRows(placements)))) {
@@ -104,7 +133,8 @@ final class ColumnFillPlanner {
     }
 
     private TableColumn adapt(TableColumn column) {
-        Expression value = null;
+        Optional<Expression> ofDomain = domainDefault(column, names);
+        Expression value = ofDomain.orElse(null);
         boolean numbers =
                 column.type() != null && SERIALS.contains(column.type().name().name());
         for (Constraint constraint : column.constraints()) {
@@ -117,16 +147,25 @@ final class ColumnFillPlanner {
         } else if (needsRouter(footprint)
                 || footprint.has(Footprint.Trait.CLOCK)
                 || (value != null && showsOid(value, column))) {
-            defaults.add(new TableAction.AlterColumn(column.name(), new ColumnChange.SetDefault(value)));
-            if (!footprint.has(Footprint.Trait.VOLATILE) && !footprint.has(Footprint.Trait.SEQUENCES)) {
+            defaults.add(new TableAction.AlterColumn(
+                    column.name(), new ColumnChange.SetDefault(ofDomain.isPresent() ? null : value)));
+            if (hasOneValue(footprint)) {
                 constants.put(column.name(), new Cast(requireNonNull(value), requireNonNull(column.type())));
-                return column;
+                return ofDomain.isPresent() ? withNullDefault(column) : column;
             }
         } else {
             return column;
         }
         filled.add(column.name());
-        return bare(column, numbers);
+        TableColumn bare = bare(column, numbers);
+        return ofDomain.isPresent() ? withNullDefault(bare) : bare;
+    }
+
+    /** Keeps the shards from computing the domain's default. */
+    private static TableColumn withNullDefault(TableColumn column) {
+        Constraint none = new Constraint(null, new ConstraintBody.Default(Literal.NULL), List.of(), Position.NONE);
+        return column.withConstraints(
+                Stream.concat(Stream.of(none), column.constraints().stream()).toList());
     }
 
     /** Whether a default may turn the name of an object into its OID, which differs from shard to shard. */

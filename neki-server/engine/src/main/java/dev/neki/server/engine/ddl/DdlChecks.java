@@ -185,11 +185,14 @@ record DdlChecks(Names names) {
         }
     }
 
-    /** A new column with no default of its own is filled with its domain's, by each shard. */
+    /** A new column with no default of its own is filled with its domain's: by the router, or else by each shard. */
     private void checkDomainDefault(TableColumn column, Relation table) {
         TypeName type = column.type();
         TablePlacement placement = names.schema().placements().of(table);
-        if (type != null && Trees.findAll(column, ConstraintBody.Default.class).isEmpty()) {
+        if (type != null
+                && Trees.findAll(column, ConstraintBody.Default.class).isEmpty()
+                && (table.isTemporary()
+                        || ColumnFillPlanner.domainDefault(column, names).isEmpty())) {
             checkDomainDefault(
                     column.name(), type, placement.shards(), placement.placement() instanceof Placement.Reference);
         }

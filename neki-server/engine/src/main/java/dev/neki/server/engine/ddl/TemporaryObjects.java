@@ -10,6 +10,7 @@ import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Persistence;
+import dev.neki.parser.ast.PrivilegeStatement;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.RelationStatement;
 import dev.neki.parser.ast.Statement;
@@ -63,6 +64,8 @@ public final class TemporaryObjects {
                 reindex.name() != null
                         && reindex.scope() != MaintenanceStatement.Reindex.Scope.SCHEMA
                         && isTemporary(reindex.name());
+            case PrivilegeStatement.Grant grant -> parts(grant.target()).containsKey(true);
+            case PrivilegeStatement.Revoke revoke -> parts(revoke.target()).containsKey(true);
             case ObjectStatement about ->
                 Trees.findAll(about, ObjectName.class).stream().anyMatch(name -> isTemporary(about.kind(), name));
             default -> mentions(statement);
@@ -100,7 +103,30 @@ public final class TemporaryObjects {
                     .<Statement>map(tables -> new Truncate(tables, truncate.restartIdentity(), truncate.cascade()))
                     .toList();
         }
+        if (statement instanceof PrivilegeStatement.Grant grant) {
+            return parts(grant.target()).values().stream()
+                    .<Statement>map(grant::withTarget)
+                    .toList();
+        }
+        if (statement instanceof PrivilegeStatement.Revoke revoke) {
+            return parts(revoke.target()).values().stream()
+                    .<Statement>map(revoke::withTarget)
+                    .toList();
+        }
         return List.of(statement);
+    }
+
+    /** Returns the objects of a GRANT or a REVOKE, by whether they are temporary. */
+    private Map<Boolean, PrivilegeStatement.Target> parts(PrivilegeStatement.Target target) {
+        if (!(target instanceof PrivilegeStatement.Listed listed)) {
+            return Map.of(false, target);
+        }
+        return listed.objects().stream()
+                .collect(Collectors.groupingBy(
+                        name -> isTemporary(listed.kind(), name),
+                        Collectors.collectingAndThen(
+                                Collectors.toList(),
+                                objects -> new PrivilegeStatement.Listed(listed.kind(), objects))));
     }
 
     Lock withoutTemporary(Lock lock) {

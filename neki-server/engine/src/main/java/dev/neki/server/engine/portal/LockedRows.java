@@ -13,7 +13,9 @@ import dev.neki.parser.ast.Join;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -49,6 +51,8 @@ public final class LockedRows {
     /** A locked table. From {@code first} on, a row has its {@code ctid}, its partition's name and its shard key. */
     private record Source(Relation table, TablePlacement placement, int first) {}
 
+    private record Locked(TableRef used, Relation table) {}
+
     /** Where a row was when it was read. */
     public record Place(ShardId shard, String partition, String ctid) {}
 
@@ -61,20 +65,17 @@ public final class LockedRows {
 
     /** Returns such rows for a cursor's portal, or null if it locks no table in which a row can be found again. */
     public static @Nullable LockedRows of(Portal plain, Preparer preparer, ExecutionContext context) {
-        if (!(plain.prepared().text().syntax() instanceof Select select) || select.with() != null) {
+        if (!(plain.prepared().text().syntax() instanceof Select select)) {
             return null;
         }
         int visible = requireNonNull(plain.prepared().columns()).size();
         Placements placements = context.schema().placements();
         List<String> added = new ArrayList<>();
         List<Source> sources = new ArrayList<>();
-        for (TableRef used :
-                tables(select.from()).filter(each -> isLocked(each, select)).toList()) {
-            Relation table = Names.of(context).relation(used.name()).orElse(null);
-            if (table != null && canFindAgain(table, placements, context.frame().role())) {
-                sources.add(new Source(table, placements.of(table), visible + added.size()));
-                added.addAll(columns(used, table, placements.of(table)));
-            }
+        for (Locked each : locked(select, context)) {
+            TablePlacement placement = placements.of(each.table());
+            sources.add(new Source(each.table(), placement, visible + added.size()));
+            added.addAll(columns(each.used(), each.table(), placement));
         }
         if (sources.isEmpty()) {
             return null;
@@ -88,6 +89,27 @@ public final class LockedRows {
                         .mapToObj(field -> field < visible ? plain.bindings().resultFormat(field) : Format.BINARY)
                         .toList());
         return new LockedRows(plain.withStatement(wide, bindings), visible, sources);
+    }
+
+    /** Whether only the router could write at a cursor with this query, even if one shard has all of the cursor's rows. */
+    public static boolean locksDistributedTable(Statement query, ExecutionContext context) {
+        Placements placements = context.schema().placements();
+        return query instanceof Select select
+                && locked(select, context).stream()
+                        .anyMatch(each -> placements.of(each.table()).shards().size() > 1);
+    }
+
+    private static List<Locked> locked(Select select, ExecutionContext context) {
+        return tables(select.from())
+                .filter(used -> select.with() == null && isLocked(used, select))
+                .flatMap(
+                        used -> Names.of(context).relation(used.name()).stream().map(table -> new Locked(used, table)))
+                .filter(each -> canFindAgain(
+                        each.table(),
+                        select,
+                        context.schema().placements(),
+                        context.frame().role()))
+                .toList();
     }
 
     /** Returns the portal that gives the rows. */
@@ -168,14 +190,16 @@ public final class LockedRows {
                 .toList();
     }
 
-    /** The shard key must tell the shard, and the primary key the row. */
-    private static boolean canFindAgain(Relation table, Placements placements, String role) {
+    /** The primary key must tell the row, and the shard key its shard. A reference table that is read alone is locked in its first copy. */
+    private static boolean canFindAgain(Relation table, Select select, Placements placements, String role) {
         Catalog catalog = placements.catalog();
         TablePlacement placement = placements.of(table);
         return table.primaryKey().filter(key -> !key.deferrable()).isPresent()
                 && (table.kind() == Relation.Kind.PARTITIONED_TABLE
                         || catalog.children(table).isEmpty())
                 && (placement.placement() instanceof Placement.Single
+                        || (placement.placement() instanceof Placement.Reference
+                                && Trees.findAll(select, TableRef.class).size() == 1)
                         || !placement.key().isEmpty())
                 && catalog.hasPrivilege(role, table, "SELECT");
     }

@@ -84,11 +84,13 @@ public final class SequenceFunctions {
 
     private Source open(String name) {
         Relation sequence = SequenceNames.resolve(name, context);
-        if (!holds(sequence, "USAGE", "UPDATE") && !fillsOwnIdentity(sequence)) {
+        boolean mayCall = holds(sequence, "USAGE", "UPDATE");
+        if (!mayCall && !fillsOwnIdentity(sequence)) {
             throw denied(sequence);
         }
         requireWritable(sequence, "nextval");
-        return new Source(sequence);
+        // On the client's own connection, only the owner could call nextval for such an identity.
+        return new Source(sequence, !mayCall && isPrivate(sequence));
     }
 
     /** Where one statement gets one sequence's values. */
@@ -96,9 +98,11 @@ public final class SequenceFunctions {
         private final StoredSequence sequence;
         private final SequenceCache cache;
         private final boolean shared;
+        private final boolean asOwner;
         private ValueBlock own;
 
-        Source(Relation relation) {
+        Source(Relation relation, boolean asOwner) {
+            this.asOwner = asOwner;
             sequence = stored(relation);
             cache = caches.apply(relation);
             shared = !isPrivate(relation)
@@ -112,7 +116,8 @@ public final class SequenceFunctions {
             }
             OptionalLong value = own.take();
             if (value.isEmpty()) {
-                own = sequence.fetch(Math.clamp(expected, 1, MAX_FETCH));
+                int count = Math.clamp(expected, 1, MAX_FETCH);
+                own = asOwner ? sequence.fetchAsOwner(count, context) : sequence.fetch(count);
                 value = own.take();
             }
             return value.orElseThrow();

@@ -1,11 +1,16 @@
 package dev.neki.server.engine.sequence;
 
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Quoting;
+import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.server.engine.context.StatementRuns;
 import java.util.Objects;
 import java.util.function.BiFunction;
 
@@ -48,10 +53,26 @@ record StoredSequence(Relation relation, BiFunction<String, Bindings, ShardResul
     ValueBlock fetch(int count) {
         Relation.Sequence parameters = parameters();
         long bound = parameters.increment() > 0 ? parameters.max() : parameters.min();
-        ShardResult fetched = run(
+        return block(run(
                 FETCH,
                 Bindings.ofText(
-                        oid(), Integer.toString(count), Long.toString(bound), Long.toString(parameters.increment())));
+                        oid(), Integer.toString(count), Long.toString(bound), Long.toString(parameters.increment()))));
+    }
+
+    /** Fetches so many values in the client's transaction, by a statement that has the rights of the sequence's owner. */
+    ValueBlock fetchAsOwner(int count, ExecutionContext context) {
+        Statement calls = Parser.parse("SELECT pg_catalog.nextval(" + Quoting.string(Names.sql(relation))
+                        + ") FROM pg_catalog.generate_series(1, $1::pg_catalog.int4)")
+                .getFirst();
+        return block(context.asRole(
+                relation.owner(),
+                () -> StatementRuns.collect(context.execute(
+                        calls,
+                        Bindings.ofText(Integer.toString(count)),
+                        context.frame().part()))));
+    }
+
+    private static ValueBlock block(ShardResult fetched) {
         return new ValueBlock(fetched.text().stream()
                 .mapToLong(row -> Long.parseLong(Objects.requireNonNull(row.getFirst())))
                 .toArray());

@@ -93,6 +93,7 @@ record CursorStatements(
         ShardCursorCode code = new ShardCursorCode(context);
         if (onShard != null
                 && runsOnAuthoritative(onShard.route())
+                && !LockedRows.locksDistributedTable(declare.query(), context)
                 && code.runsOnShard(code.ofQuery(declare.query(), bindings.types()))) {
             portals.requireFree(declare.name());
             ShardCall call = ShardCall.read(session.authoritative(), sql, context.bindings())

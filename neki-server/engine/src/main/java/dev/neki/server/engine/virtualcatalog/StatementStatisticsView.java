@@ -12,7 +12,6 @@ import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.FunctionTable;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.NamedArgument;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.TypeNames;
@@ -25,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,20 +45,21 @@ record StatementStatisticsView(ExecutionContext context) {
                 .findFirst();
     }
 
-    /** Returns the name of the report that a call of the function reads. */
-    static String reportOf(FunctionCall call) {
+    /** Returns what reads a report in the function's place, and adds that report. The extension's view has the function's columns. */
+    static FunctionTable replacement(FunctionTable table, FunctionCall call, PgFunction function, Set<String> reports) {
         Expression given = call.arguments().getFirst();
         Expression showsText = given instanceof NamedArgument named ? named.value() : given;
-        if (!showsText.equals(Literal.TRUE) && !showsText.equals(Literal.FALSE)) {
-            throw PostgresException.unsupported(
-                    "pg_stat_statements() takes only a constant on several shards", "Pass true or false.");
+        String report;
+        if (showsText.equals(Literal.TRUE) || showsText.equals(Literal.FALSE)) {
+            String name = showsText.equals(Literal.TRUE) ? NAME : WITHOUT_TEXT;
+            reports.add(name);
+            report = "__neki.report('" + name + "')";
+        } else {
+            reports.addAll(List.of(NAME, WITHOUT_TEXT));
+            report = "CASE (%s) AND true WHEN true THEN __neki.report('%s') WHEN false THEN __neki.report('%s') END"
+                    .formatted(showsText.toSql(), NAME, WITHOUT_TEXT);
         }
-        return showsText.equals(Literal.TRUE) ? NAME : WITHOUT_TEXT;
-    }
-
-    /** Returns what reads a report in the function's place. The extension's view has the function's columns. */
-    static FunctionTable replacement(FunctionTable table, String report, PgFunction function) {
-        Expression rows = Parser.parseExpression("pg_catalog.jsonb_populate_recordset(NULL::%s, __neki.report('%s'))"
+        Expression rows = Parser.parseExpression("pg_catalog.jsonb_populate_recordset(NULL::%s, %s)"
                 .formatted(TypeNames.qualified(function.schema(), NAME), report));
         return table.withCalls(List.of(new FunctionTable.Call(rows, List.of())))
                 .withAlias(requireNonNullElse(table.alias(), Alias.of(NAME)));

@@ -41,6 +41,7 @@ record StatisticsViews(ExecutionContext context) {
             "pg_stat_io", "backend_type, ' ', object, ' ', context",
             "pg_stat_slru", "name",
             "pg_stat_wal", "''",
+            "pg_stat_archiver", "''",
             "pg_stat_bgwriter", "''",
             "pg_stat_checkpointer", "''");
 
@@ -49,13 +50,14 @@ record StatisticsViews(ExecutionContext context) {
             "pg_stat_get_activity",
             "pg_replication_origin_status",
             "pg_stat_replication_slots",
-            "pg_stat_replication",
-            "pg_stat_archiver");
+            "pg_stat_replication");
 
     private static final Set<String> OWN_SCHEMAS = Set.of(Placements.INTERNAL_SCHEMA, "pg_neki_move");
 
     /** Counts of commands, each of which every shard runs, and a size. */
     private static final Pattern NOT_ADDITIVE = Pattern.compile("(auto)?(vacuum|analyze)_count|op_bytes");
+
+    private static final Pattern TIME_OF_LAST = Pattern.compile("last_.*(?<!_wal)");
 
     /** Whether this is the name of a view whose counters add up. */
     static boolean isSummed(String name) {
@@ -131,8 +133,15 @@ record StatisticsViews(ExecutionContext context) {
                 } else {
                     sum.put(column, known.doubleValue() + value.doubleValue());
                 }
-            } else if (column.startsWith("last_") && value.isTextual() && (known.isNull() || isLater(value, known))) {
+            } else if (TIME_OF_LAST.matcher(column).matches()
+                    && value.isTextual()
+                    && (known.isNull() || isLater(value, known))) {
                 sum.set(column, value);
+                // The archiver names the file that goes with each time.
+                String file = column.replace("_time", "_wal");
+                if (part.has(file)) {
+                    sum.set(file, part.get(file));
+                }
             }
         }
     }

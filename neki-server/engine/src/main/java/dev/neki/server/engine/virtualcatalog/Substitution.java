@@ -177,9 +177,7 @@ public record Substitution(Statement statement, Statement original, Set<String> 
                     && call.arguments().size() == 1) {
                 Optional<PgFunction> function = ofStatementStatistics(call, StatementStatisticsView.NAME);
                 if (function.isPresent()) {
-                    String report = StatementStatisticsView.reportOf(call);
-                    reports.add(report);
-                    return StatementStatisticsView.replacement(table, report, function.get());
+                    return StatementStatisticsView.replacement(table, call, function.get(), reports);
                 }
             }
             if (node instanceof ValueFunction value && value.kind() == ValueFunction.Kind.SYSTEM_USER) {

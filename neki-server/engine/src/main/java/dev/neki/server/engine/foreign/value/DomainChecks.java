@@ -45,7 +45,7 @@ public final class DomainChecks {
         for (Target target : targets) {
             int declared = table.column(target.name()).orElseThrow().type();
             requireRunnable(context.schema().catalog().type(declared), context);
-            if (hasConstraints(context.schema().catalog(), declared)) {
+            if (context.schema().catalog().hasConstraints(declared)) {
                 Format format = input.columns().get(target.field()).format();
                 String place = "column \"" + target.name() + "\" of foreign table \"" + table.name() + "\"";
                 checks.put(target.field(), fields -> {
@@ -81,12 +81,6 @@ public final class DomainChecks {
                         "Declare the foreign table's column with the domain's base type.");
             }
         }
-    }
-
-    private static boolean hasConstraints(Catalog catalog, int oid) {
-        PgType type = catalog.type(oid);
-        return type.kind() == PgType.Kind.DOMAIN
-                && (type.notNull() || !type.checks().isEmpty() || hasConstraints(catalog, type.base()));
     }
 
     private static List<Bindings.Parameter> distinct(List<byte @Nullable []> fields, int type, Format format) {

@@ -1,4 +1,4 @@
-package dev.neki.planner.write;
+package dev.neki.planner.read;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,12 +6,16 @@ import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.FunctionRef;
+import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.OperatorRef;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.typing.Expressions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Lets a write order and group one table's rows by {@code ctid}, as statements that delete duplicates do. Each {@code ctid}
+ * Lets a statement order and group one table's rows by {@code ctid}, as statements that delete duplicates do. Each {@code ctid}
  * becomes a text that no row of another shard has.
  *
  * <pre>
@@ -29,25 +33,86 @@ import java.util.stream.Stream;
  * Valid because the texts are in an order in which a single server could have stored the rows. A {@code ctid} that the statement
  * does not read from the table, or does more with than compare it, is refused.
  */
-final class ReplaceCtids {
-    private final WriteContext context;
+public final class ReplaceCtids {
+    private final Ids ids;
+    private final Expressions build;
     private final Map<Column, Scalar> places;
     private final Map<Column, Scalar> replacements = new HashMap<>();
 
-    private ReplaceCtids(WriteContext context, Map<Column, Scalar> places) {
-        this.context = context;
+    private ReplaceCtids(Ids ids, Expressions build, Map<Column, Scalar> places) {
+        this.ids = ids;
+        this.build = build;
         this.places = places;
     }
 
-    /** Takes the text for the {@code ctid} of each scan, as an expression over that scan's columns. */
-    static Rel replace(WriteContext context, Rel root, Map<Column, Scalar> places) {
-        ReplaceCtids rewrite = new ReplaceCtids(context, places);
-        for (Modification write : WriteTrees.find(root, Modification.class)) {
-            write.target().outputs().stream()
-                    .filter(places::containsKey)
-                    .forEach(ctid -> rewrite.replacements.put(ctid, places.get(ctid)));
+    /** Returns the statement with the same outputs. A {@code ctid} among them is again that of the row's own shard. */
+    public static Rel replace(Placements placements, Ids ids, Rel root) {
+        Map<Column, RowIdentity> stored = RowIdentity.ofScans(root, placements);
+        boolean returnsCtid = root.outputs().stream().anyMatch(RowIdentity::isCtid);
+        // The text of a reference table's row has only its key, and so tells neither its place nor its order.
+        if (stored.values().stream().map(RowIdentity::table).distinct().count() > 1
+                || (!stored.values().stream().allMatch(RowIdentity::withCtid) && (returnsCtid || ordersCtids(root)))) {
+            throw RowIdentity.refusal();
         }
-        return rewrite.rewrite(root);
+        Map<Column, Scalar> places = new HashMap<>();
+        stored.forEach((ctid, identity) -> places.put(ctid, identity.place(ctid)));
+        ReplaceCtids rewrite = new ReplaceCtids(ids, new Expressions(placements.catalog()), places);
+        for (Rel rel : Trees.nodes(root)) {
+            if (rel instanceof Modification write) {
+                write.target().outputs().stream()
+                        .filter(places::containsKey)
+                        .forEach(ctid -> rewrite.replacements.put(ctid, places.get(ctid)));
+            }
+        }
+        Rel rows = rewrite.rewrite(root);
+        return returnsCtid
+                ? new Rel.Project(
+                        rows, root.outputs().stream().map(rewrite::restored).toList())
+                : rows;
+    }
+
+    private Assignment restored(Column output) {
+        return RowIdentity.isCtid(output)
+                ? new Assignment(output, RowIdentity.ctidIn(column(output)))
+                : Assignment.identity(output);
+    }
+
+    /** Whether a statement may depend on the order of {@code ctid}s, and not only on which of them are equal. */
+    private static boolean ordersCtids(Rel root) {
+        return Trees.any(root, node -> node.children().stream().anyMatch(RowIdentity::isCtid) && !ignoresOrder(node))
+                || Trees.nodes(root).stream()
+                        .filter(rel -> rel instanceof Rel.Sort
+                                || (rel instanceof Rel.Distinct distinct
+                                        && !distinct.order().isEmpty()))
+                        .flatMap(rel -> rel.scalars().stream())
+                        .anyMatch(RowIdentity::isCtid);
+    }
+
+    private static boolean ignoresOrder(Scalar node) {
+        return switch (node) {
+            case Scalar.Operation test -> isEquality(test.operator());
+            case Subquery.Quantified test -> test.operators().stream().allMatch(ReplaceCtids::isEquality);
+            default -> node instanceof Scalar.Is;
+        };
+    }
+
+    private static boolean isEquality(OperatorRef operator) {
+        return operator.is("=") || operator.is("<>");
+    }
+
+    /** Whether an operator, apart from its expressions, does more with a {@code ctid} than pass it on. */
+    public static boolean usesCtids(Rel rel) {
+        if (rel instanceof Modification.Insert insert) {
+            return insert.values().stream().anyMatch(RowIdentity::isCtid);
+        }
+        boolean passes = rel instanceof Rel.Scan
+                || rel instanceof Rel.Filter
+                || rel instanceof Rel.Join
+                || rel instanceof Rel.Sort
+                || rel instanceof Rel.Limit
+                || rel instanceof Rel.Window
+                || rel instanceof Rel.Lock;
+        return !passes && rel.outputs().stream().anyMatch(RowIdentity::isCtid);
     }
 
     private Rel rewrite(Rel rel) {
@@ -71,8 +136,8 @@ final class ReplaceCtids {
                                 .toList(),
                         columns(operation.outputs()));
             case Rel other -> {
-                if (QualifyCtids.usesCtids(other)) {
-                    throw QualifyCtids.refusal();
+                if (usesCtids(other)) {
+                    throw RowIdentity.refusal();
                 }
                 yield other;
             }
@@ -81,7 +146,7 @@ final class ReplaceCtids {
 
     private Rel withPlace(Rel.Scan scan) {
         List<Assignment> added = scan.outputs().stream()
-                .filter(QualifyCtids::isCtid)
+                .filter(RowIdentity::isCtid)
                 .filter(places::containsKey)
                 .map(ctid -> new Assignment(column(ctid), requireNonNull(places.get(ctid))))
                 .toList();
@@ -110,25 +175,31 @@ final class ReplaceCtids {
     }
 
     private Column column(Column column) {
-        if (!QualifyCtids.isCtid(column)) {
+        if (!RowIdentity.isCtid(column)) {
             return column;
         }
-        if (replacements.computeIfAbsent(column, first -> context.ids().column(first.name(), SqlType.TEXT))
+        if (replacements.computeIfAbsent(column, first -> ids.column(first.name(), SqlType.TEXT))
                 instanceof Column text) {
             return text;
         }
-        throw QualifyCtids.refusal();
+        throw RowIdentity.refusal();
     }
 
     private Scalar rewrite(Scalar scalar) {
         if (scalar instanceof Column column) {
             return replacements.containsKey(column) ? replacements.get(column) : column(column);
         }
+        if (scalar instanceof Scalar.ArrayComparison test
+                && test.array() instanceof Subquery.Collect list
+                && RowIdentity.isCtid(list.column())) {
+            return rewrite(new Subquery.Quantified(
+                    List.of(test.value()), List.of(test.operator()), test.all(), list.query(), List.of(list.column())));
+        }
         Scalar mapped = scalar.map(this::rewrite);
         if (mapped instanceof Subquery subquery) {
             return retyped(subquery.withQuery(rewrite(subquery.query())));
         }
-        if (!QualifyCtids.isCtid(scalar) && scalar.children().stream().noneMatch(QualifyCtids::isCtid)) {
+        if (!RowIdentity.isCtid(scalar) && scalar.children().stream().noneMatch(RowIdentity::isCtid)) {
             return mapped;
         }
         return switch (mapped) {
@@ -141,23 +212,24 @@ final class ReplaceCtids {
                         test.operands().getLast());
             case Scalar.AggregateCall call
             when isExtreme(call.function()) ->
-                ((Scalar.AggregateCall)
-                                context.expressions().call(call.function().name(), call.arguments()))
-                        .withFilter(call.filter());
+                ((Scalar.AggregateCall) build.call(call.function().name(), call.arguments())).withFilter(call.filter());
+            case Scalar.AggregateCall call
+            when call.function().is("count")
+                    || (!call.withinGroup()
+                            && ((Scalar.AggregateCall) scalar)
+                                    .arguments().stream().noneMatch(RowIdentity::isCtid)) -> call;
             case Scalar.WindowCall call
             when isExtreme(call.function()) ->
                 new Scalar.WindowCall(
-                        ((Scalar.AggregateCall) context.expressions()
-                                        .call(call.function().name(), call.arguments()))
-                                .function(),
+                        ((Scalar.AggregateCall) build.call(call.function().name(), call.arguments())).function(),
                         call.arguments(),
                         call.notation(),
                         call.filter(),
                         call.window(),
                         SqlType.TEXT);
             case Scalar.WindowCall call
-            when ((Scalar.WindowCall) scalar).arguments().stream().noneMatch(QualifyCtids::isCtid) -> call;
-            default -> throw QualifyCtids.refusal();
+            when ((Scalar.WindowCall) scalar).arguments().stream().noneMatch(RowIdentity::isCtid) -> call;
+            default -> throw RowIdentity.refusal();
         };
     }
 
@@ -166,15 +238,15 @@ final class ReplaceCtids {
             case Subquery.Exists exists -> exists;
             case Subquery.Single single -> new Subquery.Single(single.query(), column(single.column()));
             case Subquery.Collect list -> {
-                if (QualifyCtids.isCtid(list.column())) {
-                    throw QualifyCtids.refusal();
+                if (RowIdentity.isCtid(list.column())) {
+                    throw RowIdentity.refusal();
                 }
                 yield list;
             }
             case Subquery.Quantified test -> {
                 List<Column> columns = columns(test.columns());
                 List<OperatorRef> operators = IntStream.range(0, columns.size())
-                        .mapToObj(index -> QualifyCtids.isCtid(test.columns().get(index))
+                        .mapToObj(index -> RowIdentity.isCtid(test.columns().get(index))
                                 ? comparison(
                                                 test.operators().get(index),
                                                 test.values().get(index),
@@ -191,8 +263,8 @@ final class ReplaceCtids {
         String symbol = Stream.of("=", "<>", "<", "<=", ">", ">=")
                 .filter(operator::is)
                 .findFirst()
-                .orElseThrow(QualifyCtids::refusal);
-        return context.expressions().operator(symbol, left, right);
+                .orElseThrow(RowIdentity::refusal);
+        return build.operator(symbol, left, right);
     }
 
     private static boolean isExtreme(FunctionRef function) {
