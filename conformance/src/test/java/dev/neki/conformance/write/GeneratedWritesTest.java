@@ -10,6 +10,7 @@ import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.server.embedded.Endpoint;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,10 +24,12 @@ import org.junit.jupiter.api.Test;
 
 /** Compares random writes on random schemas with Postgres: each reply with its notices, and after each write all tables. */
 class GeneratedWritesTest {
-    private static final int WRITES_PER_SCHEMA = 60;
-    private static final int WRITES_PER_COMMIT = 15;
+    private static final int COMMITS_PER_SCHEMA = 4;
     private static final List<String> LEVELS = List.of("", "stages", "triggers", "rows");
-    private static final Set<String> VIOLATIONS = Set.of("21000", "23001", "23503", "23505", "23514", "42501", "44000");
+
+    /** The errors that a row causes. Postgres raises 55000, for a deferrable arbiter, only when a row has got that far. */
+    private static final Set<String> VIOLATIONS =
+            Set.of("21000", "23001", "23503", "23505", "23514", "42501", "44000", "55000");
 
     private final Map<String, Integer> refusals = new TreeMap<>();
     private final List<String> differences = new ArrayList<>();
@@ -36,25 +39,34 @@ class GeneratedWritesTest {
 
     @Test
     void aFewSchemas() {
-        compare(Long.getLong("neki.seed", 0), Integer.getInteger("neki.schemas", 2));
+        compare(
+                Long.getLong("neki.seed", 0),
+                Integer.getInteger("neki.schemas", 2),
+                Integer.getInteger("neki.writes", 60));
     }
 
     @Tag("long")
     @Test
     void manySchemas() {
-        compare(1000, 200);
+        compare(1000, 200, 60);
     }
 
-    private void compare(long firstSeed, int schemas) {
+    private void compare(long firstSeed, int schemas, int writesPerSchema) {
         for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
             // A placement outlives its table, so only a new database has tables that are unsharded again.
-            try (WireClient router = WireClient.connect(SharedCluster.BY_ID.freshDatabase());
+            Endpoint database = SharedCluster.BY_ID.freshDatabase();
+            int known = differences.size();
+            try (WireClient router = WireClient.connect(database);
                     WireClient postgres =
                             WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
                 Servers both = new Servers(router, postgres);
                 RandomSchema.common().forEach(both::run);
-                play(seed, both);
+                play(seed, writesPerSchema, both);
             }
+            // The router would go on watching its schema, and keep its connections.
+            SharedPostgres.execute(SharedCluster.BY_ID.router(), "DROP DATABASE " + database.database() + " (FORCE)");
+            System.out.printf("seed %d: %d writes so far%n", seed, writes);
+            differences.stream().skip(known).forEach(System.out::println);
         }
         int refused = refusals.values().stream().mapToInt(Integer::intValue).sum();
         System.out.printf(
@@ -75,14 +87,14 @@ class GeneratedWritesTest {
     }
 
     /** Most writes are rolled back, so that the tables keep their rows. It stops at the schema's first difference. */
-    private void play(long seed, Servers both) {
+    private void play(long seed, int count, Servers both) {
         Random random = new Random(seed * 7919);
         RandomSchema schema = new RandomSchema(random);
         both.run(String.join("; ", schema.statements()));
         RandomWrites generator = new RandomWrites(random);
-        for (int number = 1; number <= WRITES_PER_SCHEMA; number++) {
+        for (int number = 1; number <= count; number++) {
             Request request = generator.next();
-            boolean commits = number % WRITES_PER_COMMIT == 0;
+            boolean commits = number % Math.ceilDiv(count, COMMITS_PER_SCHEMA) == 0;
             String level = LEVELS.get(random.nextInt(LEVELS.size()));
             String role = random.nextInt(4) == 0 ? RandomSchema.ROLE : "NONE";
             String before =
