@@ -97,15 +97,15 @@ final class FileReplay implements AutoCloseable {
                     ? finding(Kind.SAME, "", "")
                     : finding(Kind.REFUSED, cause(error), error.message() + " <- " + sql);
         }
-        // This is asked first, because an error ends the shadow's transaction.
-        boolean isPossibleError = error != null && !asOriginal && unpromised.isPossibleError(sql, actual);
+        // This is asked first, because an error ends the shadow's transaction, and a write changes its rows.
+        boolean isPossible = !asOriginal && unpromised.isPossibleInAnotherOrder(sql, actual, original);
         Reply expected = shadow.query(sql);
         unpromised.saw(sql, actual, expected);
         Outcome outcome = Comparison.exactly(sql, actual, expected);
         if (outcome.verdict() == Verdict.SAME) {
             return asOriginal || !hasRefused ? finding(Kind.SAME, "", "") : finding(Kind.AFTER_REFUSAL, "", sql);
         }
-        Optional<String> excuse = isPossibleError && expected.error() != null
+        Optional<String> excuse = isPossible && (error == null) == (expected.error() == null)
                 ? Optional.of(Unpromised.ROW_ORDER)
                 : unpromised.cause(sql, actual, expected, hasRefused ? null : original);
         if (excuse.isPresent()) {

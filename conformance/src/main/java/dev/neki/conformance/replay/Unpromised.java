@@ -12,11 +12,13 @@ import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.pgwire.Values;
 import java.math.BigInteger;
@@ -29,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +50,7 @@ final class Unpromised {
     private static final Pattern STORAGE =
             Pattern.compile("(?i)\\b(ctid|[xc]min|[xc]max|currtid2|relpages|reltuples|relallvisible|relfilenode"
                     + "|pg_\\w*_size|pg_stat\\w*|pg_locks|pg_\\w*(xact_id|snapshot)\\w*|txid_\\w+)\\b");
+    private static final Pattern RAISER = Pattern.compile("PL/pgSQL function (\\w+)\\(");
     private static final Pattern SEQUENCE = Pattern.compile("(?i)\\b(nextval|last_value)\\b");
     private static final Pattern CATALOG = Pattern.compile("(?i)\\bFROM\\s+(pg_|information_schema\\.)");
 
@@ -73,12 +77,19 @@ final class Unpromised {
         }
     }
 
-    /** Whether Postgres, which has yet to run the statement, fails as the router has if it meets another row first. */
-    boolean isPossibleError(String sql, Reply router) {
+    /**
+     * Whether Postgres, which has yet to run the statement, gives the router's error, or the notices of its write, if it meets the
+     * rows in another order.
+     *
+     * @param other the answer of another Postgres
+     */
+    boolean isPossibleInAnotherOrder(String sql, Reply router, Reply other) {
         Statement statement = parse(sql);
+        boolean hasOtherNotices = statement instanceof Modification
+                && !isSame(sql, SeveralRows.withNoticeOrderOf(other, router), router.withNotices(other.notices()));
         return postgres.status() != TransactionStatus.FAILED
                 && statement != null
-                && (statement instanceof Modification || isRead(statement))
+                && (router.error() == null ? hasOtherNotices : statement instanceof Modification || isRead(statement))
                 && rowOrder.canGive(sql, statement, router);
     }
 
@@ -106,6 +117,9 @@ final class Unpromised {
                 : differsOnlyIn(column -> COLUMNS_OF_PLANS.contains(nameOf(expected, column)), sql, router, expected)) {
             return Optional.of("a plan");
         }
+        if (differsOnlyInQuotedPlans(sql, router, expected)) {
+            return Optional.of("a plan");
+        }
         if (STORAGE.matcher(sql).find() && differsOnlyInStorage(sql, statement, router, expected)) {
             return Optional.of("storage and statistics");
         }
@@ -122,6 +136,29 @@ final class Unpromised {
                         || (isRead(statement) && rowOrder.canGive(sql, statement, router))
                 ? Optional.of(ROW_ORDER)
                 : Optional.empty();
+    }
+
+    /** Whether only the messages of notices differ, which a function has raised that runs EXPLAIN. */
+    private boolean differsOnlyInQuotedPlans(String sql, Reply router, Reply expected) {
+        if (router.notices().isEmpty()
+                || router.notices().size() != expected.notices().size()) {
+            return false;
+        }
+        List<Diagnostic> notices = new ArrayList<>();
+        for (Diagnostic theirs : expected.notices()) {
+            Diagnostic ours = router.notices().get(notices.size());
+            boolean excused = !ours.message().equals(theirs.message()) && quotesPlan(theirs);
+            notices.add(excused ? ours.withMessage(theirs.message()) : ours);
+        }
+        return isSame(sql, router.withNotices(notices), expected);
+    }
+
+    private boolean quotesPlan(Diagnostic notice) {
+        Matcher raiser = RAISER.matcher(String.valueOf(notice.field(Diagnostic.Field.WHERE)));
+        return raiser.lookingAt()
+                && !postgres.column("SELECT 1 FROM pg_catalog.pg_proc WHERE prosrc ~* '\\mexplain\\M' AND proname = "
+                                + Quoting.string(raiser.group(1)))
+                        .isEmpty();
     }
 
     /** Whether the rows are ones that the query's ORDER BY and LIMIT allow. */

@@ -64,10 +64,8 @@ class UnpromisedTest {
         String sql = "SELECT nextval('ids'), ('x' || n)::int FROM marks";
         postgres.query("BEGIN");
 
-        assertThat(unpromised.isPossibleError(sql, router.query("SELECT concat('x', 3)::int")))
-                .isTrue();
-        assertThat(unpromised.isPossibleError(sql, router.query("SELECT concat('x', 6)::int")))
-                .isFalse();
+        assertThat(isPossible(sql, "SELECT concat('x', 3)::int")).isTrue();
+        assertThat(isPossible(sql, "SELECT concat('x', 6)::int")).isFalse();
         assertThat(postgres.column("SELECT is_called FROM ids")).containsExactly("f");
     }
 
@@ -89,6 +87,39 @@ class UnpromisedTest {
         router.query(chosen).orThrow();
 
         assertThat(judge(fetch, "FETCH ALL FROM chosen")).isEqualTo(cause);
+    }
+
+    @Test
+    void theNoticesOfAWriteMustBeThoseOfSomeOrder() {
+        String trigger = """
+                BEGIN; CREATE FUNCTION list() RETURNS trigger LANGUAGE plpgsql
+                    AS 'BEGIN RAISE NOTICE ''%'', (SELECT array_agg(n) FROM changed); RETURN NULL; END';
+                CREATE TRIGGER list AFTER UPDATE ON marks REFERENCING OLD TABLE changed EXECUTE FUNCTION list()""";
+        postgres.query(trigger).orThrow();
+        router.query(trigger).orThrow();
+
+        assertThat(isPossible("UPDATE marks SET n = n", "UPDATE marks SET n = n"))
+                .isTrue();
+        assertThat(isPossible("UPDATE marks SET n = n WHERE n < 3", "UPDATE marks SET n = n WHERE n > 3"))
+                .isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"EXPLAIN, a plan", "'',"})
+    void onlyAFunctionThatRunsExplainMayQuoteAnotherPlan(String command, String cause) {
+        String function = """
+                BEGIN; CREATE FUNCTION tell(query text) RETURNS void LANGUAGE plpgsql
+                    AS $$ DECLARE line text; BEGIN EXECUTE '%s ' || query INTO line; RAISE NOTICE '%%', line; END $$""";
+        postgres.query(function.formatted(command)).orThrow();
+        router.query(function.formatted(command)).orThrow();
+
+        assertThat(judge("SELECT tell('SELECT max(n) FROM marks')", "SELECT tell('SELECT 0')"))
+                .isEqualTo(cause);
+    }
+
+    private boolean isPossible(String sql, String onRouter) {
+        Reply withoutNotices = postgres.query("SELECT");
+        return unpromised.isPossibleInAnotherOrder(sql, router.undoing(() -> router.query(onRouter)), withoutNotices);
     }
 
     private String judge(String sql, String onRouter) {
