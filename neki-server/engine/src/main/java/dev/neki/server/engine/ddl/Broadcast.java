@@ -61,6 +61,14 @@ public final class Broadcast {
                         .toList());
     }
 
+    /** Does the same for a write, and passes on what users' functions report there with RAISE, but no other notice. */
+    void restWithRaisedNotices(String sql) {
+        context.shards()
+                .runAll(others.stream()
+                        .map(shard -> script(shard, sql, Trait.WRITES, Trait.SECRET, Trait.RUNS_USER_CODE))
+                        .toList());
+    }
+
     /** Runs SQL that cannot be in a transaction on some of the other shards at once. */
     void standalone(List<ShardId> shards, String sql) {
         context.shards()

@@ -1,16 +1,15 @@
 package dev.neki.server.engine.ddl;
 
 import dev.neki.parser.ast.AlterTable;
+import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.CreateFunction;
 import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
-import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Truncate;
-import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -18,11 +17,11 @@ import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
-import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.schema.Schemas;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.server.engine.trigger.EventTriggers;
 import dev.neki.server.engine.trigger.TruncateTriggers;
+import dev.neki.topology.Placement;
 import java.util.List;
 
 /** Runs the DDL and maintenance plans of all of a router's sessions. */
@@ -114,35 +113,51 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                 ? Passwords.salted(statement, shards).toSql()
                 : plan.sql();
         TemporaryObjects temporary = new TemporaryObjects(Names.of(context));
-        return new SchemaEditor(context).edit(List.of(statement), keys -> {
-            String text = keys.adapt(statement).orElse(salted);
-            boolean verbatim = plan.verbatim() && text.equals(plan.sql());
-            refuseDetachBesideDefault(statement, context);
-            ShardResult result = shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
-            if (!plan.authoritativeOnly()) {
-                // The first shard has checked the body, which may name temporary tables.
-                String unchecked = statement instanceof CreateFunction ? "SET LOCAL check_function_bodies = off; " : "";
-                temporary.unlessNeeded(() -> shards.rest(unchecked + text, Trait.WRITES));
-            }
-            return result;
-        });
+        return new SchemaEditor(context)
+                .edit(
+                        List.of(statement),
+                        keys -> new ConcurrentDetach(context).around(statement, () -> {
+                            String text = keys.adapt(statement).orElse(salted);
+                            boolean verbatim = plan.verbatim() && text.equals(plan.sql());
+                            ShardResult result =
+                                    shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
+                            if (!plan.authoritativeOnly()) {
+                                // The first shard has checked the body, which may name temporary tables.
+                                String unchecked = statement instanceof CreateFunction
+                                        ? "SET LOCAL check_function_bodies = off; "
+                                        : "";
+                                boolean hasRows = runsCodeForShardedRows(statement, Names.of(context));
+                                temporary.unlessNeeded(() -> {
+                                    if (hasRows) {
+                                        shards.restWithRaisedNotices(text);
+                                    } else {
+                                        shards.rest(unchecked + text, Trait.WRITES);
+                                    }
+                                });
+                            }
+                            return result;
+                        }));
     }
 
-    /** The shards detach without CONCURRENTLY, and so would not raise this error of Postgres's. */
-    private static void refuseDetachBesideDefault(Statement statement, ExecutionContext context) {
-        if (!(statement instanceof AlterTable alter)
-                || !context.frame().isWholeTransaction()
-                || Trees.findAll(alter, TableAction.DetachPartition.class).stream()
-                        .noneMatch(detach -> detach.step() == TableAction.DetachPartition.Step.CONCURRENTLY)) {
-            return;
-        }
-        String sql =
-                "SELECT FROM pg_catalog.pg_partitioned_table WHERE partrelid OPERATOR(pg_catalog.=) pg_catalog.to_regclass($1) AND partdefid OPERATOR(pg_catalog.<>) 0";
-        if (ReportSettings.ask(context, sql, alter.table().name().toSql()).count() > 0) {
-            throw new PostgresException(
-                    SqlState.OBJECT_NOT_IN_PREREQUISITE_STATE,
-                    "cannot detach partitions concurrently when a default partition exists");
-        }
+    /** Whether each shard calls a statement's functions for rows of its own, so that what they raise repeats no other shard's. */
+    private static boolean runsCodeForShardedRows(Statement statement, Names names) {
+        TableRef table = switch (statement) {
+            case CreateIndex create -> create.table();
+            case AlterTable alter when alter.actions().stream().allMatch(DdlRunner::readsEachRow) -> alter.table();
+            default -> null;
+        };
+        return table != null
+                && names.relation(table.name())
+                        .filter(found -> names.schema().placements().of(found).placement() instanceof Placement.Sharded)
+                        .isPresent();
+    }
+
+    private static boolean readsEachRow(TableAction action) {
+        return action instanceof TableAction.AddConstraint
+                || action instanceof TableAction.ValidateConstraint
+                || (action instanceof TableAction.AlterColumn column
+                        && (column.change() instanceof ColumnChange.SetType
+                                || column.change() instanceof ColumnChange.SetExpression));
     }
 
     private static ShardResult lock(DdlPlan.LockTables plan, Broadcast shards, ExecutionContext context) {

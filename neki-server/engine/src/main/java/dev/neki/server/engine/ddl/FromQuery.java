@@ -19,6 +19,7 @@ import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableStorage;
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
@@ -33,12 +34,14 @@ import dev.neki.server.coordinator.call.ShardCall.Trait;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.ReportSettings;
+import dev.neki.server.engine.context.StatementRuns;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -141,8 +144,50 @@ final class FromQuery {
     String refresh(RefreshMaterializedView refresh, Relation view) {
         String tag = shards.first(new RefreshMaterializedView(false, refresh.view(), false).toSql(), Trait.WRITES)
                 .tag();
-        fill(view);
+        if (refresh.concurrently()) {
+            fillAsIfConcurrently(view);
+        } else {
+            IndexBuildErrors.asInBuild(view, () -> fill(view));
+        }
         return tag;
+    }
+
+    /** Under CONCURRENTLY, Postgres looks for two equal rows before a unique index can turn one away. */
+    private void fillAsIfConcurrently(Relation view) {
+        try {
+            context.inSubtransaction(() -> fill(view));
+        } catch (PostgresException failure) {
+            if (!IndexBuildErrors.isDuplicateIn(view, failure)) {
+                throw failure;
+            }
+            throw asOwner(view, () -> repeatedRow(view))
+                    .map(row -> Diagnostic.error(
+                                    "21000",
+                                    "new data for materialized view \"" + view.name()
+                                            + "\" contains duplicate rows without any null columns")
+                            .withDetail("Row: " + row)
+                            .toException())
+                    .orElse(failure);
+        }
+    }
+
+    private Optional<String> repeatedRow(Relation view) {
+        String sql = """
+            SELECT ROW(data.*)::pg_catalog.text FROM (%s) AS data WHERE ROW(data.*) IS NOT NULL
+            GROUP BY 1 HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1 LIMIT 1""".formatted(queryOf(view).toSql());
+        Statement search =
+                Parser.parse(sql).getFirst();
+        return StatementRuns.collect(
+                        context.execute(search, Bindings.NONE, context.frame().part()))
+                .text()
+                .stream()
+                .map(row -> requireNonNull(row.getFirst()))
+                .findFirst();
+    }
+
+    private <T> T asOwner(Relation view, Supplier<T> work) {
+        return underRestrictedPath(
+                () -> view.owner().equals(context.frame().role()) ? work.get() : context.asRole(view.owner(), work));
     }
 
     private long fill(Relation view) {
@@ -160,10 +205,7 @@ final class FromQuery {
         }
         shards.helper(home, "open_materialized_view", oid(view), "true");
         context.changeSchema();
-        long rows =
-                underRestrictedPath(() -> view.owner().equals(context.frame().role())
-                        ? insert(view, queryOf(view), Bindings.NONE)
-                        : context.asRole(view.owner(), () -> insert(view, queryOf(view), Bindings.NONE)));
+        long rows = asOwner(view, () -> insert(view, queryOf(view), Bindings.NONE));
         shards.helper(home, "open_materialized_view", oid(view), "false");
         if (placed) {
             shards.helper(home, "store_topology", topology.toJson(), "");
@@ -173,16 +215,16 @@ final class FromQuery {
     }
 
     /** From version 17, Postgres fills a view under a search path in which its functions find none of the users' objects. */
-    private long underRestrictedPath(LongSupplier fill) {
+    private <T> T underRestrictedPath(Supplier<T> fill) {
         String path =
                 ReportSettings.ask(context, PATH_TO_RESTRICT).text().getFirst().getFirst();
         if (path == null) {
-            return fill.getAsLong();
+            return fill.get();
         }
         setSearchPath("pg_catalog, pg_temp");
-        long rows = fill.getAsLong();
+        T result = fill.get();
         setSearchPath(path);
-        return rows;
+        return result;
     }
 
     private void setSearchPath(String path) {

@@ -76,13 +76,13 @@ final class StrandedRows {
             TablePlacement now = edit.placementsAfter().of(table);
             RowPlacement rows = new RowPlacement(edit.context(), table, earlier(edit, table), now);
             if (isAdopted(edit, table) && now.problem() == null) {
-                rows.move();
+                IndexBuildErrors.asInBuild(table, rows::move);
             } else if (rows.misplaced() > 0) {
                 if (now.problem() != null || !hasChangedKey(edit, table)) {
                     throw misplaced(table, now);
                 }
                 noteMove(edit);
-                rows.move();
+                IndexBuildErrors.asInBuild(table, rows::move);
             }
         }
     }
