@@ -18,8 +18,8 @@ import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
 /** Proves that a query gives at most one row, for any one value of its outer columns. */
-record Uniqueness(Catalog catalog) {
-    boolean hasOneRowAtMost(Rel query) {
+public record Uniqueness(Catalog catalog) {
+    public boolean hasOneRowAtMost(Rel query) {
         return hasOneRow(query, this::picksByUniqueKey);
     }
 

@@ -107,7 +107,7 @@ record Changes(
     /** A trigger that may assign the key seldom does, so a move that cannot be made is refused only when it is needed. */
     private @Nullable Move move(MatchedRows rows, boolean certain) {
         try {
-            return new MovePlanner(context, rows, batch).plan();
+            return new MovePlanner(context, policies.write(), rows, batch).plan();
         } catch (RefusalException refusal) {
             if (certain) {
                 throw refusal;

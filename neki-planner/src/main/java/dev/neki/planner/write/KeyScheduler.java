@@ -177,7 +177,7 @@ final class KeyScheduler {
 
     private boolean strandsReferrers(Modification write) {
         WriteTarget target = context.target(write.target());
-        return target.isRekeyedBy(write.updates()) && !MovePlanner.canFollow(context, target.relation());
+        return target.isRekeyedBy(write.updates()) && !MovePlanner.canFollow(context, write);
     }
 
     private boolean actionChangesShardKey() {

@@ -1,5 +1,7 @@
 package dev.neki.planner.write;
 
+import dev.neki.planner.bound.Assignment;
+import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -9,8 +11,10 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
+import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.write.Move;
 import dev.neki.planner.plan.write.WriteRefusals;
+import dev.neki.planner.rewrite.Uniqueness;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +29,7 @@ import java.util.stream.Stream;
 final class MovePlanner {
     private final WriteContext context;
     private final MatchedRows rows;
+    private final boolean oneRow;
     private final BatchValues batch;
     private final MovedRows movedRows;
     private final List<Move.Guard> guards = new ArrayList<>();
@@ -38,7 +43,8 @@ final class MovePlanner {
      */
     private record Leaving(WriteTarget table, Rel others, List<Scalar> conditions, List<Relation> path) {}
 
-    MovePlanner(WriteContext context, MatchedRows rows, BatchValues batch) {
+    MovePlanner(WriteContext context, Modification write, MatchedRows rows, BatchValues batch) {
+        this.oneRow = changesOneRow(context, write);
         this.context = context;
         this.rows = rows;
         this.batch = batch;
@@ -56,23 +62,43 @@ final class MovePlanner {
     }
 
     /** Whether each row that refers to a moving one on its shard either moves along, or makes the update fail at once. */
-    static boolean canFollow(WriteContext context, Relation table) {
-        return canFollow(context, List.of(table));
+    static boolean canFollow(WriteContext context, Modification write) {
+        return canFollow(
+                context,
+                changesOneRow(context, write),
+                List.of(context.target(write.target()).relation()));
     }
 
-    private static boolean canFollow(WriteContext context, List<Relation> path) {
+    private static boolean changesOneRow(WriteContext context, Modification write) {
+        return write instanceof Modification.Update update
+                && update.from() == null
+                && new Uniqueness(context.catalog())
+                        .hasOneRowAtMost(new Rel.Filter(update.target(), update.condition()));
+    }
+
+    /** NO ACTION lets a key go if another row of the statement takes it, as in {@code SET id = id + 1}. */
+    private static boolean failsAtOnce(ForeignKey key, boolean oneRow) {
+        return key.onUpdate() == ForeignKey.Action.RESTRICT
+                || (key.onUpdate() == ForeignKey.Action.NO_ACTION
+                        && oneRow
+                        && !key.deferrable()
+                        && key.relation() != key.referenced());
+    }
+
+    private static boolean canFollow(WriteContext context, boolean oneRow, List<Relation> path) {
         return context.catalog().withDescendants(path.getLast()).stream()
                 .flatMap(part -> context.catalog().foreignKeysTo(part).stream())
                 .filter(new GlobalKeys(context.placements())::isLocal)
                 .allMatch(key -> {
                     Relation referrer = context.catalog().relation(key.relation());
                     return context.seesAllRows(referrer)
-                            && (Move.Guard.failsAtOnce(key)
+                            && (failsAtOnce(key, oneRow)
                                     || (follows(context, key, path)
                                             && context.may("INSERT", referrer)
                                             && context.may("DELETE", referrer)
                                             && canFollow(
                                                     context,
+                                                    oneRow,
                                                     Stream.concat(path.stream(), Stream.of(referrer))
                                                             .toList())));
                 });
@@ -130,10 +156,23 @@ final class MovePlanner {
                 Rel found = new Rel.Join(
                         Rel.Join.Kind.INNER, child.others(), child.table().scan(), Scalars.and(child.conditions()));
                 Rel first = new Rel.Limit(found, Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
-                guards.add(new Move.Guard(
-                        context.route(first, List.of(), rows.target().allShards()), key));
+                Assignment shown = context.ids().assign("key", shown(parent.table(), key));
+                Route referrers = context.route(
+                        new Rel.Project(first, List.of(shown)),
+                        List.of(shown.column()),
+                        rows.target().allShards());
+                guards.add(new Move.Guard(referrers, key, failsAtOnce(key, oneRow)));
             }
         }
+    }
+
+    private Scalar shown(WriteTarget referenced, ForeignKey key) {
+        Stream<Scalar> values = key.referencedColumns().stream().map(name -> column(referenced, name));
+        return context.expressions()
+                .call(
+                        "concat_ws",
+                        Stream.concat(Stream.of(Scalar.Constant.of(", ", SqlType.TEXT)), values)
+                                .toList());
     }
 
     private Leaving referring(Leaving parent, ForeignKey key, Relation referrer) {

@@ -20,16 +20,12 @@ public record Move(List<Guard> guards, List<Follower> followers, List<Transfer> 
         followers = List.copyOf(followers);
     }
 
-    /** A query that finds the rows which refer, by a foreign key, to any of those that are leaving. */
-    public record Guard(Route referrers, ForeignKey key) {
-        /** Whether any such row makes the update fail, whatever else the statement or the transaction does. */
-        public static boolean failsAtOnce(ForeignKey key) {
-            return key.onUpdate() == ForeignKey.Action.RESTRICT
-                    || (key.onUpdate() == ForeignKey.Action.NO_ACTION
-                            && !key.deferrable()
-                            && key.relation() != key.referenced());
-        }
-    }
+    /**
+     * A query that finds a row which refers, by a foreign key, to any of those that are leaving, and gives that key as an error shows it.
+     *
+     * @param fails whether any such row makes the update fail, whatever else the statement or the transaction does
+     */
+    public record Guard(Route referrers, ForeignKey key, boolean fails) {}
 
     /** The rows that refer to leaving ones by a key that cascades. */
     public record Follower(Transfer rows, ForeignKey key) {}

@@ -43,7 +43,8 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
             List<Change> used = checks.inUse(removed, source);
             List<Change> broken = restricts ? used : checks.absent(used, source, true);
             if (!broken.isEmpty()) {
-                throw Violations.stillReferenced(calls.context(), key, broken.getFirst(), restricts);
+                throw Violations.stillReferenced(
+                        calls.context(), key, broken.getFirst().describe(), restricts);
             }
         }
         if (calls.shards().hasTransactionSnapshot()) {

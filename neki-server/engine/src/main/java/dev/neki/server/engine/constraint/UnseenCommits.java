@@ -53,7 +53,7 @@ record UnseenCommits(KeyCalls calls) {
                         throw Violations.stillReferenced(
                                 calls.context(),
                                 key,
-                                keys.get(found.get(0).asInt() - 1),
+                                keys.get(found.get(0).asInt() - 1).describe(),
                                 action == ForeignKey.Action.RESTRICT);
                     }
                     throw new PostgresException(

@@ -9,6 +9,7 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
@@ -16,7 +17,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import java.util.regex.Pattern;
 
 /** Builds constraint violations with Postgres's exact text and fields, since applications and ORMs parse both. */
-final class Violations {
+public final class Violations {
     private static final String RESTRICT_VIOLATION = "23001";
 
     private Violations() {}
@@ -45,8 +46,8 @@ final class Violations {
         Relation table = key.referrer().table();
         String message = "removing partition \"%s\" violates foreign key constraint \"%s\""
                 .formatted(key.referenced().table().name(), key.name());
-        String detail =
-                shown(context, key.referrer(), orphan) + " is still referenced from table \"" + table.name() + "\".";
+        String detail = shown(context, key.referrer(), orphan.describe()) + " is still referenced from table \""
+                + table.name() + "\".";
         return of(Diagnostic.error(SqlState.FOREIGN_KEY_VIOLATION, message).withDetail(detail), table, key.name());
     }
 
@@ -61,15 +62,24 @@ final class Violations {
         Relation table = key.referrer().table();
         String detail = missing.hasNull()
                 ? "MATCH FULL does not allow mixing of null and nonnull key values."
-                : shown(context, key.referrer(), missing) + " is not present in table \""
+                : shown(context, key.referrer(), missing.describe()) + " is not present in table \""
                         + key.referenced().table().name() + "\".";
         String message = "insert or update on table \"%s\" violates foreign key constraint \"%s\""
                 .formatted(table.name(), key.name());
         return of(Diagnostic.error(SqlState.FOREIGN_KEY_VIOLATION, message).withDetail(detail), table, key.name());
     }
 
+    /** Returns the error for an update of a referenced key, whose former values are given as the error shows them. */
+    public static PostgresException stillReferenced(ExecutionContext context, ForeignKey key, String values) {
+        return stillReferenced(
+                context,
+                CrossShardKey.of(context.schema().placements(), key),
+                values,
+                key.onUpdate() == ForeignKey.Action.RESTRICT);
+    }
+
     static PostgresException stillReferenced(
-            ExecutionContext context, CrossShardKey key, Change removed, boolean restricted) {
+            ExecutionContext context, CrossShardKey key, String removed, boolean restricted) {
         Relation table = key.referrer().table();
         boolean restricts = restricted && context.schema().catalog().database().serverVersion() >= 180_000;
         String message = "update or delete on table \"%s\" violates %sforeign key constraint \"%s\" on table \"%s\""
@@ -87,9 +97,9 @@ final class Violations {
                 key.name());
     }
 
-    private static String shown(ExecutionContext context, Side side, Change key) {
+    private static String shown(ExecutionContext context, Side side, String values) {
         return mayShow(context, side.table())
-                ? "Key (" + String.join(", ", side.names()) + ")=(" + key.describe() + ")"
+                ? "Key (" + String.join(", ", side.names()) + ")=(" + values + ")"
                 : "Key";
     }
 }

@@ -1,7 +1,6 @@
 package dev.neki.server.engine.write;
 
 import dev.neki.eval.row.RowBatch;
-import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
@@ -12,6 +11,7 @@ import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
+import dev.neki.server.engine.constraint.Violations;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.StreamMarks;
@@ -123,44 +123,32 @@ record UpdatedRowMover(BatchCalls calls, Move move, String table, boolean existi
         calls.context().shards().runAll(after(origin, transfer, true));
         if (any) {
             calls.run(MoveWatch.recordMove(transfer.table(), origin, calls.context()));
-            if (calls.run(ShardCall.read(
-                                    origin,
-                                    SUSPENDED,
-                                    Bindings.ofText(follower.key().name()))
-                            .with(ShardCall.Trait.DRAINED))
-                    .value()
-                    .equals("t")) {
-                throw Refusals.toPostgres(WriteRefusals.cannotMove(
-                        table, "foreign key \"" + follower.key().name() + "\" is switched off"));
-            }
+            refuseIfSwitchedOff(follower.key(), origin);
+        }
+    }
+
+    private void refuseIfSwitchedOff(ForeignKey key, ShardId shard) {
+        ShardCall ask =
+                ShardCall.read(shard, SUSPENDED, Bindings.ofText(key.name())).with(ShardCall.Trait.DRAINED);
+        if (calls.run(ask).value().equals("t")) {
+            throw Refusals.toPostgres(
+                    WriteRefusals.cannotMove(table, "foreign key \"" + key.name() + "\" is switched off"));
         }
     }
 
     private void check(Move.Guard guard, ShardId origin, RowBuffer rows, List<Integer> leaving) {
-        if (calls.run(calls.read(origin, guard.referrers(), rows, leaving)).count() == 0) {
+        ShardResult referred = calls.run(calls.read(origin, guard.referrers(), rows, leaving));
+        if (referred.count() == 0) {
             return;
         }
         ForeignKey key = guard.key();
-        String referrer =
-                calls.context().schema().catalog().relation(key.relation()).name();
-        if (!Move.Guard.failsAtOnce(key)) {
+        if (!guard.fails()) {
+            String referrer =
+                    calls.context().schema().catalog().relation(key.relation()).name();
             throw Refusals.toPostgres(WriteRefusals.cannotMove(table, "rows of \"" + referrer + "\" refer to it"));
         }
-        boolean restricts = key.onUpdate() == ForeignKey.Action.RESTRICT
-                && calls.context().schema().catalog().database().serverVersion() >= 180_000;
-        throw Diagnostic.error(
-                        restricts ? "23001" : SqlState.FOREIGN_KEY_VIOLATION,
-                        "update or delete on table \""
-                                + calls.context()
-                                        .schema()
-                                        .catalog()
-                                        .relation(key.referenced())
-                                        .name() + "\" violates "
-                                + (restricts ? "RESTRICT setting of " : "") + "foreign key constraint \"" + key.name()
-                                + "\" on table \"" + referrer + "\"")
-                .with(Diagnostic.Field.CONSTRAINT, key.name())
-                .with(Diagnostic.Field.TABLE, referrer)
-                .toException();
+        refuseIfSwitchedOff(key, origin);
+        throw Violations.stillReferenced(calls.context(), key, referred.value());
     }
 
     private ShardResult withoutTriggers(Move.Transfer transfer, ShardCall call) {
