@@ -16,6 +16,10 @@ INSERT INTO accounts SELECT generate_series(1, 8) ON CONFLICT (id) DO UPDATE SET
 SELECT DISTINCT name, own::regclass::text FROM accounts;
 DO $$ BEGIN FOR id IN 20..27 LOOP EXECUTE format('INSERT INTO accounts (id, rel) VALUES (%s, %L)', id, 'named'::regclass::oid); END LOOP; END $$;
 SELECT DISTINCT rel::text FROM accounts;
+CREATE FUNCTION named(number oid) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN number::regclass; END $$;
+SELECT DISTINCT named(own) FROM accounts;
+COPY accounts (id, rel) FROM STDIN; -- "31\tentries\n32\t1259\n"
+SELECT id, rel FROM accounts ORDER BY id;
 
 -- # the time in definitions, and estimates
 ALTER TABLE accounts ADD first timestamptz DEFAULT 'now', ADD second timestamp;
@@ -107,7 +111,37 @@ DELETE FROM events USING accounts WHERE kind = 8 AND n = id;
 UPDATE events SET kind = 7 WHERE n = 0;
 DROP PUBLICATION feed;
 
+-- # a key that another row takes
+ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
+UPDATE accounts SET id = 20 WHERE id = 3;
+UPDATE accounts SET id = 20 WHERE id = 4;
+DELETE FROM entries WHERE account <> 3; DELETE FROM accounts WHERE id <> 3; INSERT INTO accounts VALUES (2);
+UPDATE accounts SET id = id + 1 RETURNING id, name;
+UPDATE accounts SET id = id + 20;
+
+-- # what DDL does beside changing the catalog
+CREATE FUNCTION heard(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'row %', n; RETURN n; END $$;
+ALTER TABLE accounts ADD CHECK (heard(id) > 0);
+CREATE TABLE logs (id int, day int) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF logs FOR VALUES FROM (0) TO (10);
+CREATE TABLE late PARTITION OF logs (day NOT NULL, CHECK (day BETWEEN 11 AND 12)) FOR VALUES FROM (10) TO (20);
+SELECT __neki.shard_table('logs', 'id');
+ALTER TABLE logs DETACH PARTITION early CONCURRENTLY;
+ALTER TABLE logs DETACH PARTITION late CONCURRENTLY;
+SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid IN ('early'::regclass, 'late'::regclass);
+INSERT INTO early VALUES (3, 10);
+
 -- # DDL that fails
+CREATE MATERIALIZED VIEW sums AS SELECT account / 20 AS part, amount FROM entries; CREATE UNIQUE INDEX ON sums (amount);
+INSERT INTO entries VALUES (3, 100, 10);
+REFRESH MATERIALIZED VIEW sums;
+REFRESH MATERIALIZED VIEW CONCURRENTLY sums;
+UPDATE entries SET account = 21 WHERE n = 100;
+REFRESH MATERIALIZED VIEW CONCURRENTLY sums;
+CREATE TABLE logs (id int PRIMARY KEY, n int) PARTITION BY RANGE (id); CREATE TABLE early (id int NOT NULL, n int);
+SELECT __neki.shard_table('logs'), __neki.shard_table('early', 'n');
+INSERT INTO early VALUES (1, 2), (1, 3);
+ALTER TABLE logs ATTACH PARTITION early DEFAULT;
+
 CREATE TABLE days (day int PRIMARY KEY) PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF days FOR VALUES FROM (0) TO (10);
 SELECT __neki.shard_table('days');
 INSERT INTO days VALUES (3); UPDATE accounts SET balance = 3; ALTER TABLE accounts ADD FOREIGN KEY (balance) REFERENCES days;

@@ -88,4 +88,9 @@ public record PgType(
     public boolean isBuiltIn() {
         return Catalog.isFixedOid(oid);
     }
+
+    /** Whether this is {@code regclass} or one of its kin, or an array of them. */
+    public boolean holdsObjectNames() {
+        return isBuiltIn() && (name.startsWith("reg") || name.startsWith("_reg"));
+    }
 }

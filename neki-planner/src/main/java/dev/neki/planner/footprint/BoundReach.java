@@ -141,29 +141,17 @@ final class BoundReach {
             case Scalar.Constant constant
             when constant.text() != null && readsNow(constant.type(), constant.text()) -> reach.add(Trait.CLOCK);
             case Scalar.Cast cast when mayReadNow(cast) -> reach.add(Trait.CLOCK);
-            case Scalar.Cast cast when showsOid(cast) -> reach.needsClientsCatalog();
             case Subquery subquery ->
                 rows(new RowOrigins.Input(subquery.query(), facts, searched(subquery, facts, use)), inner);
             default -> {}
         }
+        // A variable already holds its shard's own OID.
+        if (!(value instanceof Scalar.Parameter) && OidConversions.isOne(value, catalog)) {
+            reach.needsClientsCatalog();
+        }
         for (Scalar child : value.children()) {
             value(child, facts, value instanceof Scalar.And || value instanceof Scalar.Or ? use : inner);
         }
-    }
-
-    /** Whether it turns a {@code regclass} or its kin into a number. */
-    private boolean showsOid(Scalar.Cast cast) {
-        return isObjectName(cast.value().type())
-                && !isObjectName(cast.type())
-                && catalog.findType(cast.type().oid())
-                        .filter(type -> type.category() == 'N')
-                        .isPresent();
-    }
-
-    private boolean isObjectName(SqlType type) {
-        return catalog.findType(type.oid())
-                .filter(found -> found.isBuiltIn() && found.name().startsWith("reg"))
-                .isPresent();
     }
 
     private boolean mayReadNow(Scalar.Cast cast) {

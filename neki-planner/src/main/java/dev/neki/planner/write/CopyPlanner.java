@@ -26,6 +26,7 @@ import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.planner.plan.write.CopyPlan.Fill;
 import dev.neki.planner.read.PlanContext;
 import dev.neki.planner.route.RouterCalls;
+import dev.neki.planner.route.ShardOids;
 import dev.neki.topology.KeyType;
 import java.util.List;
 import java.util.Set;
@@ -117,12 +118,18 @@ public final class CopyPlanner {
         boolean needed = !catalog.isBoundByPolicies(context.binder().role(), target.relation())
                 && (levels.ofStoredCode() != WriteLevel.BATCHED
                         || !runsOnShards(where)
+                        || mayBeGivenOids()
                         || (target.placement().shards().size() > 1 && levels.ofSeveralShards() != WriteLevel.BATCHED)
                         || new RekeyedRows(context, target).mayResultFrom(insert));
         if (needed && !target.relation().rules(Rule.Event.INSERT).isEmpty()) {
             throw RuleRefusals.shardsWouldApply(target.relation());
         }
         return needed;
+    }
+
+    /** A {@code regclass} may come as a number, which only the authoritative shard can read. */
+    private boolean mayBeGivenOids() {
+        return !onlyAuthoritative && ShardOids.areStoredIn(target.relation(), catalog);
     }
 
     /** Whether each shard can test its rows, and all copies of a reference table would keep the same ones. */

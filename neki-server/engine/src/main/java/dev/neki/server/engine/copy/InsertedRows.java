@@ -91,6 +91,8 @@ final class InsertedRows {
                 && copy.where() == null
                 && known
                 && builtIn
+                && target.columns().stream()
+                        .noneMatch(column -> catalog.baseType(column.type()).holdsObjectNames())
                 && !target.columns().isEmpty();
     }
 

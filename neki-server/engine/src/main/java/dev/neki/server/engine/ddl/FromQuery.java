@@ -175,8 +175,7 @@ final class FromQuery {
         String sql = """
             SELECT ROW(data.*)::pg_catalog.text FROM (%s) AS data WHERE ROW(data.*) IS NOT NULL
             GROUP BY 1 HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1 LIMIT 1""".formatted(queryOf(view).toSql());
-        Statement search =
-                Parser.parse(sql).getFirst();
+        Statement search = Parser.parse(sql).getFirst();
         return StatementRuns.collect(
                         context.execute(search, Bindings.NONE, context.frame().part()))
                 .text()

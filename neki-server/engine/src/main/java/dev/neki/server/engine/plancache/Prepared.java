@@ -10,6 +10,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.BackendMessage;
 import dev.neki.pgwire.ColumnDescription;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.server.coordinator.call.Description;
@@ -89,7 +90,7 @@ public final class Prepared {
                 && BriefStatements.include(text.syntax(), basis.schema().catalog());
         this.readsClock = text.isDml() && hasRelativeTime(requireNonNull(text.syntax()));
         List<ColumnDescription> columns = description.columns();
-        this.hasShardLocalTypes = description.parameterTypes().stream().anyMatch(Prepared::isShardLocal)
+        this.hasShardLocalTypes = description.parameterTypes().stream().anyMatch(this::isShardLocal)
                 || (columns != null && columns.stream().anyMatch(column -> isShardLocal(column.typeOid())));
     }
 
@@ -297,9 +298,16 @@ public final class Prepared {
                                 || !Character.isLetterOrDigit(value.charAt(word.length()))));
     }
 
-    private static boolean isShardLocal(int type) {
+    private boolean isShardLocal(int type) {
         int anonymousRecord = 2249;
         int anonymousRecords = 2287;
-        return TypeOids.isUserDefined(type) || type == anonymousRecord || type == anonymousRecords;
+        return TypeOids.isUserDefined(type)
+                || type == anonymousRecord
+                || type == anonymousRecords
+                || (basis != null
+                        && schema().catalog()
+                                .findType(type)
+                                .filter(PgType::holdsObjectNames)
+                                .isPresent());
     }
 }

@@ -21,20 +21,24 @@ import java.util.stream.IntStream;
 
 /**
  * The binary formats of arrays and records name their members' types by OID, and each shard numbers the user's types in
- * its own way. This rewrites those OIDs in place.
+ * its own way. This rewrites those OIDs in place. The binary format of {@code regclass} and its kin is an OID too.
  */
 public final class EmbeddedOids {
     private static final int MAX_DEPTH = 100;
 
     private final Catalog catalog;
     private final IntUnaryOperator mapping;
+    private final boolean isAuthoritative;
     private final boolean toClient;
     private final List<Column> columns;
     private final int[] affected;
 
-    private EmbeddedOids(Catalog catalog, IntUnaryOperator mapping, boolean toClient, List<Column> columns) {
-        this.catalog = catalog;
-        this.mapping = mapping;
+    private EmbeddedOids(ShardId shard, boolean toClient, List<Column> columns, ExecutionContext context) {
+        this.catalog = context.schema().catalog();
+        this.mapping = oid -> toClient
+                ? context.typeOids().fromShard(shard, oid)
+                : context.typeOids().toShard(shard, oid);
+        this.isAuthoritative = shard.equals(context.schema().topology().authoritativeShard());
         this.toClient = toClient;
         this.columns = columns;
         this.affected = IntStream.range(0, columns.size())
@@ -42,14 +46,14 @@ public final class EmbeddedOids {
                 .toArray();
     }
 
-    /** Tells whether values of a column may hold the OID of a user's type. */
+    /** Tells whether values of a column may hold the OID of a user's object. */
     public static boolean affects(Column column, Catalog catalog) {
         if (column.format() == Format.TEXT || catalog.findType(column.type()).isEmpty()) {
             return false;
         }
         PgType type = catalog.baseType(column.type());
         if (type.isBuiltIn()) {
-            return type.oid() == Oid.RECORD || type.element() == Oid.RECORD;
+            return type.oid() == Oid.RECORD || type.element() == Oid.RECORD || type.holdsObjectNames();
         }
         return type.isArray()
                 || type.kind() == PgType.Kind.COMPOSITE
@@ -59,8 +63,7 @@ public final class EmbeddedOids {
 
     /** Returns what translates a shard's rows of these columns. */
     public static EmbeddedOids fromShard(ShardId shard, List<Column> columns, ExecutionContext context) {
-        return new EmbeddedOids(
-                context.schema().catalog(), oid -> context.typeOids().fromShard(shard, oid), true, columns);
+        return new EmbeddedOids(shard, true, columns, context);
     }
 
     /** Returns a client's parameter as a shard must get it. A malformed one is left for the shard to reject. */
@@ -71,7 +74,7 @@ public final class EmbeddedOids {
             return parameter;
         }
         byte[] copy = value.clone();
-        EmbeddedOids oids = new EmbeddedOids(catalog, oid -> context.typeOids().toShard(shard, oid), false, List.of());
+        EmbeddedOids oids = new EmbeddedOids(shard, false, List.of(), context);
         try {
             oids.value(ByteBuffer.wrap(copy), parameter.type(), 0);
         } catch (BufferUnderflowException | IndexOutOfBoundsException malformed) {
@@ -116,6 +119,8 @@ public final class EmbeddedOids {
                 value.getLong();
             }
             members(value, element, depth);
+        } else if (type.holdsObjectNames()) {
+            objectName(value, type);
         } else if (type.kind() == PgType.Kind.RANGE) {
             value.get();
             members(value, type.subtype(), depth);
@@ -126,6 +131,18 @@ public final class EmbeddedOids {
             for (int count = value.getInt(); count > 0; count--) {
                 member(value, oid(value), depth);
             }
+        }
+    }
+
+    /** The router knows each shard's OIDs only for types. */
+    private void objectName(ByteBuffer value, PgType type) {
+        if (type.name().equals("regtype")) {
+            oid(value);
+        } else if (!isAuthoritative && TypeOids.isUserDefined(value.getInt())) {
+            throw PostgresException.unsupported(
+                    "a " + type.name()
+                            + " cannot be in binary format here, because each shard numbers its objects itself",
+                    "Cast it to text or to oid.");
         }
     }
 
