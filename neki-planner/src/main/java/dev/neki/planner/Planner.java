@@ -189,6 +189,7 @@ public final class Planner {
             return untouched(text, whole);
         }
         BoundStatement bound;
+        boolean sendsInlined;
         try {
             Binder binder = new Binder(placements.catalog(), searchPath, options.role());
             BoundStatement written = binder.bind(statement, options.parameterTypes());
@@ -212,6 +213,7 @@ public final class Planner {
                             && !footprints.of(function).has(Footprint.Trait.EVENT_OBJECTS)
                             && !(writes && function.volatility() == Volatility.VOLATILE));
             onShards.checkTables(bound.root());
+            sendsInlined = onShards.needsInlining(written.root(), bound.root());
         } catch (BindException unbound) {
             if (whole.isConfined()) {
                 return untouched(text, whole);
@@ -223,6 +225,11 @@ public final class Planner {
         Plan plan = whole.modifies()
                 ? new WritePlanner(context).plan(bound, text)
                 : planQuery(context, statement, bound, text);
+        if (sendsInlined && plan instanceof RoutePlan routed && routed.route().verbatim()) {
+            Route inlined = context.route(
+                    bound.root(), bound.outputs(), bound.names(), routed.route().shards());
+            plan = new RoutePlan(inlined, routed.fallback(), routed.effects());
+        }
         return new ShardLocalValues(context).checked(plan);
     }
 

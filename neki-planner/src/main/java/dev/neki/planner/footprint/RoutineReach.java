@@ -45,14 +45,22 @@ record RoutineReach(Reach reach) {
      * two fetches, so code that could then show it {@link HiddenRows} is followed under any path.
      */
     private Reach boundLate(BiPredicate<HiddenRows, String> isSensitive) {
+        return isRestricted(isSensitive) ? reach.withPath(null) : reach;
+    }
+
+    /** Returns the walk for a body that is stored as a tree. A shard's guards would stop it whatever its shard key is. */
+    private Reach boundEarly(BiPredicate<HiddenRows, String> isSensitive) {
+        return isRestricted(isSensitive) ? reach.inStoredText().provingNoKeys() : reach.inStoredText();
+    }
+
+    private boolean isRestricted(BiPredicate<HiddenRows, String> isSensitive) {
         HiddenRows rows = new HiddenRows(reach.placements());
         String user = Objects.requireNonNullElse(reach.caller().user(), "");
-        boolean widens = reach.caller().path() != null
+        return reach.caller().path() != null
                 && !reach.caller().internal()
                 && !AnyCaller.walks(reach)
                 && rows.restrict(user)
                 && isSensitive.test(rows, user);
-        return widens ? reach.withPath(null) : reach;
     }
 
     /**
@@ -232,9 +240,10 @@ record RoutineReach(Reach reach) {
         }
         if (isSql || function.language().equals("plpgsql")) {
             sizeEstimates(function.body());
+            BiPredicate<HiddenRows, String> isSensitive = (rows, user) -> rows.areReachedBy(function, user);
             (function.standardBody()
-                            ? inner.inStoredText()
-                            : inner.routines().boundLate((rows, user) -> rows.areReachedBy(function, user)))
+                            ? inner.routines().boundEarly(isSensitive)
+                            : inner.routines().boundLate(isSensitive))
                     .code(
                             List.of(function.oid(), Optional.ofNullable(table)),
                             code -> code.routine(function, table),

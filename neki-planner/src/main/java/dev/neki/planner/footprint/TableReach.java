@@ -302,7 +302,7 @@ record TableReach(Reach reach) {
         }
     }
 
-    private void condition(Relation table, @Nullable String policy, Set<Event> events) {
+    void condition(Relation table, @Nullable String policy, Set<Event> events) {
         if (policy != null) {
             boolean storesRows = events.contains(Event.INSERT) || events.contains(Event.UPDATE);
             reach.with(reach.caller()

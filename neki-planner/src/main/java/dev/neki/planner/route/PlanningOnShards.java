@@ -39,6 +39,18 @@ public record PlanningOnShards(Placements placements, Footprints footprints, Str
         }
     }
 
+    /**
+     * Whether a shard must get the statement with its functions inlined. Inside a function, the shard's guards would refuse a view
+     * or a policy that is right on this shard only for the statement's shard key.
+     */
+    public boolean needsInlining(Rel written, Rel inlined) {
+        return new HiddenRows(placements).restrict(role)
+                && !inlined.equals(written)
+                && new BoundFootprints(placements.catalog(), footprints)
+                        .ofTree(written)
+                        .mayShowHiddenRows(placements);
+    }
+
     private void check(Relation table) {
         if (new CodePlannedOnShards(placements).exposesHiddenRows(table)) {
             throw new RefusalException(

@@ -5,6 +5,7 @@ import dev.neki.server.engine.constraint.KeyEdit;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.StreamMarks;
+import dev.neki.server.engine.schema.HiddenRowGuards;
 import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.StoredCodeWrappers;
 import dev.neki.server.engine.schema.UnseenCodeRule;
@@ -49,7 +50,7 @@ public final class SchemaEditor {
             keys.after();
         }
         wrapStoredCode();
-        guardPlacement(before);
+        guard(before);
         context.shards().runAll(StreamMarks.ofChange(before, context.schema()));
         return result;
     }
@@ -74,14 +75,18 @@ public final class SchemaEditor {
         }
         keys.after();
         wrapStoredCode();
-        guardPlacement(before);
+        guard(before);
         context.shards().runAll(StreamMarks.ofChange(before, context.schema()));
     }
 
-    private void guardPlacement(Schema before) {
+    private void guard(Schema before) {
         PlacementGuards guards = new PlacementGuards(context.schema());
         if (!guards.isEmpty() || !new PlacementGuards(before).isEmpty()) {
             shards.install(guards::script);
+        }
+        HiddenRowGuards hiddenRows = HiddenRowGuards.ofChange(before, context.schema());
+        if (!hiddenRows.isEmpty()) {
+            shards.install(hiddenRows::script);
         }
     }
 

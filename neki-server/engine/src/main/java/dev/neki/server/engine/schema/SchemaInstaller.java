@@ -65,6 +65,7 @@ public final class SchemaInstaller {
             "event-triggers.sql",
             "policies.sql",
             "hashes.sql",
+            "hidden-rows.sql",
             "placement.sql",
             "running-code.sql",
             "publications.sql",

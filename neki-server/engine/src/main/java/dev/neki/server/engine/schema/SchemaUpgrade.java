@@ -42,7 +42,8 @@ final class SchemaUpgrade {
             (schema, shard) -> OnlineKeys.renewal(schema),
             (schema, shard) -> new StoredCodeWrappers(schema).script(),
             (schema, shard) -> new PlacementGuards(schema).script(shard),
-            (schema, shard) -> SchemaInstaller.read("clock-from-format-1.sql"));
+            (schema, shard) -> SchemaInstaller.read("clock-from-format-1.sql"),
+            (schema, shard) -> HiddenRowGuards.of(schema).script(shard));
 
     private static final String IS_OLD =
             "format < %d OR to_regnamespace('pg_neki') IS NULL".formatted(SchemaInstaller.FORMAT);

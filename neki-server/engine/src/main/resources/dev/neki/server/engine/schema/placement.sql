@@ -13,12 +13,13 @@ BEGIN
     IF caller OPERATOR(pg_catalog.=) '' THEN
         RETURN false;
     END IF;
-    -- A regular expression would take longer than the write.
+    -- Code can imitate those lines, so the last test decides. It takes longer than a write.
     RETURN NOT (caller OPERATOR(pg_catalog.^@) ANY ('{"COPY ","unnamed portal ","portal "}'::pg_catalog.text[])
         OR pg_catalog.strpos(pg_catalog.left(caller, 48), '/*neki ') OPERATOR(pg_catalog.>) 0
         OR pg_catalog.strpos(caller, '__neki.call_fetch(') OPERATOR(pg_catalog.>) 0
         OR pg_catalog.pg_trigger_depth() OPERATOR(pg_catalog.=) 0
-        AND pg_catalog.strpos(callers, '__neki.call_key') OPERATOR(pg_catalog.>) 0);
+        AND pg_catalog.strpos(callers, '__neki.call_key') OPERATOR(pg_catalog.>) 0)
+        OR __neki.is_code_running();
 END $$;
 
 -- Gives a table's guard a body and an event, or takes the guard away if they are null. A new body needs no lock, so a guard

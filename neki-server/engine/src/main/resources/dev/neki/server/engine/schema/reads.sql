@@ -24,11 +24,14 @@ BEGIN
     EXECUTE format('DROP FUNCTION pg_neki.%I', name);
 END $$;
 
--- Whether a table's owner cannot read all of its rows by name.
+-- Whether a table's owner cannot read all of its rows by name, or cannot trust that name. No lock keeps a schema's owner from
+-- renaming the schema, and giving the name to a relation with code of its own.
 CREATE OR REPLACE FUNCTION pg_neki.needs_view(relation pg_class) RETURNS boolean LANGUAGE sql STABLE
 RETURN relation.relrowsecurity AND relation.relforcerowsecurity
     OR NOT has_table_privilege(relation.relowner, relation.oid, 'SELECT')
-    OR relation.relpersistence <> 't' AND NOT has_schema_privilege(relation.relowner, relation.relnamespace, 'USAGE');
+    OR relation.relpersistence <> 't' AND NOT (has_schema_privilege(relation.relowner, relation.relnamespace, 'USAGE') AND (
+        SELECT pg_has_role(CASE nspowner WHEN to_regrole('pg_database_owner') THEN datdba ELSE nspowner END, relation.relowner, 'USAGE')
+        FROM pg_namespace n, pg_database WHERE n.oid = relation.relnamespace AND datname = current_database()));
 
 -- Whether the view of this table has been opened, by open_view.
 CREATE OR REPLACE FUNCTION __neki.is_view_open(relation regclass) RETURNS boolean
@@ -205,7 +208,7 @@ END $$;
 CREATE OR REPLACE FUNCTION pg_neki.open_scan(relation regclass, query text) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET cursor_tuple_fraction = 1 SET row_security = off AS $$
 DECLARE
-    -- The query names the table, and its schema may be renamed meanwhile. A sample of all rows cannot be taken of a view.
+    -- A sample of all rows cannot be taken of a view.
     scan record := pg_neki.over_rows(relation, query, false, 100);
 BEGIN
     IF (SELECT relkind NOT IN ('r', 'p', 'm') FROM pg_class WHERE oid = relation) THEN

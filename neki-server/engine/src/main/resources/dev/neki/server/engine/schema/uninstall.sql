@@ -10,6 +10,9 @@ UPDATE pg_class SET relname = relname WHERE oid IN (TABLE freed);
 -- Users' functions and policies must not go with the wrappers that they call.
 DO $$
 BEGIN
+    IF to_regproc('pg_neki.drop_hidden_row_guards') IS NOT NULL THEN
+        PERFORM pg_neki.drop_hidden_row_guards();
+    END IF;
     IF to_regproc('__neki.edit_stored_code') IS NOT NULL THEN
         PERFORM __neki.edit_stored_code('__neki.as_written', '__neki.source_as_written');
     END IF;

@@ -8,6 +8,7 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.server.engine.constraint.OnlineKeys;
 import dev.neki.server.engine.context.StreamMarks;
 import dev.neki.server.engine.schema.DatabaseSchema;
+import dev.neki.server.engine.schema.HiddenRowGuards;
 import dev.neki.server.engine.schema.PlacementGuards;
 import dev.neki.server.engine.schema.SchemaChange;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -101,6 +103,7 @@ public final class Cutover {
         MovePlan plan = phase.nextSwitch(whole);
         boolean last = plan.target().equals(whole.target());
         String keys = OnlineKeys.transition(plan.schema(), plan.after());
+        HiddenRowGuards hiddenRows = HiddenRowGuards.ofChange(plan.schema(), plan.after());
         // The shards that this cutover removes may not be in any cut of the change stream yet.
         var unused = new Cuts(cluster, admin).takeIfNeeded();
         phase.fence(plan);
@@ -113,7 +116,7 @@ public final class Cutover {
                             SchemaChange.class,
                             () -> new SchemaChange(
                                     database, plan.schema(), plan.shards(), sidecars, transaction.shards()));
-            return whileHeld(fence, transaction, () -> switchOver(plan, last, fence, transaction, keys)) && last;
+            return whileHeld(fence, transaction, () -> switchOver(plan, last, fence, transaction, keys, hiddenRows)) && last;
         }
     }
 
@@ -201,7 +204,7 @@ public final class Cutover {
     }
 
     private Optional<String> switchOver(
-            MovePlan plan, boolean last, CutoverFence fence, AdminTransaction transaction, String keys) {
+            MovePlan plan, boolean last, CutoverFence fence, AdminTransaction transaction, String keys, HiddenRowGuards hiddenRows) {
         ShardId authoritative = cluster.authoritative();
         transaction.script(List.of(authoritative), "LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE");
         String epoch = transaction
@@ -235,10 +238,10 @@ public final class Cutover {
         transaction.shards().runAll(StreamMarks.ofChange(plan.schema(), plan.after()));
         PlacementGuards guards = new PlacementGuards(plan.after());
         if (!guards.isEmpty() || !new PlacementGuards(plan.schema()).isEmpty()) {
-            transaction.call(
-                    plan.shards(),
-                    shard -> ShardCall.write(
-                            shard, "SELECT pg_neki.run_script($1)", Bindings.ofText(guards.script(shard))));
+            runScripts(plan, transaction, guards::script);
+        }
+        if (!hiddenRows.isEmpty()) {
+            runScripts(plan, transaction, hiddenRows::script);
         }
         if (!phase.joins()) {
             transaction.write(
@@ -247,5 +250,11 @@ public final class Cutover {
                     progress.known().name() + (last ? "" : IN_PART));
         }
         return Optional.empty();
+    }
+
+    private static void runScripts(MovePlan plan, AdminTransaction transaction, Function<ShardId, String> script) {
+        transaction.call(
+                plan.shards(),
+                shard -> ShardCall.write(shard, "SELECT pg_neki.run_script($1)", Bindings.ofText(script.apply(shard))));
     }
 }
