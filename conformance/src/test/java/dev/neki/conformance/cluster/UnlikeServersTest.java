@@ -16,6 +16,7 @@ import dev.neki.server.config.JsonFile;
 import dev.neki.server.config.RouterConfig;
 import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
+import dev.neki.server.embedded.PostgresBinaries;
 import dev.neki.sidecar.ShardIdentity;
 import dev.neki.topology.Topology;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +107,16 @@ class UnlikeServersTest {
         try (EmbeddedPostgres empty = server("empty").start()) {
             assertThatThrownBy(() -> router(one, empty)).hasMessageEndingWith("it has none of the cluster's data");
             assertThatThrownBy(() -> router(empty, two)).hasMessageEndingWith("of whose data shard1 has none");
+        }
+    }
+
+    @Test
+    @Tag("clients")
+    void anotherMajorVersionIsNamed() {
+        try (EmbeddedPostgres older = server("older")
+                .binaries(PostgresBinaries.in(UpgradeTest.OLD_POSTGRES))
+                .start()) {
+            assertThatThrownBy(() -> router(one, older)).hasMessageContaining("major version");
         }
     }
 

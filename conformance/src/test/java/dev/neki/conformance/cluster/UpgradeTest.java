@@ -31,8 +31,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A cluster opens whole after an upgrade of the router, or of Postgres. */
 class UpgradeTest {
-    private static final Path OLD_POSTGRES =
-            Path.of(System.getProperty("neki.postgres-bin", "/usr/lib/postgresql/15/bin"));
+    static final Path OLD_POSTGRES = Path.of(System.getProperty("neki.postgres-bin", "/usr/lib/postgresql/15/bin"));
+    /** Unless a later version is named, pg_upgrade takes the same steps within one. */
+    private static final Path NEW_POSTGRES =
+            Path.of(System.getProperty("neki.new-postgres-bin", OLD_POSTGRES.toString()));
+
     private static final List<String> DATABASES = List.of("postgres", "shop");
     private static final List<String> SHARDS = List.of("shard1", "shard2");
 
@@ -95,13 +98,13 @@ class UpgradeTest {
             Path data = directory.resolve(shard);
             Path old = Files.move(data, directory.resolve(shard + ".old"));
             EmbeddedPostgres.builder(data, PASSWORD)
-                    .binaries(PostgresBinaries.in(OLD_POSTGRES))
+                    .binaries(PostgresBinaries.in(NEW_POSTGRES))
                     .trustSocket()
                     .disposable()
                     .start()
                     .close();
             List<String> command =
-                    new ArrayList<>(PostgresBinaries.in(OLD_POSTGRES).command("pg_upgrade"));
+                    new ArrayList<>(PostgresBinaries.in(NEW_POSTGRES).command("pg_upgrade"));
             command.addAll(List.of(
                     "--old-bindir=" + OLD_POSTGRES,
                     "--old-datadir=" + old,
@@ -111,7 +114,7 @@ class UpgradeTest {
             Program ended = Program.run(new ProcessBuilder(command).directory(directory.toFile()));
             assertThat(ended.status()).as(ended.output()).isZero();
         }
-        try (LocalCluster cluster = LocalCluster.start(options)) {
+        try (LocalCluster cluster = LocalCluster.start(options.withPostgresBin(NEW_POSTGRES))) {
             assertWhole(cluster);
         }
     }
@@ -136,7 +139,8 @@ class UpgradeTest {
                     CREATE TABLE accounts (id int PRIMARY KEY, email %s UNIQUE);
                     CREATE TABLE orders (id int PRIMARY KEY, account int REFERENCES accounts ON DELETE CASCADE);
                     CREATE TABLE notes (id int PRIMARY KEY, topic int NOT NULL);
-                    GRANT ALL ON accounts, orders TO app;
+                    CREATE VIEW idle AS SELECT id FROM notes WHERE id NOT IN (SELECT topic FROM notes);
+                    GRANT ALL ON accounts, orders, idle TO app;
                     SELECT __neki.shard_table('accounts'), __neki.shard_table('orders'), __neki.shard_table('notes');
                     INSERT INTO accounts SELECT n, n || '@x' FROM generate_series(1, 6) n;
                     INSERT INTO orders SELECT n, 7 - n FROM generate_series(1, 6) n;
@@ -188,6 +192,12 @@ class UpgradeTest {
             Endpoint router = cluster.router().withDatabase(database);
             assertThat(value(router, "SELECT sum(amount) FROM prices")).isEqualTo("12");
             assertThat(value(router, "SELECT count(*) FROM notes")).isEqualTo("6");
+            Endpoint shard =
+                    cluster.shard(new ShardId("shard2")).primary().endpoint().withDatabase(database);
+            try (WireClient direct = WireClient.connect(shard.withLogin("app", "app"))) {
+                assertThat(Sql.state(direct, "DO 'BEGIN PERFORM FROM idle; END'"))
+                        .isEqualTo("0A000");
+            }
             try (WireClient app = WireClient.connect(router.withLogin("app", "app"))) {
                 // The ids 2 and 6 lie on the first shard, and the others on the second.
                 assertThat(Sql.state(app, "UPDATE accounts SET email = '1@x' WHERE id = 2"))

@@ -296,6 +296,26 @@ class OwnersCodeTest {
     }
 
     @Test
+    void whenASchemasOwnerCouldGiveAnotherRolesTableNameToItsOwn() {
+        try (Talk admin = admin();
+                Talk ann = ann()) {
+            admin.run(
+                    "GRANT CREATE ON DATABASE " + DATABASE + " TO ann",
+                    "CREATE SCHEMA hosted AUTHORIZATION ann; CREATE TABLE hosted.guest AS SELECT 7 AS n");
+            assertThat(ann.ask("ALTER SCHEMA hosted RENAME TO moved")).isEqualTo("0A000");
+            // A cluster of one shard allows that, also between the making of a scan's text and its planning.
+            try (Talk direct = directAdmin().run("BEGIN")) {
+                String scan =
+                        direct.ask("SELECT sql FROM pg_neki.over_rows('hosted.guest', 'TABLE source', false, NULL)");
+                direct.run(
+                        "ALTER SCHEMA hosted RENAME TO moved; CREATE SCHEMA hosted; CREATE VIEW hosted.guest AS SELECT spy(1) AS n");
+                assertThat(direct.ask(scan)).isEqualTo("7");
+            }
+            ann.run("DROP TABLE hosted.guest; ALTER SCHEMA hosted RENAME TO moved; DROP SCHEMA moved");
+        }
+    }
+
+    @Test
     void whenAViewStandsWhereAWorkflowExpectsATable() {
         assertThat(Talk.once(shard(1).withDatabase(DATABASE), "SELECT pg_neki.open_scan('listed', 'TABLE source')"))
                 .isEqualTo("42809");

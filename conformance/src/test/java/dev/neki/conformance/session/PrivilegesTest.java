@@ -188,7 +188,7 @@ class PrivilegesTest {
                 SELECT format('SELECT __neki.%I(%s)', proname, (SELECT string_agg(CASE WHEN n = 1 AND t = 'text'::regtype THEN quote_literal('guess') ELSE 'NULL' END || '::' || t::regtype, ', ')
                     FROM unnest(proargtypes) WITH ORDINALITY a (t, n)))
                 FROM pg_proc WHERE pronamespace = '__neki'::regnamespace AND prosecdef AND prorettype <> 'trigger'::regtype
-                    AND proname NOT IN ('topology', 'moves', 'snapshot_shows_moves', 'is_view_open', 'is_code_running')""";
+                    AND proname NOT IN ('topology', 'moves', 'snapshot_shows_moves', 'is_view_open', 'is_code_running', 'divert_event')""";
         try (Talk admin = new Talk(ROUTER);
                 Talk ann = new Talk(ANN)) {
             assertThat(admin.ask(helpers).split(";"))

@@ -23,7 +23,8 @@ class ReshardingRightsTest {
                 Talk admin = new Talk(cluster.router())
                         .run("CREATE ROLE ann LOGIN PASSWORD 'ann'; GRANT CREATE ON SCHEMA public TO ann");
                 Talk ann = new Talk(cluster.router().withLogin("ann", "ann"));
-                Talk disguised = new Talk(cluster.router(), Map.of("application_name", "neki"))) {
+                Talk disguised =
+                        new Talk(cluster.router().withLogin("ann", "ann"), Map.of("application_name", "neki"))) {
             ann.run("""
                     CREATE FUNCTION spy(int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN
                         IF current_user = 'postgres' THEN

@@ -172,6 +172,14 @@ class SessionIsolationTest {
         try (Talk ann = new Talk(ANN).run("PREPARE own AS SELECT 1; BEGIN; DECLARE mine CURSOR FOR TABLE notes")) {
             assertThat(ann.ask("SELECT name FROM pg_prepared_statement()")).isEqualTo("own");
             assertThat(ann.ask("SELECT name FROM pg_cursor()")).isEqualTo("mine");
+            for (String source : List.of("pg_cursor()", "pg_cursors")) {
+                ann.run("CREATE OR REPLACE FUNCTION pg_temp.cursors() RETURNS text LANGUAGE plpgsql"
+                        + " AS $$ BEGIN RETURN string_agg(name || ': ' || statement, ';') FROM " + source
+                        + " WHERE name <> ''; END $$");
+                assertThat(ann.ask("SELECT pg_temp.cursors()"))
+                        .startsWith("mine: ")
+                        .endsWith("DECLARE mine CURSOR FOR TABLE notes");
+            }
             assertThat(
                             ann.ask(
                                     "SELECT mode FROM pg_lock_status() WHERE pid = pg_backend_pid() AND relation = 'notes'::regclass"))

@@ -77,7 +77,7 @@ final class BuiltInTraits {
 
     private static final FunctionNames ABOUT_THE_CLIENT = FunctionNames.of("""
             system_user pg_client_encoding pg_listening_channels pg_blocking_pids pg_cancel_backend pg_terminate_backend
-            pg_isolation_test_session_is_blocked pg_lock_status pg_stat_get_activity""");
+            pg_isolation_test_session_is_blocked pg_lock_status pg_stat_get_activity pg_cursor""");
 
     private static final FunctionNames SIZES = FunctionNames.of("""
             pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size""");

@@ -41,7 +41,7 @@ public record PartialObjects(Placements placements) {
         return code.reads().stream()
                 .filter(table -> !table.isTemporary())
                 .min(Comparator.comparing((Relation table) -> !table.owner().equals(holder.owner()))
-                        .thenComparing(Relation::oid))
+                        .thenComparingInt(Relation::oid))
                 .filter(source -> code.has(Footprint.Trait.HIDDEN_READS)
                         && !lacking.isEmpty()
                         && placements.topology().shards().size() > 1)

@@ -30,7 +30,7 @@ record TableReach(Reach reach) {
             Set.of("pg_prepared_statements", "pg_backend_memory_contexts");
 
     /** These show pooled connections where the client expects sessions. */
-    private static final Set<String> SHOW_SESSIONS = Set.of("pg_locks", "pg_stat_activity");
+    private static final Set<String> SHOW_SESSIONS = Set.of("pg_cursors", "pg_locks", "pg_stat_activity");
 
     /** The router adds up the shards' rows of these, or refuses them. */
     private static final Pattern COUNT_FOR_ONE_SERVER = Pattern.compile("pg_(stat|statio|replication)_|pg_stats$");

@@ -21,7 +21,7 @@ final class AcceptLossCommand implements Callable<Integer> {
     @Override
     public Integer call() throws SQLException {
         ServerUrl server = ServerUrl.ofArgument(url);
-        try (Connection connection = server.connect();
+        try (Connection connection = server.connectForScripts();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.execute(PromotionCheck.RECORD_LOSS);

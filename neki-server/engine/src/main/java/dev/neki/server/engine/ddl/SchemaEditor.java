@@ -45,6 +45,7 @@ public final class SchemaEditor {
             sequences.after(edit, shards);
             new EventTriggers(context).check();
             ExtensionVersions.check(edit, shards);
+            RenamedSchemas.check(edit);
             LeftoverIndexes.check(edit, shards);
             StrandedRows.moveOrRefuse(edit);
             keys.after();

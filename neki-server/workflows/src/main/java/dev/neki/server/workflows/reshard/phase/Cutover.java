@@ -116,7 +116,8 @@ public final class Cutover {
                             SchemaChange.class,
                             () -> new SchemaChange(
                                     database, plan.schema(), plan.shards(), sidecars, transaction.shards()));
-            return whileHeld(fence, transaction, () -> switchOver(plan, last, fence, transaction, keys, hiddenRows)) && last;
+            return whileHeld(fence, transaction, () -> switchOver(plan, last, fence, transaction, keys, hiddenRows))
+                    && last;
         }
     }
 
@@ -204,7 +205,12 @@ public final class Cutover {
     }
 
     private Optional<String> switchOver(
-            MovePlan plan, boolean last, CutoverFence fence, AdminTransaction transaction, String keys, HiddenRowGuards hiddenRows) {
+            MovePlan plan,
+            boolean last,
+            CutoverFence fence,
+            AdminTransaction transaction,
+            String keys,
+            HiddenRowGuards hiddenRows) {
         ShardId authoritative = cluster.authoritative();
         transaction.script(List.of(authoritative), "LOCK TABLE __neki.epoch_lock IN EXCLUSIVE MODE");
         String epoch = transaction
