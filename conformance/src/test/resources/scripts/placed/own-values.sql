@@ -184,7 +184,32 @@ SELECT pg_typeof(rank), pg_typeof(rank + 0), rank, row_number() OVER (ORDER BY e
 SELECT JSON_ARRAYAGG(id ORDER BY id RETURNING char(30)), JSON_ARRAY(SELECT count(*) FROM entries RETURNING varchar(4)) FROM accounts;
 SELECT JSON_OBJECTAGG(name: id RETURNING varchar(5)) FROM accounts;
 
+-- # a subquery with a volatile output sets several columns
+CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE 'called'; RETURN n; END $$;
+UPDATE accounts SET (name, balance) = (SELECT 'n' || n, noisy(amount) FROM entries WHERE n = id ORDER BY account LIMIT 1);
+UPDATE accounts SET (balance, name) = (SELECT noisy(max(amount)), count(*) FROM entries WHERE account = id) WHERE id < 5;
+UPDATE accounts SET (name, balance) = (SELECT clock_timestamp() IS NULL, amount FROM entries WHERE n = id + 6);
+
+-- # an identity behind a view, or behind rights on columns
+BEGIN;
+CREATE ROLE viewing_clerk;
+CREATE TABLE tickets (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n int, note text); SELECT __neki.shard_table('tickets');
+CREATE VIEW open_tickets AS SELECT id, n FROM tickets;
+GRANT ALL ON open_tickets TO viewing_clerk;
+SET ROLE viewing_clerk;
+INSERT INTO open_tickets (n) VALUES (1), (2) RETURNING *;
+RESET ROLE; REVOKE ALL ON open_tickets FROM viewing_clerk; GRANT INSERT (id, n) ON tickets TO viewing_clerk; SET ROLE viewing_clerk;
+INSERT INTO tickets (n) VALUES (3);
+RESET ROLE; REVOKE ALL ON tickets FROM viewing_clerk; SET ROLE viewing_clerk;
+CREATE TEMP VIEW own AS TABLE tickets;
+SELECT nextval('tickets_id_seq');
+ROLLBACK;
+
 -- # refused
+UPDATE accounts SET (name, balance) = (SELECT n, amount FROM entries ORDER BY random() LIMIT 1);
+
+UPDATE accounts SET (name, balance) = (SELECT random(), amount FROM entries ORDER BY 1 LIMIT 1);
+
 ALTER TABLE entries ADD owner int DEFAULT 1 REFERENCES accounts ON UPDATE CASCADE;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN CASE WHEN OLD.n = 1 THEN OLD WHEN OLD.n > 2 OR NEW.owner = OLD.owner THEN NEW END; END $$;
 CREATE TRIGGER keep BEFORE UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION keep();

@@ -186,7 +186,6 @@ class ForeignAccessTest {
                     "COPY f FROM STDIN",
                     "SELECT * FROM f FOR UPDATE",
                     "SELECT * FROM v FOR SHARE",
-                    "SELECT ctid FROM f",
                     "ALTER TABLE parent ATTACH PARTITION f DEFAULT",
                     "CREATE TABLE heir () INHERITS (f)")) {
                 assertThat(own.error(sql))
@@ -194,6 +193,8 @@ class ForeignAccessTest {
                         .startsWith("0A000")
                         .containsAnyOf("foreign table", "not known beforehand");
             }
+            assertThat(own.error("SELECT xmin FROM f")).startsWith("0A000").contains("cannot retrieve a system column");
+            assertThat(own.rows("SELECT tableoid::regclass, ctid, id FROM f")).containsExactly("f|(4294967295,0)|1");
             own.execute("SELECT dynamic(), 1", "DO $$ BEGIN PERFORM hides() + 1; END $$");
             for (String sql :
                     List.of("SELECT hides()", "SELECT hides() + 0", "INSERT INTO t VALUES (7) RETURNING id::bigint")) {

@@ -9,17 +9,16 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.RowConstructor;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.Subquery;
+import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification.Target;
 import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery.Single;
 import dev.neki.planner.bound.Template;
-import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -104,7 +103,7 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
                     BindException.NOT_SUPPORTED,
                     "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression");
         }
-        // The subquery is repeated for each column, which is the same unless it is volatile.
+        // The subquery is repeated for each column. That is the same if nothing but one of its outputs is volatile.
         List<Scalar> values = new ArrayList<>();
         BoundQuery query;
         do {
@@ -113,11 +112,9 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
                 throw new BindException(
                         BindException.SYNTAX_ERROR, "number of columns does not match number of values");
             }
-            if (query.columns().size() > 1 && Trees.volatility(query.rel()) == Volatility.VOLATILE) {
-                throw BindException.refusal(
-                        "a volatile subquery cannot set several columns", "Move the subquery to the FROM clause.");
-            }
-            values.add(new Single(query.rel(), query.columns().get(values.size())));
+            Column output = query.columns().get(values.size());
+            values.add(new Single(
+                    query.columns().size() == 1 ? query.rel() : SubqueryCopies.forOutput(query, output), output));
         } while (values.size() < query.columns().size());
         return values;
     }

@@ -1,5 +1,6 @@
 package dev.neki.planner.bind;
 
+import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.ForeignAccess;
@@ -10,7 +11,7 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.RefusalException;
+import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Set;
 
@@ -18,32 +19,40 @@ import java.util.Set;
 final class ForeignScans {
     private ForeignScans() {}
 
-    /** Returns a scan that has only the table's own columns, below a projection of its whole row if that is used. */
+    /** Returns a scan that has only the table's own columns, below a projection of its whole row and system columns if those are used. */
     static Rel of(Rel.Scan scan, Set<Column> named) {
         List<TableColumn> own =
                 scan.columns().stream().filter(each -> each.number() > 0).toList();
         List<Column> columns = own.stream().map(TableColumn::column).toList();
-        Column wholeRow = null;
-        for (TableColumn each : scan.columns()) {
-            if (each.number() < 0) {
-                throw new RefusalException(
-                        "foreign table \"" + scan.table().name() + "\" has no system column \""
-                                + each.column().name() + "\"",
-                        "Identify its rows by their own columns.");
-            }
-            wholeRow = each.number() == 0 ? each.column() : wholeRow;
-        }
+        List<Assignment> added = scan.columns().stream()
+                .filter(each -> each.number() <= 0)
+                .map(each -> new Assignment(
+                        each.column(),
+                        each.number() == 0
+                                ? new Scalar.Row(
+                                        List.copyOf(columns),
+                                        List.of(),
+                                        each.column().type())
+                                : systemColumn(each.column(), scan)))
+                .toList();
+        // A system column takes the right to read the whole table, as the whole row does.
         List<Column> checked =
-                wholeRow == null ? columns.stream().filter(named::contains).toList() : columns;
+                added.isEmpty() ? columns.stream().filter(named::contains).toList() : columns;
         Rel rows = with(
                 scan.withColumns(own),
                 new ForeignAccess(null, checked.stream().map(Column::name).toList()));
-        return wholeRow == null
-                ? rows
-                : Rel.Project.adding(
-                        rows,
-                        List.of(new Assignment(
-                                wholeRow, new Scalar.Row(List.copyOf(columns), List.of(), wholeRow.type()))));
+        return added.isEmpty() ? rows : Rel.Project.adding(rows, added);
+    }
+
+    /** Gives what {@code file_fdw} does: the table's OID, an invalid {@code ctid}, and an error for the others. */
+    private static Scalar systemColumn(Column column, Rel.Scan scan) {
+        return switch (column.type().oid()) {
+            case Oid.OID ->
+                Scalar.Constant.of(Integer.toUnsignedString(scan.table().oid()), column.type());
+            case Oid.TID -> Scalar.Constant.of("(4294967295,0)", column.type());
+            default ->
+                throw new BindException(BindException.NOT_SUPPORTED, "cannot retrieve a system column in this context");
+        };
     }
 
     /** Returns a view's query with its foreign tables read by the view's owner, or under security_invoker by the role. */

@@ -47,6 +47,8 @@ final class StatementReader {
 
     private final DatabaseDraft database;
 
+    private final PreparedQueries prepared = new PreparedQueries();
+
     /** The path that comes back when the transaction ends, after SET LOCAL. */
     private @Nullable List<String> outerPath;
 
@@ -78,6 +80,7 @@ final class StatementReader {
         return matters(statement)
                 || statement instanceof DdlStatement
                 || statement instanceof SettingStatement
+                || statement instanceof SessionStatement.Prepare
                 || statement instanceof SessionStatement.Discard
                 || statement instanceof TransactionStatement.Commit;
     }
@@ -104,6 +107,7 @@ final class StatementReader {
                         set.local());
             case SettingStatement.Reset reset
             when reset.name().equalsIgnoreCase(SEARCH_PATH) -> setPath(DatabaseDraft.DEFAULT_PATH, false);
+            case SessionStatement.Prepare prepare -> prepared.add(prepare);
             case SettingStatement.ResetAll reset -> setPath(DatabaseDraft.DEFAULT_PATH, false);
             case TransactionStatement.Commit commit ->
                 setPath(Objects.requireNonNullElse(outerPath, database.path), false);
@@ -147,7 +151,7 @@ final class StatementReader {
             case AlterTable alter -> new TableAlterations(database).apply(alter);
             case CreateIndex index -> new ConstraintReader(database).index(index);
             case CreateView view -> new ViewReader(database).view(view);
-            case CreateTableAs table -> new ViewReader(database).tableAs(table);
+            case CreateTableAs table -> new ViewReader(database).tableAs(table, prepared.queryOf(table.source()));
             case RelationStatement.CreateSequence sequence -> new SequenceReader(database).create(sequence);
             case RelationStatement.AlterSequence sequence -> new SequenceReader(database).alter(sequence);
             case TypeStatement type -> new TypeReader(database).apply(type);

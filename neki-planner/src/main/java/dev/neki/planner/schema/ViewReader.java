@@ -41,15 +41,13 @@ record ViewReader(DatabaseDraft database) {
         }
     }
 
-    void tableAs(CreateTableAs statement) {
+    void tableAs(CreateTableAs statement, Query source) {
         QualifiedName name = statement.table().name();
         NamespaceDraft schema = database.schemaFor(name, statement.persistence());
         if (statement.ifNotExists() && schema.relations.containsKey(name.name())) {
             return;
         }
-        if (!(statement.source() instanceof Query source)) {
-            throw BindException.refusal("cannot follow CREATE TABLE AS EXECUTE", "Write the query in its place.");
-        }
+
         DefinitionBinder.StoredQuery query = bind(source, statement.materializedView());
         Relation.Kind kind = statement.materializedView() ? Relation.Kind.MATERIALIZED_VIEW : Relation.Kind.TABLE;
         define(new RelationDraft(database, schema, name.name(), kind), statement.columns(), query);

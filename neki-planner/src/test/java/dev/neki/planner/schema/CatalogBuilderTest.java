@@ -191,6 +191,20 @@ class CatalogBuilderTest {
     }
 
     @Test
+    void aTableTakesItsColumnsFromAPreparedQuery() {
+        Catalog catalog = Catalog.fromDdl("""
+                PREPARE made (date) AS SELECT $1, 1::bigint + $2 AS n;
+                CREATE TABLE t AS EXECUTE made('2020-01-01', 2)""");
+
+        assertThat(catalog.relation("public", "t").orElseThrow().columns())
+                .extracting(column ->
+                        column.name() + " " + catalog.type(column.type()).name())
+                .containsExactly("?column? date", "n int8");
+        assertThatThrownBy(() -> Catalog.fromDdl("CREATE TABLE t AS EXECUTE absent"))
+                .hasMessageContaining("prepared statement \"absent\" does not exist");
+    }
+
+    @Test
     void saysWhatAnUnknownExtensionLeavesOut() {
         Catalog catalog = Catalog.fromDdl("""
                 CREATE EXTENSION postgis;

@@ -1,11 +1,16 @@
 package dev.neki.server.engine.sequence;
 
+import dev.neki.parser.Parser;
+import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Placement;
 import java.util.HashMap;
@@ -149,7 +154,36 @@ public final class SequenceFunctions {
 
     /** An identity column needs no privilege on its sequence. */
     private boolean fillsOwnIdentity(Relation sequence) {
-        return owners(sequence, Attribute::isIdentity).anyMatch(table -> holds(table, "INSERT", "UPDATE"));
+        return owners(sequence, Attribute::isIdentity)
+                .anyMatch(table -> holds(table, "INSERT", "UPDATE")
+                        || targets()
+                                .anyMatch(
+                                        target -> insertsThrough(context.frame().role(), target, table)));
+    }
+
+    private Stream<Relation> targets() {
+        return Stream.ofNullable(context.frame().statement())
+                .flatMap(statement -> Trees.findAll(statement, Modification.class).stream())
+                .flatMap(write -> Names.of(context).relation(write.table().name()).stream());
+    }
+
+    /** Whether a role may insert into some columns of a relation that is the table, or a view of it whose owner may. */
+    private boolean insertsThrough(String role, Relation target, Relation table) {
+        Catalog catalog = context.schema().catalog();
+        return catalog.hasPrivilegeOnSomeColumn(role, target, "INSERT")
+                && (target.equals(table)
+                        || (target.kind() == Relation.Kind.VIEW
+                                && !target.hasOption("security_invoker")
+                                && reads(target, table)
+                                && catalog.hasPrivilegeOnSomeColumn(target.owner(), table, "INSERT")));
+    }
+
+    private boolean reads(Relation view, Relation table) {
+        return Names.of(context)
+                .footprints()
+                .ofSyntax(Parser.parse("TABLE " + Names.sql(view)).getFirst())
+                .reads()
+                .contains(table);
     }
 
     private Stream<Relation> owners(Relation sequence, Predicate<Attribute> test) {
