@@ -2,6 +2,8 @@ package dev.neki.server.plpgsql;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Expression;
@@ -31,13 +33,25 @@ import org.jspecify.annotations.Nullable;
 record Expressions(Activation run, Scope scope) {
     private static final String ASSIGNMENT = "PL/pgSQL assignment";
 
+    /** Loops ask again and again. */
+    private static final LoadingCache<Expression, Contents> CONTENTS =
+            Caffeine.newBuilder().weakKeys().build(Contents::of);
+
+    private record Contents(boolean hasQuery, boolean hasVariables) {
+        static Contents of(Expression expression) {
+            return new Contents(
+                    !Trees.findAll(expression, Query.class).isEmpty(),
+                    Trees.findAll(expression, Expression.class).stream()
+                            .anyMatch(each -> each instanceof ColumnRef || each instanceof Parameter));
+        }
+    }
+
     static Select select(Expression expression) {
         return Select.of(List.of(new SelectItem(expression, null)), List.of(), null);
     }
 
     static boolean hasVariables(Expression expression) {
-        return Trees.findAll(expression, Expression.class).stream()
-                .anyMatch(each -> each instanceof ColumnRef || each instanceof Parameter);
+        return CONTENTS.get(expression).hasVariables();
     }
 
     Value evaluate(Embedded.Value value) {
@@ -179,7 +193,7 @@ record Expressions(Activation run, Scope scope) {
     }
 
     private static boolean hasQuery(Expression expression) {
-        return !Trees.findAll(expression, Query.class).isEmpty();
+        return CONTENTS.get(expression).hasQuery();
     }
 
     private boolean callsUsersFunction(Expression expression) {

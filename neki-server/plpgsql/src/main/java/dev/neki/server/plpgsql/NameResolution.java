@@ -51,7 +51,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param onConflict gives the value of {@code plpgsql.variable_conflict} that applies
  */
-record NameResolution(RoutineHost host, Scope scope, ColumnConflicts known, Supplier<String> onConflict) {
+record NameResolution(
+        RoutineHost host,
+        Scope scope,
+        ColumnConflicts known,
+        SubstitutionCache rewritten,
+        Supplier<String> onConflict) {
     /** Names that a statement can use although no table or column is called so. */
     private static final Set<String> IMPLICIT =
             Set.of("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "excluded", "old", "new");
@@ -67,18 +72,26 @@ record NameResolution(RoutineHost host, Scope scope, ColumnConflicts known, Supp
                 || statement instanceof CursorStatement.Declare)) {
             return new Substitution.Bound(statement, Bindings.NONE);
         }
+        Substitution.Bound kept = rewritten.find(key, statement, scope, host.names());
+        if (kept != null) {
+            return kept;
+        }
         Set<Node> columns = outputNames(statement);
         List<ColumnRef> doubtful = doubtful(statement).stream()
                 .filter(each -> !columns.contains(each))
                 .toList();
-        if (!doubtful.isEmpty()) {
-            Set<Node> conflicts = known.in(key, host.names(), () -> probe(statement, doubtful, columns));
-            doubtful.stream()
-                    .filter(conflicts::contains)
-                    .filter(each -> staysColumn(each, statement))
-                    .forEach(columns::add);
+        Set<Node> conflicts =
+                doubtful.isEmpty() ? Set.of() : known.in(key, host.names(), () -> probe(statement, doubtful, columns));
+        doubtful.stream()
+                .filter(conflicts::contains)
+                .filter(each -> staysColumn(each, statement))
+                .forEach(columns::add);
+        Substitution.Bound bound = Substitution.apply(statement, scope, catalog, columns);
+        // A setting decides a conflict, and may change.
+        if (conflicts.isEmpty()) {
+            rewritten.keep(key, statement, scope, host.names(), bound);
         }
-        return Substitution.apply(statement, scope, catalog, columns);
+        return bound;
     }
 
     private boolean staysColumn(ColumnRef reference, Statement statement) {

@@ -12,6 +12,7 @@ import java.util.Optional;
 final class Program {
     private final Source source;
     private final ColumnConflicts conflicts = new ColumnConflicts();
+    private final SubstitutionCache substitutions = new SubstitutionCache();
     private final SimpleExpressions simpleExpressions = new SimpleExpressions();
 
     Program(String code, boolean standardConformingStrings) {
@@ -38,6 +39,10 @@ final class Program {
 
     SimpleExpressions simpleExpressions() {
         return simpleExpressions;
+    }
+
+    SubstitutionCache substitutions() {
+        return substitutions;
     }
 
     ColumnConflicts conflicts() {

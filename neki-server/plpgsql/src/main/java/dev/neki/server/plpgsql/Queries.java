@@ -71,7 +71,12 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
                     .directive("variable_conflict")
                     .or(() -> Optional.ofNullable(run.host().setting("plpgsql.variable_conflict")))
                     .orElse("error");
-            return new NameResolution(run.host(), scope, run.program().conflicts(), onConflict)
+            return new NameResolution(
+                            run.host(),
+                            scope,
+                            run.program().conflicts(),
+                            run.program().substitutions(),
+                            onConflict)
                     .bind(origin.node(), statement);
         } catch (PostgresException failure) {
             throw pointing(failure, origin, failure.diagnostic().position() - 1);
@@ -90,7 +95,7 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
         if (statement instanceof TransactionStatement) {
             throw Errors.of(SqlState.FEATURE_NOT_SUPPORTED, "unsupported transaction command in PL/pgSQL");
         }
-        return quoting(origin, statement, () -> execute(statement, statement.toSql(), bound.bindings(), rowsToKeep));
+        return quoting(origin, statement, () -> execute(statement, bound.sql().get(), bound.bindings(), rowsToKeep));
     }
 
     /** Has Postgres analyze a statement, and tells whether it returns rows. */

@@ -40,6 +40,8 @@ final class SimpleExpressions {
     private final Cache<Expression, Translation> known =
             Caffeine.newBuilder().weakKeys().build();
 
+    private final SubstitutionCache rewritten = new SubstitutionCache();
+
     /** What the planner has made of an expression, and all that this depends on. */
     private record Translation(Basis basis, Optional<Expr> expr) {}
 
@@ -48,12 +50,15 @@ final class SimpleExpressions {
     /** Returns the value, or nothing if a shard must compute it. */
     Optional<Value> evaluate(Expression expression, Scope scope, RoutineHost host) {
         Names names = host.names();
-        Substitution.Bound bound;
-        try {
-            bound = Substitution.apply(
-                    Expressions.select(expression), scope, names.schema().catalog(), Set.of());
-        } catch (PostgresException reportedWithItsQuery) {
-            return Optional.empty();
+        Substitution.Bound bound = rewritten.find(expression, expression, scope, names);
+        if (bound == null) {
+            try {
+                bound = Substitution.apply(
+                        Expressions.select(expression), scope, names.schema().catalog(), Set.of());
+            } catch (PostgresException reportedWithItsQuery) {
+                return Optional.empty();
+            }
+            rewritten.keep(expression, expression, scope, names, bound);
         }
         Basis basis = new Basis(
                 names.schema().identity(),
@@ -65,9 +70,10 @@ final class SimpleExpressions {
             translation = new Translation(basis, translate((Select) bound.statement(), basis.types(), names));
             known.put(expression, translation);
         }
+        Bindings arguments = bound.bindings();
         return translation
                 .expr()
-                .flatMap(expr -> evaluate(expr, bound.bindings(), names.schema().catalog(), host.valueSettings()));
+                .flatMap(expr -> evaluate(expr, arguments, names.schema().catalog(), host.valueSettings()));
     }
 
     private static Optional<Expr> translate(Select select, List<Integer> types, Names names) {

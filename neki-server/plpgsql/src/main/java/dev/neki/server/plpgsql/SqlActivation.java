@@ -70,8 +70,9 @@ final class SqlActivation implements RunningBody {
             Program.requireRunnable(statement, "an SQL function");
             Queries.requireAllowed(statement, function);
             // Where a column has the name of a parameter, it means the column.
-            Substitution.Bound bound =
-                    new NameResolution(host, scope, program.conflicts(), () -> "use_column").bind(statement, statement);
+            Substitution.Bound bound = new NameResolution(
+                            host, scope, program.conflicts(), program.substitutions(), () -> "use_column")
+                    .bind(statement, statement);
             Statement run =
                     givesResult && !function.returnsSet() ? Queries.limited(bound.statement(), 1) : bound.statement();
             last = host.execute(

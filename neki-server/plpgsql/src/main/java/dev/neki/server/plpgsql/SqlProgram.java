@@ -9,6 +9,7 @@ import java.util.List;
 final class SqlProgram {
     private final List<Statement> statements;
     private final ColumnConflicts conflicts = new ColumnConflicts();
+    private final SubstitutionCache substitutions = new SubstitutionCache();
 
     SqlProgram(PgFunction routine) {
         statements = routine.sqlSteps().stream()
@@ -20,6 +21,10 @@ final class SqlProgram {
 
     List<Statement> statements() {
         return statements;
+    }
+
+    SubstitutionCache substitutions() {
+        return substitutions;
     }
 
     ColumnConflicts conflicts() {

@@ -1,5 +1,6 @@
 package dev.neki.server.plpgsql;
 
+import com.google.common.base.Suppliers;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.Collate;
@@ -29,13 +30,14 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCollation;
 import dev.neki.server.coordinator.call.Bindings;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,13 +46,26 @@ final class Substitution {
     private final Scope scope;
     private final Catalog catalog;
     private final List<Bindings.Parameter> parameters = new ArrayList<>();
-    private final Map<Scope.Match, Integer> numbers = new HashMap<>();
+    private final Map<Scope.Match, Integer> numbers = new LinkedHashMap<>();
 
     /** What each replacement stands for. */
     private final IdentityHashMap<Node, Replaced> replaced = new IdentityHashMap<>();
 
-    /** A statement that is ready for the executor. */
-    record Bound(Statement statement, Bindings bindings) {}
+    /**
+     * A statement that is ready for the executor.
+     *
+     * @param sql prints the statement, once
+     * @param sources the variable or field behind each parameter, if the statement has just been rewritten
+     */
+    record Bound(Statement statement, Supplier<String> sql, Bindings bindings, List<Scope.Match> sources) {
+        Bound(Statement statement, Bindings bindings) {
+            this(statement, statement::toSql, bindings, List.of());
+        }
+
+        Bound with(Bindings other) {
+            return new Bound(statement, sql, other, List.of());
+        }
+    }
 
     /** A variable or a part of one, under the name that the statement gives it. */
     private record Replaced(Scope.Match source, String name, Value value, boolean star) {}
@@ -65,7 +80,11 @@ final class Substitution {
         Substitution substitution = new Substitution(scope, catalog);
         Statement rewritten = (Statement)
                 Trees.rewrite(statement, node -> columns.contains(node) ? node : substitution.replace(node));
-        return new Bound(rewritten, new Bindings(substitution.parameters, List.of()));
+        return new Bound(
+                rewritten,
+                Suppliers.memoize(rewritten::toSql),
+                new Bindings(substitution.parameters, List.of()),
+                List.copyOf(substitution.numbers.keySet()));
     }
 
     /** Returns the value of an expression that is no more than a variable or one of its fields. */

@@ -78,10 +78,8 @@ public final class TriggerDepth {
             return false;
         }
         Catalog catalog = context.schema().catalog();
-        boolean inFunction = catalog.userObjects().functions().stream()
-                .anyMatch(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA)
-                        && !TriggerPrologue.isIn(function)
-                        && asks(function.body()));
+        boolean inFunction =
+                catalog.derived(Askers.class, () -> Askers.in(catalog)).exist();
         boolean byRows = context.frame().invocation().origin() == Invocation.Origin.ROUTER_BY_ROWS;
         boolean inTrigger = plan.effects().writes()
                 && plan.effects().tables().stream()
@@ -128,6 +126,16 @@ public final class TriggerDepth {
             }
         }
         return OptionalInt.of(greatest);
+    }
+
+    /** Whether a catalog has functions that ask for the depth, apart from the triggers' own. */
+    private record Askers(boolean exist) {
+        static Askers in(Catalog catalog) {
+            return new Askers(catalog.userObjects().functions().stream()
+                    .anyMatch(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA)
+                            && !TriggerPrologue.isIn(function)
+                            && asks(function.body())));
+        }
     }
 
     private static boolean asks(@Nullable String code) {
