@@ -99,6 +99,38 @@ SELECT with_scratch(2);
 SELECT with_scratch(3);
 ROLLBACK;
 
+-- # a prepared CALL that goes to one shard again and again
+CREATE TABLE tallies (id int PRIMARY KEY, n int CHECK (n < 4), label text UNIQUE);
+CREATE TABLE marks (id int, n int CHECK (n < 3));
+SELECT FROM __neki.shard_table('tallies');
+SELECT FROM __neki.shard_table('marks', 'id');
+CREATE PROCEDURE mark(who int, other int, INOUT total int) LANGUAGE plpgsql AS $$ BEGIN SELECT count(*) INTO total FROM marks WHERE id = other; INSERT INTO marks VALUES (who, total); RAISE NOTICE 'had %', total; END $$;
+CREATE PROCEDURE label(who int, word text) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO tallies VALUES (who, 0, word); END $$;
+CALL mark($1, $2, NULL); -- [1, 1]
+CALL mark($1, $2, NULL); -- [1, 1]
+CALL mark($1, $2, NULL); -- [2, 1]
+CALL mark($1, $2, NULL); -- [3, 1]
+BEGIN;
+CALL mark($1, $2, NULL); -- [4, 4]
+CALL mark($1, $2, NULL); -- [4, 4]
+ROLLBACK;
+CALL mark($1, $2, NULL); -- [4, 4]
+CALL label($1, $2); -- [1, "a"]
+CALL label($1, $2); -- [2, "a"]
+CALL label($1, $2); -- [3, "a"]
+CALL label($1, $2); -- [4, "a"]
+SELECT n FROM marks WHERE id = $1 AND n = (SELECT max(n) FROM marks WHERE id = $2); -- [1, 1]
+SELECT n FROM marks WHERE id = $1 AND n > (SELECT max(n) FROM marks WHERE id = $2); -- [2, 1]
+SELECT n FROM marks WHERE id = $1 AND n > (SELECT max(n) FROM marks WHERE id = $2); -- [3, 1]
+SELECT n FROM marks WHERE id = $1 AND n > (SELECT max(n) FROM marks WHERE id = $2); -- [1, 4]
+SELECT * FROM marks ORDER BY 1, 2;
+DROP TABLE tallies, marks;
+
+-- # one body whose names mean other variables from call to call
+CREATE FUNCTION spread(a anyelement, b anyelement) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT concat(a + $1, pg_typeof(b), count(*)) FROM accounts) || (a - $2); END $$;
+CREATE FUNCTION swapped(b int, a int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT concat(a + $1, pg_typeof(b), count(*)) FROM accounts) || (a - $2); END $$;
+SELECT spread(1, 20), spread(2, 30), swapped(1, 20), spread(1.5, 2), spread(3, 40);
+
 -- # a function sees the settings of its calls for other shards' rows
 BEGIN;
 CREATE FUNCTION counted() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN set_config('app.count', (current_setting('app.count')::int + 1)::text, true); END $$;
