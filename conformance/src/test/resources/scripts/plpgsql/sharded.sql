@@ -100,7 +100,7 @@ SELECT with_scratch(3);
 ROLLBACK;
 
 -- # a prepared CALL that goes to one shard again and again
-CREATE TABLE tallies (id int PRIMARY KEY, n int CHECK (n < 4), label text UNIQUE);
+CREATE TABLE tallies (id int PRIMARY KEY, n int, label text UNIQUE);
 CREATE TABLE marks (id int, n int CHECK (n < 3));
 SELECT FROM __neki.shard_table('tallies');
 SELECT FROM __neki.shard_table('marks', 'id');
@@ -116,9 +116,10 @@ CALL mark($1, $2, NULL); -- [4, 4]
 ROLLBACK;
 CALL mark($1, $2, NULL); -- [4, 4]
 CALL label($1, $2); -- [1, "a"]
-CALL label($1, $2); -- [2, "a"]
-CALL label($1, $2); -- [3, "a"]
-CALL label($1, $2); -- [4, "a"]
+CALL label($1, $2); -- [2, "b"]
+CALL label($1, $2); -- [3, "c"]
+INSERT INTO tallies VALUES (4, 0, 'b');
+INSERT INTO tallies VALUES (5, 0, 'c');
 SELECT n FROM marks WHERE id = $1 AND n = (SELECT max(n) FROM marks WHERE id = $2); -- [1, 1]
 SELECT n FROM marks WHERE id = $1 AND n > (SELECT max(n) FROM marks WHERE id = $2); -- [2, 1]
 SELECT n FROM marks WHERE id = $1 AND n > (SELECT max(n) FROM marks WHERE id = $2); -- [3, 1]
