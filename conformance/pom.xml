@@ -30,6 +30,17 @@
       <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.trino.tpcds</groupId>
+      <artifactId>tpcds</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- Only for the query templates of TPC-DS, which Trino's generator lacks. -->
+      <groupId>net.hydromatic</groupId>
+      <artifactId>tpcds</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
       <scope>test</scope>

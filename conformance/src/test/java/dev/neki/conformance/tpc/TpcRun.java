@@ -1,8 +1,10 @@
 package dev.neki.conformance.tpc;
 
 import dev.neki.conformance.fixture.SharedPostgres;
+import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Comparison;
 import dev.neki.conformance.runner.Outcome;
+import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
@@ -11,10 +13,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Four shards and one Postgres with a benchmark's tables, and what has come of the queries so far. */
 final class TpcRun implements AutoCloseable {
     private static final int TIMED_RUNS = 3;
+    private static final Pattern ORDER_BY = Pattern.compile("(?i)\\border\\s+by\\b");
 
     private final LocalCluster cluster;
     private final WireClient router;
@@ -47,8 +53,19 @@ final class TpcRun implements AutoCloseable {
 
     /** Compares the two replies to a query, and if it is timed prints the best time of each. */
     void compare(String name, String sql, boolean timed) {
-        Outcome outcome =
-                Comparison.of(sql, router.query(sql), postgres.query(sql).orThrow());
+        Reply expected = postgres.query(sql);
+        // At a small scale, a ratio of two counts may have no rows to count.
+        if (expected.error() == null || !expected.error().sqlState().equals("22012")) {
+            expected.orThrow();
+        }
+        Outcome outcome = Comparison.of(sql, router.query(sql), expected);
+        if (!outcome.equals(Outcome.SAME)
+                && !expected.rows().isEmpty()
+                && ORDER_BY.matcher(sql).find()) {
+            String total = withTiesBroken(sql, expected.columns().size());
+            outcome = Comparison.of(
+                    total, router.query(total), postgres.query(total).orThrow());
+        }
         if (!outcome.equals(Outcome.SAME)) {
             differences.add(name + " " + outcome);
             return;
@@ -57,7 +74,7 @@ final class TpcRun implements AutoCloseable {
                 .anyMatch(line -> String.valueOf(line.text(0)).contains("Finish"))) {
             finished.add(name);
         }
-        if (timed) {
+        if (timed && expected.error() == null) {
             double ours = fastest(router, sql);
             double theirs = fastest(postgres, sql);
             ratios.add(ours / theirs);
@@ -65,6 +82,26 @@ final class TpcRun implements AutoCloseable {
                     "%s: router %.0f ms, Postgres %.0f ms, ratio %.2f%s%n",
                     name, ours, theirs, ours / theirs, finished.contains(name) ? ", level 3" : "");
         }
+    }
+
+    /** Some queries leave the order of rows open, and with it which of them their LIMIT keeps. */
+    private static String withTiesBroken(String sql, int columns) {
+        String all = IntStream.rangeClosed(1, columns)
+                .mapToObj(place -> ", " + place)
+                .collect(Collectors.joining());
+        return sql.replaceFirst("(?i)(\\s+LIMIT \\d+)?\\s*$", all + "$1");
+    }
+
+    /** Returns the first few values of the one column that has this name, from the commonest down. */
+    List<String> commonValues(String column) {
+        String table = Sql.value(
+                postgres,
+                "SELECT attrelid::regclass FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE relkind = 'r' AND attname = '"
+                        + column + "'");
+        return Sql.column(
+                postgres,
+                "SELECT %1$s::text FROM %2$s WHERE %1$s IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 20"
+                        .formatted(column, table));
     }
 
     private static double fastest(WireClient client, String sql) {
