@@ -58,6 +58,7 @@ class PlanFilesTest {
             "PartialAggregates",
             "RowWise",
             "SideQueries",
+            "Streams",
             "Uniqueness",
             "Windows",
             "Workspace",
@@ -66,6 +67,7 @@ class PlanFilesTest {
     /** The classes of other packages that choose between ways to run a statement. */
     private static final List<String> OTHER_RULES = List.of(
             "read/AdaptiveLookups",
+            "read/BoundedStreams",
             "read/ForeignLowering",
             "read/JoinLowering",
             "read/KeyedCall",

@@ -183,11 +183,23 @@ class SmallHeapTest {
     }
 
     @Test
-    void finishingOnPostgresStopsAtItsBudget() {
-        String window =
-                "SELECT max(near) FROM (SELECT count(*) OVER (ORDER BY id RANGE 6 PRECEDING) AS near FROM %s) counts";
-        assertThat(first(window.formatted("customers"))).isEqualTo("7");
-        assertThat(client.query(window.formatted("orders")).error())
+    void whatPostgresFinishesAtOnceMayBeMoreThanTheRouterHolds() {
+        assertThat(
+                        first(
+                                "SELECT max(near) FROM (SELECT count(*) OVER (ORDER BY id RANGE 6 PRECEDING) AS near FROM orders) counts"))
+                .isEqualTo("7");
+        assertThat(first("SELECT json_array_length(json_agg(o)) FROM orders o WHERE id < 2000000"))
+                .isEqualTo("2000000");
+        assertThat(first("SELECT json_agg(id ORDER BY id) FROM orders WHERE id < 2000000"))
+                .startsWith("[0, 1, ")
+                .endsWith(", 1999999]");
+    }
+
+    @Test
+    void aJoinThatPostgresFinishesStopsAtItsBudget() {
+        assertThat(client.query(
+                                "SELECT count(*) FROM orders o FULL JOIN customers c ON to_jsonb(c.id) = to_jsonb(o.id)")
+                        .error())
                 .extracting(Diagnostic::sqlState)
                 .isEqualTo("53400");
     }

@@ -74,7 +74,39 @@ final class RandomPage {
         String page = dice.of(" LIMIT 5", " LIMIT 20", " LIMIT 10 OFFSET 10");
         String join = " FROM %s %s %s ON %s"
                 .formatted(first.item(), dice.of("JOIN", "LEFT JOIN"), other.item(), second.condition());
-        return switch (dice.below(15)) {
+        return switch (dice.below(19)) {
+            case 15 -> {
+                Related third = related(other);
+                yield "SELECT %s, %s FROM %s LEFT JOIN %s ON %s AND %sEXISTS (SELECT FROM %s WHERE %s AND %s <> %1$s) WHERE %1$s IN (7000, 7001, 7002) ORDER BY 1, 2"
+                        .formatted(
+                                first.id(),
+                                other.id(),
+                                first.item(),
+                                other.item(),
+                                second.condition(),
+                                dice.of("", "NOT "),
+                                third.use().item(),
+                                third.condition(),
+                                third.use().id());
+            }
+            case 16 -> {
+                String rows = " FROM " + other.item() + " WHERE " + second.condition();
+                String test = dice.of(
+                        "r.post IN (SELECT " + other.id() + rows + ")",
+                        "r.id IN (SELECT own.id FROM replies own JOIN %s ON %s = own.post WHERE %s AND own.id <> %s)"
+                                .formatted(other.item(), other.id(), second.condition(), first.id()),
+                        "r.author = (SELECT max(" + other.id() + ")" + rows + ")",
+                        "EXISTS (SELECT" + rows + " AND " + other.id() + " = r.author)");
+                yield "SELECT %s, (SELECT sum(r.id) FROM replies r WHERE %s) FROM %s%s%s"
+                        .formatted(first.id(), test, first.item(), order, page);
+            }
+            case 17 ->
+                ("SELECT %s, ARRAY(WITH RECURSIVE up AS (SELECT boss FROM authors WHERE id = %1$s UNION ALL SELECT a.boss FROM authors a"
+                                + " JOIN up ON a.id = up.boss) SELECT boss FROM up ORDER BY 1) FROM %s%s LIMIT 3")
+                        .formatted(first.id(), first.item(), order);
+            case 14 ->
+                "SELECT %s FROM %s, (SELECT id AS last FROM %s WHERE id = %d) page WHERE %1$s > last ORDER BY 1%s"
+                        .formatted(first.id(), first.item(), other.table().name(), 4000 + dice.below(4000), page);
             case 13 ->
                 "SELECT %s, latest.id FROM %s %s %s latest ON latest.id = (SELECT max(id) FROM %s WHERE %s)%s%s"
                         .formatted(
@@ -138,7 +170,11 @@ final class RandomPage {
             case 2 ->
                 "SELECT %s, count(%s)%s GROUP BY 1%s ORDER BY 1%s"
                         .formatted(first.id(), other.id(), join, dice.of("", " HAVING count(*) % 2 = 1"), page);
-            case 3 -> "SELECT DISTINCT %s%s%s ORDER BY 1 DESC%s".formatted(first.id(), join, some(other), page);
+            case 3 ->
+                dice.of(
+                                "SELECT DISTINCT %s%s%s ORDER BY 1 DESC%s",
+                                "SELECT count(*) FROM (SELECT DISTINCT %s%s%s%s) found")
+                        .formatted(first.id(), join, some(other), page);
             case 4 ->
                 "SELECT %s, %s%s WHERE %1$s BETWEEN 7000 AND 7020 AND %1$s > 10 ORDER BY 1, %s"
                         .formatted(first.id(), other.shown(), join, other.id());

@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +83,8 @@ class RowsMovedTest {
                 "SELECT id, sum(post) OVER (ORDER BY id / 20000), ntile(2) OVER (PARTITION BY post ORDER BY id) FROM replies ORDER BY id",
                 "SELECT id, sum(post) OVER (ORDER BY id / 20000) FROM replies ORDER BY id",
                 "SELECT id, lead(body, 9000) OVER w, avg(post) OVER (w ROWS 3 PRECEDING), first_value(body) OVER w, cume_dist() OVER w FROM replies WINDOW w AS (ORDER BY id)",
+                "SELECT md5(json_agg(r ORDER BY id)::text), percentile_disc(0.9) WITHIN GROUP (ORDER BY author) FROM replies r",
+                "SELECT id, count(*) OVER (ORDER BY post RANGE 6 PRECEDING), body FROM replies ORDER BY id",
                 "SELECT post / 100, json_agg(body ORDER BY id) FROM replies GROUP BY 1",
                 "SELECT p.id, r.id FROM posts p LEFT JOIN replies r ON r.post = p.id / 200 AND r.post < 80 AND r.body ~ right(p.slug, 1)",
                 "SELECT count(a.name) FROM replies r JOIN authors a ON a.id = r.author WHERE r.body LIKE 'r%' AND r.id > 0 AND r.post >= 0",
@@ -94,6 +98,39 @@ class RowsMovedTest {
             List.of(expected, actual)
                     .forEach(client -> client.query("BEGIN; SET LOCAL __neki.force_plan = spill")
                             .orThrow());
+            assertThat(Comparison.of(sql, actual.query(sql), expected.query(sql)))
+                    .isEqualTo(Outcome.SAME);
+        }
+    }
+
+    /** No estimate could tell that the first few of these match almost no row, and the others almost every one. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT p.id FROM posts p JOIN authors a ON a.id = p.author WHERE a.name LIKE '%5999' ORDER BY p.at LIMIT 5",
+                "SELECT id FROM replies r WHERE EXISTS (SELECT FROM posts WHERE id = r.post AND slug ~ ' 777$') ORDER BY id LIMIT 5",
+                "SELECT max(r.id) FROM replies r JOIN authors a ON a.id = r.author WHERE a.joined < '1990-01-02'",
+                "SELECT r.id FROM replies r LEFT JOIN posts p ON p.id = r.post WHERE coalesce(p.id, r.id) * 0 = 0 ORDER BY r.id LIMIT 5"
+            })
+    void aWrongEstimateCostsAPartOfTheTable(String sql) {
+        try (WireClient expected = WireClient.connect(postgres);
+                WireClient actual = WireClient.connect(router)) {
+            for (String start : List.of("SELECT 1", "BEGIN; SELECT 1")) {
+                List.of(expected, actual).forEach(client -> client.query(start).orThrow());
+                assertThat(Comparison.of(sql, actual.query(sql), expected.query(sql)))
+                        .isEqualTo(Outcome.SAME);
+                assertThat(rowsMoved(actual, sql)).isLessThan(8000);
+            }
+        }
+    }
+
+    @Test
+    void aStatementMayHaveManySubqueries() {
+        String sql = IntStream.range(0, 50)
+                .mapToObj(id -> "(SELECT count(*) FROM posts WHERE author = " + id + ")")
+                .collect(Collectors.joining(", ", "SELECT ", ""));
+        try (WireClient expected = WireClient.connect(postgres);
+                WireClient actual = WireClient.connect(router)) {
             assertThat(Comparison.of(sql, actual.query(sql), expected.query(sql)))
                     .isEqualTo(Outcome.SAME);
         }

@@ -49,7 +49,9 @@ public final class Estimates {
     private final IdentityHashMap<Rel, Double> rows = new IdentityHashMap<>();
     private final Map<Column, Double> distinct = new HashMap<>();
     private final Set<Column> indexed = new HashSet<>();
-    private final Set<Scalar> measured = new HashSet<>();
+    /** Has just the columns that have statistics. */
+    private final Map<Scalar, Double> nullShares = new HashMap<>();
+
     private final Map<Integer, Double> inputRows = new HashMap<>();
     private final Map<Integer, Double> arrayLengths = new HashMap<>();
 
@@ -128,7 +130,12 @@ public final class Estimates {
                     && test.values().size() == 1
                     && test.operators().getFirst().is("=") ->
                 Math.min(1, matches(test.query()) / distinct(test.values().getFirst()));
-            case Scalar.Is test -> test.test() == Scalar.Is.Test.NULL ? NULL_SELECTIVITY : 1 - NULL_SELECTIVITY;
+            case Scalar.Is test -> {
+                // An outer join may add NULLs to those that a column has.
+                double nulls = Math.max(NULL_SELECTIVITY, nullShares.getOrDefault(test.value(), 0.0));
+                yield test.test() == Scalar.Is.Test.NULL ? nulls : 1 - nulls;
+            }
+            case Column column -> 1 / distinct(column);
             case Scalar.ArrayComparison test
             when !test.all() && test.operator().is("=") -> Math.min(1, length(test.array()) / distinct(test.value()));
             case Scalar.ArrayComparison test -> test.all() ? 1 - NULL_SELECTIVITY : DEFAULT_SELECTIVITY;
@@ -215,13 +222,13 @@ public final class Estimates {
         }
         for (TableColumn each : scan.columns()) {
             Column column = each.column();
-            double values = statistics
-                    .flatMap(known -> known.column(column.name()))
-                    .map(TableStatistics.ColumnStatistics::distinct)
+            Optional<TableStatistics.ColumnStatistics> measured =
+                    statistics.flatMap(known -> known.column(column.name()));
+            double values = measured.map(TableStatistics.ColumnStatistics::distinct)
                     .filter(known -> known >= 1)
                     .orElse(DEFAULT_DISTINCT);
-            if (statistics.flatMap(known -> known.column(column.name())).isPresent()) {
-                measured.add(column);
+            if (measured.isPresent()) {
+                nullShares.put(column, measured.get().nullFraction());
                 if (scan.isForeign()) {
                     indexed.add(column);
                 }
@@ -252,7 +259,11 @@ public final class Estimates {
     private double join(Rel.Join join) {
         double left = rows(join.left());
         double right = rows(join.right());
-        double pairs = left * right * selectivity(join.condition()) * overlap(join);
+        // The right side of a lateral join is estimated for one left row, and may have far less than a row for each.
+        double pairs = left
+                * (join.isLateral() ? matches(join.right()) : right)
+                * selectivity(join.condition())
+                * overlap(join);
         return switch (join.kind()) {
             case INNER -> pairs;
             case LEFT -> Math.max(left, pairs);
@@ -270,7 +281,7 @@ public final class Estimates {
     private double overlap(Rel.Join join) {
         if (!(join.condition() instanceof Scalar.Operation test
                 && test.operator().is("=")
-                && measured.containsAll(test.operands()))) {
+                && nullShares.keySet().containsAll(test.operands()))) {
             return 1;
         }
         Scalar wider = Collections.max(test.operands(), Comparator.comparingDouble(this::distinct));

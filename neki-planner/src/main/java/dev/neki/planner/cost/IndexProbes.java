@@ -27,6 +27,11 @@ public record IndexProbes(Catalog catalog, Estimates estimates) {
         return !lookups.isEmpty() && lookups.stream().allMatch(this::usesIndex);
     }
 
+    /** Whether an index serves at least one such filter. */
+    public boolean serveSome(Rel query) {
+        return lookups(query).stream().anyMatch(this::usesIndex);
+    }
+
     /** Whether each table of the query is small, or is looked up by an index. */
     public boolean isCheap(Rel query) {
         return serve(query) || Trees.scans(query).stream().allMatch(scan -> estimates.rows(scan) <= SMALL_TABLE);

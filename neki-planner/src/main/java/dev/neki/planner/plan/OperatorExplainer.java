@@ -40,33 +40,38 @@ final class OperatorExplainer {
         for (int index = 0; index < inputs.size(); index++) {
             Explanation input = explain(inputs.get(index));
             boolean spare = index >= operator.step().usualInputs().size();
-            node = node.withChild(
-                    spare
-                            ? Explanation.of(
-                                    operator.step() instanceof Step.AdaptiveJoin
-                                            ? "If the keys are few"
-                                            : "If the keys are many",
-                                    input)
-                            : input);
+            node = node.withChild(spare ? Explanation.of(occasion(operator.step()), input) : input);
         }
         return node;
+    }
+
+    /** Says when a step turns to its spare input. */
+    private static String occasion(Step step) {
+        if (step instanceof Step.BoundedStream) {
+            return "If the stream is long";
+        }
+        return step instanceof Step.AdaptiveJoin ? "If the keys are few" : "If the keys are many";
     }
 
     private Explanation describe(Step step) {
         IntFunction<String> names = names(step.inputs());
         return switch (step) {
             case Step.Fetch fetch ->
-                fetch.partitioned() == null
+                fetch.pieces() instanceof Step.Fetch.Partitioned how
                         ? fetch(fetch)
-                        : fetch(fetch)
-                                .with(
-                                        "Partition Key",
-                                        list(fetch.partitioned().keys().getFirst(), names))
+                                .with("Partition Key", list(how.keys().getFirst(), names))
                                 .with(
                                         "Pieces Go To",
-                                        fetch.partitioned().shards().stream()
+                                        how.shards().stream()
                                                 .map(Object::toString)
-                                                .collect(joining(", ")));
+                                                .collect(joining(", ")))
+                        : fetch(fetch);
+            case Step.BoundedStream bounded ->
+                Explanation.of("Bounded Stream")
+                        .with(
+                                "Most Rows",
+                                "%d, and %d for each that is wanted"
+                                        .formatted(bounded.spareRows(), bounded.rowsForEachWanted()));
             case Step.RankedMerge merge -> {
                 batches.add(merge.reader());
                 yield Explanation.of("Merge on Postgres").with("Merge Key", names(merge.keys(), names));
@@ -200,7 +205,10 @@ final class OperatorExplainer {
         String reason = fetch.finishReason();
         return reason == null
                 ? route
-                : Explanation.of(fetch.inPieces() ? "Compute on Postgres" : "Finish on Postgres")
+                : Explanation.of(
+                                fetch.pieces() instanceof Step.Fetch.RowWise
+                                        ? "Compute on Postgres"
+                                        : "Finish on Postgres")
                         .with("Reason", reason)
                         .with(route.properties());
     }

@@ -39,6 +39,7 @@ public record OperatorPlan(Operator root, List<Integer> parameterTypes, Effects 
                 || step instanceof Step.Apply
                 || step instanceof Step.BatchedApply
                 || step instanceof Step.AdaptiveJoin
+                || step instanceof Step.BoundedStream
                 || step instanceof Step.Recursion
                 || (step instanceof Step.Fetch && !step.inputs().isEmpty())
                 || step.inputs().stream().anyMatch(OperatorPlan::readsLate);

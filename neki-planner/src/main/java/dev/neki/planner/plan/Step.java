@@ -17,7 +17,7 @@ public sealed interface Step {
     /** Returns the operators whose rows this one reads. */
     List<Operator> inputs();
 
-    /** Returns the inputs without those that run only if a join has far more or fewer keys than estimated. */
+    /** Returns the inputs without those that run only if an estimate proves far off. */
     default List<Operator> usualInputs() {
         return inputs();
     }
@@ -64,22 +64,34 @@ public sealed interface Step {
      *     RouteParameter.InputColumn}s, in order
      * @param order if not empty, each shard's rows come in this order and are merged. One shard's order is always kept
      * @param finishReason at level 3, why the router leaves this part to Postgres; otherwise null
-     * @param inPieces whether the route treats each row of its one input by itself, and so runs once for every few
+     *
      * @param divided the inputs of which each shard gets only its own rows, by their places. A shard gets all rows of the others
-     * @param partitioned how the route may run once for every few groups of its inputs' rows, if it may
+     * @param pieces how its inputs can go to a shard a part at a time, if they can
      */
     record Fetch(
             Route route,
             List<Operator> inputs,
             List<SortKey> order,
             @Nullable String finishReason,
-            boolean inPieces,
             Map<Integer, Division> divided,
-            @Nullable Partitioned partitioned)
+            @Nullable Pieces pieces)
             implements Step {
         public Fetch(Route route, List<Operator> inputs, List<SortKey> order, @Nullable String finishReason) {
-            this(route, inputs, order, finishReason, false, Map.of(), null);
+            this(route, inputs, order, finishReason, Map.of(), null);
         }
+
+        /** A way for more rows to pass through a shard than one request can carry. */
+        public sealed interface Pieces {}
+
+        /** Says that a route treats each row of its one input by itself, and so runs once for every few. */
+        public record RowWise() implements Pieces {}
+
+        /**
+         * Says that the shard can collect the rows of a route's one input before it runs.
+         *
+         * @param route takes, in place of each array, the names of the settings that hold the array's pieces
+         */
+        public record Staged(Route route) implements Pieces {}
 
         /**
          * Says that a route treats the rows that agree on some keys by themselves.
@@ -87,7 +99,7 @@ public sealed interface Step {
          * @param keys those of each input
          * @param shards those that can run it, with the route's own first
          */
-        public record Partitioned(List<List<Expr>> keys, List<ShardId> shards) {}
+        public record Partitioned(List<List<Expr>> keys, List<ShardId> shards) implements Pieces {}
 
         /** Whether the route has nothing to do on a shard that gets no row of its inputs. */
         public boolean followsInputs() {
@@ -306,6 +318,24 @@ public sealed interface Step {
         @Override
         public List<Operator> usualInputs() {
             return join.inputs();
+        }
+    }
+
+    /**
+     * Gives the rows of a plan that streams up to a limit, unless one of its routes has to give too many rows for that. Another plan
+     * of the same query then runs from its start. Only the root of a tree can be this.
+     *
+     * @param spareRows how many rows a route may give, besides those for each row that the limit wants
+     */
+    record BoundedStream(Operator stream, Operator whole, long spareRows, int rowsForEachWanted) implements Step {
+        @Override
+        public List<Operator> inputs() {
+            return List.of(stream, whole);
+        }
+
+        @Override
+        public List<Operator> usualInputs() {
+            return List.of(stream);
         }
     }
 

@@ -86,8 +86,8 @@ record AdaptiveLookups(Workspace workspace) {
         }
         Scalar.Parameter keys = workspace.sideQueries().parameter(SqlType.of(array.oid()));
         estimates.expectLength(keys, TYPICAL_KEYS);
-        Rel query = new PushFilters(workspace)
-                .apply(new Rel.Filter(other, isAmong(samplesLeft ? key.right() : key.left(), keys, key.nulls())));
+        Rel query = PushFilters.lookup(
+                workspace, other, isAmong(samplesLeft ? key.right() : key.left(), keys, key.nulls()));
         double cost = costs.lookup(query, TYPICAL_KEYS);
         if (!forced && cost > WORTHWHILE_SHARE * costs.fetch(other)) {
             return Optional.empty();
@@ -119,7 +119,8 @@ record AdaptiveLookups(Workspace workspace) {
     /** Only the size of whole tables is known. */
     static boolean isGuessed(Rel rel) {
         return Trees.nodes(rel).stream()
-                .anyMatch(
-                        node -> node instanceof Rel.Filter || (node.inputs().isEmpty() && !(node instanceof Rel.Scan)));
+                .anyMatch(node -> node instanceof Rel.Filter
+                        || node instanceof Rel.Limit
+                        || (node.inputs().isEmpty() && !(node instanceof Rel.Scan)));
     }
 }

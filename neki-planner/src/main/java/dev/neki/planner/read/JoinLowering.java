@@ -234,8 +234,8 @@ final class JoinLowering {
             Scalar.Parameter keys = workspace.sideQueries().parameter(SqlType.of(array.oid()));
             double length = Math.min(estimates.values(join.left(), key.left()), Costs.BATCH_KEYS);
             estimates.expectLength(keys, length);
-            Rel lookup = new PushFilters(workspace)
-                    .apply(new Rel.Filter(join.right(), workspace.expressions().equalsAny(key.right(), keys)));
+            Rel lookup = PushFilters.lookup(
+                    workspace, join.right(), workspace.expressions().equalsAny(key.right(), keys));
             double cost = costs.fetch(join.left())
                     + batches * (costs.lookup(lookup, length) + costs.hashJoin(rows / batches, estimates.rows(lookup)));
             Long mostKeys = once ? null : mostKeys(join, key);

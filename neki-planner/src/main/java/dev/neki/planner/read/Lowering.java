@@ -17,6 +17,7 @@ import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
+import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
@@ -188,8 +189,7 @@ final class Lowering {
 
     private Lowered fetch(Rel rel, List<Column> columns, ShardSelector shards, List<SortKey> order) {
         Route route = context.route(rel, columns, List.of(), shards);
-        return node(
-                rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, false, divided(rel), null), columns);
+        return node(rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, divided(rel), null), columns);
     }
 
     private Lowered finish(Rel rel, List<Column> columns, String reason) {
@@ -197,21 +197,30 @@ final class Lowering {
         Fragment fragment = new Fragment(context, obstacles, shard);
         Rel cut = fragment.cut(rel, columns);
         Route route = context.route(cut, columns, List.of(), ShardSelector.of(shard));
-        boolean inPieces = RowWise.isChain(cut, Rel.Input.class::isInstance, workspace);
+        Step.Fetch.Pieces pieces = RowWise.isChain(cut, Rel.Input.class::isInstance, workspace)
+                ? new Step.Fetch.RowWise()
+                : partitioned(cut, shard).or(() -> staged(cut, columns, route)).orElse(null);
         return node(
                 rel,
-                new Step.Fetch(
-                        route,
-                        sources(cut, fragment.sources()),
-                        List.of(),
-                        reason,
-                        inPieces,
-                        divided(cut),
-                        inPieces ? null : partitioned(cut, shard)),
+                new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, divided(cut), pieces),
                 columns);
     }
 
-    private Step.Fetch.@Nullable Partitioned partitioned(Rel fragment, ShardId first) {
+    /** Postgres cannot tell the size of rows in settings, so they must not be joined. The client can read settings, so they must not be hidden. */
+    private Optional<Step.Fetch.Pieces> staged(Rel fragment, List<Column> columns, Route route) {
+        Rel leaf = fragment;
+        while (leaf instanceof Rel.Unary node) {
+            leaf = node.input();
+        }
+        return PlanContext.inputs(fragment).equals(List.of(leaf))
+                        && route.parameters().stream().anyMatch(RouteParameter.InputColumn.class::isInstance)
+                        && !workspace.localities().readsTables(fragment)
+                        && !workspace.sideQueries().conceals()
+                ? Optional.of(new Step.Fetch.Staged(context.stagedRoute(fragment, columns, route.shards())))
+                : Optional.empty();
+    }
+
+    private Optional<Step.Fetch.Pieces> partitioned(Rel fragment, ShardId first) {
         List<ShardId> shards = Stream.concat(Stream.of(first), workspace.localities().of(fragment).wholeOn().stream())
                 .distinct()
                 .toList();
@@ -220,8 +229,7 @@ final class Lowering {
                 .filter(cuts -> Lists.of(cuts, PieceKeys.Cut::leaf).equals(PlanContext.inputs(fragment)))
                 .map(cuts ->
                         Lists.of(cuts, cut -> translate(cut.keys(), cut.leaf().outputs())))
-                .map(keys -> new Step.Fetch.Partitioned(keys, shards))
-                .orElse(null);
+                .map(keys -> new Step.Fetch.Partitioned(keys, shards));
     }
 
     private Map<Integer, Division> divided(Rel route) {

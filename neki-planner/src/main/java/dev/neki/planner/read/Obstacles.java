@@ -23,7 +23,7 @@ final class Obstacles {
     private static final int MAX_SHOWN = 80;
 
     /** So many rows may be more than level 3 takes at once. */
-    private static final double MANY_ROWS = 200_000;
+    static final double MANY_ROWS = 200_000;
 
     /** So many rows are worth sharing among the shards. It is far fewer, since a guess about a filter may be far too low. */
     private static final double ROWS_WORTH_PIECES = 5000;

@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** What is known while one statement is planned, and how its subtrees become routes. Not thread-safe. */
 public final class PlanContext {
@@ -92,6 +93,15 @@ public final class PlanContext {
      * @param names the names of the result's columns, or none where they do not matter
      */
     public Route route(Rel rel, List<Column> outputs, List<String> names, ShardSelector shards) {
+        return route(rel, outputs, shards, written -> new SqlWriter(catalog()).write(written, outputs, names));
+    }
+
+    /** Writes a query that reads its inputs from settings. See {@link SqlWriter#writeStaged}. */
+    Route stagedRoute(Rel rel, List<Column> outputs, ShardSelector shards) {
+        return route(rel, outputs, shards, written -> new SqlWriter(catalog()).writeStaged(written, outputs));
+    }
+
+    private Route route(Rel rel, List<Column> outputs, ShardSelector shards, Function<Rel, SqlText> writer) {
         List<Integer> inputs = inputs(rel).stream().map(Rel.Input::id).toList();
         PermittedReads permitted = new PermittedReads(workspace);
         Rel written = Trees.rewrite(permitted.apply(BackToView.apply(rel), outputs), this::withRouterValues);
@@ -101,7 +111,7 @@ public final class PlanContext {
                 && workspace.localities().readsTables(rel)) {
             written = Trees.rewrite(written, reads::rewrite);
         }
-        SqlText text = new SqlWriter(catalog()).write(written, outputs, names);
+        SqlText text = writer.apply(written);
         Map<Integer, RouteParameter> special = new HashMap<>(permitted.permits());
         special.putAll(reads.settings());
         return new Route(

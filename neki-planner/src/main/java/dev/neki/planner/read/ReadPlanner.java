@@ -5,11 +5,15 @@ import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.cost.Costs;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.OperatorPlan;
 import dev.neki.planner.plan.Plan;
+import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
@@ -22,6 +26,7 @@ import dev.neki.planner.rewrite.GateEmptyResults;
 import dev.neki.planner.rewrite.LockRowsInOrder;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.SideQueries;
+import dev.neki.planner.rewrite.Streams;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.InterpretedCalls;
 import dev.neki.planner.route.Locality;
@@ -30,6 +35,7 @@ import dev.neki.planner.route.Selectors;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -43,6 +49,9 @@ public final class ReadPlanner {
     private final Set<Requirement> routineNeeds = EnumSet.noneOf(Requirement.class);
     private final List<Rel> lowered = new ArrayList<>();
     private @Nullable Effects statementEffects;
+
+    /** That of all that has been planned without streams. */
+    private double cost;
 
     public ReadPlanner(PlanContext context) {
         this.context = context;
@@ -74,11 +83,7 @@ public final class ReadPlanner {
                             : whole(statement, text, shards, locality.isScattered()),
                     effects);
         }
-        Rel gated = new GateEmptyResults(workspace).apply(statement.root());
-        Operator root = named(
-                distributed(
-                        gated.equals(statement.root()) ? query : system.apply(simplify(gated)), statement.outputs()),
-                statement.names());
+        Operator root = named(bounded(operators(statement, system, query), statement), statement.names());
         Plan general = new OperatorPlan(
                 root,
                 context.parameterTypes(),
@@ -88,6 +93,51 @@ public final class ReadPlanner {
         return single == null || system.hasRewritten()
                 ? general
                 : new RoutePlan(whole(statement, text, single, false), general, effects);
+    }
+
+    private Operator operators(BoundStatement statement, SystemColumns system, Rel simplified) {
+        Rel gated = new GateEmptyResults(workspace).apply(statement.root());
+        return distributed(
+                gated.equals(statement.root()) ? simplified : system.apply(simplify(gated)), statement.outputs());
+    }
+
+    /** Gives a plan a second way, if it has a stream or could have one. */
+    private Operator bounded(Operator root, BoundStatement statement) {
+        boolean streams = workspace.streams().largestDriver() > 0;
+        if (!(streams ? holdsSnapshot() : workspace.streams().hasPassedOver())
+                || !statementEffects().onlyReads()
+                || !callsNoRoutines()
+                || Trees.volatility(statement.root()) == Volatility.VOLATILE
+                || Trees.readsForeignTable(statement.root())) {
+            return root;
+        }
+        BoundedStreams ways = new BoundedStreams(workspace, choice -> planAnew(statement, choice));
+        Optional<Operator> both = streams ? ways.bounding(root) : ways.trying();
+        if (both.isPresent() && !holdsSnapshot()) {
+            routineNeeds.add(Requirement.HELD_SNAPSHOT);
+        }
+        return both.orElse(root);
+    }
+
+    /** What one planning notes about a subtree does not hold in another, so this has a workspace of its own. */
+    private Optional<BoundedStreams.Way> planAnew(BoundStatement statement, Streams.Choice choice) {
+        ReadPlanner other = new ReadPlanner(
+                new PlanContext(context.placements(), workspace.footprints(), context.options(), statement));
+        other.routineNeeds.add(Requirement.HELD_SNAPSHOT);
+        other.workspace.streams().choose(choice);
+        SystemColumns system = new SystemColumns(other.context);
+        try {
+            Operator root = other.interpreting(
+                    InterpretedCalls.Level.AS_NEEDED,
+                    () -> other.operators(statement, system, system.apply(other.simplify(statement.root()))));
+            return other.callsNoRoutines() ? Optional.of(new BoundedStreams.Way(root, other.cost)) : Optional.empty();
+        } catch (RefusalException notThisWay) {
+            return Optional.empty();
+        }
+    }
+
+    private boolean callsNoRoutines() {
+        return EnumSet.of(Requirement.HELD_SNAPSHOT).containsAll(routineNeeds);
     }
 
     /** Returns the query with its filters pushed down, which may show that it needs fewer shards. */
@@ -180,10 +230,9 @@ public final class ReadPlanner {
     }
 
     private Operator lower(Rel query, List<Column> outputs, boolean locks) {
-        // A read that is a whole transaction holds one snapshot on the shards at no cost. A read that locks rows does
-        // without, since it follows them to their latest versions anyway, and must look up few so as to lock few.
-        boolean holdsSnapshot = routineNeeds.contains(Requirement.HELD_SNAPSHOT)
-                || (!context.options().inTransaction() && !statementEffects().writes() && routineNeeds.isEmpty());
+        // A read that locks rows does without a held snapshot, since it follows them to their latest versions anyway,
+        // and must look up few so as to lock few.
+        boolean holdsSnapshot = holdsSnapshot();
         workspace.sideQueries().bindEarly(!holdsSnapshot && !locks);
         lowered.add(query);
 
@@ -192,6 +241,9 @@ public final class ReadPlanner {
             routineNeeds.add(Requirement.HELD_SNAPSHOT);
         }
         List<SideQueries.Value> values = workspace.sideQueries().takeValues();
+        if (workspace.streams().choice() == Streams.Choice.NONE) {
+            cost += new Costs(workspace.estimates(), workspace.localities()).fetch(tree);
+        }
         Lowering lowering = new Lowering(context);
         Operator root = lowering.query(tree, outputs);
         for (SideQueries.Value value : values.reversed()) {
@@ -200,6 +252,12 @@ public final class ReadPlanner {
         }
         workspace.sideQueries().bindEarly(false);
         return root;
+    }
+
+    /** A read that is a whole transaction holds one snapshot on the shards at no cost. */
+    private boolean holdsSnapshot() {
+        return routineNeeds.contains(Requirement.HELD_SNAPSHOT)
+                || (!context.options().inTransaction() && !statementEffects().writes() && routineNeeds.isEmpty());
     }
 
     private Effects statementEffects() {

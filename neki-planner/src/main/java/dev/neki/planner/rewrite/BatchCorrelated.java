@@ -83,6 +83,17 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         };
     }
 
+    /** Prepares a left join whose condition has a correlated subquery, which no other join of the router's can test. */
+    Optional<UnaryOperator<Rel>> leftJoinOnSubquery(Rel.Join join) {
+        return join.kind() == Rel.Join.Kind.LEFT
+                        && Scalars.any(
+                                join.condition(),
+                                part -> part instanceof Subquery subquery && !Trees.isClosed(subquery.query()))
+                        && (isForced() || probes().isCheap(correlated(join, workspace)))
+                ? join(join)
+                : Optional.empty();
+    }
+
     /** Returns the rows that one left row is joined with. */
     static Rel correlated(Rel.Join join, Workspace workspace) {
         return new PushFilters(workspace).apply(Conditions.filter(join.right(), Scalars.conjuncts(join.condition())));
@@ -93,7 +104,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         if (!workspace.sideQueries().allowsBatches()
                 || join.isLateral()
                 || workspace.localities().isRoutable(join)
-                || (!isForced() && hasHashableEquality(join))) {
+                || (!isForced() && hasHashableEquality(join, workspace))) {
             return join;
         }
         Rel.Join swapped =
@@ -120,7 +131,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         return moved < estimates.rows(join.right()) || probes().serve(correlated(join, workspace));
     }
 
-    private boolean hasHashableEquality(Rel.Join join) {
+    static boolean hasHashableEquality(Rel.Join join, Workspace workspace) {
         for (Scalar conjunct : Scalars.conjuncts(join.condition())) {
             List<Scalar> operands = switch (conjunct) {
                 case Scalar.Operation test when test.operator().is("=") -> test.operands();
@@ -240,10 +251,10 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
                 || !Collections.disjoint(arguments, query.outputs())
                 || arguments.stream().anyMatch(ShardOids::isTableOid)
                 || Trees.volatility(query) == Volatility.VOLATILE
-                || !canTravel(outer)
-                || !canTravel(query)
+                || !canTravel(outer, workspace)
+                || !canTravel(query, workspace)
                 || !Trees.nodes(query).stream()
-                        .allMatch(node -> (canTravel(node) || onlyComputes(node)) && canRunAgain(node))) {
+                        .allMatch(node -> (canTravel(node, workspace) || onlyComputes(node)) && canRunAgain(node))) {
             return Optional.empty();
         }
         PushBatch batch = new PushBatch(workspace, outer, arguments);
@@ -251,7 +262,7 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
     }
 
     /** Whether the rows could go to level 3, which cannot do a {@link RouterRel.BatchedApply} in their place. */
-    private boolean canTravel(Rel rel) {
+    static boolean canTravel(Rel rel, Workspace workspace) {
         return rel.outputs().stream()
                 .map(Column::type)
                 .allMatch(workspace.translator().types()::canSend);

@@ -78,6 +78,12 @@ public record Distribute(Workspace workspace) {
                     .apply(left, restructure(join.right()), join.right().outputs());
             return new DetachSubqueries(workspace, this::restructure).apply(join.withInputs(List.of(left, right)));
         }
+        if (closed && rel instanceof Rel.Join join && !workspace.options().forceFinish()) {
+            Optional<UnaryOperator<Rel>> batched = batches().leftJoinOnSubquery(join);
+            if (batched.isPresent()) {
+                return batched.get().apply(restructure(join.left()));
+            }
+        }
         if (!closed && rel instanceof Rel.Filter filter && Trees.isClosed(filter.input())) {
             return aroundClosedPart(filter);
         }

@@ -39,12 +39,17 @@ final class LiftCorrelations {
 
     /** Lifts a query, if what is left then reads no outer column. */
     static Optional<Lifted> lift(Workspace workspace, Rel query) {
+        return lift(workspace, query, Trees.freeColumns(query)).filter(lifted -> Trees.isClosed(lifted.query()));
+    }
+
+    /** Lifts only the conditions on some of the outer columns, if what is left then reads none of those. */
+    static Optional<Lifted> lift(Workspace workspace, Rel query, Set<Column> outer) {
         if (Trees.volatility(query) == Volatility.VOLATILE) {
             return Optional.empty();
         }
-        return new LiftCorrelations(workspace, Trees.freeColumns(query))
+        return new LiftCorrelations(workspace, outer)
                 .lift(query)
-                .filter(lifted -> Trees.isClosed(lifted.query())
+                .filter(lifted -> Collections.disjoint(Trees.freeColumns(lifted.query()), outer)
                         && lifted.conditions().stream().noneMatch(Scalars::hasSubquery));
     }
 

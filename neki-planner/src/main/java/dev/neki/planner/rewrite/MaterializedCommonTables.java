@@ -57,13 +57,15 @@ final class MaterializedCommonTables {
         }
         if (rel instanceof Rel.With with
                 && Trees.isClosed(with)
-                && isWorthKeeping(with.ctes().getFirst())) {
+                && isWorthKeeping(with.ctes().getFirst(), workspace)) {
             return apply(replace(with));
         }
-        return rel.remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
+        return new RecurseForEachRow(workspace, applies)
+                .apply(rel)
+                .remap(this::apply, scalar -> Conditions.mapSubqueries(scalar, this::apply));
     }
 
-    private boolean isWorthKeeping(Cte cte) {
+    static boolean isWorthKeeping(Cte cte, Workspace workspace) {
         JoinAlgorithm forced = workspace.options().forcedJoin();
         // A write plans the other kinds in stages of its own.
         return Trees.volatility(cte.query()) != Volatility.VOLATILE
@@ -72,16 +74,18 @@ final class MaterializedCommonTables {
                 && cte.columns().stream()
                         .map(Column::type)
                         .allMatch(workspace.translator().types()::canSend)
-                && (!cte.recursive() || (canRecurse(cte) && (forced != null || readsLargeTableAtEachLevel(cte))));
+                && (!cte.recursive()
+                        || (canRecurse(cte, workspace)
+                                && (forced != null || readsLargeTableAtEachLevel(cte, workspace))));
     }
 
-    private boolean canRecurse(Cte cte) {
+    private static boolean canRecurse(Cte cte, Workspace workspace) {
         return cte.query() instanceof Rel.SetOperation union
                 && cte.traversal() == null
                 && (union.all() || union.outputs().stream().allMatch(workspace.translator()::canEquate));
     }
 
-    private boolean readsLargeTableAtEachLevel(Cte cte) {
+    private static boolean readsLargeTableAtEachLevel(Cte cte, Workspace workspace) {
         return Trees.scans(cte.query().inputs().getLast()).stream()
                 .anyMatch(scan -> workspace.estimates().rows(scan) >= LARGE_TABLE);
     }
@@ -103,7 +107,7 @@ final class MaterializedCommonTables {
         Applies.WithFields source = !cte.recursive()
                 ? applies.aloneWithFields(cte.query(), cte.columns())
                 : new Applies.WithFields(
-                        workspace.localities().interpreted().occurIn(cte.query()) || isWorthKeeping(cte)
+                        workspace.localities().interpreted().occurIn(cte.query()) || isWorthKeeping(cte, workspace)
                                 ? recursion(cte)
                                 : applies.alone(new Rel.With(List.of(cte), all), all.outputs()),
                         List.of());
@@ -159,7 +163,7 @@ final class MaterializedCommonTables {
 
     /** Has the router run a recursive query, one level at a time. */
     private Operator recursion(Cte cte) {
-        if (!(cte.query() instanceof Rel.SetOperation union) || !canRecurse(cte)) {
+        if (!(cte.query() instanceof Rel.SetOperation union) || !canRecurse(cte, workspace)) {
             throw Applies.cannotCall(
                     "in a recursive query with a WITH of its own, with SEARCH or CYCLE on an array, or with UNION over this type");
         }

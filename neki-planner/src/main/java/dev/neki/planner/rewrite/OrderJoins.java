@@ -5,7 +5,9 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.route.Locality;
+import dev.neki.planner.route.ShardOids;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -24,7 +26,7 @@ import java.util.function.UnaryOperator;
  * Join(Join(orders, customers), items)    =&gt;    Join(Route(orders JOIN items), customers)
  * </pre>
  *
- * Outer and lateral joins keep their place, and so does a volatile condition.
+ * A part of one row that the router could not hash by goes along with the other side's route. Outer and lateral joins keep their place, and so does a volatile condition.
  */
 final class OrderJoins {
     /** Past this many inputs, only neighbours are paired, which keeps planning quadratic. */
@@ -102,6 +104,7 @@ final class OrderJoins {
         flatten(root, true);
         List<Scalar> nested = Conditions.take(conjuncts, Scalars::hasSubquery);
         joinWithinRoutes();
+        parts.replaceAll(part -> filterWithinRoute(part, nested));
         Rel driver = parts.stream()
                 .filter(drives)
                 .min(Comparator.comparingDouble(workspace.estimates()::rows))
@@ -128,7 +131,39 @@ final class OrderJoins {
 
     private void joinWithinRoutes() {
         joinWhile(candidate -> isConnected(candidate) && isRoutable(candidate) && isSharded(candidate));
-        joinWhile(candidate -> isRoutable(candidate) && (isConnected(candidate) || isTiny(candidate)));
+        Predicate<Candidate> sharesRoute =
+                candidate -> isRoutable(candidate) && (isConnected(candidate) || isTiny(candidate));
+        joinWhile(sharesRoute);
+        for (int index = 0; index < parts.size(); index++) {
+            if (isWorthSending(parts.get(index))) {
+                workspace.sideQueries().runBatches();
+                parts.set(
+                        index,
+                        workspace
+                                .sideQueries()
+                                .ship(parts.get(index), parts.get(index).outputs()));
+                joinWhile(sharesRoute);
+            }
+        }
+    }
+
+    /** The row that a page of results starts after is such a part. Once the shards have it, they can apply the order and the limit too. */
+    private boolean isWorthSending(Rel part) {
+        if (!workspace.sideQueries().isPlainRead()
+                || !workspace.localities().isRoutable(part)
+                || Trees.nodes(part).stream().anyMatch(Rel.Input.class::isInstance)
+                || !new Uniqueness(workspace.catalog()).hasOneRowAtMost(part)
+                || Trees.volatility(part) == Volatility.VOLATILE
+                || !BatchCorrelated.canTravel(part, workspace)
+                || part.outputs().stream().anyMatch(ShardOids::isTableOid)) {
+            return false;
+        }
+        return parts.stream()
+                .filter(other ->
+                        !other.equals(part) && workspace.localities().of(other).isScattered())
+                .map(other -> pair(part, other))
+                .anyMatch(pairing ->
+                        pairing.connected() && !BatchCorrelated.hasHashableEquality(pairing.join(), workspace));
     }
 
     /** A volatile condition stays on the rows that it was written for. */
@@ -149,14 +184,23 @@ final class OrderJoins {
     /** Applies conjuncts with subqueries, first those that keep the input in one route. */
     private Rel filter(Rel input, List<Scalar> nested) {
         List<Scalar> rest = new ArrayList<>(nested);
-        Rel result = Conditions.filter(
-                input, Conditions.take(rest, each -> workspace.localities().isRoutable(new Rel.Filter(input, each))));
+        Rel result = filterWithinRoute(input, rest);
         rest.sort(Comparator.comparing(
                 each -> new Decorrelate(workspace).filter(input, each).isPresent()));
         for (Scalar conjunct : rest) {
             result = subqueries.filter(result, conjunct);
         }
         return result;
+    }
+
+    /** Takes from the conjuncts those that the input's route can test. */
+    private Rel filterWithinRoute(Rel input, List<Scalar> nested) {
+        return Conditions.filter(
+                input,
+                Conditions.take(
+                        nested,
+                        each -> Conditions.readsOnly(each, input.outputs())
+                                && workspace.localities().isRoutable(new Rel.Filter(input, each))));
     }
 
     private void joinWhile(Predicate<Candidate> test) {

@@ -12,6 +12,7 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
+import dev.neki.planner.cost.IndexProbes;
 import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.Partitioning;
@@ -66,7 +67,11 @@ final class PushBatch {
             return onShards;
         }
         return switch (rel) {
-            case Rel.Filter filter -> filter(filter);
+            case Rel.Filter filter ->
+                new DriveBySubquery(workspace, arguments)
+                        .apply(filter)
+                        .flatMap(this::apply)
+                        .or(() -> filter(filter));
             case Rel.Project project -> below(project).flatMap(input -> project(project, input));
             case Rel.Sort sort -> below(sort).map(input -> input.orderedBy(((Rel.Sort) input.local(sort)).keys()));
             case Rel.Limit limit -> limit(limit);
@@ -297,8 +302,7 @@ final class PushBatch {
         }
         boolean swaps = join.kind() == Rel.Join.Kind.INNER
                 && !join.isLateral()
-                && !readsOuter(join.left())
-                && readsOuter(join.right());
+                && narrowing(join.right()) > narrowing(join.left());
         Rel second = swaps ? join.left() : join.right();
         return apply(swaps ? join.right() : join.left())
                 .map(first -> withOuter(first, readsOuter(second) || readsOuter(join.condition())))
@@ -307,6 +311,14 @@ final class PushBatch {
                         first.rows(),
                         Trees.substitute(second, first.outer()),
                         Trees.substitute(join.condition(), first.outer()))));
+    }
+
+    /** Ranks a side by how few of its rows an outer row leaves: all, those that a scan finds, or those that an index does. */
+    private int narrowing(Rel side) {
+        if (!readsOuter(side)) {
+            return 0;
+        }
+        return new IndexProbes(workspace.catalog(), workspace.estimates()).serveSome(side) ? 2 : 1;
     }
 
     private boolean readsOuter(Rel rel) {

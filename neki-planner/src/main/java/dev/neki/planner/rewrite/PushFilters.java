@@ -11,6 +11,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.route.Locality;
 import dev.neki.planner.translate.RouterTypes;
 import dev.neki.planner.typing.Leakproof;
 import java.util.ArrayList;
@@ -21,6 +22,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Moves each condition as near to its tables as it can go, and turns RIGHT joins into LEFT ones.
@@ -39,10 +42,29 @@ public final class PushFilters {
     private final RouterTypes types;
     private final ImpliedConditions implied;
 
+    /** Tells the inner joins whose conditions are not to be copied from one side to the other. */
+    private final Predicate<Rel.Join> impliesNothing;
+
     public PushFilters(Workspace workspace) {
+        this(workspace, join -> false);
+    }
+
+    private PushFilters(Workspace workspace, Predicate<Rel.Join> impliesNothing) {
+        this.impliesNothing = impliesNothing;
         this.catalog = workspace.catalog();
         this.types = new RouterTypes(catalog);
         this.implied = new ImpliedConditions(workspace);
+    }
+
+    /**
+     * Returns a distributed subtree with a test for a batch of keys. Of two tables that a shard joins, only one gets the test: the other's index
+     * may be searched for each row, and Postgres would sort the whole batch each time.
+     */
+    public static Rel lookup(Workspace workspace, Rel rows, Scalar test) {
+        Predicate<Rel.Join> isColocated = join -> Stream.of(join, join.left(), join.right())
+                .map(workspace.localities()::of)
+                .allMatch(Locality::isScattered);
+        return new PushFilters(workspace, isColocated).apply(new Rel.Filter(rows, test));
     }
 
     public Rel apply(Rel rel) {
@@ -202,7 +224,9 @@ public final class PushFilters {
             case INNER -> {
                 on.addAll(take(above, conjunct -> !Scalars.hasSubquery(conjunct)));
                 above.addAll(take(on, conjunct -> Scalars.hasSubquery(conjunct) && !Scalars.isVolatile(conjunct)));
-                on.addAll(implied.by(on, known(join.left(), join.right())));
+                if (!impliesNothing.test(join)) {
+                    on.addAll(implied.by(on, known(join.left(), join.right())));
+                }
                 left.addAll(take(on, conjunct -> isMovable(conjunct, rightColumns)));
                 right.addAll(take(on, conjunct -> isMovable(conjunct, leftColumns)));
                 for (Scalar conjunct : on) {

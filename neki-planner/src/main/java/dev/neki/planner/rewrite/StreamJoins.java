@@ -34,13 +34,16 @@ import java.util.function.UnaryOperator;
  *
  * If that side has only the first of the sort keys, the stream is cut after the ties of the last row, and sorted again. A grouping
  * or a window by those keys runs on a few groups of the stream at a time. At worst all of the driving side is read, with one index lookup
- * for each row, as in the nested loop that Postgres would choose.
+ * for each row, as in the nested loop that Postgres would choose. A plain read gets a second plan against that.
  */
 final class StreamJoins {
     /** What a row costs in each lookup, where 1 is moving it once: its arguments go out, and its matches come back. */
     private static final double LOOKED_UP_ROW = 3;
 
     private static final double FEW_ROWS = 10_000;
+
+    /** A stream that is only tried may cost about this much for each row that the limit wants. */
+    private static final double TRIED_ROWS = 100;
 
     private final Workspace workspace;
     private final UnaryOperator<Rel> distribute;
@@ -52,6 +55,9 @@ final class StreamJoins {
     private final List<UnaryOperator<Rel>> stages = new ArrayList<>();
 
     private final List<Rel> lookedUp = new ArrayList<>();
+
+    /** How many rows the limit is thought to need. */
+    private double wanted;
 
     /** The rows that drive the joins, and the first sort keys as expressions over them. */
     private record Driver(Rel rows, List<SortKey> order) {}
@@ -70,20 +76,24 @@ final class StreamJoins {
         Scalar count = limit.count();
         if (count == null
                 || !workspace.sideQueries().allowsBatches()
+                || workspace.streams().choice() == Streams.Choice.NONE
                 || (workspace.options().forcedJoin() != null && !forced)
                 || !Bounds.areKnownToRouter(limit, workspace)
-                || !new PushLimits(workspace).canBeCut(limit)
-                || (!(limit.input() instanceof Rel.Sort) && Orders.isOrdered(limit.input()))) {
+                || !new PushLimits(workspace).canBeCut(limit)) {
             return Optional.empty();
+        }
+        Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
+        wanted = Estimates.count(total);
+        if (!(limit.input() instanceof Rel.Sort) && (Orders.isOrdered(limit.input()) || isGrouped(limit.input()))) {
+            return limit.ties().isEmpty()
+                    ? beneathSelectLists(limit.input()).map(input -> limit.withInputs(List.of(input)))
+                    : Optional.empty();
         }
         Rel rows = limit.input() instanceof Rel.Sort sort ? sort.input() : limit.input();
         List<SortKey> keys = limit.input() instanceof Rel.Sort sort ? sort.keys() : List.of();
-        Scalar total = Bounds.total(workspace.expressions(), count, limit.offset());
-        double share = Estimates.count(total) / workspace.estimates().rows(rows);
+        double share = wanted / workspace.estimates().rows(rows);
         if (isGrouped(rows)) {
-            return limit.input() instanceof Rel.Sort sort
-                    ? grouped(sort, Estimates.count(total)).map(input -> limit.withInputs(List.of(input)))
-                    : Optional.empty();
+            return grouped((Rel.Sort) limit.input()).map(input -> limit.withInputs(List.of(input)));
         }
         return find(rows, keys)
                 .filter(driver ->
@@ -96,6 +106,31 @@ final class StreamJoins {
                             ? limit.withInputs(List.of(stream(driver)))
                             : over(limit, new Rel.Limit(stream(driver), total, null, first));
                 });
+    }
+
+    /** Streams the sort beneath a select list that returns sets, or groups that may come in any order by one of their keys. */
+    private Optional<Rel> beneathSelectLists(Rel rel) {
+        double share = wanted / workspace.estimates().rows(rel);
+        return switch (rel) {
+            case Rel.Project project
+            when project.scalars().stream().noneMatch(Scalars::hasSubquery) ->
+                beneathSelectLists(project.input()).map(input -> rel.withInputs(List.of(input)));
+            case Rel.Sort(Rel rows, List<SortKey> keys) ->
+                find(rows, keys)
+                        .filter(driver -> driver.order().size() == keys.size() && pays(driver, rows, share, false))
+                        .map(this::stream);
+            case Rel.Distinct distinct when distinct.order().isEmpty() -> byIndexedKey(rel, distinct.keys());
+            case Rel.Aggregate aggregate -> byIndexedKey(rel, Assignment.columns(aggregate.keys()));
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Rel> byIndexedKey(Rel groups, List<? extends Scalar> keys) {
+        return keys.stream()
+                .filter(workspace.estimates()::isIndexed)
+                .findFirst()
+                .map(key -> new Rel.Sort(groups, List.of(SortKey.ascending(key))))
+                .flatMap(this::grouped);
     }
 
     private boolean canTellTies(List<SortKey> keys) {
@@ -115,7 +150,7 @@ final class StreamJoins {
     }
 
     /** Where each grouping and window is by the first sort keys, rows that differ in those never meet. */
-    private Optional<Rel> grouped(Rel.Sort sort, double wanted) {
+    private Optional<Rel> grouped(Rel.Sort sort) {
         List<Rel> above = new ArrayList<>(List.of(sort));
         List<SortKey> keys = sort.keys();
         Rel rows = sort.input();
@@ -203,6 +238,10 @@ final class StreamJoins {
                         .filter(driver -> addStage(project));
             // The order of a subquery or a view counts for nothing beneath another.
             case Rel.Sort sort when !keys.isEmpty() -> find(sort.input(), keys);
+            case Rel.Filter filter
+            when filter.input() instanceof Rel.Join join
+                    && OrderJoins.accepts(join)
+                    && !workspace.localities().isRoutable(join) -> amongJoined(filter, keys);
             case Rel.Filter filter -> {
                 List<Scalar> rest = Scalars.conjuncts(filter.condition());
                 Rel input = Conditions.filter(
@@ -213,18 +252,21 @@ final class StreamJoins {
                         ? Optional.empty()
                         : find(input, keys).filter(driver -> addStage(new Rel.Filter(input, Scalars.and(rest))));
             }
-            case Rel.Join join
-            when OrderJoins.accepts(join) ->
-                OrderJoins.leftDeep(
-                                workspace,
-                                join,
-                                part -> keys.isEmpty()
-                                        || Conditions.readsOnly(keys.getFirst().value(), part.outputs()))
-                        .flatMap(spine -> find(spine.getFirst(), keys)
-                                .filter(driver -> spine.stream().skip(1).allMatch(this::addStage)));
+            case Rel.Join join when OrderJoins.accepts(join) -> amongJoined(join, keys);
             case Rel.Join join -> find(join.left(), keys).filter(driver -> addStage(join));
             default -> Optional.empty();
         };
+    }
+
+    /** Finds the driver of a tree of inner joins and filters. */
+    private Optional<Driver> amongJoined(Rel tree, List<SortKey> keys) {
+        return OrderJoins.leftDeep(
+                        workspace,
+                        tree,
+                        part -> keys.isEmpty()
+                                || Conditions.readsOnly(keys.getFirst().value(), part.outputs()))
+                .flatMap(spine -> find(spine.getFirst(), keys)
+                        .filter(driver -> spine.stream().skip(1).allMatch(this::addStage)));
     }
 
     /** A key is computed for rows that the joins then drop, so it must not fail on any. */
@@ -315,14 +357,23 @@ final class StreamJoins {
         // A driver that any plan would start from may have more rows than its estimate, and then only a stream stays
         // cheap.
         return !new Uniqueness(workspace.catalog()).hasOneRowAtMost(driver.rows())
-                && (streamed < whole || (read <= FEW_ROWS && costs.fetch(driver.rows()) <= otherStart));
+                && (streamed < whole
+                        || (read <= FEW_ROWS && costs.fetch(driver.rows()) <= otherStart)
+                        || (whole > Math.max(FEW_ROWS, TRIED_ROWS * wanted)
+                                && startsFast(driver)
+                                && workspace.streams().tries()));
+    }
+
+    private boolean startsFast(Driver driver) {
+        return driver.order().isEmpty()
+                || workspace.estimates().isIndexed(driver.order().getFirst().value());
     }
 
     /** {@link TrimOnShards} takes the first groups of one route, unless a filter may drop some, or they are the partitions of a window. */
     private boolean paysWithoutJoins(Driver driver, List<Rel> above, double share) {
         Estimates estimates = workspace.estimates();
-        boolean indexServes = estimates.rows(driver.rows()) * (1 - share * LOOKED_UP_ROW) > FEW_ROWS
-                && estimates.isIndexed(driver.order().getFirst().value());
+        boolean indexServes =
+                estimates.rows(driver.rows()) * (1 - share * LOOKED_UP_ROW) > FEW_ROWS && startsFast(driver);
         return (forced || indexServes)
                 && !workspace.localities().isRoutable(above.get(1))
                 && above.stream().anyMatch(node -> node instanceof Rel.Window || node instanceof Rel.Filter);
@@ -334,6 +385,9 @@ final class StreamJoins {
 
     private Rel stream(Driver driver) {
         Rel rows = driver.rows();
+        Trees.scans(rows)
+                .forEach(scan ->
+                        workspace.streams().drivenBy(workspace.estimates().rows(scan)));
         if (!driver.order().isEmpty()) {
             Rel.Sort sort = Orders.sort(rows, driver.order(), workspace.ids());
             Rel onShards = Rel.Limit.fastStart(sort);

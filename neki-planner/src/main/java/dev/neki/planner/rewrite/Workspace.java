@@ -28,7 +28,8 @@ public record Workspace(
         Estimates estimates,
         Translator translator,
         Aggregates aggregates,
-        SideQueries sideQueries) {
+        SideQueries sideQueries,
+        Streams streams) {
     /** Starts on a statement. */
     public static Workspace of(
             Placements placements, Footprints footprints, PlanOptions options, BoundStatement statement) {
@@ -52,7 +53,8 @@ public record Workspace(
                 translator,
                 new Aggregates(translator),
                 new SideQueries(
-                        ids, localities, estimates, statement.parameters().size()));
+                        ids, localities, estimates, statement.parameters().size()),
+                new Streams());
     }
 
     /**

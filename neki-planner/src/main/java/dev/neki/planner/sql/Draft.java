@@ -17,7 +17,7 @@ final class Draft {
     private static final int MAX_PARAMETERS = 65_535;
 
     private final Catalog catalog;
-    private final boolean forDisplay;
+    private final Purpose purpose;
     private final TypeNames types;
     private final Map<Slot, Integer> slots = new LinkedHashMap<>();
     private final UniqueNames aliases = new UniqueNames("excluded", "old", "new");
@@ -28,9 +28,16 @@ final class Draft {
     /** The quoted names of a common table expression and of its columns. */
     record CteNames(String table, List<String> columns) {}
 
-    Draft(Catalog catalog, boolean forDisplay) {
+    /** Who reads the text: a shard that gets its inputs as arrays, one that has them in settings, or a person. */
+    enum Purpose {
+        ROUTE,
+        STAGED_ROUTE,
+        DISPLAY
+    }
+
+    Draft(Catalog catalog, Purpose purpose) {
         this.catalog = catalog;
-        this.forDisplay = forDisplay;
+        this.purpose = purpose;
         this.types = new TypeNames(catalog);
     }
 
@@ -39,7 +46,11 @@ final class Draft {
     }
 
     boolean forDisplay() {
-        return forDisplay;
+        return purpose == Purpose.DISPLAY;
+    }
+
+    boolean isStaged() {
+        return purpose == Purpose.STAGED_ROUTE;
     }
 
     String typeName(SqlType type) {

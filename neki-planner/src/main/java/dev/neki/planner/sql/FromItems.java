@@ -93,7 +93,7 @@ record FromItems(Draft draft, Scope outer) {
             start += item.width();
         }
         boolean alone = calls.size() == 1 && scan.items().getFirst().form() != Rel.FunctionScan.Form.DECLARED_RECORD;
-        String text = alone ? calls.getFirst() : "ROWS FROM (" + String.join(", ", calls) + ")";
+        String text = alone ? calls.getFirst() : rowsFrom(calls);
         return item(text + (scan.ordinality() ? " WITH ORDINALITY" : ""), scan.alias(), scan.outputs());
     }
 
@@ -106,24 +106,40 @@ record FromItems(Draft draft, Scope outer) {
         List<String> arrays = new ArrayList<>();
         List<String> values = new ArrayList<>();
         List<String> elements = new ArrayList<>();
+        List<String> settings = new ArrayList<>();
         boolean converts = false;
         String alias = draft.alias("sent");
+        String piece = draft.isStaged() ? draft.alias("piece") : null;
         for (Column column : columns) {
             boolean viaText = travelsAsText(column);
             Slot slot = new Slot.InputColumn(input.id(), input.outputs().indexOf(column), column.type(), viaText);
             SqlType carried = SqlType.of(viaText ? Oid.TEXT : column.type().oid());
-            arrays.add("pg_catalog.unnest(" + draft.placeholder(slot) + "::" + draft.typeName(carried) + "[])");
-            elements.add("element" + arrays.size());
+            elements.add("element" + (elements.size() + 1));
+            String array = draft.placeholder(slot);
+            if (piece != null) {
+                settings.add(unnest(array, SqlType.TEXT));
+                array = "pg_catalog.current_setting(" + piece + "." + elements.getLast() + ")";
+            }
+            arrays.add(unnest(array, carried));
             String element = alias + "." + elements.getLast();
             values.add(restore(element, accepting(column.type()), viaText));
             converts |= !values.getLast().equals(element);
         }
-        String rows = "ROWS FROM (" + String.join(", ", arrays) + ")";
-        if (converts) {
-            String from = rows + " AS " + alias + " (" + String.join(", ", elements) + ")";
-            rows = "(SELECT " + String.join(", ", values) + " FROM " + from + ")";
+        if (!converts && piece == null) {
+            return item(rowsFrom(arrays), "input", columns);
         }
-        return item(rows, "input", columns);
+        String names = " (" + String.join(", ", elements) + ")";
+        String from = (piece == null ? "" : rowsFrom(settings) + " AS " + piece + names + ", ") + rowsFrom(arrays)
+                + " AS " + alias + names;
+        return item("(SELECT " + String.join(", ", values) + " FROM " + from + ")", "input", columns);
+    }
+
+    private String unnest(String array, SqlType element) {
+        return "pg_catalog.unnest(" + array + "::" + draft.typeName(element) + "[])";
+    }
+
+    private static String rowsFrom(List<String> calls) {
+        return "ROWS FROM (" + String.join(", ", calls) + ")";
     }
 
     Select derived(Select inner, Set<Column> needed) {

@@ -18,14 +18,22 @@ public record SqlWriter(Catalog catalog) {
 
     /** Writes the statement with the given names for its result columns. */
     public SqlText write(Rel root, List<Column> outputs, List<String> names) {
-        Draft draft = new Draft(catalog, false);
+        return write(new Draft(catalog, Draft.Purpose.ROUTE), root, outputs, names);
+    }
+
+    /** Writes a query whose inputs come in pieces: each {@link Slot.InputColumn} is a {@code text[]} of the settings that hold one array each. */
+    public SqlText writeStaged(Rel root, List<Column> outputs) {
+        return write(new Draft(catalog, Draft.Purpose.STAGED_ROUTE), root, outputs, List.of());
+    }
+
+    private static SqlText write(Draft draft, Rel root, List<Column> outputs, List<String> names) {
         String body = new QueryPrinter(draft).statement(root, outputs, names, Scope.TOP);
         return new SqlText(draft.topCtes().clause() + body, draft.slots());
     }
 
     /** Writes an expression for people to read: columns by their bare names, and parameters by their own numbers. */
     public String display(Scalar scalar) {
-        return new ScalarPrinter(new Draft(catalog, true), Scope.TOP).print(scalar);
+        return new ScalarPrinter(new Draft(catalog, Draft.Purpose.DISPLAY), Scope.TOP).print(scalar);
     }
 
     /**

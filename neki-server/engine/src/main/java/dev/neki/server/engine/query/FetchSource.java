@@ -4,6 +4,7 @@ import dev.neki.eval.operator.SortedMerge;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowBatch;
 import dev.neki.eval.row.RowSource;
+import dev.neki.eval.type.ArrayValue;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.ShardSelector;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive. */
 final class FetchSource implements RowSource {
+    private static final int FEW_KEYS = 100;
+
     private final Step.Fetch fetch;
     private final List<Column> columns;
     private final List<RowSource> inputs;
@@ -36,6 +39,9 @@ final class FetchSource implements RowSource {
     private @Nullable Function<List<RowSource>, RowSource> merge;
     private boolean opened;
     private @Nullable LongSupplier wanted;
+    private long limit = Long.MAX_VALUE;
+    private long given;
+    private @Nullable Function<RouteParameter, Bindings.Parameter> givenArrays;
     private int settingsSentAt = -1;
 
     FetchSource(
@@ -89,6 +95,12 @@ final class FetchSource implements RowSource {
         return this;
     }
 
+    /** Takes the values of the route's array parameters, in place of inputs. */
+    FetchSource withArrays(Function<RouteParameter, Bindings.Parameter> values) {
+        givenArrays = values;
+        return this;
+    }
+
     /** Runs the inputs, if there are any, and returns the call for each of these shards that has something to do. */
     List<ShardCall> calls(List<ShardId> shards) {
         arrays.fill(inputs, shards);
@@ -108,17 +120,25 @@ final class FetchSource implements RowSource {
                     case RouteParameter.Computed computed -> run.parameters().encoded(computed.number());
                     case RouteParameter.Setting setting -> run.lateValues().name(setting);
                     case RouteParameter.Permit permit -> Bindings.Parameter.permit(permit.subject());
-                    default -> arrays.value(shard, parameter);
+                    default -> givenArrays == null ? arrays.value(shard, parameter) : givenArrays.apply(parameter);
                 });
         Bindings bindings =
                 new Bindings(parameters, columns.stream().map(Column::format).toList());
         return RouteCalls.call(route, shard, run.permits().on(shard, bindings), run.context())
                 .with(ShardCall.Trait.IN_SNAPSHOT)
                 .withIf(drained, ShardCall.Trait.DRAINED)
-                .withIf(arrays.needOwnPlan(), ShardCall.Trait.ONCE)
+                .withIf(arrays.needOwnPlan() || hasManyKeys(), ShardCall.Trait.ONCE)
                 .withIf(run.carriesHiddenRows(), ShardCall.Trait.SECRET)
                 .withIf(run.carriesHiddenRows(), ShardCall.Trait.RUNS_USER_CODE)
                 .withIf(run.writes(), ShardCall.Trait.WRITES);
+    }
+
+    /** A generic plan tests {@code = ANY ($1)} by going through the array for each row. A plan for this very array hashes it. */
+    private boolean hasManyKeys() {
+        return fetch.route().parameters().stream()
+                .anyMatch(parameter -> parameter instanceof RouteParameter.Computed computed
+                        && run.parameters().value(computed.number(), computed.type()) instanceof ArrayValue keys
+                        && keys.elements().size() > FEW_KEYS);
     }
 
     /** Has one shard start on the route now, in place of those that the route names. */
@@ -147,13 +167,22 @@ final class FetchSource implements RowSource {
 
     @Override
     public @Nullable RowBatch next() {
+        run.streamBudget().check(given, limit);
+        RowBatch batch = fetch();
+        if (batch != null && limit < Long.MAX_VALUE && run.streamBudget().isCounting()) {
+            given += batch.count();
+        }
+        return batch;
+    }
+
+    private @Nullable RowBatch fetch() {
         if (!opened) {
             read(run.openLate(calls(run.narrowLate(selector(), shards()))));
         }
         if (wanted != null) {
-            long rows = wanted.getAsLong();
+            limit = wanted.getAsLong();
             wanted = null;
-            streams.forEach(stream -> stream.expect(rows));
+            streams.forEach(stream -> stream.expect(limit));
         }
         if (settingsSentAt != run.lateValues().rollbacks()) {
             settingsSentAt = run.lateValues().rollbacks();

@@ -14,6 +14,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.eval.type.Types;
 import dev.neki.eval.type.ValueType;
 import dev.neki.pgwire.Diagnostic;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
@@ -60,7 +61,16 @@ final class InputArrays implements AutoCloseable {
     InputArrays(Step.Fetch fetch, QueryRun run) {
         this.fetch = fetch;
         this.run = run;
-        this.budget = Math.clamp(run.memory().queryLimit() / 2, MIN_BUDGET, MAX_BUDGET);
+        this.budget = budget(run);
+    }
+
+    private static long budget(QueryRun run) {
+        return Math.clamp(run.memory().queryLimit() / 2, MIN_BUDGET, MAX_BUDGET);
+    }
+
+    /** Returns how large some rows may be for their arrays to stay within a route's budget. */
+    static long bytesAtOnce(QueryRun run) {
+        return Math.min(budget(run) / 2, run.memory().queryLimit());
     }
 
     /** Returns how large the rows of one piece may be. Their arrays, even as text, then stay within what a route may always take. */
@@ -89,7 +99,7 @@ final class InputArrays implements AutoCloseable {
         return needs;
     }
 
-    private static List<RouteParameter.InputColumn> columns(Route route, int input) {
+    static List<RouteParameter.InputColumn> columns(Route route, int input) {
         return route.parameters().stream()
                 .<RouteParameter.InputColumn>mapMulti((parameter, found) -> {
                     if (parameter instanceof RouteParameter.InputColumn column && column.input() == input) {
@@ -165,15 +175,10 @@ final class InputArrays implements AutoCloseable {
             return;
         }
         if (bytes > budget) {
-            throw Diagnostic.error(
-                            SqlState.CONFIGURATION_LIMIT_EXCEEDED,
-                            "the rows that one shard needs to finish this statement exceed " + (budget >> 20) + " MB")
-                    .withDetail(
-                            fetch.finishReason() == null
-                                    ? null
-                                    : "The router cannot finish it itself: " + fetch.finishReason() + ".")
-                    .withHint("Read fewer rows or columns, filter on the shard key, or give the router a larger heap.")
-                    .toException();
+            throw tooLarge(
+                    fetch,
+                    budget,
+                    "Read fewer rows or columns, filter on the shard key, or give the router a larger heap.");
         }
         if (account == null) {
             account = run.memory().open(run.context()::checkCanceled).account(new Usage());
@@ -183,6 +188,18 @@ final class InputArrays implements AutoCloseable {
                     .withHint("Try again when fewer large statements run, or give the router a larger heap.")
                     .toException();
         }
+    }
+
+    static PostgresException tooLarge(Step.Fetch fetch, long limit, String hint) {
+        return Diagnostic.error(
+                        SqlState.CONFIGURATION_LIMIT_EXCEEDED,
+                        "the rows that one shard needs to finish this statement exceed " + (limit >> 20) + " MB")
+                .withDetail(
+                        fetch.finishReason() == null
+                                ? null
+                                : "The router cannot finish it itself: " + fetch.finishReason() + ".")
+                .withHint(hint)
+                .toException();
     }
 
     @Override

@@ -13,6 +13,7 @@ final class LazySource implements RowSource {
     private final List<RowSource> inputs;
     private final Supplier<RowSource> factory;
     private @Nullable RowSource source;
+    private boolean closed;
 
     LazySource(List<Column> columns, List<RowSource> inputs, Supplier<RowSource> factory) {
         this.columns = columns;
@@ -35,6 +36,12 @@ final class LazySource implements RowSource {
 
     @Override
     public void close() {
+        // The source is often an input too, so a chain of these would otherwise close its end an exponential number of
+        // times.
+        if (closed) {
+            return;
+        }
+        closed = true;
         if (source != null) {
             source.close();
         }

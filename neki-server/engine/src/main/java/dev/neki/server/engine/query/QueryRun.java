@@ -44,6 +44,7 @@ final class QueryRun {
     private final EvalContext evaluation;
     private final EarlyRoutes early = new EarlyRoutes();
     private final Permits permits = new Permits();
+    private final StreamBudget streamBudget = new StreamBudget();
     private final List<ShardId> usedShards = new ArrayList<>();
     private @Nullable SequenceFunctions sequenceFunctions;
     private boolean snapshotHeld;
@@ -136,6 +137,10 @@ final class QueryRun {
 
     Permits permits() {
         return permits;
+    }
+
+    StreamBudget streamBudget() {
+        return streamBudget;
     }
 
     EarlyRoutes early() {

@@ -6,10 +6,12 @@ import dev.neki.eval.operator.RankedMerge;
 import dev.neki.eval.row.Column;
 import dev.neki.eval.row.RowSource;
 import dev.neki.planner.plan.Operator;
+import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.Step;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 
 /** Builds what runs one route: once, or for each piece of its input. */
@@ -19,23 +21,39 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
                 operator,
                 new Needs(needs, run.parameters()).orders(fetch.order()).list());
         List<RowSource> inputs = inputs();
-        if (fetch.inPieces()) {
-            return new PiecewiseFetch(
-                    fetch,
-                    columns,
-                    inputs.getFirst(),
-                    builder.wanted(),
-                    run,
-                    run.statistics(operator),
-                    builder.areSequencesWatched());
-        }
-        Step.Fetch.Partitioned partitioned = fetch.partitioned();
-        if (partitioned != null) {
-            return new LazySource(columns, inputs, () -> partitioned(partitioned, columns, inputs, drained));
-        }
-        boolean permitted = Permits.areNeededBy(fetch.route());
-        FetchSource source = once(columns, inputs, drained || permitted);
-        return permitted && !drained ? stored(source) : source;
+        return switch (fetch.pieces()) {
+            case Step.Fetch.RowWise rowWise ->
+                new PiecewiseFetch(
+                        fetch,
+                        columns,
+                        inputs.getFirst(),
+                        builder.wanted(),
+                        run,
+                        run.statistics(operator),
+                        builder.areSequencesWatched());
+            case Step.Fetch.Partitioned how ->
+                new LazySource(columns, inputs, () -> partitioned(how, columns, inputs, drained));
+            case Step.Fetch.Staged(Route staged) -> {
+                LongSupplier wanted = builder.wanted();
+                yield new LazySource(
+                        columns,
+                        inputs,
+                        () -> new StagedFetch(operator, fetch, staged, columns, run)
+                                .start(
+                                        inputs.getFirst(),
+                                        rows -> source(columns, List.of(rows), drained)
+                                                .expecting(wanted)));
+            }
+            case null -> {
+                boolean permitted = Permits.areNeededBy(fetch.route());
+                FetchSource source = once(columns, inputs, drained || permitted);
+                yield permitted && !drained ? stored(source) : source;
+            }
+        };
+    }
+
+    private FetchSource source(List<Column> columns, List<RowSource> inputs, boolean drained) {
+        return new FetchSource(fetch, columns, inputs, drained, run, run.statistics(operator));
     }
 
     /** The pieces go to shards that the statement uses anyway, and to no more of them at once than its memory has room for. */
@@ -52,11 +70,7 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
                 shards.size(),
                 run.evaluation(),
                 run.account(operator));
-        return new PartitionedFetch(
-                pieces,
-                shards,
-                columns,
-                piece -> new FetchSource(fetch, columns, piece, drained, run, run.statistics(operator)));
+        return new PartitionedFetch(pieces, shards, columns, piece -> source(columns, piece, drained));
     }
 
     /** Builds the route beneath a merge, whose own requests come between the reads of its rows. */
@@ -82,17 +96,16 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
         List<RowSource> inputs = new ArrayList<>();
         for (Operator input : fetch.inputs()) {
             Needs needs = new Needs(InputArrays.needs(fetch, inputs.size()), run.parameters());
-            if (fetch.partitioned() != null) {
-                fetch.partitioned().keys().get(inputs.size()).forEach(needs::evaluates);
+            if (fetch.pieces() instanceof Step.Fetch.Partitioned how) {
+                how.keys().get(inputs.size()).forEach(needs::evaluates);
             }
-            inputs.add(builder.build(input, needs.list(), !fetch.inPieces()));
+            inputs.add(builder.build(input, needs.list(), !(fetch.pieces() instanceof Step.Fetch.RowWise)));
         }
         return inputs;
     }
 
     private FetchSource once(List<Column> columns, List<RowSource> inputs, boolean drained) {
-        FetchSource source = new FetchSource(fetch, columns, inputs, drained, run, run.statistics(operator))
-                .expecting(builder.wanted());
+        FetchSource source = source(columns, inputs, drained).expecting(builder.wanted());
         if (!builder.isRepeated() && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
             run.early().add(source);
         }

@@ -185,6 +185,7 @@ final class SourceBuilder {
             }
             case Step.Join join ->
                 join(operator, join, IntStream.range(0, needs.size()).boxed().toList(), needs, drained);
+            case Step.BoundedStream bounded -> boundedStream(bounded, needs, drained);
             case Step.Let let -> let(let, needs, drained);
             case Step.SequenceCall call -> sequenceCalls(call, needs);
         };
@@ -420,6 +421,19 @@ final class SourceBuilder {
         return distinct.sorted()
                 ? new SortedDistinct(input, distinct.keys(), context)
                 : new HashDistinct(input, distinct.keys(), context, run.account(operator));
+    }
+
+    private RowSource boundedStream(Step.BoundedStream step, List<Need> needs, boolean drained) {
+        RowSource stream = build(step.stream(), needs, drained);
+        List<Format> formats = stream.columns().stream().map(Column::format).toList();
+        return new LazySource(
+                stream.columns(),
+                List.of(stream),
+                () -> run.streamBudget().choose(step, stream, () -> {
+                    RowSource whole = forEachBatch().exactly(step.whole(), formats, drained);
+                    run.parameters().readClientValues();
+                    return whole;
+                }));
     }
 
     private RowSource let(Step.Let let, List<Need> needs, boolean drained) {
