@@ -86,7 +86,23 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String direction = dice.of("", " DESC", " NULLS FIRST");
         String bounds = dice.of(" LIMIT 1", " LIMIT 2", " LIMIT 3 OFFSET 1", " LIMIT 1 + 1 OFFSET 2");
         String other = number(own);
-        return switch (dice.below(18)) {
+        return switch (dice.below(26)) {
+            case 15 ->
+                "SELECT json_agg(%s ORDER BY %1$s)::text, percentile_disc(0.5) WITHIN GROUP (ORDER BY %s COLLATE \"C\")%s"
+                        .formatted(other, word(own), from);
+            case 16 ->
+                "SELECT key FROM (SELECT %s AS key%s) keys, (SELECT id AS last FROM %s WHERE id = %d) page WHERE key >= last ORDER BY 1%s%s"
+                        .formatted(key, from, dice.among(tables), dice.below(5), direction, bounds);
+            case 17, 18 -> "SELECT %s, %s%s".formatted(key, tiedBySubquery(own), from);
+            case 19 ->
+                ("SELECT %s, ARRAY(WITH RECURSIVE up (id, level) AS (SELECT %s::bigint, 0 UNION %s SELECT b.customer_id, level + 1"
+                                + " FROM up JOIN %s b ON b.id = up.id WHERE level < 2) SELECT id FROM up ORDER BY 1)%s")
+                        .formatted(key, other, dice.of("", "ALL"), dice.among(tables), from);
+            case 20 -> "SELECT count(*) FROM (SELECT DISTINCT %s%s%s) found".formatted(number(first), from, bounds);
+            case 21 -> "SELECT %s, generate_series(1, 2) * 0%s ORDER BY 1%s%s".formatted(key, from, direction, bounds);
+            case 22 ->
+                "SELECT key, b.id FROM (SELECT %s AS id, %s AS key%s) a LEFT JOIN %s b ON b.id = a.id AND %s"
+                        .formatted(key, other, from, dice.among(tables), subqueryTest(List.of("b"), 0));
             case 10, 11 ->
                 windows(key, other, from, direction) + dice.of("", " ORDER BY key" + direction + ", other" + bounds);
             case 12 ->
@@ -151,6 +167,20 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
                                 direction,
                                 bounds);
         };
+    }
+
+    /** Returns a correlated subquery in which only a further subquery reads the outer row. */
+    private String tiedBySubquery(List<String> outer) {
+        List<String> tied = List.of("tied");
+        String rows = " FROM " + dice.among(tables) + " link WHERE " + equality(List.of("link"), outer);
+        String link = number(List.of("link"));
+        String test = switch (dice.below(3)) {
+            case 0 -> number(tied) + " IN (SELECT " + link + rows + ")";
+            case 1 -> number(tied) + " = (SELECT min(" + link + ")" + rows + ")";
+            default -> "EXISTS (SELECT" + rows + " AND " + equality(List.of("link"), tied) + ")";
+        };
+        return "(SELECT %s FROM %s tied WHERE %s%s)"
+                .formatted(aggregate(tied), dice.among(tables), test, dice.oneIn(3) ? " AND " + condition(tied, 1) : "");
     }
 
     /** Calls window functions over distinct pairs of values. Those that could tell tied rows apart are ordered by both. */
