@@ -180,7 +180,8 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
             default -> "EXISTS (SELECT" + rows + " AND " + equality(List.of("link"), tied) + ")";
         };
         return "(SELECT %s FROM %s tied WHERE %s%s)"
-                .formatted(aggregate(tied), dice.among(tables), test, dice.oneIn(3) ? " AND " + condition(tied, 1) : "");
+                .formatted(
+                        aggregate(tied), dice.among(tables), test, dice.oneIn(3) ? " AND " + condition(tied, 1) : "");
     }
 
     /** Calls window functions over distinct pairs of values. Those that could tell tied rows apart are ordered by both. */

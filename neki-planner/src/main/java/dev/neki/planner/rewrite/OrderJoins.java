@@ -151,7 +151,7 @@ final class OrderJoins {
     private boolean isWorthSending(Rel part) {
         if (!workspace.sideQueries().isPlainRead()
                 || !workspace.localities().isRoutable(part)
-                || Trees.nodes(part).stream().anyMatch(Rel.Input.class::isInstance)
+                || !NarrowCorrelated.isDetermined(part)
                 || !new Uniqueness(workspace.catalog()).hasOneRowAtMost(part)
                 || Trees.volatility(part) == Volatility.VOLATILE
                 || !BatchCorrelated.canTravel(part, workspace)

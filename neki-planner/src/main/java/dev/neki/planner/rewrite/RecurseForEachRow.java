@@ -73,7 +73,7 @@ record RecurseForEachRow(Workspace workspace, Applies applies) {
                 && !arguments.isEmpty()
                 && arguments.stream().noneMatch(ShardOids::isTableOid)
                 && Trees.volatility(query) != Volatility.VOLATILE
-                && BatchCorrelated.canTravel(Rel.Project.keeping(outer, List.copyOf(arguments)), workspace)
+                && BatchCorrelated.canTravel(outer, workspace)
                 && BatchCorrelated.canTravel(query, workspace)
                 && workspace.estimates().rows(outer) <= FEW_OUTER_ROWS;
     }

@@ -168,14 +168,14 @@ final class FetchSource implements RowSource {
     @Override
     public @Nullable RowBatch next() {
         run.streamBudget().check(given, limit);
-        RowBatch batch = fetch();
+        RowBatch batch = nextFromShards();
         if (batch != null && limit < Long.MAX_VALUE && run.streamBudget().isCounting()) {
             given += batch.count();
         }
         return batch;
     }
 
-    private @Nullable RowBatch fetch() {
+    private @Nullable RowBatch nextFromShards() {
         if (!opened) {
             read(run.openLate(calls(run.narrowLate(selector(), shards()))));
         }
