@@ -47,7 +47,7 @@ public final class HeldSnapshots {
                 snapshot.holders().put(shard, holder);
             }
             try {
-                snapshots.bind(binds, epoch);
+                snapshots.portals().bind(binds, epoch);
             } catch (RuntimeException failure) {
                 closeHolders(snapshot);
                 throw failure;

@@ -35,7 +35,7 @@ final class MultiShardRead {
     List<ShardRows> open(List<ShardCall> reads) {
         boolean onePerShard = reads.stream().map(ShardCall::shard).distinct().count() == reads.size();
         if (!onePerShard) {
-            statement.takeOneSnapshotPerShard();
+            statement.snapshot().takeOnePerShard();
         } else if (isWholeOfTransaction(reads)) {
             List<ShardRows> whole = readAtOnce(reads);
             if (whole != null) {
@@ -73,9 +73,9 @@ final class MultiShardRead {
             snapshots.connect(binds.keySet());
             binds.keySet().forEach(statement::hideParameters);
         }
-        snapshots.checkEpoch(underHolder, scope.epoch());
+        snapshots.portals().checkEpoch(underHolder, scope.epoch());
         if (!binds.isEmpty()) {
-            snapshots.bind(binds, scope.epoch());
+            snapshots.portals().bind(binds, scope.epoch());
         }
         streams.forEach(ShardStream::markWriter);
         return new ArrayList<>(streams);

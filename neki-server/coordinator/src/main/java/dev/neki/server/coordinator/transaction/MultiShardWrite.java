@@ -63,7 +63,7 @@ final class MultiShardWrite {
         transaction.snapshots().connect(binds.keySet());
         helpers.keySet().forEach(statement::hideParameters);
         try {
-            transaction.snapshots().bindOutsideGates(binds, statement.epoch());
+            transaction.snapshots().portals().bindOutsideGates(binds, statement.epoch());
         } catch (StaleSchemaException stale) {
             helpers.forEach((shard, helper) -> transaction.participant(shard).closeLater(helper.cursor()));
             throw stale;
@@ -79,7 +79,7 @@ final class MultiShardWrite {
             streams.add(statement.adopt(call, portal, helpers.get(call.shard())));
         }
         if (gated) {
-            transaction.snapshots().startTogether(streams);
+            transaction.snapshots().portals().startTogether(streams);
         } else {
             streams.forEach(ShardStream::prefetch);
         }

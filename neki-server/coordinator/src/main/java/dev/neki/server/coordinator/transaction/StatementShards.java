@@ -1,6 +1,5 @@
 package dev.neki.server.coordinator.transaction;
 
-import com.google.common.base.Suppliers;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.Description;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -14,16 +13,13 @@ import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.helper.HelperCall;
-import dev.neki.server.coordinator.helper.SnapshotHolder;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
-import dev.neki.server.coordinator.participant.UsedTables;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
-import dev.neki.server.coordinator.snapshot.TableLocks;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.FetchGuard;
 import dev.neki.server.coordinator.stream.ShardStream;
@@ -45,13 +41,11 @@ public final class StatementShards implements Shards {
     private final Snapshots snapshots;
     private final StatementScope scope;
     private final HelperCalls helpers;
+    private final StatementSnapshot snapshot;
     private final CallHistory history;
     private final CallWords words = new CallWords();
     private final FollowUpCalls followUps = new FollowUpCalls();
     private final Set<ShardId> locked = new HashSet<>();
-    private @Nullable HeldSnapshot snapshot;
-    private Supplier<TableLocks> tables = () -> TableLocks.NONE;
-    private long movesAtStart;
     private FetchGuard fetchGuard = FetchGuard.NONE;
     private boolean brief;
     private boolean actedOutsideTransaction;
@@ -67,6 +61,7 @@ public final class StatementShards implements Shards {
         this.snapshots = transaction.snapshots();
         this.scope = scope;
         this.helpers = new HelperCalls(transaction, scope.role());
+        this.snapshot = new StatementSnapshot(transaction, scope);
     }
 
     /** Returns the shards for a statement that runs inside this one. Its calls count as this statement's too. */
@@ -82,7 +77,7 @@ public final class StatementShards implements Shards {
     /** Asks a shard for a statement's parameter types and columns. The positions in its errors are kept. */
     public Description describe(
             ShardId shard, String sql, List<Integer> types, boolean inTransaction, boolean takesSnapshot) {
-        declareTables();
+        transaction.declareTables(scope);
         if (scope.role() != null) {
             return helpers.describe(shard, sql, types, scope.epoch());
         }
@@ -133,7 +128,7 @@ public final class StatementShards implements Shards {
     public ShardRows start(ShardCall call) {
         beforeCalls();
         ShardCall followUp = followUps.after(call);
-        HelperCall helper = helpers.of(call, snapshot);
+        HelperCall helper = helpers.of(call, snapshot.held());
         if (call.is(Trait.STANDALONE)) {
             return standalone(call);
         }
@@ -158,7 +153,7 @@ public final class StatementShards implements Shards {
             return first;
         }
         ShardStream stream = stream(call, !call.is(Trait.DRAINED));
-        if (followUp == null || helpers.of(followUp, snapshot) != null) {
+        if (followUp == null || helpers.of(followUp, snapshot.held()) != null) {
             send(stream);
         } else {
             transaction.participant(call.shard()).sendTogether(() -> {
@@ -193,7 +188,7 @@ public final class StatementShards implements Shards {
 
     void open(ShardStream stream, HelperCall helper, long epoch) {
         List<Command> commands = helper.open();
-        HeldSnapshot.Holder holder = helpers.holder(stream.call(), snapshot);
+        HeldSnapshot.Holder holder = helpers.holder(stream.call(), snapshot.held());
         if (!commands.isEmpty()) {
             stream.open(commands, epoch, snapshots.readWait(), holder == null ? stream.number() : holder.number());
         }
@@ -242,100 +237,17 @@ public final class StatementShards implements Shards {
 
     @Override
     public boolean holdSnapshot(Collection<ShardId> shards) {
-        if (snapshot != null) {
-            return true;
-        }
-        declareTables();
-        if (scope.alone() && mayRaiseIsolation() && !raiseIsolationToHold()) {
-            List<ShardId> distinct = shards.stream().distinct().toList();
-            if (!distinct.isEmpty()) {
-                takeSnapshot(distinct, distinct.getFirst(), movesAtStart, false);
-            }
-            return true;
-        }
-        if (!hasTransactionSnapshot()) {
-            return false;
-        }
-        if (snapshots.needsSnapshots()) {
-            if (scope.alone()) {
-                snapshots.hold(shards.stream().distinct().toList());
-            } else {
-                shards.forEach(snapshots::beforeQuery);
-            }
-        }
-        return true;
+        return snapshot.holdIfPossible(shards);
     }
 
-    /**
-     * Returns the snapshot that the statement holds, and takes one of all shards if it has none. The calls with {@link
-     * Trait#IN_SNAPSHOT} run under it from then on.
-     *
-     * @param needed a shard that must be up
-     * @param moves the count of commits that have moved rows between shards
-     * @param isWholeTransaction whether nothing comes before the statement or after it in its transaction
-     */
-    public HeldSnapshot takeSnapshot(List<ShardId> shards, ShardId needed, long moves, boolean isWholeTransaction) {
-        HeldSnapshot held = snapshot;
-        if (held == null) {
-            beforeCalls();
-            if (isWholeTransaction) {
-                raiseIsolationToHold();
-            }
-            ShardStatement holder = hasTransactionSnapshot()
-                    ? null
-                    : SnapshotHolder.locking(tables.get().named(), scope.preparedScope());
-            held = transaction.heldSnapshots().take(shards, needed, holder, scope.epoch(), moves);
-            snapshot = held;
-        }
-        return held;
-    }
-
-    /**
-     * Takes what the statement needs, should it come to hold a snapshot.
-     *
-     * @param own tells its tables
-     * @param moves the count of commits that have moved rows between shards
-     */
-    public void lockBeforeSnapshot(Supplier<TableLocks> own, long moves) {
-        tables = Suppliers.memoize(own::get);
-        movesAtStart = moves;
-    }
-
-    /**
-     * Has a read that is a whole transaction hold that transaction's snapshot, and tells whether it can. Under REPEATABLE READ
-     * only LOCK TABLE takes locks before the snapshot, and it needs a privilege on the whole table.
-     */
-    private boolean raiseIsolationToHold() {
-        boolean raises = mayRaiseIsolation() && tables.get().areAllReadable();
-        if (raises) {
-            transaction.setCharacteristics(transaction.characteristics().withIsolation(Isolation.REPEATABLE_READ));
-            snapshots.lockFirst(tables.get(), scope.epoch(), scope.preparedScope());
-        }
-        return raises;
-    }
-
-    /** Has the statement hold a snapshot that another has taken. */
-    public void inherit(HeldSnapshot given) {
-        given.retain();
-        snapshot = given;
-    }
-
-    public @Nullable HeldSnapshot snapshot() {
+    public StatementSnapshot snapshot() {
         return snapshot;
-    }
-
-    /** Lets go of the statement's snapshot, if it holds one. */
-    public void releaseSnapshot() {
-        HeldSnapshot held = snapshot;
-        snapshot = null;
-        if (held != null) {
-            held.release();
-        }
     }
 
     @Override
     public boolean hasEarlierSnapshot() {
-        return snapshot != null && !snapshot.isCurrent();
+        HeldSnapshot held = snapshot.held();
+        return held != null && !held.isCurrent();
     }
 
     @Override
@@ -343,16 +255,6 @@ public final class StatementShards implements Shards {
         if (scope.role() != null) {
             transaction.hideFromCaller(shard, setting);
         }
-    }
-
-    void takeOneSnapshotPerShard() {
-        if (scope.alone()) {
-            raiseIsolationToHold();
-        }
-    }
-
-    private boolean mayRaiseIsolation() {
-        return scope.onlyReads() && transaction.isEmpty() && !hasTransactionSnapshot();
     }
 
     @Override
@@ -499,16 +401,7 @@ public final class StatementShards implements Shards {
 
     private void beforeCalls() {
         transaction.monitor().throwIfFailed();
-        declareTables();
-    }
-
-    /** It is done before each call, since a statement may outlive a transaction. */
-    private void declareTables() {
-        UsedTables use = transaction.session().tables();
-        use.use(scope.tables());
-        if (!scope.onlyReads() || scope.changesSession() || isSerializable()) {
-            use.lock();
-        }
+        transaction.declareTables(scope);
     }
 
     private ShardStream stream(ShardCall call, boolean named) {
@@ -528,11 +421,11 @@ public final class StatementShards implements Shards {
     /** Returns what runs a call through a helper, or null if a plain call will do. */
     @Nullable
     HelperCall helper(ShardCall call) {
-        return helpers.of(call, snapshot);
+        return helpers.of(call, snapshot.held());
     }
 
     boolean readsUnderHolder(ShardCall call) {
-        return helpers.holder(call, snapshot) != null;
+        return helpers.holder(call, snapshot.held()) != null;
     }
 
     PortalOpening opening(ShardCall call, String portal, @Nullable HelperCall helper) {

@@ -13,6 +13,7 @@ import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.deadlock.LockWaiter;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
 import dev.neki.server.coordinator.participant.Characteristics;
+import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Journal;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.Participants;
@@ -446,6 +447,15 @@ public final class Transaction implements LockWaiter {
     @Override
     public boolean isStuck() {
         return participants.haveWaited(client.deadlockTimeout());
+    }
+
+    /** Notes what a statement uses. It is done before each of its calls, since a statement may outlive a transaction. */
+    void declareTables(StatementScope scope) {
+        UsedTables use = session.tables();
+        use.use(scope.tables());
+        if (!scope.onlyReads() || scope.changesSession() || characteristics().isolation() == Isolation.SERIALIZABLE) {
+            use.lock();
+        }
     }
 
     SessionContext session() {

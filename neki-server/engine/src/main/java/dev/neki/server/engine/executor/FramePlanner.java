@@ -78,7 +78,8 @@ public record FramePlanner(
             frame.shards().markBrief();
         }
         frame.shards()
-                .lockBeforeSnapshot(
+                .snapshot()
+                .lockFirst(
                         () -> prepared.locks(
                                 schema,
                                 values,
@@ -107,7 +108,7 @@ public record FramePlanner(
         Frame caller = invocation.caller();
         HeldSnapshot snapshot =
                 invocation.snapshot() == null && caller != null && (scope.onlyReads() || !invocation.internal())
-                        ? caller.shards().snapshot()
+                        ? caller.shards().snapshot().held()
                         : invocation.snapshot();
         if (snapshot == null) {
             return;
@@ -115,7 +116,7 @@ public record FramePlanner(
         if (snapshot.moves() != schema.moves()) {
             throw SessionSchema.rowsHaveMoved();
         }
-        frame.shards().inherit(snapshot);
+        frame.shards().snapshot().inherit(snapshot);
     }
 
     /** Whether the code that shards run for a plan would read the transaction's time, and the session's {@code currval}. */

@@ -144,7 +144,7 @@ public final class RetryingExecution implements Execution {
             open.close();
         }
         if (current != null) {
-            current.context().frame().shards().releaseSnapshot();
+            current.context().frame().shards().snapshot().release();
         }
     }
 
@@ -203,7 +203,7 @@ public final class RetryingExecution implements Execution {
         tags = started()::tag;
         attempt.finish();
         releaseSavepoint();
-        attempt.context().frame().shards().releaseSnapshot();
+        attempt.context().frame().shards().snapshot().release();
         done = true;
         statement.markResultKnown();
         if (invocation.origin() == Invocation.Origin.CLIENT) {

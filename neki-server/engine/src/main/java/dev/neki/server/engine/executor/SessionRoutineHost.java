@@ -90,7 +90,7 @@ final class SessionRoutineHost implements RoutineHost {
             FramePlanner session,
             RoutineScopes scopes) {
         this.scopes = scopes;
-        this.snapshot = context.frame().shards().snapshot();
+        this.snapshot = context.frame().shards().snapshot().held();
         this.context = context;
         this.executor = executor;
         this.preparer = preparer;

@@ -249,7 +249,8 @@ public final class StatementContext implements ExecutionContext {
     public HeldSnapshot holdSnapshot() {
         Topology topology = schema().topology();
         return frame().shards()
-                .takeSnapshot(
+                .snapshot()
+                .take(
                         topology.shards(),
                         shards().preferred(topology.shards()),
                         schema().moves(),

@@ -31,7 +31,7 @@ public final class UniqueKeyRead implements StatementRun {
         return lookups.hasFoundOnlyRow()
                 && suits(plan)
                 && context.frame().isDrained()
-                && context.frame().shards().snapshot() == null
+                && context.frame().shards().snapshot().held() == null
                 && !context.shards().hasTransactionSnapshot();
     }
 

@@ -77,7 +77,7 @@ record CursorStatements(
                         declare.traits().contains(CursorStatement.Declare.Trait.BINARY)
                                 ? List.of(Format.BINARY)
                                 : List.of());
-        HeldSnapshot snapshot = context.frame().shards().snapshot();
+        HeldSnapshot snapshot = context.frame().shards().snapshot().held();
         // A cursor outlives this statement, so its query has no caller.
         Portal portal = new Portal(
                 executor, query, bindings, Invocation.top(false, false).under(snapshot));

@@ -88,7 +88,7 @@ public final class RewrittenRun implements StatementRun {
             tag = index == plan.answering() ? own : tag;
             shards.words().tellAllWrites(null);
             // The next statement must see what this one has written.
-            shards.releaseSnapshot();
+            shards.snapshot().release();
             if (applied != null) {
                 // A shard keeps the word until its next call, and one that the event loop relays would not replace it.
                 shards.runAll(shards.written().stream()
