@@ -6,6 +6,7 @@ import dev.neki.conformance.cli.Neki;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.parser.ast.Quoting;
+import dev.neki.server.embedded.Endpoint;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -139,15 +140,9 @@ class ImportTest {
             router.run("INSERT INTO systems VALUES (1)", importRows);
 
             source.run("UPDATE items SET note = 'late' WHERE id % 3 = 0; DELETE FROM lines WHERE line = 'two'");
-            assertThat(Neki.runHere(
-                                    "reshard",
-                                    "switch",
-                                    "--keep-following",
-                                    "--url",
-                                    router.endpoint().url(),
-                                    "--source",
-                                    source.endpoint().url())
-                            .output())
+            source.run("GRANT pg_create_subscription TO import_tenant");
+            assertThat(switchAndFollow(router, source.endpoint())).contains("reads the source as role import_tenant");
+            assertThat(switchAndFollow(router, source.endpoint().withLogin("import_tenant", "tenant")))
                     .contains("cannot follow table public.notes, since type json has no equality");
             Neki.succeed(
                     "reshard",
@@ -167,6 +162,18 @@ class ImportTest {
             }
             assertThat(source.error("DELETE FROM lines")).startsWith("25006");
         }
+    }
+
+    private static String switchAndFollow(Database router, Endpoint source) {
+        return Neki.runHere(
+                        "reshard",
+                        "switch",
+                        "--keep-following",
+                        "--url",
+                        router.endpoint().url(),
+                        "--source",
+                        source.url())
+                .output();
     }
 
     /** Returns DDL after which it fails to plan a scan of the table as this role. */

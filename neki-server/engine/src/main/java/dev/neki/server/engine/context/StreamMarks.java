@@ -50,7 +50,12 @@ public final class StreamMarks {
 
     /** Returns the call that comes before rows of a table are deleted or inserted only in order to move them. */
     public static ShardCall beforeMove(ShardId shard, Relation table) {
-        return mark(shard, Kind.MOVING, List.of(name(table)));
+        return beforeMove(shard, List.of(table));
+    }
+
+    /** Does the same for several tables. */
+    public static ShardCall beforeMove(ShardId shard, List<Relation> tables) {
+        return mark(shard, Kind.MOVING, tables.stream().map(StreamMarks::name).toList());
     }
 
     /** Returns the call that follows those. */

@@ -43,6 +43,12 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source, BiConsumer
             SELECT 'the source is not being imported', 'Give the URL that the import was started with.'
             WHERE NOT EXISTS (SELECT FROM pg_publication WHERE starts_with(pubname, 'neki_move_'))""";
 
+    /** The import lists the source's tables in each round, and would fail at a marker that its role may not read. */
+    private static final String IS_IMPORTING_ROLE = """
+            SELECT format('the import reads the source as role %s, and not as %I', pubowner::regrole, current_user),
+                'Give the URL that the import was started with.'
+            FROM pg_publication WHERE starts_with(pubname, 'neki_move_') AND NOT pg_has_role(pubowner, current_user, 'USAGE')""";
+
     /** These are the tables that the import follows. */
     private static final String TABLES = """
             SELECT format('%I.%I', schemaname, tablename) FROM pg_publication_tables WHERE starts_with(pubname, 'neki_move_') AND schemaname <> 'neki_back' ORDER BY 1""";
@@ -70,6 +76,7 @@ public record ReverseSubscription(SqlRunner router, SqlRunner source, BiConsumer
         requireNone(router, IS_SUPERUSER);
         requireNone(router, IMPORT_IS_READY);
         requireNone(source, SOURCE_IS_IMPORTED);
+        requireNone(source, IS_IMPORTING_ROLE);
         List<String> tables = source.values(TABLES);
         FollowingChecks.requireFollowable(router, source, arrayOf(tables));
         drop();

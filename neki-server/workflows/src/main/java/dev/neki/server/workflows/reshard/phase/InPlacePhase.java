@@ -90,9 +90,7 @@ public record InPlacePhase(AdminDatabase origin, Goal.InPlace goal) implements M
 
     @Override
     public void beforeSwap(MovePlan plan, AdminTransaction transaction) {
-        plan.transfers().stream()
-                .filter(Transfer::inPlace)
-                .forEach(transfer -> new InPlaceSwitch(transfer, plan, transaction).run());
+        new InPlaceSwitch(plan, transaction).run();
     }
 
     private long size(List<ShardId> shards, String table) {

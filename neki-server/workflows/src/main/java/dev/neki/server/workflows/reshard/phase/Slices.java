@@ -25,6 +25,9 @@ record Slices(AdminDatabase admin, MovePlan plan) {
     private static final long MAX_ROWS = 20_000;
     private static final long MAX_BYTES = 32L << 20;
 
+    private static final String AS_OWNER =
+            "SELECT pg_neki.run_as(relowner, $2, '{}') FROM pg_class WHERE oid = $1::regclass";
+
     private record Size(long rows, long bytes) {
         Size plus(Size other) {
             return new Size(rows + other.rows, bytes + other.bytes);
@@ -62,8 +65,7 @@ record Slices(AdminDatabase admin, MovePlan plan) {
                         transfer.shadow(),
                         change(transfer).firstMoving().orElseThrow(),
                         MAX_ROWS + 1);
-        String positions = admin.column(
-                        transfer.targets().getFirst(), InPlaceSwitch.AS_OWNER, transfer.shadow(), query, "{}")
+        String positions = admin.column(transfer.targets().getFirst(), AS_OWNER, transfer.shadow(), query)
                 .getFirst();
         for (String position : Splitter.on(',').omitEmptyStrings().split(positions)) {
             List<Long> numbers =
