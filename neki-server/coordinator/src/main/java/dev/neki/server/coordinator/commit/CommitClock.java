@@ -27,7 +27,7 @@ public final class CommitClock {
     private static final String READ =
             "SELECT (extract(epoch FROM clock_timestamp() - '2000-01-01 00:00Z') * 1000000)::bigint";
 
-    private static final Duration PATIENCE = Duration.ofMillis(500);
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final Duration MAX_AGE_WHEN_ALONE = Duration.ofSeconds(1);
 
     private final Sidecars sidecars;
@@ -61,7 +61,7 @@ public final class CommitClock {
                             PATIENCE, sidecars.of(authoritative), loop, database, READ, Bindings.NONE)
                     .thenAccept(result -> take(result, requested));
         }
-        return answers
+        return answers && sidecars.directory().isServing(authoritative)
                 ? pending.thenComposeAsync(done -> readNoOlderThan(oldest, loop, database), loop)
                 : completedFuture(next());
     }

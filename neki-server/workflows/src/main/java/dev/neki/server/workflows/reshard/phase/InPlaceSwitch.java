@@ -16,7 +16,7 @@ import dev.neki.server.workflows.reshard.rows.Transfer;
 import dev.neki.server.workflows.reshard.state.WorkflowJson;
 import dev.neki.topology.ShardId;
 import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,10 +70,10 @@ record InPlaceSwitch(MovePlan plan, AdminTransaction transaction) {
                 .flatMap(shard -> insert(shard, transfers).stream())
                 .filter(table -> table.rows() > 0)
                 .toList();
-        Map<Inserted, Long> deleted = new IdentityHashMap<>();
+        Map<String, Long> deleted = new HashMap<>();
         MovePlan.sourcesOf(transfers).forEach(shard -> delete(shard, inserted, deleted));
         for (Inserted table : inserted) {
-            if (table.rows() != deleted.getOrDefault(table, 0L)) {
+            if (table.rows() != deleted.getOrDefault(table.transfer().name(), 0L)) {
                 throw new PostgresException(
                         "XX001", "the copy of table " + table.transfer().source() + " differs from the table");
             }
@@ -97,8 +97,8 @@ record InPlaceSwitch(MovePlan plan, AdminTransaction transaction) {
                 .toList();
     }
 
-    /** Adds the numbers of rows that it has deleted to a map. */
-    private void delete(ShardId shard, List<Inserted> all, Map<Inserted, Long> deleted) {
+    /** Adds the numbers of rows that it has deleted to a map, by the transfers' names. */
+    private void delete(ShardId shard, List<Inserted> all, Map<String, Long> deleted) {
         List<Inserted> tables = all.stream()
                 .filter(table -> table.transfer().sources().contains(shard))
                 .toList();
@@ -117,9 +117,9 @@ record InPlaceSwitch(MovePlan plan, AdminTransaction transaction) {
                 transfers.stream().map(InPlaceSwitch::deletion).toList(),
                 tables.stream().map(Inserted::keys).toList());
         Streams.forEachPair(
-                tables.stream(),
+                transfers.stream(),
                 counts.stream(),
-                (table, count) -> deleted.merge(table, Long.valueOf(count), Long::sum));
+                (transfer, count) -> deleted.merge(transfer.name(), Long.valueOf(count), Long::sum));
     }
 
     /** The rows lie between the first position that has yet to move before this cutover, and the first after it. */
