@@ -17,6 +17,7 @@ import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -120,6 +121,42 @@ class SubscriptionTest {
             }
             assertThat(router.value("SELECT wal_status FROM pg_replication_slots"))
                     .isEqualTo("lost");
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aFailoverThatLosesCommitsWhichWereSentEndsTheSlot() {
+        try (LocalCluster cluster = LocalCluster.start(options().withReplicas(1));
+                Database router = new Database(cluster.router())) {
+            Load.create(cluster.router());
+            LocalShard shard = cluster.shard(SECOND);
+            Endpoint replica = shard.replicas().getFirst().endpoint();
+            try (StreamClient client = new StreamClient(cluster.router())) {
+                client.create("ahead");
+                Sql.await(
+                        replica,
+                        "SELECT count(*) FROM pg_replication_slots WHERE confirmed_flush_lsn IS NOT NULL",
+                        "1");
+                execute(
+                        shard.primary().endpoint(),
+                        "ALTER SYSTEM SET synchronous_standby_names = ''",
+                        "SELECT pg_reload_conf()");
+                execute(replica, "ALTER SYSTEM SET primary_conninfo = ''", "SELECT pg_reload_conf()");
+                Sql.await(replica, "SELECT count(*) FROM pg_stat_wal_receiver", "0");
+                router.run("UPDATE accounts SET name = id");
+                client.start("ahead", 0).next();
+                client.stop();
+            }
+            shard.primary().kill();
+            execute(replica, "SELECT pg_promote()");
+            Neki.succeed("accept-loss", replica.url());
+
+            Sql.await(cluster.router(), "SELECT wal_status FROM pg_replication_slots", "lost");
+            try (StreamClient client = new StreamClient(cluster.router())) {
+                assertThatThrownBy(() -> client.start("ahead", 0).next())
+                        .hasMessageContaining("can no longer get changes");
+            }
         }
     }
 

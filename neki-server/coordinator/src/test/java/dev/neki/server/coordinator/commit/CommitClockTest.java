@@ -9,7 +9,6 @@ import dev.neki.server.coordinator.transaction.TransactionFixture;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /** The times that two routers give their commits. */
@@ -45,9 +44,8 @@ class CommitClockTest extends TransactionFixture {
     }
 
     private OptionalLong read(Coordinator router) {
-        return CompletableFuture.supplyAsync(
-                        () -> router.clock().read(cluster.loop(), ScriptedCluster.DATABASE), cluster.loop())
-                .thenCompose(Function.identity())
+        return CompletableFuture.completedFuture(router.clock())
+                .thenComposeAsync(clock -> clock.read(cluster.loop(), ScriptedCluster.DATABASE), cluster.loop())
                 .join();
     }
 }

@@ -4,7 +4,6 @@ import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
 import dev.neki.server.coordinator.call.ShardRows;
-import dev.neki.server.workflows.admission.PromotionCheck;
 import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.AdminTransaction;
 import dev.neki.server.workflows.reshard.access.Cluster;
@@ -16,6 +15,7 @@ import dev.neki.server.workflows.stream.slot.ServerSlots;
 import dev.neki.server.workflows.stream.slot.Slot;
 import dev.neki.server.workflows.stream.slot.SlotHealth;
 import dev.neki.server.workflows.stream.slot.SlotLease;
+import dev.neki.server.workflows.stream.slot.Timelines;
 import dev.neki.topology.ShardId;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -34,14 +34,7 @@ public final class RoundReader implements AutoCloseable {
     private final StreamOptions options;
     private final Path spillDirectory;
     private final ReplicationSlots copies;
-    private final Map<ShardId, History> opened = new HashMap<>();
-
-    /** A primary's timeline, and the LSN at which it has left each earlier one. */
-    private record History(long timeline, Map<Long, Long> forks) {
-        boolean has(Cut.Shard cut) {
-            return cut.timeline() == timeline || cut.end() <= forks.getOrDefault(cut.timeline(), 0L);
-        }
-    }
+    private final Map<ShardId, Timelines> opened = new HashMap<>();
 
     public RoundReader(
             Cluster cluster, AdminDatabase admin, SlotLease lease, StreamOptions options, Path spillDirectory) {
@@ -61,12 +54,12 @@ public final class RoundReader implements AutoCloseable {
             if (!opened.containsKey(shard)) {
                 copySlot(shard);
             }
-            History known = opened.get(shard);
-            History history = known != null && known.has(cut.of(shard)) ? known : history(shard);
-            if (!history.has(cut.of(shard))) {
-                throw lease.slot()
-                        .lost("A failover or a restore of " + shard
-                                + " has lost commits that the stream may have had.");
+            Cut.Shard part = cut.of(shard);
+            Timelines known = opened.get(shard);
+            Timelines history =
+                    known != null && known.have(part.timeline(), part.end()) ? known : Timelines.of(admin, shard);
+            if (!history.have(part.timeline(), part.end())) {
+                throw lease.slot().lost(Timelines.lossOn(shard));
             }
             opened.put(shard, history);
         }
@@ -149,14 +142,5 @@ public final class RoundReader implements AutoCloseable {
             throw slot.lost(problem);
         }
         admin.rows(shard, "SELECT pg_copy_logical_replication_slot($1, $2)", slot.nameOnServers(), copies.name());
-    }
-
-    private History history(ShardId shard) {
-        return new History(
-                Long.parseLong(
-                        admin.column(shard, "SELECT " + PromotionCheck.TIMELINE).getFirst()),
-                admin.rows(shard, PromotionCheck.FORKS).stream()
-                        .collect(Collectors.toMap(
-                                row -> Long.valueOf(row.getFirst()), row -> Long.valueOf(row.getLast()))));
     }
 }

@@ -1,6 +1,8 @@
 package dev.neki.server.workflows.stream.slot;
 
+import dev.neki.server.workflows.reshard.access.AdminDatabase;
 import dev.neki.server.workflows.reshard.access.Cluster;
+import dev.neki.server.workflows.reshard.access.Interruptions;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,7 +42,8 @@ public record SlotHealth(Cluster cluster) {
                 ServerSlots.State state = listed.computeIfAbsent(shard, new ServerSlots(cluster)::list)
                         .get(slot.nameOnServers());
                 // The slot may have moved on since it was read, and the shard's with it.
-                String problem = problem(slot, shard, state) == null ? null : problemNow(slot, shard, state);
+                String problem =
+                        problem(slot, shard, state) == null ? lostCommits(slot, shard) : problemNow(slot, shard, state);
                 rows.add(new OnShard(
                         slot, shard, state == null ? null : state.retainedBytes(), problem != null, problem));
             }
@@ -61,6 +64,17 @@ public record SlotHealth(Cluster cluster) {
         return state != null && state.reaches(resume)
                 ? null
                 : "The primary of " + shard + " does not have it from the confirmed position on, as after a failover.";
+    }
+
+    private @Nullable String lostCommits(Slot slot, ShardId shard) {
+        Timelines timelines = Timelines.of(
+                AdminDatabase.of(cluster, cluster.schemas().maintenanceDatabase(), new Interruptions()), shard);
+        return timelines.forks().isEmpty()
+                        || new SlotTable(cluster)
+                                .neededEnds(slot, shard).entrySet().stream()
+                                        .allMatch(end -> timelines.have(end.getKey(), end.getValue()))
+                ? null
+                : Timelines.lossOn(shard);
     }
 
     private @Nullable String problemNow(Slot earlier, ShardId shard, ServerSlots.@Nullable State state) {

@@ -89,6 +89,15 @@ public record SlotTable(Cluster cluster) {
                         List::getFirst, Collectors.mapping(row -> new ShardId(row.getLast()), Collectors.toSet())));
     }
 
+    /** Returns, by timeline, the highest LSN of a shard in the cuts that a slot still needs. */
+    Map<Long, Long> neededEnds(Slot slot, ShardId shard) {
+        String sql = """
+                SELECT part -> 'timeline', max((part -> 'end')::bigint) FROM __neki.stream_cuts, jsonb_extract_path(cut, 'shards', $3) part
+                WHERE database = $1 AND number >= $2 AND part IS NOT NULL GROUP BY 1""";
+        return rows(sql, slot.databaseOid(), slot.checkpoint().cut(), shard.name()).stream()
+                .collect(Collectors.toMap(row -> Long.valueOf(row.getFirst()), row -> Long.valueOf(row.getLast())));
+    }
+
     /** Stores a slot that is not ready yet, and returns its lease. */
     SlotLease add(String name, String database, Options options, int processId) {
         if (!NAME.matcher(name).matches()) {
