@@ -144,6 +144,9 @@ final class MultiShardRead {
     }
 
     private boolean isPlain() {
-        return scope.onlyReads() && !scope.changesSession() && scope.role() == null && statement.snapshot() == null;
+        return scope.onlyReads()
+                && !scope.changesSession()
+                && scope.role() == null
+                && statement.snapshot().held() == null;
     }
 }
