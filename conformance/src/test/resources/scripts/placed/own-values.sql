@@ -111,6 +111,14 @@ DELETE FROM events USING accounts WHERE kind = 8 AND n = id;
 UPDATE events SET kind = 7 WHERE n = 0;
 DROP PUBLICATION feed;
 
+-- # a virtual column that cannot be computed
+CREATE TABLE tripled (n int, triple int GENERATED ALWAYS AS (n * 3) VIRTUAL);
+SELECT __neki.reference_table('tripled');
+INSERT INTO tripled VALUES (1), (1000000000), (2000000000);
+UPDATE tripled SET n = 2 WHERE n = 1000000000;
+DELETE FROM tripled WHERE n > 2;
+TABLE tripled;
+
 -- # a key that another row takes
 ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
 UPDATE accounts SET id = 20 WHERE id = 3;

@@ -6,6 +6,7 @@ import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
@@ -40,7 +41,7 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
                             WHOLE_ROW,
                             plain.relation().name(),
                             plain.relation().rowType());
-            Scalar text = context.expressions().cast(column(target, WHOLE_ROW), SqlType.TEXT);
+            Scalar text = storedText(context, target);
             List<Scalar> identity = key.isEmpty() ? List.of(text) : key;
             return new RowAddress(
                     target,
@@ -51,6 +52,19 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
         WriteTarget target = withAddress(ids, plain).withColumn(ids, XMIN, "xmin", Oid.XID);
         List<Scalar> identity = List.copyOf(address(target));
         return new RowAddress(target, identity, column(target, XMIN), key.isEmpty() ? identity : key);
+    }
+
+    /** A virtual column is left out, since computing it may fail for a row that the statement only deletes. */
+    private static Scalar storedText(WriteContext context, WriteTarget target) {
+        List<Attribute> stored = target.relation().columns().stream()
+                .filter(column -> column.generated() != Attribute.Generated.VIRTUAL)
+                .toList();
+        if (stored.size() == target.relation().columns().size()) {
+            return context.expressions().cast(column(target, WHOLE_ROW), SqlType.TEXT);
+        }
+        Template.Builder text = Template.builder().text("(ROW(NULL");
+        stored.forEach(column -> text.text(", ").operand(target.column(column)));
+        return new Scalar.Opaque(text.text(")::pg_catalog.text)").build(), SqlType.TEXT, Volatility.STABLE);
     }
 
     /** Returns the target with the columns of {@link #address}. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.neki.eval.Format;
 import dev.neki.parser.ast.Quoting;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.TypeNames;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,7 +69,11 @@ record RowAudit(KeyCalls calls, Consumer<Problem> report) {
     }
 
     private void compareCopies(Relation table, List<ShardId> shards) {
-        String sums = "count(*), sum(hashtextextended(__neki.exact_text(ROW(source.*)), 0))";
+        String stored = table.columns().stream()
+                .filter(column -> column.generated() != Attribute.Generated.VIRTUAL)
+                .map(column -> KeySql.column("source", column.name()))
+                .collect(Collectors.joining(", "));
+        String sums = "count(*), sum(hashtextextended(__neki.exact_text(ROW(" + stored + ")), 0))";
         List<ShardRows> streams = open(table, sums, "count bigint, sum numeric", shards, List.of());
         Map<ShardId, List<@Nullable String>> copies = new TreeMap<>();
         streams.forEach(rows -> copies.put(rows.shard(), rows.collect().text().getFirst()));
