@@ -119,6 +119,12 @@ UPDATE tripled SET n = 2 WHERE n = 1000000000;
 DELETE FROM tripled WHERE n > 2;
 TABLE tripled;
 
+-- # an upsert that moves its row reads the rows of the old key
+CREATE UNIQUE INDEX ON accounts (name);
+INSERT INTO accounts SELECT g + 20, 'a' || g FROM generate_series(1, 4) g ON CONFLICT (name) DO UPDATE SET id = excluded.id, balance = (SELECT sum(amount) FROM entries WHERE account = accounts.id);
+INSERT INTO accounts SELECT g + 20, 'a' || g FROM generate_series(5, 8) g ON CONFLICT (name) DO UPDATE SET id = excluded.id WHERE EXISTS (SELECT FROM entries WHERE account = accounts.id);
+TABLE accounts;
+
 -- # a key that another row takes
 ALTER TABLE entries ADD FOREIGN KEY (account) REFERENCES accounts;
 UPDATE accounts SET id = 20 WHERE id = 3;

@@ -93,6 +93,14 @@ record ConflictClause(WriteContext context, WriteTarget target) {
         Map<Column, Column> sameRow = new HashMap<>();
         // By a global index, the existing row may be on another shard than the proposed row's key says.
         boolean sameShard = new Arbiters(context, target, clause).isEmpty();
+        // The existing row is then carried to the shard of its new key before the clause runs, away from the rows of
+        // its old one.
+        if (!sameShard
+                && target.isRekeyedBy(clause.writes())
+                && !Trees.scans(subquery.query()).stream()
+                        .allMatch(scan -> context.target(scan).isReference())) {
+            return false;
+        }
         clause.excluded()
                 .forEach(each -> target.findColumn(each.number())
                         .filter(own -> sameShard || !target.placement().isKeyColumn(own.name()))
