@@ -126,12 +126,15 @@ BEGIN
     END IF;
 END $$;
 
--- Sets, until the transaction ends, a setting that only a superuser may.
+-- Sets, until the transaction ends, a setting that only a superuser may. It keeps the word that mark_step has added.
 CREATE OR REPLACE FUNCTION __neki.set_local(permit text, name text, value text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM __neki.require_permit(permit);
-    PERFORM set_config(name, CASE name WHEN '__neki.raw_rows' THEN pg_neki.seal('moving', value) ELSE value END, true);
+    PERFORM set_config(name, CASE name
+        WHEN '__neki.raw_rows' THEN pg_neki.seal('moving', value)
+        WHEN 'backtrace_functions' THEN concat(value, ',step' || nullif(split_part(current_setting(name), ',step', 2), ''))
+        ELSE value END, true);
 END $$;
 
 -- Changes such settings until pg_neki.restore is called with the same name. The former values are kept in a setting, where

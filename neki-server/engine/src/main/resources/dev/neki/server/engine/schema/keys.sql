@@ -13,7 +13,7 @@ CREATE UNLOGGED TABLE IF NOT EXISTS __neki.key_changes (
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = off);
 -- The transaction's step, which is 0 unless the database has a publication; see __neki.mark_step.
 ALTER TABLE __neki.key_changes ADD COLUMN IF NOT EXISTS write_step bigint NOT NULL
-    DEFAULT coalesce(nullif(current_setting('__neki.step', true), ''), '0')::bigint;
+    DEFAULT ('0' || split_part(current_setting('backtrace_functions'), ',step', 2))::bigint;
 CREATE INDEX IF NOT EXISTS key_changes_writer ON __neki.key_changes (writer);
 
 -- The fingerprint of the script that made each key's helpers, how an index's entries are placed, and how many hidden

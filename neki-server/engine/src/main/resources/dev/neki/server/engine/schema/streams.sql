@@ -70,13 +70,17 @@ BEGIN
 END $$;
 
 -- Logs that a transaction's next changes on this shard follow all that it has made under a lower number on any shard. The
--- notes in __neki.key_changes take the number from the setting.
+-- notes in __neki.key_changes take the number from the word stepNUMBER, which stays last in the setting that no client can write
+-- (see clock.sql).
 CREATE OR REPLACE FUNCTION __neki.mark_step(permit text, number bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    words text := split_part(current_setting('backtrace_functions'), ',step', 1);
 BEGIN
     PERFORM __neki.require_permit(permit);
     IF current_setting('transaction_read_only') = 'off' THEN
-        PERFORM pg_neki.log_mark('STEP', set_config('__neki.step', number::text, true));
+        words := set_config('backtrace_functions', CASE WHEN starts_with(words, 'neki,') THEN words ELSE 'neki,,' END || ',step' || number, true);
+        PERFORM pg_neki.log_mark('STEP', number::text);
     END IF;
 END $$;
 
