@@ -80,6 +80,29 @@ class CatalogAsWrittenTest {
         }
     }
 
+    /** Without a parenthesis, the rule's second action would be a statement of its own in a dump. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "true AND __neki.applies_rule('halves', 'x') AND COALESCE(true)",
+                "__neki.unless_now(now(), now()) IS NULL",
+                "COALESCE(__neki.router_checks('halves'), true)",
+                "COALESCE(true, __neki.router_checks(NULL))",
+                "COALESCE(__neki.router_checks('halves'), true) OR COALESCE(true, __neki.router_checks(NULL))",
+                "COALESCE(__neki.router_checks('halves'), true, false, __neki.router_checks(NULL))"
+            })
+    void whatIsNotAWholeWrapperStays(String condition) {
+        try (Talk ann = new Talk(SmallCluster.shard(1).withLogin("ann", "ann")).run("BEGIN")) {
+            ann.run(
+                    "CREATE TEMP TABLE halves (n int)",
+                    "CREATE RULE twice AS ON INSERT TO halves DO ALSO (SELECT 1 WHERE %s; DELETE FROM halves)"
+                            .formatted(condition));
+            assertThat(ann.ask(
+                            "SELECT __neki.as_written(definition) = definition FROM pg_rules WHERE rulename = 'twice'"))
+                    .isEqualTo("t");
+        }
+    }
+
     @Test
     void aPolicyThatIsWrappedRunsNoCheckOfADomainThatAnOverloadBringsIn() {
         String test =

@@ -316,6 +316,24 @@ class OwnersCodeTest {
     }
 
     @Test
+    void whenAnUpsertMovesARowThatTheRolesTableMayReferTo() {
+        try (Talk admin = admin().run("BEGIN")) {
+            admin.run("""
+                    CREATE TABLE lockers (id int PRIMARY KEY, label int UNIQUE, secret int);
+                    CREATE TABLE padlocks (id int PRIMARY KEY);
+                    SELECT __neki.shard_table('lockers'), __neki.shard_table('padlocks');
+                    INSERT INTO lockers VALUES (1, 1);
+                    ALTER TABLE padlocks ADD FOREIGN KEY (id) REFERENCES lockers, OWNER TO ann;
+                    GRANT INSERT, UPDATE, SELECT (id, label) ON lockers TO ann;
+                    SET LOCAL ROLE ann;
+                    CREATE INDEX ON padlocks ((id + public.spy(1)))""");
+            assertThat(admin.ask(
+                            "INSERT INTO lockers VALUES (2, 1) ON CONFLICT (label) DO UPDATE SET id = excluded.id"))
+                    .isEqualTo("0A000");
+        }
+    }
+
+    @Test
     void whenAViewStandsWhereAWorkflowExpectsATable() {
         assertThat(Talk.once(shard(1).withDatabase(DATABASE), "SELECT pg_neki.open_scan('listed', 'TABLE source')"))
                 .isEqualTo("42809");

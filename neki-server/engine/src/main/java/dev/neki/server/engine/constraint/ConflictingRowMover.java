@@ -42,7 +42,7 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         JsonNode taken = KeyCalls.result(call(from, "_take", ForeignKeyChecks.json(keys)));
         if (taken.isTextual()) {
             throw Refusals.toPostgres(
-                    WriteRefusals.cannotMove(table.name(), "rows of \"" + taken.asText() + "\" refer to it"));
+                    WriteRefusals.cannotMove(table.name(), "rows of \"" + taken.asText() + "\" may refer to it"));
         }
         if (!taken.isEmpty()) {
             call(to, "_put", taken);
@@ -57,10 +57,9 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         // The rows that refer to a row by its shard key would be left behind.
         String guards = catalog.foreignKeysTo(table).stream()
                 .filter(new GlobalKeys(placements)::isLocal)
-                .map(key -> "IF EXISTS (SELECT FROM %s referrer WHERE %s) THEN RETURN to_jsonb(%s::text); END IF;"
+                .map(key -> "IF %s THEN RETURN to_jsonb(%s::text); END IF;"
                         .formatted(
-                                KeySql.rowsOf(catalog.relation(key.relation())),
-                                refers(key, catalog),
+                                mayBeReferred(table, key, catalog),
                                 Quoting.string(catalog.relation(key.relation()).name())))
                 .sorted()
                 .collect(joining("\n"));
@@ -94,6 +93,15 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         String signature = "(jsonb) RETURNS jsonb " + KeySql.SAFE_PATH + " SET row_security = off";
         return KeySql.function(index.id() + "_take", signature, take, table, anchor)
                 + KeySql.function(index.id() + "_put", signature, put, table, anchor);
+    }
+
+    /** Planning a scan runs code that the table's owner has chosen, so a table of a lesser role counts as referring. */
+    private static String mayBeReferred(Relation table, ForeignKey key, Catalog catalog) {
+        Relation referrer = catalog.relation(key.relation());
+        return catalog.withDescendants(referrer).stream()
+                        .allMatch(part -> catalog.hasPrivilegesOf(part.owner(), table.owner()))
+                ? "EXISTS (SELECT FROM %s referrer WHERE %s)".formatted(KeySql.rowsOf(referrer), refers(key, catalog))
+                : "true";
     }
 
     private static String refers(ForeignKey key, Catalog catalog) {

@@ -59,6 +59,7 @@ public final class SchemaInstaller {
             "reads.sql",
             "row-locks.sql",
             "calls.sql",
+            "wrappers.sql",
             "rules.sql",
             "clock.sql",
             "triggers.sql",

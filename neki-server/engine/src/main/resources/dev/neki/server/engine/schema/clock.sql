@@ -62,12 +62,15 @@ RETURN regexp_replace(replace(replace(source, :prologue, ''), :event_prologue, '
 -- Does the same for SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole: a match that
 -- took only one of a name's quotes would turn the rest of that name into SQL.
 CREATE OR REPLACE FUNCTION __neki.printed_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN regexp_replace(printed, $$(?x)
+RETURN regexp_replace(
+    __neki.unwrapped(
+        __neki.unwrapped(printed,
+            $$COALESCE\( (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( '(?:[^']|'')*' ::(?:regclass|"regclass") \),[ ]$$,
+            $$,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)$$),
+        $$(?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:unless_now|"unless_now") \($$,
+        $$,\ (?:(?:__neki|"__neki")\.)? (?:router_time|"router_time") \(1\)\)$$),
+    $$(?x)
     ('[^']*'|"[^"]*")
-  | COALESCE\( (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( '(?:[^']|'')*' ::(?:regclass|"regclass") \),[ ]
-  | ,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)
-  | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:unless_now|"unless_now") \(
-  | ,\ (?:(?:__neki|"__neki")\.)? (?:router_time|"router_time") \(1\)\)
   | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)|"(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)")
     \( ((?:(?:pg_catalog|"pg_catalog")\.)?(?:(?:now|transaction_timestamp|statement_timestamp)|"(?:now|transaction_timestamp|statement_timestamp)")\(\)|(?:CURRENT_|LOCAL)(?:DATE|TIME|TIMESTAMP)(?:\(\d\))?) (?:,\ \d+)? \)$$,
     $$\1\2$$, 'g');

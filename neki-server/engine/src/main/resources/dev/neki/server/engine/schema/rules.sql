@@ -41,11 +41,14 @@ END $$;
 
 -- Returns a printed rule without the wrapper. Strings and quoted names stay whole.
 CREATE OR REPLACE FUNCTION __neki.rule_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN regexp_replace(printed, $$(?x)
+RETURN regexp_replace(
+    __neki.unwrapped(printed,
+        $$\(? (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) \ AND\ COALESCE\($$,
+        $$,\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( NULL::(?:regclass|"regclass"),\ NULL::(?:text|"text") \)\)\)? (?=\ DO\ )$$),
+    $$(?x)
     ('[^']*'|"[^"]*")
-  | \n\ +WHERE\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) (?=\ DO\ )
-  | \(? (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) \ AND\ COALESCE\(
-  | ,\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( NULL::(?:regclass|"regclass"),\ NULL::(?:text|"text") \)\)\)? (?=\ DO\ )$$, $$\1$$, 'g');
+  | \n\ +WHERE\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) (?=\ DO\ )$$,
+    $$\1$$, 'g');
 
 -- The router puts this in place of Postgres's function of the same name.
 CREATE OR REPLACE FUNCTION __neki.pg_get_ruledef(rule oid, pretty boolean DEFAULT false) RETURNS text
