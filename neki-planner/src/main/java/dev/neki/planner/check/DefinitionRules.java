@@ -179,6 +179,10 @@ public record DefinitionRules(Catalog catalog, List<String> searchPath, String r
                 expressions.checkImmutable(key.expression(), "an index expression");
             }
         }
+        rejectIf(
+                index.include().stream().anyMatch(key -> key.column() == null),
+                NOT_SUPPORTED,
+                "expressions are not supported in included columns");
         if (index.where() != null) {
             expressions.checkCondition(index.where(), "an index predicate");
             expressions.checkImmutable(index.where(), "an index predicate");

@@ -20,7 +20,7 @@ final class LiteralShapes {
             shape("macaddr", "[\\p{XDigit}\\s:.+x-]+"),
             shape(
                     "macaddr8",
-                    "(?!.*([:.-]).*(?!\\1)[:.-].*\\p{XDigit})\\s*(?:\\p{XDigit}{2}[:.-]?){6}(?:(?:\\p{XDigit}{2}[:.-]?){2})?\\S?\\s*"),
+                    "(?!.{0,24}([:.-]).{0,24}(?!\\1)[:.-].{0,24}\\p{XDigit})\\s*(?:\\p{XDigit}{2}[:.-]?){6}(?:(?:\\p{XDigit}{2}[:.-]?){2})?\\S?\\s*"),
             shape("pg_lsn", "\\p{XDigit}{1,8}/\\p{XDigit}{1,8}"),
             shape("bit", "b?[01]*|x\\p{XDigit}*"),
             shape("varbit", "b?[01]*|x\\p{XDigit}*"),

@@ -5,6 +5,7 @@ import static dev.neki.planner.plan.BindException.DATATYPE_MISMATCH;
 import static dev.neki.planner.plan.BindException.SYNTAX_ERROR;
 
 import dev.neki.parser.Plpgsql;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Body;
 import dev.neki.parser.plpgsql.Declaration;
@@ -15,8 +16,10 @@ import dev.neki.parser.plpgsql.Target;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.PgFunction;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -33,22 +36,21 @@ public record PlpgsqlRules(Binder binder, @Nullable PgFunction routine) {
     /** Throws {@link BindException} with Postgres's SQLSTATE, or the parser's exception. */
     public void check(String code) {
         Body body = Plpgsql.parse(code);
-        Set<String> variables = names(body);
+        Predicate<String> isVariable = PREDEFINED.asMatchPredicate().or(names(body)::contains);
+        // Types are not looked up for a routine that may set a search path of its own.
+        boolean usualPath = routine == null || routine.config().isEmpty();
         Trees.walk(body, node -> {
             switch (node) {
                 case Target target ->
                     rejectIf(
-                            !variables.contains(target.name().getFirst())
-                                    && !PREDEFINED
-                                            .matcher(target.name().getFirst())
-                                            .matches(),
+                            !isVariable.test(target.name().getFirst()),
                             SYNTAX_ERROR,
                             "\"%s\" is not a known variable",
                             target.name().getFirst());
-                // The routine may set a search path of its own.
                 case Declaration.NamedType named
-                when !named.type().columnType()
-                        && (routine == null || routine.config().isEmpty()) -> binder.type(named.type(), null);
+                when !named.type().columnType() && usualPath -> binder.type(named.type(), null);
+                case Declaration.CopiedType copied
+                when usualPath && !isVariable.test(copied.source().getFirst()) -> check(copied);
                 case Step.Raise raise
                 when raise.format() != null -> {
                     long wanted = raise.format()
@@ -76,6 +78,16 @@ public record PlpgsqlRules(Binder binder, @Nullable PgFunction routine) {
                     "EXIT or CONTINUE cannot be used outside a loop");
             return !(node instanceof Step.Loop);
         });
+    }
+
+    private void check(Declaration.CopiedType type) {
+        CatalogNames names = new CatalogNames(binder.catalog(), binder.searchPath());
+        List<String> parts = type.source();
+        if (type.row()) {
+            names.relation(new QualifiedName(parts));
+        } else if (parts.size() > 1) {
+            CatalogNames.column(names.relation(new QualifiedName(parts.subList(0, parts.size() - 1))), parts.getLast());
+        }
     }
 
     private void check(Step.Return step) {

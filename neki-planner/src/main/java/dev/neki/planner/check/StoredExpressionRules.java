@@ -1,5 +1,9 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.INVALID_OBJECT_DEFINITION;
+import static dev.neki.planner.check.Rejections.rejectIf;
+
+import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Expression;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.Ids;
@@ -7,12 +11,14 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Conversions;
 import dev.neki.planner.typing.TypeRules;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,17 +57,32 @@ public record StoredExpressionRules(Binder binder, @Nullable Relation table) {
     void checkImmutable(Expression syntax, String place) {
         Scalar value = bind(syntax, table, null, place);
         forbidSubqueries(value, place);
-        if (Scalars.any(
-                value,
-                node -> Scalars.functions(node).stream()
-                        .anyMatch(function -> function.oid() != 0
-                                && function.volatility() != Volatility.IMMUTABLE
-                                && !binder.catalog()
-                                        .function(function.oid())
-                                        .language()
-                                        .equals("sql")))) {
-            throw new BindException("42P17", "functions in " + place + " must be marked IMMUTABLE");
+        rejectIf(
+                Scalars.any(value, this::isMutable),
+                INVALID_OBJECT_DEFINITION,
+                "functions in %s must be marked IMMUTABLE",
+                place);
+    }
+
+    private boolean isMutable(Scalar node) {
+        if (node instanceof Scalar.Cast cast && cast.method() == Scalar.Cast.Method.THROUGH_TEXT) {
+            return hasMutableText(cast.type()) || hasMutableText(cast.value().type());
         }
+        return Scalars.functions(node).stream()
+                .anyMatch(function -> function.oid() != 0
+                        && function.volatility() != Volatility.IMMUTABLE
+                        && !binder.catalog().function(function.oid()).language().equals("sql"));
+    }
+
+    /** Whether the input and the output function of a type are both only STABLE. */
+    private boolean hasMutableText(SqlType type) {
+        if (!type.isInferred()) {
+            return false;
+        }
+        PgType base = binder.catalog().baseType(type.oid());
+        return base.kind() == PgType.Kind.ENUM
+                || (base.name().startsWith("_") && base.isArray())
+                || Set.of(Oid.DATE, Oid.TIMESTAMP, Oid.TIMESTAMPTZ).contains(base.oid());
     }
 
     private Scalar bind(Expression syntax, @Nullable Relation over, @Nullable SqlType type, String place) {

@@ -1,5 +1,7 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.INVALID_TABLE_DEFINITION;
+import static dev.neki.planner.check.Rejections.NOT_IN_PREREQUISITE_STATE;
 import static dev.neki.planner.check.Rejections.rejectIf;
 import static dev.neki.planner.plan.BindException.DATATYPE_MISMATCH;
 import static dev.neki.planner.plan.BindException.NOT_SUPPORTED;
@@ -16,13 +18,6 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.bind.Binder;
-import dev.neki.planner.bound.Column;
-import dev.neki.planner.bound.Ids;
-import dev.neki.planner.bound.OperatorRef;
-import dev.neki.planner.bound.Rel;
-import dev.neki.planner.bound.Scalar;
-import dev.neki.planner.bound.Scalars;
-import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -31,12 +26,9 @@ import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.Conversions;
-import dev.neki.planner.typing.OperatorResolver;
 import dev.neki.planner.typing.TypeRules;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -46,13 +38,18 @@ import java.util.stream.Stream;
  * @param table the table in that catalog
  */
 record TableRules(Binder binder, Relation table) {
-    private static final String INVALID_DEFINITION = "42P16";
+    /** The types that compare with each other without a cast. */
+    private static final List<Set<Integer>> FAMILIES = List.of(
+            Set.of(Oid.INT2, Oid.INT4, Oid.INT8),
+            Set.of(Oid.FLOAT4, Oid.FLOAT8),
+            Set.of(Oid.DATE, Oid.TIMESTAMP, Oid.TIMESTAMPTZ));
 
     void check(CreateTable create) {
         checkParts(create);
         if (table.indexes().stream().filter(Index::primary).count() > 1) {
             throw new BindException(
-                    INVALID_DEFINITION, "multiple primary keys for table \"" + table.name() + "\" are not allowed");
+                    INVALID_TABLE_DEFINITION,
+                    "multiple primary keys for table \"" + table.name() + "\" are not allowed");
         }
         if (create.partitionBy() != null) {
             checkPartitionKey(create.partitionBy().keys());
@@ -63,10 +60,9 @@ record TableRules(Binder binder, Relation table) {
     void check(AlterTable alter, Binder before, Relation former) {
         checkParts(alter);
         if (!Trees.findAll(alter, ColumnChange.SetType.class).isEmpty()) {
-
             Stream.concat(table.foreignKeys().stream(), catalog().foreignKeysTo(table).stream())
                     .forEach(this::checkTypes);
-            checkOperators(before, former);
+            new RetypedConditions(binder, table).check(before, former);
         }
         for (TableAction action : alter.actions()) {
             if (action instanceof TableAction.AlterColumn(String name, ColumnChange change)) {
@@ -85,56 +81,12 @@ record TableRules(Binder binder, Relation table) {
                     && table.primaryKey()
                             .filter(key -> key.columns().contains(column.name()))
                             .isPresent() ->
-                throw new BindException(INVALID_DEFINITION, "column \"" + column.name() + "\" is in a primary key");
+                throw new BindException(
+                        INVALID_TABLE_DEFINITION, "column \"" + column.name() + "\" is in a primary key");
             case ColumnChange.SetType set ->
                 former.checkNewValue(set.using() == null ? ColumnRef.of(column.name()) : set.using(), column);
             default -> {}
         }
-    }
-
-    /** Postgres reads checks and index predicates anew after a change of type, and their literals keep the types that they had. */
-    private void checkOperators(Binder before, Relation former) {
-        Ids ids = new Ids();
-        Rel.Scan scan = before.scan(former, ids);
-        Set<String> kept = conditions(table).collect(Collectors.toSet());
-        TypeRules rules = new TypeRules(catalog());
-        OperatorResolver operators =
-                new OperatorResolver(rules, new Conversions(rules, parameter -> {}), binder.searchPath());
-        conditions(former)
-                .filter(kept::contains)
-                .forEach(sql -> Scalars.any(before.stored(sql, scan, ids), node -> {
-                    if (node instanceof Scalar.Operation(OperatorRef operator, List<Scalar> operands, SqlType type)
-                            && operator.function().isBuiltIn()) {
-                        operators.apply(
-                                "",
-                                operator.symbol(),
-                                operands.stream().map(this::retyped).toList());
-                    } else if (node
-                                    instanceof
-                                    Scalar.ArrayComparison(
-                                            OperatorRef operator,
-                                            boolean all,
-                                            Scalar value,
-                                            Scalar array)
-                            && operator.function().isBuiltIn()) {
-                        operators.applyToArray("", operator.symbol(), all, retyped(value), array);
-                    }
-                    return false;
-                }));
-    }
-
-    private static Stream<String> conditions(Relation table) {
-        return Stream.concat(
-                table.checks().stream().map(Relation.Check::conditionSql),
-                table.indexes().stream().flatMap(index -> Stream.ofNullable(index.predicateSql())));
-    }
-
-    private Scalar retyped(Scalar value) {
-        return value instanceof Column column
-                ? table.column(column.name())
-                        .<Scalar>map(now -> new Column(column.id(), now.name(), Binder.typeOf(now)))
-                        .orElse(value)
-                : value;
     }
 
     private void checkParts(Statement statement) {
@@ -142,7 +94,7 @@ record TableRules(Binder binder, Relation table) {
             Attribute column = CatalogNames.column(table, syntax.name());
             if (catalog().type(column.type()).kind() == PgType.Kind.PSEUDO) {
                 throw new BindException(
-                        INVALID_DEFINITION,
+                        INVALID_TABLE_DEFINITION,
                         "column \"" + column.name() + "\" has pseudo-type "
                                 + catalog().type(column.type()).name());
             }
@@ -174,14 +126,21 @@ record TableRules(Binder binder, Relation table) {
 
     private void check(ForeignKey key) {
         Relation parent = catalog().relation(key.referenced());
-        if (parent.indexes().stream()
-                .noneMatch(index -> index.unique()
+        List<Index> matching = parent.indexes().stream()
+                .filter(index -> index.unique()
                         && index.isPlain()
-                        && Set.copyOf(index.columns()).equals(Set.copyOf(key.referencedColumns())))) {
-            throw new BindException(
-                    "42830",
-                    "there is no unique constraint matching given keys for referenced table \"" + parent.name() + "\"");
-        }
+                        && Set.copyOf(index.columns()).equals(Set.copyOf(key.referencedColumns())))
+                .toList();
+        rejectIf(
+                matching.isEmpty(),
+                "42830",
+                "there is no unique constraint matching given keys for referenced table \"%s\"",
+                parent.name());
+        rejectIf(
+                matching.stream().allMatch(Index::deferrable),
+                NOT_IN_PREREQUISITE_STATE,
+                "cannot use a deferrable unique constraint for referenced table \"%s\"",
+                parent.name());
         checkTypes(key);
     }
 
@@ -196,12 +155,9 @@ record TableRules(Binder binder, Relation table) {
                     .baseType(
                             CatalogNames.column(parent, key.referencedColumns().get(index))
                                     .type());
-            // Numbers and times compare across types, but a fraction does not with an integer.
-            boolean comparable = own.category() == referenced.category()
-                    && (own.category() == 'D'
-                            || own.category() == 'S'
-                            || own.category() == 'A'
-                            || (own.category() == 'N' && own.oid() != Oid.NUMERIC));
+            boolean comparable =
+                    FAMILIES.stream().anyMatch(family -> family.containsAll(List.of(own.oid(), referenced.oid())))
+                            || (own.category() == 'S' && referenced.category() == 'S');
             if (!comparable
                     && !new TypeRules(catalog()).converts(own.oid(), referenced.oid(), PgCast.Context.IMPLICIT)) {
                 throw new BindException(

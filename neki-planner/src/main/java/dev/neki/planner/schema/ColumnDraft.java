@@ -90,11 +90,10 @@ final class ColumnDraft extends DraftObject {
         owned.join(this);
     }
 
-    /** Gives a partition's column the identity of its table's, if that has one. */
+    /** Gives a partition's column the identity of its table's, if that has one. The sequence stays the table's. */
     void shareIdentity(ColumnDraft source) {
         if (source.identity != Attribute.Identity.NONE) {
             identity = source.identity;
-            sequence = source.sequence;
         }
     }
 

@@ -58,7 +58,7 @@ final class DefinitionBinder {
     /** Binds a default, and converts it to the type of its column or parameter. */
     StoredSql defaultValue(Expression expression, SqlType type) {
         if (expression instanceof Literal) {
-            return StoredSql.text(expression.toSql());
+            return new StoredSql(Set.of(), type, expression::toSql);
         }
         UnaryOperator<Scalar> convert =
                 value -> database.catalog().type(type.oid()).kind() == PgType.Kind.PSEUDO

@@ -26,7 +26,6 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.plan.BindException;
 import java.util.List;
 
 /**
@@ -130,13 +129,11 @@ record DraftChecks(DatabaseDraft database) {
                     "a foreign key cannot join a temporary table and a permanent one");
         });
         for (ColumnDraft column : table.columns) {
-            table.columns.stream()
-                    .filter(used -> used.generated != Attribute.Generated.NONE && column.isGeneratedFrom(used))
-                    .forEach(used -> {
-                        throw new BindException(
-                                INVALID_OBJECT_DEFINITION,
-                                "cannot use generated column \"" + used.name + "\" in column generation expression");
-                    });
+            table.columns.forEach(used -> rejectIf(
+                    used.generated != Attribute.Generated.NONE && column.isGeneratedFrom(used),
+                    INVALID_OBJECT_DEFINITION,
+                    "cannot use generated column \"%s\" in column generation expression",
+                    used.name));
         }
     }
 
