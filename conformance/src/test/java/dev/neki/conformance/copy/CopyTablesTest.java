@@ -227,7 +227,9 @@ class CopyTablesTest {
         twins.router.query("BEGIN; SET LOCAL __neki.fanout = single").orThrow();
         assertRefused("COPY guarded FROM STDIN");
         twins.router.query("ROLLBACK").orThrow();
-        twins.router.query("BEGIN READ ONLY").orThrow();
+        twins.router.query("BEGIN; SET LOCAL __neki.fanout = single").orThrow();
+        assertRefused("COPY guarded FROM '/dev/null'");
+        twins.router.query("ROLLBACK; BEGIN READ ONLY").orThrow();
         assertRefused("COPY guarded TO '/dev/null'");
         twins.router
                 .query("ROLLBACK; BEGIN; CREATE RULE ignored AS ON INSERT TO guarded DO INSTEAD NOTHING")
@@ -337,7 +339,9 @@ class CopyTablesTest {
         twins.execute(
                 "CREATE ROLE copy_reader",
                 "GRANT SELECT (id), INSERT (id) ON private TO copy_reader",
+                "GRANT pg_execute_server_program TO copy_reader",
                 "SET ROLE copy_reader");
+        twins.same("COPY private FROM PROGRAM 'false'");
         twins.same("COPY private (id) FROM STDIN", "21\n22\n");
         twins.same("COPY private FROM STDIN", "23\ts\n");
         twins.same("COPY private TO STDOUT");

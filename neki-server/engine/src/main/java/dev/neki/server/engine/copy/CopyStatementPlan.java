@@ -7,7 +7,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.plan.Explanation;
 import dev.neki.planner.plan.write.CopyPlan;
 import dev.neki.server.engine.context.StatementEffects;
-import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 
 /** How one COPY statement runs. {@link CopyStatementPlanner} makes it, and {@link CopyRunner} runs it. */
@@ -39,7 +38,7 @@ public sealed interface CopyStatementPlan {
 
         @Override
         public boolean spreadsRows() {
-            return rows.placement().placement() instanceof Placement.Sharded;
+            return target.isSharded();
         }
 
         @Override
@@ -64,6 +63,11 @@ public sealed interface CopyStatementPlan {
     /** COPY FROM STDIN whose triggers need the router. It reads all rows, and inserts them in one statement. */
     record ByInsert(Copy copy, CopyTarget target) implements CopyStatementPlan {
         @Override
+        public boolean spreadsRows() {
+            return target.isSharded();
+        }
+
+        @Override
         public Explanation explanation() {
             return Explanation.of("Copy In by Insert").with("Table", target.sql());
         }
@@ -71,6 +75,11 @@ public sealed interface CopyStatementPlan {
 
     /** COPY FROM whose data only Postgres can read, or whose condition only the router can test. See {@link StagedLoad}. */
     record Staged(Copy copy, CopyTarget target) implements CopyStatementPlan {
+        @Override
+        public boolean spreadsRows() {
+            return target.isSharded();
+        }
+
         @Override
         public Explanation explanation() {
             return Explanation.of("Copy In by Temporary Table").with("Table", target.sql());

@@ -35,11 +35,14 @@ public record CopyStatementPlanner(PlanningContext context) {
                 copy.where() == null ? sql : copy.withWhere(null).toSql());
     }
 
-    /** COPY checks privileges before row security, and the statements that the router sends for it do so after. */
+    /**
+     * COPY checks privileges before row security and before it runs a program, and the statements that the router sends for it do
+     * so after.
+     */
     private boolean isDenied(Copy copy, CopyTarget target) {
         Catalog catalog = context.schema().catalog();
         String privilege = copy.from() ? "INSERT" : "SELECT";
-        return catalog.isBoundByPolicies(context.role(), target.table())
+        return (copy.file() != null || catalog.isBoundByPolicies(context.role(), target.table()))
                 && target.columns().stream()
                         .anyMatch(column ->
                                 !catalog.hasPrivilege(context.role(), target.table(), privilege, column.name()));

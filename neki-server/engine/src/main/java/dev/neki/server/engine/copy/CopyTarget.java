@@ -19,6 +19,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
+import dev.neki.topology.Placement;
 import java.util.List;
 import java.util.Optional;
 
@@ -53,6 +54,10 @@ public record CopyTarget(Relation table, List<Attribute> columns, TablePlacement
                         table,
                         listed.isEmpty() ? stored : listed,
                         new Placements(catalog, schema.topology()).of(table)));
+    }
+
+    boolean isSharded() {
+        return placement.placement() instanceof Placement.Sharded;
     }
 
     String sql() {
