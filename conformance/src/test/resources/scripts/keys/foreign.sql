@@ -247,7 +247,7 @@ INSERT INTO log (referred, fresh) VALUES (1, 1);
 INSERT INTO a VALUES (7);
 INSERT INTO log VALUES (2, DEFAULT, 1, 1);
 ALTER TABLE log ADD filled bigint DEFAULT total();
-ALTER TABLE log ALTER n TYPE bigint USING total() /* refused */;
+ALTER TABLE log ALTER n TYPE bigint USING total();
 CREATE TEMP TABLE scratch (n int);
 ALTER TABLE scratch ADD added bigint DEFAULT total() /* refused */;
 ALTER TABLE scratch ADD number serial, ADD at timestamptz DEFAULT now(), ALTER n TYPE bigint USING n + 1;

@@ -55,6 +55,13 @@ SELECT swap_out('"Given one"');
 SET IntervalStyle = sql_standard;
 DO $$ DECLARE i interval := max(id) * interval '-1 day -2 hours' FROM accounts; BEGIN SET IntervalStyle = postgres; RAISE NOTICE '%', i; END $$;
 
+SELECT query_to_xml('DELETE FROM accounts RETURNING id', true, true, '');
+
+CREATE TABLE twins (n int); CREATE SEQUENCE twin_numbers;
+SELECT __neki.shard_table('twins', 'n');
+INSERT INTO twins VALUES (1), (1);
+ALTER TABLE twins ALTER n TYPE bigint USING nextval('twin_numbers');
+
 -- # 23514
 CREATE DOMAIN above_zero AS int CHECK (VALUE > 0);
 CREATE FUNCTION negated() RETURNS SETOF above_zero LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY SELECT -id FROM accounts; END $$;

@@ -26,9 +26,7 @@ CALL stamp();
 DO $$ DECLARE which text; BEGIN SET LOCAL app.step = 'outer'; BEGIN PERFORM set_config('app.step', 'in' || count(*), true) FROM accounts; RAISE NOTICE '%', (SELECT array_agg(DISTINCT current_setting('app.step') || left(owner, 0)) FROM accounts); INSERT INTO accounts VALUES (11, 'new', 0), (12, 'newer', 0); INSERT INTO accounts VALUES (13, 'ann', 0); EXCEPTION WHEN unique_violation THEN GET STACKED DIAGNOSTICS which = CONSTRAINT_NAME; END; RAISE NOTICE '% % %', which, current_setting('app.step'), (SELECT count(*) FROM accounts); END $$;
 DO $$ BEGIN CREATE TABLE undone (id int); INSERT INTO undone SELECT id FROM accounts; RAISE 'back'; EXCEPTION WHEN raise_exception THEN RAISE NOTICE '%', to_regclass('undone'); END $$;
 
-SET statement_timeout = '100ms';
-DO $$ BEGIN PERFORM FROM accounts; BEGIN LOOP END LOOP; EXCEPTION WHEN query_canceled THEN RAISE NOTICE 'stopped'; END; END $$;
-RESET statement_timeout;
+DO $$ BEGIN PERFORM FROM accounts; BEGIN PERFORM pg_cancel_backend(pg_backend_pid()); LOOP END LOOP; EXCEPTION WHEN query_canceled THEN RAISE NOTICE 'stopped'; END; END $$;
 
 -- # DDL
 DO $$ DECLARE n int; limit_to int := 5; BEGIN CREATE TEMP TABLE picked ON COMMIT DROP AS SELECT id FROM accounts WHERE id < limit_to; GET DIAGNOSTICS n = ROW_COUNT; CREATE TABLE people (id int PRIMARY KEY, name text); PERFORM __neki.shard_table('people'); INSERT INTO people SELECT id, owner FROM accounts JOIN picked USING (id); ALTER TABLE people ADD size int; UPDATE people SET size = length(name); EXECUTE format('ALTER TABLE %I ALTER size SET NOT NULL', 'people'); RAISE NOTICE '%', n; END $$;
@@ -166,6 +164,7 @@ DO $$ BEGIN DELETE FROM kinds; EXCEPTION WHEN foreign_key_violation THEN NULL; E
 DO $$ BEGIN DELETE FROM kinds; INSERT INTO kinds VALUES (1); END $$;
 DO $$ BEGIN INSERT INTO shows VALUES (7); DELETE FROM shows; END $$;
 DO $$ BEGIN INSERT INTO shows VALUES (7); RAISE NOTICE 'entered'; END $$;
+DO $$ DECLARE name text; BEGIN FOREACH name IN ARRAY '{flo,ann}'::text[] LOOP UPDATE accounts SET owner = name WHERE id = 1; END LOOP; END $$;
 
 -- # cursors for other statements than queries
 BEGIN;
@@ -189,3 +188,32 @@ DO $$ DECLARE x record; c CURSOR FOR SELECT q FROM (SELECT id, owner FROM accoun
 CREATE FUNCTION summary() RETURNS record LANGUAGE sql AS $$ SELECT 1; SELECT q FROM (SELECT count(*), max(owner) FROM accounts) q $$;
 SELECT * FROM summary() s (n bigint, owner varchar);
 DO $$ DECLARE detail text; BEGIN PERFORM FROM summary() s (n int, owner text); EXCEPTION WHEN datatype_mismatch THEN GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL; RAISE NOTICE '% %', SQLERRM, detail; END $$;
+
+-- # anonymous records as arguments, and after USING
+CREATE FUNCTION share(r record) RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN to_json(r) || ' of ' || (SELECT count(*) FROM accounts); END $$;
+SELECT share(q), share(p) FROM (SELECT id FROM accounts) q, LATERAL (SELECT id AS other) p WHERE id < 3 ORDER BY id;
+DO $$ DECLARE r record; j text; BEGIN SELECT count(*) AS n, max(owner) INTO r FROM accounts; EXECUTE 'SELECT $2 || row_to_json($1)' INTO j USING r, 'is '::text; RAISE NOTICE '% %', j, share(r); END $$;
+SELECT query_to_xml('SELECT 1; SELECT count(*) FROM accounts', true, true, '');
+DO $$ BEGIN RAISE NOTICE '%', (SELECT count(*) FROM ts_stat('SELECT 1; SELECT to_tsvector(owner) FROM accounts')); EXCEPTION WHEN invalid_cursor_definition THEN RAISE NOTICE '%', SQLERRM; END $$;
+
+-- # a column's new type from a function that needs other shards
+BEGIN;
+CREATE TABLE badges (id int PRIMARY KEY, holder text, code text); CREATE TABLE titles (id int PRIMARY KEY, name text);
+SELECT __neki.shard_table('badges');
+INSERT INTO badges SELECT n, (ARRAY['ann', 'hal', NULL, '"x'])[n % 4 + 1], 'same' FROM generate_series(1, 9) n; INSERT INTO titles VALUES (1, 'bo');
+CREATE FUNCTION id_of(name text) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT id FROM accounts WHERE owner = name); END $$;
+CREATE SEQUENCE codes;
+ALTER TABLE badges ALTER holder TYPE bigint USING id_of(badges.holder), ALTER code TYPE text USING code || nextval('codes');
+ALTER TABLE titles ALTER name TYPE numeric(3, 1) USING id_of(name);
+CREATE FUNCTION deadline() RETURNS date LANGUAGE sql AS $$ SELECT date '2026-01-01' + max(id) FROM accounts $$;
+ALTER TABLE badges ADD due int; ALTER TABLE badges ALTER due TYPE date USING deadline();
+SELECT id, holder, due, (SELECT count(DISTINCT code) FROM badges), (SELECT name FROM titles) FROM badges ORDER BY 1;
+ROLLBACK;
+
+-- # variables in a conflict target and in GROUP BY, their collation, and commands that need no transaction
+DO $$ DECLARE owner text; BEGIN INSERT INTO accounts VALUES (9, 'ann', 0) ON CONFLICT (owner) DO NOTHING; EXCEPTION WHEN ambiguous_column THEN RAISE NOTICE '%', SQLERRM; END $$;
+DO $$ DECLARE balance int; BEGIN PERFORM a.balance FROM accounts a GROUP BY balance; EXCEPTION WHEN ambiguous_column THEN RAISE NOTICE '%', SQLERRM; END $$;
+DO $$ DECLARE band int; BEGIN PERFORM id / 3 AS band FROM accounts GROUP BY band; RAISE NOTICE '%', found; END $$;
+CREATE FUNCTION sorted_as(word text) RETURNS text LANGUAGE plpgsql AS $$ DECLARE copy text := word; BEGIN PERFORM FROM accounts; RETURN collation for (copy); END $$;
+SELECT sorted_as('a' COLLATE "C"), sorted_as('a');
+DO $$ BEGIN PERFORM FROM accounts; VACUUM accounts; END $$;

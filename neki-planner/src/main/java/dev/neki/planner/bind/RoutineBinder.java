@@ -14,11 +14,14 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.ProcedureCall;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.planner.plan.Routine;
 import dev.neki.planner.typing.Polymorphism;
 import dev.neki.planner.typing.ResolvedCall;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -150,6 +153,20 @@ record RoutineBinder(Binding binding) {
                             : generics.resolve(parameter.type()));
         }
         return new Routine(
-                function, types, Scalars.collation(arguments), generics.resolve(function.result()), List.of());
+                function,
+                types,
+                Scalars.collation(arguments),
+                generics.resolve(function.result()),
+                List.of(),
+                recordsIn(arguments));
+    }
+
+    private Map<Integer, List<RecordField>> recordsIn(List<Scalar> arguments) {
+        Map<Integer, List<RecordField>> records = new HashMap<>();
+        for (int index = 0; index < arguments.size(); index++) {
+            records.put(index, new RowShapes(binding).ofRecord(arguments.get(index)));
+        }
+        records.values().removeIf(List::isEmpty);
+        return records;
     }
 }

@@ -2,6 +2,7 @@ package dev.neki.planner.bind;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
@@ -34,6 +35,9 @@ record RowShapes(Binding binding) {
     }
 
     private List<Field> inRecord(Scalar value) {
+        if (value instanceof Subquery.Single(Rel.Project project, Column column)) {
+            return inRecord(project.values().getOrDefault(column, column));
+        }
         return value.type().oid() == Oid.RECORD ? of(value).orElse(List.of()) : List.of();
     }
 

@@ -33,7 +33,8 @@ final class Exploration {
     private final Map<Integer, Set<Object>> calls = new HashMap<>();
     private final Set<PgFunction> routines = new HashSet<>();
     private final Set<String> views = new HashSet<>();
-    private final Set<LateKeyChecks.Change> keyChanges = new HashSet<>();
+    private final Set<Object> violatedKeys = new HashSet<>();
+    private final Set<Object> mendedKeys = new HashSet<>();
     private final boolean choosesShard;
     private boolean seesIsolation;
     private boolean raisesNotices;
@@ -82,11 +83,13 @@ final class Exploration {
         }
     }
 
-    void changeKey(LateKeyChecks.Change change) {
-        if (keyChanges.stream().anyMatch(other -> other.mayHide(change) || change.mayHide(other))) {
-            traits.add(Trait.PROMPT_KEY_CHECKS);
-        }
-        keyChanges.add(change);
+    /** Takes a unique index or a foreign key that spans shards. */
+    void mayViolate(Object key) {
+        violatedKeys.add(key);
+    }
+
+    void mayMend(Object key) {
+        mendedKeys.add(key);
     }
 
     void enter(PgFunction routine) {
@@ -141,7 +144,7 @@ final class Exploration {
         while (!pending.isEmpty()) {
             pending.remove().run();
         }
-        if (raisesNotices && keyChanges.stream().anyMatch(LateKeyChecks.Change::violates)) {
+        if ((raisesNotices && !violatedKeys.isEmpty()) || !Collections.disjoint(violatedKeys, mendedKeys)) {
             traits.add(Trait.PROMPT_KEY_CHECKS);
         }
         return new Footprint(

@@ -20,24 +20,19 @@ import java.util.function.Predicate;
  * INSERT INTO parent VALUES (1);    -- and a check at the end would find nothing wrong
  * </pre>
  *
- * @param write tells this write from the others
  * @param assigns whether an update may assign to the column with this name
  */
-record LateKeyChecks(Reach reach, Object write, Set<Event> events, Predicate<String> assigns) {
-    /**
-     * What a write may do to one key.
-     *
-     * @param key a unique index or a foreign key
-     * @param source the write, and the side of the key that it changes
-     */
-    record Change(Object key, Object source, boolean violates, boolean mends) {
-        boolean mayHide(Change other) {
-            return mends && other.violates && key.equals(other.key) && !source.equals(other.source);
-        }
-    }
-
+record LateKeyChecks(Reach reach, Set<Event> events, Predicate<String> assigns) {
     void note(Relation table) {
         if (!reach.isUsersStoredCode()) {
+            return;
+        }
+        if (table.kind() == Relation.Kind.VIEW) {
+            reach.once(
+                    List.of("keys beneath", events),
+                    table.oid(),
+                    () -> new SyntaxReach(reach.inStoredText())
+                            .forTablesOf(table, new LateKeyChecks(reach, events, column -> true)::note));
             return;
         }
         GlobalKeys keys = new GlobalKeys(reach.placements());
@@ -57,7 +52,7 @@ record LateKeyChecks(Reach reach, Object write, Set<Event> events, Predicate<Str
     /** A new value of these columns may violate the key, and taking one away may mend it. */
     private void constrained(Object key, List<String> columns) {
         boolean updates = updates(columns);
-        add(new Change(key, write, updates || events.contains(Event.INSERT), updates || events.contains(Event.DELETE)));
+        add(key, updates || events.contains(Event.INSERT), updates || events.contains(Event.DELETE));
     }
 
     private void referenced(ForeignKey key) {
@@ -67,8 +62,7 @@ record LateKeyChecks(Reach reach, Object write, Set<Event> events, Predicate<Str
                 || (deletes && key.onDelete().changesRows())) {
             reach.found().add(Trait.PROMPT_KEY_CHECKS);
         }
-        add(new Change(
-                key, List.of("referenced", write), updates || deletes, updates || events.contains(Event.INSERT)));
+        add(key, updates || deletes, updates || events.contains(Event.INSERT));
     }
 
     /** An empty name stands for the whole row. */
@@ -76,10 +70,16 @@ record LateKeyChecks(Reach reach, Object write, Set<Event> events, Predicate<Str
         return events.contains(Event.UPDATE) && columns.stream().anyMatch(assigns.or(String::isEmpty));
     }
 
-    private void add(Change change) {
-        if (change.violates() && reach.caller().handlesErrors()) {
+    /** An update does both, and may run twice. */
+    private void add(Object key, boolean violates, boolean mends) {
+        if (violates) {
+            reach.found().mayViolate(key);
+        }
+        if (mends) {
+            reach.found().mayMend(key);
+        }
+        if (violates && reach.caller().handlesErrors()) {
             reach.found().add(Trait.PROMPT_KEY_CHECKS);
         }
-        reach.found().changeKey(change);
     }
 }

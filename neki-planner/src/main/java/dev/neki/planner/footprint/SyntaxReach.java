@@ -50,6 +50,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -78,18 +79,23 @@ record SyntaxReach(Reach reach) {
 
     /** Follows a write to a view into the tables that it selects from. */
     void writeThrough(Relation view, Set<Event> events) {
+        forTablesOf(view, table -> {
+            reach.tables().write(table, events, false);
+            if (events.contains(Event.INSERT)) {
+                reach.tables().defaults(table, List.of());
+            }
+        });
+    }
+
+    /** Visits the relations that a write to a view may go to. */
+    void forTablesOf(Relation view, Consumer<Relation> visitor) {
         reach.byName(() -> {
             for (Node statement : Parser.parse(Objects.requireNonNullElse(view.viewSql(), ""))) {
                 if (statement instanceof Select select) {
                     select.from().stream()
                             .filter(TableRef.class::isInstance)
-                            .map(TableRef.class::cast)
-                            .forEach(table -> {
-                                write(table, events);
-                                if (events.contains(Event.INSERT)) {
-                                    allDefaults(table);
-                                }
-                            });
+                            .flatMap(table -> reach.relations(((TableRef) table).name()).stream())
+                            .forEach(visitor);
                 }
             }
             return List.of();
@@ -283,7 +289,7 @@ record SyntaxReach(Reach reach) {
     private void write(TableRef table, Set<Event> events) {
         for (Relation relation : reach.relations(table.name())) {
             reach.tables().write(relation, events, false);
-            new LateKeyChecks(reach, new Object(), events, column -> true).note(relation);
+            new LateKeyChecks(reach, events, column -> true).note(relation);
         }
     }
 

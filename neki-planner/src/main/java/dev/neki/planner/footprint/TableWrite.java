@@ -66,7 +66,7 @@ record TableWrite(Reach reach, Relation table, Modification write) {
                 || table.column(column).filter(Attribute::isGenerated).isPresent()
                 || write.updates().stream()
                         .anyMatch(each -> each.target().name().equals(column));
-        new LateKeyChecks(reach, write, events(write), assigns).note(table);
+        new LateKeyChecks(reach, events(write), assigns).note(table);
     }
 
     /** Returns the columns that may get their defaults. */

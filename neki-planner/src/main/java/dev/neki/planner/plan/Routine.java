@@ -4,6 +4,7 @@ import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A function or a procedure that the router runs, with the types that one call gives it.
@@ -12,16 +13,29 @@ import java.util.List;
  * @param collation that of the arguments, which the parameters take; 0 if they have none
  * @param resultType likewise resolved
  * @param declaredColumns the column definition list of a function that returns {@code record}, if the call has one
+ * @param recordInputs the fields of each input that is an anonymous record, by its index among the inputs, if the call shows them
  */
 public record Routine(
         PgFunction function,
         List<Integer> parameterTypes,
         int collation,
         int resultType,
-        List<DeclaredColumn> declaredColumns) {
+        List<DeclaredColumn> declaredColumns,
+        Map<Integer, List<RecordField>> recordInputs) {
     public Routine {
         parameterTypes = List.copyOf(parameterTypes);
         declaredColumns = List.copyOf(declaredColumns);
+        recordInputs = Map.copyOf(recordInputs);
+    }
+
+    /** Makes one for a call that passes no anonymous record. */
+    public Routine(
+            PgFunction function,
+            List<Integer> parameterTypes,
+            int collation,
+            int resultType,
+            List<DeclaredColumn> declaredColumns) {
+        this(function, parameterTypes, collation, resultType, declaredColumns, Map.of());
     }
 
     /** One entry of a column definition list. */
@@ -70,6 +84,6 @@ public record Routine(
 
     /** Returns this routine for a call with a column definition list. */
     public Routine declaring(List<DeclaredColumn> columns) {
-        return new Routine(function, parameterTypes, collation, resultType, columns);
+        return new Routine(function, parameterTypes, collation, resultType, columns, recordInputs);
     }
 }

@@ -19,6 +19,7 @@ final class Activation implements RunningBody {
     private final RoutineHost host;
     private final Program program;
     private final @Nullable PgFunction routine;
+    private final int collation;
     private final CallStack stack;
     private final Location location;
     private final TransactionControl transaction;
@@ -35,6 +36,7 @@ final class Activation implements RunningBody {
         this.host = host;
         this.program = program;
         this.routine = routine;
+        this.collation = called == null ? 0 : called.collation();
         this.stack = CallStack.of(host);
         // After DDL has failed, the catalog cannot be read until the rollback.
         Names names = host.names();
@@ -70,6 +72,11 @@ final class Activation implements RunningBody {
     @Nullable
     PgFunction routine() {
         return routine;
+    }
+
+    /** Returns the collation of the call's arguments, or 0 if they have none. */
+    int collation() {
+        return collation;
     }
 
     CallStack stack() {

@@ -45,7 +45,7 @@ record Cursors(Activation run, Scope scope) {
                         variable(step.cursor()),
                         step.scroll(),
                         new Queries.Origin(dynamic, "SQL statement", command::text, 0),
-                        new Substitution.Bound(command.only().statement(), command.bindings()));
+                        command.bind(command.only().statement(), run.catalog()));
             }
         }
     }

@@ -75,7 +75,12 @@ record Declarations(Activation run, Scope scope) {
                     .getFirst()
                     .typeModifier();
         }
-        return arrayIf(!name.arrayBounds().isEmpty(), new SqlType(type.oid(), typmod, 0));
+        // A variable takes the collation of the call, as the parameters do.
+        boolean inherits = type.isCollatable()
+                && run.collation() != run.catalog().type(Oid.TEXT).collation();
+        return arrayIf(
+                !name.arrayBounds().isEmpty(),
+                new SqlType(type.oid(), typmod, 0).collated(inherits ? run.collation() : 0, run.catalog()));
     }
 
     private SqlType arrayIf(boolean array, SqlType element) {

@@ -2,20 +2,20 @@ package dev.neki.server.plpgsql;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
-import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.CommonTable;
-import dev.neki.parser.ast.CreateTableAs;
-import dev.neki.parser.ast.CursorStatement;
-import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.DerivedTable;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FromItem;
 import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.IndexElement;
 import dev.neki.parser.ast.Indirection;
+import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.Join;
-import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
+import dev.neki.parser.ast.OnConflict;
+import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Returning;
 import dev.neki.parser.ast.Select;
@@ -28,6 +28,7 @@ import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.context.Names;
@@ -64,18 +65,14 @@ record NameResolution(
     /** Takes the statement's own node in the code as well, under which the outcome is remembered. */
     Substitution.Bound bind(Node key, Statement statement) {
         Catalog catalog = catalog();
-        if (!(statement instanceof Query
-                || statement instanceof Modification
-                || statement instanceof Call
-                || statement instanceof Explain
-                || statement instanceof CreateTableAs
-                || statement instanceof CursorStatement.Declare)) {
+        if (!Substitution.takesVariables(statement)) {
             return new Substitution.Bound(statement, Bindings.NONE);
         }
         Substitution.Bound kept = rewritten.find(key, statement, scope, host.names());
         if (kept != null) {
             return kept;
         }
+        Trees.findAll(statement, Insert.class).forEach(this::checkConflictTarget);
         Set<Node> columns = outputNames(statement);
         List<ColumnRef> doubtful = doubtful(statement).stream()
                 .filter(each -> !columns.contains(each))
@@ -94,6 +91,26 @@ record NameResolution(
         return bound;
     }
 
+    /** Postgres reads the names after ON CONFLICT as expressions, so they may mean variables too. No index has a variable. */
+    private void checkConflictTarget(Insert insert) {
+        OnConflict clause = insert.onConflict();
+        if (clause == null) {
+            return;
+        }
+        for (IndexElement element : clause.target()) {
+            String name = element.column();
+            if (name != null
+                    && scope.find(List.of(name), catalog()).isPresent()
+                    && host.names()
+                            .relation(insert.table().name())
+                            .filter(table -> table.column(name).isEmpty() || !prefersColumn(name, clause.position()))
+                            .isPresent()) {
+                throw Errors.of(
+                        "42P10", "there is no unique or exclusion constraint matching the ON CONFLICT specification");
+            }
+        }
+    }
+
     private boolean staysColumn(ColumnRef reference, Statement statement) {
         Scope.Match match = Substitution.find(reference, scope, catalog()).orElseThrow();
         boolean missingField = !match.fields().isEmpty()
@@ -101,17 +118,19 @@ record NameResolution(
                         .row()
                         .field(match.fields().getFirst(), catalog())
                         .isEmpty();
-        if (missingField || sortsByStar(reference, statement)) {
-            return true;
-        }
+        return missingField
+                || sortsByStar(reference, statement)
+                || prefersColumn(
+                        String.join(".", reference.names()) + (reference.star() ? ".*" : ""), reference.position());
+    }
+
+    /** Settles a name that is both a column's and a variable's, or throws. */
+    private boolean prefersColumn(String name, Position position) {
         String mode = onConflict.get();
         if (!mode.startsWith("use_")) {
-            throw Errors.diagnostic(
-                            "42702",
-                            "column reference \"" + String.join(".", reference.names()) + (reference.star() ? ".*" : "")
-                                    + "\" is ambiguous")
+            throw Errors.diagnostic("42702", "column reference \"" + name + "\" is ambiguous")
                     .withDetail("It could refer to either a PL/pgSQL variable or a table column.")
-                    .withPosition(reference.position().offset() + 1)
+                    .withPosition(position.offset() + 1)
                     .toException();
         }
         return mode.equals("use_column");
@@ -224,12 +243,17 @@ record NameResolution(
                         .toList();
     }
 
-    /** Returns the bare names in ORDER BY, DISTINCT ON and GROUP BY that mean a column of the result, whatever else they name. */
-    private static Set<Node> outputNames(Statement statement) {
+    /** Returns the bare names in ORDER BY, DISTINCT ON and GROUP BY that mean a column of the result, even if they name a variable. */
+    private Set<Node> outputNames(Statement statement) {
         Set<Node> references = identitySet();
         for (Query query : Trees.findAll(statement, Query.class)) {
             if (query instanceof Select select) {
-                Stream.concat(sortKeys(select), select.groupBy().stream())
+                // GROUP BY prefers a column of the input.
+                Stream<? extends Node> groupKeys = select.groupBy().stream()
+                        .filter(key -> select.from().stream()
+                                .flatMap(this::columnsOf)
+                                .noneMatch(name -> key.equals(ColumnRef.of(name))));
+                Stream.concat(sortKeys(select), groupKeys)
                         .filter(key ->
                                 select.items().stream().anyMatch(item -> key.equals(ColumnRef.of(outputName(item)))))
                         .forEach(references::add);
@@ -238,6 +262,24 @@ record NameResolution(
             }
         }
         return references;
+    }
+
+    /** Returns those names of a FROM item's columns that its text or the catalog shows. */
+    private Stream<String> columnsOf(FromItem item) {
+        Alias alias = item.alias();
+        List<String> renamed = alias == null ? List.of() : alias.columns();
+        Stream<String> own = switch (item) {
+            case TableRef table ->
+                host.names().relation(table.name()).stream()
+                        .flatMap(relation -> relation.columns().stream())
+                        .map(Attribute::name);
+            case Join join -> Stream.concat(columnsOf(join.left()), columnsOf(join.right()));
+            case DerivedTable derived
+            when derived.query() instanceof Select select ->
+                select.items().stream().map(NameResolution::outputName);
+            default -> Stream.empty();
+        };
+        return Stream.concat(renamed.stream(), own.skip(renamed.size()));
     }
 
     /** A name that is known to be a column is one of the result too, if that has all columns. */

@@ -25,17 +25,23 @@ final class Parameters {
             SqlType type = typeOf(routine.parameterTypes().get(variables.size()));
             Variable variable =
                     new Variable(parameter.name().isEmpty() ? "$" + (variables.size() + 1) : parameter.name(), type);
-            variable.set(Value.of(type, parameter.mode().isInput() ? next.next().text() : null));
+            variable.set(parameter.mode().isInput() ? next.next().withType(type) : Value.nullOf(type));
             variables.add(variable);
         }
     }
 
     /** Gives the text of each input its type. */
-    static List<Value> inputs(Routine routine, List<@Nullable String> arguments) {
+    static List<Value> inputs(Routine routine, List<@Nullable String> arguments, Catalog catalog) {
         List<Value> values = new ArrayList<>();
         for (int index = 0; index < routine.parameters().size(); index++) {
             if (routine.parameters().get(index).mode().isInput()) {
-                values.add(Value.of(SqlType.of(routine.parameterTypes().get(index)), arguments.get(values.size())));
+                SqlType type = SqlType.of(routine.parameterTypes().get(index));
+                String text = arguments.get(values.size());
+                values.add(
+                        type.isAnonymousRecord()
+                                ? Value.record(
+                                        routine.recordInputs().getOrDefault(values.size(), List.of()), text, catalog)
+                                : Value.of(type, text));
             }
         }
         return values;

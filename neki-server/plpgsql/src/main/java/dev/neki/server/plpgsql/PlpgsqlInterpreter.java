@@ -128,7 +128,10 @@ public final class PlpgsqlInterpreter implements Interpreter {
         if (function.strict() && arguments.stream().anyMatch(Objects::isNull)) {
             return function.returnsSet() ? List.of() : Collections.<@Nullable String>singletonList(null);
         }
-        Supplier<List<Value>> inputs = ObjectNames.carry(function, Parameters.inputs(routine, arguments), host);
+        Supplier<List<Value>> inputs = ObjectNames.carry(
+                function,
+                Parameters.inputs(routine, arguments, host.names().schema().catalog()),
+                host);
         Supplier<Supplier<List<Value>>> body = () -> {
             host.holdValuesOf(routine.parameterTypes().stream().mapToInt(Integer::intValue));
             List<Value> results = function.language().equals("sql")

@@ -19,14 +19,16 @@ import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.plancache.StatementText;
+import dev.neki.server.engine.routine.Commands;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -141,8 +143,21 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
 
     /** The string of an EXECUTE, and the values of its USING. */
     record Command(String text, List<SourceStatement> statements, List<Value> values) {
-        Bindings bindings() {
-            return new Bindings(values.stream().map(Value::parameter).toList(), List.of());
+        /** Returns one of its statements with the values. An anonymous record is written out, since no parameter can carry it. */
+        Substitution.Bound bind(Statement statement, Catalog catalog) {
+            if (values.stream().noneMatch(value -> value.type().isAnonymousRecord())) {
+                return new Substitution.Bound(
+                        statement,
+                        new Bindings(values.stream().map(Value::parameter).toList(), List.of()));
+            }
+            Scope numbered = new Scope(null, null);
+            for (int index = 0; index < values.size(); index++) {
+                Value value = values.get(index);
+                numbered.declare(new Variable("$" + (index + 1), value.type())).set(value);
+            }
+            return Substitution.takesVariables(statement)
+                    ? Substitution.apply(statement, numbered, catalog, Set.of())
+                    : new Substitution.Bound(statement, Bindings.NONE);
         }
 
         /** Returns the statement of a command whose rows are wanted. */
@@ -189,7 +204,11 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
         }
         run.location().running(() -> "SQL statement \"" + command.text() + "\"");
         try {
-            return execute(statement, source.text(), command.bindings(), rowsToKeep);
+            Substitution.Bound bound = command.bind(statement, run.catalog());
+            String sql = bound.statement().equals(statement)
+                    ? source.text()
+                    : bound.statement().toSql();
+            return execute(bound.statement(), sql, bound.bindings(), rowsToKeep);
         } catch (PostgresException failure) {
             int position = failure.diagnostic().position();
             throw position == 0
@@ -226,7 +245,7 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
             run.location().running(() -> "SQL statement \"" + text.get() + "\"");
             throw Errors.of(
                     SqlState.SYNTAX_ERROR,
-                    (result == null ? "SELECT INTO" : commandName(statement)) + " query does not return tuples");
+                    (result == null ? "SELECT INTO" : Commands.nameOf(statement)) + " query does not return tuples");
         }
         run.location().running(() -> "SQL statement \"" + text.get() + "\"");
         return new Rows(
@@ -280,12 +299,8 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
             return;
         }
         Statement inner = statement instanceof CursorStatement.Declare declare ? declare.query() : statement;
-        boolean reads = inner instanceof Query || inner instanceof CursorStatement;
-        if (!reads
-                || !Trees.findAll(inner, Modification.class).isEmpty()
-                || !Trees.findAll(inner, Locking.class).isEmpty()) {
-            throw Errors.of(
-                    SqlState.FEATURE_NOT_SUPPORTED, commandName(inner) + " is not allowed in a non-volatile function");
+        if (!(inner instanceof CursorStatement)) {
+            Commands.requireRead(inner);
         }
     }
 
@@ -294,13 +309,7 @@ record Queries(Activation run, Scope scope, boolean forLoop) {
     }
 
     static PostgresException noCursorFor(Statement statement) {
-        return Errors.of("42P11", "cannot open " + commandName(statement) + " query as cursor");
-    }
-
-    static String commandName(Statement statement) {
-        return statement instanceof Modification
-                ? statement.getClass().getSimpleName().toUpperCase(Locale.ROOT)
-                : statement.toSql().replaceFirst("(?s) .*", "");
+        return Errors.of("42P11", "cannot open " + Commands.nameOf(statement) + " query as cursor");
     }
 
     void announce(Origin origin) {

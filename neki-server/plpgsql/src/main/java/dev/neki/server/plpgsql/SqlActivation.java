@@ -10,6 +10,7 @@ import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.RowLiteral;
+import dev.neki.server.engine.routine.Commands;
 import dev.neki.server.engine.routine.RoutineHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +66,7 @@ final class SqlActivation implements RunningBody {
             if (statement instanceof TransactionStatement) {
                 throw Errors.of(
                         SqlState.FEATURE_NOT_SUPPORTED,
-                        Queries.commandName(statement) + " is not allowed in an SQL function");
+                        Commands.nameOf(statement) + " is not allowed in an SQL function");
             }
             Program.requireRunnable(statement, "an SQL function");
             Queries.requireAllowed(statement, function);

@@ -2,14 +2,19 @@ package dev.neki.server.plpgsql;
 
 import com.google.common.base.Suppliers;
 import dev.neki.parser.ast.Alias;
+import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.Collate;
 import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CurrentOf;
+import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.DerivedTable;
+import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Indirection;
 import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Parameter;
 import dev.neki.parser.ast.Position;
@@ -73,6 +78,16 @@ final class Substitution {
     private Substitution(Scope scope, Catalog catalog) {
         this.scope = scope;
         this.catalog = catalog;
+    }
+
+    /** Whether it is a statement that Postgres plans, and so one in which a variable can stand. */
+    static boolean takesVariables(Statement statement) {
+        return statement instanceof Query
+                || statement instanceof Modification
+                || statement instanceof Call
+                || statement instanceof Explain
+                || statement instanceof CreateTableAs
+                || statement instanceof CursorStatement.Declare;
     }
 
     /** Replaces every reference to a variable, except those that are to stay columns. */

@@ -63,7 +63,7 @@ record Value(SqlType type, @Nullable String text, @Nullable List<Field> ownField
     }
 
     /** Takes an anonymous record's text apart, if its fields are known. */
-    private static Value record(List<RecordField> shape, @Nullable String text, Catalog catalog) {
+    static Value record(List<RecordField> shape, @Nullable String text, Catalog catalog) {
         List<@Nullable String> texts = text == null ? List.of() : RowLiteral.parse(text);
         if (shape.isEmpty() || shape.size() != texts.size()) {
             return of(SqlType.RECORD, text);

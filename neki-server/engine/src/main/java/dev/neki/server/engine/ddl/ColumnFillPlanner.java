@@ -16,7 +16,6 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.footprint.Footprint;
@@ -117,15 +116,7 @@ final class ColumnFillPlanner {
             first.add(new TableAction.AddColumn(add.ifNotExists(), adapt(add.column())));
             return;
         }
-        if (action instanceof TableAction.AlterColumn alter
-                && alter.change() instanceof ColumnChange.SetType type
-                && type.using() != null
-                && (needsRouter(footprint(type.using()))
-                        || footprint(type.using()).has(Footprint.Trait.CLOCK))) {
-            throw PostgresException.unsupported(
-                    "this USING expression would not give the same values on every shard",
-                    "Change the type, and then set the values with UPDATE.");
-        }
+
         boolean waits = !filled.isEmpty()
                 && (action instanceof TableAction.AddConstraint
                         || (action instanceof TableAction.AlterColumn alter && filled.contains(alter.name())));

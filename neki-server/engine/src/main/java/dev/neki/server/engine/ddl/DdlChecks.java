@@ -1,7 +1,6 @@
 package dev.neki.server.engine.ddl;
 
 import dev.neki.parser.ast.AlterTable;
-import dev.neki.parser.ast.ColumnChange;
 import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.Node;
@@ -168,21 +167,9 @@ record DdlChecks(Names names) {
     private void checkCode(AlterTable alter) {
         names.relation(alter.table().name()).ifPresent(table -> {
             checkConditions(alter, table);
-            checkNewValues(Trees.findAll(alter, ColumnChange.SetType.class), table);
-            if (!table.isTemporary()) {
-                Trees.findAll(alter, ColumnChange.SetType.class).forEach(this::checkHiddenRows);
-            }
+
             Trees.findAll(alter, TableColumn.class).forEach(column -> checkDomainDefault(column, table));
         });
-    }
-
-    /** Even a shard that has none of the table's rows computes the immutable calls in the expression. */
-    private void checkHiddenRows(ColumnChange.SetType change) {
-        if (names.footprints().ofSyntax(change).mayShowHiddenRows(names.schema().placements())) {
-            throw PostgresException.unsupported(
-                    "this USING expression reads a view, a policy or a SECURITY DEFINER function that not every shard can run",
-                    "Change the type, and then set the values with UPDATE.");
-        }
     }
 
     /** A new column with no default of its own is filled with its domain's: by the router, or else by each shard. */

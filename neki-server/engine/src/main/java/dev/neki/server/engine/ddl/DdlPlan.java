@@ -91,6 +91,23 @@ public sealed interface DdlPlan {
         }
     }
 
+    /** Computes some USING expressions for a table's rows, and then plans and runs the statement with look-ups in their place. */
+    record WithConversions(AlterTable statement, Relation table, List<Expression> expressions) implements DdlPlan {
+        @Override
+        public StatementEffects effects() {
+            return StatementEffects.NONE;
+        }
+
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("DDL with Conversions")
+                    .with("SQL", statement.toSql())
+                    .with(
+                            "Computed for Each Row",
+                            expressions.stream().map(Expression::toSql).collect(Collectors.joining(", ")));
+        }
+    }
+
     /** A statement that makes or attaches a partition, with bounds that the router computes first. */
     record DefineWithBounds(Statement statement, List<Expression> bounds) implements DdlPlan {
         @Override

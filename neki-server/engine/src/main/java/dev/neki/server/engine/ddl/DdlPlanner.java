@@ -102,14 +102,19 @@ public final class DdlPlanner {
     }
 
     private DdlPlan define(Statement statement, String sql, boolean verbatim) {
-        DdlChecks checks = new DdlChecks(names);
-        if (context.isSharded()) {
-            checks.alone(statement);
-        }
+
         Statement timed = context.isSharded() ? NowLiterals.typed(statement, names) : statement;
         List<Expression> times = context.isSharded() ? NowLiterals.toCompute(timed, names) : List.of();
         if (!times.isEmpty()) {
             return new DdlPlan.WithConstants(timed, times);
+        }
+        Optional<DdlPlan> converting = converting(statement);
+        if (converting.isPresent()) {
+            return converting.get();
+        }
+        DdlChecks checks = new DdlChecks(names);
+        if (context.isSharded()) {
+            checks.alone(statement);
         }
         DdlPlan filling = statement instanceof AlterTable alter
                 ? ColumnFillPlanner.plan(alter, names).orElse(null)
@@ -128,6 +133,18 @@ public final class DdlPlanner {
                 verbatim && adapted.equals(sql),
                 checks.isCentral(statement),
                 renamedDatabase(statement));
+    }
+
+    private Optional<DdlPlan> converting(Statement statement) {
+        if (!context.isSharded() || !(statement instanceof AlterTable alter)) {
+            return Optional.empty();
+        }
+        return names.relation(alter.table().name()).flatMap(table -> {
+            List<Expression> expressions = ComputedConversions.toCompute(alter, table, names);
+            return expressions.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new DdlPlan.WithConversions(alter, table, expressions));
+        });
     }
 
     /** Returns the statement that the shards get, if that is not the client's. */

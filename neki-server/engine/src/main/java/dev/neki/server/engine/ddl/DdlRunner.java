@@ -73,6 +73,13 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                                 Bindings.NONE,
                                 context.frame().part())
                         .complete());
+            case DdlPlan.WithConversions given ->
+                tag(context.execute(
+                                new ComputedConversions(given.statement(), given.table(), context)
+                                        .with(given.expressions()),
+                                Bindings.NONE,
+                                context.frame().part())
+                        .complete());
             case DdlPlan.OnAuthoritative only ->
                 shards.first(only.sql(), trait(only.outsideTransaction()), Trait.VERBATIM);
             case DdlPlan.InParts parts ->

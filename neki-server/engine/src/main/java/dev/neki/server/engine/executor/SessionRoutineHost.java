@@ -14,6 +14,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
+import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.plan.RecordField;
@@ -218,6 +219,10 @@ final class SessionRoutineHost implements RoutineHost {
         List<List<@Nullable String>> rows;
         try {
             rows = session.block().inRoutine(read);
+        } catch (PostgresException failure) {
+            throw failure.sqlState().equals(SqlState.ACTIVE_SQL_TRANSACTION) && mayEndTransaction()
+                    ? blamingFunction(failure)
+                    : failure;
         } finally {
             if (session.block().unrepeatableWork() != before) {
                 context.forbidRepeat();
@@ -231,6 +236,14 @@ final class SessionRoutineHost implements RoutineHost {
             requireExactText(requireNonNull(execution.columns()));
         }
         return rows;
+    }
+
+    /** The shards run the code's statements in a transaction block, which the client has not begun. */
+    private static PostgresException blamingFunction(PostgresException failure) {
+        Diagnostic error = failure.diagnostic();
+        return error.withMessage(error.message()
+                        .replace("cannot run inside a transaction block", "cannot be executed from a function"))
+                .toException();
     }
 
     @Override

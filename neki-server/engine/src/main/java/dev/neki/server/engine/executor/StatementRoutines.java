@@ -1,6 +1,7 @@
 package dev.neki.server.engine.executor;
 
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.plan.RecordField;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.Routines;
@@ -30,6 +31,7 @@ final class StatementRoutines implements Routines {
             List<Integer> types,
             int collation,
             List<Routine.DeclaredColumn> columns,
+            Map<Integer, List<RecordField>> records,
             List<@Nullable String> arguments) {}
 
     StatementRoutines(Interpreter interpreter, RoutineHost host, TransactionBlock block) {
@@ -50,6 +52,7 @@ final class StatementRoutines implements Routines {
                 routine.parameterTypes(),
                 routine.collation(),
                 routine.declaredColumns(),
+                routine.recordInputs(),
                 arguments);
         List<@Nullable String> known = repeatable ? remembered.get(key) : null;
         if (known != null) {

@@ -3,12 +3,8 @@ package dev.neki.server.engine.routine;
 import dev.neki.eval.type.ArrayText;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.Modification;
-import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Quoting;
-import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.PgFunction;
@@ -58,11 +54,15 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
         return values;
     }
 
-    /** Runs a query, and returns one that gives the same rows in the same order and reads no table. */
     private String gathered(String sql) {
-        Statement query = parse(sql);
+        return parse(sql).stream().map(this::gathered).collect(Collectors.joining("; "));
+    }
+
+    /** Runs a query, and returns one that gives the same rows in the same order and reads no table. */
+    private String gathered(Statement query) {
+        Commands.requireRead(query);
         RoutineHost.Result result =
-                host.withStatementSnapshot(() -> host.execute(query, sql, Bindings.NONE, Long.MAX_VALUE));
+                host.withStatementSnapshot(() -> host.execute(query, query.toSql(), Bindings.NONE, Long.MAX_VALUE));
         List<ColumnDescription> columns = Objects.requireNonNull(result.columns());
         if (columns.isEmpty()) {
             return "SELECT FROM pg_catalog.generate_series(1, " + result.rows().size() + ")";
@@ -89,25 +89,12 @@ public record QueryTextCall(Routine routine, RoutineHost host) {
         return "SELECT %s FROM ROWS FROM (%s) AS r (%s)".formatted(items, arrays, names);
     }
 
-    private Statement parse(String sql) {
-        List<Statement> statements;
+    private static List<Statement> parse(String sql) {
         try {
-            statements = Parser.parse(sql);
+            return Parser.parse(sql);
         } catch (SqlSyntaxException invalid) {
             throw new PostgresException(invalid.sqlState(), invalid.getMessage());
         }
-        if (statements.size() != 1
-                || !(statements.getFirst() instanceof Query query)
-                || !Trees.findAll(query, Modification.class).isEmpty()
-                || Trees.findAll(query, Select.class).stream()
-                        .anyMatch(select -> select.into() != null
-                                || !select.clauses().locking().isEmpty())) {
-            throw PostgresException.unsupported(
-                    "the SQL that " + routine.function().name()
-                            + " runs must be one query that neither writes nor locks rows",
-                    "Run any other statement by itself.");
-        }
-        return query;
     }
 
     private String callSql(int count) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.Statement;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.footprint.Footprint;
@@ -40,11 +39,15 @@ record ShardCursorCode(ExecutionContext context) {
             return Footprint.NONE;
         }
         Footprints footprints = Names.of(context).footprints();
-        return ReportSettings.ask(context, TEXT, name).text().stream()
-                .flatMap(row -> parse(requireNonNull(row.getFirst())))
-                .flatMap(query -> ReachedCode.of(query, placements()).usersRoutines().stream())
-                .map(footprints::of)
-                .reduce(Footprint.NONE, Footprint::and);
+        try {
+            return ReportSettings.ask(context, TEXT, name).text().stream()
+                    .flatMap(row -> Parser.parse(requireNonNull(row.getFirst())).stream())
+                    .flatMap(query -> ReachedCode.of(query, placements()).usersRoutines().stream())
+                    .map(footprints::of)
+                    .reduce(Footprint.NONE, Footprint::and);
+        } catch (SqlSyntaxException malformed) {
+            return Footprint.of(Footprint.Trait.UNREADABLE);
+        }
     }
 
     /** Whether the shard can run that code with no help from the router. */
@@ -68,14 +71,5 @@ record ShardCursorCode(ExecutionContext context) {
 
     private Placements placements() {
         return context.schema().placements();
-    }
-
-    private static Stream<Statement> parse(String sql) {
-        try {
-            return Parser.parse(sql).stream();
-        } catch (SqlSyntaxException malformed) {
-            throw PostgresException.unsupported(
-                    "the query of this cursor cannot be analyzed", "Fetch from it in the function that opens it.");
-        }
     }
 }

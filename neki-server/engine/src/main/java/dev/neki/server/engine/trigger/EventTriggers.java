@@ -68,6 +68,9 @@ public record EventTriggers(ExecutionContext context) {
 
     /** Runs DDL, and then the triggers that it has fired, if one of them needs the router. */
     public <T> T around(Supplier<T> ddl) {
+        if (functions().findAny().isEmpty()) {
+            return ddl.get();
+        }
         Statement statement = context.frame().statement();
         // A trigger's function fires with its new body for the statement that replaces it.
         boolean replacesOne = statement instanceof CreateFunction create

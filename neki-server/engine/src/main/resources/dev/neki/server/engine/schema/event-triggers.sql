@@ -20,9 +20,9 @@ BEGIN
         RETURN false;
     ELSIF event = 'sql_drop' THEN
         -- The helpers of keys are dropped with their tables, and are not the client's.
-        WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects()),
+        WITH dropped AS (SELECT * FROM pg_event_trigger_dropped_objects() WITH ORDINALITY),
         own AS (SELECT * FROM dropped WHERE schema_name IN ('__neki', 'pg_neki') OR starts_with(address_names[3], '__neki'))
-        SELECT jsonb_agg(dropped) INTO objects FROM dropped
+        SELECT jsonb_agg(dropped ORDER BY ordinality) INTO objects FROM dropped
         WHERE (classid, objid) NOT IN (SELECT classid, objid FROM own)
           AND NOT EXISTS (SELECT FROM own WHERE dropped.schema_name = 'pg_toast' AND split_part(dropped.object_name, '_', 3) = own.objid::text);
     ELSE

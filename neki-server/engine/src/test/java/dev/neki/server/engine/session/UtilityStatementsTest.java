@@ -48,7 +48,7 @@ class UtilityStatementsTest extends OnScriptedShards {
 
     @Test
     void aRefusedStatementReachesNoShard() {
-        assertThat(client.failure("ALTER TABLE members ALTER name TYPE text USING nextval('numbers')::text")
+        assertThat(client.failure("ALTER TABLE members ADD CHECK (nextval('numbers') > 0)")
                         .sqlState())
                 .isEqualTo("0A000");
         assertThat(engine.events("ALTER TABLE")).isEmpty();
