@@ -28,10 +28,6 @@ import net.jqwik.api.Tag;
 class GeneratedQueriesTest {
     private static final List<String> FORCED =
             List.of("", "", "", "hash", "merge", "nested_loop", "batched", "adaptive", "apply", "apply", "finish");
-    /** The places in which the manual says that a function of the router's is refused. */
-    private static final List<String> PLACES_WITHOUT_CALLS = List.of(
-            "the condition of a full join, or of an outer join with a volatile query",
-            "cannot have an uncorrelated, volatile subquery");
 
     private static final int SHOWN = 5;
     private static final int CLIENTS = 4;
@@ -122,11 +118,7 @@ class GeneratedQueriesTest {
             }
             Outcome outcome = Comparison.of(sql, router.query(sql), expected);
             done++;
-            if (callsFunctions
-                    && outcome.verdict() == Outcome.Verdict.REFUSED
-                    && PLACES_WITHOUT_CALLS.stream().anyMatch(outcome.detail()::contains)) {
-                break;
-            }
+
             if (!outcome.equals(Outcome.SAME)) {
                 differences.add("forced '%s', in a transaction %s: %s".formatted(forced, inTransaction, outcome));
                 break;
