@@ -146,7 +146,7 @@ final class BoundReach {
             default -> {}
         }
         // A variable already holds its shard's own OID.
-        if (!(value instanceof Scalar.Parameter) && OidConversions.isOne(value, catalog)) {
+        if (!(value instanceof Scalar.Parameter) && OidConversions.isConversion(value, catalog)) {
             reach.needsClientsCatalog();
         }
         for (Scalar child : value.children()) {

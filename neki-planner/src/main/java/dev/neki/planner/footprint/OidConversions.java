@@ -39,8 +39,8 @@ public final class OidConversions {
                 && column.type().oid() == Oid.OID;
     }
 
-    /** Whether a node itself is one. The input functions of the named types take digits, so any text that is not known counts. */
-    public static boolean isOne(Scalar node, Catalog catalog) {
+    /** Whether a node itself is such a conversion. The input functions of the named types take digits, so any text that is not known counts. */
+    public static boolean isConversion(Scalar node, Catalog catalog) {
         return switch (node) {
             case Scalar.Constant constant -> isNamed(constant.type().oid(), catalog) && mayHoldOid(constant);
             case Scalar.Parameter parameter -> isNamed(parameter.type().oid(), catalog);

@@ -74,7 +74,7 @@ public final class ShardOids {
 
     /** Whether any part turns a name into a number or back, which only the shard whose OIDs clients see may do. */
     public static boolean converts(Scalar scalar, Catalog catalog) {
-        if (OidConversions.isOne(scalar, catalog)) {
+        if (OidConversions.isConversion(scalar, catalog)) {
             return true;
         }
         List<Scalar> children = scalar.children();

@@ -119,31 +119,29 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
         String salted = Passwords.areIn(statement) && !shards.others().isEmpty()
                 ? Passwords.salted(statement, shards).toSql()
                 : plan.sql();
-        TemporaryObjects temporary = new TemporaryObjects(Names.of(context));
-        return new SchemaEditor(context)
-                .edit(
-                        List.of(statement),
-                        keys -> new ConcurrentDetach(context).around(statement, () -> {
-                            String text = keys.adapt(statement).orElse(salted);
-                            boolean verbatim = plan.verbatim() && text.equals(plan.sql());
-                            ShardResult result =
-                                    shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
-                            if (!plan.authoritativeOnly()) {
-                                // The first shard has checked the body, which may name temporary tables.
-                                String unchecked = statement instanceof CreateFunction
-                                        ? "SET LOCAL check_function_bodies = off; "
-                                        : "";
-                                boolean hasRows = runsCodeForShardedRows(statement, Names.of(context));
-                                temporary.unlessNeeded(() -> {
-                                    if (hasRows) {
-                                        shards.restWithRaisedNotices(text);
-                                    } else {
-                                        shards.rest(unchecked + text, Trait.WRITES);
-                                    }
-                                });
-                            }
-                            return result;
-                        }));
+        Names before = Names.of(context);
+        return new SchemaEditor(context).edit(List.of(statement), keys -> {
+            String text = keys.adapt(statement).orElse(salted);
+            return new ConcurrentDetach(context).around(statement, () -> send(plan, text, shards, before));
+        });
+    }
+
+    private static ShardResult send(DdlPlan.Define plan, String text, Broadcast shards, Names before) {
+        boolean verbatim = plan.verbatim() && text.equals(plan.sql());
+        ShardResult result = shards.first(text, Trait.WRITES, verbatim ? Trait.VERBATIM : Trait.WRITES);
+        if (plan.authoritativeOnly()) {
+            return result;
+        }
+        // The first shard has checked the body, which may name temporary tables.
+        String unchecked = plan.statement() instanceof CreateFunction ? "SET LOCAL check_function_bodies = off; " : "";
+        new TemporaryObjects(before).unlessNeeded(() -> {
+            if (runsCodeForShardedRows(plan.statement(), before)) {
+                shards.restWithRaisedNotices(text);
+            } else {
+                shards.rest(unchecked + text, Trait.WRITES);
+            }
+        });
+        return result;
     }
 
     /** Whether each shard calls a statement's functions for rows of its own, so that what they raise repeats no other shard's. */
