@@ -16,6 +16,7 @@ import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -127,7 +128,8 @@ class SubscriptionTest {
     @Test
     @Tag("long")
     void aFailoverThatLosesCommitsWhichWereSentEndsTheSlot() {
-        try (LocalCluster cluster = LocalCluster.start(options().withReplicas(1));
+        try (LocalCluster cluster = LocalCluster.start(
+                        options().withReplicas(1).withShardSettings(Map.of("synchronous_standby_names", "")));
                 Database router = new Database(cluster.router())) {
             Load.create(cluster.router());
             LocalShard shard = cluster.shard(SECOND);
@@ -138,10 +140,6 @@ class SubscriptionTest {
                         replica,
                         "SELECT count(*) FROM pg_replication_slots WHERE confirmed_flush_lsn IS NOT NULL",
                         "1");
-                execute(
-                        shard.primary().endpoint(),
-                        "ALTER SYSTEM SET synchronous_standby_names = ''",
-                        "SELECT pg_reload_conf()");
                 execute(replica, "ALTER SYSTEM SET primary_conninfo = ''", "SELECT pg_reload_conf()");
                 Sql.await(replica, "SELECT count(*) FROM pg_stat_wal_receiver", "0");
                 router.run("UPDATE accounts SET name = id");
