@@ -39,6 +39,9 @@ class HiddenRowGuardsTest {
                     ALTER TABLE papers ENABLE ROW LEVEL SECURITY;
                     CREATE POLICY reading ON papers FOR SELECT USING (%s);
                     CREATE POLICY adding ON papers FOR INSERT WITH CHECK (NOT is_banned(id));
+                    CREATE DOMAIN tag AS int;
+                    CREATE TABLE memos (id int);
+                    CREATE POLICY unwrapped ON memos USING ('{1}'::tag[] IS NOT NULL AND id NOT IN (SELECT paper FROM bans));
                     GRANT ALL ON ALL TABLES IN SCHEMA public TO ann;
                     GRANT CREATE ON SCHEMA public TO ann""".formatted(SHOWN, UNBANNED));
             ann.run("""

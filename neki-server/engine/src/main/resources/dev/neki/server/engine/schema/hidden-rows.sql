@@ -74,6 +74,10 @@ BEGIN
     RETURN coalesce(head || tree || ' ' || call || ') :location -1}', tree);
 END $$;
 
+-- Prints a policy's condition alike on all shards. Pretty printing may put parentheses around one that has a guard.
+CREATE OR REPLACE FUNCTION pg_neki.printed_without_guard(tree pg_node_tree, relation oid) RETURNS text LANGUAGE sql STABLE STRICT
+RETURN pg_get_expr(pg_neki.as_tree(pg_neki.guard_condition(tree, NULL)), relation, true);
+
 -- Guards a view, or takes its guard away if the source is null.
 CREATE OR REPLACE FUNCTION pg_neki.guard_view(view regclass, source regclass) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

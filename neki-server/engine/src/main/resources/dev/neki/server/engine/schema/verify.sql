@@ -43,7 +43,7 @@ LANGUAGE sql STABLE AS $$
     FROM relations r JOIN pg_trigger t ON tgrelid = r.oid WHERE NOT tgisinternal OR starts_with(tgname, '__neki_')
     UNION ALL
     SELECT name, format('policy %I', polname), concat_ws(' ', polcmd, polpermissive, polroles::regrole[],
-        pg_get_expr(polqual, polrelid, true), pg_get_expr(polwithcheck, polrelid, true))
+        pg_neki.printed_without_guard(polqual, polrelid), pg_neki.printed_without_guard(polwithcheck, polrelid))
     FROM relations r JOIN pg_policy ON polrelid = r.oid
     UNION ALL
     SELECT NULL, format('function %s', p.oid::regprocedure), concat_ws(' ', prorettype::regtype, provolatile, prosecdef, proconfig,

@@ -66,12 +66,13 @@ public final class StoredTables {
     }
 
     /**
-     * A scan runs the code of the table's owner, which must not get a superuser's rights. Only an administrator has made
-     * tables on a server that no router has used. On one that has an earlier format, any page counts as a row.
+     * A scan runs the code of the table's owner, which must not get a superuser's rights. So on a server without the current
+     * helpers, any page counts as a row, unless no router has used the server and a superuser owns the table.
      */
     private static boolean hasRows(AdminTransaction transaction, ShardId server, String table) {
-        String facts =
-                "SELECT pg_relation_size($1) > 0, to_regnamespace('__neki') IS NULL, to_regproc('pg_neki.peek') IS NULL";
+        String facts = """
+                SELECT pg_relation_size(c.oid) > 0, to_regnamespace('__neki') IS NULL AND rolsuper, to_regproc('pg_neki.peek') IS NULL
+                FROM pg_class c JOIN pg_roles r ON r.oid = relowner WHERE c.oid = $1::regclass""";
         List<String> found = transaction.rows(server, facts, table).getFirst();
         if (found.get(0).equals("f")) {
             return false;
