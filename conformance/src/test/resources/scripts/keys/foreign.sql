@@ -254,9 +254,9 @@ ALTER TABLE scratch ADD number serial, ADD at timestamptz DEFAULT now(), ALTER n
 CREATE DOMAIN counted AS bigint DEFAULT total();
 CREATE DOMAIN stamp AS timestamptz DEFAULT now();
 CREATE DOMAIN seven AS int DEFAULT 7;
-ALTER TABLE log ADD added counted /* refused */;
-ALTER TABLE a ADD added counted /* refused */;
-ALTER TABLE a ADD added stamp /* refused */;
+ALTER TABLE log ADD added counted;
+ALTER TABLE a ADD rows counted;
+ALTER TABLE a ADD at stamp; ALTER TABLE a DROP at;
 ALTER TABLE a ADD added seven, ADD given counted DEFAULT 1;
 ALTER DOMAIN seven ADD CHECK (VALUE > total()) /* refused */;
 ALTER DOMAIN seven ADD CHECK (VALUE > 0);
