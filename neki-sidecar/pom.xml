@@ -72,7 +72,7 @@
         <plugin>
           <artifactId>maven-javadoc-plugin</artifactId>
           <configuration>
-            <excludePackageNames>*.gate:*.pool:*.v1</excludePackageNames>
+            <excludePackageNames>*.gate:*.pool:*.remote:*.v1</excludePackageNames>
           </configuration>
         </plugin>
         <plugin>

@@ -47,7 +47,7 @@ class ChangeConsumersTest {
     @Test
     void debeziumTakesASnapshotStreamsAndResumesOnAnotherRouter() throws IOException {
         Endpoint postgres = SharedPostgres.freshDatabase(SCHEMA);
-        Endpoint router = SharedCluster.BY_ID_GRPC.freshDatabase(SCHEMA);
+        Endpoint router = SharedCluster.BY_ID_TCP.freshDatabase(SCHEMA);
         SharedPostgres.execute(router, PLACE);
         assertThat(events(router, SharedCluster.secondRouter().withDatabase(router.database())))
                 .hasSize(17)
@@ -56,7 +56,7 @@ class ChangeConsumersTest {
 
     @Test
     void pgRecvlogicalCreatesReadsAndDropsASlot() {
-        Endpoint router = SharedCluster.BY_ID_GRPC.freshDatabase(SCHEMA);
+        Endpoint router = SharedCluster.BY_ID_TCP.freshDatabase(SCHEMA);
         SharedPostgres.execute(router, PLACE, "CREATE PUBLICATION changes FOR ALL TABLES");
         recvlogical(router, "--create-slot", "--plugin=pgoutput");
         for (String name : List.of("first", "second")) {

@@ -24,7 +24,7 @@ class ClientsTest {
     private static final String LIBPQ_TLS = "?sslmode=require&channel_binding=require";
 
     @ParameterizedTest
-    @EnumSource(names = {"BY_ID", "BY_ID_GRPC"})
+    @EnumSource(names = {"BY_ID", "BY_ID_TCP"})
     void psqlDescribesAndJoins(SharedCluster cluster) {
         assumeTrue(Program.exists("psql"), "psql is not installed");
         Program expected = psql(Shop.load(SharedPostgres.freshDatabase()).url());
@@ -34,7 +34,7 @@ class ClientsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"BY_ID", "BY_ID_GRPC"})
+    @EnumSource(names = {"BY_ID", "BY_ID_TCP"})
     void pgbenchLoadsAndKeepsItsBalancesInEveryMode(SharedCluster cluster) {
         assumeTrue(Program.exists("pgbench"), "pgbench is not installed");
         String url = cluster.router().url() + LIBPQ_TLS;
@@ -55,7 +55,7 @@ class ClientsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"BY_ID", "BY_ID_GRPC"})
+    @EnumSource(names = {"BY_ID", "BY_ID_TCP"})
     void pgjdbcPreparesAndFetchesInPieces(SharedCluster cluster) throws SQLException {
         List<String> expected = ordersOfCustomers(Shop.load(SharedPostgres.freshDatabase()));
         Endpoint router = cluster.freshShop();
@@ -67,7 +67,7 @@ class ClientsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"BY_ID", "BY_ID_GRPC"})
+    @EnumSource(names = {"BY_ID", "BY_ID_TCP"})
     void pgjdbcCancelsAQueryOnEveryShard(SharedCluster cluster) throws SQLException {
         try (Connection connection = cluster.freshShop().connect("sslmode=require");
                 Statement statement = connection.createStatement()) {

@@ -24,12 +24,12 @@ class ProgramsTest {
     @ParameterizedTest
     @CsvSource({
         "psql_app.sql, BY_ID",
-        "psycopg_app.py, BY_ID_GRPC",
+        "psycopg_app.py, BY_ID_TCP",
         "asyncpg_app.py, BY_ID",
         "sqlalchemy_app.py, BY_ID",
         "django_app.py, BY_ID",
         "node_postgres_app.js, BY_ID",
-        "postgres_js_app.js, BY_ID_GRPC",
+        "postgres_js_app.js, BY_ID_TCP",
         "drizzle_app.js, BY_ID",
         "prisma_app.js, BY_ID"
     })

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.TestInstance;
 /** Defaults, triggers, placements and errors of COPY FROM. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class CopyTablesTest {
-    private final CopyTwins twins = new CopyTwins(SharedCluster.BY_ID_GRPC);
+    private final CopyTwins twins = new CopyTwins(SharedCluster.BY_ID_TCP);
 
     @AfterAll
     void close() {

@@ -143,7 +143,7 @@ class ConcurrentKeysTest {
     @Test
     void randomWritesThroughTwoRoutersKeepEveryKey() {
         KeyDatabase database = KeyDatabase.on(
-                SharedCluster.BY_ID_GRPC,
+                SharedCluster.BY_ID_TCP,
                 TABLES,
                 "CREATE TABLE c (id int PRIMARY KEY, b int UNIQUE REFERENCES b ON DELETE SET NULL DEFERRABLE INITIALLY DEFERRED)");
         List<String> writes = List.of(

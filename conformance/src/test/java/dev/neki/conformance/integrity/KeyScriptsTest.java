@@ -55,8 +55,8 @@ class KeyScriptsTest {
     }
 
     @TestFactory
-    Stream<DynamicTest> allOverGrpc() {
-        return FILES.stream().flatMap(file -> play(SharedCluster.BY_ID_GRPC, file));
+    Stream<DynamicTest> allOverTcp() {
+        return FILES.stream().flatMap(file -> play(SharedCluster.BY_ID_TCP, file));
     }
 
     /** The oldest shards, compared with a database of one of them. */

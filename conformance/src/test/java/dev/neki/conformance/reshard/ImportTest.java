@@ -15,7 +15,7 @@ class ImportTest {
     @Test
     void aPlainDatabaseIsCopiedFollowedAndThenReadOnly() {
         try (Database source = new Database(SharedPostgres.freshDatabase());
-                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+                Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase())) {
             Village.create(source);
             Village.fill(source);
             String url = Quoting.string(source.endpoint().url());
@@ -44,7 +44,7 @@ class ImportTest {
             assertThat(router.error("INSERT INTO people (name, number) VALUES ('twin', 7)"))
                     .startsWith("23505");
             assertThat(router.workflow("*")).doesNotContain(source.endpoint().password());
-            router.assertNoLeftovers(SharedCluster.BY_ID_GRPC.cluster().shards().values());
+            router.assertNoLeftovers(SharedCluster.BY_ID_TCP.cluster().shards().values());
             assertThat(source.rows(
                             "SELECT pubname FROM pg_publication UNION ALL SELECT slot_name FROM pg_replication_slots"))
                     .isEmpty();
@@ -54,7 +54,7 @@ class ImportTest {
     @Test
     void sequencesSettingsPrivilegesAndExtensionsComeAlong() {
         try (Database source = new Database(SharedPostgres.freshDatabase());
-                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+                Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase())) {
             String name = source.endpoint().database();
             source.run(
                     "CREATE ROLE import_reader",
@@ -96,7 +96,7 @@ class ImportTest {
     @Test
     void aRoleThatOwnsTheTablesAndMayReplicateIsEnough() {
         try (Database source = new Database(SharedPostgres.freshDatabase());
-                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+                Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase())) {
             source.run("""
                     CREATE ROLE import_tenant LOGIN REPLICATION PASSWORD 'tenant';
                     GRANT CREATE ON SCHEMA public TO import_tenant;
@@ -186,7 +186,7 @@ class ImportTest {
 
     @Test
     void anOrdinaryRolesPublicationAndDefaultRoleDoNotSteerACommand() {
-        try (Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+        try (Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase())) {
             String name = router.endpoint().database();
             router.run(
                     "CREATE ROLE import_squatter",
@@ -220,7 +220,7 @@ class ImportTest {
     @Test
     void theCodeOfTheSourcesRolesNeverRunsAsASuperuser() {
         try (Database source = new Database(SharedPostgres.freshDatabase());
-                Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase())) {
+                Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase())) {
             source.run(
                     "CREATE ROLE import_owner; GRANT CREATE ON SCHEMA public TO import_owner; SET ROLE import_owner",
                     """
@@ -272,10 +272,10 @@ class ImportTest {
     void aSourceWithAnotherLocaleOrExtensionVersionIsRefused() {
         String locale = " TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";
         SharedPostgres.execute(SharedPostgres.server().endpoint(), "CREATE DATABASE import_english" + locale);
-        SharedPostgres.execute(SharedCluster.BY_ID_GRPC.router(), "CREATE DATABASE import_english" + locale);
+        SharedPostgres.execute(SharedCluster.BY_ID_TCP.router(), "CREATE DATABASE import_english" + locale);
         try (Database source = new Database(SharedPostgres.server().endpoint().withDatabase("import_english"));
-                Database unlike = new Database(SharedCluster.BY_ID_GRPC.freshDatabase());
-                Database alike = new Database(SharedCluster.BY_ID_GRPC.router().withDatabase("import_english"))) {
+                Database unlike = new Database(SharedCluster.BY_ID_TCP.freshDatabase());
+                Database alike = new Database(SharedCluster.BY_ID_TCP.router().withDatabase("import_english"))) {
             source.run("CREATE EXTENSION pg_trgm VERSION '1.4'");
             String url = Quoting.string(source.endpoint().url());
             for (String function : List.of("import_schema", "import_rows")) {

@@ -25,8 +25,8 @@ class KeyChangeTest {
             "CREATE TABLE orders (id bigint, customer_id bigint, total numeric, name text)";
     private static final String ROWS = "INSERT INTO orders SELECT n, n % 17, n, 'order' FROM generate_series(1, 200) n";
 
-    private final LocalCluster cluster = SharedCluster.BY_ID_GRPC.cluster();
-    private final Database router = new Database(SharedCluster.BY_ID_GRPC.freshDatabase());
+    private final LocalCluster cluster = SharedCluster.BY_ID_TCP.cluster();
+    private final Database router = new Database(SharedCluster.BY_ID_TCP.freshDatabase());
     private final Database other = new Database(
             SharedCluster.secondRouter().withDatabase(router.endpoint().database()));
     private final Database postgres = new Database(SharedPostgres.freshDatabase());
@@ -164,7 +164,7 @@ class KeyChangeTest {
         try (Database first = shard("shard1")) {
             first.run("SELECT pg_advisory_lock(7)");
             CompletableFuture<String> count = Sql.meanwhile(() -> other.value("SELECT late_count()"));
-            Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+            Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
             router.run("SELECT __neki.switch_workflow(wait => false)");
             router.await("waiting_for LIKE '%may call a function that uses tables'");
             first.run("SELECT pg_advisory_unlock(7)");
@@ -184,7 +184,7 @@ class KeyChangeTest {
          CREATE FUNCTION __neki.write_shadow(text, boolean, text[]) RETURNS void LANGUAGE sql SET lock_timeout = 0
          AS 'SELECT pg_advisory_xact_lock_shared(7); SELECT __neki.write_now($1, $2, $3)'""", "SELECT pg_advisory_lock(7)");
             router.run("SELECT __neki.change_shard_key('orders', '{customer_id}', wait => false)");
-            Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+            Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
             assertThat(second.value("SELECT count(*) FROM pg_locks WHERE relation = 'orders'::regclass"))
                     .isNotEqualTo("0");
             both("ALTER TABLE orders ADD note text DEFAULT 'late'");

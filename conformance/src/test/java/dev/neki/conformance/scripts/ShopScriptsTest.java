@@ -36,7 +36,7 @@ class ShopScriptsTest {
     /** Each layout once, with both transports among them. The profile {@code long} has every pair of the two. */
     private static final SharedCluster[] EVERY_LAYOUT = Boolean.getBoolean("neki.long")
             ? SharedCluster.values()
-            : new SharedCluster[] {SharedCluster.ONE_SHARD, SharedCluster.BY_ID_GRPC, SharedCluster.COLOCATED};
+            : new SharedCluster[] {SharedCluster.ONE_SHARD, SharedCluster.BY_ID_TCP, SharedCluster.COLOCATED};
 
     @BeforeAll
     static void readRefusals() throws IOException {
@@ -112,7 +112,7 @@ class ShopScriptsTest {
 
     /** A refusal depends on the layout, and not on the transport. */
     private static Verdict expected(SharedCluster cluster, Case each, Outcome outcome) {
-        String entry = cluster.name().replace("_GRPC", "") + " " + each.name();
+        String entry = cluster.name().replaceFirst("_(TCP|GRPC)$", "") + " " + each.name();
         if (RECORD) {
             refused.remove(entry);
             if (outcome.verdict() == Verdict.REFUSED) {

@@ -84,7 +84,7 @@ class ChangeStreamTest {
     /** Both have a slot from before the script, of which no test confirms anything. */
     @BeforeAll
     static void runScript() {
-        router = SharedCluster.BY_ID_GRPC.freshDatabase();
+        router = SharedCluster.BY_ID_TCP.freshDatabase();
         postgres = SharedPostgres.freshDatabase();
         for (Endpoint server : List.of(router, postgres)) {
             try (Database database = new Database(server)) {

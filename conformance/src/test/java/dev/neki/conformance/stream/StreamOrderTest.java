@@ -40,7 +40,7 @@ class StreamOrderTest {
 
     @BeforeAll
     static void create() {
-        router = SharedCluster.BY_ID_GRPC.freshDatabase("""
+        router = SharedCluster.BY_ID_TCP.freshDatabase("""
                 CREATE TABLE done (at int);
                 CREATE TABLE events (id int, note text);
                 CREATE TABLE ranks (id int PRIMARY KEY, team int, rank int UNIQUE);
@@ -58,7 +58,7 @@ class StreamOrderTest {
     /** Under a replication origin, a commit logs the time that it is told to, as it would that of a clock which is wrong. */
     @Test
     void aCommitFollowsTheEarlierOnesOfAllRoutersWhateverTheShardsClocks() {
-        Endpoint shard = SharedCluster.BY_ID_GRPC
+        Endpoint shard = SharedCluster.BY_ID_TCP
                 .cluster()
                 .shard(new ShardId("shard2"))
                 .primary()

@@ -16,7 +16,7 @@ class BankTest {
 
     @Test
     void throughTwoRouters() {
-        Endpoint first = SharedCluster.BY_ID_GRPC.freshDatabase();
+        Endpoint first = SharedCluster.BY_ID_TCP.freshDatabase();
         run(first, SharedCluster.secondRouter().withDatabase(first.database()));
     }
 

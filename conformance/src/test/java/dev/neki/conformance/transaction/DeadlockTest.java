@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Clients of two routers wait for each other in a circle. */
 class DeadlockTest {
-    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
+    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_TCP);
     private final List<WireClient> clients = new ArrayList<>();
 
     @AfterEach
@@ -39,7 +39,7 @@ class DeadlockTest {
         WireClient migration = connect();
         value(reader, "BEGIN; SELECT n FROM t WHERE id = 6");
         CompletableFuture<String> alter = meanwhile(() -> state(migration, "ALTER TABLE t ADD COLUMN extra int"));
-        Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+        Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
         assertThat(state(reader, "SELECT n FROM t WHERE id = 2; COMMIT")).isEqualTo("ok");
         assertThat(alter.join()).isEqualTo("ok");
     }
@@ -55,7 +55,7 @@ class DeadlockTest {
         value(writer, "BEGIN; SELECT 1");
         CompletableFuture<String> write = meanwhile(() -> state(
                 writer, "WITH u AS (UPDATE t SET n = n + 1 RETURNING id) INSERT INTO copies SELECT id + 1, 0 FROM u"));
-        Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 1);
+        Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
         value(database, ddl);
         value(holder, "COMMIT");
         assertThat(write.join()).isEqualTo("ok");

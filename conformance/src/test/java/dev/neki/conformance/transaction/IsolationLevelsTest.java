@@ -35,7 +35,7 @@ class IsolationLevelsTest {
 
     @BeforeAll
     static void createTables() {
-        first = FourKeys.tables(SharedCluster.BY_ID_GRPC);
+        first = FourKeys.tables(SharedCluster.BY_ID_TCP);
         second = SharedCluster.secondRouter().withDatabase(first.database());
     }
 

@@ -68,7 +68,7 @@ class RecoveryTest {
     /** The check on the last shard waits for longer than recovery, or the decider's Postgres, would. */
     @Test
     void aSlowCommitIsLeftToItsRouter() {
-        Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
+        Endpoint database = FourKeys.tables(SharedCluster.BY_ID_TCP);
         value(SharedCluster.secondRouter(), "SELECT 1");
         SharedPostgres.execute(
                 database,

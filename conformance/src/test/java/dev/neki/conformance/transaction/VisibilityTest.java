@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class VisibilityTest {
     private static final int ROUNDS = 120;
 
-    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_GRPC);
+    private final Endpoint database = FourKeys.tables(SharedCluster.BY_ID_TCP);
     private final WireClient client = WireClient.connect(database);
     private final WireClient other =
             WireClient.connect(SharedCluster.secondRouter().withDatabase(database.database()));
@@ -52,7 +52,7 @@ class VisibilityTest {
     void aWriteThatWaitsForARowLetsItsHolderCommit() {
         value(other, "BEGIN; UPDATE t SET n = 10 WHERE id IN (1, 2); INSERT INTO t VALUES (3202)");
         CompletableFuture<String> write = meanwhile(() -> value(client, "UPDATE t SET n = n + 1"));
-        Sql.awaitLockWaits(SharedCluster.BY_ID_GRPC, 2);
+        Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 2);
         assertThat(value(other, "COMMIT")).isEqualTo("COMMIT");
         assertThat(write.join()).isEqualTo("UPDATE 4");
         assertThat(value(client, "SELECT sum(n) FROM t")).isEqualTo("24");
