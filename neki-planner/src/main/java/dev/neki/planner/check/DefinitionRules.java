@@ -45,7 +45,7 @@ import java.util.stream.Stream;
  * @param searchPath the elements of {@code search_path}
  */
 public record DefinitionRules(Catalog catalog, List<String> searchPath, String role) {
-    /** Throws {@link BindException} with Postgres's SQLSTATE, or the parser's exception for a routine's body. */
+    /** Throws {@code BindException} with Postgres's SQLSTATE, or the parser's exception for a routine's body. */
     public void check(DdlStatement statement) {
         Binder binder = binder(catalog);
         CatalogNames names = new CatalogNames(catalog, binder.searchPath());

@@ -64,7 +64,7 @@ public record MaintenanceRules(CatalogNames names) {
             "skip_database_stats",
             "only_database_stats");
 
-    /** Throws {@link BindException} with Postgres's SQLSTATE. */
+    /** Throws {@code BindException} with Postgres's SQLSTATE. */
     public void check(Statement statement) {
         switch (statement) {
             case Copy copy -> check(copy);

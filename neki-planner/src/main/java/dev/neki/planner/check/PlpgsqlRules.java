@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public record PlpgsqlRules(Binder binder, @Nullable PgFunction routine) {
     private static final Pattern PREDEFINED = Pattern.compile("found|new|old|tg_\\w+|sqlstate|sqlerrm|\\$\\d+");
 
-    /** Throws {@link BindException} with Postgres's SQLSTATE, or the parser's exception. */
+    /** Throws {@code BindException} with Postgres's SQLSTATE, or the parser's exception. */
     public void check(String code) {
         Body body = Plpgsql.parse(code);
         Predicate<String> isVariable = PREDEFINED.asMatchPredicate().or(names(body)::contains);
