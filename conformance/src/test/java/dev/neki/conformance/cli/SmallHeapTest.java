@@ -140,6 +140,15 @@ class SmallHeapTest {
     }
 
     @Test
+    void aRowThatTheHeapCannotHoldFailsItsStatementAlone() {
+        assertThat(client.query("SELECT repeat('x', 200000000) FROM customers WHERE name = 'Name 1'")
+                        .error()
+                        .sqlState())
+                .isEqualTo("53200");
+        assertThat(first("SELECT count(*) FROM customers")).isEqualTo("1000000");
+    }
+
+    @Test
     void aSortAndADistinctCountSpill() {
         assertThat(first("SELECT o.id" + FROM + " ORDER BY o.id + c.id - c.id DESC OFFSET 9999998"))
                 .isEqualTo("1");

@@ -328,11 +328,17 @@ public final class ShardStream implements ShardRows, StreamingReply {
 
     @Override
     public void rows(ByteBuf buffer, int offset, int length, int count) {
-        if (closed) {
+        if (closed || failed) {
             return;
         }
         fetchedBytes += length;
-        coalescer.add(buffer, offset, length);
+        try {
+            coalescer.add(buffer, offset, length);
+        } catch (OutOfMemoryError tooLarge) {
+            fail(Diagnostic.error("53200", "out of memory")
+                    .withDetail("The router has no room for a row of " + length + " bytes.")
+                    .withHint("Ask for smaller rows, or give the router a larger heap."));
+        }
     }
 
     private void enqueue(RowBatch batch) {
