@@ -219,6 +219,18 @@ CREATE TEMP VIEW own AS TABLE tickets;
 SELECT nextval('tickets_id_seq');
 ROLLBACK;
 
+-- # the right to insert gives none to call an identity's sequence
+BEGIN;
+CREATE ROLE filing_clerk;
+CREATE TABLE stubs (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n bigint); SELECT __neki.shard_table('stubs');
+GRANT ALL ON stubs TO filing_clerk;
+SET ROLE filing_clerk;
+SAVEPOINT granted;
+SELECT nextval('stubs_id_seq');
+ROLLBACK TO granted;
+INSERT INTO stubs (n) VALUES (nextval('stubs_id_seq'));
+ROLLBACK;
+
 -- # refused
 UPDATE accounts SET (name, balance) = (SELECT n, amount FROM entries ORDER BY random() LIMIT 1);
 

@@ -80,6 +80,19 @@ class CatalogAsWrittenTest {
         }
     }
 
+    /** The extension's name, with a schema that a role may have named, must not be put into a string. */
+    @Test
+    void aTriggersArgumentsAndNamesStayAsTheyAre() {
+        try (Talk admin = new Talk(SmallCluster.shard(1)).run("BEGIN", "CREATE EXTENSION IF NOT EXISTS moddatetime")) {
+            assertThat(admin.ask("""
+                            SELECT string_agg((__neki.trigger_as_written(printed) = printed)::text, ' ') FROM (VALUES
+                                ($$CREATE TRIGGER t EXECUTE FUNCTION f(' EXECUTE FUNCTION __neki.moddatetime(')$$),
+                                ($$CREATE TRIGGER " EXECUTE FUNCTION __neki.moddatetime(" EXECUTE FUNCTION f()$$),
+                                ($$CREATE TRIGGER "it's" EXECUTE FUNCTION __neki.moddatetime('at')$$),
+                                ($$EXECUTE FUNCTION __neki.moddatetime('at')$$)) AS triggers (printed)""")).isEqualTo("true true false false");
+        }
+    }
+
     /** Without a parenthesis, the rule's second action would be a statement of its own in a dump. */
     @ParameterizedTest
     @ValueSource(

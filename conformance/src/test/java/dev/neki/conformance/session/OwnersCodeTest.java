@@ -315,6 +315,31 @@ class OwnersCodeTest {
         }
     }
 
+    /** A REVOKE in another database leaves this one's helpers as they are. */
+    @Test
+    void whenAnUpsertMovesARowAfterTheRoleHasLostTheOwnersRights() {
+        String upsert = "INSERT INTO safes VALUES (%d, 1) ON CONFLICT (label) DO UPDATE SET id = excluded.id";
+        try (Talk admin = admin()) {
+            admin.run("""
+                    CREATE ROLE keeper ROLE ann;
+                    CREATE TABLE safes (id int PRIMARY KEY, label int UNIQUE, secret int);
+                    CREATE TABLE dials (id int PRIMARY KEY);
+                    SELECT __neki.shard_table('safes'), __neki.shard_table('dials');
+                    INSERT INTO safes VALUES (1, 1);
+                    ALTER TABLE safes OWNER TO keeper;
+                    ALTER TABLE dials ADD FOREIGN KEY (id) REFERENCES safes, OWNER TO ann;
+                    GRANT SELECT ON dials TO keeper;
+                    GRANT INSERT, UPDATE, SELECT (id, label) ON safes TO bob""");
+            try (Talk bob = new Talk(BOB.withDatabase(DATABASE))) {
+                assertThat(bob.ask(upsert.formatted(2))).isEqualTo("INSERT 0 1");
+                Talk.once(ROUTER, "REVOKE keeper FROM ann");
+                assertThat(bob.ask(upsert.formatted(1))).isEqualTo("0A000");
+            } finally {
+                admin.run("DROP TABLE dials, safes; DROP ROLE keeper");
+            }
+        }
+    }
+
     @Test
     void whenAnUpsertMovesARowThatTheRolesTableMayReferTo() {
         try (Talk admin = admin().run("BEGIN")) {

@@ -133,14 +133,19 @@ final class RemoteConversation implements Conversation, RouterLink.Stream {
         boolean breaks = held;
         reply = null;
         held = false;
-        broken = breaks ? cause : null;
-        closeStream();
-        if (waiting != null) {
-            waiting.failed(cause, sent);
+        if (breaks) {
+            broken = cause;
         }
-        offerRoom();
-        if (breaks && !closed) {
-            listener.lost(cause);
+        closeStream();
+        try {
+            if (waiting != null) {
+                waiting.failed(cause, sent);
+            }
+            offerRoom();
+        } finally {
+            if (breaks && !closed) {
+                listener.lost(cause);
+            }
         }
     }
 

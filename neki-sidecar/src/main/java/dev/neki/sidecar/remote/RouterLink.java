@@ -104,7 +104,7 @@ final class RouterLink extends Link {
             // One session's fault must not end the others' transactions.
             LOG.error("a reply from {} could not be handled", sidecar, failure);
             close(stream);
-            receiver.ended(Failures.of(failure), true);
+            end(receiver, Failures.of(failure), true);
         }
     }
 
@@ -133,7 +133,15 @@ final class RouterLink extends Link {
         }
         List<Stream> cutOff = List.copyOf(streams.values());
         streams.clear();
-        cutOff.forEach(stream -> stream.ended(cause, greeted));
+        cutOff.forEach(stream -> end(stream, cause, greeted));
+    }
+
+    private void end(Stream stream, Diagnostic cause, boolean sent) {
+        try {
+            stream.ended(cause, sent);
+        } catch (RuntimeException failure) {
+            LOG.error("a failure of {} could not be handled", sidecar, failure);
+        }
     }
 
     private void greet(int version) {

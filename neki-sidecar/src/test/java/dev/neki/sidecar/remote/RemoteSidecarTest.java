@@ -3,11 +3,14 @@ package dev.neki.sidecar.remote;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.Frames;
 import dev.neki.sidecar.Sidecar;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
@@ -53,6 +56,28 @@ class RemoteSidecarTest implements Pipe {
 
         assertThatThrownBy(() -> ready.getNow(null))
                 .hasMessageContaining("lost the connection to the sidecar of shard1 at db1:7432");
+    }
+
+    @Test
+    void aCallbackThatThrowsLeavesNoOtherStreamWaiting() {
+        List<String> failed = new ArrayList<>();
+        RouterLink link = new RouterLink(clock.eventLoop(), "the sidecar");
+        for (int count = 0; count < 3; count++) {
+            link.open(new RouterLink.Stream() {
+                @Override
+                public void frame(byte type, ByteBuf buffer, int offset, int length, int rows) {}
+
+                @Override
+                public void ended(Diagnostic cause, boolean sent) {
+                    failed.add(cause.sqlState());
+                    throw new IllegalStateException("a session's fault");
+                }
+            });
+        }
+
+        link.closed("gone");
+
+        assertThat(failed).containsExactly("08001", "08001", "08001");
     }
 
     @Test

@@ -57,10 +57,7 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
         // The rows that refer to a row by its shard key would be left behind.
         String guards = catalog.foreignKeysTo(table).stream()
                 .filter(new GlobalKeys(placements)::isLocal)
-                .map(key -> "IF %s THEN RETURN to_jsonb(%s::text); END IF;"
-                        .formatted(
-                                mayBeReferred(table, key, catalog),
-                                Quoting.string(catalog.relation(key.relation()).name())))
+                .map(key -> guard(table, key, catalog))
                 .sorted()
                 .collect(joining("\n"));
         String take = """
@@ -95,13 +92,22 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
                 + KeySql.function(index.id() + "_put", signature, put, table, anchor);
     }
 
-    /** Planning a scan runs code that the table's owner has chosen, so a table of a lesser role counts as referring. */
-    private static String mayBeReferred(Relation table, ForeignKey key, Catalog catalog) {
+    /**
+     * Writes the statements that return the referring table's name if one of its rows may refer to the row. Planning a scan runs
+     * code that the table's owner has chosen, so a table of a lesser role counts as referring. That is tested again at run time,
+     * since a role can lose a membership without any change to this database.
+     */
+    private static String guard(Relation table, ForeignKey key, Catalog catalog) {
         Relation referrer = catalog.relation(key.relation());
-        return catalog.withDescendants(referrer).stream()
-                        .allMatch(part -> catalog.hasPrivilegesOf(part.owner(), table.owner()))
-                ? "EXISTS (SELECT FROM %s referrer WHERE %s)".formatted(KeySql.rowsOf(referrer), refers(key, catalog))
-                : "true";
+        String refuse = "RETURN to_jsonb(%s::text);".formatted(Quoting.string(referrer.name()));
+        if (!catalog.withDescendants(referrer).stream()
+                .allMatch(part -> catalog.hasPrivilegesOf(part.owner(), table.owner()))) {
+            return refuse;
+        }
+        return """
+                IF EXISTS (SELECT FROM pg_class WHERE oid IN (SELECT %1$s UNION SELECT relid FROM pg_partition_tree(%1$s))
+                           AND NOT pg_has_role(relowner, current_user, 'USAGE')) THEN %2$s END IF;
+                IF EXISTS (SELECT FROM %3$s referrer WHERE %4$s) THEN %2$s END IF;""".formatted(KeySql.regclass(referrer), refuse, KeySql.rowsOf(referrer), refers(key, catalog));
     }
 
     private static String refers(ForeignKey key, Catalog catalog) {

@@ -57,7 +57,7 @@ public final class SchemaChange implements TransactionHook {
     private final List<ShardId> members;
     private final Sidecars sidecars;
     private final Shards shards;
-    private final Sidecars.Leases announcement;
+    private Sidecars.Leases announcement;
     private long epoch;
     private boolean ended;
     private @Nullable Reading lastRead;
@@ -75,7 +75,30 @@ public final class SchemaChange implements TransactionHook {
         this.sidecars = sidecars;
         this.shards = shards;
         this.scope = mayHaveScope(before) ? ChangeScope.LOCKED : null;
-        this.announcement = sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
+        this.announcement = announce();
+    }
+
+    private Sidecars.Leases announce() {
+        return sidecars.lease(members, sidecar -> sidecar.announceEpochChange(database.name()));
+    }
+
+    /**
+     * A sidecar in another process loses the announcement with its connection, and then lets statements of the old epoch wait
+     * unchecked behind this change's locks. Only giving a lease back tells whether it was held throughout, so a new one overlaps it.
+     */
+    private void confirmAnnouncement() {
+        if (members.stream().noneMatch(shard -> sidecars.of(shard).isShared())) {
+            return;
+        }
+        Sidecars.Leases first = announcement;
+        announcement = announce();
+        if (!first.release()) {
+            throw Diagnostic.error(
+                            SqlState.SERIALIZATION_FAILURE,
+                            "the connection to a sidecar was lost during this change of the schema")
+                    .withHint("The transaction might succeed if retried.")
+                    .toException();
+        }
     }
 
     /**
@@ -163,6 +186,7 @@ public final class SchemaChange implements TransactionHook {
     /** The schema that this change replaces may be later than the one that it started from. */
     @Override
     public void lastBeforeCommit() {
+        confirmAnnouncement();
         if (authorsConnection == null || members.size() == 1) {
             return;
         }

@@ -1,7 +1,11 @@
 package dev.neki.server.engine.sequence;
 
 import dev.neki.parser.Parser;
+import dev.neki.parser.ast.FunctionCall;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -90,7 +94,7 @@ public final class SequenceFunctions {
     private Source open(String name) {
         Relation sequence = SequenceNames.resolve(name, context);
         boolean mayCall = holds(sequence, "USAGE", "UPDATE");
-        if (!mayCall && !fillsOwnIdentity(sequence)) {
+        if (!mayCall && (isCalledByClient(sequence) || !fillsOwnIdentity(sequence))) {
             throw denied(sequence);
         }
         requireWritable(sequence, "nextval");
@@ -150,6 +154,20 @@ public final class SequenceFunctions {
                         .anyMatch(table -> placements.of(table).placement() instanceof Placement.Single)
                 || schema.catalog().userObjects().relations().stream()
                         .allMatch(table -> placements.of(table).shards().size() == 1);
+    }
+
+    /** Whether the client's statement inserts nothing that could need an identity, or has a call that may mean this sequence. */
+    private boolean isCalledByClient(Relation sequence) {
+        Statement statement = context.frame().statement();
+        if (statement == null || context.frame().invocation().internal()) {
+            return false;
+        }
+        return (statement instanceof Query && targets().findAny().isEmpty())
+                || Trees.findAll(statement, FunctionCall.class).stream()
+                        .filter(call -> call.name().name().equals("nextval"))
+                        .flatMap(call -> Trees.findAll(call, Literal.class).stream())
+                        .anyMatch(name -> name.kind() == Literal.Kind.STRING
+                                && SequenceNames.resolve(name.value(), context).equals(sequence));
     }
 
     /** An identity column needs no privilege on its sequence. */

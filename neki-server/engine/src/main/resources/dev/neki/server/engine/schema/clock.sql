@@ -110,9 +110,12 @@ RETURN __neki.printed_as_written(pg_get_function_arguments(routine));
 CREATE OR REPLACE FUNCTION __neki.pg_get_function_arg_default(routine oid, place integer) RETURNS text LANGUAGE sql STABLE STRICT
 RETURN __neki.printed_as_written(pg_get_function_arg_default(routine, place));
 
--- Has the extension's moddatetime in place of the one in triggers.sql.
+-- Has the extension's moddatetime in place of the one in triggers.sql. Strings and quoted names stay whole, since the
+-- extension's schema may have any name.
 CREATE OR REPLACE FUNCTION __neki.trigger_as_written(printed text) RETURNS text LANGUAGE sql STABLE STRICT
-RETURN regexp_replace(printed, '(^| )EXECUTE FUNCTION (?:__neki|"__neki")\.(?:moddatetime|"moddatetime")\(', '\1EXECUTE FUNCTION ' || coalesce(
+RETURN regexp_replace(printed,
+    $$^((?:(?:[^'"]|'[^']*'|"[^"]*")* )?)EXECUTE FUNCTION (?:__neki|"__neki")\.(?:moddatetime|"moddatetime")\($$,
+    '\1EXECUTE FUNCTION ' || coalesce(
     (SELECT replace(p.oid::regproc::text, '\', '\\') FROM pg_proc p JOIN pg_extension e ON e.extnamespace = p.pronamespace
      WHERE e.extname = 'moddatetime' AND p.proname = 'moddatetime' AND p.pronargs = 0), '__neki.moddatetime') || '(');
 

@@ -40,9 +40,18 @@ class UtilityStatementsTest extends OnScriptedShards {
     }
 
     @Test
+    void aChangeThatASidecarHasForgottenDoesNotCommit() {
+        engine.shard(2).breakNextLeases(1);
+        assertThat(client.failure(CREATE).sqlState()).isEqualTo("40001");
+        assertThat(committed(CREATE)).isEmpty();
+        assertThat(engine.events("release epoch change")).hasSameSizeAs(engine.events("announce epoch change"));
+    }
+
+    @Test
     void severalChangesInOneTransactionStartOneEpoch() {
         client.run("BEGIN", CREATE, "DROP TABLE shelves", "COMMIT");
-        assertThat(engine.events("announce epoch change")).hasSize(3);
+        // Each shard hears of it before the first change, and once more at the commit.
+        assertThat(engine.events("announce epoch change")).hasSize(6);
         assertThat(shardsThatRan("__neki.advance_epoch(")).hasSize(3);
     }
 
