@@ -28,6 +28,7 @@ INSERT INTO accounts SELECT generate_series(20, 28);
 SELECT count(DISTINCT first), count(DISTINCT second) FROM accounts;
 ANALYZE accounts;
 SELECT relname, reltuples FROM pg_class WHERE relname IN ('accounts', 'accounts_pkey');
+SELECT wanted.* FROM pg_class AS c (a, name, c, d, e, f, g, h, i, j, estimate), LATERAL (SELECT estimate) AS wanted WHERE name = 'accounts';
 BEGIN;
 SELECT pg_current_xact_id_if_assigned() IS NULL;
 UPDATE accounts SET balance = 1 WHERE id = 2;

@@ -172,11 +172,18 @@ final class CodeAsWritten {
         return replacement;
     }
 
+    /** A star inside {@code EXISTS} or a subquery shows no estimate, and should not make the router ask all shards. */
+    private boolean returnsStar() {
+        return statement instanceof Select select
+                && select.items().stream()
+                        .anyMatch(item -> item.expression() instanceof ColumnRef column && column.star());
+    }
+
     private boolean mayShowWrappers(Relation relation) {
         return switch (relation.name()) {
             case "pg_policies", "pg_rules" -> true;
             case "triggers" -> triggersHaveStandIns();
-            case "pg_class" -> hasShards && (isNamed("reltuples") || isNamed("relpages"));
+            case "pg_class" -> hasShards && (isNamed("reltuples") || isNamed("relpages") || returnsStar());
             case "check_constraints" -> checksHaveWrappers();
             default -> routinesHaveWrappers();
         };
