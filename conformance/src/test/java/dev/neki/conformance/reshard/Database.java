@@ -65,7 +65,10 @@ public final class Database implements AutoCloseable {
         assertThat(workflow(condition)).as(() -> workflow("*")).isEqualTo("t");
     }
 
-    /** Checks that the database is sound, and that a workflow has left nothing on these servers. */
+    /**
+     * Checks that the database is sound, and that a workflow has left nothing on these servers. The view through which the router
+     * reads a table as its owner lasts as long as the table, and is no workflow's.
+     */
     public void assertNoLeftovers(Collection<EmbeddedPostgres> servers) {
         assertThat(rows("SELECT * FROM __neki.verify()")).isEmpty();
         for (EmbeddedPostgres server : servers) {
@@ -74,6 +77,7 @@ public final class Database implements AutoCloseable {
                         SELECT slot_name FROM pg_replication_slots WHERE database = current_database()
                         UNION ALL SELECT pubname FROM pg_publication UNION ALL SELECT tgname FROM pg_trigger WHERE tgname = 'neki_move'
                         UNION ALL SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace('pg_neki_move')
+                            AND relname NOT IN (SELECT format('rows_%s_%s', oid, relowner) FROM pg_class)
                         OR relreplident = 'f' AND relnamespace = to_regnamespace('public')""")).isEmpty();
             }
         }
