@@ -108,3 +108,8 @@ SELECT owners_count();
 SELECT looped_count() FROM countries;
 SELECT @? 6::bigint;
 SELECT query_to_xml('TABLE orders ORDER BY id', true, true, '');
+
+-- # places
+SELECT count(*) FROM orders a JOIN orders b ON a.ctid = b.ctid;
+SELECT count(DISTINCT ctid) FROM orders;
+SELECT count(*) FROM orders WHERE ctid IN (SELECT ctid FROM orders ORDER BY id LIMIT 3);
