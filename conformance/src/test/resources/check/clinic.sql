@@ -23,6 +23,6 @@ CREATE FUNCTION visits_of(practice int) RETURNS bigint LANGUAGE plpgsql STABLE
     AS 'BEGIN RETURN (SELECT count(*) FROM visits WHERE practice_id = practice); END';
 CREATE FUNCTION all_visits() RETURNS bigint LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT count(*) FROM visits); END';
 CREATE PROCEDURE survey(oldest date) LANGUAGE plpgsql
-    AS 'BEGIN PERFORM count(DISTINCT ctid) FROM visits WHERE day < oldest; END';
+    AS 'BEGIN PERFORM id FROM visits WHERE day < oldest AND ctid = ''(0,1)''; END';
 CREATE FUNCTION wal_position() RETURNS pg_lsn LANGUAGE sql AS 'SELECT pg_current_wal_lsn()';
 ANALYZE;
