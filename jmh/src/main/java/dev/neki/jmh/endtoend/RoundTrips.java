@@ -27,7 +27,7 @@ public final class RoundTrips implements Callable<Integer> {
     private static final Duration ROUND_TRIP = Duration.ofMillis(20);
 
     /** pgbench takes the last of two values for an option. */
-    private static final String ONE_CLIENT = " -c 1 --random-seed=3";
+    private static final String ONE_CLIENT = " -c 1";
 
     @Option(names = "--only", description = "The workloads to run.")
     private Pattern only = Pattern.compile("");
@@ -66,7 +66,7 @@ public final class RoundTrips implements Callable<Integer> {
             application.load(router);
         }
         for (Map.Entry<String, String> workload : wanted) {
-            Pgbench.rate(router, workload.getValue() + " -c 1 -T 2", "");
+            Pgbench.rate(router, workload.getValue() + ONE_CLIENT + " -T 2", "");
             double near = seconds(router, workload.getValue(), Duration.ZERO);
             double far = seconds(router, workload.getValue(), ROUND_TRIP);
             System.out.printf(
@@ -75,9 +75,11 @@ public final class RoundTrips implements Callable<Integer> {
     }
 
     private double seconds(Target router, String options, Duration roundTrip) throws IOException {
+        // A mix of scripts must be the same mix each time. A single script must not repeat its keys.
+        String seed = options.indexOf(" -f ") == options.lastIndexOf(" -f ") ? "" : " --random-seed=3";
         SlowNetwork.setRoundTrip(roundTrip);
         try {
-            return 1 / Pgbench.rate(router, options + ONE_CLIENT + " -t " + transactions, "");
+            return 1 / Pgbench.rate(router, options + ONE_CLIENT + seed + " -t " + transactions, "");
         } finally {
             SlowNetwork.setRoundTrip(Duration.ZERO);
         }
