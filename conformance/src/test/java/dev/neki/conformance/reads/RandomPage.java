@@ -4,11 +4,16 @@ import java.util.List;
 
 /** Writes the queries with which an application shows one page of a blog. Each has one right answer, in one order. */
 final class RandomPage {
+    /** A vacuum would change Postgres's plans, and so the rows that it reads, at some moment in a test. */
+    private static final String NO_AUTOVACUUM = " WITH (autovacuum_enabled = off)";
+
     /** No two of the tables are sharded alike, and each has an index for every way in which it is joined or sorted. */
     static final List<String> SCHEMA = List.of(
-            "CREATE TABLE authors (id int PRIMARY KEY, name text COLLATE \"en-x-icu\" NOT NULL, boss int, joined date NOT NULL)",
-            "CREATE TABLE posts (id int PRIMARY KEY, author int, at timestamptz NOT NULL, slug text, tags int[])",
-            "CREATE TABLE replies (id bigint PRIMARY KEY, post int NOT NULL, author int, body text)",
+            "CREATE TABLE authors (id int PRIMARY KEY, name text COLLATE \"en-x-icu\" NOT NULL, boss int, joined date NOT NULL)"
+                    + NO_AUTOVACUUM,
+            "CREATE TABLE posts (id int PRIMARY KEY, author int, at timestamptz NOT NULL, slug text, tags int[])"
+                    + NO_AUTOVACUUM,
+            "CREATE TABLE replies (id bigint PRIMARY KEY, post int NOT NULL, author int, body text)" + NO_AUTOVACUUM,
             "SELECT __neki.shard_table('authors'), __neki.shard_table('posts'), __neki.shard_table('replies')",
             "INSERT INTO authors SELECT n * 3001 % 8009, 'name ' || n * 3001 % 8009, nullif(n / 3 * 3001 % 8009, 0),"
                     + " date '1990-01-01' + n * 7 % 8000 FROM generate_series(1, 8008) n",

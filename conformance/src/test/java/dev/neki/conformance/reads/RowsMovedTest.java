@@ -1,6 +1,7 @@
 package dev.neki.conformance.reads;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.LONG;
 
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
@@ -10,7 +11,9 @@ import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.embedded.Endpoint;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -60,6 +63,8 @@ class RowsMovedTest {
                 if (outcome.equals(Outcome.SAME)) {
                     long read = rowsRead(expected, sql);
                     long moved = rowsMoved(actual, sql);
+                    System.out.println(
+                            "MV " + count + " " + moved + " " + (ALWAYS_ALLOWED + MOVED_FOR_EACH_READ * read));
                     if (moved > ALWAYS_ALLOWED + MOVED_FOR_EACH_READ * read) {
                         problems.add("%d rows moved where Postgres reads %d: %s".formatted(moved, read, sql));
                     }
@@ -115,12 +120,14 @@ class RowsMovedTest {
     void aWrongEstimateCostsAPartOfTheTable(String sql) {
         try (WireClient expected = WireClient.connect(postgres);
                 WireClient actual = WireClient.connect(router)) {
+            Set<Long> moved = new HashSet<>();
             for (String start : List.of("SELECT 1", "BEGIN; SELECT 1")) {
                 List.of(expected, actual).forEach(client -> client.query(start).orThrow());
                 assertThat(Comparison.of(sql, actual.query(sql), expected.query(sql)))
                         .isEqualTo(Outcome.SAME);
-                assertThat(rowsMoved(actual, sql)).isLessThan(8000);
+                moved.add(rowsMoved(actual, sql));
             }
+            assertThat(moved).singleElement(LONG).isLessThan(6000);
         }
     }
 

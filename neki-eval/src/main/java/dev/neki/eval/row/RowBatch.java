@@ -1,6 +1,7 @@
 package dev.neki.eval.row;
 
 import dev.neki.eval.BigEndian;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +24,17 @@ public final class RowBatch {
         this.bytes = bytes;
         this.start = start;
         this.end = end;
+    }
+
+    /** Returns the rows of several batches as one. They are copied unless there is only one. */
+    public static RowBatch concat(List<RowBatch> batches) {
+        if (batches.size() == 1) {
+            return batches.getFirst();
+        }
+        ByteBuffer all =
+                ByteBuffer.allocate(batches.stream().mapToInt(RowBatch::length).sum());
+        batches.forEach(batch -> all.put(batch.bytes, batch.start, batch.length()));
+        return new RowBatch(all.array(), 0, all.capacity());
     }
 
     /** Returns the offset just past the message that starts at {@code offset}. */

@@ -56,7 +56,7 @@ record BoundedStreams(Workspace workspace, Function<Streams.Choice, Optional<Way
     private Operator bounded(Operator stream, Operator whole, long spareRows) {
         // Tests have few rows, and must see both outcomes.
         Step step = workspace.options().forceSpill()
-                ? new Step.BoundedStream(stream, whole, 2, 0)
+                ? new Step.BoundedStream(stream, whole, 2, 1)
                 : new Step.BoundedStream(stream, whole, spareRows, ROWS_FOR_EACH_WANTED);
         return new Operator(step, stream.fields(), stream.rows());
     }

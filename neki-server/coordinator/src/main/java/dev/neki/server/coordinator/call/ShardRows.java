@@ -17,8 +17,8 @@ public interface ShardRows extends AutoCloseable {
     void prefetch();
 
     /**
-     * Says that the reader will probably stop after so many rows. If those are few, the first fetches are small, and none is
-     * made ahead of the reader. It has no effect on a fetch that has been sent.
+     * Says that the reader will probably stop after so many rows. If those are few, the fetches start small and triple, and none
+     * is made ahead of the reader until they have their full size. It has no effect on a fetch that has been sent.
      */
     void expect(long rows);
 

@@ -25,10 +25,12 @@ import dev.neki.sidecar.Request;
 import dev.neki.topology.ShardId;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +78,10 @@ public final class ShardStream implements ShardRows, StreamingReply {
     private Command.@Nullable Bind unsentBind;
     private long epochOfBind;
 
-    /** Whether the reader may stop soon, so that each fetch waits until it is needed. */
+    /**
+     * Whether the reader may stop soon. Each fetch then waits until it is needed, and is read as one batch: operators size their own
+     * requests by the rows at hand, and so would otherwise do more or less work as the network happens to cut a reply.
+     */
     private boolean cautious;
 
     /**
@@ -260,7 +265,7 @@ public final class ShardStream implements ShardRows, StreamingReply {
             if (fetchedBytes > 0) {
                 long fitting = (long) fetchRows * FETCH_BYTES / fetchedBytes;
                 fetchRows = Math.clamp(fitting, 1, fetchRows * (cautious ? CAUTIOUS_GROWTH : FETCH_GROWTH));
-                cautious &= fetchRows < FIRST_FETCH_ROWS;
+                cautious &= fetchRows < Math.max(FIRST_FETCH_ROWS, fitting);
                 fetchedBytes = 0;
             }
             Command.Bind bind = unsentBind;
@@ -283,8 +288,11 @@ public final class ShardStream implements ShardRows, StreamingReply {
                         "the cursor cannot go on, because a part of its query began after a savepoint that was rolled back",
                         "Fetch from it outside the savepoint, or declare it WITH HOLD and commit first.");
             }
+            if (cautious) {
+                monitor.await(() -> !running || buffered.get() > FETCH_BYTES);
+            }
             boolean ended = !running && tag != null;
-            RowBatch batch = batches.poll();
+            RowBatch batch = cautious ? pollAll() : batches.poll();
             if (batch != null) {
                 long left = buffered.addAndGet(-batch.length());
                 if (left <= FETCH_BYTES && left + batch.length() > FETCH_BYTES) {
@@ -303,6 +311,12 @@ public final class ShardStream implements ShardRows, StreamingReply {
             }
         }
         return null;
+    }
+
+    private @Nullable RowBatch pollAll() {
+        List<RowBatch> all =
+                Stream.generate(batches::poll).takeWhile(Objects::nonNull).toList();
+        return all.isEmpty() ? null : RowBatch.concat(all);
     }
 
     @Override

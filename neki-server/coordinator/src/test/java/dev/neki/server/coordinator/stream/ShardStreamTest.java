@@ -1,6 +1,7 @@
 package dev.neki.server.coordinator.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.neki.eval.Format;
@@ -31,6 +32,18 @@ class ShardStreamTest extends TransactionFixture {
         List<List<String>> rows = statement().run(readCall(1)).text();
         assertThat(rows).isEqualTo(numbers(1000).rows());
         assertThat(events("fetch")).isNotEmpty();
+    }
+
+    @Test
+    void aReaderThatMayStopGetsEachFetchWholeAndNoneAhead() {
+        shard(1).on(READ).returns(numbers(5000));
+        List<ShardRows> streams = statement().openTogether(List.of(readCall(1), readCall(2)));
+        ShardRows rows = streams.getFirst();
+        rows.expect(5);
+        for (int size : List.of(6, 18, 54, 162, 486, 1458)) {
+            assertThat(requireNonNull(rows.next()).count()).isEqualTo(size);
+            assertThat(rows.needsFetch()).isTrue();
+        }
     }
 
     @Test

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive. */
@@ -38,9 +39,8 @@ final class FetchSource implements RowSource {
     private @Nullable RowSource merged;
     private @Nullable Function<List<RowSource>, RowSource> merge;
     private boolean opened;
-    private @Nullable LongSupplier wanted;
-    private long limit = Long.MAX_VALUE;
-    private long given;
+    private LongSupplier wanted = () -> Long.MAX_VALUE;
+    private @Nullable Supplier<@Nullable RowBatch> batches;
     private @Nullable Function<RouteParameter, Bindings.Parameter> givenArrays;
     private int settingsSentAt = -1;
 
@@ -167,30 +167,29 @@ final class FetchSource implements RowSource {
 
     @Override
     public @Nullable RowBatch next() {
-        run.streamBudget().check(given, limit);
-        RowBatch batch = nextFromShards();
-        if (batch != null && limit < Long.MAX_VALUE && run.streamBudget().isCounting()) {
-            given += batch.count();
+        if (batches == null) {
+            batches = start();
         }
-        return batch;
+        return batches.get();
     }
 
-    private @Nullable RowBatch nextFromShards() {
+    private Supplier<@Nullable RowBatch> start() {
         if (!opened) {
             read(run.openLate(calls(run.narrowLate(selector(), shards()))));
         }
-        if (wanted != null) {
-            limit = wanted.getAsLong();
-            wanted = null;
-            streams.forEach(stream -> stream.expect(limit));
-        }
+        long limit = wanted.getAsLong();
+        streams.forEach(stream -> stream.expect(limit));
+        return run.streamBudget().meter(this::nextFromShards, limit);
+    }
+
+    private @Nullable RowBatch nextFromShards() {
         if (settingsSentAt != run.lateValues().rollbacks()) {
             settingsSentAt = run.lateValues().rollbacks();
             sendSettings();
         }
         run.context().checkCanceled();
         if (merged == null && merge != null && streams.size() > 1) {
-            streams.forEach(ShardRows::prefetch);
+            prefetch();
             merged = merge.apply(streams.stream().map(this::source).toList());
         }
         if (merged != null) {

@@ -45,15 +45,41 @@ final class StreamBudget {
         return whole.get();
     }
 
-    /** Whether a route that is read under a limit must call {@link #check}. */
-    boolean isCounting() {
-        return bounded != null;
+    /** Returns the rows of a route that is read under a limit of {@code wanted}. Asking for one more than it may give ends the stream. */
+    Supplier<@Nullable RowBatch> meter(Supplier<@Nullable RowBatch> route, long wanted) {
+        return bounded == null || wanted == Long.MAX_VALUE
+                ? route
+                : new Meter(route, Math.round(bounded.spareRows() + (double) bounded.rowsForEachWanted() * wanted));
     }
 
-    /** Ends the stream if a route that has given so many rows may give no more, for a limit of {@code wanted}. */
-    void check(long given, long wanted) {
-        if (bounded != null && given > bounded.spareRows() + (double) bounded.rowsForEachWanted() * wanted) {
-            throw new Exceeded();
+    /** Cuts the batch in which a route's allowance ends, so that its size has no bearing on the cost. */
+    private final class Meter implements Supplier<@Nullable RowBatch> {
+        private final Supplier<@Nullable RowBatch> route;
+        private long allowed;
+        private @Nullable RowBatch rest;
+
+        Meter(Supplier<@Nullable RowBatch> route, long allowed) {
+            this.route = route;
+            this.allowed = allowed;
+        }
+
+        @Override
+        public @Nullable RowBatch get() {
+            RowBatch batch = rest == null ? route.get() : rest;
+            rest = null;
+            if (batch == null || bounded == null) {
+                return batch;
+            }
+            if (allowed == 0) {
+                throw new Exceeded();
+            }
+            int cut = batch.offsetAfter(allowed);
+            if (cut < batch.end()) {
+                rest = new RowBatch(batch.bytes(), cut, batch.end());
+            }
+            RowBatch given = new RowBatch(batch.bytes(), batch.start(), cut);
+            allowed -= given.count();
+            return given;
         }
     }
 }

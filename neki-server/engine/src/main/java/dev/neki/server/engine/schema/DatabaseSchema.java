@@ -67,6 +67,11 @@ public final class DatabaseSchema {
     private String keysVersion = "";
     private Map<QualifiedName, TableStatistics> statistics = Map.of();
 
+    /** Numbers the readings of the statistics, so that a slow one from before an ANALYZE does not replace the one after it. */
+    private final AtomicLong statisticsReadings = new AtomicLong();
+
+    private long takenReading;
+
     DatabaseSchema(
             String name,
             InternalSql sql,
@@ -234,10 +239,12 @@ public final class DatabaseSchema {
     public void refreshStatistics(boolean always) {
         checkRoles();
         Schema known = get();
+        long reading = statisticsReadings.incrementAndGet();
         Map<QualifiedName, TableStatistics> fresh = readStatistics(known);
         loading.lock();
         try {
-            if (fresh != null && (always || differsNotably(fresh))) {
+            if (fresh != null && reading > takenReading && (always || differsNotably(fresh))) {
+                takenReading = reading;
                 statistics = fresh;
                 loaded = withStatistics(requireNonNull(loaded), fresh);
             }
