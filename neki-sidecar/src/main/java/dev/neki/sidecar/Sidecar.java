@@ -14,7 +14,8 @@ import java.util.concurrent.CompletableFuture;
 public interface Sidecar extends AutoCloseable {
     /**
      * A snapshot taker whose lease is abandoned or expires stays in the gate until this long after it entered. So a router that
-     * leaves sooner need not wait to hear that its lease was unbroken.
+     * leaves sooner need not wait to hear that its lease was unbroken. A committer who has {@linkplain #enterAtOnce entered at
+     * once} stays as long, even if its transaction is not prepared yet.
      */
     Duration ASSURED_STAY = Duration.ofMillis(250);
     /**

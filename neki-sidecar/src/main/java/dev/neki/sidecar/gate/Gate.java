@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +83,7 @@ public final class Gate {
     /** Does the same if nobody who waits or is inside is in the way, and otherwise returns null. */
     public @Nullable Lease tryEnter(@Nullable String transaction, TableSet tables) {
         Holder holder = new Holder(transaction, tables);
+        holder.enteredAtOnce = true;
         change(after -> {
             if (waiting.stream().noneMatch(holder::excludes) && inside.stream().noneMatch(holder::excludes)) {
                 admit(holder, after);
@@ -107,9 +109,23 @@ public final class Gate {
     }
 
     /** Returns the orphans' transactions. */
-    public synchronized List<String> orphans() {
+    public List<String> orphans() {
+        return orphans(holder -> true);
+    }
+
+    /**
+     * Returns those that have ended if the server does not list them as prepared from now on. One that has entered at once may
+     * have done so before its PREPARE, and so has {@link Sidecar#ASSURED_STAY} to get there.
+     */
+    public List<String> orphansToLookUp() {
+        long now = System.nanoTime();
+        return orphans(holder -> !holder.enteredAtOnce || now - holder.since >= Sidecar.ASSURED_STAY.toNanos());
+    }
+
+    private synchronized List<String> orphans(Predicate<Holder> wanted) {
         return inside.stream()
                 .filter(Holder::isOrphan)
+                .filter(wanted)
                 .map(holder -> Objects.requireNonNull(holder.transaction))
                 .toList();
     }
@@ -231,6 +247,7 @@ public final class Gate {
         long since = System.nanoTime();
         long ticket;
         boolean broken;
+        boolean enteredAtOnce;
 
         Holder(@Nullable String transaction, TableSet tables) {
             this.tables = tables;

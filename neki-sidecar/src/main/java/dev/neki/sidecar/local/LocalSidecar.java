@@ -301,7 +301,7 @@ final class LocalSidecar implements Sidecar {
         Set<String> orphans = new HashSet<>();
         for (Database database : databases.values()) {
             database.gate().sweep();
-            orphans.addAll(database.gate().orphans());
+            orphans.addAll(database.gate().orphansToLookUp());
         }
         if (!orphans.isEmpty() && !resolving) {
             resolving = true;

@@ -48,16 +48,30 @@ public final class Commit {
                         ? completedFuture(writers)
                         : stamp.addTo(writers.getFirst()).thenApply(added -> writers))
                 .thenCompose(writers -> writers.size() > 1
-                        ? new TwoPhaseCommit(session, recovery, writers, readOnly).start()
+                        ? new TwoPhaseCommit(session, recovery, writers, readOnly, null).start()
                         : commitInOnePhase(writers.isEmpty() ? onlyShard : writers.getFirst()))
-                // The readers release their row locks and advisory locks only now, so that whoever waits for those
-                // locks sees the writes.
-                .thenCompose(committed -> BufferedReply.whenAllDone(participants.stream()
-                        .filter(Participant::needsEnd)
-                        .filter(reader ->
-                                !(isFar(reader) && !session.tables().mayBeLocked() && reader.tryCommitUnheard()))
-                        .map(this::commitReader)
-                        .toList()));
+                .thenCompose(committed -> commitReaders(participants));
+    }
+
+    /** Does the same for a transaction that has sent nothing yet, and needs no stamp. Call it on the event loop. */
+    public CompletableFuture<Void> start(UnsentWork work) {
+        List<Participant> participants = work.participants();
+        List<Participant> writers = writers(participants);
+        CompletableFuture<Void> committed = writers.size() > 1
+                ? new TwoPhaseCommit(session, recovery, writers, false, work).start()
+                : work.sendRest()
+                        .thenRun(work::requireSuccess)
+                        .thenCompose(done -> commitInOnePhase(writers.getFirst()));
+        return committed.thenCompose(done -> commitReaders(participants));
+    }
+
+    /** The readers release their row locks and advisory locks last, so that whoever waits for those locks sees the writes. */
+    private CompletableFuture<Void> commitReaders(List<Participant> participants) {
+        return BufferedReply.whenAllDone(participants.stream()
+                .filter(Participant::needsEnd)
+                .filter(reader -> !(isFar(reader) && !session.tables().mayBeLocked() && reader.tryCommitUnheard()))
+                .map(this::commitReader)
+                .toList());
     }
 
     /**

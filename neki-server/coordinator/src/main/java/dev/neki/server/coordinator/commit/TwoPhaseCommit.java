@@ -29,10 +29,12 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The two-phase commit of a transaction that has written on several shards. One of them, the deciding shard or decider,
@@ -46,6 +48,8 @@ import java.util.concurrent.locks.LockSupport;
  * <p>The deciding shard's COMMIT is the commit point. Before it, any failure rolls everything back. After it, {@link
  * CommitRecovery} finishes what this class cannot. The deciding shard needs no gate: it commits first, so a reader who
  * has seen the transaction on any shard also finds it there.
+ *
+ * <p>Over a network, the gates are first tried {@linkplain EarlyGates together with the first phase}.
  *
  * <p>The steps run on the event loop. Only those that block, such as the ones after a failure, take a thread.
  */
@@ -74,6 +78,7 @@ final class TwoPhaseCommit {
     private final List<Participant> writers;
     private final Participant decider;
     private final boolean decidesInTransaction;
+    private final @Nullable UnsentWork unsent;
     private final String token;
     private final TransactionName name;
     private final GateEntry gateEntry;
@@ -88,8 +93,15 @@ final class TwoPhaseCommit {
      * @param writers the deciding shard comes first
      * @param readOnly whether the transaction has become READ ONLY since it wrote. The deciding shard then cannot store
      *     the decision in it, and is prepared like the others
+     * @param unsent the transaction's statements, if they are to go with the first phase
      */
-    TwoPhaseCommit(SessionContext session, CommitRecovery recovery, List<Participant> writers, boolean readOnly) {
+    TwoPhaseCommit(
+            SessionContext session,
+            CommitRecovery recovery,
+            List<Participant> writers,
+            boolean readOnly,
+            @Nullable UnsentWork unsent) {
+        this.unsent = unsent;
         this.sidecars = session.sidecars();
         this.keys = session.keys();
         this.recovery = recovery;
@@ -121,34 +133,60 @@ final class TwoPhaseCommit {
         Future<?> heartbeat = loop.scheduleWithFixedDelay(
                 this::sendHeartbeat, HEARTBEAT.toNanos(), HEARTBEAT.toNanos(), TimeUnit.NANOSECONDS);
         return keys.fetch(database, decider.shard())
-                .thenComposeAsync(this::prepare, this::onLoop)
-                .thenCompose(done -> GateAttempt.enterToCommit(
-                        sidecars, prepared.stream().map(Participant::shard).toList(), gateEntry))
-                .thenAccept(entered -> gates = entered.byShard())
+                .thenComposeAsync(this::prepareAndTryGates, this::onLoop)
+                .thenCompose(
+                        early -> early.map(CompletableFuture::completedFuture).orElseGet(this::enterGates))
+                .thenAccept(entered -> gates = entered)
                 .whenCompleteAsync((done, failure) -> heartbeat.cancel(false), this::onLoop);
     }
 
-    private CompletableFuture<Void> prepare(ShardKey deciderKey) {
+    /** Runs the first phase, and gives the gates' leases if it has got them meanwhile. */
+    private CompletableFuture<Optional<Map<ShardId, Lease>>> prepareAndTryGates(ShardKey deciderKey) {
+        List<ShardId> shards = writers.stream().map(Participant::shard).toList();
+        if (!decidesInTransaction || !EarlyGates.areWorthTrying(sidecars, shards)) {
+            return prepare(deciderKey, Request.Admission.AT_ONCE).thenApply(done -> Optional.empty());
+        }
+        EarlyGates early = new EarlyGates(sidecars, loop, shards, gateEntry);
+        return prepare(deciderKey, Request.Admission.IN_GATE)
+                .whenComplete((done, failure) -> {
+                    if (failure != null) {
+                        early.giveUp();
+                    }
+                })
+                .thenCompose(done -> early.afterFirstPhase());
+    }
+
+    private CompletableFuture<Map<ShardId, Lease>> enterGates() {
+        List<ShardId> shards = prepared.stream().map(Participant::shard).toList();
+        return GateAttempt.enterToCommit(sidecars, shards, gateEntry).thenApply(Sidecars.Leases::byShard);
+    }
+
+    /** Takes the admission of the requests that carry unsent work, and so have no connection yet. */
+    private CompletableFuture<Void> prepare(ShardKey deciderKey, Request.Admission admission) {
         List<BufferedReply> replies = writers.stream()
-                .map(writer -> sendFirstPhase(writer, deciderKey))
+                .map(writer -> sendFirstPhase(writer, deciderKey, admission))
                 .toList();
-        return BufferedReply.whenAllDone(replies).thenRun(() -> {
+        return (unsent == null ? BufferedReply.whenAllDone(replies) : unsent.sendRest()).thenRun(() -> {
             for (int index = decidesInTransaction ? 1 : 0; index < writers.size(); index++) {
                 BufferedReply reply = replies.get(index);
-                if (reply.error() == null || reply.inDoubt()) {
+                // A one-shot transaction does not wait for a shard that it has lost, and leaves that to recovery.
+                if (reply.error() == null || (reply.inDoubt() && unsent == null)) {
                     writers.get(index).forgetTransaction();
                     prepared.add(writers.get(index));
                 }
             }
             replies.forEach(Commit::requireNoRollback);
+            if (unsent != null) {
+                unsent.requireSuccess();
+            }
         });
     }
 
-    private BufferedReply sendFirstPhase(Participant writer, ShardKey deciderKey) {
+    private BufferedReply sendFirstPhase(Participant writer, ShardKey deciderKey, Request.Admission admission) {
         BufferedReply reply = new BufferedReply(client::notice);
         if (decidesInTransaction && writer.equals(decider)) {
-            // The deciding shard waits for snapshot takers now, before we hold any gate. If it waited at COMMIT, a
-            // taker that is blocked on one of our gates would deadlock with us.
+            // The deciding shard waits for snapshot takers now, before we are bound to keep any gate. If it waited at
+            // COMMIT, a taker that is blocked on one of our gates would deadlock with us.
             Command bind = deciderKey.bind(
                     "",
                     DECIDE_STATEMENT,
@@ -156,11 +194,16 @@ final class TwoPhaseCommit {
                             List.of(Bindings.Parameter.permit("decide"), Bindings.Parameter.text(0, token)),
                             List.of()));
             List<Command> commands = List.of(bind, Command.Execute.UNNAMED, CHECK_DEFERRED, Command.Execute.UNNAMED);
+            if (unsent != null) {
+                return unsent.send(writer, commands, Request.Wait.SNAPSHOT_TAKERS, admission);
+            }
             writer.send(commands, Request.ANY_EPOCH, false, Request.Wait.SNAPSHOT_TAKERS, reply);
+        } else if (unsent != null) {
+            return unsent.send(writer, UnsentWork.commandsOf(preparing(writer)), Request.Wait.NOBODY, admission);
         } else {
             // We keep the connection for COMMIT PREPARED. Otherwise the pool could fill up with clients that wait for
             // our locks, and leave none with which to release them.
-            Command prepare = new Command.Query(durability(writer) + "PREPARE TRANSACTION " + name.literal());
+            Command prepare = new Command.Query(String.join("; ", preparing(writer)));
             writer.send(List.of(prepare), Request.ANY_EPOCH, true, Request.Wait.NOBODY, reply);
         }
         return reply;
@@ -177,11 +220,14 @@ final class TwoPhaseCommit {
     }
 
     /**
-     * Returns the SQL that makes PREPARE wait for a synchronous standby, whatever the client's {@code
-     * synchronous_commit} is. It always waits for the local disk.
+     * Returns the statements that prepare a shard's part. They wait for a synchronous standby, whatever the client's {@code
+     * synchronous_commit} is. PREPARE always waits for the local disk.
      */
-    private String durability(Participant writer) {
-        return sidecars.directory().shard(writer.shard()).mayBeSynchronous() ? "SELECT __neki.make_durable(); " : "";
+    private List<String> preparing(Participant writer) {
+        String prepare = "PREPARE TRANSACTION " + name.literal();
+        return sidecars.directory().shard(writer.shard()).mayBeSynchronous()
+                ? List.of("SELECT __neki.make_durable()", prepare)
+                : List.of(prepare);
     }
 
     private CompletableFuture<Void> decide() {

@@ -26,12 +26,15 @@ public final class BufferedReply implements Reply {
     private final Consumer<Diagnostic> notices;
     private final CompletableFuture<BufferedReply> done = new CompletableFuture<>();
     private final List<RowBatch> batches = new ArrayList<>(0);
-    private String tag = "";
+    private final List<Completion> completions = new ArrayList<>(1);
     private List<Integer> parameterTypes = List.of();
     private @Nullable List<ColumnDescription> columns;
     private @Nullable PostgresException error;
     private boolean inDoubt;
     private boolean ofPlan;
+
+    /** The end of one statement, and how many batches have come before it. */
+    private record Completion(String tag, int batches) {}
 
     /** Makes one that drops notices. */
     public BufferedReply() {
@@ -84,7 +87,15 @@ public final class BufferedReply implements Reply {
         if (error != null) {
             throw error;
         }
-        return new ShardResult(batches, tag);
+        return new ShardResult(
+                batches, completions.isEmpty() ? "" : completions.getLast().tag());
+    }
+
+    /** Returns the result of one of the statements of a request that has succeeded, counted from 0. */
+    public ShardResult resultOf(int statement) {
+        Completion end = completions.get(statement);
+        int start = statement == 0 ? 0 : completions.get(statement - 1).batches();
+        return new ShardResult(batches.subList(start, end.batches()), end.tag());
     }
 
     /** Returns what a Describe gave, or throws the error. */
@@ -102,7 +113,7 @@ public final class BufferedReply implements Reply {
     public void message(byte type, ByteBuf buffer, int offset, int length) {
         BackendMessage message = decode(buffer, offset, length);
         if (message instanceof BackendMessage.CommandComplete complete) {
-            tag = complete.tag();
+            completions.add(new Completion(complete.tag(), batches.size()));
         } else if (message instanceof BackendMessage.ErrorResponse response) {
             inDoubt = response.diagnostic().isFatal();
             fail(response.diagnostic());

@@ -278,7 +278,8 @@ public final class Participant implements Conversation.Listener {
         send(commands, epoch, false, Wait.NOBODY, admission, reply);
     }
 
-    private void send(
+    /** Does the same with all of those choices. */
+    public void send(
             List<Command> commands, long epoch, boolean keep, Wait waitsFor, Admission admission, Reply reply) {
         List<Command> all = commands;
         if (!closes.isEmpty() && !commands.isEmpty() && !(commands.getFirst() instanceof Command.Query)) {

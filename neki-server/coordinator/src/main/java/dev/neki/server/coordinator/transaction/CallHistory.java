@@ -43,6 +43,11 @@ final class CallHistory {
         }
     }
 
+    /** Takes note of a shard that has run a call without a stream. */
+    void addUsed(ShardId shard) {
+        used.add(shard);
+    }
+
     /** Drops the streams that have ended, so that a statement with very many calls needs bounded memory. */
     private void forgetFinished() {
         open.removeIf(ShardStream::isClosed);

@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.call.TransactionHook;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.connection.BufferedReply;
+import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.helper.HelperCall;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
@@ -30,6 +31,7 @@ import dev.neki.topology.ShardId;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -170,6 +172,22 @@ public final class StatementShards implements Shards {
         ShardCall call = stream.call();
         Request.Wait waits = call.is(Trait.NO_SNAPSHOT) ? Request.Wait.NOBODY : snapshots.readWait();
         stream.send(commands(stream), call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch(), waits);
+    }
+
+    /** Tries all the calls of a statement as one of the {@link OneShotTransactions}. Returns their results if it has committed. */
+    public Optional<List<ShardResult>> tryAsOneShot(List<ShardCall> calls) {
+        OneShotTransactions oneShots = transaction.oneShots();
+        if (!oneShots.admit(calls)) {
+            return Optional.empty();
+        }
+        Optional<List<ShardResult>> results = Futures.await(oneShots.start(new OneShotTransactions.Work(
+                calls, scope.epoch(), scope.preparedScope(), scope.tables(), all -> true)));
+        if (results.isEmpty()) {
+            oneShots.undo();
+        } else {
+            calls.forEach(call -> history.addUsed(call.shard()));
+        }
+        return results;
     }
 
     public FollowUpCalls followUps() {

@@ -69,12 +69,14 @@ public final class Transaction implements LockWaiter {
     private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
+    private final OneShotTransactions oneShots = new OneShotTransactions(this);
 
     private @Nullable CompletableFuture<Void> commit;
     private Map<ShardId, Set<String>> hiddenSettings = new HashMap<>();
     private final PrivilegedSetting privilegedSetting = new PrivilegedSetting();
     private long lastNumber;
     private volatile boolean deciding;
+    private volatile boolean committedEarly;
     private volatile boolean hasHadSavepoint;
     private volatile boolean commitsDirectly;
     private volatile @Nullable PostgresException canceled;
@@ -331,9 +333,29 @@ public final class Transaction implements LockWaiter {
             new Tickets(this).take(snapshots.spannedShards());
         }
         participants.awaitIdle();
+        beginDeciding();
+        return startCommit();
+    }
+
+    /** Passes the last point at which a cancel rolls the transaction back. */
+    void beginDeciding() {
         deciding = true;
         monitor.throwIfFailed();
-        return startCommit();
+    }
+
+    /** Takes note that the statement has committed while it still runs. No cancel may fail it any more. */
+    void markCommitted() {
+        committedEarly = true;
+        participants.dropAll();
+        monitor.clear();
+    }
+
+    public OneShotTransactions oneShots() {
+        return oneShots;
+    }
+
+    Commit commits() {
+        return commits;
     }
 
     public void rollBack() {
@@ -354,6 +376,9 @@ public final class Transaction implements LockWaiter {
      */
     @Override
     public void cancel(Diagnostic reason) {
+        if (committedEarly) {
+            return;
+        }
         PostgresException failure = reason.toException();
         lastCancel = failure;
         if (monitor.failure() == null) {
@@ -583,6 +608,7 @@ public final class Transaction implements LockWaiter {
         steps.reset();
         commit = null;
         deciding = false;
+        committedEarly = false;
         hasHadSavepoint = false;
         commitsDirectly = false;
         monitor.clear();

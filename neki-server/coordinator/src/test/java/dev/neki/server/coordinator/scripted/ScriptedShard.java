@@ -299,7 +299,7 @@ public final class ScriptedShard implements Sidecar {
 
     /** Removes from the gate the abandoned commits that are no longer prepared, as a sidecar's sweep does. */
     void resolveOrphans() {
-        Set<String> ended = new HashSet<>(gate.orphans());
+        Set<String> ended = new HashSet<>(gate.orphansToLookUp());
         prepared().forEach(ended::remove);
         gate.resolve(ended);
     }

@@ -63,11 +63,20 @@ record SimulatedSession(Transaction transaction, List<ShardId> shards, History h
         long commitSent = Long.MAX_VALUE;
         History.Outcome outcome = History.Outcome.COMMITTED;
         try {
-            some.forEach(shard -> statement(false, table).run(ShardCall.write(shard, sql, Bindings.NONE)));
+            List<ShardCall> calls = some.stream()
+                    .map(shard -> ShardCall.write(shard, sql, Bindings.NONE))
+                    .toList();
+            if (random.nextInt(3) == 0) {
+                commitSent = history.now();
+                if (statement(false, table).tryAsOneShot(calls).isPresent()) {
+                    calls = List.of();
+                }
+            }
+            calls.forEach(call -> statement(false, table).run(call));
             if (random.nextInt(8) == 0) {
                 transaction.setCharacteristics(transaction.characteristics().withReadOnly(true));
             }
-            commitSent = history.now();
+            commitSent = calls.isEmpty() ? commitSent : history.now();
             transaction.commit();
         } catch (PostgresException failure) {
             transaction.rollBack();

@@ -41,7 +41,7 @@ final class ChangeFeed {
     }
 
     private static ShardCall take(KeyCalls calls, ShardId shard, boolean entriesOnly) {
-        return calls.call(
+        return KeyCalls.call(
                 shard,
                 TAKE,
                 KeyCalls.BINARY,

@@ -110,7 +110,7 @@ public final class ConcurrentBuild {
     }
 
     private JsonNode call(ShardId shard, String function, GlobalIndex index) {
-        ShardCall call = calls.function(
+        ShardCall call = KeyCalls.function(
                 shard, function, KeyCalls.JSON.createArrayNode().add(index.id()).add(name));
         return KeyCalls.result(context.shards().run(call.with(ShardCall.Trait.WRITES)));
     }

@@ -120,7 +120,7 @@ record ConflictingRowMover(KeyCalls calls, GlobalIndex index) {
     }
 
     private ShardResult call(ShardId shard, String function, JsonNode argument) {
-        ShardCall call = calls.call(
+        ShardCall call = KeyCalls.call(
                         shard,
                         "SELECT __neki.call_key_silently($1, $2, $3, $4)",
                         List.of(),

@@ -215,7 +215,7 @@ public final class Conflicts {
         Iterator<ShardResult> results = calls.shards()
                 .runAll(asked.keySet().stream()
                         .map(shard ->
-                                calls.function(shard, index.id() + "_owners", requireNonNull(literals.get(shard))))
+                                KeyCalls.function(shard, index.id() + "_owners", requireNonNull(literals.get(shard))))
                         .toList())
                 .iterator();
         for (List<Conflict> part : asked.values()) {

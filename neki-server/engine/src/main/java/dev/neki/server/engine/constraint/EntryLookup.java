@@ -37,7 +37,7 @@ record EntryLookup(KeyCalls calls, GlobalIndex index, Collection<Long> hashes) {
                 .distinct()
                 .collect(Collectors.groupingBy(index.entries()::shardAt, TreeMap::new, Collectors.toList()));
         return parts.entrySet().stream()
-                .map(part -> calls.call(
+                .map(part -> KeyCalls.call(
                         part.getKey(),
                         FIND,
                         List.of(),

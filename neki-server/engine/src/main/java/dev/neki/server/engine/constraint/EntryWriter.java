@@ -50,7 +50,7 @@ final class EntryWriter {
         JsonNode id = KeyCalls.JSON.createArrayNode().add(index.id());
         calls.shards()
                 .runAll(calls.allShards().stream()
-                        .map(shard -> calls.function(shard, "clear", id).with(ShardCall.Trait.WRITES))
+                        .map(shard -> KeyCalls.function(shard, "clear", id).with(ShardCall.Trait.WRITES))
                         .toList());
     }
 
@@ -96,13 +96,7 @@ final class EntryWriter {
     void flush() {
         calls.shards().connect(batches.keySet());
         List<ShardCall> writes = batches.entrySet().stream()
-                .map(batch -> {
-                    ObjectNode argument = KeyCalls.JSON.createObjectNode();
-                    argument.set("removed", literals(batch.getValue().removed()));
-                    argument.set("added", literals(batch.getValue().added()));
-                    return calls.function(batch.getKey(), index.id() + "_change", argument)
-                            .with(ShardCall.Trait.WRITES);
-                })
+                .map(batch -> writing(index, batch.getKey(), batch.getValue()))
                 .toList();
         batches.clear();
         additions.clear();
@@ -116,6 +110,18 @@ final class EntryWriter {
         } catch (PostgresException failure) {
             throw failure.sqlState().equals(SqlState.UNIQUE_VIOLATION) ? duplicate(failure.diagnostic()) : failure;
         }
+    }
+
+    /** Returns the call that adds one entry. */
+    static ShardCall adding(GlobalIndex index, Entry entry) {
+        return writing(index, index.entries().shardAt(entry.hash()), new Batch(List.of(), List.of(entry)));
+    }
+
+    private static ShardCall writing(GlobalIndex index, ShardId shard, Batch batch) {
+        ObjectNode argument = KeyCalls.JSON.createObjectNode();
+        argument.set("removed", literals(batch.removed()));
+        argument.set("added", literals(batch.added()));
+        return KeyCalls.function(shard, index.id() + "_change", argument).with(ShardCall.Trait.WRITES);
     }
 
     private static ArrayNode literals(List<Entry> entries) {

@@ -81,6 +81,12 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
         return left;
     }
 
+    /** Returns the call that locks the row of one referring key on a shard. It finds nothing if the row is not there. */
+    static ShardCall locking(CrossShardKey key, Change referred, ShardId shard) {
+        String name = key.id() + "_lock_referenced" + ForeignKeyScript.from(key, key.referrer());
+        return KeyCalls.function(shard, name, json(List.of(referred)));
+    }
+
     /** Returns those of one side's keys that some row refers to. */
     List<Change> inUse(List<Change> keys, Side source) {
         return filter(
@@ -151,7 +157,7 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
         calls.shards().connect(parts.keySet());
         Iterator<ShardResult> results = calls.shards()
                 .runAll(parts.entrySet().stream()
-                        .map(part -> calls.function(part.getKey(), key.id() + function, json(part.getValue())))
+                        .map(part -> KeyCalls.function(part.getKey(), key.id() + function, json(part.getValue())))
                         .toList())
                 .iterator();
         Set<JsonNode> found = new HashSet<>();
@@ -166,7 +172,7 @@ record ForeignKeyChecks(KeyCalls calls, CrossShardKey key) {
 
     private boolean hasMixedNulls() {
         List<ShardCall> probes = key.referrer().distinctShards().stream()
-                .map(shard -> calls.function(shard, key.id() + "_mixed", KeyCalls.JSON.nullNode()))
+                .map(shard -> KeyCalls.function(shard, key.id() + "_mixed", KeyCalls.JSON.nullNode()))
                 .toList();
         return calls.shards().runAll(probes).stream()
                 .anyMatch(result -> KeyCalls.result(result).asBoolean());

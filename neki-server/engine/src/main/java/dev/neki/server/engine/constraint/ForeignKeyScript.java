@@ -12,6 +12,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.transaction.PrivilegedSetting;
 import dev.neki.server.engine.constraint.CrossShardKey.Side;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -171,14 +172,18 @@ final class ForeignKeyScript {
         return array + " OPERATOR(pg_catalog.->>) " + part;
     }
 
+    /** One key is by far the commonest case, and has a query of its own that is cheaper to start. */
     private String finder(String name, Side searched, Side source, String ending) {
-        String body =
-                "BEGIN RETURN (SELECT jsonb_agg(given.position) FROM %s WHERE EXISTS (SELECT FROM %s found WHERE %s %s)); END"
-                        .formatted(
-                                KEYS,
-                                KeySql.rowsOf(searched.table()),
-                                matches(searched, source, part -> element("given.key", part)),
-                                ending);
+        Function<String, String> exists = key -> "EXISTS (SELECT FROM %s found WHERE %s %s)"
+                .formatted(
+                        KeySql.rowsOf(searched.table()), matches(searched, source, part -> element(key, part)), ending);
+        String body = """
+                BEGIN
+                    IF jsonb_array_length($1) = 1 THEN
+                        RETURN CASE WHEN %s THEN '[1]'::jsonb END;
+                    END IF;
+                    RETURN (SELECT jsonb_agg(given.position) FROM %s WHERE %s);
+                END""".formatted(exists.apply("($1 OPERATOR(pg_catalog.->) 0)"), KEYS, exists.apply("given.key"));
         return reader(name, body, searched);
     }
 

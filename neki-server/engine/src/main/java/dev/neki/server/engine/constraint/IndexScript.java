@@ -256,6 +256,7 @@ final class IndexScript {
                     added %1$s[];
                     given %1$s;
                 BEGIN
+                    %6$s
                     %4$s
                     %5$s
                     FOREACH given IN ARRAY removed LOOP
@@ -276,8 +277,19 @@ final class IndexScript {
                         sameKey("given"),
                         index.id(),
                         parse("removed", "$1 -> 'removed'"),
-                        parse("added", "$1 -> 'added'"));
+                        parse("added", "$1 -> 'added'"),
+                        hasUsersType() ? "" : addingOne());
         return KeySql.function(index.id() + "_change", byIndex(), body, null, anchor);
+    }
+
+    /** One new entry is by far the commonest change, and needs only one statement. */
+    private String addingOne() {
+        return """
+                IF $1 -> 'removed' = '[]' AND jsonb_array_length($1 -> 'added') = 1 THEN
+                    given := ($1 -> 'added' ->> 0)::%1$s;
+                    INSERT INTO %1$s VALUES (given.*);
+                    RETURN NULL;
+                END IF;""".formatted(entries);
     }
 
     /** Forces index scans, because a cached plan may date from when the entry table was empty. */

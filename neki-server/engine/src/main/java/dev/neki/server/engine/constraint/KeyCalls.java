@@ -57,7 +57,7 @@ record KeyCalls(ExecutionContext context) {
     }
 
     /** Makes the call of a key's function, which takes and returns JSON. */
-    ShardCall function(ShardId shard, String name, JsonNode argument) {
+    static ShardCall function(ShardId shard, String name, JsonNode argument) {
         return call(shard, "SELECT __neki.call_key($1, $2, $3)", List.of(), name, argument.toString())
                 .with(Trait.DRAINED);
     }
@@ -95,7 +95,7 @@ record KeyCalls(ExecutionContext context) {
     }
 
     /** Makes a call whose first parameter is a permit. */
-    ShardCall call(ShardId shard, String sql, List<Format> formats, String... arguments) {
+    static ShardCall call(ShardId shard, String sql, List<Format> formats, String... arguments) {
         return ShardCall.read(shard, sql, Bindings.withPermit(arguments).withResultFormats(formats))
                 .with(Trait.SECRET)
                 .with(Trait.ANY_EPOCH);

@@ -22,14 +22,14 @@ record KeySql(Catalog catalog) {
     static final String SAFE_PATH = "SET search_path = pg_catalog, pg_temp";
 
     /**
-     * Skips a capture trigger while the router moves rows, which changes no key. Only a superuser can set the first
-     * setting.
+     * Skips a capture trigger while the router moves rows, which changes no key, or has sent the keys by itself. Only a
+     * superuser can set the first setting.
      */
     static final String UNLESS_RAW = """
             IF current_setting('session_replication_role') = 'replica' AND pg_neki.is_moving_rows() THEN
                 RETURN NULL;
             END IF;
-            """;
+            """ + InsertedKeys.UNLESS_SENT;
 
     static final String SCAN = "() RETURNS TABLE (key text[], hashed bytea, shard_key bytea) STABLE " + SAFE_PATH
             + " SET row_security = off";

@@ -113,6 +113,11 @@ final class Keys {
         return deferrable;
     }
 
+    /** Whether {@link #requireInstalled} has found all keys installed. */
+    boolean areKnownInstalled() {
+        return confirmed;
+    }
+
     /** Throws if a key has no capture triggers on the shards, as when its table was created without the router. */
     void requireInstalled(ExecutionContext context) {
         Schema schema = context.schema();

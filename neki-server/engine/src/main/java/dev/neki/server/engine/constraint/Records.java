@@ -1,5 +1,7 @@
 package dev.neki.server.engine.constraint;
 
+import com.google.common.io.ByteArrayDataOutput;
+import com.google.common.io.ByteStreams;
 import dev.neki.eval.type.ArrayText;
 import dev.neki.topology.KeyType;
 import dev.neki.topology.KeyValue;
@@ -27,6 +29,20 @@ final class Records {
             fields.add(field);
         }
         return fields;
+    }
+
+    /** Joins fields as {@code record_send} does, but without their types. */
+    static byte[] of(List<byte @Nullable []> fields) {
+        ByteArrayDataOutput out = ByteStreams.newDataOutput();
+        out.writeInt(fields.size());
+        for (byte[] field : fields) {
+            out.writeInt(0);
+            out.writeInt(field == null ? -1 : field.length);
+            if (field != null) {
+                out.write(field);
+            }
+        }
+        return out.toByteArray();
     }
 
     static List<KeyValue> values(byte[] binary, List<KeyType> types) {

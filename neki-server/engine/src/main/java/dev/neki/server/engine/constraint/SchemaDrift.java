@@ -29,7 +29,7 @@ final class SchemaDrift {
         Map<ShardId, Map<Name, String>> schemas = new TreeMap<>();
         List<ShardRows> streams = calls.shards()
                 .openTogether(calls.allShards().stream()
-                        .map(shard -> calls.call(shard, "SELECT * FROM __neki.describe_schema($1)", List.of()))
+                        .map(shard -> KeyCalls.call(shard, "SELECT * FROM __neki.describe_schema($1)", List.of()))
                         .toList());
         streams.forEach(ShardRows::prefetch);
         for (ShardRows rows : streams) {

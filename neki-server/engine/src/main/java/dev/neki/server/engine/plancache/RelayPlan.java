@@ -12,13 +12,18 @@ import dev.neki.planner.plan.RouteParameter;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.StagedWrite;
+import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.clock.TimeUse;
+import dev.neki.server.engine.clock.TransactionClock;
+import dev.neki.server.engine.constraint.InsertedKeys;
+import dev.neki.server.engine.constraint.PlainInsert;
 import dev.neki.server.engine.context.PlanningContext;
 import dev.neki.server.engine.plan.GatedTables;
 import dev.neki.server.engine.plan.Operation;
 import dev.neki.server.engine.plan.StatementPlan;
 import dev.neki.server.engine.plan.StatementPlanner;
+import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.server.engine.query.UniqueKeyRead;
 import dev.neki.server.engine.routine.BlockPlan;
 import dev.neki.sidecar.ShardStatement;
@@ -34,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  * @param time how it comes by the time, or null if it reads none
  * @param uniqueKey the route's selector, if it may be run as a {@link UniqueKeyRead}
  * @param serial the statement that was planned in place of the client's, or null
+ * @param keys those across shards that the statement changes, or null if there are none
  */
 public record RelayPlan(
         Route route,
@@ -42,26 +48,35 @@ public record RelayPlan(
         @Nullable TimeUse time,
         TableSet tables,
         ShardSelector.@Nullable ByGlobalKey uniqueKey,
-        @Nullable SerialInsert serial) {
+        @Nullable SerialInsert serial,
+        @Nullable InsertedKeys keys) {
+    /** Returns the values that the shard gets, given those of the plan's parameters. */
+    public Bindings bindings(Bindings given, TransactionClock clock) {
+        return route.verbatim()
+                ? given
+                : RouteCalls.bindings(route, given, clock.transactionTime(), clock.statementTime());
+    }
+
     /** Plans a statement that has the given plan, or else its {@link SerialInsert}. It returns null if neither can be relayed. */
     static @Nullable RelayPlan of(
             Statement statement, StatementPlan plan, PlanningContext context, List<Integer> clientTypes, long scope) {
         if (statement instanceof Call call) {
             return ofCall(call, plan, context, clientTypes, scope);
         }
-        SerialInsert serial =
-                plan.dml() instanceof StagedWrite && plan.effects().onData().maintenance() == ConstraintMaintenance.NONE
-                        ? SerialInsert.of(statement, clientTypes.size(), context.names())
-                                .orElse(null)
-                        : null;
+        SerialInsert serial = plan.dml() instanceof StagedWrite
+                        && (plan.effects().onData().maintenance() == ConstraintMaintenance.NONE
+                                || context.wholeTransaction())
+                ? SerialInsert.of(statement, clientTypes.size(), context.names())
+                        .orElse(null)
+                : null;
         if (serial == null) {
-            return of(plan, context, clientTypes, scope, null);
+            return of(statement, plan, context, clientTypes, scope, null);
         }
         PlanningContext extended = context.withParameterTypes(with(context.parameterTypes(), serial.type()));
         try {
             StatementPlan given = new StatementPlanner(extended)
                     .plan(serial.statement(), serial.statement().toSql());
-            return of(given, context, with(clientTypes, serial.type()), scope, serial);
+            return of(serial.statement(), given, context, with(clientTypes, serial.type()), scope, serial);
         } catch (RefusalException | BindException | PostgresException onlyInStages) {
             return null;
         }
@@ -95,6 +110,7 @@ public record RelayPlan(
                 null,
                 TableSet.ALL,
                 null,
+                null,
                 null);
     }
 
@@ -103,6 +119,7 @@ public record RelayPlan(
     }
     /** Returns null unless the plan is one route with no effect that the executor would have to apply. */
     private static @Nullable RelayPlan of(
+            Statement statement,
             StatementPlan plan,
             PlanningContext context,
             List<Integer> clientTypes,
@@ -114,9 +131,19 @@ public record RelayPlan(
                 || !plan.effects().flags().isEmpty()
                 || effects.changesSession()
                 || effects.notifies()
-                || effects.maintenance() != ConstraintMaintenance.NONE
                 || effects.callsSequencesOnShard()) {
             return null;
+        }
+        InsertedKeys keys = null;
+        if (effects.maintenance() != ConstraintMaintenance.NONE) {
+            keys = context.wholeTransaction()
+                    ? PlainInsert.of(statement, effects, context.names())
+                            .flatMap(insert -> InsertedKeys.of(insert, context.schema(), clientTypes))
+                            .orElse(null)
+                    : null;
+            if (keys == null) {
+                return null;
+            }
         }
         Route route = routed.route();
         if (route.parameters().stream().anyMatch(RouteParameter.SessionValue.class::isInstance)) {
@@ -130,7 +157,7 @@ public record RelayPlan(
                 : new RelayPlan(
                         route,
                         effects,
-                        new ShardStatement(route.sql(), types, scope),
+                        new ShardStatement(keys == null ? route.sql() : InsertedKeys.marked(route.sql()), types, scope),
                         TimeUse.isIn(effects.needs()) ? TimeUse.of(routed, context.wholeTransaction()) : null,
                         GatedTables.of(routed.effects(), context.schema().catalog()),
                         route.shards() instanceof ShardSelector.ByGlobalKey key
@@ -138,6 +165,7 @@ public record RelayPlan(
                                         && UniqueKeyRead.suits(routed)
                                 ? key
                                 : null,
-                        serial);
+                        serial,
+                        keys);
     }
 }

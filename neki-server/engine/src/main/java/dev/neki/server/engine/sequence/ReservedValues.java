@@ -28,4 +28,15 @@ public record ReservedValues(Sequences sequences, SessionLocals locals) {
         }
         return taken;
     }
+
+    /** Runs work in which the first {@code nextval} of a sequence gives the value that was last taken, and not used. */
+    public void repeatingLast(int sequence, Runnable work) {
+        SessionValues values = locals.get(SessionValues.class, SessionValues::new);
+        values.setUnused(sequence);
+        try {
+            work.run();
+        } finally {
+            values.setUnused(0);
+        }
+    }
 }

@@ -50,8 +50,9 @@ public final class SequenceFunctions {
      */
     public long nextval(String name, int expected) {
         Source source = sources.computeIfAbsent(name, this::open);
-        long value = source.next(expected);
-        session.recordNextval(source.sequence.relation().oid(), value);
+        int oid = source.sequence.relation().oid();
+        long value = session.takeUnused(oid).orElseGet(() -> source.next(expected));
+        session.recordNextval(oid, value);
         return value;
     }
 

@@ -9,7 +9,22 @@ import java.util.Set;
 final class SessionValues {
     private final Map<Integer, Long> current = new HashMap<>();
     private int lastSequence;
+    private int unusedSequence;
     private long version;
+
+    /** Takes the sequence whose current value the next {@code nextval} is to give again, or 0. */
+    void setUnused(int sequence) {
+        unusedSequence = sequence;
+    }
+
+    /** Returns that value, once. */
+    Optional<Long> takeUnused(int sequence) {
+        if (sequence != unusedSequence) {
+            return Optional.empty();
+        }
+        unusedSequence = 0;
+        return current(sequence);
+    }
 
     void recordNextval(int sequence, long value) {
         current.put(sequence, value);

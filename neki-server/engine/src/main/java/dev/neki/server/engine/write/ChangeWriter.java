@@ -22,6 +22,7 @@ import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -85,6 +86,21 @@ final class ChangeWriter {
         List<ShardResult> results =
                 change.takesLocks() ? statements.stream().map(shards::run).toList() : shards.runAll(statements);
         return complete(change, rows, parts, moved, results, shards::runAll);
+    }
+
+    /** Tries to write all of a statement's rows and to commit, at once, and tells whether it has. */
+    boolean tryAsOneShot(OneShotWrite oneShot, Change change, RowBuffer rows, SortedMap<ShardId, List<Integer>> parts) {
+        if (change.relocation() != null || change.destination() instanceof Destination.Each) {
+            return false;
+        }
+        Optional<List<ShardResult>> results = oneShot.tryRun(
+                parts.entrySet().stream()
+                        .map(part -> statement(change, part.getKey(), rows, part.getValue()))
+                        .toList(),
+                output);
+        results.ifPresent(each ->
+                complete(change, rows, parts, false, each, none -> List.of()).run());
+        return results.isPresent();
     }
 
     /**

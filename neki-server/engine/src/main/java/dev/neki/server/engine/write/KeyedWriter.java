@@ -6,11 +6,13 @@ import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.engine.context.Refusals;
+import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -19,12 +21,14 @@ final class KeyedWriter {
     private final BatchCalls calls;
     private final Stage.Keyed stage;
     private final ChangeWriter writer;
+    private final OneShotWrite oneShot;
     private final RepeatedRows repeats;
     private final Set<List<ByteBuffer>> proposed = new HashSet<>();
 
     private boolean sent;
 
-    KeyedWriter(BatchCalls calls, Stage.Keyed stage, StageOutput output) {
+    KeyedWriter(BatchCalls calls, Stage.Keyed stage, StageOutput output, OneShotWrite oneShot) {
+        this.oneShot = oneShot;
         this.calls = calls;
         this.stage = stage;
         this.writer = new ChangeWriter(calls, stage, output);
@@ -87,7 +91,9 @@ final class KeyedWriter {
                 && existing != null
                 && new UpdatedRowMover(calls, change.move(), stage.table(), true)
                         .move(rows, chosen, existing.location(), change.destination());
-        writer.send(change, rows, StageBatches.split(rows, chosen, change.destination()), moved, isLast)
-                .run();
+        SortedMap<ShardId, List<Integer>> parts = StageBatches.split(rows, chosen, change.destination());
+        if (!(isLast && parts.size() > 1 && oneShot.suits(rows) && writer.tryAsOneShot(oneShot, change, rows, parts))) {
+            writer.send(change, rows, parts, moved, isLast).run();
+        }
     }
 }

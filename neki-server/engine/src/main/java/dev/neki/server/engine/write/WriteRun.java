@@ -170,7 +170,11 @@ final class WriteRun implements StatementRun {
             }
             case Stage.Pushed pushed -> push(pushed.route(), output);
             case Stage.Keyed keyed ->
-                withSource(keyed, calls, source -> new KeyedWriter(calls, keyed, output).write(source.open()));
+                withSource(
+                        keyed,
+                        calls,
+                        source -> new KeyedWriter(calls, keyed, output, new OneShotWrite(plan, context))
+                                .write(source.open()));
             case Stage.RowByRow rows -> write(rows, output);
             case Stage.InsteadOf instead -> {
                 try (RowStore source = queries.store(binaryColumns(instead.source()), context)) {

@@ -49,12 +49,17 @@ record BindAndExecute(Portal portal, Style style, int maxRows) {
                 ? session.knownSettings().tryRun(portal.prepared(), portal.bindings())
                 : null;
         if (result != null) {
-            opened(output);
-            result.batches().forEach(rows -> output.buffer().writeBytes(rows.bytes(), rows.start(), rows.length()));
-            Results.complete(portal, result.tag(), output);
-            ended(session, 0, result.batches().size(), 0);
+            answer(session, output, result, 0, 0);
         }
         return result != null;
+    }
+
+    /** Gives the client a whole result that the event loop has got, with one row to a batch. */
+    void answer(Session session, ClientOutput output, ShardResult result, long nanos, int shards) {
+        opened(output);
+        result.batches().forEach(rows -> output.buffer().writeBytes(rows.bytes(), rows.start(), rows.length()));
+        Results.complete(portal, result.tag(), output);
+        ended(session, nanos, result.batches().size(), shards);
     }
 
     /** Takes note that the event loop has run the statement to its end, without the executor. */

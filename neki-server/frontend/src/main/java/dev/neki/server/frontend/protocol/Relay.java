@@ -12,6 +12,7 @@ import dev.neki.planner.plan.Fanout;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.server.coordinator.call.Bindings;
+import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.commit.Commit;
 import dev.neki.server.coordinator.connection.FlowControl;
 import dev.neki.server.coordinator.connection.Futures;
@@ -22,7 +23,6 @@ import dev.neki.server.engine.plancache.RelayPlan;
 import dev.neki.server.engine.plancache.SerialInsert;
 import dev.neki.server.engine.portal.Portal;
 import dev.neki.server.engine.query.NowParameters;
-import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.server.engine.sequence.ReservedValues;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
@@ -116,7 +116,19 @@ final class Relay implements Reply {
         List<ShardId> shards = route.shards() instanceof ShardSelector.AnyOf any
                 ? List.of(session.transaction().preferred(any.candidates()))
                 : withArguments(given, route.shards()::select);
-        if (shards.size() > 1 || !admits(statement.portal(), planned, shards.getFirst()) || !claim.getAsBoolean()) {
+        if (shards.size() > 1 || !admits(statement.portal(), planned, shards.getFirst())) {
+            return false;
+        }
+        if (planned.keys() != null) {
+            OneShotInsert insert = new OneShotInsert(handler, session, output, statement);
+            List<ShardCall> all = insert.calls(planned, planned.keys(), given, shards.getFirst());
+            if (all == null || !claim.getAsBoolean()) {
+                return false;
+            }
+            insert.start(planned, all);
+            return true;
+        }
+        if (!claim.getAsBoolean()) {
             return false;
         }
         begin(statement);
@@ -182,13 +194,7 @@ final class Relay implements Reply {
         Prepared prepared = statement.portal().prepared();
         boolean alone = statement.portal().invocation().wholeTransaction();
         Route route = planned.route();
-        Bindings bindings = route.verbatim()
-                ? given
-                : RouteCalls.bindings(
-                        route,
-                        given,
-                        session.clock().transactionTime(),
-                        session.clock().statementTime());
+        Bindings bindings = planned.bindings(given, session.clock());
         Effects effects = planned.effects();
         flow = calls.prepare(shard, alone, access(effects, prepared), effects.usesData(), planned.tables());
         verbatim = route.verbatim() && planned.serial() == null;
