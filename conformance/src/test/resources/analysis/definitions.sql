@@ -49,6 +49,19 @@ CREATE FUNCTION dues(tonnage int, rate int DEFAULT 2) RETURNS int LANGUAGE sql A
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
 CREATE PROCEDURE moor() LANGUAGE sql AS '';
 CREATE TRIGGER ranked BEFORE UPDATE ON pilots FOR EACH ROW WHEN (NEW.rank > 0) EXECUTE FUNCTION touch();
+CREATE SERVER buoy FOREIGN DATA WRAPPER radio OPTIONS (channel '16');
+CREATE USER MAPPING FOR CURRENT_USER SERVER buoy OPTIONS (sign 'a');
+CREATE FOREIGN TABLE signals (line text) SERVER tower;
+CREATE DOMAIN knots AS int;
+CREATE DOMAIN pallets AS int;
+CREATE TYPE course AS (heading int, speed knots);
+CREATE TABLE legs (course course, loads pallets[], boat boats);
+CREATE TYPE ballast;
+CREATE OPERATOR <~> (leftarg = int, rightarg = int, function = int4eq);
+CREATE TRIGGER counted AFTER INSERT ON crates FOR EACH ROW EXECUTE FUNCTION touch();
+CREATE TRIGGER weighed AFTER INSERT ON crates_0 FOR EACH ROW EXECUTE FUNCTION touch();
+CREATE TABLE loose_crates (id int);
+CREATE TRIGGER counted AFTER INSERT ON loose_crates FOR EACH ROW EXECUTE FUNCTION touch();
 
 -- # columns
 CREATE TABLE t (a varchar(0));
@@ -330,3 +343,69 @@ DELETE FROM notes RETURNING id;
 WITH n AS (INSERT INTO notes VALUES (1, 'a')) SELECT 1;
 INSERT INTO ships (name) VALUES ('a') ON CONFLICT (owner) DO NOTHING;
 INSERT INTO ships (name) VALUES ('a') ON CONFLICT (lower(owner)) DO NOTHING;
+
+-- # foreign data
+ALTER SERVER buoy OPTIONS (channel '9');
+ALTER SERVER buoy OPTIONS (SET band 'vhf');
+ALTER SERVER buoy OPTIONS (DROP channel, ADD channel '9', band 'vhf');
+CREATE SERVER mast FOREIGN DATA WRAPPER radio OPTIONS (a '1', a '2');
+CREATE USER MAPPING FOR CURRENT_USER SERVER buoy;
+CREATE USER MAPPING IF NOT EXISTS FOR CURRENT_USER SERVER buoy;
+ALTER USER MAPPING FOR postgres SERVER buoy OPTIONS (SET sign 'b');
+ALTER USER MAPPING FOR PUBLIC SERVER buoy OPTIONS (sign 'b');
+DROP USER MAPPING FOR CURRENT_USER SERVER tower;
+DROP SERVER buoy;
+DROP SERVER buoy CASCADE;
+ALTER FOREIGN DATA WRAPPER radio HANDLER touch;
+ALTER FOREIGN DATA WRAPPER radio VALIDATOR nope;
+ALTER FOREIGN DATA WRAPPER radio NO HANDLER VALIDATOR postgresql_fdw_validator;
+ALTER FOREIGN TABLE signals ALTER line TYPE int USING 0;
+
+-- # types inside other types
+ALTER TYPE course ALTER ATTRIBUTE heading TYPE bigint;
+ALTER TYPE size ALTER ATTRIBUTE length TYPE bigint;
+ALTER TYPE course ADD ATTRIBUTE next course[];
+ALTER TYPE course ADD ATTRIBUTE size size;
+ALTER DOMAIN knots ADD CHECK (VALUE > 0);
+ALTER DOMAIN knots ADD CHECK (VALUE > 0) NOT VALID;
+ALTER DOMAIN pallets ADD CHECK (VALUE < 9);
+ALTER TABLE boats ALTER name TYPE varchar;
+CREATE TYPE cargo AS (what anyelement);
+CREATE TYPE ballast;
+CREATE TYPE ballast (input = int4in, output = int4out);
+CREATE TYPE sand (input = int4in, output = int4out);
+CREATE TYPE depths AS RANGE (subtype = float8, subtype_diff = float4mi);
+CREATE TYPE depths AS RANGE (subtype = float8, subtype_diff = float8mi);
+
+-- # operators and aggregates
+CREATE OPERATOR <~> (leftarg = int, rightarg = int, function = int4eq);
+CREATE OPERATOR <~> (leftarg = text, rightarg = text, function = texteq, restrict = eqsel, join = eqjoinsel, commutator = <~~>);
+ALTER OPERATOR <~> (int, int) SET (restrict = eqjoinsel);
+ALTER OPERATOR <~> (int, int) SET (negator = <~~>);
+ALTER OPERATOR <~> (int, int) SET (restrict = NONE, join = eqjoinsel, commutator = <~>);
+ALTER OPERATOR <~> (int, int) SET (function = int4ne);
+CREATE AGGREGATE total (int) (stype = int8, sfunc = int8pl);
+CREATE AGGREGATE total (int) (stype = int4, sfunc = int4eq);
+CREATE AGGREGATE total (int) (stype = int4, sfunc = int4pl, parallel = yes);
+CREATE AGGREGATE total (numeric) (stype = internal, sfunc = numeric_avg_accum, finalfunc = numeric_sum, serialfunc = numeric_avg_serialize);
+CREATE AGGREGATE total (int) (stype = int, sfunc = int4pl, mstype = int, msfunc = int4pl, minvfunc = int4mi, parallel = safe);
+ALTER FUNCTION dues SUPPORT nope;
+
+-- # triggers of partitions, and other rare mistakes
+CREATE TRIGGER counted AFTER INSERT ON crates_0 FOR EACH ROW EXECUTE FUNCTION touch();
+CREATE TRIGGER weighed AFTER INSERT ON crates FOR EACH ROW EXECUTE FUNCTION touch();
+CREATE TRIGGER weighed AFTER INSERT ON crates EXECUTE FUNCTION touch();
+ALTER TABLE crates ATTACH PARTITION loose_crates FOR VALUES WITH (MODULUS 4, REMAINDER 1);
+ALTER TABLE crates SET WITHOUT CLUSTER;
+ALTER INDEX by_flag ALTER flag SET (n_distinct = 5);
+CREATE INDEX ON pilots (id int4_ops (depth = 1));
+CREATE COLLATION loose (lc_collate = 'C');
+CREATE COLLATION loose (locale = 'C', deterministic = false);
+CREATE COLLATION loose (lc_collate = 'C', lc_ctype = 'C');
+GRANT USAGE ON LANGUAGE c TO PUBLIC;
+GRANT USAGE ON TYPE _size TO PUBLIC;
+GRANT postgres TO postgres;
+ALTER DEFAULT PRIVILEGES IN SCHEMA archive GRANT USAGE ON SCHEMAS TO PUBLIC;
+DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (1); END $$;
+DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (b := 1, 2); END $$;
+DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (b := 1, a := 2); END $$;

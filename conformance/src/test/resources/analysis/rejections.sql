@@ -13,6 +13,9 @@ CREATE VIEW doubled_points AS SELECT pupil, 2 * points AS doubled FROM results;
 CREATE SEQUENCE numbers;
 CREATE FUNCTION doubled(n int) RETURNS int LANGUAGE sql AS 'SELECT 2 * n';
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE VIEW by_with AS WITH every AS (SELECT id, title FROM courses) SELECT id, title FROM every;
+CREATE VIEW by_subquery AS SELECT id, title FROM (SELECT id, title FROM courses) every;
+CREATE VIEW last_number AS SELECT last_value FROM numbers;
 
 -- # literals
 INSERT INTO results (points) VALUES ('100000');
@@ -161,3 +164,54 @@ DROP TABLE results CASCADE;
 DROP TYPE grade;
 DROP INDEX nope;
 DROP INDEX IF EXISTS nope;
+
+-- # dates in words, and other rare literals
+SELECT * FROM pupils WHERE born = 'Feb 29 2015';
+SELECT * FROM pupils WHERE born IN ('Feb 29 2016', '29-Feb-2016', '20160229', '2016.060', 'J2457448');
+SELECT * FROM pupils WHERE born = '2016-29-Feb';
+SELECT * FROM pupils WHERE born = '2016-02';
+SELECT * FROM pupils WHERE born = '12:30';
+SELECT * FROM pupils WHERE born = '5874898-01-01';
+SELECT * FROM pupils WHERE last_login > '1700000000';
+SELECT * FROM pupils WHERE last_login > '2024-01-01 13:00 PM';
+SELECT * FROM pupils WHERE last_login > '2024-01-01 10:00 +16';
+SELECT * FROM pupils WHERE last_login IN ('Mon, 01 Jan 2024 10:00:00 GMT', '2024-01-01T10:00:00.000Z', '2024-01-01 10:00 Europe/Oslo');
+SELECT timetz '10:00 Europe/Oslo';
+SELECT xml '<a><b></a>';
+SELECT xml '<a';
+SELECT xml 'text <a href="x/y>z"><b/></a > more', xml '<!-- <a> -->';
+SELECT 'pg_classes'::regclass;
+SELECT 'pg_class_oid_index'::regclass, '||/'::regoper, '+(int,int)'::regoperator, 'postgres'::regrole;
+SELECT '+++'::regoper;
+SELECT 'a.b'::regrole;
+
+-- # aggregates and frames
+SELECT string_agg(DISTINCT id::text, ',' ORDER BY id) FROM courses;
+SELECT string_agg(DISTINCT id::text, ',' ORDER BY id::text), array_agg(DISTINCT id + 1.0 ORDER BY id::numeric + 1.0) FROM courses;
+SELECT string_agg(DISTINCT title, ',' ORDER BY title::text), array_agg(DISTINCT (SELECT id) ORDER BY (SELECT id)) FROM courses;
+SELECT (SELECT max(min(id)) FROM results) FROM courses;
+SELECT (SELECT max(points + min(id)) FROM results) FROM courses;
+SELECT percentile_cont(course) WITHIN GROUP (ORDER BY points) FROM results;
+SELECT percentile_cont(course) WITHIN GROUP (ORDER BY points) FROM results GROUP BY course;
+SELECT rank(1) WITHIN GROUP (ORDER BY points, course) FROM results;
+SELECT sum(points) OVER (ROWS course PRECEDING) FROM results;
+SELECT (SELECT sum(points) OVER (ROWS id PRECEDING) FROM results) FROM courses;
+SELECT * FROM courses a JOIN courses b USING (id) AS a;
+
+-- # documents
+SELECT syllabus[1.5] FROM courses;
+SELECT syllabus[1]['a'][code] FROM courses;
+SELECT id IS JSON FROM courses;
+SELECT title IS JSON, syllabus IS JSON OBJECT, '{}' IS JSON FROM courses;
+SELECT json_object('a': id FORMAT JSON) FROM courses;
+SELECT json_array(title FORMAT JSON ENCODING UTF8) FROM courses;
+SELECT json_array(title FORMAT JSON, title::bytea FORMAT JSON ENCODING UTF8, '1' FORMAT JSON) FROM courses;
+SELECT xmlconcat(title, code) FROM courses;
+SELECT xmlserialize(CONTENT id AS text) FROM courses;
+SELECT xmlserialize(CONTENT xmlconcat(xmlparse(CONTENT title), '<a/>') AS text) FROM courses;
+
+-- # views that cannot be written to
+UPDATE by_with SET title = 'x';
+DELETE FROM by_subquery;
+UPDATE last_number SET last_value = 1;
+SELECT * FROM by_with JOIN by_subquery USING (id);

@@ -117,7 +117,9 @@ record CallBinder(ExpressionBinder expressions) {
     Scalar aggregated(String name, Scalar call) {
         Set<Column> used = Trees.freeColumns(call);
         Scope owner = expressions.scope();
-        while (owner != null && used.stream().noneMatch(owner.level().inputs()::contains)) {
+        while (owner != null
+                && used.stream().noneMatch(owner.level().inputs()::contains)
+                && !Level.uses(call, owner.level().aggregates())) {
             owner = owner.parent();
         }
         // The outermost scope is no query: its columns are a function's parameters.
@@ -160,6 +162,11 @@ record CallBinder(ExpressionBinder expressions) {
             } else if (given.contains(key.value()) && distinct) {
                 order.set(index, key.withValue(arguments.get(given.indexOf(key.value()))));
             }
+        }
+        if (definition != null && definition.hypothetical() && arguments.size() < order.size()) {
+            throw new BindException(
+                    BindException.UNDEFINED_FUNCTION,
+                    call.name().name() + " needs a direct argument for each column of WITHIN GROUP");
         }
         if (definition != null && definition.hypothetical() && arguments.size() == order.size()) {
             for (int index = 0; index < order.size(); index++) {

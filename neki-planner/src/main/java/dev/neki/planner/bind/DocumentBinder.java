@@ -26,7 +26,9 @@ import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Expressions;
 import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -44,7 +46,13 @@ record DocumentBinder(ExpressionBinder expressions) {
     /** Prints the node, with each expression below it bound as an operand. */
     Template template(Node syntax) {
         List<Scalar> operands = new ArrayList<>();
-        String sql = syntax.mapChildren(child -> withHoles(child, operands)).toSql();
+        IdentityHashMap<Expression, Scalar> bound = new IdentityHashMap<>();
+        String sql =
+                syntax.mapChildren(child -> withHoles(child, operands, bound)).toSql();
+        if (expressions.binding().isAnalysis()) {
+            new DocumentOperands(expressions.binding().rules(), each -> Objects.requireNonNull(bound.get(each)))
+                    .check(syntax);
+        }
         Template.Builder template = Template.builder();
         Matcher hole = HOLE.matcher(sql);
         int end = 0;
@@ -92,16 +100,17 @@ record DocumentBinder(ExpressionBinder expressions) {
         };
     }
 
-    private Node withHoles(Node node, List<Scalar> operands) {
+    private Node withHoles(Node node, List<Scalar> operands, IdentityHashMap<Expression, Scalar> bound) {
         if (node instanceof Expression expression) {
             operands.add(expressions.bind(expression));
+            bound.put(expression, operands.getLast());
             return ColumnRef.of("\0" + (operands.size() - 1));
         }
         // XML names an element or attribute after the column that fills it.
         Node named = node instanceof SelectItem item && item.alias() == null && item.expression() instanceof ColumnRef
                 ? new SelectItem(item.expression(), OutputNames.of(item.expression()))
                 : node;
-        return node instanceof TypeName ? node : named.mapChildren(child -> withHoles(child, operands));
+        return node instanceof TypeName ? node : named.mapChildren(child -> withHoles(child, operands, bound));
     }
 
     private Scalar constructor(JsonExpression json, JsonClause.@Nullable Returning returning) {

@@ -68,6 +68,9 @@ final class GroupBinder {
 
     /** Builds the operator. Call it last: restating an expression can add a key. */
     Rel build(Rel input) {
+        if (scope.binding().isAnalysis()) {
+            List.copyOf(scope.level().aggregates()).forEach(aggregate -> checkDirectArguments(aggregate.value()));
+        }
         List<Assignment> aggregates = List.copyOf(scope.level().aggregates());
         for (Assignment aggregate : aggregates) {
             if (aggregate.value() instanceof Scalar.Grouping grouping
@@ -92,6 +95,13 @@ final class GroupBinder {
                 : sets.stream().map(set -> set.stream().map(this::key).toList()).toList();
         Rel rows = expanded.isEmpty() ? input : Rel.Project.adding(input, expanded);
         return new Rel.Aggregate(rows, List.copyOf(assignments), groupingSets, aggregates);
+    }
+
+    /** The direct arguments of an ordered-set aggregate are computed once for each group. */
+    private void checkDirectArguments(Scalar aggregate) {
+        if (aggregate instanceof Scalar.AggregateCall call && call.withinGroup()) {
+            call.arguments().forEach(this::overGroups);
+        }
     }
 
     /** A frame's offsets are not computed per group, even where one equals a key. */

@@ -59,9 +59,10 @@ record JoinBinder(Scope scope) {
                     .filter(source -> !source.name().isEmpty())
                     .forEach(source -> sources.add(source.qualifiedOnly()));
             if (join.usingAlias() != null) {
-                sources.add(new ComputedSource(scope.binding().ids(), merged, SqlType.RECORD)
+                Source alias = new ComputedSource(scope.binding().ids(), merged, SqlType.RECORD)
                         .source(join.usingAlias(), List.of(), List.of())
-                        .qualifiedOnly());
+                        .qualifiedOnly();
+                sources.add(FromBinder.together(inner, List.of(alias)).getLast());
             }
         }
         List<Integer> lockable = new FromClause(left.rows(), inner, left.pad()).lockable();

@@ -7,6 +7,7 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.TypeRules;
 import java.util.List;
@@ -23,14 +24,13 @@ record Subscripts(ExpressionBinder expressions) {
         TypeRules rules = expressions.binding().rules();
         SqlType base = rules.base(container);
         int element = elementOf(base.oid());
-        boolean numbered = element != 0 && base.oid() != Oid.JSONB;
         boolean sliced = false;
         int end = start;
         for (; end < selectors.size(); end++) {
             if (selectors.get(end) instanceof Selector.Subscript subscript) {
-                index(text.text("["), subscript.index(), numbered).text("]");
+                index(text.text("["), subscript.index(), base.oid()).text("]");
             } else if (selectors.get(end) instanceof Selector.Slice slice) {
-                index(index(text.text("["), slice.lower(), numbered).text(":"), slice.upper(), numbered)
+                index(index(text.text("["), slice.lower(), base.oid()).text(":"), slice.upper(), base.oid())
                         .text("]");
                 sliced = true;
             } else {
@@ -59,6 +59,18 @@ record Subscripts(ExpressionBinder expressions) {
         }
     }
 
+    private void checkJsonKey(SqlType key) {
+        TypeRules rules = expressions.binding().rules();
+        if (key.isInferred()
+                && key.oid() != Oid.UNKNOWN
+                && !rules.converts(key.oid(), Oid.INT4, PgCast.Context.IMPLICIT)
+                && !rules.converts(key.oid(), Oid.TEXT, PgCast.Context.IMPLICIT)) {
+            throw new BindException(
+                    BindException.DATATYPE_MISMATCH,
+                    "subscript type " + rules.describe(key.oid()) + " is not supported");
+        }
+    }
+
     private int elementOf(int container) {
         return switch (container) {
             case Oid.JSONB -> Oid.JSONB;
@@ -69,13 +81,16 @@ record Subscripts(ExpressionBinder expressions) {
         };
     }
 
-    private Template.Builder index(Template.Builder text, @Nullable Expression index, boolean numbered) {
+    private Template.Builder index(Template.Builder text, @Nullable Expression index, int container) {
         if (index == null) {
             return text;
         }
         Scalar value = expressions.bind(index);
+        if (container == Oid.JSONB && expressions.binding().isAnalysis()) {
+            checkJsonKey(value.type());
+        }
         return text.operand(
-                numbered
+                elementOf(container) != 0 && container != Oid.JSONB
                         ? expressions.conversions().assign(value, SqlType.INTEGER, "array subscript")
                         : expressions.conversions().settle(value));
     }

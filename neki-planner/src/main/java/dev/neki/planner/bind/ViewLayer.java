@@ -104,7 +104,9 @@ final class ViewLayer {
     private boolean hasOneRowForEach() {
         Scope scope = scope(new ScannedTable(binding.ids(), beneath, beneath.name()));
         scope.level().enter(Level.Clause.OUTPUT);
-        return query.windows().isEmpty()
+        return beneath.kind() != Relation.Kind.SEQUENCE
+                && beneath.kind() != Relation.Kind.MATERIALIZED_VIEW
+                && query.windows().isEmpty()
                 && query.items().stream()
                         .map(item -> new ExpressionBinder(scope).bind(item.expression()))
                         .noneMatch(Scalars::returnsSet)

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Window;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.plan.BindException;
@@ -67,6 +68,14 @@ record WindowBinder(ExpressionBinder expressions) {
 
     private WindowFrame frame(Window.Frame frame) {
         Template template = new DocumentBinder(expressions).template(frame);
+        if (expressions.binding().isAnalysis()
+                && template.operands().stream()
+                        .flatMap(offset -> Trees.freeColumns(offset).stream())
+                        .anyMatch(expressions.scope().level().inputs()::contains)) {
+            throw new BindException(
+                    BindException.INVALID_COLUMN_REFERENCE,
+                    "argument of " + frame.unit() + " must not contain variables");
+        }
         Template clause = frame.unit() == Window.Unit.RANGE
                 ? template
                 : template.map(offset -> expressions.conversions().assign(offset, SqlType.BIGINT, "a frame's offset"));

@@ -11,11 +11,12 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Looks up the objects that a statement names outside its queries, and throws {@link BindException} for those that do not exist. */
 public record CatalogNames(Catalog catalog, List<String> searchPath) {
-    /** The prefix of the indexes, TOAST tables and temporary schemas that a catalog does not list. */
-    private static final String SYSTEM_PREFIX = "pg_";
+    /** The system's indexes and TOAST tables, which a catalog does not list. */
+    private static final Pattern UNLISTED = Pattern.compile("pg_(?:toast_.*|.*_index)");
 
     /** Returns the table, view, sequence or composite type of a name. */
     public Relation relation(QualifiedName name) {
@@ -44,7 +45,7 @@ public record CatalogNames(Catalog catalog, List<String> searchPath) {
     /** Throws unless a name means a relation, or may mean an index. */
     public void requireRelationOrIndex(QualifiedName name) {
         if (findRelation(name).isEmpty()
-                && !name.name().startsWith(SYSTEM_PREFIX)
+                && !UNLISTED.matcher(name.name()).matches()
                 && catalog.userObjects().relations().stream()
                         .flatMap(relation -> relation.indexes().stream())
                         .noneMatch(index -> index.name().equals(name.name()))) {
@@ -72,8 +73,13 @@ public record CatalogNames(Catalog catalog, List<String> searchPath) {
         }
     }
 
+    /** A catalog does not list the schemas of TOAST and temporary tables. */
+    boolean hasSchema(String name) {
+        return catalog.schema(name).isPresent() || name.startsWith("pg_");
+    }
+
     void requireSchema(String name) {
-        if (catalog.schema(name).isEmpty() && !name.startsWith(SYSTEM_PREFIX)) {
+        if (!hasSchema(name)) {
             throw new BindException(BindException.UNDEFINED_SCHEMA, "schema \"" + name + "\" does not exist");
         }
     }

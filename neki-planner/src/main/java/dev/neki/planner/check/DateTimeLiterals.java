@@ -2,31 +2,18 @@ package dev.neki.planner.check;
 
 import static dev.neki.planner.check.Rejections.rejectIf;
 
-import dev.neki.eval.type.Oid;
 import dev.neki.planner.catalog.PgType;
-import java.time.Month;
-import java.time.YearMonth;
-import java.util.regex.Matcher;
+import dev.neki.planner.plan.BindException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** Rejects the dates, times and intervals that Postgres reads under no {@code DateStyle}. It passes any that are in doubt. */
 final class DateTimeLiterals {
-    private static final String INVALID_FORMAT = "22007";
-    private static final String OUT_OF_RANGE = "22008";
+    /** Postgres reads no longer text than this, apart from its white space. Longer ones are left to it. */
+    private static final int MAX_LENGTH = 256;
 
-    private static final Pattern MAY_BE_TIME =
-            Pattern.compile("(?i)\\d|now|today|tomorrow|yesterday|epoch|infinity|allballs");
-    private static final Pattern YEAR_FIRST =
-            Pattern.compile("\\s*(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?![\\d-])(?!.*(?i:bc))");
-    private static final Pattern YEAR_LAST =
-            Pattern.compile("\\s*(\\d\\d?)([-/.])(\\d\\d?)\\2(\\d{4})(?![\\d-])(?!.*(?i:bc))");
-    private static final Pattern TIME =
-            Pattern.compile("(?:^|[\\sT])(\\d\\d):(\\d\\d):(\\d\\d(?:\\.\\d{1,6})?)(?![\\d.])");
-
-    /** These stand alone. */
-    private static final Pattern SPECIAL =
-            Pattern.compile("(?i)\\s*(?:\\w.*\\s[+-]?(?:epoch|infinity)|[+-]?(?:epoch|infinity)\\s+\\S.*)\\s*");
-
+    private static final Pattern MAY_BE_INTERVAL = Pattern.compile("(?i)\\d|infinity");
     private static final Pattern WORD = Pattern.compile("[a-zA-Z]+");
 
     /** Postgres compares only the first ten letters of a word. */
@@ -37,57 +24,38 @@ final class DateTimeLiterals {
 
     private DateTimeLiterals() {}
 
+    /** Of the errors under each style, it throws that of Postgres's default. */
     static void check(PgType type, String text) {
-        // ISO 8601 has intervals such as "P1DT2H", and as short as "PT".
-        if (type.oid() == Oid.INTERVAL && text.startsWith("P")) {
+        if (text.length() > MAX_LENGTH) {
             return;
         }
-        boolean malformed = !MAY_BE_TIME.matcher(text).find()
-                || (type.oid() == Oid.INTERVAL
-                        ? WORD.matcher(text)
-                                .results()
-                                .anyMatch(word ->
-                                        !INTERVAL_WORD.matcher(word.group()).matches())
-                        : SPECIAL.matcher(text).matches());
-        rejectIf(malformed, INVALID_FORMAT, "invalid input syntax for type %s: \"%s\"", type.name(), text);
+        List<DateTimeField> fields = DateTimeField.split(text);
+        List<BindException> errors = new ArrayList<>();
+        for (DateTimeParts.Order order : DateTimeParts.Order.values()) {
+            try {
+                new DateTimeReading(type.oid(), fields, order).check();
+                return;
+            } catch (BindException error) {
+                errors.add(error);
+            }
+        }
+        throw new BindException(
+                errors.getFirst().sqlState(),
+                errors.getFirst().getMessage() + " for type " + type.name() + ": \"" + text + "\"");
+    }
+
+    /** ISO 8601 has intervals such as "P1DT2H", and as short as "PT". */
+    static void checkInterval(String text) {
         rejectIf(
-                type.oid() != Oid.INTERVAL && (hasNoSuchDate(text) || hasNoSuchTime(text)),
-                OUT_OF_RANGE,
-                "date/time field value out of range: \"%s\"",
+                !text.startsWith("P")
+                        && !(MAY_BE_INTERVAL.matcher(text).find()
+                                && WORD.matcher(text)
+                                        .results()
+                                        .allMatch(word -> INTERVAL_WORD
+                                                .matcher(word.group())
+                                                .matches())),
+                "22007",
+                "invalid input syntax for type interval: \"%s\"",
                 text);
-    }
-
-    private static boolean hasNoSuchDate(String text) {
-        Matcher date = YEAR_FIRST.matcher(text);
-        if (date.lookingAt()) {
-            return !isDate(field(date, 1), field(date, 2), field(date, 3));
-        }
-        date = YEAR_LAST.matcher(text);
-        return date.lookingAt()
-                && !isDate(field(date, 4), field(date, 1), field(date, 3))
-                && !isDate(field(date, 4), field(date, 3), field(date, 1));
-    }
-
-    private static boolean isDate(int year, int month, int day) {
-        return year > 0
-                && month >= 1
-                && month <= Month.DECEMBER.getValue()
-                && YearMonth.of(year, month).isValidDay(day);
-    }
-
-    /** A time may have a leap second, and may be 24:00:00. */
-    private static boolean hasNoSuchTime(String text) {
-        Matcher time = TIME.matcher(text);
-        if (!time.find()) {
-            return false;
-        }
-        double seconds = Double.parseDouble(time.group(3));
-        return field(time, 2) > 59
-                || seconds >= 61
-                || (field(time, 1) * 60 + field(time, 2)) * 60 + seconds > 24 * 60 * 60;
-    }
-
-    private static int field(Matcher found, int group) {
-        return Integer.parseInt(found.group(group));
     }
 }

@@ -55,6 +55,7 @@ public record DefinitionRules(Catalog catalog, List<String> searchPath, String r
             return;
         }
         ColumnRules.check(statement);
+        OptionRules.check(statement);
         StorageParameterRules.check(statement, names);
         switch (statement) {
             case CreateIndex index ->

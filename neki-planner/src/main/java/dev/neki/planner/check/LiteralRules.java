@@ -6,11 +6,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.neki.eval.type.Types;
-import dev.neki.parser.Parser;
-import dev.neki.parser.SqlSyntaxException;
-import dev.neki.parser.ast.ColumnRef;
-import dev.neki.parser.ast.QualifiedName;
-import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.plan.BindException;
@@ -50,6 +45,8 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
             case BASE -> {
                 if (type.name().startsWith("_") && type.isArray()) {
                     checkArray(type, text);
+                } else if (type.isBuiltIn() && ObjectLiterals.TYPES.contains(type.name())) {
+                    new ObjectLiterals(new CatalogNames(catalog, searchPath)).check(type.name(), text);
                 } else if (type.isBuiltIn()) {
                     checkBuiltIn(type, text);
                 }
@@ -62,13 +59,10 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
         String invalid = "invalid input syntax for type " + type.name();
         switch (type.name()) {
             case "json", "jsonb" -> require(mayBeJson(text), "invalid input syntax for type json", text);
-            case "date", "time", "timetz", "timestamp", "timestamptz", "interval" -> DateTimeLiterals.check(type, text);
+            case "date", "time", "timetz", "timestamp", "timestamptz" -> DateTimeLiterals.check(type, text);
+            case "interval" -> DateTimeLiterals.checkInterval(text);
             case "jsonpath" -> JsonPathSyntax.check(text);
-            case "regtype" -> typeName(text).ifPresent(this::requireType);
-            case "regprocedure" -> name(text.replaceFirst("(?s)\\(.*", "")).ifPresent(this::requireFunction);
-            case "regclass" -> name(text).ifPresent(this::requireRelation);
-            case "regproc" -> name(text).ifPresent(this::requireFunction);
-            case "regnamespace" -> name(text).ifPresent(this::requireSchema);
+            case "xml" -> XmlLiterals.check(text);
             default -> require(LiteralShapes.fits(type.name(), text), invalid, text);
         }
     }
@@ -119,41 +113,6 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
         } catch (IOException malformed) {
             return false;
         }
-    }
-
-    /** Returns the name in a literal. It gives none for an OID, and for a name that SQL would have to quote. */
-    private static Optional<QualifiedName> name(String text) {
-        try {
-            return Parser.parseExpression(text) instanceof ColumnRef column && !column.star()
-                    ? Optional.of(new QualifiedName(column.names()))
-                    : Optional.empty();
-        } catch (SqlSyntaxException noPlainName) {
-            return Optional.empty();
-        }
-    }
-
-    private static Optional<TypeName> typeName(String text) {
-        try {
-            return Optional.of(Parser.parseTypeName(text));
-        } catch (SqlSyntaxException oidOrDash) {
-            return Optional.empty();
-        }
-    }
-
-    private void requireType(TypeName type) {
-        new CatalogNames(catalog, searchPath).requireType(type.name());
-    }
-
-    private void requireRelation(QualifiedName name) {
-        new CatalogNames(catalog, searchPath).requireRelationOrIndex(name);
-    }
-
-    private void requireFunction(QualifiedName name) {
-        new CatalogNames(catalog, searchPath).requireFunction(name);
-    }
-
-    private void requireSchema(QualifiedName name) {
-        new CatalogNames(catalog, searchPath).requireSchema(name.name());
     }
 
     private static void require(boolean isValid, String message, String text) {

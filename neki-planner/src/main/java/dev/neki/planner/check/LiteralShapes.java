@@ -27,7 +27,7 @@ final class LiteralShapes {
             shape("point", POINT),
             shape("line", "\\s*\\{" + PAIR + "," + NUMBER + "}\\s*|" + enclosed(TWO_POINTS)),
             shape("lseg", enclosed(TWO_POINTS)),
-            shape("box", enclosed(TWO_POINTS)),
+            shape("box", "(?!\\s*\\[)" + enclosed(TWO_POINTS)),
             shape("path", enclosed("\\(" + POINTS + "\\)|" + POINTS)),
             shape("polygon", enclosed(POINTS)),
             shape("circle", "\\s*[<(]?" + POINT + ",?" + NUMBER + "[>)]?\\s*"));

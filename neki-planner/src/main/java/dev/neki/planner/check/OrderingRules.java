@@ -1,14 +1,17 @@
 package dev.neki.planner.check;
 
 import static dev.neki.planner.check.Rejections.rejectIf;
+import static dev.neki.planner.plan.BindException.INVALID_COLUMN_REFERENCE;
 import static dev.neki.planner.plan.BindException.NOT_SUPPORTED;
 import static dev.neki.planner.plan.BindException.UNDEFINED_FUNCTION;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Window;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SortKey;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Catalog;
@@ -30,6 +33,37 @@ record OrderingRules(Catalog catalog) {
 
     void requireOrder(List<SortKey> keys) {
         keys.stream().filter(key -> key.using() == null).forEach(key -> requireComparable(key.value(), "ordering"));
+    }
+
+    /** An aggregate with DISTINCT can sort only by its arguments. */
+    static void checkDistinct(Scalar.AggregateCall call) {
+        rejectIf(
+                call.distinct()
+                        && call.order().stream()
+                                .anyMatch(key -> call.arguments().stream()
+                                        .noneMatch(argument -> mayEqual(argument, key.value()))),
+                INVALID_COLUMN_REFERENCE,
+                "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
+    }
+
+    /** Subqueries that are written alike are bound to different columns, so they are compared by what they use. */
+    private static boolean mayEqual(Scalar one, Scalar other) {
+        return Scalars.hasSubquery(one)
+                ? Trees.freeColumns(one).equals(Trees.freeColumns(other))
+                : withoutSpelling(one).equals(withoutSpelling(other));
+    }
+
+    /** Leaves out the texts of constants, the types of parameters, and whether a cast was written. */
+    private static Scalar withoutSpelling(Scalar value) {
+        return switch (value.map(OrderingRules::withoutSpelling)) {
+            case Scalar.Constant constant -> Scalar.TRUE;
+            case Scalar.Parameter parameter -> Scalar.TRUE;
+            case Scalar.Cast cast
+            when cast.value().equals(Scalar.TRUE)
+                    || cast.value().type().oid() == cast.type().oid() -> cast.value();
+            case Scalar.Cast cast -> new Scalar.Cast(cast.value(), cast.type(), cast.method(), cast.function(), false);
+            case Scalar other -> other;
+        };
     }
 
     void check(WindowSpec window) {

@@ -36,6 +36,7 @@ public record PlpgsqlRules(Binder binder, @Nullable PgFunction routine) {
     /** Throws {@code BindException} with Postgres's SQLSTATE, or the parser's exception. */
     public void check(String code) {
         Body body = Plpgsql.parse(code);
+        CursorRules.check(body);
         Predicate<String> isVariable = PREDEFINED.asMatchPredicate().or(names(body)::contains);
         // Types are not looked up for a routine that may set a search path of its own.
         boolean usualPath = routine == null || routine.config().isEmpty();

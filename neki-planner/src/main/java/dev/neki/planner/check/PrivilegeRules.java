@@ -1,12 +1,17 @@
 package dev.neki.planner.check;
 
+import static dev.neki.planner.check.Rejections.INVALID_GRANT;
 import static dev.neki.planner.check.Rejections.rejectIf;
 import static dev.neki.planner.plan.BindException.SYNTAX_ERROR;
+import static dev.neki.planner.plan.BindException.WRONG_OBJECT_TYPE;
 
 import dev.neki.parser.ast.ObjectKind;
+import dev.neki.parser.ast.ObjectName;
 import dev.neki.parser.ast.PrivilegeStatement;
+import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
+import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +19,6 @@ import java.util.Set;
 
 /** Checks that GRANT and REVOKE name privileges that their kind of object has, and columns that exist. */
 record PrivilegeRules(CatalogNames names) {
-    private static final String INVALID_GRANT = "0LP01";
     private static final Set<String> ON_COLUMNS = Set.of("select", "insert", "update", "references");
 
     /** GRANT ON TABLE takes sequences too, and so their USAGE. */
@@ -25,6 +29,10 @@ record PrivilegeRules(CatalogNames names) {
             Set.of("execute", "create", "connect", "temporary", "temp", "set", "alter system");
 
     void check(List<PrivilegeStatement.Privilege> privileges, PrivilegeStatement.Target target) {
+        if (target instanceof PrivilegeStatement.Listed listed) {
+            Trees.findAll(listed, ObjectName.Named.class)
+                    .forEach(object -> checkGrantable(listed.kind(), object.name()));
+        }
         for (PrivilegeStatement.Privilege privilege : privileges) {
             String name = privilege.name();
             if (name != null) {
@@ -44,6 +52,24 @@ record PrivilegeRules(CatalogNames names) {
                 names.findRelation(table.name()).ifPresent(relation -> check(privilege, relation));
             }
         }
+    }
+
+    private void checkGrantable(ObjectKind kind, QualifiedName name) {
+        rejectIf(
+                kind == ObjectKind.LANGUAGE && Set.of("c", "internal").contains(name.name()),
+                WRONG_OBJECT_TYPE,
+                "language \"%s\" is not trusted",
+                name);
+        rejectIf(
+                kind == ObjectKind.TYPE
+                        && names.catalog()
+                                .type(names.schemasFor(name), name.name())
+                                .filter(type -> type.isArray()
+                                        && type.kind() == PgType.Kind.BASE
+                                        && type.name().startsWith("_"))
+                                .isPresent(),
+                INVALID_GRANT,
+                "cannot set privileges of array types");
     }
 
     private static void check(PrivilegeStatement.Privilege privilege, Relation relation) {

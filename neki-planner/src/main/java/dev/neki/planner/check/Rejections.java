@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** States a rule in one line. */
 public final class Rejections {
+    public static final String INVALID_GRANT = "0LP01";
     public static final String DUPLICATE_COLUMN = "42701";
     public static final String INVALID_PARAMETER_VALUE = "22023";
     public static final String INVALID_FUNCTION_DEFINITION = "42P13";

@@ -6,7 +6,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.BoundStatement;
-import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Cte;
 import dev.neki.planner.bound.Modification;
 import dev.neki.planner.bound.Rel;
@@ -16,7 +15,6 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.plan.BindException;
 import java.util.List;
-import java.util.Set;
 
 /** Checks a query or a write whose names and types are right: its literals, its WITH clauses, and where it has sets of rows. */
 public record StatementRules(Binder binder) {
@@ -92,7 +90,7 @@ public record StatementRules(Binder binder) {
             when choice.kind() == Scalar.Choice.Kind.COALESCE -> forbidSets(choice.values(), "COALESCE");
             case Scalar.AggregateCall call -> {
                 forbidSets(call.arguments(), "the arguments of an aggregate");
-                checkOrder(call);
+                OrderingRules.checkDistinct(call);
                 ordering().requireOrder(call.order());
                 ordering().requireEquality(call.distinct() ? call.arguments() : List.of());
             }
@@ -166,19 +164,6 @@ public record StatementRules(Binder binder) {
                                 > 1,
                 "42P21",
                 "collation mismatch between explicit collations");
-    }
-
-    private static void checkOrder(Scalar.AggregateCall call) {
-        List<Set<Column>> arguments =
-                call.arguments().stream().map(Trees::freeColumns).toList();
-        if (call.distinct()
-                && call.order().stream()
-                        .map(key -> Trees.freeColumns(key.value()))
-                        .anyMatch(read -> !arguments.contains(read))) {
-            throw new BindException(
-                    BindException.INVALID_COLUMN_REFERENCE,
-                    "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
-        }
     }
 
     static void forbidSets(List<Scalar> values, String place) {

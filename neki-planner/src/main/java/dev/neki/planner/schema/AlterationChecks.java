@@ -78,6 +78,11 @@ record AlterationChecks(RelationDraft table, boolean only) {
                 part(IndexDraft.class, "index", cluster.index());
                 rejectIf(table.isPartitioned(), NOT_SUPPORTED, "cannot mark index clustered in partitioned table");
             }
+            case TableAction.Toggle toggle ->
+                rejectIf(
+                        toggle.kind() == TableAction.Toggle.Kind.SET_WITHOUT_CLUSTER && table.isPartitioned(),
+                        NOT_SUPPORTED,
+                        "cannot mark index clustered in partitioned table");
             case TableAction.ReplicaIdentityIndex identity -> {
                 IndexDraft index = part(IndexDraft.class, "index", identity.index());
                 rejectIf(
@@ -111,6 +116,19 @@ record AlterationChecks(RelationDraft table, boolean only) {
             }
             default -> {}
         }
+    }
+
+    static void checkOnIndex(IndexDraft index, TableAction action) {
+        rejectIf(
+                action instanceof TableAction.AddColumn
+                        || action instanceof TableAction.DropColumn
+                        || action instanceof TableAction.AddConstraint
+                        || (action instanceof TableAction.AlterColumn(String name, ColumnChange change)
+                                && !(change instanceof ColumnChange.SetStatistics)),
+                WRONG_OBJECT_TYPE,
+                "%s cannot be performed on index %s",
+                action.toSql(),
+                index.name);
     }
 
     private boolean takes(TableAction action) {

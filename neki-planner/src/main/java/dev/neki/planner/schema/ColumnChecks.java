@@ -34,7 +34,13 @@ record ColumnChecks(RelationDraft table, boolean only) {
         boolean identity = column.identity != Attribute.Identity.NONE;
         boolean generated = column.generated != Attribute.Generated.NONE;
         switch (change) {
-            case ColumnChange.SetType set -> checkType(column, table.database.type(set.type()));
+            case ColumnChange.SetType set -> {
+                rejectIf(
+                        set.using() != null && table.isForeign(),
+                        WRONG_OBJECT_TYPE,
+                        "a foreign table has no rows for USING to convert");
+                checkType(column, table.database.type(set.type()));
+            }
             case ColumnChange.SetDefault set ->
                 rejectIf(
                         identity || generated,
@@ -85,6 +91,16 @@ record ColumnChecks(RelationDraft table, boolean only) {
                 only && !table.children.isEmpty(),
                 INVALID_TABLE_DEFINITION,
                 "type of inherited column \"%s\" must be changed in child tables too",
+                column.name);
+        List<RelationDraft> family = table.family(false);
+        family.forEach(each -> TypeChecks.requireUnstored(each.rowType));
+        rejectIf(
+                family.stream()
+                        .flatMap(each -> each.parents.stream())
+                        .anyMatch(parent -> !family.contains(parent)
+                                && parent.findColumn(column.name).isPresent()),
+                INVALID_TABLE_DEFINITION,
+                "cannot alter column \"%s\", which a child also inherits from another table",
                 column.name);
         StoredSql value = column.value();
         rejectIf(

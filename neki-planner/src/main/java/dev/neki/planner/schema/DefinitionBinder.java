@@ -5,6 +5,8 @@ import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Query;
 import dev.neki.parser.ast.Select;
+import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
@@ -46,8 +48,25 @@ final class DefinitionBinder {
                 new StoredSql(
                         references.needs(),
                         SqlType.RECORD,
-                        () -> writer().write(references.current(bound.root()), bound.outputs(), bound.names())
-                                .sql()));
+                        () -> keepingReadOnly(
+                                query,
+                                writer().write(references.current(bound.root()), bound.outputs(), bound.names())
+                                        .sql())));
+    }
+
+    /** A view that has a WITH or a subquery in FROM cannot be written to, and must stay so where binding has flattened it. */
+    private static String keepingReadOnly(Query written, String sql) {
+        return !selectsFromOneTable(written)
+                        && selectsFromOneTable(Parser.parse(sql).getFirst())
+                ? "SELECT * FROM (" + sql + ") AS query"
+                : sql;
+    }
+
+    private static boolean selectsFromOneTable(Statement query) {
+        return query instanceof Select select
+                && select.with() == null
+                && select.from().size() == 1
+                && select.from().getFirst() instanceof TableRef;
     }
 
     /** Binds an expression over a table's columns. */

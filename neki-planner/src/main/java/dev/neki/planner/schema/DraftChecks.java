@@ -12,6 +12,7 @@ import dev.neki.parser.ast.Constraint;
 import dev.neki.parser.ast.CreateIndex;
 import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.CreateTrigger;
 import dev.neki.parser.ast.CreateView;
 import dev.neki.parser.ast.ObjectKind;
 import dev.neki.parser.ast.Persistence;
@@ -36,7 +37,12 @@ record DraftChecks(DatabaseDraft database) {
     /** Checks a statement against the objects that it finds. {@link AlterationChecks} does so for each action of ALTER TABLE. */
     void before(Statement statement) {
         new ObjectChecks(database).check(statement);
+        new SupportChecks(database).check(statement);
+        new TypeChecks(database).check(statement);
         switch (statement) {
+            case CreateTrigger trigger ->
+                database.findRelation(trigger.table().name())
+                        .ifPresent(table -> TriggerChecks.checkNew(table, trigger));
             case CreateTable table
             when !database.schemaFor(table.table().name(), table.persistence())
                     .relations

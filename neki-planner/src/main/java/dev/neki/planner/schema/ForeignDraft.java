@@ -3,17 +3,26 @@ package dev.neki.planner.schema;
 import static dev.neki.planner.check.Rejections.rejectIf;
 import static dev.neki.planner.plan.BindException.DUPLICATE_OBJECT;
 
-import dev.neki.parser.ast.ForeignDataStatement;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** A foreign-data wrapper, or a server of one, on which its tables depend. */
+/** A foreign-data wrapper, a server of one, on which its tables depend, or a user mapping for a server. */
 final class ForeignDraft extends DraftObject {
     /** The start of the names of the wrappers that the router serves itself, and that no script has to create. */
     static final String CONNECTOR_PREFIX = "neki_";
 
     /** Whether the router reads its tables. */
     final boolean isConnector;
+
+    /** The names of its options. */
+    final Set<String> options = new HashSet<>();
+
+    /** A server's user mappings, by role. */
+    final Map<String, ForeignDraft> mappings = new HashMap<>();
 
     private final Map<String, ForeignDraft> ofItsKind;
     private final String noun;
@@ -31,16 +40,16 @@ final class ForeignDraft extends DraftObject {
         return new ForeignDraft(database.wrappers, "foreign-data wrapper", name, name.startsWith(CONNECTOR_PREFIX));
     }
 
-    static void server(DatabaseDraft database, ForeignDataStatement.CreateServer statement) {
-        if (!statement.ifNotExists() || !database.servers.containsKey(statement.name())) {
-            new ForeignDraft(
-                            database.servers,
-                            "server",
-                            statement.name(),
-                            statement.wrapper().startsWith(CONNECTOR_PREFIX))
-                    .dependOn(Stream.ofNullable(database.wrappers.get(statement.wrapper()))
-                            .toList());
-        }
+    static ForeignDraft server(DatabaseDraft database, String name, String wrapper) {
+        ForeignDraft server = new ForeignDraft(database.servers, "server", name, wrapper.startsWith(CONNECTOR_PREFIX));
+        server.dependOn(Stream.ofNullable(database.wrappers.get(wrapper)).toList());
+        return server;
+    }
+
+    ForeignDraft mapping(String role) {
+        ForeignDraft mapping = new ForeignDraft(mappings, "user mapping for", role, isConnector);
+        mapping.dependOn(List.of(this));
+        return mapping;
     }
 
     void rename(String newName) {

@@ -1,5 +1,6 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.check.Rejections.INVALID_PARAMETER_VALUE;
 import static dev.neki.planner.check.Rejections.rejectIf;
 import static dev.neki.planner.plan.BindException.DATATYPE_MISMATCH;
 import static dev.neki.planner.plan.BindException.NOT_SUPPORTED;
@@ -80,6 +81,14 @@ record IndexChecks(DatabaseDraft database, RelationDraft table) {
     }
 
     private void check(IndexElement key, String method) {
+        rejectIf(
+                !key.operatorClassOptions().isEmpty()
+                        && method.equals(BTREE)
+                        && !database.hasUnknownExtension()
+                        && !database.declared.hasOperatorClass(method),
+                INVALID_PARAMETER_VALUE,
+                "operator class %s has no options",
+                key.operatorClass());
         requireClass(
                 new ConstraintReader(database).key(table, key).type(),
                 method,

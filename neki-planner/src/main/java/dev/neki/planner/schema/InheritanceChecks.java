@@ -136,6 +136,7 @@ record InheritanceChecks(DatabaseDraft database) {
     }
 
     private static void requireParts(RelationDraft child, RelationDraft parent) {
+        TriggerChecks.checkChild(child, parent);
         for (ColumnDraft source : parent.columns) {
             ColumnDraft column = child.findColumn(source.name)
                     .orElseThrow(() -> new BindException(

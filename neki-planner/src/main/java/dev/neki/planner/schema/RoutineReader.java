@@ -192,7 +192,7 @@ record RoutineReader(DatabaseDraft database) {
                 .toList();
     }
 
-    private static List<Integer> withState(int state, List<Integer> types) {
+    static List<Integer> withState(int state, List<Integer> types) {
         return Stream.concat(Stream.of(state), types.stream()).toList();
     }
 

@@ -167,11 +167,8 @@ final class StatementReader {
             case RoleStatement.AlterRole role ->
                 role(Objects.requireNonNullElse(role.role().name(), DatabaseDraft.OWNER), role.options());
             case DatabaseStatement.CreateSchema schema -> schema(schema);
-            case ForeignDataStatement.ImportSchema imported ->
-                throw BindException.refusal(
-                        "cannot tell which tables IMPORT FOREIGN SCHEMA makes", "Read a dump of the database instead.");
-            case ForeignDataStatement.CreateServer server -> ForeignDraft.server(database, server);
-            case ForeignDataStatement.CreateWrapper wrapper -> ForeignDraft.wrapper(database, wrapper.name());
+            case ForeignDataStatement foreign -> new ForeignReader(database).apply(foreign);
+            case RoleStatement.DropOwned drop -> new ForeignReader(database).dropMappingsOf(drop.roles());
             default -> {}
         }
     }

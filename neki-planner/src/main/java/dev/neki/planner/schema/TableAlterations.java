@@ -108,6 +108,9 @@ record TableAlterations(DatabaseDraft database) {
     }
 
     private void alter(IndexDraft index, TableAction action) {
+        if (database.isChecking()) {
+            AlterationChecks.checkOnIndex(index, action);
+        }
         if (action instanceof TableAction.AttachPartition attach
                 && database.findRelationOrIndex(attach.partition().name()).orElse(null) instanceof IndexDraft part) {
             part.attachTo(index);

@@ -25,6 +25,7 @@ import dev.neki.planner.plan.BindException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Defines and alters types, domains and casts. */
@@ -81,6 +82,13 @@ record TypeReader(DatabaseDraft database) {
             type.publish();
             return;
         }
+        type.dependOn(Stream.of("input", "output", "receive", "send")
+                .flatMap(option -> definitions.name(option).stream())
+                .flatMap(function -> database.catalog().functions(function.name()).stream())
+                .filter(function -> function.result() == type.oid
+                        || function.argumentTypes().contains(type.oid))
+                .flatMap(function -> database.drafts(function.oid()).stream())
+                .toList());
         type.preferred = definitions.isOn("preferred", false);
         type.collation = definitions.isOn("collatable", false) ? PgCollation.DEFAULT : 0;
         type.define(PgType.Kind.BASE, (definitions.text("category").orElse("") + "U").charAt(0));
