@@ -1,7 +1,6 @@
 package dev.neki.planner;
 
 import dev.neki.eval.expression.Expr;
-import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
 import dev.neki.parser.QueryShape;
 import dev.neki.parser.SourceStatement;
@@ -14,16 +13,14 @@ import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.bind.Binder;
-import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.planner.catalog.Volatility;
-import dev.neki.planner.check.StatementRules;
-import dev.neki.planner.footprint.Footprint;
+import dev.neki.planner.check.StatementChecker;
+import dev.neki.planner.check.UtilityStatements;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.BindException;
@@ -33,29 +30,19 @@ import dev.neki.planner.plan.PlanOptions;
 import dev.neki.planner.plan.ProcedureCall;
 import dev.neki.planner.plan.RecordField;
 import dev.neki.planner.plan.RefusalException;
-import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.write.CopyPlan;
-import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.read.EffectFinder;
 import dev.neki.planner.read.ForeignRules;
-import dev.neki.planner.read.KeyedCall;
-import dev.neki.planner.read.PlanContext;
-import dev.neki.planner.read.ReadPlanner;
-import dev.neki.planner.read.ShardLocalValues;
 import dev.neki.planner.read.WholeStatement;
-import dev.neki.planner.route.BoundFootprints;
 import dev.neki.planner.route.KeyedShards;
-import dev.neki.planner.route.PlanningOnShards;
 import dev.neki.planner.route.RouterCalls;
 import dev.neki.planner.template.StatementTemplate;
 import dev.neki.planner.translate.Translator;
 import dev.neki.planner.typing.TypeRules;
 import dev.neki.planner.write.CopyPlanner;
-import dev.neki.planner.write.RulePlanner;
-import dev.neki.planner.write.WritePlanner;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.Arrays;
@@ -65,7 +52,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans queries and writes for one database of a cluster. It does no I/O, and is thread-safe.
+ * Plans statements for one database of a cluster. It does no I/O, and is thread-safe.
  *
  * <pre>{@code
  * Planner.of(Catalog.fromDdl(ddl), Topology.fromJson(json)).plan(sql).explain();
@@ -73,6 +60,9 @@ import org.jspecify.annotations.Nullable;
  *
  * Planning throws {@link BindException} for a statement that Postgres would reject, and {@link RefusalException} for one
  * whose result the router cannot match. It does not find every error: the shards report the rest.
+ *
+ * <p>An application needs {@link #plan(String)} and {@link #shards(String, Object...)}. The methods that take a parsed statement are the
+ * steps of a router, which leaves it to a shard to report a mistake where one can.
  */
 public final class Planner {
     private final Placements placements;
@@ -113,8 +103,7 @@ public final class Planner {
         SourceStatement only = only(sql);
         List<Integer> types = check(only.statement(), options);
         Arguments arguments = ParameterValues.of(only.statement(), values);
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        KeyedShards keys = new KeyedShards(placements, new Footprints(placements, searchPath, options.role()));
+        KeyedShards keys = new KeyedShards(placements, footprints(options));
         return new PlanShards(placements.topology(), arguments, () -> keys.used(only.statement(), types))
                 .of(planChecked(only, options.withParameterTypes(types)));
     }
@@ -139,28 +128,7 @@ public final class Planner {
      * @return the OIDs of the parameters' types, with 0 where one is not known
      */
     public List<Integer> check(Statement statement, PlanOptions options) {
-        Catalog catalog = placements.catalog();
-        try {
-            if (UtilityPlanner.takes(statement)) {
-                return new UtilityPlanner(this, placements, options).check(statement);
-            }
-            Binder binder =
-                    new Binder(catalog, catalog.searchPath(options.searchPath(), options.role()), options.role());
-            BoundStatement bound =
-                    binder.expand(statement, options.parameterTypes()).statement();
-            new StatementRules(binder).check(statement, bound);
-            return bound.parameters().stream()
-                    .map(type -> type.oid() == Oid.UNKNOWN ? 0 : type.oid())
-                    .toList();
-        } catch (BindException error) {
-            // A catalog from DDL lacks the router's own functions, and may lack an extension's.
-            boolean mayExist = error.isUndefinedName()
-                    && (!catalog.omissions().isEmpty() || statement.toSql().contains(Placements.INTERNAL_SCHEMA + "."));
-            if (error.hint() == null && !mayExist && !error.sqlState().equals(BindException.TOO_COMPLEX)) {
-                throw error;
-            }
-            return options.parameterTypes();
-        }
+        return new StatementChecker(binder(options), options.searchPath()).check(statement, options.parameterTypes());
     }
 
     private static SourceStatement only(String sql) {
@@ -178,76 +146,9 @@ public final class Planner {
      * @param text the statement as the client wrote it, which the shards get where nothing has to change
      */
     public Plan plan(Statement statement, String text, PlanOptions options) {
-        if (UtilityPlanner.takes(statement)) {
-            return new UtilityPlanner(this, placements, options).plan(statement);
-        }
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        Footprints footprints = new Footprints(placements, searchPath, options.role());
-        WholeStatement whole =
-                new WholeStatement(statement, options.parameterTypes(), placements, footprints, searchPath);
-        if (!options.forceInterpreter() && whole.needsNoPlan(options.sharesTime(placements.topology()))) {
-            return untouched(text, whole);
-        }
-        BoundStatement bound;
-        boolean sendsInlined;
-        try {
-            Binder binder = new Binder(placements.catalog(), searchPath, options.role());
-            BoundStatement written = binder.bind(statement, options.parameterTypes());
-            PlanningOnShards onShards = new PlanningOnShards(placements, footprints, options.role());
-            onShards.check(written.root());
-            Optional<Plan> byRules = whole.modifies()
-                    ? new RulePlanner(placements, footprints, binder, options).plan(written)
-                    : Optional.empty();
-            if (byRules.isPresent()) {
-                return byRules.get();
-            }
-            // A volatile function sees what its statement and the other functions have written so far, and a subquery
-            // does not.
-            boolean writes = whole.modifies()
-                    || new BoundFootprints(placements.catalog(), footprints)
-                            .ofTree(written.root())
-                            .mayWrite();
-            bound = binder.inline(
-                    written,
-                    function -> footprints.of(function).obstacle(placements).isPresent()
-                            && !footprints.of(function).has(Footprint.Trait.EVENT_OBJECTS)
-                            && !(writes && function.volatility() == Volatility.VOLATILE));
-            onShards.checkTables(bound.root());
-            sendsInlined = onShards.needsInlining(written.root(), bound.root());
-        } catch (BindException unbound) {
-            if (whole.isConfined()) {
-                return untouched(text, whole);
-            }
-            throw unbound;
-        }
-        ForeignRules.check(bound.root(), placements.catalog());
-        PlanContext context = new PlanContext(placements, footprints, options, bound);
-        Plan plan = whole.modifies()
-                ? new WritePlanner(context).plan(bound, text)
-                : planQuery(context, statement, bound, text);
-        if (sendsInlined && plan instanceof RoutePlan routed && routed.route().verbatim()) {
-            Route inlined = context.route(
-                    bound.root(), bound.outputs(), bound.names(), routed.route().shards());
-            plan = new RoutePlan(inlined, routed.fallback(), routed.effects());
-        }
-        return new ShardLocalValues(context).checked(plan);
-    }
-
-    private static Plan planQuery(PlanContext context, Statement statement, BoundStatement bound, String text) {
-        Plan general;
-        try {
-            general = new ReadPlanner(context).plan(bound, text);
-        } catch (RefusalException refusal) {
-            return new KeyedCall(context)
-                    .plan(statement, bound, text, effects -> StagedWrite.refusing(refusal, effects))
-                    .orElseThrow(() -> refusal);
-        }
-        return general.effects().needs().contains(Requirement.ROUTINE_CALLS)
-                        && !context.options().forceInterpreter()
-                ? new KeyedCall(context)
-                        .plan(statement, bound, text, effects -> general)
-                        .orElse(general)
-                : general;
+        return UtilityStatements.isOne(statement)
+                ? new UtilityPlanner(this, placements, options).plan(statement)
+                : new DmlPlanner(placements, footprints(options), binder(options), options).plan(statement, text);
     }
 
     /**
@@ -255,15 +156,12 @@ public final class Planner {
      * is right only for the arguments for which it picks one shard.
      */
     public Optional<ShardSelector> shardOf(Statement statement, PlanOptions options) {
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        return new KeyedShards(placements, new Footprints(placements, searchPath, options.role()))
-                .of(statement, options.parameterTypes());
+        return new KeyedShards(placements, footprints(options)).of(statement, options.parameterTypes());
     }
 
     /** Returns what the code of a DO block or a CALL may do, if a shard runs it. */
     public Effects effectsOfCode(Statement statement, PlanOptions options) {
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        Footprints footprints = new Footprints(placements, searchPath, options.role());
+        Footprints footprints = footprints(options);
         return new EffectFinder(placements, footprints)
                 .hidden(footprints.ofSyntax(statement, options.parameterTypes()));
     }
@@ -273,12 +171,9 @@ public final class Planner {
      * does for an expression that reads the time, or that Postgres rejects.
      */
     public Optional<Expr> translate(Select select, PlanOptions options) {
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         Rel root;
         try {
-            root = new Binder(placements.catalog(), searchPath, options.role())
-                    .bind(select, options.parameterTypes())
-                    .root();
+            root = binder(options).bind(select, options.parameterTypes()).root();
         } catch (BindException unbound) {
             return Optional.empty();
         }
@@ -295,13 +190,11 @@ public final class Planner {
      * cannot be bound it returns no columns.
      */
     public List<List<RecordField>> recordFields(Statement statement, PlanOptions options) {
-        if (UtilityPlanner.takes(statement)) {
+        if (UtilityStatements.isOne(statement)) {
             return List.of();
         }
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         try {
-            return new Binder(placements.catalog(), searchPath, options.role())
-                    .recordFields(statement, options.parameterTypes());
+            return binder(options).recordFields(statement, options.parameterTypes());
         } catch (BindException unbound) {
             return List.of();
         }
@@ -309,9 +202,7 @@ public final class Planner {
 
     /** Finds the procedure that a CALL means, and matches the arguments with its parameters. */
     public ProcedureCall resolve(Call call, PlanOptions options) {
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        return new Binder(placements.catalog(), searchPath, options.role())
-                .procedure(call.procedure(), options.parameterTypes());
+        return binder(options).procedure(call.procedure(), options.parameterTypes());
     }
 
     /**
@@ -324,10 +215,8 @@ public final class Planner {
         if (!(statement instanceof Query || statement instanceof Modification)) {
             return Optional.empty();
         }
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
         try {
-            Binder binder = new Binder(placements.catalog(), searchPath, options.role());
-            return StatementTemplate.of(statement, binder.bind(statement, List.of()), shape);
+            return StatementTemplate.of(statement, binder(options).bind(statement, List.of()), shape);
         } catch (BindException unbound) {
             return Optional.empty();
         }
@@ -335,9 +224,9 @@ public final class Planner {
 
     /** Returns the plan that sends a statement as it is to one shard, which answers from its own rows alone. */
     public Plan direct(Statement statement, String text, PlanOptions options, ShardId shard) {
-        List<String> searchPath = placements.catalog().searchPath(options.searchPath(), options.role());
-        Footprints footprints = new Footprints(placements, searchPath, options.role());
-        Effects effects = new WholeStatement(statement, options.parameterTypes(), placements, footprints, searchPath)
+        Footprints footprints = footprints(options);
+        Effects effects = new WholeStatement(
+                        statement, options.parameterTypes(), placements, footprints, searchPath(options))
                 .effects()
                 .and(new Effects(footprints.ofSyntax(statement).mayWrite(), false, false, Set.of()));
         return new RoutePlan(Route.verbatim(text, ShardSelector.of(shard)), effects);
@@ -374,8 +263,15 @@ public final class Planner {
         return new TypeRules(placements.catalog()).converts(sourceType, targetType, PgCast.Context.ASSIGNMENT);
     }
 
-    private Plan untouched(String text, WholeStatement whole) {
-        ShardSelector home = ShardSelector.of(placements.topology().authoritativeShard());
-        return new RoutePlan(Route.verbatim(text, home), whole.effects());
+    private List<String> searchPath(PlanOptions options) {
+        return placements.catalog().searchPath(options.searchPath(), options.role());
+    }
+
+    private Binder binder(PlanOptions options) {
+        return new Binder(placements.catalog(), searchPath(options), options.role());
+    }
+
+    private Footprints footprints(PlanOptions options) {
+        return new Footprints(placements, searchPath(options), options.role());
     }
 }

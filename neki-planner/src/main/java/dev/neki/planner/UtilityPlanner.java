@@ -1,32 +1,18 @@
 package dev.neki.planner;
 
-import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.Call;
-import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CreateView;
-import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
-import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.MaintenanceStatement;
-import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.NamedArgument;
 import dev.neki.parser.ast.Parameter;
-import dev.neki.parser.ast.Query;
-import dev.neki.parser.ast.Select;
-import dev.neki.parser.ast.SessionStatement;
-import dev.neki.parser.ast.SetOperation;
 import dev.neki.parser.ast.Statement;
-import dev.neki.parser.ast.Trees;
-import dev.neki.planner.bind.Binder;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
-import dev.neki.planner.check.CatalogNames;
-import dev.neki.planner.check.DefinitionRules;
-import dev.neki.planner.check.MaintenanceRules;
-import dev.neki.planner.check.PlpgsqlRules;
+import dev.neki.planner.check.UtilityStatements;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
@@ -44,17 +30,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Checks and plans the statements that are neither queries nor writes. */
+/** Plans the statements that are neither queries nor writes. */
 record UtilityPlanner(Planner planner, Placements placements, PlanOptions options) {
-    /** SELECT INTO is a query by its syntax, and DDL by its meaning. */
-    static boolean takes(Statement statement) {
-        return !(statement instanceof Modification) && (!(statement instanceof Query query) || hasInto(query));
-    }
-
     UtilityPlan plan(Statement statement) {
         return plan(
                 statement,
-                inner(statement)
+                UtilityStatements.inner(statement)
                         .filter(inner -> runsInner(statement))
                         .map(inner -> planner.plan(inner, inner.toSql(), options))
                         .orElse(null));
@@ -86,34 +67,6 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
                 query == null ? effects : effects.and(query.effects()));
     }
 
-    /** Checks DDL, the tables that a statement acts on, the query inside it, a CALL's arguments and a DO block's syntax. */
-    List<Integer> check(Statement statement) {
-        CatalogNames names = new CatalogNames(placements.catalog(), searchPath());
-        new MaintenanceRules(names).check(statement);
-        if (statement instanceof AlterTable alter && !alter.ifExists()) {
-            names.requireRelationOrIndex(alter.table().name());
-        }
-        switch (statement) {
-            case DdlStatement definition ->
-                new DefinitionRules(placements.catalog(), options.searchPath(), options.role()).check(definition);
-            case Call call -> planner.resolve(call, options);
-            case Do block
-            when block.language().equals("plpgsql") ->
-                new PlpgsqlRules(new Binder(placements.catalog(), searchPath(), options.role()), null)
-                        .check(block.body());
-            case SessionStatement.Prepare prepare -> {
-                Binder binder = new Binder(placements.catalog(), searchPath(), options.role());
-                planner.check(
-                        prepare.statement(),
-                        options.withParameterTypes(prepare.parameterTypes().stream()
-                                .map(type -> binder.type(type, null).oid())
-                                .toList()));
-            }
-            default -> {}
-        }
-        return inner(statement).map(inner -> planner.check(inner, options)).orElse(options.parameterTypes());
-    }
-
     /** A parameter of no given type that is a whole argument has the type that the procedure takes there. */
     private List<Integer> parameterTypes(Call call) {
         ProcedureCall resolved = planner.resolve(call, options);
@@ -136,31 +89,8 @@ record UtilityPlanner(Planner planner, Placements placements, PlanOptions option
         return types;
     }
 
-    private static Optional<Statement> inner(Statement statement) {
-        return Optional.ofNullable(
-                switch (statement) {
-                    case Explain explain -> explain.statement();
-                    case CursorStatement.Declare declare -> declare.query();
-                    case Copy copy -> copy.query();
-                    case CreateTableAs create -> create.source();
-                    case CreateView view when !view.recursive() -> view.query();
-                    case Query query ->
-                        (Query) Trees.rewrite(
-                                query, node -> node instanceof Select select ? select.withInto(null) : node);
-                    default -> null;
-                });
-    }
-
     private static boolean runsInner(Statement statement) {
         return statement instanceof CreateTableAs create ? create.withData() : !(statement instanceof CreateView);
-    }
-
-    private static boolean hasInto(Query query) {
-        Query first = query;
-        while (first instanceof SetOperation operation) {
-            first = operation.operands().getFirst();
-        }
-        return first instanceof Select select && select.into() != null;
     }
 
     private List<String> searchPath() {

@@ -67,32 +67,29 @@ public record PlanOptions(
         return inTransaction && topology.shards().size() > 1;
     }
 
+    /** Returns these options for other elements of {@code search_path}, unquoted. */
+    public PlanOptions withSearchPath(List<String> elements) {
+        return withSession(elements, role, parameterTypes, inTransaction);
+    }
+
+    /** Returns these options for another role, which decides what {@code $user} means and which policies apply. */
+    public PlanOptions withRole(String name) {
+        return withSession(searchPath, name, parameterTypes, inTransaction);
+    }
+
     /** Returns these options with other parameter types. */
     public PlanOptions withParameterTypes(List<Integer> types) {
-        return new PlanOptions(
-                searchPath,
-                role,
-                types,
-                inTransaction,
-                forcedJoin,
-                forceFinish,
-                forceSpill,
-                forceInterpreter,
-                forcedWrite);
+        return withSession(searchPath, role, types, inTransaction);
     }
 
     /** Returns these options for a statement in a transaction that has already begun. */
     public PlanOptions withinTransaction() {
+        return withSession(searchPath, role, parameterTypes, true);
+    }
+
+    private PlanOptions withSession(List<String> path, String name, List<Integer> types, boolean began) {
         return new PlanOptions(
-                searchPath,
-                role,
-                parameterTypes,
-                true,
-                forcedJoin,
-                forceFinish,
-                forceSpill,
-                forceInterpreter,
-                forcedWrite);
+                path, name, types, began, forcedJoin, forceFinish, forceSpill, forceInterpreter, forcedWrite);
     }
 
     /**
