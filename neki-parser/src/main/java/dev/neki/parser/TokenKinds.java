@@ -27,7 +27,10 @@ final class TokenKinds {
     static {
         Map<String, Integer> kinds = new HashMap<>();
         for (int kind = 0; kind < FLAGS.length; kind++) {
-            String name = GrammarConstants.tokenImage[kind].replaceAll("<|_?>", "");
+            String name = GrammarConstants.tokenImage[kind]
+                    .replace("<", "")
+                    .replace("_>", "")
+                    .replace(">", "");
             kinds.put(name, kind);
             WORDS[kind] = name.toLowerCase(Locale.ROOT);
             Keyword keyword = Keyword.find(WORDS[kind]);
@@ -65,7 +68,11 @@ final class TokenKinds {
                     case TYPE_OR_FUNCTION_NAME -> TYPE_OR_FUNCTION | PRIMARY;
                     case RESERVED -> 0;
                 };
-        int slot = keyword.word().chars().reduce(0, (hash, character) -> hash(hash, (char) character)) & (SLOTS - 1);
+        int hash = 0;
+        for (char character : keyword.word().toCharArray()) {
+            hash = hash(hash, character);
+        }
+        int slot = hash & (SLOTS - 1);
         while (KIND_BY_HASH[slot] != 0) {
             slot = (slot + 1) & (SLOTS - 1);
         }

@@ -34,9 +34,15 @@ public final class CatalogBuilder {
     private static final Pattern DUMP_HEADER = Pattern.compile("\\uFEFF?--\\R-- PostgreSQL database dump\\R");
     private static final Pattern INCLUDE = Pattern.compile("\\\\i");
 
-    private final ScriptSession session = new ScriptSession();
+    static {
+        // Reading the built-in catalog takes a new JVM as long as parsing a large script does, so the two run side by
+        // side.
+        Thread.ofPlatform().name("neki-built-in-catalog").daemon().start(Catalog::builtIn);
+    }
+
+    private @Nullable ScriptSession session;
     private Function<String, @Nullable String> files = path -> null;
-    private String name = Catalog.builtIn().database().name();
+    private String name = "postgres";
 
     /** Names the database, which a topology goes by. Otherwise it is that of a script's {@code \connect}, or {@code postgres}. */
     public CatalogBuilder database(String databaseName) {
@@ -57,14 +63,14 @@ public final class CatalogBuilder {
     /** Runs a psql script or a plain dump in a session of its own: its temporary tables and its search path end with it. */
     public CatalogBuilder script(String text) {
         run(text, List.of(), new Includes(files));
-        session.end();
+        session().end();
         return this;
     }
 
     /** Does the same for the script at a path, from which {@code \ir} starts, and names that in any error. */
     public CatalogBuilder script(String path, String text) {
         run(new Includes.File(path, text), List.of(), new Includes(files));
-        session.end();
+        session().end();
         return this;
     }
 
@@ -88,29 +94,37 @@ public final class CatalogBuilder {
                     new Includes.File(path, Migrations.forward(Objects.requireNonNull(texts.get(path)))),
                     List.of(),
                     includes);
-            session.end();
+            session().end();
         }
         return this;
     }
 
     /** Runs one statement in the present session. It takes effect at once, whatever becomes of its transaction. */
     public CatalogBuilder statement(Statement statement) {
-        session.run(statement);
+        session().run(statement);
         return this;
     }
 
     /** Returns the elements of the present session's {@code search_path}. */
     public List<String> searchPath() {
-        return session.database().path;
+        return session().database().path;
     }
 
     /** Returns a snapshot of the catalog, which later statements do not change. */
     public Catalog build() {
-        return session.database().snapshot(name).withHistory(session.history(name));
+        return session().database().snapshot(name).withHistory(session().history(name));
     }
 
     private void run(Includes.File file, List<String> open, Includes includes) {
         naming(file.path(), () -> run(file.text(), Includes.inside(open, file), includes));
+    }
+
+    /** The session needs the built-in catalog, so it begins only once the first script is parsed. */
+    private ScriptSession session() {
+        if (session == null) {
+            session = new ScriptSession();
+        }
+        return session;
     }
 
     private static void naming(String path, Runnable reading) {
@@ -129,7 +143,7 @@ public final class CatalogBuilder {
         if (!script.errors().isEmpty()) {
             throw script.errors().getFirst();
         }
-        int start = session.database().objects.isEmpty() ? endOfCleaning(script.text()) : 0;
+        int start = session().database().objects.isEmpty() ? endOfCleaning(script.text()) : 0;
         for (Script.Item item : Transactions.withoutRolledBack(script.items())) {
             if (item.location().offset() < start
                     && item instanceof Script.Sql sql
@@ -138,7 +152,7 @@ public final class CatalogBuilder {
             }
             try {
                 if (item instanceof Script.Sql sql) {
-                    session.run(sql.statement());
+                    session().run(sql.statement());
                 } else if (item instanceof Script.MetaCommand command && Includes.includes(command)) {
                     run(includes.find(command, open), open, includes);
                 } else if (item instanceof Script.MetaCommand command) {
@@ -162,13 +176,13 @@ public final class CatalogBuilder {
         }
         if (command.name().equals("c") || command.name().equals("connect")) {
             String target = connectedDatabase(command.arguments());
-            if (!target.equals(name) && !session.database().objects.isEmpty()) {
+            if (!target.equals(name) && !session().database().objects.isEmpty()) {
                 throw BindException.refusal(
                         "the script goes on in another database, \"" + target + "\"",
                         "Dump one database, with pg_dump.");
             }
             name = target;
-            session.end();
+            session().end();
         }
     }
 

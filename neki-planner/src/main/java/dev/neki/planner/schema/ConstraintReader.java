@@ -59,7 +59,7 @@ record ConstraintReader(DatabaseDraft database) {
      * @param column the column in whose definition it stands
      */
     void add(RelationDraft table, Constraint constraint, @Nullable String column, boolean only) {
-        List<String> own = Stream.ofNullable(column).toList();
+        List<String> own = column == null ? List.of() : List.of(column);
         boolean alone = constraint.attributes().contains(Constraint.Attribute.NO_INHERIT);
         switch (constraint.body()) {
             case ConstraintBody.NotNull notNull -> {

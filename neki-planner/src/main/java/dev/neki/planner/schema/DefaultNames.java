@@ -8,6 +8,7 @@ import java.util.function.Predicate;
 /** Chooses the names that Postgres gives to constraints, indexes and sequences, by which later migrations refer to them. */
 final class DefaultNames {
     private static final int MAX_BYTES = 63;
+    private static final int MAX_BYTES_OF_CHAR = 3;
 
     private DefaultNames() {}
 
@@ -23,6 +24,9 @@ final class DefaultNames {
     /** Joins the parts, and shortens the longer of the first two until the whole fits. The second may be empty. */
     static String join(String first, String second, String label) {
         int room = MAX_BYTES - label.length() - (second.isEmpty() ? 1 : 2);
+        if ((first.length() + second.length()) * MAX_BYTES_OF_CHAR <= room) {
+            return joined(first, second, label);
+        }
         int firstBytes = first.getBytes(UTF_8).length;
         int secondBytes = second.getBytes(UTF_8).length;
         while (firstBytes + secondBytes > room) {
@@ -32,7 +36,11 @@ final class DefaultNames {
                 secondBytes--;
             }
         }
-        return clip(first, firstBytes) + (second.isEmpty() ? "" : "_" + clip(second, secondBytes)) + "_" + label;
+        return joined(clip(first, firstBytes), clip(second, secondBytes), label);
+    }
+
+    private static String joined(String first, String second, String label) {
+        return second.isEmpty() ? String.join("_", first, label) : String.join("_", first, second, label);
     }
 
     private static String clip(String name, int bytes) {

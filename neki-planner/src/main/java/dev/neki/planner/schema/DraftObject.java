@@ -1,7 +1,10 @@
 package dev.neki.planner.schema;
 
+import static java.util.Collections.emptySet;
+
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -12,13 +15,13 @@ import java.util.stream.Stream;
 /** Anything that can be dropped, with what {@code pg_depend} would say about it. */
 abstract class DraftObject {
     /** What is dropped with this only under CASCADE. */
-    private final Set<DraftObject> dependents = new LinkedHashSet<>();
+    private Set<DraftObject> dependents = emptySet();
 
     /** What is always dropped with this. */
-    private final Set<DraftObject> parts = new LinkedHashSet<>();
+    private Set<DraftObject> parts = emptySet();
 
-    private final Set<DraftObject> needs = new LinkedHashSet<>();
-    private final Set<DraftObject> wholes = new LinkedHashSet<>();
+    private List<DraftObject> needs = List.of();
+    private final List<DraftObject> wholes = new ArrayList<>(1);
 
     /** Names the object for a message: {@code table orders}. */
     abstract String describe();
@@ -28,18 +31,27 @@ abstract class DraftObject {
 
     /** Replaces what this depends on. */
     final void dependOn(Collection<? extends DraftObject> objects) {
-        if (needs.isEmpty() && objects.isEmpty()) {
-            return;
+        for (DraftObject old : needs) {
+            old.dependents.remove(this);
         }
-        needs.forEach(old -> old.dependents.remove(this));
-        needs.clear();
-        needs.addAll(objects);
-        needs.forEach(needed -> needed.dependents.add(this));
+        needs = List.copyOf(objects);
+        for (DraftObject needed : needs) {
+            needed.dependents = with(needed.dependents, this);
+        }
     }
 
     final void join(DraftObject whole) {
-        wholes.add(whole);
-        whole.parts.add(this);
+        if (!whole.parts.contains(this)) {
+            whole.parts = with(whole.parts, this);
+            wholes.add(whole);
+        }
+    }
+
+    /** Most objects are columns with neither parts nor dependents, so a set is made for its first member. */
+    private static Set<DraftObject> with(Set<DraftObject> objects, DraftObject added) {
+        Set<DraftObject> grown = objects.isEmpty() ? new LinkedHashSet<>() : objects;
+        grown.add(added);
+        return grown;
     }
 
     final void leave(DraftObject whole) {

@@ -105,7 +105,12 @@ final class RelationDraft extends SchemaMember {
     }
 
     Optional<ColumnDraft> column(int number) {
-        return columns.stream().filter(each -> each.number == number).findFirst();
+        for (ColumnDraft each : columns) {
+            if (each.number == number) {
+                return Optional.of(each);
+            }
+        }
+        return Optional.empty();
     }
 
     void requireNoColumn(String column) {
@@ -150,9 +155,12 @@ final class RelationDraft extends SchemaMember {
 
     /** Returns this relation, and unless {@code only} all that inherit from it, each once and after one of its parents. */
     List<RelationDraft> family(boolean only) {
+        if (only || children.isEmpty()) {
+            return List.of(this);
+        }
         List<RelationDraft> family = new ArrayList<>(List.of(this));
         Set<RelationDraft> seen = new HashSet<>(family);
-        for (int index = 0; !only && index < family.size(); index++) {
+        for (int index = 0; index < family.size(); index++) {
             family.get(index).children.stream().filter(seen::add).forEach(family::add);
         }
         return family;

@@ -9,12 +9,11 @@ import java.util.function.Supplier;
 
 /** Binds a default such as {@code now()} once for all the columns that have it, as long as it uses only Postgres's own objects. */
 final class SharedDefaults {
-    private record Key(String sql, SqlType type, List<String> path) {}
-
-    private final Map<Key, StoredSql> known = new HashMap<>();
+    /** The key is a list, because a new JVM is slow to link the {@code equals} and {@code hashCode} of records. */
+    private final Map<List<Object>, StoredSql> known = new HashMap<>();
 
     StoredSql get(String sql, SqlType type, List<String> path, Supplier<StoredSql> bind) {
-        Key key = new Key(sql, type, path);
+        List<Object> key = List.of(sql, type.oid(), type.modifier(), type.collation(), path);
         StoredSql shared = known.get(key);
         if (shared != null) {
             return shared;

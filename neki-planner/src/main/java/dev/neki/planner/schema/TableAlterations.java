@@ -15,6 +15,7 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.BindException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -31,9 +32,9 @@ record TableAlterations(DatabaseDraft database) {
         } else if ((found != null || !statement.ifExists()) && !database.relation(name).omitted) {
             RelationDraft table = database.relation(name);
             // Postgres runs the actions in passes, whatever their order.
-            statement.actions().stream()
-                    .sorted(Comparator.comparingInt(TableAlterations::pass))
-                    .forEach(action -> alter(table, action, statement.table().only()));
+            List<TableAction> actions = new ArrayList<>(statement.actions());
+            actions.sort(Comparator.comparingInt(TableAlterations::pass));
+            actions.forEach(action -> alter(table, action, statement.table().only()));
         }
     }
 

@@ -6,9 +6,9 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.TableColumn;
 import dev.neki.parser.ast.TableElement;
 import dev.neki.parser.ast.TableElement.Property;
-import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.planner.bind.Binder;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.BindException;
@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Applies CREATE TABLE, and adds columns. */
@@ -153,12 +152,12 @@ record TableReader(DatabaseDraft database) {
     }
 
     private List<RelationDraft> parents(CreateTable statement) {
-        Stream<QualifiedName> names = statement.partitionOf() != null
-                ? Stream.of(statement.partitionOf().parent().name())
-                : Stream.concat(
-                        Stream.ofNullable(statement.ofType()),
-                        statement.inherits().stream().map(TableRef::name));
-        return names.map(database::relation).toList();
+        if (statement.partitionOf() != null) {
+            return List.of(database.relation(statement.partitionOf().parent().name()));
+        }
+        return statement.ofType() != null
+                ? List.of(database.relation(statement.ofType()))
+                : Lists.of(statement.inherits(), parent -> database.relation(parent.name()));
     }
 
     private static Relation.Kind kind(CreateTable statement, @Nullable ForeignDraft server) {

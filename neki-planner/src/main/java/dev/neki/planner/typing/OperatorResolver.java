@@ -1,6 +1,7 @@
 package dev.neki.planner.typing;
 
 import dev.neki.eval.type.Oid;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.OperatorRef;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
@@ -14,7 +15,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Resolves an operator's symbol and operands to one operator. A schema is empty where none is written. */
@@ -49,25 +50,20 @@ public record OperatorResolver(TypeRules rules, Conversions conversions, List<St
 
     private Resolved resolve(String schema, String symbol, List<Integer> actual) {
         // Most operands match exactly, and a symbol has up to sixty operators.
-        int right = exactSignatures(actual).getFirst().getLast();
-        Map<List<Integer>, Candidate<PgOperator>> visible =
-                visible(schema, symbol, actual.size(), operator -> operator.right() == right);
-        if (!visible.containsKey(exactSignatures(actual).getFirst())) {
-            visible = visible(schema, symbol, actual.size(), operator -> true);
+        for (List<Integer> types : actual.contains(0) ? List.<List<Integer>>of() : exactSignatures(actual)) {
+            Optional<PgOperator> exact = exact(schema, symbol, types);
+            if (exact.isPresent()) {
+                return resolved(exact.get(), actual, types);
+            }
         }
-        Map<List<Integer>, Candidate<PgOperator>> found = visible;
-        List<Candidate<PgOperator>> candidates = new ArrayList<>(visible.values());
+        List<Candidate<PgOperator>> candidates = visible(schema, symbol, actual.size());
         if (actual.contains(0) && !candidates.isEmpty()) {
             List<PgFunction> functions =
                     candidates.stream().map(each -> function(each.target())).toList();
             OperatorRef operator = new OperatorRef(0, schema, symbol, Expressions.unresolved(schema, functions));
             return new Resolved(operator, List.of(0, 0), SqlType.UNINFERRED.oid());
         }
-        List<Candidate<PgOperator>> best = exactSignatures(actual).stream()
-                .filter(found::containsKey)
-                .findFirst()
-                .map(types -> List.of(found.get(types)))
-                .orElseGet(() -> new Overloads(rules).best(candidates, actual));
+        List<Candidate<PgOperator>> best = new Overloads(rules).best(candidates, actual);
         if (best.size() != 1) {
             String left = actual.size() == 2 ? rules.describe(actual.getFirst()) + " " : "";
             String signature = left + symbol + " " + rules.describe(actual.getLast());
@@ -75,14 +71,42 @@ public record OperatorResolver(TypeRules rules, Conversions conversions, List<St
                     ? new BindException(BindException.UNDEFINED_FUNCTION, "operator does not exist: " + signature)
                     : new BindException(BindException.AMBIGUOUS_FUNCTION, "operator is not unique: " + signature);
         }
-        PgOperator chosen = best.getFirst().target();
-        List<Integer> declared = best.getFirst().types();
+        return resolved(best.getFirst().target(), actual, best.getFirst().types());
+    }
+
+    private Optional<PgOperator> exact(String schema, String symbol, List<Integer> types) {
+        int left = types.size() == 1 ? 0 : types.getFirst();
+        int right = types.getLast();
+        for (String candidate : schemas(schema)) {
+            for (PgOperator operator : rules.catalog().operators(symbol)) {
+                if (operator.right() == right
+                        && operator.left() == left
+                        && operator.function() != 0
+                        && operator.schema().equals(candidate)) {
+                    return Optional.of(operator);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Postgres never looks for an unqualified operator in the temporary schema. */
+    private List<String> schemas(String schema) {
+        List<String> schemas = new ArrayList<>(schema.isEmpty() ? searchPath : List.of(schema));
+        if (schema.isEmpty()) {
+            schemas.remove(PgSchema.TEMPORARY);
+        }
+        return schemas;
+    }
+
+    private Resolved resolved(PgOperator chosen, List<Integer> actual, List<Integer> declared) {
+        String symbol = chosen.name();
         Polymorphism generics = Polymorphism.match(rules, actual, declared)
                 .orElseThrow(() -> new BindException(
                         BindException.DATATYPE_MISMATCH, "operands of " + symbol + " are not all alike"));
         return new Resolved(
                 new OperatorRef(chosen.oid(), chosen.schema(), symbol, Expressions.reference(function(chosen))),
-                declared.stream().map(generics::resolve).toList(),
+                Lists.map(declared, generics::resolve),
                 generics.resolve(chosen.result()));
     }
 
@@ -95,16 +119,10 @@ public record OperatorResolver(TypeRules rules, Conversions conversions, List<St
         return List.of(List.of(other, other), List.of(rules.base(other), rules.base(other)));
     }
 
-    private Map<List<Integer>, Candidate<PgOperator>> visible(
-            String schema, String symbol, int count, Predicate<PgOperator> wanted) {
-        List<String> schemas = schema.isEmpty()
-                ? searchPath.stream()
-                        .filter(each -> !each.equals(PgSchema.TEMPORARY))
-                        .toList()
-                : List.of(schema);
+    private List<Candidate<PgOperator>> visible(String schema, String symbol, int count) {
+        List<String> schemas = schemas(schema);
         Map<List<Integer>, Candidate<PgOperator>> visible = new LinkedHashMap<>();
         rules.catalog().operators(symbol).stream()
-                .filter(wanted)
                 .filter(operator -> schemas.contains(operator.schema()) && (operator.left() == 0) == (count == 1))
                 .filter(operator -> operator.function() != 0)
                 .sorted(Comparator.comparingInt(operator -> schemas.indexOf(operator.schema())))
@@ -113,7 +131,7 @@ public record OperatorResolver(TypeRules rules, Conversions conversions, List<St
                             count == 1 ? List.of(operator.right()) : List.of(operator.left(), operator.right());
                     visible.putIfAbsent(types, new Candidate<>(operator, types));
                 });
-        return visible;
+        return new ArrayList<>(visible.values());
     }
 
     private PgFunction function(PgOperator operator) {
