@@ -66,7 +66,7 @@ final class DateTimeReading {
         requireForm(parts.has(Part.ZONE) || !parts.has(Part.DAYLIGHT_SAVING));
         if (!timeOnly) {
             // A zone's offset can move a timestamptz to the day before or after.
-            int slack = type == Oid.TIMESTAMPTZ ? 1 : 0;
+            long slack = type == Oid.TIMESTAMPTZ ? 1 : 0;
             long days = parts.days() - Long.signum(parts.days()) * slack;
             requireRange(type == Oid.DATE ? Calendar.isValidDate(days) : Calendar.fitsTimestamp(days));
         }
