@@ -3,3 +3,4 @@ UPDATE tickets SET open = false WHERE team_id = 7 AND number = 12;
 SELECT number FROM tickets WHERE assignee = 'kim';
 SELECT assignee, count(*) FROM tickets GROUP BY assignee;
 UPDATE tickets SET team_id = 8 WHERE team_id = 7;
+SELECT title FROM tickets WHERE team_id = 7;

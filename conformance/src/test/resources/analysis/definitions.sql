@@ -2,6 +2,9 @@
 CREATE EXTENSION pg_trgm;
 CREATE EXTENSION citext;
 CREATE SCHEMA archive;
+CREATE TABLE buoys (id int PRIMARY KEY, color text, depth int CONSTRAINT afloat CHECK (depth > 0));
+CREATE TABLE lights (id int PRIMARY KEY, buoy int, color text);
+CREATE VIEW lit_buoys AS SELECT b.id, b.color, l.id AS light, count(*) FROM buoys b JOIN lights l ON l.buoy = b.id GROUP BY b.id, l.id;
 CREATE SCHEMA "Yard";
 CREATE TABLE "Yard".hulls (id int, side text CHECK (side <> 'south'), end_of text, weight int CHECK (weight > 0));
 CREATE INDEX ON "Yard".hulls (id) WHERE end_of = 'north';
@@ -409,3 +412,14 @@ ALTER DEFAULT PRIVILEGES IN SCHEMA archive GRANT USAGE ON SCHEMAS TO PUBLIC;
 DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (1); END $$;
 DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (b := 1, 2); END $$;
 DO $$ DECLARE c CURSOR (a int, b int) FOR SELECT a + b; BEGIN OPEN c (b := 1, a := 2); END $$;
+
+-- # a primary key that a view's grouping needs
+ALTER TABLE buoys DROP CONSTRAINT buoys_pkey;
+ALTER TABLE buoys DROP CONSTRAINT buoys_pkey CASCADE;
+ALTER TABLE lights DROP CONSTRAINT lights_pkey;
+
+-- # what a new table takes over
+CREATE TABLE beacons (CONSTRAINT afloat CHECK (depth > 0) NO INHERIT) INHERITS (buoys);
+CREATE TABLE beacons (CONSTRAINT afloat CHECK (depth > 0), CONSTRAINT deep CHECK (depth > 9) NO INHERIT) INHERITS (buoys);
+CREATE TABLE beacons (id int) WITH (toast.fillfactor = 50);
+CREATE TABLE beacons (id int) WITH (toast.autovacuum_enabled = off, autovacuum_enabled = on);

@@ -10,6 +10,7 @@ CREATE VIEW passed AS SELECT pupil, points FROM results WHERE grade = 'pass';
 CREATE TABLE fees (no int GENERATED ALWAYS AS IDENTITY, pupil uuid, net int, gross int GENERATED ALWAYS AS (net * 2) STORED, note json);
 CREATE UNIQUE INDEX ON fees (pupil) WHERE net > 0;
 CREATE VIEW doubled_points AS SELECT pupil, 2 * points AS doubled FROM results;
+CREATE TABLE exams (sat timestamp(0), score numeric(4, 1));
 CREATE SEQUENCE numbers;
 CREATE FUNCTION doubled(n int) RETURNS int LANGUAGE sql AS 'SELECT 2 * n';
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
@@ -215,3 +216,8 @@ UPDATE by_with SET title = 'x';
 DELETE FROM by_subquery;
 UPDATE last_number SET last_value = 1;
 SELECT * FROM by_with JOIN by_subquery USING (id);
+
+-- # literals for columns whose types have modifiers
+INSERT INTO exams (sat) VALUES ('2023-02-29 09:00');
+INSERT INTO exams (sat, score) VALUES ('2024-02-29 09:00', '1.5'), (NULL, 'high');
+INSERT INTO exams (sat, score) VALUES ('2024-02-29 09:00', '1.5'), (NULL, 2);

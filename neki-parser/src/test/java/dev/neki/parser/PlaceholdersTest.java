@@ -57,6 +57,20 @@ class PlaceholdersTest {
     }
 
     @Test
+    void aRewriteCanAddANamedParameter() {
+        SqlTemplate template =
+                NAMED.parse("select :a from t").withName("tenant").withName("a");
+        Select select = (Select) template.statement();
+
+        assertThat(template.toSql(select.withWhere(Parser.parseExpression("owner = $2"))))
+                .isEqualTo("SELECT :a FROM t WHERE owner = :tenant");
+        assertThat(template.names()).containsExactly("a", "tenant");
+        assertThatThrownBy(() -> template.withName("a or true")).hasMessageContaining("is no placeholder");
+        assertThatThrownBy(() -> QUESTION_MARKS.parse("select ?").withName("a"))
+                .hasMessageContaining("is no placeholder");
+    }
+
+    @Test
     void placesErrorsAndNodesInTheOriginal() {
         SqlTemplate template = NAMED.parse("select :long_name, :long_name from t");
 

@@ -211,6 +211,8 @@ class AnalysisTest {
                 .isEqualToIgnoringWhitespace("""
                         {"reads": ["public.t"], "writes": [], "parameters": ["integer"],
                          "columns": [{"name": "n", "type": "text", "nullable": true, "sources": ["public.t.name"]}]}""");
+        assertThat(neki("describe", "--schema", schema, "--placeholders", "named", "TABLE t LIMIT :rows"))
+                .contains("$1 bigint");
         assertThat(neki("describe", "--schema", schema, "DELETE FROM t RETURNING id"))
                 .contains("Writes: public.t", "id integer NOT NULL");
         assertThat(neki("explain", "--schema", schema, "--topology", topology, "--database", "shop", "TABLE t"))

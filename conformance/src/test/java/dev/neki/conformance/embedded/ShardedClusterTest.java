@@ -18,6 +18,7 @@ class ShardedClusterTest {
     @RegisterExtension
     static final ShardedCluster CLUSTER = ShardedCluster.ofShards(2).withSetup("""
             \\restrict key
+            \\set ON_ERROR_STOP on
             CREATE TABLE customers (id bigint PRIMARY KEY, name text);
             SELECT __neki.shard_table('customers', 'id');
             COPY customers FROM stdin;

@@ -1,11 +1,12 @@
 package com.example.report;
 
-import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.script.Script;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.plan.Arguments;
+import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.OperatorPlan;
+import dev.neki.planner.plan.Plan;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.RoutePlan;
 import dev.neki.planner.plan.UtilityPlan;
@@ -17,7 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** Lists the statements of a workload that one shard cannot run alone. They have constants in place of parameters. */
+/** Lists the statements of a workload that need more than one shard. They have constants in place of parameters. */
 public record CrossShardReport(Planner planner) {
     /** Takes a directory with schema.sql, topology.json and statements.sql. */
     public static void main(String[] arguments) throws IOException {
@@ -28,7 +29,7 @@ public record CrossShardReport(Planner planner) {
         Catalog catalog = Catalog.fromDdl(Files.readString(workload.resolve("schema.sql")));
         Topology topology = Topology.fromJson(Files.readString(workload.resolve("topology.json")));
         CrossShardReport report = new CrossShardReport(Planner.of(catalog, topology));
-        return Parser.parse(Files.readString(workload.resolve("statements.sql"))).stream()
+        return Script.parse(Files.readString(workload.resolve("statements.sql"))).statements().stream()
                 .map(Statement::toSql)
                 .flatMap(sql -> report.finding(sql).map(finding -> finding + ": " + sql).stream())
                 .toList();
@@ -36,20 +37,21 @@ public record CrossShardReport(Planner planner) {
 
     private Optional<String> finding(String sql) {
         try {
-            return switch (planner.plan(sql)) {
-                case RoutePlan plan -> {
-                    int shards = plan.route().shards().select(Arguments.NONE).size();
-                    yield shards == 1 ? Optional.empty() : Optional.of("runs on " + shards + " shards");
-                }
-                case OperatorPlan plan -> Optional.of("the router combines rows");
-                case WritePlan plan -> Optional.of("the router takes part in the write");
-                case UtilityPlan plan -> {
-                    int shards = plan.shards().select(Arguments.NONE).size();
-                    yield shards == 1 ? Optional.empty() : Optional.of("may use " + shards + " shards");
-                }
-            };
+            int shards = planner.shards(sql).size();
+            return shards == 1 ? Optional.empty() : Optional.of(work(planner.plan(sql)) + " " + shards + " shards");
         } catch (RefusalException refusal) {
             return Optional.of("refused (" + refusal.getMessage() + ")");
+        } catch (BindException mistake) {
+            return Optional.of("invalid (" + mistake.getMessage() + ")");
         }
+    }
+
+    private static String work(Plan plan) {
+        return switch (plan) {
+            case RoutePlan route -> "runs on";
+            case OperatorPlan operators -> "the router combines the rows of";
+            case WritePlan write -> "the router takes part in a write to";
+            case UtilityPlan utility -> "may use";
+        };
     }
 }

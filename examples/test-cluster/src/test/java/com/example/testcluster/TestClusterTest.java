@@ -3,32 +3,29 @@ package com.example.testcluster;
 import static java.util.stream.Collectors.toSet;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.neki.server.junit.ShardedCluster;
 import io.netty.util.Version;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Set;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TestClusterTest {
-    @Test
-    void shardsATable() throws SQLException {
-        try (TestCluster cluster = new TestCluster();
-                Connection connection = cluster.connect();
-                Statement statement = connection.createStatement()) {
-            statement.execute("CREATE TABLE notes (id int PRIMARY KEY)");
-            statement.execute("SELECT __neki.shard_table('notes')");
-            statement.execute("INSERT INTO notes SELECT generate_series(1, 100)");
+    @RegisterExtension
+    static final ShardedCluster CLUSTER = ShardedCluster.ofShards(2).withSetup("""
+            CREATE TABLE notes (id bigserial, author text NOT NULL, text text);
+            SELECT __neki.shard_table('notes', 'author')""");
 
-            ResultSet sum = statement.executeQuery("SELECT sum(id) FROM notes");
-            assertTrue(sum.next());
-            assertEquals(5050, sum.getInt(1));
-        }
+    @Test
+    void numbersTheNotesOfAllAuthors(DataSource database) throws SQLException {
+        Notes notes = new Notes(database);
+
+        assertEquals(1, notes.add("kim", "Buy milk"));
+        assertEquals(2, notes.add("omar", "Call Maja"));
     }
 
     @ParameterizedTest

@@ -11,6 +11,7 @@ import dev.neki.parser.ast.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +25,14 @@ public final class SqlTemplate {
     private final List<String> names;
 
     SqlTemplate(Placeholders style, NumberedText numbered, List<Statement> statements) {
+        this(style, numbered, statements, numbered.names());
+    }
+
+    private SqlTemplate(Placeholders style, NumberedText numbered, List<Statement> statements, List<String> names) {
         this.style = style;
         this.numbered = numbered;
         this.statements = statements;
-        this.names = List.copyOf(numbered.names());
+        this.names = List.copyOf(names);
     }
 
     /**
@@ -59,12 +64,30 @@ public final class SqlTemplate {
     }
 
     public int parameterCount() {
-        return numbered.parameterCount();
+        return style == Placeholders.NAMED ? names.size() : numbered.parameterCount();
     }
 
     /** Returns the name of each parameter, as it is written; none for question marks. */
     public List<String> names() {
         return names;
+    }
+
+    /**
+     * Returns a template that has a parameter of this name too, for a rewrite to use. Its number is 1 more than its index in {@link #names}.
+     *
+     * @throws IllegalArgumentException if the placeholders are not named, or the name would not be read as one
+     */
+    public SqlTemplate withName(String name) {
+        List<SqlToken> tokens = style.tokens(":" + name);
+        if (tokens.getFirst().kind() != SqlToken.Kind.PARAMETER
+                || !tokens.getFirst().text().equals(":" + name)) {
+            throw new IllegalArgumentException(":" + name + " is no placeholder in this template");
+        }
+        return new SqlTemplate(
+                style,
+                numbered,
+                statements,
+                Stream.concat(names.stream(), Stream.of(name)).distinct().toList());
     }
 
     /** Returns the text as Postgres takes it, with {@code $n}. The trees' positions are offsets in this. */
@@ -137,7 +160,7 @@ public final class SqlTemplate {
             return "?";
         }
         if (number < 1 || number > names.size()) {
-            throw new IllegalArgumentException("parameter $" + number + " has no name");
+            throw new IllegalArgumentException("parameter $" + number + " has no name; give it one with withName");
         }
         return ":" + names.get(number - 1);
     }

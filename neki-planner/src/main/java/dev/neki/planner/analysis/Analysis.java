@@ -37,8 +37,8 @@ public record Analysis(
     /** Returns the tables, the parameters and the result columns as one line of JSON. */
     public String toJson() {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
-        reads.stream().map(Analysis::sqlName).forEach(json.putArray("reads")::add);
-        writes.stream().map(Analysis::sqlName).forEach(json.putArray("writes")::add);
+        reads.stream().map(QualifiedName::toString).forEach(json.putArray("reads")::add);
+        writes.stream().map(QualifiedName::toString).forEach(json.putArray("writes")::add);
         parameters.forEach(json.putArray("parameters")::add);
         ArrayNode results = json.putArray("columns");
         for (ResultColumn column : columns) {
@@ -54,12 +54,12 @@ public record Analysis(
     /** Returns all of it for a person to read, with a line for each part that is not empty and for each result column. */
     public String toText() {
         List<String> lines = new ArrayList<>();
-        line(lines, "Reads", reads.stream().map(Analysis::sqlName));
-        line(lines, "Writes", writes.stream().map(Analysis::sqlName));
-        line(lines, "Views", views.stream().map(Analysis::sqlName));
+        line(lines, "Reads", reads.stream().map(QualifiedName::toString));
+        line(lines, "Writes", writes.stream().map(QualifiedName::toString));
+        line(lines, "Views", views.stream().map(QualifiedName::toString));
         line(lines, "Columns read", columnsRead.stream().map(ColumnName::toString));
         line(lines, "Columns written", columnsWritten.stream().map(ColumnName::toString));
-        line(lines, "Functions", functions.stream().map(Analysis::sqlName));
+        line(lines, "Functions", functions.stream().map(QualifiedName::toString));
         line(
                 lines,
                 "Parameters",
@@ -78,10 +78,6 @@ public record Analysis(
                                     .collect(Collectors.joining(", ", ", from ", ""))));
         }
         return String.join("\n", lines);
-    }
-
-    static String sqlName(QualifiedName name) {
-        return Quoting.shown(name.schema()) + "." + Quoting.shown(name.name());
     }
 
     private static String shown(@Nullable String type) {

@@ -2,19 +2,19 @@ package dev.neki.planner.analysis;
 
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.Parser;
-import dev.neki.parser.ast.Modification;
-import dev.neki.parser.ast.Query;
-import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bind.ExpandedStatement;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.QualifiedName;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.check.CatalogNames;
 import dev.neki.planner.check.StatementRules;
+import dev.neki.planner.check.UtilityStatements;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.BindException;
@@ -23,14 +23,13 @@ import dev.neki.planner.typing.FormatType;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Analyzes queries and writes against a catalog. It needs no topology, does no I/O, and is thread-safe.
+ * Analyzes queries, writes, COPY, TRUNCATE and CREATE TABLE AS against a catalog. It needs no topology, does no I/O, and is thread-safe.
  *
  * <pre>{@code
  * Analyzer.of(Catalog.fromDdl(ddl)).analyze("SELECT name FROM customers WHERE id = $1").parameters();   // [bigint]
@@ -40,11 +39,6 @@ import org.jspecify.annotations.Nullable;
  * it cannot analyze. It checks no privileges, and only some literals.
  */
 public final class Analyzer {
-    private static final Comparator<QualifiedName> BY_NAME =
-            Comparator.comparing(QualifiedName::schema).thenComparing(QualifiedName::name);
-    private static final Comparator<ColumnName> BY_COLUMN =
-            Comparator.comparing(ColumnName::table, BY_NAME).thenComparing(ColumnName::name);
-
     private final Catalog catalog;
     private final List<String> pathElements;
     private final Binder binder;
@@ -81,8 +75,28 @@ public final class Analyzer {
      * @param parameterTypes the OID of each parameter's type; those that are 0 or missing are inferred
      */
     public Analysis analyze(Statement statement, List<Integer> parameterTypes) {
-        ExpandedStatement expanded = expand(statement, parameterTypes);
+        try {
+            if (!UtilityStatements.isOne(statement)) {
+                return analyzeDml(statement, parameterTypes);
+            }
+            CatalogNames names = new CatalogNames(catalog, binder.searchPath());
+            return new BulkStatements(names, creationSchema(), inner -> analyzeDml(inner, parameterTypes))
+                    .analyze(statement);
+        } catch (BindException error) {
+            if (error.isUndefinedName() && !catalog.omissions().isEmpty()) {
+                throw BindException.refusal(
+                        error.getMessage() + ", unless in what the catalog lacks: "
+                                + String.join(", ", catalog.omissions()),
+                        "Load the catalog from a database that has the schema.");
+            }
+            throw error;
+        }
+    }
+
+    private Analysis analyzeDml(Statement statement, List<Integer> parameterTypes) {
+        ExpandedStatement expanded = binder.expand(statement, parameterTypes);
         BoundStatement bound = expanded.statement();
+        new StatementRules(binder).check(statement, bound);
         Lineage lineage = new Lineage(catalog, expanded.viewRows());
         lineage.trace(bound.root());
         List<ResultColumn> columns = new ArrayList<>();
@@ -108,7 +122,7 @@ public final class Analyzer {
                         .filter(Analyzer::isExpanded)),
                 sorted(lineage.columnsRead()),
                 sorted(lineage.columnsWritten()),
-                lineage.functions().stream().sorted(BY_NAME).toList(),
+                lineage.functions().stream().sorted().toList(),
                 Collections.unmodifiableList(parameters),
                 List.copyOf(columns));
     }
@@ -122,26 +136,14 @@ public final class Analyzer {
                 .ofSyntax(only(sql));
     }
 
-    private ExpandedStatement expand(Statement statement, List<Integer> parameterTypes) {
-        if (!(statement instanceof Query || statement instanceof Modification)
-                || (statement instanceof Select select && select.into() != null)) {
-            throw BindException.refusal(
-                    "only SELECT, VALUES, INSERT, UPDATE, DELETE and MERGE can be analyzed",
-                    "Analyze the query inside the statement.");
-        }
-        try {
-            ExpandedStatement expanded = binder.expand(statement, parameterTypes);
-            new StatementRules(binder).check(statement, expanded.statement());
-            return expanded;
-        } catch (BindException error) {
-            if (error.isUndefinedName() && !catalog.omissions().isEmpty()) {
-                throw BindException.refusal(
-                        error.getMessage() + ", unless in what the catalog lacks: "
-                                + String.join(", ", catalog.omissions()),
-                        "Load the catalog from a database that has the schema.");
-            }
-            throw error;
-        }
+    /** The binder's path also has the schemas that Postgres searches unasked, and in which it creates nothing. */
+    private @Nullable String creationSchema() {
+        return pathElements.stream()
+                .map(name -> name.equals("$user") ? binder.role() : name)
+                .filter(name ->
+                        name.equals(PgSchema.TEMPORARY) || binder.searchPath().contains(name))
+                .findFirst()
+                .orElse(null);
     }
 
     private static Statement only(String sql) {
@@ -164,10 +166,10 @@ public final class Analyzer {
     }
 
     private static List<QualifiedName> names(Stream<Relation> relations) {
-        return relations.map(QualifiedName::of).distinct().sorted(BY_NAME).toList();
+        return relations.map(QualifiedName::of).distinct().sorted().toList();
     }
 
     private static List<ColumnName> sorted(Set<ColumnName> columns) {
-        return columns.stream().sorted(BY_COLUMN).toList();
+        return columns.stream().sorted().toList();
     }
 }

@@ -1,9 +1,10 @@
 package dev.neki.planner.catalog;
 
+import dev.neki.parser.ast.Quoting;
 import org.jspecify.annotations.Nullable;
 
 /** The name of an object in a schema. Unlike an OID, it is the same on every shard. */
-public record QualifiedName(String schema, String name) {
+public record QualifiedName(String schema, String name) implements Comparable<QualifiedName> {
     public static QualifiedName of(Relation relation) {
         return new QualifiedName(relation.schema(), relation.name());
     }
@@ -17,5 +18,16 @@ public record QualifiedName(String schema, String name) {
     @Override
     public int hashCode() {
         return 31 * schema.hashCode() + name.hashCode();
+    }
+
+    @Override
+    public int compareTo(QualifiedName other) {
+        return schema.equals(other.schema) ? name.compareTo(other.name) : schema.compareTo(other.schema);
+    }
+
+    /** Returns {@code schema.name}, with quotes where SQL needs them. */
+    @Override
+    public String toString() {
+        return Quoting.shown(schema) + "." + Quoting.shown(name);
     }
 }

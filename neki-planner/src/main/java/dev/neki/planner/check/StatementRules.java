@@ -49,9 +49,9 @@ public record StatementRules(Binder binder) {
             case Rel.SetOperation sets
             when !sets.all() || sets.kind() != Rel.SetOperation.Kind.UNION ->
                 ordering().requireEquality(sets.outputs());
-            // A walk leaves out the plain constants of VALUES.
+            // A walk leaves out the constants of VALUES, with any casts to their columns' types.
             case Rel.Values values -> {
-                values.cells().forEach(this::checkNode);
+                values.cells().map(StatementRules::beneathCasts).forEach(this::checkNode);
                 forbidSets(values.rows().size() > 1 ? values.scalars() : List.of(), "VALUES");
             }
             case Rel.Filter filter -> forbidSets(List.of(filter.condition()), "WHERE or HAVING");
@@ -101,6 +101,10 @@ public record StatementRules(Binder binder) {
             case Scalar.Operation operation -> checkCollations(operation.operands());
             default -> {}
         }
+    }
+
+    private static Scalar beneathCasts(Scalar value) {
+        return value instanceof Scalar.Cast cast ? beneathCasts(cast.value()) : value;
     }
 
     /** The references of a recursive query to itself have the types of its first term. */

@@ -85,8 +85,8 @@ final class StorageParameterRules {
 
     static void check(Statement statement, CatalogNames names) {
         switch (statement) {
-            case CreateTable table -> checkTable(table.storage().parameters(), table.partitionBy() != null);
-            case CreateTableAs table -> checkTable(table.storage().parameters(), false);
+            case CreateTable table -> checkNewTable(table.storage().parameters(), table.partitionBy() != null);
+            case CreateTableAs table -> checkNewTable(table.storage().parameters(), false);
             case CreateView view -> check(own(view.options()), VIEW);
             case CreateIndex index ->
                 Optional.ofNullable(BY_INDEX_METHOD.get(Objects.requireNonNullElse(index.method(), "btree")))
@@ -112,7 +112,17 @@ final class StorageParameterRules {
         }
     }
 
-    /** Postgres checks those of the TOAST table only where there is one, so only their names' prefix is checked here. */
+    private static void checkNewTable(List<Definition> given, boolean partitioned) {
+        checkTable(given, partitioned);
+        check(
+                given.stream()
+                        .filter(each -> each.namespace() != null)
+                        .map(each -> new Definition(null, each.name(), each.value(), each.position()))
+                        .toList(),
+                VACUUM);
+    }
+
+    /** ALTER TABLE checks the parameters of the TOAST table only where there is one, so only their prefix is checked here. */
     private static void checkTable(List<Definition> given, boolean partitioned) {
         for (Definition parameter : given) {
             rejectIf(

@@ -10,10 +10,12 @@ import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -203,6 +205,25 @@ public record Footprint(
                 || (has(Trait.COMPUTED_SQL)
                         && catalog.userObjects().relations().stream()
                                 .anyMatch(table -> table.kind() == Relation.Kind.CONNECTOR_TABLE));
+    }
+
+    /** Returns what remains once the router has answered for sequences, the client's session, and the keys that span shards. */
+    Footprint onRows() {
+        Set<Trait> left = new HashSet<>(traits);
+        left.removeAll(Set.of(Trait.SEQUENCES_IN_OWN_TEXT, Trait.CLIENT_VALUES, Trait.PROMPT_KEY_CHECKS));
+        return new Footprint(
+                withoutSequences(reads),
+                withoutSequences(writes),
+                withoutSequences(anywhere),
+                left,
+                settings,
+                definitions);
+    }
+
+    private static Set<Relation> withoutSequences(Set<Relation> relations) {
+        return relations.stream()
+                .filter(relation -> relation.kind() != Relation.Kind.SEQUENCE)
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     public Footprint and(Footprint other) {

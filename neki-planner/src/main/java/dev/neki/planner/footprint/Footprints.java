@@ -31,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -126,6 +127,11 @@ public final class Footprints {
     /** Finds the shard keys by which a statement and all of its code use sharded tables, if some shard can then run it. */
     public Optional<KeyedFootprint> byKeys(Statement statement, List<Integer> parameterTypes) {
         return byKeys(reach -> reach.syntax(statement, parameterTypes));
+    }
+
+    /** Finds those keys also where the router would have to take part, as it does to draw from a sequence. */
+    public Optional<KeyedFootprint> rowsByKeys(Statement statement, List<Integer> parameterTypes) {
+        return byKeys(reach -> reach.syntax(statement, parameterTypes), Footprint::onRows);
     }
 
     /**
@@ -382,8 +388,12 @@ public final class Footprints {
     }
 
     private Optional<KeyedFootprint> byKeys(Consumer<Reach> start) {
+        return byKeys(start, UnaryOperator.identity());
+    }
+
+    private Optional<KeyedFootprint> byKeys(Consumer<Reach> start, UnaryOperator<Footprint> leftToShards) {
         Exploration exploration = new Exploration(true);
-        Footprint found = explore(start, Caller.of(searchPath, role), exploration);
+        Footprint found = leftToShards.apply(explore(start, Caller.of(searchPath, role), exploration));
         return wanders(found)
                         || exploration.keys().isEmpty()
                         || found.obstacle(placements).isPresent()

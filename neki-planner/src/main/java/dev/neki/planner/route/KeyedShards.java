@@ -13,6 +13,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.footprint.KeyedFootprint;
 import dev.neki.planner.plan.Arguments;
@@ -61,19 +62,27 @@ public record KeyedShards(Placements placements, Footprints footprints) {
                         bound.parameters().stream().map(SqlType::oid).toList());
     }
 
-    /** Finds the shards of all the keys by which a statement and its code use sharded tables, however many those shards are. */
+    /**
+     * Finds the shards that hold the rows which a statement and its code use, however many those shards are. It finds nothing unless
+     * every sharded table is used by its key.
+     */
     public Optional<ShardSelector> used(Statement statement, List<Integer> parameterTypes) {
-        List<ShardId> all = new Hosts(placements, footprints).all();
-        return footprints
-                .byKeys(statement, parameterTypes)
-                .filter(code -> !code.uses().isEmpty())
-                .flatMap(code -> {
-                    ShardSelector keys =
-                            Selectors.union(code.uses().stream().map(this::of).toList());
-                    return Optional.of(keys)
-                            .filter(any ->
-                                    code.footprint().hosts(placements, all).containsAll(keys.candidates()));
-                });
+        return footprints.rowsByKeys(statement, parameterTypes).map(code -> {
+            Footprint does = code.footprint();
+            // Any shard has a copy of a reference table to read.
+            Stream<ShardSelector> whole = Stream.concat(
+                            does.writes().stream(),
+                            does.reads().stream()
+                                    .filter(table -> !placements
+                                            .of(table)
+                                            .shards()
+                                            .containsAll(placements.topology().shards())))
+                    .map(placements::of)
+                    .filter(table -> table.key().isEmpty() || table.shards().size() == 1)
+                    .map(table -> new ShardSelector.Fixed(table.shards()));
+            return Selectors.union(
+                    Stream.concat(code.uses().stream().map(this::of), whole).toList());
+        });
     }
 
     private Optional<ShardSelector> among(List<ShardId> allowed, Statement statement, List<Integer> parameterTypes) {

@@ -36,7 +36,7 @@ record ColumnChecks(RelationDraft table, boolean only) {
         switch (change) {
             case ColumnChange.SetType set -> {
                 rejectIf(
-                        set.using() != null && table.isForeign(),
+                        set.using() != null && table.family(only).stream().anyMatch(RelationDraft::isForeign),
                         WRONG_OBJECT_TYPE,
                         "a foreign table has no rows for USING to convert");
                 checkType(column, table.database.type(set.type()));

@@ -15,6 +15,7 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.sql.SqlWriter;
@@ -22,6 +23,7 @@ import dev.neki.planner.typing.Expressions;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,9 @@ final class DefinitionBinder {
     StoredQuery query(Query query) {
         BoundStatement bound = database.binder().bind(query, List.of());
         References references = new References(database, bound.root(), bound.outputs());
+        if (Trees.nodes(bound.root()).stream().anyMatch(Rel.Aggregate.class::isInstance)) {
+            references.needs().addAll(keysThatGroupingNeeds(query, references.needs()));
+        }
         return new StoredQuery(
                 bound.names(),
                 bound.outputs().stream().map(Column::type).toList(),
@@ -52,6 +57,27 @@ final class DefinitionBinder {
                                 query,
                                 writer().write(references.current(bound.root()), bound.outputs(), bound.names())
                                         .sql())));
+    }
+
+    /** A query may select an ungrouped column of a table whose primary key it groups by. It then depends on that key. */
+    private List<IndexDraft> keysThatGroupingNeeds(Query query, Set<DraftObject> used) {
+        return used.stream()
+                .flatMap(object -> object instanceof RelationDraft table ? table.primaryKey().stream() : Stream.empty())
+                .filter(key -> used.containsAll(key.columns()) && !bindsWithout(key, query))
+                .toList();
+    }
+
+    private boolean bindsWithout(IndexDraft primaryKey, Query query) {
+        Binder binder = database.binder();
+        database.editor.put(primaryKey.table.outline(List.of()));
+        try {
+            binder.bind(query, List.of());
+            return true;
+        } catch (BindException ungrouped) {
+            return false;
+        } finally {
+            primaryKey.table.publish();
+        }
     }
 
     /** A view that has a WITH or a subquery in FROM cannot be written to, and must stay so where binding has flattened it. */

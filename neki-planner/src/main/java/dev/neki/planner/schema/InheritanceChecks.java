@@ -1,11 +1,14 @@
 package dev.neki.planner.schema;
 
+import static dev.neki.planner.check.Rejections.INVALID_OBJECT_DEFINITION;
 import static dev.neki.planner.check.Rejections.INVALID_TABLE_DEFINITION;
 import static dev.neki.planner.check.Rejections.rejectIf;
 import static dev.neki.planner.plan.BindException.DATATYPE_MISMATCH;
 import static dev.neki.planner.plan.BindException.UNDEFINED_TABLE;
 import static dev.neki.planner.plan.BindException.WRONG_OBJECT_TYPE;
 
+import dev.neki.parser.ast.Constraint;
+import dev.neki.parser.ast.ConstraintBody;
 import dev.neki.parser.ast.CreateTable;
 import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.TableColumn;
@@ -44,6 +47,18 @@ record InheritanceChecks(DatabaseDraft database) {
             if (type != null && column.type() != null && !TableReader.isSerial(column.type())) {
                 requireSameType(column.name(), type, database.type(column.type()));
             }
+        }
+        for (Constraint constraint : Trees.findAll(statement, Constraint.class)) {
+            rejectIf(
+                    constraint.body() instanceof ConstraintBody.Check
+                            && constraint.attributes().contains(Constraint.Attribute.NO_INHERIT)
+                            && constraint.name() != null
+                            && statement.inherits().stream()
+                                    .anyMatch(parent ->
+                                            passesOnCheck(database.relation(parent.name()), constraint.name())),
+                    INVALID_OBJECT_DEFINITION,
+                    "constraint \"%s\" conflicts with an inherited constraint",
+                    constraint.name());
         }
     }
 
@@ -129,10 +144,13 @@ record InheritanceChecks(DatabaseDraft database) {
     }
 
     private static boolean inheritsCheck(RelationDraft table, String name) {
-        return table.parents.stream()
-                .anyMatch(parent -> parent.find(CheckDraft.class, name)
-                        .filter(check -> check.inheritable)
-                        .isPresent());
+        return table.parents.stream().anyMatch(parent -> passesOnCheck(parent, name));
+    }
+
+    private static boolean passesOnCheck(RelationDraft parent, String name) {
+        return parent.find(CheckDraft.class, name)
+                .filter(check -> check.inheritable)
+                .isPresent();
     }
 
     private static void requireParts(RelationDraft child, RelationDraft parent) {

@@ -240,9 +240,14 @@ final class RelationDraft extends SchemaMember {
 
     /** Returns the relation with only its columns and its primary key. */
     Relation outline() {
+        return outline(primaryKey().map(List::<TablePart>of).orElse(List.of()));
+    }
+
+    /** Returns the relation with only its columns and these parts. */
+    Relation outline(List<TablePart> included) {
         List<Attribute> attributes = new ArrayList<>(columns.size());
         columns.forEach(column -> attributes.add(column.toAttribute(null)));
-        return toRelation(attributes, primaryKey().map(List::<TablePart>of).orElse(List.of()), null);
+        return toRelation(attributes, included, null);
     }
 
     boolean isForeign() {

@@ -55,21 +55,7 @@ record ViewReader(DatabaseDraft database) {
 
     void selectInto(Select select) {
         IntoClause into = Objects.requireNonNull(select.into());
-        DefinitionBinder.StoredQuery query = bind(
-                new Select(
-                        select.with(),
-                        select.distinct(),
-                        select.distinctOn(),
-                        select.items(),
-                        null,
-                        select.from(),
-                        select.where(),
-                        select.groupBy(),
-                        select.groupDistinct(),
-                        select.having(),
-                        select.windows(),
-                        select.clauses()),
-                false);
+        DefinitionBinder.StoredQuery query = bind(select.withInto(null), false);
         QualifiedName name = into.table().name();
         define(
                 new RelationDraft(

@@ -23,6 +23,9 @@ final class DescribeCommand implements Runnable {
     @Mixin
     SchemaFiles schema;
 
+    @Mixin
+    PlaceholderOption placeholders;
+
     @Option(
             names = "--search-path",
             paramLabel = "SCHEMA",
@@ -34,7 +37,7 @@ final class DescribeCommand implements Runnable {
     @Option(names = "--json", description = "Prints JSON in place of text.")
     boolean json;
 
-    @Parameters(paramLabel = "SQL", description = "One query or write, with $1, $2 and so on for its parameters.")
+    @Parameters(paramLabel = "SQL", description = "One query, write, COPY, TRUNCATE or CREATE TABLE AS.")
     String sql;
 
     @Spec
@@ -44,7 +47,7 @@ final class DescribeCommand implements Runnable {
     public void run() {
         Analysis analysis;
         try {
-            analysis = Analyzer.of(schema.read()).withSearchPath(searchPath).analyze(sql);
+            analysis = Analyzer.of(schema.read()).withSearchPath(searchPath).analyze(placeholders.numbered(sql));
         } catch (SqlSyntaxException invalid) {
             throw new StartupException(invalid.report());
         } catch (BindException invalid) {

@@ -37,6 +37,9 @@ final class ExplainCommand implements Runnable {
     @Mixin
     SchemaFiles schema;
 
+    @Mixin
+    PlaceholderOption placeholders;
+
     @Option(names = "--topology", paramLabel = "FILE", required = true, description = "The topology document.")
     Path topology;
 
@@ -57,7 +60,7 @@ final class ExplainCommand implements Runnable {
         Schema database = new Schema(catalog.database().name(), 0, 0, catalog, placements, 0, false);
         Explanation plan;
         try {
-            List<SourceStatement> statements = Parser.split(sql, true);
+            List<SourceStatement> statements = Parser.split(placeholders.numbered(sql), true);
             if (statements.size() != 1) {
                 throw new StartupException(
                         "a plan is for one statement, and this text has " + statements.size() + ". Plan each in turn.");
@@ -70,7 +73,9 @@ final class ExplainCommand implements Runnable {
                     .explanation();
         } catch (RefusalException refusal) {
             throw new StartupException(refusal.getMessage() + ". " + refusal.hint());
-        } catch (SqlSyntaxException | BindException invalid) {
+        } catch (SqlSyntaxException invalid) {
+            throw new StartupException(invalid.report());
+        } catch (BindException invalid) {
             throw new StartupException(String.valueOf(invalid.getMessage()));
         }
         command.commandLine().getOut().println(json ? plan.toJson() : String.join("\n", plan.lines()));

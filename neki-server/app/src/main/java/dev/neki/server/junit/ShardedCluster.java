@@ -16,7 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +46,9 @@ import org.postgresql.ds.PGSimpleDataSource;
  */
 public final class ShardedCluster
         implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
-    /** What pg_dump writes to guard psql, and that means nothing to a server. */
-    private static final Set<String> DUMP_COMMANDS = Set.of("restrict", "unrestrict");
+    /** The backslash commands that only guard psql or shape its output. A setup always stops at its first error. */
+    private static final Pattern HARMLESS_COMMAND = Pattern.compile(
+            "(?s)\\\\(?:restrict|unrestrict|echo|timing|pset|set\\s+(?:ON_ERROR_STOP|QUIET|ECHO|VERBOSITY))\\b.*");
 
     private final Topology topology;
     private final List<String> setup;
@@ -162,14 +163,12 @@ public final class ShardedCluster
                 Script.Item item = items.get(index);
                 Script.Item next = items.get(Math.min(index + 1, items.size() - 1));
                 switch (item) {
-                    case Script.Sql sql
-                    when next instanceof Script.CopyData data -> copy(connection, sql.text(), data.text());
-                    case Script.Sql sql -> statement.execute(sql.text());
+                    case Script.Sql sql -> run(statement, sql, next);
                     case Script.Invalid invalid ->
                         throw new SQLException(
                                 invalid.error().report(), invalid.error().sqlState());
                     case Script.MetaCommand command
-                    when !DUMP_COMMANDS.contains(command.name()) ->
+                    when !HARMLESS_COMMAND.matcher(command.text()).matches() ->
                         throw new SQLException(item.location() + ": a setup script cannot have \\" + command.name());
                     default -> {}
                 }
@@ -177,9 +176,20 @@ public final class ShardedCluster
         }
     }
 
-    private static void copy(Connection connection, String sql, String rows) throws SQLException {
+    /** Runs a statement, with the item after it if that is its COPY data, and tells its line in any error. */
+    private static void run(Statement statement, Script.Sql sql, Script.Item next) throws SQLException {
         try {
-            connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql, new StringReader(rows));
+            if (next instanceof Script.CopyData data) {
+                statement
+                        .getConnection()
+                        .unwrap(PGConnection.class)
+                        .getCopyAPI()
+                        .copyIn(sql.text(), new StringReader(data.text()));
+            } else {
+                statement.execute(sql.text());
+            }
+        } catch (SQLException failure) {
+            throw new SQLException(sql.location() + ": " + failure.getMessage(), failure.getSQLState(), failure);
         } catch (IOException failure) {
             throw new SQLException(failure);
         }
