@@ -12,6 +12,7 @@ CREATE UNIQUE INDEX ON fees (pupil) WHERE net > 0;
 CREATE VIEW doubled_points AS SELECT pupil, 2 * points AS doubled FROM results;
 CREATE TABLE exams (sat timestamp(0), score numeric(4, 1));
 CREATE SEQUENCE numbers;
+CREATE MATERIALIZED VIEW best AS SELECT max(points) AS points FROM results;
 CREATE FUNCTION doubled(n int) RETURNS int LANGUAGE sql AS 'SELECT 2 * n';
 CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
 CREATE VIEW by_with AS WITH every AS (SELECT id, title FROM courses) SELECT id, title FROM every;
@@ -221,3 +222,7 @@ SELECT * FROM by_with JOIN by_subquery USING (id);
 INSERT INTO exams (sat) VALUES ('2023-02-29 09:00');
 INSERT INTO exams (sat, score) VALUES ('2024-02-29 09:00', '1.5'), (NULL, 'high');
 INSERT INTO exams (sat, score) VALUES ('2024-02-29 09:00', '1.5'), (NULL, 2);
+
+-- # relations that take no writes
+UPDATE best SET points = 0;
+DELETE FROM numbers;

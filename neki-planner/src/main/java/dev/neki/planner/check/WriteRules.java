@@ -15,11 +15,17 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Checks that a write to a table gives no value to a column that makes its own, and that its ON CONFLICT has an index. */
+/** Checks that a write has a target that can change, that it gives no value to a column that makes its own, and that its ON CONFLICT has an index. */
 record WriteRules(Catalog catalog, Modification write) {
     private static final String GENERATED_ALWAYS = "428C9";
 
     void check() {
+        Rejections.rejectIf(
+                table().kind() == Relation.Kind.MATERIALIZED_VIEW || table().kind() == Relation.Kind.SEQUENCE,
+                BindException.WRONG_OBJECT_TYPE,
+                "cannot change %s \"%s\"",
+                Rejections.words(table().kind()),
+                table().name());
         if (!table().isTable() || table().hasRules() || write.target().table().through() != null) {
             return;
         }
