@@ -230,6 +230,12 @@ SAVEPOINT granted;
 SELECT nextval('stubs_id_seq');
 ROLLBACK TO granted;
 INSERT INTO stubs (n) VALUES (nextval('stubs_id_seq'));
+ROLLBACK TO granted;
+INSERT INTO stubs (n) VALUES (nextval('stubs_' || lower('ID_SEQ')));
+ROLLBACK TO granted;
+INSERT INTO stubs (n) SELECT nextval(name) FROM (VALUES ('stubs_id_seq')) AS names (name);
+ROLLBACK TO granted;
+INSERT INTO stubs (n) VALUES (1), (2) RETURNING n;
 ROLLBACK;
 
 -- # refused

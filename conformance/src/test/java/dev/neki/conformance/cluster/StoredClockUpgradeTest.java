@@ -58,6 +58,34 @@ class StoredClockUpgradeTest {
     }
 
     @Test
+    void whatOnlyResemblesFormat1StaysAsItIs() throws IOException {
+        String setting = "NULLIF(current_setting('__neki.transaction_time', true), '')";
+        Endpoint shard = shardOfFormat1();
+        execute(shard, """
+                CREATE FUNCTION my_coalesce(timestamptz, timestamptz) RETURNS timestamptz RETURN $1;
+                CREATE POLICY halved ON passes USING (COALESCE(%1$s::boolean AND timestamptz_gt(until, now())));
+                CREATE POLICY suffixed ON passes USING (my_coalesce(%1$s::timestamptz, now()) < until)""".formatted(setting));
+        String odd = "SELECT string_agg(qual, ' ' ORDER BY policyname) FROM pg_policies WHERE policyname <> 'valid'";
+        String written = value(shard, odd);
+
+        execute(shard, repair());
+
+        assertThat(value(shard, odd)).isEqualTo(written);
+    }
+
+    @Test
+    void codeThatCannotBeDefinedAnewIsNamed() throws IOException {
+        Endpoint shard = shardOfFormat1();
+        execute(shard, """
+                CREATE FUNCTION allowed(int) RETURNS boolean RETURN true;
+                ALTER POLICY valid ON passes WITH CHECK (allowed(id));
+                CREATE FUNCTION allowed(int, int DEFAULT 0) RETURNS boolean RETURN true""");
+
+        assertThatThrownBy(() -> execute(shard, repair()))
+                .hasMessageContaining("cannot define policy valid on table public.passes anew");
+    }
+
+    @Test
     void aWrappedCheckOutlivesTheRoutersSchemas() throws IOException {
         String checks = """
                 CREATE DOMAIN past AS timestamptz CHECK (VALUE <= %1$s);

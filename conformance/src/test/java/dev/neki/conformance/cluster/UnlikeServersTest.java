@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import dev.neki.conformance.fixture.Eventually;
+import dev.neki.conformance.fixture.Salts;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
@@ -70,6 +71,16 @@ class UnlikeServersTest {
     static void stop() {
         one.close();
         two.close();
+    }
+
+    /** Otherwise anybody could test guesses of that password against the salt, without logging in. */
+    @Test
+    void anUnknownRolesSaltDoesNotDependOnTheRoutersPassword() {
+        try (RunningRouter router = router(one, two)) {
+            String salt = Salts.of(login(router), "nobody");
+            execute(one.endpoint(), "ALTER ROLE postgres PASSWORD '" + SharedPostgres.PASSWORD + "'");
+            assertThat(Salts.of(login(router), "nobody")).isEqualTo(salt);
+        }
     }
 
     @Test

@@ -1,14 +1,13 @@
 package dev.neki.conformance.frontend;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.neki.conformance.fixture.Salts;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.pgwire.BackendMessage;
-import dev.neki.pgwire.Bytes;
 import dev.neki.pgwire.FrontendMessage;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.ProtocolVersion;
@@ -98,7 +97,9 @@ class LoginTest {
 
     @Test
     void anUnknownRoleKeepsItsSalt() {
-        assertThat(salt("login_nobody")).isEqualTo(salt("login_nobody")).isNotEqualTo(salt("login_other"));
+        assertThat(Salts.of(ROUTER, "login_nobody"))
+                .isEqualTo(Salts.of(ROUTER, "login_nobody"))
+                .isNotEqualTo(Salts.of(ROUTER, "login_other"));
     }
 
     @Test
@@ -114,18 +115,6 @@ class LoginTest {
                     new FrontendMessage.Startup(ProtocolVersion.V3_0, Map.of("user", "postgres")),
                     new FrontendMessage.Query("SELECT 1"));
             assertThatThrownBy(() -> client.reply("")).hasMessage("expected SASL response");
-        }
-    }
-
-    private static String salt(String role) {
-        try (WireClient client = new WireClient(ROUTER.host(), ROUTER.port())) {
-            client.send(new FrontendMessage.Startup(ProtocolVersion.V3_0, Map.of("user", role)));
-            client.read();
-            client.send(new FrontendMessage.SaslInitialResponse("SCRAM-SHA-256", Bytes.utf8("n,,n=,r=nonce")));
-            String challenge = ((BackendMessage.AuthenticationSaslContinue) client.read())
-                    .data()
-                    .text(UTF_8);
-            return challenge.substring(challenge.indexOf(",s="));
         }
     }
 

@@ -116,6 +116,23 @@ class CatalogAsWrittenTest {
         }
     }
 
+    /** Pretty printing leaves out the parentheses that would tell a wrapper from a part of the condition. */
+    @ParameterizedTest
+    @ValueSource(strings = {"NOT (%s)", "booleq(true, NEW.n = 3 OR %s)", "ann.same(%s)", "NEW.n = 3 AND %s"})
+    void aWrapperInsideARulesConditionStays(String condition) {
+        String wrapper =
+                "__neki.applies_rule('halves', 'x') AND COALESCE(NEW.n = 1 OR NEW.n = 2, __neki.applies_rule(NULL, NULL))";
+        try (Talk ann = new Talk(SmallCluster.shard(1).withLogin("ann", "ann")).run("BEGIN")) {
+            ann.run(
+                    "CREATE TEMP TABLE halves (n int); CREATE FUNCTION ann.same(bool) RETURNS bool RETURN $1",
+                    "CREATE RULE partly AS ON INSERT TO halves WHERE %s DO INSTEAD NOTHING"
+                            .formatted(condition.formatted(wrapper)));
+            assertThat(ann.ask("SELECT __neki.pg_get_ruledef(oid, pretty) = pg_get_ruledef(oid, pretty)"
+                            + " FROM pg_rewrite, unnest('{t,f}'::bool[]) pretty WHERE rulename = 'partly'"))
+                    .isEqualTo("t;t");
+        }
+    }
+
     @Test
     void aPolicyThatIsWrappedRunsNoCheckOfADomainThatAnOverloadBringsIn() {
         String test =

@@ -106,6 +106,11 @@ class OwnersCodeTest {
             assertThat(Talk.once(
                             shard(1).withDatabase(DATABASE).withLogin("ann", "ann"), "SELECT count(*) FROM " + view))
                     .isEqualTo("0");
+            try (Talk direct = directAdmin().run("BEGIN")) {
+                direct.run(
+                        "SELECT FROM pg_neki.peek('mine', 'SELECT 1 FROM source', 'n int') AS (n int); SET LOCAL ROLE ann");
+                assertThat(direct.ask("SELECT count(*) FROM " + view)).isEqualTo("0");
+            }
             assertThat(ann.ask("DROP TABLE mine")).isEqualTo("DROP TABLE");
         }
     }

@@ -211,6 +211,17 @@ class PrivilegesTest {
         }
     }
 
+    /** Its owner has chosen its template, and may have filled it with code. */
+    @Test
+    void whatAnotherRolesCreateDatabaseHasLeftIsNotTakenOver() {
+        Talk.once(shard(3), "CREATE DATABASE squatted OWNER ann");
+        try {
+            assertThat(Talk.once(ROUTER, "CREATE DATABASE squatted")).isEqualTo("42P04");
+        } finally {
+            Talk.once(shard(3), "DROP DATABASE squatted");
+        }
+    }
+
     @Test
     void aRoleThatMayReadAndWriteAllDataCannotPassForARouter() {
         String key = Talk.once(shard(1), KEY);

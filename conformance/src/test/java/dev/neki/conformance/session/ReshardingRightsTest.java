@@ -78,6 +78,8 @@ class ReshardingRightsTest {
             admin.await("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted", "1");
             admin.run("SELECT __neki.switch_workflow(wait => false)");
             admin.await("SELECT count(*) FROM __neki.workflows WHERE waiting_for LIKE '%may call a function%'", "1");
+            assertThat(ann.ask("SELECT waiting_for FROM __neki.workflows WHERE stage <> 'done'"))
+                    .doesNotContain("function");
             ann.run("SELECT pg_advisory_unlock(1)");
             assertThat(disguised.answer()).isEmpty();
             admin.await("SELECT DISTINCT stage FROM __neki.workflows", "done");

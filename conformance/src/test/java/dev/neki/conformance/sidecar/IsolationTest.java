@@ -101,6 +101,22 @@ class IsolationTest extends TransportContract {
     }
 
     @Test
+    void noDefaultOfTheDatabaseChangesOrEndsTheRoutersOwnStatements() {
+        String alter = "ALTER DATABASE " + Rig.DATABASE.database();
+        for (String setting : List.of("array_nulls = off", "constraint_exclusion = on", "transaction_timeout = '1h'")) {
+            rig.execute(alter + " SET " + setting);
+        }
+        try {
+            String defaults = "SELECT count(*) FROM pg_settings WHERE source = 'database'";
+            rig.start(1);
+            assertThat(rig.borrower().run(defaults).value()).isEqualTo("3");
+            assertThat(rig.borrower(Rig.INTERNAL, 0).run(defaults).value()).isEqualTo("0");
+        } finally {
+            rig.execute(alter + " RESET ALL");
+        }
+    }
+
+    @Test
     void closingCancelsAndRollsBack() {
         rig.start(1);
         Borrower client = rig.borrower();

@@ -28,7 +28,8 @@ record StoredExpressions(Binding statement) {
             Relation sequence = statement.catalog().identitySequence(table, column);
             Scalar name = Scalar.Constant.of(
                     TypeNames.qualified(sequence.schema(), sequence.name()), SqlType.of(Oid.REGCLASS));
-            value = new Expressions(statement.catalog()).call("nextval", name);
+            Scalar.Call call = (Scalar.Call) new Expressions(statement.catalog()).call("nextval", name);
+            value = new Scalar.Call(call.function().forIdentity(), call.arguments(), call.type());
         } else {
             value = sql == null
                     ? Scalar.Constant.of(null, SqlType.LITERAL)

@@ -358,8 +358,11 @@ public sealed interface Step {
      * @param arguments the function's own, with the sequence as text that {@code regclass} would read under the
      *     session's search path. If one is NULL, nothing is called and the result is NULL
      * @param everyRow whether each row names the same sequence
+     * @param fillsIdentity whether it is the default of an identity column, which needs no privilege on the sequence
      */
-    record SequenceCall(Operator input, Function function, List<Expr> arguments, boolean everyRow) implements Unary {
+    record SequenceCall(
+            Operator input, Function function, List<Expr> arguments, boolean everyRow, boolean fillsIdentity)
+            implements Unary {
         /** The functions of {@code pg_catalog} that use a sequence. */
         public enum Function {
             NEXTVAL,

@@ -273,7 +273,8 @@ final class Lowering {
                             input.operator(),
                             function,
                             translate(call.arguments(), input.layout()),
-                            ExtractSequenceCalls.namesOneSequence(project)),
+                            ExtractSequenceCalls.namesOneSequence(project),
+                            call.function().fillsIdentity()),
                     layout);
         }
         List<Scalar> values = new ArrayList<>();

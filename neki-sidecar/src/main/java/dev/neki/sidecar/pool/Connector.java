@@ -44,6 +44,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -53,18 +54,29 @@ public final class Connector {
     private static final int MAX_LOGIN_MESSAGE = 65_535;
     private static final WriteBufferWaterMark WRITE_BUFFER = new WriteBufferWaterMark(256 * 1024, 1024 * 1024);
 
-    /** Startup parameters outrank the defaults that a database's owner can set. */
-    private static final Map<String, String> INTERNAL_SETTINGS = Map.of(
-            "application_name", "neki",
-            "search_path", "pg_catalog, pg_temp",
-            "role", "none",
-            "standard_conforming_strings", "on",
-            "default_transaction_isolation", "read committed",
-            "default_transaction_read_only", "off",
-            "statement_timeout", "0",
-            "lock_timeout", "0",
-            "idle_session_timeout", "0",
-            "idle_in_transaction_session_timeout", "0");
+    /**
+     * Startup parameters outrank the defaults that a database's owner can set. These are the settings that would change what the
+     * router's own SQL means, or keep it from running.
+     */
+    private static final Map<String, String> INTERNAL_SETTINGS = Map.ofEntries(
+            Map.entry("application_name", "neki"),
+            Map.entry("search_path", "pg_catalog, pg_temp"),
+            Map.entry("role", "none"),
+            Map.entry("standard_conforming_strings", "on"),
+            Map.entry("array_nulls", "on"),
+            Map.entry("quote_all_identifiers", "off"),
+            Map.entry("constraint_exclusion", "partition"),
+            Map.entry("plpgsql.extra_errors", "none"),
+            Map.entry("local_preload_libraries", ""),
+            Map.entry("exit_on_error", "off"),
+            Map.entry("default_transaction_isolation", "read committed"),
+            Map.entry("default_transaction_read_only", "off"),
+            Map.entry("statement_timeout", "0"),
+            Map.entry("lock_timeout", "0"),
+            Map.entry("idle_session_timeout", "0"),
+            Map.entry("idle_in_transaction_session_timeout", "0"));
+
+    private static final Pattern VERSION_17_OR_LATER = Pattern.compile("1[7-9]|[2-9]\\d");
 
     private final String shard;
     private final PostgresAddress server;
@@ -75,6 +87,9 @@ public final class Connector {
 
     /** The hash of the certificate that the last login with the password has seen, if channel binding is required. */
     private volatile @Nullable Bytes provenBinding;
+
+    /** Whether the last greeting came from a version that has {@code transaction_timeout}. Older ones refuse a login that sets it. */
+    private volatile boolean hasTransactionTimeout;
 
     private record Opened(Connection connection, @Nullable Bytes binding) {}
 
@@ -166,12 +181,19 @@ public final class Connector {
         CompletableFuture<Opened> result = new CompletableFuture<>();
         greeting.addListener(outcome -> {
             if (outcome.isSuccess()) {
+                String version = greeting.getNow().parameters().getOrDefault("server_version", "");
+                hasTransactionTimeout = VERSION_17_OR_LATER.matcher(version).lookingAt();
                 Connection connection =
                         new Connection(shard, login, channel, greeting.getNow(), limits.preparedStatements());
                 channel.pipeline().addLast(connection).remove(BackendDecoder.class);
                 result.complete(new Opened(connection, bound ? ChannelBinding.of(channel) : null));
             } else {
-                result.completeExceptionally(describe(outcome.cause()).toException());
+                Diagnostic failure = describe(outcome.cause());
+                if (failure.sqlState().equals(SqlState.UNDEFINED_OBJECT)) {
+                    // The server has been put back to an older version.
+                    hasTransactionTimeout = false;
+                }
+                result.completeExceptionally(failure.toException());
             }
         });
         return result;
@@ -252,6 +274,9 @@ public final class Connector {
 
     private FrontendMessage.Startup startup(Login login) {
         Map<String, String> parameters = new HashMap<>(login instanceof Login.Client ? Map.of() : INTERNAL_SETTINGS);
+        if (login instanceof Login.Internal && hasTransactionTimeout) {
+            parameters.put("transaction_timeout", "0");
+        }
         parameters.put("user", role(login));
         parameters.put("database", login.database());
         parameters.put("client_encoding", "UTF8");

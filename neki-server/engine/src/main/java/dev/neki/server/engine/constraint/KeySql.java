@@ -14,6 +14,7 @@ import dev.neki.topology.KeyType;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,11 @@ record KeySql(Catalog catalog) {
 
     static final String SCAN = "() RETURNS TABLE (key text[], hashed bytea, shard_key bytea) STABLE " + SAFE_PATH
             + " SET row_security = off";
+
+    /** An index's expressions are printed under these settings. A client could otherwise have their literals read as other values. */
+    private static final String STANDARD_SYNTAX = " SET standard_conforming_strings = on SET array_nulls = on";
+
+    private static final Pattern DEPENDS_ON_SYNTAX = Pattern.compile("\\\\|[{,]NULL[,}]");
 
     private static final Set<KeyType> NEED_SETTINGS = EnumSet.of(
             KeyType.FLOAT4, KeyType.FLOAT8, KeyType.DATE, KeyType.TIMESTAMP, KeyType.TIMESTAMPTZ, KeyType.INTERVAL);
@@ -73,7 +79,7 @@ record KeySql(Catalog catalog) {
                 SELECT pg_neki.adopt('%1$s', %s, %s); -- %x
                 """.formatted(
                 name,
-                signature,
+                DEPENDS_ON_SYNTAX.matcher(body).find() ? signature + STANDARD_SYNTAX : signature,
                 Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body))),
                 owner == null ? "NULL" : regclass(owner),
                 anchor,

@@ -105,7 +105,8 @@ final class DefaultValues {
             case Fill.NextValue next -> {
                 int width = catalog.baseType(next.column().type()).length();
                 int[] left = {count};
-                yield () -> encode(sequences.nextval(next.sequence(), left[0]--), width);
+                yield () ->
+                        encode(sequences.nextval(next.sequence(), next.column().isIdentity(), left[0]--), width);
             }
         };
     }

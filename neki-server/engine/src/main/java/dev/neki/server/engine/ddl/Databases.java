@@ -69,6 +69,7 @@ final class Databases {
                 Option.find(create.options(), "template").map(Option::text).orElse("template1");
         schemas.requireRoomForCopy(template, create.name());
         SteadyShards steady = SteadyShards.require(context, schemas);
+        steady.others().forEach(shard -> requireNoOtherOwner(shard, create));
         vacate(template, "source database", false);
         List<ShardId> lacking = steady.others().stream()
                 .filter(shard -> !exists(shard, create.name()))
@@ -89,6 +90,21 @@ final class Databases {
                 made.forEach(shard -> context.internalSql().script(shard, schemas.maintenanceDatabase(), undo));
             }
             throw failure;
+        }
+    }
+
+    /** What an attempt has left becomes a part of the new database, and its owner has chosen the template with all its code. */
+    private void requireNoOtherOwner(ShardId shard, DatabaseStatement.CreateDatabase create) {
+        String owner = Option.find(create.options(), "owner")
+                .map(Option::text)
+                .orElse(context.frame().role());
+        String sql = "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1 AND pg_get_userbyid(datdba) <> $2)";
+        if (ask(shard, sql, create.name(), owner)) {
+            throw Diagnostic.error(
+                            "42P04",
+                            "database \"%s\" already exists on %s, with another owner".formatted(create.name(), shard))
+                    .withHint("Drop it there, or choose another name.")
+                    .toException();
         }
     }
 

@@ -31,6 +31,7 @@ final class SequenceCalls implements RowSource {
     private final RowWriter out = new RowWriter();
     private final boolean counts;
     private final boolean exact;
+    private final boolean fillsIdentity;
 
     /**
      * Makes the operator.
@@ -40,6 +41,7 @@ final class SequenceCalls implements RowSource {
     SequenceCalls(RowSource input, Step.SequenceCall call, Format format, QueryRun run, boolean readToEnd) {
         this.counts = !followsCall(call.input());
         this.exact = readToEnd && call.everyRow();
+        this.fillsIdentity = call.fillsIdentity();
         this.input = input;
         this.reader = new RowReader(input);
         this.function = call.function();
@@ -94,7 +96,8 @@ final class SequenceCalls implements RowSource {
         }
         SequenceFunctions functions = run.sequenceFunctions();
         return switch (function) {
-            case NEXTVAL -> functions.nextval((String) values.getFirst(), exact ? run.rowsLeftInBatch() : 1);
+            case NEXTVAL ->
+                functions.nextval((String) values.getFirst(), fillsIdentity, exact ? run.rowsLeftInBatch() : 1);
             case CURRVAL -> functions.currval((String) values.getFirst());
             case LASTVAL -> functions.lastval();
             case SETVAL ->

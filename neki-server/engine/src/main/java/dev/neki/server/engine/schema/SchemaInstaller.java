@@ -69,6 +69,7 @@ public final class SchemaInstaller {
             "hashes.sql",
             "placement.sql",
             "running-code.sql",
+            "backslashes.sql",
             "publications.sql",
             "first-rows.sql",
             "privileges.sql");

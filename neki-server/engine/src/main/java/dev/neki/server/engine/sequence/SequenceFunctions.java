@@ -1,11 +1,7 @@
 package dev.neki.server.engine.sequence;
 
 import dev.neki.parser.Parser;
-import dev.neki.parser.ast.FunctionCall;
-import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Modification;
-import dev.neki.parser.ast.Query;
-import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
@@ -35,6 +31,7 @@ public final class SequenceFunctions {
     private final Function<Relation, SequenceCache> caches;
     private final SessionValues session;
     private final Map<String, Source> sources = new HashMap<>();
+    private final Map<String, Source> identities = new HashMap<>();
 
     SequenceFunctions(ExecutionContext context, Function<Relation, SequenceCache> caches) {
         this.context = context;
@@ -45,11 +42,14 @@ public final class SequenceFunctions {
     /**
      * Returns the next value.
      *
+     * @param fillsIdentity whether it is the default of an identity column, and not a call that a user has written
      * @param expected how many values the statement is sure to take now, this one included, so that they are fetched
      *     together
      */
-    public long nextval(String name, int expected) {
-        Source source = sources.computeIfAbsent(name, this::open);
+    public long nextval(String name, boolean fillsIdentity, int expected) {
+        Source source = fillsIdentity
+                ? identities.computeIfAbsent(name, this::openIdentity)
+                : sources.computeIfAbsent(name, this::open);
         int oid = source.sequence.relation().oid();
         long value = session.takeUnused(oid).orElseGet(() -> source.next(expected));
         session.recordNextval(oid, value);
@@ -82,6 +82,7 @@ public final class SequenceFunctions {
         stored(sequence).set(value, called);
         caches.apply(sequence).invalidate();
         sources.clear();
+        identities.clear();
         if (!sequence.isTemporary() && !isCalledOnShard(sequence)) {
             // A new schema epoch makes the other routers validate their cached blocks.
             context.changeSchema();
@@ -94,13 +95,20 @@ public final class SequenceFunctions {
 
     private Source open(String name) {
         Relation sequence = SequenceNames.resolve(name, context);
-        boolean mayCall = holds(sequence, "USAGE", "UPDATE");
-        if (!mayCall && (isCalledByClient(sequence) || !fillsOwnIdentity(sequence))) {
-            throw denied(sequence);
+        require(sequence, "USAGE", "UPDATE");
+        requireWritable(sequence, "nextval");
+        return new Source(sequence, false);
+    }
+
+    /** A role that may also call the sequence takes both kinds of values from one source, so that they come in order. */
+    private Source openIdentity(String name) {
+        Relation sequence = SequenceNames.resolve(name, context);
+        if (holds(sequence, "USAGE", "UPDATE") || !fillsOwnIdentity(sequence)) {
+            return sources.computeIfAbsent(name, this::open);
         }
         requireWritable(sequence, "nextval");
         // On the client's own connection, only the owner could call nextval for such an identity.
-        return new Source(sequence, !mayCall && isPrivate(sequence));
+        return new Source(sequence, isPrivate(sequence));
     }
 
     /** Where one statement gets one sequence's values. */
@@ -155,20 +163,6 @@ public final class SequenceFunctions {
                         .anyMatch(table -> placements.of(table).placement() instanceof Placement.Single)
                 || schema.catalog().userObjects().relations().stream()
                         .allMatch(table -> placements.of(table).shards().size() == 1);
-    }
-
-    /** Whether the client's statement inserts nothing that could need an identity, or has a call that may mean this sequence. */
-    private boolean isCalledByClient(Relation sequence) {
-        Statement statement = context.frame().statement();
-        if (statement == null || context.frame().invocation().internal()) {
-            return false;
-        }
-        return (statement instanceof Query && targets().findAny().isEmpty())
-                || Trees.findAll(statement, FunctionCall.class).stream()
-                        .filter(call -> call.name().name().equals("nextval"))
-                        .flatMap(call -> Trees.findAll(call, Literal.class).stream())
-                        .anyMatch(name -> name.kind() == Literal.Kind.STRING
-                                && SequenceNames.resolve(name.value(), context).equals(sequence));
     }
 
     /** An identity column needs no privilege on its sequence. */

@@ -143,21 +143,21 @@ DECLARE
     checks oid[];
 BEGIN
     FOR object IN
-        SELECT head AS definition, tag, body
+        SELECT 'pg_proc'::regclass AS class, oid, head AS definition, tag, body
         FROM (SELECT oid FROM pg_proc WHERE oid >= 16384 AND prokind IN ('f', 'p')
               AND pronamespace IN (SELECT oid FROM pg_namespace WHERE nspname <> '__neki' AND NOT starts_with(nspname, 'pg_')) OFFSET 0
         ) AS routines, __neki.split_definition(oid)
         UNION ALL
-        SELECT concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
+        SELECT tableoid, oid, concat(format('ALTER POLICY %I ON %s', polname, polrelid::regclass),
                 ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')'), NULL, NULL
         FROM pg_policy WHERE (SELECT relpersistence <> 't' FROM pg_class WHERE oid = polrelid)
         UNION ALL
-        SELECT 'CREATE OR REPLACE' || substr(pg_get_ruledef(oid), length('CREATE') + 1), NULL, NULL
+        SELECT tableoid, oid, 'CREATE OR REPLACE' || substr(pg_get_ruledef(oid), length('CREATE') + 1), NULL, NULL
         FROM pg_rewrite WHERE ev_class >= 16384 AND ev_type <> '1' AND ev_qual::text <> '<>'
           AND (SELECT relpersistence <> 't' FROM pg_class WHERE oid = ev_class)
         UNION ALL
         -- A check cannot be altered, and adding it anew would test every row. It takes the tree of a scratch check instead.
-        SELECT format($sql$
+        SELECT tableoid, oid, format($sql$
             ALTER %1$s ADD CONSTRAINT pg_neki_edited CHECK (%2$s) NOT VALID;
             UPDATE pg_constraint c SET conbin = e.conbin FROM pg_constraint e
             WHERE c.oid = %3$s AND (e.conrelid, e.contypid, e.conname) = (c.conrelid, c.contypid, 'pg_neki_edited');
@@ -176,7 +176,12 @@ BEGIN
             WITH off AS (UPDATE pg_constraint SET contype = 't' WHERE contypid >= 16384 AND contype = 'c' RETURNING oid)
             SELECT coalesce(array_agg(oid), '{}') INTO checks FROM off;
         END IF;
-        EXECUTE concat(edited, __neki.dollar_quoted(edited_body, object.tag));
+        BEGIN
+            EXECUTE concat(edited, __neki.dollar_quoted(edited_body, object.tag));
+        EXCEPTION WHEN OTHERS THEN
+            -- A role may have made one of its calls ambiguous, and the administrator must learn what to drop.
+            RAISE USING ERRCODE = SQLSTATE, MESSAGE = format('cannot define %s anew: %s', pg_describe_object(object.class, object.oid, 0), SQLERRM);
+        END;
     END LOOP;
     UPDATE pg_constraint SET contype = 'c' WHERE oid = ANY (checks);
 END $$;

@@ -36,8 +36,8 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.run_unlogged(permit text, statement text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    detail text;
-    hint text;
+    detail pg_catalog.text;
+    hint pg_catalog.text;
 BEGIN
     PERFORM __neki.require_permit(permit);
     EXECUTE statement;

@@ -1,5 +1,6 @@
 -- The hash of a shard key, as KeyValue and KeyHash compute it in the router: XXH3-64 with seed 0. A bigint holds the
--- 64 bits of an unsigned number here. Only placement.sql needs these, and calls them under a fixed search path.
+-- 64 bits of an unsigned number here. Only placement.sql needs these, and calls them under a fixed search path. But a backend
+-- keeps the variables' types from the first call, which any role can make under a path of its own, so those are qualified.
 
 CREATE OR REPLACE FUNCTION __neki.xxh_unsigned(bits bigint) RETURNS numeric LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN bits < 0 THEN bits + 18446744073709551616 ELSE bits END;
@@ -131,7 +132,7 @@ RETURN CASE WHEN value = 'NaN' THEN decode('7ff8000000000000', 'hex')
 
 CREATE OR REPLACE FUNCTION __neki.numeric_key(value numeric) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
-    digits text := ltrim(translate(value::text, '-.', ''), '0');
+    digits pg_catalog.text := ltrim(translate(value::text, '-.', ''), '0');
 BEGIN
     IF value IN ('NaN', 'Infinity', '-Infinity') THEN
         RETURN __neki.float_key(value::float8);
@@ -148,7 +149,7 @@ RETURN CASE WHEN isfinite(value) THEN int8send(__neki.xxh_wrap((value - date '20
 
 CREATE OR REPLACE FUNCTION __neki.interval_key(value interval) RETURNS bytea LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
-    parts text := encode(interval_send(value), 'hex');
+    parts pg_catalog.text := encode(interval_send(value), 'hex');
     micros bigint := ('x' || left(parts, 16))::bit(64)::bigint;
     rest bigint := (micros % 86400000000 + 86400000000) % 86400000000;
 BEGIN

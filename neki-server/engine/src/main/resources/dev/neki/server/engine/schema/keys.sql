@@ -62,9 +62,10 @@ BEGIN
         taken.id, taken.kind, turn, sum(weight) > 0, min(place);
 END $$;
 
--- Calls one of a key's functions. It leaves the search path alone, for the triggers that an action sets off.
+-- Calls one of a key's functions, which read values from text. It leaves the search path alone, for the triggers that an action
+-- sets off.
 CREATE OR REPLACE FUNCTION __neki.call_key(permit text, name text, argument jsonb) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET array_nulls = on AS $$
 DECLARE
     result pg_catalog.jsonb;
 BEGIN
@@ -129,7 +130,7 @@ $$;
 -- Calls one of a key's functions that moves rows of a table which, to the client, stay as they are. It runs as the table's
 -- owner and with triggers off, where Postgres would run the checks of an update as the client and with triggers on.
 CREATE OR REPLACE FUNCTION __neki.call_key_silently(permit text, name text, argument jsonb, written regclass) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET session_replication_role = replica SET array_nulls = on AS $$
 DECLARE
     result jsonb;
     writes text;

@@ -185,12 +185,14 @@ BEGIN
         query);
 END $$;
 
--- Returns the rows of such a query, and undoes whatever the owner's code does to the database or the session.
+-- Returns the rows of such a query. It then closes the table's view again, and undoes whatever the owner's code has done to the
+-- database or the session.
 CREATE OR REPLACE FUNCTION pg_neki.peek(relation regclass, query text, columns text, inherited boolean DEFAULT false, percent float8 DEFAULT NULL)
 RETURNS SETOF record LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    scan record := pg_neki.over_rows(relation, query, inherited, percent);
+    scan record;
 BEGIN
+    scan := pg_neki.over_rows(relation, query, inherited, percent);
     RETURN QUERY EXECUTE format('SELECT * FROM pg_neki.read_as($1, $2, $3, NULL) AS found (%s)', columns) USING scan.owner, scan.sql, columns;
     RAISE SQLSTATE 'NK000';
 EXCEPTION WHEN SQLSTATE 'NK000' THEN

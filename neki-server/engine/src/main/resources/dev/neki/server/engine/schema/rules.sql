@@ -43,7 +43,7 @@ END $$;
 CREATE OR REPLACE FUNCTION __neki.rule_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(
     __neki.unwrapped(printed,
-        $$\(? (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) \ AND\ COALESCE\($$,
+        $$(?<=\ WHERE\ ) \(? (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( '(?:[^']|'')*' ::(?:regclass|"regclass"),\ '\w+' ::(?:text|"text") \) \ AND\ COALESCE\($$,
         $$,\ (?:(?:__neki|"__neki")\.)? (?:applies_rule|"applies_rule") \( NULL::(?:regclass|"regclass"),\ NULL::(?:text|"text") \)\)\)? (?=\ DO\ )$$),
     $$(?x)
     ('[^']*'|"[^"]*")

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 public final class Accounts {
     /**
      * Gives a row for each role that the client's is a member of, and one row if there is no such role. The fifth
-     * column is unknown to clients and the same for all routers, which makes the salts of unknown roles look real.
+     * column is unknown to clients and the same for all routers, which makes the salts of unknown roles look real. Anybody can get
+     * such a salt and test guesses against it, so it comes from the control file's random nonce, as in Postgres, and not from a password.
      */
     private static final String LOOKUP = """
             WITH RECURSIVE membership(oid) AS (
@@ -35,11 +36,10 @@ public final class Accounts {
                    ELSE 'WELCOME' END,
               coalesce(CASE WHEN NOT r.rolsuper THEN r.rolconnlimit END, -1),
               coalesce(CASE WHEN NOT r.rolsuper THEN d.datconnlimit END, -1),
-              pg_catalog.concat(control.system_identifier, own.rolpassword),
+              pg_catalog.sha256('mock salts' || nonce),
                 r.oid,
               granted.rolname
-            FROM pg_catalog.pg_control_system() control
-            LEFT JOIN pg_catalog.pg_authid own ON own.rolname = SESSION_USER
+            FROM pg_catalog.pg_read_binary_file('global/pg_control', 260, 24) nonce
             LEFT JOIN pg_catalog.pg_authid r ON r.rolname = $1::pg_catalog.name
             LEFT JOIN pg_catalog.pg_database d ON d.datname = $2::pg_catalog.name
             LEFT JOIN (membership JOIN pg_catalog.pg_authid granted USING (oid)) ON true

@@ -124,10 +124,8 @@ record PlacementEvidence(DirectSql sql, ServerTraits traits) {
     private boolean hasRowsAlone(Server server, Server reference, String database, String table) {
         String query = "SELECT EXISTS (SELECT FROM ONLY " + table + ")";
         return !server.equals(reference)
-                && tryRows(server, database, query).equals(List.of(List.of("t")))
-                && sql.rows(reference, database, TABLES).stream()
-                        .anyMatch(row -> row.getFirst().equals(table))
-                && tryRows(reference, database, query).equals(List.of(List.of("f")));
+                && tryScan(server, database, table, query).equals(List.of(List.of("t")))
+                && tryScan(reference, database, table, query).equals(List.of(List.of("f")));
     }
 
     private List<ShardId> owners(Server server, String database, String table, Placement.Sharded placement) {
@@ -137,7 +135,7 @@ record PlacementEvidence(DirectSql sql, ServerTraits traits) {
         String key = placement.columns().stream().map(Quoting::identifier).collect(Collectors.joining(", "));
         String query = "SELECT encode(record_send(ROW(%s)), 'hex') FROM ONLY %s LIMIT %d"
                 .formatted(key, table, ROWS_PER_TABLE);
-        return tryRows(server, database, query).stream()
+        return tryScan(server, database, table, query).stream()
                 .flatMap(row -> key(HexFormat.of().parseHex(row.getFirst()), placement).stream())
                 .map(placement::shardOf)
                 .toList();
@@ -158,6 +156,24 @@ record PlacementEvidence(DirectSql sql, ServerTraits traits) {
             key.add(type.get().fromBinary(value));
         }
         return Optional.of(key);
+    }
+
+    /**
+     * Runs a query on one of the {@link #TABLES}, whose owner may since have given its name to a view. So it first locks the table and
+     * the name of its schema, which a standby cannot, and gives no rows unless the table is still listed.
+     */
+    private List<List<String>> tryScan(Server server, String database, String table, String query) {
+        String check = """
+                BEGIN
+                    IF NOT pg_is_in_recovery() THEN
+                        SET LOCAL synchronous_commit = off;
+                        PERFORM FROM pg_namespace WHERE nspname = (parse_ident(%3$s))[1] FOR SHARE;
+                        IF NOT FOUND THEN RAISE object_in_use; END IF;
+                    END IF;
+                    LOCK TABLE ONLY %1$s IN ACCESS SHARE MODE;
+                    IF NOT EXISTS (SELECT FROM (%2$s) AS listed WHERE oid = %3$s::regclass) THEN RAISE object_in_use; END IF;
+                END""".formatted(table, TABLES, Quoting.string(table));
+        return tryRows(server, database, "DO " + Quoting.string(check) + "; " + query);
     }
 
     private List<List<String>> tryRows(Server server, String database, String query) {

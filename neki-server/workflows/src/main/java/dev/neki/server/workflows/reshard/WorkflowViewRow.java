@@ -21,7 +21,8 @@ record WorkflowViewRow(
         String startedAt,
         @Nullable String finishedAt) {
 
-    static WorkflowViewRow of(Workflow workflow) {
+    /** An error may quote any table's rows, or whatever a user's code has read as a table's owner. So only operators see one. */
+    static WorkflowViewRow of(Workflow workflow, boolean forOperator) {
         return new WorkflowViewRow(
                 workflow.id(),
                 workflow.description(),
@@ -34,9 +35,13 @@ record WorkflowViewRow(
                 workflow.changesApplied(),
                 workflow.lagMs(),
                 workflow.pauseMs(),
-                workflow.waitingFor(),
-                workflow.failure() == null ? null : workflow.failure().message(),
+                shown(workflow.waitingFor(), forOperator),
+                shown(workflow.failure() == null ? null : workflow.failure().message(), forOperator),
                 workflow.startedAt(),
                 workflow.finishedAt());
+    }
+
+    private static @Nullable String shown(@Nullable String message, boolean forOperator) {
+        return message == null || message.isEmpty() || forOperator ? message : "<insufficient privilege>";
     }
 }

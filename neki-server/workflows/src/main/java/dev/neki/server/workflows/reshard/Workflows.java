@@ -4,6 +4,7 @@ import dev.neki.pgwire.PostgresException;
 import dev.neki.server.engine.activity.StatementStatistics;
 import dev.neki.server.engine.admin.Action;
 import dev.neki.server.engine.admin.Report;
+import dev.neki.server.engine.context.Operators;
 import dev.neki.server.engine.schema.DatabaseSchema;
 import dev.neki.server.workflows.reshard.access.Cluster;
 import dev.neki.server.workflows.reshard.state.Workflow;
@@ -61,7 +62,12 @@ public final class Workflows implements AutoCloseable {
 
     /** Returns the view {@code __neki.workflows}. */
     public Report report() {
-        return context -> log.all().stream().map(WorkflowViewRow::of).toList();
+        return context -> {
+            boolean forOperator = Operators.include(context);
+            return log.all().stream()
+                    .map(workflow -> WorkflowViewRow.of(workflow, forOperator))
+                    .toList();
+        };
     }
 
     @Override
