@@ -211,3 +211,11 @@ SELECT ($1::stamp[])[2].at = now(), $2::moment = now() FROM accounts; -- ["{NULL
 COMMIT;
 SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE contype = 'c' AND conrelid = 'visits'::regclass ORDER BY 1;
 SELECT qual, pg_get_expr(polqual, polrelid, true) FROM pg_policies, pg_policy;
+
+-- # now and its kin from an operator, and cast to a date, a range or a type with a precision
+CREATE TABLE holds (id int PRIMARY KEY, doc jsonb CHECK ((doc ->> 'at')::timestamptz = now()) CHECK ((doc ->> 'at')::timestamptz(3) = now()::timestamptz(3)) CHECK ((doc ->> 'day')::date = current_date + 1 AND date(doc ->> 'at') = current_date) CHECK (lower((doc ->> 'span')::text::tstzrange) = now()), word text CHECK (('no' || word)::timestamp = localtimestamp AND (doc -> 'in' ->> 'at')::time = localtime), n int CHECK (to_timestamp(n)::date > '1960-01-01'));
+SELECT __neki.shard_table('holds');
+CREATE POLICY due ON holds USING ((doc #>> '{at}')::timestamptz = now() AND EXISTS (SELECT word::date) AND (id::text || ':00')::time IS NOT NULL);
+INSERT INTO holds SELECT i, '{"at": "now", "day": "tomorrow", "span": "[now,)", "in": {"at": "NOW"}}', 'w', i FROM generate_series(1, 9) i;
+SELECT pg_get_constraintdef(oid), pg_get_constraintdef(oid, true) FROM pg_constraint WHERE contype = 'c' AND conrelid = 'holds'::regclass ORDER BY conname;
+SELECT pg_get_expr(polqual, polrelid), pg_get_expr(polqual, polrelid, true) FROM pg_policy WHERE polname = 'due';

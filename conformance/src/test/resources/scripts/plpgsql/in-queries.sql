@@ -384,3 +384,33 @@ SELECT id, CASE WHEN id < 0 THEN id IN (SELECT pay_all()) END FROM accounts ORDE
 SELECT id, CASE WHEN id > 2 THEN id NOT IN (SELECT pay_all()) END FROM accounts ORDER BY 1;
 SELECT sum(balance) FROM accounts;
 ROLLBACK;
+
+-- # an operator under ANY, ALL, NULLIF and IS DISTINCT FROM
+CREATE FUNCTION is_owned_by(who int, name text) RETURNS boolean LANGUAGE plpgsql STABLE STRICT AS $$ BEGIN RETURN (SELECT id = who FROM accounts WHERE owner = name); END $$;
+CREATE OPERATOR = (LEFTARG = int, RIGHTARG = text, FUNCTION = is_owned_by);
+SELECT id, id = ANY ('{bo,NULL}'::text[]), id = ALL (ARRAY['ann', 'ann']), id = ANY (NULL::text[]), id = ALL ('{}'::text[]) FROM accounts WHERE id < 4 ORDER BY 1;
+SELECT id, nullif(id, 'bo'::text), id IS DISTINCT FROM 'ann'::text, id IS DISTINCT FROM NULL::text, id NOT IN (SELECT owner FROM accounts WHERE id = 3) FROM accounts WHERE id < 4 ORDER BY 1;
+DROP OPERATOR = (int, text);
+
+-- # a volatile condition on one side of a join
+CREATE FUNCTION announces(who int) RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', (SELECT count(*) FROM accounts WHERE id < who); RETURN true; END $$;
+SELECT count(*) FROM accounts a LEFT JOIN accounts b ON b.id > a.id WHERE a.id = 2 AND announces(a.id);
+
+-- # the functions of an aggregate
+CREATE FUNCTION add_balance(sum numeric, name text, times int) RETURNS numeric LANGUAGE plpgsql STRICT AS $$ BEGIN RETURN sum * 2 + times * (SELECT balance / id FROM accounts WHERE owner = name); END $$;
+CREATE AGGREGATE weighed(text, int) (SFUNC = add_balance, STYPE = numeric, INITCOND = ' 01');
+SELECT id % 2, count(*), weighed(nullif(owner, 'cy'), id ORDER BY id DESC), weighed(owner, 1) FILTER (WHERE id = 2) FROM accounts WHERE id < 6 GROUP BY 1 ORDER BY 1;
+SELECT weighed(owner, 1) FILTER (WHERE false), weighed(DISTINCT owner, 3) FROM accounts, generate_series(1, 2) WHERE id < 3;
+SELECT id, weighed(owner, 1) OVER (ORDER BY id ROWS 1 PRECEDING), (SELECT weighed(b.owner, 1) FROM accounts b WHERE b.id = a.id - 1) FROM accounts a WHERE id < 4 ORDER BY 1;
+CREATE FUNCTION among_all(anyarray, anyelement) RETURNS text LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN format('%s of %s, %s', $1, (SELECT count(*) FROM accounts), pg_typeof($2)); END $$;
+CREATE FUNCTION appended(anyarray, anyelement) RETURNS anyarray LANGUAGE sql AS 'SELECT $1 || $2';
+CREATE AGGREGATE listed(anyelement) (SFUNC = appended, STYPE = anyarray, FINALFUNC = among_all, FINALFUNC_EXTRA);
+SELECT listed(nullif(id, 2) ORDER BY id), listed(ROW(id, '{"a b"}')::pair ORDER BY id) FROM accounts WHERE id < 3;
+CREATE FUNCTION owner_of(who int) RETURNS text LANGUAGE sql STABLE RETURN (SELECT min(owner) FROM accounts WHERE id >= who);
+CREATE AGGREGATE last_owner(int) (SFUNC = int4larger, STYPE = int, FINALFUNC = owner_of);
+SELECT last_owner(nullif(id, 8)), last_owner(id) FILTER (WHERE false) FROM accounts;
+
+-- # ROWS FROM with a set of records
+CREATE FUNCTION first_owners(n int) RETURNS TABLE (who int, name text) LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN QUERY SELECT id, owner FROM accounts WHERE id <= n ORDER BY id DESC; END $$;
+SELECT * FROM ROWS FROM (first_owners(2), generate_series(1, 3), first_owners(4)) WITH ORDINALITY;
+SELECT id, r.* FROM accounts, ROWS FROM (generate_series(1, 2), first_owners(id)) r WHERE id IN (1, 3) ORDER BY 1, 2;

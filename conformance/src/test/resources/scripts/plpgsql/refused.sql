@@ -25,6 +25,12 @@ CREATE FUNCTION plus(sum numeric, id int) RETURNS numeric LANGUAGE sql IMMUTABLE
 CREATE AGGREGATE moving(int) (sfunc = plus, stype = numeric, initcond = 0, msfunc = plus_total, minvfunc = plus, mstype = numeric, minitcond = 0);
 SELECT moving(id) OVER (ORDER BY id ROWS 1 PRECEDING) FROM accounts;
 
+CREATE FUNCTION plus_latest(sum numeric, id int) RETURNS numeric LANGUAGE plpgsql AS $$ BEGIN RETURN sum + total(); END $$;
+CREATE AGGREGATE watching(int) (sfunc = plus_latest, stype = numeric, initcond = 0);
+WITH paid AS (UPDATE accounts SET balance = balance + 1 RETURNING id) SELECT watching(id) FROM paid;
+
+SELECT watching(touches_all()) FROM accounts;
+
 CREATE TYPE tint AS ENUM ('red');
 CREATE FUNCTION tint_to_json(tint) RETURNS json LANGUAGE plpgsql STABLE AS $$ BEGIN RETURN to_json(total()); END $$;
 BEGIN;

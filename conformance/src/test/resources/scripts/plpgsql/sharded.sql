@@ -217,3 +217,5 @@ DO $$ DECLARE band int; BEGIN PERFORM id / 3 AS band FROM accounts GROUP BY band
 CREATE FUNCTION sorted_as(word text) RETURNS text LANGUAGE plpgsql AS $$ DECLARE copy text := word; BEGIN PERFORM FROM accounts; RETURN collation for (copy); END $$;
 SELECT sorted_as('a' COLLATE "C"), sorted_as('a');
 DO $$ BEGIN PERFORM FROM accounts; VACUUM accounts; END $$;
+DO $$ BEGIN PERFORM FROM accounts; VACUUM accounts; EXCEPTION WHEN OTHERS THEN RAISE NOTICE '%', SQLERRM; END $$;
+DO $$ DECLARE q text; n int; BEGIN FOREACH q IN ARRAY ARRAY['SHOW work_mem', 'DECLARE moved CURSOR FOR TABLE accounts; MOVE moved', 'FETCH 2 moved', 'PREPARE touch AS UPDATE accounts SET balance = balance; EXECUTE touch', 'DEALLOCATE touch'] LOOP EXECUTE q; GET DIAGNOSTICS n = ROW_COUNT; RAISE NOTICE '%', n; END LOOP; END $$;

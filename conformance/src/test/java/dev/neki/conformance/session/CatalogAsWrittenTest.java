@@ -98,7 +98,7 @@ class CatalogAsWrittenTest {
     @ValueSource(
             strings = {
                 "true AND __neki.applies_rule('halves', 'x') AND COALESCE(true)",
-                "__neki.unless_now(now(), now()) IS NULL",
+                "__neki.spelled_out(now(), now()) IS NULL",
                 "COALESCE(__neki.router_checks('halves'), true)",
                 "COALESCE(true, __neki.router_checks(NULL))",
                 "COALESCE(__neki.router_checks('halves'), true) OR COALESCE(true, __neki.router_checks(NULL))",

@@ -4,6 +4,7 @@ import dev.neki.parser.ast.QualifiedName;
 import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Ids;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.Relation;
@@ -109,12 +110,14 @@ final class Binding {
         return shared.variables == null ? clock : shared.variables.routerTime(clock);
     }
 
-    /** Does the same for a wrapped cast, which stands for itself. */
-    Scalar withRouterTime(Scalar cast) {
-        if (shared.variables != null) {
-            shared.variables.routerTime(Scalar.Constant.of(null, cast.type()));
+    /** Does the same for the wrapped operand of a cast, which stands for itself. Only text needs the time. */
+    Scalar withRouterTime(Scalar operand) {
+        SqlType type = operand.type();
+        if (shared.variables != null
+                && (!type.isInferred() || catalog().baseType(type.oid()).category() == 'S')) {
+            shared.variables.routerTime(Scalar.Constant.of(null, type));
         }
-        return cast;
+        return operand;
     }
 
     Catalog catalog() {

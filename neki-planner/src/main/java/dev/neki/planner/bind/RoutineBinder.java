@@ -32,6 +32,10 @@ record RoutineBinder(Binding binding) {
         PgFunction function = binding.catalog().function(call.function().oid());
         List<Scalar> arguments = arguments(function, call.arguments(), call.notation());
         Routine routine = routine(function, arguments, function.argumentTypes());
+        if (function.aggregate() != null) {
+            // The last argument has a group's inputs, and the others only show their types.
+            return new BoundRoutine(routine, List.of(call.arguments().getLast()), List.of());
+        }
         List<Column> outputs = new ArrayList<>();
         for (int index = 0;
                 function.outputs().size() > 1 && index < routine.parameters().size();
@@ -140,6 +144,9 @@ record RoutineBinder(Binding binding) {
                         "cannot tell the types of the arguments of \"" + function.name() + "\"",
                         "Cast its arguments."));
         List<Integer> types = new ArrayList<>();
+        if (function.aggregate() != null) {
+            types.add(generics.resolve(function.aggregate().stateType()));
+        }
         int next = 0;
         for (PgFunction.Parameter parameter : Routine.parametersOf(function)) {
             boolean passed = parameter.mode().isInput() || function.kind() == PgFunction.Kind.PROCEDURE;

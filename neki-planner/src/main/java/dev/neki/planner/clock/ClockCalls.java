@@ -1,15 +1,10 @@
 package dev.neki.planner.clock;
 
-import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.FunctionCall;
-import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Node;
-import dev.neki.parser.ast.OperatorCall;
-import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.ValueFunction;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -29,11 +24,6 @@ public final class ClockCalls {
             ValueFunction.Kind.LOCALTIME,
             ValueFunction.Kind.LOCALTIMESTAMP);
 
-    private static final QualifiedName CAST_WRAPPER = QualifiedName.of(WRAPPER_SCHEMA, "unless_now");
-    private static final Expression ROUTER_TIME =
-            FunctionCall.of(QualifiedName.of(WRAPPER_SCHEMA, "router_time"), List.of(Literal.of(1)));
-    private static final Set<String> TIME_TYPES = Set.of("timestamptz", "timestamp", "timetz", "time");
-
     private ClockCalls() {}
 
     /** Whether the node is {@code now()} or one of its kin. */
@@ -49,26 +39,7 @@ public final class ClockCalls {
         };
     }
 
-    /**
-     * Whether the node may cast the text {@code now} to a time as it runs. The cast of an operator's result is left out,
-     * because Postgres would print other parentheses around it in a wrapper.
-     */
-    static boolean mayCastNow(Node node) {
-        return node instanceof Cast cast
-                && TIME_TYPES.contains(cast.type().name().name())
-                && (cast.type().name().schema() == null || cast.type().name().isSystem())
-                && cast.type().modifiers().isEmpty()
-                && cast.type().arrayBounds().isEmpty()
-                && !(cast.operand() instanceof Literal)
-                && unwrap(cast.operand()).isEmpty()
-                && !(cast.operand() instanceof OperatorCall);
-    }
-
-    static Expression wrapCast(Expression cast) {
-        return FunctionCall.of(CAST_WRAPPER, List.of(cast, ROUTER_TIME));
-    }
-
-    /** Returns the call or the cast that a client has written, if the node is one that {@link StoredClock} has wrapped. */
+    /** Returns the call, or the operand of a cast, that a client has written, if the node is one that {@link StoredClock} has wrapped. */
     public static Optional<Expression> unwrap(Node node) {
         if (!(node instanceof FunctionCall wrapper)
                 || !WRAPPER_SCHEMA.equals(wrapper.name().schema())
@@ -76,9 +47,7 @@ public final class ClockCalls {
             return Optional.empty();
         }
         Expression inner = wrapper.arguments().getFirst();
-        return (isClock(inner) && wrapper.equals(StoredClock.wrap(inner))) || wrapper.equals(wrapCast(inner))
-                ? Optional.of(inner)
-                : Optional.empty();
+        return isClock(inner) && wrapper.equals(StoredClock.wrap(inner)) ? Optional.of(inner) : TimeCasts.unwrap(node);
     }
 
     /** Returns the name that Postgres gives the column of such a call. */

@@ -33,7 +33,6 @@ import java.util.regex.Pattern;
  * <pre>
  * now()                   =>    __neki.now(now())
  * CURRENT_TIMESTAMP(3)    =>    __neki."current_timestamp"(CURRENT_TIMESTAMP(3), 3)
- * note::timestamp         =>    __neki.unless_now(note::timestamp, __neki.router_time(1))    in a policy or a check
  * </pre>
  *
  * Each shard's transaction begins at its own moment, and nothing can set a backend's {@code now()} or take the place of
@@ -79,12 +78,9 @@ public final class StoredClock {
                 statement, node -> node instanceof ConstraintBody.Check check ? adaptCondition(check) : node);
     }
 
-    /** Also wraps the casts that may read the clock, since every shard must be able to run a policy or a check. */
+    /** Also wraps the {@link TimeCasts}, since every shard must be able to run a policy or a check. */
     public static Node adaptCondition(Node code) {
-        return Trees.rewrite(
-                adaptTree(code),
-                node -> ClockCalls.unwrap(node).isEmpty(),
-                node -> ClockCalls.mayCastNow(node) ? ClockCalls.wrapCast((Expression) node) : node);
+        return TimeCasts.adapt(adaptTree(code));
     }
 
     /** Wraps the calls in code that Postgres keeps as a tree, so that its layout does not matter. */

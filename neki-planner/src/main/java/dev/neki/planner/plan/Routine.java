@@ -5,11 +5,13 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * A function or a procedure that the router runs, with the types that one call gives it.
  *
- * @param parameterTypes the type of each of {@link #parameters}, with polymorphic ones resolved
+ * @param parameterTypes the type of each of {@link #parameters}, with polymorphic ones resolved. For an aggregate, that of its state
+ *     comes first
  * @param collation that of the arguments, which the parameters take; 0 if they have none
  * @param resultType likewise resolved
  * @param declaredColumns the column definition list of a function that returns {@code record}, if the call has one
@@ -22,6 +24,8 @@ public record Routine(
         int resultType,
         List<DeclaredColumn> declaredColumns,
         Map<Integer, List<RecordField>> recordInputs) {
+    private static final int INTERNAL_TYPE = 2281;
+
     public Routine {
         parameterTypes = List.copyOf(parameterTypes);
         declaredColumns = List.copyOf(declaredColumns);
@@ -41,12 +45,17 @@ public record Routine(
     /** One entry of a column definition list. */
     public record DeclaredColumn(String name, int type, int modifier) {}
 
-    /** Whether the router can run the function's body. */
+    /** Whether the router can run the function's body, or the functions of an aggregate. */
     public static boolean isInterpretable(PgFunction function) {
-        return (function.language().equals("plpgsql") || function.language().equals("sql"))
-                && function.aggregate() == null
-                && !function.isBuiltIn()
-                && !function.schema().equals(Placements.INTERNAL_SCHEMA);
+        PgFunction.Aggregate aggregate = function.aggregate();
+        boolean runs = aggregate == null
+                ? function.language().equals("plpgsql") || function.language().equals("sql")
+                : !aggregate.ordered()
+                        && aggregate.movingFunctions().isEmpty()
+                        && !Set.of(Oid.RECORD, INTERNAL_TYPE).contains(aggregate.stateType())
+                        && !function.argumentTypes().isEmpty()
+                        && function.variadic() == 0;
+        return runs && !function.isBuiltIn() && !function.schema().equals(Placements.INTERNAL_SCHEMA);
     }
 
     /**

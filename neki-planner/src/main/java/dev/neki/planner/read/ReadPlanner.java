@@ -21,11 +21,14 @@ import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.planner.rewrite.Distribute;
 import dev.neki.planner.rewrite.EquateShardKeys;
+import dev.neki.planner.rewrite.ExpandAggregates;
+import dev.neki.planner.rewrite.ExpandOperatorUses;
 import dev.neki.planner.rewrite.ExtractRoutineCalls;
 import dev.neki.planner.rewrite.GateEmptyResults;
 import dev.neki.planner.rewrite.LockRowsInOrder;
 import dev.neki.planner.rewrite.PushFilters;
 import dev.neki.planner.rewrite.SideQueries;
+import dev.neki.planner.rewrite.SplitRowsFrom;
 import dev.neki.planner.rewrite.Streams;
 import dev.neki.planner.rewrite.Workspace;
 import dev.neki.planner.route.InterpretedCalls;
@@ -195,7 +198,7 @@ public final class ReadPlanner {
 
     private Operator distributed(Rel query, List<Column> outputs) {
         OwnersRights rights = new OwnersRights(context);
-        Rel opened = rights.open(query, outputs);
+        Rel opened = withPlainCalls(rights.open(query, outputs));
         InterpretedCalls interpreted = workspace.localities().interpreted();
         if (interpreted.level() == InterpretedCalls.Level.AS_NEEDED && interpreted.mayWriteIn(opened)) {
             // A shard would call a volatile function for all of its rows before the router has called the other for the
@@ -227,6 +230,16 @@ public final class ReadPlanner {
             root = new Operator(new Step.Let(unread, source, root), root.fields(), root.rows());
         }
         return root;
+    }
+
+    /** Shows each function that the router runs as a call that {@link ExtractRoutineCalls} can take out. */
+    private Rel withPlainCalls(Rel query) {
+        if (workspace.localities().interpreted().level() == InterpretedCalls.Level.NONE) {
+            return query;
+        }
+        Rel split = new SplitRowsFrom(workspace).apply(query);
+        return new ExpandAggregates(workspace, () -> statementEffects().writes())
+                .apply(new ExpandOperatorUses(workspace).apply(split));
     }
 
     private Operator lower(Rel query, List<Column> outputs, boolean locks) {

@@ -162,11 +162,16 @@ record Applies(
         return new WithFields(planner.lower(tree, all), fields);
     }
 
+    /** Whether a function's values can be the elements of an array that a shard reads. */
+    static boolean fitsInArray(Scalar call, Catalog catalog) {
+        return catalog.type(call.type().oid()).kind() != PgType.Kind.PSEUDO
+                && !catalog.baseType(call.type().oid()).isArray();
+    }
+
     /** Returns {@code unnest(ARRAY(SELECT call))}, which a shard can expand beside other sets. */
     Scalar asUnnest(Scalar set) {
         PgType member = workspace.catalog().type(set.type().oid());
-        if (member.kind() == PgType.Kind.PSEUDO
-                || workspace.catalog().baseType(member.oid()).isArray()) {
+        if (!fitsInArray(set, workspace.catalog())) {
             throw cannotCall("beside another set, if it returns a set of records or arrays");
         }
         Assignment value = workspace.ids().assign("value", set);

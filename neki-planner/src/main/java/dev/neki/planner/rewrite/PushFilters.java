@@ -34,7 +34,8 @@ import java.util.stream.Stream;
  *     a, b                               Filter(b.x = 1 AND b.y > 2), b
  * </pre>
  *
- * A condition never passes a LIMIT, enters the nullable side of an outer join from above, or moves if it is volatile.
+ * A condition never passes a LIMIT, enters the nullable side of an outer join from above, or moves if it is volatile,
+ * apart from the {@link VolatileConditions} on one table.
  * One with a subquery stays above an inner join, since it might keep that join's tables from sharing a route.
  */
 public final class PushFilters {
@@ -82,8 +83,16 @@ public final class PushFilters {
                 }
                 List<Scalar> pinned = take(own, Scalars::isVolatile);
                 own.addAll(incoming);
-                rest = pinned;
-                yield push(filter.input(), own);
+                Rel rows = push(filter.input(), own);
+                rest = new ArrayList<>();
+                for (Scalar conjunct : pinned) {
+                    if (VolatileConditions.belongsBelow(rows, conjunct)) {
+                        rows = VolatileConditions.onItsTable(rows, conjunct);
+                    } else {
+                        rest.add(conjunct);
+                    }
+                }
+                yield rows;
             }
             case Rel.Join join -> join(join, rest);
             case Rel.Project project -> through(project, rest, values(project.assignments()));

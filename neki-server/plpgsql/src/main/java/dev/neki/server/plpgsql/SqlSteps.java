@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import dev.neki.parser.ast.Call;
 import dev.neki.parser.ast.ColumnRef;
+import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.Do;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Modification;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Query;
+import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.plpgsql.Embedded;
@@ -47,7 +49,10 @@ record SqlSteps(Activation run, Scope scope) {
                 List<Value> parameters = command.values();
                 RoutineHost.Result result =
                         new Queries(run, scope).run(command, step.into().isEmpty() ? 0 : 2);
-                run.setRowCount(result == null ? 0 : count(result));
+                run.setRowCount(
+                        result == null
+                                ? 0
+                                : count(command.statements().getLast().statement(), result));
                 if (!step.into().isEmpty()) {
                     into(
                             step,
@@ -85,7 +90,8 @@ record SqlSteps(Activation run, Scope scope) {
         int wanted = atMostOne || new ExtraChecks(run).countsRows() ? 2 : 1;
         RoutineHost.Result result =
                 queries.run(queries.origin(sql), hasInto ? Queries.limited(statement, wanted) : statement, wanted);
-        long count = hasInto && statement instanceof Query ? Math.min(wanted, result.count()) : count(result);
+        long count =
+                hasInto && statement instanceof Query ? Math.min(wanted, result.count()) : count(statement, result);
         run.setRowCount(count);
         if (statement instanceof Query || statement instanceof Modification) {
             run.setFound(count > 0);
@@ -106,9 +112,12 @@ record SqlSteps(Activation run, Scope scope) {
         }
     }
 
-    /** The tags of SHOW and EXPLAIN have no count. */
-    private static long count(RoutineHost.Result result) {
-        return Math.max(result.count(), result.rows().size());
+    /** Postgres takes no count from the tag of MOVE or of a prepared write. */
+    private static long count(Statement statement, RoutineHost.Result result) {
+        return result.columns() == null
+                        && (statement instanceof CursorStatement || statement instanceof SessionStatement.Execute)
+                ? 0
+                : result.count();
     }
 
     private void into(

@@ -41,7 +41,7 @@ final class TransactionControl {
     <T> T inSubtransaction(Supplier<T> steps) {
         subtransactions++;
         try {
-            return host.context().inSubtransaction(steps);
+            return host.inSubtransaction(steps);
         } finally {
             subtransactions--;
         }

@@ -97,7 +97,11 @@ public record Names(Schema schema, String role, List<String> searchPath) {
     /** Throws 42501 unless the role may call the function or the procedure. */
     public void requireExecute(PgFunction routine) {
         if (!schema.catalog().mayExecute(role, routine)) {
-            String kind = routine.kind() == PgFunction.Kind.PROCEDURE ? "procedure" : "function";
+            String kind = switch (routine.kind()) {
+                case PROCEDURE -> "procedure";
+                case AGGREGATE -> "aggregate";
+                case FUNCTION, WINDOW -> "function";
+            };
             throw new PostgresException(
                     SqlState.INSUFFICIENT_PRIVILEGE, "permission denied for " + kind + " " + routine.name());
         }

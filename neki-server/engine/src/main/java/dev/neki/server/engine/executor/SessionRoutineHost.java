@@ -126,7 +126,9 @@ final class SessionRoutineHost implements RoutineHost {
                 return QueryText.readAll(execution, rowsToKeep);
             }
         });
-        return new Result(columns(execution, adapted), rows, CommandTags.count(execution.tag(execution.rows())), null);
+        // The tags of SHOW and EXPLAIN have no count.
+        long count = Math.max(CommandTags.count(execution.tag(execution.rows())), execution.rows());
+        return new Result(columns(execution, adapted), rows, count, null);
     }
 
     @Override
@@ -220,7 +222,9 @@ final class SessionRoutineHost implements RoutineHost {
         try {
             rows = session.block().inRoutine(read);
         } catch (PostgresException failure) {
-            throw failure.sqlState().equals(SqlState.ACTIVE_SQL_TRANSACTION) && mayEndTransaction()
+            throw failure.sqlState().equals(SqlState.ACTIVE_SQL_TRANSACTION)
+                            && mayEndTransaction()
+                            && handlers().open == 0
                     ? blamingFunction(failure)
                     : failure;
         } finally {
@@ -379,6 +383,26 @@ final class SessionRoutineHost implements RoutineHost {
     @Override
     public boolean mayEndTransaction() {
         return !context.frame().inTransactionBlock();
+    }
+
+    /** Counts the session's running blocks that have handlers. Postgres takes such a block for a transaction block. */
+    private static final class Handlers {
+        private int open;
+    }
+
+    private Handlers handlers() {
+        return context.sessionState(Handlers.class, Handlers::new);
+    }
+
+    @Override
+    public <T> T inSubtransaction(Supplier<T> steps) {
+        Handlers handlers = handlers();
+        handlers.open++;
+        try {
+            return context.inSubtransaction(steps);
+        } finally {
+            handlers.open--;
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.neki.planner.plan.Routine;
 import dev.neki.server.engine.context.EventTriggerCall;
 import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.TriggerCall;
+import dev.neki.server.engine.routine.AggregateRun;
 import dev.neki.server.engine.routine.Interpreter;
 import dev.neki.server.engine.routine.QueryTextCall;
 import dev.neki.server.engine.routine.RoutineHost;
@@ -59,10 +60,7 @@ final class StatementRoutines implements Routines {
             return known;
         }
         long before = block.unrepeatableWork();
-        List<@Nullable String> values =
-                Routine.queryArguments(routine.function()).isEmpty()
-                        ? interpreter.call(routine, arguments, host)
-                        : new QueryTextCall(routine, host).run(arguments);
+        List<@Nullable String> values = run(routine, arguments);
         // A notice must be sent again, and a setting that has changed may change any function's values.
         if (block.unrepeatableWork() != before || size > MAX_REMEMBERED) {
             remembered.clear();
@@ -72,6 +70,15 @@ final class StatementRoutines implements Routines {
             size += length(arguments) + length(values);
         }
         return values;
+    }
+
+    private List<@Nullable String> run(Routine routine, List<@Nullable String> arguments) {
+        if (routine.function().aggregate() != null) {
+            return new AggregateRun(routine, host).run(arguments.getFirst());
+        }
+        return Routine.queryArguments(routine.function()).isEmpty()
+                ? interpreter.call(routine, arguments, host)
+                : new QueryTextCall(routine, host).run(arguments);
     }
 
     private static long length(List<@Nullable String> texts) {

@@ -110,6 +110,9 @@ public interface RoutineHost {
     /** Whether the statement stands outside any transaction block, so that the code may end the transaction. */
     boolean mayEndTransaction();
 
+    /** Runs the steps of a block that has handlers. If they fail, all that they have done is undone. */
+    <T> T inSubtransaction(Supplier<T> steps);
+
     /** Commits or rolls back, and begins the next transaction. */
     void endTransaction(boolean commit, boolean chain);
 

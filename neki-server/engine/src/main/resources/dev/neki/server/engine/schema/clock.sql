@@ -37,18 +37,47 @@ LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce(timetz(__neki.router_time(1)::
 CREATE OR REPLACE FUNCTION __neki."localtime"(own time, digits integer DEFAULT 6) RETURNS time
 LANGUAGE sql STABLE PARALLEL SAFE RETURN coalesce("time"(__neki.router_time(1)::time, least(digits, 6)), own);
 
--- Text that a policy or a check casts to a time may be "now", which gives the shard's own. These put the router's in its place.
-CREATE OR REPLACE FUNCTION __neki.unless_now(own timestamptz, told timestamptz) RETURNS timestamptz LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN own = now() THEN coalesce(told, own) ELSE own END;
+-- Text that a policy or a check casts to a date or a time may name the present, which would be the shard's own. This puts the
+-- router's time in place of such words, also in a range or an array. TimeCasts wraps an operand whatever its type is.
+CREATE OR REPLACE FUNCTION __neki.spelled_out(operand anyelement, told timestamptz) RETURNS anyelement
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF told IS NOT NULL AND pg_catalog.concat(operand) COLLATE pg_catalog."C" OPERATOR(pg_catalog.~*) 'now|today|tomorrow|yesterday' THEN
+        RETURN __neki.with_time_spelled_out(operand, told);
+    END IF;
+    RETURN operand;
+END $$;
 
-CREATE OR REPLACE FUNCTION __neki.unless_now(own timestamp, told timestamptz) RETURNS timestamp LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN own = localtimestamp THEN coalesce(told::timestamp, own) ELSE own END;
+CREATE OR REPLACE FUNCTION __neki.with_time_spelled_out(operand anyelement, told timestamptz) RETURNS anyelement
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    spelled text COLLATE "C" := concat(operand);
+    word text;
+    meaning text;
+BEGIN
+    IF (SELECT typcategory FROM pg_type WHERE oid = pg_typeof(operand)) <> 'S' THEN
+        RETURN operand;
+    END IF;
+    FOR word, meaning IN VALUES
+        ('now(\(\))?', to_char(told, 'YYYY-MM-DD HH24:MI:SS.USTZH:TZM')),
+        ('yesterday', to_char(told::date - 1, 'YYYY-MM-DD')),
+        ('today', to_char(told::date, 'YYYY-MM-DD')),
+        ('tomorrow', to_char(told::date + 1, 'YYYY-MM-DD'))
+    LOOP
+        spelled := regexp_replace(spelled, '(?<=^|[\[({,"\s])' || word || '(?=$|[\]),}"\s])', meaning, 'gi');
+    END LOOP;
+    RETURN spelled;
+END $$;
 
-CREATE OR REPLACE FUNCTION __neki.unless_now(own timetz, told timestamptz) RETURNS timetz LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN own = current_time THEN coalesce(told::timetz, own) ELSE own END;
+-- Postgres inlines these, so that a cast from one of these types costs nothing more and can still use an index.
+CREATE OR REPLACE FUNCTION __neki.spelled_out(operand timestamptz, told timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN operand;
 
-CREATE OR REPLACE FUNCTION __neki.unless_now(own time, told timestamptz) RETURNS time LANGUAGE sql STABLE PARALLEL SAFE
-RETURN CASE WHEN own = localtime THEN coalesce(told::time, own) ELSE own END;
+CREATE OR REPLACE FUNCTION __neki.spelled_out(operand timestamp, told timestamptz) RETURNS timestamp
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN operand;
+
+CREATE OR REPLACE FUNCTION __neki.spelled_out(operand date, told timestamptz) RETURNS date
+LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN operand;
 
 -- Returns a body that is stored as a string without the text that StoredClock and TriggerPrologue have added, each piece
 -- of which has a mark. The installer puts in the prologues, so that an author cannot hide other code between such marks.
@@ -59,16 +88,24 @@ RETURN regexp_replace(replace(replace(source, :prologue, ''), :event_prologue, '
   | CAST /\*neki\*/ \(__neki\."\w+"\(
   | /\*neki\*/ (,\ \d+\)\ AS\ pg_catalog\."\w+"\(\d+\))? \)$$, '', 'g');
 
--- Does the same for SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole: a match that
+-- Takes out the wrappers of TimeCasts. Unless Postgres prints in its pretty way, a concatenation has parentheses of its own.
+CREATE OR REPLACE FUNCTION __neki.casts_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+RETURN (SELECT __neki.unwrapped(
+            __neki.unwrapped(printed, '(?<=\() \(' || opening || '(?=\()', closing || concatenation || '\)(?=\)::)'),
+            opening, closing || '(?:' || concatenation || '(?=\)+::))?')
+        FROM (VALUES (
+            $$(?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:spelled_out|"spelled_out") \($$,
+            $$,\ (?:(?:__neki|"__neki")\.)? (?:router_time|"router_time") \(1\)\)$$,
+            $$\ (?:\|\| | OPERATOR\("?pg_catalog"?\.\|\|\)) \ ''::(?:text|"text")$$)) AS pieces (opening, closing, concatenation));
+
+-- Takes all wrappers out of SQL that Postgres has printed from a tree, which has no marks. Strings and quoted names stay whole: a match that
 -- took only one of a name's quotes would turn the rest of that name into SQL.
 CREATE OR REPLACE FUNCTION __neki.printed_as_written(printed text) RETURNS text LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN regexp_replace(
-    __neki.unwrapped(
+    __neki.casts_as_written(
         __neki.unwrapped(printed,
             $$COALESCE\( (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( '(?:[^']|'')*' ::(?:regclass|"regclass") \),[ ]$$,
-            $$,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)$$),
-        $$(?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:unless_now|"unless_now") \($$,
-        $$,\ (?:(?:__neki|"__neki")\.)? (?:router_time|"router_time") \(1\)\)$$),
+            $$,\ (?:(?:__neki|"__neki")\.)? (?:router_checks|"router_checks") \( NULL::(?:regclass|"regclass") \)\)$$)),
     $$(?x)
     ('[^']*'|"[^"]*")
   | (?:"__neki"\.|\m__neki\.|(?<![\w.$"])) (?:(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)|"(?:now|transaction_timestamp|statement_timestamp|current_date|current_time|current_timestamp|localtime|localtimestamp)")
