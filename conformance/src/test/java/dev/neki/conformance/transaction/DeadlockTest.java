@@ -5,6 +5,7 @@ import static dev.neki.conformance.fixture.Sql.state;
 import static dev.neki.conformance.fixture.Sql.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.neki.conformance.fixture.SharedCluster;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.WireClient;
@@ -12,6 +13,8 @@ import dev.neki.server.embedded.Endpoint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -33,26 +36,72 @@ class DeadlockTest {
         circle(update("t", 1), update("t", 2));
     }
 
-    @Test
-    void ddlThatClosesACycleWithAReaderWaitsForIt() {
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT", "BEGIN; INSERT INTO t VALUES (3201); LOCK r"})
+    void ddlThatClosesACycleWithAReaderWaitsForIt(String earlier) {
         WireClient reader = connect();
         WireClient migration = connect();
+        migration.query(earlier).orThrow();
         value(reader, "BEGIN; SELECT n FROM t WHERE id = 6");
         CompletableFuture<String> alter = meanwhile(() -> state(migration, "ALTER TABLE t ADD COLUMN extra int"));
         Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
         assertThat(state(reader, "SELECT n FROM t WHERE id = 2; COMMIT")).isEqualTo("ok");
         assertThat(alter.join()).isEqualTo("ok");
+        assertThat(value(migration, "COMMIT; SELECT count(*) FROM t WHERE extra IS NULL"))
+                .isEqualTo(earlier.contains("INSERT") ? "5" : "4");
+    }
+
+    @Test
+    void aCycleThatAnEarlierLockOfTheMigrationClosesHasAVictim() {
+        WireClient reader = connect();
+        WireClient migration = connect();
+        value(reader, "BEGIN; SELECT n FROM t WHERE id = 6");
+        value(migration, "BEGIN; SELECT pg_advisory_xact_lock(1)");
+        CompletableFuture<String> alter = meanwhile(() -> state(migration, "ALTER TABLE t ADD COLUMN extra int"));
+        String read = state(reader, "SELECT pg_advisory_xact_lock(1); COMMIT");
+        assertThat(List.of(read, alter.join())).containsExactlyInAnyOrder("ok", "40P01");
+    }
+
+    /** Whenever the DDL has one shard's lock, some reader has another's and wants that one. */
+    @Test
+    void ddlGetsATableThatIsAlwaysInUse() {
+        AtomicBoolean done = new AtomicBoolean();
+        CountDownLatch busy = new CountDownLatch(6);
+        List<CompletableFuture<Void>> readers = IntStream.range(0, 6)
+                .mapToObj(index -> connect())
+                .map(client -> meanwhile(() -> readAllShardsUntil(done, busy, client)))
+                .toList();
+        Uninterruptibles.awaitUninterruptibly(busy);
+        String altered = state(connect(), "BEGIN; LOCK r; ALTER TABLE t ADD COLUMN extra int; COMMIT");
+        done.set(true);
+        readers.forEach(CompletableFuture::join);
+        assertThat(altered).isEqualTo("ok");
+    }
+
+    private static Void readAllShardsUntil(AtomicBoolean done, CountDownLatch busy, WireClient client) {
+        while (!done.get()) {
+            value(client, "BEGIN");
+            List.of(1, 32, 6, 2).forEach(id -> value(client, "SELECT n FROM t WHERE id = " + id));
+            value(client, "COMMIT");
+            busy.countDown();
+        }
+        return null;
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"CREATE TABLE unrelated (id serial PRIMARY KEY)", "ALTER TABLE r ADD COLUMN extra int"})
+    @ValueSource(
+            strings = {
+                "CREATE TABLE unrelated (id serial PRIMARY KEY)",
+                "ALTER TABLE r ADD COLUMN extra int; DROP TABLE imports CASCADE"
+            })
     void aWriteThatWaitsOutlivesDdlOnOtherTables(String ddl) {
         value(database, "CREATE TABLE copies (id int PRIMARY KEY, n int)");
         value(database, "SELECT __neki.shard_table('copies')");
+        value(database, "CREATE TABLE imports (id serial); CREATE VIEW latest AS TABLE imports");
         WireClient holder = connect();
         WireClient writer = connect();
         value(holder, "BEGIN; " + update("t", 6));
-        value(writer, "BEGIN; SELECT 1");
+        value(writer, "CREATE TEMP TABLE notes (); BEGIN; SET LOCAL work_mem = '8MB'; SELECT 1");
         CompletableFuture<String> write = meanwhile(() -> state(
                 writer, "WITH u AS (UPDATE t SET n = n + 1 RETURNING id) INSERT INTO copies SELECT id + 1, 0 FROM u"));
         Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);

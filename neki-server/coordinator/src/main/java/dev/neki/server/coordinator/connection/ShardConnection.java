@@ -8,13 +8,11 @@ import dev.neki.sidecar.Reply;
 import dev.neki.sidecar.Request;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.EventLoop;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -243,19 +241,47 @@ public final class ShardConnection implements Reply, FlowControl {
         });
     }
 
-    /** Does that later, unless the running request has ended by then. */
-    public void severUnlessIdleIn(Duration patience) {
-        use(running -> {
+    /**
+     * Fails a statement's outstanding requests now, and keeps the connection. It is not idle until the shard has answered. Call it
+     * on the event loop.
+     */
+    public void stopWaiting() {
+        List<Runnable> failures = new ArrayList<>();
+        Reply first = current;
+        if (first != null && isWaitedFor(Objects.requireNonNull(running), first)) {
+            current = new BufferedReply();
+            abandoned = true;
+            failures.add(() -> first.failed(Failures.CANCELED, true));
+        }
+        waiting.replaceAll(next -> {
+            if (!isWaitedFor(next.request(), next.reply())) {
+                return next;
+            }
+            failures.add(() -> next.reply().failed(Failures.CANCELED, false));
+            return new Waiting(next.request(), next.needsTransaction(), new BufferedReply(), true);
+        });
+        failures.forEach(Runnable::run);
+    }
+
+    /** The reader of a stream hears of a cancel by itself, and what has no epoch, such as a ROLLBACK TO, needs its answer. */
+    private static boolean isWaitedFor(Request request, Reply reply) {
+        return request.epoch() != Request.ANY_EPOCH && !(reply instanceof StreamingReply);
+    }
+
+    /**
+     * Runs an action when a deadline comes, unless the running request has ended by then.
+     *
+     * @param deadline is called on the event loop, with what it must run there when it comes
+     */
+    public void unlessAnswered(Consumer<Runnable> deadline, Runnable action) {
+        use(open -> {
             long request = requests;
             if (current != null) {
-                var unused = loop.schedule(
-                        () -> {
-                            if (request == requests) {
-                                sever(Failures.CANCELED);
-                            }
-                        },
-                        patience.toNanos(),
-                        TimeUnit.NANOSECONDS);
+                deadline.accept(() -> {
+                    if (request == requests && current != null) {
+                        action.run();
+                    }
+                });
             }
         });
     }

@@ -11,6 +11,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.connection.ParallelShardTask;
 import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.sidecar.Sidecar;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,37 +31,52 @@ import org.jspecify.annotations.Nullable;
  * the victims that are its own clients.
  */
 public final class DeadlockDetector {
+    private static final String BLOCKS_TABLE =
+            "l.locktype = 'relation' AND l.mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')";
+
     /** A prepared transaction has no process, so it is found by the lock that it holds on the same object. */
     private static final String WAITS = """
             WITH locks AS MATERIALIZED (
                 SELECT *, ROW(locktype, database, relation, page, tuple, transactionid, classid, objid, objsubid)::pg_catalog.text
                     AS object
                 FROM pg_catalog.pg_locks)
-            SELECT l.pid, b.pid, p.gid, l.waitstart,
-                l.locktype = 'relation' AND l.mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')
+            SELECT l.pid, b.pid, p.gid, l.waitstart, %s
             FROM locks l
             CROSS JOIN pg_catalog.unnest(pg_catalog.pg_blocking_pids(l.pid)) AS b (pid)
             LEFT JOIN (locks held
                 JOIN locks own USING (virtualtransaction)
                 JOIN pg_catalog.pg_prepared_xacts p ON p.transaction = own.transactionid)
             ON b.pid = 0 AND held.pid IS NULL AND held.object = l.object
-            WHERE NOT l.granted""";
+            WHERE NOT l.granted""".formatted(BLOCKS_TABLE);
 
     private static final Diagnostic DEADLOCK = Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
             .withDetail("Transactions were waiting for each other's locks on different shards.");
 
+    private static final Diagnostic LASTING_DEADLOCK = Diagnostic.error(SqlState.DEADLOCK_DETECTED, "deadlock detected")
+            .withDetail(
+                    "Transactions were waiting on different shards for the locks of each other's earlier statements.");
+
+    /** The tables that DDL has locked or is waiting for. */
+    private static final String BLOCKED_TABLES =
+            "SELECT DISTINCT relation FROM pg_catalog.pg_locks l WHERE " + BLOCKS_TABLE;
+
     private final ParallelShardTask readers = new ParallelShardTask("read the lock waits");
+    private final Coordinator coordinator;
     private final Sidecars sidecars;
     private final InternalSql sql;
     private final String maintenanceDatabase;
 
-    public DeadlockDetector(Sidecars sidecars, InternalSql sql, String maintenanceDatabase) {
-        this.sidecars = sidecars;
+    /** The waits of and for the sessions that have been victims, for as long as those waits last. */
+    private final Set<WaitGraph.Wait> atCancel = new HashSet<>();
+
+    public DeadlockDetector(Coordinator coordinator, InternalSql sql, String maintenanceDatabase) {
+        this.coordinator = coordinator;
+        this.sidecars = coordinator.sidecars();
         this.sql = sql;
         this.maintenanceDatabase = maintenanceDatabase;
     }
 
-    /** Whether this is the error of a victim. */
+    /** Whether this is the error of a victim, and undoing its statement may end the deadlock. */
     public static boolean caused(@Nullable PostgresException failure) {
         return failure != null && failure.diagnostic().equals(DEADLOCK);
     }
@@ -72,18 +89,38 @@ public final class DeadlockDetector {
             return;
         }
         Set<WaitGraph.Wait> waits = read();
+        atCancel.retainAll(waits);
+        if (waits.stream().anyMatch(WaitGraph.Wait::blocksTable)) {
+            coordinator.contendedTables().note(readBlockedTables());
+        }
         if (new WaitGraph(waits).victims().isEmpty()) {
             return;
         }
         // The shards are not read at one instant, so the cycle may never have existed. Waits that appear in two
         // readings did all exist together, between the two.
         waits.retainAll(read());
-        Set<Long> victims = new WaitGraph(waits).victims();
+        WaitGraph graph = new WaitGraph(waits);
+        Set<Long> victims = graph.victims();
         for (LockWaiter transaction : waiting) {
-            if (victims.contains(transaction.owner())) {
-                transaction.cancel(DEADLOCK);
+            long owner = transaction.owner();
+            if (victims.contains(owner)) {
+                transaction.cancel(graph.isOnCycleAgain(owner, atCancel) ? LASTING_DEADLOCK : DEADLOCK);
+                waits.stream()
+                        .filter(wait -> wait.waiter() == owner || wait.holder() == owner)
+                        .forEach(atCancel::add);
             }
         }
+    }
+
+    private Set<Integer> readBlockedTables() {
+        return readers
+                .gather(
+                        List.of(coordinator.authoritative()),
+                        shard -> sql.script(shard, maintenanceDatabase, BLOCKED_TABLES)
+                                .text())
+                .stream()
+                .map(row -> Integer.parseUnsignedInt(requireNonNull(row.getFirst())))
+                .collect(Collectors.toSet());
     }
 
     private Set<WaitGraph.Wait> read() {

@@ -55,6 +55,15 @@ final class WaitGraph {
         return victims;
     }
 
+    /**
+     * Whether a session has run its statement again since these waits were seen, and is on a cycle that one of them still closes.
+     * That one waits for a lock which an earlier statement has taken.
+     */
+    boolean isOnCycleAgain(long session, Set<Wait> earlier) {
+        return waitsOf(session).stream().noneMatch(earlier::contains)
+                && isOnCycle(session, wait -> wait.holder() != session || earlier.contains(wait));
+    }
+
     private boolean isOnCycle(long session, Predicate<Wait> counts) {
         Set<Long> seen = new HashSet<>();
         Deque<Long> pending = new ArrayDeque<>(List.of(session));

@@ -45,6 +45,7 @@ public final class Participant implements Conversation.Listener {
     private boolean brief;
     private boolean dirty;
     private volatile boolean pinned;
+    private volatile boolean enlisted;
     private @Nullable AfterCommitQuery afterCommit;
 
     /** What the transaction's queries on this shard need to have run first, and whether that has been sent. */
@@ -100,6 +101,15 @@ public final class Participant implements Conversation.Listener {
 
     public boolean isPinned() {
         return pinned;
+    }
+
+    /** Whether the end of the transaction waits for its requests. Any thread may call it. */
+    boolean isEnlisted() {
+        return enlisted;
+    }
+
+    void setEnlisted(boolean value) {
+        enlisted = value;
     }
 
     /** What the next request will take along. */

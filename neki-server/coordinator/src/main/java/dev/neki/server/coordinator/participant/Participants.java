@@ -17,7 +17,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A session's participants on the primaries, and which of them its current transaction must wait for, cancel and end.
@@ -102,6 +101,7 @@ public final class Participants implements EpochRenewal {
     /** Makes the end of the transaction cancel and wait for a shard's requests, even if the shard has not joined. */
     public void enlist(Participant participant) {
         enlisted.add(participant);
+        participant.setEnlisted(true);
     }
 
     /** Returns the enlisted participants in the order of their first use. The caller must not change the collection. */
@@ -193,6 +193,7 @@ public final class Participants implements EpochRenewal {
         participant.releaseIfKept();
         participant.deliverAfterCommitQuery();
         enlisted.remove(participant);
+        participant.setEnlisted(false);
     }
 
     /** Returns the reserved connections, after the transaction has ended. */
@@ -211,19 +212,21 @@ public final class Participants implements EpochRenewal {
                 .anyMatch(participant -> participant.connection().hasWaited(time.toNanos()));
     }
 
-    /**
-     * Cancels the running requests. Any thread may call it.
-     *
-     * @param patience how long a shard has to answer before its connection is given up, or null for as long as it takes
-     */
-    public void cancel(@Nullable Duration patience) {
-        for (Participant participant : all.values()) {
-            participant.connection().cancel();
-            if (patience != null && !participant.isPinned()) {
-                participant.connection().severUnlessIdleIn(patience);
-            }
-        }
-        replicas.cancel();
+    /** Cancels a statement's running requests. Any thread may call it. */
+    public void cancel(Cancellation cancellation) {
+        all.values().forEach(cancellation::stop);
+        replicas.cancel(cancellation);
+    }
+
+    /** Does the same, and gives up the connection to each shard that has not answered in time. */
+    public void cancelOrSever(Duration patience) {
+        Cancellation cancellation = new Cancellation(session, false, false);
+        all.values().forEach(participant -> cancellation.stopOrSever(participant.connection(), patience));
+    }
+
+    /** Cancels the requests of a commit, which waits for the shards' answers for as long as they take. */
+    public void cancelCommit() {
+        all.values().forEach(participant -> participant.connection().cancel());
     }
 
     public void close() {

@@ -74,8 +74,8 @@ public final class ReplicaParticipants {
     }
 
     /** Any thread may call it. */
-    public void cancel() {
-        participants.values().forEach(participant -> participant.connection().cancel());
+    void cancel(Cancellation cancellation) {
+        participants.values().forEach(participant -> cancellation.stopOnReplica(participant.connection()));
     }
 
     public void close() {

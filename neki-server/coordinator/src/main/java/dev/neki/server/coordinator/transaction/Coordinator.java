@@ -5,6 +5,7 @@ import dev.neki.server.coordinator.call.HelperStatement;
 import dev.neki.server.coordinator.commit.CommitClock;
 import dev.neki.server.coordinator.commit.CommitRecovery;
 import dev.neki.server.coordinator.connection.Sidecars;
+import dev.neki.server.coordinator.deadlock.ContendedTables;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
 import dev.neki.server.coordinator.permit.ShardKeys;
 import dev.neki.server.coordinator.primary.ShardDirectory;
@@ -25,6 +26,7 @@ public record Coordinator(
         ShardId authoritative,
         HelperStatement.Parser helperParser,
         WriteContentionQueue contention,
+        ContendedTables contendedTables,
         CommitClock clock) {
     public Coordinator(
             Sidecars sidecars,
@@ -39,6 +41,7 @@ public record Coordinator(
                 authoritative,
                 helperParser,
                 new WriteContentionQueue(),
+                new ContendedTables(),
                 new CommitClock(sidecars, authoritative));
     }
 

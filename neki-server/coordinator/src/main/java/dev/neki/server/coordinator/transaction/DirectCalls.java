@@ -26,7 +26,7 @@ public final class DirectCalls {
     /** Whether {@link #prepare} may be used now. */
     public boolean isPossible(boolean alone) {
         return transaction.failure() == null
-                && (alone || !transaction.snapshots().mayBlock());
+                && (alone || !(transaction.snapshots().mayBlock() || transaction.mayMeetDdl()));
     }
 
     /** Whether {@link #prepare} may also be used for a write on this shard, which must then follow at once. */

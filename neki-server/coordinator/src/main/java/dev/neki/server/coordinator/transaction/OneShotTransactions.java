@@ -183,7 +183,7 @@ public final class OneShotTransactions {
         private void giveUp() {
             if (accepted == null) {
                 overdue = true;
-                transaction.participants().cancel(PATIENCE);
+                transaction.participants().cancelOrSever(PATIENCE);
             }
         }
 

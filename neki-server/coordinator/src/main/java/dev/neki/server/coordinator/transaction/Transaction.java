@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.deadlock.LockWaiter;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
+import dev.neki.server.coordinator.participant.Cancellation;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Journal;
@@ -30,7 +31,6 @@ import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -50,11 +50,6 @@ import org.jspecify.annotations.Nullable;
  * shard has joined.
  */
 public final class Transaction implements LockWaiter {
-
-    /** How long a shard has to answer a cancel, before the statement fails without it. */
-    private static final Duration SHORT_PATIENCE = Duration.ofSeconds(1);
-
-    private static final Duration LONG_PATIENCE = Duration.ofSeconds(10);
 
     private final Coordinator coordinator;
     private final SessionContext session;
@@ -385,14 +380,11 @@ public final class Transaction implements LockWaiter {
             canceled = failure;
         }
         monitor.fail(failure);
-        if (!deciding || isStuck()) {
-            participants.cancel(deciding ? null : losesWorkWithConnection() ? LONG_PATIENCE : SHORT_PATIENCE);
+        if (!deciding) {
+            participants.cancel(new Cancellation(session, hasHadSavepoint, commitsDirectly));
+        } else if (isStuck()) {
+            participants.cancelCommit();
         }
-    }
-
-    /** Whether giving up a connection would cost more than the cancel does: a savepoint, or the outcome of a commit. */
-    private boolean losesWorkWithConnection() {
-        return hasHadSavepoint || commitsDirectly;
     }
 
     /** Says whether the request that {@link DirectCalls} sends next is a write that commits by itself. */
@@ -481,6 +473,11 @@ public final class Transaction implements LockWaiter {
         if (!scope.onlyReads() || scope.changesSession() || characteristics().isolation() == Isolation.SERIALIZABLE) {
             use.lock();
         }
+    }
+
+    /** Whether a statement may have to queue for one of the {@link Coordinator#contendedTables}. */
+    boolean mayMeetDdl() {
+        return !coordinator.contendedTables().current().isEmpty();
     }
 
     SessionContext session() {

@@ -27,7 +27,7 @@ class DeadlockDetectorTest extends TransactionFixture {
     private final Transaction younger =
             cluster.newTransaction(cluster.newClient().setDeadlockTimeout(Duration.ZERO));
     private final DeadlockDetector detector =
-            new DeadlockDetector(cluster.coordinator().sidecars(), cluster.internalSql(), ScriptedCluster.DATABASE);
+            new DeadlockDetector(cluster.coordinator(), cluster.internalSql(), ScriptedCluster.DATABASE);
 
     @BeforeEach
     void blockEachOther() {

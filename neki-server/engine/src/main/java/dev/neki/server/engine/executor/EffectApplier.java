@@ -89,6 +89,7 @@ public final class EffectApplier {
         }
         Supplier<StatementRun> start = () -> {
             checkRouting(plan, context);
+            new LockQueue(shards).join(framed);
             beginSchemaChange(framed);
             holdSnapshot(plan.effects(), context);
             settleTime(plan.effects(), plan.dml(), whole && !plan.callsRoutines(), context);

@@ -1,7 +1,16 @@
 package dev.neki.server.engine.executor;
 
+import dev.neki.parser.ast.AlterTable;
+import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateIndex;
+import dev.neki.parser.ast.CreateTableAs;
+import dev.neki.parser.ast.Explain;
+import dev.neki.parser.ast.MaintenanceStatement;
 import dev.neki.parser.ast.SettingStatement;
 import dev.neki.parser.ast.Statement;
+import dev.neki.parser.ast.TableRef;
+import dev.neki.parser.ast.Trees;
+import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.footprint.ReachedCode;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.Plan;
@@ -18,6 +27,7 @@ import dev.neki.server.engine.clock.TransactionClock;
 import dev.neki.server.engine.context.BoundArguments;
 import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.SessionChanges;
 import dev.neki.server.engine.plan.GatedTables;
@@ -31,8 +41,11 @@ import dev.neki.server.engine.settings.SettingValues;
 import dev.neki.server.engine.transactionblock.TransactionBlock;
 import dev.neki.sidecar.ShardStatement;
 import dev.neki.topology.ShardId;
+import dev.neki.topology.TableName;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives an attempt at a statement its schema, its plan and its frame.
@@ -60,7 +73,6 @@ public record FramePlanner(
         }
         StatementScope scope = scope(prepared, plan, schema, whole).as(values.roleOfHelpers());
         Plan dml = plan.dml();
-        schemas.notePlan(schema, dml == null ? null : dml.effects().tables());
         Frame caller = invocation.caller();
         Frame frame = new Frame(
                 invocation,
@@ -74,6 +86,13 @@ public record FramePlanner(
                         ? new StatementShards(transaction, scope)
                         : caller.shards().nested(scope),
                 caller == null ? new SessionChanges() : caller.sessionChanges());
+        // The statements inside these have plans of their own.
+        if (!(plan.operation() instanceof Operation.Command || plan.operation() instanceof Operation.Interpreted)) {
+            schemas.notePlan(
+                    frame,
+                    schema,
+                    dml == null ? namedTables(frame, schema) : dml.effects().tables());
+        }
         if (whole && dml != null && prepared.isBrief()) {
             frame.shards().markBrief();
         }
@@ -91,6 +110,25 @@ public record FramePlanner(
         }
         inheritSnapshot(frame, scope, schema);
         return new FramedPlan(prepared, plan, schema, values, frame);
+    }
+
+    /** Returns the tables of a statement that is no query and no write, or null if it may use some that it does not name. */
+    private static @Nullable Set<TableName> namedTables(Frame frame, Schema schema) {
+        Statement statement = frame.statement();
+        if (!(statement instanceof Copy
+                || statement instanceof Explain
+                || statement instanceof Truncate
+                || statement instanceof CreateTableAs
+                || statement instanceof CreateIndex
+                || statement instanceof AlterTable
+                || statement instanceof MaintenanceStatement.RefreshMaterializedView)) {
+            return null;
+        }
+        Names names = new Names(schema, frame.role(), frame.searchPath());
+        return Trees.findAll(statement, TableRef.class).stream()
+                .flatMap(table -> names.relation(table.name()).stream())
+                .map(table -> Names.declared(table, schema))
+                .collect(Collectors.toSet());
     }
 
     /** Returns the settings under which a statement is planned. */

@@ -3,9 +3,16 @@ package dev.neki.server.engine.executor;
 import static java.util.Objects.requireNonNull;
 
 import dev.neki.eval.row.RowBatch;
+import dev.neki.parser.ast.AlterTable;
+import dev.neki.parser.ast.CreateIndex;
+import dev.neki.parser.ast.CreateTable;
+import dev.neki.parser.ast.CreateTrigger;
+import dev.neki.parser.ast.CreateView;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Lock;
 import dev.neki.parser.ast.Modification;
+import dev.neki.parser.ast.ObjectStatement;
+import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Truncate;
 import dev.neki.pgwire.ColumnDescription;
@@ -40,7 +47,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <ul>
  *   <li>A shard has rejected a request as stale, because the schema has changed, and the attempt has had no effect.
- *   <li>A write or DDL that began its transaction has lost a deadlock across shards, which one Postgres would not have had.
+ *   <li>DDL, or a write that began its transaction, has lost a deadlock across shards, which one Postgres would not have had.
+ *       Later DDL of a transaction runs under a savepoint for that.
  *   <li>A statement that is all of its transaction has met a deadlock over pooled connections.
  *   <li>It may have missed a row that has moved to another shard. A later write of a transaction runs under a savepoint for that.
  * </ul>
@@ -180,6 +188,28 @@ public final class RetryingExecution implements Execution {
         };
     }
 
+    private void prepareForDeadlock(Attempt attempt) {
+        if (!beginsTransaction
+                && !invocation.internal()
+                && mayWaitForReaders(statement.last().text().syntax())
+                && attempt.context().schema().topology().shards().size() > 1) {
+            savepoint = session.states().savepointOfStatement();
+        }
+    }
+
+    /** Other DDL goes without a savepoint, under which Postgres would not let a new enum's added values be used. */
+    private static boolean mayWaitForReaders(@Nullable Statement syntax) {
+        return syntax instanceof AlterTable
+                || syntax instanceof CreateTable
+                || syntax instanceof CreateIndex
+                || syntax instanceof CreateView
+                || syntax instanceof CreateTrigger
+                || syntax instanceof RuleStatement
+                || syntax instanceof ObjectStatement
+                || syntax instanceof Truncate
+                || syntax instanceof Lock;
+    }
+
     private void endAttempt() {
         releaseSavepoint();
         if (current != null) {
@@ -193,6 +223,7 @@ public final class RetryingExecution implements Execution {
             current = attempts.apply(
                     statement.last().text().isDml() || current != null ? statement.current() : statement.last());
             prepareForMoves(current);
+            prepareForDeadlock(current);
             run = current.start();
         }
         return run;
@@ -248,8 +279,8 @@ public final class RetryingExecution implements Execution {
                     endAttempt();
                     throw forCaller(failure);
                 }
-                close();
-                if (rows > 0 || attempt == MAX_ATTEMPTS || !restartTransaction()) {
+                if (rows > 0 || attempt == MAX_ATTEMPTS || !undoAfterDeadlock()) {
+                    close();
                     throw failure;
                 }
             } finally {
@@ -264,7 +295,7 @@ public final class RetryingExecution implements Execution {
             statement.last().connectFirstFromNowOn();
             return invocation.wholeTransaction();
         }
-        if (beginsTransaction
+        if ((beginsTransaction || savepoint != null)
                 && locksTables(statement.last().text().syntax())
                 && DeadlockDetector.caused(session.shards().transaction().failure())) {
             return true;
@@ -300,6 +331,21 @@ public final class RetryingExecution implements Execution {
         return invocation.wholeTransaction()
                 ? restartTransaction()
                 : hadNoEffect && !current.context().isUnrepeatable();
+    }
+
+    /** Undoes an attempt that has lost a deadlock, and tells whether another may follow. */
+    private boolean undoAfterDeadlock() {
+        TransactionalState.Mark before = savepoint;
+        if (before == null) {
+            close();
+            return restartTransaction();
+        }
+        if (requireNonNull(current).context().isUnrepeatable()) {
+            return false;
+        }
+        before.rollBack();
+        close();
+        return true;
     }
 
     /** Undoes a statement that is the first of its transaction, if it can be run again, and tells whether it has. */

@@ -150,6 +150,7 @@ public final class SessionExecutor implements Executor {
             @Override
             public void end() {
                 tablesInUse.remove(framed.frame());
+                retries.schema().noteEnd(framed.frame());
             }
         };
     }

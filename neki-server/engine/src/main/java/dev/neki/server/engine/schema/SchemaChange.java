@@ -183,16 +183,19 @@ public final class SchemaChange implements TransactionHook {
         epoch = Long.parseLong(next);
     }
 
-    /** The schema that this change replaces may be later than the one that it started from. */
     @Override
     public void lastBeforeCommit() {
-        confirmAnnouncement();
-        if (authorsConnection == null || members.size() == 1) {
-            return;
+        if (authorsConnection != null && members.size() > 1) {
+            outwaitOutdatedStatements(authorsConnection);
         }
+        confirmAnnouncement();
+    }
+
+    /** The schema that this change replaces may be later than the one that it started from. */
+    private void outwaitOutdatedStatements(SqlRunner connection) {
         Schema replaced = followsBefore ? before : requireNonNullElse(database.currentUnlessBlocked(), before);
         if (ReachedCode.hasRoutines(replaced.catalog())) {
-            Reading reading = lastRead == null ? database.readThrough(authorsConnection, null, null) : lastRead;
+            Reading reading = lastRead == null ? database.readThrough(connection, null, null) : lastRead;
             OutdatedStatements.outwait(replaced, database.reader().schemaOf(reading, true), shards, sidecars);
         }
     }

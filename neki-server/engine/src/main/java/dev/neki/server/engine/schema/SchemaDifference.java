@@ -1,103 +1,94 @@
 package dev.neki.server.engine.schema;
 
-import com.google.common.collect.HashMultimap;
-import com.google.common.collect.SetMultimap;
-import com.google.common.collect.Sets;
-import com.google.common.graph.Traverser;
-import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.catalog.ObjectChange;
 import dev.neki.server.engine.context.Schema;
-import dev.neki.topology.TableName;
 import java.util.List;
-import java.util.Set;
-import java.util.function.Function;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Tells whether a change of the schema has left alone all that a plan for some tables relies on. It errs towards no. */
+/** Tells, object by object, whether a change of the schema has left alone all that some plans rely on. It errs towards no. */
 record SchemaDifference(Schema before, Schema after) {
-    /** Takes the tables that the plan reads or writes, itself or through views, functions and triggers. */
-    boolean spares(Set<TableName> tables) {
+    boolean spares(UsedObjects used) {
+        List<ObjectChange<Relation>> relations = differing(ObjectChange.ofRelations(before.catalog(), after.catalog()));
+        return !changesAllPlans()
+                && used.relations().stream().allMatch(this::staysInPlace)
+                && relations.stream().noneMatch(change -> affects(change, used))
+                && changedFunctions().noneMatch(used::has)
+                && !hasChangedType(used, relations);
+    }
+
+    /** A statement can use an operator, a cast or a role's rights without naming them. */
+    private boolean changesAllPlans() {
         CatalogObjects old = before.catalog().userObjects();
         CatalogObjects now = after.catalog().userObjects();
-        if (before.moves() != after.moves()
+        return before.moves() != after.moves()
                 || !before.topology().shards().equals(after.topology().shards())
-                || !old.roles().equals(now.roles())
+                || old.roles().stream()
+                        .anyMatch(role ->
+                                !after.catalog().role(role.name()).orElse(role).equals(role))
                 || !old.casts().equals(now.casts())
                 || !old.operators().equals(now.operators())
-                || !old.collations().equals(now.collations())
-                || !old.implicitCalls().equals(now.implicitCalls())
-                || !namesKeepTheirMeaning(usersFunctions(old), usersFunctions(now), PgFunction::name)
-                || !namesKeepTheirMeaning(ownTypes(before), ownTypes(after), PgType::name)) {
+                || !old.collations().equals(now.collations());
+    }
+
+    private boolean staysInPlace(Relation table) {
+        Optional<Relation> old = before.catalog().findRelation(table.oid());
+        return old.map(before.placements()::of)
+                .equals(after.catalog().findRelation(table.oid()).map(after.placements()::of));
+    }
+
+    /** The router's own relations follow the tables and keys that they serve. */
+    private static boolean affects(ObjectChange<Relation> change, UsedObjects used) {
+        Relation old = change.before();
+        Relation now = change.after();
+        if (change.versions().allMatch(relation -> relation.schema().equals(Placements.INTERNAL_SCHEMA))) {
             return false;
         }
-        Set<Relation> used = related(tables, before.catalog());
-        // A plan does not say which views and sequences it goes through.
-        old.relations().stream().filter(relation -> !relation.isTable()).forEach(used::add);
-        Set<String> names = used.stream().map(Relation::name).collect(Collectors.toSet());
-        return used.containsAll(related(tables, after.catalog()))
-                && used.stream().allMatch(this::isUnchanged)
-                && now.relations().stream()
-                        .noneMatch(added -> names.contains(added.name())
-                                && before.catalog().findRelation(added.oid()).isEmpty());
+        if (old != null && (used.relations().contains(old) || (!old.isTable() && used.mayName(old.name())))) {
+            return true;
+        }
+        if (now == null) {
+            return false;
+        }
+        boolean hasNewName =
+                old == null || !old.name().equals(now.name()) || !old.schema().equals(now.schema());
+        Stream<Integer> tiedTo =
+                Stream.concat(now.parents().stream(), now.foreignKeys().stream().map(ForeignKey::referenced));
+        return (hasNewName && used.hasRelationNamed(now.name())) || tiedTo.anyMatch(used::reachesDependentsOf);
     }
 
-    /** Whether all the old objects are still there, and no new one has the name of one, which it could hide or overload. */
-    private static <T> boolean namesKeepTheirMeaning(List<T> old, List<T> now, Function<T, String> name) {
-        Set<String> names = old.stream().map(name).collect(Collectors.toSet());
-        return Set.copyOf(old)
-                .equals(now.stream()
-                        .filter(each -> names.contains(name.apply(each)))
-                        .collect(Collectors.toSet()));
+    /** The router's own hold the epoch, or follow what they serve. */
+    private Stream<PgFunction> changedFunctions() {
+        return differing(ObjectChange.ofFunctions(before.catalog(), after.catalog())).stream()
+                .flatMap(ObjectChange::versions)
+                .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA));
     }
 
-    /** The router's own hold the epoch, or follow the tables and keys that they serve. */
-    private static List<PgFunction> usersFunctions(CatalogObjects objects) {
-        return objects.functions().stream()
-                .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
-                .toList();
-    }
-
-    /** Leaves out the row types of tables, which come and go with those. */
-    private static List<PgType> ownTypes(Schema schema) {
-        Catalog catalog = schema.catalog();
-        return catalog.userObjects().types().stream()
+    /** A row type changes with its relation's columns, and an array type with its element. */
+    private boolean hasChangedType(UsedObjects used, List<ObjectChange<Relation>> relations) {
+        List<PgType> types = differing(ObjectChange.ofTypes(before.catalog(), after.catalog())).stream()
+                .flatMap(ObjectChange::versions)
                 .filter(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE)
                 .toList();
+        Stream<Integer> rowTypes = relations.stream()
+                .filter(change -> change.before() instanceof Relation old
+                        && change.after() instanceof Relation now
+                        && !old.columns().equals(now.columns()))
+                .flatMap(ObjectChange::versions)
+                .map(Relation::rowType);
+        return types.stream().anyMatch(type -> used.mayName(type.name()))
+                || used.hasAnyType(
+                        Stream.concat(types.stream().map(PgType::oid), rowTypes).collect(Collectors.toSet()));
     }
 
-    /**
-     * Returns the tables, their inheritance trees, all that their foreign keys' actions may reach, and the tables that any of
-     * those refer to.
-     */
-    private static Set<Relation> related(Set<TableName> tables, Catalog catalog) {
-        SetMultimap<Integer, Relation> dependents = HashMultimap.create();
-        for (Relation relation : catalog.userObjects().relations()) {
-            relation.foreignKeys().forEach(key -> dependents.put(key.referenced(), relation));
-            relation.parents().forEach(parent -> {
-                dependents.put(parent, relation);
-                dependents.put(relation.oid(), catalog.relation(parent));
-            });
-        }
-        List<Relation> named = tables.stream()
-                .flatMap(table -> catalog.relation(table.schema(), table.name()).stream())
-                .toList();
-        Set<Relation> reached = Sets.newHashSet(Traverser.<Relation>forGraph(relation -> dependents.get(relation.oid()))
-                .breadthFirst(named));
-        List.copyOf(reached)
-                .forEach(relation ->
-                        relation.foreignKeys().forEach(key -> reached.add(catalog.relation(key.referenced()))));
-        return reached;
-    }
-
-    private boolean isUnchanged(Relation old) {
-        return after.catalog()
-                .findRelation(old.oid())
-                .filter(now -> now.hasDefinitionOf(old)
-                        && before.placements().of(old).equals(after.placements().of(now)))
-                .isPresent();
+    private static <T> List<ObjectChange<T>> differing(List<ObjectChange<T>> changes) {
+        return changes.stream().filter(ObjectChange::differs).toList();
     }
 }

@@ -7,6 +7,7 @@ import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.SqlRunner;
+import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalState;
@@ -22,7 +23,7 @@ public final class SessionSchema implements TransactionalState {
     private final SessionShards session;
     private final DatabaseSchema shared;
     private final Transaction transaction;
-    private final PlannedTables planned = new PlannedTables();
+    private final PlannedObjects planned = new PlannedObjects();
     private @Nullable Schema own;
     private @Nullable SchemaChange change;
     private long moves;
@@ -124,8 +125,15 @@ public final class SessionSchema implements TransactionalState {
     }
 
     /** Takes note of the tables that a statement is about to use, or with null that it may use any. */
-    public void notePlan(Schema schema, @Nullable Set<TableName> tables) {
-        planned.add(schema, tables);
+    public void notePlan(Frame frame, Schema schema, @Nullable Set<TableName> tables) {
+        Schema committed = schema.uncommitted() ? shared.cached() : schema;
+        planned.add(
+                frame, schema, committed != null && committed.epoch() == schema.epoch() ? committed : schema, tables);
+    }
+
+    /** Takes note that such a statement will do nothing more. */
+    public void noteEnd(Frame frame) {
+        planned.remove(frame);
     }
 
     /** Returns a later epoch in which the transaction's plans from an earlier one still hold. Any thread may call it. */

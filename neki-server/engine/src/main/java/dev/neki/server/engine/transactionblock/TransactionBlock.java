@@ -185,6 +185,11 @@ public final class TransactionBlock {
         }
     }
 
+    /** Returns the status that {@link #abort} will leave. */
+    public TransactionStatus statusAfterAbort() {
+        return status == TransactionStatus.IDLE || awaitsSync ? TransactionStatus.IDLE : TransactionStatus.FAILED;
+    }
+
     /** Undoes the statement that has failed, and with it the transaction or what followed the last savepoint. */
     public void abort() {
         sync();

@@ -12,7 +12,10 @@ import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
 import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.Future;
+import java.time.Duration;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * event loop touches neither the session nor the output.
  */
 final class ProtocolHandler {
+    /** How long the client of a canceled statement waits for the rollback, before it is told that it may go on. */
+    private static final Duration ROLLBACK_PATIENCE = Duration.ofMillis(50);
+
     private final Session session;
     private final @Nullable WalSender walSender;
     private final EventLoop loop;
@@ -34,6 +40,12 @@ final class ProtocolHandler {
     private final SimpleQueries simple;
     private final BiConsumer<String, String> reportSetting;
     private @Nullable FrontendMessage admitted;
+    private @Nullable Future<?> rollbackTimer;
+
+    /** The status that the session will have, while it waits for a rollback that is overdue. */
+    private @Nullable TransactionStatus afterOverdueRollback;
+
+    private boolean readyWasSent;
     private long memoryShare;
     private boolean busy;
     private boolean proceeding;
@@ -79,6 +91,7 @@ final class ProtocolHandler {
     /** Handles what can be handled now. */
     void proceed() {
         if (busy) {
+            answerBeforeRollback();
             input.serveTaker();
             return;
         }
@@ -241,7 +254,10 @@ final class ProtocolHandler {
         if (status == TransactionStatus.IDLE) {
             output.writeNotifications();
         }
-        output.ready(status);
+        if (!readyWasSent) {
+            output.ready(status);
+        }
+        readyWasSent = false;
         output.flushSoon();
         timeouts.startIdle();
         if (draining) {
@@ -363,6 +379,11 @@ final class ProtocolHandler {
 
     private void release() {
         busy = false;
+        afterOverdueRollback = null;
+        if (rollbackTimer != null) {
+            rollbackTimer.cancel(false);
+            rollbackTimer = null;
+        }
         timeouts.stop();
         input.interrupt(null);
     }
@@ -407,8 +428,38 @@ final class ProtocolHandler {
         output.flush();
         if (session.block().endsAtOnce()) {
             session.block().abort();
-        } else {
-            offload(session.block()::abort);
+            return;
+        }
+        if (error.sqlState().equals(SqlState.QUERY_CANCELED)) {
+            TransactionStatus status = session.block().statusAfterAbort();
+            rollbackTimer = loop.schedule(
+                    () -> {
+                        afterOverdueRollback = status;
+                        answerBeforeRollback();
+                    },
+                    ROLLBACK_PATIENCE.toNanos(),
+                    TimeUnit.NANOSECONDS);
+        }
+        offload(session.block()::abort);
+    }
+
+    /**
+     * Ends the batch of a canceled statement whose rollback is waiting for a shard. Most clients report no error before that. The
+     * messages that follow the batch still wait for the rollback.
+     */
+    private void answerBeforeRollback() {
+        TransactionStatus status = afterOverdueRollback;
+        if (status == null) {
+            return;
+        }
+        while (skipping && input.peek(0) != null && !(input.peek(0) instanceof FrontendMessage.Terminate)) {
+            readyIsDue = input.poll() instanceof FrontendMessage.Sync;
+            skipping = !readyIsDue;
+        }
+        if (readyIsDue && !readyWasSent) {
+            readyWasSent = true;
+            output.ready(status);
+            output.flush();
         }
     }
 
