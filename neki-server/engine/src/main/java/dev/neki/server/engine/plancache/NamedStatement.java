@@ -3,6 +3,7 @@ package dev.neki.server.engine.plancache;
 import dev.neki.pgwire.ColumnDescription;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
+import dev.neki.server.coordinator.call.Bindings;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -10,10 +11,16 @@ import org.jspecify.annotations.Nullable;
 /** A statement that the client holds. It is prepared again when the schema or the settings change. */
 public final class NamedStatement {
     private final Preparer preparer;
+    private final @Nullable ArrayInsert rewritten;
     private Prepared prepared;
     private boolean resultKnown;
 
     public NamedStatement(Preparer preparer, Prepared prepared) {
+        this(preparer, prepared, null);
+    }
+
+    NamedStatement(Preparer preparer, Prepared prepared, @Nullable ArrayInsert rewritten) {
+        this.rewritten = rewritten;
         this.preparer = preparer;
         this.prepared = prepared;
     }
@@ -21,6 +28,16 @@ public final class NamedStatement {
     /** Returns the statement as it was last prepared. */
     public Prepared last() {
         return prepared;
+    }
+
+    /** Returns the types of the parameters that the client knows of. */
+    public List<Integer> clientsParameterTypes() {
+        return rewritten == null ? prepared.parameterTypes() : List.of();
+    }
+
+    /** Returns the values to run it with: the client's, or the constants that the router has taken out of its text. */
+    public Bindings bindings(Bindings ofClient) {
+        return rewritten == null ? ofClient : new Bindings(rewritten.arrays(prepared), ofClient.resultFormats());
     }
 
     /** Returns the statement if it still holds. It never blocks. */
@@ -58,6 +75,9 @@ public final class NamedStatement {
                         // Drivers know by this routine that they should prepare the statement again.
                         .with(Diagnostic.Field.ROUTINE, "RevalidateCachedQuery")
                         .toException();
+            }
+            if (rewritten != null) {
+                rewritten.requireSameTypes(fresh);
             }
             prepared = fresh;
         }

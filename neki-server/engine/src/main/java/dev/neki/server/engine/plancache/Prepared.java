@@ -146,6 +146,11 @@ public final class Prepared {
         connectsFirst = true;
     }
 
+    /** Returns the names with which a query or a write was described. */
+    Names names() {
+        return requireNonNull(basis).names();
+    }
+
     List<Integer> declaredTypes() {
         return declaredTypes;
     }

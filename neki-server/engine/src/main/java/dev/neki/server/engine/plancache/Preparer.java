@@ -157,6 +157,11 @@ public final class Preparer {
         return settings.get();
     }
 
+    /** Returns what names mean now. It blocks. */
+    Names names() {
+        return basis(schema.get(), List.of()).names();
+    }
+
     PlanCache cache() {
         return cache;
     }

@@ -58,22 +58,34 @@ final class ExtendedQueries {
         }
         Prepared cached = session.preparer().cached(parse.sql(), parse.parameterTypes());
         if (cached == null) {
-            handler.offload(() -> parsed(parse, session.preparer().prepare(parse.sql(), parse.parameterTypes())));
+            handler.offload(() -> parsed(parse, prepare(parse)));
         } else {
             session.preparer().requireAllowed(cached.text());
-            parsed(parse, cached);
+            parsed(parse, new NamedStatement(session.preparer(), cached));
         }
     }
 
-    private void parsed(Parse parse, Prepared prepared) {
-        session.statements().add(parse.name(), new NamedStatement(session.preparer(), prepared), null);
+    /** A statement with a name keeps its text, since SQL can list it and run it. */
+    private NamedStatement prepare(Parse parse) {
+        NamedStatement withArrays =
+                parse.name().isEmpty() && parse.parameterTypes().isEmpty()
+                        ? handler.prepareWithArrays(parse.sql())
+                        : null;
+        return withArrays != null
+                ? withArrays
+                : new NamedStatement(
+                        session.preparer(), session.preparer().prepare(parse.sql(), parse.parameterTypes()));
+    }
+
+    private void parsed(Parse parse, NamedStatement statement) {
+        session.statements().add(parse.name(), statement, null);
         output.write(BackendMessage.ParseComplete.INSTANCE);
     }
 
     /** Looks ahead, since a Bind that its Execute follows needs one request to a shard, and none for BEGIN and COMMIT. */
     void bind(Bind bind) {
         NamedStatement statement = session.statements().get(bind.statement());
-        Bindings bindings = bindings(bind, statement.last());
+        Bindings bindings = statement.bindings(bindings(bind, statement));
         session.preparer().requireAllowed(statement.last().text());
         session.block().startStatement();
         session.meter().progress().received(statement.last().text().sql());
@@ -107,9 +119,9 @@ final class ExtendedQueries {
         });
     }
 
-    private Bindings bindings(Bind bind, Prepared prepared) {
+    private Bindings bindings(Bind bind, NamedStatement statement) {
         int count = bind.parameters().size();
-        List<Integer> types = prepared.parameterTypes();
+        List<Integer> types = statement.clientsParameterTypes();
         if (!bind.parameterFormats().fits(count)) {
             throw violation(
                     "bind message has %d parameter formats but %d parameters",
@@ -120,7 +132,7 @@ final class ExtendedQueries {
                     "bind message supplies %d parameters, but prepared statement \"%s\" requires %d",
                     count, bind.statement(), types.size());
         }
-        List<ColumnDescription> columns = prepared.columns();
+        List<ColumnDescription> columns = statement.last().columns();
         if (columns != null && !bind.resultFormats().fits(columns.size())) {
             throw violation(
                     "bind message has %d result formats but query has %d columns",
@@ -171,14 +183,17 @@ final class ExtendedQueries {
             session.preparer().requireAllowed(statement.last().text());
         }
         if (statement.cached() == null || statement.mayMissAChange()) {
-            handler.offload(() -> described(statement, statement.latest()));
+            handler.offload(() -> {
+                statement.latest();
+                described(statement);
+            });
         } else {
-            described(statement, statement.last());
+            described(statement);
         }
     }
 
-    private void described(NamedStatement statement, Prepared prepared) {
-        output.write(new BackendMessage.ParameterDescription(prepared.parameterTypes()));
+    private void described(NamedStatement statement) {
+        output.write(new BackendMessage.ParameterDescription(statement.clientsParameterTypes()));
         Results.describe(statement.describe(), Bindings.NONE, output);
     }
 
@@ -223,10 +238,8 @@ final class ExtendedQueries {
                     call.argumentFormats(),
                     call.arguments(),
                     call.binaryResult() ? Formats.BINARY : Formats.TEXT);
-            Portal portal = session.newPortal(
-                    new NamedStatement(session.preparer(), prepared),
-                    bindings(bind, prepared),
-                    Invocation.top(false, true));
+            NamedStatement statement = new NamedStatement(session.preparer(), prepared);
+            Portal portal = session.newPortal(statement, bindings(bind, statement), Invocation.top(false, true));
             session.portals().add("", portal);
             portal.open();
             portal.execute(0, rows -> {

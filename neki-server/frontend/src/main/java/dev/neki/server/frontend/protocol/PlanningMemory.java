@@ -24,6 +24,9 @@ final class PlanningMemory {
     /** A list of short values takes about this much at its peak, and other SQL less. */
     private static final long BYTES_PER_CHARACTER = 100;
 
+    /** The text, its arrays, and their copies in a request. */
+    private static final long BYTES_PER_CHARACTER_OF_ARRAYS = 10;
+
     private static final long CANCEL_CHECK_MILLIS = 50;
 
     private final long capacity;
@@ -40,6 +43,11 @@ final class PlanningMemory {
     /** Returns the share that a statement needs, which for nearly all is 0. */
     long shareOf(String sql) {
         return sql.length() < LONG_TEXT ? 0 : Math.min(capacity, sql.length() * BYTES_PER_CHARACTER);
+    }
+
+    /** Returns the share that a statement still needs once its constants are in arrays. */
+    static long shareOfArrays(String sql) {
+        return sql.length() * BYTES_PER_CHARACTER_OF_ARRAYS;
     }
 
     /** Blocks until it has a share, or the check throws. */

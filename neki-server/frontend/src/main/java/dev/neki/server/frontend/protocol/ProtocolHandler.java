@@ -8,6 +8,8 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.connection.Futures;
+import dev.neki.server.engine.plancache.ArrayInsert;
+import dev.neki.server.engine.plancache.NamedStatement;
 import dev.neki.server.engine.replication.WalSender;
 import dev.neki.server.engine.session.Session;
 import dev.neki.server.engine.virtualcatalog.QuotedCode;
@@ -173,6 +175,18 @@ final class ProtocolHandler {
             admitted = message;
         });
         return true;
+    }
+
+    /** Prepares a text as an {@link ArrayInsert} if it is one, and then keeps only the memory that this takes. It blocks. */
+    @Nullable
+    NamedStatement prepareWithArrays(String sql) {
+        NamedStatement statement = ArrayInsert.prepare(session.preparer(), sql);
+        if (statement != null) {
+            long kept = Math.min(memoryShare, PlanningMemory.shareOfArrays(sql));
+            PlanningMemory.OF_HEAP.giveBack(memoryShare - kept);
+            memoryShare = kept;
+        }
+        return statement;
     }
 
     private void giveBackMemory() {

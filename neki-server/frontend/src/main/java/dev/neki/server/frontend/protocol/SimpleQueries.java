@@ -24,9 +24,12 @@ final class SimpleQueries {
     private final Relay relay;
     private final Queue<SourceStatement> remaining = new ArrayDeque<>();
     private @Nullable SourceStatement current;
-    private @Nullable Prepared prepared;
+    private @Nullable NamedStatement prepared;
     private @Nullable String tag;
-    private boolean templated;
+
+    /** Whether the shards get another text than the client has sent, so that the positions in their errors mean nothing. */
+    private boolean rewritten;
+
     private boolean started;
 
     SimpleQueries(ProtocolHandler handler, Session session, ClientOutput output, Relay relay) {
@@ -43,20 +46,29 @@ final class SimpleQueries {
         session.block().startQuery();
         session.meter().progress().received(sql);
         Templates.Match match = Templates.match(session.preparer(), sql);
-        templated = match != null;
+        rewritten = match != null;
         if (match != null) {
-            run(match.prepared(), match.bindings());
+            run(named(match.prepared()), match.bindings());
             return;
         }
         Prepared cached = session.preparer().cached(sql, List.of());
         if (cached != null) {
-            run(cached, Bindings.NONE);
+            run(named(cached), Bindings.NONE);
         } else {
             handler.offload(() -> split(sql));
         }
     }
 
+    private NamedStatement named(Prepared statement) {
+        return new NamedStatement(session.preparer(), statement);
+    }
+
     private void split(String sql) {
+        prepared = handler.prepareWithArrays(sql);
+        if (prepared != null) {
+            rewritten = true;
+            return;
+        }
         List<SourceStatement> statements =
                 StatementText.split(sql, session.settings().current().standardConformingStrings());
         if (statements.size() > 1) {
@@ -67,7 +79,7 @@ final class SimpleQueries {
                     sql, statements.isEmpty() ? null : statements.getFirst().statement());
             Prepared only = session.preparer().prepare(text, List.of());
             Templates.learn(session.preparer(), only);
-            prepared = only;
+            prepared = named(only);
         }
     }
 
@@ -76,22 +88,24 @@ final class SimpleQueries {
     }
 
     void next() {
-        Prepared ready = prepared;
+        NamedStatement ready = prepared;
         prepared = null;
         if (ready == null) {
             SourceStatement source = remaining.remove();
             current = source;
             StatementText text = new StatementText(source.text(), source.statement());
-            ready = session.preparer().cached(text.sql(), List.of());
-            if (ready == null) {
-                handler.offload(() -> prepared = session.preparer().prepare(text, List.of()));
+            Prepared cached = session.preparer().cached(text.sql(), List.of());
+            if (cached == null) {
+                handler.offload(() -> prepared = named(session.preparer().prepare(text, List.of())));
                 return;
             }
+            ready = named(cached);
         }
-        run(ready, Bindings.NONE);
+        run(ready, ready.bindings(Bindings.NONE));
     }
 
-    private void run(Prepared statement, Bindings bindings) {
+    private void run(NamedStatement named, Bindings bindings) {
+        Prepared statement = named.last();
         session.preparer().requireAllowed(statement.text());
         if (statement.parameterTypes().size() > bindings.count()) {
             throw Diagnostic.error("42P02", "there is no parameter $1").toException();
@@ -99,15 +113,13 @@ final class SimpleQueries {
         String setConfig = SettingsUpdate.query(statement);
         if (setConfig != null) {
             tag = SettingsUpdate.TAG;
-            handler.offload(() -> prepared = session.preparer().prepare(setConfig, List.of()));
+            handler.offload(() -> prepared = named(session.preparer().prepare(setConfig, List.of())));
             return;
         }
         boolean last = remaining.isEmpty();
         boolean alone = last && current == null && session.block().isFresh();
         Portal portal = session.newPortal(
-                new NamedStatement(session.preparer(), statement),
-                session.portals().inSimpleQuery(statement, bindings),
-                Invocation.top(alone, true));
+                named, session.portals().inSimpleQuery(statement, bindings), Invocation.top(alone, true));
         if (tag != null) {
             portal.standFor(tag);
             tag = null;
@@ -131,7 +143,7 @@ final class SimpleQueries {
         tag = null;
         prepared = null;
         current = null;
-        if (templated) {
+        if (rewritten) {
             return error.withPosition(0);
         }
         return failed == null || error.position() == 0
@@ -145,7 +157,7 @@ final class SimpleQueries {
             started = false;
             session.portals().close("");
         }
-        templated = false;
+        rewritten = false;
         session.block().setSeveralStatements(false);
         current = null;
     }
