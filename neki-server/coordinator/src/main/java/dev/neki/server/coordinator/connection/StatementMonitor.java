@@ -2,9 +2,11 @@ package dev.neki.server.coordinator.connection;
 
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.coordinator.call.StaleSchemaException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +55,23 @@ public final class StatementMonitor {
         boolean met = park(() -> failure.get() != null || condition.getAsBoolean(), nanos);
         throwIfFailed();
         return met;
+    }
+
+    /** Runs blocking work on another thread, and leaves it to finish alone if the statement fails meanwhile. */
+    public <T> T awaitDetached(Supplier<T> work) {
+        CompletableFuture<T> result = CompletableFuture.supplyAsync(work, Thread::startVirtualThread);
+        Futures.detach(result.whenComplete((value, thrown) -> wake()));
+        awaitRegardless(() -> result.isDone() || hasFailedForGood());
+        if (!result.isDone()) {
+            throwIfFailed();
+        }
+        return Futures.await(result);
+    }
+
+    /** A statement that is only stale goes on, to read the new schema. */
+    private boolean hasFailedForGood() {
+        PostgresException cause = failure.get();
+        return cause != null && !(cause instanceof StaleSchemaException);
     }
 
     /** Blocks for the condition, whatever fails meanwhile. */

@@ -387,6 +387,11 @@ public final class Transaction implements LockWaiter {
         }
     }
 
+    /** Waits for work that uses none of the transaction's connections, but no longer than until a {@link #cancel}. */
+    public <T> T cancelably(Supplier<T> work) {
+        return monitor.awaitDetached(work);
+    }
+
     /** Says whether the request that {@link DirectCalls} sends next is a write that commits by itself. */
     void setCommitsDirectly(boolean commits) {
         commitsDirectly = commits;

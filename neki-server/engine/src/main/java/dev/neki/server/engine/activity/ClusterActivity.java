@@ -13,25 +13,25 @@ import dev.neki.server.coordinator.connection.Sidecars;
 import dev.neki.sidecar.Sidecar;
 import dev.neki.topology.ShardId;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks the shards and their sidecars what goes on there, and whose work it is. A shard that is down is left out. */
+/** Asks the shards and their sidecars what goes on there, and whose work it is. A shard that is down or hangs is left out. */
 public record ClusterActivity(Sidecars sidecars, InternalSql sql, String maintenanceDatabase, Clients clients) {
     /** A column over {@code pg_stat_activity}, by which {@link Sighting#isRoutersOwn} knows a sidecar's unpooled connections. */
     public static final String NAMED_AS_OURS = "application_name = 'neki' AND usename = SESSION_USER AS named_as_ours";
 
     private static final Logger LOG = LoggerFactory.getLogger(ClusterActivity.class);
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String LOCK_WAITS = """
             SELECT pid, pg_blocking_pids(pid) AS blockers, locktype, mode,
@@ -70,20 +70,23 @@ public record ClusterActivity(Sidecars sidecars, InternalSql sql, String mainten
 
     /** Runs a query with a column {@code pid} on each shard, as a superuser whose search path is {@code pg_catalog}. */
     public List<Sighting> read(String database, String query) {
-        List<Sighting> found = new ArrayList<>();
-        onEachShard(shard -> {
-            Map<Integer, Sidecar.Backend> pooled = new HashMap<>();
-            // A connection that is given back while the query runs was its borrower's when the query saw it.
-            backends(shard).forEach(backend -> pooled.put(backend.pid(), backend));
-            List<List<@Nullable String>> rows = sql.script(shard, database, "SELECT to_jsonb(r) FROM (" + query + ") r")
-                    .text();
-            backends(shard)
-                    .forEach(backend -> pooled.merge(
-                            backend.pid(), backend, (before, after) -> after.owner() == 0 ? before : after));
-            rows.forEach(row ->
-                    found.add(new Sighting(shard, (ObjectNode) parse(requireNonNull(row.getFirst())), pooled)));
-        });
-        return found;
+        return onEachShard(shard -> read(shard, database, query)).values().stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<Sighting> read(ShardId shard, String database, String query) {
+        Map<Integer, Sidecar.Backend> pooled = new HashMap<>();
+        // A connection that is given back while the query runs was its borrower's when the query saw it.
+        backends(shard).forEach(backend -> pooled.put(backend.pid(), backend));
+        List<List<@Nullable String>> rows = sql.script(shard, database, "SELECT to_jsonb(r) FROM (" + query + ") r")
+                .text();
+        backends(shard)
+                .forEach(backend ->
+                        pooled.merge(backend.pid(), backend, (before, after) -> after.owner() == 0 ? before : after));
+        return rows.stream()
+                .map(row -> new Sighting(shard, (ObjectNode) parse(requireNonNull(row.getFirst())), pooled))
+                .toList();
     }
 
     /** Returns each wait for a lock: {@code pid}, {@code blockers}, {@code locktype}, {@code mode}, {@code waited_ms}. */
@@ -93,23 +96,40 @@ public record ClusterActivity(Sidecars sidecars, InternalSql sql, String mainten
 
     /** Asks each shard's sidecar one thing. */
     public <T> Map<ShardId, T> ask(Function<Sidecar, CompletableFuture<T>> question) {
-        Map<ShardId, T> answers = new TreeMap<>();
-        onEachShard(shard -> answers.put(shard, Futures.await(question.apply(sidecars.of(shard)))));
-        return answers;
+        return onEachShard(shard -> Futures.await(question.apply(sidecars.of(shard))));
     }
 
     public List<Sidecar.Backend> backends(ShardId shard) {
         return Futures.await(sidecars.of(shard).backends());
     }
 
-    private void onEachShard(Consumer<ShardId> work) {
+    /** Asks all shards at once. */
+    private <T> Map<ShardId, T> onEachShard(Function<ShardId, T> work) {
+        Map<ShardId, CompletableFuture<T>> pending = new TreeMap<>();
         for (ShardId shard : sidecars.shards()) {
+            pending.put(shard, CompletableFuture.supplyAsync(() -> work.apply(shard), Thread::startVirtualThread));
+        }
+        Map<ShardId, T> answers = new TreeMap<>();
+        pending.forEach((shard, answer) -> {
             try {
-                work.accept(shard);
+                if (comes(answer, shard)) {
+                    answers.put(shard, Futures.await(answer));
+                }
             } catch (PostgresException unreachable) {
                 LOG.debug("cannot ask {} about its activity: {}", shard, unreachable.getMessage());
             }
+        });
+        return answers;
+    }
+
+    /** A shard that answers its probes is only slow. */
+    private boolean comes(CompletableFuture<?> answer, ShardId shard) {
+        while (!Futures.endsWithin(answer, PATIENCE)) {
+            if (!sql.isServing(shard)) {
+                return false;
+            }
         }
+        return true;
     }
 
     private static JsonNode parse(String json) {

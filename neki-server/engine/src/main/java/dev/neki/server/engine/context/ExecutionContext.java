@@ -66,6 +66,12 @@ public interface ExecutionContext {
     /** Throws 57014 if the statement was cancelled or has timed out. Long loops that wait for no shard call it. */
     void checkCanceled();
 
+    /**
+     * Runs work that waits for a shard outside the transaction, such as {@link #internalSql}. A cancel ends the wait and not the
+     * work, which runs on another thread and so may not use the session.
+     */
+    <T> T cancelably(Supplier<T> work);
+
     /** Returns the session's one object of this type, making it if need be. DISCARD ALL forgets them all. */
     <T> T sessionState(Class<T> type, Supplier<T> initial);
 

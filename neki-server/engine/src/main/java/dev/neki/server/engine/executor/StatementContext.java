@@ -197,6 +197,11 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
+    public <T> T cancelably(Supplier<T> work) {
+        return session.shards().transaction().cancelably(work);
+    }
+
+    @Override
     public <T> T sessionState(Class<T> type, Supplier<T> initial) {
         return session.locals().get(type, initial);
     }

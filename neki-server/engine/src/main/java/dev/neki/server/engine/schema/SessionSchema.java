@@ -102,7 +102,7 @@ public final class SessionSchema implements TransactionalState {
             return schema;
         }
         if (!changing && !temporary) {
-            schema = transaction.isPristine() ? shared.get() : shared.getUnlessBlocked();
+            schema = transaction.isPristine() ? transaction.cancelably(shared::get) : shared.getUnlessBlocked();
             if (schema != null) {
                 return schema;
             }

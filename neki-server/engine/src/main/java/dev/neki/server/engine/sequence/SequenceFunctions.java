@@ -130,7 +130,11 @@ public final class SequenceFunctions {
 
         long next(int expected) {
             if (shared) {
-                return cache.next(sequence, context.schema().identity(), expected);
+                long schema = context.schema().identity();
+                OptionalLong reserved = cache.blockFor(schema).take();
+                return reserved.isPresent()
+                        ? reserved.getAsLong()
+                        : context.cancelably(() -> cache.next(sequence, schema, expected));
             }
             OptionalLong value = own.take();
             if (value.isEmpty()) {

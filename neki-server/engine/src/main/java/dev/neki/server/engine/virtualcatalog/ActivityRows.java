@@ -37,7 +37,7 @@ record ActivityRows(ClusterActivity clusterActivity, ExecutionContext context) {
         }
         ShardId authoritative = context.schema().topology().authoritativeShard();
         for (ClusterActivity.Sighting process :
-                clusterActivity.read(clusterActivity.maintenanceDatabase(), PROCESSES)) {
+                context.cancelably(() -> clusterActivity.read(clusterActivity.maintenanceDatabase(), PROCESSES))) {
             int pid = process.visiblePid(process.row().path("pid").asInt());
             boolean home = process.shard().equals(authoritative);
             if (process.owner() != 0) {

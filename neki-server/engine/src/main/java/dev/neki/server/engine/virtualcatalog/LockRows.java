@@ -47,8 +47,8 @@ record LockRows(ClusterActivity clusterActivity, ExecutionContext context) {
         StoredObject.all(context.schema().catalog()).forEach(object -> oids.put(object.sql(), object.oid()));
         ShardId authoritative = context.schema().topology().authoritativeShard();
         Map<List<JsonNode>, ObjectNode> rows = new LinkedHashMap<>();
-        for (ClusterActivity.Sighting lock :
-                clusterActivity.read(context.schema().database(), LOCKS)) {
+        String name = context.schema().database();
+        for (ClusterActivity.Sighting lock : context.cancelably(() -> clusterActivity.read(name, LOCKS))) {
             ObjectNode row = lock.row();
             boolean home = lock.shard().equals(authoritative);
             if (lock.isRoutersOwn() || (!home && !translate(lock, oids, database))) {
