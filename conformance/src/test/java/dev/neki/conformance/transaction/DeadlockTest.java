@@ -164,6 +164,23 @@ class DeadlockTest {
         assertThat(value(database, "SELECT sum(n) FROM t")).isEqualTo("160");
     }
 
+    @Test
+    void truncateStartsNoEpochButFollowsAPlacementThatItHasWaitedFor() {
+        WireClient placer = connect();
+        WireClient truncater = connect();
+        value(placer, "CREATE TABLE late (id int PRIMARY KEY); INSERT INTO late VALUES (1), (2), (6), (32)");
+        value(placer, "BEGIN; SELECT __neki.shard_table('late')");
+        CompletableFuture<String> truncate = meanwhile(() -> state(truncater, "TRUNCATE late"));
+        Sql.awaitLockWaits(SharedCluster.BY_ID_TCP, 1);
+        value(placer, "COMMIT");
+        assertThat(truncate.join()).isEqualTo("ok");
+        assertThat(value(placer, "SELECT count(*) FROM late")).isEqualTo("0");
+
+        String epoch = value(placer, "SELECT __neki.epoch()");
+        assertThat(value(truncater, "TRUNCATE t, r; SELECT count(*) FROM t")).isEqualTo("0");
+        assertThat(value(placer, "SELECT __neki.epoch()")).isEqualTo(epoch);
+    }
+
     /** Each client runs its own statement, and then the next client's. */
     private void circle(String... statements) {
         for (String statement : statements) {

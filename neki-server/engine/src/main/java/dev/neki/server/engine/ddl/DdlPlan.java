@@ -12,6 +12,7 @@ import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
+import dev.neki.parser.ast.Truncate;
 import dev.neki.parser.ast.Update;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Explanation;
@@ -50,7 +51,12 @@ public sealed interface DdlPlan {
             implements DdlPlan {
         @Override
         public StatementEffects effects() {
-            return effectsOf(statement);
+            return onlyEmptiesTables() ? StatementEffects.NONE : effectsOf(statement);
+        }
+
+        /** Restarting a sequence is a change of the schema, by which routers learn to drop the values that they have reserved. */
+        boolean onlyEmptiesTables() {
+            return statement instanceof Truncate truncate && !truncate.restartIdentity();
         }
 
         @Override

@@ -60,7 +60,9 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                         define.sql(),
                         new DdlChecks(Names.of(context)).emptied(truncate),
                         context,
-                        () -> define(define, shards, context));
+                        () -> define.onlyEmptiesTables()
+                                ? Truncation.run(define, shards, context)
+                                : define(define, shards, context));
             case DdlPlan.Define define -> define(define, shards, context);
             case DdlPlan.DefineWithBounds partition ->
                 define(
@@ -120,9 +122,11 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                 ? Passwords.salted(statement, shards).toSql()
                 : plan.sql();
         Names before = Names.of(context);
+        // Once the edit has begun, asking for the schema reads the catalog again.
+        ConcurrentDetach detach = new ConcurrentDetach(context);
         return new SchemaEditor(context).edit(List.of(statement), keys -> {
             String text = keys.adapt(statement).orElse(salted);
-            return new ConcurrentDetach(context).around(statement, () -> send(plan, text, shards, before));
+            return detach.around(statement, () -> send(plan, text, shards, before));
         });
     }
 
