@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     private static final int FIRST_UNFIXED_OID = 12_000;
     private static final int FIRST_USER_OID = 16_384;
+    private static final Selection<Relation> TEMPORARY_RELATIONS = Selection.ofRelations(Relation::isTemporary);
 
     private final Database database;
     private final ObjectIndex builtIn;
@@ -78,6 +79,14 @@ public final class Catalog {
     /** Returns a catalog that shares this one's built-ins and statistics, with these objects in place of the users'. */
     public Catalog withUserObjects(Database newDatabase, CatalogObjects objects) {
         return new Catalog(newDatabase, builtIn, new ObjectIndex(objects), statistics, omissions, null);
+    }
+
+    /**
+     * Does the same, in a time that depends on how many of the objects an earlier snapshot does not have as the same instances. Both
+     * must list their types, functions and relations in the order of their OIDs.
+     */
+    public Catalog withUserObjects(Database newDatabase, CatalogObjects objects, Catalog earlier) {
+        return new Catalog(newDatabase, builtIn, new ObjectIndex(objects, earlier.user), statistics, omissions, null);
     }
 
     /** Returns the same catalog for a database of another name, which is the one that a topology goes by. */
@@ -142,6 +151,16 @@ public final class Catalog {
         // Making one cache may ask for another, which computeIfAbsent does not allow.
         T made = create.get();
         return cache.cast(derived.merge(cache, made, (first, second) -> first));
+    }
+
+    /**
+     * Returns a value that follows from the users' objects alone, and is computed once for them.
+     *
+     * @param update gets the latest value that any snapshot had from which this one was made, or null. A value must not refer to a
+     *     snapshot, since that would keep all earlier ones in memory
+     */
+    public <T> T carriedOver(Object key, Function<@Nullable T, T> update) {
+        return user.carriedOver(key, update);
     }
 
     public Database database() {
@@ -417,7 +436,7 @@ public final class Catalog {
 
     /** Whether the session that this snapshot belongs to has temporary tables, views or sequences. */
     public boolean hasTemporaryRelations() {
-        return userObjects().relations().stream().anyMatch(Relation::isTemporary);
+        return !TEMPORARY_RELATIONS.in(this).isEmpty();
     }
 
     /** Returns a table's direct partitions, or the tables that inherit directly from it. */

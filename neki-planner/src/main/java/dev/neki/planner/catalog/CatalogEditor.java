@@ -34,9 +34,7 @@ public final class CatalogEditor {
     /** Adds a type, in place of any with its OID. The other kinds of object are put in the same way. */
     public void put(PgType type) {
         remove(type.oid());
-        index.types.put(type.oid(), type);
-        index.typesByName.put(new QualifiedName(type.schema(), type.name()), type);
-        index.typeNames.merge(type.name(), 1, Integer::sum);
+        index.add(type);
     }
 
     public void put(PgCollation collation) {
@@ -58,14 +56,12 @@ public final class CatalogEditor {
 
     public void put(PgFunction function) {
         remove(function.oid());
-        index.functions.put(function.oid(), function);
-        index.functionsByName.merge(function.name(), List.of(function), CatalogEditor::concat);
+        index.add(function);
     }
 
     public void put(Relation relation) {
         remove(relation.oid());
-        index.relations.put(relation.oid(), relation);
-        index.relationsByName.put(QualifiedName.of(relation), relation);
+        index.add(relation);
     }
 
     public void removeSchema(String name) {
@@ -81,10 +77,9 @@ public final class CatalogEditor {
     /** Removes the type, collation, operator, function or relation with an OID, if there is one. */
     public void remove(int oid) {
         index.changed();
-        PgType type = index.types.remove(oid);
+        PgType type = index.types.get(oid);
         if (type != null) {
-            index.typesByName.remove(new QualifiedName(type.schema(), type.name()), type);
-            index.typeNames.computeIfPresent(type.name(), (name, count) -> count == 1 ? null : count - 1);
+            index.remove(type);
         }
         PgCollation collation = index.collations.remove(oid);
         if (collation != null) {
@@ -94,13 +89,13 @@ public final class CatalogEditor {
         if (operator != null) {
             index.operatorsByName.computeIfPresent(operator.name(), (name, all) -> without(all, operator));
         }
-        PgFunction function = index.functions.remove(oid);
+        PgFunction function = index.functions.get(oid);
         if (function != null) {
-            index.functionsByName.computeIfPresent(function.name(), (name, all) -> without(all, function));
+            index.remove(function);
         }
-        Relation relation = index.relations.remove(oid);
+        Relation relation = index.relations.get(oid);
         if (relation != null) {
-            index.relationsByName.remove(QualifiedName.of(relation));
+            index.remove(relation);
         }
     }
 

@@ -26,7 +26,8 @@ public record CatalogRows(Database database, CatalogObjects objects) {
         return new CatalogRows(decode(rows, "database", Database.class).getFirst(), decodeObjects(rows));
     }
 
-    private static CatalogObjects decodeObjects(List<String> rows) {
+    /** Decodes rows that need not describe the database. */
+    public static CatalogObjects decodeObjects(List<String> rows) {
         return new CatalogObjects(
                 decode(rows, "role", PgRole.class),
                 decode(rows, "schema", PgSchema.class),

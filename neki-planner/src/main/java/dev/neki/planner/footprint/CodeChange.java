@@ -3,14 +3,18 @@ package dev.neki.planner.footprint;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.ObjectChange;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.footprint.Footprint.Trait;
 import dev.neki.topology.Placement;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -36,9 +40,14 @@ public record CodeChange(Placements before, Placements after) {
     private static final Set<Trait> DIFFER_BY_RUN =
             EnumSet.of(Trait.VOLATILE, Trait.CLOCK, Trait.ROUTER_CLOCK, Trait.ROUTER_STATEMENT_CLOCK);
 
+    /** Through these, code can use any table without naming it. */
+    private static final Selection<Relation> WITH_QUERIES = Selection.ofRelations(relation -> relation.viewSql() != null
+            || relation.hasRules()
+            || !relation.policies().isEmpty());
+
     /** Whether any routine is outdated. It reads only those that have changed, or that name something which may have. */
     public boolean outdatesAny() {
-        List<PgFunction> routines = before.catalog().userObjects().functions().stream()
+        List<PgFunction> routines = Selection.USERS_FUNCTIONS.in(before.catalog()).stream()
                 .filter(ReachedCode::isUsersRoutine)
                 .toList();
         if (routines.isEmpty() || after.topology().shards().size() == 1) {
@@ -125,19 +134,22 @@ public record CodeChange(Placements before, Placements after) {
     private Set<String> changedNames() {
         CatalogObjects old = before.catalog().userObjects();
         CatalogObjects now = after.catalog().userObjects();
-        List<Relation> changed = now.relations().stream()
+        List<ObjectChange<Relation>> reread = ObjectChange.ofRelations(old, now);
+        Stream<Relation> candidates = before.topology().equals(after.topology())
+                ? afterChanges(reread).flatMap(table -> after.catalog().withDescendants(table).stream())
+                : now.relations().stream();
+        List<Relation> changed = candidates
                 .filter(relation -> isPlacedAnew(relation)
                         || !before.catalog().relation(relation.oid()).hasDefinitionOf(relation))
                 .toList();
-        Stream<Relation> relations = changed.isEmpty()
-                ? Stream.empty()
-                : Stream.concat(changed.stream(), now.relations().stream().flatMap(this::leadingToOthers));
+        Stream<Relation> relations = changed.isEmpty() ? Stream.empty() : leadingTo(changed).stream();
         return Stream.of(
                         relations.map(Relation::name),
-                        added(old.functions(), now.functions())
+                        differing(ObjectChange.ofFunctions(before.catalog(), after.catalog()))
                                 .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
                                 .map(PgFunction::name),
-                        added(old.types(), now.types()).map(PgType::name),
+                        differing(ObjectChange.ofTypes(before.catalog(), after.catalog()))
+                                .map(PgType::name),
                         added(old.operators(), now.operators()).map(PgOperator::name),
                         // Any body may use a cast without naming it.
                         added(old.casts(), now.casts()).map(cast -> ""))
@@ -147,17 +159,21 @@ public record CodeChange(Placements before, Placements after) {
                 .collect(Collectors.toSet());
     }
 
-    /** Returns the relations through which, by this one's definition, code can use a table that it does not name. */
-    private Stream<Relation> leadingToOthers(Relation relation) {
-        boolean hasQueries = relation.viewSql() != null
-                || relation.hasRules()
-                || !relation.policies().isEmpty();
-        return Stream.concat(
-                hasQueries ? Stream.of(relation) : Stream.empty(),
+    /** Returns some relations, and those through which code may use one of them without naming it. */
+    private Set<Relation> leadingTo(List<Relation> targets) {
+        Deque<Relation> pending = new ArrayDeque<>(targets);
+        pending.addAll(WITH_QUERIES.in(after.catalog()));
+        Set<Relation> found = new HashSet<>();
+        while (!pending.isEmpty()) {
+            Relation next = pending.pop();
+            if (found.add(next)) {
                 Stream.concat(
-                                relation.parents().stream(),
-                                relation.foreignKeys().stream().map(ForeignKey::referenced))
-                        .flatMap(oid -> after.catalog().findRelation(oid).stream()));
+                                next.parents().stream(),
+                                next.foreignKeys().stream().map(ForeignKey::referenced))
+                        .forEach(oid -> after.catalog().findRelation(oid).ifPresent(pending::add));
+            }
+        }
+        return found;
     }
 
     private static List<Integer> keyNumbers(Placements placements, Relation table) {
@@ -168,6 +184,14 @@ public record CodeChange(Placements before, Placements after) {
 
     private static Stream<Relation> tables(Footprint code) {
         return Stream.concat(code.reads().stream(), code.writes().stream());
+    }
+
+    private static <T> Stream<T> differing(List<ObjectChange<T>> changes) {
+        return afterChanges(changes.stream().filter(ObjectChange::differs).toList());
+    }
+
+    private static <T> Stream<T> afterChanges(List<ObjectChange<T>> changes) {
+        return changes.stream().flatMap(change -> Stream.ofNullable(change.after()));
     }
 
     private static <T> Stream<T> added(Collection<T> old, Collection<T> now) {

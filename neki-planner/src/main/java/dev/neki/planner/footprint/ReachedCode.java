@@ -4,6 +4,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Selection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +50,7 @@ public record ReachedCode(Footprint footprint, Set<PgFunction> routines, Set<Str
         return catalog.derived(
                         AnyRoutine.class,
                         () -> new AnyRoutine(
-                                catalog.userObjects().functions().stream().anyMatch(ReachedCode::isUsersRoutine)))
+                                Selection.USERS_FUNCTIONS.in(catalog).stream().anyMatch(ReachedCode::isUsersRoutine)))
                 .exists();
     }
 

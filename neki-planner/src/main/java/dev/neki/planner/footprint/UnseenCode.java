@@ -6,16 +6,21 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.Index;
+import dev.neki.planner.catalog.ObjectChange;
 import dev.neki.planner.catalog.PgCast;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.footprint.Footprint.Trait;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,11 +49,26 @@ public record UnseenCode(Placements placements) {
 
     private record Root(String holder, Consumer<Reach> code) {}
 
-    private record Found(List<Violation> violations) {}
+    private record Stored(String holder, String sql) {
+        Root root() {
+            return new Root(holder, reach -> reach.expression(sql));
+        }
+    }
+
+    /**
+     * What has been found for a catalog's objects.
+     *
+     * @param code all objects but relations that an expression may reach
+     * @param dependent the tables whose expressions may break the rule when another relation changes
+     */
+    private record Found(CatalogObjects objects, List<?> code, List<Relation> dependent, List<Violation> violations) {}
+
+    private static final Selection<PgType> OWN_TYPES =
+            Selection.ofTypes(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE);
 
     /** Returns the catalog's violations. They are found once for each snapshot. */
     public List<Violation> violations() {
-        return catalog().derived(Found.class, this::find).violations();
+        return catalog().<Found>carriedOver(Found.class, this::find).violations();
     }
 
     /** Returns why an expression is not confined, if it is not. */
@@ -61,28 +81,69 @@ public record UnseenCode(Placements placements) {
         return cause(reach -> reach.routines().function(function));
     }
 
-    /** Following all code at once reads each function once, and nearly always settles it. */
-    private Found find() {
-        List<Root> roots = roots();
-        if (cause(reach -> roots.forEach(root -> root.code().accept(reach))).isEmpty()) {
-            return new Found(List.of());
-        }
-        return new Found(roots.stream()
-                .flatMap(root -> cause(root.code()).map(cause -> new Violation(root.holder(), cause)).stream())
-                .distinct()
-                .toList());
+    /** Expressions that reach no relation and no user's routine stay confined for as long as only relations change. */
+    private Found find(@Nullable Found earlier) {
+        CatalogObjects objects = catalog().userObjects();
+        List<?> code = List.of(
+                Selection.USERS_FUNCTIONS.in(catalog()), OWN_TYPES.in(catalog()), objects.operators(), objects.casts());
+        List<Relation> tables =
+                earlier == null || !earlier.code().equals(code) ? objects.relations() : tablesToCheckSince(earlier);
+        // Stored text qualifies the names of users' objects, so the tables with no dot are likely to be self-contained.
+        Map<Boolean, List<Relation>> byDot = tables.stream()
+                .filter(table -> !table.schema().equals(Placements.INTERNAL_SCHEMA))
+                .filter(table -> !expressionsOf(table).isEmpty())
+                .collect(Collectors.partitioningBy(table -> expressionsOf(table).stream()
+                        .anyMatch(expression -> expression.sql().contains("."))));
+        List<Relation> dependent = byDot.values().stream()
+                .filter(batch -> !areSelfContained(batch))
+                .flatMap(List::stream)
+                .sorted(Comparator.comparingInt(Relation::oid))
+                .toList();
+        return new Found(objects, code, dependent, violationsIn(roots(dependent)));
     }
 
-    private List<Root> roots() {
+    private List<Relation> tablesToCheckSince(Found earlier) {
+        Stream<Relation> changed = ObjectChange.ofRelations(
+                        earlier.objects(), catalog().userObjects())
+                .stream()
+                .flatMap(ObjectChange::versions);
+        return Stream.concat(earlier.dependent().stream(), changed)
+                .distinct()
+                .flatMap(table -> catalog().findRelation(table.oid()).stream())
+                .toList();
+    }
+
+    private boolean areSelfContained(List<Relation> tables) {
+        Exploration exploration = new Exploration(false);
+        Footprint code = AnyCaller.explore(
+                placements,
+                reach -> tables.forEach(
+                        table -> expressionsOf(table).forEach(expression -> reach.expression(expression.sql()))),
+                exploration);
+        return causeOf(code).isEmpty()
+                && code.reads().isEmpty()
+                && exploration.routines().stream().noneMatch(ReachedCode::isUsersRoutine);
+    }
+
+    /** Following all code at once reads each function once, and nearly always settles it. */
+    private List<Violation> violationsIn(List<Root> roots) {
+        if (cause(reach -> roots.forEach(root -> root.code().accept(reach))).isEmpty()) {
+            return List.of();
+        }
+        return roots.stream()
+                .flatMap(root -> cause(root.code()).map(cause -> new Violation(root.holder(), cause)).stream())
+                .distinct()
+                .toList();
+    }
+
+    private List<Root> roots(List<Relation> tables) {
         CatalogObjects objects = catalog().userObjects();
         List<Root> roots = new ArrayList<>();
-        for (Relation table : objects.relations()) {
-            if (!table.schema().equals(Placements.INTERNAL_SCHEMA)) {
-                addExpressions(table, roots);
-            }
-        }
-        for (PgType type : objects.types()) {
-            type.checks().forEach(check -> add("domain \"" + type.name() + "\"", check, roots));
+        tables.stream()
+                .flatMap(table -> expressionsOf(table).stream())
+                .forEach(expression -> roots.add(expression.root()));
+        for (PgType type : OWN_TYPES.in(catalog())) {
+            type.checks().forEach(check -> roots.add(new Stored("domain \"" + type.name() + "\"", check).root()));
         }
 
         for (PgCast cast : objects.casts()) {
@@ -113,27 +174,32 @@ public record UnseenCode(Placements placements) {
                 || cast.target() == Oid.JSON;
     }
 
-    private static void addExpressions(Relation table, List<Root> roots) {
+    private static List<Stored> expressionsOf(Relation table) {
+        List<Stored> found = new ArrayList<>();
         for (Index index : table.indexes()) {
             String holder = "index \"" + index.name() + "\"";
-            add(holder, index.predicateSql(), roots);
-            index.keys().forEach(key -> add(holder, key.expressionSql(), roots));
+            add(holder, index.predicateSql(), found);
+            index.keys().forEach(key -> add(holder, key.expressionSql(), found));
         }
         String ofTable = "\" of table \"" + table.name() + "\"";
-        table.checks().forEach(check -> add("constraint \"" + check.name() + ofTable, check.conditionSql(), roots));
+        table.checks().forEach(check -> add("constraint \"" + check.name() + ofTable, check.conditionSql(), found));
         table.columns().stream()
                 .filter(Attribute::isGenerated)
-                .forEach(column -> add("column \"" + column.name() + ofTable, column.defaultSql(), roots));
+                .forEach(column -> add("column \"" + column.name() + ofTable, column.defaultSql(), found));
+        return found;
     }
 
-    private static void add(String holder, @Nullable String sql, List<Root> roots) {
+    private static void add(String holder, @Nullable String sql, List<Stored> found) {
         if (sql != null) {
-            roots.add(new Root(holder, reach -> reach.expression(sql)));
+            found.add(new Stored(holder, sql));
         }
     }
 
     private Optional<String> cause(Consumer<Reach> start) {
-        Footprint code = AnyCaller.explore(placements, start);
+        return causeOf(AnyCaller.explore(placements, start));
+    }
+
+    private static Optional<String> causeOf(Footprint code) {
         return Stream.concat(
                         code.writes().stream().map(table -> "writes or locks table \"" + table.name() + "\""),
                         code.traits().stream().sorted().flatMap(trait -> Stream.ofNullable(cause(trait))))

@@ -2,6 +2,7 @@ package dev.neki.server.engine.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import dev.neki.eval.type.ArrayText;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
@@ -10,8 +11,11 @@ import dev.neki.planner.catalog.CatalogRows;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.SegmentedMap;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.server.engine.catalog.LoadedCatalog.Origin;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +37,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CatalogLoader {
     private static final String SCHEMAS = IsolatedQuery.resource("schemas.sql");
-    private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql");
+    private static final String CALLS = IsolatedQuery.resource("implicit-calls.sql");
+    private static final String OUTLINE = SCHEMAS + IsolatedQuery.resource("outline.sql") + "UNION ALL\n" + CALLS;
+    private static final RecurringStatement USERS_CALLS =
+            RecurringStatement.of((SCHEMAS + CALLS).replace(":wanted", ">= 16384"));
     private static final String TOUCHED = IsolatedQuery.resource("touched.sql");
     private static final RecurringStatement USERS_OUTLINE =
             RecurringStatement.of(OUTLINE.replace(":wanted", ">= 16384"));
@@ -57,11 +64,12 @@ public final class CatalogLoader {
 
     private final List<LoadedCatalog> earlier;
     private final List<String> rows = new ArrayList<>();
-    private final Map<Integer, Origin> origins = new HashMap<>();
+    private final SegmentedMap<Integer, Origin> origins;
     private final Map<Integer, LoadedCatalog> unchanged = new HashMap<>();
     private final Map<Integer, String> changed = new HashMap<>();
 
-    private CatalogLoader(List<LoadedCatalog> earlier) {
+    private CatalogLoader(List<LoadedCatalog> earlier, SegmentedMap<Integer, Origin> origins) {
+        this.origins = origins;
         this.earlier = earlier;
     }
 
@@ -72,7 +80,7 @@ public final class CatalogLoader {
      * @param earlier loads of the same database, by any connection, that may have some of its objects
      */
     public static LoadedCatalog load(Catalog base, List<LoadedCatalog> earlier, SqlRunner connection) {
-        CatalogLoader loader = new CatalogLoader(earlier);
+        CatalogLoader loader = new CatalogLoader(earlier, new SegmentedMap<>());
         connection.rows(SURVEY).forEach(loader::note);
         if (!loader.changed.isEmpty()) {
             loader.readChanged(connection);
@@ -88,26 +96,20 @@ public final class CatalogLoader {
      */
     public static @Nullable LoadedCatalog loadChanges(
             Catalog base, LoadedCatalog before, ChangeScope scope, SqlRunner connection) {
-        CatalogLoader loader = new CatalogLoader(List.of(before));
-        RecurringStatement touched = RecurringStatement.of(TOUCHED, arrayOf(scope.names()));
+        CatalogLoader loader = new CatalogLoader(List.of(before), new SegmentedMap<>(before.origins()));
+        boolean hasCode = !Selection.USERS_FUNCTIONS.in(before.catalog()).isEmpty();
+        RecurringStatement touched = RecurringStatement.of(TOUCHED, arrayOf(scope.names()), Boolean.toString(hasCode));
         connection
-                .rows(IsolatedQuery.of(
-                        List.of(USERS_OUTLINE, touched), Map.of("plan_cache_mode", "force_generic_plan")))
+                .rows(IsolatedQuery.of(List.of(USERS_CALLS, touched), Map.of("plan_cache_mode", "force_generic_plan")))
                 .forEach(row -> loader.noteTouched(row, before.catalog()));
         loader.noteFormerOwners(before.catalog());
         if (loader.changed.size() > Math.max(FEW, before.origins().size() / VERSIONS_PER_READ)) {
             return null;
         }
-        before.origins().forEach((oid, origin) -> {
-            if (!loader.changed.containsKey(oid)) {
-                loader.unchanged.put(oid, before);
-                loader.origins.put(oid, origin);
-            }
-        });
         if (!loader.changed.isEmpty()) {
             loader.readChanged(connection);
         }
-        LoadedCatalog load = loader.assemble(base);
+        LoadedCatalog load = loader.revise(base, before.catalog());
         return loader.hasRenamedArrayType(load.catalog(), before.catalog()) ? null : load;
     }
 
@@ -133,6 +135,16 @@ public final class CatalogLoader {
 
     /** Postgres does not lock the table that a sequence leaves. */
     private void noteFormerOwners(Catalog before) {
+        List<Relation> locked = changed.keySet().stream()
+                .flatMap(oid -> before.findRelation(oid).stream())
+                .toList();
+        Set<Integer> owned = locked.stream()
+                .flatMap(table -> table.columns().stream())
+                .map(Attribute::sequence)
+                .collect(Collectors.toSet());
+        if (locked.stream().noneMatch(relation -> relation.sequence() != null && !owned.contains(relation.oid()))) {
+            return;
+        }
         for (Relation table : before.userObjects().relations()) {
             for (Attribute column : table.columns()) {
                 if (column.sequence() != 0 && changed.containsKey(column.sequence())) {
@@ -206,7 +218,45 @@ public final class CatalogLoader {
                 withUnchanged(read, CatalogObjects::functions, PgFunction::oid),
                 withUnchanged(read, CatalogObjects::relations, Relation::oid),
                 read.implicitCalls());
-        return new LoadedCatalog(base.withUserObjects(decoded.database(), all), origins);
+        Catalog former = earlier.isEmpty() ? base : earlier.getFirst().catalog();
+        return new LoadedCatalog(base.withUserObjects(decoded.database(), all, former), origins);
+    }
+
+    /** No statement that has a scope changes a role, a schema, a collation, a cast or an operator. */
+    private LoadedCatalog revise(Catalog base, Catalog before) {
+        CatalogObjects read = CatalogRows.decodeObjects(rows);
+        CatalogObjects old = before.userObjects();
+        CatalogObjects all = new CatalogObjects(
+                old.roles(),
+                old.schemas(),
+                withChanged(old.types(), read.types(), PgType::oid),
+                old.collations(),
+                old.casts(),
+                old.operators(),
+                withChanged(old.functions(), read.functions(), PgFunction::oid),
+                withChanged(old.relations(), read.relations(), Relation::oid),
+                read.implicitCalls());
+        return new LoadedCatalog(base.withUserObjects(before.database(), all, before), origins);
+    }
+
+    /** Takes objects in the order of their OIDs, and puts those that have been read in the place of those that have changed. */
+    private <T> List<T> withChanged(List<T> old, List<T> read, ToIntFunction<T> oid) {
+        if (read.isEmpty() && changed.keySet().stream().allMatch(gone -> positionOf(gone, old, oid) < 0)) {
+            return old;
+        }
+        List<T> objects = new ArrayList<>(old);
+        for (int gone : changed.keySet()) {
+            int position = positionOf(gone, objects, oid);
+            if (position >= 0) {
+                objects.remove(position);
+            }
+        }
+        read.forEach(object -> objects.add(-1 - positionOf(oid.applyAsInt(object), objects, oid), object));
+        return objects;
+    }
+
+    private static <T> int positionOf(int wanted, List<T> objects, ToIntFunction<T> oid) {
+        return Collections.binarySearch(Lists.transform(objects, oid::applyAsInt), wanted, Integer::compareUnsigned);
     }
 
     @SuppressWarnings("ReferenceEquality") // Each object is taken from the one load that was chosen for it.

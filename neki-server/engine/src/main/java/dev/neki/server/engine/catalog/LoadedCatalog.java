@@ -1,12 +1,13 @@
 package dev.neki.server.engine.catalog;
 
 import dev.neki.planner.catalog.Catalog;
+import dev.neki.planner.catalog.SegmentedMap;
 import java.util.Map;
 
 /** A catalog, with what lets a later load take over its objects that have not changed. */
 public final class LoadedCatalog {
     private final Catalog catalog;
-    private final Map<Integer, Origin> origins;
+    private final SegmentedMap<Integer, Origin> origins;
 
     /**
      * What an object was made from.
@@ -18,21 +19,21 @@ public final class LoadedCatalog {
         static final Origin UNKNOWN = new Origin("", Map.of());
     }
 
-    LoadedCatalog(Catalog catalog, Map<Integer, Origin> origins) {
+    LoadedCatalog(Catalog catalog, SegmentedMap<Integer, Origin> origins) {
         this.catalog = catalog;
         this.origins = origins;
     }
 
     /** Returns a catalog from which no later load takes anything over. */
     public static LoadedCatalog of(Catalog catalog) {
-        return new LoadedCatalog(catalog, Map.of());
+        return new LoadedCatalog(catalog, new SegmentedMap<>());
     }
 
     public Catalog catalog() {
         return catalog;
     }
 
-    Map<Integer, Origin> origins() {
+    SegmentedMap<Integer, Origin> origins() {
         return origins;
     }
 

@@ -62,7 +62,7 @@ public final class ConcurrentBuild {
                 .findFirst()
                 .orElse(null);
         if (index == null) {
-            new KeyInstaller(context).follow(before, each -> false);
+            new KeyInstaller(context).follow(Keys.of(before), Keys.of(context.schema()), each -> false);
             return;
         }
         new KeyInstaller(context).begin(index);

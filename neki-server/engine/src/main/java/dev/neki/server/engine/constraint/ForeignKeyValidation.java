@@ -28,7 +28,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -141,14 +140,24 @@ final class ForeignKeyValidation {
                 : failure;
     }
 
-    /** Validates the keys. Call it after their helpers are installed. */
-    void finish() {
+    /**
+     * Validates the keys. Call it after their helpers are installed.
+     *
+     * @param formerKeys those that the affected tables had
+     */
+    void finish(Keys formerKeys, List<Relation> affected) {
         Schema after = calls.context().schema();
-        Set<Integer> earlier = keysOf(before).map(ForeignKey::oid).collect(Collectors.toSet());
-        Keys.of(before).foreignKeys().values().forEach(key -> checkIfDetached(Keys.of(after), key));
-        for (ForeignKey key : keysOf(after).toList()) {
+        formerKeys.foreignKeys().values().forEach(key -> checkIfDetached(Keys.of(after), key));
+        // The shards have only locked a table whose key is to be validated.
+        Stream<Relation> locked = Stream.concat(wanted.stream(), suspended.stream())
+                .flatMap(named -> after.catalog().findRelation(named.table()).stream());
+        List<ForeignKey> candidates = Stream.concat(affected.stream(), locked)
+                .distinct()
+                .flatMap(table -> table.foreignKeys().stream())
+                .toList();
+        for (ForeignKey key : candidates) {
             Named named = new Named(key.relation(), key.name());
-            boolean added = !earlier.contains(key.oid())
+            boolean added = formerKeys.foreignKey(CrossShardKey.id(key.oid())).isEmpty()
                     && key.parent() == 0
                     && additions.stream().anyMatch(addition -> addition.validated() && addition.made(key));
             if (!key.validated() && (added || wanted.contains(named) || suspended.contains(named))) {
@@ -201,7 +210,7 @@ final class ForeignKeyValidation {
             calls.alter(table, "VALIDATE CONSTRAINT " + Quoting.identifier(key.name()));
             return;
         }
-        checkRows(Keys.of(schema), CrossShardKey.of(Keys.of(schema).placements(), key));
+        checkRows(Keys.of(schema), CrossShardKey.of(schema.placements(), key));
         mark(table, key.name(), true);
     }
 
@@ -273,7 +282,7 @@ final class ForeignKeyValidation {
             return;
         }
         // Until its rows have moved to the shards of their new keys, a table's co-located keys span shards too.
-        Placements placements = Keys.of(before).placements();
+        Placements placements = before.placements();
         boolean moves = column.change() instanceof ColumnChange.SetType type
                 && type.using() != null
                 && placements.of(table).isKeyColumn(column.name());
@@ -320,7 +329,7 @@ final class ForeignKeyValidation {
     }
 
     private static boolean isCrossShard(Schema schema, ForeignKey key) {
-        return !new GlobalKeys(Keys.of(schema).placements()).isLocal(key);
+        return !new GlobalKeys(schema.placements()).isLocal(key);
     }
 
     private static Stream<ForeignKey> keysOf(Schema schema) {

@@ -11,6 +11,7 @@ import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.GlobalIndex;
+import dev.neki.server.engine.context.AffectedRelations;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import java.util.HashMap;
@@ -63,9 +64,12 @@ public final class KeyEdit {
 
     /** Refuses the keys that cannot hold, and installs, builds and validates the others. */
     public void after() {
-        KeyRules.check(context.schema());
-        new KeyInstaller(context).follow(before, this::isRewritten);
-        validation.finish();
+        AffectedRelations affected = AffectedRelations.between(before, context.schema());
+        Keys former = Keys.ofTables(before.placements(), affected.before());
+        Keys now = Keys.ofTables(context.schema().placements(), affected.after());
+        KeyRules.check(now, affected.after());
+        new KeyInstaller(context).follow(former, now, this::isRewritten);
+        validation.finish(former, affected.after());
         if (actions(TableAction.Toggle.class)
                 .anyMatch(toggle -> toggle.kind().name().endsWith("TRIGGER_ALL"))) {
             KeyCalls calls = new KeyCalls(context);

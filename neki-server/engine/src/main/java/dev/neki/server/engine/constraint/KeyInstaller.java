@@ -17,7 +17,6 @@ import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.engine.context.ExecutionContext;
-import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -72,11 +71,11 @@ public final class KeyInstaller {
      * Follows the transaction's change of the schema or the topology. It looks only at the keys that have changed, since
      * another transaction may be changing the others.
      *
+     * @param before the keys of the tables that it has affected, as they were
      * @param rewritten tells the indexes whose rows have got new values with no trigger firing
      */
-    public void follow(Schema before, Predicate<GlobalIndex> rewritten) {
-        Keys now = Keys.of(calls.context().schema());
-        Map<String, Helpers> earlier = helpers(Keys.of(before));
+    void follow(Keys before, Keys now, Predicate<GlobalIndex> rewritten) {
+        Map<String, Helpers> earlier = helpers(before);
         Map<String, Helpers> wanted = helpers(now);
         Set<String> changed = new TreeSet<>(wanted.keySet());
         changed.addAll(earlier.keySet());
@@ -89,7 +88,7 @@ public final class KeyInstaller {
         if (!changed.isEmpty()) {
             update(wanted, installed(false), changed, stale);
         }
-        new PostponedKeyInstaller(calls, now).followOwners(Keys.of(before));
+        new PostponedKeyInstaller(calls, now).followOwners(before);
     }
 
     /** Makes writes maintain a new index from now on, and records that it is incomplete. */

@@ -25,18 +25,26 @@ public final class KeyRules {
     public record Violation(List<Relation> tables, PostgresException refusal) {}
 
     static void check(Schema schema) {
-        violations(schema).findFirst().ifPresent(violation -> {
+        check(Keys.of(schema), schema.catalog().userObjects().relations());
+    }
+
+    /** Checks only some tables, which have these keys. */
+    static void check(Keys keys, List<Relation> tables) {
+        violations(keys, tables).findFirst().ifPresent(violation -> {
             throw violation.refusal();
         });
     }
 
     /** Returns every such constraint. */
     public static Stream<Violation> violations(Schema schema) {
-        Keys keys = Keys.of(schema);
+        return violations(Keys.of(schema), schema.catalog().userObjects().relations());
+    }
+
+    private static Stream<Violation> violations(Keys keys, List<Relation> tables) {
         Placements placements = keys.placements();
-        Catalog catalog = schema.catalog();
+        Catalog catalog = placements.catalog();
         return Stream.of(
-                        catalog.userObjects().relations().stream()
+                        tables.stream()
                                 .flatMap(table -> table.indexes().stream()
                                         .filter(Index::exclusion)
                                         .flatMap(index ->

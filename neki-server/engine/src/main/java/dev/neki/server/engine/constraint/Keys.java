@@ -5,16 +5,19 @@ import static java.util.stream.Collectors.joining;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Sets;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardResult;
+import dev.neki.server.engine.context.AffectedRelations;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import java.util.HashMap;
@@ -31,19 +34,47 @@ final class Keys {
     private static final Cache<Schema, Keys> KNOWN =
             Caffeine.newBuilder().weakKeys().build();
 
+    /** By database, the keys from which those of its next schema are made. */
+    private static final Cache<String, Keys> LATEST =
+            Caffeine.newBuilder().softValues().build();
+
+    private static final Selection<Relation> WITH_DEFERRABLE_TRIGGERS =
+            Selection.ofRelations(table -> table.triggers().stream().anyMatch(Trigger::deferrable));
+
     private final Placements placements;
-    private final Map<String, GlobalIndex> indexes = new LinkedHashMap<>();
-    private final Map<String, CrossShardKey> foreignKeys = new LinkedHashMap<>();
-    private final Map<String, ForeignKey> localKeys = new HashMap<>();
+    private final Map<String, GlobalIndex> indexes;
+    private final Map<String, CrossShardKey> foreignKeys;
+    private final Map<String, ForeignKey> localKeys;
     private final Set<String> postponable = ConcurrentHashMap.newKeySet();
     private final String deferrableIndexIds;
     private final boolean deferrable;
     private volatile boolean confirmed;
 
-    private Keys(Schema schema) {
-        placements = new Placements(schema.catalog(), schema.topology());
+    private Keys(
+            Placements placements,
+            Map<String, GlobalIndex> indexes,
+            Map<String, CrossShardKey> foreignKeys,
+            Map<String, ForeignKey> localKeys) {
+        this.placements = placements;
+        this.indexes = indexes;
+        this.foreignKeys = foreignKeys;
+        this.localKeys = localKeys;
+        deferrableIndexIds = indexes.values().stream()
+                .filter(GlobalIndex::deferrable)
+                .map(GlobalIndex::id)
+                .collect(joining(",", "{", "}"));
+        deferrable = indexes.values().stream().anyMatch(GlobalIndex::deferrable)
+                || foreignKeys.values().stream()
+                        .anyMatch(key -> key.definition().deferrable())
+                || !WITH_DEFERRABLE_TRIGGERS.in(placements.catalog()).isEmpty();
+    }
+
+    /** Returns only the indexes of some tables, and the foreign keys from them. */
+    static Keys ofTables(Placements placements, List<Relation> tables) {
+        Map<String, GlobalIndex> indexes = new LinkedHashMap<>();
+        Map<String, CrossShardKey> foreignKeys = new LinkedHashMap<>();
+        Map<String, ForeignKey> localKeys = new HashMap<>();
         GlobalKeys keys = new GlobalKeys(placements);
-        List<Relation> tables = schema.catalog().userObjects().relations();
         for (Relation table : tables) {
             keys.indexesOf(table).forEach(index -> indexes.put(index.id(), index));
             table.foreignKeys().stream()
@@ -54,18 +85,44 @@ final class Keys {
                     .filter(keys::isLocal)
                     .forEach(key -> localKeys.put(CrossShardKey.id(key.oid()), key));
         }
-        deferrableIndexIds = indexes.values().stream()
-                .filter(GlobalIndex::deferrable)
-                .map(GlobalIndex::id)
-                .collect(joining(",", "{", "}"));
-        deferrable = indexes.values().stream().anyMatch(GlobalIndex::deferrable)
-                || foreignKeys.values().stream()
-                        .anyMatch(key -> key.definition().deferrable())
-                || tables.stream().flatMap(table -> table.triggers().stream()).anyMatch(Trigger::deferrable);
+        return new Keys(placements, indexes, foreignKeys, localKeys);
     }
 
     static Keys of(Schema schema) {
-        return KNOWN.get(schema, Keys::new);
+        return KNOWN.get(schema, Keys::find);
+    }
+
+    private static Keys find(Schema schema) {
+        Keys latest = LATEST.getIfPresent(schema.database());
+        Keys keys = latest == null
+                ? ofTables(schema.placements(), schema.catalog().userObjects().relations())
+                : latest.revisedFor(schema.placements());
+        LATEST.put(schema.database(), keys);
+        return keys;
+    }
+
+    private Keys revisedFor(Placements later) {
+        AffectedRelations affected = AffectedRelations.between(placements, later);
+        Keys added = ofTables(later, affected.after());
+        if (affected.after().size() == later.catalog().userObjects().relations().size()) {
+            return added;
+        }
+        Keys removed = ofTables(placements, affected.before());
+        return new Keys(
+                later,
+                revised(indexes, removed.indexes, added.indexes),
+                revised(foreignKeys, removed.foreignKeys, added.foreignKeys),
+                revised(localKeys, removed.localKeys, added.localKeys));
+    }
+
+    private static <T> Map<String, T> revised(Map<String, T> all, Map<String, T> removed, Map<String, T> added) {
+        if (removed.isEmpty() && added.isEmpty()) {
+            return all;
+        }
+        Map<String, T> copy = new LinkedHashMap<>(all);
+        Sets.difference(removed.keySet(), added.keySet()).forEach(copy::remove);
+        copy.putAll(added);
+        return copy;
     }
 
     Placements placements() {

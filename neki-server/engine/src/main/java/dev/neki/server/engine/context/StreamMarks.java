@@ -66,14 +66,15 @@ public final class StreamMarks {
     /** Returns the calls that tell how a change of the schema or the topology has affected reference tables. */
     public static List<ShardCall> ofChange(Schema before, Schema after) {
         List<ShardCall> calls = new ArrayList<>();
-        Map<Integer, List<ShardId>> had = copies(before);
-        Map<Integer, List<ShardId>> has = copies(after);
+        AffectedRelations affected = AffectedRelations.between(before, after);
+        Map<Integer, List<ShardId>> had = copies(before, affected.before());
+        Map<Integer, List<ShardId>> has = copies(after, affected.after());
         if (had.equals(has)) {
             return calls;
         }
         for (ShardId shard : after.topology().shards()) {
             Map<Kind, List<String>> marks = new EnumMap<>(Kind.class);
-            for (Relation table : after.catalog().userObjects().relations()) {
+            for (Relation table : affected.after()) {
                 boolean isCopy = has.getOrDefault(table.oid(), List.of()).contains(shard);
                 if (isCopy != had.getOrDefault(table.oid(), List.of()).contains(shard)) {
                     boolean isNew = before.catalog().findRelation(table.oid()).isEmpty();
@@ -88,18 +89,18 @@ public final class StreamMarks {
 
     /** Returns the names of the reference tables that a shard has, and whose changes are taken from another. */
     public static List<String> copiesOn(ShardId shard, Schema schema) {
-        return copies(schema).entrySet().stream()
+        return copies(schema, schema.catalog().userObjects().relations()).entrySet().stream()
                 .filter(table -> table.getValue().contains(shard))
                 .map(table -> name(schema.catalog().relation(table.getKey())))
                 .toList();
     }
 
     /** Returns, by each reference table's OID, all its shards but one: the authoritative one, or else the first. */
-    private static Map<Integer, List<ShardId>> copies(Schema schema) {
+    private static Map<Integer, List<ShardId>> copies(Schema schema, List<Relation> relations) {
         Placements placements = schema.placements();
         ShardId authoritative = schema.topology().authoritativeShard();
         Map<Integer, List<ShardId>> copies = new HashMap<>();
-        for (Relation table : schema.catalog().userObjects().relations()) {
+        for (Relation table : relations) {
             if (placements.of(table).placement() instanceof Placement.Reference(List<ShardId> shards)) {
                 ShardId original = shards.contains(authoritative) ? authoritative : shards.getFirst();
                 copies.put(

@@ -8,6 +8,7 @@ import dev.neki.parser.ast.TableAction;
 import dev.neki.parser.ast.Truncate;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.context.AffectedRelations;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import java.util.ArrayList;
@@ -56,7 +57,7 @@ final class DisabledSequences {
     }
 
     void after(SchemaEdit edit, Broadcast shards) {
-        boolean created = edit.after().catalog().userObjects().relations().stream()
+        boolean created = AffectedRelations.between(edit.before(), edit.after()).after().stream()
                 .anyMatch(relation ->
                         relation.sequence() != null && edit.earlier(relation).isEmpty());
         if (created || restarts || !altered.isEmpty()) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.footprint.UnseenCode;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.engine.schema.UnseenCodeRule;
@@ -21,7 +21,7 @@ final class LeftoverIndexes {
     static void check(SchemaEdit edit, Broadcast shards) {
         Catalog catalog = edit.after().catalog();
         if (catalog.isSuperuser(edit.context().frame().role())
-                || catalog.userObjects().functions().stream().allMatch(LeftoverIndexes::isBeyondUsers)) {
+                || Selection.USERS_FUNCTIONS.in(catalog).stream().allMatch(LeftoverIndexes::isBeyondUsers)) {
             return;
         }
         UnseenCode code = new UnseenCode(edit.placementsAfter());
@@ -48,7 +48,6 @@ final class LeftoverIndexes {
     }
 
     private static boolean isBeyondUsers(PgFunction function) {
-        return function.schema().equals(Placements.INTERNAL_SCHEMA)
-                || List.of("c", "internal").contains(function.language());
+        return List.of("c", "internal").contains(function.language());
     }
 }

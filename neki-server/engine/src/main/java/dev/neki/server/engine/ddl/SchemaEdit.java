@@ -3,6 +3,7 @@ package dev.neki.server.engine.ddl;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.server.engine.context.AffectedRelations;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Schema;
 import java.util.List;
@@ -23,9 +24,9 @@ public record SchemaEdit(ExecutionContext context, Schema before, Schema after, 
         return after.placements();
     }
 
-    /** Returns the users' lasting tables as they are now. */
+    /** Returns the users' lasting tables that the change may have affected, as they are now. */
     public List<Relation> tables() {
-        return after.catalog().userObjects().relations().stream()
+        return AffectedRelations.between(before, after).after().stream()
                 .filter(relation -> relation.isTable()
                         && !relation.isTemporary()
                         && !relation.schema().equals(Placements.INTERNAL_SCHEMA))

@@ -82,7 +82,7 @@ public final class SchemaEditor {
 
     private void guard(Schema before) {
         PlacementGuards guards = new PlacementGuards(context.schema());
-        if (!guards.isEmpty() || !new PlacementGuards(before).isEmpty()) {
+        if (guards.differFrom(new PlacementGuards(before))) {
             shards.install(guards::script);
         }
         HiddenRowGuards hiddenRows = HiddenRowGuards.ofChange(before, context.schema());

@@ -5,6 +5,7 @@ import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.footprint.PartialObjects;
 import dev.neki.planner.footprint.PartialObjects.Gap;
 import dev.neki.planner.plan.BindException;
@@ -28,6 +29,12 @@ import java.util.stream.Collectors;
  * the topology, and not on the code that may try to use them.
  */
 public final class HiddenRowGuards {
+    private static final Selection<Relation> CANDIDATES = Selection.ofRelations(relation ->
+            (relation.kind() == Relation.Kind.VIEW || !relation.policies().isEmpty())
+                    && !relation.isTemporary()
+                    && !relation.schema().equals(Placements.INTERNAL_SCHEMA)
+                    && !relation.schema().startsWith("pg_"));
+
     private final Schema schema;
     private final PartialObjects partial;
     private final List<Guard> guards = new ArrayList<>();
@@ -103,20 +110,13 @@ public final class HiddenRowGuards {
     }
 
     private static boolean hasChangedFunction(Schema before, Schema after) {
-        return before.catalog().userObjects().functions().stream()
-                .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA))
+        return Selection.USERS_FUNCTIONS.in(before.catalog()).stream()
                 .anyMatch(function ->
                         !after.catalog().findFunction(function.oid()).equals(Optional.of(function)));
     }
 
     private static List<Relation> candidates(Schema schema) {
-        return schema.catalog().userObjects().relations().stream()
-                .filter(relation -> relation.kind() == Relation.Kind.VIEW
-                        || !relation.policies().isEmpty())
-                .filter(relation -> !relation.isTemporary()
-                        && !relation.schema().equals(Placements.INTERNAL_SCHEMA)
-                        && !relation.schema().startsWith("pg_"))
-                .toList();
+        return CANDIDATES.in(schema.catalog());
     }
 
     private void add(Relation relation, boolean mayBeGuarded) {

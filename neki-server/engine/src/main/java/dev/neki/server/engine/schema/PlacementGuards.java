@@ -7,6 +7,7 @@ import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.catalog.TablePlacement.KeyColumn;
+import dev.neki.server.engine.context.AffectedRelations;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.topology.CaselessText;
@@ -14,6 +15,8 @@ import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.ShardIndex;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,8 +38,11 @@ public final class PlacementGuards {
         Catalog catalog = schema.catalog();
         Set<String> written = WrittenNames.in(catalog);
         this.schema = schema;
-        this.guarded = catalog.userObjects().relations().stream()
-                .filter(table -> table.isTable() && written.contains(table.name()))
+        this.guarded = catalog.userObjects().schemas().stream()
+                .flatMap(namespace ->
+                        written.stream().flatMap(name -> catalog.relation(namespace.name(), name).stream()))
+                .filter(Relation::isTable)
+                .sorted(Comparator.comparingInt(Relation::oid))
                 .flatMap(table -> catalog.withDescendants(table).stream())
                 .filter(table -> table.kind() == Relation.Kind.TABLE
                         && !schema.placements().of(table).key().isEmpty())
@@ -47,6 +53,16 @@ public final class PlacementGuards {
     /** Whether no table needs a guard. */
     public boolean isEmpty() {
         return guarded.isEmpty();
+    }
+
+    /** Whether shards that have the guards of an earlier schema need these in their place. */
+    public boolean differFrom(PlacementGuards earlier) {
+        return !guarded.equals(earlier.guarded)
+                || (!isEmpty()
+                        && !Collections.disjoint(
+                                Set.copyOf(guarded),
+                                AffectedRelations.between(earlier.schema, schema)
+                                        .after()));
     }
 
     /** Returns a superuser's statement that gives a shard these guards and no others. */

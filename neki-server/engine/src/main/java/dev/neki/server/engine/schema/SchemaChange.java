@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.SqlState;
-import dev.neki.planner.catalog.CatalogObjects;
+import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.footprint.ReachedCode;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
@@ -115,16 +116,17 @@ public final class SchemaChange implements TransactionHook {
      * lacks what functions have made, since their DDL runs there unseen.
      */
     private static boolean mayHaveScope(Schema before) {
-        CatalogObjects objects = before.catalog().userObjects();
+        Catalog catalog = before.catalog();
         return !before.uncommitted()
                 && before.topology().shards().size() > 1
-                && objects.relations().stream()
+                && catalog.userObjects().relations().stream()
                                 .filter(relation -> !relation.schema().equals(Placements.INTERNAL_SCHEMA))
+                                .limit(SMALL_CATALOG + 1)
                                 .count()
                         > SMALL_CATALOG
-                && objects.functions().stream()
+                && Selection.USERS_FUNCTIONS.in(catalog).stream()
                         .noneMatch(function ->
-                                before.catalog().type(function.result()).name().equals("event_trigger"));
+                                catalog.type(function.result()).name().equals("event_trigger"));
     }
 
     /** Takes note of what a statement changes, or with null that it may be anything. */

@@ -2,11 +2,11 @@ package dev.neki.server.engine.schema;
 
 import dev.neki.planner.catalog.CatalogObjects;
 import dev.neki.planner.catalog.ForeignKey;
+import dev.neki.planner.catalog.ObjectChange;
 import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
-import dev.neki.server.engine.catalog.ObjectChange;
 import dev.neki.server.engine.context.Schema;
 import java.util.List;
 import java.util.Optional;
@@ -78,9 +78,8 @@ record SchemaDifference(Schema before, Schema after) {
                 .filter(type -> !type.isArray() && type.kind() != PgType.Kind.COMPOSITE)
                 .toList();
         Stream<Integer> rowTypes = relations.stream()
-                .filter(change -> change.before() instanceof Relation old
-                        && change.after() instanceof Relation now
-                        && !old.columns().equals(now.columns()))
+                .filter(change ->
+                        change.versions().map(Relation::columns).distinct().count() > 1)
                 .flatMap(ObjectChange::versions)
                 .map(Relation::rowType);
         return types.stream().anyMatch(type -> used.mayName(type.name()))

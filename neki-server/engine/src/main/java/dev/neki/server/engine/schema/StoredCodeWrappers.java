@@ -14,6 +14,7 @@ import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Policy;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.Rule;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -36,25 +37,34 @@ public record StoredCodeWrappers(Schema schema) {
     /** No role has this name, so it owns nothing, and only the policies for PUBLIC bind it. */
     private static final String ANY_ROLE = "";
 
+    private static final Selection<Relation> WITH_POLICIES_OR_RULES = Selection.ofRelations(table ->
+            isUsers(table) && (!table.policies().isEmpty() || !table.rules().isEmpty()));
+    private static final Selection<Relation> WITH_TRIGGERS =
+            Selection.ofRelations(table -> isUsers(table) && !table.triggers().isEmpty());
+
+    private static boolean isUsers(Relation table) {
+        return !table.isTemporary() && !table.schema().equals(Placements.INTERNAL_SCHEMA);
+    }
+
     /** Returns a superuser's statements that add what is missing; empty if nothing is. */
     public String script() {
-        List<Relation> tables = schema.catalog().userObjects().relations().stream()
-                .filter(table -> !table.isTemporary() && !table.schema().equals(Placements.INTERNAL_SCHEMA))
-                .toList();
+        List<Relation> tables = WITH_POLICIES_OR_RULES.in(schema.catalog());
+        boolean hasModdatetime = schema.catalog().functions("moddatetime").stream()
+                .anyMatch(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA));
+        List<Relation> stamped = hasModdatetime ? WITH_TRIGGERS.in(schema.catalog()) : List.of();
         return Stream.of(
                         prologues(),
                         tables.stream().flatMap(this::policies),
                         tables.stream().flatMap(this::rules),
-                        tables.stream().flatMap(this::moddatetimes))
+                        stamped.stream().flatMap(this::moddatetimes))
                 .flatMap(calls -> calls)
                 .map(call -> "SELECT pg_neki." + call + ";")
                 .collect(Collectors.joining("\n"));
     }
 
     private Stream<String> prologues() {
-        return schema.catalog().userObjects().functions().stream()
-                .filter(function -> !function.schema().equals(Placements.INTERNAL_SCHEMA)
-                        && !function.schema().startsWith("pg_"))
+        return Selection.USERS_FUNCTIONS.in(schema.catalog()).stream()
+                .filter(function -> !function.schema().startsWith("pg_"))
                 .flatMap(function -> TriggerPrologue.bodyFor(function)
                         .map(body ->
                                 call("replace_trigger_body", function.schema(), function.name(), function.body(), body))

@@ -10,7 +10,7 @@ import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.Placements;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.catalog.Volatility;
 import java.util.List;
 import java.util.Set;
@@ -28,9 +28,8 @@ final class WrittenNames {
     private WrittenNames() {}
 
     static Set<String> in(Catalog catalog) {
-        return catalog.userObjects().functions().stream()
+        return Selection.USERS_FUNCTIONS.in(catalog).stream()
                 .filter(function -> function.volatility() == Volatility.VOLATILE
-                        && !function.schema().equals(Placements.INTERNAL_SCHEMA)
                         && !function.schema().startsWith("pg_"))
                 .flatMap(function -> KNOWN.get(function, WrittenNames::in).stream())
                 .collect(Collectors.toSet());

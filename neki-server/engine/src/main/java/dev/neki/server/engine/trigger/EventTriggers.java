@@ -11,6 +11,7 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.catalog.Selection;
 import dev.neki.planner.catalog.TriggerPrologue;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.server.coordinator.call.Bindings;
@@ -167,7 +168,7 @@ public record EventTriggers(ExecutionContext context) {
     private Stream<PgFunction> functions() {
         return context.schema().topology().shards().size() == 1
                 ? Stream.empty()
-                : context.schema().catalog().userObjects().functions().stream()
+                : Selection.USERS_FUNCTIONS.in(context.schema().catalog()).stream()
                         .filter(function -> function.result() == TriggerPrologue.EVENT_TRIGGER);
     }
 

@@ -1,5 +1,5 @@
 -- The OIDs of the objects that this transaction may have changed, if it has run only what ChangeScope admits. $1 has the
--- names of the objects that Postgres changes without locking them.
+-- names of the objects that Postgres changes without locking them. $2 says whether users have any code that an index could call.
 WITH locked (oid) AS MATERIALIZED (
     SELECT coalesce(relation, objid) FROM pg_locks
     WHERE pid = pg_backend_pid() AND locktype IN ('relation', 'object')
@@ -34,4 +34,5 @@ SELECT other, NULL::oid FROM changed, LATERAL (
 WHERE other >= 16384
 UNION
 -- A concurrent build that has stopped halfway has begun no epoch, but the shards run its index's code. These rows name the index too.
-SELECT indrelid, indexrelid FROM pg_index WHERE indexrelid >= 16384 AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+SELECT indrelid, indexrelid FROM pg_index
+WHERE $2::boolean AND indexrelid >= 16384 AND (indexprs IS NOT NULL OR indpred IS NOT NULL)

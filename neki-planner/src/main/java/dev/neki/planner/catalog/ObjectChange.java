@@ -1,9 +1,5 @@
-package dev.neki.server.engine.catalog;
+package dev.neki.planner.catalog;
 
-import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.PgFunction;
-import dev.neki.planner.catalog.PgType;
-import dev.neki.planner.catalog.Relation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -21,7 +17,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record ObjectChange<T>(@Nullable T before, @Nullable T after) {
     public static List<ObjectChange<Relation>> ofRelations(Catalog before, Catalog after) {
-        return between(before.userObjects().relations(), after.userObjects().relations(), Relation::oid);
+        return ofRelations(before.userObjects(), after.userObjects());
+    }
+
+    public static List<ObjectChange<Relation>> ofRelations(CatalogObjects before, CatalogObjects after) {
+        return between(before.relations(), after.relations(), Relation::oid);
     }
 
     public static List<ObjectChange<PgType>> ofTypes(Catalog before, Catalog after) {
@@ -45,7 +45,10 @@ public record ObjectChange<T>(@Nullable T before, @Nullable T after) {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private static <T> List<ObjectChange<T>> between(List<T> before, List<T> after, ToIntFunction<T> oid) {
+    static <T> List<ObjectChange<T>> between(List<T> before, List<T> after, ToIntFunction<T> oid) {
+        if (before == after) {
+            return List.of();
+        }
         List<ObjectChange<T>> changes = new ArrayList<>();
         int left = 0;
         int right = 0;
