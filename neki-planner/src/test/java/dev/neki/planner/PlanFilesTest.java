@@ -44,6 +44,7 @@ class PlanFilesTest {
 
     /** The classes of the package {@code rewrite} that only serve the rules. Every other one there is a rule. */
     private static final Set<String> NOT_RULES = Set.of(
+            "AggregateFold",
             "Applies",
             "Bounds",
             "CallExtraction",

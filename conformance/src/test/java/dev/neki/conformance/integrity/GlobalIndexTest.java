@@ -83,6 +83,43 @@ class GlobalIndexTest {
                 .isEqualTo(reads.apply(SharedPostgres.freshDatabase(schema)));
     }
 
+    /** The lookup starts with the first FETCH, when its row has already moved and another has taken its key. */
+    @Test
+    void aBatchedApplyAsksTheIndexAsOfItsSnapshot() {
+        String[] schema = {
+            "CREATE TABLE a (id int PRIMARY KEY, k int UNIQUE)",
+            "INSERT INTO a SELECT g, -g FROM generate_series(1, 40) g"
+        };
+        String sql = "SELECT b.id FROM a, LATERAL (SELECT id FROM a b WHERE k = a.k - 1 LIMIT 1) b WHERE a.id = %d";
+        Function<Endpoint, List<String>> reads = server -> {
+            List<String> seen = new ArrayList<>();
+            try (WireClient reader = WireClient.connect(server);
+                    WireClient writer = WireClient.connect(server)) {
+                for (int id = 1; id <= 8; id += 2) {
+                    reader.query("BEGIN; DECLARE found CURSOR FOR " + sql.formatted(id))
+                            .orThrow();
+                    (id < 4 ? writer : reader)
+                            .query("DELETE FROM a WHERE id = %d + 1; INSERT INTO a VALUES (10%1$d, -%1$d - 1)"
+                                    .formatted(id))
+                            .orThrow();
+                    seen.addAll(KeyDatabase.rows(reader.query("FETCH ALL FROM found")));
+                    seen.addAll(KeyDatabase.rows(reader.query(sql.formatted(id) + "; COMMIT")));
+                }
+            }
+            return seen;
+        };
+        KeyDatabase database = KeyDatabase.on(SharedCluster.BY_ID, schema);
+
+        assertThat(reads.apply(database.router()))
+                .hasSize(8)
+                .isEqualTo(reads.apply(SharedPostgres.freshDatabase(schema)));
+        assertThat(database.rows("EXPLAIN ANALYZE " + sql.formatted(20)))
+                .map(String::strip)
+                .contains("Located By Global Index: a_k_key")
+                .filteredOn(line -> line.startsWith("Requests"))
+                .containsExactly("Requests: 1", "Requests: 1");
+    }
+
     @Test
     void aFunctionThatMayWriteAKeyAndDoesNotRunsInAReadOnlyTransaction() {
         KeyDatabase database = KeyDatabase.on(

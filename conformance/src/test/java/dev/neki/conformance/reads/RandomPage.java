@@ -79,7 +79,31 @@ final class RandomPage {
         String page = dice.of(" LIMIT 5", " LIMIT 20", " LIMIT 10 OFFSET 10");
         String join = " FROM %s %s %s ON %s"
                 .formatted(first.item(), dice.of("JOIN", "LEFT JOIN"), other.item(), second.condition());
-        return switch (dice.below(19)) {
+        return switch (dice.below(22)) {
+            case 18 ->
+                "SELECT %s FROM %s WHERE %1$s %% 9000 %s (SELECT %s FROM %s WHERE %s)%s%s"
+                        .formatted(
+                                first.id(),
+                                first.item(),
+                                dice.of("<> ALL", "<> ANY"),
+                                other.id(),
+                                other.item(),
+                                second.condition(),
+                                order,
+                                page);
+            case 19 ->
+                "SELECT %s, %s FROM %s LEFT JOIN %s ON %s AND %s !~ right(%s, 1) WHERE %1$s IN (7000, 7001, 7002) ORDER BY 1, 2"
+                        .formatted(
+                                first.id(),
+                                other.id(),
+                                first.item(),
+                                other.item(),
+                                second.condition(),
+                                other.shown(),
+                                first.shown());
+            case 20 ->
+                "SELECT %s, %s%s WHERE %1$s IN (7000, 7001, 7002) AND (%1$s = 7000 OR %2$s IN (SELECT id FROM authors WHERE id < 7900)) ORDER BY 1, 2"
+                        .formatted(first.id(), other.id(), join);
             case 15 -> {
                 Related third = related(other);
                 yield "SELECT %s, %s FROM %s LEFT JOIN %s ON %s AND %sEXISTS (SELECT FROM %s WHERE %s AND %s <> %1$s) WHERE %1$s IN (7000, 7001, 7002) ORDER BY 1, 2"

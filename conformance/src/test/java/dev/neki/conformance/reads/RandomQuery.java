@@ -296,8 +296,13 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
         String word = dice.oneIn(4) ? key(keys, word(own)) : "min(" + word(own) + ")";
         String amount = dice.of("sum", "avg", "max") + "(" + dice.among(own) + ".amount)::numeric(8,2)";
         String groups = String.join(", ", keys);
-        return "SELECT " + columns(first, second, aggregate(own), word, amount) + from
-                + (keys.isEmpty() ? "" : " GROUP BY " + (dice.oneIn(6) ? "ROLLUP (" + groups + ")" : groups))
+        String third = !keys.isEmpty() && dice.oneIn(8) ? "grouping(" + groups + ")::bigint" : aggregate(own);
+        String sets = dice.oneIn(4)
+                ? dice.of("ROLLUP (%s)", "CUBE (%s)", "GROUPING SETS ((%s), (), ())")
+                        .formatted(groups)
+                : groups;
+        return "SELECT " + columns(first, second, third, word, amount) + from
+                + (keys.isEmpty() ? "" : " GROUP BY " + sets)
                 + (dice.oneIn(5) ? " HAVING " + aggregate(own) + " > " + dice.below(3) : "");
     }
 
@@ -309,7 +314,7 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
     private String aggregate(List<String> own) {
         String call = dice.oneIn(4)
                 ? "count(*)"
-                : dice.of("count(", "count(", "min(", "max(", "sum(", "avg(", "var_pop(", "total(")
+                : dice.of("count(", "count(", "min(", "max(", "sum(", "avg(", "var_pop(", dice.of("total(", "negated("))
                         + (dice.oneIn(5) ? "DISTINCT " : "") + number(own) + ")";
         return "(" + call + (dice.oneIn(8) ? " FILTER (WHERE " + condition(own, 0) + ")" : "") + ")::bigint";
     }

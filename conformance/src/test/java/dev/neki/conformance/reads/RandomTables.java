@@ -29,6 +29,8 @@ final class RandomTables {
     static List<String> statements(Dice dice) {
         List<String> statements = new ArrayList<>();
         statements.add("CREATE AGGREGATE total(bigint) (sfunc = int8pl, stype = bigint, combinefunc = int8pl)");
+        statements.add(
+                "CREATE AGGREGATE negated(bigint) (sfunc = int8pl, stype = bigint, combinefunc = int8pl, finalfunc = int8um)");
         for (String table : NAMES) {
             String placement = dice.among(PLACEMENTS);
             boolean keyed = !placement.contains("_id") && !placement.contains("tenant") && dice.oneIn(2);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultCount how many of the last input parameters have defaults
  * @param defaultsSql those defaults, separated by commas
  * @param variadic the element type of the last parameter if it is VARIADIC
- * @param parallelSafe whether a function in C is declared PARALLEL SAFE; false for built-ins and other languages
+ * @param parallelSafe whether an aggregate or a function in C is declared PARALLEL SAFE; false for built-ins and other languages
  * @param definer the owner if it is SECURITY DEFINER, and otherwise null
  * @param body the source text; for the languages {@code internal} and {@code c}, the name of the C function
  * @param standardBody whether the body is {@code RETURN ...} or {@code BEGIN ATOMIC ... END}, with names already resolved
@@ -102,7 +102,7 @@ public record PgFunction(
      * @param ordered whether it is called with WITHIN GROUP
      * @param directArguments how many arguments stand before WITHIN GROUP
      * @param sortOperator the operator by which an aggregate like {@code min} or {@code max} picks its value
-     * @param hasInitialValue whether it has an INITCOND; false for built-ins
+     * @param initialValue its INITCOND; null for built-ins
      * @param movingFunctions those that a user's aggregate runs instead of the others in a window whose frame moves
      */
     public record Aggregate(
@@ -114,7 +114,7 @@ public record PgFunction(
             int combineFunction,
             int stateType,
             int sortOperator,
-            boolean hasInitialValue,
+            @Nullable String initialValue,
             List<Integer> movingFunctions) {
         /** Returns the OIDs of all functions that a call may run. */
         public IntStream functions() {

@@ -202,6 +202,10 @@ final class OperatorExplainer {
                             .map(input -> "input " + (input + 1))
                             .collect(joining(", ")));
         }
+        if (fetch.located() != null) {
+            route = route.with(
+                    "Located By Global Index", fetch.located().index().name());
+        }
         String reason = fetch.finishReason();
         return reason == null
                 ? route

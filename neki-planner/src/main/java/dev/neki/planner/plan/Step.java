@@ -66,6 +66,7 @@ public sealed interface Step {
      * @param finishReason at level 3, why the router leaves this part to Postgres; otherwise null
      *
      * @param divided the inputs of which each shard gets only its own rows, by their places. A shard gets all rows of the others
+     * @param located tells which shards have anything to give for a row of the only input
      * @param pieces how its inputs can go to a shard a part at a time, if they can
      */
     record Fetch(
@@ -74,10 +75,14 @@ public sealed interface Step {
             List<SortKey> order,
             @Nullable String finishReason,
             Map<Integer, Division> divided,
+            ShardSelector.@Nullable ByGlobalKey located,
             @Nullable Pieces pieces)
             implements Step {
+        /** The parameter that stands for a row's first field in {@code located}. It is past all others. */
+        public static final int FIRST_FIELD = 1_000_000;
+
         public Fetch(Route route, List<Operator> inputs, List<SortKey> order, @Nullable String finishReason) {
-            this(route, inputs, order, finishReason, Map.of(), null);
+            this(route, inputs, order, finishReason, Map.of(), null, null);
         }
 
         /** A way for more rows to pass through a shard than one request can carry. */

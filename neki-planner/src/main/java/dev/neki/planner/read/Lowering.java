@@ -189,7 +189,12 @@ final class Lowering {
 
     private Lowered fetch(Rel rel, List<Column> columns, ShardSelector shards, List<SortKey> order) {
         Route route = context.route(rel, columns, List.of(), shards);
-        return node(rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, divided(rel), null), columns);
+        List<Rel.Input> inputs = PlanContext.inputs(rel);
+        ShardSelector.ByGlobalKey located = inputs.size() == 1
+                ? workspace.localities().located(inputs.getFirst()).orElse(null)
+                : null;
+        return node(
+                rel, new Step.Fetch(route, sources(rel, Map.of()), order, null, divided(rel), located, null), columns);
     }
 
     private Lowered finish(Rel rel, List<Column> columns, String reason) {
@@ -202,7 +207,7 @@ final class Lowering {
                 : partitioned(cut, shard).or(() -> staged(cut, columns, route)).orElse(null);
         return node(
                 rel,
-                new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, divided(cut), pieces),
+                new Step.Fetch(route, sources(cut, fragment.sources()), List.of(), reason, divided(cut), null, pieces),
                 columns);
     }
 

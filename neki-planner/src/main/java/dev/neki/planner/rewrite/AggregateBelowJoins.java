@@ -2,6 +2,7 @@ package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -91,7 +92,7 @@ final class AggregateBelowJoins {
         }
         PartialAggregates partials = new PartialAggregates(workspace, site.route());
         Rel result = partials.combine(new Rel.Aggregate(aggregate.input(), aggregate.keys(), List.of(), kept), split);
-        Rel partial = partials.groupedBy(site.keys());
+        Rel partial = partials.groupedBy(Lists.of(site.keys(), Assignment::identity));
         return result == null
                 ? null
                 : PartialAggregates.over(result, replace(aggregate.input(), site.route(), partial));

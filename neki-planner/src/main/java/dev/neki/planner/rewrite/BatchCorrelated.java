@@ -99,12 +99,12 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
         return new PushFilters(workspace).apply(Conditions.filter(join.right(), Scalars.conjuncts(join.condition())));
     }
 
-    /** Returns a join of distributed sides as it is, unless the router would test every pair and the shards can do better. */
+    /** Returns a join of distributed sides as it is, unless the router would test every pair, or cannot test any, and the shards can do better. */
     Rel unlessHashable(Rel.Join join) {
         if (!workspace.sideQueries().allowsBatches()
                 || join.isLateral()
                 || workspace.localities().isRoutable(join)
-                || (!isForced() && hasHashableEquality(join, workspace))) {
+                || (!isForced() && hasHashableEquality(join, workspace) && canTestPairs(join))) {
             return join;
         }
         Rel.Join swapped =
@@ -116,6 +116,21 @@ record BatchCorrelated(Workspace workspace, UnaryOperator<Rel> distribute) {
                 .findFirst()
                 .map(Supplier::get)
                 .orElse(join);
+    }
+
+    /** What the router lacks of an inner join's condition is tested after the join. That of any other would take both sides to level 3. */
+    private boolean canTestPairs(Rel.Join join) {
+        return join.kind() == Rel.Join.Kind.INNER
+                || workspace.translator().canEvaluate(overBothSides(join.condition(), join));
+    }
+
+    /** Puts a column in place of each part that {@link PushExpressions} can have one side's shards compute. */
+    private Scalar overBothSides(Scalar part, Rel.Join join) {
+        return Harmless.isHarmless(part)
+                        && !Trees.freeColumns(part).isEmpty()
+                        && join.inputs().stream().anyMatch(side -> Conditions.readsOnly(part, side.outputs()))
+                ? workspace.ids().column("value", part.type())
+                : part.map(child -> overBothSides(child, join));
     }
 
     private boolean isForced() {

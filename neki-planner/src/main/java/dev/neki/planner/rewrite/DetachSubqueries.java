@@ -57,7 +57,10 @@ final class DetachSubqueries {
                 .flatMap(batches::join)
                 .map(attach -> attach.apply(input))
                 .or(() -> join.map(found -> join(input, found)))
-                .orElseGet(() -> apply(kept));
+                .orElseGet(() -> apply(
+                        makesJoins(kept) && !workspace.localities().isRoutable(input)
+                                ? new Rel.Filter(input, new InAsExists(workspace).apply(conjunct))
+                                : kept));
     }
 
     /** Detaches the subqueries of one node, whose inputs are already distributed. */
@@ -163,7 +166,8 @@ final class DetachSubqueries {
             return subquery.withQuery(project.withInputs(List.of(detach(project.input(), operands))));
         }
         if (subquery instanceof Subquery.Single single) {
-            boolean oneRow = new Uniqueness(workspace.catalog()).hasOneRowAtMost(query);
+            boolean oneRow =
+                    new Uniqueness(workspace.catalog()).hasOneRowAtMost(query, workspace.sideQueries()::isOneRow);
             if (oneRow && isPlain(single.type())) {
                 return value(query, single.column());
             }

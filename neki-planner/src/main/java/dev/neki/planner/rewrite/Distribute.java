@@ -43,7 +43,7 @@ public record Distribute(Workspace workspace) {
             return PruneColumns.apply(query, outputs);
         }
         Rel tree = new SplitAggregates(workspace).apply(PruneColumns.apply(query, outputs));
-        tree = new DropRepeats(workspace).apply(tree);
+        tree = new DropRepeats(workspace).apply(new ExpandGroupingSets(workspace).apply(tree));
         tree = PruneColumns.apply(new PushExpressions(workspace).apply(tree), outputs);
         return new TrimOnShards(workspace).apply(tree);
     }

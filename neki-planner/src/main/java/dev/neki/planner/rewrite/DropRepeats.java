@@ -1,6 +1,8 @@
 package dev.neki.planner.rewrite;
 
+import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
+import dev.neki.planner.bound.Lists;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Trees;
@@ -47,7 +49,7 @@ record DropRepeats(Workspace workspace) {
             boolean valid = workspace.localities().of(rel).isScattered()
                     && !Trees.any(rel, Scalars::isVolatile)
                     && Trees.nodes(rel).stream().noneMatch(Rel.Lock.class::isInstance);
-            return valid && none.saving(keys) > 0 ? none.groupedBy(keys) : rel;
+            return valid && none.saving(keys) > 0 ? none.groupedBy(Lists.of(keys, Assignment::identity)) : rel;
         }
         boolean passesRepeats = rel instanceof Rel.Filter
                 || rel instanceof Rel.Project

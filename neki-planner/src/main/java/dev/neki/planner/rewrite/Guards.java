@@ -61,6 +61,11 @@ public final class Guards {
                 .orElse(Scalar.TRUE);
     }
 
+    /** Returns an aggregate's call for only the rows that pass a guard, which comes before the call's own FILTER. */
+    static Scalar filtered(Scalar.AggregateCall call, Scalar guard) {
+        return call.withFilter(call.filter() == null ? guard : inOrder(List.of(guard, call.filter())));
+    }
+
     private static Scalar branches(
             Scalar.Case choice, List<Scalar> reached, BiFunction<Scalar, List<Scalar>, Scalar> rewrite) {
         List<Scalar.Case.When> branches = new ArrayList<>();

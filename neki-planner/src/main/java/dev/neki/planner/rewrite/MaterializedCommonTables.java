@@ -115,6 +115,9 @@ final class MaterializedCommonTables {
         kept.add(new Kept(readers, source.operator()));
         Rel reading = withInputs(
                 rest, cte, readers, source.fields(), source.operator().rows());
+        if (new Uniqueness(workspace.catalog()).hasOneRowAtMost(cte.query())) {
+            workspace.sideQueries().markOneRow(readers);
+        }
         if (source.fields().stream().allMatch(List::isEmpty)) {
             return reading;
         }

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +31,16 @@ final class PartialAggregates {
     /** Grouping a row on its shard costs far less than moving and joining it, so it pays if it leaves at most this share. */
     private static final double WORTHWHILE_SHARE = 0.75;
 
+    /** An {@link AggregateFold} collects its inputs in an array, which Postgres searches from the start for each element. */
+    private static final int FOLDED_ROWS = 256;
+
     private final Workspace workspace;
     private final Rel rows;
     private final Expressions build;
     private final Map<Scalar, Assignment> partials = new LinkedHashMap<>();
+
+    /** The states that a shard computes from each partial group's collected inputs. */
+    private final List<Assignment> states = new ArrayList<>();
 
     /** Starts on the aggregates that each shard computes over its part of {@code rows}. */
     PartialAggregates(Workspace workspace, Rel rows) {
@@ -52,13 +59,16 @@ final class PartialAggregates {
                 ? SELF_COMBINING.contains(name)
                         || name.equals("count")
                         || (name.equals("avg") && call.type().oid() == Oid.NUMERIC)
-                : declaresThatItCombinesItself(call);
+                : declaresThatItCombinesItself(call) || foldOf(call).isPresent();
     }
 
-    /**
-     * SQL can neither get an aggregate's state nor set it. So a combine function can be used only if the result is the state, and the
-     * aggregate applies that same function to its inputs. An initial value would count once for each shard.
-     */
+    private Optional<AggregateFold> foldOf(Scalar.AggregateCall call) {
+        return workspace.localities().of(rows).isScattered()
+                ? AggregateFold.of(workspace, call, rows)
+                : Optional.empty();
+    }
+
+    /** Whether the result is the state, and the aggregate applies its combine function to its inputs. An initial value would count once for each shard. */
     private boolean declaresThatItCombinesItself(Scalar.AggregateCall call) {
         PgFunction.Aggregate own =
                 workspace.catalog().function(call.function().oid()).aggregate();
@@ -66,7 +76,7 @@ final class PartialAggregates {
                 && !call.function().isBuiltIn()
                 && own.combineFunction() == own.transitionFunction()
                 && own.finalFunction() == 0
-                && !own.hasInitialValue()
+                && own.initialValue() == null
                 && workspace.catalog().function(own.combineFunction()).volatility() == Volatility.IMMUTABLE
                 && call.arguments().size() == 1
                 && call.arguments().getFirst().type().oid() == call.type().oid()
@@ -84,13 +94,26 @@ final class PartialAggregates {
         return valid && groups <= WORTHWHILE_SHARE * all ? all - groups : 0;
     }
 
-    /** Returns each shard's groups by those columns, with the partial aggregates so far. */
-    Rel groupedBy(List<Column> keys) {
-        return new Rel.Aggregate(rows, Lists.of(keys, Assignment::identity), List.of(), assignments());
+    /** Returns each shard's groups by those keys, with the partial aggregates so far. */
+    Rel groupedBy(List<Assignment> keys) {
+        if (states.isEmpty()) {
+            return new Rel.Aggregate(rows, keys, List.of(), assignments());
+        }
+        Assignment place =
+                workspace.ids().assign("place", build.rowNumber(Lists.of(keys, Assignment::value), List.of()));
+        workspace.localities().markPartial(place.column());
+        Assignment run = workspace.ids().assign("run", build.operator("/", place.column(), Bounds.of(FOLDED_ROWS)));
+        return Rel.Project.adding(
+                new Rel.Aggregate(
+                        new Rel.Window(rows, List.of(place)),
+                        Lists.concat(keys, List.of(run)),
+                        List.of(),
+                        assignments()),
+                states);
     }
 
     /** Returns the partial aggregates so far, of which there is at least one to mark their node as partial. */
-    List<Assignment> assignments() {
+    private List<Assignment> assignments() {
         if (partials.isEmpty()) {
             add(build.call("count"));
         }
@@ -146,6 +169,14 @@ final class PartialAggregates {
     /** Returns the call's value as an expression over aggregates of partial results, which it adds to {@code finals}. */
     private Scalar combineInSql(Scalar.AggregateCall call, List<Assignment> finals) {
         String name = call.function().name();
+        if (!Catalog.isFixedOid(call.function().oid()) && !declaresThatItCombinesItself(call)) {
+            AggregateFold fold = foldOf(call).orElseThrow();
+            states.add(workspace.ids().assign("state", fold.state(add(fold.inputs()))));
+            finals.add(workspace
+                    .ids()
+                    .assign("states", fold.states(states.getLast().column())));
+            return fold.result(finals.getLast().column());
+        }
         if (!Catalog.isFixedOid(call.function().oid())) {
             finals.add(workspace
                     .ids()

@@ -13,6 +13,7 @@ import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowFrame;
 import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.cost.IndexProbes;
+import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.route.Localities;
 import dev.neki.planner.route.Locality;
 import dev.neki.planner.route.Partitioning;
@@ -111,9 +112,13 @@ final class PushBatch {
 
     private Optional<BatchedQuery> lateral(BatchedQuery batch, Rel right, List<SortKey> order, boolean total) {
         Rel joined = new Rel.Join(Rel.Join.Kind.INNER, batch.rows(), right, Scalar.TRUE);
-        return localities.isRoutable(joined)
-                ? Optional.of(new BatchedQuery(joined, batch.number(), batch.outer(), order, total))
-                : Optional.empty();
+        if (!localities.isRoutable(joined)) {
+            return Optional.empty();
+        }
+        if (localities.of(right).pin() == null && localities.of(right).reach() instanceof ShardSelector.Fixed) {
+            localities.markLocated((Rel.Input) batch.rows(), right);
+        }
+        return Optional.of(new BatchedQuery(joined, batch.number(), batch.outer(), order, total));
     }
 
     /** Returns the batch itself, with columns of its own. */
@@ -255,8 +260,7 @@ final class PushBatch {
     }
 
     private static Scalar withoutPadding(Scalar.AggregateCall call, Column number) {
-        Scalar present = new Scalar.Is(number, Scalar.Is.Test.NOT_NULL);
-        return call.withFilter(call.filter() == null ? present : Guards.inOrder(List.of(present, call.filter())));
+        return Guards.filtered(call, new Scalar.Is(number, Scalar.Is.Test.NOT_NULL));
     }
 
     private static BatchedQuery distinct(Rel.Distinct distinct, BatchedQuery input) {

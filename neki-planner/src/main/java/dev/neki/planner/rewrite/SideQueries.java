@@ -10,9 +10,11 @@ import dev.neki.planner.cost.Estimates;
 import dev.neki.planner.route.Localities;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** The subtrees that have been cut out of a statement to run first, and come back as inputs or parameters. */
 public final class SideQueries {
@@ -21,6 +23,7 @@ public final class SideQueries {
     private final Estimates estimates;
     private final Map<Integer, Rel> inputs = new HashMap<>();
     private final List<Value> values = new ArrayList<>();
+    private final Set<Integer> oneRowInputs = new HashSet<>();
     private int lastParameter;
     private boolean bindsEarly;
     private boolean conceals;
@@ -85,6 +88,15 @@ public final class SideQueries {
         runsBatches = true;
         bindsEarly = false;
         localities.forgetLate();
+    }
+
+    /** Notes that the inputs with these ids have one row at most. */
+    void markOneRow(List<Integer> readers) {
+        oneRowInputs.addAll(readers);
+    }
+
+    boolean isOneRow(Rel.Input input) {
+        return oneRowInputs.contains(input.id());
     }
 
     public boolean runsBatches() {

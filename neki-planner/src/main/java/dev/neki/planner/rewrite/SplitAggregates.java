@@ -128,8 +128,13 @@ record SplitAggregates(Workspace workspace) {
         PartialAggregates partials = new PartialAggregates(workspace, aggregate.input());
         Rel.Aggregate top = new Rel.Aggregate(aggregate.input(), finalKeys, aggregate.groupingSets(), kept);
         Rel result = partials.combine(top, splittable);
-        Rel.Aggregate partial =
-                new Rel.Aggregate(aggregate.input(), List.copyOf(keys.values()), List.of(), partials.assignments());
+        Rel groups = partials.groupedBy(List.copyOf(keys.values()));
+        if (!(groups instanceof Rel.Aggregate partial)) {
+            // A group with collected inputs is cut into runs, and a key that is in two of them would be counted twice.
+            return result == null || !splittable.stream().allMatch(each -> isPlain(each.value()))
+                    ? null
+                    : PartialAggregates.over(result, groups);
+        }
         // The router has some aggregates without having their parts, and must not lose those to level 3.
         boolean losesRouter = !workspace.localities().isRoutable(aggregate.input())
                 && aggregate.groupingSets().isEmpty()

@@ -303,14 +303,23 @@ final class StreamJoins {
         return nested.stream().allMatch(conjunct -> addTest(filter.input(), conjunct));
     }
 
-    /** Postgres may turn EXISTS or IN into a join that loses the order, so such a condition must not be left to level 3. */
+    /** Postgres may turn EXISTS or ANY into a join that loses the order, so such a condition must not be left to level 3. */
     private boolean addTest(Rel input, Scalar conjunct) {
         Scalar test = conjunct instanceof Scalar.Not not ? not.value() : conjunct;
-        if (test instanceof Subquery) {
-            return new Decorrelate(workspace)
-                    .asLateral(input, conjunct)
-                    .filter(this::addStage)
-                    .isPresent();
+        Optional<Rel.Join> join = new Decorrelate(workspace).asLateral(input, conjunct);
+        if (join.isPresent()) {
+            return addStage(join.get());
+        }
+        if (test instanceof Subquery subquery && !Trees.isClosed(subquery.query())) {
+            Optional<BatchCorrelated.Lookup> lookup = forced || probes.isCheap(subquery.query())
+                    ? batches.value(input, subquery, List.of())
+                    : Optional.empty();
+            lookup.ifPresent(found -> stages.add(rows -> detached(
+                    new Rel.Filter(
+                            rows, conjunct instanceof Scalar.Not ? new Scalar.Not(found.value()) : found.value()),
+                    found.attach().apply(rows))));
+            lookedUp.add(subquery.query());
+            return lookup.isPresent();
         }
         stages.add(rows -> detached(new Rel.Filter(input, conjunct), rows));
         Trees.walk(conjunct, rel -> {}, part -> {

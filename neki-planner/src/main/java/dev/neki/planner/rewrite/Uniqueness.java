@@ -14,24 +14,34 @@ import dev.neki.planner.typing.KeyEqualities;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Proves that a query gives at most one row, for any one value of its outer columns. */
 public record Uniqueness(Catalog catalog) {
     public boolean hasOneRowAtMost(Rel query) {
-        return hasOneRow(query, this::picksByUniqueKey);
+        return hasOneRowAtMost(query, input -> false);
+    }
+
+    /** Does the same, given the inputs of which that is known. */
+    boolean hasOneRowAtMost(Rel query, Predicate<Rel.Input> isOneRow) {
+        return hasOneRow(query, source -> switch (source) {
+            case Rel.Filter(Rel.Scan scan, Scalar condition) -> picksByUniqueKey(scan, condition);
+            case Rel.Input input -> isOneRow.test(input);
+            default -> false;
+        });
     }
 
     /** Does the same without looking at keys. */
     static boolean hasOneRowByShape(Rel query) {
-        return hasOneRow(query, (scan, condition) -> false);
+        return hasOneRow(query, source -> false);
     }
 
-    private static boolean hasOneRow(Rel query, BiPredicate<Rel.Scan, Scalar> picksOne) {
+    private static boolean hasOneRow(Rel query, Predicate<Rel> picksOne) {
         return switch (query) {
             case Rel.Project project -> !project.returnsSet() && hasOneRow(project.input(), picksOne);
-            case Rel.Filter(Rel.Scan scan, Scalar condition) -> picksOne.test(scan, condition);
+            case Rel.Filter(Rel.Scan scan, Scalar condition) -> picksOne.test(query);
+            case Rel.Input input -> picksOne.test(input);
             case Rel.Filter filter -> hasOneRow(filter.input(), picksOne);
             case Rel.Aggregate aggregate ->
                 aggregate.keys().isEmpty() && aggregate.groupingSets().isEmpty();

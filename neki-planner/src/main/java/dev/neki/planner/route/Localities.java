@@ -18,6 +18,7 @@ import dev.neki.planner.catalog.TablePlacement;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.ShardSelector;
+import dev.neki.planner.plan.Step;
 import dev.neki.topology.Placement;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -50,6 +51,7 @@ public final class Localities {
     private final Set<Rel.Input> lateInputs = new HashSet<>();
     private final Set<Rel> inRouter = new HashSet<>();
     private final Map<Integer, DividedInput> dividedInputs = new HashMap<>();
+    private final Map<Integer, ShardSelector.ByGlobalKey> locatedInputs = new HashMap<>();
     private final Set<Column> mergedResults = new HashSet<>();
     private final Set<Scalar> perShardCounts = Collections.newSetFromMap(new IdentityHashMap<>());
 
@@ -109,7 +111,7 @@ public final class Localities {
                 : ShardSelector.of(locality.wholeOn().getFirst());
     }
 
-    /** Declares that an aggregate with this result is partial: each shard may compute it over its own rows. */
+    /** Declares that an aggregate or a window function with this result is partial: each shard may compute it over its own rows. */
     public void markPartial(Column result) {
         partialResults.add(result);
     }
@@ -169,6 +171,22 @@ public final class Localities {
         Optional<DividedInput> divided = DividedInput.of(input, pin, placements.catalog());
         divided.ifPresent(found -> dividedInputs.put(input.id(), found));
         return divided.isPresent();
+    }
+
+    /** Declares that only some shards have anything to give for a row of an input, if a global index can tell which. */
+    public void markLocated(Rel.Input input, Rel queryForRow) {
+        Map<Column, Scalar> fields = new HashMap<>();
+        for (Column column : input.outputs()) {
+            fields.put(column, new Scalar.Parameter(Step.Fetch.FIRST_FIELD + fields.size(), column.type()));
+        }
+        if (of(Trees.substitute(queryForRow, fields)).reach() instanceof ShardSelector.ByGlobalKey byKey) {
+            locatedInputs.put(input.id(), byKey);
+        }
+    }
+
+    /** Returns that index with the key of a row, as {@link Step.Fetch#located} has it. */
+    public Optional<ShardSelector.ByGlobalKey> located(Rel.Input input) {
+        return Optional.ofNullable(locatedInputs.get(input.id()));
     }
 
     /** Returns how an input's rows are divided among the shards; nothing if each shard gets them all. */

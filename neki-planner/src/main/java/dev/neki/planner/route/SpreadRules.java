@@ -129,8 +129,10 @@ final class SpreadRules {
             case Rel.Distinct distinct -> isDeterminedBy(input, distinct.keys()) ? input : null;
             case Rel.Window window ->
                 window.calls().stream()
-                                .allMatch(call -> call.value() instanceof Scalar.WindowCall over
-                                        && isDeterminedBy(input, over.window().partition()))
+                                .allMatch(call -> partialResults.contains(call.column())
+                                        || (call.value() instanceof Scalar.WindowCall over
+                                                && isDeterminedBy(
+                                                        input, over.window().partition())))
                         ? input
                         : null;
             default -> null;

@@ -73,7 +73,7 @@ final class FunctionDraft extends SchemaMember {
                 volatility,
                 strict,
                 leakproof,
-                parallelSafe && language.equals("c"),
+                parallelSafe && (language.equals("c") || language.equals("internal")),
                 securityDefiner ? DatabaseDraft.OWNER : null,
                 language,
                 body.sql(),

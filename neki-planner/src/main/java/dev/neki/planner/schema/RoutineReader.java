@@ -161,6 +161,8 @@ record RoutineReader(DatabaseDraft database) {
         aggregate.kind = PgFunction.Kind.AGGREGATE;
         aggregate.result = result;
         aggregate.volatility = Volatility.IMMUTABLE;
+        aggregate.parallelSafe =
+                definitions.text("parallel").filter("safe"::equals).isPresent();
         aggregate.body = StoredSql.text("aggregate_dummy");
         aggregate.aggregate = new PgFunction.Aggregate(
                 direct >= 0,
@@ -171,7 +173,7 @@ record RoutineReader(DatabaseDraft database) {
                 combine,
                 state,
                 sort,
-                definitions.text("initcond", "initcond1").isPresent(),
+                definitions.text("initcond", "initcond1").orElse(null),
                 movingFunctions(definitions, inputs));
         finish(
                 aggregate,

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.constraint;
 
+import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.plan.Arguments;
 import dev.neki.planner.plan.Effects;
 import dev.neki.planner.plan.ShardSelector;
@@ -9,12 +10,14 @@ import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.RowMovedException;
 import dev.neki.topology.ShardId;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +35,8 @@ public final class GlobalLookups {
     private final Map<ShardSelector, EntryLookup> lookups = new LinkedHashMap<>();
     private final List<EntryLookup.Found> found;
 
-    private GlobalLookups(ExecutionContext context, ShardSelector selector, Arguments arguments, boolean writes) {
-        this.arguments = arguments;
+    private GlobalLookups(ExecutionContext context, ShardSelector selector, boolean writes) {
+        this.arguments = context.arguments();
         this.calls = new KeyCalls(context);
         this.selector = selector;
         collect(selector);
@@ -47,14 +50,23 @@ public final class GlobalLookups {
 
     /** Reads the entries, if the selector has any to read. */
     public static Optional<GlobalLookups> of(ShardSelector selector, Effects effects, ExecutionContext context) {
-        return of(selector, context.arguments(), effects, context);
+        return Optional.of(new GlobalLookups(context, selector, effects.writes()))
+                .filter(made -> !made.found.isEmpty() && made.found.stream().allMatch(EntryLookup.Found::usable));
     }
 
-    /** Does the same for keys that are not all the client's parameters. */
-    public static Optional<GlobalLookups> of(
-            ShardSelector selector, Arguments arguments, Effects effects, ExecutionContext context) {
-        return Optional.of(new GlobalLookups(context, selector, arguments, effects.writes()))
-                .filter(made -> !made.found.isEmpty() && made.found.stream().allMatch(EntryLookup.Found::usable));
+    /**
+     * Returns the shards that have rows with these hashes of a key, if the index can tell. The entries need no confirming, since
+     * they are read in the snapshot that the statement holds.
+     */
+    public static Optional<Set<ShardId>> inHeldSnapshot(
+            GlobalIndex index, Collection<Long> hashes, ExecutionContext context) {
+        if (context.shards().isSerializable()) {
+            return Optional.empty();
+        }
+        return Optional.of(new EntryLookup(new KeyCalls(context), index, hashes).runInSnapshot())
+                .filter(EntryLookup.Found::usable)
+                .map(found ->
+                        found.shards().values().stream().flatMap(Set::stream).collect(Collectors.toSet()));
     }
 
     /**

@@ -106,7 +106,9 @@ final class FetchSource implements RowSource {
         arrays.fill(inputs, shards);
         List<ShardId> busy = fetch.followsInputs()
                 ? shards.stream().filter(arrays::hasRowsFor).toList()
-                : shards;
+                : fetch.located() == null
+                        ? shards
+                        : run.narrowLate(fetch.located().index(), arrays.hashes(), shards);
         List<ShardCall> calls = (busy.isEmpty() ? shards.subList(0, 1) : busy)
                 .stream().map(this::call).toList();
         statistics.requested(calls.size(), arrays.bytes());
@@ -175,7 +177,10 @@ final class FetchSource implements RowSource {
 
     private Supplier<@Nullable RowBatch> start() {
         if (!opened) {
-            read(run.openLate(calls(run.narrowLate(selector(), shards()))));
+            read(run.openLate(calls(
+                    selector() instanceof ShardSelector.ByGlobalKey byKey
+                            ? run.narrowLate(byKey.index(), byKey.hashes(run.parameters()), shards())
+                            : shards())));
         }
         long limit = wanted.getAsLong();
         streams.forEach(stream -> stream.expect(limit));

@@ -20,6 +20,7 @@ import dev.neki.planner.plan.Division;
 import dev.neki.planner.plan.Field;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.RouteParameter;
+import dev.neki.planner.plan.ShardSelector;
 import dev.neki.planner.plan.Step;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.engine.batch.BinaryArray;
@@ -54,6 +55,7 @@ final class InputArrays implements AutoCloseable {
     private final long budget;
     private final Map<ShardId, Map<RouteParameter, Bindings.Parameter>> filled = new HashMap<>();
     private final Set<ShardId> withRows = new HashSet<>();
+    private @Nullable Set<Long> hashes = new HashSet<>();
     private @Nullable Account account;
     private long bytes;
     private long rows;
@@ -122,6 +124,7 @@ final class InputArrays implements AutoCloseable {
                 }
                 for (RowReader reader = new RowReader(source); reader.advance(); ) {
                     Part part = division == null ? all : parts.get(shardOf(reader.row(), division));
+                    locate(reader.row(), source.columns());
                     if (part != null) {
                         bytes += part.add(reader.row());
                         rows++;
@@ -136,6 +139,29 @@ final class InputArrays implements AutoCloseable {
                 });
             }
         }
+    }
+
+    /** Notes the hash of a row's key in the route's global index, unless the keys are known to be too many. */
+    private void locate(Row row, List<Column> fields) {
+        ShardSelector.ByGlobalKey located = fetch.located();
+        if (located == null || hashes == null) {
+            return;
+        }
+        for (int field = 0; field < fields.size(); field++) {
+            run.parameters().set(Step.Fetch.FIRST_FIELD + field, fields.get(field), row.copy(field));
+        }
+        List<Long> own = located.hashes(run.parameters());
+        if (own == null || hashes.size() > located.candidates().size()) {
+            hashes = null;
+        } else {
+            hashes.addAll(own);
+        }
+    }
+
+    /** Returns those hashes, or null if the index is of no use for these rows. */
+    @Nullable
+    Set<Long> hashes() {
+        return hashes;
     }
 
     /** Returns the value of a parameter that carries an input to a shard. */

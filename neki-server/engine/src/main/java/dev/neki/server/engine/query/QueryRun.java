@@ -7,7 +7,7 @@ import dev.neki.eval.memory.Account;
 import dev.neki.eval.memory.MemoryPool;
 import dev.neki.eval.memory.Workspace;
 import dev.neki.eval.row.RowSource;
-import dev.neki.planner.plan.Effects;
+import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Route;
 import dev.neki.planner.plan.ShardSelector;
@@ -22,6 +22,7 @@ import dev.neki.server.engine.sequence.SequenceFunctions;
 import dev.neki.server.engine.sequence.Sequences;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -156,23 +157,24 @@ final class QueryRun {
     }
 
     /**
-     * Narrows the shards of a route that has waited for its keys by a global index, if that may rule out half of them. Its entries
-     * need no confirming, since they are read in the transaction's one snapshot.
+     * Narrows the shards of a route that has waited for its keys by a global index, if that may rule out half of them. One shard
+     * is always left, since the route may give a row where none matches.
+     *
+     * @param hashes those of the keys, or null if they are unknown
      */
-    List<ShardId> narrowLate(ShardSelector selector, List<ShardId> shards) {
-        if (!(selector instanceof ShardSelector.ByGlobalKey byKey)
+    List<ShardId> narrowLate(GlobalIndex index, @Nullable Collection<Long> hashes, List<ShardId> shards) {
+        if (hashes == null
+                || hashes.isEmpty()
+                || 2 * hashes.size() > shards.size()
                 || carriesHiddenRows
                 || !snapshotHeld
-                || !context.shards().hasTransactionSnapshot()
-                || !usedShards.containsAll(byKey.index().entries().shards())) {
+                || !usedShards.containsAll(index.entries().shards())) {
             return shards;
         }
-        List<Long> hashes = byKey.hashes(parameters);
-        return hashes == null || 2 * hashes.size() > shards.size()
-                ? shards
-                : GlobalLookups.of(selector, parameters, Effects.NONE, context)
-                        .map(GlobalLookups::shards)
-                        .orElse(shards);
+        return GlobalLookups.inHeldSnapshot(index, hashes, context)
+                .map(found -> shards.stream().filter(found::contains).toList())
+                .map(found -> found.isEmpty() ? List.of(context.shards().preferred(shards)) : found)
+                .orElse(shards);
     }
 
     List<ShardId> select(ShardSelector selector) {

@@ -102,7 +102,7 @@ SELECT 'function ' || json_build_object(
             'ordered', aggkind <> 'n', 'hypothetical', aggkind = 'h', 'directArguments', aggnumdirectargs,
             'transitionFunction', aggtransfn::int, 'finalFunction', aggfinalfn::int,
             'combineFunction', aggcombinefn::int, 'stateType', aggtranstype::int, 'sortOperator', aggsortop::int,
-            'hasInitialValue', p.oid >= 16384 AND agginitval IS NOT NULL,
+            'initialValue', CASE WHEN p.oid >= 16384 THEN agginitval END,
             'movingFunctions', CASE WHEN p.oid >= 16384
                 THEN array_remove(ARRAY[aggmtransfn::int, aggminvtransfn::int, aggmfinalfn::int], 0) END)
         FROM pg_aggregate WHERE aggfnoid = p.oid) END)

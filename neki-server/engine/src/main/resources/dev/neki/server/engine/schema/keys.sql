@@ -94,13 +94,16 @@ BEGIN
     RETURN EXISTS (SELECT FROM __neki.key_helpers WHERE id = wanted AND placement <> '');
 END $$;
 
+DROP FUNCTION IF EXISTS __neki.find_entries(text, text, bigint[]);
+
 -- Returns where the rows with these hashes of a key are. A row of nulls says that the index cannot tell, because it has
 -- been built or dropped since the caller's snapshot.
-CREATE OR REPLACE FUNCTION __neki.find_entries(permit text, id text, hashes bigint[])
+-- A permit that a cursor passes on, as under a held snapshot, must be for these very arguments.
+CREATE OR REPLACE FUNCTION __neki.find_entries(permit text, id text, hashes bigint[], is_held boolean DEFAULT false)
 RETURNS TABLE (hash bigint, owner bigint, version text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-    PERFORM __neki.require_permit(permit);
+    PERFORM __neki.require_permit(permit, CASE WHEN is_held THEN concat_ws(' ', 'entries', id, hashes) ELSE '' END);
     RETURN QUERY EXECUTE format(
         'SELECT DISTINCT ON (hash, owner) hash, owner, xmin::text FROM __neki.%I WHERE hash = ANY ($1)', id) USING hashes;
     IF NOT (pg_neki.is_as_seen(format('__neki.%I', id)::regclass) AND pg_neki.is_filled(id)) THEN
