@@ -51,7 +51,9 @@ public record Neki(Process process, Map<String, Endpoint> printed) implements Au
         return up(List.of(), directory, password, options);
     }
 
-    static Neki up(List<String> javaOptions, Path directory, String password, String... options) throws IOException {
+    /** Does the same with more options for the JVM, which otherwise has only its quick compiler. */
+    public static Neki up(List<String> javaOptions, Path directory, String password, String... options)
+            throws IOException {
         ProcessBuilder builder = command("up", "--port", "0", "--dir", directory.toString());
         builder.command().addAll(builder.command().indexOf("-cp"), javaOptions);
         builder.command().addAll(List.of(options));
@@ -72,7 +74,7 @@ public record Neki(Process process, Map<String, Endpoint> printed) implements Au
         return new Neki(process, printed);
     }
 
-    Endpoint router() {
+    public Endpoint router() {
         return printed.get("router");
     }
 

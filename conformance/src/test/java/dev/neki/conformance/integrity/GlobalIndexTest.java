@@ -104,6 +104,7 @@ class GlobalIndexTest {
                             .orThrow();
                     seen.addAll(KeyDatabase.rows(reader.query("FETCH ALL FROM found")));
                     seen.addAll(KeyDatabase.rows(reader.query(sql.formatted(id) + "; COMMIT")));
+                    seen.addAll(KeyDatabase.rows(reader.query(sql.formatted(id))));
                 }
             }
             return seen;
@@ -111,9 +112,9 @@ class GlobalIndexTest {
         KeyDatabase database = KeyDatabase.on(SharedCluster.BY_ID, schema);
 
         assertThat(reads.apply(database.router()))
-                .hasSize(8)
+                .hasSize(12)
                 .isEqualTo(reads.apply(SharedPostgres.freshDatabase(schema)));
-        assertThat(database.rows("EXPLAIN ANALYZE " + sql.formatted(20)))
+        assertThat(database.rows("BEGIN; SELECT 1; EXPLAIN ANALYZE " + sql.formatted(20) + "; COMMIT"))
                 .map(String::strip)
                 .contains("Located By Global Index: a_k_key")
                 .filteredOn(line -> line.startsWith("Requests"))

@@ -36,7 +36,10 @@ final class RandomPage {
             new Link(0, 2, "%2$s.author = %1$s.id"),
             new Link(1, 0, "%2$s.id = %1$s.author"),
             new Link(1, 0, "%2$s.id = ANY (%1$s.tags)"),
-            new Link(1, 1, "%2$s.at > %1$s.at AND %2$s.at < %1$s.at + interval '3 min'"),
+            new Link(
+                    1,
+                    1,
+                    "%2$s.at > %1$s.at AND %2$s.at < %1$s.at + interval '3 min' AND %1$s.at > %2$s.at - interval '3 min'"),
             new Link(1, 2, "%2$s.post = %1$s.id"),
             new Link(2, 0, "%2$s.id = %1$s.author"),
             new Link(2, 1, "%2$s.id = %1$s.post"));

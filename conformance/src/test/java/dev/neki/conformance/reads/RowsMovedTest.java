@@ -63,8 +63,6 @@ class RowsMovedTest {
                 if (outcome.equals(Outcome.SAME)) {
                     long read = rowsRead(expected, sql);
                     long moved = rowsMoved(actual, sql);
-                    System.out.println(
-                            "MV " + count + " " + moved + " " + (ALWAYS_ALLOWED + MOVED_FOR_EACH_READ * read));
                     if (moved > ALWAYS_ALLOWED + MOVED_FOR_EACH_READ * read) {
                         problems.add("%d rows moved where Postgres reads %d: %s".formatted(moved, read, sql));
                     }

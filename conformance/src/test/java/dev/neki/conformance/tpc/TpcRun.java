@@ -1,5 +1,6 @@
 package dev.neki.conformance.tpc;
 
+import dev.neki.conformance.cli.Neki;
 import dev.neki.conformance.fixture.SharedPostgres;
 import dev.neki.conformance.fixture.Sql;
 import dev.neki.conformance.runner.Comparison;
@@ -8,11 +9,15 @@ import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.WireClient;
 import dev.neki.server.cluster.LocalCluster;
 import dev.neki.server.cluster.LocalClusterOptions;
+import dev.neki.server.embedded.Endpoint;
 import dev.neki.topology.Topology;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -20,24 +25,67 @@ import java.util.stream.IntStream;
 /** Four shards and one Postgres with a benchmark's tables, and what has come of the queries so far. */
 final class TpcRun implements AutoCloseable {
     private static final int TIMED_RUNS = 3;
+    private static final int SLOW_MILLISECONDS = 100;
     private static final Pattern ORDER_BY = Pattern.compile("(?i)\\border\\s+by\\b");
 
-    private final LocalCluster cluster;
     private final WireClient router;
     private final WireClient postgres;
+    private final boolean timed;
+    private final List<Runnable> stops;
     private final List<String> differences = new ArrayList<>();
     private final List<String> finished = new ArrayList<>();
-    private final List<Double> ratios = new ArrayList<>();
+    private final List<Timing> timings = new ArrayList<>();
 
-    TpcRun(Path directory, List<TpcTable> tables) throws IOException {
+    /** The best times of one query, in milliseconds. */
+    private record Timing(String query, double router, double postgres) {
+        double ratio() {
+            return router / postgres;
+        }
+
+        @Override
+        public String toString() {
+            return "%s: router %.0f ms, Postgres %.0f ms, ratio %.2f".formatted(query, router, postgres, ratio());
+        }
+    }
+
+    private TpcRun(Endpoint router, Endpoint postgres, boolean timed, List<Runnable> stops) {
+        this.router = WireClient.connect(router);
+        this.postgres = WireClient.connect(postgres);
+        this.timed = timed;
+        this.stops = stops;
+    }
+
+    /** Starts a run that only compares, with the router in this JVM. */
+    static TpcRun untimed(Path directory, List<TpcTable> tables) throws IOException {
+        LocalCluster cluster = LocalCluster.start(LocalClusterOptions.disposable(
+                directory, topology(tables), LocalClusterOptions.Transport.LOCAL, SharedPostgres.PASSWORD));
+        return new TpcRun(cluster.router(), SharedPostgres.freshDatabase(), false, List.of(cluster::close));
+    }
+
+    /** Starts a run whose router has the optimizing compiler, which a test's JVM lacks. The one Postgres has the settings of a shard. */
+    static TpcRun timed(Path directory, List<TpcTable> tables) throws IOException {
+        Path topology = Files.writeString(
+                directory.resolve("topology.json"), topology(tables).toJson());
+        Neki sharded = Neki.up(
+                List.of("-XX:TieredStopAtLevel=4"),
+                directory.resolve("sharded"),
+                SharedPostgres.PASSWORD,
+                "--topology",
+                topology.toString());
+        Neki single = Neki.up(List.of(), directory.resolve("single"), SharedPostgres.PASSWORD, "--shards", "1");
+        return new TpcRun(
+                sharded.router(),
+                Objects.requireNonNull(single.printed().get("shard1")),
+                true,
+                List.of(sharded::close, single::close));
+    }
+
+    private static Topology topology(List<TpcTable> tables) {
         Topology topology = Topology.ofShards(4);
         for (TpcTable table : tables) {
             topology = table.placedIn(topology);
         }
-        cluster = LocalCluster.start(LocalClusterOptions.disposable(
-                directory, topology, LocalClusterOptions.Transport.LOCAL, SharedPostgres.PASSWORD));
-        router = WireClient.connect(cluster.router());
-        postgres = WireClient.connect(SharedPostgres.freshDatabase());
+        return topology;
     }
 
     /** Loads the tables, runs some more statements, and analyzes. */
@@ -51,8 +99,8 @@ final class TpcRun implements AutoCloseable {
         List.of(router, postgres).forEach(client -> client.query(sql).orThrow());
     }
 
-    /** Compares the two replies to a query, and if it is timed prints the best time of each. */
-    void compare(String name, String sql, boolean timed) {
+    /** Compares the two replies to a query, and in a timed run prints the best time of each. */
+    void compare(String name, String sql) {
         Reply expected = postgres.query(sql);
         // At a small scale, a ratio of two counts may have no rows to count.
         if (expected.error() == null || !expected.error().sqlState().equals("22012")) {
@@ -75,12 +123,8 @@ final class TpcRun implements AutoCloseable {
             finished.add(name);
         }
         if (timed && expected.error() == null) {
-            double ours = fastest(router, sql);
-            double theirs = fastest(postgres, sql);
-            ratios.add(ours / theirs);
-            System.out.printf(
-                    "%s: router %.0f ms, Postgres %.0f ms, ratio %.2f%s%n",
-                    name, ours, theirs, ours / theirs, finished.contains(name) ? ", level 3" : "");
+            timings.add(new Timing(name, fastest(router, sql), fastest(postgres, sql)));
+            System.out.println(timings.getLast());
         }
     }
 
@@ -123,15 +167,19 @@ final class TpcRun implements AutoCloseable {
         return finished;
     }
 
-    /** Stops the servers, and prints the mean ratio of the timed queries. */
+    /** Stops the servers, and sums up the timed queries. */
     @Override
     public void close() {
-        ratios.stream()
-                .mapToDouble(Math::log)
+        timings.stream()
+                .mapToDouble(timing -> Math.log(timing.ratio()))
                 .average()
                 .ifPresent(mean -> System.out.printf("Geometric mean: %.2f%n", Math.exp(mean)));
+        timings.stream()
+                .filter(timing -> timing.router() > SLOW_MILLISECONDS)
+                .max(Comparator.comparingDouble(Timing::ratio))
+                .ifPresent(worst -> System.out.println("Worst over " + SLOW_MILLISECONDS + " ms: " + worst));
         router.close();
         postgres.close();
-        cluster.close();
+        stops.forEach(Runnable::run);
     }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** All 99 queries give Postgres's rows, and each one's time is printed. */
+/** All 99 queries give Postgres's rows without level 3, and each one's time is printed. */
 @Tag("long")
 class TpcdsTest {
     private static final int TEMPLATES = 99;
@@ -45,14 +45,15 @@ class TpcdsTest {
                 .filter(table -> table != Table.DBGEN_VERSION)
                 .map(TpcdsTest::table)
                 .toList();
-        try (TpcRun run = new TpcRun(directory, tables)) {
+        try (TpcRun run = TpcRun.timed(directory, tables)) {
             run.load(tables, List.of());
             for (int number = 1; number <= TEMPLATES; number++) {
                 for (String query : new TpcdsTemplate(number, run::commonValues).queries()) {
-                    run.compare("Q" + number, query, true);
+                    run.compare("Q" + number, query);
                 }
             }
             assertThat(run.differences()).isEmpty();
+            assertThat(run.finished()).as("queries that need level 3").isEmpty();
         }
     }
 

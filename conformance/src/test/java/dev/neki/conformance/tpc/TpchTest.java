@@ -51,10 +51,10 @@ class TpchTest {
     private static void compare(Path directory, double scale, boolean timed) throws IOException {
         List<TpcTable> tables =
                 TpchTable.getTables().stream().map(table -> table(table, scale)).toList();
-        try (TpcRun run = new TpcRun(directory, tables)) {
+        try (TpcRun run = timed ? TpcRun.timed(directory, tables) : TpcRun.untimed(directory, tables)) {
             run.load(tables, INDEXES);
             for (int number = 1; number <= QUERIES; number++) {
-                run.compare("Q" + number, prepare(number, run), timed);
+                run.compare("Q" + number, prepare(number, run));
             }
             assertThat(run.differences()).isEmpty();
             assertThat(run.finished())

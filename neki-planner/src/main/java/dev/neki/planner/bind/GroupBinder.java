@@ -8,6 +8,7 @@ import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.bound.WindowSpec;
@@ -94,7 +95,18 @@ final class GroupBinder {
                 ? List.of()
                 : sets.stream().map(set -> set.stream().map(this::key).toList()).toList();
         Rel rows = expanded.isEmpty() ? input : Rel.Project.adding(input, expanded);
-        return new Rel.Aggregate(rows, List.copyOf(assignments), groupingSets, aggregates);
+        List<Assignment> calls = new ArrayList<>();
+        List<Assignment> zeros = new ArrayList<>();
+        for (Assignment each : aggregates) {
+            // The only set has every key, so GROUPING has no bit to set.
+            if (groupingSets.isEmpty() && each.value() instanceof Scalar.Grouping) {
+                zeros.add(new Assignment(each.column(), Scalar.Constant.of("0", SqlType.INTEGER)));
+            } else {
+                calls.add(each);
+            }
+        }
+        Rel groups = new Rel.Aggregate(rows, List.copyOf(assignments), groupingSets, List.copyOf(calls));
+        return zeros.isEmpty() ? groups : Rel.Project.adding(groups, zeros);
     }
 
     /** The direct arguments of an ordered-set aggregate are computed once for each group. */

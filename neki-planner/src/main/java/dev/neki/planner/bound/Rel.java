@@ -354,7 +354,7 @@ public sealed interface Rel
      *
      * @param keys a plain column passes through under its own id, except under grouping sets, which can make it NULL
      * @param groupingSets sets of the keys' columns, with ROLLUP and CUBE expanded; empty for a plain GROUP BY
-     * @param aggregates each an {@link Scalar.AggregateCall} or a {@link Scalar.Grouping}
+     * @param aggregates each an {@link Scalar.AggregateCall} or, with grouping sets, a {@link Scalar.Grouping}
      */
     record Aggregate(Rel input, List<Assignment> keys, List<List<Column>> groupingSets, List<Assignment> aggregates)
             implements Unary {
