@@ -33,11 +33,6 @@ import java.util.stream.Stream;
  * starts each partial state, which is right only if Postgres may do the same: for an aggregate that is PARALLEL SAFE.
  */
 record AggregateFold(Workspace workspace, Scalar.AggregateCall call, PgFunction.Aggregate definition) {
-    private static final String FOLD = """
-            (SELECT (WITH RECURSIVE fold (next, state) AS (SELECT 1, %s UNION ALL \
-            SELECT next OPERATOR(pg_catalog.+) 1, %s FROM fold, pg_catalog.unnest(items[next:next]) AS item (%s)) \
-            SELECT state FROM fold WHERE next OPERATOR(pg_catalog.>) COALESCE(pg_catalog.cardinality(items), 0)) FROM (SELECT\s""";
-
     /** Returns the phases of a call over scattered rows, if they give exactly its result. */
     static Optional<AggregateFold> of(Workspace workspace, Scalar.AggregateCall call, Rel rows) {
         PgFunction function = workspace.catalog().function(call.function().oid());
@@ -163,7 +158,10 @@ record AggregateFold(Workspace workspace, Scalar.AggregateCall call, PgFunction.
                 .mapToObj(index -> ", v" + index)
                 .collect(Collectors.joining("", TypeNames.qualified(step.schema(), step.name()) + "(state", ")"));
         String initial = definition.initialValue();
-        String sql = FOLD.formatted(
+        String sql = """
+                (SELECT (WITH RECURSIVE fold (next, state) AS (SELECT 1, %s UNION ALL \
+                SELECT next OPERATOR(pg_catalog.+) 1, %s FROM fold, pg_catalog.unnest(items[next:next]) AS item (%s)) \
+                SELECT state FROM fold WHERE next OPERATOR(pg_catalog.>) COALESCE(pg_catalog.cardinality(items), 0)) FROM (SELECT\s""".formatted(
                 (initial == null ? "NULL" : Quoting.string(initial)) + "::" + stateType,
                 step.strict() && initial == null
                         ? "CASE WHEN next OPERATOR(pg_catalog.=) 1 THEN v1::%s ELSE %s END".formatted(stateType, next)

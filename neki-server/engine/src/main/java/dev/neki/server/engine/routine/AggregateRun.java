@@ -83,7 +83,7 @@ public record AggregateRun(Routine routine, RoutineHost host) {
     }
 
     private @Nullable String initialValue() {
-        if (!aggregate().hasInitialValue()) {
+        if (aggregate().initialValue() == null) {
             return null;
         }
         ExecutionContext context = host.context();
