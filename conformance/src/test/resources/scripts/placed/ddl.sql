@@ -292,6 +292,42 @@ CREATE SEQUENCE turns; CREATE VIEW plain AS TABLE accounts;
 UPDATE entries SET amount = nextval('turns'), n = nextval('turns') + 100 WHERE n = 1 RETURNING *;
 COPY plain FROM STDIN; -- ""
 
+-- # TRUNCATE cascades from the child of an unsharded table
+BEGIN;
+CREATE TABLE kinds (id int);
+CREATE TABLE new_kinds (PRIMARY KEY (id)) INHERITS (kinds);
+INSERT INTO new_kinds VALUES (0);
+ALTER TABLE accounts ADD FOREIGN KEY (balance) REFERENCES new_kinds;
+TRUNCATE ONLY kinds CASCADE;
+SELECT count(*) FROM accounts;
+TRUNCATE kinds CASCADE;
+SELECT count(*) FROM accounts;
+ROLLBACK;
+
+-- # the other actions beside a new column that the router fills
+BEGIN;
+CREATE SEQUENCE tickets;
+ALTER TABLE accounts ADD CHECK (ticket > 0), ADD ticket int DEFAULT nextval('tickets') CONSTRAINT named NOT NULL, ADD twice int GENERATED ALWAYS AS (ticket * 2) STORED NOT NULL, ADD CONSTRAINT once UNIQUE (id, ticket), REPLICA IDENTITY USING INDEX once, ADD opened date DEFAULT current_date, ALTER opened SET DEFAULT '2000-01-01';
+INSERT INTO accounts (id) VALUES (20) RETURNING *;
+SELECT sum(twice), count(DISTINCT opened) FROM accounts;
+SELECT conname FROM pg_constraint WHERE conrelid = 'accounts'::regclass;
+ALTER TABLE entries ADD ticket int DEFAULT nextval('tickets'), ALTER ticket DROP DEFAULT;
+ROLLBACK;
+
+-- # a child that has the new column keeps its values and its default
+BEGIN;
+CREATE SEQUENCE tickets;
+CREATE TABLE heir (ticket int DEFAULT 700, opened date DEFAULT '2000-01-01') INHERITS (accounts);
+CREATE TABLE plain () INHERITS (accounts);
+INSERT INTO heir (id, ticket) VALUES (30, 1), (31, NULL);
+INSERT INTO plain VALUES (40), (41);
+ALTER TABLE accounts ADD ticket int DEFAULT nextval('tickets'), ADD opened date DEFAULT current_date, ADD number serial;
+INSERT INTO heir VALUES (32);
+INSERT INTO plain VALUES (42);
+SELECT id, ticket, opened FROM heir;
+SELECT count(DISTINCT ticket), count(DISTINCT number), count(opened) FROM accounts;
+ROLLBACK;
+
 -- # a domain's default fills a new column
 CREATE SEQUENCE serials; CREATE DOMAIN numbered AS bigint DEFAULT nextval('serials');
 CREATE DOMAIN stamped AS timestamptz NOT NULL DEFAULT now(); CREATE DOMAIN lucky AS float8 DEFAULT random();
@@ -339,6 +375,26 @@ UPDATE stamps SET n = 2;
 
 ALTER TABLE accounts ADD CHECK (balance > 0) NOT VALID;
 UPDATE accounts SET id = id + 20, balance = 1;
+
+ALTER TABLE accounts ADD CHECK (balance > 0) NOT VALID;
+ALTER TABLE accounts ADD number serial;
+
+BEGIN;
+ALTER TABLE accounts REPLICA IDENTITY NOTHING;
+SET LOCAL client_min_messages = error;
+CREATE PUBLICATION of_accounts FOR TABLE accounts;
+ALTER TABLE accounts ADD number serial;
+
+CREATE TEMP TABLE removed (id int);
+CREATE RULE keep AS ON DELETE TO accounts DO INSTEAD INSERT INTO removed VALUES (OLD.id);
+
+CREATE TEMP TABLE chosen (id int);
+CREATE POLICY few ON accounts USING (id IN (TABLE chosen));
+
+CREATE TEMP TABLE drafts (id int);
+CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE INFO ''%'', (SELECT count(*) FROM accounts); RETURN NULL; END';
+CREATE TRIGGER tell AFTER TRUNCATE ON drafts EXECUTE FUNCTION tell();
+TRUNCATE drafts;
 
 CREATE TABLE large (tenant int, id int PRIMARY KEY);
 SELECT __neki.shard_table('large', 'tenant');

@@ -52,7 +52,7 @@ final class FileReplay implements AutoCloseable {
         this.operator = new Line(router);
         this.reference = new Line(reference);
         this.shadow = new Line(shadow);
-        this.unpromised = new Unpromised(this.shadow, new RowOrder(this.shadow, this.router, shards));
+        this.unpromised = new Unpromised(this.shadow, this.router, shards);
         this.sharder = shards.size() > 1 ? new Sharder(this.shadow, this.router, operator) : null;
     }
 

@@ -8,6 +8,7 @@ import dev.neki.pgwire.ProtocolVersion;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.server.embedded.Endpoint;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,11 +18,14 @@ import java.util.stream.IntStream;
 
 /** A connection with the settings of {@code pg_regress}. If it breaks, that is the reply, and another takes over. */
 final class Line implements AutoCloseable {
+    /** Only ends a statement that hangs. The longest takes seconds, and must not fail because the machine is busy. */
+    private static final Duration STATEMENT_TIMEOUT = Duration.ofMinutes(10);
+
     private static final Map<String, String> SETTINGS = Map.of(
             "TimeZone", "America/Los_Angeles",
             "DateStyle", "Postgres, MDY",
             "IntervalStyle", "postgres_verbose",
-            "statement_timeout", "50s");
+            "statement_timeout", STATEMENT_TIMEOUT.toSeconds() + "s");
 
     private final Endpoint endpoint;
     private final Map<String, String> settings = new HashMap<>(SETTINGS);
@@ -98,6 +102,7 @@ final class Line implements AutoCloseable {
 
     private WireClient connect(Endpoint endpoint) {
         WireClient client = new WireClient(endpoint.host(), endpoint.port());
+        client.setTimeout(STATEMENT_TIMEOUT.plusMinutes(1));
         client.logIn(endpoint, ProtocolVersion.V3_0, settings);
         return client;
     }

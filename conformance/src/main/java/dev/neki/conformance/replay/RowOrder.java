@@ -1,5 +1,6 @@
 package dev.neki.conformance.replay;
 
+import com.google.common.collect.Collections2;
 import dev.neki.conformance.replay.StoredTable.Row;
 import dev.neki.conformance.runner.Comparison;
 import dev.neki.conformance.runner.Outcome;
@@ -54,6 +55,9 @@ final class RowOrder {
 
     /** The number of random orders to try, and the most rows that are each tried as the first. */
     private static final int TRIES = 24;
+
+    /** The most rows whose orders are no more than {@link #TRIES}. */
+    private static final int FEW_ROWS = 4;
 
     private final Line postgres;
     private final Line router;
@@ -177,8 +181,11 @@ final class RowOrder {
                 .toList();
     }
 
-    /** Returns the reverse order, and then the orders that start at each row. */
+    /** Returns every order of a few rows. Of more it returns the reverse order, and then the orders that start at each row. */
     private static List<List<Row>> otherOrders(StoredTable table) {
+        if (table.rows().size() <= FEW_ROWS) {
+            return List.copyOf(Collections2.permutations(table.rows()));
+        }
         return Stream.concat(Stream.of(table.rows().reversed()), rotations(table.rows()))
                 .toList();
     }

@@ -1,6 +1,5 @@
 package dev.neki.conformance.replay;
 
-import dev.neki.conformance.runner.Comparison;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.parser.ast.Expression;
 import dev.neki.parser.ast.Literal;
@@ -68,7 +67,7 @@ final class TieGroups {
     }
 
     private List<String> readRows() {
-        return Comparison.rows(ask(first(MAX_ROWS, false).toSql()), true);
+        return Unpromised.rowsWithoutPlaces(ask(first(MAX_ROWS, false).toSql()));
     }
 
     private Query first(int count, boolean withTies) {

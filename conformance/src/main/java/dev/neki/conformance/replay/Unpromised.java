@@ -8,6 +8,7 @@ import dev.neki.parser.Parser;
 import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Copy;
+import dev.neki.parser.ast.CreateTableAs;
 import dev.neki.parser.ast.CursorStatement;
 import dev.neki.parser.ast.Explain;
 import dev.neki.parser.ast.Modification;
@@ -21,6 +22,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.TransactionStatus;
 import dev.neki.pgwire.Values;
+import dev.neki.topology.ShardId;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,14 +57,16 @@ final class Unpromised {
     private static final Pattern CATALOG = Pattern.compile("(?i)\\bFROM\\s+(pg_|information_schema\\.)");
 
     private final Line postgres;
+    private final Line routerLine;
     private final RowOrder rowOrder;
     private final Map<String, Cursor> cursors = new HashMap<>();
     private boolean writeHasFailed;
 
-    /** Takes the session that is in step with the router's. */
-    Unpromised(Line postgres, RowOrder rowOrder) {
+    /** Takes the two sessions that are in step. */
+    Unpromised(Line postgres, Line router, List<ShardId> shards) {
         this.postgres = postgres;
-        this.rowOrder = rowOrder;
+        this.routerLine = router;
+        this.rowOrder = new RowOrder(postgres, router, shards);
     }
 
     /** Takes note of a statement that has run on both. */
@@ -73,7 +77,7 @@ final class Unpromised {
         } else if (statement instanceof CursorStatement.Declare declare) {
             cursors.put(declare.name(), new Cursor(new TieGroups(postgres, declare.query())));
         } else if (statement instanceof CursorStatement.Fetch fetch && cursors.containsKey(fetch.cursor())) {
-            cursors.get(fetch.cursor()).follow(fetch, Comparison.rows(router, true));
+            cursors.get(fetch.cursor()).follow(fetch, rowsWithoutPlaces(router));
         }
     }
 
@@ -123,7 +127,8 @@ final class Unpromised {
         if (STORAGE.matcher(sql).find() && differsOnlyInStorage(sql, statement, router, expected)) {
             return Optional.of("storage and statistics");
         }
-        if (CATALOG.matcher(sql).find() && addsOnlyOwnObjects(router, expected)) {
+        if (CATALOG.matcher(sql).find()
+                && (addsOnlyOwnObjects(router, expected) || copiesOnlyOwnObjectsToo(statement, router, expected))) {
             return Optional.of("the router's own objects in the catalog");
         }
         if (other != null && differsOnlyWhereServersDo(sql, router, expected, other)) {
@@ -174,7 +179,7 @@ final class Unpromised {
             return false;
         }
         NavigableMap<Integer, String> chosen = new TreeMap<>();
-        Comparison.rows(router, true).forEach(row -> chosen.put(chosen.size(), row));
+        rowsWithoutPlaces(router).forEach(row -> chosen.put(chosen.size(), row));
         return router.rows().size() == expected.rows().size() && new TieGroups(postgres, query).admit(chosen);
     }
 
@@ -231,6 +236,23 @@ final class Unpromised {
                         .equals(Comparison.rows(expected, false));
     }
 
+    /** Whether a table made from {@code pg_class} has as many more rows as the router's own relations account for. */
+    private boolean copiesOnlyOwnObjectsToo(Statement statement, Reply actual, Reply expected) {
+        if (!(statement instanceof CreateTableAs create) || !differsOnlyInRows(actual, expected)) {
+            return false;
+        }
+        String count = """
+                SELECT (SELECT count(*) FROM (%1$s) every_row) - (
+                  WITH pg_class AS (SELECT * FROM pg_catalog.pg_class WHERE relnamespace::regnamespace::text <> '__neki')
+                  SELECT count(*) FROM (%1$s) other_rows)""".formatted(create.source().toSql());
+        return routerLine.undoing(() -> routerLine.column(count)).stream()
+                .anyMatch(own -> actual.tags().equals(List.of("SELECT " + (rowCount(expected) + Long.parseLong(own)))));
+    }
+
+    private static long rowCount(Reply reply) {
+        return Long.parseLong("0" + reply.tags().getFirst().replaceAll("\\D", ""));
+    }
+
     private static boolean differsOnlyWhereServersDo(String sql, Reply router, Reply expected, Reply other) {
         return other.error() == null
                 && other.columns().size() == expected.columns().size()
@@ -252,6 +274,15 @@ final class Unpromised {
                 .boxed()
                 .toList();
         return !columns.isEmpty() && isSame(sql, without(columns, router), without(columns, expected));
+    }
+
+    /** Returns a reply's rows in order. A row that is stored in another order has another {@code ctid}, so that is left out. */
+    static List<String> rowsWithoutPlaces(Reply reply) {
+        List<Integer> places = IntStream.range(0, reply.columns().size())
+                .filter(column -> nameOf(reply, column).equals("ctid"))
+                .boxed()
+                .toList();
+        return Comparison.rows(places.isEmpty() ? reply : without(places, reply), true);
     }
 
     private static Reply without(List<Integer> columns, Reply reply) {

@@ -66,6 +66,15 @@ public final class WireClient implements AutoCloseable {
         }
     }
 
+    /** Gives the server another time than a minute for each answer. */
+    public void setTimeout(Duration timeout) {
+        try {
+            socket.setSoTimeout((int) timeout.toMillis());
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
     /** Logs in with protocol 3.0 and the time zone UTC. */
     public static WireClient connect(Endpoint endpoint) {
         return connect(endpoint, UnaryOperator.identity());

@@ -26,8 +26,7 @@ class UnpromisedTest {
 
     private final Line postgres = new Line(POSTGRES);
     private final Line router = new Line(ROUTER);
-    private final Unpromised unpromised =
-            new Unpromised(postgres, new RowOrder(postgres, router, List.of(new ShardId("shard1"))));
+    private final Unpromised unpromised = new Unpromised(postgres, router, List.of(new ShardId("shard1")));
 
     @AfterEach
     void disconnect() {
@@ -59,6 +58,16 @@ class UnpromisedTest {
         assertThat(judge(sql, onRouter)).isEqualTo(cause);
     }
 
+    @ParameterizedTest
+    @CsvSource({"__neki, the router's own objects in the catalog", "other,"})
+    void aCopyOfTheCatalogMayHaveOnlyTheRoutersOwnTablesToo(String schema, String cause) {
+        String copy = "CREATE TABLE copied AS SELECT relname FROM pg_class WHERE relkind = 'r'";
+        postgres.query("BEGIN");
+        router.query("BEGIN; CREATE SCHEMA " + schema + " CREATE TABLE more ()").orThrow();
+
+        assertThat(judge(copy, copy)).isEqualTo(cause);
+    }
+
     @Test
     void anErrorMustBeThatOfSomeRow() {
         String sql = "SELECT nextval('ids'), ('x' || n)::int FROM marks";
@@ -87,6 +96,16 @@ class UnpromisedTest {
         router.query(chosen).orThrow();
 
         assertThat(judge(fetch, "FETCH ALL FROM chosen")).isEqualTo(cause);
+    }
+
+    @Test
+    void aCursorsRowsCountWithoutTheirPlaces() {
+        String declare = "DECLARE c CURSOR WITH HOLD FOR SELECT ctid, n FROM marks";
+        unpromised.saw(declare, router.query(declare), postgres.query(declare));
+        assertThat(judge("FETCH c", "FETCH c")).isEqualTo(Unpromised.ROW_ORDER);
+        router.query("DECLARE other CURSOR WITH HOLD FOR SELECT ctid, 6 AS n FROM marks")
+                .orThrow();
+        assertThat(judge("FETCH c", "FETCH other")).isNull();
     }
 
     @Test

@@ -42,12 +42,15 @@ final class ColumnFillPlanner {
     private static final Set<String> SERIALS =
             Set.of("smallserial", "serial", "bigserial", "serial2", "serial4", "serial8");
 
+    private static final int NAMED_NOT_NULL_VERSION = 180_000;
+
     private final Names names;
     private final Relation table;
     private final Placements placements;
     private final List<TableAction> first = new ArrayList<>();
-    private final List<TableAction> defaults = new ArrayList<>();
+    private final List<TableAction.AlterColumn> defaults = new ArrayList<>();
     private final List<TableAction> last = new ArrayList<>();
+    private final List<TableAction> waiting = new ArrayList<>();
     private final List<String> filled = new ArrayList<>();
     private final List<String> numbered = new ArrayList<>();
     private final Map<String, Expression> constants = new LinkedHashMap<>();
@@ -102,6 +105,7 @@ final class ColumnFillPlanner {
                     .map(TableAction.DropColumn::name)
                     .collect(Collectors.toSet());
             statement.actions().forEach(action -> sort(action, dropped));
+            last.addAll(waiting);
         }
         return defaults.isEmpty() && filled.isEmpty()
                 ? Optional.empty()
@@ -114,13 +118,26 @@ final class ColumnFillPlanner {
                 && (table.column(add.column().name()).isEmpty()
                         || dropped.contains(add.column().name()))) {
             first.add(new TableAction.AddColumn(add.ifNotExists(), adapt(add.column())));
-            return;
+        } else {
+            (followsNewColumns(action) ? waiting : first).add(action);
         }
+    }
 
-        boolean waits = !filled.isEmpty()
-                && (action instanceof TableAction.AddConstraint
-                        || (action instanceof TableAction.AlterColumn alter && filled.contains(alter.name())));
-        (waits ? last : first).add(action);
+    /** Postgres runs the actions of one statement by their kind: it drops, then retypes, then adds columns, and then does the rest. */
+    private static boolean followsNewColumns(TableAction action) {
+        if (action instanceof TableAction.AlterColumn alter) {
+            return switch (alter.change()) {
+                case ColumnChange.SetDefault set -> set.value() != null;
+                case ColumnChange.SetNotNull set -> set.notNull();
+                case ColumnChange.SetType retype -> false;
+                case ColumnChange.DropExpression drop -> false;
+                case ColumnChange.DropIdentity drop -> false;
+                default -> true;
+            };
+        }
+        return !(action instanceof TableAction.AddColumn
+                || action instanceof TableAction.DropColumn
+                || action instanceof TableAction.DropConstraint);
     }
 
     private TableColumn adapt(TableColumn column) {
@@ -145,7 +162,9 @@ final class ColumnFillPlanner {
                 return ofDomain.isPresent() ? withNullDefault(column) : column;
             }
         } else {
-            return column;
+            boolean mayFollowFill = !filled.isEmpty()
+                    && column.constraints().stream().anyMatch(own -> own.body() instanceof ConstraintBody.Generated);
+            return mayFollowFill ? bare(column, false) : column;
         }
         filled.add(column.name());
         TableColumn bare = bare(column, numbers);
@@ -191,7 +210,7 @@ final class ColumnFillPlanner {
                 last.add(new TableAction.AddConstraint(
                         new Constraint(constraint.name(), body, constraint.attributes(), constraint.position())));
             } else if (constraint.body() instanceof ConstraintBody.NotNull && !numbers) {
-                last.add(new TableAction.AlterColumn(column.name(), new ColumnChange.SetNotNull(true)));
+                last.add(notNull(constraint, column.name()));
             } else if (constraint.body() instanceof ConstraintBody.Identity identity && identity.always()) {
                 // The fill gives it values, which GENERATED ALWAYS would not take.
                 kept.add(new Constraint(
@@ -206,6 +225,18 @@ final class ColumnFillPlanner {
             }
         }
         return column.withConstraints(kept);
+    }
+
+    /** Only since Postgres 18 is NOT NULL a constraint of the table, which keeps its name and NO INHERIT. */
+    private TableAction notNull(Constraint constraint, String column) {
+        boolean isPlain = constraint.name() == null && constraint.attributes().isEmpty();
+        return isPlain || names.schema().catalog().database().serverVersion() < NAMED_NOT_NULL_VERSION
+                ? new TableAction.AlterColumn(column, new ColumnChange.SetNotNull(true))
+                : new TableAction.AddConstraint(new Constraint(
+                        constraint.name(),
+                        new ConstraintBody.NotNull(column),
+                        constraint.attributes(),
+                        constraint.position()));
     }
 
     private static @Nullable ConstraintBody onTable(ConstraintBody body, String column) {

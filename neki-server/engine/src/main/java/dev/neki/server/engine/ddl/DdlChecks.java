@@ -86,6 +86,9 @@ record DdlChecks(Names names) {
 
     /** A temporary table is on one shard, whatever its rows' keys are. */
     void temporary(Statement statement) {
+        if (statement instanceof Truncate truncate) {
+            checkTriggers(truncate);
+        }
         if (statement instanceof AlterTable alter) {
             checkCode(alter);
             names.relation(alter.table().name())
@@ -149,10 +152,12 @@ record DdlChecks(Names names) {
         }
     }
 
+    /** Returns the tables that a TRUNCATE names, their descendants, and under CASCADE all that refer to any of these. */
     List<Relation> emptied(Truncate truncate) {
         Catalog catalog = names.schema().catalog();
         List<Relation> tables = truncate.tables().stream()
-                .flatMap(table -> names.relation(table.name()).stream())
+                .flatMap(named -> names.relation(named.name()).stream()
+                        .flatMap(table -> named.only() ? Stream.of(table) : catalog.withDescendants(table).stream()))
                 .collect(Collectors.toCollection(ArrayList::new));
         for (int next = 0; truncate.cascade() && next < tables.size(); next++) {
             for (ForeignKey key : catalog.foreignKeysTo(tables.get(next))) {

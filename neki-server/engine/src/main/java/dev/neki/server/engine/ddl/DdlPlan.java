@@ -12,6 +12,7 @@ import dev.neki.parser.ast.ObjectStatement;
 import dev.neki.parser.ast.Position;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableAction;
+import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Truncate;
 import dev.neki.parser.ast.Update;
 import dev.neki.planner.catalog.Relation;
@@ -160,14 +161,14 @@ public sealed interface DdlPlan {
      * @param defaults the actions that then give the columns their real defaults
      * @param numbered the serial and identity columns, whose sequences start again before the fill
      * @param filled the columns that an UPDATE fills
-     * @param last the constraints that must wait for the fill
+     * @param last the constraints of those columns, and the actions that Postgres runs after it has added columns
      */
     record AddFilledColumns(
             AlterTable statement,
             Relation table,
             List<TableAction> first,
             Map<String, Expression> constants,
-            List<TableAction> defaults,
+            List<TableAction.AlterColumn> defaults,
             List<String> numbered,
             List<String> filled,
             List<TableAction> last)
@@ -177,12 +178,12 @@ public sealed interface DdlPlan {
             return new AlterTable(statement.kind(), statement.ifExists(), statement.table(), actions);
         }
 
-        /** Returns the UPDATE that fills the columns. */
-        Update fill() {
-            List<Assignment> assignments = filled.stream()
+        /** Returns the UPDATE that fills some columns. */
+        static Update fill(TableRef target, List<String> columns) {
+            List<Assignment> assignments = columns.stream()
                     .map(column -> Assignment.of(column, new DefaultValue(Position.NONE)))
                     .toList();
-            return new Update(null, Names.reference(table), assignments, List.of(), null, null);
+            return new Update(null, target, assignments, List.of(), null, null);
         }
 
         @Override
@@ -196,9 +197,10 @@ public sealed interface DdlPlan {
             constants.forEach((column, value) ->
                     steps.add(Explanation.of("Compute Default Once").with(column, value.toSql())));
             explain(first, steps);
-            explain(defaults, steps);
+            explain(List.copyOf(defaults), steps);
             if (!filled.isEmpty()) {
-                steps.add(Explanation.of("Fill").with("SQL", fill().toSql()));
+                steps.add(Explanation.of("Fill")
+                        .with("SQL", fill(Names.reference(table), filled).toSql()));
             }
             explain(last, steps);
             return new Explanation("Add Columns", Map.of(), steps);
@@ -310,8 +312,13 @@ public sealed interface DdlPlan {
         }
     }
 
-    /** VACUUM, ANALYZE, REINDEX and their kin, on every shard. */
-    record Maintain(MaintenanceStatement statement, String sql, boolean outsideTransaction) implements DdlPlan {
+    /**
+     * VACUUM, ANALYZE, REINDEX and their kin, on every shard.
+     *
+     * @param onOthers the statement without its temporary tables
+     */
+    record Maintain(MaintenanceStatement statement, String sql, String onOthers, boolean outsideTransaction)
+            implements DdlPlan {
         @Override
         public StatementEffects effects() {
             return StatementEffects.NONE;
@@ -319,7 +326,8 @@ public sealed interface DdlPlan {
 
         @Override
         public Explanation explanation() {
-            return Explanation.of("Maintenance on All Shards").with("SQL", sql);
+            Explanation plan = Explanation.of("Maintenance on All Shards").with("SQL", sql);
+            return onOthers.equals(sql) ? plan : plan.with("Other Shards", onOthers);
         }
     }
 

@@ -69,9 +69,11 @@ public final class DdlPlanner {
             case CreateTableAs create -> createFromQuery(create, sql);
             case MaintenanceStatement.RefreshMaterializedView refresh -> refresh(refresh, sql);
             case MaintenanceStatement maintenance ->
-                temporary.concern(maintenance)
-                        ? new DdlPlan.OnAuthoritative(sql, whole, StatementEffects.NONE)
-                        : new DdlPlan.Maintain(maintenance, sql, whole);
+                temporary
+                        .withoutTemporary(maintenance)
+                        .<DdlPlan>map(lasting -> new DdlPlan.Maintain(
+                                maintenance, sql, lasting.equals(maintenance) ? sql : lasting.toSql(), whole))
+                        .orElseGet(() -> new DdlPlan.OnAuthoritative(sql, whole, StatementEffects.NONE));
             case DatabaseStatement database
             when whole && Databases.needsNoTransaction(database) -> new DdlPlan.OnEachServer(database, sql);
             // Only large objects are named by number, and they all lie on the authoritative shard.

@@ -183,7 +183,7 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
     private ShardResult maintain(DdlPlan.Maintain plan, Broadcast shards, ExecutionContext context) {
         MaintenanceStatement statement = plan.statement();
         ShardResult result = shards.first(plan.sql(), trait(plan.outsideTransaction()), Trait.VERBATIM);
-        shards.rest(plan.sql(), trait(plan.outsideTransaction()));
+        shards.rest(plan.onOthers(), trait(plan.outsideTransaction()));
         if (statement instanceof MaintenanceStatement.Analyze || statement instanceof MaintenanceStatement.Vacuum) {
             schemas.of(context.schema().database()).refreshStatistics(true);
         }

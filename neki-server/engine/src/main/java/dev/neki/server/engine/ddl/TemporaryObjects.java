@@ -13,6 +13,7 @@ import dev.neki.parser.ast.Persistence;
 import dev.neki.parser.ast.PrivilegeStatement;
 import dev.neki.parser.ast.QualifiedName;
 import dev.neki.parser.ast.RelationStatement;
+import dev.neki.parser.ast.RuleStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.Trees;
@@ -24,6 +25,7 @@ import dev.neki.planner.catalog.Relation;
 import dev.neki.server.engine.context.Names;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -59,6 +61,10 @@ public final class TemporaryObjects {
             case TypeStatement.CreateEnum create -> creates(Persistence.PERMANENT, create.name());
             case TypeStatement.CreateComposite create -> creates(Persistence.PERMANENT, create.name());
             case TypeStatement.CreateDomain create -> creates(Persistence.PERMANENT, create.name());
+            // A rule or a policy lasts as its table does, whatever else it names.
+            case RuleStatement.CreateRule create -> isTemporary(create.table().name());
+            case RuleStatement.CreatePolicy create -> isTemporary(create.table().name());
+            case RuleStatement.AlterPolicy alter -> isTemporary(alter.table().name());
             case ObjectStatement.Drop drop -> drop.objects().stream().anyMatch(name -> isTemporary(drop.kind(), name));
             case MaintenanceStatement.Reindex reindex ->
                 reindex.name() != null
@@ -134,6 +140,28 @@ public final class TemporaryObjects {
                 .filter(table -> !isTemporary(table.name()))
                 .toList();
         return new Lock(lasting, lock.mode(), lock.noWait());
+    }
+
+    /** Returns the part of a maintenance statement that is about lasting objects, if it has one. */
+    Optional<MaintenanceStatement> withoutTemporary(MaintenanceStatement statement) {
+        if (!concern(statement)) {
+            return Optional.of(statement);
+        }
+        return switch (statement) {
+            case MaintenanceStatement.Vacuum vacuum ->
+                lasting(vacuum.targets()).map(targets -> new MaintenanceStatement.Vacuum(vacuum.options(), targets));
+            case MaintenanceStatement.Analyze analyze ->
+                lasting(analyze.targets()).map(targets -> new MaintenanceStatement.Analyze(analyze.options(), targets));
+            default -> Optional.empty();
+        };
+    }
+
+    /** Returns nothing in place of an empty list, which would stand for the whole database. */
+    private Optional<List<MaintenanceStatement.Target>> lasting(List<MaintenanceStatement.Target> targets) {
+        return Optional.of(targets.stream()
+                        .filter(target -> !isTemporary(target.table().name()))
+                        .toList())
+                .filter(lasting -> !lasting.isEmpty());
     }
 
     private boolean creates(Persistence persistence, QualifiedName name) {

@@ -23,9 +23,13 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive. */
+/**
+ * The rows of a route. They are merged if each shard returns them sorted. Otherwise they are passed on as they arrive, or through a
+ * {@link ShardOrderBuffer} if all of them will be read.
+ */
 final class FetchSource implements RowSource {
     private static final int FEW_KEYS = 100;
+    private static final long ORDERED_BYTES = 256 << 10;
 
     private final Step.Fetch fetch;
     private final List<Column> columns;
@@ -37,6 +41,7 @@ final class FetchSource implements RowSource {
     private final Map<ShardRows, RowSource> sources = new HashMap<>();
     private final List<ShardRows> streams = new ArrayList<>();
     private @Nullable RowSource merged;
+    private @Nullable ShardOrderBuffer<ShardRows> buffer;
     private @Nullable Function<List<RowSource>, RowSource> merge;
     private boolean opened;
     private LongSupplier wanted = () -> Long.MAX_VALUE;
@@ -200,17 +205,23 @@ final class FetchSource implements RowSource {
         if (merged != null) {
             return merged.next();
         }
-        while (!streams.isEmpty()) {
+        if (buffer == null) {
+            buffer = new ShardOrderBuffer<>(streams, drained ? ORDERED_BYTES : 0);
+        }
+        RowBatch next = buffer.poll(streams);
+        while (next == null && !streams.isEmpty()) {
             ShardRows stream = streams.size() == 1
                     ? streams.getFirst()
                     : run.context().shards().awaitAny(streams);
             RowBatch batch = source(stream).next();
-            if (batch != null) {
-                return batch;
+            if (batch == null) {
+                streams.remove(stream);
+            } else {
+                buffer.add(stream, batch);
             }
-            streams.remove(stream);
+            next = buffer.poll(streams);
         }
-        return null;
+        return next;
     }
 
     /** Sends the values that were unknown when the route was bound, and drops the shards that they rule out. */
@@ -238,6 +249,7 @@ final class FetchSource implements RowSource {
         }
         sources.values().forEach(RowSource::close);
         streams.clear();
+        buffer = null;
         inputs.forEach(RowSource::close);
         arrays.close();
     }
