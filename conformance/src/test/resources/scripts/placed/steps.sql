@@ -286,3 +286,10 @@ SELECT count(*) FROM pg_proc WHERE proowner NOT IN (SELECT oid FROM pg_roles);
 WITH tags AS (INSERT INTO tag VALUES (41, 1), (42, 1) RETURNING shop) INSERT INTO shop SELECT shop FROM tags;
 INSERT INTO tag VALUES (43, 1);
 TABLE everything;
+
+-- # an action that sets a shard key fires statement triggers without any row
+CREATE TABLE visit (shop int REFERENCES shop ON DELETE SET NULL);
+SELECT __neki.shard_table('visit', 'shop');
+CREATE TRIGGER b BEFORE UPDATE ON visit EXECUTE FUNCTION audit(); CREATE TRIGGER a AFTER UPDATE ON visit EXECUTE FUNCTION audit();
+DELETE FROM shop WHERE id = 12;
+TABLE everything;

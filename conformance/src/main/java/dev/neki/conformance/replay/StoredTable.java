@@ -40,6 +40,10 @@ record StoredTable(String name, String columns, List<Row> rows) {
 
     /** Returns the query for the text of each row. */
     String textQuery() {
+        return textQuery(name);
+    }
+
+    static String textQuery(String name) {
         return "SELECT ROW(t.*)::text FROM ONLY " + name + " t";
     }
 

@@ -74,6 +74,8 @@ final class Unpromised {
         Statement statement = parse(sql);
         if (expected.error() != null) {
             writeHasFailed |= statement instanceof Modification;
+        } else if (statement instanceof CreateTableAs create && router.error() == null) {
+            new AggregatedTables(postgres, routerLine, rowOrder).follow(create);
         } else if (statement instanceof CursorStatement.Declare declare) {
             cursors.put(declare.name(), new Cursor(new TieGroups(postgres, declare.query())));
         } else if (statement instanceof CursorStatement.Fetch fetch && cursors.containsKey(fetch.cursor())) {

@@ -68,6 +68,20 @@ class UnpromisedTest {
         assertThat(judge(copy, copy)).isEqualTo(cause);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            array_agg(n)             | array_agg(n)                       | {4,1,5,2,3}
+            array_agg(n)             | array_agg(n) FILTER (WHERE n > 1)  | {1,2,3,4,5}
+            array_agg(n ORDER BY n)  | array_agg(n)                       | {1,2,3,4,5}
+            """)
+    void aTableMadeFromAnAggregateTakesTheRoutersRowsOnlyIfPostgresCanGiveThem(
+            String aggregate, String onRouter, String stored) {
+        String create = "CREATE TEMP TABLE made AS SELECT %s a FROM marks";
+        judge(create.formatted(aggregate), create.formatted(onRouter));
+
+        assertThat(postgres.column("TABLE made")).containsExactly(stored);
+    }
+
     @Test
     void anErrorMustBeThatOfSomeRow() {
         String sql = "SELECT nextval('ids'), ('x' || n)::int FROM marks";

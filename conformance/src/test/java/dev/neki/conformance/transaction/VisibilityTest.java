@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a client sees of the transactions of a client of another router. */
@@ -124,7 +125,17 @@ class VisibilityTest {
         value(client, "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '" + name + "'");
         assertThat(value(client, "SELECT sum(n) FROM t")).isEqualTo("0");
         assertThat(state(client, "SET TRANSACTION SNAPSHOT '" + name + "'")).isEqualTo("25001");
-        assertThat(state(other, "SET TRANSACTION SNAPSHOT 'nonsense'")).isEqualTo("22023");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "REPEATABLE READ, nonsense, 22023",
+        "REPEATABLE READ, FFF-FFF-F, 42704",
+        "READ COMMITTED, nonsense, 0A000"
+    })
+    void aSnapshotThatNobodyHasExportedGivesPostgressError(String level, String name, String error) {
+        value(client, "BEGIN ISOLATION LEVEL " + level);
+        assertThat(state(client, "SET TRANSACTION SNAPSHOT '" + name + "'")).isEqualTo(error);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.constraint;
 
+import dev.neki.planner.catalog.Relation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
@@ -34,7 +35,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
             List<Change> rechecked = mayBeUndone() ? checks.inUseByRecentRows(removed) : List.of();
             changed = byRows
                     ? inRouter(removed)
-                    : assignsShardKey() ? rekey(checks.inUse(removed, source)) : onShards(removed);
+                    : assignsShardKey() ? rekey(removed, checks) : onShards(removed);
             refuseUndone(checks.absent(checks.inUse(rechecked, source), source, true));
         }
         if (action != ForeignKey.Action.CASCADE && action != ForeignKey.Action.SET_NULL) {
@@ -110,7 +111,11 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
         return parts.keySet();
     }
 
-    private Set<ShardId> rekey(List<Change> used) {
+    /** Leaves out the keys that no row uses, unless a statement trigger or a rule would notice, which fire without any row. */
+    private Set<ShardId> rekey(List<Change> removed, ForeignKeyChecks checks) {
+        Relation table = key.referrer().table();
+        boolean isWatched = table.hasRules() || table.triggers().stream().anyMatch(trigger -> !trigger.forEachRow());
+        List<Change> used = isWatched ? removed : checks.inUse(removed, key.referenced());
         return used.isEmpty() ? Set.of() : inRouter(used);
     }
 

@@ -24,8 +24,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a route. They are merged if each shard returns them sorted. Otherwise they are passed on as they arrive, or through a
- * {@link ShardOrderBuffer} if all of them will be read.
+ * The rows of a route. They are merged if each shard returns them sorted, and otherwise passed on as they arrive or in the order of
+ * the shards.
  */
 final class FetchSource implements RowSource {
     private static final int FEW_KEYS = 100;
@@ -43,6 +43,7 @@ final class FetchSource implements RowSource {
     private @Nullable RowSource merged;
     private @Nullable ShardOrderBuffer<ShardRows> buffer;
     private @Nullable Function<List<RowSource>, RowSource> merge;
+    private boolean keepsShardOrder;
     private boolean opened;
     private LongSupplier wanted = () -> Long.MAX_VALUE;
     private @Nullable Supplier<@Nullable RowBatch> batches;
@@ -92,6 +93,11 @@ final class FetchSource implements RowSource {
     FetchSource mergedBy(Function<List<RowSource>, RowSource> other) {
         merge = other;
         return this;
+    }
+
+    /** Has a small result come shard by shard, for a reader that may show the order of its rows. */
+    void keepShardOrder() {
+        keepsShardOrder = true;
     }
 
     /** Says how many rows will probably be read, which is asked when the first is. */
@@ -206,7 +212,7 @@ final class FetchSource implements RowSource {
             return merged.next();
         }
         if (buffer == null) {
-            buffer = new ShardOrderBuffer<>(streams, drained ? ORDERED_BYTES : 0);
+            buffer = new ShardOrderBuffer<>(streams, keepsShardOrder ? ORDERED_BYTES : 0);
         }
         RowBatch next = buffer.poll(streams);
         while (next == null && !streams.isEmpty()) {

@@ -106,6 +106,9 @@ record RouteSources(SourceBuilder builder, QueryRun run, Operator operator, Step
 
     private FetchSource once(List<Column> columns, List<RowSource> inputs, boolean drained) {
         FetchSource source = source(columns, inputs, drained).expecting(builder.wanted());
+        if (drained || builder.isBelowWindow()) {
+            source.keepShardOrder();
+        }
         if (!builder.isRepeated() && inputs.isEmpty() && !FetchSource.readsComputed(fetch.route())) {
             run.early().add(source);
         }

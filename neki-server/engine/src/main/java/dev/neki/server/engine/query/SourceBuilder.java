@@ -58,6 +58,9 @@ final class SourceBuilder {
     /** Whether a sequence function above the operator that is being built does more than number all of its rows. */
     private boolean sequencesWatched;
 
+    /** How many windows stand above the operator that is being built. */
+    private int windowsAbove;
+
     /** How many rows a limit wants of the operator that is being built, if the rows stream up to one. */
     private LongSupplier wanted = () -> Long.MAX_VALUE;
 
@@ -99,6 +102,10 @@ final class SourceBuilder {
     /** Whether the tree is built anew for each batch, so that its routes cannot open early. */
     boolean isRepeated() {
         return repeated;
+    }
+
+    boolean isBelowWindow() {
+        return windowsAbove > 0;
     }
 
     boolean areSequencesWatched() {
@@ -170,7 +177,12 @@ final class SourceBuilder {
             case Step.Limit limit -> stopping(() -> limit(limit, needs, drained));
             case Step.Distinct distinct -> distinct(operator, distinct, needs, drained);
             case Step.Aggregate aggregate -> new AggregateSources(this, run, operator).grouped(aggregate, needs);
-            case Step.Window window -> new AggregateSources(this, run, operator).windowed(window, needs, drained);
+            case Step.Window window -> {
+                windowsAbove++;
+                RowSource windowed = new AggregateSources(this, run, operator).windowed(window, needs, drained);
+                windowsAbove--;
+                yield windowed;
+            }
             case Step.Concat concat -> new Concat(alike(operator, needs, drained));
             case Step.SetOperation operation -> {
                 List<RowSource> sides =

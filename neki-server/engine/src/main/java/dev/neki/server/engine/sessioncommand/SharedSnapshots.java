@@ -55,17 +55,24 @@ public final class SharedSnapshots {
         List<ShardId> shards = context.schema().topology().shards();
         String[] parts = name.split(SEPARATOR, -1);
         if (parts.length != shards.size()) {
+            // Postgres's own error comes first, which leaves only the name of one shard's snapshot.
+            context.shards().run(importOn(context.schema().topology().authoritativeShard(), name));
             throw Diagnostic.error(SqlState.INVALID_PARAMETER_VALUE, "invalid snapshot identifier: \"" + name + "\"")
                     .withHint("Export one for all shards with the statement SELECT pg_export_snapshot().")
                     .toException();
         }
         List<ShardCall> calls = new ArrayList<>();
         for (ShardId shard : shards) {
-            String sql = new SettingStatement.SetSnapshot(false, parts[calls.size()]).toSql();
-            calls.add(ShardCall.script(shard, sql).with(Trait.NO_SNAPSHOT).with(Trait.ANY_EPOCH));
+            calls.add(importOn(shard, parts[calls.size()]));
         }
         context.shards().connect(shards);
         context.shards().runAll(calls);
         transaction.snapshotImported();
+    }
+
+    private static ShardCall importOn(ShardId shard, String name) {
+        return ShardCall.script(shard, new SettingStatement.SetSnapshot(false, name).toSql())
+                .with(Trait.NO_SNAPSHOT)
+                .with(Trait.ANY_EPOCH);
     }
 }
