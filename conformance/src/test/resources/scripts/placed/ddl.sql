@@ -292,6 +292,15 @@ CREATE SEQUENCE turns; CREATE VIEW plain AS TABLE accounts;
 UPDATE entries SET amount = nextval('turns'), n = nextval('turns') + 100 WHERE n = 1 RETURNING *;
 COPY plain FROM STDIN; -- ""
 
+-- # a table made from the catalog does not list itself
+CREATE TABLE listed AS SELECT now() > '2000-01-01' AS late, pg_relation_size(oid) AS size, * FROM pg_class WHERE relnamespace = 'public'::regnamespace;
+CREATE TABLE IF NOT EXISTS listed AS TABLE pg_am;
+SELECT relname, late, size > 0 FROM listed;
+SELECT table_name, column_name INTO fields FROM information_schema.columns WHERE table_schema = $1; -- ["public"]
+SELECT count(*) FROM fields;
+CREATE TEMP TABLE passing AS SELECT tablename FROM pg_tables WHERE tablename IN ('passing', 'listed');
+TABLE passing;
+
 -- # TRUNCATE cascades from the child of an unsharded table
 BEGIN;
 CREATE TABLE kinds (id int);
@@ -384,6 +393,9 @@ ALTER TABLE accounts REPLICA IDENTITY NOTHING;
 SET LOCAL client_min_messages = error;
 CREATE PUBLICATION of_accounts FOR TABLE accounts;
 ALTER TABLE accounts ADD number serial;
+
+DROP TABLE entries;
+CREATE TABLE entries AS SELECT relpages AS account FROM pg_class;
 
 CREATE TEMP TABLE removed (id int);
 CREATE RULE keep AS ON DELETE TO accounts DO INSTEAD INSERT INTO removed VALUES (OLD.id);

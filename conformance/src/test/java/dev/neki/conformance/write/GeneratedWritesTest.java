@@ -9,6 +9,7 @@ import dev.neki.conformance.runner.Outcome;
 import dev.neki.conformance.runner.Reply;
 import dev.neki.conformance.runner.Request;
 import dev.neki.conformance.runner.WireClient;
+import dev.neki.parser.ast.Quoting;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.server.embedded.Endpoint;
 import java.util.ArrayList;
@@ -52,22 +53,32 @@ class GeneratedWritesTest {
     }
 
     private void compare(long firstSeed, int schemas, int writesPerSchema) {
-        for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
-            // A placement outlives its table, so only a new database has tables that are unsharded again.
-            Endpoint database = SharedCluster.BY_ID.freshDatabase();
-            int known = differences.size();
-            try (WireClient router = WireClient.connect(database);
-                    WireClient postgres =
-                            WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
-                Servers both = new Servers(router, postgres);
-                RandomSchema.common().forEach(both::run);
+        // A new database costs more than the writes of one schema, so all schemas take turns in one.
+        Endpoint database = SharedCluster.BY_ID.freshDatabase();
+        try (WireClient router = WireClient.connect(database);
+                WireClient postgres =
+                        WireClient.connect(SharedPostgres.freshDatabase(PlacedScriptsTest.NO_PLACEMENT))) {
+            Servers both = new Servers(router, postgres);
+            both.run(String.join("; ", RandomSchema.common()));
+            String topology = router.query("SELECT __neki.get_data_topology()")
+                    .orThrow()
+                    .rows()
+                    .getFirst()
+                    .text(0);
+            for (long seed = firstSeed; seed < firstSeed + schemas; seed++) {
+                int known = differences.size();
                 play(seed, writesPerSchema, both);
+                System.out.printf("seed %d: %d writes so far%n", seed, writes);
+                differences.stream().skip(known).forEach(System.out::println);
+                both.run(RandomSchema.DROP);
+                // A placement outlives its table.
+                router.query("SELECT __neki.set_data_topology(%s, overwrite => true)"
+                                .formatted(Quoting.string(topology)))
+                        .orThrow();
             }
-            // The router would go on watching its schema, and keep its connections.
-            SharedPostgres.execute(SharedCluster.BY_ID.router(), "DROP DATABASE " + database.database() + " (FORCE)");
-            System.out.printf("seed %d: %d writes so far%n", seed, writes);
-            differences.stream().skip(known).forEach(System.out::println);
         }
+        // The router would go on watching its schema, and keep its connections.
+        SharedPostgres.execute(SharedCluster.BY_ID.router(), "DROP DATABASE " + database.database() + " (FORCE)");
         int refused = refusals.values().stream().mapToInt(Integer::intValue).sum();
         System.out.printf(
                 "%d writes: %d refused, %d failed on both, %d of those for another violation%n",

@@ -18,6 +18,9 @@ final class RandomSchema {
             .map(table -> "SELECT '%s', t::text FROM %1$s t".formatted(table))
             .collect(Collectors.joining(" UNION ALL "));
 
+    /** Drops all that a schema has besides the {@link #common} objects. */
+    static final String DROP = "DROP TABLE parent, child, other, journal, tally CASCADE; DROP SEQUENCE numbers";
+
     private static final List<String> TABLES = List.of("parent", "child", "other");
     private static final String ROW = "CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END";
     private static final List<String> FUNCTIONS = List.of(

@@ -1,11 +1,11 @@
 package dev.neki.server.engine.constraint;
 
-import dev.neki.planner.catalog.Relation;
 import dev.neki.parser.ast.Statement;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.PgSchema;
+import dev.neki.planner.catalog.Relation;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardCall.Trait;
@@ -33,9 +33,7 @@ record ForeignKeyActions(KeyCalls calls, CrossShardKey key, boolean deleted, boo
         Set<ShardId> changed = Set.of();
         if (action.changesRows()) {
             List<Change> rechecked = mayBeUndone() ? checks.inUseByRecentRows(removed) : List.of();
-            changed = byRows
-                    ? inRouter(removed)
-                    : assignsShardKey() ? rekey(removed, checks) : onShards(removed);
+            changed = byRows ? inRouter(removed) : assignsShardKey() ? rekey(removed, checks) : onShards(removed);
             refuseUndone(checks.absent(checks.inUse(rechecked, source), source, true));
         }
         if (action != ForeignKey.Action.CASCADE && action != ForeignKey.Action.SET_NULL) {

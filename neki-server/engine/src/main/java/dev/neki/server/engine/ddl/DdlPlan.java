@@ -17,6 +17,7 @@ import dev.neki.parser.ast.Truncate;
 import dev.neki.parser.ast.Update;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.plan.Explanation;
+import dev.neki.planner.plan.Route;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.server.engine.role.PoolRefresh;
@@ -239,6 +240,24 @@ public sealed interface DdlPlan {
             Explanation plan = Explanation.of("Create From Query")
                     .with("Table", create.table().name().toSql());
             return create.withData() ? plan.with("Insert From", create.source().toSql()) : plan;
+        }
+    }
+
+    /**
+     * A table made from a query of the catalog. The authoritative shard fills it as it creates it, since a later INSERT would find the
+     * new table in the catalog. The other shards get it empty.
+     */
+    record CreateFromCatalog(CreateTableAs create, boolean temporary, Route query) implements DdlPlan {
+        @Override
+        public StatementEffects effects() {
+            return effectsOfCreating(temporary);
+        }
+
+        @Override
+        public Explanation explanation() {
+            return Explanation.of("Create From Catalog")
+                    .with("Table", create.table().name().toSql())
+                    .withChild(query.explanation());
         }
     }
 

@@ -94,6 +94,7 @@ public record DdlRunner(Schemas schemas, Sidecars sidecars) {
                                 .with(Trait.VERBATIM));
             case DdlPlan.CreateAndInsert create ->
                 tag(new FromQuery(context).create(create.create(), create.temporary()));
+            case DdlPlan.CreateFromCatalog create -> tag(new FromQuery(context).create(create));
             case DdlPlan.RefreshByInsert refresh ->
                 tag(new FromQuery(context).refresh(refresh.refresh(), refresh.view()));
             case DdlPlan.CreateIndexConcurrently create ->

@@ -35,6 +35,7 @@ import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Names;
 import dev.neki.server.engine.context.ReportSettings;
 import dev.neki.server.engine.context.StatementRuns;
+import dev.neki.server.engine.query.RouteCalls;
 import dev.neki.topology.ShardId;
 import dev.neki.topology.Topology;
 import java.util.ArrayList;
@@ -97,14 +98,9 @@ final class FromQuery {
 
     /** Returns the command tag. */
     String create(CreateTableAs create, boolean temporary) {
-        Set<Integer> earlier = relations().stream().map(Relation::oid).collect(Collectors.toSet());
-        String tag;
-        if (temporary) {
-            tag = createFirst(create);
-            context.changeSchema();
-        } else {
-            tag = new SchemaEditor(context).edit(List.of(create), keys -> createEverywhere(create, earlier));
-        }
+        Set<Integer> earlier = oids();
+        ShardCall first = ShardCall.write(shards.authoritative(), empty(create, create.source()), context.bindings());
+        String tag = define(create, temporary, first, earlier);
         Relation made = made(earlier);
         if (made == null || !create.withData()) {
             return tag;
@@ -113,15 +109,43 @@ final class FromQuery {
         return "SELECT " + rows;
     }
 
-    private String createFirst(CreateTableAs create) {
-        ShardCall call = ShardCall.write(shards.authoritative(), empty(create, create.source()), context.bindings());
-        return context.shards().run(call.with(Trait.ONCE).with(Trait.ANY_EPOCH)).tag();
+    /** Returns the command tag. */
+    String create(DdlPlan.CreateFromCatalog plan) {
+        Set<Integer> earlier = oids();
+        ShardCall first = ShardCall.write(
+                shards.authoritative(),
+                plan.create()
+                        .withSource(Parser.parse(plan.query().sql()).getFirst())
+                        .toSql(),
+                new Bindings(RouteCalls.parameters(plan.query(), context), List.of()));
+        String tag = define(plan.create(), plan.temporary(), first, earlier);
+        Relation made = made(earlier);
+        if (made != null && !context.schema().placements().of(made).shards().equals(List.of(shards.authoritative()))) {
+            throw PostgresException.unsupported(
+                    "a table that is declared to be on other shards cannot be made from the catalog",
+                    "Create it WITH NO DATA, and then INSERT its rows.");
+        }
+        return tag;
+    }
+
+    /** Takes the call that creates it on the authoritative shard, and returns that call's tag. */
+    private String define(CreateTableAs create, boolean temporary, ShardCall first, Set<Integer> earlier) {
+        return temporary
+                ? createFirst(first)
+                : new SchemaEditor(context).edit(List.of(create), keys -> createEverywhere(create, first, earlier));
+    }
+
+    private String createFirst(ShardCall call) {
+        String tag = context.shards()
+                .run(call.with(Trait.ONCE).with(Trait.ANY_EPOCH))
+                .tag();
+        context.changeSchema();
+        return tag;
     }
 
     /** The other shards get only the columns, since the query may read temporary tables or take parameters. */
-    private String createEverywhere(CreateTableAs create, Set<Integer> earlier) {
-        String tag = createFirst(create);
-        context.changeSchema();
+    private String createEverywhere(CreateTableAs create, ShardCall first, Set<Integer> earlier) {
+        String tag = createFirst(first);
         Relation made = made(earlier);
         if (made != null) {
             Statement source = create.materializedView()
@@ -320,6 +344,10 @@ final class FromQuery {
                 .filter(relation -> !earlier.contains(relation.oid()) && locked.contains(oid(relation)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    private Set<Integer> oids() {
+        return relations().stream().map(Relation::oid).collect(Collectors.toSet());
     }
 
     private List<Relation> relations() {

@@ -46,6 +46,7 @@ import dev.neki.server.engine.context.SessionEffects;
 import dev.neki.server.engine.context.StatementEffects;
 import dev.neki.server.engine.copy.CopyStatementPlan;
 import dev.neki.server.engine.copy.CopyStatementPlanner;
+import dev.neki.server.engine.ddl.CatalogCopyPlanner;
 import dev.neki.server.engine.ddl.DdlPlan;
 import dev.neki.server.engine.ddl.DdlPlanner;
 import dev.neki.server.engine.foreign.ddl.ForeignDdlPlan;
@@ -232,7 +233,7 @@ public record StatementPlanner(PlanningContext context) {
                 own.operation(),
                 mayWriteRows(own.operation()) ? own.effects().and(keys) : own.effects(),
                 onSession(own.effects().onData(), statement, sql),
-                null);
+                own.substitution());
     }
 
     /** Any DDL may, through an event trigger. The query of a COPY TO STDOUT is a statement of its own, with its own effects. */
@@ -270,6 +271,16 @@ public record StatementPlanner(PlanningContext context) {
 
     private StatementPlan ddl(Statement statement, String sql) {
         DdlPlan plan = new DdlPlanner(context).plan(statement, sql);
+        CatalogCopyPlanner copies = new CatalogCopyPlanner(context);
+        if (plan instanceof DdlPlan.CreateAndInsert usual && copies.copiesCatalog(usual.create())) {
+            Statement query = usual.create().source();
+            Substitution substitution = substitution(query);
+            Optional<DdlPlan> copy = copies.plan(usual, substitution == null ? query : substitution.statement());
+            if (copy.isPresent()) {
+                return new StatementPlan(
+                        new Operation.Ddl(copy.get()), plan.effects(), SessionEffects.NONE, substitution);
+            }
+        }
         return StatementPlan.of(new Operation.Ddl(plan), plan.effects().and(effectsOfCodeIn(statement, plan)));
     }
 
