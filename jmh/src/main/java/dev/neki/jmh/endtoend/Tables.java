@@ -106,7 +106,7 @@ final class Tables {
         }
     }
 
-    private static Connection connect(Target target) throws SQLException {
+    static Connection connect(Target target) throws SQLException {
         return target.endpoint().connect("sslmode=" + (target.tls() ? "require" : "disable"));
     }
 }
