@@ -15,6 +15,18 @@ ALTER TABLE books DISABLE TRIGGER b;
 UPDATE books SET id = 80, title = 'moved' WHERE id = 12;
 SELECT * FROM journal ORDER BY n;
 
+-- # order of a batch
+CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.title := upper(NEW.title); RETURN NEW; END $$;
+CREATE TRIGGER shout BEFORE INSERT ON books FOR EACH ROW EXECUTE FUNCTION shout(); CREATE TRIGGER once AFTER INSERT ON books EXECUTE FUNCTION note();
+CREATE TRIGGER a AFTER INSERT ON books FOR EACH ROW EXECUTE FUNCTION note(); CREATE TRIGGER "A" AFTER INSERT ON books FOR EACH ROW EXECUTE FUNCTION note();
+INSERT INTO books (id, title) VALUES (12, 'a'), (7, NULL), (32, 'c'), (13, 'd'), (9, 'e') RETURNING *;
+COPY books (id, title) FROM STDIN (FORMAT csv); -- "71,x\n70,\n72,y\n69,z\n"
+CREATE TRIGGER a AFTER INSERT ON loans FOR EACH ROW EXECUTE FUNCTION note();
+INSERT INTO loans SELECT reader, n + 100, book FROM loans ORDER BY n DESC, reader;
+CREATE TRIGGER b AFTER INSERT ON books FOR EACH ROW WHEN (NEW.id % 3 = 0) EXECUTE FUNCTION note();
+INSERT INTO books (id) SELECT 90 - g FROM generate_series(1, 6) g;
+SELECT * FROM journal ORDER BY n;
+
 -- # action of a foreign key
 CREATE TRIGGER gone AFTER DELETE ON loans FOR EACH ROW EXECUTE FUNCTION note(); CREATE TRIGGER once AFTER DELETE ON loans EXECUTE FUNCTION note();
 DELETE FROM books WHERE id IN (2, 3);
@@ -170,3 +182,7 @@ INSERT INTO books VALUES (20, 'a'), (21, 'b') ON CONFLICT (id, lower(title)) DO 
 -- # refused
 CREATE TRIGGER first BEFORE UPDATE ON books EXECUTE FUNCTION note();
 UPDATE books SET copies = (SELECT count(*) FROM journal);
+
+CREATE TRIGGER "Before" AFTER INSERT ON loans FOR EACH ROW EXECUTE FUNCTION note(); CREATE TRIGGER after AFTER INSERT ON loans FOR EACH ROW EXECUTE FUNCTION note();
+INSERT INTO loans VALUES (1, 30, 1);
+INSERT INTO loans VALUES (1, 31, 1), (2, 32, 2);

@@ -337,11 +337,14 @@ public final class Footprints {
                 && RowChanges.mayAssign(catalog, trigger, column);
     }
 
+    /** Tells whether a trigger may skip its row, or return another than NEW. */
+    public boolean maySkipRow(Trigger trigger) {
+        return trigger.precedesRow() && !RowChanges.returnsNew(catalog.function(trigger.function()));
+    }
+
     /** Tells whether a trigger may skip an update, or return the row as it was. */
     public boolean mayKeepOldRow(Trigger trigger) {
-        return trigger.precedesRow()
-                && trigger.onUpdate()
-                && !RowChanges.returnsNew(catalog.function(trigger.function()));
+        return trigger.onUpdate() && maySkipRow(trigger);
     }
 
     /** Returns the triggers that such changes of a table fire on it, or on one of its partitions or inheritance children. */

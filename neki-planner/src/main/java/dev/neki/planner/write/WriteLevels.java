@@ -51,9 +51,11 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
             }
             for (Fired fired : divertible(write)) {
                 if (!runsOnShards(write, fired)) {
-                    // The order of new rows is defined, and the shards could not tell the router in which they came.
-                    boolean ordered =
-                            fired.trigger().forEachRow() && !fired.changed().byAction() && insertsSeveral(write);
+                    // The order of new rows is defined, and a shard's events do not say which rows they are of.
+                    boolean ordered = fired.trigger().forEachRow()
+                            && !fired.changed().byAction()
+                            && insertsSeveral(write)
+                            && !firesAlikeForEachRow(write);
                     level = level.orHigher(
                             fired.trigger().precedesRow() || ordered
                                     ? WriteLevel.ROW_BY_ROW
@@ -62,6 +64,26 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
             }
         }
         return level;
+    }
+
+    /** Whether each row of the source is stored and fires the same triggers, so that counting tells which events are whose. */
+    private boolean firesAlikeForEachRow(Modification write) {
+        Relation table = context.target(write.target()).relation();
+        return writes.size() == 1
+                && write instanceof Modification.Insert insert
+                && insert.onConflict() == null
+                && table.kind() == Relation.Kind.TABLE
+                && table.triggers().stream()
+                        .filter(trigger -> trigger.onInsert() && trigger.forEachRow())
+                        .allMatch(trigger -> trigger.precedesRow()
+                                ? onlyAdjustsRow(table, trigger)
+                                : trigger.definitionSql() == null && !trigger.deferrable());
+    }
+
+    private boolean onlyAdjustsRow(Relation table, Trigger trigger) {
+        return !context.footprints().maySkipRow(trigger)
+                && !context.footprints().ofTrigger(table, trigger).mayWrite()
+                && !RekeyedRows.assignsKey(context, table, trigger);
     }
 
     /** Returns the level for a write on several shards, each of which would fire the statement triggers. */

@@ -9,12 +9,14 @@ import dev.neki.planner.catalog.Trigger;
 import dev.neki.planner.plan.ConstraintMaintenance;
 import dev.neki.planner.plan.write.KeySchedule;
 import dev.neki.planner.plan.write.TriggeredWrite;
+import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.server.coordinator.call.ShardResult;
 import dev.neki.server.engine.constraint.StatementKeys;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Frame;
+import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.TriggerCall;
 import dev.neki.server.engine.query.TextRoundTrip;
 import dev.neki.topology.ShardId;
@@ -50,6 +52,7 @@ public final class TriggerQueue {
     private final @Nullable TriggerQueue outer;
     private final StatementKeys keys;
     private final Map<List<Object>, Map<String, List<String>>> transitionsOfRows = new HashMap<>();
+    private final InsertOrder insertOrder = new InsertOrder();
     private long round;
     private long bytes;
     private boolean defers;
@@ -132,6 +135,11 @@ public final class TriggerQueue {
         }
     }
 
+    /** Takes note of the shards to which a batch of new rows goes, in the rows' order. */
+    public void expectInserts(List<ShardId> shards) {
+        insertOrder.add(shards);
+    }
+
     /** Queues the events of a write that has taken effect. */
     public void add(List<TriggerEvent> events) {
         if (outer != null) {
@@ -210,14 +218,28 @@ public final class TriggerQueue {
                 .anyMatch(TriggerQueue::precedesKeys);
         if (anyEarlier && outer == null) {
             keys.hold();
-            takeEvents();
-            List<TriggerCall> earlier = afterRows.stream()
-                    .filter(call -> precedesKeys(call.trigger()))
-                    .toList();
-            afterRows.removeIf(call -> precedesKeys(call.trigger()));
-            earlier.forEach(this::fire);
+            if (keys.holdsChanges()) {
+                takeEvents();
+                fireBeforeKeys();
+            }
         }
         keys.check(this::act);
+    }
+
+    /** The keys of all rows are checked at one point, so no row's later trigger may come before another row's earlier one. */
+    private void fireBeforeKeys() {
+        List<TriggerCall> earlier = afterRows.stream()
+                .takeWhile(call -> precedesKeys(call.trigger()))
+                .toList();
+        afterRows.subList(0, earlier.size()).clear();
+        for (TriggerCall call : afterRows) {
+            if (precedesKeys(call.trigger())) {
+                throw Refusals.toPostgres(
+                        WriteRefusals.inSteps("each row of \"" + call.table().name()
+                                + "\" has triggers both before and after its foreign keys across shards"));
+            }
+        }
+        earlier.forEach(this::fire);
     }
 
     private static boolean precedesKeys(Trigger trigger) {
@@ -251,9 +273,11 @@ public final class TriggerQueue {
                         .toList());
         round++;
         divert(false);
+        List<TriggerEvent> events = new ArrayList<>();
         for (int index = 0; index < written.size(); index++) {
-            add(read(written.get(index), taken.get(index)));
+            events.addAll(read(written.get(index), taken.get(index)));
         }
+        add(insertOrder.restore(events));
     }
 
     /** Takes the events that are left, and runs all AFTER triggers: table by table, first for the rows. */

@@ -6,6 +6,7 @@ import dev.neki.planner.plan.write.ExistingRows;
 import dev.neki.planner.plan.write.Stage;
 import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.engine.context.Refusals;
+import dev.neki.server.engine.trigger.TriggerQueue;
 import dev.neki.topology.ShardId;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Applies the changes of one {@link Stage.Keyed} to the rows of its source, a batch at a time. */
 final class KeyedWriter {
@@ -22,12 +24,19 @@ final class KeyedWriter {
     private final Stage.Keyed stage;
     private final ChangeWriter writer;
     private final OneShotWrite oneShot;
+    private final @Nullable TriggerQueue triggers;
     private final RepeatedRows repeats;
     private final Set<List<ByteBuffer>> proposed = new HashSet<>();
 
     private boolean sent;
 
-    KeyedWriter(BatchCalls calls, Stage.Keyed stage, StageOutput output, OneShotWrite oneShot) {
+    KeyedWriter(
+            BatchCalls calls,
+            Stage.Keyed stage,
+            StageOutput output,
+            OneShotWrite oneShot,
+            @Nullable TriggerQueue triggers) {
+        this.triggers = triggers;
         this.oneShot = oneShot;
         this.calls = calls;
         this.stage = stage;
@@ -92,6 +101,9 @@ final class KeyedWriter {
                 && new UpdatedRowMover(calls, change.move(), stage.table(), true)
                         .move(rows, chosen, existing.location(), change.destination());
         SortedMap<ShardId, List<Integer>> parts = StageBatches.split(rows, chosen, change.destination());
+        if (triggers != null && existing == null) {
+            triggers.expectInserts(StageBatches.inRowOrder(parts));
+        }
         if (!(isLast && parts.size() > 1 && oneShot.suits(rows) && writer.tryAsOneShot(oneShot, change, rows, parts))) {
             writer.send(change, rows, parts, moved, isLast).run();
         }

@@ -58,6 +58,13 @@ final class StageBatches {
         return parts;
     }
 
+    /** Returns the shard of each row that {@link #split} was given. */
+    static List<ShardId> inRowOrder(SortedMap<ShardId, List<Integer>> parts) {
+        SortedMap<Integer, ShardId> shards = new TreeMap<>();
+        parts.forEach((shard, rows) -> rows.forEach(row -> shards.put(row, shard)));
+        return List.copyOf(shards.values());
+    }
+
     static ShardId shardOf(Row row, Destination destination) {
         return switch (destination) {
             case Destination.Each each -> each.shards().getFirst();

@@ -173,7 +173,7 @@ final class WriteRun implements StatementRun {
                 withSource(
                         keyed,
                         calls,
-                        source -> new KeyedWriter(calls, keyed, output, new OneShotWrite(plan, context))
+                        source -> new KeyedWriter(calls, keyed, output, new OneShotWrite(plan, context), triggers)
                                 .write(source.open()));
             case Stage.RowByRow rows -> write(rows, output);
             case Stage.InsteadOf instead -> {
