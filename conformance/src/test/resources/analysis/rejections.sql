@@ -11,6 +11,8 @@ CREATE TABLE fees (no int GENERATED ALWAYS AS IDENTITY, pupil uuid, net int, gro
 CREATE UNIQUE INDEX ON fees (pupil) WHERE net > 0;
 CREATE VIEW doubled_points AS SELECT pupil, 2 * points AS doubled FROM results;
 CREATE TABLE exams (sat timestamp(0), score numeric(4, 1));
+CREATE TABLE lessons (hours int4range, notes bytea, CONSTRAINT apart EXCLUDE USING gist (hours WITH &&));
+CREATE PROCEDURE enrol(course int, day date) LANGUAGE sql AS 'SELECT 1';
 CREATE SEQUENCE numbers;
 CREATE MATERIALIZED VIEW best AS SELECT max(points) AS points FROM results;
 CREATE FUNCTION doubled(n int) RETURNS int LANGUAGE sql AS 'SELECT 2 * n';
@@ -226,3 +228,27 @@ INSERT INTO exams (sat, score) VALUES ('2024-02-29 09:00', '1.5'), (NULL, 2);
 -- # relations that take no writes
 UPDATE best SET points = 0;
 DELETE FROM numbers;
+MERGE INTO best USING courses ON true WHEN MATCHED THEN DELETE;
+
+-- # values and conflicts
+MERGE INTO fees USING courses ON false WHEN NOT MATCHED THEN INSERT (net, gross) VALUES (1, 2);
+MERGE INTO fees USING courses ON false WHEN NOT MATCHED THEN INSERT (no) VALUES (1);
+MERGE INTO fees USING courses ON false WHEN NOT MATCHED THEN INSERT (no, gross) OVERRIDING SYSTEM VALUE VALUES (1, DEFAULT);
+INSERT INTO lessons VALUES ('[8,9)') ON CONFLICT ON CONSTRAINT apart DO UPDATE SET notes = NULL;
+INSERT INTO lessons VALUES ('[8,9)', '\x0a FF') ON CONFLICT ON CONSTRAINT apart DO NOTHING;
+UPDATE lessons SET notes = '\x0g';
+CALL enrol('maths', '2024-01-01');
+CALL enrol('1', day => 'today');
+COPY lessons FROM '/dev/null' WHERE minutes > 0;
+COPY lessons FROM '/dev/null' WHERE lessons.hours @> 8;
+
+-- # items of FROM, and the order of a union
+SELECT * FROM passed TABLESAMPLE system (10);
+WITH every AS (TABLE courses) SELECT * FROM every TABLESAMPLE system (10);
+SELECT * FROM best TABLESAMPLE system (10);
+SELECT * FROM json_each('{}') AS pair (key text, value json);
+SELECT * FROM generate_series(1, 2) AS series (n int);
+SELECT * FROM json_populate_record(NULL::record, '{}') AS one (n int), json_to_record('{}') AS other (n int);
+SELECT title FROM courses UNION SELECT name FROM pupils ORDER BY lower(title);
+SELECT title FROM courses UNION SELECT name FROM pupils ORDER BY title COLLATE "C";
+SELECT title, 1 FROM courses UNION (SELECT name, 2 FROM pupils ORDER BY lower(name)) ORDER BY title::text, 2;

@@ -71,6 +71,14 @@ record FromBinder(Scope scope) {
         return alias == null ? List.of() : alias.columns();
     }
 
+    private static void forbidSample(TableRef table) {
+        if (table.sample() != null) {
+            throw new BindException(
+                    BindException.NOT_SUPPORTED,
+                    "TABLESAMPLE clause can only be applied to tables and materialized views");
+        }
+    }
+
     private static boolean clash(Source first, Source second) {
         // Tables of one name in two schemas may stand side by side.
         return first.name().equals(second.name())
@@ -88,6 +96,7 @@ record FromBinder(Scope scope) {
         Optional<CommonTables.Entry> cte =
                 table.name().parts().size() == 1 ? scope.cte(table.name().name()) : Optional.empty();
         if (cte.isPresent()) {
+            forbidSample(table);
             return cte.get().scan(name, aliases);
         }
         Relation relation = binding().relation(table.name());
@@ -96,6 +105,7 @@ record FromBinder(Scope scope) {
         }
         binding().noteRead(relation);
         if (Views.isDefinedByUser(relation)) {
+            forbidSample(table);
             return query(new Views(binding()).read(relation, name), name, aliases, SqlType.of(relation.rowType()));
         }
         ScannedTable scanned = new ScannedTable(binding().ids(), relation, name);

@@ -37,6 +37,11 @@ record TableFunctionBinder(Scope scope) {
         for (FunctionTable.Call call : calls) {
             Scalar value = scope.binding().conversions().settle(new ExpressionBinder(scope).bind(call.function()));
             List<ColumnDefinition> declared = call.columns().isEmpty() ? table.columns() : call.columns();
+            if (!declared.isEmpty() && hasOwnColumns(value)) {
+                throw new BindException(
+                        BindException.SYNTAX_ERROR,
+                        "a column definition list is only allowed for functions returning \"record\" that have no OUT parameters");
+            }
             Optional<List<Field>> shape = declared.isEmpty()
                     ? new RowShapes(scope.binding()).of(value)
                     : Optional.of(declared.stream().map(this::declared).toList());
@@ -113,12 +118,20 @@ record TableFunctionBinder(Scope scope) {
                     BindException.SYNTAX_ERROR,
                     "a column definition list is required for functions returning \"record\"");
         }
-        List<PgFunction.Parameter> outputs = value instanceof Scalar.Call call
-                        && call.function().oid() != 0
-                ? scope.binding().catalog().function(call.function().oid()).outputs()
-                : List.of();
+        List<PgFunction.Parameter> outputs = outputsOf(value);
         boolean named = outputs.size() == 1 && !outputs.getFirst().name().isEmpty();
         return new Field(named ? outputs.getFirst().name() : fallback, value.type());
+    }
+
+    private boolean hasOwnColumns(Scalar value) {
+        return value.type().isInferred()
+                && (value.type().oid() != Oid.RECORD || outputsOf(value).size() > 1);
+    }
+
+    private List<PgFunction.Parameter> outputsOf(Scalar value) {
+        return value instanceof Scalar.Call call && call.function().oid() != 0
+                ? scope.binding().catalog().function(call.function().oid()).outputs()
+                : List.of();
     }
 
     private Field declared(ColumnDefinition column) {

@@ -7,6 +7,7 @@ import static dev.neki.planner.plan.BindException.WINDOWING_ERROR;
 import static dev.neki.planner.plan.BindException.WRONG_OBJECT_TYPE;
 
 import dev.neki.parser.ast.Assignment;
+import dev.neki.parser.ast.Cast;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.ColumnTarget;
 import dev.neki.parser.ast.DefaultValue;
@@ -16,6 +17,7 @@ import dev.neki.parser.ast.FunctionCall;
 import dev.neki.parser.ast.Insert;
 import dev.neki.parser.ast.Join;
 import dev.neki.parser.ast.JsonClause;
+import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.Locking;
 import dev.neki.parser.ast.Merge;
 import dev.neki.parser.ast.MergeWhen;
@@ -23,6 +25,8 @@ import dev.neki.parser.ast.NamedWindow;
 import dev.neki.parser.ast.Node;
 import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
+import dev.neki.parser.ast.SetOperation;
+import dev.neki.parser.ast.SortKey;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
@@ -47,6 +51,15 @@ final class ClauseRules {
     private static void checkNode(Node node) {
         switch (node) {
             case Select select -> check(select);
+            // Nothing can be computed for the sort. A cast to the type that a column has is that column.
+            case SetOperation sets ->
+                rejectIf(
+                        sets.clauses().orderBy().stream()
+                                .map(SortKey::expression)
+                                .anyMatch(key ->
+                                        !(key instanceof ColumnRef || key instanceof Literal || key instanceof Cast)),
+                        NOT_SUPPORTED,
+                        "invalid UNION/INTERSECT/EXCEPT ORDER BY clause: only result column names can be used");
             case Merge merge -> check(merge);
             case Insert insert
             when insert.source() instanceof Values values ->

@@ -25,6 +25,7 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
     private static final Pattern RANGE =
             Pattern.compile("(?is)\\s*(?:empty|[(\\[](" + BOUND + "),(" + BOUND + ")[)\\]])\\s*");
     private static final Pattern ARRAY = Pattern.compile("(?s)\\s*(?:\\[.*=\\s*)?\\{.*}\\s*");
+    private static final Pattern HEX_BYTES = Pattern.compile("\\\\x(?:\\s*+\\p{XDigit}{2})*+\\s*");
     private static final Pattern COMPOSITE = Pattern.compile("(?s)\\s*\\(.*\\)\\s*");
 
     private static final Pattern PLAIN_ARRAY = Pattern.compile("\\s*\\{([^{}\"\\\\]*)}\\s*");
@@ -62,9 +63,18 @@ record LiteralRules(Catalog catalog, List<String> searchPath) {
             case "date", "time", "timetz", "timestamp", "timestamptz" -> DateTimeLiterals.check(type, text);
             case "interval" -> DateTimeLiterals.checkInterval(text);
             case "jsonpath" -> JsonPathSyntax.check(text);
+            case "bytea" -> checkBytes(text);
             case "xml" -> XmlLiterals.check(text);
             default -> require(LiteralShapes.fits(type.name(), text), invalid, text);
         }
+    }
+
+    private static void checkBytes(String text) {
+        rejectIf(
+                text.startsWith("\\x") && !HEX_BYTES.matcher(text).matches(),
+                Rejections.INVALID_PARAMETER_VALUE,
+                "invalid hexadecimal data: \"%s\"",
+                text);
     }
 
     private void checkRange(PgType type, String text) {

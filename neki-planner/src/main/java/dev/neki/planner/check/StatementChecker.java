@@ -3,14 +3,19 @@ package dev.neki.planner.check;
 import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.AlterTable;
 import dev.neki.parser.ast.Call;
+import dev.neki.parser.ast.Copy;
 import dev.neki.parser.ast.DdlStatement;
 import dev.neki.parser.ast.Do;
+import dev.neki.parser.ast.Expression;
+import dev.neki.parser.ast.Literal;
+import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SessionStatement;
 import dev.neki.parser.ast.Statement;
 import dev.neki.planner.bind.Binder;
 import dev.neki.planner.bound.BoundStatement;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.plan.BindException;
+import dev.neki.planner.plan.ProcedureCall;
 import java.util.List;
 
 /**
@@ -59,7 +64,10 @@ public record StatementChecker(Binder binder, List<String> pathElements) {
         switch (statement) {
             case DdlStatement definition ->
                 new DefinitionRules(binder.catalog(), pathElements, binder.role()).check(definition);
-            case Call call -> binder.procedure(call.procedure(), parameterTypes);
+            case Call call -> checkArguments(call, binder.procedure(call.procedure(), parameterTypes));
+            case Copy copy
+            when copy.table() != null && copy.where() != null ->
+                checkDml(Select.of(List.of(), List.of(copy.table()), copy.where()), List.of());
             case Do block when block.language().equals("plpgsql") -> new PlpgsqlRules(binder, null).check(block.body());
             case SessionStatement.Prepare prepare ->
                 check(
@@ -72,5 +80,18 @@ public record StatementChecker(Binder binder, List<String> pathElements) {
         return UtilityStatements.inner(statement)
                 .map(inner -> check(inner, parameterTypes))
                 .orElse(parameterTypes);
+    }
+
+    private void checkArguments(Call call, ProcedureCall resolved) {
+        List<Expression> arguments = call.procedure().arguments();
+        for (int index = 0; index < arguments.size() && !resolved.spreads(); index++) {
+            if (arguments.get(index) instanceof Literal literal && literal.kind() == Literal.Kind.STRING) {
+                int type = resolved.routine()
+                        .parameters()
+                        .get(resolved.parameterOfArgument().get(index))
+                        .type();
+                new LiteralRules(binder.catalog(), binder.searchPath()).check(type, literal.value());
+            }
+        }
     }
 }

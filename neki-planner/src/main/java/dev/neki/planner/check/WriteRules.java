@@ -15,14 +15,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Checks that a write has a target that can change, that it gives no value to a column that makes its own, and that its ON CONFLICT has an index. */
+/** Checks the target of a write, the values for columns that make their own, and the index of ON CONFLICT. */
 record WriteRules(Catalog catalog, Modification write) {
     private static final String GENERATED_ALWAYS = "428C9";
 
     void check() {
         Rejections.rejectIf(
                 table().kind() == Relation.Kind.MATERIALIZED_VIEW || table().kind() == Relation.Kind.SEQUENCE,
-                BindException.WRONG_OBJECT_TYPE,
+                write instanceof Modification.Merge ? BindException.NOT_SUPPORTED : BindException.WRONG_OBJECT_TYPE,
                 "cannot change %s \"%s\"",
                 Rejections.words(table().kind()),
                 table().name());
@@ -39,6 +39,13 @@ record WriteRules(Catalog catalog, Modification write) {
                 throw new BindException(
                         GENERATED_ALWAYS, "column \"" + each.target().name() + "\" can only be updated to DEFAULT");
             }
+        }
+        if (write instanceof Modification.Merge merge) {
+            merge.actions().stream()
+                    .filter(when -> when.action() == Modification.Merge.Action.INSERT)
+                    .forEach(when -> when.writes()
+                            .forEach(each -> checkValue(
+                                    each.target(), each.value() instanceof Scalar.Default, when.overriding())));
         }
         if (write instanceof Modification.Insert insert) {
             requireDistinct(insert.columns());
@@ -62,27 +69,35 @@ record WriteRules(Catalog catalog, Modification write) {
     private void checkValues(Modification.Insert insert) {
         for (int index = 0; index < insert.columns().size(); index++) {
             int place = index;
-            Modification.Target target = insert.columns().get(index);
-            boolean overrides = insert.overriding() != Modification.Overriding.NONE
-                    && column(target).isIdentity();
             boolean isDefault = insert.source() instanceof Rel.Values list
                     && list.outputs().equals(insert.values())
                     && list.rows().stream().allMatch(row -> row.get(place) instanceof Scalar.Default);
-            if (isAlwaysGenerated(target) && !target.implied() && !overrides && !isDefault) {
-                throw new BindException(
-                        GENERATED_ALWAYS, "cannot insert a non-DEFAULT value into column \"" + target.name() + "\"");
-            }
+            checkValue(insert.columns().get(index), isDefault, insert.overriding());
+        }
+    }
+
+    private void checkValue(Modification.Target target, boolean isDefault, Modification.Overriding overriding) {
+        boolean overrides =
+                overriding != Modification.Overriding.NONE && column(target).isIdentity();
+        if (isAlwaysGenerated(target) && !target.implied() && !overrides && !isDefault) {
+            throw new BindException(
+                    GENERATED_ALWAYS, "cannot insert a non-DEFAULT value into column \"" + target.name() + "\"");
         }
     }
 
     private void check(Modification.OnConflict clause) {
         String constraint = clause.constraint();
         if (constraint != null) {
-            if (table().indexes().stream().map(Index::constraint).noneMatch(constraint::equals)) {
-                throw new BindException(
-                        BindException.UNDEFINED_OBJECT,
-                        "constraint \"" + constraint + "\" for table \"" + table().name() + "\" does not exist");
-            }
+            Index index = table().indexes().stream()
+                    .filter(each -> constraint.equals(each.constraint()))
+                    .findFirst()
+                    .orElseThrow(() -> new BindException(
+                            BindException.UNDEFINED_OBJECT,
+                            "constraint \"" + constraint + "\" for table \"" + table().name() + "\" does not exist"));
+            Rejections.rejectIf(
+                    index.exclusion() && !clause.writes().isEmpty(),
+                    BindException.WRONG_OBJECT_TYPE,
+                    "ON CONFLICT DO UPDATE not supported with exclusion constraints");
         } else if (clause.arbiter().isEmpty()) {
             if (!clause.writes().isEmpty()) {
                 throw new BindException(
