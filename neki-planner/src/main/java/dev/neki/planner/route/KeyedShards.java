@@ -67,22 +67,22 @@ public record KeyedShards(Placements placements, Footprints footprints) {
      * every sharded table is used by its key.
      */
     public Optional<ShardSelector> used(Statement statement, List<Integer> parameterTypes) {
-        return footprints.rowsByKeys(statement, parameterTypes).map(code -> {
-            Footprint does = code.footprint();
-            // Any shard has a copy of a reference table to read.
-            Stream<ShardSelector> whole = Stream.concat(
-                            does.writes().stream(),
-                            does.reads().stream()
-                                    .filter(table -> !placements
-                                            .of(table)
-                                            .shards()
-                                            .containsAll(placements.topology().shards())))
-                    .map(placements::of)
-                    .filter(table -> table.key().isEmpty() || table.shards().size() == 1)
-                    .map(table -> new ShardSelector.Fixed(table.shards()));
-            return Selectors.union(
-                    Stream.concat(code.uses().stream().map(this::of), whole).toList());
-        });
+        return footprints
+                .rowsByKeys(statement, parameterTypes)
+                .map(code ->
+                        Selectors.union(Stream.concat(code.uses().stream().map(this::of), unkeyed(code.footprint()))
+                                .toList()));
+    }
+
+    /** Returns the shards of the tables that no key picks a shard of. A table that every shard has can be read on any. */
+    private Stream<ShardSelector> unkeyed(Footprint does) {
+        List<ShardId> all = placements.topology().shards();
+        Stream<TablePlacement> read = does.reads().stream()
+                .map(placements::of)
+                .filter(table -> !table.shards().containsAll(all));
+        return Stream.concat(read, does.writes().stream().map(placements::of))
+                .filter(table -> table.key().isEmpty() || table.shards().size() == 1)
+                .map(table -> new ShardSelector.Fixed(table.shards()));
     }
 
     private Optional<ShardSelector> among(List<ShardId> allowed, Statement statement, List<Integer> parameterTypes) {

@@ -35,8 +35,7 @@ public final class CatalogBuilder {
     private static final Pattern INCLUDE = Pattern.compile("\\\\i");
 
     static {
-        // Reading the built-in catalog takes a new JVM as long as parsing a large script does, so the two run side by
-        // side.
+        // In a new JVM, reading the built-in catalog is about as slow as parsing a large script. Do both at once.
         Thread.ofPlatform().name("neki-built-in-catalog").daemon().start(Catalog::builtIn);
     }
 
