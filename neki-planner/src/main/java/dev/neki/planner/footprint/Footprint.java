@@ -37,6 +37,9 @@ public record Footprint(
         Set<Statement> definitions) {
     public static final Footprint NONE = new Footprint(Set.of(), Set.of(), Set.of(), Set.of(), Set.of(), Set.of());
 
+    /** The setting that decides what a shard makes of the router's text, which is always in UTF-8. */
+    public static final String CLIENT_ENCODING = "client_encoding";
+
     /** Something that code does besides using tables that it names. */
     public enum Trait {
         /** Runs SQL that cannot be read beforehand, and so may do anything. */
@@ -179,6 +182,11 @@ public record Footprint(
     /** Whether it may do one thing for one copy of a reference table, and another for the next. */
     public boolean mayDifferBetweenCopies() {
         return has(Trait.VOLATILE) || has(Trait.SERVER_VALUES);
+    }
+
+    /** Whether it reads or writes any of the users' tables. */
+    public boolean usesTables() {
+        return !reads.isEmpty() || !writes.isEmpty();
     }
 
     public boolean mayChangeSession() {

@@ -68,8 +68,18 @@ record RoutineReach(Reach reach) {
      * statement that it plans itself, so no shard can run stored code that has one.
      */
     void setConfig(@Nullable String name) {
-        reach.found().set(name);
+        set(name);
         if (name == null && reach.isUsersStoredCode()) {
+            reach.found().add(Trait.CLIENT_VALUES);
+        }
+    }
+
+    /** Notes a SET. Among several shards none can run stored code that changes the encoding, as it would misread the router's keys. */
+    void set(@Nullable String name) {
+        reach.found().set(name);
+        if (Footprint.CLIENT_ENCODING.equalsIgnoreCase(name)
+                && reach.isUsersStoredCode()
+                && reach.placements().topology().shards().size() > 1) {
             reach.found().add(Trait.CLIENT_VALUES);
         }
     }

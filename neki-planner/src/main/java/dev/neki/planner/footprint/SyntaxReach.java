@@ -153,7 +153,7 @@ record SyntaxReach(Reach reach) {
             case Declaration.CopiedType copied -> copied(copied.source());
             case ValueFunction function when ClockCalls.isClock(function) -> reach.add(Trait.CLOCK);
             case SettingStatement.ResetAll all -> reach.routines().resetAll();
-            case SettingStatement setting -> found.set(name(setting));
+            case SettingStatement setting -> reach.routines().set(name(setting));
             case SessionStatement session -> session(session);
             case CursorStatement.Declare cursor -> found.add(Trait.SESSION_STATE);
             case CursorStatement fetchOrClose -> found.add(Trait.OTHERS_CURSORS);

@@ -20,6 +20,7 @@ import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +34,11 @@ final class Exchange implements Receiver {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
     private static final long NOT_STALE = -1;
     private static final byte[] NO_ARGUMENTS = new byte[3 * Short.BYTES];
+
+    /** The server raises it, so that its transaction fails too. */
+    private static final String REFUSE_ENCODING = """
+            DO $$ BEGIN RAISE feature_not_supported USING MESSAGE = 'a statement that uses tables cannot change client_encoding',
+            HINT = 'Change the setting in a statement of its own, in the same transaction.'; END $$""";
 
     private final LocalConversation conversation;
     private final Request request;
@@ -108,6 +114,15 @@ final class Exchange implements Receiver {
         // In a failed transaction nothing runs but its end.
         if (touch(lent) == 'E' || request.epoch() == Request.ANY_EPOCH) {
             run();
+            return;
+        }
+        if (lent.session().hasOtherEncoding()) {
+            // The server would store other text than the router has placed. Requests without an epoch may put the
+            // setting back.
+            proceed(
+                    Stream.concat(request.prelude().stream(), Stream.of(REFUSE_ENCODING))
+                            .toList(),
+                    List.of());
             return;
         }
         // Mark the connection before reading the cached epoch. Then either we see an announced change here, or its

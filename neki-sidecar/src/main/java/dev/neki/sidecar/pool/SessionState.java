@@ -35,6 +35,11 @@ public final class SessionState {
         return settings != null && wanted.hasValuesOf(settings) && drifted.isEmpty();
     }
 
+    /** Whether a borrower's code has left the server reading and sending text in another encoding than UTF-8. */
+    public boolean hasOtherEncoding() {
+        return drifted.containsKey("client_encoding");
+    }
+
     CustomSettings custom() {
         return custom;
     }

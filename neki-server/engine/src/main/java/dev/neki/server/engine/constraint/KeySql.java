@@ -35,9 +35,6 @@ record KeySql(Catalog catalog) {
     static final String SCAN = "() RETURNS TABLE (key text[], hashed bytea, shard_key bytea) STABLE " + SAFE_PATH
             + " SET row_security = off";
 
-    /** An index's expressions are printed under these settings. A client could otherwise have their literals read as other values. */
-    private static final String STANDARD_SYNTAX = " SET standard_conforming_strings = on SET array_nulls = on";
-
     private static final Pattern DEPENDS_ON_SYNTAX = Pattern.compile("\\\\|[{,]NULL[,}]");
 
     private static final Set<KeyType> NEED_SETTINGS = EnumSet.of(
@@ -79,11 +76,22 @@ record KeySql(Catalog catalog) {
                 SELECT pg_neki.adopt('%1$s', %s, %s); -- %x
                 """.formatted(
                 name,
-                DEPENDS_ON_SYNTAX.matcher(body).find() ? signature + STANDARD_SYNTAX : signature,
+                signature + settingsFor(body),
                 Quoting.string("#variable_conflict use_column\n" + (owner == null ? body : unlessAltered(body))),
                 owner == null ? "NULL" : regclass(owner),
                 anchor,
                 owner == null ? 0 : owner.owner().hashCode());
+    }
+
+    /**
+     * Returns the SET clauses that keep a client's settings from changing a key. They decide how the literals of an index's
+     * expressions are read, and which bytes of a text are hashed.
+     */
+    private static String settingsFor(String body) {
+        return (DEPENDS_ON_SYNTAX.matcher(body).find()
+                        ? " SET standard_conforming_strings = on SET array_nulls = on"
+                        : "")
+                + (body.contains("record_send(") ? " SET client_encoding = 'UTF8'" : "");
     }
 
     /**

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Sets;
 import dev.neki.parser.ast.Statement;
+import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.server.coordinator.call.Bindings;
 import java.util.Set;
@@ -23,9 +24,16 @@ public record SessionEffects(boolean listens, boolean seeds, Set<String> customS
 
     private static final int MAX_NAMES = 10_000;
 
-    /** Finds them for a statement whose plan says that it may change the session. */
+    /** Finds them for a statement whose plan says that it may change the session. It throws if the router could not follow. */
     public static SessionEffects of(Statement statement, String sql, Names names) {
         Footprint code = names.footprints().ofSyntax(statement);
+        if (code.settings().contains(Footprint.CLIENT_ENCODING)
+                && code.usesTables()
+                && names.schema().topology().shards().size() > 1) {
+            throw PostgresException.unsupported(
+                    "a statement that uses tables cannot change client_encoding",
+                    "Change the setting in a statement of its own, in the same transaction.");
+        }
         // The actions of foreign keys can fire triggers that are not in a write's own footprint.
         Footprint reach = code.writes().isEmpty()
                 ? code

@@ -96,7 +96,8 @@ public record Substitution(Statement statement, Statement original, Set<String> 
         boolean stored = statement instanceof CreateTableAs create && create.materializedView();
         Statement expanded = stored ? statement : views.expand(statement);
         Statement visible = stored ? statement : new Rewriter(expanded, schema, path, ownSettings).asWritten(expanded);
-        Statement rewritten = (Statement) Trees.rewrite(visible, rewriter::replace);
+        Statement rewritten =
+                EncodingGuard.addTo((Statement) Trees.rewrite(visible, rewriter::replace), visible, names);
         return rewritten.equals(statement) && !rewriter.reports.contains(RESET)
                 ? null
                 : new Substitution(rewritten, visible, Set.copyOf(rewriter.reports), List.copyOf(rewriter.sizes));

@@ -160,6 +160,17 @@ BEGIN
     RETURN name;
 END $$;
 
+-- Stands around such a name, or a parameter, in a statement that uses tables. EncodingGuard is the router's side.
+CREATE OR REPLACE FUNCTION __neki.unless_encoding(name text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF lower(name COLLATE "C") = 'client_encoding' THEN
+        RAISE feature_not_supported USING MESSAGE = 'a statement that uses tables cannot change client_encoding',
+            HINT = 'Change the setting in a statement of its own, in the same transaction.';
+    END IF;
+    RETURN name;
+END $$;
+
 -- A negative estimate means that the table has never been analyzed.
 CREATE OR REPLACE FUNCTION __neki.reltuples(others jsonb, relation oid, own real) RETURNS real LANGUAGE sql IMMUTABLE
 RETURN coalesce(greatest(own, 0) + (others ->> relation::text)::real, own);

@@ -76,12 +76,16 @@ BEGIN
     RETURN (SELECT pid || ' ' || extract(epoch FROM backend_start) FROM pg_stat_get_activity(pg_backend_pid()));
 END $$;
 
--- Throws unless the permit is for this subject, this backend and the statement that it is running.
+-- Throws unless the permit is for this subject, this backend and the statement that it is running. A client's code must not
+-- have changed the encoding, or the helper's arguments and results would not be the router's text.
 CREATE OR REPLACE FUNCTION pg_neki.check_permit(permit text, subject text) RETURNS void LANGUAGE plpgsql STABLE AS $$
 DECLARE
     backend text := pg_neki.backend();
     key bytea;
 BEGIN
+    IF pg_client_encoding() <> 'UTF8' THEN
+        PERFORM __neki.unless_encoding('client_encoding');
+    END IF;
     FOREACH key IN ARRAY pg_neki.keys() LOOP
         IF encode(pg_neki.mac(pg_neki.mac(key, 'permit ' || subject), backend || ' ' || current_query()), 'hex') = permit THEN
             RETURN;
