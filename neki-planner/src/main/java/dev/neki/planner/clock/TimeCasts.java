@@ -17,7 +17,7 @@ import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Subquery;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.PgSchema;
-import dev.neki.planner.typing.OutputNames;
+import dev.neki.planner.naming.ExpressionNames;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -66,7 +66,7 @@ final class TimeCasts {
                         && item.alias() == null
                         && !Trees.rewrite(item.expression(), TimeCasts::withOperandWrapped)
                                 .equals(item.expression())
-                ? new SelectItem(item.expression(), OutputNames.of(item.expression()))
+                ? new SelectItem(item.expression(), ExpressionNames.of(item.expression()))
                 : node;
     }
 
