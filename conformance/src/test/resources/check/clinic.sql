@@ -6,6 +6,7 @@ CREATE TABLE patients (id int PRIMARY KEY, practice_id int NOT NULL REFERENCES p
 CREATE TABLE visits (id int, practice_id int NOT NULL, patient_id int REFERENCES patients, treatment_id int REFERENCES treatments,
     day date, PRIMARY KEY (practice_id, id));
 CREATE TABLE shifts (id int PRIMARY KEY, during int4range, EXCLUDE USING gist (during WITH &&));
+CREATE UNIQUE INDEX shifts_whole ON shifts ((shifts.*));
 CREATE TABLE settings (name text PRIMARY KEY, value text);
 CREATE TABLE "<script>alert(""1"")</script>" ("</style><b>" int PRIMARY KEY);
 

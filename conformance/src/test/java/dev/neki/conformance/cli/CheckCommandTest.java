@@ -91,7 +91,7 @@ class CheckCommandTest {
                         "function public.wal_position() is refused",
                         "a statement in procedure public.survey(date) is refused: ctid",
                         "SELECT pg_current_wal_lsn()",
-                        "public.shifts stays unsharded, or else exclusion constraint")
+                        "public.shifts stays unsharded, or else key \"shifts_whole\"")
                 .doesNotContain("visits_of", "touch", "visits_pkey", "not understood");
 
         Endpoint router = MeteredCluster.freshDatabase("clinic");
@@ -164,7 +164,7 @@ class CheckCommandTest {
                         "refused: 1 statement,",
                         "not understood: 1 statement,",
                         "times the mean of the rows of public.visits",
-                        "exclusion constraint \"shifts_during_excl\" cannot hold across shards",
+                        "key \"shifts_whole\" cannot hold across shards",
                         "shard key column \"nothing\" of table \"settings\" does not exist",
                         "tables that do not exist: public.gone");
         assertThat(Files.readString(page))

@@ -112,6 +112,26 @@ class OperatorTreesTest {
     }
 
     @Test
+    void binaryNamesOfObjectsAreTheOidsThatClientsKnow() {
+        String oid = twins.router
+                .query("SELECT 'orders'::regclass::oid")
+                .rows()
+                .getFirst()
+                .text(0);
+        List<Values> rows = Twins.run(
+                        twins.router,
+                        "SELECT tableoid::regclass, ARRAY[tableoid::regclass] FROM orders",
+                        new String[0],
+                        Formats.BINARY)
+                .orThrow()
+                .rows();
+        assertThat(rows).hasSizeGreaterThan(50).allSatisfy(row -> {
+            assertThat(BigEndian.getInt(row.array(), row.offset(0))).hasToString(oid);
+            assertThat(BigEndian.getInt(row.array(), row.offset(1) + 24)).hasToString(oid);
+        });
+    }
+
+    @Test
     void textThatWouldLoseDigitsIsRefused() {
         String sql = "SELECT id, lead(p, id::int % 2) OVER (ORDER BY id) FROM products p";
         assertThat(twins.router.query(sql).error()).isNull();

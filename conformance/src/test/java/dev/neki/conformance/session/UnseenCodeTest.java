@@ -118,9 +118,6 @@ class UnseenCodeTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             SELECT query_to_xmlschema('SELECT peek(1)', true, true, '')                          |
-            SELECT n FROM mine WINDOW unused AS (ORDER BY peek(1))                               |
-            SELECT n FROM mine WINDOW unused AS (ROWS peek(1) PRECEDING)                         |
-            TABLE windowed          | CREATE VIEW windowed AS SELECT FROM mine WINDOW w AS (ORDER BY (SELECT count(*) FROM shown))
             INSERT INTO mine VALUES (1) ON CONFLICT (n) WHERE peek(1) > 0 DO NOTHING             | CREATE UNIQUE INDEX ON mine (n)
             INSERT INTO mine VALUES (1) ON CONFLICT (n, peek(1)) DO NOTHING                      |
             TABLE mine              | CREATE POLICY p ON mine USING (peek(1) > 0)
@@ -145,6 +142,10 @@ class UnseenCodeTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             SELECT n FROM mine WINDOW unused AS (ORDER BY mine.n ROWS 1 PRECEDING) | CREATE POLICY p ON mine USING (true)
+            SELECT n FROM mine WINDOW unused AS (ORDER BY peek(1))                 | CREATE POLICY p ON mine USING (true)
+            SELECT n FROM mine WINDOW unused AS (ROWS peek(1) PRECEDING)           | CREATE POLICY p ON mine USING (true)
+            SELECT n FROM (SELECT n FROM mine WINDOW unused AS (ORDER BY peek(1))) inside | CREATE POLICY p ON mine USING (true)
+            TABLE windowed                    | CREATE VIEW windowed AS SELECT n FROM mine WINDOW w AS (ORDER BY (SELECT count(*) FROM shown)); CREATE POLICY p ON mine USING (true)
             UPDATE mine SET n = 1 RETURNING n | CREATE POLICY p ON mine USING (n = steady() AND n = (SELECT steady()))
             SELECT runs()                     | CREATE FUNCTION format(text, int) RETURNS text RETURN 'SELECT peek(1)'; CREATE FUNCTION runs() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT %L', 1); RETURN 1; END $$
             SELECT runs()                     | CREATE FUNCTION runs() RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SELECT 1 /* %L */', '*/ + peek(1) /*'); RETURN 1; END $$

@@ -107,6 +107,11 @@ class PlacedScriptsTest {
         return play("parts.sql");
     }
 
+    @TestFactory
+    Stream<DynamicTest> uncommonForms() {
+        return play("uncommon.sql");
+    }
+
     private static Stream<DynamicTest> play(String file) {
         Script script = Script.read(
                 Shop.file("setup.sql").getParent().resolveSibling("placed").resolve(file));

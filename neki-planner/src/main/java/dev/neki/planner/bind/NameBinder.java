@@ -8,11 +8,14 @@ import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Binds references to columns, stars, fields and subscripts. */
 record NameBinder(ExpressionBinder expressions) {
@@ -107,7 +110,7 @@ record NameBinder(ExpressionBinder expressions) {
                 return Optional.of(
                         row instanceof Scalar.Row known && !known.names().isEmpty()
                                 ? known.fields().get(index)
-                                : selection(row, name, shape.get(index).type()));
+                                : selection(row, shape, index));
             }
         }
         return Optional.empty();
@@ -120,6 +123,28 @@ record NameBinder(ExpressionBinder expressions) {
         return field(row, name)
                 .or(() -> new CallBinder(expressions).onRow(name, row))
                 .orElseThrow(() -> undefined("\"" + name + "\""));
+    }
+
+    /** A column definition list tells Postgres the fields of a record that it cannot trace to its source. */
+    private Scalar selection(Scalar row, List<RowShapes.Field> shape, int index) {
+        RowShapes.Field field = shape.get(index);
+        if (!field.ofWholeRow() || !shape.stream().allMatch(each -> each.type().isInferred())) {
+            return selection(row, field.name(), field.type());
+        }
+        TypeNames types = new TypeNames(expressions.binding().catalog());
+        String definitions = IntStream.range(0, shape.size())
+                .mapToObj(place -> {
+                    SqlType type = shape.get(place).type();
+                    return "f" + (place + 1) + " " + types.name(type.oid())
+                            + (type.collation() == 0 ? "" : " COLLATE " + types.collation(type.collation()));
+                })
+                .collect(Collectors.joining(", "));
+        Template select = Template.builder()
+                .text("(SELECT fields.f" + (index + 1) + " FROM pg_catalog.unnest(ARRAY[")
+                .operand(row)
+                .text("]) AS fields (" + definitions + "))")
+                .build();
+        return new Scalar.Opaque(select, field.type(), Volatility.IMMUTABLE);
     }
 
     private static Scalar selection(Scalar row, String name, SqlType type) {

@@ -158,7 +158,12 @@ final class ResultBinder {
 
     private Rel distinct(Rel input, List<Column> columns, List<SortKey> keys) {
         if (distinctKeys.isEmpty()) {
-            return new Rel.Distinct(input, List.copyOf(input.outputs()), List.of());
+            List<Column> selected = columns.subList(0, outputs.names().size());
+            return new Rel.Distinct(
+                    input,
+                    List.copyOf(
+                            input.outputs().stream().filter(selected::contains).toList()),
+                    List.of());
         }
         List<Scalar> on =
                 distinctKeys.stream().<Scalar>map(columns::get).distinct().toList();

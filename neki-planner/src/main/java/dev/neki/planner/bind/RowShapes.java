@@ -22,10 +22,11 @@ record RowShapes(Binding binding) {
      * One field of a row.
      *
      * @param fields its own, if it is a {@code record} whose fields are known
+     * @param ofWholeRow whether the row is that of a subquery. SQL that is written from the bound tree does not let Postgres see its fields
      */
-    record Field(String name, SqlType type, List<Field> fields) {
+    record Field(String name, SqlType type, List<Field> fields, boolean ofWholeRow) {
         Field(String name, SqlType type) {
-            this(name, type, List.of());
+            this(name, type, List.of(), false);
         }
     }
 
@@ -89,7 +90,8 @@ record RowShapes(Binding binding) {
                 .mapToObj(index -> new Field(
                         row.names().isEmpty() ? "f" + (index + 1) : row.names().get(index),
                         row.fields().get(index).type(),
-                        inRecord(row.fields().get(index))))
+                        inRecord(row.fields().get(index)),
+                        !row.names().isEmpty()))
                 .toList();
     }
 

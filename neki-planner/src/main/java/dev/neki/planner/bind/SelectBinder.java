@@ -39,7 +39,6 @@ record SelectBinder(Scope start, Select select, boolean leaveUntyped) {
         for (NamedWindow window : select.windows()) {
             level.namedWindows().put(window.name(), WindowBinder.resolve(level, window.window()));
         }
-        UnusedWindows.check(select, expressions);
         level.matchSubqueries(!select.groupBy().isEmpty());
         level.enter(Level.Clause.OUTPUT);
         SelectList outputs = new SelectList(expressions);
@@ -54,8 +53,10 @@ record SelectBinder(Scope start, Select select, boolean leaveUntyped) {
         level.enter(Level.Clause.OUTPUT);
         ResultBinder result =
                 new ResultBinder(scope, outputs, select.clauses(), select.distinct(), select.distinctOn());
+        UnusedWindows.values(select, expressions).stream()
+                .filter(value -> !outputs.values().contains(value))
+                .forEach(outputs.values()::add);
         level.enter(Level.Clause.OTHER);
-
         List<Assignment> windows = List.copyOf(level.windows());
         if (select.groupBy().isEmpty()
                 && select.having() == null

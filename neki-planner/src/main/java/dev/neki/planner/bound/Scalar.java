@@ -388,6 +388,18 @@ public sealed interface Scalar extends ScalarParent
             WindowSpec window,
             SqlType type)
             implements Scalar {
+        /** Rewrites only the offsets of its frame. */
+        public WindowCall mapOffsets(UnaryOperator<Scalar> rewrite) {
+            WindowFrame frame = Lists.optional(window.frame(), own -> own.map(rewrite));
+            return new WindowCall(
+                    function,
+                    arguments,
+                    notation,
+                    filter,
+                    new WindowSpec(window.partition(), window.order(), frame),
+                    type);
+        }
+
         @Override
         public Scalar map(UnaryOperator<Scalar> rewrite) {
             return new WindowCall(

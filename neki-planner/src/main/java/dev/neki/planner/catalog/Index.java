@@ -35,7 +35,7 @@ public record Index(
      * One part of a key: a column by name, or else an expression.
      *
      * @param equality the operator under which two values conflict, in a unique or exclusion index; 0 if not known
-     * @param operatorClass that of a unique index, as SQL, if known
+     * @param operatorClass that of a unique or exclusion index, as SQL, if known
      */
     public record Key(
             @Nullable String column,

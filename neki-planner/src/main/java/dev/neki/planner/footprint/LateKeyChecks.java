@@ -38,7 +38,7 @@ record LateKeyChecks(Reach reach, Set<Event> events, Predicate<String> assigns) 
         GlobalKeys keys = new GlobalKeys(reach.placements());
         for (Relation part : reach.catalog().withDescendants(table)) {
             keys.indexesOf(part).stream()
-                    .filter(GlobalIndex::unique)
+                    .filter(GlobalIndex::rejectsConflicts)
                     .forEach(index -> constrained(index.id(), index.watchedColumns()));
             part.foreignKeys().stream()
                     .filter(key -> !keys.isLocal(key))

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * key's hash and holds the position of the row's shard key.
  *
  * @param id names the table of entries. It stays the same for as long as rows and entries correspond in the same way
- * @param backing the unique index that each shard has on its own rows; null if the topology declares this one
+ * @param backing the unique or exclusion index that each shard has on its own rows; null if the topology declares this one
+ * @param unique whether equal keys conflict. It is false for an {@link #isExclusion exclusion constraint}
  * @param columns those that the key and the predicate read
  * @param entries places the entries
  */
@@ -39,7 +40,7 @@ public record GlobalIndex(
         columns = List.copyOf(columns);
     }
 
-    /** Who hashes a part of the key. Equal keys must hash alike; unequal ones may. */
+    /** Who hashes a part of the key. Keys that conflict must hash alike; others may. */
     public enum Hashing {
         /** The router, as it would a shard key. */
         ROUTER,
@@ -90,6 +91,16 @@ public record GlobalIndex(
         return backing != null && backing.nullsNotDistinct();
     }
 
+    /** Whether two keys conflict under the operators of an exclusion constraint, and not by being equal. */
+    public boolean isExclusion() {
+        return backing != null && backing.exclusion();
+    }
+
+    /** Whether it rejects rows, and so stores their keys. Lookups need only the hash. */
+    public boolean rejectsConflicts() {
+        return unique || isExclusion();
+    }
+
     /** Whether some rows may still lack their entries. */
     public boolean isBuilding() {
         return backing != null && backing.building();
@@ -115,6 +126,9 @@ public record GlobalIndex(
 
     /** Whether the router can find the rows of a key from its values alone. */
     public boolean servesLookups() {
-        return locatesRows() && !isBuilding() && parts.stream().allMatch(part -> part.hashing() == Hashing.ROUTER);
+        return locatesRows()
+                && !isBuilding()
+                && !isExclusion()
+                && parts.stream().allMatch(part -> part.hashing() == Hashing.ROUTER);
     }
 }

@@ -138,9 +138,7 @@ final class Fragment {
                     "Select tableoid::regclass::text in a subquery, and use that.");
         }
         if (rel.scalars().stream().anyMatch(scalar -> Scalars.any(scalar, RouterCalls::usesSequence))) {
-            throw new RefusalException(
-                    "a sequence function cannot be called in this place",
-                    "Call it in the select list of a query that is not correlated.");
+            throw new IllegalStateException("a call of a sequence function has been left to a shard");
         }
     }
 }

@@ -23,7 +23,6 @@ import dev.neki.planner.plan.write.StagedWrite;
 import dev.neki.planner.route.Selectors;
 import dev.neki.topology.Placement;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -61,24 +60,24 @@ public record ShardLocalValues(PlanContext context) {
     /** Returns the plan. One that the parameters may send to a single shard is refused only when they do not. */
     public Plan checked(Plan plan) {
         if (!(plan instanceof RoutePlan routed)) {
-            check(false, true);
+            check(false);
             return plan;
         }
         ShardSelector shards = routed.route().shards();
         if (Selectors.isStatic(shards) && routed.fallback() == null) {
-            check(shards.select(Arguments.NONE).size() == 1, false);
+            check(shards.select(Arguments.NONE).size() == 1);
             return plan;
         }
-        check(true, false);
+        check(true);
         try {
-            check(false, routed.fallback() != null);
+            check(false);
             return plan;
         } catch (RefusalException refusal) {
             return new RoutePlan(routed.route(), StagedWrite.refusing(refusal, plan.effects()), plan.effects());
         }
     }
 
-    private void check(boolean oneShard, boolean movesValues) {
+    private void check(boolean oneShard) {
         Rel root = context.root();
         List<Rel.Scan> away = Trees.scans(root).stream().filter(this::isAway).toList();
         if (away.isEmpty()) {
@@ -93,9 +92,6 @@ public record ShardLocalValues(PlanContext context) {
         }
         if (!oneShard) {
             checkSettings(root);
-        }
-        if (movesValues) {
-            checkMovedValues(root);
         }
     }
 
@@ -168,28 +164,6 @@ public record ShardLocalValues(PlanContext context) {
 
     private static boolean hasTransactionId(Scalar scalar) {
         return Scalars.any(scalar, node -> node instanceof Column && node.type().oid() == Oid.XID);
-    }
-
-    /** An anonymous record that moves between shards loses the names of its fields. */
-    private void checkMovedValues(Rel root) {
-        Set<Scalar> records = new HashSet<>();
-        for (Rel rel : Trees.nodes(root)) {
-            if (rel instanceof Rel.Project project) {
-                project.assignments().stream()
-                        .filter(each -> each.value() instanceof Scalar.Row row
-                                && !row.names().isEmpty())
-                        .forEach(each -> records.add(each.column()));
-            }
-        }
-        if (Trees.any(
-                root,
-                node -> node instanceof Scalar.Opaque field
-                        && field.template().fragments().getLast().startsWith(").")
-                        && field.children().stream().anyMatch(records::contains))) {
-            throw new RefusalException(
-                    "the fields of a subquery's whole row cannot be named outside the query that selects it, across shards",
-                    "Select its columns one by one.");
-        }
     }
 
     /** A setting that changes in mid-statement reaches the other shards only when the statement has ended. */

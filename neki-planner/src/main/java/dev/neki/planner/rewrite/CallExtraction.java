@@ -93,7 +93,7 @@ final class CallExtraction {
         if (!calls.occurIn(conjunct)) {
             return true;
         }
-        return calls.of(conjunct).isEmpty()
+        return !calls.runsInRouter(conjunct)
                 && !(conjunct instanceof Scalar.Case || conjunct instanceof Scalar.Choice)
                 && !(conjunct instanceof Subquery subquery
                         && calls.occurIn(subquery.query())

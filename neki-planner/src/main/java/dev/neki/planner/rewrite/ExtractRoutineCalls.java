@@ -9,11 +9,11 @@ import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Trees;
-import dev.neki.planner.bound.WindowSpec;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.Operator;
 import dev.neki.planner.plan.Requirement;
 import dev.neki.planner.route.InterpretedCalls;
+import dev.neki.planner.route.RouterCalls;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -40,7 +40,7 @@ import java.util.stream.Stream;
  */
 public final class ExtractRoutineCalls {
     private final Workspace workspace;
-    private final InterpretedCalls calls;
+    private InterpretedCalls calls;
     private final Applies applies;
     private final BiFunction<Rel, List<Column>, Operator> lowering;
     private final MaterializedCommonTables commonTables;
@@ -79,6 +79,10 @@ public final class ExtractRoutineCalls {
     /** Returns the query without the calls. */
     Rel prepare(Rel query, List<Column> outputs) {
         Rel tree = new Distribute(workspace).prepare(query, outputs);
+        if (new ExtractSequenceCalls(workspace).leavesCallIn(tree)) {
+            workspace.localities().interpretSequenceCalls();
+            calls = workspace.localities().interpreted();
+        }
         Rel rest = calls.occurIn(tree) ? rewrite(tree) : tree;
         return workspace.sideQueries().allowsBatches()
                         && Trees.nodes(rest).stream().anyMatch(Rel.With.class::isInstance)
@@ -193,20 +197,7 @@ public final class ExtractRoutineCalls {
 
     /** The offsets of a window's frame may name no column. */
     private Scalar withOffsetsFirst(Scalar scalar) {
-        if (!(scalar instanceof Scalar.WindowCall over) || over.window().frame() == null) {
-            return scalar;
-        }
-        WindowSpec window = over.window();
-        return new Scalar.WindowCall(
-                over.function(),
-                over.arguments(),
-                over.notation(),
-                over.filter(),
-                new WindowSpec(
-                        window.partition(),
-                        window.order(),
-                        Lists.optional(window.frame(), frame -> frame.map(this::computedFirst))),
-                over.type());
+        return scalar instanceof Scalar.WindowCall over ? over.mapOffsets(this::computedFirst) : scalar;
     }
 
     private Subquery asSubquery(Scalar scalar) {
@@ -292,7 +283,7 @@ public final class ExtractRoutineCalls {
             return over(Rel.Values.ONE_ROW).scan(only.get(), scan);
         }
         return scan.mapScalars(item -> {
-            if (calls.of(item).isEmpty()) {
+            if (calls.of(item).isEmpty() && !RouterCalls.usesSequence(item)) {
                 return item.map(this::computedFirst);
             }
             return Scalars.returnsSet(item) ? applies.asUnnest(item).map(this::computedFirst) : computedFirst(item);

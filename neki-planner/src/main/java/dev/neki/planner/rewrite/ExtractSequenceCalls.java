@@ -23,8 +23,8 @@ import java.util.Optional;
  *                                       Project(*, name = 's'), input
  * </pre>
  *
- * Under CASE and COALESCE the name is NULL for the rows that do not reach the call. A call elsewhere stays where it is,
- * and is refused later.
+ * Under CASE and COALESCE the name is NULL for the rows that do not reach the call. A call elsewhere, as in a correlated
+ * subquery or an outer join's condition, is first brought into such a place by {@link ExtractRoutineCalls}.
  */
 public record ExtractSequenceCalls(Workspace workspace) {
     /** Returns the call that a projection adds, if it is one that this rewrite has made. */
@@ -52,6 +52,14 @@ public record ExtractSequenceCalls(Workspace workspace) {
                 && below.assignments().stream()
                         .anyMatch(each ->
                                 name.equals(Optional.of(each.column())) && each.value() instanceof Scalar.Constant);
+    }
+
+    /** Whether a query has a call that this rewrite cannot take out. */
+    boolean leavesCallIn(Rel query) {
+        return Trees.any(query, RouterCalls::usesSequence)
+                && Trees.nodes(apply(query)).stream()
+                        .filter(rel -> rel.scalars().stream().anyMatch(ExtractSequenceCalls::hasCall))
+                        .anyMatch(rel -> callOf(rel).isEmpty() || !Trees.isClosed(rel));
     }
 
     Rel apply(Rel rel) {
@@ -169,6 +177,10 @@ public record ExtractSequenceCalls(Workspace workspace) {
             List<Scalar> reached = new ArrayList<>(guards);
             return switch (scalar) {
                 case Scalar.Call call when RouterCalls.usesSequence(call) -> call(call, guards);
+                // A direct argument cannot take a value for each row.
+                case Scalar.AggregateCall call
+                when call.withinGroup() && call.arguments().stream().anyMatch(ExtractSequenceCalls::hasCall) -> call;
+                
                 case Scalar.AggregateCall call
                 when call.filter() != null -> {
                     Scalar filter = extract(call.filter(), guards);

@@ -16,7 +16,7 @@ import java.util.List;
  *
  * <pre>
  * id = currval('s')               =&gt;   id = (SELECT currval('s')), if nothing in the statement advances a sequence
- * LIMIT nextval('s')              =&gt;   LIMIT (SELECT nextval('s'))
+ * LIMIT nextval('s')              =&gt;   LIMIT (SELECT nextval('s')), and likewise for the offsets of a window's frame
  * (SELECT nextval('s') + c.id)    =&gt;   nextval('s') + c.id, and likewise under LATERAL
  * a JOIN b ON nextval('s') &gt; 0    =&gt;   a JOIN b WHERE nextval('s') &gt; 0
  * </pre>
@@ -73,6 +73,10 @@ final class PlaceSequenceCalls {
             return flat(list.assignments().getFirst().value());
         }
         Scalar mapped = scalar.map(this::flat);
+        if (mapped instanceof Scalar.WindowCall over) {
+            return over.mapOffsets(
+                    offset -> hasCall(offset) && Trees.freeColumns(offset).isEmpty() ? asSubquery(offset) : offset);
+        }
         return mapped instanceof Subquery subquery ? subquery.withQuery(place(subquery.query())) : mapped;
     }
 
@@ -86,11 +90,15 @@ final class PlaceSequenceCalls {
 
     private Scalar detached(Scalar scalar) {
         if (RouterCalls.usesSequence(scalar) && Trees.freeColumns(scalar).isEmpty()) {
-            Assignment value = workspace.ids().assign("value", scalar);
-            return new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(value)), value.column());
+            return asSubquery(scalar);
         }
         // A call in a branch that is not taken must not run.
         return scalar instanceof Scalar.Case || scalar instanceof Scalar.Choice ? scalar : scalar.map(this::detached);
+    }
+
+    private Subquery asSubquery(Scalar scalar) {
+        Assignment value = workspace.ids().assign("value", scalar);
+        return new Subquery.Single(new Rel.Project(Rel.Values.ONE_ROW, List.of(value)), value.column());
     }
 
     private static boolean hasCall(Scalar scalar) {

@@ -16,8 +16,15 @@ import dev.neki.topology.ShardId;
 import java.util.List;
 import java.util.Optional;
 
-/** Says which of a statement's calls of the users' functions the router runs itself. */
-public record InterpretedCalls(Placements placements, Footprints footprints, Level level) {
+/**
+ * Says which of a statement's calls of the users' functions the router runs itself.
+ *
+ * @param withSequences whether calls of sequence functions {@link #occurIn count} too, so that the query around each runs row by row
+ */
+public record InterpretedCalls(Placements placements, Footprints footprints, Level level, boolean withSequences) {
+    public InterpretedCalls(Placements placements, Footprints footprints, Level level) {
+        this(placements, footprints, level, false);
+    }
     /** How many calls the router takes. Each level includes those before it. */
     public enum Level {
         /** None: a call that no shard can run is refused. */
@@ -46,14 +53,18 @@ public record InterpretedCalls(Placements placements, Footprints footprints, Lev
 
     /** Whether a node of this tree is such a call. */
     public boolean occurIn(Rel rel) {
-        return Trees.any(rel, node -> of(node).isPresent());
+        return Trees.any(rel, this::runsInRouter);
     }
 
     /** Whether a node of this expression, or of a subquery in it, is such a call. */
     public boolean occurIn(Scalar scalar) {
         return Scalars.any(
-                scalar,
-                node -> of(node).isPresent() || (node instanceof Subquery subquery && occurIn(subquery.query())));
+                scalar, node -> runsInRouter(node) || (node instanceof Subquery subquery && occurIn(subquery.query())));
+    }
+
+    /** Whether this node itself is such a call. */
+    public boolean runsInRouter(Scalar node) {
+        return of(node).isPresent() || (withSequences && RouterCalls.usesSequence(node));
     }
 
     /** Whether such a call in this tree may change what other functions read. */

@@ -98,6 +98,11 @@ public final class Localities {
         interpreted = new InterpretedCalls(placements, interpreted.footprints(), level);
     }
 
+    /** Has calls of sequence functions count among them, until the level changes. */
+    public void interpretSequenceCalls() {
+        interpreted = new InterpretedCalls(placements, interpreted.footprints(), interpreted.level(), true);
+    }
+
     /** Whether one route gives the subtree's rows. */
     public boolean isRoutable(Rel rel) {
         return of(rel).isRoutable();

@@ -52,6 +52,9 @@ final class Arbiters {
         List<GlobalIndex> all = tables.stream()
                 .flatMap(part -> keys.indexesOf(part).stream())
                 .filter(index -> index.backing() != null && !index.deferrable())
+                // Postgres infers no exclusion constraint, and rejects DO UPDATE on one.
+                .filter(index -> !index.isExclusion()
+                        || (clause.arbiter().isEmpty() && clause.writes().isEmpty()))
                 .toList();
         this.indexes =
                 clause.constraint() != null ? named(all) : clause.arbiter().isEmpty() ? all : inferred(all);

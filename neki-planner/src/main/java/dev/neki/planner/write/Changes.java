@@ -9,6 +9,8 @@ import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
@@ -161,15 +163,16 @@ record Changes(
         Returning returned = localReturning(extras(relocation, List.copyOf(echoed.keySet())));
         Rel.Input input = batch.input();
         Modification statement;
+        if (conflict != null) {
+            local = local.stream()
+                    .map(write -> withSubscriptsOfFirstRow(write, input))
+                    .toList();
+        }
         if (Stream.concat(returned.values().stream().map(Assignment::value), subscripts(local))
                 .flatMap(value -> Trees.freeColumns(value).stream())
                 .anyMatch(input.outputs()::contains)) {
             // Only MERGE lets RETURNING and the subscripts of the column list see the row that a new one was made from.
-            if (conflict != null) {
-                throw new RefusalException(
-                        "an INSERT with ON CONFLICT cannot have a subscript in its column list that the router computes",
-                        "Write the subscript as a constant, or insert the whole array.");
-            }
+
             Merge.When insert = new Merge.When(
                     Merge.Match.NOT_MATCHED_BY_TARGET, Scalar.TRUE, Merge.Action.INSERT, local, overriding);
             statement = new Merge(target.scan(), input, Scalar.FALSE, List.of(insert), returned);
@@ -199,6 +202,23 @@ record Changes(
                 placedBy,
                 returnsAddress(relocation),
                 List.copyOf(echoed.values()));
+    }
+
+    /**
+     * Takes the subscripts that the source has computed from any one row of the batch. They cannot name the source's columns, so
+     * only volatile ones differ between rows, and with those the batch has one row.
+     */
+    private Write withSubscriptsOfFirstRow(Write write, Rel.Input input) {
+        return new Write(
+                withSubscripts(write.target(), subscript -> {
+                    if (Trees.freeColumns(subscript).isEmpty()) {
+                        return subscript;
+                    }
+                    Assignment value = context.ids().assign("subscript", subscript);
+                    Rel first = new Rel.Limit(input, Scalar.Constant.of("1", SqlType.BIGINT), null, List.of());
+                    return new Subquery.Single(new Rel.Project(first, List.of(value)), value.column());
+                }),
+                write.value());
     }
 
     private static Stream<Scalar> subscripts(List<Write> writes) {
@@ -264,6 +284,14 @@ record Changes(
     }
 
     private Modification.Target localize(Modification.Target column) {
+        return withSubscripts(
+                column,
+                operand -> operand instanceof Scalar.Constant || staysLocal(operand)
+                        ? batch.localize(operand, ownColumns())
+                        : batch.send(guard.apply(operand)));
+    }
+
+    private static Modification.Target withSubscripts(Modification.Target column, UnaryOperator<Scalar> change) {
         Template path = column.path();
         return path == null
                 ? column
@@ -272,11 +300,7 @@ record Changes(
                         column.name(),
                         new Template(
                                 path.fragments(),
-                                path.operands().stream()
-                                        .map(operand -> operand instanceof Scalar.Constant || staysLocal(operand)
-                                                ? batch.localize(operand, ownColumns())
-                                                : batch.send(guard.apply(operand)))
-                                        .toList()));
+                                path.operands().stream().map(change).toList()));
     }
 
     private boolean staysLocal(Scalar value) {

@@ -115,7 +115,8 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
                     writes.size() > 1 || write instanceof Modification.Merge || moves || hasGlobalArbiters(write);
             if ((inSteps && policiesWouldMisjudge(write, moves))
                     || updatesInRouter(write)
-                    || mayAffectRowTwice(write)) {
+                    || mayAffectRowTwice(write)
+                    || upsertsAtVolatileSubscript(write)) {
                 return WriteLevel.ROW_BY_ROW;
             }
             for (Fired fired : divertible(write)) {
@@ -136,6 +137,16 @@ record WriteLevels(WriteContext context, List<Modification> writes) {
             }
         }
         return ofFunctions(level);
+    }
+
+    /** With ON CONFLICT a shard's statement takes one value of a subscript for all of its rows. */
+    private static boolean upsertsAtVolatileSubscript(Modification write) {
+        return write instanceof Modification.Insert insert
+                && insert.onConflict() != null
+                && insert.columns().stream()
+                        .flatMap(column -> Stream.ofNullable(column.path()))
+                        .flatMap(path -> path.operands().stream())
+                        .anyMatch(Scalars::isVolatile);
     }
 
     /**

@@ -1,13 +1,9 @@
 package dev.neki.server.engine.constraint;
 
-import static java.util.stream.Collectors.joining;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
-import dev.neki.pgwire.SqlState;
 import dev.neki.planner.keys.GlobalIndex;
 import dev.neki.server.coordinator.call.ShardCall;
 import dev.neki.topology.ShardId;
@@ -19,15 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * Adds and removes the entries of one global index, a batch at a time. A shard's own unique index on its entries makes a
+ * Adds and removes the entries of one global index, a batch at a time. A shard's own constraint on its entries makes a
  * second writer of a key wait for the first, and then fail.
  */
 final class EntryWriter {
-    private static final Pattern STORED_KEY = Pattern.compile("\\(hash, [^)]*\\)=\\(-?\\d+, (.*)\\)", Pattern.DOTALL);
 
     private final KeyCalls calls;
     private final GlobalIndex index;
@@ -108,7 +101,9 @@ final class EntryWriter {
                 writes.forEach(calls.shards()::run);
             }
         } catch (PostgresException failure) {
-            throw failure.sqlState().equals(SqlState.UNIQUE_VIOLATION) ? duplicate(failure.diagnostic()) : failure;
+            throw Violations.isConflict(failure)
+                    ? new EntryConflict(calls.context(), index, building).toViolation(failure.diagnostic())
+                    : failure;
         }
     }
 
@@ -139,26 +134,5 @@ final class EntryWriter {
                 "in a database with a publication, a statement cannot pass a value of unique key \"" + index.name()
                         + "\" from a row on one shard to a row on another",
                 "Free the values in one statement and take them in the next, or make the constraint DEFERRABLE.");
-    }
-
-    private PostgresException duplicate(Diagnostic stored) {
-        Matcher values = STORED_KEY.matcher(String.valueOf(stored.detail()));
-        String names = index.parts().stream()
-                .map(part -> Violations.label(calls.context(), part))
-                .collect(joining(", "));
-        String key = values.find() && Violations.mayShow(calls.context(), index.table())
-                ? "Key (" + names + ")=(" + values.group(1) + ")"
-                : null;
-        Diagnostic error = building
-                ? Diagnostic.error(SqlState.UNIQUE_VIOLATION, "could not create unique index \"" + index.name() + "\"")
-                        .withDetail(key == null ? "Duplicate keys exist." : key + " is duplicated.")
-                : Diagnostic.error(
-                                SqlState.UNIQUE_VIOLATION,
-                                "duplicate key value violates unique constraint \"" + index.name() + "\"")
-                        .withDetail(key == null ? null : key + " already exists.");
-        return Violations.of(
-                error.with(Diagnostic.Field.ROUTINE, building ? null : stored.field(Diagnostic.Field.ROUTINE)),
-                index.table(),
-                index.name());
     }
 }

@@ -41,7 +41,7 @@ final class IndexScript {
     String write() {
         return "LOCK TABLE ONLY " + KeySql.table(index.table()) + " IN SHARE ROW EXCLUSIVE MODE;\n" + table()
                 + parser() + readers() + writer() + triggers()
-                + (index.backing() == null
+                + (index.backing() == null || index.isExclusion()
                         ? ""
                         : locker() + ConflictingRowMover.script(index, placements, this::hasKey, anchor));
     }
@@ -79,7 +79,7 @@ final class IndexScript {
                 : "CASE WHEN " + index.predicateSql() + " THEN " + notNull + " END";
     }
 
-    /** Returns the condition that a row has the key which a JSON array gives as text. */
+    /** Returns the condition that a row conflicts with the key which a JSON array gives as text. */
     String hasKey(String array) {
         return IntStream.range(0, index.parts().size())
                 .mapToObj(position -> {
@@ -105,9 +105,8 @@ final class IndexScript {
         return "((" + part.sql() + ")" + sql.collate(part.key().collation()) + ")";
     }
 
-    /** The hash is all that a lookup needs, so only a unique index stores its keys. */
     private List<Part> storedParts() {
-        return index.unique() ? index.parts() : List.of();
+        return index.rejectsConflicts() ? index.parts() : List.of();
     }
 
     private String each(String separator, BiFunction<String, Part, String> piece) {
@@ -127,12 +126,7 @@ final class IndexScript {
                 ", ",
                 (name, part) -> name + " " + sql.type(part.type().oid())
                         + sql.collate(part.key().collation()));
-        String key = index.unique()
-                ? each(
-                        ", ",
-                        (name, part) -> name + " "
-                                + Objects.requireNonNullElse(part.key().operatorClass(), ""))
-                : ", owner";
+        String key = index.unique() ? each(", ", IndexScript::withOperatorClass) : ", owner";
         return """
                 CREATE TABLE IF NOT EXISTS %1$s (hash bigint NOT NULL, owner bigint NOT NULL%2$s);
                 CREATE %3$s INDEX IF NOT EXISTS %4$s_key ON %1$s (hash%5$s) %6$s;
@@ -142,7 +136,7 @@ final class IndexScript {
                 SELECT pg_neki.protect('%1$s'), pg_neki.tie('pg_class', '%1$s'::regclass, %7$s);
                 """.formatted(
                 entries,
-                columns,
+                columns + exclusion(),
                 index.unique() ? "UNIQUE" : "",
                 index.id(),
                 key,
@@ -151,6 +145,25 @@ final class IndexScript {
                 // ANALYZE would copy keys into pg_statistic, and call a range type's own function as a superuser.
                 each(", ", (name, part) -> "ALTER COLUMN " + name + " SET STATISTICS 0"),
                 Quoting.string(label()));
+    }
+
+    private static String withOperatorClass(String name, Part part) {
+        return name + " " + Objects.requireNonNullElse(part.key().operatorClass(), "");
+    }
+
+    /** Entries that conflict have one hash and so lie on one shard, which can keep the table's own constraint on them. */
+    private String exclusion() {
+        if (!index.isExclusion()) {
+            return "";
+        }
+        String elements = each(
+                ", ",
+                (name, part) -> withOperatorClass(name, part) + " WITH "
+                        + sql.operator(part.key().equality()));
+        return ", EXCLUDE USING %s (%s)"
+                .formatted(
+                        Quoting.identifier(requireNonNull(index.backing()).method()),
+                        elements.substring(", ".length()));
     }
 
     /**
@@ -195,7 +208,12 @@ final class IndexScript {
                         "k" + (part + 1), storedParts().get(part).type().oid())));
         String stored = "BEGIN RETURN QUERY SELECT " + storedKey + ", int8send(hash), int8send(owner) FROM " + entries
                 + "; END";
-        // For each of some entries: the owner of the stored one with its key, or else that of the first given one.
+        // For each of some entries: the owner of a stored one that it conflicts with, or else that of the first given
+        // one with its key.
+        String firstGiven = index.isExclusion()
+                ? "given.owner"
+                : "first_value(given.owner) OVER (PARTITION BY given.hash%s ORDER BY given.ordinality)"
+                        .formatted(each(", ", (name, part) -> "given." + name));
         String owners = """
                 DECLARE
                     asked %1$s[];
@@ -205,10 +223,9 @@ final class IndexScript {
                         SELECT jsonb_agg(owner ORDER BY ordinality) FROM (
                             SELECT given.ordinality, coalesce(
                                 (SELECT stored.owner FROM %1$s stored WHERE %2$s LIMIT 1),
-                                first_value(given.owner) OVER (PARTITION BY given.hash%3$s ORDER BY given.ordinality)) AS owner
+                                %3$s) AS owner
                             FROM unnest(asked) WITH ORDINALITY AS given) found);
-                END""".formatted(
-                        entries, sameKey("given"), each(", ", (name, part) -> "given." + name), parse("asked", "$1"));
+                END""".formatted(entries, conflictsWithGiven(), firstGiven, parse("asked", "$1"));
         return KeySql.function(index.id() + "_scan", KeySql.SCAN, scan, index.table(), anchor)
                 + KeySql.function(index.id() + "_stored", KeySql.SCAN, stored, null, anchor)
                 + KeySql.function(index.id() + "_owners", byIndex(), owners, null, anchor);
@@ -261,8 +278,7 @@ final class IndexScript {
                     %5$s
                     FOREACH given IN ARRAY removed LOOP
                         FOR look IN 1..2 LOOP
-                            DELETE FROM %1$s WHERE ctid = (
-                                SELECT ctid FROM %1$s stored WHERE %2$s AND stored.owner = given.owner LIMIT 1 FOR UPDATE SKIP LOCKED);
+                            DELETE FROM %1$s WHERE ctid = %2$s;
                             EXIT WHEN FOUND;
                             IF NOT pg_neki.is_as_seen('%1$s')
                                 OR current_setting('transaction_isolation') NOT LIKE 'read %%' AND NOT pg_neki.is_filled('%3$s') THEN
@@ -274,7 +290,7 @@ final class IndexScript {
                     RETURN NULL;
                 END""".formatted(
                         entries,
-                        sameKey("given"),
+                        placeOfGiven(),
                         index.id(),
                         parse("removed", "$1 -> 'removed'"),
                         parse("added", "$1 -> 'added'"),
@@ -297,9 +313,27 @@ final class IndexScript {
         return "(jsonb) RETURNS jsonb " + KeySql.SAFE_PATH + " SET enable_seqscan = off SET jit = off";
     }
 
-    private String sameKey(String given) {
-        return "stored.hash = " + given + ".hash"
-                + each(" AND ", (name, part) -> equal(part, "stored." + name, given + "." + name));
+    /** Returns the {@code ctid} of a stored entry that is the given one. */
+    private String placeOfGiven() {
+        // The line break is part of the script, by whose fingerprint a shard's helpers are known.
+        String find = "(\n" + " ".repeat(16) + "SELECT ctid FROM " + entries
+                + " stored WHERE %s LIMIT 1 FOR UPDATE SKIP LOCKED)";
+        if (!index.isExclusion()) {
+            return find.formatted(conflictsWithGiven() + " AND stored.owner = given.owner");
+        }
+        // The constraint's index finds an entry quickly, unless that does not conflict with itself, as an empty range
+        // does not.
+        String same = " AND record_image_eq(stored, given)";
+        return "coalesce(%s, %s)"
+                .formatted(
+                        find.formatted(conflictsWithGiven() + same),
+                        find.formatted("stored.hash = given.hash AND stored.owner = given.owner" + same));
+    }
+
+    private String conflictsWithGiven() {
+        // An exclusion constraint's index has no hash, and a condition on it could make Postgres choose the other one.
+        return (index.isExclusion() ? "true" : "stored.hash = given.hash")
+                + each(" AND ", (name, part) -> equal(part, "stored." + name, "given." + name));
     }
 
     private String triggers() {

@@ -122,7 +122,7 @@ public final class InsertedKeys {
                         rowShard,
                         Change.Kind.ENTRY,
                         1,
-                        texts(row, index.unique() ? parts : List.of()),
+                        texts(row, index.rejectsConflicts() ? parts : List.of()),
                         KeyCalls.JSON.nullNode(),
                         record(row, parts),
                         record(row, shardKey));

@@ -67,7 +67,7 @@ public final class KeyEdit {
         AffectedRelations affected = AffectedRelations.between(before, context.schema());
         Keys former = Keys.ofTables(before.placements(), affected.before());
         Keys now = Keys.ofTables(context.schema().placements(), affected.after());
-        KeyRules.check(now, affected.after());
+        KeyRules.check(now);
         new KeyInstaller(context).follow(former, now, this::isRewritten);
         validation.finish(former, affected.after());
         if (actions(TableAction.Toggle.class)

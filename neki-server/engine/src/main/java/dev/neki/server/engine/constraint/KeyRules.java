@@ -4,13 +4,11 @@ import com.google.common.collect.Iterables;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
-import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.keys.ColocatedKeys;
 import dev.neki.planner.keys.GlobalIndex;
-import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.write.WriteRefusals;
 import dev.neki.server.engine.context.Refusals;
 import dev.neki.server.engine.context.Schema;
@@ -25,41 +23,35 @@ public final class KeyRules {
     public record Violation(List<Relation> tables, PostgresException refusal) {}
 
     static void check(Schema schema) {
-        check(Keys.of(schema), schema.catalog().userObjects().relations());
+        check(Keys.of(schema));
     }
 
-    /** Checks only some tables, which have these keys. */
-    static void check(Keys keys, List<Relation> tables) {
-        violations(keys, tables).findFirst().ifPresent(violation -> {
+    /** Checks only these keys. */
+    static void check(Keys keys) {
+        violations(keys).findFirst().ifPresent(violation -> {
             throw violation.refusal();
         });
     }
 
     /** Returns every such constraint. */
     public static Stream<Violation> violations(Schema schema) {
-        return violations(Keys.of(schema), schema.catalog().userObjects().relations());
+        return violations(Keys.of(schema));
     }
 
-    private static Stream<Violation> violations(Keys keys, List<Relation> tables) {
+    private static Stream<Violation> violations(Keys keys) {
         Placements placements = keys.placements();
         Catalog catalog = placements.catalog();
-        return Stream.of(
-                        tables.stream()
-                                .flatMap(table -> table.indexes().stream()
-                                        .filter(Index::exclusion)
-                                        .flatMap(index ->
-                                                violation(() -> checkExclusion(placements, table, index), table))),
-                        keys.indexes().values().stream()
-                                .flatMap(index -> violation(() -> check(catalog, index), index.table())),
-                        keys.foreignKeys().values().stream()
-                                .flatMap(key -> violation(
-                                        () -> {
-                                            checkDeclaration(placements, key);
-                                            check(catalog, key);
-                                        },
-                                        key.referrer().table(),
-                                        key.referenced().table())))
-                .flatMap(violations -> violations);
+        return Stream.concat(
+                keys.indexes().values().stream()
+                        .flatMap(index -> violation(() -> check(catalog, index), index.table())),
+                keys.foreignKeys().values().stream()
+                        .flatMap(key -> violation(
+                                () -> {
+                                    checkDeclaration(placements, key);
+                                    check(catalog, key);
+                                },
+                                key.referrer().table(),
+                                key.referenced().table())));
     }
 
     private static Stream<Violation> violation(Runnable rule, Relation... tables) {
@@ -68,14 +60,6 @@ public final class KeyRules {
             return Stream.empty();
         } catch (PostgresException refusal) {
             return Stream.of(new Violation(List.of(tables), refusal));
-        }
-    }
-
-    private static void checkExclusion(Placements placements, Relation table, Index index) {
-        if (!new GlobalKeys(placements).isLocal(index, placements.of(table))) {
-            throw PostgresException.unsupported(
-                    "exclusion constraint \"" + index.name() + "\" cannot hold across shards",
-                    "Include each column of the shard key WITH =, or keep the table on one shard.");
         }
     }
 
@@ -95,12 +79,26 @@ public final class KeyRules {
             throw cannotHold(index.name(), "it reads whole rows");
         }
         // Reading such a value runs the domain's checks, which must not run with the router's rights.
-        if (index.unique() && index.parts().stream().anyMatch(part -> mayNestDomain(catalog, part.type()))) {
+        if (index.rejectsConflicts() && index.parts().stream().anyMatch(part -> mayNestDomain(catalog, part.type()))) {
             throw cannotHold(index.name(), "it has a domain inside an array, a range or a composite type");
         }
-        if (index.unique()) {
+        if (index.rejectsConflicts()) {
             index.parts().forEach(part -> requireOwnersType(catalog, part.type(), index.table(), index.name()));
         }
+        if (index.isExclusion()
+                && index.parts().stream().anyMatch(part -> mayHaveUsersDifference(catalog, part.type()))) {
+            throw cannotHold(index.name(), "it excludes ranges whose subtype_diff is a user's function");
+        }
+    }
+
+    /** GiST calls that function as the role that writes an entry, which is a superuser. */
+    private static boolean mayHaveUsersDifference(Catalog catalog, PgType type) {
+        return typesInside(catalog, type)
+                .filter(part -> part.kind() == PgType.Kind.RANGE && !part.isBuiltIn())
+                .anyMatch(range -> catalog.userObjects().implicitCalls().stream()
+                        .flatMap(call -> catalog.findFunction(call.function()).stream())
+                        .anyMatch(function -> !function.isBuiltIn()
+                                && function.argumentTypes().equals(List.of(range.subtype(), range.subtype()))));
     }
 
     /** A key's values are read from text as its table's owner. Whoever owns a composite type can put a domain into it. */

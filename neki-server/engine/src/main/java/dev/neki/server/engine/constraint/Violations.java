@@ -22,6 +22,12 @@ public final class Violations {
 
     private Violations() {}
 
+    /** Whether a unique or an exclusion constraint has turned a row away. */
+    public static boolean isConflict(PostgresException failure) {
+        return failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)
+                || failure.sqlState().equals(SqlState.EXCLUSION_VIOLATION);
+    }
+
     /** Whether the client may see a table's values in an error. */
     static boolean mayShow(ExecutionContext context, Relation table) {
         Catalog catalog = context.schema().catalog();

@@ -6,7 +6,6 @@ import dev.neki.planner.plan.Arguments;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import java.util.function.Supplier;
 
@@ -48,7 +47,7 @@ public interface ExecutionContext {
     String setting(String name);
 
     /** Returns the mapping between the OIDs that clients see and the other shards' own. */
-    TypeOids typeOids();
+    ObjectOids objectOids();
 
     /**
      * Says that the catalog has changed or is about to, so that the next call of {@link #schema} reads it again through

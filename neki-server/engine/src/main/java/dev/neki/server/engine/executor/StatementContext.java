@@ -13,7 +13,6 @@ import dev.neki.planner.plan.RoutePlan;
 import dev.neki.server.coordinator.call.Bindings;
 import dev.neki.server.coordinator.call.InternalSql;
 import dev.neki.server.coordinator.call.Shards;
-import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
 import dev.neki.server.engine.clock.TransactionClock;
 import dev.neki.server.engine.context.BoundArguments;
@@ -23,6 +22,7 @@ import dev.neki.server.engine.context.Execution;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.Frame;
 import dev.neki.server.engine.context.Invocation;
+import dev.neki.server.engine.context.ObjectOids;
 import dev.neki.server.engine.context.Routines;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.context.SessionLocals;
@@ -165,8 +165,8 @@ public final class StatementContext implements ExecutionContext {
     }
 
     @Override
-    public TypeOids typeOids() {
-        return session.schema().types(schema());
+    public ObjectOids objectOids() {
+        return session.schema().objects(schema());
     }
 
     @Override

@@ -10,13 +10,13 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.engine.context.ExecutionContext;
+import dev.neki.server.engine.context.ObjectCatalog;
+import dev.neki.server.engine.context.ObjectOids;
 import dev.neki.topology.ShardId;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -27,18 +27,16 @@ public final class EmbeddedOids {
     private static final int MAX_DEPTH = 100;
 
     private final Catalog catalog;
-    private final IntUnaryOperator mapping;
-    private final boolean isAuthoritative;
+    private final ShardId shard;
+    private final ObjectOids oids;
     private final boolean toClient;
     private final List<Column> columns;
     private final int[] affected;
 
     private EmbeddedOids(ShardId shard, boolean toClient, List<Column> columns, ExecutionContext context) {
         this.catalog = context.schema().catalog();
-        this.mapping = oid -> toClient
-                ? context.typeOids().fromShard(shard, oid)
-                : context.typeOids().toShard(shard, oid);
-        this.isAuthoritative = shard.equals(context.schema().topology().authoritativeShard());
+        this.shard = shard;
+        this.oids = context.objectOids();
         this.toClient = toClient;
         this.columns = columns;
         this.affected = IntStream.range(0, columns.size())
@@ -114,13 +112,13 @@ public final class EmbeddedOids {
         if (type.isArray()) {
             int dimensions = value.getInt();
             value.getInt();
-            int element = oid(value);
+            int element = oid(value, ObjectCatalog.TYPES);
             for (int index = 0; index < dimensions; index++) {
                 value.getLong();
             }
             members(value, element, depth);
         } else if (type.holdsObjectNames()) {
-            objectName(value, type);
+            oid(value, ObjectCatalog.namedBy(type.name()));
         } else if (type.kind() == PgType.Kind.RANGE) {
             value.get();
             members(value, type.subtype(), depth);
@@ -129,20 +127,8 @@ public final class EmbeddedOids {
             members(value, type.range(), depth);
         } else {
             for (int count = value.getInt(); count > 0; count--) {
-                member(value, oid(value), depth);
+                member(value, oid(value, ObjectCatalog.TYPES), depth);
             }
-        }
-    }
-
-    /** The router knows each shard's OIDs only for types. */
-    private void objectName(ByteBuffer value, PgType type) {
-        if (type.name().equals("regtype")) {
-            oid(value);
-        } else if (!isAuthoritative && TypeOids.isUserDefined(value.getInt())) {
-            throw PostgresException.unsupported(
-                    "a " + type.name()
-                            + " cannot be in binary format here, because each shard numbers its objects itself",
-                    "Cast it to text or to oid.");
         }
     }
 
@@ -161,9 +147,15 @@ public final class EmbeddedOids {
     }
 
     /** Rewrites the next OID, and returns it as clients know it. */
-    private int oid(ByteBuffer value) {
+    private int oid(ByteBuffer value, ObjectCatalog objects) {
         int before = value.getInt();
-        int after = TypeOids.isUserDefined(before) ? mapping.applyAsInt(before) : before;
+        int after = toClient ? oids.fromShard(shard, objects, before) : oids.toShard(shard, objects, before);
+        // A shard rejects a type that it lacks, but would store any other number.
+        if (!toClient && after == 0 && before != 0 && objects != ObjectCatalog.TYPES) {
+            throw new PostgresException(
+                    SqlState.UNDEFINED_OBJECT,
+                    "object with OID " + Integer.toUnsignedString(before) + " does not exist on shard " + shard);
+        }
         value.putInt(value.position() - 4, after);
         return toClient ? after : before;
     }

@@ -3,11 +3,11 @@ package dev.neki.server.engine.schema;
 import dev.neki.pgwire.Diagnostic;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.SqlState;
-import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.transaction.Transaction;
 import dev.neki.server.engine.catalog.ChangeScope;
 import dev.neki.server.engine.catalog.SqlRunner;
 import dev.neki.server.engine.context.Frame;
+import dev.neki.server.engine.context.ObjectOids;
 import dev.neki.server.engine.context.Schema;
 import dev.neki.server.engine.transactionblock.SessionShards;
 import dev.neki.server.engine.transactionblock.TransactionalState;
@@ -242,9 +242,9 @@ public final class SessionSchema implements TransactionalState {
                 : schema.topology().shards();
     }
 
-    /** Returns the mapping between the OIDs of types that clients see and the other shards' own. */
-    public TypeOids types(Schema schema) {
-        return new ShardTypes(
+    /** Returns the mapping between the OIDs that clients see and the other shards' own. */
+    public ObjectOids objects(Schema schema) {
+        return new ShardObjects(
                 schema,
                 shard -> schema.uncommitted()
                         ? ownConnection(shard)

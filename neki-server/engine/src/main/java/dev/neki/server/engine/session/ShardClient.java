@@ -12,6 +12,7 @@ import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.TransactionClient;
 import dev.neki.server.coordinator.replica.ReplicaReads;
 import dev.neki.server.coordinator.transaction.Transaction;
+import dev.neki.server.engine.context.ObjectCatalog;
 import dev.neki.server.engine.context.Routing;
 import dev.neki.server.engine.notification.Notifications;
 import dev.neki.server.engine.schema.SessionSchema;
@@ -130,7 +131,7 @@ final class ShardClient implements TransactionClient {
     @Override
     public int typeOnShard(ShardId shard, int oid) {
         SessionSchema schema = parts().schema();
-        return schema.types(schema.get()).toShard(shard, oid);
+        return schema.objects(schema.get()).toShard(shard, ObjectCatalog.TYPES, oid);
     }
 
     @Override

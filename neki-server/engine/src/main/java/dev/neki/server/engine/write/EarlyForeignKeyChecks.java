@@ -12,7 +12,7 @@ import java.util.function.Supplier;
  */
 final class EarlyForeignKeyChecks {
     private static final Set<String> VIOLATIONS =
-            Set.of(SqlState.FOREIGN_KEY_VIOLATION, SqlState.UNIQUE_VIOLATION, "23P01");
+            Set.of(SqlState.FOREIGN_KEY_VIOLATION, SqlState.UNIQUE_VIOLATION, SqlState.EXCLUSION_VIOLATION);
 
     private EarlyForeignKeyChecks() {}
 

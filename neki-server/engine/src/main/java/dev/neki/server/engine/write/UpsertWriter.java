@@ -6,6 +6,7 @@ import dev.neki.pgwire.SqlState;
 import dev.neki.planner.plan.write.Change;
 import dev.neki.planner.plan.write.Upsert;
 import dev.neki.server.engine.constraint.Conflicts;
+import dev.neki.server.engine.constraint.Violations;
 import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -111,7 +112,7 @@ record UpsertWriter(
 
     private void rethrowUnlessRace(PostgresException failure, int guesses) {
         String constraint = failure.diagnostic().field(Diagnostic.Field.CONSTRAINT);
-        boolean duplicate = failure.sqlState().equals(SqlState.UNIQUE_VIOLATION)
+        boolean duplicate = Violations.isConflict(failure)
                 && upsert.arbiters().stream().anyMatch(index -> index.name().equals(constraint));
         boolean misplaced = failure.sqlState().equals(MISPLACED);
         boolean hasTransactionSnapshot = calls.context().shards().hasTransactionSnapshot();

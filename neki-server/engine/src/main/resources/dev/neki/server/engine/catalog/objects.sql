@@ -163,7 +163,7 @@ SELECT 'relation ' || json_build_object(
                         SELECT amopopr::int FROM pg_opclass c JOIN pg_amop ON amopfamily = c.opcfamily
                         WHERE c.oid = i.indclass[k.attnum - 1] AND amopstrategy = 3
                           AND amoplefttype = c.opcintype AND amoprighttype = c.opcintype) END,
-                    'operatorClass', CASE WHEN i.indisunique THEN (
+                    'operatorClass', CASE WHEN i.indisunique OR i.indisexclusion THEN (
                         SELECT format('%s.%I', opcnamespace::regnamespace, opcname) FROM pg_opclass
                         WHERE oid = i.indclass[k.attnum - 1]) END)
                 FROM pg_attribute k WHERE k.attrelid = i.indexrelid AND k.attnum <= i.indnkeyatts ORDER BY k.attnum),

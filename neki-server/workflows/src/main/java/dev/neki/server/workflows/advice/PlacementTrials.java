@@ -28,10 +28,10 @@ final class PlacementTrials {
      * How well a placement does.
      *
      * @param served the share of the calls that need one shard, with half of those whose joins are co-located
-     * @param localConstraints the share of the unique and foreign keys that the shards keep by themselves
+     * @param localConstraints the share of the unique keys, exclusion constraints and foreign keys that the shards keep by themselves
      * @param skew 1 if it is not known
      */
-    record Outcome(double served, double localConstraints, double skew, boolean breaksExclusion) {}
+    record Outcome(double served, double localConstraints, double skew) {}
 
     private record Trial(Relation table, Map<Relation, Choice> choices) {}
 
@@ -77,7 +77,9 @@ final class PlacementTrials {
             served += constraints.isLocal(key) ? checks : 0;
         }
         double local = Stream.concat(
-                        table.uniqueIndexes().stream().map(index -> constraints.isLocal(index, placed)),
+                        table.indexes().stream()
+                                .filter(index -> index.valid() && (index.unique() || index.exclusion()))
+                                .map(index -> constraints.isLocal(index, placed)),
                         Advisor.foreignKeysOf(table, catalog).map(constraints::isLocal))
                 .mapToInt(isLocal -> isLocal ? 1 : 0)
                 .average()
@@ -87,7 +89,6 @@ final class PlacementTrials {
                 local,
                 isLarge && survey.rows(table) >= Advisor.FEW_ROWS
                         ? ExpectedSkew.of(table, placements, survey).orElse(1)
-                        : 1,
-                table.indexes().stream().anyMatch(index -> index.exclusion() && !constraints.isLocal(index, placed)));
+                        : 1);
     }
 }

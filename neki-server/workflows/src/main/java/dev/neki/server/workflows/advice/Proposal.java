@@ -159,9 +159,7 @@ public final class Proposal {
 
     private double score(Relation table, Choice choice, Function<Relation, Choice> others) {
         PlacementTrials.Outcome outcome = trials.of(table, choice, large.contains(table), others);
-        if (outcome.breaksExclusion()) {
-            return Double.NEGATIVE_INFINITY;
-        }
+
         Set<Relation> family = choice.family() == null ? Set.of() : members.get(choice.family());
         int company = family.size() - (family.contains(table) ? 1 : 0);
         // Starting from 1 lets skew count against a key that has nothing else for it.

@@ -117,7 +117,7 @@ public record MovePlan(Schema schema, Schema after, List<Transfer> transfers) {
 
     private static Transfer entries(GlobalIndex index, Placement.Sharded from, Schema schema) {
         List<String> columns = new ArrayList<>(List.of("hash", "owner"));
-        for (int part = 1; index.unique() && part <= index.parts().size(); part++) {
+        for (int part = 1; index.rejectsConflicts() && part <= index.parts().size(); part++) {
             columns.add("k" + part);
         }
         List<ShardId> targets = changedShards(from, index.entries());
